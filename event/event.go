@@ -1,0 +1,47 @@
+// Package event holds hits, tracks and truth as columns. Units are mm and GeV.
+package event
+
+// Hits are one event's space points. Row i of every column is one hit.
+type Hits struct {
+	// ID is optional. Ids are unique; without them a hit's id is its row number.
+	ID []uint64
+	// X, Y and Z are global positions.
+	X, Y, Z []float32
+	// Volume and Layer are the experiment's own labels, and are optional. Reconstruction places
+	// hits by position; validation counts a particle's layers by these.
+	Volume, Layer []int32
+}
+
+// Len is the number of hits.
+func (h *Hits) Len() int { return len(h.X) }
+
+// Truth says which particle made each hit. It may cover only some of an event's hits.
+type Truth struct {
+	HitID []uint64
+	// ParticleID is 0 for noise.
+	ParticleID []uint64
+	// Weight is the hit's share of the TrackML score.
+	Weight []float64
+	// X, Y, Z and PX, PY, PZ are the true position and momentum at the hit, and are optional.
+	X, Y, Z, PX, PY, PZ []float32
+}
+
+// Particles are an event's simulated particles, as they were made.
+type Particles struct {
+	ID []uint64
+	// Type is the PDG code, and is optional.
+	Type       []int32
+	VX, VY, VZ []float64
+	PX, PY, PZ []float64
+	Q          []int8
+	// NHits is the number of hits that each left, and is optional.
+	NHits []int32
+}
+
+// An Event is a numbered set of hits, with truth where there is any.
+type Event struct {
+	ID        uint64
+	Hits      *Hits
+	Truth     *Truth     // nil without truth
+	Particles *Particles // nil without truth
+}

@@ -1,0 +1,72 @@
+package event
+
+// Tracks are one event's fitted tracks. Row i is the track with id i+1.
+//
+// Parameters are those at the perigee, the point nearest to the detector's beam line, which lies
+// at (beam x - D0 sin Phi, beam y + D0 cos Phi, Z0).
+type Tracks struct {
+	Q                    []int8
+	Pt, Eta, Phi, D0, Z0 []float32
+	Cov                  []Covariance
+	Chi2                 []float32
+	NDF                  []int32
+	Status               []FitStatus
+
+	// Hits lists the rows of every track's hits in the event's [Hits], innermost first. Track i has
+	// Hits[HitStart[i]:HitStart[i+1]]. No hit is on two tracks.
+	Hits, HitStart []int32
+
+	// Unplaced counts the event's hits that lie on no layer of the detector, and so on no track.
+	Unplaced int
+}
+
+// Len is the number of tracks.
+func (t *Tracks) Len() int { return len(t.Pt) }
+
+// HitsOf returns the rows of track i's hits.
+func (t *Tracks) HitsOf(i int) []int32 { return t.Hits[t.HitStart[i]:t.HitStart[i+1]] }
+
+// A Parameter indexes a [Covariance].
+type Parameter int
+
+// The perigee parameters.
+const (
+	D0 Parameter = iota
+	Z0
+	Phi
+	Eta
+	QOverPt
+)
+
+// Covariance is the lower triangle, row by row, of the parameters' symmetric 5x5 covariance.
+type Covariance [15]float32
+
+// At returns the covariance of two parameters.
+func (c *Covariance) At(i, j Parameter) float32 {
+	i, j = max(i, j), min(i, j)
+	return c[i*(i+1)/2+j]
+}
+
+// FitStatus says how far a track's parameters can be trusted.
+type FitStatus uint8
+
+const (
+	// FitOK is a fit of all five parameters.
+	FitOK FitStatus = iota
+	// FitStraight is a fit without a field: Pt is the nominal one, and Q is 0.
+	FitStraight
+	// FitFailed is a fit that lost precision or diverged. Its parameters, covariance and chi2 are 0.
+	FitFailed
+)
+
+// String is the status as the tracks file spells it.
+func (s FitStatus) String() string {
+	switch s {
+	case FitOK:
+		return "ok"
+	case FitStraight:
+		return "straight"
+	default:
+		return "failed"
+	}
+}
