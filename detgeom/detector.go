@@ -1,5 +1,3 @@
-// Package detgeom describes a tracking detector: its layers, their material, the magnetic field and
-// the beam spot. Units are mm, GeV and tesla.
 package detgeom
 
 // A Detector is a set of cylinders and discs around the z axis.

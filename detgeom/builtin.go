@@ -1,0 +1,46 @@
+package detgeom
+
+import (
+	"embed"
+	"strings"
+)
+
+//go:embed builtin/*.toml
+var builtinFiles embed.FS
+
+// TrackML returns the detector of the TrackML challenge: 48 layers of pixels and strips in a barrel
+// and two end caps, inside a 2 T solenoid. Its name is "trackml".
+func TrackML() *Detector { return mustBuiltin("trackml") }
+
+// CMSBarrel returns 13 cylinders at the radii of the CMS tracker's barrel, in a uniform 3.8 T. Its
+// name is "cms-barrel".
+func CMSBarrel() *Detector { return mustBuiltin("cms-barrel") }
+
+// Barrel12 returns 12 evenly spaced cylinders in a uniform 2 T. Its name is "barrel12".
+func Barrel12() *Detector { return mustBuiltin("barrel12") }
+
+func builtinNames() []string {
+	entries, err := builtinFiles.ReadDir("builtin")
+	if err != nil {
+		panic(err) // the folder is compiled in
+	}
+	names := make([]string, len(entries))
+	for i, entry := range entries {
+		names[i] = strings.TrimSuffix(entry.Name(), ".toml")
+	}
+	return names
+}
+
+// mustBuiltin cannot fail for a built-in's name, as the files are compiled in and tested.
+func mustBuiltin(name string) *Detector {
+	path := "builtin/" + name + ".toml"
+	text, err := builtinFiles.ReadFile(path)
+	if err != nil {
+		panic(err)
+	}
+	d, err := parse(path, text)
+	if err != nil {
+		panic(err)
+	}
+	return d
+}
