@@ -1,0 +1,74 @@
+package eventio_test
+
+import (
+	"compress/gzip"
+	"io"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/sagitta-hep/sagitta/eventio"
+)
+
+func publicEvents(t testing.TB, folder string) []eventio.Source {
+	t.Helper()
+	data := os.Getenv("SAGITTA_DATA")
+	if data == "" {
+		t.Skip("SAGITTA_DATA does not name the folder of public events")
+	}
+	sources, err := eventio.Find(filepath.Join(data, "trackml", folder))
+	must(t, err)
+	return sources
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestPublicEvents(t *testing.T) {
+	for _, c := range []struct {
+		folder string
+		id     uint64
+		hits   int
+	}{
+		{"pixel-truth", 21000, 125576},
+		{"thinned", 1, 5527},
+		{"embedded", 2, 5527 + 95224},
+	} {
+		ev, err := publicEvents(t, c.folder)[0].Read()
+		must(t, err)
+		must(t, ev.Hits.Validate())
+		if ev.ID != c.id || ev.Hits.Len() != c.hits || ev.Truth == nil || ev.Particles == nil {
+			t.Errorf("%s: event %d has %d hits; want event %d with %d, and truth", c.folder, ev.ID, ev.Hits.Len(), c.id, c.hits)
+		}
+	}
+	if kaggle := publicEvents(t, "kaggle"); len(kaggle) != 8 || kaggle[0].Truth != "" {
+		t.Errorf("kaggle: got %+v, want eight events without truth", kaggle)
+	}
+}
+
+func BenchmarkReadHits(b *testing.B) {
+	zipped := publicEvents(b, "pixel-truth")[0]
+	f, err := os.Open(zipped.Hits)
+	must(b, err)
+	defer f.Close()
+	unzipped, err := gzip.NewReader(f)
+	must(b, err)
+	text, err := io.ReadAll(unzipped)
+	must(b, err)
+	plain := eventio.Source{Hits: filepath.Join(b.TempDir(), "hits.csv")}
+	must(b, os.WriteFile(plain.Hits, text, 0o666))
+
+	for name, source := range map[string]eventio.Source{"plain": plain, "gzip": zipped} {
+		b.Run(name, func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				_, err := source.ReadHits()
+				must(b, err)
+			}
+		})
+	}
+}

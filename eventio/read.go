@@ -1,0 +1,168 @@
+package eventio
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/sagitta-hep/sagitta/event"
+	"github.com/sagitta-hep/sagitta/internal/hitindex"
+	"github.com/sagitta-hep/sagitta/internal/table"
+)
+
+// ReadHits reads the hits alone. Only the columns x, y and z are required.
+func (s Source) ReadHits() (*event.Hits, error) {
+	h, err := readHits(s.Hits)
+	return h, prefixed(err)
+}
+
+// Read reads the hits, and the truth and particles where the event has them.
+func (s Source) Read() (*event.Event, error) {
+	ev := &event.Event{ID: s.ID}
+	var err error
+	ev.Hits, err = readHits(s.Hits)
+	if err == nil && s.Truth != "" {
+		ev.Truth, err = readTruth(s.Truth, ev.Hits)
+	}
+	if err == nil && s.Particles != "" {
+		ev.Particles, err = readParticles(s.Particles)
+	}
+	if err != nil {
+		return nil, prefixed(err)
+	}
+	return ev, nil
+}
+
+func prefixed(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("eventio: %w", err)
+}
+
+func readHits(path string) (*event.Hits, error) {
+	h := new(event.Hits)
+	var eventID []uint64
+	rows, err := table.Read(path,
+		table.Uint64("event_id", &eventID).Optional(),
+		table.Uint64("hit_id", &h.ID).Optional(),
+		table.Float32("x", &h.X), table.Float32("y", &h.Y), table.Float32("z", &h.Z),
+		table.Int32("volume_id", &h.Volume).Optional(),
+		table.Int32("layer_id", &h.Layer).Optional(),
+	)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkOneEvent(rows, eventID); err != nil {
+		return nil, err
+	}
+	if err := checkUnique(rows, "hit_id", h.ID); err != nil {
+		return nil, err
+	}
+	return h, nil
+}
+
+func readTruth(path string, hits *event.Hits) (*event.Truth, error) {
+	t := new(event.Truth)
+	rows, err := table.Read(path,
+		table.Uint64("hit_id", &t.HitID),
+		table.Uint64("particle_id", &t.ParticleID),
+		table.Float64("weight", &t.Weight).Optional(),
+		table.Float32("tx", &t.X).Optional(),
+		table.Float32("ty", &t.Y).Optional(),
+		table.Float32("tz", &t.Z).Optional(),
+		table.Float32("tpx", &t.PX).Optional(),
+		table.Float32("tpy", &t.PY).Optional(),
+		table.Float32("tpz", &t.PZ).Optional(),
+	)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkUnique(rows, "hit_id", t.HitID); err != nil {
+		return nil, err
+	}
+	if _, err := rowsOf(rows, "hit_id", t.HitID, hits); err != nil {
+		return nil, err
+	}
+	if i := slices.IndexFunc(t.Weight, func(w float64) bool { return w < 0 }); i >= 0 {
+		return nil, rows.Errorf(i, "column weight: %g is negative", t.Weight[i])
+	}
+	return t, nil
+}
+
+func readParticles(path string) (*event.Particles, error) {
+	p := new(event.Particles)
+	var q []int32
+	rows, err := table.Read(path,
+		table.Uint64("particle_id", &p.ID),
+		table.Int32("particle_type", &p.Type).Optional(),
+		table.Float64("vx", &p.VX), table.Float64("vy", &p.VY), table.Float64("vz", &p.VZ),
+		table.Float64("px", &p.PX), table.Float64("py", &p.PY), table.Float64("pz", &p.PZ),
+		table.Int32("q", &q),
+		table.Int32("nhits", &p.NHits).Optional(),
+	)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkUnique(rows, "particle_id", p.ID); err != nil {
+		return nil, err
+	}
+	if p.Q, err = charges(rows, q); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+func charges(rows *table.Rows, wide []int32) ([]int8, error) {
+	q := make([]int8, len(wide))
+	for i, v := range wide {
+		if q[i] = int8(v); int32(q[i]) != v {
+			return nil, rows.Errorf(i, "column q: %d is out of range", v)
+		}
+	}
+	return q, nil
+}
+
+func checkOneEvent(rows *table.Rows, eventID []uint64) error {
+	for i, id := range eventID {
+		if id != eventID[0] {
+			return rows.Errorf(i, "column event_id: event %d follows event %d; a file holds one event", id, eventID[0])
+		}
+	}
+	return nil
+}
+
+func checkUnique(rows *table.Rows, column string, ids []uint64) error {
+	if rising(ids) {
+		return nil
+	}
+	seen := map[uint64]int{}
+	for i, id := range ids {
+		if first, repeated := seen[id]; repeated {
+			return rows.Errorf(i, "column %s: %d is already on line %d", column, id, rows.Line(first))
+		}
+		seen[id] = i
+	}
+	return nil
+}
+
+func rising(ids []uint64) bool {
+	for i := 1; i < len(ids); i++ {
+		if ids[i-1] >= ids[i] {
+			return false
+		}
+	}
+	return true
+}
+
+// rowsOf translates a column of hit ids to rows of the hits.
+func rowsOf(rows *table.Rows, column string, ids []uint64, hits *event.Hits) ([]int32, error) {
+	index := hitindex.New(hits)
+	out := make([]int32, len(ids))
+	for i, id := range ids {
+		var ok bool
+		if out[i], ok = index.Row(id); !ok {
+			return nil, rows.Errorf(i, "column %s: the event's hits file has no hit %d", column, id)
+		}
+	}
+	return out, nil
+}

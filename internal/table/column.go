@@ -1,0 +1,141 @@
+package table
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+)
+
+type kind uint8
+
+const (
+	skipped kind = iota
+	kindFloat32
+	kindFloat64
+	kindUint64
+	kindInt32
+	kindChoice
+)
+
+// A Column names a column of a file and the slice that receives it.
+type Column struct {
+	name     string
+	kind     kind
+	optional bool
+
+	f32     *[]float32
+	f64     *[]float64
+	u64     *[]uint64
+	i32     *[]int32
+	choices []string
+}
+
+// Float32 reads finite numbers, each rounded once to the nearest float32.
+func Float32(name string, dst *[]float32) Column {
+	return Column{name: name, kind: kindFloat32, f32: dst}
+}
+
+// Float64 reads finite numbers.
+func Float64(name string, dst *[]float64) Column {
+	return Column{name: name, kind: kindFloat64, f64: dst}
+}
+
+// Uint64 reads ids, exactly, also where they are written as 12.0.
+func Uint64(name string, dst *[]uint64) Column {
+	return Column{name: name, kind: kindUint64, u64: dst}
+}
+
+// Int32 reads whole numbers.
+func Int32(name string, dst *[]int32) Column {
+	return Column{name: name, kind: kindInt32, i32: dst}
+}
+
+// Choice reads words, and stores the index of each among choices.
+func Choice(name string, dst *[]int32, choices ...string) Column {
+	return Column{name: name, kind: kindChoice, i32: dst, choices: choices}
+}
+
+// Optional lets the column be absent, in which case its slice is nil.
+func (c Column) Optional() Column {
+	c.optional = true
+	return c
+}
+
+// resize cuts the column to n rows, and leaves room for spare more.
+func (c *Column) resize(n, spare int) {
+	switch c.kind {
+	case kindFloat32:
+		*c.f32 = slices.Grow((*c.f32)[:n], spare)
+	case kindFloat64:
+		*c.f64 = slices.Grow((*c.f64)[:n], spare)
+	case kindUint64:
+		*c.u64 = slices.Grow((*c.u64)[:n], spare)
+	case kindInt32, kindChoice:
+		*c.i32 = slices.Grow((*c.i32)[:n], spare)
+	}
+}
+
+func (c *Column) clear() {
+	switch c.kind {
+	case kindFloat32:
+		*c.f32 = nil
+	case kindFloat64:
+		*c.f64 = nil
+	case kindUint64:
+		*c.u64 = nil
+	case kindInt32, kindChoice:
+		*c.i32 = nil
+	}
+}
+
+// appendField parses one trimmed field. mark is the file's decimal mark, or 0 until one is seen.
+func (c *Column) appendField(field []byte, mark *byte) error {
+	if len(field) == 0 {
+		return errEmpty
+	}
+	if c.kind == kindChoice {
+		i := slices.IndexFunc(c.choices, func(s string) bool { return strings.EqualFold(s, string(field)) })
+		if i < 0 {
+			return fmt.Errorf("is none of %s", strings.Join(c.choices, ", "))
+		}
+		*c.i32 = append(*c.i32, int32(i))
+		return nil
+	}
+	var scratch [40]byte
+	text, err := normalize(scratch[:0], field, mark)
+	if err != nil {
+		return err
+	}
+	switch c.kind {
+	case kindFloat32:
+		v, err := parseFloat(text, 32)
+		*c.f32 = append(*c.f32, float32(v))
+		return err
+	case kindFloat64:
+		v, err := parseFloat(text, 64)
+		*c.f64 = append(*c.f64, v)
+		return err
+	case kindUint64:
+		v, negative, err := parseWhole(text)
+		if err == nil && negative && v != 0 {
+			return errNegative
+		}
+		*c.u64 = append(*c.u64, v)
+		return err
+	default:
+		v, negative, err := parseWhole(text)
+		if err == nil && v > math.MaxInt32 {
+			return errRange
+		}
+		*c.i32 = append(*c.i32, withSign(int32(v), negative))
+		return err
+	}
+}
+
+func withSign[T int32 | float64](v T, negative bool) T {
+	if negative {
+		return -v
+	}
+	return v
+}

@@ -1,0 +1,21 @@
+// Package table reads tables of numbers from delimited text, plain or gzipped, into columns.
+//
+// Columns are matched by name, without regard to case, and the others are skipped. The delimiter is
+// whichever of comma, semicolon, tab, bar or blanks makes a header of the names that were asked
+// for; lines above that header are taken as a title. The decimal mark is a point or a comma, and
+// the same throughout a file, so that a thousands separator cannot be mistaken for one.
+//
+// What cannot be read exactly is an error that names the file, the line and the column.
+package table
+
+// These limits bound the time and memory that any file can cost.
+const (
+	maxLineBytes = 1 << 20
+	maxRows      = 20_000_000
+	maxFileBytes = 2 << 30 // after decompression
+	// maxBlankRun admits a spreadsheet that saved all of its 2^20 rows.
+	maxBlankRun   = 1 << 21
+	maxTitleLines = 100
+	// maxQuotedLines is the most line breaks that the quoted fields of one row may hold.
+	maxQuotedLines = 100
+)

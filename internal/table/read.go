@@ -1,0 +1,221 @@
+package table
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"sort"
+)
+
+// Rows says how many rows a file had and where, so that a later check can name a line.
+type Rows struct {
+	path string
+	len  int
+	// From each jump to the next, rows are on consecutive lines.
+	jumps []jump
+}
+
+type jump struct{ row, line int }
+
+// Len is the number of rows.
+func (r *Rows) Len() int { return r.len }
+
+// Line is the line, from 1, of a row, from 0.
+func (r *Rows) Line(row int) int {
+	j := r.jumps[sort.Search(len(r.jumps), func(i int) bool { return r.jumps[i].row > row })-1]
+	return j.line + row - j.row
+}
+
+// Errorf returns an error that starts with the file and line of a row.
+func (r *Rows) Errorf(row int, format string, args ...any) error {
+	return r.at(r.Line(row), fmt.Errorf(format, args...))
+}
+
+func (r *Rows) at(line int, err error) error {
+	if line == 0 {
+		return fmt.Errorf("%s: %w", r.path, err)
+	}
+	return fmt.Errorf("%s:%d: %w", r.path, line, err)
+}
+
+func (r *Rows) add(line int) {
+	if n := len(r.jumps); n == 0 || r.jumps[n-1].line+r.len-r.jumps[n-1].row != line {
+		r.jumps = append(r.jumps, jump{r.len, line})
+	}
+	r.len++
+}
+
+// Read replaces the columns' slices with the file's contents. A column that the file has is not
+// nil afterwards, even if there are no rows.
+func Read(path string, columns ...Column) (*Rows, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return nil, err
+	}
+	return decode(path, f, info.Size(), columns)
+}
+
+type reader struct {
+	*Rows
+	lines     *lines
+	delimiter byte
+	mark      byte     // the decimal mark, or 0 until a number has had one
+	names     []string // one for each field of a row
+	slots     []Column // likewise
+	fields    [][]byte
+	record    []byte
+}
+
+// decode reads a table of size bytes as stored. The size only guides allocation.
+func decode(path string, in io.Reader, size int64, columns []Column) (*Rows, error) {
+	for i := range columns {
+		columns[i].clear()
+	}
+	r := reader{Rows: &Rows{path: path}}
+	var err error
+	if r.lines, err = newLines(in); err != nil {
+		return nil, r.at(0, err)
+	}
+	if err := r.readHeader(columns); err != nil {
+		return nil, err
+	}
+	err = r.readRows(size)
+	// A failed read ends in half a line, which is not the fault to report.
+	if readErr := r.lines.err(); readErr != nil {
+		return nil, r.at(r.lines.number, readErr)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return r.Rows, nil
+}
+
+// sampleRows is the number of rows from whose length the size of the columns is estimated.
+const sampleRows = 256
+
+func (r *reader) readRows(size int64) error {
+	r.resize(sampleRows)
+	for blanks := 0; ; {
+		line, ok := r.lines.next()
+		if !ok {
+			return nil
+		}
+		number := r.lines.number
+		isRow := len(line) > 0
+		if isRow && !r.appendPlainRow(line) {
+			r.resize(0)
+			var err error
+			if isRow, err = r.appendRow(line); err != nil {
+				return r.at(number, err)
+			}
+		}
+		if !isRow {
+			if blanks++; blanks > maxBlankRun {
+				return r.at(number, fmt.Errorf("more than the limit of %d lines in a row hold no data", maxBlankRun))
+			}
+			continue
+		}
+		blanks = 0
+		r.add(number)
+		switch r.len {
+		case sampleRows:
+			r.resize(r.estimateRows(size))
+		case maxRows + 1:
+			return r.at(number, fmt.Errorf("the table has more than the limit of %d rows", maxRows))
+		}
+	}
+}
+
+func (r *reader) estimateRows(size int64) int {
+	if r.lines.gzipped {
+		size *= 3 // typical of columns of decimal numbers
+	}
+	return int(min(min(size, maxFileBytes)*int64(r.len)/r.lines.bytes, 1<<21))
+}
+
+// resize drops what a row left unfinished, and makes room for spare more rows.
+func (r *reader) resize(spare int) {
+	for i := range r.slots {
+		r.slots[i].resize(r.len, spare)
+	}
+}
+
+// appendRow reads a row in any of the accepted spellings. It returns false for a line with no data.
+func (r *reader) appendRow(line []byte) (bool, error) {
+	line = bytes.TrimSuffix(line, []byte("\x1a")) // DOS's end of file
+	if err := r.splitRecord(line); err != nil {
+		return false, err
+	}
+	filled := len(trimEmpty(r.fields))
+	switch {
+	case filled == 0:
+		return false, nil
+	case len(r.fields) < len(r.slots):
+		return false, fmt.Errorf("the row ends after %d of the header's %d columns, before %s",
+			len(r.fields), len(r.slots), r.columnName(len(r.fields)))
+	case filled > len(r.slots):
+		return false, fmt.Errorf("the row has %d fields, but the header has %d", filled, len(r.slots))
+	}
+	for i := range r.slots {
+		c := &r.slots[i]
+		if c.kind == skipped {
+			continue
+		}
+		if err := c.appendField(r.fields[i], &r.mark); errors.Is(err, errEmpty) {
+			return false, fmt.Errorf("%s %w", r.columnName(i), err)
+		} else if err != nil {
+			if fold(string(r.fields[i])) == r.names[i] {
+				return false, errors.New("the header comes again; a file holds one table")
+			}
+			return false, fmt.Errorf("%s: %s %w", r.columnName(i), quote(string(r.fields[i]), 40), err)
+		}
+	}
+	return true, nil
+}
+
+func (r *reader) columnName(i int) string {
+	if name := r.slots[i].name; name != "" {
+		return "column " + name
+	}
+	return fmt.Sprintf("column %d", i+1)
+}
+
+// splitRecord fills r.fields from a line, and from those after it while a quote is open.
+func (r *reader) splitRecord(line []byte) (err error) {
+	if isComment(line) {
+		r.fields = r.fields[:0]
+		return nil
+	}
+	r.fields, err = splitFields(r.fields[:0], line, r.delimiter)
+	if !errors.Is(err, errOpenQuote) {
+		return err
+	}
+	r.record = append(r.record[:0], line...)
+	for range maxQuotedLines {
+		line, ok := r.lines.next()
+		if !ok || len(r.record) > maxLineBytes {
+			break
+		}
+		r.record = append(append(r.record, '\n'), line...)
+		if !slices.Contains(line, '"') {
+			continue
+		}
+		if r.fields, err = splitFields(r.fields[:0], r.record, r.delimiter); !errors.Is(err, errOpenQuote) {
+			break
+		}
+	}
+	return err
+}
+
+// isComment takes "# note", and leaves a spreadsheet's "#N/A" or "#REF!" to be an error.
+func isComment(line []byte) bool {
+	return len(line) > 0 && line[0] == '#' && (len(line) == 1 || line[1] == ' ')
+}
