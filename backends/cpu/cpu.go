@@ -1,0 +1,73 @@
+// Package cpu runs kernels on the processor's cores and vector units.
+//
+// The instruction set is picked at run time. The environment variable SAGITTA_CPU lowers it, and
+// the build tag purego leaves the assembly out. Every level gives the same bits.
+package cpu
+
+import (
+	"fmt"
+	"os"
+	"runtime"
+
+	"github.com/sagitta-hep/sagitta/backends"
+	"github.com/sagitta-hep/sagitta/internal/host"
+)
+
+const (
+	levelVariable = "SAGITTA_CPU"
+	maxThreads    = 4096
+)
+
+// Config chooses how much of the processor to use. The zero Config uses all of it.
+type Config struct {
+	// Threads is the number of threads that share one piece of work, the caller's included.
+	// Zero means runtime.GOMAXPROCS.
+	Threads int
+	// Level is "avx512", "avx2" or "generic". Empty means the value of SAGITTA_CPU or, if that is
+	// empty too, the best that the machine has. A level that it lacks is an error.
+	Level string
+}
+
+// New returns a CPU backend.
+func New(c Config) (backends.Backend, error) {
+	if c.Threads < 0 || c.Threads > maxThreads {
+		return nil, fmt.Errorf("cpu: cannot use %d threads: give 1 to %d, or 0 for all cores", c.Threads, maxThreads)
+	}
+	if c.Threads == 0 {
+		c.Threads = runtime.GOMAXPROCS(0)
+	}
+	origin := "level "
+	if c.Level == "" {
+		c.Level, origin = os.Getenv(levelVariable), levelVariable+"="
+	}
+	level, err := pickLevel(c.Level, host.Best())
+	if err != nil {
+		return nil, fmt.Errorf("cpu: %s%q %w", origin, c.Level, err)
+	}
+	return host.New(level, c.Threads), nil
+}
+
+// Levels lists the levels that this machine and build can run, best first.
+func Levels() []string {
+	var names []string
+	for level := host.Best(); level >= host.Generic; level-- {
+		names = append(names, level.String())
+	}
+	return names
+}
+
+func pickLevel(name string, best host.Level) (host.Level, error) {
+	if name == "" {
+		return best, nil
+	}
+	for level := host.Generic; level <= host.AVX512; level++ {
+		if level.String() != name {
+			continue
+		}
+		if level > best {
+			return 0, fmt.Errorf("is not available: the best level of this machine and build is %s", best)
+		}
+		return level, nil
+	}
+	return 0, fmt.Errorf("is not one of %s, %s and %s", host.AVX512, host.AVX2, host.Generic)
+}

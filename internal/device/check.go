@@ -1,0 +1,98 @@
+package device
+
+import (
+	"errors"
+	"fmt"
+)
+
+// MaxCount bounds a [Count], and leaves a 32-bit index room to step past the end.
+const MaxCount = 1 << 30
+
+// Failures that every backend reports alike.
+var (
+	ErrClosed      = errors.New("used after Close")
+	ErrOutOfMemory = errors.New("out of memory")
+	ErrNotBuffer   = errors.New("slice does not start at one of this queue's buffers")
+)
+
+// The order of a reduction. The source is cut into tiles of ReduceTile elements. In a tile, lane l
+// of ReduceLanes starts from the identity and takes in elements l, l+ReduceLanes and so on. Then
+// the upper half of the lanes is folded onto the lower until one is left. The tiles' results are
+// combined in the same way, as one tile of any length.
+//
+// Integer sums wrap. Min and Max follow Go's min and max, so NaN wins and -0 is below +0. A NaN
+// result is the quiet NaN with no sign or payload. No elements give the identity: 0 for Sum, and
+// for Min and Max the type's greatest and least value, which for floats are infinite.
+const (
+	ReduceLanes = 256
+	ReduceTile  = 16 * ReduceLanes
+)
+
+// Size is the number of bytes in a scalar.
+func (s Scalar) Size() int {
+	if s == Float64 {
+		return 8
+	}
+	return 4
+}
+
+// Check reports a count that no backend can run.
+func (c Count) Check() error {
+	if c.Max < 0 || c.Max > MaxCount {
+		return fmt.Errorf("count %d is outside 0 to %d", c.Max, MaxCount)
+	}
+	return nil
+}
+
+// Check reports a launch that no backend can run.
+func (l *Launch) Check() error {
+	if err := l.Items.Count.Check(); err != nil {
+		return err
+	}
+	if l.Kernel.Shape == MapShape {
+		return nil
+	}
+	if len(l.Tally) < TallyWords {
+		return errors.New("output list was never Reset")
+	}
+	if l.Capacity < 0 || l.Capacity > MaxCount {
+		return fmt.Errorf("capacity %d is outside 0 to %d", l.Capacity, MaxCount)
+	}
+	if l.Kernel.Shape == FilterShape {
+		return nil
+	}
+	if l.Items.Stride < sizeOf[Range]() || l.Items.Stride%4 != 0 {
+		return fmt.Errorf("rows of %d bytes cannot start with a range", l.Items.Stride)
+	}
+	if l.Items.Limit < 0 || int64(l.Items.Limit) >= 1<<31 {
+		return fmt.Errorf("work limit %d is outside 0 to 2^31-1", l.Items.Limit)
+	}
+	return nil
+}
+
+// CheckScan reports wrong arguments to [Queue.Scan].
+func CheckScan(dst, src []int32, n Count) error {
+	if len(src) < n.Max || len(dst) <= n.Max {
+		return fmt.Errorf("%d items do not fit a source of %d and a destination of %d", n.Max, len(src), len(dst))
+	}
+	return n.Check()
+}
+
+// CheckSort reports wrong arguments to [Queue.Sort].
+func CheckSort(keys []uint32, values []int32, n Count, bits int) error {
+	if len(keys) < n.Max || len(values) < n.Max {
+		return fmt.Errorf("%d items do not fit %d keys and %d values", n.Max, len(keys), len(values))
+	}
+	if bits < 0 || bits > 32 {
+		return fmt.Errorf("keys cannot have %d bits", bits)
+	}
+	return n.Check()
+}
+
+// CheckReduce reports wrong arguments to [Queue.Reduce].
+func CheckReduce(op Op, elem Scalar, n Count) error {
+	if op > Max || elem > Float64 {
+		return fmt.Errorf("no reduction %d of type %d", op, elem)
+	}
+	return n.Check()
+}

@@ -1,0 +1,7 @@
+//go:build !linux && !darwin
+
+package pages
+
+func mapRegion(size int) (Region, error) { return heapRegion(size), nil }
+
+func unmap([]byte) {}

@@ -1,0 +1,154 @@
+// Package pages hands out memory that the garbage collector neither scans nor clears, and that
+// costs nothing until it is touched.
+package pages
+
+import (
+	"unsafe"
+)
+
+const (
+	hugePage  = 2 << 20
+	cacheLine = 64
+	// Buffers up to sharedMax share slabs, and so huge pages: one fault then serves hundreds of
+	// small pages, whose faults would dominate a process's first event.
+	sharedMax = 1 << 20
+	slabSize  = 8 << 20
+	// Large buffers start at one of several offsets into a huge page. Otherwise columns that are
+	// read side by side would all compete for the same cache sets.
+	colours    = 16
+	colourStep = 4096 + 3*cacheLine
+)
+
+// A Region is one mapping of memory. The zero Region is empty.
+type Region struct {
+	Bytes   []byte
+	mapping []byte // nil if the garbage collector owns Bytes
+}
+
+// Start is the address of the first byte.
+func (r *Region) Start() unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData(r.Bytes)) }
+
+// Grow makes the region at least size bytes long, and preserves its first keep bytes.
+func (r *Region) Grow(size, keep int) error {
+	if size <= len(r.Bytes) {
+		return nil
+	}
+	bigger, err := newRegion(max(size, 2*len(r.Bytes)))
+	if err != nil {
+		return err
+	}
+	copy(bigger.Bytes, r.Bytes[:keep])
+	r.Release()
+	*r = bigger
+	return nil
+}
+
+// Release gives the memory back and leaves the region empty.
+func (r *Region) Release() {
+	if r.mapping != nil {
+		unmap(r.mapping)
+	}
+	*r = Region{}
+}
+
+func newRegion(size int) (Region, error) {
+	if size <= sharedMax/4 {
+		return heapRegion(size), nil
+	}
+	return mapRegion(size)
+}
+
+func heapRegion(size int) Region {
+	return Region{Bytes: aligned(make([]byte, size+cacheLine), cacheLine)[:size]}
+}
+
+func aligned(b []byte, to uintptr) []byte {
+	return b[-uintptr(unsafe.Pointer(unsafe.SliceData(b)))&(to-1):]
+}
+
+func roundUp(n, to int) int { return (n + to - 1) &^ (to - 1) }
+
+// An Arena owns buffers. The zero Arena is ready, and serves one goroutine at a time.
+type Arena struct {
+	buffers map[unsafe.Pointer]*slab
+	open    *slab // where the next small buffer goes
+	colour  int
+}
+
+type slab struct {
+	Region
+	used, live int
+}
+
+// Alloc returns a buffer with undefined contents. It starts on a cache line, and at least one
+// readable line follows it, so that a vector load may overhang its end.
+func (a *Arena) Alloc(size int) (unsafe.Pointer, error) {
+	size = roundUp(size, cacheLine) + cacheLine
+	s, err := a.slabFor(size)
+	if err != nil {
+		return nil, err
+	}
+	p := unsafe.Pointer(&s.Bytes[s.used])
+	s.used += size
+	s.live++
+	if a.buffers == nil {
+		a.buffers = make(map[unsafe.Pointer]*slab)
+	}
+	a.buffers[p] = s
+	return p, nil
+}
+
+func (a *Arena) slabFor(size int) (*slab, error) {
+	if size > sharedMax {
+		a.colour = (a.colour + 1) % colours
+		offset := a.colour * colourStep
+		r, err := mapRegion(offset + size)
+		return &slab{Region: r, used: offset}, err
+	}
+	if a.open != nil && a.open.used+size <= len(a.open.Bytes) {
+		return a.open, nil
+	}
+	if raceDetector { // it watches only the Go heap
+		return &slab{Region: heapRegion(size)}, nil
+	}
+	r, err := mapRegion(slabSize)
+	if err != nil {
+		return nil, err
+	}
+	a.open = &slab{Region: r}
+	return a.open, nil
+}
+
+// Free releases a buffer, and reports whether it was the arena's.
+func (a *Arena) Free(buffer unsafe.Pointer) bool {
+	s, ok := a.buffers[buffer]
+	if !ok {
+		return false
+	}
+	delete(a.buffers, buffer)
+	if s.live--; s.live == 0 {
+		s.used = 0
+		if s != a.open {
+			s.Release()
+		}
+	}
+	return true
+}
+
+// Release frees every buffer.
+func (a *Arena) Release() {
+	for _, s := range a.buffers {
+		s.Release()
+	}
+	if a.open != nil {
+		a.open.Release()
+	}
+	*a = Arena{}
+}
+
+// OnHeap returns a buffer that the garbage collector owns, for a caller that must have one even
+// though its arena is gone or has refused.
+func OnHeap(size int) unsafe.Pointer {
+	r := heapRegion(size + cacheLine)
+	return r.Start()
+}
