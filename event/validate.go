@@ -18,20 +18,10 @@ func (h *Hits) Validate() error {
 	if n > math.MaxInt32 {
 		return fmt.Errorf("event: %d hits are more than an int32 row number can count", n)
 	}
-	for _, c := range [...]struct {
-		name     string
-		len      int
-		optional bool
-	}{
-		{"Y", len(h.Y), false},
-		{"Z", len(h.Z), false},
-		{"ID", len(h.ID), true},
-		{"Volume", len(h.Volume), true},
-		{"Layer", len(h.Layer), true},
-	} {
-		if c.len != n && (c.len != 0 || !c.optional) {
-			return fmt.Errorf("event: hit column %s has %d rows, but X has %d", c.name, c.len, n)
-		}
+	err := checkColumns("hit", "X", n, required("Y", h.Y), required("Z", h.Z),
+		optional("ID", h.ID), optional("Volume", h.Volume), optional("Layer", h.Layer))
+	if err != nil {
+		return err
 	}
 	for i, x := range h.X {
 		y, z := h.Y[i], h.Z[i]
@@ -61,6 +51,77 @@ func (h *Hits) validateIDs() error {
 	for i := 1; i < len(rows); i++ {
 		if a, b := rows[i-1], rows[i]; h.ID[a] == h.ID[b] {
 			return fmt.Errorf("event: hit id %d is in rows %d and %d", h.ID[a], a, b)
+		}
+	}
+	return nil
+}
+
+// Validate reports the first reason why the tracks cannot be those of an event with so many hits:
+// columns of unequal length, a row that is no hit's, or a hit on two tracks.
+func (t *Tracks) Validate(hits int) error {
+	if t == nil {
+		return errors.New("event: tracks are nil")
+	}
+	n := t.Len()
+	err := checkColumns("track", "Pt", n,
+		required("Q", t.Q), required("Eta", t.Eta), required("Phi", t.Phi), required("D0", t.D0),
+		required("Z0", t.Z0), required("Cov", t.Cov), required("Chi2", t.Chi2), required("NDF", t.NDF),
+		required("Status", t.Status))
+	if err != nil || n+len(t.HitStart)+len(t.Hits) == 0 {
+		return err
+	}
+	if len(t.HitStart) != n+1 || t.HitStart[0] != 0 || int(t.HitStart[n]) != len(t.Hits) || !slices.IsSorted(t.HitStart) {
+		return fmt.Errorf("event: HitStart must have %d entries that rise from 0 to %d", n+1, len(t.Hits))
+	}
+	taken := make([]bool, max(hits, 0))
+	for _, row := range t.Hits {
+		if row < 0 || int(row) >= hits {
+			return fmt.Errorf("event: a track has the hit in row %d, but the event has %d hits", row, hits)
+		}
+		if taken[row] {
+			return fmt.Errorf("event: the hit in row %d is on a track twice, or on two tracks", row)
+		}
+		taken[row] = true
+	}
+	return nil
+}
+
+// Validate checks the hits, and that the columns of the truth and of the particles are of equal
+// length.
+func (e *Event) Validate() error {
+	if e == nil {
+		return errors.New("event: the event is nil")
+	}
+	err := e.Hits.Validate()
+	if t := e.Truth; err == nil && t != nil {
+		err = checkColumns("truth", "HitID", len(t.HitID),
+			required("ParticleID", t.ParticleID), optional("Weight", t.Weight),
+			optional("X", t.X), optional("Y", t.Y), optional("Z", t.Z),
+			optional("PX", t.PX), optional("PY", t.PY), optional("PZ", t.PZ))
+	}
+	if p := e.Particles; err == nil && p != nil {
+		err = checkColumns("particle", "ID", len(p.ID),
+			required("VX", p.VX), required("VY", p.VY), required("VZ", p.VZ),
+			required("PX", p.PX), required("PY", p.PY), required("PZ", p.PZ),
+			required("Q", p.Q), optional("Type", p.Type), optional("NHits", p.NHits))
+	}
+	return err
+}
+
+type column struct {
+	name     string
+	len      int
+	optional bool
+}
+
+func required[T any](name string, values []T) column { return column{name, len(values), false} }
+
+func optional[T any](name string, values []T) column { return column{name, len(values), true} }
+
+func checkColumns(table, first string, rows int, columns ...column) error {
+	for _, c := range columns {
+		if c.len != rows && (c.len != 0 || !c.optional) {
+			return fmt.Errorf("event: %s column %s has %d rows, but %s has %d", table, c.name, c.len, first, rows)
 		}
 	}
 	return nil
