@@ -80,8 +80,11 @@ func readTruth(path string, hits *event.Hits) (*event.Truth, error) {
 	if err := checkUnique(rows, "hit_id", t.HitID); err != nil {
 		return nil, err
 	}
-	if _, err := rowsOf(rows, "hit_id", t.HitID, hits); err != nil {
-		return nil, err
+	index := hitindex.New(hits)
+	for i, id := range t.HitID {
+		if _, ok := index.Row(id); !ok {
+			return nil, rows.Errorf(i, "column hit_id: the event's hits file has no hit %d", id)
+		}
 	}
 	if i := slices.IndexFunc(t.Weight, func(w float64) bool { return w < 0 }); i >= 0 {
 		return nil, rows.Errorf(i, "column weight: %g is negative", t.Weight[i])
@@ -152,17 +155,4 @@ func rising(ids []uint64) bool {
 		}
 	}
 	return true
-}
-
-// rowsOf translates a column of hit ids to rows of the hits.
-func rowsOf(rows *table.Rows, column string, ids []uint64, hits *event.Hits) ([]int32, error) {
-	index := hitindex.New(hits)
-	out := make([]int32, len(ids))
-	for i, id := range ids {
-		var ok bool
-		if out[i], ok = index.Row(id); !ok {
-			return nil, rows.Errorf(i, "column %s: the event's hits file has no hit %d", column, id)
-		}
-	}
-	return out, nil
 }

@@ -1,4 +1,5 @@
-// Package table reads tables of numbers from delimited text, plain or gzipped, into columns.
+// Package table reads tables of numbers from delimited text, plain or gzipped, into columns, and
+// writes columns as CSV.
 //
 // Columns are matched by name, without regard to case, and the others are skipped. The delimiter is
 // whichever of comma, semicolon, tab, bar or blanks makes a header of the names that were asked

@@ -1,0 +1,105 @@
+package eventio
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/sagitta-hep/sagitta/event"
+	"github.com/sagitta-hep/sagitta/internal/table"
+)
+
+// fits are the columns of a tracks file. Those that the file lacks are nil.
+type fits struct {
+	rows                       *table.Rows
+	eventID, trackID           []uint64
+	q                          []int8
+	pt, eta, phi, d0, z0, chi2 []float32
+	ndf, nhits, status         []int32
+	covariance                 [len(event.Covariance{})][]float32
+}
+
+func readFitColumns(path string) (*fits, error) {
+	f := new(fits)
+	var q []int32
+	columns := []table.Column{
+		table.Uint64("event_id", &f.eventID).Optional(), table.Uint64("track_id", &f.trackID),
+		table.Int32("q", &q), table.Float32("pt", &f.pt), table.Float32("eta", &f.eta), table.Float32("phi", &f.phi),
+		table.Float32("d0", &f.d0), table.Float32("z0", &f.z0),
+		table.Float32("chi2", &f.chi2).Optional(), table.Int32("ndf", &f.ndf).Optional(),
+		table.Int32("nhits", &f.nhits).Optional(),
+		table.Choice("status", &f.status,
+			event.FitOK.String(), event.FitStraight.String(), event.FitFailed.String()).Optional(),
+	}
+	for _, c := range covarianceColumns() {
+		columns = append(columns, table.Float32(c.name, &f.covariance[c.element]).Optional())
+	}
+	var err error
+	if f.rows, err = table.Read(path, columns...); err != nil {
+		return nil, err
+	}
+	for _, c := range covarianceColumns() {
+		if !c.diagonal {
+			continue
+		}
+		values := f.covariance[c.element]
+		for i, sigma := range values {
+			if values[i] = sigma * sigma; !(sigma >= 0 && values[i] <= math.MaxFloat32) {
+				return nil, f.rows.Errorf(i, "column %s: %g is out of range", c.name, sigma)
+			}
+		}
+	}
+	f.q, err = charges(f.rows, q)
+	return f, err
+}
+
+// readFits fills in the parameters of tracks that have these rising ids. The two files of a result
+// must agree, which catches a pair that is left from different runs.
+func readFits(path string, eventID uint64, t *event.Tracks, trackIDs []uint64) error {
+	f, err := readFitColumns(path)
+	if err != nil {
+		return err
+	}
+	line := make([]int, len(trackIDs))
+	for row, id := range f.trackID {
+		if f.eventID != nil && f.eventID[row] != eventID {
+			continue
+		}
+		i, ok := slices.BinarySearch(trackIDs, id)
+		switch {
+		case !ok:
+			return f.rows.Errorf(row, "column track_id: the assignments give no hit to track %d", id)
+		case line[i] != 0:
+			return f.rows.Errorf(row, "column track_id: %d is already on line %d", id, line[i])
+		case f.nhits != nil && int(f.nhits[row]) != len(t.HitsOf(i)):
+			return f.rows.Errorf(row, "column nhits: track %d has %d hits here, but %d in the assignments",
+				id, f.nhits[row], len(t.HitsOf(i)))
+		}
+		line[i] = f.rows.Line(row)
+		f.copyTo(t, i, row)
+		if t.Status[i] != event.FitFailed && !(t.Pt[i] > 0) {
+			return f.rows.Errorf(row, "column pt: %g is not positive", t.Pt[i])
+		}
+	}
+	if i := slices.Index(line, 0); i >= 0 {
+		return fmt.Errorf("%s has no row for track %d of event %d, to which the assignments give hits", path, trackIDs[i], eventID)
+	}
+	return nil
+}
+
+func (f *fits) copyTo(t *event.Tracks, i, row int) {
+	t.Q[i], t.Pt[i], t.Eta[i], t.Phi[i] = f.q[row], f.pt[row], f.eta[row], f.phi[row]
+	t.D0[i], t.Z0[i] = f.d0[row], f.z0[row]
+	t.Chi2[i], t.NDF[i] = valueOrZero(f.chi2, row), valueOrZero(f.ndf, row)
+	t.Status[i] = event.FitStatus(valueOrZero(f.status, row))
+	for element, values := range f.covariance {
+		t.Cov[i][element] = valueOrZero(values, row)
+	}
+}
+
+func valueOrZero[T any](column []T, row int) (value T) {
+	if column != nil {
+		value = column[row]
+	}
+	return value
+}

@@ -1,0 +1,175 @@
+package eventio
+
+import (
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+
+	"github.com/sagitta-hep/sagitta/event"
+	"github.com/sagitta-hep/sagitta/internal/hitindex"
+	"github.com/sagitta-hep/sagitta/internal/table"
+)
+
+func eventPath(dir string, id uint64, stem string) string {
+	return filepath.Join(dir, fmt.Sprintf("event%09d-%s.csv", id, stem))
+}
+
+// WriteEvent writes dir/eventN-hits.csv, and the truth and particles beside it if the event has
+// them. N is the event's number in nine digits. It makes the folder if need be.
+func WriteEvent(dir string, ev *event.Event) error {
+	err := ev.Validate()
+	if err == nil {
+		err = os.MkdirAll(dir, 0o777)
+	}
+	if err == nil && ev.Truth != nil {
+		err = writeTruth(eventPath(dir, ev.ID, "truth"), ev.Truth)
+	}
+	if err == nil && ev.Particles != nil {
+		err = writeParticles(eventPath(dir, ev.ID, "particles"), ev.Particles)
+	}
+	// Events are found by their hits, so with these last none is found unfinished.
+	if err == nil {
+		err = writeHits(eventPath(dir, ev.ID, "hits"), ev.Hits)
+	}
+	return prefixed(err)
+}
+
+func ids(name string, values []uint64) table.Output {
+	return table.IDs(name, func(row int) uint64 { return values[row] })
+}
+
+func constant(name string, value uint64) table.Output {
+	return table.IDs(name, func(int) uint64 { return value })
+}
+
+func writeHits(path string, h *event.Hits) error {
+	n := h.Len()
+	id := ids("hit_id", h.ID)
+	if len(h.ID) == 0 {
+		id = table.IDs("hit_id", func(row int) uint64 { return uint64(row) })
+	}
+	return table.Write(path, n, id,
+		table.Floats("x", h.X), table.Floats("y", h.Y), table.Floats("z", h.Z),
+		table.Whole("volume_id", h.Volume).If(len(h.Volume) == n),
+		table.Whole("layer_id", h.Layer).If(len(h.Layer) == n),
+		// TrackML's own tools expect the column. A layer here is a single module.
+		constant("module_id", 1).If(len(h.Layer) == n),
+	)
+}
+
+func writeTruth(path string, t *event.Truth) error {
+	n := len(t.HitID)
+	optional := func(name string, values []float32) table.Output {
+		return table.Floats(name, values).If(len(values) == n)
+	}
+	return table.Write(path, n, ids("hit_id", t.HitID), ids("particle_id", t.ParticleID),
+		optional("tx", t.X), optional("ty", t.Y), optional("tz", t.Z),
+		optional("tpx", t.PX), optional("tpy", t.PY), optional("tpz", t.PZ),
+		table.Floats("weight", t.Weight).If(len(t.Weight) == n),
+	)
+}
+
+func writeParticles(path string, p *event.Particles) error {
+	n := len(p.ID)
+	return table.Write(path, n, ids("particle_id", p.ID),
+		table.Whole("particle_type", p.Type).If(len(p.Type) == n),
+		table.Floats("vx", p.VX), table.Floats("vy", p.VY), table.Floats("vz", p.VZ),
+		table.Floats("px", p.PX), table.Floats("py", p.PY), table.Floats("pz", p.PZ),
+		table.Whole("q", p.Q),
+		table.Whole("nhits", p.NHits).If(len(p.NHits) == n),
+	)
+}
+
+// WriteResult writes an event's tracks to dir/eventN-tracks.csv, and the track of each of its hits
+// to dir/eventN-assignments.csv, which is a TrackML submission. It makes the folder if need be.
+// The bytes do not depend on the order of the hits, if they have ids.
+func WriteResult(dir string, eventID uint64, hits *event.Hits, tracks *event.Tracks) error {
+	err := hits.Validate()
+	if err == nil {
+		err = tracks.Validate(hits.Len())
+	}
+	if err == nil {
+		err = os.MkdirAll(dir, 0o777)
+	}
+	if err == nil {
+		err = writeTracks(eventPath(dir, eventID, "tracks"), eventID, tracks)
+	}
+	// Results are found by their assignments, so with these last none is found unfinished.
+	if err == nil {
+		err = writeAssignments(eventPath(dir, eventID, "assignments"), eventID, hits, tracks)
+	}
+	return prefixed(err)
+}
+
+func writeAssignments(path string, eventID uint64, hits *event.Hits, tracks *event.Tracks) error {
+	trackOf := make([]uint32, hits.Len())
+	for i := range tracks.Len() {
+		for _, row := range tracks.HitsOf(i) {
+			trackOf[row] = uint32(i + 1)
+		}
+	}
+	index := hitindex.New(hits)
+	return table.Write(path, hits.Len(),
+		constant("event_id", eventID),
+		table.IDs("hit_id", func(i int) uint64 {
+			id, _ := index.At(i)
+			return id
+		}),
+		table.IDs("track_id", func(i int) uint64 {
+			_, row := index.At(i)
+			return uint64(trackOf[row])
+		}),
+	)
+}
+
+// A covarianceColumn holds one element of [event.Covariance]: on the diagonal, its square root.
+type covarianceColumn struct {
+	name     string
+	element  int
+	diagonal bool
+}
+
+// covarianceColumns returns the five errors, then the ten covariances.
+func covarianceColumns() []covarianceColumn {
+	names := [...]string{event.D0: "d0", event.Z0: "z0", event.Phi: "phi", event.Eta: "eta", event.QOverPt: "q_over_pt"}
+	var sigmas, others []covarianceColumn
+	for i, name := range names {
+		row := i * (i + 1) / 2
+		for j, other := range names[:i] {
+			others = append(others, covarianceColumn{"cov_" + other + "_" + name, row + j, false})
+		}
+		sigmas = append(sigmas, covarianceColumn{"sigma_" + name, row + i, true})
+	}
+	return append(sigmas, others...)
+}
+
+func writeTracks(path string, eventID uint64, t *event.Tracks) error {
+	var sigmas, covariances []table.Output
+	for _, c := range covarianceColumns() {
+		values := make([]float32, t.Len())
+		for i := range values {
+			if values[i] = t.Cov[i][c.element]; c.diagonal {
+				values[i] = float32(math.Sqrt(float64(values[i])))
+			}
+		}
+		if c.diagonal {
+			sigmas = append(sigmas, table.Floats(c.name, values))
+		} else {
+			covariances = append(covariances, table.Floats(c.name, values))
+		}
+	}
+	columns := []table.Output{
+		constant("event_id", eventID),
+		table.IDs("track_id", func(i int) uint64 { return uint64(i + 1) }),
+		table.Whole("q", t.Q), table.Floats("pt", t.Pt), table.Floats("eta", t.Eta), table.Floats("phi", t.Phi),
+		table.Floats("d0", t.D0), table.Floats("z0", t.Z0),
+	}
+	columns = append(columns, sigmas...)
+	columns = append(columns,
+		table.Floats("chi2", t.Chi2), table.Whole("ndf", t.NDF),
+		table.IDs("nhits", func(i int) uint64 { return uint64(len(t.HitsOf(i))) }),
+		table.Computed("status", func(dst []byte, i int) []byte { return append(dst, t.Status[i].String()...) }),
+	)
+	return table.Write(path, t.Len(), append(columns, covariances...)...)
+}
