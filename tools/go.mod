@@ -1,0 +1,3 @@
+module github.com/sagitta-hep/sagitta/tools
+
+go 1.26.0
