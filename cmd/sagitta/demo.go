@@ -1,0 +1,85 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sagitta-hep/sagitta"
+	"github.com/sagitta-hep/sagitta/detgeom"
+	"github.com/sagitta-hep/sagitta/eventio"
+	"github.com/sagitta-hep/sagitta/sim"
+	"github.com/sagitta-hep/sagitta/validation"
+)
+
+// The demo is large enough to fill the tables, and takes seconds even without vector units.
+const (
+	demoEvents = 2
+	demoPileup = 50
+)
+
+func newDemo() *cobra.Command {
+	var (
+		config sagitta.Config
+		dir    string
+		asJSON bool
+	)
+	cmd := &cobra.Command{
+		Use:   "demo",
+		Short: "Simulate a few events, reconstruct them and print the validation",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if dir == "" {
+				if dir, err = os.MkdirTemp("", "sagitta-demo-"); err != nil {
+					return err
+				}
+				defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+			}
+			return demo(cmd, config, dir, asJSON)
+		},
+	}
+	cmd.Flags().StringVarP(&dir, "output", "o", "", "keep the events and results in `DIR`")
+	addBackendFlags(cmd, &config)
+	addJSONFlag(cmd, &asJSON)
+	return cmd
+}
+
+func demo(cmd *cobra.Command, config sagitta.Config, dir string, asJSON bool) (err error) {
+	det := detgeom.TrackML()
+	r, err := sagitta.New(det, config)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, r.Close()) }()
+
+	s := simulation{config: sim.Config{Sample: sim.Pileup, Pileup: demoPileup}, events: demoEvents, threads: config.Threads, dir: dir}
+	made, err := s.run(cmd, det)
+	if err != nil {
+		return err
+	}
+	sources, err := eventio.Find(dir)
+	if err != nil {
+		return err
+	}
+	// The folder may hold other events from before.
+	sources = slices.DeleteFunc(sources, func(s eventio.Source) bool { return s.ID >= demoEvents })
+	summary, err := reconstruct(cmd, r, det, sources, dir)
+	if err != nil {
+		return err
+	}
+	reports, err := validate(cmd, sources, []string{dir}, validation.Config{Detector: det})
+	if err != nil {
+		return err
+	}
+	return printResult(cmd, asJSON, reports[0], func(w io.Writer) {
+		fmt.Fprintf(w, "Pile-up of %d collisions in the %s detector\n", demoPileup, det.Name)
+		printSimulated(w, made)
+		printSummary(w, summary)
+		fmt.Fprintln(w)
+		printReport(w, &reports[0])
+	})
+}

@@ -1,0 +1,122 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"math"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sagitta-hep/sagitta/event"
+	"github.com/sagitta-hep/sagitta/eventio"
+	"github.com/sagitta-hep/sagitta/internal/batch"
+	"github.com/sagitta-hep/sagitta/validation"
+)
+
+func newValidate() *cobra.Command {
+	var (
+		config   validation.Config
+		detector string
+		asJSON   bool
+	)
+	cmd := &cobra.Command{
+		Use:   "validate INPUT RESULTS...",
+		Short: "Compare reconstructed tracks with truth",
+		Long: `Compare reconstructed tracks with truth. INPUT is a folder, a hits file or an event prefix.
+
+Each RESULTS is a folder that reconstruct wrote, or a TrackML submission file, and gets a report of
+its own. With --json, one RESULTS gives an object and several give a list.`,
+		Example: "  sagitta validate events out\n  sagitta validate events out submission.csv --pt-min 0.5 --json",
+		Args:    needArgs("INPUT", "RESULTS"),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if detector != "" {
+				if config.Detector, err = loadDetector(detector); err != nil {
+					return err
+				}
+			}
+			sources, err := eventio.Find(args[0])
+			if err != nil {
+				return err
+			}
+			results := args[1:]
+			reports, err := validate(cmd, sources, results, config)
+			if err != nil {
+				return err
+			}
+			var value any = reports
+			if len(reports) == 1 {
+				value = reports[0]
+			}
+			return printResult(cmd, asJSON, value, func(w io.Writer) {
+				for i := range reports {
+					if i > 0 {
+						fmt.Fprintln(w)
+					}
+					fmt.Fprintf(w, "%s: %s\n", results[i], plural(reports[i].Events, "event"))
+					printReport(w, &reports[i])
+				}
+			})
+		},
+	}
+	cmd.Flags().SortFlags = false
+	addPositiveFlag(cmd, &config.PtMin, "pt-min", "select particles above this pT in `GeV` (default 1)")
+	addPositiveFlag(cmd, &config.EtaMax, "eta-max", "select particles below this |eta| (default 4)")
+	addPositiveFlag(cmd, &config.VertexRadius, "vertex-radius", "select particles made within so many `mm` of the beam line (default 3)")
+	addPositiveFlag(cmd, &config.MinLayers, "min-layers", "select particles with hits on `N` or more layers (default 3)")
+	cmd.Flags().StringVar(&detector, "detector", "", "take the beam line and field from `D` (default: from the results' summary.json)")
+	addJSONFlag(cmd, &asJSON)
+	return cmd
+}
+
+// validate is the step that validate and demo share.
+func validate(cmd *cobra.Command, sources []eventio.Source, results []string, config validation.Config) ([]validation.TrackReport, error) {
+	bar := newProgressBar(cmd.ErrOrStderr(), "validating", len(sources))
+	defer bar.clear()
+	return batch.Validate(cmd.Context(), sources, results, config, bar.step)
+}
+
+func printReport(w io.Writer, r *validation.TrackReport) {
+	printWrapped(w, r.String())
+	if r.FailedFits > 0 {
+		fmt.Fprintf(w, "no fit      %s, whose fakes and clones are in no bin\n", plural(r.FailedFits, "track"))
+	}
+	printBins(w, "pT (GeV)", r.ByPt)
+	printBins(w, "eta", r.ByEta)
+	if r.Residuals[event.D0].N < 2 {
+		return
+	}
+	fmt.Fprintln(w)
+	printTable(w, "fit - truth\tmean\twidth\tpull mean\tpull width\ttracks", func(w io.Writer) {
+		names := [...]string{event.D0: "d0 (mm)", event.Z0: "z0 (mm)", event.Phi: "phi", event.Eta: "eta", event.QOverPt: "q/pT (1/GeV)"}
+		for p, name := range names {
+			residual, pull := r.Residuals[p], r.Pulls[p]
+			fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%d\n", name, number("%+.2e", residual.Mean()), number("%.2e", residual.Width()),
+				number("%+.2f", pull.Mean()), number("%.2f", pull.Width()), residual.N)
+		}
+	})
+}
+
+func printBins(w io.Writer, quantity string, bins []validation.Bin) {
+	fmt.Fprintln(w)
+	printTable(w, quantity+"\tefficiency\tfake rate\tclone rate", func(w io.Writer) {
+		for _, b := range bins {
+			if b.Rates == (validation.Rates{}) {
+				continue
+			}
+			label := fmt.Sprintf("%g to %g", b.Low, b.High)
+			if math.IsInf(b.Low, 0) {
+				label = fmt.Sprintf("below %g", b.High)
+			} else if math.IsInf(b.High, 0) {
+				label = fmt.Sprintf("above %g", b.Low)
+			}
+			fmt.Fprintf(w, "%s\t%v\t%v\t%v\n", label, b.Efficiency, b.Fakes, b.Clones)
+		}
+	})
+}
+
+func number(format string, v float64) string {
+	if math.IsNaN(v) {
+		return "-"
+	}
+	return fmt.Sprintf(format, v)
+}
