@@ -15,26 +15,8 @@ var (
 	ErrNotBuffer   = errors.New("slice does not start at one of this queue's buffers")
 )
 
-// The order of a reduction. The source is cut into tiles of ReduceTile elements. In a tile, lane l
-// of ReduceLanes starts from the identity and takes in elements l, l+ReduceLanes and so on. Then
-// the upper half of the lanes is folded onto the lower until one is left. The tiles' results are
-// combined in the same way, as one tile of any length.
-//
-// Integer sums wrap. Min and Max follow Go's min and max, so NaN wins and -0 is below +0. A NaN
-// result is the quiet NaN with no sign or payload. No elements give the identity: 0 for Sum, and
-// for Min and Max the type's greatest and least value, which for floats are infinite.
-const (
-	ReduceLanes = 256
-	ReduceTile  = 16 * ReduceLanes
-)
-
-// Size is the number of bytes in a scalar.
-func (s Scalar) Size() int {
-	if s == Float64 {
-		return 8
-	}
-	return 4
-}
+// CeilDiv is the number of pieces of size b that hold a items.
+func CeilDiv(a, b int) int { return (a + b - 1) / b }
 
 // Check reports a count that no backend can run.
 func (c Count) Check() error {
@@ -57,6 +39,9 @@ func (l *Launch) Check() error {
 	}
 	if l.Capacity < 0 || l.Capacity > MaxCount {
 		return fmt.Errorf("capacity %d is outside 0 to %d", l.Capacity, MaxCount)
+	}
+	if address(l.Items.Count.OnDevice) == address(l.Tally) {
+		return errors.New("a list cannot be both the items and the output")
 	}
 	if l.Kernel.Shape == FilterShape {
 		return nil

@@ -13,13 +13,14 @@ import (
 const sharedThreads = 3
 
 // EachBackend runs test as the subtests "generic", "avx2" and "avx512" with one thread, as far as
-// the machine has them, and "threads" with several.
+// the machine has them, "threads" with several, and "opencl".
 func EachBackend(t *testing.T, test func(t *testing.T, b backends.Backend)) {
 	t.Helper()
 	for level := host.Generic; level <= host.Best(); level++ {
 		t.Run(level.String(), func(t *testing.T) { test(t, closing(t, host.New(level, 1))) })
 	}
 	t.Run("threads", func(t *testing.T) { test(t, closing(t, host.New(host.Best(), sharedThreads))) })
+	t.Run("opencl", func(t *testing.T) { test(t, OpenCL(t)) })
 }
 
 // Each is [EachBackend] for a test that needs one queue.

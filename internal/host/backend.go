@@ -8,6 +8,8 @@ import (
 	"github.com/sagitta-hep/sagitta/internal/device"
 )
 
+const name = "cpu"
+
 type backend struct {
 	level   Level
 	threads int
@@ -26,7 +28,7 @@ func New(level Level, threads int) backends.Backend {
 
 func (b *backend) Info() backends.Info {
 	return backends.Info{
-		Backend: "cpu",
+		Backend: name,
 		Name:    processorName(),
 		Level:   b.level.String(),
 		Threads: b.threads,
@@ -38,7 +40,7 @@ func (b *backend) Info() backends.Info {
 func (b *backend) NewQueue() (device.Queue, error) {
 	q, err := b.queues.Add(func() (device.Queue, error) { return newQueue(b), nil })
 	if err != nil {
-		return nil, fmt.Errorf("cpu: %w", err)
+		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return q, nil
 }

@@ -46,8 +46,8 @@ type launcher struct {
 }
 
 func (q *queue) Launch(l device.Launch) {
-	if q.ok(l.Kernel.Name, l.Check()) {
-		q.ok(l.Kernel.Name, q.launch(&l))
+	if q.OK(l.Kernel.Name, l.Check()) {
+		q.OK(l.Kernel.Name, q.launch(&l))
 	}
 }
 

@@ -14,13 +14,12 @@ const piecesPerThread = 16
 // A queue does its work at once, in the caller's goroutine and the pool's. It holds the state of
 // each kind of task, so that running one allocates nothing.
 type queue struct {
+	device.Status
 	backend *backend
 	memory  pages.Arena
 	scratch pages.Region
 	threads []*thread // made on first use
 	job     job
-	err     error
-	closed  bool
 
 	launcher launcher
 	measurer measurer
@@ -32,22 +31,11 @@ type queue struct {
 }
 
 func newQueue(b *backend) *queue {
-	q := &queue{backend: b, threads: make([]*thread, b.threads)}
+	q := &queue{Status: device.Status{Backend: name}, backend: b, threads: make([]*thread, b.threads)}
 	if b.pool != nil {
 		b.pool.add(&q.job)
 	}
 	return q
-}
-
-// ok keeps err if it is the first failure, and reports whether work should go on.
-func (q *queue) ok(what string, err error) bool {
-	if q.closed {
-		err = device.ErrClosed
-	}
-	if q.err == nil && err != nil {
-		q.err = fmt.Errorf("cpu: %s: %w", what, err)
-	}
-	return q.err == nil
 }
 
 // run does every piece of a task.
@@ -78,15 +66,13 @@ func splitInto(n, grain, threads, perThread int) split {
 	if threads == 1 || n <= grain {
 		return split{n, n, 1}
 	}
-	size := ceilDiv(ceilDiv(n, threads*perThread), grain) * grain
-	return split{n, size, ceilDiv(n, size)}
+	size := device.CeilDiv(device.CeilDiv(n, threads*perThread), grain) * grain
+	return split{n, size, device.CeilDiv(n, size)}
 }
 
 func (s split) bounds(piece int) (begin, end int) {
 	return piece * s.size, min((piece+1)*s.size, s.n)
 }
-
-func ceilDiv(a, b int) int { return (a + b - 1) / b }
 
 // resized returns n elements with undefined contents, in s if they fit.
 func resized[T any](s []T, n int) []T {
@@ -104,13 +90,13 @@ func resolve(c device.Count) int {
 }
 
 func (q *queue) Alloc(bytes int) unsafe.Pointer {
-	if q.closed {
-		q.ok("alloc", device.ErrClosed)
+	if q.Closed {
+		q.OK("alloc", device.ErrClosed)
 		return pages.OnHeap(bytes)
 	}
 	p, err := q.memory.Alloc(bytes)
 	if err != nil {
-		q.ok("alloc", fmt.Errorf("%w: %w", device.ErrOutOfMemory, err))
+		q.OK("alloc", fmt.Errorf("%w: %w", device.ErrOutOfMemory, err))
 		return pages.OnHeap(bytes)
 	}
 	return p
@@ -118,7 +104,7 @@ func (q *queue) Alloc(bytes int) unsafe.Pointer {
 
 func (q *queue) Free(buffer unsafe.Pointer) {
 	if buffer != nil && !q.memory.Free(buffer) {
-		q.ok("free", device.ErrNotBuffer)
+		q.OK("free", device.ErrNotBuffer)
 	}
 }
 
@@ -127,11 +113,11 @@ func (q *queue) Upload(unsafe.Pointer, int) {}
 func (q *queue) Download(unsafe.Pointer, int) {}
 
 func (q *queue) Fill(buffer unsafe.Pointer, words int, value uint32) {
-	if !q.ok("fill", device.N(words).Check()) || words == 0 {
+	if !q.OK("fill", device.N(words).Check()) || words == 0 {
 		return
 	}
 	q.filler = filler{q.split(words, 1<<16), unsafe.Slice((*uint32)(buffer), words), value}
-	q.ok("fill", q.run(&q.filler, q.filler.pieces))
+	q.OK("fill", q.run(&q.filler, q.filler.pieces))
 }
 
 type filler struct {
@@ -154,18 +140,13 @@ func (f *filler) do(_, piece int) {
 	}
 }
 
-func (q *queue) Wait() error {
-	q.ok("wait", nil)
-	err := q.err
-	q.err = nil
-	return err
-}
+func (q *queue) Wait() error { return q.Take() }
 
 func (q *queue) Close() error {
-	if q.closed {
+	if q.Closed {
 		return nil
 	}
-	q.closed = true
+	q.Closed = true
 	q.backend.queues.Remove(q)
 	if q.backend.pool != nil {
 		q.backend.pool.remove(&q.job)

@@ -7,10 +7,6 @@ import (
 	"github.com/sagitta-hep/sagitta/internal/device"
 )
 
-type number interface {
-	int32 | uint32 | float32 | float64
-}
-
 type reducers struct {
 	int32   reducer[int32]
 	uint32  reducer[uint32]
@@ -19,7 +15,7 @@ type reducers struct {
 }
 
 func (q *queue) Reduce(op device.Op, elem device.Scalar, dst, src unsafe.Pointer, n device.Count) {
-	if !q.ok("reduce", device.CheckReduce(op, elem, n)) {
+	if !q.OK("reduce", device.CheckReduce(op, elem, n)) {
 		return
 	}
 	r, inf := &q.reducers, math.Inf(1)
@@ -31,20 +27,20 @@ func (q *queue) Reduce(op device.Op, elem device.Scalar, dst, src unsafe.Pointer
 	case device.Float32:
 		x := r.float32.run(q, op, src, n, float32(-inf), float32(inf))
 		if math.IsNaN(float64(x)) {
-			x = math.Float32frombits(0x7fc << 20)
+			x = math.Float32frombits(device.NaN32)
 		}
 		*(*float32)(dst) = x
 	case device.Float64:
 		x := r.float64.run(q, op, src, n, -inf, inf)
 		if math.IsNaN(x) {
-			x = math.Float64frombits(0x7ff8 << 48)
+			x = math.Float64frombits(device.NaN64)
 		}
 		*(*float64)(dst) = x
 	}
 }
 
 // A reducer is the task of reducing each tile, in the order that package device lays down.
-type reducer[T number] struct {
+type reducer[T device.Number] struct {
 	split      // of tiles
 	op         device.Op
 	identity   T
@@ -54,9 +50,9 @@ type reducer[T number] struct {
 func (r *reducer[T]) run(q *queue, op device.Op, src unsafe.Pointer, n device.Count, least, greatest T) T {
 	r.op, r.identity = op, [...]T{device.Sum: 0, device.Min: greatest, device.Max: least}[op]
 	r.src = unsafe.Slice((*T)(src), resolve(n))
-	r.tiles = resized(r.tiles, ceilDiv(len(r.src), device.ReduceTile))
+	r.tiles = resized(r.tiles, device.CeilDiv(len(r.src), device.ReduceTile))
 	r.split = q.split(len(r.tiles), 8)
-	q.ok("reduce", q.run(r, r.pieces))
+	q.OK("reduce", q.run(r, r.pieces))
 	return r.tile(r.tiles)
 }
 
@@ -83,7 +79,7 @@ func (r *reducer[T]) tile(src []T) T {
 	return lanes[0]
 }
 
-func combine[T number](op device.Op, lanes, src []T) {
+func combine[T device.Number](op device.Op, lanes, src []T) {
 	lanes = lanes[:len(src)]
 	switch op {
 	case device.Sum:

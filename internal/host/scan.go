@@ -14,20 +14,20 @@ type scanner struct {
 }
 
 func (q *queue) Scan(dst, src []int32, n device.Count) {
-	if !q.ok("scan", device.CheckScan(dst, src, n)) {
+	if !q.OK("scan", device.CheckScan(dst, src, n)) {
 		return
 	}
 	s := &q.scanner
 	s.split, s.dst, s.src = splitInto(resolve(n), scanGrain, q.backend.threads, 2), dst, src
 	s.starts = resized(s.starts, s.pieces)
 	s.totals = true
-	q.ok("scan", q.run(s, s.pieces-1)) // nothing starts after the last piece
+	q.OK("scan", q.run(s, s.pieces-1)) // nothing starts after the last piece
 	s.starts[0] = 0
 	for i := 1; i < s.pieces; i++ {
 		s.starts[i] += s.starts[i-1]
 	}
 	s.totals = false
-	q.ok("scan", q.run(s, s.pieces))
+	q.OK("scan", q.run(s, s.pieces))
 }
 
 func (s *scanner) do(_, piece int) {

@@ -40,8 +40,8 @@ const (
 )
 
 func (q *queue) Sort(keys []uint32, values []int32, n device.Count, bits int) {
-	if q.ok("sort", device.CheckSort(keys, values, n, bits)) {
-		q.ok("sort", q.sort(keys, values, resolve(n), bits))
+	if q.OK("sort", device.CheckSort(keys, values, n, bits)) {
+		q.OK("sort", q.sort(keys, values, resolve(n), bits))
 	}
 }
 
@@ -58,8 +58,8 @@ func (q *queue) sort(keys []uint32, values []int32, n, bits int) error {
 	s.bins = resized(s.bins, s.pieces)
 
 	done := 0
-	for left := ceilDiv(bits, maxDigit); left > 0; left-- {
-		digit := ceilDiv(bits-done, left)
+	for left := device.CeilDiv(bits, maxDigit); left > 0; left-- {
+		digit := device.CeilDiv(bits-done, left)
 		s.shift, s.mask = uint32(done), 1<<digit-1
 		count, scatter := countPairs, scatterToColumns // the last pass ends in the columns
 		if left%2 == 0 {

@@ -1,0 +1,48 @@
+// Package opencl runs kernels on devices that have OpenCL 1.2 or later.
+//
+// The system's OpenCL library is loaded on first use, so a program that imports this package needs
+// no cgo and starts on a machine without it. Nothing here falls back to the CPU backend.
+package opencl
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/sagitta-hep/sagitta/backends"
+	"github.com/sagitta-hep/sagitta/internal/accel"
+	"github.com/sagitta-hep/sagitta/internal/cl"
+)
+
+// ErrUnavailable is matched by the error of a machine that has no OpenCL device.
+var ErrUnavailable = errors.New("opencl: not available")
+
+// Devices lists the devices of all installed drivers, GPUs first. If there is none, the error
+// matches [ErrUnavailable] and says what to install.
+func Devices() ([]backends.Info, error) {
+	devices, err := cl.Devices()
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrUnavailable, err)
+	}
+	infos := make([]backends.Info, len(devices))
+	for i, d := range devices {
+		infos[i] = d.Info
+	}
+	return infos, nil
+}
+
+// Open returns a backend for the device at that index of [Devices]. Kernels are compiled when they
+// are first run.
+func Open(index int) (backends.Backend, error) {
+	devices, err := cl.Devices()
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrUnavailable, err)
+	}
+	if index < 0 || index >= len(devices) {
+		return nil, fmt.Errorf("opencl: there is no device %d: the last is %d", index, len(devices)-1)
+	}
+	driver, err := devices[index].Open()
+	if err != nil {
+		return nil, fmt.Errorf("opencl: opening %s: %w", devices[index].Name, err)
+	}
+	return accel.New(driver), nil
+}

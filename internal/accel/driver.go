@@ -1,0 +1,67 @@
+// Package accel runs kernels and primitives on a device that has memory of its own and compiles C.
+// It holds the sequence of launches; a [Driver] only allocates, copies, compiles and launches.
+//
+// No count ever comes back to the host to size a launch. Every kernel reads its count on the
+// device, and strides over the items with however many threads it was given.
+package accel
+
+import "github.com/sagitta-hep/sagitta/backends"
+
+// A Driver is one open device. Its methods are safe to call from many goroutines.
+type Driver interface {
+	Info() backends.Info
+	// Build compiles source behind the driver's prelude, with contraction off. The prelude defines:
+	//
+	//	SG_FN, SG_KERNEL             qualifiers of helper functions and of entry points
+	//	SG_GLOBAL, SG_LOCAL          qualifiers of pointers to the device's and the group's memory
+	//	SG_SHARED                    the qualifier that declares an array in the group's memory
+	//	SG_THREAD, SG_THREADS        the thread's number in the launch, and their number
+	//	SG_LANE, SG_GROUP, SG_GROUPS the thread's number in its group, the group's, and their number
+	//	SG_FLOAT64                   only if the device has double precision
+	//	uint, ushort, sg_barrier(), sg_atomic_add(p, v), sg_atomic_max(p, v)
+	//	sg_as_uint, sg_as_float, and sg_sqrt, sg_floor, sg_fabs and sg_fma with and without an f
+	Build(source string) (Program, error)
+	NewStream() (Stream, error)
+	// Close releases the device and its programs, after all streams are closed.
+	Close() error
+}
+
+// A Stream runs work in order, and serves one goroutine at a time. Only Wait waits for the device.
+// A failure for want of memory matches device.ErrOutOfMemory.
+type Stream interface {
+	Alloc(bytes int) (Memory, error)
+	// Free releases memory once the work already queued is done with it.
+	Free(m Memory) error
+	// Upload and Download may use the host's bytes until Wait. They are never empty.
+	Upload(dst Memory, src []byte) error
+	Download(dst []byte, src Memory) error
+	Fill(dst Memory, words int, value uint32) error
+	// Entry finds an entry point. It is valid until the stream is closed.
+	Entry(p Program, name string) (Entry, error)
+	// Launch reads args before it returns.
+	Launch(e Entry, groups, lanes int, args []Arg) error
+	Wait() error
+	Close() error
+}
+
+// Memory is a driver's handle to a buffer. Zero is the null pointer.
+type Memory uintptr
+
+// Program is a driver's handle to compiled source.
+type Program uintptr
+
+// An Entry is a kernel that can be launched.
+type Entry struct {
+	Handle   uintptr
+	MaxLanes int // the most threads that one of its groups may have
+}
+
+// An Arg is a kernel's argument: the first Size bytes of Bits, which is little-endian.
+type Arg struct {
+	Bits uint64
+	Size int
+}
+
+func pointer(m Memory) Arg { return Arg{uint64(m), 8} }
+
+func word(n int) Arg { return Arg{uint64(uint32(n)), 4} }
