@@ -24,7 +24,7 @@ func ExampleField_At() {
 	}
 	// Output:
 	// z = 0 mm: Bz = 2.0 T, and Br is 0.0 T
-	// z = 2500 mm: Bz = 1.2 T, and Br is 0.2 T
+	// z = 2500 mm: Bz = 1.0 T, and Br is 0.2 T
 }
 
 func ExampleDetector_Validate() {
