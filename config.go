@@ -1,0 +1,58 @@
+package sagitta
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+)
+
+// Config holds a reconstruction's settings. A field left at zero takes its default.
+type Config struct {
+	// Backend is "auto", "cpu" or "opencl"; "opencl:1" picks a device. The default, "auto", takes a
+	// GPU if there is one, and otherwise the CPU.
+	Backend string `json:"backend"`
+	// Threads is how many threads the CPU backend gives to an event. The default is all cores.
+	Threads int `json:"threads"`
+	// PtMin is the least transverse momentum that is looked for, in GeV. Softer tracks may still be
+	// found. The default, 0.1, is also the least; a higher one saves time.
+	PtMin float64 `json:"pt_min"`
+	// NominalPt, in GeV, stands in for the momentum where the detector has no field, and so sets
+	// how much tracks are expected to scatter. The default is 1.
+	NominalPt float64 `json:"nominal_pt"`
+	// WorkBudget is the most combinations of hits that one stage of one pass may test. A stage may
+	// keep a sixteenth as many. An event that needs more ends in [ErrWorkBudget]. The default is 500
+	// million, over a hundred times what a collider event at pile-up 200 takes.
+	WorkBudget int `json:"work_budget"`
+}
+
+// ErrConfig is matched by the error of a [Config] that is wrong on any machine.
+var ErrConfig = errors.New("bad setting")
+
+const (
+	leastPt, mostPt   = 0.1, 1e4
+	leastNominalPt    = 0.01
+	defaultWorkBudget = 500_000_000
+	maxThreads        = 4096
+)
+
+// withDefaults checks the settings, and fills in those left at zero.
+func (c Config) withDefaults() (Config, error) {
+	c.Backend = cmp.Or(c.Backend, "auto")
+	c.PtMin = cmp.Or(c.PtMin, leastPt)
+	c.NominalPt = cmp.Or(c.NominalPt, 1)
+	c.WorkBudget = cmp.Or(c.WorkBudget, defaultWorkBudget)
+	return c, cmp.Or(
+		checkRange("the number of threads", c.Threads, 0, maxThreads),
+		checkRange("the least pT", c.PtMin, leastPt, mostPt),
+		checkRange("the nominal pT", c.NominalPt, leastNominalPt, mostPt),
+		checkRange("the work budget", c.WorkBudget, 1, math.MaxInt32),
+	)
+}
+
+func checkRange[T int | float64](name string, value, low, high T) error {
+	if value >= low && value <= high {
+		return nil
+	}
+	return fmt.Errorf("%w: %s is %v, and must be from %v to %v", ErrConfig, name, value, low, high)
+}

@@ -1,0 +1,126 @@
+package grid
+
+import (
+	"github.com/sagitta-hep/sagitta/internal/fmath"
+	"github.com/sagitta-hep/sagitta/internal/geometry"
+	"github.com/sagitta-hep/sagitta/internal/kernel"
+)
+
+// A hit is on a layer if it lies within these margins, in mm, of its shell and its extent. The
+// second grows by five times the resolution.
+const (
+	depthMargin  = 0.5
+	extentMargin = 1
+)
+
+// The grid has about cellsPerHit cells for each hit of a layer.
+const (
+	cellsPerHit = 3
+	minRows     = 4
+	// MaxRows is the most rows of phi that a layer has.
+	MaxRows    = 1 << MaxRowBits
+	MaxRowBits = 9
+)
+
+type buildArgs struct {
+	Layers  []geometry.Layer
+	X, Y, Z []float32
+	LayerOf []int32 // by input row; len(Layers) for a hit on no layer
+	Counts  []int32 // hits of each layer, then those on none
+	Binning []Binning
+	Keys    []uint32 // cells
+	Rows    []int32
+	Start   []int32
+	Outside int32 // the cell, after all others, of hits on no layer
+	Hits    []Hit
+	Layer   []int32 // by index in the grid
+}
+
+//sagitta:kernel
+func locateHits(i int32, a *buildArgs) {
+	r, z := kernel.Sqrt(a.X[i]*a.X[i]+a.Y[i]*a.Y[i]), a.Z[i]
+	layer, nearest := int32(len(a.Layers)), float32(1e30)
+	for k := int32(0); k < int32(len(a.Layers)); k++ {
+		l := &a.Layers[k]
+		cylinder := l.Shape == geometry.Cylinder
+		depth := kernel.Abs(kernel.Select(cylinder, r, z) - l.Position)
+		if l.Sensitive != 0 && depth <= l.HalfDepth+depthMargin {
+			beyond := kernel.Max(-l.Inside(kernel.Select(cylinder, z, r)), 0)
+			if beyond <= extentMargin+5*kernel.Sqrt(l.VarAlong) && depth+beyond < nearest {
+				layer, nearest = k, depth+beyond
+			}
+		}
+	}
+	a.LayerOf[i] = layer
+	kernel.AtomicAdd(a.Counts, layer, 1)
+}
+
+// sizeLayers has one item. It gives each layer cells in proportion to its hits, with about as many
+// rows as bins.
+//
+//sagitta:kernel
+func sizeLayers(_ int32, a *buildArgs) {
+	var first int32
+	for k := int32(0); k < int32(len(a.Layers)); k++ {
+		l := &a.Layers[k]
+		cells := cellsPerHit * a.Counts[k]
+		rows := int32(minRows)
+		for rows < MaxRows && rows*rows < cells {
+			rows *= 2
+		}
+		bins := kernel.Max(kernel.Int(float32(cells)/float32(rows)), 1)
+		a.Binning[k] = Binning{
+			First: first, Rows: rows, Bins: bins,
+			RowScale: float32(rows) / (2 * fmath.Pi), Min: l.Min, Scale: float32(bins) / (l.Max - l.Min),
+		}
+		first += rows * bins
+	}
+}
+
+//sagitta:kernel
+func binHits(i int32, a *buildArgs) {
+	x, y := a.X[i], a.Y[i]
+	cell := a.Outside
+	if layer := a.LayerOf[i]; layer < int32(len(a.Layers)) {
+		b := a.Binning[layer]
+		along := kernel.Select(a.Layers[layer].Shape == geometry.Cylinder, a.Z[i], kernel.Sqrt(x*x+y*y))
+		cell = b.Cell(b.Row(fmath.Atan2(y, x)), b.Bin(along))
+	}
+	a.Keys[i], a.Rows[i] = uint32(cell), i
+	kernel.AtomicAdd(a.Start, cell, 1)
+}
+
+//sagitta:kernel
+func gatherHits(i int32, a *buildArgs) {
+	row := a.Rows[i]
+	a.Hits[i] = Hit{At: geometry.Point{X: a.X[row], Y: a.Y[row], Z: a.Z[row]}, Index: i}
+	a.Layer[i] = a.LayerOf[row]
+}
+
+type removeArgs struct {
+	From, To View
+	Labels   []int32
+	Places   []int32 // 1 for each hit that stays, then the prefix sum of that
+	Left     []int32 // the number of hits in the view
+}
+
+//sagitta:kernel
+func flagUnused(i int32, a *removeArgs) {
+	a.Places[i] = kernel.Select(a.Labels[a.From.Hits[i].Index] == 0, int32(1), 0)
+}
+
+//sagitta:kernel
+func moveHits(i int32, a *removeArgs) {
+	if place := a.Places[i]; a.Places[i+1] > place {
+		a.To.Hits[place] = a.From.Hits[i]
+	}
+}
+
+//sagitta:kernel
+func moveCells(i int32, a *removeArgs) {
+	start := a.Places[a.From.Start[i]]
+	a.To.Start[i] = start
+	if i == int32(len(a.From.Start))-1 {
+		a.Left[0] = start
+	}
+}

@@ -1,0 +1,125 @@
+package kalman
+
+import (
+	"github.com/sagitta-hep/sagitta/internal/fmath"
+	"github.com/sagitta-hep/sagitta/internal/geometry"
+	"github.com/sagitta-hep/sagitta/internal/kernel"
+)
+
+// A Fit is a track's perigee parameters.
+type Fit struct {
+	First                   int32 // of its hits, in [Fitter.Rows]
+	Failed                  int32 // 1 if so, and then the rest is 0
+	D0, Z0, Phi, Eta, InvPt float32
+	Chi2                    float32
+	Cov                     [params * (params + 1) / 2]float32 // the lower triangle, by rows
+}
+
+// fitTracks filters each track from its last hit to the beam line.
+//
+//sagitta:kernel
+func fitTracks(i int32, a *fitArgs) {
+	first, next := a.Firsts[i], int32(len(a.Order))-1
+	if i+1 < a.Tally[0] {
+		next = a.Firsts[i+1] - 1
+	}
+	s := a.guess(first, next)
+	invPt2 := s.InvPt * s.InvPt
+	on := a.Layer[a.Order[next]]
+	last := on
+	var chi2 float32
+	for k := int32(len(a.Detector.Layers)) - 1; k >= 0; k-- {
+		if k > last {
+			continue
+		}
+		l := &a.Detector.Layers[k]
+		trial, ok := s.Helix.To(l)
+		there := s.Helix.After(trial)
+		measured := on == k
+		if !measured && !(ok && trial.Length < 0 && l.Inside(there.Along(l)) > 0) {
+			continue
+		}
+		// A track may graze a layer without reaching its nominal surface, so the step is to the hit.
+		at := geometry.Point{X: there.X, Y: there.Y}
+		if measured {
+			at = a.Hits[a.Order[next]].At
+		}
+		s.moveNearest(&a.Detector.Field, at.X, at.Y)
+		c := s.Helix.Cross(l)
+		theta2 := s.scatterOf(l, &c, invPt2)
+		s.traverse(theta2, -l.Material*c.Path)
+		for on == k {
+			n := s.compare(l, &c, a.Hits[a.Order[next]].At, theta2)
+			s.update(&n)
+			chi2 += n.Chi2
+			next--
+			on = -1
+			if next >= first {
+				on = a.Layer[a.Order[next]]
+			}
+		}
+	}
+	fit := s.perigee(&a.Detector, chi2)
+	fit.First = first
+	a.Fits[i] = fit
+}
+
+func (s *state) moveNearest(f *geometry.Field, x, y float32) {
+	leg := s.plan(f, s.Helix.Nearest(x, y))
+	s.move(f, &leg, leg.Mean.Nearest(x, y))
+}
+
+// guess starts a track at its last hit, from a circle through three hits on different layers.
+func (a *fitArgs) guess(first, last int32) state {
+	layer, firstLayer := a.Layer[a.Order[last]], a.Layer[a.Order[first]]
+	before := last - 1
+	for before > first && a.Layer[a.Order[before]] == layer {
+		before--
+	}
+	middle := kernel.Min((first+last)>>1, before)
+	for middle < before && a.Layer[a.Order[middle]] == firstLayer {
+		middle++
+	}
+	innerAt, middleAt, lastAt := a.Hits[a.Order[first]].At, a.Hits[a.Order[middle]].At, a.Hits[a.Order[last]].At
+	l, field := &a.Detector.Layers[layer], &a.Detector.Field
+
+	invPt, invPtVar := field.NominalInvPt, float32(0)
+	if invPt == 0 {
+		circle := geometry.Riemann(innerAt, middleAt, lastAt)
+		inner, outer := geometry.Between(innerAt, middleAt), geometry.Between(middleAt, lastAt)
+		h := outer.Helix(middleAt, geometry.Tail, circle.Curvature())
+		bend := field.On(&h).Bend
+		invBend := bend / (bend*bend + geometry.LeastBend*geometry.LeastBend)
+		invPt = circle.Curvature() * invBend
+		left, _ := l.Errors(0, 0.1)
+		left += leastBlur
+		invPtVar = invPt*invPt + loose*invBend*invBend*geometry.CurvatureVariance(inner.Length, outer.Length, left, left, left, 0)
+	}
+	chord := geometry.Between(a.Hits[a.Order[before]].At, lastAt)
+	return start(field, l, lastAt, &chord, geometry.Head, invPt, invPtVar, loose)
+}
+
+// perigee takes the state to the beam line.
+func (s *state) perigee(det *geometry.View, chi2 float32) Fit {
+	s.moveNearest(&det.Field, det.Beam.X, det.Beam.Y)
+	h := &s.Helix
+	_, beamLeft := h.Local(det.Beam.X, det.Beam.Y)
+	fit := Fit{D0: -beamLeft, Z0: h.Z, Phi: fmath.Atan2(h.DY, h.DX), Eta: fmath.Asinh(h.Cot), InvPt: s.InvPt, Chi2: chi2}
+	scale := [params]float32{1, 1, 1, 1 / kernel.Sqrt(1+h.Cot*h.Cot), 1}
+	size := kernel.Abs(fit.D0) + kernel.Abs(fit.Z0) + kernel.Abs(fit.Phi) + kernel.Abs(fit.Eta) + kernel.Abs(fit.InvPt) + chi2
+	sound := chi2 >= 0
+	for i := range params {
+		for j := range params {
+			if j <= i {
+				fit.Cov[i*(i+1)/2+j] = s.Cov[i][j] * scale[i] * scale[j]
+				size += kernel.Abs(s.Cov[i][j])
+				sound = sound && (j == i || s.Cov[i][j]*s.Cov[i][j] <= s.Cov[i][i]*s.Cov[j][j] || i == pInvPt && det.Field.NominalInvPt != 0)
+			}
+		}
+		sound = sound && (s.Cov[i][i] > 0 || i == pInvPt && det.Field.NominalInvPt != 0)
+	}
+	if !(sound && size < 1e30 && fit.InvPt != 0) {
+		return Fit{Failed: 1}
+	}
+	return fit
+}

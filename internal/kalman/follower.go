@@ -1,0 +1,78 @@
+package kalman
+
+import (
+	"math/bits"
+
+	"github.com/sagitta-hep/sagitta/internal/device"
+	"github.com/sagitta-hep/sagitta/internal/geometry"
+	"github.com/sagitta-hep/sagitta/internal/grid"
+	"github.com/sagitta-hep/sagitta/internal/ledger"
+	"github.com/sagitta-hep/sagitta/internal/triplets"
+)
+
+// MaxHits is the most hits of an event. A hit's index shares a word with other figures.
+const MaxHits = 1 << 22
+
+// Cuts say how seeds are followed, and which become tracks.
+type Cuts struct {
+	// Scatter multiplies the variance of scattering.
+	Scatter float32
+	// MaxChi2 bounds a hit's distance from its prediction.
+	MaxChi2 float32
+	// MinQuality bounds the log of the odds that a track is real.
+	MinQuality float32
+	// MinLayers is the fewest layers on which a track has hits.
+	MinLayers int32
+}
+
+type followArgs struct {
+	Detector geometry.View
+	Grid     grid.View
+	Cuts     Cuts
+	Seeds    []triplets.Triplet
+	Crowded  []int32
+
+	Candidates []candidate
+	Steps      []int32 // Stride for each candidate
+	Stride     int32
+
+	Keys       []int32 // of each candidate: its bid
+	Bids       []int32 // of each hit: the highest
+	Labels     []int32 // of each hit: its track, or 0
+	FirstLabel int32
+	Numbers    int32   // more than there can be candidates
+	Ranks      float32 // of quality, that a bid has room for
+}
+
+// A Follower turns seeds into tracks. It holds the buffers of one queue.
+type Follower struct{ args followArgs }
+
+// Begin prepares for an event of n hits, whose tracks have at most the given number of hits.
+func (f *Follower) Begin(q device.Queue, l *ledger.Ledger, det geometry.View, n, trackHits int) {
+	a := &f.args
+	a.Detector, a.Crowded, a.Stride = det, l.Crowded, int32(trackHits)
+	a.FirstLabel, a.Numbers = 1, int32(n)
+	a.Ranks = float32(int32(1) << min(31-bits.Len(uint(n)), 16))
+	device.Resize(q, &a.Candidates, n)
+	device.Resize(q, &a.Steps, n*trackHits)
+	device.Resize(q, &a.Keys, n)
+	device.Resize(q, &a.Bids, n)
+	device.Resize(q, &a.Labels, n)
+	device.Fill(q, a.Labels, 0)
+}
+
+// Follow follows the first n seeds through the given hits, and labels those of the tracks found.
+func (f *Follower) Follow(q device.Queue, cuts Cuts, hits grid.View, seeds []triplets.Triplet, n device.Count) {
+	a := &f.args
+	a.Cuts, a.Grid, a.Seeds = cuts, hits, seeds
+	followSeedsKernel.Run(q, n, a)
+	for range rounds {
+		device.Fill(q, a.Bids, 0)
+		bidKernel.Run(q, n, a)
+		awardKernel.Run(q, n, a)
+	}
+	a.FirstLabel += a.Numbers
+}
+
+// Labels has each hit's track, by [grid.Hit.Index], or 0. All are below end.
+func (f *Follower) Labels() (labels []int32, end int) { return f.args.Labels, int(f.args.FirstLabel) }

@@ -1,0 +1,42 @@
+package tracker
+
+import (
+	"github.com/sagitta-hep/sagitta/internal/kalman"
+	"github.com/sagitta-hep/sagitta/internal/triplets"
+)
+
+// A Pass is one search among the hits that earlier passes left. Its cuts are in terms of physics
+// and of odds, so that they serve any detector.
+type Pass struct {
+	Triplets triplets.Cuts
+	// MinChain bounds the gain of the chain that a seed starts.
+	MinChain float32
+	// Votes is how many of its hits must prefer a seed to their other triplets.
+	Votes  int32
+	Follow kalman.Cuts
+}
+
+// Passes returns the searches for tracks above ptMin, easiest first.
+func Passes(ptMin float64) []Pass {
+	passes := []Pass{
+		{
+			Triplets: triplets.Cuts{PtMin: 0.5, Z0Sigmas: 3.5, LastLayer: 1, Scatter: 1, MaxChi2: 14},
+			MinChain: 3, Votes: 2,
+			Follow: kalman.Cuts{Scatter: 1, MaxChi2: 25, MinQuality: 20, MinLayers: 5},
+		},
+		{
+			Triplets: triplets.Cuts{PtMin: 0.15, Z0Sigmas: 3.5, LastLayer: 2, Scatter: 1, MaxChi2: 14, MinGain: -4},
+			MinChain: -2, Votes: 2,
+			Follow: kalman.Cuts{Scatter: 1, MaxChi2: 25, MinQuality: 10, MinLayers: 4},
+		},
+		{
+			Triplets: triplets.Cuts{PtMin: 0.12, Z0Sigmas: 5, SigmaD0: 0.5, LastLayer: 3, Holes: 1, Scatter: 2, MaxChi2: 14, MinGain: -5},
+			MinChain: -4, Votes: 1,
+			Follow: kalman.Cuts{Scatter: 1.5, MaxChi2: 25, MinQuality: 2, MinLayers: 3},
+		},
+	}
+	for i := range passes {
+		passes[i].Triplets.PtMin = max(passes[i].Triplets.PtMin, ptMin)
+	}
+	return passes
+}

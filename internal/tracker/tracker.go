@@ -1,0 +1,146 @@
+// Package tracker runs the stages of reconstruction, pass after pass, on one queue.
+package tracker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/sagitta-hep/sagitta/event"
+	"github.com/sagitta-hep/sagitta/internal/ca"
+	"github.com/sagitta-hep/sagitta/internal/device"
+	"github.com/sagitta-hep/sagitta/internal/geometry"
+	"github.com/sagitta-hep/sagitta/internal/grid"
+	"github.com/sagitta-hep/sagitta/internal/kalman"
+	"github.com/sagitta-hep/sagitta/internal/ledger"
+	"github.com/sagitta-hep/sagitta/internal/seeding"
+	"github.com/sagitta-hep/sagitta/internal/triplets"
+)
+
+// ErrWorkBudget is the error of an event that is too dense.
+var ErrWorkBudget = errors.New("the event is over the work budget")
+
+// A Plan is a detector and its passes, prepared once for all queues.
+type Plan struct {
+	geometry  *geometry.Geometry
+	passes    []Pass
+	searches  []*triplets.Plan
+	budget    int
+	trackHits int
+}
+
+// A track has at most hitsPerLayer hits on a layer, and maxTrackHits in all.
+const hitsPerLayer, maxTrackHits = 3, 256
+
+// NewPlan prepares the passes. budget bounds the combinations that one stage may test.
+func NewPlan(g *geometry.Geometry, passes []Pass, budget int) *Plan {
+	// A bent track may cross a few more layers than any ray.
+	p := &Plan{geometry: g, passes: passes, budget: budget, trackHits: min(hitsPerLayer*(g.MostCrossings()+3), maxTrackHits)}
+	for _, pass := range passes {
+		p.searches = append(p.searches, triplets.NewPlan(g, pass.Triplets))
+	}
+	return p
+}
+
+// A Tracker reconstructs one event at a time. Its buffers serve event after event.
+type Tracker struct {
+	plan     *Plan
+	queue    device.Queue
+	detector geometry.View
+	searches []*triplets.Search
+
+	order     hitOrder
+	ledger    ledger.Ledger
+	grid      grid.Grid
+	finder    triplets.Finder
+	automaton ca.Automaton
+	picker    seeding.Picker
+	follower  kalman.Follower
+	fitter    kalman.Fitter
+}
+
+// New puts a plan on a queue.
+func New(plan *Plan, q device.Queue) *Tracker {
+	t := &Tracker{plan: plan, queue: q, detector: plan.geometry.Upload(q)}
+	t.ledger.Limit = plan.budget
+	for _, s := range plan.searches {
+		t.searches = append(t.searches, s.Upload(q, t.detector))
+	}
+	return t
+}
+
+// Close frees the queue.
+func (t *Tracker) Close() error { return t.queue.Close() }
+
+// Reconstruct finds and fits the tracks among valid hits.
+func (t *Tracker) Reconstruct(ctx context.Context, hits *event.Hits) (*event.Tracks, error) {
+	n := hits.Len()
+	if n > kalman.MaxHits {
+		return nil, fmt.Errorf("the event has %d hits, and the limit is %d", n, kalman.MaxHits)
+	}
+	if n == 0 {
+		return t.tracksOf(nil, nil, 0), nil
+	}
+	x, y, z := t.grid.Columns(t.queue, n)
+	t.order.arrange(hits, x, y, z)
+	for {
+		if err := errors.Join(t.launch(ctx, n), t.queue.Wait()); err != nil {
+			return nil, err
+		}
+		switch t.ledger.Verdict() {
+		case ledger.Overflowed:
+			continue
+		case ledger.TooMuchWork:
+			return nil, fmt.Errorf("%w: a stage would test over %d combinations of hits, or keep over %d",
+				ErrWorkBudget, t.plan.budget, t.plan.budget/ledger.RowCost)
+		case ledger.Crowded:
+			return nil, fmt.Errorf("%w: over %d hits lie in one search window", ErrWorkBudget, grid.MaxWindowHits)
+		case ledger.Complete:
+		}
+		fits, rows := t.fitter.Download(t.queue)
+		if err := t.queue.Wait(); err != nil {
+			return nil, err
+		}
+		return t.tracksOf(fits, rows, t.grid.Unplaced()), nil
+	}
+}
+
+// launch queues all the work of an event. It never waits for the device.
+func (t *Tracker) launch(ctx context.Context, n int) error {
+	q := t.queue
+	t.begin(n)
+	for i := range t.plan.passes {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if i > 0 {
+			labels, _ := t.follower.Labels()
+			t.grid.Remove(q, labels)
+		}
+		pass := &t.plan.passes[i]
+		scores := t.chain(i)
+		cuts := seeding.Cuts{MinScore: ca.Score(pass.MinChain), Votes: pass.Votes}
+		seeds, count := t.picker.Pick(q, cuts, t.finder.Triplets.Rows, scores, t.finder.Triplets.Count())
+		t.follower.Follow(q, pass.Follow, t.grid.View, seeds, count)
+	}
+	labels, end := t.follower.Labels()
+	t.fitter.Fit(q, t.detector, &t.grid, labels, end)
+	t.ledger.Download(q)
+	return nil
+}
+
+func (t *Tracker) begin(n int) {
+	q := t.queue
+	t.ledger.Begin(q)
+	t.finder.Begin(q, &t.ledger, n)
+	t.automaton.Begin(q, &t.ledger, n, t.finder.Triplets.Rows)
+	t.picker.Begin(q, n)
+	t.follower.Begin(q, &t.ledger, t.detector, n, t.plan.trackHits)
+	t.grid.Build(q, t.detector.Layers)
+}
+
+// chain finds and joins the triplets of a pass, and returns their scores.
+func (t *Tracker) chain(pass int) []int32 {
+	t.finder.Find(t.queue, &t.ledger, t.searches[pass], t.grid.View)
+	return t.automaton.Run(t.queue, &t.ledger, t.finder.Triplets.Count(), t.plan.searches[pass].Depth())
+}

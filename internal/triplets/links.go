@@ -1,0 +1,157 @@
+package triplets
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/sagitta-hep/sagitta/internal/geometry"
+)
+
+// A link is two layers on which pairs are formed, with what the detector's rays say about them.
+type link struct {
+	Inner, Middle        int32
+	ThirdBegin, ThirdEnd int32   // in the table of third layers
+	AlongMin, AlongMax   float32 // of middle hits
+	CotMin, CotMax       float32
+	Skipped              int32   // the fewest layers that a ray crosses between the two
+	Upstream             float32 // all scattering up to the inner layer as seen from the beam, over that layer's own
+	Bend                 float32 // curvature at 1 GeV of the circle through the beam and a pair
+	Ratio, RatioVar      float32 // curvature at the middle layer over that of the same circle
+	InvBend              float32 // 1 / Bend, or 0 without a field
+}
+
+// A Plan is the layer combinations and cuts of one search. It does not change once made.
+type Plan struct {
+	cuts   Cuts
+	links  []link
+	thirds []int32
+}
+
+// Depth is the most triplets that can follow one another in a chain.
+func (p *Plan) Depth() int { return p.cuts.LastLayer - p.cuts.FirstLayer + 1 }
+
+// NewPlan finds the layer combinations that tracks from the beam region can cross.
+func NewPlan(g *geometry.Geometry, cuts Cuts) *Plan {
+	surveys := map[[2]int]*survey{}
+	for i := range g.Rays {
+		surveyRay(g, &g.Rays[i], &cuts, surveys)
+	}
+	p := &Plan{cuts: cuts}
+	for _, key := range slices.SortedFunc(maps.Keys(surveys), func(a, b [2]int) int {
+		return cmp.Or(cmp.Compare(a[1], b[1]), cmp.Compare(a[0], b[0]))
+	}) {
+		s := surveys[key]
+		l := s.link(g, key[0], key[1])
+		l.ThirdBegin = int32(len(p.thirds))
+		p.thirds = append(p.thirds, slices.Sorted(maps.Keys(s.thirds))...)
+		l.ThirdEnd = int32(len(p.thirds))
+		p.links = append(p.links, l)
+	}
+	return p
+}
+
+// A span is the least and greatest of some values.
+type span struct{ low, high float64 }
+
+func emptySpan() span { return span{math.Inf(1), math.Inf(-1)} }
+
+func (s *span) add(x float64) { s.low, s.high = min(s.low, x), max(s.high, x) }
+
+func (s span) middle() float64 { return (s.low + s.high) / 2 }
+
+// A survey gathers what the rays through one pair of layers have in common.
+type survey struct {
+	along, cot, bend, ratio span
+	upstream                float64 // summed over rays
+	rays, skipped           int
+	thirds                  map[int32]bool
+}
+
+func surveyRay(g *geometry.Geometry, ray *geometry.Ray, cuts *Cuts, surveys map[[2]int]*survey) {
+	sensitive := g.Sensitive(ray)
+	for i := cuts.FirstLayer; i <= cuts.LastLayer; i++ {
+		for j := i + 1; j <= i+1+cuts.Holes && j+1 < len(sensitive); j++ {
+			inner, middle := sensitive[i], sensitive[j]
+			if inner.Layer > middle.Layer {
+				continue // layers that intersect are followed in one order only
+			}
+			key := [2]int{inner.Layer, middle.Layer}
+			s := surveys[key]
+			if s == nil {
+				s = &survey{
+					along: emptySpan(), cot: emptySpan(), bend: emptySpan(), ratio: emptySpan(),
+					skipped: cuts.Holes, thirds: map[int32]bool{},
+				}
+				surveys[key] = s
+			}
+			s.add(g, ray, inner, middle)
+			s.skipped = min(s.skipped, j-i-1)
+			for _, third := range sensitive[j+1 : min(i+3+cuts.Holes, len(sensitive))] {
+				if third.Layer > middle.Layer {
+					s.thirds[int32(third.Layer)] = true
+				}
+			}
+		}
+	}
+}
+
+func (s *survey) add(g *geometry.Geometry, ray *geometry.Ray, inner, middle geometry.Stop) {
+	s.rays++
+	s.cot.add(ray.Cot)
+	if g.Layers[middle.Layer].Shape == geometry.Cylinder {
+		s.along.add(middle.Z)
+	} else {
+		s.along.add(middle.R)
+	}
+	// A circle through three points has the curvature of the track at their centroid.
+	bend := g.BendOn(ray, (inner.R+middle.R)/3)
+	s.bend.add(bend)
+	if g.Field.NominalInvPt == 0 && bend != 0 {
+		s.ratio.add(min(max(g.BendOn(ray, middle.R)/bend, -maxRatio), maxRatio))
+	} else {
+		s.ratio.add(1)
+	}
+
+	lever := func(stop geometry.Stop) float64 {
+		l := &g.Layers[stop.Layer]
+		if l.Shape == geometry.Disc {
+			return float64(float64(l.Scatter) * stop.R * stop.R / math.Abs(ray.Cot))
+		}
+		return float64(float64(l.Scatter) * stop.R * stop.R)
+	}
+	sum := 0.0
+	for _, stop := range ray.Stops {
+		if stop.R <= inner.R {
+			sum += lever(stop)
+		}
+	}
+	if own := lever(inner); own > 0 {
+		s.upstream += sum / own
+	}
+}
+
+// maxRatio bounds a link's change of field, where the field passes through zero.
+const maxRatio = 3
+
+func (s *survey) link(g *geometry.Geometry, inner, middle int) link {
+	// Rays are a little apart, and a bent track's z grows faster with radius than its cot(theta).
+	alongMargin := 2 + float64(0.03*max(math.Abs(s.along.low), math.Abs(s.along.high)))
+	cotMargin := func(cot float64) float64 { return 0.03 + float64(0.08*math.Abs(cot)) }
+	ratio := s.ratio.middle()
+	ratioError := (s.ratio.high-s.ratio.low)/4 + float64(0.1*math.Abs(1-ratio))
+	l := link{
+		Inner: int32(inner), Middle: int32(middle), Skipped: int32(s.skipped),
+		AlongMin: float32(s.along.low - alongMargin), AlongMax: float32(s.along.high + alongMargin),
+		CotMin: float32(s.cot.low - cotMargin(s.cot.low)), CotMax: float32(s.cot.high + cotMargin(s.cot.high)),
+		Upstream: float32(s.upstream / float64(s.rays)),
+		Ratio:    float32(ratio), RatioVar: float32(ratioError * ratioError),
+	}
+	if g.Field.NominalInvPt == 0 {
+		bend := s.bend.middle()
+		bend = math.Copysign(max(math.Abs(bend), geometry.LeastBend), bend)
+		l.Bend, l.InvBend = float32(bend), float32(1/bend)
+	}
+	return l
+}

@@ -1,0 +1,123 @@
+// Package triplets finds sets of three hits that a track from the beam region could have left.
+//
+// Each middle hit opens a window on an inner layer. A pair and the beam line define a helix, which
+// predicts the third hit. Every window follows from the layers' resolution and material at the
+// pair's own momentum.
+package triplets
+
+import (
+	"math"
+
+	"github.com/sagitta-hep/sagitta/internal/device"
+	"github.com/sagitta-hep/sagitta/internal/geometry"
+	"github.com/sagitta-hep/sagitta/internal/grid"
+	"github.com/sagitta-hep/sagitta/internal/ledger"
+)
+
+// Cuts choose the tracks that one search looks for.
+type Cuts struct {
+	PtMin float64
+	// SigmaD0 is the spread of impact parameters, on top of the beam's width.
+	SigmaD0 float64
+	// Z0Sigmas is how far along the beam to look, in standard deviations of the beam spot.
+	Z0Sigmas float64
+	// A triplet starts on a layer from FirstLayer to LastLayer, counted from 0 along its own track.
+	FirstLayer, LastLayer int
+	// Holes is how many layers a triplet may skip.
+	Holes int
+	// Scatter multiplies the variance of scattering, to take in slow, heavy particles.
+	Scatter float64
+	// MaxChi2 bounds the third hit's distance from its prediction.
+	MaxChi2 float64
+	// MinGain bounds [Triplet.Gain].
+	MinGain float64
+}
+
+// A Triplet is three hits, by their places in a [grid.View].
+type Triplet struct {
+	Inner, Middle, Outer int32
+	Layers               int32 // see [Triplet.Layer]
+	// InvPt is q/pT, with its variance. Both are 0 without a field.
+	InvPt, InvPtVar float32
+	Cot             float32
+	// Gain is the log of the odds that the hits are one track's.
+	Gain float32
+}
+
+const layerBits = 10
+
+// Layer returns the layers of the three hits.
+func (t *Triplet) Layer() (inner, middle, outer int32) {
+	const mask = 1<<layerBits - 1
+	return t.Layers & mask, (t.Layers >> layerBits) & mask, t.Layers >> (2 * layerBits)
+}
+
+type args struct {
+	Detector geometry.View
+	Grid     grid.View
+	Links    []link
+	Thirds   []int32
+
+	MaxInvPt, Nominal2         float32 // the latter is 1/pT^2 without a field, and otherwise 0
+	SigmaD0, BeamOffset, MaxZ0 float32
+	Scatter, MaxChi2, MinGain  float32
+	Holes                      int32
+
+	Anchors   []anchorRun
+	Windows   []window
+	InnerRuns []innerRun
+	Triplets  []Triplet
+	Crowded   []int32
+}
+
+// A Search is a plan on a device.
+type Search struct{ args args }
+
+// Upload puts the plan on a queue's device, where the detector already is.
+func (p *Plan) Upload(q device.Queue, det geometry.View) *Search {
+	beam := det.Beam
+	a := args{
+		Detector: det, Links: device.Copy(q, p.links), Thirds: device.Copy(q, p.thirds),
+		SigmaD0:    float32(math.Hypot(p.cuts.SigmaD0, float64(beam.SigmaXY))),
+		BeamOffset: float32(math.Hypot(float64(beam.X), float64(beam.Y))),
+		MaxZ0:      float32(p.cuts.Z0Sigmas * float64(beam.SigmaZ)),
+		Nominal2:   det.Field.NominalInvPt * det.Field.NominalInvPt,
+		Scatter:    float32(p.cuts.Scatter), MaxChi2: float32(p.cuts.MaxChi2), MinGain: float32(p.cuts.MinGain),
+		Holes: int32(p.cuts.Holes),
+	}
+	if a.Nominal2 == 0 {
+		a.MaxInvPt = float32(1 / p.cuts.PtMin)
+	}
+	return &Search{args: a}
+}
+
+// A Finder holds the buffers of searches on one queue.
+type Finder struct {
+	// Triplets is the result of the last search.
+	Triplets ledger.List[Triplet]
+
+	anchors   ledger.List[anchorRun]
+	windows   ledger.List[window]
+	innerRuns ledger.List[innerRun]
+}
+
+// Begin prepares for an event of n hits.
+func (f *Finder) Begin(q device.Queue, l *ledger.Ledger, n int) {
+	n += 1000
+	f.anchors.Open(q, l, n)
+	f.windows.Open(q, l, 3*n)
+	f.innerRuns.Open(q, l, 12*n)
+	f.Triplets.Open(q, l, 2*n)
+}
+
+// Find replaces the finder's triplets with those of a search among the given hits.
+func (f *Finder) Find(q device.Queue, l *ledger.Ledger, s *Search, hits grid.View) {
+	a := &s.args
+	a.Grid, a.Crowded = hits, l.Crowded
+	a.Anchors, a.Windows, a.InnerRuns, a.Triplets = f.anchors.Rows, f.windows.Rows, f.innerRuns.Rows, f.Triplets.Rows
+	listAnchorsKernel.Run(q, device.N(len(a.Links)*grid.MaxRows), a, &f.anchors.List)
+	openWindowsKernel.Run(q, device.RangesOf(a.Anchors, f.anchors.Count(), l.Limit), a, &f.windows.List)
+	listInnerRunsKernel.Run(q, device.RangesOf(a.Windows, f.windows.Count(), l.Limit), a, &f.innerRuns.List)
+	formTripletsKernel.Run(q, device.RangesOf(a.InnerRuns, f.innerRuns.Count(), l.Limit), a, &f.Triplets.List)
+	flagCrowdedKernel.Run(q, f.Triplets.Count(), a)
+}
