@@ -8,10 +8,7 @@ import (
 )
 
 func BenchmarkPileup200(b *testing.B) {
-	s, err := sim.New(detgeom.TrackML(), sim.Config{Sample: sim.Pileup})
-	if err != nil {
-		b.Fatal(err)
-	}
+	s := simulator(b, detgeom.TrackML(), sim.Config{Sample: sim.Pileup})
 	hits := 0
 	for b.Loop() {
 		hits = s.Event(0).Hits.Len()

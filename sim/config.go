@@ -16,7 +16,7 @@ const (
 	Pileup Sample = "pileup"
 )
 
-// NoNoise, as a [Config]'s Noise, leaves only the hits that particles made.
+// NoNoise is the value of [Config.Noise] that leaves only the hits that particles made.
 const NoNoise = -1
 
 // Config chooses what is simulated. A field left at zero takes its default.

@@ -16,7 +16,7 @@ type world struct {
 	rMax, zMin, zMax float64 // around all layers
 }
 
-// Bounds on a step. With them, the integration's error stays far below a micrometre in a uniform field.
+// Bounds on a step. With them, the integration's error stays below a micrometre in a uniform field.
 const (
 	maxStep    = 50  // mm
 	minMapStep = 5   // mm, however fine the field map is

@@ -1,0 +1,198 @@
+package detgeom_test
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/sagitta-hep/sagitta/detgeom"
+)
+
+const fixturePath = "testdata/version1.toml"
+
+// fixture is what the file at fixturePath describes.
+func fixture() *detgeom.Detector {
+	return &detgeom.Detector{
+		Name:     "fixture",
+		BeamSpot: detgeom.BeamSpot{X: 0.5, Y: -0.25, Z: 3, SigmaXY: 0.02, SigmaZ: 40},
+		Field: detgeom.Field{Uncertainty: 0.01, Map: &detgeom.FieldMap{
+			R:  []float64{0, 500},
+			Z:  []float64{-1000, -400, 0, 400, 1000},
+			Bz: [][]float64{{1, 1.2}, {1.8, 1.9}, {2, 2.1}, {1.8, 1.9}, {1, 1.2}},
+		}},
+		Layers: []detgeom.Layer{
+			{Position: 20, Min: -900, Max: 900, Material: 0.002, Efficiency: 1, Passive: true, LayerID: 1},
+			{
+				Position: 40.5, Min: -300, Max: 310, Thickness: 2, SigmaRPhi: 0.01, SigmaAlong: 0.05,
+				Material: 0.015, Efficiency: 0.97, Overlap: 0.2, VolumeID: 8, LayerID: 4,
+			},
+			{Position: 90, Min: -300, Max: 300, SigmaRPhi: 0.02, SigmaAlong: 0.5, Efficiency: 1, LayerID: 3},
+			{Shape: detgeom.Disc, Position: -600, Min: 30, Max: 180, SigmaRPhi: 0.03, SigmaAlong: 0.04, Efficiency: 1, LayerID: 4},
+		},
+	}
+}
+
+func fixtureText(t testing.TB) string {
+	t.Helper()
+	text, err := os.ReadFile(fixturePath)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+func loadText(t *testing.T, text string) (*detgeom.Detector, error) {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "mine.toml")
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return detgeom.Load(path)
+}
+
+func TestVersion1OpensWhole(t *testing.T) {
+	text := fixtureText(t)
+	for name, text := range map[string]string{
+		"as it is":        text,
+		"CRLF":            strings.ReplaceAll(text, "\n", "\r\n"),
+		"byte order mark": "\uFEFF" + text,
+		"no last newline": strings.TrimSpace(text),
+		"whole as float":  strings.Replace(text, "volume_id = 8", "volume_id = 8.0", 1),
+	} {
+		got, err := loadText(t, text)
+		if err != nil || !reflect.DeepEqual(got, fixture()) {
+			t.Errorf("%s: got %+v, %v", name, got, err)
+		}
+	}
+}
+
+func TestNameDefaultsToTheFiles(t *testing.T) {
+	d, err := loadText(t, strings.Replace(fixtureText(t), `name = "fixture"`, "", 1))
+	if err != nil || d.Name != "mine" {
+		t.Errorf("got %+v, %v", d, err)
+	}
+}
+
+func wantError(t *testing.T, err error, want string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), want) {
+		t.Errorf("got error %v\nwant one with %q", err, want)
+	}
+}
+
+func TestMistakesNameFileLineAndCause(t *testing.T) {
+	for _, c := range []struct{ old, new, want string }{
+		{"version = 1", "", ": version is missing"},
+		{"version = 1", "version = 2\nnovelty = 1", ":2: version is 2, but this Sagitta reads up to version 1"},
+		{"version = 1", "version = 0", ":2: version is 0"},
+		{`"fixture"`, "fixture", ":3: not valid TOML"},
+		{`"fixture"`, "7", ":3: name must be text in quotes"},
+		{"x = 0.5", "x = 0,5", ":6: not valid TOML"},
+		{"y = -0.25", "x = -0.25", ":7: not valid TOML"},
+		{"sigma_z = 40", "", ":5: beam_spot.sigma_z is missing"},
+		{"sigma_z = 40", "sigma_z = nan", ":10: beam_spot.sigma_z is NaN"},
+		{"sigma_z = 40", `sigma_z = "40 mm"`, ":10: beam_spot.sigma_z must be a number"},
+		{"uncertainty = 0.01", "bz = 2", ":13: field.bz or else [field.map] must be given, and not both"},
+		{"mirror = true", "mirror = 1", ":16: field.map.mirror must be true or false"},
+		{"[0, 400, 1000]", "[0, 400, 400]", ":18: field.map.z[3] is 400 after 400"},
+		{"[0, 400, 1000]", "[1, 400, 1000]", ":18: field.map.z must start at 0"},
+		{"[0, 400, 1000]", "[0, 400]", ":19: field.map.bz has 3 rows"},
+		{"[1.8, 1.9]", "[1.8]", ":21: field.map.bz[2] has 1 values"},
+		{"[1.0, 1.2]", "[1.0, 12000]", ":22: field.map.bz[3][2] is 12000, but must be from -100 to 100 T"},
+		{"[-300, 310]", "[310, -300]", ":35: layer[2].z runs from 310 to -300"},
+		{"[-300, 310]", "310", ":35: layer[2].z must be a list of numbers"},
+		{"[-300, 310]", "[310]", ":35: layer[2].z must be two numbers"},
+		{"thickness", "thikness", ":36: layer[2].thikness is an unknown key"},
+		{"efficiency = 0.97", "efficiency = 97", ":40: layer[2].efficiency is 97"},
+		{"volume_id = 8", "volume_id = 8.5", ":42: layer[2].volume_id is 8.5, but must be a whole number"},
+		{"r = 90", "r = 40.5", ":45: layer[3] lies on top of layer[2]"},
+		{"sigma_along = 0.5", "", ":45: layer[3].sigma_along is missing"},
+		{"sigma_along = 0.5", "passive = true", ":25: layer lists 2 sensitive layers"},
+		{`"disc"`, `"cone"`, `:53: layer[4].shape is "cone"`},
+	} {
+		_, err := loadText(t, strings.Replace(fixtureText(t), c.old, c.new, 1))
+		wantError(t, err, "mine.toml"+c.want)
+	}
+}
+
+// barrel writes n layers as inline tables, the first on line 5.
+func barrel(n int) string {
+	var text strings.Builder
+	text.WriteString("version = 1\nbeam_spot.sigma_z = 1\nfield.bz = 0\nlayer = [\n")
+	for i := range n {
+		fmt.Fprintf(&text, "{shape = 'cylinder', r = %d, z = [-9, 9], sigma_rphi = 1, sigma_along = 1},\n", i+1)
+	}
+	return text.String() + "]\n"
+}
+
+func TestInlineLayersHaveLines(t *testing.T) {
+	_, err := loadText(t, strings.Replace(barrel(4), "r = 3", "r = -3", 1))
+	wantError(t, err, "mine.toml:7: layer[3].r is -3")
+}
+
+func TestLargestDetectorOpens(t *testing.T) {
+	list := func(n int, item func(int) string) string {
+		items := make([]string, n)
+		for i := range items {
+			items[i] = item(i)
+		}
+		return "[" + strings.Join(items, ", ") + "]\n"
+	}
+	index := func(i int) string { return fmt.Sprint(i) }
+	row := list(64, func(int) string { return "-1.2345678901234567" })
+	text := strings.Replace(barrel(256), "field.bz = 0\n", "", 1) + "[field.map]\n" +
+		"r = " + list(64, index) + "z = " + list(2048, index) + "bz = " + list(2048, func(int) string { return row })
+	d, err := loadText(t, text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if len(d.Layers) != 256 || len(d.Field.Map.Bz) != 2048 {
+		t.Errorf("got %d layers and %d rows", len(d.Layers), len(d.Field.Map.Bz))
+	}
+}
+
+func TestUnusableFiles(t *testing.T) {
+	for _, c := range []struct{ text, want string }{
+		{"", "version is missing"},
+		{"\xff\xfev\x00", "UTF-16"},
+		{barrel(257), ":261: layer[257] is one too many"},
+		{strings.Repeat("#", 4<<20+1), "at most 4 MiB"},
+		{"a = " + strings.Repeat("[", 20) + strings.Repeat("]", 20), "more than 8 levels of nesting"},
+		{"a = " + strings.Repeat("[", 1<<20), "mine.toml:1:"},
+		{strings.Repeat("a.", 20) + "a = 1", "more than 8 levels of nesting"},
+		{strings.Repeat("[[layer]]\n", 9000), ":8193: more than 8192 keys"},
+		{strings.Repeat("a", 65) + " = 1", "more than 64 characters in a key"},
+		{"a = [" + strings.Repeat("1,", 1<<18) + "]", "more than 262144 values"},
+	} {
+		_, err := loadText(t, c.text)
+		wantError(t, err, c.want)
+	}
+}
+
+func TestUnknownNameListsTheBuiltIns(t *testing.T) {
+	_, err := detgeom.Load("trakml")
+	wantError(t, err, "(barrel12, cms-barrel, trackml)")
+	if !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("%v is not fs.ErrNotExist", err)
+	}
+	_, err = detgeom.Load("testdata")
+	wantError(t, err, "testdata")
+}
+
+func FuzzLoadGivesAValidDetectorOrAnError(f *testing.F) {
+	f.Add(fixtureText(f))
+	f.Add(barrel(3))
+	f.Fuzz(func(t *testing.T, text string) {
+		d, err := loadText(t, text)
+		if err != nil {
+			wantError(t, err, "mine.toml")
+		} else if err := d.Validate(); err != nil {
+			t.Error(err)
+		}
+	})
+}
