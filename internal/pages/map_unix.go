@@ -8,17 +8,17 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// mapRegion maps whole huge pages, and one more so that they can be aligned.
+// mapRegion maps whole huge pages, and one more so that they can be aligned. A short tail is left
+// to small pages.
 func mapRegion(size int) (Region, error) {
-	size = roundUp(size, hugePage)
-	mapping, err := unix.Mmap(-1, 0, size+hugePage, unix.PROT_READ|unix.PROT_WRITE,
+	mapping, err := unix.Mmap(-1, 0, roundUp(size, hugePage)+hugePage, unix.PROT_READ|unix.PROT_WRITE,
 		unix.MAP_PRIVATE|unix.MAP_ANON|unix.MAP_NORESERVE)
 	if err != nil {
 		return Region{}, fmt.Errorf("mapping %d bytes: %w", size, err)
 	}
-	bytes := aligned(mapping, hugePage)[:size]
-	preferHugePages(bytes)
-	return Region{Bytes: bytes, mapping: mapping}, nil
+	bytes := aligned(mapping, hugePage)
+	preferHugePages(bytes[:roundUp(size-worthHugePage, hugePage)])
+	return Region{Bytes: bytes[:size], mapping: mapping}, nil
 }
 
 func unmap(mapping []byte) {

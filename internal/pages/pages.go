@@ -2,17 +2,19 @@
 // costs nothing until it is touched.
 package pages
 
-import (
-	"unsafe"
-)
+import "unsafe"
 
 const (
 	hugePage  = 2 << 20
 	cacheLine = 64
 	// Buffers up to sharedMax share slabs, and so huge pages: one fault then serves hundreds of
 	// small pages, whose faults would dominate a process's first event.
-	sharedMax = 1 << 20
-	slabSize  = 8 << 20
+	sharedMax = hugePage
+	slabSize  = 16 << 20
+	// worthHugePage is the length at which small pages take as long to fault in as one huge page.
+	worthHugePage = 768 << 10
+	// heapMax is the largest region that is not worth a mapping of its own.
+	heapMax = 64 << 10
 	// Large buffers start at one of several offsets into a huge page. Otherwise columns that are
 	// read side by side would all compete for the same cache sets.
 	colours    = 16
@@ -52,7 +54,7 @@ func (r *Region) Release() {
 }
 
 func newRegion(size int) (Region, error) {
-	if size <= sharedMax/4 {
+	if size <= heapMax {
 		return heapRegion(size), nil
 	}
 	return mapRegion(size)

@@ -1,0 +1,23 @@
+package cl
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestOnlyFullIEEEDevicesAreExact(t *testing.T) {
+	const full = fpDenorm | fpInfNaN | fpRoundToNearest | fpCorrectlyRoundedDivideSqrt
+	for config, want := range map[uint64]bool{
+		full:                                 true,
+		full &^ fpDenorm:                     false,
+		full &^ fpCorrectlyRoundedDivideSqrt: false,
+	} {
+		if exact(config) != want {
+			t.Errorf("capabilities %#x: exact is %t", config, !want)
+		}
+		asks := strings.Contains(Device{singleConfig: config}.buildOptions(), "-cl-fp32-correctly-rounded-divide-sqrt")
+		if asks != (config&fpCorrectlyRoundedDivideSqrt != 0) {
+			t.Errorf("capabilities %#x: asks for correct rounding: %t", config, asks)
+		}
+	}
+}
