@@ -3,6 +3,7 @@ package cl
 import (
 	"strings"
 	"testing"
+	"testing/fstest"
 )
 
 func TestOnlyFullIEEEDevicesAreExact(t *testing.T) {
@@ -18,6 +19,14 @@ func TestOnlyFullIEEEDevicesAreExact(t *testing.T) {
 		asks := strings.Contains(Device{singleConfig: config}.buildOptions(), "-cl-fp32-correctly-rounded-divide-sqrt")
 		if asks != (config&fpCorrectlyRoundedDivideSqrt != 0) {
 			t.Errorf("capabilities %#x: asks for correct rounding: %t", config, asks)
+		}
+	}
+}
+
+func TestGPUsAreSeenInDev(t *testing.T) {
+	for node, want := range map[string]bool{"null": false, "dri/card0": false, "dri/renderD128": true, "nvidia3": true} {
+		if hasGPUNode(fstest.MapFS{node: {}}) != want {
+			t.Errorf("with only /dev/%s, a GPU is seen: %t", node, !want)
 		}
 	}
 }

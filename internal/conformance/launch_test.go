@@ -56,7 +56,8 @@ func testRounding[T float32 | float64](t *testing.T, exponent int, run func(devi
 		if i%4 == 0 {
 			y[i] = 1 / x[i]
 		}
-		unfused[i], quotient[i], root[i] = T(x[i]*y[i])-1, x[i]/y[i], T(math.Sqrt(math.Abs(float64(x[i]))))
+		unfused[i] = T(x[i]*y[i]) - 1 //nolint:unconvert // the conversion keeps Go from fusing
+		quotient[i], root[i] = x[i]/y[i], T(math.Sqrt(math.Abs(float64(x[i]))))
 	}
 	devicetest.EachBackend(t, func(t *testing.T, b backends.Backend) {
 		if info := b.Info(); !info.Exact || !info.Float64 && device.ScalarOf[T]() == device.Float64 {
