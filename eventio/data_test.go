@@ -21,13 +21,6 @@ func publicEvents(t testing.TB, folder string) []eventio.Source {
 	return sources
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func TestPublicEvents(t *testing.T) {
 	for _, c := range []struct {
 		folder string
@@ -54,7 +47,7 @@ func BenchmarkReadHits(b *testing.B) {
 	zipped := publicEvents(b, "pixel-truth")[0]
 	f, err := os.Open(zipped.Hits)
 	must(b, err)
-	defer f.Close()
+	defer func() { must(b, f.Close()) }()
 	unzipped, err := gzip.NewReader(f)
 	must(b, err)
 	text, err := io.ReadAll(unzipped)

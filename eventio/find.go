@@ -23,6 +23,7 @@ type Source struct {
 
 var (
 	hitsName    = regexp.MustCompile(`(?i)^(|.*[-_.])hits\.csv(?:\.gz)?$`)
+	otherName   = regexp.MustCompile(`(?i)[-_.](truth|particles|cells|assignments|tracks)\.csv(?:\.gz)?$`)
 	eventNumber = regexp.MustCompile(`(?i)event[-_]?(\d+)`)
 )
 
@@ -37,30 +38,32 @@ func Find(inputs ...string) ([]Source, error) {
 		return nil, errors.New("eventio: no input")
 	}
 	var unnumbered []Source
-	byID := map[uint64]Source{}
+	byID, seen := map[uint64]Source{}, map[string]bool{}
 	for _, input := range inputs {
 		paths, err := hitsFiles(input)
 		if err != nil {
 			return nil, fmt.Errorf("eventio: %w", err)
 		}
 		for _, path := range paths {
+			key := identity(path)
+			if seen[key] {
+				continue
+			}
+			seen[key] = true
 			s := sourceOf(path)
 			match := eventNumber.FindStringSubmatch(filepath.Base(path))
 			if match == nil {
-				if !slices.ContainsFunc(unnumbered, s.sameEvent) {
-					unnumbered = append(unnumbered, s)
-				}
+				unnumbered = append(unnumbered, s)
 				continue
 			}
 			if s.ID, err = strconv.ParseUint(match[1], 10, 64); err != nil {
 				return nil, fmt.Errorf("eventio: %s: the event number does not fit 64 bits", path)
 			}
-			if other, taken := byID[s.ID]; !taken {
-				byID[s.ID] = s
-			} else if !s.sameEvent(other) {
+			if other, taken := byID[s.ID]; taken {
 				return nil, fmt.Errorf("eventio: %s and %s are both event %d; rename one, or run them apart",
 					other.Hits, s.Hits, s.ID)
 			}
+			byID[s.ID] = s
 		}
 	}
 	var free uint64
@@ -79,10 +82,17 @@ func Find(inputs ...string) ([]Source, error) {
 	return sources, nil
 }
 
-func (s Source) sameEvent(other Source) bool {
-	a, errA := os.Stat(s.Hits)
-	b, errB := os.Stat(other.Hits)
-	return errA == nil && errB == nil && os.SameFile(a, b)
+// identity is the same for every path to one name in one folder. The name itself is not resolved:
+// links to one file under several event numbers are several events.
+func identity(path string) string {
+	dir, name := filepath.Split(path)
+	if absolute, err := filepath.Abs(dir); err == nil {
+		dir = absolute
+	}
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = resolved
+	}
+	return filepath.Join(dir, name)
 }
 
 // hitsFiles expands one input.
@@ -99,6 +109,9 @@ func hitsFiles(input string) ([]string, error) {
 		return nil, err
 	}
 	if !info.IsDir() {
+		if match := otherName.FindStringSubmatch(input); match != nil {
+			return nil, fmt.Errorf("%s is an event's %s, not its hits; give its folder, hits file or prefix", input, match[1])
+		}
 		return []string{input}, nil
 	}
 	entries, err := os.ReadDir(input)

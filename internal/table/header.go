@@ -101,7 +101,7 @@ func (r *reader) bind(h *header, columns []Column) error {
 		if slices.Contains(h.names[i+1:], h.names[i]) {
 			return r.at(h.line, fmt.Errorf("the header names column %s twice", c.name))
 		}
-		r.slots[i] = c
+		r.slots[i], r.wanted = c, append(r.wanted, c)
 	}
 	return nil
 }

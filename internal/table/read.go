@@ -70,6 +70,7 @@ type reader struct {
 	mark      byte     // the decimal mark, or 0 until a number has had one
 	names     []string // one for each field of a row
 	slots     []Column // likewise
+	wanted    []Column // the slots that are not skipped
 	fields    [][]byte
 	record    []byte
 }
@@ -143,8 +144,8 @@ func (r *reader) estimateRows(size int64) int {
 
 // resize drops what a row left unfinished, and makes room for spare more rows.
 func (r *reader) resize(spare int) {
-	for i := range r.slots {
-		r.slots[i].resize(r.len, spare)
+	for i := range r.wanted {
+		r.wanted[i].resize(r.len, spare)
 	}
 }
 
