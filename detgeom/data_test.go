@@ -105,7 +105,7 @@ func kink(f *detgeom.Field, charge float64, a, b crossing) float64 {
 	const step = 0.25 // mm
 	at, p := a.at, a.p
 	for b.at.plus(-1, at).dot(p) > 0 {
-		x, y := at[0], at[1]
+		x, y := at[0]-f.AxisX, at[1]-f.AxisY
 		r := math.Hypot(x, y)
 		bz, br := f.At(r, at[2])
 		bx, by := br*x/r, br*y/r
@@ -131,13 +131,14 @@ func TestTrackMLFieldAndMaterialExplainRealKinks(t *testing.T) {
 			}
 		}
 	}
-	// The end caps also feel a transverse field, which an axially symmetric map cannot hold.
-	for _, volume := range []int32{8, 13, 17} {
-		sample := pulls[volume]
+	if len(pulls) != 9 {
+		t.Fatalf("kinks in %d volumes", len(pulls))
+	}
+	for volume, sample := range pulls {
 		slices.Sort(sample)
 		width := sample[len(sample)/2] / math.Sqrt(2*math.Ln2) // from the median of a Rayleigh distribution
 		t.Logf("volume %d: %d kinks, %.2f of Highland's angle", volume, len(sample), width)
-		if !(width > 0.8 && width < 1.25) {
+		if !(math.Abs(width-1) < 0.05+3/math.Sqrt(float64(len(sample)))) {
 			t.Errorf("volume %d: the kinks are %.2f of Highland's angle", volume, width)
 		}
 	}

@@ -31,6 +31,9 @@ type Layer struct {
 	SigmaRPhi, SigmaAlong float64
 	// Material is the depth in radiation lengths at normal incidence.
 	Material float64
+	// FixedMaterial makes every crossing meet that depth, whatever its angle of incidence. No real
+	// layer does that, but those of some fast simulations do.
+	FixedMaterial bool
 	// Efficiency is the chance that a crossing leaves a hit.
 	Efficiency float64
 	// Overlap is the chance that a crossing leaves a second hit, where modules overlap.

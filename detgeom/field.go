@@ -8,6 +8,8 @@ type Field struct {
 	Bz float64
 	// Map is nil for a uniform field.
 	Map *FieldMap
+	// AxisX and AxisY are where the axis of a Map lies, if the magnet is not centred on the z axis.
+	AxisX, AxisY float64
 	// Uncertainty is how far the true field may lie from this description, in tesla.
 	Uncertainty float64
 }
@@ -19,7 +21,8 @@ type FieldMap struct {
 	Bz   [][]float64 // Bz[i][j] is at Z[i], R[j]
 }
 
-// At returns the axial and radial field. The radial part follows from Bz, as a field has no sources:
+// At returns the axial and radial field, at a distance r from the field's own axis. The radial part
+// follows from Bz, as a field has no sources:
 //
 //	Br(r, z) = -1/r ∫ dBz/dz r' dr', from 0 to r.
 //

@@ -47,11 +47,14 @@ func decodeBeamSpot(t table) BeamSpot {
 }
 
 func decodeField(t table) Field {
-	t.allow("bz", "map", "uncertainty")
+	t.allow("bz", "map", "axis_x", "axis_y", "uncertainty")
 	if t.has("bz") == t.has("map") {
 		t.fail(t.key("bz"), "or else [field.map] must be given, and not both; bz = 0 is no field")
 	}
-	f := Field{Bz: t.number("bz", 0), Uncertainty: t.number("uncertainty", 0)}
+	f := Field{
+		Bz: t.number("bz", 0), Uncertainty: t.number("uncertainty", 0),
+		AxisX: t.number("axis_x", 0), AxisY: t.number("axis_y", 0),
+	}
 	if t.has("map") {
 		f.Map = decodeFieldMap(t.table("map"))
 	}
@@ -81,19 +84,20 @@ func decodeFieldMap(t table) *FieldMap {
 }
 
 func decodeLayer(t table, ordinal int32) Layer {
-	t.allow("shape", "r", "z", "thickness", "sigma_rphi", "sigma_along", "material",
+	t.allow("shape", "r", "z", "thickness", "sigma_rphi", "sigma_along", "material", "fixed_material",
 		"efficiency", "overlap", "passive", "volume_id", "layer_id")
 	t.require("shape", "r", "z")
 	l := Layer{
-		Thickness:  t.number("thickness", 0),
-		SigmaRPhi:  t.number("sigma_rphi", 0),
-		SigmaAlong: t.number("sigma_along", 0),
-		Material:   t.number("material", 0),
-		Efficiency: t.number("efficiency", 1),
-		Overlap:    t.number("overlap", 0),
-		Passive:    t.flag("passive"),
-		VolumeID:   t.integer("volume_id", 0),
-		LayerID:    t.integer("layer_id", ordinal),
+		Thickness:     t.number("thickness", 0),
+		SigmaRPhi:     t.number("sigma_rphi", 0),
+		SigmaAlong:    t.number("sigma_along", 0),
+		Material:      t.number("material", 0),
+		FixedMaterial: t.flag("fixed_material"),
+		Efficiency:    t.number("efficiency", 1),
+		Overlap:       t.number("overlap", 0),
+		Passive:       t.flag("passive"),
+		VolumeID:      t.integer("volume_id", 0),
+		LayerID:       t.integer("layer_id", ordinal),
 	}
 	if !l.Passive {
 		t.require("sigma_rphi", "sigma_along")

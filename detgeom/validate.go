@@ -68,6 +68,8 @@ func (c *checker) detector(d *Detector) {
 	c.within("beam_spot.sigma_xy", d.BeamSpot.SigmaXY, 0, maxLength, " mm")
 	c.within("beam_spot.sigma_z", d.BeamSpot.SigmaZ, 0, maxLength, " mm")
 	c.within("field.bz", d.Field.Bz, -maxField, maxField, " T")
+	c.coordinate("field.axis_x", d.Field.AxisX)
+	c.coordinate("field.axis_y", d.Field.AxisY)
 	c.within("field.uncertainty", d.Field.Uncertainty, 0, maxField, " T")
 	if d.Field.Map != nil {
 		c.fieldMap(d.Field.Map)

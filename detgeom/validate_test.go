@@ -10,7 +10,7 @@ import (
 func TestValidateRefusesEveryNonFiniteNumber(t *testing.T) {
 	d := fixture()
 	b, m := &d.BeamSpot, d.Field.Map
-	numbers := []*float64{&b.X, &b.Y, &b.Z, &b.SigmaXY, &b.SigmaZ, &d.Field.Bz, &d.Field.Uncertainty, &m.R[1], &m.Z[0], &m.Bz[2][1]}
+	numbers := []*float64{&b.X, &b.Y, &b.Z, &b.SigmaXY, &b.SigmaZ, &d.Field.Bz, &d.Field.AxisX, &d.Field.AxisY, &d.Field.Uncertainty, &m.R[1], &m.Z[0], &m.Bz[2][1]}
 	for i := range d.Layers {
 		l := &d.Layers[i]
 		numbers = append(numbers, &l.Position, &l.Min, &l.Max, &l.Thickness, &l.SigmaRPhi, &l.SigmaAlong, &l.Material, &l.Efficiency, &l.Overlap)

@@ -93,15 +93,18 @@ func TestCoincidentLayersAreBothCrossed(t *testing.T) {
 func TestMappedFieldConservesCanonicalAngularMomentum(t *testing.T) {
 	const slope = -4e-4 // T/mm
 	det := ideal(detgeom.TrackML())
-	det.Field = detgeom.Field{Map: &detgeom.FieldMap{
+	det.Field = detgeom.Field{AxisX: -150, AxisY: 80, Map: &detgeom.FieldMap{
 		R: []float64{0, 1000}, Z: []float64{0, 3000}, Bz: [][]float64{{2, 2}, {2 + 3000*slope, 2 + 3000*slope}},
 	}}
+	canonical := func(h point) float64 {
+		x, y := h.x-det.Field.AxisX, h.y-det.Field.AxisY
+		return x*h.py - y*h.px + turnPerTesla*(2+slope*h.z)*(x*x+y*y)/2
+	}
 	hits := points(trace(t, det, shot{momentum: [3]float64{0.5, 0, 2}, q: 1}.times(1)))
 	if len(hits) < 10 {
 		t.Fatalf("%d hits", len(hits))
 	}
 	for _, h := range hits {
-		flux := (2 + slope*h.z) * (h.x*h.x + h.y*h.y) / 2
-		near(t, "the canonical angular momentum", h.x*h.py-h.y*h.px+turnPerTesla*flux, 0, 1e-4)
+		near(t, "the canonical angular momentum", canonical(h), canonical(point{px: 0.5}), 1e-4)
 	}
 }

@@ -79,7 +79,10 @@ func (r *response) traverse(l *detgeom.Layer, mass float64) bool {
 	if l.Material == 0 {
 		return true
 	}
-	depth := l.Material / max(math.Abs(climb(l, &r.state)), minIncidence)
+	depth := l.Material
+	if !l.FixedMaterial {
+		depth /= max(math.Abs(climb(l, &r.state)), minIncidence)
+	}
 	energy := math.Sqrt(r.momentum*r.momentum + mass*mass)
 	beta := r.momentum / energy
 

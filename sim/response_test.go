@@ -59,6 +59,11 @@ func TestMaterialScattersAndSlowsAlongThePath(t *testing.T) {
 	}
 }
 
+func TestFixedMaterialIgnoresTheAngle(t *testing.T) {
+	det := telescope(detgeom.Layer{Material: 0.02, FixedMaterial: true})
+	checkMaterial(t, det, 211, pionMass, 0.02)
+}
+
 func TestSlowParticleStops(t *testing.T) {
 	if n := trace(t, telescope(detgeom.Layer{Material: 10}), slanting.times(1)).Hits.Len(); n != 1 {
 		t.Errorf("%d hits, want only the first layer's", n)

@@ -89,6 +89,7 @@ func (w *world) stepLength(s *state) float64 {
 }
 
 func (w *world) fieldAt(at vector) vector {
+	at.x, at.y = at.x-w.field.AxisX, at.y-w.field.AxisY
 	bz, br := w.field.At(at.transverse(), at.z)
 	return vector{z: bz}.plus(br, at.radial())
 }
