@@ -15,6 +15,8 @@ type Crossing struct {
 	DriftRPhi, DriftAlong float32
 	// Path is the distance in space for each mm of depth.
 	Path float32
+	// Material is the radiation lengths on the way.
+	Material float32
 }
 
 // minIncidence keeps a grazing track's errors and material finite.
@@ -40,6 +42,7 @@ func (h *Helix) Cross(l *Layer) Crossing {
 	}
 	c.DriftRPhi = sin * arc
 	c.Path = kernel.Abs(arc) * kernel.Sqrt(1+h.Cot*h.Cot)
+	c.Material = l.Material * l.Depths(c.Path)
 	return c
 }
 

@@ -13,6 +13,7 @@ const BendPerTesla = 0.299792458e-3
 // Field is the magnetic field on a grid in r and z, times [BendPerTesla].
 type Field struct {
 	Cells        []FieldCell
+	AxisX, AxisY float32
 	RBins, ZBins int32
 	RScale       float32 // bins a mm
 	ZMin, ZScale float32
@@ -34,15 +35,16 @@ type Force struct {
 
 // On returns the Lorentz force where the helix is.
 func (f *Field) On(h *Helix) Force {
-	r := kernel.Sqrt(h.X*h.X + h.Y*h.Y)
+	x, y := h.X-f.AxisX, h.Y-f.AxisY
+	r := kernel.Sqrt(x*x + y*y)
 	ir := kernel.Min(kernel.Max(kernel.Int(r*f.RScale), 0), f.RBins-1)
 	iz := kernel.Min(kernel.Max(kernel.Int((h.Z-f.ZMin)*f.ZScale), 0), f.ZBins-1)
 	c := f.Cells[ir*f.ZBins+iz]
 	dz := kernel.Min(kernel.Max(h.Z-f.ZMin-(float32(iz)+0.5)*f.ZStep, -f.ZStep), f.ZStep)
 	radial := c.Radial + c.RadialSlope*dz
 	return Force{
-		Bend: h.Cot*radial*(h.X*h.DX+h.Y*h.DY) - (c.Axial + c.AxialSlope*dz),
-		Lift: radial * (h.Y*h.DX - h.X*h.DY),
+		Bend: h.Cot*radial*(x*h.DX+y*h.DY) - (c.Axial + c.AxialSlope*dz),
+		Lift: radial * (y*h.DX - x*h.DY),
 	}
 }
 
@@ -58,8 +60,10 @@ func sampleField(field *detgeom.Field, rMax, zMin, zMax, nominalPt float64) Fiel
 	if field.Map != nil {
 		rBins, zBins = 48, 96
 	}
+	rMax += math.Hypot(field.AxisX, field.AxisY)
 	rStep, zStep := rMax/float64(rBins), (zMax-zMin)/float64(zBins)
 	f := Field{
+		AxisX: float32(field.AxisX), AxisY: float32(field.AxisY),
 		RBins: int32(rBins), ZBins: int32(zBins), RScale: float32(1 / rStep),
 		ZMin: float32(zMin), ZScale: float32(1 / zStep), ZStep: float32(zStep),
 		Uncertainty: float32(BendPerTesla * field.Uncertainty),

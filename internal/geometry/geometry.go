@@ -61,10 +61,14 @@ func (g *Geometry) Upload(q device.Queue) View {
 	return v
 }
 
-// BendOn is the curvature of a positive 1 GeV track that runs along a ray, at radius r.
-func (g *Geometry) BendOn(ray *Ray, r float64) float64 {
-	bz, br := g.field.At(r, ray.Z0+float64(ray.Cot*r))
-	return BendPerTesla * (float64(ray.Cot*br) - bz)
+// BendOn is the curvature of a positive 1 GeV track that runs along a ray, at radius r in
+// the given transverse direction.
+func (g *Geometry) BendOn(ray *Ray, direction [2]float64, r float64) float64 {
+	x, y := float64(r*direction[0])-g.field.AxisX, float64(r*direction[1])-g.field.AxisY
+	fromAxis := max(math.Sqrt(float64(x*x)+float64(y*y)), 1e-3)
+	bz, br := g.field.At(fromAxis, ray.Z0+float64(ray.Cot*r))
+	along := br * (float64(x*direction[0]) + float64(y*direction[1])) / fromAxis
+	return BendPerTesla * (float64(ray.Cot*along) - bz)
 }
 
 // Sensitive returns a ray's stops on layers that measure it.
@@ -106,6 +110,9 @@ func newLayer(l *detgeom.Layer, beam detgeom.BeamSpot) Layer {
 	}
 	if l.Shape == detgeom.Disc {
 		out.Shape = Disc
+	}
+	if !l.FixedMaterial {
+		out.Slant = 1
 	}
 	if !l.Passive {
 		out.Sensitive = 1

@@ -51,6 +51,15 @@ func (h *Helix) To(l *Layer) (Arc, bool) {
 	return h.arc(tau, length), ok
 }
 
+// Meets returns the step to a layer, outwards if sense is 1 and inwards if it is -1, and how far
+// inside the layer's extent that ends. Going inwards, a track ends where it is nearest to the beam.
+func (h *Helix) Meets(l *Layer, sense float32) (arc Arc, inside float32, ok bool) {
+	arc, ok = h.To(l)
+	there := h.After(arc)
+	onItsWay := sense*arc.Length > 0 && (sense > 0 || there.X*there.DX+there.Y*there.DY > 0)
+	return arc, kernel.Select(ok && onItsWay, l.Inside(there.Along(l)), -1e30), ok
+}
+
 // Nearest returns the step to where the helix passes closest to (x, y).
 func (h *Helix) Nearest(x, y float32) Arc {
 	ahead, left := h.Local(x, y)

@@ -20,7 +20,8 @@ type Layer struct {
 
 	VarRPhi, VarAlong float32
 	Material          float32 // radiation lengths at normal incidence
-	Scatter           float32 // [Highland] of a typical crossing, for each unit of [Crossing.Path]
+	Slant             float32 // 1 if a slanting track meets more, and otherwise 0
+	Scatter           float32 // [Highland] of a typical crossing, for each of its [Layer.Depths]
 	Overlap           float32 // chance of a second hit
 	OverlapOdds       float32 // its logarithm
 	HoleCost          float32 // -ln of the chance of no hit
@@ -31,6 +32,9 @@ type Layer struct {
 func (l *Layer) Inside(along float32) float32 {
 	return kernel.Min(along-l.Min, l.Max-along)
 }
+
+// Depths is how many times its Material a track meets, which runs path mm for each mm of depth.
+func (l *Layer) Depths(path float32) float32 { return 1 + l.Slant*(path-1) }
 
 // Errors returns the variances of a hit to the left of a track and in z. The track has the given
 // squares of cot(theta), and of the sine of its angle to the radius.

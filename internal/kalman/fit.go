@@ -33,12 +33,12 @@ func fitTracks(i int32, a *fitArgs) {
 			continue
 		}
 		l := &a.Detector.Layers[k]
-		trial, ok := s.Helix.To(l)
-		there := s.Helix.After(trial)
+		trial, inside, _ := s.Helix.Meets(l, -1)
 		measured := on == k
-		if !measured && !(ok && trial.Length < 0 && l.Inside(there.Along(l)) > 0) {
+		if !measured && !(inside > 0) {
 			continue
 		}
+		there := s.Helix.After(trial)
 		// A track may graze a layer without reaching its nominal surface, so the step is to the hit.
 		at := geometry.Point{X: there.X, Y: there.Y}
 		if measured {
@@ -46,8 +46,8 @@ func fitTracks(i int32, a *fitArgs) {
 		}
 		s.moveNearest(&a.Detector.Field, at.X, at.Y)
 		c := s.Helix.Cross(l)
-		theta2 := s.scatterOf(l, &c, invPt2)
-		s.traverse(theta2, -l.Material*c.Path)
+		theta2 := s.scatterOf(&c, invPt2)
+		s.traverse(theta2, -c.Material)
 		for on == k {
 			n := s.compare(l, &c, a.Hits[a.Order[next]].At, theta2)
 			s.update(&n)

@@ -22,15 +22,8 @@ const (
 	hitShift    = gainBits + 1
 )
 
-// Costs and gains, in quality.
-const (
-	// endCost is for a track that stops, or starts, inside the detector.
-	endCost = 4
-	// giveUp is how far a walk may fall below its best.
-	giveUp = 9
-	// overlapGain caps a layer's second hit, since bystanders come in pairs too.
-	overlapGain = 2
-)
+// giveUp is how far a walk's quality may fall below its best.
+const giveUp = 9
 
 // seedSlack loosens a seed's direction, and seedDoubt its momentum, as the walk fits its hits again.
 const seedSlack, seedDoubt = 9, 4
@@ -80,7 +73,7 @@ func followSeeds(i int32, a *followArgs) {
 			}
 		}
 		result = w.Best
-		result.Quality -= kernel.Min(w.Best.Quality-w.Now.Quality, endCost)
+		result.Quality -= kernel.Min(w.Best.Quality-w.Now.Quality, a.Cuts.EndCost)
 		invPt = w.State.InvPt / w.Growth
 		invPtVar = w.State.Cov[pInvPt][pInvPt] + fmath.Square(0.3*invPt*(w.Growth-1))
 	}
@@ -98,10 +91,8 @@ func (a *followArgs) visit(w *walk, k int32) {
 		hit = kernel.Select(k == w.SeedOn[n], w.SeedHit[n], hit)
 	}
 	seeded := hit != grid.None
-	trial, ok := s.Helix.To(l)
-	there := s.Helix.After(trial)
-	reach := w.Sense * trial.Length
-	if !seeded && !(ok && reach > 0 && l.Inside(there.Along(l)) > -nearMiss-nearShare*reach) {
+	trial, within, ok := s.Helix.Meets(l, w.Sense)
+	if !seeded && !(ok && within > -nearMiss-nearShare*kernel.Min(kernel.Abs(trial.Length), 1000)) {
 		return
 	}
 	leg := s.plan(&a.Detector.Field, trial)
@@ -116,13 +107,13 @@ func (a *followArgs) visit(w *walk, k int32) {
 
 	c := s.Helix.Cross(l)
 	inside := l.Inside(c.Along)
-	theta2 := a.Cuts.Scatter * s.scatterOf(l, &c, s.InvPt*s.InvPt+s.Cov[pInvPt][pInvPt]*(1.0/seedDoubt))
+	theta2 := a.Cuts.Scatter * s.scatterOf(&c, s.InvPt*s.InvPt+s.Cov[pInvPt][pInvPt]*(1.0/seedDoubt))
 	found := false
 	if l.Sensitive != 0 {
 		found = a.collect(w, k, &c, hit, theta2)
 	}
 	if found || inside > 0 {
-		w.Growth *= s.traverse(theta2, w.Sense*l.Material*c.Path)
+		w.Growth *= s.traverse(theta2, w.Sense*c.Material)
 	}
 }
 
@@ -162,7 +153,7 @@ func (a *followArgs) collect(w *walk, k int32, c *geometry.Crossing, first int32
 		gain := grid.Peak(n.Det, density) - grid.Falloff(n.Chi2)
 		var flag int32
 		if found {
-			gain, flag = kernel.Min(gain+l.OverlapOdds, overlapGain), overlapFlag
+			gain, flag = kernel.Min(gain+l.OverlapOdds, a.Cuts.OverlapGain), overlapFlag
 			if !(gain > 0 && n.Chi2 < a.Cuts.MaxChi2) {
 				continue
 			}

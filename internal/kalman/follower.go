@@ -19,6 +19,10 @@ type Cuts struct {
 	Scatter float32
 	// MaxChi2 bounds a hit's distance from its prediction.
 	MaxChi2 float32
+	// EndCost is the most quality that a track loses by stopping, or starting, inside the detector.
+	EndCost float32
+	// OverlapGain is the most quality that a layer's second hit brings. Bystanders come in pairs too.
+	OverlapGain float32
 	// MinQuality bounds the log of the odds that a track is real.
 	MinQuality float32
 	// MinLayers is the fewest layers on which a track has hits.

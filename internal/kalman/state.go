@@ -150,8 +150,8 @@ func (s *state) transport(h *geometry.Helix, arc geometry.Arc, bend float32) {
 const lossPerLength = 0.0364
 
 // scatterOf is the variance of the scattering angle in space, at a crossing.
-func (s *state) scatterOf(l *geometry.Layer, c *geometry.Crossing, invPt2 float32) float32 {
-	return geometry.Highland(l.Material*c.Path) * geometry.InvBetaP2(invPt2/(1+s.Helix.Cot*s.Helix.Cot))
+func (s *state) scatterOf(c *geometry.Crossing, invPt2 float32) float32 {
+	return geometry.Highland(c.Material) * geometry.InvBetaP2(invPt2/(1+s.Helix.Cot*s.Helix.Cot))
 }
 
 // traverse scatters the track with variance theta2, and takes it through x radiation lengths:

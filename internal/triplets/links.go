@@ -106,20 +106,26 @@ func (s *survey) add(g *geometry.Geometry, ray *geometry.Ray, inner, middle geom
 		s.along.add(middle.R)
 	}
 	// A circle through three points has the curvature of the track at their centroid.
-	bend := g.BendOn(ray, (inner.R+middle.R)/3)
-	s.bend.add(bend)
-	if g.Field.NominalInvPt == 0 && bend != 0 {
-		s.ratio.add(min(max(g.BendOn(ray, middle.R)/bend, -maxRatio), maxRatio))
-	} else {
-		s.ratio.add(1)
+	for _, direction := range [...][2]float64{{1, 0}, {0, 1}, {-1, 0}, {0, -1}} {
+		bend := g.BendOn(ray, direction, (inner.R+middle.R)/3)
+		s.bend.add(bend)
+		if g.Field.NominalInvPt == 0 && bend != 0 {
+			s.ratio.add(min(max(g.BendOn(ray, direction, middle.R)/bend, -maxRatio), maxRatio))
+		} else {
+			s.ratio.add(1)
+		}
 	}
 
 	lever := func(stop geometry.Stop) float64 {
 		l := &g.Layers[stop.Layer]
+		path := math.Hypot(1, ray.Cot)
 		if l.Shape == geometry.Disc {
-			return float64(float64(l.Scatter) * stop.R * stop.R / math.Abs(ray.Cot))
+			path /= math.Abs(ray.Cot)
 		}
-		return float64(float64(l.Scatter) * stop.R * stop.R)
+		if l.Slant == 0 {
+			path = 1
+		}
+		return float64(float64(l.Scatter) * path * stop.R * stop.R)
 	}
 	sum := 0.0
 	for _, stop := range ray.Stops {

@@ -25,13 +25,12 @@ func formTriplets(i, inner int32, a *args) (Triplet, bool) {
 
 // pairErrors are the variances that blur a pair's track. Those of angles are in the transverse plane.
 type pairErrors struct {
-	Beam                  float32 // d0, with the scattering up to the inner hit
-	InnerLeft, InnerUp    float32
-	MiddleLeft, MiddleUp  float32
-	Kink                  float32 // at the middle layer
-	Curvature, Z0         float32
-	Secant2               float32 // 1 + cot^2
-	InnerPath, MiddlePath float32
+	Beam                 float32 // d0, with the scattering up to the inner hit
+	InnerLeft, InnerUp   float32
+	MiddleLeft, MiddleUp float32
+	Kink                 float32 // at the middle layer
+	Curvature, Z0        float32
+	Secant2              float32 // 1 + cot^2
 }
 
 func (a *args) errorsOf(p *pair, l *link) pairErrors {
@@ -42,15 +41,15 @@ func (a *args) errorsOf(p *pair, l *link) pairErrors {
 	e.InnerLeft, e.InnerUp = inner.Errors(cot2, innerSin2)
 	e.MiddleLeft, e.MiddleUp = middle.Errors(cot2, middleSin2)
 	secant, tan := kernel.Sqrt(e.Secant2), 1/kernel.Abs(p.Cot)
-	e.InnerPath = secant * kernel.Select(inner.Shape == geometry.Cylinder, 1+0.6*innerSin2, tan)
-	e.MiddlePath = secant * kernel.Select(middle.Shape == geometry.Cylinder, 1+0.6*middleSin2, tan)
+	innerPath := secant * kernel.Select(inner.Shape == geometry.Cylinder, 1+0.6*innerSin2, tan)
+	middlePath := secant * kernel.Select(middle.Shape == geometry.Cylinder, 1+0.6*middleSin2, tan)
 
 	lever := 2 / (p.Lead * (p.Lead + p.Gap))
 	invPt2 := fmath.Square(l.InvBend)*(p.Curvature*p.Curvature+fmath.Square(lever*a.SigmaD0)) + a.Nominal2
 	invPt2 = kernel.Min(invPt2, a.MaxInvPt*a.MaxInvPt+a.Nominal2)
 	scatter := a.Scatter * invPt2 * (1 + geometry.PionMass*geometry.PionMass*invPt2/e.Secant2)
-	e.Kink = scatter * middle.Scatter * e.MiddlePath
-	upstream := scatter * inner.Scatter * l.Upstream * e.InnerPath * p.Lead * p.Lead
+	e.Kink = scatter * middle.Scatter * middle.Depths(middlePath)
+	upstream := scatter * inner.Scatter * l.Upstream * inner.Depths(innerPath) * p.Lead * p.Lead
 	e.Beam = a.SigmaD0*a.SigmaD0 + upstream
 	e.Curvature = geometry.CurvatureVariance(p.Lead, p.Gap, e.Beam, e.InnerLeft, e.MiddleLeft, 0)
 	back := p.Lead / p.Gap
