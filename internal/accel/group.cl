@@ -3,7 +3,7 @@
 // PADDED spreads indices that are a power of two apart over the banks of local memory.
 #define PADDED(i) ((i) + (i) / 32)
 
-enum { RAKE = 16, RAKES = LANES / RAKE, SUMS = PADDED(LANES) + RAKES };
+enum { RAKE = 16, RAKES = LANES / RAKE, SUMS = PADDED(LANES) + RAKES + 1 };
 
 SG_FN int lesser(int a, int b) { return a < b ? a : b; }
 
@@ -19,7 +19,7 @@ SG_FN int span_begin(int n, int group) {
 }
 
 // scan_lanes returns the sum of x over the lanes before this one, and sets total to that over all.
-// Every lane must call it. It begins and ends with a barrier, and sums has SUMS words.
+// Every lane must call it. It serves as a barrier, and sums has SUMS words.
 SG_FN uint scan_lanes(uint x, SG_LOCAL uint* sums, uint* total) {
 	int lane = SG_LANE;
 	SG_LOCAL uint* rakes = sums + PADDED(LANES);
@@ -35,12 +35,17 @@ SG_FN uint scan_lanes(uint x, SG_LOCAL uint* sums, uint* total) {
 		rakes[lane] = sum;
 	}
 	sg_barrier();
-	uint before = sums[PADDED(lane)], all = 0;
-	for (int r = 0; r < RAKES; r++) {
-		before += r < lane / RAKE ? rakes[r] : 0;
-		all += rakes[r];
+	if (lane == 0) {
+		uint sum = 0;
+		for (int r = 0; r < RAKES; r++) {
+			uint next = rakes[r];
+			rakes[r] = sum;
+			sum += next;
+		}
+		rakes[RAKES] = sum;
 	}
 	sg_barrier();
-	*total = all;
-	return before;
+	// A lane may now call again at once: it writes only its own word before the first barrier.
+	*total = rakes[RAKES];
+	return sums[PADDED(lane)] + rakes[lane / RAKE];
 }
