@@ -13,10 +13,10 @@ import (
 	"github.com/sagitta-hep/sagitta/detgeom"
 )
 
-const detectorHelp = "`D` is trackml, cms-barrel, barrel12 or a TOML file"
+const detectorHelp = "the detector `D`: trackml, cms-barrel, barrel12 or a TOML file"
 
 func addBackendFlags(cmd *cobra.Command, config *sagitta.Config) {
-	cmd.Flags().StringVar(&config.Backend, "backend", "auto", "auto, cpu or opencl; opencl:1 picks a device by its `name` in 'sagitta devices'")
+	cmd.Flags().StringVar(&config.Backend, "backend", "auto", "auto, cpu, opencl, or a `name` from 'sagitta devices' such as opencl:1")
 	addThreadsFlag(cmd, &config.Threads)
 }
 

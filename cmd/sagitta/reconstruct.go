@@ -54,9 +54,9 @@ DIR/summary.json. An event that fails does not stop the others, but the exit sta
 	flags.StringVar(&detector, "detector", "", detectorHelp)
 	flags.StringVarP(&dir, "output", "o", "", "write the results to `DIR`")
 	addBackendFlags(cmd, &config)
-	addPositiveFlag(cmd, &config.PtMin, "pt-min", "search down to this pT in `GeV`")
-	addPositiveFlag(cmd, &config.NominalPt, "nominal-pt", "the pT in `GeV` that tracks are taken to have where there is no field")
-	addPositiveFlag(cmd, &config.WorkBudget, "work-budget", "fail an event that needs more than `N` units of work")
+	addPositiveFlag(cmd, &config.PtMin, "pt-min", "search down to this pT in `GeV`; a higher one saves time (default 0.1)")
+	addPositiveFlag(cmd, &config.NominalPt, "nominal-pt", "the pT in `GeV` that tracks are taken to have where there is no field (default 1)")
+	addPositiveFlag(cmd, &config.WorkBudget, "work-budget", "fail an event in which one stage tests more than `N` combinations of hits (default 5e8)")
 	addJSONFlag(cmd, &asJSON)
 	requireFlags(cmd, "detector", "output")
 	return cmd

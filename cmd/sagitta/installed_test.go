@@ -1,0 +1,103 @@
+//go:build unix
+
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+)
+
+const module = "github.com/sagitta-hep/sagitta"
+
+// output runs a program in a folder, with more variables in its environment.
+func output(t *testing.T, dir string, env []string, program string, args ...string) string {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), program, args...)
+	cmd.Dir = dir
+	cmd.Env = append(cmd.Environ(), env...)
+	var stderr strings.Builder
+	cmd.Stderr = &stderr
+	stdout, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("%v: %v\n%s", cmd, err, &stderr)
+	}
+	return string(stdout)
+}
+
+func TestInstalledCommand(t *testing.T) {
+	if testing.Short() {
+		t.Skip("builds the command")
+	}
+	bin := t.TempDir()
+	output(t, ".", []string{"GOBIN=" + bin}, "go", "install", ".")
+	program := filepath.Join(bin, "sagitta")
+
+	t.Run("demo leaves nothing behind", func(t *testing.T) {
+		dir := t.TempDir()
+		checkHolds(t, output(t, dir, []string{"TMPDIR=" + dir}, program, "demo"), "score", "efficiency", "fake rate", "pull width")
+		if left := readFolder(t, dir); len(left) != 0 {
+			t.Errorf("%d files are left", len(left))
+		}
+	})
+
+	t.Run("an interrupt leaves whole events", func(t *testing.T) {
+		dir := t.TempDir()
+		cmd := exec.CommandContext(t.Context(), program, strings.Fields(simulateMuons+"--events 100000 -o .")...)
+		var stderr strings.Builder
+		cmd.Dir, cmd.Stderr = dir, &stderr
+		must(t, cmd.Start())
+		exited := make(chan error, 1)
+		go func() { exited <- cmd.Wait() }()
+		for {
+			if _, err := os.Stat(filepath.Join(dir, "event000000002-hits.csv")); err == nil {
+				break
+			}
+			select {
+			case err := <-exited:
+				t.Fatalf("it ended by itself: %v\n%s", err, &stderr)
+			case <-time.After(time.Millisecond):
+			}
+		}
+		must(t, cmd.Process.Signal(os.Interrupt))
+		if err := <-exited; cmd.ProcessState.ExitCode() != exitFailed {
+			t.Errorf("got %v, want exit status 1", err)
+		}
+		checkHolds(t, stderr.String(), "interrupt")
+		files := readFolder(t, dir)
+		for name := range files {
+			prefix, _, _ := strings.Cut(name, "-")
+			if files[prefix+"-hits.csv"] == "" {
+				t.Errorf("%s is of no whole event", name)
+			}
+		}
+	})
+}
+
+func TestAnotherModuleCallsTheLibrary(t *testing.T) {
+	if testing.Short() {
+		t.Skip("builds a program")
+	}
+	checkout, err := filepath.Abs("../..")
+	must(t, err)
+	read := func(path string) []byte {
+		text, err := os.ReadFile(path)
+		must(t, err)
+		return text
+	}
+	// With our own requirements and checksums, the build needs no network.
+	dir := t.TempDir()
+	requirements := bytes.Replace(read("../../go.mod"), []byte("module "+module), []byte("module example.com/user"), 1)
+	writeFile(t, filepath.Join(dir, "go.mod"),
+		fmt.Sprintf("%s\nrequire %s v0.0.0\nreplace %[2]s => %q\n", requirements, module, checkout))
+	writeFile(t, filepath.Join(dir, "go.sum"), string(read("../../go.sum")))
+	writeFile(t, filepath.Join(dir, "main.go"), string(read("testdata/user/main.go")))
+	if got := output(t, dir, []string{"GOWORK=off"}, "go", "run", "."); got != "100.00% (5/5)\n" {
+		t.Errorf("got %q", got)
+	}
+}

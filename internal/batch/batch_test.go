@@ -1,0 +1,154 @@
+package batch
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/sagitta-hep/sagitta"
+	"github.com/sagitta-hep/sagitta/detgeom"
+	"github.com/sagitta-hep/sagitta/event"
+	"github.com/sagitta-hep/sagitta/eventio"
+	"github.com/sagitta-hep/sagitta/sim"
+	"github.com/sagitta-hep/sagitta/validation"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func wantError(t *testing.T, err error, want string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), want) {
+		t.Errorf("got error %v, want %q", err, want)
+	}
+}
+
+func quiet(error) {}
+
+func find(t *testing.T, dir string) []eventio.Source {
+	t.Helper()
+	sources, err := eventio.Find(dir)
+	must(t, err)
+	return sources
+}
+
+// prepare simulates three events in a detector, and returns a reconstructor for it.
+func prepare(t *testing.T, det *detgeom.Detector) (*sagitta.Reconstructor, []eventio.Source) {
+	t.Helper()
+	s, err := sim.New(det, sim.Config{})
+	must(t, err)
+	dir := t.TempDir()
+	_, err = Simulate(t.Context(), s, 3, 2, dir, quiet)
+	must(t, err)
+	r, err := sagitta.New(det, sagitta.Config{Backend: "cpu"})
+	must(t, err)
+	t.Cleanup(func() { must(t, r.Close()) })
+	return r, find(t, dir)
+}
+
+func TestVersion1RunIsRead(t *testing.T) {
+	const dir = "testdata/v1"
+	reports, err := Validate(t.Context(), find(t, dir), []string{dir}, validation.Config{}, quiet)
+	must(t, err)
+	if r := reports[0]; r.Efficiency.Count != 3 || r.Pulls[event.D0].N != 3 {
+		t.Errorf("got %d pulls and\n%v", r.Pulls[event.D0].N, r)
+	}
+
+	// Writing it again shows that no key has been lost or renamed.
+	summary, err := readSummary(dir)
+	must(t, err)
+	again := t.TempDir()
+	must(t, summary.write(again))
+	want, err := os.ReadFile(filepath.Join(dir, summaryName))
+	must(t, err)
+	got, err := os.ReadFile(filepath.Join(again, summaryName))
+	must(t, err)
+	if !bytes.Equal(got, want) {
+		t.Errorf("got\n%s\nwant\n%s", got, want)
+	}
+}
+
+func TestUnreadableSummary(t *testing.T) {
+	dir := t.TempDir()
+	for text, want := range map[string]string{
+		`{"format_version": 2, "events": {}}`: "has format version 2, and this Sagitta reads up to 1",
+		`{"format_version": 1, "eve`:          "summary.json is not a run's summary",
+	} {
+		must(t, os.WriteFile(filepath.Join(dir, summaryName), []byte(text), 0o666))
+		_, err := readSummary(dir)
+		wantError(t, err, want)
+	}
+}
+
+func TestSummaryCarriesTheBeamLineToValidation(t *testing.T) {
+	det := detgeom.CMSBarrel()
+	det.BeamSpot.X = 4 // beyond the selection's 3 mm from the z axis
+	r, sources := prepare(t, det)
+	out := t.TempDir()
+	_, err := Reconstruct(t.Context(), r, det, sources, out, quiet)
+	must(t, err)
+	reports, err := Validate(t.Context(), sources, []string{out}, validation.Config{}, quiet)
+	must(t, err)
+	if d0 := reports[0].Residuals[event.D0]; d0.N < 25 || !(d0.Width() < 0.2) {
+		t.Errorf("d0 is %g mm wide over %d tracks", d0.Width(), d0.N)
+	}
+}
+
+func TestBadEventDoesNotStopTheOthers(t *testing.T) {
+	det := detgeom.CMSBarrel()
+	r, sources := prepare(t, det)
+	out := t.TempDir()
+	_, err := Reconstruct(t.Context(), r, det, sources, out, quiet)
+	must(t, err)
+
+	broken := append([]eventio.Source(nil), sources...)
+	broken[1].Hits = broken[1].Particles
+	var reported []error
+	_, err = Reconstruct(t.Context(), r, det, broken, out, func(err error) { reported = append(reported, err) })
+	wantError(t, err, "1 of 3 events failed")
+	summary, err := readSummary(out)
+	must(t, err)
+	if summary.Complete || len(summary.Events) != 2 || len(summary.Failed) != 1 || len(reported) != 3 || reported[1] == nil {
+		t.Errorf("got %+v, and reports of %v", summary, reported)
+	}
+	_, err = Validate(t.Context(), sources, []string{out}, validation.Config{}, quiet)
+	wantError(t, err, "event 1 failed in the run")
+}
+
+func TestCancelledRunKeepsWhatItFinished(t *testing.T) {
+	det := detgeom.CMSBarrel()
+	r, sources := prepare(t, det)
+	out := t.TempDir()
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	_, err := Reconstruct(ctx, r, det, sources, out, func(error) { cancel() })
+	summary, readErr := readSummary(out)
+	must(t, readErr)
+	files, _ := os.ReadDir(out)
+	if !errors.Is(err, context.Canceled) || summary.Complete || len(summary.Events) != 1 || len(summary.Failed) != 0 || len(files) != 3 {
+		t.Errorf("got %v, %+v and the files %v", err, summary, files)
+	}
+	if _, err := Validate(ctx, sources, []string{out}, validation.Config{}, quiet); !errors.Is(err, context.Canceled) {
+		t.Errorf("validation went on, to %v", err)
+	}
+}
+
+func TestFailedWriteStopsTheRun(t *testing.T) {
+	det := detgeom.CMSBarrel()
+	r, sources := prepare(t, det)
+	out := t.TempDir()
+	must(t, os.Mkdir(filepath.Join(out, "event000000001-tracks.csv"), 0o777))
+	summary, err := Reconstruct(t.Context(), r, det, sources, out, quiet)
+	wantError(t, err, "cannot write")
+	if summary.Complete || len(summary.Events) != 1 {
+		t.Errorf("got %+v", summary)
+	}
+}
