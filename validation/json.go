@@ -101,8 +101,13 @@ func (r TrackReport) MarshalJSON() ([]byte, error) {
 	return json.Marshal(struct {
 		Score *float64 `json:"score"`
 		reportJSON
-		FailedFits int                    `json:"failed_fits"`
-		Residuals  map[string]momentsJSON `json:"residuals"`
-		Pulls      map[string]momentsJSON `json:"pulls"`
-	}{finite(r.scores.Mean()), r.json(), r.FailedFits, parametersJSON(r.Residuals), parametersJSON(r.Pulls)})
+		FailedFits    int                    `json:"failed_fits"`
+		Residuals     map[string]momentsJSON `json:"residuals"`
+		Pulls         map[string]momentsJSON `json:"pulls"`
+		CoreResiduals map[string]momentsJSON `json:"core_residuals"`
+		CorePulls     map[string]momentsJSON `json:"core_pulls"`
+	}{
+		finite(r.scores.Mean()), r.json(), r.FailedFits,
+		parametersJSON(r.Residuals), parametersJSON(r.Pulls), parametersJSON(r.CoreResiduals), parametersJSON(r.CorePulls),
+	})
 }

@@ -32,6 +32,9 @@ func truePerigee(made *event.Particles, row int, config Config) [5]float64 {
 	}
 }
 
+// corePull is wide enough to narrow a Gaussian by only one part in 100,000.
+const corePull = 5
+
 // compareFit counts the residuals and pulls of track i.
 func (r *TrackReport) compareFit(tracks *event.Tracks, i int, want [5]float64) {
 	got := [5]float64{
@@ -50,8 +53,15 @@ func (r *TrackReport) compareFit(tracks *event.Tracks, i int, want [5]float64) {
 			residual = math.Remainder(residual, 2*math.Pi)
 		}
 		r.Residuals[p].fill(residual)
-		if variance := float64(tracks.Cov[i].At(p, p)); variance > 0 {
-			r.Pulls[p].fill(residual / math.Sqrt(variance))
+		variance := float64(tracks.Cov[i].At(p, p))
+		if !(variance > 0) {
+			continue
+		}
+		pull := residual / math.Sqrt(variance)
+		r.Pulls[p].fill(pull)
+		if math.Abs(pull) <= corePull {
+			r.CoreResiduals[p].fill(residual)
+			r.CorePulls[p].fill(pull)
 		}
 	}
 }

@@ -53,6 +53,10 @@ func TestPullsArePooledOverEvents(t *testing.T) {
 		!(math.Abs(residual.Width()-width)+math.Abs(pull.Width()-width/2) < 1e-12) {
 		t.Errorf("residual %g +- %g, pull %g +- %g of %d", residual.Mean(), residual.Width(), pull.Mean(), pull.Width(), pull.N)
 	}
+	if residual, pull = sum.CoreResiduals[event.Z0], sum.CorePulls[event.Z0]; pull.N != 3 ||
+		!(math.Abs(residual.Mean()-4)+math.Abs(pull.Mean()-2) < 1e-12) {
+		t.Errorf("without the pull of 6: residual %g, pull %g of %d", residual.Mean(), pull.Mean(), pull.N)
+	}
 }
 
 func TestOnlyMeasuredParametersAreCompared(t *testing.T) {

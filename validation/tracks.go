@@ -23,6 +23,9 @@ type TrackReport struct {
 	// Residuals are fitted minus true parameters, and Pulls are those over the fitted errors. Both
 	// are indexed by [event.Parameter], and are over the tracks that found a selected particle.
 	Residuals, Pulls [5]Moments
+	// CoreResiduals and CorePulls leave out each value whose pull is beyond 5. One hard scatter, or
+	// one wrong label in the truth, can outweigh a thousand good tracks in the full moments.
+	CoreResiduals, CorePulls [5]Moments
 
 	scores Moments
 }
@@ -40,6 +43,8 @@ func (r *TrackReport) Add(other *TrackReport) {
 	for p := range r.Pulls {
 		r.Residuals[p].add(other.Residuals[p])
 		r.Pulls[p].add(other.Pulls[p])
+		r.CoreResiduals[p].add(other.CoreResiduals[p])
+		r.CorePulls[p].add(other.CorePulls[p])
 	}
 }
 

@@ -82,16 +82,22 @@ func printReport(w io.Writer, r *validation.TrackReport) {
 	}
 	printBins(w, "pT (GeV)", r.ByPt)
 	printBins(w, "eta", r.ByEta)
-	if r.Residuals[event.D0].N < 2 {
+	printFit(w, "fit - truth", r.Residuals, r.Pulls)
+	if r.CorePulls != r.Pulls {
+		printFit(w, "within 5 sigma", r.CoreResiduals, r.CorePulls)
+	}
+}
+
+func printFit(w io.Writer, title string, residuals, pulls [5]validation.Moments) {
+	if residuals[event.D0].N < 2 {
 		return
 	}
 	fmt.Fprintln(w)
-	printTable(w, "fit - truth\tmean\twidth\tpull mean\tpull width\ttracks", func(w io.Writer) {
+	printTable(w, title+"\tmean\twidth\tpull mean\tpull width\ttracks", func(w io.Writer) {
 		names := [...]string{event.D0: "d0 (mm)", event.Z0: "z0 (mm)", event.Phi: "phi", event.Eta: "eta", event.QOverPt: "q/pT (1/GeV)"}
 		for p, name := range names {
-			residual, pull := r.Residuals[p], r.Pulls[p]
-			fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%d\n", name, number("%+.2e", residual.Mean()), number("%.2e", residual.Width()),
-				number("%+.2f", pull.Mean()), number("%.2f", pull.Width()), residual.N)
+			fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%d\n", name, number("%+.2e", residuals[p].Mean()), number("%.2e", residuals[p].Width()),
+				number("%+.2f", pulls[p].Mean()), number("%.2f", pulls[p].Width()), residuals[p].N)
 		}
 	})
 }
