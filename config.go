@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+
+	"github.com/sagitta-hep/sagitta/event"
 )
 
 // Config holds a reconstruction's settings. A field left at zero takes its default.
@@ -48,6 +50,17 @@ func (c Config) withDefaults() (Config, error) {
 		checkRange("the nominal pT", c.NominalPt, leastNominalPt, mostPt),
 		checkRange("the work budget", c.WorkBudget, 1, math.MaxInt32),
 	)
+}
+
+const maxRegions = 256
+
+func checkRegions(regions []event.Region) error {
+	for i, region := range regions {
+		if err := region.Validate(); err != nil {
+			return fmt.Errorf("%w: region %d: %w", ErrConfig, i+1, err)
+		}
+	}
+	return checkRange("the number of regions", len(regions), 1, maxRegions)
 }
 
 func checkRange[T int | float64](name string, value, low, high T) error {

@@ -3,12 +3,14 @@ package sagitta
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/sagitta-hep/sagitta/backends"
 	"github.com/sagitta-hep/sagitta/backends/cpu"
 	"github.com/sagitta-hep/sagitta/backends/opencl"
+	"github.com/sagitta-hep/sagitta/internal/cl"
 )
 
 // Devices lists the processors that this machine offers, the CPU first. missing says why each
@@ -31,6 +33,15 @@ func Devices() (found []backends.Info, missing []error) {
 
 var errNoCUDA = errors.New(`there is no CUDA backend in this release; "opencl" runs on NVIDIA's cards too`)
 
+func firstGPU() (index int, ok bool) {
+	if !cl.MayHaveGPU() {
+		return 0, false
+	}
+	devices, _ := opencl.Devices() // without OpenCL there is no GPU to prefer
+	index = slices.IndexFunc(devices, func(d backends.Info) bool { return d.GPU })
+	return index, index >= 0
+}
+
 func openBackend(c Config) (backends.Backend, error) {
 	name, number, numbered := strings.Cut(c.Backend, ":")
 	var index uint64
@@ -46,12 +57,9 @@ func openBackend(c Config) (backends.Backend, error) {
 	case name == "cuda":
 		return nil, errNoCUDA
 	case c.Backend == "auto":
-		// A machine without OpenCL has no GPU to prefer. One whose GPU fails to open gets that error.
-		devices, _ := opencl.Devices()
-		for _, d := range devices {
-			if d.GPU {
-				return opencl.Open(d.Index)
-			}
+		// A GPU that fails to open is an error, and no reason to take the CPU.
+		if index, ok := firstGPU(); ok {
+			return opencl.Open(index)
 		}
 	case c.Backend != "cpu":
 		return nil, fmt.Errorf("%w: backend %q is not one of auto, cpu, opencl and opencl:N", ErrConfig, c.Backend)

@@ -73,15 +73,32 @@ func (r *Reconstructor) Backend() backends.Info { return r.backend.Info() }
 //
 // A context that is cancelled stops the event before its next pass.
 func (r *Reconstructor) Reconstruct(ctx context.Context, hits *event.Hits) (*event.Tracks, error) {
-	tracks, err := r.reconstruct(ctx, hits)
+	return r.one(ctx, hits, nil)
+}
+
+// ReconstructIn is [Reconstructor.Reconstruct] for the tracks that lie in any of 1 to 256 regions of
+// interest. Only there are they looked for, which saves time.
+func (r *Reconstructor) ReconstructIn(ctx context.Context, hits *event.Hits, regions ...event.Region) (*event.Tracks, error) {
+	if err := checkRegions(regions); err != nil {
+		return nil, fmt.Errorf("sagitta: %w", err)
+	}
+	return r.one(ctx, hits, regions)
+}
+
+func (r *Reconstructor) one(ctx context.Context, hits *event.Hits, regions []event.Region) (*event.Tracks, error) {
+	if err := hits.Validate(); err != nil {
+		return nil, fmt.Errorf("sagitta: %w", err)
+	}
+	results, err := r.run(ctx, []*event.Hits{hits}, regions)
 	if err != nil {
 		return nil, fmt.Errorf("sagitta: %w", err)
 	}
-	return tracks, nil
+	return results[0], nil
 }
 
-func (r *Reconstructor) reconstruct(ctx context.Context, hits *event.Hits) (*event.Tracks, error) {
-	if err := errors.Join(hits.Validate(), ctx.Err()); err != nil {
+// run reconstructs one batch of valid events.
+func (r *Reconstructor) run(ctx context.Context, events []*event.Hits, regions []event.Region) ([]*event.Tracks, error) {
+	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
 	select {
@@ -99,7 +116,7 @@ func (r *Reconstructor) reconstruct(ctx context.Context, hits *event.Hits) (*eve
 	if err != nil {
 		return nil, err
 	}
-	tracks, err := t.Reconstruct(ctx, hits)
+	tracks, err := t.Reconstruct(ctx, events, regions)
 	if err != nil && !errors.Is(err, ErrWorkBudget) && ctx.Err() == nil {
 		// After a device's failure, its buffers may not hold what the tracker put there.
 		return nil, errors.Join(err, t.Close())

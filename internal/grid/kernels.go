@@ -13,27 +13,24 @@ const (
 	extentMargin = 1
 )
 
-// The grid has about cellsPerHit cells for each hit of a layer.
-const (
-	cellsPerHit = 3
-	minRows     = 4
-	// MaxRows is the most rows of phi that a layer has.
-	MaxRows    = 1 << MaxRowBits
-	MaxRowBits = 9
-)
+// A layer has from minRows to maxRows rows of phi.
+const minRows, maxRows = 4, 1024
 
 type buildArgs struct {
-	Layers  []geometry.Layer
-	X, Y, Z []float32
-	LayerOf []int32 // by input row; len(Layers) for a hit on no layer
-	Counts  []int32 // hits of each layer, then those on none
-	Binning []Binning
-	Keys    []uint32 // cells
-	Rows    []int32
-	Start   []int32
-	Outside int32 // the cell, after all others, of hits on no layer
-	Hits    []Hit
-	Layer   []int32 // by index in the grid
+	Layers      []geometry.Layer
+	X, Y, Z     []float32
+	Firsts      []int32 // each event's first input row
+	Event       []int32 // by input row
+	LayerOf     []int32 // by input row; len(Layers) for a hit on no layer
+	Counts      []int32 // for each event: hits of each layer, then those on none
+	Binning     []Binning
+	Keys        []uint32 // cells
+	Rows        []int32
+	Start       []int32
+	CellsPerHit int32
+	Outside     int32 // the cell, after all others, of hits on no layer
+	Hits        []Hit
+	Layer       []int32 // by index in the grid
 }
 
 //sagitta:kernel
@@ -51,25 +48,30 @@ func locateHits(i int32, a *buildArgs) {
 			}
 		}
 	}
-	a.LayerOf[i] = layer
-	kernel.AtomicAdd(a.Counts, layer, 1)
+	var event int32
+	for e := int32(1); e < int32(len(a.Firsts)); e++ {
+		event += kernel.Select(i >= a.Firsts[e], int32(1), 0)
+	}
+	a.Event[i], a.LayerOf[i] = event, layer
+	kernel.AtomicAdd(a.Counts, event*(int32(len(a.Layers))+1)+layer, 1)
 }
 
-// sizeLayers has one item. It gives each layer cells in proportion to its hits, with about as many
-// rows as bins.
+// sizeLayers has an item for each event. It gives each layer cells in proportion to its hits, with
+// about as many rows as bins.
 //
 //sagitta:kernel
-func sizeLayers(_ int32, a *buildArgs) {
-	var first int32
-	for k := int32(0); k < int32(len(a.Layers)); k++ {
+func sizeLayers(event int32, a *buildArgs) {
+	layers := int32(len(a.Layers))
+	first := a.CellsPerHit*a.Firsts[event] + minRows*layers*event
+	for k := int32(0); k < layers; k++ {
 		l := &a.Layers[k]
-		cells := cellsPerHit * a.Counts[k]
+		cells := a.CellsPerHit * a.Counts[event*(layers+1)+k]
 		rows := int32(minRows)
-		for rows < MaxRows && rows*rows < cells {
+		for rows < maxRows && rows*rows < cells {
 			rows *= 2
 		}
 		bins := kernel.Max(kernel.Int(float32(cells)/float32(rows)), 1)
-		a.Binning[k] = Binning{
+		a.Binning[event*layers+k] = Binning{
 			First: first, Rows: rows, Bins: bins,
 			RowScale: float32(rows) / (2 * fmath.Pi), Min: l.Min, Scale: float32(bins) / (l.Max - l.Min),
 		}
@@ -82,7 +84,7 @@ func binHits(i int32, a *buildArgs) {
 	x, y := a.X[i], a.Y[i]
 	cell := a.Outside
 	if layer := a.LayerOf[i]; layer < int32(len(a.Layers)) {
-		b := a.Binning[layer]
+		b := a.Binning[a.Event[i]*int32(len(a.Layers))+layer]
 		along := kernel.Select(a.Layers[layer].Shape == geometry.Cylinder, a.Z[i], kernel.Sqrt(x*x+y*y))
 		cell = b.Cell(b.Row(fmath.Atan2(y, x)), b.Bin(along))
 	}

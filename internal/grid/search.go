@@ -20,8 +20,7 @@ type Matches struct {
 }
 
 // Search finds the hits within maxChi2 of a helix that stands on a layer.
-func (v *View) Search(layer int32, l *geometry.Layer, h *geometry.Helix, c *geometry.Crossing, s geometry.Spread, maxChi2 float32) Matches {
-	b := &v.Binning[layer]
+func (v *View) Search(b *Binning, l *geometry.Layer, h *geometry.Helix, c *geometry.Crossing, s geometry.Spread, maxChi2 float32) Matches {
 	halfRPhi := kernel.Sqrt(maxChi2*s.RPhi) + l.HalfDepth*kernel.Abs(c.DriftRPhi)
 	halfAlong := kernel.Sqrt(maxChi2*s.Along) + l.HalfDepth*kernel.Abs(c.DriftAlong)
 	row, endRow := b.RowsAround(fmath.Atan2(h.Y, h.X), halfRPhi*c.InvR)

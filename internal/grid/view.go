@@ -45,10 +45,14 @@ func (b *Binning) RowsAround(phi, half float32) (begin, end int32) {
 
 // View is what kernels read of a grid.
 type View struct {
-	Hits    []Hit     // by layer, row, bin, then id
+	Hits    []Hit     // by event, layer, row, bin, then id
 	Start   []int32   // cell c has Hits[Start[c]:Start[c+1]]
-	Binning []Binning // of each layer
+	Binning []Binning // of each event's layers
+	Layers  int32
 }
+
+// Of returns the binning of an event's layer.
+func (v *View) Of(event, layer int32) *Binning { return &v.Binning[event*v.Layers+layer] }
 
 // Run is the hits of one row, from bin up to endBin.
 func (v *View) Run(b *Binning, row, bin, endBin int32) device.Range {
@@ -60,7 +64,6 @@ func (v *View) Run(b *Binning, row, bin, endBin int32) device.Range {
 const quietDensity = 1
 
 // Occupancy is a layer's hits for each unit of eta x phi.
-func (v *View) Occupancy(layer int32, l *geometry.Layer) float32 {
-	b := &v.Binning[layer]
+func (v *View) Occupancy(b *Binning, l *geometry.Layer) float32 {
 	return float32(v.Start[b.First+b.Rows*b.Bins]-v.Start[b.First])*l.PerEtaPhi + quietDensity
 }

@@ -5,6 +5,7 @@ import (
 	"github.com/sagitta-hep/sagitta/internal/geometry"
 	"github.com/sagitta-hep/sagitta/internal/grid"
 	"github.com/sagitta-hep/sagitta/internal/kernel"
+	"github.com/sagitta-hep/sagitta/internal/triplets"
 )
 
 // A candidate is a followed seed. Its quality is the log of the odds that it is a real track.
@@ -41,12 +42,19 @@ type walk struct {
 	Going   bool
 }
 
-// followSeeds walks outwards from each seed's inner hit, and then, with the momentum that this
-// gives, inwards from its middle hit.
-//
 //sagitta:kernel
 func followSeeds(i int32, a *followArgs) {
 	seed := a.Seeds[i]
+	var result candidate
+	for event := range kernel.Uniform(seed.Event()) {
+		result = a.follow(&seed, event, i*a.Stride)
+	}
+	a.Candidates[i] = result
+}
+
+// follow walks outwards from a seed's inner hit, and then, with the momentum that this gives,
+// inwards from its middle hit.
+func (a *followArgs) follow(seed *triplets.Triplet, event, base int32) candidate {
 	inner, middle, outer := seed.Layer()
 	innerAt, middleAt := a.Grid.Hits[seed.Inner].At, a.Grid.Hits[seed.Middle].At
 	chord := geometry.Between(innerAt, middleAt)
@@ -56,7 +64,7 @@ func followSeeds(i int32, a *followArgs) {
 
 	for sense := int32(1); sense >= -1; sense -= 2 {
 		w := walk{
-			Sense: float32(sense), Growth: 1, Base: i * a.Stride, Now: result, Best: result, Going: true,
+			Sense: float32(sense), Growth: 1, Base: base, Now: result, Best: result, Going: true,
 			SeedHit: [3]int32{seed.Inner, seed.Middle, seed.Outer}, SeedOn: [3]int32{inner, middle, outer},
 		}
 		from := innerAt
@@ -69,7 +77,7 @@ func followSeeds(i int32, a *followArgs) {
 		for n := int32(0); n < layers; n++ {
 			k := kernel.Select(sense > 0, n, layers-1-n)
 			if w.Going && (k-w.SeedOn[0])*sense >= 0 {
-				a.visit(&w, k)
+				a.visit(&w, k, a.Grid.Of(event, k))
 			}
 		}
 		result = w.Best
@@ -77,14 +85,14 @@ func followSeeds(i int32, a *followArgs) {
 		invPt = w.State.InvPt / w.Growth
 		invPtVar = w.State.Cov[pInvPt][pInvPt] + fmath.Square(0.3*invPt*(w.Growth-1))
 	}
-	a.Candidates[i] = result
+	return result
 }
 
 // A trial step may miss a layer by nearMiss mm and nearShare of its length, and still be refined.
 const nearMiss, nearShare = 3, 0.02
 
 // visit takes the walk to layer k, if that is on its way, and looks for hits there.
-func (a *followArgs) visit(w *walk, k int32) {
+func (a *followArgs) visit(w *walk, k int32, bins *grid.Binning) {
 	l, s := &a.Detector.Layers[k], &w.State
 	hit := int32(grid.None)
 	for n := range 3 {
@@ -110,7 +118,7 @@ func (a *followArgs) visit(w *walk, k int32) {
 	theta2 := a.Cuts.Scatter * s.scatterOf(&c, s.InvPt*s.InvPt+s.Cov[pInvPt][pInvPt]*(1.0/seedDoubt))
 	found := false
 	if l.Sensitive != 0 {
-		found = a.collect(w, k, &c, hit, theta2)
+		found = a.collect(w, k, bins, &c, hit, theta2)
 	}
 	if found || inside > 0 {
 		w.Growth *= s.traverse(theta2, w.Sense*c.Material)
@@ -118,7 +126,7 @@ func (a *followArgs) visit(w *walk, k int32) {
 }
 
 // collect adds a layer's hits to the walk, or a hole. first is the seed's hit there, if it has one.
-func (a *followArgs) collect(w *walk, k int32, c *geometry.Crossing, first int32, theta2 float32) (found bool) {
+func (a *followArgs) collect(w *walk, k int32, bins *grid.Binning, c *geometry.Crossing, first int32, theta2 float32) (found bool) {
 	l, s := &a.Detector.Layers[k], &w.State
 	seeded, outwards := first != grid.None, w.Sense > 0
 	// The outward walk has searched what lies beyond the inner hit, and leaves that layer to the inward one.
@@ -130,12 +138,12 @@ func (a *followArgs) collect(w *walk, k int32, c *geometry.Crossing, first int32
 	blur := kernel.Sqrt(spread.Along) + l.HalfDepth*kernel.Abs(c.DriftAlong) + 0.5
 	inside := l.Inside(c.Along) / blur
 	holeCost := l.HoleCost * fmath.Clamp(0.4*inside+0.2, 0, 1)
-	density := c.Density(a.Grid.Occupancy(k, l))
+	density := c.Density(a.Grid.Occupancy(bins, l))
 
 	hits := [3]int32{first, grid.None, grid.None}
 	maxChi2 := grid.Chi2At(grid.Peak(spread.Det(), density)+holeCost, a.Cuts.MaxChi2)
 	if searching && maxChi2 > 0 && (seeded || inside > -3) && (!seeded || l.Overlap > 0) {
-		m := a.Grid.Search(k, l, &s.Helix, c, spread, maxChi2)
+		m := a.Grid.Search(bins, l, &s.Helix, c, spread, maxChi2)
 		if m.Crowded {
 			kernel.AtomicMax(a.Crowded, 0, 1)
 		}

@@ -13,6 +13,10 @@ import (
 // MaxHits is the most hits of an event. A hit's index shares a word with other figures.
 const MaxHits = 1 << 22
 
+// MaxBatchHits is the most hits of a batch. Up to it, bids are equally fine, so that an event's
+// tracks do not depend on the events beside it.
+const MaxBatchHits = 1<<17 - 1
+
 // Cuts say how seeds are followed, and which become tracks.
 type Cuts struct {
 	// Scatter multiplies the variance of scattering.
@@ -56,7 +60,7 @@ func (f *Follower) Begin(q device.Queue, l *ledger.Ledger, det geometry.View, n,
 	a := &f.args
 	a.Detector, a.Crowded, a.Stride = det, l.Crowded, int32(trackHits)
 	a.FirstLabel, a.Numbers = 1, int32(n)
-	a.Ranks = float32(int32(1) << min(31-bits.Len(uint(n)), 16))
+	a.Ranks = float32(int32(1) << (31 - bits.Len(uint(max(n, MaxBatchHits)))))
 	device.Resize(q, &a.Candidates, n)
 	device.Resize(q, &a.Steps, n*trackHits)
 	device.Resize(q, &a.Keys, n)

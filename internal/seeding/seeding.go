@@ -5,6 +5,8 @@
 package seeding
 
 import (
+	"math/bits"
+
 	"github.com/sagitta-hep/sagitta/internal/device"
 	"github.com/sagitta-hep/sagitta/internal/fmath"
 	"github.com/sagitta-hep/sagitta/internal/kernel"
@@ -55,7 +57,7 @@ func castVotes(i int32, a *args) {
 	}
 }
 
-// Seeds are sorted into bins of eta, so that neighbours cross the same layers.
+// Seeds are sorted by event and into bins of eta, so that neighbours cross the same layers.
 const (
 	etaBits = 8
 	etaMax  = 4.5
@@ -69,7 +71,7 @@ func pickSeeds(i int32, a *args) (pick, bool) {
 		votes += kernel.Select(a.Vote[hit] == i, int32(1), 0)
 	}
 	bin := fmath.Clamp((fmath.Asinh(t.Cot)+etaMax)*(1<<etaBits/(2*etaMax)), 0, 1<<etaBits-1)
-	return pick{Triplet: i, Key: uint32(kernel.Int(bin))}, votes >= a.Cuts.Votes && t.Outer != t.Middle
+	return pick{Triplet: i, Key: uint32(t.Event()<<etaBits | kernel.Int(bin))}, votes >= a.Cuts.Votes && t.Outer != t.Middle
 }
 
 //sagitta:kernel
@@ -82,12 +84,14 @@ func gatherSeeds(i int32, a *args) { a.Seeds[i] = a.Triplets[a.Order[i]] }
 
 // A Picker holds the buffers of one queue.
 type Picker struct {
-	args   args
-	picked device.List[pick]
+	args    args
+	keyBits int
+	picked  device.List[pick]
 }
 
-// Begin prepares for an event of n hits. A hit has one vote, so there are at most n seeds.
-func (p *Picker) Begin(q device.Queue, n int) {
+// Begin prepares for n hits in so many events. A hit has one vote, so there are at most n seeds.
+func (p *Picker) Begin(q device.Queue, n, events int) {
+	p.keyBits = etaBits + bits.Len(uint(events-1))
 	a := &p.args
 	p.picked.Reset(q, n)
 	a.Picked = p.picked.Rows
@@ -109,7 +113,7 @@ func (p *Picker) Pick(q device.Queue, cuts Cuts, list []triplets.Triplet, scores
 	pickSeedsKernel.Run(q, n, a, &p.picked)
 	seeds := device.Count{Max: len(a.Seeds), OnDevice: p.picked.Tally}
 	keySeedsKernel.Run(q, seeds, a)
-	q.Sort(a.Keys, a.Order, seeds, etaBits)
+	q.Sort(a.Keys, a.Order, seeds, p.keyBits)
 	gatherSeedsKernel.Run(q, seeds, a)
 	return a.Seeds, seeds
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/sagitta-hep/sagitta/internal/grid"
 	"github.com/sagitta-hep/sagitta/internal/kalman"
 	"github.com/sagitta-hep/sagitta/internal/ledger"
+	"github.com/sagitta-hep/sagitta/internal/roi"
 	"github.com/sagitta-hep/sagitta/internal/seeding"
 	"github.com/sagitta-hep/sagitta/internal/triplets"
 )
@@ -42,7 +43,7 @@ func NewPlan(g *geometry.Geometry, passes []Pass, budget int) *Plan {
 	return p
 }
 
-// A Tracker reconstructs one event at a time. Its buffers serve event after event.
+// A Tracker reconstructs one event, or one batch, at a time. Its buffers serve event after event.
 type Tracker struct {
 	plan     *Plan
 	queue    device.Queue
@@ -50,6 +51,7 @@ type Tracker struct {
 	searches []*triplets.Search
 
 	order     hitOrder
+	regions   roi.Set
 	ledger    ledger.Ledger
 	grid      grid.Grid
 	finder    triplets.Finder
@@ -72,17 +74,31 @@ func New(plan *Plan, q device.Queue) *Tracker {
 // Close frees the queue.
 func (t *Tracker) Close() error { return t.queue.Close() }
 
-// Reconstruct finds and fits the tracks among valid hits.
-func (t *Tracker) Reconstruct(ctx context.Context, hits *event.Hits) (*event.Tracks, error) {
-	n := hits.Len()
+// Batchable is how many of the first events may go into one call of [Tracker.Reconstruct]: at least one.
+func Batchable(events []*event.Hits) int {
+	hits := 0
+	for i, e := range events {
+		if hits += e.Len(); i > 0 && (i == triplets.MaxEvents || hits > kalman.MaxBatchHits) {
+			return i
+		}
+	}
+	return len(events)
+}
+
+// Reconstruct finds and fits the tracks of a batch of valid events, all in the same launches. Each
+// gets the tracks that it would get alone, but the work budget is that of one event. If there are
+// regions, they restrict every event.
+func (t *Tracker) Reconstruct(ctx context.Context, events []*event.Hits, regions []event.Region) ([]*event.Tracks, error) {
+	n := t.order.measure(events)
 	if n > kalman.MaxHits {
 		return nil, fmt.Errorf("the event has %d hits, and the limit is %d", n, kalman.MaxHits)
 	}
 	if n == 0 {
-		return t.tracksOf(nil, nil, 0), nil
+		return t.tracksOf(nil, nil, nil), nil
 	}
-	x, y, z := t.grid.Columns(t.queue, n)
-	t.order.arrange(hits, x, y, z)
+	x, y, z := t.grid.Columns(t.queue, n, t.order.firsts)
+	t.order.arrange(events, x, y, z)
+	t.regions.Upload(t.queue, regions)
 	for {
 		if err := errors.Join(t.launch(ctx, n), t.queue.Wait()); err != nil {
 			return nil, err
@@ -101,7 +117,11 @@ func (t *Tracker) Reconstruct(ctx context.Context, hits *event.Hits) (*event.Tra
 		if err := t.queue.Wait(); err != nil {
 			return nil, err
 		}
-		return t.tracksOf(fits, rows, t.grid.Unplaced()), nil
+		results := t.tracksOf(fits, rows, regions)
+		for e, tracks := range results {
+			tracks.Unplaced = t.grid.Unplaced(e)
+		}
+		return results, nil
 	}
 }
 
@@ -134,13 +154,13 @@ func (t *Tracker) begin(n int) {
 	t.ledger.Begin(q)
 	t.finder.Begin(q, &t.ledger, n)
 	t.automaton.Begin(q, &t.ledger, n, t.finder.Triplets.Rows)
-	t.picker.Begin(q, n)
+	t.picker.Begin(q, n, t.grid.Events())
 	t.follower.Begin(q, &t.ledger, t.detector, n, t.plan.trackHits)
 	t.grid.Build(q, t.detector.Layers)
 }
 
 // chain finds and joins the triplets of a pass, and returns their scores.
 func (t *Tracker) chain(pass int) []int32 {
-	t.finder.Find(t.queue, &t.ledger, t.searches[pass], t.grid.View)
+	t.finder.Find(t.queue, &t.ledger, t.searches[pass], &t.grid, t.regions)
 	return t.automaton.Run(t.queue, &t.ledger, t.finder.Triplets.Count(), t.plan.searches[pass].Depth())
 }

@@ -8,46 +8,66 @@ import (
 	"github.com/sagitta-hep/sagitta/internal/kernel"
 )
 
+// A job is the rows of phi in which one link has middle hits, in one event.
+type job struct {
+	Rows device.Range
+	Job  int32
+}
+
 // An anchorRun is the middle hits of one link in one row of phi.
 type anchorRun struct {
 	Hits device.Range
-	Link int32
+	Job  int32
 }
 
 // A window is the cells of a link's inner layer that a middle hit can pair with.
 type window struct {
-	Rows         device.Range
-	Middle, Link int32
-	Bin, EndBin  int32
+	Rows        device.Range
+	Middle, Job int32
+	Bin, EndBin int32
 }
 
 // An innerRun is the hits of one row of a window.
 type innerRun struct {
-	Hits         device.Range
-	Middle, Link int32
+	Hits        device.Range
+	Middle, Job int32
 }
 
-// listAnchors has an item for each link and each row that its middle layer may have.
+// A job's number has its link's in the low bits, and its event's above them.
+const linkBits = 20
+
+func (a *args) job(k int32) (l *link, event int32) { return &a.Links[k&(1<<linkBits-1)], k >> linkBits }
+
+// listJobs has an item for each link of each event.
 //
 //sagitta:kernel
-func listAnchors(i int32, a *args) (anchorRun, bool) {
-	run := anchorRun{Link: i >> grid.MaxRowBits}
-	row := i & (grid.MaxRows - 1)
-	for k := range kernel.Uniform(run.Link) {
-		l := &a.Links[k]
-		if b := &a.Grid.Binning[l.Middle]; row < b.Rows {
-			run.Hits = a.Grid.Run(b, row, b.Bin(l.AlongMin), b.Bin(l.AlongMax)+1)
-		}
+func listJobs(i int32, a *args) {
+	links := int32(len(a.Links))
+	event := kernel.Int((float32(i) + 0.5) / float32(links))
+	k := i - event*links
+	a.Jobs[i] = job{Rows: device.Range{End: a.Grid.Of(event, a.Links[k].Middle).Rows}, Job: event<<linkBits | k}
+}
+
+//sagitta:kernel
+func listAnchors(i, row int32, a *args) (anchorRun, bool) {
+	run := anchorRun{Job: a.Jobs[i].Job}
+	for k := range kernel.Uniform(run.Job) {
+		l, event := a.job(k)
+		b := a.Grid.Of(event, l.Middle)
+		run.Hits = a.Grid.Run(b, row, b.Bin(l.AlongMin), b.Bin(l.AlongMax)+1)
 	}
 	return run, run.Hits.End > run.Hits.Begin
 }
 
 //sagitta:kernel
 func openWindows(i, middle int32, a *args) (window, bool) {
-	w := window{Middle: middle, Link: a.Anchors[i].Link}
+	w := window{Middle: middle, Job: a.Anchors[i].Job}
 	hit := a.Grid.Hits[middle].At
-	for k := range kernel.Uniform(w.Link) {
-		a.open(&w, &a.Links[k], hit)
+	for k := range kernel.Uniform(w.Job) {
+		l, event := a.job(k)
+		if a.Regions.Reaches(&a.Detector.Beam, hit, kernel.Abs(l.Bend)*a.MaxInvPt) {
+			a.open(&w, l, a.Grid.Of(event, l.Inner), hit)
+		}
 	}
 	return w, w.Rows.End > w.Rows.Begin
 }
@@ -55,9 +75,10 @@ func openWindows(i, middle int32, a *args) (window, bool) {
 //sagitta:kernel
 func listInnerRuns(i, row int32, a *args) (innerRun, bool) {
 	w := a.Windows[i]
-	run := innerRun{Middle: w.Middle, Link: w.Link}
-	for k := range kernel.Uniform(w.Link) {
-		run.Hits = a.Grid.Run(&a.Grid.Binning[a.Links[k].Inner], row, w.Bin, w.EndBin)
+	run := innerRun{Middle: w.Middle, Job: w.Job}
+	for k := range kernel.Uniform(w.Job) {
+		l, event := a.job(k)
+		run.Hits = a.Grid.Run(a.Grid.Of(event, l.Inner), row, w.Bin, w.EndBin)
 	}
 	return run, run.Hits.End > run.Hits.Begin
 }
@@ -70,7 +91,7 @@ const pairSigmas = 3
 
 // open finds where on the inner layer the tracks through a middle hit can lie. It leaves the window
 // empty if they all miss that layer.
-func (a *args) open(w *window, l *link, hit geometry.Point) {
+func (a *args) open(w *window, l *link, b *grid.Binning, hit geometry.Point) {
 	inner, middle := &a.Detector.Layers[l.Inner], &a.Detector.Layers[l.Middle]
 	r := kernel.Sqrt(hit.X*hit.X + hit.Y*hit.Y)
 	invR := 1 / r
@@ -107,7 +128,6 @@ func (a *args) open(w *window, l *link, hit geometry.Point) {
 	d0 += pairSigmas * kernel.Sqrt(a.Nominal2*inner.Scatter*l.Upstream) * innerR
 	half := gap*(sine/kernel.Sqrt(1-sine*sine)+d0/kernel.Sqrt(innerR*innerR-d0*d0)) +
 		pairSigmas*kernel.Sqrt(inner.VarRPhi+middle.VarRPhi)/innerR
-	b := &a.Grid.Binning[l.Inner]
 	w.Rows.Begin, w.Rows.End = b.RowsAround(fmath.Atan2(hit.Y, hit.X), half)
 	w.Bin, w.EndBin = b.Bin(low), b.Bin(high)+1
 }
@@ -119,6 +139,7 @@ type pair struct {
 	Curvature     float32
 	Lead, Gap     float32 // arcs from the beam line to the inner hit, and on to the middle one
 	Cot, Z0       float32
+	DX, DY        float32 // direction at the beam line, not normalised
 	InnerR        float32 // from the beam line
 	MiddleR       float32
 }
@@ -131,5 +152,8 @@ func newPair(beam *geometry.Beam, inner, middle geometry.Point) pair {
 	p.Lead, p.Gap = geometry.ArcOver(lead.Length, p.Curvature), geometry.ArcOver(p.Chord.Length, p.Curvature)
 	p.Cot = p.Chord.Rise / p.Gap
 	p.Z0 = inner.Z - p.Cot*p.Lead - beam.Z
+	turn := 0.5 * p.Curvature * p.Lead
+	turn *= 1 + turn*turn*(1.0/3)
+	p.DX, p.DY = lead.DX+turn*lead.DY, lead.DY-turn*lead.DX
 	return p
 }

@@ -14,10 +14,10 @@ func formTriplets(i, inner int32, a *args) (Triplet, bool) {
 	run := a.InnerRuns[i]
 	t := Triplet{Inner: inner, Middle: run.Middle, Outer: grid.None}
 	p := newPair(&a.Detector.Beam, a.Grid.Hits[inner].At, a.Grid.Hits[run.Middle].At)
-	for k := range kernel.Uniform(run.Link) {
-		l := &a.Links[k]
+	for k := range kernel.Uniform(run.Job) {
+		l, event := a.job(k)
 		if e := a.errorsOf(&p, l); a.admits(&p, &e, l) {
-			a.complete(&t, &p, &e, l)
+			a.complete(&t, &p, &e, l, event)
 		}
 	}
 	return t, t.Outer != grid.None
@@ -63,7 +63,8 @@ func (a *args) admits(p *pair, e *pairErrors, l *link) bool {
 	excess := kernel.Max(curvature-kernel.Abs(l.Bend)*a.MaxInvPt, 0)
 	beyond := kernel.Max(kernel.Abs(p.Z0)-a.MaxZ0, 0)
 	return excess*excess <= pairSigmas*pairSigmas*e.Curvature && 0.5*curvature*p.MiddleR <= maxSine &&
-		beyond*beyond <= pairSigmas*pairSigmas*e.Z0 && p.Cot >= l.CotMin && p.Cot <= l.CotMax && p.MiddleR > p.InnerR
+		beyond*beyond <= pairSigmas*pairSigmas*e.Z0 && p.Cot >= l.CotMin && p.Cot <= l.CotMax && p.MiddleR > p.InnerR &&
+		a.Regions.Holds(p.DX, p.DY, p.Cot, p.Z0+a.Detector.Beam.Z)
 }
 
 // A third is the best hit so far with which to complete a pair.
@@ -74,13 +75,13 @@ type third struct {
 }
 
 // complete predicts the pair's track onto the layers that follow, and filters the best triplet.
-func (a *args) complete(t *Triplet, p *pair, e *pairErrors, l *link) {
+func (a *args) complete(t *Triplet, p *pair, e *pairErrors, l *link, event int32) {
 	h := p.Chord.Helix(p.Middle, geometry.Head, p.Curvature*l.Ratio)
 	best := third{Hit: grid.None, Gain: a.MinGain}
-	holes, prior := l.Skipped, a.pairEvidence(p, e, l)-float32(l.Skipped)*a.Detector.Layers[l.Middle].HoleCost
+	holes, prior := l.Skipped, a.pairEvidence(p, e, l, event)-float32(l.Skipped)*a.Detector.Layers[l.Middle].HoleCost
 	for k := l.ThirdBegin; k < l.ThirdEnd && holes <= a.Holes; k++ {
 		index := a.Thirds[k]
-		layer := &a.Detector.Layers[index]
+		layer, bins := &a.Detector.Layers[index], a.Grid.Of(event, index)
 		arc, ok := h.To(layer)
 		there := h.After(arc)
 		inside := layer.Inside(there.Along(layer))
@@ -91,8 +92,8 @@ func (a *args) complete(t *Triplet, p *pair, e *pairErrors, l *link) {
 		left, up := e.extrapolate(p, l, arc.Length)
 		s := c.Spread(layer, left, 0, up)
 		// Only hits that could beat the best so far are looked for.
-		if peak := prior + grid.Peak(s.Det(), c.Density(a.Grid.Occupancy(index, layer))); peak > best.Gain {
-			m := a.Grid.Search(index, layer, &there, &c, s, grid.Chi2At(peak-best.Gain, a.MaxChi2))
+		if peak := prior + grid.Peak(s.Det(), c.Density(a.Grid.Occupancy(bins, layer))); peak > best.Gain {
+			m := a.Grid.Search(bins, layer, &there, &c, s, grid.Chi2At(peak-best.Gain, a.MaxChi2))
 			if m.Crowded {
 				t.Outer = t.Middle
 				return
@@ -108,6 +109,7 @@ func (a *args) complete(t *Triplet, p *pair, e *pairErrors, l *link) {
 		}
 	}
 	if best.Hit != grid.None {
+		t.Place = event<<(3*layerBits) | best.Layer<<(2*layerBits) | l.Middle<<layerBits | l.Inner
 		a.filter(t, p, e, l, &best)
 	}
 }
@@ -130,22 +132,23 @@ func (e *pairErrors) extrapolate(p *pair, l *link, arc float32) (left, up float3
 	return left, up
 }
 
-// filter fits a circle to the three hits alone, and keeps the triplet if that comes near the beam.
+// filter fits a circle to the three hits alone, and keeps the triplet if that comes near the beam
+// and is stiff enough.
 func (a *args) filter(t *Triplet, p *pair, e *pairErrors, l *link, outer *third) {
 	circle := geometry.Riemann(p.Inner, p.Middle, a.Grid.Hits[outer.Hit].At)
 	variance := geometry.CurvatureVariance(p.Gap, outer.Arc, e.InnerLeft, e.MiddleLeft, outer.Left, e.Kink) +
 		p.Curvature*p.Curvature*(l.RatioVar+fmath.Square(1-l.Ratio))
 	d0 := circle.Distance(a.Detector.Beam.X, a.Detector.Beam.Y)
 	d0Variance := e.Beam + variance*fmath.Square(0.5*p.Lead*(p.Lead+p.Gap))
-	if !(d0*d0 <= a.MaxChi2*d0Variance) {
-		return
-	}
-	t.Outer, t.Cot, t.Gain = outer.Hit, p.Cot, outer.Gain
-	t.Layers = l.Inner | l.Middle<<layerBits | outer.Layer<<(2*layerBits)
 	// The pair's circle scatters at the inner hit and this one at the middle hit, so they are independent.
 	weight := e.Curvature / (variance + l.Ratio*l.Ratio*e.Curvature)
 	t.InvPt = l.InvBend * (p.Curvature + weight*l.Ratio*(circle.Curvature()-l.Ratio*p.Curvature))
 	t.InvPtVar = l.InvBend * l.InvBend * weight * variance
+	t.Cot, t.Gain = p.Cot, outer.Gain
+	excess := kernel.Max(kernel.Abs(t.InvPt)-a.MaxInvPt, 0)
+	if d0*d0 <= a.MaxChi2*d0Variance && excess*excess <= pairSigmas*pairSigmas*t.InvPtVar {
+		t.Outer = outer.Hit
+	}
 }
 
 // softInvPt, in 1/GeV, is the range over which most particles' q/pT is spread evenly.
@@ -153,12 +156,12 @@ const softInvPt = 4
 
 // pairEvidence is the log of the odds that a pair is a track's: the density of inner hits that the
 // beam spot and the spectrum lead one to expect, over that of bystanders.
-func (a *args) pairEvidence(p *pair, e *pairErrors, l *link) float32 {
+func (a *args) pairEvidence(p *pair, e *pairErrors, l *link, event int32) float32 {
 	inner := &a.Detector.Layers[l.Inner]
 	varZ0 := a.Detector.Beam.SigmaZ*a.Detector.Beam.SigmaZ + e.Z0
 	phiRange := p.Gap * (softInvPt*kernel.Abs(l.Bend) + 2*kernel.Sqrt(e.Curvature))
 	etaRange := kernel.Sqrt(2*fmath.Pi*varZ0/e.Secant2) * p.Gap / (p.Lead * (p.Lead + p.Gap))
-	return -0.5*p.Z0*p.Z0/varZ0 - fmath.Log(phiRange*etaRange*a.Grid.Occupancy(l.Inner, inner)+leastBystanders)
+	return -0.5*p.Z0*p.Z0/varZ0 - fmath.Log(phiRange*etaRange*a.Grid.Occupancy(a.Grid.Of(event, l.Inner), inner)+leastBystanders)
 }
 
 // leastBystanders caps a pair's evidence: however empty the event, two hits are little proof.

@@ -12,6 +12,7 @@ import (
 	"github.com/sagitta-hep/sagitta/internal/geometry"
 	"github.com/sagitta-hep/sagitta/internal/grid"
 	"github.com/sagitta-hep/sagitta/internal/ledger"
+	"github.com/sagitta-hep/sagitta/internal/roi"
 )
 
 // Cuts choose the tracks that one search looks for.
@@ -36,7 +37,7 @@ type Cuts struct {
 // A Triplet is three hits, by their places in a [grid.View].
 type Triplet struct {
 	Inner, Middle, Outer int32
-	Layers               int32 // see [Triplet.Layer]
+	Place                int32 // see [Triplet.Layer] and [Triplet.Event]
 	// InvPt is q/pT, with its variance. Both are 0 without a field.
 	InvPt, InvPtVar float32
 	Cot             float32
@@ -44,17 +45,24 @@ type Triplet struct {
 	Gain float32
 }
 
-const layerBits = 10
+const layerBits = 8
+
+// MaxEvents is the most events that one search can tell apart.
+const MaxEvents = 1 << (31 - 3*layerBits)
+
+// Event is the triplet's event, among those of the grid.
+func (t *Triplet) Event() int32 { return t.Place >> (3 * layerBits) }
 
 // Layer returns the layers of the three hits.
 func (t *Triplet) Layer() (inner, middle, outer int32) {
 	const mask = 1<<layerBits - 1
-	return t.Layers & mask, (t.Layers >> layerBits) & mask, t.Layers >> (2 * layerBits)
+	return t.Place & mask, (t.Place >> layerBits) & mask, (t.Place >> (2 * layerBits)) & mask
 }
 
 type args struct {
 	Detector geometry.View
 	Grid     grid.View
+	Regions  roi.Set
 	Links    []link
 	Thirds   []int32
 
@@ -63,6 +71,7 @@ type args struct {
 	Scatter, MaxChi2, MinGain  float32
 	Holes                      int32
 
+	Jobs      []job
 	Anchors   []anchorRun
 	Windows   []window
 	InnerRuns []innerRun
@@ -96,6 +105,7 @@ type Finder struct {
 	// Triplets is the result of the last search.
 	Triplets ledger.List[Triplet]
 
+	jobs      []job
 	anchors   ledger.List[anchorRun]
 	windows   ledger.List[window]
 	innerRuns ledger.List[innerRun]
@@ -110,12 +120,14 @@ func (f *Finder) Begin(q device.Queue, l *ledger.Ledger, n int) {
 	f.Triplets.Open(q, l, 2*n)
 }
 
-// Find replaces the finder's triplets with those of a search among the given hits.
-func (f *Finder) Find(q device.Queue, l *ledger.Ledger, s *Search, hits grid.View) {
+// Find replaces the finder's triplets with those of a search among the grid's unused hits.
+func (f *Finder) Find(q device.Queue, l *ledger.Ledger, s *Search, hits *grid.Grid, regions roi.Set) {
 	a := &s.args
-	a.Grid, a.Crowded = hits, l.Crowded
+	device.Resize(q, &f.jobs, len(a.Links)*hits.Events())
+	a.Grid, a.Regions, a.Jobs, a.Crowded = hits.View, regions, f.jobs, l.Crowded
 	a.Anchors, a.Windows, a.InnerRuns, a.Triplets = f.anchors.Rows, f.windows.Rows, f.innerRuns.Rows, f.Triplets.Rows
-	listAnchorsKernel.Run(q, device.N(len(a.Links)*grid.MaxRows), a, &f.anchors.List)
+	listJobsKernel.Run(q, device.N(len(a.Jobs)), a)
+	listAnchorsKernel.Run(q, device.RangesOf(a.Jobs, device.N(len(a.Jobs)), l.Limit), a, &f.anchors.List)
 	openWindowsKernel.Run(q, device.RangesOf(a.Anchors, f.anchors.Count(), l.Limit), a, &f.windows.List)
 	listInnerRunsKernel.Run(q, device.RangesOf(a.Windows, f.windows.Count(), l.Limit), a, &f.innerRuns.List)
 	formTripletsKernel.Run(q, device.RangesOf(a.InnerRuns, f.innerRuns.Count(), l.Limit), a, &f.Triplets.List)

@@ -7,15 +7,28 @@ import (
 	"unsafe"
 )
 
-var listAnchorsKernel = device.Filter[args, anchorRun]{Kernel: device.Kernel{
-	Name: "triplets_listAnchors", Shape: device.FilterShape, RowSize: 12,
+var listJobsKernel = device.Map[args]{Kernel: device.Kernel{
+	Name: "triplets_listJobs", Shape: device.MapShape, RowSize: 0,
+	Reference: listJobsReference,
+}}
+
+func listJobsReference(chunk_ *device.Chunk) (rows_ int32) {
+	for k_ := chunk_.Begin; k_ < chunk_.End; k_++ {
+		listJobs(k_, (*args)(chunk_.Args))
+	}
+	return rows_
+}
+
+var listAnchorsKernel = device.Expand[args, anchorRun]{Kernel: device.Kernel{
+	Name: "triplets_listAnchors", Shape: device.ExpandShape, RowSize: 12,
 	Reference: listAnchorsReference,
 }}
 
 func listAnchorsReference(chunk_ *device.Chunk) (rows_ int32) {
+	items_, candidates_ := unsafe.Slice(chunk_.Items, chunk_.End), unsafe.Slice(chunk_.Candidates, chunk_.End)
 	out_ := unsafe.Slice((*anchorRun)(chunk_.Out), chunk_.End-chunk_.Begin)
 	for k_ := chunk_.Begin; k_ < chunk_.End; k_++ {
-		if row, ok := listAnchors(k_, (*args)(chunk_.Args)); ok {
+		if row, ok := listAnchors(items_[k_], candidates_[k_], (*args)(chunk_.Args)); ok {
 			out_[rows_] = row
 			rows_++
 		}
