@@ -7,6 +7,7 @@ import (
 	"math"
 
 	"github.com/sagitta-hep/sagitta/event"
+	"github.com/sagitta-hep/sagitta/internal/tracker"
 )
 
 // Config holds a reconstruction's settings. A field left at zero takes its default.
@@ -16,8 +17,12 @@ type Config struct {
 	Backend string `json:"backend"`
 	// Threads is how many threads the CPU backend gives to an event. The default is all cores.
 	Threads int `json:"threads"`
+	// Preset is "default", which looks for every track, or "fast", which is for triggers: it looks
+	// only for those that come from the beam line, above 0.9 GeV.
+	Preset string `json:"preset"`
 	// PtMin is the least transverse momentum that is looked for, in GeV. Softer tracks may still be
-	// found. The default, 0.1, is also the least; a higher one saves time.
+	// found. It is at least 0.1, and defaults to that, or to 0.9 for the fast preset. A higher one
+	// saves time.
 	PtMin float64 `json:"pt_min"`
 	// NominalPt, in GeV, stands in for the momentum where the detector has no field, and so sets
 	// how much tracks are expected to scatter. The default is 1.
@@ -33,6 +38,7 @@ var ErrConfig = errors.New("bad setting")
 
 const (
 	leastPt, mostPt   = 0.1, 1e4
+	fastPt            = 0.9
 	leastNominalPt    = 0.01
 	defaultWorkBudget = 500_000_000
 	maxThreads        = 4096
@@ -41,7 +47,14 @@ const (
 // withDefaults checks the settings, and fills in those left at zero.
 func (c Config) withDefaults() (Config, error) {
 	c.Backend = cmp.Or(c.Backend, "auto")
-	c.PtMin = cmp.Or(c.PtMin, leastPt)
+	switch c.Preset = cmp.Or(c.Preset, "default"); c.Preset {
+	case "default":
+		c.PtMin = cmp.Or(c.PtMin, leastPt)
+	case "fast":
+		c.PtMin = cmp.Or(c.PtMin, fastPt)
+	default:
+		return c, fmt.Errorf("%w: preset %q is neither default nor fast", ErrConfig, c.Preset)
+	}
 	c.NominalPt = cmp.Or(c.NominalPt, 1)
 	c.WorkBudget = cmp.Or(c.WorkBudget, defaultWorkBudget)
 	return c, cmp.Or(
@@ -50,6 +63,13 @@ func (c Config) withDefaults() (Config, error) {
 		checkRange("the nominal pT", c.NominalPt, leastNominalPt, mostPt),
 		checkRange("the work budget", c.WorkBudget, 1, math.MaxInt32),
 	)
+}
+
+func (c Config) passes() []tracker.Pass {
+	if c.Preset == "fast" {
+		return tracker.FastPasses(c.PtMin)
+	}
+	return tracker.Passes(c.PtMin)
 }
 
 const maxRegions = 256

@@ -53,7 +53,7 @@ func New(det *detgeom.Detector, config Config) (*Reconstructor, error) {
 		return nil, fmt.Errorf("sagitta: detector %q: no line from the beam spot crosses three sensitive layers", det.Name)
 	}
 	r := &Reconstructor{
-		config: config, plan: tracker.NewPlan(g, tracker.Passes(config.PtMin), config.WorkBudget),
+		config: config, plan: tracker.NewPlan(g, config.passes(), config.WorkBudget),
 		turns: make(chan struct{}, max(runtime.GOMAXPROCS(0), minEventsAtOnce)),
 	}
 	if r.backend, err = openBackend(config); err != nil {

@@ -19,6 +19,7 @@ func TestBadSettings(t *testing.T) {
 		`"tpu"`:       {Backend: "tpu"},
 		`"cpu:1"`:     {Backend: "cpu:1"},
 		`"-1"`:        {Backend: "opencl:-1"},
+		`"slow"`:      {Preset: "slow"},
 		"threads":     {Threads: -1},
 		"least pT":    {PtMin: math.NaN()},
 		"nominal pT":  {NominalPt: -1},

@@ -24,7 +24,7 @@ func fitTracks(i int32, a *fitArgs) {
 		next = a.Firsts[i+1] - 1
 	}
 	s := a.guess(first, next)
-	invPt2 := s.InvPt * s.InvPt
+	invP2 := fmath.Square(s.InvPt) / (1 + fmath.Square(s.Helix.Cot))
 	on := a.Layer[a.Order[next]]
 	last := on
 	var chi2 float32
@@ -46,7 +46,7 @@ func fitTracks(i int32, a *fitArgs) {
 		}
 		s.moveNearest(&a.Detector.Field, at.X, at.Y)
 		c := s.Helix.Cross(l)
-		theta2 := s.scatterOf(&c, invPt2)
+		theta2 := scatterOf(&c, invP2)
 		s.traverse(theta2, -c.Material)
 		for on == k {
 			n := s.compare(l, &c, a.Hits[a.Order[next]].At, theta2)
@@ -69,34 +69,19 @@ func (s *state) moveNearest(f *geometry.Field, x, y float32) {
 	s.move(f, &leg, leg.Mean.Nearest(x, y))
 }
 
-// guess starts a track at its last hit, from a circle through three hits on different layers.
+// guess starts a track at its last hit, with the finder's momentum.
 func (a *fitArgs) guess(first, last int32) state {
-	layer, firstLayer := a.Layer[a.Order[last]], a.Layer[a.Order[first]]
+	layer := a.Layer[a.Order[last]]
 	before := last - 1
 	for before > first && a.Layer[a.Order[before]] == layer {
 		before--
 	}
-	middle := kernel.Min((first+last)>>1, before)
-	for middle < before && a.Layer[a.Order[middle]] == firstLayer {
-		middle++
-	}
-	innerAt, middleAt, lastAt := a.Hits[a.Order[first]].At, a.Hits[a.Order[middle]].At, a.Hits[a.Order[last]].At
-	l, field := &a.Detector.Layers[layer], &a.Detector.Field
-
-	invPt, invPtVar := field.NominalInvPt, float32(0)
-	if invPt == 0 {
-		circle := geometry.Riemann(innerAt, middleAt, lastAt)
-		inner, outer := geometry.Between(innerAt, middleAt), geometry.Between(middleAt, lastAt)
-		h := outer.Helix(middleAt, geometry.Tail, circle.Curvature())
-		bend := field.On(&h).Bend
-		invBend := bend / (bend*bend + geometry.LeastBend*geometry.LeastBend)
-		invPt = circle.Curvature() * invBend
-		left, _ := l.Errors(0, 0.1)
-		left += leastBlur
-		invPtVar = invPt*invPt + loose*invBend*invBend*geometry.CurvatureVariance(inner.Length, outer.Length, left, left, left, 0)
-	}
-	chord := geometry.Between(a.Hits[a.Order[before]].At, lastAt)
-	return start(field, l, lastAt, &chord, geometry.Head, invPt, invPtVar, loose)
+	field, hit := &a.Detector.Field, a.Order[last]
+	m := a.Momenta[hit]
+	m.Variance = loose * (m.Variance + fmath.Square(0.02*m.InvP)) // energy is lost on the way
+	at := a.Hits[hit].At
+	chord := geometry.Between(a.Hits[a.Order[before]].At, at)
+	return start(field, &a.Detector.Layers[layer], &a.Detector.Layers[a.Layer[a.Order[before]]], at, &chord, geometry.Head, m, loose)
 }
 
 // perigee takes the state to the beam line.

@@ -13,6 +13,7 @@ type fitArgs struct {
 	Hits       []grid.Hit
 	Layer, Row []int32 // of each hit
 	Labels     []int32
+	Momenta    []Momentum
 
 	Keys   []uint32
 	Order  []int32 // hits by track, then by layer; those of no track come first
@@ -42,12 +43,12 @@ type Fitter struct {
 // minTrackHits is the fewest hits that share a label.
 const minTrackHits = 3
 
-// Fit makes a track of the hits of each label but 0. Labels are below end, and each has hits on at
-// least three layers.
-func (f *Fitter) Fit(q device.Queue, det geometry.View, g *grid.Grid, labels []int32, end int) {
+// Fit fits the tracks that were found.
+func (f *Fitter) Fit(q device.Queue, det geometry.View, g *grid.Grid, found Found) {
 	a := &f.args
-	n := len(labels)
-	a.Detector, a.Hits, a.Layer, a.Row, a.Labels = det, g.All, g.Layer, g.Row, labels
+	n := len(found.Labels)
+	a.Detector, a.Hits, a.Layer, a.Row, a.Labels = det, g.All, g.Layer, g.Row, found.Labels
+	a.Momenta = found.Momenta
 	f.firsts.Reset(q, n/minTrackHits+1)
 	a.Firsts, a.Tally = f.firsts.Rows, f.firsts.Tally
 	device.Resize(q, &a.Keys, n)
@@ -56,7 +57,7 @@ func (f *Fitter) Fit(q device.Queue, det geometry.View, g *grid.Grid, labels []i
 	device.Resize(q, &a.Fits, len(a.Firsts))
 
 	keyHitsKernel.Run(q, device.N(n), a)
-	q.Sort(a.Keys, a.Order, device.N(n), bits.Len(uint(end)))
+	q.Sort(a.Keys, a.Order, device.N(n), bits.Len(uint(found.End)))
 	findTracksKernel.Run(q, device.N(n), a, &f.firsts)
 	fitTracksKernel.Run(q, f.firsts.Count(), a)
 	listRowsKernel.Run(q, device.N(n), a)

@@ -31,40 +31,43 @@ const seedSlack, seedDoubt = 9, 4
 
 // A walk is a candidate on its way from its seed, outwards or inwards.
 type walk struct {
-	State   state
-	Sense   float32 // 1 outwards, -1 inwards
-	Growth  float32 // of q/pT, by energy loss
-	Base    int32   // of its steps in the table
-	Now     candidate
-	Best    candidate // just after a hit
-	SeedHit [3]int32  // in the order met
-	SeedOn  [3]int32  // their layers
-	Going   bool
+	State    state
+	Sense    float32  // 1 outwards, -1 inwards
+	Growth   float32  // of q/pT, by energy loss
+	Momentum Momentum // at the seed, by the hits of Best
+	Base     int32    // of its steps in the table
+	Now      candidate
+	Best     candidate // just after a hit
+	SeedHit  [3]int32  // in the order met
+	SeedOn   [3]int32  // their layers
+	Going    bool
 }
 
 //sagitta:kernel
 func followSeeds(i int32, a *followArgs) {
 	seed := a.Seeds[i]
 	var result candidate
+	var m Momentum
 	for event := range kernel.Uniform(seed.Event()) {
-		result = a.follow(&seed, event, i*a.Stride)
+		result, m = a.follow(&seed, event, i*a.Stride)
 	}
-	a.Candidates[i] = result
+	a.Candidates[i], a.Estimates[i] = result, m
 }
 
 // follow walks outwards from a seed's inner hit, and then, with the momentum that this gives,
 // inwards from its middle hit.
-func (a *followArgs) follow(seed *triplets.Triplet, event, base int32) candidate {
+func (a *followArgs) follow(seed *triplets.Triplet, event, base int32) (candidate, Momentum) {
 	inner, middle, outer := seed.Layer()
 	innerAt, middleAt := a.Grid.Hits[seed.Inner].At, a.Grid.Hits[seed.Middle].At
 	chord := geometry.Between(innerAt, middleAt)
-	invPt, invPtVar := seed.InvPt+a.Detector.Field.NominalInvPt, seedDoubt*seed.InvPtVar
+	sin2 := 1 / (1 + seed.Cot*seed.Cot)
+	m := Momentum{InvP: seed.InvPt * kernel.Sqrt(sin2), Variance: seedDoubt * seed.InvPtVar * sin2}
 	result := candidate{Quality: seed.Gain}
 	layers := int32(len(a.Detector.Layers))
 
 	for sense := int32(1); sense >= -1; sense -= 2 {
 		w := walk{
-			Sense: float32(sense), Growth: 1, Base: base, Now: result, Best: result, Going: true,
+			Sense: float32(sense), Growth: 1, Momentum: m, Base: base, Now: result, Best: result, Going: true,
 			SeedHit: [3]int32{seed.Inner, seed.Middle, seed.Outer}, SeedOn: [3]int32{inner, middle, outer},
 		}
 		from := innerAt
@@ -72,7 +75,7 @@ func (a *followArgs) follow(seed *triplets.Triplet, event, base int32) candidate
 			w.SeedHit, w.SeedOn = [3]int32{seed.Middle, seed.Inner, seed.Inner}, [3]int32{middle, inner, inner}
 			w.Going, from = result.Steps > 0, middleAt
 		}
-		w.State = start(&a.Detector.Field, &a.Detector.Layers[w.SeedOn[0]], from, &chord, -w.Sense, invPt, invPtVar, seedSlack)
+		w.State = start(&a.Detector.Field, &a.Detector.Layers[w.SeedOn[0]], &a.Detector.Layers[w.SeedOn[1]], from, &chord, -w.Sense, m, seedSlack)
 		// Every lane counts through the same layers, so that a layer's data are scalar loads.
 		for n := int32(0); n < layers; n++ {
 			k := kernel.Select(sense > 0, n, layers-1-n)
@@ -82,10 +85,9 @@ func (a *followArgs) follow(seed *triplets.Triplet, event, base int32) candidate
 		}
 		result = w.Best
 		result.Quality -= kernel.Min(w.Best.Quality-w.Now.Quality, a.Cuts.EndCost)
-		invPt = w.State.InvPt / w.Growth
-		invPtVar = w.State.Cov[pInvPt][pInvPt] + fmath.Square(0.3*invPt*(w.Growth-1))
+		m = w.Momentum
 	}
-	return result
+	return result, m
 }
 
 // A trial step may miss a layer by nearMiss mm and nearShare of its length, and still be refined.
@@ -115,10 +117,13 @@ func (a *followArgs) visit(w *walk, k int32, bins *grid.Binning) {
 
 	c := s.Helix.Cross(l)
 	inside := l.Inside(c.Along)
-	theta2 := a.Cuts.Scatter * s.scatterOf(&c, s.InvPt*s.InvPt+s.Cov[pInvPt][pInvPt]*(1.0/seedDoubt))
+	theta2 := a.Cuts.Scatter * scatterOf(&c, (s.InvPt*s.InvPt+s.Cov[pInvPt][pInvPt]*(1.0/seedDoubt))/(1+s.Helix.Cot*s.Helix.Cot))
 	found := false
 	if l.Sensitive != 0 {
 		found = a.collect(w, k, bins, &c, hit, theta2)
+	}
+	if found && w.Now.Steps == w.Best.Steps {
+		w.Momentum = s.momentum(w.Growth)
 	}
 	if found || inside > 0 {
 		w.Growth *= s.traverse(theta2, w.Sense*c.Material)

@@ -41,12 +41,14 @@ type followArgs struct {
 	Crowded  []int32
 
 	Candidates []candidate
-	Steps      []int32 // Stride for each candidate
+	Estimates  []Momentum // of each candidate
+	Steps      []int32    // Stride for each candidate
 	Stride     int32
 
-	Keys       []int32 // of each candidate: its bid
-	Bids       []int32 // of each hit: the highest
-	Labels     []int32 // of each hit: its track, or 0
+	Keys       []int32    // of each candidate: its bid
+	Bids       []int32    // of each hit: the highest
+	Labels     []int32    // of each hit: its track, or 0
+	Momenta    []Momentum // of each hit that has a track
 	FirstLabel int32
 	Numbers    int32   // more than there can be candidates
 	Ranks      float32 // of quality, that a bid has room for
@@ -63,6 +65,8 @@ func (f *Follower) Begin(q device.Queue, l *ledger.Ledger, det geometry.View, n,
 	a.Ranks = float32(int32(1) << (31 - bits.Len(uint(max(n, MaxBatchHits)))))
 	device.Resize(q, &a.Candidates, n)
 	device.Resize(q, &a.Steps, n*trackHits)
+	device.Resize(q, &a.Estimates, n)
+	device.Resize(q, &a.Momenta, n)
 	device.Resize(q, &a.Keys, n)
 	device.Resize(q, &a.Bids, n)
 	device.Resize(q, &a.Labels, n)
@@ -82,5 +86,16 @@ func (f *Follower) Follow(q device.Queue, cuts Cuts, hits grid.View, seeds []tri
 	a.FirstLabel += a.Numbers
 }
 
-// Labels has each hit's track, by [grid.Hit.Index], or 0. All are below end.
-func (f *Follower) Labels() (labels []int32, end int) { return f.args.Labels, int(f.args.FirstLabel) }
+// Found is the tracks of a finder, as columns by [grid.Hit.Index].
+type Found struct {
+	// Labels has each hit's track, or 0. All are below End, and each has hits on at least three layers.
+	Labels []int32
+	End    int
+	// Momenta has an estimate for the track of each labelled hit.
+	Momenta []Momentum
+}
+
+// Found returns the tracks so far.
+func (f *Follower) Found() Found {
+	return Found{Labels: f.args.Labels, End: int(f.args.FirstLabel), Momenta: f.args.Momenta}
+}

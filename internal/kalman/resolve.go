@@ -60,7 +60,7 @@ func award(i int32, a *followArgs) {
 	}
 	for k := int32(0); k < steps; k++ {
 		if hit := a.Steps[base+k] >> hitShift; a.Bids[hit] == key {
-			a.Labels[hit] = a.FirstLabel + i
+			a.Labels[hit], a.Momenta[hit] = a.FirstLabel+i, a.Estimates[i]
 		}
 	}
 	a.Candidates[i].Steps = 0

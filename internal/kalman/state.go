@@ -40,35 +40,51 @@ type state struct {
 	Cov   covariance
 }
 
+// A Momentum is an estimate of q/p, which a field does not change.
+type Momentum struct{ InvP, Variance float32 }
+
 // loose is the variance of a start, in units of what its first hits will make of it. More would
 // lose float32's digits; less would count those hits twice.
-const loose = 400
+const loose = 100
 
-// start begins a track at p, which is the given end of a chord between two of its hits. The layer is
-// that of p. The direction's variance is that of the chord times slack.
-func start(f *geometry.Field, l *geometry.Layer, p geometry.Point, c *geometry.Chord, end, invPt, invPtVar, slack float32) state {
+// start begins a track at p, which is the given end of a chord between two of its hits. They are on
+// layer l, and on other. The direction's variance is that of the chord times slack.
+func start(f *geometry.Field, l, other *geometry.Layer, p geometry.Point, c *geometry.Chord, end float32, m Momentum, slack float32) state {
 	straight := c.Helix(p, end, 0)
 	force := f.On(&straight)
+	// The chord is a little steeper than the arc.
+	cot := c.Rise / geometry.ArcOver(c.Length, force.Bend*m.InvP*kernel.Sqrt(1+straight.Cot*straight.Cot))
+	invPt, invPtVar := m.InvP*kernel.Sqrt(1+cot*cot), m.Variance*(1+cot*cot)
+	if f.NominalInvPt != 0 {
+		invPt, invPtVar = f.NominalInvPt, 0
+	}
 	s := state{Helix: c.Helix(p, end, force.Bend*invPt), InvPt: invPt, Force: force}
 	secant2 := 1 + s.Helix.Cot*s.Helix.Cot
 	left, up := l.Errors(secant2-1, 1)
 	s.Cov[pLeft][pLeft], s.Cov[pUp][pUp] = loose*left, loose*(up+left)
-	inv2 := slack / (c.Length * c.Length)
-	kink := l.Scatter * invPt * invPt
-	s.Cov[pPhi][pPhi] = (left+leastBlur)*inv2 + slack*kink + fmath.Square(force.Bend*c.Length)*invPtVar
-	s.Cov[pCot][pCot] = (up+leastBlur*secant2)*inv2 + slack*kink*secant2 + s.Cov[pPhi][pPhi]*(secant2-1)
+	otherLeft, otherUp := other.Errors(secant2-1, 1)
+	inv2, kink := 1/(c.Length*c.Length), l.Scatter*invPt*invPt
+	s.Cov[pPhi][pPhi] = slack*((left+otherLeft)*inv2+kink) + fmath.Square(0.5*force.Bend*c.Length)*invPtVar
+	s.Cov[pCot][pCot] = slack*((up+otherUp)*inv2+kink*secant2) + s.Cov[pPhi][pPhi]*fmath.Square(s.Helix.Cot*s.Helix.Curvature*c.Length)
 	s.Cov[pInvPt][pInvPt] = invPtVar
 	return s
 }
 
-// leastBlur, in mm^2, stands for the chord's other hit and the material along it.
-const leastBlur = 0.01
+// momentum is the state's estimate, as it was before q/p grew by the given factor.
+func (s *state) momentum(growth float32) Momentum {
+	cot, p := s.Helix.Cot, &s.Cov
+	sin2 := 1 / (1 + cot*cot)
+	slope := -s.InvPt * cot * sin2
+	m := Momentum{InvP: s.InvPt * kernel.Sqrt(sin2) / growth}
+	m.Variance = sin2*kernel.Abs(p[pInvPt][pInvPt]+slope*(2*p[pInvPt][pCot]+slope*p[pCot][pCot])) + fmath.Square(0.3*m.InvP*(growth-1))
+	return m
+}
 
 // A leg is a step through a field that changes along it.
 type leg struct {
 	Mean geometry.Helix // its course is the mean one, by which to solve for the step's end
 	End  geometry.Force
-	Rise float32 // change of cot(theta) for each mm
+	Rise float32 // change of cot(theta) for each mm and unit of q/pT
 }
 
 // plan looks up the field at the end of a trial step.
@@ -78,7 +94,7 @@ func (s *state) plan(f *geometry.Field, trial geometry.Arc) leg {
 	// The field acts twice on position, so its start weighs more.
 	l.Mean.Curvature = s.InvPt * (2*s.Force.Bend + l.End.Bend) * (1.0 / 3)
 	secant2 := 1 + s.Helix.Cot*s.Helix.Cot
-	l.Rise = 0.5 * s.InvPt * (s.Force.Lift + l.End.Lift) * secant2
+	l.Rise = 0.5 * (s.Force.Lift + l.End.Lift) * secant2
 	l.Mean.Cot += s.InvPt * (2*s.Force.Lift + l.End.Lift) * secant2 * trial.Length * (1.0 / 6)
 	return l
 }
@@ -90,13 +106,13 @@ const fieldShape = 0.05
 func (s *state) move(f *geometry.Field, l *leg, arc geometry.Arc) {
 	bend := 0.5 * (s.Force.Bend + l.End.Bend)
 	change := l.End.Bend - s.Force.Bend
-	s.transport(&l.Mean, arc, bend)
+	s.transport(&l.Mean, arc, bend, l.Rise)
 	blur := s.InvPt * s.InvPt * (f.Uncertainty*f.Uncertainty + fmath.Square(fieldShape*change))
 	s.Cov[pLeft][pLeft] += blur * arc.Side * arc.Side
 	s.Cov[pPhi][pLeft] += blur * arc.Side * arc.Forward
 	s.Cov[pPhi][pPhi] += blur * arc.Forward * arc.Forward
 
-	cot, rise := s.Helix.Cot, l.Rise*arc.Length
+	cot, rise := s.Helix.Cot, s.InvPt*l.Rise*arc.Length
 	s.Helix = l.Mean.After(arc)
 	s.Helix.Turn(s.InvPt * change * arc.Length * (1.0 / 6))
 	s.Helix.Cot = cot + rise
@@ -108,7 +124,7 @@ func (s *state) move(f *geometry.Field, l *leg, arc geometry.Arc) {
 // A jacobian has the elements of a step's transport matrix that are not 0 or 1.
 type jacobian struct {
 	Cos, Forward, LeftInvPt       float32
-	PhiLeft, PhiInvPt             float32
+	PhiLeft, PhiInvPt, CotInvPt   float32
 	UpLeft, UpPhi, UpCot, UpInvPt float32
 }
 
@@ -117,20 +133,20 @@ func (j *jacobian) times(v [params]float32) [params]float32 {
 		pLeft:  j.Cos*v[pLeft] + j.Forward*v[pPhi] + j.LeftInvPt*v[pInvPt],
 		pUp:    v[pUp] + j.UpCot*v[pCot] + (j.UpLeft*v[pLeft] + j.UpPhi*v[pPhi] + j.UpInvPt*v[pInvPt]),
 		pPhi:   j.PhiLeft*v[pLeft] + j.Cos*v[pPhi] + j.PhiInvPt*v[pInvPt],
-		pCot:   v[pCot],
+		pCot:   v[pCot] + j.CotInvPt*v[pInvPt],
 		pInvPt: v[pInvPt],
 	}
 }
 
 // transport carries the covariance along a step: J P J^T.
-func (s *state) transport(h *geometry.Helix, arc geometry.Arc, bend float32) {
+func (s *state) transport(h *geometry.Helix, arc geometry.Arc, bend, rise float32) {
 	k := h.Curvature
 	sin := k * arc.Forward
 	j := jacobian{
 		Cos: 1 - k*k*arc.Side, Forward: arc.Forward, LeftInvPt: bend * arc.Side,
 		PhiLeft: -k * sin, PhiInvPt: bend * arc.Forward,
 		UpLeft: -h.Cot * sin, UpPhi: -h.Cot * k * arc.Side, UpCot: arc.Length,
-		UpInvPt: -h.Cot * bend * k * arc.Length * arc.Side * (1.0 / 3),
+		UpInvPt: arc.Length * (0.5*rise*arc.Length - h.Cot*bend*k*arc.Side*(1.0/3)), CotInvPt: rise * arc.Length,
 	}
 	var half [params][params]float32 // P J^T
 	for i := range params {
@@ -150,8 +166,8 @@ func (s *state) transport(h *geometry.Helix, arc geometry.Arc, bend float32) {
 const lossPerLength = 0.0364
 
 // scatterOf is the variance of the scattering angle in space, at a crossing.
-func (s *state) scatterOf(c *geometry.Crossing, invPt2 float32) float32 {
-	return geometry.Highland(c.Material) * geometry.InvBetaP2(invPt2/(1+s.Helix.Cot*s.Helix.Cot))
+func scatterOf(c *geometry.Crossing, invP2 float32) float32 {
+	return geometry.Highland(c.Material) * geometry.InvBetaP2(invP2)
 }
 
 // traverse scatters the track with variance theta2, and takes it through x radiation lengths:

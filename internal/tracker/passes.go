@@ -20,7 +20,7 @@ type Pass struct {
 func Passes(ptMin float64) []Pass {
 	passes := []Pass{
 		{
-			Triplets: triplets.Cuts{PtMin: 0.6, Z0Sigmas: 3, SigmaD0: 0, FirstLayer: 0, LastLayer: 1, Holes: 0, Scatter: 1, MaxChi2: 16, MinGain: 0},
+			Triplets: triplets.Cuts{PtMin: 0.6, Z0Sigmas: 3, SigmaD0: 0, FirstLayer: 0, LastLayer: 1, Holes: 0, Scatter: 1, MaxChi2: 16, MinGain: 1.5},
 			MinChain: 3, Votes: 2,
 			Follow: kalman.Cuts{Scatter: 1, MaxChi2: 25, EndCost: 4, OverlapGain: 2, MinQuality: 20, MinLayers: 5},
 		},
@@ -49,4 +49,15 @@ func Passes(ptMin float64) []Pass {
 		passes[i].Triplets.PtMin = max(passes[i].Triplets.PtMin, ptMin)
 	}
 	return passes
+}
+
+// FastPasses returns the searches for prompt tracks above ptMin.
+func FastPasses(ptMin float64) []Pass {
+	return []Pass{
+		{
+			Triplets: triplets.Cuts{PtMin: ptMin, Z0Sigmas: 4, LastLayer: 1, Scatter: 1, MaxChi2: 16, MinGain: 2},
+			MinChain: 2, Votes: 2,
+			Follow: kalman.Cuts{Scatter: 1, MaxChi2: 25, EndCost: 3, OverlapGain: 2, MinQuality: 8, MinLayers: 3},
+		},
+	}
 }

@@ -71,6 +71,9 @@ func New(plan *Plan, q device.Queue) *Tracker {
 	return t
 }
 
+// SetCellsPerHit sets the granularity of the grid. It is for benchmarks: ties may be broken differently.
+func (t *Tracker) SetCellsPerHit(cells int) { t.grid.CellsPerHit = cells }
+
 // Close frees the queue.
 func (t *Tracker) Close() error { return t.queue.Close() }
 
@@ -134,8 +137,7 @@ func (t *Tracker) launch(ctx context.Context, n int) error {
 			return err
 		}
 		if i > 0 {
-			labels, _ := t.follower.Labels()
-			t.grid.Remove(q, labels)
+			t.grid.Remove(q, t.follower.Found().Labels)
 		}
 		pass := &t.plan.passes[i]
 		scores := t.chain(i)
@@ -143,8 +145,7 @@ func (t *Tracker) launch(ctx context.Context, n int) error {
 		seeds, count := t.picker.Pick(q, cuts, t.finder.Triplets.Rows, scores, t.finder.Triplets.Count())
 		t.follower.Follow(q, pass.Follow, t.grid.View, seeds, count)
 	}
-	labels, end := t.follower.Labels()
-	t.fitter.Fit(q, t.detector, &t.grid, labels, end)
+	t.fitter.Fit(q, t.detector, &t.grid, t.follower.Found())
 	t.ledger.Download(q)
 	return nil
 }
