@@ -6,6 +6,7 @@ import (
 	"iter"
 	"math"
 	"sync/atomic"
+	"unsafe"
 )
 
 // Float is a floating-point lane.
@@ -60,6 +61,36 @@ func Bits(x float32) uint32 { return math.Float32bits(x) }
 
 // FromBits is the number that b encodes.
 func FromBits(b uint32) float32 { return math.Float32frombits(b) }
+
+// Words returns the two halves of the encoding of x.
+func Words(x float64) (high, low uint32) {
+	b := math.Float64bits(x)
+	return uint32(b >> 32), uint32(b)
+}
+
+// FromWords is the number that the two halves encode.
+func FromWords(high, low uint32) float64 { return math.Float64frombits(uint64(high)<<32 | uint64(low)) }
+
+// FMA is x*y + z, rounded once.
+func FMA[T Float](x, y, z T) T {
+	if unsafe.Sizeof(x) == 8 {
+		return T(math.FMA(float64(x), float64(y), float64(z)))
+	}
+	// The product is exact in float64. If the sum is not, rounding it to an odd last bit keeps the
+	// second rounding from seeing a tie that is none.
+	product, addend := float64(float64(x)*float64(y)), float64(z)
+	sum := product + addend
+	part := sum - product
+	lost := (product - (sum - part)) + (addend - part)
+	bits := math.Float64bits(sum)
+	if lost < 0 || lost > 0 {
+		if (lost < 0) != (sum < 0) {
+			bits--
+		}
+		bits |= 1
+	}
+	return T(math.Float64frombits(bits))
+}
 
 // Uniform yields x once. On vector units the loop's body runs once for each distinct x among the
 // lanes, so that what is indexed by it is one scalar load in place of a gather.

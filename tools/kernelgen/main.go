@@ -41,7 +41,7 @@ func run(start string, dirs []string) error {
 	}
 	var failures []error
 	for _, dir := range dirs {
-		files, err := output.Generate(m, dir)
+		files, err := output.Generate(m, dir, output.Options{})
 		if err == nil {
 			err = files.Write(filepath.Join(m.Root, dir))
 		}

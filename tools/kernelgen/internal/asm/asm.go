@@ -1,0 +1,120 @@
+// Package asm takes amd64 instructions on any number of virtual registers, in nested ifs and loops,
+// gives them real registers and prints them as Go assembly.
+package asm
+
+// Class is a kind of register.
+type Class uint8
+
+// The classes.
+const (
+	General Class = iota
+	Vector
+	Mask
+	classes
+)
+
+// A Reg is a virtual register, which may be assigned more than once. The zero Reg is none.
+type Reg int32
+
+// The registers that are never allocated. An instruction's text may also overwrite AX, K7 and {t}.
+const (
+	Args  = "R15" // the kernel's argument struct
+	Frame = "R14" // Function.Scratch bytes, and then spilled vectors; aligned
+)
+
+// A Home is where a register that is never assigned gets its value, so that it needs no spilling.
+type Home struct {
+	Operand string   // in memory, or an immediate
+	Data    []uint32 // in place of Operand, a constant to put in memory
+	Load    string   // the instruction that loads it
+	// Broadcast says that the operand is one element, which an instruction must broadcast.
+	Broadcast bool
+}
+
+type regInfo struct {
+	class Class
+	home  *Home
+}
+
+// Kind says what an Instr is.
+type Kind uint8
+
+// The kinds.
+const (
+	Plain Kind = iota
+	Copy       // Out = In[0]
+	If         // the text sets flags; Then runs if Condition holds, and otherwise Else
+	Loop       // Then runs until a Break
+	Break
+)
+
+// An Instr is one instruction, a few that belong together, or a piece of control flow.
+//
+// In its text, instructions are separated by "; ". {0} is In[0], {d} is Out and {t} is a spare
+// vector. A suffix asks for a vector's lower half (h) or lowest 128 bits (x), or allows memory (m).
+type Instr struct {
+	Kind Kind
+	// Forms are texts that do the same, with different operands in memory.
+	Forms []string
+	In    []Reg
+	Out   Reg
+	Flags Flags
+
+	Condition  string // as in a jump's name, such as "NE"
+	Then, Else []*Instr
+
+	position, end  int
+	needed         bool
+	dying          []Reg
+	liveIn, liveIf set // at the start of Then, and of Else
+	liveOut        set
+}
+
+// Flags qualify an instruction.
+type Flags uint8
+
+// The flags.
+const (
+	Tied   Flags = 1 << iota // Out starts as a copy of In[0]
+	Early                    // Out is written before the inputs are read
+	Effect                   // needed even if Out is not
+)
+
+// A Function is a chunk function under construction.
+type Function struct {
+	Name string
+	// Width is the bytes of a vector: 32 for AVX2, 64 for AVX-512.
+	Width int
+	// Registers, if it is not 0, limits those of each class. It must be at least 4.
+	Registers int
+	Scratch   int // a multiple of Width
+	Body      []*Instr
+
+	regs []regInfo
+}
+
+// NewReg returns a fresh register. With a home it is a constant, and otherwise home is nil.
+func (f *Function) NewReg(class Class, home *Home) Reg {
+	if len(f.regs) == 0 {
+		f.regs = append(f.regs, regInfo{})
+	}
+	f.regs = append(f.regs, regInfo{class, home})
+	return Reg(len(f.regs) - 1)
+}
+
+// Class returns a register's class.
+func (f *Function) Class(r Reg) Class { return f.regs[r].class }
+
+// Walk visits each instruction before those that it holds.
+func Walk(code []*Instr, visit func(*Instr)) {
+	for _, in := range code {
+		visit(in)
+		Walk(in.Then, visit)
+		Walk(in.Else, visit)
+	}
+}
+
+var opposites = map[string]string{"EQ": "NE", "NE": "EQ", "LT": "GE", "GE": "LT", "LE": "GT", "GT": "LE"}
+
+// Opposite returns the condition that holds when the given one does not.
+func Opposite(condition string) string { return opposites[condition] }

@@ -1,0 +1,115 @@
+package main
+
+import (
+	"flag"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/sagitta-hep/sagitta/tools/kernelgen/internal/output"
+	"github.com/sagitta-hep/sagitta/tools/kernelgen/internal/source"
+)
+
+var (
+	firstSeed = flag.Uint64("seed", 1, "the first random kernel")
+	kernels   = flag.Uint64("kernels", 40, "how many random kernels to try, for each number of registers")
+)
+
+const repository = "../.."
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// newModule returns a module that has the repository's internal packages, and the given files.
+func newModule(t *testing.T, files map[string]string) string {
+	t.Helper()
+	root := t.ArtifactDir()
+	for _, name := range []string{"go.mod", "go.sum", "internal", "backends"} {
+		target, err := filepath.Abs(filepath.Join(repository, name))
+		must(t, err)
+		must(t, os.Symlink(target, filepath.Join(root, name)))
+	}
+	for name, text := range files {
+		name = filepath.Join(root, name)
+		must(t, os.MkdirAll(filepath.Dir(name), 0o755))
+		must(t, os.WriteFile(name, []byte(text), 0o644))
+	}
+	return root
+}
+
+func generate(root, dir string, options output.Options) (output.Files, error) {
+	m, err := source.Open(root)
+	if err != nil {
+		return nil, err
+	}
+	return output.Generate(m, dir, options)
+}
+
+func goCommand(t *testing.T, root string, args ...string) {
+	t.Helper()
+	cmd := exec.Command("go", args...)
+	cmd.Dir = root
+	if text, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("go %s: %v\n%s", strings.Join(args, " "), err, text[:min(len(text), 6000)])
+	}
+}
+
+// TestRandomKernels compares every target with the Go that it came from. The C is among them if
+// the machine has a C compiler.
+func TestRandomKernels(t *testing.T) {
+	for n, registers := range []int{0, 4} {
+		t.Run(fmt.Sprint("registers=", registers), func(t *testing.T) {
+			t.Parallel()
+			code := "package random\n\nimport \"github.com/sagitta-hep/sagitta/internal/kernel\"\n\nvar _ = kernel.Bits\n\n"
+			test := "package random\n\nimport \"testing\"\n\nfunc Test(t *testing.T) {\n"
+			for i := range *kernels {
+				seed := *firstSeed + uint64(n)**kernels + i
+				text, row := randomKernel(fmt.Sprint("seed", seed), seed)
+				code += text
+				test += fmt.Sprintf("\tcheck[%s](t, &seed%dKernel.Kernel)\n", row, seed)
+			}
+			root := newModule(t, map[string]string{"random/kernels.go": code, "random/kernels_test.go": test + "}\n"})
+			dir := filepath.Join(root, "random")
+			must(t, os.CopyFS(dir, os.DirFS("testdata/random")))
+			files, err := generate(root, "random", output.Options{Registers: registers})
+			must(t, err)
+			files["c/launch.c"] = launcher(files)
+			must(t, files.Write(dir))
+			goCommand(t, root, "test", "-vet=asmdecl,unsafeptr", "./random")
+		})
+	}
+}
+
+var (
+	entryPoint = regexp.MustCompile(`SG_KERNEL void (random_[a-z0-9]+)(_count)?\((.*)int max_n`)
+	parameter  = regexp.MustCompile(`([^,]+) ([an])(\d+)_\w*,`)
+)
+
+// launcher returns the C that calls the entry points as a backend would. It takes each
+// parameter's offset in the argument struct from its name.
+func launcher(files output.Files) []byte {
+	text := "//go:build cgo\n\n#include \"prelude.h\"\n"
+	body := "int launch(const char* name, uintptr_t args, int n, const int* ranges, uintptr_t out) {\n"
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		if !strings.HasSuffix(name, ".cl") {
+			continue
+		}
+		text += string(files[name])
+		for _, entry := range entryPoint.FindAllStringSubmatch(string(files[name]), -1) {
+			macro := map[string]string{"": "MAP", "_count": "ROWS"}[entry[2]]
+			args := parameter.ReplaceAllString(entry[3], "*($1*)(args + $3 + 8*('$2' == 'n')),")
+			body += fmt.Sprintf("%s(%s, %s)\n", macro, entry[1], args)
+		}
+	}
+	return []byte(text + body + "return -1;\n}\n")
+}
