@@ -1,0 +1,169 @@
+"""Times Sagitta against ACTS's seeder on one TrackML event, and prints Markdown tables.
+
+Installs ACTS from conda-forge in DIR, which needs micromamba, and writes DIR/score-time.svg.
+"""
+
+import argparse
+import os
+import re
+import statistics
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import plot
+import programs
+import seed_scoring
+import tables
+
+EVENT = "trackml/pixel-truth/event000021000"
+
+PIXEL_SEEDS = ("seed", "--volumes", "7,8,9", "--pt-min", "0.5", "--method")
+SEARCHES = {
+    "default": ("reconstruct",),
+    "fast": ("reconstruct", "--preset", "fast"),
+    "layers": (*PIXEL_SEEDS, "layers"),
+    "wedges": (*PIXEL_SEEDS, "wedges"),
+}
+
+# Measured on the same event against the same harness, on one core of an AMD EPYC (Zen 5).
+QUOTED = (
+    (plot.Point("Mikado", 2.7, 0.966, quoted=True), "0.994 / 0.990 / 0.982", "3.8%", "99 MB"),
+    (plot.Point("FASTrack", 6.4, 0.962, quoted=True), "0.994 / 0.992 / 0.987", "1.2%", "294 MB"),
+)
+
+
+@dataclass
+class Timing:
+    """One search's figures, a value for each round."""
+
+    ms: list[float] = field(default_factory=list)
+    in_a: list[float] = field(default_factory=list)
+    peak_mb: float = 0
+
+    def cells(self) -> list[str]:
+        spread = f"{min(self.in_a):.2f} to {max(self.in_a):.2f}"
+        return [
+            f"{statistics.median(self.ms):.1f}",
+            f"{statistics.median(self.in_a):.2f} ({spread})",
+        ]
+
+
+def slashed(efficiencies: list[float]) -> str:
+    return " / ".join(f"{e:.4f}" for e in efficiencies)
+
+
+class Comparison:
+    def __init__(self, folder: Path, event: Path) -> None:
+        self.results = folder / "results"
+        self.event = event
+        self.seeder = programs.build_seeder(folder)
+        self.sagitta = programs.Sagitta(folder)
+        self.timings: dict[str, Timing] = {}
+        self.a_ms: list[float] = []
+        self.processor = ""
+        self.results.mkdir(exist_ok=True)
+        # The harness reads plain text only.
+        with tables.open_text(Path(f"{event}-hits.csv")) as hits:
+            (self.results / "hits.csv").write_text(hits.read())
+
+    def time_acts(self) -> float:
+        files = self.results / "hits.csv", self.results / "acts-seeds.csv"
+        output = programs.run(self.seeder, *files, "repeats=3").output
+        self.a_ms.append(float(re.findall(r"cpu_ms=(\S+)", output)[0]))
+        return self.a_ms[-1]
+
+    def measure(self, names: list[str], rounds: int) -> None:
+        """Runs ACTS before and after each search, so that a drifting clock cancels in the ratio."""
+        before = self.time_acts()
+        for i in range(rounds):
+            programs.progress(f"round {i + 1} of {rounds}")
+            for name in names:
+                search = self.sagitta.search(
+                    self.results / name, *SEARCHES[name], self.event, "--detector", "trackml"
+                )
+                after = self.time_acts()
+                timing = self.timings.setdefault(name, Timing())
+                timing.ms.append(search.compute_ms[0])
+                timing.in_a.append(search.compute_ms[0] / ((before + after) / 2))
+                timing.peak_mb = max(timing.peak_mb, search.peak_mb)
+                self.processor, before = search.processor, after
+
+    def timings_of(self, command: str) -> list[tuple[str, Timing]]:
+        return [(name, t) for name, t in self.timings.items() if SEARCHES[name][0] == command]
+
+    def report_tracks(self) -> list[plot.Point]:
+        points, rows, report = [], [], None
+        for name, timing in self.timings_of("reconstruct"):
+            report = self.sagitta.validate(self.event, self.results / name)
+            point = plot.Point(f"Sagitta, {name}", statistics.median(timing.in_a), report["score"])
+            points.append(point)
+            physics = slashed(programs.efficiencies(report)), f"{report['fake_rate']:.1%}"
+            memory = f"{timing.peak_mb:.0f} MB"
+            rows.append([point.name, *timing.cells(), f"{point.score:.4f}", *physics, memory])
+        for point, *rest in QUOTED:
+            points.append(point)
+            name = f"{point.name} (quoted, not run here)"
+            rows.append([name, "", f"{point.time}", f"{point.score}", *rest])
+        efficiency = "Efficiency, pT > 1 / 0.5 / 0.15 GeV"
+        tables.print_markdown(
+            ["Whole reconstruction", "ms", "A", "Score", efficiency, "Fakes", "Peak RSS"], rows
+        )
+        if report:
+            print(programs.rules(report), end="\n\n")
+        return points
+
+    def report_seeds(self) -> None:
+        truth = seed_scoring.Truth(self.event)
+
+        def physics(path: Path) -> list[str]:
+            score = truth.score(path)
+            return [f"{score.seeds:,}", slashed(score.efficiencies), f"{score.fake_rate:.1%}"]
+
+        a = f"{statistics.median(self.a_ms):.1f}"
+        acts = f"ACTS {programs.SEEDER_VERSION}, tuned"
+        rows = [[acts, a, "1", *physics(self.results / "acts-seeds.csv")]]
+        for name, timing in self.timings_of("seed"):
+            seeds = self.results / name / f"{self.event.name}-seeds.csv"
+            rows.append([f"Sagitta, {name}", *timing.cells(), *physics(seeds)])
+        efficiency = "Efficiency, pT > 1 / 0.5 GeV"
+        tables.print_markdown(["Pixel seeding", "ms", "A", "Seeds", efficiency, "Fakes"], rows)
+        print(seed_scoring.RULE)
+
+
+def find_event() -> Path:
+    if not (data := os.environ.get("SAGITTA_DATA")):
+        raise programs.BenchError(f"set SAGITTA_DATA to the folder that holds {EVENT}-hits.csv")
+    event = Path(data, EVENT).resolve()
+    for stem in ("hits", "truth", "particles"):
+        if not any(Path(f"{event}-{stem}{end}").exists() for end in (".csv", ".csv.gz")):
+            raise programs.BenchError(f"{event}-{stem}.csv is missing; check SAGITTA_DATA")
+    return event
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="bench/peers/tracking", description=__doc__)
+    parser.add_argument("folder", metavar="DIR", type=programs.work_folder)
+    parser.add_argument("--rounds", type=programs.count, default=9, help="runs of each (default 9)")
+    parser.add_argument(
+        "--only", action="append", choices=SEARCHES, help="run this search alone; may be repeated"
+    )
+    args = parser.parse_args()
+    event = find_event()
+    args.folder.mkdir(parents=True, exist_ok=True)
+
+    comparison = Comparison(args.folder, event)
+    comparison.measure(args.only or list(SEARCHES), args.rounds)
+    print(
+        f"One thread of {comparison.processor}. Times are medians of {args.rounds} fresh",
+        f"processes, with the range in brackets. A ran from {min(comparison.a_ms):.0f}",
+        f"to {max(comparison.a_ms):.0f} ms.\n",
+    )
+    points = comparison.report_tracks()
+    comparison.report_seeds()
+    picture = args.folder / "score-time.svg"
+    picture.write_text(plot.score_against_time(points))
+    programs.progress(f"wrote {picture}")
+
+
+if __name__ == "__main__":
+    programs.run_main(main)
