@@ -49,6 +49,7 @@ func New(det *detgeom.Detector, nominalPt float64) *Geometry {
 		r0, z0, r1, z1 := ends(&l)
 		rMax, zMin, zMax = max(rMax, r0, r1), min(zMin, z0), max(zMax, z1)
 	}
+	g.Innermost = int32(slices.IndexFunc(g.Layers, func(l Layer) bool { return l.Sensitive != 0 }))
 	g.Rays = castRays(layers, b)
 	g.Field = sampleField(&det.Field, rMax, zMin, zMax, nominalPt)
 	return g

@@ -56,4 +56,6 @@ type View struct {
 	Layers []Layer
 	Field  Field
 	Beam   Beam
+	// Innermost is the first sensitive layer.
+	Innermost int32
 }

@@ -38,6 +38,7 @@ type walk struct {
 	Base     int32    // of its steps in the table
 	Now      candidate
 	Best     candidate // just after a hit
+	Last     float32   // the quality just after the last hit
 	SeedHit  [3]int32  // in the order met
 	SeedOn   [3]int32  // their layers
 	Going    bool
@@ -67,7 +68,7 @@ func (a *followArgs) follow(seed *triplets.Triplet, event, base int32) (candidat
 
 	for sense := int32(1); sense >= -1; sense -= 2 {
 		w := walk{
-			Sense: float32(sense), Growth: 1, Momentum: m, Base: base, Now: result, Best: result, Going: true,
+			Sense: float32(sense), Growth: 1, Momentum: m, Base: base, Now: result, Best: result, Last: result.Quality, Going: true,
 			SeedHit: [3]int32{seed.Inner, seed.Middle, seed.Outer}, SeedOn: [3]int32{inner, middle, outer},
 		}
 		from := innerAt
@@ -83,11 +84,19 @@ func (a *followArgs) follow(seed *triplets.Triplet, event, base int32) (candidat
 				a.visit(&w, k, a.Grid.Of(event, k))
 			}
 		}
-		result = w.Best
-		result.Quality -= kernel.Min(w.Best.Quality-w.Now.Quality, a.Cuts.EndCost)
+		result = w.finish(a.Cuts.EndCost)
 		m = w.Momentum
 	}
 	return result, m
+}
+
+// finish ends the walk after its last hit, or at its best if what followed is not worth having.
+func (w *walk) finish(endCost float32) candidate {
+	whole := kernel.Max(w.Now.Quality, w.Last-endCost)
+	if w.Best.Steps > 0 && whole >= w.Best.Quality-endCost {
+		return candidate{Quality: whole, Steps: w.Now.Steps}
+	}
+	return candidate{Quality: w.Best.Quality - endCost, Steps: w.Best.Steps}
 }
 
 // A trial step may miss a layer by nearMiss mm and nearShare of its length, and still be refined.
@@ -118,6 +127,9 @@ func (a *followArgs) visit(w *walk, k int32, bins *grid.Binning) {
 	c := s.Helix.Cross(l)
 	inside := l.Inside(c.Along)
 	theta2 := a.Cuts.Scatter * scatterOf(&c, (s.InvPt*s.InvPt+s.Cov[pInvPt][pInvPt]*(1.0/seedDoubt))/(1+s.Helix.Cot*s.Helix.Cot))
+	if k == a.Detector.Innermost && w.Sense < 0 && !seeded {
+		s.aim(&a.Detector.Beam, theta2)
+	}
 	found := false
 	if l.Sensitive != 0 {
 		found = a.collect(w, k, bins, &c, hit, theta2)
@@ -198,6 +210,7 @@ func (a *followArgs) record(w *walk, step int32, gain float32, seeded bool) {
 	a.Steps[w.Base+w.Now.Steps] = step | kernel.Int(worth)
 	w.Now.Steps++
 	w.Now.Quality += gain
+	w.Last = w.Now.Quality
 	if seeded || w.Now.Quality >= w.Best.Quality {
 		w.Best = w.Now
 	}

@@ -60,3 +60,25 @@ func (s *state) update(n *innovation) {
 	s.InvPt += shift[pInvPt]
 	h.Curvature = s.InvPt * s.Force.Bend
 }
+
+// promptChi2 bounds the distance from the beam line of a track that is taken to come from it.
+const promptChi2 = 9
+
+// aim tells a track on its innermost layer that it came from the beam line, unless it clearly did
+// not. The layer scatters with variance theta2.
+func (s *state) aim(beam *geometry.Beam, theta2 float32) {
+	h := &s.Helix
+	ahead, left := h.Local(beam.X, beam.Y)
+	side := 0.5 * (ahead*ahead + left*left)
+	var n innovation
+	for i := range params {
+		row := s.Cov.row(i)
+		n.Gain[0][i] = row[pLeft] + ahead*row[pPhi] + s.Force.Bend*side*row[pInvPt]
+	}
+	variance := n.Gain[0][pLeft] + ahead*n.Gain[0][pPhi] + s.Force.Bend*side*n.Gain[0][pInvPt] +
+		beam.SigmaXY*beam.SigmaXY + 1.2*theta2*(1+h.Cot*h.Cot)*ahead*ahead // a little more, for a beam pipe
+	n.Residual[0], n.Weight[0] = left-h.Curvature*side, 1/variance
+	if n.Residual[0]*n.Residual[0] < promptChi2*variance {
+		s.update(&n)
+	}
+}
