@@ -3,59 +3,128 @@
 package ca
 
 import (
-	"github.com/sagitta-hep/sagitta/internal/device"
+	_ "embed"
 	"unsafe"
+
+	"github.com/sagitta-hep/sagitta/internal/device"
 )
 
+//go:embed zz_kernels.cl
+var kernelSource string
+
 var countTripletsKernel = device.Map[args]{Kernel: device.Kernel{
-	Name: "ca_countTriplets", Shape: device.MapShape, RowSize: 0,
+	Name:      "ca_countTriplets",
+	Shape:     device.MapShape,
+	Source:    &kernelSource,
+	RowSize:   0,
+	Float64:   false,
 	Reference: countTripletsReference,
+	Generic:   countTripletsGeneric,
+	Params: []device.Param{
+		{Name: "Triplets", Offset: 0, Kind: device.BufferParam},
+		{Name: "Keys", Offset: 24, Kind: device.BufferParam},
+		{Name: "ByMiddle", Offset: 48, Kind: device.BufferParam},
+		{Name: "Start", Offset: 72, Kind: device.BufferParam},
+		{Name: "Own", Offset: 144, Kind: device.BufferParam},
+		{Name: "Before", Offset: 168, Kind: device.BufferParam},
+		{Name: "Next", Offset: 192, Kind: device.BufferParam},
+	},
 }}
 
-func countTripletsReference(chunk_ *device.Chunk) (rows_ int32) {
-	for k_ := chunk_.Begin; k_ < chunk_.End; k_++ {
-		countTriplets(k_, (*args)(chunk_.Args))
+// An error here means that a struct has changed, and kernelgen must be run again.
+var (
+	_ [216]byte = [unsafe.Sizeof(args{})]byte{}
+)
+
+func countTripletsReference(zzChunk *device.Chunk) (zzRows int32) {
+	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
+		countTriplets(zzK, (*args)(zzChunk.Args))
 	}
-	return rows_
+	return zzRows
 }
 
 var findNeighboursKernel = device.Map[args]{Kernel: device.Kernel{
-	Name: "ca_findNeighbours", Shape: device.MapShape, RowSize: 0,
+	Name:      "ca_findNeighbours",
+	Shape:     device.MapShape,
+	Source:    &kernelSource,
+	RowSize:   0,
+	Float64:   false,
 	Reference: findNeighboursReference,
+	Generic:   findNeighboursGeneric,
+	Params: []device.Param{
+		{Name: "Triplets", Offset: 0, Kind: device.BufferParam},
+		{Name: "Start", Offset: 72, Kind: device.BufferParam},
+		{Name: "Neighbours", Offset: 96, Kind: device.BufferParam},
+	},
 }}
 
-func findNeighboursReference(chunk_ *device.Chunk) (rows_ int32) {
-	for k_ := chunk_.Begin; k_ < chunk_.End; k_++ {
-		findNeighbours(k_, (*args)(chunk_.Args))
+// An error here means that a struct has changed, and kernelgen must be run again.
+var (
+	_ [216]byte = [unsafe.Sizeof(args{})]byte{}
+)
+
+func findNeighboursReference(zzChunk *device.Chunk) (zzRows int32) {
+	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
+		findNeighbours(zzK, (*args)(zzChunk.Args))
 	}
-	return rows_
+	return zzRows
 }
 
 var joinTripletsKernel = device.Expand[args, Join]{Kernel: device.Kernel{
-	Name: "ca_joinTriplets", Shape: device.ExpandShape, RowSize: 12,
+	Name:      "ca_joinTriplets",
+	Shape:     device.ExpandShape,
+	Source:    &kernelSource,
+	RowSize:   12,
+	Float64:   false,
 	Reference: joinTripletsReference,
+	Generic:   joinTripletsGeneric,
+	Params: []device.Param{
+		{Name: "Triplets", Offset: 0, Kind: device.BufferParam},
+		{Name: "ByMiddle", Offset: 48, Kind: device.BufferParam},
+	},
 }}
 
-func joinTripletsReference(chunk_ *device.Chunk) (rows_ int32) {
-	items_, candidates_ := unsafe.Slice(chunk_.Items, chunk_.End), unsafe.Slice(chunk_.Candidates, chunk_.End)
-	out_ := unsafe.Slice((*Join)(chunk_.Out), chunk_.End-chunk_.Begin)
-	for k_ := chunk_.Begin; k_ < chunk_.End; k_++ {
-		if row, ok := joinTriplets(items_[k_], candidates_[k_], (*args)(chunk_.Args)); ok {
-			out_[rows_] = row
-			rows_++
+// An error here means that a struct has changed, and kernelgen must be run again.
+var (
+	_ [216]byte = [unsafe.Sizeof(args{})]byte{}
+	_ [12]byte  = [unsafe.Sizeof(*new(Join))]byte{}
+)
+
+func joinTripletsReference(zzChunk *device.Chunk) (zzRows int32) {
+	zzOut := unsafe.Slice((*Join)(zzChunk.Out), zzChunk.End-zzChunk.Begin)
+	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
+		if row, ok := joinTriplets(unsafe.Slice(zzChunk.Items, zzChunk.End)[zzK], unsafe.Slice(zzChunk.Candidates, zzChunk.End)[zzK], (*args)(zzChunk.Args)); ok {
+			zzOut[zzRows] = row
+			zzRows++
 		}
 	}
-	return rows_
+	return zzRows
 }
 
 var evolveKernel = device.Map[args]{Kernel: device.Kernel{
-	Name: "ca_evolve", Shape: device.MapShape, RowSize: 0,
+	Name:      "ca_evolve",
+	Shape:     device.MapShape,
+	Source:    &kernelSource,
+	RowSize:   0,
+	Float64:   false,
 	Reference: evolveReference,
+	Generic:   evolveGeneric,
+	Params: []device.Param{
+		{Name: "Joins", Offset: 120, Kind: device.BufferParam},
+		{Name: "Own", Offset: 144, Kind: device.BufferParam},
+		{Name: "Before", Offset: 168, Kind: device.BufferParam},
+		{Name: "Next", Offset: 192, Kind: device.BufferParam},
+	},
 }}
 
-func evolveReference(chunk_ *device.Chunk) (rows_ int32) {
-	for k_ := chunk_.Begin; k_ < chunk_.End; k_++ {
-		evolve(k_, (*args)(chunk_.Args))
+// An error here means that a struct has changed, and kernelgen must be run again.
+var (
+	_ [216]byte = [unsafe.Sizeof(args{})]byte{}
+)
+
+func evolveReference(zzChunk *device.Chunk) (zzRows int32) {
+	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
+		evolve(zzK, (*args)(zzChunk.Args))
 	}
-	return rows_
+	return zzRows
 }

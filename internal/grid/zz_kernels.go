@@ -3,89 +3,225 @@
 package grid
 
 import (
+	_ "embed"
+	"unsafe"
+
 	"github.com/sagitta-hep/sagitta/internal/device"
 )
 
+//go:embed zz_kernels.cl
+var kernelSource string
+
 var locateHitsKernel = device.Map[buildArgs]{Kernel: device.Kernel{
-	Name: "grid_locateHits", Shape: device.MapShape, RowSize: 0,
+	Name:      "grid_locateHits",
+	Shape:     device.MapShape,
+	Source:    &kernelSource,
+	RowSize:   0,
+	Float64:   false,
 	Reference: locateHitsReference,
+	Generic:   locateHitsGeneric,
+	Params: []device.Param{
+		{Name: "Layers", Offset: 0, Kind: device.BufferParam},
+		{Name: "Layers", Offset: 0, Kind: device.LengthParam},
+		{Name: "X", Offset: 24, Kind: device.BufferParam},
+		{Name: "Y", Offset: 48, Kind: device.BufferParam},
+		{Name: "Z", Offset: 72, Kind: device.BufferParam},
+		{Name: "Firsts", Offset: 96, Kind: device.BufferParam},
+		{Name: "Firsts", Offset: 96, Kind: device.LengthParam},
+		{Name: "Event", Offset: 120, Kind: device.BufferParam},
+		{Name: "LayerOf", Offset: 144, Kind: device.BufferParam},
+		{Name: "Counts", Offset: 168, Kind: device.BufferParam},
+	},
 }}
 
-func locateHitsReference(chunk_ *device.Chunk) (rows_ int32) {
-	for k_ := chunk_.Begin; k_ < chunk_.End; k_++ {
-		locateHits(k_, (*buildArgs)(chunk_.Args))
+// An error here means that a struct has changed, and kernelgen must be run again.
+var (
+	_ [344]byte = [unsafe.Sizeof(buildArgs{})]byte{}
+)
+
+func locateHitsReference(zzChunk *device.Chunk) (zzRows int32) {
+	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
+		locateHits(zzK, (*buildArgs)(zzChunk.Args))
 	}
-	return rows_
+	return zzRows
 }
 
 var sizeLayersKernel = device.Map[buildArgs]{Kernel: device.Kernel{
-	Name: "grid_sizeLayers", Shape: device.MapShape, RowSize: 0,
+	Name:      "grid_sizeLayers",
+	Shape:     device.MapShape,
+	Source:    &kernelSource,
+	RowSize:   0,
+	Float64:   false,
 	Reference: sizeLayersReference,
+	Generic:   sizeLayersGeneric,
+	Params: []device.Param{
+		{Name: "Layers", Offset: 0, Kind: device.BufferParam},
+		{Name: "Layers", Offset: 0, Kind: device.LengthParam},
+		{Name: "Firsts", Offset: 96, Kind: device.BufferParam},
+		{Name: "Counts", Offset: 168, Kind: device.BufferParam},
+		{Name: "Binning", Offset: 192, Kind: device.BufferParam},
+		{Name: "CellsPerHit", Offset: 288, Kind: device.WordParam},
+	},
 }}
 
-func sizeLayersReference(chunk_ *device.Chunk) (rows_ int32) {
-	for k_ := chunk_.Begin; k_ < chunk_.End; k_++ {
-		sizeLayers(k_, (*buildArgs)(chunk_.Args))
+// An error here means that a struct has changed, and kernelgen must be run again.
+var (
+	_ [344]byte = [unsafe.Sizeof(buildArgs{})]byte{}
+)
+
+func sizeLayersReference(zzChunk *device.Chunk) (zzRows int32) {
+	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
+		sizeLayers(zzK, (*buildArgs)(zzChunk.Args))
 	}
-	return rows_
+	return zzRows
 }
 
 var binHitsKernel = device.Map[buildArgs]{Kernel: device.Kernel{
-	Name: "grid_binHits", Shape: device.MapShape, RowSize: 0,
+	Name:      "grid_binHits",
+	Shape:     device.MapShape,
+	Source:    &kernelSource,
+	RowSize:   0,
+	Float64:   false,
 	Reference: binHitsReference,
+	Generic:   binHitsGeneric,
+	Params: []device.Param{
+		{Name: "Layers", Offset: 0, Kind: device.BufferParam},
+		{Name: "Layers", Offset: 0, Kind: device.LengthParam},
+		{Name: "X", Offset: 24, Kind: device.BufferParam},
+		{Name: "Y", Offset: 48, Kind: device.BufferParam},
+		{Name: "Z", Offset: 72, Kind: device.BufferParam},
+		{Name: "Event", Offset: 120, Kind: device.BufferParam},
+		{Name: "LayerOf", Offset: 144, Kind: device.BufferParam},
+		{Name: "Binning", Offset: 192, Kind: device.BufferParam},
+		{Name: "Keys", Offset: 216, Kind: device.BufferParam},
+		{Name: "Rows", Offset: 240, Kind: device.BufferParam},
+		{Name: "Start", Offset: 264, Kind: device.BufferParam},
+		{Name: "Outside", Offset: 292, Kind: device.WordParam},
+	},
 }}
 
-func binHitsReference(chunk_ *device.Chunk) (rows_ int32) {
-	for k_ := chunk_.Begin; k_ < chunk_.End; k_++ {
-		binHits(k_, (*buildArgs)(chunk_.Args))
+// An error here means that a struct has changed, and kernelgen must be run again.
+var (
+	_ [344]byte = [unsafe.Sizeof(buildArgs{})]byte{}
+)
+
+func binHitsReference(zzChunk *device.Chunk) (zzRows int32) {
+	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
+		binHits(zzK, (*buildArgs)(zzChunk.Args))
 	}
-	return rows_
+	return zzRows
 }
 
 var gatherHitsKernel = device.Map[buildArgs]{Kernel: device.Kernel{
-	Name: "grid_gatherHits", Shape: device.MapShape, RowSize: 0,
+	Name:      "grid_gatherHits",
+	Shape:     device.MapShape,
+	Source:    &kernelSource,
+	RowSize:   0,
+	Float64:   false,
 	Reference: gatherHitsReference,
+	Generic:   gatherHitsGeneric,
+	Params: []device.Param{
+		{Name: "X", Offset: 24, Kind: device.BufferParam},
+		{Name: "Y", Offset: 48, Kind: device.BufferParam},
+		{Name: "Z", Offset: 72, Kind: device.BufferParam},
+		{Name: "LayerOf", Offset: 144, Kind: device.BufferParam},
+		{Name: "Rows", Offset: 240, Kind: device.BufferParam},
+		{Name: "Hits", Offset: 296, Kind: device.BufferParam},
+		{Name: "Layer", Offset: 320, Kind: device.BufferParam},
+	},
 }}
 
-func gatherHitsReference(chunk_ *device.Chunk) (rows_ int32) {
-	for k_ := chunk_.Begin; k_ < chunk_.End; k_++ {
-		gatherHits(k_, (*buildArgs)(chunk_.Args))
+// An error here means that a struct has changed, and kernelgen must be run again.
+var (
+	_ [344]byte = [unsafe.Sizeof(buildArgs{})]byte{}
+)
+
+func gatherHitsReference(zzChunk *device.Chunk) (zzRows int32) {
+	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
+		gatherHits(zzK, (*buildArgs)(zzChunk.Args))
 	}
-	return rows_
+	return zzRows
 }
 
 var flagUnusedKernel = device.Map[removeArgs]{Kernel: device.Kernel{
-	Name: "grid_flagUnused", Shape: device.MapShape, RowSize: 0,
+	Name:      "grid_flagUnused",
+	Shape:     device.MapShape,
+	Source:    &kernelSource,
+	RowSize:   0,
+	Float64:   false,
 	Reference: flagUnusedReference,
+	Generic:   flagUnusedGeneric,
+	Params: []device.Param{
+		{Name: "From.Hits", Offset: 0, Kind: device.BufferParam},
+		{Name: "Labels", Offset: 160, Kind: device.BufferParam},
+		{Name: "Places", Offset: 184, Kind: device.BufferParam},
+	},
 }}
 
-func flagUnusedReference(chunk_ *device.Chunk) (rows_ int32) {
-	for k_ := chunk_.Begin; k_ < chunk_.End; k_++ {
-		flagUnused(k_, (*removeArgs)(chunk_.Args))
+// An error here means that a struct has changed, and kernelgen must be run again.
+var (
+	_ [232]byte = [unsafe.Sizeof(removeArgs{})]byte{}
+)
+
+func flagUnusedReference(zzChunk *device.Chunk) (zzRows int32) {
+	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
+		flagUnused(zzK, (*removeArgs)(zzChunk.Args))
 	}
-	return rows_
+	return zzRows
 }
 
 var moveHitsKernel = device.Map[removeArgs]{Kernel: device.Kernel{
-	Name: "grid_moveHits", Shape: device.MapShape, RowSize: 0,
+	Name:      "grid_moveHits",
+	Shape:     device.MapShape,
+	Source:    &kernelSource,
+	RowSize:   0,
+	Float64:   false,
 	Reference: moveHitsReference,
+	Generic:   moveHitsGeneric,
+	Params: []device.Param{
+		{Name: "From.Hits", Offset: 0, Kind: device.BufferParam},
+		{Name: "To.Hits", Offset: 80, Kind: device.BufferParam},
+		{Name: "Places", Offset: 184, Kind: device.BufferParam},
+	},
 }}
 
-func moveHitsReference(chunk_ *device.Chunk) (rows_ int32) {
-	for k_ := chunk_.Begin; k_ < chunk_.End; k_++ {
-		moveHits(k_, (*removeArgs)(chunk_.Args))
+// An error here means that a struct has changed, and kernelgen must be run again.
+var (
+	_ [232]byte = [unsafe.Sizeof(removeArgs{})]byte{}
+)
+
+func moveHitsReference(zzChunk *device.Chunk) (zzRows int32) {
+	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
+		moveHits(zzK, (*removeArgs)(zzChunk.Args))
 	}
-	return rows_
+	return zzRows
 }
 
 var moveCellsKernel = device.Map[removeArgs]{Kernel: device.Kernel{
-	Name: "grid_moveCells", Shape: device.MapShape, RowSize: 0,
+	Name:      "grid_moveCells",
+	Shape:     device.MapShape,
+	Source:    &kernelSource,
+	RowSize:   0,
+	Float64:   false,
 	Reference: moveCellsReference,
+	Generic:   moveCellsGeneric,
+	Params: []device.Param{
+		{Name: "From.Start", Offset: 24, Kind: device.BufferParam},
+		{Name: "From.Start", Offset: 24, Kind: device.LengthParam},
+		{Name: "To.Start", Offset: 104, Kind: device.BufferParam},
+		{Name: "Places", Offset: 184, Kind: device.BufferParam},
+		{Name: "Left", Offset: 208, Kind: device.BufferParam},
+	},
 }}
 
-func moveCellsReference(chunk_ *device.Chunk) (rows_ int32) {
-	for k_ := chunk_.Begin; k_ < chunk_.End; k_++ {
-		moveCells(k_, (*removeArgs)(chunk_.Args))
+// An error here means that a struct has changed, and kernelgen must be run again.
+var (
+	_ [232]byte = [unsafe.Sizeof(removeArgs{})]byte{}
+)
+
+func moveCellsReference(zzChunk *device.Chunk) (zzRows int32) {
+	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
+		moveCells(zzK, (*removeArgs)(zzChunk.Args))
 	}
-	return rows_
+	return zzRows
 }

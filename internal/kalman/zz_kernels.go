@@ -3,94 +3,264 @@
 package kalman
 
 import (
-	"github.com/sagitta-hep/sagitta/internal/device"
+	_ "embed"
 	"unsafe"
+
+	"github.com/sagitta-hep/sagitta/internal/device"
 )
 
+//go:embed zz_kernels.cl
+var kernelSource string
+
 var fitTracksKernel = device.Map[fitArgs]{Kernel: device.Kernel{
-	Name: "kalman_fitTracks", Shape: device.MapShape, RowSize: 0,
+	Name:      "kalman_fitTracks",
+	Shape:     device.MapShape,
+	Source:    &kernelSource,
+	RowSize:   0,
+	Float64:   false,
 	Reference: fitTracksReference,
+	Generic:   fitTracksGeneric,
+	Params: []device.Param{
+		{Name: "Detector.Layers", Offset: 0, Kind: device.BufferParam},
+		{Name: "Detector.Layers", Offset: 0, Kind: device.LengthParam},
+		{Name: "Detector.Field.Cells", Offset: 24, Kind: device.BufferParam},
+		{Name: "Detector.Field.AxisX", Offset: 48, Kind: device.WordParam},
+		{Name: "Detector.Field.AxisY", Offset: 52, Kind: device.WordParam},
+		{Name: "Detector.Field.RBins", Offset: 56, Kind: device.WordParam},
+		{Name: "Detector.Field.ZBins", Offset: 60, Kind: device.WordParam},
+		{Name: "Detector.Field.RScale", Offset: 64, Kind: device.WordParam},
+		{Name: "Detector.Field.ZMin", Offset: 68, Kind: device.WordParam},
+		{Name: "Detector.Field.ZScale", Offset: 72, Kind: device.WordParam},
+		{Name: "Detector.Field.ZStep", Offset: 76, Kind: device.WordParam},
+		{Name: "Detector.Field.Uncertainty", Offset: 80, Kind: device.WordParam},
+		{Name: "Detector.Field.NominalInvPt", Offset: 84, Kind: device.WordParam},
+		{Name: "Detector.Beam.X", Offset: 88, Kind: device.WordParam},
+		{Name: "Detector.Beam.Y", Offset: 92, Kind: device.WordParam},
+		{Name: "Hits", Offset: 112, Kind: device.BufferParam},
+		{Name: "Layer", Offset: 136, Kind: device.BufferParam},
+		{Name: "Momenta", Offset: 208, Kind: device.BufferParam},
+		{Name: "Order", Offset: 256, Kind: device.BufferParam},
+		{Name: "Order", Offset: 256, Kind: device.LengthParam},
+		{Name: "Firsts", Offset: 280, Kind: device.BufferParam},
+		{Name: "Tally", Offset: 304, Kind: device.BufferParam},
+		{Name: "Fits", Offset: 328, Kind: device.BufferParam},
+	},
 }}
 
-func fitTracksReference(chunk_ *device.Chunk) (rows_ int32) {
-	for k_ := chunk_.Begin; k_ < chunk_.End; k_++ {
-		fitTracks(k_, (*fitArgs)(chunk_.Args))
+// An error here means that a struct has changed, and kernelgen must be run again.
+var (
+	_ [376]byte = [unsafe.Sizeof(fitArgs{})]byte{}
+)
+
+func fitTracksReference(zzChunk *device.Chunk) (zzRows int32) {
+	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
+		fitTracks(zzK, (*fitArgs)(zzChunk.Args))
 	}
-	return rows_
+	return zzRows
 }
 
 var keyHitsKernel = device.Map[fitArgs]{Kernel: device.Kernel{
-	Name: "kalman_keyHits", Shape: device.MapShape, RowSize: 0,
+	Name:      "kalman_keyHits",
+	Shape:     device.MapShape,
+	Source:    &kernelSource,
+	RowSize:   0,
+	Float64:   false,
 	Reference: keyHitsReference,
+	Generic:   keyHitsGeneric,
+	Params: []device.Param{
+		{Name: "Labels", Offset: 184, Kind: device.BufferParam},
+		{Name: "Keys", Offset: 232, Kind: device.BufferParam},
+		{Name: "Order", Offset: 256, Kind: device.BufferParam},
+	},
 }}
 
-func keyHitsReference(chunk_ *device.Chunk) (rows_ int32) {
-	for k_ := chunk_.Begin; k_ < chunk_.End; k_++ {
-		keyHits(k_, (*fitArgs)(chunk_.Args))
+// An error here means that a struct has changed, and kernelgen must be run again.
+var (
+	_ [376]byte = [unsafe.Sizeof(fitArgs{})]byte{}
+)
+
+func keyHitsReference(zzChunk *device.Chunk) (zzRows int32) {
+	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
+		keyHits(zzK, (*fitArgs)(zzChunk.Args))
 	}
-	return rows_
+	return zzRows
 }
 
 var findTracksKernel = device.Filter[fitArgs, int32]{Kernel: device.Kernel{
-	Name: "kalman_findTracks", Shape: device.FilterShape, RowSize: 4,
+	Name:      "kalman_findTracks",
+	Shape:     device.FilterShape,
+	Source:    &kernelSource,
+	RowSize:   4,
+	Float64:   false,
 	Reference: findTracksReference,
+	Generic:   findTracksGeneric,
+	Params: []device.Param{
+		{Name: "Keys", Offset: 232, Kind: device.BufferParam},
+	},
 }}
 
-func findTracksReference(chunk_ *device.Chunk) (rows_ int32) {
-	out_ := unsafe.Slice((*int32)(chunk_.Out), chunk_.End-chunk_.Begin)
-	for k_ := chunk_.Begin; k_ < chunk_.End; k_++ {
-		if row, ok := findTracks(k_, (*fitArgs)(chunk_.Args)); ok {
-			out_[rows_] = row
-			rows_++
+// An error here means that a struct has changed, and kernelgen must be run again.
+var (
+	_ [376]byte = [unsafe.Sizeof(fitArgs{})]byte{}
+	_ [4]byte   = [unsafe.Sizeof(*new(int32))]byte{}
+)
+
+func findTracksReference(zzChunk *device.Chunk) (zzRows int32) {
+	zzOut := unsafe.Slice((*int32)(zzChunk.Out), zzChunk.End-zzChunk.Begin)
+	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
+		if row, ok := findTracks(zzK, (*fitArgs)(zzChunk.Args)); ok {
+			zzOut[zzRows] = row
+			zzRows++
 		}
 	}
-	return rows_
+	return zzRows
 }
 
 var listRowsKernel = device.Map[fitArgs]{Kernel: device.Kernel{
-	Name: "kalman_listRows", Shape: device.MapShape, RowSize: 0,
+	Name:      "kalman_listRows",
+	Shape:     device.MapShape,
+	Source:    &kernelSource,
+	RowSize:   0,
+	Float64:   false,
 	Reference: listRowsReference,
+	Generic:   listRowsGeneric,
+	Params: []device.Param{
+		{Name: "Row", Offset: 160, Kind: device.BufferParam},
+		{Name: "Order", Offset: 256, Kind: device.BufferParam},
+		{Name: "Rows", Offset: 352, Kind: device.BufferParam},
+	},
 }}
 
-func listRowsReference(chunk_ *device.Chunk) (rows_ int32) {
-	for k_ := chunk_.Begin; k_ < chunk_.End; k_++ {
-		listRows(k_, (*fitArgs)(chunk_.Args))
+// An error here means that a struct has changed, and kernelgen must be run again.
+var (
+	_ [376]byte = [unsafe.Sizeof(fitArgs{})]byte{}
+)
+
+func listRowsReference(zzChunk *device.Chunk) (zzRows int32) {
+	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
+		listRows(zzK, (*fitArgs)(zzChunk.Args))
 	}
-	return rows_
+	return zzRows
 }
 
 var followSeedsKernel = device.Map[followArgs]{Kernel: device.Kernel{
-	Name: "kalman_followSeeds", Shape: device.MapShape, RowSize: 0,
+	Name:      "kalman_followSeeds",
+	Shape:     device.MapShape,
+	Source:    &kernelSource,
+	RowSize:   0,
+	Float64:   false,
 	Reference: followSeedsReference,
+	Generic:   followSeedsGeneric,
+	Params: []device.Param{
+		{Name: "Detector.Layers", Offset: 0, Kind: device.BufferParam},
+		{Name: "Detector.Layers", Offset: 0, Kind: device.LengthParam},
+		{Name: "Detector.Field.Cells", Offset: 24, Kind: device.BufferParam},
+		{Name: "Detector.Field.AxisX", Offset: 48, Kind: device.WordParam},
+		{Name: "Detector.Field.AxisY", Offset: 52, Kind: device.WordParam},
+		{Name: "Detector.Field.RBins", Offset: 56, Kind: device.WordParam},
+		{Name: "Detector.Field.ZBins", Offset: 60, Kind: device.WordParam},
+		{Name: "Detector.Field.RScale", Offset: 64, Kind: device.WordParam},
+		{Name: "Detector.Field.ZMin", Offset: 68, Kind: device.WordParam},
+		{Name: "Detector.Field.ZScale", Offset: 72, Kind: device.WordParam},
+		{Name: "Detector.Field.ZStep", Offset: 76, Kind: device.WordParam},
+		{Name: "Detector.Field.Uncertainty", Offset: 80, Kind: device.WordParam},
+		{Name: "Detector.Field.NominalInvPt", Offset: 84, Kind: device.WordParam},
+		{Name: "Detector.Beam.X", Offset: 88, Kind: device.WordParam},
+		{Name: "Detector.Beam.Y", Offset: 92, Kind: device.WordParam},
+		{Name: "Detector.Beam.SigmaXY", Offset: 100, Kind: device.WordParam},
+		{Name: "Detector.Innermost", Offset: 108, Kind: device.WordParam},
+		{Name: "Grid.Hits", Offset: 112, Kind: device.BufferParam},
+		{Name: "Grid.Start", Offset: 136, Kind: device.BufferParam},
+		{Name: "Grid.Binning", Offset: 160, Kind: device.BufferParam},
+		{Name: "Grid.Layers", Offset: 184, Kind: device.WordParam},
+		{Name: "Cuts.Scatter", Offset: 192, Kind: device.WordParam},
+		{Name: "Cuts.MaxChi2", Offset: 196, Kind: device.WordParam},
+		{Name: "Cuts.EndCost", Offset: 200, Kind: device.WordParam},
+		{Name: "Cuts.OverlapGain", Offset: 204, Kind: device.WordParam},
+		{Name: "Seeds", Offset: 216, Kind: device.BufferParam},
+		{Name: "Crowded", Offset: 240, Kind: device.BufferParam},
+		{Name: "Candidates", Offset: 264, Kind: device.BufferParam},
+		{Name: "Estimates", Offset: 288, Kind: device.BufferParam},
+		{Name: "Steps", Offset: 312, Kind: device.BufferParam},
+		{Name: "Stride", Offset: 336, Kind: device.WordParam},
+	},
 }}
 
-func followSeedsReference(chunk_ *device.Chunk) (rows_ int32) {
-	for k_ := chunk_.Begin; k_ < chunk_.End; k_++ {
-		followSeeds(k_, (*followArgs)(chunk_.Args))
+// An error here means that a struct has changed, and kernelgen must be run again.
+var (
+	_ [456]byte = [unsafe.Sizeof(followArgs{})]byte{}
+)
+
+func followSeedsReference(zzChunk *device.Chunk) (zzRows int32) {
+	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
+		followSeeds(zzK, (*followArgs)(zzChunk.Args))
 	}
-	return rows_
+	return zzRows
 }
 
 var bidKernel = device.Map[followArgs]{Kernel: device.Kernel{
-	Name: "kalman_bid", Shape: device.MapShape, RowSize: 0,
+	Name:      "kalman_bid",
+	Shape:     device.MapShape,
+	Source:    &kernelSource,
+	RowSize:   0,
+	Float64:   false,
 	Reference: bidReference,
+	Generic:   bidGeneric,
+	Params: []device.Param{
+		{Name: "Cuts.MinQuality", Offset: 208, Kind: device.WordParam},
+		{Name: "Cuts.MinLayers", Offset: 212, Kind: device.WordParam},
+		{Name: "Candidates", Offset: 264, Kind: device.BufferParam},
+		{Name: "Steps", Offset: 312, Kind: device.BufferParam},
+		{Name: "Stride", Offset: 336, Kind: device.WordParam},
+		{Name: "Keys", Offset: 344, Kind: device.BufferParam},
+		{Name: "Bids", Offset: 368, Kind: device.BufferParam},
+		{Name: "Labels", Offset: 392, Kind: device.BufferParam},
+		{Name: "Numbers", Offset: 444, Kind: device.WordParam},
+		{Name: "Ranks", Offset: 448, Kind: device.WordParam},
+	},
 }}
 
-func bidReference(chunk_ *device.Chunk) (rows_ int32) {
-	for k_ := chunk_.Begin; k_ < chunk_.End; k_++ {
-		bid(k_, (*followArgs)(chunk_.Args))
+// An error here means that a struct has changed, and kernelgen must be run again.
+var (
+	_ [456]byte = [unsafe.Sizeof(followArgs{})]byte{}
+)
+
+func bidReference(zzChunk *device.Chunk) (zzRows int32) {
+	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
+		bid(zzK, (*followArgs)(zzChunk.Args))
 	}
-	return rows_
+	return zzRows
 }
 
 var awardKernel = device.Map[followArgs]{Kernel: device.Kernel{
-	Name: "kalman_award", Shape: device.MapShape, RowSize: 0,
+	Name:      "kalman_award",
+	Shape:     device.MapShape,
+	Source:    &kernelSource,
+	RowSize:   0,
+	Float64:   false,
 	Reference: awardReference,
+	Generic:   awardGeneric,
+	Params: []device.Param{
+		{Name: "Candidates", Offset: 264, Kind: device.BufferParam},
+		{Name: "Estimates", Offset: 288, Kind: device.BufferParam},
+		{Name: "Steps", Offset: 312, Kind: device.BufferParam},
+		{Name: "Stride", Offset: 336, Kind: device.WordParam},
+		{Name: "Keys", Offset: 344, Kind: device.BufferParam},
+		{Name: "Bids", Offset: 368, Kind: device.BufferParam},
+		{Name: "Labels", Offset: 392, Kind: device.BufferParam},
+		{Name: "Momenta", Offset: 416, Kind: device.BufferParam},
+		{Name: "FirstLabel", Offset: 440, Kind: device.WordParam},
+	},
 }}
 
-func awardReference(chunk_ *device.Chunk) (rows_ int32) {
-	for k_ := chunk_.Begin; k_ < chunk_.End; k_++ {
-		award(k_, (*followArgs)(chunk_.Args))
+// An error here means that a struct has changed, and kernelgen must be run again.
+var (
+	_ [456]byte = [unsafe.Sizeof(followArgs{})]byte{}
+)
+
+func awardReference(zzChunk *device.Chunk) (zzRows int32) {
+	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
+		award(zzK, (*followArgs)(zzChunk.Args))
 	}
-	return rows_
+	return zzRows
 }

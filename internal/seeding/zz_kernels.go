@@ -3,70 +3,153 @@
 package seeding
 
 import (
-	"github.com/sagitta-hep/sagitta/internal/device"
+	_ "embed"
 	"unsafe"
+
+	"github.com/sagitta-hep/sagitta/internal/device"
 )
 
+//go:embed zz_kernels.cl
+var kernelSource string
+
 var offerScoresKernel = device.Map[args]{Kernel: device.Kernel{
-	Name: "seeding_offerScores", Shape: device.MapShape, RowSize: 0,
+	Name:      "seeding_offerScores",
+	Shape:     device.MapShape,
+	Source:    &kernelSource,
+	RowSize:   0,
+	Float64:   false,
 	Reference: offerScoresReference,
+	Generic:   offerScoresGeneric,
+	Params: []device.Param{
+		{Name: "Cuts.MinScore", Offset: 0, Kind: device.WordParam},
+		{Name: "Triplets", Offset: 8, Kind: device.BufferParam},
+		{Name: "Scores", Offset: 32, Kind: device.BufferParam},
+		{Name: "Best", Offset: 56, Kind: device.BufferParam},
+	},
 }}
 
-func offerScoresReference(chunk_ *device.Chunk) (rows_ int32) {
-	for k_ := chunk_.Begin; k_ < chunk_.End; k_++ {
-		offerScores(k_, (*args)(chunk_.Args))
+// An error here means that a struct has changed, and kernelgen must be run again.
+var (
+	_ [200]byte = [unsafe.Sizeof(args{})]byte{}
+)
+
+func offerScoresReference(zzChunk *device.Chunk) (zzRows int32) {
+	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
+		offerScores(zzK, (*args)(zzChunk.Args))
 	}
-	return rows_
+	return zzRows
 }
 
 var castVotesKernel = device.Map[args]{Kernel: device.Kernel{
-	Name: "seeding_castVotes", Shape: device.MapShape, RowSize: 0,
+	Name:      "seeding_castVotes",
+	Shape:     device.MapShape,
+	Source:    &kernelSource,
+	RowSize:   0,
+	Float64:   false,
 	Reference: castVotesReference,
+	Generic:   castVotesGeneric,
+	Params: []device.Param{
+		{Name: "Triplets", Offset: 8, Kind: device.BufferParam},
+		{Name: "Scores", Offset: 32, Kind: device.BufferParam},
+		{Name: "Best", Offset: 56, Kind: device.BufferParam},
+		{Name: "Vote", Offset: 80, Kind: device.BufferParam},
+	},
 }}
 
-func castVotesReference(chunk_ *device.Chunk) (rows_ int32) {
-	for k_ := chunk_.Begin; k_ < chunk_.End; k_++ {
-		castVotes(k_, (*args)(chunk_.Args))
+// An error here means that a struct has changed, and kernelgen must be run again.
+var (
+	_ [200]byte = [unsafe.Sizeof(args{})]byte{}
+)
+
+func castVotesReference(zzChunk *device.Chunk) (zzRows int32) {
+	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
+		castVotes(zzK, (*args)(zzChunk.Args))
 	}
-	return rows_
+	return zzRows
 }
 
 var pickSeedsKernel = device.Filter[args, pick]{Kernel: device.Kernel{
-	Name: "seeding_pickSeeds", Shape: device.FilterShape, RowSize: 8,
+	Name:      "seeding_pickSeeds",
+	Shape:     device.FilterShape,
+	Source:    &kernelSource,
+	RowSize:   8,
+	Float64:   false,
 	Reference: pickSeedsReference,
+	Generic:   pickSeedsGeneric,
+	Params: []device.Param{
+		{Name: "Cuts.Votes", Offset: 4, Kind: device.WordParam},
+		{Name: "Triplets", Offset: 8, Kind: device.BufferParam},
+		{Name: "Vote", Offset: 80, Kind: device.BufferParam},
+	},
 }}
 
-func pickSeedsReference(chunk_ *device.Chunk) (rows_ int32) {
-	out_ := unsafe.Slice((*pick)(chunk_.Out), chunk_.End-chunk_.Begin)
-	for k_ := chunk_.Begin; k_ < chunk_.End; k_++ {
-		if row, ok := pickSeeds(k_, (*args)(chunk_.Args)); ok {
-			out_[rows_] = row
-			rows_++
+// An error here means that a struct has changed, and kernelgen must be run again.
+var (
+	_ [200]byte = [unsafe.Sizeof(args{})]byte{}
+	_ [8]byte   = [unsafe.Sizeof(*new(pick))]byte{}
+)
+
+func pickSeedsReference(zzChunk *device.Chunk) (zzRows int32) {
+	zzOut := unsafe.Slice((*pick)(zzChunk.Out), zzChunk.End-zzChunk.Begin)
+	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
+		if row, ok := pickSeeds(zzK, (*args)(zzChunk.Args)); ok {
+			zzOut[zzRows] = row
+			zzRows++
 		}
 	}
-	return rows_
+	return zzRows
 }
 
 var keySeedsKernel = device.Map[args]{Kernel: device.Kernel{
-	Name: "seeding_keySeeds", Shape: device.MapShape, RowSize: 0,
+	Name:      "seeding_keySeeds",
+	Shape:     device.MapShape,
+	Source:    &kernelSource,
+	RowSize:   0,
+	Float64:   false,
 	Reference: keySeedsReference,
+	Generic:   keySeedsGeneric,
+	Params: []device.Param{
+		{Name: "Picked", Offset: 104, Kind: device.BufferParam},
+		{Name: "Keys", Offset: 128, Kind: device.BufferParam},
+		{Name: "Order", Offset: 152, Kind: device.BufferParam},
+	},
 }}
 
-func keySeedsReference(chunk_ *device.Chunk) (rows_ int32) {
-	for k_ := chunk_.Begin; k_ < chunk_.End; k_++ {
-		keySeeds(k_, (*args)(chunk_.Args))
+// An error here means that a struct has changed, and kernelgen must be run again.
+var (
+	_ [200]byte = [unsafe.Sizeof(args{})]byte{}
+)
+
+func keySeedsReference(zzChunk *device.Chunk) (zzRows int32) {
+	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
+		keySeeds(zzK, (*args)(zzChunk.Args))
 	}
-	return rows_
+	return zzRows
 }
 
 var gatherSeedsKernel = device.Map[args]{Kernel: device.Kernel{
-	Name: "seeding_gatherSeeds", Shape: device.MapShape, RowSize: 0,
+	Name:      "seeding_gatherSeeds",
+	Shape:     device.MapShape,
+	Source:    &kernelSource,
+	RowSize:   0,
+	Float64:   false,
 	Reference: gatherSeedsReference,
+	Generic:   gatherSeedsGeneric,
+	Params: []device.Param{
+		{Name: "Triplets", Offset: 8, Kind: device.BufferParam},
+		{Name: "Order", Offset: 152, Kind: device.BufferParam},
+		{Name: "Seeds", Offset: 176, Kind: device.BufferParam},
+	},
 }}
 
-func gatherSeedsReference(chunk_ *device.Chunk) (rows_ int32) {
-	for k_ := chunk_.Begin; k_ < chunk_.End; k_++ {
-		gatherSeeds(k_, (*args)(chunk_.Args))
+// An error here means that a struct has changed, and kernelgen must be run again.
+var (
+	_ [200]byte = [unsafe.Sizeof(args{})]byte{}
+)
+
+func gatherSeedsReference(zzChunk *device.Chunk) (zzRows int32) {
+	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
+		gatherSeeds(zzK, (*args)(zzChunk.Args))
 	}
-	return rows_
+	return zzRows
 }

@@ -3,98 +3,230 @@
 package triplets
 
 import (
-	"github.com/sagitta-hep/sagitta/internal/device"
+	_ "embed"
 	"unsafe"
+
+	"github.com/sagitta-hep/sagitta/internal/device"
 )
 
+//go:embed zz_kernels.cl
+var kernelSource string
+
 var listJobsKernel = device.Map[args]{Kernel: device.Kernel{
-	Name: "triplets_listJobs", Shape: device.MapShape, RowSize: 0,
+	Name:      "triplets_listJobs",
+	Shape:     device.MapShape,
+	Source:    &kernelSource,
+	RowSize:   0,
+	Float64:   false,
 	Reference: listJobsReference,
+	Generic:   listJobsGeneric,
+	Params: []device.Param{
+		{Name: "Grid.Binning", Offset: 160, Kind: device.BufferParam},
+		{Name: "Grid.Layers", Offset: 184, Kind: device.WordParam},
+		{Name: "Links", Offset: 216, Kind: device.BufferParam},
+		{Name: "Links", Offset: 216, Kind: device.LengthParam},
+		{Name: "Jobs", Offset: 304, Kind: device.BufferParam},
+	},
 }}
 
-func listJobsReference(chunk_ *device.Chunk) (rows_ int32) {
-	for k_ := chunk_.Begin; k_ < chunk_.End; k_++ {
-		listJobs(k_, (*args)(chunk_.Args))
+// An error here means that a struct has changed, and kernelgen must be run again.
+var (
+	_ [448]byte = [unsafe.Sizeof(args{})]byte{}
+)
+
+func listJobsReference(zzChunk *device.Chunk) (zzRows int32) {
+	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
+		listJobs(zzK, (*args)(zzChunk.Args))
 	}
-	return rows_
+	return zzRows
 }
 
 var listAnchorsKernel = device.Expand[args, anchorRun]{Kernel: device.Kernel{
-	Name: "triplets_listAnchors", Shape: device.ExpandShape, RowSize: 12,
+	Name:      "triplets_listAnchors",
+	Shape:     device.ExpandShape,
+	Source:    &kernelSource,
+	RowSize:   12,
+	Float64:   false,
 	Reference: listAnchorsReference,
+	Generic:   listAnchorsGeneric,
+	Params: []device.Param{
+		{Name: "Grid.Start", Offset: 136, Kind: device.BufferParam},
+		{Name: "Grid.Binning", Offset: 160, Kind: device.BufferParam},
+		{Name: "Grid.Layers", Offset: 184, Kind: device.WordParam},
+		{Name: "Links", Offset: 216, Kind: device.BufferParam},
+		{Name: "Jobs", Offset: 304, Kind: device.BufferParam},
+	},
 }}
 
-func listAnchorsReference(chunk_ *device.Chunk) (rows_ int32) {
-	items_, candidates_ := unsafe.Slice(chunk_.Items, chunk_.End), unsafe.Slice(chunk_.Candidates, chunk_.End)
-	out_ := unsafe.Slice((*anchorRun)(chunk_.Out), chunk_.End-chunk_.Begin)
-	for k_ := chunk_.Begin; k_ < chunk_.End; k_++ {
-		if row, ok := listAnchors(items_[k_], candidates_[k_], (*args)(chunk_.Args)); ok {
-			out_[rows_] = row
-			rows_++
+// An error here means that a struct has changed, and kernelgen must be run again.
+var (
+	_ [448]byte = [unsafe.Sizeof(args{})]byte{}
+	_ [12]byte  = [unsafe.Sizeof(*new(anchorRun))]byte{}
+)
+
+func listAnchorsReference(zzChunk *device.Chunk) (zzRows int32) {
+	zzOut := unsafe.Slice((*anchorRun)(zzChunk.Out), zzChunk.End-zzChunk.Begin)
+	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
+		if row, ok := listAnchors(unsafe.Slice(zzChunk.Items, zzChunk.End)[zzK], unsafe.Slice(zzChunk.Candidates, zzChunk.End)[zzK], (*args)(zzChunk.Args)); ok {
+			zzOut[zzRows] = row
+			zzRows++
 		}
 	}
-	return rows_
+	return zzRows
 }
 
 var openWindowsKernel = device.Expand[args, window]{Kernel: device.Kernel{
-	Name: "triplets_openWindows", Shape: device.ExpandShape, RowSize: 24,
+	Name:      "triplets_openWindows",
+	Shape:     device.ExpandShape,
+	Source:    &kernelSource,
+	RowSize:   24,
+	Float64:   false,
 	Reference: openWindowsReference,
+	Generic:   openWindowsGeneric,
+	Params: []device.Param{
+		{Name: "Detector.Layers", Offset: 0, Kind: device.BufferParam},
+		{Name: "Detector.Beam.X", Offset: 88, Kind: device.WordParam},
+		{Name: "Detector.Beam.Y", Offset: 92, Kind: device.WordParam},
+		{Name: "Detector.Beam.Z", Offset: 96, Kind: device.WordParam},
+		{Name: "Grid.Hits", Offset: 112, Kind: device.BufferParam},
+		{Name: "Grid.Binning", Offset: 160, Kind: device.BufferParam},
+		{Name: "Grid.Layers", Offset: 184, Kind: device.WordParam},
+		{Name: "Regions.Regions", Offset: 192, Kind: device.BufferParam},
+		{Name: "Regions.Regions", Offset: 192, Kind: device.LengthParam},
+		{Name: "Links", Offset: 216, Kind: device.BufferParam},
+		{Name: "MaxInvPt", Offset: 264, Kind: device.WordParam},
+		{Name: "Nominal2", Offset: 268, Kind: device.WordParam},
+		{Name: "SigmaD0", Offset: 272, Kind: device.WordParam},
+		{Name: "BeamOffset", Offset: 276, Kind: device.WordParam},
+		{Name: "MaxZ0", Offset: 280, Kind: device.WordParam},
+		{Name: "Anchors", Offset: 328, Kind: device.BufferParam},
+	},
 }}
 
-func openWindowsReference(chunk_ *device.Chunk) (rows_ int32) {
-	items_, candidates_ := unsafe.Slice(chunk_.Items, chunk_.End), unsafe.Slice(chunk_.Candidates, chunk_.End)
-	out_ := unsafe.Slice((*window)(chunk_.Out), chunk_.End-chunk_.Begin)
-	for k_ := chunk_.Begin; k_ < chunk_.End; k_++ {
-		if row, ok := openWindows(items_[k_], candidates_[k_], (*args)(chunk_.Args)); ok {
-			out_[rows_] = row
-			rows_++
+// An error here means that a struct has changed, and kernelgen must be run again.
+var (
+	_ [448]byte = [unsafe.Sizeof(args{})]byte{}
+	_ [24]byte  = [unsafe.Sizeof(*new(window))]byte{}
+)
+
+func openWindowsReference(zzChunk *device.Chunk) (zzRows int32) {
+	zzOut := unsafe.Slice((*window)(zzChunk.Out), zzChunk.End-zzChunk.Begin)
+	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
+		if row, ok := openWindows(unsafe.Slice(zzChunk.Items, zzChunk.End)[zzK], unsafe.Slice(zzChunk.Candidates, zzChunk.End)[zzK], (*args)(zzChunk.Args)); ok {
+			zzOut[zzRows] = row
+			zzRows++
 		}
 	}
-	return rows_
+	return zzRows
 }
 
 var listInnerRunsKernel = device.Expand[args, innerRun]{Kernel: device.Kernel{
-	Name: "triplets_listInnerRuns", Shape: device.ExpandShape, RowSize: 16,
+	Name:      "triplets_listInnerRuns",
+	Shape:     device.ExpandShape,
+	Source:    &kernelSource,
+	RowSize:   16,
+	Float64:   false,
 	Reference: listInnerRunsReference,
+	Generic:   listInnerRunsGeneric,
+	Params: []device.Param{
+		{Name: "Grid.Start", Offset: 136, Kind: device.BufferParam},
+		{Name: "Grid.Binning", Offset: 160, Kind: device.BufferParam},
+		{Name: "Grid.Layers", Offset: 184, Kind: device.WordParam},
+		{Name: "Links", Offset: 216, Kind: device.BufferParam},
+		{Name: "Windows", Offset: 352, Kind: device.BufferParam},
+	},
 }}
 
-func listInnerRunsReference(chunk_ *device.Chunk) (rows_ int32) {
-	items_, candidates_ := unsafe.Slice(chunk_.Items, chunk_.End), unsafe.Slice(chunk_.Candidates, chunk_.End)
-	out_ := unsafe.Slice((*innerRun)(chunk_.Out), chunk_.End-chunk_.Begin)
-	for k_ := chunk_.Begin; k_ < chunk_.End; k_++ {
-		if row, ok := listInnerRuns(items_[k_], candidates_[k_], (*args)(chunk_.Args)); ok {
-			out_[rows_] = row
-			rows_++
+// An error here means that a struct has changed, and kernelgen must be run again.
+var (
+	_ [448]byte = [unsafe.Sizeof(args{})]byte{}
+	_ [16]byte  = [unsafe.Sizeof(*new(innerRun))]byte{}
+)
+
+func listInnerRunsReference(zzChunk *device.Chunk) (zzRows int32) {
+	zzOut := unsafe.Slice((*innerRun)(zzChunk.Out), zzChunk.End-zzChunk.Begin)
+	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
+		if row, ok := listInnerRuns(unsafe.Slice(zzChunk.Items, zzChunk.End)[zzK], unsafe.Slice(zzChunk.Candidates, zzChunk.End)[zzK], (*args)(zzChunk.Args)); ok {
+			zzOut[zzRows] = row
+			zzRows++
 		}
 	}
-	return rows_
+	return zzRows
 }
 
 var formTripletsKernel = device.Expand[args, Triplet]{Kernel: device.Kernel{
-	Name: "triplets_formTriplets", Shape: device.ExpandShape, RowSize: 32,
+	Name:      "triplets_formTriplets",
+	Shape:     device.ExpandShape,
+	Source:    &kernelSource,
+	RowSize:   32,
+	Float64:   false,
 	Reference: formTripletsReference,
+	Generic:   formTripletsGeneric,
+	Params: []device.Param{
+		{Name: "Detector.Layers", Offset: 0, Kind: device.BufferParam},
+		{Name: "Detector.Beam.X", Offset: 88, Kind: device.WordParam},
+		{Name: "Detector.Beam.Y", Offset: 92, Kind: device.WordParam},
+		{Name: "Detector.Beam.Z", Offset: 96, Kind: device.WordParam},
+		{Name: "Detector.Beam.SigmaZ", Offset: 104, Kind: device.WordParam},
+		{Name: "Grid.Hits", Offset: 112, Kind: device.BufferParam},
+		{Name: "Grid.Start", Offset: 136, Kind: device.BufferParam},
+		{Name: "Grid.Binning", Offset: 160, Kind: device.BufferParam},
+		{Name: "Grid.Layers", Offset: 184, Kind: device.WordParam},
+		{Name: "Regions.Regions", Offset: 192, Kind: device.BufferParam},
+		{Name: "Regions.Regions", Offset: 192, Kind: device.LengthParam},
+		{Name: "Links", Offset: 216, Kind: device.BufferParam},
+		{Name: "Thirds", Offset: 240, Kind: device.BufferParam},
+		{Name: "MaxInvPt", Offset: 264, Kind: device.WordParam},
+		{Name: "Nominal2", Offset: 268, Kind: device.WordParam},
+		{Name: "SigmaD0", Offset: 272, Kind: device.WordParam},
+		{Name: "MaxZ0", Offset: 280, Kind: device.WordParam},
+		{Name: "Scatter", Offset: 284, Kind: device.WordParam},
+		{Name: "MaxChi2", Offset: 288, Kind: device.WordParam},
+		{Name: "MinGain", Offset: 292, Kind: device.WordParam},
+		{Name: "Holes", Offset: 296, Kind: device.WordParam},
+		{Name: "InnerRuns", Offset: 376, Kind: device.BufferParam},
+	},
 }}
 
-func formTripletsReference(chunk_ *device.Chunk) (rows_ int32) {
-	items_, candidates_ := unsafe.Slice(chunk_.Items, chunk_.End), unsafe.Slice(chunk_.Candidates, chunk_.End)
-	out_ := unsafe.Slice((*Triplet)(chunk_.Out), chunk_.End-chunk_.Begin)
-	for k_ := chunk_.Begin; k_ < chunk_.End; k_++ {
-		if row, ok := formTriplets(items_[k_], candidates_[k_], (*args)(chunk_.Args)); ok {
-			out_[rows_] = row
-			rows_++
+// An error here means that a struct has changed, and kernelgen must be run again.
+var (
+	_ [448]byte = [unsafe.Sizeof(args{})]byte{}
+	_ [32]byte  = [unsafe.Sizeof(*new(Triplet))]byte{}
+)
+
+func formTripletsReference(zzChunk *device.Chunk) (zzRows int32) {
+	zzOut := unsafe.Slice((*Triplet)(zzChunk.Out), zzChunk.End-zzChunk.Begin)
+	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
+		if row, ok := formTriplets(unsafe.Slice(zzChunk.Items, zzChunk.End)[zzK], unsafe.Slice(zzChunk.Candidates, zzChunk.End)[zzK], (*args)(zzChunk.Args)); ok {
+			zzOut[zzRows] = row
+			zzRows++
 		}
 	}
-	return rows_
+	return zzRows
 }
 
 var flagCrowdedKernel = device.Map[args]{Kernel: device.Kernel{
-	Name: "triplets_flagCrowded", Shape: device.MapShape, RowSize: 0,
+	Name:      "triplets_flagCrowded",
+	Shape:     device.MapShape,
+	Source:    &kernelSource,
+	RowSize:   0,
+	Float64:   false,
 	Reference: flagCrowdedReference,
+	Generic:   flagCrowdedGeneric,
+	Params: []device.Param{
+		{Name: "Triplets", Offset: 400, Kind: device.BufferParam},
+		{Name: "Crowded", Offset: 424, Kind: device.BufferParam},
+	},
 }}
 
-func flagCrowdedReference(chunk_ *device.Chunk) (rows_ int32) {
-	for k_ := chunk_.Begin; k_ < chunk_.End; k_++ {
-		flagCrowded(k_, (*args)(chunk_.Args))
+// An error here means that a struct has changed, and kernelgen must be run again.
+var (
+	_ [448]byte = [unsafe.Sizeof(args{})]byte{}
+)
+
+func flagCrowdedReference(zzChunk *device.Chunk) (zzRows int32) {
+	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
+		flagCrowded(zzK, (*args)(zzChunk.Args))
 	}
-	return rows_
+	return zzRows
 }
