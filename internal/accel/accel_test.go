@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 	"unsafe"
 
 	"github.com/sagitta-hep/sagitta/backends"
@@ -23,12 +24,14 @@ type recorder struct {
 	broken   error // the result of Build
 }
 
-func (r *recorder) Info() backends.Info            { return backends.Info{Backend: "double", Threads: 1} }
-func (r *recorder) NewStream() (Stream, error)     { return r, nil }
-func (r *recorder) Close() error                   { return nil }
-func (r *recorder) Upload(Memory, []byte) error    { return nil }
-func (r *recorder) Download([]byte, Memory) error  { return nil }
-func (r *recorder) Fill(Memory, int, uint32) error { return nil }
+func (r *recorder) Info() backends.Info           { return backends.Info{Backend: "double", Threads: 1} }
+func (r *recorder) NewStream() (Stream, error)    { return r, nil }
+func (r *recorder) Close() error                  { return nil }
+func (r *recorder) Upload(Memory, []byte) error   { return nil }
+func (r *recorder) Download([]byte, Memory) error { return nil }
+func (r *recorder) StartTimers() error            { return nil }
+
+func (r *recorder) StopTimers() ([]time.Duration, error) { return nil, errors.ErrUnsupported }
 
 func (r *recorder) Build(string) (Program, error) {
 	r.builds++
@@ -110,6 +113,7 @@ func TestLaunchesOfEachOperation(t *testing.T) {
 	ranges, keys, values := device.Make[device.Range](q, n), device.Make[uint32](q, n), device.Make[int32](q, n+1)
 	var list device.List[int32]
 	list.Reset(q, 10)
+	testExpand.Run(q, device.RangesOf(ranges, device.N(1), n), &testArgs{}, &list) // the first clears the work slot
 	for want, run := range map[string]func(){
 		"k":                                      func() { testMap.Run(q, device.N(n), &testArgs{}) },
 		"k_count sg_scan k_store":                func() { testFilter.Run(q, device.N(tileItems), &testArgs{}, &list) },
@@ -119,6 +123,12 @@ func TestLaunchesOfEachOperation(t *testing.T) {
 		},
 		"sg_sort_count sg_sort_move sg_sort_count sg_sort_move": func() { q.Sort(keys, values, device.N(n), 16) },
 		"sg_reduce_uint sg_reduce_uint":                         func() { device.Reduce(q, device.Sum, keys, keys, device.N(n)) },
+		"sg_fill sg_fill k": func() {
+			for range fillsPerLaunch + 1 {
+				device.Fill(q, keys, 1)
+			}
+			testMap.Run(q, device.N(n), &testArgs{})
+		},
 		"": func() {
 			testMap.Run(q, device.N(0), &testArgs{})
 			testExpand.Run(q, device.RangesOf(ranges, device.N(0), n), &testArgs{}, &list)

@@ -5,7 +5,11 @@
 // device, and strides over the items with however many threads it was given.
 package accel
 
-import "github.com/sagitta-hep/sagitta/backends"
+import (
+	"time"
+
+	"github.com/sagitta-hep/sagitta/backends"
+)
 
 // A Driver is one open device. Its methods are safe to call from many goroutines.
 type Driver interface {
@@ -35,12 +39,15 @@ type Stream interface {
 	// Upload and Download may use the host's bytes until Wait. They are never empty.
 	Upload(dst Memory, src []byte) error
 	Download(dst []byte, src Memory) error
-	Fill(dst Memory, words int, value uint32) error
 	// Entry finds an entry point. It is valid until the stream is closed.
 	Entry(p Program, name string) (Entry, error)
 	// Launch reads args before it returns.
 	Launch(e Entry, groups, lanes int, args []Arg) error
 	Wait() error
+	// StartTimers times each later launch and copy on the device. StopTimers waits for them, and
+	// returns their times in order.
+	StartTimers() error
+	StopTimers() ([]time.Duration, error)
 	Close() error
 }
 
@@ -52,6 +59,7 @@ type Program uintptr
 
 // An Entry is a kernel that can be launched.
 type Entry struct {
+	Name     string
 	Handle   uintptr
 	MaxLanes int // the most threads that one of its groups may have
 }

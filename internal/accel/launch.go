@@ -42,11 +42,11 @@ func (q *queue) Launch(l device.Launch) {
 	stride := word(l.Items.Stride / 4)
 	if k.Shape == device.ExpandShape {
 		ranges, work = q.memory(k.Name, l.Items.Rows, n.max*l.Items.Stride), q.clearWork()
-		q.primitive("sg_measure", spans(n.max, maxScanGroups),
+		q.primitive(k.Name, "sg_measure", spans(n.max, maxScanGroups),
 			word(n.max), pointer(n.onDevice), pointer(ranges), stride, word(l.Items.Limit), pointer(work))
 	}
 	q.generated(&l, "_count", n, pointer(ranges), stride, pointer(work), pointer(offsets), pointer(oracle))
-	q.scan(offsets, offsets, n, outcome{tally, l.Capacity, work})
+	q.scan(k.Name, offsets, offsets, n, outcome{tally, l.Capacity, work})
 	q.generated(&l, "_store", n, pointer(ranges), stride, pointer(offsets), pointer(oracle), pointer(out), word(l.Capacity))
 }
 
@@ -73,12 +73,12 @@ func (q *queue) clearWork() Memory {
 // generated launches an entry point of a generated kernel, whose arguments are its parameters, the
 // count and then the rest.
 func (q *queue) generated(l *device.Launch, suffix string, n count, rest ...Arg) {
-	if n.max == 0 {
+	if n.max == 0 || q.Failed() {
 		return
 	}
 	k := l.Kernel
-	e := q.entry(entryName{k.Source, k.Name, suffix})
-	if q.Failed() || !q.OK(k.Name, q.setParams(k.Params, l.Args)) {
+	e, err := q.entry(entryName{k.Source, k.Name, suffix})
+	if !q.OK(k.Name, err) || !q.OK(k.Name, q.setParams(k.Params, l.Args)) {
 		return
 	}
 	q.args = append(append(q.args, word(n.max), pointer(n.onDevice)), rest...)
@@ -88,7 +88,7 @@ func (q *queue) generated(l *device.Launch, suffix string, n count, rest ...Arg)
 	}
 	lanes := min(kernelLanes, e.MaxLanes)
 	groups := min(device.CeilDiv(n.max, lanes), info.Threads*perUnit)
-	q.OK(k.Name, q.stream.Launch(e, groups, lanes, q.args))
+	q.launch(k.Name, e, groups, lanes)
 }
 
 // setParams replaces the queue's arguments with the fields of a kernel's argument struct.

@@ -60,32 +60,25 @@ func (q *queue) Free(buffer unsafe.Pointer) {
 		q.OK("free", device.ErrNotBuffer)
 		return
 	}
+	q.flushFills()
 	delete(q.buffers, buffer)
 	q.freed = append(q.freed, buffer)
 	q.OK("free", a.release(q.stream))
 }
 
 func (q *queue) Upload(buffer unsafe.Pointer, bytes int) {
+	q.flushFills()
 	if m := q.memory("upload", buffer, bytes); m != 0 && bytes > 0 {
-		q.OK("upload", q.stream.Upload(m, unsafe.Slice((*byte)(buffer), bytes)))
+		step := device.Step{Kind: device.UploadStep, Operation: "upload", Bytes: bytes}
+		q.submitted(step, q.stream.Upload(m, unsafe.Slice((*byte)(buffer), bytes)))
 	}
 }
 
 func (q *queue) Download(buffer unsafe.Pointer, bytes int) {
+	q.flushFills()
 	if m := q.memory("download", buffer, bytes); m != 0 && bytes > 0 {
-		q.OK("download", q.stream.Download(unsafe.Slice((*byte)(buffer), bytes), m))
-	}
-}
-
-func (q *queue) Fill(buffer unsafe.Pointer, words int, value uint32) {
-	if q.OK("fill", device.N(words).Check()) {
-		q.fill(q.memory("fill", buffer, 4*words), words, value)
-	}
-}
-
-func (q *queue) fill(m Memory, words int, value uint32) {
-	if words > 0 && !q.Failed() {
-		q.OK("fill", q.stream.Fill(m, words, value))
+		step := device.Step{Kind: device.DownloadStep, Operation: "download", Bytes: bytes}
+		q.submitted(step, q.stream.Download(unsafe.Slice((*byte)(buffer), bytes), m))
 	}
 }
 

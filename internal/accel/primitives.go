@@ -33,6 +33,8 @@ const (
 var (
 	//go:embed group.cl
 	groupSource string
+	//go:embed fill.cl
+	fillSource string
 	//go:embed scan.cl
 	scanSource string
 	//go:embed sort.cl
@@ -49,7 +51,7 @@ var (
 `, groupLanes, laneItems, tileItems, device.ReduceTile,
 		device.Sum, device.Min,
 		device.TallyRows, device.TallyWanted, device.TallyRefused,
-		workRefused, workCandidates) + groupSource + scanSource + sortSource + reduceSource
+		workRefused, workCandidates) + groupSource + fillSource + scanSource + sortSource + reduceSource
 )
 
 // spans is the number of groups for up to n items.
@@ -57,7 +59,7 @@ func spans(n, most int) int { return min(max(device.CeilDiv(n, tileItems), 1), m
 
 func (q *queue) Scan(dst, src []int32, n device.Count) {
 	if q.OK("scan", device.CheckScan(dst, src, n)) {
-		q.scan(words(q, "scan", dst, n.Max+1), words(q, "scan", src, n.Max), q.count("scan", n), outcome{})
+		q.scan("scan", words(q, "scan", dst, n.Max+1), words(q, "scan", src, n.Max), q.count("scan", n), outcome{})
 	}
 }
 
@@ -68,13 +70,13 @@ type outcome struct {
 	work     Memory
 }
 
-func (q *queue) scan(dst, src Memory, n count, o outcome) {
+func (q *queue) scan(operation string, dst, src Memory, n count, o outcome) {
 	groups := spans(n.max, maxScanGroups)
 	totals := q.reserve(slotPartials, 4*maxScanGroups)
 	if groups > 1 {
-		q.primitive("sg_scan_totals", groups, word(n.max), pointer(n.onDevice), pointer(src), pointer(totals))
+		q.primitive(operation, "sg_scan_totals", groups, word(n.max), pointer(n.onDevice), pointer(src), pointer(totals))
 	}
-	q.primitive("sg_scan", groups, word(n.max), pointer(n.onDevice), pointer(src), pointer(totals), pointer(dst),
+	q.primitive(operation, "sg_scan", groups, word(n.max), pointer(n.onDevice), pointer(src), pointer(totals), pointer(dst),
 		pointer(o.tally), word(o.capacity), pointer(o.work))
 }
 
@@ -96,9 +98,9 @@ func (q *queue) Sort(keys []uint32, values []int32, n device.Count, bits int) {
 			to = columns{q.reserve(spare, 4*n.Max), q.reserve(spare+1, 4*n.Max)}
 		}
 		digit := device.CeilDiv(bits-done, left)
-		q.primitive("sg_sort_count", groups, word(c.max), pointer(c.onDevice), word(done), word(digit),
+		q.primitive("sort", "sg_sort_count", groups, word(c.max), pointer(c.onDevice), word(done), word(digit),
 			pointer(histograms), pointer(from.keys))
-		q.primitive("sg_sort_move", groups, word(c.max), pointer(c.onDevice), word(done), word(digit),
+		q.primitive("sort", "sg_sort_move", groups, word(c.max), pointer(c.onDevice), word(done), word(digit),
 			pointer(histograms), pointer(from.keys), pointer(from.values), pointer(to.keys), pointer(to.values))
 		from, done = to, done+digit
 	}
@@ -126,7 +128,7 @@ func (q *queue) Reduce(op device.Op, elem device.Scalar, dst, src unsafe.Pointer
 	}
 	r, size, c := &reductions[elem], elem.Size(), q.count("reduce", n)
 	launch := func(groups int, to, from Memory, perElement, last int) {
-		q.primitive(r.kernel, groups, word(c.max), pointer(c.onDevice), word(perElement), word(last), word(int(op)),
+		q.primitive("reduce", r.kernel, groups, word(c.max), pointer(c.onDevice), word(perElement), word(last), word(int(op)),
 			Arg{r.identity[op], size}, Arg{r.nan, size}, pointer(from), pointer(to))
 	}
 	to, from := q.memory("reduce", dst, size), q.memory("reduce", src, size*n.Max)

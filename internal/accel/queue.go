@@ -14,6 +14,10 @@ type queue struct {
 	stream  Stream
 	entries map[entryName]Entry
 	args    []Arg
+	profile *device.Profile // nil unless one is being taken
+
+	fills    []fill // not yet launched
+	fillArgs [3 * fillsPerLaunch]Arg
 
 	host    pages.Arena
 	buffers map[address]*allocation
@@ -39,43 +43,59 @@ func newQueue(b *backend, s Stream) *queue {
 	}
 }
 
-// entry finds a kernel, and builds its source on first use. After a failure it returns nothing.
-func (q *queue) entry(name entryName) Entry {
-	e, ok := q.entries[name]
-	if ok || q.Failed() {
-		return e
+// entry finds a kernel, and builds its source on first use.
+func (q *queue) entry(name entryName) (Entry, error) {
+	if e, ok := q.entries[name]; ok {
+		return e, nil
 	}
 	program, err := q.backend.program(name.source)
-	if err == nil {
-		e, err = q.stream.Entry(program, name.name+name.suffix)
+	if err != nil {
+		return Entry{}, err
 	}
-	if q.OK(name.name, err) {
+	e, err := q.stream.Entry(program, name.name+name.suffix)
+	if err == nil {
 		q.entries[name] = e
 	}
-	return e
+	return e, err
 }
 
-// primitive launches one of this package's own kernels.
-func (q *queue) primitive(name string, groups int, args ...Arg) {
-	e := q.entry(entryName{source: &primitives, name: name})
+func (q *queue) primitiveEntry(name string) (Entry, error) {
+	e, err := q.entry(entryName{source: &primitives, name: name})
+	if err == nil && e.MaxLanes < groupLanes {
+		err = fmt.Errorf("%s needs groups of %d threads, but the device allows %d", name, groupLanes, e.MaxLanes)
+	}
+	return e, err
+}
+
+// primitive launches one of this package's own kernels, as part of an operation.
+func (q *queue) primitive(operation, name string, groups int, args ...Arg) {
 	if q.Failed() {
 		return
 	}
-	if e.MaxLanes < groupLanes {
-		q.OK(name, fmt.Errorf("needs groups of %d threads, but the device allows %d", groupLanes, e.MaxLanes))
-		return
+	if e, err := q.primitiveEntry(name); q.OK(operation, err) {
+		q.args = append(q.args[:0], args...) // keeps args off the heap
+		q.launch(operation, e, groups, groupLanes)
 	}
-	q.args = append(q.args[:0], args...) // keeps args off the heap
-	q.OK(name, q.stream.Launch(e, groups, groupLanes, q.args))
+}
+
+// launch runs an entry point on the queue's arguments.
+func (q *queue) launch(operation string, e Entry, groups, lanes int) {
+	if q.flushFills(); !q.Failed() {
+		q.submitted(device.Step{Operation: operation, Entry: e.Name}, q.stream.Launch(e, groups, lanes, q.args))
+	}
 }
 
 func (q *queue) Wait() error {
 	if !q.Closed {
+		q.flushFills()
 		q.OK("wait", q.stream.Wait())
 		for _, p := range q.freed {
 			q.host.Free(p)
 		}
 		q.freed = q.freed[:0]
+		if q.profile != nil {
+			q.profile.Waits++
+		}
 	}
 	err := q.Take()
 	if err != nil {
@@ -97,7 +117,7 @@ func (q *queue) Close() error {
 	for i := range q.scratch {
 		err = errors.Join(err, q.scratch[i].release(q.stream))
 	}
-	q.buffers, q.freed = nil, nil
+	q.buffers, q.freed, q.fills = nil, nil, nil
 	q.host.Release()
 	return q.backend.named(errors.Join(err, q.stream.Close()))
 }

@@ -73,9 +73,7 @@ func (c *context) Build(source string) (accel.Program, error) {
 
 func (c *context) NewStream() (accel.Stream, error) {
 	s := &stream{context: c}
-	var err error
-	signals.Guard(func() { s.queue, err = createCommandQueue.create(c.handle, c.device.id, 0) })
-	if err != nil {
+	if err := s.openQueue(0); err != nil {
 		return nil, err
 	}
 	return s, nil

@@ -71,7 +71,7 @@ func TestCallsHaveTheHeadersNumberOfArguments(t *testing.T) {
 	}
 	added := map[string]int{"call": 0, "create": 1, "query": 3, "list": 3}
 	checked := 0
-	for _, name := range []string{"context.go", "devices.go", "stream.go"} {
+	for _, name := range []string{"context.go", "devices.go", "stream.go", "timers.go"} {
 		file, err := parser.ParseFile(token.NewFileSet(), name, nil, 0)
 		if err != nil {
 			t.Fatal(err)

@@ -35,6 +35,10 @@ const (
 	memReadWrite        = 0x1
 	programBuildLog     = 0x1183
 	kernelWorkGroupSize = 0x11B0
+
+	queueProfilingEnable  = 0x2
+	profilingCommandStart = 0x1282
+	profilingCommandEnd   = 0x1283
 )
 
 // A function is an entry point of the library.
@@ -73,8 +77,9 @@ var (
 	releaseKernel           = declare("clReleaseKernel")
 	enqueueWriteBuffer      = declare("clEnqueueWriteBuffer")
 	enqueueReadBuffer       = declare("clEnqueueReadBuffer")
-	enqueueFillBuffer       = declare("clEnqueueFillBuffer")
 	enqueueNDRangeKernel    = declare("clEnqueueNDRangeKernel")
+	getEventProfilingInfo   = declare("clGetEventProfilingInfo")
+	releaseEvent            = declare("clReleaseEvent")
 	finish                  = declare("clFinish")
 )
 

@@ -14,6 +14,9 @@ type stream struct {
 	context *context
 	queue   uintptr
 	kernels []uintptr
+
+	timing bool
+	events []uintptr // one for each command since StartTimers
 }
 
 func (s *stream) Alloc(bytes int) (accel.Memory, error) {
@@ -36,11 +39,8 @@ func (s *stream) Download(dst []byte, src accel.Memory) error {
 
 func (s *stream) transfer(f *function, m accel.Memory, host []byte) error {
 	const blocking, offset = 0, 0
-	return f.call(s.queue, uintptr(m), blocking, offset, uintptr(len(host)), uintptr(unsafe.Pointer(&host[0])), 0, 0, 0)
-}
-
-func (s *stream) Fill(dst accel.Memory, words int, value uint32) error {
-	return enqueueFillBuffer.call(s.queue, uintptr(dst), uintptr(unsafe.Pointer(&value)), 4, 0, 4*uintptr(words), 0, 0, 0)
+	return f.call(s.queue, uintptr(m), blocking, offset, uintptr(len(host)), uintptr(unsafe.Pointer(&host[0])),
+		0, 0, uintptr(unsafe.Pointer(s.nextEvent())))
 }
 
 func (s *stream) Entry(p accel.Program, name string) (accel.Entry, error) {
@@ -50,7 +50,7 @@ func (s *stream) Entry(p accel.Program, name string) (accel.Entry, error) {
 	}
 	s.kernels = append(s.kernels, kernel)
 	lanes, err := getKernelWorkGroupInfo.query(kernel, s.context.device.id, kernelWorkGroupSize)
-	return accel.Entry{Handle: kernel, MaxLanes: max(int(number(lanes)), 1)}, err
+	return accel.Entry{Name: name, Handle: kernel, MaxLanes: max(int(number(lanes)), 1)}, err
 }
 
 func (s *stream) Launch(e accel.Entry, groups, lanes int, args []accel.Arg) error {
@@ -61,7 +61,7 @@ func (s *stream) Launch(e accel.Entry, groups, lanes int, args []accel.Arg) erro
 	}
 	global, local := uintptr(groups*lanes), uintptr(lanes)
 	return enqueueNDRangeKernel.call(s.queue, e.Handle, 1, 0,
-		uintptr(unsafe.Pointer(&global)), uintptr(unsafe.Pointer(&local)), 0, 0, 0)
+		uintptr(unsafe.Pointer(&global)), uintptr(unsafe.Pointer(&local)), 0, 0, uintptr(unsafe.Pointer(s.nextEvent())))
 }
 
 func (s *stream) Wait() error { return finish.call(s.queue) }
@@ -70,5 +70,5 @@ func (s *stream) Close() (err error) {
 	for _, kernel := range s.kernels {
 		err = errors.Join(err, releaseKernel.call(kernel))
 	}
-	return errors.Join(err, releaseCommandQueue.call(s.queue))
+	return errors.Join(err, s.releaseEvents(), releaseCommandQueue.call(s.queue))
 }

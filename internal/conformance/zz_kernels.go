@@ -3,103 +3,216 @@
 package conformance
 
 import (
-	"github.com/sagitta-hep/sagitta/internal/device"
+	_ "embed"
 	"unsafe"
+
+	"github.com/sagitta-hep/sagitta/internal/device"
 )
 
+//go:embed zz_kernels.cl
+var kernelSource string
+
 var lineKernel = device.Map[lineArgs]{Kernel: device.Kernel{
-	Name: "conformance_line", Shape: device.MapShape, RowSize: 0,
+	Name:      "conformance_line",
+	Shape:     device.MapShape,
+	Source:    &kernelSource,
+	RowSize:   0,
+	Float64:   false,
 	Reference: lineReference,
+	Generic:   lineGeneric,
+	Params: []device.Param{
+		{Name: "In", Offset: 0, Kind: device.BufferParam},
+		{Name: "Out", Offset: 24, Kind: device.BufferParam},
+		{Name: "Slope", Offset: 48, Kind: device.WordParam},
+		{Name: "Spare", Offset: 56, Kind: device.LengthParam},
+	},
 }}
 
-func lineReference(chunk_ *device.Chunk) (rows_ int32) {
-	for k_ := chunk_.Begin; k_ < chunk_.End; k_++ {
-		line(k_, (*lineArgs)(chunk_.Args))
+// An error here means that a struct has changed, and kernelgen must be run again.
+var (
+	_ [80]byte = [unsafe.Sizeof(lineArgs{})]byte{}
+)
+
+func lineReference(zzChunk *device.Chunk) (zzRows int32) {
+	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
+		line(zzK, (*lineArgs)(zzChunk.Args))
 	}
-	return rows_
+	return zzRows
 }
 
 var histogramKernel = device.Map[histogramArgs]{Kernel: device.Kernel{
-	Name: "conformance_histogram", Shape: device.MapShape, RowSize: 0,
+	Name:      "conformance_histogram",
+	Shape:     device.MapShape,
+	Source:    &kernelSource,
+	RowSize:   0,
+	Float64:   false,
 	Reference: histogramReference,
+	Generic:   histogramGeneric,
+	Params: []device.Param{
+		{Name: "Bins", Offset: 0, Kind: device.BufferParam},
+		{Name: "Counts", Offset: 24, Kind: device.BufferParam},
+		{Name: "Last", Offset: 48, Kind: device.BufferParam},
+	},
 }}
 
-func histogramReference(chunk_ *device.Chunk) (rows_ int32) {
-	for k_ := chunk_.Begin; k_ < chunk_.End; k_++ {
-		histogram(k_, (*histogramArgs)(chunk_.Args))
+// An error here means that a struct has changed, and kernelgen must be run again.
+var (
+	_ [72]byte = [unsafe.Sizeof(histogramArgs{})]byte{}
+)
+
+func histogramReference(zzChunk *device.Chunk) (zzRows int32) {
+	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
+		histogram(zzK, (*histogramArgs)(zzChunk.Args))
 	}
-	return rows_
+	return zzRows
 }
 
 var round32Kernel = device.Map[round32Args]{Kernel: device.Kernel{
-	Name: "conformance_round32", Shape: device.MapShape, RowSize: 0,
+	Name:      "conformance_round32",
+	Shape:     device.MapShape,
+	Source:    &kernelSource,
+	RowSize:   0,
+	Float64:   false,
 	Reference: round32Reference,
+	Generic:   round32Generic,
+	Params: []device.Param{
+		{Name: "X", Offset: 0, Kind: device.BufferParam},
+		{Name: "Y", Offset: 24, Kind: device.BufferParam},
+		{Name: "Offset", Offset: 48, Kind: device.WordParam},
+		{Name: "Unfused", Offset: 56, Kind: device.BufferParam},
+		{Name: "Quotient", Offset: 80, Kind: device.BufferParam},
+		{Name: "Root", Offset: 104, Kind: device.BufferParam},
+	},
 }}
 
-func round32Reference(chunk_ *device.Chunk) (rows_ int32) {
-	for k_ := chunk_.Begin; k_ < chunk_.End; k_++ {
-		round32(k_, (*round32Args)(chunk_.Args))
+// An error here means that a struct has changed, and kernelgen must be run again.
+var (
+	_ [128]byte = [unsafe.Sizeof(round32Args{})]byte{}
+)
+
+func round32Reference(zzChunk *device.Chunk) (zzRows int32) {
+	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
+		round32(zzK, (*round32Args)(zzChunk.Args))
 	}
-	return rows_
+	return zzRows
 }
 
 var round64Kernel = device.Map[round64Args]{Kernel: device.Kernel{
-	Name: "conformance_round64", Shape: device.MapShape, RowSize: 0,
+	Name:      "conformance_round64",
+	Shape:     device.MapShape,
+	Source:    &kernelSource,
+	RowSize:   0,
+	Float64:   true,
 	Reference: round64Reference,
+	Generic:   round64Generic,
+	Params: []device.Param{
+		{Name: "X", Offset: 0, Kind: device.BufferParam},
+		{Name: "Y", Offset: 24, Kind: device.BufferParam},
+		{Name: "Offset", Offset: 48, Kind: device.DoubleParam},
+		{Name: "Unfused", Offset: 56, Kind: device.BufferParam},
+		{Name: "Quotient", Offset: 80, Kind: device.BufferParam},
+		{Name: "Root", Offset: 104, Kind: device.BufferParam},
+	},
 }}
 
-func round64Reference(chunk_ *device.Chunk) (rows_ int32) {
-	for k_ := chunk_.Begin; k_ < chunk_.End; k_++ {
-		round64(k_, (*round64Args)(chunk_.Args))
+// An error here means that a struct has changed, and kernelgen must be run again.
+var (
+	_ [128]byte = [unsafe.Sizeof(round64Args{})]byte{}
+)
+
+func round64Reference(zzChunk *device.Chunk) (zzRows int32) {
+	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
+		round64(zzK, (*round64Args)(zzChunk.Args))
 	}
-	return rows_
+	return zzRows
 }
 
 var keepItemsKernel = device.Filter[cut, row]{Kernel: device.Kernel{
-	Name: "conformance_keepItems", Shape: device.FilterShape, RowSize: 12,
+	Name:      "conformance_keepItems",
+	Shape:     device.FilterShape,
+	Source:    &kernelSource,
+	RowSize:   12,
+	Float64:   false,
 	Reference: keepItemsReference,
+	Generic:   keepItemsGeneric,
+	Params: []device.Param{
+		{Name: "Keep", Offset: 0, Kind: device.WordParam},
+	},
 }}
 
-func keepItemsReference(chunk_ *device.Chunk) (rows_ int32) {
-	out_ := unsafe.Slice((*row)(chunk_.Out), chunk_.End-chunk_.Begin)
-	for k_ := chunk_.Begin; k_ < chunk_.End; k_++ {
-		if row, ok := keepItems(k_, (*cut)(chunk_.Args)); ok {
-			out_[rows_] = row
-			rows_++
+// An error here means that a struct has changed, and kernelgen must be run again.
+var (
+	_ [4]byte  = [unsafe.Sizeof(cut{})]byte{}
+	_ [12]byte = [unsafe.Sizeof(*new(row))]byte{}
+)
+
+func keepItemsReference(zzChunk *device.Chunk) (zzRows int32) {
+	zzOut := unsafe.Slice((*row)(zzChunk.Out), zzChunk.End-zzChunk.Begin)
+	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
+		if row, ok := keepItems(zzK, (*cut)(zzChunk.Args)); ok {
+			zzOut[zzRows] = row
+			zzRows++
 		}
 	}
-	return rows_
+	return zzRows
 }
 
 var keepPairsKernel = device.Expand[cut, row]{Kernel: device.Kernel{
-	Name: "conformance_keepPairs", Shape: device.ExpandShape, RowSize: 12,
+	Name:      "conformance_keepPairs",
+	Shape:     device.ExpandShape,
+	Source:    &kernelSource,
+	RowSize:   12,
+	Float64:   false,
 	Reference: keepPairsReference,
+	Generic:   keepPairsGeneric,
+	Params: []device.Param{
+		{Name: "Keep", Offset: 0, Kind: device.WordParam},
+	},
 }}
 
-func keepPairsReference(chunk_ *device.Chunk) (rows_ int32) {
-	items_, candidates_ := unsafe.Slice(chunk_.Items, chunk_.End), unsafe.Slice(chunk_.Candidates, chunk_.End)
-	out_ := unsafe.Slice((*row)(chunk_.Out), chunk_.End-chunk_.Begin)
-	for k_ := chunk_.Begin; k_ < chunk_.End; k_++ {
-		if row, ok := keepPairs(items_[k_], candidates_[k_], (*cut)(chunk_.Args)); ok {
-			out_[rows_] = row
-			rows_++
+// An error here means that a struct has changed, and kernelgen must be run again.
+var (
+	_ [4]byte  = [unsafe.Sizeof(cut{})]byte{}
+	_ [12]byte = [unsafe.Sizeof(*new(row))]byte{}
+)
+
+func keepPairsReference(zzChunk *device.Chunk) (zzRows int32) {
+	zzOut := unsafe.Slice((*row)(zzChunk.Out), zzChunk.End-zzChunk.Begin)
+	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
+		if row, ok := keepPairs(unsafe.Slice(zzChunk.Items, zzChunk.End)[zzK], unsafe.Slice(zzChunk.Candidates, zzChunk.End)[zzK], (*cut)(zzChunk.Args)); ok {
+			zzOut[zzRows] = row
+			zzRows++
 		}
 	}
-	return rows_
+	return zzRows
 }
 
 var openWindowsKernel = device.Filter[cut, window]{Kernel: device.Kernel{
-	Name: "conformance_openWindows", Shape: device.FilterShape, RowSize: 12,
+	Name:      "conformance_openWindows",
+	Shape:     device.FilterShape,
+	Source:    &kernelSource,
+	RowSize:   12,
+	Float64:   false,
 	Reference: openWindowsReference,
+	Generic:   openWindowsGeneric,
+	Params: []device.Param{
+		{Name: "Keep", Offset: 0, Kind: device.WordParam},
+	},
 }}
 
-func openWindowsReference(chunk_ *device.Chunk) (rows_ int32) {
-	out_ := unsafe.Slice((*window)(chunk_.Out), chunk_.End-chunk_.Begin)
-	for k_ := chunk_.Begin; k_ < chunk_.End; k_++ {
-		if row, ok := openWindows(k_, (*cut)(chunk_.Args)); ok {
-			out_[rows_] = row
-			rows_++
+// An error here means that a struct has changed, and kernelgen must be run again.
+var (
+	_ [4]byte  = [unsafe.Sizeof(cut{})]byte{}
+	_ [12]byte = [unsafe.Sizeof(*new(window))]byte{}
+)
+
+func openWindowsReference(zzChunk *device.Chunk) (zzRows int32) {
+	zzOut := unsafe.Slice((*window)(zzChunk.Out), zzChunk.End-zzChunk.Begin)
+	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
+		if row, ok := openWindows(zzK, (*cut)(zzChunk.Args)); ok {
+			zzOut[zzRows] = row
+			zzRows++
 		}
 	}
-	return rows_
+	return zzRows
 }

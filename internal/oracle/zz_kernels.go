@@ -3,23 +3,41 @@
 package oracle
 
 import (
-	"github.com/sagitta-hep/sagitta/internal/device"
+	_ "embed"
 	"unsafe"
+
+	"github.com/sagitta-hep/sagitta/internal/device"
 )
 
+//go:embed zz_kernels.cl
+var kernelSource string
+
 var storePassedKernel = device.Expand[compactArgs, Pair]{Kernel: device.Kernel{
-	Name: "oracle_storePassed", Shape: device.ExpandShape, RowSize: 8,
+	Name:      "oracle_storePassed",
+	Shape:     device.ExpandShape,
+	Source:    &kernelSource,
+	RowSize:   8,
+	Float64:   false,
 	Reference: storePassedReference,
+	Generic:   storePassedGeneric,
+	Params: []device.Param{
+		{Name: "Items", Offset: 0, Kind: device.BufferParam},
+	},
 }}
 
-func storePassedReference(chunk_ *device.Chunk) (rows_ int32) {
-	items_, candidates_ := unsafe.Slice(chunk_.Items, chunk_.End), unsafe.Slice(chunk_.Candidates, chunk_.End)
-	out_ := unsafe.Slice((*Pair)(chunk_.Out), chunk_.End-chunk_.Begin)
-	for k_ := chunk_.Begin; k_ < chunk_.End; k_++ {
-		if row, ok := storePassed(items_[k_], candidates_[k_], (*compactArgs)(chunk_.Args)); ok {
-			out_[rows_] = row
-			rows_++
+// An error here means that a struct has changed, and kernelgen must be run again.
+var (
+	_ [24]byte = [unsafe.Sizeof(compactArgs{})]byte{}
+	_ [8]byte  = [unsafe.Sizeof(*new(Pair))]byte{}
+)
+
+func storePassedReference(zzChunk *device.Chunk) (zzRows int32) {
+	zzOut := unsafe.Slice((*Pair)(zzChunk.Out), zzChunk.End-zzChunk.Begin)
+	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
+		if row, ok := storePassed(unsafe.Slice(zzChunk.Items, zzChunk.End)[zzK], unsafe.Slice(zzChunk.Candidates, zzChunk.End)[zzK], (*compactArgs)(zzChunk.Args)); ok {
+			zzOut[zzRows] = row
+			zzRows++
 		}
 	}
-	return rows_
+	return zzRows
 }
