@@ -12,11 +12,16 @@ import (
 
 // Config holds a reconstruction's settings. A field left at zero takes its default.
 type Config struct {
-	// Backend is "auto", "cpu" or "opencl"; "opencl:1" picks a device. The default, "auto", takes a
-	// GPU if there is one, and otherwise the CPU.
+	// Backend is "auto", "cpu", "opencl" or "cuda"; "cuda:1" picks a device, and "cuda:0,cuda:1"
+	// spreads events over several. The default, "auto", takes a GPU if there is one, and otherwise
+	// the CPU.
 	Backend string `json:"backend"`
-	// Threads is how many threads the CPU backend gives to an event. The default is all cores.
+	// Threads is how many threads the CPU backend gives to an event. The default is all cores, which
+	// is quickest for one event. For the most events a second, give 1 and many events at once.
 	Threads int `json:"threads"`
+	// Queues is the most events, or batches, in progress on each processor. Each has buffers of its
+	// own. The default is 4 on a device, and on the CPU the number of cores if that is more.
+	Queues int `json:"queues"`
 	// Preset is "default", which looks for every track, or "fast", which is for triggers: it looks
 	// only for those that come from the beam line, above 0.9 GeV.
 	Preset string `json:"preset"`
@@ -59,6 +64,7 @@ func (c Config) withDefaults() (Config, error) {
 	c.WorkBudget = cmp.Or(c.WorkBudget, defaultWorkBudget)
 	return c, cmp.Or(
 		checkRange("the number of threads", c.Threads, 0, maxThreads),
+		checkRange("the number of queues", c.Queues, 0, maxThreads),
 		checkRange("the least pT", c.PtMin, leastPt, mostPt),
 		checkRange("the nominal pT", c.NominalPt, leastNominalPt, mostPt),
 		checkRange("the work budget", c.WorkBudget, 1, math.MaxInt32),

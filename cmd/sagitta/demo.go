@@ -12,6 +12,7 @@ import (
 	"github.com/sagitta-hep/sagitta"
 	"github.com/sagitta-hep/sagitta/detgeom"
 	"github.com/sagitta-hep/sagitta/eventio"
+	"github.com/sagitta-hep/sagitta/internal/batch"
 	"github.com/sagitta-hep/sagitta/sim"
 	"github.com/sagitta-hep/sagitta/validation"
 )
@@ -50,7 +51,7 @@ func newDemo() *cobra.Command {
 
 func demo(cmd *cobra.Command, config sagitta.Config, dir string, asJSON bool) (err error) {
 	det := detgeom.TrackML()
-	r, err := sagitta.New(det, config)
+	r, err := batch.NewReconstructor(det, config, demoEvents)
 	if err != nil {
 		return err
 	}
@@ -67,7 +68,7 @@ func demo(cmd *cobra.Command, config sagitta.Config, dir string, asJSON bool) (e
 	}
 	// The folder may hold other events from before.
 	sources = slices.DeleteFunc(sources, func(s eventio.Source) bool { return s.ID >= demoEvents })
-	summary, err := reconstruct(cmd, r, det, sources, dir)
+	summary, err := reconstruct(cmd, r, sources, nil, dir)
 	if err != nil {
 		return err
 	}

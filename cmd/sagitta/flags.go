@@ -16,7 +16,7 @@ import (
 const detectorHelp = "the detector `D`: trackml, cms-barrel, barrel12 or a TOML file"
 
 func addBackendFlags(cmd *cobra.Command, config *sagitta.Config) {
-	cmd.Flags().StringVar(&config.Backend, "backend", "auto", "auto, cpu, opencl, or a `name` from 'sagitta devices' such as opencl:1")
+	cmd.Flags().StringVar(&config.Backend, "backend", "auto", "auto, cpu, opencl, cuda, or a `name` from 'sagitta devices' such as cuda:1")
 	addThreadsFlag(cmd, &config.Threads)
 }
 

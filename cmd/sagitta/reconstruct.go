@@ -1,14 +1,16 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/sagitta-hep/sagitta"
-	"github.com/sagitta-hep/sagitta/detgeom"
+	"github.com/sagitta-hep/sagitta/event"
 	"github.com/sagitta-hep/sagitta/eventio"
 	"github.com/sagitta-hep/sagitta/internal/batch"
 )
@@ -16,6 +18,7 @@ import (
 func newReconstruct() *cobra.Command {
 	var (
 		config        sagitta.Config
+		regions       []event.Region
 		detector, dir string
 		asJSON        bool
 	)
@@ -33,16 +36,16 @@ DIR/summary.json. An event that fails does not stop the others, but the exit sta
 			if err != nil {
 				return err
 			}
-			r, err := sagitta.New(det, config)
-			if err != nil {
-				return err
-			}
-			defer func() { err = errors.Join(err, r.Close()) }()
 			sources, err := eventio.Find(inputs...)
 			if err != nil {
 				return err
 			}
-			summary, err := reconstruct(cmd, r, det, sources, dir)
+			r, err := batch.NewReconstructor(det, config, len(sources))
+			if err != nil {
+				return err
+			}
+			defer func() { err = errors.Join(err, r.Close()) }()
+			summary, err := reconstruct(cmd, r, sources, regions, dir)
 			if summary == nil {
 				return err
 			}
@@ -54,7 +57,10 @@ DIR/summary.json. An event that fails does not stop the others, but the exit sta
 	flags.StringVar(&detector, "detector", "", detectorHelp)
 	flags.StringVarP(&dir, "output", "o", "", "write the results to `DIR`")
 	addBackendFlags(cmd, &config)
-	addPositiveFlag(cmd, &config.PtMin, "pt-min", "search down to this pT in `GeV`; a higher one saves time (default 0.1)")
+	addPositiveFlag(cmd, &config.Queues, "queues", "keep at most `N` events in progress on each device (default 4, or on the CPU one for each thread)")
+	flags.StringVar(&config.Preset, "preset", "default", "the `name` of the search: default, or fast for prompt tracks above 0.9 GeV")
+	addRegionsFlag(cmd, &regions)
+	addPositiveFlag(cmd, &config.PtMin, "pt-min", "search down to this pT in `GeV`; a higher one saves time (default 0.1, or 0.9 if fast)")
 	addPositiveFlag(cmd, &config.NominalPt, "nominal-pt", "the pT in `GeV` that tracks are taken to have where there is no field (default 1)")
 	addPositiveFlag(cmd, &config.WorkBudget, "work-budget", "fail an event in which one stage tests more than `N` combinations of hits (default 5e8)")
 	addJSONFlag(cmd, &asJSON)
@@ -63,13 +69,13 @@ DIR/summary.json. An event that fails does not stop the others, but the exit sta
 }
 
 // reconstruct is the step that reconstruct and demo share.
-func reconstruct(cmd *cobra.Command, r *sagitta.Reconstructor, det *detgeom.Detector, sources []eventio.Source, dir string) (*batch.Summary, error) {
+func reconstruct(cmd *cobra.Command, r *batch.Reconstructor, sources []eventio.Source, regions []event.Region, dir string) (*batch.Summary, error) {
 	stderr := cmd.ErrOrStderr()
-	if !r.Backend().Exact {
-		fmt.Fprintf(stderr, "sagitta: warning: %s does not round as the CPU does, so its results may differ\n", r.Backend().Name)
+	if !r.Device.Exact {
+		fmt.Fprintf(stderr, "sagitta: warning: %s does not round as the CPU does, so its results may differ\n", r.Device.Name)
 	}
 	bar := newProgressBar(stderr, "reconstructing", len(sources))
-	summary, err := batch.Reconstruct(cmd.Context(), r, det, sources, dir, bar.step)
+	summary, err := r.Run(cmd.Context(), sources, regions, dir, bar.step)
 	bar.clear()
 	if summary == nil {
 		return nil, err
@@ -80,7 +86,7 @@ func reconstruct(cmd *cobra.Command, r *sagitta.Reconstructor, det *detgeom.Dete
 			advice = "; check that this is the right detector, and that positions are in mm"
 		}
 		fmt.Fprintf(stderr, "sagitta: warning: %d of %d hits lie on no layer of detector %q, and so on no track%s\n",
-			all.Unplaced, all.Hits, det.Name, advice)
+			all.Unplaced, all.Hits, r.Detector.Name, advice)
 	}
 	return summary, err
 }
@@ -103,5 +109,8 @@ func printSummary(w io.Writer, summary *batch.Summary) {
 	all := total(summary)
 	fmt.Fprintf(w, "reconstructed %s: %s from %s, %.1f ms an event on %s (%s)\n",
 		plural(events, "event"), plural(all.Tracks, "track"), plural(all.Hits, "hit"),
-		all.ComputeMS/float64(events), backendName(summary.Device), describeDevice(summary.Device))
+		all.ComputeMS/float64(events), cmp.Or(strings.Join(summary.Settings.Devices, ","), backendName(summary.Device)), describeDevice(summary.Device))
+	if events > 1 {
+		fmt.Fprintf(w, "%.1f events a second, files included, with %d in flight\n", 1000*float64(events)/summary.WallMS, summary.InFlight)
+	}
 }

@@ -41,14 +41,14 @@ func find(t *testing.T, dir string) []eventio.Source {
 }
 
 // prepare simulates three events in a detector, and returns a reconstructor for it.
-func prepare(t *testing.T, det *detgeom.Detector) (*sagitta.Reconstructor, []eventio.Source) {
+func prepare(t *testing.T, det *detgeom.Detector) (*Reconstructor, []eventio.Source) {
 	t.Helper()
 	s, err := sim.New(det, sim.Config{})
 	must(t, err)
 	dir := t.TempDir()
 	_, err = Simulate(t.Context(), s, 3, 2, dir, quiet)
 	must(t, err)
-	r, err := sagitta.New(det, sagitta.Config{Backend: "cpu"})
+	r, err := NewReconstructor(det, sagitta.Config{Backend: "cpu", Threads: 1}, 3)
 	must(t, err)
 	t.Cleanup(func() { must(t, r.Close()) })
 	return r, find(t, dir)
@@ -93,7 +93,7 @@ func TestSummaryCarriesTheBeamLineToValidation(t *testing.T) {
 	det.BeamSpot.X = 4 // beyond the selection's 3 mm from the z axis
 	r, sources := prepare(t, det)
 	out := t.TempDir()
-	_, err := Reconstruct(t.Context(), r, det, sources, out, quiet)
+	_, err := r.Run(t.Context(), sources, nil, out, quiet)
 	must(t, err)
 	reports, err := Validate(t.Context(), sources, []string{out}, validation.Config{}, quiet)
 	must(t, err)
@@ -106,13 +106,13 @@ func TestBadEventDoesNotStopTheOthers(t *testing.T) {
 	det := detgeom.CMSBarrel()
 	r, sources := prepare(t, det)
 	out := t.TempDir()
-	_, err := Reconstruct(t.Context(), r, det, sources, out, quiet)
+	_, err := r.Run(t.Context(), sources, nil, out, quiet)
 	must(t, err)
 
 	broken := append([]eventio.Source(nil), sources...)
 	broken[1].Hits = broken[1].Particles
 	var reported []error
-	_, err = Reconstruct(t.Context(), r, det, broken, out, func(err error) { reported = append(reported, err) })
+	_, err = r.Run(t.Context(), broken, nil, out, func(err error) { reported = append(reported, err) })
 	wantError(t, err, "1 of 3 events failed")
 	summary, err := readSummary(out)
 	must(t, err)
@@ -129,7 +129,7 @@ func TestCancelledRunKeepsWhatItFinished(t *testing.T) {
 	out := t.TempDir()
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	_, err := Reconstruct(ctx, r, det, sources, out, func(error) { cancel() })
+	_, err := r.Run(ctx, sources, nil, out, func(error) { cancel() })
 	summary, readErr := readSummary(out)
 	must(t, readErr)
 	files, _ := os.ReadDir(out)
@@ -146,7 +146,7 @@ func TestFailedWriteStopsTheRun(t *testing.T) {
 	r, sources := prepare(t, det)
 	out := t.TempDir()
 	must(t, os.Mkdir(filepath.Join(out, "event000000001-tracks.csv"), 0o777))
-	summary, err := Reconstruct(t.Context(), r, det, sources, out, quiet)
+	summary, err := r.Run(t.Context(), sources, nil, out, quiet)
 	wantError(t, err, "cannot write")
 	if summary.Complete || len(summary.Events) != 1 {
 		t.Errorf("got %+v", summary)

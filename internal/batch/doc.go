@@ -1,6 +1,6 @@
 // Package batch simulates, reconstructs and validates many events, from files to files.
 //
-// Each run holds one event in memory for each of its workers, however many there are in all. It
+// Each run holds one event, or one batch of small ones, in memory for each of its workers. It
 // stops between files when its context ends, and reports every finished event to a [Progress].
 package batch
 

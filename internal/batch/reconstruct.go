@@ -2,101 +2,94 @@ package batch
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"os"
-	"runtime"
-	"time"
+	"strings"
 
 	"github.com/sagitta-hep/sagitta"
+	"github.com/sagitta-hep/sagitta/backends"
 	"github.com/sagitta-hep/sagitta/detgeom"
 	"github.com/sagitta-hep/sagitta/event"
 	"github.com/sagitta-hep/sagitta/eventio"
 )
 
-// Reconstruct writes each event's result to dir, and then a summary. r was made for det.
+// A Summary records a run of [Reconstructor.Run].
+type Summary = SummaryOf[Settings, EventSummary]
+
+// Settings are those in force, defaults included.
+type Settings struct {
+	Detector   string   `json:"detector"`
+	Threads    int      `json:"threads"`
+	Preset     string   `json:"preset,omitempty"`
+	PtMin      float64  `json:"pt_min"`
+	NominalPt  float64  `json:"nominal_pt"`
+	WorkBudget int      `json:"work_budget"`
+	Regions    []Region `json:"regions,omitempty"`
+	// Devices are the names that were listed as the backend, if there were several.
+	Devices []string `json:"devices,omitempty"`
+}
+
+// An EventSummary describes an event that has tracks.
+type EventSummary struct {
+	EventID  uint64 `json:"event_id"`
+	Hits     int    `json:"hits"`
+	Unplaced int    `json:"unplaced_hits"`
+	Tracks   int    `json:"tracks"`
+	Timing
+}
+
+// A Reconstructor takes events from files to files.
+type Reconstructor struct {
+	Detector *detgeom.Detector
+	// Device is the processor, or the first of several.
+	Device backends.Info
+
+	library  *sagitta.Reconstructor
+	pace     pace
+	settings Settings
+}
+
+// NewReconstructor prepares for a run of so many events, among which it divides config's threads.
+func NewReconstructor(det *detgeom.Detector, config sagitta.Config, events int) (*Reconstructor, error) {
+	threads := config.Threads
+	p := newPace(threads, config.Queues, events)
+	config.Threads = p.backendThreads
+	library, err := sagitta.New(det, config)
+	if err != nil {
+		return nil, err
+	}
+	config = library.Config()
+	r := &Reconstructor{Detector: det, library: library, settings: Settings{
+		Detector: det.Name, Threads: threads, Preset: config.Preset,
+		PtMin: config.PtMin, NominalPt: config.NominalPt, WorkBudget: config.WorkBudget,
+	}}
+	devices := strings.Split(config.Backend, ",")
+	if len(devices) > 1 {
+		r.settings.Devices = devices
+	}
+	r.pace, r.Device = p.on(library.Backend(), len(devices)*config.Queues)
+	return r, nil
+}
+
+// Close releases the backend.
+func (r *Reconstructor) Close() error { return r.library.Close() }
+
+// Run writes each event's tracks to dir, and then a summary. If there are regions, only tracks in
+// them are looked for.
 //
 // An event that cannot be read or reconstructed is listed in the summary, and the others go on. A
 // failed write stops the run. The summary, if not nil, holds what was done, also beside an error.
-//
-// Reading, reconstruction and writing take turns, so that no time includes another step's work.
-func Reconstruct(ctx context.Context, r *sagitta.Reconstructor, det *detgeom.Detector, sources []eventio.Source,
-	dir string, progress Progress,
+func (r *Reconstructor) Run(ctx context.Context, sources []eventio.Source, regions []event.Region, dir string,
+	progress Progress,
 ) (*Summary, error) {
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return nil, err
-	}
-	s := newSummary(r, det)
-	// A run that is killed must not leave its results under an earlier run's summary.
-	if err := s.write(dir); err != nil {
-		return nil, err
-	}
-	err := s.run(ctx, r, sources, dir, progress)
-	if err == nil && len(s.Failed) > 0 {
-		err = fmt.Errorf("%d of %d events failed", len(s.Failed), len(sources))
-	}
-	s.Complete = err == nil
-	return s, errors.Join(err, s.write(dir))
-}
-
-func newSummary(r *sagitta.Reconstructor, det *detgeom.Detector) *Summary {
-	config := r.Config()
-	return &Summary{
-		FormatVersion: summaryVersion,
-		Version:       sagitta.Version,
-		Backend:       r.Backend().Backend,
-		Device:        r.Backend(),
-		Settings: Settings{
-			Detector:   det.Name,
-			Threads:    config.Threads,
-			PtMin:      config.PtMin,
-			NominalPt:  config.NominalPt,
-			WorkBudget: config.WorkBudget,
+	settings := r.settings
+	settings.Regions = regionsOf(regions)
+	return runJob(ctx, job[*event.Tracks, EventSummary]{
+		pace: r.pace,
+		compute: func(ctx context.Context, events []*event.Hits) ([]*event.Tracks, error) {
+			return r.library.ReconstructAll(ctx, events, regions...)
 		},
-		BeamLine: beamLineOf(det),
-		Events:   []EventSummary{},
-		Failed:   []Failure{},
-	}
-}
-
-func (s *Summary) run(ctx context.Context, r *sagitta.Reconstructor, sources []eventio.Source, dir string, progress Progress) error {
-	for _, source := range sources {
-		hits, tracks, took, err := reconstructOne(ctx, r, source)
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
-		}
-		if err != nil {
-			s.Failed = append(s.Failed, Failure{source.ID, err.Error()})
-			progress(err)
-			continue
-		}
-		if err := eventio.WriteResult(dir, source.ID, hits, tracks); err != nil {
-			return err
-		}
-		s.Events = append(s.Events, EventSummary{
-			EventID:   source.ID,
-			Hits:      hits.Len(),
-			Unplaced:  tracks.Unplaced,
-			Tracks:    tracks.Len(),
-			ComputeMS: float64(took) / float64(time.Millisecond),
-		})
-		progress(nil)
-	}
-	return nil
-}
-
-func reconstructOne(ctx context.Context, r *sagitta.Reconstructor, source eventio.Source) (*event.Hits, *event.Tracks, time.Duration, error) {
-	hits, err := source.ReadHits()
-	if err != nil {
-		return nil, nil, 0, err
-	}
-	// Collected now, the reader's garbage neither adds to the peak memory nor runs on the clock.
-	runtime.GC()
-	start := time.Now()
-	tracks, err := r.Reconstruct(ctx, hits)
-	took := time.Since(start)
-	if err != nil {
-		return nil, nil, 0, fmt.Errorf("%s: %w", source.Hits, err)
-	}
-	return hits, tracks, took, nil
+		write: func(id uint64, hits *event.Hits, tracks *event.Tracks, took Timing) (EventSummary, error) {
+			entry := EventSummary{EventID: id, Hits: hits.Len(), Unplaced: tracks.Unplaced, Tracks: tracks.Len(), Timing: took}
+			return entry, eventio.WriteResult(dir, id, hits, tracks)
+		},
+	}, newSummary[EventSummary](r.Device, r.Detector, settings), sources, dir, progress)
 }

@@ -5,11 +5,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 
+	"github.com/sagitta-hep/sagitta"
 	"github.com/sagitta-hep/sagitta/backends"
 	"github.com/sagitta-hep/sagitta/detgeom"
+	"github.com/sagitta-hep/sagitta/event"
 	"github.com/sagitta-hep/sagitta/internal/atomicfile"
 )
 
@@ -21,28 +24,50 @@ const (
 	maxSummaryBytes = 256 << 20
 )
 
-// A Summary records a run of [Reconstruct].
-type Summary struct {
+// A SummaryOf records a run whose settings are an S, with an E for each event that has a result.
+type SummaryOf[S, E any] struct {
 	FormatVersion int `json:"format_version"`
 	// Version is Sagitta's.
 	Version  string        `json:"version"`
 	Backend  string        `json:"backend"`
 	Device   backends.Info `json:"device"`
-	Settings Settings      `json:"settings"`
+	Settings S             `json:"settings"`
 	BeamLine *BeamLine     `json:"beam_line"`
 	// Complete says that every event of the input has a result.
-	Complete bool           `json:"complete"`
-	Events   []EventSummary `json:"events"`
-	Failed   []Failure      `json:"failed"`
+	Complete bool `json:"complete"`
+	// InFlight is the most events, or batches, that were computed at once.
+	InFlight int `json:"in_flight,omitempty"`
+	// WallMS is the time of the whole run, files included.
+	WallMS float64   `json:"wall_ms,omitempty"`
+	Events []E       `json:"events"`
+	Failed []Failure `json:"failed"`
 }
 
-// Settings are those in force, defaults included.
-type Settings struct {
-	Detector   string  `json:"detector"`
-	Threads    int     `json:"threads"`
-	PtMin      float64 `json:"pt_min"`
-	NominalPt  float64 `json:"nominal_pt"`
-	WorkBudget int     `json:"work_budget"`
+func newSummary[E, S any](device backends.Info, det *detgeom.Detector, settings S) *SummaryOf[S, E] {
+	return &SummaryOf[S, E]{
+		FormatVersion: summaryVersion, Version: sagitta.Version, Backend: device.Backend, Device: device,
+		Settings: settings, BeamLine: beamLineOf(det), Events: []E{}, Failed: []Failure{},
+	}
+}
+
+// A Region has the lowest and highest value of each parameter that it restricts.
+type Region struct {
+	Eta []float64 `json:"eta,omitempty"`
+	Phi []float64 `json:"phi,omitempty"`
+	Z   []float64 `json:"z,omitempty"`
+}
+
+func regionsOf(regions []event.Region) (all []Region) {
+	span := func(centre, half float64) []float64 {
+		if math.IsInf(half, 0) {
+			return nil
+		}
+		return []float64{centre - half, centre + half}
+	}
+	for _, r := range regions {
+		all = append(all, Region{span(r.Eta, r.DEta), span(r.Phi, r.DPhi), span(r.Z, r.DZ)})
+	}
+	return all
 }
 
 // BeamLine is the line to which the tracks' parameters refer, and the field at the beam spot.
@@ -63,23 +88,13 @@ func (b *BeamLine) detector() *detgeom.Detector {
 	return &detgeom.Detector{BeamSpot: detgeom.BeamSpot{X: b.X, Y: b.Y}, Field: detgeom.Field{Bz: b.Bz}}
 }
 
-// An EventSummary describes an event that has a result.
-type EventSummary struct {
-	EventID  uint64 `json:"event_id"`
-	Hits     int    `json:"hits"`
-	Unplaced int    `json:"unplaced_hits"`
-	Tracks   int    `json:"tracks"`
-	// ComputeMS is the wall time from hits in memory to tracks in memory.
-	ComputeMS float64 `json:"compute_ms"`
-}
-
-// A Failure describes an event that has none.
+// A Failure describes an event that has no result.
 type Failure struct {
 	EventID uint64 `json:"event_id"`
 	Error   string `json:"error"`
 }
 
-func (s *Summary) write(dir string) error {
+func (s *SummaryOf[S, E]) write(dir string) error {
 	return atomicfile.Write(filepath.Join(dir, summaryName), func(w *bufio.Writer) error {
 		encoder := json.NewEncoder(w)
 		encoder.SetIndent("", "  ")

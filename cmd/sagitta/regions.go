@@ -1,0 +1,73 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sagitta-hep/sagitta/event"
+)
+
+// maxRegions is the library's limit, which would otherwise fail event after event.
+const maxRegions = 256
+
+// addRegionsFlag adds --roi, each use of which appends a valid region.
+func addRegionsFlag(cmd *cobra.Command, regions *[]event.Region) {
+	cmd.Flags().Var(regionsFlag{regions}, "roi",
+		"search only a `region` such as eta=0.5:1.5,phi=-0.2:0.2,z=-50:50, where any part may be left out; repeat it for more")
+}
+
+type regionsFlag struct{ regions *[]event.Region }
+
+func (f regionsFlag) Set(text string) error {
+	if len(*f.regions) == maxRegions {
+		return fmt.Errorf("there may be %d regions", maxRegions)
+	}
+	region, err := parseRegion(text)
+	if err == nil {
+		*f.regions = append(*f.regions, region)
+	}
+	return err
+}
+
+func (regionsFlag) String() string { return "" }
+
+func (regionsFlag) Type() string { return "region" }
+
+func parseRegion(text string) (event.Region, error) {
+	all := math.Inf(1)
+	r := event.Region{DEta: all, DPhi: all, DZ: all}
+	axes := map[string][2]*float64{"eta": {&r.Eta, &r.DEta}, "phi": {&r.Phi, &r.DPhi}, "z": {&r.Z, &r.DZ}}
+	for part := range strings.SplitSeq(text, ",") {
+		name, span, _ := strings.Cut(part, "=")
+		name = strings.TrimSpace(name)
+		axis, ok := axes[name]
+		if !ok {
+			return r, errors.New("want eta=LOW:HIGH, phi=LOW:HIGH and z=LOW:HIGH, each at most once, with commas between")
+		}
+		delete(axes, name)
+		low, high, ok := parseSpan(span)
+		if !ok {
+			return r, fmt.Errorf("want %s=LOW:HIGH, with two finite numbers", name)
+		}
+		if name == "phi" && high < low {
+			high += 2 * math.Pi
+		}
+		if !(low < high) {
+			return r, fmt.Errorf("the range of %s is empty", name)
+		}
+		*axis[0], *axis[1] = (low+high)/2, (high-low)/2
+	}
+	return r, r.Validate()
+}
+
+func parseSpan(text string) (low, high float64, ok bool) {
+	first, second, _ := strings.Cut(text, ":")
+	low, lowErr := strconv.ParseFloat(strings.TrimSpace(first), 64)
+	high, highErr := strconv.ParseFloat(strings.TrimSpace(second), 64)
+	return low, high, lowErr == nil && highErr == nil && math.Abs(low)+math.Abs(high) <= math.MaxFloat32
+}
