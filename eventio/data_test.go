@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/sagitta-hep/sagitta"
+	"github.com/sagitta-hep/sagitta/detgeom"
 	"github.com/sagitta-hep/sagitta/eventio"
 )
 
@@ -55,13 +57,28 @@ func BenchmarkReadHits(b *testing.B) {
 	plain := eventio.Source{Hits: filepath.Join(b.TempDir(), "hits.csv")}
 	must(b, os.WriteFile(plain.Hits, text, 0o666))
 
-	for name, source := range map[string]eventio.Source{"plain": plain, "gzip": zipped} {
-		b.Run(name, func(b *testing.B) {
+	for i, source := range []eventio.Source{plain, zipped} {
+		b.Run([]string{"file=plain", "file=gzip"}[i], func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
 				_, err := source.ReadHits()
 				must(b, err)
 			}
 		})
+	}
+}
+
+func BenchmarkWriteResult(b *testing.B) {
+	hits, err := publicEvents(b, "pixel-truth")[0].ReadHits()
+	must(b, err)
+	r, err := sagitta.New(detgeom.TrackML(), sagitta.Config{Backend: "cpu"})
+	must(b, err)
+	tracks, err := r.Reconstruct(b.Context(), hits)
+	must(b, err)
+	must(b, r.Close())
+	dir := b.TempDir()
+	b.ReportAllocs()
+	for id := uint64(0); b.Loop(); id++ { // new files, as in a run
+		must(b, eventio.WriteResult(dir, id, hits, tracks))
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"github.com/sagitta-hep/sagitta/event"
+	"github.com/sagitta-hep/sagitta/internal/atomicfile"
 	"github.com/sagitta-hep/sagitta/internal/hitindex"
 	"github.com/sagitta-hep/sagitta/internal/table"
 )
@@ -39,10 +40,6 @@ func ids(name string, values []uint64) table.Output {
 	return table.IDs(name, func(row int) uint64 { return values[row] })
 }
 
-func constant(name string, value uint64) table.Output {
-	return table.IDs(name, func(int) uint64 { return value })
-}
-
 func writeHits(path string, h *event.Hits) error {
 	n := h.Len()
 	id := ids("hit_id", h.ID)
@@ -54,7 +51,7 @@ func writeHits(path string, h *event.Hits) error {
 		table.Whole("volume_id", h.Volume).If(len(h.Volume) == n),
 		table.Whole("layer_id", h.Layer).If(len(h.Layer) == n),
 		// TrackML's own tools expect the column. A layer here is a single module.
-		constant("module_id", 1).If(len(h.Layer) == n),
+		table.Constant("module_id", 1).If(len(h.Layer) == n),
 	)
 }
 
@@ -93,16 +90,15 @@ func WriteResult(dir string, eventID uint64, hits *event.Hits, tracks *event.Tra
 		err = os.MkdirAll(dir, 0o777)
 	}
 	if err == nil {
-		err = writeTracks(eventPath(dir, eventID, "tracks"), eventID, tracks)
-	}
-	// Results are found by their assignments, so with these last none is found unfinished.
-	if err == nil {
-		err = writeAssignments(eventPath(dir, eventID, "assignments"), eventID, hits, tracks)
+		// Results are found by their assignments, so with these last none is found unfinished.
+		err = atomicfile.WriteAll(
+			tracksFile(eventPath(dir, eventID, "tracks"), eventID, tracks),
+			assignmentsFile(eventPath(dir, eventID, "assignments"), eventID, hits, tracks))
 	}
 	return prefixed(err)
 }
 
-func writeAssignments(path string, eventID uint64, hits *event.Hits, tracks *event.Tracks) error {
+func assignmentsFile(path string, eventID uint64, hits *event.Hits, tracks *event.Tracks) atomicfile.File {
 	trackOf := make([]uint32, hits.Len())
 	for i := range tracks.Len() {
 		for _, row := range tracks.HitsOf(i) {
@@ -110,8 +106,8 @@ func writeAssignments(path string, eventID uint64, hits *event.Hits, tracks *eve
 		}
 	}
 	index := hitindex.New(hits)
-	return table.Write(path, hits.Len(),
-		constant("event_id", eventID),
+	return table.File(path, hits.Len(),
+		table.Constant("event_id", eventID),
 		table.IDs("hit_id", func(i int) uint64 {
 			id, _ := index.At(i)
 			return id
@@ -144,7 +140,7 @@ func covarianceColumns() []covarianceColumn {
 	return append(sigmas, others...)
 }
 
-func writeTracks(path string, eventID uint64, t *event.Tracks) error {
+func tracksFile(path string, eventID uint64, t *event.Tracks) atomicfile.File {
 	var sigmas, covariances []table.Output
 	for _, c := range covarianceColumns() {
 		values := make([]float32, t.Len())
@@ -160,7 +156,7 @@ func writeTracks(path string, eventID uint64, t *event.Tracks) error {
 		}
 	}
 	columns := []table.Output{
-		constant("event_id", eventID),
+		table.Constant("event_id", eventID),
 		table.IDs("track_id", func(i int) uint64 { return uint64(i + 1) }),
 		table.Whole("q", t.Q), table.Floats("pt", t.Pt), table.Floats("eta", t.Eta), table.Floats("phi", t.Phi),
 		table.Floats("d0", t.D0), table.Floats("z0", t.Z0),
@@ -171,5 +167,5 @@ func writeTracks(path string, eventID uint64, t *event.Tracks) error {
 		table.IDs("nhits", func(i int) uint64 { return uint64(len(t.HitsOf(i))) }),
 		table.Computed("status", func(dst []byte, i int) []byte { return append(dst, t.Status[i].String()...) }),
 	)
-	return table.Write(path, t.Len(), append(columns, covariances...)...)
+	return table.File(path, t.Len(), append(columns, covariances...)...)
 }

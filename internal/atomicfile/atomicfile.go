@@ -3,6 +3,7 @@ package atomicfile
 
 import (
 	"bufio"
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -11,39 +12,70 @@ import (
 	"path/filepath"
 )
 
-// Write creates or replaces the file at path with what fill writes. On any error the file is as it
-// was. The writer keeps its first error for Write to report, so fill need not check its writes.
-func Write(path string, fill func(*bufio.Writer) error) error {
-	// os.CreateTemp would make the file private, whatever the user's umask.
-	temporary := filepath.Join(filepath.Dir(path), ".sagitta-"+rand.Text()+".tmp")
-	f, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return failure(path, err)
-	}
-	err = fillAndClose(f, fill)
-	if err == nil {
-		err = os.Rename(temporary, path)
-	}
-	if err != nil {
-		return errors.Join(failure(path, err), os.Remove(temporary))
-	}
-	return nil
+// A File is a path, and what fills it. The writer keeps its first error to be reported later, so
+// Fill need not check its writes.
+type File struct {
+	Path string
+	Fill func(*bufio.Writer) error
 }
 
-func fillAndClose(f *os.File, fill func(*bufio.Writer) error) error {
-	w := bufio.NewWriterSize(f, 64<<10)
-	err := fill(w)
-	if err == nil {
-		err = w.Flush()
+// Write creates or replaces the file at path with what fill writes. On any error the file is as it
+// was.
+func Write(path string, fill func(*bufio.Writer) error) error { return WriteAll(File{path, fill}) }
+
+// WriteAll is [Write] for each file in turn, up to the first error. It fills the next file while
+// the disk takes the last, and the files still appear in their order.
+func WriteAll(files ...File) error {
+	published := make(chan error, 1)
+	published <- nil
+	for _, file := range files {
+		// os.CreateTemp would make the file private, whatever the user's umask.
+		temporary := filepath.Join(filepath.Dir(file.Path), ".sagitta-"+rand.Text()+".tmp")
+		f, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+		if err != nil {
+			return errors.Join(<-published, failure(file.Path, err))
+		}
+		w := bufio.NewWriterSize(&eager{file: f}, 64<<10)
+		if err := cmp.Or(file.Fill(w), w.Flush()); err != nil {
+			return errors.Join(<-published, failure(file.Path, err), f.Close(), os.Remove(temporary))
+		}
+		before, next := published, make(chan error, 1)
+		go func() { next <- publish(f, file.Path, before) }()
+		published = next
+	}
+	return <-published
+}
+
+// eager keeps the disk busy while a file is being filled, so that little is left to wait for.
+type eager struct {
+	file    *os.File
+	pending int
+}
+
+func (e *eager) Write(p []byte) (int, error) {
+	const stride = 512 << 10
+	n, err := e.file.Write(p)
+	if e.pending += n; e.pending >= stride {
+		e.pending = 0
+		startWriteback(e.file)
+	}
+	return n, err
+}
+
+// publish gives a temporary file its path, if the files before it got theirs.
+func publish(f *os.File, path string, before <-chan error) error {
+	// Without Sync, a crash could keep the rename and lose the data.
+	err := cmp.Or(f.Sync(), f.Close())
+	if earlier := <-before; earlier != nil {
+		return errors.Join(earlier, os.Remove(f.Name()))
 	}
 	if err == nil {
-		// Without this, a crash could keep the rename and lose the data.
-		err = f.Sync()
+		err = os.Rename(f.Name(), path)
 	}
-	if closeErr := f.Close(); err == nil {
-		err = closeErr
+	if err != nil {
+		return errors.Join(failure(path, err), os.Remove(f.Name()))
 	}
-	return err
+	return nil
 }
 
 // failure names the file that was asked for in place of the temporary one.
