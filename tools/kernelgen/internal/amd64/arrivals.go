@@ -12,32 +12,28 @@ import (
 type arrivals struct {
 	accumulators map[*ir.Block][]accumulator // the mask first
 	holdings
+	lineage
 }
 
 // An accumulator is one register's worth of a join's mask or parameter.
 type accumulator struct {
 	id    int // in the holdings
+	join  *ir.Block
 	param int
 	part  part
 	// scalar is true for a general register.
 	scalar bool
 }
 
-// holdings say what each accumulator holds at the current point.
-type holdings []holding
-
-type holding struct {
-	reg reg // 0 while nothing has arrived
-	// rest, if it is not 0, is what reg has in the lanes that are still to come.
-	rest reg
-}
+// holdings say what each accumulator holds at the current point: 0 while nothing has arrived.
+type holdings []reg
 
 func (l *lowerer) layOutArrivals() {
-	l.accumulators = map[*ir.Block][]accumulator{}
+	l.accumulators, l.lineage = map[*ir.Block][]accumulator{}, newLineage(l.kernel)
 	for _, b := range l.kernel.Blocks {
 		add := func(a accumulator) {
-			a.id = len(l.holdings)
-			l.accumulators[b], l.holdings = append(l.accumulators[b], a), append(l.holdings, holding{})
+			a.id, a.join = len(l.holdings), b
+			l.accumulators[b], l.holdings = append(l.accumulators[b], a), append(l.holdings, 0)
 		}
 		if len(b.From) > 0 {
 			add(accumulator{param: -1, part: truths})
@@ -86,52 +82,96 @@ func (l *lowerer) classOf(a accumulator) asm.Class {
 	return asm.Vector
 }
 
-// presume starts a join's accumulators with an argument that is known already, so that the jumps
-// that pass it have nothing to do.
+// presume starts a join's accumulators with a value that is known already, so that the jumps that
+// pass it, or a register that has it in the other lanes, have nothing to do.
 func (l *lowerer) presume(join *ir.Block) {
 	if !join.Divergent {
 		return
 	}
 	for _, a := range l.accumulators[join][1:] {
-		counts, best := map[*ir.Value]int{}, (*ir.Value)(nil)
-		for _, from := range join.From {
-			if v := from.Args[a.param]; v.Block.Holds(join) {
-				if counts[v]++; counts[v] > counts[best] {
-					best = v
-				}
-			}
-		}
-		if best != nil {
-			l.holdings[a.id] = holding{l.passed(a, best), l.passed(a, best)}
+		if v := likeliest(join, a.param); v != nil {
+			l.holdings[a.id] = l.passed(a, v)
 		}
 	}
+}
+
+// likeliest returns the value from before a join's branches that most often reaches one of its
+// parameters, or nil if none does.
+func likeliest(join *ir.Block, param int) (best *ir.Value) {
+	counts := map[*ir.Value]int{}
+	var visit func(v *ir.Value)
+	visit = func(v *ir.Value) {
+		switch counts[v]++; {
+		case v.Block.Holds(join) && v.Block != join:
+			if counts[v] > counts[best] {
+				best = v
+			}
+		case counts[v] > 1:
+		case v.Op == ir.Param:
+			for _, from := range v.Block.From {
+				visit(from.Args[slices.Index(v.Block.Params, v)])
+			}
+		}
+	}
+	for _, from := range join.From {
+		visit(from.Args[param])
+	}
+	return best
 }
 
 func (l *lowerer) jump(b *ir.Block, mask reg) {
 	to := b.Target
-	arrived := &l.holdings[l.accumulators[to][0].id]
-	if arrived.reg == 0 {
-		arrived.reg = mask
+	if arrived := &l.holdings[l.accumulators[to][0].id]; *arrived == 0 {
+		*arrived = mask
 	} else {
-		arrived.reg = l.logic("OR", arrived.reg, mask)
+		*arrived = l.logic("OR", *arrived, mask)
 	}
 	for _, a := range l.accumulators[to][1:] {
 		x := l.passed(a, b.Args[a.param])
 		if to.Divergent {
-			l.accumulate(a, mask, x)
+			l.accumulate(a, b, mask, x)
 		} else {
 			// Only one jump has lanes, and one that has none must not overwrite what it left.
-			l.holdings[a.id] = holding{reg: x}
+			l.holdings[a.id] = x
 			l.needsLanes = l.needsLanes || !l.root.Holds(to) && !to.IsHead()
 		}
 	}
+	l.jumped[to] = append(l.jumped[to], b)
 }
 
-func (l *lowerer) accumulate(a accumulator, mask, x reg) {
-	if h := &l.holdings[a.id]; h.reg == 0 {
-		*h = holding{x, x}
-	} else if x != h.rest {
-		h.reg = l.blend(a.part, mask, x, h.reg)
+// accumulate puts x in an accumulator, for the lanes of a block.
+func (l *lowerer) accumulate(a accumulator, from *ir.Block, mask, x reg) {
+	held := &l.holdings[a.id]
+	if *held == 0 {
+		*held = x
+		return
+	}
+	if _, changed, related := l.ancestor(x, *held); related {
+		if !l.anyReaches(changed, from) {
+			return
+		}
+		if !l.anyReaches(changed, l.jumped[a.join]...) {
+			*held = x
+			return
+		}
+	}
+	// A selection between a new value and the old one needs only the one blend.
+	if s, ok := l.selections[x]; ok {
+		for _, old := range [2]reg{s.otherwise, s.then} {
+			if _, changed, related := l.ancestor(old, *held); !related || l.anyReaches(changed, l.jumped[a.join]...) {
+				continue
+			}
+			if *held = old; old == s.otherwise {
+				mask, x = l.and(mask, s.cond), s.then
+			} else {
+				mask, x = l.andNot(mask, s.cond), s.otherwise
+			}
+			break
+		}
+	}
+	newest, old := l.Newest(), *held
+	if *held = l.blend(a.part, mask, x, old); *held > newest && l.Home(*held) == nil {
+		l.origins[*held] = origin{old, []*ir.Block{from}}
 	}
 }
 
@@ -139,8 +179,8 @@ func (l *lowerer) accumulate(a accumulator, mask, x reg) {
 func (l *lowerer) take(join *ir.Block) []reg {
 	var regs []reg
 	for _, a := range l.accumulators[join] {
-		regs = append(regs, l.holdings[a.id].reg)
-		l.holdings[a.id] = holding{}
+		regs = append(regs, l.holdings[a.id])
+		l.holdings[a.id] = 0
 	}
 	return regs
 }
@@ -171,26 +211,25 @@ type path struct {
 func (l *lowerer) meet(before holdings, paths ...path) {
 	l.holdings = slices.Clone(before)
 	for id, old := range before {
-		var some reg
-		changed := false
-		for _, p := range paths {
-			h := p.holdings[id]
-			some, changed = max(some, h.reg), changed || h.reg != old.reg
-			if h.rest != old.rest {
-				l.holdings[id].rest = 0
-			}
+		held := make([]reg, len(paths))
+		for i, p := range paths {
+			held[i] = p.holdings[id]
 		}
-		if !changed {
+		if !slices.ContainsFunc(held, func(r reg) bool { return r != old }) {
 			continue
 		}
-		merged := l.NewReg(l.Class(some), nil)
-		for _, p := range paths {
-			from := p.holdings[id].reg
+		class := l.Class(slices.Max(held))
+		merged := l.NewReg(class, nil)
+		for i, p := range paths {
+			from := held[i]
 			if from == 0 {
-				from = l.blank(l.Class(some))
+				from = l.blank(class)
 			}
 			*p.code = append(*p.code, assignment(merged, from))
 		}
-		l.holdings[id].reg = merged
+		l.holdings[id] = merged
+		if base, changed, related := l.ancestor(held...); related {
+			l.origins[merged] = origin{base, changed}
+		}
 	}
 }

@@ -16,7 +16,6 @@ type region struct {
 	root *ir.Block
 	// needsLanes is set by what is wrong when no lane is active, such as a scalar load.
 	needsLanes bool
-	cost       int // beyond one for each instruction
 }
 
 // block translates a subtree. Tail is its loop if the subtree holds the jump back and nothing else
@@ -83,9 +82,9 @@ func (l *lowerer) guarded(b *ir.Block, mask reg) {
 	p := l.along(func() { l.block(b, mask, nil) })
 	inner := l.region
 	l.region = outer
-	l.cost += inner.cost
-	asm.Walk(*p.code, func(*asm.Instr) { inner.cost++ })
-	if inner.needsLanes || inner.cost > worthSkipping {
+	cost := 0
+	asm.Walk(*p.code, func(*asm.Instr) { cost++ })
+	if inner.needsLanes || cost > worthSkipping {
 		l.fork(l.anyLane(mask), p, l.along(func() {}))
 	} else {
 		l.code, l.holdings = append(l.code, *p.code...), p.holdings

@@ -3,6 +3,7 @@ package amd64
 import (
 	"fmt"
 	"math/bits"
+	"strings"
 
 	"github.com/sagitta-hep/sagitta/tools/kernelgen/internal/asm"
 	"github.com/sagitta-hep/sagitta/tools/kernelgen/internal/ir"
@@ -87,71 +88,103 @@ func (l *lowerer) loadColumn(t ir.Type, first, mask reg) (x vector) {
 	return x
 }
 
-func (l *lowerer) gather(t ir.Type, a address, word int, mask reg) (x vector) {
-	l.cost += ir.Load.Cost()
-	for i, p := range parts(t) {
-		index, view := a.words, ""
-		if p != whole {
-			index, view = l.half(index, p), "h"
-		}
-		from := fmt.Sprintf("%d({0})({1%s}*4)", 4*word, view)
-		text := "VXORPS {d}, {d}, {d}; " + l.either(
-			"KMOVW {2}, K7; VGATHERD"+suffix(t)+" "+from+", K7, {d}",
-			"VMOVAPS {2}, {t}; VGATHERD"+suffix(t)+" {t}, "+from+", {d}")
-		x[i] = l.fresh(asm.Vector, asm.Early, text, a.base, index, l.partMask(mask, p))
-	}
-	return x
+// A fetcher reads from each lane's row with ordinary loads. They beat the gather instructions on AMD,
+// and on Intel processors whose microcode guards against Downfall.
+type fetcher struct {
+	*lowerer
+	base reg
 }
 
-func (l *lowerer) window(v *ir.Value, mask reg) {
-	if l.windows[v] != nil {
-		return
-	}
-	row := v.Args[0]
-	a := l.addresses[row]
-	if v.Bits == 2 {
-		var pairs vector
-		if l.column(row, ir.Float64) != 0 {
-			pairs = l.loadColumn(ir.Float64, a.first, mask)
-		} else {
-			pairs = l.gather(ir.Float64, a, v.Offset, mask)
-		}
-		l.windows[v] = []reg{l.word(pairs, 0), l.word(pairs, 1)}
-		return
-	}
-	// Windows of one row share the work of fetching each lane's address, as far as registers allow.
-	batch := []*ir.Value{v}
-	for _, w := range v.Block.Values {
-		if w != v && w.Op == ir.Window && w.Args[0] == row && l.windows[w] == nil && !w.Fixed && len(batch) < l.Width/20 {
-			batch = append(batch, w)
-		}
-	}
-	l.loadRows(batch, a, mask)
-}
-
-// loadRows loads four words of each window for each lane, and transposes them. An idle lane reads
-// the slice's first row, which exists if any lane is active.
-func (l *lowerer) loadRows(windows []*ir.Value, a address, mask reg) {
+// fetch stages each lane's address. An idle lane reads the slice's first row, which exists if any
+// lane is active.
+func (l *lowerer) fetch(a address, mask reg) fetcher {
 	l.needsLanes = true
 	if l.wide() {
 		l.stage(0, l.vectorOp("VMOVAPS.Z {0}, {1}, {d}", a.words, mask))
 	} else {
 		l.stage(0, l.logic("AND", a.words, mask))
 	}
+	return fetcher{l, a.base}
+}
+
+// place returns the words from the slice's start to a lane's row.
+func (f fetcher) place(lane int) reg {
+	return f.fresh(asm.General, 0, "MOVL "+f.scratch(4*lane, 4)+", {d}")
+}
+
+// read adds an instruction in whose text @ is a word of a lane's row, and {2} is into.
+func (f fetcher) read(text string, lane, word int, into ...reg) reg {
+	text = strings.Replace(text, "@", fmt.Sprintf("%d({0})({1}*4)", 4*word), 1)
+	return f.fresh(asm.Vector, 0, text, append([]reg{f.base, f.place(lane)}, into...)...)
+}
+
+// singles returns one word of each lane's row.
+func (f fetcher) singles(word int) reg {
+	return f.concatenate(func(n int) reg {
+		x := f.read("VMOVSS @, {dx}", 4*n, word)
+		for i := 1; i < 4; i++ {
+			x = f.read(fmt.Sprintf("VINSERTPS $%#x, @, {2x}, {dx}", i<<4), 4*n+i, word, x)
+		}
+		return x
+	})
+}
+
+// doubles returns two words from each of half the lanes. Its nth 128 bits are those of lane
+// first + n*step and the next.
+func (f fetcher) doubles(word, first, step int) reg {
+	return f.concatenate(func(n int) reg {
+		lane := first + n*step
+		return f.read("VMOVHPS @, {2x}, {dx}", lane+1, word, f.read("VMOVSD @, {dx}", lane, word))
+	})
+}
+
+func (l *lowerer) gather(t ir.Type, a address, word int, mask reg) vector {
+	f := l.fetch(a, mask)
+	if t == ir.Float64 {
+		return vector{f.doubles(word, 0, 2), f.doubles(word, l.lanes()/2, 2)}
+	}
+	return vector{f.singles(word)}
+}
+
+func (l *lowerer) window(v *ir.Value, mask reg) {
+	row := v.Args[0]
+	switch a := l.addresses[row]; {
+	case l.windows[v] != nil:
+	case v.Bits == 4:
+		// Windows of one row share the work of fetching each lane's address, as far as registers allow.
+		batch := []*ir.Value{v}
+		for _, w := range v.Block.Values {
+			if w != v && w.Op == ir.Window && w.Args[0] == row && l.windows[w] == nil && !w.Fixed && len(batch) < l.Width/20 {
+				batch = append(batch, w)
+			}
+		}
+		l.fetch(a, mask).quadruples(batch)
+	case l.column(row, ir.Float64) != 0:
+		pairs := l.loadColumn(ir.Float64, a.first, mask)
+		l.windows[v] = []reg{l.word(pairs, 0), l.word(pairs, 1)}
+	default:
+		f := l.fetch(a, mask)
+		x, y := f.doubles(v.Offset, 0, 4), f.doubles(v.Offset, 2, 4)
+		l.windows[v] = []reg{l.vectorOp("VSHUFPS $0x88, {1}, {0}, {d}", x, y), l.vectorOp("VSHUFPS $0xdd, {1}, {0}, {d}", x, y)}
+	}
+}
+
+// quadruples loads four words of each window for each lane, and transposes them.
+func (f fetcher) quadruples(windows []*ir.Value) {
 	rows := make([][4]reg, len(windows))
-	for lane := range l.lanes() {
-		words := l.fresh(asm.General, 0, "MOVL "+l.scratch(4*lane, 4)+", {d}")
+	for lane := range f.lanes() {
+		words := f.place(lane)
 		for i, w := range windows {
 			if r := &rows[i][lane%4]; lane < 4 {
-				*r = l.fresh(asm.Vector, 0, fmt.Sprintf("VMOVUPS %d({0})({1}*4), {dx}", 4*w.Offset), a.base, words)
+				*r = f.fresh(asm.Vector, 0, fmt.Sprintf("VMOVUPS %d({0})({1}*4), {dx}", 4*w.Offset), f.base, words)
 			} else {
-				text := fmt.Sprintf("%s $%d, %d({0})({1}*4), {2}, {d}", l.either("VINSERTF32X4", "VINSERTF128"), lane/4, 4*w.Offset)
-				*r = l.fresh(asm.Vector, 0, text, a.base, words, *r)
+				text := fmt.Sprintf("%s $%d, %d({0})({1}*4), {2}, {d}", f.either("VINSERTF32X4", "VINSERTF128"), lane/4, 4*w.Offset)
+				*r = f.fresh(asm.Vector, 0, text, f.base, words, *r)
 			}
 		}
 	}
 	for i, w := range windows {
-		columns := l.transpose(rows[i])
-		l.windows[w] = columns[:]
+		columns := f.transpose(rows[i])
+		f.windows[w] = columns[:]
 	}
 }

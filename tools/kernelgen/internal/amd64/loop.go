@@ -22,14 +22,14 @@ type loop struct {
 // head and as an accumulator. A lane that leaves with that parameter's value then needs no blend.
 type waiter struct {
 	accumulator
-	variable reg
-	shares   int // with this of the head's accumulators; 0 for none
+	initial, variable reg
+	shares            int // with this of the head's accumulators; 0 for none
 }
 
 func (l *lowerer) leaveIf(lp *loop, t test, body func()) {
 	p := l.along(body)
 	for _, a := range l.accumulators[lp.head] {
-		p.holdings[a.id] = holding{}
+		p.holdings[a.id] = 0
 	}
 	l.choose(t, nil, nil)
 	lp.breaks, lp.exits = append(lp.breaks, l.code[len(l.code)-1]), append(lp.exits, p)
@@ -50,15 +50,15 @@ func (l *lowerer) loop(head *ir.Block, entry []reg) {
 	}
 	for i := range waiters {
 		w := &waiters[i]
-		if h := &l.holdings[w.id]; w.shares != 0 {
-			*h = holding{variables[w.shares], variables[w.shares]}
+		if w.shares != 0 {
+			w.initial, w.variable = entry[w.shares], variables[w.shares]
 		} else {
-			if h.reg == 0 {
-				h.reg = l.blank(l.classOf(w.accumulator))
+			if w.initial = l.holdings[w.id]; w.initial == 0 {
+				w.initial = l.blank(l.classOf(w.accumulator))
 			}
-			h.reg = l.variable(h.reg)
+			w.variable = l.variable(w.initial)
 		}
-		w.variable = l.holdings[w.id].reg
+		l.holdings[w.id] = w.variable
 	}
 
 	l.repeat(func() {
@@ -73,9 +73,20 @@ func (l *lowerer) loop(head *ir.Block, entry []reg) {
 		if !lp.hasLanes {
 			l.leaveIf(lp, l.anyLane(next[0]).not(), func() {})
 		}
-		l.goRound(variables, next, waiters)
+		l.goRound(lp, variables, next, waiters)
 	})
 	l.meet(before, lp.exits...)
+	// What was known of one turn does not hold of them all.
+	for id, r := range l.holdings {
+		if r != before[id] {
+			delete(l.origins, r)
+		}
+	}
+	for _, w := range waiters {
+		if r := l.holdings[w.id]; r != before[w.id] {
+			l.origins[r] = origin{w.initial, []*ir.Block{head}}
+		}
+	}
 	for i, in := range lp.breaks {
 		in.Then = append(*lp.exits[i].code, &asm.Instr{Kind: asm.Break})
 	}
@@ -89,15 +100,15 @@ func (l *lowerer) waiters(lp *loop, entry []reg) (waiters []waiter) {
 		if !exit.Divergent {
 			continue
 		}
-		arrived := l.holdings[l.accumulators[exit][0].id].reg != 0
+		arrived := l.holdings[l.accumulators[exit][0].id] != 0
 		for _, a := range l.accumulators[exit] {
 			w := waiter{accumulator: a}
 			for i, p := range l.accumulators[lp.head] {
 				if i > 0 && a.param >= 0 && !taken[i] && p.part == a.part && lp.passesOn(p.param, exit, a.param) {
 					w.shares, taken[i] = i, true
 					if arrived {
-						l.accumulate(a, entry[0], entry[i])
-						entry[i] = l.holdings[a.id].reg
+						l.accumulate(a, lp.head.Parent, entry[0], entry[i])
+						entry[i] = l.holdings[a.id]
 					}
 					break
 				}
@@ -117,14 +128,14 @@ func (lp *loop) passesOn(param int, exit *ir.Block, as int) bool {
 }
 
 // goRound assigns the next turn's values to the variables, as if at once.
-func (l *lowerer) goRound(variables, next []reg, waiters []waiter) {
+func (l *lowerer) goRound(lp *loop, variables, next []reg, waiters []waiter) {
 	variables = slices.Clone(variables)
 	for _, w := range waiters {
 		if w.shares == 0 {
-			variables, next = append(variables, w.variable), append(next, l.holdings[w.id].reg)
+			variables, next = append(variables, w.variable), append(next, l.holdings[w.id])
 		} else {
-			l.accumulate(w.accumulator, next[0], next[w.shares])
-			next[w.shares] = l.holdings[w.id].reg
+			l.accumulate(w.accumulator, lp.latch, next[0], next[w.shares])
+			next[w.shares] = l.holdings[w.id]
 		}
 	}
 	for i, r := range next {

@@ -39,10 +39,6 @@ func (l *lowerer) store(v *ir.Value, mask reg) {
 			text := fmt.Sprintf(l.either("VMOVU", "VMASKMOV")+"%s {0}, {1}, %d({2})", suffix(t), i*l.Width)
 			l.effect(text, l.vectors[values[0]][i], l.partMask(mask, p), a.first)
 		}
-	case l.wide() && len(values) == 1 && t != ir.Float64:
-		l.cost += ir.Store.Cost()
-		text := fmt.Sprintf("KMOVW {0}, K7; VSCATTERDPS {1}, K7, %d({2})({3}*4)", 4*v.Offsets[0])
-		l.effect(text, mask, l.vectors[values[0]][0], a.base, a.words)
 	default:
 		staged := l.stage(0, a.words)
 		copyRow := l.stageRows(1, l.words(values, v.Offsets))

@@ -176,6 +176,9 @@ func (l *lowerer) operation(v *ir.Value) (result vector) {
 	case v.Op == ir.Select:
 		for i, p := range parts(v.Type) {
 			result[i] = l.blend(p, x[0][0], x[1][i], x[2][i])
+			if v.Uses == 1 && v.Type != ir.Bool && v.Varying && x[1][i] != x[2][i] {
+				l.selections[result[i]] = selection{x[0][0], x[1][i], x[2][i]}
+			}
 		}
 		return result
 	case conditions[v.Op] != "":

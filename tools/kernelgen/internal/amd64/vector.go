@@ -157,6 +157,15 @@ func (b *builder) narrow(op string, x vector) reg {
 	return b.vectorOp(b.either("VINSERTF32X8", "VINSERTF128")+" $1, {1h}, {0}, {d}", b.vectorOp(text, x[0]), b.vectorOp(text, x[1]))
 }
 
+// concatenate makes a vector from the lowest 128 bits of two or four others.
+func (b *builder) concatenate(piece func(n int) reg) reg {
+	if !b.wide() {
+		return b.vectorOp("VINSERTF128 $1, {1x}, {0}, {d}", piece(0), piece(1))
+	}
+	const pair = "VINSERTF32X4 $1, {1x}, {0h}, {dh}"
+	return b.vectorOp("VINSERTF32X8 $1, {1h}, {0}, {d}", b.vectorOp(pair, piece(0), piece(1)), b.vectorOp(pair, piece(2), piece(3)))
+}
+
 // permute picks each word of an AVX-512 vector from those of x followed by those of y.
 func (b *builder) permute(x, y reg, word func(i int) int) reg {
 	return b.compute(asm.Vector, asm.Tied, []string{"VPERMI2D {2}, {1}, {d}"}, b.table(word), x, y)

@@ -102,6 +102,12 @@ func (f *Function) NewReg(class Class, home *Home) Reg {
 	return Reg(len(f.regs) - 1)
 }
 
+// Newest returns the last register that was made. Later ones are greater.
+func (f *Function) Newest() Reg { return Reg(len(f.regs) - 1) }
+
+// Home returns a constant's home, and nil for any other register.
+func (f *Function) Home(r Reg) *Home { return f.regs[r].home }
+
 // Class returns a register's class.
 func (f *Function) Class(r Reg) Class { return f.regs[r].class }
 

@@ -33,6 +33,8 @@ type compiler struct {
 	cells     []leaf // the variables' leaves at this point, as a stack
 	variables []*variable
 	targets   []*target
+
+	costAtSplit map[*ir.Block]int
 }
 
 // A frame is one inlined call.
@@ -73,7 +75,7 @@ func Compile(m *source.Module, k *source.Kernel, lanes bool) (result *ir.Kernel,
 }
 
 func compile(m *source.Module, k *source.Kernel, lanes bool, changing map[word]bool) *compiler {
-	c := &compiler{Builder: ir.NewBuilder(), module: m, kernel: k, lanes: lanes}
+	c := &compiler{Builder: ir.NewBuilder(), module: m, kernel: k, lanes: lanes, costAtSplit: map[*ir.Block]int{}}
 	c.memory = memory{slices: map[int]*ir.Slice{}, changing: changing}
 	c.frame = newFrame(k.Function)
 	c.args = c.shape(k.Args)

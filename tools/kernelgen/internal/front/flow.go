@@ -61,6 +61,7 @@ func (c *compiler) join(edges []edge, mark int, loop *ir.Block) {
 		c.Block = nil
 		return
 	}
+	edges = c.flatten(edges, mark, loop)
 	c.cells = slices.Clone(edges[0].cells[:mark])
 	var parent *ir.Block
 	for _, e := range edges {
@@ -92,6 +93,28 @@ func (c *compiler) join(edges []edge, mark int, loop *ir.Block) {
 	}
 }
 
+// flatten takes back each branch whose arms are both among the edges, safe and cheap, and selects
+// between their variables in its place.
+func (c *compiler) flatten(edges []edge, mark int, loop *ir.Block) []edge {
+	edges = slices.Clone(edges)
+	for i := len(edges) - 1; i >= 0; i-- {
+		b := edges[i].block.Parent
+		j := slices.IndexFunc(edges, func(e edge) bool { return e.block == b.Else })
+		if edges[i].block != b.Then || j < 0 || b.Loop != loop || b.Then.Pinned() || b.Else.Pinned() {
+			continue
+		}
+		yes, no := edges[i].cells[:mark], edges[j].cells[:mark]
+		if c.Cost-c.costAtSplit[b]+differences(yes, no) > cheapIf {
+			continue
+		}
+		edges[i] = edge{b, c.choose(b.Cond, yes, no)}
+		c.unsplit(b)
+		edges = slices.Delete(edges, j, j+1)
+		i = len(edges)
+	}
+	return edges
+}
+
 func isNumber(l leaf) bool {
 	_, ok := l.(*ir.Value)
 	return ok
@@ -120,6 +143,7 @@ func (c *compiler) split(cond *ir.Value) (yes, no []edge) {
 		return nil, []edge{{b, cells}}
 	}
 	b.Cond, b.Then, b.Else = cond, b.NewChild(), b.NewChild()
+	c.costAtSplit[b] = c.Cost
 	return []edge{{b.Then, cells}}, []edge{{b.Else, cells}}
 }
 
@@ -198,7 +222,7 @@ func (c *compiler) truth(e ast.Expr) *ir.Value {
 
 // branch runs then where the test holds, and otherwise, which may be nil, where it does not.
 func (c *compiler) branch(t test, then, otherwise func()) {
-	start, cost, end := c.Block, c.Cost, c.newTarget()
+	end := c.newTarget()
 	yes, no := c.settle(t)
 	arm := func(edges []edge, run func()) {
 		if run == nil {
@@ -211,12 +235,6 @@ func (c *compiler) branch(t test, then, otherwise func()) {
 	}
 	arm(yes, then)
 	arm(no, otherwise)
-	if e := end.edges; len(e) == 2 && e[0].block == start.Then && e[1].block == start.Else &&
-		!start.Then.Pinned() && !start.Else.Pinned() && c.Cost-cost+differences(e[0].cells, e[1].cells) <= cheapIf {
-		c.unsplit(start)
-		c.cells = c.choose(t.cond, e[0].cells, e[1].cells)
-		return
-	}
 	c.arrive(end)
 }
 
@@ -231,7 +249,7 @@ func differences(a, b []leaf) (n int) {
 
 // loop runs iteration again and again, until it leaves for a target. Which cells the loop changes
 // is found by trial, so that the others stay constant or stay outside it.
-func (c *compiler) loop(at positioned, iteration func()) {
+func (c *compiler) loop(at positioned, turns ir.Turns, iteration func()) {
 	entry, before := c.Block, slices.Clone(c.cells)
 	carried := make([]bool, len(before))
 	counts := make([]int, len(c.targets))
@@ -242,7 +260,7 @@ func (c *compiler) loop(at positioned, iteration func()) {
 		for i, t := range c.targets {
 			t.edges = t.edges[:counts[i]]
 		}
-		head := entry.NewLoop()
+		head := entry.NewLoop(turns)
 		c.Block, c.cells, entry.Args = head, slices.Clone(before), nil
 		c.epoch++
 		for i, l := range before {

@@ -36,7 +36,7 @@ func (c *compiler) forStatement(s *ast.ForStmt, label string) {
 		}
 		init, _ := s.Init.(*ast.AssignStmt)
 		if init == nil || init.Tok != token.DEFINE || !slices.ContainsFunc(init.Lhs, c.isConstantInt) {
-			c.loop(s, iteration)
+			c.loop(s, ir.ManyTurns, iteration)
 			return
 		}
 		for n := 0; c.Block != nil; n++ {
@@ -85,7 +85,7 @@ func (c *compiler) rangeOverCount(s *ast.RangeStmt, end *target, body func(...va
 		return
 	}
 	cell := c.allocate(value{c.Int(0)}).variable.first
-	c.loop(s, func() {
+	c.loop(s, ir.ManyTurns, func() {
 		i := c.cells[cell].(*ir.Value)
 		if c.while(test{cond: c.compare(ir.Less, counter, i, n)}, end) {
 			c.cells[cell] = c.Binary(ir.Add, i, c.Int(1))
@@ -125,7 +125,7 @@ func (c *compiler) rangeOverUniform(s *ast.RangeStmt, end *target, body func(...
 		body(value{x})
 		return
 	}
-	c.loop(s, func() {
+	c.loop(s, ir.OneTurn, func() {
 		first := c.First(x)
 		c.branch(test{cond: c.Binary(ir.Equal, x, first)}, func() {
 			body(value{first})

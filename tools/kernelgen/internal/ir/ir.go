@@ -186,11 +186,22 @@ func (b *Block) NewChild() *Block {
 	return &Block{Parent: b, Loop: b.Loop, depth: b.depth + 1, loops: b.loops}
 }
 
+// Turns is how often a loop is expected to go round.
+type Turns bool
+
+// Work is moved out of a loop only if it has many turns.
+const (
+	OneTurn   Turns = false
+	ManyTurns Turns = true
+)
+
 // NewLoop returns the head of a loop that b enters.
-func (b *Block) NewLoop() *Block {
+func (b *Block) NewLoop(turns Turns) *Block {
 	head := b.NewChild()
 	head.Loop = head
-	head.loops++
+	if turns == ManyTurns {
+		head.loops++
+	}
 	b.Target, b.Joins = head, []*Block{head}
 	return head
 }
