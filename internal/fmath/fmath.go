@@ -25,10 +25,19 @@ func TanRatio(y float32) float32 {
 }
 
 // AsinRatio is asin(x)/x, given y = x^2: an arc over its chord, where x is half the chord over the
-// radius. It is good to 1e-4 for x <= 0.5, and to 2% for x <= 0.9.
+// radius. It is good to 2e-5 for x <= 0.5, and to 0.2% for x <= 0.9.
 func AsinRatio(y float32) float32 {
-	return 1 + y*(1.0/6+y*(0.075+y*(0.04+y*0.055)))
+	y2 := y * y
+	return (1 + 0.16697736*y) + y2*((0.06734263+0.10240416*y)+y2*(0.19576719*y-0.13733866))
 }
+
+// SinRatio is sin(x)/x, given y = x^2. It is good to 5e-6 for x <= 1, and to 2e-4 for x <= Pi/2.
+func SinRatio(y float32) float32 {
+	return (1 - y*(1.0/6)) + y*y*(1.0/120-y*(1.0/5100))
+}
+
+// Wrap brings an angle to within Pi of 0.
+func Wrap(angle float32) float32 { return angle - 2*Pi*kernel.Floor(angle*(1/(2*Pi))+0.5) }
 
 // Atan2 is the azimuth of (x, y), from -Pi to Pi. It is 0 at the origin.
 func Atan2(y, x float32) float32 {
@@ -49,6 +58,14 @@ func Log(x float32) float32 {
 	s := (m - 1) / (m + 1)
 	y := s * s
 	return float32(exponent)*math.Ln2 + s*(2+y*(2.0/3+y*(0.4+y*(2.0/7))))
+}
+
+// RoughLog is [Log] to within 0.006, in a third of the time.
+func RoughLog(x float32) float32 {
+	// Read as a whole number, a float is its own logarithm, drawn straight between powers of two.
+	t := float32(int32(kernel.Bits(kernel.Max(x, 1e-37))))*(1.0/(1<<23)) - 127
+	f := t - kernel.Floor(t)
+	return math.Ln2*t + 0.2402*f*(1-f)
 }
 
 // Asinh is the inverse hyperbolic sine: eta, given cot(theta).

@@ -25,23 +25,30 @@ const minIncidence = 0.1
 // Cross describes the helix's passage through the layer on which it stands.
 func (h *Helix) Cross(l *Layer) Crossing {
 	r := kernel.Sqrt(h.X*h.X + h.Y*h.Y)
-	c := Crossing{InvR: 1 / r}
-	// psi is the angle from the radius to the track.
-	cos, sin := (h.X*h.DX+h.Y*h.DY)*c.InvR, (h.X*h.DY-h.Y*h.DX)*c.InvR
+	invR := 1 / r
+	c := l.Crossed((h.X*h.DX+h.Y*h.DY)*invR, (h.X*h.DY-h.Y*h.DX)*invR, h.Cot)
+	c.InvR, c.Along = invR, kernel.Select(l.Shape == Cylinder, h.Z, r)
+	return c
+}
+
+// Crossed describes a passage but for its place, given the cosine and sine of the angle from the
+// radius to the track.
+func (l *Layer) Crossed(cos, sin, cot float32) Crossing {
+	var c Crossing
 	var arc float32 // for each mm of depth
 	if l.Shape == Cylinder {
 		arc = 1 / kernel.Max(cos, minIncidence)
-		c.Along, c.DriftAlong = h.Z, h.Cot*arc
+		c.DriftAlong = cot * arc
 		c.ToRPhi = [2]float32{arc, 0}
-		c.ToAlong = [2]float32{h.Cot * sin * arc, 1}
+		c.ToAlong = [2]float32{cot * sin * arc, 1}
 	} else {
-		arc = 1 / h.Cot
-		c.Along, c.DriftAlong = r, cos*arc
+		arc = 1 / cot
+		c.DriftAlong = cos * arc
 		c.ToRPhi = [2]float32{cos, -sin * arc}
 		c.ToAlong = [2]float32{-sin, -cos * arc}
 	}
 	c.DriftRPhi = sin * arc
-	c.Path = kernel.Abs(arc) * kernel.Sqrt(1+h.Cot*h.Cot)
+	c.Path = kernel.Abs(arc) * kernel.Sqrt(1+cot*cot)
 	c.Material = l.Material * l.Depths(c.Path)
 	return c
 }
@@ -78,7 +85,7 @@ const PionMass = 0.13957
 
 // Highland is the variance of the scattering angle behind x radiation lengths, at beta p = 1 GeV.
 func Highland(x float32) float32 {
-	f := 0.0136 * (1 + 0.038*fmath.Log(kernel.Max(x, 1e-6)))
+	f := 0.0136 * (1 + 0.038*fmath.RoughLog(kernel.Max(x, 1e-6)))
 	return f * f * x
 }
 

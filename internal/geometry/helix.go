@@ -51,6 +51,23 @@ func (h *Helix) To(l *Layer) (Arc, bool) {
 	return h.arc(tau, length), ok
 }
 
+// Misses is a quick test that [Helix.Meets] would end well outside a layer, or find no step.
+func (h *Helix) Misses(l *Layer, sense float32) bool {
+	r2 := h.X*h.X + h.Y*h.Y
+	// An outgoing arc is at least the change of radius, and at most 1.11 times the tangent to the
+	// inner circle, since it makes no more than a quarter of a turn.
+	if l.Shape == Cylinder {
+		ahead := sense * h.Cot
+		return sense*(l.Position*l.Position-r2) <= 0 || ahead >= 0 && h.Z > l.Max+wide || ahead <= 0 && h.Z < l.Min-wide
+	}
+	rise := sense * (l.Position - h.Z)
+	rim := kernel.Select(sense > 0, l.Max+wide, kernel.Max(l.Min-wide, 0))
+	return rise*h.Cot <= 0 || rise*rise > 1.25*h.Cot*h.Cot*sense*(rim*rim-r2)
+}
+
+// wide, in mm, is more than any miss that a closer look could turn into a crossing.
+const wide = 25
+
 // Meets returns the step to a layer, outwards if sense is 1 and inwards if it is -1, and how far
 // inside the layer's extent that ends. Going inwards, a track ends where it is nearest to the beam.
 func (h *Helix) Meets(l *Layer, sense float32) (arc Arc, inside float32, ok bool) {
@@ -65,8 +82,12 @@ func (h *Helix) Nearest(x, y float32) Arc {
 	ahead, left := h.Local(x, y)
 	sin, cos := h.Curvature*ahead, 1-h.Curvature*left
 	tau := 2 * ahead / (cos + kernel.Sqrt(sin*sin+cos*cos))
-	t := kernel.Max(kernel.Abs(0.5*h.Curvature*tau), 1e-10)
-	return h.arc(tau, tau*fmath.Atan2(t, 1)/t)
+	t := kernel.Abs(0.5 * h.Curvature * tau)
+	ratio := fmath.AtanRatio(t * t)
+	if t > 1 {
+		ratio = fmath.Atan2(t, 1) / t
+	}
+	return h.arc(tau, tau*ratio)
 }
 
 // Local returns how far (x, y) lies ahead of the helix's point, and to its left.

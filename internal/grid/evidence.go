@@ -14,11 +14,11 @@ const freedom = 8
 // prediction's covariance and the hits a mm^2. A determinant that is negative or NaN gives a very
 // low one.
 func Peak(det, density float32) float32 {
-	return -fmath.Log(kernel.Min(2*fmath.Pi*kernel.Sqrt(det)*density, 1e30))
+	return -0.5 * fmath.RoughLog(kernel.Select(det > 0, det*fmath.Square(2*fmath.Pi*density), 1e37))
 }
 
 // Falloff is the evidence that a hit loses by lying at chi2.
-func Falloff(chi2 float32) float32 { return (freedom + 2) / 2 * fmath.Log(1+chi2*(1.0/freedom)) }
+func Falloff(chi2 float32) float32 { return (freedom + 2) / 2 * fmath.RoughLog(1+chi2*(1.0/freedom)) }
 
 // Chi2At is about where [Falloff] reaches the given value, and at most limit.
 func Chi2At(falloff, limit float32) float32 {

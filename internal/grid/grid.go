@@ -9,7 +9,7 @@ import (
 )
 
 // DefaultCellsPerHit balances the cost of building a grid against that of searching it.
-const DefaultCellsPerHit = 3
+const DefaultCellsPerHit = 2
 
 // A Grid holds the hits of one event, or of a batch of them, on a device. Its buffers serve event
 // after event.
@@ -42,12 +42,12 @@ func (g *Grid) Columns(q device.Queue, n int, firsts []int32) (x, y, z []float32
 
 // Build uploads the hits, places them on layers, and sorts them into cells sized to each layer's
 // occupancy. Hits that share a cell keep their order.
-func (g *Grid) Build(q device.Queue, layers []geometry.Layer) {
-	a := &g.build
+func (g *Grid) Build(q device.Queue, det geometry.View) {
+	a, layers := &g.build, det.Layers
 	n, events := len(a.X), len(a.Firsts)
 	a.CellsPerHit = int32(cmp.Or(g.CellsPerHit, DefaultCellsPerHit))
 	cells := int(a.CellsPerHit)*n + minRows*len(layers)*events
-	a.Layers, a.Outside = layers, int32(cells)
+	a.Layers, a.Beam, a.Outside = layers, det.Beam, int32(cells)
 	device.Resize(q, &a.LayerOf, n)
 	device.Resize(q, &a.Counts, (len(layers)+1)*events)
 	device.Resize(q, &a.Event, n)
@@ -56,6 +56,7 @@ func (g *Grid) Build(q device.Queue, layers []geometry.Layer) {
 	device.Resize(q, &a.Rows, n)
 	device.Resize(q, &a.Start, cells+2)
 	device.Resize(q, &a.Hits, n)
+	device.Resize(q, &a.Polar, n)
 	device.Resize(q, &a.Layer, n)
 	device.Upload(q, a.Firsts)
 	device.Upload(q, a.X)
@@ -72,7 +73,7 @@ func (g *Grid) Build(q device.Queue, layers []geometry.Layer) {
 	gatherHitsKernel.Run(q, device.N(n), a)
 	device.Download(q, a.Counts)
 
-	g.View = View{Hits: a.Hits, Start: a.Start, Binning: a.Binning, Layers: int32(len(layers))}
+	g.View = View{Hits: a.Hits, Polar: a.Polar, Start: a.Start, Binning: a.Binning, Layers: int32(len(layers))}
 	g.All, g.Layer, g.Row = a.Hits, a.Layer, a.Rows
 	device.Resize(q, &g.remove.Left, 1)
 	device.Fill(q, g.remove.Left, int32(n))
@@ -91,6 +92,7 @@ func (g *Grid) Remove(q device.Queue, labels []int32) {
 	to := &g.spare[g.turn]
 	g.turn ^= 1
 	device.Resize(q, &to.Hits, len(g.Hits))
+	device.Resize(q, &to.Polar, len(g.Hits))
 	device.Resize(q, &to.Start, len(g.Start))
 	to.Binning, to.Layers = g.Binning, g.Layers
 

@@ -33,7 +33,7 @@ func scatterHits(q device.Queue, n int) *Grid {
 		sin, cos := math.Sincos(2 * math.Pi * random.Float64())
 		x[i], y[i], z[i] = r*float32(cos), r*float32(sin), along
 	}
-	g.Build(q, device.Copy(q, testLayers))
+	g.Build(q, geometry.View{Layers: device.Copy(q, testLayers)})
 	return &g
 }
 

@@ -18,6 +18,7 @@ const minRows, maxRows = 4, 1024
 
 type buildArgs struct {
 	Layers      []geometry.Layer
+	Beam        geometry.Beam
 	X, Y, Z     []float32
 	Firsts      []int32 // each event's first input row
 	Event       []int32 // by input row
@@ -30,6 +31,7 @@ type buildArgs struct {
 	CellsPerHit int32
 	Outside     int32 // the cell, after all others, of hits on no layer
 	Hits        []Hit
+	Polar       []Polar
 	Layer       []int32 // by index in the grid
 }
 
@@ -95,8 +97,15 @@ func binHits(i int32, a *buildArgs) {
 //sagitta:kernel
 func gatherHits(i int32, a *buildArgs) {
 	row := a.Rows[i]
-	a.Hits[i] = Hit{At: geometry.Point{X: a.X[row], Y: a.Y[row], Z: a.Z[row]}, Index: i}
-	a.Layer[i] = a.LayerOf[row]
+	at := geometry.Point{X: a.X[row], Y: a.Y[row], Z: a.Z[row]}
+	x, y := at.X-a.Beam.X, at.Y-a.Beam.Y
+	a.Hits[i] = Hit{At: at, Index: i}
+	r, layer := kernel.Sqrt(x*x+y*y), a.LayerOf[row]
+	var depth float32
+	for k := range kernel.Uniform(kernel.Min(layer, int32(len(a.Layers))-1)) {
+		depth = kernel.Select(a.Layers[k].Shape == geometry.Cylinder, r, at.Z) - a.Layers[k].Position
+	}
+	a.Polar[i], a.Layer[i] = Polar{Phi: fmath.Atan2(y, x), R: r, Z: at.Z, Depth: depth}, layer
 }
 
 type removeArgs struct {
@@ -114,7 +123,7 @@ func flagUnused(i int32, a *removeArgs) {
 //sagitta:kernel
 func moveHits(i int32, a *removeArgs) {
 	if place := a.Places[i]; a.Places[i+1] > place {
-		a.To.Hits[place] = a.From.Hits[i]
+		a.To.Hits[place], a.To.Polar[place] = a.From.Hits[i], a.From.Polar[i]
 	}
 }
 

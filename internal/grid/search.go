@@ -21,37 +21,99 @@ type Matches struct {
 
 // Search finds the hits within maxChi2 of a helix that stands on a layer.
 func (v *View) Search(b *Binning, l *geometry.Layer, h *geometry.Helix, c *geometry.Crossing, s geometry.Spread, maxChi2 float32) Matches {
-	halfRPhi := kernel.Sqrt(maxChi2*s.RPhi) + l.HalfDepth*kernel.Abs(c.DriftRPhi)
-	halfAlong := kernel.Sqrt(maxChi2*s.Along) + l.HalfDepth*kernel.Abs(c.DriftAlong)
-	row, endRow := b.RowsAround(fmath.Atan2(h.Y, h.X), halfRPhi*c.InvR)
-	bin, endBin := b.Bin(c.Along-halfAlong), b.Bin(c.Along+halfAlong)+1
-
-	invDet := 1 / s.Det()
-	wRPhi, wBoth, wAlong := s.Along*invDet, -2*s.Both*invDet, s.RPhi*invDet
+	w := b.window(fmath.Atan2(h.Y, h.X), c, s, maxChi2, l.HalfDepth, 0)
+	metric := metricOf(s)
 	m := Matches{Hit: [3]int32{None, None, None}, Chi2: [3]float32{maxChi2, maxChi2, maxChi2}}
-	var seen int32
-	// Most windows span one or two rows. Taking two as one run keeps the lanes in step.
-	for ; row < endRow; row += 2 {
-		first := v.Start[b.Cell(row, bin)]
-		split := v.Start[b.Cell(row, endBin)] - first
-		var second, n int32 = 0, split
-		if row+1 < endRow {
-			second = v.Start[b.Cell(row+1, bin)] - split
-			n = v.Start[b.Cell(row+1, endBin)] - second
-		}
-		seen += n
-		if seen > MaxWindowHits {
-			break
-		}
-		for k := int32(0); k < n; k++ {
-			j := k + kernel.Select(k < split, first, second)
+	for w.Row < w.EndRow {
+		run := v.next(b, &w)
+		for k := int32(0); k < run.Len; k++ {
+			j := run.hit(k)
 			left, up, _ := h.Offset(v.Hits[j].At)
-			rphi, along := c.Project(left, up)
-			m.insert(j, rphi*(wRPhi*rphi+wBoth*along)+wAlong*along*along)
+			m.insert(j, metric.chi2(c.Project(left, up)))
 		}
 	}
-	m.Crowded = seen > MaxWindowHits
+	m.Crowded = w.Seen > MaxWindowHits
 	return m
+}
+
+// A Match is the hit nearest to a prediction.
+type Match struct {
+	Hit     int32 // or None
+	Chi2    float32
+	Crowded bool
+}
+
+// Nearest finds the best hit within maxChi2 of a track that crosses a layer at phi. It is cheaper
+// than [View.Search], and takes the track as straight within the layer. The beam line, about which phi
+// and the crossing are given, lies at most offset from the z axis.
+func (v *View) Nearest(b *Binning, l *geometry.Layer, phi float32, c *geometry.Crossing, s geometry.Spread, maxChi2, offset float32) Match {
+	w := b.window(phi, c, s, maxChi2, l.HalfDepth+offset, offset)
+	metric := metricOf(s)
+	m := Match{Hit: None, Chi2: maxChi2}
+	cylinder := l.Shape == geometry.Cylinder
+	for w.Row < w.EndRow {
+		run := v.next(b, &w)
+		for k := int32(0); k < run.Len; k++ {
+			j := run.hit(k)
+			hit := v.Polar[j]
+			along := kernel.Select(cylinder, hit.Z, hit.R)
+			chi2 := metric.chi2(hit.R*fmath.Wrap(hit.Phi-phi)-hit.Depth*c.DriftRPhi, along-c.Along-hit.Depth*c.DriftAlong)
+			m.Hit, m.Chi2 = kernel.Select(chi2 < m.Chi2, j, m.Hit), kernel.Min(chi2, m.Chi2)
+		}
+	}
+	m.Crowded = w.Seen > MaxWindowHits
+	return m
+}
+
+// A metric is the inverse of a [geometry.Spread], with its cross term doubled.
+type metric struct{ RPhi, Both, Along float32 }
+
+func metricOf(s geometry.Spread) metric {
+	inv := 1 / s.Det()
+	return metric{RPhi: s.Along * inv, Both: -2 * s.Both * inv, Along: s.RPhi * inv}
+}
+
+func (m *metric) chi2(rphi, along float32) float32 {
+	return rphi*(m.RPhi*rphi+m.Both*along) + m.Along*along*along
+}
+
+// A window is the cells that a search has still to visit.
+type window struct {
+	Row, EndRow, Bin, EndBin int32
+	Seen                     int32 // hits so far
+}
+
+func (b *Binning) window(phi float32, c *geometry.Crossing, s geometry.Spread, maxChi2, halfDepth, margin float32) window {
+	halfRPhi := kernel.Sqrt(maxChi2*s.RPhi) + (halfDepth*kernel.Abs(c.DriftRPhi) + margin)
+	halfAlong := kernel.Sqrt(maxChi2*s.Along) + (halfDepth*kernel.Abs(c.DriftAlong) + margin)
+	w := window{Bin: b.Bin(c.Along - halfAlong), EndBin: b.Bin(c.Along+halfAlong) + 1}
+	w.Row, w.EndRow = b.RowsAround(phi, halfRPhi*c.InvR)
+	return w
+}
+
+// A doubleRun is the hits of two rows. Most windows span one or two, so taking two at a time keeps
+// the lanes in step.
+type doubleRun struct {
+	Len, Split    int32
+	First, Second int32 // what to add to a count below Split, and to the others
+}
+
+func (r *doubleRun) hit(k int32) int32 { return k + kernel.Select(k < r.Split, r.First, r.Second) }
+
+// next takes two rows off a window. Past [MaxWindowHits] it empties the window.
+func (v *View) next(b *Binning, w *window) doubleRun {
+	one := v.Run(b, w.Row, w.Bin, w.EndBin)
+	r := doubleRun{First: one.Begin, Split: one.End - one.Begin, Len: one.End - one.Begin}
+	if w.Row+1 < w.EndRow {
+		two := v.Run(b, w.Row+1, w.Bin, w.EndBin)
+		r.Second, r.Len = two.Begin-r.Split, r.Split+two.End-two.Begin
+	}
+	w.Row += 2
+	w.Seen += r.Len
+	if w.Seen > MaxWindowHits {
+		w.Row, r.Len = w.EndRow, 0
+	}
+	return r
 }
 
 // insert keeps the best three. Of equal hits the earlier in the grid stays ahead.

@@ -16,6 +16,12 @@ type Hit struct {
 	Index int32
 }
 
+// Polar is a hit's position about the beam line.
+type Polar struct {
+	Phi, R, Z float32
+	Depth     float32 // R on a cylinder or Z on a disc, less the layer's
+}
+
 // Binning divides a layer into rows of phi, and each row into bins along the layer. The hits of a
 // row's bins are contiguous, so a window costs two look-ups a row however long it is.
 type Binning struct {
@@ -46,6 +52,7 @@ func (b *Binning) RowsAround(phi, half float32) (begin, end int32) {
 // View is what kernels read of a grid.
 type View struct {
 	Hits    []Hit     // by event, layer, row, bin, then id
+	Polar   []Polar   // of the same hits
 	Start   []int32   // cell c has Hits[Start[c]:Start[c+1]]
 	Binning []Binning // of each event's layers
 	Layers  int32

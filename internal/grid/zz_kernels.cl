@@ -10,17 +10,17 @@ SG_FN double sgk_from_words(uint high, uint low) { sgk_double d; d.words[0] = lo
 #endif
 #endif
 
-SG_FN int grid_locateHits_item(SG_GLOBAL const uint* a0_Layers, int n0_Layers, SG_GLOBAL const uint* a24_X, SG_GLOBAL const uint* a48_Y, SG_GLOBAL const uint* a72_Z, SG_GLOBAL const uint* a96_Firsts, int n96_Firsts, SG_GLOBAL uint* a120_Event, SG_GLOBAL uint* a144_LayerOf, SG_GLOBAL uint* a168_Counts, int i, int j, int store, SG_GLOBAL uint* out) {
+SG_FN int grid_locateHits_item(SG_GLOBAL const uint* a0_Layers, int n0_Layers, SG_GLOBAL const uint* a48_X, SG_GLOBAL const uint* a72_Y, SG_GLOBAL const uint* a96_Z, SG_GLOBAL const uint* a120_Firsts, int n120_Firsts, SG_GLOBAL uint* a144_Event, SG_GLOBAL uint* a168_LayerOf, SG_GLOBAL uint* a192_Counts, int i, int j, int store, SG_GLOBAL uint* out) {
 	int v2 = (int)((uint)n0_Layers + (uint)1);
-	SG_GLOBAL const uint* v3 = a24_X + (size_t)i * 1;
+	SG_GLOBAL const uint* v3 = a48_X + (size_t)i * 1;
 	float v4 = sg_as_float(v3[0]);
 	float v5 = v4 * v4;
-	SG_GLOBAL const uint* v6 = a48_Y + (size_t)i * 1;
+	SG_GLOBAL const uint* v6 = a72_Y + (size_t)i * 1;
 	float v7 = sg_as_float(v6[0]);
 	float v8 = v7 * v7;
 	float v9 = v5 + v8;
 	float v10 = sg_sqrtf(v9);
-	SG_GLOBAL const uint* v11 = a72_Z + (size_t)i * 1;
+	SG_GLOBAL const uint* v11 = a96_Z + (size_t)i * 1;
 	float v12 = sg_as_float(v11[0]);
 	int v13;
 	float v14;
@@ -128,12 +128,12 @@ SG_FN int grid_locateHits_item(SG_GLOBAL const uint* a0_Layers, int n0_Layers, S
 	goto l7;
 	l7:;
 	{
-		int v58 = v56 < n96_Firsts;
+		int v58 = v56 < n120_Firsts;
 		if (!v58) {
 			{ v57 = v55; }
 			goto l8;
 		}
-		SG_GLOBAL const uint* v59 = a96_Firsts + (size_t)v56 * 1;
+		SG_GLOBAL const uint* v59 = a120_Firsts + (size_t)v56 * 1;
 		int v60 = (int)v59[0];
 		int v61 = v60 <= i;
 		int v62;
@@ -152,29 +152,29 @@ SG_FN int grid_locateHits_item(SG_GLOBAL const uint* a0_Layers, int n0_Layers, S
 		goto l7;
 	}
 	l8:;
-	SG_GLOBAL uint* v65 = a120_Event + (size_t)i * 1;
-	SG_GLOBAL uint* v66 = a144_LayerOf + (size_t)i * 1;
+	SG_GLOBAL uint* v65 = a144_Event + (size_t)i * 1;
+	SG_GLOBAL uint* v66 = a168_LayerOf + (size_t)i * 1;
 	v65[0] = (uint)v57;
 	v66[0] = (uint)v16;
 	int v67 = (int)((uint)v57 * (uint)v2);
 	int v68 = (int)((uint)v16 + (uint)v67);
-	SG_GLOBAL uint* v69 = a168_Counts + (size_t)v68 * 1;
+	SG_GLOBAL uint* v69 = a192_Counts + (size_t)v68 * 1;
 	sg_atomic_add((SG_GLOBAL int*)v69, 1);
 	return 0;
 }
-SG_KERNEL void grid_locateHits(SG_GLOBAL const uint* a0_Layers, int n0_Layers, SG_GLOBAL const uint* a24_X, SG_GLOBAL const uint* a48_Y, SG_GLOBAL const uint* a72_Z, SG_GLOBAL const uint* a96_Firsts, int n96_Firsts, SG_GLOBAL uint* a120_Event, SG_GLOBAL uint* a144_LayerOf, SG_GLOBAL uint* a168_Counts, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void grid_locateHits(SG_GLOBAL const uint* a0_Layers, int n0_Layers, SG_GLOBAL const uint* a48_X, SG_GLOBAL const uint* a72_Y, SG_GLOBAL const uint* a96_Z, SG_GLOBAL const uint* a120_Firsts, int n120_Firsts, SG_GLOBAL uint* a144_Event, SG_GLOBAL uint* a168_LayerOf, SG_GLOBAL uint* a192_Counts, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		grid_locateHits_item(a0_Layers, n0_Layers, a24_X, a48_Y, a72_Z, a96_Firsts, n96_Firsts, a120_Event, a144_LayerOf, a168_Counts, i, 0, 0, 0);
+		grid_locateHits_item(a0_Layers, n0_Layers, a48_X, a72_Y, a96_Z, a120_Firsts, n120_Firsts, a144_Event, a168_LayerOf, a192_Counts, i, 0, 0, 0);
 	}
 }
 
-SG_FN int grid_sizeLayers_item(SG_GLOBAL const uint* a0_Layers, int n0_Layers, SG_GLOBAL const uint* a96_Firsts, SG_GLOBAL const uint* a168_Counts, SG_GLOBAL uint* a192_Binning, int a288_CellsPerHit, int i, int j, int store, SG_GLOBAL uint* out) {
+SG_FN int grid_sizeLayers_item(SG_GLOBAL const uint* a0_Layers, int n0_Layers, SG_GLOBAL const uint* a120_Firsts, SG_GLOBAL const uint* a192_Counts, SG_GLOBAL uint* a216_Binning, int a312_CellsPerHit, int i, int j, int store, SG_GLOBAL uint* out) {
 	int v2 = (uint)2 < 32 ? (int)((uint)n0_Layers << 2) : 0;
 	int v3 = (int)((uint)n0_Layers + (uint)1);
-	SG_GLOBAL const uint* v4 = a96_Firsts + (size_t)i * 1;
+	SG_GLOBAL const uint* v4 = a120_Firsts + (size_t)i * 1;
 	int v5 = (int)v4[0];
-	int v6 = (int)((uint)a288_CellsPerHit * (uint)v5);
+	int v6 = (int)((uint)a312_CellsPerHit * (uint)v5);
 	int v7 = (int)((uint)i * (uint)v2);
 	int v8 = (int)((uint)v6 + (uint)v7);
 	int v9 = (int)((uint)i * (uint)v3);
@@ -190,9 +190,9 @@ SG_FN int grid_sizeLayers_item(SG_GLOBAL const uint* a0_Layers, int n0_Layers, S
 			goto l1;
 		}
 		int v14 = (int)((uint)v9 + (uint)v12);
-		SG_GLOBAL const uint* v15 = a168_Counts + (size_t)v14 * 1;
+		SG_GLOBAL const uint* v15 = a192_Counts + (size_t)v14 * 1;
 		int v16 = (int)v15[0];
-		int v17 = (int)((uint)a288_CellsPerHit * (uint)v16);
+		int v17 = (int)((uint)a312_CellsPerHit * (uint)v16);
 		int v18;
 		int v19;
 		{ v18 = 4; }
@@ -229,7 +229,7 @@ SG_FN int grid_sizeLayers_item(SG_GLOBAL const uint* a0_Layers, int n0_Layers, S
 		l4:;
 		SG_GLOBAL const uint* v31 = a0_Layers + (size_t)v12 * 15;
 		int v32 = (int)((uint)v10 + (uint)v12);
-		SG_GLOBAL uint* v33 = a192_Binning + (size_t)v32 * 6;
+		SG_GLOBAL uint* v33 = a216_Binning + (size_t)v32 * 6;
 		float v34 = v26 / 6.2831855e+00f;
 		float v35 = sg_as_float(v31[3]);
 		float v36 = (float)v30;
@@ -251,26 +251,26 @@ SG_FN int grid_sizeLayers_item(SG_GLOBAL const uint* a0_Layers, int n0_Layers, S
 	l1:;
 	return 0;
 }
-SG_KERNEL void grid_sizeLayers(SG_GLOBAL const uint* a0_Layers, int n0_Layers, SG_GLOBAL const uint* a96_Firsts, SG_GLOBAL const uint* a168_Counts, SG_GLOBAL uint* a192_Binning, int a288_CellsPerHit, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void grid_sizeLayers(SG_GLOBAL const uint* a0_Layers, int n0_Layers, SG_GLOBAL const uint* a120_Firsts, SG_GLOBAL const uint* a192_Counts, SG_GLOBAL uint* a216_Binning, int a312_CellsPerHit, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		grid_sizeLayers_item(a0_Layers, n0_Layers, a96_Firsts, a168_Counts, a192_Binning, a288_CellsPerHit, i, 0, 0, 0);
+		grid_sizeLayers_item(a0_Layers, n0_Layers, a120_Firsts, a192_Counts, a216_Binning, a312_CellsPerHit, i, 0, 0, 0);
 	}
 }
 
-SG_FN int grid_binHits_item(SG_GLOBAL const uint* a0_Layers, int n0_Layers, SG_GLOBAL const uint* a24_X, SG_GLOBAL const uint* a48_Y, SG_GLOBAL const uint* a72_Z, SG_GLOBAL const uint* a120_Event, SG_GLOBAL const uint* a144_LayerOf, SG_GLOBAL const uint* a192_Binning, SG_GLOBAL uint* a216_Keys, SG_GLOBAL uint* a240_Rows, SG_GLOBAL uint* a264_Start, int a292_Outside, int i, int j, int store, SG_GLOBAL uint* out) {
-	SG_GLOBAL const uint* v2 = a144_LayerOf + (size_t)i * 1;
+SG_FN int grid_binHits_item(SG_GLOBAL const uint* a0_Layers, int n0_Layers, SG_GLOBAL const uint* a48_X, SG_GLOBAL const uint* a72_Y, SG_GLOBAL const uint* a96_Z, SG_GLOBAL const uint* a144_Event, SG_GLOBAL const uint* a168_LayerOf, SG_GLOBAL const uint* a216_Binning, SG_GLOBAL uint* a240_Keys, SG_GLOBAL uint* a264_Rows, SG_GLOBAL uint* a288_Start, int a316_Outside, int i, int j, int store, SG_GLOBAL uint* out) {
+	SG_GLOBAL const uint* v2 = a168_LayerOf + (size_t)i * 1;
 	int v3 = (int)v2[0];
 	int v4 = v3 < n0_Layers;
 	int v5;
 	{
 		if (!v4) {
-			{ v5 = a292_Outside; }
+			{ v5 = a316_Outside; }
 			goto l0;
 		}
-		SG_GLOBAL const uint* v6 = a24_X + (size_t)i * 1;
+		SG_GLOBAL const uint* v6 = a48_X + (size_t)i * 1;
 		float v7 = sg_as_float(v6[0]);
-		SG_GLOBAL const uint* v8 = a48_Y + (size_t)i * 1;
+		SG_GLOBAL const uint* v8 = a72_Y + (size_t)i * 1;
 		float v9 = sg_as_float(v8[0]);
 		SG_GLOBAL const uint* v10 = a0_Layers + (size_t)v3 * 15;
 		int v11 = (int)v10[0];
@@ -278,7 +278,7 @@ SG_FN int grid_binHits_item(SG_GLOBAL const uint* a0_Layers, int n0_Layers, SG_G
 		float v13;
 		{
 			if (v12) {
-				SG_GLOBAL const uint* v14 = a72_Z + (size_t)i * 1;
+				SG_GLOBAL const uint* v14 = a96_Z + (size_t)i * 1;
 				float v15 = sg_as_float(v14[0]);
 				{ v13 = v15; }
 				goto l1;
@@ -382,11 +382,11 @@ SG_FN int grid_binHits_item(SG_GLOBAL const uint* a0_Layers, int n0_Layers, SG_G
 			goto l7;
 		}
 		l7:;
-		SG_GLOBAL const uint* v57 = a120_Event + (size_t)i * 1;
+		SG_GLOBAL const uint* v57 = a144_Event + (size_t)i * 1;
 		int v58 = (int)v57[0];
 		int v59 = (int)((uint)n0_Layers * (uint)v58);
 		int v60 = (int)((uint)v3 + (uint)v59);
-		SG_GLOBAL const uint* v61 = a192_Binning + (size_t)v60 * 6;
+		SG_GLOBAL const uint* v61 = a216_Binning + (size_t)v60 * 6;
 		float v62 = sg_as_float(v61[4]);
 		float v63 = sg_as_float(v61[5]);
 		float v64 = v13 - v62;
@@ -432,52 +432,181 @@ SG_FN int grid_binHits_item(SG_GLOBAL const uint* a0_Layers, int n0_Layers, SG_G
 		goto l0;
 	}
 	l0:;
-	SG_GLOBAL uint* v85 = a216_Keys + (size_t)i * 1;
-	SG_GLOBAL uint* v86 = a240_Rows + (size_t)i * 1;
+	SG_GLOBAL uint* v85 = a240_Keys + (size_t)i * 1;
+	SG_GLOBAL uint* v86 = a264_Rows + (size_t)i * 1;
 	v85[0] = (uint)v5;
 	v86[0] = (uint)i;
-	SG_GLOBAL uint* v87 = a264_Start + (size_t)v5 * 1;
+	SG_GLOBAL uint* v87 = a288_Start + (size_t)v5 * 1;
 	sg_atomic_add((SG_GLOBAL int*)v87, 1);
 	return 0;
 }
-SG_KERNEL void grid_binHits(SG_GLOBAL const uint* a0_Layers, int n0_Layers, SG_GLOBAL const uint* a24_X, SG_GLOBAL const uint* a48_Y, SG_GLOBAL const uint* a72_Z, SG_GLOBAL const uint* a120_Event, SG_GLOBAL const uint* a144_LayerOf, SG_GLOBAL const uint* a192_Binning, SG_GLOBAL uint* a216_Keys, SG_GLOBAL uint* a240_Rows, SG_GLOBAL uint* a264_Start, int a292_Outside, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void grid_binHits(SG_GLOBAL const uint* a0_Layers, int n0_Layers, SG_GLOBAL const uint* a48_X, SG_GLOBAL const uint* a72_Y, SG_GLOBAL const uint* a96_Z, SG_GLOBAL const uint* a144_Event, SG_GLOBAL const uint* a168_LayerOf, SG_GLOBAL const uint* a216_Binning, SG_GLOBAL uint* a240_Keys, SG_GLOBAL uint* a264_Rows, SG_GLOBAL uint* a288_Start, int a316_Outside, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		grid_binHits_item(a0_Layers, n0_Layers, a24_X, a48_Y, a72_Z, a120_Event, a144_LayerOf, a192_Binning, a216_Keys, a240_Rows, a264_Start, a292_Outside, i, 0, 0, 0);
+		grid_binHits_item(a0_Layers, n0_Layers, a48_X, a72_Y, a96_Z, a144_Event, a168_LayerOf, a216_Binning, a240_Keys, a264_Rows, a288_Start, a316_Outside, i, 0, 0, 0);
 	}
 }
 
-SG_FN int grid_gatherHits_item(SG_GLOBAL const uint* a24_X, SG_GLOBAL const uint* a48_Y, SG_GLOBAL const uint* a72_Z, SG_GLOBAL const uint* a144_LayerOf, SG_GLOBAL const uint* a240_Rows, SG_GLOBAL uint* a296_Hits, SG_GLOBAL uint* a320_Layer, int i, int j, int store, SG_GLOBAL uint* out) {
-	SG_GLOBAL const uint* v0 = a240_Rows + (size_t)i * 1;
-	int v1 = (int)v0[0];
-	SG_GLOBAL uint* v2 = a296_Hits + (size_t)i * 4;
-	SG_GLOBAL const uint* v3 = a24_X + (size_t)v1 * 1;
-	float v4 = sg_as_float(v3[0]);
-	SG_GLOBAL const uint* v5 = a48_Y + (size_t)v1 * 1;
-	float v6 = sg_as_float(v5[0]);
-	SG_GLOBAL const uint* v7 = a72_Z + (size_t)v1 * 1;
-	float v8 = sg_as_float(v7[0]);
-	v2[0] = sg_as_uint(v4);
-	v2[1] = sg_as_uint(v6);
-	v2[2] = sg_as_uint(v8);
-	v2[3] = (uint)i;
-	SG_GLOBAL uint* v9 = a320_Layer + (size_t)i * 1;
-	SG_GLOBAL const uint* v10 = a144_LayerOf + (size_t)v1 * 1;
-	int v11 = (int)v10[0];
-	v9[0] = (uint)v11;
+SG_FN int grid_gatherHits_item(SG_GLOBAL const uint* a0_Layers, int n0_Layers, float a24_BeamX, float a28_BeamY, SG_GLOBAL const uint* a48_X, SG_GLOBAL const uint* a72_Y, SG_GLOBAL const uint* a96_Z, SG_GLOBAL const uint* a168_LayerOf, SG_GLOBAL const uint* a264_Rows, SG_GLOBAL uint* a320_Hits, SG_GLOBAL uint* a344_Polar, SG_GLOBAL uint* a368_Layer, int i, int j, int store, SG_GLOBAL uint* out) {
+	int v3 = (int)((uint)n0_Layers + (uint)(-1));
+	SG_GLOBAL const uint* v4 = a264_Rows + (size_t)i * 1;
+	int v5 = (int)v4[0];
+	SG_GLOBAL const uint* v6 = a48_X + (size_t)v5 * 1;
+	float v7 = sg_as_float(v6[0]);
+	SG_GLOBAL const uint* v8 = a72_Y + (size_t)v5 * 1;
+	float v9 = sg_as_float(v8[0]);
+	SG_GLOBAL const uint* v10 = a96_Z + (size_t)v5 * 1;
+	float v11 = sg_as_float(v10[0]);
+	SG_GLOBAL uint* v12 = a320_Hits + (size_t)i * 4;
+	v12[0] = sg_as_uint(v7);
+	v12[1] = sg_as_uint(v9);
+	v12[2] = sg_as_uint(v11);
+	v12[3] = (uint)i;
+	SG_GLOBAL const uint* v13 = a168_LayerOf + (size_t)v5 * 1;
+	int v14 = (int)v13[0];
+	int v15 = v14 < v3;
+	int v16;
+	{
+		if (v15) {
+			{ v16 = v14; }
+			goto l0;
+		}
+		{ v16 = v3; }
+		goto l0;
+	}
+	l0:;
+	float v17 = v7 - a24_BeamX;
+	float v18 = v9 - a28_BeamY;
+	float v19 = v17 * v17;
+	float v20 = v18 * v18;
+	float v21 = v19 + v20;
+	float v22 = sg_sqrtf(v21);
+	SG_GLOBAL const uint* v23 = a0_Layers + (size_t)v16 * 15;
+	int v24 = (int)v23[0];
+	int v25 = v24 == 0;
+	float v26;
+	{
+		if (v25) {
+			{ v26 = v22; }
+			goto l1;
+		}
+		{ v26 = v11; }
+		goto l1;
+	}
+	l1:;
+	float v27 = sg_fabsf(v17);
+	float v28 = sg_fabsf(v18);
+	int v29 = v27 < v28;
+	float v30;
+	{
+		if (v29) {
+			{ v30 = v27; }
+			goto l2;
+		}
+		{ v30 = v28; }
+		goto l2;
+	}
+	l2:;
+	int v31 = v28 < v27;
+	float v32;
+	{
+		if (v31) {
+			{ v32 = v27; }
+			goto l3;
+		}
+		{ v32 = v28; }
+		goto l3;
+	}
+	l3:;
+	int v33 = 1e-30f < v32;
+	float v34;
+	{
+		if (v33) {
+			{ v34 = v32; }
+			goto l4;
+		}
+		{ v34 = 1e-30f; }
+		goto l4;
+	}
+	l4:;
+	float v35 = v30 / v34;
+	float v36 = v35 * v35;
+	float v37 = v36 * v36;
+	float v38 = v36 * 1.9993542e-01f;
+	float v39 = v38 + (-3.3333144e-01f);
+	float v40 = v36 * 1.0658923e-01f;
+	float v41 = v40 + (-1.4209223e-01f);
+	float v42 = v37 * v41;
+	float v43 = v39 + v42;
+	float v44 = v36 * 4.3038867e-02f;
+	float v45 = v44 + (-7.537357e-02f);
+	float v46 = v36 * 2.8947142e-03f;
+	float v47 = v46 + (-1.6262842e-02f);
+	float v48 = v37 * v47;
+	float v49 = v45 + v48;
+	float v50 = v37 * v37;
+	float v51 = v49 * v50;
+	float v52 = v43 + v51;
+	float v53 = v36 * v52;
+	float v54 = v53 + 1e+00f;
+	float v55 = v35 * v54;
+	float v56;
+	{
+		if (v29) {
+			float v57 = 1.5707964e+00f - v55;
+			{ v56 = v57; }
+			goto l5;
+		}
+		{ v56 = v55; }
+		goto l5;
+	}
+	l5:;
+	int v58 = v17 < 0e+00f;
+	float v59;
+	{
+		if (v58) {
+			float v60 = 3.1415927e+00f - v56;
+			{ v59 = v60; }
+			goto l6;
+		}
+		{ v59 = v56; }
+		goto l6;
+	}
+	l6:;
+	int v61 = v18 < 0e+00f;
+	float v62;
+	{
+		if (v61) {
+			float v63 = -v59;
+			{ v62 = v63; }
+			goto l7;
+		}
+		{ v62 = v59; }
+		goto l7;
+	}
+	l7:;
+	float v64 = sg_as_float(v23[2]);
+	float v65 = v26 - v64;
+	SG_GLOBAL uint* v66 = a344_Polar + (size_t)i * 4;
+	SG_GLOBAL uint* v67 = a368_Layer + (size_t)i * 1;
+	v66[0] = sg_as_uint(v62);
+	v66[1] = sg_as_uint(v22);
+	v66[2] = sg_as_uint(v11);
+	v66[3] = sg_as_uint(v65);
+	v67[0] = (uint)v14;
 	return 0;
 }
-SG_KERNEL void grid_gatherHits(SG_GLOBAL const uint* a24_X, SG_GLOBAL const uint* a48_Y, SG_GLOBAL const uint* a72_Z, SG_GLOBAL const uint* a144_LayerOf, SG_GLOBAL const uint* a240_Rows, SG_GLOBAL uint* a296_Hits, SG_GLOBAL uint* a320_Layer, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void grid_gatherHits(SG_GLOBAL const uint* a0_Layers, int n0_Layers, float a24_BeamX, float a28_BeamY, SG_GLOBAL const uint* a48_X, SG_GLOBAL const uint* a72_Y, SG_GLOBAL const uint* a96_Z, SG_GLOBAL const uint* a168_LayerOf, SG_GLOBAL const uint* a264_Rows, SG_GLOBAL uint* a320_Hits, SG_GLOBAL uint* a344_Polar, SG_GLOBAL uint* a368_Layer, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		grid_gatherHits_item(a24_X, a48_Y, a72_Z, a144_LayerOf, a240_Rows, a296_Hits, a320_Layer, i, 0, 0, 0);
+		grid_gatherHits_item(a0_Layers, n0_Layers, a24_BeamX, a28_BeamY, a48_X, a72_Y, a96_Z, a168_LayerOf, a264_Rows, a320_Hits, a344_Polar, a368_Layer, i, 0, 0, 0);
 	}
 }
 
-SG_FN int grid_flagUnused_item(SG_GLOBAL const uint* a0_FromHits, SG_GLOBAL const uint* a160_Labels, SG_GLOBAL uint* a184_Places, int i, int j, int store, SG_GLOBAL uint* out) {
+SG_FN int grid_flagUnused_item(SG_GLOBAL const uint* a0_FromHits, SG_GLOBAL const uint* a208_Labels, SG_GLOBAL uint* a232_Places, int i, int j, int store, SG_GLOBAL uint* out) {
 	SG_GLOBAL const uint* v0 = a0_FromHits + (size_t)i * 4;
 	int v1 = (int)v0[3];
-	SG_GLOBAL const uint* v2 = a160_Labels + (size_t)v1 * 1;
+	SG_GLOBAL const uint* v2 = a208_Labels + (size_t)v1 * 1;
 	int v3 = (int)v2[0];
 	int v4 = v3 == 0;
 	int v5;
@@ -490,36 +619,46 @@ SG_FN int grid_flagUnused_item(SG_GLOBAL const uint* a0_FromHits, SG_GLOBAL cons
 		goto l0;
 	}
 	l0:;
-	SG_GLOBAL uint* v6 = a184_Places + (size_t)i * 1;
+	SG_GLOBAL uint* v6 = a232_Places + (size_t)i * 1;
 	v6[0] = (uint)v5;
 	return 0;
 }
-SG_KERNEL void grid_flagUnused(SG_GLOBAL const uint* a0_FromHits, SG_GLOBAL const uint* a160_Labels, SG_GLOBAL uint* a184_Places, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void grid_flagUnused(SG_GLOBAL const uint* a0_FromHits, SG_GLOBAL const uint* a208_Labels, SG_GLOBAL uint* a232_Places, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		grid_flagUnused_item(a0_FromHits, a160_Labels, a184_Places, i, 0, 0, 0);
+		grid_flagUnused_item(a0_FromHits, a208_Labels, a232_Places, i, 0, 0, 0);
 	}
 }
 
-SG_FN int grid_moveHits_item(SG_GLOBAL const uint* a0_FromHits, SG_GLOBAL uint* a80_ToHits, SG_GLOBAL const uint* a184_Places, int i, int j, int store, SG_GLOBAL uint* out) {
-	SG_GLOBAL const uint* v0 = a184_Places + (size_t)i * 1;
+SG_FN int grid_moveHits_item(SG_GLOBAL const uint* a0_FromHits, SG_GLOBAL const uint* a24_FromPolar, SG_GLOBAL uint* a104_ToHits, SG_GLOBAL uint* a128_ToPolar, SG_GLOBAL const uint* a232_Places, int i, int j, int store, SG_GLOBAL uint* out) {
+	SG_GLOBAL const uint* v0 = a232_Places + (size_t)i * 1;
 	int v1 = (int)v0[0];
 	int v2 = (int)((uint)i + (uint)1);
-	SG_GLOBAL const uint* v3 = a184_Places + (size_t)v2 * 1;
+	SG_GLOBAL const uint* v3 = a232_Places + (size_t)v2 * 1;
 	int v4 = (int)v3[0];
 	int v5 = v1 < v4;
 	{
 		if (v5) {
-			SG_GLOBAL uint* v6 = a80_ToHits + (size_t)v1 * 4;
-			SG_GLOBAL const uint* v7 = a0_FromHits + (size_t)i * 4;
-			float v8 = sg_as_float(v7[0]);
-			float v9 = sg_as_float(v7[1]);
-			float v10 = sg_as_float(v7[2]);
-			int v11 = (int)v7[3];
-			v6[0] = sg_as_uint(v8);
-			v6[1] = sg_as_uint(v9);
-			v6[2] = sg_as_uint(v10);
-			v6[3] = (uint)v11;
+			SG_GLOBAL uint* v6 = a104_ToHits + (size_t)v1 * 4;
+			SG_GLOBAL uint* v7 = a128_ToPolar + (size_t)v1 * 4;
+			SG_GLOBAL const uint* v8 = a0_FromHits + (size_t)i * 4;
+			float v9 = sg_as_float(v8[0]);
+			float v10 = sg_as_float(v8[1]);
+			float v11 = sg_as_float(v8[2]);
+			int v12 = (int)v8[3];
+			SG_GLOBAL const uint* v13 = a24_FromPolar + (size_t)i * 4;
+			float v14 = sg_as_float(v13[0]);
+			float v15 = sg_as_float(v13[1]);
+			float v16 = sg_as_float(v13[2]);
+			float v17 = sg_as_float(v13[3]);
+			v6[0] = sg_as_uint(v9);
+			v6[1] = sg_as_uint(v10);
+			v6[2] = sg_as_uint(v11);
+			v6[3] = (uint)v12;
+			v7[0] = sg_as_uint(v14);
+			v7[1] = sg_as_uint(v15);
+			v7[2] = sg_as_uint(v16);
+			v7[3] = sg_as_uint(v17);
 			goto l0;
 		}
 		goto l0;
@@ -527,25 +666,25 @@ SG_FN int grid_moveHits_item(SG_GLOBAL const uint* a0_FromHits, SG_GLOBAL uint* 
 	l0:;
 	return 0;
 }
-SG_KERNEL void grid_moveHits(SG_GLOBAL const uint* a0_FromHits, SG_GLOBAL uint* a80_ToHits, SG_GLOBAL const uint* a184_Places, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void grid_moveHits(SG_GLOBAL const uint* a0_FromHits, SG_GLOBAL const uint* a24_FromPolar, SG_GLOBAL uint* a104_ToHits, SG_GLOBAL uint* a128_ToPolar, SG_GLOBAL const uint* a232_Places, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		grid_moveHits_item(a0_FromHits, a80_ToHits, a184_Places, i, 0, 0, 0);
+		grid_moveHits_item(a0_FromHits, a24_FromPolar, a104_ToHits, a128_ToPolar, a232_Places, i, 0, 0, 0);
 	}
 }
 
-SG_FN int grid_moveCells_item(SG_GLOBAL const uint* a24_FromStart, int n24_FromStart, SG_GLOBAL uint* a104_ToStart, SG_GLOBAL const uint* a184_Places, SG_GLOBAL uint* a208_Left, int i, int j, int store, SG_GLOBAL uint* out) {
-	int v1 = (int)((uint)n24_FromStart + (uint)(-1));
-	SG_GLOBAL const uint* v2 = a24_FromStart + (size_t)i * 1;
+SG_FN int grid_moveCells_item(SG_GLOBAL const uint* a48_FromStart, int n48_FromStart, SG_GLOBAL uint* a152_ToStart, SG_GLOBAL const uint* a232_Places, SG_GLOBAL uint* a256_Left, int i, int j, int store, SG_GLOBAL uint* out) {
+	int v1 = (int)((uint)n48_FromStart + (uint)(-1));
+	SG_GLOBAL const uint* v2 = a48_FromStart + (size_t)i * 1;
 	int v3 = (int)v2[0];
-	SG_GLOBAL const uint* v4 = a184_Places + (size_t)v3 * 1;
+	SG_GLOBAL const uint* v4 = a232_Places + (size_t)v3 * 1;
 	int v5 = (int)v4[0];
-	SG_GLOBAL uint* v6 = a104_ToStart + (size_t)i * 1;
+	SG_GLOBAL uint* v6 = a152_ToStart + (size_t)i * 1;
 	v6[0] = (uint)v5;
 	int v7 = i == v1;
 	{
 		if (v7) {
-			SG_GLOBAL uint* v8 = a208_Left + (size_t)0 * 1;
+			SG_GLOBAL uint* v8 = a256_Left + (size_t)0 * 1;
 			v8[0] = (uint)v5;
 			goto l0;
 		}
@@ -554,9 +693,9 @@ SG_FN int grid_moveCells_item(SG_GLOBAL const uint* a24_FromStart, int n24_FromS
 	l0:;
 	return 0;
 }
-SG_KERNEL void grid_moveCells(SG_GLOBAL const uint* a24_FromStart, int n24_FromStart, SG_GLOBAL uint* a104_ToStart, SG_GLOBAL const uint* a184_Places, SG_GLOBAL uint* a208_Left, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void grid_moveCells(SG_GLOBAL const uint* a48_FromStart, int n48_FromStart, SG_GLOBAL uint* a152_ToStart, SG_GLOBAL const uint* a232_Places, SG_GLOBAL uint* a256_Left, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		grid_moveCells_item(a24_FromStart, n24_FromStart, a104_ToStart, a184_Places, a208_Left, i, 0, 0, 0);
+		grid_moveCells_item(a48_FromStart, n48_FromStart, a152_ToStart, a232_Places, a256_Left, i, 0, 0, 0);
 	}
 }

@@ -23,20 +23,20 @@ var locateHitsKernel = device.Map[buildArgs]{Kernel: device.Kernel{
 	Params: []device.Param{
 		{Name: "Layers", Offset: 0, Kind: device.BufferParam},
 		{Name: "Layers", Offset: 0, Kind: device.LengthParam},
-		{Name: "X", Offset: 24, Kind: device.BufferParam},
-		{Name: "Y", Offset: 48, Kind: device.BufferParam},
-		{Name: "Z", Offset: 72, Kind: device.BufferParam},
-		{Name: "Firsts", Offset: 96, Kind: device.BufferParam},
-		{Name: "Firsts", Offset: 96, Kind: device.LengthParam},
-		{Name: "Event", Offset: 120, Kind: device.BufferParam},
-		{Name: "LayerOf", Offset: 144, Kind: device.BufferParam},
-		{Name: "Counts", Offset: 168, Kind: device.BufferParam},
+		{Name: "X", Offset: 48, Kind: device.BufferParam},
+		{Name: "Y", Offset: 72, Kind: device.BufferParam},
+		{Name: "Z", Offset: 96, Kind: device.BufferParam},
+		{Name: "Firsts", Offset: 120, Kind: device.BufferParam},
+		{Name: "Firsts", Offset: 120, Kind: device.LengthParam},
+		{Name: "Event", Offset: 144, Kind: device.BufferParam},
+		{Name: "LayerOf", Offset: 168, Kind: device.BufferParam},
+		{Name: "Counts", Offset: 192, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [344]byte = [unsafe.Sizeof(buildArgs{})]byte{}
+	_ [392]byte = [unsafe.Sizeof(buildArgs{})]byte{}
 )
 
 func locateHitsReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -57,16 +57,16 @@ var sizeLayersKernel = device.Map[buildArgs]{Kernel: device.Kernel{
 	Params: []device.Param{
 		{Name: "Layers", Offset: 0, Kind: device.BufferParam},
 		{Name: "Layers", Offset: 0, Kind: device.LengthParam},
-		{Name: "Firsts", Offset: 96, Kind: device.BufferParam},
-		{Name: "Counts", Offset: 168, Kind: device.BufferParam},
-		{Name: "Binning", Offset: 192, Kind: device.BufferParam},
-		{Name: "CellsPerHit", Offset: 288, Kind: device.WordParam},
+		{Name: "Firsts", Offset: 120, Kind: device.BufferParam},
+		{Name: "Counts", Offset: 192, Kind: device.BufferParam},
+		{Name: "Binning", Offset: 216, Kind: device.BufferParam},
+		{Name: "CellsPerHit", Offset: 312, Kind: device.WordParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [344]byte = [unsafe.Sizeof(buildArgs{})]byte{}
+	_ [392]byte = [unsafe.Sizeof(buildArgs{})]byte{}
 )
 
 func sizeLayersReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -87,22 +87,22 @@ var binHitsKernel = device.Map[buildArgs]{Kernel: device.Kernel{
 	Params: []device.Param{
 		{Name: "Layers", Offset: 0, Kind: device.BufferParam},
 		{Name: "Layers", Offset: 0, Kind: device.LengthParam},
-		{Name: "X", Offset: 24, Kind: device.BufferParam},
-		{Name: "Y", Offset: 48, Kind: device.BufferParam},
-		{Name: "Z", Offset: 72, Kind: device.BufferParam},
-		{Name: "Event", Offset: 120, Kind: device.BufferParam},
-		{Name: "LayerOf", Offset: 144, Kind: device.BufferParam},
-		{Name: "Binning", Offset: 192, Kind: device.BufferParam},
-		{Name: "Keys", Offset: 216, Kind: device.BufferParam},
-		{Name: "Rows", Offset: 240, Kind: device.BufferParam},
-		{Name: "Start", Offset: 264, Kind: device.BufferParam},
-		{Name: "Outside", Offset: 292, Kind: device.WordParam},
+		{Name: "X", Offset: 48, Kind: device.BufferParam},
+		{Name: "Y", Offset: 72, Kind: device.BufferParam},
+		{Name: "Z", Offset: 96, Kind: device.BufferParam},
+		{Name: "Event", Offset: 144, Kind: device.BufferParam},
+		{Name: "LayerOf", Offset: 168, Kind: device.BufferParam},
+		{Name: "Binning", Offset: 216, Kind: device.BufferParam},
+		{Name: "Keys", Offset: 240, Kind: device.BufferParam},
+		{Name: "Rows", Offset: 264, Kind: device.BufferParam},
+		{Name: "Start", Offset: 288, Kind: device.BufferParam},
+		{Name: "Outside", Offset: 316, Kind: device.WordParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [344]byte = [unsafe.Sizeof(buildArgs{})]byte{}
+	_ [392]byte = [unsafe.Sizeof(buildArgs{})]byte{}
 )
 
 func binHitsReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -121,19 +121,24 @@ var gatherHitsKernel = device.Map[buildArgs]{Kernel: device.Kernel{
 	Reference: gatherHitsReference,
 	Generic:   gatherHitsGeneric,
 	Params: []device.Param{
-		{Name: "X", Offset: 24, Kind: device.BufferParam},
-		{Name: "Y", Offset: 48, Kind: device.BufferParam},
-		{Name: "Z", Offset: 72, Kind: device.BufferParam},
-		{Name: "LayerOf", Offset: 144, Kind: device.BufferParam},
-		{Name: "Rows", Offset: 240, Kind: device.BufferParam},
-		{Name: "Hits", Offset: 296, Kind: device.BufferParam},
-		{Name: "Layer", Offset: 320, Kind: device.BufferParam},
+		{Name: "Layers", Offset: 0, Kind: device.BufferParam},
+		{Name: "Layers", Offset: 0, Kind: device.LengthParam},
+		{Name: "Beam.X", Offset: 24, Kind: device.WordParam},
+		{Name: "Beam.Y", Offset: 28, Kind: device.WordParam},
+		{Name: "X", Offset: 48, Kind: device.BufferParam},
+		{Name: "Y", Offset: 72, Kind: device.BufferParam},
+		{Name: "Z", Offset: 96, Kind: device.BufferParam},
+		{Name: "LayerOf", Offset: 168, Kind: device.BufferParam},
+		{Name: "Rows", Offset: 264, Kind: device.BufferParam},
+		{Name: "Hits", Offset: 320, Kind: device.BufferParam},
+		{Name: "Polar", Offset: 344, Kind: device.BufferParam},
+		{Name: "Layer", Offset: 368, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [344]byte = [unsafe.Sizeof(buildArgs{})]byte{}
+	_ [392]byte = [unsafe.Sizeof(buildArgs{})]byte{}
 )
 
 func gatherHitsReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -153,14 +158,14 @@ var flagUnusedKernel = device.Map[removeArgs]{Kernel: device.Kernel{
 	Generic:   flagUnusedGeneric,
 	Params: []device.Param{
 		{Name: "From.Hits", Offset: 0, Kind: device.BufferParam},
-		{Name: "Labels", Offset: 160, Kind: device.BufferParam},
-		{Name: "Places", Offset: 184, Kind: device.BufferParam},
+		{Name: "Labels", Offset: 208, Kind: device.BufferParam},
+		{Name: "Places", Offset: 232, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [232]byte = [unsafe.Sizeof(removeArgs{})]byte{}
+	_ [280]byte = [unsafe.Sizeof(removeArgs{})]byte{}
 )
 
 func flagUnusedReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -180,14 +185,16 @@ var moveHitsKernel = device.Map[removeArgs]{Kernel: device.Kernel{
 	Generic:   moveHitsGeneric,
 	Params: []device.Param{
 		{Name: "From.Hits", Offset: 0, Kind: device.BufferParam},
-		{Name: "To.Hits", Offset: 80, Kind: device.BufferParam},
-		{Name: "Places", Offset: 184, Kind: device.BufferParam},
+		{Name: "From.Polar", Offset: 24, Kind: device.BufferParam},
+		{Name: "To.Hits", Offset: 104, Kind: device.BufferParam},
+		{Name: "To.Polar", Offset: 128, Kind: device.BufferParam},
+		{Name: "Places", Offset: 232, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [232]byte = [unsafe.Sizeof(removeArgs{})]byte{}
+	_ [280]byte = [unsafe.Sizeof(removeArgs{})]byte{}
 )
 
 func moveHitsReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -206,17 +213,17 @@ var moveCellsKernel = device.Map[removeArgs]{Kernel: device.Kernel{
 	Reference: moveCellsReference,
 	Generic:   moveCellsGeneric,
 	Params: []device.Param{
-		{Name: "From.Start", Offset: 24, Kind: device.BufferParam},
-		{Name: "From.Start", Offset: 24, Kind: device.LengthParam},
-		{Name: "To.Start", Offset: 104, Kind: device.BufferParam},
-		{Name: "Places", Offset: 184, Kind: device.BufferParam},
-		{Name: "Left", Offset: 208, Kind: device.BufferParam},
+		{Name: "From.Start", Offset: 48, Kind: device.BufferParam},
+		{Name: "From.Start", Offset: 48, Kind: device.LengthParam},
+		{Name: "To.Start", Offset: 152, Kind: device.BufferParam},
+		{Name: "Places", Offset: 232, Kind: device.BufferParam},
+		{Name: "Left", Offset: 256, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [232]byte = [unsafe.Sizeof(removeArgs{})]byte{}
+	_ [280]byte = [unsafe.Sizeof(removeArgs{})]byte{}
 )
 
 func moveCellsReference(zzChunk *device.Chunk) (zzRows int32) {

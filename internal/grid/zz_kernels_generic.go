@@ -11,27 +11,27 @@ import (
 )
 
 func locateHitsGeneric(c *device.Chunk) (rows int32) {
-	s0 := *(*[][15]uint32)(unsafe.Add(c.Args, 0))          // Layers
-	s24 := *(*[][1]uint32)(unsafe.Add(c.Args, 24))         // X
-	s48 := *(*[][1]uint32)(unsafe.Add(c.Args, 48))         // Y
-	s72 := *(*[][1]uint32)(unsafe.Add(c.Args, 72))         // Z
-	s96 := *(*[][1]uint32)(unsafe.Add(c.Args, 96))         // Firsts
-	s120 := *(*[][1]uint32)(unsafe.Add(c.Args, 120))       // Event
-	s144 := *(*[][1]uint32)(unsafe.Add(c.Args, 144))       // LayerOf
-	s168 := *(*[][1]uint32)(unsafe.Add(c.Args, 168))       // Counts
-	v0 := int32(len(*(*[]uint32)(unsafe.Add(c.Args, 0))))  // Layers
-	v1 := int32(len(*(*[]uint32)(unsafe.Add(c.Args, 96)))) // Firsts
+	s0 := *(*[][15]uint32)(unsafe.Add(c.Args, 0))           // Layers
+	s48 := *(*[][1]uint32)(unsafe.Add(c.Args, 48))          // X
+	s72 := *(*[][1]uint32)(unsafe.Add(c.Args, 72))          // Y
+	s96 := *(*[][1]uint32)(unsafe.Add(c.Args, 96))          // Z
+	s120 := *(*[][1]uint32)(unsafe.Add(c.Args, 120))        // Firsts
+	s144 := *(*[][1]uint32)(unsafe.Add(c.Args, 144))        // Event
+	s168 := *(*[][1]uint32)(unsafe.Add(c.Args, 168))        // LayerOf
+	s192 := *(*[][1]uint32)(unsafe.Add(c.Args, 192))        // Counts
+	v0 := int32(len(*(*[]uint32)(unsafe.Add(c.Args, 0))))   // Layers
+	v1 := int32(len(*(*[]uint32)(unsafe.Add(c.Args, 120)))) // Firsts
 	v2 := v0 + int32(1)
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v3 := &s24[uint32(i)]
+		v3 := &s48[uint32(i)]
 		v4 := *(*float32)(unsafe.Pointer(&v3[0]))
 		v5 := float32(v4 * v4)
-		v6 := &s48[uint32(i)]
+		v6 := &s72[uint32(i)]
 		v7 := *(*float32)(unsafe.Pointer(&v6[0]))
 		v8 := float32(v7 * v7)
 		v9 := float32(v5 + v8)
 		v10 := float32(math.Sqrt(float64(v9)))
-		v11 := &s72[uint32(i)]
+		v11 := &s96[uint32(i)]
 		v12 := *(*float32)(unsafe.Pointer(&v11[0]))
 		var v13 int32
 		var v14 float32
@@ -150,7 +150,7 @@ func locateHitsGeneric(c *device.Chunk) (rows int32) {
 				v57 = v55
 				goto l8
 			}
-			v59 := &s96[uint32(v56)]
+			v59 := &s120[uint32(v56)]
 			v60 := *(*int32)(unsafe.Pointer(&v59[0]))
 			v61 := v60 <= i
 			var v62 int32
@@ -169,13 +169,13 @@ func locateHitsGeneric(c *device.Chunk) (rows int32) {
 			goto l7
 		}
 	l8:
-		v65 := &s120[uint32(i)]
-		v66 := &s144[uint32(i)]
+		v65 := &s144[uint32(i)]
+		v66 := &s168[uint32(i)]
 		*(*int32)(unsafe.Pointer(&v65[0])) = v57
 		*(*int32)(unsafe.Pointer(&v66[0])) = v16
 		v67 := v57 * v2
 		v68 := v16 + v67
-		v69 := &s168[uint32(v68)]
+		v69 := &s192[uint32(v68)]
 		if word := (*int32)(unsafe.Pointer(&v69[0])); c.Alone != 0 {
 			*word += int32(1)
 		} else {
@@ -188,15 +188,15 @@ func locateHitsGeneric(c *device.Chunk) (rows int32) {
 
 func sizeLayersGeneric(c *device.Chunk) (rows int32) {
 	s0 := *(*[][15]uint32)(unsafe.Add(c.Args, 0))         // Layers
-	s96 := *(*[][1]uint32)(unsafe.Add(c.Args, 96))        // Firsts
-	s168 := *(*[][1]uint32)(unsafe.Add(c.Args, 168))      // Counts
-	s192 := *(*[][6]uint32)(unsafe.Add(c.Args, 192))      // Binning
+	s120 := *(*[][1]uint32)(unsafe.Add(c.Args, 120))      // Firsts
+	s192 := *(*[][1]uint32)(unsafe.Add(c.Args, 192))      // Counts
+	s216 := *(*[][6]uint32)(unsafe.Add(c.Args, 216))      // Binning
 	v0 := int32(len(*(*[]uint32)(unsafe.Add(c.Args, 0)))) // Layers
-	v1 := *(*int32)(unsafe.Add(c.Args, 288))              // CellsPerHit
+	v1 := *(*int32)(unsafe.Add(c.Args, 312))              // CellsPerHit
 	v2 := v0 << uint32(2)
 	v3 := v0 + int32(1)
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v4 := &s96[uint32(i)]
+		v4 := &s120[uint32(i)]
 		v5 := *(*int32)(unsafe.Pointer(&v4[0]))
 		v6 := v1 * v5
 		v7 := i * v2
@@ -214,7 +214,7 @@ func sizeLayersGeneric(c *device.Chunk) (rows int32) {
 				goto l1
 			}
 			v14 := v9 + v12
-			v15 := &s168[uint32(v14)]
+			v15 := &s192[uint32(v14)]
 			v16 := *(*int32)(unsafe.Pointer(&v15[0]))
 			v17 := v1 * v16
 			var v18 int32
@@ -256,7 +256,7 @@ func sizeLayersGeneric(c *device.Chunk) (rows int32) {
 		l4:
 			v31 := &s0[uint32(v12)]
 			v32 := v10 + v12
-			v33 := &s192[uint32(v32)]
+			v33 := &s216[uint32(v32)]
 			v34 := float32(v26 / float32(6.2831855))
 			v35 := *(*float32)(unsafe.Pointer(&v31[3]))
 			v36 := float32(v30)
@@ -283,19 +283,19 @@ func sizeLayersGeneric(c *device.Chunk) (rows int32) {
 
 func binHitsGeneric(c *device.Chunk) (rows int32) {
 	s0 := *(*[][15]uint32)(unsafe.Add(c.Args, 0))         // Layers
-	s24 := *(*[][1]uint32)(unsafe.Add(c.Args, 24))        // X
-	s48 := *(*[][1]uint32)(unsafe.Add(c.Args, 48))        // Y
-	s72 := *(*[][1]uint32)(unsafe.Add(c.Args, 72))        // Z
-	s120 := *(*[][1]uint32)(unsafe.Add(c.Args, 120))      // Event
-	s144 := *(*[][1]uint32)(unsafe.Add(c.Args, 144))      // LayerOf
-	s192 := *(*[][6]uint32)(unsafe.Add(c.Args, 192))      // Binning
-	s216 := *(*[][1]uint32)(unsafe.Add(c.Args, 216))      // Keys
-	s240 := *(*[][1]uint32)(unsafe.Add(c.Args, 240))      // Rows
-	s264 := *(*[][1]uint32)(unsafe.Add(c.Args, 264))      // Start
-	v0 := *(*int32)(unsafe.Add(c.Args, 292))              // Outside
+	s48 := *(*[][1]uint32)(unsafe.Add(c.Args, 48))        // X
+	s72 := *(*[][1]uint32)(unsafe.Add(c.Args, 72))        // Y
+	s96 := *(*[][1]uint32)(unsafe.Add(c.Args, 96))        // Z
+	s144 := *(*[][1]uint32)(unsafe.Add(c.Args, 144))      // Event
+	s168 := *(*[][1]uint32)(unsafe.Add(c.Args, 168))      // LayerOf
+	s216 := *(*[][6]uint32)(unsafe.Add(c.Args, 216))      // Binning
+	s240 := *(*[][1]uint32)(unsafe.Add(c.Args, 240))      // Keys
+	s264 := *(*[][1]uint32)(unsafe.Add(c.Args, 264))      // Rows
+	s288 := *(*[][1]uint32)(unsafe.Add(c.Args, 288))      // Start
+	v0 := *(*int32)(unsafe.Add(c.Args, 316))              // Outside
 	v1 := int32(len(*(*[]uint32)(unsafe.Add(c.Args, 0)))) // Layers
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v2 := &s144[uint32(i)]
+		v2 := &s168[uint32(i)]
 		v3 := *(*int32)(unsafe.Pointer(&v2[0]))
 		v4 := v3 < v1
 		var v5 int32
@@ -304,9 +304,9 @@ func binHitsGeneric(c *device.Chunk) (rows int32) {
 				v5 = v0
 				goto l0
 			}
-			v6 := &s24[uint32(i)]
+			v6 := &s48[uint32(i)]
 			v7 := *(*float32)(unsafe.Pointer(&v6[0]))
-			v8 := &s48[uint32(i)]
+			v8 := &s72[uint32(i)]
 			v9 := *(*float32)(unsafe.Pointer(&v8[0]))
 			v10 := &s0[uint32(v3)]
 			v11 := *(*int32)(unsafe.Pointer(&v10[0]))
@@ -314,7 +314,7 @@ func binHitsGeneric(c *device.Chunk) (rows int32) {
 			var v13 float32
 			{
 				if v12 {
-					v14 := &s72[uint32(i)]
+					v14 := &s96[uint32(i)]
 					v15 := *(*float32)(unsafe.Pointer(&v14[0]))
 					v13 = v15
 					goto l1
@@ -418,11 +418,11 @@ func binHitsGeneric(c *device.Chunk) (rows int32) {
 				goto l7
 			}
 		l7:
-			v57 := &s120[uint32(i)]
+			v57 := &s144[uint32(i)]
 			v58 := *(*int32)(unsafe.Pointer(&v57[0]))
 			v59 := v1 * v58
 			v60 := v3 + v59
-			v61 := &s192[uint32(v60)]
+			v61 := &s216[uint32(v60)]
 			v62 := *(*float32)(unsafe.Pointer(&v61[4]))
 			v63 := *(*float32)(unsafe.Pointer(&v61[5]))
 			v64 := float32(v13 - v62)
@@ -474,11 +474,11 @@ func binHitsGeneric(c *device.Chunk) (rows int32) {
 			goto l0
 		}
 	l0:
-		v85 := &s216[uint32(i)]
-		v86 := &s240[uint32(i)]
+		v85 := &s240[uint32(i)]
+		v86 := &s264[uint32(i)]
 		*(*int32)(unsafe.Pointer(&v85[0])) = v5
 		*(*int32)(unsafe.Pointer(&v86[0])) = i
-		v87 := &s264[uint32(v5)]
+		v87 := &s288[uint32(v5)]
 		if word := (*int32)(unsafe.Pointer(&v87[0])); c.Alone != 0 {
 			*word += int32(1)
 		} else {
@@ -490,31 +490,165 @@ func binHitsGeneric(c *device.Chunk) (rows int32) {
 }
 
 func gatherHitsGeneric(c *device.Chunk) (rows int32) {
-	s24 := *(*[][1]uint32)(unsafe.Add(c.Args, 24))   // X
-	s48 := *(*[][1]uint32)(unsafe.Add(c.Args, 48))   // Y
-	s72 := *(*[][1]uint32)(unsafe.Add(c.Args, 72))   // Z
-	s144 := *(*[][1]uint32)(unsafe.Add(c.Args, 144)) // LayerOf
-	s240 := *(*[][1]uint32)(unsafe.Add(c.Args, 240)) // Rows
-	s296 := *(*[][4]uint32)(unsafe.Add(c.Args, 296)) // Hits
-	s320 := *(*[][1]uint32)(unsafe.Add(c.Args, 320)) // Layer
+	s0 := *(*[][15]uint32)(unsafe.Add(c.Args, 0))         // Layers
+	s48 := *(*[][1]uint32)(unsafe.Add(c.Args, 48))        // X
+	s72 := *(*[][1]uint32)(unsafe.Add(c.Args, 72))        // Y
+	s96 := *(*[][1]uint32)(unsafe.Add(c.Args, 96))        // Z
+	s168 := *(*[][1]uint32)(unsafe.Add(c.Args, 168))      // LayerOf
+	s264 := *(*[][1]uint32)(unsafe.Add(c.Args, 264))      // Rows
+	s320 := *(*[][4]uint32)(unsafe.Add(c.Args, 320))      // Hits
+	s344 := *(*[][4]uint32)(unsafe.Add(c.Args, 344))      // Polar
+	s368 := *(*[][1]uint32)(unsafe.Add(c.Args, 368))      // Layer
+	v0 := *(*float32)(unsafe.Add(c.Args, 24))             // Beam.X
+	v1 := *(*float32)(unsafe.Add(c.Args, 28))             // Beam.Y
+	v2 := int32(len(*(*[]uint32)(unsafe.Add(c.Args, 0)))) // Layers
+	v3 := v2 + int32(-1)
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v0 := &s240[uint32(i)]
-		v1 := *(*int32)(unsafe.Pointer(&v0[0]))
-		v2 := &s296[uint32(i)]
-		v3 := &s24[uint32(v1)]
-		v4 := *(*float32)(unsafe.Pointer(&v3[0]))
-		v5 := &s48[uint32(v1)]
-		v6 := *(*float32)(unsafe.Pointer(&v5[0]))
-		v7 := &s72[uint32(v1)]
-		v8 := *(*float32)(unsafe.Pointer(&v7[0]))
-		*(*float32)(unsafe.Pointer(&v2[0])) = v4
-		*(*float32)(unsafe.Pointer(&v2[1])) = v6
-		*(*float32)(unsafe.Pointer(&v2[2])) = v8
-		*(*int32)(unsafe.Pointer(&v2[3])) = i
-		v9 := &s320[uint32(i)]
-		v10 := &s144[uint32(v1)]
-		v11 := *(*int32)(unsafe.Pointer(&v10[0]))
-		*(*int32)(unsafe.Pointer(&v9[0])) = v11
+		v4 := &s264[uint32(i)]
+		v5 := *(*int32)(unsafe.Pointer(&v4[0]))
+		v6 := &s48[uint32(v5)]
+		v7 := *(*float32)(unsafe.Pointer(&v6[0]))
+		v8 := &s72[uint32(v5)]
+		v9 := *(*float32)(unsafe.Pointer(&v8[0]))
+		v10 := &s96[uint32(v5)]
+		v11 := *(*float32)(unsafe.Pointer(&v10[0]))
+		v12 := &s320[uint32(i)]
+		*(*float32)(unsafe.Pointer(&v12[0])) = v7
+		*(*float32)(unsafe.Pointer(&v12[1])) = v9
+		*(*float32)(unsafe.Pointer(&v12[2])) = v11
+		*(*int32)(unsafe.Pointer(&v12[3])) = i
+		v13 := &s168[uint32(v5)]
+		v14 := *(*int32)(unsafe.Pointer(&v13[0]))
+		v15 := v14 < v3
+		var v16 int32
+		{
+			if v15 {
+				v16 = v14
+				goto l0
+			}
+			v16 = v3
+			goto l0
+		}
+	l0:
+		v17 := float32(v7 - v0)
+		v18 := float32(v9 - v1)
+		v19 := float32(v17 * v17)
+		v20 := float32(v18 * v18)
+		v21 := float32(v19 + v20)
+		v22 := float32(math.Sqrt(float64(v21)))
+		v23 := &s0[uint32(v16)]
+		v24 := *(*int32)(unsafe.Pointer(&v23[0]))
+		v25 := v24 == int32(0)
+		var v26 float32
+		{
+			if v25 {
+				v26 = v22
+				goto l1
+			}
+			v26 = v11
+			goto l1
+		}
+	l1:
+		v27 := float32(math.Abs(float64(v17)))
+		v28 := float32(math.Abs(float64(v18)))
+		v29 := v27 < v28
+		var v30 float32
+		{
+			if v29 {
+				v30 = v27
+				goto l2
+			}
+			v30 = v28
+			goto l2
+		}
+	l2:
+		v31 := v28 < v27
+		var v32 float32
+		{
+			if v31 {
+				v32 = v27
+				goto l3
+			}
+			v32 = v28
+			goto l3
+		}
+	l3:
+		v33 := float32(1e-30) < v32
+		var v34 float32
+		{
+			if v33 {
+				v34 = v32
+				goto l4
+			}
+			v34 = float32(1e-30)
+			goto l4
+		}
+	l4:
+		v35 := float32(v30 / v34)
+		v36 := float32(v35 * v35)
+		v37 := float32(v36 * v36)
+		v38 := float32(v36 * float32(0.19993542))
+		v39 := float32(v38 + float32(-0.33333144))
+		v40 := float32(v36 * float32(0.10658923))
+		v41 := float32(v40 + float32(-0.14209223))
+		v42 := float32(v37 * v41)
+		v43 := float32(v39 + v42)
+		v44 := float32(v36 * float32(0.043038867))
+		v45 := float32(v44 + float32(-0.07537357))
+		v46 := float32(v36 * float32(0.0028947142))
+		v47 := float32(v46 + float32(-0.016262842))
+		v48 := float32(v37 * v47)
+		v49 := float32(v45 + v48)
+		v50 := float32(v37 * v37)
+		v51 := float32(v49 * v50)
+		v52 := float32(v43 + v51)
+		v53 := float32(v36 * v52)
+		v54 := float32(v53 + float32(1))
+		v55 := float32(v35 * v54)
+		var v56 float32
+		{
+			if v29 {
+				v57 := float32(float32(1.5707964) - v55)
+				v56 = v57
+				goto l5
+			}
+			v56 = v55
+			goto l5
+		}
+	l5:
+		v58 := v17 < float32(0)
+		var v59 float32
+		{
+			if v58 {
+				v60 := float32(float32(3.1415927) - v56)
+				v59 = v60
+				goto l6
+			}
+			v59 = v56
+			goto l6
+		}
+	l6:
+		v61 := v18 < float32(0)
+		var v62 float32
+		{
+			if v61 {
+				v63 := float32(-v59)
+				v62 = v63
+				goto l7
+			}
+			v62 = v59
+			goto l7
+		}
+	l7:
+		v64 := *(*float32)(unsafe.Pointer(&v23[2]))
+		v65 := float32(v26 - v64)
+		v66 := &s344[uint32(i)]
+		v67 := &s368[uint32(i)]
+		*(*float32)(unsafe.Pointer(&v66[0])) = v62
+		*(*float32)(unsafe.Pointer(&v66[1])) = v22
+		*(*float32)(unsafe.Pointer(&v66[2])) = v11
+		*(*float32)(unsafe.Pointer(&v66[3])) = v65
+		*(*int32)(unsafe.Pointer(&v67[0])) = v14
 		continue
 	}
 	return rows
@@ -522,12 +656,12 @@ func gatherHitsGeneric(c *device.Chunk) (rows int32) {
 
 func flagUnusedGeneric(c *device.Chunk) (rows int32) {
 	s0 := *(*[][4]uint32)(unsafe.Add(c.Args, 0))     // From.Hits
-	s160 := *(*[][1]uint32)(unsafe.Add(c.Args, 160)) // Labels
-	s184 := *(*[][1]uint32)(unsafe.Add(c.Args, 184)) // Places
+	s208 := *(*[][1]uint32)(unsafe.Add(c.Args, 208)) // Labels
+	s232 := *(*[][1]uint32)(unsafe.Add(c.Args, 232)) // Places
 	for i, end := c.Begin, c.End; i < end; i++ {
 		v0 := &s0[uint32(i)]
 		v1 := *(*int32)(unsafe.Pointer(&v0[3]))
-		v2 := &s160[uint32(v1)]
+		v2 := &s208[uint32(v1)]
 		v3 := *(*int32)(unsafe.Pointer(&v2[0]))
 		v4 := v3 == int32(0)
 		var v5 int32
@@ -540,7 +674,7 @@ func flagUnusedGeneric(c *device.Chunk) (rows int32) {
 			goto l0
 		}
 	l0:
-		v6 := &s184[uint32(i)]
+		v6 := &s232[uint32(i)]
 		*(*int32)(unsafe.Pointer(&v6[0])) = v5
 		continue
 	}
@@ -549,27 +683,39 @@ func flagUnusedGeneric(c *device.Chunk) (rows int32) {
 
 func moveHitsGeneric(c *device.Chunk) (rows int32) {
 	s0 := *(*[][4]uint32)(unsafe.Add(c.Args, 0))     // From.Hits
-	s80 := *(*[][4]uint32)(unsafe.Add(c.Args, 80))   // To.Hits
-	s184 := *(*[][1]uint32)(unsafe.Add(c.Args, 184)) // Places
+	s24 := *(*[][4]uint32)(unsafe.Add(c.Args, 24))   // From.Polar
+	s104 := *(*[][4]uint32)(unsafe.Add(c.Args, 104)) // To.Hits
+	s128 := *(*[][4]uint32)(unsafe.Add(c.Args, 128)) // To.Polar
+	s232 := *(*[][1]uint32)(unsafe.Add(c.Args, 232)) // Places
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v0 := &s184[uint32(i)]
+		v0 := &s232[uint32(i)]
 		v1 := *(*int32)(unsafe.Pointer(&v0[0]))
 		v2 := i + int32(1)
-		v3 := &s184[uint32(v2)]
+		v3 := &s232[uint32(v2)]
 		v4 := *(*int32)(unsafe.Pointer(&v3[0]))
 		v5 := v1 < v4
 		{
 			if v5 {
-				v6 := &s80[uint32(v1)]
-				v7 := &s0[uint32(i)]
-				v8 := *(*float32)(unsafe.Pointer(&v7[0]))
-				v9 := *(*float32)(unsafe.Pointer(&v7[1]))
-				v10 := *(*float32)(unsafe.Pointer(&v7[2]))
-				v11 := *(*int32)(unsafe.Pointer(&v7[3]))
-				*(*float32)(unsafe.Pointer(&v6[0])) = v8
-				*(*float32)(unsafe.Pointer(&v6[1])) = v9
-				*(*float32)(unsafe.Pointer(&v6[2])) = v10
-				*(*int32)(unsafe.Pointer(&v6[3])) = v11
+				v6 := &s104[uint32(v1)]
+				v7 := &s128[uint32(v1)]
+				v8 := &s0[uint32(i)]
+				v9 := *(*float32)(unsafe.Pointer(&v8[0]))
+				v10 := *(*float32)(unsafe.Pointer(&v8[1]))
+				v11 := *(*float32)(unsafe.Pointer(&v8[2]))
+				v12 := *(*int32)(unsafe.Pointer(&v8[3]))
+				v13 := &s24[uint32(i)]
+				v14 := *(*float32)(unsafe.Pointer(&v13[0]))
+				v15 := *(*float32)(unsafe.Pointer(&v13[1]))
+				v16 := *(*float32)(unsafe.Pointer(&v13[2]))
+				v17 := *(*float32)(unsafe.Pointer(&v13[3]))
+				*(*float32)(unsafe.Pointer(&v6[0])) = v9
+				*(*float32)(unsafe.Pointer(&v6[1])) = v10
+				*(*float32)(unsafe.Pointer(&v6[2])) = v11
+				*(*int32)(unsafe.Pointer(&v6[3])) = v12
+				*(*float32)(unsafe.Pointer(&v7[0])) = v14
+				*(*float32)(unsafe.Pointer(&v7[1])) = v15
+				*(*float32)(unsafe.Pointer(&v7[2])) = v16
+				*(*float32)(unsafe.Pointer(&v7[3])) = v17
 				goto l0
 			}
 			goto l0
@@ -581,23 +727,23 @@ func moveHitsGeneric(c *device.Chunk) (rows int32) {
 }
 
 func moveCellsGeneric(c *device.Chunk) (rows int32) {
-	s24 := *(*[][1]uint32)(unsafe.Add(c.Args, 24))         // From.Start
-	s104 := *(*[][1]uint32)(unsafe.Add(c.Args, 104))       // To.Start
-	s184 := *(*[][1]uint32)(unsafe.Add(c.Args, 184))       // Places
-	s208 := *(*[][1]uint32)(unsafe.Add(c.Args, 208))       // Left
-	v0 := int32(len(*(*[]uint32)(unsafe.Add(c.Args, 24)))) // From.Start
+	s48 := *(*[][1]uint32)(unsafe.Add(c.Args, 48))         // From.Start
+	s152 := *(*[][1]uint32)(unsafe.Add(c.Args, 152))       // To.Start
+	s232 := *(*[][1]uint32)(unsafe.Add(c.Args, 232))       // Places
+	s256 := *(*[][1]uint32)(unsafe.Add(c.Args, 256))       // Left
+	v0 := int32(len(*(*[]uint32)(unsafe.Add(c.Args, 48)))) // From.Start
 	v1 := v0 + int32(-1)
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v2 := &s24[uint32(i)]
+		v2 := &s48[uint32(i)]
 		v3 := *(*int32)(unsafe.Pointer(&v2[0]))
-		v4 := &s184[uint32(v3)]
+		v4 := &s232[uint32(v3)]
 		v5 := *(*int32)(unsafe.Pointer(&v4[0]))
-		v6 := &s104[uint32(i)]
+		v6 := &s152[uint32(i)]
 		*(*int32)(unsafe.Pointer(&v6[0])) = v5
 		v7 := i == v1
 		{
 			if v7 {
-				v8 := &s208[uint32(0)]
+				v8 := &s256[uint32(0)]
 				*(*int32)(unsafe.Pointer(&v8[0])) = v5
 				goto l0
 			}

@@ -25,7 +25,9 @@ func fitTracks(i int32, a *fitArgs) {
 	}
 	s := a.guess(first, next)
 	invP2 := fmath.Square(s.InvPt) / (1 + fmath.Square(s.Helix.Cot))
-	on := a.Layer[a.Order[next]]
+	hit, on := a.stop(next, first)
+	// The next hit is fetched a step early, so that the filter never waits for it.
+	coming, comingOn := a.stop(next-1, first)
 	last := on
 	var chi2 float32
 	for k := int32(len(a.Detector.Layers)) - 1; k >= 0; k-- {
@@ -33,35 +35,47 @@ func fitTracks(i int32, a *fitArgs) {
 			continue
 		}
 		l := &a.Detector.Layers[k]
-		trial, inside, _ := s.Helix.Meets(l, -1)
-		measured := on == k
-		if !measured && !(inside > 0) {
-			continue
-		}
-		there := s.Helix.After(trial)
 		// A track may graze a layer without reaching its nominal surface, so the step is to the hit.
-		at := geometry.Point{X: there.X, Y: there.Y}
-		if measured {
-			at = a.Hits[a.Order[next]].At
+		at := hit
+		if on != k {
+			if s.Helix.Misses(l, -1) {
+				continue
+			}
+			trial, inside, _ := s.Helix.Meets(l, -1)
+			if !(inside > 0) {
+				continue
+			}
+			there := s.Helix.After(trial)
+			at = geometry.Point{X: there.X, Y: there.Y}
 		}
 		s.moveNearest(&a.Detector.Field, at.X, at.Y)
 		c := s.Helix.Cross(l)
 		theta2 := scatterOf(&c, invP2)
 		s.traverse(theta2, -c.Material)
 		for on == k {
-			n := s.compare(l, &c, a.Hits[a.Order[next]].At, theta2)
+			n := s.compare(l, &c, hit, theta2)
 			s.update(&n)
 			chi2 += n.Chi2
 			next--
-			on = -1
-			if next >= first {
-				on = a.Layer[a.Order[next]]
-			}
+			hit, on = coming, comingOn
+			coming, comingOn = a.stop(next-1, first)
 		}
 	}
 	fit := s.perigee(&a.Detector, chi2)
 	fit.First = first
 	a.Fits[i] = fit
+}
+
+// A stop is a track's hit, with its layer.
+type stop struct {
+	At    geometry.Point
+	Layer int32
+}
+
+// stop returns the hit at a place in the order, and its layer: -1 if it is before the track's first.
+func (a *fitArgs) stop(place, first int32) (geometry.Point, int32) {
+	s := a.Stops[kernel.Max(place, first)]
+	return s.At, kernel.Select(place >= first, s.Layer, -1)
 }
 
 func (s *state) moveNearest(f *geometry.Field, x, y float32) {
@@ -71,17 +85,16 @@ func (s *state) moveNearest(f *geometry.Field, x, y float32) {
 
 // guess starts a track at its last hit, with the finder's momentum.
 func (a *fitArgs) guess(first, last int32) state {
-	layer := a.Layer[a.Order[last]]
+	layer := a.Stops[last].Layer
 	before := last - 1
-	for before > first && a.Layer[a.Order[before]] == layer {
+	for before > first && a.Stops[before].Layer == layer {
 		before--
 	}
-	field, hit := &a.Detector.Field, a.Order[last]
-	m := a.Momenta[hit]
+	m := a.Momenta[a.Order[last]]
 	m.Variance = loose * (m.Variance + fmath.Square(0.02*m.InvP)) // energy is lost on the way
-	at := a.Hits[hit].At
-	chord := geometry.Between(a.Hits[a.Order[before]].At, at)
-	return start(field, &a.Detector.Layers[layer], &a.Detector.Layers[a.Layer[a.Order[before]]], at, &chord, geometry.Head, m, loose)
+	at, other := a.Stops[last].At, a.Stops[before]
+	chord := geometry.Between(other.At, at)
+	return start(&a.Detector.Field, &a.Detector.Layers[layer], &a.Detector.Layers[other.Layer], at, &chord, geometry.Head, m, loose)
 }
 
 // perigee takes the state to the beam line.

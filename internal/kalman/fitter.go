@@ -21,6 +21,7 @@ type fitArgs struct {
 	Tally  []int32
 	Fits   []Fit
 	Rows   []int32
+	Stops  []stop // in Order
 }
 
 //sagitta:kernel
@@ -32,7 +33,10 @@ func findTracks(i int32, a *fitArgs) (int32, bool) {
 }
 
 //sagitta:kernel
-func listRows(i int32, a *fitArgs) { a.Rows[i] = a.Row[a.Order[i]] }
+func listHits(i int32, a *fitArgs) {
+	hit := a.Order[i]
+	a.Rows[i], a.Stops[i] = a.Row[hit], stop{At: a.Hits[hit].At, Layer: a.Layer[hit]}
+}
 
 // A Fitter fits labelled hits. It holds the buffers of one queue.
 type Fitter struct {
@@ -54,13 +58,14 @@ func (f *Fitter) Fit(q device.Queue, det geometry.View, g *grid.Grid, found Foun
 	device.Resize(q, &a.Keys, n)
 	device.Resize(q, &a.Order, n)
 	device.Resize(q, &a.Rows, n)
+	device.Resize(q, &a.Stops, n)
 	device.Resize(q, &a.Fits, len(a.Firsts))
 
 	keyHitsKernel.Run(q, device.N(n), a)
 	q.Sort(a.Keys, a.Order, device.N(n), bits.Len(uint(found.End)))
 	findTracksKernel.Run(q, device.N(n), a, &f.firsts)
+	listHitsKernel.Run(q, device.N(n), a)
 	fitTracksKernel.Run(q, f.firsts.Count(), a)
-	listRowsKernel.Run(q, device.N(n), a)
 	device.Download(q, a.Tally)
 }
 

@@ -110,6 +110,9 @@ func (a *followArgs) visit(w *walk, k int32, bins *grid.Binning) {
 		hit = kernel.Select(k == w.SeedOn[n], w.SeedHit[n], hit)
 	}
 	seeded := hit != grid.None
+	if !seeded && s.Helix.Misses(l, w.Sense) {
+		return
+	}
 	trial, within, ok := s.Helix.Meets(l, w.Sense)
 	if !seeded && !(ok && within > -nearMiss-nearShare*kernel.Min(kernel.Abs(trial.Length), 1000)) {
 		return
@@ -143,7 +146,7 @@ func (a *followArgs) visit(w *walk, k int32, bins *grid.Binning) {
 }
 
 // collect adds a layer's hits to the walk, or a hole. first is the seed's hit there, if it has one.
-func (a *followArgs) collect(w *walk, k int32, bins *grid.Binning, c *geometry.Crossing, first int32, theta2 float32) (found bool) {
+func (a *followArgs) collect(w *walk, k int32, bins *grid.Binning, c *geometry.Crossing, first int32, theta2 float32) bool {
 	l, s := &a.Detector.Layers[k], &w.State
 	seeded, outwards := first != grid.None, w.Sense > 0
 	// The outward walk has searched what lies beyond the inner hit, and leaves that layer to the inward one.
@@ -171,32 +174,31 @@ func (a *followArgs) collect(w *walk, k int32, bins *grid.Binning, c *geometry.C
 		}
 	}
 
-	for hits[0] != grid.None {
-		hit := a.Grid.Hits[hits[0]]
-		hits = [3]int32{hits[1], hits[2], grid.None}
-		n := s.compare(l, c, hit.At, theta2)
-		gain := grid.Peak(n.Det, density) - grid.Falloff(n.Chi2)
-		var flag int32
-		if found {
-			gain, flag = kernel.Min(gain+l.OverlapOdds, a.Cuts.OverlapGain), overlapFlag
-			if !(gain > 0 && n.Chi2 < a.Cuts.MaxChi2) {
-				continue
-			}
-		} else if seeded {
-			gain = 0 // the seed's quality has it
+	if hits[0] == grid.None {
+		if searching && k != w.SeedOn[2] && (k > w.SeedOn[2]) == outwards {
+			w.Now.Quality -= holeCost
+			w.Going = w.Now.Quality > w.Best.Quality-giveUp
 		}
-		s.update(&n)
-		if outwards || found || !seeded {
-			a.record(w, hit.Index<<hitShift|flag, gain, seeded && !found)
+		return false
+	}
+	hit := a.Grid.Hits[hits[0]]
+	n := s.compare(l, c, hit.At, theta2)
+	s.update(&n)
+	if outwards || !seeded {
+		// The seed's quality has that of its own hits.
+		a.record(w, hit.Index<<hitShift, kernel.Select(seeded, 0, grid.Peak(n.Det, density)-grid.Falloff(n.Chi2)), seeded)
+	}
+	// Hits in overlaps lie too near the first to tell more about the track's course.
+	for hits[1] != grid.None {
+		hit = a.Grid.Hits[hits[1]]
+		hits[1], hits[2] = hits[2], grid.None
+		n = s.compare(l, c, hit.At, theta2)
+		gain := kernel.Min(grid.Peak(n.Det, density)-grid.Falloff(n.Chi2)+l.OverlapOdds, a.Cuts.OverlapGain)
+		if gain > 0 && n.Chi2 < a.Cuts.MaxChi2 {
+			a.record(w, hit.Index<<hitShift|overlapFlag, gain, false)
 		}
-		found = true
 	}
-
-	if searching && !found && k != w.SeedOn[2] && (k > w.SeedOn[2]) == outwards {
-		w.Now.Quality -= holeCost
-		w.Going = w.Now.Quality > w.Best.Quality-giveUp
-	}
-	return found
+	return true
 }
 
 // seedGain is what a candidate loses with one of its seed's hits.

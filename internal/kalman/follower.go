@@ -31,6 +31,8 @@ type Cuts struct {
 	MinQuality float32
 	// MinLayers is the fewest layers on which a track has hits.
 	MinLayers int32
+	// Rounds is how often candidates bid for hits. Those still unsettled are left to later passes.
+	Rounds int32
 }
 
 type followArgs struct {
@@ -78,7 +80,7 @@ func (f *Follower) Follow(q device.Queue, cuts Cuts, hits grid.View, seeds []tri
 	a := &f.args
 	a.Cuts, a.Grid, a.Seeds = cuts, hits, seeds
 	followSeedsKernel.Run(q, n, a)
-	for range rounds {
+	for range cuts.Rounds {
 		device.Fill(q, a.Bids, 0)
 		bidKernel.Run(q, n, a)
 		awardKernel.Run(q, n, a)

@@ -8,8 +8,6 @@ import (
 // Candidates compete for hits in rounds. Each bids its quality for all of its free hits, and one
 // that wins every bid becomes a track. The others go on without the hits that they have lost. The
 // outcome depends on no order of execution.
-const rounds = 4
-
 const (
 	// lossCost is for a hit that another track has, besides the quality that the hit brought.
 	lossCost = 2

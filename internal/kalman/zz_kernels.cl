@@ -10,7 +10,7 @@ SG_FN double sgk_from_words(uint high, uint low) { sgk_double d; d.words[0] = lo
 #endif
 #endif
 
-SG_FN int kalman_fitTracks_item(SG_GLOBAL const uint* a0_DetectorLayers, int n0_DetectorLayers, SG_GLOBAL const uint* a24_DetectorFieldCells, float a48_DetectorFieldAxisX, float a52_DetectorFieldAxisY, int a56_DetectorFieldRBins, int a60_DetectorFieldZBins, float a64_DetectorFieldRScale, float a68_DetectorFieldZMin, float a72_DetectorFieldZScale, float a76_DetectorFieldZStep, float a80_DetectorFieldUncertainty, float a84_DetectorFieldNominalInvPt, float a88_DetectorBeamX, float a92_DetectorBeamY, SG_GLOBAL const uint* a112_Hits, SG_GLOBAL const uint* a136_Layer, SG_GLOBAL const uint* a208_Momenta, SG_GLOBAL const uint* a256_Order, int n256_Order, SG_GLOBAL const uint* a280_Firsts, SG_GLOBAL const uint* a304_Tally, SG_GLOBAL uint* a328_Fits, int i, int j, int store, SG_GLOBAL uint* out) {
+SG_FN int kalman_fitTracks_item(SG_GLOBAL const uint* a0_DetectorLayers, int n0_DetectorLayers, SG_GLOBAL const uint* a24_DetectorFieldCells, float a48_DetectorFieldAxisX, float a52_DetectorFieldAxisY, int a56_DetectorFieldRBins, int a60_DetectorFieldZBins, float a64_DetectorFieldRScale, float a68_DetectorFieldZMin, float a72_DetectorFieldZScale, float a76_DetectorFieldZStep, float a80_DetectorFieldUncertainty, float a84_DetectorFieldNominalInvPt, float a88_DetectorBeamX, float a92_DetectorBeamY, SG_GLOBAL const uint* a208_Momenta, SG_GLOBAL const uint* a256_Order, int n256_Order, SG_GLOBAL const uint* a280_Firsts, SG_GLOBAL const uint* a304_Tally, SG_GLOBAL uint* a328_Fits, SG_GLOBAL const uint* a376_Stops, int i, int j, int store, SG_GLOBAL uint* out) {
 	int v1 = (int)((uint)n256_Order + (uint)(-1));
 	int v6 = (int)((uint)a56_DetectorFieldRBins + (uint)(-1));
 	int v10 = (int)((uint)a60_DetectorFieldZBins + (uint)(-1));
@@ -37,417 +37,453 @@ SG_FN int kalman_fitTracks_item(SG_GLOBAL const uint* a0_DetectorLayers, int n0_
 	l0:;
 	SG_GLOBAL const uint* v29 = a280_Firsts + (size_t)i * 1;
 	int v30 = (int)v29[0];
-	SG_GLOBAL const uint* v31 = a256_Order + (size_t)v25 * 1;
-	int v32 = (int)v31[0];
-	SG_GLOBAL const uint* v33 = a136_Layer + (size_t)v32 * 1;
-	int v34 = (int)v33[0];
-	int v35 = (int)((uint)v25 + (uint)(-1));
-	int v36;
-	int v37;
-	{ v36 = v35; }
+	SG_GLOBAL const uint* v31 = a376_Stops + (size_t)v25 * 4;
+	int v32 = (int)v31[3];
+	int v33 = (int)((uint)v25 + (uint)(-1));
+	int v34;
+	int v35;
+	{ v34 = v33; }
 	goto l1;
 	l1:;
 	{
-		int v38 = v30 < v36;
-		if (!v38) {
-			{ v37 = v36; }
+		int v36 = v30 < v34;
+		if (!v36) {
+			{ v35 = v34; }
 			goto l2;
 		}
-		SG_GLOBAL const uint* v39 = a256_Order + (size_t)v36 * 1;
-		int v40 = (int)v39[0];
-		SG_GLOBAL const uint* v41 = a136_Layer + (size_t)v40 * 1;
-		int v42 = (int)v41[0];
-		int v43 = v34 == v42;
-		if (v43) {
-			int v44 = (int)((uint)v36 + (uint)(-1));
-			{ v36 = v44; }
+		SG_GLOBAL const uint* v37 = a376_Stops + (size_t)v34 * 4;
+		int v38 = (int)v37[3];
+		int v39 = v32 == v38;
+		if (v39) {
+			int v40 = (int)((uint)v34 + (uint)(-1));
+			{ v34 = v40; }
 			goto l1;
 		}
-		{ v37 = v36; }
+		{ v35 = v34; }
 		goto l2;
 	}
 	l2:;
-	SG_GLOBAL const uint* v45 = a112_Hits + (size_t)v32 * 4;
-	float v46 = sg_as_float(v45[0]);
-	float v47 = sg_as_float(v45[1]);
-	SG_GLOBAL const uint* v48 = a256_Order + (size_t)v37 * 1;
-	int v49 = (int)v48[0];
-	SG_GLOBAL const uint* v50 = a112_Hits + (size_t)v49 * 4;
-	float v51 = sg_as_float(v50[0]);
-	float v52 = sg_as_float(v50[1]);
-	float v53 = v46 - v51;
-	float v54 = v47 - v52;
-	float v55 = v53 * v53;
-	float v56 = v54 * v54;
-	float v57 = v55 + v56;
-	float v58 = sg_sqrtf(v57);
-	float v59 = v58 * 0e+00f;
-	int v60 = (-1e+00f) < v59;
-	float v61;
+	float v41 = sg_as_float(v31[0]);
+	float v42 = sg_as_float(v31[1]);
+	SG_GLOBAL const uint* v43 = a376_Stops + (size_t)v35 * 4;
+	float v44 = sg_as_float(v43[0]);
+	float v45 = sg_as_float(v43[1]);
+	float v46 = v41 - v44;
+	float v47 = v42 - v45;
+	float v48 = v46 * v46;
+	float v49 = v47 * v47;
+	float v50 = v48 + v49;
+	float v51 = sg_sqrtf(v50);
+	float v52 = v51 * 0e+00f;
+	int v53 = (-1e+00f) < v52;
+	float v54;
 	{
-		if (v60) {
-			{ v61 = v59; }
+		if (v53) {
+			{ v54 = v52; }
 			goto l3;
 		}
-		{ v61 = (-1e+00f); }
+		{ v54 = (-1e+00f); }
 		goto l3;
 	}
 	l3:;
-	int v62 = v61 < 1e+00f;
-	float v63;
+	int v55 = v54 < 1e+00f;
+	float v56;
 	{
-		if (v62) {
-			{ v63 = v61; }
+		if (v55) {
+			{ v56 = v54; }
 			goto l4;
 		}
-		{ v63 = 1e+00f; }
+		{ v56 = 1e+00f; }
 		goto l4;
 	}
 	l4:;
-	float v64 = v59 * v59;
-	int v65 = v64 < 1e+00f;
-	float v66;
+	float v57 = v52 * v52;
+	int v58 = v57 < 1e+00f;
+	float v59;
 	{
-		if (v65) {
-			{ v66 = v64; }
+		if (v58) {
+			{ v59 = v57; }
 			goto l5;
 		}
-		{ v66 = 1e+00f; }
+		{ v59 = 1e+00f; }
 		goto l5;
 	}
 	l5:;
-	float v67 = v46 - a48_DetectorFieldAxisX;
-	float v68 = v47 - a52_DetectorFieldAxisY;
-	float v69 = v67 * v67;
-	float v70 = v68 * v68;
-	float v71 = v69 + v70;
-	float v72 = sg_sqrtf(v71);
-	float v73 = v72 * a64_DetectorFieldRScale;
-	int v74 = v73 >= -2147483648.0f && v73 < 2147483648.0f ? (int)v73 : -2147483647 - 1;
-	int v75 = 0 < v74;
-	int v76;
+	float v60 = v41 - a48_DetectorFieldAxisX;
+	float v61 = v42 - a52_DetectorFieldAxisY;
+	float v62 = v60 * v60;
+	float v63 = v61 * v61;
+	float v64 = v62 + v63;
+	float v65 = sg_sqrtf(v64);
+	float v66 = v65 * a64_DetectorFieldRScale;
+	int v67 = v66 >= -2147483648.0f && v66 < 2147483648.0f ? (int)v66 : -2147483647 - 1;
+	int v68 = 0 < v67;
+	int v69;
 	{
-		if (v75) {
-			{ v76 = v74; }
+		if (v68) {
+			{ v69 = v67; }
 			goto l6;
 		}
-		{ v76 = 0; }
+		{ v69 = 0; }
 		goto l6;
 	}
 	l6:;
-	int v77 = v76 < v6;
-	int v78;
+	int v70 = v69 < v6;
+	int v71;
 	{
-		if (v77) {
-			{ v78 = v76; }
+		if (v70) {
+			{ v71 = v69; }
 			goto l7;
 		}
-		{ v78 = v6; }
+		{ v71 = v6; }
 		goto l7;
 	}
 	l7:;
-	float v79 = sg_as_float(v45[2]);
-	float v80 = v79 - a68_DetectorFieldZMin;
-	float v81 = v80 * a72_DetectorFieldZScale;
-	int v82 = v81 >= -2147483648.0f && v81 < 2147483648.0f ? (int)v81 : -2147483647 - 1;
-	int v83 = 0 < v82;
-	int v84;
+	float v72 = sg_as_float(v31[2]);
+	float v73 = v72 - a68_DetectorFieldZMin;
+	float v74 = v73 * a72_DetectorFieldZScale;
+	int v75 = v74 >= -2147483648.0f && v74 < 2147483648.0f ? (int)v74 : -2147483647 - 1;
+	int v76 = 0 < v75;
+	int v77;
 	{
-		if (v83) {
-			{ v84 = v82; }
+		if (v76) {
+			{ v77 = v75; }
 			goto l8;
 		}
-		{ v84 = 0; }
+		{ v77 = 0; }
 		goto l8;
 	}
 	l8:;
-	int v85 = v84 < v10;
-	int v86;
+	int v78 = v77 < v10;
+	int v79;
 	{
-		if (v85) {
-			{ v86 = v84; }
+		if (v78) {
+			{ v79 = v77; }
 			goto l9;
 		}
-		{ v86 = v10; }
+		{ v79 = v10; }
 		goto l9;
 	}
 	l9:;
-	float v87 = (float)v86;
-	float v88 = v87 + 5e-01f;
-	float v89 = v88 * a76_DetectorFieldZStep;
-	float v90 = v80 - v89;
-	int v91 = v12 < v90;
-	float v92;
+	float v80 = (float)v79;
+	float v81 = v80 + 5e-01f;
+	float v82 = v81 * a76_DetectorFieldZStep;
+	float v83 = v73 - v82;
+	int v84 = v12 < v83;
+	float v85;
 	{
-		if (v91) {
-			{ v92 = v90; }
+		if (v84) {
+			{ v85 = v83; }
 			goto l10;
 		}
-		{ v92 = v12; }
+		{ v85 = v12; }
 		goto l10;
 	}
 	l10:;
-	int v93 = v92 < a76_DetectorFieldZStep;
-	float v94;
+	int v86 = v85 < a76_DetectorFieldZStep;
+	float v87;
 	{
-		if (v93) {
-			{ v94 = v92; }
+		if (v86) {
+			{ v87 = v85; }
 			goto l11;
 		}
-		{ v94 = a76_DetectorFieldZStep; }
+		{ v87 = a76_DetectorFieldZStep; }
 		goto l11;
 	}
 	l11:;
-	SG_GLOBAL const uint* v95 = a208_Momenta + (size_t)v32 * 2;
-	float v96 = sg_as_float(v95[0]);
-	float v97 = sg_as_float(v50[2]);
-	float v98 = 1e+00f / v58;
-	float v99 = v53 * v98;
-	float v100 = v54 * v98;
-	float v101 = v79 - v97;
-	float v102 = v63 * v63;
-	float v103 = 1e+00f - v102;
-	float v104 = sg_sqrtf(v103);
-	float v105 = v99 * v104;
-	float v106 = v100 * v63;
-	float v107 = v105 - v106;
-	float v108 = v100 * v104;
-	float v109 = v99 * v63;
-	float v110 = v108 + v109;
-	float v111 = v66 * 5.5e-02f;
-	float v112 = v111 + 4e-02f;
-	float v113 = v66 * v112;
-	float v114 = v113 + 7.5e-02f;
-	float v115 = v66 * v114;
-	float v116 = v115 + 1.6666667e-01f;
-	float v117 = v66 * v116;
-	float v118 = v117 + 1e+00f;
-	float v119 = v58 * v118;
-	float v120 = v101 / v119;
-	int v121 = (int)((uint)v78 * (uint)a60_DetectorFieldZBins);
-	int v122 = (int)((uint)v86 + (uint)v121);
-	SG_GLOBAL const uint* v123 = a24_DetectorFieldCells + (size_t)v122 * 4;
-	float v124 = sg_as_float(v123[0]);
-	float v125 = sg_as_float(v123[1]);
-	float v126 = sg_as_float(v123[2]);
-	float v127 = sg_as_float(v123[3]);
-	float v128 = v127 * v94;
-	float v129 = v126 + v128;
-	float v130 = v120 * v129;
-	float v131 = v107 * v67;
-	float v132 = v110 * v68;
-	float v133 = v131 + v132;
-	float v134 = v130 * v133;
-	float v135 = v125 * v94;
-	float v136 = v124 + v135;
-	float v137 = v134 - v136;
-	float v138 = v96 * v137;
-	float v139 = v120 * v120;
-	float v140 = v139 + 1e+00f;
-	float v141 = sg_sqrtf(v140);
-	float v142 = v138 * v141;
-	float v143 = v142 * 5e-01f;
-	float v144 = v58 * v143;
-	float v145 = v144 * v144;
-	int v146 = v145 < 1e+00f;
-	float v147;
+	SG_GLOBAL const uint* v88 = a256_Order + (size_t)v25 * 1;
+	int v89 = (int)v88[0];
+	SG_GLOBAL const uint* v90 = a208_Momenta + (size_t)v89 * 2;
+	float v91 = sg_as_float(v90[0]);
+	float v92 = sg_as_float(v43[2]);
+	float v93 = 1e+00f / v51;
+	float v94 = v46 * v93;
+	float v95 = v47 * v93;
+	float v96 = v72 - v92;
+	float v97 = v56 * v56;
+	float v98 = 1e+00f - v97;
+	float v99 = sg_sqrtf(v98);
+	float v100 = v94 * v99;
+	float v101 = v95 * v56;
+	float v102 = v100 - v101;
+	float v103 = v95 * v99;
+	float v104 = v94 * v56;
+	float v105 = v103 + v104;
+	float v106 = v59 * v59;
+	float v107 = v59 * 1.6697736e-01f;
+	float v108 = v107 + 1e+00f;
+	float v109 = v59 * 1.0240416e-01f;
+	float v110 = v109 + 6.734263e-02f;
+	float v111 = v59 * 1.957672e-01f;
+	float v112 = v111 - 1.3733865e-01f;
+	float v113 = v106 * v112;
+	float v114 = v110 + v113;
+	float v115 = v106 * v114;
+	float v116 = v108 + v115;
+	float v117 = v51 * v116;
+	float v118 = v96 / v117;
+	int v119 = (int)((uint)v71 * (uint)a60_DetectorFieldZBins);
+	int v120 = (int)((uint)v79 + (uint)v119);
+	SG_GLOBAL const uint* v121 = a24_DetectorFieldCells + (size_t)v120 * 4;
+	float v122 = sg_as_float(v121[0]);
+	float v123 = sg_as_float(v121[1]);
+	float v124 = sg_as_float(v121[2]);
+	float v125 = sg_as_float(v121[3]);
+	float v126 = v125 * v87;
+	float v127 = v124 + v126;
+	float v128 = v118 * v127;
+	float v129 = v102 * v60;
+	float v130 = v105 * v61;
+	float v131 = v129 + v130;
+	float v132 = v128 * v131;
+	float v133 = v123 * v87;
+	float v134 = v122 + v133;
+	float v135 = v132 - v134;
+	float v136 = v91 * v135;
+	float v137 = v118 * v118;
+	float v138 = v137 + 1e+00f;
+	float v139 = sg_sqrtf(v138);
+	float v140 = v136 * v139;
+	float v141 = v140 * 5e-01f;
+	float v142 = v51 * v141;
+	float v143 = v142 * v142;
+	int v144 = v143 < 1e+00f;
+	float v145;
 	{
-		if (v146) {
-			{ v147 = v145; }
+		if (v144) {
+			{ v145 = v143; }
 			goto l12;
 		}
-		{ v147 = 1e+00f; }
+		{ v145 = 1e+00f; }
 		goto l12;
 	}
 	l12:;
-	float v148 = v147 * 5.5e-02f;
-	float v149 = v148 + 4e-02f;
-	float v150 = v147 * v149;
-	float v151 = v150 + 7.5e-02f;
-	float v152 = v147 * v151;
-	float v153 = v152 + 1.6666667e-01f;
-	float v154 = v147 * v153;
-	float v155 = v154 + 1e+00f;
-	float v156 = v58 * v155;
-	float v157 = v101 / v156;
-	float v158 = v157 * v157;
-	float v159 = v158 + 1e+00f;
-	float v160 = sg_sqrtf(v159);
-	float v161 = v96 * v160;
-	float v162 = v14 ? v161 : a84_DetectorFieldNominalInvPt;
-	float v163 = v137 * v162;
-	float v164 = v163 * 5e-01f;
-	float v165 = v58 * v164;
-	int v166 = (-1e+00f) < v165;
-	float v167;
+	float v146 = v145 * v145;
+	float v147 = v145 * 1.6697736e-01f;
+	float v148 = v147 + 1e+00f;
+	float v149 = v145 * 1.0240416e-01f;
+	float v150 = v149 + 6.734263e-02f;
+	float v151 = v145 * 1.957672e-01f;
+	float v152 = v151 - 1.3733865e-01f;
+	float v153 = v146 * v152;
+	float v154 = v150 + v153;
+	float v155 = v146 * v154;
+	float v156 = v148 + v155;
+	float v157 = v51 * v156;
+	float v158 = v96 / v157;
+	float v159 = v158 * v158;
+	float v160 = v159 + 1e+00f;
+	float v161 = sg_sqrtf(v160);
+	float v162 = v91 * v161;
+	float v163 = v14 ? v162 : a84_DetectorFieldNominalInvPt;
+	float v164 = v135 * v163;
+	float v165 = v164 * 5e-01f;
+	float v166 = v51 * v165;
+	int v167 = (-1e+00f) < v166;
+	float v168;
 	{
-		if (v166) {
-			{ v167 = v165; }
+		if (v167) {
+			{ v168 = v166; }
 			goto l13;
 		}
-		{ v167 = (-1e+00f); }
+		{ v168 = (-1e+00f); }
 		goto l13;
 	}
 	l13:;
-	int v168 = v167 < 1e+00f;
-	float v169;
+	int v169 = v168 < 1e+00f;
+	float v170;
 	{
-		if (v168) {
-			{ v169 = v167; }
+		if (v169) {
+			{ v170 = v168; }
 			goto l14;
 		}
-		{ v169 = 1e+00f; }
+		{ v170 = 1e+00f; }
 		goto l14;
 	}
 	l14:;
-	float v170 = v165 * v165;
-	int v171 = v170 < 1e+00f;
-	float v172;
+	float v171 = v166 * v166;
+	int v172 = v171 < 1e+00f;
+	float v173;
 	{
-		if (v171) {
-			{ v172 = v170; }
+		if (v172) {
+			{ v173 = v171; }
 			goto l15;
 		}
-		{ v172 = 1e+00f; }
+		{ v173 = 1e+00f; }
 		goto l15;
 	}
 	l15:;
-	SG_GLOBAL const uint* v173 = a0_DetectorLayers + (size_t)v34 * 15;
-	float v174 = v172 * 5.5e-02f;
-	float v175 = v174 + 4e-02f;
-	float v176 = v172 * v175;
-	float v177 = v176 + 7.5e-02f;
-	float v178 = v172 * v177;
-	float v179 = v178 + 1.6666667e-01f;
-	float v180 = v172 * v179;
-	float v181 = v180 + 1e+00f;
-	float v182 = v58 * v181;
-	float v183 = v101 / v182;
-	float v184 = v183 * v183;
-	float v185 = v184 + 1e+00f;
-	float v186 = v185 - 1e+00f;
-	int v187 = (int)v173[0];
-	int v188 = v187 == 0;
-	float v189 = sg_as_float(v173[6]);
-	float v190 = sg_as_float(v173[7]);
-	float v191;
-	float v192;
+	SG_GLOBAL const uint* v174 = a0_DetectorLayers + (size_t)v32 * 15;
+	float v175 = v173 * v173;
+	float v176 = v173 * 1.6697736e-01f;
+	float v177 = v176 + 1e+00f;
+	float v178 = v173 * 1.0240416e-01f;
+	float v179 = v178 + 6.734263e-02f;
+	float v180 = v173 * 1.957672e-01f;
+	float v181 = v180 - 1.3733865e-01f;
+	float v182 = v175 * v181;
+	float v183 = v179 + v182;
+	float v184 = v175 * v183;
+	float v185 = v177 + v184;
+	float v186 = v51 * v185;
+	float v187 = v96 / v186;
+	float v188 = v187 * v187;
+	float v189 = v188 + 1e+00f;
+	float v190 = v189 - 1e+00f;
+	int v191 = (int)v174[0];
+	int v192 = v191 == 0;
+	float v193 = sg_as_float(v174[6]);
+	float v194 = sg_as_float(v174[7]);
+	float v195;
+	float v196;
 	{
-		if (v188) {
-			float v193 = v186 * v189;
-			float v194 = v190 + v193;
-			{ v191 = v189; v192 = v194; }
+		if (v192) {
+			float v197 = v190 * v193;
+			float v198 = v194 + v197;
+			{ v195 = v193; v196 = v198; }
 			goto l16;
 		}
-		float v195 = v189 + v190;
-		float v196 = v186 * v195;
-		{ v191 = v195; v192 = v196; }
+		float v199 = v193 + v194;
+		float v200 = v190 * v199;
+		{ v195 = v199; v196 = v200; }
 		goto l16;
 	}
 	l16:;
-	SG_GLOBAL const uint* v197 = a136_Layer + (size_t)v49 * 1;
-	int v198 = (int)v197[0];
-	SG_GLOBAL const uint* v199 = a0_DetectorLayers + (size_t)v198 * 15;
-	int v200 = (int)v199[0];
-	int v201 = v200 == 0;
-	float v202 = sg_as_float(v199[6]);
-	float v203 = sg_as_float(v199[7]);
-	float v204;
-	float v205;
+	int v201 = (int)v43[3];
+	SG_GLOBAL const uint* v202 = a0_DetectorLayers + (size_t)v201 * 15;
+	int v203 = (int)v202[0];
+	int v204 = v203 == 0;
+	float v205 = sg_as_float(v202[6]);
+	float v206 = sg_as_float(v202[7]);
+	float v207;
+	float v208;
 	{
-		if (v201) {
-			float v206 = v186 * v202;
-			float v207 = v203 + v206;
-			{ v204 = v202; v205 = v207; }
+		if (v204) {
+			float v209 = v190 * v205;
+			float v210 = v206 + v209;
+			{ v207 = v205; v208 = v210; }
 			goto l17;
 		}
-		float v208 = v202 + v203;
-		float v209 = v186 * v208;
-		{ v204 = v208; v205 = v209; }
+		float v211 = v205 + v206;
+		float v212 = v190 * v211;
+		{ v207 = v211; v208 = v212; }
 		goto l17;
 	}
 	l17:;
-	float v210 = sg_as_float(v95[1]);
-	float v211 = v96 * 2e-02f;
-	float v212 = v211 * v211;
-	float v213 = v210 + v212;
-	float v214 = v213 * 1e+02f;
-	float v215 = v107 * v68;
-	float v216 = v110 * v67;
-	float v217 = v215 - v216;
-	float v218 = v129 * v217;
-	float v219 = v214 * v159;
-	float v220 = v14 ? v219 : 0e+00f;
-	float v221 = v169 * v169;
-	float v222 = 1e+00f - v221;
-	float v223 = sg_sqrtf(v222);
-	float v224 = v99 * v223;
-	float v225 = v100 * v169;
-	float v226 = v224 - v225;
-	float v227 = v100 * v223;
-	float v228 = v99 * v169;
-	float v229 = v227 + v228;
-	float v230 = v191 * 1e+02f;
-	float v231 = v191 + v192;
-	float v232 = v231 * 1e+02f;
-	float v233 = v58 * v58;
-	float v234 = 1e+00f / v233;
-	float v235 = sg_as_float(v173[10]);
-	float v236 = v162 * v235;
-	float v237 = v162 * v236;
-	float v238 = v191 + v204;
-	float v239 = v234 * v238;
-	float v240 = v237 + v239;
-	float v241 = v240 * 1e+02f;
-	float v242 = v137 * 5e-01f;
-	float v243 = v58 * v242;
-	float v244 = v243 * v243;
-	float v245 = v220 * v244;
-	float v246 = v241 + v245;
-	float v247 = v192 + v205;
-	float v248 = v234 * v247;
-	float v249 = v185 * v237;
-	float v250 = v248 + v249;
-	float v251 = v250 * 1e+02f;
-	float v252 = v163 * v183;
-	float v253 = v58 * v252;
-	float v254 = v253 * v253;
-	float v255 = v246 * v254;
-	float v256 = v251 + v255;
-	float v257 = v162 * v162;
-	float v258 = v257 / v185;
-	float v259 = v258 * 1.9479785e-02f;
-	float v260 = v259 + 1e+00f;
-	float v261 = v258 * v260;
-	int v262;
-	float v263;
-	float v264;
-	float v265;
-	float v266;
-	float v267;
-	float v268;
-	float v269;
-	float v270;
-	float v271;
-	float v272;
-	float v273;
-	float v274;
-	float v275;
-	float v276;
-	float v277;
-	float v278;
-	float v279;
-	float v280;
-	float v281;
-	float v282;
-	float v283;
+	int v213 = v30 < v25;
+	int v214;
+	{
+		if (v213) {
+			{ v214 = v25; }
+			goto l18;
+		}
+		{ v214 = v30; }
+		goto l18;
+	}
+	l18:;
+	SG_GLOBAL const uint* v215 = a376_Stops + (size_t)v214 * 4;
+	int v216 = v30 <= v25;
+	int v217;
+	{
+		if (v216) {
+			int v218 = (int)v215[3];
+			{ v217 = v218; }
+			goto l19;
+		}
+		{ v217 = (-1); }
+		goto l19;
+	}
+	l19:;
+	int v219 = v30 < v33;
+	int v220;
+	{
+		if (v219) {
+			{ v220 = v33; }
+			goto l20;
+		}
+		{ v220 = v30; }
+		goto l20;
+	}
+	l20:;
+	SG_GLOBAL const uint* v221 = a376_Stops + (size_t)v220 * 4;
+	int v222 = v30 <= v33;
+	int v223;
+	{
+		if (v222) {
+			int v224 = (int)v221[3];
+			{ v223 = v224; }
+			goto l21;
+		}
+		{ v223 = (-1); }
+		goto l21;
+	}
+	l21:;
+	float v225 = sg_as_float(v90[1]);
+	float v226 = v91 * 2e-02f;
+	float v227 = v226 * v226;
+	float v228 = v225 + v227;
+	float v229 = v228 * 1e+02f;
+	float v230 = v102 * v61;
+	float v231 = v105 * v60;
+	float v232 = v230 - v231;
+	float v233 = v127 * v232;
+	float v234 = v229 * v160;
+	float v235 = v14 ? v234 : 0e+00f;
+	float v236 = v170 * v170;
+	float v237 = 1e+00f - v236;
+	float v238 = sg_sqrtf(v237);
+	float v239 = v94 * v238;
+	float v240 = v95 * v170;
+	float v241 = v239 - v240;
+	float v242 = v95 * v238;
+	float v243 = v94 * v170;
+	float v244 = v242 + v243;
+	float v245 = v195 * 1e+02f;
+	float v246 = v195 + v196;
+	float v247 = v246 * 1e+02f;
+	float v248 = v51 * v51;
+	float v249 = 1e+00f / v248;
+	float v250 = sg_as_float(v174[10]);
+	float v251 = v163 * v250;
+	float v252 = v163 * v251;
+	float v253 = v195 + v207;
+	float v254 = v249 * v253;
+	float v255 = v252 + v254;
+	float v256 = v255 * 1e+02f;
+	float v257 = v135 * 5e-01f;
+	float v258 = v51 * v257;
+	float v259 = v258 * v258;
+	float v260 = v235 * v259;
+	float v261 = v256 + v260;
+	float v262 = v196 + v208;
+	float v263 = v249 * v262;
+	float v264 = v189 * v252;
+	float v265 = v263 + v264;
+	float v266 = v265 * 1e+02f;
+	float v267 = v164 * v187;
+	float v268 = v51 * v267;
+	float v269 = v268 * v268;
+	float v270 = v261 * v269;
+	float v271 = v266 + v270;
+	float v272 = v163 * v163;
+	float v273 = v272 / v189;
+	float v274 = sg_as_float(v215[0]);
+	float v275 = sg_as_float(v215[1]);
+	float v276 = sg_as_float(v215[2]);
+	float v277 = sg_as_float(v221[0]);
+	float v278 = sg_as_float(v221[1]);
+	float v279 = sg_as_float(v221[2]);
+	float v280 = v273 * 1.9479785e-02f;
+	float v281 = v280 + 1e+00f;
+	float v282 = v273 * v281;
+	int v283;
 	float v284;
 	float v285;
 	float v286;
 	float v287;
-	int v288;
+	float v288;
 	float v289;
-	int v290;
+	float v290;
 	float v291;
 	float v292;
 	float v293;
@@ -469,2196 +505,2377 @@ SG_FN int kalman_fitTracks_item(SG_GLOBAL const uint* a0_DetectorLayers, int n0_
 	float v309;
 	float v310;
 	float v311;
-	float v312;
+	int v312;
 	float v313;
 	float v314;
 	float v315;
-	float v316;
-	{ v262 = v25; v263 = v46; v264 = v47; v265 = v79; v266 = v226; v267 = v229; v268 = v183; v269 = v163; v270 = v162; v271 = v137; v272 = v218; v273 = v230; v274 = 0e+00f; v275 = v232; v276 = 0e+00f; v277 = 0e+00f; v278 = v246; v279 = 0e+00f; v280 = 0e+00f; v281 = 0e+00f; v282 = v256; v283 = 0e+00f; v284 = 0e+00f; v285 = 0e+00f; v286 = 0e+00f; v287 = v220; v288 = v34; v289 = 0e+00f; v290 = v16; }
-	goto l18;
-	l18:;
+	int v316;
+	float v317;
+	int v318;
+	float v319;
+	float v320;
+	float v321;
+	float v322;
+	float v323;
+	float v324;
+	float v325;
+	float v326;
+	float v327;
+	float v328;
+	float v329;
+	float v330;
+	float v331;
+	float v332;
+	float v333;
+	float v334;
+	float v335;
+	float v336;
+	float v337;
+	float v338;
+	float v339;
+	float v340;
+	float v341;
+	float v342;
+	float v343;
+	float v344;
+	{ v283 = v25; v284 = v41; v285 = v42; v286 = v72; v287 = v241; v288 = v244; v289 = v187; v290 = v164; v291 = v163; v292 = v135; v293 = v233; v294 = v245; v295 = 0e+00f; v296 = v247; v297 = 0e+00f; v298 = 0e+00f; v299 = v261; v300 = 0e+00f; v301 = 0e+00f; v302 = 0e+00f; v303 = v271; v304 = 0e+00f; v305 = 0e+00f; v306 = 0e+00f; v307 = 0e+00f; v308 = v235; v309 = v274; v310 = v275; v311 = v276; v312 = v217; v313 = v277; v314 = v278; v315 = v279; v316 = v223; v317 = 0e+00f; v318 = v16; }
+	goto l22;
+	l22:;
 	{
-		int v317 = 0 <= v290;
-		if (!v317) {
-			{ v291 = v263; v292 = v264; v293 = v265; v294 = v266; v295 = v267; v296 = v268; v297 = v269; v298 = v270; v299 = v271; v300 = v272; v301 = v273; v302 = v274; v303 = v275; v304 = v276; v305 = v277; v306 = v278; v307 = v279; v308 = v280; v309 = v281; v310 = v282; v311 = v283; v312 = v284; v313 = v285; v314 = v286; v315 = v287; v316 = v289; }
-			goto l19;
+		int v345 = 0 <= v318;
+		if (!v345) {
+			{ v319 = v284; v320 = v285; v321 = v286; v322 = v287; v323 = v288; v324 = v289; v325 = v290; v326 = v291; v327 = v292; v328 = v293; v329 = v294; v330 = v295; v331 = v296; v332 = v297; v333 = v298; v334 = v299; v335 = v300; v336 = v301; v337 = v302; v338 = v303; v339 = v304; v340 = v305; v341 = v306; v342 = v307; v343 = v308; v344 = v317; }
+			goto l23;
 		}
-		int v318 = v34 < v290;
-		int v319;
-		float v320;
-		float v321;
-		float v322;
-		float v323;
-		float v324;
-		float v325;
-		float v326;
-		float v327;
-		float v328;
-		float v329;
-		float v330;
-		float v331;
-		float v332;
-		float v333;
-		float v334;
-		float v335;
-		float v336;
-		float v337;
-		float v338;
-		float v339;
-		float v340;
-		float v341;
-		float v342;
-		float v343;
-		float v344;
-		int v345;
-		float v346;
+		int v346 = v217 < v318;
+		int v347;
+		float v348;
+		float v349;
+		float v350;
+		float v351;
+		float v352;
+		float v353;
+		float v354;
+		float v355;
+		float v356;
+		float v357;
+		float v358;
+		float v359;
+		float v360;
+		float v361;
+		float v362;
+		float v363;
+		float v364;
+		float v365;
+		float v366;
+		float v367;
+		float v368;
+		float v369;
+		float v370;
+		float v371;
+		float v372;
+		float v373;
+		float v374;
+		float v375;
+		int v376;
+		float v377;
+		float v378;
+		float v379;
+		int v380;
+		float v381;
 		{
-			if (v318) {
-				{ v319 = v262; v320 = v263; v321 = v264; v322 = v265; v323 = v266; v324 = v267; v325 = v268; v326 = v269; v327 = v270; v328 = v271; v329 = v272; v330 = v273; v331 = v274; v332 = v275; v333 = v276; v334 = v277; v335 = v278; v336 = v279; v337 = v280; v338 = v281; v339 = v282; v340 = v283; v341 = v284; v342 = v285; v343 = v286; v344 = v287; v345 = v288; v346 = v289; }
-				goto l20;
-			}
-			SG_GLOBAL const uint* v347 = a0_DetectorLayers + (size_t)v290 * 15;
-			int v348 = (int)v347[0];
-			int v349 = v348 == 0;
-			float v350 = sg_as_float(v347[2]);
-			float v351 = v269 * 5e-01f;
-			float v352;
-			float v353;
-			int v354;
-			{
-				if (v349) {
-					float v355 = v263 * v266;
-					float v356 = v264 * v267;
-					float v357 = v355 + v356;
-					float v358 = v264 * v266;
-					float v359 = v263 * v267;
-					float v360 = v358 - v359;
-					float v361 = v350 * v350;
-					float v362 = v263 * v263;
-					float v363 = v264 * v264;
-					float v364 = v362 + v363;
-					float v365 = v361 - v364;
-					float v366 = v357 * v357;
-					float v367 = v365 * 2.5e-01f;
-					float v368 = v269 * v367;
-					float v369 = v360 - v368;
-					float v370 = v269 * v369;
-					float v371 = v370 + 1e+00f;
-					float v372 = v365 * v371;
-					float v373 = v366 + v372;
-					float v374 = sg_sqrtf(v373);
-					float v375 = v357 + v374;
-					float v376 = v365 / v375;
-					float v377 = v376 * v351;
-					float v378 = v377 * v377;
-					float v379 = v378 * v378;
-					float v380 = v378 * 1.9993542e-01f;
-					float v381 = v380 + (-3.3333144e-01f);
-					float v382 = v378 * 1.0658923e-01f;
-					float v383 = v382 + (-1.4209223e-01f);
-					float v384 = v379 * v383;
-					float v385 = v381 + v384;
-					float v386 = v378 * 4.3038867e-02f;
-					float v387 = v386 + (-7.537357e-02f);
-					float v388 = v378 * 2.8947142e-03f;
-					float v389 = v388 + (-1.6262842e-02f);
-					float v390 = v379 * v389;
-					float v391 = v387 + v390;
-					float v392 = v379 * v379;
-					float v393 = v391 * v392;
-					float v394 = v385 + v393;
-					float v395 = v378 * v394;
-					float v396 = v395 + 1e+00f;
-					float v397 = v376 * v396;
-					int v398 = 0e+00f < v375;
-					int v399 = v378 <= 1e+00f;
-					int v400 = v398 & v399;
-					{ v352 = v376; v353 = v397; v354 = v400; }
-					goto l21;
-				}
-				float v401 = v350 - v265;
-				float v402 = v401 / v268;
-				float v403 = v351 * v402;
-				float v404 = v403 * v403;
-				float v405 = v404 - 1.05e+02f;
-				float v406 = v404 * v405;
-				float v407 = v406 + 9.45e+02f;
-				float v408 = v404 * 1.5e+01f;
-				float v409 = v408 - 4.2e+02f;
-				float v410 = v404 * v409;
-				float v411 = v410 + 9.45e+02f;
-				float v412 = v407 / v411;
-				float v413 = v402 * v412;
-				int v414 = v404 <= 6.1685026e-01f;
-				{ v352 = v413; v353 = v402; v354 = v414; }
-				goto l21;
-			}
-			l21:;
-			float v415 = v351 * v352;
-			float v416 = v415 * v415;
-			float v417 = v416 + 1e+00f;
-			float v418 = v352 / v417;
-			float v419 = v352 * 5e-01f;
-			float v420 = v418 * v419;
-			float v421 = v269 * v420;
-			float v422 = v266 * v418;
-			float v423 = v263 + v422;
-			float v424 = v267 * v421;
-			float v425 = v423 - v424;
-			float v426 = v267 * v418;
-			float v427 = v264 + v426;
-			float v428 = v266 * v421;
-			float v429 = v427 + v428;
-			float v430;
-			{
-				if (v349) {
-					float v431 = v268 * v353;
-					float v432 = v265 + v431;
-					{ v430 = v432; }
-					goto l22;
-				}
-				float v433 = v425 * v425;
-				float v434 = v429 * v429;
-				float v435 = v433 + v434;
-				float v436 = sg_sqrtf(v435);
-				{ v430 = v436; }
-				goto l22;
-			}
-			l22:;
-			float v437 = sg_as_float(v347[3]);
-			float v438 = v430 - v437;
-			float v439 = sg_as_float(v347[4]);
-			float v440 = v439 - v430;
-			int v441 = v438 < v440;
-			float v442;
-			{
-				if (v441) {
-					{ v442 = v438; }
-					goto l23;
-				}
-				{ v442 = v440; }
-				goto l23;
-			}
-			l23:;
-			float v443 = v269 * v418;
-			float v444 = v269 * v421;
-			float v445 = 1e+00f - v444;
-			float v446 = v266 * v445;
-			float v447 = v267 * v443;
-			float v448 = v446 - v447;
-			float v449 = v267 * v445;
-			float v450 = v266 * v443;
-			float v451 = v449 + v450;
-			float v452 = v353 * (-1e+00f);
-			int v453 = 0e+00f < v452;
-			float v454 = v425 * v448;
-			float v455 = v429 * v451;
-			float v456 = v454 + v455;
-			int v457 = 0e+00f < v456;
-			int v458 = v453 & v457;
-			int v459 = v354 & v458;
-			float v460;
-			{
-				if (v459) {
-					{ v460 = v442; }
-					goto l24;
-				}
-				{ v460 = (-1e+30f); }
+			if (v346) {
+				{ v347 = v283; v348 = v284; v349 = v285; v350 = v286; v351 = v287; v352 = v288; v353 = v289; v354 = v290; v355 = v291; v356 = v292; v357 = v293; v358 = v294; v359 = v295; v360 = v296; v361 = v297; v362 = v298; v363 = v299; v364 = v300; v365 = v301; v366 = v302; v367 = v303; v368 = v304; v369 = v305; v370 = v306; v371 = v307; v372 = v308; v373 = v309; v374 = v310; v375 = v311; v376 = v312; v377 = v313; v378 = v314; v379 = v315; v380 = v316; v381 = v317; }
 				goto l24;
 			}
-			l24:;
-			int v461 = v288 == v290;
-			int v462 = !v461;
-			int v463 = 0e+00f < v460;
-			int v464 = !v463;
-			int v465 = v462 & v464;
-			if (v465) {
-				{ v319 = v262; v320 = v263; v321 = v264; v322 = v265; v323 = v266; v324 = v267; v325 = v268; v326 = v269; v327 = v270; v328 = v271; v329 = v272; v330 = v273; v331 = v274; v332 = v275; v333 = v276; v334 = v277; v335 = v278; v336 = v279; v337 = v280; v338 = v281; v339 = v282; v340 = v283; v341 = v284; v342 = v285; v343 = v286; v344 = v287; v345 = v288; v346 = v289; }
-				goto l20;
-			}
-			float v466;
-			float v467;
+			SG_GLOBAL const uint* v382 = a0_DetectorLayers + (size_t)v318 * 15;
+			int v383 = v312 == v318;
+			int v384 = !v383;
+			int v385 = (int)v382[0];
+			int v386 = v385 == 0;
+			float v387 = v290 * 5e-01f;
+			float v388;
+			float v389;
 			{
-				if (v461) {
-					SG_GLOBAL const uint* v468 = a256_Order + (size_t)v262 * 1;
-					int v469 = (int)v468[0];
-					SG_GLOBAL const uint* v470 = a112_Hits + (size_t)v469 * 4;
-					float v471 = sg_as_float(v470[0]);
-					float v472 = sg_as_float(v470[1]);
-					{ v466 = v471; v467 = v472; }
+				if (!v384) {
+					{ v388 = v309; v389 = v310; }
 					goto l25;
 				}
-				{ v466 = v425; v467 = v429; }
+				float v390 = v284 * v284;
+				float v391 = v285 * v285;
+				float v392 = v390 + v391;
+				float v393 = sg_as_float(v382[2]);
+				float v394 = v393 * v393;
+				float v395 = v394 - v392;
+				float v396 = sg_as_float(v382[4]);
+				float v397 = sg_as_float(v382[3]);
+				float v398 = v397 - 2.5e+01f;
+				float v399 = v393 - v286;
+				int v400;
+				{
+					if (v386) {
+						float v401 = v289 * (-1e+00f);
+						float v402 = v395 * (-1e+00f);
+						int v403 = v402 <= 0e+00f;
+						int v404 = !v403;
+						int v405 = 0e+00f <= v401;
+						float v406 = v396 + 2.5e+01f;
+						int v407 = v406 < v286;
+						int v408 = v405 & v407;
+						int v409 = !v408;
+						int v410 = v404 & v409;
+						int v411 = v401 <= 0e+00f;
+						int v412 = v286 < v398;
+						int v413 = v411 & v412;
+						int v414 = !v413;
+						int v415 = v410 & v414;
+						int v416 = !v415;
+						{ v400 = v416; }
+						goto l26;
+					}
+					int v417 = 0e+00f < v398;
+					float v418;
+					{
+						if (v417) {
+							{ v418 = v398; }
+							goto l27;
+						}
+						{ v418 = 0e+00f; }
+						goto l27;
+					}
+					l27:;
+					float v419 = v399 * (-1e+00f);
+					float v420 = v289 * v419;
+					int v421 = v420 <= 0e+00f;
+					int v422 = !v421;
+					float v423 = v419 * v419;
+					float v424 = v289 * 1.25e+00f;
+					float v425 = v289 * v424;
+					float v426 = v425 * (-1e+00f);
+					float v427 = v418 * v418;
+					float v428 = v427 - v392;
+					float v429 = v426 * v428;
+					int v430 = v429 < v423;
+					int v431 = !v430;
+					int v432 = v422 & v431;
+					int v433 = !v432;
+					{ v400 = v433; }
+					goto l26;
+				}
+				l26:;
+				if (v400) {
+					{ v347 = v283; v348 = v284; v349 = v285; v350 = v286; v351 = v287; v352 = v288; v353 = v289; v354 = v290; v355 = v291; v356 = v292; v357 = v293; v358 = v294; v359 = v295; v360 = v296; v361 = v297; v362 = v298; v363 = v299; v364 = v300; v365 = v301; v366 = v302; v367 = v303; v368 = v304; v369 = v305; v370 = v306; v371 = v307; v372 = v308; v373 = v309; v374 = v310; v375 = v311; v376 = v312; v377 = v313; v378 = v314; v379 = v315; v380 = v316; v381 = v317; }
+					goto l24;
+				}
+				float v434;
+				float v435;
+				int v436;
+				{
+					if (v386) {
+						float v437 = v284 * v287;
+						float v438 = v285 * v288;
+						float v439 = v437 + v438;
+						float v440 = v285 * v287;
+						float v441 = v284 * v288;
+						float v442 = v440 - v441;
+						float v443 = v439 * v439;
+						float v444 = v395 * 2.5e-01f;
+						float v445 = v290 * v444;
+						float v446 = v442 - v445;
+						float v447 = v290 * v446;
+						float v448 = v447 + 1e+00f;
+						float v449 = v395 * v448;
+						float v450 = v443 + v449;
+						float v451 = sg_sqrtf(v450);
+						float v452 = v439 + v451;
+						float v453 = v395 / v452;
+						float v454 = v453 * v387;
+						float v455 = v454 * v454;
+						float v456 = v455 * v455;
+						float v457 = v455 * 1.9993542e-01f;
+						float v458 = v457 + (-3.3333144e-01f);
+						float v459 = v455 * 1.0658923e-01f;
+						float v460 = v459 + (-1.4209223e-01f);
+						float v461 = v456 * v460;
+						float v462 = v458 + v461;
+						float v463 = v455 * 4.3038867e-02f;
+						float v464 = v463 + (-7.537357e-02f);
+						float v465 = v455 * 2.8947142e-03f;
+						float v466 = v465 + (-1.6262842e-02f);
+						float v467 = v456 * v466;
+						float v468 = v464 + v467;
+						float v469 = v456 * v456;
+						float v470 = v468 * v469;
+						float v471 = v462 + v470;
+						float v472 = v455 * v471;
+						float v473 = v472 + 1e+00f;
+						float v474 = v453 * v473;
+						int v475 = 0e+00f < v452;
+						int v476 = v455 <= 1e+00f;
+						int v477 = v475 & v476;
+						{ v434 = v453; v435 = v474; v436 = v477; }
+						goto l28;
+					}
+					float v478 = v399 / v289;
+					float v479 = v387 * v478;
+					float v480 = v479 * v479;
+					float v481 = v480 - 1.05e+02f;
+					float v482 = v480 * v481;
+					float v483 = v482 + 9.45e+02f;
+					float v484 = v480 * 1.5e+01f;
+					float v485 = v484 - 4.2e+02f;
+					float v486 = v480 * v485;
+					float v487 = v486 + 9.45e+02f;
+					float v488 = v483 / v487;
+					float v489 = v478 * v488;
+					int v490 = v480 <= 6.1685026e-01f;
+					{ v434 = v489; v435 = v478; v436 = v490; }
+					goto l28;
+				}
+				l28:;
+				float v491 = v387 * v434;
+				float v492 = v491 * v491;
+				float v493 = v492 + 1e+00f;
+				float v494 = v434 / v493;
+				float v495 = v434 * 5e-01f;
+				float v496 = v494 * v495;
+				float v497 = v290 * v496;
+				float v498 = v287 * v494;
+				float v499 = v284 + v498;
+				float v500 = v288 * v497;
+				float v501 = v499 - v500;
+				float v502 = v288 * v494;
+				float v503 = v285 + v502;
+				float v504 = v287 * v497;
+				float v505 = v503 + v504;
+				float v506;
+				{
+					if (v386) {
+						float v507 = v289 * v435;
+						float v508 = v286 + v507;
+						{ v506 = v508; }
+						goto l29;
+					}
+					float v509 = v501 * v501;
+					float v510 = v505 * v505;
+					float v511 = v509 + v510;
+					float v512 = sg_sqrtf(v511);
+					{ v506 = v512; }
+					goto l29;
+				}
+				l29:;
+				float v513 = v506 - v397;
+				float v514 = v396 - v506;
+				int v515 = v513 < v514;
+				float v516;
+				{
+					if (v515) {
+						{ v516 = v513; }
+						goto l30;
+					}
+					{ v516 = v514; }
+					goto l30;
+				}
+				l30:;
+				float v517 = v290 * v494;
+				float v518 = v290 * v497;
+				float v519 = 1e+00f - v518;
+				float v520 = v287 * v519;
+				float v521 = v288 * v517;
+				float v522 = v520 - v521;
+				float v523 = v288 * v519;
+				float v524 = v287 * v517;
+				float v525 = v523 + v524;
+				float v526 = v435 * (-1e+00f);
+				int v527 = 0e+00f < v526;
+				float v528 = v501 * v522;
+				float v529 = v505 * v525;
+				float v530 = v528 + v529;
+				int v531 = 0e+00f < v530;
+				int v532 = v527 & v531;
+				int v533 = v436 & v532;
+				float v534;
+				{
+					if (v533) {
+						{ v534 = v516; }
+						goto l31;
+					}
+					{ v534 = (-1e+30f); }
+					goto l31;
+				}
+				l31:;
+				int v535 = 0e+00f < v534;
+				int v536 = !v535;
+				if (v536) {
+					{ v347 = v283; v348 = v284; v349 = v285; v350 = v286; v351 = v287; v352 = v288; v353 = v289; v354 = v290; v355 = v291; v356 = v292; v357 = v293; v358 = v294; v359 = v295; v360 = v296; v361 = v297; v362 = v298; v363 = v299; v364 = v300; v365 = v301; v366 = v302; v367 = v303; v368 = v304; v369 = v305; v370 = v306; v371 = v307; v372 = v308; v373 = v309; v374 = v310; v375 = v311; v376 = v312; v377 = v313; v378 = v314; v379 = v315; v380 = v316; v381 = v317; }
+					goto l24;
+				}
+				{ v388 = v501; v389 = v505; }
 				goto l25;
 			}
 			l25:;
-			float v473 = v466 - v263;
-			float v474 = v467 - v264;
-			float v475 = v266 * v473;
-			float v476 = v267 * v474;
-			float v477 = v475 + v476;
-			float v478 = v266 * v474;
-			float v479 = v267 * v473;
-			float v480 = v478 - v479;
-			float v481 = v269 * v477;
-			float v482 = v269 * v480;
-			float v483 = 1e+00f - v482;
-			float v484 = v477 * 2e+00f;
-			float v485 = v481 * v481;
-			float v486 = v483 * v483;
-			float v487 = v485 + v486;
-			float v488 = sg_sqrtf(v487);
-			float v489 = v483 + v488;
-			float v490 = v484 / v489;
-			float v491 = v351 * v490;
-			float v492 = sg_fabsf(v491);
-			int v493 = 1e-10f < v492;
-			float v494;
-			{
-				if (v493) {
-					{ v494 = v492; }
-					goto l26;
-				}
-				{ v494 = 1e-10f; }
-				goto l26;
-			}
-			l26:;
-			float v495 = sg_fabsf(v494);
-			int v496 = 1e+00f < v495;
-			float v497;
-			{
-				if (v496) {
-					{ v497 = 1e+00f; }
-					goto l27;
-				}
-				{ v497 = v495; }
-				goto l27;
-			}
-			l27:;
-			int v498 = v495 < 1e+00f;
-			float v499;
-			{
-				if (v498) {
-					{ v499 = 1e+00f; }
-					goto l28;
-				}
-				{ v499 = v495; }
-				goto l28;
-			}
-			l28:;
-			int v500 = 1e-30f < v499;
-			float v501;
-			{
-				if (v500) {
-					{ v501 = v499; }
-					goto l29;
-				}
-				{ v501 = 1e-30f; }
-				goto l29;
-			}
-			l29:;
-			float v502 = v497 / v501;
-			float v503 = v502 * v502;
-			float v504 = v503 * v503;
-			float v505 = v503 * 1.9993542e-01f;
-			float v506 = v505 + (-3.3333144e-01f);
-			float v507 = v503 * 1.0658923e-01f;
-			float v508 = v507 + (-1.4209223e-01f);
-			float v509 = v504 * v508;
-			float v510 = v506 + v509;
-			float v511 = v503 * 4.3038867e-02f;
-			float v512 = v511 + (-7.537357e-02f);
-			float v513 = v503 * 2.8947142e-03f;
-			float v514 = v513 + (-1.6262842e-02f);
-			float v515 = v504 * v514;
-			float v516 = v512 + v515;
-			float v517 = v504 * v504;
-			float v518 = v516 * v517;
-			float v519 = v510 + v518;
-			float v520 = v503 * v519;
-			float v521 = v520 + 1e+00f;
-			float v522 = v502 * v521;
-			float v523;
-			{
-				if (v496) {
-					float v524 = 1.5707964e+00f - v522;
-					{ v523 = v524; }
-					goto l30;
-				}
-				{ v523 = v522; }
-				goto l30;
-			}
-			l30:;
-			int v525 = v494 < 0e+00f;
-			float v526;
-			{
-				if (v525) {
-					float v527 = -v523;
-					{ v526 = v527; }
-					goto l31;
-				}
-				{ v526 = v523; }
-				goto l31;
-			}
-			l31:;
-			float v528 = v491 * v491;
-			float v529 = v528 + 1e+00f;
-			float v530 = v490 / v529;
-			float v531 = v490 * 5e-01f;
-			float v532 = v530 * v531;
-			float v533 = v269 * v532;
-			float v534 = v266 * v530;
-			float v535 = v263 + v534;
-			float v536 = v267 * v533;
-			float v537 = v535 - v536;
-			float v538 = v267 * v530;
-			float v539 = v264 + v538;
-			float v540 = v266 * v533;
+			float v537 = v388 - v284;
+			float v538 = v389 - v285;
+			float v539 = v287 * v537;
+			float v540 = v288 * v538;
 			float v541 = v539 + v540;
-			float v542 = v537 - a48_DetectorFieldAxisX;
-			float v543 = v541 - a52_DetectorFieldAxisY;
-			float v544 = v542 * v542;
-			float v545 = v543 * v543;
-			float v546 = v544 + v545;
-			float v547 = sg_sqrtf(v546);
-			float v548 = a64_DetectorFieldRScale * v547;
-			int v549 = v548 >= -2147483648.0f && v548 < 2147483648.0f ? (int)v548 : -2147483647 - 1;
-			int v550 = 0 < v549;
-			int v551;
+			float v542 = v287 * v538;
+			float v543 = v288 * v537;
+			float v544 = v542 - v543;
+			float v545 = v290 * v541;
+			float v546 = v290 * v544;
+			float v547 = 1e+00f - v546;
+			float v548 = v541 * 2e+00f;
+			float v549 = v545 * v545;
+			float v550 = v547 * v547;
+			float v551 = v549 + v550;
+			float v552 = sg_sqrtf(v551);
+			float v553 = v547 + v552;
+			float v554 = v548 / v553;
+			float v555 = v387 * v554;
+			float v556 = sg_fabsf(v555);
+			int v557 = 1e+00f < v556;
+			float v558;
 			{
-				if (v550) {
-					{ v551 = v549; }
+				if (!v557) {
+					float v559 = v556 * v556;
+					float v560 = v559 * v559;
+					float v561 = v559 * 1.9993542e-01f;
+					float v562 = v561 + (-3.3333144e-01f);
+					float v563 = v559 * 1.0658923e-01f;
+					float v564 = v563 + (-1.4209223e-01f);
+					float v565 = v560 * v564;
+					float v566 = v562 + v565;
+					float v567 = v559 * 4.3038867e-02f;
+					float v568 = v567 + (-7.537357e-02f);
+					float v569 = v559 * 2.8947142e-03f;
+					float v570 = v569 + (-1.6262842e-02f);
+					float v571 = v560 * v570;
+					float v572 = v568 + v571;
+					float v573 = v560 * v560;
+					float v574 = v572 * v573;
+					float v575 = v566 + v574;
+					float v576 = v559 * v575;
+					float v577 = v576 + 1e+00f;
+					{ v558 = v577; }
 					goto l32;
 				}
-				{ v551 = 0; }
+				float v578 = sg_fabsf(v556);
+				int v579 = 1e+00f < v578;
+				float v580;
+				{
+					if (v579) {
+						{ v580 = 1e+00f; }
+						goto l33;
+					}
+					{ v580 = v578; }
+					goto l33;
+				}
+				l33:;
+				int v581 = v578 < 1e+00f;
+				float v582;
+				{
+					if (v581) {
+						{ v582 = 1e+00f; }
+						goto l34;
+					}
+					{ v582 = v578; }
+					goto l34;
+				}
+				l34:;
+				int v583 = 1e-30f < v582;
+				float v584;
+				{
+					if (v583) {
+						{ v584 = v582; }
+						goto l35;
+					}
+					{ v584 = 1e-30f; }
+					goto l35;
+				}
+				l35:;
+				float v585 = v580 / v584;
+				float v586 = v585 * v585;
+				float v587 = v586 * v586;
+				float v588 = v586 * 1.9993542e-01f;
+				float v589 = v588 + (-3.3333144e-01f);
+				float v590 = v586 * 1.0658923e-01f;
+				float v591 = v590 + (-1.4209223e-01f);
+				float v592 = v587 * v591;
+				float v593 = v589 + v592;
+				float v594 = v586 * 4.3038867e-02f;
+				float v595 = v594 + (-7.537357e-02f);
+				float v596 = v586 * 2.8947142e-03f;
+				float v597 = v596 + (-1.6262842e-02f);
+				float v598 = v587 * v597;
+				float v599 = v595 + v598;
+				float v600 = v587 * v587;
+				float v601 = v599 * v600;
+				float v602 = v593 + v601;
+				float v603 = v586 * v602;
+				float v604 = v603 + 1e+00f;
+				float v605 = v585 * v604;
+				float v606;
+				{
+					if (v579) {
+						float v607 = 1.5707964e+00f - v605;
+						{ v606 = v607; }
+						goto l36;
+					}
+					{ v606 = v605; }
+					goto l36;
+				}
+				l36:;
+				int v608 = v556 < 0e+00f;
+				float v609;
+				{
+					if (v608) {
+						float v610 = -v606;
+						{ v609 = v610; }
+						goto l37;
+					}
+					{ v609 = v606; }
+					goto l37;
+				}
+				l37:;
+				float v611 = v609 / v556;
+				{ v558 = v611; }
 				goto l32;
 			}
 			l32:;
-			int v552 = v551 < v6;
-			int v553;
+			float v612 = v555 * v555;
+			float v613 = v612 + 1e+00f;
+			float v614 = v554 / v613;
+			float v615 = v554 * 5e-01f;
+			float v616 = v614 * v615;
+			float v617 = v290 * v616;
+			float v618 = v287 * v614;
+			float v619 = v284 + v618;
+			float v620 = v288 * v617;
+			float v621 = v619 - v620;
+			float v622 = v288 * v614;
+			float v623 = v285 + v622;
+			float v624 = v287 * v617;
+			float v625 = v623 + v624;
+			float v626 = v621 - a48_DetectorFieldAxisX;
+			float v627 = v625 - a52_DetectorFieldAxisY;
+			float v628 = v626 * v626;
+			float v629 = v627 * v627;
+			float v630 = v628 + v629;
+			float v631 = sg_sqrtf(v630);
+			float v632 = a64_DetectorFieldRScale * v631;
+			int v633 = v632 >= -2147483648.0f && v632 < 2147483648.0f ? (int)v632 : -2147483647 - 1;
+			int v634 = 0 < v633;
+			int v635;
 			{
-				if (v552) {
-					{ v553 = v551; }
-					goto l33;
-				}
-				{ v553 = v6; }
-				goto l33;
-			}
-			l33:;
-			float v554 = v490 * v526;
-			float v555 = v554 / v494;
-			float v556 = v268 * v555;
-			float v557 = v265 + v556;
-			float v558 = v557 - a68_DetectorFieldZMin;
-			float v559 = a72_DetectorFieldZScale * v558;
-			int v560 = v559 >= -2147483648.0f && v559 < 2147483648.0f ? (int)v559 : -2147483647 - 1;
-			int v561 = 0 < v560;
-			int v562;
-			{
-				if (v561) {
-					{ v562 = v560; }
-					goto l34;
-				}
-				{ v562 = 0; }
-				goto l34;
-			}
-			l34:;
-			int v563 = v562 < v10;
-			int v564;
-			{
-				if (v563) {
-					{ v564 = v562; }
-					goto l35;
-				}
-				{ v564 = v10; }
-				goto l35;
-			}
-			l35:;
-			float v565 = (float)v564;
-			float v566 = v565 + 5e-01f;
-			float v567 = a76_DetectorFieldZStep * v566;
-			float v568 = v558 - v567;
-			int v569 = v12 < v568;
-			float v570;
-			{
-				if (v569) {
-					{ v570 = v568; }
-					goto l36;
-				}
-				{ v570 = v12; }
-				goto l36;
-			}
-			l36:;
-			int v571 = v570 < a76_DetectorFieldZStep;
-			float v572;
-			{
-				if (v571) {
-					{ v572 = v570; }
-					goto l37;
-				}
-				{ v572 = a76_DetectorFieldZStep; }
-				goto l37;
-			}
-			l37:;
-			float v573 = v269 * v530;
-			float v574 = v269 * v533;
-			float v575 = 1e+00f - v574;
-			float v576 = v266 * v575;
-			float v577 = v267 * v573;
-			float v578 = v576 - v577;
-			float v579 = v267 * v575;
-			float v580 = v266 * v573;
-			float v581 = v579 + v580;
-			int v582 = (int)((uint)a60_DetectorFieldZBins * (uint)v553);
-			int v583 = (int)((uint)v564 + (uint)v582);
-			SG_GLOBAL const uint* v584 = a24_DetectorFieldCells + (size_t)v583 * 4;
-			float v585 = sg_as_float(v584[0]);
-			float v586 = sg_as_float(v584[1]);
-			float v587 = sg_as_float(v584[2]);
-			float v588 = sg_as_float(v584[3]);
-			float v589 = v588 * v572;
-			float v590 = v587 + v589;
-			float v591 = v268 * v590;
-			float v592 = v578 * v542;
-			float v593 = v581 * v543;
-			float v594 = v592 + v593;
-			float v595 = v591 * v594;
-			float v596 = v586 * v572;
-			float v597 = v585 + v596;
-			float v598 = v595 - v597;
-			float v599 = v271 * 2e+00f;
-			float v600 = v598 + v599;
-			float v601 = v270 * v600;
-			float v602 = v601 * 3.3333334e-01f;
-			float v603 = v477 * v602;
-			float v604 = v480 * v602;
-			float v605 = 1e+00f - v604;
-			float v606 = v603 * v603;
-			float v607 = v605 * v605;
-			float v608 = v606 + v607;
-			float v609 = sg_sqrtf(v608);
-			float v610 = v605 + v609;
-			float v611 = v484 / v610;
-			float v612 = v602 * 5e-01f;
-			float v613 = v611 * v612;
-			float v614 = sg_fabsf(v613);
-			int v615 = 1e-10f < v614;
-			float v616;
-			{
-				if (v615) {
-					{ v616 = v614; }
+				if (v634) {
+					{ v635 = v633; }
 					goto l38;
 				}
-				{ v616 = 1e-10f; }
+				{ v635 = 0; }
 				goto l38;
 			}
 			l38:;
-			float v617 = sg_fabsf(v616);
-			int v618 = 1e+00f < v617;
-			float v619;
+			int v636 = v635 < v6;
+			int v637;
 			{
-				if (v618) {
-					{ v619 = 1e+00f; }
+				if (v636) {
+					{ v637 = v635; }
 					goto l39;
 				}
-				{ v619 = v617; }
+				{ v637 = v6; }
 				goto l39;
 			}
 			l39:;
-			int v620 = v617 < 1e+00f;
-			float v621;
+			float v638 = v554 * v558;
+			float v639 = v289 * v638;
+			float v640 = v286 + v639;
+			float v641 = v640 - a68_DetectorFieldZMin;
+			float v642 = a72_DetectorFieldZScale * v641;
+			int v643 = v642 >= -2147483648.0f && v642 < 2147483648.0f ? (int)v642 : -2147483647 - 1;
+			int v644 = 0 < v643;
+			int v645;
 			{
-				if (v620) {
-					{ v621 = 1e+00f; }
+				if (v644) {
+					{ v645 = v643; }
 					goto l40;
 				}
-				{ v621 = v617; }
+				{ v645 = 0; }
 				goto l40;
 			}
 			l40:;
-			int v622 = 1e-30f < v621;
-			float v623;
+			int v646 = v645 < v10;
+			int v647;
 			{
-				if (v622) {
-					{ v623 = v621; }
+				if (v646) {
+					{ v647 = v645; }
 					goto l41;
 				}
-				{ v623 = 1e-30f; }
+				{ v647 = v10; }
 				goto l41;
 			}
 			l41:;
-			float v624 = v619 / v623;
-			float v625 = v624 * v624;
-			float v626 = v625 * v625;
-			float v627 = v625 * 1.9993542e-01f;
-			float v628 = v627 + (-3.3333144e-01f);
-			float v629 = v625 * 1.0658923e-01f;
-			float v630 = v629 + (-1.4209223e-01f);
-			float v631 = v626 * v630;
-			float v632 = v628 + v631;
-			float v633 = v625 * 4.3038867e-02f;
-			float v634 = v633 + (-7.537357e-02f);
-			float v635 = v625 * 2.8947142e-03f;
-			float v636 = v635 + (-1.6262842e-02f);
-			float v637 = v626 * v636;
-			float v638 = v634 + v637;
-			float v639 = v626 * v626;
-			float v640 = v638 * v639;
-			float v641 = v632 + v640;
-			float v642 = v625 * v641;
-			float v643 = v642 + 1e+00f;
-			float v644 = v624 * v643;
-			float v645;
+			float v648 = (float)v647;
+			float v649 = v648 + 5e-01f;
+			float v650 = a76_DetectorFieldZStep * v649;
+			float v651 = v641 - v650;
+			int v652 = v12 < v651;
+			float v653;
 			{
-				if (v618) {
-					float v646 = 1.5707964e+00f - v644;
-					{ v645 = v646; }
+				if (v652) {
+					{ v653 = v651; }
 					goto l42;
 				}
-				{ v645 = v644; }
+				{ v653 = v12; }
 				goto l42;
 			}
 			l42:;
-			int v647 = v616 < 0e+00f;
-			float v648;
+			int v654 = v653 < a76_DetectorFieldZStep;
+			float v655;
 			{
-				if (v647) {
-					float v649 = -v645;
-					{ v648 = v649; }
+				if (v654) {
+					{ v655 = v653; }
 					goto l43;
 				}
-				{ v648 = v645; }
+				{ v655 = a76_DetectorFieldZStep; }
 				goto l43;
 			}
 			l43:;
-			float v650 = v578 * v543;
-			float v651 = v581 * v542;
-			float v652 = v650 - v651;
-			float v653 = v590 * v652;
-			float v654 = v268 * v268;
-			float v655 = v654 + 1e+00f;
-			float v656 = v272 + v653;
-			float v657 = v656 * 5e-01f;
-			float v658 = v655 * v657;
-			float v659 = v611 * v648;
-			float v660 = v659 / v616;
-			float v661 = v613 * v613;
-			float v662 = v661 + 1e+00f;
-			float v663 = v611 / v662;
-			float v664 = v611 * 5e-01f;
-			float v665 = v663 * v664;
-			float v666 = v598 - v271;
-			float v667 = v602 * v663;
-			float v668 = v270 * v658;
-			float v669 = v660 * v668;
-			float v670 = v602 * v665;
-			float v671 = v602 * v670;
-			float v672 = 1e+00f - v671;
-			float v673 = v266 * v663;
-			float v674 = v263 + v673;
-			float v675 = v267 * v670;
-			float v676 = v674 - v675;
-			float v677 = v267 * v663;
-			float v678 = v264 + v677;
-			float v679 = v266 * v670;
-			float v680 = v678 + v679;
-			float v681 = v266 * v672;
-			float v682 = v267 * v667;
-			float v683 = v681 - v682;
-			float v684 = v267 * v672;
-			float v685 = v266 * v667;
-			float v686 = v684 + v685;
-			float v687 = v270 * v666;
-			float v688 = v660 * v687;
-			float v689 = v688 * 1.6666667e-01f;
-			float v690 = v689 * v689;
-			float v691 = v690 * 3.3333334e-01f;
-			float v692 = v691 + 1e+00f;
-			float v693 = v689 * v692;
-			float v694 = v686 * v693;
-			float v695 = v683 - v694;
-			float v696 = v683 * v693;
-			float v697 = v686 + v696;
-			float v698 = v695 * v695;
-			float v699 = v697 * v697;
-			float v700 = v698 + v699;
-			float v701 = sg_sqrtf(v700);
-			float v702 = 1e+00f / v701;
-			float v703 = v695 * v702;
-			float v704 = v697 * v702;
-			float v705 = v268 + v669;
-			float v706 = v676 * v676;
-			float v707 = v680 * v680;
-			float v708 = v706 + v707;
-			float v709 = sg_sqrtf(v708);
-			float v710 = 1e+00f / v709;
-			float v711 = v676 * v703;
-			float v712 = v680 * v704;
-			float v713 = v711 + v712;
-			float v714 = v710 * v713;
-			float v715 = v676 * v704;
-			float v716 = v680 * v703;
-			float v717 = v715 - v716;
-			float v718 = v710 * v717;
-			float v719;
-			float v720;
-			float v721;
-			float v722;
-			float v723;
+			float v656 = v290 * v614;
+			float v657 = v290 * v617;
+			float v658 = 1e+00f - v657;
+			float v659 = v287 * v658;
+			float v660 = v288 * v656;
+			float v661 = v659 - v660;
+			float v662 = v288 * v658;
+			float v663 = v287 * v656;
+			float v664 = v662 + v663;
+			int v665 = (int)((uint)a60_DetectorFieldZBins * (uint)v637);
+			int v666 = (int)((uint)v647 + (uint)v665);
+			SG_GLOBAL const uint* v667 = a24_DetectorFieldCells + (size_t)v666 * 4;
+			float v668 = sg_as_float(v667[0]);
+			float v669 = sg_as_float(v667[1]);
+			float v670 = sg_as_float(v667[2]);
+			float v671 = sg_as_float(v667[3]);
+			float v672 = v671 * v655;
+			float v673 = v670 + v672;
+			float v674 = v289 * v673;
+			float v675 = v661 * v626;
+			float v676 = v664 * v627;
+			float v677 = v675 + v676;
+			float v678 = v674 * v677;
+			float v679 = v669 * v655;
+			float v680 = v668 + v679;
+			float v681 = v678 - v680;
+			float v682 = v292 * 2e+00f;
+			float v683 = v681 + v682;
+			float v684 = v291 * v683;
+			float v685 = v684 * 3.3333334e-01f;
+			float v686 = v541 * v685;
+			float v687 = v544 * v685;
+			float v688 = 1e+00f - v687;
+			float v689 = v686 * v686;
+			float v690 = v688 * v688;
+			float v691 = v689 + v690;
+			float v692 = sg_sqrtf(v691);
+			float v693 = v688 + v692;
+			float v694 = v548 / v693;
+			float v695 = v685 * 5e-01f;
+			float v696 = v694 * v695;
+			float v697 = sg_fabsf(v696);
+			int v698 = 1e+00f < v697;
+			float v699;
 			{
-				if (!v349) {
-					float v724 = 1e+00f / v705;
-					float v725 = -v718;
-					float v726 = v724 * v725;
-					float v727 = -v714;
-					float v728 = v724 * v727;
-					{ v719 = v714; v720 = v726; v721 = v725; v722 = v728; v723 = v724; }
+				if (!v698) {
+					float v700 = v697 * v697;
+					float v701 = v700 * v700;
+					float v702 = v700 * 1.9993542e-01f;
+					float v703 = v702 + (-3.3333144e-01f);
+					float v704 = v700 * 1.0658923e-01f;
+					float v705 = v704 + (-1.4209223e-01f);
+					float v706 = v701 * v705;
+					float v707 = v703 + v706;
+					float v708 = v700 * 4.3038867e-02f;
+					float v709 = v708 + (-7.537357e-02f);
+					float v710 = v700 * 2.8947142e-03f;
+					float v711 = v710 + (-1.6262842e-02f);
+					float v712 = v701 * v711;
+					float v713 = v709 + v712;
+					float v714 = v701 * v701;
+					float v715 = v713 * v714;
+					float v716 = v707 + v715;
+					float v717 = v700 * v716;
+					float v718 = v717 + 1e+00f;
+					{ v699 = v718; }
 					goto l44;
 				}
-				int v729 = 1e-01f < v714;
-				float v730;
+				float v719 = sg_fabsf(v697);
+				int v720 = 1e+00f < v719;
+				float v721;
 				{
-					if (v729) {
-						{ v730 = v714; }
+					if (v720) {
+						{ v721 = 1e+00f; }
 						goto l45;
 					}
-					{ v730 = 1e-01f; }
+					{ v721 = v719; }
 					goto l45;
 				}
 				l45:;
-				float v731 = 1e+00f / v730;
-				float v732 = v705 * v718;
-				float v733 = v731 * v732;
-				{ v719 = v731; v720 = 0e+00f; v721 = v733; v722 = 1e+00f; v723 = v731; }
+				int v722 = v719 < 1e+00f;
+				float v723;
+				{
+					if (v722) {
+						{ v723 = 1e+00f; }
+						goto l46;
+					}
+					{ v723 = v719; }
+					goto l46;
+				}
+				l46:;
+				int v724 = 1e-30f < v723;
+				float v725;
+				{
+					if (v724) {
+						{ v725 = v723; }
+						goto l47;
+					}
+					{ v725 = 1e-30f; }
+					goto l47;
+				}
+				l47:;
+				float v726 = v721 / v725;
+				float v727 = v726 * v726;
+				float v728 = v727 * v727;
+				float v729 = v727 * 1.9993542e-01f;
+				float v730 = v729 + (-3.3333144e-01f);
+				float v731 = v727 * 1.0658923e-01f;
+				float v732 = v731 + (-1.4209223e-01f);
+				float v733 = v728 * v732;
+				float v734 = v730 + v733;
+				float v735 = v727 * 4.3038867e-02f;
+				float v736 = v735 + (-7.537357e-02f);
+				float v737 = v727 * 2.8947142e-03f;
+				float v738 = v737 + (-1.6262842e-02f);
+				float v739 = v728 * v738;
+				float v740 = v736 + v739;
+				float v741 = v728 * v728;
+				float v742 = v740 * v741;
+				float v743 = v734 + v742;
+				float v744 = v727 * v743;
+				float v745 = v744 + 1e+00f;
+				float v746 = v726 * v745;
+				float v747;
+				{
+					if (v720) {
+						float v748 = 1.5707964e+00f - v746;
+						{ v747 = v748; }
+						goto l48;
+					}
+					{ v747 = v746; }
+					goto l48;
+				}
+				l48:;
+				int v749 = v697 < 0e+00f;
+				float v750;
+				{
+					if (v749) {
+						float v751 = -v747;
+						{ v750 = v751; }
+						goto l49;
+					}
+					{ v750 = v747; }
+					goto l49;
+				}
+				l49:;
+				float v752 = v750 / v697;
+				{ v699 = v752; }
 				goto l44;
 			}
 			l44:;
-			float v734 = sg_fabsf(v723);
-			float v735 = v705 * v705;
-			float v736 = v735 + 1e+00f;
-			float v737 = sg_sqrtf(v736);
-			float v738 = v734 * v737;
-			float v739 = sg_as_float(v347[8]);
-			float v740 = sg_as_float(v347[9]);
-			float v741 = v738 - 1e+00f;
-			float v742 = v740 * v741;
-			float v743 = v742 + 1e+00f;
-			float v744 = v739 * v743;
-			int v745 = 1e-06f < v744;
-			float v746;
-			{
-				if (v745) {
-					{ v746 = v744; }
-					goto l46;
-				}
-				{ v746 = 1e-06f; }
-				goto l46;
-			}
-			l46:;
-			int v747 = 1e-37f < v746;
-			float v748;
-			{
-				if (v747) {
-					{ v748 = v746; }
-					goto l47;
-				}
-				{ v748 = 1e-37f; }
-				goto l47;
-			}
-			l47:;
-			float v749 = v669 * 5e-01f;
-			float v750 = v268 + v749;
-			float v751 = v669 * v750;
-			float v752 = v751 / v655;
-			float v753 = v752 + 1e+00f;
-			float v754 = v270 * v753;
-			float v755 = -v744;
-			float v756 = v754 * v754;
-			float v757 = v756 / v736;
-			float v758 = v757 * 1.9479785e-02f;
-			float v759 = v758 + 1e+00f;
-			float v760 = v755 * 3.64e-02f;
-			float v761 = v759 * v760;
-			float v762 = v757 * v759;
-			float v763 = sg_sqrtf(v762);
-			float v764 = v761 * v763;
-			int v765 = (-2e-01f) < v764;
-			float v766;
-			{
-				if (v765) {
-					{ v766 = v764; }
-					goto l48;
-				}
-				{ v766 = (-2e-01f); }
-				goto l48;
-			}
-			l48:;
-			int v767 = v766 < 2e-01f;
-			float v768;
-			{
-				if (v767) {
-					{ v768 = v766; }
-					goto l49;
-				}
-				{ v768 = 2e-01f; }
-				goto l49;
-			}
-			l49:;
-			float v769 = v272 * 2e+00f;
-			float v770 = v653 + v769;
-			float v771 = v270 * v770;
-			float v772 = v655 * v771;
-			float v773 = v555 * v772;
-			float v774 = v773 * 1.6666667e-01f;
-			float v775 = v268 + v774;
-			float v776 = v271 + v598;
-			float v777 = v776 * 5e-01f;
-			float v778 = v602 * v602;
-			float v779 = v665 * v778;
-			float v780 = 1e+00f - v779;
-			float v781 = v665 * v777;
-			float v782 = -v602;
-			float v783 = v667 * v782;
-			float v784 = v663 * v777;
-			float v785 = -v775;
-			float v786 = v667 * v785;
-			float v787 = v602 * v785;
-			float v788 = v665 * v787;
-			float v789 = v658 * 5e-01f;
-			float v790 = v660 * v789;
-			float v791 = v775 * v777;
-			float v792 = v602 * v791;
-			float v793 = v665 * v792;
-			float v794 = v793 * 3.3333334e-01f;
-			float v795 = v790 - v794;
-			float v796 = v660 * v795;
-			float v797 = v658 * v660;
-			float v798 = v273 * v780;
-			float v799 = v276 * v663;
-			float v800 = v798 + v799;
-			float v801 = v283 * v781;
+			float v753 = v661 * v627;
+			float v754 = v664 * v626;
+			float v755 = v753 - v754;
+			float v756 = v673 * v755;
+			float v757 = v289 * v289;
+			float v758 = v757 + 1e+00f;
+			float v759 = v293 + v756;
+			float v760 = v759 * 5e-01f;
+			float v761 = v758 * v760;
+			float v762 = v694 * v699;
+			float v763 = v696 * v696;
+			float v764 = v763 + 1e+00f;
+			float v765 = v694 / v764;
+			float v766 = v694 * 5e-01f;
+			float v767 = v765 * v766;
+			float v768 = v681 - v292;
+			float v769 = v685 * v765;
+			float v770 = v291 * v761;
+			float v771 = v762 * v770;
+			float v772 = v685 * v767;
+			float v773 = v685 * v772;
+			float v774 = 1e+00f - v773;
+			float v775 = v287 * v765;
+			float v776 = v284 + v775;
+			float v777 = v288 * v772;
+			float v778 = v776 - v777;
+			float v779 = v288 * v765;
+			float v780 = v285 + v779;
+			float v781 = v287 * v772;
+			float v782 = v780 + v781;
+			float v783 = v287 * v774;
+			float v784 = v288 * v769;
+			float v785 = v783 - v784;
+			float v786 = v288 * v774;
+			float v787 = v287 * v769;
+			float v788 = v786 + v787;
+			float v789 = v291 * v768;
+			float v790 = v762 * v789;
+			float v791 = v790 * 1.6666667e-01f;
+			float v792 = v791 * v791;
+			float v793 = v792 * 3.3333334e-01f;
+			float v794 = v793 + 1e+00f;
+			float v795 = v791 * v794;
+			float v796 = v788 * v795;
+			float v797 = v785 - v796;
+			float v798 = v785 * v795;
+			float v799 = v788 + v798;
+			float v800 = v797 * v797;
+			float v801 = v799 * v799;
 			float v802 = v800 + v801;
-			float v803 = v279 * v660;
-			float v804 = v274 + v803;
-			float v805 = v273 * v786;
-			float v806 = v276 * v788;
-			float v807 = v805 + v806;
-			float v808 = v283 * v796;
-			float v809 = v807 + v808;
-			float v810 = v804 + v809;
-			float v811 = v273 * v783;
-			float v812 = v276 * v780;
-			float v813 = v811 + v812;
-			float v814 = v283 * v784;
+			float v803 = sg_sqrtf(v802);
+			float v804 = 1e+00f / v803;
+			float v805 = v797 * v804;
+			float v806 = v799 * v804;
+			float v807 = v289 + v771;
+			float v808 = v778 * v778;
+			float v809 = v782 * v782;
+			float v810 = v808 + v809;
+			float v811 = sg_sqrtf(v810);
+			float v812 = 1e+00f / v811;
+			float v813 = v778 * v805;
+			float v814 = v782 * v806;
 			float v815 = v813 + v814;
-			float v816 = v274 * v780;
-			float v817 = v277 * v663;
-			float v818 = v816 + v817;
-			float v819 = v284 * v781;
-			float v820 = v818 + v819;
-			float v821 = v280 * v660;
-			float v822 = v275 + v821;
-			float v823 = v274 * v786;
-			float v824 = v277 * v788;
-			float v825 = v823 + v824;
-			float v826 = v284 * v796;
-			float v827 = v825 + v826;
-			float v828 = v822 + v827;
-			float v829 = v278 * v663;
-			float v830 = v812 + v829;
-			float v831 = v285 * v781;
-			float v832 = v830 + v831;
-			float v833 = v281 * v660;
-			float v834 = v277 + v833;
-			float v835 = v276 * v786;
-			float v836 = v278 * v788;
-			float v837 = v835 + v836;
-			float v838 = v285 * v796;
-			float v839 = v837 + v838;
-			float v840 = v834 + v839;
-			float v841 = v276 * v783;
-			float v842 = v278 * v780;
-			float v843 = v841 + v842;
-			float v844 = v285 * v784;
-			float v845 = v843 + v844;
-			float v846 = v279 * v780;
-			float v847 = v281 * v663;
-			float v848 = v846 + v847;
-			float v849 = v286 * v781;
-			float v850 = v848 + v849;
-			float v851 = v282 * v660;
-			float v852 = v280 + v851;
-			float v853 = v279 * v786;
-			float v854 = v281 * v788;
-			float v855 = v853 + v854;
-			float v856 = v286 * v796;
-			float v857 = v855 + v856;
-			float v858 = v852 + v857;
-			float v859 = v279 * v783;
-			float v860 = v281 * v780;
-			float v861 = v859 + v860;
-			float v862 = v286 * v784;
-			float v863 = v861 + v862;
-			float v864 = v286 * v797;
-			float v865 = v282 + v864;
-			float v866 = v283 * v780;
-			float v867 = v285 * v663;
-			float v868 = v866 + v867;
-			float v869 = v287 * v781;
-			float v870 = v868 + v869;
-			float v871 = v286 * v660;
-			float v872 = v284 + v871;
-			float v873 = v283 * v786;
-			float v874 = v285 * v788;
-			float v875 = v873 + v874;
-			float v876 = v287 * v796;
-			float v877 = v875 + v876;
-			float v878 = v872 + v877;
-			float v879 = v283 * v783;
-			float v880 = v285 * v780;
-			float v881 = v879 + v880;
-			float v882 = v287 * v784;
-			float v883 = v881 + v882;
-			float v884 = v287 * v797;
-			float v885 = v286 + v884;
-			float v886 = v780 * v802;
-			float v887 = v663 * v832;
-			float v888 = v886 + v887;
-			float v889 = v781 * v870;
-			float v890 = v888 + v889;
-			float v891 = v660 * v850;
-			float v892 = v820 + v891;
-			float v893 = v786 * v802;
-			float v894 = v788 * v832;
-			float v895 = v893 + v894;
-			float v896 = v796 * v870;
-			float v897 = v895 + v896;
-			float v898 = v892 + v897;
-			float v899 = v783 * v802;
-			float v900 = v780 * v832;
-			float v901 = v899 + v900;
-			float v902 = v784 * v870;
-			float v903 = v901 + v902;
-			float v904 = v797 * v870;
-			float v905 = v850 + v904;
-			float v906 = v660 * v858;
-			float v907 = v828 + v906;
-			float v908 = v786 * v810;
-			float v909 = v788 * v840;
-			float v910 = v908 + v909;
-			float v911 = v796 * v878;
-			float v912 = v910 + v911;
-			float v913 = v907 + v912;
-			float v914 = v783 * v810;
-			float v915 = v780 * v840;
-			float v916 = v914 + v915;
-			float v917 = v784 * v878;
-			float v918 = v916 + v917;
-			float v919 = v797 * v878;
-			float v920 = v858 + v919;
-			float v921 = v783 * v815;
-			float v922 = v780 * v845;
-			float v923 = v921 + v922;
-			float v924 = v784 * v883;
-			float v925 = v923 + v924;
-			float v926 = v797 * v883;
-			float v927 = v863 + v926;
-			float v928 = v797 * v885;
-			float v929 = v865 + v928;
-			float v930 = v270 * v270;
-			float v931 = v666 * 5e-02f;
-			float v932 = v931 * v931;
-			float v933 = v18 + v932;
-			float v934 = v930 * v933;
-			float v935 = v665 * v934;
-			float v936 = v665 * v935;
-			float v937 = v890 + v936;
-			float v938 = v663 * v935;
-			float v939 = v903 + v938;
-			float v940 = v663 * v934;
-			float v941 = v663 * v940;
-			float v942 = v925 + v941;
-			float v943 = v775 * v660;
-			float v944 = v265 + v943;
-			float v945 = v598 * v754;
-			int v946 = (int)sg_as_uint(v748);
-			int v947 = (int)((uint)v946 + (uint)(-1060439283));
-			int v948 = v947 >> ((uint)23 < 32 ? 23 : 31);
-			int v949 = v947 & 8388607;
-			int v950 = (int)((uint)v949 + (uint)1060439283);
-			float v951 = sg_as_float((uint)v950);
-			float v952 = v951 - 1e+00f;
-			float v953 = v951 + 1e+00f;
-			float v954 = v952 / v953;
-			float v955 = v954 * v954;
-			float v956 = (float)v948;
-			float v957 = v956 * 6.931472e-01f;
-			float v958 = v955 * 2.857143e-01f;
-			float v959 = v958 + 4e-01f;
-			float v960 = v955 * v959;
-			float v961 = v960 + 6.666667e-01f;
-			float v962 = v955 * v961;
-			float v963 = v962 + 2e+00f;
-			float v964 = v954 * v963;
-			float v965 = v957 + v964;
-			float v966 = v965 * 3.8e-02f;
-			float v967 = v966 + 1e+00f;
-			float v968 = v967 * 1.36e-02f;
-			float v969 = v968 * v968;
-			float v970 = v744 * v969;
-			float v971 = v261 * v970;
-			float v972 = v705 * v754;
-			float v973 = v736 * v971;
-			float v974 = v942 + v973;
-			float v975 = v736 * v973;
-			float v976 = v929 + v975;
-			float v977 = v972 * v973;
-			float v978 = v885 + v977;
-			float v979 = v971 * v972;
-			float v980 = v972 * v979;
-			float v981 = v287 + v980;
-			float v982 = v768 + 1e+00f;
-			float v983 = v754 * v982;
-			float v984 = v945 * v982;
-			float v985 = sg_as_float(v347[6]);
-			float v986 = sg_as_float(v347[7]);
-			int v987;
-			float v988;
-			float v989;
-			float v990;
-			float v991;
-			float v992;
-			float v993;
-			float v994;
-			float v995;
-			float v996;
-			float v997;
-			float v998;
-			float v999;
-			float v1000;
-			float v1001;
-			float v1002;
-			float v1003;
-			float v1004;
-			float v1005;
-			float v1006;
-			float v1007;
-			float v1008;
-			float v1009;
-			float v1010;
-			int v1011;
-			float v1012;
-			int v1013;
-			float v1014;
-			float v1015;
-			float v1016;
-			float v1017;
-			float v1018;
-			float v1019;
-			float v1020;
-			float v1021;
-			float v1022;
-			float v1023;
-			float v1024;
-			float v1025;
-			float v1026;
-			float v1027;
-			float v1028;
-			float v1029;
-			float v1030;
-			float v1031;
-			float v1032;
-			float v1033;
-			float v1034;
-			float v1035;
-			float v1036;
-			int v1037;
-			float v1038;
-			{ v987 = v262; v988 = v676; v989 = v680; v990 = v944; v991 = v703; v992 = v704; v993 = v705; v994 = v984; v995 = v983; v996 = v937; v997 = v898; v998 = v913; v999 = v939; v1000 = v918; v1001 = v974; v1002 = v905; v1003 = v920; v1004 = v927; v1005 = v976; v1006 = v870; v1007 = v878; v1008 = v883; v1009 = v978; v1010 = v981; v1011 = v288; v1012 = v289; }
-			goto l50;
-			l50:;
+			float v816 = v812 * v815;
+			float v817 = v778 * v806;
+			float v818 = v782 * v805;
+			float v819 = v817 - v818;
+			float v820 = v812 * v819;
+			float v821;
+			float v822;
+			float v823;
+			float v824;
+			float v825;
 			{
-				int v1039 = v290 == v1011;
-				if (!v1039) {
-					{ v1013 = v987; v1014 = v988; v1015 = v989; v1016 = v990; v1017 = v991; v1018 = v992; v1019 = v993; v1020 = v994; v1021 = v995; v1022 = v996; v1023 = v997; v1024 = v998; v1025 = v999; v1026 = v1000; v1027 = v1001; v1028 = v1002; v1029 = v1003; v1030 = v1004; v1031 = v1005; v1032 = v1006; v1033 = v1007; v1034 = v1008; v1035 = v1009; v1036 = v1010; v1037 = v1011; v1038 = v1012; }
+				if (!v386) {
+					float v826 = 1e+00f / v807;
+					float v827 = -v820;
+					float v828 = v826 * v827;
+					float v829 = -v816;
+					float v830 = v826 * v829;
+					{ v821 = v816; v822 = v828; v823 = v827; v824 = v830; v825 = v826; }
+					goto l50;
+				}
+				int v831 = 1e-01f < v816;
+				float v832;
+				{
+					if (v831) {
+						{ v832 = v816; }
+						goto l51;
+					}
+					{ v832 = 1e-01f; }
 					goto l51;
 				}
-				int v1040 = (int)((uint)v987 + (uint)(-1));
-				int v1041 = v30 <= v1040;
-				int v1042;
-				{
-					if (v1041) {
-						SG_GLOBAL const uint* v1043 = a256_Order + (size_t)v1040 * 1;
-						int v1044 = (int)v1043[0];
-						SG_GLOBAL const uint* v1045 = a136_Layer + (size_t)v1044 * 1;
-						int v1046 = (int)v1045[0];
-						{ v1042 = v1046; }
-						goto l52;
-					}
-					{ v1042 = (-1); }
-					goto l52;
-				}
-				l52:;
-				SG_GLOBAL const uint* v1047 = a256_Order + (size_t)v987 * 1;
-				int v1048 = (int)v1047[0];
-				SG_GLOBAL const uint* v1049 = a112_Hits + (size_t)v1048 * 4;
-				float v1050 = sg_as_float(v1049[0]);
-				float v1051 = sg_as_float(v1049[1]);
-				float v1052 = sg_as_float(v1049[2]);
-				float v1053 = v1050 - v988;
-				float v1054 = v1051 - v989;
-				float v1055 = v991 * v1053;
-				float v1056 = v992 * v1054;
-				float v1057 = v1055 + v1056;
-				float v1058 = v991 * v1054;
-				float v1059 = v992 * v1053;
-				float v1060 = v1058 - v1059;
-				float v1061 = v994 * 5e-01f;
-				float v1062 = v1057 * v1061;
-				float v1063 = v1057 * v1062;
-				float v1064 = v1060 - v1063;
-				float v1065 = v1052 - v990;
-				float v1066 = v993 * v1057;
-				float v1067 = v1065 - v1066;
-				float v1068 = v999 * v1057;
-				float v1069 = v996 + v1068;
-				float v1070 = v1002 * v1057;
-				float v1071 = v997 + v1070;
-				float v1072 = v719 * v1069;
-				float v1073 = v720 * v1071;
-				float v1074 = v1072 + v1073;
-				float v1075 = v721 * v1069;
-				float v1076 = v722 * v1071;
-				float v1077 = v1075 + v1076;
-				float v1078 = v1000 * v1057;
-				float v1079 = v997 + v1078;
-				float v1080 = v1003 * v1057;
-				float v1081 = v998 + v1080;
-				float v1082 = v719 * v1079;
-				float v1083 = v720 * v1081;
-				float v1084 = v1082 + v1083;
-				float v1085 = v721 * v1079;
-				float v1086 = v722 * v1081;
-				float v1087 = v1085 + v1086;
-				float v1088 = v1001 * v1057;
-				float v1089 = v999 + v1088;
-				float v1090 = v1004 * v1057;
-				float v1091 = v1000 + v1090;
-				float v1092 = v719 * v1089;
-				float v1093 = v720 * v1091;
-				float v1094 = v1092 + v1093;
-				float v1095 = v721 * v1089;
-				float v1096 = v722 * v1091;
-				float v1097 = v1095 + v1096;
-				float v1098 = v1002 + v1090;
-				float v1099 = v1005 * v1057;
-				float v1100 = v1003 + v1099;
-				float v1101 = v719 * v1098;
-				float v1102 = v720 * v1100;
-				float v1103 = v1101 + v1102;
-				float v1104 = v721 * v1098;
-				float v1105 = v722 * v1100;
-				float v1106 = v1104 + v1105;
-				float v1107 = v1008 * v1057;
-				float v1108 = v1006 + v1107;
-				float v1109 = v1009 * v1057;
-				float v1110 = v1007 + v1109;
-				float v1111 = v719 * v1108;
-				float v1112 = v720 * v1110;
-				float v1113 = v1111 + v1112;
-				float v1114 = v721 * v1108;
-				float v1115 = v722 * v1110;
-				float v1116 = v1114 + v1115;
-				float v1117 = v993 * v993;
-				float v1118 = v1117 + 1e+00f;
-				float v1119 = v971 * v1118;
-				float v1120 = v1057 * v1119;
-				float v1121 = v1057 * v1120;
-				float v1122 = v1057 * v1089;
-				float v1123 = v1069 + v1122;
-				float v1124 = v1121 + v1123;
-				float v1125 = v1057 * v1091;
-				float v1126 = v1071 + v1125;
-				float v1127 = v1057 * v1100;
-				float v1128 = v1081 + v1127;
-				float v1129 = v1118 * v1121;
-				float v1130 = v1128 + v1129;
-				float v1131 = v719 * v1124;
-				float v1132 = v720 * v1126;
-				float v1133 = v1131 + v1132;
-				float v1134 = v721 * v1124;
-				float v1135 = v722 * v1126;
-				float v1136 = v1134 + v1135;
-				float v1137 = v719 * v1126;
-				float v1138 = v720 * v1130;
-				float v1139 = v1137 + v1138;
-				float v1140 = v721 * v1126;
-				float v1141 = v722 * v1130;
-				float v1142 = v1140 + v1141;
-				float v1143 = v719 * v1133;
-				float v1144 = v720 * v1139;
-				float v1145 = v1143 + v1144;
-				float v1146 = v721 * v1133;
-				float v1147 = v722 * v1139;
-				float v1148 = v1146 + v1147;
-				float v1149 = v721 * v1136;
-				float v1150 = v722 * v1142;
-				float v1151 = v1149 + v1150;
-				float v1152 = v985 + v1145;
-				float v1153 = v986 + v1151;
-				float v1154 = v719 * v1064;
-				float v1155 = v720 * v1067;
-				float v1156 = v1154 + v1155;
-				float v1157 = v721 * v1064;
-				float v1158 = v722 * v1067;
-				float v1159 = v1157 + v1158;
-				float v1160 = 1e+00f / v1152;
-				float v1161 = v1148 * v1160;
-				float v1162 = v1148 * v1161;
-				float v1163 = v1153 - v1162;
-				float v1164 = 1e+00f / v1163;
-				float v1165 = v1156 * v1161;
-				float v1166 = v1159 - v1165;
-				float v1167 = v1074 * v1161;
-				float v1168 = v1077 - v1167;
-				float v1169 = v1084 * v1161;
-				float v1170 = v1087 - v1169;
-				float v1171 = v1094 * v1161;
-				float v1172 = v1097 - v1171;
-				float v1173 = v1103 * v1161;
-				float v1174 = v1106 - v1173;
-				float v1175 = v1113 * v1161;
-				float v1176 = v1116 - v1175;
-				float v1177 = v1156 * v1156;
-				float v1178 = v1160 * v1177;
-				float v1179 = v1166 * v1166;
-				float v1180 = v1164 * v1179;
-				float v1181 = v1178 + v1180;
-				float v1182 = v1074 * v1160;
-				float v1183 = v1164 * v1168;
-				float v1184 = v1156 * v1182;
-				float v1185 = v1166 * v1183;
-				float v1186 = v1184 + v1185;
-				float v1187 = v1074 * v1182;
-				float v1188 = v1168 * v1183;
-				float v1189 = v1187 + v1188;
-				float v1190 = v996 - v1189;
-				float v1191 = v1084 * v1160;
-				float v1192 = v1164 * v1170;
-				float v1193 = v1156 * v1191;
-				float v1194 = v1166 * v1192;
-				float v1195 = v1193 + v1194;
-				float v1196 = v1074 * v1191;
-				float v1197 = v1168 * v1192;
-				float v1198 = v1196 + v1197;
-				float v1199 = v997 - v1198;
-				float v1200 = v1084 * v1191;
-				float v1201 = v1170 * v1192;
-				float v1202 = v1200 + v1201;
-				float v1203 = v998 - v1202;
-				float v1204 = v1094 * v1160;
-				float v1205 = v1164 * v1172;
-				float v1206 = v1156 * v1204;
-				float v1207 = v1166 * v1205;
-				float v1208 = v1206 + v1207;
-				float v1209 = v1074 * v1204;
-				float v1210 = v1168 * v1205;
-				float v1211 = v1209 + v1210;
-				float v1212 = v999 - v1211;
-				float v1213 = v1084 * v1204;
-				float v1214 = v1170 * v1205;
-				float v1215 = v1213 + v1214;
-				float v1216 = v1000 - v1215;
-				float v1217 = v1094 * v1204;
-				float v1218 = v1172 * v1205;
-				float v1219 = v1217 + v1218;
-				float v1220 = v1001 - v1219;
-				float v1221 = v1103 * v1160;
-				float v1222 = v1164 * v1174;
-				float v1223 = v1156 * v1221;
-				float v1224 = v1166 * v1222;
-				float v1225 = v1223 + v1224;
-				float v1226 = v1074 * v1221;
-				float v1227 = v1168 * v1222;
-				float v1228 = v1226 + v1227;
-				float v1229 = v1002 - v1228;
-				float v1230 = v1084 * v1221;
-				float v1231 = v1170 * v1222;
-				float v1232 = v1230 + v1231;
-				float v1233 = v1003 - v1232;
-				float v1234 = v1094 * v1221;
-				float v1235 = v1172 * v1222;
-				float v1236 = v1234 + v1235;
-				float v1237 = v1004 - v1236;
-				float v1238 = v1103 * v1221;
-				float v1239 = v1174 * v1222;
-				float v1240 = v1238 + v1239;
-				float v1241 = v1005 - v1240;
-				float v1242 = v1113 * v1160;
-				float v1243 = v1164 * v1176;
-				float v1244 = v1156 * v1242;
-				float v1245 = v1166 * v1243;
-				float v1246 = v1244 + v1245;
-				float v1247 = v1074 * v1242;
-				float v1248 = v1168 * v1243;
-				float v1249 = v1247 + v1248;
-				float v1250 = v1006 - v1249;
-				float v1251 = v1084 * v1242;
-				float v1252 = v1170 * v1243;
-				float v1253 = v1251 + v1252;
-				float v1254 = v1007 - v1253;
-				float v1255 = v1094 * v1242;
-				float v1256 = v1172 * v1243;
-				float v1257 = v1255 + v1256;
-				float v1258 = v1008 - v1257;
-				float v1259 = v1103 * v1242;
-				float v1260 = v1174 * v1243;
-				float v1261 = v1259 + v1260;
-				float v1262 = v1009 - v1261;
-				float v1263 = v1113 * v1242;
-				float v1264 = v1176 * v1243;
-				float v1265 = v1263 + v1264;
-				float v1266 = v1010 - v1265;
-				float v1267 = v992 * v1186;
-				float v1268 = v988 - v1267;
-				float v1269 = v991 * v1186;
-				float v1270 = v989 + v1269;
-				float v1271 = v990 + v1195;
-				float v1272 = v1208 * v1208;
-				float v1273 = v1272 * 3.3333334e-01f;
-				float v1274 = v1273 + 1e+00f;
-				float v1275 = v1208 * v1274;
-				float v1276 = v992 * v1275;
-				float v1277 = v991 - v1276;
-				float v1278 = v991 * v1275;
-				float v1279 = v992 + v1278;
-				float v1280 = v1277 * v1277;
-				float v1281 = v1279 * v1279;
-				float v1282 = v1280 + v1281;
-				float v1283 = sg_sqrtf(v1282);
-				float v1284 = 1e+00f / v1283;
-				float v1285 = v1277 * v1284;
-				float v1286 = v1279 * v1284;
-				float v1287 = v993 + v1225;
-				float v1288 = v995 + v1246;
-				float v1289 = v598 * v1288;
-				float v1290 = v1012 + v1181;
-				{ v987 = v1040; v988 = v1268; v989 = v1270; v990 = v1271; v991 = v1285; v992 = v1286; v993 = v1287; v994 = v1289; v995 = v1288; v996 = v1190; v997 = v1199; v998 = v1203; v999 = v1212; v1000 = v1216; v1001 = v1220; v1002 = v1229; v1003 = v1233; v1004 = v1237; v1005 = v1241; v1006 = v1250; v1007 = v1254; v1008 = v1258; v1009 = v1262; v1010 = v1266; v1011 = v1042; v1012 = v1290; }
+				l51:;
+				float v833 = 1e+00f / v832;
+				float v834 = v807 * v820;
+				float v835 = v833 * v834;
+				{ v821 = v833; v822 = 0e+00f; v823 = v835; v824 = 1e+00f; v825 = v833; }
 				goto l50;
 			}
-			l51:;
-			{ v319 = v1013; v320 = v1014; v321 = v1015; v322 = v1016; v323 = v1017; v324 = v1018; v325 = v1019; v326 = v1020; v327 = v1021; v328 = v598; v329 = v653; v330 = v1022; v331 = v1023; v332 = v1024; v333 = v1025; v334 = v1026; v335 = v1027; v336 = v1028; v337 = v1029; v338 = v1030; v339 = v1031; v340 = v1032; v341 = v1033; v342 = v1034; v343 = v1035; v344 = v1036; v345 = v1037; v346 = v1038; }
-			goto l20;
-		}
-		l20:;
-		int v1291 = (int)((uint)v290 + (uint)(-1));
-		{ v262 = v319; v263 = v320; v264 = v321; v265 = v322; v266 = v323; v267 = v324; v268 = v325; v269 = v326; v270 = v327; v271 = v328; v272 = v329; v273 = v330; v274 = v331; v275 = v332; v276 = v333; v277 = v334; v278 = v335; v279 = v336; v280 = v337; v281 = v338; v282 = v339; v283 = v340; v284 = v341; v285 = v342; v286 = v343; v287 = v344; v288 = v345; v289 = v346; v290 = v1291; }
-		goto l18;
-	}
-	l19:;
-	float v1292 = a88_DetectorBeamX - v291;
-	float v1293 = a92_DetectorBeamY - v292;
-	float v1294 = v294 * v1292;
-	float v1295 = v295 * v1293;
-	float v1296 = v1294 + v1295;
-	float v1297 = v294 * v1293;
-	float v1298 = v295 * v1292;
-	float v1299 = v1297 - v1298;
-	float v1300 = v297 * v1296;
-	float v1301 = v297 * v1299;
-	float v1302 = 1e+00f - v1301;
-	float v1303 = v1296 * 2e+00f;
-	float v1304 = v1300 * v1300;
-	float v1305 = v1302 * v1302;
-	float v1306 = v1304 + v1305;
-	float v1307 = sg_sqrtf(v1306);
-	float v1308 = v1302 + v1307;
-	float v1309 = v1303 / v1308;
-	float v1310 = v297 * 5e-01f;
-	float v1311 = v1309 * v1310;
-	float v1312 = sg_fabsf(v1311);
-	int v1313 = 1e-10f < v1312;
-	float v1314;
-	{
-		if (v1313) {
-			{ v1314 = v1312; }
-			goto l53;
-		}
-		{ v1314 = 1e-10f; }
-		goto l53;
-	}
-	l53:;
-	float v1315 = sg_fabsf(v1314);
-	int v1316 = 1e+00f < v1315;
-	float v1317;
-	{
-		if (v1316) {
-			{ v1317 = 1e+00f; }
-			goto l54;
-		}
-		{ v1317 = v1315; }
-		goto l54;
-	}
-	l54:;
-	int v1318 = v1315 < 1e+00f;
-	float v1319;
-	{
-		if (v1318) {
-			{ v1319 = 1e+00f; }
-			goto l55;
-		}
-		{ v1319 = v1315; }
-		goto l55;
-	}
-	l55:;
-	int v1320 = 1e-30f < v1319;
-	float v1321;
-	{
-		if (v1320) {
-			{ v1321 = v1319; }
-			goto l56;
-		}
-		{ v1321 = 1e-30f; }
-		goto l56;
-	}
-	l56:;
-	float v1322 = v1317 / v1321;
-	float v1323 = v1322 * v1322;
-	float v1324 = v1323 * v1323;
-	float v1325 = v1323 * 1.9993542e-01f;
-	float v1326 = v1325 + (-3.3333144e-01f);
-	float v1327 = v1323 * 1.0658923e-01f;
-	float v1328 = v1327 + (-1.4209223e-01f);
-	float v1329 = v1324 * v1328;
-	float v1330 = v1326 + v1329;
-	float v1331 = v1323 * 4.3038867e-02f;
-	float v1332 = v1331 + (-7.537357e-02f);
-	float v1333 = v1323 * 2.8947142e-03f;
-	float v1334 = v1333 + (-1.6262842e-02f);
-	float v1335 = v1324 * v1334;
-	float v1336 = v1332 + v1335;
-	float v1337 = v1324 * v1324;
-	float v1338 = v1336 * v1337;
-	float v1339 = v1330 + v1338;
-	float v1340 = v1323 * v1339;
-	float v1341 = v1340 + 1e+00f;
-	float v1342 = v1322 * v1341;
-	float v1343;
-	{
-		if (v1316) {
-			float v1344 = 1.5707964e+00f - v1342;
-			{ v1343 = v1344; }
+			l50:;
+			{
+				if (v386) {
+					goto l52;
+				}
+				goto l52;
+			}
+			l52:;
+			float v836 = sg_fabsf(v825);
+			float v837 = v807 * v807;
+			float v838 = v837 + 1e+00f;
+			float v839 = sg_sqrtf(v838);
+			float v840 = v836 * v839;
+			float v841 = sg_as_float(v382[8]);
+			float v842 = sg_as_float(v382[9]);
+			float v843 = v840 - 1e+00f;
+			float v844 = v842 * v843;
+			float v845 = v844 + 1e+00f;
+			float v846 = v841 * v845;
+			int v847 = 1e-06f < v846;
+			float v848;
+			{
+				if (v847) {
+					{ v848 = v846; }
+					goto l53;
+				}
+				{ v848 = 1e-06f; }
+				goto l53;
+			}
+			l53:;
+			int v849 = 1e-37f < v848;
+			float v850;
+			{
+				if (v849) {
+					{ v850 = v848; }
+					goto l54;
+				}
+				{ v850 = 1e-37f; }
+				goto l54;
+			}
+			l54:;
+			float v851 = v771 * 5e-01f;
+			float v852 = v289 + v851;
+			float v853 = v771 * v852;
+			float v854 = v853 / v758;
+			float v855 = v854 + 1e+00f;
+			float v856 = v291 * v855;
+			float v857 = -v846;
+			float v858 = v856 * v856;
+			float v859 = v858 / v838;
+			float v860 = v859 * 1.9479785e-02f;
+			float v861 = v860 + 1e+00f;
+			float v862 = v857 * 3.64e-02f;
+			float v863 = v861 * v862;
+			float v864 = v859 * v861;
+			float v865 = sg_sqrtf(v864);
+			float v866 = v863 * v865;
+			int v867 = (-2e-01f) < v866;
+			float v868;
+			{
+				if (v867) {
+					{ v868 = v866; }
+					goto l55;
+				}
+				{ v868 = (-2e-01f); }
+				goto l55;
+			}
+			l55:;
+			int v869 = v868 < 2e-01f;
+			float v870;
+			{
+				if (v869) {
+					{ v870 = v868; }
+					goto l56;
+				}
+				{ v870 = 2e-01f; }
+				goto l56;
+			}
+			l56:;
+			float v871 = v293 * 2e+00f;
+			float v872 = v756 + v871;
+			float v873 = v291 * v872;
+			float v874 = v758 * v873;
+			float v875 = v638 * v874;
+			float v876 = v875 * 1.6666667e-01f;
+			float v877 = v289 + v876;
+			float v878 = v292 + v681;
+			float v879 = v878 * 5e-01f;
+			float v880 = v685 * v685;
+			float v881 = v767 * v880;
+			float v882 = 1e+00f - v881;
+			float v883 = v767 * v879;
+			float v884 = -v685;
+			float v885 = v769 * v884;
+			float v886 = v765 * v879;
+			float v887 = -v877;
+			float v888 = v769 * v887;
+			float v889 = v685 * v887;
+			float v890 = v767 * v889;
+			float v891 = v761 * 5e-01f;
+			float v892 = v762 * v891;
+			float v893 = v877 * v879;
+			float v894 = v685 * v893;
+			float v895 = v767 * v894;
+			float v896 = v895 * 3.3333334e-01f;
+			float v897 = v892 - v896;
+			float v898 = v762 * v897;
+			float v899 = v761 * v762;
+			float v900 = v294 * v882;
+			float v901 = v297 * v765;
+			float v902 = v900 + v901;
+			float v903 = v304 * v883;
+			float v904 = v902 + v903;
+			float v905 = v300 * v762;
+			float v906 = v295 + v905;
+			float v907 = v294 * v888;
+			float v908 = v297 * v890;
+			float v909 = v907 + v908;
+			float v910 = v304 * v898;
+			float v911 = v909 + v910;
+			float v912 = v906 + v911;
+			float v913 = v294 * v885;
+			float v914 = v297 * v882;
+			float v915 = v913 + v914;
+			float v916 = v304 * v886;
+			float v917 = v915 + v916;
+			float v918 = v295 * v882;
+			float v919 = v298 * v765;
+			float v920 = v918 + v919;
+			float v921 = v305 * v883;
+			float v922 = v920 + v921;
+			float v923 = v301 * v762;
+			float v924 = v296 + v923;
+			float v925 = v295 * v888;
+			float v926 = v298 * v890;
+			float v927 = v925 + v926;
+			float v928 = v305 * v898;
+			float v929 = v927 + v928;
+			float v930 = v924 + v929;
+			float v931 = v299 * v765;
+			float v932 = v914 + v931;
+			float v933 = v306 * v883;
+			float v934 = v932 + v933;
+			float v935 = v302 * v762;
+			float v936 = v298 + v935;
+			float v937 = v297 * v888;
+			float v938 = v299 * v890;
+			float v939 = v937 + v938;
+			float v940 = v306 * v898;
+			float v941 = v939 + v940;
+			float v942 = v936 + v941;
+			float v943 = v297 * v885;
+			float v944 = v299 * v882;
+			float v945 = v943 + v944;
+			float v946 = v306 * v886;
+			float v947 = v945 + v946;
+			float v948 = v300 * v882;
+			float v949 = v302 * v765;
+			float v950 = v948 + v949;
+			float v951 = v307 * v883;
+			float v952 = v950 + v951;
+			float v953 = v303 * v762;
+			float v954 = v301 + v953;
+			float v955 = v300 * v888;
+			float v956 = v302 * v890;
+			float v957 = v955 + v956;
+			float v958 = v307 * v898;
+			float v959 = v957 + v958;
+			float v960 = v954 + v959;
+			float v961 = v300 * v885;
+			float v962 = v302 * v882;
+			float v963 = v961 + v962;
+			float v964 = v307 * v886;
+			float v965 = v963 + v964;
+			float v966 = v307 * v899;
+			float v967 = v303 + v966;
+			float v968 = v304 * v882;
+			float v969 = v306 * v765;
+			float v970 = v968 + v969;
+			float v971 = v308 * v883;
+			float v972 = v970 + v971;
+			float v973 = v307 * v762;
+			float v974 = v305 + v973;
+			float v975 = v304 * v888;
+			float v976 = v306 * v890;
+			float v977 = v975 + v976;
+			float v978 = v308 * v898;
+			float v979 = v977 + v978;
+			float v980 = v974 + v979;
+			float v981 = v304 * v885;
+			float v982 = v306 * v882;
+			float v983 = v981 + v982;
+			float v984 = v308 * v886;
+			float v985 = v983 + v984;
+			float v986 = v308 * v899;
+			float v987 = v307 + v986;
+			float v988 = v882 * v904;
+			float v989 = v765 * v934;
+			float v990 = v988 + v989;
+			float v991 = v883 * v972;
+			float v992 = v990 + v991;
+			float v993 = v762 * v952;
+			float v994 = v922 + v993;
+			float v995 = v888 * v904;
+			float v996 = v890 * v934;
+			float v997 = v995 + v996;
+			float v998 = v898 * v972;
+			float v999 = v997 + v998;
+			float v1000 = v994 + v999;
+			float v1001 = v885 * v904;
+			float v1002 = v882 * v934;
+			float v1003 = v1001 + v1002;
+			float v1004 = v886 * v972;
+			float v1005 = v1003 + v1004;
+			float v1006 = v899 * v972;
+			float v1007 = v952 + v1006;
+			float v1008 = v762 * v960;
+			float v1009 = v930 + v1008;
+			float v1010 = v888 * v912;
+			float v1011 = v890 * v942;
+			float v1012 = v1010 + v1011;
+			float v1013 = v898 * v980;
+			float v1014 = v1012 + v1013;
+			float v1015 = v1009 + v1014;
+			float v1016 = v885 * v912;
+			float v1017 = v882 * v942;
+			float v1018 = v1016 + v1017;
+			float v1019 = v886 * v980;
+			float v1020 = v1018 + v1019;
+			float v1021 = v899 * v980;
+			float v1022 = v960 + v1021;
+			float v1023 = v885 * v917;
+			float v1024 = v882 * v947;
+			float v1025 = v1023 + v1024;
+			float v1026 = v886 * v985;
+			float v1027 = v1025 + v1026;
+			float v1028 = v899 * v985;
+			float v1029 = v965 + v1028;
+			float v1030 = v899 * v987;
+			float v1031 = v967 + v1030;
+			float v1032 = v291 * v291;
+			float v1033 = v768 * 5e-02f;
+			float v1034 = v1033 * v1033;
+			float v1035 = v18 + v1034;
+			float v1036 = v1032 * v1035;
+			float v1037 = v767 * v1036;
+			float v1038 = v767 * v1037;
+			float v1039 = v992 + v1038;
+			float v1040 = v765 * v1037;
+			float v1041 = v1005 + v1040;
+			float v1042 = v765 * v1036;
+			float v1043 = v765 * v1042;
+			float v1044 = v1027 + v1043;
+			float v1045 = v877 * v762;
+			float v1046 = v286 + v1045;
+			float v1047 = v681 * v856;
+			int v1048 = (int)sg_as_uint(v850);
+			float v1049 = (float)v1048;
+			float v1050 = v1049 * 1.1920929e-07f;
+			float v1051 = v1050 - 1.27e+02f;
+			float v1052 = sg_floorf(v1051);
+			float v1053 = v1051 - v1052;
+			float v1054 = v1051 * 6.931472e-01f;
+			float v1055 = v1053 * 2.402e-01f;
+			float v1056 = 1e+00f - v1053;
+			float v1057 = v1055 * v1056;
+			float v1058 = v1054 + v1057;
+			float v1059 = v1058 * 3.8e-02f;
+			float v1060 = v1059 + 1e+00f;
+			float v1061 = v1060 * 1.36e-02f;
+			float v1062 = v1061 * v1061;
+			float v1063 = v846 * v1062;
+			float v1064 = v282 * v1063;
+			float v1065 = v807 * v856;
+			float v1066 = v838 * v1064;
+			float v1067 = v1044 + v1066;
+			float v1068 = v838 * v1066;
+			float v1069 = v1031 + v1068;
+			float v1070 = v1065 * v1066;
+			float v1071 = v987 + v1070;
+			float v1072 = v1064 * v1065;
+			float v1073 = v1065 * v1072;
+			float v1074 = v308 + v1073;
+			float v1075 = v870 + 1e+00f;
+			float v1076 = v856 * v1075;
+			float v1077 = v1047 * v1075;
+			float v1078 = sg_as_float(v382[6]);
+			float v1079 = sg_as_float(v382[7]);
+			int v1080;
+			float v1081;
+			float v1082;
+			float v1083;
+			float v1084;
+			float v1085;
+			float v1086;
+			float v1087;
+			float v1088;
+			float v1089;
+			float v1090;
+			float v1091;
+			float v1092;
+			float v1093;
+			float v1094;
+			float v1095;
+			float v1096;
+			float v1097;
+			float v1098;
+			float v1099;
+			float v1100;
+			float v1101;
+			float v1102;
+			float v1103;
+			float v1104;
+			float v1105;
+			float v1106;
+			int v1107;
+			float v1108;
+			float v1109;
+			float v1110;
+			int v1111;
+			float v1112;
+			int v1113;
+			float v1114;
+			float v1115;
+			float v1116;
+			float v1117;
+			float v1118;
+			float v1119;
+			float v1120;
+			float v1121;
+			float v1122;
+			float v1123;
+			float v1124;
+			float v1125;
+			float v1126;
+			float v1127;
+			float v1128;
+			float v1129;
+			float v1130;
+			float v1131;
+			float v1132;
+			float v1133;
+			float v1134;
+			float v1135;
+			float v1136;
+			float v1137;
+			float v1138;
+			float v1139;
+			int v1140;
+			float v1141;
+			float v1142;
+			float v1143;
+			int v1144;
+			float v1145;
+			{ v1080 = v283; v1081 = v778; v1082 = v782; v1083 = v1046; v1084 = v805; v1085 = v806; v1086 = v807; v1087 = v1077; v1088 = v1076; v1089 = v1039; v1090 = v1000; v1091 = v1015; v1092 = v1041; v1093 = v1020; v1094 = v1067; v1095 = v1007; v1096 = v1022; v1097 = v1029; v1098 = v1069; v1099 = v972; v1100 = v980; v1101 = v985; v1102 = v1071; v1103 = v1074; v1104 = v309; v1105 = v310; v1106 = v311; v1107 = v312; v1108 = v313; v1109 = v314; v1110 = v315; v1111 = v316; v1112 = v317; }
 			goto l57;
+			l57:;
+			{
+				int v1146 = v318 == v1107;
+				if (!v1146) {
+					{ v1113 = v1080; v1114 = v1081; v1115 = v1082; v1116 = v1083; v1117 = v1084; v1118 = v1085; v1119 = v1086; v1120 = v1087; v1121 = v1088; v1122 = v1089; v1123 = v1090; v1124 = v1091; v1125 = v1092; v1126 = v1093; v1127 = v1094; v1128 = v1095; v1129 = v1096; v1130 = v1097; v1131 = v1098; v1132 = v1099; v1133 = v1100; v1134 = v1101; v1135 = v1102; v1136 = v1103; v1137 = v1104; v1138 = v1105; v1139 = v1106; v1140 = v1107; v1141 = v1108; v1142 = v1109; v1143 = v1110; v1144 = v1111; v1145 = v1112; }
+					goto l58;
+				}
+				int v1147 = (int)((uint)v1080 + (uint)(-2));
+				int v1148 = v30 < v1147;
+				int v1149;
+				{
+					if (v1148) {
+						{ v1149 = v1147; }
+						goto l59;
+					}
+					{ v1149 = v30; }
+					goto l59;
+				}
+				l59:;
+				SG_GLOBAL const uint* v1150 = a376_Stops + (size_t)v1149 * 4;
+				int v1151 = v30 <= v1147;
+				int v1152;
+				{
+					if (v1151) {
+						int v1153 = (int)v1150[3];
+						{ v1152 = v1153; }
+						goto l60;
+					}
+					{ v1152 = (-1); }
+					goto l60;
+				}
+				l60:;
+				float v1154 = v1104 - v1081;
+				float v1155 = v1105 - v1082;
+				float v1156 = v1084 * v1154;
+				float v1157 = v1085 * v1155;
+				float v1158 = v1156 + v1157;
+				float v1159 = v1084 * v1155;
+				float v1160 = v1085 * v1154;
+				float v1161 = v1159 - v1160;
+				float v1162 = v1087 * 5e-01f;
+				float v1163 = v1158 * v1162;
+				float v1164 = v1158 * v1163;
+				float v1165 = v1161 - v1164;
+				float v1166 = v1106 - v1083;
+				float v1167 = v1086 * v1158;
+				float v1168 = v1166 - v1167;
+				float v1169 = v1092 * v1158;
+				float v1170 = v1089 + v1169;
+				float v1171 = v1095 * v1158;
+				float v1172 = v1090 + v1171;
+				float v1173 = v821 * v1170;
+				float v1174 = v822 * v1172;
+				float v1175 = v1173 + v1174;
+				float v1176 = v823 * v1170;
+				float v1177 = v824 * v1172;
+				float v1178 = v1176 + v1177;
+				float v1179 = v1093 * v1158;
+				float v1180 = v1090 + v1179;
+				float v1181 = v1096 * v1158;
+				float v1182 = v1091 + v1181;
+				float v1183 = v821 * v1180;
+				float v1184 = v822 * v1182;
+				float v1185 = v1183 + v1184;
+				float v1186 = v823 * v1180;
+				float v1187 = v824 * v1182;
+				float v1188 = v1186 + v1187;
+				float v1189 = v1094 * v1158;
+				float v1190 = v1092 + v1189;
+				float v1191 = v1097 * v1158;
+				float v1192 = v1093 + v1191;
+				float v1193 = v821 * v1190;
+				float v1194 = v822 * v1192;
+				float v1195 = v1193 + v1194;
+				float v1196 = v823 * v1190;
+				float v1197 = v824 * v1192;
+				float v1198 = v1196 + v1197;
+				float v1199 = v1095 + v1191;
+				float v1200 = v1098 * v1158;
+				float v1201 = v1096 + v1200;
+				float v1202 = v821 * v1199;
+				float v1203 = v822 * v1201;
+				float v1204 = v1202 + v1203;
+				float v1205 = v823 * v1199;
+				float v1206 = v824 * v1201;
+				float v1207 = v1205 + v1206;
+				float v1208 = v1101 * v1158;
+				float v1209 = v1099 + v1208;
+				float v1210 = v1102 * v1158;
+				float v1211 = v1100 + v1210;
+				float v1212 = v821 * v1209;
+				float v1213 = v822 * v1211;
+				float v1214 = v1212 + v1213;
+				float v1215 = v823 * v1209;
+				float v1216 = v824 * v1211;
+				float v1217 = v1215 + v1216;
+				float v1218 = v1086 * v1086;
+				float v1219 = v1218 + 1e+00f;
+				float v1220 = v1064 * v1219;
+				float v1221 = v1158 * v1220;
+				float v1222 = v1158 * v1221;
+				float v1223 = v1158 * v1190;
+				float v1224 = v1170 + v1223;
+				float v1225 = v1222 + v1224;
+				float v1226 = v1158 * v1192;
+				float v1227 = v1172 + v1226;
+				float v1228 = v1158 * v1201;
+				float v1229 = v1182 + v1228;
+				float v1230 = v1219 * v1222;
+				float v1231 = v1229 + v1230;
+				float v1232 = v821 * v1225;
+				float v1233 = v822 * v1227;
+				float v1234 = v1232 + v1233;
+				float v1235 = v823 * v1225;
+				float v1236 = v824 * v1227;
+				float v1237 = v1235 + v1236;
+				float v1238 = v821 * v1227;
+				float v1239 = v822 * v1231;
+				float v1240 = v1238 + v1239;
+				float v1241 = v823 * v1227;
+				float v1242 = v824 * v1231;
+				float v1243 = v1241 + v1242;
+				float v1244 = v821 * v1234;
+				float v1245 = v822 * v1240;
+				float v1246 = v1244 + v1245;
+				float v1247 = v823 * v1234;
+				float v1248 = v824 * v1240;
+				float v1249 = v1247 + v1248;
+				float v1250 = v823 * v1237;
+				float v1251 = v824 * v1243;
+				float v1252 = v1250 + v1251;
+				float v1253 = v1078 + v1246;
+				float v1254 = v1079 + v1252;
+				float v1255 = v821 * v1165;
+				float v1256 = v822 * v1168;
+				float v1257 = v1255 + v1256;
+				float v1258 = v823 * v1165;
+				float v1259 = v824 * v1168;
+				float v1260 = v1258 + v1259;
+				float v1261 = 1e+00f / v1253;
+				float v1262 = v1249 * v1261;
+				float v1263 = v1249 * v1262;
+				float v1264 = v1254 - v1263;
+				float v1265 = 1e+00f / v1264;
+				float v1266 = v1257 * v1262;
+				float v1267 = v1260 - v1266;
+				float v1268 = v1175 * v1262;
+				float v1269 = v1178 - v1268;
+				float v1270 = v1185 * v1262;
+				float v1271 = v1188 - v1270;
+				float v1272 = v1195 * v1262;
+				float v1273 = v1198 - v1272;
+				float v1274 = v1204 * v1262;
+				float v1275 = v1207 - v1274;
+				float v1276 = v1214 * v1262;
+				float v1277 = v1217 - v1276;
+				float v1278 = v1257 * v1257;
+				float v1279 = v1261 * v1278;
+				float v1280 = v1267 * v1267;
+				float v1281 = v1265 * v1280;
+				float v1282 = v1279 + v1281;
+				float v1283 = v1175 * v1261;
+				float v1284 = v1265 * v1269;
+				float v1285 = v1257 * v1283;
+				float v1286 = v1267 * v1284;
+				float v1287 = v1285 + v1286;
+				float v1288 = v1175 * v1283;
+				float v1289 = v1269 * v1284;
+				float v1290 = v1288 + v1289;
+				float v1291 = v1089 - v1290;
+				float v1292 = v1185 * v1261;
+				float v1293 = v1265 * v1271;
+				float v1294 = v1257 * v1292;
+				float v1295 = v1267 * v1293;
+				float v1296 = v1294 + v1295;
+				float v1297 = v1175 * v1292;
+				float v1298 = v1269 * v1293;
+				float v1299 = v1297 + v1298;
+				float v1300 = v1090 - v1299;
+				float v1301 = v1185 * v1292;
+				float v1302 = v1271 * v1293;
+				float v1303 = v1301 + v1302;
+				float v1304 = v1091 - v1303;
+				float v1305 = v1195 * v1261;
+				float v1306 = v1265 * v1273;
+				float v1307 = v1257 * v1305;
+				float v1308 = v1267 * v1306;
+				float v1309 = v1307 + v1308;
+				float v1310 = v1175 * v1305;
+				float v1311 = v1269 * v1306;
+				float v1312 = v1310 + v1311;
+				float v1313 = v1092 - v1312;
+				float v1314 = v1185 * v1305;
+				float v1315 = v1271 * v1306;
+				float v1316 = v1314 + v1315;
+				float v1317 = v1093 - v1316;
+				float v1318 = v1195 * v1305;
+				float v1319 = v1273 * v1306;
+				float v1320 = v1318 + v1319;
+				float v1321 = v1094 - v1320;
+				float v1322 = v1204 * v1261;
+				float v1323 = v1265 * v1275;
+				float v1324 = v1257 * v1322;
+				float v1325 = v1267 * v1323;
+				float v1326 = v1324 + v1325;
+				float v1327 = v1175 * v1322;
+				float v1328 = v1269 * v1323;
+				float v1329 = v1327 + v1328;
+				float v1330 = v1095 - v1329;
+				float v1331 = v1185 * v1322;
+				float v1332 = v1271 * v1323;
+				float v1333 = v1331 + v1332;
+				float v1334 = v1096 - v1333;
+				float v1335 = v1195 * v1322;
+				float v1336 = v1273 * v1323;
+				float v1337 = v1335 + v1336;
+				float v1338 = v1097 - v1337;
+				float v1339 = v1204 * v1322;
+				float v1340 = v1275 * v1323;
+				float v1341 = v1339 + v1340;
+				float v1342 = v1098 - v1341;
+				float v1343 = v1214 * v1261;
+				float v1344 = v1265 * v1277;
+				float v1345 = v1257 * v1343;
+				float v1346 = v1267 * v1344;
+				float v1347 = v1345 + v1346;
+				float v1348 = v1175 * v1343;
+				float v1349 = v1269 * v1344;
+				float v1350 = v1348 + v1349;
+				float v1351 = v1099 - v1350;
+				float v1352 = v1185 * v1343;
+				float v1353 = v1271 * v1344;
+				float v1354 = v1352 + v1353;
+				float v1355 = v1100 - v1354;
+				float v1356 = v1195 * v1343;
+				float v1357 = v1273 * v1344;
+				float v1358 = v1356 + v1357;
+				float v1359 = v1101 - v1358;
+				float v1360 = v1204 * v1343;
+				float v1361 = v1275 * v1344;
+				float v1362 = v1360 + v1361;
+				float v1363 = v1102 - v1362;
+				float v1364 = v1214 * v1343;
+				float v1365 = v1277 * v1344;
+				float v1366 = v1364 + v1365;
+				float v1367 = v1103 - v1366;
+				float v1368 = v1085 * v1287;
+				float v1369 = v1081 - v1368;
+				float v1370 = v1084 * v1287;
+				float v1371 = v1082 + v1370;
+				float v1372 = v1083 + v1296;
+				float v1373 = v1309 * v1309;
+				float v1374 = v1373 * 3.3333334e-01f;
+				float v1375 = v1374 + 1e+00f;
+				float v1376 = v1309 * v1375;
+				float v1377 = v1085 * v1376;
+				float v1378 = v1084 - v1377;
+				float v1379 = v1084 * v1376;
+				float v1380 = v1085 + v1379;
+				float v1381 = v1378 * v1378;
+				float v1382 = v1380 * v1380;
+				float v1383 = v1381 + v1382;
+				float v1384 = sg_sqrtf(v1383);
+				float v1385 = 1e+00f / v1384;
+				float v1386 = v1378 * v1385;
+				float v1387 = v1380 * v1385;
+				float v1388 = v1086 + v1326;
+				float v1389 = v1088 + v1347;
+				float v1390 = v681 * v1389;
+				float v1391 = v1112 + v1282;
+				int v1392 = (int)((uint)v1080 + (uint)(-1));
+				float v1393 = sg_as_float(v1150[0]);
+				float v1394 = sg_as_float(v1150[1]);
+				float v1395 = sg_as_float(v1150[2]);
+				{ float t24 = v1108; float t25 = v1109; float t26 = v1110; int t27 = v1111; v1080 = v1392; v1081 = v1369; v1082 = v1371; v1083 = v1372; v1084 = v1386; v1085 = v1387; v1086 = v1388; v1087 = v1390; v1088 = v1389; v1089 = v1291; v1090 = v1300; v1091 = v1304; v1092 = v1313; v1093 = v1317; v1094 = v1321; v1095 = v1330; v1096 = v1334; v1097 = v1338; v1098 = v1342; v1099 = v1351; v1100 = v1355; v1101 = v1359; v1102 = v1363; v1103 = v1367; v1104 = t24; v1105 = t25; v1106 = t26; v1107 = t27; v1108 = v1393; v1109 = v1394; v1110 = v1395; v1111 = v1152; v1112 = v1391; }
+				goto l57;
+			}
+			l58:;
+			{ v347 = v1113; v348 = v1114; v349 = v1115; v350 = v1116; v351 = v1117; v352 = v1118; v353 = v1119; v354 = v1120; v355 = v1121; v356 = v681; v357 = v756; v358 = v1122; v359 = v1123; v360 = v1124; v361 = v1125; v362 = v1126; v363 = v1127; v364 = v1128; v365 = v1129; v366 = v1130; v367 = v1131; v368 = v1132; v369 = v1133; v370 = v1134; v371 = v1135; v372 = v1136; v373 = v1137; v374 = v1138; v375 = v1139; v376 = v1140; v377 = v1141; v378 = v1142; v379 = v1143; v380 = v1144; v381 = v1145; }
+			goto l24;
 		}
-		{ v1343 = v1342; }
-		goto l57;
+		l24:;
+		int v1396 = (int)((uint)v318 + (uint)(-1));
+		{ v283 = v347; v284 = v348; v285 = v349; v286 = v350; v287 = v351; v288 = v352; v289 = v353; v290 = v354; v291 = v355; v292 = v356; v293 = v357; v294 = v358; v295 = v359; v296 = v360; v297 = v361; v298 = v362; v299 = v363; v300 = v364; v301 = v365; v302 = v366; v303 = v367; v304 = v368; v305 = v369; v306 = v370; v307 = v371; v308 = v372; v309 = v373; v310 = v374; v311 = v375; v312 = v376; v313 = v377; v314 = v378; v315 = v379; v316 = v380; v317 = v381; v318 = v1396; }
+		goto l22;
 	}
-	l57:;
-	int v1345 = v1314 < 0e+00f;
-	float v1346;
+	l23:;
+	float v1397 = a88_DetectorBeamX - v319;
+	float v1398 = a92_DetectorBeamY - v320;
+	float v1399 = v322 * v1397;
+	float v1400 = v323 * v1398;
+	float v1401 = v1399 + v1400;
+	float v1402 = v322 * v1398;
+	float v1403 = v323 * v1397;
+	float v1404 = v1402 - v1403;
+	float v1405 = v325 * v1401;
+	float v1406 = v325 * v1404;
+	float v1407 = 1e+00f - v1406;
+	float v1408 = v1401 * 2e+00f;
+	float v1409 = v1405 * v1405;
+	float v1410 = v1407 * v1407;
+	float v1411 = v1409 + v1410;
+	float v1412 = sg_sqrtf(v1411);
+	float v1413 = v1407 + v1412;
+	float v1414 = v1408 / v1413;
+	float v1415 = v325 * 5e-01f;
+	float v1416 = v1414 * v1415;
+	float v1417 = sg_fabsf(v1416);
+	int v1418 = 1e+00f < v1417;
+	float v1419;
 	{
-		if (v1345) {
-			float v1347 = -v1343;
-			{ v1346 = v1347; }
-			goto l58;
-		}
-		{ v1346 = v1343; }
-		goto l58;
-	}
-	l58:;
-	float v1348 = v1311 * v1311;
-	float v1349 = v1348 + 1e+00f;
-	float v1350 = v1309 / v1349;
-	float v1351 = v1309 * 5e-01f;
-	float v1352 = v1350 * v1351;
-	float v1353 = v297 * v1352;
-	float v1354 = v294 * v1350;
-	float v1355 = v291 + v1354;
-	float v1356 = v295 * v1353;
-	float v1357 = v1355 - v1356;
-	float v1358 = v295 * v1350;
-	float v1359 = v292 + v1358;
-	float v1360 = v294 * v1353;
-	float v1361 = v1359 + v1360;
-	float v1362 = v1357 - a48_DetectorFieldAxisX;
-	float v1363 = v1361 - a52_DetectorFieldAxisY;
-	float v1364 = v1362 * v1362;
-	float v1365 = v1363 * v1363;
-	float v1366 = v1364 + v1365;
-	float v1367 = sg_sqrtf(v1366);
-	float v1368 = a64_DetectorFieldRScale * v1367;
-	int v1369 = v1368 >= -2147483648.0f && v1368 < 2147483648.0f ? (int)v1368 : -2147483647 - 1;
-	int v1370 = 0 < v1369;
-	int v1371;
-	{
-		if (v1370) {
-			{ v1371 = v1369; }
-			goto l59;
-		}
-		{ v1371 = 0; }
-		goto l59;
-	}
-	l59:;
-	int v1372 = v1371 < v6;
-	int v1373;
-	{
-		if (v1372) {
-			{ v1373 = v1371; }
-			goto l60;
-		}
-		{ v1373 = v6; }
-		goto l60;
-	}
-	l60:;
-	float v1374 = v1309 * v1346;
-	float v1375 = v1374 / v1314;
-	float v1376 = v296 * v1375;
-	float v1377 = v293 + v1376;
-	float v1378 = v1377 - a68_DetectorFieldZMin;
-	float v1379 = a72_DetectorFieldZScale * v1378;
-	int v1380 = v1379 >= -2147483648.0f && v1379 < 2147483648.0f ? (int)v1379 : -2147483647 - 1;
-	int v1381 = 0 < v1380;
-	int v1382;
-	{
-		if (v1381) {
-			{ v1382 = v1380; }
+		if (!v1418) {
+			float v1420 = v1417 * v1417;
+			float v1421 = v1420 * v1420;
+			float v1422 = v1420 * 1.9993542e-01f;
+			float v1423 = v1422 + (-3.3333144e-01f);
+			float v1424 = v1420 * 1.0658923e-01f;
+			float v1425 = v1424 + (-1.4209223e-01f);
+			float v1426 = v1421 * v1425;
+			float v1427 = v1423 + v1426;
+			float v1428 = v1420 * 4.3038867e-02f;
+			float v1429 = v1428 + (-7.537357e-02f);
+			float v1430 = v1420 * 2.8947142e-03f;
+			float v1431 = v1430 + (-1.6262842e-02f);
+			float v1432 = v1421 * v1431;
+			float v1433 = v1429 + v1432;
+			float v1434 = v1421 * v1421;
+			float v1435 = v1433 * v1434;
+			float v1436 = v1427 + v1435;
+			float v1437 = v1420 * v1436;
+			float v1438 = v1437 + 1e+00f;
+			{ v1419 = v1438; }
 			goto l61;
 		}
-		{ v1382 = 0; }
+		float v1439 = sg_fabsf(v1417);
+		int v1440 = 1e+00f < v1439;
+		float v1441;
+		{
+			if (v1440) {
+				{ v1441 = 1e+00f; }
+				goto l62;
+			}
+			{ v1441 = v1439; }
+			goto l62;
+		}
+		l62:;
+		int v1442 = v1439 < 1e+00f;
+		float v1443;
+		{
+			if (v1442) {
+				{ v1443 = 1e+00f; }
+				goto l63;
+			}
+			{ v1443 = v1439; }
+			goto l63;
+		}
+		l63:;
+		int v1444 = 1e-30f < v1443;
+		float v1445;
+		{
+			if (v1444) {
+				{ v1445 = v1443; }
+				goto l64;
+			}
+			{ v1445 = 1e-30f; }
+			goto l64;
+		}
+		l64:;
+		float v1446 = v1441 / v1445;
+		float v1447 = v1446 * v1446;
+		float v1448 = v1447 * v1447;
+		float v1449 = v1447 * 1.9993542e-01f;
+		float v1450 = v1449 + (-3.3333144e-01f);
+		float v1451 = v1447 * 1.0658923e-01f;
+		float v1452 = v1451 + (-1.4209223e-01f);
+		float v1453 = v1448 * v1452;
+		float v1454 = v1450 + v1453;
+		float v1455 = v1447 * 4.3038867e-02f;
+		float v1456 = v1455 + (-7.537357e-02f);
+		float v1457 = v1447 * 2.8947142e-03f;
+		float v1458 = v1457 + (-1.6262842e-02f);
+		float v1459 = v1448 * v1458;
+		float v1460 = v1456 + v1459;
+		float v1461 = v1448 * v1448;
+		float v1462 = v1460 * v1461;
+		float v1463 = v1454 + v1462;
+		float v1464 = v1447 * v1463;
+		float v1465 = v1464 + 1e+00f;
+		float v1466 = v1446 * v1465;
+		float v1467;
+		{
+			if (v1440) {
+				float v1468 = 1.5707964e+00f - v1466;
+				{ v1467 = v1468; }
+				goto l65;
+			}
+			{ v1467 = v1466; }
+			goto l65;
+		}
+		l65:;
+		int v1469 = v1417 < 0e+00f;
+		float v1470;
+		{
+			if (v1469) {
+				float v1471 = -v1467;
+				{ v1470 = v1471; }
+				goto l66;
+			}
+			{ v1470 = v1467; }
+			goto l66;
+		}
+		l66:;
+		float v1472 = v1470 / v1417;
+		{ v1419 = v1472; }
 		goto l61;
 	}
 	l61:;
-	int v1383 = v1382 < v10;
-	int v1384;
+	float v1473 = v1416 * v1416;
+	float v1474 = v1473 + 1e+00f;
+	float v1475 = v1414 / v1474;
+	float v1476 = v1414 * 5e-01f;
+	float v1477 = v1475 * v1476;
+	float v1478 = v325 * v1477;
+	float v1479 = v322 * v1475;
+	float v1480 = v319 + v1479;
+	float v1481 = v323 * v1478;
+	float v1482 = v1480 - v1481;
+	float v1483 = v323 * v1475;
+	float v1484 = v320 + v1483;
+	float v1485 = v322 * v1478;
+	float v1486 = v1484 + v1485;
+	float v1487 = v1482 - a48_DetectorFieldAxisX;
+	float v1488 = v1486 - a52_DetectorFieldAxisY;
+	float v1489 = v1487 * v1487;
+	float v1490 = v1488 * v1488;
+	float v1491 = v1489 + v1490;
+	float v1492 = sg_sqrtf(v1491);
+	float v1493 = a64_DetectorFieldRScale * v1492;
+	int v1494 = v1493 >= -2147483648.0f && v1493 < 2147483648.0f ? (int)v1493 : -2147483647 - 1;
+	int v1495 = 0 < v1494;
+	int v1496;
 	{
-		if (v1383) {
-			{ v1384 = v1382; }
-			goto l62;
-		}
-		{ v1384 = v10; }
-		goto l62;
-	}
-	l62:;
-	float v1385 = (float)v1384;
-	float v1386 = v1385 + 5e-01f;
-	float v1387 = a76_DetectorFieldZStep * v1386;
-	float v1388 = v1378 - v1387;
-	int v1389 = v12 < v1388;
-	float v1390;
-	{
-		if (v1389) {
-			{ v1390 = v1388; }
-			goto l63;
-		}
-		{ v1390 = v12; }
-		goto l63;
-	}
-	l63:;
-	int v1391 = v1390 < a76_DetectorFieldZStep;
-	float v1392;
-	{
-		if (v1391) {
-			{ v1392 = v1390; }
-			goto l64;
-		}
-		{ v1392 = a76_DetectorFieldZStep; }
-		goto l64;
-	}
-	l64:;
-	float v1393 = v297 * v1350;
-	float v1394 = v297 * v1353;
-	float v1395 = 1e+00f - v1394;
-	float v1396 = v294 * v1395;
-	float v1397 = v295 * v1393;
-	float v1398 = v1396 - v1397;
-	float v1399 = v295 * v1395;
-	float v1400 = v294 * v1393;
-	float v1401 = v1399 + v1400;
-	int v1402 = (int)((uint)a60_DetectorFieldZBins * (uint)v1373);
-	int v1403 = (int)((uint)v1384 + (uint)v1402);
-	SG_GLOBAL const uint* v1404 = a24_DetectorFieldCells + (size_t)v1403 * 4;
-	float v1405 = sg_as_float(v1404[0]);
-	float v1406 = sg_as_float(v1404[1]);
-	float v1407 = sg_as_float(v1404[2]);
-	float v1408 = sg_as_float(v1404[3]);
-	float v1409 = v1408 * v1392;
-	float v1410 = v1407 + v1409;
-	float v1411 = v296 * v1410;
-	float v1412 = v1398 * v1362;
-	float v1413 = v1401 * v1363;
-	float v1414 = v1412 + v1413;
-	float v1415 = v1411 * v1414;
-	float v1416 = v1406 * v1392;
-	float v1417 = v1405 + v1416;
-	float v1418 = v1415 - v1417;
-	float v1419 = v299 * 2e+00f;
-	float v1420 = v1418 + v1419;
-	float v1421 = v298 * v1420;
-	float v1422 = v1421 * 3.3333334e-01f;
-	float v1423 = v1296 * v1422;
-	float v1424 = v1299 * v1422;
-	float v1425 = 1e+00f - v1424;
-	float v1426 = v1423 * v1423;
-	float v1427 = v1425 * v1425;
-	float v1428 = v1426 + v1427;
-	float v1429 = sg_sqrtf(v1428);
-	float v1430 = v1425 + v1429;
-	float v1431 = v1303 / v1430;
-	float v1432 = v1422 * 5e-01f;
-	float v1433 = v1431 * v1432;
-	float v1434 = sg_fabsf(v1433);
-	int v1435 = 1e-10f < v1434;
-	float v1436;
-	{
-		if (v1435) {
-			{ v1436 = v1434; }
-			goto l65;
-		}
-		{ v1436 = 1e-10f; }
-		goto l65;
-	}
-	l65:;
-	float v1437 = sg_fabsf(v1436);
-	int v1438 = 1e+00f < v1437;
-	float v1439;
-	{
-		if (v1438) {
-			{ v1439 = 1e+00f; }
-			goto l66;
-		}
-		{ v1439 = v1437; }
-		goto l66;
-	}
-	l66:;
-	int v1440 = v1437 < 1e+00f;
-	float v1441;
-	{
-		if (v1440) {
-			{ v1441 = 1e+00f; }
+		if (v1495) {
+			{ v1496 = v1494; }
 			goto l67;
 		}
-		{ v1441 = v1437; }
+		{ v1496 = 0; }
 		goto l67;
 	}
 	l67:;
-	int v1442 = 1e-30f < v1441;
-	float v1443;
+	int v1497 = v1496 < v6;
+	int v1498;
 	{
-		if (v1442) {
-			{ v1443 = v1441; }
+		if (v1497) {
+			{ v1498 = v1496; }
 			goto l68;
 		}
-		{ v1443 = 1e-30f; }
+		{ v1498 = v6; }
 		goto l68;
 	}
 	l68:;
-	float v1444 = v1439 / v1443;
-	float v1445 = v1444 * v1444;
-	float v1446 = v1445 * v1445;
-	float v1447 = v1445 * 1.9993542e-01f;
-	float v1448 = v1447 + (-3.3333144e-01f);
-	float v1449 = v1445 * 1.0658923e-01f;
-	float v1450 = v1449 + (-1.4209223e-01f);
-	float v1451 = v1446 * v1450;
-	float v1452 = v1448 + v1451;
-	float v1453 = v1445 * 4.3038867e-02f;
-	float v1454 = v1453 + (-7.537357e-02f);
-	float v1455 = v1445 * 2.8947142e-03f;
-	float v1456 = v1455 + (-1.6262842e-02f);
-	float v1457 = v1446 * v1456;
-	float v1458 = v1454 + v1457;
-	float v1459 = v1446 * v1446;
-	float v1460 = v1458 * v1459;
-	float v1461 = v1452 + v1460;
-	float v1462 = v1445 * v1461;
-	float v1463 = v1462 + 1e+00f;
-	float v1464 = v1444 * v1463;
-	float v1465;
+	float v1499 = v1414 * v1419;
+	float v1500 = v324 * v1499;
+	float v1501 = v321 + v1500;
+	float v1502 = v1501 - a68_DetectorFieldZMin;
+	float v1503 = a72_DetectorFieldZScale * v1502;
+	int v1504 = v1503 >= -2147483648.0f && v1503 < 2147483648.0f ? (int)v1503 : -2147483647 - 1;
+	int v1505 = 0 < v1504;
+	int v1506;
 	{
-		if (v1438) {
-			float v1466 = 1.5707964e+00f - v1464;
-			{ v1465 = v1466; }
+		if (v1505) {
+			{ v1506 = v1504; }
 			goto l69;
 		}
-		{ v1465 = v1464; }
+		{ v1506 = 0; }
 		goto l69;
 	}
 	l69:;
-	int v1467 = v1436 < 0e+00f;
-	float v1468;
+	int v1507 = v1506 < v10;
+	int v1508;
 	{
-		if (v1467) {
-			float v1469 = -v1465;
-			{ v1468 = v1469; }
+		if (v1507) {
+			{ v1508 = v1506; }
 			goto l70;
 		}
-		{ v1468 = v1465; }
+		{ v1508 = v10; }
 		goto l70;
 	}
 	l70:;
-	float v1470 = v1431 * v1468;
-	float v1471 = v1470 / v1436;
-	float v1472 = v1433 * v1433;
-	float v1473 = v1472 + 1e+00f;
-	float v1474 = v1431 / v1473;
-	float v1475 = v1431 * 5e-01f;
-	float v1476 = v1474 * v1475;
-	float v1477 = v1418 - v299;
-	float v1478 = v1422 * v1474;
-	float v1479 = v1422 * v1476;
-	float v1480 = v1422 * v1479;
-	float v1481 = 1e+00f - v1480;
-	float v1482 = v294 * v1481;
-	float v1483 = v295 * v1478;
-	float v1484 = v1482 - v1483;
-	float v1485 = v295 * v1481;
-	float v1486 = v294 * v1478;
-	float v1487 = v1485 + v1486;
-	float v1488 = v298 * v1477;
-	float v1489 = v1471 * v1488;
-	float v1490 = v1489 * 1.6666667e-01f;
-	float v1491 = v1490 * v1490;
-	float v1492 = v1491 * 3.3333334e-01f;
-	float v1493 = v1492 + 1e+00f;
-	float v1494 = v1490 * v1493;
-	float v1495 = v1487 * v1494;
-	float v1496 = v1484 - v1495;
-	float v1497 = v1484 * v1494;
-	float v1498 = v1487 + v1497;
-	float v1499 = v1496 * v1496;
-	float v1500 = v1498 * v1498;
-	float v1501 = v1499 + v1500;
-	float v1502 = sg_sqrtf(v1501);
-	float v1503 = 1e+00f / v1502;
-	float v1504 = v1496 * v1503;
-	float v1505 = v1498 * v1503;
-	float v1506 = sg_fabsf(v1504);
-	float v1507 = sg_fabsf(v1505);
-	int v1508 = v1506 < v1507;
-	float v1509;
+	float v1509 = (float)v1508;
+	float v1510 = v1509 + 5e-01f;
+	float v1511 = a76_DetectorFieldZStep * v1510;
+	float v1512 = v1502 - v1511;
+	int v1513 = v12 < v1512;
+	float v1514;
 	{
-		if (v1508) {
-			{ v1509 = v1506; }
+		if (v1513) {
+			{ v1514 = v1512; }
 			goto l71;
 		}
-		{ v1509 = v1507; }
+		{ v1514 = v12; }
 		goto l71;
 	}
 	l71:;
-	int v1510 = v1507 < v1506;
-	float v1511;
+	int v1515 = v1514 < a76_DetectorFieldZStep;
+	float v1516;
 	{
-		if (v1510) {
-			{ v1511 = v1506; }
+		if (v1515) {
+			{ v1516 = v1514; }
 			goto l72;
 		}
-		{ v1511 = v1507; }
+		{ v1516 = a76_DetectorFieldZStep; }
 		goto l72;
 	}
 	l72:;
-	int v1512 = 1e-30f < v1511;
-	float v1513;
+	float v1517 = v325 * v1475;
+	float v1518 = v325 * v1478;
+	float v1519 = 1e+00f - v1518;
+	float v1520 = v322 * v1519;
+	float v1521 = v323 * v1517;
+	float v1522 = v1520 - v1521;
+	float v1523 = v323 * v1519;
+	float v1524 = v322 * v1517;
+	float v1525 = v1523 + v1524;
+	int v1526 = (int)((uint)a60_DetectorFieldZBins * (uint)v1498);
+	int v1527 = (int)((uint)v1508 + (uint)v1526);
+	SG_GLOBAL const uint* v1528 = a24_DetectorFieldCells + (size_t)v1527 * 4;
+	float v1529 = sg_as_float(v1528[0]);
+	float v1530 = sg_as_float(v1528[1]);
+	float v1531 = sg_as_float(v1528[2]);
+	float v1532 = sg_as_float(v1528[3]);
+	float v1533 = v1532 * v1516;
+	float v1534 = v1531 + v1533;
+	float v1535 = v324 * v1534;
+	float v1536 = v1522 * v1487;
+	float v1537 = v1525 * v1488;
+	float v1538 = v1536 + v1537;
+	float v1539 = v1535 * v1538;
+	float v1540 = v1530 * v1516;
+	float v1541 = v1529 + v1540;
+	float v1542 = v1539 - v1541;
+	float v1543 = v327 * 2e+00f;
+	float v1544 = v1542 + v1543;
+	float v1545 = v326 * v1544;
+	float v1546 = v1545 * 3.3333334e-01f;
+	float v1547 = v1401 * v1546;
+	float v1548 = v1404 * v1546;
+	float v1549 = 1e+00f - v1548;
+	float v1550 = v1547 * v1547;
+	float v1551 = v1549 * v1549;
+	float v1552 = v1550 + v1551;
+	float v1553 = sg_sqrtf(v1552);
+	float v1554 = v1549 + v1553;
+	float v1555 = v1408 / v1554;
+	float v1556 = v1546 * 5e-01f;
+	float v1557 = v1555 * v1556;
+	float v1558 = sg_fabsf(v1557);
+	int v1559 = 1e+00f < v1558;
+	float v1560;
 	{
-		if (v1512) {
-			{ v1513 = v1511; }
+		if (!v1559) {
+			float v1561 = v1558 * v1558;
+			float v1562 = v1561 * v1561;
+			float v1563 = v1561 * 1.9993542e-01f;
+			float v1564 = v1563 + (-3.3333144e-01f);
+			float v1565 = v1561 * 1.0658923e-01f;
+			float v1566 = v1565 + (-1.4209223e-01f);
+			float v1567 = v1562 * v1566;
+			float v1568 = v1564 + v1567;
+			float v1569 = v1561 * 4.3038867e-02f;
+			float v1570 = v1569 + (-7.537357e-02f);
+			float v1571 = v1561 * 2.8947142e-03f;
+			float v1572 = v1571 + (-1.6262842e-02f);
+			float v1573 = v1562 * v1572;
+			float v1574 = v1570 + v1573;
+			float v1575 = v1562 * v1562;
+			float v1576 = v1574 * v1575;
+			float v1577 = v1568 + v1576;
+			float v1578 = v1561 * v1577;
+			float v1579 = v1578 + 1e+00f;
+			{ v1560 = v1579; }
 			goto l73;
 		}
-		{ v1513 = 1e-30f; }
+		float v1580 = sg_fabsf(v1558);
+		int v1581 = 1e+00f < v1580;
+		float v1582;
+		{
+			if (v1581) {
+				{ v1582 = 1e+00f; }
+				goto l74;
+			}
+			{ v1582 = v1580; }
+			goto l74;
+		}
+		l74:;
+		int v1583 = v1580 < 1e+00f;
+		float v1584;
+		{
+			if (v1583) {
+				{ v1584 = 1e+00f; }
+				goto l75;
+			}
+			{ v1584 = v1580; }
+			goto l75;
+		}
+		l75:;
+		int v1585 = 1e-30f < v1584;
+		float v1586;
+		{
+			if (v1585) {
+				{ v1586 = v1584; }
+				goto l76;
+			}
+			{ v1586 = 1e-30f; }
+			goto l76;
+		}
+		l76:;
+		float v1587 = v1582 / v1586;
+		float v1588 = v1587 * v1587;
+		float v1589 = v1588 * v1588;
+		float v1590 = v1588 * 1.9993542e-01f;
+		float v1591 = v1590 + (-3.3333144e-01f);
+		float v1592 = v1588 * 1.0658923e-01f;
+		float v1593 = v1592 + (-1.4209223e-01f);
+		float v1594 = v1589 * v1593;
+		float v1595 = v1591 + v1594;
+		float v1596 = v1588 * 4.3038867e-02f;
+		float v1597 = v1596 + (-7.537357e-02f);
+		float v1598 = v1588 * 2.8947142e-03f;
+		float v1599 = v1598 + (-1.6262842e-02f);
+		float v1600 = v1589 * v1599;
+		float v1601 = v1597 + v1600;
+		float v1602 = v1589 * v1589;
+		float v1603 = v1601 * v1602;
+		float v1604 = v1595 + v1603;
+		float v1605 = v1588 * v1604;
+		float v1606 = v1605 + 1e+00f;
+		float v1607 = v1587 * v1606;
+		float v1608;
+		{
+			if (v1581) {
+				float v1609 = 1.5707964e+00f - v1607;
+				{ v1608 = v1609; }
+				goto l77;
+			}
+			{ v1608 = v1607; }
+			goto l77;
+		}
+		l77:;
+		int v1610 = v1558 < 0e+00f;
+		float v1611;
+		{
+			if (v1610) {
+				float v1612 = -v1608;
+				{ v1611 = v1612; }
+				goto l78;
+			}
+			{ v1611 = v1608; }
+			goto l78;
+		}
+		l78:;
+		float v1613 = v1611 / v1558;
+		{ v1560 = v1613; }
 		goto l73;
 	}
 	l73:;
-	float v1514 = v1509 / v1513;
-	float v1515 = v1514 * v1514;
-	float v1516 = v1515 * v1515;
-	float v1517 = v1515 * 1.9993542e-01f;
-	float v1518 = v1517 + (-3.3333144e-01f);
-	float v1519 = v1515 * 1.0658923e-01f;
-	float v1520 = v1519 + (-1.4209223e-01f);
-	float v1521 = v1516 * v1520;
-	float v1522 = v1518 + v1521;
-	float v1523 = v1515 * 4.3038867e-02f;
-	float v1524 = v1523 + (-7.537357e-02f);
-	float v1525 = v1515 * 2.8947142e-03f;
-	float v1526 = v1525 + (-1.6262842e-02f);
-	float v1527 = v1516 * v1526;
-	float v1528 = v1524 + v1527;
-	float v1529 = v1516 * v1516;
-	float v1530 = v1528 * v1529;
-	float v1531 = v1522 + v1530;
-	float v1532 = v1515 * v1531;
-	float v1533 = v1532 + 1e+00f;
-	float v1534 = v1514 * v1533;
-	float v1535;
+	float v1614 = v1555 * v1560;
+	float v1615 = v1557 * v1557;
+	float v1616 = v1615 + 1e+00f;
+	float v1617 = v1555 / v1616;
+	float v1618 = v1555 * 5e-01f;
+	float v1619 = v1617 * v1618;
+	float v1620 = v1542 - v327;
+	float v1621 = v1546 * v1617;
+	float v1622 = v1546 * v1619;
+	float v1623 = v1546 * v1622;
+	float v1624 = 1e+00f - v1623;
+	float v1625 = v322 * v1624;
+	float v1626 = v323 * v1621;
+	float v1627 = v1625 - v1626;
+	float v1628 = v323 * v1624;
+	float v1629 = v322 * v1621;
+	float v1630 = v1628 + v1629;
+	float v1631 = v326 * v1620;
+	float v1632 = v1614 * v1631;
+	float v1633 = v1632 * 1.6666667e-01f;
+	float v1634 = v1633 * v1633;
+	float v1635 = v1634 * 3.3333334e-01f;
+	float v1636 = v1635 + 1e+00f;
+	float v1637 = v1633 * v1636;
+	float v1638 = v1630 * v1637;
+	float v1639 = v1627 - v1638;
+	float v1640 = v1627 * v1637;
+	float v1641 = v1630 + v1640;
+	float v1642 = v1639 * v1639;
+	float v1643 = v1641 * v1641;
+	float v1644 = v1642 + v1643;
+	float v1645 = sg_sqrtf(v1644);
+	float v1646 = 1e+00f / v1645;
+	float v1647 = v1639 * v1646;
+	float v1648 = v1641 * v1646;
+	float v1649 = sg_fabsf(v1647);
+	float v1650 = sg_fabsf(v1648);
+	int v1651 = v1649 < v1650;
+	float v1652;
 	{
-		if (v1508) {
-			float v1536 = 1.5707964e+00f - v1534;
-			{ v1535 = v1536; }
-			goto l74;
-		}
-		{ v1535 = v1534; }
-		goto l74;
-	}
-	l74:;
-	int v1537 = v1504 < 0e+00f;
-	float v1538;
-	{
-		if (v1537) {
-			float v1539 = 3.1415927e+00f - v1535;
-			{ v1538 = v1539; }
-			goto l75;
-		}
-		{ v1538 = v1535; }
-		goto l75;
-	}
-	l75:;
-	int v1540 = v1505 < 0e+00f;
-	float v1541;
-	{
-		if (v1540) {
-			float v1542 = -v1538;
-			{ v1541 = v1542; }
-			goto l76;
-		}
-		{ v1541 = v1538; }
-		goto l76;
-	}
-	l76:;
-	float v1543 = v1398 * v1363;
-	float v1544 = v1401 * v1362;
-	float v1545 = v1543 - v1544;
-	float v1546 = v1410 * v1545;
-	float v1547 = v296 * v296;
-	float v1548 = v1547 + 1e+00f;
-	float v1549 = v300 + v1546;
-	float v1550 = v1549 * 5e-01f;
-	float v1551 = v1548 * v1550;
-	float v1552 = v298 * v1551;
-	float v1553 = v1471 * v1552;
-	float v1554 = v296 + v1553;
-	float v1555 = sg_fabsf(v1554);
-	float v1556 = v1554 * v1554;
-	float v1557 = v1556 + 1e+00f;
-	float v1558 = sg_sqrtf(v1557);
-	float v1559 = v1555 + v1558;
-	int v1560 = 1e-37f < v1559;
-	float v1561;
-	{
-		if (v1560) {
-			{ v1561 = v1559; }
-			goto l77;
-		}
-		{ v1561 = 1e-37f; }
-		goto l77;
-	}
-	l77:;
-	int v1562 = (int)sg_as_uint(v1561);
-	int v1563 = (int)((uint)v1562 + (uint)(-1060439283));
-	int v1564 = v1563 >> ((uint)23 < 32 ? 23 : 31);
-	int v1565 = v1563 & 8388607;
-	int v1566 = (int)((uint)v1565 + (uint)1060439283);
-	float v1567 = sg_as_float((uint)v1566);
-	float v1568 = v1567 - 1e+00f;
-	float v1569 = v1567 + 1e+00f;
-	float v1570 = v1568 / v1569;
-	float v1571 = v1570 * v1570;
-	float v1572 = (float)v1564;
-	float v1573 = v1572 * 6.931472e-01f;
-	float v1574 = v1571 * 2.857143e-01f;
-	float v1575 = v1574 + 4e-01f;
-	float v1576 = v1571 * v1575;
-	float v1577 = v1576 + 6.666667e-01f;
-	float v1578 = v1571 * v1577;
-	float v1579 = v1578 + 2e+00f;
-	float v1580 = v1570 * v1579;
-	float v1581 = v1573 + v1580;
-	int v1582 = v1554 < 0e+00f;
-	float v1583;
-	{
-		if (v1582) {
-			float v1584 = -v1581;
-			{ v1583 = v1584; }
-			goto l78;
-		}
-		{ v1583 = v1581; }
-		goto l78;
-	}
-	l78:;
-	float v1585 = v300 * 2e+00f;
-	float v1586 = v1546 + v1585;
-	float v1587 = v298 * v1586;
-	float v1588 = v1548 * v1587;
-	float v1589 = v1375 * v1588;
-	float v1590 = v1589 * 1.6666667e-01f;
-	float v1591 = v296 + v1590;
-	float v1592 = v299 + v1418;
-	float v1593 = v1592 * 5e-01f;
-	float v1594 = v1422 * v1422;
-	float v1595 = v1476 * v1594;
-	float v1596 = 1e+00f - v1595;
-	float v1597 = v1476 * v1593;
-	float v1598 = -v1422;
-	float v1599 = v1478 * v1598;
-	float v1600 = v1474 * v1593;
-	float v1601 = -v1591;
-	float v1602 = v1478 * v1601;
-	float v1603 = v1422 * v1601;
-	float v1604 = v1476 * v1603;
-	float v1605 = v1551 * 5e-01f;
-	float v1606 = v1471 * v1605;
-	float v1607 = v1591 * v1593;
-	float v1608 = v1422 * v1607;
-	float v1609 = v1476 * v1608;
-	float v1610 = v1609 * 3.3333334e-01f;
-	float v1611 = v1606 - v1610;
-	float v1612 = v1471 * v1611;
-	float v1613 = v1551 * v1471;
-	float v1614 = v301 * v1596;
-	float v1615 = v304 * v1474;
-	float v1616 = v1614 + v1615;
-	float v1617 = v311 * v1597;
-	float v1618 = v1616 + v1617;
-	float v1619 = v307 * v1471;
-	float v1620 = v302 + v1619;
-	float v1621 = v301 * v1602;
-	float v1622 = v304 * v1604;
-	float v1623 = v1621 + v1622;
-	float v1624 = v311 * v1612;
-	float v1625 = v1623 + v1624;
-	float v1626 = v1620 + v1625;
-	float v1627 = v301 * v1599;
-	float v1628 = v304 * v1596;
-	float v1629 = v1627 + v1628;
-	float v1630 = v311 * v1600;
-	float v1631 = v1629 + v1630;
-	float v1632 = v302 * v1596;
-	float v1633 = v305 * v1474;
-	float v1634 = v1632 + v1633;
-	float v1635 = v312 * v1597;
-	float v1636 = v1634 + v1635;
-	float v1637 = v308 * v1471;
-	float v1638 = v303 + v1637;
-	float v1639 = v302 * v1602;
-	float v1640 = v305 * v1604;
-	float v1641 = v1639 + v1640;
-	float v1642 = v312 * v1612;
-	float v1643 = v1641 + v1642;
-	float v1644 = v1638 + v1643;
-	float v1645 = v306 * v1474;
-	float v1646 = v1628 + v1645;
-	float v1647 = v313 * v1597;
-	float v1648 = v1646 + v1647;
-	float v1649 = v309 * v1471;
-	float v1650 = v305 + v1649;
-	float v1651 = v304 * v1602;
-	float v1652 = v306 * v1604;
-	float v1653 = v1651 + v1652;
-	float v1654 = v313 * v1612;
-	float v1655 = v1653 + v1654;
-	float v1656 = v1650 + v1655;
-	float v1657 = v304 * v1599;
-	float v1658 = v306 * v1596;
-	float v1659 = v1657 + v1658;
-	float v1660 = v313 * v1600;
-	float v1661 = v1659 + v1660;
-	float v1662 = v307 * v1596;
-	float v1663 = v309 * v1474;
-	float v1664 = v1662 + v1663;
-	float v1665 = v314 * v1597;
-	float v1666 = v1664 + v1665;
-	float v1667 = v310 * v1471;
-	float v1668 = v308 + v1667;
-	float v1669 = v307 * v1602;
-	float v1670 = v309 * v1604;
-	float v1671 = v1669 + v1670;
-	float v1672 = v314 * v1612;
-	float v1673 = v1671 + v1672;
-	float v1674 = v1668 + v1673;
-	float v1675 = v307 * v1599;
-	float v1676 = v309 * v1596;
-	float v1677 = v1675 + v1676;
-	float v1678 = v314 * v1600;
-	float v1679 = v1677 + v1678;
-	float v1680 = v314 * v1613;
-	float v1681 = v310 + v1680;
-	float v1682 = v311 * v1596;
-	float v1683 = v313 * v1474;
-	float v1684 = v1682 + v1683;
-	float v1685 = v315 * v1597;
-	float v1686 = v1684 + v1685;
-	float v1687 = v314 * v1471;
-	float v1688 = v312 + v1687;
-	float v1689 = v311 * v1602;
-	float v1690 = v313 * v1604;
-	float v1691 = v1689 + v1690;
-	float v1692 = v315 * v1612;
-	float v1693 = v1691 + v1692;
-	float v1694 = v1688 + v1693;
-	float v1695 = v311 * v1599;
-	float v1696 = v313 * v1596;
-	float v1697 = v1695 + v1696;
-	float v1698 = v315 * v1600;
-	float v1699 = v1697 + v1698;
-	float v1700 = v315 * v1613;
-	float v1701 = v314 + v1700;
-	float v1702 = v1596 * v1618;
-	float v1703 = v1474 * v1648;
-	float v1704 = v1702 + v1703;
-	float v1705 = v1597 * v1686;
-	float v1706 = v1704 + v1705;
-	float v1707 = v1471 * v1666;
-	float v1708 = v1636 + v1707;
-	float v1709 = v1602 * v1618;
-	float v1710 = v1604 * v1648;
-	float v1711 = v1709 + v1710;
-	float v1712 = v1612 * v1686;
-	float v1713 = v1711 + v1712;
-	float v1714 = v1708 + v1713;
-	float v1715 = v1599 * v1618;
-	float v1716 = v1596 * v1648;
-	float v1717 = v1715 + v1716;
-	float v1718 = v1600 * v1686;
-	float v1719 = v1717 + v1718;
-	float v1720 = v1613 * v1686;
-	float v1721 = v1666 + v1720;
-	float v1722 = v1471 * v1674;
-	float v1723 = v1644 + v1722;
-	float v1724 = v1602 * v1626;
-	float v1725 = v1604 * v1656;
-	float v1726 = v1724 + v1725;
-	float v1727 = v1612 * v1694;
-	float v1728 = v1726 + v1727;
-	float v1729 = v1723 + v1728;
-	float v1730 = v1599 * v1626;
-	float v1731 = v1596 * v1656;
-	float v1732 = v1730 + v1731;
-	float v1733 = v1600 * v1694;
-	float v1734 = v1732 + v1733;
-	float v1735 = v1613 * v1694;
-	float v1736 = v1674 + v1735;
-	float v1737 = v1599 * v1631;
-	float v1738 = v1596 * v1661;
-	float v1739 = v1737 + v1738;
-	float v1740 = v1600 * v1699;
-	float v1741 = v1739 + v1740;
-	float v1742 = v1613 * v1699;
-	float v1743 = v1679 + v1742;
-	float v1744 = v1613 * v1701;
-	float v1745 = v1681 + v1744;
-	float v1746 = v298 * v298;
-	float v1747 = v1477 * 5e-02f;
-	float v1748 = v1747 * v1747;
-	float v1749 = v18 + v1748;
-	float v1750 = v1746 * v1749;
-	float v1751 = v1476 * v1750;
-	float v1752 = v1476 * v1751;
-	float v1753 = v1706 + v1752;
-	float v1754 = v1474 * v1751;
-	float v1755 = v1719 + v1754;
-	float v1756 = v1474 * v1750;
-	float v1757 = v1474 * v1756;
-	float v1758 = v1741 + v1757;
-	float v1759 = v294 * v1474;
-	float v1760 = v291 + v1759;
-	float v1761 = v295 * v1479;
-	float v1762 = v1760 - v1761;
-	float v1763 = v295 * v1474;
-	float v1764 = v292 + v1763;
-	float v1765 = v294 * v1479;
-	float v1766 = v1764 + v1765;
-	float v1767 = v1591 * v1471;
-	float v1768 = v293 + v1767;
-	float v1769 = v1553 * 5e-01f;
-	float v1770 = v296 + v1769;
-	float v1771 = v1553 * v1770;
-	float v1772 = v1771 / v1548;
-	float v1773 = v1772 + 1e+00f;
-	float v1774 = v298 * v1773;
-	float v1775 = a88_DetectorBeamX - v1762;
-	float v1776 = a92_DetectorBeamY - v1766;
-	float v1777 = v1504 * v1776;
-	float v1778 = v1505 * v1775;
-	float v1779 = v1777 - v1778;
-	float v1780 = -v1779;
-	float v1781 = sg_fabsf(v1780);
-	float v1782 = sg_fabsf(v1768);
-	float v1783 = v1781 + v1782;
-	float v1784 = sg_fabsf(v1541);
-	float v1785 = v1783 + v1784;
-	float v1786 = sg_fabsf(v1583);
-	float v1787 = v1785 + v1786;
-	float v1788 = sg_fabsf(v1774);
-	float v1789 = v1787 + v1788;
-	float v1790 = v316 + v1789;
-	int v1791 = 0e+00f <= v316;
-	float v1792 = sg_fabsf(v1753);
-	float v1793 = v1790 + v1792;
-	int v1794 = 0e+00f < v1753;
-	int v1795 = v1791 & v1794;
-	float v1796 = sg_fabsf(v1714);
-	float v1797 = v1793 + v1796;
-	float v1798 = v1714 * v1714;
-	float v1799 = v1729 * v1753;
-	int v1800 = v1798 <= v1799;
-	int v1801 = v1795 & v1800;
-	float v1802 = sg_fabsf(v1729);
-	float v1803 = v1797 + v1802;
-	int v1804 = 0e+00f < v1729;
-	int v1805 = v1801 & v1804;
-	float v1806 = sg_fabsf(v1755);
-	float v1807 = v1803 + v1806;
-	float v1808 = v1755 * v1755;
-	float v1809 = v1753 * v1758;
-	int v1810 = v1808 <= v1809;
-	int v1811 = v1805 & v1810;
-	float v1812 = sg_fabsf(v1734);
-	float v1813 = v1807 + v1812;
-	float v1814 = v1734 * v1734;
-	float v1815 = v1729 * v1758;
-	int v1816 = v1814 <= v1815;
-	int v1817 = v1811 & v1816;
-	float v1818 = sg_fabsf(v1758);
-	float v1819 = v1813 + v1818;
-	int v1820 = 0e+00f < v1758;
-	int v1821 = v1817 & v1820;
-	float v1822 = sg_fabsf(v1721);
-	float v1823 = v1819 + v1822;
-	float v1824 = v1721 * v1721;
-	float v1825 = v1745 * v1753;
-	int v1826 = v1824 <= v1825;
-	int v1827 = v1821 & v1826;
-	float v1828 = sg_fabsf(v1736);
-	float v1829 = v1823 + v1828;
-	float v1830 = v1736 * v1736;
-	float v1831 = v1729 * v1745;
-	int v1832 = v1830 <= v1831;
-	int v1833 = v1827 & v1832;
-	float v1834 = sg_fabsf(v1743);
-	float v1835 = v1829 + v1834;
-	float v1836 = v1743 * v1743;
-	float v1837 = v1745 * v1758;
-	int v1838 = v1836 <= v1837;
-	int v1839 = v1833 & v1838;
-	float v1840 = sg_fabsf(v1745);
-	float v1841 = v1835 + v1840;
-	int v1842 = 0e+00f < v1745;
-	int v1843 = v1839 & v1842;
-	float v1844 = sg_fabsf(v1686);
-	float v1845 = v1841 + v1844;
-	float v1846 = v1686 * v1686;
-	float v1847 = v315 * v1753;
-	int v1848 = v1846 <= v1847;
-	int v1849 = !v1848;
-	int v1850 = v14 & v1849;
-	int v1851 = !v1850;
-	int v1852 = v1843 & v1851;
-	float v1853 = sg_fabsf(v1694);
-	float v1854 = v1845 + v1853;
-	float v1855 = v1694 * v1694;
-	float v1856 = v315 * v1729;
-	int v1857 = v1855 <= v1856;
-	int v1858 = !v1857;
-	int v1859 = v14 & v1858;
-	int v1860 = !v1859;
-	int v1861 = v1852 & v1860;
-	float v1862 = sg_fabsf(v1699);
-	float v1863 = v1854 + v1862;
-	float v1864 = v1699 * v1699;
-	float v1865 = v315 * v1758;
-	int v1866 = v1864 <= v1865;
-	int v1867 = !v1866;
-	int v1868 = v14 & v1867;
-	int v1869 = !v1868;
-	int v1870 = v1861 & v1869;
-	float v1871 = sg_fabsf(v1701);
-	float v1872 = v1863 + v1871;
-	float v1873 = v1701 * v1701;
-	float v1874 = v315 * v1745;
-	int v1875 = v1873 <= v1874;
-	int v1876 = !v1875;
-	int v1877 = v14 & v1876;
-	int v1878 = !v1877;
-	int v1879 = v1870 & v1878;
-	float v1880 = sg_fabsf(v315);
-	float v1881 = v1872 + v1880;
-	int v1882 = 0e+00f < v315;
-	int v1883 = !v1882;
-	int v1884 = v14 & v1883;
-	int v1885 = !v1884;
-	int v1886 = v1879 & v1885;
-	int v1887 = v1881 < 1e+30f;
-	int v1888 = v1886 & v1887;
-	int v1889 = v1774 == 0e+00f;
-	int v1890 = !v1889;
-	int v1891 = v1888 & v1890;
-	int v1892 = !v1891;
-	int v1893;
-	float v1894;
-	float v1895;
-	float v1896;
-	float v1897;
-	float v1898;
-	float v1899;
-	float v1900;
-	float v1901;
-	float v1902;
-	float v1903;
-	float v1904;
-	float v1905;
-	float v1906;
-	float v1907;
-	float v1908;
-	float v1909;
-	float v1910;
-	float v1911;
-	float v1912;
-	float v1913;
-	float v1914;
-	{
-		if (v1892) {
-			{ v1893 = 1; v1894 = 0e+00f; v1895 = 0e+00f; v1896 = 0e+00f; v1897 = 0e+00f; v1898 = 0e+00f; v1899 = 0e+00f; v1900 = 0e+00f; v1901 = 0e+00f; v1902 = 0e+00f; v1903 = 0e+00f; v1904 = 0e+00f; v1905 = 0e+00f; v1906 = 0e+00f; v1907 = 0e+00f; v1908 = 0e+00f; v1909 = 0e+00f; v1910 = 0e+00f; v1911 = 0e+00f; v1912 = 0e+00f; v1913 = 0e+00f; v1914 = 0e+00f; }
+		if (v1651) {
+			{ v1652 = v1649; }
 			goto l79;
 		}
-		float v1915 = 1e+00f / v1558;
-		float v1916 = v1721 * v1915;
-		float v1917 = v1736 * v1915;
-		float v1918 = v1743 * v1915;
-		float v1919 = v1745 * v1915;
-		float v1920 = v1915 * v1919;
-		float v1921 = v1701 * v1915;
-		{ v1893 = 0; v1894 = v1780; v1895 = v1768; v1896 = v1541; v1897 = v1583; v1898 = v1774; v1899 = v316; v1900 = v1753; v1901 = v1714; v1902 = v1729; v1903 = v1755; v1904 = v1734; v1905 = v1758; v1906 = v1916; v1907 = v1917; v1908 = v1918; v1909 = v1920; v1910 = v1686; v1911 = v1694; v1912 = v1699; v1913 = v1921; v1914 = v315; }
+		{ v1652 = v1650; }
 		goto l79;
 	}
 	l79:;
-	SG_GLOBAL uint* v1922 = a328_Fits + (size_t)i * 23;
-	v1922[0] = (uint)v30;
-	v1922[1] = (uint)v1893;
-	v1922[2] = sg_as_uint(v1894);
-	v1922[3] = sg_as_uint(v1895);
-	v1922[4] = sg_as_uint(v1896);
-	v1922[5] = sg_as_uint(v1897);
-	v1922[6] = sg_as_uint(v1898);
-	v1922[7] = sg_as_uint(v1899);
-	v1922[8] = sg_as_uint(v1900);
-	v1922[9] = sg_as_uint(v1901);
-	v1922[10] = sg_as_uint(v1902);
-	v1922[11] = sg_as_uint(v1903);
-	v1922[12] = sg_as_uint(v1904);
-	v1922[13] = sg_as_uint(v1905);
-	v1922[14] = sg_as_uint(v1906);
-	v1922[15] = sg_as_uint(v1907);
-	v1922[16] = sg_as_uint(v1908);
-	v1922[17] = sg_as_uint(v1909);
-	v1922[18] = sg_as_uint(v1910);
-	v1922[19] = sg_as_uint(v1911);
-	v1922[20] = sg_as_uint(v1912);
-	v1922[21] = sg_as_uint(v1913);
-	v1922[22] = sg_as_uint(v1914);
+	int v1653 = v1650 < v1649;
+	float v1654;
+	{
+		if (v1653) {
+			{ v1654 = v1649; }
+			goto l80;
+		}
+		{ v1654 = v1650; }
+		goto l80;
+	}
+	l80:;
+	int v1655 = 1e-30f < v1654;
+	float v1656;
+	{
+		if (v1655) {
+			{ v1656 = v1654; }
+			goto l81;
+		}
+		{ v1656 = 1e-30f; }
+		goto l81;
+	}
+	l81:;
+	float v1657 = v1652 / v1656;
+	float v1658 = v1657 * v1657;
+	float v1659 = v1658 * v1658;
+	float v1660 = v1658 * 1.9993542e-01f;
+	float v1661 = v1660 + (-3.3333144e-01f);
+	float v1662 = v1658 * 1.0658923e-01f;
+	float v1663 = v1662 + (-1.4209223e-01f);
+	float v1664 = v1659 * v1663;
+	float v1665 = v1661 + v1664;
+	float v1666 = v1658 * 4.3038867e-02f;
+	float v1667 = v1666 + (-7.537357e-02f);
+	float v1668 = v1658 * 2.8947142e-03f;
+	float v1669 = v1668 + (-1.6262842e-02f);
+	float v1670 = v1659 * v1669;
+	float v1671 = v1667 + v1670;
+	float v1672 = v1659 * v1659;
+	float v1673 = v1671 * v1672;
+	float v1674 = v1665 + v1673;
+	float v1675 = v1658 * v1674;
+	float v1676 = v1675 + 1e+00f;
+	float v1677 = v1657 * v1676;
+	float v1678;
+	{
+		if (v1651) {
+			float v1679 = 1.5707964e+00f - v1677;
+			{ v1678 = v1679; }
+			goto l82;
+		}
+		{ v1678 = v1677; }
+		goto l82;
+	}
+	l82:;
+	int v1680 = v1647 < 0e+00f;
+	float v1681;
+	{
+		if (v1680) {
+			float v1682 = 3.1415927e+00f - v1678;
+			{ v1681 = v1682; }
+			goto l83;
+		}
+		{ v1681 = v1678; }
+		goto l83;
+	}
+	l83:;
+	int v1683 = v1648 < 0e+00f;
+	float v1684;
+	{
+		if (v1683) {
+			float v1685 = -v1681;
+			{ v1684 = v1685; }
+			goto l84;
+		}
+		{ v1684 = v1681; }
+		goto l84;
+	}
+	l84:;
+	float v1686 = v1522 * v1488;
+	float v1687 = v1525 * v1487;
+	float v1688 = v1686 - v1687;
+	float v1689 = v1534 * v1688;
+	float v1690 = v324 * v324;
+	float v1691 = v1690 + 1e+00f;
+	float v1692 = v328 + v1689;
+	float v1693 = v1692 * 5e-01f;
+	float v1694 = v1691 * v1693;
+	float v1695 = v326 * v1694;
+	float v1696 = v1614 * v1695;
+	float v1697 = v324 + v1696;
+	float v1698 = sg_fabsf(v1697);
+	float v1699 = v1697 * v1697;
+	float v1700 = v1699 + 1e+00f;
+	float v1701 = sg_sqrtf(v1700);
+	float v1702 = v1698 + v1701;
+	int v1703 = 1e-37f < v1702;
+	float v1704;
+	{
+		if (v1703) {
+			{ v1704 = v1702; }
+			goto l85;
+		}
+		{ v1704 = 1e-37f; }
+		goto l85;
+	}
+	l85:;
+	int v1705 = (int)sg_as_uint(v1704);
+	int v1706 = (int)((uint)v1705 + (uint)(-1060439283));
+	int v1707 = v1706 >> ((uint)23 < 32 ? 23 : 31);
+	int v1708 = v1706 & 8388607;
+	int v1709 = (int)((uint)v1708 + (uint)1060439283);
+	float v1710 = sg_as_float((uint)v1709);
+	float v1711 = v1710 - 1e+00f;
+	float v1712 = v1710 + 1e+00f;
+	float v1713 = v1711 / v1712;
+	float v1714 = v1713 * v1713;
+	float v1715 = (float)v1707;
+	float v1716 = v1715 * 6.931472e-01f;
+	float v1717 = v1714 * 2.857143e-01f;
+	float v1718 = v1717 + 4e-01f;
+	float v1719 = v1714 * v1718;
+	float v1720 = v1719 + 6.666667e-01f;
+	float v1721 = v1714 * v1720;
+	float v1722 = v1721 + 2e+00f;
+	float v1723 = v1713 * v1722;
+	float v1724 = v1716 + v1723;
+	int v1725 = v1697 < 0e+00f;
+	float v1726;
+	{
+		if (v1725) {
+			float v1727 = -v1724;
+			{ v1726 = v1727; }
+			goto l86;
+		}
+		{ v1726 = v1724; }
+		goto l86;
+	}
+	l86:;
+	float v1728 = v328 * 2e+00f;
+	float v1729 = v1689 + v1728;
+	float v1730 = v326 * v1729;
+	float v1731 = v1691 * v1730;
+	float v1732 = v1499 * v1731;
+	float v1733 = v1732 * 1.6666667e-01f;
+	float v1734 = v324 + v1733;
+	float v1735 = v327 + v1542;
+	float v1736 = v1735 * 5e-01f;
+	float v1737 = v1546 * v1546;
+	float v1738 = v1619 * v1737;
+	float v1739 = 1e+00f - v1738;
+	float v1740 = v1619 * v1736;
+	float v1741 = -v1546;
+	float v1742 = v1621 * v1741;
+	float v1743 = v1617 * v1736;
+	float v1744 = -v1734;
+	float v1745 = v1621 * v1744;
+	float v1746 = v1546 * v1744;
+	float v1747 = v1619 * v1746;
+	float v1748 = v1694 * 5e-01f;
+	float v1749 = v1614 * v1748;
+	float v1750 = v1734 * v1736;
+	float v1751 = v1546 * v1750;
+	float v1752 = v1619 * v1751;
+	float v1753 = v1752 * 3.3333334e-01f;
+	float v1754 = v1749 - v1753;
+	float v1755 = v1614 * v1754;
+	float v1756 = v1694 * v1614;
+	float v1757 = v329 * v1739;
+	float v1758 = v332 * v1617;
+	float v1759 = v1757 + v1758;
+	float v1760 = v339 * v1740;
+	float v1761 = v1759 + v1760;
+	float v1762 = v335 * v1614;
+	float v1763 = v330 + v1762;
+	float v1764 = v329 * v1745;
+	float v1765 = v332 * v1747;
+	float v1766 = v1764 + v1765;
+	float v1767 = v339 * v1755;
+	float v1768 = v1766 + v1767;
+	float v1769 = v1763 + v1768;
+	float v1770 = v329 * v1742;
+	float v1771 = v332 * v1739;
+	float v1772 = v1770 + v1771;
+	float v1773 = v339 * v1743;
+	float v1774 = v1772 + v1773;
+	float v1775 = v330 * v1739;
+	float v1776 = v333 * v1617;
+	float v1777 = v1775 + v1776;
+	float v1778 = v340 * v1740;
+	float v1779 = v1777 + v1778;
+	float v1780 = v336 * v1614;
+	float v1781 = v331 + v1780;
+	float v1782 = v330 * v1745;
+	float v1783 = v333 * v1747;
+	float v1784 = v1782 + v1783;
+	float v1785 = v340 * v1755;
+	float v1786 = v1784 + v1785;
+	float v1787 = v1781 + v1786;
+	float v1788 = v334 * v1617;
+	float v1789 = v1771 + v1788;
+	float v1790 = v341 * v1740;
+	float v1791 = v1789 + v1790;
+	float v1792 = v337 * v1614;
+	float v1793 = v333 + v1792;
+	float v1794 = v332 * v1745;
+	float v1795 = v334 * v1747;
+	float v1796 = v1794 + v1795;
+	float v1797 = v341 * v1755;
+	float v1798 = v1796 + v1797;
+	float v1799 = v1793 + v1798;
+	float v1800 = v332 * v1742;
+	float v1801 = v334 * v1739;
+	float v1802 = v1800 + v1801;
+	float v1803 = v341 * v1743;
+	float v1804 = v1802 + v1803;
+	float v1805 = v335 * v1739;
+	float v1806 = v337 * v1617;
+	float v1807 = v1805 + v1806;
+	float v1808 = v342 * v1740;
+	float v1809 = v1807 + v1808;
+	float v1810 = v338 * v1614;
+	float v1811 = v336 + v1810;
+	float v1812 = v335 * v1745;
+	float v1813 = v337 * v1747;
+	float v1814 = v1812 + v1813;
+	float v1815 = v342 * v1755;
+	float v1816 = v1814 + v1815;
+	float v1817 = v1811 + v1816;
+	float v1818 = v335 * v1742;
+	float v1819 = v337 * v1739;
+	float v1820 = v1818 + v1819;
+	float v1821 = v342 * v1743;
+	float v1822 = v1820 + v1821;
+	float v1823 = v342 * v1756;
+	float v1824 = v338 + v1823;
+	float v1825 = v339 * v1739;
+	float v1826 = v341 * v1617;
+	float v1827 = v1825 + v1826;
+	float v1828 = v343 * v1740;
+	float v1829 = v1827 + v1828;
+	float v1830 = v342 * v1614;
+	float v1831 = v340 + v1830;
+	float v1832 = v339 * v1745;
+	float v1833 = v341 * v1747;
+	float v1834 = v1832 + v1833;
+	float v1835 = v343 * v1755;
+	float v1836 = v1834 + v1835;
+	float v1837 = v1831 + v1836;
+	float v1838 = v339 * v1742;
+	float v1839 = v341 * v1739;
+	float v1840 = v1838 + v1839;
+	float v1841 = v343 * v1743;
+	float v1842 = v1840 + v1841;
+	float v1843 = v343 * v1756;
+	float v1844 = v342 + v1843;
+	float v1845 = v1739 * v1761;
+	float v1846 = v1617 * v1791;
+	float v1847 = v1845 + v1846;
+	float v1848 = v1740 * v1829;
+	float v1849 = v1847 + v1848;
+	float v1850 = v1614 * v1809;
+	float v1851 = v1779 + v1850;
+	float v1852 = v1745 * v1761;
+	float v1853 = v1747 * v1791;
+	float v1854 = v1852 + v1853;
+	float v1855 = v1755 * v1829;
+	float v1856 = v1854 + v1855;
+	float v1857 = v1851 + v1856;
+	float v1858 = v1742 * v1761;
+	float v1859 = v1739 * v1791;
+	float v1860 = v1858 + v1859;
+	float v1861 = v1743 * v1829;
+	float v1862 = v1860 + v1861;
+	float v1863 = v1756 * v1829;
+	float v1864 = v1809 + v1863;
+	float v1865 = v1614 * v1817;
+	float v1866 = v1787 + v1865;
+	float v1867 = v1745 * v1769;
+	float v1868 = v1747 * v1799;
+	float v1869 = v1867 + v1868;
+	float v1870 = v1755 * v1837;
+	float v1871 = v1869 + v1870;
+	float v1872 = v1866 + v1871;
+	float v1873 = v1742 * v1769;
+	float v1874 = v1739 * v1799;
+	float v1875 = v1873 + v1874;
+	float v1876 = v1743 * v1837;
+	float v1877 = v1875 + v1876;
+	float v1878 = v1756 * v1837;
+	float v1879 = v1817 + v1878;
+	float v1880 = v1742 * v1774;
+	float v1881 = v1739 * v1804;
+	float v1882 = v1880 + v1881;
+	float v1883 = v1743 * v1842;
+	float v1884 = v1882 + v1883;
+	float v1885 = v1756 * v1842;
+	float v1886 = v1822 + v1885;
+	float v1887 = v1756 * v1844;
+	float v1888 = v1824 + v1887;
+	float v1889 = v326 * v326;
+	float v1890 = v1620 * 5e-02f;
+	float v1891 = v1890 * v1890;
+	float v1892 = v18 + v1891;
+	float v1893 = v1889 * v1892;
+	float v1894 = v1619 * v1893;
+	float v1895 = v1619 * v1894;
+	float v1896 = v1849 + v1895;
+	float v1897 = v1617 * v1894;
+	float v1898 = v1862 + v1897;
+	float v1899 = v1617 * v1893;
+	float v1900 = v1617 * v1899;
+	float v1901 = v1884 + v1900;
+	float v1902 = v322 * v1617;
+	float v1903 = v319 + v1902;
+	float v1904 = v323 * v1622;
+	float v1905 = v1903 - v1904;
+	float v1906 = v323 * v1617;
+	float v1907 = v320 + v1906;
+	float v1908 = v322 * v1622;
+	float v1909 = v1907 + v1908;
+	float v1910 = v1734 * v1614;
+	float v1911 = v321 + v1910;
+	float v1912 = v1696 * 5e-01f;
+	float v1913 = v324 + v1912;
+	float v1914 = v1696 * v1913;
+	float v1915 = v1914 / v1691;
+	float v1916 = v1915 + 1e+00f;
+	float v1917 = v326 * v1916;
+	float v1918 = a88_DetectorBeamX - v1905;
+	float v1919 = a92_DetectorBeamY - v1909;
+	float v1920 = v1647 * v1919;
+	float v1921 = v1648 * v1918;
+	float v1922 = v1920 - v1921;
+	float v1923 = -v1922;
+	float v1924 = sg_fabsf(v1923);
+	float v1925 = sg_fabsf(v1911);
+	float v1926 = v1924 + v1925;
+	float v1927 = sg_fabsf(v1684);
+	float v1928 = v1926 + v1927;
+	float v1929 = sg_fabsf(v1726);
+	float v1930 = v1928 + v1929;
+	float v1931 = sg_fabsf(v1917);
+	float v1932 = v1930 + v1931;
+	float v1933 = v344 + v1932;
+	int v1934 = 0e+00f <= v344;
+	float v1935 = sg_fabsf(v1896);
+	float v1936 = v1933 + v1935;
+	int v1937 = 0e+00f < v1896;
+	int v1938 = v1934 & v1937;
+	float v1939 = sg_fabsf(v1857);
+	float v1940 = v1936 + v1939;
+	float v1941 = v1857 * v1857;
+	float v1942 = v1872 * v1896;
+	int v1943 = v1941 <= v1942;
+	int v1944 = v1938 & v1943;
+	float v1945 = sg_fabsf(v1872);
+	float v1946 = v1940 + v1945;
+	int v1947 = 0e+00f < v1872;
+	int v1948 = v1944 & v1947;
+	float v1949 = sg_fabsf(v1898);
+	float v1950 = v1946 + v1949;
+	float v1951 = v1898 * v1898;
+	float v1952 = v1896 * v1901;
+	int v1953 = v1951 <= v1952;
+	int v1954 = v1948 & v1953;
+	float v1955 = sg_fabsf(v1877);
+	float v1956 = v1950 + v1955;
+	float v1957 = v1877 * v1877;
+	float v1958 = v1872 * v1901;
+	int v1959 = v1957 <= v1958;
+	int v1960 = v1954 & v1959;
+	float v1961 = sg_fabsf(v1901);
+	float v1962 = v1956 + v1961;
+	int v1963 = 0e+00f < v1901;
+	int v1964 = v1960 & v1963;
+	float v1965 = sg_fabsf(v1864);
+	float v1966 = v1962 + v1965;
+	float v1967 = v1864 * v1864;
+	float v1968 = v1888 * v1896;
+	int v1969 = v1967 <= v1968;
+	int v1970 = v1964 & v1969;
+	float v1971 = sg_fabsf(v1879);
+	float v1972 = v1966 + v1971;
+	float v1973 = v1879 * v1879;
+	float v1974 = v1872 * v1888;
+	int v1975 = v1973 <= v1974;
+	int v1976 = v1970 & v1975;
+	float v1977 = sg_fabsf(v1886);
+	float v1978 = v1972 + v1977;
+	float v1979 = v1886 * v1886;
+	float v1980 = v1888 * v1901;
+	int v1981 = v1979 <= v1980;
+	int v1982 = v1976 & v1981;
+	float v1983 = sg_fabsf(v1888);
+	float v1984 = v1978 + v1983;
+	int v1985 = 0e+00f < v1888;
+	int v1986 = v1982 & v1985;
+	float v1987 = sg_fabsf(v1829);
+	float v1988 = v1984 + v1987;
+	float v1989 = v1829 * v1829;
+	float v1990 = v343 * v1896;
+	int v1991 = v1989 <= v1990;
+	int v1992 = !v1991;
+	int v1993 = v14 & v1992;
+	int v1994 = !v1993;
+	int v1995 = v1986 & v1994;
+	float v1996 = sg_fabsf(v1837);
+	float v1997 = v1988 + v1996;
+	float v1998 = v1837 * v1837;
+	float v1999 = v343 * v1872;
+	int v2000 = v1998 <= v1999;
+	int v2001 = !v2000;
+	int v2002 = v14 & v2001;
+	int v2003 = !v2002;
+	int v2004 = v1995 & v2003;
+	float v2005 = sg_fabsf(v1842);
+	float v2006 = v1997 + v2005;
+	float v2007 = v1842 * v1842;
+	float v2008 = v343 * v1901;
+	int v2009 = v2007 <= v2008;
+	int v2010 = !v2009;
+	int v2011 = v14 & v2010;
+	int v2012 = !v2011;
+	int v2013 = v2004 & v2012;
+	float v2014 = sg_fabsf(v1844);
+	float v2015 = v2006 + v2014;
+	float v2016 = v1844 * v1844;
+	float v2017 = v343 * v1888;
+	int v2018 = v2016 <= v2017;
+	int v2019 = !v2018;
+	int v2020 = v14 & v2019;
+	int v2021 = !v2020;
+	int v2022 = v2013 & v2021;
+	float v2023 = sg_fabsf(v343);
+	float v2024 = v2015 + v2023;
+	int v2025 = 0e+00f < v343;
+	int v2026 = !v2025;
+	int v2027 = v14 & v2026;
+	int v2028 = !v2027;
+	int v2029 = v2022 & v2028;
+	int v2030 = v2024 < 1e+30f;
+	int v2031 = v2029 & v2030;
+	int v2032 = v1917 == 0e+00f;
+	int v2033 = !v2032;
+	int v2034 = v2031 & v2033;
+	int v2035 = !v2034;
+	int v2036;
+	float v2037;
+	float v2038;
+	float v2039;
+	float v2040;
+	float v2041;
+	float v2042;
+	float v2043;
+	float v2044;
+	float v2045;
+	float v2046;
+	float v2047;
+	float v2048;
+	float v2049;
+	float v2050;
+	float v2051;
+	float v2052;
+	float v2053;
+	float v2054;
+	float v2055;
+	float v2056;
+	float v2057;
+	{
+		if (v2035) {
+			{ v2036 = 1; v2037 = 0e+00f; v2038 = 0e+00f; v2039 = 0e+00f; v2040 = 0e+00f; v2041 = 0e+00f; v2042 = 0e+00f; v2043 = 0e+00f; v2044 = 0e+00f; v2045 = 0e+00f; v2046 = 0e+00f; v2047 = 0e+00f; v2048 = 0e+00f; v2049 = 0e+00f; v2050 = 0e+00f; v2051 = 0e+00f; v2052 = 0e+00f; v2053 = 0e+00f; v2054 = 0e+00f; v2055 = 0e+00f; v2056 = 0e+00f; v2057 = 0e+00f; }
+			goto l87;
+		}
+		float v2058 = 1e+00f / v1701;
+		float v2059 = v1864 * v2058;
+		float v2060 = v1879 * v2058;
+		float v2061 = v1886 * v2058;
+		float v2062 = v1888 * v2058;
+		float v2063 = v2058 * v2062;
+		float v2064 = v1844 * v2058;
+		{ v2036 = 0; v2037 = v1923; v2038 = v1911; v2039 = v1684; v2040 = v1726; v2041 = v1917; v2042 = v344; v2043 = v1896; v2044 = v1857; v2045 = v1872; v2046 = v1898; v2047 = v1877; v2048 = v1901; v2049 = v2059; v2050 = v2060; v2051 = v2061; v2052 = v2063; v2053 = v1829; v2054 = v1837; v2055 = v1842; v2056 = v2064; v2057 = v343; }
+		goto l87;
+	}
+	l87:;
+	SG_GLOBAL uint* v2065 = a328_Fits + (size_t)i * 23;
+	v2065[0] = (uint)v30;
+	v2065[1] = (uint)v2036;
+	v2065[2] = sg_as_uint(v2037);
+	v2065[3] = sg_as_uint(v2038);
+	v2065[4] = sg_as_uint(v2039);
+	v2065[5] = sg_as_uint(v2040);
+	v2065[6] = sg_as_uint(v2041);
+	v2065[7] = sg_as_uint(v2042);
+	v2065[8] = sg_as_uint(v2043);
+	v2065[9] = sg_as_uint(v2044);
+	v2065[10] = sg_as_uint(v2045);
+	v2065[11] = sg_as_uint(v2046);
+	v2065[12] = sg_as_uint(v2047);
+	v2065[13] = sg_as_uint(v2048);
+	v2065[14] = sg_as_uint(v2049);
+	v2065[15] = sg_as_uint(v2050);
+	v2065[16] = sg_as_uint(v2051);
+	v2065[17] = sg_as_uint(v2052);
+	v2065[18] = sg_as_uint(v2053);
+	v2065[19] = sg_as_uint(v2054);
+	v2065[20] = sg_as_uint(v2055);
+	v2065[21] = sg_as_uint(v2056);
+	v2065[22] = sg_as_uint(v2057);
 	return 0;
 }
-SG_KERNEL void kalman_fitTracks(SG_GLOBAL const uint* a0_DetectorLayers, int n0_DetectorLayers, SG_GLOBAL const uint* a24_DetectorFieldCells, float a48_DetectorFieldAxisX, float a52_DetectorFieldAxisY, int a56_DetectorFieldRBins, int a60_DetectorFieldZBins, float a64_DetectorFieldRScale, float a68_DetectorFieldZMin, float a72_DetectorFieldZScale, float a76_DetectorFieldZStep, float a80_DetectorFieldUncertainty, float a84_DetectorFieldNominalInvPt, float a88_DetectorBeamX, float a92_DetectorBeamY, SG_GLOBAL const uint* a112_Hits, SG_GLOBAL const uint* a136_Layer, SG_GLOBAL const uint* a208_Momenta, SG_GLOBAL const uint* a256_Order, int n256_Order, SG_GLOBAL const uint* a280_Firsts, SG_GLOBAL const uint* a304_Tally, SG_GLOBAL uint* a328_Fits, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void kalman_fitTracks(SG_GLOBAL const uint* a0_DetectorLayers, int n0_DetectorLayers, SG_GLOBAL const uint* a24_DetectorFieldCells, float a48_DetectorFieldAxisX, float a52_DetectorFieldAxisY, int a56_DetectorFieldRBins, int a60_DetectorFieldZBins, float a64_DetectorFieldRScale, float a68_DetectorFieldZMin, float a72_DetectorFieldZScale, float a76_DetectorFieldZStep, float a80_DetectorFieldUncertainty, float a84_DetectorFieldNominalInvPt, float a88_DetectorBeamX, float a92_DetectorBeamY, SG_GLOBAL const uint* a208_Momenta, SG_GLOBAL const uint* a256_Order, int n256_Order, SG_GLOBAL const uint* a280_Firsts, SG_GLOBAL const uint* a304_Tally, SG_GLOBAL uint* a328_Fits, SG_GLOBAL const uint* a376_Stops, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		kalman_fitTracks_item(a0_DetectorLayers, n0_DetectorLayers, a24_DetectorFieldCells, a48_DetectorFieldAxisX, a52_DetectorFieldAxisY, a56_DetectorFieldRBins, a60_DetectorFieldZBins, a64_DetectorFieldRScale, a68_DetectorFieldZMin, a72_DetectorFieldZScale, a76_DetectorFieldZStep, a80_DetectorFieldUncertainty, a84_DetectorFieldNominalInvPt, a88_DetectorBeamX, a92_DetectorBeamY, a112_Hits, a136_Layer, a208_Momenta, a256_Order, n256_Order, a280_Firsts, a304_Tally, a328_Fits, i, 0, 0, 0);
+		kalman_fitTracks_item(a0_DetectorLayers, n0_DetectorLayers, a24_DetectorFieldCells, a48_DetectorFieldAxisX, a52_DetectorFieldAxisY, a56_DetectorFieldRBins, a60_DetectorFieldZBins, a64_DetectorFieldRScale, a68_DetectorFieldZMin, a72_DetectorFieldZScale, a76_DetectorFieldZStep, a80_DetectorFieldUncertainty, a84_DetectorFieldNominalInvPt, a88_DetectorBeamX, a92_DetectorBeamY, a208_Momenta, a256_Order, n256_Order, a280_Firsts, a304_Tally, a328_Fits, a376_Stops, i, 0, 0, 0);
 	}
 }
 
@@ -2732,23 +2949,34 @@ SG_KERNEL void kalman_findTracks_store(SG_GLOBAL const uint* a232_Keys, int max_
 	}
 }
 
-SG_FN int kalman_listRows_item(SG_GLOBAL const uint* a160_Row, SG_GLOBAL const uint* a256_Order, SG_GLOBAL uint* a352_Rows, int i, int j, int store, SG_GLOBAL uint* out) {
-	SG_GLOBAL uint* v0 = a352_Rows + (size_t)i * 1;
-	SG_GLOBAL const uint* v1 = a256_Order + (size_t)i * 1;
-	int v2 = (int)v1[0];
-	SG_GLOBAL const uint* v3 = a160_Row + (size_t)v2 * 1;
-	int v4 = (int)v3[0];
-	v0[0] = (uint)v4;
+SG_FN int kalman_listHits_item(SG_GLOBAL const uint* a112_Hits, SG_GLOBAL const uint* a136_Layer, SG_GLOBAL const uint* a160_Row, SG_GLOBAL const uint* a256_Order, SG_GLOBAL uint* a352_Rows, SG_GLOBAL uint* a376_Stops, int i, int j, int store, SG_GLOBAL uint* out) {
+	SG_GLOBAL const uint* v0 = a256_Order + (size_t)i * 1;
+	int v1 = (int)v0[0];
+	SG_GLOBAL uint* v2 = a352_Rows + (size_t)i * 1;
+	SG_GLOBAL uint* v3 = a376_Stops + (size_t)i * 4;
+	SG_GLOBAL const uint* v4 = a160_Row + (size_t)v1 * 1;
+	int v5 = (int)v4[0];
+	SG_GLOBAL const uint* v6 = a112_Hits + (size_t)v1 * 4;
+	float v7 = sg_as_float(v6[0]);
+	float v8 = sg_as_float(v6[1]);
+	float v9 = sg_as_float(v6[2]);
+	SG_GLOBAL const uint* v10 = a136_Layer + (size_t)v1 * 1;
+	int v11 = (int)v10[0];
+	v2[0] = (uint)v5;
+	v3[0] = sg_as_uint(v7);
+	v3[1] = sg_as_uint(v8);
+	v3[2] = sg_as_uint(v9);
+	v3[3] = (uint)v11;
 	return 0;
 }
-SG_KERNEL void kalman_listRows(SG_GLOBAL const uint* a160_Row, SG_GLOBAL const uint* a256_Order, SG_GLOBAL uint* a352_Rows, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void kalman_listHits(SG_GLOBAL const uint* a112_Hits, SG_GLOBAL const uint* a136_Layer, SG_GLOBAL const uint* a160_Row, SG_GLOBAL const uint* a256_Order, SG_GLOBAL uint* a352_Rows, SG_GLOBAL uint* a376_Stops, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		kalman_listRows_item(a160_Row, a256_Order, a352_Rows, i, 0, 0, 0);
+		kalman_listHits_item(a112_Hits, a136_Layer, a160_Row, a256_Order, a352_Rows, a376_Stops, i, 0, 0, 0);
 	}
 }
 
-SG_FN int kalman_followSeeds_item(SG_GLOBAL const uint* a0_DetectorLayers, int n0_DetectorLayers, SG_GLOBAL const uint* a24_DetectorFieldCells, float a48_DetectorFieldAxisX, float a52_DetectorFieldAxisY, int a56_DetectorFieldRBins, int a60_DetectorFieldZBins, float a64_DetectorFieldRScale, float a68_DetectorFieldZMin, float a72_DetectorFieldZScale, float a76_DetectorFieldZStep, float a80_DetectorFieldUncertainty, float a84_DetectorFieldNominalInvPt, float a88_DetectorBeamX, float a92_DetectorBeamY, float a100_DetectorBeamSigmaXY, int a108_DetectorInnermost, SG_GLOBAL const uint* a112_GridHits, SG_GLOBAL const uint* a136_GridStart, SG_GLOBAL const uint* a160_GridBinning, int a184_GridLayers, float a192_CutsScatter, float a196_CutsMaxChi2, float a200_CutsEndCost, float a204_CutsOverlapGain, SG_GLOBAL const uint* a216_Seeds, SG_GLOBAL uint* a240_Crowded, SG_GLOBAL uint* a264_Candidates, SG_GLOBAL uint* a288_Estimates, SG_GLOBAL uint* a312_Steps, int a336_Stride, int i, int j, int store, SG_GLOBAL uint* out) {
+SG_FN int kalman_followSeeds_item(SG_GLOBAL const uint* a0_DetectorLayers, int n0_DetectorLayers, SG_GLOBAL const uint* a24_DetectorFieldCells, float a48_DetectorFieldAxisX, float a52_DetectorFieldAxisY, int a56_DetectorFieldRBins, int a60_DetectorFieldZBins, float a64_DetectorFieldRScale, float a68_DetectorFieldZMin, float a72_DetectorFieldZScale, float a76_DetectorFieldZStep, float a80_DetectorFieldUncertainty, float a84_DetectorFieldNominalInvPt, float a88_DetectorBeamX, float a92_DetectorBeamY, float a100_DetectorBeamSigmaXY, int a108_DetectorInnermost, SG_GLOBAL const uint* a112_GridHits, SG_GLOBAL const uint* a160_GridStart, SG_GLOBAL const uint* a184_GridBinning, int a208_GridLayers, float a216_CutsScatter, float a220_CutsMaxChi2, float a224_CutsEndCost, float a228_CutsOverlapGain, SG_GLOBAL const uint* a248_Seeds, SG_GLOBAL uint* a272_Crowded, SG_GLOBAL uint* a296_Candidates, SG_GLOBAL uint* a320_Estimates, SG_GLOBAL uint* a344_Steps, int a368_Stride, int i, int j, int store, SG_GLOBAL uint* out) {
 	int v6 = (int)((uint)a56_DetectorFieldRBins + (uint)(-1));
 	int v10 = (int)((uint)a60_DetectorFieldZBins + (uint)(-1));
 	float v12 = -a76_DetectorFieldZStep;
@@ -2756,7 +2984,7 @@ SG_FN int kalman_followSeeds_item(SG_GLOBAL const uint* a0_DetectorLayers, int n
 	int v15 = (int)((uint)n0_DetectorLayers + (uint)(-1));
 	float v18 = a80_DetectorFieldUncertainty * a80_DetectorFieldUncertainty;
 	float v27 = a100_DetectorBeamSigmaXY * a100_DetectorBeamSigmaXY;
-	SG_GLOBAL const uint* v28 = a216_Seeds + (size_t)i * 8;
+	SG_GLOBAL const uint* v28 = a248_Seeds + (size_t)i * 8;
 	int v29 = (int)v28[0];
 	int v30 = (int)v28[1];
 	int v31 = (int)v28[2];
@@ -2766,7 +2994,7 @@ SG_FN int kalman_followSeeds_item(SG_GLOBAL const uint* a0_DetectorLayers, int n
 	float v35 = sg_as_float(v28[6]);
 	float v36 = sg_as_float(v28[7]);
 	int v37 = v32 >> ((uint)24 < 32 ? 24 : 31);
-	int v38 = (int)((uint)i * (uint)a336_Stride);
+	int v38 = (int)((uint)i * (uint)a368_Stride);
 	int v39 = v32 & 255;
 	int v40 = v32 >> ((uint)8 < 32 ? 8 : 31);
 	int v41 = v40 & 255;
@@ -2802,7 +3030,7 @@ SG_FN int kalman_followSeeds_item(SG_GLOBAL const uint* a0_DetectorLayers, int n
 	int v71 = v70 < 1e+00f;
 	float v72 = v57 * v57;
 	float v73 = 1e+00f / v72;
-	int v74 = (int)((uint)v37 * (uint)a184_GridLayers);
+	int v74 = (int)((uint)v37 * (uint)a208_GridLayers);
 	float v75;
 	float v76;
 	float v77;
@@ -2969,212 +3197,212 @@ SG_FN int kalman_followSeeds_item(SG_GLOBAL const uint* a0_DetectorLayers, int n
 		float v140 = v60 * v136;
 		float v141 = v59 * v105;
 		float v142 = v140 + v141;
-		float v143 = v106 * 5.5e-02f;
-		float v144 = v143 + 4e-02f;
-		float v145 = v106 * v144;
-		float v146 = v145 + 7.5e-02f;
-		float v147 = v106 * v146;
-		float v148 = v147 + 1.6666667e-01f;
-		float v149 = v106 * v148;
-		float v150 = v149 + 1e+00f;
-		float v151 = v57 * v150;
-		float v152 = v61 / v151;
-		int v153 = (int)((uint)a60_DetectorFieldZBins * (uint)v118);
-		int v154 = (int)((uint)v125 + (uint)v153);
-		SG_GLOBAL const uint* v155 = a24_DetectorFieldCells + (size_t)v154 * 4;
-		float v156 = sg_as_float(v155[0]);
-		float v157 = sg_as_float(v155[1]);
-		float v158 = sg_as_float(v155[2]);
-		float v159 = sg_as_float(v155[3]);
-		float v160 = v159 * v133;
-		float v161 = v158 + v160;
-		float v162 = v152 * v161;
-		float v163 = v139 * v107;
-		float v164 = v142 * v108;
-		float v165 = v163 + v164;
-		float v166 = v162 * v165;
-		float v167 = v157 * v133;
-		float v168 = v156 + v167;
-		float v169 = v166 - v168;
-		float v170 = v75 * v169;
-		float v171 = v152 * v152;
-		float v172 = v171 + 1e+00f;
-		float v173 = sg_sqrtf(v172);
-		float v174 = v170 * v173;
-		float v175 = v174 * 5e-01f;
-		float v176 = v57 * v175;
-		float v177 = v176 * v176;
-		int v178 = v177 < 1e+00f;
-		float v179;
+		float v143 = v106 * v106;
+		float v144 = v106 * 1.6697736e-01f;
+		float v145 = v144 + 1e+00f;
+		float v146 = v106 * 1.0240416e-01f;
+		float v147 = v146 + 6.734263e-02f;
+		float v148 = v106 * 1.957672e-01f;
+		float v149 = v148 - 1.3733865e-01f;
+		float v150 = v143 * v149;
+		float v151 = v147 + v150;
+		float v152 = v143 * v151;
+		float v153 = v145 + v152;
+		float v154 = v57 * v153;
+		float v155 = v61 / v154;
+		int v156 = (int)((uint)a60_DetectorFieldZBins * (uint)v118);
+		int v157 = (int)((uint)v125 + (uint)v156);
+		SG_GLOBAL const uint* v158 = a24_DetectorFieldCells + (size_t)v157 * 4;
+		float v159 = sg_as_float(v158[0]);
+		float v160 = sg_as_float(v158[1]);
+		float v161 = sg_as_float(v158[2]);
+		float v162 = sg_as_float(v158[3]);
+		float v163 = v162 * v133;
+		float v164 = v161 + v163;
+		float v165 = v155 * v164;
+		float v166 = v139 * v107;
+		float v167 = v142 * v108;
+		float v168 = v166 + v167;
+		float v169 = v165 * v168;
+		float v170 = v160 * v133;
+		float v171 = v159 + v170;
+		float v172 = v169 - v171;
+		float v173 = v75 * v172;
+		float v174 = v155 * v155;
+		float v175 = v174 + 1e+00f;
+		float v176 = sg_sqrtf(v175);
+		float v177 = v173 * v176;
+		float v178 = v177 * 5e-01f;
+		float v179 = v57 * v178;
+		float v180 = v179 * v179;
+		int v181 = v180 < 1e+00f;
+		float v182;
 		{
-			if (v178) {
-				{ v179 = v177; }
+			if (v181) {
+				{ v182 = v180; }
 				goto l12;
 			}
-			{ v179 = 1e+00f; }
+			{ v182 = 1e+00f; }
 			goto l12;
 		}
 		l12:;
-		float v180 = v179 * 5.5e-02f;
-		float v181 = v180 + 4e-02f;
-		float v182 = v179 * v181;
-		float v183 = v182 + 7.5e-02f;
-		float v184 = v179 * v183;
-		float v185 = v184 + 1.6666667e-01f;
-		float v186 = v179 * v185;
-		float v187 = v186 + 1e+00f;
-		float v188 = v57 * v187;
-		float v189 = v61 / v188;
-		float v190 = v189 * v189;
-		float v191 = v190 + 1e+00f;
-		float v192 = sg_sqrtf(v191);
-		float v193 = v75 * v192;
-		float v194 = v14 ? v193 : a84_DetectorFieldNominalInvPt;
-		float v195 = v169 * v194;
-		float v196 = v99 * v195;
-		float v197 = v57 * v196;
-		int v198 = (-1e+00f) < v197;
-		float v199;
+		float v183 = v182 * v182;
+		float v184 = v182 * 1.6697736e-01f;
+		float v185 = v184 + 1e+00f;
+		float v186 = v182 * 1.0240416e-01f;
+		float v187 = v186 + 6.734263e-02f;
+		float v188 = v182 * 1.957672e-01f;
+		float v189 = v188 - 1.3733865e-01f;
+		float v190 = v183 * v189;
+		float v191 = v187 + v190;
+		float v192 = v183 * v191;
+		float v193 = v185 + v192;
+		float v194 = v57 * v193;
+		float v195 = v61 / v194;
+		float v196 = v195 * v195;
+		float v197 = v196 + 1e+00f;
+		float v198 = sg_sqrtf(v197);
+		float v199 = v75 * v198;
+		float v200 = v14 ? v199 : a84_DetectorFieldNominalInvPt;
+		float v201 = v172 * v200;
+		float v202 = v99 * v201;
+		float v203 = v57 * v202;
+		int v204 = (-1e+00f) < v203;
+		float v205;
 		{
-			if (v198) {
-				{ v199 = v197; }
+			if (v204) {
+				{ v205 = v203; }
 				goto l13;
 			}
-			{ v199 = (-1e+00f); }
+			{ v205 = (-1e+00f); }
 			goto l13;
 		}
 		l13:;
-		int v200 = v199 < 1e+00f;
-		float v201;
+		int v206 = v205 < 1e+00f;
+		float v207;
 		{
-			if (v200) {
-				{ v201 = v199; }
+			if (v206) {
+				{ v207 = v205; }
 				goto l14;
 			}
-			{ v201 = 1e+00f; }
+			{ v207 = 1e+00f; }
 			goto l14;
 		}
 		l14:;
-		float v202 = v195 * 5e-01f;
-		float v203 = v57 * v202;
-		float v204 = v203 * v203;
-		int v205 = v204 < 1e+00f;
-		float v206;
+		float v208 = v201 * 5e-01f;
+		float v209 = v57 * v208;
+		float v210 = v209 * v209;
+		int v211 = v210 < 1e+00f;
+		float v212;
 		{
-			if (v205) {
-				{ v206 = v204; }
+			if (v211) {
+				{ v212 = v210; }
 				goto l15;
 			}
-			{ v206 = 1e+00f; }
+			{ v212 = 1e+00f; }
 			goto l15;
 		}
 		l15:;
-		SG_GLOBAL const uint* v207 = a0_DetectorLayers + (size_t)v89 * 15;
-		float v208 = v206 * 5.5e-02f;
-		float v209 = v208 + 4e-02f;
-		float v210 = v206 * v209;
-		float v211 = v210 + 7.5e-02f;
-		float v212 = v206 * v211;
-		float v213 = v212 + 1.6666667e-01f;
-		float v214 = v206 * v213;
-		float v215 = v214 + 1e+00f;
-		float v216 = v57 * v215;
-		float v217 = v61 / v216;
-		float v218 = v217 * v217;
-		float v219 = v218 + 1e+00f;
-		float v220 = v219 - 1e+00f;
-		int v221 = (int)v207[0];
-		int v222 = v221 == 0;
-		float v223 = sg_as_float(v207[6]);
-		float v224 = sg_as_float(v207[7]);
-		float v225;
-		float v226;
+		SG_GLOBAL const uint* v213 = a0_DetectorLayers + (size_t)v89 * 15;
+		float v214 = v212 * v212;
+		float v215 = v212 * 1.6697736e-01f;
+		float v216 = v215 + 1e+00f;
+		float v217 = v212 * 1.0240416e-01f;
+		float v218 = v217 + 6.734263e-02f;
+		float v219 = v212 * 1.957672e-01f;
+		float v220 = v219 - 1.3733865e-01f;
+		float v221 = v214 * v220;
+		float v222 = v218 + v221;
+		float v223 = v214 * v222;
+		float v224 = v216 + v223;
+		float v225 = v57 * v224;
+		float v226 = v61 / v225;
+		float v227 = v226 * v226;
+		float v228 = v227 + 1e+00f;
+		float v229 = v228 - 1e+00f;
+		int v230 = (int)v213[0];
+		int v231 = v230 == 0;
+		float v232 = sg_as_float(v213[6]);
+		float v233 = sg_as_float(v213[7]);
+		float v234;
+		float v235;
 		{
-			if (v222) {
-				float v227 = v220 * v223;
-				float v228 = v224 + v227;
-				{ v225 = v223; v226 = v228; }
+			if (v231) {
+				float v236 = v229 * v232;
+				float v237 = v233 + v236;
+				{ v234 = v232; v235 = v237; }
 				goto l16;
 			}
-			float v229 = v223 + v224;
-			float v230 = v220 * v229;
-			{ v225 = v229; v226 = v230; }
+			float v238 = v232 + v233;
+			float v239 = v229 * v238;
+			{ v234 = v238; v235 = v239; }
 			goto l16;
 		}
 		l16:;
-		SG_GLOBAL const uint* v231 = a0_DetectorLayers + (size_t)v90 * 15;
-		int v232 = (int)v231[0];
-		int v233 = v232 == 0;
-		float v234 = sg_as_float(v231[6]);
-		float v235 = sg_as_float(v231[7]);
-		float v236;
-		float v237;
+		SG_GLOBAL const uint* v240 = a0_DetectorLayers + (size_t)v90 * 15;
+		int v241 = (int)v240[0];
+		int v242 = v241 == 0;
+		float v243 = sg_as_float(v240[6]);
+		float v244 = sg_as_float(v240[7]);
+		float v245;
+		float v246;
 		{
-			if (v233) {
-				float v238 = v220 * v234;
-				float v239 = v235 + v238;
-				{ v236 = v234; v237 = v239; }
+			if (v242) {
+				float v247 = v229 * v243;
+				float v248 = v244 + v247;
+				{ v245 = v243; v246 = v248; }
 				goto l17;
 			}
-			float v240 = v234 + v235;
-			float v241 = v220 * v240;
-			{ v236 = v240; v237 = v241; }
+			float v249 = v243 + v244;
+			float v250 = v229 * v249;
+			{ v245 = v249; v246 = v250; }
 			goto l17;
 		}
 		l17:;
-		float v242 = v139 * v108;
-		float v243 = v142 * v107;
-		float v244 = v242 - v243;
-		float v245 = v161 * v244;
-		float v246 = v76 * v191;
-		float v247 = v14 ? v246 : 0e+00f;
-		float v248 = v201 * v201;
-		float v249 = 1e+00f - v248;
-		float v250 = sg_sqrtf(v249);
-		float v251 = v59 * v250;
-		float v252 = v60 * v201;
+		float v251 = v139 * v108;
+		float v252 = v142 * v107;
 		float v253 = v251 - v252;
-		float v254 = v60 * v250;
-		float v255 = v59 * v201;
-		float v256 = v254 + v255;
-		float v257 = v225 * 1e+02f;
-		float v258 = v225 + v226;
-		float v259 = v258 * 1e+02f;
-		float v260 = sg_as_float(v207[10]);
-		float v261 = v194 * v260;
-		float v262 = v194 * v261;
-		float v263 = v225 + v236;
-		float v264 = v73 * v263;
-		float v265 = v262 + v264;
-		float v266 = v265 * 9e+00f;
-		float v267 = v169 * 5e-01f;
-		float v268 = v57 * v267;
-		float v269 = v268 * v268;
-		float v270 = v247 * v269;
-		float v271 = v266 + v270;
-		float v272 = v226 + v237;
+		float v254 = v164 * v253;
+		float v255 = v76 * v197;
+		float v256 = v14 ? v255 : 0e+00f;
+		float v257 = v207 * v207;
+		float v258 = 1e+00f - v257;
+		float v259 = sg_sqrtf(v258);
+		float v260 = v59 * v259;
+		float v261 = v60 * v207;
+		float v262 = v260 - v261;
+		float v263 = v60 * v259;
+		float v264 = v59 * v207;
+		float v265 = v263 + v264;
+		float v266 = v234 * 1e+02f;
+		float v267 = v234 + v235;
+		float v268 = v267 * 1e+02f;
+		float v269 = sg_as_float(v213[10]);
+		float v270 = v200 * v269;
+		float v271 = v200 * v270;
+		float v272 = v234 + v245;
 		float v273 = v73 * v272;
-		float v274 = v219 * v262;
-		float v275 = v273 + v274;
-		float v276 = v275 * 9e+00f;
-		float v277 = v195 * v217;
-		float v278 = v57 * v277;
-		float v279 = v278 * v278;
-		float v280 = v271 * v279;
-		float v281 = v276 + v280;
-		int v282 = 0 < v79;
-		int v283 = 0e+00f < v97;
-		int v284 = !v283;
-		int v285 = v97 < 0e+00f;
-		float v286;
-		float v287;
-		float v288;
-		float v289;
-		float v290;
-		float v291;
-		float v292;
-		float v293;
-		float v294;
+		float v274 = v271 + v273;
+		float v275 = v274 * 9e+00f;
+		float v276 = v172 * 5e-01f;
+		float v277 = v57 * v276;
+		float v278 = v277 * v277;
+		float v279 = v256 * v278;
+		float v280 = v275 + v279;
+		float v281 = v235 + v246;
+		float v282 = v73 * v281;
+		float v283 = v228 * v271;
+		float v284 = v282 + v283;
+		float v285 = v284 * 9e+00f;
+		float v286 = v201 * v226;
+		float v287 = v57 * v286;
+		float v288 = v287 * v287;
+		float v289 = v280 * v288;
+		float v290 = v285 + v289;
+		int v291 = 0 < v79;
+		int v292 = 0e+00f < v97;
+		int v293 = !v292;
+		int v294 = v97 < 0e+00f;
 		float v295;
 		float v296;
 		float v297;
@@ -3195,12 +3423,12 @@ SG_FN int kalman_followSeeds_item(SG_GLOBAL const uint* a0_DetectorLayers, int n
 		float v312;
 		float v313;
 		float v314;
-		int v315;
+		float v315;
 		float v316;
-		int v317;
+		float v317;
 		float v318;
-		int v319;
-		int v320;
+		float v319;
+		float v320;
 		float v321;
 		float v322;
 		float v323;
@@ -3208,39 +3436,39 @@ SG_FN int kalman_followSeeds_item(SG_GLOBAL const uint* a0_DetectorLayers, int n
 		float v325;
 		int v326;
 		float v327;
-		{ v286 = v93; v287 = v94; v288 = v95; v289 = v253; v290 = v256; v291 = v217; v292 = v195; v293 = v194; v294 = v169; v295 = v245; v296 = v257; v297 = 0e+00f; v298 = v259; v299 = 0e+00f; v300 = 0e+00f; v301 = v271; v302 = 0e+00f; v303 = 0e+00f; v304 = 0e+00f; v305 = v281; v306 = 0e+00f; v307 = 0e+00f; v308 = 0e+00f; v309 = 0e+00f; v310 = v247; v311 = 1e+00f; v312 = v75; v313 = v76; v314 = v77; v315 = v78; v316 = v77; v317 = v78; v318 = v77; v319 = v92; v320 = 0; }
+		int v328;
+		int v329;
+		float v330;
+		float v331;
+		float v332;
+		int v333;
+		float v334;
+		int v335;
+		float v336;
+		{ v295 = v93; v296 = v94; v297 = v95; v298 = v262; v299 = v265; v300 = v226; v301 = v201; v302 = v200; v303 = v172; v304 = v254; v305 = v266; v306 = 0e+00f; v307 = v268; v308 = 0e+00f; v309 = 0e+00f; v310 = v280; v311 = 0e+00f; v312 = 0e+00f; v313 = 0e+00f; v314 = v290; v315 = 0e+00f; v316 = 0e+00f; v317 = 0e+00f; v318 = 0e+00f; v319 = v256; v320 = 1e+00f; v321 = v75; v322 = v76; v323 = v77; v324 = v78; v325 = v77; v326 = v78; v327 = v77; v328 = v92; v329 = 0; }
 		goto l18;
 		l18:;
 		{
-			int v328 = v320 < n0_DetectorLayers;
-			if (!v328) {
-				{ v321 = v312; v322 = v313; v323 = v314; v324 = v315; v325 = v316; v326 = v317; v327 = v318; }
+			int v337 = v329 < n0_DetectorLayers;
+			if (!v337) {
+				{ v330 = v321; v331 = v322; v332 = v323; v333 = v324; v334 = v325; v335 = v326; v336 = v327; }
 				goto l19;
 			}
-			int v329;
+			int v338;
 			{
-				if (v282) {
-					{ v329 = v320; }
+				if (v291) {
+					{ v338 = v329; }
 					goto l20;
 				}
-				int v330 = (int)((uint)v15 - (uint)v320);
-				{ v329 = v330; }
+				int v339 = (int)((uint)v15 - (uint)v329);
+				{ v338 = v339; }
 				goto l20;
 			}
 			l20:;
-			int v331 = (int)((uint)v329 - (uint)v89);
-			int v332 = (int)((uint)v79 * (uint)v331);
-			int v333 = 0 <= v332;
-			int v334 = v319 & v333;
-			float v335;
-			float v336;
-			float v337;
-			float v338;
-			float v339;
-			float v340;
-			float v341;
-			float v342;
-			float v343;
+			int v340 = (int)((uint)v338 - (uint)v89);
+			int v341 = (int)((uint)v79 * (uint)v340);
+			int v342 = 0 <= v341;
+			int v343 = v328 & v342;
 			float v344;
 			float v345;
 			float v346;
@@ -3261,1784 +3489,1827 @@ SG_FN int kalman_followSeeds_item(SG_GLOBAL const uint* a0_DetectorLayers, int n
 			float v361;
 			float v362;
 			float v363;
-			int v364;
+			float v364;
 			float v365;
-			int v366;
+			float v366;
 			float v367;
-			int v368;
+			float v368;
+			float v369;
+			float v370;
+			float v371;
+			float v372;
+			int v373;
+			float v374;
+			int v375;
+			float v376;
+			int v377;
 			{
-				if (!v334) {
-					{ v335 = v286; v336 = v287; v337 = v288; v338 = v289; v339 = v290; v340 = v291; v341 = v292; v342 = v293; v343 = v294; v344 = v295; v345 = v296; v346 = v297; v347 = v298; v348 = v299; v349 = v300; v350 = v301; v351 = v302; v352 = v303; v353 = v304; v354 = v305; v355 = v306; v356 = v307; v357 = v308; v358 = v309; v359 = v310; v360 = v311; v361 = v312; v362 = v313; v363 = v314; v364 = v315; v365 = v316; v366 = v317; v367 = v318; v368 = v319; }
+				if (!v343) {
+					{ v344 = v295; v345 = v296; v346 = v297; v347 = v298; v348 = v299; v349 = v300; v350 = v301; v351 = v302; v352 = v303; v353 = v304; v354 = v305; v355 = v306; v356 = v307; v357 = v308; v358 = v309; v359 = v310; v360 = v311; v361 = v312; v362 = v313; v363 = v314; v364 = v315; v365 = v316; v366 = v317; v367 = v318; v368 = v319; v369 = v320; v370 = v321; v371 = v322; v372 = v323; v373 = v324; v374 = v325; v375 = v326; v376 = v327; v377 = v328; }
 					goto l21;
 				}
-				int v369 = v89 == v329;
-				int v370;
+				int v378 = v89 == v338;
+				int v379;
 				{
-					if (v369) {
-						{ v370 = v86; }
+					if (v378) {
+						{ v379 = v86; }
 						goto l22;
 					}
-					{ v370 = (-1); }
+					{ v379 = (-1); }
 					goto l22;
 				}
 				l22:;
-				int v371 = v90 == v329;
-				int v372;
+				int v380 = v90 == v338;
+				int v381;
 				{
-					if (v371) {
-						{ v372 = v87; }
+					if (v380) {
+						{ v381 = v87; }
 						goto l23;
 					}
-					{ v372 = v370; }
+					{ v381 = v379; }
 					goto l23;
 				}
 				l23:;
-				int v373 = v91 == v329;
-				int v374;
+				int v382 = v91 == v338;
+				int v383;
 				{
-					if (v373) {
-						{ v374 = v88; }
+					if (v382) {
+						{ v383 = v88; }
 						goto l24;
 					}
-					{ v374 = v372; }
+					{ v383 = v381; }
 					goto l24;
 				}
 				l24:;
-				SG_GLOBAL const uint* v375 = a0_DetectorLayers + (size_t)v329 * 15;
-				int v376 = (int)v375[0];
-				int v377 = v376 == 0;
-				float v378 = v286 * v289;
-				float v379 = v287 * v290;
-				float v380 = v378 + v379;
-				float v381 = v287 * v289;
-				float v382 = v286 * v290;
-				float v383 = v381 - v382;
-				float v384 = sg_as_float(v375[2]);
-				float v385 = v384 * v384;
-				float v386 = v286 * v286;
-				float v387 = v287 * v287;
+				SG_GLOBAL const uint* v384 = a0_DetectorLayers + (size_t)v338 * 15;
+				int v385 = v383 == (-1);
+				float v386 = v295 * v295;
+				float v387 = v296 * v296;
 				float v388 = v386 + v387;
-				float v389 = v385 - v388;
-				float v390 = v380 * v380;
-				float v391 = v389 * 2.5e-01f;
-				float v392 = v292 * 5e-01f;
-				float v393 = v384 - v288;
-				float v394;
-				float v395;
-				int v396;
+				int v389 = (int)v384[0];
+				int v390 = v389 == 0;
+				float v391 = sg_as_float(v384[2]);
+				float v392 = v391 * v391;
+				float v393 = v392 - v388;
+				float v394 = sg_as_float(v384[4]);
+				float v395 = sg_as_float(v384[3]);
+				float v396 = v391 - v297;
+				float v397;
+				float v398;
+				float v399;
+				float v400;
+				float v401;
+				float v402;
+				float v403;
+				float v404;
+				float v405;
+				float v406;
+				float v407;
+				float v408;
+				float v409;
+				float v410;
+				float v411;
+				float v412;
+				float v413;
+				float v414;
+				float v415;
+				float v416;
+				float v417;
+				float v418;
+				float v419;
+				float v420;
+				float v421;
+				float v422;
+				float v423;
+				float v424;
+				float v425;
+				int v426;
+				float v427;
+				int v428;
+				float v429;
+				int v430;
 				{
-					if (v377) {
-						float v397 = v292 * v391;
-						float v398 = v383 - v397;
-						float v399 = v292 * v398;
-						float v400 = v399 + 1e+00f;
-						float v401 = v389 * v400;
-						float v402 = v390 + v401;
-						float v403 = sg_sqrtf(v402);
-						float v404 = v380 + v403;
-						float v405 = v389 / v404;
-						float v406 = v405 * v392;
-						float v407 = v406 * v406;
-						float v408 = v407 * v407;
-						float v409 = v407 * 1.9993542e-01f;
-						float v410 = v409 + (-3.3333144e-01f);
-						float v411 = v407 * 1.0658923e-01f;
-						float v412 = v411 + (-1.4209223e-01f);
-						float v413 = v408 * v412;
-						float v414 = v410 + v413;
-						float v415 = v407 * 4.3038867e-02f;
-						float v416 = v415 + (-7.537357e-02f);
-						float v417 = v407 * 2.8947142e-03f;
-						float v418 = v417 + (-1.6262842e-02f);
-						float v419 = v408 * v418;
-						float v420 = v416 + v419;
-						float v421 = v408 * v408;
-						float v422 = v420 * v421;
-						float v423 = v414 + v422;
-						float v424 = v407 * v423;
-						float v425 = v424 + 1e+00f;
-						float v426 = v405 * v425;
-						int v427 = 0e+00f < v404;
-						int v428 = v407 <= 1e+00f;
-						int v429 = v427 & v428;
-						{ v394 = v405; v395 = v426; v396 = v429; }
+					if (!v385) {
 						goto l25;
 					}
-					float v430 = v393 / v291;
-					float v431 = v392 * v430;
-					float v432 = v431 * v431;
-					float v433 = v432 - 1.05e+02f;
-					float v434 = v432 * v433;
-					float v435 = v434 + 9.45e+02f;
-					float v436 = v432 * 1.5e+01f;
-					float v437 = v436 - 4.2e+02f;
-					float v438 = v432 * v437;
-					float v439 = v438 + 9.45e+02f;
-					float v440 = v435 / v439;
-					float v441 = v430 * v440;
-					int v442 = v432 <= 6.1685026e-01f;
-					{ v394 = v441; v395 = v430; v396 = v442; }
+					float v431 = v394 + 2.5e+01f;
+					float v432 = v395 - 2.5e+01f;
+					int v433;
+					{
+						if (v390) {
+							float v434 = v97 * v300;
+							float v435 = v97 * v393;
+							int v436 = v435 <= 0e+00f;
+							int v437 = !v436;
+							int v438 = 0e+00f <= v434;
+							int v439 = v431 < v297;
+							int v440 = v438 & v439;
+							int v441 = !v440;
+							int v442 = v437 & v441;
+							int v443 = v434 <= 0e+00f;
+							int v444 = v297 < v432;
+							int v445 = v443 & v444;
+							int v446 = !v445;
+							int v447 = v442 & v446;
+							int v448 = !v447;
+							{ v433 = v448; }
+							goto l27;
+						}
+						int v449 = 0e+00f < v432;
+						float v450;
+						{
+							if (v449) {
+								{ v450 = v432; }
+								goto l28;
+							}
+							{ v450 = 0e+00f; }
+							goto l28;
+						}
+						l28:;
+						float v451;
+						{
+							if (v292) {
+								{ v451 = v431; }
+								goto l29;
+							}
+							{ v451 = v450; }
+							goto l29;
+						}
+						l29:;
+						float v452 = v97 * v396;
+						float v453 = v300 * v452;
+						int v454 = v453 <= 0e+00f;
+						int v455 = !v454;
+						float v456 = v452 * v452;
+						float v457 = v300 * 1.25e+00f;
+						float v458 = v300 * v457;
+						float v459 = v97 * v458;
+						float v460 = v451 * v451;
+						float v461 = v460 - v388;
+						float v462 = v459 * v461;
+						int v463 = v462 < v456;
+						int v464 = !v463;
+						int v465 = v455 & v464;
+						int v466 = !v465;
+						{ v433 = v466; }
+						goto l27;
+					}
+					l27:;
+					if (v433) {
+						{ v397 = v295; v398 = v296; v399 = v297; v400 = v298; v401 = v299; v402 = v300; v403 = v301; v404 = v302; v405 = v303; v406 = v304; v407 = v305; v408 = v306; v409 = v307; v410 = v308; v411 = v309; v412 = v310; v413 = v311; v414 = v312; v415 = v313; v416 = v314; v417 = v315; v418 = v316; v419 = v317; v420 = v318; v421 = v319; v422 = v320; v423 = v321; v424 = v322; v425 = v323; v426 = v324; v427 = v325; v428 = v326; v429 = v327; v430 = v328; }
+						goto l26;
+					}
 					goto l25;
 				}
 				l25:;
-				float v443 = v392 * v394;
-				float v444 = v443 * v443;
-				float v445 = v444 + 1e+00f;
-				float v446 = v394 / v445;
-				float v447 = v394 * 5e-01f;
-				float v448 = v446 * v447;
-				float v449 = v292 * v448;
-				float v450 = v289 * v446;
-				float v451 = v286 + v450;
-				float v452 = v290 * v449;
-				float v453 = v451 - v452;
-				float v454 = v290 * v446;
-				float v455 = v287 + v454;
-				float v456 = v289 * v449;
-				float v457 = v455 + v456;
-				float v458 = v291 * v395;
-				float v459 = v288 + v458;
-				float v460;
 				{
-					if (v377) {
-						{ v460 = v459; }
-						goto l26;
-					}
-					float v461 = v453 * v453;
-					float v462 = v457 * v457;
-					float v463 = v461 + v462;
-					float v464 = sg_sqrtf(v463);
-					{ v460 = v464; }
-					goto l26;
-				}
-				l26:;
-				float v465 = sg_as_float(v375[3]);
-				float v466 = v460 - v465;
-				float v467 = sg_as_float(v375[4]);
-				float v468 = v467 - v460;
-				int v469 = v466 < v468;
-				float v470;
-				{
-					if (v469) {
-						{ v470 = v466; }
-						goto l27;
-					}
-					{ v470 = v468; }
-					goto l27;
-				}
-				l27:;
-				float v471 = v292 * v446;
-				float v472 = v292 * v449;
-				float v473 = 1e+00f - v472;
-				float v474 = v289 * v473;
-				float v475 = v290 * v471;
-				float v476 = v474 - v475;
-				float v477 = v290 * v473;
-				float v478 = v289 * v471;
-				float v479 = v477 + v478;
-				float v480 = v97 * v395;
-				int v481 = 0e+00f < v480;
-				float v482 = v453 * v476;
-				float v483 = v457 * v479;
-				float v484 = v482 + v483;
-				int v485 = 0e+00f < v484;
-				int v486 = !v485;
-				int v487 = v284 & v486;
-				int v488 = !v487;
-				int v489 = v481 & v488;
-				int v490 = v396 & v489;
-				float v491;
-				{
-					if (v490) {
-						{ v491 = v470; }
-						goto l28;
-					}
-					{ v491 = (-1e+30f); }
-					goto l28;
-				}
-				l28:;
-				int v492 = v374 == (-1);
-				float v493;
-				float v494;
-				float v495;
-				float v496;
-				float v497;
-				float v498;
-				float v499;
-				float v500;
-				float v501;
-				float v502;
-				float v503;
-				float v504;
-				float v505;
-				float v506;
-				float v507;
-				float v508;
-				float v509;
-				float v510;
-				float v511;
-				float v512;
-				float v513;
-				float v514;
-				float v515;
-				float v516;
-				float v517;
-				float v518;
-				float v519;
-				float v520;
-				float v521;
-				int v522;
-				float v523;
-				int v524;
-				float v525;
-				int v526;
-				{
-					if (!v492) {
-						goto l29;
-					}
+					float v467 = v295 * v298;
+					float v468 = v296 * v299;
+					float v469 = v467 + v468;
+					float v470 = v296 * v298;
+					float v471 = v295 * v299;
+					float v472 = v470 - v471;
+					float v473 = v469 * v469;
+					float v474 = v393 * 2.5e-01f;
+					float v475 = v301 * 5e-01f;
+					float v476;
+					float v477;
+					int v478;
 					{
-						if (!v396) {
+						if (v390) {
+							float v479 = v301 * v474;
+							float v480 = v472 - v479;
+							float v481 = v301 * v480;
+							float v482 = v481 + 1e+00f;
+							float v483 = v393 * v482;
+							float v484 = v473 + v483;
+							float v485 = sg_sqrtf(v484);
+							float v486 = v469 + v485;
+							float v487 = v393 / v486;
+							float v488 = v487 * v475;
+							float v489 = v488 * v488;
+							float v490 = v489 * v489;
+							float v491 = v489 * 1.9993542e-01f;
+							float v492 = v491 + (-3.3333144e-01f);
+							float v493 = v489 * 1.0658923e-01f;
+							float v494 = v493 + (-1.4209223e-01f);
+							float v495 = v490 * v494;
+							float v496 = v492 + v495;
+							float v497 = v489 * 4.3038867e-02f;
+							float v498 = v497 + (-7.537357e-02f);
+							float v499 = v489 * 2.8947142e-03f;
+							float v500 = v499 + (-1.6262842e-02f);
+							float v501 = v490 * v500;
+							float v502 = v498 + v501;
+							float v503 = v490 * v490;
+							float v504 = v502 * v503;
+							float v505 = v496 + v504;
+							float v506 = v489 * v505;
+							float v507 = v506 + 1e+00f;
+							float v508 = v487 * v507;
+							int v509 = 0e+00f < v486;
+							int v510 = v489 <= 1e+00f;
+							int v511 = v509 & v510;
+							{ v476 = v487; v477 = v508; v478 = v511; }
+							goto l30;
+						}
+						float v512 = v396 / v300;
+						float v513 = v475 * v512;
+						float v514 = v513 * v513;
+						float v515 = v514 - 1.05e+02f;
+						float v516 = v514 * v515;
+						float v517 = v516 + 9.45e+02f;
+						float v518 = v514 * 1.5e+01f;
+						float v519 = v518 - 4.2e+02f;
+						float v520 = v514 * v519;
+						float v521 = v520 + 9.45e+02f;
+						float v522 = v517 / v521;
+						float v523 = v512 * v522;
+						int v524 = v514 <= 6.1685026e-01f;
+						{ v476 = v523; v477 = v512; v478 = v524; }
+						goto l30;
+					}
+					l30:;
+					float v525 = v475 * v476;
+					float v526 = v525 * v525;
+					float v527 = v526 + 1e+00f;
+					float v528 = v476 / v527;
+					float v529 = v476 * 5e-01f;
+					float v530 = v528 * v529;
+					float v531 = v301 * v530;
+					float v532 = v298 * v528;
+					float v533 = v295 + v532;
+					float v534 = v299 * v531;
+					float v535 = v533 - v534;
+					float v536 = v299 * v528;
+					float v537 = v296 + v536;
+					float v538 = v298 * v531;
+					float v539 = v537 + v538;
+					float v540 = v300 * v477;
+					float v541 = v297 + v540;
+					float v542;
+					{
+						if (v390) {
+							{ v542 = v541; }
 							goto l31;
 						}
-						float v527 = sg_fabsf(v395);
-						int v528 = v527 < 1e+03f;
-						float v529;
-						{
-							if (v528) {
-								{ v529 = v527; }
-								goto l32;
-							}
-							{ v529 = 1e+03f; }
-							goto l32;
-						}
-						l32:;
-						float v530 = v529 * 2e-02f;
-						float v531 = (-3e+00f) - v530;
-						int v532 = v531 < v491;
-						int v533 = !v532;
-						if (v533) {
-							goto l31;
-						}
-						goto l29;
+						float v543 = v535 * v535;
+						float v544 = v539 * v539;
+						float v545 = v543 + v544;
+						float v546 = sg_sqrtf(v545);
+						{ v542 = v546; }
+						goto l31;
 					}
 					l31:;
-					{ v493 = v286; v494 = v287; v495 = v288; v496 = v289; v497 = v290; v498 = v291; v499 = v292; v500 = v293; v501 = v294; v502 = v295; v503 = v296; v504 = v297; v505 = v298; v506 = v299; v507 = v300; v508 = v301; v509 = v302; v510 = v303; v511 = v304; v512 = v305; v513 = v306; v514 = v307; v515 = v308; v516 = v309; v517 = v310; v518 = v311; v519 = v312; v520 = v313; v521 = v314; v522 = v315; v523 = v316; v524 = v317; v525 = v318; v526 = v319; }
-					goto l30;
-				}
-				l29:;
-				{
-					float v534 = v453 - a48_DetectorFieldAxisX;
-					float v535 = v457 - a52_DetectorFieldAxisY;
-					float v536 = v534 * v534;
-					float v537 = v535 * v535;
-					float v538 = v536 + v537;
-					float v539 = sg_sqrtf(v538);
-					float v540 = a64_DetectorFieldRScale * v539;
-					int v541 = v540 >= -2147483648.0f && v540 < 2147483648.0f ? (int)v540 : -2147483647 - 1;
-					int v542 = 0 < v541;
-					int v543;
+					float v547 = v542 - v395;
+					float v548 = v394 - v542;
+					int v549 = v547 < v548;
+					float v550;
 					{
-						if (v542) {
-							{ v543 = v541; }
+						if (v549) {
+							{ v550 = v547; }
+							goto l32;
+						}
+						{ v550 = v548; }
+						goto l32;
+					}
+					l32:;
+					float v551 = v301 * v528;
+					float v552 = v301 * v531;
+					float v553 = 1e+00f - v552;
+					float v554 = v298 * v553;
+					float v555 = v299 * v551;
+					float v556 = v554 - v555;
+					float v557 = v299 * v553;
+					float v558 = v298 * v551;
+					float v559 = v557 + v558;
+					float v560 = v97 * v477;
+					int v561 = 0e+00f < v560;
+					float v562 = v535 * v556;
+					float v563 = v539 * v559;
+					float v564 = v562 + v563;
+					int v565 = 0e+00f < v564;
+					int v566 = !v565;
+					int v567 = v293 & v566;
+					int v568 = !v567;
+					int v569 = v561 & v568;
+					int v570 = v478 & v569;
+					float v571;
+					{
+						if (v570) {
+							{ v571 = v550; }
 							goto l33;
 						}
-						{ v543 = 0; }
+						{ v571 = (-1e+30f); }
 						goto l33;
 					}
 					l33:;
-					int v544 = v543 < v6;
-					int v545;
 					{
-						if (v544) {
-							{ v545 = v543; }
+						if (!v385) {
 							goto l34;
 						}
-						{ v545 = v6; }
-						goto l34;
+						{
+							if (!v478) {
+								goto l35;
+							}
+							float v572 = sg_fabsf(v477);
+							int v573 = v572 < 1e+03f;
+							float v574;
+							{
+								if (v573) {
+									{ v574 = v572; }
+									goto l36;
+								}
+								{ v574 = 1e+03f; }
+								goto l36;
+							}
+							l36:;
+							float v575 = v574 * 2e-02f;
+							float v576 = (-3e+00f) - v575;
+							int v577 = v576 < v571;
+							int v578 = !v577;
+							if (v578) {
+								goto l35;
+							}
+							goto l34;
+						}
+						l35:;
+						{ v397 = v295; v398 = v296; v399 = v297; v400 = v298; v401 = v299; v402 = v300; v403 = v301; v404 = v302; v405 = v303; v406 = v304; v407 = v305; v408 = v306; v409 = v307; v410 = v308; v411 = v309; v412 = v310; v413 = v311; v414 = v312; v415 = v313; v416 = v314; v417 = v315; v418 = v316; v419 = v317; v420 = v318; v421 = v319; v422 = v320; v423 = v321; v424 = v322; v425 = v323; v426 = v324; v427 = v325; v428 = v326; v429 = v327; v430 = v328; }
+						goto l26;
 					}
 					l34:;
-					float v546 = v459 - a68_DetectorFieldZMin;
-					float v547 = a72_DetectorFieldZScale * v546;
-					int v548 = v547 >= -2147483648.0f && v547 < 2147483648.0f ? (int)v547 : -2147483647 - 1;
-					int v549 = 0 < v548;
-					int v550;
+					float v579 = v535 - a48_DetectorFieldAxisX;
+					float v580 = v539 - a52_DetectorFieldAxisY;
+					float v581 = v579 * v579;
+					float v582 = v580 * v580;
+					float v583 = v581 + v582;
+					float v584 = sg_sqrtf(v583);
+					float v585 = a64_DetectorFieldRScale * v584;
+					int v586 = v585 >= -2147483648.0f && v585 < 2147483648.0f ? (int)v585 : -2147483647 - 1;
+					int v587 = 0 < v586;
+					int v588;
 					{
-						if (v549) {
-							{ v550 = v548; }
-							goto l35;
-						}
-						{ v550 = 0; }
-						goto l35;
-					}
-					l35:;
-					int v551 = v550 < v10;
-					int v552;
-					{
-						if (v551) {
-							{ v552 = v550; }
-							goto l36;
-						}
-						{ v552 = v10; }
-						goto l36;
-					}
-					l36:;
-					float v553 = (float)v552;
-					float v554 = v553 + 5e-01f;
-					float v555 = a76_DetectorFieldZStep * v554;
-					float v556 = v546 - v555;
-					int v557 = v12 < v556;
-					float v558;
-					{
-						if (v557) {
-							{ v558 = v556; }
+						if (v587) {
+							{ v588 = v586; }
 							goto l37;
 						}
-						{ v558 = v12; }
+						{ v588 = 0; }
 						goto l37;
 					}
 					l37:;
-					int v559 = v558 < a76_DetectorFieldZStep;
-					float v560;
+					int v589 = v588 < v6;
+					int v590;
 					{
-						if (v559) {
-							{ v560 = v558; }
+						if (v589) {
+							{ v590 = v588; }
 							goto l38;
 						}
-						{ v560 = a76_DetectorFieldZStep; }
+						{ v590 = v6; }
 						goto l38;
 					}
 					l38:;
-					int v561 = (int)((uint)a60_DetectorFieldZBins * (uint)v545);
-					int v562 = (int)((uint)v552 + (uint)v561);
-					SG_GLOBAL const uint* v563 = a24_DetectorFieldCells + (size_t)v562 * 4;
-					float v564 = sg_as_float(v563[0]);
-					float v565 = sg_as_float(v563[1]);
-					float v566 = sg_as_float(v563[2]);
-					float v567 = sg_as_float(v563[3]);
-					float v568 = v567 * v560;
-					float v569 = v566 + v568;
-					float v570 = v291 * v569;
-					float v571 = v476 * v534;
-					float v572 = v479 * v535;
-					float v573 = v571 + v572;
-					float v574 = v570 * v573;
-					float v575 = v565 * v560;
-					float v576 = v564 + v575;
-					float v577 = v574 - v576;
-					float v578 = v476 * v535;
-					float v579 = v479 * v534;
-					float v580 = v578 - v579;
-					float v581 = v569 * v580;
-					float v582 = v294 * 2e+00f;
-					float v583 = v577 + v582;
-					float v584 = v293 * v583;
-					float v585 = v584 * 3.3333334e-01f;
-					float v586 = v291 * v291;
-					float v587 = v586 + 1e+00f;
-					float v588 = v295 * 2e+00f;
-					float v589 = v581 + v588;
-					float v590 = v293 * v589;
-					float v591 = v587 * v590;
-					float v592 = v395 * v591;
-					float v593 = v592 * 1.6666667e-01f;
-					float v594 = v291 + v593;
-					float v595 = v585 * 5e-01f;
-					float v596;
-					float v597;
-					int v598;
+					float v591 = v541 - a68_DetectorFieldZMin;
+					float v592 = a72_DetectorFieldZScale * v591;
+					int v593 = v592 >= -2147483648.0f && v592 < 2147483648.0f ? (int)v592 : -2147483647 - 1;
+					int v594 = 0 < v593;
+					int v595;
 					{
-						if (v377) {
-							float v599 = v391 * v585;
-							float v600 = v383 - v599;
-							float v601 = v585 * v600;
-							float v602 = v601 + 1e+00f;
-							float v603 = v389 * v602;
-							float v604 = v390 + v603;
-							float v605 = sg_sqrtf(v604);
-							float v606 = v380 + v605;
-							float v607 = v389 / v606;
-							float v608 = v607 * v595;
-							float v609 = v608 * v608;
-							float v610 = v609 * v609;
-							float v611 = v609 * 1.9993542e-01f;
-							float v612 = v611 + (-3.3333144e-01f);
-							float v613 = v609 * 1.0658923e-01f;
-							float v614 = v613 + (-1.4209223e-01f);
-							float v615 = v610 * v614;
-							float v616 = v612 + v615;
-							float v617 = v609 * 4.3038867e-02f;
-							float v618 = v617 + (-7.537357e-02f);
-							float v619 = v609 * 2.8947142e-03f;
-							float v620 = v619 + (-1.6262842e-02f);
-							float v621 = v610 * v620;
-							float v622 = v618 + v621;
-							float v623 = v610 * v610;
-							float v624 = v622 * v623;
-							float v625 = v616 + v624;
-							float v626 = v609 * v625;
-							float v627 = v626 + 1e+00f;
-							float v628 = v607 * v627;
-							int v629 = 0e+00f < v606;
-							int v630 = v609 <= 1e+00f;
-							int v631 = v629 & v630;
-							{ v596 = v607; v597 = v628; v598 = v631; }
+						if (v594) {
+							{ v595 = v593; }
 							goto l39;
 						}
-						float v632 = v393 / v594;
-						float v633 = v595 * v632;
-						float v634 = v633 * v633;
-						float v635 = v634 - 1.05e+02f;
-						float v636 = v634 * v635;
-						float v637 = v636 + 9.45e+02f;
-						float v638 = v634 * 1.5e+01f;
-						float v639 = v638 - 4.2e+02f;
-						float v640 = v634 * v639;
-						float v641 = v640 + 9.45e+02f;
-						float v642 = v637 / v641;
-						float v643 = v632 * v642;
-						int v644 = v634 <= 6.1685026e-01f;
-						{ v596 = v643; v597 = v632; v598 = v644; }
+						{ v595 = 0; }
 						goto l39;
 					}
 					l39:;
-					int v645 = v396 & v598;
-					int v646 = !v645;
-					if (v646) {
-						int v647 = v492 ? v317 : 0;
-						int v648 = v319 & v492;
-						{ v493 = v286; v494 = v287; v495 = v288; v496 = v289; v497 = v290; v498 = v291; v499 = v292; v500 = v293; v501 = v294; v502 = v295; v503 = v296; v504 = v297; v505 = v298; v506 = v299; v507 = v300; v508 = v301; v509 = v302; v510 = v303; v511 = v304; v512 = v305; v513 = v306; v514 = v307; v515 = v308; v516 = v309; v517 = v310; v518 = v311; v519 = v312; v520 = v313; v521 = v314; v522 = v315; v523 = v316; v524 = v647; v525 = v318; v526 = v648; }
-						goto l30;
-					}
-					float v649 = v295 + v581;
-					float v650 = v649 * 5e-01f;
-					float v651 = v587 * v650;
-					float v652 = v595 * v596;
-					float v653 = v652 * v652;
-					float v654 = v653 + 1e+00f;
-					float v655 = v596 / v654;
-					float v656 = v596 * 5e-01f;
-					float v657 = v655 * v656;
-					float v658 = v577 - v294;
-					float v659 = v585 * v655;
-					float v660 = v293 * v651;
-					float v661 = v597 * v660;
-					float v662 = v585 * v657;
-					float v663 = v585 * v662;
-					float v664 = 1e+00f - v663;
-					float v665 = v289 * v655;
-					float v666 = v286 + v665;
-					float v667 = v290 * v662;
-					float v668 = v666 - v667;
-					float v669 = v290 * v655;
-					float v670 = v287 + v669;
-					float v671 = v289 * v662;
-					float v672 = v670 + v671;
-					float v673 = v594 * v597;
-					float v674 = v288 + v673;
-					float v675 = v289 * v664;
-					float v676 = v290 * v659;
-					float v677 = v675 - v676;
-					float v678 = v290 * v664;
-					float v679 = v289 * v659;
-					float v680 = v678 + v679;
-					float v681 = v293 * v658;
-					float v682 = v597 * v681;
-					float v683 = v682 * 1.6666667e-01f;
-					float v684 = v683 * v683;
-					float v685 = v684 * 3.3333334e-01f;
-					float v686 = v685 + 1e+00f;
-					float v687 = v683 * v686;
-					float v688 = v680 * v687;
-					float v689 = v677 - v688;
-					float v690 = v677 * v687;
-					float v691 = v680 + v690;
-					float v692 = v689 * v689;
-					float v693 = v691 * v691;
-					float v694 = v692 + v693;
-					float v695 = sg_sqrtf(v694);
-					float v696 = 1e+00f / v695;
-					float v697 = v689 * v696;
-					float v698 = v691 * v696;
-					float v699 = v291 + v661;
-					float v700 = v668 * v668;
-					float v701 = v672 * v672;
-					float v702 = v700 + v701;
-					float v703 = sg_sqrtf(v702);
-					float v704 = 1e+00f / v703;
-					float v705 = v668 * v697;
-					float v706 = v672 * v698;
-					float v707 = v705 + v706;
-					float v708 = v704 * v707;
-					float v709 = v668 * v698;
-					float v710 = v672 * v697;
-					float v711 = v709 - v710;
-					float v712 = v704 * v711;
-					float v713;
-					float v714;
-					float v715;
-					float v716;
-					float v717;
-					float v718;
-					float v719;
+					int v596 = v595 < v10;
+					int v597;
 					{
-						if (!v377) {
-							float v720 = 1e+00f / v699;
-							float v721 = v708 * v720;
-							float v722 = -v712;
-							float v723 = v720 * v722;
-							float v724 = -v708;
-							float v725 = v720 * v724;
-							{ v713 = v703; v714 = v708; v715 = v723; v716 = v722; v717 = v725; v718 = v721; v719 = v720; }
+						if (v596) {
+							{ v597 = v595; }
 							goto l40;
 						}
-						int v726 = 1e-01f < v708;
-						float v727;
-						{
-							if (v726) {
-								{ v727 = v708; }
-								goto l41;
-							}
-							{ v727 = 1e-01f; }
-							goto l41;
-						}
-						l41:;
-						float v728 = 1e+00f / v727;
-						float v729 = v699 * v728;
-						float v730 = v699 * v712;
-						float v731 = v728 * v730;
-						{ v713 = v674; v714 = v728; v715 = 0e+00f; v716 = v731; v717 = 1e+00f; v718 = v729; v719 = v728; }
+						{ v597 = v10; }
 						goto l40;
 					}
 					l40:;
-					float v732 = v713 - v465;
-					float v733 = v467 - v713;
-					int v734 = v732 < v733;
-					float v735;
+					float v598 = (float)v597;
+					float v599 = v598 + 5e-01f;
+					float v600 = a76_DetectorFieldZStep * v599;
+					float v601 = v591 - v600;
+					int v602 = v12 < v601;
+					float v603;
 					{
-						if (v734) {
-							{ v735 = v732; }
+						if (v602) {
+							{ v603 = v601; }
+							goto l41;
+						}
+						{ v603 = v12; }
+						goto l41;
+					}
+					l41:;
+					int v604 = v603 < a76_DetectorFieldZStep;
+					float v605;
+					{
+						if (v604) {
+							{ v605 = v603; }
 							goto l42;
 						}
-						{ v735 = v733; }
+						{ v605 = a76_DetectorFieldZStep; }
 						goto l42;
 					}
 					l42:;
-					float v736 = sg_fabsf(v719);
-					float v737 = v699 * v699;
-					float v738 = v737 + 1e+00f;
-					float v739 = sg_sqrtf(v738);
-					float v740 = v736 * v739;
-					float v741 = sg_as_float(v375[8]);
-					float v742 = sg_as_float(v375[9]);
-					float v743 = v740 - 1e+00f;
-					float v744 = v742 * v743;
-					float v745 = v744 + 1e+00f;
-					float v746 = v741 * v745;
-					int v747 = 1e-06f < v746;
-					float v748;
+					int v606 = (int)((uint)a60_DetectorFieldZBins * (uint)v590);
+					int v607 = (int)((uint)v597 + (uint)v606);
+					SG_GLOBAL const uint* v608 = a24_DetectorFieldCells + (size_t)v607 * 4;
+					float v609 = sg_as_float(v608[0]);
+					float v610 = sg_as_float(v608[1]);
+					float v611 = sg_as_float(v608[2]);
+					float v612 = sg_as_float(v608[3]);
+					float v613 = v612 * v605;
+					float v614 = v611 + v613;
+					float v615 = v300 * v614;
+					float v616 = v556 * v579;
+					float v617 = v559 * v580;
+					float v618 = v616 + v617;
+					float v619 = v615 * v618;
+					float v620 = v610 * v605;
+					float v621 = v609 + v620;
+					float v622 = v619 - v621;
+					float v623 = v556 * v580;
+					float v624 = v559 * v579;
+					float v625 = v623 - v624;
+					float v626 = v614 * v625;
+					float v627 = v303 * 2e+00f;
+					float v628 = v622 + v627;
+					float v629 = v302 * v628;
+					float v630 = v629 * 3.3333334e-01f;
+					float v631 = v300 * v300;
+					float v632 = v631 + 1e+00f;
+					float v633 = v304 * 2e+00f;
+					float v634 = v626 + v633;
+					float v635 = v302 * v634;
+					float v636 = v632 * v635;
+					float v637 = v477 * v636;
+					float v638 = v637 * 1.6666667e-01f;
+					float v639 = v300 + v638;
+					float v640 = v630 * 5e-01f;
+					float v641;
+					float v642;
+					int v643;
 					{
-						if (v747) {
-							{ v748 = v746; }
+						if (v390) {
+							float v644 = v474 * v630;
+							float v645 = v472 - v644;
+							float v646 = v630 * v645;
+							float v647 = v646 + 1e+00f;
+							float v648 = v393 * v647;
+							float v649 = v473 + v648;
+							float v650 = sg_sqrtf(v649);
+							float v651 = v469 + v650;
+							float v652 = v393 / v651;
+							float v653 = v652 * v640;
+							float v654 = v653 * v653;
+							float v655 = v654 * v654;
+							float v656 = v654 * 1.9993542e-01f;
+							float v657 = v656 + (-3.3333144e-01f);
+							float v658 = v654 * 1.0658923e-01f;
+							float v659 = v658 + (-1.4209223e-01f);
+							float v660 = v655 * v659;
+							float v661 = v657 + v660;
+							float v662 = v654 * 4.3038867e-02f;
+							float v663 = v662 + (-7.537357e-02f);
+							float v664 = v654 * 2.8947142e-03f;
+							float v665 = v664 + (-1.6262842e-02f);
+							float v666 = v655 * v665;
+							float v667 = v663 + v666;
+							float v668 = v655 * v655;
+							float v669 = v667 * v668;
+							float v670 = v661 + v669;
+							float v671 = v654 * v670;
+							float v672 = v671 + 1e+00f;
+							float v673 = v652 * v672;
+							int v674 = 0e+00f < v651;
+							int v675 = v654 <= 1e+00f;
+							int v676 = v674 & v675;
+							{ v641 = v652; v642 = v673; v643 = v676; }
 							goto l43;
 						}
-						{ v748 = 1e-06f; }
+						float v677 = v396 / v639;
+						float v678 = v640 * v677;
+						float v679 = v678 * v678;
+						float v680 = v679 - 1.05e+02f;
+						float v681 = v679 * v680;
+						float v682 = v681 + 9.45e+02f;
+						float v683 = v679 * 1.5e+01f;
+						float v684 = v683 - 4.2e+02f;
+						float v685 = v679 * v684;
+						float v686 = v685 + 9.45e+02f;
+						float v687 = v682 / v686;
+						float v688 = v677 * v687;
+						int v689 = v679 <= 6.1685026e-01f;
+						{ v641 = v688; v642 = v677; v643 = v689; }
 						goto l43;
 					}
 					l43:;
-					int v749 = 1e-37f < v748;
-					float v750;
+					int v690 = v478 & v643;
+					int v691 = !v690;
+					if (v691) {
+						int v692 = v385 ? v326 : 0;
+						int v693 = v328 & v385;
+						{ v397 = v295; v398 = v296; v399 = v297; v400 = v298; v401 = v299; v402 = v300; v403 = v301; v404 = v302; v405 = v303; v406 = v304; v407 = v305; v408 = v306; v409 = v307; v410 = v308; v411 = v309; v412 = v310; v413 = v311; v414 = v312; v415 = v313; v416 = v314; v417 = v315; v418 = v316; v419 = v317; v420 = v318; v421 = v319; v422 = v320; v423 = v321; v424 = v322; v425 = v323; v426 = v324; v427 = v325; v428 = v692; v429 = v327; v430 = v693; }
+						goto l26;
+					}
+					float v694 = v304 + v626;
+					float v695 = v694 * 5e-01f;
+					float v696 = v632 * v695;
+					float v697 = v640 * v641;
+					float v698 = v697 * v697;
+					float v699 = v698 + 1e+00f;
+					float v700 = v641 / v699;
+					float v701 = v641 * 5e-01f;
+					float v702 = v700 * v701;
+					float v703 = v622 - v303;
+					float v704 = v630 * v700;
+					float v705 = v302 * v696;
+					float v706 = v642 * v705;
+					float v707 = v630 * v702;
+					float v708 = v630 * v707;
+					float v709 = 1e+00f - v708;
+					float v710 = v298 * v700;
+					float v711 = v295 + v710;
+					float v712 = v299 * v707;
+					float v713 = v711 - v712;
+					float v714 = v299 * v700;
+					float v715 = v296 + v714;
+					float v716 = v298 * v707;
+					float v717 = v715 + v716;
+					float v718 = v298 * v709;
+					float v719 = v299 * v704;
+					float v720 = v718 - v719;
+					float v721 = v299 * v709;
+					float v722 = v298 * v704;
+					float v723 = v721 + v722;
+					float v724 = v302 * v703;
+					float v725 = v642 * v724;
+					float v726 = v725 * 1.6666667e-01f;
+					float v727 = v726 * v726;
+					float v728 = v727 * 3.3333334e-01f;
+					float v729 = v728 + 1e+00f;
+					float v730 = v726 * v729;
+					float v731 = v723 * v730;
+					float v732 = v720 - v731;
+					float v733 = v720 * v730;
+					float v734 = v723 + v733;
+					float v735 = v732 * v732;
+					float v736 = v734 * v734;
+					float v737 = v735 + v736;
+					float v738 = sg_sqrtf(v737);
+					float v739 = 1e+00f / v738;
+					float v740 = v732 * v739;
+					float v741 = v734 * v739;
+					float v742 = v300 + v706;
+					float v743 = v713 * v713;
+					float v744 = v717 * v717;
+					float v745 = v743 + v744;
+					float v746 = sg_sqrtf(v745);
+					float v747 = 1e+00f / v746;
+					float v748 = v713 * v740;
+					float v749 = v717 * v741;
+					float v750 = v748 + v749;
+					float v751 = v747 * v750;
+					float v752 = v713 * v741;
+					float v753 = v717 * v740;
+					float v754 = v752 - v753;
+					float v755 = v747 * v754;
+					float v756;
+					float v757;
+					float v758;
+					float v759;
+					float v760;
+					float v761;
 					{
-						if (v749) {
-							{ v750 = v748; }
+						if (!v390) {
+							float v762 = 1e+00f / v742;
+							float v763 = v751 * v762;
+							float v764 = -v755;
+							float v765 = v762 * v764;
+							float v766 = -v751;
+							float v767 = v762 * v766;
+							{ v756 = v751; v757 = v765; v758 = v764; v759 = v767; v760 = v763; v761 = v762; }
 							goto l44;
 						}
-						{ v750 = 1e-37f; }
+						int v768 = 1e-01f < v751;
+						float v769;
+						{
+							if (v768) {
+								{ v769 = v751; }
+								goto l45;
+							}
+							{ v769 = 1e-01f; }
+							goto l45;
+						}
+						l45:;
+						float v770 = 1e+00f / v769;
+						float v771 = v742 * v770;
+						float v772 = v742 * v755;
+						float v773 = v770 * v772;
+						{ v756 = v770; v757 = 0e+00f; v758 = v773; v759 = 1e+00f; v760 = v771; v761 = v770; }
 						goto l44;
 					}
 					l44:;
-					float v751 = v294 + v577;
-					float v752 = v751 * 5e-01f;
-					float v753 = v585 * v585;
-					float v754 = v657 * v753;
-					float v755 = 1e+00f - v754;
-					float v756 = v657 * v752;
-					float v757 = -v585;
-					float v758 = v659 * v757;
-					float v759 = v655 * v752;
-					float v760 = -v594;
-					float v761 = v659 * v760;
-					float v762 = v585 * v760;
-					float v763 = v657 * v762;
-					float v764 = v651 * 5e-01f;
-					float v765 = v597 * v764;
-					float v766 = v594 * v752;
-					float v767 = v585 * v766;
-					float v768 = v657 * v767;
-					float v769 = v768 * 3.3333334e-01f;
-					float v770 = v765 - v769;
-					float v771 = v597 * v770;
-					float v772 = v651 * v597;
-					float v773 = v296 * v755;
-					float v774 = v299 * v655;
-					float v775 = v773 + v774;
-					float v776 = v306 * v756;
-					float v777 = v775 + v776;
-					float v778 = v302 * v597;
-					float v779 = v297 + v778;
-					float v780 = v296 * v761;
-					float v781 = v299 * v763;
-					float v782 = v780 + v781;
-					float v783 = v306 * v771;
-					float v784 = v782 + v783;
-					float v785 = v779 + v784;
-					float v786 = v296 * v758;
-					float v787 = v299 * v755;
-					float v788 = v786 + v787;
-					float v789 = v306 * v759;
-					float v790 = v788 + v789;
-					float v791 = v297 * v755;
-					float v792 = v300 * v655;
-					float v793 = v791 + v792;
-					float v794 = v307 * v756;
-					float v795 = v793 + v794;
-					float v796 = v303 * v597;
-					float v797 = v298 + v796;
-					float v798 = v297 * v761;
-					float v799 = v300 * v763;
-					float v800 = v798 + v799;
-					float v801 = v307 * v771;
-					float v802 = v800 + v801;
-					float v803 = v797 + v802;
-					float v804 = v301 * v655;
-					float v805 = v787 + v804;
-					float v806 = v308 * v756;
-					float v807 = v805 + v806;
-					float v808 = v304 * v597;
-					float v809 = v300 + v808;
-					float v810 = v299 * v761;
-					float v811 = v301 * v763;
-					float v812 = v810 + v811;
-					float v813 = v308 * v771;
-					float v814 = v812 + v813;
-					float v815 = v809 + v814;
-					float v816 = v299 * v758;
-					float v817 = v301 * v755;
-					float v818 = v816 + v817;
-					float v819 = v308 * v759;
-					float v820 = v818 + v819;
-					float v821 = v302 * v755;
-					float v822 = v304 * v655;
-					float v823 = v821 + v822;
-					float v824 = v309 * v756;
-					float v825 = v823 + v824;
-					float v826 = v305 * v597;
-					float v827 = v303 + v826;
-					float v828 = v302 * v761;
-					float v829 = v304 * v763;
-					float v830 = v828 + v829;
-					float v831 = v309 * v771;
-					float v832 = v830 + v831;
-					float v833 = v827 + v832;
-					float v834 = v302 * v758;
-					float v835 = v304 * v755;
-					float v836 = v834 + v835;
-					float v837 = v309 * v759;
-					float v838 = v836 + v837;
-					float v839 = v309 * v772;
-					float v840 = v305 + v839;
-					float v841 = v306 * v755;
-					float v842 = v308 * v655;
-					float v843 = v841 + v842;
-					float v844 = v310 * v756;
-					float v845 = v843 + v844;
-					float v846 = v309 * v597;
-					float v847 = v307 + v846;
-					float v848 = v306 * v761;
-					float v849 = v308 * v763;
-					float v850 = v848 + v849;
-					float v851 = v310 * v771;
-					float v852 = v850 + v851;
-					float v853 = v847 + v852;
-					float v854 = v306 * v758;
-					float v855 = v308 * v755;
-					float v856 = v854 + v855;
-					float v857 = v310 * v759;
-					float v858 = v856 + v857;
-					float v859 = v310 * v772;
-					float v860 = v309 + v859;
-					float v861 = v755 * v777;
-					float v862 = v655 * v807;
-					float v863 = v861 + v862;
-					float v864 = v756 * v845;
-					float v865 = v863 + v864;
-					float v866 = v597 * v825;
-					float v867 = v795 + v866;
-					float v868 = v761 * v777;
-					float v869 = v763 * v807;
-					float v870 = v868 + v869;
-					float v871 = v771 * v845;
-					float v872 = v870 + v871;
-					float v873 = v867 + v872;
-					float v874 = v758 * v777;
-					float v875 = v755 * v807;
-					float v876 = v874 + v875;
-					float v877 = v759 * v845;
-					float v878 = v876 + v877;
-					float v879 = v772 * v845;
-					float v880 = v825 + v879;
-					float v881 = v597 * v833;
-					float v882 = v803 + v881;
-					float v883 = v761 * v785;
-					float v884 = v763 * v815;
-					float v885 = v883 + v884;
-					float v886 = v771 * v853;
-					float v887 = v885 + v886;
-					float v888 = v882 + v887;
-					float v889 = v758 * v785;
-					float v890 = v755 * v815;
-					float v891 = v889 + v890;
-					float v892 = v759 * v853;
-					float v893 = v891 + v892;
-					float v894 = v772 * v853;
-					float v895 = v833 + v894;
-					float v896 = v758 * v790;
-					float v897 = v755 * v820;
-					float v898 = v896 + v897;
-					float v899 = v759 * v858;
-					float v900 = v898 + v899;
-					float v901 = v772 * v858;
-					float v902 = v838 + v901;
-					float v903 = v772 * v860;
-					float v904 = v840 + v903;
-					float v905 = v293 * v293;
-					float v906 = v658 * 5e-02f;
-					float v907 = v906 * v906;
-					float v908 = v18 + v907;
-					float v909 = v905 * v908;
-					float v910 = v657 * v909;
-					float v911 = v657 * v910;
-					float v912 = v865 + v911;
-					float v913 = v655 * v910;
-					float v914 = v878 + v913;
-					float v915 = v655 * v909;
-					float v916 = v655 * v915;
-					float v917 = v900 + v916;
-					float v918 = v661 * 5e-01f;
-					float v919 = v291 + v918;
-					float v920 = v661 * v919;
-					float v921 = v920 / v587;
-					float v922 = v921 + 1e+00f;
-					float v923 = v293 * v922;
-					float v924 = v577 * v923;
-					float v925 = v923 * v923;
-					float v926 = v310 * 2.5e-01f;
-					float v927 = v925 + v926;
-					float v928 = v927 / v738;
-					int v929 = (int)sg_as_uint(v750);
-					int v930 = (int)((uint)v929 + (uint)(-1060439283));
-					int v931 = v930 >> ((uint)23 < 32 ? 23 : 31);
-					int v932 = v930 & 8388607;
-					int v933 = (int)((uint)v932 + (uint)1060439283);
-					float v934 = sg_as_float((uint)v933);
-					float v935 = v934 - 1e+00f;
-					float v936 = v934 + 1e+00f;
-					float v937 = v935 / v936;
-					float v938 = v937 * v937;
-					float v939 = (float)v931;
-					float v940 = v939 * 6.931472e-01f;
-					float v941 = v938 * 2.857143e-01f;
-					float v942 = v941 + 4e-01f;
-					float v943 = v938 * v942;
-					float v944 = v943 + 6.666667e-01f;
-					float v945 = v938 * v944;
-					float v946 = v945 + 2e+00f;
-					float v947 = v937 * v946;
-					float v948 = v940 + v947;
-					float v949 = v948 * 3.8e-02f;
-					float v950 = v949 + 1e+00f;
-					float v951 = v950 * 1.36e-02f;
-					float v952 = v951 * v951;
-					float v953 = v746 * v952;
-					float v954 = v928 * 1.9479785e-02f;
-					float v955 = v954 + 1e+00f;
-					float v956 = v928 * v955;
-					float v957 = v953 * v956;
-					float v958 = a192_CutsScatter * v957;
-					int v959 = a108_DetectorInnermost == v329;
-					int v960 = v285 & v959;
-					int v961 = v492 & v960;
-					float v962;
-					float v963;
-					float v964;
-					float v965;
-					float v966;
-					float v967;
-					float v968;
-					float v969;
-					float v970;
-					float v971;
-					float v972;
-					float v973;
-					float v974;
-					float v975;
-					float v976;
-					float v977;
-					float v978;
-					float v979;
-					float v980;
-					float v981;
-					float v982;
-					float v983;
-					float v984;
+					float v774 = v639 * v642;
+					float v775 = v297 + v774;
+					float v776;
 					{
-						if (!v961) {
-							{ v962 = v668; v963 = v672; v964 = v674; v965 = v697; v966 = v698; v967 = v699; v968 = v924; v969 = v923; v970 = v912; v971 = v873; v972 = v888; v973 = v914; v974 = v893; v975 = v917; v976 = v880; v977 = v895; v978 = v902; v979 = v904; v980 = v845; v981 = v853; v982 = v858; v983 = v860; v984 = v310; }
-							goto l45;
-						}
-						float v985 = a88_DetectorBeamX - v668;
-						float v986 = a92_DetectorBeamY - v672;
-						float v987 = v697 * v985;
-						float v988 = v698 * v986;
-						float v989 = v987 + v988;
-						float v990 = v697 * v986;
-						float v991 = v698 * v985;
-						float v992 = v990 - v991;
-						float v993 = v989 * v989;
-						float v994 = v992 * v992;
-						float v995 = v993 + v994;
-						float v996 = v995 * 5e-01f;
-						float v997 = v914 * v989;
-						float v998 = v912 + v997;
-						float v999 = v577 * v996;
-						float v1000 = v845 * v999;
-						float v1001 = v998 + v1000;
-						float v1002 = v917 * v989;
-						float v1003 = v914 + v1002;
-						float v1004 = v858 * v999;
-						float v1005 = v1003 + v1004;
-						float v1006 = v858 * v989;
-						float v1007 = v845 + v1006;
-						float v1008 = v310 * v999;
-						float v1009 = v1007 + v1008;
-						float v1010 = v989 * v1005;
-						float v1011 = v1001 + v1010;
-						float v1012 = v999 * v1009;
-						float v1013 = v1011 + v1012;
-						float v1014 = v27 + v1013;
-						float v1015 = v958 * 1.2e+00f;
-						float v1016 = v738 * v1015;
-						float v1017 = v989 * v1016;
-						float v1018 = v989 * v1017;
-						float v1019 = v1014 + v1018;
-						float v1020 = v924 * v996;
-						float v1021 = v992 - v1020;
-						float v1022 = v1021 * v1021;
-						float v1023 = v1019 * 9e+00f;
-						int v1024 = v1022 < v1023;
-						float v1025;
-						float v1026;
-						float v1027;
-						float v1028;
-						float v1029;
-						float v1030;
-						float v1031;
-						float v1032;
-						float v1033;
-						float v1034;
-						float v1035;
-						float v1036;
-						float v1037;
-						float v1038;
-						float v1039;
-						float v1040;
-						float v1041;
-						float v1042;
-						float v1043;
-						float v1044;
-						float v1045;
-						float v1046;
-						float v1047;
-						{
-							if (v1024) {
-								float v1048 = v893 * v989;
-								float v1049 = v873 + v1048;
-								float v1050 = v853 * v999;
-								float v1051 = v1049 + v1050;
-								float v1052 = v902 * v989;
-								float v1053 = v880 + v1052;
-								float v1054 = v860 * v999;
-								float v1055 = v1053 + v1054;
-								float v1056 = 1e+00f / v1019;
-								float v1057 = v1001 * v1056;
-								float v1058 = v1021 * v1057;
-								float v1059 = v1058 + 0e+00f;
-								float v1060 = v1001 * v1057;
-								float v1061 = v1060 + 0e+00f;
-								float v1062 = v912 - v1061;
-								float v1063 = v1051 * v1056;
-								float v1064 = v1021 * v1063;
-								float v1065 = v1064 + 0e+00f;
-								float v1066 = v1001 * v1063;
-								float v1067 = v1066 + 0e+00f;
-								float v1068 = v873 - v1067;
-								float v1069 = v1051 * v1063;
-								float v1070 = v1069 + 0e+00f;
-								float v1071 = v888 - v1070;
-								float v1072 = v1005 * v1056;
-								float v1073 = v1021 * v1072;
-								float v1074 = v1073 + 0e+00f;
-								float v1075 = v1001 * v1072;
-								float v1076 = v1075 + 0e+00f;
-								float v1077 = v914 - v1076;
-								float v1078 = v1051 * v1072;
-								float v1079 = v1078 + 0e+00f;
-								float v1080 = v893 - v1079;
-								float v1081 = v1005 * v1072;
-								float v1082 = v1081 + 0e+00f;
-								float v1083 = v917 - v1082;
-								float v1084 = v1055 * v1056;
-								float v1085 = v1021 * v1084;
-								float v1086 = v1085 + 0e+00f;
-								float v1087 = v1001 * v1084;
-								float v1088 = v1087 + 0e+00f;
-								float v1089 = v880 - v1088;
-								float v1090 = v1051 * v1084;
-								float v1091 = v1090 + 0e+00f;
-								float v1092 = v895 - v1091;
-								float v1093 = v1005 * v1084;
-								float v1094 = v1093 + 0e+00f;
-								float v1095 = v902 - v1094;
-								float v1096 = v1055 * v1084;
-								float v1097 = v1096 + 0e+00f;
-								float v1098 = v904 - v1097;
-								float v1099 = v1009 * v1056;
-								float v1100 = v1021 * v1099;
-								float v1101 = v1100 + 0e+00f;
-								float v1102 = v1001 * v1099;
-								float v1103 = v1102 + 0e+00f;
-								float v1104 = v845 - v1103;
-								float v1105 = v1051 * v1099;
-								float v1106 = v1105 + 0e+00f;
-								float v1107 = v853 - v1106;
-								float v1108 = v1005 * v1099;
-								float v1109 = v1108 + 0e+00f;
-								float v1110 = v858 - v1109;
-								float v1111 = v1055 * v1099;
-								float v1112 = v1111 + 0e+00f;
-								float v1113 = v860 - v1112;
-								float v1114 = v1009 * v1099;
-								float v1115 = v1114 + 0e+00f;
-								float v1116 = v310 - v1115;
-								float v1117 = v698 * v1059;
-								float v1118 = v668 - v1117;
-								float v1119 = v697 * v1059;
-								float v1120 = v672 + v1119;
-								float v1121 = v674 + v1065;
-								float v1122 = v1074 * v1074;
-								float v1123 = v1122 * 3.3333334e-01f;
-								float v1124 = v1123 + 1e+00f;
-								float v1125 = v1074 * v1124;
-								float v1126 = v698 * v1125;
-								float v1127 = v697 - v1126;
-								float v1128 = v697 * v1125;
-								float v1129 = v698 + v1128;
-								float v1130 = v1127 * v1127;
-								float v1131 = v1129 * v1129;
-								float v1132 = v1130 + v1131;
-								float v1133 = sg_sqrtf(v1132);
-								float v1134 = 1e+00f / v1133;
-								float v1135 = v1127 * v1134;
-								float v1136 = v1129 * v1134;
-								float v1137 = v699 + v1086;
-								float v1138 = v923 + v1101;
-								float v1139 = v577 * v1138;
-								{ v1025 = v1118; v1026 = v1120; v1027 = v1121; v1028 = v1135; v1029 = v1136; v1030 = v1137; v1031 = v1139; v1032 = v1138; v1033 = v1062; v1034 = v1068; v1035 = v1071; v1036 = v1077; v1037 = v1080; v1038 = v1083; v1039 = v1089; v1040 = v1092; v1041 = v1095; v1042 = v1098; v1043 = v1104; v1044 = v1107; v1045 = v1110; v1046 = v1113; v1047 = v1116; }
-								goto l46;
-							}
-							{ v1025 = v668; v1026 = v672; v1027 = v674; v1028 = v697; v1029 = v698; v1030 = v699; v1031 = v924; v1032 = v923; v1033 = v912; v1034 = v873; v1035 = v888; v1036 = v914; v1037 = v893; v1038 = v917; v1039 = v880; v1040 = v895; v1041 = v902; v1042 = v904; v1043 = v845; v1044 = v853; v1045 = v858; v1046 = v860; v1047 = v310; }
+						if (v390) {
+							{ v776 = v775; }
 							goto l46;
 						}
-						l46:;
-						{ v962 = v1025; v963 = v1026; v964 = v1027; v965 = v1028; v966 = v1029; v967 = v1030; v968 = v1031; v969 = v1032; v970 = v1033; v971 = v1034; v972 = v1035; v973 = v1036; v974 = v1037; v975 = v1038; v976 = v1039; v977 = v1040; v978 = v1041; v979 = v1042; v980 = v1043; v981 = v1044; v982 = v1045; v983 = v1046; v984 = v1047; }
-						goto l45;
+						{ v776 = v746; }
+						goto l46;
 					}
-					l45:;
-					int v1140 = (int)v375[1];
-					int v1141 = v1140 == 0;
-					int v1142 = !v1141;
-					float v1143;
-					float v1144;
-					float v1145;
-					float v1146;
-					float v1147;
-					float v1148;
-					float v1149;
-					float v1150;
-					float v1151;
-					float v1152;
-					float v1153;
-					float v1154;
-					float v1155;
-					float v1156;
-					float v1157;
-					float v1158;
-					float v1159;
-					float v1160;
-					float v1161;
-					float v1162;
-					float v1163;
-					float v1164;
-					float v1165;
-					float v1166;
-					int v1167;
-					float v1168;
-					int v1169;
-					float v1170;
-					int v1171;
-					int v1172;
+					l46:;
+					float v777 = v776 - v395;
+					float v778 = v394 - v776;
+					int v779 = v777 < v778;
+					float v780;
 					{
-						if (!v1142) {
-							{ v1143 = v962; v1144 = v963; v1145 = v964; v1146 = v965; v1147 = v966; v1148 = v967; v1149 = v968; v1150 = v969; v1151 = v970; v1152 = v971; v1153 = v972; v1154 = v973; v1155 = v974; v1156 = v975; v1157 = v976; v1158 = v977; v1159 = v978; v1160 = v979; v1161 = v980; v1162 = v981; v1163 = v982; v1164 = v983; v1165 = v984; v1166 = v314; v1167 = v315; v1168 = v316; v1169 = v317; v1170 = v318; v1171 = v319; v1172 = 0; }
+						if (v779) {
+							{ v780 = v777; }
 							goto l47;
 						}
-						float v1173;
-						{
-							if (v734) {
-								{ v1173 = v732; }
-								goto l48;
-							}
-							{ v1173 = v733; }
+						{ v780 = v778; }
+						goto l47;
+					}
+					l47:;
+					float v781 = sg_fabsf(v761);
+					float v782 = v742 * v742;
+					float v783 = v782 + 1e+00f;
+					float v784 = sg_sqrtf(v783);
+					float v785 = v781 * v784;
+					float v786 = sg_as_float(v384[8]);
+					float v787 = sg_as_float(v384[9]);
+					float v788 = v785 - 1e+00f;
+					float v789 = v787 * v788;
+					float v790 = v789 + 1e+00f;
+					float v791 = v786 * v790;
+					int v792 = 1e-06f < v791;
+					float v793;
+					{
+						if (v792) {
+							{ v793 = v791; }
 							goto l48;
 						}
-						l48:;
-						float v1174 = v716 * v970;
-						float v1175 = v717 * v971;
-						float v1176 = v1174 + v1175;
-						float v1177 = v716 * v971;
-						float v1178 = v717 * v972;
-						float v1179 = v1177 + v1178;
-						float v1180 = v716 * v1176;
-						float v1181 = v717 * v1179;
-						float v1182 = v1180 + v1181;
-						float v1183 = sg_as_float(v375[7]);
-						float v1184 = v1182 + v1183;
-						float v1185 = sg_sqrtf(v1184);
-						float v1186 = sg_as_float(v375[5]);
-						float v1187 = sg_fabsf(v718);
-						float v1188 = v1186 * v1187;
-						float v1189 = v1185 + v1188;
-						float v1190 = v1189 + 5e-01f;
-						float v1191 = v1173 / v1190;
-						float v1192 = v1191 * 4e-01f;
-						float v1193 = v1192 + 2e-01f;
-						int v1194 = 0e+00f < v1193;
-						float v1195;
-						{
-							if (v1194) {
-								{ v1195 = v1193; }
-								goto l49;
-							}
-							{ v1195 = 0e+00f; }
+						{ v793 = 1e-06f; }
+						goto l48;
+					}
+					l48:;
+					int v794 = 1e-37f < v793;
+					float v795;
+					{
+						if (v794) {
+							{ v795 = v793; }
 							goto l49;
 						}
-						l49:;
-						int v1196 = v1195 < 1e+00f;
-						float v1197;
-						{
-							if (v1196) {
-								{ v1197 = v1195; }
-								goto l50;
-							}
-							{ v1197 = 1e+00f; }
+						{ v795 = 1e-37f; }
+						goto l49;
+					}
+					l49:;
+					float v796 = v303 + v622;
+					float v797 = v796 * 5e-01f;
+					float v798 = v630 * v630;
+					float v799 = v702 * v798;
+					float v800 = 1e+00f - v799;
+					float v801 = v702 * v797;
+					float v802 = -v630;
+					float v803 = v704 * v802;
+					float v804 = v700 * v797;
+					float v805 = -v639;
+					float v806 = v704 * v805;
+					float v807 = v630 * v805;
+					float v808 = v702 * v807;
+					float v809 = v696 * 5e-01f;
+					float v810 = v642 * v809;
+					float v811 = v639 * v797;
+					float v812 = v630 * v811;
+					float v813 = v702 * v812;
+					float v814 = v813 * 3.3333334e-01f;
+					float v815 = v810 - v814;
+					float v816 = v642 * v815;
+					float v817 = v696 * v642;
+					float v818 = v305 * v800;
+					float v819 = v308 * v700;
+					float v820 = v818 + v819;
+					float v821 = v315 * v801;
+					float v822 = v820 + v821;
+					float v823 = v311 * v642;
+					float v824 = v306 + v823;
+					float v825 = v305 * v806;
+					float v826 = v308 * v808;
+					float v827 = v825 + v826;
+					float v828 = v315 * v816;
+					float v829 = v827 + v828;
+					float v830 = v824 + v829;
+					float v831 = v305 * v803;
+					float v832 = v308 * v800;
+					float v833 = v831 + v832;
+					float v834 = v315 * v804;
+					float v835 = v833 + v834;
+					float v836 = v306 * v800;
+					float v837 = v309 * v700;
+					float v838 = v836 + v837;
+					float v839 = v316 * v801;
+					float v840 = v838 + v839;
+					float v841 = v312 * v642;
+					float v842 = v307 + v841;
+					float v843 = v306 * v806;
+					float v844 = v309 * v808;
+					float v845 = v843 + v844;
+					float v846 = v316 * v816;
+					float v847 = v845 + v846;
+					float v848 = v842 + v847;
+					float v849 = v310 * v700;
+					float v850 = v832 + v849;
+					float v851 = v317 * v801;
+					float v852 = v850 + v851;
+					float v853 = v313 * v642;
+					float v854 = v309 + v853;
+					float v855 = v308 * v806;
+					float v856 = v310 * v808;
+					float v857 = v855 + v856;
+					float v858 = v317 * v816;
+					float v859 = v857 + v858;
+					float v860 = v854 + v859;
+					float v861 = v308 * v803;
+					float v862 = v310 * v800;
+					float v863 = v861 + v862;
+					float v864 = v317 * v804;
+					float v865 = v863 + v864;
+					float v866 = v311 * v800;
+					float v867 = v313 * v700;
+					float v868 = v866 + v867;
+					float v869 = v318 * v801;
+					float v870 = v868 + v869;
+					float v871 = v314 * v642;
+					float v872 = v312 + v871;
+					float v873 = v311 * v806;
+					float v874 = v313 * v808;
+					float v875 = v873 + v874;
+					float v876 = v318 * v816;
+					float v877 = v875 + v876;
+					float v878 = v872 + v877;
+					float v879 = v311 * v803;
+					float v880 = v313 * v800;
+					float v881 = v879 + v880;
+					float v882 = v318 * v804;
+					float v883 = v881 + v882;
+					float v884 = v318 * v817;
+					float v885 = v314 + v884;
+					float v886 = v315 * v800;
+					float v887 = v317 * v700;
+					float v888 = v886 + v887;
+					float v889 = v319 * v801;
+					float v890 = v888 + v889;
+					float v891 = v318 * v642;
+					float v892 = v316 + v891;
+					float v893 = v315 * v806;
+					float v894 = v317 * v808;
+					float v895 = v893 + v894;
+					float v896 = v319 * v816;
+					float v897 = v895 + v896;
+					float v898 = v892 + v897;
+					float v899 = v315 * v803;
+					float v900 = v317 * v800;
+					float v901 = v899 + v900;
+					float v902 = v319 * v804;
+					float v903 = v901 + v902;
+					float v904 = v319 * v817;
+					float v905 = v318 + v904;
+					float v906 = v800 * v822;
+					float v907 = v700 * v852;
+					float v908 = v906 + v907;
+					float v909 = v801 * v890;
+					float v910 = v908 + v909;
+					float v911 = v642 * v870;
+					float v912 = v840 + v911;
+					float v913 = v806 * v822;
+					float v914 = v808 * v852;
+					float v915 = v913 + v914;
+					float v916 = v816 * v890;
+					float v917 = v915 + v916;
+					float v918 = v912 + v917;
+					float v919 = v803 * v822;
+					float v920 = v800 * v852;
+					float v921 = v919 + v920;
+					float v922 = v804 * v890;
+					float v923 = v921 + v922;
+					float v924 = v817 * v890;
+					float v925 = v870 + v924;
+					float v926 = v642 * v878;
+					float v927 = v848 + v926;
+					float v928 = v806 * v830;
+					float v929 = v808 * v860;
+					float v930 = v928 + v929;
+					float v931 = v816 * v898;
+					float v932 = v930 + v931;
+					float v933 = v927 + v932;
+					float v934 = v803 * v830;
+					float v935 = v800 * v860;
+					float v936 = v934 + v935;
+					float v937 = v804 * v898;
+					float v938 = v936 + v937;
+					float v939 = v817 * v898;
+					float v940 = v878 + v939;
+					float v941 = v803 * v835;
+					float v942 = v800 * v865;
+					float v943 = v941 + v942;
+					float v944 = v804 * v903;
+					float v945 = v943 + v944;
+					float v946 = v817 * v903;
+					float v947 = v883 + v946;
+					float v948 = v817 * v905;
+					float v949 = v885 + v948;
+					float v950 = v302 * v302;
+					float v951 = v703 * 5e-02f;
+					float v952 = v951 * v951;
+					float v953 = v18 + v952;
+					float v954 = v950 * v953;
+					float v955 = v702 * v954;
+					float v956 = v702 * v955;
+					float v957 = v910 + v956;
+					float v958 = v700 * v955;
+					float v959 = v923 + v958;
+					float v960 = v700 * v954;
+					float v961 = v700 * v960;
+					float v962 = v945 + v961;
+					float v963 = v706 * 5e-01f;
+					float v964 = v300 + v963;
+					float v965 = v706 * v964;
+					float v966 = v965 / v632;
+					float v967 = v966 + 1e+00f;
+					float v968 = v302 * v967;
+					float v969 = v622 * v968;
+					float v970 = v968 * v968;
+					float v971 = v319 * 2.5e-01f;
+					float v972 = v970 + v971;
+					float v973 = v972 / v783;
+					int v974 = (int)sg_as_uint(v795);
+					float v975 = (float)v974;
+					float v976 = v975 * 1.1920929e-07f;
+					float v977 = v976 - 1.27e+02f;
+					float v978 = sg_floorf(v977);
+					float v979 = v977 - v978;
+					float v980 = v977 * 6.931472e-01f;
+					float v981 = v979 * 2.402e-01f;
+					float v982 = 1e+00f - v979;
+					float v983 = v981 * v982;
+					float v984 = v980 + v983;
+					float v985 = v984 * 3.8e-02f;
+					float v986 = v985 + 1e+00f;
+					float v987 = v986 * 1.36e-02f;
+					float v988 = v987 * v987;
+					float v989 = v791 * v988;
+					float v990 = v973 * 1.9479785e-02f;
+					float v991 = v990 + 1e+00f;
+					float v992 = v973 * v991;
+					float v993 = v989 * v992;
+					float v994 = a216_CutsScatter * v993;
+					int v995 = a108_DetectorInnermost == v338;
+					int v996 = v294 & v995;
+					int v997 = v385 & v996;
+					float v998;
+					float v999;
+					float v1000;
+					float v1001;
+					float v1002;
+					float v1003;
+					float v1004;
+					float v1005;
+					float v1006;
+					float v1007;
+					float v1008;
+					float v1009;
+					float v1010;
+					float v1011;
+					float v1012;
+					float v1013;
+					float v1014;
+					float v1015;
+					float v1016;
+					float v1017;
+					float v1018;
+					float v1019;
+					float v1020;
+					{
+						if (!v997) {
+							{ v998 = v713; v999 = v717; v1000 = v775; v1001 = v740; v1002 = v741; v1003 = v742; v1004 = v969; v1005 = v968; v1006 = v957; v1007 = v918; v1008 = v933; v1009 = v959; v1010 = v938; v1011 = v962; v1012 = v925; v1013 = v940; v1014 = v947; v1015 = v949; v1016 = v890; v1017 = v898; v1018 = v903; v1019 = v905; v1020 = v319; }
 							goto l50;
 						}
-						l50:;
-						int v1198 = (int)((uint)v74 + (uint)v329);
-						SG_GLOBAL const uint* v1199 = a160_GridBinning + (size_t)v1198 * 6;
-						float v1200 = v714 * v970;
-						float v1201 = v715 * v971;
-						float v1202 = v1200 + v1201;
-						float v1203 = v714 * v971;
-						float v1204 = v715 * v972;
-						float v1205 = v1203 + v1204;
-						float v1206 = v714 * v1202;
-						float v1207 = v715 * v1205;
-						float v1208 = v1206 + v1207;
-						float v1209 = v716 * v1202;
-						float v1210 = v717 * v1205;
-						float v1211 = v1209 + v1210;
-						float v1212 = sg_as_float(v375[6]);
-						float v1213 = v1208 + v1212;
-						int v1214 = (int)v1199[0];
-						int v1215 = (int)v1199[1];
-						int v1216 = (int)v1199[2];
-						int v1217 = (int)((uint)v1215 * (uint)v1216);
-						int v1218 = (int)((uint)v1214 + (uint)v1217);
-						SG_GLOBAL const uint* v1219 = a136_GridStart + (size_t)v1218 * 1;
-						int v1220 = (int)v1219[0];
-						SG_GLOBAL const uint* v1221 = a136_GridStart + (size_t)v1214 * 1;
-						int v1222 = (int)v1221[0];
-						int v1223 = (int)((uint)v1220 - (uint)v1222);
-						float v1224 = (float)v1223;
-						float v1225 = sg_as_float(v375[14]);
-						float v1226 = v1224 * v1225;
-						float v1227 = v1226 + 1e+00f;
-						float v1228 = v704 * v1227;
-						float v1229 = v704 * v1228;
-						float v1230 = v1229 / v740;
-						float v1231 = v1213 * v1184;
-						float v1232 = v1211 * v1211;
-						float v1233 = v1231 - v1232;
-						float v1234 = sg_sqrtf(v1233);
-						float v1235 = v1234 * 6.2831855e+00f;
-						float v1236 = v1230 * v1235;
-						int v1237 = v1236 < 1e+30f;
-						float v1238;
+						float v1021 = a88_DetectorBeamX - v713;
+						float v1022 = a92_DetectorBeamY - v717;
+						float v1023 = v740 * v1021;
+						float v1024 = v741 * v1022;
+						float v1025 = v1023 + v1024;
+						float v1026 = v740 * v1022;
+						float v1027 = v741 * v1021;
+						float v1028 = v1026 - v1027;
+						float v1029 = v1025 * v1025;
+						float v1030 = v1028 * v1028;
+						float v1031 = v1029 + v1030;
+						float v1032 = v1031 * 5e-01f;
+						float v1033 = v959 * v1025;
+						float v1034 = v957 + v1033;
+						float v1035 = v622 * v1032;
+						float v1036 = v890 * v1035;
+						float v1037 = v1034 + v1036;
+						float v1038 = v962 * v1025;
+						float v1039 = v959 + v1038;
+						float v1040 = v903 * v1035;
+						float v1041 = v1039 + v1040;
+						float v1042 = v903 * v1025;
+						float v1043 = v890 + v1042;
+						float v1044 = v319 * v1035;
+						float v1045 = v1043 + v1044;
+						float v1046 = v1025 * v1041;
+						float v1047 = v1037 + v1046;
+						float v1048 = v1035 * v1045;
+						float v1049 = v1047 + v1048;
+						float v1050 = v27 + v1049;
+						float v1051 = v994 * 1.2e+00f;
+						float v1052 = v783 * v1051;
+						float v1053 = v1025 * v1052;
+						float v1054 = v1025 * v1053;
+						float v1055 = v1050 + v1054;
+						float v1056 = v969 * v1032;
+						float v1057 = v1028 - v1056;
+						float v1058 = v1057 * v1057;
+						float v1059 = v1055 * 9e+00f;
+						int v1060 = v1058 < v1059;
+						float v1061;
+						float v1062;
+						float v1063;
+						float v1064;
+						float v1065;
+						float v1066;
+						float v1067;
+						float v1068;
+						float v1069;
+						float v1070;
+						float v1071;
+						float v1072;
+						float v1073;
+						float v1074;
+						float v1075;
+						float v1076;
+						float v1077;
+						float v1078;
+						float v1079;
+						float v1080;
+						float v1081;
+						float v1082;
+						float v1083;
 						{
-							if (v1237) {
-								{ v1238 = v1236; }
+							if (v1060) {
+								float v1084 = v938 * v1025;
+								float v1085 = v918 + v1084;
+								float v1086 = v898 * v1035;
+								float v1087 = v1085 + v1086;
+								float v1088 = v947 * v1025;
+								float v1089 = v925 + v1088;
+								float v1090 = v905 * v1035;
+								float v1091 = v1089 + v1090;
+								float v1092 = 1e+00f / v1055;
+								float v1093 = v1037 * v1092;
+								float v1094 = v1057 * v1093;
+								float v1095 = v1094 + 0e+00f;
+								float v1096 = v1037 * v1093;
+								float v1097 = v1096 + 0e+00f;
+								float v1098 = v957 - v1097;
+								float v1099 = v1087 * v1092;
+								float v1100 = v1057 * v1099;
+								float v1101 = v1100 + 0e+00f;
+								float v1102 = v1037 * v1099;
+								float v1103 = v1102 + 0e+00f;
+								float v1104 = v918 - v1103;
+								float v1105 = v1087 * v1099;
+								float v1106 = v1105 + 0e+00f;
+								float v1107 = v933 - v1106;
+								float v1108 = v1041 * v1092;
+								float v1109 = v1057 * v1108;
+								float v1110 = v1109 + 0e+00f;
+								float v1111 = v1037 * v1108;
+								float v1112 = v1111 + 0e+00f;
+								float v1113 = v959 - v1112;
+								float v1114 = v1087 * v1108;
+								float v1115 = v1114 + 0e+00f;
+								float v1116 = v938 - v1115;
+								float v1117 = v1041 * v1108;
+								float v1118 = v1117 + 0e+00f;
+								float v1119 = v962 - v1118;
+								float v1120 = v1091 * v1092;
+								float v1121 = v1057 * v1120;
+								float v1122 = v1121 + 0e+00f;
+								float v1123 = v1037 * v1120;
+								float v1124 = v1123 + 0e+00f;
+								float v1125 = v925 - v1124;
+								float v1126 = v1087 * v1120;
+								float v1127 = v1126 + 0e+00f;
+								float v1128 = v940 - v1127;
+								float v1129 = v1041 * v1120;
+								float v1130 = v1129 + 0e+00f;
+								float v1131 = v947 - v1130;
+								float v1132 = v1091 * v1120;
+								float v1133 = v1132 + 0e+00f;
+								float v1134 = v949 - v1133;
+								float v1135 = v1045 * v1092;
+								float v1136 = v1057 * v1135;
+								float v1137 = v1136 + 0e+00f;
+								float v1138 = v1037 * v1135;
+								float v1139 = v1138 + 0e+00f;
+								float v1140 = v890 - v1139;
+								float v1141 = v1087 * v1135;
+								float v1142 = v1141 + 0e+00f;
+								float v1143 = v898 - v1142;
+								float v1144 = v1041 * v1135;
+								float v1145 = v1144 + 0e+00f;
+								float v1146 = v903 - v1145;
+								float v1147 = v1091 * v1135;
+								float v1148 = v1147 + 0e+00f;
+								float v1149 = v905 - v1148;
+								float v1150 = v1045 * v1135;
+								float v1151 = v1150 + 0e+00f;
+								float v1152 = v319 - v1151;
+								float v1153 = v741 * v1095;
+								float v1154 = v713 - v1153;
+								float v1155 = v740 * v1095;
+								float v1156 = v717 + v1155;
+								float v1157 = v775 + v1101;
+								float v1158 = v1110 * v1110;
+								float v1159 = v1158 * 3.3333334e-01f;
+								float v1160 = v1159 + 1e+00f;
+								float v1161 = v1110 * v1160;
+								float v1162 = v741 * v1161;
+								float v1163 = v740 - v1162;
+								float v1164 = v740 * v1161;
+								float v1165 = v741 + v1164;
+								float v1166 = v1163 * v1163;
+								float v1167 = v1165 * v1165;
+								float v1168 = v1166 + v1167;
+								float v1169 = sg_sqrtf(v1168);
+								float v1170 = 1e+00f / v1169;
+								float v1171 = v1163 * v1170;
+								float v1172 = v1165 * v1170;
+								float v1173 = v742 + v1122;
+								float v1174 = v968 + v1137;
+								float v1175 = v622 * v1174;
+								{ v1061 = v1154; v1062 = v1156; v1063 = v1157; v1064 = v1171; v1065 = v1172; v1066 = v1173; v1067 = v1175; v1068 = v1174; v1069 = v1098; v1070 = v1104; v1071 = v1107; v1072 = v1113; v1073 = v1116; v1074 = v1119; v1075 = v1125; v1076 = v1128; v1077 = v1131; v1078 = v1134; v1079 = v1140; v1080 = v1143; v1081 = v1146; v1082 = v1149; v1083 = v1152; }
 								goto l51;
 							}
-							{ v1238 = 1e+30f; }
+							{ v1061 = v713; v1062 = v717; v1063 = v775; v1064 = v740; v1065 = v741; v1066 = v742; v1067 = v969; v1068 = v968; v1069 = v957; v1070 = v918; v1071 = v933; v1072 = v959; v1073 = v938; v1074 = v962; v1075 = v925; v1076 = v940; v1077 = v947; v1078 = v949; v1079 = v890; v1080 = v898; v1081 = v903; v1082 = v905; v1083 = v319; }
 							goto l51;
 						}
 						l51:;
-						int v1239 = 1e-37f < v1238;
-						float v1240;
-						{
-							if (v1239) {
-								{ v1240 = v1238; }
-								goto l52;
-							}
-							{ v1240 = 1e-37f; }
+						{ v998 = v1061; v999 = v1062; v1000 = v1063; v1001 = v1064; v1002 = v1065; v1003 = v1066; v1004 = v1067; v1005 = v1068; v1006 = v1069; v1007 = v1070; v1008 = v1071; v1009 = v1072; v1010 = v1073; v1011 = v1074; v1012 = v1075; v1013 = v1076; v1014 = v1077; v1015 = v1078; v1016 = v1079; v1017 = v1080; v1018 = v1081; v1019 = v1082; v1020 = v1083; }
+						goto l50;
+					}
+					l50:;
+					int v1176 = (int)v384[1];
+					int v1177 = v1176 == 0;
+					int v1178 = !v1177;
+					float v1179;
+					float v1180;
+					float v1181;
+					float v1182;
+					float v1183;
+					float v1184;
+					float v1185;
+					float v1186;
+					float v1187;
+					float v1188;
+					float v1189;
+					float v1190;
+					float v1191;
+					float v1192;
+					float v1193;
+					float v1194;
+					float v1195;
+					float v1196;
+					float v1197;
+					float v1198;
+					float v1199;
+					float v1200;
+					float v1201;
+					float v1202;
+					int v1203;
+					float v1204;
+					int v1205;
+					float v1206;
+					int v1207;
+					int v1208;
+					{
+						if (!v1178) {
+							{ v1179 = v998; v1180 = v999; v1181 = v1000; v1182 = v1001; v1183 = v1002; v1184 = v1003; v1185 = v1004; v1186 = v1005; v1187 = v1006; v1188 = v1007; v1189 = v1008; v1190 = v1009; v1191 = v1010; v1192 = v1011; v1193 = v1012; v1194 = v1013; v1195 = v1014; v1196 = v1015; v1197 = v1016; v1198 = v1017; v1199 = v1018; v1200 = v1019; v1201 = v1020; v1202 = v323; v1203 = v324; v1204 = v325; v1205 = v326; v1206 = v327; v1207 = v328; v1208 = 0; }
 							goto l52;
 						}
-						l52:;
-						float v1241 = sg_as_float(v375[13]);
-						float v1242 = v1241 * v1197;
-						int v1243 = (int)sg_as_uint(v1240);
-						int v1244 = (int)((uint)v1243 + (uint)(-1060439283));
-						int v1245 = v1244 >> ((uint)23 < 32 ? 23 : 31);
-						int v1246 = v1244 & 8388607;
-						int v1247 = (int)((uint)v1246 + (uint)1060439283);
-						float v1248 = sg_as_float((uint)v1247);
-						float v1249 = v1248 - 1e+00f;
-						float v1250 = v1248 + 1e+00f;
-						float v1251 = v1249 / v1250;
-						float v1252 = v1251 * v1251;
-						float v1253 = (float)v1245;
-						float v1254 = v1253 * 6.931472e-01f;
-						float v1255 = v1252 * 2.857143e-01f;
-						float v1256 = v1255 + 4e-01f;
-						float v1257 = v1252 * v1256;
-						float v1258 = v1257 + 6.666667e-01f;
-						float v1259 = v1252 * v1258;
-						float v1260 = v1259 + 2e+00f;
-						float v1261 = v1251 * v1260;
-						float v1262 = v1254 + v1261;
-						float v1263 = -v1262;
-						float v1264 = v1242 + v1263;
-						float v1265 = v1264 * 2e-01f;
-						float v1266 = v1265 * 8e+00f;
-						float v1267 = v1265 * 2e-01f;
-						float v1268 = v1267 + 5e-01f;
-						float v1269 = v1265 * v1268;
-						float v1270 = v1269 + 1e+00f;
-						float v1271 = v1266 * v1270;
-						int v1272 = 0e+00f < v1271;
-						float v1273;
+						float v1209;
 						{
-							if (v1272) {
-								{ v1273 = v1271; }
+							if (v779) {
+								{ v1209 = v777; }
 								goto l53;
 							}
-							{ v1273 = 0e+00f; }
+							{ v1209 = v778; }
 							goto l53;
 						}
 						l53:;
-						int v1274 = v1273 < a196_CutsMaxChi2;
-						float v1275;
+						float v1210 = v758 * v1006;
+						float v1211 = v759 * v1007;
+						float v1212 = v1210 + v1211;
+						float v1213 = v758 * v1007;
+						float v1214 = v759 * v1008;
+						float v1215 = v1213 + v1214;
+						float v1216 = v758 * v1212;
+						float v1217 = v759 * v1215;
+						float v1218 = v1216 + v1217;
+						float v1219 = sg_as_float(v384[7]);
+						float v1220 = v1218 + v1219;
+						float v1221 = sg_sqrtf(v1220);
+						float v1222 = sg_as_float(v384[5]);
+						float v1223 = sg_fabsf(v760);
+						float v1224 = v1222 * v1223;
+						float v1225 = v1221 + v1224;
+						float v1226 = v1225 + 5e-01f;
+						float v1227 = v1209 / v1226;
+						float v1228 = v1227 * 4e-01f;
+						float v1229 = v1228 + 2e-01f;
+						int v1230 = 0e+00f < v1229;
+						float v1231;
 						{
-							if (v1274) {
-								{ v1275 = v1273; }
+							if (v1230) {
+								{ v1231 = v1229; }
 								goto l54;
 							}
-							{ v1275 = a196_CutsMaxChi2; }
+							{ v1231 = 0e+00f; }
 							goto l54;
 						}
 						l54:;
-						int v1276 = !v492;
-						int v1277 = v89 < v329;
-						int v1278 = v329 <= v90;
-						int v1279 = v283 & v1277;
-						int v1280 = v284 & v1278;
-						int v1281 = v1279 | v1280;
-						int v1282 = 0e+00f < v1275;
-						int v1283 = v1281 & v1282;
-						int v1284 = (-3e+00f) < v1191;
-						int v1285 = !v1284;
-						int v1286 = v492 & v1285;
-						int v1287 = !v1286;
-						int v1288 = v1283 & v1287;
-						float v1289 = sg_as_float(v375[11]);
-						int v1290 = 0e+00f < v1289;
-						int v1291 = !v1290;
-						int v1292 = v1276 & v1291;
-						int v1293 = !v1292;
-						int v1294 = v1288 & v1293;
-						int v1295;
-						int v1296;
-						int v1297;
+						int v1232 = v1231 < 1e+00f;
+						float v1233;
 						{
-							if (!v1294) {
-								{ v1295 = v374; v1296 = (-1); v1297 = (-1); }
+							if (v1232) {
+								{ v1233 = v1231; }
 								goto l55;
 							}
-							float v1298 = sg_fabsf(v962);
-							float v1299 = sg_fabsf(v963);
-							int v1300 = v1298 < v1299;
-							float v1301;
-							{
-								if (v1300) {
-									{ v1301 = v1298; }
-									goto l56;
-								}
-								{ v1301 = v1299; }
-								goto l56;
-							}
-							l56:;
-							int v1302 = v1299 < v1298;
-							float v1303;
-							{
-								if (v1302) {
-									{ v1303 = v1298; }
-									goto l57;
-								}
-								{ v1303 = v1299; }
-								goto l57;
-							}
-							l57:;
-							int v1304 = 1e-30f < v1303;
-							float v1305;
-							{
-								if (v1304) {
-									{ v1305 = v1303; }
-									goto l58;
-								}
-								{ v1305 = 1e-30f; }
-								goto l58;
-							}
-							l58:;
-							float v1306 = v1301 / v1305;
-							float v1307 = v1306 * v1306;
-							float v1308 = v1307 * v1307;
-							float v1309 = v1307 * 1.9993542e-01f;
-							float v1310 = v1309 + (-3.3333144e-01f);
-							float v1311 = v1307 * 1.0658923e-01f;
-							float v1312 = v1311 + (-1.4209223e-01f);
-							float v1313 = v1308 * v1312;
-							float v1314 = v1310 + v1313;
-							float v1315 = v1307 * 4.3038867e-02f;
-							float v1316 = v1315 + (-7.537357e-02f);
-							float v1317 = v1307 * 2.8947142e-03f;
-							float v1318 = v1317 + (-1.6262842e-02f);
-							float v1319 = v1308 * v1318;
-							float v1320 = v1316 + v1319;
-							float v1321 = v1308 * v1308;
-							float v1322 = v1320 * v1321;
-							float v1323 = v1314 + v1322;
-							float v1324 = v1307 * v1323;
-							float v1325 = v1324 + 1e+00f;
-							float v1326 = v1306 * v1325;
-							float v1327;
-							{
-								if (v1300) {
-									float v1328 = 1.5707964e+00f - v1326;
-									{ v1327 = v1328; }
-									goto l59;
-								}
-								{ v1327 = v1326; }
-								goto l59;
-							}
-							l59:;
-							int v1329 = v962 < 0e+00f;
-							float v1330;
-							{
-								if (v1329) {
-									float v1331 = 3.1415927e+00f - v1327;
-									{ v1330 = v1331; }
-									goto l60;
-								}
-								{ v1330 = v1327; }
-								goto l60;
-							}
-							l60:;
-							int v1332 = v963 < 0e+00f;
-							float v1333;
-							{
-								if (v1332) {
-									float v1334 = -v1330;
-									{ v1333 = v1334; }
-									goto l61;
-								}
-								{ v1333 = v1330; }
-								goto l61;
-							}
-							l61:;
-							float v1335 = v712 * v719;
-							float v1336 = v1213 * v1275;
-							float v1337 = sg_sqrtf(v1336);
-							float v1338 = sg_fabsf(v1335);
-							float v1339 = v1186 * v1338;
-							float v1340 = v1337 + v1339;
-							float v1341 = v704 * v1340;
-							int v1342 = v1341 < 3.1415927e+00f;
-							float v1343;
-							{
-								if (v1342) {
-									{ v1343 = v1341; }
-									goto l62;
-								}
-								{ v1343 = 3.1415927e+00f; }
-								goto l62;
-							}
-							l62:;
-							float v1344 = v1333 - v1343;
-							float v1345 = sg_as_float(v1199[3]);
-							float v1346 = v1344 * v1345;
-							float v1347 = sg_floorf(v1346);
-							int v1348 = v1347 >= -2147483648.0f && v1347 < 2147483648.0f ? (int)v1347 : -2147483647 - 1;
-							float v1349 = v1333 + v1343;
-							float v1350 = v1345 * v1349;
-							float v1351 = sg_floorf(v1350);
-							int v1352 = v1351 >= -2147483648.0f && v1351 < 2147483648.0f ? (int)v1351 : -2147483647 - 1;
-							int v1353 = (int)((uint)v1352 + (uint)1);
-							int v1354 = (int)((uint)v1215 + (uint)v1348);
-							int v1355 = v1353 < v1354;
-							int v1356;
-							{
-								if (v1355) {
-									{ v1356 = v1353; }
-									goto l63;
-								}
-								{ v1356 = v1354; }
-								goto l63;
-							}
-							l63:;
-							float v1357 = v1184 * v1275;
-							float v1358 = sg_sqrtf(v1357);
-							float v1359 = v1188 + v1358;
-							float v1360 = v713 - v1359;
-							float v1361 = sg_as_float(v1199[4]);
-							float v1362 = v1360 - v1361;
-							float v1363 = sg_as_float(v1199[5]);
-							float v1364 = v1362 * v1363;
-							int v1365 = 0e+00f < v1364;
-							float v1366;
-							{
-								if (v1365) {
-									{ v1366 = v1364; }
-									goto l64;
-								}
-								{ v1366 = 0e+00f; }
-								goto l64;
-							}
-							l64:;
-							int v1367 = (int)((uint)v1216 + (uint)(-1));
-							float v1368 = (float)v1367;
-							int v1369 = v1366 < v1368;
-							float v1370;
-							{
-								if (v1369) {
-									{ v1370 = v1366; }
-									goto l65;
-								}
-								{ v1370 = v1368; }
-								goto l65;
-							}
-							l65:;
-							float v1371 = v713 + v1359;
-							float v1372 = v1371 - v1361;
-							float v1373 = v1363 * v1372;
-							int v1374 = 0e+00f < v1373;
-							float v1375;
-							{
-								if (v1374) {
-									{ v1375 = v1373; }
-									goto l66;
-								}
-								{ v1375 = 0e+00f; }
-								goto l66;
-							}
-							l66:;
-							int v1376 = v1375 < v1368;
-							float v1377;
-							{
-								if (v1376) {
-									{ v1377 = v1375; }
-									goto l67;
-								}
-								{ v1377 = v1368; }
-								goto l67;
-							}
-							l67:;
-							int v1378 = v1370 >= -2147483648.0f && v1370 < 2147483648.0f ? (int)v1370 : -2147483647 - 1;
-							int v1379 = v1377 >= -2147483648.0f && v1377 < 2147483648.0f ? (int)v1377 : -2147483647 - 1;
-							int v1380 = (int)((uint)v1379 + (uint)1);
-							float v1381 = 1e+00f / v1233;
-							float v1382 = v1184 * v1381;
-							float v1383 = v1211 * (-2e+00f);
-							float v1384 = v1381 * v1383;
-							float v1385 = v1213 * v1381;
-							int v1386 = (int)((uint)v1215 + (uint)(-1));
-							float v1387 = v968 * 5e-01f;
-							int v1388;
-							int v1389;
-							int v1390;
-							int v1391;
-							float v1392;
-							float v1393;
-							float v1394;
-							int v1395;
-							int v1396;
-							int v1397;
-							int v1398;
-							int v1399;
-							{ v1388 = v1348; v1389 = (-1); v1390 = (-1); v1391 = (-1); v1392 = v1275; v1393 = v1275; v1394 = v1275; v1395 = 0; }
-							goto l68;
-							l68:;
-							{
-								int v1400 = v1388 < v1356;
-								if (!v1400) {
-									{ v1396 = v1389; v1397 = v1390; v1398 = v1391; v1399 = v1395; }
-									goto l69;
-								}
-								int v1401 = v1386 & v1388;
-								int v1402 = (int)((uint)v1216 * (uint)v1401);
-								int v1403 = (int)((uint)v1214 + (uint)v1402);
-								int v1404 = (int)((uint)v1378 + (uint)v1403);
-								SG_GLOBAL const uint* v1405 = a136_GridStart + (size_t)v1404 * 1;
-								int v1406 = (int)v1405[0];
-								int v1407 = (int)((uint)v1380 + (uint)v1403);
-								SG_GLOBAL const uint* v1408 = a136_GridStart + (size_t)v1407 * 1;
-								int v1409 = (int)v1408[0];
-								int v1410 = (int)((uint)v1409 - (uint)v1406);
-								int v1411 = (int)((uint)v1388 + (uint)1);
-								int v1412 = v1411 < v1356;
-								int v1413;
-								int v1414;
-								{
-									if (v1412) {
-										int v1415 = v1386 & v1411;
-										int v1416 = (int)((uint)v1216 * (uint)v1415);
-										int v1417 = (int)((uint)v1214 + (uint)v1416);
-										int v1418 = (int)((uint)v1378 + (uint)v1417);
-										SG_GLOBAL const uint* v1419 = a136_GridStart + (size_t)v1418 * 1;
-										int v1420 = (int)v1419[0];
-										int v1421 = (int)((uint)v1420 - (uint)v1410);
-										int v1422 = (int)((uint)v1380 + (uint)v1417);
-										SG_GLOBAL const uint* v1423 = a136_GridStart + (size_t)v1422 * 1;
-										int v1424 = (int)v1423[0];
-										int v1425 = (int)((uint)v1424 - (uint)v1421);
-										{ v1413 = v1421; v1414 = v1425; }
-										goto l70;
-									}
-									{ v1413 = 0; v1414 = v1410; }
-									goto l70;
-								}
-								l70:;
-								int v1426 = (int)((uint)v1395 + (uint)v1414);
-								int v1427 = 2048 < v1426;
-								if (v1427) {
-									{ v1396 = v1389; v1397 = v1390; v1398 = v1391; v1399 = v1426; }
-									goto l69;
-								}
-								int v1428;
-								int v1429;
-								int v1430;
-								float v1431;
-								float v1432;
-								float v1433;
-								int v1434;
-								int v1435;
-								int v1436;
-								int v1437;
-								float v1438;
-								float v1439;
-								float v1440;
-								{ v1428 = v1389; v1429 = v1390; v1430 = v1391; v1431 = v1392; v1432 = v1393; v1433 = v1394; v1434 = 0; }
-								goto l71;
-								l71:;
-								{
-									int v1441 = v1434 < v1414;
-									if (!v1441) {
-										{ v1435 = v1428; v1436 = v1429; v1437 = v1430; v1438 = v1431; v1439 = v1432; v1440 = v1433; }
-										goto l72;
-									}
-									int v1442 = v1434 < v1410;
-									int v1443;
-									{
-										if (v1442) {
-											{ v1443 = v1406; }
-											goto l73;
-										}
-										{ v1443 = v1413; }
-										goto l73;
-									}
-									l73:;
-									int v1444 = (int)((uint)v1434 + (uint)v1443);
-									SG_GLOBAL const uint* v1445 = a112_GridHits + (size_t)v1444 * 4;
-									float v1446 = sg_as_float(v1445[0]);
-									float v1447 = sg_as_float(v1445[1]);
-									float v1448 = sg_as_float(v1445[2]);
-									float v1449 = v1446 - v962;
-									float v1450 = v1447 - v963;
-									float v1451 = v965 * v1449;
-									float v1452 = v966 * v1450;
-									float v1453 = v1451 + v1452;
-									float v1454 = v965 * v1450;
-									float v1455 = v966 * v1449;
-									float v1456 = v1454 - v1455;
-									float v1457 = v1387 * v1453;
-									float v1458 = v1453 * v1457;
-									float v1459 = v1456 - v1458;
-									float v1460 = v1448 - v964;
-									float v1461 = v967 * v1453;
-									float v1462 = v1460 - v1461;
-									float v1463 = v714 * v1459;
-									float v1464 = v715 * v1462;
-									float v1465 = v1463 + v1464;
-									float v1466 = v716 * v1459;
-									float v1467 = v717 * v1462;
-									float v1468 = v1466 + v1467;
-									float v1469 = v1382 * v1465;
-									float v1470 = v1384 * v1468;
-									float v1471 = v1469 + v1470;
-									float v1472 = v1465 * v1471;
-									float v1473 = v1385 * v1468;
-									float v1474 = v1468 * v1473;
-									float v1475 = v1472 + v1474;
-									int v1476 = v1475 < v1431;
-									int v1477;
-									{
-										if (v1476) {
-											{ v1477 = v1444; }
-											goto l74;
-										}
-										{ v1477 = v1428; }
-										goto l74;
-									}
-									l74:;
-									int v1478;
-									{
-										if (v1476) {
-											{ v1478 = v1428; }
-											goto l75;
-										}
-										{ v1478 = v1444; }
-										goto l75;
-									}
-									l75:;
-									float v1479;
-									{
-										if (v1476) {
-											{ v1479 = v1475; }
-											goto l76;
-										}
-										{ v1479 = v1431; }
-										goto l76;
-									}
-									l76:;
-									float v1480;
-									{
-										if (v1476) {
-											{ v1480 = v1431; }
-											goto l77;
-										}
-										{ v1480 = v1475; }
-										goto l77;
-									}
-									l77:;
-									int v1481 = v1480 < v1432;
-									int v1482;
-									{
-										if (v1481) {
-											{ v1482 = v1478; }
-											goto l78;
-										}
-										{ v1482 = v1429; }
-										goto l78;
-									}
-									l78:;
-									int v1483;
-									{
-										if (v1481) {
-											{ v1483 = v1429; }
-											goto l79;
-										}
-										{ v1483 = v1478; }
-										goto l79;
-									}
-									l79:;
-									float v1484;
-									{
-										if (v1481) {
-											{ v1484 = v1480; }
-											goto l80;
-										}
-										{ v1484 = v1432; }
-										goto l80;
-									}
-									l80:;
-									float v1485;
-									{
-										if (v1481) {
-											{ v1485 = v1432; }
-											goto l81;
-										}
-										{ v1485 = v1480; }
-										goto l81;
-									}
-									l81:;
-									int v1486 = v1485 < v1433;
-									int v1487;
-									{
-										if (v1486) {
-											{ v1487 = v1483; }
-											goto l82;
-										}
-										{ v1487 = v1430; }
-										goto l82;
-									}
-									l82:;
-									{
-										if (v1486) {
-											goto l83;
-										}
-										goto l83;
-									}
-									l83:;
-									float v1488;
-									{
-										if (v1486) {
-											{ v1488 = v1485; }
-											goto l84;
-										}
-										{ v1488 = v1433; }
-										goto l84;
-									}
-									l84:;
-									{
-										if (v1486) {
-											goto l85;
-										}
-										goto l85;
-									}
-									l85:;
-									int v1489 = (int)((uint)v1434 + (uint)1);
-									{ v1428 = v1477; v1429 = v1482; v1430 = v1487; v1431 = v1479; v1432 = v1484; v1433 = v1488; v1434 = v1489; }
-									goto l71;
-								}
-								l72:;
-								int v1490 = (int)((uint)v1388 + (uint)2);
-								{ v1388 = v1490; v1389 = v1435; v1390 = v1436; v1391 = v1437; v1392 = v1438; v1393 = v1439; v1394 = v1440; v1395 = v1426; }
-								goto l68;
-							}
-							l69:;
-							int v1491 = 2048 < v1399;
-							{
-								if (v1491) {
-									SG_GLOBAL uint* v1492 = a240_Crowded + (size_t)0 * 1;
-									sg_atomic_max((SG_GLOBAL int*)v1492, 1);
-									goto l86;
-								}
-								goto l86;
-							}
-							l86:;
-							int v1493;
-							{
-								if (v1276) {
-									{ v1493 = v374; }
-									goto l87;
-								}
-								{ v1493 = v1396; }
-								goto l87;
-							}
-							l87:;
-							int v1494;
-							int v1495;
-							{
-								if (!v1290) {
-									{ v1494 = (-1); v1495 = (-1); }
-									goto l88;
-								}
-								int v1496 = v1396 == v1493;
-								int v1497;
-								{
-									if (v1496) {
-										{ v1497 = v1397; }
-										goto l89;
-									}
-									{ v1497 = v1396; }
-									goto l89;
-								}
-								l89:;
-								int v1498 = !v1496;
-								int v1499 = v1397 == v1493;
-								int v1500 = !v1499;
-								int v1501 = v1498 & v1500;
-								int v1502 = !v1501;
-								int v1503;
-								{
-									if (v1502) {
-										{ v1503 = v1398; }
-										goto l90;
-									}
-									{ v1503 = v1397; }
-									goto l90;
-								}
-								l90:;
-								{ v1494 = v1497; v1495 = v1503; }
-								goto l88;
-							}
-							l88:;
-							{ v1295 = v1493; v1296 = v1494; v1297 = v1495; }
+							{ v1233 = 1e+00f; }
 							goto l55;
 						}
 						l55:;
-						float v1504 = sg_as_float(v375[12]);
-						float v1505;
-						float v1506;
-						float v1507;
-						float v1508;
-						float v1509;
-						float v1510;
-						float v1511;
-						float v1512;
-						float v1513;
-						float v1514;
-						float v1515;
-						float v1516;
-						float v1517;
-						float v1518;
-						float v1519;
-						float v1520;
-						float v1521;
-						float v1522;
-						float v1523;
-						float v1524;
-						float v1525;
-						float v1526;
-						float v1527;
-						float v1528;
-						int v1529;
-						float v1530;
-						int v1531;
-						float v1532;
-						int v1533;
-						int v1534;
-						int v1535;
-						int v1536;
+						int v1234 = (int)((uint)v74 + (uint)v338);
+						SG_GLOBAL const uint* v1235 = a184_GridBinning + (size_t)v1234 * 6;
+						float v1236 = v756 * v1006;
+						float v1237 = v757 * v1007;
+						float v1238 = v1236 + v1237;
+						float v1239 = v756 * v1007;
+						float v1240 = v757 * v1008;
+						float v1241 = v1239 + v1240;
+						float v1242 = v756 * v1238;
+						float v1243 = v757 * v1241;
+						float v1244 = v1242 + v1243;
+						float v1245 = v758 * v1238;
+						float v1246 = v759 * v1241;
+						float v1247 = v1245 + v1246;
+						float v1248 = sg_as_float(v384[6]);
+						float v1249 = v1244 + v1248;
+						int v1250 = (int)v1235[0];
+						int v1251 = (int)v1235[1];
+						int v1252 = (int)v1235[2];
+						int v1253 = (int)((uint)v1251 * (uint)v1252);
+						int v1254 = (int)((uint)v1250 + (uint)v1253);
+						SG_GLOBAL const uint* v1255 = a160_GridStart + (size_t)v1254 * 1;
+						int v1256 = (int)v1255[0];
+						SG_GLOBAL const uint* v1257 = a160_GridStart + (size_t)v1250 * 1;
+						int v1258 = (int)v1257[0];
+						int v1259 = (int)((uint)v1256 - (uint)v1258);
+						float v1260 = (float)v1259;
+						float v1261 = sg_as_float(v384[14]);
+						float v1262 = v1260 * v1261;
+						float v1263 = v1262 + 1e+00f;
+						float v1264 = v747 * v1263;
+						float v1265 = v747 * v1264;
+						float v1266 = v1265 / v785;
+						float v1267 = v1249 * v1220;
+						float v1268 = v1247 * v1247;
+						float v1269 = v1267 - v1268;
+						int v1270 = 0e+00f < v1269;
+						float v1271 = v1266 * 6.2831855e+00f;
+						float v1272 = v1271 * v1271;
+						float v1273;
+						{
+							if (v1270) {
+								float v1274 = v1269 * v1272;
+								{ v1273 = v1274; }
+								goto l56;
+							}
+							{ v1273 = 1e+37f; }
+							goto l56;
+						}
+						l56:;
+						int v1275 = 1e-37f < v1273;
+						float v1276;
+						{
+							if (v1275) {
+								{ v1276 = v1273; }
+								goto l57;
+							}
+							{ v1276 = 1e-37f; }
+							goto l57;
+						}
+						l57:;
+						float v1277 = sg_as_float(v384[13]);
+						float v1278 = v1277 * v1233;
+						int v1279 = (int)sg_as_uint(v1276);
+						float v1280 = (float)v1279;
+						float v1281 = v1280 * 1.1920929e-07f;
+						float v1282 = v1281 - 1.27e+02f;
+						float v1283 = sg_floorf(v1282);
+						float v1284 = v1282 - v1283;
+						float v1285 = v1282 * 6.931472e-01f;
+						float v1286 = v1284 * 2.402e-01f;
+						float v1287 = 1e+00f - v1284;
+						float v1288 = v1286 * v1287;
+						float v1289 = v1285 + v1288;
+						float v1290 = v1289 * (-5e-01f);
+						float v1291 = v1278 + v1290;
+						float v1292 = v1291 * 2e-01f;
+						float v1293 = v1292 * 8e+00f;
+						float v1294 = v1292 * 2e-01f;
+						float v1295 = v1294 + 5e-01f;
+						float v1296 = v1292 * v1295;
+						float v1297 = v1296 + 1e+00f;
+						float v1298 = v1293 * v1297;
+						int v1299 = 0e+00f < v1298;
+						float v1300;
+						{
+							if (v1299) {
+								{ v1300 = v1298; }
+								goto l58;
+							}
+							{ v1300 = 0e+00f; }
+							goto l58;
+						}
+						l58:;
+						int v1301 = v1300 < a220_CutsMaxChi2;
+						float v1302;
+						{
+							if (v1301) {
+								{ v1302 = v1300; }
+								goto l59;
+							}
+							{ v1302 = a220_CutsMaxChi2; }
+							goto l59;
+						}
+						l59:;
+						int v1303 = !v385;
+						int v1304 = v89 < v338;
+						int v1305 = v338 <= v90;
+						int v1306 = v292 & v1304;
+						int v1307 = v293 & v1305;
+						int v1308 = v1306 | v1307;
+						int v1309 = 0e+00f < v1302;
+						int v1310 = v1308 & v1309;
+						int v1311 = (-3e+00f) < v1227;
+						int v1312 = !v1311;
+						int v1313 = v385 & v1312;
+						int v1314 = !v1313;
+						int v1315 = v1310 & v1314;
+						float v1316 = sg_as_float(v384[11]);
+						int v1317 = 0e+00f < v1316;
+						int v1318 = !v1317;
+						int v1319 = v1303 & v1318;
+						int v1320 = !v1319;
+						int v1321 = v1315 & v1320;
+						float v1322 = v1004 * 5e-01f;
+						int v1323;
+						int v1324;
+						int v1325;
+						{
+							if (!v1321) {
+								{ v1323 = v383; v1324 = (-1); v1325 = (-1); }
+								goto l60;
+							}
+							float v1326 = sg_fabsf(v998);
+							float v1327 = sg_fabsf(v999);
+							int v1328 = v1326 < v1327;
+							float v1329;
+							{
+								if (v1328) {
+									{ v1329 = v1326; }
+									goto l61;
+								}
+								{ v1329 = v1327; }
+								goto l61;
+							}
+							l61:;
+							int v1330 = v1327 < v1326;
+							float v1331;
+							{
+								if (v1330) {
+									{ v1331 = v1326; }
+									goto l62;
+								}
+								{ v1331 = v1327; }
+								goto l62;
+							}
+							l62:;
+							int v1332 = 1e-30f < v1331;
+							float v1333;
+							{
+								if (v1332) {
+									{ v1333 = v1331; }
+									goto l63;
+								}
+								{ v1333 = 1e-30f; }
+								goto l63;
+							}
+							l63:;
+							float v1334 = v1329 / v1333;
+							float v1335 = v1334 * v1334;
+							float v1336 = v1335 * v1335;
+							float v1337 = v1335 * 1.9993542e-01f;
+							float v1338 = v1337 + (-3.3333144e-01f);
+							float v1339 = v1335 * 1.0658923e-01f;
+							float v1340 = v1339 + (-1.4209223e-01f);
+							float v1341 = v1336 * v1340;
+							float v1342 = v1338 + v1341;
+							float v1343 = v1335 * 4.3038867e-02f;
+							float v1344 = v1343 + (-7.537357e-02f);
+							float v1345 = v1335 * 2.8947142e-03f;
+							float v1346 = v1345 + (-1.6262842e-02f);
+							float v1347 = v1336 * v1346;
+							float v1348 = v1344 + v1347;
+							float v1349 = v1336 * v1336;
+							float v1350 = v1348 * v1349;
+							float v1351 = v1342 + v1350;
+							float v1352 = v1335 * v1351;
+							float v1353 = v1352 + 1e+00f;
+							float v1354 = v1334 * v1353;
+							float v1355;
+							{
+								if (v1328) {
+									float v1356 = 1.5707964e+00f - v1354;
+									{ v1355 = v1356; }
+									goto l64;
+								}
+								{ v1355 = v1354; }
+								goto l64;
+							}
+							l64:;
+							int v1357 = v998 < 0e+00f;
+							float v1358;
+							{
+								if (v1357) {
+									float v1359 = 3.1415927e+00f - v1355;
+									{ v1358 = v1359; }
+									goto l65;
+								}
+								{ v1358 = v1355; }
+								goto l65;
+							}
+							l65:;
+							int v1360 = v999 < 0e+00f;
+							float v1361;
+							{
+								if (v1360) {
+									float v1362 = -v1358;
+									{ v1361 = v1362; }
+									goto l66;
+								}
+								{ v1361 = v1358; }
+								goto l66;
+							}
+							l66:;
+							float v1363 = v1220 * v1302;
+							float v1364 = sg_sqrtf(v1363);
+							float v1365 = v1224 + 0e+00f;
+							float v1366 = v1364 + v1365;
+							float v1367 = v776 - v1366;
+							float v1368 = sg_as_float(v1235[4]);
+							float v1369 = v1367 - v1368;
+							float v1370 = sg_as_float(v1235[5]);
+							float v1371 = v1369 * v1370;
+							int v1372 = 0e+00f < v1371;
+							float v1373;
+							{
+								if (v1372) {
+									{ v1373 = v1371; }
+									goto l67;
+								}
+								{ v1373 = 0e+00f; }
+								goto l67;
+							}
+							l67:;
+							int v1374 = (int)((uint)v1252 + (uint)(-1));
+							float v1375 = (float)v1374;
+							int v1376 = v1373 < v1375;
+							float v1377;
+							{
+								if (v1376) {
+									{ v1377 = v1373; }
+									goto l68;
+								}
+								{ v1377 = v1375; }
+								goto l68;
+							}
+							l68:;
+							float v1378 = v776 + v1366;
+							float v1379 = v1378 - v1368;
+							float v1380 = v1370 * v1379;
+							int v1381 = 0e+00f < v1380;
+							float v1382;
+							{
+								if (v1381) {
+									{ v1382 = v1380; }
+									goto l69;
+								}
+								{ v1382 = 0e+00f; }
+								goto l69;
+							}
+							l69:;
+							int v1383 = v1382 < v1375;
+							float v1384;
+							{
+								if (v1383) {
+									{ v1384 = v1382; }
+									goto l70;
+								}
+								{ v1384 = v1375; }
+								goto l70;
+							}
+							l70:;
+							float v1385 = v755 * v761;
+							float v1386 = v1249 * v1302;
+							float v1387 = sg_sqrtf(v1386);
+							float v1388 = sg_fabsf(v1385);
+							float v1389 = v1222 * v1388;
+							float v1390 = v1389 + 0e+00f;
+							float v1391 = v1387 + v1390;
+							float v1392 = v747 * v1391;
+							int v1393 = v1392 < 3.1415927e+00f;
+							float v1394;
+							{
+								if (v1393) {
+									{ v1394 = v1392; }
+									goto l71;
+								}
+								{ v1394 = 3.1415927e+00f; }
+								goto l71;
+							}
+							l71:;
+							float v1395 = v1361 - v1394;
+							float v1396 = sg_as_float(v1235[3]);
+							float v1397 = v1395 * v1396;
+							float v1398 = sg_floorf(v1397);
+							int v1399 = v1398 >= -2147483648.0f && v1398 < 2147483648.0f ? (int)v1398 : -2147483647 - 1;
+							float v1400 = v1361 + v1394;
+							float v1401 = v1396 * v1400;
+							float v1402 = sg_floorf(v1401);
+							int v1403 = v1402 >= -2147483648.0f && v1402 < 2147483648.0f ? (int)v1402 : -2147483647 - 1;
+							int v1404 = (int)((uint)v1403 + (uint)1);
+							int v1405 = (int)((uint)v1251 + (uint)v1399);
+							int v1406 = v1404 < v1405;
+							int v1407;
+							{
+								if (v1406) {
+									{ v1407 = v1404; }
+									goto l72;
+								}
+								{ v1407 = v1405; }
+								goto l72;
+							}
+							l72:;
+							int v1408 = v1377 >= -2147483648.0f && v1377 < 2147483648.0f ? (int)v1377 : -2147483647 - 1;
+							int v1409 = v1384 >= -2147483648.0f && v1384 < 2147483648.0f ? (int)v1384 : -2147483647 - 1;
+							int v1410 = (int)((uint)v1409 + (uint)1);
+							float v1411 = 1e+00f / v1269;
+							float v1412 = v1220 * v1411;
+							float v1413 = v1247 * (-2e+00f);
+							float v1414 = v1411 * v1413;
+							float v1415 = v1249 * v1411;
+							int v1416 = (int)((uint)v1251 + (uint)(-1));
+							int v1417;
+							int v1418;
+							int v1419;
+							int v1420;
+							int v1421;
+							float v1422;
+							float v1423;
+							float v1424;
+							int v1425;
+							int v1426;
+							int v1427;
+							int v1428;
+							{ v1417 = v1399; v1418 = 0; v1419 = (-1); v1420 = (-1); v1421 = (-1); v1422 = v1302; v1423 = v1302; v1424 = v1302; }
+							goto l73;
+							l73:;
+							{
+								int v1429 = v1417 < v1407;
+								if (!v1429) {
+									{ v1425 = v1418; v1426 = v1419; v1427 = v1420; v1428 = v1421; }
+									goto l74;
+								}
+								int v1430 = v1416 & v1417;
+								int v1431 = (int)((uint)v1252 * (uint)v1430);
+								int v1432 = (int)((uint)v1250 + (uint)v1431);
+								int v1433 = (int)((uint)v1408 + (uint)v1432);
+								SG_GLOBAL const uint* v1434 = a160_GridStart + (size_t)v1433 * 1;
+								int v1435 = (int)v1434[0];
+								int v1436 = (int)((uint)v1410 + (uint)v1432);
+								SG_GLOBAL const uint* v1437 = a160_GridStart + (size_t)v1436 * 1;
+								int v1438 = (int)v1437[0];
+								int v1439 = (int)((uint)v1438 - (uint)v1435);
+								int v1440 = (int)((uint)v1417 + (uint)1);
+								int v1441 = v1440 < v1407;
+								int v1442;
+								int v1443;
+								{
+									if (v1441) {
+										int v1444 = v1416 & v1440;
+										int v1445 = (int)((uint)v1252 * (uint)v1444);
+										int v1446 = (int)((uint)v1250 + (uint)v1445);
+										int v1447 = (int)((uint)v1408 + (uint)v1446);
+										SG_GLOBAL const uint* v1448 = a160_GridStart + (size_t)v1447 * 1;
+										int v1449 = (int)v1448[0];
+										int v1450 = (int)((uint)v1410 + (uint)v1446);
+										SG_GLOBAL const uint* v1451 = a160_GridStart + (size_t)v1450 * 1;
+										int v1452 = (int)v1451[0];
+										int v1453 = (int)((uint)v1449 - (uint)v1439);
+										int v1454 = (int)((uint)v1439 + (uint)v1452);
+										int v1455 = (int)((uint)v1454 - (uint)v1449);
+										{ v1442 = v1455; v1443 = v1453; }
+										goto l75;
+									}
+									{ v1442 = v1439; v1443 = 0; }
+									goto l75;
+								}
+								l75:;
+								int v1456 = (int)((uint)v1418 + (uint)v1442);
+								int v1457 = 2048 < v1456;
+								int v1458 = v1457 ? 0 : v1442;
+								int v1459;
+								int v1460;
+								int v1461;
+								float v1462;
+								float v1463;
+								float v1464;
+								int v1465;
+								int v1466;
+								int v1467;
+								int v1468;
+								float v1469;
+								float v1470;
+								float v1471;
+								{ v1459 = v1419; v1460 = v1420; v1461 = v1421; v1462 = v1422; v1463 = v1423; v1464 = v1424; v1465 = 0; }
+								goto l76;
+								l76:;
+								{
+									int v1472 = v1465 < v1458;
+									if (!v1472) {
+										{ v1466 = v1459; v1467 = v1460; v1468 = v1461; v1469 = v1462; v1470 = v1463; v1471 = v1464; }
+										goto l77;
+									}
+									int v1473 = v1465 < v1439;
+									int v1474;
+									{
+										if (v1473) {
+											{ v1474 = v1435; }
+											goto l78;
+										}
+										{ v1474 = v1443; }
+										goto l78;
+									}
+									l78:;
+									int v1475 = (int)((uint)v1465 + (uint)v1474);
+									SG_GLOBAL const uint* v1476 = a112_GridHits + (size_t)v1475 * 4;
+									float v1477 = sg_as_float(v1476[0]);
+									float v1478 = sg_as_float(v1476[1]);
+									float v1479 = sg_as_float(v1476[2]);
+									float v1480 = v1477 - v998;
+									float v1481 = v1478 - v999;
+									float v1482 = v1001 * v1480;
+									float v1483 = v1002 * v1481;
+									float v1484 = v1482 + v1483;
+									float v1485 = v1001 * v1481;
+									float v1486 = v1002 * v1480;
+									float v1487 = v1485 - v1486;
+									float v1488 = v1322 * v1484;
+									float v1489 = v1484 * v1488;
+									float v1490 = v1487 - v1489;
+									float v1491 = v1479 - v1000;
+									float v1492 = v1003 * v1484;
+									float v1493 = v1491 - v1492;
+									float v1494 = v756 * v1490;
+									float v1495 = v757 * v1493;
+									float v1496 = v1494 + v1495;
+									float v1497 = v758 * v1490;
+									float v1498 = v759 * v1493;
+									float v1499 = v1497 + v1498;
+									float v1500 = v1412 * v1496;
+									float v1501 = v1414 * v1499;
+									float v1502 = v1500 + v1501;
+									float v1503 = v1496 * v1502;
+									float v1504 = v1415 * v1499;
+									float v1505 = v1499 * v1504;
+									float v1506 = v1503 + v1505;
+									int v1507 = v1506 < v1462;
+									int v1508;
+									{
+										if (v1507) {
+											{ v1508 = v1475; }
+											goto l79;
+										}
+										{ v1508 = v1459; }
+										goto l79;
+									}
+									l79:;
+									int v1509;
+									{
+										if (v1507) {
+											{ v1509 = v1459; }
+											goto l80;
+										}
+										{ v1509 = v1475; }
+										goto l80;
+									}
+									l80:;
+									float v1510;
+									{
+										if (v1507) {
+											{ v1510 = v1506; }
+											goto l81;
+										}
+										{ v1510 = v1462; }
+										goto l81;
+									}
+									l81:;
+									float v1511;
+									{
+										if (v1507) {
+											{ v1511 = v1462; }
+											goto l82;
+										}
+										{ v1511 = v1506; }
+										goto l82;
+									}
+									l82:;
+									int v1512 = v1511 < v1463;
+									int v1513;
+									{
+										if (v1512) {
+											{ v1513 = v1509; }
+											goto l83;
+										}
+										{ v1513 = v1460; }
+										goto l83;
+									}
+									l83:;
+									int v1514;
+									{
+										if (v1512) {
+											{ v1514 = v1460; }
+											goto l84;
+										}
+										{ v1514 = v1509; }
+										goto l84;
+									}
+									l84:;
+									float v1515;
+									{
+										if (v1512) {
+											{ v1515 = v1511; }
+											goto l85;
+										}
+										{ v1515 = v1463; }
+										goto l85;
+									}
+									l85:;
+									float v1516;
+									{
+										if (v1512) {
+											{ v1516 = v1463; }
+											goto l86;
+										}
+										{ v1516 = v1511; }
+										goto l86;
+									}
+									l86:;
+									int v1517 = v1516 < v1464;
+									int v1518;
+									{
+										if (v1517) {
+											{ v1518 = v1514; }
+											goto l87;
+										}
+										{ v1518 = v1461; }
+										goto l87;
+									}
+									l87:;
+									{
+										if (v1517) {
+											goto l88;
+										}
+										goto l88;
+									}
+									l88:;
+									float v1519;
+									{
+										if (v1517) {
+											{ v1519 = v1516; }
+											goto l89;
+										}
+										{ v1519 = v1464; }
+										goto l89;
+									}
+									l89:;
+									{
+										if (v1517) {
+											goto l90;
+										}
+										goto l90;
+									}
+									l90:;
+									int v1520 = (int)((uint)v1465 + (uint)1);
+									{ v1459 = v1508; v1460 = v1513; v1461 = v1518; v1462 = v1510; v1463 = v1515; v1464 = v1519; v1465 = v1520; }
+									goto l76;
+								}
+								l77:;
+								int v1521 = (int)((uint)v1417 + (uint)2);
+								int v1522 = v1457 ? v1407 : v1521;
+								{ v1417 = v1522; v1418 = v1456; v1419 = v1466; v1420 = v1467; v1421 = v1468; v1422 = v1469; v1423 = v1470; v1424 = v1471; }
+								goto l73;
+							}
+							l74:;
+							int v1523 = 2048 < v1425;
+							{
+								if (v1523) {
+									SG_GLOBAL uint* v1524 = a272_Crowded + (size_t)0 * 1;
+									sg_atomic_max((SG_GLOBAL int*)v1524, 1);
+									goto l91;
+								}
+								goto l91;
+							}
+							l91:;
+							int v1525;
+							{
+								if (v1303) {
+									{ v1525 = v383; }
+									goto l92;
+								}
+								{ v1525 = v1426; }
+								goto l92;
+							}
+							l92:;
+							int v1526;
+							int v1527;
+							{
+								if (!v1317) {
+									{ v1526 = (-1); v1527 = (-1); }
+									goto l93;
+								}
+								int v1528 = v1426 == v1525;
+								int v1529;
+								{
+									if (v1528) {
+										{ v1529 = v1427; }
+										goto l94;
+									}
+									{ v1529 = v1426; }
+									goto l94;
+								}
+								l94:;
+								int v1530 = !v1528;
+								int v1531 = v1427 == v1525;
+								int v1532 = !v1531;
+								int v1533 = v1530 & v1532;
+								int v1534 = !v1533;
+								int v1535;
+								{
+									if (v1534) {
+										{ v1535 = v1428; }
+										goto l95;
+									}
+									{ v1535 = v1427; }
+									goto l95;
+								}
+								l95:;
+								{ v1526 = v1529; v1527 = v1535; }
+								goto l93;
+							}
+							l93:;
+							{ v1323 = v1525; v1324 = v1526; v1325 = v1527; }
+							goto l60;
+						}
+						l60:;
+						int v1536 = v1323 == (-1);
 						float v1537;
 						float v1538;
 						float v1539;
@@ -5068,678 +5339,845 @@ SG_FN int kalman_followSeeds_item(SG_GLOBAL const uint* a0_DetectorLayers, int n
 						int v1563;
 						float v1564;
 						int v1565;
-						{ v1505 = v962; v1506 = v963; v1507 = v964; v1508 = v965; v1509 = v966; v1510 = v967; v1511 = v968; v1512 = v969; v1513 = v970; v1514 = v971; v1515 = v972; v1516 = v973; v1517 = v974; v1518 = v975; v1519 = v976; v1520 = v977; v1521 = v978; v1522 = v979; v1523 = v980; v1524 = v981; v1525 = v982; v1526 = v983; v1527 = v984; v1528 = v314; v1529 = v315; v1530 = v316; v1531 = v317; v1532 = v318; v1533 = 0; v1534 = v1295; v1535 = v1296; v1536 = v1297; }
-						goto l91;
-						l91:;
+						int v1566;
 						{
-							int v1566 = v1534 == (-1);
-							int v1567 = !v1566;
-							if (!v1567) {
-								{ v1537 = v1505; v1538 = v1506; v1539 = v1507; v1540 = v1508; v1541 = v1509; v1542 = v1510; v1543 = v1511; v1544 = v1512; v1545 = v1513; v1546 = v1514; v1547 = v1515; v1548 = v1516; v1549 = v1517; v1550 = v1518; v1551 = v1519; v1552 = v1520; v1553 = v1521; v1554 = v1522; v1555 = v1523; v1556 = v1524; v1557 = v1525; v1558 = v1526; v1559 = v1527; v1560 = v1528; v1561 = v1529; v1562 = v1530; v1563 = v1531; v1564 = v1532; v1565 = v1533; }
-								goto l92;
+							if (v1536) {
+								int v1567 = !v382;
+								int v1568 = v1308 & v1567;
+								int v1569 = v91 < v338;
+								int v1570 = v292 ^ v1569;
+								int v1571 = !v1570;
+								int v1572 = v1568 & v1571;
+								float v1573 = v323 - v1278;
+								float v1574 = v325 - 9e+00f;
+								int v1575 = v1574 < v1573;
+								float v1576 = v1572 ? v1573 : v323;
+								int v1577 = v1572 & v1575;
+								int v1578 = !v1572;
+								int v1579 = v328 & v1578;
+								int v1580 = v1577 | v1579;
+								{ v1537 = v998; v1538 = v999; v1539 = v1000; v1540 = v1001; v1541 = v1002; v1542 = v1003; v1543 = v1004; v1544 = v1005; v1545 = v1006; v1546 = v1007; v1547 = v1008; v1548 = v1009; v1549 = v1010; v1550 = v1011; v1551 = v1012; v1552 = v1013; v1553 = v1014; v1554 = v1015; v1555 = v1016; v1556 = v1017; v1557 = v1018; v1558 = v1019; v1559 = v1020; v1560 = v1576; v1561 = v324; v1562 = v325; v1563 = v326; v1564 = v327; v1565 = v1580; v1566 = 0; }
+								goto l96;
 							}
-							SG_GLOBAL const uint* v1568 = a112_GridHits + (size_t)v1534 * 4;
-							float v1569 = sg_as_float(v1568[0]);
-							float v1570 = sg_as_float(v1568[1]);
-							float v1571 = v1569 - v1505;
-							float v1572 = v1570 - v1506;
-							float v1573 = v1508 * v1571;
-							float v1574 = v1509 * v1572;
-							float v1575 = v1573 + v1574;
-							float v1576 = v1516 * v1575;
-							float v1577 = v1513 + v1576;
-							float v1578 = v1519 * v1575;
-							float v1579 = v1514 + v1578;
-							float v1580 = v1520 * v1575;
-							float v1581 = v1515 + v1580;
-							float v1582 = v1518 * v1575;
-							float v1583 = v1516 + v1582;
-							float v1584 = v1521 * v1575;
-							float v1585 = v1517 + v1584;
-							float v1586 = v1522 * v1575;
-							float v1587 = v1520 + v1586;
-							float v1588 = v1510 * v1510;
-							float v1589 = v1588 + 1e+00f;
-							float v1590 = v958 * v1589;
-							float v1591 = v1575 * v1590;
-							float v1592 = v1575 * v1591;
-							float v1593 = v1575 * v1583;
-							float v1594 = v1577 + v1593;
-							float v1595 = v1592 + v1594;
-							float v1596 = v1575 * v1585;
-							float v1597 = v1579 + v1596;
-							float v1598 = v1575 * v1587;
-							float v1599 = v1581 + v1598;
-							float v1600 = v1589 * v1592;
-							float v1601 = v1599 + v1600;
-							float v1602 = v714 * v1595;
-							float v1603 = v715 * v1597;
-							float v1604 = v1602 + v1603;
-							float v1605 = v716 * v1595;
-							float v1606 = v717 * v1597;
-							float v1607 = v1605 + v1606;
-							float v1608 = v714 * v1597;
-							float v1609 = v715 * v1601;
-							float v1610 = v1608 + v1609;
-							float v1611 = v716 * v1597;
-							float v1612 = v717 * v1601;
-							float v1613 = v1611 + v1612;
-							float v1614 = v714 * v1604;
-							float v1615 = v715 * v1610;
-							float v1616 = v1614 + v1615;
-							float v1617 = v716 * v1604;
-							float v1618 = v717 * v1610;
-							float v1619 = v1617 + v1618;
-							float v1620 = v716 * v1607;
-							float v1621 = v717 * v1613;
-							float v1622 = v1620 + v1621;
-							float v1623 = v1212 + v1616;
-							float v1624 = v1183 + v1622;
-							float v1625 = 1e+00f / v1623;
-							float v1626 = v1619 * v1625;
-							float v1627 = v1619 * v1626;
-							float v1628 = v1624 - v1627;
-							float v1629 = v1623 * v1628;
-							float v1630 = sg_sqrtf(v1629);
-							float v1631 = v1630 * 6.2831855e+00f;
-							float v1632 = v1230 * v1631;
-							int v1633 = v1632 < 1e+30f;
-							float v1634;
-							{
-								if (v1633) {
-									{ v1634 = v1632; }
-									goto l93;
-								}
-								{ v1634 = 1e+30f; }
-								goto l93;
-							}
-							l93:;
-							int v1635 = 1e-37f < v1634;
-							float v1636;
-							{
-								if (v1635) {
-									{ v1636 = v1634; }
-									goto l94;
-								}
-								{ v1636 = 1e-37f; }
-								goto l94;
-							}
-							l94:;
-							float v1637 = sg_as_float(v1568[2]);
-							float v1638 = v1508 * v1572;
-							float v1639 = v1509 * v1571;
-							float v1640 = v1638 - v1639;
-							float v1641 = v1511 * 5e-01f;
-							float v1642 = v1575 * v1641;
-							float v1643 = v1575 * v1642;
-							float v1644 = v1640 - v1643;
-							float v1645 = v1637 - v1507;
-							float v1646 = v1510 * v1575;
-							float v1647 = v1645 - v1646;
-							float v1648 = v714 * v1644;
-							float v1649 = v715 * v1647;
+							SG_GLOBAL const uint* v1581 = a112_GridHits + (size_t)v1323 * 4;
+							float v1582 = sg_as_float(v1581[0]);
+							float v1583 = sg_as_float(v1581[1]);
+							float v1584 = sg_as_float(v1581[2]);
+							float v1585 = v1582 - v998;
+							float v1586 = v1583 - v999;
+							float v1587 = v1001 * v1585;
+							float v1588 = v1002 * v1586;
+							float v1589 = v1587 + v1588;
+							float v1590 = v1001 * v1586;
+							float v1591 = v1002 * v1585;
+							float v1592 = v1590 - v1591;
+							float v1593 = v1322 * v1589;
+							float v1594 = v1589 * v1593;
+							float v1595 = v1592 - v1594;
+							float v1596 = v1584 - v1000;
+							float v1597 = v1003 * v1589;
+							float v1598 = v1596 - v1597;
+							float v1599 = v1009 * v1589;
+							float v1600 = v1006 + v1599;
+							float v1601 = v1012 * v1589;
+							float v1602 = v1007 + v1601;
+							float v1603 = v1013 * v1589;
+							float v1604 = v1008 + v1603;
+							float v1605 = v1011 * v1589;
+							float v1606 = v1009 + v1605;
+							float v1607 = v1014 * v1589;
+							float v1608 = v1010 + v1607;
+							float v1609 = v1015 * v1589;
+							float v1610 = v1013 + v1609;
+							float v1611 = v1003 * v1003;
+							float v1612 = v1611 + 1e+00f;
+							float v1613 = v994 * v1612;
+							float v1614 = v1589 * v1613;
+							float v1615 = v1589 * v1614;
+							float v1616 = v1589 * v1606;
+							float v1617 = v1600 + v1616;
+							float v1618 = v1615 + v1617;
+							float v1619 = v1589 * v1608;
+							float v1620 = v1602 + v1619;
+							float v1621 = v1589 * v1610;
+							float v1622 = v1604 + v1621;
+							float v1623 = v1612 * v1615;
+							float v1624 = v1622 + v1623;
+							float v1625 = v756 * v1618;
+							float v1626 = v757 * v1620;
+							float v1627 = v1625 + v1626;
+							float v1628 = v758 * v1618;
+							float v1629 = v759 * v1620;
+							float v1630 = v1628 + v1629;
+							float v1631 = v756 * v1620;
+							float v1632 = v757 * v1624;
+							float v1633 = v1631 + v1632;
+							float v1634 = v758 * v1620;
+							float v1635 = v759 * v1624;
+							float v1636 = v1634 + v1635;
+							float v1637 = v756 * v1627;
+							float v1638 = v757 * v1633;
+							float v1639 = v1637 + v1638;
+							float v1640 = v758 * v1627;
+							float v1641 = v759 * v1633;
+							float v1642 = v1640 + v1641;
+							float v1643 = v758 * v1630;
+							float v1644 = v759 * v1636;
+							float v1645 = v1643 + v1644;
+							float v1646 = v1248 + v1639;
+							float v1647 = v1219 + v1645;
+							float v1648 = v756 * v1595;
+							float v1649 = v757 * v1598;
 							float v1650 = v1648 + v1649;
-							float v1651 = v716 * v1644;
-							float v1652 = v717 * v1647;
+							float v1651 = v758 * v1595;
+							float v1652 = v759 * v1598;
 							float v1653 = v1651 + v1652;
-							float v1654 = 1e+00f / v1628;
-							float v1655 = v1650 * v1626;
-							float v1656 = v1653 - v1655;
-							float v1657 = v1650 * v1650;
-							float v1658 = v1625 * v1657;
-							float v1659 = v1656 * v1656;
-							float v1660 = v1654 * v1659;
-							float v1661 = v1658 + v1660;
-							float v1662 = v1661 * 1.25e-01f;
-							float v1663 = v1662 + 1e+00f;
-							int v1664 = 1e-37f < v1663;
+							float v1654 = 1e+00f / v1646;
+							float v1655 = v1642 * v1654;
+							float v1656 = v1642 * v1655;
+							float v1657 = v1647 - v1656;
+							float v1658 = 1e+00f / v1657;
+							float v1659 = v1650 * v1655;
+							float v1660 = v1653 - v1659;
+							int v1661 = v293 & v1303;
+							int v1662 = !v1661;
+							float v1663;
+							int v1664;
 							float v1665;
+							int v1666;
+							float v1667;
 							{
-								if (v1664) {
-									{ v1665 = v1663; }
-									goto l95;
+								if (!v1662) {
+									{ v1663 = v323; v1664 = v324; v1665 = v325; v1666 = v326; v1667 = v327; }
+									goto l97;
 								}
-								{ v1665 = 1e-37f; }
-								goto l95;
-							}
-							l95:;
-							int v1666 = (int)sg_as_uint(v1636);
-							int v1667 = (int)((uint)v1666 + (uint)(-1060439283));
-							int v1668 = v1667 >> ((uint)23 < 32 ? 23 : 31);
-							int v1669 = v1667 & 8388607;
-							int v1670 = (int)((uint)v1669 + (uint)1060439283);
-							float v1671 = sg_as_float((uint)v1670);
-							float v1672 = v1671 - 1e+00f;
-							float v1673 = v1671 + 1e+00f;
-							float v1674 = v1672 / v1673;
-							float v1675 = v1674 * v1674;
-							float v1676 = (float)v1668;
-							float v1677 = v1676 * 6.931472e-01f;
-							float v1678 = v1675 * 2.857143e-01f;
-							float v1679 = v1678 + 4e-01f;
-							float v1680 = v1675 * v1679;
-							float v1681 = v1680 + 6.666667e-01f;
-							float v1682 = v1675 * v1681;
-							float v1683 = v1682 + 2e+00f;
-							float v1684 = v1674 * v1683;
-							float v1685 = v1677 + v1684;
-							float v1686 = -v1685;
-							int v1687 = (int)sg_as_uint(v1665);
-							int v1688 = (int)((uint)v1687 + (uint)(-1060439283));
-							int v1689 = v1688 >> ((uint)23 < 32 ? 23 : 31);
-							int v1690 = v1688 & 8388607;
-							int v1691 = (int)((uint)v1690 + (uint)1060439283);
-							float v1692 = sg_as_float((uint)v1691);
-							float v1693 = v1692 - 1e+00f;
-							float v1694 = v1692 + 1e+00f;
-							float v1695 = v1693 / v1694;
-							float v1696 = v1695 * v1695;
-							float v1697 = (float)v1689;
-							float v1698 = v1697 * 6.931472e-01f;
-							float v1699 = v1696 * 2.857143e-01f;
-							float v1700 = v1699 + 4e-01f;
-							float v1701 = v1696 * v1700;
-							float v1702 = v1701 + 6.666667e-01f;
-							float v1703 = v1696 * v1702;
-							float v1704 = v1703 + 2e+00f;
-							float v1705 = v1695 * v1704;
-							float v1706 = v1698 + v1705;
-							float v1707 = v1706 * 5e+00f;
-							float v1708 = v1686 - v1707;
-							float v1709;
-							int v1710;
-							float v1711;
-							float v1712;
-							float v1713;
-							float v1714;
-							float v1715;
-							float v1716;
-							float v1717;
-							float v1718;
-							float v1719;
-							float v1720;
-							float v1721;
-							float v1722;
-							float v1723;
-							float v1724;
-							float v1725;
-							float v1726;
-							float v1727;
-							float v1728;
-							float v1729;
-							float v1730;
-							float v1731;
-							float v1732;
-							float v1733;
-							float v1734;
-							int v1735;
-							float v1736;
-							int v1737;
-							float v1738;
-							int v1739;
-							{
-								if (!v1533) {
-									float v1740 = v492 ? v1708 : 0e+00f;
-									{ v1709 = v1740; v1710 = 0; }
-									goto l96;
-								}
-								float v1741 = v1708 + v1504;
-								int v1742 = v1741 < a204_CutsOverlapGain;
-								float v1743;
+								float v1668 = v1646 * v1657;
+								int v1669 = 0e+00f < v1668;
+								float v1670;
 								{
-									if (v1742) {
-										{ v1743 = v1741; }
+									if (v1669) {
+										float v1671 = v1272 * v1668;
+										{ v1670 = v1671; }
 										goto l98;
 									}
-									{ v1743 = a204_CutsOverlapGain; }
+									{ v1670 = 1e+37f; }
 									goto l98;
 								}
 								l98:;
-								int v1744 = 0e+00f < v1743;
-								int v1745 = v1661 < a196_CutsMaxChi2;
-								int v1746 = v1744 & v1745;
-								int v1747 = !v1746;
-								if (v1747) {
-									{ v1711 = v1505; v1712 = v1506; v1713 = v1507; v1714 = v1508; v1715 = v1509; v1716 = v1510; v1717 = v1511; v1718 = v1512; v1719 = v1513; v1720 = v1514; v1721 = v1515; v1722 = v1516; v1723 = v1517; v1724 = v1518; v1725 = v1519; v1726 = v1520; v1727 = v1521; v1728 = v1522; v1729 = v1523; v1730 = v1524; v1731 = v1525; v1732 = v1526; v1733 = v1527; v1734 = v1528; v1735 = v1529; v1736 = v1530; v1737 = v1531; v1738 = v1532; v1739 = v1533; }
-									goto l97;
-								}
-								{ v1709 = v1743; v1710 = 128; }
-								goto l96;
-							}
-							l96:;
-							{
-								int v1748 = !v1533;
-								int v1749 = v284 & v1748;
-								int v1750 = v1276 & v1749;
-								int v1751 = !v1750;
-								float v1752;
-								int v1753;
-								float v1754;
-								int v1755;
-								float v1756;
+								int v1672 = 1e-37f < v1670;
+								float v1673;
 								{
-									if (!v1751) {
-										{ v1752 = v1528; v1753 = v1529; v1754 = v1530; v1755 = v1531; v1756 = v1532; }
+									if (v1672) {
+										{ v1673 = v1670; }
 										goto l99;
 									}
-									int v1757 = a336_Stride == v1529;
-									float v1758;
-									int v1759;
-									float v1760;
-									int v1761;
-									float v1762;
-									{
-										if (v1757) {
-											{ v1758 = v1528; v1759 = v1529; v1760 = v1530; v1761 = v1531; v1762 = v1532; }
-											goto l100;
-										}
-										int v1763 = v1276 & v1748;
-										float v1764;
-										{
-											if (v1763) {
-												{ v1764 = 5e+00f; }
-												goto l101;
-											}
-											{ v1764 = v1709; }
-											goto l101;
-										}
-										l101:;
-										float v1765 = v1764 * 4e+00f;
-										int v1766 = 0e+00f < v1765;
-										float v1767;
-										{
-											if (v1766) {
-												{ v1767 = v1765; }
-												goto l102;
-											}
-											{ v1767 = 0e+00f; }
-											goto l102;
-										}
-										l102:;
-										int v1768 = v1767 < 1.27e+02f;
-										float v1769;
-										{
-											if (v1768) {
-												{ v1769 = v1767; }
-												goto l103;
-											}
-											{ v1769 = 1.27e+02f; }
-											goto l103;
-										}
-										l103:;
-										int v1770 = (int)v1568[3];
-										int v1771 = (uint)8 < 32 ? (int)((uint)v1770 << 8) : 0;
-										int v1772 = v1710 | v1771;
-										int v1773 = (int)((uint)v38 + (uint)v1529);
-										SG_GLOBAL uint* v1774 = a312_Steps + (size_t)v1773 * 1;
-										int v1775 = v1769 >= -2147483648.0f && v1769 < 2147483648.0f ? (int)v1769 : -2147483647 - 1;
-										int v1776 = v1772 | v1775;
-										v1774[0] = (uint)v1776;
-										int v1777 = (int)((uint)v1529 + (uint)1);
-										float v1778 = v1528 + v1709;
-										int v1779 = !v1763;
-										int v1780 = v1530 <= v1778;
-										int v1781 = !v1780;
-										int v1782 = v1779 & v1781;
-										float v1783 = v1782 ? v1530 : v1778;
-										int v1784 = v1782 ? v1531 : v1777;
-										{ v1758 = v1778; v1759 = v1777; v1760 = v1783; v1761 = v1784; v1762 = v1778; }
-										goto l100;
-									}
-									l100:;
-									{ v1752 = v1758; v1753 = v1759; v1754 = v1760; v1755 = v1761; v1756 = v1762; }
+									{ v1673 = 1e-37f; }
 									goto l99;
 								}
 								l99:;
-								float v1785 = v714 * v1577;
-								float v1786 = v715 * v1579;
-								float v1787 = v1785 + v1786;
-								float v1788 = v716 * v1577;
-								float v1789 = v717 * v1579;
-								float v1790 = v1788 + v1789;
-								float v1791 = v1517 * v1575;
-								float v1792 = v1514 + v1791;
-								float v1793 = v714 * v1792;
-								float v1794 = v715 * v1581;
-								float v1795 = v1793 + v1794;
-								float v1796 = v716 * v1792;
-								float v1797 = v717 * v1581;
-								float v1798 = v1796 + v1797;
-								float v1799 = v714 * v1583;
-								float v1800 = v715 * v1585;
-								float v1801 = v1799 + v1800;
-								float v1802 = v716 * v1583;
-								float v1803 = v717 * v1585;
-								float v1804 = v1802 + v1803;
-								float v1805 = v1519 + v1584;
-								float v1806 = v714 * v1805;
-								float v1807 = v715 * v1587;
-								float v1808 = v1806 + v1807;
-								float v1809 = v716 * v1805;
-								float v1810 = v717 * v1587;
-								float v1811 = v1809 + v1810;
-								float v1812 = v1525 * v1575;
-								float v1813 = v1523 + v1812;
-								float v1814 = v1526 * v1575;
-								float v1815 = v1524 + v1814;
-								float v1816 = v714 * v1813;
-								float v1817 = v715 * v1815;
-								float v1818 = v1816 + v1817;
-								float v1819 = v716 * v1813;
-								float v1820 = v717 * v1815;
-								float v1821 = v1819 + v1820;
-								float v1822 = v1787 * v1626;
-								float v1823 = v1790 - v1822;
-								float v1824 = v1795 * v1626;
-								float v1825 = v1798 - v1824;
-								float v1826 = v1801 * v1626;
-								float v1827 = v1804 - v1826;
-								float v1828 = v1808 * v1626;
-								float v1829 = v1811 - v1828;
-								float v1830 = v1818 * v1626;
-								float v1831 = v1821 - v1830;
-								float v1832 = v1787 * v1625;
-								float v1833 = v1654 * v1823;
-								float v1834 = v1650 * v1832;
-								float v1835 = v1656 * v1833;
-								float v1836 = v1834 + v1835;
-								float v1837 = v1787 * v1832;
-								float v1838 = v1823 * v1833;
-								float v1839 = v1837 + v1838;
-								float v1840 = v1513 - v1839;
-								float v1841 = v1795 * v1625;
-								float v1842 = v1654 * v1825;
-								float v1843 = v1650 * v1841;
-								float v1844 = v1656 * v1842;
-								float v1845 = v1843 + v1844;
-								float v1846 = v1787 * v1841;
-								float v1847 = v1823 * v1842;
-								float v1848 = v1846 + v1847;
-								float v1849 = v1514 - v1848;
-								float v1850 = v1795 * v1841;
-								float v1851 = v1825 * v1842;
-								float v1852 = v1850 + v1851;
-								float v1853 = v1515 - v1852;
-								float v1854 = v1801 * v1625;
-								float v1855 = v1654 * v1827;
-								float v1856 = v1650 * v1854;
-								float v1857 = v1656 * v1855;
-								float v1858 = v1856 + v1857;
-								float v1859 = v1787 * v1854;
-								float v1860 = v1823 * v1855;
-								float v1861 = v1859 + v1860;
-								float v1862 = v1516 - v1861;
-								float v1863 = v1795 * v1854;
-								float v1864 = v1825 * v1855;
-								float v1865 = v1863 + v1864;
-								float v1866 = v1517 - v1865;
-								float v1867 = v1801 * v1854;
-								float v1868 = v1827 * v1855;
-								float v1869 = v1867 + v1868;
-								float v1870 = v1518 - v1869;
-								float v1871 = v1808 * v1625;
-								float v1872 = v1654 * v1829;
-								float v1873 = v1650 * v1871;
-								float v1874 = v1656 * v1872;
-								float v1875 = v1873 + v1874;
-								float v1876 = v1787 * v1871;
-								float v1877 = v1823 * v1872;
-								float v1878 = v1876 + v1877;
-								float v1879 = v1519 - v1878;
-								float v1880 = v1795 * v1871;
-								float v1881 = v1825 * v1872;
-								float v1882 = v1880 + v1881;
-								float v1883 = v1520 - v1882;
-								float v1884 = v1801 * v1871;
-								float v1885 = v1827 * v1872;
-								float v1886 = v1884 + v1885;
-								float v1887 = v1521 - v1886;
-								float v1888 = v1808 * v1871;
-								float v1889 = v1829 * v1872;
-								float v1890 = v1888 + v1889;
-								float v1891 = v1522 - v1890;
-								float v1892 = v1818 * v1625;
-								float v1893 = v1654 * v1831;
-								float v1894 = v1650 * v1892;
-								float v1895 = v1656 * v1893;
-								float v1896 = v1894 + v1895;
-								float v1897 = v1787 * v1892;
-								float v1898 = v1823 * v1893;
-								float v1899 = v1897 + v1898;
-								float v1900 = v1523 - v1899;
-								float v1901 = v1795 * v1892;
-								float v1902 = v1825 * v1893;
-								float v1903 = v1901 + v1902;
-								float v1904 = v1524 - v1903;
-								float v1905 = v1801 * v1892;
-								float v1906 = v1827 * v1893;
-								float v1907 = v1905 + v1906;
-								float v1908 = v1525 - v1907;
-								float v1909 = v1808 * v1892;
-								float v1910 = v1829 * v1893;
-								float v1911 = v1909 + v1910;
-								float v1912 = v1526 - v1911;
-								float v1913 = v1818 * v1892;
-								float v1914 = v1831 * v1893;
-								float v1915 = v1913 + v1914;
-								float v1916 = v1527 - v1915;
-								float v1917 = v1509 * v1836;
-								float v1918 = v1505 - v1917;
-								float v1919 = v1508 * v1836;
-								float v1920 = v1506 + v1919;
-								float v1921 = v1507 + v1845;
-								float v1922 = v1858 * v1858;
-								float v1923 = v1922 * 3.3333334e-01f;
-								float v1924 = v1923 + 1e+00f;
-								float v1925 = v1858 * v1924;
-								float v1926 = v1509 * v1925;
-								float v1927 = v1508 - v1926;
-								float v1928 = v1508 * v1925;
-								float v1929 = v1509 + v1928;
-								float v1930 = v1927 * v1927;
-								float v1931 = v1929 * v1929;
-								float v1932 = v1930 + v1931;
-								float v1933 = sg_sqrtf(v1932);
-								float v1934 = 1e+00f / v1933;
-								float v1935 = v1927 * v1934;
-								float v1936 = v1929 * v1934;
-								float v1937 = v1510 + v1875;
-								float v1938 = v1512 + v1896;
-								float v1939 = v577 * v1938;
-								{ v1711 = v1918; v1712 = v1920; v1713 = v1921; v1714 = v1935; v1715 = v1936; v1716 = v1937; v1717 = v1939; v1718 = v1938; v1719 = v1840; v1720 = v1849; v1721 = v1853; v1722 = v1862; v1723 = v1866; v1724 = v1870; v1725 = v1879; v1726 = v1883; v1727 = v1887; v1728 = v1891; v1729 = v1900; v1730 = v1904; v1731 = v1908; v1732 = v1912; v1733 = v1916; v1734 = v1752; v1735 = v1753; v1736 = v1754; v1737 = v1755; v1738 = v1756; v1739 = 1; }
+								float v1674 = v1650 * v1650;
+								float v1675 = v1654 * v1674;
+								float v1676 = v1660 * v1660;
+								float v1677 = v1658 * v1676;
+								float v1678 = v1675 + v1677;
+								float v1679 = v1678 * 1.25e-01f;
+								float v1680 = v1679 + 1e+00f;
+								int v1681 = 1e-37f < v1680;
+								float v1682;
+								{
+									if (v1681) {
+										{ v1682 = v1680; }
+										goto l100;
+									}
+									{ v1682 = 1e-37f; }
+									goto l100;
+								}
+								l100:;
+								float v1683;
+								{
+									if (v1303) {
+										{ v1683 = 0e+00f; }
+										goto l101;
+									}
+									int v1684 = (int)sg_as_uint(v1673);
+									float v1685 = (float)v1684;
+									float v1686 = v1685 * 1.1920929e-07f;
+									float v1687 = v1686 - 1.27e+02f;
+									float v1688 = sg_floorf(v1687);
+									float v1689 = v1687 - v1688;
+									float v1690 = v1687 * 6.931472e-01f;
+									float v1691 = v1689 * 2.402e-01f;
+									float v1692 = 1e+00f - v1689;
+									float v1693 = v1691 * v1692;
+									float v1694 = v1690 + v1693;
+									float v1695 = v1694 * (-5e-01f);
+									int v1696 = (int)sg_as_uint(v1682);
+									float v1697 = (float)v1696;
+									float v1698 = v1697 * 1.1920929e-07f;
+									float v1699 = v1698 - 1.27e+02f;
+									float v1700 = sg_floorf(v1699);
+									float v1701 = v1699 - v1700;
+									float v1702 = v1699 * 6.931472e-01f;
+									float v1703 = v1701 * 2.402e-01f;
+									float v1704 = 1e+00f - v1701;
+									float v1705 = v1703 * v1704;
+									float v1706 = v1702 + v1705;
+									float v1707 = v1706 * 5e+00f;
+									float v1708 = v1695 - v1707;
+									{ v1683 = v1708; }
+									goto l101;
+								}
+								l101:;
+								int v1709 = a368_Stride == v324;
+								float v1710;
+								int v1711;
+								float v1712;
+								int v1713;
+								float v1714;
+								{
+									if (v1709) {
+										{ v1710 = v323; v1711 = v324; v1712 = v325; v1713 = v326; v1714 = v327; }
+										goto l102;
+									}
+									float v1715;
+									{
+										if (v1303) {
+											{ v1715 = 5e+00f; }
+											goto l103;
+										}
+										{ v1715 = v1683; }
+										goto l103;
+									}
+									l103:;
+									float v1716 = v1715 * 4e+00f;
+									int v1717 = 0e+00f < v1716;
+									float v1718;
+									{
+										if (v1717) {
+											{ v1718 = v1716; }
+											goto l104;
+										}
+										{ v1718 = 0e+00f; }
+										goto l104;
+									}
+									l104:;
+									int v1719 = v1718 < 1.27e+02f;
+									float v1720;
+									{
+										if (v1719) {
+											{ v1720 = v1718; }
+											goto l105;
+										}
+										{ v1720 = 1.27e+02f; }
+										goto l105;
+									}
+									l105:;
+									int v1721 = (int)v1581[3];
+									int v1722 = (uint)8 < 32 ? (int)((uint)v1721 << 8) : 0;
+									int v1723 = (int)((uint)v38 + (uint)v324);
+									SG_GLOBAL uint* v1724 = a344_Steps + (size_t)v1723 * 1;
+									int v1725 = v1720 >= -2147483648.0f && v1720 < 2147483648.0f ? (int)v1720 : -2147483647 - 1;
+									int v1726 = v1722 | v1725;
+									v1724[0] = (uint)v1726;
+									int v1727 = (int)((uint)v324 + (uint)1);
+									float v1728 = v323 + v1683;
+									int v1729 = v325 <= v1728;
+									int v1730 = !v1729;
+									int v1731 = v385 & v1730;
+									float v1732 = v1731 ? v325 : v1728;
+									int v1733 = v1731 ? v326 : v1727;
+									{ v1710 = v1728; v1711 = v1727; v1712 = v1732; v1713 = v1733; v1714 = v1728; }
+									goto l102;
+								}
+								l102:;
+								{ v1663 = v1710; v1664 = v1711; v1665 = v1712; v1666 = v1713; v1667 = v1714; }
 								goto l97;
 							}
 							l97:;
-							{ int t29 = v1535; int t30 = v1536; v1505 = v1711; v1506 = v1712; v1507 = v1713; v1508 = v1714; v1509 = v1715; v1510 = v1716; v1511 = v1717; v1512 = v1718; v1513 = v1719; v1514 = v1720; v1515 = v1721; v1516 = v1722; v1517 = v1723; v1518 = v1724; v1519 = v1725; v1520 = v1726; v1521 = v1727; v1522 = v1728; v1523 = v1729; v1524 = v1730; v1525 = v1731; v1526 = v1732; v1527 = v1733; v1528 = v1734; v1529 = v1735; v1530 = v1736; v1531 = v1737; v1532 = v1738; v1533 = v1739; v1534 = t29; v1535 = t30; v1536 = (-1); }
-							goto l91;
-						}
-						l92:;
-						int v1940 = !v1565;
-						int v1941 = v1281 & v1940;
-						int v1942 = !v373;
-						int v1943 = v1941 & v1942;
-						int v1944 = v91 < v329;
-						int v1945 = v283 ^ v1944;
-						int v1946 = !v1945;
-						int v1947 = v1943 & v1946;
-						float v1948 = v1560 - v1242;
-						float v1949 = v1562 - 9e+00f;
-						int v1950 = v1949 < v1948;
-						float v1951 = v1947 ? v1948 : v1560;
-						int v1952 = v1947 & v1950;
-						int v1953 = !v1947;
-						int v1954 = v319 & v1953;
-						int v1955 = v1952 | v1954;
-						{ v1143 = v1537; v1144 = v1538; v1145 = v1539; v1146 = v1540; v1147 = v1541; v1148 = v1542; v1149 = v1543; v1150 = v1544; v1151 = v1545; v1152 = v1546; v1153 = v1547; v1154 = v1548; v1155 = v1549; v1156 = v1550; v1157 = v1551; v1158 = v1552; v1159 = v1553; v1160 = v1554; v1161 = v1555; v1162 = v1556; v1163 = v1557; v1164 = v1558; v1165 = v1559; v1166 = v1951; v1167 = v1561; v1168 = v1562; v1169 = v1563; v1170 = v1564; v1171 = v1955; v1172 = v1565; }
-						goto l47;
-					}
-					l47:;
-					int v1956 = v1167 == v1169;
-					int v1957 = v1172 & v1956;
-					float v1958 = v1148 * v1148;
-					float v1959 = v1958 + 1e+00f;
-					float v1960;
-					float v1961;
-					{
-						if (v1957) {
-							float v1962 = 1e+00f / v1959;
-							float v1963 = -v1150;
-							float v1964 = v1148 * v1963;
-							float v1965 = v1962 * v1964;
-							float v1966 = sg_sqrtf(v1962);
-							float v1967 = v1150 * v1966;
-							float v1968 = v1967 / v311;
-							float v1969 = v1164 * 2e+00f;
-							float v1970 = v1160 * v1965;
-							float v1971 = v1969 + v1970;
-							float v1972 = v1965 * v1971;
-							float v1973 = v1165 + v1972;
-							float v1974 = sg_fabsf(v1973);
-							float v1975 = v1962 * v1974;
-							float v1976 = v1968 * 3e-01f;
-							float v1977 = v311 - 1e+00f;
-							float v1978 = v1976 * v1977;
-							float v1979 = v1978 * v1978;
-							float v1980 = v1975 + v1979;
-							{ v1960 = v1968; v1961 = v1980; }
-							goto l104;
-						}
-						{ v1960 = v312; v1961 = v313; }
-						goto l104;
-					}
-					l104:;
-					int v1981 = !v1172;
-					int v1982 = 0e+00f < v735;
-					int v1983 = !v1982;
-					int v1984 = v1981 & v1983;
-					int v1985 = !v1984;
-					float v1986;
-					float v1987;
-					float v1988;
-					float v1989;
-					float v1990;
-					float v1991;
-					float v1992;
-					{
-						if (!v1985) {
-							{ v1986 = v1149; v1987 = v1150; v1988 = v1156; v1989 = v1160; v1990 = v1164; v1991 = v1165; v1992 = v311; }
-							goto l105;
-						}
-						float v1993 = v97 * v746;
-						float v1994 = v1150 * v1150;
-						float v1995 = v1994 / v1959;
-						float v1996 = v1995 * 1.9479785e-02f;
-						float v1997 = v1996 + 1e+00f;
-						float v1998 = v1993 * 3.64e-02f;
-						float v1999 = v1997 * v1998;
-						float v2000 = v1995 * v1997;
-						float v2001 = sg_sqrtf(v2000);
-						float v2002 = v1999 * v2001;
-						int v2003 = (-2e-01f) < v2002;
-						float v2004;
-						{
-							if (v2003) {
-								{ v2004 = v2002; }
+							float v1734 = v756 * v1600;
+							float v1735 = v757 * v1602;
+							float v1736 = v1734 + v1735;
+							float v1737 = v758 * v1600;
+							float v1738 = v759 * v1602;
+							float v1739 = v1737 + v1738;
+							float v1740 = v1010 * v1589;
+							float v1741 = v1007 + v1740;
+							float v1742 = v756 * v1741;
+							float v1743 = v757 * v1604;
+							float v1744 = v1742 + v1743;
+							float v1745 = v758 * v1741;
+							float v1746 = v759 * v1604;
+							float v1747 = v1745 + v1746;
+							float v1748 = v756 * v1606;
+							float v1749 = v757 * v1608;
+							float v1750 = v1748 + v1749;
+							float v1751 = v758 * v1606;
+							float v1752 = v759 * v1608;
+							float v1753 = v1751 + v1752;
+							float v1754 = v1012 + v1607;
+							float v1755 = v756 * v1754;
+							float v1756 = v757 * v1610;
+							float v1757 = v1755 + v1756;
+							float v1758 = v758 * v1754;
+							float v1759 = v759 * v1610;
+							float v1760 = v1758 + v1759;
+							float v1761 = v1018 * v1589;
+							float v1762 = v1016 + v1761;
+							float v1763 = v1019 * v1589;
+							float v1764 = v1017 + v1763;
+							float v1765 = v756 * v1762;
+							float v1766 = v757 * v1764;
+							float v1767 = v1765 + v1766;
+							float v1768 = v758 * v1762;
+							float v1769 = v759 * v1764;
+							float v1770 = v1768 + v1769;
+							float v1771 = v1736 * v1655;
+							float v1772 = v1739 - v1771;
+							float v1773 = v1744 * v1655;
+							float v1774 = v1747 - v1773;
+							float v1775 = v1750 * v1655;
+							float v1776 = v1753 - v1775;
+							float v1777 = v1757 * v1655;
+							float v1778 = v1760 - v1777;
+							float v1779 = v1767 * v1655;
+							float v1780 = v1770 - v1779;
+							float v1781 = v1736 * v1654;
+							float v1782 = v1658 * v1772;
+							float v1783 = v1650 * v1781;
+							float v1784 = v1660 * v1782;
+							float v1785 = v1783 + v1784;
+							float v1786 = v1736 * v1781;
+							float v1787 = v1772 * v1782;
+							float v1788 = v1786 + v1787;
+							float v1789 = v1006 - v1788;
+							float v1790 = v1744 * v1654;
+							float v1791 = v1658 * v1774;
+							float v1792 = v1650 * v1790;
+							float v1793 = v1660 * v1791;
+							float v1794 = v1792 + v1793;
+							float v1795 = v1736 * v1790;
+							float v1796 = v1772 * v1791;
+							float v1797 = v1795 + v1796;
+							float v1798 = v1007 - v1797;
+							float v1799 = v1744 * v1790;
+							float v1800 = v1774 * v1791;
+							float v1801 = v1799 + v1800;
+							float v1802 = v1008 - v1801;
+							float v1803 = v1750 * v1654;
+							float v1804 = v1658 * v1776;
+							float v1805 = v1650 * v1803;
+							float v1806 = v1660 * v1804;
+							float v1807 = v1805 + v1806;
+							float v1808 = v1736 * v1803;
+							float v1809 = v1772 * v1804;
+							float v1810 = v1808 + v1809;
+							float v1811 = v1009 - v1810;
+							float v1812 = v1744 * v1803;
+							float v1813 = v1774 * v1804;
+							float v1814 = v1812 + v1813;
+							float v1815 = v1010 - v1814;
+							float v1816 = v1750 * v1803;
+							float v1817 = v1776 * v1804;
+							float v1818 = v1816 + v1817;
+							float v1819 = v1011 - v1818;
+							float v1820 = v1757 * v1654;
+							float v1821 = v1658 * v1778;
+							float v1822 = v1650 * v1820;
+							float v1823 = v1660 * v1821;
+							float v1824 = v1822 + v1823;
+							float v1825 = v1736 * v1820;
+							float v1826 = v1772 * v1821;
+							float v1827 = v1825 + v1826;
+							float v1828 = v1012 - v1827;
+							float v1829 = v1744 * v1820;
+							float v1830 = v1774 * v1821;
+							float v1831 = v1829 + v1830;
+							float v1832 = v1013 - v1831;
+							float v1833 = v1750 * v1820;
+							float v1834 = v1776 * v1821;
+							float v1835 = v1833 + v1834;
+							float v1836 = v1014 - v1835;
+							float v1837 = v1757 * v1820;
+							float v1838 = v1778 * v1821;
+							float v1839 = v1837 + v1838;
+							float v1840 = v1015 - v1839;
+							float v1841 = v1767 * v1654;
+							float v1842 = v1658 * v1780;
+							float v1843 = v1650 * v1841;
+							float v1844 = v1660 * v1842;
+							float v1845 = v1843 + v1844;
+							float v1846 = v1002 * v1785;
+							float v1847 = v998 - v1846;
+							float v1848 = v1001 * v1785;
+							float v1849 = v999 + v1848;
+							float v1850 = v1000 + v1794;
+							float v1851 = v1807 * v1807;
+							float v1852 = v1851 * 3.3333334e-01f;
+							float v1853 = v1852 + 1e+00f;
+							float v1854 = v1807 * v1853;
+							float v1855 = v1002 * v1854;
+							float v1856 = v1001 - v1855;
+							float v1857 = v1001 * v1854;
+							float v1858 = v1002 + v1857;
+							float v1859 = v1856 * v1856;
+							float v1860 = v1858 * v1858;
+							float v1861 = v1859 + v1860;
+							float v1862 = sg_sqrtf(v1861);
+							float v1863 = 1e+00f / v1862;
+							float v1864 = v1856 * v1863;
+							float v1865 = v1858 * v1863;
+							float v1866 = v1003 + v1824;
+							float v1867 = v1005 + v1845;
+							float v1868 = v622 * v1867;
+							float v1869 = v1868 * 5e-01f;
+							float v1870 = v1866 * v1866;
+							float v1871 = v1870 + 1e+00f;
+							float v1872 = v994 * v1871;
+							float v1873 = sg_as_float(v384[12]);
+							float v1874;
+							int v1875;
+							float v1876;
+							int v1877;
+							float v1878;
+							int v1879;
+							int v1880;
+							float v1881;
+							int v1882;
+							float v1883;
+							int v1884;
+							float v1885;
+							{ v1874 = v1663; v1875 = v1664; v1876 = v1665; v1877 = v1666; v1878 = v1667; v1879 = v1324; v1880 = v1325; }
+							goto l106;
+							l106:;
+							{
+								int v1886 = v1879 == (-1);
+								int v1887 = !v1886;
+								if (!v1887) {
+									{ v1881 = v1874; v1882 = v1875; v1883 = v1876; v1884 = v1877; v1885 = v1878; }
+									goto l107;
+								}
+								SG_GLOBAL const uint* v1888 = a112_GridHits + (size_t)v1879 * 4;
+								float v1889 = sg_as_float(v1888[0]);
+								float v1890 = sg_as_float(v1888[1]);
+								float v1891 = v1889 - v1847;
+								float v1892 = v1890 - v1849;
+								float v1893 = v1864 * v1891;
+								float v1894 = v1865 * v1892;
+								float v1895 = v1893 + v1894;
+								float v1896 = v1811 * v1895;
+								float v1897 = v1789 + v1896;
+								float v1898 = v1828 * v1895;
+								float v1899 = v1798 + v1898;
+								float v1900 = v1832 * v1895;
+								float v1901 = v1802 + v1900;
+								float v1902 = v1819 * v1895;
+								float v1903 = v1811 + v1902;
+								float v1904 = v1836 * v1895;
+								float v1905 = v1815 + v1904;
+								float v1906 = v1840 * v1895;
+								float v1907 = v1832 + v1906;
+								float v1908 = v1872 * v1895;
+								float v1909 = v1895 * v1908;
+								float v1910 = v1895 * v1903;
+								float v1911 = v1897 + v1910;
+								float v1912 = v1909 + v1911;
+								float v1913 = v1895 * v1905;
+								float v1914 = v1899 + v1913;
+								float v1915 = v1895 * v1907;
+								float v1916 = v1901 + v1915;
+								float v1917 = v1871 * v1909;
+								float v1918 = v1916 + v1917;
+								float v1919 = v756 * v1912;
+								float v1920 = v757 * v1914;
+								float v1921 = v1919 + v1920;
+								float v1922 = v758 * v1912;
+								float v1923 = v759 * v1914;
+								float v1924 = v1922 + v1923;
+								float v1925 = v756 * v1914;
+								float v1926 = v757 * v1918;
+								float v1927 = v1925 + v1926;
+								float v1928 = v758 * v1914;
+								float v1929 = v759 * v1918;
+								float v1930 = v1928 + v1929;
+								float v1931 = v756 * v1921;
+								float v1932 = v757 * v1927;
+								float v1933 = v1931 + v1932;
+								float v1934 = v758 * v1921;
+								float v1935 = v759 * v1927;
+								float v1936 = v1934 + v1935;
+								float v1937 = v758 * v1924;
+								float v1938 = v759 * v1930;
+								float v1939 = v1937 + v1938;
+								float v1940 = v1248 + v1933;
+								float v1941 = v1219 + v1939;
+								float v1942 = 1e+00f / v1940;
+								float v1943 = v1936 * v1942;
+								float v1944 = v1936 * v1943;
+								float v1945 = v1941 - v1944;
+								float v1946 = v1940 * v1945;
+								int v1947 = 0e+00f < v1946;
+								float v1948;
+								{
+									if (v1947) {
+										float v1949 = v1272 * v1946;
+										{ v1948 = v1949; }
+										goto l108;
+									}
+									{ v1948 = 1e+37f; }
+									goto l108;
+								}
+								l108:;
+								int v1950 = 1e-37f < v1948;
+								float v1951;
+								{
+									if (v1950) {
+										{ v1951 = v1948; }
+										goto l109;
+									}
+									{ v1951 = 1e-37f; }
+									goto l109;
+								}
+								l109:;
+								float v1952 = sg_as_float(v1888[2]);
+								float v1953 = v1864 * v1892;
+								float v1954 = v1865 * v1891;
+								float v1955 = v1953 - v1954;
+								float v1956 = v1869 * v1895;
+								float v1957 = v1895 * v1956;
+								float v1958 = v1955 - v1957;
+								float v1959 = v1952 - v1850;
+								float v1960 = v1866 * v1895;
+								float v1961 = v1959 - v1960;
+								float v1962 = v756 * v1958;
+								float v1963 = v757 * v1961;
+								float v1964 = v1962 + v1963;
+								float v1965 = v758 * v1958;
+								float v1966 = v759 * v1961;
+								float v1967 = v1965 + v1966;
+								float v1968 = 1e+00f / v1945;
+								float v1969 = v1964 * v1943;
+								float v1970 = v1967 - v1969;
+								float v1971 = v1964 * v1964;
+								float v1972 = v1942 * v1971;
+								float v1973 = v1970 * v1970;
+								float v1974 = v1968 * v1973;
+								float v1975 = v1972 + v1974;
+								float v1976 = v1975 * 1.25e-01f;
+								float v1977 = v1976 + 1e+00f;
+								int v1978 = 1e-37f < v1977;
+								float v1979;
+								{
+									if (v1978) {
+										{ v1979 = v1977; }
+										goto l110;
+									}
+									{ v1979 = 1e-37f; }
+									goto l110;
+								}
+								l110:;
+								int v1980 = (int)sg_as_uint(v1951);
+								float v1981 = (float)v1980;
+								float v1982 = v1981 * 1.1920929e-07f;
+								float v1983 = v1982 - 1.27e+02f;
+								float v1984 = sg_floorf(v1983);
+								float v1985 = v1983 - v1984;
+								float v1986 = v1983 * 6.931472e-01f;
+								float v1987 = v1985 * 2.402e-01f;
+								float v1988 = 1e+00f - v1985;
+								float v1989 = v1987 * v1988;
+								float v1990 = v1986 + v1989;
+								float v1991 = v1990 * (-5e-01f);
+								int v1992 = (int)sg_as_uint(v1979);
+								float v1993 = (float)v1992;
+								float v1994 = v1993 * 1.1920929e-07f;
+								float v1995 = v1994 - 1.27e+02f;
+								float v1996 = sg_floorf(v1995);
+								float v1997 = v1995 - v1996;
+								float v1998 = v1995 * 6.931472e-01f;
+								float v1999 = v1997 * 2.402e-01f;
+								float v2000 = 1e+00f - v1997;
+								float v2001 = v1999 * v2000;
+								float v2002 = v1998 + v2001;
+								float v2003 = v2002 * 5e+00f;
+								float v2004 = v1991 - v2003;
+								float v2005 = v1873 + v2004;
+								int v2006 = v2005 < a228_CutsOverlapGain;
+								float v2007;
+								{
+									if (v2006) {
+										{ v2007 = v2005; }
+										goto l111;
+									}
+									{ v2007 = a228_CutsOverlapGain; }
+									goto l111;
+								}
+								l111:;
+								int v2008 = 0e+00f < v2007;
+								int v2009 = v1975 < a220_CutsMaxChi2;
+								int v2010 = v2008 & v2009;
+								float v2011;
+								int v2012;
+								float v2013;
+								int v2014;
+								float v2015;
+								{
+									if (!v2010) {
+										{ v2011 = v1874; v2012 = v1875; v2013 = v1876; v2014 = v1877; v2015 = v1878; }
+										goto l112;
+									}
+									int v2016 = a368_Stride == v1875;
+									float v2017;
+									int v2018;
+									float v2019;
+									int v2020;
+									float v2021;
+									{
+										if (v2016) {
+											{ v2017 = v1874; v2018 = v1875; v2019 = v1876; v2020 = v1877; v2021 = v1878; }
+											goto l113;
+										}
+										float v2022 = v2007 * 4e+00f;
+										int v2023 = 0e+00f < v2022;
+										float v2024;
+										{
+											if (v2023) {
+												{ v2024 = v2022; }
+												goto l114;
+											}
+											{ v2024 = 0e+00f; }
+											goto l114;
+										}
+										l114:;
+										int v2025 = v2024 < 1.27e+02f;
+										float v2026;
+										{
+											if (v2025) {
+												{ v2026 = v2024; }
+												goto l115;
+											}
+											{ v2026 = 1.27e+02f; }
+											goto l115;
+										}
+										l115:;
+										int v2027 = (int)v1888[3];
+										int v2028 = (uint)8 < 32 ? (int)((uint)v2027 << 8) : 0;
+										int v2029 = v2028 | 128;
+										int v2030 = (int)((uint)v38 + (uint)v1875);
+										SG_GLOBAL uint* v2031 = a344_Steps + (size_t)v2030 * 1;
+										int v2032 = v2026 >= -2147483648.0f && v2026 < 2147483648.0f ? (int)v2026 : -2147483647 - 1;
+										int v2033 = v2029 | v2032;
+										v2031[0] = (uint)v2033;
+										int v2034 = (int)((uint)v1875 + (uint)1);
+										float v2035 = v1874 + v2007;
+										int v2036 = v1876 <= v2035;
+										float v2037 = v2036 ? v2035 : v1876;
+										int v2038 = v2036 ? v2034 : v1877;
+										{ v2017 = v2035; v2018 = v2034; v2019 = v2037; v2020 = v2038; v2021 = v2035; }
+										goto l113;
+									}
+									l113:;
+									{ v2011 = v2017; v2012 = v2018; v2013 = v2019; v2014 = v2020; v2015 = v2021; }
+									goto l112;
+								}
+								l112:;
+								{ int t5 = v1880; v1874 = v2011; v1875 = v2012; v1876 = v2013; v1877 = v2014; v1878 = v2015; v1879 = t5; v1880 = (-1); }
 								goto l106;
 							}
-							{ v2004 = (-2e-01f); }
-							goto l106;
+							l107:;
+							float v2039 = v1736 * v1841;
+							float v2040 = v1772 * v1842;
+							float v2041 = v2039 + v2040;
+							float v2042 = v1016 - v2041;
+							float v2043 = v1744 * v1841;
+							float v2044 = v1774 * v1842;
+							float v2045 = v2043 + v2044;
+							float v2046 = v1017 - v2045;
+							float v2047 = v1750 * v1841;
+							float v2048 = v1776 * v1842;
+							float v2049 = v2047 + v2048;
+							float v2050 = v1018 - v2049;
+							float v2051 = v1757 * v1841;
+							float v2052 = v1778 * v1842;
+							float v2053 = v2051 + v2052;
+							float v2054 = v1019 - v2053;
+							float v2055 = v1767 * v1841;
+							float v2056 = v1780 * v1842;
+							float v2057 = v2055 + v2056;
+							float v2058 = v1020 - v2057;
+							{ v1537 = v1847; v1538 = v1849; v1539 = v1850; v1540 = v1864; v1541 = v1865; v1542 = v1866; v1543 = v1868; v1544 = v1867; v1545 = v1789; v1546 = v1798; v1547 = v1802; v1548 = v1811; v1549 = v1815; v1550 = v1819; v1551 = v1828; v1552 = v1832; v1553 = v1836; v1554 = v1840; v1555 = v2042; v1556 = v2046; v1557 = v2050; v1558 = v2054; v1559 = v2058; v1560 = v1881; v1561 = v1882; v1562 = v1883; v1563 = v1884; v1564 = v1885; v1565 = v328; v1566 = 1; }
+							goto l96;
 						}
-						l106:;
-						int v2005 = v2004 < 2e-01f;
-						float v2006;
-						{
-							if (v2005) {
-								{ v2006 = v2004; }
-								goto l107;
-							}
-							{ v2006 = 2e-01f; }
-							goto l107;
-						}
-						l107:;
-						float v2007 = v1148 * v1150;
-						float v2008 = v958 * v1959;
-						float v2009 = v1156 + v2008;
-						float v2010 = v1959 * v2008;
-						float v2011 = v1160 + v2010;
-						float v2012 = v2007 * v2008;
-						float v2013 = v1164 + v2012;
-						float v2014 = v958 * v2007;
-						float v2015 = v2007 * v2014;
-						float v2016 = v1165 + v2015;
-						float v2017 = v2006 + 1e+00f;
-						float v2018 = v1150 * v2017;
-						float v2019 = v1149 * v2017;
-						float v2020 = v311 * v2017;
-						{ v1986 = v2019; v1987 = v2018; v1988 = v2009; v1989 = v2011; v1990 = v2013; v1991 = v2016; v1992 = v2020; }
-						goto l105;
+						l96:;
+						{ v1179 = v1537; v1180 = v1538; v1181 = v1539; v1182 = v1540; v1183 = v1541; v1184 = v1542; v1185 = v1543; v1186 = v1544; v1187 = v1545; v1188 = v1546; v1189 = v1547; v1190 = v1548; v1191 = v1549; v1192 = v1550; v1193 = v1551; v1194 = v1552; v1195 = v1553; v1196 = v1554; v1197 = v1555; v1198 = v1556; v1199 = v1557; v1200 = v1558; v1201 = v1559; v1202 = v1560; v1203 = v1561; v1204 = v1562; v1205 = v1563; v1206 = v1564; v1207 = v1565; v1208 = v1566; }
+						goto l52;
 					}
-					l105:;
-					{ v493 = v1143; v494 = v1144; v495 = v1145; v496 = v1146; v497 = v1147; v498 = v1148; v499 = v1986; v500 = v1987; v501 = v577; v502 = v581; v503 = v1151; v504 = v1152; v505 = v1153; v506 = v1154; v507 = v1155; v508 = v1988; v509 = v1157; v510 = v1158; v511 = v1159; v512 = v1989; v513 = v1161; v514 = v1162; v515 = v1163; v516 = v1990; v517 = v1991; v518 = v1992; v519 = v1960; v520 = v1961; v521 = v1166; v522 = v1167; v523 = v1168; v524 = v1169; v525 = v1170; v526 = v1171; }
-					goto l30;
+					l52:;
+					int v2059 = v1203 == v1205;
+					int v2060 = v1208 & v2059;
+					float v2061 = v1184 * v1184;
+					float v2062 = v2061 + 1e+00f;
+					float v2063;
+					float v2064;
+					{
+						if (v2060) {
+							float v2065 = 1e+00f / v2062;
+							float v2066 = -v1186;
+							float v2067 = v1184 * v2066;
+							float v2068 = v2065 * v2067;
+							float v2069 = sg_sqrtf(v2065);
+							float v2070 = v1186 * v2069;
+							float v2071 = v2070 / v320;
+							float v2072 = v1200 * 2e+00f;
+							float v2073 = v1196 * v2068;
+							float v2074 = v2072 + v2073;
+							float v2075 = v2068 * v2074;
+							float v2076 = v1201 + v2075;
+							float v2077 = sg_fabsf(v2076);
+							float v2078 = v2065 * v2077;
+							float v2079 = v2071 * 3e-01f;
+							float v2080 = v320 - 1e+00f;
+							float v2081 = v2079 * v2080;
+							float v2082 = v2081 * v2081;
+							float v2083 = v2078 + v2082;
+							{ v2063 = v2071; v2064 = v2083; }
+							goto l116;
+						}
+						{ v2063 = v321; v2064 = v322; }
+						goto l116;
+					}
+					l116:;
+					int v2084 = !v1208;
+					int v2085 = 0e+00f < v780;
+					int v2086 = !v2085;
+					int v2087 = v2084 & v2086;
+					int v2088 = !v2087;
+					float v2089;
+					float v2090;
+					float v2091;
+					float v2092;
+					float v2093;
+					float v2094;
+					float v2095;
+					{
+						if (!v2088) {
+							{ v2089 = v1185; v2090 = v1186; v2091 = v1192; v2092 = v1196; v2093 = v1200; v2094 = v1201; v2095 = v320; }
+							goto l117;
+						}
+						float v2096 = v97 * v791;
+						float v2097 = v1186 * v1186;
+						float v2098 = v2097 / v2062;
+						float v2099 = v2098 * 1.9479785e-02f;
+						float v2100 = v2099 + 1e+00f;
+						float v2101 = v2096 * 3.64e-02f;
+						float v2102 = v2100 * v2101;
+						float v2103 = v2098 * v2100;
+						float v2104 = sg_sqrtf(v2103);
+						float v2105 = v2102 * v2104;
+						int v2106 = (-2e-01f) < v2105;
+						float v2107;
+						{
+							if (v2106) {
+								{ v2107 = v2105; }
+								goto l118;
+							}
+							{ v2107 = (-2e-01f); }
+							goto l118;
+						}
+						l118:;
+						int v2108 = v2107 < 2e-01f;
+						float v2109;
+						{
+							if (v2108) {
+								{ v2109 = v2107; }
+								goto l119;
+							}
+							{ v2109 = 2e-01f; }
+							goto l119;
+						}
+						l119:;
+						float v2110 = v1184 * v1186;
+						float v2111 = v994 * v2062;
+						float v2112 = v1192 + v2111;
+						float v2113 = v2062 * v2111;
+						float v2114 = v1196 + v2113;
+						float v2115 = v2110 * v2111;
+						float v2116 = v1200 + v2115;
+						float v2117 = v994 * v2110;
+						float v2118 = v2110 * v2117;
+						float v2119 = v1201 + v2118;
+						float v2120 = v2109 + 1e+00f;
+						float v2121 = v1186 * v2120;
+						float v2122 = v1185 * v2120;
+						float v2123 = v320 * v2120;
+						{ v2089 = v2122; v2090 = v2121; v2091 = v2112; v2092 = v2114; v2093 = v2116; v2094 = v2119; v2095 = v2123; }
+						goto l117;
+					}
+					l117:;
+					{ v397 = v1179; v398 = v1180; v399 = v1181; v400 = v1182; v401 = v1183; v402 = v1184; v403 = v2089; v404 = v2090; v405 = v622; v406 = v626; v407 = v1187; v408 = v1188; v409 = v1189; v410 = v1190; v411 = v1191; v412 = v2091; v413 = v1193; v414 = v1194; v415 = v1195; v416 = v2092; v417 = v1197; v418 = v1198; v419 = v1199; v420 = v2093; v421 = v2094; v422 = v2095; v423 = v2063; v424 = v2064; v425 = v1202; v426 = v1203; v427 = v1204; v428 = v1205; v429 = v1206; v430 = v1207; }
+					goto l26;
 				}
-				l30:;
-				{ v335 = v493; v336 = v494; v337 = v495; v338 = v496; v339 = v497; v340 = v498; v341 = v499; v342 = v500; v343 = v501; v344 = v502; v345 = v503; v346 = v504; v347 = v505; v348 = v506; v349 = v507; v350 = v508; v351 = v509; v352 = v510; v353 = v511; v354 = v512; v355 = v513; v356 = v514; v357 = v515; v358 = v516; v359 = v517; v360 = v518; v361 = v519; v362 = v520; v363 = v521; v364 = v522; v365 = v523; v366 = v524; v367 = v525; v368 = v526; }
+				l26:;
+				{ v344 = v397; v345 = v398; v346 = v399; v347 = v400; v348 = v401; v349 = v402; v350 = v403; v351 = v404; v352 = v405; v353 = v406; v354 = v407; v355 = v408; v356 = v409; v357 = v410; v358 = v411; v359 = v412; v360 = v413; v361 = v414; v362 = v415; v363 = v416; v364 = v417; v365 = v418; v366 = v419; v367 = v420; v368 = v421; v369 = v422; v370 = v423; v371 = v424; v372 = v425; v373 = v426; v374 = v427; v375 = v428; v376 = v429; v377 = v430; }
 				goto l21;
 			}
 			l21:;
-			int v2021 = (int)((uint)v320 + (uint)1);
-			{ v286 = v335; v287 = v336; v288 = v337; v289 = v338; v290 = v339; v291 = v340; v292 = v341; v293 = v342; v294 = v343; v295 = v344; v296 = v345; v297 = v346; v298 = v347; v299 = v348; v300 = v349; v301 = v350; v302 = v351; v303 = v352; v304 = v353; v305 = v354; v306 = v355; v307 = v356; v308 = v357; v309 = v358; v310 = v359; v311 = v360; v312 = v361; v313 = v362; v314 = v363; v315 = v364; v316 = v365; v317 = v366; v318 = v367; v319 = v368; v320 = v2021; }
+			int v2124 = (int)((uint)v329 + (uint)1);
+			{ v295 = v344; v296 = v345; v297 = v346; v298 = v347; v299 = v348; v300 = v349; v301 = v350; v302 = v351; v303 = v352; v304 = v353; v305 = v354; v306 = v355; v307 = v356; v308 = v357; v309 = v358; v310 = v359; v311 = v360; v312 = v361; v313 = v362; v314 = v363; v315 = v364; v316 = v365; v317 = v366; v318 = v367; v319 = v368; v320 = v369; v321 = v370; v322 = v371; v323 = v372; v324 = v373; v325 = v374; v326 = v375; v327 = v376; v328 = v377; v329 = v2124; }
 			goto l18;
 		}
 		l19:;
-		float v2022 = v327 - a200_CutsEndCost;
-		int v2023 = v2022 < v323;
-		float v2024;
+		float v2125 = v336 - a224_CutsEndCost;
+		int v2126 = v2125 < v332;
+		float v2127;
 		{
-			if (v2023) {
-				{ v2024 = v323; }
-				goto l108;
+			if (v2126) {
+				{ v2127 = v332; }
+				goto l120;
 			}
-			{ v2024 = v2022; }
-			goto l108;
+			{ v2127 = v2125; }
+			goto l120;
 		}
-		l108:;
-		int v2025 = 0 < v326;
-		float v2026 = v325 - a200_CutsEndCost;
-		int v2027 = v2026 <= v2024;
-		int v2028 = v2025 & v2027;
-		float v2029;
-		int v2030;
+		l120:;
+		int v2128 = 0 < v335;
+		float v2129 = v334 - a224_CutsEndCost;
+		int v2130 = v2129 <= v2127;
+		int v2131 = v2128 & v2130;
+		float v2132;
+		int v2133;
 		{
-			if (v2028) {
-				{ v2029 = v2024; v2030 = v324; }
-				goto l109;
+			if (v2131) {
+				{ v2132 = v2127; v2133 = v333; }
+				goto l121;
 			}
-			{ v2029 = v2026; v2030 = v326; }
-			goto l109;
+			{ v2132 = v2129; v2133 = v335; }
+			goto l121;
 		}
-		l109:;
-		int v2031 = (int)((uint)v79 + (uint)(-2));
-		{ v75 = v321; v76 = v322; v77 = v2029; v78 = v2030; v79 = v2031; }
+		l121:;
+		int v2134 = (int)((uint)v79 + (uint)(-2));
+		{ v75 = v330; v76 = v331; v77 = v2132; v78 = v2133; v79 = v2134; }
 		goto l0;
 	}
 	l1:;
-	SG_GLOBAL uint* v2032 = a264_Candidates + (size_t)i * 2;
-	SG_GLOBAL uint* v2033 = a288_Estimates + (size_t)i * 2;
-	v2032[0] = sg_as_uint(v82);
-	v2032[1] = (uint)v83;
-	v2033[0] = sg_as_uint(v80);
-	v2033[1] = sg_as_uint(v81);
+	SG_GLOBAL uint* v2135 = a296_Candidates + (size_t)i * 2;
+	SG_GLOBAL uint* v2136 = a320_Estimates + (size_t)i * 2;
+	v2135[0] = sg_as_uint(v82);
+	v2135[1] = (uint)v83;
+	v2136[0] = sg_as_uint(v80);
+	v2136[1] = sg_as_uint(v81);
 	return 0;
 }
-SG_KERNEL void kalman_followSeeds(SG_GLOBAL const uint* a0_DetectorLayers, int n0_DetectorLayers, SG_GLOBAL const uint* a24_DetectorFieldCells, float a48_DetectorFieldAxisX, float a52_DetectorFieldAxisY, int a56_DetectorFieldRBins, int a60_DetectorFieldZBins, float a64_DetectorFieldRScale, float a68_DetectorFieldZMin, float a72_DetectorFieldZScale, float a76_DetectorFieldZStep, float a80_DetectorFieldUncertainty, float a84_DetectorFieldNominalInvPt, float a88_DetectorBeamX, float a92_DetectorBeamY, float a100_DetectorBeamSigmaXY, int a108_DetectorInnermost, SG_GLOBAL const uint* a112_GridHits, SG_GLOBAL const uint* a136_GridStart, SG_GLOBAL const uint* a160_GridBinning, int a184_GridLayers, float a192_CutsScatter, float a196_CutsMaxChi2, float a200_CutsEndCost, float a204_CutsOverlapGain, SG_GLOBAL const uint* a216_Seeds, SG_GLOBAL uint* a240_Crowded, SG_GLOBAL uint* a264_Candidates, SG_GLOBAL uint* a288_Estimates, SG_GLOBAL uint* a312_Steps, int a336_Stride, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void kalman_followSeeds(SG_GLOBAL const uint* a0_DetectorLayers, int n0_DetectorLayers, SG_GLOBAL const uint* a24_DetectorFieldCells, float a48_DetectorFieldAxisX, float a52_DetectorFieldAxisY, int a56_DetectorFieldRBins, int a60_DetectorFieldZBins, float a64_DetectorFieldRScale, float a68_DetectorFieldZMin, float a72_DetectorFieldZScale, float a76_DetectorFieldZStep, float a80_DetectorFieldUncertainty, float a84_DetectorFieldNominalInvPt, float a88_DetectorBeamX, float a92_DetectorBeamY, float a100_DetectorBeamSigmaXY, int a108_DetectorInnermost, SG_GLOBAL const uint* a112_GridHits, SG_GLOBAL const uint* a160_GridStart, SG_GLOBAL const uint* a184_GridBinning, int a208_GridLayers, float a216_CutsScatter, float a220_CutsMaxChi2, float a224_CutsEndCost, float a228_CutsOverlapGain, SG_GLOBAL const uint* a248_Seeds, SG_GLOBAL uint* a272_Crowded, SG_GLOBAL uint* a296_Candidates, SG_GLOBAL uint* a320_Estimates, SG_GLOBAL uint* a344_Steps, int a368_Stride, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		kalman_followSeeds_item(a0_DetectorLayers, n0_DetectorLayers, a24_DetectorFieldCells, a48_DetectorFieldAxisX, a52_DetectorFieldAxisY, a56_DetectorFieldRBins, a60_DetectorFieldZBins, a64_DetectorFieldRScale, a68_DetectorFieldZMin, a72_DetectorFieldZScale, a76_DetectorFieldZStep, a80_DetectorFieldUncertainty, a84_DetectorFieldNominalInvPt, a88_DetectorBeamX, a92_DetectorBeamY, a100_DetectorBeamSigmaXY, a108_DetectorInnermost, a112_GridHits, a136_GridStart, a160_GridBinning, a184_GridLayers, a192_CutsScatter, a196_CutsMaxChi2, a200_CutsEndCost, a204_CutsOverlapGain, a216_Seeds, a240_Crowded, a264_Candidates, a288_Estimates, a312_Steps, a336_Stride, i, 0, 0, 0);
+		kalman_followSeeds_item(a0_DetectorLayers, n0_DetectorLayers, a24_DetectorFieldCells, a48_DetectorFieldAxisX, a52_DetectorFieldAxisY, a56_DetectorFieldRBins, a60_DetectorFieldZBins, a64_DetectorFieldRScale, a68_DetectorFieldZMin, a72_DetectorFieldZScale, a76_DetectorFieldZStep, a80_DetectorFieldUncertainty, a84_DetectorFieldNominalInvPt, a88_DetectorBeamX, a92_DetectorBeamY, a100_DetectorBeamSigmaXY, a108_DetectorInnermost, a112_GridHits, a160_GridStart, a184_GridBinning, a208_GridLayers, a216_CutsScatter, a220_CutsMaxChi2, a224_CutsEndCost, a228_CutsOverlapGain, a248_Seeds, a272_Crowded, a296_Candidates, a320_Estimates, a344_Steps, a368_Stride, i, 0, 0, 0);
 	}
 }
 
-SG_FN int kalman_bid_item(float a208_CutsMinQuality, int a212_CutsMinLayers, SG_GLOBAL uint* a264_Candidates, SG_GLOBAL const uint* a312_Steps, int a336_Stride, SG_GLOBAL uint* a344_Keys, SG_GLOBAL uint* a368_Bids, SG_GLOBAL const uint* a392_Labels, int a444_Numbers, float a448_Ranks, int i, int j, int store, SG_GLOBAL uint* out) {
-	SG_GLOBAL uint* v5 = a264_Candidates + (size_t)i * 2;
+SG_FN int kalman_bid_item(float a232_CutsMinQuality, int a236_CutsMinLayers, SG_GLOBAL uint* a296_Candidates, SG_GLOBAL const uint* a344_Steps, int a368_Stride, SG_GLOBAL uint* a376_Keys, SG_GLOBAL uint* a400_Bids, SG_GLOBAL const uint* a424_Labels, int a476_Numbers, float a480_Ranks, int i, int j, int store, SG_GLOBAL uint* out) {
+	SG_GLOBAL uint* v5 = a296_Candidates + (size_t)i * 2;
 	float v6 = sg_as_float(v5[0]);
 	int v7 = (int)v5[1];
-	int v8 = (int)((uint)i * (uint)a336_Stride);
+	int v8 = (int)((uint)i * (uint)a368_Stride);
 	float v9;
 	int v10;
 	int v11;
@@ -5757,12 +6195,12 @@ SG_FN int kalman_bid_item(float a208_CutsMinQuality, int a212_CutsMinLayers, SG_
 			goto l1;
 		}
 		int v17 = (int)((uint)v8 + (uint)v12);
-		SG_GLOBAL const uint* v18 = a312_Steps + (size_t)v17 * 1;
+		SG_GLOBAL const uint* v18 = a344_Steps + (size_t)v17 * 1;
 		int v19 = (int)v18[0];
 		int v20 = v19 & 128;
 		int v21 = v20 == 0;
 		int v22 = v19 >> ((uint)8 < 32 ? 8 : 31);
-		SG_GLOBAL const uint* v23 = a392_Labels + (size_t)v22 * 1;
+		SG_GLOBAL const uint* v23 = a424_Labels + (size_t)v22 * 1;
 		int v24 = (int)v23[0];
 		int v25 = v24 == 0;
 		int v26 = !v25;
@@ -5801,8 +6239,8 @@ SG_FN int kalman_bid_item(float a208_CutsMinQuality, int a212_CutsMinLayers, SG_
 		goto l0;
 	}
 	l1:;
-	int v40 = a208_CutsMinQuality <= v13;
-	int v41 = a212_CutsMinLayers <= v14;
+	int v40 = a232_CutsMinQuality <= v13;
+	int v41 = a236_CutsMinLayers <= v14;
 	int v42 = v40 & v41;
 	int v43 = v15 < v14;
 	int v44 = v42 & v43;
@@ -5837,9 +6275,9 @@ SG_FN int kalman_bid_item(float a208_CutsMinQuality, int a212_CutsMinLayers, SG_
 			goto l6;
 		}
 		l6:;
-		float v52 = v51 * a448_Ranks;
+		float v52 = v51 * a480_Ranks;
 		int v53 = v52 >= -2147483648.0f && v52 < 2147483648.0f ? (int)v52 : -2147483647 - 1;
-		int v54 = (int)((uint)v53 * (uint)a444_Numbers);
+		int v54 = (int)((uint)v53 * (uint)a476_Numbers);
 		int v55 = (int)((uint)i + (uint)v54);
 		int v56;
 		{ v56 = 0; }
@@ -5851,15 +6289,15 @@ SG_FN int kalman_bid_item(float a208_CutsMinQuality, int a212_CutsMinLayers, SG_
 				goto l8;
 			}
 			int v58 = (int)((uint)v8 + (uint)v56);
-			SG_GLOBAL const uint* v59 = a312_Steps + (size_t)v58 * 1;
+			SG_GLOBAL const uint* v59 = a344_Steps + (size_t)v58 * 1;
 			int v60 = (int)v59[0];
 			int v61 = v60 >> ((uint)8 < 32 ? 8 : 31);
-			SG_GLOBAL const uint* v62 = a392_Labels + (size_t)v61 * 1;
+			SG_GLOBAL const uint* v62 = a424_Labels + (size_t)v61 * 1;
 			int v63 = (int)v62[0];
 			int v64 = v63 == 0;
 			{
 				if (v64) {
-					SG_GLOBAL uint* v65 = a368_Bids + (size_t)v61 * 1;
+					SG_GLOBAL uint* v65 = a400_Bids + (size_t)v61 * 1;
 					sg_atomic_max((SG_GLOBAL int*)v65, v55);
 					goto l9;
 				}
@@ -5875,23 +6313,23 @@ SG_FN int kalman_bid_item(float a208_CutsMinQuality, int a212_CutsMinLayers, SG_
 		goto l4;
 	}
 	l4:;
-	SG_GLOBAL uint* v67 = a344_Keys + (size_t)i * 1;
+	SG_GLOBAL uint* v67 = a376_Keys + (size_t)i * 1;
 	v67[0] = (uint)v45;
 	return 0;
 }
-SG_KERNEL void kalman_bid(float a208_CutsMinQuality, int a212_CutsMinLayers, SG_GLOBAL uint* a264_Candidates, SG_GLOBAL const uint* a312_Steps, int a336_Stride, SG_GLOBAL uint* a344_Keys, SG_GLOBAL uint* a368_Bids, SG_GLOBAL const uint* a392_Labels, int a444_Numbers, float a448_Ranks, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void kalman_bid(float a232_CutsMinQuality, int a236_CutsMinLayers, SG_GLOBAL uint* a296_Candidates, SG_GLOBAL const uint* a344_Steps, int a368_Stride, SG_GLOBAL uint* a376_Keys, SG_GLOBAL uint* a400_Bids, SG_GLOBAL const uint* a424_Labels, int a476_Numbers, float a480_Ranks, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		kalman_bid_item(a208_CutsMinQuality, a212_CutsMinLayers, a264_Candidates, a312_Steps, a336_Stride, a344_Keys, a368_Bids, a392_Labels, a444_Numbers, a448_Ranks, i, 0, 0, 0);
+		kalman_bid_item(a232_CutsMinQuality, a236_CutsMinLayers, a296_Candidates, a344_Steps, a368_Stride, a376_Keys, a400_Bids, a424_Labels, a476_Numbers, a480_Ranks, i, 0, 0, 0);
 	}
 }
 
-SG_FN int kalman_award_item(SG_GLOBAL uint* a264_Candidates, SG_GLOBAL const uint* a288_Estimates, SG_GLOBAL const uint* a312_Steps, int a336_Stride, SG_GLOBAL const uint* a344_Keys, SG_GLOBAL const uint* a368_Bids, SG_GLOBAL uint* a392_Labels, SG_GLOBAL uint* a416_Momenta, int a440_FirstLabel, int i, int j, int store, SG_GLOBAL uint* out) {
-	SG_GLOBAL const uint* v2 = a344_Keys + (size_t)i * 1;
+SG_FN int kalman_award_item(SG_GLOBAL uint* a296_Candidates, SG_GLOBAL const uint* a320_Estimates, SG_GLOBAL const uint* a344_Steps, int a368_Stride, SG_GLOBAL const uint* a376_Keys, SG_GLOBAL const uint* a400_Bids, SG_GLOBAL uint* a424_Labels, SG_GLOBAL uint* a448_Momenta, int a472_FirstLabel, int i, int j, int store, SG_GLOBAL uint* out) {
+	SG_GLOBAL const uint* v2 = a376_Keys + (size_t)i * 1;
 	int v3 = (int)v2[0];
-	SG_GLOBAL uint* v4 = a264_Candidates + (size_t)i * 2;
+	SG_GLOBAL uint* v4 = a296_Candidates + (size_t)i * 2;
 	int v5 = (int)v4[1];
-	int v6 = (int)((uint)i * (uint)a336_Stride);
+	int v6 = (int)((uint)i * (uint)a368_Stride);
 	int v7;
 	{ v7 = 0; }
 	goto l0;
@@ -5902,10 +6340,10 @@ SG_FN int kalman_award_item(SG_GLOBAL uint* a264_Candidates, SG_GLOBAL const uin
 			goto l1;
 		}
 		int v9 = (int)((uint)v6 + (uint)v7);
-		SG_GLOBAL const uint* v10 = a312_Steps + (size_t)v9 * 1;
+		SG_GLOBAL const uint* v10 = a344_Steps + (size_t)v9 * 1;
 		int v11 = (int)v10[0];
 		int v12 = v11 >> ((uint)8 < 32 ? 8 : 31);
-		SG_GLOBAL const uint* v13 = a368_Bids + (size_t)v12 * 1;
+		SG_GLOBAL const uint* v13 = a400_Bids + (size_t)v12 * 1;
 		int v14 = (int)v13[0];
 		int v15 = v3 < v14;
 		if (v15) {
@@ -5917,7 +6355,7 @@ SG_FN int kalman_award_item(SG_GLOBAL uint* a264_Candidates, SG_GLOBAL const uin
 	}
 	l1:;
 	{
-		int v17 = (int)((uint)i + (uint)a440_FirstLabel);
+		int v17 = (int)((uint)i + (uint)a472_FirstLabel);
 		int v18;
 		{ v18 = 0; }
 		goto l3;
@@ -5928,17 +6366,17 @@ SG_FN int kalman_award_item(SG_GLOBAL uint* a264_Candidates, SG_GLOBAL const uin
 				goto l4;
 			}
 			int v20 = (int)((uint)v6 + (uint)v18);
-			SG_GLOBAL const uint* v21 = a312_Steps + (size_t)v20 * 1;
+			SG_GLOBAL const uint* v21 = a344_Steps + (size_t)v20 * 1;
 			int v22 = (int)v21[0];
 			int v23 = v22 >> ((uint)8 < 32 ? 8 : 31);
-			SG_GLOBAL const uint* v24 = a368_Bids + (size_t)v23 * 1;
+			SG_GLOBAL const uint* v24 = a400_Bids + (size_t)v23 * 1;
 			int v25 = (int)v24[0];
 			int v26 = v3 == v25;
 			{
 				if (v26) {
-					SG_GLOBAL uint* v27 = a392_Labels + (size_t)v23 * 1;
-					SG_GLOBAL uint* v28 = a416_Momenta + (size_t)v23 * 2;
-					SG_GLOBAL const uint* v29 = a288_Estimates + (size_t)i * 2;
+					SG_GLOBAL uint* v27 = a424_Labels + (size_t)v23 * 1;
+					SG_GLOBAL uint* v28 = a448_Momenta + (size_t)v23 * 2;
+					SG_GLOBAL const uint* v29 = a320_Estimates + (size_t)i * 2;
 					float v30 = sg_as_float(v29[0]);
 					float v31 = sg_as_float(v29[1]);
 					v27[0] = (uint)v17;
@@ -5960,9 +6398,9 @@ SG_FN int kalman_award_item(SG_GLOBAL uint* a264_Candidates, SG_GLOBAL const uin
 	l2:;
 	return 0;
 }
-SG_KERNEL void kalman_award(SG_GLOBAL uint* a264_Candidates, SG_GLOBAL const uint* a288_Estimates, SG_GLOBAL const uint* a312_Steps, int a336_Stride, SG_GLOBAL const uint* a344_Keys, SG_GLOBAL const uint* a368_Bids, SG_GLOBAL uint* a392_Labels, SG_GLOBAL uint* a416_Momenta, int a440_FirstLabel, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void kalman_award(SG_GLOBAL uint* a296_Candidates, SG_GLOBAL const uint* a320_Estimates, SG_GLOBAL const uint* a344_Steps, int a368_Stride, SG_GLOBAL const uint* a376_Keys, SG_GLOBAL const uint* a400_Bids, SG_GLOBAL uint* a424_Labels, SG_GLOBAL uint* a448_Momenta, int a472_FirstLabel, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		kalman_award_item(a264_Candidates, a288_Estimates, a312_Steps, a336_Stride, a344_Keys, a368_Bids, a392_Labels, a416_Momenta, a440_FirstLabel, i, 0, 0, 0);
+		kalman_award_item(a296_Candidates, a320_Estimates, a344_Steps, a368_Stride, a376_Keys, a400_Bids, a424_Labels, a448_Momenta, a472_FirstLabel, i, 0, 0, 0);
 	}
 }

@@ -36,20 +36,19 @@ var fitTracksKernel = device.Map[fitArgs]{Kernel: device.Kernel{
 		{Name: "Detector.Field.NominalInvPt", Offset: 84, Kind: device.WordParam},
 		{Name: "Detector.Beam.X", Offset: 88, Kind: device.WordParam},
 		{Name: "Detector.Beam.Y", Offset: 92, Kind: device.WordParam},
-		{Name: "Hits", Offset: 112, Kind: device.BufferParam},
-		{Name: "Layer", Offset: 136, Kind: device.BufferParam},
 		{Name: "Momenta", Offset: 208, Kind: device.BufferParam},
 		{Name: "Order", Offset: 256, Kind: device.BufferParam},
 		{Name: "Order", Offset: 256, Kind: device.LengthParam},
 		{Name: "Firsts", Offset: 280, Kind: device.BufferParam},
 		{Name: "Tally", Offset: 304, Kind: device.BufferParam},
 		{Name: "Fits", Offset: 328, Kind: device.BufferParam},
+		{Name: "Stops", Offset: 376, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [376]byte = [unsafe.Sizeof(fitArgs{})]byte{}
+	_ [400]byte = [unsafe.Sizeof(fitArgs{})]byte{}
 )
 
 func fitTracksReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -76,7 +75,7 @@ var keyHitsKernel = device.Map[fitArgs]{Kernel: device.Kernel{
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [376]byte = [unsafe.Sizeof(fitArgs{})]byte{}
+	_ [400]byte = [unsafe.Sizeof(fitArgs{})]byte{}
 )
 
 func keyHitsReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -101,7 +100,7 @@ var findTracksKernel = device.Filter[fitArgs, int32]{Kernel: device.Kernel{
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [376]byte = [unsafe.Sizeof(fitArgs{})]byte{}
+	_ [400]byte = [unsafe.Sizeof(fitArgs{})]byte{}
 	_ [4]byte   = [unsafe.Sizeof(*new(int32))]byte{}
 )
 
@@ -116,29 +115,32 @@ func findTracksReference(zzChunk *device.Chunk) (zzRows int32) {
 	return zzRows
 }
 
-var listRowsKernel = device.Map[fitArgs]{Kernel: device.Kernel{
-	Name:      "kalman_listRows",
+var listHitsKernel = device.Map[fitArgs]{Kernel: device.Kernel{
+	Name:      "kalman_listHits",
 	Shape:     device.MapShape,
 	Source:    &kernelSource,
 	RowSize:   0,
 	Float64:   false,
-	Reference: listRowsReference,
-	Generic:   listRowsGeneric,
+	Reference: listHitsReference,
+	Generic:   listHitsGeneric,
 	Params: []device.Param{
+		{Name: "Hits", Offset: 112, Kind: device.BufferParam},
+		{Name: "Layer", Offset: 136, Kind: device.BufferParam},
 		{Name: "Row", Offset: 160, Kind: device.BufferParam},
 		{Name: "Order", Offset: 256, Kind: device.BufferParam},
 		{Name: "Rows", Offset: 352, Kind: device.BufferParam},
+		{Name: "Stops", Offset: 376, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [376]byte = [unsafe.Sizeof(fitArgs{})]byte{}
+	_ [400]byte = [unsafe.Sizeof(fitArgs{})]byte{}
 )
 
-func listRowsReference(zzChunk *device.Chunk) (zzRows int32) {
+func listHitsReference(zzChunk *device.Chunk) (zzRows int32) {
 	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
-		listRows(zzK, (*fitArgs)(zzChunk.Args))
+		listHits(zzK, (*fitArgs)(zzChunk.Args))
 	}
 	return zzRows
 }
@@ -170,25 +172,25 @@ var followSeedsKernel = device.Map[followArgs]{Kernel: device.Kernel{
 		{Name: "Detector.Beam.SigmaXY", Offset: 100, Kind: device.WordParam},
 		{Name: "Detector.Innermost", Offset: 108, Kind: device.WordParam},
 		{Name: "Grid.Hits", Offset: 112, Kind: device.BufferParam},
-		{Name: "Grid.Start", Offset: 136, Kind: device.BufferParam},
-		{Name: "Grid.Binning", Offset: 160, Kind: device.BufferParam},
-		{Name: "Grid.Layers", Offset: 184, Kind: device.WordParam},
-		{Name: "Cuts.Scatter", Offset: 192, Kind: device.WordParam},
-		{Name: "Cuts.MaxChi2", Offset: 196, Kind: device.WordParam},
-		{Name: "Cuts.EndCost", Offset: 200, Kind: device.WordParam},
-		{Name: "Cuts.OverlapGain", Offset: 204, Kind: device.WordParam},
-		{Name: "Seeds", Offset: 216, Kind: device.BufferParam},
-		{Name: "Crowded", Offset: 240, Kind: device.BufferParam},
-		{Name: "Candidates", Offset: 264, Kind: device.BufferParam},
-		{Name: "Estimates", Offset: 288, Kind: device.BufferParam},
-		{Name: "Steps", Offset: 312, Kind: device.BufferParam},
-		{Name: "Stride", Offset: 336, Kind: device.WordParam},
+		{Name: "Grid.Start", Offset: 160, Kind: device.BufferParam},
+		{Name: "Grid.Binning", Offset: 184, Kind: device.BufferParam},
+		{Name: "Grid.Layers", Offset: 208, Kind: device.WordParam},
+		{Name: "Cuts.Scatter", Offset: 216, Kind: device.WordParam},
+		{Name: "Cuts.MaxChi2", Offset: 220, Kind: device.WordParam},
+		{Name: "Cuts.EndCost", Offset: 224, Kind: device.WordParam},
+		{Name: "Cuts.OverlapGain", Offset: 228, Kind: device.WordParam},
+		{Name: "Seeds", Offset: 248, Kind: device.BufferParam},
+		{Name: "Crowded", Offset: 272, Kind: device.BufferParam},
+		{Name: "Candidates", Offset: 296, Kind: device.BufferParam},
+		{Name: "Estimates", Offset: 320, Kind: device.BufferParam},
+		{Name: "Steps", Offset: 344, Kind: device.BufferParam},
+		{Name: "Stride", Offset: 368, Kind: device.WordParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [456]byte = [unsafe.Sizeof(followArgs{})]byte{}
+	_ [488]byte = [unsafe.Sizeof(followArgs{})]byte{}
 )
 
 func followSeedsReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -207,22 +209,22 @@ var bidKernel = device.Map[followArgs]{Kernel: device.Kernel{
 	Reference: bidReference,
 	Generic:   bidGeneric,
 	Params: []device.Param{
-		{Name: "Cuts.MinQuality", Offset: 208, Kind: device.WordParam},
-		{Name: "Cuts.MinLayers", Offset: 212, Kind: device.WordParam},
-		{Name: "Candidates", Offset: 264, Kind: device.BufferParam},
-		{Name: "Steps", Offset: 312, Kind: device.BufferParam},
-		{Name: "Stride", Offset: 336, Kind: device.WordParam},
-		{Name: "Keys", Offset: 344, Kind: device.BufferParam},
-		{Name: "Bids", Offset: 368, Kind: device.BufferParam},
-		{Name: "Labels", Offset: 392, Kind: device.BufferParam},
-		{Name: "Numbers", Offset: 444, Kind: device.WordParam},
-		{Name: "Ranks", Offset: 448, Kind: device.WordParam},
+		{Name: "Cuts.MinQuality", Offset: 232, Kind: device.WordParam},
+		{Name: "Cuts.MinLayers", Offset: 236, Kind: device.WordParam},
+		{Name: "Candidates", Offset: 296, Kind: device.BufferParam},
+		{Name: "Steps", Offset: 344, Kind: device.BufferParam},
+		{Name: "Stride", Offset: 368, Kind: device.WordParam},
+		{Name: "Keys", Offset: 376, Kind: device.BufferParam},
+		{Name: "Bids", Offset: 400, Kind: device.BufferParam},
+		{Name: "Labels", Offset: 424, Kind: device.BufferParam},
+		{Name: "Numbers", Offset: 476, Kind: device.WordParam},
+		{Name: "Ranks", Offset: 480, Kind: device.WordParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [456]byte = [unsafe.Sizeof(followArgs{})]byte{}
+	_ [488]byte = [unsafe.Sizeof(followArgs{})]byte{}
 )
 
 func bidReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -241,21 +243,21 @@ var awardKernel = device.Map[followArgs]{Kernel: device.Kernel{
 	Reference: awardReference,
 	Generic:   awardGeneric,
 	Params: []device.Param{
-		{Name: "Candidates", Offset: 264, Kind: device.BufferParam},
-		{Name: "Estimates", Offset: 288, Kind: device.BufferParam},
-		{Name: "Steps", Offset: 312, Kind: device.BufferParam},
-		{Name: "Stride", Offset: 336, Kind: device.WordParam},
-		{Name: "Keys", Offset: 344, Kind: device.BufferParam},
-		{Name: "Bids", Offset: 368, Kind: device.BufferParam},
-		{Name: "Labels", Offset: 392, Kind: device.BufferParam},
-		{Name: "Momenta", Offset: 416, Kind: device.BufferParam},
-		{Name: "FirstLabel", Offset: 440, Kind: device.WordParam},
+		{Name: "Candidates", Offset: 296, Kind: device.BufferParam},
+		{Name: "Estimates", Offset: 320, Kind: device.BufferParam},
+		{Name: "Steps", Offset: 344, Kind: device.BufferParam},
+		{Name: "Stride", Offset: 368, Kind: device.WordParam},
+		{Name: "Keys", Offset: 376, Kind: device.BufferParam},
+		{Name: "Bids", Offset: 400, Kind: device.BufferParam},
+		{Name: "Labels", Offset: 424, Kind: device.BufferParam},
+		{Name: "Momenta", Offset: 448, Kind: device.BufferParam},
+		{Name: "FirstLabel", Offset: 472, Kind: device.WordParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [456]byte = [unsafe.Sizeof(followArgs{})]byte{}
+	_ [488]byte = [unsafe.Sizeof(followArgs{})]byte{}
 )
 
 func awardReference(zzChunk *device.Chunk) (zzRows int32) {

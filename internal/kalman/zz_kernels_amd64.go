@@ -27,10 +27,10 @@ func findTracksAVX2(c *device.Chunk) int32
 func findTracksAVX512(c *device.Chunk) int32
 
 //go:noescape
-func listRowsAVX2(c *device.Chunk) int32
+func listHitsAVX2(c *device.Chunk) int32
 
 //go:noescape
-func listRowsAVX512(c *device.Chunk) int32
+func listHitsAVX512(c *device.Chunk) int32
 
 //go:noescape
 func followSeedsAVX2(c *device.Chunk) int32
@@ -57,8 +57,8 @@ func init() {
 	keyHitsKernel.AVX512 = keyHitsAVX512
 	findTracksKernel.AVX2 = findTracksAVX2
 	findTracksKernel.AVX512 = findTracksAVX512
-	listRowsKernel.AVX2 = listRowsAVX2
-	listRowsKernel.AVX512 = listRowsAVX512
+	listHitsKernel.AVX2 = listHitsAVX2
+	listHitsKernel.AVX512 = listHitsAVX512
 	followSeedsKernel.AVX2 = followSeedsAVX2
 	followSeedsKernel.AVX512 = followSeedsAVX512
 	bidKernel.AVX2 = bidAVX2

@@ -13,13 +13,12 @@ import (
 func fitTracksGeneric(c *device.Chunk) (rows int32) {
 	s0 := *(*[][15]uint32)(unsafe.Add(c.Args, 0))           // Detector.Layers
 	s24 := *(*[][4]uint32)(unsafe.Add(c.Args, 24))          // Detector.Field.Cells
-	s112 := *(*[][4]uint32)(unsafe.Add(c.Args, 112))        // Hits
-	s136 := *(*[][1]uint32)(unsafe.Add(c.Args, 136))        // Layer
 	s208 := *(*[][2]uint32)(unsafe.Add(c.Args, 208))        // Momenta
 	s256 := *(*[][1]uint32)(unsafe.Add(c.Args, 256))        // Order
 	s280 := *(*[][1]uint32)(unsafe.Add(c.Args, 280))        // Firsts
 	s304 := *(*[][1]uint32)(unsafe.Add(c.Args, 304))        // Tally
 	s328 := *(*[][23]uint32)(unsafe.Add(c.Args, 328))       // Fits
+	s376 := *(*[][4]uint32)(unsafe.Add(c.Args, 376))        // Stops
 	v0 := int32(len(*(*[]uint32)(unsafe.Add(c.Args, 256)))) // Order
 	v1 := v0 + int32(-1)
 	v2 := *(*float32)(unsafe.Add(c.Args, 48)) // Detector.Field.AxisX
@@ -61,429 +60,465 @@ func fitTracksGeneric(c *device.Chunk) (rows int32) {
 	l0:
 		v29 := &s280[uint32(i)]
 		v30 := *(*int32)(unsafe.Pointer(&v29[0]))
-		v31 := &s256[uint32(v25)]
-		v32 := *(*int32)(unsafe.Pointer(&v31[0]))
-		v33 := &s136[uint32(v32)]
-		v34 := *(*int32)(unsafe.Pointer(&v33[0]))
-		v35 := v25 + int32(-1)
-		var v36 int32
-		var v37 int32
-		v36 = v35
+		v31 := &s376[uint32(v25)]
+		v32 := *(*int32)(unsafe.Pointer(&v31[3]))
+		v33 := v25 + int32(-1)
+		var v34 int32
+		var v35 int32
+		v34 = v33
 		goto l1
 	l1:
 		{
-			v38 := v30 < v36
-			if !v38 {
-				v37 = v36
+			v36 := v30 < v34
+			if !v36 {
+				v35 = v34
 				goto l2
 			}
-			v39 := &s256[uint32(v36)]
-			v40 := *(*int32)(unsafe.Pointer(&v39[0]))
-			v41 := &s136[uint32(v40)]
-			v42 := *(*int32)(unsafe.Pointer(&v41[0]))
-			v43 := v34 == v42
-			if v43 {
-				v44 := v36 + int32(-1)
-				v36 = v44
+			v37 := &s376[uint32(v34)]
+			v38 := *(*int32)(unsafe.Pointer(&v37[3]))
+			v39 := v32 == v38
+			if v39 {
+				v40 := v34 + int32(-1)
+				v34 = v40
 				goto l1
 			}
-			v37 = v36
+			v35 = v34
 			goto l2
 		}
 	l2:
-		v45 := &s112[uint32(v32)]
-		v46 := *(*float32)(unsafe.Pointer(&v45[0]))
-		v47 := *(*float32)(unsafe.Pointer(&v45[1]))
-		v48 := &s256[uint32(v37)]
-		v49 := *(*int32)(unsafe.Pointer(&v48[0]))
-		v50 := &s112[uint32(v49)]
-		v51 := *(*float32)(unsafe.Pointer(&v50[0]))
-		v52 := *(*float32)(unsafe.Pointer(&v50[1]))
-		v53 := float32(v46 - v51)
-		v54 := float32(v47 - v52)
-		v55 := float32(v53 * v53)
-		v56 := float32(v54 * v54)
-		v57 := float32(v55 + v56)
-		v58 := float32(math.Sqrt(float64(v57)))
-		v59 := float32(v58 * float32(0))
-		v60 := float32(-1) < v59
-		var v61 float32
+		v41 := *(*float32)(unsafe.Pointer(&v31[0]))
+		v42 := *(*float32)(unsafe.Pointer(&v31[1]))
+		v43 := &s376[uint32(v35)]
+		v44 := *(*float32)(unsafe.Pointer(&v43[0]))
+		v45 := *(*float32)(unsafe.Pointer(&v43[1]))
+		v46 := float32(v41 - v44)
+		v47 := float32(v42 - v45)
+		v48 := float32(v46 * v46)
+		v49 := float32(v47 * v47)
+		v50 := float32(v48 + v49)
+		v51 := float32(math.Sqrt(float64(v50)))
+		v52 := float32(v51 * float32(0))
+		v53 := float32(-1) < v52
+		var v54 float32
 		{
-			if v60 {
-				v61 = v59
+			if v53 {
+				v54 = v52
 				goto l3
 			}
-			v61 = float32(-1)
+			v54 = float32(-1)
 			goto l3
 		}
 	l3:
-		v62 := v61 < float32(1)
-		var v63 float32
+		v55 := v54 < float32(1)
+		var v56 float32
 		{
-			if v62 {
-				v63 = v61
+			if v55 {
+				v56 = v54
 				goto l4
 			}
-			v63 = float32(1)
+			v56 = float32(1)
 			goto l4
 		}
 	l4:
-		v64 := float32(v59 * v59)
-		v65 := v64 < float32(1)
-		var v66 float32
+		v57 := float32(v52 * v52)
+		v58 := v57 < float32(1)
+		var v59 float32
 		{
-			if v65 {
-				v66 = v64
+			if v58 {
+				v59 = v57
 				goto l5
 			}
-			v66 = float32(1)
+			v59 = float32(1)
 			goto l5
 		}
 	l5:
-		v67 := float32(v46 - v2)
-		v68 := float32(v47 - v3)
-		v69 := float32(v67 * v67)
-		v70 := float32(v68 * v68)
-		v71 := float32(v69 + v70)
-		v72 := float32(math.Sqrt(float64(v71)))
-		v73 := float32(v72 * v4)
-		v74 := int32(math.MinInt32)
-		if v73 >= -1<<31 && v73 < 1<<31 {
-			v74 = int32(v73)
+		v60 := float32(v41 - v2)
+		v61 := float32(v42 - v3)
+		v62 := float32(v60 * v60)
+		v63 := float32(v61 * v61)
+		v64 := float32(v62 + v63)
+		v65 := float32(math.Sqrt(float64(v64)))
+		v66 := float32(v65 * v4)
+		v67 := int32(math.MinInt32)
+		if v66 >= -1<<31 && v66 < 1<<31 {
+			v67 = int32(v66)
 		}
-		v75 := int32(0) < v74
-		var v76 int32
+		v68 := int32(0) < v67
+		var v69 int32
 		{
-			if v75 {
-				v76 = v74
+			if v68 {
+				v69 = v67
 				goto l6
 			}
-			v76 = int32(0)
+			v69 = int32(0)
 			goto l6
 		}
 	l6:
-		v77 := v76 < v6
-		var v78 int32
+		v70 := v69 < v6
+		var v71 int32
 		{
-			if v77 {
-				v78 = v76
+			if v70 {
+				v71 = v69
 				goto l7
 			}
-			v78 = v6
+			v71 = v6
 			goto l7
 		}
 	l7:
-		v79 := *(*float32)(unsafe.Pointer(&v45[2]))
-		v80 := float32(v79 - v7)
-		v81 := float32(v80 * v8)
-		v82 := int32(math.MinInt32)
-		if v81 >= -1<<31 && v81 < 1<<31 {
-			v82 = int32(v81)
+		v72 := *(*float32)(unsafe.Pointer(&v31[2]))
+		v73 := float32(v72 - v7)
+		v74 := float32(v73 * v8)
+		v75 := int32(math.MinInt32)
+		if v74 >= -1<<31 && v74 < 1<<31 {
+			v75 = int32(v74)
 		}
-		v83 := int32(0) < v82
-		var v84 int32
+		v76 := int32(0) < v75
+		var v77 int32
 		{
-			if v83 {
-				v84 = v82
+			if v76 {
+				v77 = v75
 				goto l8
 			}
-			v84 = int32(0)
+			v77 = int32(0)
 			goto l8
 		}
 	l8:
-		v85 := v84 < v10
-		var v86 int32
+		v78 := v77 < v10
+		var v79 int32
 		{
-			if v85 {
-				v86 = v84
+			if v78 {
+				v79 = v77
 				goto l9
 			}
-			v86 = v10
+			v79 = v10
 			goto l9
 		}
 	l9:
-		v87 := float32(v86)
-		v88 := float32(v87 + float32(0.5))
-		v89 := float32(v88 * v11)
-		v90 := float32(v80 - v89)
-		v91 := v12 < v90
-		var v92 float32
+		v80 := float32(v79)
+		v81 := float32(v80 + float32(0.5))
+		v82 := float32(v81 * v11)
+		v83 := float32(v73 - v82)
+		v84 := v12 < v83
+		var v85 float32
 		{
-			if v91 {
-				v92 = v90
+			if v84 {
+				v85 = v83
 				goto l10
 			}
-			v92 = v12
+			v85 = v12
 			goto l10
 		}
 	l10:
-		v93 := v92 < v11
-		var v94 float32
+		v86 := v85 < v11
+		var v87 float32
 		{
-			if v93 {
-				v94 = v92
+			if v86 {
+				v87 = v85
 				goto l11
 			}
-			v94 = v11
+			v87 = v11
 			goto l11
 		}
 	l11:
-		v95 := &s208[uint32(v32)]
-		v96 := *(*float32)(unsafe.Pointer(&v95[0]))
-		v97 := *(*float32)(unsafe.Pointer(&v50[2]))
-		v98 := float32(float32(1) / v58)
-		v99 := float32(v53 * v98)
-		v100 := float32(v54 * v98)
-		v101 := float32(v79 - v97)
-		v102 := float32(v63 * v63)
-		v103 := float32(float32(1) - v102)
-		v104 := float32(math.Sqrt(float64(v103)))
-		v105 := float32(v99 * v104)
-		v106 := float32(v100 * v63)
-		v107 := float32(v105 - v106)
-		v108 := float32(v100 * v104)
-		v109 := float32(v99 * v63)
-		v110 := float32(v108 + v109)
-		v111 := float32(v66 * float32(0.055))
-		v112 := float32(v111 + float32(0.04))
-		v113 := float32(v66 * v112)
-		v114 := float32(v113 + float32(0.075))
-		v115 := float32(v66 * v114)
-		v116 := float32(v115 + float32(0.16666667))
-		v117 := float32(v66 * v116)
-		v118 := float32(v117 + float32(1))
-		v119 := float32(v58 * v118)
-		v120 := float32(v101 / v119)
-		v121 := v78 * v9
-		v122 := v86 + v121
-		v123 := &s24[uint32(v122)]
-		v124 := *(*float32)(unsafe.Pointer(&v123[0]))
-		v125 := *(*float32)(unsafe.Pointer(&v123[1]))
-		v126 := *(*float32)(unsafe.Pointer(&v123[2]))
-		v127 := *(*float32)(unsafe.Pointer(&v123[3]))
-		v128 := float32(v127 * v94)
-		v129 := float32(v126 + v128)
-		v130 := float32(v120 * v129)
-		v131 := float32(v107 * v67)
-		v132 := float32(v110 * v68)
-		v133 := float32(v131 + v132)
-		v134 := float32(v130 * v133)
-		v135 := float32(v125 * v94)
-		v136 := float32(v124 + v135)
-		v137 := float32(v134 - v136)
-		v138 := float32(v96 * v137)
-		v139 := float32(v120 * v120)
-		v140 := float32(v139 + float32(1))
-		v141 := float32(math.Sqrt(float64(v140)))
-		v142 := float32(v138 * v141)
-		v143 := float32(v142 * float32(0.5))
-		v144 := float32(v58 * v143)
-		v145 := float32(v144 * v144)
-		v146 := v145 < float32(1)
-		var v147 float32
+		v88 := &s256[uint32(v25)]
+		v89 := *(*int32)(unsafe.Pointer(&v88[0]))
+		v90 := &s208[uint32(v89)]
+		v91 := *(*float32)(unsafe.Pointer(&v90[0]))
+		v92 := *(*float32)(unsafe.Pointer(&v43[2]))
+		v93 := float32(float32(1) / v51)
+		v94 := float32(v46 * v93)
+		v95 := float32(v47 * v93)
+		v96 := float32(v72 - v92)
+		v97 := float32(v56 * v56)
+		v98 := float32(float32(1) - v97)
+		v99 := float32(math.Sqrt(float64(v98)))
+		v100 := float32(v94 * v99)
+		v101 := float32(v95 * v56)
+		v102 := float32(v100 - v101)
+		v103 := float32(v95 * v99)
+		v104 := float32(v94 * v56)
+		v105 := float32(v103 + v104)
+		v106 := float32(v59 * v59)
+		v107 := float32(v59 * float32(0.16697736))
+		v108 := float32(v107 + float32(1))
+		v109 := float32(v59 * float32(0.10240416))
+		v110 := float32(v109 + float32(0.06734263))
+		v111 := float32(v59 * float32(0.1957672))
+		v112 := float32(v111 - float32(0.13733865))
+		v113 := float32(v106 * v112)
+		v114 := float32(v110 + v113)
+		v115 := float32(v106 * v114)
+		v116 := float32(v108 + v115)
+		v117 := float32(v51 * v116)
+		v118 := float32(v96 / v117)
+		v119 := v71 * v9
+		v120 := v79 + v119
+		v121 := &s24[uint32(v120)]
+		v122 := *(*float32)(unsafe.Pointer(&v121[0]))
+		v123 := *(*float32)(unsafe.Pointer(&v121[1]))
+		v124 := *(*float32)(unsafe.Pointer(&v121[2]))
+		v125 := *(*float32)(unsafe.Pointer(&v121[3]))
+		v126 := float32(v125 * v87)
+		v127 := float32(v124 + v126)
+		v128 := float32(v118 * v127)
+		v129 := float32(v102 * v60)
+		v130 := float32(v105 * v61)
+		v131 := float32(v129 + v130)
+		v132 := float32(v128 * v131)
+		v133 := float32(v123 * v87)
+		v134 := float32(v122 + v133)
+		v135 := float32(v132 - v134)
+		v136 := float32(v91 * v135)
+		v137 := float32(v118 * v118)
+		v138 := float32(v137 + float32(1))
+		v139 := float32(math.Sqrt(float64(v138)))
+		v140 := float32(v136 * v139)
+		v141 := float32(v140 * float32(0.5))
+		v142 := float32(v51 * v141)
+		v143 := float32(v142 * v142)
+		v144 := v143 < float32(1)
+		var v145 float32
 		{
-			if v146 {
-				v147 = v145
+			if v144 {
+				v145 = v143
 				goto l12
 			}
-			v147 = float32(1)
+			v145 = float32(1)
 			goto l12
 		}
 	l12:
-		v148 := float32(v147 * float32(0.055))
-		v149 := float32(v148 + float32(0.04))
-		v150 := float32(v147 * v149)
-		v151 := float32(v150 + float32(0.075))
-		v152 := float32(v147 * v151)
-		v153 := float32(v152 + float32(0.16666667))
-		v154 := float32(v147 * v153)
-		v155 := float32(v154 + float32(1))
-		v156 := float32(v58 * v155)
-		v157 := float32(v101 / v156)
-		v158 := float32(v157 * v157)
-		v159 := float32(v158 + float32(1))
-		v160 := float32(math.Sqrt(float64(v159)))
-		v161 := float32(v96 * v160)
-		v162 := v13
+		v146 := float32(v145 * v145)
+		v147 := float32(v145 * float32(0.16697736))
+		v148 := float32(v147 + float32(1))
+		v149 := float32(v145 * float32(0.10240416))
+		v150 := float32(v149 + float32(0.06734263))
+		v151 := float32(v145 * float32(0.1957672))
+		v152 := float32(v151 - float32(0.13733865))
+		v153 := float32(v146 * v152)
+		v154 := float32(v150 + v153)
+		v155 := float32(v146 * v154)
+		v156 := float32(v148 + v155)
+		v157 := float32(v51 * v156)
+		v158 := float32(v96 / v157)
+		v159 := float32(v158 * v158)
+		v160 := float32(v159 + float32(1))
+		v161 := float32(math.Sqrt(float64(v160)))
+		v162 := float32(v91 * v161)
+		v163 := v13
 		if v14 {
-			v162 = v161
+			v163 = v162
 		}
-		v163 := float32(v137 * v162)
-		v164 := float32(v163 * float32(0.5))
-		v165 := float32(v58 * v164)
-		v166 := float32(-1) < v165
-		var v167 float32
+		v164 := float32(v135 * v163)
+		v165 := float32(v164 * float32(0.5))
+		v166 := float32(v51 * v165)
+		v167 := float32(-1) < v166
+		var v168 float32
 		{
-			if v166 {
-				v167 = v165
+			if v167 {
+				v168 = v166
 				goto l13
 			}
-			v167 = float32(-1)
+			v168 = float32(-1)
 			goto l13
 		}
 	l13:
-		v168 := v167 < float32(1)
-		var v169 float32
+		v169 := v168 < float32(1)
+		var v170 float32
 		{
-			if v168 {
-				v169 = v167
+			if v169 {
+				v170 = v168
 				goto l14
 			}
-			v169 = float32(1)
+			v170 = float32(1)
 			goto l14
 		}
 	l14:
-		v170 := float32(v165 * v165)
-		v171 := v170 < float32(1)
-		var v172 float32
+		v171 := float32(v166 * v166)
+		v172 := v171 < float32(1)
+		var v173 float32
 		{
-			if v171 {
-				v172 = v170
+			if v172 {
+				v173 = v171
 				goto l15
 			}
-			v172 = float32(1)
+			v173 = float32(1)
 			goto l15
 		}
 	l15:
-		v173 := &s0[uint32(v34)]
-		v174 := float32(v172 * float32(0.055))
-		v175 := float32(v174 + float32(0.04))
-		v176 := float32(v172 * v175)
-		v177 := float32(v176 + float32(0.075))
-		v178 := float32(v172 * v177)
-		v179 := float32(v178 + float32(0.16666667))
-		v180 := float32(v172 * v179)
-		v181 := float32(v180 + float32(1))
-		v182 := float32(v58 * v181)
-		v183 := float32(v101 / v182)
-		v184 := float32(v183 * v183)
-		v185 := float32(v184 + float32(1))
-		v186 := float32(v185 - float32(1))
-		v187 := *(*int32)(unsafe.Pointer(&v173[0]))
-		v188 := v187 == int32(0)
-		v189 := *(*float32)(unsafe.Pointer(&v173[6]))
-		v190 := *(*float32)(unsafe.Pointer(&v173[7]))
-		var v191 float32
-		var v192 float32
+		v174 := &s0[uint32(v32)]
+		v175 := float32(v173 * v173)
+		v176 := float32(v173 * float32(0.16697736))
+		v177 := float32(v176 + float32(1))
+		v178 := float32(v173 * float32(0.10240416))
+		v179 := float32(v178 + float32(0.06734263))
+		v180 := float32(v173 * float32(0.1957672))
+		v181 := float32(v180 - float32(0.13733865))
+		v182 := float32(v175 * v181)
+		v183 := float32(v179 + v182)
+		v184 := float32(v175 * v183)
+		v185 := float32(v177 + v184)
+		v186 := float32(v51 * v185)
+		v187 := float32(v96 / v186)
+		v188 := float32(v187 * v187)
+		v189 := float32(v188 + float32(1))
+		v190 := float32(v189 - float32(1))
+		v191 := *(*int32)(unsafe.Pointer(&v174[0]))
+		v192 := v191 == int32(0)
+		v193 := *(*float32)(unsafe.Pointer(&v174[6]))
+		v194 := *(*float32)(unsafe.Pointer(&v174[7]))
+		var v195 float32
+		var v196 float32
 		{
-			if v188 {
-				v193 := float32(v186 * v189)
-				v194 := float32(v190 + v193)
-				v191, v192 = v189, v194
+			if v192 {
+				v197 := float32(v190 * v193)
+				v198 := float32(v194 + v197)
+				v195, v196 = v193, v198
 				goto l16
 			}
-			v195 := float32(v189 + v190)
-			v196 := float32(v186 * v195)
-			v191, v192 = v195, v196
+			v199 := float32(v193 + v194)
+			v200 := float32(v190 * v199)
+			v195, v196 = v199, v200
 			goto l16
 		}
 	l16:
-		v197 := &s136[uint32(v49)]
-		v198 := *(*int32)(unsafe.Pointer(&v197[0]))
-		v199 := &s0[uint32(v198)]
-		v200 := *(*int32)(unsafe.Pointer(&v199[0]))
-		v201 := v200 == int32(0)
-		v202 := *(*float32)(unsafe.Pointer(&v199[6]))
-		v203 := *(*float32)(unsafe.Pointer(&v199[7]))
-		var v204 float32
-		var v205 float32
+		v201 := *(*int32)(unsafe.Pointer(&v43[3]))
+		v202 := &s0[uint32(v201)]
+		v203 := *(*int32)(unsafe.Pointer(&v202[0]))
+		v204 := v203 == int32(0)
+		v205 := *(*float32)(unsafe.Pointer(&v202[6]))
+		v206 := *(*float32)(unsafe.Pointer(&v202[7]))
+		var v207 float32
+		var v208 float32
 		{
-			if v201 {
-				v206 := float32(v186 * v202)
-				v207 := float32(v203 + v206)
-				v204, v205 = v202, v207
+			if v204 {
+				v209 := float32(v190 * v205)
+				v210 := float32(v206 + v209)
+				v207, v208 = v205, v210
 				goto l17
 			}
-			v208 := float32(v202 + v203)
-			v209 := float32(v186 * v208)
-			v204, v205 = v208, v209
+			v211 := float32(v205 + v206)
+			v212 := float32(v190 * v211)
+			v207, v208 = v211, v212
 			goto l17
 		}
 	l17:
-		v210 := *(*float32)(unsafe.Pointer(&v95[1]))
-		v211 := float32(v96 * float32(0.02))
-		v212 := float32(v211 * v211)
-		v213 := float32(v210 + v212)
-		v214 := float32(v213 * float32(100))
-		v215 := float32(v107 * v68)
-		v216 := float32(v110 * v67)
-		v217 := float32(v215 - v216)
-		v218 := float32(v129 * v217)
-		v219 := float32(v214 * v159)
-		v220 := float32(0)
-		if v14 {
-			v220 = v219
+		v213 := v30 < v25
+		var v214 int32
+		{
+			if v213 {
+				v214 = v25
+				goto l18
+			}
+			v214 = v30
+			goto l18
 		}
-		v221 := float32(v169 * v169)
-		v222 := float32(float32(1) - v221)
-		v223 := float32(math.Sqrt(float64(v222)))
-		v224 := float32(v99 * v223)
-		v225 := float32(v100 * v169)
-		v226 := float32(v224 - v225)
-		v227 := float32(v100 * v223)
-		v228 := float32(v99 * v169)
-		v229 := float32(v227 + v228)
-		v230 := float32(v191 * float32(100))
-		v231 := float32(v191 + v192)
-		v232 := float32(v231 * float32(100))
-		v233 := float32(v58 * v58)
-		v234 := float32(float32(1) / v233)
-		v235 := *(*float32)(unsafe.Pointer(&v173[10]))
-		v236 := float32(v162 * v235)
-		v237 := float32(v162 * v236)
-		v238 := float32(v191 + v204)
-		v239 := float32(v234 * v238)
-		v240 := float32(v237 + v239)
-		v241 := float32(v240 * float32(100))
-		v242 := float32(v137 * float32(0.5))
-		v243 := float32(v58 * v242)
-		v244 := float32(v243 * v243)
-		v245 := float32(v220 * v244)
-		v246 := float32(v241 + v245)
-		v247 := float32(v192 + v205)
-		v248 := float32(v234 * v247)
-		v249 := float32(v185 * v237)
-		v250 := float32(v248 + v249)
-		v251 := float32(v250 * float32(100))
-		v252 := float32(v163 * v183)
-		v253 := float32(v58 * v252)
-		v254 := float32(v253 * v253)
-		v255 := float32(v246 * v254)
-		v256 := float32(v251 + v255)
-		v257 := float32(v162 * v162)
-		v258 := float32(v257 / v185)
-		v259 := float32(v258 * float32(0.019479785))
-		v260 := float32(v259 + float32(1))
-		v261 := float32(v258 * v260)
-		var v262 int32
-		var v263 float32
-		var v264 float32
-		var v265 float32
-		var v266 float32
-		var v267 float32
-		var v268 float32
-		var v269 float32
-		var v270 float32
-		var v271 float32
-		var v272 float32
-		var v273 float32
-		var v274 float32
-		var v275 float32
-		var v276 float32
-		var v277 float32
-		var v278 float32
-		var v279 float32
-		var v280 float32
-		var v281 float32
-		var v282 float32
-		var v283 float32
+	l18:
+		v215 := &s376[uint32(v214)]
+		v216 := v30 <= v25
+		var v217 int32
+		{
+			if v216 {
+				v218 := *(*int32)(unsafe.Pointer(&v215[3]))
+				v217 = v218
+				goto l19
+			}
+			v217 = int32(-1)
+			goto l19
+		}
+	l19:
+		v219 := v30 < v33
+		var v220 int32
+		{
+			if v219 {
+				v220 = v33
+				goto l20
+			}
+			v220 = v30
+			goto l20
+		}
+	l20:
+		v221 := &s376[uint32(v220)]
+		v222 := v30 <= v33
+		var v223 int32
+		{
+			if v222 {
+				v224 := *(*int32)(unsafe.Pointer(&v221[3]))
+				v223 = v224
+				goto l21
+			}
+			v223 = int32(-1)
+			goto l21
+		}
+	l21:
+		v225 := *(*float32)(unsafe.Pointer(&v90[1]))
+		v226 := float32(v91 * float32(0.02))
+		v227 := float32(v226 * v226)
+		v228 := float32(v225 + v227)
+		v229 := float32(v228 * float32(100))
+		v230 := float32(v102 * v61)
+		v231 := float32(v105 * v60)
+		v232 := float32(v230 - v231)
+		v233 := float32(v127 * v232)
+		v234 := float32(v229 * v160)
+		v235 := float32(0)
+		if v14 {
+			v235 = v234
+		}
+		v236 := float32(v170 * v170)
+		v237 := float32(float32(1) - v236)
+		v238 := float32(math.Sqrt(float64(v237)))
+		v239 := float32(v94 * v238)
+		v240 := float32(v95 * v170)
+		v241 := float32(v239 - v240)
+		v242 := float32(v95 * v238)
+		v243 := float32(v94 * v170)
+		v244 := float32(v242 + v243)
+		v245 := float32(v195 * float32(100))
+		v246 := float32(v195 + v196)
+		v247 := float32(v246 * float32(100))
+		v248 := float32(v51 * v51)
+		v249 := float32(float32(1) / v248)
+		v250 := *(*float32)(unsafe.Pointer(&v174[10]))
+		v251 := float32(v163 * v250)
+		v252 := float32(v163 * v251)
+		v253 := float32(v195 + v207)
+		v254 := float32(v249 * v253)
+		v255 := float32(v252 + v254)
+		v256 := float32(v255 * float32(100))
+		v257 := float32(v135 * float32(0.5))
+		v258 := float32(v51 * v257)
+		v259 := float32(v258 * v258)
+		v260 := float32(v235 * v259)
+		v261 := float32(v256 + v260)
+		v262 := float32(v196 + v208)
+		v263 := float32(v249 * v262)
+		v264 := float32(v189 * v252)
+		v265 := float32(v263 + v264)
+		v266 := float32(v265 * float32(100))
+		v267 := float32(v164 * v187)
+		v268 := float32(v51 * v267)
+		v269 := float32(v268 * v268)
+		v270 := float32(v261 * v269)
+		v271 := float32(v266 + v270)
+		v272 := float32(v163 * v163)
+		v273 := float32(v272 / v189)
+		v274 := *(*float32)(unsafe.Pointer(&v215[0]))
+		v275 := *(*float32)(unsafe.Pointer(&v215[1]))
+		v276 := *(*float32)(unsafe.Pointer(&v215[2]))
+		v277 := *(*float32)(unsafe.Pointer(&v221[0]))
+		v278 := *(*float32)(unsafe.Pointer(&v221[1]))
+		v279 := *(*float32)(unsafe.Pointer(&v221[2]))
+		v280 := float32(v273 * float32(0.019479785))
+		v281 := float32(v280 + float32(1))
+		v282 := float32(v273 * v281)
+		var v283 int32
 		var v284 float32
 		var v285 float32
 		var v286 float32
 		var v287 float32
-		var v288 int32
+		var v288 float32
 		var v289 float32
-		var v290 int32
+		var v290 float32
 		var v291 float32
 		var v292 float32
 		var v293 float32
@@ -505,2202 +540,2383 @@ func fitTracksGeneric(c *device.Chunk) (rows int32) {
 		var v309 float32
 		var v310 float32
 		var v311 float32
-		var v312 float32
+		var v312 int32
 		var v313 float32
 		var v314 float32
 		var v315 float32
-		var v316 float32
-		v262, v263, v264, v265, v266, v267, v268, v269, v270, v271, v272, v273, v274, v275, v276, v277, v278, v279, v280, v281, v282, v283, v284, v285, v286, v287, v288, v289, v290 = v25, v46, v47, v79, v226, v229, v183, v163, v162, v137, v218, v230, float32(0), v232, float32(0), float32(0), v246, float32(0), float32(0), float32(0), v256, float32(0), float32(0), float32(0), float32(0), v220, v34, float32(0), v16
-		goto l18
-	l18:
+		var v316 int32
+		var v317 float32
+		var v318 int32
+		var v319 float32
+		var v320 float32
+		var v321 float32
+		var v322 float32
+		var v323 float32
+		var v324 float32
+		var v325 float32
+		var v326 float32
+		var v327 float32
+		var v328 float32
+		var v329 float32
+		var v330 float32
+		var v331 float32
+		var v332 float32
+		var v333 float32
+		var v334 float32
+		var v335 float32
+		var v336 float32
+		var v337 float32
+		var v338 float32
+		var v339 float32
+		var v340 float32
+		var v341 float32
+		var v342 float32
+		var v343 float32
+		var v344 float32
+		v283, v284, v285, v286, v287, v288, v289, v290, v291, v292, v293, v294, v295, v296, v297, v298, v299, v300, v301, v302, v303, v304, v305, v306, v307, v308, v309, v310, v311, v312, v313, v314, v315, v316, v317, v318 = v25, v41, v42, v72, v241, v244, v187, v164, v163, v135, v233, v245, float32(0), v247, float32(0), float32(0), v261, float32(0), float32(0), float32(0), v271, float32(0), float32(0), float32(0), float32(0), v235, v274, v275, v276, v217, v277, v278, v279, v223, float32(0), v16
+		goto l22
+	l22:
 		{
-			v317 := int32(0) <= v290
-			if !v317 {
-				v291, v292, v293, v294, v295, v296, v297, v298, v299, v300, v301, v302, v303, v304, v305, v306, v307, v308, v309, v310, v311, v312, v313, v314, v315, v316 = v263, v264, v265, v266, v267, v268, v269, v270, v271, v272, v273, v274, v275, v276, v277, v278, v279, v280, v281, v282, v283, v284, v285, v286, v287, v289
-				goto l19
+			v345 := int32(0) <= v318
+			if !v345 {
+				v319, v320, v321, v322, v323, v324, v325, v326, v327, v328, v329, v330, v331, v332, v333, v334, v335, v336, v337, v338, v339, v340, v341, v342, v343, v344 = v284, v285, v286, v287, v288, v289, v290, v291, v292, v293, v294, v295, v296, v297, v298, v299, v300, v301, v302, v303, v304, v305, v306, v307, v308, v317
+				goto l23
 			}
-			v318 := v34 < v290
-			var v319 int32
-			var v320 float32
-			var v321 float32
-			var v322 float32
-			var v323 float32
-			var v324 float32
-			var v325 float32
-			var v326 float32
-			var v327 float32
-			var v328 float32
-			var v329 float32
-			var v330 float32
-			var v331 float32
-			var v332 float32
-			var v333 float32
-			var v334 float32
-			var v335 float32
-			var v336 float32
-			var v337 float32
-			var v338 float32
-			var v339 float32
-			var v340 float32
-			var v341 float32
-			var v342 float32
-			var v343 float32
-			var v344 float32
-			var v345 int32
-			var v346 float32
+			v346 := v217 < v318
+			var v347 int32
+			var v348 float32
+			var v349 float32
+			var v350 float32
+			var v351 float32
+			var v352 float32
+			var v353 float32
+			var v354 float32
+			var v355 float32
+			var v356 float32
+			var v357 float32
+			var v358 float32
+			var v359 float32
+			var v360 float32
+			var v361 float32
+			var v362 float32
+			var v363 float32
+			var v364 float32
+			var v365 float32
+			var v366 float32
+			var v367 float32
+			var v368 float32
+			var v369 float32
+			var v370 float32
+			var v371 float32
+			var v372 float32
+			var v373 float32
+			var v374 float32
+			var v375 float32
+			var v376 int32
+			var v377 float32
+			var v378 float32
+			var v379 float32
+			var v380 int32
+			var v381 float32
 			{
-				if v318 {
-					v319, v320, v321, v322, v323, v324, v325, v326, v327, v328, v329, v330, v331, v332, v333, v334, v335, v336, v337, v338, v339, v340, v341, v342, v343, v344, v345, v346 = v262, v263, v264, v265, v266, v267, v268, v269, v270, v271, v272, v273, v274, v275, v276, v277, v278, v279, v280, v281, v282, v283, v284, v285, v286, v287, v288, v289
-					goto l20
-				}
-				v347 := &s0[uint32(v290)]
-				v348 := *(*int32)(unsafe.Pointer(&v347[0]))
-				v349 := v348 == int32(0)
-				v350 := *(*float32)(unsafe.Pointer(&v347[2]))
-				v351 := float32(v269 * float32(0.5))
-				var v352 float32
-				var v353 float32
-				var v354 bool
-				{
-					if v349 {
-						v355 := float32(v263 * v266)
-						v356 := float32(v264 * v267)
-						v357 := float32(v355 + v356)
-						v358 := float32(v264 * v266)
-						v359 := float32(v263 * v267)
-						v360 := float32(v358 - v359)
-						v361 := float32(v350 * v350)
-						v362 := float32(v263 * v263)
-						v363 := float32(v264 * v264)
-						v364 := float32(v362 + v363)
-						v365 := float32(v361 - v364)
-						v366 := float32(v357 * v357)
-						v367 := float32(v365 * float32(0.25))
-						v368 := float32(v269 * v367)
-						v369 := float32(v360 - v368)
-						v370 := float32(v269 * v369)
-						v371 := float32(v370 + float32(1))
-						v372 := float32(v365 * v371)
-						v373 := float32(v366 + v372)
-						v374 := float32(math.Sqrt(float64(v373)))
-						v375 := float32(v357 + v374)
-						v376 := float32(v365 / v375)
-						v377 := float32(v376 * v351)
-						v378 := float32(v377 * v377)
-						v379 := float32(v378 * v378)
-						v380 := float32(v378 * float32(0.19993542))
-						v381 := float32(v380 + float32(-0.33333144))
-						v382 := float32(v378 * float32(0.10658923))
-						v383 := float32(v382 + float32(-0.14209223))
-						v384 := float32(v379 * v383)
-						v385 := float32(v381 + v384)
-						v386 := float32(v378 * float32(0.043038867))
-						v387 := float32(v386 + float32(-0.07537357))
-						v388 := float32(v378 * float32(0.0028947142))
-						v389 := float32(v388 + float32(-0.016262842))
-						v390 := float32(v379 * v389)
-						v391 := float32(v387 + v390)
-						v392 := float32(v379 * v379)
-						v393 := float32(v391 * v392)
-						v394 := float32(v385 + v393)
-						v395 := float32(v378 * v394)
-						v396 := float32(v395 + float32(1))
-						v397 := float32(v376 * v396)
-						v398 := float32(0) < v375
-						v399 := v378 <= float32(1)
-						v400 := v398 && v399
-						v352, v353, v354 = v376, v397, v400
-						goto l21
-					}
-					v401 := float32(v350 - v265)
-					v402 := float32(v401 / v268)
-					v403 := float32(v351 * v402)
-					v404 := float32(v403 * v403)
-					v405 := float32(v404 - float32(105))
-					v406 := float32(v404 * v405)
-					v407 := float32(v406 + float32(945))
-					v408 := float32(v404 * float32(15))
-					v409 := float32(v408 - float32(420))
-					v410 := float32(v404 * v409)
-					v411 := float32(v410 + float32(945))
-					v412 := float32(v407 / v411)
-					v413 := float32(v402 * v412)
-					v414 := v404 <= float32(0.61685026)
-					v352, v353, v354 = v413, v402, v414
-					goto l21
-				}
-			l21:
-				v415 := float32(v351 * v352)
-				v416 := float32(v415 * v415)
-				v417 := float32(v416 + float32(1))
-				v418 := float32(v352 / v417)
-				v419 := float32(v352 * float32(0.5))
-				v420 := float32(v418 * v419)
-				v421 := float32(v269 * v420)
-				v422 := float32(v266 * v418)
-				v423 := float32(v263 + v422)
-				v424 := float32(v267 * v421)
-				v425 := float32(v423 - v424)
-				v426 := float32(v267 * v418)
-				v427 := float32(v264 + v426)
-				v428 := float32(v266 * v421)
-				v429 := float32(v427 + v428)
-				var v430 float32
-				{
-					if v349 {
-						v431 := float32(v268 * v353)
-						v432 := float32(v265 + v431)
-						v430 = v432
-						goto l22
-					}
-					v433 := float32(v425 * v425)
-					v434 := float32(v429 * v429)
-					v435 := float32(v433 + v434)
-					v436 := float32(math.Sqrt(float64(v435)))
-					v430 = v436
-					goto l22
-				}
-			l22:
-				v437 := *(*float32)(unsafe.Pointer(&v347[3]))
-				v438 := float32(v430 - v437)
-				v439 := *(*float32)(unsafe.Pointer(&v347[4]))
-				v440 := float32(v439 - v430)
-				v441 := v438 < v440
-				var v442 float32
-				{
-					if v441 {
-						v442 = v438
-						goto l23
-					}
-					v442 = v440
-					goto l23
-				}
-			l23:
-				v443 := float32(v269 * v418)
-				v444 := float32(v269 * v421)
-				v445 := float32(float32(1) - v444)
-				v446 := float32(v266 * v445)
-				v447 := float32(v267 * v443)
-				v448 := float32(v446 - v447)
-				v449 := float32(v267 * v445)
-				v450 := float32(v266 * v443)
-				v451 := float32(v449 + v450)
-				v452 := float32(v353 * float32(-1))
-				v453 := float32(0) < v452
-				v454 := float32(v425 * v448)
-				v455 := float32(v429 * v451)
-				v456 := float32(v454 + v455)
-				v457 := float32(0) < v456
-				v458 := v453 && v457
-				v459 := v354 && v458
-				var v460 float32
-				{
-					if v459 {
-						v460 = v442
-						goto l24
-					}
-					v460 = float32(-1e+30)
+				if v346 {
+					v347, v348, v349, v350, v351, v352, v353, v354, v355, v356, v357, v358, v359, v360, v361, v362, v363, v364, v365, v366, v367, v368, v369, v370, v371, v372, v373, v374, v375, v376, v377, v378, v379, v380, v381 = v283, v284, v285, v286, v287, v288, v289, v290, v291, v292, v293, v294, v295, v296, v297, v298, v299, v300, v301, v302, v303, v304, v305, v306, v307, v308, v309, v310, v311, v312, v313, v314, v315, v316, v317
 					goto l24
 				}
-			l24:
-				v461 := v288 == v290
-				v462 := !v461
-				v463 := float32(0) < v460
-				v464 := !v463
-				v465 := v462 && v464
-				if v465 {
-					v319, v320, v321, v322, v323, v324, v325, v326, v327, v328, v329, v330, v331, v332, v333, v334, v335, v336, v337, v338, v339, v340, v341, v342, v343, v344, v345, v346 = v262, v263, v264, v265, v266, v267, v268, v269, v270, v271, v272, v273, v274, v275, v276, v277, v278, v279, v280, v281, v282, v283, v284, v285, v286, v287, v288, v289
-					goto l20
-				}
-				var v466 float32
-				var v467 float32
+				v382 := &s0[uint32(v318)]
+				v383 := v312 == v318
+				v384 := !v383
+				v385 := *(*int32)(unsafe.Pointer(&v382[0]))
+				v386 := v385 == int32(0)
+				v387 := float32(v290 * float32(0.5))
+				var v388 float32
+				var v389 float32
 				{
-					if v461 {
-						v468 := &s256[uint32(v262)]
-						v469 := *(*int32)(unsafe.Pointer(&v468[0]))
-						v470 := &s112[uint32(v469)]
-						v471 := *(*float32)(unsafe.Pointer(&v470[0]))
-						v472 := *(*float32)(unsafe.Pointer(&v470[1]))
-						v466, v467 = v471, v472
+					if !v384 {
+						v388, v389 = v309, v310
 						goto l25
 					}
-					v466, v467 = v425, v429
+					v390 := float32(v284 * v284)
+					v391 := float32(v285 * v285)
+					v392 := float32(v390 + v391)
+					v393 := *(*float32)(unsafe.Pointer(&v382[2]))
+					v394 := float32(v393 * v393)
+					v395 := float32(v394 - v392)
+					v396 := *(*float32)(unsafe.Pointer(&v382[4]))
+					v397 := *(*float32)(unsafe.Pointer(&v382[3]))
+					v398 := float32(v397 - float32(25))
+					v399 := float32(v393 - v286)
+					var v400 bool
+					{
+						if v386 {
+							v401 := float32(v289 * float32(-1))
+							v402 := float32(v395 * float32(-1))
+							v403 := v402 <= float32(0)
+							v404 := !v403
+							v405 := float32(0) <= v401
+							v406 := float32(v396 + float32(25))
+							v407 := v406 < v286
+							v408 := v405 && v407
+							v409 := !v408
+							v410 := v404 && v409
+							v411 := v401 <= float32(0)
+							v412 := v286 < v398
+							v413 := v411 && v412
+							v414 := !v413
+							v415 := v410 && v414
+							v416 := !v415
+							v400 = v416
+							goto l26
+						}
+						v417 := float32(0) < v398
+						var v418 float32
+						{
+							if v417 {
+								v418 = v398
+								goto l27
+							}
+							v418 = float32(0)
+							goto l27
+						}
+					l27:
+						v419 := float32(v399 * float32(-1))
+						v420 := float32(v289 * v419)
+						v421 := v420 <= float32(0)
+						v422 := !v421
+						v423 := float32(v419 * v419)
+						v424 := float32(v289 * float32(1.25))
+						v425 := float32(v289 * v424)
+						v426 := float32(v425 * float32(-1))
+						v427 := float32(v418 * v418)
+						v428 := float32(v427 - v392)
+						v429 := float32(v426 * v428)
+						v430 := v429 < v423
+						v431 := !v430
+						v432 := v422 && v431
+						v433 := !v432
+						v400 = v433
+						goto l26
+					}
+				l26:
+					if v400 {
+						v347, v348, v349, v350, v351, v352, v353, v354, v355, v356, v357, v358, v359, v360, v361, v362, v363, v364, v365, v366, v367, v368, v369, v370, v371, v372, v373, v374, v375, v376, v377, v378, v379, v380, v381 = v283, v284, v285, v286, v287, v288, v289, v290, v291, v292, v293, v294, v295, v296, v297, v298, v299, v300, v301, v302, v303, v304, v305, v306, v307, v308, v309, v310, v311, v312, v313, v314, v315, v316, v317
+						goto l24
+					}
+					var v434 float32
+					var v435 float32
+					var v436 bool
+					{
+						if v386 {
+							v437 := float32(v284 * v287)
+							v438 := float32(v285 * v288)
+							v439 := float32(v437 + v438)
+							v440 := float32(v285 * v287)
+							v441 := float32(v284 * v288)
+							v442 := float32(v440 - v441)
+							v443 := float32(v439 * v439)
+							v444 := float32(v395 * float32(0.25))
+							v445 := float32(v290 * v444)
+							v446 := float32(v442 - v445)
+							v447 := float32(v290 * v446)
+							v448 := float32(v447 + float32(1))
+							v449 := float32(v395 * v448)
+							v450 := float32(v443 + v449)
+							v451 := float32(math.Sqrt(float64(v450)))
+							v452 := float32(v439 + v451)
+							v453 := float32(v395 / v452)
+							v454 := float32(v453 * v387)
+							v455 := float32(v454 * v454)
+							v456 := float32(v455 * v455)
+							v457 := float32(v455 * float32(0.19993542))
+							v458 := float32(v457 + float32(-0.33333144))
+							v459 := float32(v455 * float32(0.10658923))
+							v460 := float32(v459 + float32(-0.14209223))
+							v461 := float32(v456 * v460)
+							v462 := float32(v458 + v461)
+							v463 := float32(v455 * float32(0.043038867))
+							v464 := float32(v463 + float32(-0.07537357))
+							v465 := float32(v455 * float32(0.0028947142))
+							v466 := float32(v465 + float32(-0.016262842))
+							v467 := float32(v456 * v466)
+							v468 := float32(v464 + v467)
+							v469 := float32(v456 * v456)
+							v470 := float32(v468 * v469)
+							v471 := float32(v462 + v470)
+							v472 := float32(v455 * v471)
+							v473 := float32(v472 + float32(1))
+							v474 := float32(v453 * v473)
+							v475 := float32(0) < v452
+							v476 := v455 <= float32(1)
+							v477 := v475 && v476
+							v434, v435, v436 = v453, v474, v477
+							goto l28
+						}
+						v478 := float32(v399 / v289)
+						v479 := float32(v387 * v478)
+						v480 := float32(v479 * v479)
+						v481 := float32(v480 - float32(105))
+						v482 := float32(v480 * v481)
+						v483 := float32(v482 + float32(945))
+						v484 := float32(v480 * float32(15))
+						v485 := float32(v484 - float32(420))
+						v486 := float32(v480 * v485)
+						v487 := float32(v486 + float32(945))
+						v488 := float32(v483 / v487)
+						v489 := float32(v478 * v488)
+						v490 := v480 <= float32(0.61685026)
+						v434, v435, v436 = v489, v478, v490
+						goto l28
+					}
+				l28:
+					v491 := float32(v387 * v434)
+					v492 := float32(v491 * v491)
+					v493 := float32(v492 + float32(1))
+					v494 := float32(v434 / v493)
+					v495 := float32(v434 * float32(0.5))
+					v496 := float32(v494 * v495)
+					v497 := float32(v290 * v496)
+					v498 := float32(v287 * v494)
+					v499 := float32(v284 + v498)
+					v500 := float32(v288 * v497)
+					v501 := float32(v499 - v500)
+					v502 := float32(v288 * v494)
+					v503 := float32(v285 + v502)
+					v504 := float32(v287 * v497)
+					v505 := float32(v503 + v504)
+					var v506 float32
+					{
+						if v386 {
+							v507 := float32(v289 * v435)
+							v508 := float32(v286 + v507)
+							v506 = v508
+							goto l29
+						}
+						v509 := float32(v501 * v501)
+						v510 := float32(v505 * v505)
+						v511 := float32(v509 + v510)
+						v512 := float32(math.Sqrt(float64(v511)))
+						v506 = v512
+						goto l29
+					}
+				l29:
+					v513 := float32(v506 - v397)
+					v514 := float32(v396 - v506)
+					v515 := v513 < v514
+					var v516 float32
+					{
+						if v515 {
+							v516 = v513
+							goto l30
+						}
+						v516 = v514
+						goto l30
+					}
+				l30:
+					v517 := float32(v290 * v494)
+					v518 := float32(v290 * v497)
+					v519 := float32(float32(1) - v518)
+					v520 := float32(v287 * v519)
+					v521 := float32(v288 * v517)
+					v522 := float32(v520 - v521)
+					v523 := float32(v288 * v519)
+					v524 := float32(v287 * v517)
+					v525 := float32(v523 + v524)
+					v526 := float32(v435 * float32(-1))
+					v527 := float32(0) < v526
+					v528 := float32(v501 * v522)
+					v529 := float32(v505 * v525)
+					v530 := float32(v528 + v529)
+					v531 := float32(0) < v530
+					v532 := v527 && v531
+					v533 := v436 && v532
+					var v534 float32
+					{
+						if v533 {
+							v534 = v516
+							goto l31
+						}
+						v534 = float32(-1e+30)
+						goto l31
+					}
+				l31:
+					v535 := float32(0) < v534
+					v536 := !v535
+					if v536 {
+						v347, v348, v349, v350, v351, v352, v353, v354, v355, v356, v357, v358, v359, v360, v361, v362, v363, v364, v365, v366, v367, v368, v369, v370, v371, v372, v373, v374, v375, v376, v377, v378, v379, v380, v381 = v283, v284, v285, v286, v287, v288, v289, v290, v291, v292, v293, v294, v295, v296, v297, v298, v299, v300, v301, v302, v303, v304, v305, v306, v307, v308, v309, v310, v311, v312, v313, v314, v315, v316, v317
+						goto l24
+					}
+					v388, v389 = v501, v505
 					goto l25
 				}
 			l25:
-				v473 := float32(v466 - v263)
-				v474 := float32(v467 - v264)
-				v475 := float32(v266 * v473)
-				v476 := float32(v267 * v474)
-				v477 := float32(v475 + v476)
-				v478 := float32(v266 * v474)
-				v479 := float32(v267 * v473)
-				v480 := float32(v478 - v479)
-				v481 := float32(v269 * v477)
-				v482 := float32(v269 * v480)
-				v483 := float32(float32(1) - v482)
-				v484 := float32(v477 * float32(2))
-				v485 := float32(v481 * v481)
-				v486 := float32(v483 * v483)
-				v487 := float32(v485 + v486)
-				v488 := float32(math.Sqrt(float64(v487)))
-				v489 := float32(v483 + v488)
-				v490 := float32(v484 / v489)
-				v491 := float32(v351 * v490)
-				v492 := float32(math.Abs(float64(v491)))
-				v493 := float32(1e-10) < v492
-				var v494 float32
-				{
-					if v493 {
-						v494 = v492
-						goto l26
-					}
-					v494 = float32(1e-10)
-					goto l26
-				}
-			l26:
-				v495 := float32(math.Abs(float64(v494)))
-				v496 := float32(1) < v495
-				var v497 float32
-				{
-					if v496 {
-						v497 = float32(1)
-						goto l27
-					}
-					v497 = v495
-					goto l27
-				}
-			l27:
-				v498 := v495 < float32(1)
-				var v499 float32
-				{
-					if v498 {
-						v499 = float32(1)
-						goto l28
-					}
-					v499 = v495
-					goto l28
-				}
-			l28:
-				v500 := float32(1e-30) < v499
-				var v501 float32
-				{
-					if v500 {
-						v501 = v499
-						goto l29
-					}
-					v501 = float32(1e-30)
-					goto l29
-				}
-			l29:
-				v502 := float32(v497 / v501)
-				v503 := float32(v502 * v502)
-				v504 := float32(v503 * v503)
-				v505 := float32(v503 * float32(0.19993542))
-				v506 := float32(v505 + float32(-0.33333144))
-				v507 := float32(v503 * float32(0.10658923))
-				v508 := float32(v507 + float32(-0.14209223))
-				v509 := float32(v504 * v508)
-				v510 := float32(v506 + v509)
-				v511 := float32(v503 * float32(0.043038867))
-				v512 := float32(v511 + float32(-0.07537357))
-				v513 := float32(v503 * float32(0.0028947142))
-				v514 := float32(v513 + float32(-0.016262842))
-				v515 := float32(v504 * v514)
-				v516 := float32(v512 + v515)
-				v517 := float32(v504 * v504)
-				v518 := float32(v516 * v517)
-				v519 := float32(v510 + v518)
-				v520 := float32(v503 * v519)
-				v521 := float32(v520 + float32(1))
-				v522 := float32(v502 * v521)
-				var v523 float32
-				{
-					if v496 {
-						v524 := float32(float32(1.5707964) - v522)
-						v523 = v524
-						goto l30
-					}
-					v523 = v522
-					goto l30
-				}
-			l30:
-				v525 := v494 < float32(0)
-				var v526 float32
-				{
-					if v525 {
-						v527 := float32(-v523)
-						v526 = v527
-						goto l31
-					}
-					v526 = v523
-					goto l31
-				}
-			l31:
-				v528 := float32(v491 * v491)
-				v529 := float32(v528 + float32(1))
-				v530 := float32(v490 / v529)
-				v531 := float32(v490 * float32(0.5))
-				v532 := float32(v530 * v531)
-				v533 := float32(v269 * v532)
-				v534 := float32(v266 * v530)
-				v535 := float32(v263 + v534)
-				v536 := float32(v267 * v533)
-				v537 := float32(v535 - v536)
-				v538 := float32(v267 * v530)
-				v539 := float32(v264 + v538)
-				v540 := float32(v266 * v533)
+				v537 := float32(v388 - v284)
+				v538 := float32(v389 - v285)
+				v539 := float32(v287 * v537)
+				v540 := float32(v288 * v538)
 				v541 := float32(v539 + v540)
-				v542 := float32(v537 - v2)
-				v543 := float32(v541 - v3)
-				v544 := float32(v542 * v542)
-				v545 := float32(v543 * v543)
-				v546 := float32(v544 + v545)
-				v547 := float32(math.Sqrt(float64(v546)))
-				v548 := float32(v4 * v547)
-				v549 := int32(math.MinInt32)
-				if v548 >= -1<<31 && v548 < 1<<31 {
-					v549 = int32(v548)
-				}
-				v550 := int32(0) < v549
-				var v551 int32
+				v542 := float32(v287 * v538)
+				v543 := float32(v288 * v537)
+				v544 := float32(v542 - v543)
+				v545 := float32(v290 * v541)
+				v546 := float32(v290 * v544)
+				v547 := float32(float32(1) - v546)
+				v548 := float32(v541 * float32(2))
+				v549 := float32(v545 * v545)
+				v550 := float32(v547 * v547)
+				v551 := float32(v549 + v550)
+				v552 := float32(math.Sqrt(float64(v551)))
+				v553 := float32(v547 + v552)
+				v554 := float32(v548 / v553)
+				v555 := float32(v387 * v554)
+				v556 := float32(math.Abs(float64(v555)))
+				v557 := float32(1) < v556
+				var v558 float32
 				{
-					if v550 {
-						v551 = v549
+					if !v557 {
+						v559 := float32(v556 * v556)
+						v560 := float32(v559 * v559)
+						v561 := float32(v559 * float32(0.19993542))
+						v562 := float32(v561 + float32(-0.33333144))
+						v563 := float32(v559 * float32(0.10658923))
+						v564 := float32(v563 + float32(-0.14209223))
+						v565 := float32(v560 * v564)
+						v566 := float32(v562 + v565)
+						v567 := float32(v559 * float32(0.043038867))
+						v568 := float32(v567 + float32(-0.07537357))
+						v569 := float32(v559 * float32(0.0028947142))
+						v570 := float32(v569 + float32(-0.016262842))
+						v571 := float32(v560 * v570)
+						v572 := float32(v568 + v571)
+						v573 := float32(v560 * v560)
+						v574 := float32(v572 * v573)
+						v575 := float32(v566 + v574)
+						v576 := float32(v559 * v575)
+						v577 := float32(v576 + float32(1))
+						v558 = v577
 						goto l32
 					}
-					v551 = int32(0)
+					v578 := float32(math.Abs(float64(v556)))
+					v579 := float32(1) < v578
+					var v580 float32
+					{
+						if v579 {
+							v580 = float32(1)
+							goto l33
+						}
+						v580 = v578
+						goto l33
+					}
+				l33:
+					v581 := v578 < float32(1)
+					var v582 float32
+					{
+						if v581 {
+							v582 = float32(1)
+							goto l34
+						}
+						v582 = v578
+						goto l34
+					}
+				l34:
+					v583 := float32(1e-30) < v582
+					var v584 float32
+					{
+						if v583 {
+							v584 = v582
+							goto l35
+						}
+						v584 = float32(1e-30)
+						goto l35
+					}
+				l35:
+					v585 := float32(v580 / v584)
+					v586 := float32(v585 * v585)
+					v587 := float32(v586 * v586)
+					v588 := float32(v586 * float32(0.19993542))
+					v589 := float32(v588 + float32(-0.33333144))
+					v590 := float32(v586 * float32(0.10658923))
+					v591 := float32(v590 + float32(-0.14209223))
+					v592 := float32(v587 * v591)
+					v593 := float32(v589 + v592)
+					v594 := float32(v586 * float32(0.043038867))
+					v595 := float32(v594 + float32(-0.07537357))
+					v596 := float32(v586 * float32(0.0028947142))
+					v597 := float32(v596 + float32(-0.016262842))
+					v598 := float32(v587 * v597)
+					v599 := float32(v595 + v598)
+					v600 := float32(v587 * v587)
+					v601 := float32(v599 * v600)
+					v602 := float32(v593 + v601)
+					v603 := float32(v586 * v602)
+					v604 := float32(v603 + float32(1))
+					v605 := float32(v585 * v604)
+					var v606 float32
+					{
+						if v579 {
+							v607 := float32(float32(1.5707964) - v605)
+							v606 = v607
+							goto l36
+						}
+						v606 = v605
+						goto l36
+					}
+				l36:
+					v608 := v556 < float32(0)
+					var v609 float32
+					{
+						if v608 {
+							v610 := float32(-v606)
+							v609 = v610
+							goto l37
+						}
+						v609 = v606
+						goto l37
+					}
+				l37:
+					v611 := float32(v609 / v556)
+					v558 = v611
 					goto l32
 				}
 			l32:
-				v552 := v551 < v6
-				var v553 int32
-				{
-					if v552 {
-						v553 = v551
-						goto l33
-					}
-					v553 = v6
-					goto l33
+				v612 := float32(v555 * v555)
+				v613 := float32(v612 + float32(1))
+				v614 := float32(v554 / v613)
+				v615 := float32(v554 * float32(0.5))
+				v616 := float32(v614 * v615)
+				v617 := float32(v290 * v616)
+				v618 := float32(v287 * v614)
+				v619 := float32(v284 + v618)
+				v620 := float32(v288 * v617)
+				v621 := float32(v619 - v620)
+				v622 := float32(v288 * v614)
+				v623 := float32(v285 + v622)
+				v624 := float32(v287 * v617)
+				v625 := float32(v623 + v624)
+				v626 := float32(v621 - v2)
+				v627 := float32(v625 - v3)
+				v628 := float32(v626 * v626)
+				v629 := float32(v627 * v627)
+				v630 := float32(v628 + v629)
+				v631 := float32(math.Sqrt(float64(v630)))
+				v632 := float32(v4 * v631)
+				v633 := int32(math.MinInt32)
+				if v632 >= -1<<31 && v632 < 1<<31 {
+					v633 = int32(v632)
 				}
-			l33:
-				v554 := float32(v490 * v526)
-				v555 := float32(v554 / v494)
-				v556 := float32(v268 * v555)
-				v557 := float32(v265 + v556)
-				v558 := float32(v557 - v7)
-				v559 := float32(v8 * v558)
-				v560 := int32(math.MinInt32)
-				if v559 >= -1<<31 && v559 < 1<<31 {
-					v560 = int32(v559)
-				}
-				v561 := int32(0) < v560
-				var v562 int32
+				v634 := int32(0) < v633
+				var v635 int32
 				{
-					if v561 {
-						v562 = v560
-						goto l34
-					}
-					v562 = int32(0)
-					goto l34
-				}
-			l34:
-				v563 := v562 < v10
-				var v564 int32
-				{
-					if v563 {
-						v564 = v562
-						goto l35
-					}
-					v564 = v10
-					goto l35
-				}
-			l35:
-				v565 := float32(v564)
-				v566 := float32(v565 + float32(0.5))
-				v567 := float32(v11 * v566)
-				v568 := float32(v558 - v567)
-				v569 := v12 < v568
-				var v570 float32
-				{
-					if v569 {
-						v570 = v568
-						goto l36
-					}
-					v570 = v12
-					goto l36
-				}
-			l36:
-				v571 := v570 < v11
-				var v572 float32
-				{
-					if v571 {
-						v572 = v570
-						goto l37
-					}
-					v572 = v11
-					goto l37
-				}
-			l37:
-				v573 := float32(v269 * v530)
-				v574 := float32(v269 * v533)
-				v575 := float32(float32(1) - v574)
-				v576 := float32(v266 * v575)
-				v577 := float32(v267 * v573)
-				v578 := float32(v576 - v577)
-				v579 := float32(v267 * v575)
-				v580 := float32(v266 * v573)
-				v581 := float32(v579 + v580)
-				v582 := v9 * v553
-				v583 := v564 + v582
-				v584 := &s24[uint32(v583)]
-				v585 := *(*float32)(unsafe.Pointer(&v584[0]))
-				v586 := *(*float32)(unsafe.Pointer(&v584[1]))
-				v587 := *(*float32)(unsafe.Pointer(&v584[2]))
-				v588 := *(*float32)(unsafe.Pointer(&v584[3]))
-				v589 := float32(v588 * v572)
-				v590 := float32(v587 + v589)
-				v591 := float32(v268 * v590)
-				v592 := float32(v578 * v542)
-				v593 := float32(v581 * v543)
-				v594 := float32(v592 + v593)
-				v595 := float32(v591 * v594)
-				v596 := float32(v586 * v572)
-				v597 := float32(v585 + v596)
-				v598 := float32(v595 - v597)
-				v599 := float32(v271 * float32(2))
-				v600 := float32(v598 + v599)
-				v601 := float32(v270 * v600)
-				v602 := float32(v601 * float32(0.33333334))
-				v603 := float32(v477 * v602)
-				v604 := float32(v480 * v602)
-				v605 := float32(float32(1) - v604)
-				v606 := float32(v603 * v603)
-				v607 := float32(v605 * v605)
-				v608 := float32(v606 + v607)
-				v609 := float32(math.Sqrt(float64(v608)))
-				v610 := float32(v605 + v609)
-				v611 := float32(v484 / v610)
-				v612 := float32(v602 * float32(0.5))
-				v613 := float32(v611 * v612)
-				v614 := float32(math.Abs(float64(v613)))
-				v615 := float32(1e-10) < v614
-				var v616 float32
-				{
-					if v615 {
-						v616 = v614
+					if v634 {
+						v635 = v633
 						goto l38
 					}
-					v616 = float32(1e-10)
+					v635 = int32(0)
 					goto l38
 				}
 			l38:
-				v617 := float32(math.Abs(float64(v616)))
-				v618 := float32(1) < v617
-				var v619 float32
+				v636 := v635 < v6
+				var v637 int32
 				{
-					if v618 {
-						v619 = float32(1)
+					if v636 {
+						v637 = v635
 						goto l39
 					}
-					v619 = v617
+					v637 = v6
 					goto l39
 				}
 			l39:
-				v620 := v617 < float32(1)
-				var v621 float32
+				v638 := float32(v554 * v558)
+				v639 := float32(v289 * v638)
+				v640 := float32(v286 + v639)
+				v641 := float32(v640 - v7)
+				v642 := float32(v8 * v641)
+				v643 := int32(math.MinInt32)
+				if v642 >= -1<<31 && v642 < 1<<31 {
+					v643 = int32(v642)
+				}
+				v644 := int32(0) < v643
+				var v645 int32
 				{
-					if v620 {
-						v621 = float32(1)
+					if v644 {
+						v645 = v643
 						goto l40
 					}
-					v621 = v617
+					v645 = int32(0)
 					goto l40
 				}
 			l40:
-				v622 := float32(1e-30) < v621
-				var v623 float32
+				v646 := v645 < v10
+				var v647 int32
 				{
-					if v622 {
-						v623 = v621
+					if v646 {
+						v647 = v645
 						goto l41
 					}
-					v623 = float32(1e-30)
+					v647 = v10
 					goto l41
 				}
 			l41:
-				v624 := float32(v619 / v623)
-				v625 := float32(v624 * v624)
-				v626 := float32(v625 * v625)
-				v627 := float32(v625 * float32(0.19993542))
-				v628 := float32(v627 + float32(-0.33333144))
-				v629 := float32(v625 * float32(0.10658923))
-				v630 := float32(v629 + float32(-0.14209223))
-				v631 := float32(v626 * v630)
-				v632 := float32(v628 + v631)
-				v633 := float32(v625 * float32(0.043038867))
-				v634 := float32(v633 + float32(-0.07537357))
-				v635 := float32(v625 * float32(0.0028947142))
-				v636 := float32(v635 + float32(-0.016262842))
-				v637 := float32(v626 * v636)
-				v638 := float32(v634 + v637)
-				v639 := float32(v626 * v626)
-				v640 := float32(v638 * v639)
-				v641 := float32(v632 + v640)
-				v642 := float32(v625 * v641)
-				v643 := float32(v642 + float32(1))
-				v644 := float32(v624 * v643)
-				var v645 float32
+				v648 := float32(v647)
+				v649 := float32(v648 + float32(0.5))
+				v650 := float32(v11 * v649)
+				v651 := float32(v641 - v650)
+				v652 := v12 < v651
+				var v653 float32
 				{
-					if v618 {
-						v646 := float32(float32(1.5707964) - v644)
-						v645 = v646
+					if v652 {
+						v653 = v651
 						goto l42
 					}
-					v645 = v644
+					v653 = v12
 					goto l42
 				}
 			l42:
-				v647 := v616 < float32(0)
-				var v648 float32
+				v654 := v653 < v11
+				var v655 float32
 				{
-					if v647 {
-						v649 := float32(-v645)
-						v648 = v649
+					if v654 {
+						v655 = v653
 						goto l43
 					}
-					v648 = v645
+					v655 = v11
 					goto l43
 				}
 			l43:
-				v650 := float32(v578 * v543)
-				v651 := float32(v581 * v542)
-				v652 := float32(v650 - v651)
-				v653 := float32(v590 * v652)
-				v654 := float32(v268 * v268)
-				v655 := float32(v654 + float32(1))
-				v656 := float32(v272 + v653)
-				v657 := float32(v656 * float32(0.5))
-				v658 := float32(v655 * v657)
-				v659 := float32(v611 * v648)
-				v660 := float32(v659 / v616)
-				v661 := float32(v613 * v613)
-				v662 := float32(v661 + float32(1))
-				v663 := float32(v611 / v662)
-				v664 := float32(v611 * float32(0.5))
-				v665 := float32(v663 * v664)
-				v666 := float32(v598 - v271)
-				v667 := float32(v602 * v663)
-				v668 := float32(v270 * v658)
-				v669 := float32(v660 * v668)
-				v670 := float32(v602 * v665)
-				v671 := float32(v602 * v670)
-				v672 := float32(float32(1) - v671)
-				v673 := float32(v266 * v663)
-				v674 := float32(v263 + v673)
-				v675 := float32(v267 * v670)
-				v676 := float32(v674 - v675)
-				v677 := float32(v267 * v663)
-				v678 := float32(v264 + v677)
-				v679 := float32(v266 * v670)
-				v680 := float32(v678 + v679)
-				v681 := float32(v266 * v672)
-				v682 := float32(v267 * v667)
-				v683 := float32(v681 - v682)
-				v684 := float32(v267 * v672)
-				v685 := float32(v266 * v667)
-				v686 := float32(v684 + v685)
-				v687 := float32(v270 * v666)
-				v688 := float32(v660 * v687)
-				v689 := float32(v688 * float32(0.16666667))
-				v690 := float32(v689 * v689)
-				v691 := float32(v690 * float32(0.33333334))
-				v692 := float32(v691 + float32(1))
-				v693 := float32(v689 * v692)
-				v694 := float32(v686 * v693)
-				v695 := float32(v683 - v694)
-				v696 := float32(v683 * v693)
-				v697 := float32(v686 + v696)
-				v698 := float32(v695 * v695)
-				v699 := float32(v697 * v697)
-				v700 := float32(v698 + v699)
-				v701 := float32(math.Sqrt(float64(v700)))
-				v702 := float32(float32(1) / v701)
-				v703 := float32(v695 * v702)
-				v704 := float32(v697 * v702)
-				v705 := float32(v268 + v669)
-				v706 := float32(v676 * v676)
-				v707 := float32(v680 * v680)
-				v708 := float32(v706 + v707)
-				v709 := float32(math.Sqrt(float64(v708)))
-				v710 := float32(float32(1) / v709)
-				v711 := float32(v676 * v703)
-				v712 := float32(v680 * v704)
-				v713 := float32(v711 + v712)
-				v714 := float32(v710 * v713)
-				v715 := float32(v676 * v704)
-				v716 := float32(v680 * v703)
-				v717 := float32(v715 - v716)
-				v718 := float32(v710 * v717)
-				var v719 float32
-				var v720 float32
-				var v721 float32
-				var v722 float32
-				var v723 float32
+				v656 := float32(v290 * v614)
+				v657 := float32(v290 * v617)
+				v658 := float32(float32(1) - v657)
+				v659 := float32(v287 * v658)
+				v660 := float32(v288 * v656)
+				v661 := float32(v659 - v660)
+				v662 := float32(v288 * v658)
+				v663 := float32(v287 * v656)
+				v664 := float32(v662 + v663)
+				v665 := v9 * v637
+				v666 := v647 + v665
+				v667 := &s24[uint32(v666)]
+				v668 := *(*float32)(unsafe.Pointer(&v667[0]))
+				v669 := *(*float32)(unsafe.Pointer(&v667[1]))
+				v670 := *(*float32)(unsafe.Pointer(&v667[2]))
+				v671 := *(*float32)(unsafe.Pointer(&v667[3]))
+				v672 := float32(v671 * v655)
+				v673 := float32(v670 + v672)
+				v674 := float32(v289 * v673)
+				v675 := float32(v661 * v626)
+				v676 := float32(v664 * v627)
+				v677 := float32(v675 + v676)
+				v678 := float32(v674 * v677)
+				v679 := float32(v669 * v655)
+				v680 := float32(v668 + v679)
+				v681 := float32(v678 - v680)
+				v682 := float32(v292 * float32(2))
+				v683 := float32(v681 + v682)
+				v684 := float32(v291 * v683)
+				v685 := float32(v684 * float32(0.33333334))
+				v686 := float32(v541 * v685)
+				v687 := float32(v544 * v685)
+				v688 := float32(float32(1) - v687)
+				v689 := float32(v686 * v686)
+				v690 := float32(v688 * v688)
+				v691 := float32(v689 + v690)
+				v692 := float32(math.Sqrt(float64(v691)))
+				v693 := float32(v688 + v692)
+				v694 := float32(v548 / v693)
+				v695 := float32(v685 * float32(0.5))
+				v696 := float32(v694 * v695)
+				v697 := float32(math.Abs(float64(v696)))
+				v698 := float32(1) < v697
+				var v699 float32
 				{
-					if !v349 {
-						v724 := float32(float32(1) / v705)
-						v725 := float32(-v718)
-						v726 := float32(v724 * v725)
-						v727 := float32(-v714)
-						v728 := float32(v724 * v727)
-						v719, v720, v721, v722, v723 = v714, v726, v725, v728, v724
+					if !v698 {
+						v700 := float32(v697 * v697)
+						v701 := float32(v700 * v700)
+						v702 := float32(v700 * float32(0.19993542))
+						v703 := float32(v702 + float32(-0.33333144))
+						v704 := float32(v700 * float32(0.10658923))
+						v705 := float32(v704 + float32(-0.14209223))
+						v706 := float32(v701 * v705)
+						v707 := float32(v703 + v706)
+						v708 := float32(v700 * float32(0.043038867))
+						v709 := float32(v708 + float32(-0.07537357))
+						v710 := float32(v700 * float32(0.0028947142))
+						v711 := float32(v710 + float32(-0.016262842))
+						v712 := float32(v701 * v711)
+						v713 := float32(v709 + v712)
+						v714 := float32(v701 * v701)
+						v715 := float32(v713 * v714)
+						v716 := float32(v707 + v715)
+						v717 := float32(v700 * v716)
+						v718 := float32(v717 + float32(1))
+						v699 = v718
 						goto l44
 					}
-					v729 := float32(0.1) < v714
-					var v730 float32
+					v719 := float32(math.Abs(float64(v697)))
+					v720 := float32(1) < v719
+					var v721 float32
 					{
-						if v729 {
-							v730 = v714
+						if v720 {
+							v721 = float32(1)
 							goto l45
 						}
-						v730 = float32(0.1)
+						v721 = v719
 						goto l45
 					}
 				l45:
-					v731 := float32(float32(1) / v730)
-					v732 := float32(v705 * v718)
-					v733 := float32(v731 * v732)
-					v719, v720, v721, v722, v723 = v731, float32(0), v733, float32(1), v731
+					v722 := v719 < float32(1)
+					var v723 float32
+					{
+						if v722 {
+							v723 = float32(1)
+							goto l46
+						}
+						v723 = v719
+						goto l46
+					}
+				l46:
+					v724 := float32(1e-30) < v723
+					var v725 float32
+					{
+						if v724 {
+							v725 = v723
+							goto l47
+						}
+						v725 = float32(1e-30)
+						goto l47
+					}
+				l47:
+					v726 := float32(v721 / v725)
+					v727 := float32(v726 * v726)
+					v728 := float32(v727 * v727)
+					v729 := float32(v727 * float32(0.19993542))
+					v730 := float32(v729 + float32(-0.33333144))
+					v731 := float32(v727 * float32(0.10658923))
+					v732 := float32(v731 + float32(-0.14209223))
+					v733 := float32(v728 * v732)
+					v734 := float32(v730 + v733)
+					v735 := float32(v727 * float32(0.043038867))
+					v736 := float32(v735 + float32(-0.07537357))
+					v737 := float32(v727 * float32(0.0028947142))
+					v738 := float32(v737 + float32(-0.016262842))
+					v739 := float32(v728 * v738)
+					v740 := float32(v736 + v739)
+					v741 := float32(v728 * v728)
+					v742 := float32(v740 * v741)
+					v743 := float32(v734 + v742)
+					v744 := float32(v727 * v743)
+					v745 := float32(v744 + float32(1))
+					v746 := float32(v726 * v745)
+					var v747 float32
+					{
+						if v720 {
+							v748 := float32(float32(1.5707964) - v746)
+							v747 = v748
+							goto l48
+						}
+						v747 = v746
+						goto l48
+					}
+				l48:
+					v749 := v697 < float32(0)
+					var v750 float32
+					{
+						if v749 {
+							v751 := float32(-v747)
+							v750 = v751
+							goto l49
+						}
+						v750 = v747
+						goto l49
+					}
+				l49:
+					v752 := float32(v750 / v697)
+					v699 = v752
 					goto l44
 				}
 			l44:
-				v734 := float32(math.Abs(float64(v723)))
-				v735 := float32(v705 * v705)
-				v736 := float32(v735 + float32(1))
-				v737 := float32(math.Sqrt(float64(v736)))
-				v738 := float32(v734 * v737)
-				v739 := *(*float32)(unsafe.Pointer(&v347[8]))
-				v740 := *(*float32)(unsafe.Pointer(&v347[9]))
-				v741 := float32(v738 - float32(1))
-				v742 := float32(v740 * v741)
-				v743 := float32(v742 + float32(1))
-				v744 := float32(v739 * v743)
-				v745 := float32(1e-06) < v744
-				var v746 float32
-				{
-					if v745 {
-						v746 = v744
-						goto l46
-					}
-					v746 = float32(1e-06)
-					goto l46
-				}
-			l46:
-				v747 := float32(1e-37) < v746
-				var v748 float32
-				{
-					if v747 {
-						v748 = v746
-						goto l47
-					}
-					v748 = float32(1e-37)
-					goto l47
-				}
-			l47:
-				v749 := float32(v669 * float32(0.5))
-				v750 := float32(v268 + v749)
-				v751 := float32(v669 * v750)
-				v752 := float32(v751 / v655)
-				v753 := float32(v752 + float32(1))
-				v754 := float32(v270 * v753)
-				v755 := float32(-v744)
-				v756 := float32(v754 * v754)
-				v757 := float32(v756 / v736)
-				v758 := float32(v757 * float32(0.019479785))
-				v759 := float32(v758 + float32(1))
-				v760 := float32(v755 * float32(0.0364))
-				v761 := float32(v759 * v760)
-				v762 := float32(v757 * v759)
-				v763 := float32(math.Sqrt(float64(v762)))
-				v764 := float32(v761 * v763)
-				v765 := float32(-0.2) < v764
-				var v766 float32
-				{
-					if v765 {
-						v766 = v764
-						goto l48
-					}
-					v766 = float32(-0.2)
-					goto l48
-				}
-			l48:
-				v767 := v766 < float32(0.2)
-				var v768 float32
-				{
-					if v767 {
-						v768 = v766
-						goto l49
-					}
-					v768 = float32(0.2)
-					goto l49
-				}
-			l49:
-				v769 := float32(v272 * float32(2))
-				v770 := float32(v653 + v769)
-				v771 := float32(v270 * v770)
-				v772 := float32(v655 * v771)
-				v773 := float32(v555 * v772)
-				v774 := float32(v773 * float32(0.16666667))
-				v775 := float32(v268 + v774)
-				v776 := float32(v271 + v598)
-				v777 := float32(v776 * float32(0.5))
-				v778 := float32(v602 * v602)
-				v779 := float32(v665 * v778)
-				v780 := float32(float32(1) - v779)
-				v781 := float32(v665 * v777)
-				v782 := float32(-v602)
-				v783 := float32(v667 * v782)
-				v784 := float32(v663 * v777)
-				v785 := float32(-v775)
-				v786 := float32(v667 * v785)
-				v787 := float32(v602 * v785)
-				v788 := float32(v665 * v787)
-				v789 := float32(v658 * float32(0.5))
-				v790 := float32(v660 * v789)
-				v791 := float32(v775 * v777)
-				v792 := float32(v602 * v791)
-				v793 := float32(v665 * v792)
-				v794 := float32(v793 * float32(0.33333334))
-				v795 := float32(v790 - v794)
-				v796 := float32(v660 * v795)
-				v797 := float32(v658 * v660)
-				v798 := float32(v273 * v780)
-				v799 := float32(v276 * v663)
-				v800 := float32(v798 + v799)
-				v801 := float32(v283 * v781)
+				v753 := float32(v661 * v627)
+				v754 := float32(v664 * v626)
+				v755 := float32(v753 - v754)
+				v756 := float32(v673 * v755)
+				v757 := float32(v289 * v289)
+				v758 := float32(v757 + float32(1))
+				v759 := float32(v293 + v756)
+				v760 := float32(v759 * float32(0.5))
+				v761 := float32(v758 * v760)
+				v762 := float32(v694 * v699)
+				v763 := float32(v696 * v696)
+				v764 := float32(v763 + float32(1))
+				v765 := float32(v694 / v764)
+				v766 := float32(v694 * float32(0.5))
+				v767 := float32(v765 * v766)
+				v768 := float32(v681 - v292)
+				v769 := float32(v685 * v765)
+				v770 := float32(v291 * v761)
+				v771 := float32(v762 * v770)
+				v772 := float32(v685 * v767)
+				v773 := float32(v685 * v772)
+				v774 := float32(float32(1) - v773)
+				v775 := float32(v287 * v765)
+				v776 := float32(v284 + v775)
+				v777 := float32(v288 * v772)
+				v778 := float32(v776 - v777)
+				v779 := float32(v288 * v765)
+				v780 := float32(v285 + v779)
+				v781 := float32(v287 * v772)
+				v782 := float32(v780 + v781)
+				v783 := float32(v287 * v774)
+				v784 := float32(v288 * v769)
+				v785 := float32(v783 - v784)
+				v786 := float32(v288 * v774)
+				v787 := float32(v287 * v769)
+				v788 := float32(v786 + v787)
+				v789 := float32(v291 * v768)
+				v790 := float32(v762 * v789)
+				v791 := float32(v790 * float32(0.16666667))
+				v792 := float32(v791 * v791)
+				v793 := float32(v792 * float32(0.33333334))
+				v794 := float32(v793 + float32(1))
+				v795 := float32(v791 * v794)
+				v796 := float32(v788 * v795)
+				v797 := float32(v785 - v796)
+				v798 := float32(v785 * v795)
+				v799 := float32(v788 + v798)
+				v800 := float32(v797 * v797)
+				v801 := float32(v799 * v799)
 				v802 := float32(v800 + v801)
-				v803 := float32(v279 * v660)
-				v804 := float32(v274 + v803)
-				v805 := float32(v273 * v786)
-				v806 := float32(v276 * v788)
-				v807 := float32(v805 + v806)
-				v808 := float32(v283 * v796)
-				v809 := float32(v807 + v808)
-				v810 := float32(v804 + v809)
-				v811 := float32(v273 * v783)
-				v812 := float32(v276 * v780)
-				v813 := float32(v811 + v812)
-				v814 := float32(v283 * v784)
+				v803 := float32(math.Sqrt(float64(v802)))
+				v804 := float32(float32(1) / v803)
+				v805 := float32(v797 * v804)
+				v806 := float32(v799 * v804)
+				v807 := float32(v289 + v771)
+				v808 := float32(v778 * v778)
+				v809 := float32(v782 * v782)
+				v810 := float32(v808 + v809)
+				v811 := float32(math.Sqrt(float64(v810)))
+				v812 := float32(float32(1) / v811)
+				v813 := float32(v778 * v805)
+				v814 := float32(v782 * v806)
 				v815 := float32(v813 + v814)
-				v816 := float32(v274 * v780)
-				v817 := float32(v277 * v663)
-				v818 := float32(v816 + v817)
-				v819 := float32(v284 * v781)
-				v820 := float32(v818 + v819)
-				v821 := float32(v280 * v660)
-				v822 := float32(v275 + v821)
-				v823 := float32(v274 * v786)
-				v824 := float32(v277 * v788)
-				v825 := float32(v823 + v824)
-				v826 := float32(v284 * v796)
-				v827 := float32(v825 + v826)
-				v828 := float32(v822 + v827)
-				v829 := float32(v278 * v663)
-				v830 := float32(v812 + v829)
-				v831 := float32(v285 * v781)
-				v832 := float32(v830 + v831)
-				v833 := float32(v281 * v660)
-				v834 := float32(v277 + v833)
-				v835 := float32(v276 * v786)
-				v836 := float32(v278 * v788)
-				v837 := float32(v835 + v836)
-				v838 := float32(v285 * v796)
-				v839 := float32(v837 + v838)
-				v840 := float32(v834 + v839)
-				v841 := float32(v276 * v783)
-				v842 := float32(v278 * v780)
-				v843 := float32(v841 + v842)
-				v844 := float32(v285 * v784)
-				v845 := float32(v843 + v844)
-				v846 := float32(v279 * v780)
-				v847 := float32(v281 * v663)
-				v848 := float32(v846 + v847)
-				v849 := float32(v286 * v781)
-				v850 := float32(v848 + v849)
-				v851 := float32(v282 * v660)
-				v852 := float32(v280 + v851)
-				v853 := float32(v279 * v786)
-				v854 := float32(v281 * v788)
-				v855 := float32(v853 + v854)
-				v856 := float32(v286 * v796)
-				v857 := float32(v855 + v856)
-				v858 := float32(v852 + v857)
-				v859 := float32(v279 * v783)
-				v860 := float32(v281 * v780)
-				v861 := float32(v859 + v860)
-				v862 := float32(v286 * v784)
-				v863 := float32(v861 + v862)
-				v864 := float32(v286 * v797)
-				v865 := float32(v282 + v864)
-				v866 := float32(v283 * v780)
-				v867 := float32(v285 * v663)
-				v868 := float32(v866 + v867)
-				v869 := float32(v287 * v781)
-				v870 := float32(v868 + v869)
-				v871 := float32(v286 * v660)
-				v872 := float32(v284 + v871)
-				v873 := float32(v283 * v786)
-				v874 := float32(v285 * v788)
-				v875 := float32(v873 + v874)
-				v876 := float32(v287 * v796)
-				v877 := float32(v875 + v876)
-				v878 := float32(v872 + v877)
-				v879 := float32(v283 * v783)
-				v880 := float32(v285 * v780)
-				v881 := float32(v879 + v880)
-				v882 := float32(v287 * v784)
-				v883 := float32(v881 + v882)
-				v884 := float32(v287 * v797)
-				v885 := float32(v286 + v884)
-				v886 := float32(v780 * v802)
-				v887 := float32(v663 * v832)
-				v888 := float32(v886 + v887)
-				v889 := float32(v781 * v870)
-				v890 := float32(v888 + v889)
-				v891 := float32(v660 * v850)
-				v892 := float32(v820 + v891)
-				v893 := float32(v786 * v802)
-				v894 := float32(v788 * v832)
-				v895 := float32(v893 + v894)
-				v896 := float32(v796 * v870)
-				v897 := float32(v895 + v896)
-				v898 := float32(v892 + v897)
-				v899 := float32(v783 * v802)
-				v900 := float32(v780 * v832)
-				v901 := float32(v899 + v900)
-				v902 := float32(v784 * v870)
-				v903 := float32(v901 + v902)
-				v904 := float32(v797 * v870)
-				v905 := float32(v850 + v904)
-				v906 := float32(v660 * v858)
-				v907 := float32(v828 + v906)
-				v908 := float32(v786 * v810)
-				v909 := float32(v788 * v840)
-				v910 := float32(v908 + v909)
-				v911 := float32(v796 * v878)
-				v912 := float32(v910 + v911)
-				v913 := float32(v907 + v912)
-				v914 := float32(v783 * v810)
-				v915 := float32(v780 * v840)
-				v916 := float32(v914 + v915)
-				v917 := float32(v784 * v878)
-				v918 := float32(v916 + v917)
-				v919 := float32(v797 * v878)
-				v920 := float32(v858 + v919)
-				v921 := float32(v783 * v815)
-				v922 := float32(v780 * v845)
-				v923 := float32(v921 + v922)
-				v924 := float32(v784 * v883)
-				v925 := float32(v923 + v924)
-				v926 := float32(v797 * v883)
-				v927 := float32(v863 + v926)
-				v928 := float32(v797 * v885)
-				v929 := float32(v865 + v928)
-				v930 := float32(v270 * v270)
-				v931 := float32(v666 * float32(0.05))
-				v932 := float32(v931 * v931)
-				v933 := float32(v18 + v932)
-				v934 := float32(v930 * v933)
-				v935 := float32(v665 * v934)
-				v936 := float32(v665 * v935)
-				v937 := float32(v890 + v936)
-				v938 := float32(v663 * v935)
-				v939 := float32(v903 + v938)
-				v940 := float32(v663 * v934)
-				v941 := float32(v663 * v940)
-				v942 := float32(v925 + v941)
-				v943 := float32(v775 * v660)
-				v944 := float32(v265 + v943)
-				v945 := float32(v598 * v754)
-				v946 := int32(math.Float32bits(v748))
-				v947 := v946 + int32(-1060439283)
-				v948 := v947 >> uint32(23)
-				v949 := v947 & int32(8388607)
-				v950 := v949 + int32(1060439283)
-				v951 := math.Float32frombits(uint32(v950))
-				v952 := float32(v951 - float32(1))
-				v953 := float32(v951 + float32(1))
-				v954 := float32(v952 / v953)
-				v955 := float32(v954 * v954)
-				v956 := float32(v948)
-				v957 := float32(v956 * float32(0.6931472))
-				v958 := float32(v955 * float32(0.2857143))
-				v959 := float32(v958 + float32(0.4))
-				v960 := float32(v955 * v959)
-				v961 := float32(v960 + float32(0.6666667))
-				v962 := float32(v955 * v961)
-				v963 := float32(v962 + float32(2))
-				v964 := float32(v954 * v963)
-				v965 := float32(v957 + v964)
-				v966 := float32(v965 * float32(0.038))
-				v967 := float32(v966 + float32(1))
-				v968 := float32(v967 * float32(0.0136))
-				v969 := float32(v968 * v968)
-				v970 := float32(v744 * v969)
-				v971 := float32(v261 * v970)
-				v972 := float32(v705 * v754)
-				v973 := float32(v736 * v971)
-				v974 := float32(v942 + v973)
-				v975 := float32(v736 * v973)
-				v976 := float32(v929 + v975)
-				v977 := float32(v972 * v973)
-				v978 := float32(v885 + v977)
-				v979 := float32(v971 * v972)
-				v980 := float32(v972 * v979)
-				v981 := float32(v287 + v980)
-				v982 := float32(v768 + float32(1))
-				v983 := float32(v754 * v982)
-				v984 := float32(v945 * v982)
-				v985 := *(*float32)(unsafe.Pointer(&v347[6]))
-				v986 := *(*float32)(unsafe.Pointer(&v347[7]))
-				var v987 int32
-				var v988 float32
-				var v989 float32
-				var v990 float32
-				var v991 float32
-				var v992 float32
-				var v993 float32
-				var v994 float32
-				var v995 float32
-				var v996 float32
-				var v997 float32
-				var v998 float32
-				var v999 float32
-				var v1000 float32
-				var v1001 float32
-				var v1002 float32
-				var v1003 float32
-				var v1004 float32
-				var v1005 float32
-				var v1006 float32
-				var v1007 float32
-				var v1008 float32
-				var v1009 float32
-				var v1010 float32
-				var v1011 int32
-				var v1012 float32
-				var v1013 int32
-				var v1014 float32
-				var v1015 float32
-				var v1016 float32
-				var v1017 float32
-				var v1018 float32
-				var v1019 float32
-				var v1020 float32
-				var v1021 float32
-				var v1022 float32
-				var v1023 float32
-				var v1024 float32
-				var v1025 float32
-				var v1026 float32
-				var v1027 float32
-				var v1028 float32
-				var v1029 float32
-				var v1030 float32
-				var v1031 float32
-				var v1032 float32
-				var v1033 float32
-				var v1034 float32
-				var v1035 float32
-				var v1036 float32
-				var v1037 int32
-				var v1038 float32
-				v987, v988, v989, v990, v991, v992, v993, v994, v995, v996, v997, v998, v999, v1000, v1001, v1002, v1003, v1004, v1005, v1006, v1007, v1008, v1009, v1010, v1011, v1012 = v262, v676, v680, v944, v703, v704, v705, v984, v983, v937, v898, v913, v939, v918, v974, v905, v920, v927, v976, v870, v878, v883, v978, v981, v288, v289
-				goto l50
-			l50:
+				v816 := float32(v812 * v815)
+				v817 := float32(v778 * v806)
+				v818 := float32(v782 * v805)
+				v819 := float32(v817 - v818)
+				v820 := float32(v812 * v819)
+				var v821 float32
+				var v822 float32
+				var v823 float32
+				var v824 float32
+				var v825 float32
 				{
-					v1039 := v290 == v1011
-					if !v1039 {
-						v1013, v1014, v1015, v1016, v1017, v1018, v1019, v1020, v1021, v1022, v1023, v1024, v1025, v1026, v1027, v1028, v1029, v1030, v1031, v1032, v1033, v1034, v1035, v1036, v1037, v1038 = v987, v988, v989, v990, v991, v992, v993, v994, v995, v996, v997, v998, v999, v1000, v1001, v1002, v1003, v1004, v1005, v1006, v1007, v1008, v1009, v1010, v1011, v1012
+					if !v386 {
+						v826 := float32(float32(1) / v807)
+						v827 := float32(-v820)
+						v828 := float32(v826 * v827)
+						v829 := float32(-v816)
+						v830 := float32(v826 * v829)
+						v821, v822, v823, v824, v825 = v816, v828, v827, v830, v826
+						goto l50
+					}
+					v831 := float32(0.1) < v816
+					var v832 float32
+					{
+						if v831 {
+							v832 = v816
+							goto l51
+						}
+						v832 = float32(0.1)
 						goto l51
 					}
-					v1040 := v987 + int32(-1)
-					v1041 := v30 <= v1040
-					var v1042 int32
-					{
-						if v1041 {
-							v1043 := &s256[uint32(v1040)]
-							v1044 := *(*int32)(unsafe.Pointer(&v1043[0]))
-							v1045 := &s136[uint32(v1044)]
-							v1046 := *(*int32)(unsafe.Pointer(&v1045[0]))
-							v1042 = v1046
-							goto l52
-						}
-						v1042 = int32(-1)
-						goto l52
-					}
-				l52:
-					v1047 := &s256[uint32(v987)]
-					v1048 := *(*int32)(unsafe.Pointer(&v1047[0]))
-					v1049 := &s112[uint32(v1048)]
-					v1050 := *(*float32)(unsafe.Pointer(&v1049[0]))
-					v1051 := *(*float32)(unsafe.Pointer(&v1049[1]))
-					v1052 := *(*float32)(unsafe.Pointer(&v1049[2]))
-					v1053 := float32(v1050 - v988)
-					v1054 := float32(v1051 - v989)
-					v1055 := float32(v991 * v1053)
-					v1056 := float32(v992 * v1054)
-					v1057 := float32(v1055 + v1056)
-					v1058 := float32(v991 * v1054)
-					v1059 := float32(v992 * v1053)
-					v1060 := float32(v1058 - v1059)
-					v1061 := float32(v994 * float32(0.5))
-					v1062 := float32(v1057 * v1061)
-					v1063 := float32(v1057 * v1062)
-					v1064 := float32(v1060 - v1063)
-					v1065 := float32(v1052 - v990)
-					v1066 := float32(v993 * v1057)
-					v1067 := float32(v1065 - v1066)
-					v1068 := float32(v999 * v1057)
-					v1069 := float32(v996 + v1068)
-					v1070 := float32(v1002 * v1057)
-					v1071 := float32(v997 + v1070)
-					v1072 := float32(v719 * v1069)
-					v1073 := float32(v720 * v1071)
-					v1074 := float32(v1072 + v1073)
-					v1075 := float32(v721 * v1069)
-					v1076 := float32(v722 * v1071)
-					v1077 := float32(v1075 + v1076)
-					v1078 := float32(v1000 * v1057)
-					v1079 := float32(v997 + v1078)
-					v1080 := float32(v1003 * v1057)
-					v1081 := float32(v998 + v1080)
-					v1082 := float32(v719 * v1079)
-					v1083 := float32(v720 * v1081)
-					v1084 := float32(v1082 + v1083)
-					v1085 := float32(v721 * v1079)
-					v1086 := float32(v722 * v1081)
-					v1087 := float32(v1085 + v1086)
-					v1088 := float32(v1001 * v1057)
-					v1089 := float32(v999 + v1088)
-					v1090 := float32(v1004 * v1057)
-					v1091 := float32(v1000 + v1090)
-					v1092 := float32(v719 * v1089)
-					v1093 := float32(v720 * v1091)
-					v1094 := float32(v1092 + v1093)
-					v1095 := float32(v721 * v1089)
-					v1096 := float32(v722 * v1091)
-					v1097 := float32(v1095 + v1096)
-					v1098 := float32(v1002 + v1090)
-					v1099 := float32(v1005 * v1057)
-					v1100 := float32(v1003 + v1099)
-					v1101 := float32(v719 * v1098)
-					v1102 := float32(v720 * v1100)
-					v1103 := float32(v1101 + v1102)
-					v1104 := float32(v721 * v1098)
-					v1105 := float32(v722 * v1100)
-					v1106 := float32(v1104 + v1105)
-					v1107 := float32(v1008 * v1057)
-					v1108 := float32(v1006 + v1107)
-					v1109 := float32(v1009 * v1057)
-					v1110 := float32(v1007 + v1109)
-					v1111 := float32(v719 * v1108)
-					v1112 := float32(v720 * v1110)
-					v1113 := float32(v1111 + v1112)
-					v1114 := float32(v721 * v1108)
-					v1115 := float32(v722 * v1110)
-					v1116 := float32(v1114 + v1115)
-					v1117 := float32(v993 * v993)
-					v1118 := float32(v1117 + float32(1))
-					v1119 := float32(v971 * v1118)
-					v1120 := float32(v1057 * v1119)
-					v1121 := float32(v1057 * v1120)
-					v1122 := float32(v1057 * v1089)
-					v1123 := float32(v1069 + v1122)
-					v1124 := float32(v1121 + v1123)
-					v1125 := float32(v1057 * v1091)
-					v1126 := float32(v1071 + v1125)
-					v1127 := float32(v1057 * v1100)
-					v1128 := float32(v1081 + v1127)
-					v1129 := float32(v1118 * v1121)
-					v1130 := float32(v1128 + v1129)
-					v1131 := float32(v719 * v1124)
-					v1132 := float32(v720 * v1126)
-					v1133 := float32(v1131 + v1132)
-					v1134 := float32(v721 * v1124)
-					v1135 := float32(v722 * v1126)
-					v1136 := float32(v1134 + v1135)
-					v1137 := float32(v719 * v1126)
-					v1138 := float32(v720 * v1130)
-					v1139 := float32(v1137 + v1138)
-					v1140 := float32(v721 * v1126)
-					v1141 := float32(v722 * v1130)
-					v1142 := float32(v1140 + v1141)
-					v1143 := float32(v719 * v1133)
-					v1144 := float32(v720 * v1139)
-					v1145 := float32(v1143 + v1144)
-					v1146 := float32(v721 * v1133)
-					v1147 := float32(v722 * v1139)
-					v1148 := float32(v1146 + v1147)
-					v1149 := float32(v721 * v1136)
-					v1150 := float32(v722 * v1142)
-					v1151 := float32(v1149 + v1150)
-					v1152 := float32(v985 + v1145)
-					v1153 := float32(v986 + v1151)
-					v1154 := float32(v719 * v1064)
-					v1155 := float32(v720 * v1067)
-					v1156 := float32(v1154 + v1155)
-					v1157 := float32(v721 * v1064)
-					v1158 := float32(v722 * v1067)
-					v1159 := float32(v1157 + v1158)
-					v1160 := float32(float32(1) / v1152)
-					v1161 := float32(v1148 * v1160)
-					v1162 := float32(v1148 * v1161)
-					v1163 := float32(v1153 - v1162)
-					v1164 := float32(float32(1) / v1163)
-					v1165 := float32(v1156 * v1161)
-					v1166 := float32(v1159 - v1165)
-					v1167 := float32(v1074 * v1161)
-					v1168 := float32(v1077 - v1167)
-					v1169 := float32(v1084 * v1161)
-					v1170 := float32(v1087 - v1169)
-					v1171 := float32(v1094 * v1161)
-					v1172 := float32(v1097 - v1171)
-					v1173 := float32(v1103 * v1161)
-					v1174 := float32(v1106 - v1173)
-					v1175 := float32(v1113 * v1161)
-					v1176 := float32(v1116 - v1175)
-					v1177 := float32(v1156 * v1156)
-					v1178 := float32(v1160 * v1177)
-					v1179 := float32(v1166 * v1166)
-					v1180 := float32(v1164 * v1179)
-					v1181 := float32(v1178 + v1180)
-					v1182 := float32(v1074 * v1160)
-					v1183 := float32(v1164 * v1168)
-					v1184 := float32(v1156 * v1182)
-					v1185 := float32(v1166 * v1183)
-					v1186 := float32(v1184 + v1185)
-					v1187 := float32(v1074 * v1182)
-					v1188 := float32(v1168 * v1183)
-					v1189 := float32(v1187 + v1188)
-					v1190 := float32(v996 - v1189)
-					v1191 := float32(v1084 * v1160)
-					v1192 := float32(v1164 * v1170)
-					v1193 := float32(v1156 * v1191)
-					v1194 := float32(v1166 * v1192)
-					v1195 := float32(v1193 + v1194)
-					v1196 := float32(v1074 * v1191)
-					v1197 := float32(v1168 * v1192)
-					v1198 := float32(v1196 + v1197)
-					v1199 := float32(v997 - v1198)
-					v1200 := float32(v1084 * v1191)
-					v1201 := float32(v1170 * v1192)
-					v1202 := float32(v1200 + v1201)
-					v1203 := float32(v998 - v1202)
-					v1204 := float32(v1094 * v1160)
-					v1205 := float32(v1164 * v1172)
-					v1206 := float32(v1156 * v1204)
-					v1207 := float32(v1166 * v1205)
-					v1208 := float32(v1206 + v1207)
-					v1209 := float32(v1074 * v1204)
-					v1210 := float32(v1168 * v1205)
-					v1211 := float32(v1209 + v1210)
-					v1212 := float32(v999 - v1211)
-					v1213 := float32(v1084 * v1204)
-					v1214 := float32(v1170 * v1205)
-					v1215 := float32(v1213 + v1214)
-					v1216 := float32(v1000 - v1215)
-					v1217 := float32(v1094 * v1204)
-					v1218 := float32(v1172 * v1205)
-					v1219 := float32(v1217 + v1218)
-					v1220 := float32(v1001 - v1219)
-					v1221 := float32(v1103 * v1160)
-					v1222 := float32(v1164 * v1174)
-					v1223 := float32(v1156 * v1221)
-					v1224 := float32(v1166 * v1222)
-					v1225 := float32(v1223 + v1224)
-					v1226 := float32(v1074 * v1221)
-					v1227 := float32(v1168 * v1222)
-					v1228 := float32(v1226 + v1227)
-					v1229 := float32(v1002 - v1228)
-					v1230 := float32(v1084 * v1221)
-					v1231 := float32(v1170 * v1222)
-					v1232 := float32(v1230 + v1231)
-					v1233 := float32(v1003 - v1232)
-					v1234 := float32(v1094 * v1221)
-					v1235 := float32(v1172 * v1222)
-					v1236 := float32(v1234 + v1235)
-					v1237 := float32(v1004 - v1236)
-					v1238 := float32(v1103 * v1221)
-					v1239 := float32(v1174 * v1222)
-					v1240 := float32(v1238 + v1239)
-					v1241 := float32(v1005 - v1240)
-					v1242 := float32(v1113 * v1160)
-					v1243 := float32(v1164 * v1176)
-					v1244 := float32(v1156 * v1242)
-					v1245 := float32(v1166 * v1243)
-					v1246 := float32(v1244 + v1245)
-					v1247 := float32(v1074 * v1242)
-					v1248 := float32(v1168 * v1243)
-					v1249 := float32(v1247 + v1248)
-					v1250 := float32(v1006 - v1249)
-					v1251 := float32(v1084 * v1242)
-					v1252 := float32(v1170 * v1243)
-					v1253 := float32(v1251 + v1252)
-					v1254 := float32(v1007 - v1253)
-					v1255 := float32(v1094 * v1242)
-					v1256 := float32(v1172 * v1243)
-					v1257 := float32(v1255 + v1256)
-					v1258 := float32(v1008 - v1257)
-					v1259 := float32(v1103 * v1242)
-					v1260 := float32(v1174 * v1243)
-					v1261 := float32(v1259 + v1260)
-					v1262 := float32(v1009 - v1261)
-					v1263 := float32(v1113 * v1242)
-					v1264 := float32(v1176 * v1243)
-					v1265 := float32(v1263 + v1264)
-					v1266 := float32(v1010 - v1265)
-					v1267 := float32(v992 * v1186)
-					v1268 := float32(v988 - v1267)
-					v1269 := float32(v991 * v1186)
-					v1270 := float32(v989 + v1269)
-					v1271 := float32(v990 + v1195)
-					v1272 := float32(v1208 * v1208)
-					v1273 := float32(v1272 * float32(0.33333334))
-					v1274 := float32(v1273 + float32(1))
-					v1275 := float32(v1208 * v1274)
-					v1276 := float32(v992 * v1275)
-					v1277 := float32(v991 - v1276)
-					v1278 := float32(v991 * v1275)
-					v1279 := float32(v992 + v1278)
-					v1280 := float32(v1277 * v1277)
-					v1281 := float32(v1279 * v1279)
-					v1282 := float32(v1280 + v1281)
-					v1283 := float32(math.Sqrt(float64(v1282)))
-					v1284 := float32(float32(1) / v1283)
-					v1285 := float32(v1277 * v1284)
-					v1286 := float32(v1279 * v1284)
-					v1287 := float32(v993 + v1225)
-					v1288 := float32(v995 + v1246)
-					v1289 := float32(v598 * v1288)
-					v1290 := float32(v1012 + v1181)
-					v987, v988, v989, v990, v991, v992, v993, v994, v995, v996, v997, v998, v999, v1000, v1001, v1002, v1003, v1004, v1005, v1006, v1007, v1008, v1009, v1010, v1011, v1012 = v1040, v1268, v1270, v1271, v1285, v1286, v1287, v1289, v1288, v1190, v1199, v1203, v1212, v1216, v1220, v1229, v1233, v1237, v1241, v1250, v1254, v1258, v1262, v1266, v1042, v1290
+				l51:
+					v833 := float32(float32(1) / v832)
+					v834 := float32(v807 * v820)
+					v835 := float32(v833 * v834)
+					v821, v822, v823, v824, v825 = v833, float32(0), v835, float32(1), v833
 					goto l50
 				}
-			l51:
-				v319, v320, v321, v322, v323, v324, v325, v326, v327, v328, v329, v330, v331, v332, v333, v334, v335, v336, v337, v338, v339, v340, v341, v342, v343, v344, v345, v346 = v1013, v1014, v1015, v1016, v1017, v1018, v1019, v1020, v1021, v598, v653, v1022, v1023, v1024, v1025, v1026, v1027, v1028, v1029, v1030, v1031, v1032, v1033, v1034, v1035, v1036, v1037, v1038
-				goto l20
-			}
-		l20:
-			v1291 := v290 + int32(-1)
-			v262, v263, v264, v265, v266, v267, v268, v269, v270, v271, v272, v273, v274, v275, v276, v277, v278, v279, v280, v281, v282, v283, v284, v285, v286, v287, v288, v289, v290 = v319, v320, v321, v322, v323, v324, v325, v326, v327, v328, v329, v330, v331, v332, v333, v334, v335, v336, v337, v338, v339, v340, v341, v342, v343, v344, v345, v346, v1291
-			goto l18
-		}
-	l19:
-		v1292 := float32(v19 - v291)
-		v1293 := float32(v20 - v292)
-		v1294 := float32(v294 * v1292)
-		v1295 := float32(v295 * v1293)
-		v1296 := float32(v1294 + v1295)
-		v1297 := float32(v294 * v1293)
-		v1298 := float32(v295 * v1292)
-		v1299 := float32(v1297 - v1298)
-		v1300 := float32(v297 * v1296)
-		v1301 := float32(v297 * v1299)
-		v1302 := float32(float32(1) - v1301)
-		v1303 := float32(v1296 * float32(2))
-		v1304 := float32(v1300 * v1300)
-		v1305 := float32(v1302 * v1302)
-		v1306 := float32(v1304 + v1305)
-		v1307 := float32(math.Sqrt(float64(v1306)))
-		v1308 := float32(v1302 + v1307)
-		v1309 := float32(v1303 / v1308)
-		v1310 := float32(v297 * float32(0.5))
-		v1311 := float32(v1309 * v1310)
-		v1312 := float32(math.Abs(float64(v1311)))
-		v1313 := float32(1e-10) < v1312
-		var v1314 float32
-		{
-			if v1313 {
-				v1314 = v1312
-				goto l53
-			}
-			v1314 = float32(1e-10)
-			goto l53
-		}
-	l53:
-		v1315 := float32(math.Abs(float64(v1314)))
-		v1316 := float32(1) < v1315
-		var v1317 float32
-		{
-			if v1316 {
-				v1317 = float32(1)
-				goto l54
-			}
-			v1317 = v1315
-			goto l54
-		}
-	l54:
-		v1318 := v1315 < float32(1)
-		var v1319 float32
-		{
-			if v1318 {
-				v1319 = float32(1)
-				goto l55
-			}
-			v1319 = v1315
-			goto l55
-		}
-	l55:
-		v1320 := float32(1e-30) < v1319
-		var v1321 float32
-		{
-			if v1320 {
-				v1321 = v1319
-				goto l56
-			}
-			v1321 = float32(1e-30)
-			goto l56
-		}
-	l56:
-		v1322 := float32(v1317 / v1321)
-		v1323 := float32(v1322 * v1322)
-		v1324 := float32(v1323 * v1323)
-		v1325 := float32(v1323 * float32(0.19993542))
-		v1326 := float32(v1325 + float32(-0.33333144))
-		v1327 := float32(v1323 * float32(0.10658923))
-		v1328 := float32(v1327 + float32(-0.14209223))
-		v1329 := float32(v1324 * v1328)
-		v1330 := float32(v1326 + v1329)
-		v1331 := float32(v1323 * float32(0.043038867))
-		v1332 := float32(v1331 + float32(-0.07537357))
-		v1333 := float32(v1323 * float32(0.0028947142))
-		v1334 := float32(v1333 + float32(-0.016262842))
-		v1335 := float32(v1324 * v1334)
-		v1336 := float32(v1332 + v1335)
-		v1337 := float32(v1324 * v1324)
-		v1338 := float32(v1336 * v1337)
-		v1339 := float32(v1330 + v1338)
-		v1340 := float32(v1323 * v1339)
-		v1341 := float32(v1340 + float32(1))
-		v1342 := float32(v1322 * v1341)
-		var v1343 float32
-		{
-			if v1316 {
-				v1344 := float32(float32(1.5707964) - v1342)
-				v1343 = v1344
+			l50:
+				{
+					if v386 {
+						goto l52
+					}
+					goto l52
+				}
+			l52:
+				v836 := float32(math.Abs(float64(v825)))
+				v837 := float32(v807 * v807)
+				v838 := float32(v837 + float32(1))
+				v839 := float32(math.Sqrt(float64(v838)))
+				v840 := float32(v836 * v839)
+				v841 := *(*float32)(unsafe.Pointer(&v382[8]))
+				v842 := *(*float32)(unsafe.Pointer(&v382[9]))
+				v843 := float32(v840 - float32(1))
+				v844 := float32(v842 * v843)
+				v845 := float32(v844 + float32(1))
+				v846 := float32(v841 * v845)
+				v847 := float32(1e-06) < v846
+				var v848 float32
+				{
+					if v847 {
+						v848 = v846
+						goto l53
+					}
+					v848 = float32(1e-06)
+					goto l53
+				}
+			l53:
+				v849 := float32(1e-37) < v848
+				var v850 float32
+				{
+					if v849 {
+						v850 = v848
+						goto l54
+					}
+					v850 = float32(1e-37)
+					goto l54
+				}
+			l54:
+				v851 := float32(v771 * float32(0.5))
+				v852 := float32(v289 + v851)
+				v853 := float32(v771 * v852)
+				v854 := float32(v853 / v758)
+				v855 := float32(v854 + float32(1))
+				v856 := float32(v291 * v855)
+				v857 := float32(-v846)
+				v858 := float32(v856 * v856)
+				v859 := float32(v858 / v838)
+				v860 := float32(v859 * float32(0.019479785))
+				v861 := float32(v860 + float32(1))
+				v862 := float32(v857 * float32(0.0364))
+				v863 := float32(v861 * v862)
+				v864 := float32(v859 * v861)
+				v865 := float32(math.Sqrt(float64(v864)))
+				v866 := float32(v863 * v865)
+				v867 := float32(-0.2) < v866
+				var v868 float32
+				{
+					if v867 {
+						v868 = v866
+						goto l55
+					}
+					v868 = float32(-0.2)
+					goto l55
+				}
+			l55:
+				v869 := v868 < float32(0.2)
+				var v870 float32
+				{
+					if v869 {
+						v870 = v868
+						goto l56
+					}
+					v870 = float32(0.2)
+					goto l56
+				}
+			l56:
+				v871 := float32(v293 * float32(2))
+				v872 := float32(v756 + v871)
+				v873 := float32(v291 * v872)
+				v874 := float32(v758 * v873)
+				v875 := float32(v638 * v874)
+				v876 := float32(v875 * float32(0.16666667))
+				v877 := float32(v289 + v876)
+				v878 := float32(v292 + v681)
+				v879 := float32(v878 * float32(0.5))
+				v880 := float32(v685 * v685)
+				v881 := float32(v767 * v880)
+				v882 := float32(float32(1) - v881)
+				v883 := float32(v767 * v879)
+				v884 := float32(-v685)
+				v885 := float32(v769 * v884)
+				v886 := float32(v765 * v879)
+				v887 := float32(-v877)
+				v888 := float32(v769 * v887)
+				v889 := float32(v685 * v887)
+				v890 := float32(v767 * v889)
+				v891 := float32(v761 * float32(0.5))
+				v892 := float32(v762 * v891)
+				v893 := float32(v877 * v879)
+				v894 := float32(v685 * v893)
+				v895 := float32(v767 * v894)
+				v896 := float32(v895 * float32(0.33333334))
+				v897 := float32(v892 - v896)
+				v898 := float32(v762 * v897)
+				v899 := float32(v761 * v762)
+				v900 := float32(v294 * v882)
+				v901 := float32(v297 * v765)
+				v902 := float32(v900 + v901)
+				v903 := float32(v304 * v883)
+				v904 := float32(v902 + v903)
+				v905 := float32(v300 * v762)
+				v906 := float32(v295 + v905)
+				v907 := float32(v294 * v888)
+				v908 := float32(v297 * v890)
+				v909 := float32(v907 + v908)
+				v910 := float32(v304 * v898)
+				v911 := float32(v909 + v910)
+				v912 := float32(v906 + v911)
+				v913 := float32(v294 * v885)
+				v914 := float32(v297 * v882)
+				v915 := float32(v913 + v914)
+				v916 := float32(v304 * v886)
+				v917 := float32(v915 + v916)
+				v918 := float32(v295 * v882)
+				v919 := float32(v298 * v765)
+				v920 := float32(v918 + v919)
+				v921 := float32(v305 * v883)
+				v922 := float32(v920 + v921)
+				v923 := float32(v301 * v762)
+				v924 := float32(v296 + v923)
+				v925 := float32(v295 * v888)
+				v926 := float32(v298 * v890)
+				v927 := float32(v925 + v926)
+				v928 := float32(v305 * v898)
+				v929 := float32(v927 + v928)
+				v930 := float32(v924 + v929)
+				v931 := float32(v299 * v765)
+				v932 := float32(v914 + v931)
+				v933 := float32(v306 * v883)
+				v934 := float32(v932 + v933)
+				v935 := float32(v302 * v762)
+				v936 := float32(v298 + v935)
+				v937 := float32(v297 * v888)
+				v938 := float32(v299 * v890)
+				v939 := float32(v937 + v938)
+				v940 := float32(v306 * v898)
+				v941 := float32(v939 + v940)
+				v942 := float32(v936 + v941)
+				v943 := float32(v297 * v885)
+				v944 := float32(v299 * v882)
+				v945 := float32(v943 + v944)
+				v946 := float32(v306 * v886)
+				v947 := float32(v945 + v946)
+				v948 := float32(v300 * v882)
+				v949 := float32(v302 * v765)
+				v950 := float32(v948 + v949)
+				v951 := float32(v307 * v883)
+				v952 := float32(v950 + v951)
+				v953 := float32(v303 * v762)
+				v954 := float32(v301 + v953)
+				v955 := float32(v300 * v888)
+				v956 := float32(v302 * v890)
+				v957 := float32(v955 + v956)
+				v958 := float32(v307 * v898)
+				v959 := float32(v957 + v958)
+				v960 := float32(v954 + v959)
+				v961 := float32(v300 * v885)
+				v962 := float32(v302 * v882)
+				v963 := float32(v961 + v962)
+				v964 := float32(v307 * v886)
+				v965 := float32(v963 + v964)
+				v966 := float32(v307 * v899)
+				v967 := float32(v303 + v966)
+				v968 := float32(v304 * v882)
+				v969 := float32(v306 * v765)
+				v970 := float32(v968 + v969)
+				v971 := float32(v308 * v883)
+				v972 := float32(v970 + v971)
+				v973 := float32(v307 * v762)
+				v974 := float32(v305 + v973)
+				v975 := float32(v304 * v888)
+				v976 := float32(v306 * v890)
+				v977 := float32(v975 + v976)
+				v978 := float32(v308 * v898)
+				v979 := float32(v977 + v978)
+				v980 := float32(v974 + v979)
+				v981 := float32(v304 * v885)
+				v982 := float32(v306 * v882)
+				v983 := float32(v981 + v982)
+				v984 := float32(v308 * v886)
+				v985 := float32(v983 + v984)
+				v986 := float32(v308 * v899)
+				v987 := float32(v307 + v986)
+				v988 := float32(v882 * v904)
+				v989 := float32(v765 * v934)
+				v990 := float32(v988 + v989)
+				v991 := float32(v883 * v972)
+				v992 := float32(v990 + v991)
+				v993 := float32(v762 * v952)
+				v994 := float32(v922 + v993)
+				v995 := float32(v888 * v904)
+				v996 := float32(v890 * v934)
+				v997 := float32(v995 + v996)
+				v998 := float32(v898 * v972)
+				v999 := float32(v997 + v998)
+				v1000 := float32(v994 + v999)
+				v1001 := float32(v885 * v904)
+				v1002 := float32(v882 * v934)
+				v1003 := float32(v1001 + v1002)
+				v1004 := float32(v886 * v972)
+				v1005 := float32(v1003 + v1004)
+				v1006 := float32(v899 * v972)
+				v1007 := float32(v952 + v1006)
+				v1008 := float32(v762 * v960)
+				v1009 := float32(v930 + v1008)
+				v1010 := float32(v888 * v912)
+				v1011 := float32(v890 * v942)
+				v1012 := float32(v1010 + v1011)
+				v1013 := float32(v898 * v980)
+				v1014 := float32(v1012 + v1013)
+				v1015 := float32(v1009 + v1014)
+				v1016 := float32(v885 * v912)
+				v1017 := float32(v882 * v942)
+				v1018 := float32(v1016 + v1017)
+				v1019 := float32(v886 * v980)
+				v1020 := float32(v1018 + v1019)
+				v1021 := float32(v899 * v980)
+				v1022 := float32(v960 + v1021)
+				v1023 := float32(v885 * v917)
+				v1024 := float32(v882 * v947)
+				v1025 := float32(v1023 + v1024)
+				v1026 := float32(v886 * v985)
+				v1027 := float32(v1025 + v1026)
+				v1028 := float32(v899 * v985)
+				v1029 := float32(v965 + v1028)
+				v1030 := float32(v899 * v987)
+				v1031 := float32(v967 + v1030)
+				v1032 := float32(v291 * v291)
+				v1033 := float32(v768 * float32(0.05))
+				v1034 := float32(v1033 * v1033)
+				v1035 := float32(v18 + v1034)
+				v1036 := float32(v1032 * v1035)
+				v1037 := float32(v767 * v1036)
+				v1038 := float32(v767 * v1037)
+				v1039 := float32(v992 + v1038)
+				v1040 := float32(v765 * v1037)
+				v1041 := float32(v1005 + v1040)
+				v1042 := float32(v765 * v1036)
+				v1043 := float32(v765 * v1042)
+				v1044 := float32(v1027 + v1043)
+				v1045 := float32(v877 * v762)
+				v1046 := float32(v286 + v1045)
+				v1047 := float32(v681 * v856)
+				v1048 := int32(math.Float32bits(v850))
+				v1049 := float32(v1048)
+				v1050 := float32(v1049 * float32(1.1920929e-07))
+				v1051 := float32(v1050 - float32(127))
+				v1052 := float32(math.Floor(float64(v1051)))
+				v1053 := float32(v1051 - v1052)
+				v1054 := float32(v1051 * float32(0.6931472))
+				v1055 := float32(v1053 * float32(0.2402))
+				v1056 := float32(float32(1) - v1053)
+				v1057 := float32(v1055 * v1056)
+				v1058 := float32(v1054 + v1057)
+				v1059 := float32(v1058 * float32(0.038))
+				v1060 := float32(v1059 + float32(1))
+				v1061 := float32(v1060 * float32(0.0136))
+				v1062 := float32(v1061 * v1061)
+				v1063 := float32(v846 * v1062)
+				v1064 := float32(v282 * v1063)
+				v1065 := float32(v807 * v856)
+				v1066 := float32(v838 * v1064)
+				v1067 := float32(v1044 + v1066)
+				v1068 := float32(v838 * v1066)
+				v1069 := float32(v1031 + v1068)
+				v1070 := float32(v1065 * v1066)
+				v1071 := float32(v987 + v1070)
+				v1072 := float32(v1064 * v1065)
+				v1073 := float32(v1065 * v1072)
+				v1074 := float32(v308 + v1073)
+				v1075 := float32(v870 + float32(1))
+				v1076 := float32(v856 * v1075)
+				v1077 := float32(v1047 * v1075)
+				v1078 := *(*float32)(unsafe.Pointer(&v382[6]))
+				v1079 := *(*float32)(unsafe.Pointer(&v382[7]))
+				var v1080 int32
+				var v1081 float32
+				var v1082 float32
+				var v1083 float32
+				var v1084 float32
+				var v1085 float32
+				var v1086 float32
+				var v1087 float32
+				var v1088 float32
+				var v1089 float32
+				var v1090 float32
+				var v1091 float32
+				var v1092 float32
+				var v1093 float32
+				var v1094 float32
+				var v1095 float32
+				var v1096 float32
+				var v1097 float32
+				var v1098 float32
+				var v1099 float32
+				var v1100 float32
+				var v1101 float32
+				var v1102 float32
+				var v1103 float32
+				var v1104 float32
+				var v1105 float32
+				var v1106 float32
+				var v1107 int32
+				var v1108 float32
+				var v1109 float32
+				var v1110 float32
+				var v1111 int32
+				var v1112 float32
+				var v1113 int32
+				var v1114 float32
+				var v1115 float32
+				var v1116 float32
+				var v1117 float32
+				var v1118 float32
+				var v1119 float32
+				var v1120 float32
+				var v1121 float32
+				var v1122 float32
+				var v1123 float32
+				var v1124 float32
+				var v1125 float32
+				var v1126 float32
+				var v1127 float32
+				var v1128 float32
+				var v1129 float32
+				var v1130 float32
+				var v1131 float32
+				var v1132 float32
+				var v1133 float32
+				var v1134 float32
+				var v1135 float32
+				var v1136 float32
+				var v1137 float32
+				var v1138 float32
+				var v1139 float32
+				var v1140 int32
+				var v1141 float32
+				var v1142 float32
+				var v1143 float32
+				var v1144 int32
+				var v1145 float32
+				v1080, v1081, v1082, v1083, v1084, v1085, v1086, v1087, v1088, v1089, v1090, v1091, v1092, v1093, v1094, v1095, v1096, v1097, v1098, v1099, v1100, v1101, v1102, v1103, v1104, v1105, v1106, v1107, v1108, v1109, v1110, v1111, v1112 = v283, v778, v782, v1046, v805, v806, v807, v1077, v1076, v1039, v1000, v1015, v1041, v1020, v1067, v1007, v1022, v1029, v1069, v972, v980, v985, v1071, v1074, v309, v310, v311, v312, v313, v314, v315, v316, v317
 				goto l57
+			l57:
+				{
+					v1146 := v318 == v1107
+					if !v1146 {
+						v1113, v1114, v1115, v1116, v1117, v1118, v1119, v1120, v1121, v1122, v1123, v1124, v1125, v1126, v1127, v1128, v1129, v1130, v1131, v1132, v1133, v1134, v1135, v1136, v1137, v1138, v1139, v1140, v1141, v1142, v1143, v1144, v1145 = v1080, v1081, v1082, v1083, v1084, v1085, v1086, v1087, v1088, v1089, v1090, v1091, v1092, v1093, v1094, v1095, v1096, v1097, v1098, v1099, v1100, v1101, v1102, v1103, v1104, v1105, v1106, v1107, v1108, v1109, v1110, v1111, v1112
+						goto l58
+					}
+					v1147 := v1080 + int32(-2)
+					v1148 := v30 < v1147
+					var v1149 int32
+					{
+						if v1148 {
+							v1149 = v1147
+							goto l59
+						}
+						v1149 = v30
+						goto l59
+					}
+				l59:
+					v1150 := &s376[uint32(v1149)]
+					v1151 := v30 <= v1147
+					var v1152 int32
+					{
+						if v1151 {
+							v1153 := *(*int32)(unsafe.Pointer(&v1150[3]))
+							v1152 = v1153
+							goto l60
+						}
+						v1152 = int32(-1)
+						goto l60
+					}
+				l60:
+					v1154 := float32(v1104 - v1081)
+					v1155 := float32(v1105 - v1082)
+					v1156 := float32(v1084 * v1154)
+					v1157 := float32(v1085 * v1155)
+					v1158 := float32(v1156 + v1157)
+					v1159 := float32(v1084 * v1155)
+					v1160 := float32(v1085 * v1154)
+					v1161 := float32(v1159 - v1160)
+					v1162 := float32(v1087 * float32(0.5))
+					v1163 := float32(v1158 * v1162)
+					v1164 := float32(v1158 * v1163)
+					v1165 := float32(v1161 - v1164)
+					v1166 := float32(v1106 - v1083)
+					v1167 := float32(v1086 * v1158)
+					v1168 := float32(v1166 - v1167)
+					v1169 := float32(v1092 * v1158)
+					v1170 := float32(v1089 + v1169)
+					v1171 := float32(v1095 * v1158)
+					v1172 := float32(v1090 + v1171)
+					v1173 := float32(v821 * v1170)
+					v1174 := float32(v822 * v1172)
+					v1175 := float32(v1173 + v1174)
+					v1176 := float32(v823 * v1170)
+					v1177 := float32(v824 * v1172)
+					v1178 := float32(v1176 + v1177)
+					v1179 := float32(v1093 * v1158)
+					v1180 := float32(v1090 + v1179)
+					v1181 := float32(v1096 * v1158)
+					v1182 := float32(v1091 + v1181)
+					v1183 := float32(v821 * v1180)
+					v1184 := float32(v822 * v1182)
+					v1185 := float32(v1183 + v1184)
+					v1186 := float32(v823 * v1180)
+					v1187 := float32(v824 * v1182)
+					v1188 := float32(v1186 + v1187)
+					v1189 := float32(v1094 * v1158)
+					v1190 := float32(v1092 + v1189)
+					v1191 := float32(v1097 * v1158)
+					v1192 := float32(v1093 + v1191)
+					v1193 := float32(v821 * v1190)
+					v1194 := float32(v822 * v1192)
+					v1195 := float32(v1193 + v1194)
+					v1196 := float32(v823 * v1190)
+					v1197 := float32(v824 * v1192)
+					v1198 := float32(v1196 + v1197)
+					v1199 := float32(v1095 + v1191)
+					v1200 := float32(v1098 * v1158)
+					v1201 := float32(v1096 + v1200)
+					v1202 := float32(v821 * v1199)
+					v1203 := float32(v822 * v1201)
+					v1204 := float32(v1202 + v1203)
+					v1205 := float32(v823 * v1199)
+					v1206 := float32(v824 * v1201)
+					v1207 := float32(v1205 + v1206)
+					v1208 := float32(v1101 * v1158)
+					v1209 := float32(v1099 + v1208)
+					v1210 := float32(v1102 * v1158)
+					v1211 := float32(v1100 + v1210)
+					v1212 := float32(v821 * v1209)
+					v1213 := float32(v822 * v1211)
+					v1214 := float32(v1212 + v1213)
+					v1215 := float32(v823 * v1209)
+					v1216 := float32(v824 * v1211)
+					v1217 := float32(v1215 + v1216)
+					v1218 := float32(v1086 * v1086)
+					v1219 := float32(v1218 + float32(1))
+					v1220 := float32(v1064 * v1219)
+					v1221 := float32(v1158 * v1220)
+					v1222 := float32(v1158 * v1221)
+					v1223 := float32(v1158 * v1190)
+					v1224 := float32(v1170 + v1223)
+					v1225 := float32(v1222 + v1224)
+					v1226 := float32(v1158 * v1192)
+					v1227 := float32(v1172 + v1226)
+					v1228 := float32(v1158 * v1201)
+					v1229 := float32(v1182 + v1228)
+					v1230 := float32(v1219 * v1222)
+					v1231 := float32(v1229 + v1230)
+					v1232 := float32(v821 * v1225)
+					v1233 := float32(v822 * v1227)
+					v1234 := float32(v1232 + v1233)
+					v1235 := float32(v823 * v1225)
+					v1236 := float32(v824 * v1227)
+					v1237 := float32(v1235 + v1236)
+					v1238 := float32(v821 * v1227)
+					v1239 := float32(v822 * v1231)
+					v1240 := float32(v1238 + v1239)
+					v1241 := float32(v823 * v1227)
+					v1242 := float32(v824 * v1231)
+					v1243 := float32(v1241 + v1242)
+					v1244 := float32(v821 * v1234)
+					v1245 := float32(v822 * v1240)
+					v1246 := float32(v1244 + v1245)
+					v1247 := float32(v823 * v1234)
+					v1248 := float32(v824 * v1240)
+					v1249 := float32(v1247 + v1248)
+					v1250 := float32(v823 * v1237)
+					v1251 := float32(v824 * v1243)
+					v1252 := float32(v1250 + v1251)
+					v1253 := float32(v1078 + v1246)
+					v1254 := float32(v1079 + v1252)
+					v1255 := float32(v821 * v1165)
+					v1256 := float32(v822 * v1168)
+					v1257 := float32(v1255 + v1256)
+					v1258 := float32(v823 * v1165)
+					v1259 := float32(v824 * v1168)
+					v1260 := float32(v1258 + v1259)
+					v1261 := float32(float32(1) / v1253)
+					v1262 := float32(v1249 * v1261)
+					v1263 := float32(v1249 * v1262)
+					v1264 := float32(v1254 - v1263)
+					v1265 := float32(float32(1) / v1264)
+					v1266 := float32(v1257 * v1262)
+					v1267 := float32(v1260 - v1266)
+					v1268 := float32(v1175 * v1262)
+					v1269 := float32(v1178 - v1268)
+					v1270 := float32(v1185 * v1262)
+					v1271 := float32(v1188 - v1270)
+					v1272 := float32(v1195 * v1262)
+					v1273 := float32(v1198 - v1272)
+					v1274 := float32(v1204 * v1262)
+					v1275 := float32(v1207 - v1274)
+					v1276 := float32(v1214 * v1262)
+					v1277 := float32(v1217 - v1276)
+					v1278 := float32(v1257 * v1257)
+					v1279 := float32(v1261 * v1278)
+					v1280 := float32(v1267 * v1267)
+					v1281 := float32(v1265 * v1280)
+					v1282 := float32(v1279 + v1281)
+					v1283 := float32(v1175 * v1261)
+					v1284 := float32(v1265 * v1269)
+					v1285 := float32(v1257 * v1283)
+					v1286 := float32(v1267 * v1284)
+					v1287 := float32(v1285 + v1286)
+					v1288 := float32(v1175 * v1283)
+					v1289 := float32(v1269 * v1284)
+					v1290 := float32(v1288 + v1289)
+					v1291 := float32(v1089 - v1290)
+					v1292 := float32(v1185 * v1261)
+					v1293 := float32(v1265 * v1271)
+					v1294 := float32(v1257 * v1292)
+					v1295 := float32(v1267 * v1293)
+					v1296 := float32(v1294 + v1295)
+					v1297 := float32(v1175 * v1292)
+					v1298 := float32(v1269 * v1293)
+					v1299 := float32(v1297 + v1298)
+					v1300 := float32(v1090 - v1299)
+					v1301 := float32(v1185 * v1292)
+					v1302 := float32(v1271 * v1293)
+					v1303 := float32(v1301 + v1302)
+					v1304 := float32(v1091 - v1303)
+					v1305 := float32(v1195 * v1261)
+					v1306 := float32(v1265 * v1273)
+					v1307 := float32(v1257 * v1305)
+					v1308 := float32(v1267 * v1306)
+					v1309 := float32(v1307 + v1308)
+					v1310 := float32(v1175 * v1305)
+					v1311 := float32(v1269 * v1306)
+					v1312 := float32(v1310 + v1311)
+					v1313 := float32(v1092 - v1312)
+					v1314 := float32(v1185 * v1305)
+					v1315 := float32(v1271 * v1306)
+					v1316 := float32(v1314 + v1315)
+					v1317 := float32(v1093 - v1316)
+					v1318 := float32(v1195 * v1305)
+					v1319 := float32(v1273 * v1306)
+					v1320 := float32(v1318 + v1319)
+					v1321 := float32(v1094 - v1320)
+					v1322 := float32(v1204 * v1261)
+					v1323 := float32(v1265 * v1275)
+					v1324 := float32(v1257 * v1322)
+					v1325 := float32(v1267 * v1323)
+					v1326 := float32(v1324 + v1325)
+					v1327 := float32(v1175 * v1322)
+					v1328 := float32(v1269 * v1323)
+					v1329 := float32(v1327 + v1328)
+					v1330 := float32(v1095 - v1329)
+					v1331 := float32(v1185 * v1322)
+					v1332 := float32(v1271 * v1323)
+					v1333 := float32(v1331 + v1332)
+					v1334 := float32(v1096 - v1333)
+					v1335 := float32(v1195 * v1322)
+					v1336 := float32(v1273 * v1323)
+					v1337 := float32(v1335 + v1336)
+					v1338 := float32(v1097 - v1337)
+					v1339 := float32(v1204 * v1322)
+					v1340 := float32(v1275 * v1323)
+					v1341 := float32(v1339 + v1340)
+					v1342 := float32(v1098 - v1341)
+					v1343 := float32(v1214 * v1261)
+					v1344 := float32(v1265 * v1277)
+					v1345 := float32(v1257 * v1343)
+					v1346 := float32(v1267 * v1344)
+					v1347 := float32(v1345 + v1346)
+					v1348 := float32(v1175 * v1343)
+					v1349 := float32(v1269 * v1344)
+					v1350 := float32(v1348 + v1349)
+					v1351 := float32(v1099 - v1350)
+					v1352 := float32(v1185 * v1343)
+					v1353 := float32(v1271 * v1344)
+					v1354 := float32(v1352 + v1353)
+					v1355 := float32(v1100 - v1354)
+					v1356 := float32(v1195 * v1343)
+					v1357 := float32(v1273 * v1344)
+					v1358 := float32(v1356 + v1357)
+					v1359 := float32(v1101 - v1358)
+					v1360 := float32(v1204 * v1343)
+					v1361 := float32(v1275 * v1344)
+					v1362 := float32(v1360 + v1361)
+					v1363 := float32(v1102 - v1362)
+					v1364 := float32(v1214 * v1343)
+					v1365 := float32(v1277 * v1344)
+					v1366 := float32(v1364 + v1365)
+					v1367 := float32(v1103 - v1366)
+					v1368 := float32(v1085 * v1287)
+					v1369 := float32(v1081 - v1368)
+					v1370 := float32(v1084 * v1287)
+					v1371 := float32(v1082 + v1370)
+					v1372 := float32(v1083 + v1296)
+					v1373 := float32(v1309 * v1309)
+					v1374 := float32(v1373 * float32(0.33333334))
+					v1375 := float32(v1374 + float32(1))
+					v1376 := float32(v1309 * v1375)
+					v1377 := float32(v1085 * v1376)
+					v1378 := float32(v1084 - v1377)
+					v1379 := float32(v1084 * v1376)
+					v1380 := float32(v1085 + v1379)
+					v1381 := float32(v1378 * v1378)
+					v1382 := float32(v1380 * v1380)
+					v1383 := float32(v1381 + v1382)
+					v1384 := float32(math.Sqrt(float64(v1383)))
+					v1385 := float32(float32(1) / v1384)
+					v1386 := float32(v1378 * v1385)
+					v1387 := float32(v1380 * v1385)
+					v1388 := float32(v1086 + v1326)
+					v1389 := float32(v1088 + v1347)
+					v1390 := float32(v681 * v1389)
+					v1391 := float32(v1112 + v1282)
+					v1392 := v1080 + int32(-1)
+					v1393 := *(*float32)(unsafe.Pointer(&v1150[0]))
+					v1394 := *(*float32)(unsafe.Pointer(&v1150[1]))
+					v1395 := *(*float32)(unsafe.Pointer(&v1150[2]))
+					v1080, v1081, v1082, v1083, v1084, v1085, v1086, v1087, v1088, v1089, v1090, v1091, v1092, v1093, v1094, v1095, v1096, v1097, v1098, v1099, v1100, v1101, v1102, v1103, v1104, v1105, v1106, v1107, v1108, v1109, v1110, v1111, v1112 = v1392, v1369, v1371, v1372, v1386, v1387, v1388, v1390, v1389, v1291, v1300, v1304, v1313, v1317, v1321, v1330, v1334, v1338, v1342, v1351, v1355, v1359, v1363, v1367, v1108, v1109, v1110, v1111, v1393, v1394, v1395, v1152, v1391
+					goto l57
+				}
+			l58:
+				v347, v348, v349, v350, v351, v352, v353, v354, v355, v356, v357, v358, v359, v360, v361, v362, v363, v364, v365, v366, v367, v368, v369, v370, v371, v372, v373, v374, v375, v376, v377, v378, v379, v380, v381 = v1113, v1114, v1115, v1116, v1117, v1118, v1119, v1120, v1121, v681, v756, v1122, v1123, v1124, v1125, v1126, v1127, v1128, v1129, v1130, v1131, v1132, v1133, v1134, v1135, v1136, v1137, v1138, v1139, v1140, v1141, v1142, v1143, v1144, v1145
+				goto l24
 			}
-			v1343 = v1342
-			goto l57
+		l24:
+			v1396 := v318 + int32(-1)
+			v283, v284, v285, v286, v287, v288, v289, v290, v291, v292, v293, v294, v295, v296, v297, v298, v299, v300, v301, v302, v303, v304, v305, v306, v307, v308, v309, v310, v311, v312, v313, v314, v315, v316, v317, v318 = v347, v348, v349, v350, v351, v352, v353, v354, v355, v356, v357, v358, v359, v360, v361, v362, v363, v364, v365, v366, v367, v368, v369, v370, v371, v372, v373, v374, v375, v376, v377, v378, v379, v380, v381, v1396
+			goto l22
 		}
-	l57:
-		v1345 := v1314 < float32(0)
-		var v1346 float32
+	l23:
+		v1397 := float32(v19 - v319)
+		v1398 := float32(v20 - v320)
+		v1399 := float32(v322 * v1397)
+		v1400 := float32(v323 * v1398)
+		v1401 := float32(v1399 + v1400)
+		v1402 := float32(v322 * v1398)
+		v1403 := float32(v323 * v1397)
+		v1404 := float32(v1402 - v1403)
+		v1405 := float32(v325 * v1401)
+		v1406 := float32(v325 * v1404)
+		v1407 := float32(float32(1) - v1406)
+		v1408 := float32(v1401 * float32(2))
+		v1409 := float32(v1405 * v1405)
+		v1410 := float32(v1407 * v1407)
+		v1411 := float32(v1409 + v1410)
+		v1412 := float32(math.Sqrt(float64(v1411)))
+		v1413 := float32(v1407 + v1412)
+		v1414 := float32(v1408 / v1413)
+		v1415 := float32(v325 * float32(0.5))
+		v1416 := float32(v1414 * v1415)
+		v1417 := float32(math.Abs(float64(v1416)))
+		v1418 := float32(1) < v1417
+		var v1419 float32
 		{
-			if v1345 {
-				v1347 := float32(-v1343)
-				v1346 = v1347
-				goto l58
-			}
-			v1346 = v1343
-			goto l58
-		}
-	l58:
-		v1348 := float32(v1311 * v1311)
-		v1349 := float32(v1348 + float32(1))
-		v1350 := float32(v1309 / v1349)
-		v1351 := float32(v1309 * float32(0.5))
-		v1352 := float32(v1350 * v1351)
-		v1353 := float32(v297 * v1352)
-		v1354 := float32(v294 * v1350)
-		v1355 := float32(v291 + v1354)
-		v1356 := float32(v295 * v1353)
-		v1357 := float32(v1355 - v1356)
-		v1358 := float32(v295 * v1350)
-		v1359 := float32(v292 + v1358)
-		v1360 := float32(v294 * v1353)
-		v1361 := float32(v1359 + v1360)
-		v1362 := float32(v1357 - v2)
-		v1363 := float32(v1361 - v3)
-		v1364 := float32(v1362 * v1362)
-		v1365 := float32(v1363 * v1363)
-		v1366 := float32(v1364 + v1365)
-		v1367 := float32(math.Sqrt(float64(v1366)))
-		v1368 := float32(v4 * v1367)
-		v1369 := int32(math.MinInt32)
-		if v1368 >= -1<<31 && v1368 < 1<<31 {
-			v1369 = int32(v1368)
-		}
-		v1370 := int32(0) < v1369
-		var v1371 int32
-		{
-			if v1370 {
-				v1371 = v1369
-				goto l59
-			}
-			v1371 = int32(0)
-			goto l59
-		}
-	l59:
-		v1372 := v1371 < v6
-		var v1373 int32
-		{
-			if v1372 {
-				v1373 = v1371
-				goto l60
-			}
-			v1373 = v6
-			goto l60
-		}
-	l60:
-		v1374 := float32(v1309 * v1346)
-		v1375 := float32(v1374 / v1314)
-		v1376 := float32(v296 * v1375)
-		v1377 := float32(v293 + v1376)
-		v1378 := float32(v1377 - v7)
-		v1379 := float32(v8 * v1378)
-		v1380 := int32(math.MinInt32)
-		if v1379 >= -1<<31 && v1379 < 1<<31 {
-			v1380 = int32(v1379)
-		}
-		v1381 := int32(0) < v1380
-		var v1382 int32
-		{
-			if v1381 {
-				v1382 = v1380
+			if !v1418 {
+				v1420 := float32(v1417 * v1417)
+				v1421 := float32(v1420 * v1420)
+				v1422 := float32(v1420 * float32(0.19993542))
+				v1423 := float32(v1422 + float32(-0.33333144))
+				v1424 := float32(v1420 * float32(0.10658923))
+				v1425 := float32(v1424 + float32(-0.14209223))
+				v1426 := float32(v1421 * v1425)
+				v1427 := float32(v1423 + v1426)
+				v1428 := float32(v1420 * float32(0.043038867))
+				v1429 := float32(v1428 + float32(-0.07537357))
+				v1430 := float32(v1420 * float32(0.0028947142))
+				v1431 := float32(v1430 + float32(-0.016262842))
+				v1432 := float32(v1421 * v1431)
+				v1433 := float32(v1429 + v1432)
+				v1434 := float32(v1421 * v1421)
+				v1435 := float32(v1433 * v1434)
+				v1436 := float32(v1427 + v1435)
+				v1437 := float32(v1420 * v1436)
+				v1438 := float32(v1437 + float32(1))
+				v1419 = v1438
 				goto l61
 			}
-			v1382 = int32(0)
+			v1439 := float32(math.Abs(float64(v1417)))
+			v1440 := float32(1) < v1439
+			var v1441 float32
+			{
+				if v1440 {
+					v1441 = float32(1)
+					goto l62
+				}
+				v1441 = v1439
+				goto l62
+			}
+		l62:
+			v1442 := v1439 < float32(1)
+			var v1443 float32
+			{
+				if v1442 {
+					v1443 = float32(1)
+					goto l63
+				}
+				v1443 = v1439
+				goto l63
+			}
+		l63:
+			v1444 := float32(1e-30) < v1443
+			var v1445 float32
+			{
+				if v1444 {
+					v1445 = v1443
+					goto l64
+				}
+				v1445 = float32(1e-30)
+				goto l64
+			}
+		l64:
+			v1446 := float32(v1441 / v1445)
+			v1447 := float32(v1446 * v1446)
+			v1448 := float32(v1447 * v1447)
+			v1449 := float32(v1447 * float32(0.19993542))
+			v1450 := float32(v1449 + float32(-0.33333144))
+			v1451 := float32(v1447 * float32(0.10658923))
+			v1452 := float32(v1451 + float32(-0.14209223))
+			v1453 := float32(v1448 * v1452)
+			v1454 := float32(v1450 + v1453)
+			v1455 := float32(v1447 * float32(0.043038867))
+			v1456 := float32(v1455 + float32(-0.07537357))
+			v1457 := float32(v1447 * float32(0.0028947142))
+			v1458 := float32(v1457 + float32(-0.016262842))
+			v1459 := float32(v1448 * v1458)
+			v1460 := float32(v1456 + v1459)
+			v1461 := float32(v1448 * v1448)
+			v1462 := float32(v1460 * v1461)
+			v1463 := float32(v1454 + v1462)
+			v1464 := float32(v1447 * v1463)
+			v1465 := float32(v1464 + float32(1))
+			v1466 := float32(v1446 * v1465)
+			var v1467 float32
+			{
+				if v1440 {
+					v1468 := float32(float32(1.5707964) - v1466)
+					v1467 = v1468
+					goto l65
+				}
+				v1467 = v1466
+				goto l65
+			}
+		l65:
+			v1469 := v1417 < float32(0)
+			var v1470 float32
+			{
+				if v1469 {
+					v1471 := float32(-v1467)
+					v1470 = v1471
+					goto l66
+				}
+				v1470 = v1467
+				goto l66
+			}
+		l66:
+			v1472 := float32(v1470 / v1417)
+			v1419 = v1472
 			goto l61
 		}
 	l61:
-		v1383 := v1382 < v10
-		var v1384 int32
-		{
-			if v1383 {
-				v1384 = v1382
-				goto l62
-			}
-			v1384 = v10
-			goto l62
+		v1473 := float32(v1416 * v1416)
+		v1474 := float32(v1473 + float32(1))
+		v1475 := float32(v1414 / v1474)
+		v1476 := float32(v1414 * float32(0.5))
+		v1477 := float32(v1475 * v1476)
+		v1478 := float32(v325 * v1477)
+		v1479 := float32(v322 * v1475)
+		v1480 := float32(v319 + v1479)
+		v1481 := float32(v323 * v1478)
+		v1482 := float32(v1480 - v1481)
+		v1483 := float32(v323 * v1475)
+		v1484 := float32(v320 + v1483)
+		v1485 := float32(v322 * v1478)
+		v1486 := float32(v1484 + v1485)
+		v1487 := float32(v1482 - v2)
+		v1488 := float32(v1486 - v3)
+		v1489 := float32(v1487 * v1487)
+		v1490 := float32(v1488 * v1488)
+		v1491 := float32(v1489 + v1490)
+		v1492 := float32(math.Sqrt(float64(v1491)))
+		v1493 := float32(v4 * v1492)
+		v1494 := int32(math.MinInt32)
+		if v1493 >= -1<<31 && v1493 < 1<<31 {
+			v1494 = int32(v1493)
 		}
-	l62:
-		v1385 := float32(v1384)
-		v1386 := float32(v1385 + float32(0.5))
-		v1387 := float32(v11 * v1386)
-		v1388 := float32(v1378 - v1387)
-		v1389 := v12 < v1388
-		var v1390 float32
+		v1495 := int32(0) < v1494
+		var v1496 int32
 		{
-			if v1389 {
-				v1390 = v1388
-				goto l63
-			}
-			v1390 = v12
-			goto l63
-		}
-	l63:
-		v1391 := v1390 < v11
-		var v1392 float32
-		{
-			if v1391 {
-				v1392 = v1390
-				goto l64
-			}
-			v1392 = v11
-			goto l64
-		}
-	l64:
-		v1393 := float32(v297 * v1350)
-		v1394 := float32(v297 * v1353)
-		v1395 := float32(float32(1) - v1394)
-		v1396 := float32(v294 * v1395)
-		v1397 := float32(v295 * v1393)
-		v1398 := float32(v1396 - v1397)
-		v1399 := float32(v295 * v1395)
-		v1400 := float32(v294 * v1393)
-		v1401 := float32(v1399 + v1400)
-		v1402 := v9 * v1373
-		v1403 := v1384 + v1402
-		v1404 := &s24[uint32(v1403)]
-		v1405 := *(*float32)(unsafe.Pointer(&v1404[0]))
-		v1406 := *(*float32)(unsafe.Pointer(&v1404[1]))
-		v1407 := *(*float32)(unsafe.Pointer(&v1404[2]))
-		v1408 := *(*float32)(unsafe.Pointer(&v1404[3]))
-		v1409 := float32(v1408 * v1392)
-		v1410 := float32(v1407 + v1409)
-		v1411 := float32(v296 * v1410)
-		v1412 := float32(v1398 * v1362)
-		v1413 := float32(v1401 * v1363)
-		v1414 := float32(v1412 + v1413)
-		v1415 := float32(v1411 * v1414)
-		v1416 := float32(v1406 * v1392)
-		v1417 := float32(v1405 + v1416)
-		v1418 := float32(v1415 - v1417)
-		v1419 := float32(v299 * float32(2))
-		v1420 := float32(v1418 + v1419)
-		v1421 := float32(v298 * v1420)
-		v1422 := float32(v1421 * float32(0.33333334))
-		v1423 := float32(v1296 * v1422)
-		v1424 := float32(v1299 * v1422)
-		v1425 := float32(float32(1) - v1424)
-		v1426 := float32(v1423 * v1423)
-		v1427 := float32(v1425 * v1425)
-		v1428 := float32(v1426 + v1427)
-		v1429 := float32(math.Sqrt(float64(v1428)))
-		v1430 := float32(v1425 + v1429)
-		v1431 := float32(v1303 / v1430)
-		v1432 := float32(v1422 * float32(0.5))
-		v1433 := float32(v1431 * v1432)
-		v1434 := float32(math.Abs(float64(v1433)))
-		v1435 := float32(1e-10) < v1434
-		var v1436 float32
-		{
-			if v1435 {
-				v1436 = v1434
-				goto l65
-			}
-			v1436 = float32(1e-10)
-			goto l65
-		}
-	l65:
-		v1437 := float32(math.Abs(float64(v1436)))
-		v1438 := float32(1) < v1437
-		var v1439 float32
-		{
-			if v1438 {
-				v1439 = float32(1)
-				goto l66
-			}
-			v1439 = v1437
-			goto l66
-		}
-	l66:
-		v1440 := v1437 < float32(1)
-		var v1441 float32
-		{
-			if v1440 {
-				v1441 = float32(1)
+			if v1495 {
+				v1496 = v1494
 				goto l67
 			}
-			v1441 = v1437
+			v1496 = int32(0)
 			goto l67
 		}
 	l67:
-		v1442 := float32(1e-30) < v1441
-		var v1443 float32
+		v1497 := v1496 < v6
+		var v1498 int32
 		{
-			if v1442 {
-				v1443 = v1441
+			if v1497 {
+				v1498 = v1496
 				goto l68
 			}
-			v1443 = float32(1e-30)
+			v1498 = v6
 			goto l68
 		}
 	l68:
-		v1444 := float32(v1439 / v1443)
-		v1445 := float32(v1444 * v1444)
-		v1446 := float32(v1445 * v1445)
-		v1447 := float32(v1445 * float32(0.19993542))
-		v1448 := float32(v1447 + float32(-0.33333144))
-		v1449 := float32(v1445 * float32(0.10658923))
-		v1450 := float32(v1449 + float32(-0.14209223))
-		v1451 := float32(v1446 * v1450)
-		v1452 := float32(v1448 + v1451)
-		v1453 := float32(v1445 * float32(0.043038867))
-		v1454 := float32(v1453 + float32(-0.07537357))
-		v1455 := float32(v1445 * float32(0.0028947142))
-		v1456 := float32(v1455 + float32(-0.016262842))
-		v1457 := float32(v1446 * v1456)
-		v1458 := float32(v1454 + v1457)
-		v1459 := float32(v1446 * v1446)
-		v1460 := float32(v1458 * v1459)
-		v1461 := float32(v1452 + v1460)
-		v1462 := float32(v1445 * v1461)
-		v1463 := float32(v1462 + float32(1))
-		v1464 := float32(v1444 * v1463)
-		var v1465 float32
+		v1499 := float32(v1414 * v1419)
+		v1500 := float32(v324 * v1499)
+		v1501 := float32(v321 + v1500)
+		v1502 := float32(v1501 - v7)
+		v1503 := float32(v8 * v1502)
+		v1504 := int32(math.MinInt32)
+		if v1503 >= -1<<31 && v1503 < 1<<31 {
+			v1504 = int32(v1503)
+		}
+		v1505 := int32(0) < v1504
+		var v1506 int32
 		{
-			if v1438 {
-				v1466 := float32(float32(1.5707964) - v1464)
-				v1465 = v1466
+			if v1505 {
+				v1506 = v1504
 				goto l69
 			}
-			v1465 = v1464
+			v1506 = int32(0)
 			goto l69
 		}
 	l69:
-		v1467 := v1436 < float32(0)
-		var v1468 float32
+		v1507 := v1506 < v10
+		var v1508 int32
 		{
-			if v1467 {
-				v1469 := float32(-v1465)
-				v1468 = v1469
+			if v1507 {
+				v1508 = v1506
 				goto l70
 			}
-			v1468 = v1465
+			v1508 = v10
 			goto l70
 		}
 	l70:
-		v1470 := float32(v1431 * v1468)
-		v1471 := float32(v1470 / v1436)
-		v1472 := float32(v1433 * v1433)
-		v1473 := float32(v1472 + float32(1))
-		v1474 := float32(v1431 / v1473)
-		v1475 := float32(v1431 * float32(0.5))
-		v1476 := float32(v1474 * v1475)
-		v1477 := float32(v1418 - v299)
-		v1478 := float32(v1422 * v1474)
-		v1479 := float32(v1422 * v1476)
-		v1480 := float32(v1422 * v1479)
-		v1481 := float32(float32(1) - v1480)
-		v1482 := float32(v294 * v1481)
-		v1483 := float32(v295 * v1478)
-		v1484 := float32(v1482 - v1483)
-		v1485 := float32(v295 * v1481)
-		v1486 := float32(v294 * v1478)
-		v1487 := float32(v1485 + v1486)
-		v1488 := float32(v298 * v1477)
-		v1489 := float32(v1471 * v1488)
-		v1490 := float32(v1489 * float32(0.16666667))
-		v1491 := float32(v1490 * v1490)
-		v1492 := float32(v1491 * float32(0.33333334))
-		v1493 := float32(v1492 + float32(1))
-		v1494 := float32(v1490 * v1493)
-		v1495 := float32(v1487 * v1494)
-		v1496 := float32(v1484 - v1495)
-		v1497 := float32(v1484 * v1494)
-		v1498 := float32(v1487 + v1497)
-		v1499 := float32(v1496 * v1496)
-		v1500 := float32(v1498 * v1498)
-		v1501 := float32(v1499 + v1500)
-		v1502 := float32(math.Sqrt(float64(v1501)))
-		v1503 := float32(float32(1) / v1502)
-		v1504 := float32(v1496 * v1503)
-		v1505 := float32(v1498 * v1503)
-		v1506 := float32(math.Abs(float64(v1504)))
-		v1507 := float32(math.Abs(float64(v1505)))
-		v1508 := v1506 < v1507
-		var v1509 float32
+		v1509 := float32(v1508)
+		v1510 := float32(v1509 + float32(0.5))
+		v1511 := float32(v11 * v1510)
+		v1512 := float32(v1502 - v1511)
+		v1513 := v12 < v1512
+		var v1514 float32
 		{
-			if v1508 {
-				v1509 = v1506
+			if v1513 {
+				v1514 = v1512
 				goto l71
 			}
-			v1509 = v1507
+			v1514 = v12
 			goto l71
 		}
 	l71:
-		v1510 := v1507 < v1506
-		var v1511 float32
+		v1515 := v1514 < v11
+		var v1516 float32
 		{
-			if v1510 {
-				v1511 = v1506
+			if v1515 {
+				v1516 = v1514
 				goto l72
 			}
-			v1511 = v1507
+			v1516 = v11
 			goto l72
 		}
 	l72:
-		v1512 := float32(1e-30) < v1511
-		var v1513 float32
+		v1517 := float32(v325 * v1475)
+		v1518 := float32(v325 * v1478)
+		v1519 := float32(float32(1) - v1518)
+		v1520 := float32(v322 * v1519)
+		v1521 := float32(v323 * v1517)
+		v1522 := float32(v1520 - v1521)
+		v1523 := float32(v323 * v1519)
+		v1524 := float32(v322 * v1517)
+		v1525 := float32(v1523 + v1524)
+		v1526 := v9 * v1498
+		v1527 := v1508 + v1526
+		v1528 := &s24[uint32(v1527)]
+		v1529 := *(*float32)(unsafe.Pointer(&v1528[0]))
+		v1530 := *(*float32)(unsafe.Pointer(&v1528[1]))
+		v1531 := *(*float32)(unsafe.Pointer(&v1528[2]))
+		v1532 := *(*float32)(unsafe.Pointer(&v1528[3]))
+		v1533 := float32(v1532 * v1516)
+		v1534 := float32(v1531 + v1533)
+		v1535 := float32(v324 * v1534)
+		v1536 := float32(v1522 * v1487)
+		v1537 := float32(v1525 * v1488)
+		v1538 := float32(v1536 + v1537)
+		v1539 := float32(v1535 * v1538)
+		v1540 := float32(v1530 * v1516)
+		v1541 := float32(v1529 + v1540)
+		v1542 := float32(v1539 - v1541)
+		v1543 := float32(v327 * float32(2))
+		v1544 := float32(v1542 + v1543)
+		v1545 := float32(v326 * v1544)
+		v1546 := float32(v1545 * float32(0.33333334))
+		v1547 := float32(v1401 * v1546)
+		v1548 := float32(v1404 * v1546)
+		v1549 := float32(float32(1) - v1548)
+		v1550 := float32(v1547 * v1547)
+		v1551 := float32(v1549 * v1549)
+		v1552 := float32(v1550 + v1551)
+		v1553 := float32(math.Sqrt(float64(v1552)))
+		v1554 := float32(v1549 + v1553)
+		v1555 := float32(v1408 / v1554)
+		v1556 := float32(v1546 * float32(0.5))
+		v1557 := float32(v1555 * v1556)
+		v1558 := float32(math.Abs(float64(v1557)))
+		v1559 := float32(1) < v1558
+		var v1560 float32
 		{
-			if v1512 {
-				v1513 = v1511
+			if !v1559 {
+				v1561 := float32(v1558 * v1558)
+				v1562 := float32(v1561 * v1561)
+				v1563 := float32(v1561 * float32(0.19993542))
+				v1564 := float32(v1563 + float32(-0.33333144))
+				v1565 := float32(v1561 * float32(0.10658923))
+				v1566 := float32(v1565 + float32(-0.14209223))
+				v1567 := float32(v1562 * v1566)
+				v1568 := float32(v1564 + v1567)
+				v1569 := float32(v1561 * float32(0.043038867))
+				v1570 := float32(v1569 + float32(-0.07537357))
+				v1571 := float32(v1561 * float32(0.0028947142))
+				v1572 := float32(v1571 + float32(-0.016262842))
+				v1573 := float32(v1562 * v1572)
+				v1574 := float32(v1570 + v1573)
+				v1575 := float32(v1562 * v1562)
+				v1576 := float32(v1574 * v1575)
+				v1577 := float32(v1568 + v1576)
+				v1578 := float32(v1561 * v1577)
+				v1579 := float32(v1578 + float32(1))
+				v1560 = v1579
 				goto l73
 			}
-			v1513 = float32(1e-30)
+			v1580 := float32(math.Abs(float64(v1558)))
+			v1581 := float32(1) < v1580
+			var v1582 float32
+			{
+				if v1581 {
+					v1582 = float32(1)
+					goto l74
+				}
+				v1582 = v1580
+				goto l74
+			}
+		l74:
+			v1583 := v1580 < float32(1)
+			var v1584 float32
+			{
+				if v1583 {
+					v1584 = float32(1)
+					goto l75
+				}
+				v1584 = v1580
+				goto l75
+			}
+		l75:
+			v1585 := float32(1e-30) < v1584
+			var v1586 float32
+			{
+				if v1585 {
+					v1586 = v1584
+					goto l76
+				}
+				v1586 = float32(1e-30)
+				goto l76
+			}
+		l76:
+			v1587 := float32(v1582 / v1586)
+			v1588 := float32(v1587 * v1587)
+			v1589 := float32(v1588 * v1588)
+			v1590 := float32(v1588 * float32(0.19993542))
+			v1591 := float32(v1590 + float32(-0.33333144))
+			v1592 := float32(v1588 * float32(0.10658923))
+			v1593 := float32(v1592 + float32(-0.14209223))
+			v1594 := float32(v1589 * v1593)
+			v1595 := float32(v1591 + v1594)
+			v1596 := float32(v1588 * float32(0.043038867))
+			v1597 := float32(v1596 + float32(-0.07537357))
+			v1598 := float32(v1588 * float32(0.0028947142))
+			v1599 := float32(v1598 + float32(-0.016262842))
+			v1600 := float32(v1589 * v1599)
+			v1601 := float32(v1597 + v1600)
+			v1602 := float32(v1589 * v1589)
+			v1603 := float32(v1601 * v1602)
+			v1604 := float32(v1595 + v1603)
+			v1605 := float32(v1588 * v1604)
+			v1606 := float32(v1605 + float32(1))
+			v1607 := float32(v1587 * v1606)
+			var v1608 float32
+			{
+				if v1581 {
+					v1609 := float32(float32(1.5707964) - v1607)
+					v1608 = v1609
+					goto l77
+				}
+				v1608 = v1607
+				goto l77
+			}
+		l77:
+			v1610 := v1558 < float32(0)
+			var v1611 float32
+			{
+				if v1610 {
+					v1612 := float32(-v1608)
+					v1611 = v1612
+					goto l78
+				}
+				v1611 = v1608
+				goto l78
+			}
+		l78:
+			v1613 := float32(v1611 / v1558)
+			v1560 = v1613
 			goto l73
 		}
 	l73:
-		v1514 := float32(v1509 / v1513)
-		v1515 := float32(v1514 * v1514)
-		v1516 := float32(v1515 * v1515)
-		v1517 := float32(v1515 * float32(0.19993542))
-		v1518 := float32(v1517 + float32(-0.33333144))
-		v1519 := float32(v1515 * float32(0.10658923))
-		v1520 := float32(v1519 + float32(-0.14209223))
-		v1521 := float32(v1516 * v1520)
-		v1522 := float32(v1518 + v1521)
-		v1523 := float32(v1515 * float32(0.043038867))
-		v1524 := float32(v1523 + float32(-0.07537357))
-		v1525 := float32(v1515 * float32(0.0028947142))
-		v1526 := float32(v1525 + float32(-0.016262842))
-		v1527 := float32(v1516 * v1526)
-		v1528 := float32(v1524 + v1527)
-		v1529 := float32(v1516 * v1516)
-		v1530 := float32(v1528 * v1529)
-		v1531 := float32(v1522 + v1530)
-		v1532 := float32(v1515 * v1531)
-		v1533 := float32(v1532 + float32(1))
-		v1534 := float32(v1514 * v1533)
-		var v1535 float32
+		v1614 := float32(v1555 * v1560)
+		v1615 := float32(v1557 * v1557)
+		v1616 := float32(v1615 + float32(1))
+		v1617 := float32(v1555 / v1616)
+		v1618 := float32(v1555 * float32(0.5))
+		v1619 := float32(v1617 * v1618)
+		v1620 := float32(v1542 - v327)
+		v1621 := float32(v1546 * v1617)
+		v1622 := float32(v1546 * v1619)
+		v1623 := float32(v1546 * v1622)
+		v1624 := float32(float32(1) - v1623)
+		v1625 := float32(v322 * v1624)
+		v1626 := float32(v323 * v1621)
+		v1627 := float32(v1625 - v1626)
+		v1628 := float32(v323 * v1624)
+		v1629 := float32(v322 * v1621)
+		v1630 := float32(v1628 + v1629)
+		v1631 := float32(v326 * v1620)
+		v1632 := float32(v1614 * v1631)
+		v1633 := float32(v1632 * float32(0.16666667))
+		v1634 := float32(v1633 * v1633)
+		v1635 := float32(v1634 * float32(0.33333334))
+		v1636 := float32(v1635 + float32(1))
+		v1637 := float32(v1633 * v1636)
+		v1638 := float32(v1630 * v1637)
+		v1639 := float32(v1627 - v1638)
+		v1640 := float32(v1627 * v1637)
+		v1641 := float32(v1630 + v1640)
+		v1642 := float32(v1639 * v1639)
+		v1643 := float32(v1641 * v1641)
+		v1644 := float32(v1642 + v1643)
+		v1645 := float32(math.Sqrt(float64(v1644)))
+		v1646 := float32(float32(1) / v1645)
+		v1647 := float32(v1639 * v1646)
+		v1648 := float32(v1641 * v1646)
+		v1649 := float32(math.Abs(float64(v1647)))
+		v1650 := float32(math.Abs(float64(v1648)))
+		v1651 := v1649 < v1650
+		var v1652 float32
 		{
-			if v1508 {
-				v1536 := float32(float32(1.5707964) - v1534)
-				v1535 = v1536
-				goto l74
-			}
-			v1535 = v1534
-			goto l74
-		}
-	l74:
-		v1537 := v1504 < float32(0)
-		var v1538 float32
-		{
-			if v1537 {
-				v1539 := float32(float32(3.1415927) - v1535)
-				v1538 = v1539
-				goto l75
-			}
-			v1538 = v1535
-			goto l75
-		}
-	l75:
-		v1540 := v1505 < float32(0)
-		var v1541 float32
-		{
-			if v1540 {
-				v1542 := float32(-v1538)
-				v1541 = v1542
-				goto l76
-			}
-			v1541 = v1538
-			goto l76
-		}
-	l76:
-		v1543 := float32(v1398 * v1363)
-		v1544 := float32(v1401 * v1362)
-		v1545 := float32(v1543 - v1544)
-		v1546 := float32(v1410 * v1545)
-		v1547 := float32(v296 * v296)
-		v1548 := float32(v1547 + float32(1))
-		v1549 := float32(v300 + v1546)
-		v1550 := float32(v1549 * float32(0.5))
-		v1551 := float32(v1548 * v1550)
-		v1552 := float32(v298 * v1551)
-		v1553 := float32(v1471 * v1552)
-		v1554 := float32(v296 + v1553)
-		v1555 := float32(math.Abs(float64(v1554)))
-		v1556 := float32(v1554 * v1554)
-		v1557 := float32(v1556 + float32(1))
-		v1558 := float32(math.Sqrt(float64(v1557)))
-		v1559 := float32(v1555 + v1558)
-		v1560 := float32(1e-37) < v1559
-		var v1561 float32
-		{
-			if v1560 {
-				v1561 = v1559
-				goto l77
-			}
-			v1561 = float32(1e-37)
-			goto l77
-		}
-	l77:
-		v1562 := int32(math.Float32bits(v1561))
-		v1563 := v1562 + int32(-1060439283)
-		v1564 := v1563 >> uint32(23)
-		v1565 := v1563 & int32(8388607)
-		v1566 := v1565 + int32(1060439283)
-		v1567 := math.Float32frombits(uint32(v1566))
-		v1568 := float32(v1567 - float32(1))
-		v1569 := float32(v1567 + float32(1))
-		v1570 := float32(v1568 / v1569)
-		v1571 := float32(v1570 * v1570)
-		v1572 := float32(v1564)
-		v1573 := float32(v1572 * float32(0.6931472))
-		v1574 := float32(v1571 * float32(0.2857143))
-		v1575 := float32(v1574 + float32(0.4))
-		v1576 := float32(v1571 * v1575)
-		v1577 := float32(v1576 + float32(0.6666667))
-		v1578 := float32(v1571 * v1577)
-		v1579 := float32(v1578 + float32(2))
-		v1580 := float32(v1570 * v1579)
-		v1581 := float32(v1573 + v1580)
-		v1582 := v1554 < float32(0)
-		var v1583 float32
-		{
-			if v1582 {
-				v1584 := float32(-v1581)
-				v1583 = v1584
-				goto l78
-			}
-			v1583 = v1581
-			goto l78
-		}
-	l78:
-		v1585 := float32(v300 * float32(2))
-		v1586 := float32(v1546 + v1585)
-		v1587 := float32(v298 * v1586)
-		v1588 := float32(v1548 * v1587)
-		v1589 := float32(v1375 * v1588)
-		v1590 := float32(v1589 * float32(0.16666667))
-		v1591 := float32(v296 + v1590)
-		v1592 := float32(v299 + v1418)
-		v1593 := float32(v1592 * float32(0.5))
-		v1594 := float32(v1422 * v1422)
-		v1595 := float32(v1476 * v1594)
-		v1596 := float32(float32(1) - v1595)
-		v1597 := float32(v1476 * v1593)
-		v1598 := float32(-v1422)
-		v1599 := float32(v1478 * v1598)
-		v1600 := float32(v1474 * v1593)
-		v1601 := float32(-v1591)
-		v1602 := float32(v1478 * v1601)
-		v1603 := float32(v1422 * v1601)
-		v1604 := float32(v1476 * v1603)
-		v1605 := float32(v1551 * float32(0.5))
-		v1606 := float32(v1471 * v1605)
-		v1607 := float32(v1591 * v1593)
-		v1608 := float32(v1422 * v1607)
-		v1609 := float32(v1476 * v1608)
-		v1610 := float32(v1609 * float32(0.33333334))
-		v1611 := float32(v1606 - v1610)
-		v1612 := float32(v1471 * v1611)
-		v1613 := float32(v1551 * v1471)
-		v1614 := float32(v301 * v1596)
-		v1615 := float32(v304 * v1474)
-		v1616 := float32(v1614 + v1615)
-		v1617 := float32(v311 * v1597)
-		v1618 := float32(v1616 + v1617)
-		v1619 := float32(v307 * v1471)
-		v1620 := float32(v302 + v1619)
-		v1621 := float32(v301 * v1602)
-		v1622 := float32(v304 * v1604)
-		v1623 := float32(v1621 + v1622)
-		v1624 := float32(v311 * v1612)
-		v1625 := float32(v1623 + v1624)
-		v1626 := float32(v1620 + v1625)
-		v1627 := float32(v301 * v1599)
-		v1628 := float32(v304 * v1596)
-		v1629 := float32(v1627 + v1628)
-		v1630 := float32(v311 * v1600)
-		v1631 := float32(v1629 + v1630)
-		v1632 := float32(v302 * v1596)
-		v1633 := float32(v305 * v1474)
-		v1634 := float32(v1632 + v1633)
-		v1635 := float32(v312 * v1597)
-		v1636 := float32(v1634 + v1635)
-		v1637 := float32(v308 * v1471)
-		v1638 := float32(v303 + v1637)
-		v1639 := float32(v302 * v1602)
-		v1640 := float32(v305 * v1604)
-		v1641 := float32(v1639 + v1640)
-		v1642 := float32(v312 * v1612)
-		v1643 := float32(v1641 + v1642)
-		v1644 := float32(v1638 + v1643)
-		v1645 := float32(v306 * v1474)
-		v1646 := float32(v1628 + v1645)
-		v1647 := float32(v313 * v1597)
-		v1648 := float32(v1646 + v1647)
-		v1649 := float32(v309 * v1471)
-		v1650 := float32(v305 + v1649)
-		v1651 := float32(v304 * v1602)
-		v1652 := float32(v306 * v1604)
-		v1653 := float32(v1651 + v1652)
-		v1654 := float32(v313 * v1612)
-		v1655 := float32(v1653 + v1654)
-		v1656 := float32(v1650 + v1655)
-		v1657 := float32(v304 * v1599)
-		v1658 := float32(v306 * v1596)
-		v1659 := float32(v1657 + v1658)
-		v1660 := float32(v313 * v1600)
-		v1661 := float32(v1659 + v1660)
-		v1662 := float32(v307 * v1596)
-		v1663 := float32(v309 * v1474)
-		v1664 := float32(v1662 + v1663)
-		v1665 := float32(v314 * v1597)
-		v1666 := float32(v1664 + v1665)
-		v1667 := float32(v310 * v1471)
-		v1668 := float32(v308 + v1667)
-		v1669 := float32(v307 * v1602)
-		v1670 := float32(v309 * v1604)
-		v1671 := float32(v1669 + v1670)
-		v1672 := float32(v314 * v1612)
-		v1673 := float32(v1671 + v1672)
-		v1674 := float32(v1668 + v1673)
-		v1675 := float32(v307 * v1599)
-		v1676 := float32(v309 * v1596)
-		v1677 := float32(v1675 + v1676)
-		v1678 := float32(v314 * v1600)
-		v1679 := float32(v1677 + v1678)
-		v1680 := float32(v314 * v1613)
-		v1681 := float32(v310 + v1680)
-		v1682 := float32(v311 * v1596)
-		v1683 := float32(v313 * v1474)
-		v1684 := float32(v1682 + v1683)
-		v1685 := float32(v315 * v1597)
-		v1686 := float32(v1684 + v1685)
-		v1687 := float32(v314 * v1471)
-		v1688 := float32(v312 + v1687)
-		v1689 := float32(v311 * v1602)
-		v1690 := float32(v313 * v1604)
-		v1691 := float32(v1689 + v1690)
-		v1692 := float32(v315 * v1612)
-		v1693 := float32(v1691 + v1692)
-		v1694 := float32(v1688 + v1693)
-		v1695 := float32(v311 * v1599)
-		v1696 := float32(v313 * v1596)
-		v1697 := float32(v1695 + v1696)
-		v1698 := float32(v315 * v1600)
-		v1699 := float32(v1697 + v1698)
-		v1700 := float32(v315 * v1613)
-		v1701 := float32(v314 + v1700)
-		v1702 := float32(v1596 * v1618)
-		v1703 := float32(v1474 * v1648)
-		v1704 := float32(v1702 + v1703)
-		v1705 := float32(v1597 * v1686)
-		v1706 := float32(v1704 + v1705)
-		v1707 := float32(v1471 * v1666)
-		v1708 := float32(v1636 + v1707)
-		v1709 := float32(v1602 * v1618)
-		v1710 := float32(v1604 * v1648)
-		v1711 := float32(v1709 + v1710)
-		v1712 := float32(v1612 * v1686)
-		v1713 := float32(v1711 + v1712)
-		v1714 := float32(v1708 + v1713)
-		v1715 := float32(v1599 * v1618)
-		v1716 := float32(v1596 * v1648)
-		v1717 := float32(v1715 + v1716)
-		v1718 := float32(v1600 * v1686)
-		v1719 := float32(v1717 + v1718)
-		v1720 := float32(v1613 * v1686)
-		v1721 := float32(v1666 + v1720)
-		v1722 := float32(v1471 * v1674)
-		v1723 := float32(v1644 + v1722)
-		v1724 := float32(v1602 * v1626)
-		v1725 := float32(v1604 * v1656)
-		v1726 := float32(v1724 + v1725)
-		v1727 := float32(v1612 * v1694)
-		v1728 := float32(v1726 + v1727)
-		v1729 := float32(v1723 + v1728)
-		v1730 := float32(v1599 * v1626)
-		v1731 := float32(v1596 * v1656)
-		v1732 := float32(v1730 + v1731)
-		v1733 := float32(v1600 * v1694)
-		v1734 := float32(v1732 + v1733)
-		v1735 := float32(v1613 * v1694)
-		v1736 := float32(v1674 + v1735)
-		v1737 := float32(v1599 * v1631)
-		v1738 := float32(v1596 * v1661)
-		v1739 := float32(v1737 + v1738)
-		v1740 := float32(v1600 * v1699)
-		v1741 := float32(v1739 + v1740)
-		v1742 := float32(v1613 * v1699)
-		v1743 := float32(v1679 + v1742)
-		v1744 := float32(v1613 * v1701)
-		v1745 := float32(v1681 + v1744)
-		v1746 := float32(v298 * v298)
-		v1747 := float32(v1477 * float32(0.05))
-		v1748 := float32(v1747 * v1747)
-		v1749 := float32(v18 + v1748)
-		v1750 := float32(v1746 * v1749)
-		v1751 := float32(v1476 * v1750)
-		v1752 := float32(v1476 * v1751)
-		v1753 := float32(v1706 + v1752)
-		v1754 := float32(v1474 * v1751)
-		v1755 := float32(v1719 + v1754)
-		v1756 := float32(v1474 * v1750)
-		v1757 := float32(v1474 * v1756)
-		v1758 := float32(v1741 + v1757)
-		v1759 := float32(v294 * v1474)
-		v1760 := float32(v291 + v1759)
-		v1761 := float32(v295 * v1479)
-		v1762 := float32(v1760 - v1761)
-		v1763 := float32(v295 * v1474)
-		v1764 := float32(v292 + v1763)
-		v1765 := float32(v294 * v1479)
-		v1766 := float32(v1764 + v1765)
-		v1767 := float32(v1591 * v1471)
-		v1768 := float32(v293 + v1767)
-		v1769 := float32(v1553 * float32(0.5))
-		v1770 := float32(v296 + v1769)
-		v1771 := float32(v1553 * v1770)
-		v1772 := float32(v1771 / v1548)
-		v1773 := float32(v1772 + float32(1))
-		v1774 := float32(v298 * v1773)
-		v1775 := float32(v19 - v1762)
-		v1776 := float32(v20 - v1766)
-		v1777 := float32(v1504 * v1776)
-		v1778 := float32(v1505 * v1775)
-		v1779 := float32(v1777 - v1778)
-		v1780 := float32(-v1779)
-		v1781 := float32(math.Abs(float64(v1780)))
-		v1782 := float32(math.Abs(float64(v1768)))
-		v1783 := float32(v1781 + v1782)
-		v1784 := float32(math.Abs(float64(v1541)))
-		v1785 := float32(v1783 + v1784)
-		v1786 := float32(math.Abs(float64(v1583)))
-		v1787 := float32(v1785 + v1786)
-		v1788 := float32(math.Abs(float64(v1774)))
-		v1789 := float32(v1787 + v1788)
-		v1790 := float32(v316 + v1789)
-		v1791 := float32(0) <= v316
-		v1792 := float32(math.Abs(float64(v1753)))
-		v1793 := float32(v1790 + v1792)
-		v1794 := float32(0) < v1753
-		v1795 := v1791 && v1794
-		v1796 := float32(math.Abs(float64(v1714)))
-		v1797 := float32(v1793 + v1796)
-		v1798 := float32(v1714 * v1714)
-		v1799 := float32(v1729 * v1753)
-		v1800 := v1798 <= v1799
-		v1801 := v1795 && v1800
-		v1802 := float32(math.Abs(float64(v1729)))
-		v1803 := float32(v1797 + v1802)
-		v1804 := float32(0) < v1729
-		v1805 := v1801 && v1804
-		v1806 := float32(math.Abs(float64(v1755)))
-		v1807 := float32(v1803 + v1806)
-		v1808 := float32(v1755 * v1755)
-		v1809 := float32(v1753 * v1758)
-		v1810 := v1808 <= v1809
-		v1811 := v1805 && v1810
-		v1812 := float32(math.Abs(float64(v1734)))
-		v1813 := float32(v1807 + v1812)
-		v1814 := float32(v1734 * v1734)
-		v1815 := float32(v1729 * v1758)
-		v1816 := v1814 <= v1815
-		v1817 := v1811 && v1816
-		v1818 := float32(math.Abs(float64(v1758)))
-		v1819 := float32(v1813 + v1818)
-		v1820 := float32(0) < v1758
-		v1821 := v1817 && v1820
-		v1822 := float32(math.Abs(float64(v1721)))
-		v1823 := float32(v1819 + v1822)
-		v1824 := float32(v1721 * v1721)
-		v1825 := float32(v1745 * v1753)
-		v1826 := v1824 <= v1825
-		v1827 := v1821 && v1826
-		v1828 := float32(math.Abs(float64(v1736)))
-		v1829 := float32(v1823 + v1828)
-		v1830 := float32(v1736 * v1736)
-		v1831 := float32(v1729 * v1745)
-		v1832 := v1830 <= v1831
-		v1833 := v1827 && v1832
-		v1834 := float32(math.Abs(float64(v1743)))
-		v1835 := float32(v1829 + v1834)
-		v1836 := float32(v1743 * v1743)
-		v1837 := float32(v1745 * v1758)
-		v1838 := v1836 <= v1837
-		v1839 := v1833 && v1838
-		v1840 := float32(math.Abs(float64(v1745)))
-		v1841 := float32(v1835 + v1840)
-		v1842 := float32(0) < v1745
-		v1843 := v1839 && v1842
-		v1844 := float32(math.Abs(float64(v1686)))
-		v1845 := float32(v1841 + v1844)
-		v1846 := float32(v1686 * v1686)
-		v1847 := float32(v315 * v1753)
-		v1848 := v1846 <= v1847
-		v1849 := !v1848
-		v1850 := v14 && v1849
-		v1851 := !v1850
-		v1852 := v1843 && v1851
-		v1853 := float32(math.Abs(float64(v1694)))
-		v1854 := float32(v1845 + v1853)
-		v1855 := float32(v1694 * v1694)
-		v1856 := float32(v315 * v1729)
-		v1857 := v1855 <= v1856
-		v1858 := !v1857
-		v1859 := v14 && v1858
-		v1860 := !v1859
-		v1861 := v1852 && v1860
-		v1862 := float32(math.Abs(float64(v1699)))
-		v1863 := float32(v1854 + v1862)
-		v1864 := float32(v1699 * v1699)
-		v1865 := float32(v315 * v1758)
-		v1866 := v1864 <= v1865
-		v1867 := !v1866
-		v1868 := v14 && v1867
-		v1869 := !v1868
-		v1870 := v1861 && v1869
-		v1871 := float32(math.Abs(float64(v1701)))
-		v1872 := float32(v1863 + v1871)
-		v1873 := float32(v1701 * v1701)
-		v1874 := float32(v315 * v1745)
-		v1875 := v1873 <= v1874
-		v1876 := !v1875
-		v1877 := v14 && v1876
-		v1878 := !v1877
-		v1879 := v1870 && v1878
-		v1880 := float32(math.Abs(float64(v315)))
-		v1881 := float32(v1872 + v1880)
-		v1882 := float32(0) < v315
-		v1883 := !v1882
-		v1884 := v14 && v1883
-		v1885 := !v1884
-		v1886 := v1879 && v1885
-		v1887 := v1881 < float32(1e+30)
-		v1888 := v1886 && v1887
-		v1889 := v1774 == float32(0)
-		v1890 := !v1889
-		v1891 := v1888 && v1890
-		v1892 := !v1891
-		var v1893 int32
-		var v1894 float32
-		var v1895 float32
-		var v1896 float32
-		var v1897 float32
-		var v1898 float32
-		var v1899 float32
-		var v1900 float32
-		var v1901 float32
-		var v1902 float32
-		var v1903 float32
-		var v1904 float32
-		var v1905 float32
-		var v1906 float32
-		var v1907 float32
-		var v1908 float32
-		var v1909 float32
-		var v1910 float32
-		var v1911 float32
-		var v1912 float32
-		var v1913 float32
-		var v1914 float32
-		{
-			if v1892 {
-				v1893, v1894, v1895, v1896, v1897, v1898, v1899, v1900, v1901, v1902, v1903, v1904, v1905, v1906, v1907, v1908, v1909, v1910, v1911, v1912, v1913, v1914 = int32(1), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0)
+			if v1651 {
+				v1652 = v1649
 				goto l79
 			}
-			v1915 := float32(float32(1) / v1558)
-			v1916 := float32(v1721 * v1915)
-			v1917 := float32(v1736 * v1915)
-			v1918 := float32(v1743 * v1915)
-			v1919 := float32(v1745 * v1915)
-			v1920 := float32(v1915 * v1919)
-			v1921 := float32(v1701 * v1915)
-			v1893, v1894, v1895, v1896, v1897, v1898, v1899, v1900, v1901, v1902, v1903, v1904, v1905, v1906, v1907, v1908, v1909, v1910, v1911, v1912, v1913, v1914 = int32(0), v1780, v1768, v1541, v1583, v1774, v316, v1753, v1714, v1729, v1755, v1734, v1758, v1916, v1917, v1918, v1920, v1686, v1694, v1699, v1921, v315
+			v1652 = v1650
 			goto l79
 		}
 	l79:
-		v1922 := &s328[uint32(i)]
-		*(*int32)(unsafe.Pointer(&v1922[0])) = v30
-		*(*int32)(unsafe.Pointer(&v1922[1])) = v1893
-		*(*float32)(unsafe.Pointer(&v1922[2])) = v1894
-		*(*float32)(unsafe.Pointer(&v1922[3])) = v1895
-		*(*float32)(unsafe.Pointer(&v1922[4])) = v1896
-		*(*float32)(unsafe.Pointer(&v1922[5])) = v1897
-		*(*float32)(unsafe.Pointer(&v1922[6])) = v1898
-		*(*float32)(unsafe.Pointer(&v1922[7])) = v1899
-		*(*float32)(unsafe.Pointer(&v1922[8])) = v1900
-		*(*float32)(unsafe.Pointer(&v1922[9])) = v1901
-		*(*float32)(unsafe.Pointer(&v1922[10])) = v1902
-		*(*float32)(unsafe.Pointer(&v1922[11])) = v1903
-		*(*float32)(unsafe.Pointer(&v1922[12])) = v1904
-		*(*float32)(unsafe.Pointer(&v1922[13])) = v1905
-		*(*float32)(unsafe.Pointer(&v1922[14])) = v1906
-		*(*float32)(unsafe.Pointer(&v1922[15])) = v1907
-		*(*float32)(unsafe.Pointer(&v1922[16])) = v1908
-		*(*float32)(unsafe.Pointer(&v1922[17])) = v1909
-		*(*float32)(unsafe.Pointer(&v1922[18])) = v1910
-		*(*float32)(unsafe.Pointer(&v1922[19])) = v1911
-		*(*float32)(unsafe.Pointer(&v1922[20])) = v1912
-		*(*float32)(unsafe.Pointer(&v1922[21])) = v1913
-		*(*float32)(unsafe.Pointer(&v1922[22])) = v1914
+		v1653 := v1650 < v1649
+		var v1654 float32
+		{
+			if v1653 {
+				v1654 = v1649
+				goto l80
+			}
+			v1654 = v1650
+			goto l80
+		}
+	l80:
+		v1655 := float32(1e-30) < v1654
+		var v1656 float32
+		{
+			if v1655 {
+				v1656 = v1654
+				goto l81
+			}
+			v1656 = float32(1e-30)
+			goto l81
+		}
+	l81:
+		v1657 := float32(v1652 / v1656)
+		v1658 := float32(v1657 * v1657)
+		v1659 := float32(v1658 * v1658)
+		v1660 := float32(v1658 * float32(0.19993542))
+		v1661 := float32(v1660 + float32(-0.33333144))
+		v1662 := float32(v1658 * float32(0.10658923))
+		v1663 := float32(v1662 + float32(-0.14209223))
+		v1664 := float32(v1659 * v1663)
+		v1665 := float32(v1661 + v1664)
+		v1666 := float32(v1658 * float32(0.043038867))
+		v1667 := float32(v1666 + float32(-0.07537357))
+		v1668 := float32(v1658 * float32(0.0028947142))
+		v1669 := float32(v1668 + float32(-0.016262842))
+		v1670 := float32(v1659 * v1669)
+		v1671 := float32(v1667 + v1670)
+		v1672 := float32(v1659 * v1659)
+		v1673 := float32(v1671 * v1672)
+		v1674 := float32(v1665 + v1673)
+		v1675 := float32(v1658 * v1674)
+		v1676 := float32(v1675 + float32(1))
+		v1677 := float32(v1657 * v1676)
+		var v1678 float32
+		{
+			if v1651 {
+				v1679 := float32(float32(1.5707964) - v1677)
+				v1678 = v1679
+				goto l82
+			}
+			v1678 = v1677
+			goto l82
+		}
+	l82:
+		v1680 := v1647 < float32(0)
+		var v1681 float32
+		{
+			if v1680 {
+				v1682 := float32(float32(3.1415927) - v1678)
+				v1681 = v1682
+				goto l83
+			}
+			v1681 = v1678
+			goto l83
+		}
+	l83:
+		v1683 := v1648 < float32(0)
+		var v1684 float32
+		{
+			if v1683 {
+				v1685 := float32(-v1681)
+				v1684 = v1685
+				goto l84
+			}
+			v1684 = v1681
+			goto l84
+		}
+	l84:
+		v1686 := float32(v1522 * v1488)
+		v1687 := float32(v1525 * v1487)
+		v1688 := float32(v1686 - v1687)
+		v1689 := float32(v1534 * v1688)
+		v1690 := float32(v324 * v324)
+		v1691 := float32(v1690 + float32(1))
+		v1692 := float32(v328 + v1689)
+		v1693 := float32(v1692 * float32(0.5))
+		v1694 := float32(v1691 * v1693)
+		v1695 := float32(v326 * v1694)
+		v1696 := float32(v1614 * v1695)
+		v1697 := float32(v324 + v1696)
+		v1698 := float32(math.Abs(float64(v1697)))
+		v1699 := float32(v1697 * v1697)
+		v1700 := float32(v1699 + float32(1))
+		v1701 := float32(math.Sqrt(float64(v1700)))
+		v1702 := float32(v1698 + v1701)
+		v1703 := float32(1e-37) < v1702
+		var v1704 float32
+		{
+			if v1703 {
+				v1704 = v1702
+				goto l85
+			}
+			v1704 = float32(1e-37)
+			goto l85
+		}
+	l85:
+		v1705 := int32(math.Float32bits(v1704))
+		v1706 := v1705 + int32(-1060439283)
+		v1707 := v1706 >> uint32(23)
+		v1708 := v1706 & int32(8388607)
+		v1709 := v1708 + int32(1060439283)
+		v1710 := math.Float32frombits(uint32(v1709))
+		v1711 := float32(v1710 - float32(1))
+		v1712 := float32(v1710 + float32(1))
+		v1713 := float32(v1711 / v1712)
+		v1714 := float32(v1713 * v1713)
+		v1715 := float32(v1707)
+		v1716 := float32(v1715 * float32(0.6931472))
+		v1717 := float32(v1714 * float32(0.2857143))
+		v1718 := float32(v1717 + float32(0.4))
+		v1719 := float32(v1714 * v1718)
+		v1720 := float32(v1719 + float32(0.6666667))
+		v1721 := float32(v1714 * v1720)
+		v1722 := float32(v1721 + float32(2))
+		v1723 := float32(v1713 * v1722)
+		v1724 := float32(v1716 + v1723)
+		v1725 := v1697 < float32(0)
+		var v1726 float32
+		{
+			if v1725 {
+				v1727 := float32(-v1724)
+				v1726 = v1727
+				goto l86
+			}
+			v1726 = v1724
+			goto l86
+		}
+	l86:
+		v1728 := float32(v328 * float32(2))
+		v1729 := float32(v1689 + v1728)
+		v1730 := float32(v326 * v1729)
+		v1731 := float32(v1691 * v1730)
+		v1732 := float32(v1499 * v1731)
+		v1733 := float32(v1732 * float32(0.16666667))
+		v1734 := float32(v324 + v1733)
+		v1735 := float32(v327 + v1542)
+		v1736 := float32(v1735 * float32(0.5))
+		v1737 := float32(v1546 * v1546)
+		v1738 := float32(v1619 * v1737)
+		v1739 := float32(float32(1) - v1738)
+		v1740 := float32(v1619 * v1736)
+		v1741 := float32(-v1546)
+		v1742 := float32(v1621 * v1741)
+		v1743 := float32(v1617 * v1736)
+		v1744 := float32(-v1734)
+		v1745 := float32(v1621 * v1744)
+		v1746 := float32(v1546 * v1744)
+		v1747 := float32(v1619 * v1746)
+		v1748 := float32(v1694 * float32(0.5))
+		v1749 := float32(v1614 * v1748)
+		v1750 := float32(v1734 * v1736)
+		v1751 := float32(v1546 * v1750)
+		v1752 := float32(v1619 * v1751)
+		v1753 := float32(v1752 * float32(0.33333334))
+		v1754 := float32(v1749 - v1753)
+		v1755 := float32(v1614 * v1754)
+		v1756 := float32(v1694 * v1614)
+		v1757 := float32(v329 * v1739)
+		v1758 := float32(v332 * v1617)
+		v1759 := float32(v1757 + v1758)
+		v1760 := float32(v339 * v1740)
+		v1761 := float32(v1759 + v1760)
+		v1762 := float32(v335 * v1614)
+		v1763 := float32(v330 + v1762)
+		v1764 := float32(v329 * v1745)
+		v1765 := float32(v332 * v1747)
+		v1766 := float32(v1764 + v1765)
+		v1767 := float32(v339 * v1755)
+		v1768 := float32(v1766 + v1767)
+		v1769 := float32(v1763 + v1768)
+		v1770 := float32(v329 * v1742)
+		v1771 := float32(v332 * v1739)
+		v1772 := float32(v1770 + v1771)
+		v1773 := float32(v339 * v1743)
+		v1774 := float32(v1772 + v1773)
+		v1775 := float32(v330 * v1739)
+		v1776 := float32(v333 * v1617)
+		v1777 := float32(v1775 + v1776)
+		v1778 := float32(v340 * v1740)
+		v1779 := float32(v1777 + v1778)
+		v1780 := float32(v336 * v1614)
+		v1781 := float32(v331 + v1780)
+		v1782 := float32(v330 * v1745)
+		v1783 := float32(v333 * v1747)
+		v1784 := float32(v1782 + v1783)
+		v1785 := float32(v340 * v1755)
+		v1786 := float32(v1784 + v1785)
+		v1787 := float32(v1781 + v1786)
+		v1788 := float32(v334 * v1617)
+		v1789 := float32(v1771 + v1788)
+		v1790 := float32(v341 * v1740)
+		v1791 := float32(v1789 + v1790)
+		v1792 := float32(v337 * v1614)
+		v1793 := float32(v333 + v1792)
+		v1794 := float32(v332 * v1745)
+		v1795 := float32(v334 * v1747)
+		v1796 := float32(v1794 + v1795)
+		v1797 := float32(v341 * v1755)
+		v1798 := float32(v1796 + v1797)
+		v1799 := float32(v1793 + v1798)
+		v1800 := float32(v332 * v1742)
+		v1801 := float32(v334 * v1739)
+		v1802 := float32(v1800 + v1801)
+		v1803 := float32(v341 * v1743)
+		v1804 := float32(v1802 + v1803)
+		v1805 := float32(v335 * v1739)
+		v1806 := float32(v337 * v1617)
+		v1807 := float32(v1805 + v1806)
+		v1808 := float32(v342 * v1740)
+		v1809 := float32(v1807 + v1808)
+		v1810 := float32(v338 * v1614)
+		v1811 := float32(v336 + v1810)
+		v1812 := float32(v335 * v1745)
+		v1813 := float32(v337 * v1747)
+		v1814 := float32(v1812 + v1813)
+		v1815 := float32(v342 * v1755)
+		v1816 := float32(v1814 + v1815)
+		v1817 := float32(v1811 + v1816)
+		v1818 := float32(v335 * v1742)
+		v1819 := float32(v337 * v1739)
+		v1820 := float32(v1818 + v1819)
+		v1821 := float32(v342 * v1743)
+		v1822 := float32(v1820 + v1821)
+		v1823 := float32(v342 * v1756)
+		v1824 := float32(v338 + v1823)
+		v1825 := float32(v339 * v1739)
+		v1826 := float32(v341 * v1617)
+		v1827 := float32(v1825 + v1826)
+		v1828 := float32(v343 * v1740)
+		v1829 := float32(v1827 + v1828)
+		v1830 := float32(v342 * v1614)
+		v1831 := float32(v340 + v1830)
+		v1832 := float32(v339 * v1745)
+		v1833 := float32(v341 * v1747)
+		v1834 := float32(v1832 + v1833)
+		v1835 := float32(v343 * v1755)
+		v1836 := float32(v1834 + v1835)
+		v1837 := float32(v1831 + v1836)
+		v1838 := float32(v339 * v1742)
+		v1839 := float32(v341 * v1739)
+		v1840 := float32(v1838 + v1839)
+		v1841 := float32(v343 * v1743)
+		v1842 := float32(v1840 + v1841)
+		v1843 := float32(v343 * v1756)
+		v1844 := float32(v342 + v1843)
+		v1845 := float32(v1739 * v1761)
+		v1846 := float32(v1617 * v1791)
+		v1847 := float32(v1845 + v1846)
+		v1848 := float32(v1740 * v1829)
+		v1849 := float32(v1847 + v1848)
+		v1850 := float32(v1614 * v1809)
+		v1851 := float32(v1779 + v1850)
+		v1852 := float32(v1745 * v1761)
+		v1853 := float32(v1747 * v1791)
+		v1854 := float32(v1852 + v1853)
+		v1855 := float32(v1755 * v1829)
+		v1856 := float32(v1854 + v1855)
+		v1857 := float32(v1851 + v1856)
+		v1858 := float32(v1742 * v1761)
+		v1859 := float32(v1739 * v1791)
+		v1860 := float32(v1858 + v1859)
+		v1861 := float32(v1743 * v1829)
+		v1862 := float32(v1860 + v1861)
+		v1863 := float32(v1756 * v1829)
+		v1864 := float32(v1809 + v1863)
+		v1865 := float32(v1614 * v1817)
+		v1866 := float32(v1787 + v1865)
+		v1867 := float32(v1745 * v1769)
+		v1868 := float32(v1747 * v1799)
+		v1869 := float32(v1867 + v1868)
+		v1870 := float32(v1755 * v1837)
+		v1871 := float32(v1869 + v1870)
+		v1872 := float32(v1866 + v1871)
+		v1873 := float32(v1742 * v1769)
+		v1874 := float32(v1739 * v1799)
+		v1875 := float32(v1873 + v1874)
+		v1876 := float32(v1743 * v1837)
+		v1877 := float32(v1875 + v1876)
+		v1878 := float32(v1756 * v1837)
+		v1879 := float32(v1817 + v1878)
+		v1880 := float32(v1742 * v1774)
+		v1881 := float32(v1739 * v1804)
+		v1882 := float32(v1880 + v1881)
+		v1883 := float32(v1743 * v1842)
+		v1884 := float32(v1882 + v1883)
+		v1885 := float32(v1756 * v1842)
+		v1886 := float32(v1822 + v1885)
+		v1887 := float32(v1756 * v1844)
+		v1888 := float32(v1824 + v1887)
+		v1889 := float32(v326 * v326)
+		v1890 := float32(v1620 * float32(0.05))
+		v1891 := float32(v1890 * v1890)
+		v1892 := float32(v18 + v1891)
+		v1893 := float32(v1889 * v1892)
+		v1894 := float32(v1619 * v1893)
+		v1895 := float32(v1619 * v1894)
+		v1896 := float32(v1849 + v1895)
+		v1897 := float32(v1617 * v1894)
+		v1898 := float32(v1862 + v1897)
+		v1899 := float32(v1617 * v1893)
+		v1900 := float32(v1617 * v1899)
+		v1901 := float32(v1884 + v1900)
+		v1902 := float32(v322 * v1617)
+		v1903 := float32(v319 + v1902)
+		v1904 := float32(v323 * v1622)
+		v1905 := float32(v1903 - v1904)
+		v1906 := float32(v323 * v1617)
+		v1907 := float32(v320 + v1906)
+		v1908 := float32(v322 * v1622)
+		v1909 := float32(v1907 + v1908)
+		v1910 := float32(v1734 * v1614)
+		v1911 := float32(v321 + v1910)
+		v1912 := float32(v1696 * float32(0.5))
+		v1913 := float32(v324 + v1912)
+		v1914 := float32(v1696 * v1913)
+		v1915 := float32(v1914 / v1691)
+		v1916 := float32(v1915 + float32(1))
+		v1917 := float32(v326 * v1916)
+		v1918 := float32(v19 - v1905)
+		v1919 := float32(v20 - v1909)
+		v1920 := float32(v1647 * v1919)
+		v1921 := float32(v1648 * v1918)
+		v1922 := float32(v1920 - v1921)
+		v1923 := float32(-v1922)
+		v1924 := float32(math.Abs(float64(v1923)))
+		v1925 := float32(math.Abs(float64(v1911)))
+		v1926 := float32(v1924 + v1925)
+		v1927 := float32(math.Abs(float64(v1684)))
+		v1928 := float32(v1926 + v1927)
+		v1929 := float32(math.Abs(float64(v1726)))
+		v1930 := float32(v1928 + v1929)
+		v1931 := float32(math.Abs(float64(v1917)))
+		v1932 := float32(v1930 + v1931)
+		v1933 := float32(v344 + v1932)
+		v1934 := float32(0) <= v344
+		v1935 := float32(math.Abs(float64(v1896)))
+		v1936 := float32(v1933 + v1935)
+		v1937 := float32(0) < v1896
+		v1938 := v1934 && v1937
+		v1939 := float32(math.Abs(float64(v1857)))
+		v1940 := float32(v1936 + v1939)
+		v1941 := float32(v1857 * v1857)
+		v1942 := float32(v1872 * v1896)
+		v1943 := v1941 <= v1942
+		v1944 := v1938 && v1943
+		v1945 := float32(math.Abs(float64(v1872)))
+		v1946 := float32(v1940 + v1945)
+		v1947 := float32(0) < v1872
+		v1948 := v1944 && v1947
+		v1949 := float32(math.Abs(float64(v1898)))
+		v1950 := float32(v1946 + v1949)
+		v1951 := float32(v1898 * v1898)
+		v1952 := float32(v1896 * v1901)
+		v1953 := v1951 <= v1952
+		v1954 := v1948 && v1953
+		v1955 := float32(math.Abs(float64(v1877)))
+		v1956 := float32(v1950 + v1955)
+		v1957 := float32(v1877 * v1877)
+		v1958 := float32(v1872 * v1901)
+		v1959 := v1957 <= v1958
+		v1960 := v1954 && v1959
+		v1961 := float32(math.Abs(float64(v1901)))
+		v1962 := float32(v1956 + v1961)
+		v1963 := float32(0) < v1901
+		v1964 := v1960 && v1963
+		v1965 := float32(math.Abs(float64(v1864)))
+		v1966 := float32(v1962 + v1965)
+		v1967 := float32(v1864 * v1864)
+		v1968 := float32(v1888 * v1896)
+		v1969 := v1967 <= v1968
+		v1970 := v1964 && v1969
+		v1971 := float32(math.Abs(float64(v1879)))
+		v1972 := float32(v1966 + v1971)
+		v1973 := float32(v1879 * v1879)
+		v1974 := float32(v1872 * v1888)
+		v1975 := v1973 <= v1974
+		v1976 := v1970 && v1975
+		v1977 := float32(math.Abs(float64(v1886)))
+		v1978 := float32(v1972 + v1977)
+		v1979 := float32(v1886 * v1886)
+		v1980 := float32(v1888 * v1901)
+		v1981 := v1979 <= v1980
+		v1982 := v1976 && v1981
+		v1983 := float32(math.Abs(float64(v1888)))
+		v1984 := float32(v1978 + v1983)
+		v1985 := float32(0) < v1888
+		v1986 := v1982 && v1985
+		v1987 := float32(math.Abs(float64(v1829)))
+		v1988 := float32(v1984 + v1987)
+		v1989 := float32(v1829 * v1829)
+		v1990 := float32(v343 * v1896)
+		v1991 := v1989 <= v1990
+		v1992 := !v1991
+		v1993 := v14 && v1992
+		v1994 := !v1993
+		v1995 := v1986 && v1994
+		v1996 := float32(math.Abs(float64(v1837)))
+		v1997 := float32(v1988 + v1996)
+		v1998 := float32(v1837 * v1837)
+		v1999 := float32(v343 * v1872)
+		v2000 := v1998 <= v1999
+		v2001 := !v2000
+		v2002 := v14 && v2001
+		v2003 := !v2002
+		v2004 := v1995 && v2003
+		v2005 := float32(math.Abs(float64(v1842)))
+		v2006 := float32(v1997 + v2005)
+		v2007 := float32(v1842 * v1842)
+		v2008 := float32(v343 * v1901)
+		v2009 := v2007 <= v2008
+		v2010 := !v2009
+		v2011 := v14 && v2010
+		v2012 := !v2011
+		v2013 := v2004 && v2012
+		v2014 := float32(math.Abs(float64(v1844)))
+		v2015 := float32(v2006 + v2014)
+		v2016 := float32(v1844 * v1844)
+		v2017 := float32(v343 * v1888)
+		v2018 := v2016 <= v2017
+		v2019 := !v2018
+		v2020 := v14 && v2019
+		v2021 := !v2020
+		v2022 := v2013 && v2021
+		v2023 := float32(math.Abs(float64(v343)))
+		v2024 := float32(v2015 + v2023)
+		v2025 := float32(0) < v343
+		v2026 := !v2025
+		v2027 := v14 && v2026
+		v2028 := !v2027
+		v2029 := v2022 && v2028
+		v2030 := v2024 < float32(1e+30)
+		v2031 := v2029 && v2030
+		v2032 := v1917 == float32(0)
+		v2033 := !v2032
+		v2034 := v2031 && v2033
+		v2035 := !v2034
+		var v2036 int32
+		var v2037 float32
+		var v2038 float32
+		var v2039 float32
+		var v2040 float32
+		var v2041 float32
+		var v2042 float32
+		var v2043 float32
+		var v2044 float32
+		var v2045 float32
+		var v2046 float32
+		var v2047 float32
+		var v2048 float32
+		var v2049 float32
+		var v2050 float32
+		var v2051 float32
+		var v2052 float32
+		var v2053 float32
+		var v2054 float32
+		var v2055 float32
+		var v2056 float32
+		var v2057 float32
+		{
+			if v2035 {
+				v2036, v2037, v2038, v2039, v2040, v2041, v2042, v2043, v2044, v2045, v2046, v2047, v2048, v2049, v2050, v2051, v2052, v2053, v2054, v2055, v2056, v2057 = int32(1), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0)
+				goto l87
+			}
+			v2058 := float32(float32(1) / v1701)
+			v2059 := float32(v1864 * v2058)
+			v2060 := float32(v1879 * v2058)
+			v2061 := float32(v1886 * v2058)
+			v2062 := float32(v1888 * v2058)
+			v2063 := float32(v2058 * v2062)
+			v2064 := float32(v1844 * v2058)
+			v2036, v2037, v2038, v2039, v2040, v2041, v2042, v2043, v2044, v2045, v2046, v2047, v2048, v2049, v2050, v2051, v2052, v2053, v2054, v2055, v2056, v2057 = int32(0), v1923, v1911, v1684, v1726, v1917, v344, v1896, v1857, v1872, v1898, v1877, v1901, v2059, v2060, v2061, v2063, v1829, v1837, v1842, v2064, v343
+			goto l87
+		}
+	l87:
+		v2065 := &s328[uint32(i)]
+		*(*int32)(unsafe.Pointer(&v2065[0])) = v30
+		*(*int32)(unsafe.Pointer(&v2065[1])) = v2036
+		*(*float32)(unsafe.Pointer(&v2065[2])) = v2037
+		*(*float32)(unsafe.Pointer(&v2065[3])) = v2038
+		*(*float32)(unsafe.Pointer(&v2065[4])) = v2039
+		*(*float32)(unsafe.Pointer(&v2065[5])) = v2040
+		*(*float32)(unsafe.Pointer(&v2065[6])) = v2041
+		*(*float32)(unsafe.Pointer(&v2065[7])) = v2042
+		*(*float32)(unsafe.Pointer(&v2065[8])) = v2043
+		*(*float32)(unsafe.Pointer(&v2065[9])) = v2044
+		*(*float32)(unsafe.Pointer(&v2065[10])) = v2045
+		*(*float32)(unsafe.Pointer(&v2065[11])) = v2046
+		*(*float32)(unsafe.Pointer(&v2065[12])) = v2047
+		*(*float32)(unsafe.Pointer(&v2065[13])) = v2048
+		*(*float32)(unsafe.Pointer(&v2065[14])) = v2049
+		*(*float32)(unsafe.Pointer(&v2065[15])) = v2050
+		*(*float32)(unsafe.Pointer(&v2065[16])) = v2051
+		*(*float32)(unsafe.Pointer(&v2065[17])) = v2052
+		*(*float32)(unsafe.Pointer(&v2065[18])) = v2053
+		*(*float32)(unsafe.Pointer(&v2065[19])) = v2054
+		*(*float32)(unsafe.Pointer(&v2065[20])) = v2055
+		*(*float32)(unsafe.Pointer(&v2065[21])) = v2056
+		*(*float32)(unsafe.Pointer(&v2065[22])) = v2057
 		continue
 	}
 	return rows
@@ -2761,17 +2977,31 @@ func findTracksGeneric(c *device.Chunk) (rows int32) {
 	return rows
 }
 
-func listRowsGeneric(c *device.Chunk) (rows int32) {
+func listHitsGeneric(c *device.Chunk) (rows int32) {
+	s112 := *(*[][4]uint32)(unsafe.Add(c.Args, 112)) // Hits
+	s136 := *(*[][1]uint32)(unsafe.Add(c.Args, 136)) // Layer
 	s160 := *(*[][1]uint32)(unsafe.Add(c.Args, 160)) // Row
 	s256 := *(*[][1]uint32)(unsafe.Add(c.Args, 256)) // Order
 	s352 := *(*[][1]uint32)(unsafe.Add(c.Args, 352)) // Rows
+	s376 := *(*[][4]uint32)(unsafe.Add(c.Args, 376)) // Stops
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v0 := &s352[uint32(i)]
-		v1 := &s256[uint32(i)]
-		v2 := *(*int32)(unsafe.Pointer(&v1[0]))
-		v3 := &s160[uint32(v2)]
-		v4 := *(*int32)(unsafe.Pointer(&v3[0]))
-		*(*int32)(unsafe.Pointer(&v0[0])) = v4
+		v0 := &s256[uint32(i)]
+		v1 := *(*int32)(unsafe.Pointer(&v0[0]))
+		v2 := &s352[uint32(i)]
+		v3 := &s376[uint32(i)]
+		v4 := &s160[uint32(v1)]
+		v5 := *(*int32)(unsafe.Pointer(&v4[0]))
+		v6 := &s112[uint32(v1)]
+		v7 := *(*float32)(unsafe.Pointer(&v6[0]))
+		v8 := *(*float32)(unsafe.Pointer(&v6[1]))
+		v9 := *(*float32)(unsafe.Pointer(&v6[2]))
+		v10 := &s136[uint32(v1)]
+		v11 := *(*int32)(unsafe.Pointer(&v10[0]))
+		*(*int32)(unsafe.Pointer(&v2[0])) = v5
+		*(*float32)(unsafe.Pointer(&v3[0])) = v7
+		*(*float32)(unsafe.Pointer(&v3[1])) = v8
+		*(*float32)(unsafe.Pointer(&v3[2])) = v9
+		*(*int32)(unsafe.Pointer(&v3[3])) = v11
 		continue
 	}
 	return rows
@@ -2781,14 +3011,14 @@ func followSeedsGeneric(c *device.Chunk) (rows int32) {
 	s0 := *(*[][15]uint32)(unsafe.Add(c.Args, 0))         // Detector.Layers
 	s24 := *(*[][4]uint32)(unsafe.Add(c.Args, 24))        // Detector.Field.Cells
 	s112 := *(*[][4]uint32)(unsafe.Add(c.Args, 112))      // Grid.Hits
-	s136 := *(*[][1]uint32)(unsafe.Add(c.Args, 136))      // Grid.Start
-	s160 := *(*[][6]uint32)(unsafe.Add(c.Args, 160))      // Grid.Binning
-	s216 := *(*[][8]uint32)(unsafe.Add(c.Args, 216))      // Seeds
-	s240 := *(*[][1]uint32)(unsafe.Add(c.Args, 240))      // Crowded
-	s264 := *(*[][2]uint32)(unsafe.Add(c.Args, 264))      // Candidates
-	s288 := *(*[][2]uint32)(unsafe.Add(c.Args, 288))      // Estimates
-	s312 := *(*[][1]uint32)(unsafe.Add(c.Args, 312))      // Steps
-	v0 := *(*int32)(unsafe.Add(c.Args, 336))              // Stride
+	s160 := *(*[][1]uint32)(unsafe.Add(c.Args, 160))      // Grid.Start
+	s184 := *(*[][6]uint32)(unsafe.Add(c.Args, 184))      // Grid.Binning
+	s248 := *(*[][8]uint32)(unsafe.Add(c.Args, 248))      // Seeds
+	s272 := *(*[][1]uint32)(unsafe.Add(c.Args, 272))      // Crowded
+	s296 := *(*[][2]uint32)(unsafe.Add(c.Args, 296))      // Candidates
+	s320 := *(*[][2]uint32)(unsafe.Add(c.Args, 320))      // Estimates
+	s344 := *(*[][1]uint32)(unsafe.Add(c.Args, 344))      // Steps
+	v0 := *(*int32)(unsafe.Add(c.Args, 368))              // Stride
 	v1 := int32(len(*(*[]uint32)(unsafe.Add(c.Args, 0)))) // Detector.Layers
 	v2 := *(*float32)(unsafe.Add(c.Args, 48))             // Detector.Field.AxisX
 	v3 := *(*float32)(unsafe.Add(c.Args, 52))             // Detector.Field.AxisY
@@ -2804,20 +3034,20 @@ func followSeedsGeneric(c *device.Chunk) (rows int32) {
 	v13 := *(*float32)(unsafe.Add(c.Args, 84)) // Detector.Field.NominalInvPt
 	v14 := v13 == float32(0)
 	v15 := v1 + int32(-1)
-	v16 := *(*int32)(unsafe.Add(c.Args, 184))  // Grid.Layers
+	v16 := *(*int32)(unsafe.Add(c.Args, 208))  // Grid.Layers
 	v17 := *(*float32)(unsafe.Add(c.Args, 80)) // Detector.Field.Uncertainty
 	v18 := float32(v17 * v17)
-	v19 := *(*float32)(unsafe.Add(c.Args, 192)) // Cuts.Scatter
+	v19 := *(*float32)(unsafe.Add(c.Args, 216)) // Cuts.Scatter
 	v20 := *(*int32)(unsafe.Add(c.Args, 108))   // Detector.Innermost
-	v21 := *(*float32)(unsafe.Add(c.Args, 196)) // Cuts.MaxChi2
-	v22 := *(*float32)(unsafe.Add(c.Args, 204)) // Cuts.OverlapGain
-	v23 := *(*float32)(unsafe.Add(c.Args, 200)) // Cuts.EndCost
+	v21 := *(*float32)(unsafe.Add(c.Args, 220)) // Cuts.MaxChi2
+	v22 := *(*float32)(unsafe.Add(c.Args, 228)) // Cuts.OverlapGain
+	v23 := *(*float32)(unsafe.Add(c.Args, 224)) // Cuts.EndCost
 	v24 := *(*float32)(unsafe.Add(c.Args, 88))  // Detector.Beam.X
 	v25 := *(*float32)(unsafe.Add(c.Args, 92))  // Detector.Beam.Y
 	v26 := *(*float32)(unsafe.Add(c.Args, 100)) // Detector.Beam.SigmaXY
 	v27 := float32(v26 * v26)
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v28 := &s216[uint32(i)]
+		v28 := &s248[uint32(i)]
 		v29 := *(*int32)(unsafe.Pointer(&v28[0]))
 		v30 := *(*int32)(unsafe.Pointer(&v28[1]))
 		v31 := *(*int32)(unsafe.Pointer(&v28[2]))
@@ -3036,218 +3266,218 @@ func followSeedsGeneric(c *device.Chunk) (rows int32) {
 			v140 := float32(v60 * v136)
 			v141 := float32(v59 * v105)
 			v142 := float32(v140 + v141)
-			v143 := float32(v106 * float32(0.055))
-			v144 := float32(v143 + float32(0.04))
-			v145 := float32(v106 * v144)
-			v146 := float32(v145 + float32(0.075))
-			v147 := float32(v106 * v146)
-			v148 := float32(v147 + float32(0.16666667))
-			v149 := float32(v106 * v148)
-			v150 := float32(v149 + float32(1))
-			v151 := float32(v57 * v150)
-			v152 := float32(v61 / v151)
-			v153 := v9 * v118
-			v154 := v125 + v153
-			v155 := &s24[uint32(v154)]
-			v156 := *(*float32)(unsafe.Pointer(&v155[0]))
-			v157 := *(*float32)(unsafe.Pointer(&v155[1]))
-			v158 := *(*float32)(unsafe.Pointer(&v155[2]))
-			v159 := *(*float32)(unsafe.Pointer(&v155[3]))
-			v160 := float32(v159 * v133)
-			v161 := float32(v158 + v160)
-			v162 := float32(v152 * v161)
-			v163 := float32(v139 * v107)
-			v164 := float32(v142 * v108)
-			v165 := float32(v163 + v164)
-			v166 := float32(v162 * v165)
-			v167 := float32(v157 * v133)
-			v168 := float32(v156 + v167)
-			v169 := float32(v166 - v168)
-			v170 := float32(v75 * v169)
-			v171 := float32(v152 * v152)
-			v172 := float32(v171 + float32(1))
-			v173 := float32(math.Sqrt(float64(v172)))
-			v174 := float32(v170 * v173)
-			v175 := float32(v174 * float32(0.5))
-			v176 := float32(v57 * v175)
-			v177 := float32(v176 * v176)
-			v178 := v177 < float32(1)
-			var v179 float32
+			v143 := float32(v106 * v106)
+			v144 := float32(v106 * float32(0.16697736))
+			v145 := float32(v144 + float32(1))
+			v146 := float32(v106 * float32(0.10240416))
+			v147 := float32(v146 + float32(0.06734263))
+			v148 := float32(v106 * float32(0.1957672))
+			v149 := float32(v148 - float32(0.13733865))
+			v150 := float32(v143 * v149)
+			v151 := float32(v147 + v150)
+			v152 := float32(v143 * v151)
+			v153 := float32(v145 + v152)
+			v154 := float32(v57 * v153)
+			v155 := float32(v61 / v154)
+			v156 := v9 * v118
+			v157 := v125 + v156
+			v158 := &s24[uint32(v157)]
+			v159 := *(*float32)(unsafe.Pointer(&v158[0]))
+			v160 := *(*float32)(unsafe.Pointer(&v158[1]))
+			v161 := *(*float32)(unsafe.Pointer(&v158[2]))
+			v162 := *(*float32)(unsafe.Pointer(&v158[3]))
+			v163 := float32(v162 * v133)
+			v164 := float32(v161 + v163)
+			v165 := float32(v155 * v164)
+			v166 := float32(v139 * v107)
+			v167 := float32(v142 * v108)
+			v168 := float32(v166 + v167)
+			v169 := float32(v165 * v168)
+			v170 := float32(v160 * v133)
+			v171 := float32(v159 + v170)
+			v172 := float32(v169 - v171)
+			v173 := float32(v75 * v172)
+			v174 := float32(v155 * v155)
+			v175 := float32(v174 + float32(1))
+			v176 := float32(math.Sqrt(float64(v175)))
+			v177 := float32(v173 * v176)
+			v178 := float32(v177 * float32(0.5))
+			v179 := float32(v57 * v178)
+			v180 := float32(v179 * v179)
+			v181 := v180 < float32(1)
+			var v182 float32
 			{
-				if v178 {
-					v179 = v177
+				if v181 {
+					v182 = v180
 					goto l12
 				}
-				v179 = float32(1)
+				v182 = float32(1)
 				goto l12
 			}
 		l12:
-			v180 := float32(v179 * float32(0.055))
-			v181 := float32(v180 + float32(0.04))
-			v182 := float32(v179 * v181)
-			v183 := float32(v182 + float32(0.075))
-			v184 := float32(v179 * v183)
-			v185 := float32(v184 + float32(0.16666667))
-			v186 := float32(v179 * v185)
-			v187 := float32(v186 + float32(1))
-			v188 := float32(v57 * v187)
-			v189 := float32(v61 / v188)
-			v190 := float32(v189 * v189)
-			v191 := float32(v190 + float32(1))
-			v192 := float32(math.Sqrt(float64(v191)))
-			v193 := float32(v75 * v192)
-			v194 := v13
+			v183 := float32(v182 * v182)
+			v184 := float32(v182 * float32(0.16697736))
+			v185 := float32(v184 + float32(1))
+			v186 := float32(v182 * float32(0.10240416))
+			v187 := float32(v186 + float32(0.06734263))
+			v188 := float32(v182 * float32(0.1957672))
+			v189 := float32(v188 - float32(0.13733865))
+			v190 := float32(v183 * v189)
+			v191 := float32(v187 + v190)
+			v192 := float32(v183 * v191)
+			v193 := float32(v185 + v192)
+			v194 := float32(v57 * v193)
+			v195 := float32(v61 / v194)
+			v196 := float32(v195 * v195)
+			v197 := float32(v196 + float32(1))
+			v198 := float32(math.Sqrt(float64(v197)))
+			v199 := float32(v75 * v198)
+			v200 := v13
 			if v14 {
-				v194 = v193
+				v200 = v199
 			}
-			v195 := float32(v169 * v194)
-			v196 := float32(v99 * v195)
-			v197 := float32(v57 * v196)
-			v198 := float32(-1) < v197
-			var v199 float32
+			v201 := float32(v172 * v200)
+			v202 := float32(v99 * v201)
+			v203 := float32(v57 * v202)
+			v204 := float32(-1) < v203
+			var v205 float32
 			{
-				if v198 {
-					v199 = v197
+				if v204 {
+					v205 = v203
 					goto l13
 				}
-				v199 = float32(-1)
+				v205 = float32(-1)
 				goto l13
 			}
 		l13:
-			v200 := v199 < float32(1)
-			var v201 float32
+			v206 := v205 < float32(1)
+			var v207 float32
 			{
-				if v200 {
-					v201 = v199
+				if v206 {
+					v207 = v205
 					goto l14
 				}
-				v201 = float32(1)
+				v207 = float32(1)
 				goto l14
 			}
 		l14:
-			v202 := float32(v195 * float32(0.5))
-			v203 := float32(v57 * v202)
-			v204 := float32(v203 * v203)
-			v205 := v204 < float32(1)
-			var v206 float32
+			v208 := float32(v201 * float32(0.5))
+			v209 := float32(v57 * v208)
+			v210 := float32(v209 * v209)
+			v211 := v210 < float32(1)
+			var v212 float32
 			{
-				if v205 {
-					v206 = v204
+				if v211 {
+					v212 = v210
 					goto l15
 				}
-				v206 = float32(1)
+				v212 = float32(1)
 				goto l15
 			}
 		l15:
-			v207 := &s0[uint32(v89)]
-			v208 := float32(v206 * float32(0.055))
-			v209 := float32(v208 + float32(0.04))
-			v210 := float32(v206 * v209)
-			v211 := float32(v210 + float32(0.075))
-			v212 := float32(v206 * v211)
-			v213 := float32(v212 + float32(0.16666667))
-			v214 := float32(v206 * v213)
-			v215 := float32(v214 + float32(1))
-			v216 := float32(v57 * v215)
-			v217 := float32(v61 / v216)
-			v218 := float32(v217 * v217)
-			v219 := float32(v218 + float32(1))
-			v220 := float32(v219 - float32(1))
-			v221 := *(*int32)(unsafe.Pointer(&v207[0]))
-			v222 := v221 == int32(0)
-			v223 := *(*float32)(unsafe.Pointer(&v207[6]))
-			v224 := *(*float32)(unsafe.Pointer(&v207[7]))
-			var v225 float32
-			var v226 float32
+			v213 := &s0[uint32(v89)]
+			v214 := float32(v212 * v212)
+			v215 := float32(v212 * float32(0.16697736))
+			v216 := float32(v215 + float32(1))
+			v217 := float32(v212 * float32(0.10240416))
+			v218 := float32(v217 + float32(0.06734263))
+			v219 := float32(v212 * float32(0.1957672))
+			v220 := float32(v219 - float32(0.13733865))
+			v221 := float32(v214 * v220)
+			v222 := float32(v218 + v221)
+			v223 := float32(v214 * v222)
+			v224 := float32(v216 + v223)
+			v225 := float32(v57 * v224)
+			v226 := float32(v61 / v225)
+			v227 := float32(v226 * v226)
+			v228 := float32(v227 + float32(1))
+			v229 := float32(v228 - float32(1))
+			v230 := *(*int32)(unsafe.Pointer(&v213[0]))
+			v231 := v230 == int32(0)
+			v232 := *(*float32)(unsafe.Pointer(&v213[6]))
+			v233 := *(*float32)(unsafe.Pointer(&v213[7]))
+			var v234 float32
+			var v235 float32
 			{
-				if v222 {
-					v227 := float32(v220 * v223)
-					v228 := float32(v224 + v227)
-					v225, v226 = v223, v228
+				if v231 {
+					v236 := float32(v229 * v232)
+					v237 := float32(v233 + v236)
+					v234, v235 = v232, v237
 					goto l16
 				}
-				v229 := float32(v223 + v224)
-				v230 := float32(v220 * v229)
-				v225, v226 = v229, v230
+				v238 := float32(v232 + v233)
+				v239 := float32(v229 * v238)
+				v234, v235 = v238, v239
 				goto l16
 			}
 		l16:
-			v231 := &s0[uint32(v90)]
-			v232 := *(*int32)(unsafe.Pointer(&v231[0]))
-			v233 := v232 == int32(0)
-			v234 := *(*float32)(unsafe.Pointer(&v231[6]))
-			v235 := *(*float32)(unsafe.Pointer(&v231[7]))
-			var v236 float32
-			var v237 float32
+			v240 := &s0[uint32(v90)]
+			v241 := *(*int32)(unsafe.Pointer(&v240[0]))
+			v242 := v241 == int32(0)
+			v243 := *(*float32)(unsafe.Pointer(&v240[6]))
+			v244 := *(*float32)(unsafe.Pointer(&v240[7]))
+			var v245 float32
+			var v246 float32
 			{
-				if v233 {
-					v238 := float32(v220 * v234)
-					v239 := float32(v235 + v238)
-					v236, v237 = v234, v239
+				if v242 {
+					v247 := float32(v229 * v243)
+					v248 := float32(v244 + v247)
+					v245, v246 = v243, v248
 					goto l17
 				}
-				v240 := float32(v234 + v235)
-				v241 := float32(v220 * v240)
-				v236, v237 = v240, v241
+				v249 := float32(v243 + v244)
+				v250 := float32(v229 * v249)
+				v245, v246 = v249, v250
 				goto l17
 			}
 		l17:
-			v242 := float32(v139 * v108)
-			v243 := float32(v142 * v107)
-			v244 := float32(v242 - v243)
-			v245 := float32(v161 * v244)
-			v246 := float32(v76 * v191)
-			v247 := float32(0)
-			if v14 {
-				v247 = v246
-			}
-			v248 := float32(v201 * v201)
-			v249 := float32(float32(1) - v248)
-			v250 := float32(math.Sqrt(float64(v249)))
-			v251 := float32(v59 * v250)
-			v252 := float32(v60 * v201)
+			v251 := float32(v139 * v108)
+			v252 := float32(v142 * v107)
 			v253 := float32(v251 - v252)
-			v254 := float32(v60 * v250)
-			v255 := float32(v59 * v201)
-			v256 := float32(v254 + v255)
-			v257 := float32(v225 * float32(100))
-			v258 := float32(v225 + v226)
-			v259 := float32(v258 * float32(100))
-			v260 := *(*float32)(unsafe.Pointer(&v207[10]))
-			v261 := float32(v194 * v260)
-			v262 := float32(v194 * v261)
-			v263 := float32(v225 + v236)
-			v264 := float32(v73 * v263)
-			v265 := float32(v262 + v264)
-			v266 := float32(v265 * float32(9))
-			v267 := float32(v169 * float32(0.5))
-			v268 := float32(v57 * v267)
-			v269 := float32(v268 * v268)
-			v270 := float32(v247 * v269)
-			v271 := float32(v266 + v270)
-			v272 := float32(v226 + v237)
+			v254 := float32(v164 * v253)
+			v255 := float32(v76 * v197)
+			v256 := float32(0)
+			if v14 {
+				v256 = v255
+			}
+			v257 := float32(v207 * v207)
+			v258 := float32(float32(1) - v257)
+			v259 := float32(math.Sqrt(float64(v258)))
+			v260 := float32(v59 * v259)
+			v261 := float32(v60 * v207)
+			v262 := float32(v260 - v261)
+			v263 := float32(v60 * v259)
+			v264 := float32(v59 * v207)
+			v265 := float32(v263 + v264)
+			v266 := float32(v234 * float32(100))
+			v267 := float32(v234 + v235)
+			v268 := float32(v267 * float32(100))
+			v269 := *(*float32)(unsafe.Pointer(&v213[10]))
+			v270 := float32(v200 * v269)
+			v271 := float32(v200 * v270)
+			v272 := float32(v234 + v245)
 			v273 := float32(v73 * v272)
-			v274 := float32(v219 * v262)
-			v275 := float32(v273 + v274)
-			v276 := float32(v275 * float32(9))
-			v277 := float32(v195 * v217)
-			v278 := float32(v57 * v277)
-			v279 := float32(v278 * v278)
-			v280 := float32(v271 * v279)
-			v281 := float32(v276 + v280)
-			v282 := int32(0) < v79
-			v283 := float32(0) < v97
-			v284 := !v283
-			v285 := v97 < float32(0)
-			var v286 float32
-			var v287 float32
-			var v288 float32
-			var v289 float32
-			var v290 float32
-			var v291 float32
-			var v292 float32
-			var v293 float32
-			var v294 float32
+			v274 := float32(v271 + v273)
+			v275 := float32(v274 * float32(9))
+			v276 := float32(v172 * float32(0.5))
+			v277 := float32(v57 * v276)
+			v278 := float32(v277 * v277)
+			v279 := float32(v256 * v278)
+			v280 := float32(v275 + v279)
+			v281 := float32(v235 + v246)
+			v282 := float32(v73 * v281)
+			v283 := float32(v228 * v271)
+			v284 := float32(v282 + v283)
+			v285 := float32(v284 * float32(9))
+			v286 := float32(v201 * v226)
+			v287 := float32(v57 * v286)
+			v288 := float32(v287 * v287)
+			v289 := float32(v280 * v288)
+			v290 := float32(v285 + v289)
+			v291 := int32(0) < v79
+			v292 := float32(0) < v97
+			v293 := !v292
+			v294 := v97 < float32(0)
 			var v295 float32
 			var v296 float32
 			var v297 float32
@@ -3268,12 +3498,12 @@ func followSeedsGeneric(c *device.Chunk) (rows int32) {
 			var v312 float32
 			var v313 float32
 			var v314 float32
-			var v315 int32
+			var v315 float32
 			var v316 float32
-			var v317 int32
+			var v317 float32
 			var v318 float32
-			var v319 bool
-			var v320 int32
+			var v319 float32
+			var v320 float32
 			var v321 float32
 			var v322 float32
 			var v323 float32
@@ -3281,39 +3511,39 @@ func followSeedsGeneric(c *device.Chunk) (rows int32) {
 			var v325 float32
 			var v326 int32
 			var v327 float32
-			v286, v287, v288, v289, v290, v291, v292, v293, v294, v295, v296, v297, v298, v299, v300, v301, v302, v303, v304, v305, v306, v307, v308, v309, v310, v311, v312, v313, v314, v315, v316, v317, v318, v319, v320 = v93, v94, v95, v253, v256, v217, v195, v194, v169, v245, v257, float32(0), v259, float32(0), float32(0), v271, float32(0), float32(0), float32(0), v281, float32(0), float32(0), float32(0), float32(0), v247, float32(1), v75, v76, v77, v78, v77, v78, v77, v92, int32(0)
+			var v328 bool
+			var v329 int32
+			var v330 float32
+			var v331 float32
+			var v332 float32
+			var v333 int32
+			var v334 float32
+			var v335 int32
+			var v336 float32
+			v295, v296, v297, v298, v299, v300, v301, v302, v303, v304, v305, v306, v307, v308, v309, v310, v311, v312, v313, v314, v315, v316, v317, v318, v319, v320, v321, v322, v323, v324, v325, v326, v327, v328, v329 = v93, v94, v95, v262, v265, v226, v201, v200, v172, v254, v266, float32(0), v268, float32(0), float32(0), v280, float32(0), float32(0), float32(0), v290, float32(0), float32(0), float32(0), float32(0), v256, float32(1), v75, v76, v77, v78, v77, v78, v77, v92, int32(0)
 			goto l18
 		l18:
 			{
-				v328 := v320 < v1
-				if !v328 {
-					v321, v322, v323, v324, v325, v326, v327 = v312, v313, v314, v315, v316, v317, v318
+				v337 := v329 < v1
+				if !v337 {
+					v330, v331, v332, v333, v334, v335, v336 = v321, v322, v323, v324, v325, v326, v327
 					goto l19
 				}
-				var v329 int32
+				var v338 int32
 				{
-					if v282 {
-						v329 = v320
+					if v291 {
+						v338 = v329
 						goto l20
 					}
-					v330 := v15 - v320
-					v329 = v330
+					v339 := v15 - v329
+					v338 = v339
 					goto l20
 				}
 			l20:
-				v331 := v329 - v89
-				v332 := v79 * v331
-				v333 := int32(0) <= v332
-				v334 := v319 && v333
-				var v335 float32
-				var v336 float32
-				var v337 float32
-				var v338 float32
-				var v339 float32
-				var v340 float32
-				var v341 float32
-				var v342 float32
-				var v343 float32
+				v340 := v338 - v89
+				v341 := v79 * v340
+				v342 := int32(0) <= v341
+				v343 := v328 && v342
 				var v344 float32
 				var v345 float32
 				var v346 float32
@@ -3334,1809 +3564,1858 @@ func followSeedsGeneric(c *device.Chunk) (rows int32) {
 				var v361 float32
 				var v362 float32
 				var v363 float32
-				var v364 int32
+				var v364 float32
 				var v365 float32
-				var v366 int32
+				var v366 float32
 				var v367 float32
-				var v368 bool
+				var v368 float32
+				var v369 float32
+				var v370 float32
+				var v371 float32
+				var v372 float32
+				var v373 int32
+				var v374 float32
+				var v375 int32
+				var v376 float32
+				var v377 bool
 				{
-					if !v334 {
-						v335, v336, v337, v338, v339, v340, v341, v342, v343, v344, v345, v346, v347, v348, v349, v350, v351, v352, v353, v354, v355, v356, v357, v358, v359, v360, v361, v362, v363, v364, v365, v366, v367, v368 = v286, v287, v288, v289, v290, v291, v292, v293, v294, v295, v296, v297, v298, v299, v300, v301, v302, v303, v304, v305, v306, v307, v308, v309, v310, v311, v312, v313, v314, v315, v316, v317, v318, v319
+					if !v343 {
+						v344, v345, v346, v347, v348, v349, v350, v351, v352, v353, v354, v355, v356, v357, v358, v359, v360, v361, v362, v363, v364, v365, v366, v367, v368, v369, v370, v371, v372, v373, v374, v375, v376, v377 = v295, v296, v297, v298, v299, v300, v301, v302, v303, v304, v305, v306, v307, v308, v309, v310, v311, v312, v313, v314, v315, v316, v317, v318, v319, v320, v321, v322, v323, v324, v325, v326, v327, v328
 						goto l21
 					}
-					v369 := v89 == v329
-					var v370 int32
+					v378 := v89 == v338
+					var v379 int32
 					{
-						if v369 {
-							v370 = v86
+						if v378 {
+							v379 = v86
 							goto l22
 						}
-						v370 = int32(-1)
+						v379 = int32(-1)
 						goto l22
 					}
 				l22:
-					v371 := v90 == v329
-					var v372 int32
+					v380 := v90 == v338
+					var v381 int32
 					{
-						if v371 {
-							v372 = v87
+						if v380 {
+							v381 = v87
 							goto l23
 						}
-						v372 = v370
+						v381 = v379
 						goto l23
 					}
 				l23:
-					v373 := v91 == v329
-					var v374 int32
+					v382 := v91 == v338
+					var v383 int32
 					{
-						if v373 {
-							v374 = v88
+						if v382 {
+							v383 = v88
 							goto l24
 						}
-						v374 = v372
+						v383 = v381
 						goto l24
 					}
 				l24:
-					v375 := &s0[uint32(v329)]
-					v376 := *(*int32)(unsafe.Pointer(&v375[0]))
-					v377 := v376 == int32(0)
-					v378 := float32(v286 * v289)
-					v379 := float32(v287 * v290)
-					v380 := float32(v378 + v379)
-					v381 := float32(v287 * v289)
-					v382 := float32(v286 * v290)
-					v383 := float32(v381 - v382)
-					v384 := *(*float32)(unsafe.Pointer(&v375[2]))
-					v385 := float32(v384 * v384)
-					v386 := float32(v286 * v286)
-					v387 := float32(v287 * v287)
+					v384 := &s0[uint32(v338)]
+					v385 := v383 == int32(-1)
+					v386 := float32(v295 * v295)
+					v387 := float32(v296 * v296)
 					v388 := float32(v386 + v387)
-					v389 := float32(v385 - v388)
-					v390 := float32(v380 * v380)
-					v391 := float32(v389 * float32(0.25))
-					v392 := float32(v292 * float32(0.5))
-					v393 := float32(v384 - v288)
-					var v394 float32
-					var v395 float32
-					var v396 bool
+					v389 := *(*int32)(unsafe.Pointer(&v384[0]))
+					v390 := v389 == int32(0)
+					v391 := *(*float32)(unsafe.Pointer(&v384[2]))
+					v392 := float32(v391 * v391)
+					v393 := float32(v392 - v388)
+					v394 := *(*float32)(unsafe.Pointer(&v384[4]))
+					v395 := *(*float32)(unsafe.Pointer(&v384[3]))
+					v396 := float32(v391 - v297)
+					var v397 float32
+					var v398 float32
+					var v399 float32
+					var v400 float32
+					var v401 float32
+					var v402 float32
+					var v403 float32
+					var v404 float32
+					var v405 float32
+					var v406 float32
+					var v407 float32
+					var v408 float32
+					var v409 float32
+					var v410 float32
+					var v411 float32
+					var v412 float32
+					var v413 float32
+					var v414 float32
+					var v415 float32
+					var v416 float32
+					var v417 float32
+					var v418 float32
+					var v419 float32
+					var v420 float32
+					var v421 float32
+					var v422 float32
+					var v423 float32
+					var v424 float32
+					var v425 float32
+					var v426 int32
+					var v427 float32
+					var v428 int32
+					var v429 float32
+					var v430 bool
 					{
-						if v377 {
-							v397 := float32(v292 * v391)
-							v398 := float32(v383 - v397)
-							v399 := float32(v292 * v398)
-							v400 := float32(v399 + float32(1))
-							v401 := float32(v389 * v400)
-							v402 := float32(v390 + v401)
-							v403 := float32(math.Sqrt(float64(v402)))
-							v404 := float32(v380 + v403)
-							v405 := float32(v389 / v404)
-							v406 := float32(v405 * v392)
-							v407 := float32(v406 * v406)
-							v408 := float32(v407 * v407)
-							v409 := float32(v407 * float32(0.19993542))
-							v410 := float32(v409 + float32(-0.33333144))
-							v411 := float32(v407 * float32(0.10658923))
-							v412 := float32(v411 + float32(-0.14209223))
-							v413 := float32(v408 * v412)
-							v414 := float32(v410 + v413)
-							v415 := float32(v407 * float32(0.043038867))
-							v416 := float32(v415 + float32(-0.07537357))
-							v417 := float32(v407 * float32(0.0028947142))
-							v418 := float32(v417 + float32(-0.016262842))
-							v419 := float32(v408 * v418)
-							v420 := float32(v416 + v419)
-							v421 := float32(v408 * v408)
-							v422 := float32(v420 * v421)
-							v423 := float32(v414 + v422)
-							v424 := float32(v407 * v423)
-							v425 := float32(v424 + float32(1))
-							v426 := float32(v405 * v425)
-							v427 := float32(0) < v404
-							v428 := v407 <= float32(1)
-							v429 := v427 && v428
-							v394, v395, v396 = v405, v426, v429
+						if !v385 {
 							goto l25
 						}
-						v430 := float32(v393 / v291)
-						v431 := float32(v392 * v430)
-						v432 := float32(v431 * v431)
-						v433 := float32(v432 - float32(105))
-						v434 := float32(v432 * v433)
-						v435 := float32(v434 + float32(945))
-						v436 := float32(v432 * float32(15))
-						v437 := float32(v436 - float32(420))
-						v438 := float32(v432 * v437)
-						v439 := float32(v438 + float32(945))
-						v440 := float32(v435 / v439)
-						v441 := float32(v430 * v440)
-						v442 := v432 <= float32(0.61685026)
-						v394, v395, v396 = v441, v430, v442
+						v431 := float32(v394 + float32(25))
+						v432 := float32(v395 - float32(25))
+						var v433 bool
+						{
+							if v390 {
+								v434 := float32(v97 * v300)
+								v435 := float32(v97 * v393)
+								v436 := v435 <= float32(0)
+								v437 := !v436
+								v438 := float32(0) <= v434
+								v439 := v431 < v297
+								v440 := v438 && v439
+								v441 := !v440
+								v442 := v437 && v441
+								v443 := v434 <= float32(0)
+								v444 := v297 < v432
+								v445 := v443 && v444
+								v446 := !v445
+								v447 := v442 && v446
+								v448 := !v447
+								v433 = v448
+								goto l27
+							}
+							v449 := float32(0) < v432
+							var v450 float32
+							{
+								if v449 {
+									v450 = v432
+									goto l28
+								}
+								v450 = float32(0)
+								goto l28
+							}
+						l28:
+							var v451 float32
+							{
+								if v292 {
+									v451 = v431
+									goto l29
+								}
+								v451 = v450
+								goto l29
+							}
+						l29:
+							v452 := float32(v97 * v396)
+							v453 := float32(v300 * v452)
+							v454 := v453 <= float32(0)
+							v455 := !v454
+							v456 := float32(v452 * v452)
+							v457 := float32(v300 * float32(1.25))
+							v458 := float32(v300 * v457)
+							v459 := float32(v97 * v458)
+							v460 := float32(v451 * v451)
+							v461 := float32(v460 - v388)
+							v462 := float32(v459 * v461)
+							v463 := v462 < v456
+							v464 := !v463
+							v465 := v455 && v464
+							v466 := !v465
+							v433 = v466
+							goto l27
+						}
+					l27:
+						if v433 {
+							v397, v398, v399, v400, v401, v402, v403, v404, v405, v406, v407, v408, v409, v410, v411, v412, v413, v414, v415, v416, v417, v418, v419, v420, v421, v422, v423, v424, v425, v426, v427, v428, v429, v430 = v295, v296, v297, v298, v299, v300, v301, v302, v303, v304, v305, v306, v307, v308, v309, v310, v311, v312, v313, v314, v315, v316, v317, v318, v319, v320, v321, v322, v323, v324, v325, v326, v327, v328
+							goto l26
+						}
 						goto l25
 					}
 				l25:
-					v443 := float32(v392 * v394)
-					v444 := float32(v443 * v443)
-					v445 := float32(v444 + float32(1))
-					v446 := float32(v394 / v445)
-					v447 := float32(v394 * float32(0.5))
-					v448 := float32(v446 * v447)
-					v449 := float32(v292 * v448)
-					v450 := float32(v289 * v446)
-					v451 := float32(v286 + v450)
-					v452 := float32(v290 * v449)
-					v453 := float32(v451 - v452)
-					v454 := float32(v290 * v446)
-					v455 := float32(v287 + v454)
-					v456 := float32(v289 * v449)
-					v457 := float32(v455 + v456)
-					v458 := float32(v291 * v395)
-					v459 := float32(v288 + v458)
-					var v460 float32
 					{
-						if v377 {
-							v460 = v459
-							goto l26
-						}
-						v461 := float32(v453 * v453)
-						v462 := float32(v457 * v457)
-						v463 := float32(v461 + v462)
-						v464 := float32(math.Sqrt(float64(v463)))
-						v460 = v464
-						goto l26
-					}
-				l26:
-					v465 := *(*float32)(unsafe.Pointer(&v375[3]))
-					v466 := float32(v460 - v465)
-					v467 := *(*float32)(unsafe.Pointer(&v375[4]))
-					v468 := float32(v467 - v460)
-					v469 := v466 < v468
-					var v470 float32
-					{
-						if v469 {
-							v470 = v466
-							goto l27
-						}
-						v470 = v468
-						goto l27
-					}
-				l27:
-					v471 := float32(v292 * v446)
-					v472 := float32(v292 * v449)
-					v473 := float32(float32(1) - v472)
-					v474 := float32(v289 * v473)
-					v475 := float32(v290 * v471)
-					v476 := float32(v474 - v475)
-					v477 := float32(v290 * v473)
-					v478 := float32(v289 * v471)
-					v479 := float32(v477 + v478)
-					v480 := float32(v97 * v395)
-					v481 := float32(0) < v480
-					v482 := float32(v453 * v476)
-					v483 := float32(v457 * v479)
-					v484 := float32(v482 + v483)
-					v485 := float32(0) < v484
-					v486 := !v485
-					v487 := v284 && v486
-					v488 := !v487
-					v489 := v481 && v488
-					v490 := v396 && v489
-					var v491 float32
-					{
-						if v490 {
-							v491 = v470
-							goto l28
-						}
-						v491 = float32(-1e+30)
-						goto l28
-					}
-				l28:
-					v492 := v374 == int32(-1)
-					var v493 float32
-					var v494 float32
-					var v495 float32
-					var v496 float32
-					var v497 float32
-					var v498 float32
-					var v499 float32
-					var v500 float32
-					var v501 float32
-					var v502 float32
-					var v503 float32
-					var v504 float32
-					var v505 float32
-					var v506 float32
-					var v507 float32
-					var v508 float32
-					var v509 float32
-					var v510 float32
-					var v511 float32
-					var v512 float32
-					var v513 float32
-					var v514 float32
-					var v515 float32
-					var v516 float32
-					var v517 float32
-					var v518 float32
-					var v519 float32
-					var v520 float32
-					var v521 float32
-					var v522 int32
-					var v523 float32
-					var v524 int32
-					var v525 float32
-					var v526 bool
-					{
-						if !v492 {
-							goto l29
-						}
+						v467 := float32(v295 * v298)
+						v468 := float32(v296 * v299)
+						v469 := float32(v467 + v468)
+						v470 := float32(v296 * v298)
+						v471 := float32(v295 * v299)
+						v472 := float32(v470 - v471)
+						v473 := float32(v469 * v469)
+						v474 := float32(v393 * float32(0.25))
+						v475 := float32(v301 * float32(0.5))
+						var v476 float32
+						var v477 float32
+						var v478 bool
 						{
-							if !v396 {
+							if v390 {
+								v479 := float32(v301 * v474)
+								v480 := float32(v472 - v479)
+								v481 := float32(v301 * v480)
+								v482 := float32(v481 + float32(1))
+								v483 := float32(v393 * v482)
+								v484 := float32(v473 + v483)
+								v485 := float32(math.Sqrt(float64(v484)))
+								v486 := float32(v469 + v485)
+								v487 := float32(v393 / v486)
+								v488 := float32(v487 * v475)
+								v489 := float32(v488 * v488)
+								v490 := float32(v489 * v489)
+								v491 := float32(v489 * float32(0.19993542))
+								v492 := float32(v491 + float32(-0.33333144))
+								v493 := float32(v489 * float32(0.10658923))
+								v494 := float32(v493 + float32(-0.14209223))
+								v495 := float32(v490 * v494)
+								v496 := float32(v492 + v495)
+								v497 := float32(v489 * float32(0.043038867))
+								v498 := float32(v497 + float32(-0.07537357))
+								v499 := float32(v489 * float32(0.0028947142))
+								v500 := float32(v499 + float32(-0.016262842))
+								v501 := float32(v490 * v500)
+								v502 := float32(v498 + v501)
+								v503 := float32(v490 * v490)
+								v504 := float32(v502 * v503)
+								v505 := float32(v496 + v504)
+								v506 := float32(v489 * v505)
+								v507 := float32(v506 + float32(1))
+								v508 := float32(v487 * v507)
+								v509 := float32(0) < v486
+								v510 := v489 <= float32(1)
+								v511 := v509 && v510
+								v476, v477, v478 = v487, v508, v511
+								goto l30
+							}
+							v512 := float32(v396 / v300)
+							v513 := float32(v475 * v512)
+							v514 := float32(v513 * v513)
+							v515 := float32(v514 - float32(105))
+							v516 := float32(v514 * v515)
+							v517 := float32(v516 + float32(945))
+							v518 := float32(v514 * float32(15))
+							v519 := float32(v518 - float32(420))
+							v520 := float32(v514 * v519)
+							v521 := float32(v520 + float32(945))
+							v522 := float32(v517 / v521)
+							v523 := float32(v512 * v522)
+							v524 := v514 <= float32(0.61685026)
+							v476, v477, v478 = v523, v512, v524
+							goto l30
+						}
+					l30:
+						v525 := float32(v475 * v476)
+						v526 := float32(v525 * v525)
+						v527 := float32(v526 + float32(1))
+						v528 := float32(v476 / v527)
+						v529 := float32(v476 * float32(0.5))
+						v530 := float32(v528 * v529)
+						v531 := float32(v301 * v530)
+						v532 := float32(v298 * v528)
+						v533 := float32(v295 + v532)
+						v534 := float32(v299 * v531)
+						v535 := float32(v533 - v534)
+						v536 := float32(v299 * v528)
+						v537 := float32(v296 + v536)
+						v538 := float32(v298 * v531)
+						v539 := float32(v537 + v538)
+						v540 := float32(v300 * v477)
+						v541 := float32(v297 + v540)
+						var v542 float32
+						{
+							if v390 {
+								v542 = v541
 								goto l31
 							}
-							v527 := float32(math.Abs(float64(v395)))
-							v528 := v527 < float32(1000)
-							var v529 float32
-							{
-								if v528 {
-									v529 = v527
-									goto l32
-								}
-								v529 = float32(1000)
-								goto l32
-							}
-						l32:
-							v530 := float32(v529 * float32(0.02))
-							v531 := float32(float32(-3) - v530)
-							v532 := v531 < v491
-							v533 := !v532
-							if v533 {
-								goto l31
-							}
-							goto l29
+							v543 := float32(v535 * v535)
+							v544 := float32(v539 * v539)
+							v545 := float32(v543 + v544)
+							v546 := float32(math.Sqrt(float64(v545)))
+							v542 = v546
+							goto l31
 						}
 					l31:
-						v493, v494, v495, v496, v497, v498, v499, v500, v501, v502, v503, v504, v505, v506, v507, v508, v509, v510, v511, v512, v513, v514, v515, v516, v517, v518, v519, v520, v521, v522, v523, v524, v525, v526 = v286, v287, v288, v289, v290, v291, v292, v293, v294, v295, v296, v297, v298, v299, v300, v301, v302, v303, v304, v305, v306, v307, v308, v309, v310, v311, v312, v313, v314, v315, v316, v317, v318, v319
-						goto l30
-					}
-				l29:
-					{
-						v534 := float32(v453 - v2)
-						v535 := float32(v457 - v3)
-						v536 := float32(v534 * v534)
-						v537 := float32(v535 * v535)
-						v538 := float32(v536 + v537)
-						v539 := float32(math.Sqrt(float64(v538)))
-						v540 := float32(v4 * v539)
-						v541 := int32(math.MinInt32)
-						if v540 >= -1<<31 && v540 < 1<<31 {
-							v541 = int32(v540)
-						}
-						v542 := int32(0) < v541
-						var v543 int32
+						v547 := float32(v542 - v395)
+						v548 := float32(v394 - v542)
+						v549 := v547 < v548
+						var v550 float32
 						{
-							if v542 {
-								v543 = v541
+							if v549 {
+								v550 = v547
+								goto l32
+							}
+							v550 = v548
+							goto l32
+						}
+					l32:
+						v551 := float32(v301 * v528)
+						v552 := float32(v301 * v531)
+						v553 := float32(float32(1) - v552)
+						v554 := float32(v298 * v553)
+						v555 := float32(v299 * v551)
+						v556 := float32(v554 - v555)
+						v557 := float32(v299 * v553)
+						v558 := float32(v298 * v551)
+						v559 := float32(v557 + v558)
+						v560 := float32(v97 * v477)
+						v561 := float32(0) < v560
+						v562 := float32(v535 * v556)
+						v563 := float32(v539 * v559)
+						v564 := float32(v562 + v563)
+						v565 := float32(0) < v564
+						v566 := !v565
+						v567 := v293 && v566
+						v568 := !v567
+						v569 := v561 && v568
+						v570 := v478 && v569
+						var v571 float32
+						{
+							if v570 {
+								v571 = v550
 								goto l33
 							}
-							v543 = int32(0)
+							v571 = float32(-1e+30)
 							goto l33
 						}
 					l33:
-						v544 := v543 < v6
-						var v545 int32
 						{
-							if v544 {
-								v545 = v543
+							if !v385 {
 								goto l34
 							}
-							v545 = v6
-							goto l34
+							{
+								if !v478 {
+									goto l35
+								}
+								v572 := float32(math.Abs(float64(v477)))
+								v573 := v572 < float32(1000)
+								var v574 float32
+								{
+									if v573 {
+										v574 = v572
+										goto l36
+									}
+									v574 = float32(1000)
+									goto l36
+								}
+							l36:
+								v575 := float32(v574 * float32(0.02))
+								v576 := float32(float32(-3) - v575)
+								v577 := v576 < v571
+								v578 := !v577
+								if v578 {
+									goto l35
+								}
+								goto l34
+							}
+						l35:
+							v397, v398, v399, v400, v401, v402, v403, v404, v405, v406, v407, v408, v409, v410, v411, v412, v413, v414, v415, v416, v417, v418, v419, v420, v421, v422, v423, v424, v425, v426, v427, v428, v429, v430 = v295, v296, v297, v298, v299, v300, v301, v302, v303, v304, v305, v306, v307, v308, v309, v310, v311, v312, v313, v314, v315, v316, v317, v318, v319, v320, v321, v322, v323, v324, v325, v326, v327, v328
+							goto l26
 						}
 					l34:
-						v546 := float32(v459 - v7)
-						v547 := float32(v8 * v546)
-						v548 := int32(math.MinInt32)
-						if v547 >= -1<<31 && v547 < 1<<31 {
-							v548 = int32(v547)
+						v579 := float32(v535 - v2)
+						v580 := float32(v539 - v3)
+						v581 := float32(v579 * v579)
+						v582 := float32(v580 * v580)
+						v583 := float32(v581 + v582)
+						v584 := float32(math.Sqrt(float64(v583)))
+						v585 := float32(v4 * v584)
+						v586 := int32(math.MinInt32)
+						if v585 >= -1<<31 && v585 < 1<<31 {
+							v586 = int32(v585)
 						}
-						v549 := int32(0) < v548
-						var v550 int32
+						v587 := int32(0) < v586
+						var v588 int32
 						{
-							if v549 {
-								v550 = v548
-								goto l35
-							}
-							v550 = int32(0)
-							goto l35
-						}
-					l35:
-						v551 := v550 < v10
-						var v552 int32
-						{
-							if v551 {
-								v552 = v550
-								goto l36
-							}
-							v552 = v10
-							goto l36
-						}
-					l36:
-						v553 := float32(v552)
-						v554 := float32(v553 + float32(0.5))
-						v555 := float32(v11 * v554)
-						v556 := float32(v546 - v555)
-						v557 := v12 < v556
-						var v558 float32
-						{
-							if v557 {
-								v558 = v556
+							if v587 {
+								v588 = v586
 								goto l37
 							}
-							v558 = v12
+							v588 = int32(0)
 							goto l37
 						}
 					l37:
-						v559 := v558 < v11
-						var v560 float32
+						v589 := v588 < v6
+						var v590 int32
 						{
-							if v559 {
-								v560 = v558
+							if v589 {
+								v590 = v588
 								goto l38
 							}
-							v560 = v11
+							v590 = v6
 							goto l38
 						}
 					l38:
-						v561 := v9 * v545
-						v562 := v552 + v561
-						v563 := &s24[uint32(v562)]
-						v564 := *(*float32)(unsafe.Pointer(&v563[0]))
-						v565 := *(*float32)(unsafe.Pointer(&v563[1]))
-						v566 := *(*float32)(unsafe.Pointer(&v563[2]))
-						v567 := *(*float32)(unsafe.Pointer(&v563[3]))
-						v568 := float32(v567 * v560)
-						v569 := float32(v566 + v568)
-						v570 := float32(v291 * v569)
-						v571 := float32(v476 * v534)
-						v572 := float32(v479 * v535)
-						v573 := float32(v571 + v572)
-						v574 := float32(v570 * v573)
-						v575 := float32(v565 * v560)
-						v576 := float32(v564 + v575)
-						v577 := float32(v574 - v576)
-						v578 := float32(v476 * v535)
-						v579 := float32(v479 * v534)
-						v580 := float32(v578 - v579)
-						v581 := float32(v569 * v580)
-						v582 := float32(v294 * float32(2))
-						v583 := float32(v577 + v582)
-						v584 := float32(v293 * v583)
-						v585 := float32(v584 * float32(0.33333334))
-						v586 := float32(v291 * v291)
-						v587 := float32(v586 + float32(1))
-						v588 := float32(v295 * float32(2))
-						v589 := float32(v581 + v588)
-						v590 := float32(v293 * v589)
-						v591 := float32(v587 * v590)
-						v592 := float32(v395 * v591)
-						v593 := float32(v592 * float32(0.16666667))
-						v594 := float32(v291 + v593)
-						v595 := float32(v585 * float32(0.5))
-						var v596 float32
-						var v597 float32
-						var v598 bool
+						v591 := float32(v541 - v7)
+						v592 := float32(v8 * v591)
+						v593 := int32(math.MinInt32)
+						if v592 >= -1<<31 && v592 < 1<<31 {
+							v593 = int32(v592)
+						}
+						v594 := int32(0) < v593
+						var v595 int32
 						{
-							if v377 {
-								v599 := float32(v391 * v585)
-								v600 := float32(v383 - v599)
-								v601 := float32(v585 * v600)
-								v602 := float32(v601 + float32(1))
-								v603 := float32(v389 * v602)
-								v604 := float32(v390 + v603)
-								v605 := float32(math.Sqrt(float64(v604)))
-								v606 := float32(v380 + v605)
-								v607 := float32(v389 / v606)
-								v608 := float32(v607 * v595)
-								v609 := float32(v608 * v608)
-								v610 := float32(v609 * v609)
-								v611 := float32(v609 * float32(0.19993542))
-								v612 := float32(v611 + float32(-0.33333144))
-								v613 := float32(v609 * float32(0.10658923))
-								v614 := float32(v613 + float32(-0.14209223))
-								v615 := float32(v610 * v614)
-								v616 := float32(v612 + v615)
-								v617 := float32(v609 * float32(0.043038867))
-								v618 := float32(v617 + float32(-0.07537357))
-								v619 := float32(v609 * float32(0.0028947142))
-								v620 := float32(v619 + float32(-0.016262842))
-								v621 := float32(v610 * v620)
-								v622 := float32(v618 + v621)
-								v623 := float32(v610 * v610)
-								v624 := float32(v622 * v623)
-								v625 := float32(v616 + v624)
-								v626 := float32(v609 * v625)
-								v627 := float32(v626 + float32(1))
-								v628 := float32(v607 * v627)
-								v629 := float32(0) < v606
-								v630 := v609 <= float32(1)
-								v631 := v629 && v630
-								v596, v597, v598 = v607, v628, v631
+							if v594 {
+								v595 = v593
 								goto l39
 							}
-							v632 := float32(v393 / v594)
-							v633 := float32(v595 * v632)
-							v634 := float32(v633 * v633)
-							v635 := float32(v634 - float32(105))
-							v636 := float32(v634 * v635)
-							v637 := float32(v636 + float32(945))
-							v638 := float32(v634 * float32(15))
-							v639 := float32(v638 - float32(420))
-							v640 := float32(v634 * v639)
-							v641 := float32(v640 + float32(945))
-							v642 := float32(v637 / v641)
-							v643 := float32(v632 * v642)
-							v644 := v634 <= float32(0.61685026)
-							v596, v597, v598 = v643, v632, v644
+							v595 = int32(0)
 							goto l39
 						}
 					l39:
-						v645 := v396 && v598
-						v646 := !v645
-						if v646 {
-							v647 := int32(0)
-							if v492 {
-								v647 = v317
-							}
-							v648 := v319 && v492
-							v493, v494, v495, v496, v497, v498, v499, v500, v501, v502, v503, v504, v505, v506, v507, v508, v509, v510, v511, v512, v513, v514, v515, v516, v517, v518, v519, v520, v521, v522, v523, v524, v525, v526 = v286, v287, v288, v289, v290, v291, v292, v293, v294, v295, v296, v297, v298, v299, v300, v301, v302, v303, v304, v305, v306, v307, v308, v309, v310, v311, v312, v313, v314, v315, v316, v647, v318, v648
-							goto l30
-						}
-						v649 := float32(v295 + v581)
-						v650 := float32(v649 * float32(0.5))
-						v651 := float32(v587 * v650)
-						v652 := float32(v595 * v596)
-						v653 := float32(v652 * v652)
-						v654 := float32(v653 + float32(1))
-						v655 := float32(v596 / v654)
-						v656 := float32(v596 * float32(0.5))
-						v657 := float32(v655 * v656)
-						v658 := float32(v577 - v294)
-						v659 := float32(v585 * v655)
-						v660 := float32(v293 * v651)
-						v661 := float32(v597 * v660)
-						v662 := float32(v585 * v657)
-						v663 := float32(v585 * v662)
-						v664 := float32(float32(1) - v663)
-						v665 := float32(v289 * v655)
-						v666 := float32(v286 + v665)
-						v667 := float32(v290 * v662)
-						v668 := float32(v666 - v667)
-						v669 := float32(v290 * v655)
-						v670 := float32(v287 + v669)
-						v671 := float32(v289 * v662)
-						v672 := float32(v670 + v671)
-						v673 := float32(v594 * v597)
-						v674 := float32(v288 + v673)
-						v675 := float32(v289 * v664)
-						v676 := float32(v290 * v659)
-						v677 := float32(v675 - v676)
-						v678 := float32(v290 * v664)
-						v679 := float32(v289 * v659)
-						v680 := float32(v678 + v679)
-						v681 := float32(v293 * v658)
-						v682 := float32(v597 * v681)
-						v683 := float32(v682 * float32(0.16666667))
-						v684 := float32(v683 * v683)
-						v685 := float32(v684 * float32(0.33333334))
-						v686 := float32(v685 + float32(1))
-						v687 := float32(v683 * v686)
-						v688 := float32(v680 * v687)
-						v689 := float32(v677 - v688)
-						v690 := float32(v677 * v687)
-						v691 := float32(v680 + v690)
-						v692 := float32(v689 * v689)
-						v693 := float32(v691 * v691)
-						v694 := float32(v692 + v693)
-						v695 := float32(math.Sqrt(float64(v694)))
-						v696 := float32(float32(1) / v695)
-						v697 := float32(v689 * v696)
-						v698 := float32(v691 * v696)
-						v699 := float32(v291 + v661)
-						v700 := float32(v668 * v668)
-						v701 := float32(v672 * v672)
-						v702 := float32(v700 + v701)
-						v703 := float32(math.Sqrt(float64(v702)))
-						v704 := float32(float32(1) / v703)
-						v705 := float32(v668 * v697)
-						v706 := float32(v672 * v698)
-						v707 := float32(v705 + v706)
-						v708 := float32(v704 * v707)
-						v709 := float32(v668 * v698)
-						v710 := float32(v672 * v697)
-						v711 := float32(v709 - v710)
-						v712 := float32(v704 * v711)
-						var v713 float32
-						var v714 float32
-						var v715 float32
-						var v716 float32
-						var v717 float32
-						var v718 float32
-						var v719 float32
+						v596 := v595 < v10
+						var v597 int32
 						{
-							if !v377 {
-								v720 := float32(float32(1) / v699)
-								v721 := float32(v708 * v720)
-								v722 := float32(-v712)
-								v723 := float32(v720 * v722)
-								v724 := float32(-v708)
-								v725 := float32(v720 * v724)
-								v713, v714, v715, v716, v717, v718, v719 = v703, v708, v723, v722, v725, v721, v720
+							if v596 {
+								v597 = v595
 								goto l40
 							}
-							v726 := float32(0.1) < v708
-							var v727 float32
-							{
-								if v726 {
-									v727 = v708
-									goto l41
-								}
-								v727 = float32(0.1)
-								goto l41
-							}
-						l41:
-							v728 := float32(float32(1) / v727)
-							v729 := float32(v699 * v728)
-							v730 := float32(v699 * v712)
-							v731 := float32(v728 * v730)
-							v713, v714, v715, v716, v717, v718, v719 = v674, v728, float32(0), v731, float32(1), v729, v728
+							v597 = v10
 							goto l40
 						}
 					l40:
-						v732 := float32(v713 - v465)
-						v733 := float32(v467 - v713)
-						v734 := v732 < v733
-						var v735 float32
+						v598 := float32(v597)
+						v599 := float32(v598 + float32(0.5))
+						v600 := float32(v11 * v599)
+						v601 := float32(v591 - v600)
+						v602 := v12 < v601
+						var v603 float32
 						{
-							if v734 {
-								v735 = v732
+							if v602 {
+								v603 = v601
+								goto l41
+							}
+							v603 = v12
+							goto l41
+						}
+					l41:
+						v604 := v603 < v11
+						var v605 float32
+						{
+							if v604 {
+								v605 = v603
 								goto l42
 							}
-							v735 = v733
+							v605 = v11
 							goto l42
 						}
 					l42:
-						v736 := float32(math.Abs(float64(v719)))
-						v737 := float32(v699 * v699)
-						v738 := float32(v737 + float32(1))
-						v739 := float32(math.Sqrt(float64(v738)))
-						v740 := float32(v736 * v739)
-						v741 := *(*float32)(unsafe.Pointer(&v375[8]))
-						v742 := *(*float32)(unsafe.Pointer(&v375[9]))
-						v743 := float32(v740 - float32(1))
-						v744 := float32(v742 * v743)
-						v745 := float32(v744 + float32(1))
-						v746 := float32(v741 * v745)
-						v747 := float32(1e-06) < v746
-						var v748 float32
+						v606 := v9 * v590
+						v607 := v597 + v606
+						v608 := &s24[uint32(v607)]
+						v609 := *(*float32)(unsafe.Pointer(&v608[0]))
+						v610 := *(*float32)(unsafe.Pointer(&v608[1]))
+						v611 := *(*float32)(unsafe.Pointer(&v608[2]))
+						v612 := *(*float32)(unsafe.Pointer(&v608[3]))
+						v613 := float32(v612 * v605)
+						v614 := float32(v611 + v613)
+						v615 := float32(v300 * v614)
+						v616 := float32(v556 * v579)
+						v617 := float32(v559 * v580)
+						v618 := float32(v616 + v617)
+						v619 := float32(v615 * v618)
+						v620 := float32(v610 * v605)
+						v621 := float32(v609 + v620)
+						v622 := float32(v619 - v621)
+						v623 := float32(v556 * v580)
+						v624 := float32(v559 * v579)
+						v625 := float32(v623 - v624)
+						v626 := float32(v614 * v625)
+						v627 := float32(v303 * float32(2))
+						v628 := float32(v622 + v627)
+						v629 := float32(v302 * v628)
+						v630 := float32(v629 * float32(0.33333334))
+						v631 := float32(v300 * v300)
+						v632 := float32(v631 + float32(1))
+						v633 := float32(v304 * float32(2))
+						v634 := float32(v626 + v633)
+						v635 := float32(v302 * v634)
+						v636 := float32(v632 * v635)
+						v637 := float32(v477 * v636)
+						v638 := float32(v637 * float32(0.16666667))
+						v639 := float32(v300 + v638)
+						v640 := float32(v630 * float32(0.5))
+						var v641 float32
+						var v642 float32
+						var v643 bool
 						{
-							if v747 {
-								v748 = v746
+							if v390 {
+								v644 := float32(v474 * v630)
+								v645 := float32(v472 - v644)
+								v646 := float32(v630 * v645)
+								v647 := float32(v646 + float32(1))
+								v648 := float32(v393 * v647)
+								v649 := float32(v473 + v648)
+								v650 := float32(math.Sqrt(float64(v649)))
+								v651 := float32(v469 + v650)
+								v652 := float32(v393 / v651)
+								v653 := float32(v652 * v640)
+								v654 := float32(v653 * v653)
+								v655 := float32(v654 * v654)
+								v656 := float32(v654 * float32(0.19993542))
+								v657 := float32(v656 + float32(-0.33333144))
+								v658 := float32(v654 * float32(0.10658923))
+								v659 := float32(v658 + float32(-0.14209223))
+								v660 := float32(v655 * v659)
+								v661 := float32(v657 + v660)
+								v662 := float32(v654 * float32(0.043038867))
+								v663 := float32(v662 + float32(-0.07537357))
+								v664 := float32(v654 * float32(0.0028947142))
+								v665 := float32(v664 + float32(-0.016262842))
+								v666 := float32(v655 * v665)
+								v667 := float32(v663 + v666)
+								v668 := float32(v655 * v655)
+								v669 := float32(v667 * v668)
+								v670 := float32(v661 + v669)
+								v671 := float32(v654 * v670)
+								v672 := float32(v671 + float32(1))
+								v673 := float32(v652 * v672)
+								v674 := float32(0) < v651
+								v675 := v654 <= float32(1)
+								v676 := v674 && v675
+								v641, v642, v643 = v652, v673, v676
 								goto l43
 							}
-							v748 = float32(1e-06)
+							v677 := float32(v396 / v639)
+							v678 := float32(v640 * v677)
+							v679 := float32(v678 * v678)
+							v680 := float32(v679 - float32(105))
+							v681 := float32(v679 * v680)
+							v682 := float32(v681 + float32(945))
+							v683 := float32(v679 * float32(15))
+							v684 := float32(v683 - float32(420))
+							v685 := float32(v679 * v684)
+							v686 := float32(v685 + float32(945))
+							v687 := float32(v682 / v686)
+							v688 := float32(v677 * v687)
+							v689 := v679 <= float32(0.61685026)
+							v641, v642, v643 = v688, v677, v689
 							goto l43
 						}
 					l43:
-						v749 := float32(1e-37) < v748
-						var v750 float32
+						v690 := v478 && v643
+						v691 := !v690
+						if v691 {
+							v692 := int32(0)
+							if v385 {
+								v692 = v326
+							}
+							v693 := v328 && v385
+							v397, v398, v399, v400, v401, v402, v403, v404, v405, v406, v407, v408, v409, v410, v411, v412, v413, v414, v415, v416, v417, v418, v419, v420, v421, v422, v423, v424, v425, v426, v427, v428, v429, v430 = v295, v296, v297, v298, v299, v300, v301, v302, v303, v304, v305, v306, v307, v308, v309, v310, v311, v312, v313, v314, v315, v316, v317, v318, v319, v320, v321, v322, v323, v324, v325, v692, v327, v693
+							goto l26
+						}
+						v694 := float32(v304 + v626)
+						v695 := float32(v694 * float32(0.5))
+						v696 := float32(v632 * v695)
+						v697 := float32(v640 * v641)
+						v698 := float32(v697 * v697)
+						v699 := float32(v698 + float32(1))
+						v700 := float32(v641 / v699)
+						v701 := float32(v641 * float32(0.5))
+						v702 := float32(v700 * v701)
+						v703 := float32(v622 - v303)
+						v704 := float32(v630 * v700)
+						v705 := float32(v302 * v696)
+						v706 := float32(v642 * v705)
+						v707 := float32(v630 * v702)
+						v708 := float32(v630 * v707)
+						v709 := float32(float32(1) - v708)
+						v710 := float32(v298 * v700)
+						v711 := float32(v295 + v710)
+						v712 := float32(v299 * v707)
+						v713 := float32(v711 - v712)
+						v714 := float32(v299 * v700)
+						v715 := float32(v296 + v714)
+						v716 := float32(v298 * v707)
+						v717 := float32(v715 + v716)
+						v718 := float32(v298 * v709)
+						v719 := float32(v299 * v704)
+						v720 := float32(v718 - v719)
+						v721 := float32(v299 * v709)
+						v722 := float32(v298 * v704)
+						v723 := float32(v721 + v722)
+						v724 := float32(v302 * v703)
+						v725 := float32(v642 * v724)
+						v726 := float32(v725 * float32(0.16666667))
+						v727 := float32(v726 * v726)
+						v728 := float32(v727 * float32(0.33333334))
+						v729 := float32(v728 + float32(1))
+						v730 := float32(v726 * v729)
+						v731 := float32(v723 * v730)
+						v732 := float32(v720 - v731)
+						v733 := float32(v720 * v730)
+						v734 := float32(v723 + v733)
+						v735 := float32(v732 * v732)
+						v736 := float32(v734 * v734)
+						v737 := float32(v735 + v736)
+						v738 := float32(math.Sqrt(float64(v737)))
+						v739 := float32(float32(1) / v738)
+						v740 := float32(v732 * v739)
+						v741 := float32(v734 * v739)
+						v742 := float32(v300 + v706)
+						v743 := float32(v713 * v713)
+						v744 := float32(v717 * v717)
+						v745 := float32(v743 + v744)
+						v746 := float32(math.Sqrt(float64(v745)))
+						v747 := float32(float32(1) / v746)
+						v748 := float32(v713 * v740)
+						v749 := float32(v717 * v741)
+						v750 := float32(v748 + v749)
+						v751 := float32(v747 * v750)
+						v752 := float32(v713 * v741)
+						v753 := float32(v717 * v740)
+						v754 := float32(v752 - v753)
+						v755 := float32(v747 * v754)
+						var v756 float32
+						var v757 float32
+						var v758 float32
+						var v759 float32
+						var v760 float32
+						var v761 float32
 						{
-							if v749 {
-								v750 = v748
+							if !v390 {
+								v762 := float32(float32(1) / v742)
+								v763 := float32(v751 * v762)
+								v764 := float32(-v755)
+								v765 := float32(v762 * v764)
+								v766 := float32(-v751)
+								v767 := float32(v762 * v766)
+								v756, v757, v758, v759, v760, v761 = v751, v765, v764, v767, v763, v762
 								goto l44
 							}
-							v750 = float32(1e-37)
+							v768 := float32(0.1) < v751
+							var v769 float32
+							{
+								if v768 {
+									v769 = v751
+									goto l45
+								}
+								v769 = float32(0.1)
+								goto l45
+							}
+						l45:
+							v770 := float32(float32(1) / v769)
+							v771 := float32(v742 * v770)
+							v772 := float32(v742 * v755)
+							v773 := float32(v770 * v772)
+							v756, v757, v758, v759, v760, v761 = v770, float32(0), v773, float32(1), v771, v770
 							goto l44
 						}
 					l44:
-						v751 := float32(v294 + v577)
-						v752 := float32(v751 * float32(0.5))
-						v753 := float32(v585 * v585)
-						v754 := float32(v657 * v753)
-						v755 := float32(float32(1) - v754)
-						v756 := float32(v657 * v752)
-						v757 := float32(-v585)
-						v758 := float32(v659 * v757)
-						v759 := float32(v655 * v752)
-						v760 := float32(-v594)
-						v761 := float32(v659 * v760)
-						v762 := float32(v585 * v760)
-						v763 := float32(v657 * v762)
-						v764 := float32(v651 * float32(0.5))
-						v765 := float32(v597 * v764)
-						v766 := float32(v594 * v752)
-						v767 := float32(v585 * v766)
-						v768 := float32(v657 * v767)
-						v769 := float32(v768 * float32(0.33333334))
-						v770 := float32(v765 - v769)
-						v771 := float32(v597 * v770)
-						v772 := float32(v651 * v597)
-						v773 := float32(v296 * v755)
-						v774 := float32(v299 * v655)
-						v775 := float32(v773 + v774)
-						v776 := float32(v306 * v756)
-						v777 := float32(v775 + v776)
-						v778 := float32(v302 * v597)
-						v779 := float32(v297 + v778)
-						v780 := float32(v296 * v761)
-						v781 := float32(v299 * v763)
-						v782 := float32(v780 + v781)
-						v783 := float32(v306 * v771)
-						v784 := float32(v782 + v783)
-						v785 := float32(v779 + v784)
-						v786 := float32(v296 * v758)
-						v787 := float32(v299 * v755)
-						v788 := float32(v786 + v787)
-						v789 := float32(v306 * v759)
-						v790 := float32(v788 + v789)
-						v791 := float32(v297 * v755)
-						v792 := float32(v300 * v655)
-						v793 := float32(v791 + v792)
-						v794 := float32(v307 * v756)
-						v795 := float32(v793 + v794)
-						v796 := float32(v303 * v597)
-						v797 := float32(v298 + v796)
-						v798 := float32(v297 * v761)
-						v799 := float32(v300 * v763)
-						v800 := float32(v798 + v799)
-						v801 := float32(v307 * v771)
-						v802 := float32(v800 + v801)
-						v803 := float32(v797 + v802)
-						v804 := float32(v301 * v655)
-						v805 := float32(v787 + v804)
-						v806 := float32(v308 * v756)
-						v807 := float32(v805 + v806)
-						v808 := float32(v304 * v597)
-						v809 := float32(v300 + v808)
-						v810 := float32(v299 * v761)
-						v811 := float32(v301 * v763)
-						v812 := float32(v810 + v811)
-						v813 := float32(v308 * v771)
-						v814 := float32(v812 + v813)
-						v815 := float32(v809 + v814)
-						v816 := float32(v299 * v758)
-						v817 := float32(v301 * v755)
-						v818 := float32(v816 + v817)
-						v819 := float32(v308 * v759)
-						v820 := float32(v818 + v819)
-						v821 := float32(v302 * v755)
-						v822 := float32(v304 * v655)
-						v823 := float32(v821 + v822)
-						v824 := float32(v309 * v756)
-						v825 := float32(v823 + v824)
-						v826 := float32(v305 * v597)
-						v827 := float32(v303 + v826)
-						v828 := float32(v302 * v761)
-						v829 := float32(v304 * v763)
-						v830 := float32(v828 + v829)
-						v831 := float32(v309 * v771)
-						v832 := float32(v830 + v831)
-						v833 := float32(v827 + v832)
-						v834 := float32(v302 * v758)
-						v835 := float32(v304 * v755)
-						v836 := float32(v834 + v835)
-						v837 := float32(v309 * v759)
-						v838 := float32(v836 + v837)
-						v839 := float32(v309 * v772)
-						v840 := float32(v305 + v839)
-						v841 := float32(v306 * v755)
-						v842 := float32(v308 * v655)
-						v843 := float32(v841 + v842)
-						v844 := float32(v310 * v756)
-						v845 := float32(v843 + v844)
-						v846 := float32(v309 * v597)
-						v847 := float32(v307 + v846)
-						v848 := float32(v306 * v761)
-						v849 := float32(v308 * v763)
-						v850 := float32(v848 + v849)
-						v851 := float32(v310 * v771)
-						v852 := float32(v850 + v851)
-						v853 := float32(v847 + v852)
-						v854 := float32(v306 * v758)
-						v855 := float32(v308 * v755)
-						v856 := float32(v854 + v855)
-						v857 := float32(v310 * v759)
-						v858 := float32(v856 + v857)
-						v859 := float32(v310 * v772)
-						v860 := float32(v309 + v859)
-						v861 := float32(v755 * v777)
-						v862 := float32(v655 * v807)
-						v863 := float32(v861 + v862)
-						v864 := float32(v756 * v845)
-						v865 := float32(v863 + v864)
-						v866 := float32(v597 * v825)
-						v867 := float32(v795 + v866)
-						v868 := float32(v761 * v777)
-						v869 := float32(v763 * v807)
-						v870 := float32(v868 + v869)
-						v871 := float32(v771 * v845)
-						v872 := float32(v870 + v871)
-						v873 := float32(v867 + v872)
-						v874 := float32(v758 * v777)
-						v875 := float32(v755 * v807)
-						v876 := float32(v874 + v875)
-						v877 := float32(v759 * v845)
-						v878 := float32(v876 + v877)
-						v879 := float32(v772 * v845)
-						v880 := float32(v825 + v879)
-						v881 := float32(v597 * v833)
-						v882 := float32(v803 + v881)
-						v883 := float32(v761 * v785)
-						v884 := float32(v763 * v815)
-						v885 := float32(v883 + v884)
-						v886 := float32(v771 * v853)
-						v887 := float32(v885 + v886)
-						v888 := float32(v882 + v887)
-						v889 := float32(v758 * v785)
-						v890 := float32(v755 * v815)
-						v891 := float32(v889 + v890)
-						v892 := float32(v759 * v853)
-						v893 := float32(v891 + v892)
-						v894 := float32(v772 * v853)
-						v895 := float32(v833 + v894)
-						v896 := float32(v758 * v790)
-						v897 := float32(v755 * v820)
-						v898 := float32(v896 + v897)
-						v899 := float32(v759 * v858)
-						v900 := float32(v898 + v899)
-						v901 := float32(v772 * v858)
-						v902 := float32(v838 + v901)
-						v903 := float32(v772 * v860)
-						v904 := float32(v840 + v903)
-						v905 := float32(v293 * v293)
-						v906 := float32(v658 * float32(0.05))
-						v907 := float32(v906 * v906)
-						v908 := float32(v18 + v907)
-						v909 := float32(v905 * v908)
-						v910 := float32(v657 * v909)
-						v911 := float32(v657 * v910)
-						v912 := float32(v865 + v911)
-						v913 := float32(v655 * v910)
-						v914 := float32(v878 + v913)
-						v915 := float32(v655 * v909)
-						v916 := float32(v655 * v915)
-						v917 := float32(v900 + v916)
-						v918 := float32(v661 * float32(0.5))
-						v919 := float32(v291 + v918)
-						v920 := float32(v661 * v919)
-						v921 := float32(v920 / v587)
-						v922 := float32(v921 + float32(1))
-						v923 := float32(v293 * v922)
-						v924 := float32(v577 * v923)
-						v925 := float32(v923 * v923)
-						v926 := float32(v310 * float32(0.25))
-						v927 := float32(v925 + v926)
-						v928 := float32(v927 / v738)
-						v929 := int32(math.Float32bits(v750))
-						v930 := v929 + int32(-1060439283)
-						v931 := v930 >> uint32(23)
-						v932 := v930 & int32(8388607)
-						v933 := v932 + int32(1060439283)
-						v934 := math.Float32frombits(uint32(v933))
-						v935 := float32(v934 - float32(1))
-						v936 := float32(v934 + float32(1))
-						v937 := float32(v935 / v936)
-						v938 := float32(v937 * v937)
-						v939 := float32(v931)
-						v940 := float32(v939 * float32(0.6931472))
-						v941 := float32(v938 * float32(0.2857143))
-						v942 := float32(v941 + float32(0.4))
-						v943 := float32(v938 * v942)
-						v944 := float32(v943 + float32(0.6666667))
-						v945 := float32(v938 * v944)
-						v946 := float32(v945 + float32(2))
-						v947 := float32(v937 * v946)
-						v948 := float32(v940 + v947)
-						v949 := float32(v948 * float32(0.038))
-						v950 := float32(v949 + float32(1))
-						v951 := float32(v950 * float32(0.0136))
-						v952 := float32(v951 * v951)
-						v953 := float32(v746 * v952)
-						v954 := float32(v928 * float32(0.019479785))
-						v955 := float32(v954 + float32(1))
-						v956 := float32(v928 * v955)
-						v957 := float32(v953 * v956)
-						v958 := float32(v19 * v957)
-						v959 := v20 == v329
-						v960 := v285 && v959
-						v961 := v492 && v960
-						var v962 float32
-						var v963 float32
-						var v964 float32
-						var v965 float32
-						var v966 float32
-						var v967 float32
-						var v968 float32
-						var v969 float32
-						var v970 float32
-						var v971 float32
-						var v972 float32
-						var v973 float32
-						var v974 float32
-						var v975 float32
-						var v976 float32
-						var v977 float32
-						var v978 float32
-						var v979 float32
-						var v980 float32
-						var v981 float32
-						var v982 float32
-						var v983 float32
-						var v984 float32
+						v774 := float32(v639 * v642)
+						v775 := float32(v297 + v774)
+						var v776 float32
 						{
-							if !v961 {
-								v962, v963, v964, v965, v966, v967, v968, v969, v970, v971, v972, v973, v974, v975, v976, v977, v978, v979, v980, v981, v982, v983, v984 = v668, v672, v674, v697, v698, v699, v924, v923, v912, v873, v888, v914, v893, v917, v880, v895, v902, v904, v845, v853, v858, v860, v310
-								goto l45
-							}
-							v985 := float32(v24 - v668)
-							v986 := float32(v25 - v672)
-							v987 := float32(v697 * v985)
-							v988 := float32(v698 * v986)
-							v989 := float32(v987 + v988)
-							v990 := float32(v697 * v986)
-							v991 := float32(v698 * v985)
-							v992 := float32(v990 - v991)
-							v993 := float32(v989 * v989)
-							v994 := float32(v992 * v992)
-							v995 := float32(v993 + v994)
-							v996 := float32(v995 * float32(0.5))
-							v997 := float32(v914 * v989)
-							v998 := float32(v912 + v997)
-							v999 := float32(v577 * v996)
-							v1000 := float32(v845 * v999)
-							v1001 := float32(v998 + v1000)
-							v1002 := float32(v917 * v989)
-							v1003 := float32(v914 + v1002)
-							v1004 := float32(v858 * v999)
-							v1005 := float32(v1003 + v1004)
-							v1006 := float32(v858 * v989)
-							v1007 := float32(v845 + v1006)
-							v1008 := float32(v310 * v999)
-							v1009 := float32(v1007 + v1008)
-							v1010 := float32(v989 * v1005)
-							v1011 := float32(v1001 + v1010)
-							v1012 := float32(v999 * v1009)
-							v1013 := float32(v1011 + v1012)
-							v1014 := float32(v27 + v1013)
-							v1015 := float32(v958 * float32(1.2))
-							v1016 := float32(v738 * v1015)
-							v1017 := float32(v989 * v1016)
-							v1018 := float32(v989 * v1017)
-							v1019 := float32(v1014 + v1018)
-							v1020 := float32(v924 * v996)
-							v1021 := float32(v992 - v1020)
-							v1022 := float32(v1021 * v1021)
-							v1023 := float32(v1019 * float32(9))
-							v1024 := v1022 < v1023
-							var v1025 float32
-							var v1026 float32
-							var v1027 float32
-							var v1028 float32
-							var v1029 float32
-							var v1030 float32
-							var v1031 float32
-							var v1032 float32
-							var v1033 float32
-							var v1034 float32
-							var v1035 float32
-							var v1036 float32
-							var v1037 float32
-							var v1038 float32
-							var v1039 float32
-							var v1040 float32
-							var v1041 float32
-							var v1042 float32
-							var v1043 float32
-							var v1044 float32
-							var v1045 float32
-							var v1046 float32
-							var v1047 float32
-							{
-								if v1024 {
-									v1048 := float32(v893 * v989)
-									v1049 := float32(v873 + v1048)
-									v1050 := float32(v853 * v999)
-									v1051 := float32(v1049 + v1050)
-									v1052 := float32(v902 * v989)
-									v1053 := float32(v880 + v1052)
-									v1054 := float32(v860 * v999)
-									v1055 := float32(v1053 + v1054)
-									v1056 := float32(float32(1) / v1019)
-									v1057 := float32(v1001 * v1056)
-									v1058 := float32(v1021 * v1057)
-									v1059 := float32(v1058 + float32(0))
-									v1060 := float32(v1001 * v1057)
-									v1061 := float32(v1060 + float32(0))
-									v1062 := float32(v912 - v1061)
-									v1063 := float32(v1051 * v1056)
-									v1064 := float32(v1021 * v1063)
-									v1065 := float32(v1064 + float32(0))
-									v1066 := float32(v1001 * v1063)
-									v1067 := float32(v1066 + float32(0))
-									v1068 := float32(v873 - v1067)
-									v1069 := float32(v1051 * v1063)
-									v1070 := float32(v1069 + float32(0))
-									v1071 := float32(v888 - v1070)
-									v1072 := float32(v1005 * v1056)
-									v1073 := float32(v1021 * v1072)
-									v1074 := float32(v1073 + float32(0))
-									v1075 := float32(v1001 * v1072)
-									v1076 := float32(v1075 + float32(0))
-									v1077 := float32(v914 - v1076)
-									v1078 := float32(v1051 * v1072)
-									v1079 := float32(v1078 + float32(0))
-									v1080 := float32(v893 - v1079)
-									v1081 := float32(v1005 * v1072)
-									v1082 := float32(v1081 + float32(0))
-									v1083 := float32(v917 - v1082)
-									v1084 := float32(v1055 * v1056)
-									v1085 := float32(v1021 * v1084)
-									v1086 := float32(v1085 + float32(0))
-									v1087 := float32(v1001 * v1084)
-									v1088 := float32(v1087 + float32(0))
-									v1089 := float32(v880 - v1088)
-									v1090 := float32(v1051 * v1084)
-									v1091 := float32(v1090 + float32(0))
-									v1092 := float32(v895 - v1091)
-									v1093 := float32(v1005 * v1084)
-									v1094 := float32(v1093 + float32(0))
-									v1095 := float32(v902 - v1094)
-									v1096 := float32(v1055 * v1084)
-									v1097 := float32(v1096 + float32(0))
-									v1098 := float32(v904 - v1097)
-									v1099 := float32(v1009 * v1056)
-									v1100 := float32(v1021 * v1099)
-									v1101 := float32(v1100 + float32(0))
-									v1102 := float32(v1001 * v1099)
-									v1103 := float32(v1102 + float32(0))
-									v1104 := float32(v845 - v1103)
-									v1105 := float32(v1051 * v1099)
-									v1106 := float32(v1105 + float32(0))
-									v1107 := float32(v853 - v1106)
-									v1108 := float32(v1005 * v1099)
-									v1109 := float32(v1108 + float32(0))
-									v1110 := float32(v858 - v1109)
-									v1111 := float32(v1055 * v1099)
-									v1112 := float32(v1111 + float32(0))
-									v1113 := float32(v860 - v1112)
-									v1114 := float32(v1009 * v1099)
-									v1115 := float32(v1114 + float32(0))
-									v1116 := float32(v310 - v1115)
-									v1117 := float32(v698 * v1059)
-									v1118 := float32(v668 - v1117)
-									v1119 := float32(v697 * v1059)
-									v1120 := float32(v672 + v1119)
-									v1121 := float32(v674 + v1065)
-									v1122 := float32(v1074 * v1074)
-									v1123 := float32(v1122 * float32(0.33333334))
-									v1124 := float32(v1123 + float32(1))
-									v1125 := float32(v1074 * v1124)
-									v1126 := float32(v698 * v1125)
-									v1127 := float32(v697 - v1126)
-									v1128 := float32(v697 * v1125)
-									v1129 := float32(v698 + v1128)
-									v1130 := float32(v1127 * v1127)
-									v1131 := float32(v1129 * v1129)
-									v1132 := float32(v1130 + v1131)
-									v1133 := float32(math.Sqrt(float64(v1132)))
-									v1134 := float32(float32(1) / v1133)
-									v1135 := float32(v1127 * v1134)
-									v1136 := float32(v1129 * v1134)
-									v1137 := float32(v699 + v1086)
-									v1138 := float32(v923 + v1101)
-									v1139 := float32(v577 * v1138)
-									v1025, v1026, v1027, v1028, v1029, v1030, v1031, v1032, v1033, v1034, v1035, v1036, v1037, v1038, v1039, v1040, v1041, v1042, v1043, v1044, v1045, v1046, v1047 = v1118, v1120, v1121, v1135, v1136, v1137, v1139, v1138, v1062, v1068, v1071, v1077, v1080, v1083, v1089, v1092, v1095, v1098, v1104, v1107, v1110, v1113, v1116
-									goto l46
-								}
-								v1025, v1026, v1027, v1028, v1029, v1030, v1031, v1032, v1033, v1034, v1035, v1036, v1037, v1038, v1039, v1040, v1041, v1042, v1043, v1044, v1045, v1046, v1047 = v668, v672, v674, v697, v698, v699, v924, v923, v912, v873, v888, v914, v893, v917, v880, v895, v902, v904, v845, v853, v858, v860, v310
+							if v390 {
+								v776 = v775
 								goto l46
 							}
-						l46:
-							v962, v963, v964, v965, v966, v967, v968, v969, v970, v971, v972, v973, v974, v975, v976, v977, v978, v979, v980, v981, v982, v983, v984 = v1025, v1026, v1027, v1028, v1029, v1030, v1031, v1032, v1033, v1034, v1035, v1036, v1037, v1038, v1039, v1040, v1041, v1042, v1043, v1044, v1045, v1046, v1047
-							goto l45
+							v776 = v746
+							goto l46
 						}
-					l45:
-						v1140 := *(*int32)(unsafe.Pointer(&v375[1]))
-						v1141 := v1140 == int32(0)
-						v1142 := !v1141
-						var v1143 float32
-						var v1144 float32
-						var v1145 float32
-						var v1146 float32
-						var v1147 float32
-						var v1148 float32
-						var v1149 float32
-						var v1150 float32
-						var v1151 float32
-						var v1152 float32
-						var v1153 float32
-						var v1154 float32
-						var v1155 float32
-						var v1156 float32
-						var v1157 float32
-						var v1158 float32
-						var v1159 float32
-						var v1160 float32
-						var v1161 float32
-						var v1162 float32
-						var v1163 float32
-						var v1164 float32
-						var v1165 float32
-						var v1166 float32
-						var v1167 int32
-						var v1168 float32
-						var v1169 int32
-						var v1170 float32
-						var v1171 bool
-						var v1172 bool
+					l46:
+						v777 := float32(v776 - v395)
+						v778 := float32(v394 - v776)
+						v779 := v777 < v778
+						var v780 float32
 						{
-							if !v1142 {
-								v1143, v1144, v1145, v1146, v1147, v1148, v1149, v1150, v1151, v1152, v1153, v1154, v1155, v1156, v1157, v1158, v1159, v1160, v1161, v1162, v1163, v1164, v1165, v1166, v1167, v1168, v1169, v1170, v1171, v1172 = v962, v963, v964, v965, v966, v967, v968, v969, v970, v971, v972, v973, v974, v975, v976, v977, v978, v979, v980, v981, v982, v983, v984, v314, v315, v316, v317, v318, v319, false
+							if v779 {
+								v780 = v777
 								goto l47
 							}
-							var v1173 float32
-							{
-								if v734 {
-									v1173 = v732
-									goto l48
-								}
-								v1173 = v733
+							v780 = v778
+							goto l47
+						}
+					l47:
+						v781 := float32(math.Abs(float64(v761)))
+						v782 := float32(v742 * v742)
+						v783 := float32(v782 + float32(1))
+						v784 := float32(math.Sqrt(float64(v783)))
+						v785 := float32(v781 * v784)
+						v786 := *(*float32)(unsafe.Pointer(&v384[8]))
+						v787 := *(*float32)(unsafe.Pointer(&v384[9]))
+						v788 := float32(v785 - float32(1))
+						v789 := float32(v787 * v788)
+						v790 := float32(v789 + float32(1))
+						v791 := float32(v786 * v790)
+						v792 := float32(1e-06) < v791
+						var v793 float32
+						{
+							if v792 {
+								v793 = v791
 								goto l48
 							}
-						l48:
-							v1174 := float32(v716 * v970)
-							v1175 := float32(v717 * v971)
-							v1176 := float32(v1174 + v1175)
-							v1177 := float32(v716 * v971)
-							v1178 := float32(v717 * v972)
-							v1179 := float32(v1177 + v1178)
-							v1180 := float32(v716 * v1176)
-							v1181 := float32(v717 * v1179)
-							v1182 := float32(v1180 + v1181)
-							v1183 := *(*float32)(unsafe.Pointer(&v375[7]))
-							v1184 := float32(v1182 + v1183)
-							v1185 := float32(math.Sqrt(float64(v1184)))
-							v1186 := *(*float32)(unsafe.Pointer(&v375[5]))
-							v1187 := float32(math.Abs(float64(v718)))
-							v1188 := float32(v1186 * v1187)
-							v1189 := float32(v1185 + v1188)
-							v1190 := float32(v1189 + float32(0.5))
-							v1191 := float32(v1173 / v1190)
-							v1192 := float32(v1191 * float32(0.4))
-							v1193 := float32(v1192 + float32(0.2))
-							v1194 := float32(0) < v1193
-							var v1195 float32
-							{
-								if v1194 {
-									v1195 = v1193
-									goto l49
-								}
-								v1195 = float32(0)
+							v793 = float32(1e-06)
+							goto l48
+						}
+					l48:
+						v794 := float32(1e-37) < v793
+						var v795 float32
+						{
+							if v794 {
+								v795 = v793
 								goto l49
 							}
-						l49:
-							v1196 := v1195 < float32(1)
-							var v1197 float32
-							{
-								if v1196 {
-									v1197 = v1195
-									goto l50
-								}
-								v1197 = float32(1)
+							v795 = float32(1e-37)
+							goto l49
+						}
+					l49:
+						v796 := float32(v303 + v622)
+						v797 := float32(v796 * float32(0.5))
+						v798 := float32(v630 * v630)
+						v799 := float32(v702 * v798)
+						v800 := float32(float32(1) - v799)
+						v801 := float32(v702 * v797)
+						v802 := float32(-v630)
+						v803 := float32(v704 * v802)
+						v804 := float32(v700 * v797)
+						v805 := float32(-v639)
+						v806 := float32(v704 * v805)
+						v807 := float32(v630 * v805)
+						v808 := float32(v702 * v807)
+						v809 := float32(v696 * float32(0.5))
+						v810 := float32(v642 * v809)
+						v811 := float32(v639 * v797)
+						v812 := float32(v630 * v811)
+						v813 := float32(v702 * v812)
+						v814 := float32(v813 * float32(0.33333334))
+						v815 := float32(v810 - v814)
+						v816 := float32(v642 * v815)
+						v817 := float32(v696 * v642)
+						v818 := float32(v305 * v800)
+						v819 := float32(v308 * v700)
+						v820 := float32(v818 + v819)
+						v821 := float32(v315 * v801)
+						v822 := float32(v820 + v821)
+						v823 := float32(v311 * v642)
+						v824 := float32(v306 + v823)
+						v825 := float32(v305 * v806)
+						v826 := float32(v308 * v808)
+						v827 := float32(v825 + v826)
+						v828 := float32(v315 * v816)
+						v829 := float32(v827 + v828)
+						v830 := float32(v824 + v829)
+						v831 := float32(v305 * v803)
+						v832 := float32(v308 * v800)
+						v833 := float32(v831 + v832)
+						v834 := float32(v315 * v804)
+						v835 := float32(v833 + v834)
+						v836 := float32(v306 * v800)
+						v837 := float32(v309 * v700)
+						v838 := float32(v836 + v837)
+						v839 := float32(v316 * v801)
+						v840 := float32(v838 + v839)
+						v841 := float32(v312 * v642)
+						v842 := float32(v307 + v841)
+						v843 := float32(v306 * v806)
+						v844 := float32(v309 * v808)
+						v845 := float32(v843 + v844)
+						v846 := float32(v316 * v816)
+						v847 := float32(v845 + v846)
+						v848 := float32(v842 + v847)
+						v849 := float32(v310 * v700)
+						v850 := float32(v832 + v849)
+						v851 := float32(v317 * v801)
+						v852 := float32(v850 + v851)
+						v853 := float32(v313 * v642)
+						v854 := float32(v309 + v853)
+						v855 := float32(v308 * v806)
+						v856 := float32(v310 * v808)
+						v857 := float32(v855 + v856)
+						v858 := float32(v317 * v816)
+						v859 := float32(v857 + v858)
+						v860 := float32(v854 + v859)
+						v861 := float32(v308 * v803)
+						v862 := float32(v310 * v800)
+						v863 := float32(v861 + v862)
+						v864 := float32(v317 * v804)
+						v865 := float32(v863 + v864)
+						v866 := float32(v311 * v800)
+						v867 := float32(v313 * v700)
+						v868 := float32(v866 + v867)
+						v869 := float32(v318 * v801)
+						v870 := float32(v868 + v869)
+						v871 := float32(v314 * v642)
+						v872 := float32(v312 + v871)
+						v873 := float32(v311 * v806)
+						v874 := float32(v313 * v808)
+						v875 := float32(v873 + v874)
+						v876 := float32(v318 * v816)
+						v877 := float32(v875 + v876)
+						v878 := float32(v872 + v877)
+						v879 := float32(v311 * v803)
+						v880 := float32(v313 * v800)
+						v881 := float32(v879 + v880)
+						v882 := float32(v318 * v804)
+						v883 := float32(v881 + v882)
+						v884 := float32(v318 * v817)
+						v885 := float32(v314 + v884)
+						v886 := float32(v315 * v800)
+						v887 := float32(v317 * v700)
+						v888 := float32(v886 + v887)
+						v889 := float32(v319 * v801)
+						v890 := float32(v888 + v889)
+						v891 := float32(v318 * v642)
+						v892 := float32(v316 + v891)
+						v893 := float32(v315 * v806)
+						v894 := float32(v317 * v808)
+						v895 := float32(v893 + v894)
+						v896 := float32(v319 * v816)
+						v897 := float32(v895 + v896)
+						v898 := float32(v892 + v897)
+						v899 := float32(v315 * v803)
+						v900 := float32(v317 * v800)
+						v901 := float32(v899 + v900)
+						v902 := float32(v319 * v804)
+						v903 := float32(v901 + v902)
+						v904 := float32(v319 * v817)
+						v905 := float32(v318 + v904)
+						v906 := float32(v800 * v822)
+						v907 := float32(v700 * v852)
+						v908 := float32(v906 + v907)
+						v909 := float32(v801 * v890)
+						v910 := float32(v908 + v909)
+						v911 := float32(v642 * v870)
+						v912 := float32(v840 + v911)
+						v913 := float32(v806 * v822)
+						v914 := float32(v808 * v852)
+						v915 := float32(v913 + v914)
+						v916 := float32(v816 * v890)
+						v917 := float32(v915 + v916)
+						v918 := float32(v912 + v917)
+						v919 := float32(v803 * v822)
+						v920 := float32(v800 * v852)
+						v921 := float32(v919 + v920)
+						v922 := float32(v804 * v890)
+						v923 := float32(v921 + v922)
+						v924 := float32(v817 * v890)
+						v925 := float32(v870 + v924)
+						v926 := float32(v642 * v878)
+						v927 := float32(v848 + v926)
+						v928 := float32(v806 * v830)
+						v929 := float32(v808 * v860)
+						v930 := float32(v928 + v929)
+						v931 := float32(v816 * v898)
+						v932 := float32(v930 + v931)
+						v933 := float32(v927 + v932)
+						v934 := float32(v803 * v830)
+						v935 := float32(v800 * v860)
+						v936 := float32(v934 + v935)
+						v937 := float32(v804 * v898)
+						v938 := float32(v936 + v937)
+						v939 := float32(v817 * v898)
+						v940 := float32(v878 + v939)
+						v941 := float32(v803 * v835)
+						v942 := float32(v800 * v865)
+						v943 := float32(v941 + v942)
+						v944 := float32(v804 * v903)
+						v945 := float32(v943 + v944)
+						v946 := float32(v817 * v903)
+						v947 := float32(v883 + v946)
+						v948 := float32(v817 * v905)
+						v949 := float32(v885 + v948)
+						v950 := float32(v302 * v302)
+						v951 := float32(v703 * float32(0.05))
+						v952 := float32(v951 * v951)
+						v953 := float32(v18 + v952)
+						v954 := float32(v950 * v953)
+						v955 := float32(v702 * v954)
+						v956 := float32(v702 * v955)
+						v957 := float32(v910 + v956)
+						v958 := float32(v700 * v955)
+						v959 := float32(v923 + v958)
+						v960 := float32(v700 * v954)
+						v961 := float32(v700 * v960)
+						v962 := float32(v945 + v961)
+						v963 := float32(v706 * float32(0.5))
+						v964 := float32(v300 + v963)
+						v965 := float32(v706 * v964)
+						v966 := float32(v965 / v632)
+						v967 := float32(v966 + float32(1))
+						v968 := float32(v302 * v967)
+						v969 := float32(v622 * v968)
+						v970 := float32(v968 * v968)
+						v971 := float32(v319 * float32(0.25))
+						v972 := float32(v970 + v971)
+						v973 := float32(v972 / v783)
+						v974 := int32(math.Float32bits(v795))
+						v975 := float32(v974)
+						v976 := float32(v975 * float32(1.1920929e-07))
+						v977 := float32(v976 - float32(127))
+						v978 := float32(math.Floor(float64(v977)))
+						v979 := float32(v977 - v978)
+						v980 := float32(v977 * float32(0.6931472))
+						v981 := float32(v979 * float32(0.2402))
+						v982 := float32(float32(1) - v979)
+						v983 := float32(v981 * v982)
+						v984 := float32(v980 + v983)
+						v985 := float32(v984 * float32(0.038))
+						v986 := float32(v985 + float32(1))
+						v987 := float32(v986 * float32(0.0136))
+						v988 := float32(v987 * v987)
+						v989 := float32(v791 * v988)
+						v990 := float32(v973 * float32(0.019479785))
+						v991 := float32(v990 + float32(1))
+						v992 := float32(v973 * v991)
+						v993 := float32(v989 * v992)
+						v994 := float32(v19 * v993)
+						v995 := v20 == v338
+						v996 := v294 && v995
+						v997 := v385 && v996
+						var v998 float32
+						var v999 float32
+						var v1000 float32
+						var v1001 float32
+						var v1002 float32
+						var v1003 float32
+						var v1004 float32
+						var v1005 float32
+						var v1006 float32
+						var v1007 float32
+						var v1008 float32
+						var v1009 float32
+						var v1010 float32
+						var v1011 float32
+						var v1012 float32
+						var v1013 float32
+						var v1014 float32
+						var v1015 float32
+						var v1016 float32
+						var v1017 float32
+						var v1018 float32
+						var v1019 float32
+						var v1020 float32
+						{
+							if !v997 {
+								v998, v999, v1000, v1001, v1002, v1003, v1004, v1005, v1006, v1007, v1008, v1009, v1010, v1011, v1012, v1013, v1014, v1015, v1016, v1017, v1018, v1019, v1020 = v713, v717, v775, v740, v741, v742, v969, v968, v957, v918, v933, v959, v938, v962, v925, v940, v947, v949, v890, v898, v903, v905, v319
 								goto l50
 							}
-						l50:
-							v1198 := v74 + v329
-							v1199 := &s160[uint32(v1198)]
-							v1200 := float32(v714 * v970)
-							v1201 := float32(v715 * v971)
-							v1202 := float32(v1200 + v1201)
-							v1203 := float32(v714 * v971)
-							v1204 := float32(v715 * v972)
-							v1205 := float32(v1203 + v1204)
-							v1206 := float32(v714 * v1202)
-							v1207 := float32(v715 * v1205)
-							v1208 := float32(v1206 + v1207)
-							v1209 := float32(v716 * v1202)
-							v1210 := float32(v717 * v1205)
-							v1211 := float32(v1209 + v1210)
-							v1212 := *(*float32)(unsafe.Pointer(&v375[6]))
-							v1213 := float32(v1208 + v1212)
-							v1214 := *(*int32)(unsafe.Pointer(&v1199[0]))
-							v1215 := *(*int32)(unsafe.Pointer(&v1199[1]))
-							v1216 := *(*int32)(unsafe.Pointer(&v1199[2]))
-							v1217 := v1215 * v1216
-							v1218 := v1214 + v1217
-							v1219 := &s136[uint32(v1218)]
-							v1220 := *(*int32)(unsafe.Pointer(&v1219[0]))
-							v1221 := &s136[uint32(v1214)]
-							v1222 := *(*int32)(unsafe.Pointer(&v1221[0]))
-							v1223 := v1220 - v1222
-							v1224 := float32(v1223)
-							v1225 := *(*float32)(unsafe.Pointer(&v375[14]))
-							v1226 := float32(v1224 * v1225)
-							v1227 := float32(v1226 + float32(1))
-							v1228 := float32(v704 * v1227)
-							v1229 := float32(v704 * v1228)
-							v1230 := float32(v1229 / v740)
-							v1231 := float32(v1213 * v1184)
-							v1232 := float32(v1211 * v1211)
-							v1233 := float32(v1231 - v1232)
-							v1234 := float32(math.Sqrt(float64(v1233)))
-							v1235 := float32(v1234 * float32(6.2831855))
-							v1236 := float32(v1230 * v1235)
-							v1237 := v1236 < float32(1e+30)
-							var v1238 float32
+							v1021 := float32(v24 - v713)
+							v1022 := float32(v25 - v717)
+							v1023 := float32(v740 * v1021)
+							v1024 := float32(v741 * v1022)
+							v1025 := float32(v1023 + v1024)
+							v1026 := float32(v740 * v1022)
+							v1027 := float32(v741 * v1021)
+							v1028 := float32(v1026 - v1027)
+							v1029 := float32(v1025 * v1025)
+							v1030 := float32(v1028 * v1028)
+							v1031 := float32(v1029 + v1030)
+							v1032 := float32(v1031 * float32(0.5))
+							v1033 := float32(v959 * v1025)
+							v1034 := float32(v957 + v1033)
+							v1035 := float32(v622 * v1032)
+							v1036 := float32(v890 * v1035)
+							v1037 := float32(v1034 + v1036)
+							v1038 := float32(v962 * v1025)
+							v1039 := float32(v959 + v1038)
+							v1040 := float32(v903 * v1035)
+							v1041 := float32(v1039 + v1040)
+							v1042 := float32(v903 * v1025)
+							v1043 := float32(v890 + v1042)
+							v1044 := float32(v319 * v1035)
+							v1045 := float32(v1043 + v1044)
+							v1046 := float32(v1025 * v1041)
+							v1047 := float32(v1037 + v1046)
+							v1048 := float32(v1035 * v1045)
+							v1049 := float32(v1047 + v1048)
+							v1050 := float32(v27 + v1049)
+							v1051 := float32(v994 * float32(1.2))
+							v1052 := float32(v783 * v1051)
+							v1053 := float32(v1025 * v1052)
+							v1054 := float32(v1025 * v1053)
+							v1055 := float32(v1050 + v1054)
+							v1056 := float32(v969 * v1032)
+							v1057 := float32(v1028 - v1056)
+							v1058 := float32(v1057 * v1057)
+							v1059 := float32(v1055 * float32(9))
+							v1060 := v1058 < v1059
+							var v1061 float32
+							var v1062 float32
+							var v1063 float32
+							var v1064 float32
+							var v1065 float32
+							var v1066 float32
+							var v1067 float32
+							var v1068 float32
+							var v1069 float32
+							var v1070 float32
+							var v1071 float32
+							var v1072 float32
+							var v1073 float32
+							var v1074 float32
+							var v1075 float32
+							var v1076 float32
+							var v1077 float32
+							var v1078 float32
+							var v1079 float32
+							var v1080 float32
+							var v1081 float32
+							var v1082 float32
+							var v1083 float32
 							{
-								if v1237 {
-									v1238 = v1236
+								if v1060 {
+									v1084 := float32(v938 * v1025)
+									v1085 := float32(v918 + v1084)
+									v1086 := float32(v898 * v1035)
+									v1087 := float32(v1085 + v1086)
+									v1088 := float32(v947 * v1025)
+									v1089 := float32(v925 + v1088)
+									v1090 := float32(v905 * v1035)
+									v1091 := float32(v1089 + v1090)
+									v1092 := float32(float32(1) / v1055)
+									v1093 := float32(v1037 * v1092)
+									v1094 := float32(v1057 * v1093)
+									v1095 := float32(v1094 + float32(0))
+									v1096 := float32(v1037 * v1093)
+									v1097 := float32(v1096 + float32(0))
+									v1098 := float32(v957 - v1097)
+									v1099 := float32(v1087 * v1092)
+									v1100 := float32(v1057 * v1099)
+									v1101 := float32(v1100 + float32(0))
+									v1102 := float32(v1037 * v1099)
+									v1103 := float32(v1102 + float32(0))
+									v1104 := float32(v918 - v1103)
+									v1105 := float32(v1087 * v1099)
+									v1106 := float32(v1105 + float32(0))
+									v1107 := float32(v933 - v1106)
+									v1108 := float32(v1041 * v1092)
+									v1109 := float32(v1057 * v1108)
+									v1110 := float32(v1109 + float32(0))
+									v1111 := float32(v1037 * v1108)
+									v1112 := float32(v1111 + float32(0))
+									v1113 := float32(v959 - v1112)
+									v1114 := float32(v1087 * v1108)
+									v1115 := float32(v1114 + float32(0))
+									v1116 := float32(v938 - v1115)
+									v1117 := float32(v1041 * v1108)
+									v1118 := float32(v1117 + float32(0))
+									v1119 := float32(v962 - v1118)
+									v1120 := float32(v1091 * v1092)
+									v1121 := float32(v1057 * v1120)
+									v1122 := float32(v1121 + float32(0))
+									v1123 := float32(v1037 * v1120)
+									v1124 := float32(v1123 + float32(0))
+									v1125 := float32(v925 - v1124)
+									v1126 := float32(v1087 * v1120)
+									v1127 := float32(v1126 + float32(0))
+									v1128 := float32(v940 - v1127)
+									v1129 := float32(v1041 * v1120)
+									v1130 := float32(v1129 + float32(0))
+									v1131 := float32(v947 - v1130)
+									v1132 := float32(v1091 * v1120)
+									v1133 := float32(v1132 + float32(0))
+									v1134 := float32(v949 - v1133)
+									v1135 := float32(v1045 * v1092)
+									v1136 := float32(v1057 * v1135)
+									v1137 := float32(v1136 + float32(0))
+									v1138 := float32(v1037 * v1135)
+									v1139 := float32(v1138 + float32(0))
+									v1140 := float32(v890 - v1139)
+									v1141 := float32(v1087 * v1135)
+									v1142 := float32(v1141 + float32(0))
+									v1143 := float32(v898 - v1142)
+									v1144 := float32(v1041 * v1135)
+									v1145 := float32(v1144 + float32(0))
+									v1146 := float32(v903 - v1145)
+									v1147 := float32(v1091 * v1135)
+									v1148 := float32(v1147 + float32(0))
+									v1149 := float32(v905 - v1148)
+									v1150 := float32(v1045 * v1135)
+									v1151 := float32(v1150 + float32(0))
+									v1152 := float32(v319 - v1151)
+									v1153 := float32(v741 * v1095)
+									v1154 := float32(v713 - v1153)
+									v1155 := float32(v740 * v1095)
+									v1156 := float32(v717 + v1155)
+									v1157 := float32(v775 + v1101)
+									v1158 := float32(v1110 * v1110)
+									v1159 := float32(v1158 * float32(0.33333334))
+									v1160 := float32(v1159 + float32(1))
+									v1161 := float32(v1110 * v1160)
+									v1162 := float32(v741 * v1161)
+									v1163 := float32(v740 - v1162)
+									v1164 := float32(v740 * v1161)
+									v1165 := float32(v741 + v1164)
+									v1166 := float32(v1163 * v1163)
+									v1167 := float32(v1165 * v1165)
+									v1168 := float32(v1166 + v1167)
+									v1169 := float32(math.Sqrt(float64(v1168)))
+									v1170 := float32(float32(1) / v1169)
+									v1171 := float32(v1163 * v1170)
+									v1172 := float32(v1165 * v1170)
+									v1173 := float32(v742 + v1122)
+									v1174 := float32(v968 + v1137)
+									v1175 := float32(v622 * v1174)
+									v1061, v1062, v1063, v1064, v1065, v1066, v1067, v1068, v1069, v1070, v1071, v1072, v1073, v1074, v1075, v1076, v1077, v1078, v1079, v1080, v1081, v1082, v1083 = v1154, v1156, v1157, v1171, v1172, v1173, v1175, v1174, v1098, v1104, v1107, v1113, v1116, v1119, v1125, v1128, v1131, v1134, v1140, v1143, v1146, v1149, v1152
 									goto l51
 								}
-								v1238 = float32(1e+30)
+								v1061, v1062, v1063, v1064, v1065, v1066, v1067, v1068, v1069, v1070, v1071, v1072, v1073, v1074, v1075, v1076, v1077, v1078, v1079, v1080, v1081, v1082, v1083 = v713, v717, v775, v740, v741, v742, v969, v968, v957, v918, v933, v959, v938, v962, v925, v940, v947, v949, v890, v898, v903, v905, v319
 								goto l51
 							}
 						l51:
-							v1239 := float32(1e-37) < v1238
-							var v1240 float32
-							{
-								if v1239 {
-									v1240 = v1238
-									goto l52
-								}
-								v1240 = float32(1e-37)
+							v998, v999, v1000, v1001, v1002, v1003, v1004, v1005, v1006, v1007, v1008, v1009, v1010, v1011, v1012, v1013, v1014, v1015, v1016, v1017, v1018, v1019, v1020 = v1061, v1062, v1063, v1064, v1065, v1066, v1067, v1068, v1069, v1070, v1071, v1072, v1073, v1074, v1075, v1076, v1077, v1078, v1079, v1080, v1081, v1082, v1083
+							goto l50
+						}
+					l50:
+						v1176 := *(*int32)(unsafe.Pointer(&v384[1]))
+						v1177 := v1176 == int32(0)
+						v1178 := !v1177
+						var v1179 float32
+						var v1180 float32
+						var v1181 float32
+						var v1182 float32
+						var v1183 float32
+						var v1184 float32
+						var v1185 float32
+						var v1186 float32
+						var v1187 float32
+						var v1188 float32
+						var v1189 float32
+						var v1190 float32
+						var v1191 float32
+						var v1192 float32
+						var v1193 float32
+						var v1194 float32
+						var v1195 float32
+						var v1196 float32
+						var v1197 float32
+						var v1198 float32
+						var v1199 float32
+						var v1200 float32
+						var v1201 float32
+						var v1202 float32
+						var v1203 int32
+						var v1204 float32
+						var v1205 int32
+						var v1206 float32
+						var v1207 bool
+						var v1208 bool
+						{
+							if !v1178 {
+								v1179, v1180, v1181, v1182, v1183, v1184, v1185, v1186, v1187, v1188, v1189, v1190, v1191, v1192, v1193, v1194, v1195, v1196, v1197, v1198, v1199, v1200, v1201, v1202, v1203, v1204, v1205, v1206, v1207, v1208 = v998, v999, v1000, v1001, v1002, v1003, v1004, v1005, v1006, v1007, v1008, v1009, v1010, v1011, v1012, v1013, v1014, v1015, v1016, v1017, v1018, v1019, v1020, v323, v324, v325, v326, v327, v328, false
 								goto l52
 							}
-						l52:
-							v1241 := *(*float32)(unsafe.Pointer(&v375[13]))
-							v1242 := float32(v1241 * v1197)
-							v1243 := int32(math.Float32bits(v1240))
-							v1244 := v1243 + int32(-1060439283)
-							v1245 := v1244 >> uint32(23)
-							v1246 := v1244 & int32(8388607)
-							v1247 := v1246 + int32(1060439283)
-							v1248 := math.Float32frombits(uint32(v1247))
-							v1249 := float32(v1248 - float32(1))
-							v1250 := float32(v1248 + float32(1))
-							v1251 := float32(v1249 / v1250)
-							v1252 := float32(v1251 * v1251)
-							v1253 := float32(v1245)
-							v1254 := float32(v1253 * float32(0.6931472))
-							v1255 := float32(v1252 * float32(0.2857143))
-							v1256 := float32(v1255 + float32(0.4))
-							v1257 := float32(v1252 * v1256)
-							v1258 := float32(v1257 + float32(0.6666667))
-							v1259 := float32(v1252 * v1258)
-							v1260 := float32(v1259 + float32(2))
-							v1261 := float32(v1251 * v1260)
-							v1262 := float32(v1254 + v1261)
-							v1263 := float32(-v1262)
-							v1264 := float32(v1242 + v1263)
-							v1265 := float32(v1264 * float32(0.2))
-							v1266 := float32(v1265 * float32(8))
-							v1267 := float32(v1265 * float32(0.2))
-							v1268 := float32(v1267 + float32(0.5))
-							v1269 := float32(v1265 * v1268)
-							v1270 := float32(v1269 + float32(1))
-							v1271 := float32(v1266 * v1270)
-							v1272 := float32(0) < v1271
-							var v1273 float32
+							var v1209 float32
 							{
-								if v1272 {
-									v1273 = v1271
+								if v779 {
+									v1209 = v777
 									goto l53
 								}
-								v1273 = float32(0)
+								v1209 = v778
 								goto l53
 							}
 						l53:
-							v1274 := v1273 < v21
-							var v1275 float32
+							v1210 := float32(v758 * v1006)
+							v1211 := float32(v759 * v1007)
+							v1212 := float32(v1210 + v1211)
+							v1213 := float32(v758 * v1007)
+							v1214 := float32(v759 * v1008)
+							v1215 := float32(v1213 + v1214)
+							v1216 := float32(v758 * v1212)
+							v1217 := float32(v759 * v1215)
+							v1218 := float32(v1216 + v1217)
+							v1219 := *(*float32)(unsafe.Pointer(&v384[7]))
+							v1220 := float32(v1218 + v1219)
+							v1221 := float32(math.Sqrt(float64(v1220)))
+							v1222 := *(*float32)(unsafe.Pointer(&v384[5]))
+							v1223 := float32(math.Abs(float64(v760)))
+							v1224 := float32(v1222 * v1223)
+							v1225 := float32(v1221 + v1224)
+							v1226 := float32(v1225 + float32(0.5))
+							v1227 := float32(v1209 / v1226)
+							v1228 := float32(v1227 * float32(0.4))
+							v1229 := float32(v1228 + float32(0.2))
+							v1230 := float32(0) < v1229
+							var v1231 float32
 							{
-								if v1274 {
-									v1275 = v1273
+								if v1230 {
+									v1231 = v1229
 									goto l54
 								}
-								v1275 = v21
+								v1231 = float32(0)
 								goto l54
 							}
 						l54:
-							v1276 := !v492
-							v1277 := v89 < v329
-							v1278 := v329 <= v90
-							v1279 := v283 && v1277
-							v1280 := v284 && v1278
-							v1281 := v1279 || v1280
-							v1282 := float32(0) < v1275
-							v1283 := v1281 && v1282
-							v1284 := float32(-3) < v1191
-							v1285 := !v1284
-							v1286 := v492 && v1285
-							v1287 := !v1286
-							v1288 := v1283 && v1287
-							v1289 := *(*float32)(unsafe.Pointer(&v375[11]))
-							v1290 := float32(0) < v1289
-							v1291 := !v1290
-							v1292 := v1276 && v1291
-							v1293 := !v1292
-							v1294 := v1288 && v1293
-							var v1295 int32
-							var v1296 int32
-							var v1297 int32
+							v1232 := v1231 < float32(1)
+							var v1233 float32
 							{
-								if !v1294 {
-									v1295, v1296, v1297 = v374, int32(-1), int32(-1)
+								if v1232 {
+									v1233 = v1231
 									goto l55
 								}
-								v1298 := float32(math.Abs(float64(v962)))
-								v1299 := float32(math.Abs(float64(v963)))
-								v1300 := v1298 < v1299
-								var v1301 float32
-								{
-									if v1300 {
-										v1301 = v1298
-										goto l56
-									}
-									v1301 = v1299
+								v1233 = float32(1)
+								goto l55
+							}
+						l55:
+							v1234 := v74 + v338
+							v1235 := &s184[uint32(v1234)]
+							v1236 := float32(v756 * v1006)
+							v1237 := float32(v757 * v1007)
+							v1238 := float32(v1236 + v1237)
+							v1239 := float32(v756 * v1007)
+							v1240 := float32(v757 * v1008)
+							v1241 := float32(v1239 + v1240)
+							v1242 := float32(v756 * v1238)
+							v1243 := float32(v757 * v1241)
+							v1244 := float32(v1242 + v1243)
+							v1245 := float32(v758 * v1238)
+							v1246 := float32(v759 * v1241)
+							v1247 := float32(v1245 + v1246)
+							v1248 := *(*float32)(unsafe.Pointer(&v384[6]))
+							v1249 := float32(v1244 + v1248)
+							v1250 := *(*int32)(unsafe.Pointer(&v1235[0]))
+							v1251 := *(*int32)(unsafe.Pointer(&v1235[1]))
+							v1252 := *(*int32)(unsafe.Pointer(&v1235[2]))
+							v1253 := v1251 * v1252
+							v1254 := v1250 + v1253
+							v1255 := &s160[uint32(v1254)]
+							v1256 := *(*int32)(unsafe.Pointer(&v1255[0]))
+							v1257 := &s160[uint32(v1250)]
+							v1258 := *(*int32)(unsafe.Pointer(&v1257[0]))
+							v1259 := v1256 - v1258
+							v1260 := float32(v1259)
+							v1261 := *(*float32)(unsafe.Pointer(&v384[14]))
+							v1262 := float32(v1260 * v1261)
+							v1263 := float32(v1262 + float32(1))
+							v1264 := float32(v747 * v1263)
+							v1265 := float32(v747 * v1264)
+							v1266 := float32(v1265 / v785)
+							v1267 := float32(v1249 * v1220)
+							v1268 := float32(v1247 * v1247)
+							v1269 := float32(v1267 - v1268)
+							v1270 := float32(0) < v1269
+							v1271 := float32(v1266 * float32(6.2831855))
+							v1272 := float32(v1271 * v1271)
+							var v1273 float32
+							{
+								if v1270 {
+									v1274 := float32(v1269 * v1272)
+									v1273 = v1274
 									goto l56
 								}
-							l56:
-								v1302 := v1299 < v1298
-								var v1303 float32
-								{
-									if v1302 {
-										v1303 = v1298
-										goto l57
-									}
-									v1303 = v1299
+								v1273 = float32(1e+37)
+								goto l56
+							}
+						l56:
+							v1275 := float32(1e-37) < v1273
+							var v1276 float32
+							{
+								if v1275 {
+									v1276 = v1273
 									goto l57
 								}
-							l57:
-								v1304 := float32(1e-30) < v1303
-								var v1305 float32
-								{
-									if v1304 {
-										v1305 = v1303
-										goto l58
-									}
-									v1305 = float32(1e-30)
+								v1276 = float32(1e-37)
+								goto l57
+							}
+						l57:
+							v1277 := *(*float32)(unsafe.Pointer(&v384[13]))
+							v1278 := float32(v1277 * v1233)
+							v1279 := int32(math.Float32bits(v1276))
+							v1280 := float32(v1279)
+							v1281 := float32(v1280 * float32(1.1920929e-07))
+							v1282 := float32(v1281 - float32(127))
+							v1283 := float32(math.Floor(float64(v1282)))
+							v1284 := float32(v1282 - v1283)
+							v1285 := float32(v1282 * float32(0.6931472))
+							v1286 := float32(v1284 * float32(0.2402))
+							v1287 := float32(float32(1) - v1284)
+							v1288 := float32(v1286 * v1287)
+							v1289 := float32(v1285 + v1288)
+							v1290 := float32(v1289 * float32(-0.5))
+							v1291 := float32(v1278 + v1290)
+							v1292 := float32(v1291 * float32(0.2))
+							v1293 := float32(v1292 * float32(8))
+							v1294 := float32(v1292 * float32(0.2))
+							v1295 := float32(v1294 + float32(0.5))
+							v1296 := float32(v1292 * v1295)
+							v1297 := float32(v1296 + float32(1))
+							v1298 := float32(v1293 * v1297)
+							v1299 := float32(0) < v1298
+							var v1300 float32
+							{
+								if v1299 {
+									v1300 = v1298
 									goto l58
 								}
-							l58:
-								v1306 := float32(v1301 / v1305)
-								v1307 := float32(v1306 * v1306)
-								v1308 := float32(v1307 * v1307)
-								v1309 := float32(v1307 * float32(0.19993542))
-								v1310 := float32(v1309 + float32(-0.33333144))
-								v1311 := float32(v1307 * float32(0.10658923))
-								v1312 := float32(v1311 + float32(-0.14209223))
-								v1313 := float32(v1308 * v1312)
-								v1314 := float32(v1310 + v1313)
-								v1315 := float32(v1307 * float32(0.043038867))
-								v1316 := float32(v1315 + float32(-0.07537357))
-								v1317 := float32(v1307 * float32(0.0028947142))
-								v1318 := float32(v1317 + float32(-0.016262842))
-								v1319 := float32(v1308 * v1318)
-								v1320 := float32(v1316 + v1319)
-								v1321 := float32(v1308 * v1308)
-								v1322 := float32(v1320 * v1321)
-								v1323 := float32(v1314 + v1322)
-								v1324 := float32(v1307 * v1323)
-								v1325 := float32(v1324 + float32(1))
-								v1326 := float32(v1306 * v1325)
-								var v1327 float32
-								{
-									if v1300 {
-										v1328 := float32(float32(1.5707964) - v1326)
-										v1327 = v1328
-										goto l59
-									}
-									v1327 = v1326
+								v1300 = float32(0)
+								goto l58
+							}
+						l58:
+							v1301 := v1300 < v21
+							var v1302 float32
+							{
+								if v1301 {
+									v1302 = v1300
 									goto l59
 								}
-							l59:
-								v1329 := v962 < float32(0)
-								var v1330 float32
-								{
-									if v1329 {
-										v1331 := float32(float32(3.1415927) - v1327)
-										v1330 = v1331
-										goto l60
-									}
-									v1330 = v1327
+								v1302 = v21
+								goto l59
+							}
+						l59:
+							v1303 := !v385
+							v1304 := v89 < v338
+							v1305 := v338 <= v90
+							v1306 := v292 && v1304
+							v1307 := v293 && v1305
+							v1308 := v1306 || v1307
+							v1309 := float32(0) < v1302
+							v1310 := v1308 && v1309
+							v1311 := float32(-3) < v1227
+							v1312 := !v1311
+							v1313 := v385 && v1312
+							v1314 := !v1313
+							v1315 := v1310 && v1314
+							v1316 := *(*float32)(unsafe.Pointer(&v384[11]))
+							v1317 := float32(0) < v1316
+							v1318 := !v1317
+							v1319 := v1303 && v1318
+							v1320 := !v1319
+							v1321 := v1315 && v1320
+							v1322 := float32(v1004 * float32(0.5))
+							var v1323 int32
+							var v1324 int32
+							var v1325 int32
+							{
+								if !v1321 {
+									v1323, v1324, v1325 = v383, int32(-1), int32(-1)
 									goto l60
 								}
-							l60:
-								v1332 := v963 < float32(0)
-								var v1333 float32
+								v1326 := float32(math.Abs(float64(v998)))
+								v1327 := float32(math.Abs(float64(v999)))
+								v1328 := v1326 < v1327
+								var v1329 float32
 								{
-									if v1332 {
-										v1334 := float32(-v1330)
-										v1333 = v1334
+									if v1328 {
+										v1329 = v1326
 										goto l61
 									}
-									v1333 = v1330
+									v1329 = v1327
 									goto l61
 								}
 							l61:
-								v1335 := float32(v712 * v719)
-								v1336 := float32(v1213 * v1275)
-								v1337 := float32(math.Sqrt(float64(v1336)))
-								v1338 := float32(math.Abs(float64(v1335)))
-								v1339 := float32(v1186 * v1338)
-								v1340 := float32(v1337 + v1339)
-								v1341 := float32(v704 * v1340)
-								v1342 := v1341 < float32(3.1415927)
-								var v1343 float32
+								v1330 := v1327 < v1326
+								var v1331 float32
 								{
-									if v1342 {
-										v1343 = v1341
+									if v1330 {
+										v1331 = v1326
 										goto l62
 									}
-									v1343 = float32(3.1415927)
+									v1331 = v1327
 									goto l62
 								}
 							l62:
-								v1344 := float32(v1333 - v1343)
-								v1345 := *(*float32)(unsafe.Pointer(&v1199[3]))
-								v1346 := float32(v1344 * v1345)
-								v1347 := float32(math.Floor(float64(v1346)))
-								v1348 := int32(math.MinInt32)
-								if v1347 >= -1<<31 && v1347 < 1<<31 {
-									v1348 = int32(v1347)
-								}
-								v1349 := float32(v1333 + v1343)
-								v1350 := float32(v1345 * v1349)
-								v1351 := float32(math.Floor(float64(v1350)))
-								v1352 := int32(math.MinInt32)
-								if v1351 >= -1<<31 && v1351 < 1<<31 {
-									v1352 = int32(v1351)
-								}
-								v1353 := v1352 + int32(1)
-								v1354 := v1215 + v1348
-								v1355 := v1353 < v1354
-								var v1356 int32
+								v1332 := float32(1e-30) < v1331
+								var v1333 float32
 								{
-									if v1355 {
-										v1356 = v1353
+									if v1332 {
+										v1333 = v1331
 										goto l63
 									}
-									v1356 = v1354
+									v1333 = float32(1e-30)
 									goto l63
 								}
 							l63:
-								v1357 := float32(v1184 * v1275)
-								v1358 := float32(math.Sqrt(float64(v1357)))
-								v1359 := float32(v1188 + v1358)
-								v1360 := float32(v713 - v1359)
-								v1361 := *(*float32)(unsafe.Pointer(&v1199[4]))
-								v1362 := float32(v1360 - v1361)
-								v1363 := *(*float32)(unsafe.Pointer(&v1199[5]))
-								v1364 := float32(v1362 * v1363)
-								v1365 := float32(0) < v1364
-								var v1366 float32
+								v1334 := float32(v1329 / v1333)
+								v1335 := float32(v1334 * v1334)
+								v1336 := float32(v1335 * v1335)
+								v1337 := float32(v1335 * float32(0.19993542))
+								v1338 := float32(v1337 + float32(-0.33333144))
+								v1339 := float32(v1335 * float32(0.10658923))
+								v1340 := float32(v1339 + float32(-0.14209223))
+								v1341 := float32(v1336 * v1340)
+								v1342 := float32(v1338 + v1341)
+								v1343 := float32(v1335 * float32(0.043038867))
+								v1344 := float32(v1343 + float32(-0.07537357))
+								v1345 := float32(v1335 * float32(0.0028947142))
+								v1346 := float32(v1345 + float32(-0.016262842))
+								v1347 := float32(v1336 * v1346)
+								v1348 := float32(v1344 + v1347)
+								v1349 := float32(v1336 * v1336)
+								v1350 := float32(v1348 * v1349)
+								v1351 := float32(v1342 + v1350)
+								v1352 := float32(v1335 * v1351)
+								v1353 := float32(v1352 + float32(1))
+								v1354 := float32(v1334 * v1353)
+								var v1355 float32
 								{
-									if v1365 {
-										v1366 = v1364
+									if v1328 {
+										v1356 := float32(float32(1.5707964) - v1354)
+										v1355 = v1356
 										goto l64
 									}
-									v1366 = float32(0)
+									v1355 = v1354
 									goto l64
 								}
 							l64:
-								v1367 := v1216 + int32(-1)
-								v1368 := float32(v1367)
-								v1369 := v1366 < v1368
-								var v1370 float32
+								v1357 := v998 < float32(0)
+								var v1358 float32
 								{
-									if v1369 {
-										v1370 = v1366
+									if v1357 {
+										v1359 := float32(float32(3.1415927) - v1355)
+										v1358 = v1359
 										goto l65
 									}
-									v1370 = v1368
+									v1358 = v1355
 									goto l65
 								}
 							l65:
-								v1371 := float32(v713 + v1359)
-								v1372 := float32(v1371 - v1361)
-								v1373 := float32(v1363 * v1372)
-								v1374 := float32(0) < v1373
-								var v1375 float32
+								v1360 := v999 < float32(0)
+								var v1361 float32
 								{
-									if v1374 {
-										v1375 = v1373
+									if v1360 {
+										v1362 := float32(-v1358)
+										v1361 = v1362
 										goto l66
 									}
-									v1375 = float32(0)
+									v1361 = v1358
 									goto l66
 								}
 							l66:
-								v1376 := v1375 < v1368
-								var v1377 float32
+								v1363 := float32(v1220 * v1302)
+								v1364 := float32(math.Sqrt(float64(v1363)))
+								v1365 := float32(v1224 + float32(0))
+								v1366 := float32(v1364 + v1365)
+								v1367 := float32(v776 - v1366)
+								v1368 := *(*float32)(unsafe.Pointer(&v1235[4]))
+								v1369 := float32(v1367 - v1368)
+								v1370 := *(*float32)(unsafe.Pointer(&v1235[5]))
+								v1371 := float32(v1369 * v1370)
+								v1372 := float32(0) < v1371
+								var v1373 float32
 								{
-									if v1376 {
-										v1377 = v1375
+									if v1372 {
+										v1373 = v1371
 										goto l67
 									}
-									v1377 = v1368
+									v1373 = float32(0)
 									goto l67
 								}
 							l67:
-								v1378 := int32(math.MinInt32)
-								if v1370 >= -1<<31 && v1370 < 1<<31 {
-									v1378 = int32(v1370)
-								}
-								v1379 := int32(math.MinInt32)
-								if v1377 >= -1<<31 && v1377 < 1<<31 {
-									v1379 = int32(v1377)
-								}
-								v1380 := v1379 + int32(1)
-								v1381 := float32(float32(1) / v1233)
-								v1382 := float32(v1184 * v1381)
-								v1383 := float32(v1211 * float32(-2))
-								v1384 := float32(v1381 * v1383)
-								v1385 := float32(v1213 * v1381)
-								v1386 := v1215 + int32(-1)
-								v1387 := float32(v968 * float32(0.5))
-								var v1388 int32
-								var v1389 int32
-								var v1390 int32
-								var v1391 int32
-								var v1392 float32
-								var v1393 float32
-								var v1394 float32
-								var v1395 int32
-								var v1396 int32
-								var v1397 int32
-								var v1398 int32
-								var v1399 int32
-								v1388, v1389, v1390, v1391, v1392, v1393, v1394, v1395 = v1348, int32(-1), int32(-1), int32(-1), v1275, v1275, v1275, int32(0)
-								goto l68
-							l68:
+								v1374 := v1252 + int32(-1)
+								v1375 := float32(v1374)
+								v1376 := v1373 < v1375
+								var v1377 float32
 								{
-									v1400 := v1388 < v1356
-									if !v1400 {
-										v1396, v1397, v1398, v1399 = v1389, v1390, v1391, v1395
+									if v1376 {
+										v1377 = v1373
+										goto l68
+									}
+									v1377 = v1375
+									goto l68
+								}
+							l68:
+								v1378 := float32(v776 + v1366)
+								v1379 := float32(v1378 - v1368)
+								v1380 := float32(v1370 * v1379)
+								v1381 := float32(0) < v1380
+								var v1382 float32
+								{
+									if v1381 {
+										v1382 = v1380
 										goto l69
 									}
-									v1401 := v1386 & v1388
-									v1402 := v1216 * v1401
-									v1403 := v1214 + v1402
-									v1404 := v1378 + v1403
-									v1405 := &s136[uint32(v1404)]
-									v1406 := *(*int32)(unsafe.Pointer(&v1405[0]))
-									v1407 := v1380 + v1403
-									v1408 := &s136[uint32(v1407)]
-									v1409 := *(*int32)(unsafe.Pointer(&v1408[0]))
-									v1410 := v1409 - v1406
-									v1411 := v1388 + int32(1)
-									v1412 := v1411 < v1356
-									var v1413 int32
-									var v1414 int32
-									{
-										if v1412 {
-											v1415 := v1386 & v1411
-											v1416 := v1216 * v1415
-											v1417 := v1214 + v1416
-											v1418 := v1378 + v1417
-											v1419 := &s136[uint32(v1418)]
-											v1420 := *(*int32)(unsafe.Pointer(&v1419[0]))
-											v1421 := v1420 - v1410
-											v1422 := v1380 + v1417
-											v1423 := &s136[uint32(v1422)]
-											v1424 := *(*int32)(unsafe.Pointer(&v1423[0]))
-											v1425 := v1424 - v1421
-											v1413, v1414 = v1421, v1425
-											goto l70
-										}
-										v1413, v1414 = int32(0), v1410
+									v1382 = float32(0)
+									goto l69
+								}
+							l69:
+								v1383 := v1382 < v1375
+								var v1384 float32
+								{
+									if v1383 {
+										v1384 = v1382
 										goto l70
 									}
-								l70:
-									v1426 := v1395 + v1414
-									v1427 := int32(2048) < v1426
-									if v1427 {
-										v1396, v1397, v1398, v1399 = v1389, v1390, v1391, v1426
-										goto l69
+									v1384 = v1375
+									goto l70
+								}
+							l70:
+								v1385 := float32(v755 * v761)
+								v1386 := float32(v1249 * v1302)
+								v1387 := float32(math.Sqrt(float64(v1386)))
+								v1388 := float32(math.Abs(float64(v1385)))
+								v1389 := float32(v1222 * v1388)
+								v1390 := float32(v1389 + float32(0))
+								v1391 := float32(v1387 + v1390)
+								v1392 := float32(v747 * v1391)
+								v1393 := v1392 < float32(3.1415927)
+								var v1394 float32
+								{
+									if v1393 {
+										v1394 = v1392
+										goto l71
 									}
-									var v1428 int32
-									var v1429 int32
-									var v1430 int32
-									var v1431 float32
-									var v1432 float32
-									var v1433 float32
-									var v1434 int32
-									var v1435 int32
-									var v1436 int32
-									var v1437 int32
-									var v1438 float32
-									var v1439 float32
-									var v1440 float32
-									v1428, v1429, v1430, v1431, v1432, v1433, v1434 = v1389, v1390, v1391, v1392, v1393, v1394, int32(0)
+									v1394 = float32(3.1415927)
 									goto l71
-								l71:
+								}
+							l71:
+								v1395 := float32(v1361 - v1394)
+								v1396 := *(*float32)(unsafe.Pointer(&v1235[3]))
+								v1397 := float32(v1395 * v1396)
+								v1398 := float32(math.Floor(float64(v1397)))
+								v1399 := int32(math.MinInt32)
+								if v1398 >= -1<<31 && v1398 < 1<<31 {
+									v1399 = int32(v1398)
+								}
+								v1400 := float32(v1361 + v1394)
+								v1401 := float32(v1396 * v1400)
+								v1402 := float32(math.Floor(float64(v1401)))
+								v1403 := int32(math.MinInt32)
+								if v1402 >= -1<<31 && v1402 < 1<<31 {
+									v1403 = int32(v1402)
+								}
+								v1404 := v1403 + int32(1)
+								v1405 := v1251 + v1399
+								v1406 := v1404 < v1405
+								var v1407 int32
+								{
+									if v1406 {
+										v1407 = v1404
+										goto l72
+									}
+									v1407 = v1405
+									goto l72
+								}
+							l72:
+								v1408 := int32(math.MinInt32)
+								if v1377 >= -1<<31 && v1377 < 1<<31 {
+									v1408 = int32(v1377)
+								}
+								v1409 := int32(math.MinInt32)
+								if v1384 >= -1<<31 && v1384 < 1<<31 {
+									v1409 = int32(v1384)
+								}
+								v1410 := v1409 + int32(1)
+								v1411 := float32(float32(1) / v1269)
+								v1412 := float32(v1220 * v1411)
+								v1413 := float32(v1247 * float32(-2))
+								v1414 := float32(v1411 * v1413)
+								v1415 := float32(v1249 * v1411)
+								v1416 := v1251 + int32(-1)
+								var v1417 int32
+								var v1418 int32
+								var v1419 int32
+								var v1420 int32
+								var v1421 int32
+								var v1422 float32
+								var v1423 float32
+								var v1424 float32
+								var v1425 int32
+								var v1426 int32
+								var v1427 int32
+								var v1428 int32
+								v1417, v1418, v1419, v1420, v1421, v1422, v1423, v1424 = v1399, int32(0), int32(-1), int32(-1), int32(-1), v1302, v1302, v1302
+								goto l73
+							l73:
+								{
+									v1429 := v1417 < v1407
+									if !v1429 {
+										v1425, v1426, v1427, v1428 = v1418, v1419, v1420, v1421
+										goto l74
+									}
+									v1430 := v1416 & v1417
+									v1431 := v1252 * v1430
+									v1432 := v1250 + v1431
+									v1433 := v1408 + v1432
+									v1434 := &s160[uint32(v1433)]
+									v1435 := *(*int32)(unsafe.Pointer(&v1434[0]))
+									v1436 := v1410 + v1432
+									v1437 := &s160[uint32(v1436)]
+									v1438 := *(*int32)(unsafe.Pointer(&v1437[0]))
+									v1439 := v1438 - v1435
+									v1440 := v1417 + int32(1)
+									v1441 := v1440 < v1407
+									var v1442 int32
+									var v1443 int32
 									{
-										v1441 := v1434 < v1414
-										if !v1441 {
-											v1435, v1436, v1437, v1438, v1439, v1440 = v1428, v1429, v1430, v1431, v1432, v1433
-											goto l72
-										}
-										v1442 := v1434 < v1410
-										var v1443 int32
-										{
-											if v1442 {
-												v1443 = v1406
-												goto l73
-											}
-											v1443 = v1413
-											goto l73
-										}
-									l73:
-										v1444 := v1434 + v1443
-										v1445 := &s112[uint32(v1444)]
-										v1446 := *(*float32)(unsafe.Pointer(&v1445[0]))
-										v1447 := *(*float32)(unsafe.Pointer(&v1445[1]))
-										v1448 := *(*float32)(unsafe.Pointer(&v1445[2]))
-										v1449 := float32(v1446 - v962)
-										v1450 := float32(v1447 - v963)
-										v1451 := float32(v965 * v1449)
-										v1452 := float32(v966 * v1450)
-										v1453 := float32(v1451 + v1452)
-										v1454 := float32(v965 * v1450)
-										v1455 := float32(v966 * v1449)
-										v1456 := float32(v1454 - v1455)
-										v1457 := float32(v1387 * v1453)
-										v1458 := float32(v1453 * v1457)
-										v1459 := float32(v1456 - v1458)
-										v1460 := float32(v1448 - v964)
-										v1461 := float32(v967 * v1453)
-										v1462 := float32(v1460 - v1461)
-										v1463 := float32(v714 * v1459)
-										v1464 := float32(v715 * v1462)
-										v1465 := float32(v1463 + v1464)
-										v1466 := float32(v716 * v1459)
-										v1467 := float32(v717 * v1462)
-										v1468 := float32(v1466 + v1467)
-										v1469 := float32(v1382 * v1465)
-										v1470 := float32(v1384 * v1468)
-										v1471 := float32(v1469 + v1470)
-										v1472 := float32(v1465 * v1471)
-										v1473 := float32(v1385 * v1468)
-										v1474 := float32(v1468 * v1473)
-										v1475 := float32(v1472 + v1474)
-										v1476 := v1475 < v1431
-										var v1477 int32
-										{
-											if v1476 {
-												v1477 = v1444
-												goto l74
-											}
-											v1477 = v1428
-											goto l74
-										}
-									l74:
-										var v1478 int32
-										{
-											if v1476 {
-												v1478 = v1428
-												goto l75
-											}
-											v1478 = v1444
+										if v1441 {
+											v1444 := v1416 & v1440
+											v1445 := v1252 * v1444
+											v1446 := v1250 + v1445
+											v1447 := v1408 + v1446
+											v1448 := &s160[uint32(v1447)]
+											v1449 := *(*int32)(unsafe.Pointer(&v1448[0]))
+											v1450 := v1410 + v1446
+											v1451 := &s160[uint32(v1450)]
+											v1452 := *(*int32)(unsafe.Pointer(&v1451[0]))
+											v1453 := v1449 - v1439
+											v1454 := v1439 + v1452
+											v1455 := v1454 - v1449
+											v1442, v1443 = v1455, v1453
 											goto l75
 										}
-									l75:
-										var v1479 float32
-										{
-											if v1476 {
-												v1479 = v1475
-												goto l76
-											}
-											v1479 = v1431
-											goto l76
-										}
-									l76:
-										var v1480 float32
-										{
-											if v1476 {
-												v1480 = v1431
-												goto l77
-											}
-											v1480 = v1475
+										v1442, v1443 = v1439, int32(0)
+										goto l75
+									}
+								l75:
+									v1456 := v1418 + v1442
+									v1457 := int32(2048) < v1456
+									v1458 := v1442
+									if v1457 {
+										v1458 = int32(0)
+									}
+									var v1459 int32
+									var v1460 int32
+									var v1461 int32
+									var v1462 float32
+									var v1463 float32
+									var v1464 float32
+									var v1465 int32
+									var v1466 int32
+									var v1467 int32
+									var v1468 int32
+									var v1469 float32
+									var v1470 float32
+									var v1471 float32
+									v1459, v1460, v1461, v1462, v1463, v1464, v1465 = v1419, v1420, v1421, v1422, v1423, v1424, int32(0)
+									goto l76
+								l76:
+									{
+										v1472 := v1465 < v1458
+										if !v1472 {
+											v1466, v1467, v1468, v1469, v1470, v1471 = v1459, v1460, v1461, v1462, v1463, v1464
 											goto l77
 										}
-									l77:
-										v1481 := v1480 < v1432
-										var v1482 int32
+										v1473 := v1465 < v1439
+										var v1474 int32
 										{
-											if v1481 {
-												v1482 = v1478
+											if v1473 {
+												v1474 = v1435
 												goto l78
 											}
-											v1482 = v1429
+											v1474 = v1443
 											goto l78
 										}
 									l78:
-										var v1483 int32
+										v1475 := v1465 + v1474
+										v1476 := &s112[uint32(v1475)]
+										v1477 := *(*float32)(unsafe.Pointer(&v1476[0]))
+										v1478 := *(*float32)(unsafe.Pointer(&v1476[1]))
+										v1479 := *(*float32)(unsafe.Pointer(&v1476[2]))
+										v1480 := float32(v1477 - v998)
+										v1481 := float32(v1478 - v999)
+										v1482 := float32(v1001 * v1480)
+										v1483 := float32(v1002 * v1481)
+										v1484 := float32(v1482 + v1483)
+										v1485 := float32(v1001 * v1481)
+										v1486 := float32(v1002 * v1480)
+										v1487 := float32(v1485 - v1486)
+										v1488 := float32(v1322 * v1484)
+										v1489 := float32(v1484 * v1488)
+										v1490 := float32(v1487 - v1489)
+										v1491 := float32(v1479 - v1000)
+										v1492 := float32(v1003 * v1484)
+										v1493 := float32(v1491 - v1492)
+										v1494 := float32(v756 * v1490)
+										v1495 := float32(v757 * v1493)
+										v1496 := float32(v1494 + v1495)
+										v1497 := float32(v758 * v1490)
+										v1498 := float32(v759 * v1493)
+										v1499 := float32(v1497 + v1498)
+										v1500 := float32(v1412 * v1496)
+										v1501 := float32(v1414 * v1499)
+										v1502 := float32(v1500 + v1501)
+										v1503 := float32(v1496 * v1502)
+										v1504 := float32(v1415 * v1499)
+										v1505 := float32(v1499 * v1504)
+										v1506 := float32(v1503 + v1505)
+										v1507 := v1506 < v1462
+										var v1508 int32
 										{
-											if v1481 {
-												v1483 = v1429
+											if v1507 {
+												v1508 = v1475
 												goto l79
 											}
-											v1483 = v1478
+											v1508 = v1459
 											goto l79
 										}
 									l79:
-										var v1484 float32
+										var v1509 int32
 										{
-											if v1481 {
-												v1484 = v1480
+											if v1507 {
+												v1509 = v1459
 												goto l80
 											}
-											v1484 = v1432
+											v1509 = v1475
 											goto l80
 										}
 									l80:
-										var v1485 float32
+										var v1510 float32
 										{
-											if v1481 {
-												v1485 = v1432
+											if v1507 {
+												v1510 = v1506
 												goto l81
 											}
-											v1485 = v1480
+											v1510 = v1462
 											goto l81
 										}
 									l81:
-										v1486 := v1485 < v1433
-										var v1487 int32
+										var v1511 float32
 										{
-											if v1486 {
-												v1487 = v1483
+											if v1507 {
+												v1511 = v1462
 												goto l82
 											}
-											v1487 = v1430
+											v1511 = v1506
 											goto l82
 										}
 									l82:
+										v1512 := v1511 < v1463
+										var v1513 int32
 										{
-											if v1486 {
+											if v1512 {
+												v1513 = v1509
 												goto l83
 											}
+											v1513 = v1460
 											goto l83
 										}
 									l83:
-										var v1488 float32
+										var v1514 int32
 										{
-											if v1486 {
-												v1488 = v1485
+											if v1512 {
+												v1514 = v1460
 												goto l84
 											}
-											v1488 = v1433
+											v1514 = v1509
 											goto l84
 										}
 									l84:
+										var v1515 float32
 										{
-											if v1486 {
+											if v1512 {
+												v1515 = v1511
 												goto l85
 											}
+											v1515 = v1463
 											goto l85
 										}
 									l85:
-										v1489 := v1434 + int32(1)
-										v1428, v1429, v1430, v1431, v1432, v1433, v1434 = v1477, v1482, v1487, v1479, v1484, v1488, v1489
-										goto l71
+										var v1516 float32
+										{
+											if v1512 {
+												v1516 = v1463
+												goto l86
+											}
+											v1516 = v1511
+											goto l86
+										}
+									l86:
+										v1517 := v1516 < v1464
+										var v1518 int32
+										{
+											if v1517 {
+												v1518 = v1514
+												goto l87
+											}
+											v1518 = v1461
+											goto l87
+										}
+									l87:
+										{
+											if v1517 {
+												goto l88
+											}
+											goto l88
+										}
+									l88:
+										var v1519 float32
+										{
+											if v1517 {
+												v1519 = v1516
+												goto l89
+											}
+											v1519 = v1464
+											goto l89
+										}
+									l89:
+										{
+											if v1517 {
+												goto l90
+											}
+											goto l90
+										}
+									l90:
+										v1520 := v1465 + int32(1)
+										v1459, v1460, v1461, v1462, v1463, v1464, v1465 = v1508, v1513, v1518, v1510, v1515, v1519, v1520
+										goto l76
 									}
-								l72:
-									v1490 := v1388 + int32(2)
-									v1388, v1389, v1390, v1391, v1392, v1393, v1394, v1395 = v1490, v1435, v1436, v1437, v1438, v1439, v1440, v1426
-									goto l68
+								l77:
+									v1521 := v1417 + int32(2)
+									v1522 := v1521
+									if v1457 {
+										v1522 = v1407
+									}
+									v1417, v1418, v1419, v1420, v1421, v1422, v1423, v1424 = v1522, v1456, v1466, v1467, v1468, v1469, v1470, v1471
+									goto l73
 								}
-							l69:
-								v1491 := int32(2048) < v1399
+							l74:
+								v1523 := int32(2048) < v1425
 								{
-									if v1491 {
-										v1492 := &s240[uint32(0)]
-										if word := (*int32)(unsafe.Pointer(&v1492[0])); c.Alone != 0 {
+									if v1523 {
+										v1524 := &s272[uint32(0)]
+										if word := (*int32)(unsafe.Pointer(&v1524[0])); c.Alone != 0 {
 											*word = max(*word, int32(1))
 										} else {
 											kernel.AtomicMax(unsafe.Slice(word, 1), 0, int32(1))
 										}
-										goto l86
+										goto l91
 									}
-									goto l86
+									goto l91
 								}
-							l86:
-								var v1493 int32
+							l91:
+								var v1525 int32
 								{
-									if v1276 {
-										v1493 = v374
-										goto l87
+									if v1303 {
+										v1525 = v383
+										goto l92
 									}
-									v1493 = v1396
-									goto l87
+									v1525 = v1426
+									goto l92
 								}
-							l87:
-								var v1494 int32
-								var v1495 int32
+							l92:
+								var v1526 int32
+								var v1527 int32
 								{
-									if !v1290 {
-										v1494, v1495 = int32(-1), int32(-1)
-										goto l88
+									if !v1317 {
+										v1526, v1527 = int32(-1), int32(-1)
+										goto l93
 									}
-									v1496 := v1396 == v1493
-									var v1497 int32
+									v1528 := v1426 == v1525
+									var v1529 int32
 									{
-										if v1496 {
-											v1497 = v1397
-											goto l89
+										if v1528 {
+											v1529 = v1427
+											goto l94
 										}
-										v1497 = v1396
-										goto l89
+										v1529 = v1426
+										goto l94
 									}
-								l89:
-									v1498 := !v1496
-									v1499 := v1397 == v1493
-									v1500 := !v1499
-									v1501 := v1498 && v1500
-									v1502 := !v1501
-									var v1503 int32
+								l94:
+									v1530 := !v1528
+									v1531 := v1427 == v1525
+									v1532 := !v1531
+									v1533 := v1530 && v1532
+									v1534 := !v1533
+									var v1535 int32
 									{
-										if v1502 {
-											v1503 = v1398
-											goto l90
+										if v1534 {
+											v1535 = v1428
+											goto l95
 										}
-										v1503 = v1397
-										goto l90
+										v1535 = v1427
+										goto l95
 									}
-								l90:
-									v1494, v1495 = v1497, v1503
-									goto l88
+								l95:
+									v1526, v1527 = v1529, v1535
+									goto l93
 								}
-							l88:
-								v1295, v1296, v1297 = v1493, v1494, v1495
-								goto l55
+							l93:
+								v1323, v1324, v1325 = v1525, v1526, v1527
+								goto l60
 							}
-						l55:
-							v1504 := *(*float32)(unsafe.Pointer(&v375[12]))
-							var v1505 float32
-							var v1506 float32
-							var v1507 float32
-							var v1508 float32
-							var v1509 float32
-							var v1510 float32
-							var v1511 float32
-							var v1512 float32
-							var v1513 float32
-							var v1514 float32
-							var v1515 float32
-							var v1516 float32
-							var v1517 float32
-							var v1518 float32
-							var v1519 float32
-							var v1520 float32
-							var v1521 float32
-							var v1522 float32
-							var v1523 float32
-							var v1524 float32
-							var v1525 float32
-							var v1526 float32
-							var v1527 float32
-							var v1528 float32
-							var v1529 int32
-							var v1530 float32
-							var v1531 int32
-							var v1532 float32
-							var v1533 bool
-							var v1534 int32
-							var v1535 int32
-							var v1536 int32
+						l60:
+							v1536 := v1323 == int32(-1)
 							var v1537 float32
 							var v1538 float32
 							var v1539 float32
@@ -5166,697 +5445,870 @@ func followSeedsGeneric(c *device.Chunk) (rows int32) {
 							var v1563 int32
 							var v1564 float32
 							var v1565 bool
-							v1505, v1506, v1507, v1508, v1509, v1510, v1511, v1512, v1513, v1514, v1515, v1516, v1517, v1518, v1519, v1520, v1521, v1522, v1523, v1524, v1525, v1526, v1527, v1528, v1529, v1530, v1531, v1532, v1533, v1534, v1535, v1536 = v962, v963, v964, v965, v966, v967, v968, v969, v970, v971, v972, v973, v974, v975, v976, v977, v978, v979, v980, v981, v982, v983, v984, v314, v315, v316, v317, v318, false, v1295, v1296, v1297
-							goto l91
-						l91:
+							var v1566 bool
 							{
-								v1566 := v1534 == int32(-1)
-								v1567 := !v1566
-								if !v1567 {
-									v1537, v1538, v1539, v1540, v1541, v1542, v1543, v1544, v1545, v1546, v1547, v1548, v1549, v1550, v1551, v1552, v1553, v1554, v1555, v1556, v1557, v1558, v1559, v1560, v1561, v1562, v1563, v1564, v1565 = v1505, v1506, v1507, v1508, v1509, v1510, v1511, v1512, v1513, v1514, v1515, v1516, v1517, v1518, v1519, v1520, v1521, v1522, v1523, v1524, v1525, v1526, v1527, v1528, v1529, v1530, v1531, v1532, v1533
-									goto l92
-								}
-								v1568 := &s112[uint32(v1534)]
-								v1569 := *(*float32)(unsafe.Pointer(&v1568[0]))
-								v1570 := *(*float32)(unsafe.Pointer(&v1568[1]))
-								v1571 := float32(v1569 - v1505)
-								v1572 := float32(v1570 - v1506)
-								v1573 := float32(v1508 * v1571)
-								v1574 := float32(v1509 * v1572)
-								v1575 := float32(v1573 + v1574)
-								v1576 := float32(v1516 * v1575)
-								v1577 := float32(v1513 + v1576)
-								v1578 := float32(v1519 * v1575)
-								v1579 := float32(v1514 + v1578)
-								v1580 := float32(v1520 * v1575)
-								v1581 := float32(v1515 + v1580)
-								v1582 := float32(v1518 * v1575)
-								v1583 := float32(v1516 + v1582)
-								v1584 := float32(v1521 * v1575)
-								v1585 := float32(v1517 + v1584)
-								v1586 := float32(v1522 * v1575)
-								v1587 := float32(v1520 + v1586)
-								v1588 := float32(v1510 * v1510)
-								v1589 := float32(v1588 + float32(1))
-								v1590 := float32(v958 * v1589)
-								v1591 := float32(v1575 * v1590)
-								v1592 := float32(v1575 * v1591)
-								v1593 := float32(v1575 * v1583)
-								v1594 := float32(v1577 + v1593)
-								v1595 := float32(v1592 + v1594)
-								v1596 := float32(v1575 * v1585)
-								v1597 := float32(v1579 + v1596)
-								v1598 := float32(v1575 * v1587)
-								v1599 := float32(v1581 + v1598)
-								v1600 := float32(v1589 * v1592)
-								v1601 := float32(v1599 + v1600)
-								v1602 := float32(v714 * v1595)
-								v1603 := float32(v715 * v1597)
-								v1604 := float32(v1602 + v1603)
-								v1605 := float32(v716 * v1595)
-								v1606 := float32(v717 * v1597)
-								v1607 := float32(v1605 + v1606)
-								v1608 := float32(v714 * v1597)
-								v1609 := float32(v715 * v1601)
-								v1610 := float32(v1608 + v1609)
-								v1611 := float32(v716 * v1597)
-								v1612 := float32(v717 * v1601)
-								v1613 := float32(v1611 + v1612)
-								v1614 := float32(v714 * v1604)
-								v1615 := float32(v715 * v1610)
-								v1616 := float32(v1614 + v1615)
-								v1617 := float32(v716 * v1604)
-								v1618 := float32(v717 * v1610)
-								v1619 := float32(v1617 + v1618)
-								v1620 := float32(v716 * v1607)
-								v1621 := float32(v717 * v1613)
-								v1622 := float32(v1620 + v1621)
-								v1623 := float32(v1212 + v1616)
-								v1624 := float32(v1183 + v1622)
-								v1625 := float32(float32(1) / v1623)
-								v1626 := float32(v1619 * v1625)
-								v1627 := float32(v1619 * v1626)
-								v1628 := float32(v1624 - v1627)
-								v1629 := float32(v1623 * v1628)
-								v1630 := float32(math.Sqrt(float64(v1629)))
-								v1631 := float32(v1630 * float32(6.2831855))
-								v1632 := float32(v1230 * v1631)
-								v1633 := v1632 < float32(1e+30)
-								var v1634 float32
-								{
-									if v1633 {
-										v1634 = v1632
-										goto l93
+								if v1536 {
+									v1567 := !v382
+									v1568 := v1308 && v1567
+									v1569 := v91 < v338
+									v1570 := v292 != v1569
+									v1571 := !v1570
+									v1572 := v1568 && v1571
+									v1573 := float32(v323 - v1278)
+									v1574 := float32(v325 - float32(9))
+									v1575 := v1574 < v1573
+									v1576 := v323
+									if v1572 {
+										v1576 = v1573
 									}
-									v1634 = float32(1e+30)
-									goto l93
+									v1577 := v1572 && v1575
+									v1578 := !v1572
+									v1579 := v328 && v1578
+									v1580 := v1577 || v1579
+									v1537, v1538, v1539, v1540, v1541, v1542, v1543, v1544, v1545, v1546, v1547, v1548, v1549, v1550, v1551, v1552, v1553, v1554, v1555, v1556, v1557, v1558, v1559, v1560, v1561, v1562, v1563, v1564, v1565, v1566 = v998, v999, v1000, v1001, v1002, v1003, v1004, v1005, v1006, v1007, v1008, v1009, v1010, v1011, v1012, v1013, v1014, v1015, v1016, v1017, v1018, v1019, v1020, v1576, v324, v325, v326, v327, v1580, false
+									goto l96
 								}
-							l93:
-								v1635 := float32(1e-37) < v1634
-								var v1636 float32
-								{
-									if v1635 {
-										v1636 = v1634
-										goto l94
-									}
-									v1636 = float32(1e-37)
-									goto l94
-								}
-							l94:
-								v1637 := *(*float32)(unsafe.Pointer(&v1568[2]))
-								v1638 := float32(v1508 * v1572)
-								v1639 := float32(v1509 * v1571)
-								v1640 := float32(v1638 - v1639)
-								v1641 := float32(v1511 * float32(0.5))
-								v1642 := float32(v1575 * v1641)
-								v1643 := float32(v1575 * v1642)
-								v1644 := float32(v1640 - v1643)
-								v1645 := float32(v1637 - v1507)
-								v1646 := float32(v1510 * v1575)
-								v1647 := float32(v1645 - v1646)
-								v1648 := float32(v714 * v1644)
-								v1649 := float32(v715 * v1647)
+								v1581 := &s112[uint32(v1323)]
+								v1582 := *(*float32)(unsafe.Pointer(&v1581[0]))
+								v1583 := *(*float32)(unsafe.Pointer(&v1581[1]))
+								v1584 := *(*float32)(unsafe.Pointer(&v1581[2]))
+								v1585 := float32(v1582 - v998)
+								v1586 := float32(v1583 - v999)
+								v1587 := float32(v1001 * v1585)
+								v1588 := float32(v1002 * v1586)
+								v1589 := float32(v1587 + v1588)
+								v1590 := float32(v1001 * v1586)
+								v1591 := float32(v1002 * v1585)
+								v1592 := float32(v1590 - v1591)
+								v1593 := float32(v1322 * v1589)
+								v1594 := float32(v1589 * v1593)
+								v1595 := float32(v1592 - v1594)
+								v1596 := float32(v1584 - v1000)
+								v1597 := float32(v1003 * v1589)
+								v1598 := float32(v1596 - v1597)
+								v1599 := float32(v1009 * v1589)
+								v1600 := float32(v1006 + v1599)
+								v1601 := float32(v1012 * v1589)
+								v1602 := float32(v1007 + v1601)
+								v1603 := float32(v1013 * v1589)
+								v1604 := float32(v1008 + v1603)
+								v1605 := float32(v1011 * v1589)
+								v1606 := float32(v1009 + v1605)
+								v1607 := float32(v1014 * v1589)
+								v1608 := float32(v1010 + v1607)
+								v1609 := float32(v1015 * v1589)
+								v1610 := float32(v1013 + v1609)
+								v1611 := float32(v1003 * v1003)
+								v1612 := float32(v1611 + float32(1))
+								v1613 := float32(v994 * v1612)
+								v1614 := float32(v1589 * v1613)
+								v1615 := float32(v1589 * v1614)
+								v1616 := float32(v1589 * v1606)
+								v1617 := float32(v1600 + v1616)
+								v1618 := float32(v1615 + v1617)
+								v1619 := float32(v1589 * v1608)
+								v1620 := float32(v1602 + v1619)
+								v1621 := float32(v1589 * v1610)
+								v1622 := float32(v1604 + v1621)
+								v1623 := float32(v1612 * v1615)
+								v1624 := float32(v1622 + v1623)
+								v1625 := float32(v756 * v1618)
+								v1626 := float32(v757 * v1620)
+								v1627 := float32(v1625 + v1626)
+								v1628 := float32(v758 * v1618)
+								v1629 := float32(v759 * v1620)
+								v1630 := float32(v1628 + v1629)
+								v1631 := float32(v756 * v1620)
+								v1632 := float32(v757 * v1624)
+								v1633 := float32(v1631 + v1632)
+								v1634 := float32(v758 * v1620)
+								v1635 := float32(v759 * v1624)
+								v1636 := float32(v1634 + v1635)
+								v1637 := float32(v756 * v1627)
+								v1638 := float32(v757 * v1633)
+								v1639 := float32(v1637 + v1638)
+								v1640 := float32(v758 * v1627)
+								v1641 := float32(v759 * v1633)
+								v1642 := float32(v1640 + v1641)
+								v1643 := float32(v758 * v1630)
+								v1644 := float32(v759 * v1636)
+								v1645 := float32(v1643 + v1644)
+								v1646 := float32(v1248 + v1639)
+								v1647 := float32(v1219 + v1645)
+								v1648 := float32(v756 * v1595)
+								v1649 := float32(v757 * v1598)
 								v1650 := float32(v1648 + v1649)
-								v1651 := float32(v716 * v1644)
-								v1652 := float32(v717 * v1647)
+								v1651 := float32(v758 * v1595)
+								v1652 := float32(v759 * v1598)
 								v1653 := float32(v1651 + v1652)
-								v1654 := float32(float32(1) / v1628)
-								v1655 := float32(v1650 * v1626)
-								v1656 := float32(v1653 - v1655)
-								v1657 := float32(v1650 * v1650)
-								v1658 := float32(v1625 * v1657)
-								v1659 := float32(v1656 * v1656)
-								v1660 := float32(v1654 * v1659)
-								v1661 := float32(v1658 + v1660)
-								v1662 := float32(v1661 * float32(0.125))
-								v1663 := float32(v1662 + float32(1))
-								v1664 := float32(1e-37) < v1663
+								v1654 := float32(float32(1) / v1646)
+								v1655 := float32(v1642 * v1654)
+								v1656 := float32(v1642 * v1655)
+								v1657 := float32(v1647 - v1656)
+								v1658 := float32(float32(1) / v1657)
+								v1659 := float32(v1650 * v1655)
+								v1660 := float32(v1653 - v1659)
+								v1661 := v293 && v1303
+								v1662 := !v1661
+								var v1663 float32
+								var v1664 int32
 								var v1665 float32
+								var v1666 int32
+								var v1667 float32
 								{
-									if v1664 {
-										v1665 = v1663
-										goto l95
+									if !v1662 {
+										v1663, v1664, v1665, v1666, v1667 = v323, v324, v325, v326, v327
+										goto l97
 									}
-									v1665 = float32(1e-37)
-									goto l95
-								}
-							l95:
-								v1666 := int32(math.Float32bits(v1636))
-								v1667 := v1666 + int32(-1060439283)
-								v1668 := v1667 >> uint32(23)
-								v1669 := v1667 & int32(8388607)
-								v1670 := v1669 + int32(1060439283)
-								v1671 := math.Float32frombits(uint32(v1670))
-								v1672 := float32(v1671 - float32(1))
-								v1673 := float32(v1671 + float32(1))
-								v1674 := float32(v1672 / v1673)
-								v1675 := float32(v1674 * v1674)
-								v1676 := float32(v1668)
-								v1677 := float32(v1676 * float32(0.6931472))
-								v1678 := float32(v1675 * float32(0.2857143))
-								v1679 := float32(v1678 + float32(0.4))
-								v1680 := float32(v1675 * v1679)
-								v1681 := float32(v1680 + float32(0.6666667))
-								v1682 := float32(v1675 * v1681)
-								v1683 := float32(v1682 + float32(2))
-								v1684 := float32(v1674 * v1683)
-								v1685 := float32(v1677 + v1684)
-								v1686 := float32(-v1685)
-								v1687 := int32(math.Float32bits(v1665))
-								v1688 := v1687 + int32(-1060439283)
-								v1689 := v1688 >> uint32(23)
-								v1690 := v1688 & int32(8388607)
-								v1691 := v1690 + int32(1060439283)
-								v1692 := math.Float32frombits(uint32(v1691))
-								v1693 := float32(v1692 - float32(1))
-								v1694 := float32(v1692 + float32(1))
-								v1695 := float32(v1693 / v1694)
-								v1696 := float32(v1695 * v1695)
-								v1697 := float32(v1689)
-								v1698 := float32(v1697 * float32(0.6931472))
-								v1699 := float32(v1696 * float32(0.2857143))
-								v1700 := float32(v1699 + float32(0.4))
-								v1701 := float32(v1696 * v1700)
-								v1702 := float32(v1701 + float32(0.6666667))
-								v1703 := float32(v1696 * v1702)
-								v1704 := float32(v1703 + float32(2))
-								v1705 := float32(v1695 * v1704)
-								v1706 := float32(v1698 + v1705)
-								v1707 := float32(v1706 * float32(5))
-								v1708 := float32(v1686 - v1707)
-								var v1709 float32
-								var v1710 int32
-								var v1711 float32
-								var v1712 float32
-								var v1713 float32
-								var v1714 float32
-								var v1715 float32
-								var v1716 float32
-								var v1717 float32
-								var v1718 float32
-								var v1719 float32
-								var v1720 float32
-								var v1721 float32
-								var v1722 float32
-								var v1723 float32
-								var v1724 float32
-								var v1725 float32
-								var v1726 float32
-								var v1727 float32
-								var v1728 float32
-								var v1729 float32
-								var v1730 float32
-								var v1731 float32
-								var v1732 float32
-								var v1733 float32
-								var v1734 float32
-								var v1735 int32
-								var v1736 float32
-								var v1737 int32
-								var v1738 float32
-								var v1739 bool
-								{
-									if !v1533 {
-										v1740 := float32(0)
-										if v492 {
-											v1740 = v1708
-										}
-										v1709, v1710 = v1740, int32(0)
-										goto l96
-									}
-									v1741 := float32(v1708 + v1504)
-									v1742 := v1741 < v22
-									var v1743 float32
+									v1668 := float32(v1646 * v1657)
+									v1669 := float32(0) < v1668
+									var v1670 float32
 									{
-										if v1742 {
-											v1743 = v1741
+										if v1669 {
+											v1671 := float32(v1272 * v1668)
+											v1670 = v1671
 											goto l98
 										}
-										v1743 = v22
+										v1670 = float32(1e+37)
 										goto l98
 									}
 								l98:
-									v1744 := float32(0) < v1743
-									v1745 := v1661 < v21
-									v1746 := v1744 && v1745
-									v1747 := !v1746
-									if v1747 {
-										v1711, v1712, v1713, v1714, v1715, v1716, v1717, v1718, v1719, v1720, v1721, v1722, v1723, v1724, v1725, v1726, v1727, v1728, v1729, v1730, v1731, v1732, v1733, v1734, v1735, v1736, v1737, v1738, v1739 = v1505, v1506, v1507, v1508, v1509, v1510, v1511, v1512, v1513, v1514, v1515, v1516, v1517, v1518, v1519, v1520, v1521, v1522, v1523, v1524, v1525, v1526, v1527, v1528, v1529, v1530, v1531, v1532, v1533
-										goto l97
-									}
-									v1709, v1710 = v1743, int32(128)
-									goto l96
-								}
-							l96:
-								{
-									v1748 := !v1533
-									v1749 := v284 && v1748
-									v1750 := v1276 && v1749
-									v1751 := !v1750
-									var v1752 float32
-									var v1753 int32
-									var v1754 float32
-									var v1755 int32
-									var v1756 float32
+									v1672 := float32(1e-37) < v1670
+									var v1673 float32
 									{
-										if !v1751 {
-											v1752, v1753, v1754, v1755, v1756 = v1528, v1529, v1530, v1531, v1532
+										if v1672 {
+											v1673 = v1670
 											goto l99
 										}
-										v1757 := v0 == v1529
-										var v1758 float32
-										var v1759 int32
-										var v1760 float32
-										var v1761 int32
-										var v1762 float32
-										{
-											if v1757 {
-												v1758, v1759, v1760, v1761, v1762 = v1528, v1529, v1530, v1531, v1532
-												goto l100
-											}
-											v1763 := v1276 && v1748
-											var v1764 float32
-											{
-												if v1763 {
-													v1764 = float32(5)
-													goto l101
-												}
-												v1764 = v1709
-												goto l101
-											}
-										l101:
-											v1765 := float32(v1764 * float32(4))
-											v1766 := float32(0) < v1765
-											var v1767 float32
-											{
-												if v1766 {
-													v1767 = v1765
-													goto l102
-												}
-												v1767 = float32(0)
-												goto l102
-											}
-										l102:
-											v1768 := v1767 < float32(127)
-											var v1769 float32
-											{
-												if v1768 {
-													v1769 = v1767
-													goto l103
-												}
-												v1769 = float32(127)
-												goto l103
-											}
-										l103:
-											v1770 := *(*int32)(unsafe.Pointer(&v1568[3]))
-											v1771 := v1770 << uint32(8)
-											v1772 := v1710 | v1771
-											v1773 := v38 + v1529
-											v1774 := &s312[uint32(v1773)]
-											v1775 := int32(math.MinInt32)
-											if v1769 >= -1<<31 && v1769 < 1<<31 {
-												v1775 = int32(v1769)
-											}
-											v1776 := v1772 | v1775
-											*(*int32)(unsafe.Pointer(&v1774[0])) = v1776
-											v1777 := v1529 + int32(1)
-											v1778 := float32(v1528 + v1709)
-											v1779 := !v1763
-											v1780 := v1530 <= v1778
-											v1781 := !v1780
-											v1782 := v1779 && v1781
-											v1783 := v1778
-											if v1782 {
-												v1783 = v1530
-											}
-											v1784 := v1777
-											if v1782 {
-												v1784 = v1531
-											}
-											v1758, v1759, v1760, v1761, v1762 = v1778, v1777, v1783, v1784, v1778
-											goto l100
-										}
-									l100:
-										v1752, v1753, v1754, v1755, v1756 = v1758, v1759, v1760, v1761, v1762
+										v1673 = float32(1e-37)
 										goto l99
 									}
 								l99:
-									v1785 := float32(v714 * v1577)
-									v1786 := float32(v715 * v1579)
-									v1787 := float32(v1785 + v1786)
-									v1788 := float32(v716 * v1577)
-									v1789 := float32(v717 * v1579)
-									v1790 := float32(v1788 + v1789)
-									v1791 := float32(v1517 * v1575)
-									v1792 := float32(v1514 + v1791)
-									v1793 := float32(v714 * v1792)
-									v1794 := float32(v715 * v1581)
-									v1795 := float32(v1793 + v1794)
-									v1796 := float32(v716 * v1792)
-									v1797 := float32(v717 * v1581)
-									v1798 := float32(v1796 + v1797)
-									v1799 := float32(v714 * v1583)
-									v1800 := float32(v715 * v1585)
-									v1801 := float32(v1799 + v1800)
-									v1802 := float32(v716 * v1583)
-									v1803 := float32(v717 * v1585)
-									v1804 := float32(v1802 + v1803)
-									v1805 := float32(v1519 + v1584)
-									v1806 := float32(v714 * v1805)
-									v1807 := float32(v715 * v1587)
-									v1808 := float32(v1806 + v1807)
-									v1809 := float32(v716 * v1805)
-									v1810 := float32(v717 * v1587)
-									v1811 := float32(v1809 + v1810)
-									v1812 := float32(v1525 * v1575)
-									v1813 := float32(v1523 + v1812)
-									v1814 := float32(v1526 * v1575)
-									v1815 := float32(v1524 + v1814)
-									v1816 := float32(v714 * v1813)
-									v1817 := float32(v715 * v1815)
-									v1818 := float32(v1816 + v1817)
-									v1819 := float32(v716 * v1813)
-									v1820 := float32(v717 * v1815)
-									v1821 := float32(v1819 + v1820)
-									v1822 := float32(v1787 * v1626)
-									v1823 := float32(v1790 - v1822)
-									v1824 := float32(v1795 * v1626)
-									v1825 := float32(v1798 - v1824)
-									v1826 := float32(v1801 * v1626)
-									v1827 := float32(v1804 - v1826)
-									v1828 := float32(v1808 * v1626)
-									v1829 := float32(v1811 - v1828)
-									v1830 := float32(v1818 * v1626)
-									v1831 := float32(v1821 - v1830)
-									v1832 := float32(v1787 * v1625)
-									v1833 := float32(v1654 * v1823)
-									v1834 := float32(v1650 * v1832)
-									v1835 := float32(v1656 * v1833)
-									v1836 := float32(v1834 + v1835)
-									v1837 := float32(v1787 * v1832)
-									v1838 := float32(v1823 * v1833)
-									v1839 := float32(v1837 + v1838)
-									v1840 := float32(v1513 - v1839)
-									v1841 := float32(v1795 * v1625)
-									v1842 := float32(v1654 * v1825)
-									v1843 := float32(v1650 * v1841)
-									v1844 := float32(v1656 * v1842)
-									v1845 := float32(v1843 + v1844)
-									v1846 := float32(v1787 * v1841)
-									v1847 := float32(v1823 * v1842)
-									v1848 := float32(v1846 + v1847)
-									v1849 := float32(v1514 - v1848)
-									v1850 := float32(v1795 * v1841)
-									v1851 := float32(v1825 * v1842)
-									v1852 := float32(v1850 + v1851)
-									v1853 := float32(v1515 - v1852)
-									v1854 := float32(v1801 * v1625)
-									v1855 := float32(v1654 * v1827)
-									v1856 := float32(v1650 * v1854)
-									v1857 := float32(v1656 * v1855)
-									v1858 := float32(v1856 + v1857)
-									v1859 := float32(v1787 * v1854)
-									v1860 := float32(v1823 * v1855)
-									v1861 := float32(v1859 + v1860)
-									v1862 := float32(v1516 - v1861)
-									v1863 := float32(v1795 * v1854)
-									v1864 := float32(v1825 * v1855)
-									v1865 := float32(v1863 + v1864)
-									v1866 := float32(v1517 - v1865)
-									v1867 := float32(v1801 * v1854)
-									v1868 := float32(v1827 * v1855)
-									v1869 := float32(v1867 + v1868)
-									v1870 := float32(v1518 - v1869)
-									v1871 := float32(v1808 * v1625)
-									v1872 := float32(v1654 * v1829)
-									v1873 := float32(v1650 * v1871)
-									v1874 := float32(v1656 * v1872)
-									v1875 := float32(v1873 + v1874)
-									v1876 := float32(v1787 * v1871)
-									v1877 := float32(v1823 * v1872)
-									v1878 := float32(v1876 + v1877)
-									v1879 := float32(v1519 - v1878)
-									v1880 := float32(v1795 * v1871)
-									v1881 := float32(v1825 * v1872)
-									v1882 := float32(v1880 + v1881)
-									v1883 := float32(v1520 - v1882)
-									v1884 := float32(v1801 * v1871)
-									v1885 := float32(v1827 * v1872)
-									v1886 := float32(v1884 + v1885)
-									v1887 := float32(v1521 - v1886)
-									v1888 := float32(v1808 * v1871)
-									v1889 := float32(v1829 * v1872)
-									v1890 := float32(v1888 + v1889)
-									v1891 := float32(v1522 - v1890)
-									v1892 := float32(v1818 * v1625)
-									v1893 := float32(v1654 * v1831)
-									v1894 := float32(v1650 * v1892)
-									v1895 := float32(v1656 * v1893)
-									v1896 := float32(v1894 + v1895)
-									v1897 := float32(v1787 * v1892)
-									v1898 := float32(v1823 * v1893)
-									v1899 := float32(v1897 + v1898)
-									v1900 := float32(v1523 - v1899)
-									v1901 := float32(v1795 * v1892)
-									v1902 := float32(v1825 * v1893)
-									v1903 := float32(v1901 + v1902)
-									v1904 := float32(v1524 - v1903)
-									v1905 := float32(v1801 * v1892)
-									v1906 := float32(v1827 * v1893)
-									v1907 := float32(v1905 + v1906)
-									v1908 := float32(v1525 - v1907)
-									v1909 := float32(v1808 * v1892)
-									v1910 := float32(v1829 * v1893)
-									v1911 := float32(v1909 + v1910)
-									v1912 := float32(v1526 - v1911)
-									v1913 := float32(v1818 * v1892)
-									v1914 := float32(v1831 * v1893)
-									v1915 := float32(v1913 + v1914)
-									v1916 := float32(v1527 - v1915)
-									v1917 := float32(v1509 * v1836)
-									v1918 := float32(v1505 - v1917)
-									v1919 := float32(v1508 * v1836)
-									v1920 := float32(v1506 + v1919)
-									v1921 := float32(v1507 + v1845)
-									v1922 := float32(v1858 * v1858)
-									v1923 := float32(v1922 * float32(0.33333334))
-									v1924 := float32(v1923 + float32(1))
-									v1925 := float32(v1858 * v1924)
-									v1926 := float32(v1509 * v1925)
-									v1927 := float32(v1508 - v1926)
-									v1928 := float32(v1508 * v1925)
-									v1929 := float32(v1509 + v1928)
-									v1930 := float32(v1927 * v1927)
-									v1931 := float32(v1929 * v1929)
-									v1932 := float32(v1930 + v1931)
-									v1933 := float32(math.Sqrt(float64(v1932)))
-									v1934 := float32(float32(1) / v1933)
-									v1935 := float32(v1927 * v1934)
-									v1936 := float32(v1929 * v1934)
-									v1937 := float32(v1510 + v1875)
-									v1938 := float32(v1512 + v1896)
-									v1939 := float32(v577 * v1938)
-									v1711, v1712, v1713, v1714, v1715, v1716, v1717, v1718, v1719, v1720, v1721, v1722, v1723, v1724, v1725, v1726, v1727, v1728, v1729, v1730, v1731, v1732, v1733, v1734, v1735, v1736, v1737, v1738, v1739 = v1918, v1920, v1921, v1935, v1936, v1937, v1939, v1938, v1840, v1849, v1853, v1862, v1866, v1870, v1879, v1883, v1887, v1891, v1900, v1904, v1908, v1912, v1916, v1752, v1753, v1754, v1755, v1756, true
+									v1674 := float32(v1650 * v1650)
+									v1675 := float32(v1654 * v1674)
+									v1676 := float32(v1660 * v1660)
+									v1677 := float32(v1658 * v1676)
+									v1678 := float32(v1675 + v1677)
+									v1679 := float32(v1678 * float32(0.125))
+									v1680 := float32(v1679 + float32(1))
+									v1681 := float32(1e-37) < v1680
+									var v1682 float32
+									{
+										if v1681 {
+											v1682 = v1680
+											goto l100
+										}
+										v1682 = float32(1e-37)
+										goto l100
+									}
+								l100:
+									var v1683 float32
+									{
+										if v1303 {
+											v1683 = float32(0)
+											goto l101
+										}
+										v1684 := int32(math.Float32bits(v1673))
+										v1685 := float32(v1684)
+										v1686 := float32(v1685 * float32(1.1920929e-07))
+										v1687 := float32(v1686 - float32(127))
+										v1688 := float32(math.Floor(float64(v1687)))
+										v1689 := float32(v1687 - v1688)
+										v1690 := float32(v1687 * float32(0.6931472))
+										v1691 := float32(v1689 * float32(0.2402))
+										v1692 := float32(float32(1) - v1689)
+										v1693 := float32(v1691 * v1692)
+										v1694 := float32(v1690 + v1693)
+										v1695 := float32(v1694 * float32(-0.5))
+										v1696 := int32(math.Float32bits(v1682))
+										v1697 := float32(v1696)
+										v1698 := float32(v1697 * float32(1.1920929e-07))
+										v1699 := float32(v1698 - float32(127))
+										v1700 := float32(math.Floor(float64(v1699)))
+										v1701 := float32(v1699 - v1700)
+										v1702 := float32(v1699 * float32(0.6931472))
+										v1703 := float32(v1701 * float32(0.2402))
+										v1704 := float32(float32(1) - v1701)
+										v1705 := float32(v1703 * v1704)
+										v1706 := float32(v1702 + v1705)
+										v1707 := float32(v1706 * float32(5))
+										v1708 := float32(v1695 - v1707)
+										v1683 = v1708
+										goto l101
+									}
+								l101:
+									v1709 := v0 == v324
+									var v1710 float32
+									var v1711 int32
+									var v1712 float32
+									var v1713 int32
+									var v1714 float32
+									{
+										if v1709 {
+											v1710, v1711, v1712, v1713, v1714 = v323, v324, v325, v326, v327
+											goto l102
+										}
+										var v1715 float32
+										{
+											if v1303 {
+												v1715 = float32(5)
+												goto l103
+											}
+											v1715 = v1683
+											goto l103
+										}
+									l103:
+										v1716 := float32(v1715 * float32(4))
+										v1717 := float32(0) < v1716
+										var v1718 float32
+										{
+											if v1717 {
+												v1718 = v1716
+												goto l104
+											}
+											v1718 = float32(0)
+											goto l104
+										}
+									l104:
+										v1719 := v1718 < float32(127)
+										var v1720 float32
+										{
+											if v1719 {
+												v1720 = v1718
+												goto l105
+											}
+											v1720 = float32(127)
+											goto l105
+										}
+									l105:
+										v1721 := *(*int32)(unsafe.Pointer(&v1581[3]))
+										v1722 := v1721 << uint32(8)
+										v1723 := v38 + v324
+										v1724 := &s344[uint32(v1723)]
+										v1725 := int32(math.MinInt32)
+										if v1720 >= -1<<31 && v1720 < 1<<31 {
+											v1725 = int32(v1720)
+										}
+										v1726 := v1722 | v1725
+										*(*int32)(unsafe.Pointer(&v1724[0])) = v1726
+										v1727 := v324 + int32(1)
+										v1728 := float32(v323 + v1683)
+										v1729 := v325 <= v1728
+										v1730 := !v1729
+										v1731 := v385 && v1730
+										v1732 := v1728
+										if v1731 {
+											v1732 = v325
+										}
+										v1733 := v1727
+										if v1731 {
+											v1733 = v326
+										}
+										v1710, v1711, v1712, v1713, v1714 = v1728, v1727, v1732, v1733, v1728
+										goto l102
+									}
+								l102:
+									v1663, v1664, v1665, v1666, v1667 = v1710, v1711, v1712, v1713, v1714
 									goto l97
 								}
 							l97:
-								v1505, v1506, v1507, v1508, v1509, v1510, v1511, v1512, v1513, v1514, v1515, v1516, v1517, v1518, v1519, v1520, v1521, v1522, v1523, v1524, v1525, v1526, v1527, v1528, v1529, v1530, v1531, v1532, v1533, v1534, v1535, v1536 = v1711, v1712, v1713, v1714, v1715, v1716, v1717, v1718, v1719, v1720, v1721, v1722, v1723, v1724, v1725, v1726, v1727, v1728, v1729, v1730, v1731, v1732, v1733, v1734, v1735, v1736, v1737, v1738, v1739, v1535, v1536, int32(-1)
-								goto l91
-							}
-						l92:
-							v1940 := !v1565
-							v1941 := v1281 && v1940
-							v1942 := !v373
-							v1943 := v1941 && v1942
-							v1944 := v91 < v329
-							v1945 := v283 != v1944
-							v1946 := !v1945
-							v1947 := v1943 && v1946
-							v1948 := float32(v1560 - v1242)
-							v1949 := float32(v1562 - float32(9))
-							v1950 := v1949 < v1948
-							v1951 := v1560
-							if v1947 {
-								v1951 = v1948
-							}
-							v1952 := v1947 && v1950
-							v1953 := !v1947
-							v1954 := v319 && v1953
-							v1955 := v1952 || v1954
-							v1143, v1144, v1145, v1146, v1147, v1148, v1149, v1150, v1151, v1152, v1153, v1154, v1155, v1156, v1157, v1158, v1159, v1160, v1161, v1162, v1163, v1164, v1165, v1166, v1167, v1168, v1169, v1170, v1171, v1172 = v1537, v1538, v1539, v1540, v1541, v1542, v1543, v1544, v1545, v1546, v1547, v1548, v1549, v1550, v1551, v1552, v1553, v1554, v1555, v1556, v1557, v1558, v1559, v1951, v1561, v1562, v1563, v1564, v1955, v1565
-							goto l47
-						}
-					l47:
-						v1956 := v1167 == v1169
-						v1957 := v1172 && v1956
-						v1958 := float32(v1148 * v1148)
-						v1959 := float32(v1958 + float32(1))
-						var v1960 float32
-						var v1961 float32
-						{
-							if v1957 {
-								v1962 := float32(float32(1) / v1959)
-								v1963 := float32(-v1150)
-								v1964 := float32(v1148 * v1963)
-								v1965 := float32(v1962 * v1964)
-								v1966 := float32(math.Sqrt(float64(v1962)))
-								v1967 := float32(v1150 * v1966)
-								v1968 := float32(v1967 / v311)
-								v1969 := float32(v1164 * float32(2))
-								v1970 := float32(v1160 * v1965)
-								v1971 := float32(v1969 + v1970)
-								v1972 := float32(v1965 * v1971)
-								v1973 := float32(v1165 + v1972)
-								v1974 := float32(math.Abs(float64(v1973)))
-								v1975 := float32(v1962 * v1974)
-								v1976 := float32(v1968 * float32(0.3))
-								v1977 := float32(v311 - float32(1))
-								v1978 := float32(v1976 * v1977)
-								v1979 := float32(v1978 * v1978)
-								v1980 := float32(v1975 + v1979)
-								v1960, v1961 = v1968, v1980
-								goto l104
-							}
-							v1960, v1961 = v312, v313
-							goto l104
-						}
-					l104:
-						v1981 := !v1172
-						v1982 := float32(0) < v735
-						v1983 := !v1982
-						v1984 := v1981 && v1983
-						v1985 := !v1984
-						var v1986 float32
-						var v1987 float32
-						var v1988 float32
-						var v1989 float32
-						var v1990 float32
-						var v1991 float32
-						var v1992 float32
-						{
-							if !v1985 {
-								v1986, v1987, v1988, v1989, v1990, v1991, v1992 = v1149, v1150, v1156, v1160, v1164, v1165, v311
-								goto l105
-							}
-							v1993 := float32(v97 * v746)
-							v1994 := float32(v1150 * v1150)
-							v1995 := float32(v1994 / v1959)
-							v1996 := float32(v1995 * float32(0.019479785))
-							v1997 := float32(v1996 + float32(1))
-							v1998 := float32(v1993 * float32(0.0364))
-							v1999 := float32(v1997 * v1998)
-							v2000 := float32(v1995 * v1997)
-							v2001 := float32(math.Sqrt(float64(v2000)))
-							v2002 := float32(v1999 * v2001)
-							v2003 := float32(-0.2) < v2002
-							var v2004 float32
-							{
-								if v2003 {
-									v2004 = v2002
+								v1734 := float32(v756 * v1600)
+								v1735 := float32(v757 * v1602)
+								v1736 := float32(v1734 + v1735)
+								v1737 := float32(v758 * v1600)
+								v1738 := float32(v759 * v1602)
+								v1739 := float32(v1737 + v1738)
+								v1740 := float32(v1010 * v1589)
+								v1741 := float32(v1007 + v1740)
+								v1742 := float32(v756 * v1741)
+								v1743 := float32(v757 * v1604)
+								v1744 := float32(v1742 + v1743)
+								v1745 := float32(v758 * v1741)
+								v1746 := float32(v759 * v1604)
+								v1747 := float32(v1745 + v1746)
+								v1748 := float32(v756 * v1606)
+								v1749 := float32(v757 * v1608)
+								v1750 := float32(v1748 + v1749)
+								v1751 := float32(v758 * v1606)
+								v1752 := float32(v759 * v1608)
+								v1753 := float32(v1751 + v1752)
+								v1754 := float32(v1012 + v1607)
+								v1755 := float32(v756 * v1754)
+								v1756 := float32(v757 * v1610)
+								v1757 := float32(v1755 + v1756)
+								v1758 := float32(v758 * v1754)
+								v1759 := float32(v759 * v1610)
+								v1760 := float32(v1758 + v1759)
+								v1761 := float32(v1018 * v1589)
+								v1762 := float32(v1016 + v1761)
+								v1763 := float32(v1019 * v1589)
+								v1764 := float32(v1017 + v1763)
+								v1765 := float32(v756 * v1762)
+								v1766 := float32(v757 * v1764)
+								v1767 := float32(v1765 + v1766)
+								v1768 := float32(v758 * v1762)
+								v1769 := float32(v759 * v1764)
+								v1770 := float32(v1768 + v1769)
+								v1771 := float32(v1736 * v1655)
+								v1772 := float32(v1739 - v1771)
+								v1773 := float32(v1744 * v1655)
+								v1774 := float32(v1747 - v1773)
+								v1775 := float32(v1750 * v1655)
+								v1776 := float32(v1753 - v1775)
+								v1777 := float32(v1757 * v1655)
+								v1778 := float32(v1760 - v1777)
+								v1779 := float32(v1767 * v1655)
+								v1780 := float32(v1770 - v1779)
+								v1781 := float32(v1736 * v1654)
+								v1782 := float32(v1658 * v1772)
+								v1783 := float32(v1650 * v1781)
+								v1784 := float32(v1660 * v1782)
+								v1785 := float32(v1783 + v1784)
+								v1786 := float32(v1736 * v1781)
+								v1787 := float32(v1772 * v1782)
+								v1788 := float32(v1786 + v1787)
+								v1789 := float32(v1006 - v1788)
+								v1790 := float32(v1744 * v1654)
+								v1791 := float32(v1658 * v1774)
+								v1792 := float32(v1650 * v1790)
+								v1793 := float32(v1660 * v1791)
+								v1794 := float32(v1792 + v1793)
+								v1795 := float32(v1736 * v1790)
+								v1796 := float32(v1772 * v1791)
+								v1797 := float32(v1795 + v1796)
+								v1798 := float32(v1007 - v1797)
+								v1799 := float32(v1744 * v1790)
+								v1800 := float32(v1774 * v1791)
+								v1801 := float32(v1799 + v1800)
+								v1802 := float32(v1008 - v1801)
+								v1803 := float32(v1750 * v1654)
+								v1804 := float32(v1658 * v1776)
+								v1805 := float32(v1650 * v1803)
+								v1806 := float32(v1660 * v1804)
+								v1807 := float32(v1805 + v1806)
+								v1808 := float32(v1736 * v1803)
+								v1809 := float32(v1772 * v1804)
+								v1810 := float32(v1808 + v1809)
+								v1811 := float32(v1009 - v1810)
+								v1812 := float32(v1744 * v1803)
+								v1813 := float32(v1774 * v1804)
+								v1814 := float32(v1812 + v1813)
+								v1815 := float32(v1010 - v1814)
+								v1816 := float32(v1750 * v1803)
+								v1817 := float32(v1776 * v1804)
+								v1818 := float32(v1816 + v1817)
+								v1819 := float32(v1011 - v1818)
+								v1820 := float32(v1757 * v1654)
+								v1821 := float32(v1658 * v1778)
+								v1822 := float32(v1650 * v1820)
+								v1823 := float32(v1660 * v1821)
+								v1824 := float32(v1822 + v1823)
+								v1825 := float32(v1736 * v1820)
+								v1826 := float32(v1772 * v1821)
+								v1827 := float32(v1825 + v1826)
+								v1828 := float32(v1012 - v1827)
+								v1829 := float32(v1744 * v1820)
+								v1830 := float32(v1774 * v1821)
+								v1831 := float32(v1829 + v1830)
+								v1832 := float32(v1013 - v1831)
+								v1833 := float32(v1750 * v1820)
+								v1834 := float32(v1776 * v1821)
+								v1835 := float32(v1833 + v1834)
+								v1836 := float32(v1014 - v1835)
+								v1837 := float32(v1757 * v1820)
+								v1838 := float32(v1778 * v1821)
+								v1839 := float32(v1837 + v1838)
+								v1840 := float32(v1015 - v1839)
+								v1841 := float32(v1767 * v1654)
+								v1842 := float32(v1658 * v1780)
+								v1843 := float32(v1650 * v1841)
+								v1844 := float32(v1660 * v1842)
+								v1845 := float32(v1843 + v1844)
+								v1846 := float32(v1002 * v1785)
+								v1847 := float32(v998 - v1846)
+								v1848 := float32(v1001 * v1785)
+								v1849 := float32(v999 + v1848)
+								v1850 := float32(v1000 + v1794)
+								v1851 := float32(v1807 * v1807)
+								v1852 := float32(v1851 * float32(0.33333334))
+								v1853 := float32(v1852 + float32(1))
+								v1854 := float32(v1807 * v1853)
+								v1855 := float32(v1002 * v1854)
+								v1856 := float32(v1001 - v1855)
+								v1857 := float32(v1001 * v1854)
+								v1858 := float32(v1002 + v1857)
+								v1859 := float32(v1856 * v1856)
+								v1860 := float32(v1858 * v1858)
+								v1861 := float32(v1859 + v1860)
+								v1862 := float32(math.Sqrt(float64(v1861)))
+								v1863 := float32(float32(1) / v1862)
+								v1864 := float32(v1856 * v1863)
+								v1865 := float32(v1858 * v1863)
+								v1866 := float32(v1003 + v1824)
+								v1867 := float32(v1005 + v1845)
+								v1868 := float32(v622 * v1867)
+								v1869 := float32(v1868 * float32(0.5))
+								v1870 := float32(v1866 * v1866)
+								v1871 := float32(v1870 + float32(1))
+								v1872 := float32(v994 * v1871)
+								v1873 := *(*float32)(unsafe.Pointer(&v384[12]))
+								var v1874 float32
+								var v1875 int32
+								var v1876 float32
+								var v1877 int32
+								var v1878 float32
+								var v1879 int32
+								var v1880 int32
+								var v1881 float32
+								var v1882 int32
+								var v1883 float32
+								var v1884 int32
+								var v1885 float32
+								v1874, v1875, v1876, v1877, v1878, v1879, v1880 = v1663, v1664, v1665, v1666, v1667, v1324, v1325
+								goto l106
+							l106:
+								{
+									v1886 := v1879 == int32(-1)
+									v1887 := !v1886
+									if !v1887 {
+										v1881, v1882, v1883, v1884, v1885 = v1874, v1875, v1876, v1877, v1878
+										goto l107
+									}
+									v1888 := &s112[uint32(v1879)]
+									v1889 := *(*float32)(unsafe.Pointer(&v1888[0]))
+									v1890 := *(*float32)(unsafe.Pointer(&v1888[1]))
+									v1891 := float32(v1889 - v1847)
+									v1892 := float32(v1890 - v1849)
+									v1893 := float32(v1864 * v1891)
+									v1894 := float32(v1865 * v1892)
+									v1895 := float32(v1893 + v1894)
+									v1896 := float32(v1811 * v1895)
+									v1897 := float32(v1789 + v1896)
+									v1898 := float32(v1828 * v1895)
+									v1899 := float32(v1798 + v1898)
+									v1900 := float32(v1832 * v1895)
+									v1901 := float32(v1802 + v1900)
+									v1902 := float32(v1819 * v1895)
+									v1903 := float32(v1811 + v1902)
+									v1904 := float32(v1836 * v1895)
+									v1905 := float32(v1815 + v1904)
+									v1906 := float32(v1840 * v1895)
+									v1907 := float32(v1832 + v1906)
+									v1908 := float32(v1872 * v1895)
+									v1909 := float32(v1895 * v1908)
+									v1910 := float32(v1895 * v1903)
+									v1911 := float32(v1897 + v1910)
+									v1912 := float32(v1909 + v1911)
+									v1913 := float32(v1895 * v1905)
+									v1914 := float32(v1899 + v1913)
+									v1915 := float32(v1895 * v1907)
+									v1916 := float32(v1901 + v1915)
+									v1917 := float32(v1871 * v1909)
+									v1918 := float32(v1916 + v1917)
+									v1919 := float32(v756 * v1912)
+									v1920 := float32(v757 * v1914)
+									v1921 := float32(v1919 + v1920)
+									v1922 := float32(v758 * v1912)
+									v1923 := float32(v759 * v1914)
+									v1924 := float32(v1922 + v1923)
+									v1925 := float32(v756 * v1914)
+									v1926 := float32(v757 * v1918)
+									v1927 := float32(v1925 + v1926)
+									v1928 := float32(v758 * v1914)
+									v1929 := float32(v759 * v1918)
+									v1930 := float32(v1928 + v1929)
+									v1931 := float32(v756 * v1921)
+									v1932 := float32(v757 * v1927)
+									v1933 := float32(v1931 + v1932)
+									v1934 := float32(v758 * v1921)
+									v1935 := float32(v759 * v1927)
+									v1936 := float32(v1934 + v1935)
+									v1937 := float32(v758 * v1924)
+									v1938 := float32(v759 * v1930)
+									v1939 := float32(v1937 + v1938)
+									v1940 := float32(v1248 + v1933)
+									v1941 := float32(v1219 + v1939)
+									v1942 := float32(float32(1) / v1940)
+									v1943 := float32(v1936 * v1942)
+									v1944 := float32(v1936 * v1943)
+									v1945 := float32(v1941 - v1944)
+									v1946 := float32(v1940 * v1945)
+									v1947 := float32(0) < v1946
+									var v1948 float32
+									{
+										if v1947 {
+											v1949 := float32(v1272 * v1946)
+											v1948 = v1949
+											goto l108
+										}
+										v1948 = float32(1e+37)
+										goto l108
+									}
+								l108:
+									v1950 := float32(1e-37) < v1948
+									var v1951 float32
+									{
+										if v1950 {
+											v1951 = v1948
+											goto l109
+										}
+										v1951 = float32(1e-37)
+										goto l109
+									}
+								l109:
+									v1952 := *(*float32)(unsafe.Pointer(&v1888[2]))
+									v1953 := float32(v1864 * v1892)
+									v1954 := float32(v1865 * v1891)
+									v1955 := float32(v1953 - v1954)
+									v1956 := float32(v1869 * v1895)
+									v1957 := float32(v1895 * v1956)
+									v1958 := float32(v1955 - v1957)
+									v1959 := float32(v1952 - v1850)
+									v1960 := float32(v1866 * v1895)
+									v1961 := float32(v1959 - v1960)
+									v1962 := float32(v756 * v1958)
+									v1963 := float32(v757 * v1961)
+									v1964 := float32(v1962 + v1963)
+									v1965 := float32(v758 * v1958)
+									v1966 := float32(v759 * v1961)
+									v1967 := float32(v1965 + v1966)
+									v1968 := float32(float32(1) / v1945)
+									v1969 := float32(v1964 * v1943)
+									v1970 := float32(v1967 - v1969)
+									v1971 := float32(v1964 * v1964)
+									v1972 := float32(v1942 * v1971)
+									v1973 := float32(v1970 * v1970)
+									v1974 := float32(v1968 * v1973)
+									v1975 := float32(v1972 + v1974)
+									v1976 := float32(v1975 * float32(0.125))
+									v1977 := float32(v1976 + float32(1))
+									v1978 := float32(1e-37) < v1977
+									var v1979 float32
+									{
+										if v1978 {
+											v1979 = v1977
+											goto l110
+										}
+										v1979 = float32(1e-37)
+										goto l110
+									}
+								l110:
+									v1980 := int32(math.Float32bits(v1951))
+									v1981 := float32(v1980)
+									v1982 := float32(v1981 * float32(1.1920929e-07))
+									v1983 := float32(v1982 - float32(127))
+									v1984 := float32(math.Floor(float64(v1983)))
+									v1985 := float32(v1983 - v1984)
+									v1986 := float32(v1983 * float32(0.6931472))
+									v1987 := float32(v1985 * float32(0.2402))
+									v1988 := float32(float32(1) - v1985)
+									v1989 := float32(v1987 * v1988)
+									v1990 := float32(v1986 + v1989)
+									v1991 := float32(v1990 * float32(-0.5))
+									v1992 := int32(math.Float32bits(v1979))
+									v1993 := float32(v1992)
+									v1994 := float32(v1993 * float32(1.1920929e-07))
+									v1995 := float32(v1994 - float32(127))
+									v1996 := float32(math.Floor(float64(v1995)))
+									v1997 := float32(v1995 - v1996)
+									v1998 := float32(v1995 * float32(0.6931472))
+									v1999 := float32(v1997 * float32(0.2402))
+									v2000 := float32(float32(1) - v1997)
+									v2001 := float32(v1999 * v2000)
+									v2002 := float32(v1998 + v2001)
+									v2003 := float32(v2002 * float32(5))
+									v2004 := float32(v1991 - v2003)
+									v2005 := float32(v1873 + v2004)
+									v2006 := v2005 < v22
+									var v2007 float32
+									{
+										if v2006 {
+											v2007 = v2005
+											goto l111
+										}
+										v2007 = v22
+										goto l111
+									}
+								l111:
+									v2008 := float32(0) < v2007
+									v2009 := v1975 < v21
+									v2010 := v2008 && v2009
+									var v2011 float32
+									var v2012 int32
+									var v2013 float32
+									var v2014 int32
+									var v2015 float32
+									{
+										if !v2010 {
+											v2011, v2012, v2013, v2014, v2015 = v1874, v1875, v1876, v1877, v1878
+											goto l112
+										}
+										v2016 := v0 == v1875
+										var v2017 float32
+										var v2018 int32
+										var v2019 float32
+										var v2020 int32
+										var v2021 float32
+										{
+											if v2016 {
+												v2017, v2018, v2019, v2020, v2021 = v1874, v1875, v1876, v1877, v1878
+												goto l113
+											}
+											v2022 := float32(v2007 * float32(4))
+											v2023 := float32(0) < v2022
+											var v2024 float32
+											{
+												if v2023 {
+													v2024 = v2022
+													goto l114
+												}
+												v2024 = float32(0)
+												goto l114
+											}
+										l114:
+											v2025 := v2024 < float32(127)
+											var v2026 float32
+											{
+												if v2025 {
+													v2026 = v2024
+													goto l115
+												}
+												v2026 = float32(127)
+												goto l115
+											}
+										l115:
+											v2027 := *(*int32)(unsafe.Pointer(&v1888[3]))
+											v2028 := v2027 << uint32(8)
+											v2029 := v2028 | int32(128)
+											v2030 := v38 + v1875
+											v2031 := &s344[uint32(v2030)]
+											v2032 := int32(math.MinInt32)
+											if v2026 >= -1<<31 && v2026 < 1<<31 {
+												v2032 = int32(v2026)
+											}
+											v2033 := v2029 | v2032
+											*(*int32)(unsafe.Pointer(&v2031[0])) = v2033
+											v2034 := v1875 + int32(1)
+											v2035 := float32(v1874 + v2007)
+											v2036 := v1876 <= v2035
+											v2037 := v1876
+											if v2036 {
+												v2037 = v2035
+											}
+											v2038 := v1877
+											if v2036 {
+												v2038 = v2034
+											}
+											v2017, v2018, v2019, v2020, v2021 = v2035, v2034, v2037, v2038, v2035
+											goto l113
+										}
+									l113:
+										v2011, v2012, v2013, v2014, v2015 = v2017, v2018, v2019, v2020, v2021
+										goto l112
+									}
+								l112:
+									v1874, v1875, v1876, v1877, v1878, v1879, v1880 = v2011, v2012, v2013, v2014, v2015, v1880, int32(-1)
 									goto l106
 								}
-								v2004 = float32(-0.2)
-								goto l106
+							l107:
+								v2039 := float32(v1736 * v1841)
+								v2040 := float32(v1772 * v1842)
+								v2041 := float32(v2039 + v2040)
+								v2042 := float32(v1016 - v2041)
+								v2043 := float32(v1744 * v1841)
+								v2044 := float32(v1774 * v1842)
+								v2045 := float32(v2043 + v2044)
+								v2046 := float32(v1017 - v2045)
+								v2047 := float32(v1750 * v1841)
+								v2048 := float32(v1776 * v1842)
+								v2049 := float32(v2047 + v2048)
+								v2050 := float32(v1018 - v2049)
+								v2051 := float32(v1757 * v1841)
+								v2052 := float32(v1778 * v1842)
+								v2053 := float32(v2051 + v2052)
+								v2054 := float32(v1019 - v2053)
+								v2055 := float32(v1767 * v1841)
+								v2056 := float32(v1780 * v1842)
+								v2057 := float32(v2055 + v2056)
+								v2058 := float32(v1020 - v2057)
+								v1537, v1538, v1539, v1540, v1541, v1542, v1543, v1544, v1545, v1546, v1547, v1548, v1549, v1550, v1551, v1552, v1553, v1554, v1555, v1556, v1557, v1558, v1559, v1560, v1561, v1562, v1563, v1564, v1565, v1566 = v1847, v1849, v1850, v1864, v1865, v1866, v1868, v1867, v1789, v1798, v1802, v1811, v1815, v1819, v1828, v1832, v1836, v1840, v2042, v2046, v2050, v2054, v2058, v1881, v1882, v1883, v1884, v1885, v328, true
+								goto l96
 							}
-						l106:
-							v2005 := v2004 < float32(0.2)
-							var v2006 float32
-							{
-								if v2005 {
-									v2006 = v2004
-									goto l107
-								}
-								v2006 = float32(0.2)
-								goto l107
-							}
-						l107:
-							v2007 := float32(v1148 * v1150)
-							v2008 := float32(v958 * v1959)
-							v2009 := float32(v1156 + v2008)
-							v2010 := float32(v1959 * v2008)
-							v2011 := float32(v1160 + v2010)
-							v2012 := float32(v2007 * v2008)
-							v2013 := float32(v1164 + v2012)
-							v2014 := float32(v958 * v2007)
-							v2015 := float32(v2007 * v2014)
-							v2016 := float32(v1165 + v2015)
-							v2017 := float32(v2006 + float32(1))
-							v2018 := float32(v1150 * v2017)
-							v2019 := float32(v1149 * v2017)
-							v2020 := float32(v311 * v2017)
-							v1986, v1987, v1988, v1989, v1990, v1991, v1992 = v2019, v2018, v2009, v2011, v2013, v2016, v2020
-							goto l105
+						l96:
+							v1179, v1180, v1181, v1182, v1183, v1184, v1185, v1186, v1187, v1188, v1189, v1190, v1191, v1192, v1193, v1194, v1195, v1196, v1197, v1198, v1199, v1200, v1201, v1202, v1203, v1204, v1205, v1206, v1207, v1208 = v1537, v1538, v1539, v1540, v1541, v1542, v1543, v1544, v1545, v1546, v1547, v1548, v1549, v1550, v1551, v1552, v1553, v1554, v1555, v1556, v1557, v1558, v1559, v1560, v1561, v1562, v1563, v1564, v1565, v1566
+							goto l52
 						}
-					l105:
-						v493, v494, v495, v496, v497, v498, v499, v500, v501, v502, v503, v504, v505, v506, v507, v508, v509, v510, v511, v512, v513, v514, v515, v516, v517, v518, v519, v520, v521, v522, v523, v524, v525, v526 = v1143, v1144, v1145, v1146, v1147, v1148, v1986, v1987, v577, v581, v1151, v1152, v1153, v1154, v1155, v1988, v1157, v1158, v1159, v1989, v1161, v1162, v1163, v1990, v1991, v1992, v1960, v1961, v1166, v1167, v1168, v1169, v1170, v1171
-						goto l30
+					l52:
+						v2059 := v1203 == v1205
+						v2060 := v1208 && v2059
+						v2061 := float32(v1184 * v1184)
+						v2062 := float32(v2061 + float32(1))
+						var v2063 float32
+						var v2064 float32
+						{
+							if v2060 {
+								v2065 := float32(float32(1) / v2062)
+								v2066 := float32(-v1186)
+								v2067 := float32(v1184 * v2066)
+								v2068 := float32(v2065 * v2067)
+								v2069 := float32(math.Sqrt(float64(v2065)))
+								v2070 := float32(v1186 * v2069)
+								v2071 := float32(v2070 / v320)
+								v2072 := float32(v1200 * float32(2))
+								v2073 := float32(v1196 * v2068)
+								v2074 := float32(v2072 + v2073)
+								v2075 := float32(v2068 * v2074)
+								v2076 := float32(v1201 + v2075)
+								v2077 := float32(math.Abs(float64(v2076)))
+								v2078 := float32(v2065 * v2077)
+								v2079 := float32(v2071 * float32(0.3))
+								v2080 := float32(v320 - float32(1))
+								v2081 := float32(v2079 * v2080)
+								v2082 := float32(v2081 * v2081)
+								v2083 := float32(v2078 + v2082)
+								v2063, v2064 = v2071, v2083
+								goto l116
+							}
+							v2063, v2064 = v321, v322
+							goto l116
+						}
+					l116:
+						v2084 := !v1208
+						v2085 := float32(0) < v780
+						v2086 := !v2085
+						v2087 := v2084 && v2086
+						v2088 := !v2087
+						var v2089 float32
+						var v2090 float32
+						var v2091 float32
+						var v2092 float32
+						var v2093 float32
+						var v2094 float32
+						var v2095 float32
+						{
+							if !v2088 {
+								v2089, v2090, v2091, v2092, v2093, v2094, v2095 = v1185, v1186, v1192, v1196, v1200, v1201, v320
+								goto l117
+							}
+							v2096 := float32(v97 * v791)
+							v2097 := float32(v1186 * v1186)
+							v2098 := float32(v2097 / v2062)
+							v2099 := float32(v2098 * float32(0.019479785))
+							v2100 := float32(v2099 + float32(1))
+							v2101 := float32(v2096 * float32(0.0364))
+							v2102 := float32(v2100 * v2101)
+							v2103 := float32(v2098 * v2100)
+							v2104 := float32(math.Sqrt(float64(v2103)))
+							v2105 := float32(v2102 * v2104)
+							v2106 := float32(-0.2) < v2105
+							var v2107 float32
+							{
+								if v2106 {
+									v2107 = v2105
+									goto l118
+								}
+								v2107 = float32(-0.2)
+								goto l118
+							}
+						l118:
+							v2108 := v2107 < float32(0.2)
+							var v2109 float32
+							{
+								if v2108 {
+									v2109 = v2107
+									goto l119
+								}
+								v2109 = float32(0.2)
+								goto l119
+							}
+						l119:
+							v2110 := float32(v1184 * v1186)
+							v2111 := float32(v994 * v2062)
+							v2112 := float32(v1192 + v2111)
+							v2113 := float32(v2062 * v2111)
+							v2114 := float32(v1196 + v2113)
+							v2115 := float32(v2110 * v2111)
+							v2116 := float32(v1200 + v2115)
+							v2117 := float32(v994 * v2110)
+							v2118 := float32(v2110 * v2117)
+							v2119 := float32(v1201 + v2118)
+							v2120 := float32(v2109 + float32(1))
+							v2121 := float32(v1186 * v2120)
+							v2122 := float32(v1185 * v2120)
+							v2123 := float32(v320 * v2120)
+							v2089, v2090, v2091, v2092, v2093, v2094, v2095 = v2122, v2121, v2112, v2114, v2116, v2119, v2123
+							goto l117
+						}
+					l117:
+						v397, v398, v399, v400, v401, v402, v403, v404, v405, v406, v407, v408, v409, v410, v411, v412, v413, v414, v415, v416, v417, v418, v419, v420, v421, v422, v423, v424, v425, v426, v427, v428, v429, v430 = v1179, v1180, v1181, v1182, v1183, v1184, v2089, v2090, v622, v626, v1187, v1188, v1189, v1190, v1191, v2091, v1193, v1194, v1195, v2092, v1197, v1198, v1199, v2093, v2094, v2095, v2063, v2064, v1202, v1203, v1204, v1205, v1206, v1207
+						goto l26
 					}
-				l30:
-					v335, v336, v337, v338, v339, v340, v341, v342, v343, v344, v345, v346, v347, v348, v349, v350, v351, v352, v353, v354, v355, v356, v357, v358, v359, v360, v361, v362, v363, v364, v365, v366, v367, v368 = v493, v494, v495, v496, v497, v498, v499, v500, v501, v502, v503, v504, v505, v506, v507, v508, v509, v510, v511, v512, v513, v514, v515, v516, v517, v518, v519, v520, v521, v522, v523, v524, v525, v526
+				l26:
+					v344, v345, v346, v347, v348, v349, v350, v351, v352, v353, v354, v355, v356, v357, v358, v359, v360, v361, v362, v363, v364, v365, v366, v367, v368, v369, v370, v371, v372, v373, v374, v375, v376, v377 = v397, v398, v399, v400, v401, v402, v403, v404, v405, v406, v407, v408, v409, v410, v411, v412, v413, v414, v415, v416, v417, v418, v419, v420, v421, v422, v423, v424, v425, v426, v427, v428, v429, v430
 					goto l21
 				}
 			l21:
-				v2021 := v320 + int32(1)
-				v286, v287, v288, v289, v290, v291, v292, v293, v294, v295, v296, v297, v298, v299, v300, v301, v302, v303, v304, v305, v306, v307, v308, v309, v310, v311, v312, v313, v314, v315, v316, v317, v318, v319, v320 = v335, v336, v337, v338, v339, v340, v341, v342, v343, v344, v345, v346, v347, v348, v349, v350, v351, v352, v353, v354, v355, v356, v357, v358, v359, v360, v361, v362, v363, v364, v365, v366, v367, v368, v2021
+				v2124 := v329 + int32(1)
+				v295, v296, v297, v298, v299, v300, v301, v302, v303, v304, v305, v306, v307, v308, v309, v310, v311, v312, v313, v314, v315, v316, v317, v318, v319, v320, v321, v322, v323, v324, v325, v326, v327, v328, v329 = v344, v345, v346, v347, v348, v349, v350, v351, v352, v353, v354, v355, v356, v357, v358, v359, v360, v361, v362, v363, v364, v365, v366, v367, v368, v369, v370, v371, v372, v373, v374, v375, v376, v377, v2124
 				goto l18
 			}
 		l19:
-			v2022 := float32(v327 - v23)
-			v2023 := v2022 < v323
-			var v2024 float32
+			v2125 := float32(v336 - v23)
+			v2126 := v2125 < v332
+			var v2127 float32
 			{
-				if v2023 {
-					v2024 = v323
-					goto l108
+				if v2126 {
+					v2127 = v332
+					goto l120
 				}
-				v2024 = v2022
-				goto l108
+				v2127 = v2125
+				goto l120
 			}
-		l108:
-			v2025 := int32(0) < v326
-			v2026 := float32(v325 - v23)
-			v2027 := v2026 <= v2024
-			v2028 := v2025 && v2027
-			var v2029 float32
-			var v2030 int32
+		l120:
+			v2128 := int32(0) < v335
+			v2129 := float32(v334 - v23)
+			v2130 := v2129 <= v2127
+			v2131 := v2128 && v2130
+			var v2132 float32
+			var v2133 int32
 			{
-				if v2028 {
-					v2029, v2030 = v2024, v324
-					goto l109
+				if v2131 {
+					v2132, v2133 = v2127, v333
+					goto l121
 				}
-				v2029, v2030 = v2026, v326
-				goto l109
+				v2132, v2133 = v2129, v335
+				goto l121
 			}
-		l109:
-			v2031 := v79 + int32(-2)
-			v75, v76, v77, v78, v79 = v321, v322, v2029, v2030, v2031
+		l121:
+			v2134 := v79 + int32(-2)
+			v75, v76, v77, v78, v79 = v330, v331, v2132, v2133, v2134
 			goto l0
 		}
 	l1:
-		v2032 := &s264[uint32(i)]
-		v2033 := &s288[uint32(i)]
-		*(*float32)(unsafe.Pointer(&v2032[0])) = v82
-		*(*int32)(unsafe.Pointer(&v2032[1])) = v83
-		*(*float32)(unsafe.Pointer(&v2033[0])) = v80
-		*(*float32)(unsafe.Pointer(&v2033[1])) = v81
+		v2135 := &s296[uint32(i)]
+		v2136 := &s320[uint32(i)]
+		*(*float32)(unsafe.Pointer(&v2135[0])) = v82
+		*(*int32)(unsafe.Pointer(&v2135[1])) = v83
+		*(*float32)(unsafe.Pointer(&v2136[0])) = v80
+		*(*float32)(unsafe.Pointer(&v2136[1])) = v81
 		continue
 	}
 	return rows
 }
 
 func bidGeneric(c *device.Chunk) (rows int32) {
-	s264 := *(*[][2]uint32)(unsafe.Add(c.Args, 264)) // Candidates
-	s312 := *(*[][1]uint32)(unsafe.Add(c.Args, 312)) // Steps
-	s344 := *(*[][1]uint32)(unsafe.Add(c.Args, 344)) // Keys
-	s368 := *(*[][1]uint32)(unsafe.Add(c.Args, 368)) // Bids
-	s392 := *(*[][1]uint32)(unsafe.Add(c.Args, 392)) // Labels
-	v0 := *(*int32)(unsafe.Add(c.Args, 336))         // Stride
-	v1 := *(*float32)(unsafe.Add(c.Args, 208))       // Cuts.MinQuality
-	v2 := *(*int32)(unsafe.Add(c.Args, 212))         // Cuts.MinLayers
-	v3 := *(*float32)(unsafe.Add(c.Args, 448))       // Ranks
-	v4 := *(*int32)(unsafe.Add(c.Args, 444))         // Numbers
+	s296 := *(*[][2]uint32)(unsafe.Add(c.Args, 296)) // Candidates
+	s344 := *(*[][1]uint32)(unsafe.Add(c.Args, 344)) // Steps
+	s376 := *(*[][1]uint32)(unsafe.Add(c.Args, 376)) // Keys
+	s400 := *(*[][1]uint32)(unsafe.Add(c.Args, 400)) // Bids
+	s424 := *(*[][1]uint32)(unsafe.Add(c.Args, 424)) // Labels
+	v0 := *(*int32)(unsafe.Add(c.Args, 368))         // Stride
+	v1 := *(*float32)(unsafe.Add(c.Args, 232))       // Cuts.MinQuality
+	v2 := *(*int32)(unsafe.Add(c.Args, 236))         // Cuts.MinLayers
+	v3 := *(*float32)(unsafe.Add(c.Args, 480))       // Ranks
+	v4 := *(*int32)(unsafe.Add(c.Args, 476))         // Numbers
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v5 := &s264[uint32(i)]
+		v5 := &s296[uint32(i)]
 		v6 := *(*float32)(unsafe.Pointer(&v5[0]))
 		v7 := *(*int32)(unsafe.Pointer(&v5[1]))
 		v8 := i * v0
@@ -5877,12 +6329,12 @@ func bidGeneric(c *device.Chunk) (rows int32) {
 				goto l1
 			}
 			v17 := v8 + v12
-			v18 := &s312[uint32(v17)]
+			v18 := &s344[uint32(v17)]
 			v19 := *(*int32)(unsafe.Pointer(&v18[0]))
 			v20 := v19 & int32(128)
 			v21 := v20 == int32(0)
 			v22 := v19 >> uint32(8)
-			v23 := &s392[uint32(v22)]
+			v23 := &s424[uint32(v22)]
 			v24 := *(*int32)(unsafe.Pointer(&v23[0]))
 			v25 := v24 == int32(0)
 			v26 := !v25
@@ -5977,15 +6429,15 @@ func bidGeneric(c *device.Chunk) (rows int32) {
 					goto l8
 				}
 				v58 := v8 + v56
-				v59 := &s312[uint32(v58)]
+				v59 := &s344[uint32(v58)]
 				v60 := *(*int32)(unsafe.Pointer(&v59[0]))
 				v61 := v60 >> uint32(8)
-				v62 := &s392[uint32(v61)]
+				v62 := &s424[uint32(v61)]
 				v63 := *(*int32)(unsafe.Pointer(&v62[0]))
 				v64 := v63 == int32(0)
 				{
 					if v64 {
-						v65 := &s368[uint32(v61)]
+						v65 := &s400[uint32(v61)]
 						if word := (*int32)(unsafe.Pointer(&v65[0])); c.Alone != 0 {
 							*word = max(*word, v55)
 						} else {
@@ -6005,7 +6457,7 @@ func bidGeneric(c *device.Chunk) (rows int32) {
 			goto l4
 		}
 	l4:
-		v67 := &s344[uint32(i)]
+		v67 := &s376[uint32(i)]
 		*(*int32)(unsafe.Pointer(&v67[0])) = v45
 		continue
 	}
@@ -6013,19 +6465,19 @@ func bidGeneric(c *device.Chunk) (rows int32) {
 }
 
 func awardGeneric(c *device.Chunk) (rows int32) {
-	s264 := *(*[][2]uint32)(unsafe.Add(c.Args, 264)) // Candidates
-	s288 := *(*[][2]uint32)(unsafe.Add(c.Args, 288)) // Estimates
-	s312 := *(*[][1]uint32)(unsafe.Add(c.Args, 312)) // Steps
-	s344 := *(*[][1]uint32)(unsafe.Add(c.Args, 344)) // Keys
-	s368 := *(*[][1]uint32)(unsafe.Add(c.Args, 368)) // Bids
-	s392 := *(*[][1]uint32)(unsafe.Add(c.Args, 392)) // Labels
-	s416 := *(*[][2]uint32)(unsafe.Add(c.Args, 416)) // Momenta
-	v0 := *(*int32)(unsafe.Add(c.Args, 336))         // Stride
-	v1 := *(*int32)(unsafe.Add(c.Args, 440))         // FirstLabel
+	s296 := *(*[][2]uint32)(unsafe.Add(c.Args, 296)) // Candidates
+	s320 := *(*[][2]uint32)(unsafe.Add(c.Args, 320)) // Estimates
+	s344 := *(*[][1]uint32)(unsafe.Add(c.Args, 344)) // Steps
+	s376 := *(*[][1]uint32)(unsafe.Add(c.Args, 376)) // Keys
+	s400 := *(*[][1]uint32)(unsafe.Add(c.Args, 400)) // Bids
+	s424 := *(*[][1]uint32)(unsafe.Add(c.Args, 424)) // Labels
+	s448 := *(*[][2]uint32)(unsafe.Add(c.Args, 448)) // Momenta
+	v0 := *(*int32)(unsafe.Add(c.Args, 368))         // Stride
+	v1 := *(*int32)(unsafe.Add(c.Args, 472))         // FirstLabel
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v2 := &s344[uint32(i)]
+		v2 := &s376[uint32(i)]
 		v3 := *(*int32)(unsafe.Pointer(&v2[0]))
-		v4 := &s264[uint32(i)]
+		v4 := &s296[uint32(i)]
 		v5 := *(*int32)(unsafe.Pointer(&v4[1]))
 		v6 := i * v0
 		var v7 int32
@@ -6038,10 +6490,10 @@ func awardGeneric(c *device.Chunk) (rows int32) {
 				goto l1
 			}
 			v9 := v6 + v7
-			v10 := &s312[uint32(v9)]
+			v10 := &s344[uint32(v9)]
 			v11 := *(*int32)(unsafe.Pointer(&v10[0]))
 			v12 := v11 >> uint32(8)
-			v13 := &s368[uint32(v12)]
+			v13 := &s400[uint32(v12)]
 			v14 := *(*int32)(unsafe.Pointer(&v13[0]))
 			v15 := v3 < v14
 			if v15 {
@@ -6064,17 +6516,17 @@ func awardGeneric(c *device.Chunk) (rows int32) {
 					goto l4
 				}
 				v20 := v6 + v18
-				v21 := &s312[uint32(v20)]
+				v21 := &s344[uint32(v20)]
 				v22 := *(*int32)(unsafe.Pointer(&v21[0]))
 				v23 := v22 >> uint32(8)
-				v24 := &s368[uint32(v23)]
+				v24 := &s400[uint32(v23)]
 				v25 := *(*int32)(unsafe.Pointer(&v24[0]))
 				v26 := v3 == v25
 				{
 					if v26 {
-						v27 := &s392[uint32(v23)]
-						v28 := &s416[uint32(v23)]
-						v29 := &s288[uint32(i)]
+						v27 := &s424[uint32(v23)]
+						v28 := &s448[uint32(v23)]
+						v29 := &s320[uint32(i)]
 						v30 := *(*float32)(unsafe.Pointer(&v29[0]))
 						v31 := *(*float32)(unsafe.Pointer(&v29[1]))
 						*(*int32)(unsafe.Pointer(&v27[0])) = v17

@@ -59,7 +59,7 @@ func castVotes(i int32, a *args) {
 
 // Seeds are sorted by event and into bins of eta, so that neighbours cross the same layers.
 const (
-	etaBits = 8
+	etaBits = 6
 	etaMax  = 4.5
 )
 

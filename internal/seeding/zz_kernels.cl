@@ -186,7 +186,7 @@ SG_FN int seeding_pickSeeds_item(int a4_CutsVotes, SG_GLOBAL const uint* a8_Trip
 	}
 	l4:;
 	float v48 = v46 + 4.5e+00f;
-	float v49 = v48 * 2.8444445e+01f;
+	float v49 = v48 * 7.111111e+00f;
 	int v50 = 0e+00f < v49;
 	float v51;
 	{
@@ -198,14 +198,14 @@ SG_FN int seeding_pickSeeds_item(int a4_CutsVotes, SG_GLOBAL const uint* a8_Trip
 		goto l5;
 	}
 	l5:;
-	int v52 = v51 < 2.55e+02f;
+	int v52 = v51 < 6.3e+01f;
 	float v53;
 	{
 		if (v52) {
 			{ v53 = v51; }
 			goto l6;
 		}
-		{ v53 = 2.55e+02f; }
+		{ v53 = 6.3e+01f; }
 		goto l6;
 	}
 	l6:;
@@ -218,7 +218,7 @@ SG_FN int seeding_pickSeeds_item(int a4_CutsVotes, SG_GLOBAL const uint* a8_Trip
 	if (v59) {
 		int v60 = (int)v1[3];
 		int v61 = v60 >> ((uint)24 < 32 ? 24 : 31);
-		int v62 = (uint)8 < 32 ? (int)((uint)v61 << 8) : 0;
+		int v62 = (uint)6 < 32 ? (int)((uint)v61 << 6) : 0;
 		int v63 = v53 >= -2147483648.0f && v53 < 2147483648.0f ? (int)v53 : -2147483647 - 1;
 		int v64 = v62 | v63;
 		if (store) {

@@ -216,7 +216,7 @@ func pickSeedsGeneric(c *device.Chunk) (rows int32) {
 		}
 	l4:
 		v48 := float32(v46 + float32(4.5))
-		v49 := float32(v48 * float32(28.444445))
+		v49 := float32(v48 * float32(7.111111))
 		v50 := float32(0) < v49
 		var v51 float32
 		{
@@ -228,14 +228,14 @@ func pickSeedsGeneric(c *device.Chunk) (rows int32) {
 			goto l5
 		}
 	l5:
-		v52 := v51 < float32(255)
+		v52 := v51 < float32(63)
 		var v53 float32
 		{
 			if v52 {
 				v53 = v51
 				goto l6
 			}
-			v53 = float32(255)
+			v53 = float32(63)
 			goto l6
 		}
 	l6:
@@ -248,7 +248,7 @@ func pickSeedsGeneric(c *device.Chunk) (rows int32) {
 		if v59 {
 			v60 := *(*int32)(unsafe.Pointer(&v1[3]))
 			v61 := v60 >> uint32(24)
-			v62 := v61 << uint32(8)
+			v62 := v61 << uint32(6)
 			v63 := int32(math.MinInt32)
 			if v53 >= -1<<31 && v53 < 1<<31 {
 				v63 = int32(v53)

@@ -22,27 +22,27 @@ func Passes(ptMin float64) []Pass {
 		{
 			Triplets: triplets.Cuts{PtMin: 0.6, Z0Sigmas: 3, SigmaD0: 0, FirstLayer: 0, LastLayer: 1, Holes: 0, Scatter: 1, MaxChi2: 16, MinGain: 1.5},
 			MinChain: 3, Votes: 2,
-			Follow: kalman.Cuts{Scatter: 1, MaxChi2: 25, EndCost: 4, OverlapGain: 2, MinQuality: 20, MinLayers: 5},
+			Follow: kalman.Cuts{Scatter: 1, MaxChi2: 25, EndCost: 4, OverlapGain: 2, MinQuality: 20, MinLayers: 5, Rounds: 4},
 		},
 		{
 			Triplets: triplets.Cuts{PtMin: 0.28, Z0Sigmas: 3.5, SigmaD0: 0, FirstLayer: 0, LastLayer: 1, Holes: 0, Scatter: 1, MaxChi2: 16, MinGain: -2},
 			MinChain: 0, Votes: 2,
-			Follow: kalman.Cuts{Scatter: 1, MaxChi2: 25, EndCost: 4, OverlapGain: 2, MinQuality: 15, MinLayers: 5},
+			Follow: kalman.Cuts{Scatter: 1, MaxChi2: 25, EndCost: 4, OverlapGain: 2, MinQuality: 15, MinLayers: 5, Rounds: 4},
 		},
 		{
 			Triplets: triplets.Cuts{PtMin: 0.14, Z0Sigmas: 3.5, SigmaD0: 0, FirstLayer: 0, LastLayer: 2, Holes: 0, Scatter: 1, MaxChi2: 16, MinGain: -3},
 			MinChain: -2, Votes: 2,
-			Follow: kalman.Cuts{Scatter: 1, MaxChi2: 25, EndCost: 3, OverlapGain: 2, MinQuality: 8, MinLayers: 4},
+			Follow: kalman.Cuts{Scatter: 1, MaxChi2: 25, EndCost: 3, OverlapGain: 2, MinQuality: 8, MinLayers: 4, Rounds: 4},
 		},
 		{
 			Triplets: triplets.Cuts{PtMin: 0.12, Z0Sigmas: 5, SigmaD0: 0.3, FirstLayer: 0, LastLayer: 1, Holes: 1, Scatter: 1.5, MaxChi2: 16, MinGain: -4},
 			MinChain: -4, Votes: 1,
-			Follow: kalman.Cuts{Scatter: 1.5, MaxChi2: 25, EndCost: 1, OverlapGain: 3, MinQuality: 2, MinLayers: 3},
+			Follow: kalman.Cuts{Scatter: 1.5, MaxChi2: 25, EndCost: 1, OverlapGain: 3, MinQuality: 2, MinLayers: 3, Rounds: 4},
 		},
 		{
 			Triplets: triplets.Cuts{PtMin: 0.15, Z0Sigmas: 5, SigmaD0: 6, FirstLayer: 0, LastLayer: 3, Holes: 0, Scatter: 1, MaxChi2: 16, MinGain: -4},
 			MinChain: -4, Votes: 1,
-			Follow: kalman.Cuts{Scatter: 1.2, MaxChi2: 25, EndCost: 1, OverlapGain: 3, MinQuality: 3, MinLayers: 3},
+			Follow: kalman.Cuts{Scatter: 1.2, MaxChi2: 25, EndCost: 1, OverlapGain: 3, MinQuality: 3, MinLayers: 3, Rounds: 4},
 		},
 	}
 	for i := range passes {
@@ -57,7 +57,7 @@ func FastPasses(ptMin float64) []Pass {
 		{
 			Triplets: triplets.Cuts{PtMin: ptMin, Z0Sigmas: 4, LastLayer: 1, Scatter: 1, MaxChi2: 16, MinGain: 2},
 			MinChain: 2, Votes: 2,
-			Follow: kalman.Cuts{Scatter: 1, MaxChi2: 25, EndCost: 3, OverlapGain: 2, MinQuality: 8, MinLayers: 3},
+			Follow: kalman.Cuts{Scatter: 1, MaxChi2: 25, EndCost: 3, OverlapGain: 2, MinQuality: 8, MinLayers: 3, Rounds: 4},
 		},
 	}
 }

@@ -157,7 +157,7 @@ func (t *Tracker) begin(n int) {
 	t.automaton.Begin(q, &t.ledger, n, t.finder.Triplets.Rows)
 	t.picker.Begin(q, n, t.grid.Events())
 	t.follower.Begin(q, &t.ledger, t.detector, n, t.plan.trackHits)
-	t.grid.Build(q, t.detector.Layers)
+	t.grid.Build(q, t.detector)
 }
 
 // chain finds and joins the triplets of a pass, and returns their scores.

@@ -10,20 +10,1745 @@ SG_FN double sgk_from_words(uint high, uint low) { sgk_double d; d.words[0] = lo
 #endif
 #endif
 
-SG_FN int triplets_listJobs_item(SG_GLOBAL const uint* a160_GridBinning, int a184_GridLayers, SG_GLOBAL const uint* a216_Links, int n216_Links, SG_GLOBAL uint* a304_Jobs, int i, int j, int store, SG_GLOBAL uint* out) {
-	float v1 = (float)n216_Links;
+SG_FN int triplets_filterTriplets_item(SG_GLOBAL const uint* a0_DetectorLayers, float a88_DetectorBeamX, float a92_DetectorBeamY, float a96_DetectorBeamZ, SG_GLOBAL const uint* a112_GridHits, SG_GLOBAL const uint* a136_GridPolar, SG_GLOBAL const uint* a216_RegionsRegions, int n216_RegionsRegions, SG_GLOBAL const uint* a240_Links, float a288_MaxInvPt, float a292_Nominal2, float a296_SigmaD0, float a308_Scatter, float a312_MaxChi2, SG_GLOBAL const uint* a424_Matches, int i, int j, int store, SG_GLOBAL uint* out) {
+	float v4 = a296_SigmaD0 * a296_SigmaD0;
+	float v7 = a288_MaxInvPt * a288_MaxInvPt;
+	float v8 = a292_Nominal2 + v7;
+	int v12 = n216_RegionsRegions == 0;
+	SG_GLOBAL const uint* v13 = a424_Matches + (size_t)i * 6;
+	int v14 = (int)v13[0];
+	int v15 = (int)v13[1];
+	int v16 = (int)v13[2];
+	SG_GLOBAL const uint* v17 = a136_GridPolar + (size_t)v14 * 4;
+	float v18 = sg_as_float(v17[0]);
+	float v19 = sg_as_float(v17[1]);
+	SG_GLOBAL const uint* v20 = a136_GridPolar + (size_t)v15 * 4;
+	float v21 = sg_as_float(v20[0]);
+	float v22 = sg_as_float(v20[1]);
+	float v23 = v21 - v18;
+	float v24 = v23 * 1.5915494e-01f;
+	float v25 = v24 + 5e-01f;
+	float v26 = sg_floorf(v25);
+	float v27 = v26 * 6.2831855e+00f;
+	float v28 = v23 - v27;
+	float v29 = v28 * v28;
+	float v30 = v22 - v19;
+	float v31 = v30 * v30;
+	float v32 = v19 * v22;
+	float v33 = v29 * v32;
+	float v34 = v29 * 2.5e-01f;
+	float v35 = v34 * 1.6666667e-01f;
+	float v36 = 1e+00f - v35;
+	float v37 = v34 * v34;
+	float v38 = v34 * 1.9607843e-04f;
+	float v39 = 8.333334e-03f - v38;
+	float v40 = v37 * v39;
+	float v41 = v36 + v40;
+	float v42 = v41 * v41;
+	float v43 = v33 * v42;
+	float v44 = v31 + v43;
+	float v45 = v29 * 1.6666667e-01f;
+	float v46 = 1e+00f - v45;
+	float v47 = v29 * v29;
+	float v48 = v29 * 1.9607843e-04f;
+	float v49 = 8.333334e-03f - v48;
+	float v50 = v47 * v49;
+	float v51 = v46 + v50;
+	float v52 = v28 * v51;
+	float v53 = sg_sqrtf(v44);
+	float v54 = v52 / v53;
+	SG_GLOBAL const uint* v55 = a112_GridHits + (size_t)v15 * 4;
+	float v56 = sg_as_float(v55[0]);
+	float v57 = sg_as_float(v55[1]);
+	SG_GLOBAL const uint* v58 = a112_GridHits + (size_t)v16 * 4;
+	float v59 = sg_as_float(v58[0]);
+	float v60 = sg_as_float(v58[1]);
+	float v61 = v54 * 2e+00f;
+	float v62 = v59 - v56;
+	float v63 = v60 - v57;
+	float v64 = v62 * v62;
+	float v65 = v63 * v63;
+	float v66 = v64 + v65;
+	float v67 = sg_sqrtf(v66);
+	float v68 = v61 * 5e-01f;
+	float v69 = v67 * v68;
+	float v70 = v69 * v69;
+	int v71 = v70 < 1e+00f;
+	float v72;
+	{
+		if (v71) {
+			{ v72 = v70; }
+			goto l0;
+		}
+		{ v72 = 1e+00f; }
+		goto l0;
+	}
+	l0:;
+	int v73 = (int)v13[4];
+	SG_GLOBAL const uint* v74 = a0_DetectorLayers + (size_t)v73 * 15;
+	float v75 = v22 * v54;
+	float v76 = v75 * v75;
+	int v77 = (int)v74[0];
+	int v78 = v77 == 0;
+	float v79 = sg_as_float(v74[6]);
+	float v80;
+	{
+		if (v78) {
+			{ v80 = v79; }
+			goto l1;
+		}
+		float v81 = sg_as_float(v74[7]);
+		float v82 = v76 * v81;
+		float v83 = v79 + v82;
+		{ v80 = v83; }
+		goto l1;
+	}
+	l1:;
+	SG_GLOBAL const uint* v84 = a112_GridHits + (size_t)v14 * 4;
+	float v85 = sg_as_float(v84[0]);
+	float v86 = sg_as_float(v84[1]);
+	float v87 = v85 - v56;
+	float v88 = v86 - v57;
+	float v89 = v87 * v87;
+	float v90 = v88 * v88;
+	float v91 = v89 + v90;
+	float v92 = v88 * v66;
+	float v93 = v63 * v91;
+	float v94 = v92 - v93;
+	float v95 = v62 * v91;
+	float v96 = v87 * v66;
+	float v97 = v95 - v96;
+	float v98 = v94 * v94;
+	float v99 = v97 * v97;
+	float v100 = v98 + v99;
+	float v101 = sg_sqrtf(v100);
+	float v102 = 1e+00f / v101;
+	float v103 = v94 * v102;
+	float v104 = v97 * v102;
+	float v105 = v87 * v63;
+	float v106 = v88 * v62;
+	float v107 = v105 - v106;
+	float v108 = v102 * v107;
+	float v109 = a88_DetectorBeamX - v56;
+	float v110 = a92_DetectorBeamY - v57;
+	float v111 = v103 * v109;
+	float v112 = v104 * v110;
+	float v113 = v111 + v112;
+	float v114 = v109 * v109;
+	float v115 = v110 * v110;
+	float v116 = v114 + v115;
+	float v117 = v108 * v116;
+	float v118 = v113 + v117;
+	float v119 = v108 * 4e+00f;
+	float v120 = v118 * v119;
+	float v121 = v120 + 1e+00f;
+	int v122 = 0e+00f < v121;
+	float v123;
+	{
+		if (v122) {
+			{ v123 = v121; }
+			goto l2;
+		}
+		{ v123 = 0e+00f; }
+		goto l2;
+	}
+	l2:;
+	int v124 = (int)v13[3];
+	int v125 = v124 & 1048575;
+	SG_GLOBAL const uint* v126 = a240_Links + (size_t)v125 * 14;
+	int v127 = (int)v126[0];
+	SG_GLOBAL const uint* v128 = a0_DetectorLayers + (size_t)v127 * 15;
+	float v129 = v19 * v54;
+	float v130 = v129 * v129;
+	int v131 = (int)v128[0];
+	int v132 = v131 == 0;
+	float v133 = sg_as_float(v128[6]);
+	float v134;
+	{
+		if (v132) {
+			{ v134 = v133; }
+			goto l3;
+		}
+		float v135 = sg_as_float(v128[7]);
+		float v136 = v130 * v135;
+		float v137 = v133 + v136;
+		{ v134 = v137; }
+		goto l3;
+	}
+	l3:;
+	int v138 = (int)v126[1];
+	SG_GLOBAL const uint* v139 = a0_DetectorLayers + (size_t)v138 * 15;
+	int v140 = (int)v139[0];
+	int v141 = v140 == 0;
+	float v142 = sg_as_float(v139[6]);
+	float v143;
+	{
+		if (v141) {
+			{ v143 = v142; }
+			goto l4;
+		}
+		float v144 = sg_as_float(v139[7]);
+		float v145 = v76 * v144;
+		float v146 = v142 + v145;
+		{ v143 = v146; }
+		goto l4;
+	}
+	l4:;
+	float v147 = v52 * v52;
+	float v148 = v147 / v44;
+	float v149 = v19 * v19;
+	float v150 = v148 * v149;
+	float v151 = v150 * v150;
+	float v152 = v150 * 1.6697736e-01f;
+	float v153 = v152 + 1e+00f;
+	float v154 = v150 * 1.0240416e-01f;
+	float v155 = v154 + 6.734263e-02f;
+	float v156 = v150 * 1.957672e-01f;
+	float v157 = v156 - 1.3733865e-01f;
+	float v158 = v151 * v157;
+	float v159 = v155 + v158;
+	float v160 = v151 * v159;
+	float v161 = v153 + v160;
+	float v162 = v19 * v161;
+	float v163 = v147 * v147;
+	float v164 = v147 * 1.6697736e-01f;
+	float v165 = v164 + 1e+00f;
+	float v166 = v147 * 1.0240416e-01f;
+	float v167 = v166 + 6.734263e-02f;
+	float v168 = v147 * 1.957672e-01f;
+	float v169 = v168 - 1.3733865e-01f;
+	float v170 = v163 * v169;
+	float v171 = v167 + v170;
+	float v172 = v163 * v171;
+	float v173 = v165 + v172;
+	float v174 = v53 * v173;
+	float v175 = 1e+00f / v162;
+	float v176 = v162 + v174;
+	float v177 = 1e+00f / v176;
+	float v178 = v175 * v177;
+	float v179 = v178 * v178;
+	float v180 = v179 * 4e+00f;
+	float v181 = sg_as_float(v126[13]);
+	float v182 = v181 * v181;
+	float v183 = v54 * 4e+00f;
+	float v184 = v54 * v183;
+	float v185 = v180 * v4;
+	float v186 = v184 + v185;
+	float v187 = v182 * v186;
+	float v188 = v187 + a292_Nominal2;
+	int v189 = v188 < v8;
+	float v190;
+	{
+		if (v189) {
+			{ v190 = v188; }
+			goto l5;
+		}
+		{ v190 = v8; }
+		goto l5;
+	}
+	l5:;
+	float v191 = sg_as_float(v17[2]);
+	float v192 = sg_as_float(v20[2]);
+	float v193 = 1e+00f / v174;
+	float v194 = v192 - v191;
+	float v195 = v193 * v194;
+	float v196 = v195 * v195;
+	float v197 = v196 + 1e+00f;
+	float v198 = 1e+00f / v197;
+	float v199 = v198 * 1.9479785e-02f;
+	float v200 = v190 * v199;
+	float v201 = v200 + 1e+00f;
+	float v202 = v190 * v201;
+	float v203 = sg_as_float(v139[10]);
+	float v204 = a308_Scatter * v203;
+	float v205 = v202 * v204;
+	float v206 = sg_as_float(v128[10]);
+	float v207 = a308_Scatter * v206;
+	float v208 = sg_as_float(v126[9]);
+	float v209 = v207 * v208;
+	float v210 = v202 * v209;
+	float v211 = v162 * v162;
+	float v212 = v210 * v211;
+	float v213 = sg_as_float(v128[9]);
+	float v214 = sg_as_float(v139[9]);
+	float v215 = v213 + v214;
+	int v216 = 0e+00f < v215;
+	float v217;
+	float v218;
+	{
+		if (!v216) {
+			{ v217 = v205; v218 = v212; }
+			goto l6;
+		}
+		float v219 = sg_fabsf(v195);
+		float v220 = 1e+00f / v219;
+		float v221;
+		{
+			if (v141) {
+				float v222 = v76 * 6e-01f;
+				float v223 = v222 + 1e+00f;
+				{ v221 = v223; }
+				goto l7;
+			}
+			{ v221 = v220; }
+			goto l7;
+		}
+		l7:;
+		float v224;
+		{
+			if (v132) {
+				float v225 = v130 * 6e-01f;
+				float v226 = v225 + 1e+00f;
+				{ v224 = v226; }
+				goto l8;
+			}
+			{ v224 = v220; }
+			goto l8;
+		}
+		l8:;
+		float v227 = sg_sqrtf(v197);
+		float v228 = v227 * v221;
+		float v229 = v228 - 1e+00f;
+		float v230 = v214 * v229;
+		float v231 = v230 + 1e+00f;
+		float v232 = v205 * v231;
+		float v233 = v227 * v224;
+		float v234 = v233 - 1e+00f;
+		float v235 = v213 * v234;
+		float v236 = v235 + 1e+00f;
+		float v237 = v212 * v236;
+		{ v217 = v232; v218 = v237; }
+		goto l6;
+	}
+	l6:;
+	float v238 = v72 * v72;
+	float v239 = v72 * 1.6697736e-01f;
+	float v240 = v239 + 1e+00f;
+	float v241 = v72 * 1.0240416e-01f;
+	float v242 = v241 + 6.734263e-02f;
+	float v243 = v72 * 1.957672e-01f;
+	float v244 = v243 - 1.3733865e-01f;
+	float v245 = v238 * v244;
+	float v246 = v242 + v245;
+	float v247 = v238 * v246;
+	float v248 = v240 + v247;
+	float v249 = v67 * v248;
+	float v250 = v4 + v218;
+	float v251 = v162 * v193;
+	float v252 = v251 + 1e+00f;
+	float v253 = v252 * v252;
+	float v254 = v134 * v253;
+	float v255 = v251 * v251;
+	float v256 = v143 * v255;
+	float v257 = v254 + v256;
+	float v258 = v250 + v257;
+	float v259 = v180 * v258;
+	float v260 = v174 + v249;
+	float v261 = v249 * v134;
+	float v262 = v249 * v261;
+	float v263 = v143 * v260;
+	float v264 = v260 * v263;
+	float v265 = v262 + v264;
+	float v266 = v174 * v80;
+	float v267 = v174 * v266;
+	float v268 = v265 + v267;
+	float v269 = v174 * v249;
+	float v270 = v269 * v269;
+	float v271 = v217 * v270;
+	float v272 = v268 + v271;
+	float v273 = v272 * 4e+00f;
+	float v274 = v260 * v269;
+	float v275 = v274 * v274;
+	float v276 = v273 / v275;
+	float v277 = v61 * v61;
+	float v278 = sg_as_float(v126[12]);
+	float v279 = sg_as_float(v126[11]);
+	float v280 = 1e+00f - v279;
+	float v281 = v280 * v280;
+	float v282 = v278 + v281;
+	float v283 = v277 * v282;
+	float v284 = v276 + v283;
+	float v285 = v279 * v279;
+	float v286 = v259 * v285;
+	float v287 = v284 + v286;
+	float v288 = v259 / v287;
+	float v289 = v279 * v288;
+	float v290 = v108 * (-2e+00f);
+	float v291 = v61 * v279;
+	float v292 = v290 - v291;
+	float v293 = v289 * v292;
+	float v294 = v61 + v293;
+	float v295 = v181 * v294;
+	float v296 = sg_fabsf(v295);
+	float v297 = v296 - a288_MaxInvPt;
+	int v298 = 0e+00f < v297;
+	float v299;
+	{
+		if (v298) {
+			{ v299 = v297; }
+			goto l9;
+		}
+		{ v299 = 0e+00f; }
+		goto l9;
+	}
+	l9:;
+	float v300 = v182 * v288;
+	float v301 = v284 * v300;
+	int v302 = v15 == v16;
+	int v303 = !v302;
+	int v304;
+	{
+		if (!v303) {
+			{ v304 = 1; }
+			goto l10;
+		}
+		float v305 = v118 * 2e+00f;
+		float v306 = sg_sqrtf(v123);
+		float v307 = v306 + 1e+00f;
+		float v308 = v305 / v307;
+		float v309 = v308 * v308;
+		float v310 = v162 * 5e-01f;
+		float v311 = v176 * v310;
+		float v312 = v311 * v311;
+		float v313 = v284 * v312;
+		float v314 = v250 + v313;
+		float v315 = a312_MaxChi2 * v314;
+		int v316 = v309 <= v315;
+		float v317 = v299 * v299;
+		float v318 = v301 * 9e+00f;
+		int v319 = v317 <= v318;
+		int v320 = v316 & v319;
+		if (!v320) {
+			{ v304 = 0; }
+			goto l10;
+		}
+		float v321 = v191 - a96_DetectorBeamZ;
+		float v322 = v162 * v195;
+		float v323 = v321 - v322;
+		float v324 = v85 - a88_DetectorBeamX;
+		float v325 = v86 - a92_DetectorBeamY;
+		float v326 = 1e+00f - v130;
+		float v327 = sg_sqrtf(v326);
+		float v328 = v324 * v327;
+		float v329 = v129 * v325;
+		float v330 = v328 + v329;
+		float v331 = v325 * v327;
+		float v332 = v129 * v324;
+		float v333 = v331 - v332;
+		float v334 = a96_DetectorBeamZ + v323;
+		int v335;
+		int v336;
+		int v337;
+		{ v335 = v12; v336 = 0; }
+		goto l11;
+		l11:;
+		{
+			int v338 = v336 < n216_RegionsRegions;
+			if (!v338) {
+				{ v337 = v335; }
+				goto l12;
+			}
+			int v339 = !v335;
+			int v340;
+			{
+				if (!v339) {
+					{ v340 = 1; }
+					goto l13;
+				}
+				SG_GLOBAL const uint* v341 = a216_RegionsRegions + (size_t)v336 * 7;
+				float v342 = sg_as_float(v341[0]);
+				int v343 = v342 <= v195;
+				float v344 = sg_as_float(v341[1]);
+				int v345 = v195 <= v344;
+				int v346 = v343 & v345;
+				float v347 = sg_as_float(v341[5]);
+				int v348 = v347 <= v334;
+				int v349 = v346 & v348;
+				float v350 = sg_as_float(v341[6]);
+				int v351 = v334 <= v350;
+				int v352 = v349 & v351;
+				if (!v352) {
+					{ v340 = 0; }
+					goto l13;
+				}
+				float v353 = sg_as_float(v341[2]);
+				float v354 = v333 * v353;
+				float v355 = sg_as_float(v341[3]);
+				float v356 = v330 * v355;
+				float v357 = v354 - v356;
+				float v358 = sg_fabsf(v357);
+				float v359 = v330 * v353;
+				float v360 = v333 * v355;
+				float v361 = v359 + v360;
+				float v362 = sg_fabsf(v361);
+				float v363 = sg_fabsf(v358);
+				int v364 = v362 < v363;
+				float v365;
+				{
+					if (v364) {
+						{ v365 = v362; }
+						goto l14;
+					}
+					{ v365 = v363; }
+					goto l14;
+				}
+				l14:;
+				int v366 = v363 < v362;
+				float v367;
+				{
+					if (v366) {
+						{ v367 = v362; }
+						goto l15;
+					}
+					{ v367 = v363; }
+					goto l15;
+				}
+				l15:;
+				int v368 = 1e-30f < v367;
+				float v369;
+				{
+					if (v368) {
+						{ v369 = v367; }
+						goto l16;
+					}
+					{ v369 = 1e-30f; }
+					goto l16;
+				}
+				l16:;
+				float v370 = v365 / v369;
+				float v371 = v370 * v370;
+				float v372 = v371 * v371;
+				float v373 = v371 * 1.9993542e-01f;
+				float v374 = v373 + (-3.3333144e-01f);
+				float v375 = v371 * 1.0658923e-01f;
+				float v376 = v375 + (-1.4209223e-01f);
+				float v377 = v372 * v376;
+				float v378 = v374 + v377;
+				float v379 = v371 * 4.3038867e-02f;
+				float v380 = v379 + (-7.537357e-02f);
+				float v381 = v371 * 2.8947142e-03f;
+				float v382 = v381 + (-1.6262842e-02f);
+				float v383 = v372 * v382;
+				float v384 = v380 + v383;
+				float v385 = v372 * v372;
+				float v386 = v384 * v385;
+				float v387 = v378 + v386;
+				float v388 = v371 * v387;
+				float v389 = v388 + 1e+00f;
+				float v390 = v370 * v389;
+				float v391;
+				{
+					if (v364) {
+						float v392 = 1.5707964e+00f - v390;
+						{ v391 = v392; }
+						goto l17;
+					}
+					{ v391 = v390; }
+					goto l17;
+				}
+				l17:;
+				int v393 = v361 < 0e+00f;
+				float v394;
+				{
+					if (v393) {
+						float v395 = 3.1415927e+00f - v391;
+						{ v394 = v395; }
+						goto l18;
+					}
+					{ v394 = v391; }
+					goto l18;
+				}
+				l18:;
+				int v396 = v358 < 0e+00f;
+				float v397;
+				{
+					if (v396) {
+						float v398 = -v394;
+						{ v397 = v398; }
+						goto l19;
+					}
+					{ v397 = v394; }
+					goto l19;
+				}
+				l19:;
+				float v399 = sg_as_float(v341[4]);
+				int v400 = v397 <= v399;
+				{ v340 = v400; }
+				goto l13;
+			}
+			l13:;
+			int v401 = (int)((uint)v336 + (uint)1);
+			{ v335 = v340; v336 = v401; }
+			goto l11;
+		}
+		l12:;
+		{ v304 = v337; }
+		goto l10;
+	}
+	l10:;
+	if (v304) {
+		float v402 = sg_as_float(v13[5]);
+		int v403 = v124 >> ((uint)20 < 32 ? 20 : 31);
+		int v404 = (uint)24 < 32 ? (int)((uint)v403 << 24) : 0;
+		int v405 = (uint)16 < 32 ? (int)((uint)v73 << 16) : 0;
+		int v406 = v404 | v405;
+		int v407 = (uint)8 < 32 ? (int)((uint)v138 << 8) : 0;
+		int v408 = v406 | v407;
+		int v409 = v127 | v408;
+		if (store) {
+			out[0] = (uint)v14;
+			out[1] = (uint)v15;
+			out[2] = (uint)v16;
+			out[3] = (uint)v409;
+			out[4] = sg_as_uint(v295);
+			out[5] = sg_as_uint(v301);
+			out[6] = sg_as_uint(v195);
+			out[7] = sg_as_uint(v402);
+		}
+		return 1;
+	}
+	return 0;
+}
+SG_KERNEL void triplets_filterTriplets_count(SG_GLOBAL const uint* a0_DetectorLayers, float a88_DetectorBeamX, float a92_DetectorBeamY, float a96_DetectorBeamZ, SG_GLOBAL const uint* a112_GridHits, SG_GLOBAL const uint* a136_GridPolar, SG_GLOBAL const uint* a216_RegionsRegions, int n216_RegionsRegions, SG_GLOBAL const uint* a240_Links, float a288_MaxInvPt, float a292_Nominal2, float a296_SigmaD0, float a308_Scatter, float a312_MaxChi2, SG_GLOBAL const uint* a424_Matches, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
+		SG_GLOBAL const int* refused, SG_GLOBAL int* counts, SG_GLOBAL uint* oracle) {
+	int allowed = !refused || refused[0] == 0;
+	int n = count && count[0] < max_n ? count[0] : max_n;
+	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
+		int passed = allowed && triplets_filterTriplets_item(a0_DetectorLayers, a88_DetectorBeamX, a92_DetectorBeamY, a96_DetectorBeamZ, a112_GridHits, a136_GridPolar, a216_RegionsRegions, n216_RegionsRegions, a240_Links, a288_MaxInvPt, a292_Nominal2, a296_SigmaD0, a308_Scatter, a312_MaxChi2, a424_Matches, i, 0, 0, 0);
+		counts[i] = passed;
+		oracle[i] = (uint)passed;
+	}
+}
+SG_KERNEL void triplets_filterTriplets_store(SG_GLOBAL const uint* a0_DetectorLayers, float a88_DetectorBeamX, float a92_DetectorBeamY, float a96_DetectorBeamZ, SG_GLOBAL const uint* a112_GridHits, SG_GLOBAL const uint* a136_GridPolar, SG_GLOBAL const uint* a216_RegionsRegions, int n216_RegionsRegions, SG_GLOBAL const uint* a240_Links, float a288_MaxInvPt, float a292_Nominal2, float a296_SigmaD0, float a308_Scatter, float a312_MaxChi2, SG_GLOBAL const uint* a424_Matches, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
+		SG_GLOBAL const int* offsets, SG_GLOBAL const uint* oracle, SG_GLOBAL uint* out, int capacity) {
+	int n = count && count[0] < max_n ? count[0] : max_n;
+	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
+		int at = offsets[i], stop = offsets[i + 1] < capacity ? offsets[i + 1] : capacity;
+		if (at >= stop) continue;
+		triplets_filterTriplets_item(a0_DetectorLayers, a88_DetectorBeamX, a92_DetectorBeamY, a96_DetectorBeamZ, a112_GridHits, a136_GridPolar, a216_RegionsRegions, n216_RegionsRegions, a240_Links, a288_MaxInvPt, a292_Nominal2, a296_SigmaD0, a308_Scatter, a312_MaxChi2, a424_Matches, i, 0, 1, out + (size_t)at * 8);
+	}
+}
+
+SG_FN int triplets_flagCrowded_item(SG_GLOBAL const uint* a448_Triplets, SG_GLOBAL uint* a472_Crowded, int i, int j, int store, SG_GLOBAL uint* out) {
+	SG_GLOBAL const uint* v0 = a448_Triplets + (size_t)i * 8;
+	int v1 = (int)v0[2];
+	int v2 = (int)v0[1];
+	int v3 = v1 == v2;
+	{
+		if (v3) {
+			SG_GLOBAL uint* v4 = a472_Crowded + (size_t)0 * 1;
+			sg_atomic_max((SG_GLOBAL int*)v4, 1);
+			goto l0;
+		}
+		goto l0;
+	}
+	l0:;
+	return 0;
+}
+SG_KERNEL void triplets_flagCrowded(SG_GLOBAL const uint* a448_Triplets, SG_GLOBAL uint* a472_Crowded, int max_n, SG_GLOBAL const int* count) {
+	int n = count && count[0] < max_n ? count[0] : max_n;
+	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
+		triplets_flagCrowded_item(a448_Triplets, a472_Crowded, i, 0, 0, 0);
+	}
+}
+
+SG_FN int triplets_findThirds_item(SG_GLOBAL const uint* a0_DetectorLayers, float a96_DetectorBeamZ, float a104_DetectorBeamSigmaZ, SG_GLOBAL const uint* a136_GridPolar, SG_GLOBAL const uint* a160_GridStart, SG_GLOBAL const uint* a184_GridBinning, int a208_GridLayers, SG_GLOBAL const uint* a240_Links, SG_GLOBAL const uint* a264_Thirds, float a288_MaxInvPt, float a292_Nominal2, float a296_SigmaD0, float a300_BeamOffset, float a304_MaxZ0, float a308_Scatter, float a312_MaxChi2, float a316_MinGain, int a320_Holes, SG_GLOBAL const uint* a400_InnerRuns, int i, int j, int store, SG_GLOBAL uint* out) {
+	float v3 = a296_SigmaD0 * a296_SigmaD0;
+	float v6 = a288_MaxInvPt * a288_MaxInvPt;
+	float v7 = a292_Nominal2 + v6;
+	float v12 = a104_DetectorBeamSigmaZ * a104_DetectorBeamSigmaZ;
+	SG_GLOBAL const uint* v16 = a400_InnerRuns + (size_t)i * 4;
+	int v17 = (int)v16[2];
+	int v18 = (int)v16[3];
+	SG_GLOBAL const uint* v19 = a136_GridPolar + (size_t)v17 * 4;
+	float v20 = sg_as_float(v19[0]);
+	float v21 = sg_as_float(v19[1]);
+	float v22 = sg_as_float(v19[2]);
+	SG_GLOBAL const uint* v23 = a136_GridPolar + (size_t)j * 4;
+	float v24 = sg_as_float(v23[0]);
+	float v25 = sg_as_float(v23[1]);
+	float v26 = sg_as_float(v23[2]);
+	float v27 = v20 - v24;
+	float v28 = v27 * 1.5915494e-01f;
+	float v29 = v28 + 5e-01f;
+	float v30 = sg_floorf(v29);
+	float v31 = v30 * 6.2831855e+00f;
+	float v32 = v27 - v31;
+	float v33 = v32 * v32;
+	float v34 = v21 - v25;
+	float v35 = v34 * v34;
+	float v36 = v21 * v25;
+	float v37 = v33 * v36;
+	float v38 = v33 * 2.5e-01f;
+	float v39 = v38 * 1.6666667e-01f;
+	float v40 = 1e+00f - v39;
+	float v41 = v38 * v38;
+	float v42 = v38 * 1.9607843e-04f;
+	float v43 = 8.333334e-03f - v42;
+	float v44 = v41 * v43;
+	float v45 = v40 + v44;
+	float v46 = v45 * v45;
+	float v47 = v37 * v46;
+	float v48 = v35 + v47;
+	float v49 = v33 * 1.6666667e-01f;
+	float v50 = 1e+00f - v49;
+	float v51 = v33 * v33;
+	float v52 = v33 * 1.9607843e-04f;
+	float v53 = 8.333334e-03f - v52;
+	float v54 = v51 * v53;
+	float v55 = v50 + v54;
+	float v56 = v32 * v55;
+	float v57 = v56 * v56;
+	float v58 = sg_sqrtf(v48);
+	float v59 = v56 / v58;
+	float v60 = v57 * v57;
+	float v61 = v57 * 1.6697736e-01f;
+	float v62 = v61 + 1e+00f;
+	float v63 = v57 * 1.0240416e-01f;
+	float v64 = v63 + 6.734263e-02f;
+	float v65 = v57 * 1.957672e-01f;
+	float v66 = v65 - 1.3733865e-01f;
+	float v67 = v60 * v66;
+	float v68 = v64 + v67;
+	float v69 = v60 * v68;
+	float v70 = v62 + v69;
+	float v71 = v58 * v70;
+	float v72 = 1e+00f / v71;
+	float v73 = v22 - v26;
+	float v74 = v72 * v73;
+	int v75 = v18 & 1048575;
+	SG_GLOBAL const uint* v76 = a240_Links + (size_t)v75 * 14;
+	int v77 = (int)v76[0];
+	SG_GLOBAL const uint* v78 = a0_DetectorLayers + (size_t)v77 * 15;
+	float v79 = v74 * v74;
+	float v80 = v25 * v59;
+	float v81 = v80 * v80;
+	int v82 = (int)v78[0];
+	int v83 = v82 == 0;
+	float v84 = sg_as_float(v78[6]);
+	float v85 = sg_as_float(v78[7]);
+	float v86;
+	float v87;
+	{
+		if (v83) {
+			float v88 = v79 * v81;
+			float v89 = v84 * v88;
+			float v90 = v85 + v89;
+			{ v86 = v84; v87 = v90; }
+			goto l0;
+		}
+		float v91 = v81 * v85;
+		float v92 = v84 + v91;
+		float v93 = v81 * v84;
+		float v94 = v85 + v93;
+		float v95 = v79 * v94;
+		{ v86 = v92; v87 = v95; }
+		goto l0;
+	}
+	l0:;
+	int v96 = (int)v76[1];
+	SG_GLOBAL const uint* v97 = a0_DetectorLayers + (size_t)v96 * 15;
+	float v98 = v21 * v59;
+	float v99 = v98 * v98;
+	int v100 = (int)v97[0];
+	int v101 = v100 == 0;
+	float v102 = sg_as_float(v97[6]);
+	float v103 = sg_as_float(v97[7]);
+	float v104;
+	float v105;
+	{
+		if (v101) {
+			float v106 = v79 * v99;
+			float v107 = v102 * v106;
+			float v108 = v103 + v107;
+			{ v104 = v102; v105 = v108; }
+			goto l1;
+		}
+		float v109 = v99 * v103;
+		float v110 = v102 + v109;
+		float v111 = v99 * v102;
+		float v112 = v103 + v111;
+		float v113 = v79 * v112;
+		{ v104 = v110; v105 = v113; }
+		goto l1;
+	}
+	l1:;
+	float v114 = v57 / v48;
+	float v115 = v25 * v25;
+	float v116 = v114 * v115;
+	float v117 = v116 * v116;
+	float v118 = v116 * 1.6697736e-01f;
+	float v119 = v118 + 1e+00f;
+	float v120 = v116 * 1.0240416e-01f;
+	float v121 = v120 + 6.734263e-02f;
+	float v122 = v116 * 1.957672e-01f;
+	float v123 = v122 - 1.3733865e-01f;
+	float v124 = v117 * v123;
+	float v125 = v121 + v124;
+	float v126 = v117 * v125;
+	float v127 = v119 + v126;
+	float v128 = v25 * v127;
+	float v129 = 1e+00f / v128;
+	float v130 = v128 + v71;
+	float v131 = 1e+00f / v130;
+	float v132 = v129 * v131;
+	float v133 = v132 * v132;
+	float v134 = v133 * 4e+00f;
+	float v135 = sg_as_float(v76[13]);
+	float v136 = v135 * v135;
+	float v137 = v59 * 4e+00f;
+	float v138 = v59 * v137;
+	float v139 = v134 * v3;
+	float v140 = v138 + v139;
+	float v141 = v136 * v140;
+	float v142 = v141 + a292_Nominal2;
+	int v143 = v142 < v7;
+	float v144;
+	{
+		if (v143) {
+			{ v144 = v142; }
+			goto l2;
+		}
+		{ v144 = v7; }
+		goto l2;
+	}
+	l2:;
+	float v145 = v79 + 1e+00f;
+	float v146 = 1e+00f / v145;
+	float v147 = v146 * 1.9479785e-02f;
+	float v148 = v144 * v147;
+	float v149 = v148 + 1e+00f;
+	float v150 = v144 * v149;
+	float v151 = sg_as_float(v97[10]);
+	float v152 = a308_Scatter * v151;
+	float v153 = v150 * v152;
+	float v154 = sg_as_float(v78[10]);
+	float v155 = a308_Scatter * v154;
+	float v156 = sg_as_float(v76[9]);
+	float v157 = v155 * v156;
+	float v158 = v150 * v157;
+	float v159 = v128 * v128;
+	float v160 = v158 * v159;
+	float v161 = sg_as_float(v78[9]);
+	float v162 = sg_as_float(v97[9]);
+	float v163 = v161 + v162;
+	int v164 = 0e+00f < v163;
+	float v165 = sg_sqrtf(v145);
+	float v166;
+	float v167;
+	{
+		if (!v164) {
+			{ v166 = v153; v167 = v160; }
+			goto l3;
+		}
+		float v168 = sg_fabsf(v74);
+		float v169 = 1e+00f / v168;
+		float v170;
+		{
+			if (v101) {
+				float v171 = v99 * 6e-01f;
+				float v172 = v171 + 1e+00f;
+				{ v170 = v172; }
+				goto l4;
+			}
+			{ v170 = v169; }
+			goto l4;
+		}
+		l4:;
+		float v173;
+		{
+			if (v83) {
+				float v174 = v81 * 6e-01f;
+				float v175 = v174 + 1e+00f;
+				{ v173 = v175; }
+				goto l5;
+			}
+			{ v173 = v169; }
+			goto l5;
+		}
+		l5:;
+		float v176 = v165 * v170;
+		float v177 = v176 - 1e+00f;
+		float v178 = v162 * v177;
+		float v179 = v178 + 1e+00f;
+		float v180 = v153 * v179;
+		float v181 = v165 * v173;
+		float v182 = v181 - 1e+00f;
+		float v183 = v161 * v182;
+		float v184 = v183 + 1e+00f;
+		float v185 = v160 * v184;
+		{ v166 = v180; v167 = v185; }
+		goto l3;
+	}
+	l3:;
+	float v186 = sg_fabsf(v59);
+	float v187 = v186 * 2e+00f;
+	float v188 = sg_as_float(v76[10]);
+	float v189 = sg_fabsf(v188);
+	float v190 = a288_MaxInvPt * v189;
+	float v191 = v187 - v190;
+	int v192 = 0e+00f < v191;
+	float v193;
+	{
+		if (v192) {
+			{ v193 = v191; }
+			goto l6;
+		}
+		{ v193 = 0e+00f; }
+		goto l6;
+	}
+	l6:;
+	float v194 = v26 - a96_DetectorBeamZ;
+	float v195 = v128 * v74;
+	float v196 = v194 - v195;
+	float v197 = sg_fabsf(v196);
+	float v198 = v197 - a304_MaxZ0;
+	int v199 = 0e+00f < v198;
+	float v200;
+	{
+		if (v199) {
+			{ v200 = v198; }
+			goto l7;
+		}
+		{ v200 = 0e+00f; }
+		goto l7;
+	}
+	l7:;
+	float v201 = v3 + v167;
+	float v202 = v128 * v72;
+	float v203 = v202 + 1e+00f;
+	float v204 = v203 * v203;
+	float v205 = v86 * v204;
+	float v206 = v202 * v202;
+	float v207 = v104 * v206;
+	float v208 = v205 + v207;
+	float v209 = v201 + v208;
+	float v210 = v134 * v209;
+	float v211 = v145 * v201;
+	float v212 = v87 * v204;
+	float v213 = v105 * v206;
+	float v214 = v212 + v213;
+	float v215 = v211 + v214;
+	float v216 = v193 * v193;
+	float v217 = v210 * 9e+00f;
+	int v218 = v216 <= v217;
+	float v219 = v21 * v186;
+	int v220 = v219 <= 8.5e-01f;
+	int v221 = v218 & v220;
+	float v222 = v200 * v200;
+	float v223 = v215 * 9e+00f;
+	int v224 = v222 <= v223;
+	int v225 = v221 & v224;
+	float v226 = sg_as_float(v76[6]);
+	int v227 = v226 <= v74;
+	int v228 = v225 & v227;
+	float v229 = sg_as_float(v76[7]);
+	int v230 = v74 <= v229;
+	int v231 = v228 & v230;
+	int v232 = v25 < v21;
+	int v233 = v231 & v232;
+	float v234 = v34 * 2e+00f;
+	int v235 = v71 < v234;
+	int v236 = v233 & v235;
+	int v237;
+	int v238;
+	float v239;
+	{
+		if (!v236) {
+			{ v237 = (-1); v238 = 0; v239 = a316_MinGain; }
+			goto l8;
+		}
+		int v240 = v18 >> ((uint)20 < 32 ? 20 : 31);
+		int v241 = (int)((uint)v240 * (uint)a208_GridLayers);
+		int v242 = (int)((uint)v77 + (uint)v241);
+		SG_GLOBAL const uint* v243 = a184_GridBinning + (size_t)v242 * 6;
+		int v244 = (int)v243[0];
+		int v245 = (int)v243[1];
+		int v246 = (int)v243[2];
+		int v247 = (int)((uint)v245 * (uint)v246);
+		int v248 = (int)((uint)v244 + (uint)v247);
+		SG_GLOBAL const uint* v249 = a160_GridStart + (size_t)v248 * 1;
+		int v250 = (int)v249[0];
+		SG_GLOBAL const uint* v251 = a160_GridStart + (size_t)v244 * 1;
+		int v252 = (int)v251[0];
+		int v253 = (int)((uint)v250 - (uint)v252);
+		float v254 = (float)v253;
+		float v255 = sg_as_float(v78[14]);
+		float v256 = v254 * v255;
+		float v257 = v256 + 1e+00f;
+		float v258 = v215 + v12;
+		float v259 = v189 * 4e+00f;
+		float v260 = sg_sqrtf(v210);
+		float v261 = v260 * 2e+00f;
+		float v262 = v259 + v261;
+		float v263 = v71 * v262;
+		float v264 = v258 * 6.2831855e+00f;
+		float v265 = v146 * v264;
+		float v266 = sg_sqrtf(v265);
+		float v267 = v71 * v129;
+		float v268 = v131 * v267;
+		float v269 = v266 * v268;
+		float v270 = v263 * v269;
+		float v271 = v257 * v270;
+		float v272 = v271 + 5e-02f;
+		int v273 = 1e-37f < v272;
+		float v274;
+		{
+			if (v273) {
+				{ v274 = v272; }
+				goto l9;
+			}
+			{ v274 = 1e-37f; }
+			goto l9;
+		}
+		l9:;
+		int v275 = (int)v76[8];
+		float v276 = v196 * (-5e-01f);
+		float v277 = v196 * v276;
+		float v278 = v277 / v258;
+		int v279 = (int)sg_as_uint(v274);
+		float v280 = (float)v279;
+		float v281 = v280 * 1.1920929e-07f;
+		float v282 = v281 - 1.27e+02f;
+		float v283 = sg_floorf(v282);
+		float v284 = v282 - v283;
+		float v285 = v282 * 6.931472e-01f;
+		float v286 = v284 * 2.402e-01f;
+		float v287 = 1e+00f - v284;
+		float v288 = v286 * v287;
+		float v289 = v285 + v288;
+		float v290 = v278 - v289;
+		float v291 = (float)v275;
+		float v292 = sg_as_float(v97[13]);
+		float v293 = v291 * v292;
+		float v294 = v290 - v293;
+		int v295 = (int)v76[2];
+		int v296 = (int)v76[3];
+		float v297 = 1e+00f / v74;
+		float v298 = sg_as_float(v76[11]);
+		float v299 = v298 - 1e+00f;
+		float v300 = v59 * v299;
+		float v301 = v72 * v131;
+		float v302 = sg_as_float(v76[12]);
+		int v303;
+		int v304;
+		float v305;
+		int v306;
+		float v307;
+		int v308;
+		int v309;
+		int v310;
+		float v311;
+		int v312;
+		int v313;
+		float v314;
+		{ v303 = (-1); v304 = 0; v305 = a316_MinGain; v306 = v275; v307 = v294; v308 = v295; }
+		goto l10;
+		l10:;
+		{
+			int v315 = v308 < v296;
+			int v316 = v306 <= a320_Holes;
+			int v317 = v315 & v316;
+			if (!v317) {
+				{ v309 = v303; v310 = v304; v311 = v305; }
+				goto l11;
+			}
+			SG_GLOBAL const uint* v318 = a264_Thirds + (size_t)v308 * 1;
+			int v319 = (int)v318[0];
+			SG_GLOBAL const uint* v320 = a0_DetectorLayers + (size_t)v319 * 15;
+			int v321 = (int)v320[0];
+			int v322 = v321 == 0;
+			float v323 = sg_as_float(v320[2]);
+			float v324;
+			float v325;
+			float v326;
+			int v327;
+			{
+				if (v322) {
+					float v328 = v59 * v323;
+					float v329 = v328 * v328;
+					float v330 = v329 * v329;
+					float v331 = v329 * 1.6697736e-01f;
+					float v332 = v331 + 1e+00f;
+					float v333 = v329 * 1.0240416e-01f;
+					float v334 = v333 + 6.734263e-02f;
+					float v335 = v329 * 1.957672e-01f;
+					float v336 = v335 - 1.3733865e-01f;
+					float v337 = v330 * v336;
+					float v338 = v334 + v337;
+					float v339 = v330 * v338;
+					float v340 = v332 + v339;
+					float v341 = v323 * v340;
+					float v342 = v341 - v130;
+					float v343 = v74 * v342;
+					float v344 = v22 + v343;
+					int v345 = v329 < 9.025e-01f;
+					{ v324 = v342; v325 = v323; v326 = v344; v327 = v345; }
+					goto l13;
+				}
+				float v346 = v323 - v22;
+				float v347 = v346 / v74;
+				float v348 = v130 + v347;
+				float v349 = v59 * v348;
+				float v350 = v349 * v349;
+				float v351 = v350 * 1.6666667e-01f;
+				float v352 = 1e+00f - v351;
+				float v353 = v350 * v350;
+				float v354 = v350 * 1.9607843e-04f;
+				float v355 = 8.333334e-03f - v354;
+				float v356 = v353 * v355;
+				float v357 = v352 + v356;
+				float v358 = v348 * v357;
+				int v359 = v350 < 1.5625e+00f;
+				{ v324 = v347; v325 = v358; v326 = v358; v327 = v359; }
+				goto l13;
+			}
+			l13:;
+			float v360 = sg_as_float(v320[3]);
+			float v361 = v326 - v360;
+			float v362 = sg_as_float(v320[4]);
+			float v363 = v362 - v326;
+			int v364 = v361 < v363;
+			float v365;
+			{
+				if (v364) {
+					{ v365 = v361; }
+					goto l14;
+				}
+				{ v365 = v363; }
+				goto l14;
+			}
+			l14:;
+			int v366 = 0e+00f < v324;
+			int v367 = v327 & v366;
+			int v368 = (-3e+00f) < v365;
+			int v369 = v367 & v368;
+			int v370 = !v369;
+			int v371;
+			int v372;
+			float v373;
+			int v374;
+			float v375;
+			{
+				if (v370) {
+					{ v371 = v303; v372 = v304; v373 = v305; v374 = v306; v375 = v307; }
+					goto l15;
+				}
+				float v376 = v59 * v325;
+				float v377 = v376 * v376;
+				float v378 = 1e+00f - v377;
+				float v379 = sg_sqrtf(v378);
+				float v380;
+				float v381;
+				float v382;
+				float v383;
+				float v384;
+				float v385;
+				{
+					if (!v322) {
+						float v386 = v297 * v379;
+						float v387 = -v376;
+						float v388 = v297 * v387;
+						float v389 = -v379;
+						float v390 = v297 * v389;
+						{ v380 = v379; v381 = v388; v382 = v387; v383 = v390; v384 = v386; v385 = v297; }
+						goto l16;
+					}
+					int v391 = 1e-01f < v379;
+					float v392;
+					{
+						if (v391) {
+							{ v392 = v379; }
+							goto l17;
+						}
+						{ v392 = 1e-01f; }
+						goto l17;
+					}
+					l17:;
+					float v393 = 1e+00f / v392;
+					float v394 = v74 * v393;
+					float v395 = v74 * v376;
+					float v396 = v393 * v395;
+					{ v380 = v393; v381 = 0e+00f; v382 = v396; v383 = 1e+00f; v384 = v394; v385 = v393; }
+					goto l16;
+				}
+				l16:;
+				int v397 = (int)((uint)v241 + (uint)v319);
+				SG_GLOBAL const uint* v398 = a184_GridBinning + (size_t)v397 * 6;
+				float v399 = v71 + v324;
+				float v400 = v381 * 0e+00f;
+				float v401 = v383 * 0e+00f;
+				float v402 = 1e+00f / v325;
+				float v403 = v130 + v324;
+				float v404 = v72 * v324;
+				float v405 = v324 * v399;
+				float v406 = v132 * v405;
+				float v407 = v403 * v404;
+				float v408 = v129 * v407;
+				float v409 = v399 * v403;
+				float v410 = v301 * v409;
+				float v411 = v324 * v324;
+				float v412 = v166 * v411;
+				float v413 = v59 * v399;
+				float v414 = v413 * v413;
+				float v415 = v406 * v406;
+				float v416 = v201 * v415;
+				float v417 = v412 + v416;
+				float v418 = v408 * v408;
+				float v419 = v86 * v418;
+				float v420 = v410 * v410;
+				float v421 = v104 * v420;
+				float v422 = v419 + v421;
+				float v423 = v302 * v414;
+				float v424 = v411 * v423;
+				float v425 = v422 + v424;
+				float v426 = v417 + v425;
+				float v427 = v404 * v404;
+				float v428 = v87 * v427;
+				float v429 = v404 + 1e+00f;
+				float v430 = v429 * v429;
+				float v431 = v105 * v430;
+				float v432 = v428 + v431;
+				float v433 = v145 * v412;
+				float v434 = v432 + v433;
+				float v435 = v79 * v414;
+				float v436 = v426 * v435;
+				float v437 = v434 + v436;
+				float v438 = v380 * v426;
+				float v439 = v400 + v438;
+				float v440 = v382 * v426;
+				float v441 = v401 + v440;
+				float v442 = v380 * 0e+00f;
+				float v443 = v381 * v437;
+				float v444 = v442 + v443;
+				float v445 = v382 * 0e+00f;
+				float v446 = v383 * v437;
+				float v447 = v445 + v446;
+				float v448 = v380 * v439;
+				float v449 = v381 * v444;
+				float v450 = v448 + v449;
+				float v451 = v382 * v439;
+				float v452 = v383 * v444;
+				float v453 = v451 + v452;
+				float v454 = v382 * v441;
+				float v455 = v383 * v447;
+				float v456 = v454 + v455;
+				float v457 = sg_as_float(v320[6]);
+				float v458 = v450 + v457;
+				float v459 = sg_as_float(v320[7]);
+				float v460 = v456 + v459;
+				float v461 = v458 * v460;
+				float v462 = v453 * v453;
+				float v463 = v461 - v462;
+				int v464 = (int)v398[0];
+				int v465 = (int)v398[1];
+				int v466 = (int)v398[2];
+				int v467 = 0e+00f < v463;
+				float v468;
+				{
+					if (v467) {
+						float v469 = sg_fabsf(v385);
+						float v470 = v165 * v469;
+						int v471 = (int)((uint)v465 * (uint)v466);
+						int v472 = (int)((uint)v464 + (uint)v471);
+						SG_GLOBAL const uint* v473 = a160_GridStart + (size_t)v472 * 1;
+						int v474 = (int)v473[0];
+						SG_GLOBAL const uint* v475 = a160_GridStart + (size_t)v464 * 1;
+						int v476 = (int)v475[0];
+						int v477 = (int)((uint)v474 - (uint)v476);
+						float v478 = (float)v477;
+						float v479 = sg_as_float(v320[14]);
+						float v480 = v478 * v479;
+						float v481 = v480 + 1e+00f;
+						float v482 = v402 * v481;
+						float v483 = v402 * v482;
+						float v484 = v483 / v470;
+						float v485 = v484 * 6.2831855e+00f;
+						float v486 = v485 * v485;
+						float v487 = v463 * v486;
+						{ v468 = v487; }
+						goto l18;
+					}
+					{ v468 = 1e+37f; }
+					goto l18;
+				}
+				l18:;
+				int v488 = 1e-37f < v468;
+				float v489;
+				{
+					if (v488) {
+						{ v489 = v468; }
+						goto l19;
+					}
+					{ v489 = 1e-37f; }
+					goto l19;
+				}
+				l19:;
+				int v490 = (int)sg_as_uint(v489);
+				float v491 = (float)v490;
+				float v492 = v491 * 1.1920929e-07f;
+				float v493 = v492 - 1.27e+02f;
+				float v494 = sg_floorf(v493);
+				float v495 = v493 - v494;
+				float v496 = v493 * 6.931472e-01f;
+				float v497 = v495 * 2.402e-01f;
+				float v498 = 1e+00f - v495;
+				float v499 = v497 * v498;
+				float v500 = v496 + v499;
+				float v501 = v500 * (-5e-01f);
+				float v502 = v307 + v501;
+				int v503 = v305 < v502;
+				int v504;
+				int v505;
+				float v506;
+				{
+					if (!v503) {
+						{ v504 = v303; v505 = v304; v506 = v305; }
+						goto l20;
+					}
+					float v507 = v502 - v305;
+					float v508 = v507 * 2e-01f;
+					float v509 = v508 * 8e+00f;
+					float v510 = v508 * 2e-01f;
+					float v511 = v510 + 5e-01f;
+					float v512 = v508 * v511;
+					float v513 = v512 + 1e+00f;
+					float v514 = v509 * v513;
+					int v515 = 0e+00f < v514;
+					float v516;
+					{
+						if (v515) {
+							{ v516 = v514; }
+							goto l21;
+						}
+						{ v516 = 0e+00f; }
+						goto l21;
+					}
+					l21:;
+					int v517 = v516 < a312_MaxChi2;
+					float v518;
+					{
+						if (v517) {
+							{ v518 = v516; }
+							goto l22;
+						}
+						{ v518 = a312_MaxChi2; }
+						goto l22;
+					}
+					l22:;
+					float v519 = v300 * v324;
+					float v520 = v519 * v399;
+					float v521 = v382 * v520;
+					float v522 = v521 + v401;
+					float v523 = v326 + v522;
+					float v524 = sg_as_float(v320[5]);
+					float v525 = a300_BeamOffset + v524;
+					float v526 = v460 * v518;
+					float v527 = sg_sqrtf(v526);
+					float v528 = sg_fabsf(v384);
+					float v529 = v525 * v528;
+					float v530 = a300_BeamOffset + v529;
+					float v531 = v527 + v530;
+					float v532 = v523 - v531;
+					float v533 = sg_as_float(v398[4]);
+					float v534 = v532 - v533;
+					float v535 = sg_as_float(v398[5]);
+					float v536 = v534 * v535;
+					int v537 = 0e+00f < v536;
+					float v538;
+					{
+						if (v537) {
+							{ v538 = v536; }
+							goto l23;
+						}
+						{ v538 = 0e+00f; }
+						goto l23;
+					}
+					l23:;
+					int v539 = (int)((uint)v466 + (uint)(-1));
+					float v540 = (float)v539;
+					int v541 = v538 < v540;
+					float v542;
+					{
+						if (v541) {
+							{ v542 = v538; }
+							goto l24;
+						}
+						{ v542 = v540; }
+						goto l24;
+					}
+					l24:;
+					float v543 = v523 + v531;
+					float v544 = v543 - v533;
+					float v545 = v535 * v544;
+					int v546 = 0e+00f < v545;
+					float v547;
+					{
+						if (v546) {
+							{ v547 = v545; }
+							goto l25;
+						}
+						{ v547 = 0e+00f; }
+						goto l25;
+					}
+					l25:;
+					int v548 = v547 < v540;
+					float v549;
+					{
+						if (v548) {
+							{ v549 = v547; }
+							goto l26;
+						}
+						{ v549 = v540; }
+						goto l26;
+					}
+					l26:;
+					float v550 = v376 * v385;
+					float v551 = v458 * v518;
+					float v552 = sg_sqrtf(v551);
+					float v553 = sg_fabsf(v550);
+					float v554 = v525 * v553;
+					float v555 = a300_BeamOffset + v554;
+					float v556 = v552 + v555;
+					float v557 = v402 * v556;
+					int v558 = v557 < 3.1415927e+00f;
+					float v559;
+					{
+						if (v558) {
+							{ v559 = v557; }
+							goto l27;
+						}
+						{ v559 = 3.1415927e+00f; }
+						goto l27;
+					}
+					l27:;
+					float v560 = v380 * v520;
+					float v561 = v560 + v400;
+					float v562 = v59 * v324;
+					float v563 = v20 + v562;
+					float v564 = v561 * v402;
+					float v565 = v563 + v564;
+					float v566 = v565 - v559;
+					float v567 = sg_as_float(v398[3]);
+					float v568 = v566 * v567;
+					float v569 = sg_floorf(v568);
+					int v570 = v569 >= -2147483648.0f && v569 < 2147483648.0f ? (int)v569 : -2147483647 - 1;
+					float v571 = v565 + v559;
+					float v572 = v567 * v571;
+					float v573 = sg_floorf(v572);
+					int v574 = v573 >= -2147483648.0f && v573 < 2147483648.0f ? (int)v573 : -2147483647 - 1;
+					int v575 = (int)((uint)v574 + (uint)1);
+					int v576 = (int)((uint)v465 + (uint)v570);
+					int v577 = v575 < v576;
+					int v578;
+					{
+						if (v577) {
+							{ v578 = v575; }
+							goto l28;
+						}
+						{ v578 = v576; }
+						goto l28;
+					}
+					l28:;
+					int v579 = v542 >= -2147483648.0f && v542 < 2147483648.0f ? (int)v542 : -2147483647 - 1;
+					int v580 = v549 >= -2147483648.0f && v549 < 2147483648.0f ? (int)v549 : -2147483647 - 1;
+					int v581 = (int)((uint)v580 + (uint)1);
+					float v582 = 1e+00f / v463;
+					float v583 = v460 * v582;
+					float v584 = v453 * (-2e+00f);
+					float v585 = v582 * v584;
+					float v586 = v458 * v582;
+					int v587 = (int)((uint)v465 + (uint)(-1));
+					int v588;
+					int v589;
+					int v590;
+					float v591;
+					int v592;
+					int v593;
+					float v594;
+					{ v588 = v570; v589 = 0; v590 = (-1); v591 = v518; }
+					goto l29;
+					l29:;
+					{
+						int v595 = v588 < v578;
+						if (!v595) {
+							{ v592 = v589; v593 = v590; v594 = v591; }
+							goto l30;
+						}
+						int v596 = v587 & v588;
+						int v597 = (int)((uint)v466 * (uint)v596);
+						int v598 = (int)((uint)v464 + (uint)v597);
+						int v599 = (int)((uint)v579 + (uint)v598);
+						SG_GLOBAL const uint* v600 = a160_GridStart + (size_t)v599 * 1;
+						int v601 = (int)v600[0];
+						int v602 = (int)((uint)v581 + (uint)v598);
+						SG_GLOBAL const uint* v603 = a160_GridStart + (size_t)v602 * 1;
+						int v604 = (int)v603[0];
+						int v605 = (int)((uint)v604 - (uint)v601);
+						int v606 = (int)((uint)v588 + (uint)1);
+						int v607 = v606 < v578;
+						int v608;
+						int v609;
+						{
+							if (v607) {
+								int v610 = v587 & v606;
+								int v611 = (int)((uint)v466 * (uint)v610);
+								int v612 = (int)((uint)v464 + (uint)v611);
+								int v613 = (int)((uint)v579 + (uint)v612);
+								SG_GLOBAL const uint* v614 = a160_GridStart + (size_t)v613 * 1;
+								int v615 = (int)v614[0];
+								int v616 = (int)((uint)v581 + (uint)v612);
+								SG_GLOBAL const uint* v617 = a160_GridStart + (size_t)v616 * 1;
+								int v618 = (int)v617[0];
+								int v619 = (int)((uint)v615 - (uint)v605);
+								int v620 = (int)((uint)v605 + (uint)v618);
+								int v621 = (int)((uint)v620 - (uint)v615);
+								{ v608 = v621; v609 = v619; }
+								goto l31;
+							}
+							{ v608 = v605; v609 = 0; }
+							goto l31;
+						}
+						l31:;
+						int v622 = (int)((uint)v589 + (uint)v608);
+						int v623 = 2048 < v622;
+						int v624 = v623 ? 0 : v608;
+						int v625;
+						float v626;
+						int v627;
+						int v628;
+						float v629;
+						{ v625 = v590; v626 = v591; v627 = 0; }
+						goto l32;
+						l32:;
+						{
+							int v630 = v627 < v624;
+							if (!v630) {
+								{ v628 = v625; v629 = v626; }
+								goto l33;
+							}
+							int v631 = v627 < v605;
+							int v632;
+							{
+								if (v631) {
+									{ v632 = v601; }
+									goto l34;
+								}
+								{ v632 = v609; }
+								goto l34;
+							}
+							l34:;
+							int v633 = (int)((uint)v627 + (uint)v632);
+							SG_GLOBAL const uint* v634 = a136_GridPolar + (size_t)v633 * 4;
+							float v635 = sg_as_float(v634[1]);
+							float v636;
+							{
+								if (v322) {
+									float v637 = sg_as_float(v634[2]);
+									{ v636 = v637; }
+									goto l35;
+								}
+								{ v636 = v635; }
+								goto l35;
+							}
+							l35:;
+							float v638 = sg_as_float(v634[0]);
+							float v639 = sg_as_float(v634[3]);
+							float v640 = v638 - v565;
+							float v641 = v640 * 1.5915494e-01f;
+							float v642 = v641 + 5e-01f;
+							float v643 = sg_floorf(v642);
+							float v644 = v643 * 6.2831855e+00f;
+							float v645 = v640 - v644;
+							float v646 = v635 * v645;
+							float v647 = v550 * v639;
+							float v648 = v646 - v647;
+							float v649 = v636 - v523;
+							float v650 = v384 * v639;
+							float v651 = v649 - v650;
+							float v652 = v583 * v648;
+							float v653 = v585 * v651;
+							float v654 = v652 + v653;
+							float v655 = v648 * v654;
+							float v656 = v586 * v651;
+							float v657 = v651 * v656;
+							float v658 = v655 + v657;
+							int v659 = v658 < v626;
+							int v660;
+							{
+								if (v659) {
+									{ v660 = v633; }
+									goto l36;
+								}
+								{ v660 = v625; }
+								goto l36;
+							}
+							l36:;
+							float v661;
+							{
+								if (v659) {
+									{ v661 = v658; }
+									goto l37;
+								}
+								{ v661 = v626; }
+								goto l37;
+							}
+							l37:;
+							int v662 = (int)((uint)v627 + (uint)1);
+							{ v625 = v660; v626 = v661; v627 = v662; }
+							goto l32;
+						}
+						l33:;
+						int v663 = (int)((uint)v588 + (uint)2);
+						int v664 = v623 ? v578 : v663;
+						{ v588 = v664; v589 = v622; v590 = v628; v591 = v629; }
+						goto l29;
+					}
+					l30:;
+					int v665 = 2048 < v592;
+					if (v665) {
+						{ v312 = v17; v313 = v304; v314 = v305; }
+						goto l12;
+					}
+					int v666 = v593 == (-1);
+					int v667 = !v666;
+					int v668;
+					int v669;
+					float v670;
+					{
+						if (!v667) {
+							{ v668 = v303; v669 = v304; v670 = v305; }
+							goto l38;
+						}
+						float v671 = v594 * 1.25e-01f;
+						float v672 = v671 + 1e+00f;
+						int v673 = 1e-37f < v672;
+						float v674;
+						{
+							if (v673) {
+								{ v674 = v672; }
+								goto l39;
+							}
+							{ v674 = 1e-37f; }
+							goto l39;
+						}
+						l39:;
+						int v675 = (int)sg_as_uint(v674);
+						float v676 = (float)v675;
+						float v677 = v676 * 1.1920929e-07f;
+						float v678 = v677 - 1.27e+02f;
+						float v679 = sg_floorf(v678);
+						float v680 = v678 - v679;
+						float v681 = v678 * 6.931472e-01f;
+						float v682 = v680 * 2.402e-01f;
+						float v683 = 1e+00f - v680;
+						float v684 = v682 * v683;
+						float v685 = v681 + v684;
+						float v686 = v685 * 5e+00f;
+						float v687 = v502 - v686;
+						{ v668 = v593; v669 = v319; v670 = v687; }
+						goto l38;
+					}
+					l38:;
+					{ v504 = v668; v505 = v669; v506 = v670; }
+					goto l20;
+				}
+				l20:;
+				int v688 = 3e+00f < v365;
+				int v689;
+				float v690;
+				{
+					if (v688) {
+						int v691 = (int)((uint)v306 + (uint)1);
+						float v692 = sg_as_float(v320[13]);
+						float v693 = v307 - v692;
+						{ v689 = v691; v690 = v693; }
+						goto l40;
+					}
+					{ v689 = v306; v690 = v307; }
+					goto l40;
+				}
+				l40:;
+				{ v371 = v504; v372 = v505; v373 = v506; v374 = v689; v375 = v690; }
+				goto l15;
+			}
+			l15:;
+			int v694 = (int)((uint)v308 + (uint)1);
+			{ v303 = v371; v304 = v372; v305 = v373; v306 = v374; v307 = v375; v308 = v694; }
+			goto l10;
+		}
+		l11:;
+		{
+			{ v312 = v309; v313 = v310; v314 = v311; }
+			goto l12;
+		}
+		l12:;
+		{ v237 = v312; v238 = v313; v239 = v314; }
+		goto l8;
+	}
+	l8:;
+	int v695 = v237 == (-1);
+	int v696 = !v695;
+	if (v696) {
+		if (store) {
+			out[0] = (uint)j;
+			out[1] = (uint)v17;
+			out[2] = (uint)v237;
+			out[3] = (uint)v18;
+			out[4] = (uint)v238;
+			out[5] = sg_as_uint(v239);
+		}
+		return 1;
+	}
+	return 0;
+}
+SG_KERNEL void triplets_findThirds_count(SG_GLOBAL const uint* a0_DetectorLayers, float a96_DetectorBeamZ, float a104_DetectorBeamSigmaZ, SG_GLOBAL const uint* a136_GridPolar, SG_GLOBAL const uint* a160_GridStart, SG_GLOBAL const uint* a184_GridBinning, int a208_GridLayers, SG_GLOBAL const uint* a240_Links, SG_GLOBAL const uint* a264_Thirds, float a288_MaxInvPt, float a292_Nominal2, float a296_SigmaD0, float a300_BeamOffset, float a304_MaxZ0, float a308_Scatter, float a312_MaxChi2, float a316_MinGain, int a320_Holes, SG_GLOBAL const uint* a400_InnerRuns, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
+		SG_GLOBAL const int* refused, SG_GLOBAL int* counts, SG_GLOBAL uint* oracle) {
+	int allowed = !refused || refused[0] == 0;
+	int n = count && count[0] < max_n ? count[0] : max_n;
+	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
+		int begin = ranges[(size_t)i * stride_words], end = allowed ? ranges[(size_t)i * stride_words + 1] : begin;
+		int passed = 0;
+		uint bits = 0, bit = 1;
+		for (int j = begin; j < end; j++, bit <<= 1) {
+			if (triplets_findThirds_item(a0_DetectorLayers, a96_DetectorBeamZ, a104_DetectorBeamSigmaZ, a136_GridPolar, a160_GridStart, a184_GridBinning, a208_GridLayers, a240_Links, a264_Thirds, a288_MaxInvPt, a292_Nominal2, a296_SigmaD0, a300_BeamOffset, a304_MaxZ0, a308_Scatter, a312_MaxChi2, a316_MinGain, a320_Holes, a400_InnerRuns, i, j, 0, 0)) {
+				passed++;
+				bits |= bit;
+			}
+		}
+		counts[i] = passed;
+		oracle[i] = bits;
+	}
+}
+SG_KERNEL void triplets_findThirds_store(SG_GLOBAL const uint* a0_DetectorLayers, float a96_DetectorBeamZ, float a104_DetectorBeamSigmaZ, SG_GLOBAL const uint* a136_GridPolar, SG_GLOBAL const uint* a160_GridStart, SG_GLOBAL const uint* a184_GridBinning, int a208_GridLayers, SG_GLOBAL const uint* a240_Links, SG_GLOBAL const uint* a264_Thirds, float a288_MaxInvPt, float a292_Nominal2, float a296_SigmaD0, float a300_BeamOffset, float a304_MaxZ0, float a308_Scatter, float a312_MaxChi2, float a316_MinGain, int a320_Holes, SG_GLOBAL const uint* a400_InnerRuns, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
+		SG_GLOBAL const int* offsets, SG_GLOBAL const uint* oracle, SG_GLOBAL uint* out, int capacity) {
+	int n = count && count[0] < max_n ? count[0] : max_n;
+	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
+		int at = offsets[i], stop = offsets[i + 1] < capacity ? offsets[i + 1] : capacity;
+		if (at >= stop) continue;
+		int end = ranges[(size_t)i * stride_words + 1];
+		uint failed = ~oracle[i];
+		for (int j = ranges[(size_t)i * stride_words]; at < stop && j < end; j++, failed >>= 1) {
+			for (; failed & 1; failed >>= 1) j++;
+			at += triplets_findThirds_item(a0_DetectorLayers, a96_DetectorBeamZ, a104_DetectorBeamSigmaZ, a136_GridPolar, a160_GridStart, a184_GridBinning, a208_GridLayers, a240_Links, a264_Thirds, a288_MaxInvPt, a292_Nominal2, a296_SigmaD0, a300_BeamOffset, a304_MaxZ0, a308_Scatter, a312_MaxChi2, a316_MinGain, a320_Holes, a400_InnerRuns, i, j, 1, out + (size_t)at * 6);
+		}
+	}
+}
+
+SG_FN int triplets_listJobs_item(SG_GLOBAL const uint* a184_GridBinning, int a208_GridLayers, SG_GLOBAL const uint* a240_Links, int n240_Links, SG_GLOBAL uint* a328_Jobs, int i, int j, int store, SG_GLOBAL uint* out) {
+	float v1 = (float)n240_Links;
 	float v3 = (float)i;
 	float v4 = v3 + 5e-01f;
 	float v5 = v4 / v1;
 	int v6 = v5 >= -2147483648.0f && v5 < 2147483648.0f ? (int)v5 : -2147483647 - 1;
-	int v7 = (int)((uint)n216_Links * (uint)v6);
+	int v7 = (int)((uint)n240_Links * (uint)v6);
 	int v8 = (int)((uint)i - (uint)v7);
-	SG_GLOBAL uint* v9 = a304_Jobs + (size_t)i * 3;
-	SG_GLOBAL const uint* v10 = a216_Links + (size_t)v8 * 14;
+	SG_GLOBAL uint* v9 = a328_Jobs + (size_t)i * 3;
+	SG_GLOBAL const uint* v10 = a240_Links + (size_t)v8 * 14;
 	int v11 = (int)v10[1];
-	int v12 = (int)((uint)v6 * (uint)a184_GridLayers);
+	int v12 = (int)((uint)v6 * (uint)a208_GridLayers);
 	int v13 = (int)((uint)v11 + (uint)v12);
-	SG_GLOBAL const uint* v14 = a160_GridBinning + (size_t)v13 * 6;
+	SG_GLOBAL const uint* v14 = a184_GridBinning + (size_t)v13 * 6;
 	int v15 = (int)v14[1];
 	int v16 = (uint)20 < 32 ? (int)((uint)v6 << 20) : 0;
 	int v17 = v8 | v16;
@@ -32,23 +1757,23 @@ SG_FN int triplets_listJobs_item(SG_GLOBAL const uint* a160_GridBinning, int a18
 	v9[2] = (uint)v17;
 	return 0;
 }
-SG_KERNEL void triplets_listJobs(SG_GLOBAL const uint* a160_GridBinning, int a184_GridLayers, SG_GLOBAL const uint* a216_Links, int n216_Links, SG_GLOBAL uint* a304_Jobs, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void triplets_listJobs(SG_GLOBAL const uint* a184_GridBinning, int a208_GridLayers, SG_GLOBAL const uint* a240_Links, int n240_Links, SG_GLOBAL uint* a328_Jobs, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		triplets_listJobs_item(a160_GridBinning, a184_GridLayers, a216_Links, n216_Links, a304_Jobs, i, 0, 0, 0);
+		triplets_listJobs_item(a184_GridBinning, a208_GridLayers, a240_Links, n240_Links, a328_Jobs, i, 0, 0, 0);
 	}
 }
 
-SG_FN int triplets_listAnchors_item(SG_GLOBAL const uint* a136_GridStart, SG_GLOBAL const uint* a160_GridBinning, int a184_GridLayers, SG_GLOBAL const uint* a216_Links, SG_GLOBAL const uint* a304_Jobs, int i, int j, int store, SG_GLOBAL uint* out) {
-	SG_GLOBAL const uint* v1 = a304_Jobs + (size_t)i * 3;
+SG_FN int triplets_listAnchors_item(SG_GLOBAL const uint* a160_GridStart, SG_GLOBAL const uint* a184_GridBinning, int a208_GridLayers, SG_GLOBAL const uint* a240_Links, SG_GLOBAL const uint* a328_Jobs, int i, int j, int store, SG_GLOBAL uint* out) {
+	SG_GLOBAL const uint* v1 = a328_Jobs + (size_t)i * 3;
 	int v2 = (int)v1[2];
 	int v3 = v2 & 1048575;
-	SG_GLOBAL const uint* v4 = a216_Links + (size_t)v3 * 14;
+	SG_GLOBAL const uint* v4 = a240_Links + (size_t)v3 * 14;
 	int v5 = v2 >> ((uint)20 < 32 ? 20 : 31);
 	int v6 = (int)v4[1];
-	int v7 = (int)((uint)v5 * (uint)a184_GridLayers);
+	int v7 = (int)((uint)v5 * (uint)a208_GridLayers);
 	int v8 = (int)((uint)v6 + (uint)v7);
-	SG_GLOBAL const uint* v9 = a160_GridBinning + (size_t)v8 * 6;
+	SG_GLOBAL const uint* v9 = a184_GridBinning + (size_t)v8 * 6;
 	float v10 = sg_as_float(v4[4]);
 	float v11 = sg_as_float(v9[4]);
 	float v12 = v10 - v11;
@@ -114,10 +1839,10 @@ SG_FN int triplets_listAnchors_item(SG_GLOBAL const uint* a136_GridStart, SG_GLO
 	int v36 = (int)((uint)v17 * (uint)v35);
 	int v37 = (int)((uint)v32 + (uint)v36);
 	int v38 = (int)((uint)v29 + (uint)v37);
-	SG_GLOBAL const uint* v39 = a136_GridStart + (size_t)v38 * 1;
+	SG_GLOBAL const uint* v39 = a160_GridStart + (size_t)v38 * 1;
 	int v40 = (int)v39[0];
 	int v41 = (int)((uint)v31 + (uint)v37);
-	SG_GLOBAL const uint* v42 = a136_GridStart + (size_t)v41 * 1;
+	SG_GLOBAL const uint* v42 = a160_GridStart + (size_t)v41 * 1;
 	int v43 = (int)v42[0];
 	int v44 = v40 < v43;
 	if (v44) {
@@ -130,7 +1855,7 @@ SG_FN int triplets_listAnchors_item(SG_GLOBAL const uint* a136_GridStart, SG_GLO
 	}
 	return 0;
 }
-SG_KERNEL void triplets_listAnchors_count(SG_GLOBAL const uint* a136_GridStart, SG_GLOBAL const uint* a160_GridBinning, int a184_GridLayers, SG_GLOBAL const uint* a216_Links, SG_GLOBAL const uint* a304_Jobs, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
+SG_KERNEL void triplets_listAnchors_count(SG_GLOBAL const uint* a160_GridStart, SG_GLOBAL const uint* a184_GridBinning, int a208_GridLayers, SG_GLOBAL const uint* a240_Links, SG_GLOBAL const uint* a328_Jobs, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
 		SG_GLOBAL const int* refused, SG_GLOBAL int* counts, SG_GLOBAL uint* oracle) {
 	int allowed = !refused || refused[0] == 0;
 	int n = count && count[0] < max_n ? count[0] : max_n;
@@ -139,7 +1864,7 @@ SG_KERNEL void triplets_listAnchors_count(SG_GLOBAL const uint* a136_GridStart, 
 		int passed = 0;
 		uint bits = 0, bit = 1;
 		for (int j = begin; j < end; j++, bit <<= 1) {
-			if (triplets_listAnchors_item(a136_GridStart, a160_GridBinning, a184_GridLayers, a216_Links, a304_Jobs, i, j, 0, 0)) {
+			if (triplets_listAnchors_item(a160_GridStart, a184_GridBinning, a208_GridLayers, a240_Links, a328_Jobs, i, j, 0, 0)) {
 				passed++;
 				bits |= bit;
 			}
@@ -148,7 +1873,7 @@ SG_KERNEL void triplets_listAnchors_count(SG_GLOBAL const uint* a136_GridStart, 
 		oracle[i] = bits;
 	}
 }
-SG_KERNEL void triplets_listAnchors_store(SG_GLOBAL const uint* a136_GridStart, SG_GLOBAL const uint* a160_GridBinning, int a184_GridLayers, SG_GLOBAL const uint* a216_Links, SG_GLOBAL const uint* a304_Jobs, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
+SG_KERNEL void triplets_listAnchors_store(SG_GLOBAL const uint* a160_GridStart, SG_GLOBAL const uint* a184_GridBinning, int a208_GridLayers, SG_GLOBAL const uint* a240_Links, SG_GLOBAL const uint* a328_Jobs, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
 		SG_GLOBAL const int* offsets, SG_GLOBAL const uint* oracle, SG_GLOBAL uint* out, int capacity) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
@@ -158,28 +1883,28 @@ SG_KERNEL void triplets_listAnchors_store(SG_GLOBAL const uint* a136_GridStart, 
 		uint failed = ~oracle[i];
 		for (int j = ranges[(size_t)i * stride_words]; at < stop && j < end; j++, failed >>= 1) {
 			for (; failed & 1; failed >>= 1) j++;
-			at += triplets_listAnchors_item(a136_GridStart, a160_GridBinning, a184_GridLayers, a216_Links, a304_Jobs, i, j, 1, out + (size_t)at * 3);
+			at += triplets_listAnchors_item(a160_GridStart, a184_GridBinning, a208_GridLayers, a240_Links, a328_Jobs, i, j, 1, out + (size_t)at * 3);
 		}
 	}
 }
 
-SG_FN int triplets_openWindows_item(SG_GLOBAL const uint* a0_DetectorLayers, float a88_DetectorBeamX, float a92_DetectorBeamY, float a96_DetectorBeamZ, SG_GLOBAL const uint* a112_GridHits, SG_GLOBAL const uint* a160_GridBinning, int a184_GridLayers, SG_GLOBAL const uint* a192_RegionsRegions, int n192_RegionsRegions, SG_GLOBAL const uint* a216_Links, float a264_MaxInvPt, float a268_Nominal2, float a272_SigmaD0, float a276_BeamOffset, float a280_MaxZ0, SG_GLOBAL const uint* a328_Anchors, int i, int j, int store, SG_GLOBAL uint* out) {
-	int v2 = n192_RegionsRegions == 0;
-	float v7 = a272_SigmaD0 * 3e+00f;
-	float v9 = v7 + a276_BeamOffset;
-	float v12 = a96_DetectorBeamZ - a280_MaxZ0;
-	float v13 = a96_DetectorBeamZ + a280_MaxZ0;
-	SG_GLOBAL const uint* v15 = a328_Anchors + (size_t)i * 3;
+SG_FN int triplets_openWindows_item(SG_GLOBAL const uint* a0_DetectorLayers, float a88_DetectorBeamX, float a92_DetectorBeamY, float a96_DetectorBeamZ, SG_GLOBAL const uint* a112_GridHits, SG_GLOBAL const uint* a184_GridBinning, int a208_GridLayers, SG_GLOBAL const uint* a216_RegionsRegions, int n216_RegionsRegions, SG_GLOBAL const uint* a240_Links, float a288_MaxInvPt, float a292_Nominal2, float a296_SigmaD0, float a300_BeamOffset, float a304_MaxZ0, SG_GLOBAL const uint* a352_Anchors, int i, int j, int store, SG_GLOBAL uint* out) {
+	int v2 = n216_RegionsRegions == 0;
+	float v7 = a296_SigmaD0 * 3e+00f;
+	float v9 = v7 + a300_BeamOffset;
+	float v12 = a96_DetectorBeamZ - a304_MaxZ0;
+	float v13 = a96_DetectorBeamZ + a304_MaxZ0;
+	SG_GLOBAL const uint* v15 = a352_Anchors + (size_t)i * 3;
 	int v16 = (int)v15[2];
 	SG_GLOBAL const uint* v17 = a112_GridHits + (size_t)j * 4;
 	float v18 = sg_as_float(v17[0]);
 	float v19 = sg_as_float(v17[1]);
 	float v20 = sg_as_float(v17[2]);
 	int v21 = v16 & 1048575;
-	SG_GLOBAL const uint* v22 = a216_Links + (size_t)v21 * 14;
+	SG_GLOBAL const uint* v22 = a240_Links + (size_t)v21 * 14;
 	float v23 = sg_as_float(v22[10]);
 	float v24 = sg_fabsf(v23);
-	float v25 = v24 * a264_MaxInvPt;
+	float v25 = v24 * a288_MaxInvPt;
 	float v26 = v18 - a88_DetectorBeamX;
 	float v27 = v19 - a92_DetectorBeamY;
 	float v28 = v26 * v26;
@@ -197,7 +1922,7 @@ SG_FN int triplets_openWindows_item(SG_GLOBAL const uint* a0_DetectorLayers, flo
 	goto l0;
 	l0:;
 	{
-		int v39 = v37 < n192_RegionsRegions;
+		int v39 = v37 < n216_RegionsRegions;
 		if (!v39) {
 			{ v38 = v36; }
 			goto l1;
@@ -219,628 +1944,634 @@ SG_FN int triplets_openWindows_item(SG_GLOBAL const uint* a0_DetectorLayers, flo
 				{ v42 = 1; }
 				goto l3;
 			}
-			SG_GLOBAL const uint* v43 = a192_RegionsRegions + (size_t)v37 * 7;
-			float v44 = v40 * 5.5e-02f;
-			float v45 = v44 + 4e-02f;
-			float v46 = v40 * v45;
-			float v47 = v46 + 7.5e-02f;
-			float v48 = v40 * v47;
-			float v49 = v48 + 1.6666667e-01f;
-			float v50 = v40 * v49;
-			float v51 = v50 + 1e+00f;
-			float v52 = v31 * v51;
-			float v53 = v52 * 1.2e+00f;
-			float v54 = sg_as_float(v43[0]);
+			SG_GLOBAL const uint* v43 = a216_RegionsRegions + (size_t)v37 * 7;
+			float v44 = v40 * v40;
+			float v45 = v40 * 1.6697736e-01f;
+			float v46 = v45 + 1e+00f;
+			float v47 = v40 * 1.0240416e-01f;
+			float v48 = v47 + 6.734263e-02f;
+			float v49 = v40 * 1.957672e-01f;
+			float v50 = v49 - 1.3733865e-01f;
+			float v51 = v44 * v50;
+			float v52 = v48 + v51;
+			float v53 = v44 * v52;
+			float v54 = v46 + v53;
 			float v55 = v31 * v54;
-			float v56 = v53 * v54;
-			int v57 = v55 < v56;
-			float v58;
+			float v56 = v55 * 1.2e+00f;
+			float v57 = sg_as_float(v43[0]);
+			float v58 = v31 * v57;
+			float v59 = v56 * v57;
+			int v60 = v58 < v59;
+			float v61;
 			{
-				if (v57) {
-					{ v58 = v55; }
+				if (v60) {
+					{ v61 = v58; }
 					goto l4;
 				}
-				{ v58 = v56; }
+				{ v61 = v59; }
 				goto l4;
 			}
 			l4:;
-			float v59 = sg_as_float(v43[5]);
-			float v60 = v59 + v58;
-			int v61 = v60 <= v20;
-			if (!v61) {
+			float v62 = sg_as_float(v43[5]);
+			float v63 = v62 + v61;
+			int v64 = v63 <= v20;
+			if (!v64) {
 				{ v42 = 0; }
 				goto l3;
 			}
-			float v62 = sg_as_float(v43[1]);
-			float v63 = v31 * v62;
-			float v64 = v53 * v62;
-			int v65 = v64 < v63;
-			float v66;
+			float v65 = sg_as_float(v43[1]);
+			float v66 = v31 * v65;
+			float v67 = v56 * v65;
+			int v68 = v67 < v66;
+			float v69;
 			{
-				if (v65) {
-					{ v66 = v63; }
+				if (v68) {
+					{ v69 = v66; }
 					goto l5;
 				}
-				{ v66 = v64; }
+				{ v69 = v67; }
 				goto l5;
 			}
 			l5:;
-			float v67 = sg_as_float(v43[6]);
-			float v68 = v67 + v66;
-			int v69 = v20 <= v68;
-			if (!v69) {
+			float v70 = sg_as_float(v43[6]);
+			float v71 = v70 + v69;
+			int v72 = v20 <= v71;
+			if (!v72) {
 				{ v42 = 0; }
 				goto l3;
 			}
-			float v70 = sg_as_float(v43[2]);
-			float v71 = v27 * v70;
-			float v72 = sg_as_float(v43[3]);
-			float v73 = v26 * v72;
-			float v74 = v71 - v73;
-			float v75 = sg_fabsf(v74);
-			float v76 = v26 * v70;
-			float v77 = v27 * v72;
-			float v78 = v76 + v77;
-			float v79 = sg_fabsf(v78);
-			float v80 = sg_fabsf(v75);
-			int v81 = v79 < v80;
-			float v82;
+			float v73 = sg_as_float(v43[2]);
+			float v74 = v27 * v73;
+			float v75 = sg_as_float(v43[3]);
+			float v76 = v26 * v75;
+			float v77 = v74 - v76;
+			float v78 = sg_fabsf(v77);
+			float v79 = v26 * v73;
+			float v80 = v27 * v75;
+			float v81 = v79 + v80;
+			float v82 = sg_fabsf(v81);
+			float v83 = sg_fabsf(v78);
+			int v84 = v82 < v83;
+			float v85;
 			{
-				if (v81) {
-					{ v82 = v79; }
+				if (v84) {
+					{ v85 = v82; }
 					goto l6;
 				}
-				{ v82 = v80; }
+				{ v85 = v83; }
 				goto l6;
 			}
 			l6:;
-			int v83 = v80 < v79;
-			float v84;
+			int v86 = v83 < v82;
+			float v87;
 			{
-				if (v83) {
-					{ v84 = v79; }
+				if (v86) {
+					{ v87 = v82; }
 					goto l7;
 				}
-				{ v84 = v80; }
+				{ v87 = v83; }
 				goto l7;
 			}
 			l7:;
-			int v85 = 1e-30f < v84;
-			float v86;
+			int v88 = 1e-30f < v87;
+			float v89;
 			{
-				if (v85) {
-					{ v86 = v84; }
+				if (v88) {
+					{ v89 = v87; }
 					goto l8;
 				}
-				{ v86 = 1e-30f; }
+				{ v89 = 1e-30f; }
 				goto l8;
 			}
 			l8:;
-			float v87 = v82 / v86;
-			float v88 = v87 * v87;
-			float v89 = v88 * v88;
-			float v90 = v88 * 1.9993542e-01f;
-			float v91 = v90 + (-3.3333144e-01f);
-			float v92 = v88 * 1.0658923e-01f;
-			float v93 = v92 + (-1.4209223e-01f);
-			float v94 = v89 * v93;
-			float v95 = v91 + v94;
-			float v96 = v88 * 4.3038867e-02f;
-			float v97 = v96 + (-7.537357e-02f);
-			float v98 = v88 * 2.8947142e-03f;
-			float v99 = v98 + (-1.6262842e-02f);
-			float v100 = v89 * v99;
-			float v101 = v97 + v100;
-			float v102 = v89 * v89;
-			float v103 = v101 * v102;
-			float v104 = v95 + v103;
-			float v105 = v88 * v104;
-			float v106 = v105 + 1e+00f;
-			float v107 = v87 * v106;
-			float v108;
+			float v90 = v85 / v89;
+			float v91 = v90 * v90;
+			float v92 = v91 * v91;
+			float v93 = v91 * 1.9993542e-01f;
+			float v94 = v93 + (-3.3333144e-01f);
+			float v95 = v91 * 1.0658923e-01f;
+			float v96 = v95 + (-1.4209223e-01f);
+			float v97 = v92 * v96;
+			float v98 = v94 + v97;
+			float v99 = v91 * 4.3038867e-02f;
+			float v100 = v99 + (-7.537357e-02f);
+			float v101 = v91 * 2.8947142e-03f;
+			float v102 = v101 + (-1.6262842e-02f);
+			float v103 = v92 * v102;
+			float v104 = v100 + v103;
+			float v105 = v92 * v92;
+			float v106 = v104 * v105;
+			float v107 = v98 + v106;
+			float v108 = v91 * v107;
+			float v109 = v108 + 1e+00f;
+			float v110 = v90 * v109;
+			float v111;
 			{
-				if (v81) {
-					float v109 = 1.5707964e+00f - v107;
-					{ v108 = v109; }
+				if (v84) {
+					float v112 = 1.5707964e+00f - v110;
+					{ v111 = v112; }
 					goto l9;
 				}
-				{ v108 = v107; }
+				{ v111 = v110; }
 				goto l9;
 			}
 			l9:;
-			int v110 = v78 < 0e+00f;
-			float v111;
-			{
-				if (v110) {
-					float v112 = 3.1415927e+00f - v108;
-					{ v111 = v112; }
-					goto l10;
-				}
-				{ v111 = v108; }
-				goto l10;
-			}
-			l10:;
-			int v113 = v75 < 0e+00f;
+			int v113 = v81 < 0e+00f;
 			float v114;
 			{
 				if (v113) {
-					float v115 = -v111;
+					float v115 = 3.1415927e+00f - v111;
 					{ v114 = v115; }
-					goto l11;
+					goto l10;
 				}
 				{ v114 = v111; }
+				goto l10;
+			}
+			l10:;
+			int v116 = v78 < 0e+00f;
+			float v117;
+			{
+				if (v116) {
+					float v118 = -v114;
+					{ v117 = v118; }
+					goto l11;
+				}
+				{ v117 = v114; }
 				goto l11;
 			}
 			l11:;
-			float v116 = sg_as_float(v43[4]);
-			float v117 = v32 * v53;
-			float v118 = v116 + v117;
-			int v119 = v114 <= v118;
-			{ v42 = v119; }
+			float v119 = sg_as_float(v43[4]);
+			float v120 = v32 * v56;
+			float v121 = v119 + v120;
+			int v122 = v117 <= v121;
+			{ v42 = v122; }
 			goto l3;
 		}
 		l3:;
-		int v120 = (int)((uint)v37 + (uint)1);
-		{ v36 = v42; v37 = v120; }
+		int v123 = (int)((uint)v37 + (uint)1);
+		{ v36 = v42; v37 = v123; }
 		goto l0;
 	}
 	l1:;
-	int v121;
-	int v122;
-	int v123;
 	int v124;
+	int v125;
+	int v126;
+	int v127;
 	{
 		if (!v38) {
-			{ v121 = 0; v122 = 0; v123 = 0; v124 = 0; }
+			{ v124 = 0; v125 = 0; v126 = 0; v127 = 0; }
 			goto l12;
 		}
-		float v125 = v18 * v18;
-		float v126 = v19 * v19;
-		float v127 = v125 + v126;
-		float v128 = sg_sqrtf(v127);
-		float v129 = v24 * 5e-01f;
-		float v130 = a264_MaxInvPt * v129;
-		float v131 = v128 * v130;
-		int v132 = v131 < 8.5e-01f;
-		float v133;
+		float v128 = v18 * v18;
+		float v129 = v19 * v19;
+		float v130 = v128 + v129;
+		float v131 = sg_sqrtf(v130);
+		float v132 = v24 * 5e-01f;
+		float v133 = a288_MaxInvPt * v132;
+		float v134 = v131 * v133;
+		int v135 = v134 < 8.5e-01f;
+		float v136;
 		{
-			if (v132) {
-				{ v133 = v131; }
+			if (v135) {
+				{ v136 = v134; }
 				goto l13;
 			}
-			{ v133 = 8.5e-01f; }
+			{ v136 = 8.5e-01f; }
 			goto l13;
 		}
 		l13:;
-		int v134 = (int)v22[0];
-		SG_GLOBAL const uint* v135 = a0_DetectorLayers + (size_t)v134 * 15;
-		float v136 = 1e+00f / v128;
-		float v137 = v133 * v133;
-		float v138 = v137 * 5.5e-02f;
-		float v139 = v138 + 4e-02f;
-		float v140 = v137 * v139;
-		float v141 = v140 + 7.5e-02f;
-		float v142 = v137 * v141;
-		float v143 = v142 + 1.6666667e-01f;
-		float v144 = v137 * v143;
-		float v145 = v144 + 1e+00f;
-		int v146 = (int)v135[0];
-		int v147 = v146 == 0;
-		float v148 = sg_as_float(v135[2]);
-		float v149 = sg_as_float(v135[5]);
-		float v150 = sg_as_float(v135[3]);
-		float v151;
-		float v152;
-		float v153;
+		int v137 = (int)v22[0];
+		SG_GLOBAL const uint* v138 = a0_DetectorLayers + (size_t)v137 * 15;
+		float v139 = 1e+00f / v131;
+		float v140 = v136 * v136;
+		float v141 = v140 * v140;
+		float v142 = v140 * 1.6697736e-01f;
+		float v143 = v142 + 1e+00f;
+		float v144 = v140 * 1.0240416e-01f;
+		float v145 = v144 + 6.734263e-02f;
+		float v146 = v140 * 1.957672e-01f;
+		float v147 = v146 - 1.3733865e-01f;
+		float v148 = v141 * v147;
+		float v149 = v145 + v148;
+		float v150 = v141 * v149;
+		float v151 = v143 + v150;
+		int v152 = (int)v138[0];
+		int v153 = v152 == 0;
+		float v154 = sg_as_float(v138[2]);
+		float v155 = sg_as_float(v138[5]);
+		float v156 = sg_as_float(v138[3]);
+		float v157;
+		float v158;
+		float v159;
 		{
-			if (v147) {
-				float v154 = v148 + v149;
-				float v155 = v9 + v154;
-				float v156 = v136 * v155;
-				int v157 = v156 < 1e+00f;
-				float v158;
+			if (v153) {
+				float v160 = v154 + v155;
+				float v161 = v9 + v160;
+				float v162 = v139 * v161;
+				int v163 = v162 < 1e+00f;
+				float v164;
 				{
-					if (v157) {
-						{ v158 = v156; }
+					if (v163) {
+						{ v164 = v162; }
 						goto l15;
 					}
-					{ v158 = 1e+00f; }
+					{ v164 = 1e+00f; }
 					goto l15;
 				}
 				l15:;
-				float v159 = v148 - v149;
-				float v160 = v159 - v9;
-				float v161 = v136 * v160;
-				float v162 = v161 / v145;
-				float v163 = v20 - v12;
-				float v164 = v162 * v163;
-				float v165 = v158 * v163;
-				int v166 = v164 < v165;
-				float v167;
+				float v165 = v154 - v155;
+				float v166 = v165 - v9;
+				float v167 = v139 * v166;
+				float v168 = v167 / v151;
+				float v169 = v20 - v12;
+				float v170 = v168 * v169;
+				float v171 = v164 * v169;
+				int v172 = v170 < v171;
+				float v173;
 				{
-					if (v166) {
-						{ v167 = v164; }
+					if (v172) {
+						{ v173 = v170; }
 						goto l16;
 					}
-					{ v167 = v165; }
+					{ v173 = v171; }
 					goto l16;
 				}
 				l16:;
-				float v168 = v20 - v13;
-				float v169 = v162 * v168;
-				float v170 = v158 * v168;
-				int v171 = v170 < v169;
-				float v172;
+				float v174 = v20 - v13;
+				float v175 = v168 * v174;
+				float v176 = v164 * v174;
+				int v177 = v176 < v175;
+				float v178;
 				{
-					if (v171) {
-						{ v172 = v169; }
+					if (v177) {
+						{ v178 = v175; }
 						goto l17;
 					}
-					{ v172 = v170; }
+					{ v178 = v176; }
 					goto l17;
 				}
 				l17:;
-				float v173 = v12 + v167;
-				float v174 = v13 + v172;
-				{ v151 = v173; v152 = v174; v153 = v159; }
+				float v179 = v12 + v173;
+				float v180 = v13 + v178;
+				{ v157 = v179; v158 = v180; v159 = v165; }
 				goto l14;
 			}
-			int v175 = a96_DetectorBeamZ < v148;
-			float v176;
-			{
-				if (v175) {
-					{ v176 = 1e+00f; }
-					goto l18;
-				}
-				{ v176 = (-1e+00f); }
-				goto l18;
-			}
-			l18:;
-			float v177 = v148 - a96_DetectorBeamZ;
-			float v178 = v176 * v177;
-			float v179 = v178 - v149;
-			float v180 = v179 - a280_MaxZ0;
-			int v181 = 0e+00f < v180;
+			int v181 = a96_DetectorBeamZ < v154;
 			float v182;
 			{
 				if (v181) {
-					{ v182 = v180; }
+					{ v182 = 1e+00f; }
+					goto l18;
+				}
+				{ v182 = (-1e+00f); }
+				goto l18;
+			}
+			l18:;
+			float v183 = v154 - a96_DetectorBeamZ;
+			float v184 = v182 * v183;
+			float v185 = v184 - v155;
+			float v186 = v185 - a304_MaxZ0;
+			int v187 = 0e+00f < v186;
+			float v188;
+			{
+				if (v187) {
+					{ v188 = v186; }
 					goto l19;
 				}
-				{ v182 = 0e+00f; }
+				{ v188 = 0e+00f; }
 				goto l19;
 			}
 			l19:;
-			float v183 = v20 - a96_DetectorBeamZ;
-			float v184 = v176 * v183;
-			float v185 = v184 - a280_MaxZ0;
-			int v186 = 1e+00f < v185;
-			float v187;
+			float v189 = v20 - a96_DetectorBeamZ;
+			float v190 = v182 * v189;
+			float v191 = v190 - a304_MaxZ0;
+			int v192 = 1e+00f < v191;
+			float v193;
 			{
-				if (v186) {
-					{ v187 = v185; }
+				if (v192) {
+					{ v193 = v191; }
 					goto l20;
 				}
-				{ v187 = 1e+00f; }
+				{ v193 = 1e+00f; }
 				goto l20;
 			}
 			l20:;
-			float v188 = a280_MaxZ0 + v184;
-			int v189 = 1e+00f < v188;
-			float v190;
-			{
-				if (v189) {
-					{ v190 = v188; }
-					goto l21;
-				}
-				{ v190 = 1e+00f; }
-				goto l21;
-			}
-			l21:;
-			float v191 = v149 + v178;
-			float v192 = a280_MaxZ0 + v191;
-			float v193 = v192 / v190;
-			float v194 = v145 * v193;
-			int v195 = v194 < 1e+00f;
+			float v194 = a304_MaxZ0 + v190;
+			int v195 = 1e+00f < v194;
 			float v196;
 			{
 				if (v195) {
 					{ v196 = v194; }
-					goto l22;
+					goto l21;
 				}
 				{ v196 = 1e+00f; }
+				goto l21;
+			}
+			l21:;
+			float v197 = v155 + v184;
+			float v198 = a304_MaxZ0 + v197;
+			float v199 = v198 / v196;
+			float v200 = v151 * v199;
+			int v201 = v200 < 1e+00f;
+			float v202;
+			{
+				if (v201) {
+					{ v202 = v200; }
+					goto l22;
+				}
+				{ v202 = 1e+00f; }
 				goto l22;
 			}
 			l22:;
-			float v197 = v182 / v187;
-			float v198 = v128 * v197;
-			float v199 = v198 - v9;
-			int v200 = v150 < v199;
-			float v201;
+			float v203 = v188 / v193;
+			float v204 = v131 * v203;
+			float v205 = v204 - v9;
+			int v206 = v156 < v205;
+			float v207;
 			{
-				if (v200) {
-					{ v201 = v199; }
+				if (v206) {
+					{ v207 = v205; }
 					goto l23;
 				}
-				{ v201 = v150; }
+				{ v207 = v156; }
 				goto l23;
 			}
 			l23:;
-			float v202 = v128 * v196;
-			float v203 = v9 + v202;
-			{ v151 = v199; v152 = v203; v153 = v201; }
+			float v208 = v131 * v202;
+			float v209 = v9 + v208;
+			{ v157 = v205; v158 = v209; v159 = v207; }
 			goto l14;
 		}
 		l14:;
-		int v204 = (int)v22[1];
-		SG_GLOBAL const uint* v205 = a0_DetectorLayers + (size_t)v204 * 15;
-		float v206 = sg_as_float(v135[7]);
-		float v207 = sg_as_float(v205[7]);
-		float v208 = v206 + v207;
-		float v209 = sg_sqrtf(v208);
-		float v210 = v209 * 3e+00f;
-		float v211 = v151 - v210;
-		float v212 = v152 + v210;
-		int v213 = v150 <= v212;
-		float v214 = sg_as_float(v135[4]);
-		int v215 = v211 <= v214;
-		int v216 = v213 & v215;
-		int v217 = !v216;
-		int v218;
-		int v219;
-		int v220;
-		int v221;
+		int v210 = (int)v22[1];
+		SG_GLOBAL const uint* v211 = a0_DetectorLayers + (size_t)v210 * 15;
+		float v212 = sg_as_float(v138[7]);
+		float v213 = sg_as_float(v211[7]);
+		float v214 = v212 + v213;
+		float v215 = sg_sqrtf(v214);
+		float v216 = v215 * 3e+00f;
+		float v217 = v157 - v216;
+		float v218 = v158 + v216;
+		int v219 = v156 <= v218;
+		float v220 = sg_as_float(v138[4]);
+		int v221 = v217 <= v220;
+		int v222 = v219 & v221;
+		int v223 = !v222;
+		int v224;
+		int v225;
+		int v226;
+		int v227;
 		{
-			if (v217) {
-				{ v218 = 0; v219 = 0; v220 = 0; v221 = 0; }
+			if (v223) {
+				{ v224 = 0; v225 = 0; v226 = 0; v227 = 0; }
 				goto l24;
 			}
-			float v222 = v136 * v153;
-			float v223 = 1e+00f - v222;
-			int v224 = 0e+00f < v223;
-			float v225;
-			{
-				if (v224) {
-					{ v225 = v223; }
-					goto l25;
-				}
-				{ v225 = 0e+00f; }
-				goto l25;
-			}
-			l25:;
-			float v226 = sg_fabsf(v18);
-			float v227 = sg_fabsf(v19);
-			int v228 = v226 < v227;
-			float v229;
-			{
-				if (v228) {
-					{ v229 = v226; }
-					goto l26;
-				}
-				{ v229 = v227; }
-				goto l26;
-			}
-			l26:;
-			int v230 = v227 < v226;
+			float v228 = v139 * v159;
+			float v229 = 1e+00f - v228;
+			int v230 = 0e+00f < v229;
 			float v231;
 			{
 				if (v230) {
-					{ v231 = v226; }
+					{ v231 = v229; }
+					goto l25;
+				}
+				{ v231 = 0e+00f; }
+				goto l25;
+			}
+			l25:;
+			float v232 = sg_fabsf(v18);
+			float v233 = sg_fabsf(v19);
+			int v234 = v232 < v233;
+			float v235;
+			{
+				if (v234) {
+					{ v235 = v232; }
+					goto l26;
+				}
+				{ v235 = v233; }
+				goto l26;
+			}
+			l26:;
+			int v236 = v233 < v232;
+			float v237;
+			{
+				if (v236) {
+					{ v237 = v232; }
 					goto l27;
 				}
-				{ v231 = v227; }
+				{ v237 = v233; }
 				goto l27;
 			}
 			l27:;
-			int v232 = 1e-30f < v231;
-			float v233;
+			int v238 = 1e-30f < v237;
+			float v239;
 			{
-				if (v232) {
-					{ v233 = v231; }
+				if (v238) {
+					{ v239 = v237; }
 					goto l28;
 				}
-				{ v233 = 1e-30f; }
+				{ v239 = 1e-30f; }
 				goto l28;
 			}
 			l28:;
-			float v234 = v229 / v233;
-			float v235 = v234 * v234;
-			float v236 = v235 * v235;
-			float v237 = v235 * 1.9993542e-01f;
-			float v238 = v237 + (-3.3333144e-01f);
-			float v239 = v235 * 1.0658923e-01f;
-			float v240 = v239 + (-1.4209223e-01f);
-			float v241 = v236 * v240;
-			float v242 = v238 + v241;
-			float v243 = v235 * 4.3038867e-02f;
-			float v244 = v243 + (-7.537357e-02f);
-			float v245 = v235 * 2.8947142e-03f;
-			float v246 = v245 + (-1.6262842e-02f);
-			float v247 = v236 * v246;
+			float v240 = v235 / v239;
+			float v241 = v240 * v240;
+			float v242 = v241 * v241;
+			float v243 = v241 * 1.9993542e-01f;
+			float v244 = v243 + (-3.3333144e-01f);
+			float v245 = v241 * 1.0658923e-01f;
+			float v246 = v245 + (-1.4209223e-01f);
+			float v247 = v242 * v246;
 			float v248 = v244 + v247;
-			float v249 = v236 * v236;
-			float v250 = v248 * v249;
-			float v251 = v242 + v250;
-			float v252 = v235 * v251;
-			float v253 = v252 + 1e+00f;
-			float v254 = v234 * v253;
-			float v255;
+			float v249 = v241 * 4.3038867e-02f;
+			float v250 = v249 + (-7.537357e-02f);
+			float v251 = v241 * 2.8947142e-03f;
+			float v252 = v251 + (-1.6262842e-02f);
+			float v253 = v242 * v252;
+			float v254 = v250 + v253;
+			float v255 = v242 * v242;
+			float v256 = v254 * v255;
+			float v257 = v248 + v256;
+			float v258 = v241 * v257;
+			float v259 = v258 + 1e+00f;
+			float v260 = v240 * v259;
+			float v261;
 			{
-				if (v228) {
-					float v256 = 1.5707964e+00f - v254;
-					{ v255 = v256; }
+				if (v234) {
+					float v262 = 1.5707964e+00f - v260;
+					{ v261 = v262; }
 					goto l29;
 				}
-				{ v255 = v254; }
+				{ v261 = v260; }
 				goto l29;
 			}
 			l29:;
-			int v257 = v18 < 0e+00f;
-			float v258;
+			int v263 = v18 < 0e+00f;
+			float v264;
 			{
-				if (v257) {
-					float v259 = 3.1415927e+00f - v255;
-					{ v258 = v259; }
+				if (v263) {
+					float v265 = 3.1415927e+00f - v261;
+					{ v264 = v265; }
 					goto l30;
 				}
-				{ v258 = v255; }
+				{ v264 = v261; }
 				goto l30;
 			}
 			l30:;
-			int v260 = v19 < 0e+00f;
-			float v261;
+			int v266 = v19 < 0e+00f;
+			float v267;
 			{
-				if (v260) {
-					float v262 = -v258;
-					{ v261 = v262; }
+				if (v266) {
+					float v268 = -v264;
+					{ v267 = v268; }
 					goto l31;
 				}
-				{ v261 = v258; }
+				{ v267 = v264; }
 				goto l31;
 			}
 			l31:;
-			float v263 = sg_as_float(v135[10]);
-			float v264 = a268_Nominal2 * v263;
-			float v265 = sg_as_float(v22[9]);
-			float v266 = v264 * v265;
-			float v267 = sg_sqrtf(v266);
-			float v268 = v267 * 3e+00f;
-			float v269 = v153 * v268;
-			float v270 = v9 + v269;
-			float v271 = 1e+00f - v137;
-			float v272 = sg_sqrtf(v271);
-			float v273 = v133 / v272;
-			float v274 = v153 * v153;
-			float v275 = v270 * v270;
-			float v276 = v274 - v275;
-			float v277 = sg_sqrtf(v276);
-			float v278 = v270 / v277;
-			float v279 = v273 + v278;
-			float v280 = v225 * v279;
-			float v281 = sg_as_float(v135[6]);
-			float v282 = sg_as_float(v205[6]);
-			float v283 = v281 + v282;
-			float v284 = sg_sqrtf(v283);
-			float v285 = v284 * 3e+00f;
-			float v286 = v285 / v153;
-			float v287 = v280 + v286;
-			int v288 = v287 < 3.1415927e+00f;
-			float v289;
+			float v269 = sg_as_float(v138[10]);
+			float v270 = a292_Nominal2 * v269;
+			float v271 = sg_as_float(v22[9]);
+			float v272 = v270 * v271;
+			float v273 = sg_sqrtf(v272);
+			float v274 = v273 * 3e+00f;
+			float v275 = v159 * v274;
+			float v276 = v9 + v275;
+			float v277 = 1e+00f - v140;
+			float v278 = sg_sqrtf(v277);
+			float v279 = v136 / v278;
+			float v280 = v159 * v159;
+			float v281 = v276 * v276;
+			float v282 = v280 - v281;
+			float v283 = sg_sqrtf(v282);
+			float v284 = v276 / v283;
+			float v285 = v279 + v284;
+			float v286 = v231 * v285;
+			float v287 = sg_as_float(v138[6]);
+			float v288 = sg_as_float(v211[6]);
+			float v289 = v287 + v288;
+			float v290 = sg_sqrtf(v289);
+			float v291 = v290 * 3e+00f;
+			float v292 = v291 / v159;
+			float v293 = v286 + v292;
+			int v294 = v293 < 3.1415927e+00f;
+			float v295;
 			{
-				if (v288) {
-					{ v289 = v287; }
+				if (v294) {
+					{ v295 = v293; }
 					goto l32;
 				}
-				{ v289 = 3.1415927e+00f; }
+				{ v295 = 3.1415927e+00f; }
 				goto l32;
 			}
 			l32:;
-			int v290 = v16 >> ((uint)20 < 32 ? 20 : 31);
-			int v291 = (int)((uint)v290 * (uint)a184_GridLayers);
-			int v292 = (int)((uint)v134 + (uint)v291);
-			SG_GLOBAL const uint* v293 = a160_GridBinning + (size_t)v292 * 6;
-			float v294 = v261 - v289;
-			float v295 = sg_as_float(v293[3]);
-			float v296 = v294 * v295;
-			float v297 = sg_floorf(v296);
-			int v298 = v297 >= -2147483648.0f && v297 < 2147483648.0f ? (int)v297 : -2147483647 - 1;
-			float v299 = v261 + v289;
-			float v300 = v295 * v299;
-			float v301 = sg_floorf(v300);
-			int v302 = v301 >= -2147483648.0f && v301 < 2147483648.0f ? (int)v301 : -2147483647 - 1;
-			int v303 = (int)((uint)v302 + (uint)1);
-			int v304 = (int)v293[1];
-			int v305 = (int)((uint)v298 + (uint)v304);
-			int v306 = v303 < v305;
-			int v307;
+			int v296 = v16 >> ((uint)20 < 32 ? 20 : 31);
+			int v297 = (int)((uint)v296 * (uint)a208_GridLayers);
+			int v298 = (int)((uint)v137 + (uint)v297);
+			SG_GLOBAL const uint* v299 = a184_GridBinning + (size_t)v298 * 6;
+			float v300 = v267 - v295;
+			float v301 = sg_as_float(v299[3]);
+			float v302 = v300 * v301;
+			float v303 = sg_floorf(v302);
+			int v304 = v303 >= -2147483648.0f && v303 < 2147483648.0f ? (int)v303 : -2147483647 - 1;
+			float v305 = v267 + v295;
+			float v306 = v301 * v305;
+			float v307 = sg_floorf(v306);
+			int v308 = v307 >= -2147483648.0f && v307 < 2147483648.0f ? (int)v307 : -2147483647 - 1;
+			int v309 = (int)((uint)v308 + (uint)1);
+			int v310 = (int)v299[1];
+			int v311 = (int)((uint)v304 + (uint)v310);
+			int v312 = v309 < v311;
+			int v313;
 			{
-				if (v306) {
-					{ v307 = v303; }
+				if (v312) {
+					{ v313 = v309; }
 					goto l33;
 				}
-				{ v307 = v305; }
+				{ v313 = v311; }
 				goto l33;
 			}
 			l33:;
-			float v308 = sg_as_float(v293[4]);
-			float v309 = v211 - v308;
-			float v310 = sg_as_float(v293[5]);
-			float v311 = v309 * v310;
-			int v312 = 0e+00f < v311;
-			float v313;
+			float v314 = sg_as_float(v299[4]);
+			float v315 = v217 - v314;
+			float v316 = sg_as_float(v299[5]);
+			float v317 = v315 * v316;
+			int v318 = 0e+00f < v317;
+			float v319;
 			{
-				if (v312) {
-					{ v313 = v311; }
+				if (v318) {
+					{ v319 = v317; }
 					goto l34;
 				}
-				{ v313 = 0e+00f; }
+				{ v319 = 0e+00f; }
 				goto l34;
 			}
 			l34:;
-			int v314 = (int)v293[2];
-			int v315 = (int)((uint)v314 + (uint)(-1));
-			float v316 = (float)v315;
-			int v317 = v313 < v316;
-			float v318;
-			{
-				if (v317) {
-					{ v318 = v313; }
-					goto l35;
-				}
-				{ v318 = v316; }
-				goto l35;
-			}
-			l35:;
-			float v319 = v212 - v308;
-			float v320 = v310 * v319;
-			int v321 = 0e+00f < v320;
-			float v322;
-			{
-				if (v321) {
-					{ v322 = v320; }
-					goto l36;
-				}
-				{ v322 = 0e+00f; }
-				goto l36;
-			}
-			l36:;
-			int v323 = v322 < v316;
+			int v320 = (int)v299[2];
+			int v321 = (int)((uint)v320 + (uint)(-1));
+			float v322 = (float)v321;
+			int v323 = v319 < v322;
 			float v324;
 			{
 				if (v323) {
-					{ v324 = v322; }
+					{ v324 = v319; }
+					goto l35;
+				}
+				{ v324 = v322; }
+				goto l35;
+			}
+			l35:;
+			float v325 = v218 - v314;
+			float v326 = v316 * v325;
+			int v327 = 0e+00f < v326;
+			float v328;
+			{
+				if (v327) {
+					{ v328 = v326; }
+					goto l36;
+				}
+				{ v328 = 0e+00f; }
+				goto l36;
+			}
+			l36:;
+			int v329 = v328 < v322;
+			float v330;
+			{
+				if (v329) {
+					{ v330 = v328; }
 					goto l37;
 				}
-				{ v324 = v316; }
+				{ v330 = v322; }
 				goto l37;
 			}
 			l37:;
-			int v325 = v318 >= -2147483648.0f && v318 < 2147483648.0f ? (int)v318 : -2147483647 - 1;
-			int v326 = v324 >= -2147483648.0f && v324 < 2147483648.0f ? (int)v324 : -2147483647 - 1;
-			int v327 = (int)((uint)v326 + (uint)1);
-			{ v218 = v298; v219 = v307; v220 = v325; v221 = v327; }
+			int v331 = v324 >= -2147483648.0f && v324 < 2147483648.0f ? (int)v324 : -2147483647 - 1;
+			int v332 = v330 >= -2147483648.0f && v330 < 2147483648.0f ? (int)v330 : -2147483647 - 1;
+			int v333 = (int)((uint)v332 + (uint)1);
+			{ v224 = v304; v225 = v313; v226 = v331; v227 = v333; }
 			goto l24;
 		}
 		l24:;
-		{ v121 = v218; v122 = v219; v123 = v220; v124 = v221; }
+		{ v124 = v224; v125 = v225; v126 = v226; v127 = v227; }
 		goto l12;
 	}
 	l12:;
-	int v328 = v121 < v122;
-	if (v328) {
+	int v334 = v124 < v125;
+	if (v334) {
 		if (store) {
-			out[0] = (uint)v121;
-			out[1] = (uint)v122;
+			out[0] = (uint)v124;
+			out[1] = (uint)v125;
 			out[2] = (uint)j;
 			out[3] = (uint)v16;
-			out[4] = (uint)v123;
-			out[5] = (uint)v124;
+			out[4] = (uint)v126;
+			out[5] = (uint)v127;
 		}
 		return 1;
 	}
 	return 0;
 }
-SG_KERNEL void triplets_openWindows_count(SG_GLOBAL const uint* a0_DetectorLayers, float a88_DetectorBeamX, float a92_DetectorBeamY, float a96_DetectorBeamZ, SG_GLOBAL const uint* a112_GridHits, SG_GLOBAL const uint* a160_GridBinning, int a184_GridLayers, SG_GLOBAL const uint* a192_RegionsRegions, int n192_RegionsRegions, SG_GLOBAL const uint* a216_Links, float a264_MaxInvPt, float a268_Nominal2, float a272_SigmaD0, float a276_BeamOffset, float a280_MaxZ0, SG_GLOBAL const uint* a328_Anchors, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
+SG_KERNEL void triplets_openWindows_count(SG_GLOBAL const uint* a0_DetectorLayers, float a88_DetectorBeamX, float a92_DetectorBeamY, float a96_DetectorBeamZ, SG_GLOBAL const uint* a112_GridHits, SG_GLOBAL const uint* a184_GridBinning, int a208_GridLayers, SG_GLOBAL const uint* a216_RegionsRegions, int n216_RegionsRegions, SG_GLOBAL const uint* a240_Links, float a288_MaxInvPt, float a292_Nominal2, float a296_SigmaD0, float a300_BeamOffset, float a304_MaxZ0, SG_GLOBAL const uint* a352_Anchors, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
 		SG_GLOBAL const int* refused, SG_GLOBAL int* counts, SG_GLOBAL uint* oracle) {
 	int allowed = !refused || refused[0] == 0;
 	int n = count && count[0] < max_n ? count[0] : max_n;
@@ -849,7 +2580,7 @@ SG_KERNEL void triplets_openWindows_count(SG_GLOBAL const uint* a0_DetectorLayer
 		int passed = 0;
 		uint bits = 0, bit = 1;
 		for (int j = begin; j < end; j++, bit <<= 1) {
-			if (triplets_openWindows_item(a0_DetectorLayers, a88_DetectorBeamX, a92_DetectorBeamY, a96_DetectorBeamZ, a112_GridHits, a160_GridBinning, a184_GridLayers, a192_RegionsRegions, n192_RegionsRegions, a216_Links, a264_MaxInvPt, a268_Nominal2, a272_SigmaD0, a276_BeamOffset, a280_MaxZ0, a328_Anchors, i, j, 0, 0)) {
+			if (triplets_openWindows_item(a0_DetectorLayers, a88_DetectorBeamX, a92_DetectorBeamY, a96_DetectorBeamZ, a112_GridHits, a184_GridBinning, a208_GridLayers, a216_RegionsRegions, n216_RegionsRegions, a240_Links, a288_MaxInvPt, a292_Nominal2, a296_SigmaD0, a300_BeamOffset, a304_MaxZ0, a352_Anchors, i, j, 0, 0)) {
 				passed++;
 				bits |= bit;
 			}
@@ -858,7 +2589,7 @@ SG_KERNEL void triplets_openWindows_count(SG_GLOBAL const uint* a0_DetectorLayer
 		oracle[i] = bits;
 	}
 }
-SG_KERNEL void triplets_openWindows_store(SG_GLOBAL const uint* a0_DetectorLayers, float a88_DetectorBeamX, float a92_DetectorBeamY, float a96_DetectorBeamZ, SG_GLOBAL const uint* a112_GridHits, SG_GLOBAL const uint* a160_GridBinning, int a184_GridLayers, SG_GLOBAL const uint* a192_RegionsRegions, int n192_RegionsRegions, SG_GLOBAL const uint* a216_Links, float a264_MaxInvPt, float a268_Nominal2, float a272_SigmaD0, float a276_BeamOffset, float a280_MaxZ0, SG_GLOBAL const uint* a328_Anchors, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
+SG_KERNEL void triplets_openWindows_store(SG_GLOBAL const uint* a0_DetectorLayers, float a88_DetectorBeamX, float a92_DetectorBeamY, float a96_DetectorBeamZ, SG_GLOBAL const uint* a112_GridHits, SG_GLOBAL const uint* a184_GridBinning, int a208_GridLayers, SG_GLOBAL const uint* a216_RegionsRegions, int n216_RegionsRegions, SG_GLOBAL const uint* a240_Links, float a288_MaxInvPt, float a292_Nominal2, float a296_SigmaD0, float a300_BeamOffset, float a304_MaxZ0, SG_GLOBAL const uint* a352_Anchors, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
 		SG_GLOBAL const int* offsets, SG_GLOBAL const uint* oracle, SG_GLOBAL uint* out, int capacity) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
@@ -868,23 +2599,23 @@ SG_KERNEL void triplets_openWindows_store(SG_GLOBAL const uint* a0_DetectorLayer
 		uint failed = ~oracle[i];
 		for (int j = ranges[(size_t)i * stride_words]; at < stop && j < end; j++, failed >>= 1) {
 			for (; failed & 1; failed >>= 1) j++;
-			at += triplets_openWindows_item(a0_DetectorLayers, a88_DetectorBeamX, a92_DetectorBeamY, a96_DetectorBeamZ, a112_GridHits, a160_GridBinning, a184_GridLayers, a192_RegionsRegions, n192_RegionsRegions, a216_Links, a264_MaxInvPt, a268_Nominal2, a272_SigmaD0, a276_BeamOffset, a280_MaxZ0, a328_Anchors, i, j, 1, out + (size_t)at * 6);
+			at += triplets_openWindows_item(a0_DetectorLayers, a88_DetectorBeamX, a92_DetectorBeamY, a96_DetectorBeamZ, a112_GridHits, a184_GridBinning, a208_GridLayers, a216_RegionsRegions, n216_RegionsRegions, a240_Links, a288_MaxInvPt, a292_Nominal2, a296_SigmaD0, a300_BeamOffset, a304_MaxZ0, a352_Anchors, i, j, 1, out + (size_t)at * 6);
 		}
 	}
 }
 
-SG_FN int triplets_listInnerRuns_item(SG_GLOBAL const uint* a136_GridStart, SG_GLOBAL const uint* a160_GridBinning, int a184_GridLayers, SG_GLOBAL const uint* a216_Links, SG_GLOBAL const uint* a352_Windows, int i, int j, int store, SG_GLOBAL uint* out) {
-	SG_GLOBAL const uint* v1 = a352_Windows + (size_t)i * 6;
+SG_FN int triplets_listInnerRuns_item(SG_GLOBAL const uint* a160_GridStart, SG_GLOBAL const uint* a184_GridBinning, int a208_GridLayers, SG_GLOBAL const uint* a240_Links, SG_GLOBAL const uint* a376_Windows, int i, int j, int store, SG_GLOBAL uint* out) {
+	SG_GLOBAL const uint* v1 = a376_Windows + (size_t)i * 6;
 	int v2 = (int)v1[3];
 	int v3 = (int)v1[4];
 	int v4 = (int)v1[5];
 	int v5 = v2 & 1048575;
-	SG_GLOBAL const uint* v6 = a216_Links + (size_t)v5 * 14;
+	SG_GLOBAL const uint* v6 = a240_Links + (size_t)v5 * 14;
 	int v7 = v2 >> ((uint)20 < 32 ? 20 : 31);
 	int v8 = (int)v6[0];
-	int v9 = (int)((uint)v7 * (uint)a184_GridLayers);
+	int v9 = (int)((uint)v7 * (uint)a208_GridLayers);
 	int v10 = (int)((uint)v8 + (uint)v9);
-	SG_GLOBAL const uint* v11 = a160_GridBinning + (size_t)v10 * 6;
+	SG_GLOBAL const uint* v11 = a184_GridBinning + (size_t)v10 * 6;
 	int v12 = (int)v11[0];
 	int v13 = (int)v11[1];
 	int v14 = (int)((uint)v13 + (uint)(-1));
@@ -893,10 +2624,10 @@ SG_FN int triplets_listInnerRuns_item(SG_GLOBAL const uint* a136_GridStart, SG_G
 	int v17 = (int)((uint)v15 * (uint)v16);
 	int v18 = (int)((uint)v12 + (uint)v17);
 	int v19 = (int)((uint)v3 + (uint)v18);
-	SG_GLOBAL const uint* v20 = a136_GridStart + (size_t)v19 * 1;
+	SG_GLOBAL const uint* v20 = a160_GridStart + (size_t)v19 * 1;
 	int v21 = (int)v20[0];
 	int v22 = (int)((uint)v4 + (uint)v18);
-	SG_GLOBAL const uint* v23 = a136_GridStart + (size_t)v22 * 1;
+	SG_GLOBAL const uint* v23 = a160_GridStart + (size_t)v22 * 1;
 	int v24 = (int)v23[0];
 	int v25 = v21 < v24;
 	if (v25) {
@@ -911,7 +2642,7 @@ SG_FN int triplets_listInnerRuns_item(SG_GLOBAL const uint* a136_GridStart, SG_G
 	}
 	return 0;
 }
-SG_KERNEL void triplets_listInnerRuns_count(SG_GLOBAL const uint* a136_GridStart, SG_GLOBAL const uint* a160_GridBinning, int a184_GridLayers, SG_GLOBAL const uint* a216_Links, SG_GLOBAL const uint* a352_Windows, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
+SG_KERNEL void triplets_listInnerRuns_count(SG_GLOBAL const uint* a160_GridStart, SG_GLOBAL const uint* a184_GridBinning, int a208_GridLayers, SG_GLOBAL const uint* a240_Links, SG_GLOBAL const uint* a376_Windows, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
 		SG_GLOBAL const int* refused, SG_GLOBAL int* counts, SG_GLOBAL uint* oracle) {
 	int allowed = !refused || refused[0] == 0;
 	int n = count && count[0] < max_n ? count[0] : max_n;
@@ -920,7 +2651,7 @@ SG_KERNEL void triplets_listInnerRuns_count(SG_GLOBAL const uint* a136_GridStart
 		int passed = 0;
 		uint bits = 0, bit = 1;
 		for (int j = begin; j < end; j++, bit <<= 1) {
-			if (triplets_listInnerRuns_item(a136_GridStart, a160_GridBinning, a184_GridLayers, a216_Links, a352_Windows, i, j, 0, 0)) {
+			if (triplets_listInnerRuns_item(a160_GridStart, a184_GridBinning, a208_GridLayers, a240_Links, a376_Windows, i, j, 0, 0)) {
 				passed++;
 				bits |= bit;
 			}
@@ -929,7 +2660,7 @@ SG_KERNEL void triplets_listInnerRuns_count(SG_GLOBAL const uint* a136_GridStart
 		oracle[i] = bits;
 	}
 }
-SG_KERNEL void triplets_listInnerRuns_store(SG_GLOBAL const uint* a136_GridStart, SG_GLOBAL const uint* a160_GridBinning, int a184_GridLayers, SG_GLOBAL const uint* a216_Links, SG_GLOBAL const uint* a352_Windows, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
+SG_KERNEL void triplets_listInnerRuns_store(SG_GLOBAL const uint* a160_GridStart, SG_GLOBAL const uint* a184_GridBinning, int a208_GridLayers, SG_GLOBAL const uint* a240_Links, SG_GLOBAL const uint* a376_Windows, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
 		SG_GLOBAL const int* offsets, SG_GLOBAL const uint* oracle, SG_GLOBAL uint* out, int capacity) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
@@ -939,1778 +2670,7 @@ SG_KERNEL void triplets_listInnerRuns_store(SG_GLOBAL const uint* a136_GridStart
 		uint failed = ~oracle[i];
 		for (int j = ranges[(size_t)i * stride_words]; at < stop && j < end; j++, failed >>= 1) {
 			for (; failed & 1; failed >>= 1) j++;
-			at += triplets_listInnerRuns_item(a136_GridStart, a160_GridBinning, a184_GridLayers, a216_Links, a352_Windows, i, j, 1, out + (size_t)at * 4);
+			at += triplets_listInnerRuns_item(a160_GridStart, a184_GridBinning, a208_GridLayers, a240_Links, a376_Windows, i, j, 1, out + (size_t)at * 4);
 		}
-	}
-}
-
-SG_FN int triplets_formTriplets_item(SG_GLOBAL const uint* a0_DetectorLayers, float a88_DetectorBeamX, float a92_DetectorBeamY, float a96_DetectorBeamZ, float a104_DetectorBeamSigmaZ, SG_GLOBAL const uint* a112_GridHits, SG_GLOBAL const uint* a136_GridStart, SG_GLOBAL const uint* a160_GridBinning, int a184_GridLayers, SG_GLOBAL const uint* a192_RegionsRegions, int n192_RegionsRegions, SG_GLOBAL const uint* a216_Links, SG_GLOBAL const uint* a240_Thirds, float a264_MaxInvPt, float a268_Nominal2, float a272_SigmaD0, float a280_MaxZ0, float a284_Scatter, float a288_MaxChi2, float a292_MinGain, int a296_Holes, SG_GLOBAL const uint* a376_InnerRuns, int i, int j, int store, SG_GLOBAL uint* out) {
-	float v6 = a264_MaxInvPt * a264_MaxInvPt;
-	float v7 = a268_Nominal2 + v6;
-	float v9 = a272_SigmaD0 * a272_SigmaD0;
-	int v12 = n192_RegionsRegions == 0;
-	float v15 = a104_DetectorBeamSigmaZ * a104_DetectorBeamSigmaZ;
-	SG_GLOBAL const uint* v19 = a376_InnerRuns + (size_t)i * 4;
-	int v20 = (int)v19[2];
-	SG_GLOBAL const uint* v21 = a112_GridHits + (size_t)j * 4;
-	float v22 = sg_as_float(v21[0]);
-	float v23 = sg_as_float(v21[1]);
-	SG_GLOBAL const uint* v24 = a112_GridHits + (size_t)v20 * 4;
-	float v25 = sg_as_float(v24[0]);
-	float v26 = sg_as_float(v24[1]);
-	float v27 = v22 - a88_DetectorBeamX;
-	float v28 = v23 - a92_DetectorBeamY;
-	float v29 = v27 * v27;
-	float v30 = v28 * v28;
-	float v31 = v29 + v30;
-	float v32 = sg_sqrtf(v31);
-	float v33 = 1e+00f / v32;
-	float v34 = v27 * v33;
-	float v35 = v28 * v33;
-	float v36 = v25 - v22;
-	float v37 = v26 - v23;
-	float v38 = v36 * v36;
-	float v39 = v37 * v37;
-	float v40 = v38 + v39;
-	float v41 = sg_sqrtf(v40);
-	float v42 = 1e+00f / v41;
-	float v43 = v36 * v42;
-	float v44 = v37 * v42;
-	float v45 = v25 - a88_DetectorBeamX;
-	float v46 = v45 * v45;
-	float v47 = v26 - a92_DetectorBeamY;
-	float v48 = v47 * v47;
-	float v49 = v46 + v48;
-	float v50 = sg_sqrtf(v49);
-	float v51 = v34 * v44;
-	float v52 = v35 * v43;
-	float v53 = v51 - v52;
-	float v54 = v53 * 2e+00f;
-	float v55 = v54 / v50;
-	float v56 = v55 * 5e-01f;
-	float v57 = v32 * v56;
-	float v58 = v57 * v57;
-	int v59 = v58 < 1e+00f;
-	float v60;
-	{
-		if (v59) {
-			{ v60 = v58; }
-			goto l0;
-		}
-		{ v60 = 1e+00f; }
-		goto l0;
-	}
-	l0:;
-	float v61 = v41 * v56;
-	float v62 = v61 * v61;
-	int v63 = v62 < 1e+00f;
-	float v64;
-	{
-		if (v63) {
-			{ v64 = v62; }
-			goto l1;
-		}
-		{ v64 = 1e+00f; }
-		goto l1;
-	}
-	l1:;
-	int v65 = (int)v19[3];
-	float v66 = sg_as_float(v21[2]);
-	float v67 = sg_as_float(v24[2]);
-	float v68 = v67 - v66;
-	float v69 = v64 * 5.5e-02f;
-	float v70 = v69 + 4e-02f;
-	float v71 = v64 * v70;
-	float v72 = v71 + 7.5e-02f;
-	float v73 = v64 * v72;
-	float v74 = v73 + 1.6666667e-01f;
-	float v75 = v64 * v74;
-	float v76 = v75 + 1e+00f;
-	float v77 = v41 * v76;
-	float v78 = v68 / v77;
-	int v79 = v65 & 1048575;
-	SG_GLOBAL const uint* v80 = a216_Links + (size_t)v79 * 14;
-	int v81 = (int)v80[0];
-	SG_GLOBAL const uint* v82 = a0_DetectorLayers + (size_t)v81 * 15;
-	float v83 = v78 * v78;
-	int v84 = (int)v82[0];
-	int v85 = v84 == 0;
-	float v86 = sg_as_float(v82[6]);
-	float v87 = sg_as_float(v82[7]);
-	float v88;
-	float v89;
-	{
-		if (v85) {
-			float v90 = v58 * v83;
-			float v91 = v86 * v90;
-			float v92 = v87 + v91;
-			{ v88 = v86; v89 = v92; }
-			goto l2;
-		}
-		float v93 = v58 * v87;
-		float v94 = v86 + v93;
-		float v95 = v58 * v86;
-		float v96 = v87 + v95;
-		float v97 = v83 * v96;
-		{ v88 = v94; v89 = v97; }
-		goto l2;
-	}
-	l2:;
-	int v98 = (int)v80[1];
-	SG_GLOBAL const uint* v99 = a0_DetectorLayers + (size_t)v98 * 15;
-	float v100 = v50 * v56;
-	float v101 = v100 * v100;
-	int v102 = (int)v99[0];
-	int v103 = v102 == 0;
-	float v104 = sg_as_float(v99[6]);
-	float v105 = sg_as_float(v99[7]);
-	float v106;
-	float v107;
-	{
-		if (v103) {
-			float v108 = v83 * v101;
-			float v109 = v104 * v108;
-			float v110 = v105 + v109;
-			{ v106 = v104; v107 = v110; }
-			goto l3;
-		}
-		float v111 = v101 * v105;
-		float v112 = v104 + v111;
-		float v113 = v101 * v104;
-		float v114 = v105 + v113;
-		float v115 = v83 * v114;
-		{ v106 = v112; v107 = v115; }
-		goto l3;
-	}
-	l3:;
-	float v116 = sg_fabsf(v78);
-	float v117 = 1e+00f / v116;
-	float v118;
-	{
-		if (v85) {
-			float v119 = v58 * 6e-01f;
-			float v120 = v119 + 1e+00f;
-			{ v118 = v120; }
-			goto l4;
-		}
-		{ v118 = v117; }
-		goto l4;
-	}
-	l4:;
-	float v121;
-	{
-		if (v103) {
-			float v122 = v101 * 6e-01f;
-			float v123 = v122 + 1e+00f;
-			{ v121 = v123; }
-			goto l5;
-		}
-		{ v121 = v117; }
-		goto l5;
-	}
-	l5:;
-	float v124 = v60 * 5.5e-02f;
-	float v125 = v124 + 4e-02f;
-	float v126 = v60 * v125;
-	float v127 = v126 + 7.5e-02f;
-	float v128 = v60 * v127;
-	float v129 = v128 + 1.6666667e-01f;
-	float v130 = v60 * v129;
-	float v131 = v130 + 1e+00f;
-	float v132 = v32 * v131;
-	float v133 = v132 + v77;
-	float v134 = v132 * v133;
-	float v135 = 2e+00f / v134;
-	float v136 = sg_as_float(v80[13]);
-	float v137 = v136 * v136;
-	float v138 = v55 * v55;
-	float v139 = v135 * a272_SigmaD0;
-	float v140 = v139 * v139;
-	float v141 = v138 + v140;
-	float v142 = v137 * v141;
-	float v143 = v142 + a268_Nominal2;
-	int v144 = v143 < v7;
-	float v145;
-	{
-		if (v144) {
-			{ v145 = v143; }
-			goto l6;
-		}
-		{ v145 = v7; }
-		goto l6;
-	}
-	l6:;
-	float v146 = sg_fabsf(v55);
-	float v147 = sg_as_float(v80[10]);
-	float v148 = sg_fabsf(v147);
-	float v149 = a264_MaxInvPt * v148;
-	float v150 = v146 - v149;
-	int v151 = 0e+00f < v150;
-	float v152;
-	{
-		if (v151) {
-			{ v152 = v150; }
-			goto l7;
-		}
-		{ v152 = 0e+00f; }
-		goto l7;
-	}
-	l7:;
-	float v153 = v132 * v78;
-	float v154 = v66 - v153;
-	float v155 = v154 - a96_DetectorBeamZ;
-	float v156 = sg_fabsf(v155);
-	float v157 = v156 - a280_MaxZ0;
-	int v158 = 0e+00f < v157;
-	float v159;
-	{
-		if (v158) {
-			{ v159 = v157; }
-			goto l8;
-		}
-		{ v159 = 0e+00f; }
-		goto l8;
-	}
-	l8:;
-	float v160 = v83 + 1e+00f;
-	float v161 = sg_sqrtf(v160);
-	float v162 = v161 * v118;
-	float v163 = v145 * a284_Scatter;
-	float v164 = v145 * 1.9479785e-02f;
-	float v165 = v164 / v160;
-	float v166 = v165 + 1e+00f;
-	float v167 = v163 * v166;
-	float v168 = sg_as_float(v82[10]);
-	float v169 = v167 * v168;
-	float v170 = sg_as_float(v80[9]);
-	float v171 = v169 * v170;
-	float v172 = sg_as_float(v82[9]);
-	float v173 = v162 - 1e+00f;
-	float v174 = v172 * v173;
-	float v175 = v174 + 1e+00f;
-	float v176 = v171 * v175;
-	float v177 = v132 * v176;
-	float v178 = v132 * v177;
-	float v179 = v178 + v9;
-	float v180 = v77 * v179;
-	float v181 = v77 * v180;
-	float v182 = v88 * v133;
-	float v183 = v133 * v182;
-	float v184 = v181 + v183;
-	float v185 = v132 * v106;
-	float v186 = v132 * v185;
-	float v187 = v184 + v186;
-	float v188 = v132 * v77;
-	float v189 = v188 * v188;
-	float v190 = v189 * 0e+00f;
-	float v191 = v187 + v190;
-	float v192 = v191 * 4e+00f;
-	float v193 = v133 * v188;
-	float v194 = v193 * v193;
-	float v195 = v192 / v194;
-	float v196 = v132 / v77;
-	float v197 = v196 + 1e+00f;
-	float v198 = v197 * v197;
-	float v199 = v89 * v198;
-	float v200 = v107 * v196;
-	float v201 = v196 * v200;
-	float v202 = v199 + v201;
-	float v203 = v160 * v179;
-	float v204 = v202 + v203;
-	float v205 = v152 * v152;
-	float v206 = v195 * 9e+00f;
-	int v207 = v205 <= v206;
-	float v208 = v146 * 5e-01f;
-	float v209 = v50 * v208;
-	int v210 = v209 <= 8.5e-01f;
-	int v211 = v207 & v210;
-	float v212 = v159 * v159;
-	float v213 = v204 * 9e+00f;
-	int v214 = v212 <= v213;
-	int v215 = v211 & v214;
-	float v216 = sg_as_float(v80[6]);
-	int v217 = v216 <= v78;
-	int v218 = v215 & v217;
-	float v219 = sg_as_float(v80[7]);
-	int v220 = v78 <= v219;
-	int v221 = v218 & v220;
-	int v222 = v32 < v50;
-	int v223 = v221 & v222;
-	int v224;
-	{
-		if (!v223) {
-			{ v224 = 0; }
-			goto l9;
-		}
-		float v225 = v56 * v132;
-		float v226 = v225 * v225;
-		float v227 = v226 * 3.3333334e-01f;
-		float v228 = v227 + 1e+00f;
-		float v229 = v225 * v228;
-		float v230 = v35 * v229;
-		float v231 = v34 + v230;
-		float v232 = v34 * v229;
-		float v233 = v35 - v232;
-		float v234 = a96_DetectorBeamZ + v155;
-		int v235;
-		int v236;
-		int v237;
-		{ v235 = v12; v236 = 0; }
-		goto l10;
-		l10:;
-		{
-			int v238 = v236 < n192_RegionsRegions;
-			if (!v238) {
-				{ v237 = v235; }
-				goto l11;
-			}
-			int v239 = !v235;
-			int v240;
-			{
-				if (!v239) {
-					{ v240 = 1; }
-					goto l12;
-				}
-				SG_GLOBAL const uint* v241 = a192_RegionsRegions + (size_t)v236 * 7;
-				float v242 = sg_as_float(v241[0]);
-				int v243 = v242 <= v78;
-				float v244 = sg_as_float(v241[1]);
-				int v245 = v78 <= v244;
-				int v246 = v243 & v245;
-				float v247 = sg_as_float(v241[5]);
-				int v248 = v247 <= v234;
-				int v249 = v246 & v248;
-				float v250 = sg_as_float(v241[6]);
-				int v251 = v234 <= v250;
-				int v252 = v249 & v251;
-				if (!v252) {
-					{ v240 = 0; }
-					goto l12;
-				}
-				float v253 = sg_as_float(v241[2]);
-				float v254 = v233 * v253;
-				float v255 = sg_as_float(v241[3]);
-				float v256 = v231 * v255;
-				float v257 = v254 - v256;
-				float v258 = sg_fabsf(v257);
-				float v259 = v231 * v253;
-				float v260 = v233 * v255;
-				float v261 = v259 + v260;
-				float v262 = sg_fabsf(v261);
-				float v263 = sg_fabsf(v258);
-				int v264 = v262 < v263;
-				float v265;
-				{
-					if (v264) {
-						{ v265 = v262; }
-						goto l13;
-					}
-					{ v265 = v263; }
-					goto l13;
-				}
-				l13:;
-				int v266 = v263 < v262;
-				float v267;
-				{
-					if (v266) {
-						{ v267 = v262; }
-						goto l14;
-					}
-					{ v267 = v263; }
-					goto l14;
-				}
-				l14:;
-				int v268 = 1e-30f < v267;
-				float v269;
-				{
-					if (v268) {
-						{ v269 = v267; }
-						goto l15;
-					}
-					{ v269 = 1e-30f; }
-					goto l15;
-				}
-				l15:;
-				float v270 = v265 / v269;
-				float v271 = v270 * v270;
-				float v272 = v271 * v271;
-				float v273 = v271 * 1.9993542e-01f;
-				float v274 = v273 + (-3.3333144e-01f);
-				float v275 = v271 * 1.0658923e-01f;
-				float v276 = v275 + (-1.4209223e-01f);
-				float v277 = v272 * v276;
-				float v278 = v274 + v277;
-				float v279 = v271 * 4.3038867e-02f;
-				float v280 = v279 + (-7.537357e-02f);
-				float v281 = v271 * 2.8947142e-03f;
-				float v282 = v281 + (-1.6262842e-02f);
-				float v283 = v272 * v282;
-				float v284 = v280 + v283;
-				float v285 = v272 * v272;
-				float v286 = v284 * v285;
-				float v287 = v278 + v286;
-				float v288 = v271 * v287;
-				float v289 = v288 + 1e+00f;
-				float v290 = v270 * v289;
-				float v291;
-				{
-					if (v264) {
-						float v292 = 1.5707964e+00f - v290;
-						{ v291 = v292; }
-						goto l16;
-					}
-					{ v291 = v290; }
-					goto l16;
-				}
-				l16:;
-				int v293 = v261 < 0e+00f;
-				float v294;
-				{
-					if (v293) {
-						float v295 = 3.1415927e+00f - v291;
-						{ v294 = v295; }
-						goto l17;
-					}
-					{ v294 = v291; }
-					goto l17;
-				}
-				l17:;
-				int v296 = v258 < 0e+00f;
-				float v297;
-				{
-					if (v296) {
-						float v298 = -v294;
-						{ v297 = v298; }
-						goto l18;
-					}
-					{ v297 = v294; }
-					goto l18;
-				}
-				l18:;
-				float v299 = sg_as_float(v241[4]);
-				int v300 = v297 <= v299;
-				{ v240 = v300; }
-				goto l12;
-			}
-			l12:;
-			int v301 = (int)((uint)v236 + (uint)1);
-			{ v235 = v240; v236 = v301; }
-			goto l10;
-		}
-		l11:;
-		{ v224 = v237; }
-		goto l9;
-	}
-	l9:;
-	int v302;
-	int v303;
-	float v304;
-	float v305;
-	float v306;
-	float v307;
-	{
-		if (!v224) {
-			{ v302 = (-1); v303 = 0; v304 = 0e+00f; v305 = 0e+00f; v306 = 0e+00f; v307 = 0e+00f; }
-			goto l19;
-		}
-		float v308 = sg_as_float(v80[11]);
-		float v309 = v55 * v308;
-		float v310 = v309 * 5e-01f;
-		float v311 = v41 * v310;
-		int v312 = (-1e+00f) < v311;
-		float v313;
-		{
-			if (v312) {
-				{ v313 = v311; }
-				goto l20;
-			}
-			{ v313 = (-1e+00f); }
-			goto l20;
-		}
-		l20:;
-		int v314 = v313 < 1e+00f;
-		float v315;
-		{
-			if (v314) {
-				{ v315 = v313; }
-				goto l21;
-			}
-			{ v315 = 1e+00f; }
-			goto l21;
-		}
-		l21:;
-		float v316 = v311 * v311;
-		int v317 = v316 < 1e+00f;
-		float v318;
-		{
-			if (v317) {
-				{ v318 = v316; }
-				goto l22;
-			}
-			{ v318 = 1e+00f; }
-			goto l22;
-		}
-		l22:;
-		int v319 = v65 >> ((uint)20 < 32 ? 20 : 31);
-		float v320 = v204 + v15;
-		float v321 = v148 * 4e+00f;
-		float v322 = sg_sqrtf(v195);
-		float v323 = v322 * 2e+00f;
-		float v324 = v321 + v323;
-		float v325 = v77 * v324;
-		float v326 = v320 * 6.2831855e+00f;
-		float v327 = v326 / v160;
-		float v328 = sg_sqrtf(v327);
-		float v329 = v77 * v328;
-		float v330 = v329 / v134;
-		float v331 = v325 * v330;
-		int v332 = (int)((uint)v319 * (uint)a184_GridLayers);
-		int v333 = (int)((uint)v81 + (uint)v332);
-		SG_GLOBAL const uint* v334 = a160_GridBinning + (size_t)v333 * 6;
-		int v335 = (int)v334[0];
-		int v336 = (int)v334[1];
-		int v337 = (int)v334[2];
-		int v338 = (int)((uint)v336 * (uint)v337);
-		int v339 = (int)((uint)v335 + (uint)v338);
-		SG_GLOBAL const uint* v340 = a136_GridStart + (size_t)v339 * 1;
-		int v341 = (int)v340[0];
-		SG_GLOBAL const uint* v342 = a136_GridStart + (size_t)v335 * 1;
-		int v343 = (int)v342[0];
-		int v344 = (int)((uint)v341 - (uint)v343);
-		float v345 = (float)v344;
-		float v346 = sg_as_float(v82[14]);
-		float v347 = v345 * v346;
-		float v348 = v347 + 1e+00f;
-		float v349 = v331 * v348;
-		float v350 = v349 + 5e-02f;
-		int v351 = 1e-37f < v350;
-		float v352;
-		{
-			if (v351) {
-				{ v352 = v350; }
-				goto l23;
-			}
-			{ v352 = 1e-37f; }
-			goto l23;
-		}
-		l23:;
-		float v353 = v161 * v121;
-		float v354 = sg_as_float(v99[10]);
-		float v355 = v167 * v354;
-		float v356 = sg_as_float(v99[9]);
-		float v357 = v353 - 1e+00f;
-		float v358 = v356 * v357;
-		float v359 = v358 + 1e+00f;
-		float v360 = v355 * v359;
-		float v361 = v315 * v315;
-		float v362 = 1e+00f - v361;
-		float v363 = sg_sqrtf(v362);
-		float v364 = v43 * v363;
-		float v365 = v44 * v315;
-		float v366 = v364 - v365;
-		float v367 = v44 * v363;
-		float v368 = v43 * v315;
-		float v369 = v367 + v368;
-		float v370 = v318 * 5.5e-02f;
-		float v371 = v370 + 4e-02f;
-		float v372 = v318 * v371;
-		float v373 = v372 + 7.5e-02f;
-		float v374 = v318 * v373;
-		float v375 = v374 + 1.6666667e-01f;
-		float v376 = v318 * v375;
-		float v377 = v376 + 1e+00f;
-		float v378 = v41 * v377;
-		float v379 = v68 / v378;
-		int v380 = (int)v80[8];
-		float v381 = v155 * (-5e-01f);
-		float v382 = v155 * v381;
-		float v383 = v382 / v320;
-		int v384 = (int)sg_as_uint(v352);
-		int v385 = (int)((uint)v384 + (uint)(-1060439283));
-		int v386 = v385 >> ((uint)23 < 32 ? 23 : 31);
-		int v387 = v385 & 8388607;
-		int v388 = (int)((uint)v387 + (uint)1060439283);
-		float v389 = sg_as_float((uint)v388);
-		float v390 = v389 - 1e+00f;
-		float v391 = v389 + 1e+00f;
-		float v392 = v390 / v391;
-		float v393 = v392 * v392;
-		float v394 = (float)v386;
-		float v395 = v394 * 6.931472e-01f;
-		float v396 = v393 * 2.857143e-01f;
-		float v397 = v396 + 4e-01f;
-		float v398 = v393 * v397;
-		float v399 = v398 + 6.666667e-01f;
-		float v400 = v393 * v399;
-		float v401 = v400 + 2e+00f;
-		float v402 = v392 * v401;
-		float v403 = v395 + v402;
-		float v404 = v383 - v403;
-		float v405 = (float)v380;
-		float v406 = sg_as_float(v99[13]);
-		float v407 = v405 * v406;
-		float v408 = v404 - v407;
-		int v409 = (int)v80[2];
-		int v410 = (int)v80[3];
-		float v411 = v25 * v366;
-		float v412 = v26 * v369;
-		float v413 = v411 + v412;
-		float v414 = v26 * v366;
-		float v415 = v25 * v369;
-		float v416 = v414 - v415;
-		float v417 = v25 * v25;
-		float v418 = v26 * v26;
-		float v419 = v417 + v418;
-		float v420 = v413 * v413;
-		float v421 = 1e+00f / v379;
-		float v422 = v379 * v379;
-		float v423 = v422 + 1e+00f;
-		float v424 = sg_sqrtf(v423);
-		float v425 = 1e+00f / v193;
-		float v426 = sg_as_float(v80[12]);
-		float v427 = v78 * 5e-01f;
-		float v428 = v55 * v427;
-		int v429;
-		int v430;
-		float v431;
-		float v432;
-		float v433;
-		int v434;
-		float v435;
-		int v436;
-		int v437;
-		int v438;
-		float v439;
-		float v440;
-		float v441;
-		int v442;
-		int v443;
-		float v444;
-		float v445;
-		float v446;
-		float v447;
-		{ v429 = (-1); v430 = 0; v431 = a292_MinGain; v432 = 0e+00f; v433 = 0e+00f; v434 = v380; v435 = v408; v436 = v409; }
-		goto l24;
-		l24:;
-		{
-			int v448 = v436 < v410;
-			int v449 = v434 <= a296_Holes;
-			int v450 = v448 & v449;
-			if (!v450) {
-				{ v437 = v429; v438 = v430; v439 = v431; v440 = v432; v441 = v433; }
-				goto l25;
-			}
-			SG_GLOBAL const uint* v451 = a240_Thirds + (size_t)v436 * 1;
-			int v452 = (int)v451[0];
-			SG_GLOBAL const uint* v453 = a0_DetectorLayers + (size_t)v452 * 15;
-			int v454 = (int)v453[0];
-			int v455 = v454 == 0;
-			float v456 = sg_as_float(v453[2]);
-			float v457;
-			float v458;
-			int v459;
-			{
-				if (v455) {
-					float v460 = v456 * v456;
-					float v461 = v460 - v419;
-					float v462 = v461 * 2.5e-01f;
-					float v463 = v309 * v462;
-					float v464 = v416 - v463;
-					float v465 = v309 * v464;
-					float v466 = v465 + 1e+00f;
-					float v467 = v461 * v466;
-					float v468 = v420 + v467;
-					float v469 = sg_sqrtf(v468);
-					float v470 = v413 + v469;
-					float v471 = v461 / v470;
-					float v472 = v310 * v471;
-					float v473 = v472 * v472;
-					float v474 = v473 * v473;
-					float v475 = v473 * 1.9993542e-01f;
-					float v476 = v475 + (-3.3333144e-01f);
-					float v477 = v473 * 1.0658923e-01f;
-					float v478 = v477 + (-1.4209223e-01f);
-					float v479 = v474 * v478;
-					float v480 = v476 + v479;
-					float v481 = v473 * 4.3038867e-02f;
-					float v482 = v481 + (-7.537357e-02f);
-					float v483 = v473 * 2.8947142e-03f;
-					float v484 = v483 + (-1.6262842e-02f);
-					float v485 = v474 * v484;
-					float v486 = v482 + v485;
-					float v487 = v474 * v474;
-					float v488 = v486 * v487;
-					float v489 = v480 + v488;
-					float v490 = v473 * v489;
-					float v491 = v490 + 1e+00f;
-					float v492 = v471 * v491;
-					int v493 = 0e+00f < v470;
-					int v494 = v473 <= 1e+00f;
-					int v495 = v493 & v494;
-					{ v457 = v471; v458 = v492; v459 = v495; }
-					goto l27;
-				}
-				float v496 = v456 - v67;
-				float v497 = v496 / v379;
-				float v498 = v310 * v497;
-				float v499 = v498 * v498;
-				float v500 = v499 - 1.05e+02f;
-				float v501 = v499 * v500;
-				float v502 = v501 + 9.45e+02f;
-				float v503 = v499 * 1.5e+01f;
-				float v504 = v503 - 4.2e+02f;
-				float v505 = v499 * v504;
-				float v506 = v505 + 9.45e+02f;
-				float v507 = v502 / v506;
-				float v508 = v497 * v507;
-				int v509 = v499 <= 6.1685026e-01f;
-				{ v457 = v508; v458 = v497; v459 = v509; }
-				goto l27;
-			}
-			l27:;
-			float v510 = v310 * v457;
-			float v511 = v510 * v510;
-			float v512 = v511 + 1e+00f;
-			float v513 = v457 / v512;
-			float v514 = v457 * 5e-01f;
-			float v515 = v513 * v514;
-			float v516 = v309 * v515;
-			float v517 = v366 * v513;
-			float v518 = v25 + v517;
-			float v519 = v369 * v516;
-			float v520 = v518 - v519;
-			float v521 = v369 * v513;
-			float v522 = v26 + v521;
-			float v523 = v366 * v516;
-			float v524 = v522 + v523;
-			float v525 = v379 * v458;
-			float v526 = v67 + v525;
-			float v527 = v520 * v520;
-			float v528 = v524 * v524;
-			float v529 = v527 + v528;
-			float v530 = sg_sqrtf(v529);
-			float v531;
-			{
-				if (v455) {
-					{ v531 = v526; }
-					goto l28;
-				}
-				{ v531 = v530; }
-				goto l28;
-			}
-			l28:;
-			float v532 = sg_as_float(v453[3]);
-			float v533 = v531 - v532;
-			float v534 = sg_as_float(v453[4]);
-			float v535 = v534 - v531;
-			int v536 = v533 < v535;
-			float v537;
-			{
-				if (v536) {
-					{ v537 = v533; }
-					goto l29;
-				}
-				{ v537 = v535; }
-				goto l29;
-			}
-			l29:;
-			int v538 = 0e+00f < v458;
-			int v539 = v459 & v538;
-			int v540 = (-3e+00f) < v537;
-			int v541 = v539 & v540;
-			int v542 = !v541;
-			int v543;
-			int v544;
-			float v545;
-			float v546;
-			float v547;
-			int v548;
-			float v549;
-			{
-				if (v542) {
-					{ v543 = v429; v544 = v430; v545 = v431; v546 = v432; v547 = v433; v548 = v434; v549 = v435; }
-					goto l30;
-				}
-				float v550 = v309 * v513;
-				float v551 = v309 * v516;
-				float v552 = 1e+00f - v551;
-				float v553 = v366 * v552;
-				float v554 = v369 * v550;
-				float v555 = v553 - v554;
-				float v556 = v369 * v552;
-				float v557 = v366 * v550;
-				float v558 = v556 + v557;
-				float v559 = 1e+00f / v530;
-				float v560 = v520 * v555;
-				float v561 = v524 * v558;
-				float v562 = v560 + v561;
-				float v563 = v559 * v562;
-				float v564 = v520 * v558;
-				float v565 = v524 * v555;
-				float v566 = v564 - v565;
-				float v567 = v559 * v566;
-				float v568;
-				float v569;
-				float v570;
-				float v571;
-				float v572;
-				float v573;
-				float v574;
-				{
-					if (!v455) {
-						float v575 = v421 * v563;
-						float v576 = -v567;
-						float v577 = v421 * v576;
-						float v578 = -v563;
-						float v579 = v421 * v578;
-						{ v568 = v530; v569 = v563; v570 = v577; v571 = v576; v572 = v579; v573 = v575; v574 = v421; }
-						goto l31;
-					}
-					int v580 = 1e-01f < v563;
-					float v581;
-					{
-						if (v580) {
-							{ v581 = v563; }
-							goto l32;
-						}
-						{ v581 = 1e-01f; }
-						goto l32;
-					}
-					l32:;
-					float v582 = 1e+00f / v581;
-					float v583 = v379 * v582;
-					float v584 = v379 * v567;
-					float v585 = v582 * v584;
-					{ v568 = v526; v569 = v582; v570 = 0e+00f; v571 = v585; v572 = 1e+00f; v573 = v583; v574 = v582; }
-					goto l31;
-				}
-				l31:;
-				int v586 = (int)((uint)v332 + (uint)v452);
-				SG_GLOBAL const uint* v587 = a160_GridBinning + (size_t)v586 * 6;
-				float v588 = sg_fabsf(v574);
-				float v589 = v424 * v588;
-				float v590 = v77 + v458;
-				float v591 = v133 + v458;
-				float v592 = v458 * v590;
-				float v593 = v77 * v592;
-				float v594 = v425 * v593;
-				float v595 = v458 * v591;
-				float v596 = v133 * v595;
-				float v597 = v425 * v596;
-				float v598 = v590 * v591;
-				float v599 = v132 * v598;
-				float v600 = v425 * v599;
-				float v601 = v360 * v458;
-				float v602 = v458 * v601;
-				float v603 = v594 * v594;
-				float v604 = v179 * v603;
-				float v605 = v597 * v597;
-				float v606 = v88 * v605;
-				float v607 = v604 + v606;
-				float v608 = v600 * v600;
-				float v609 = v106 * v608;
-				float v610 = v607 + v609;
-				float v611 = v602 + v610;
-				float v612 = v56 * v458;
-				float v613 = v590 * v612;
-				float v614 = v613 * v613;
-				float v615 = v426 * v614;
-				float v616 = v611 + v615;
-				float v617 = v458 / v77;
-				float v618 = v617 * v617;
-				float v619 = v89 * v618;
-				float v620 = v617 + 1e+00f;
-				float v621 = v620 * v620;
-				float v622 = v107 * v621;
-				float v623 = v619 + v622;
-				float v624 = v160 * v602;
-				float v625 = v623 + v624;
-				float v626 = v428 * v590;
-				float v627 = v626 * v626;
-				float v628 = v616 * v627;
-				float v629 = v625 + v628;
-				float v630 = v569 * v616;
-				float v631 = v570 * 0e+00f;
-				float v632 = v630 + v631;
-				float v633 = v571 * v616;
-				float v634 = v572 * 0e+00f;
-				float v635 = v633 + v634;
-				float v636 = v569 * 0e+00f;
-				float v637 = v570 * v629;
-				float v638 = v636 + v637;
-				float v639 = v571 * 0e+00f;
-				float v640 = v572 * v629;
-				float v641 = v639 + v640;
-				float v642 = v569 * v632;
-				float v643 = v570 * v638;
-				float v644 = v642 + v643;
-				float v645 = v571 * v632;
-				float v646 = v572 * v638;
-				float v647 = v645 + v646;
-				float v648 = v571 * v635;
-				float v649 = v572 * v641;
-				float v650 = v648 + v649;
-				float v651 = sg_as_float(v453[6]);
-				float v652 = v644 + v651;
-				float v653 = sg_as_float(v453[7]);
-				float v654 = v650 + v653;
-				float v655 = v652 * v654;
-				float v656 = v647 * v647;
-				float v657 = v655 - v656;
-				int v658 = (int)v587[0];
-				int v659 = (int)v587[1];
-				int v660 = (int)v587[2];
-				int v661 = (int)((uint)v659 * (uint)v660);
-				int v662 = (int)((uint)v658 + (uint)v661);
-				SG_GLOBAL const uint* v663 = a136_GridStart + (size_t)v662 * 1;
-				int v664 = (int)v663[0];
-				SG_GLOBAL const uint* v665 = a136_GridStart + (size_t)v658 * 1;
-				int v666 = (int)v665[0];
-				int v667 = (int)((uint)v664 - (uint)v666);
-				float v668 = (float)v667;
-				float v669 = sg_as_float(v453[14]);
-				float v670 = v668 * v669;
-				float v671 = v670 + 1e+00f;
-				float v672 = v559 * v671;
-				float v673 = v559 * v672;
-				float v674 = v673 / v589;
-				float v675 = sg_sqrtf(v657);
-				float v676 = v675 * 6.2831855e+00f;
-				float v677 = v674 * v676;
-				int v678 = v677 < 1e+30f;
-				float v679;
-				{
-					if (v678) {
-						{ v679 = v677; }
-						goto l33;
-					}
-					{ v679 = 1e+30f; }
-					goto l33;
-				}
-				l33:;
-				int v680 = 1e-37f < v679;
-				float v681;
-				{
-					if (v680) {
-						{ v681 = v679; }
-						goto l34;
-					}
-					{ v681 = 1e-37f; }
-					goto l34;
-				}
-				l34:;
-				int v682 = (int)sg_as_uint(v681);
-				int v683 = (int)((uint)v682 + (uint)(-1060439283));
-				int v684 = v683 >> ((uint)23 < 32 ? 23 : 31);
-				int v685 = v683 & 8388607;
-				int v686 = (int)((uint)v685 + (uint)1060439283);
-				float v687 = sg_as_float((uint)v686);
-				float v688 = v687 - 1e+00f;
-				float v689 = v687 + 1e+00f;
-				float v690 = v688 / v689;
-				float v691 = v690 * v690;
-				float v692 = (float)v684;
-				float v693 = v692 * 6.931472e-01f;
-				float v694 = v691 * 2.857143e-01f;
-				float v695 = v694 + 4e-01f;
-				float v696 = v691 * v695;
-				float v697 = v696 + 6.666667e-01f;
-				float v698 = v691 * v697;
-				float v699 = v698 + 2e+00f;
-				float v700 = v690 * v699;
-				float v701 = v693 + v700;
-				float v702 = -v701;
-				float v703 = v435 + v702;
-				int v704 = v431 < v703;
-				int v705;
-				int v706;
-				float v707;
-				float v708;
-				float v709;
-				{
-					if (!v704) {
-						{ v705 = v429; v706 = v430; v707 = v431; v708 = v432; v709 = v433; }
-						goto l35;
-					}
-					float v710 = v703 - v431;
-					float v711 = v710 * 2e-01f;
-					float v712 = v711 * 8e+00f;
-					float v713 = v711 * 2e-01f;
-					float v714 = v713 + 5e-01f;
-					float v715 = v711 * v714;
-					float v716 = v715 + 1e+00f;
-					float v717 = v712 * v716;
-					int v718 = 0e+00f < v717;
-					float v719;
-					{
-						if (v718) {
-							{ v719 = v717; }
-							goto l36;
-						}
-						{ v719 = 0e+00f; }
-						goto l36;
-					}
-					l36:;
-					int v720 = v719 < a288_MaxChi2;
-					float v721;
-					{
-						if (v720) {
-							{ v721 = v719; }
-							goto l37;
-						}
-						{ v721 = a288_MaxChi2; }
-						goto l37;
-					}
-					l37:;
-					float v722 = sg_fabsf(v520);
-					float v723 = sg_fabsf(v524);
-					int v724 = v722 < v723;
-					float v725;
-					{
-						if (v724) {
-							{ v725 = v722; }
-							goto l38;
-						}
-						{ v725 = v723; }
-						goto l38;
-					}
-					l38:;
-					int v726 = v723 < v722;
-					float v727;
-					{
-						if (v726) {
-							{ v727 = v722; }
-							goto l39;
-						}
-						{ v727 = v723; }
-						goto l39;
-					}
-					l39:;
-					int v728 = 1e-30f < v727;
-					float v729;
-					{
-						if (v728) {
-							{ v729 = v727; }
-							goto l40;
-						}
-						{ v729 = 1e-30f; }
-						goto l40;
-					}
-					l40:;
-					float v730 = v725 / v729;
-					float v731 = v730 * v730;
-					float v732 = v731 * v731;
-					float v733 = v731 * 1.9993542e-01f;
-					float v734 = v733 + (-3.3333144e-01f);
-					float v735 = v731 * 1.0658923e-01f;
-					float v736 = v735 + (-1.4209223e-01f);
-					float v737 = v732 * v736;
-					float v738 = v734 + v737;
-					float v739 = v731 * 4.3038867e-02f;
-					float v740 = v739 + (-7.537357e-02f);
-					float v741 = v731 * 2.8947142e-03f;
-					float v742 = v741 + (-1.6262842e-02f);
-					float v743 = v732 * v742;
-					float v744 = v740 + v743;
-					float v745 = v732 * v732;
-					float v746 = v744 * v745;
-					float v747 = v738 + v746;
-					float v748 = v731 * v747;
-					float v749 = v748 + 1e+00f;
-					float v750 = v730 * v749;
-					float v751;
-					{
-						if (v724) {
-							float v752 = 1.5707964e+00f - v750;
-							{ v751 = v752; }
-							goto l41;
-						}
-						{ v751 = v750; }
-						goto l41;
-					}
-					l41:;
-					int v753 = v520 < 0e+00f;
-					float v754;
-					{
-						if (v753) {
-							float v755 = 3.1415927e+00f - v751;
-							{ v754 = v755; }
-							goto l42;
-						}
-						{ v754 = v751; }
-						goto l42;
-					}
-					l42:;
-					int v756 = v524 < 0e+00f;
-					float v757;
-					{
-						if (v756) {
-							float v758 = -v754;
-							{ v757 = v758; }
-							goto l43;
-						}
-						{ v757 = v754; }
-						goto l43;
-					}
-					l43:;
-					float v759 = v567 * v574;
-					float v760 = v652 * v721;
-					float v761 = sg_sqrtf(v760);
-					float v762 = sg_as_float(v453[5]);
-					float v763 = sg_fabsf(v759);
-					float v764 = v762 * v763;
-					float v765 = v761 + v764;
-					float v766 = v559 * v765;
-					int v767 = v766 < 3.1415927e+00f;
-					float v768;
-					{
-						if (v767) {
-							{ v768 = v766; }
-							goto l44;
-						}
-						{ v768 = 3.1415927e+00f; }
-						goto l44;
-					}
-					l44:;
-					float v769 = v757 - v768;
-					float v770 = sg_as_float(v587[3]);
-					float v771 = v769 * v770;
-					float v772 = sg_floorf(v771);
-					int v773 = v772 >= -2147483648.0f && v772 < 2147483648.0f ? (int)v772 : -2147483647 - 1;
-					float v774 = v757 + v768;
-					float v775 = v770 * v774;
-					float v776 = sg_floorf(v775);
-					int v777 = v776 >= -2147483648.0f && v776 < 2147483648.0f ? (int)v776 : -2147483647 - 1;
-					int v778 = (int)((uint)v777 + (uint)1);
-					int v779 = (int)((uint)v659 + (uint)v773);
-					int v780 = v778 < v779;
-					int v781;
-					{
-						if (v780) {
-							{ v781 = v778; }
-							goto l45;
-						}
-						{ v781 = v779; }
-						goto l45;
-					}
-					l45:;
-					float v782 = v654 * v721;
-					float v783 = sg_sqrtf(v782);
-					float v784 = sg_fabsf(v573);
-					float v785 = v762 * v784;
-					float v786 = v783 + v785;
-					float v787 = v568 - v786;
-					float v788 = sg_as_float(v587[4]);
-					float v789 = v787 - v788;
-					float v790 = sg_as_float(v587[5]);
-					float v791 = v789 * v790;
-					int v792 = 0e+00f < v791;
-					float v793;
-					{
-						if (v792) {
-							{ v793 = v791; }
-							goto l46;
-						}
-						{ v793 = 0e+00f; }
-						goto l46;
-					}
-					l46:;
-					int v794 = (int)((uint)v660 + (uint)(-1));
-					float v795 = (float)v794;
-					int v796 = v793 < v795;
-					float v797;
-					{
-						if (v796) {
-							{ v797 = v793; }
-							goto l47;
-						}
-						{ v797 = v795; }
-						goto l47;
-					}
-					l47:;
-					float v798 = v568 + v786;
-					float v799 = v798 - v788;
-					float v800 = v790 * v799;
-					int v801 = 0e+00f < v800;
-					float v802;
-					{
-						if (v801) {
-							{ v802 = v800; }
-							goto l48;
-						}
-						{ v802 = 0e+00f; }
-						goto l48;
-					}
-					l48:;
-					int v803 = v802 < v795;
-					float v804;
-					{
-						if (v803) {
-							{ v804 = v802; }
-							goto l49;
-						}
-						{ v804 = v795; }
-						goto l49;
-					}
-					l49:;
-					int v805 = v797 >= -2147483648.0f && v797 < 2147483648.0f ? (int)v797 : -2147483647 - 1;
-					int v806 = v804 >= -2147483648.0f && v804 < 2147483648.0f ? (int)v804 : -2147483647 - 1;
-					int v807 = (int)((uint)v806 + (uint)1);
-					float v808 = 1e+00f / v657;
-					float v809 = v654 * v808;
-					float v810 = v647 * (-2e+00f);
-					float v811 = v808 * v810;
-					float v812 = v652 * v808;
-					int v813 = (int)((uint)v659 + (uint)(-1));
-					int v814;
-					int v815;
-					float v816;
-					float v817;
-					float v818;
-					int v819;
-					int v820;
-					float v821;
-					int v822;
-					{ v814 = v773; v815 = (-1); v816 = v721; v817 = v721; v818 = v721; v819 = 0; }
-					goto l50;
-					l50:;
-					{
-						int v823 = v814 < v781;
-						if (!v823) {
-							{ v820 = v815; v821 = v816; v822 = v819; }
-							goto l51;
-						}
-						int v824 = v813 & v814;
-						int v825 = (int)((uint)v660 * (uint)v824);
-						int v826 = (int)((uint)v658 + (uint)v825);
-						int v827 = (int)((uint)v805 + (uint)v826);
-						SG_GLOBAL const uint* v828 = a136_GridStart + (size_t)v827 * 1;
-						int v829 = (int)v828[0];
-						int v830 = (int)((uint)v807 + (uint)v826);
-						SG_GLOBAL const uint* v831 = a136_GridStart + (size_t)v830 * 1;
-						int v832 = (int)v831[0];
-						int v833 = (int)((uint)v832 - (uint)v829);
-						int v834 = (int)((uint)v814 + (uint)1);
-						int v835 = v834 < v781;
-						int v836;
-						int v837;
-						{
-							if (v835) {
-								int v838 = v813 & v834;
-								int v839 = (int)((uint)v660 * (uint)v838);
-								int v840 = (int)((uint)v658 + (uint)v839);
-								int v841 = (int)((uint)v805 + (uint)v840);
-								SG_GLOBAL const uint* v842 = a136_GridStart + (size_t)v841 * 1;
-								int v843 = (int)v842[0];
-								int v844 = (int)((uint)v843 - (uint)v833);
-								int v845 = (int)((uint)v807 + (uint)v840);
-								SG_GLOBAL const uint* v846 = a136_GridStart + (size_t)v845 * 1;
-								int v847 = (int)v846[0];
-								int v848 = (int)((uint)v847 - (uint)v844);
-								{ v836 = v844; v837 = v848; }
-								goto l52;
-							}
-							{ v836 = 0; v837 = v833; }
-							goto l52;
-						}
-						l52:;
-						int v849 = (int)((uint)v819 + (uint)v837);
-						int v850 = 2048 < v849;
-						if (v850) {
-							{ v820 = v815; v821 = v816; v822 = v849; }
-							goto l51;
-						}
-						int v851;
-						float v852;
-						float v853;
-						float v854;
-						int v855;
-						int v856;
-						float v857;
-						float v858;
-						float v859;
-						{ v851 = v815; v852 = v816; v853 = v817; v854 = v818; v855 = 0; }
-						goto l53;
-						l53:;
-						{
-							int v860 = v855 < v837;
-							if (!v860) {
-								{ v856 = v851; v857 = v852; v858 = v853; v859 = v854; }
-								goto l54;
-							}
-							int v861 = v855 < v833;
-							int v862;
-							{
-								if (v861) {
-									{ v862 = v829; }
-									goto l55;
-								}
-								{ v862 = v836; }
-								goto l55;
-							}
-							l55:;
-							int v863 = (int)((uint)v855 + (uint)v862);
-							SG_GLOBAL const uint* v864 = a112_GridHits + (size_t)v863 * 4;
-							float v865 = sg_as_float(v864[0]);
-							float v866 = sg_as_float(v864[1]);
-							float v867 = sg_as_float(v864[2]);
-							float v868 = v865 - v520;
-							float v869 = v866 - v524;
-							float v870 = v555 * v868;
-							float v871 = v558 * v869;
-							float v872 = v870 + v871;
-							float v873 = v555 * v869;
-							float v874 = v558 * v868;
-							float v875 = v873 - v874;
-							float v876 = v310 * v872;
-							float v877 = v872 * v876;
-							float v878 = v875 - v877;
-							float v879 = v867 - v526;
-							float v880 = v379 * v872;
-							float v881 = v879 - v880;
-							float v882 = v569 * v878;
-							float v883 = v570 * v881;
-							float v884 = v882 + v883;
-							float v885 = v571 * v878;
-							float v886 = v572 * v881;
-							float v887 = v885 + v886;
-							float v888 = v809 * v884;
-							float v889 = v811 * v887;
-							float v890 = v888 + v889;
-							float v891 = v884 * v890;
-							float v892 = v812 * v887;
-							float v893 = v887 * v892;
-							float v894 = v891 + v893;
-							int v895 = v894 < v852;
-							int v896;
-							{
-								if (v895) {
-									{ v896 = v863; }
-									goto l56;
-								}
-								{ v896 = v851; }
-								goto l56;
-							}
-							l56:;
-							{
-								if (v895) {
-									goto l57;
-								}
-								goto l57;
-							}
-							l57:;
-							float v897;
-							{
-								if (v895) {
-									{ v897 = v894; }
-									goto l58;
-								}
-								{ v897 = v852; }
-								goto l58;
-							}
-							l58:;
-							float v898;
-							{
-								if (v895) {
-									{ v898 = v852; }
-									goto l59;
-								}
-								{ v898 = v894; }
-								goto l59;
-							}
-							l59:;
-							int v899 = v898 < v853;
-							{
-								if (v899) {
-									goto l60;
-								}
-								goto l60;
-							}
-							l60:;
-							{
-								if (v899) {
-									goto l61;
-								}
-								goto l61;
-							}
-							l61:;
-							float v900;
-							{
-								if (v899) {
-									{ v900 = v898; }
-									goto l62;
-								}
-								{ v900 = v853; }
-								goto l62;
-							}
-							l62:;
-							float v901;
-							{
-								if (v899) {
-									{ v901 = v853; }
-									goto l63;
-								}
-								{ v901 = v898; }
-								goto l63;
-							}
-							l63:;
-							int v902 = v901 < v854;
-							{
-								if (v902) {
-									goto l64;
-								}
-								goto l64;
-							}
-							l64:;
-							{
-								if (v902) {
-									goto l65;
-								}
-								goto l65;
-							}
-							l65:;
-							float v903;
-							{
-								if (v902) {
-									{ v903 = v901; }
-									goto l66;
-								}
-								{ v903 = v854; }
-								goto l66;
-							}
-							l66:;
-							{
-								if (v902) {
-									goto l67;
-								}
-								goto l67;
-							}
-							l67:;
-							int v904 = (int)((uint)v855 + (uint)1);
-							{ v851 = v896; v852 = v897; v853 = v900; v854 = v903; v855 = v904; }
-							goto l53;
-						}
-						l54:;
-						int v905 = (int)((uint)v814 + (uint)2);
-						{ v814 = v905; v815 = v856; v816 = v857; v817 = v858; v818 = v859; v819 = v849; }
-						goto l50;
-					}
-					l51:;
-					int v906 = 2048 < v822;
-					if (v906) {
-						{ v442 = v20; v443 = 0; v444 = 0e+00f; v445 = 0e+00f; v446 = 0e+00f; v447 = 0e+00f; }
-						goto l26;
-					}
-					int v907 = v820 == (-1);
-					int v908 = !v907;
-					int v909;
-					int v910;
-					float v911;
-					float v912;
-					float v913;
-					{
-						if (!v908) {
-							{ v909 = v429; v910 = v430; v911 = v431; v912 = v432; v913 = v433; }
-							goto l68;
-						}
-						float v914 = v821 * 1.25e-01f;
-						float v915 = v914 + 1e+00f;
-						int v916 = 1e-37f < v915;
-						float v917;
-						{
-							if (v916) {
-								{ v917 = v915; }
-								goto l69;
-							}
-							{ v917 = 1e-37f; }
-							goto l69;
-						}
-						l69:;
-						float v918;
-						{
-							if (v455) {
-								{ v918 = v651; }
-								goto l70;
-							}
-							float v919 = v101 * v653;
-							float v920 = v651 + v919;
-							{ v918 = v920; }
-							goto l70;
-						}
-						l70:;
-						int v921 = (int)sg_as_uint(v917);
-						int v922 = (int)((uint)v921 + (uint)(-1060439283));
-						int v923 = v922 >> ((uint)23 < 32 ? 23 : 31);
-						int v924 = v922 & 8388607;
-						int v925 = (int)((uint)v924 + (uint)1060439283);
-						float v926 = sg_as_float((uint)v925);
-						float v927 = v926 - 1e+00f;
-						float v928 = v926 + 1e+00f;
-						float v929 = v927 / v928;
-						float v930 = v929 * v929;
-						float v931 = (float)v923;
-						float v932 = v931 * 6.931472e-01f;
-						float v933 = v930 * 2.857143e-01f;
-						float v934 = v933 + 4e-01f;
-						float v935 = v930 * v934;
-						float v936 = v935 + 6.666667e-01f;
-						float v937 = v930 * v936;
-						float v938 = v937 + 2e+00f;
-						float v939 = v929 * v938;
-						float v940 = v932 + v939;
-						float v941 = v940 * 5e+00f;
-						float v942 = v703 - v941;
-						{ v909 = v820; v910 = v452; v911 = v942; v912 = v458; v913 = v918; }
-						goto l68;
-					}
-					l68:;
-					{ v705 = v909; v706 = v910; v707 = v911; v708 = v912; v709 = v913; }
-					goto l35;
-				}
-				l35:;
-				int v943 = 3e+00f < v537;
-				int v944;
-				float v945;
-				{
-					if (v943) {
-						int v946 = (int)((uint)v434 + (uint)1);
-						float v947 = sg_as_float(v453[13]);
-						float v948 = v435 - v947;
-						{ v944 = v946; v945 = v948; }
-						goto l71;
-					}
-					{ v944 = v434; v945 = v435; }
-					goto l71;
-				}
-				l71:;
-				{ v543 = v705; v544 = v706; v545 = v707; v546 = v708; v547 = v709; v548 = v944; v549 = v945; }
-				goto l30;
-			}
-			l30:;
-			int v949 = (int)((uint)v436 + (uint)1);
-			{ v429 = v543; v430 = v544; v431 = v545; v432 = v546; v433 = v547; v434 = v548; v435 = v549; v436 = v949; }
-			goto l24;
-		}
-		l25:;
-		{
-			int v950 = v437 == (-1);
-			int v951 = !v950;
-			int v952;
-			int v953;
-			float v954;
-			float v955;
-			float v956;
-			float v957;
-			{
-				if (!v951) {
-					{ v952 = (-1); v953 = 0; v954 = 0e+00f; v955 = 0e+00f; v956 = 0e+00f; v957 = 0e+00f; }
-					goto l72;
-				}
-				SG_GLOBAL const uint* v958 = a112_GridHits + (size_t)v437 * 4;
-				float v959 = sg_as_float(v958[0]);
-				float v960 = sg_as_float(v958[1]);
-				float v961 = v22 - v25;
-				float v962 = v23 - v26;
-				float v963 = v959 - v25;
-				float v964 = v960 - v26;
-				float v965 = v961 * v961;
-				float v966 = v962 * v962;
-				float v967 = v965 + v966;
-				float v968 = v963 * v963;
-				float v969 = v964 * v964;
-				float v970 = v968 + v969;
-				float v971 = v962 * v970;
-				float v972 = v964 * v967;
-				float v973 = v971 - v972;
-				float v974 = v963 * v967;
-				float v975 = v961 * v970;
-				float v976 = v974 - v975;
-				float v977 = v973 * v973;
-				float v978 = v976 * v976;
-				float v979 = v977 + v978;
-				float v980 = sg_sqrtf(v979);
-				float v981 = 1e+00f / v980;
-				float v982 = v973 * v981;
-				float v983 = v976 * v981;
-				float v984 = v961 * v964;
-				float v985 = v962 * v963;
-				float v986 = v984 - v985;
-				float v987 = v981 * v986;
-				float v988 = a88_DetectorBeamX - v25;
-				float v989 = a92_DetectorBeamY - v26;
-				float v990 = v982 * v988;
-				float v991 = v983 * v989;
-				float v992 = v990 + v991;
-				float v993 = v988 * v988;
-				float v994 = v989 * v989;
-				float v995 = v993 + v994;
-				float v996 = v987 * v995;
-				float v997 = v992 + v996;
-				float v998 = v987 * 4e+00f;
-				float v999 = v997 * v998;
-				float v1000 = v999 + 1e+00f;
-				int v1001 = 0e+00f < v1000;
-				float v1002;
-				{
-					if (v1001) {
-						{ v1002 = v1000; }
-						goto l73;
-					}
-					{ v1002 = 0e+00f; }
-					goto l73;
-				}
-				l73:;
-				float v1003 = v77 + v440;
-				float v1004 = v88 * v440;
-				float v1005 = v440 * v1004;
-				float v1006 = v106 * v1003;
-				float v1007 = v1003 * v1006;
-				float v1008 = v1005 + v1007;
-				float v1009 = v77 * v441;
-				float v1010 = v77 * v1009;
-				float v1011 = v1008 + v1010;
-				float v1012 = v77 * v440;
-				float v1013 = v1012 * v1012;
-				float v1014 = v360 * v1013;
-				float v1015 = v1011 + v1014;
-				float v1016 = v1015 * 4e+00f;
-				float v1017 = v1003 * v1012;
-				float v1018 = v1017 * v1017;
-				float v1019 = v1016 / v1018;
-				float v1020 = 1e+00f - v308;
-				float v1021 = v1020 * v1020;
-				float v1022 = v426 + v1021;
-				float v1023 = v138 * v1022;
-				float v1024 = v1019 + v1023;
-				float v1025 = v308 * v308;
-				float v1026 = v195 * v1025;
-				float v1027 = v1024 + v1026;
-				float v1028 = v195 / v1027;
-				float v1029 = v308 * v1028;
-				float v1030 = v987 * (-2e+00f);
-				float v1031 = v1030 - v309;
-				float v1032 = v1029 * v1031;
-				float v1033 = v55 + v1032;
-				float v1034 = v136 * v1033;
-				float v1035 = sg_fabsf(v1034);
-				float v1036 = v1035 - a264_MaxInvPt;
-				int v1037 = 0e+00f < v1036;
-				float v1038;
-				{
-					if (v1037) {
-						{ v1038 = v1036; }
-						goto l74;
-					}
-					{ v1038 = 0e+00f; }
-					goto l74;
-				}
-				l74:;
-				int v1039 = (uint)24 < 32 ? (int)((uint)v319 << 24) : 0;
-				int v1040 = (uint)16 < 32 ? (int)((uint)v438 << 16) : 0;
-				int v1041 = v1039 | v1040;
-				int v1042 = (uint)8 < 32 ? (int)((uint)v98 << 8) : 0;
-				int v1043 = v1041 | v1042;
-				int v1044 = v81 | v1043;
-				float v1045 = v997 * 2e+00f;
-				float v1046 = sg_sqrtf(v1002);
-				float v1047 = v1046 + 1e+00f;
-				float v1048 = v1045 / v1047;
-				float v1049 = v132 * 5e-01f;
-				float v1050 = v133 * v1049;
-				float v1051 = v1050 * v1050;
-				float v1052 = v1024 * v1051;
-				float v1053 = v179 + v1052;
-				float v1054 = v137 * v1028;
-				float v1055 = v1024 * v1054;
-				float v1056 = v1048 * v1048;
-				float v1057 = a288_MaxChi2 * v1053;
-				int v1058 = v1056 <= v1057;
-				float v1059 = v1038 * v1038;
-				float v1060 = v1055 * 9e+00f;
-				int v1061 = v1059 <= v1060;
-				int v1062 = v1058 & v1061;
-				int v1063 = v1062 ? v437 : (-1);
-				{ v952 = v1063; v953 = v1044; v954 = v1034; v955 = v1055; v956 = v78; v957 = v439; }
-				goto l72;
-			}
-			l72:;
-			{ v442 = v952; v443 = v953; v444 = v954; v445 = v955; v446 = v956; v447 = v957; }
-			goto l26;
-		}
-		l26:;
-		{ v302 = v442; v303 = v443; v304 = v444; v305 = v445; v306 = v446; v307 = v447; }
-		goto l19;
-	}
-	l19:;
-	int v1064 = v302 == (-1);
-	int v1065 = !v1064;
-	if (v1065) {
-		if (store) {
-			out[0] = (uint)j;
-			out[1] = (uint)v20;
-			out[2] = (uint)v302;
-			out[3] = (uint)v303;
-			out[4] = sg_as_uint(v304);
-			out[5] = sg_as_uint(v305);
-			out[6] = sg_as_uint(v306);
-			out[7] = sg_as_uint(v307);
-		}
-		return 1;
-	}
-	return 0;
-}
-SG_KERNEL void triplets_formTriplets_count(SG_GLOBAL const uint* a0_DetectorLayers, float a88_DetectorBeamX, float a92_DetectorBeamY, float a96_DetectorBeamZ, float a104_DetectorBeamSigmaZ, SG_GLOBAL const uint* a112_GridHits, SG_GLOBAL const uint* a136_GridStart, SG_GLOBAL const uint* a160_GridBinning, int a184_GridLayers, SG_GLOBAL const uint* a192_RegionsRegions, int n192_RegionsRegions, SG_GLOBAL const uint* a216_Links, SG_GLOBAL const uint* a240_Thirds, float a264_MaxInvPt, float a268_Nominal2, float a272_SigmaD0, float a280_MaxZ0, float a284_Scatter, float a288_MaxChi2, float a292_MinGain, int a296_Holes, SG_GLOBAL const uint* a376_InnerRuns, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
-		SG_GLOBAL const int* refused, SG_GLOBAL int* counts, SG_GLOBAL uint* oracle) {
-	int allowed = !refused || refused[0] == 0;
-	int n = count && count[0] < max_n ? count[0] : max_n;
-	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		int begin = ranges[(size_t)i * stride_words], end = allowed ? ranges[(size_t)i * stride_words + 1] : begin;
-		int passed = 0;
-		uint bits = 0, bit = 1;
-		for (int j = begin; j < end; j++, bit <<= 1) {
-			if (triplets_formTriplets_item(a0_DetectorLayers, a88_DetectorBeamX, a92_DetectorBeamY, a96_DetectorBeamZ, a104_DetectorBeamSigmaZ, a112_GridHits, a136_GridStart, a160_GridBinning, a184_GridLayers, a192_RegionsRegions, n192_RegionsRegions, a216_Links, a240_Thirds, a264_MaxInvPt, a268_Nominal2, a272_SigmaD0, a280_MaxZ0, a284_Scatter, a288_MaxChi2, a292_MinGain, a296_Holes, a376_InnerRuns, i, j, 0, 0)) {
-				passed++;
-				bits |= bit;
-			}
-		}
-		counts[i] = passed;
-		oracle[i] = bits;
-	}
-}
-SG_KERNEL void triplets_formTriplets_store(SG_GLOBAL const uint* a0_DetectorLayers, float a88_DetectorBeamX, float a92_DetectorBeamY, float a96_DetectorBeamZ, float a104_DetectorBeamSigmaZ, SG_GLOBAL const uint* a112_GridHits, SG_GLOBAL const uint* a136_GridStart, SG_GLOBAL const uint* a160_GridBinning, int a184_GridLayers, SG_GLOBAL const uint* a192_RegionsRegions, int n192_RegionsRegions, SG_GLOBAL const uint* a216_Links, SG_GLOBAL const uint* a240_Thirds, float a264_MaxInvPt, float a268_Nominal2, float a272_SigmaD0, float a280_MaxZ0, float a284_Scatter, float a288_MaxChi2, float a292_MinGain, int a296_Holes, SG_GLOBAL const uint* a376_InnerRuns, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
-		SG_GLOBAL const int* offsets, SG_GLOBAL const uint* oracle, SG_GLOBAL uint* out, int capacity) {
-	int n = count && count[0] < max_n ? count[0] : max_n;
-	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		int at = offsets[i], stop = offsets[i + 1] < capacity ? offsets[i + 1] : capacity;
-		if (at >= stop) continue;
-		int end = ranges[(size_t)i * stride_words + 1];
-		uint failed = ~oracle[i];
-		for (int j = ranges[(size_t)i * stride_words]; at < stop && j < end; j++, failed >>= 1) {
-			for (; failed & 1; failed >>= 1) j++;
-			at += triplets_formTriplets_item(a0_DetectorLayers, a88_DetectorBeamX, a92_DetectorBeamY, a96_DetectorBeamZ, a104_DetectorBeamSigmaZ, a112_GridHits, a136_GridStart, a160_GridBinning, a184_GridLayers, a192_RegionsRegions, n192_RegionsRegions, a216_Links, a240_Thirds, a264_MaxInvPt, a268_Nominal2, a272_SigmaD0, a280_MaxZ0, a284_Scatter, a288_MaxChi2, a292_MinGain, a296_Holes, a376_InnerRuns, i, j, 1, out + (size_t)at * 8);
-		}
-	}
-}
-
-SG_FN int triplets_flagCrowded_item(SG_GLOBAL const uint* a400_Triplets, SG_GLOBAL uint* a424_Crowded, int i, int j, int store, SG_GLOBAL uint* out) {
-	SG_GLOBAL const uint* v0 = a400_Triplets + (size_t)i * 8;
-	int v1 = (int)v0[2];
-	int v2 = (int)v0[1];
-	int v3 = v1 == v2;
-	{
-		if (v3) {
-			SG_GLOBAL uint* v4 = a424_Crowded + (size_t)0 * 1;
-			sg_atomic_max((SG_GLOBAL int*)v4, 1);
-			goto l0;
-		}
-		goto l0;
-	}
-	l0:;
-	return 0;
-}
-SG_KERNEL void triplets_flagCrowded(SG_GLOBAL const uint* a400_Triplets, SG_GLOBAL uint* a424_Crowded, int max_n, SG_GLOBAL const int* count) {
-	int n = count && count[0] < max_n ? count[0] : max_n;
-	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		triplets_flagCrowded_item(a400_Triplets, a424_Crowded, i, 0, 0, 0);
 	}
 }

@@ -12,6 +12,124 @@ import (
 //go:embed zz_kernels.cl
 var kernelSource string
 
+var filterTripletsKernel = device.Filter[args, Triplet]{Kernel: device.Kernel{
+	Name:      "triplets_filterTriplets",
+	Shape:     device.FilterShape,
+	Source:    &kernelSource,
+	RowSize:   32,
+	Float64:   false,
+	Reference: filterTripletsReference,
+	Generic:   filterTripletsGeneric,
+	Params: []device.Param{
+		{Name: "Detector.Layers", Offset: 0, Kind: device.BufferParam},
+		{Name: "Detector.Beam.X", Offset: 88, Kind: device.WordParam},
+		{Name: "Detector.Beam.Y", Offset: 92, Kind: device.WordParam},
+		{Name: "Detector.Beam.Z", Offset: 96, Kind: device.WordParam},
+		{Name: "Grid.Hits", Offset: 112, Kind: device.BufferParam},
+		{Name: "Grid.Polar", Offset: 136, Kind: device.BufferParam},
+		{Name: "Regions.Regions", Offset: 216, Kind: device.BufferParam},
+		{Name: "Regions.Regions", Offset: 216, Kind: device.LengthParam},
+		{Name: "Links", Offset: 240, Kind: device.BufferParam},
+		{Name: "MaxInvPt", Offset: 288, Kind: device.WordParam},
+		{Name: "Nominal2", Offset: 292, Kind: device.WordParam},
+		{Name: "SigmaD0", Offset: 296, Kind: device.WordParam},
+		{Name: "Scatter", Offset: 308, Kind: device.WordParam},
+		{Name: "MaxChi2", Offset: 312, Kind: device.WordParam},
+		{Name: "Matches", Offset: 424, Kind: device.BufferParam},
+	},
+}}
+
+// An error here means that a struct has changed, and kernelgen must be run again.
+var (
+	_ [496]byte = [unsafe.Sizeof(args{})]byte{}
+	_ [32]byte  = [unsafe.Sizeof(*new(Triplet))]byte{}
+)
+
+func filterTripletsReference(zzChunk *device.Chunk) (zzRows int32) {
+	zzOut := unsafe.Slice((*Triplet)(zzChunk.Out), zzChunk.End-zzChunk.Begin)
+	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
+		if row, ok := filterTriplets(zzK, (*args)(zzChunk.Args)); ok {
+			zzOut[zzRows] = row
+			zzRows++
+		}
+	}
+	return zzRows
+}
+
+var flagCrowdedKernel = device.Map[args]{Kernel: device.Kernel{
+	Name:      "triplets_flagCrowded",
+	Shape:     device.MapShape,
+	Source:    &kernelSource,
+	RowSize:   0,
+	Float64:   false,
+	Reference: flagCrowdedReference,
+	Generic:   flagCrowdedGeneric,
+	Params: []device.Param{
+		{Name: "Triplets", Offset: 448, Kind: device.BufferParam},
+		{Name: "Crowded", Offset: 472, Kind: device.BufferParam},
+	},
+}}
+
+// An error here means that a struct has changed, and kernelgen must be run again.
+var (
+	_ [496]byte = [unsafe.Sizeof(args{})]byte{}
+)
+
+func flagCrowdedReference(zzChunk *device.Chunk) (zzRows int32) {
+	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
+		flagCrowded(zzK, (*args)(zzChunk.Args))
+	}
+	return zzRows
+}
+
+var findThirdsKernel = device.Expand[args, match]{Kernel: device.Kernel{
+	Name:      "triplets_findThirds",
+	Shape:     device.ExpandShape,
+	Source:    &kernelSource,
+	RowSize:   24,
+	Float64:   false,
+	Reference: findThirdsReference,
+	Generic:   findThirdsGeneric,
+	Params: []device.Param{
+		{Name: "Detector.Layers", Offset: 0, Kind: device.BufferParam},
+		{Name: "Detector.Beam.Z", Offset: 96, Kind: device.WordParam},
+		{Name: "Detector.Beam.SigmaZ", Offset: 104, Kind: device.WordParam},
+		{Name: "Grid.Polar", Offset: 136, Kind: device.BufferParam},
+		{Name: "Grid.Start", Offset: 160, Kind: device.BufferParam},
+		{Name: "Grid.Binning", Offset: 184, Kind: device.BufferParam},
+		{Name: "Grid.Layers", Offset: 208, Kind: device.WordParam},
+		{Name: "Links", Offset: 240, Kind: device.BufferParam},
+		{Name: "Thirds", Offset: 264, Kind: device.BufferParam},
+		{Name: "MaxInvPt", Offset: 288, Kind: device.WordParam},
+		{Name: "Nominal2", Offset: 292, Kind: device.WordParam},
+		{Name: "SigmaD0", Offset: 296, Kind: device.WordParam},
+		{Name: "BeamOffset", Offset: 300, Kind: device.WordParam},
+		{Name: "MaxZ0", Offset: 304, Kind: device.WordParam},
+		{Name: "Scatter", Offset: 308, Kind: device.WordParam},
+		{Name: "MaxChi2", Offset: 312, Kind: device.WordParam},
+		{Name: "MinGain", Offset: 316, Kind: device.WordParam},
+		{Name: "Holes", Offset: 320, Kind: device.WordParam},
+		{Name: "InnerRuns", Offset: 400, Kind: device.BufferParam},
+	},
+}}
+
+// An error here means that a struct has changed, and kernelgen must be run again.
+var (
+	_ [496]byte = [unsafe.Sizeof(args{})]byte{}
+	_ [24]byte  = [unsafe.Sizeof(*new(match))]byte{}
+)
+
+func findThirdsReference(zzChunk *device.Chunk) (zzRows int32) {
+	zzOut := unsafe.Slice((*match)(zzChunk.Out), zzChunk.End-zzChunk.Begin)
+	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
+		if row, ok := findThirds(unsafe.Slice(zzChunk.Items, zzChunk.End)[zzK], unsafe.Slice(zzChunk.Candidates, zzChunk.End)[zzK], (*args)(zzChunk.Args)); ok {
+			zzOut[zzRows] = row
+			zzRows++
+		}
+	}
+	return zzRows
+}
+
 var listJobsKernel = device.Map[args]{Kernel: device.Kernel{
 	Name:      "triplets_listJobs",
 	Shape:     device.MapShape,
@@ -21,17 +139,17 @@ var listJobsKernel = device.Map[args]{Kernel: device.Kernel{
 	Reference: listJobsReference,
 	Generic:   listJobsGeneric,
 	Params: []device.Param{
-		{Name: "Grid.Binning", Offset: 160, Kind: device.BufferParam},
-		{Name: "Grid.Layers", Offset: 184, Kind: device.WordParam},
-		{Name: "Links", Offset: 216, Kind: device.BufferParam},
-		{Name: "Links", Offset: 216, Kind: device.LengthParam},
-		{Name: "Jobs", Offset: 304, Kind: device.BufferParam},
+		{Name: "Grid.Binning", Offset: 184, Kind: device.BufferParam},
+		{Name: "Grid.Layers", Offset: 208, Kind: device.WordParam},
+		{Name: "Links", Offset: 240, Kind: device.BufferParam},
+		{Name: "Links", Offset: 240, Kind: device.LengthParam},
+		{Name: "Jobs", Offset: 328, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [448]byte = [unsafe.Sizeof(args{})]byte{}
+	_ [496]byte = [unsafe.Sizeof(args{})]byte{}
 )
 
 func listJobsReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -50,17 +168,17 @@ var listAnchorsKernel = device.Expand[args, anchorRun]{Kernel: device.Kernel{
 	Reference: listAnchorsReference,
 	Generic:   listAnchorsGeneric,
 	Params: []device.Param{
-		{Name: "Grid.Start", Offset: 136, Kind: device.BufferParam},
-		{Name: "Grid.Binning", Offset: 160, Kind: device.BufferParam},
-		{Name: "Grid.Layers", Offset: 184, Kind: device.WordParam},
-		{Name: "Links", Offset: 216, Kind: device.BufferParam},
-		{Name: "Jobs", Offset: 304, Kind: device.BufferParam},
+		{Name: "Grid.Start", Offset: 160, Kind: device.BufferParam},
+		{Name: "Grid.Binning", Offset: 184, Kind: device.BufferParam},
+		{Name: "Grid.Layers", Offset: 208, Kind: device.WordParam},
+		{Name: "Links", Offset: 240, Kind: device.BufferParam},
+		{Name: "Jobs", Offset: 328, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [448]byte = [unsafe.Sizeof(args{})]byte{}
+	_ [496]byte = [unsafe.Sizeof(args{})]byte{}
 	_ [12]byte  = [unsafe.Sizeof(*new(anchorRun))]byte{}
 )
 
@@ -89,23 +207,23 @@ var openWindowsKernel = device.Expand[args, window]{Kernel: device.Kernel{
 		{Name: "Detector.Beam.Y", Offset: 92, Kind: device.WordParam},
 		{Name: "Detector.Beam.Z", Offset: 96, Kind: device.WordParam},
 		{Name: "Grid.Hits", Offset: 112, Kind: device.BufferParam},
-		{Name: "Grid.Binning", Offset: 160, Kind: device.BufferParam},
-		{Name: "Grid.Layers", Offset: 184, Kind: device.WordParam},
-		{Name: "Regions.Regions", Offset: 192, Kind: device.BufferParam},
-		{Name: "Regions.Regions", Offset: 192, Kind: device.LengthParam},
-		{Name: "Links", Offset: 216, Kind: device.BufferParam},
-		{Name: "MaxInvPt", Offset: 264, Kind: device.WordParam},
-		{Name: "Nominal2", Offset: 268, Kind: device.WordParam},
-		{Name: "SigmaD0", Offset: 272, Kind: device.WordParam},
-		{Name: "BeamOffset", Offset: 276, Kind: device.WordParam},
-		{Name: "MaxZ0", Offset: 280, Kind: device.WordParam},
-		{Name: "Anchors", Offset: 328, Kind: device.BufferParam},
+		{Name: "Grid.Binning", Offset: 184, Kind: device.BufferParam},
+		{Name: "Grid.Layers", Offset: 208, Kind: device.WordParam},
+		{Name: "Regions.Regions", Offset: 216, Kind: device.BufferParam},
+		{Name: "Regions.Regions", Offset: 216, Kind: device.LengthParam},
+		{Name: "Links", Offset: 240, Kind: device.BufferParam},
+		{Name: "MaxInvPt", Offset: 288, Kind: device.WordParam},
+		{Name: "Nominal2", Offset: 292, Kind: device.WordParam},
+		{Name: "SigmaD0", Offset: 296, Kind: device.WordParam},
+		{Name: "BeamOffset", Offset: 300, Kind: device.WordParam},
+		{Name: "MaxZ0", Offset: 304, Kind: device.WordParam},
+		{Name: "Anchors", Offset: 352, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [448]byte = [unsafe.Sizeof(args{})]byte{}
+	_ [496]byte = [unsafe.Sizeof(args{})]byte{}
 	_ [24]byte  = [unsafe.Sizeof(*new(window))]byte{}
 )
 
@@ -129,17 +247,17 @@ var listInnerRunsKernel = device.Expand[args, innerRun]{Kernel: device.Kernel{
 	Reference: listInnerRunsReference,
 	Generic:   listInnerRunsGeneric,
 	Params: []device.Param{
-		{Name: "Grid.Start", Offset: 136, Kind: device.BufferParam},
-		{Name: "Grid.Binning", Offset: 160, Kind: device.BufferParam},
-		{Name: "Grid.Layers", Offset: 184, Kind: device.WordParam},
-		{Name: "Links", Offset: 216, Kind: device.BufferParam},
-		{Name: "Windows", Offset: 352, Kind: device.BufferParam},
+		{Name: "Grid.Start", Offset: 160, Kind: device.BufferParam},
+		{Name: "Grid.Binning", Offset: 184, Kind: device.BufferParam},
+		{Name: "Grid.Layers", Offset: 208, Kind: device.WordParam},
+		{Name: "Links", Offset: 240, Kind: device.BufferParam},
+		{Name: "Windows", Offset: 376, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [448]byte = [unsafe.Sizeof(args{})]byte{}
+	_ [496]byte = [unsafe.Sizeof(args{})]byte{}
 	_ [16]byte  = [unsafe.Sizeof(*new(innerRun))]byte{}
 )
 
@@ -150,83 +268,6 @@ func listInnerRunsReference(zzChunk *device.Chunk) (zzRows int32) {
 			zzOut[zzRows] = row
 			zzRows++
 		}
-	}
-	return zzRows
-}
-
-var formTripletsKernel = device.Expand[args, Triplet]{Kernel: device.Kernel{
-	Name:      "triplets_formTriplets",
-	Shape:     device.ExpandShape,
-	Source:    &kernelSource,
-	RowSize:   32,
-	Float64:   false,
-	Reference: formTripletsReference,
-	Generic:   formTripletsGeneric,
-	Params: []device.Param{
-		{Name: "Detector.Layers", Offset: 0, Kind: device.BufferParam},
-		{Name: "Detector.Beam.X", Offset: 88, Kind: device.WordParam},
-		{Name: "Detector.Beam.Y", Offset: 92, Kind: device.WordParam},
-		{Name: "Detector.Beam.Z", Offset: 96, Kind: device.WordParam},
-		{Name: "Detector.Beam.SigmaZ", Offset: 104, Kind: device.WordParam},
-		{Name: "Grid.Hits", Offset: 112, Kind: device.BufferParam},
-		{Name: "Grid.Start", Offset: 136, Kind: device.BufferParam},
-		{Name: "Grid.Binning", Offset: 160, Kind: device.BufferParam},
-		{Name: "Grid.Layers", Offset: 184, Kind: device.WordParam},
-		{Name: "Regions.Regions", Offset: 192, Kind: device.BufferParam},
-		{Name: "Regions.Regions", Offset: 192, Kind: device.LengthParam},
-		{Name: "Links", Offset: 216, Kind: device.BufferParam},
-		{Name: "Thirds", Offset: 240, Kind: device.BufferParam},
-		{Name: "MaxInvPt", Offset: 264, Kind: device.WordParam},
-		{Name: "Nominal2", Offset: 268, Kind: device.WordParam},
-		{Name: "SigmaD0", Offset: 272, Kind: device.WordParam},
-		{Name: "MaxZ0", Offset: 280, Kind: device.WordParam},
-		{Name: "Scatter", Offset: 284, Kind: device.WordParam},
-		{Name: "MaxChi2", Offset: 288, Kind: device.WordParam},
-		{Name: "MinGain", Offset: 292, Kind: device.WordParam},
-		{Name: "Holes", Offset: 296, Kind: device.WordParam},
-		{Name: "InnerRuns", Offset: 376, Kind: device.BufferParam},
-	},
-}}
-
-// An error here means that a struct has changed, and kernelgen must be run again.
-var (
-	_ [448]byte = [unsafe.Sizeof(args{})]byte{}
-	_ [32]byte  = [unsafe.Sizeof(*new(Triplet))]byte{}
-)
-
-func formTripletsReference(zzChunk *device.Chunk) (zzRows int32) {
-	zzOut := unsafe.Slice((*Triplet)(zzChunk.Out), zzChunk.End-zzChunk.Begin)
-	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
-		if row, ok := formTriplets(unsafe.Slice(zzChunk.Items, zzChunk.End)[zzK], unsafe.Slice(zzChunk.Candidates, zzChunk.End)[zzK], (*args)(zzChunk.Args)); ok {
-			zzOut[zzRows] = row
-			zzRows++
-		}
-	}
-	return zzRows
-}
-
-var flagCrowdedKernel = device.Map[args]{Kernel: device.Kernel{
-	Name:      "triplets_flagCrowded",
-	Shape:     device.MapShape,
-	Source:    &kernelSource,
-	RowSize:   0,
-	Float64:   false,
-	Reference: flagCrowdedReference,
-	Generic:   flagCrowdedGeneric,
-	Params: []device.Param{
-		{Name: "Triplets", Offset: 400, Kind: device.BufferParam},
-		{Name: "Crowded", Offset: 424, Kind: device.BufferParam},
-	},
-}}
-
-// An error here means that a struct has changed, and kernelgen must be run again.
-var (
-	_ [448]byte = [unsafe.Sizeof(args{})]byte{}
-)
-
-func flagCrowdedReference(zzChunk *device.Chunk) (zzRows int32) {
-	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
-		flagCrowded(zzK, (*args)(zzChunk.Args))
 	}
 	return zzRows
 }

@@ -9,6 +9,24 @@ import (
 )
 
 //go:noescape
+func filterTripletsAVX2(c *device.Chunk) int32
+
+//go:noescape
+func filterTripletsAVX512(c *device.Chunk) int32
+
+//go:noescape
+func flagCrowdedAVX2(c *device.Chunk) int32
+
+//go:noescape
+func flagCrowdedAVX512(c *device.Chunk) int32
+
+//go:noescape
+func findThirdsAVX2(c *device.Chunk) int32
+
+//go:noescape
+func findThirdsAVX512(c *device.Chunk) int32
+
+//go:noescape
 func listJobsAVX2(c *device.Chunk) int32
 
 //go:noescape
@@ -32,19 +50,13 @@ func listInnerRunsAVX2(c *device.Chunk) int32
 //go:noescape
 func listInnerRunsAVX512(c *device.Chunk) int32
 
-//go:noescape
-func formTripletsAVX2(c *device.Chunk) int32
-
-//go:noescape
-func formTripletsAVX512(c *device.Chunk) int32
-
-//go:noescape
-func flagCrowdedAVX2(c *device.Chunk) int32
-
-//go:noescape
-func flagCrowdedAVX512(c *device.Chunk) int32
-
 func init() {
+	filterTripletsKernel.AVX2 = filterTripletsAVX2
+	filterTripletsKernel.AVX512 = filterTripletsAVX512
+	flagCrowdedKernel.AVX2 = flagCrowdedAVX2
+	flagCrowdedKernel.AVX512 = flagCrowdedAVX512
+	findThirdsKernel.AVX2 = findThirdsAVX2
+	findThirdsKernel.AVX512 = findThirdsAVX512
 	listJobsKernel.AVX2 = listJobsAVX2
 	listJobsKernel.AVX512 = listJobsAVX512
 	listAnchorsKernel.AVX2 = listAnchorsAVX2
@@ -53,8 +65,4 @@ func init() {
 	openWindowsKernel.AVX512 = openWindowsAVX512
 	listInnerRunsKernel.AVX2 = listInnerRunsAVX2
 	listInnerRunsKernel.AVX512 = listInnerRunsAVX512
-	formTripletsKernel.AVX2 = formTripletsAVX2
-	formTripletsKernel.AVX512 = formTripletsAVX512
-	flagCrowdedKernel.AVX2 = flagCrowdedAVX2
-	flagCrowdedKernel.AVX512 = flagCrowdedAVX512
 }

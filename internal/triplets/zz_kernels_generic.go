@@ -10,13 +10,1751 @@ import (
 	"github.com/sagitta-hep/sagitta/internal/kernel"
 )
 
+func filterTripletsGeneric(c *device.Chunk) (rows int32) {
+	s0 := *(*[][15]uint32)(unsafe.Add(c.Args, 0))     // Detector.Layers
+	s112 := *(*[][4]uint32)(unsafe.Add(c.Args, 112))  // Grid.Hits
+	s136 := *(*[][4]uint32)(unsafe.Add(c.Args, 136))  // Grid.Polar
+	s216 := *(*[][7]uint32)(unsafe.Add(c.Args, 216))  // Regions.Regions
+	s240 := *(*[][14]uint32)(unsafe.Add(c.Args, 240)) // Links
+	s424 := *(*[][6]uint32)(unsafe.Add(c.Args, 424))  // Matches
+	v0 := *(*float32)(unsafe.Add(c.Args, 96))         // Detector.Beam.Z
+	v1 := *(*float32)(unsafe.Add(c.Args, 88))         // Detector.Beam.X
+	v2 := *(*float32)(unsafe.Add(c.Args, 92))         // Detector.Beam.Y
+	v3 := *(*float32)(unsafe.Add(c.Args, 296))        // SigmaD0
+	v4 := float32(v3 * v3)
+	v5 := *(*float32)(unsafe.Add(c.Args, 292)) // Nominal2
+	v6 := *(*float32)(unsafe.Add(c.Args, 288)) // MaxInvPt
+	v7 := float32(v6 * v6)
+	v8 := float32(v5 + v7)
+	v9 := *(*float32)(unsafe.Add(c.Args, 308))               // Scatter
+	v10 := *(*float32)(unsafe.Add(c.Args, 312))              // MaxChi2
+	v11 := int32(len(*(*[]uint32)(unsafe.Add(c.Args, 216)))) // Regions.Regions
+	v12 := v11 == int32(0)
+	for i, end := c.Begin, c.End; i < end; i++ {
+		v13 := &s424[uint32(i)]
+		v14 := *(*int32)(unsafe.Pointer(&v13[0]))
+		v15 := *(*int32)(unsafe.Pointer(&v13[1]))
+		v16 := *(*int32)(unsafe.Pointer(&v13[2]))
+		v17 := &s136[uint32(v14)]
+		v18 := *(*float32)(unsafe.Pointer(&v17[0]))
+		v19 := *(*float32)(unsafe.Pointer(&v17[1]))
+		v20 := &s136[uint32(v15)]
+		v21 := *(*float32)(unsafe.Pointer(&v20[0]))
+		v22 := *(*float32)(unsafe.Pointer(&v20[1]))
+		v23 := float32(v21 - v18)
+		v24 := float32(v23 * float32(0.15915494))
+		v25 := float32(v24 + float32(0.5))
+		v26 := float32(math.Floor(float64(v25)))
+		v27 := float32(v26 * float32(6.2831855))
+		v28 := float32(v23 - v27)
+		v29 := float32(v28 * v28)
+		v30 := float32(v22 - v19)
+		v31 := float32(v30 * v30)
+		v32 := float32(v19 * v22)
+		v33 := float32(v29 * v32)
+		v34 := float32(v29 * float32(0.25))
+		v35 := float32(v34 * float32(0.16666667))
+		v36 := float32(float32(1) - v35)
+		v37 := float32(v34 * v34)
+		v38 := float32(v34 * float32(0.00019607843))
+		v39 := float32(float32(0.008333334) - v38)
+		v40 := float32(v37 * v39)
+		v41 := float32(v36 + v40)
+		v42 := float32(v41 * v41)
+		v43 := float32(v33 * v42)
+		v44 := float32(v31 + v43)
+		v45 := float32(v29 * float32(0.16666667))
+		v46 := float32(float32(1) - v45)
+		v47 := float32(v29 * v29)
+		v48 := float32(v29 * float32(0.00019607843))
+		v49 := float32(float32(0.008333334) - v48)
+		v50 := float32(v47 * v49)
+		v51 := float32(v46 + v50)
+		v52 := float32(v28 * v51)
+		v53 := float32(math.Sqrt(float64(v44)))
+		v54 := float32(v52 / v53)
+		v55 := &s112[uint32(v15)]
+		v56 := *(*float32)(unsafe.Pointer(&v55[0]))
+		v57 := *(*float32)(unsafe.Pointer(&v55[1]))
+		v58 := &s112[uint32(v16)]
+		v59 := *(*float32)(unsafe.Pointer(&v58[0]))
+		v60 := *(*float32)(unsafe.Pointer(&v58[1]))
+		v61 := float32(v54 * float32(2))
+		v62 := float32(v59 - v56)
+		v63 := float32(v60 - v57)
+		v64 := float32(v62 * v62)
+		v65 := float32(v63 * v63)
+		v66 := float32(v64 + v65)
+		v67 := float32(math.Sqrt(float64(v66)))
+		v68 := float32(v61 * float32(0.5))
+		v69 := float32(v67 * v68)
+		v70 := float32(v69 * v69)
+		v71 := v70 < float32(1)
+		var v72 float32
+		{
+			if v71 {
+				v72 = v70
+				goto l0
+			}
+			v72 = float32(1)
+			goto l0
+		}
+	l0:
+		v73 := *(*int32)(unsafe.Pointer(&v13[4]))
+		v74 := &s0[uint32(v73)]
+		v75 := float32(v22 * v54)
+		v76 := float32(v75 * v75)
+		v77 := *(*int32)(unsafe.Pointer(&v74[0]))
+		v78 := v77 == int32(0)
+		v79 := *(*float32)(unsafe.Pointer(&v74[6]))
+		var v80 float32
+		{
+			if v78 {
+				v80 = v79
+				goto l1
+			}
+			v81 := *(*float32)(unsafe.Pointer(&v74[7]))
+			v82 := float32(v76 * v81)
+			v83 := float32(v79 + v82)
+			v80 = v83
+			goto l1
+		}
+	l1:
+		v84 := &s112[uint32(v14)]
+		v85 := *(*float32)(unsafe.Pointer(&v84[0]))
+		v86 := *(*float32)(unsafe.Pointer(&v84[1]))
+		v87 := float32(v85 - v56)
+		v88 := float32(v86 - v57)
+		v89 := float32(v87 * v87)
+		v90 := float32(v88 * v88)
+		v91 := float32(v89 + v90)
+		v92 := float32(v88 * v66)
+		v93 := float32(v63 * v91)
+		v94 := float32(v92 - v93)
+		v95 := float32(v62 * v91)
+		v96 := float32(v87 * v66)
+		v97 := float32(v95 - v96)
+		v98 := float32(v94 * v94)
+		v99 := float32(v97 * v97)
+		v100 := float32(v98 + v99)
+		v101 := float32(math.Sqrt(float64(v100)))
+		v102 := float32(float32(1) / v101)
+		v103 := float32(v94 * v102)
+		v104 := float32(v97 * v102)
+		v105 := float32(v87 * v63)
+		v106 := float32(v88 * v62)
+		v107 := float32(v105 - v106)
+		v108 := float32(v102 * v107)
+		v109 := float32(v1 - v56)
+		v110 := float32(v2 - v57)
+		v111 := float32(v103 * v109)
+		v112 := float32(v104 * v110)
+		v113 := float32(v111 + v112)
+		v114 := float32(v109 * v109)
+		v115 := float32(v110 * v110)
+		v116 := float32(v114 + v115)
+		v117 := float32(v108 * v116)
+		v118 := float32(v113 + v117)
+		v119 := float32(v108 * float32(4))
+		v120 := float32(v118 * v119)
+		v121 := float32(v120 + float32(1))
+		v122 := float32(0) < v121
+		var v123 float32
+		{
+			if v122 {
+				v123 = v121
+				goto l2
+			}
+			v123 = float32(0)
+			goto l2
+		}
+	l2:
+		v124 := *(*int32)(unsafe.Pointer(&v13[3]))
+		v125 := v124 & int32(1048575)
+		v126 := &s240[uint32(v125)]
+		v127 := *(*int32)(unsafe.Pointer(&v126[0]))
+		v128 := &s0[uint32(v127)]
+		v129 := float32(v19 * v54)
+		v130 := float32(v129 * v129)
+		v131 := *(*int32)(unsafe.Pointer(&v128[0]))
+		v132 := v131 == int32(0)
+		v133 := *(*float32)(unsafe.Pointer(&v128[6]))
+		var v134 float32
+		{
+			if v132 {
+				v134 = v133
+				goto l3
+			}
+			v135 := *(*float32)(unsafe.Pointer(&v128[7]))
+			v136 := float32(v130 * v135)
+			v137 := float32(v133 + v136)
+			v134 = v137
+			goto l3
+		}
+	l3:
+		v138 := *(*int32)(unsafe.Pointer(&v126[1]))
+		v139 := &s0[uint32(v138)]
+		v140 := *(*int32)(unsafe.Pointer(&v139[0]))
+		v141 := v140 == int32(0)
+		v142 := *(*float32)(unsafe.Pointer(&v139[6]))
+		var v143 float32
+		{
+			if v141 {
+				v143 = v142
+				goto l4
+			}
+			v144 := *(*float32)(unsafe.Pointer(&v139[7]))
+			v145 := float32(v76 * v144)
+			v146 := float32(v142 + v145)
+			v143 = v146
+			goto l4
+		}
+	l4:
+		v147 := float32(v52 * v52)
+		v148 := float32(v147 / v44)
+		v149 := float32(v19 * v19)
+		v150 := float32(v148 * v149)
+		v151 := float32(v150 * v150)
+		v152 := float32(v150 * float32(0.16697736))
+		v153 := float32(v152 + float32(1))
+		v154 := float32(v150 * float32(0.10240416))
+		v155 := float32(v154 + float32(0.06734263))
+		v156 := float32(v150 * float32(0.1957672))
+		v157 := float32(v156 - float32(0.13733865))
+		v158 := float32(v151 * v157)
+		v159 := float32(v155 + v158)
+		v160 := float32(v151 * v159)
+		v161 := float32(v153 + v160)
+		v162 := float32(v19 * v161)
+		v163 := float32(v147 * v147)
+		v164 := float32(v147 * float32(0.16697736))
+		v165 := float32(v164 + float32(1))
+		v166 := float32(v147 * float32(0.10240416))
+		v167 := float32(v166 + float32(0.06734263))
+		v168 := float32(v147 * float32(0.1957672))
+		v169 := float32(v168 - float32(0.13733865))
+		v170 := float32(v163 * v169)
+		v171 := float32(v167 + v170)
+		v172 := float32(v163 * v171)
+		v173 := float32(v165 + v172)
+		v174 := float32(v53 * v173)
+		v175 := float32(float32(1) / v162)
+		v176 := float32(v162 + v174)
+		v177 := float32(float32(1) / v176)
+		v178 := float32(v175 * v177)
+		v179 := float32(v178 * v178)
+		v180 := float32(v179 * float32(4))
+		v181 := *(*float32)(unsafe.Pointer(&v126[13]))
+		v182 := float32(v181 * v181)
+		v183 := float32(v54 * float32(4))
+		v184 := float32(v54 * v183)
+		v185 := float32(v180 * v4)
+		v186 := float32(v184 + v185)
+		v187 := float32(v182 * v186)
+		v188 := float32(v187 + v5)
+		v189 := v188 < v8
+		var v190 float32
+		{
+			if v189 {
+				v190 = v188
+				goto l5
+			}
+			v190 = v8
+			goto l5
+		}
+	l5:
+		v191 := *(*float32)(unsafe.Pointer(&v17[2]))
+		v192 := *(*float32)(unsafe.Pointer(&v20[2]))
+		v193 := float32(float32(1) / v174)
+		v194 := float32(v192 - v191)
+		v195 := float32(v193 * v194)
+		v196 := float32(v195 * v195)
+		v197 := float32(v196 + float32(1))
+		v198 := float32(float32(1) / v197)
+		v199 := float32(v198 * float32(0.019479785))
+		v200 := float32(v190 * v199)
+		v201 := float32(v200 + float32(1))
+		v202 := float32(v190 * v201)
+		v203 := *(*float32)(unsafe.Pointer(&v139[10]))
+		v204 := float32(v9 * v203)
+		v205 := float32(v202 * v204)
+		v206 := *(*float32)(unsafe.Pointer(&v128[10]))
+		v207 := float32(v9 * v206)
+		v208 := *(*float32)(unsafe.Pointer(&v126[9]))
+		v209 := float32(v207 * v208)
+		v210 := float32(v202 * v209)
+		v211 := float32(v162 * v162)
+		v212 := float32(v210 * v211)
+		v213 := *(*float32)(unsafe.Pointer(&v128[9]))
+		v214 := *(*float32)(unsafe.Pointer(&v139[9]))
+		v215 := float32(v213 + v214)
+		v216 := float32(0) < v215
+		var v217 float32
+		var v218 float32
+		{
+			if !v216 {
+				v217, v218 = v205, v212
+				goto l6
+			}
+			v219 := float32(math.Abs(float64(v195)))
+			v220 := float32(float32(1) / v219)
+			var v221 float32
+			{
+				if v141 {
+					v222 := float32(v76 * float32(0.6))
+					v223 := float32(v222 + float32(1))
+					v221 = v223
+					goto l7
+				}
+				v221 = v220
+				goto l7
+			}
+		l7:
+			var v224 float32
+			{
+				if v132 {
+					v225 := float32(v130 * float32(0.6))
+					v226 := float32(v225 + float32(1))
+					v224 = v226
+					goto l8
+				}
+				v224 = v220
+				goto l8
+			}
+		l8:
+			v227 := float32(math.Sqrt(float64(v197)))
+			v228 := float32(v227 * v221)
+			v229 := float32(v228 - float32(1))
+			v230 := float32(v214 * v229)
+			v231 := float32(v230 + float32(1))
+			v232 := float32(v205 * v231)
+			v233 := float32(v227 * v224)
+			v234 := float32(v233 - float32(1))
+			v235 := float32(v213 * v234)
+			v236 := float32(v235 + float32(1))
+			v237 := float32(v212 * v236)
+			v217, v218 = v232, v237
+			goto l6
+		}
+	l6:
+		v238 := float32(v72 * v72)
+		v239 := float32(v72 * float32(0.16697736))
+		v240 := float32(v239 + float32(1))
+		v241 := float32(v72 * float32(0.10240416))
+		v242 := float32(v241 + float32(0.06734263))
+		v243 := float32(v72 * float32(0.1957672))
+		v244 := float32(v243 - float32(0.13733865))
+		v245 := float32(v238 * v244)
+		v246 := float32(v242 + v245)
+		v247 := float32(v238 * v246)
+		v248 := float32(v240 + v247)
+		v249 := float32(v67 * v248)
+		v250 := float32(v4 + v218)
+		v251 := float32(v162 * v193)
+		v252 := float32(v251 + float32(1))
+		v253 := float32(v252 * v252)
+		v254 := float32(v134 * v253)
+		v255 := float32(v251 * v251)
+		v256 := float32(v143 * v255)
+		v257 := float32(v254 + v256)
+		v258 := float32(v250 + v257)
+		v259 := float32(v180 * v258)
+		v260 := float32(v174 + v249)
+		v261 := float32(v249 * v134)
+		v262 := float32(v249 * v261)
+		v263 := float32(v143 * v260)
+		v264 := float32(v260 * v263)
+		v265 := float32(v262 + v264)
+		v266 := float32(v174 * v80)
+		v267 := float32(v174 * v266)
+		v268 := float32(v265 + v267)
+		v269 := float32(v174 * v249)
+		v270 := float32(v269 * v269)
+		v271 := float32(v217 * v270)
+		v272 := float32(v268 + v271)
+		v273 := float32(v272 * float32(4))
+		v274 := float32(v260 * v269)
+		v275 := float32(v274 * v274)
+		v276 := float32(v273 / v275)
+		v277 := float32(v61 * v61)
+		v278 := *(*float32)(unsafe.Pointer(&v126[12]))
+		v279 := *(*float32)(unsafe.Pointer(&v126[11]))
+		v280 := float32(float32(1) - v279)
+		v281 := float32(v280 * v280)
+		v282 := float32(v278 + v281)
+		v283 := float32(v277 * v282)
+		v284 := float32(v276 + v283)
+		v285 := float32(v279 * v279)
+		v286 := float32(v259 * v285)
+		v287 := float32(v284 + v286)
+		v288 := float32(v259 / v287)
+		v289 := float32(v279 * v288)
+		v290 := float32(v108 * float32(-2))
+		v291 := float32(v61 * v279)
+		v292 := float32(v290 - v291)
+		v293 := float32(v289 * v292)
+		v294 := float32(v61 + v293)
+		v295 := float32(v181 * v294)
+		v296 := float32(math.Abs(float64(v295)))
+		v297 := float32(v296 - v6)
+		v298 := float32(0) < v297
+		var v299 float32
+		{
+			if v298 {
+				v299 = v297
+				goto l9
+			}
+			v299 = float32(0)
+			goto l9
+		}
+	l9:
+		v300 := float32(v182 * v288)
+		v301 := float32(v284 * v300)
+		v302 := v15 == v16
+		v303 := !v302
+		var v304 bool
+		{
+			if !v303 {
+				v304 = true
+				goto l10
+			}
+			v305 := float32(v118 * float32(2))
+			v306 := float32(math.Sqrt(float64(v123)))
+			v307 := float32(v306 + float32(1))
+			v308 := float32(v305 / v307)
+			v309 := float32(v308 * v308)
+			v310 := float32(v162 * float32(0.5))
+			v311 := float32(v176 * v310)
+			v312 := float32(v311 * v311)
+			v313 := float32(v284 * v312)
+			v314 := float32(v250 + v313)
+			v315 := float32(v10 * v314)
+			v316 := v309 <= v315
+			v317 := float32(v299 * v299)
+			v318 := float32(v301 * float32(9))
+			v319 := v317 <= v318
+			v320 := v316 && v319
+			if !v320 {
+				v304 = false
+				goto l10
+			}
+			v321 := float32(v191 - v0)
+			v322 := float32(v162 * v195)
+			v323 := float32(v321 - v322)
+			v324 := float32(v85 - v1)
+			v325 := float32(v86 - v2)
+			v326 := float32(float32(1) - v130)
+			v327 := float32(math.Sqrt(float64(v326)))
+			v328 := float32(v324 * v327)
+			v329 := float32(v129 * v325)
+			v330 := float32(v328 + v329)
+			v331 := float32(v325 * v327)
+			v332 := float32(v129 * v324)
+			v333 := float32(v331 - v332)
+			v334 := float32(v0 + v323)
+			var v335 bool
+			var v336 int32
+			var v337 bool
+			v335, v336 = v12, int32(0)
+			goto l11
+		l11:
+			{
+				v338 := v336 < v11
+				if !v338 {
+					v337 = v335
+					goto l12
+				}
+				v339 := !v335
+				var v340 bool
+				{
+					if !v339 {
+						v340 = true
+						goto l13
+					}
+					v341 := &s216[uint32(v336)]
+					v342 := *(*float32)(unsafe.Pointer(&v341[0]))
+					v343 := v342 <= v195
+					v344 := *(*float32)(unsafe.Pointer(&v341[1]))
+					v345 := v195 <= v344
+					v346 := v343 && v345
+					v347 := *(*float32)(unsafe.Pointer(&v341[5]))
+					v348 := v347 <= v334
+					v349 := v346 && v348
+					v350 := *(*float32)(unsafe.Pointer(&v341[6]))
+					v351 := v334 <= v350
+					v352 := v349 && v351
+					if !v352 {
+						v340 = false
+						goto l13
+					}
+					v353 := *(*float32)(unsafe.Pointer(&v341[2]))
+					v354 := float32(v333 * v353)
+					v355 := *(*float32)(unsafe.Pointer(&v341[3]))
+					v356 := float32(v330 * v355)
+					v357 := float32(v354 - v356)
+					v358 := float32(math.Abs(float64(v357)))
+					v359 := float32(v330 * v353)
+					v360 := float32(v333 * v355)
+					v361 := float32(v359 + v360)
+					v362 := float32(math.Abs(float64(v361)))
+					v363 := float32(math.Abs(float64(v358)))
+					v364 := v362 < v363
+					var v365 float32
+					{
+						if v364 {
+							v365 = v362
+							goto l14
+						}
+						v365 = v363
+						goto l14
+					}
+				l14:
+					v366 := v363 < v362
+					var v367 float32
+					{
+						if v366 {
+							v367 = v362
+							goto l15
+						}
+						v367 = v363
+						goto l15
+					}
+				l15:
+					v368 := float32(1e-30) < v367
+					var v369 float32
+					{
+						if v368 {
+							v369 = v367
+							goto l16
+						}
+						v369 = float32(1e-30)
+						goto l16
+					}
+				l16:
+					v370 := float32(v365 / v369)
+					v371 := float32(v370 * v370)
+					v372 := float32(v371 * v371)
+					v373 := float32(v371 * float32(0.19993542))
+					v374 := float32(v373 + float32(-0.33333144))
+					v375 := float32(v371 * float32(0.10658923))
+					v376 := float32(v375 + float32(-0.14209223))
+					v377 := float32(v372 * v376)
+					v378 := float32(v374 + v377)
+					v379 := float32(v371 * float32(0.043038867))
+					v380 := float32(v379 + float32(-0.07537357))
+					v381 := float32(v371 * float32(0.0028947142))
+					v382 := float32(v381 + float32(-0.016262842))
+					v383 := float32(v372 * v382)
+					v384 := float32(v380 + v383)
+					v385 := float32(v372 * v372)
+					v386 := float32(v384 * v385)
+					v387 := float32(v378 + v386)
+					v388 := float32(v371 * v387)
+					v389 := float32(v388 + float32(1))
+					v390 := float32(v370 * v389)
+					var v391 float32
+					{
+						if v364 {
+							v392 := float32(float32(1.5707964) - v390)
+							v391 = v392
+							goto l17
+						}
+						v391 = v390
+						goto l17
+					}
+				l17:
+					v393 := v361 < float32(0)
+					var v394 float32
+					{
+						if v393 {
+							v395 := float32(float32(3.1415927) - v391)
+							v394 = v395
+							goto l18
+						}
+						v394 = v391
+						goto l18
+					}
+				l18:
+					v396 := v358 < float32(0)
+					var v397 float32
+					{
+						if v396 {
+							v398 := float32(-v394)
+							v397 = v398
+							goto l19
+						}
+						v397 = v394
+						goto l19
+					}
+				l19:
+					v399 := *(*float32)(unsafe.Pointer(&v341[4]))
+					v400 := v397 <= v399
+					v340 = v400
+					goto l13
+				}
+			l13:
+				v401 := v336 + int32(1)
+				v335, v336 = v340, v401
+				goto l11
+			}
+		l12:
+			v304 = v337
+			goto l10
+		}
+	l10:
+		if v304 {
+			v402 := *(*float32)(unsafe.Pointer(&v13[5]))
+			v403 := v124 >> uint32(20)
+			v404 := v403 << uint32(24)
+			v405 := v73 << uint32(16)
+			v406 := v404 | v405
+			v407 := v138 << uint32(8)
+			v408 := v406 | v407
+			v409 := v127 | v408
+			out := (*[8]uint32)(unsafe.Add(c.Out, int(rows)*32))
+			*(*int32)(unsafe.Pointer(&out[0])) = v14
+			*(*int32)(unsafe.Pointer(&out[1])) = v15
+			*(*int32)(unsafe.Pointer(&out[2])) = v16
+			*(*int32)(unsafe.Pointer(&out[3])) = v409
+			*(*float32)(unsafe.Pointer(&out[4])) = v295
+			*(*float32)(unsafe.Pointer(&out[5])) = v301
+			*(*float32)(unsafe.Pointer(&out[6])) = v195
+			*(*float32)(unsafe.Pointer(&out[7])) = v402
+			rows++
+			continue
+		}
+		continue
+	}
+	return rows
+}
+
+func flagCrowdedGeneric(c *device.Chunk) (rows int32) {
+	s448 := *(*[][8]uint32)(unsafe.Add(c.Args, 448)) // Triplets
+	s472 := *(*[][1]uint32)(unsafe.Add(c.Args, 472)) // Crowded
+	for i, end := c.Begin, c.End; i < end; i++ {
+		v0 := &s448[uint32(i)]
+		v1 := *(*int32)(unsafe.Pointer(&v0[2]))
+		v2 := *(*int32)(unsafe.Pointer(&v0[1]))
+		v3 := v1 == v2
+		{
+			if v3 {
+				v4 := &s472[uint32(0)]
+				if word := (*int32)(unsafe.Pointer(&v4[0])); c.Alone != 0 {
+					*word = max(*word, int32(1))
+				} else {
+					kernel.AtomicMax(unsafe.Slice(word, 1), 0, int32(1))
+				}
+				goto l0
+			}
+			goto l0
+		}
+	l0:
+		continue
+	}
+	return rows
+}
+
+func findThirdsGeneric(c *device.Chunk) (rows int32) {
+	s0 := *(*[][15]uint32)(unsafe.Add(c.Args, 0))     // Detector.Layers
+	s136 := *(*[][4]uint32)(unsafe.Add(c.Args, 136))  // Grid.Polar
+	s160 := *(*[][1]uint32)(unsafe.Add(c.Args, 160))  // Grid.Start
+	s184 := *(*[][6]uint32)(unsafe.Add(c.Args, 184))  // Grid.Binning
+	s240 := *(*[][14]uint32)(unsafe.Add(c.Args, 240)) // Links
+	s264 := *(*[][1]uint32)(unsafe.Add(c.Args, 264))  // Thirds
+	s400 := *(*[][4]uint32)(unsafe.Add(c.Args, 400))  // InnerRuns
+	v0 := *(*float32)(unsafe.Add(c.Args, 316))        // MinGain
+	v1 := *(*float32)(unsafe.Add(c.Args, 96))         // Detector.Beam.Z
+	v2 := *(*float32)(unsafe.Add(c.Args, 296))        // SigmaD0
+	v3 := float32(v2 * v2)
+	v4 := *(*float32)(unsafe.Add(c.Args, 292)) // Nominal2
+	v5 := *(*float32)(unsafe.Add(c.Args, 288)) // MaxInvPt
+	v6 := float32(v5 * v5)
+	v7 := float32(v4 + v6)
+	v8 := *(*float32)(unsafe.Add(c.Args, 308))  // Scatter
+	v9 := *(*float32)(unsafe.Add(c.Args, 304))  // MaxZ0
+	v10 := *(*int32)(unsafe.Add(c.Args, 208))   // Grid.Layers
+	v11 := *(*float32)(unsafe.Add(c.Args, 104)) // Detector.Beam.SigmaZ
+	v12 := float32(v11 * v11)
+	v13 := *(*int32)(unsafe.Add(c.Args, 320))   // Holes
+	v14 := *(*float32)(unsafe.Add(c.Args, 312)) // MaxChi2
+	v15 := *(*float32)(unsafe.Add(c.Args, 300)) // BeamOffset
+	items, candidates := unsafe.Slice(c.Items, c.End), unsafe.Slice(c.Candidates, c.End)
+	for k := c.Begin; k < c.End; k++ {
+		i, j := items[k], candidates[k]
+		_, _ = i, j
+		v16 := &s400[uint32(i)]
+		v17 := *(*int32)(unsafe.Pointer(&v16[2]))
+		v18 := *(*int32)(unsafe.Pointer(&v16[3]))
+		v19 := &s136[uint32(v17)]
+		v20 := *(*float32)(unsafe.Pointer(&v19[0]))
+		v21 := *(*float32)(unsafe.Pointer(&v19[1]))
+		v22 := *(*float32)(unsafe.Pointer(&v19[2]))
+		v23 := &s136[uint32(j)]
+		v24 := *(*float32)(unsafe.Pointer(&v23[0]))
+		v25 := *(*float32)(unsafe.Pointer(&v23[1]))
+		v26 := *(*float32)(unsafe.Pointer(&v23[2]))
+		v27 := float32(v20 - v24)
+		v28 := float32(v27 * float32(0.15915494))
+		v29 := float32(v28 + float32(0.5))
+		v30 := float32(math.Floor(float64(v29)))
+		v31 := float32(v30 * float32(6.2831855))
+		v32 := float32(v27 - v31)
+		v33 := float32(v32 * v32)
+		v34 := float32(v21 - v25)
+		v35 := float32(v34 * v34)
+		v36 := float32(v21 * v25)
+		v37 := float32(v33 * v36)
+		v38 := float32(v33 * float32(0.25))
+		v39 := float32(v38 * float32(0.16666667))
+		v40 := float32(float32(1) - v39)
+		v41 := float32(v38 * v38)
+		v42 := float32(v38 * float32(0.00019607843))
+		v43 := float32(float32(0.008333334) - v42)
+		v44 := float32(v41 * v43)
+		v45 := float32(v40 + v44)
+		v46 := float32(v45 * v45)
+		v47 := float32(v37 * v46)
+		v48 := float32(v35 + v47)
+		v49 := float32(v33 * float32(0.16666667))
+		v50 := float32(float32(1) - v49)
+		v51 := float32(v33 * v33)
+		v52 := float32(v33 * float32(0.00019607843))
+		v53 := float32(float32(0.008333334) - v52)
+		v54 := float32(v51 * v53)
+		v55 := float32(v50 + v54)
+		v56 := float32(v32 * v55)
+		v57 := float32(v56 * v56)
+		v58 := float32(math.Sqrt(float64(v48)))
+		v59 := float32(v56 / v58)
+		v60 := float32(v57 * v57)
+		v61 := float32(v57 * float32(0.16697736))
+		v62 := float32(v61 + float32(1))
+		v63 := float32(v57 * float32(0.10240416))
+		v64 := float32(v63 + float32(0.06734263))
+		v65 := float32(v57 * float32(0.1957672))
+		v66 := float32(v65 - float32(0.13733865))
+		v67 := float32(v60 * v66)
+		v68 := float32(v64 + v67)
+		v69 := float32(v60 * v68)
+		v70 := float32(v62 + v69)
+		v71 := float32(v58 * v70)
+		v72 := float32(float32(1) / v71)
+		v73 := float32(v22 - v26)
+		v74 := float32(v72 * v73)
+		v75 := v18 & int32(1048575)
+		v76 := &s240[uint32(v75)]
+		v77 := *(*int32)(unsafe.Pointer(&v76[0]))
+		v78 := &s0[uint32(v77)]
+		v79 := float32(v74 * v74)
+		v80 := float32(v25 * v59)
+		v81 := float32(v80 * v80)
+		v82 := *(*int32)(unsafe.Pointer(&v78[0]))
+		v83 := v82 == int32(0)
+		v84 := *(*float32)(unsafe.Pointer(&v78[6]))
+		v85 := *(*float32)(unsafe.Pointer(&v78[7]))
+		var v86 float32
+		var v87 float32
+		{
+			if v83 {
+				v88 := float32(v79 * v81)
+				v89 := float32(v84 * v88)
+				v90 := float32(v85 + v89)
+				v86, v87 = v84, v90
+				goto l0
+			}
+			v91 := float32(v81 * v85)
+			v92 := float32(v84 + v91)
+			v93 := float32(v81 * v84)
+			v94 := float32(v85 + v93)
+			v95 := float32(v79 * v94)
+			v86, v87 = v92, v95
+			goto l0
+		}
+	l0:
+		v96 := *(*int32)(unsafe.Pointer(&v76[1]))
+		v97 := &s0[uint32(v96)]
+		v98 := float32(v21 * v59)
+		v99 := float32(v98 * v98)
+		v100 := *(*int32)(unsafe.Pointer(&v97[0]))
+		v101 := v100 == int32(0)
+		v102 := *(*float32)(unsafe.Pointer(&v97[6]))
+		v103 := *(*float32)(unsafe.Pointer(&v97[7]))
+		var v104 float32
+		var v105 float32
+		{
+			if v101 {
+				v106 := float32(v79 * v99)
+				v107 := float32(v102 * v106)
+				v108 := float32(v103 + v107)
+				v104, v105 = v102, v108
+				goto l1
+			}
+			v109 := float32(v99 * v103)
+			v110 := float32(v102 + v109)
+			v111 := float32(v99 * v102)
+			v112 := float32(v103 + v111)
+			v113 := float32(v79 * v112)
+			v104, v105 = v110, v113
+			goto l1
+		}
+	l1:
+		v114 := float32(v57 / v48)
+		v115 := float32(v25 * v25)
+		v116 := float32(v114 * v115)
+		v117 := float32(v116 * v116)
+		v118 := float32(v116 * float32(0.16697736))
+		v119 := float32(v118 + float32(1))
+		v120 := float32(v116 * float32(0.10240416))
+		v121 := float32(v120 + float32(0.06734263))
+		v122 := float32(v116 * float32(0.1957672))
+		v123 := float32(v122 - float32(0.13733865))
+		v124 := float32(v117 * v123)
+		v125 := float32(v121 + v124)
+		v126 := float32(v117 * v125)
+		v127 := float32(v119 + v126)
+		v128 := float32(v25 * v127)
+		v129 := float32(float32(1) / v128)
+		v130 := float32(v128 + v71)
+		v131 := float32(float32(1) / v130)
+		v132 := float32(v129 * v131)
+		v133 := float32(v132 * v132)
+		v134 := float32(v133 * float32(4))
+		v135 := *(*float32)(unsafe.Pointer(&v76[13]))
+		v136 := float32(v135 * v135)
+		v137 := float32(v59 * float32(4))
+		v138 := float32(v59 * v137)
+		v139 := float32(v134 * v3)
+		v140 := float32(v138 + v139)
+		v141 := float32(v136 * v140)
+		v142 := float32(v141 + v4)
+		v143 := v142 < v7
+		var v144 float32
+		{
+			if v143 {
+				v144 = v142
+				goto l2
+			}
+			v144 = v7
+			goto l2
+		}
+	l2:
+		v145 := float32(v79 + float32(1))
+		v146 := float32(float32(1) / v145)
+		v147 := float32(v146 * float32(0.019479785))
+		v148 := float32(v144 * v147)
+		v149 := float32(v148 + float32(1))
+		v150 := float32(v144 * v149)
+		v151 := *(*float32)(unsafe.Pointer(&v97[10]))
+		v152 := float32(v8 * v151)
+		v153 := float32(v150 * v152)
+		v154 := *(*float32)(unsafe.Pointer(&v78[10]))
+		v155 := float32(v8 * v154)
+		v156 := *(*float32)(unsafe.Pointer(&v76[9]))
+		v157 := float32(v155 * v156)
+		v158 := float32(v150 * v157)
+		v159 := float32(v128 * v128)
+		v160 := float32(v158 * v159)
+		v161 := *(*float32)(unsafe.Pointer(&v78[9]))
+		v162 := *(*float32)(unsafe.Pointer(&v97[9]))
+		v163 := float32(v161 + v162)
+		v164 := float32(0) < v163
+		v165 := float32(math.Sqrt(float64(v145)))
+		var v166 float32
+		var v167 float32
+		{
+			if !v164 {
+				v166, v167 = v153, v160
+				goto l3
+			}
+			v168 := float32(math.Abs(float64(v74)))
+			v169 := float32(float32(1) / v168)
+			var v170 float32
+			{
+				if v101 {
+					v171 := float32(v99 * float32(0.6))
+					v172 := float32(v171 + float32(1))
+					v170 = v172
+					goto l4
+				}
+				v170 = v169
+				goto l4
+			}
+		l4:
+			var v173 float32
+			{
+				if v83 {
+					v174 := float32(v81 * float32(0.6))
+					v175 := float32(v174 + float32(1))
+					v173 = v175
+					goto l5
+				}
+				v173 = v169
+				goto l5
+			}
+		l5:
+			v176 := float32(v165 * v170)
+			v177 := float32(v176 - float32(1))
+			v178 := float32(v162 * v177)
+			v179 := float32(v178 + float32(1))
+			v180 := float32(v153 * v179)
+			v181 := float32(v165 * v173)
+			v182 := float32(v181 - float32(1))
+			v183 := float32(v161 * v182)
+			v184 := float32(v183 + float32(1))
+			v185 := float32(v160 * v184)
+			v166, v167 = v180, v185
+			goto l3
+		}
+	l3:
+		v186 := float32(math.Abs(float64(v59)))
+		v187 := float32(v186 * float32(2))
+		v188 := *(*float32)(unsafe.Pointer(&v76[10]))
+		v189 := float32(math.Abs(float64(v188)))
+		v190 := float32(v5 * v189)
+		v191 := float32(v187 - v190)
+		v192 := float32(0) < v191
+		var v193 float32
+		{
+			if v192 {
+				v193 = v191
+				goto l6
+			}
+			v193 = float32(0)
+			goto l6
+		}
+	l6:
+		v194 := float32(v26 - v1)
+		v195 := float32(v128 * v74)
+		v196 := float32(v194 - v195)
+		v197 := float32(math.Abs(float64(v196)))
+		v198 := float32(v197 - v9)
+		v199 := float32(0) < v198
+		var v200 float32
+		{
+			if v199 {
+				v200 = v198
+				goto l7
+			}
+			v200 = float32(0)
+			goto l7
+		}
+	l7:
+		v201 := float32(v3 + v167)
+		v202 := float32(v128 * v72)
+		v203 := float32(v202 + float32(1))
+		v204 := float32(v203 * v203)
+		v205 := float32(v86 * v204)
+		v206 := float32(v202 * v202)
+		v207 := float32(v104 * v206)
+		v208 := float32(v205 + v207)
+		v209 := float32(v201 + v208)
+		v210 := float32(v134 * v209)
+		v211 := float32(v145 * v201)
+		v212 := float32(v87 * v204)
+		v213 := float32(v105 * v206)
+		v214 := float32(v212 + v213)
+		v215 := float32(v211 + v214)
+		v216 := float32(v193 * v193)
+		v217 := float32(v210 * float32(9))
+		v218 := v216 <= v217
+		v219 := float32(v21 * v186)
+		v220 := v219 <= float32(0.85)
+		v221 := v218 && v220
+		v222 := float32(v200 * v200)
+		v223 := float32(v215 * float32(9))
+		v224 := v222 <= v223
+		v225 := v221 && v224
+		v226 := *(*float32)(unsafe.Pointer(&v76[6]))
+		v227 := v226 <= v74
+		v228 := v225 && v227
+		v229 := *(*float32)(unsafe.Pointer(&v76[7]))
+		v230 := v74 <= v229
+		v231 := v228 && v230
+		v232 := v25 < v21
+		v233 := v231 && v232
+		v234 := float32(v34 * float32(2))
+		v235 := v71 < v234
+		v236 := v233 && v235
+		var v237 int32
+		var v238 int32
+		var v239 float32
+		{
+			if !v236 {
+				v237, v238, v239 = int32(-1), int32(0), v0
+				goto l8
+			}
+			v240 := v18 >> uint32(20)
+			v241 := v240 * v10
+			v242 := v77 + v241
+			v243 := &s184[uint32(v242)]
+			v244 := *(*int32)(unsafe.Pointer(&v243[0]))
+			v245 := *(*int32)(unsafe.Pointer(&v243[1]))
+			v246 := *(*int32)(unsafe.Pointer(&v243[2]))
+			v247 := v245 * v246
+			v248 := v244 + v247
+			v249 := &s160[uint32(v248)]
+			v250 := *(*int32)(unsafe.Pointer(&v249[0]))
+			v251 := &s160[uint32(v244)]
+			v252 := *(*int32)(unsafe.Pointer(&v251[0]))
+			v253 := v250 - v252
+			v254 := float32(v253)
+			v255 := *(*float32)(unsafe.Pointer(&v78[14]))
+			v256 := float32(v254 * v255)
+			v257 := float32(v256 + float32(1))
+			v258 := float32(v215 + v12)
+			v259 := float32(v189 * float32(4))
+			v260 := float32(math.Sqrt(float64(v210)))
+			v261 := float32(v260 * float32(2))
+			v262 := float32(v259 + v261)
+			v263 := float32(v71 * v262)
+			v264 := float32(v258 * float32(6.2831855))
+			v265 := float32(v146 * v264)
+			v266 := float32(math.Sqrt(float64(v265)))
+			v267 := float32(v71 * v129)
+			v268 := float32(v131 * v267)
+			v269 := float32(v266 * v268)
+			v270 := float32(v263 * v269)
+			v271 := float32(v257 * v270)
+			v272 := float32(v271 + float32(0.05))
+			v273 := float32(1e-37) < v272
+			var v274 float32
+			{
+				if v273 {
+					v274 = v272
+					goto l9
+				}
+				v274 = float32(1e-37)
+				goto l9
+			}
+		l9:
+			v275 := *(*int32)(unsafe.Pointer(&v76[8]))
+			v276 := float32(v196 * float32(-0.5))
+			v277 := float32(v196 * v276)
+			v278 := float32(v277 / v258)
+			v279 := int32(math.Float32bits(v274))
+			v280 := float32(v279)
+			v281 := float32(v280 * float32(1.1920929e-07))
+			v282 := float32(v281 - float32(127))
+			v283 := float32(math.Floor(float64(v282)))
+			v284 := float32(v282 - v283)
+			v285 := float32(v282 * float32(0.6931472))
+			v286 := float32(v284 * float32(0.2402))
+			v287 := float32(float32(1) - v284)
+			v288 := float32(v286 * v287)
+			v289 := float32(v285 + v288)
+			v290 := float32(v278 - v289)
+			v291 := float32(v275)
+			v292 := *(*float32)(unsafe.Pointer(&v97[13]))
+			v293 := float32(v291 * v292)
+			v294 := float32(v290 - v293)
+			v295 := *(*int32)(unsafe.Pointer(&v76[2]))
+			v296 := *(*int32)(unsafe.Pointer(&v76[3]))
+			v297 := float32(float32(1) / v74)
+			v298 := *(*float32)(unsafe.Pointer(&v76[11]))
+			v299 := float32(v298 - float32(1))
+			v300 := float32(v59 * v299)
+			v301 := float32(v72 * v131)
+			v302 := *(*float32)(unsafe.Pointer(&v76[12]))
+			var v303 int32
+			var v304 int32
+			var v305 float32
+			var v306 int32
+			var v307 float32
+			var v308 int32
+			var v309 int32
+			var v310 int32
+			var v311 float32
+			var v312 int32
+			var v313 int32
+			var v314 float32
+			v303, v304, v305, v306, v307, v308 = int32(-1), int32(0), v0, v275, v294, v295
+			goto l10
+		l10:
+			{
+				v315 := v308 < v296
+				v316 := v306 <= v13
+				v317 := v315 && v316
+				if !v317 {
+					v309, v310, v311 = v303, v304, v305
+					goto l11
+				}
+				v318 := &s264[uint32(v308)]
+				v319 := *(*int32)(unsafe.Pointer(&v318[0]))
+				v320 := &s0[uint32(v319)]
+				v321 := *(*int32)(unsafe.Pointer(&v320[0]))
+				v322 := v321 == int32(0)
+				v323 := *(*float32)(unsafe.Pointer(&v320[2]))
+				var v324 float32
+				var v325 float32
+				var v326 float32
+				var v327 bool
+				{
+					if v322 {
+						v328 := float32(v59 * v323)
+						v329 := float32(v328 * v328)
+						v330 := float32(v329 * v329)
+						v331 := float32(v329 * float32(0.16697736))
+						v332 := float32(v331 + float32(1))
+						v333 := float32(v329 * float32(0.10240416))
+						v334 := float32(v333 + float32(0.06734263))
+						v335 := float32(v329 * float32(0.1957672))
+						v336 := float32(v335 - float32(0.13733865))
+						v337 := float32(v330 * v336)
+						v338 := float32(v334 + v337)
+						v339 := float32(v330 * v338)
+						v340 := float32(v332 + v339)
+						v341 := float32(v323 * v340)
+						v342 := float32(v341 - v130)
+						v343 := float32(v74 * v342)
+						v344 := float32(v22 + v343)
+						v345 := v329 < float32(0.9025)
+						v324, v325, v326, v327 = v342, v323, v344, v345
+						goto l13
+					}
+					v346 := float32(v323 - v22)
+					v347 := float32(v346 / v74)
+					v348 := float32(v130 + v347)
+					v349 := float32(v59 * v348)
+					v350 := float32(v349 * v349)
+					v351 := float32(v350 * float32(0.16666667))
+					v352 := float32(float32(1) - v351)
+					v353 := float32(v350 * v350)
+					v354 := float32(v350 * float32(0.00019607843))
+					v355 := float32(float32(0.008333334) - v354)
+					v356 := float32(v353 * v355)
+					v357 := float32(v352 + v356)
+					v358 := float32(v348 * v357)
+					v359 := v350 < float32(1.5625)
+					v324, v325, v326, v327 = v347, v358, v358, v359
+					goto l13
+				}
+			l13:
+				v360 := *(*float32)(unsafe.Pointer(&v320[3]))
+				v361 := float32(v326 - v360)
+				v362 := *(*float32)(unsafe.Pointer(&v320[4]))
+				v363 := float32(v362 - v326)
+				v364 := v361 < v363
+				var v365 float32
+				{
+					if v364 {
+						v365 = v361
+						goto l14
+					}
+					v365 = v363
+					goto l14
+				}
+			l14:
+				v366 := float32(0) < v324
+				v367 := v327 && v366
+				v368 := float32(-3) < v365
+				v369 := v367 && v368
+				v370 := !v369
+				var v371 int32
+				var v372 int32
+				var v373 float32
+				var v374 int32
+				var v375 float32
+				{
+					if v370 {
+						v371, v372, v373, v374, v375 = v303, v304, v305, v306, v307
+						goto l15
+					}
+					v376 := float32(v59 * v325)
+					v377 := float32(v376 * v376)
+					v378 := float32(float32(1) - v377)
+					v379 := float32(math.Sqrt(float64(v378)))
+					var v380 float32
+					var v381 float32
+					var v382 float32
+					var v383 float32
+					var v384 float32
+					var v385 float32
+					{
+						if !v322 {
+							v386 := float32(v297 * v379)
+							v387 := float32(-v376)
+							v388 := float32(v297 * v387)
+							v389 := float32(-v379)
+							v390 := float32(v297 * v389)
+							v380, v381, v382, v383, v384, v385 = v379, v388, v387, v390, v386, v297
+							goto l16
+						}
+						v391 := float32(0.1) < v379
+						var v392 float32
+						{
+							if v391 {
+								v392 = v379
+								goto l17
+							}
+							v392 = float32(0.1)
+							goto l17
+						}
+					l17:
+						v393 := float32(float32(1) / v392)
+						v394 := float32(v74 * v393)
+						v395 := float32(v74 * v376)
+						v396 := float32(v393 * v395)
+						v380, v381, v382, v383, v384, v385 = v393, float32(0), v396, float32(1), v394, v393
+						goto l16
+					}
+				l16:
+					v397 := v241 + v319
+					v398 := &s184[uint32(v397)]
+					v399 := float32(v71 + v324)
+					v400 := float32(v381 * float32(0))
+					v401 := float32(v383 * float32(0))
+					v402 := float32(float32(1) / v325)
+					v403 := float32(v130 + v324)
+					v404 := float32(v72 * v324)
+					v405 := float32(v324 * v399)
+					v406 := float32(v132 * v405)
+					v407 := float32(v403 * v404)
+					v408 := float32(v129 * v407)
+					v409 := float32(v399 * v403)
+					v410 := float32(v301 * v409)
+					v411 := float32(v324 * v324)
+					v412 := float32(v166 * v411)
+					v413 := float32(v59 * v399)
+					v414 := float32(v413 * v413)
+					v415 := float32(v406 * v406)
+					v416 := float32(v201 * v415)
+					v417 := float32(v412 + v416)
+					v418 := float32(v408 * v408)
+					v419 := float32(v86 * v418)
+					v420 := float32(v410 * v410)
+					v421 := float32(v104 * v420)
+					v422 := float32(v419 + v421)
+					v423 := float32(v302 * v414)
+					v424 := float32(v411 * v423)
+					v425 := float32(v422 + v424)
+					v426 := float32(v417 + v425)
+					v427 := float32(v404 * v404)
+					v428 := float32(v87 * v427)
+					v429 := float32(v404 + float32(1))
+					v430 := float32(v429 * v429)
+					v431 := float32(v105 * v430)
+					v432 := float32(v428 + v431)
+					v433 := float32(v145 * v412)
+					v434 := float32(v432 + v433)
+					v435 := float32(v79 * v414)
+					v436 := float32(v426 * v435)
+					v437 := float32(v434 + v436)
+					v438 := float32(v380 * v426)
+					v439 := float32(v400 + v438)
+					v440 := float32(v382 * v426)
+					v441 := float32(v401 + v440)
+					v442 := float32(v380 * float32(0))
+					v443 := float32(v381 * v437)
+					v444 := float32(v442 + v443)
+					v445 := float32(v382 * float32(0))
+					v446 := float32(v383 * v437)
+					v447 := float32(v445 + v446)
+					v448 := float32(v380 * v439)
+					v449 := float32(v381 * v444)
+					v450 := float32(v448 + v449)
+					v451 := float32(v382 * v439)
+					v452 := float32(v383 * v444)
+					v453 := float32(v451 + v452)
+					v454 := float32(v382 * v441)
+					v455 := float32(v383 * v447)
+					v456 := float32(v454 + v455)
+					v457 := *(*float32)(unsafe.Pointer(&v320[6]))
+					v458 := float32(v450 + v457)
+					v459 := *(*float32)(unsafe.Pointer(&v320[7]))
+					v460 := float32(v456 + v459)
+					v461 := float32(v458 * v460)
+					v462 := float32(v453 * v453)
+					v463 := float32(v461 - v462)
+					v464 := *(*int32)(unsafe.Pointer(&v398[0]))
+					v465 := *(*int32)(unsafe.Pointer(&v398[1]))
+					v466 := *(*int32)(unsafe.Pointer(&v398[2]))
+					v467 := float32(0) < v463
+					var v468 float32
+					{
+						if v467 {
+							v469 := float32(math.Abs(float64(v385)))
+							v470 := float32(v165 * v469)
+							v471 := v465 * v466
+							v472 := v464 + v471
+							v473 := &s160[uint32(v472)]
+							v474 := *(*int32)(unsafe.Pointer(&v473[0]))
+							v475 := &s160[uint32(v464)]
+							v476 := *(*int32)(unsafe.Pointer(&v475[0]))
+							v477 := v474 - v476
+							v478 := float32(v477)
+							v479 := *(*float32)(unsafe.Pointer(&v320[14]))
+							v480 := float32(v478 * v479)
+							v481 := float32(v480 + float32(1))
+							v482 := float32(v402 * v481)
+							v483 := float32(v402 * v482)
+							v484 := float32(v483 / v470)
+							v485 := float32(v484 * float32(6.2831855))
+							v486 := float32(v485 * v485)
+							v487 := float32(v463 * v486)
+							v468 = v487
+							goto l18
+						}
+						v468 = float32(1e+37)
+						goto l18
+					}
+				l18:
+					v488 := float32(1e-37) < v468
+					var v489 float32
+					{
+						if v488 {
+							v489 = v468
+							goto l19
+						}
+						v489 = float32(1e-37)
+						goto l19
+					}
+				l19:
+					v490 := int32(math.Float32bits(v489))
+					v491 := float32(v490)
+					v492 := float32(v491 * float32(1.1920929e-07))
+					v493 := float32(v492 - float32(127))
+					v494 := float32(math.Floor(float64(v493)))
+					v495 := float32(v493 - v494)
+					v496 := float32(v493 * float32(0.6931472))
+					v497 := float32(v495 * float32(0.2402))
+					v498 := float32(float32(1) - v495)
+					v499 := float32(v497 * v498)
+					v500 := float32(v496 + v499)
+					v501 := float32(v500 * float32(-0.5))
+					v502 := float32(v307 + v501)
+					v503 := v305 < v502
+					var v504 int32
+					var v505 int32
+					var v506 float32
+					{
+						if !v503 {
+							v504, v505, v506 = v303, v304, v305
+							goto l20
+						}
+						v507 := float32(v502 - v305)
+						v508 := float32(v507 * float32(0.2))
+						v509 := float32(v508 * float32(8))
+						v510 := float32(v508 * float32(0.2))
+						v511 := float32(v510 + float32(0.5))
+						v512 := float32(v508 * v511)
+						v513 := float32(v512 + float32(1))
+						v514 := float32(v509 * v513)
+						v515 := float32(0) < v514
+						var v516 float32
+						{
+							if v515 {
+								v516 = v514
+								goto l21
+							}
+							v516 = float32(0)
+							goto l21
+						}
+					l21:
+						v517 := v516 < v14
+						var v518 float32
+						{
+							if v517 {
+								v518 = v516
+								goto l22
+							}
+							v518 = v14
+							goto l22
+						}
+					l22:
+						v519 := float32(v300 * v324)
+						v520 := float32(v519 * v399)
+						v521 := float32(v382 * v520)
+						v522 := float32(v521 + v401)
+						v523 := float32(v326 + v522)
+						v524 := *(*float32)(unsafe.Pointer(&v320[5]))
+						v525 := float32(v15 + v524)
+						v526 := float32(v460 * v518)
+						v527 := float32(math.Sqrt(float64(v526)))
+						v528 := float32(math.Abs(float64(v384)))
+						v529 := float32(v525 * v528)
+						v530 := float32(v15 + v529)
+						v531 := float32(v527 + v530)
+						v532 := float32(v523 - v531)
+						v533 := *(*float32)(unsafe.Pointer(&v398[4]))
+						v534 := float32(v532 - v533)
+						v535 := *(*float32)(unsafe.Pointer(&v398[5]))
+						v536 := float32(v534 * v535)
+						v537 := float32(0) < v536
+						var v538 float32
+						{
+							if v537 {
+								v538 = v536
+								goto l23
+							}
+							v538 = float32(0)
+							goto l23
+						}
+					l23:
+						v539 := v466 + int32(-1)
+						v540 := float32(v539)
+						v541 := v538 < v540
+						var v542 float32
+						{
+							if v541 {
+								v542 = v538
+								goto l24
+							}
+							v542 = v540
+							goto l24
+						}
+					l24:
+						v543 := float32(v523 + v531)
+						v544 := float32(v543 - v533)
+						v545 := float32(v535 * v544)
+						v546 := float32(0) < v545
+						var v547 float32
+						{
+							if v546 {
+								v547 = v545
+								goto l25
+							}
+							v547 = float32(0)
+							goto l25
+						}
+					l25:
+						v548 := v547 < v540
+						var v549 float32
+						{
+							if v548 {
+								v549 = v547
+								goto l26
+							}
+							v549 = v540
+							goto l26
+						}
+					l26:
+						v550 := float32(v376 * v385)
+						v551 := float32(v458 * v518)
+						v552 := float32(math.Sqrt(float64(v551)))
+						v553 := float32(math.Abs(float64(v550)))
+						v554 := float32(v525 * v553)
+						v555 := float32(v15 + v554)
+						v556 := float32(v552 + v555)
+						v557 := float32(v402 * v556)
+						v558 := v557 < float32(3.1415927)
+						var v559 float32
+						{
+							if v558 {
+								v559 = v557
+								goto l27
+							}
+							v559 = float32(3.1415927)
+							goto l27
+						}
+					l27:
+						v560 := float32(v380 * v520)
+						v561 := float32(v560 + v400)
+						v562 := float32(v59 * v324)
+						v563 := float32(v20 + v562)
+						v564 := float32(v561 * v402)
+						v565 := float32(v563 + v564)
+						v566 := float32(v565 - v559)
+						v567 := *(*float32)(unsafe.Pointer(&v398[3]))
+						v568 := float32(v566 * v567)
+						v569 := float32(math.Floor(float64(v568)))
+						v570 := int32(math.MinInt32)
+						if v569 >= -1<<31 && v569 < 1<<31 {
+							v570 = int32(v569)
+						}
+						v571 := float32(v565 + v559)
+						v572 := float32(v567 * v571)
+						v573 := float32(math.Floor(float64(v572)))
+						v574 := int32(math.MinInt32)
+						if v573 >= -1<<31 && v573 < 1<<31 {
+							v574 = int32(v573)
+						}
+						v575 := v574 + int32(1)
+						v576 := v465 + v570
+						v577 := v575 < v576
+						var v578 int32
+						{
+							if v577 {
+								v578 = v575
+								goto l28
+							}
+							v578 = v576
+							goto l28
+						}
+					l28:
+						v579 := int32(math.MinInt32)
+						if v542 >= -1<<31 && v542 < 1<<31 {
+							v579 = int32(v542)
+						}
+						v580 := int32(math.MinInt32)
+						if v549 >= -1<<31 && v549 < 1<<31 {
+							v580 = int32(v549)
+						}
+						v581 := v580 + int32(1)
+						v582 := float32(float32(1) / v463)
+						v583 := float32(v460 * v582)
+						v584 := float32(v453 * float32(-2))
+						v585 := float32(v582 * v584)
+						v586 := float32(v458 * v582)
+						v587 := v465 + int32(-1)
+						var v588 int32
+						var v589 int32
+						var v590 int32
+						var v591 float32
+						var v592 int32
+						var v593 int32
+						var v594 float32
+						v588, v589, v590, v591 = v570, int32(0), int32(-1), v518
+						goto l29
+					l29:
+						{
+							v595 := v588 < v578
+							if !v595 {
+								v592, v593, v594 = v589, v590, v591
+								goto l30
+							}
+							v596 := v587 & v588
+							v597 := v466 * v596
+							v598 := v464 + v597
+							v599 := v579 + v598
+							v600 := &s160[uint32(v599)]
+							v601 := *(*int32)(unsafe.Pointer(&v600[0]))
+							v602 := v581 + v598
+							v603 := &s160[uint32(v602)]
+							v604 := *(*int32)(unsafe.Pointer(&v603[0]))
+							v605 := v604 - v601
+							v606 := v588 + int32(1)
+							v607 := v606 < v578
+							var v608 int32
+							var v609 int32
+							{
+								if v607 {
+									v610 := v587 & v606
+									v611 := v466 * v610
+									v612 := v464 + v611
+									v613 := v579 + v612
+									v614 := &s160[uint32(v613)]
+									v615 := *(*int32)(unsafe.Pointer(&v614[0]))
+									v616 := v581 + v612
+									v617 := &s160[uint32(v616)]
+									v618 := *(*int32)(unsafe.Pointer(&v617[0]))
+									v619 := v615 - v605
+									v620 := v605 + v618
+									v621 := v620 - v615
+									v608, v609 = v621, v619
+									goto l31
+								}
+								v608, v609 = v605, int32(0)
+								goto l31
+							}
+						l31:
+							v622 := v589 + v608
+							v623 := int32(2048) < v622
+							v624 := v608
+							if v623 {
+								v624 = int32(0)
+							}
+							var v625 int32
+							var v626 float32
+							var v627 int32
+							var v628 int32
+							var v629 float32
+							v625, v626, v627 = v590, v591, int32(0)
+							goto l32
+						l32:
+							{
+								v630 := v627 < v624
+								if !v630 {
+									v628, v629 = v625, v626
+									goto l33
+								}
+								v631 := v627 < v605
+								var v632 int32
+								{
+									if v631 {
+										v632 = v601
+										goto l34
+									}
+									v632 = v609
+									goto l34
+								}
+							l34:
+								v633 := v627 + v632
+								v634 := &s136[uint32(v633)]
+								v635 := *(*float32)(unsafe.Pointer(&v634[1]))
+								var v636 float32
+								{
+									if v322 {
+										v637 := *(*float32)(unsafe.Pointer(&v634[2]))
+										v636 = v637
+										goto l35
+									}
+									v636 = v635
+									goto l35
+								}
+							l35:
+								v638 := *(*float32)(unsafe.Pointer(&v634[0]))
+								v639 := *(*float32)(unsafe.Pointer(&v634[3]))
+								v640 := float32(v638 - v565)
+								v641 := float32(v640 * float32(0.15915494))
+								v642 := float32(v641 + float32(0.5))
+								v643 := float32(math.Floor(float64(v642)))
+								v644 := float32(v643 * float32(6.2831855))
+								v645 := float32(v640 - v644)
+								v646 := float32(v635 * v645)
+								v647 := float32(v550 * v639)
+								v648 := float32(v646 - v647)
+								v649 := float32(v636 - v523)
+								v650 := float32(v384 * v639)
+								v651 := float32(v649 - v650)
+								v652 := float32(v583 * v648)
+								v653 := float32(v585 * v651)
+								v654 := float32(v652 + v653)
+								v655 := float32(v648 * v654)
+								v656 := float32(v586 * v651)
+								v657 := float32(v651 * v656)
+								v658 := float32(v655 + v657)
+								v659 := v658 < v626
+								var v660 int32
+								{
+									if v659 {
+										v660 = v633
+										goto l36
+									}
+									v660 = v625
+									goto l36
+								}
+							l36:
+								var v661 float32
+								{
+									if v659 {
+										v661 = v658
+										goto l37
+									}
+									v661 = v626
+									goto l37
+								}
+							l37:
+								v662 := v627 + int32(1)
+								v625, v626, v627 = v660, v661, v662
+								goto l32
+							}
+						l33:
+							v663 := v588 + int32(2)
+							v664 := v663
+							if v623 {
+								v664 = v578
+							}
+							v588, v589, v590, v591 = v664, v622, v628, v629
+							goto l29
+						}
+					l30:
+						v665 := int32(2048) < v592
+						if v665 {
+							v312, v313, v314 = v17, v304, v305
+							goto l12
+						}
+						v666 := v593 == int32(-1)
+						v667 := !v666
+						var v668 int32
+						var v669 int32
+						var v670 float32
+						{
+							if !v667 {
+								v668, v669, v670 = v303, v304, v305
+								goto l38
+							}
+							v671 := float32(v594 * float32(0.125))
+							v672 := float32(v671 + float32(1))
+							v673 := float32(1e-37) < v672
+							var v674 float32
+							{
+								if v673 {
+									v674 = v672
+									goto l39
+								}
+								v674 = float32(1e-37)
+								goto l39
+							}
+						l39:
+							v675 := int32(math.Float32bits(v674))
+							v676 := float32(v675)
+							v677 := float32(v676 * float32(1.1920929e-07))
+							v678 := float32(v677 - float32(127))
+							v679 := float32(math.Floor(float64(v678)))
+							v680 := float32(v678 - v679)
+							v681 := float32(v678 * float32(0.6931472))
+							v682 := float32(v680 * float32(0.2402))
+							v683 := float32(float32(1) - v680)
+							v684 := float32(v682 * v683)
+							v685 := float32(v681 + v684)
+							v686 := float32(v685 * float32(5))
+							v687 := float32(v502 - v686)
+							v668, v669, v670 = v593, v319, v687
+							goto l38
+						}
+					l38:
+						v504, v505, v506 = v668, v669, v670
+						goto l20
+					}
+				l20:
+					v688 := float32(3) < v365
+					var v689 int32
+					var v690 float32
+					{
+						if v688 {
+							v691 := v306 + int32(1)
+							v692 := *(*float32)(unsafe.Pointer(&v320[13]))
+							v693 := float32(v307 - v692)
+							v689, v690 = v691, v693
+							goto l40
+						}
+						v689, v690 = v306, v307
+						goto l40
+					}
+				l40:
+					v371, v372, v373, v374, v375 = v504, v505, v506, v689, v690
+					goto l15
+				}
+			l15:
+				v694 := v308 + int32(1)
+				v303, v304, v305, v306, v307, v308 = v371, v372, v373, v374, v375, v694
+				goto l10
+			}
+		l11:
+			{
+				v312, v313, v314 = v309, v310, v311
+				goto l12
+			}
+		l12:
+			v237, v238, v239 = v312, v313, v314
+			goto l8
+		}
+	l8:
+		v695 := v237 == int32(-1)
+		v696 := !v695
+		if v696 {
+			out := (*[6]uint32)(unsafe.Add(c.Out, int(rows)*24))
+			*(*int32)(unsafe.Pointer(&out[0])) = j
+			*(*int32)(unsafe.Pointer(&out[1])) = v17
+			*(*int32)(unsafe.Pointer(&out[2])) = v237
+			*(*int32)(unsafe.Pointer(&out[3])) = v18
+			*(*int32)(unsafe.Pointer(&out[4])) = v238
+			*(*float32)(unsafe.Pointer(&out[5])) = v239
+			rows++
+			continue
+		}
+		continue
+	}
+	return rows
+}
+
 func listJobsGeneric(c *device.Chunk) (rows int32) {
-	s160 := *(*[][6]uint32)(unsafe.Add(c.Args, 160))        // Grid.Binning
-	s216 := *(*[][14]uint32)(unsafe.Add(c.Args, 216))       // Links
-	s304 := *(*[][3]uint32)(unsafe.Add(c.Args, 304))        // Jobs
-	v0 := int32(len(*(*[]uint32)(unsafe.Add(c.Args, 216)))) // Links
+	s184 := *(*[][6]uint32)(unsafe.Add(c.Args, 184))        // Grid.Binning
+	s240 := *(*[][14]uint32)(unsafe.Add(c.Args, 240))       // Links
+	s328 := *(*[][3]uint32)(unsafe.Add(c.Args, 328))        // Jobs
+	v0 := int32(len(*(*[]uint32)(unsafe.Add(c.Args, 240)))) // Links
 	v1 := float32(v0)
-	v2 := *(*int32)(unsafe.Add(c.Args, 184)) // Grid.Layers
+	v2 := *(*int32)(unsafe.Add(c.Args, 208)) // Grid.Layers
 	for i, end := c.Begin, c.End; i < end; i++ {
 		v3 := float32(i)
 		v4 := float32(v3 + float32(0.5))
@@ -27,12 +1765,12 @@ func listJobsGeneric(c *device.Chunk) (rows int32) {
 		}
 		v7 := v0 * v6
 		v8 := i - v7
-		v9 := &s304[uint32(i)]
-		v10 := &s216[uint32(v8)]
+		v9 := &s328[uint32(i)]
+		v10 := &s240[uint32(v8)]
 		v11 := *(*int32)(unsafe.Pointer(&v10[1]))
 		v12 := v6 * v2
 		v13 := v11 + v12
-		v14 := &s160[uint32(v13)]
+		v14 := &s184[uint32(v13)]
 		v15 := *(*int32)(unsafe.Pointer(&v14[1]))
 		v16 := v6 << uint32(20)
 		v17 := v8 | v16
@@ -45,24 +1783,24 @@ func listJobsGeneric(c *device.Chunk) (rows int32) {
 }
 
 func listAnchorsGeneric(c *device.Chunk) (rows int32) {
-	s136 := *(*[][1]uint32)(unsafe.Add(c.Args, 136))  // Grid.Start
-	s160 := *(*[][6]uint32)(unsafe.Add(c.Args, 160))  // Grid.Binning
-	s216 := *(*[][14]uint32)(unsafe.Add(c.Args, 216)) // Links
-	s304 := *(*[][3]uint32)(unsafe.Add(c.Args, 304))  // Jobs
-	v0 := *(*int32)(unsafe.Add(c.Args, 184))          // Grid.Layers
+	s160 := *(*[][1]uint32)(unsafe.Add(c.Args, 160))  // Grid.Start
+	s184 := *(*[][6]uint32)(unsafe.Add(c.Args, 184))  // Grid.Binning
+	s240 := *(*[][14]uint32)(unsafe.Add(c.Args, 240)) // Links
+	s328 := *(*[][3]uint32)(unsafe.Add(c.Args, 328))  // Jobs
+	v0 := *(*int32)(unsafe.Add(c.Args, 208))          // Grid.Layers
 	items, candidates := unsafe.Slice(c.Items, c.End), unsafe.Slice(c.Candidates, c.End)
 	for k := c.Begin; k < c.End; k++ {
 		i, j := items[k], candidates[k]
 		_, _ = i, j
-		v1 := &s304[uint32(i)]
+		v1 := &s328[uint32(i)]
 		v2 := *(*int32)(unsafe.Pointer(&v1[2]))
 		v3 := v2 & int32(1048575)
-		v4 := &s216[uint32(v3)]
+		v4 := &s240[uint32(v3)]
 		v5 := v2 >> uint32(20)
 		v6 := *(*int32)(unsafe.Pointer(&v4[1]))
 		v7 := v5 * v0
 		v8 := v6 + v7
-		v9 := &s160[uint32(v8)]
+		v9 := &s184[uint32(v8)]
 		v10 := *(*float32)(unsafe.Pointer(&v4[4]))
 		v11 := *(*float32)(unsafe.Pointer(&v9[4]))
 		v12 := float32(v10 - v11)
@@ -134,10 +1872,10 @@ func listAnchorsGeneric(c *device.Chunk) (rows int32) {
 		v36 := v17 * v35
 		v37 := v32 + v36
 		v38 := v29 + v37
-		v39 := &s136[uint32(v38)]
+		v39 := &s160[uint32(v38)]
 		v40 := *(*int32)(unsafe.Pointer(&v39[0]))
 		v41 := v31 + v37
-		v42 := &s136[uint32(v41)]
+		v42 := &s160[uint32(v41)]
 		v43 := *(*int32)(unsafe.Pointer(&v42[0]))
 		v44 := v40 < v43
 		if v44 {
@@ -156,37 +1894,37 @@ func listAnchorsGeneric(c *device.Chunk) (rows int32) {
 func openWindowsGeneric(c *device.Chunk) (rows int32) {
 	s0 := *(*[][15]uint32)(unsafe.Add(c.Args, 0))           // Detector.Layers
 	s112 := *(*[][4]uint32)(unsafe.Add(c.Args, 112))        // Grid.Hits
-	s160 := *(*[][6]uint32)(unsafe.Add(c.Args, 160))        // Grid.Binning
-	s192 := *(*[][7]uint32)(unsafe.Add(c.Args, 192))        // Regions.Regions
-	s216 := *(*[][14]uint32)(unsafe.Add(c.Args, 216))       // Links
-	s328 := *(*[][3]uint32)(unsafe.Add(c.Args, 328))        // Anchors
-	v0 := *(*float32)(unsafe.Add(c.Args, 264))              // MaxInvPt
-	v1 := int32(len(*(*[]uint32)(unsafe.Add(c.Args, 192)))) // Regions.Regions
+	s184 := *(*[][6]uint32)(unsafe.Add(c.Args, 184))        // Grid.Binning
+	s216 := *(*[][7]uint32)(unsafe.Add(c.Args, 216))        // Regions.Regions
+	s240 := *(*[][14]uint32)(unsafe.Add(c.Args, 240))       // Links
+	s352 := *(*[][3]uint32)(unsafe.Add(c.Args, 352))        // Anchors
+	v0 := *(*float32)(unsafe.Add(c.Args, 288))              // MaxInvPt
+	v1 := int32(len(*(*[]uint32)(unsafe.Add(c.Args, 216)))) // Regions.Regions
 	v2 := v1 == int32(0)
 	v3 := *(*float32)(unsafe.Add(c.Args, 88))  // Detector.Beam.X
 	v4 := *(*float32)(unsafe.Add(c.Args, 92))  // Detector.Beam.Y
-	v5 := *(*int32)(unsafe.Add(c.Args, 184))   // Grid.Layers
-	v6 := *(*float32)(unsafe.Add(c.Args, 272)) // SigmaD0
+	v5 := *(*int32)(unsafe.Add(c.Args, 208))   // Grid.Layers
+	v6 := *(*float32)(unsafe.Add(c.Args, 296)) // SigmaD0
 	v7 := float32(v6 * float32(3))
-	v8 := *(*float32)(unsafe.Add(c.Args, 276)) // BeamOffset
+	v8 := *(*float32)(unsafe.Add(c.Args, 300)) // BeamOffset
 	v9 := float32(v7 + v8)
 	v10 := *(*float32)(unsafe.Add(c.Args, 96))  // Detector.Beam.Z
-	v11 := *(*float32)(unsafe.Add(c.Args, 280)) // MaxZ0
+	v11 := *(*float32)(unsafe.Add(c.Args, 304)) // MaxZ0
 	v12 := float32(v10 - v11)
 	v13 := float32(v10 + v11)
-	v14 := *(*float32)(unsafe.Add(c.Args, 268)) // Nominal2
+	v14 := *(*float32)(unsafe.Add(c.Args, 292)) // Nominal2
 	items, candidates := unsafe.Slice(c.Items, c.End), unsafe.Slice(c.Candidates, c.End)
 	for k := c.Begin; k < c.End; k++ {
 		i, j := items[k], candidates[k]
 		_, _ = i, j
-		v15 := &s328[uint32(i)]
+		v15 := &s352[uint32(i)]
 		v16 := *(*int32)(unsafe.Pointer(&v15[2]))
 		v17 := &s112[uint32(j)]
 		v18 := *(*float32)(unsafe.Pointer(&v17[0]))
 		v19 := *(*float32)(unsafe.Pointer(&v17[1]))
 		v20 := *(*float32)(unsafe.Pointer(&v17[2]))
 		v21 := v16 & int32(1048575)
-		v22 := &s216[uint32(v21)]
+		v22 := &s240[uint32(v21)]
 		v23 := *(*float32)(unsafe.Pointer(&v22[10]))
 		v24 := float32(math.Abs(float64(v23)))
 		v25 := float32(v24 * v0)
@@ -229,634 +1967,640 @@ func openWindowsGeneric(c *device.Chunk) (rows int32) {
 					v42 = true
 					goto l3
 				}
-				v43 := &s192[uint32(v37)]
-				v44 := float32(v40 * float32(0.055))
-				v45 := float32(v44 + float32(0.04))
-				v46 := float32(v40 * v45)
-				v47 := float32(v46 + float32(0.075))
-				v48 := float32(v40 * v47)
-				v49 := float32(v48 + float32(0.16666667))
-				v50 := float32(v40 * v49)
-				v51 := float32(v50 + float32(1))
-				v52 := float32(v31 * v51)
-				v53 := float32(v52 * float32(1.2))
-				v54 := *(*float32)(unsafe.Pointer(&v43[0]))
+				v43 := &s216[uint32(v37)]
+				v44 := float32(v40 * v40)
+				v45 := float32(v40 * float32(0.16697736))
+				v46 := float32(v45 + float32(1))
+				v47 := float32(v40 * float32(0.10240416))
+				v48 := float32(v47 + float32(0.06734263))
+				v49 := float32(v40 * float32(0.1957672))
+				v50 := float32(v49 - float32(0.13733865))
+				v51 := float32(v44 * v50)
+				v52 := float32(v48 + v51)
+				v53 := float32(v44 * v52)
+				v54 := float32(v46 + v53)
 				v55 := float32(v31 * v54)
-				v56 := float32(v53 * v54)
-				v57 := v55 < v56
-				var v58 float32
+				v56 := float32(v55 * float32(1.2))
+				v57 := *(*float32)(unsafe.Pointer(&v43[0]))
+				v58 := float32(v31 * v57)
+				v59 := float32(v56 * v57)
+				v60 := v58 < v59
+				var v61 float32
 				{
-					if v57 {
-						v58 = v55
+					if v60 {
+						v61 = v58
 						goto l4
 					}
-					v58 = v56
+					v61 = v59
 					goto l4
 				}
 			l4:
-				v59 := *(*float32)(unsafe.Pointer(&v43[5]))
-				v60 := float32(v59 + v58)
-				v61 := v60 <= v20
-				if !v61 {
+				v62 := *(*float32)(unsafe.Pointer(&v43[5]))
+				v63 := float32(v62 + v61)
+				v64 := v63 <= v20
+				if !v64 {
 					v42 = false
 					goto l3
 				}
-				v62 := *(*float32)(unsafe.Pointer(&v43[1]))
-				v63 := float32(v31 * v62)
-				v64 := float32(v53 * v62)
-				v65 := v64 < v63
-				var v66 float32
+				v65 := *(*float32)(unsafe.Pointer(&v43[1]))
+				v66 := float32(v31 * v65)
+				v67 := float32(v56 * v65)
+				v68 := v67 < v66
+				var v69 float32
 				{
-					if v65 {
-						v66 = v63
+					if v68 {
+						v69 = v66
 						goto l5
 					}
-					v66 = v64
+					v69 = v67
 					goto l5
 				}
 			l5:
-				v67 := *(*float32)(unsafe.Pointer(&v43[6]))
-				v68 := float32(v67 + v66)
-				v69 := v20 <= v68
-				if !v69 {
+				v70 := *(*float32)(unsafe.Pointer(&v43[6]))
+				v71 := float32(v70 + v69)
+				v72 := v20 <= v71
+				if !v72 {
 					v42 = false
 					goto l3
 				}
-				v70 := *(*float32)(unsafe.Pointer(&v43[2]))
-				v71 := float32(v27 * v70)
-				v72 := *(*float32)(unsafe.Pointer(&v43[3]))
-				v73 := float32(v26 * v72)
-				v74 := float32(v71 - v73)
-				v75 := float32(math.Abs(float64(v74)))
-				v76 := float32(v26 * v70)
-				v77 := float32(v27 * v72)
-				v78 := float32(v76 + v77)
-				v79 := float32(math.Abs(float64(v78)))
-				v80 := float32(math.Abs(float64(v75)))
-				v81 := v79 < v80
-				var v82 float32
+				v73 := *(*float32)(unsafe.Pointer(&v43[2]))
+				v74 := float32(v27 * v73)
+				v75 := *(*float32)(unsafe.Pointer(&v43[3]))
+				v76 := float32(v26 * v75)
+				v77 := float32(v74 - v76)
+				v78 := float32(math.Abs(float64(v77)))
+				v79 := float32(v26 * v73)
+				v80 := float32(v27 * v75)
+				v81 := float32(v79 + v80)
+				v82 := float32(math.Abs(float64(v81)))
+				v83 := float32(math.Abs(float64(v78)))
+				v84 := v82 < v83
+				var v85 float32
 				{
-					if v81 {
-						v82 = v79
+					if v84 {
+						v85 = v82
 						goto l6
 					}
-					v82 = v80
+					v85 = v83
 					goto l6
 				}
 			l6:
-				v83 := v80 < v79
-				var v84 float32
+				v86 := v83 < v82
+				var v87 float32
 				{
-					if v83 {
-						v84 = v79
+					if v86 {
+						v87 = v82
 						goto l7
 					}
-					v84 = v80
+					v87 = v83
 					goto l7
 				}
 			l7:
-				v85 := float32(1e-30) < v84
-				var v86 float32
+				v88 := float32(1e-30) < v87
+				var v89 float32
 				{
-					if v85 {
-						v86 = v84
+					if v88 {
+						v89 = v87
 						goto l8
 					}
-					v86 = float32(1e-30)
+					v89 = float32(1e-30)
 					goto l8
 				}
 			l8:
-				v87 := float32(v82 / v86)
-				v88 := float32(v87 * v87)
-				v89 := float32(v88 * v88)
-				v90 := float32(v88 * float32(0.19993542))
-				v91 := float32(v90 + float32(-0.33333144))
-				v92 := float32(v88 * float32(0.10658923))
-				v93 := float32(v92 + float32(-0.14209223))
-				v94 := float32(v89 * v93)
-				v95 := float32(v91 + v94)
-				v96 := float32(v88 * float32(0.043038867))
-				v97 := float32(v96 + float32(-0.07537357))
-				v98 := float32(v88 * float32(0.0028947142))
-				v99 := float32(v98 + float32(-0.016262842))
-				v100 := float32(v89 * v99)
-				v101 := float32(v97 + v100)
-				v102 := float32(v89 * v89)
-				v103 := float32(v101 * v102)
-				v104 := float32(v95 + v103)
-				v105 := float32(v88 * v104)
-				v106 := float32(v105 + float32(1))
-				v107 := float32(v87 * v106)
-				var v108 float32
+				v90 := float32(v85 / v89)
+				v91 := float32(v90 * v90)
+				v92 := float32(v91 * v91)
+				v93 := float32(v91 * float32(0.19993542))
+				v94 := float32(v93 + float32(-0.33333144))
+				v95 := float32(v91 * float32(0.10658923))
+				v96 := float32(v95 + float32(-0.14209223))
+				v97 := float32(v92 * v96)
+				v98 := float32(v94 + v97)
+				v99 := float32(v91 * float32(0.043038867))
+				v100 := float32(v99 + float32(-0.07537357))
+				v101 := float32(v91 * float32(0.0028947142))
+				v102 := float32(v101 + float32(-0.016262842))
+				v103 := float32(v92 * v102)
+				v104 := float32(v100 + v103)
+				v105 := float32(v92 * v92)
+				v106 := float32(v104 * v105)
+				v107 := float32(v98 + v106)
+				v108 := float32(v91 * v107)
+				v109 := float32(v108 + float32(1))
+				v110 := float32(v90 * v109)
+				var v111 float32
 				{
-					if v81 {
-						v109 := float32(float32(1.5707964) - v107)
-						v108 = v109
+					if v84 {
+						v112 := float32(float32(1.5707964) - v110)
+						v111 = v112
 						goto l9
 					}
-					v108 = v107
+					v111 = v110
 					goto l9
 				}
 			l9:
-				v110 := v78 < float32(0)
-				var v111 float32
-				{
-					if v110 {
-						v112 := float32(float32(3.1415927) - v108)
-						v111 = v112
-						goto l10
-					}
-					v111 = v108
-					goto l10
-				}
-			l10:
-				v113 := v75 < float32(0)
+				v113 := v81 < float32(0)
 				var v114 float32
 				{
 					if v113 {
-						v115 := float32(-v111)
+						v115 := float32(float32(3.1415927) - v111)
 						v114 = v115
-						goto l11
+						goto l10
 					}
 					v114 = v111
+					goto l10
+				}
+			l10:
+				v116 := v78 < float32(0)
+				var v117 float32
+				{
+					if v116 {
+						v118 := float32(-v114)
+						v117 = v118
+						goto l11
+					}
+					v117 = v114
 					goto l11
 				}
 			l11:
-				v116 := *(*float32)(unsafe.Pointer(&v43[4]))
-				v117 := float32(v32 * v53)
-				v118 := float32(v116 + v117)
-				v119 := v114 <= v118
-				v42 = v119
+				v119 := *(*float32)(unsafe.Pointer(&v43[4]))
+				v120 := float32(v32 * v56)
+				v121 := float32(v119 + v120)
+				v122 := v117 <= v121
+				v42 = v122
 				goto l3
 			}
 		l3:
-			v120 := v37 + int32(1)
-			v36, v37 = v42, v120
+			v123 := v37 + int32(1)
+			v36, v37 = v42, v123
 			goto l0
 		}
 	l1:
-		var v121 int32
-		var v122 int32
-		var v123 int32
 		var v124 int32
+		var v125 int32
+		var v126 int32
+		var v127 int32
 		{
 			if !v38 {
-				v121, v122, v123, v124 = int32(0), int32(0), int32(0), int32(0)
+				v124, v125, v126, v127 = int32(0), int32(0), int32(0), int32(0)
 				goto l12
 			}
-			v125 := float32(v18 * v18)
-			v126 := float32(v19 * v19)
-			v127 := float32(v125 + v126)
-			v128 := float32(math.Sqrt(float64(v127)))
-			v129 := float32(v24 * float32(0.5))
-			v130 := float32(v0 * v129)
-			v131 := float32(v128 * v130)
-			v132 := v131 < float32(0.85)
-			var v133 float32
+			v128 := float32(v18 * v18)
+			v129 := float32(v19 * v19)
+			v130 := float32(v128 + v129)
+			v131 := float32(math.Sqrt(float64(v130)))
+			v132 := float32(v24 * float32(0.5))
+			v133 := float32(v0 * v132)
+			v134 := float32(v131 * v133)
+			v135 := v134 < float32(0.85)
+			var v136 float32
 			{
-				if v132 {
-					v133 = v131
+				if v135 {
+					v136 = v134
 					goto l13
 				}
-				v133 = float32(0.85)
+				v136 = float32(0.85)
 				goto l13
 			}
 		l13:
-			v134 := *(*int32)(unsafe.Pointer(&v22[0]))
-			v135 := &s0[uint32(v134)]
-			v136 := float32(float32(1) / v128)
-			v137 := float32(v133 * v133)
-			v138 := float32(v137 * float32(0.055))
-			v139 := float32(v138 + float32(0.04))
-			v140 := float32(v137 * v139)
-			v141 := float32(v140 + float32(0.075))
-			v142 := float32(v137 * v141)
-			v143 := float32(v142 + float32(0.16666667))
-			v144 := float32(v137 * v143)
-			v145 := float32(v144 + float32(1))
-			v146 := *(*int32)(unsafe.Pointer(&v135[0]))
-			v147 := v146 == int32(0)
-			v148 := *(*float32)(unsafe.Pointer(&v135[2]))
-			v149 := *(*float32)(unsafe.Pointer(&v135[5]))
-			v150 := *(*float32)(unsafe.Pointer(&v135[3]))
-			var v151 float32
-			var v152 float32
-			var v153 float32
+			v137 := *(*int32)(unsafe.Pointer(&v22[0]))
+			v138 := &s0[uint32(v137)]
+			v139 := float32(float32(1) / v131)
+			v140 := float32(v136 * v136)
+			v141 := float32(v140 * v140)
+			v142 := float32(v140 * float32(0.16697736))
+			v143 := float32(v142 + float32(1))
+			v144 := float32(v140 * float32(0.10240416))
+			v145 := float32(v144 + float32(0.06734263))
+			v146 := float32(v140 * float32(0.1957672))
+			v147 := float32(v146 - float32(0.13733865))
+			v148 := float32(v141 * v147)
+			v149 := float32(v145 + v148)
+			v150 := float32(v141 * v149)
+			v151 := float32(v143 + v150)
+			v152 := *(*int32)(unsafe.Pointer(&v138[0]))
+			v153 := v152 == int32(0)
+			v154 := *(*float32)(unsafe.Pointer(&v138[2]))
+			v155 := *(*float32)(unsafe.Pointer(&v138[5]))
+			v156 := *(*float32)(unsafe.Pointer(&v138[3]))
+			var v157 float32
+			var v158 float32
+			var v159 float32
 			{
-				if v147 {
-					v154 := float32(v148 + v149)
-					v155 := float32(v9 + v154)
-					v156 := float32(v136 * v155)
-					v157 := v156 < float32(1)
-					var v158 float32
+				if v153 {
+					v160 := float32(v154 + v155)
+					v161 := float32(v9 + v160)
+					v162 := float32(v139 * v161)
+					v163 := v162 < float32(1)
+					var v164 float32
 					{
-						if v157 {
-							v158 = v156
+						if v163 {
+							v164 = v162
 							goto l15
 						}
-						v158 = float32(1)
+						v164 = float32(1)
 						goto l15
 					}
 				l15:
-					v159 := float32(v148 - v149)
-					v160 := float32(v159 - v9)
-					v161 := float32(v136 * v160)
-					v162 := float32(v161 / v145)
-					v163 := float32(v20 - v12)
-					v164 := float32(v162 * v163)
-					v165 := float32(v158 * v163)
-					v166 := v164 < v165
-					var v167 float32
+					v165 := float32(v154 - v155)
+					v166 := float32(v165 - v9)
+					v167 := float32(v139 * v166)
+					v168 := float32(v167 / v151)
+					v169 := float32(v20 - v12)
+					v170 := float32(v168 * v169)
+					v171 := float32(v164 * v169)
+					v172 := v170 < v171
+					var v173 float32
 					{
-						if v166 {
-							v167 = v164
+						if v172 {
+							v173 = v170
 							goto l16
 						}
-						v167 = v165
+						v173 = v171
 						goto l16
 					}
 				l16:
-					v168 := float32(v20 - v13)
-					v169 := float32(v162 * v168)
-					v170 := float32(v158 * v168)
-					v171 := v170 < v169
-					var v172 float32
+					v174 := float32(v20 - v13)
+					v175 := float32(v168 * v174)
+					v176 := float32(v164 * v174)
+					v177 := v176 < v175
+					var v178 float32
 					{
-						if v171 {
-							v172 = v169
+						if v177 {
+							v178 = v175
 							goto l17
 						}
-						v172 = v170
+						v178 = v176
 						goto l17
 					}
 				l17:
-					v173 := float32(v12 + v167)
-					v174 := float32(v13 + v172)
-					v151, v152, v153 = v173, v174, v159
+					v179 := float32(v12 + v173)
+					v180 := float32(v13 + v178)
+					v157, v158, v159 = v179, v180, v165
 					goto l14
 				}
-				v175 := v10 < v148
-				var v176 float32
-				{
-					if v175 {
-						v176 = float32(1)
-						goto l18
-					}
-					v176 = float32(-1)
-					goto l18
-				}
-			l18:
-				v177 := float32(v148 - v10)
-				v178 := float32(v176 * v177)
-				v179 := float32(v178 - v149)
-				v180 := float32(v179 - v11)
-				v181 := float32(0) < v180
+				v181 := v10 < v154
 				var v182 float32
 				{
 					if v181 {
-						v182 = v180
+						v182 = float32(1)
+						goto l18
+					}
+					v182 = float32(-1)
+					goto l18
+				}
+			l18:
+				v183 := float32(v154 - v10)
+				v184 := float32(v182 * v183)
+				v185 := float32(v184 - v155)
+				v186 := float32(v185 - v11)
+				v187 := float32(0) < v186
+				var v188 float32
+				{
+					if v187 {
+						v188 = v186
 						goto l19
 					}
-					v182 = float32(0)
+					v188 = float32(0)
 					goto l19
 				}
 			l19:
-				v183 := float32(v20 - v10)
-				v184 := float32(v176 * v183)
-				v185 := float32(v184 - v11)
-				v186 := float32(1) < v185
-				var v187 float32
+				v189 := float32(v20 - v10)
+				v190 := float32(v182 * v189)
+				v191 := float32(v190 - v11)
+				v192 := float32(1) < v191
+				var v193 float32
 				{
-					if v186 {
-						v187 = v185
+					if v192 {
+						v193 = v191
 						goto l20
 					}
-					v187 = float32(1)
+					v193 = float32(1)
 					goto l20
 				}
 			l20:
-				v188 := float32(v11 + v184)
-				v189 := float32(1) < v188
-				var v190 float32
-				{
-					if v189 {
-						v190 = v188
-						goto l21
-					}
-					v190 = float32(1)
-					goto l21
-				}
-			l21:
-				v191 := float32(v149 + v178)
-				v192 := float32(v11 + v191)
-				v193 := float32(v192 / v190)
-				v194 := float32(v145 * v193)
-				v195 := v194 < float32(1)
+				v194 := float32(v11 + v190)
+				v195 := float32(1) < v194
 				var v196 float32
 				{
 					if v195 {
 						v196 = v194
-						goto l22
+						goto l21
 					}
 					v196 = float32(1)
+					goto l21
+				}
+			l21:
+				v197 := float32(v155 + v184)
+				v198 := float32(v11 + v197)
+				v199 := float32(v198 / v196)
+				v200 := float32(v151 * v199)
+				v201 := v200 < float32(1)
+				var v202 float32
+				{
+					if v201 {
+						v202 = v200
+						goto l22
+					}
+					v202 = float32(1)
 					goto l22
 				}
 			l22:
-				v197 := float32(v182 / v187)
-				v198 := float32(v128 * v197)
-				v199 := float32(v198 - v9)
-				v200 := v150 < v199
-				var v201 float32
+				v203 := float32(v188 / v193)
+				v204 := float32(v131 * v203)
+				v205 := float32(v204 - v9)
+				v206 := v156 < v205
+				var v207 float32
 				{
-					if v200 {
-						v201 = v199
+					if v206 {
+						v207 = v205
 						goto l23
 					}
-					v201 = v150
+					v207 = v156
 					goto l23
 				}
 			l23:
-				v202 := float32(v128 * v196)
-				v203 := float32(v9 + v202)
-				v151, v152, v153 = v199, v203, v201
+				v208 := float32(v131 * v202)
+				v209 := float32(v9 + v208)
+				v157, v158, v159 = v205, v209, v207
 				goto l14
 			}
 		l14:
-			v204 := *(*int32)(unsafe.Pointer(&v22[1]))
-			v205 := &s0[uint32(v204)]
-			v206 := *(*float32)(unsafe.Pointer(&v135[7]))
-			v207 := *(*float32)(unsafe.Pointer(&v205[7]))
-			v208 := float32(v206 + v207)
-			v209 := float32(math.Sqrt(float64(v208)))
-			v210 := float32(v209 * float32(3))
-			v211 := float32(v151 - v210)
-			v212 := float32(v152 + v210)
-			v213 := v150 <= v212
-			v214 := *(*float32)(unsafe.Pointer(&v135[4]))
-			v215 := v211 <= v214
-			v216 := v213 && v215
-			v217 := !v216
-			var v218 int32
-			var v219 int32
-			var v220 int32
-			var v221 int32
+			v210 := *(*int32)(unsafe.Pointer(&v22[1]))
+			v211 := &s0[uint32(v210)]
+			v212 := *(*float32)(unsafe.Pointer(&v138[7]))
+			v213 := *(*float32)(unsafe.Pointer(&v211[7]))
+			v214 := float32(v212 + v213)
+			v215 := float32(math.Sqrt(float64(v214)))
+			v216 := float32(v215 * float32(3))
+			v217 := float32(v157 - v216)
+			v218 := float32(v158 + v216)
+			v219 := v156 <= v218
+			v220 := *(*float32)(unsafe.Pointer(&v138[4]))
+			v221 := v217 <= v220
+			v222 := v219 && v221
+			v223 := !v222
+			var v224 int32
+			var v225 int32
+			var v226 int32
+			var v227 int32
 			{
-				if v217 {
-					v218, v219, v220, v221 = int32(0), int32(0), int32(0), int32(0)
+				if v223 {
+					v224, v225, v226, v227 = int32(0), int32(0), int32(0), int32(0)
 					goto l24
 				}
-				v222 := float32(v136 * v153)
-				v223 := float32(float32(1) - v222)
-				v224 := float32(0) < v223
-				var v225 float32
-				{
-					if v224 {
-						v225 = v223
-						goto l25
-					}
-					v225 = float32(0)
-					goto l25
-				}
-			l25:
-				v226 := float32(math.Abs(float64(v18)))
-				v227 := float32(math.Abs(float64(v19)))
-				v228 := v226 < v227
-				var v229 float32
-				{
-					if v228 {
-						v229 = v226
-						goto l26
-					}
-					v229 = v227
-					goto l26
-				}
-			l26:
-				v230 := v227 < v226
+				v228 := float32(v139 * v159)
+				v229 := float32(float32(1) - v228)
+				v230 := float32(0) < v229
 				var v231 float32
 				{
 					if v230 {
-						v231 = v226
+						v231 = v229
+						goto l25
+					}
+					v231 = float32(0)
+					goto l25
+				}
+			l25:
+				v232 := float32(math.Abs(float64(v18)))
+				v233 := float32(math.Abs(float64(v19)))
+				v234 := v232 < v233
+				var v235 float32
+				{
+					if v234 {
+						v235 = v232
+						goto l26
+					}
+					v235 = v233
+					goto l26
+				}
+			l26:
+				v236 := v233 < v232
+				var v237 float32
+				{
+					if v236 {
+						v237 = v232
 						goto l27
 					}
-					v231 = v227
+					v237 = v233
 					goto l27
 				}
 			l27:
-				v232 := float32(1e-30) < v231
-				var v233 float32
+				v238 := float32(1e-30) < v237
+				var v239 float32
 				{
-					if v232 {
-						v233 = v231
+					if v238 {
+						v239 = v237
 						goto l28
 					}
-					v233 = float32(1e-30)
+					v239 = float32(1e-30)
 					goto l28
 				}
 			l28:
-				v234 := float32(v229 / v233)
-				v235 := float32(v234 * v234)
-				v236 := float32(v235 * v235)
-				v237 := float32(v235 * float32(0.19993542))
-				v238 := float32(v237 + float32(-0.33333144))
-				v239 := float32(v235 * float32(0.10658923))
-				v240 := float32(v239 + float32(-0.14209223))
-				v241 := float32(v236 * v240)
-				v242 := float32(v238 + v241)
-				v243 := float32(v235 * float32(0.043038867))
-				v244 := float32(v243 + float32(-0.07537357))
-				v245 := float32(v235 * float32(0.0028947142))
-				v246 := float32(v245 + float32(-0.016262842))
-				v247 := float32(v236 * v246)
+				v240 := float32(v235 / v239)
+				v241 := float32(v240 * v240)
+				v242 := float32(v241 * v241)
+				v243 := float32(v241 * float32(0.19993542))
+				v244 := float32(v243 + float32(-0.33333144))
+				v245 := float32(v241 * float32(0.10658923))
+				v246 := float32(v245 + float32(-0.14209223))
+				v247 := float32(v242 * v246)
 				v248 := float32(v244 + v247)
-				v249 := float32(v236 * v236)
-				v250 := float32(v248 * v249)
-				v251 := float32(v242 + v250)
-				v252 := float32(v235 * v251)
-				v253 := float32(v252 + float32(1))
-				v254 := float32(v234 * v253)
-				var v255 float32
+				v249 := float32(v241 * float32(0.043038867))
+				v250 := float32(v249 + float32(-0.07537357))
+				v251 := float32(v241 * float32(0.0028947142))
+				v252 := float32(v251 + float32(-0.016262842))
+				v253 := float32(v242 * v252)
+				v254 := float32(v250 + v253)
+				v255 := float32(v242 * v242)
+				v256 := float32(v254 * v255)
+				v257 := float32(v248 + v256)
+				v258 := float32(v241 * v257)
+				v259 := float32(v258 + float32(1))
+				v260 := float32(v240 * v259)
+				var v261 float32
 				{
-					if v228 {
-						v256 := float32(float32(1.5707964) - v254)
-						v255 = v256
+					if v234 {
+						v262 := float32(float32(1.5707964) - v260)
+						v261 = v262
 						goto l29
 					}
-					v255 = v254
+					v261 = v260
 					goto l29
 				}
 			l29:
-				v257 := v18 < float32(0)
-				var v258 float32
+				v263 := v18 < float32(0)
+				var v264 float32
 				{
-					if v257 {
-						v259 := float32(float32(3.1415927) - v255)
-						v258 = v259
+					if v263 {
+						v265 := float32(float32(3.1415927) - v261)
+						v264 = v265
 						goto l30
 					}
-					v258 = v255
+					v264 = v261
 					goto l30
 				}
 			l30:
-				v260 := v19 < float32(0)
-				var v261 float32
+				v266 := v19 < float32(0)
+				var v267 float32
 				{
-					if v260 {
-						v262 := float32(-v258)
-						v261 = v262
+					if v266 {
+						v268 := float32(-v264)
+						v267 = v268
 						goto l31
 					}
-					v261 = v258
+					v267 = v264
 					goto l31
 				}
 			l31:
-				v263 := *(*float32)(unsafe.Pointer(&v135[10]))
-				v264 := float32(v14 * v263)
-				v265 := *(*float32)(unsafe.Pointer(&v22[9]))
-				v266 := float32(v264 * v265)
-				v267 := float32(math.Sqrt(float64(v266)))
-				v268 := float32(v267 * float32(3))
-				v269 := float32(v153 * v268)
-				v270 := float32(v9 + v269)
-				v271 := float32(float32(1) - v137)
-				v272 := float32(math.Sqrt(float64(v271)))
-				v273 := float32(v133 / v272)
-				v274 := float32(v153 * v153)
-				v275 := float32(v270 * v270)
-				v276 := float32(v274 - v275)
-				v277 := float32(math.Sqrt(float64(v276)))
-				v278 := float32(v270 / v277)
-				v279 := float32(v273 + v278)
-				v280 := float32(v225 * v279)
-				v281 := *(*float32)(unsafe.Pointer(&v135[6]))
-				v282 := *(*float32)(unsafe.Pointer(&v205[6]))
-				v283 := float32(v281 + v282)
-				v284 := float32(math.Sqrt(float64(v283)))
-				v285 := float32(v284 * float32(3))
-				v286 := float32(v285 / v153)
-				v287 := float32(v280 + v286)
-				v288 := v287 < float32(3.1415927)
-				var v289 float32
+				v269 := *(*float32)(unsafe.Pointer(&v138[10]))
+				v270 := float32(v14 * v269)
+				v271 := *(*float32)(unsafe.Pointer(&v22[9]))
+				v272 := float32(v270 * v271)
+				v273 := float32(math.Sqrt(float64(v272)))
+				v274 := float32(v273 * float32(3))
+				v275 := float32(v159 * v274)
+				v276 := float32(v9 + v275)
+				v277 := float32(float32(1) - v140)
+				v278 := float32(math.Sqrt(float64(v277)))
+				v279 := float32(v136 / v278)
+				v280 := float32(v159 * v159)
+				v281 := float32(v276 * v276)
+				v282 := float32(v280 - v281)
+				v283 := float32(math.Sqrt(float64(v282)))
+				v284 := float32(v276 / v283)
+				v285 := float32(v279 + v284)
+				v286 := float32(v231 * v285)
+				v287 := *(*float32)(unsafe.Pointer(&v138[6]))
+				v288 := *(*float32)(unsafe.Pointer(&v211[6]))
+				v289 := float32(v287 + v288)
+				v290 := float32(math.Sqrt(float64(v289)))
+				v291 := float32(v290 * float32(3))
+				v292 := float32(v291 / v159)
+				v293 := float32(v286 + v292)
+				v294 := v293 < float32(3.1415927)
+				var v295 float32
 				{
-					if v288 {
-						v289 = v287
+					if v294 {
+						v295 = v293
 						goto l32
 					}
-					v289 = float32(3.1415927)
+					v295 = float32(3.1415927)
 					goto l32
 				}
 			l32:
-				v290 := v16 >> uint32(20)
-				v291 := v290 * v5
-				v292 := v134 + v291
-				v293 := &s160[uint32(v292)]
-				v294 := float32(v261 - v289)
-				v295 := *(*float32)(unsafe.Pointer(&v293[3]))
-				v296 := float32(v294 * v295)
-				v297 := float32(math.Floor(float64(v296)))
-				v298 := int32(math.MinInt32)
-				if v297 >= -1<<31 && v297 < 1<<31 {
-					v298 = int32(v297)
+				v296 := v16 >> uint32(20)
+				v297 := v296 * v5
+				v298 := v137 + v297
+				v299 := &s184[uint32(v298)]
+				v300 := float32(v267 - v295)
+				v301 := *(*float32)(unsafe.Pointer(&v299[3]))
+				v302 := float32(v300 * v301)
+				v303 := float32(math.Floor(float64(v302)))
+				v304 := int32(math.MinInt32)
+				if v303 >= -1<<31 && v303 < 1<<31 {
+					v304 = int32(v303)
 				}
-				v299 := float32(v261 + v289)
-				v300 := float32(v295 * v299)
-				v301 := float32(math.Floor(float64(v300)))
-				v302 := int32(math.MinInt32)
-				if v301 >= -1<<31 && v301 < 1<<31 {
-					v302 = int32(v301)
+				v305 := float32(v267 + v295)
+				v306 := float32(v301 * v305)
+				v307 := float32(math.Floor(float64(v306)))
+				v308 := int32(math.MinInt32)
+				if v307 >= -1<<31 && v307 < 1<<31 {
+					v308 = int32(v307)
 				}
-				v303 := v302 + int32(1)
-				v304 := *(*int32)(unsafe.Pointer(&v293[1]))
-				v305 := v298 + v304
-				v306 := v303 < v305
-				var v307 int32
+				v309 := v308 + int32(1)
+				v310 := *(*int32)(unsafe.Pointer(&v299[1]))
+				v311 := v304 + v310
+				v312 := v309 < v311
+				var v313 int32
 				{
-					if v306 {
-						v307 = v303
+					if v312 {
+						v313 = v309
 						goto l33
 					}
-					v307 = v305
+					v313 = v311
 					goto l33
 				}
 			l33:
-				v308 := *(*float32)(unsafe.Pointer(&v293[4]))
-				v309 := float32(v211 - v308)
-				v310 := *(*float32)(unsafe.Pointer(&v293[5]))
-				v311 := float32(v309 * v310)
-				v312 := float32(0) < v311
-				var v313 float32
+				v314 := *(*float32)(unsafe.Pointer(&v299[4]))
+				v315 := float32(v217 - v314)
+				v316 := *(*float32)(unsafe.Pointer(&v299[5]))
+				v317 := float32(v315 * v316)
+				v318 := float32(0) < v317
+				var v319 float32
 				{
-					if v312 {
-						v313 = v311
+					if v318 {
+						v319 = v317
 						goto l34
 					}
-					v313 = float32(0)
+					v319 = float32(0)
 					goto l34
 				}
 			l34:
-				v314 := *(*int32)(unsafe.Pointer(&v293[2]))
-				v315 := v314 + int32(-1)
-				v316 := float32(v315)
-				v317 := v313 < v316
-				var v318 float32
-				{
-					if v317 {
-						v318 = v313
-						goto l35
-					}
-					v318 = v316
-					goto l35
-				}
-			l35:
-				v319 := float32(v212 - v308)
-				v320 := float32(v310 * v319)
-				v321 := float32(0) < v320
-				var v322 float32
-				{
-					if v321 {
-						v322 = v320
-						goto l36
-					}
-					v322 = float32(0)
-					goto l36
-				}
-			l36:
-				v323 := v322 < v316
+				v320 := *(*int32)(unsafe.Pointer(&v299[2]))
+				v321 := v320 + int32(-1)
+				v322 := float32(v321)
+				v323 := v319 < v322
 				var v324 float32
 				{
 					if v323 {
-						v324 = v322
+						v324 = v319
+						goto l35
+					}
+					v324 = v322
+					goto l35
+				}
+			l35:
+				v325 := float32(v218 - v314)
+				v326 := float32(v316 * v325)
+				v327 := float32(0) < v326
+				var v328 float32
+				{
+					if v327 {
+						v328 = v326
+						goto l36
+					}
+					v328 = float32(0)
+					goto l36
+				}
+			l36:
+				v329 := v328 < v322
+				var v330 float32
+				{
+					if v329 {
+						v330 = v328
 						goto l37
 					}
-					v324 = v316
+					v330 = v322
 					goto l37
 				}
 			l37:
-				v325 := int32(math.MinInt32)
-				if v318 >= -1<<31 && v318 < 1<<31 {
-					v325 = int32(v318)
-				}
-				v326 := int32(math.MinInt32)
+				v331 := int32(math.MinInt32)
 				if v324 >= -1<<31 && v324 < 1<<31 {
-					v326 = int32(v324)
+					v331 = int32(v324)
 				}
-				v327 := v326 + int32(1)
-				v218, v219, v220, v221 = v298, v307, v325, v327
+				v332 := int32(math.MinInt32)
+				if v330 >= -1<<31 && v330 < 1<<31 {
+					v332 = int32(v330)
+				}
+				v333 := v332 + int32(1)
+				v224, v225, v226, v227 = v304, v313, v331, v333
 				goto l24
 			}
 		l24:
-			v121, v122, v123, v124 = v218, v219, v220, v221
+			v124, v125, v126, v127 = v224, v225, v226, v227
 			goto l12
 		}
 	l12:
-		v328 := v121 < v122
-		if v328 {
+		v334 := v124 < v125
+		if v334 {
 			out := (*[6]uint32)(unsafe.Add(c.Out, int(rows)*24))
-			*(*int32)(unsafe.Pointer(&out[0])) = v121
-			*(*int32)(unsafe.Pointer(&out[1])) = v122
+			*(*int32)(unsafe.Pointer(&out[0])) = v124
+			*(*int32)(unsafe.Pointer(&out[1])) = v125
 			*(*int32)(unsafe.Pointer(&out[2])) = j
 			*(*int32)(unsafe.Pointer(&out[3])) = v16
-			*(*int32)(unsafe.Pointer(&out[4])) = v123
-			*(*int32)(unsafe.Pointer(&out[5])) = v124
+			*(*int32)(unsafe.Pointer(&out[4])) = v126
+			*(*int32)(unsafe.Pointer(&out[5])) = v127
 			rows++
 			continue
 		}
@@ -866,26 +2610,26 @@ func openWindowsGeneric(c *device.Chunk) (rows int32) {
 }
 
 func listInnerRunsGeneric(c *device.Chunk) (rows int32) {
-	s136 := *(*[][1]uint32)(unsafe.Add(c.Args, 136))  // Grid.Start
-	s160 := *(*[][6]uint32)(unsafe.Add(c.Args, 160))  // Grid.Binning
-	s216 := *(*[][14]uint32)(unsafe.Add(c.Args, 216)) // Links
-	s352 := *(*[][6]uint32)(unsafe.Add(c.Args, 352))  // Windows
-	v0 := *(*int32)(unsafe.Add(c.Args, 184))          // Grid.Layers
+	s160 := *(*[][1]uint32)(unsafe.Add(c.Args, 160))  // Grid.Start
+	s184 := *(*[][6]uint32)(unsafe.Add(c.Args, 184))  // Grid.Binning
+	s240 := *(*[][14]uint32)(unsafe.Add(c.Args, 240)) // Links
+	s376 := *(*[][6]uint32)(unsafe.Add(c.Args, 376))  // Windows
+	v0 := *(*int32)(unsafe.Add(c.Args, 208))          // Grid.Layers
 	items, candidates := unsafe.Slice(c.Items, c.End), unsafe.Slice(c.Candidates, c.End)
 	for k := c.Begin; k < c.End; k++ {
 		i, j := items[k], candidates[k]
 		_, _ = i, j
-		v1 := &s352[uint32(i)]
+		v1 := &s376[uint32(i)]
 		v2 := *(*int32)(unsafe.Pointer(&v1[3]))
 		v3 := *(*int32)(unsafe.Pointer(&v1[4]))
 		v4 := *(*int32)(unsafe.Pointer(&v1[5]))
 		v5 := v2 & int32(1048575)
-		v6 := &s216[uint32(v5)]
+		v6 := &s240[uint32(v5)]
 		v7 := v2 >> uint32(20)
 		v8 := *(*int32)(unsafe.Pointer(&v6[0]))
 		v9 := v7 * v0
 		v10 := v8 + v9
-		v11 := &s160[uint32(v10)]
+		v11 := &s184[uint32(v10)]
 		v12 := *(*int32)(unsafe.Pointer(&v11[0]))
 		v13 := *(*int32)(unsafe.Pointer(&v11[1]))
 		v14 := v13 + int32(-1)
@@ -894,10 +2638,10 @@ func listInnerRunsGeneric(c *device.Chunk) (rows int32) {
 		v17 := v15 * v16
 		v18 := v12 + v17
 		v19 := v3 + v18
-		v20 := &s136[uint32(v19)]
+		v20 := &s160[uint32(v19)]
 		v21 := *(*int32)(unsafe.Pointer(&v20[0]))
 		v22 := v4 + v18
-		v23 := &s136[uint32(v22)]
+		v23 := &s160[uint32(v22)]
 		v24 := *(*int32)(unsafe.Pointer(&v23[0]))
 		v25 := v21 < v24
 		if v25 {
@@ -910,1791 +2654,6 @@ func listInnerRunsGeneric(c *device.Chunk) (rows int32) {
 			rows++
 			continue
 		}
-		continue
-	}
-	return rows
-}
-
-func formTripletsGeneric(c *device.Chunk) (rows int32) {
-	s0 := *(*[][15]uint32)(unsafe.Add(c.Args, 0))     // Detector.Layers
-	s112 := *(*[][4]uint32)(unsafe.Add(c.Args, 112))  // Grid.Hits
-	s136 := *(*[][1]uint32)(unsafe.Add(c.Args, 136))  // Grid.Start
-	s160 := *(*[][6]uint32)(unsafe.Add(c.Args, 160))  // Grid.Binning
-	s192 := *(*[][7]uint32)(unsafe.Add(c.Args, 192))  // Regions.Regions
-	s216 := *(*[][14]uint32)(unsafe.Add(c.Args, 216)) // Links
-	s240 := *(*[][1]uint32)(unsafe.Add(c.Args, 240))  // Thirds
-	s376 := *(*[][4]uint32)(unsafe.Add(c.Args, 376))  // InnerRuns
-	v0 := *(*float32)(unsafe.Add(c.Args, 88))         // Detector.Beam.X
-	v1 := *(*float32)(unsafe.Add(c.Args, 92))         // Detector.Beam.Y
-	v2 := *(*float32)(unsafe.Add(c.Args, 96))         // Detector.Beam.Z
-	v3 := *(*float32)(unsafe.Add(c.Args, 272))        // SigmaD0
-	v4 := *(*float32)(unsafe.Add(c.Args, 268))        // Nominal2
-	v5 := *(*float32)(unsafe.Add(c.Args, 264))        // MaxInvPt
-	v6 := float32(v5 * v5)
-	v7 := float32(v4 + v6)
-	v8 := *(*float32)(unsafe.Add(c.Args, 284)) // Scatter
-	v9 := float32(v3 * v3)
-	v10 := *(*float32)(unsafe.Add(c.Args, 280))              // MaxZ0
-	v11 := int32(len(*(*[]uint32)(unsafe.Add(c.Args, 192)))) // Regions.Regions
-	v12 := v11 == int32(0)
-	v13 := *(*float32)(unsafe.Add(c.Args, 292)) // MinGain
-	v14 := *(*float32)(unsafe.Add(c.Args, 104)) // Detector.Beam.SigmaZ
-	v15 := float32(v14 * v14)
-	v16 := *(*int32)(unsafe.Add(c.Args, 184))   // Grid.Layers
-	v17 := *(*int32)(unsafe.Add(c.Args, 296))   // Holes
-	v18 := *(*float32)(unsafe.Add(c.Args, 288)) // MaxChi2
-	items, candidates := unsafe.Slice(c.Items, c.End), unsafe.Slice(c.Candidates, c.End)
-	for k := c.Begin; k < c.End; k++ {
-		i, j := items[k], candidates[k]
-		_, _ = i, j
-		v19 := &s376[uint32(i)]
-		v20 := *(*int32)(unsafe.Pointer(&v19[2]))
-		v21 := &s112[uint32(j)]
-		v22 := *(*float32)(unsafe.Pointer(&v21[0]))
-		v23 := *(*float32)(unsafe.Pointer(&v21[1]))
-		v24 := &s112[uint32(v20)]
-		v25 := *(*float32)(unsafe.Pointer(&v24[0]))
-		v26 := *(*float32)(unsafe.Pointer(&v24[1]))
-		v27 := float32(v22 - v0)
-		v28 := float32(v23 - v1)
-		v29 := float32(v27 * v27)
-		v30 := float32(v28 * v28)
-		v31 := float32(v29 + v30)
-		v32 := float32(math.Sqrt(float64(v31)))
-		v33 := float32(float32(1) / v32)
-		v34 := float32(v27 * v33)
-		v35 := float32(v28 * v33)
-		v36 := float32(v25 - v22)
-		v37 := float32(v26 - v23)
-		v38 := float32(v36 * v36)
-		v39 := float32(v37 * v37)
-		v40 := float32(v38 + v39)
-		v41 := float32(math.Sqrt(float64(v40)))
-		v42 := float32(float32(1) / v41)
-		v43 := float32(v36 * v42)
-		v44 := float32(v37 * v42)
-		v45 := float32(v25 - v0)
-		v46 := float32(v45 * v45)
-		v47 := float32(v26 - v1)
-		v48 := float32(v47 * v47)
-		v49 := float32(v46 + v48)
-		v50 := float32(math.Sqrt(float64(v49)))
-		v51 := float32(v34 * v44)
-		v52 := float32(v35 * v43)
-		v53 := float32(v51 - v52)
-		v54 := float32(v53 * float32(2))
-		v55 := float32(v54 / v50)
-		v56 := float32(v55 * float32(0.5))
-		v57 := float32(v32 * v56)
-		v58 := float32(v57 * v57)
-		v59 := v58 < float32(1)
-		var v60 float32
-		{
-			if v59 {
-				v60 = v58
-				goto l0
-			}
-			v60 = float32(1)
-			goto l0
-		}
-	l0:
-		v61 := float32(v41 * v56)
-		v62 := float32(v61 * v61)
-		v63 := v62 < float32(1)
-		var v64 float32
-		{
-			if v63 {
-				v64 = v62
-				goto l1
-			}
-			v64 = float32(1)
-			goto l1
-		}
-	l1:
-		v65 := *(*int32)(unsafe.Pointer(&v19[3]))
-		v66 := *(*float32)(unsafe.Pointer(&v21[2]))
-		v67 := *(*float32)(unsafe.Pointer(&v24[2]))
-		v68 := float32(v67 - v66)
-		v69 := float32(v64 * float32(0.055))
-		v70 := float32(v69 + float32(0.04))
-		v71 := float32(v64 * v70)
-		v72 := float32(v71 + float32(0.075))
-		v73 := float32(v64 * v72)
-		v74 := float32(v73 + float32(0.16666667))
-		v75 := float32(v64 * v74)
-		v76 := float32(v75 + float32(1))
-		v77 := float32(v41 * v76)
-		v78 := float32(v68 / v77)
-		v79 := v65 & int32(1048575)
-		v80 := &s216[uint32(v79)]
-		v81 := *(*int32)(unsafe.Pointer(&v80[0]))
-		v82 := &s0[uint32(v81)]
-		v83 := float32(v78 * v78)
-		v84 := *(*int32)(unsafe.Pointer(&v82[0]))
-		v85 := v84 == int32(0)
-		v86 := *(*float32)(unsafe.Pointer(&v82[6]))
-		v87 := *(*float32)(unsafe.Pointer(&v82[7]))
-		var v88 float32
-		var v89 float32
-		{
-			if v85 {
-				v90 := float32(v58 * v83)
-				v91 := float32(v86 * v90)
-				v92 := float32(v87 + v91)
-				v88, v89 = v86, v92
-				goto l2
-			}
-			v93 := float32(v58 * v87)
-			v94 := float32(v86 + v93)
-			v95 := float32(v58 * v86)
-			v96 := float32(v87 + v95)
-			v97 := float32(v83 * v96)
-			v88, v89 = v94, v97
-			goto l2
-		}
-	l2:
-		v98 := *(*int32)(unsafe.Pointer(&v80[1]))
-		v99 := &s0[uint32(v98)]
-		v100 := float32(v50 * v56)
-		v101 := float32(v100 * v100)
-		v102 := *(*int32)(unsafe.Pointer(&v99[0]))
-		v103 := v102 == int32(0)
-		v104 := *(*float32)(unsafe.Pointer(&v99[6]))
-		v105 := *(*float32)(unsafe.Pointer(&v99[7]))
-		var v106 float32
-		var v107 float32
-		{
-			if v103 {
-				v108 := float32(v83 * v101)
-				v109 := float32(v104 * v108)
-				v110 := float32(v105 + v109)
-				v106, v107 = v104, v110
-				goto l3
-			}
-			v111 := float32(v101 * v105)
-			v112 := float32(v104 + v111)
-			v113 := float32(v101 * v104)
-			v114 := float32(v105 + v113)
-			v115 := float32(v83 * v114)
-			v106, v107 = v112, v115
-			goto l3
-		}
-	l3:
-		v116 := float32(math.Abs(float64(v78)))
-		v117 := float32(float32(1) / v116)
-		var v118 float32
-		{
-			if v85 {
-				v119 := float32(v58 * float32(0.6))
-				v120 := float32(v119 + float32(1))
-				v118 = v120
-				goto l4
-			}
-			v118 = v117
-			goto l4
-		}
-	l4:
-		var v121 float32
-		{
-			if v103 {
-				v122 := float32(v101 * float32(0.6))
-				v123 := float32(v122 + float32(1))
-				v121 = v123
-				goto l5
-			}
-			v121 = v117
-			goto l5
-		}
-	l5:
-		v124 := float32(v60 * float32(0.055))
-		v125 := float32(v124 + float32(0.04))
-		v126 := float32(v60 * v125)
-		v127 := float32(v126 + float32(0.075))
-		v128 := float32(v60 * v127)
-		v129 := float32(v128 + float32(0.16666667))
-		v130 := float32(v60 * v129)
-		v131 := float32(v130 + float32(1))
-		v132 := float32(v32 * v131)
-		v133 := float32(v132 + v77)
-		v134 := float32(v132 * v133)
-		v135 := float32(float32(2) / v134)
-		v136 := *(*float32)(unsafe.Pointer(&v80[13]))
-		v137 := float32(v136 * v136)
-		v138 := float32(v55 * v55)
-		v139 := float32(v135 * v3)
-		v140 := float32(v139 * v139)
-		v141 := float32(v138 + v140)
-		v142 := float32(v137 * v141)
-		v143 := float32(v142 + v4)
-		v144 := v143 < v7
-		var v145 float32
-		{
-			if v144 {
-				v145 = v143
-				goto l6
-			}
-			v145 = v7
-			goto l6
-		}
-	l6:
-		v146 := float32(math.Abs(float64(v55)))
-		v147 := *(*float32)(unsafe.Pointer(&v80[10]))
-		v148 := float32(math.Abs(float64(v147)))
-		v149 := float32(v5 * v148)
-		v150 := float32(v146 - v149)
-		v151 := float32(0) < v150
-		var v152 float32
-		{
-			if v151 {
-				v152 = v150
-				goto l7
-			}
-			v152 = float32(0)
-			goto l7
-		}
-	l7:
-		v153 := float32(v132 * v78)
-		v154 := float32(v66 - v153)
-		v155 := float32(v154 - v2)
-		v156 := float32(math.Abs(float64(v155)))
-		v157 := float32(v156 - v10)
-		v158 := float32(0) < v157
-		var v159 float32
-		{
-			if v158 {
-				v159 = v157
-				goto l8
-			}
-			v159 = float32(0)
-			goto l8
-		}
-	l8:
-		v160 := float32(v83 + float32(1))
-		v161 := float32(math.Sqrt(float64(v160)))
-		v162 := float32(v161 * v118)
-		v163 := float32(v145 * v8)
-		v164 := float32(v145 * float32(0.019479785))
-		v165 := float32(v164 / v160)
-		v166 := float32(v165 + float32(1))
-		v167 := float32(v163 * v166)
-		v168 := *(*float32)(unsafe.Pointer(&v82[10]))
-		v169 := float32(v167 * v168)
-		v170 := *(*float32)(unsafe.Pointer(&v80[9]))
-		v171 := float32(v169 * v170)
-		v172 := *(*float32)(unsafe.Pointer(&v82[9]))
-		v173 := float32(v162 - float32(1))
-		v174 := float32(v172 * v173)
-		v175 := float32(v174 + float32(1))
-		v176 := float32(v171 * v175)
-		v177 := float32(v132 * v176)
-		v178 := float32(v132 * v177)
-		v179 := float32(v178 + v9)
-		v180 := float32(v77 * v179)
-		v181 := float32(v77 * v180)
-		v182 := float32(v88 * v133)
-		v183 := float32(v133 * v182)
-		v184 := float32(v181 + v183)
-		v185 := float32(v132 * v106)
-		v186 := float32(v132 * v185)
-		v187 := float32(v184 + v186)
-		v188 := float32(v132 * v77)
-		v189 := float32(v188 * v188)
-		v190 := float32(v189 * float32(0))
-		v191 := float32(v187 + v190)
-		v192 := float32(v191 * float32(4))
-		v193 := float32(v133 * v188)
-		v194 := float32(v193 * v193)
-		v195 := float32(v192 / v194)
-		v196 := float32(v132 / v77)
-		v197 := float32(v196 + float32(1))
-		v198 := float32(v197 * v197)
-		v199 := float32(v89 * v198)
-		v200 := float32(v107 * v196)
-		v201 := float32(v196 * v200)
-		v202 := float32(v199 + v201)
-		v203 := float32(v160 * v179)
-		v204 := float32(v202 + v203)
-		v205 := float32(v152 * v152)
-		v206 := float32(v195 * float32(9))
-		v207 := v205 <= v206
-		v208 := float32(v146 * float32(0.5))
-		v209 := float32(v50 * v208)
-		v210 := v209 <= float32(0.85)
-		v211 := v207 && v210
-		v212 := float32(v159 * v159)
-		v213 := float32(v204 * float32(9))
-		v214 := v212 <= v213
-		v215 := v211 && v214
-		v216 := *(*float32)(unsafe.Pointer(&v80[6]))
-		v217 := v216 <= v78
-		v218 := v215 && v217
-		v219 := *(*float32)(unsafe.Pointer(&v80[7]))
-		v220 := v78 <= v219
-		v221 := v218 && v220
-		v222 := v32 < v50
-		v223 := v221 && v222
-		var v224 bool
-		{
-			if !v223 {
-				v224 = false
-				goto l9
-			}
-			v225 := float32(v56 * v132)
-			v226 := float32(v225 * v225)
-			v227 := float32(v226 * float32(0.33333334))
-			v228 := float32(v227 + float32(1))
-			v229 := float32(v225 * v228)
-			v230 := float32(v35 * v229)
-			v231 := float32(v34 + v230)
-			v232 := float32(v34 * v229)
-			v233 := float32(v35 - v232)
-			v234 := float32(v2 + v155)
-			var v235 bool
-			var v236 int32
-			var v237 bool
-			v235, v236 = v12, int32(0)
-			goto l10
-		l10:
-			{
-				v238 := v236 < v11
-				if !v238 {
-					v237 = v235
-					goto l11
-				}
-				v239 := !v235
-				var v240 bool
-				{
-					if !v239 {
-						v240 = true
-						goto l12
-					}
-					v241 := &s192[uint32(v236)]
-					v242 := *(*float32)(unsafe.Pointer(&v241[0]))
-					v243 := v242 <= v78
-					v244 := *(*float32)(unsafe.Pointer(&v241[1]))
-					v245 := v78 <= v244
-					v246 := v243 && v245
-					v247 := *(*float32)(unsafe.Pointer(&v241[5]))
-					v248 := v247 <= v234
-					v249 := v246 && v248
-					v250 := *(*float32)(unsafe.Pointer(&v241[6]))
-					v251 := v234 <= v250
-					v252 := v249 && v251
-					if !v252 {
-						v240 = false
-						goto l12
-					}
-					v253 := *(*float32)(unsafe.Pointer(&v241[2]))
-					v254 := float32(v233 * v253)
-					v255 := *(*float32)(unsafe.Pointer(&v241[3]))
-					v256 := float32(v231 * v255)
-					v257 := float32(v254 - v256)
-					v258 := float32(math.Abs(float64(v257)))
-					v259 := float32(v231 * v253)
-					v260 := float32(v233 * v255)
-					v261 := float32(v259 + v260)
-					v262 := float32(math.Abs(float64(v261)))
-					v263 := float32(math.Abs(float64(v258)))
-					v264 := v262 < v263
-					var v265 float32
-					{
-						if v264 {
-							v265 = v262
-							goto l13
-						}
-						v265 = v263
-						goto l13
-					}
-				l13:
-					v266 := v263 < v262
-					var v267 float32
-					{
-						if v266 {
-							v267 = v262
-							goto l14
-						}
-						v267 = v263
-						goto l14
-					}
-				l14:
-					v268 := float32(1e-30) < v267
-					var v269 float32
-					{
-						if v268 {
-							v269 = v267
-							goto l15
-						}
-						v269 = float32(1e-30)
-						goto l15
-					}
-				l15:
-					v270 := float32(v265 / v269)
-					v271 := float32(v270 * v270)
-					v272 := float32(v271 * v271)
-					v273 := float32(v271 * float32(0.19993542))
-					v274 := float32(v273 + float32(-0.33333144))
-					v275 := float32(v271 * float32(0.10658923))
-					v276 := float32(v275 + float32(-0.14209223))
-					v277 := float32(v272 * v276)
-					v278 := float32(v274 + v277)
-					v279 := float32(v271 * float32(0.043038867))
-					v280 := float32(v279 + float32(-0.07537357))
-					v281 := float32(v271 * float32(0.0028947142))
-					v282 := float32(v281 + float32(-0.016262842))
-					v283 := float32(v272 * v282)
-					v284 := float32(v280 + v283)
-					v285 := float32(v272 * v272)
-					v286 := float32(v284 * v285)
-					v287 := float32(v278 + v286)
-					v288 := float32(v271 * v287)
-					v289 := float32(v288 + float32(1))
-					v290 := float32(v270 * v289)
-					var v291 float32
-					{
-						if v264 {
-							v292 := float32(float32(1.5707964) - v290)
-							v291 = v292
-							goto l16
-						}
-						v291 = v290
-						goto l16
-					}
-				l16:
-					v293 := v261 < float32(0)
-					var v294 float32
-					{
-						if v293 {
-							v295 := float32(float32(3.1415927) - v291)
-							v294 = v295
-							goto l17
-						}
-						v294 = v291
-						goto l17
-					}
-				l17:
-					v296 := v258 < float32(0)
-					var v297 float32
-					{
-						if v296 {
-							v298 := float32(-v294)
-							v297 = v298
-							goto l18
-						}
-						v297 = v294
-						goto l18
-					}
-				l18:
-					v299 := *(*float32)(unsafe.Pointer(&v241[4]))
-					v300 := v297 <= v299
-					v240 = v300
-					goto l12
-				}
-			l12:
-				v301 := v236 + int32(1)
-				v235, v236 = v240, v301
-				goto l10
-			}
-		l11:
-			v224 = v237
-			goto l9
-		}
-	l9:
-		var v302 int32
-		var v303 int32
-		var v304 float32
-		var v305 float32
-		var v306 float32
-		var v307 float32
-		{
-			if !v224 {
-				v302, v303, v304, v305, v306, v307 = int32(-1), int32(0), float32(0), float32(0), float32(0), float32(0)
-				goto l19
-			}
-			v308 := *(*float32)(unsafe.Pointer(&v80[11]))
-			v309 := float32(v55 * v308)
-			v310 := float32(v309 * float32(0.5))
-			v311 := float32(v41 * v310)
-			v312 := float32(-1) < v311
-			var v313 float32
-			{
-				if v312 {
-					v313 = v311
-					goto l20
-				}
-				v313 = float32(-1)
-				goto l20
-			}
-		l20:
-			v314 := v313 < float32(1)
-			var v315 float32
-			{
-				if v314 {
-					v315 = v313
-					goto l21
-				}
-				v315 = float32(1)
-				goto l21
-			}
-		l21:
-			v316 := float32(v311 * v311)
-			v317 := v316 < float32(1)
-			var v318 float32
-			{
-				if v317 {
-					v318 = v316
-					goto l22
-				}
-				v318 = float32(1)
-				goto l22
-			}
-		l22:
-			v319 := v65 >> uint32(20)
-			v320 := float32(v204 + v15)
-			v321 := float32(v148 * float32(4))
-			v322 := float32(math.Sqrt(float64(v195)))
-			v323 := float32(v322 * float32(2))
-			v324 := float32(v321 + v323)
-			v325 := float32(v77 * v324)
-			v326 := float32(v320 * float32(6.2831855))
-			v327 := float32(v326 / v160)
-			v328 := float32(math.Sqrt(float64(v327)))
-			v329 := float32(v77 * v328)
-			v330 := float32(v329 / v134)
-			v331 := float32(v325 * v330)
-			v332 := v319 * v16
-			v333 := v81 + v332
-			v334 := &s160[uint32(v333)]
-			v335 := *(*int32)(unsafe.Pointer(&v334[0]))
-			v336 := *(*int32)(unsafe.Pointer(&v334[1]))
-			v337 := *(*int32)(unsafe.Pointer(&v334[2]))
-			v338 := v336 * v337
-			v339 := v335 + v338
-			v340 := &s136[uint32(v339)]
-			v341 := *(*int32)(unsafe.Pointer(&v340[0]))
-			v342 := &s136[uint32(v335)]
-			v343 := *(*int32)(unsafe.Pointer(&v342[0]))
-			v344 := v341 - v343
-			v345 := float32(v344)
-			v346 := *(*float32)(unsafe.Pointer(&v82[14]))
-			v347 := float32(v345 * v346)
-			v348 := float32(v347 + float32(1))
-			v349 := float32(v331 * v348)
-			v350 := float32(v349 + float32(0.05))
-			v351 := float32(1e-37) < v350
-			var v352 float32
-			{
-				if v351 {
-					v352 = v350
-					goto l23
-				}
-				v352 = float32(1e-37)
-				goto l23
-			}
-		l23:
-			v353 := float32(v161 * v121)
-			v354 := *(*float32)(unsafe.Pointer(&v99[10]))
-			v355 := float32(v167 * v354)
-			v356 := *(*float32)(unsafe.Pointer(&v99[9]))
-			v357 := float32(v353 - float32(1))
-			v358 := float32(v356 * v357)
-			v359 := float32(v358 + float32(1))
-			v360 := float32(v355 * v359)
-			v361 := float32(v315 * v315)
-			v362 := float32(float32(1) - v361)
-			v363 := float32(math.Sqrt(float64(v362)))
-			v364 := float32(v43 * v363)
-			v365 := float32(v44 * v315)
-			v366 := float32(v364 - v365)
-			v367 := float32(v44 * v363)
-			v368 := float32(v43 * v315)
-			v369 := float32(v367 + v368)
-			v370 := float32(v318 * float32(0.055))
-			v371 := float32(v370 + float32(0.04))
-			v372 := float32(v318 * v371)
-			v373 := float32(v372 + float32(0.075))
-			v374 := float32(v318 * v373)
-			v375 := float32(v374 + float32(0.16666667))
-			v376 := float32(v318 * v375)
-			v377 := float32(v376 + float32(1))
-			v378 := float32(v41 * v377)
-			v379 := float32(v68 / v378)
-			v380 := *(*int32)(unsafe.Pointer(&v80[8]))
-			v381 := float32(v155 * float32(-0.5))
-			v382 := float32(v155 * v381)
-			v383 := float32(v382 / v320)
-			v384 := int32(math.Float32bits(v352))
-			v385 := v384 + int32(-1060439283)
-			v386 := v385 >> uint32(23)
-			v387 := v385 & int32(8388607)
-			v388 := v387 + int32(1060439283)
-			v389 := math.Float32frombits(uint32(v388))
-			v390 := float32(v389 - float32(1))
-			v391 := float32(v389 + float32(1))
-			v392 := float32(v390 / v391)
-			v393 := float32(v392 * v392)
-			v394 := float32(v386)
-			v395 := float32(v394 * float32(0.6931472))
-			v396 := float32(v393 * float32(0.2857143))
-			v397 := float32(v396 + float32(0.4))
-			v398 := float32(v393 * v397)
-			v399 := float32(v398 + float32(0.6666667))
-			v400 := float32(v393 * v399)
-			v401 := float32(v400 + float32(2))
-			v402 := float32(v392 * v401)
-			v403 := float32(v395 + v402)
-			v404 := float32(v383 - v403)
-			v405 := float32(v380)
-			v406 := *(*float32)(unsafe.Pointer(&v99[13]))
-			v407 := float32(v405 * v406)
-			v408 := float32(v404 - v407)
-			v409 := *(*int32)(unsafe.Pointer(&v80[2]))
-			v410 := *(*int32)(unsafe.Pointer(&v80[3]))
-			v411 := float32(v25 * v366)
-			v412 := float32(v26 * v369)
-			v413 := float32(v411 + v412)
-			v414 := float32(v26 * v366)
-			v415 := float32(v25 * v369)
-			v416 := float32(v414 - v415)
-			v417 := float32(v25 * v25)
-			v418 := float32(v26 * v26)
-			v419 := float32(v417 + v418)
-			v420 := float32(v413 * v413)
-			v421 := float32(float32(1) / v379)
-			v422 := float32(v379 * v379)
-			v423 := float32(v422 + float32(1))
-			v424 := float32(math.Sqrt(float64(v423)))
-			v425 := float32(float32(1) / v193)
-			v426 := *(*float32)(unsafe.Pointer(&v80[12]))
-			v427 := float32(v78 * float32(0.5))
-			v428 := float32(v55 * v427)
-			var v429 int32
-			var v430 int32
-			var v431 float32
-			var v432 float32
-			var v433 float32
-			var v434 int32
-			var v435 float32
-			var v436 int32
-			var v437 int32
-			var v438 int32
-			var v439 float32
-			var v440 float32
-			var v441 float32
-			var v442 int32
-			var v443 int32
-			var v444 float32
-			var v445 float32
-			var v446 float32
-			var v447 float32
-			v429, v430, v431, v432, v433, v434, v435, v436 = int32(-1), int32(0), v13, float32(0), float32(0), v380, v408, v409
-			goto l24
-		l24:
-			{
-				v448 := v436 < v410
-				v449 := v434 <= v17
-				v450 := v448 && v449
-				if !v450 {
-					v437, v438, v439, v440, v441 = v429, v430, v431, v432, v433
-					goto l25
-				}
-				v451 := &s240[uint32(v436)]
-				v452 := *(*int32)(unsafe.Pointer(&v451[0]))
-				v453 := &s0[uint32(v452)]
-				v454 := *(*int32)(unsafe.Pointer(&v453[0]))
-				v455 := v454 == int32(0)
-				v456 := *(*float32)(unsafe.Pointer(&v453[2]))
-				var v457 float32
-				var v458 float32
-				var v459 bool
-				{
-					if v455 {
-						v460 := float32(v456 * v456)
-						v461 := float32(v460 - v419)
-						v462 := float32(v461 * float32(0.25))
-						v463 := float32(v309 * v462)
-						v464 := float32(v416 - v463)
-						v465 := float32(v309 * v464)
-						v466 := float32(v465 + float32(1))
-						v467 := float32(v461 * v466)
-						v468 := float32(v420 + v467)
-						v469 := float32(math.Sqrt(float64(v468)))
-						v470 := float32(v413 + v469)
-						v471 := float32(v461 / v470)
-						v472 := float32(v310 * v471)
-						v473 := float32(v472 * v472)
-						v474 := float32(v473 * v473)
-						v475 := float32(v473 * float32(0.19993542))
-						v476 := float32(v475 + float32(-0.33333144))
-						v477 := float32(v473 * float32(0.10658923))
-						v478 := float32(v477 + float32(-0.14209223))
-						v479 := float32(v474 * v478)
-						v480 := float32(v476 + v479)
-						v481 := float32(v473 * float32(0.043038867))
-						v482 := float32(v481 + float32(-0.07537357))
-						v483 := float32(v473 * float32(0.0028947142))
-						v484 := float32(v483 + float32(-0.016262842))
-						v485 := float32(v474 * v484)
-						v486 := float32(v482 + v485)
-						v487 := float32(v474 * v474)
-						v488 := float32(v486 * v487)
-						v489 := float32(v480 + v488)
-						v490 := float32(v473 * v489)
-						v491 := float32(v490 + float32(1))
-						v492 := float32(v471 * v491)
-						v493 := float32(0) < v470
-						v494 := v473 <= float32(1)
-						v495 := v493 && v494
-						v457, v458, v459 = v471, v492, v495
-						goto l27
-					}
-					v496 := float32(v456 - v67)
-					v497 := float32(v496 / v379)
-					v498 := float32(v310 * v497)
-					v499 := float32(v498 * v498)
-					v500 := float32(v499 - float32(105))
-					v501 := float32(v499 * v500)
-					v502 := float32(v501 + float32(945))
-					v503 := float32(v499 * float32(15))
-					v504 := float32(v503 - float32(420))
-					v505 := float32(v499 * v504)
-					v506 := float32(v505 + float32(945))
-					v507 := float32(v502 / v506)
-					v508 := float32(v497 * v507)
-					v509 := v499 <= float32(0.61685026)
-					v457, v458, v459 = v508, v497, v509
-					goto l27
-				}
-			l27:
-				v510 := float32(v310 * v457)
-				v511 := float32(v510 * v510)
-				v512 := float32(v511 + float32(1))
-				v513 := float32(v457 / v512)
-				v514 := float32(v457 * float32(0.5))
-				v515 := float32(v513 * v514)
-				v516 := float32(v309 * v515)
-				v517 := float32(v366 * v513)
-				v518 := float32(v25 + v517)
-				v519 := float32(v369 * v516)
-				v520 := float32(v518 - v519)
-				v521 := float32(v369 * v513)
-				v522 := float32(v26 + v521)
-				v523 := float32(v366 * v516)
-				v524 := float32(v522 + v523)
-				v525 := float32(v379 * v458)
-				v526 := float32(v67 + v525)
-				v527 := float32(v520 * v520)
-				v528 := float32(v524 * v524)
-				v529 := float32(v527 + v528)
-				v530 := float32(math.Sqrt(float64(v529)))
-				var v531 float32
-				{
-					if v455 {
-						v531 = v526
-						goto l28
-					}
-					v531 = v530
-					goto l28
-				}
-			l28:
-				v532 := *(*float32)(unsafe.Pointer(&v453[3]))
-				v533 := float32(v531 - v532)
-				v534 := *(*float32)(unsafe.Pointer(&v453[4]))
-				v535 := float32(v534 - v531)
-				v536 := v533 < v535
-				var v537 float32
-				{
-					if v536 {
-						v537 = v533
-						goto l29
-					}
-					v537 = v535
-					goto l29
-				}
-			l29:
-				v538 := float32(0) < v458
-				v539 := v459 && v538
-				v540 := float32(-3) < v537
-				v541 := v539 && v540
-				v542 := !v541
-				var v543 int32
-				var v544 int32
-				var v545 float32
-				var v546 float32
-				var v547 float32
-				var v548 int32
-				var v549 float32
-				{
-					if v542 {
-						v543, v544, v545, v546, v547, v548, v549 = v429, v430, v431, v432, v433, v434, v435
-						goto l30
-					}
-					v550 := float32(v309 * v513)
-					v551 := float32(v309 * v516)
-					v552 := float32(float32(1) - v551)
-					v553 := float32(v366 * v552)
-					v554 := float32(v369 * v550)
-					v555 := float32(v553 - v554)
-					v556 := float32(v369 * v552)
-					v557 := float32(v366 * v550)
-					v558 := float32(v556 + v557)
-					v559 := float32(float32(1) / v530)
-					v560 := float32(v520 * v555)
-					v561 := float32(v524 * v558)
-					v562 := float32(v560 + v561)
-					v563 := float32(v559 * v562)
-					v564 := float32(v520 * v558)
-					v565 := float32(v524 * v555)
-					v566 := float32(v564 - v565)
-					v567 := float32(v559 * v566)
-					var v568 float32
-					var v569 float32
-					var v570 float32
-					var v571 float32
-					var v572 float32
-					var v573 float32
-					var v574 float32
-					{
-						if !v455 {
-							v575 := float32(v421 * v563)
-							v576 := float32(-v567)
-							v577 := float32(v421 * v576)
-							v578 := float32(-v563)
-							v579 := float32(v421 * v578)
-							v568, v569, v570, v571, v572, v573, v574 = v530, v563, v577, v576, v579, v575, v421
-							goto l31
-						}
-						v580 := float32(0.1) < v563
-						var v581 float32
-						{
-							if v580 {
-								v581 = v563
-								goto l32
-							}
-							v581 = float32(0.1)
-							goto l32
-						}
-					l32:
-						v582 := float32(float32(1) / v581)
-						v583 := float32(v379 * v582)
-						v584 := float32(v379 * v567)
-						v585 := float32(v582 * v584)
-						v568, v569, v570, v571, v572, v573, v574 = v526, v582, float32(0), v585, float32(1), v583, v582
-						goto l31
-					}
-				l31:
-					v586 := v332 + v452
-					v587 := &s160[uint32(v586)]
-					v588 := float32(math.Abs(float64(v574)))
-					v589 := float32(v424 * v588)
-					v590 := float32(v77 + v458)
-					v591 := float32(v133 + v458)
-					v592 := float32(v458 * v590)
-					v593 := float32(v77 * v592)
-					v594 := float32(v425 * v593)
-					v595 := float32(v458 * v591)
-					v596 := float32(v133 * v595)
-					v597 := float32(v425 * v596)
-					v598 := float32(v590 * v591)
-					v599 := float32(v132 * v598)
-					v600 := float32(v425 * v599)
-					v601 := float32(v360 * v458)
-					v602 := float32(v458 * v601)
-					v603 := float32(v594 * v594)
-					v604 := float32(v179 * v603)
-					v605 := float32(v597 * v597)
-					v606 := float32(v88 * v605)
-					v607 := float32(v604 + v606)
-					v608 := float32(v600 * v600)
-					v609 := float32(v106 * v608)
-					v610 := float32(v607 + v609)
-					v611 := float32(v602 + v610)
-					v612 := float32(v56 * v458)
-					v613 := float32(v590 * v612)
-					v614 := float32(v613 * v613)
-					v615 := float32(v426 * v614)
-					v616 := float32(v611 + v615)
-					v617 := float32(v458 / v77)
-					v618 := float32(v617 * v617)
-					v619 := float32(v89 * v618)
-					v620 := float32(v617 + float32(1))
-					v621 := float32(v620 * v620)
-					v622 := float32(v107 * v621)
-					v623 := float32(v619 + v622)
-					v624 := float32(v160 * v602)
-					v625 := float32(v623 + v624)
-					v626 := float32(v428 * v590)
-					v627 := float32(v626 * v626)
-					v628 := float32(v616 * v627)
-					v629 := float32(v625 + v628)
-					v630 := float32(v569 * v616)
-					v631 := float32(v570 * float32(0))
-					v632 := float32(v630 + v631)
-					v633 := float32(v571 * v616)
-					v634 := float32(v572 * float32(0))
-					v635 := float32(v633 + v634)
-					v636 := float32(v569 * float32(0))
-					v637 := float32(v570 * v629)
-					v638 := float32(v636 + v637)
-					v639 := float32(v571 * float32(0))
-					v640 := float32(v572 * v629)
-					v641 := float32(v639 + v640)
-					v642 := float32(v569 * v632)
-					v643 := float32(v570 * v638)
-					v644 := float32(v642 + v643)
-					v645 := float32(v571 * v632)
-					v646 := float32(v572 * v638)
-					v647 := float32(v645 + v646)
-					v648 := float32(v571 * v635)
-					v649 := float32(v572 * v641)
-					v650 := float32(v648 + v649)
-					v651 := *(*float32)(unsafe.Pointer(&v453[6]))
-					v652 := float32(v644 + v651)
-					v653 := *(*float32)(unsafe.Pointer(&v453[7]))
-					v654 := float32(v650 + v653)
-					v655 := float32(v652 * v654)
-					v656 := float32(v647 * v647)
-					v657 := float32(v655 - v656)
-					v658 := *(*int32)(unsafe.Pointer(&v587[0]))
-					v659 := *(*int32)(unsafe.Pointer(&v587[1]))
-					v660 := *(*int32)(unsafe.Pointer(&v587[2]))
-					v661 := v659 * v660
-					v662 := v658 + v661
-					v663 := &s136[uint32(v662)]
-					v664 := *(*int32)(unsafe.Pointer(&v663[0]))
-					v665 := &s136[uint32(v658)]
-					v666 := *(*int32)(unsafe.Pointer(&v665[0]))
-					v667 := v664 - v666
-					v668 := float32(v667)
-					v669 := *(*float32)(unsafe.Pointer(&v453[14]))
-					v670 := float32(v668 * v669)
-					v671 := float32(v670 + float32(1))
-					v672 := float32(v559 * v671)
-					v673 := float32(v559 * v672)
-					v674 := float32(v673 / v589)
-					v675 := float32(math.Sqrt(float64(v657)))
-					v676 := float32(v675 * float32(6.2831855))
-					v677 := float32(v674 * v676)
-					v678 := v677 < float32(1e+30)
-					var v679 float32
-					{
-						if v678 {
-							v679 = v677
-							goto l33
-						}
-						v679 = float32(1e+30)
-						goto l33
-					}
-				l33:
-					v680 := float32(1e-37) < v679
-					var v681 float32
-					{
-						if v680 {
-							v681 = v679
-							goto l34
-						}
-						v681 = float32(1e-37)
-						goto l34
-					}
-				l34:
-					v682 := int32(math.Float32bits(v681))
-					v683 := v682 + int32(-1060439283)
-					v684 := v683 >> uint32(23)
-					v685 := v683 & int32(8388607)
-					v686 := v685 + int32(1060439283)
-					v687 := math.Float32frombits(uint32(v686))
-					v688 := float32(v687 - float32(1))
-					v689 := float32(v687 + float32(1))
-					v690 := float32(v688 / v689)
-					v691 := float32(v690 * v690)
-					v692 := float32(v684)
-					v693 := float32(v692 * float32(0.6931472))
-					v694 := float32(v691 * float32(0.2857143))
-					v695 := float32(v694 + float32(0.4))
-					v696 := float32(v691 * v695)
-					v697 := float32(v696 + float32(0.6666667))
-					v698 := float32(v691 * v697)
-					v699 := float32(v698 + float32(2))
-					v700 := float32(v690 * v699)
-					v701 := float32(v693 + v700)
-					v702 := float32(-v701)
-					v703 := float32(v435 + v702)
-					v704 := v431 < v703
-					var v705 int32
-					var v706 int32
-					var v707 float32
-					var v708 float32
-					var v709 float32
-					{
-						if !v704 {
-							v705, v706, v707, v708, v709 = v429, v430, v431, v432, v433
-							goto l35
-						}
-						v710 := float32(v703 - v431)
-						v711 := float32(v710 * float32(0.2))
-						v712 := float32(v711 * float32(8))
-						v713 := float32(v711 * float32(0.2))
-						v714 := float32(v713 + float32(0.5))
-						v715 := float32(v711 * v714)
-						v716 := float32(v715 + float32(1))
-						v717 := float32(v712 * v716)
-						v718 := float32(0) < v717
-						var v719 float32
-						{
-							if v718 {
-								v719 = v717
-								goto l36
-							}
-							v719 = float32(0)
-							goto l36
-						}
-					l36:
-						v720 := v719 < v18
-						var v721 float32
-						{
-							if v720 {
-								v721 = v719
-								goto l37
-							}
-							v721 = v18
-							goto l37
-						}
-					l37:
-						v722 := float32(math.Abs(float64(v520)))
-						v723 := float32(math.Abs(float64(v524)))
-						v724 := v722 < v723
-						var v725 float32
-						{
-							if v724 {
-								v725 = v722
-								goto l38
-							}
-							v725 = v723
-							goto l38
-						}
-					l38:
-						v726 := v723 < v722
-						var v727 float32
-						{
-							if v726 {
-								v727 = v722
-								goto l39
-							}
-							v727 = v723
-							goto l39
-						}
-					l39:
-						v728 := float32(1e-30) < v727
-						var v729 float32
-						{
-							if v728 {
-								v729 = v727
-								goto l40
-							}
-							v729 = float32(1e-30)
-							goto l40
-						}
-					l40:
-						v730 := float32(v725 / v729)
-						v731 := float32(v730 * v730)
-						v732 := float32(v731 * v731)
-						v733 := float32(v731 * float32(0.19993542))
-						v734 := float32(v733 + float32(-0.33333144))
-						v735 := float32(v731 * float32(0.10658923))
-						v736 := float32(v735 + float32(-0.14209223))
-						v737 := float32(v732 * v736)
-						v738 := float32(v734 + v737)
-						v739 := float32(v731 * float32(0.043038867))
-						v740 := float32(v739 + float32(-0.07537357))
-						v741 := float32(v731 * float32(0.0028947142))
-						v742 := float32(v741 + float32(-0.016262842))
-						v743 := float32(v732 * v742)
-						v744 := float32(v740 + v743)
-						v745 := float32(v732 * v732)
-						v746 := float32(v744 * v745)
-						v747 := float32(v738 + v746)
-						v748 := float32(v731 * v747)
-						v749 := float32(v748 + float32(1))
-						v750 := float32(v730 * v749)
-						var v751 float32
-						{
-							if v724 {
-								v752 := float32(float32(1.5707964) - v750)
-								v751 = v752
-								goto l41
-							}
-							v751 = v750
-							goto l41
-						}
-					l41:
-						v753 := v520 < float32(0)
-						var v754 float32
-						{
-							if v753 {
-								v755 := float32(float32(3.1415927) - v751)
-								v754 = v755
-								goto l42
-							}
-							v754 = v751
-							goto l42
-						}
-					l42:
-						v756 := v524 < float32(0)
-						var v757 float32
-						{
-							if v756 {
-								v758 := float32(-v754)
-								v757 = v758
-								goto l43
-							}
-							v757 = v754
-							goto l43
-						}
-					l43:
-						v759 := float32(v567 * v574)
-						v760 := float32(v652 * v721)
-						v761 := float32(math.Sqrt(float64(v760)))
-						v762 := *(*float32)(unsafe.Pointer(&v453[5]))
-						v763 := float32(math.Abs(float64(v759)))
-						v764 := float32(v762 * v763)
-						v765 := float32(v761 + v764)
-						v766 := float32(v559 * v765)
-						v767 := v766 < float32(3.1415927)
-						var v768 float32
-						{
-							if v767 {
-								v768 = v766
-								goto l44
-							}
-							v768 = float32(3.1415927)
-							goto l44
-						}
-					l44:
-						v769 := float32(v757 - v768)
-						v770 := *(*float32)(unsafe.Pointer(&v587[3]))
-						v771 := float32(v769 * v770)
-						v772 := float32(math.Floor(float64(v771)))
-						v773 := int32(math.MinInt32)
-						if v772 >= -1<<31 && v772 < 1<<31 {
-							v773 = int32(v772)
-						}
-						v774 := float32(v757 + v768)
-						v775 := float32(v770 * v774)
-						v776 := float32(math.Floor(float64(v775)))
-						v777 := int32(math.MinInt32)
-						if v776 >= -1<<31 && v776 < 1<<31 {
-							v777 = int32(v776)
-						}
-						v778 := v777 + int32(1)
-						v779 := v659 + v773
-						v780 := v778 < v779
-						var v781 int32
-						{
-							if v780 {
-								v781 = v778
-								goto l45
-							}
-							v781 = v779
-							goto l45
-						}
-					l45:
-						v782 := float32(v654 * v721)
-						v783 := float32(math.Sqrt(float64(v782)))
-						v784 := float32(math.Abs(float64(v573)))
-						v785 := float32(v762 * v784)
-						v786 := float32(v783 + v785)
-						v787 := float32(v568 - v786)
-						v788 := *(*float32)(unsafe.Pointer(&v587[4]))
-						v789 := float32(v787 - v788)
-						v790 := *(*float32)(unsafe.Pointer(&v587[5]))
-						v791 := float32(v789 * v790)
-						v792 := float32(0) < v791
-						var v793 float32
-						{
-							if v792 {
-								v793 = v791
-								goto l46
-							}
-							v793 = float32(0)
-							goto l46
-						}
-					l46:
-						v794 := v660 + int32(-1)
-						v795 := float32(v794)
-						v796 := v793 < v795
-						var v797 float32
-						{
-							if v796 {
-								v797 = v793
-								goto l47
-							}
-							v797 = v795
-							goto l47
-						}
-					l47:
-						v798 := float32(v568 + v786)
-						v799 := float32(v798 - v788)
-						v800 := float32(v790 * v799)
-						v801 := float32(0) < v800
-						var v802 float32
-						{
-							if v801 {
-								v802 = v800
-								goto l48
-							}
-							v802 = float32(0)
-							goto l48
-						}
-					l48:
-						v803 := v802 < v795
-						var v804 float32
-						{
-							if v803 {
-								v804 = v802
-								goto l49
-							}
-							v804 = v795
-							goto l49
-						}
-					l49:
-						v805 := int32(math.MinInt32)
-						if v797 >= -1<<31 && v797 < 1<<31 {
-							v805 = int32(v797)
-						}
-						v806 := int32(math.MinInt32)
-						if v804 >= -1<<31 && v804 < 1<<31 {
-							v806 = int32(v804)
-						}
-						v807 := v806 + int32(1)
-						v808 := float32(float32(1) / v657)
-						v809 := float32(v654 * v808)
-						v810 := float32(v647 * float32(-2))
-						v811 := float32(v808 * v810)
-						v812 := float32(v652 * v808)
-						v813 := v659 + int32(-1)
-						var v814 int32
-						var v815 int32
-						var v816 float32
-						var v817 float32
-						var v818 float32
-						var v819 int32
-						var v820 int32
-						var v821 float32
-						var v822 int32
-						v814, v815, v816, v817, v818, v819 = v773, int32(-1), v721, v721, v721, int32(0)
-						goto l50
-					l50:
-						{
-							v823 := v814 < v781
-							if !v823 {
-								v820, v821, v822 = v815, v816, v819
-								goto l51
-							}
-							v824 := v813 & v814
-							v825 := v660 * v824
-							v826 := v658 + v825
-							v827 := v805 + v826
-							v828 := &s136[uint32(v827)]
-							v829 := *(*int32)(unsafe.Pointer(&v828[0]))
-							v830 := v807 + v826
-							v831 := &s136[uint32(v830)]
-							v832 := *(*int32)(unsafe.Pointer(&v831[0]))
-							v833 := v832 - v829
-							v834 := v814 + int32(1)
-							v835 := v834 < v781
-							var v836 int32
-							var v837 int32
-							{
-								if v835 {
-									v838 := v813 & v834
-									v839 := v660 * v838
-									v840 := v658 + v839
-									v841 := v805 + v840
-									v842 := &s136[uint32(v841)]
-									v843 := *(*int32)(unsafe.Pointer(&v842[0]))
-									v844 := v843 - v833
-									v845 := v807 + v840
-									v846 := &s136[uint32(v845)]
-									v847 := *(*int32)(unsafe.Pointer(&v846[0]))
-									v848 := v847 - v844
-									v836, v837 = v844, v848
-									goto l52
-								}
-								v836, v837 = int32(0), v833
-								goto l52
-							}
-						l52:
-							v849 := v819 + v837
-							v850 := int32(2048) < v849
-							if v850 {
-								v820, v821, v822 = v815, v816, v849
-								goto l51
-							}
-							var v851 int32
-							var v852 float32
-							var v853 float32
-							var v854 float32
-							var v855 int32
-							var v856 int32
-							var v857 float32
-							var v858 float32
-							var v859 float32
-							v851, v852, v853, v854, v855 = v815, v816, v817, v818, int32(0)
-							goto l53
-						l53:
-							{
-								v860 := v855 < v837
-								if !v860 {
-									v856, v857, v858, v859 = v851, v852, v853, v854
-									goto l54
-								}
-								v861 := v855 < v833
-								var v862 int32
-								{
-									if v861 {
-										v862 = v829
-										goto l55
-									}
-									v862 = v836
-									goto l55
-								}
-							l55:
-								v863 := v855 + v862
-								v864 := &s112[uint32(v863)]
-								v865 := *(*float32)(unsafe.Pointer(&v864[0]))
-								v866 := *(*float32)(unsafe.Pointer(&v864[1]))
-								v867 := *(*float32)(unsafe.Pointer(&v864[2]))
-								v868 := float32(v865 - v520)
-								v869 := float32(v866 - v524)
-								v870 := float32(v555 * v868)
-								v871 := float32(v558 * v869)
-								v872 := float32(v870 + v871)
-								v873 := float32(v555 * v869)
-								v874 := float32(v558 * v868)
-								v875 := float32(v873 - v874)
-								v876 := float32(v310 * v872)
-								v877 := float32(v872 * v876)
-								v878 := float32(v875 - v877)
-								v879 := float32(v867 - v526)
-								v880 := float32(v379 * v872)
-								v881 := float32(v879 - v880)
-								v882 := float32(v569 * v878)
-								v883 := float32(v570 * v881)
-								v884 := float32(v882 + v883)
-								v885 := float32(v571 * v878)
-								v886 := float32(v572 * v881)
-								v887 := float32(v885 + v886)
-								v888 := float32(v809 * v884)
-								v889 := float32(v811 * v887)
-								v890 := float32(v888 + v889)
-								v891 := float32(v884 * v890)
-								v892 := float32(v812 * v887)
-								v893 := float32(v887 * v892)
-								v894 := float32(v891 + v893)
-								v895 := v894 < v852
-								var v896 int32
-								{
-									if v895 {
-										v896 = v863
-										goto l56
-									}
-									v896 = v851
-									goto l56
-								}
-							l56:
-								{
-									if v895 {
-										goto l57
-									}
-									goto l57
-								}
-							l57:
-								var v897 float32
-								{
-									if v895 {
-										v897 = v894
-										goto l58
-									}
-									v897 = v852
-									goto l58
-								}
-							l58:
-								var v898 float32
-								{
-									if v895 {
-										v898 = v852
-										goto l59
-									}
-									v898 = v894
-									goto l59
-								}
-							l59:
-								v899 := v898 < v853
-								{
-									if v899 {
-										goto l60
-									}
-									goto l60
-								}
-							l60:
-								{
-									if v899 {
-										goto l61
-									}
-									goto l61
-								}
-							l61:
-								var v900 float32
-								{
-									if v899 {
-										v900 = v898
-										goto l62
-									}
-									v900 = v853
-									goto l62
-								}
-							l62:
-								var v901 float32
-								{
-									if v899 {
-										v901 = v853
-										goto l63
-									}
-									v901 = v898
-									goto l63
-								}
-							l63:
-								v902 := v901 < v854
-								{
-									if v902 {
-										goto l64
-									}
-									goto l64
-								}
-							l64:
-								{
-									if v902 {
-										goto l65
-									}
-									goto l65
-								}
-							l65:
-								var v903 float32
-								{
-									if v902 {
-										v903 = v901
-										goto l66
-									}
-									v903 = v854
-									goto l66
-								}
-							l66:
-								{
-									if v902 {
-										goto l67
-									}
-									goto l67
-								}
-							l67:
-								v904 := v855 + int32(1)
-								v851, v852, v853, v854, v855 = v896, v897, v900, v903, v904
-								goto l53
-							}
-						l54:
-							v905 := v814 + int32(2)
-							v814, v815, v816, v817, v818, v819 = v905, v856, v857, v858, v859, v849
-							goto l50
-						}
-					l51:
-						v906 := int32(2048) < v822
-						if v906 {
-							v442, v443, v444, v445, v446, v447 = v20, int32(0), float32(0), float32(0), float32(0), float32(0)
-							goto l26
-						}
-						v907 := v820 == int32(-1)
-						v908 := !v907
-						var v909 int32
-						var v910 int32
-						var v911 float32
-						var v912 float32
-						var v913 float32
-						{
-							if !v908 {
-								v909, v910, v911, v912, v913 = v429, v430, v431, v432, v433
-								goto l68
-							}
-							v914 := float32(v821 * float32(0.125))
-							v915 := float32(v914 + float32(1))
-							v916 := float32(1e-37) < v915
-							var v917 float32
-							{
-								if v916 {
-									v917 = v915
-									goto l69
-								}
-								v917 = float32(1e-37)
-								goto l69
-							}
-						l69:
-							var v918 float32
-							{
-								if v455 {
-									v918 = v651
-									goto l70
-								}
-								v919 := float32(v101 * v653)
-								v920 := float32(v651 + v919)
-								v918 = v920
-								goto l70
-							}
-						l70:
-							v921 := int32(math.Float32bits(v917))
-							v922 := v921 + int32(-1060439283)
-							v923 := v922 >> uint32(23)
-							v924 := v922 & int32(8388607)
-							v925 := v924 + int32(1060439283)
-							v926 := math.Float32frombits(uint32(v925))
-							v927 := float32(v926 - float32(1))
-							v928 := float32(v926 + float32(1))
-							v929 := float32(v927 / v928)
-							v930 := float32(v929 * v929)
-							v931 := float32(v923)
-							v932 := float32(v931 * float32(0.6931472))
-							v933 := float32(v930 * float32(0.2857143))
-							v934 := float32(v933 + float32(0.4))
-							v935 := float32(v930 * v934)
-							v936 := float32(v935 + float32(0.6666667))
-							v937 := float32(v930 * v936)
-							v938 := float32(v937 + float32(2))
-							v939 := float32(v929 * v938)
-							v940 := float32(v932 + v939)
-							v941 := float32(v940 * float32(5))
-							v942 := float32(v703 - v941)
-							v909, v910, v911, v912, v913 = v820, v452, v942, v458, v918
-							goto l68
-						}
-					l68:
-						v705, v706, v707, v708, v709 = v909, v910, v911, v912, v913
-						goto l35
-					}
-				l35:
-					v943 := float32(3) < v537
-					var v944 int32
-					var v945 float32
-					{
-						if v943 {
-							v946 := v434 + int32(1)
-							v947 := *(*float32)(unsafe.Pointer(&v453[13]))
-							v948 := float32(v435 - v947)
-							v944, v945 = v946, v948
-							goto l71
-						}
-						v944, v945 = v434, v435
-						goto l71
-					}
-				l71:
-					v543, v544, v545, v546, v547, v548, v549 = v705, v706, v707, v708, v709, v944, v945
-					goto l30
-				}
-			l30:
-				v949 := v436 + int32(1)
-				v429, v430, v431, v432, v433, v434, v435, v436 = v543, v544, v545, v546, v547, v548, v549, v949
-				goto l24
-			}
-		l25:
-			{
-				v950 := v437 == int32(-1)
-				v951 := !v950
-				var v952 int32
-				var v953 int32
-				var v954 float32
-				var v955 float32
-				var v956 float32
-				var v957 float32
-				{
-					if !v951 {
-						v952, v953, v954, v955, v956, v957 = int32(-1), int32(0), float32(0), float32(0), float32(0), float32(0)
-						goto l72
-					}
-					v958 := &s112[uint32(v437)]
-					v959 := *(*float32)(unsafe.Pointer(&v958[0]))
-					v960 := *(*float32)(unsafe.Pointer(&v958[1]))
-					v961 := float32(v22 - v25)
-					v962 := float32(v23 - v26)
-					v963 := float32(v959 - v25)
-					v964 := float32(v960 - v26)
-					v965 := float32(v961 * v961)
-					v966 := float32(v962 * v962)
-					v967 := float32(v965 + v966)
-					v968 := float32(v963 * v963)
-					v969 := float32(v964 * v964)
-					v970 := float32(v968 + v969)
-					v971 := float32(v962 * v970)
-					v972 := float32(v964 * v967)
-					v973 := float32(v971 - v972)
-					v974 := float32(v963 * v967)
-					v975 := float32(v961 * v970)
-					v976 := float32(v974 - v975)
-					v977 := float32(v973 * v973)
-					v978 := float32(v976 * v976)
-					v979 := float32(v977 + v978)
-					v980 := float32(math.Sqrt(float64(v979)))
-					v981 := float32(float32(1) / v980)
-					v982 := float32(v973 * v981)
-					v983 := float32(v976 * v981)
-					v984 := float32(v961 * v964)
-					v985 := float32(v962 * v963)
-					v986 := float32(v984 - v985)
-					v987 := float32(v981 * v986)
-					v988 := float32(v0 - v25)
-					v989 := float32(v1 - v26)
-					v990 := float32(v982 * v988)
-					v991 := float32(v983 * v989)
-					v992 := float32(v990 + v991)
-					v993 := float32(v988 * v988)
-					v994 := float32(v989 * v989)
-					v995 := float32(v993 + v994)
-					v996 := float32(v987 * v995)
-					v997 := float32(v992 + v996)
-					v998 := float32(v987 * float32(4))
-					v999 := float32(v997 * v998)
-					v1000 := float32(v999 + float32(1))
-					v1001 := float32(0) < v1000
-					var v1002 float32
-					{
-						if v1001 {
-							v1002 = v1000
-							goto l73
-						}
-						v1002 = float32(0)
-						goto l73
-					}
-				l73:
-					v1003 := float32(v77 + v440)
-					v1004 := float32(v88 * v440)
-					v1005 := float32(v440 * v1004)
-					v1006 := float32(v106 * v1003)
-					v1007 := float32(v1003 * v1006)
-					v1008 := float32(v1005 + v1007)
-					v1009 := float32(v77 * v441)
-					v1010 := float32(v77 * v1009)
-					v1011 := float32(v1008 + v1010)
-					v1012 := float32(v77 * v440)
-					v1013 := float32(v1012 * v1012)
-					v1014 := float32(v360 * v1013)
-					v1015 := float32(v1011 + v1014)
-					v1016 := float32(v1015 * float32(4))
-					v1017 := float32(v1003 * v1012)
-					v1018 := float32(v1017 * v1017)
-					v1019 := float32(v1016 / v1018)
-					v1020 := float32(float32(1) - v308)
-					v1021 := float32(v1020 * v1020)
-					v1022 := float32(v426 + v1021)
-					v1023 := float32(v138 * v1022)
-					v1024 := float32(v1019 + v1023)
-					v1025 := float32(v308 * v308)
-					v1026 := float32(v195 * v1025)
-					v1027 := float32(v1024 + v1026)
-					v1028 := float32(v195 / v1027)
-					v1029 := float32(v308 * v1028)
-					v1030 := float32(v987 * float32(-2))
-					v1031 := float32(v1030 - v309)
-					v1032 := float32(v1029 * v1031)
-					v1033 := float32(v55 + v1032)
-					v1034 := float32(v136 * v1033)
-					v1035 := float32(math.Abs(float64(v1034)))
-					v1036 := float32(v1035 - v5)
-					v1037 := float32(0) < v1036
-					var v1038 float32
-					{
-						if v1037 {
-							v1038 = v1036
-							goto l74
-						}
-						v1038 = float32(0)
-						goto l74
-					}
-				l74:
-					v1039 := v319 << uint32(24)
-					v1040 := v438 << uint32(16)
-					v1041 := v1039 | v1040
-					v1042 := v98 << uint32(8)
-					v1043 := v1041 | v1042
-					v1044 := v81 | v1043
-					v1045 := float32(v997 * float32(2))
-					v1046 := float32(math.Sqrt(float64(v1002)))
-					v1047 := float32(v1046 + float32(1))
-					v1048 := float32(v1045 / v1047)
-					v1049 := float32(v132 * float32(0.5))
-					v1050 := float32(v133 * v1049)
-					v1051 := float32(v1050 * v1050)
-					v1052 := float32(v1024 * v1051)
-					v1053 := float32(v179 + v1052)
-					v1054 := float32(v137 * v1028)
-					v1055 := float32(v1024 * v1054)
-					v1056 := float32(v1048 * v1048)
-					v1057 := float32(v18 * v1053)
-					v1058 := v1056 <= v1057
-					v1059 := float32(v1038 * v1038)
-					v1060 := float32(v1055 * float32(9))
-					v1061 := v1059 <= v1060
-					v1062 := v1058 && v1061
-					v1063 := int32(-1)
-					if v1062 {
-						v1063 = v437
-					}
-					v952, v953, v954, v955, v956, v957 = v1063, v1044, v1034, v1055, v78, v439
-					goto l72
-				}
-			l72:
-				v442, v443, v444, v445, v446, v447 = v952, v953, v954, v955, v956, v957
-				goto l26
-			}
-		l26:
-			v302, v303, v304, v305, v306, v307 = v442, v443, v444, v445, v446, v447
-			goto l19
-		}
-	l19:
-		v1064 := v302 == int32(-1)
-		v1065 := !v1064
-		if v1065 {
-			out := (*[8]uint32)(unsafe.Add(c.Out, int(rows)*32))
-			*(*int32)(unsafe.Pointer(&out[0])) = j
-			*(*int32)(unsafe.Pointer(&out[1])) = v20
-			*(*int32)(unsafe.Pointer(&out[2])) = v302
-			*(*int32)(unsafe.Pointer(&out[3])) = v303
-			*(*float32)(unsafe.Pointer(&out[4])) = v304
-			*(*float32)(unsafe.Pointer(&out[5])) = v305
-			*(*float32)(unsafe.Pointer(&out[6])) = v306
-			*(*float32)(unsafe.Pointer(&out[7])) = v307
-			rows++
-			continue
-		}
-		continue
-	}
-	return rows
-}
-
-func flagCrowdedGeneric(c *device.Chunk) (rows int32) {
-	s400 := *(*[][8]uint32)(unsafe.Add(c.Args, 400)) // Triplets
-	s424 := *(*[][1]uint32)(unsafe.Add(c.Args, 424)) // Crowded
-	for i, end := c.Begin, c.End; i < end; i++ {
-		v0 := &s400[uint32(i)]
-		v1 := *(*int32)(unsafe.Pointer(&v0[2]))
-		v2 := *(*int32)(unsafe.Pointer(&v0[1]))
-		v3 := v1 == v2
-		{
-			if v3 {
-				v4 := &s424[uint32(0)]
-				if word := (*int32)(unsafe.Pointer(&v4[0])); c.Alone != 0 {
-					*word = max(*word, int32(1))
-				} else {
-					kernel.AtomicMax(unsafe.Slice(word, 1), 0, int32(1))
-				}
-				goto l0
-			}
-			goto l0
-		}
-	l0:
 		continue
 	}
 	return rows

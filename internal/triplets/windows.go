@@ -131,29 +131,3 @@ func (a *args) open(w *window, l *link, b *grid.Binning, hit geometry.Point) {
 	w.Rows.Begin, w.Rows.End = b.RowsAround(fmath.Atan2(hit.Y, hit.X), half)
 	w.Bin, w.EndBin = b.Bin(low), b.Bin(high)+1
 }
-
-// A pair is two hits, and the track that runs through them from the beam line.
-type pair struct {
-	Inner, Middle geometry.Point
-	Chord         geometry.Chord
-	Curvature     float32
-	Lead, Gap     float32 // arcs from the beam line to the inner hit, and on to the middle one
-	Cot, Z0       float32
-	DX, DY        float32 // direction at the beam line, not normalised
-	InnerR        float32 // from the beam line
-	MiddleR       float32
-}
-
-func newPair(beam *geometry.Beam, inner, middle geometry.Point) pair {
-	lead := geometry.Between(geometry.Point{X: beam.X, Y: beam.Y}, inner)
-	p := pair{Inner: inner, Middle: middle, Chord: geometry.Between(inner, middle), InnerR: lead.Length}
-	p.MiddleR = kernel.Sqrt(fmath.Square(middle.X-beam.X) + fmath.Square(middle.Y-beam.Y))
-	p.Curvature = 2 * (lead.DX*p.Chord.DY - lead.DY*p.Chord.DX) / p.MiddleR
-	p.Lead, p.Gap = geometry.ArcOver(lead.Length, p.Curvature), geometry.ArcOver(p.Chord.Length, p.Curvature)
-	p.Cot = p.Chord.Rise / p.Gap
-	p.Z0 = inner.Z - p.Cot*p.Lead - beam.Z
-	turn := 0.5 * p.Curvature * p.Lead
-	turn *= 1 + turn*turn*(1.0/3)
-	p.DX, p.DY = lead.DX+turn*lead.DY, lead.DY-turn*lead.DX
-	return p
-}
