@@ -1,7 +1,6 @@
 package sagitta
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -9,6 +8,7 @@ import (
 
 	"github.com/sagitta-hep/sagitta/backends"
 	"github.com/sagitta-hep/sagitta/backends/cpu"
+	"github.com/sagitta-hep/sagitta/backends/cuda"
 	"github.com/sagitta-hep/sagitta/backends/opencl"
 	"github.com/sagitta-hep/sagitta/internal/cl"
 )
@@ -24,23 +24,29 @@ func Devices() (found []backends.Info, missing []error) {
 			missing = append(missing, err)
 		}
 	}
-	devices, err := opencl.Devices()
-	if err != nil {
-		missing = append(missing, err)
+	for _, list := range []func() ([]backends.Info, error){cuda.Devices, opencl.Devices} {
+		devices, err := list()
+		if err != nil {
+			missing = append(missing, err)
+		}
+		found = append(found, devices...)
 	}
-	return append(found, devices...), missing
+	return found, missing
 }
 
-var errNoCUDA = errors.New(`there is no CUDA backend in this release; "opencl" runs on NVIDIA's cards too`)
-
-func firstGPU() (index int, ok bool) {
-	if !cl.MayHaveGPU() {
-		return 0, false
+// firstGPU returns the GPU that "auto" takes. [Devices] reports why a backend has none.
+func firstGPU() (gpu backends.Info, ok bool) {
+	devices, _ := cuda.Devices()
+	if len(devices) == 0 && cl.MayHaveGPU() {
+		devices, _ = opencl.Devices()
 	}
-	devices, _ := opencl.Devices() // without OpenCL there is no GPU to prefer
-	index = slices.IndexFunc(devices, func(d backends.Info) bool { return d.GPU })
-	return index, index >= 0
+	if i := slices.IndexFunc(devices, func(d backends.Info) bool { return d.GPU }); i >= 0 {
+		return devices[i], true
+	}
+	return gpu, false
 }
+
+var openers = map[string]func(index int) (backends.Backend, error){"cuda": cuda.Open, "opencl": opencl.Open}
 
 func openBackend(c Config) (backends.Backend, error) {
 	name, number, numbered := strings.Cut(c.Backend, ":")
@@ -52,17 +58,15 @@ func openBackend(c Config) (backends.Backend, error) {
 		}
 	}
 	switch {
-	case name == "opencl":
-		return opencl.Open(int(index))
-	case name == "cuda":
-		return nil, errNoCUDA
+	case openers[name] != nil:
+		return openers[name](int(index))
 	case c.Backend == "auto":
 		// A GPU that fails to open is an error, and no reason to take the CPU.
-		if index, ok := firstGPU(); ok {
-			return opencl.Open(index)
+		if gpu, ok := firstGPU(); ok {
+			return openers[gpu.Backend](gpu.Index)
 		}
 	case c.Backend != "cpu":
-		return nil, fmt.Errorf("%w: backend %q is not one of auto, cpu, opencl and opencl:N", ErrConfig, c.Backend)
+		return nil, fmt.Errorf("%w: backend %q is not one of auto, cpu, opencl, cuda, opencl:N and cuda:N", ErrConfig, c.Backend)
 	}
 	return cpu.New(cpu.Config{Threads: c.Threads})
 }

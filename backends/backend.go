@@ -17,7 +17,7 @@ type Backend interface {
 
 // Info describes a processor.
 type Info struct {
-	// Backend is "cpu" or "opencl".
+	// Backend is "cpu", "opencl" or "cuda".
 	Backend string `json:"backend"`
 	// Index tells the devices of one backend apart.
 	Index int `json:"index"`

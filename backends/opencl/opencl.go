@@ -6,7 +6,6 @@ package opencl
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/sagitta-hep/sagitta/backends"
 	"github.com/sagitta-hep/sagitta/internal/accel"
@@ -16,33 +15,12 @@ import (
 // ErrUnavailable is matched by the error of a machine that has no OpenCL device.
 var ErrUnavailable = errors.New("opencl: not available")
 
+var family = accel.Family[cl.Device]{Name: "opencl", Unavailable: ErrUnavailable, List: cl.Devices}
+
 // Devices lists the devices of all installed drivers, GPUs first. If there is none, the error
 // matches [ErrUnavailable] and says what to install.
-func Devices() ([]backends.Info, error) {
-	devices, err := cl.Devices()
-	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrUnavailable, err)
-	}
-	infos := make([]backends.Info, len(devices))
-	for i, d := range devices {
-		infos[i] = d.Info
-	}
-	return infos, nil
-}
+func Devices() ([]backends.Info, error) { return family.Devices() }
 
 // Open returns a backend for the device at that index of [Devices]. Kernels are compiled when they
 // are first run.
-func Open(index int) (backends.Backend, error) {
-	devices, err := cl.Devices()
-	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrUnavailable, err)
-	}
-	if index < 0 || index >= len(devices) {
-		return nil, fmt.Errorf("opencl: there is no device %d: the last is %d", index, len(devices)-1)
-	}
-	driver, err := devices[index].Open()
-	if err != nil {
-		return nil, fmt.Errorf("opencl: opening %s: %w", devices[index].Name, err)
-	}
-	return accel.New(driver), nil
-}
+func Open(index int) (backends.Backend, error) { return family.Open(index) }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sagitta-hep/sagitta/backends"
 	"github.com/sagitta-hep/sagitta/internal/accel"
+	"github.com/sagitta-hep/sagitta/internal/dylib"
 	"github.com/sagitta-hep/sagitta/internal/signals"
 )
 
@@ -52,18 +53,18 @@ func (d Device) buildOptions() string {
 }
 
 func (c *context) Build(source string) (accel.Program, error) {
-	whole := cString(prelude + source)
+	whole := dylib.CString(prelude + source)
 	program, err := createProgramWithSource.create(c.handle, 1, uintptr(unsafe.Pointer(&whole)), 0)
 	if err != nil {
 		return 0, err
 	}
 	signals.Guard(func() {
-		options := cString(c.device.buildOptions())
+		options := dylib.CString(c.device.buildOptions())
 		err = buildProgram.call(program, 1, uintptr(unsafe.Pointer(&c.device.id)), uintptr(unsafe.Pointer(options)), 0, 0)
 	})
 	if err != nil {
 		log, logErr := getProgramBuildInfo.query(program, c.device.id, programBuildLog)
-		return 0, errors.Join(fmt.Errorf("%w\n%s", err, text(log)), logErr, releaseProgram.call(program))
+		return 0, errors.Join(fmt.Errorf("%w\n%s", err, dylib.GoString(log)), logErr, releaseProgram.call(program))
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/sagitta-hep/sagitta/backends"
+	"github.com/sagitta-hep/sagitta/internal/dylib"
 	"github.com/sagitta-hep/sagitta/internal/signals"
 )
 
@@ -20,6 +21,9 @@ type Device struct {
 	platform, id uintptr
 	singleConfig uint64
 }
+
+// Describe returns the device's Info.
+func (d Device) Describe() backends.Info { return d.Info }
 
 // Devices lists the usable devices, GPUs first. If there are none, the error says why.
 // The loader reads its list of drivers once, so the answer never changes.
@@ -81,8 +85,8 @@ func describe(platform, id uintptr) (Device, error) {
 	d := Device{platform: platform, id: id, singleConfig: property(deviceSingleFPConfig)}
 	d.Info = backends.Info{
 		Backend:  "opencl",
-		Name:     text(ask(getDeviceInfo, id, deviceName)),
-		Platform: text(ask(getPlatformInfo, platform, platformName)) + ", " + shortVersion(text(ask(getPlatformInfo, platform, platformVersion))),
+		Name:     dylib.GoString(ask(getDeviceInfo, id, deviceName)),
+		Platform: dylib.GoString(ask(getPlatformInfo, platform, platformName)) + ", " + shortVersion(dylib.GoString(ask(getPlatformInfo, platform, platformVersion))),
 		Threads:  max(int(property(deviceMaxComputeUnits)), 1),
 		Memory:   int64(property(deviceGlobalMemSize)),
 		GPU:      property(deviceType)&deviceTypeGPU != 0,
@@ -117,5 +121,3 @@ func number(value []byte) uint64 {
 	copy(wide[:], value)
 	return binary.LittleEndian.Uint64(wide[:])
 }
-
-func text(value []byte) string { return strings.Trim(string(value), "\x00 \n") }

@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/sagitta-hep/sagitta/internal/device"
+	"github.com/sagitta-hep/sagitta/internal/dylib"
 )
 
 // Values from CL/cl.h and CL/cl_ext.h, under their names there without the prefix.
@@ -87,7 +88,7 @@ var (
 //
 //go:uintptrescapes
 func (f *function) call(args ...uintptr) error {
-	return f.check(status(invoke(f.address, args)))
+	return f.check(status(dylib.Call(f.address, args)))
 }
 
 // create calls a function that returns a new object, and adds its last argument, errcode_ret.
@@ -121,7 +122,7 @@ func (f *function) list(args ...uintptr) ([]uintptr, error) {
 
 //go:uintptrescapes
 func (f *function) callWith(first []uintptr, last ...uintptr) uintptr {
-	return invoke(f.address, append(first[:len(first):len(first)], last...))
+	return dylib.Call(f.address, append(first[:len(first):len(first)], last...))
 }
 
 func (f *function) check(code status) error {
@@ -175,5 +176,3 @@ func (s status) Is(target error) bool {
 	return target == device.ErrOutOfMemory &&
 		(s == memObjectAllocationFailure || s == outOfHostMemory || s == invalidBufferSize)
 }
-
-func cString(s string) *byte { return &append([]byte(s), 0)[0] }

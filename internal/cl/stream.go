@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/sagitta-hep/sagitta/internal/accel"
+	"github.com/sagitta-hep/sagitta/internal/dylib"
 )
 
 // A stream is an in-order command queue. It has kernel objects of its own, because setting their
@@ -44,7 +45,7 @@ func (s *stream) transfer(f *function, m accel.Memory, host []byte) error {
 }
 
 func (s *stream) Entry(p accel.Program, name string) (accel.Entry, error) {
-	kernel, err := createKernel.create(uintptr(p), uintptr(unsafe.Pointer(cString(name))))
+	kernel, err := createKernel.create(uintptr(p), uintptr(unsafe.Pointer(dylib.CString(name))))
 	if err != nil {
 		return accel.Entry{}, err
 	}

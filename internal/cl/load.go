@@ -1,12 +1,10 @@
-//go:build (linux || darwin) && (amd64 || arm64) && !android
-
 package cl
 
 import (
 	"fmt"
 	"runtime"
 
-	"github.com/ebitengine/purego"
+	"github.com/sagitta-hep/sagitta/internal/dylib"
 )
 
 // load finds the library's functions.
@@ -15,19 +13,14 @@ func load() error {
 	if runtime.GOOS == "darwin" {
 		path = "/System/Library/Frameworks/OpenCL.framework/OpenCL"
 	}
-	handle, err := purego.Dlopen(path, purego.RTLD_NOW|purego.RTLD_LOCAL)
+	loaded, err := dylib.Open(path)
 	if err != nil {
 		return fmt.Errorf("%w; install an OpenCL loader (on Debian, ocl-icd-libopencl1) and %s", err, driverAdvice)
 	}
 	for _, f := range library {
-		if f.address, err = purego.Dlsym(handle, f.name); err != nil {
+		if f.address, err = loaded.Symbol(f.name); err != nil {
 			return fmt.Errorf("%s is older than OpenCL 1.2: %w", path, err)
 		}
 	}
 	return nil
-}
-
-func invoke(address uintptr, args []uintptr) uintptr {
-	result, _, _ := purego.SyscallN(address, args...)
-	return result
 }
