@@ -71,7 +71,7 @@ func newRoot() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(newDemo(), newDevices(), newSimulate(), newReconstruct(), newValidate())
+	root.AddCommand(newDemo(), newDevices(), newSimulate(), newSeed(), newReconstruct(), newValidate(), newBench())
 	return root
 }
 

@@ -1,0 +1,143 @@
+package seeder
+
+import (
+	"github.com/sagitta-hep/sagitta/internal/ca"
+	"github.com/sagitta-hep/sagitta/internal/device"
+	"github.com/sagitta-hep/sagitta/internal/fmath"
+	"github.com/sagitta-hep/sagitta/internal/geometry"
+	"github.com/sagitta-hep/sagitta/internal/kernel"
+	"github.com/sagitta-hep/sagitta/internal/triplets"
+)
+
+// A seed is three hits, by their input rows, and the helix that they give.
+type seed struct {
+	Hits                    [3]int32
+	InvPt, Eta, Phi, D0, Z0 float32
+	Quality                 float32
+}
+
+type args struct {
+	Beam    geometry.Beam
+	Field   geometry.Field
+	X, Y, Z []float32
+	Rows    []int32 // the input row of each hit that triplets refer to
+
+	MinScore, Margin, Votes int32
+
+	Triplets []triplets.Triplet
+	Joins    []ca.Join
+	// Of each triplet: what its best neighbour on either side adds to its score, and the sum.
+	Inward, Outward, Scores []int32
+	Best                    []int32 // of each hit: the highest score of its triplets
+	BestAround              []int32 // of each hit: that of the unbeaten triplets whose middle it is
+	Choice                  []int32 // of each input row: the last such triplet with that score
+	Chosen                  []int32
+	Seeds                   []seed
+}
+
+// confirm lets two triplets that continue one another each count the other's evidence.
+//
+//sagitta:kernel
+func confirm(i int32, a *args) {
+	join := a.Joins[i]
+	kernel.AtomicMax(a.Outward, join.Inner, join.Bonus+ca.Score(a.Triplets[join.Outer].Gain))
+	kernel.AtomicMax(a.Inward, join.Outer, join.Bonus+ca.Score(a.Triplets[join.Inner].Gain))
+}
+
+//sagitta:kernel
+func scoreTriplets(i int32, a *args) {
+	t := &a.Triplets[i]
+	score := ca.Score(t.Gain) + kernel.Max(a.Inward[i], a.Outward[i])
+	a.Scores[i] = score
+	if score >= a.MinScore {
+		kernel.AtomicMax(a.Best, t.Inner, score)
+		kernel.AtomicMax(a.Best, t.Middle, score)
+		kernel.AtomicMax(a.Best, t.Outer, score)
+	}
+}
+
+// dropBeaten drops the triplets whose hits have a much likelier use.
+//
+//sagitta:kernel
+func dropBeaten(i int32, a *args) {
+	t, score := &a.Triplets[i], a.Scores[i]
+	var votes int32
+	for _, hit := range [...]int32{t.Inner, t.Middle, t.Outer} {
+		votes += kernel.Select(score+a.Margin >= a.Best[hit], int32(1), 0)
+	}
+	if score >= a.MinScore && votes >= a.Votes && t.Outer != t.Middle {
+		kernel.AtomicMax(a.BestAround, t.Middle, score)
+	} else {
+		a.Scores[i] = 0
+	}
+}
+
+//sagitta:kernel
+func chooseForMiddles(i int32, a *args) {
+	if middle := a.Triplets[i].Middle; a.Scores[i] == a.BestAround[middle] {
+		kernel.AtomicMax(a.Choice, a.Rows[middle], i)
+	}
+}
+
+//sagitta:kernel
+func listChosen(row int32, a *args) (int32, bool) { return a.Choice[row], a.Choice[row] >= 0 }
+
+func (a *args) hit(row int32) geometry.Point {
+	return geometry.Point{X: a.X[row], Y: a.Y[row], Z: a.Z[row]}
+}
+
+// estimateSeeds lays a helix of the triplet's momentum through its inner and outer hit, and follows
+// it back to the beam line.
+//
+//sagitta:kernel
+func estimateSeeds(i int32, a *args) {
+	t := &a.Triplets[a.Chosen[i]]
+	s := seed{Hits: [3]int32{a.Rows[t.Inner], a.Rows[t.Middle], a.Rows[t.Outer]}, InvPt: t.InvPt}
+	inner := a.hit(s.Hits[0])
+	chord := geometry.Between(inner, a.hit(s.Hits[2]))
+	h := chord.Helix(inner, geometry.Tail, 0)
+	h = chord.Helix(inner, geometry.Tail, t.InvPt*a.Field.On(&h).Bend)
+	h = h.After(h.Nearest(a.Beam.X, a.Beam.Y))
+	_, left := h.Local(a.Beam.X, a.Beam.Y)
+	s.Eta, s.Phi, s.D0, s.Z0 = fmath.Asinh(h.Cot), fmath.Atan2(h.DY, h.DX), -left, h.Z
+	s.Quality = float32(a.Scores[a.Chosen[i]]-ca.Score(0)) / ca.ScoreUnit
+	a.Seeds[i] = s
+}
+
+// A chooser turns triplets into seeds: at most one around each hit, in the order of those hits.
+type chooser struct {
+	args   args
+	chosen device.List[int32]
+}
+
+func (c *chooser) choose(q device.Queue, list *device.List[triplets.Triplet], joins *device.List[ca.Join]) {
+	a, n := &c.args, len(c.args.X)
+	c.chosen.Reset(q, n)
+	a.Triplets, a.Joins, a.Chosen = list.Rows, joins.Rows, c.chosen.Rows
+	device.Resize(q, &a.Seeds, len(a.Chosen))
+	for _, column := range [...]*[]int32{&a.Inward, &a.Outward, &a.Scores} {
+		device.Resize(q, column, len(list.Rows))
+	}
+	for _, column := range [...]*[]int32{&a.Best, &a.BestAround, &a.Choice} {
+		device.Resize(q, column, n)
+		device.Fill(q, *column, -1)
+	}
+	clearSupportKernel.Run(q, list.Count(), a)
+	confirmKernel.Run(q, joins.Count(), a)
+	scoreTripletsKernel.Run(q, list.Count(), a)
+	dropBeatenKernel.Run(q, list.Count(), a)
+	chooseForMiddlesKernel.Run(q, list.Count(), a)
+	listChosenKernel.Run(q, device.N(n), a, &c.chosen)
+	estimateSeedsKernel.Run(q, c.chosen.Count(), a)
+	device.Download(q, c.chosen.Tally)
+}
+
+//sagitta:kernel
+func clearSupport(i int32, a *args) { a.Inward[i], a.Outward[i] = 0, 0 }
+
+// download returns the seeds, which are valid after the queue's next Wait.
+func (c *chooser) download(q device.Queue) []seed {
+	seeds := c.args.Seeds[:c.chosen.Tally[device.TallyRows]]
+	device.Download(q, seeds)
+	return seeds
+}
