@@ -33,7 +33,7 @@ func Reduce[T int32 | uint32 | float32 | float64](w *Workspace, op Op, values []
 	device.Upload(q, numbers)
 	device.Reduce(q, device.Op(op), result, numbers, device.N(n))
 	device.Download(q, result)
-	if err := q.Wait(); err != nil {
+	if err := w.wait(); err != nil {
 		return 0, err
 	}
 	return result[0], nil

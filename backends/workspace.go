@@ -1,6 +1,7 @@
 package backends
 
 import (
+	"errors"
 	"fmt"
 	"math/bits"
 
@@ -13,6 +14,7 @@ import (
 //
 // A Workspace serves one goroutine at a time. Several may share a backend.
 type Workspace struct {
+	backend   Backend
 	queue     device.Queue
 	keys      []uint32
 	values    []int32
@@ -27,7 +29,7 @@ func NewWorkspace(b Backend) (*Workspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Workspace{queue: q}, nil
+	return &Workspace{backend: b, queue: q}, nil
 }
 
 // Close frees the workspace's buffers. Closing twice is harmless.
@@ -39,6 +41,22 @@ func (w *Workspace) ready(n int) error {
 		return fmt.Errorf("backends: %w", err)
 	}
 	return w.queue.Wait()
+}
+
+func (w *Workspace) wait() error { return w.shed(w.queue.Wait()) }
+
+// shed drops the buffers if err is for want of memory. One that is too large would fail every later call.
+func (w *Workspace) shed(err error) error {
+	if !errors.Is(err, device.ErrOutOfMemory) {
+		return err
+	}
+	fresh, openErr := NewWorkspace(w.backend)
+	if openErr != nil {
+		return errors.Join(err, openErr)
+	}
+	err = errors.Join(err, w.Close())
+	*w = *fresh
+	return err
 }
 
 // stage puts src at the start of a buffer of n elements, on the host and on the device.
@@ -56,7 +74,7 @@ func (w *Workspace) Scan(counts []int32) ([]int32, error) {
 	stage(q, &w.values, n+1, counts)
 	q.Scan(w.values, w.values, device.N(n))
 	device.Download(q, w.values)
-	if err := q.Wait(); err != nil {
+	if err := w.wait(); err != nil {
 		return nil, err
 	}
 	return append([]int32(nil), w.values...), nil
@@ -81,7 +99,7 @@ func (w *Workspace) Sort(keys []uint32, values []int32) error {
 	q.Sort(w.keys, w.values, device.N(n), bits.Len32(used))
 	device.Download(q, w.keys)
 	device.Download(q, w.values)
-	if err := q.Wait(); err != nil {
+	if err := w.wait(); err != nil {
 		return err
 	}
 	copy(keys, w.keys)
@@ -101,7 +119,7 @@ func (w *Workspace) Compact(passed []uint32) ([]Pair, error) {
 	}
 	rows, err := w.compactor.Compact(w.queue, passed)
 	if err != nil {
-		return nil, fmt.Errorf("backends: %w", err)
+		return nil, fmt.Errorf("backends: %w", w.shed(err))
 	}
 	pairs := make([]Pair, len(rows))
 	for i, row := range rows {

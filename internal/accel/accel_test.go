@@ -122,6 +122,7 @@ func TestLaunchesOfEachOperation(t *testing.T) {
 			testExpand.Run(q, device.RangesOf(ranges, device.N(n), n), &testArgs{}, &list)
 		},
 		"sg_sort_count sg_sort_move sg_sort_count sg_sort_move": func() { q.Sort(keys, values, device.N(n), 16) },
+		"sg_sort_count sg_sort_move":                            func() { q.Sort(keys, values, device.N(n), 8) },
 		"sg_reduce_uint sg_reduce_uint":                         func() { device.Reduce(q, device.Sum, keys, keys, device.N(n)) },
 		"sg_fill sg_fill k": func() {
 			for range fillsPerLaunch + 1 {

@@ -54,6 +54,9 @@ var (
 		workRefused, workCandidates) + groupSource + fillSource + scanSource + sortSource + reduceSource
 )
 
+// Primitives is the source of this package's own kernels, for [Driver.Build].
+func Primitives() string { return primitives }
+
 // spans is the number of groups for up to n items.
 func spans(n, most int) int { return min(max(device.CeilDiv(n, tileItems), 1), most) }
 
@@ -88,21 +91,25 @@ func (q *queue) Sort(keys []uint32, values []int32, n device.Count, bits int) {
 	home := columns{words(q, "sort", keys, n.Max), words(q, "sort", values, n.Max)}
 	c, groups := q.count("sort", n), spans(n.Max, maxSortGroups)
 	histograms := q.reserve(slotPartials, 4*groupLanes*groups)
+	spare := columns{q.reserve(slotA, 4*n.Max), q.reserve(slotB, 4*n.Max)}
 
-	// No pass can work in place. With two passes or more, and two spare places, the last ends at home.
-	from, done := home, 0
-	for left := max(device.CeilDiv(bits, maxDigitBits), 2); left > 0; left-- {
-		to := home
-		if left > 1 {
-			spare := slotA + 2*slot(left%2)
-			to = columns{q.reserve(spare, 4*n.Max), q.reserve(spare+1, 4*n.Max)}
+	// No pass can work in place, and the last must end at home. So if their number is odd, the
+	// first copies the items away as it counts them.
+	at, done := home, 0
+	for left := device.CeilDiv(bits, maxDigitBits); left > 0; left-- {
+		from, to, copied := home, spare, columns{}
+		if left%2 == 1 {
+			from, to = spare, home
+		}
+		if at != from {
+			copied = from
 		}
 		digit := device.CeilDiv(bits-done, left)
 		q.primitive("sort", "sg_sort_count", groups, word(c.max), pointer(c.onDevice), word(done), word(digit),
-			pointer(histograms), pointer(from.keys))
+			pointer(histograms), pointer(at.keys), pointer(at.values), pointer(copied.keys), pointer(copied.values))
 		q.primitive("sort", "sg_sort_move", groups, word(c.max), pointer(c.onDevice), word(done), word(digit),
 			pointer(histograms), pointer(from.keys), pointer(from.values), pointer(to.keys), pointer(to.values))
-		from, done = to, done+digit
+		at, done = to, done+digit
 	}
 }
 

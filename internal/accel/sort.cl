@@ -2,14 +2,19 @@
 
 SG_FN int digit_of(uint key, int shift, int bits) { return (int)(key >> shift) & ((1 << bits) - 1); }
 
+// sg_sort_count also copies the items, unless to_keys is null.
 SG_KERNEL void sg_sort_count(int max_n, SG_GLOBAL const int* count, int shift, int bits, SG_GLOBAL uint* histograms,
-		SG_GLOBAL const uint* keys) {
+		SG_GLOBAL const uint* keys, SG_GLOBAL const uint* values, SG_GLOBAL uint* to_keys, SG_GLOBAL uint* to_values) {
 	SG_SHARED uint histogram[LANES];
 	int n = item_count(max_n, count), end = span_begin(n, SG_GROUP + 1);
 	histogram[SG_LANE] = 0;
 	sg_barrier();
 	for (int i = span_begin(n, SG_GROUP) + SG_LANE; i < end; i += LANES) {
 		sg_atomic_add(histogram + digit_of(keys[i], shift, bits), 1u);
+		if (to_keys) {
+			to_keys[i] = keys[i];
+			to_values[i] = values[i];
+		}
 	}
 	sg_barrier();
 	histograms[SG_THREAD] = histogram[SG_LANE];

@@ -13,7 +13,7 @@ import (
 const sharedThreads = 3
 
 // EachBackend runs test as the subtests "generic", "avx2" and "avx512" with one thread, as far as
-// the machine has them, "threads" with several, and "opencl".
+// the machine has them, "threads" with several, "opencl" and "cuda".
 func EachBackend(t *testing.T, test func(t *testing.T, b backends.Backend)) {
 	t.Helper()
 	for level := host.Generic; level <= host.Best(); level++ {
@@ -21,6 +21,7 @@ func EachBackend(t *testing.T, test func(t *testing.T, b backends.Backend)) {
 	}
 	t.Run("threads", func(t *testing.T) { test(t, closing(t, host.New(host.Best(), sharedThreads))) })
 	t.Run("opencl", func(t *testing.T) { test(t, OpenCL(t)) })
+	t.Run("cuda", func(t *testing.T) { test(t, CUDA(t)) })
 }
 
 // Each is [EachBackend] for a test that needs one queue.

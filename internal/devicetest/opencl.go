@@ -39,8 +39,12 @@ func OpenCL(t testing.TB) backends.Backend {
 // The list is separated by commas or spaces.
 func Missing(t testing.TB, feature string, reason error) {
 	t.Helper()
-	if slices.Contains(strings.Fields(strings.ReplaceAll(os.Getenv(requireVariable), ",", " ")), feature) {
+	if required(feature) {
 		t.Fatalf("%s lists %s: %v", requireVariable, feature, reason)
 	}
 	t.Skip(reason)
+}
+
+func required(feature string) bool {
+	return slices.Contains(strings.Fields(strings.ReplaceAll(os.Getenv(requireVariable), ",", " ")), feature)
 }

@@ -1,0 +1,12 @@
+package cu
+
+type (
+	API              = api
+	KernelNodeParams = kernelNodeParams
+)
+
+const (
+	LeastInGraph = leastInGraph
+	MostKnown    = mostKnown
+	LeastPinned  = leastPinned
+)

@@ -1,0 +1,3 @@
+package nvrtc
+
+type API = api
