@@ -16,7 +16,7 @@ import (
 	"github.com/sagitta-hep/sagitta/sim"
 )
 
-// eachBackend runs a test on every CPU level, on three threads, and on OpenCL.
+// eachBackend runs a test on every CPU level, on three threads, on OpenCL and on CUDA.
 func eachBackend(t *testing.T, det *detgeom.Detector, test func(*testing.T, *sagitta.Reconstructor)) {
 	t.Helper()
 	for _, level := range cpu.Levels() {
@@ -35,6 +35,12 @@ func eachBackend(t *testing.T, det *detgeom.Detector, test func(*testing.T, *sag
 			devicetest.Missing(t, "opencl", err)
 		}
 		test(t, open(t, det, sagitta.Config{Backend: "opencl"}))
+	})
+	t.Run("cuda", func(t *testing.T) {
+		devicetest.UseCUDA(t)
+		r := open(t, det, sagitta.Config{Backend: "cuda"})
+		t.Log("on", r.Backend().Name)
+		test(t, r)
 	})
 }
 

@@ -29,6 +29,13 @@ func newDevices() *cobra.Command {
 	return cmd
 }
 
+// announceCPU tells a user who left the choice of backend to the program that it found no GPU.
+func announceCPU(cmd *cobra.Command, chosen backends.Info) {
+	if cmd.Flag("backend").Value.String() == "auto" && chosen.Backend == "cpu" {
+		fmt.Fprintln(cmd.ErrOrStderr(), "sagitta: using the CPU, as no GPU can be used; 'sagitta devices' says why")
+	}
+}
+
 type deviceList struct {
 	FormatVersion int             `json:"format_version"`
 	Devices       []backends.Info `json:"devices"`

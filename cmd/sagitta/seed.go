@@ -51,6 +51,7 @@ does not stop the others, but the exit status is then 1.`,
 			if summary == nil {
 				return err
 			}
+			announceCPU(cmd, summary.Device)
 			warnOfSeeds(cmd.ErrOrStderr(), summary)
 			return errors.Join(err, printResult(cmd, asJSON, summary, func(w io.Writer) { printSeedSummary(w, summary) }))
 		},
