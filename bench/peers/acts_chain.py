@@ -11,32 +11,13 @@ import acts_results
 import acts_simulation
 import acts_tracking
 import collisions
-import tables
 import trackml_export
-
-# The algorithms that lie between measurements in memory and tracks in memory.
-STAGES = {
-    "SpacePointMaker": "seeding",
-    "GridTripletSeedingAlgorithm": "seeding",
-    "TrackParamsEstimationAlgorithm": "seeding",
-    "TrackFindingAlgorithm": "CKF",
-    "GreedyAmbiguityResolutionAlgorithm": "ambiguity resolution",
-}
-
-
-def stage_ms(timing: Path) -> dict[str, float]:
-    """Reads the sequencer's mean time an event."""
-    seconds = {row["identifier"]: float(row["time_perevent_s"]) for row in tables.read(timing)}
-    ms = dict.fromkeys(STAGES.values(), 0.0)
-    for algorithm, stage in STAGES.items():
-        ms[stage] += 1000 * seconds["Algorithm:" + algorithm]
-    return ms
 
 
 def run(raw: Path, output: Path, events: int, seed: int, tune: str | None) -> None:
     for event in range(events):
         collisions.write(raw, event, seed)
-    apparatus = acts_simulation.Apparatus()
+    apparatus = acts_simulation.Apparatus(raw)
     sequence = acts.examples.Sequencer(
         events=events,
         numThreads=1,
@@ -52,11 +33,11 @@ def run(raw: Path, output: Path, events: int, seed: int, tune: str | None) -> No
         for event in range(events):
             trackml_export.export(raw, output, event)
         return
-    acts_tracking.add(sequence, apparatus, acts_tracking.TUNES[tune])
+    chain = acts_tracking.Chain(sequence, apparatus, acts_tracking.TUNES[tune])
     writer = acts_results.Writer(acts_tracking.TRACKS, output)
     sequence.addAlgorithm(writer)
     sequence.run()
-    (output / "stages.json").write_text(json.dumps(stage_ms(raw / "timing.csv")))
+    (output / "stages.json").write_text(json.dumps(chain.mean_ms(events)))
 
 
 def main() -> None:

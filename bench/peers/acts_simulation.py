@@ -1,37 +1,44 @@
 """Sets up Fatras and digitisation on ACTS's Generic detector."""
 
 import json
-import math
 from pathlib import Path
 
 import acts
 import acts.examples
 import acts.examples.json
 
-QUIET = acts.logging.ERROR
-BZ = 2 * acts.UnitConstants.T
+import solenoid
 
-# TrackML's cell sizes in mm, across and along, for the volumes of pixels, short and long strips.
-PITCHES = {(7, 8, 9): (0.05, 0.05), (12, 13, 14): (0.08, 1.2), (16, 17, 18): (0.12, 10.8)}
+QUIET = acts.logging.ERROR
+
+# The resolutions of TrackML's hits in mm, across and along a module, for each set of volumes.
+RESOLUTIONS = {
+    (8,): (0.011, 0.007),
+    (7, 9): (0.0135, 0.009),
+    (13,): (0.022, 0.26),
+    (12, 14): (0.02, 0.3),
+    (16, 17, 18): (0.03, 3.0),
+}
 
 
 class Apparatus:
-    """The detector, in a uniform field."""
+    """The detector, in TrackML's field."""
 
-    def __init__(self) -> None:
+    def __init__(self, folder: Path) -> None:
         # The geometry points into the detector, which must outlive it.
         self.detector = acts.examples.GenericDetector(logLevel=QUIET)
         self.geometry = self.detector.trackingGeometry()
-        self.field = acts.ConstantBField(acts.Vector3(0, 0, BZ))
+        solenoid.write_map(folder / "field.txt")
+        self.field = acts.MagneticFieldMapXyz(str(folder / "field.txt"))
 
 
 def write_smearing(path: Path) -> None:
-    """Writes Gaussian errors of pitch / sqrt(12), in the only form that pyacts takes them."""
+    """Writes Gaussian errors, in the only form that pyacts takes them."""
     entries = []
-    for volumes, pitches in PITCHES.items():
+    for volumes, sigmas in RESOLUTIONS.items():
         smearing = [
-            {"index": axis, "type": "Gauss", "mean": 0.0, "stddev": pitch / math.sqrt(12)}
-            for axis, pitch in enumerate(pitches)
+            {"index": axis, "type": "Gauss", "mean": 0.0, "stddev": sigma}
+            for axis, sigma in enumerate(sigmas)
         ]
         entries += [{"volume": volume, "value": {"smearing": smearing}} for volume in volumes]
     header = {"format-version": 0, "value-identifier": "digitization-configuration"}

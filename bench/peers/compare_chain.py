@@ -1,22 +1,23 @@
 """Compares Sagitta with ACTS's whole chain on the same Fatras events, and prints Markdown tables.
 
-Installs pyacts from PyPI in DIR, and leaves the events and all results there.
+Installs pyacts from PyPI in DIR, and leaves the events in DIR/SAMPLE and the tracks in
+DIR/SAMPLE-results. A later run keeps the events and ACTS's tracks, and runs only Sagitta.
 """
 
 import argparse
 import json
-import shutil
 import statistics
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
 import programs
 import tables
 
-DETECTOR = programs.HERE / "fatras.toml"
+# The number of events, and their seed. Settings are chosen on dev, and figures are quoted from test.
+SAMPLES = {"dev": (2, 2), "test": (10, 1)}
 
-ACTS_TUNES = {"stiff": "ACTS, seeds above 0.5 GeV", "soft": "ACTS, seeds above 0.15 GeV"}
-DETECTORS = {"fatras.toml": str(DETECTOR), "trackml": "trackml"}
+ACTS_TUNES = {"stiff": "ACTS, seeds above 0.4 GeV", "soft": "ACTS, seeds above 0.15 GeV"}
 
 # The key in a validation, the heading, and the factor to the heading's unit.
 PARAMETERS = (
@@ -35,45 +36,66 @@ class Entry:
     time: str
 
 
-class Comparison:
-    def __init__(self, folder: Path, events: int, seed: int) -> None:
-        self.python = programs.install_pyacts(folder)
-        self.sagitta = programs.Sagitta(folder)
-        self.sample = "--events", str(events), "--seed", str(seed)
-        self.folder = folder / f"fatras-{events}-events-seed-{seed}"
-        self.events = self.folder / "events"
-        self.processor = ""
+def slanted_trackml() -> str:
+    """The built-in detector, with material that grows with the angle of incidence as in Fatras."""
+    text = (programs.CHECKOUT / "detgeom/builtin/trackml.toml").read_text()
+    return text.replace("fixed_material = true", "fixed_material = false")
 
-    def run_acts(self, output: Path, *options: str) -> Path:
-        """Fills output, which appears only once it is whole, unless an earlier run did."""
-        if not output.exists():
-            programs.progress(f"running ACTS for {output}")
-            partial = output.with_suffix(".partial")
-            script = programs.HERE / "acts_chain.py"
-            programs.run(self.python, "-B", script, partial, *self.sample, *options)
+
+class Comparison:
+    def __init__(self, folder: Path, sample: str, sagitta: programs.Sagitta) -> None:
+        self.folder = folder
+        self.sagitta = sagitta
+        self.count, self.seed = SAMPLES[sample]
+        self.events = folder / sample
+        self.results = folder / f"{sample}-results"
+        self.results.mkdir(exist_ok=True)
+        self.processor = ""
+        self.reused = False
+
+    def run_acts(self, output: Path, *options: str) -> None:
+        """Fills output, which appears only once it is whole."""
+        python = programs.install_pyacts(self.folder)
+        programs.progress(f"running ACTS for {output}")
+        with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
+            partial = Path(scratch, output.name)
+            sample = "--events", str(self.count), "--seed", str(self.seed)
+            programs.run(python, "-B", programs.HERE / "acts_chain.py", partial, *sample, *options)
             partial.rename(output)
-        return output
+
+    def simulate(self) -> None:
+        if not self.events.exists():
+            self.run_acts(self.events)
 
     def acts_entry(self, tune: str) -> Entry:
-        results = self.run_acts(self.folder / f"acts-{tune}", "--tune", tune)
+        results = self.results / f"acts-{tune}"
+        if results.exists():
+            self.reused = True
+        else:
+            self.run_acts(results, "--tune", tune)
         ms = json.loads((results / "stages.json").read_text())
-        stages = ", ".join(f"{stage} {time:,.0f}" for stage, time in ms.items())
-        return Entry(ACTS_TUNES[tune], results, f"{sum(ms.values()):,.0f} ({stages})")
+        stages = ", ".join(f"{stage} {part:,.0f}" for stage, part in ms.items())
+        time = f"{sum(ms.values()):,.0f} with assertions on ({stages})"
+        return Entry(ACTS_TUNES[tune], results, time)
 
-    def sagitta_entry(self, detector: str) -> Entry:
-        programs.progress(f"running Sagitta with {detector}")
-        results = self.folder / f"sagitta-{Path(detector).stem}"
-        search = self.sagitta.search(
-            results, "reconstruct", self.events, "--detector", DETECTORS[detector]
-        )
+    def sagitta_entry(self, name: str, detector: programs.Word) -> Entry:
+        programs.progress(f"running {name}")
+        results = self.results / f"sagitta-{Path(detector).stem}"
+        search = self.sagitta.search(results, "reconstruct", self.events, "--detector", detector)
         self.processor = search.processor
-        return Entry(
-            f"Sagitta, `{detector}`", results, f"{statistics.mean(search.compute_ms):,.0f}"
-        )
+        return Entry(name, results, f"{statistics.mean(search.compute_ms):,.0f}")
+
+    def entries(self) -> list[Entry]:
+        slanted = self.results / "slanted.toml"
+        slanted.write_text(slanted_trackml())
+        return [
+            *map(self.acts_entry, ACTS_TUNES),
+            self.sagitta_entry("Sagitta, `trackml`", "trackml"),
+            self.sagitta_entry("Sagitta, `trackml` with Fatras's material", slanted),
+        ]
 
     def validate(self, entry: Entry, *options: str) -> programs.Json:
-        """Judges every entry in the true field, whatever field it assumed."""
-        return self.sagitta.validate(self.events, entry.results, "--detector", DETECTOR, *options)
+        return self.sagitta.validate(self.events, entry.results, "--detector", "trackml", *options)
 
 
 def print_finding(reports: dict[str, programs.Json]) -> None:
@@ -105,19 +127,16 @@ def print_fits(title: str, reports: dict[str, programs.Json]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="bench/peers/chain", description=__doc__)
     parser.add_argument("folder", metavar="DIR", type=programs.work_folder)
-    parser.add_argument("--events", type=programs.count, default=10, help="default 10")
-    parser.add_argument("--seed", type=programs.count, default=1, help="default 1; tune on others")
     parser.add_argument(
-        "--reuse", action="store_true", help="keep ACTS's tracks and times from an earlier run"
+        "--sample", choices=SAMPLES, default="test", help="10 test events (the default), or 2 dev"
     )
+    programs.add_sagitta_option(parser)
     args = parser.parse_args()
     args.folder.mkdir(parents=True, exist_ok=True)
 
-    comparison = Comparison(args.folder, args.events, args.seed)
-    if not args.reuse and comparison.folder.exists():
-        shutil.rmtree(comparison.folder)
-    comparison.run_acts(comparison.events)
-    entries = [*map(comparison.acts_entry, ACTS_TUNES), *map(comparison.sagitta_entry, DETECTORS)]
+    comparison = Comparison(args.folder, args.sample, programs.Sagitta(args.folder, args.sagitta))
+    comparison.simulate()
+    entries = comparison.entries()
 
     reports = {entry.name: comparison.validate(entry) for entry in entries}
     central = {entry.name: comparison.validate(entry, "--eta-max", "1") for entry in entries}
@@ -127,10 +146,12 @@ def main() -> None:
     print_fits("abs eta < 4", reports)
     tables.print_markdown(["", "ms an event"], ([entry.name, entry.time] for entry in entries))
     print(
-        f"Means of {args.events} events on one thread of {comparison.processor}. The pyacts",
-        f"{programs.PYACTS_VERSION} wheel is built with assertions on, so a release build of ACTS",
-        "should be faster." + (" ACTS's times may be an earlier run's." if args.reuse else ""),
+        f"Means of {comparison.count} events on one thread of {comparison.processor}: CPU time for",
+        f"ACTS, and wall time for Sagitta. The pyacts {programs.PYACTS_VERSION} wheel is built",
+        "with assertions on, so a release build of ACTS should be faster.",
     )
+    if comparison.reused:
+        print("ACTS's tracks and times were kept from an earlier run.")
 
 
 if __name__ == "__main__":

@@ -53,11 +53,11 @@ def slashed(efficiencies: list[float]) -> str:
 
 
 class Comparison:
-    def __init__(self, folder: Path, event: Path) -> None:
+    def __init__(self, folder: Path, event: Path, sagitta: programs.Sagitta) -> None:
         self.results = folder / "results"
         self.event = event
         self.seeder = programs.build_seeder(folder)
-        self.sagitta = programs.Sagitta(folder)
+        self.sagitta = sagitta
         self.timings: dict[str, Timing] = {}
         self.a_ms: list[float] = []
         self.processor = ""
@@ -147,11 +147,12 @@ def main() -> None:
     parser.add_argument(
         "--only", action="append", choices=SEARCHES, help="run this search alone; may be repeated"
     )
+    programs.add_sagitta_option(parser)
     args = parser.parse_args()
     event = find_event()
     args.folder.mkdir(parents=True, exist_ok=True)
 
-    comparison = Comparison(args.folder, event)
+    comparison = Comparison(args.folder, event, programs.Sagitta(args.folder, args.sagitta))
     comparison.measure(args.only or list(SEARCHES), args.rounds)
     print(
         f"One thread of {comparison.processor}. Times are medians of {args.rounds} fresh",

@@ -115,13 +115,20 @@ class Search:
     processor: str
 
 
-class Sagitta:
-    """The command, built from this checkout."""
+def add_sagitta_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--sagitta", metavar="PROGRAM", help="run this build of sagitta, and not the checkout's"
+    )
 
-    def __init__(self, folder: Path) -> None:
-        progress("building sagitta")
-        self.program = folder / "sagitta"
-        run("go", "build", "-o", self.program, "./cmd/sagitta", cwd=CHECKOUT)
+
+class Sagitta:
+    """The command: the given program, or else one built from this checkout."""
+
+    def __init__(self, folder: Path, program: str | None) -> None:
+        self.program: Word = program or folder / "sagitta"
+        if not program:
+            progress("building sagitta")
+            run("go", "build", "-o", self.program, "./cmd/sagitta", cwd=CHECKOUT)
 
     def search(self, results: Path, *arguments: Word) -> Search:
         """Runs reconstruct or seed in a fresh process, on one thread of the CPU."""
