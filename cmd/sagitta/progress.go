@@ -58,8 +58,15 @@ func (b *progressBar) step(failure error) {
 	}
 	b.next = now.Add(barInterval)
 	left := now.Sub(b.start) / time.Duration(b.done) * time.Duration(b.total-b.done)
-	line := fmt.Sprintf("%s [%-*s] %d/%d events, %v left", b.label, barCells,
-		strings.Repeat("=", barCells*b.done/b.total), b.done, b.total, left.Round(time.Second))
+	b.show(fmt.Sprintf("%s [%-*s] %d/%d events, %v left", b.label, barCells,
+		strings.Repeat("=", barCells*b.done/b.total), b.done, b.total, left.Round(time.Second)))
+}
+
+// show replaces the line.
+func (b *progressBar) show(line string) {
+	if b.width == 0 {
+		return
+	}
 	// A line that wrapped could not be overwritten.
 	line = line[:min(len(line), b.width-1)]
 	b.shown = max(b.shown, len(line))

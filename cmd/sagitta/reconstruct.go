@@ -57,20 +57,26 @@ DIR/summary.json. An event that fails does not stop the others, but the exit sta
 	flags.StringVar(&detector, "detector", "", detectorHelp)
 	flags.StringVarP(&dir, "output", "o", "", "write the results to `DIR`")
 	addBackendFlags(cmd, &config)
-	addPositiveFlag(cmd, &config.Queues, "queues", "keep at most `N` events in progress on each device (default 4, or on the CPU one for each thread)")
-	flags.StringVar(&config.Preset, "preset", "default", "the `name` of the search: default, or fast for prompt tracks above 0.9 GeV")
+	addReconstructionFlags(cmd, &config)
 	addRegionsFlag(cmd, &regions)
 	addPositiveFlag(cmd, &config.PtMin, "pt-min", "search down to this pT in `GeV`; a higher one saves time (default 0.1, or 0.9 if fast)")
 	addPositiveFlag(cmd, &config.NominalPt, "nominal-pt", "the pT in `GeV` that tracks are taken to have where there is no field (default 1)")
-	addPositiveFlag(cmd, &config.WorkBudget, "work-budget", "fail an event in which one stage tests more than `N` combinations of hits (default 5e8)")
 	addJSONFlag(cmd, &asJSON)
 	requireFlags(cmd, "detector", "output")
 	return cmd
 }
 
+// addReconstructionFlags adds those that bench takes too.
+func addReconstructionFlags(cmd *cobra.Command, config *sagitta.Config) {
+	addPositiveFlag(cmd, &config.Queues, "queues", "keep at most `N` events in progress on each device (default 4, or on the CPU one for each thread)")
+	cmd.Flags().StringVar(&config.Preset, "preset", "default", "the `name` of the search: default, or fast for prompt tracks above 0.9 GeV")
+	addPositiveFlag(cmd, &config.WorkBudget, "work-budget", "fail an event in which one stage tests more than `N` combinations of hits (default 5e8)")
+}
+
 // reconstruct is the step that reconstruct and demo share.
 func reconstruct(cmd *cobra.Command, r *batch.Reconstructor, sources []eventio.Source, regions []event.Region, dir string) (*batch.Summary, error) {
 	stderr := cmd.ErrOrStderr()
+	announceCPU(cmd, r.Device)
 	if !r.Device.Exact {
 		fmt.Fprintf(stderr, "sagitta: warning: %s does not round as the CPU does, so its results may differ\n", r.Device.Name)
 	}

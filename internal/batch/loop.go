@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -26,7 +27,7 @@ type job[R, E any] struct {
 // Timing says how long an event took.
 type Timing struct {
 	// ComputeMS is the wall time from hits in memory to results in memory. The events of a batch
-	// share its time equally.
+	// share its time by their numbers of hits.
 	ComputeMS float64 `json:"compute_ms"`
 	// Batch is the number of events that were computed together, and 0 for an event alone.
 	Batch int `json:"batch,omitempty"`
@@ -144,9 +145,9 @@ func (l *loop[R, E]) process(ctx context.Context, places []int, events []*event.
 		case err != nil && len(events) > 1: // alone, each shows whether it is at fault
 			l.process(ctx, places[i:i+1], events[i:i+1])
 		case err != nil:
-			l.record(place, outcome[E]{err: fmt.Errorf("%s: %w", source.Hits, err)})
+			l.record(place, outcome[E]{err: fmt.Errorf("%s: %s", source.Hits, strings.TrimPrefix(err.Error(), "sagitta: "))})
 		default:
-			entry, err := l.write(source.ID, events[i], results[i], took)
+			entry, err := l.write(source.ID, events[i], results[i], shareOf(took, events, i))
 			if err != nil {
 				l.stop(err)
 				return
@@ -157,16 +158,23 @@ func (l *loop[R, E]) process(ctx context.Context, places []int, events []*event.
 }
 
 // timed starts the clock only once it is the events' turn.
-func (l *loop[R, E]) timed(ctx context.Context, events []*event.Hits) ([]R, Timing, error) {
+func (l *loop[R, E]) timed(ctx context.Context, events []*event.Hits) ([]R, time.Duration, error) {
 	l.turns <- struct{}{}
 	defer func() { <-l.turns }()
 	start := time.Now()
 	results, err := l.compute(ctx, events)
-	took := Timing{ComputeMS: milliseconds(time.Since(start)) / float64(len(events))}
-	if len(events) > 1 {
-		took.Batch = len(events)
+	return results, time.Since(start), err
+}
+
+func shareOf(took time.Duration, events []*event.Hits, i int) Timing {
+	if len(events) == 1 {
+		return Timing{ComputeMS: milliseconds(took)}
 	}
-	return results, took, err
+	total := 0
+	for _, hits := range events {
+		total += max(hits.Len(), 1)
+	}
+	return Timing{ComputeMS: milliseconds(took) * float64(max(events[i].Len(), 1)) / float64(total), Batch: len(events)}
 }
 
 func (l *loop[R, E]) record(place int, o outcome[E]) {

@@ -1,0 +1,80 @@
+package batch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/sagitta-hep/sagitta/backends"
+	"github.com/sagitta-hep/sagitta/detgeom"
+	"github.com/sagitta-hep/sagitta/event"
+)
+
+func TestEveryPaceGivesTheSameSummary(t *testing.T) {
+	// Event i has i hits. Event 4 cannot be read, and event 7 cannot be computed.
+	dir := t.TempDir()
+	for i := range 12 {
+		text := "x,y,z\n" + strings.Repeat("1,2,3\n", i)
+		if i == 4 {
+			text += "1,2\n"
+		}
+		must(t, os.WriteFile(filepath.Join(dir, fmt.Sprintf("event%d-hits.csv", i)), []byte(text), 0o666))
+	}
+	for _, p := range []pace{{workers: 1, atOnce: 1}, {workers: 5, atOnce: 2}, {workers: 1, atOnce: 1, batches: true}, {workers: 3, atOnce: 3, batches: true}} {
+		var computing, most atomic.Int32
+		j := job[int, int]{
+			pace: p,
+			compute: func(_ context.Context, events []*event.Hits) (sizes []int, err error) {
+				defer computing.Add(-1)
+				if int(computing.Add(1)) > p.atOnce || len(events) > 1 && !p.batches {
+					t.Errorf("%+v: too many events at once", p)
+				}
+				most.Store(max(most.Load(), int32(len(events))))
+				runtime.Gosched()
+				for _, hits := range events {
+					if sizes = append(sizes, hits.Len()); hits.Len() == 7 {
+						err = errors.New("too dense")
+					}
+				}
+				return sizes, err
+			},
+			write: func(id uint64, _ *event.Hits, size int, _ Timing) (int, error) { return 100*int(id) + size, nil },
+		}
+		s, err := runJob(t.Context(), j, newSummary[int](backends.Info{}, detgeom.Barrel12(), 0), find(t, dir), t.TempDir(), quiet)
+		wantError(t, err, "2 of 12 events failed")
+		if fmt.Sprint(s.Events) != "[0 101 202 303 505 606 808 909 1010 1111]" || s.Failed[0].EventID != 4 ||
+			!strings.HasSuffix(s.Failed[1].Error, "event7-hits.csv: too dense") {
+			t.Errorf("%+v: got %+v", p, s)
+		}
+		if p.batches && p.workers == 1 && most.Load() != 11 {
+			t.Errorf("%+v: the largest batch had %d events", p, most.Load())
+		}
+	}
+}
+
+func TestThreadsAreDividedAmongEvents(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(8))
+	for _, c := range []struct {
+		backend                 string
+		threads, queues, events int
+		want                    pace
+	}{
+		{"cpu", 0, 0, 1, pace{1, 1, false, 8, 8}},
+		{"cpu", 0, 0, 3, pace{3, 3, false, 8, 6}},
+		{"cpu", 2, 0, 50, pace{2, 2, false, 2, 1}},
+		{"cpu", 0, 1, 50, pace{1, 1, false, 8, 8}},
+		{"cuda", 0, 0, 50, pace{8, 4, true, 8, 1}},
+		{"cuda", 2, 0, 50, pace{4, 4, true, 2, 1}},
+		{"cuda", 1, 0, 50, pace{1, 1, false, 1, 1}},
+	} {
+		if got, _ := newPace(c.threads, c.queues, c.events).on(backends.Info{Backend: c.backend}, 4); got != c.want {
+			t.Errorf("%+v: got %+v", c, got)
+		}
+	}
+}

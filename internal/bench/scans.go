@@ -1,0 +1,97 @@
+package bench
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/sagitta-hep/sagitta"
+	"github.com/sagitta-hep/sagitta/sim"
+)
+
+// A scan varies one number.
+type scan struct {
+	axis   string
+	values []int
+	// at returns the workload at a value, and perhaps a batch of events like its own.
+	at func(s *session, value int) (alone workload, batch *workload, err error)
+}
+
+var scans = map[string]scan{
+	"tracks": {"muons an event", []int{1, 4, 16, 64, 256, 1024, 4096}, atTracks},
+	"grid":   {"grid cells a hit", []int{1, 2, 3, 4, 8, 16, 32}, atCells},
+	"pileup": {"collisions an event", []int{50, 100, 200, 500, 1000, 2000}, atPileup},
+}
+
+// Axis says what a scan varies.
+func Axis(scan string) string { return scans[scan].axis }
+
+// A batch of the scan over tracks has batchEvents, or fewer that have batchTracks in all.
+const batchEvents, batchTracks = 128, 4096
+
+func atTracks(s *session, muons int) (workload, *workload, error) {
+	events, err := s.simulate(sim.Config{Sample: sim.Muons, Particles: muons}, min(batchEvents, batchTracks/muons))
+	if err != nil {
+		return workload{}, nil, err
+	}
+	alone := s.tracker.workload(events[:1], trackerOptions{})
+	if len(events) == 1 {
+		return alone, nil, nil
+	}
+	batch := s.tracker.workload(events, trackerOptions{batched: true})
+	return alone, &batch, nil
+}
+
+func atCells(s *session, cells int) (workload, *workload, error) {
+	return s.tracker.workload(s.Events[:1], trackerOptions{cellsPerHit: cells}), nil, nil
+}
+
+func atPileup(s *session, collisions int) (workload, *workload, error) {
+	events, err := s.simulate(sim.Config{Sample: sim.Pileup, Pileup: collisions}, 1)
+	return s.tracker.workload(events, trackerOptions{}), nil, err
+}
+
+func (s *session) scan(ctx context.Context, name string, targets []*target) error {
+	for _, value := range scans[name].values {
+		alone, batch, err := scans[name].at(s, value)
+		if err != nil {
+			return err
+		}
+		for _, t := range targets {
+			step := fmt.Sprintf("%d %s on %s", value, Axis(name), t.name)
+			s.Progress(step)
+			p := Point{Scan: name, Value: value, Where: t.where(), Cost: Cost{Hits: alone.hits}}
+			err := s.measurePoint(ctx, &p, t, alone, batch)
+			if errors.Is(err, sagitta.ErrWorkBudget) {
+				p.Refused, err = err.Error(), nil
+			}
+			if err == nil {
+				s.report.Scans = append(s.report.Scans, p)
+			}
+			if err := s.fail(ctx, step, err); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (s *session) measurePoint(ctx context.Context, p *Point, t *target, alone workload, batch *workload) error {
+	m, err := measure(ctx, alone, t.backend, s.Time/10, false)
+	if err != nil {
+		return err
+	}
+	p.Cost, p.Quality, p.StageMS = m.Cost, m.quality, map[string]float64{}
+	for _, k := range m.kernels {
+		stage, _, _ := strings.Cut(k.Kernel, "_")
+		p.StageMS[stage] += k.KernelMS
+	}
+	if batch == nil {
+		return nil
+	}
+	if m, err = measure(ctx, *batch, t.backend, s.Time/10, false); err == nil {
+		p.Batch, p.BatchedMS, p.Quality = batch.events, m.WallMS, m.quality
+	}
+	return err
+}
