@@ -14,7 +14,7 @@ from pathlib import Path
 import programs
 import tables
 
-# The number of events, and their seed. Settings are chosen on dev, and figures are quoted from test.
+# The number of events, and their seed. Settings are chosen on dev, and figures come from test.
 SAMPLES = {"dev": (2, 2), "test": (10, 1)}
 
 ACTS_TUNES = {"stiff": "ACTS, seeds above 0.4 GeV", "soft": "ACTS, seeds above 0.15 GeV"}
@@ -152,6 +152,7 @@ def main() -> None:
     )
     if comparison.reused:
         print("ACTS's tracks and times were kept from an earlier run.")
+    comparison.sagitta.warn_if_starved()
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Times Sagitta against ACTS's seeder on one TrackML event, and prints Markdown tables.
 
-Installs ACTS from conda-forge in DIR, which needs micromamba, and writes DIR/score-time.svg.
+Installs ACTS from conda-forge in DIR, which needs micromamba, and plots score against time.
 """
 
 import argparse
@@ -96,7 +96,9 @@ class Comparison:
         for name, timing in self.timings_of("reconstruct"):
             report = self.sagitta.validate(self.event, self.results / name)
             point = plot.Point(f"Sagitta, {name}", statistics.median(timing.in_a), report["score"])
-            points.append(point)
+            # A trigger's preset leaves out most of the score on purpose.
+            if name != "fast":
+                points.append(point)
             physics = slashed(programs.efficiencies(report)), f"{report['fake_rate']:.1%}"
             memory = f"{timing.peak_mb:.0f} MB"
             rows.append([point.name, *timing.cells(), f"{point.score:.4f}", *physics, memory])
@@ -147,6 +149,7 @@ def main() -> None:
     parser.add_argument(
         "--only", action="append", choices=SEARCHES, help="run this search alone; may be repeated"
     )
+    parser.add_argument("--plot", type=Path, metavar="FILE", help="default DIR/score-time.svg")
     programs.add_sagitta_option(parser)
     args = parser.parse_args()
     event = find_event()
@@ -161,7 +164,8 @@ def main() -> None:
     )
     points = comparison.report_tracks()
     comparison.report_seeds()
-    picture = args.folder / "score-time.svg"
+    comparison.sagitta.warn_if_starved()
+    picture = args.plot or args.folder / "score-time.svg"
     picture.write_text(plot.score_against_time(points))
     programs.progress(f"wrote {picture}")
 

@@ -4,9 +4,11 @@ import argparse
 import json
 import os
 import shlex
+import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,23 +32,27 @@ class BenchError(Exception):
 class Finished:
     output: str
     peak_mb: float
+    cpu_share: float
+    """CPU time over wall time."""
 
 
 def run(*command: Word, cwd: Path | None = None) -> Finished:
     """Runs a command to its end, and fails unless it succeeds."""
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
+        start = time.monotonic()
         try:
             process = subprocess.Popen(command, stdout=output, stderr=errors, cwd=cwd)
         except FileNotFoundError:
             raise BenchError(f"{command[0]} is needed, but is not installed") from None
         _, status, usage = os.wait4(process.pid, 0)
+        cpu_share = (usage.ru_utime + usage.ru_stime) / (time.monotonic() - start)
         process.returncode = os.waitstatus_to_exitcode(status)
         output.seek(0)
         errors.seek(0)
         if process.returncode != 0:
             words = shlex.join(map(str, command))
             raise BenchError(f"{words} failed:\n{output.read()}{errors.read()}".rstrip())
-        return Finished(output.read(), usage.ru_maxrss * 1024 / 1e6)
+        return Finished(output.read(), usage.ru_maxrss * 1024 / 1e6, cpu_share)
 
 
 def progress(message: str) -> None:
@@ -126,6 +132,7 @@ class Sagitta:
 
     def __init__(self, folder: Path, program: str | None) -> None:
         self.program: Word = program or folder / "sagitta"
+        self.cpu_shares: list[float] = []
         if not program:
             progress("building sagitta")
             run("go", "build", "-o", self.program, "./cmd/sagitta", cwd=CHECKOUT)
@@ -133,6 +140,7 @@ class Sagitta:
     def search(self, results: Path, *arguments: Word) -> Search:
         """Runs reconstruct or seed in a fresh process, on one thread of the CPU."""
         done = run(self.program, *arguments, "--backend", "cpu", "--threads", "1", "-o", results)
+        self.cpu_shares.append(done.cpu_share)
         summary = json.loads((results / "summary.json").read_text())
         device = summary["device"]
         return Search(
@@ -140,6 +148,11 @@ class Sagitta:
             done.peak_mb,
             f"{device['name']}, {device['level']}",
         )
+
+    def warn_if_starved(self) -> None:
+        """Sagitta reports wall time and ACTS CPU time, so a busy machine counts against Sagitta."""
+        if (share := statistics.median(self.cpu_shares)) < 0.85:
+            print(f"\n**Sagitta had only {share:.0%} of a core, so its times are too long.**")
 
     def validate(self, events: Path, results: Path, *options: Word) -> Json:
         report: Json = json.loads(

@@ -1,12 +1,20 @@
 """Tests the parts that need neither ACTS nor data."""
 
+import math
+import random
+import sys
 import tempfile
+import tomllib
 import unittest
 from pathlib import Path
 from xml.etree import ElementTree
 
+import collisions
+import compare_chain
 import plot
+import programs
 import seed_scoring
+import solenoid
 import tables
 import trackml_export
 
@@ -47,3 +55,39 @@ class PeersTest(unittest.TestCase):
             self.assertTrue(plot.LEFT < axes.x(p.time) < plot.RIGHT)
             self.assertTrue(plot.TOP <= axes.y(p.score) <= plot.BOTTOM)
         self.assertIn("a < b", ElementTree.fromstring(plot.score_against_time(points)).itertext())
+
+    def test_the_field_is_the_built_in_detectors(self) -> None:
+        field = tomllib.loads(compare_chain.slanted_trackml())["field"]
+        self.assertEqual((field["axis_x"], field["axis_y"]), (solenoid.CENTRE, solenoid.CENTRE))
+        for z, row in zip(field["map"]["z"], field["map"]["bz"], strict=True):
+            # The last node is close to the winding, where the field is too steep to compare.
+            for r, bz in zip(field["map"]["r"][:-1], row, strict=False):
+                _, ours = solenoid.radial_and_axial(r, z - solenoid.CENTRE)
+                self.assertAlmostEqual(ours, bz, delta=field["uncertainty"], msg=f"{r=}, {z=}")
+
+    def test_the_field_has_no_divergence(self) -> None:
+        at = solenoid.radial_and_axial
+        for r, z in ((100, 1500), (700, -2500), (1100, 3000)):
+            outward = ((r + 1) * at(r + 1, z)[0] - (r - 1) * at(r - 1, z)[0]) / r
+            along = at(r, z + 1)[1] - at(r, z - 1)[1]
+            self.assertAlmostEqual(outward / along, -1, places=4)
+
+    def test_material_is_slanted_on_every_layer(self) -> None:
+        layers = tomllib.loads(compare_chain.slanted_trackml())["layer"]
+        self.assertFalse(any(layer.get("fixed_material") for layer in layers))
+
+    def test_a_crossing_is_as_full_as_trackmls(self) -> None:
+        columns = collisions.COLUMNS.split(",")
+        rows = [
+            dict(zip(columns, map(float, map(str, row)), strict=True))
+            for row in collisions.particle_rows(random.Random(1))
+        ]
+        pts = [math.hypot(row["px"], row["py"]) for row in rows]
+        self.assertTrue(8000 < len(pts) < 11000)
+        self.assertGreaterEqual(min(pts), collisions.PT_MIN)
+
+    def test_a_failed_program_is_reported(self) -> None:
+        with self.assertRaisesRegex(programs.BenchError, "failed:\nno luck"):
+            programs.run(sys.executable, "-c", "import sys; sys.exit('no luck')")
+        with self.assertRaisesRegex(programs.BenchError, "is not installed"):
+            programs.run(programs.HERE / "absent")
