@@ -59,6 +59,6 @@ func (l deviceList) print(w io.Writer) {
 		}
 	})
 	for _, reason := range l.Unavailable {
-		fmt.Fprintln(w, "not available:", reason)
+		fmt.Fprintln(w, reason)
 	}
 }

@@ -28,7 +28,7 @@ func TestWithoutADriver(t *testing.T) {
 	simulatePileup(t)
 	_, stderr := sagittaExits(t, exitFailed, reconstructPileup+"--backend cuda -o out")
 	checkHolds(t, stderr, advice)
-	checkHolds(t, succeeds(t, "devices"), "not available: cuda", advice)
+	checkHolds(t, succeeds(t, "devices"), "\ncuda: not available: ", advice)
 
 	if found, _ := sagitta.Devices(); slices.ContainsFunc(found, func(d backends.Info) bool { return d.GPU }) {
 		t.Skip("OpenCL has a GPU, which auto takes")

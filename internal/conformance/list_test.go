@@ -151,7 +151,7 @@ func (c *chain) run(q device.Queue, n int) {
 func TestListsFeedLaunches(t *testing.T) {
 	devicetest.Each(t, func(t *testing.T, q device.Queue) {
 		var c chain
-		for _, n := range []int{2500, 0, 40, 4000} {
+		for _, n := range []int{2500, 0, 40, 4000, 3000, 2600, 2600} { // a driver may replay launches that repeat
 			var windows []window
 			for i := range int32(n) {
 				if w, pass := openWindows(i, &keepSome); pass {
