@@ -22,38 +22,35 @@ type args struct {
 	X, Y, Z []float32
 	Rows    []int32 // the input row of each hit that triplets refer to
 
-	MinScore, Margin, Votes int32
-
-	Triplets []triplets.Triplet
-	Joins    []ca.Join
-	// Of each triplet: what its best neighbour on either side adds to its score, and the sum.
-	Inward, Outward, Scores []int32
-	Best                    []int32 // of each hit: the highest score of its triplets
-	BestAround              []int32 // of each hit: that of the unbeaten triplets whose middle it is
-	Choice                  []int32 // of each input row: the last such triplet with that score
-	Chosen                  []int32
-	Seeds                   []seed
+	Triplets   []triplets.Triplet
+	Joins      []ca.Join
+	Scores     []int32 // of each triplet, with what its best neighbour adds
+	Best       []int32 // of each hit: the highest score of its triplets
+	BestAround []int32 // of each hit: that of the unbeaten triplets whose middle it is
+	Choice     []int32 // of each input row: the last such triplet with that score
+	Chosen     []int32
+	Seeds      []seed
 }
+
+//sagitta:kernel
+func scoreTriplets(i int32, a *args) { a.Scores[i] = ca.Score(a.Triplets[i].Gain) }
 
 // confirm lets two triplets that continue one another each count the other's evidence.
 //
 //sagitta:kernel
 func confirm(i int32, a *args) {
 	join := a.Joins[i]
-	kernel.AtomicMax(a.Outward, join.Inner, join.Bonus+ca.Score(a.Triplets[join.Outer].Gain))
-	kernel.AtomicMax(a.Inward, join.Outer, join.Bonus+ca.Score(a.Triplets[join.Inner].Gain))
+	both := ca.Score(a.Triplets[join.Inner].Gain) + join.Bonus + ca.Score(a.Triplets[join.Outer].Gain)
+	kernel.AtomicMax(a.Scores, join.Inner, both)
+	kernel.AtomicMax(a.Scores, join.Outer, both)
 }
 
 //sagitta:kernel
-func scoreTriplets(i int32, a *args) {
-	t := &a.Triplets[i]
-	score := ca.Score(t.Gain) + kernel.Max(a.Inward[i], a.Outward[i])
-	a.Scores[i] = score
-	if score >= a.MinScore {
-		kernel.AtomicMax(a.Best, t.Inner, score)
-		kernel.AtomicMax(a.Best, t.Middle, score)
-		kernel.AtomicMax(a.Best, t.Outer, score)
-	}
+func offerScores(i int32, a *args) {
+	t, score := &a.Triplets[i], a.Scores[i]
+	kernel.AtomicMax(a.Best, t.Inner, score)
+	kernel.AtomicMax(a.Best, t.Middle, score)
+	kernel.AtomicMax(a.Best, t.Outer, score)
 }
 
 // dropBeaten drops the triplets whose hits have a much likelier use.
@@ -61,11 +58,7 @@ func scoreTriplets(i int32, a *args) {
 //sagitta:kernel
 func dropBeaten(i int32, a *args) {
 	t, score := &a.Triplets[i], a.Scores[i]
-	var votes int32
-	for _, hit := range [...]int32{t.Inner, t.Middle, t.Outer} {
-		votes += kernel.Select(score+a.Margin >= a.Best[hit], int32(1), 0)
-	}
-	if score >= a.MinScore && votes >= a.Votes && t.Outer != t.Middle {
+	if score+margin*ca.ScoreUnit >= kernel.Max(a.Best[t.Inner], kernel.Max(a.Best[t.Middle], a.Best[t.Outer])) {
 		kernel.AtomicMax(a.BestAround, t.Middle, score)
 	} else {
 		a.Scores[i] = 0
@@ -115,25 +108,20 @@ func (c *chooser) choose(q device.Queue, list *device.List[triplets.Triplet], jo
 	c.chosen.Reset(q, n)
 	a.Triplets, a.Joins, a.Chosen = list.Rows, joins.Rows, c.chosen.Rows
 	device.Resize(q, &a.Seeds, len(a.Chosen))
-	for _, column := range [...]*[]int32{&a.Inward, &a.Outward, &a.Scores} {
-		device.Resize(q, column, len(list.Rows))
-	}
+	device.Resize(q, &a.Scores, len(list.Rows))
 	for _, column := range [...]*[]int32{&a.Best, &a.BestAround, &a.Choice} {
 		device.Resize(q, column, n)
 		device.Fill(q, *column, -1)
 	}
-	clearSupportKernel.Run(q, list.Count(), a)
-	confirmKernel.Run(q, joins.Count(), a)
 	scoreTripletsKernel.Run(q, list.Count(), a)
+	confirmKernel.Run(q, joins.Count(), a)
+	offerScoresKernel.Run(q, list.Count(), a)
 	dropBeatenKernel.Run(q, list.Count(), a)
 	chooseForMiddlesKernel.Run(q, list.Count(), a)
 	listChosenKernel.Run(q, device.N(n), a, &c.chosen)
 	estimateSeedsKernel.Run(q, c.chosen.Count(), a)
 	device.Download(q, c.chosen.Tally)
 }
-
-//sagitta:kernel
-func clearSupport(i int32, a *args) { a.Inward[i], a.Outward[i] = 0, 0 }
 
 // download returns the seeds, which are valid after the queue's next Wait.
 func (c *chooser) download(q device.Queue) []seed {

@@ -31,7 +31,7 @@ func byWedges(g *geometry.Geometry, ignored []geometry.Layer, ptMin float64) met
 func byLayers(g *geometry.Geometry, ptMin float64) method {
 	plan := triplets.NewPlan(g, layerCuts(ptMin))
 	return func(q device.Queue, det geometry.View) finder {
-		return &layerFinder{det: det, search: plan.Upload(q, det)}
+		return &layerFinder{det: det, search: plan.Upload(q, det), grid: grid.Grid{CellsPerHit: cellsPerHit}}
 	}
 }
 

@@ -84,9 +84,7 @@ func New(plan *Plan, q device.Queue) *Seeder {
 	det := plan.geometry.Upload(q)
 	s := &Seeder{plan: plan, queue: q, finder: plan.method(q, det)}
 	s.ledger.Limit = plan.settings.Budget
-	s.chooser.args = args{
-		Beam: det.Beam, Field: det.Field, MinScore: ca.Score(minQuality), Margin: int32(margin * ca.ScoreUnit), Votes: int32(support),
-	}
+	s.chooser.args = args{Beam: det.Beam, Field: det.Field}
 	return s
 }
 

@@ -10,12 +10,31 @@ SG_FN double sgk_from_words(uint high, uint low) { sgk_double d; d.words[0] = lo
 #endif
 #endif
 
-SG_FN int seeder_confirm_item(SG_GLOBAL const uint* a200_Triplets, SG_GLOBAL const uint* a224_Joins, SG_GLOBAL uint* a248_Inward, SG_GLOBAL uint* a272_Outward, int i, int j, int store, SG_GLOBAL uint* out) {
-	SG_GLOBAL const uint* v0 = a224_Joins + (size_t)i * 3;
+SG_FN int seeder_scoreTriplets_item(SG_GLOBAL const uint* a184_Triplets, SG_GLOBAL uint* a232_Scores, int i, int j, int store, SG_GLOBAL uint* out) {
+	SG_GLOBAL uint* v0 = a232_Scores + (size_t)i * 1;
+	SG_GLOBAL const uint* v1 = a184_Triplets + (size_t)i * 8;
+	float v2 = sg_as_float(v1[7]);
+	float v3 = v2 + 1.6e+01f;
+	float v4 = v3 > 1e+00f ? v3 : 1e+00f;
+	float v5 = v4 < 6.4e+01f ? v4 : 6.4e+01f;
+	float v6 = v5 * 1.6e+01f;
+	int v7 = v6 >= -2147483648.0f && v6 < 2147483648.0f ? (int)v6 : -2147483647 - 1;
+	v0[0] = (uint)v7;
+	return 0;
+}
+SG_KERNEL void seeder_scoreTriplets(SG_GLOBAL const uint* a184_Triplets, SG_GLOBAL uint* a232_Scores, int max_n, SG_GLOBAL const int* count) {
+	int n = count && count[0] < max_n ? count[0] : max_n;
+	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
+		seeder_scoreTriplets_item(a184_Triplets, a232_Scores, i, 0, 0, 0);
+	}
+}
+
+SG_FN int seeder_confirm_item(SG_GLOBAL const uint* a184_Triplets, SG_GLOBAL const uint* a208_Joins, SG_GLOBAL uint* a232_Scores, int i, int j, int store, SG_GLOBAL uint* out) {
+	SG_GLOBAL const uint* v0 = a208_Joins + (size_t)i * 3;
 	int v1 = (int)v0[0];
 	int v2 = (int)v0[1];
 	int v3 = (int)v0[2];
-	SG_GLOBAL const uint* v4 = a200_Triplets + (size_t)v2 * 8;
+	SG_GLOBAL const uint* v4 = a184_Triplets + (size_t)v1 * 8;
 	float v5 = sg_as_float(v4[7]);
 	float v6 = v5 + 1.6e+01f;
 	float v7 = v6 > 1e+00f ? v6 : 1e+00f;
@@ -23,129 +42,98 @@ SG_FN int seeder_confirm_item(SG_GLOBAL const uint* a200_Triplets, SG_GLOBAL con
 	float v9 = v8 * 1.6e+01f;
 	int v10 = v9 >= -2147483648.0f && v9 < 2147483648.0f ? (int)v9 : -2147483647 - 1;
 	int v11 = (int)((uint)v3 + (uint)v10);
-	SG_GLOBAL uint* v12 = a272_Outward + (size_t)v1 * 1;
-	sg_atomic_max((SG_GLOBAL int*)v12, v11);
-	SG_GLOBAL const uint* v13 = a200_Triplets + (size_t)v1 * 8;
-	float v14 = sg_as_float(v13[7]);
-	float v15 = v14 + 1.6e+01f;
-	float v16 = v15 > 1e+00f ? v15 : 1e+00f;
-	float v17 = v16 < 6.4e+01f ? v16 : 6.4e+01f;
-	float v18 = v17 * 1.6e+01f;
-	int v19 = v18 >= -2147483648.0f && v18 < 2147483648.0f ? (int)v18 : -2147483647 - 1;
-	int v20 = (int)((uint)v3 + (uint)v19);
-	SG_GLOBAL uint* v21 = a248_Inward + (size_t)v2 * 1;
-	sg_atomic_max((SG_GLOBAL int*)v21, v20);
+	SG_GLOBAL const uint* v12 = a184_Triplets + (size_t)v2 * 8;
+	float v13 = sg_as_float(v12[7]);
+	float v14 = v13 + 1.6e+01f;
+	float v15 = v14 > 1e+00f ? v14 : 1e+00f;
+	float v16 = v15 < 6.4e+01f ? v15 : 6.4e+01f;
+	float v17 = v16 * 1.6e+01f;
+	int v18 = v17 >= -2147483648.0f && v17 < 2147483648.0f ? (int)v17 : -2147483647 - 1;
+	int v19 = (int)((uint)v11 + (uint)v18);
+	SG_GLOBAL uint* v20 = a232_Scores + (size_t)v1 * 1;
+	sg_atomic_max((SG_GLOBAL int*)v20, v19);
+	SG_GLOBAL uint* v21 = a232_Scores + (size_t)v2 * 1;
+	sg_atomic_max((SG_GLOBAL int*)v21, v19);
 	return 0;
 }
-SG_KERNEL void seeder_confirm(SG_GLOBAL const uint* a200_Triplets, SG_GLOBAL const uint* a224_Joins, SG_GLOBAL uint* a248_Inward, SG_GLOBAL uint* a272_Outward, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void seeder_confirm(SG_GLOBAL const uint* a184_Triplets, SG_GLOBAL const uint* a208_Joins, SG_GLOBAL uint* a232_Scores, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		seeder_confirm_item(a200_Triplets, a224_Joins, a248_Inward, a272_Outward, i, 0, 0, 0);
+		seeder_confirm_item(a184_Triplets, a208_Joins, a232_Scores, i, 0, 0, 0);
 	}
 }
 
-SG_FN int seeder_scoreTriplets_item(int a184_MinScore, SG_GLOBAL const uint* a200_Triplets, SG_GLOBAL const uint* a248_Inward, SG_GLOBAL const uint* a272_Outward, SG_GLOBAL uint* a296_Scores, SG_GLOBAL uint* a320_Best, int i, int j, int store, SG_GLOBAL uint* out) {
-	SG_GLOBAL const uint* v1 = a200_Triplets + (size_t)i * 8;
-	float v2 = sg_as_float(v1[7]);
-	float v3 = v2 + 1.6e+01f;
-	float v4 = v3 > 1e+00f ? v3 : 1e+00f;
-	float v5 = v4 < 6.4e+01f ? v4 : 6.4e+01f;
-	float v6 = v5 * 1.6e+01f;
-	int v7 = v6 >= -2147483648.0f && v6 < 2147483648.0f ? (int)v6 : -2147483647 - 1;
-	SG_GLOBAL const uint* v8 = a248_Inward + (size_t)i * 1;
+SG_FN int seeder_offerScores_item(SG_GLOBAL const uint* a184_Triplets, SG_GLOBAL const uint* a232_Scores, SG_GLOBAL uint* a256_Best, int i, int j, int store, SG_GLOBAL uint* out) {
+	SG_GLOBAL const uint* v0 = a184_Triplets + (size_t)i * 8;
+	SG_GLOBAL const uint* v1 = a232_Scores + (size_t)i * 1;
+	int v2 = (int)v1[0];
+	int v3 = (int)v0[0];
+	SG_GLOBAL uint* v4 = a256_Best + (size_t)v3 * 1;
+	sg_atomic_max((SG_GLOBAL int*)v4, v2);
+	int v5 = (int)v0[1];
+	SG_GLOBAL uint* v6 = a256_Best + (size_t)v5 * 1;
+	sg_atomic_max((SG_GLOBAL int*)v6, v2);
+	int v7 = (int)v0[2];
+	SG_GLOBAL uint* v8 = a256_Best + (size_t)v7 * 1;
+	sg_atomic_max((SG_GLOBAL int*)v8, v2);
+	return 0;
+}
+SG_KERNEL void seeder_offerScores(SG_GLOBAL const uint* a184_Triplets, SG_GLOBAL const uint* a232_Scores, SG_GLOBAL uint* a256_Best, int max_n, SG_GLOBAL const int* count) {
+	int n = count && count[0] < max_n ? count[0] : max_n;
+	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
+		seeder_offerScores_item(a184_Triplets, a232_Scores, a256_Best, i, 0, 0, 0);
+	}
+}
+
+SG_FN int seeder_dropBeaten_item(SG_GLOBAL const uint* a184_Triplets, SG_GLOBAL uint* a232_Scores, SG_GLOBAL const uint* a256_Best, SG_GLOBAL uint* a280_BestAround, int i, int j, int store, SG_GLOBAL uint* out) {
+	SG_GLOBAL const uint* v0 = a184_Triplets + (size_t)i * 8;
+	SG_GLOBAL uint* v1 = a232_Scores + (size_t)i * 1;
+	int v2 = (int)v1[0];
+	int v3 = (int)((uint)v2 + (uint)96);
+	int v4 = (int)v0[0];
+	SG_GLOBAL const uint* v5 = a256_Best + (size_t)v4 * 1;
+	int v6 = (int)v5[0];
+	int v7 = (int)v0[1];
+	SG_GLOBAL const uint* v8 = a256_Best + (size_t)v7 * 1;
 	int v9 = (int)v8[0];
-	SG_GLOBAL const uint* v10 = a272_Outward + (size_t)i * 1;
-	int v11 = (int)v10[0];
-	int v12 = v9 > v11 ? v9 : v11;
-	int v13 = (int)((uint)v7 + (uint)v12);
-	SG_GLOBAL uint* v14 = a296_Scores + (size_t)i * 1;
-	v14[0] = (uint)v13;
-	int v15 = a184_MinScore <= v13;
+	int v10 = (int)v0[2];
+	SG_GLOBAL const uint* v11 = a256_Best + (size_t)v10 * 1;
+	int v12 = (int)v11[0];
+	int v13 = v9 > v12 ? v9 : v12;
+	int v14 = v6 > v13 ? v6 : v13;
+	int v15 = v14 <= v3;
 	{
 		if (v15) {
-			int v16 = (int)v1[0];
-			SG_GLOBAL uint* v17 = a320_Best + (size_t)v16 * 1;
-			sg_atomic_max((SG_GLOBAL int*)v17, v13);
-			int v18 = (int)v1[1];
-			SG_GLOBAL uint* v19 = a320_Best + (size_t)v18 * 1;
-			sg_atomic_max((SG_GLOBAL int*)v19, v13);
-			int v20 = (int)v1[2];
-			SG_GLOBAL uint* v21 = a320_Best + (size_t)v20 * 1;
-			sg_atomic_max((SG_GLOBAL int*)v21, v13);
+			SG_GLOBAL uint* v16 = a280_BestAround + (size_t)v7 * 1;
+			sg_atomic_max((SG_GLOBAL int*)v16, v2);
 			goto l0;
 		}
+		v1[0] = (uint)0;
 		goto l0;
 	}
 	l0:;
 	return 0;
 }
-SG_KERNEL void seeder_scoreTriplets(int a184_MinScore, SG_GLOBAL const uint* a200_Triplets, SG_GLOBAL const uint* a248_Inward, SG_GLOBAL const uint* a272_Outward, SG_GLOBAL uint* a296_Scores, SG_GLOBAL uint* a320_Best, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void seeder_dropBeaten(SG_GLOBAL const uint* a184_Triplets, SG_GLOBAL uint* a232_Scores, SG_GLOBAL const uint* a256_Best, SG_GLOBAL uint* a280_BestAround, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		seeder_scoreTriplets_item(a184_MinScore, a200_Triplets, a248_Inward, a272_Outward, a296_Scores, a320_Best, i, 0, 0, 0);
+		seeder_dropBeaten_item(a184_Triplets, a232_Scores, a256_Best, a280_BestAround, i, 0, 0, 0);
 	}
 }
 
-SG_FN int seeder_dropBeaten_item(int a184_MinScore, int a188_Margin, int a192_Votes, SG_GLOBAL const uint* a200_Triplets, SG_GLOBAL uint* a296_Scores, SG_GLOBAL const uint* a320_Best, SG_GLOBAL uint* a344_BestAround, int i, int j, int store, SG_GLOBAL uint* out) {
-	SG_GLOBAL const uint* v3 = a200_Triplets + (size_t)i * 8;
-	SG_GLOBAL uint* v4 = a296_Scores + (size_t)i * 1;
-	int v5 = (int)v4[0];
-	int v6 = (int)v3[0];
-	int v7 = (int)v3[1];
-	int v8 = (int)v3[2];
-	int v9 = (int)((uint)v5 + (uint)a188_Margin);
-	SG_GLOBAL const uint* v10 = a320_Best + (size_t)v6 * 1;
-	int v11 = (int)v10[0];
-	int v12 = v11 <= v9;
-	int v13 = v12 ? 1 : 0;
-	SG_GLOBAL const uint* v14 = a320_Best + (size_t)v7 * 1;
-	int v15 = (int)v14[0];
-	int v16 = v15 <= v9;
-	int v17 = v16 ? 1 : 0;
-	int v18 = (int)((uint)v13 + (uint)v17);
-	SG_GLOBAL const uint* v19 = a320_Best + (size_t)v8 * 1;
-	int v20 = (int)v19[0];
-	int v21 = v20 <= v9;
-	int v22 = v21 ? 1 : 0;
-	int v23 = (int)((uint)v18 + (uint)v22);
-	int v24 = a184_MinScore <= v5;
-	int v25 = a192_Votes <= v23;
-	int v26 = v24 & v25;
-	int v27 = v7 == v8;
-	int v28 = !v27;
-	int v29 = v26 & v28;
-	{
-		if (v29) {
-			SG_GLOBAL uint* v30 = a344_BestAround + (size_t)v7 * 1;
-			sg_atomic_max((SG_GLOBAL int*)v30, v5);
-			goto l0;
-		}
-		v4[0] = (uint)0;
-		goto l0;
-	}
-	l0:;
-	return 0;
-}
-SG_KERNEL void seeder_dropBeaten(int a184_MinScore, int a188_Margin, int a192_Votes, SG_GLOBAL const uint* a200_Triplets, SG_GLOBAL uint* a296_Scores, SG_GLOBAL const uint* a320_Best, SG_GLOBAL uint* a344_BestAround, int max_n, SG_GLOBAL const int* count) {
-	int n = count && count[0] < max_n ? count[0] : max_n;
-	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		seeder_dropBeaten_item(a184_MinScore, a188_Margin, a192_Votes, a200_Triplets, a296_Scores, a320_Best, a344_BestAround, i, 0, 0, 0);
-	}
-}
-
-SG_FN int seeder_chooseForMiddles_item(SG_GLOBAL const uint* a160_Rows, SG_GLOBAL const uint* a200_Triplets, SG_GLOBAL const uint* a296_Scores, SG_GLOBAL const uint* a344_BestAround, SG_GLOBAL uint* a368_Choice, int i, int j, int store, SG_GLOBAL uint* out) {
-	SG_GLOBAL const uint* v0 = a200_Triplets + (size_t)i * 8;
+SG_FN int seeder_chooseForMiddles_item(SG_GLOBAL const uint* a160_Rows, SG_GLOBAL const uint* a184_Triplets, SG_GLOBAL const uint* a232_Scores, SG_GLOBAL const uint* a280_BestAround, SG_GLOBAL uint* a304_Choice, int i, int j, int store, SG_GLOBAL uint* out) {
+	SG_GLOBAL const uint* v0 = a184_Triplets + (size_t)i * 8;
 	int v1 = (int)v0[1];
-	SG_GLOBAL const uint* v2 = a296_Scores + (size_t)i * 1;
+	SG_GLOBAL const uint* v2 = a232_Scores + (size_t)i * 1;
 	int v3 = (int)v2[0];
-	SG_GLOBAL const uint* v4 = a344_BestAround + (size_t)v1 * 1;
+	SG_GLOBAL const uint* v4 = a280_BestAround + (size_t)v1 * 1;
 	int v5 = (int)v4[0];
 	int v6 = v3 == v5;
 	{
 		if (v6) {
 			SG_GLOBAL const uint* v7 = a160_Rows + (size_t)v1 * 1;
 			int v8 = (int)v7[0];
-			SG_GLOBAL uint* v9 = a368_Choice + (size_t)v8 * 1;
+			SG_GLOBAL uint* v9 = a304_Choice + (size_t)v8 * 1;
 			sg_atomic_max((SG_GLOBAL int*)v9, i);
 			goto l0;
 		}
@@ -154,15 +142,15 @@ SG_FN int seeder_chooseForMiddles_item(SG_GLOBAL const uint* a160_Rows, SG_GLOBA
 	l0:;
 	return 0;
 }
-SG_KERNEL void seeder_chooseForMiddles(SG_GLOBAL const uint* a160_Rows, SG_GLOBAL const uint* a200_Triplets, SG_GLOBAL const uint* a296_Scores, SG_GLOBAL const uint* a344_BestAround, SG_GLOBAL uint* a368_Choice, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void seeder_chooseForMiddles(SG_GLOBAL const uint* a160_Rows, SG_GLOBAL const uint* a184_Triplets, SG_GLOBAL const uint* a232_Scores, SG_GLOBAL const uint* a280_BestAround, SG_GLOBAL uint* a304_Choice, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		seeder_chooseForMiddles_item(a160_Rows, a200_Triplets, a296_Scores, a344_BestAround, a368_Choice, i, 0, 0, 0);
+		seeder_chooseForMiddles_item(a160_Rows, a184_Triplets, a232_Scores, a280_BestAround, a304_Choice, i, 0, 0, 0);
 	}
 }
 
-SG_FN int seeder_listChosen_item(SG_GLOBAL const uint* a368_Choice, int i, int j, int store, SG_GLOBAL uint* out) {
-	SG_GLOBAL const uint* v0 = a368_Choice + (size_t)i * 1;
+SG_FN int seeder_listChosen_item(SG_GLOBAL const uint* a304_Choice, int i, int j, int store, SG_GLOBAL uint* out) {
+	SG_GLOBAL const uint* v0 = a304_Choice + (size_t)i * 1;
 	int v1 = (int)v0[0];
 	int v2 = 0 <= v1;
 	if (v2) {
@@ -173,33 +161,33 @@ SG_FN int seeder_listChosen_item(SG_GLOBAL const uint* a368_Choice, int i, int j
 	}
 	return 0;
 }
-SG_KERNEL void seeder_listChosen_count(SG_GLOBAL const uint* a368_Choice, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
+SG_KERNEL void seeder_listChosen_count(SG_GLOBAL const uint* a304_Choice, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
 		SG_GLOBAL const int* refused, SG_GLOBAL int* counts, SG_GLOBAL uint* oracle) {
 	int allowed = !refused || refused[0] == 0;
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		int passed = allowed && seeder_listChosen_item(a368_Choice, i, 0, 0, 0);
+		int passed = allowed && seeder_listChosen_item(a304_Choice, i, 0, 0, 0);
 		counts[i] = passed;
 		oracle[i] = (uint)passed;
 	}
 }
-SG_KERNEL void seeder_listChosen_store(SG_GLOBAL const uint* a368_Choice, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
+SG_KERNEL void seeder_listChosen_store(SG_GLOBAL const uint* a304_Choice, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
 		SG_GLOBAL const int* offsets, SG_GLOBAL const uint* oracle, SG_GLOBAL uint* out, int capacity) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
 		int at = offsets[i], stop = offsets[i + 1] < capacity ? offsets[i + 1] : capacity;
 		if (at >= stop) continue;
-		seeder_listChosen_item(a368_Choice, i, 0, 1, out + (size_t)at * 1);
+		seeder_listChosen_item(a304_Choice, i, 0, 1, out + (size_t)at * 1);
 	}
 }
 
-SG_FN int seeder_estimateSeeds_item(float a0_BeamX, float a4_BeamY, SG_GLOBAL const uint* a24_FieldCells, float a48_FieldAxisX, float a52_FieldAxisY, int a56_FieldRBins, int a60_FieldZBins, float a64_FieldRScale, float a68_FieldZMin, float a72_FieldZScale, float a76_FieldZStep, SG_GLOBAL const uint* a88_X, SG_GLOBAL const uint* a112_Y, SG_GLOBAL const uint* a136_Z, SG_GLOBAL const uint* a160_Rows, SG_GLOBAL const uint* a200_Triplets, SG_GLOBAL const uint* a296_Scores, SG_GLOBAL const uint* a392_Chosen, SG_GLOBAL uint* a416_Seeds, int i, int j, int store, SG_GLOBAL uint* out) {
+SG_FN int seeder_estimateSeeds_item(float a0_BeamX, float a4_BeamY, SG_GLOBAL const uint* a24_FieldCells, float a48_FieldAxisX, float a52_FieldAxisY, int a56_FieldRBins, int a60_FieldZBins, float a64_FieldRScale, float a68_FieldZMin, float a72_FieldZScale, float a76_FieldZStep, SG_GLOBAL const uint* a88_X, SG_GLOBAL const uint* a112_Y, SG_GLOBAL const uint* a136_Z, SG_GLOBAL const uint* a160_Rows, SG_GLOBAL const uint* a184_Triplets, SG_GLOBAL const uint* a232_Scores, SG_GLOBAL const uint* a328_Chosen, SG_GLOBAL uint* a352_Seeds, int i, int j, int store, SG_GLOBAL uint* out) {
 	int v4 = (int)((uint)a56_FieldRBins + (uint)(-1));
 	int v8 = (int)((uint)a60_FieldZBins + (uint)(-1));
 	float v10 = -a76_FieldZStep;
-	SG_GLOBAL const uint* v13 = a392_Chosen + (size_t)i * 1;
+	SG_GLOBAL const uint* v13 = a328_Chosen + (size_t)i * 1;
 	int v14 = (int)v13[0];
-	SG_GLOBAL const uint* v15 = a200_Triplets + (size_t)v14 * 8;
+	SG_GLOBAL const uint* v15 = a184_Triplets + (size_t)v14 * 8;
 	int v16 = (int)v15[0];
 	SG_GLOBAL const uint* v17 = a160_Rows + (size_t)v16 * 1;
 	int v18 = (int)v17[0];
@@ -507,12 +495,12 @@ SG_FN int seeder_estimateSeeds_item(float a0_BeamX, float a4_BeamY, SG_GLOBAL co
 	float v311 = -v309;
 	float v312 = v310 ? v311 : v309;
 	float v313 = -v248;
-	SG_GLOBAL const uint* v314 = a296_Scores + (size_t)v14 * 1;
+	SG_GLOBAL const uint* v314 = a232_Scores + (size_t)v14 * 1;
 	int v315 = (int)v314[0];
 	int v316 = (int)((uint)v315 + (uint)(-256));
 	float v317 = (float)v316;
 	float v318 = v317 * 6.25e-02f;
-	SG_GLOBAL uint* v319 = a416_Seeds + (size_t)i * 9;
+	SG_GLOBAL uint* v319 = a352_Seeds + (size_t)i * 9;
 	v319[0] = (uint)v18;
 	v319[1] = (uint)v201;
 	v319[2] = (uint)v21;
@@ -524,23 +512,9 @@ SG_FN int seeder_estimateSeeds_item(float a0_BeamX, float a4_BeamY, SG_GLOBAL co
 	v319[8] = sg_as_uint(v318);
 	return 0;
 }
-SG_KERNEL void seeder_estimateSeeds(float a0_BeamX, float a4_BeamY, SG_GLOBAL const uint* a24_FieldCells, float a48_FieldAxisX, float a52_FieldAxisY, int a56_FieldRBins, int a60_FieldZBins, float a64_FieldRScale, float a68_FieldZMin, float a72_FieldZScale, float a76_FieldZStep, SG_GLOBAL const uint* a88_X, SG_GLOBAL const uint* a112_Y, SG_GLOBAL const uint* a136_Z, SG_GLOBAL const uint* a160_Rows, SG_GLOBAL const uint* a200_Triplets, SG_GLOBAL const uint* a296_Scores, SG_GLOBAL const uint* a392_Chosen, SG_GLOBAL uint* a416_Seeds, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void seeder_estimateSeeds(float a0_BeamX, float a4_BeamY, SG_GLOBAL const uint* a24_FieldCells, float a48_FieldAxisX, float a52_FieldAxisY, int a56_FieldRBins, int a60_FieldZBins, float a64_FieldRScale, float a68_FieldZMin, float a72_FieldZScale, float a76_FieldZStep, SG_GLOBAL const uint* a88_X, SG_GLOBAL const uint* a112_Y, SG_GLOBAL const uint* a136_Z, SG_GLOBAL const uint* a160_Rows, SG_GLOBAL const uint* a184_Triplets, SG_GLOBAL const uint* a232_Scores, SG_GLOBAL const uint* a328_Chosen, SG_GLOBAL uint* a352_Seeds, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		seeder_estimateSeeds_item(a0_BeamX, a4_BeamY, a24_FieldCells, a48_FieldAxisX, a52_FieldAxisY, a56_FieldRBins, a60_FieldZBins, a64_FieldRScale, a68_FieldZMin, a72_FieldZScale, a76_FieldZStep, a88_X, a112_Y, a136_Z, a160_Rows, a200_Triplets, a296_Scores, a392_Chosen, a416_Seeds, i, 0, 0, 0);
-	}
-}
-
-SG_FN int seeder_clearSupport_item(SG_GLOBAL uint* a248_Inward, SG_GLOBAL uint* a272_Outward, int i, int j, int store, SG_GLOBAL uint* out) {
-	SG_GLOBAL uint* v0 = a248_Inward + (size_t)i * 1;
-	SG_GLOBAL uint* v1 = a272_Outward + (size_t)i * 1;
-	v0[0] = (uint)0;
-	v1[0] = (uint)0;
-	return 0;
-}
-SG_KERNEL void seeder_clearSupport(SG_GLOBAL uint* a248_Inward, SG_GLOBAL uint* a272_Outward, int max_n, SG_GLOBAL const int* count) {
-	int n = count && count[0] < max_n ? count[0] : max_n;
-	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		seeder_clearSupport_item(a248_Inward, a272_Outward, i, 0, 0, 0);
+		seeder_estimateSeeds_item(a0_BeamX, a4_BeamY, a24_FieldCells, a48_FieldAxisX, a52_FieldAxisY, a56_FieldRBins, a60_FieldZBins, a64_FieldRScale, a68_FieldZMin, a72_FieldZScale, a76_FieldZStep, a88_X, a112_Y, a136_Z, a160_Rows, a184_Triplets, a232_Scores, a328_Chosen, a352_Seeds, i, 0, 0, 0);
 	}
 }

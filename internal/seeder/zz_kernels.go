@@ -12,34 +12,6 @@ import (
 //go:embed zz_kernels.cl
 var kernelSource string
 
-var confirmKernel = device.Map[args]{Kernel: device.Kernel{
-	Name:      "seeder_confirm",
-	Shape:     device.MapShape,
-	Source:    &kernelSource,
-	RowSize:   0,
-	Float64:   false,
-	Reference: confirmReference,
-	Generic:   confirmGeneric,
-	Params: []device.Param{
-		{Name: "Triplets", Offset: 200, Kind: device.BufferParam},
-		{Name: "Joins", Offset: 224, Kind: device.BufferParam},
-		{Name: "Inward", Offset: 248, Kind: device.BufferParam},
-		{Name: "Outward", Offset: 272, Kind: device.BufferParam},
-	},
-}}
-
-// An error here means that a struct has changed, and kernelgen must be run again.
-var (
-	_ [440]byte = [unsafe.Sizeof(args{})]byte{}
-)
-
-func confirmReference(zzChunk *device.Chunk) (zzRows int32) {
-	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
-		confirm(zzK, (*args)(zzChunk.Args))
-	}
-	return zzRows
-}
-
 var scoreTripletsKernel = device.Map[args]{Kernel: device.Kernel{
 	Name:      "seeder_scoreTriplets",
 	Shape:     device.MapShape,
@@ -49,23 +21,73 @@ var scoreTripletsKernel = device.Map[args]{Kernel: device.Kernel{
 	Reference: scoreTripletsReference,
 	Generic:   scoreTripletsGeneric,
 	Params: []device.Param{
-		{Name: "MinScore", Offset: 184, Kind: device.WordParam},
-		{Name: "Triplets", Offset: 200, Kind: device.BufferParam},
-		{Name: "Inward", Offset: 248, Kind: device.BufferParam},
-		{Name: "Outward", Offset: 272, Kind: device.BufferParam},
-		{Name: "Scores", Offset: 296, Kind: device.BufferParam},
-		{Name: "Best", Offset: 320, Kind: device.BufferParam},
+		{Name: "Triplets", Offset: 184, Kind: device.BufferParam},
+		{Name: "Scores", Offset: 232, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [440]byte = [unsafe.Sizeof(args{})]byte{}
+	_ [376]byte = [unsafe.Sizeof(args{})]byte{}
 )
 
 func scoreTripletsReference(zzChunk *device.Chunk) (zzRows int32) {
 	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
 		scoreTriplets(zzK, (*args)(zzChunk.Args))
+	}
+	return zzRows
+}
+
+var confirmKernel = device.Map[args]{Kernel: device.Kernel{
+	Name:      "seeder_confirm",
+	Shape:     device.MapShape,
+	Source:    &kernelSource,
+	RowSize:   0,
+	Float64:   false,
+	Reference: confirmReference,
+	Generic:   confirmGeneric,
+	Params: []device.Param{
+		{Name: "Triplets", Offset: 184, Kind: device.BufferParam},
+		{Name: "Joins", Offset: 208, Kind: device.BufferParam},
+		{Name: "Scores", Offset: 232, Kind: device.BufferParam},
+	},
+}}
+
+// An error here means that a struct has changed, and kernelgen must be run again.
+var (
+	_ [376]byte = [unsafe.Sizeof(args{})]byte{}
+)
+
+func confirmReference(zzChunk *device.Chunk) (zzRows int32) {
+	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
+		confirm(zzK, (*args)(zzChunk.Args))
+	}
+	return zzRows
+}
+
+var offerScoresKernel = device.Map[args]{Kernel: device.Kernel{
+	Name:      "seeder_offerScores",
+	Shape:     device.MapShape,
+	Source:    &kernelSource,
+	RowSize:   0,
+	Float64:   false,
+	Reference: offerScoresReference,
+	Generic:   offerScoresGeneric,
+	Params: []device.Param{
+		{Name: "Triplets", Offset: 184, Kind: device.BufferParam},
+		{Name: "Scores", Offset: 232, Kind: device.BufferParam},
+		{Name: "Best", Offset: 256, Kind: device.BufferParam},
+	},
+}}
+
+// An error here means that a struct has changed, and kernelgen must be run again.
+var (
+	_ [376]byte = [unsafe.Sizeof(args{})]byte{}
+)
+
+func offerScoresReference(zzChunk *device.Chunk) (zzRows int32) {
+	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
+		offerScores(zzK, (*args)(zzChunk.Args))
 	}
 	return zzRows
 }
@@ -79,19 +101,16 @@ var dropBeatenKernel = device.Map[args]{Kernel: device.Kernel{
 	Reference: dropBeatenReference,
 	Generic:   dropBeatenGeneric,
 	Params: []device.Param{
-		{Name: "MinScore", Offset: 184, Kind: device.WordParam},
-		{Name: "Margin", Offset: 188, Kind: device.WordParam},
-		{Name: "Votes", Offset: 192, Kind: device.WordParam},
-		{Name: "Triplets", Offset: 200, Kind: device.BufferParam},
-		{Name: "Scores", Offset: 296, Kind: device.BufferParam},
-		{Name: "Best", Offset: 320, Kind: device.BufferParam},
-		{Name: "BestAround", Offset: 344, Kind: device.BufferParam},
+		{Name: "Triplets", Offset: 184, Kind: device.BufferParam},
+		{Name: "Scores", Offset: 232, Kind: device.BufferParam},
+		{Name: "Best", Offset: 256, Kind: device.BufferParam},
+		{Name: "BestAround", Offset: 280, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [440]byte = [unsafe.Sizeof(args{})]byte{}
+	_ [376]byte = [unsafe.Sizeof(args{})]byte{}
 )
 
 func dropBeatenReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -111,16 +130,16 @@ var chooseForMiddlesKernel = device.Map[args]{Kernel: device.Kernel{
 	Generic:   chooseForMiddlesGeneric,
 	Params: []device.Param{
 		{Name: "Rows", Offset: 160, Kind: device.BufferParam},
-		{Name: "Triplets", Offset: 200, Kind: device.BufferParam},
-		{Name: "Scores", Offset: 296, Kind: device.BufferParam},
-		{Name: "BestAround", Offset: 344, Kind: device.BufferParam},
-		{Name: "Choice", Offset: 368, Kind: device.BufferParam},
+		{Name: "Triplets", Offset: 184, Kind: device.BufferParam},
+		{Name: "Scores", Offset: 232, Kind: device.BufferParam},
+		{Name: "BestAround", Offset: 280, Kind: device.BufferParam},
+		{Name: "Choice", Offset: 304, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [440]byte = [unsafe.Sizeof(args{})]byte{}
+	_ [376]byte = [unsafe.Sizeof(args{})]byte{}
 )
 
 func chooseForMiddlesReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -139,13 +158,13 @@ var listChosenKernel = device.Filter[args, int32]{Kernel: device.Kernel{
 	Reference: listChosenReference,
 	Generic:   listChosenGeneric,
 	Params: []device.Param{
-		{Name: "Choice", Offset: 368, Kind: device.BufferParam},
+		{Name: "Choice", Offset: 304, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [440]byte = [unsafe.Sizeof(args{})]byte{}
+	_ [376]byte = [unsafe.Sizeof(args{})]byte{}
 	_ [4]byte   = [unsafe.Sizeof(*new(int32))]byte{}
 )
 
@@ -184,47 +203,21 @@ var estimateSeedsKernel = device.Map[args]{Kernel: device.Kernel{
 		{Name: "Y", Offset: 112, Kind: device.BufferParam},
 		{Name: "Z", Offset: 136, Kind: device.BufferParam},
 		{Name: "Rows", Offset: 160, Kind: device.BufferParam},
-		{Name: "Triplets", Offset: 200, Kind: device.BufferParam},
-		{Name: "Scores", Offset: 296, Kind: device.BufferParam},
-		{Name: "Chosen", Offset: 392, Kind: device.BufferParam},
-		{Name: "Seeds", Offset: 416, Kind: device.BufferParam},
+		{Name: "Triplets", Offset: 184, Kind: device.BufferParam},
+		{Name: "Scores", Offset: 232, Kind: device.BufferParam},
+		{Name: "Chosen", Offset: 328, Kind: device.BufferParam},
+		{Name: "Seeds", Offset: 352, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [440]byte = [unsafe.Sizeof(args{})]byte{}
+	_ [376]byte = [unsafe.Sizeof(args{})]byte{}
 )
 
 func estimateSeedsReference(zzChunk *device.Chunk) (zzRows int32) {
 	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
 		estimateSeeds(zzK, (*args)(zzChunk.Args))
-	}
-	return zzRows
-}
-
-var clearSupportKernel = device.Map[args]{Kernel: device.Kernel{
-	Name:      "seeder_clearSupport",
-	Shape:     device.MapShape,
-	Source:    &kernelSource,
-	RowSize:   0,
-	Float64:   false,
-	Reference: clearSupportReference,
-	Generic:   clearSupportGeneric,
-	Params: []device.Param{
-		{Name: "Inward", Offset: 248, Kind: device.BufferParam},
-		{Name: "Outward", Offset: 272, Kind: device.BufferParam},
-	},
-}}
-
-// An error here means that a struct has changed, and kernelgen must be run again.
-var (
-	_ [440]byte = [unsafe.Sizeof(args{})]byte{}
-)
-
-func clearSupportReference(zzChunk *device.Chunk) (zzRows int32) {
-	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
-		clearSupport(zzK, (*args)(zzChunk.Args))
 	}
 	return zzRows
 }

@@ -9,16 +9,22 @@ import (
 )
 
 //go:noescape
+func scoreTripletsAVX2(c *device.Chunk) int32
+
+//go:noescape
+func scoreTripletsAVX512(c *device.Chunk) int32
+
+//go:noescape
 func confirmAVX2(c *device.Chunk) int32
 
 //go:noescape
 func confirmAVX512(c *device.Chunk) int32
 
 //go:noescape
-func scoreTripletsAVX2(c *device.Chunk) int32
+func offerScoresAVX2(c *device.Chunk) int32
 
 //go:noescape
-func scoreTripletsAVX512(c *device.Chunk) int32
+func offerScoresAVX512(c *device.Chunk) int32
 
 //go:noescape
 func dropBeatenAVX2(c *device.Chunk) int32
@@ -44,17 +50,13 @@ func estimateSeedsAVX2(c *device.Chunk) int32
 //go:noescape
 func estimateSeedsAVX512(c *device.Chunk) int32
 
-//go:noescape
-func clearSupportAVX2(c *device.Chunk) int32
-
-//go:noescape
-func clearSupportAVX512(c *device.Chunk) int32
-
 func init() {
-	confirmKernel.AVX2 = confirmAVX2
-	confirmKernel.AVX512 = confirmAVX512
 	scoreTripletsKernel.AVX2 = scoreTripletsAVX2
 	scoreTripletsKernel.AVX512 = scoreTripletsAVX512
+	confirmKernel.AVX2 = confirmAVX2
+	confirmKernel.AVX512 = confirmAVX512
+	offerScoresKernel.AVX2 = offerScoresAVX2
+	offerScoresKernel.AVX512 = offerScoresAVX512
 	dropBeatenKernel.AVX2 = dropBeatenAVX2
 	dropBeatenKernel.AVX512 = dropBeatenAVX512
 	chooseForMiddlesKernel.AVX2 = chooseForMiddlesAVX2
@@ -63,6 +65,4 @@ func init() {
 	listChosenKernel.AVX512 = listChosenAVX512
 	estimateSeedsKernel.AVX2 = estimateSeedsAVX2
 	estimateSeedsKernel.AVX512 = estimateSeedsAVX512
-	clearSupportKernel.AVX2 = clearSupportAVX2
-	clearSupportKernel.AVX512 = clearSupportAVX512
 }

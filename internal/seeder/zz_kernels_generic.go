@@ -10,17 +10,43 @@ import (
 	"github.com/sagitta-hep/sagitta/internal/kernel"
 )
 
-func confirmGeneric(c *device.Chunk) (rows int32) {
-	s200 := *(*[][8]uint32)(unsafe.Add(c.Args, 200)) // Triplets
-	s224 := *(*[][3]uint32)(unsafe.Add(c.Args, 224)) // Joins
-	s248 := *(*[][1]uint32)(unsafe.Add(c.Args, 248)) // Inward
-	s272 := *(*[][1]uint32)(unsafe.Add(c.Args, 272)) // Outward
+func scoreTripletsGeneric(c *device.Chunk) (rows int32) {
+	s184 := *(*[][8]uint32)(unsafe.Add(c.Args, 184)) // Triplets
+	s232 := *(*[][1]uint32)(unsafe.Add(c.Args, 232)) // Scores
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v0 := &s224[uint32(i)]
+		v0 := &s232[uint32(i)]
+		v1 := &s184[uint32(i)]
+		v2 := *(*float32)(unsafe.Pointer(&v1[7]))
+		v3 := float32(v2 + float32(16))
+		v4 := float32(1)
+		if v3 > float32(1) {
+			v4 = v3
+		}
+		v5 := float32(64)
+		if v4 < float32(64) {
+			v5 = v4
+		}
+		v6 := float32(v5 * float32(16))
+		v7 := int32(math.MinInt32)
+		if v6 >= -1<<31 && v6 < 1<<31 {
+			v7 = int32(v6)
+		}
+		*(*int32)(unsafe.Pointer(&v0[0])) = v7
+		continue
+	}
+	return rows
+}
+
+func confirmGeneric(c *device.Chunk) (rows int32) {
+	s184 := *(*[][8]uint32)(unsafe.Add(c.Args, 184)) // Triplets
+	s208 := *(*[][3]uint32)(unsafe.Add(c.Args, 208)) // Joins
+	s232 := *(*[][1]uint32)(unsafe.Add(c.Args, 232)) // Scores
+	for i, end := c.Begin, c.End; i < end; i++ {
+		v0 := &s208[uint32(i)]
 		v1 := *(*int32)(unsafe.Pointer(&v0[0]))
 		v2 := *(*int32)(unsafe.Pointer(&v0[1]))
 		v3 := *(*int32)(unsafe.Pointer(&v0[2]))
-		v4 := &s200[uint32(v2)]
+		v4 := &s184[uint32(v1)]
 		v5 := *(*float32)(unsafe.Pointer(&v4[7]))
 		v6 := float32(v5 + float32(16))
 		v7 := float32(1)
@@ -37,165 +63,113 @@ func confirmGeneric(c *device.Chunk) (rows int32) {
 			v10 = int32(v9)
 		}
 		v11 := v3 + v10
-		v12 := &s272[uint32(v1)]
-		if word := (*int32)(unsafe.Pointer(&v12[0])); c.Alone != 0 {
-			*word = max(*word, v11)
-		} else {
-			kernel.AtomicMax(unsafe.Slice(word, 1), 0, v11)
+		v12 := &s184[uint32(v2)]
+		v13 := *(*float32)(unsafe.Pointer(&v12[7]))
+		v14 := float32(v13 + float32(16))
+		v15 := float32(1)
+		if v14 > float32(1) {
+			v15 = v14
 		}
-		v13 := &s200[uint32(v1)]
-		v14 := *(*float32)(unsafe.Pointer(&v13[7]))
-		v15 := float32(v14 + float32(16))
-		v16 := float32(1)
-		if v15 > float32(1) {
+		v16 := float32(64)
+		if v15 < float32(64) {
 			v16 = v15
 		}
-		v17 := float32(64)
-		if v16 < float32(64) {
-			v17 = v16
+		v17 := float32(v16 * float32(16))
+		v18 := int32(math.MinInt32)
+		if v17 >= -1<<31 && v17 < 1<<31 {
+			v18 = int32(v17)
 		}
-		v18 := float32(v17 * float32(16))
-		v19 := int32(math.MinInt32)
-		if v18 >= -1<<31 && v18 < 1<<31 {
-			v19 = int32(v18)
-		}
-		v20 := v3 + v19
-		v21 := &s248[uint32(v2)]
-		if word := (*int32)(unsafe.Pointer(&v21[0])); c.Alone != 0 {
-			*word = max(*word, v20)
+		v19 := v11 + v18
+		v20 := &s232[uint32(v1)]
+		if word := (*int32)(unsafe.Pointer(&v20[0])); c.Alone != 0 {
+			*word = max(*word, v19)
 		} else {
-			kernel.AtomicMax(unsafe.Slice(word, 1), 0, v20)
+			kernel.AtomicMax(unsafe.Slice(word, 1), 0, v19)
+		}
+		v21 := &s232[uint32(v2)]
+		if word := (*int32)(unsafe.Pointer(&v21[0])); c.Alone != 0 {
+			*word = max(*word, v19)
+		} else {
+			kernel.AtomicMax(unsafe.Slice(word, 1), 0, v19)
 		}
 		continue
 	}
 	return rows
 }
 
-func scoreTripletsGeneric(c *device.Chunk) (rows int32) {
-	s200 := *(*[][8]uint32)(unsafe.Add(c.Args, 200)) // Triplets
-	s248 := *(*[][1]uint32)(unsafe.Add(c.Args, 248)) // Inward
-	s272 := *(*[][1]uint32)(unsafe.Add(c.Args, 272)) // Outward
-	s296 := *(*[][1]uint32)(unsafe.Add(c.Args, 296)) // Scores
-	s320 := *(*[][1]uint32)(unsafe.Add(c.Args, 320)) // Best
-	v0 := *(*int32)(unsafe.Add(c.Args, 184))         // MinScore
+func offerScoresGeneric(c *device.Chunk) (rows int32) {
+	s184 := *(*[][8]uint32)(unsafe.Add(c.Args, 184)) // Triplets
+	s232 := *(*[][1]uint32)(unsafe.Add(c.Args, 232)) // Scores
+	s256 := *(*[][1]uint32)(unsafe.Add(c.Args, 256)) // Best
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v1 := &s200[uint32(i)]
-		v2 := *(*float32)(unsafe.Pointer(&v1[7]))
-		v3 := float32(v2 + float32(16))
-		v4 := float32(1)
-		if v3 > float32(1) {
-			v4 = v3
+		v0 := &s184[uint32(i)]
+		v1 := &s232[uint32(i)]
+		v2 := *(*int32)(unsafe.Pointer(&v1[0]))
+		v3 := *(*int32)(unsafe.Pointer(&v0[0]))
+		v4 := &s256[uint32(v3)]
+		if word := (*int32)(unsafe.Pointer(&v4[0])); c.Alone != 0 {
+			*word = max(*word, v2)
+		} else {
+			kernel.AtomicMax(unsafe.Slice(word, 1), 0, v2)
 		}
-		v5 := float32(64)
-		if v4 < float32(64) {
-			v5 = v4
+		v5 := *(*int32)(unsafe.Pointer(&v0[1]))
+		v6 := &s256[uint32(v5)]
+		if word := (*int32)(unsafe.Pointer(&v6[0])); c.Alone != 0 {
+			*word = max(*word, v2)
+		} else {
+			kernel.AtomicMax(unsafe.Slice(word, 1), 0, v2)
 		}
-		v6 := float32(v5 * float32(16))
-		v7 := int32(math.MinInt32)
-		if v6 >= -1<<31 && v6 < 1<<31 {
-			v7 = int32(v6)
+		v7 := *(*int32)(unsafe.Pointer(&v0[2]))
+		v8 := &s256[uint32(v7)]
+		if word := (*int32)(unsafe.Pointer(&v8[0])); c.Alone != 0 {
+			*word = max(*word, v2)
+		} else {
+			kernel.AtomicMax(unsafe.Slice(word, 1), 0, v2)
 		}
-		v8 := &s248[uint32(i)]
-		v9 := *(*int32)(unsafe.Pointer(&v8[0]))
-		v10 := &s272[uint32(i)]
-		v11 := *(*int32)(unsafe.Pointer(&v10[0]))
-		v12 := v11
-		if v9 > v11 {
-			v12 = v9
-		}
-		v13 := v7 + v12
-		v14 := &s296[uint32(i)]
-		*(*int32)(unsafe.Pointer(&v14[0])) = v13
-		v15 := v0 <= v13
-		{
-			if v15 {
-				v16 := *(*int32)(unsafe.Pointer(&v1[0]))
-				v17 := &s320[uint32(v16)]
-				if word := (*int32)(unsafe.Pointer(&v17[0])); c.Alone != 0 {
-					*word = max(*word, v13)
-				} else {
-					kernel.AtomicMax(unsafe.Slice(word, 1), 0, v13)
-				}
-				v18 := *(*int32)(unsafe.Pointer(&v1[1]))
-				v19 := &s320[uint32(v18)]
-				if word := (*int32)(unsafe.Pointer(&v19[0])); c.Alone != 0 {
-					*word = max(*word, v13)
-				} else {
-					kernel.AtomicMax(unsafe.Slice(word, 1), 0, v13)
-				}
-				v20 := *(*int32)(unsafe.Pointer(&v1[2]))
-				v21 := &s320[uint32(v20)]
-				if word := (*int32)(unsafe.Pointer(&v21[0])); c.Alone != 0 {
-					*word = max(*word, v13)
-				} else {
-					kernel.AtomicMax(unsafe.Slice(word, 1), 0, v13)
-				}
-				goto l0
-			}
-			goto l0
-		}
-	l0:
 		continue
 	}
 	return rows
 }
 
 func dropBeatenGeneric(c *device.Chunk) (rows int32) {
-	s200 := *(*[][8]uint32)(unsafe.Add(c.Args, 200)) // Triplets
-	s296 := *(*[][1]uint32)(unsafe.Add(c.Args, 296)) // Scores
-	s320 := *(*[][1]uint32)(unsafe.Add(c.Args, 320)) // Best
-	s344 := *(*[][1]uint32)(unsafe.Add(c.Args, 344)) // BestAround
-	v0 := *(*int32)(unsafe.Add(c.Args, 188))         // Margin
-	v1 := *(*int32)(unsafe.Add(c.Args, 184))         // MinScore
-	v2 := *(*int32)(unsafe.Add(c.Args, 192))         // Votes
+	s184 := *(*[][8]uint32)(unsafe.Add(c.Args, 184)) // Triplets
+	s232 := *(*[][1]uint32)(unsafe.Add(c.Args, 232)) // Scores
+	s256 := *(*[][1]uint32)(unsafe.Add(c.Args, 256)) // Best
+	s280 := *(*[][1]uint32)(unsafe.Add(c.Args, 280)) // BestAround
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v3 := &s200[uint32(i)]
-		v4 := &s296[uint32(i)]
-		v5 := *(*int32)(unsafe.Pointer(&v4[0]))
-		v6 := *(*int32)(unsafe.Pointer(&v3[0]))
-		v7 := *(*int32)(unsafe.Pointer(&v3[1]))
-		v8 := *(*int32)(unsafe.Pointer(&v3[2]))
-		v9 := v5 + v0
-		v10 := &s320[uint32(v6)]
-		v11 := *(*int32)(unsafe.Pointer(&v10[0]))
-		v12 := v11 <= v9
-		v13 := int32(0)
-		if v12 {
-			v13 = int32(1)
+		v0 := &s184[uint32(i)]
+		v1 := &s232[uint32(i)]
+		v2 := *(*int32)(unsafe.Pointer(&v1[0]))
+		v3 := v2 + int32(96)
+		v4 := *(*int32)(unsafe.Pointer(&v0[0]))
+		v5 := &s256[uint32(v4)]
+		v6 := *(*int32)(unsafe.Pointer(&v5[0]))
+		v7 := *(*int32)(unsafe.Pointer(&v0[1]))
+		v8 := &s256[uint32(v7)]
+		v9 := *(*int32)(unsafe.Pointer(&v8[0]))
+		v10 := *(*int32)(unsafe.Pointer(&v0[2]))
+		v11 := &s256[uint32(v10)]
+		v12 := *(*int32)(unsafe.Pointer(&v11[0]))
+		v13 := v12
+		if v9 > v12 {
+			v13 = v9
 		}
-		v14 := &s320[uint32(v7)]
-		v15 := *(*int32)(unsafe.Pointer(&v14[0]))
-		v16 := v15 <= v9
-		v17 := int32(0)
-		if v16 {
-			v17 = int32(1)
+		v14 := v13
+		if v6 > v13 {
+			v14 = v6
 		}
-		v18 := v13 + v17
-		v19 := &s320[uint32(v8)]
-		v20 := *(*int32)(unsafe.Pointer(&v19[0]))
-		v21 := v20 <= v9
-		v22 := int32(0)
-		if v21 {
-			v22 = int32(1)
-		}
-		v23 := v18 + v22
-		v24 := v1 <= v5
-		v25 := v2 <= v23
-		v26 := v24 && v25
-		v27 := v7 == v8
-		v28 := !v27
-		v29 := v26 && v28
+		v15 := v14 <= v3
 		{
-			if v29 {
-				v30 := &s344[uint32(v7)]
-				if word := (*int32)(unsafe.Pointer(&v30[0])); c.Alone != 0 {
-					*word = max(*word, v5)
+			if v15 {
+				v16 := &s280[uint32(v7)]
+				if word := (*int32)(unsafe.Pointer(&v16[0])); c.Alone != 0 {
+					*word = max(*word, v2)
 				} else {
-					kernel.AtomicMax(unsafe.Slice(word, 1), 0, v5)
+					kernel.AtomicMax(unsafe.Slice(word, 1), 0, v2)
 				}
 				goto l0
 			}
-			*(*int32)(unsafe.Pointer(&v4[0])) = int32(0)
+			*(*int32)(unsafe.Pointer(&v1[0])) = int32(0)
 			goto l0
 		}
 	l0:
@@ -206,23 +180,23 @@ func dropBeatenGeneric(c *device.Chunk) (rows int32) {
 
 func chooseForMiddlesGeneric(c *device.Chunk) (rows int32) {
 	s160 := *(*[][1]uint32)(unsafe.Add(c.Args, 160)) // Rows
-	s200 := *(*[][8]uint32)(unsafe.Add(c.Args, 200)) // Triplets
-	s296 := *(*[][1]uint32)(unsafe.Add(c.Args, 296)) // Scores
-	s344 := *(*[][1]uint32)(unsafe.Add(c.Args, 344)) // BestAround
-	s368 := *(*[][1]uint32)(unsafe.Add(c.Args, 368)) // Choice
+	s184 := *(*[][8]uint32)(unsafe.Add(c.Args, 184)) // Triplets
+	s232 := *(*[][1]uint32)(unsafe.Add(c.Args, 232)) // Scores
+	s280 := *(*[][1]uint32)(unsafe.Add(c.Args, 280)) // BestAround
+	s304 := *(*[][1]uint32)(unsafe.Add(c.Args, 304)) // Choice
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v0 := &s200[uint32(i)]
+		v0 := &s184[uint32(i)]
 		v1 := *(*int32)(unsafe.Pointer(&v0[1]))
-		v2 := &s296[uint32(i)]
+		v2 := &s232[uint32(i)]
 		v3 := *(*int32)(unsafe.Pointer(&v2[0]))
-		v4 := &s344[uint32(v1)]
+		v4 := &s280[uint32(v1)]
 		v5 := *(*int32)(unsafe.Pointer(&v4[0]))
 		v6 := v3 == v5
 		{
 			if v6 {
 				v7 := &s160[uint32(v1)]
 				v8 := *(*int32)(unsafe.Pointer(&v7[0]))
-				v9 := &s368[uint32(v8)]
+				v9 := &s304[uint32(v8)]
 				if word := (*int32)(unsafe.Pointer(&v9[0])); c.Alone != 0 {
 					*word = max(*word, i)
 				} else {
@@ -239,9 +213,9 @@ func chooseForMiddlesGeneric(c *device.Chunk) (rows int32) {
 }
 
 func listChosenGeneric(c *device.Chunk) (rows int32) {
-	s368 := *(*[][1]uint32)(unsafe.Add(c.Args, 368)) // Choice
+	s304 := *(*[][1]uint32)(unsafe.Add(c.Args, 304)) // Choice
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v0 := &s368[uint32(i)]
+		v0 := &s304[uint32(i)]
 		v1 := *(*int32)(unsafe.Pointer(&v0[0]))
 		v2 := int32(0) <= v1
 		if v2 {
@@ -261,10 +235,10 @@ func estimateSeedsGeneric(c *device.Chunk) (rows int32) {
 	s112 := *(*[][1]uint32)(unsafe.Add(c.Args, 112)) // Y
 	s136 := *(*[][1]uint32)(unsafe.Add(c.Args, 136)) // Z
 	s160 := *(*[][1]uint32)(unsafe.Add(c.Args, 160)) // Rows
-	s200 := *(*[][8]uint32)(unsafe.Add(c.Args, 200)) // Triplets
-	s296 := *(*[][1]uint32)(unsafe.Add(c.Args, 296)) // Scores
-	s392 := *(*[][1]uint32)(unsafe.Add(c.Args, 392)) // Chosen
-	s416 := *(*[][9]uint32)(unsafe.Add(c.Args, 416)) // Seeds
+	s184 := *(*[][8]uint32)(unsafe.Add(c.Args, 184)) // Triplets
+	s232 := *(*[][1]uint32)(unsafe.Add(c.Args, 232)) // Scores
+	s328 := *(*[][1]uint32)(unsafe.Add(c.Args, 328)) // Chosen
+	s352 := *(*[][9]uint32)(unsafe.Add(c.Args, 352)) // Seeds
 	v0 := *(*float32)(unsafe.Add(c.Args, 48))        // Field.AxisX
 	v1 := *(*float32)(unsafe.Add(c.Args, 52))        // Field.AxisY
 	v2 := *(*float32)(unsafe.Add(c.Args, 64))        // Field.RScale
@@ -279,9 +253,9 @@ func estimateSeedsGeneric(c *device.Chunk) (rows int32) {
 	v11 := *(*float32)(unsafe.Add(c.Args, 0)) // Beam.X
 	v12 := *(*float32)(unsafe.Add(c.Args, 4)) // Beam.Y
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v13 := &s392[uint32(i)]
+		v13 := &s328[uint32(i)]
 		v14 := *(*int32)(unsafe.Pointer(&v13[0]))
-		v15 := &s200[uint32(v14)]
+		v15 := &s184[uint32(v14)]
 		v16 := *(*int32)(unsafe.Pointer(&v15[0]))
 		v17 := &s160[uint32(v16)]
 		v18 := *(*int32)(unsafe.Pointer(&v17[0]))
@@ -670,12 +644,12 @@ func estimateSeedsGeneric(c *device.Chunk) (rows int32) {
 			v312 = v311
 		}
 		v313 := float32(-v248)
-		v314 := &s296[uint32(v14)]
+		v314 := &s232[uint32(v14)]
 		v315 := *(*int32)(unsafe.Pointer(&v314[0]))
 		v316 := v315 + int32(-256)
 		v317 := float32(v316)
 		v318 := float32(v317 * float32(0.0625))
-		v319 := &s416[uint32(i)]
+		v319 := &s352[uint32(i)]
 		*(*int32)(unsafe.Pointer(&v319[0])) = v18
 		*(*int32)(unsafe.Pointer(&v319[1])) = v201
 		*(*int32)(unsafe.Pointer(&v319[2])) = v21
@@ -685,19 +659,6 @@ func estimateSeedsGeneric(c *device.Chunk) (rows int32) {
 		*(*float32)(unsafe.Pointer(&v319[6])) = v313
 		*(*float32)(unsafe.Pointer(&v319[7])) = v237
 		*(*float32)(unsafe.Pointer(&v319[8])) = v318
-		continue
-	}
-	return rows
-}
-
-func clearSupportGeneric(c *device.Chunk) (rows int32) {
-	s248 := *(*[][1]uint32)(unsafe.Add(c.Args, 248)) // Inward
-	s272 := *(*[][1]uint32)(unsafe.Add(c.Args, 272)) // Outward
-	for i, end := c.Begin, c.End; i < end; i++ {
-		v0 := &s248[uint32(i)]
-		v1 := &s272[uint32(i)]
-		*(*int32)(unsafe.Pointer(&v0[0])) = int32(0)
-		*(*int32)(unsafe.Pointer(&v1[0])) = int32(0)
 		continue
 	}
 	return rows

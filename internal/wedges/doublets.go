@@ -27,8 +27,8 @@ type window struct {
 
 // A run is the points of one wedge of a window.
 type run struct {
-	Points        device.Range
-	Middle, Wedge int32
+	Points device.Range
+	Middle int32
 }
 
 // A doublet is a middle point and a partner, with the track through them from the beam line.
@@ -104,16 +104,14 @@ func openWindows(middle, ring int32, a *args) (window, bool) {
 	}
 	w := window{Middle: middle, Ring: ring}
 
-	// The azimuths differ by two arcsines, which their steepest slope bounds. Where the circle may
-	// be too tight to reach the outer radius that is NaN, and all of phi is searched.
-	sine := 0.5 * s.MaxCurvature * outer
-	steep := kernel.Min(sine, maxSine)
-	half := kernel.Min(sine*(1-inner/outer)/kernel.Sqrt(1-steep*steep), 0.5*fmath.Pi)
-	w.Wedges.Begin = a.Cells.wedge(s.Phi - half)
-	w.Wedges.End = kernel.Min(a.Cells.wedge(s.Phi+half)+1, w.Wedges.Begin+a.Cells.Wedges)
+	// The azimuths differ by two arcsines, which their steepest slope bounds. That is under
+	// 2 radians, so no wedge comes twice.
+	sine := kernel.Min(0.5*s.MaxCurvature*outer, maxSine)
+	half := sine * (1 - inner/outer) / kernel.Sqrt(1-sine*sine)
+	w.Wedges = device.Range{Begin: a.Cells.wedge(s.Phi - half), End: a.Cells.wedge(s.Phi+half) + 1}
 
 	// A track is straight in z against its arc, which is longer than the radius by a stretch.
-	stretch := fmath.AsinRatio(steep*steep) - 1
+	stretch := fmath.AsinRatio(sine*sine) - 1
 	spread := s.MaxZ0*(1/inner-1/outer) + stretch*(kernel.Abs(s.Cot)+s.MaxZ0/r)
 	w.Bin, w.EndBin = a.Cells.bin(s.Cot-spread), a.Cells.bin(s.Cot+spread)+1
 	return w, true
@@ -124,7 +122,7 @@ func listRuns(i, wedge int32, a *args) (run, bool) {
 	w := &a.Windows[i]
 	first := a.Cells.cell(w.Ring, wedge, 0)
 	points := device.Range{Begin: a.Start[first+w.Bin], End: a.Start[first+w.EndBin]}
-	return run{Points: points, Middle: w.Middle, Wedge: wedge}, points.End > points.Begin
+	return run{Points: points, Middle: w.Middle}, points.End > points.Begin
 }
 
 // course returns the curvature of the circle from the beam line through two points, and the arc
@@ -147,7 +145,8 @@ func findDoublets(i, partner int32, a *args) (doublet, bool) {
 	z0 := m.Z - d.Cot*geometry.ArcOver(m.R, curvature)
 	limit := kernel.Min(s.MaxCurvature, 2*maxSine/kernel.Max(m.R, p.R))
 	margin := kernel.Min(kernel.Min(p.R-s.Low, s.High-p.R), kernel.Min(limit-kernel.Abs(curvature), s.MaxZ0-kernel.Abs(z0)))
-	return d, margin >= 0 && m.X*p.X+m.Y*p.Y > 0
+	// The last cut leaves out tracks that reach the outer point on their way back.
+	return d, margin >= 0 && m.X*p.X+m.Y*p.Y > fmath.Square(kernel.Min(m.R, p.R))
 }
 
 // countDoublets finds where each middle point's doublets begin and end.

@@ -9,6 +9,8 @@ import (
 // A point is a hit as seen from the centre of the beam spot.
 type point struct{ X, Y, Z, R float32 }
 
+func (p *point) at() geometry.Point { return geometry.Point{X: p.X, Y: p.Y, Z: p.Z} }
+
 // cells divide space into rings of radius, each ring into wedges of phi, and each wedge into bins
 // of polar angle. The points of a wedge's bins are contiguous.
 type cells struct {

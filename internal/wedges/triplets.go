@@ -164,14 +164,15 @@ func rankTriplets(i int32, a *args) (triplets.Triplet, bool) {
 	z0Var := a.Beam.SigmaZ*a.Beam.SigmaZ + fmath.Square((s.MaxZ0-geometry.BeamSigmas*a.Beam.SigmaZ)/windowSigmas)
 	share := kernel.Min(s.MaxCurvature/(softInvPt*kernel.Abs(outerBend)), 1)
 	t.Gain = kernel.Max(prompt, decay) - 0.5*grid.Falloff(z0*z0/z0Var) +
-		fmath.Log(share*s.MaxZ0/(kernel.Sqrt(0.5*fmath.Pi*z0Var)*innerOthers))
+		fmath.RoughLog(share*s.MaxZ0/(kernel.Sqrt(0.5*fmath.Pi*z0Var)*innerOthers))
 
 	// The inner doublet scatters at its inner point, and the three points' own circle at the middle one.
 	beam += kernel.Select(decay > prompt, float32(displaced*displaced), 0)
 	innerVar := geometry.CurvatureVariance(s1, g1, beam, left1, left2, 0)
 	ownVar := geometry.CurvatureVariance(g1, g2, left1, left2, left3, kink)
 	weight := innerVar / (innerVar + ownVar)
-	t.InvPt = invBend * (outer + turn*(weight*s3/(g1+g2)-1))
+	own := geometry.Riemann(p1.at(), p2.at(), p3.at())
+	t.InvPt = invBend * (inner + bendChange + weight*(own.Curvature()-inner-bendChange*s3/(g1+g2)))
 	t.InvPtVar = invBend*invBend*weight*ownVar + fmath.Square(0.3*bendChange*invBend)
 	excess := kernel.Max(kernel.Abs(t.InvPt)-a.MaxInvPt, 0)
 	return t, t.Gain >= a.MinGain && excess*excess <= ptSigmas*ptSigmas*t.InvPtVar

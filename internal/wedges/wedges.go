@@ -174,17 +174,18 @@ func (f *Finder) sortPoints(q device.Queue) {
 	device.Download(q, s.Skipped)
 }
 
-// open makes room for what a collider event needs, in which a point's partners go with the density.
+// open makes room for what a collider event needs. A point's partners go with the density, and with
+// the curvature of the softest track.
 func (f *Finder) open(q device.Queue, l *ledger.Ledger) {
 	a, n := &f.args, len(f.sort.X)
 	room := func(perPoint int) int { return min(perPoint*(n+1000), l.Limit/ledger.RowCost+1) }
-	partners := min(8+n/1500, 64)
+	partners := 4 + int(min(float64(n)/2500/f.plan.cuts.PtMin, 100))
 	f.windows.Open(q, l, room(6))
-	f.runs.Open(q, l, room(partners))
+	f.runs.Open(q, l, room(4+partners/2))
 	f.inner.Open(q, l, room(partners))
 	f.outer.Open(q, l, room(partners))
-	f.matches.Open(q, l, room(partners/2))
-	f.triplets.Open(q, l, room(4))
+	f.matches.Open(q, l, room(2+partners/8))
+	f.triplets.Open(q, l, room(1+partners/24))
 	device.Resize(q, &a.Searches, n)
 	device.Resize(q, &a.Tolerances, n)
 	for _, column := range [...]*[]int32{&a.InnerBegin, &a.InnerEnd, &a.OuterBegin, &a.OuterEnd} {

@@ -399,125 +399,122 @@ SG_KERNEL void wedges_openSearches(float a0_BeamX, float a4_BeamY, float a8_Beam
 	}
 }
 
-SG_FN int wedges_openWindows_item(int a148_CellsFirstRing, int a152_CellsRings, int a156_CellsWedges, int a160_CellsBins, float a164_CellsWedgeScale, float a168_CellsBinScale, SG_GLOBAL const uint* a200_Points, int a248_Outward, SG_GLOBAL const uint* a256_Searches, int i, int j, int store, SG_GLOBAL uint* out) {
+SG_FN int wedges_openWindows_item(int a148_CellsFirstRing, int a152_CellsRings, int a160_CellsBins, float a164_CellsWedgeScale, float a168_CellsBinScale, SG_GLOBAL const uint* a200_Points, int a248_Outward, SG_GLOBAL const uint* a256_Searches, int i, int j, int store, SG_GLOBAL uint* out) {
 	int v3 = a248_Outward == 0;
 	int v4 = !v3;
-	float v9 = (float)a160_CellsBins;
-	float v10 = v9 * 5e-01f;
-	int v11 = (int)((uint)a160_CellsBins + (uint)(-1));
-	float v12 = (float)v11;
-	SG_GLOBAL const uint* v13 = a256_Searches + (size_t)i * 8;
-	SG_GLOBAL const uint* v14 = a200_Points + (size_t)i * 4;
-	float v15 = sg_as_float(v14[3]);
+	float v8 = (float)a160_CellsBins;
+	float v9 = v8 * 5e-01f;
+	int v10 = (int)((uint)a160_CellsBins + (uint)(-1));
+	float v11 = (float)v10;
+	SG_GLOBAL const uint* v12 = a256_Searches + (size_t)i * 8;
+	SG_GLOBAL const uint* v13 = a200_Points + (size_t)i * 4;
+	float v14 = sg_as_float(v13[3]);
+	float v15;
 	float v16;
-	float v17;
 	{
 		if (v4) {
-			float v18 = sg_as_float(v13[5]);
-			int v19 = (int)((uint)j + (uint)1);
-			int v20 = (int)((uint)a148_CellsFirstRing + (uint)v19);
-			int v21 = (uint)21 < 32 ? (int)((uint)v20 << 21) : 0;
-			float v22 = sg_as_float((uint)v21);
-			int v23 = v19 == 0;
-			int v24 = a152_CellsRings == v19;
-			float v25 = v24 ? 1e+06f : v22;
-			float v26 = v23 ? 0e+00f : v25;
-			float v27 = v26 < v18 ? v26 : v18;
-			{ v16 = v15; v17 = v27; }
+			float v17 = sg_as_float(v12[5]);
+			int v18 = (int)((uint)j + (uint)1);
+			int v19 = (int)((uint)a148_CellsFirstRing + (uint)v18);
+			int v20 = (uint)21 < 32 ? (int)((uint)v19 << 21) : 0;
+			float v21 = sg_as_float((uint)v20);
+			int v22 = v18 == 0;
+			int v23 = a152_CellsRings == v18;
+			float v24 = v23 ? 1e+06f : v21;
+			float v25 = v22 ? 0e+00f : v24;
+			float v26 = v25 < v17 ? v25 : v17;
+			{ v15 = v14; v16 = v26; }
 			goto l0;
 		}
-		float v28 = sg_as_float(v13[4]);
-		int v29 = (int)((uint)j + (uint)a148_CellsFirstRing);
-		int v30 = (uint)21 < 32 ? (int)((uint)v29 << 21) : 0;
-		float v31 = sg_as_float((uint)v30);
-		int v32 = j == 0;
-		int v33 = j == a152_CellsRings;
-		float v34 = v33 ? 1e+06f : v31;
-		float v35 = v32 ? 0e+00f : v34;
-		float v36 = v35 > v28 ? v35 : v28;
-		{ v16 = v36; v17 = v15; }
+		float v27 = sg_as_float(v12[4]);
+		int v28 = (int)((uint)j + (uint)a148_CellsFirstRing);
+		int v29 = (uint)21 < 32 ? (int)((uint)v28 << 21) : 0;
+		float v30 = sg_as_float((uint)v29);
+		int v31 = j == 0;
+		int v32 = j == a152_CellsRings;
+		float v33 = v32 ? 1e+06f : v30;
+		float v34 = v31 ? 0e+00f : v33;
+		float v35 = v34 > v27 ? v34 : v27;
+		{ v15 = v35; v16 = v14; }
 		goto l0;
 	}
 	l0:;
-	float v37 = sg_as_float(v13[2]);
-	float v38 = sg_as_float(v13[3]);
-	float v39 = sg_as_float(v13[6]);
-	float v40 = sg_as_float(v13[7]);
-	float v41 = v39 * 5e-01f;
-	float v42 = v17 * v41;
-	float v43 = v42 < 8.5e-01f ? v42 : 8.5e-01f;
-	float v44 = v16 / v17;
-	float v45 = 1e+00f - v44;
-	float v46 = v42 * v45;
-	float v47 = v43 * v43;
-	float v48 = 1e+00f - v47;
-	float v49 = sg_sqrtf(v48);
-	float v50 = v46 / v49;
-	float v51 = v50 < 1.5707964e+00f ? v50 : 1.5707964e+00f;
-	float v52 = v37 - v51;
-	float v53 = v52 * a164_CellsWedgeScale;
-	float v54 = sg_floorf(v53);
-	int v55 = v54 >= -2147483648.0f && v54 < 2147483648.0f ? (int)v54 : -2147483647 - 1;
-	float v56 = v37 + v51;
-	float v57 = a164_CellsWedgeScale * v56;
-	float v58 = sg_floorf(v57);
-	int v59 = v58 >= -2147483648.0f && v58 < 2147483648.0f ? (int)v58 : -2147483647 - 1;
-	int v60 = (int)((uint)v59 + (uint)1);
-	int v61 = (int)((uint)v55 + (uint)a156_CellsWedges);
-	int v62 = v60 < v61 ? v60 : v61;
-	float v63 = v47 * v47;
-	float v64 = v47 * 1.6697736e-01f;
-	float v65 = v64 + 1e+00f;
-	float v66 = v47 * 1.0240416e-01f;
-	float v67 = v66 + 6.734263e-02f;
-	float v68 = v47 * 1.957672e-01f;
-	float v69 = v68 - 1.3733865e-01f;
-	float v70 = v63 * v69;
-	float v71 = v67 + v70;
-	float v72 = v63 * v71;
-	float v73 = v65 + v72;
-	float v74 = v73 - 1e+00f;
-	float v75 = 1e+00f / v16;
-	float v76 = 1e+00f / v17;
-	float v77 = v75 - v76;
-	float v78 = v40 * v77;
-	float v79 = sg_fabsf(v38);
-	float v80 = v40 / v15;
-	float v81 = v79 + v80;
-	float v82 = v74 * v81;
-	float v83 = v78 + v82;
-	float v84 = v38 - v83;
-	float v85 = sg_fabsf(v84);
-	float v86 = v85 + 1e+00f;
-	float v87 = sg_sqrtf(v86);
-	float v88 = v84 / v87;
-	float v89 = v88 * a168_CellsBinScale;
-	float v90 = v89 + v10;
-	float v91 = v90 > 0e+00f ? v90 : 0e+00f;
-	float v92 = v91 < v12 ? v91 : v12;
-	int v93 = v92 >= -2147483648.0f && v92 < 2147483648.0f ? (int)v92 : -2147483647 - 1;
-	float v94 = v38 + v83;
-	float v95 = sg_fabsf(v94);
-	float v96 = v95 + 1e+00f;
-	float v97 = sg_sqrtf(v96);
-	float v98 = v94 / v97;
-	float v99 = a168_CellsBinScale * v98;
-	float v100 = v10 + v99;
-	float v101 = v100 > 0e+00f ? v100 : 0e+00f;
-	float v102 = v101 < v12 ? v101 : v12;
-	int v103 = v102 >= -2147483648.0f && v102 < 2147483648.0f ? (int)v102 : -2147483647 - 1;
-	int v104 = (int)((uint)v103 + (uint)1);
+	float v36 = sg_as_float(v12[2]);
+	float v37 = sg_as_float(v12[3]);
+	float v38 = sg_as_float(v12[6]);
+	float v39 = sg_as_float(v12[7]);
+	float v40 = v38 * 5e-01f;
+	float v41 = v16 * v40;
+	float v42 = v41 < 8.5e-01f ? v41 : 8.5e-01f;
+	float v43 = v15 / v16;
+	float v44 = 1e+00f - v43;
+	float v45 = v42 * v44;
+	float v46 = v42 * v42;
+	float v47 = 1e+00f - v46;
+	float v48 = sg_sqrtf(v47);
+	float v49 = v45 / v48;
+	float v50 = v36 - v49;
+	float v51 = v50 * a164_CellsWedgeScale;
+	float v52 = sg_floorf(v51);
+	int v53 = v52 >= -2147483648.0f && v52 < 2147483648.0f ? (int)v52 : -2147483647 - 1;
+	float v54 = v36 + v49;
+	float v55 = a164_CellsWedgeScale * v54;
+	float v56 = sg_floorf(v55);
+	int v57 = v56 >= -2147483648.0f && v56 < 2147483648.0f ? (int)v56 : -2147483647 - 1;
+	int v58 = (int)((uint)v57 + (uint)1);
+	float v59 = v46 * v46;
+	float v60 = v46 * 1.6697736e-01f;
+	float v61 = v60 + 1e+00f;
+	float v62 = v46 * 1.0240416e-01f;
+	float v63 = v62 + 6.734263e-02f;
+	float v64 = v46 * 1.957672e-01f;
+	float v65 = v64 - 1.3733865e-01f;
+	float v66 = v59 * v65;
+	float v67 = v63 + v66;
+	float v68 = v59 * v67;
+	float v69 = v61 + v68;
+	float v70 = v69 - 1e+00f;
+	float v71 = 1e+00f / v15;
+	float v72 = 1e+00f / v16;
+	float v73 = v71 - v72;
+	float v74 = v39 * v73;
+	float v75 = sg_fabsf(v37);
+	float v76 = v39 / v14;
+	float v77 = v75 + v76;
+	float v78 = v70 * v77;
+	float v79 = v74 + v78;
+	float v80 = v37 - v79;
+	float v81 = sg_fabsf(v80);
+	float v82 = v81 + 1e+00f;
+	float v83 = sg_sqrtf(v82);
+	float v84 = v80 / v83;
+	float v85 = v84 * a168_CellsBinScale;
+	float v86 = v85 + v9;
+	float v87 = v86 > 0e+00f ? v86 : 0e+00f;
+	float v88 = v87 < v11 ? v87 : v11;
+	int v89 = v88 >= -2147483648.0f && v88 < 2147483648.0f ? (int)v88 : -2147483647 - 1;
+	float v90 = v37 + v79;
+	float v91 = sg_fabsf(v90);
+	float v92 = v91 + 1e+00f;
+	float v93 = sg_sqrtf(v92);
+	float v94 = v90 / v93;
+	float v95 = a168_CellsBinScale * v94;
+	float v96 = v9 + v95;
+	float v97 = v96 > 0e+00f ? v96 : 0e+00f;
+	float v98 = v97 < v11 ? v97 : v11;
+	int v99 = v98 >= -2147483648.0f && v98 < 2147483648.0f ? (int)v98 : -2147483647 - 1;
+	int v100 = (int)((uint)v99 + (uint)1);
 	if (store) {
-		out[0] = (uint)v55;
-		out[1] = (uint)v62;
+		out[0] = (uint)v53;
+		out[1] = (uint)v58;
 		out[2] = (uint)i;
 		out[3] = (uint)j;
-		out[4] = (uint)v93;
-		out[5] = (uint)v104;
+		out[4] = (uint)v89;
+		out[5] = (uint)v100;
 	}
 	return 1;
 }
-SG_KERNEL void wedges_openWindows_count(int a148_CellsFirstRing, int a152_CellsRings, int a156_CellsWedges, int a160_CellsBins, float a164_CellsWedgeScale, float a168_CellsBinScale, SG_GLOBAL const uint* a200_Points, int a248_Outward, SG_GLOBAL const uint* a256_Searches, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
+SG_KERNEL void wedges_openWindows_count(int a148_CellsFirstRing, int a152_CellsRings, int a160_CellsBins, float a164_CellsWedgeScale, float a168_CellsBinScale, SG_GLOBAL const uint* a200_Points, int a248_Outward, SG_GLOBAL const uint* a256_Searches, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
 		SG_GLOBAL const int* refused, SG_GLOBAL int* counts, SG_GLOBAL uint* oracle) {
 	int allowed = !refused || refused[0] == 0;
 	int n = count && count[0] < max_n ? count[0] : max_n;
@@ -526,7 +523,7 @@ SG_KERNEL void wedges_openWindows_count(int a148_CellsFirstRing, int a152_CellsR
 		int passed = 0;
 		uint bits = 0, bit = 1;
 		for (int j = begin; j < end; j++, bit <<= 1) {
-			if (wedges_openWindows_item(a148_CellsFirstRing, a152_CellsRings, a156_CellsWedges, a160_CellsBins, a164_CellsWedgeScale, a168_CellsBinScale, a200_Points, a248_Outward, a256_Searches, i, j, 0, 0)) {
+			if (wedges_openWindows_item(a148_CellsFirstRing, a152_CellsRings, a160_CellsBins, a164_CellsWedgeScale, a168_CellsBinScale, a200_Points, a248_Outward, a256_Searches, i, j, 0, 0)) {
 				passed++;
 				bits |= bit;
 			}
@@ -535,7 +532,7 @@ SG_KERNEL void wedges_openWindows_count(int a148_CellsFirstRing, int a152_CellsR
 		oracle[i] = bits;
 	}
 }
-SG_KERNEL void wedges_openWindows_store(int a148_CellsFirstRing, int a152_CellsRings, int a156_CellsWedges, int a160_CellsBins, float a164_CellsWedgeScale, float a168_CellsBinScale, SG_GLOBAL const uint* a200_Points, int a248_Outward, SG_GLOBAL const uint* a256_Searches, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
+SG_KERNEL void wedges_openWindows_store(int a148_CellsFirstRing, int a152_CellsRings, int a160_CellsBins, float a164_CellsWedgeScale, float a168_CellsBinScale, SG_GLOBAL const uint* a200_Points, int a248_Outward, SG_GLOBAL const uint* a256_Searches, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
 		SG_GLOBAL const int* offsets, SG_GLOBAL const uint* oracle, SG_GLOBAL uint* out, int capacity) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
@@ -545,7 +542,7 @@ SG_KERNEL void wedges_openWindows_store(int a148_CellsFirstRing, int a152_CellsR
 		uint failed = ~oracle[i];
 		for (int j = ranges[(size_t)i * stride_words]; at < stop && j < end; j++, failed >>= 1) {
 			for (; failed & 1; failed >>= 1) j++;
-			at += wedges_openWindows_item(a148_CellsFirstRing, a152_CellsRings, a156_CellsWedges, a160_CellsBins, a164_CellsWedgeScale, a168_CellsBinScale, a200_Points, a248_Outward, a256_Searches, i, j, 1, out + (size_t)at * 6);
+			at += wedges_openWindows_item(a148_CellsFirstRing, a152_CellsRings, a160_CellsBins, a164_CellsWedgeScale, a168_CellsBinScale, a200_Points, a248_Outward, a256_Searches, i, j, 1, out + (size_t)at * 6);
 		}
 	}
 }
@@ -573,7 +570,6 @@ SG_FN int wedges_listRuns_item(int a156_CellsWedges, int a160_CellsBins, SG_GLOB
 			out[0] = (uint)v12;
 			out[1] = (uint)v16;
 			out[2] = (uint)v18;
-			out[3] = (uint)j;
 		}
 		return 1;
 	}
@@ -607,7 +603,7 @@ SG_KERNEL void wedges_listRuns_store(int a156_CellsWedges, int a160_CellsBins, S
 		uint failed = ~oracle[i];
 		for (int j = ranges[(size_t)i * stride_words]; at < stop && j < end; j++, failed >>= 1) {
 			for (; failed & 1; failed >>= 1) j++;
-			at += wedges_listRuns_item(a156_CellsWedges, a160_CellsBins, a176_Start, a280_Windows, i, j, 1, out + (size_t)at * 4);
+			at += wedges_listRuns_item(a156_CellsWedges, a160_CellsBins, a176_Start, a280_Windows, i, j, 1, out + (size_t)at * 3);
 		}
 	}
 }
@@ -615,7 +611,7 @@ SG_KERNEL void wedges_listRuns_store(int a156_CellsWedges, int a160_CellsBins, S
 SG_FN int wedges_findDoublets_item(SG_GLOBAL const uint* a200_Points, int a248_Outward, SG_GLOBAL const uint* a256_Searches, SG_GLOBAL const uint* a304_Runs, int i, int j, int store, SG_GLOBAL uint* out) {
 	int v1 = a248_Outward == 0;
 	float v2 = v1 ? (-1e+00f) : 1e+00f;
-	SG_GLOBAL const uint* v3 = a304_Runs + (size_t)i * 4;
+	SG_GLOBAL const uint* v3 = a304_Runs + (size_t)i * 3;
 	int v4 = (int)v3[2];
 	SG_GLOBAL const uint* v5 = a200_Points + (size_t)v4 * 4;
 	float v6 = sg_as_float(v5[0]);
@@ -697,15 +693,17 @@ SG_FN int wedges_findDoublets_item(SG_GLOBAL const uint* a200_Points, int a248_O
 	float v82 = v6 * v11;
 	float v83 = v7 * v12;
 	float v84 = v82 + v83;
-	int v85 = 0e+00f < v84;
-	int v86 = v81 & v85;
-	if (v86) {
-		float v87 = v2 * v28;
+	float v85 = v9 < v14 ? v9 : v14;
+	float v86 = v85 * v85;
+	int v87 = v86 < v84;
+	int v88 = v81 & v87;
+	if (v88) {
+		float v89 = v2 * v28;
 		if (store) {
 			out[0] = (uint)v4;
 			out[1] = (uint)j;
 			out[2] = sg_as_uint(v47);
-			out[3] = sg_as_uint(v87);
+			out[3] = sg_as_uint(v89);
 		}
 		return 1;
 	}
@@ -1891,94 +1889,108 @@ SG_FN int wedges_rankTriplets_item(float a0_BeamX, float a4_BeamY, float a8_Beam
 	float v559 = v555 / v558;
 	float v560 = v559 > 1e-37f ? v559 : 1e-37f;
 	int v561 = (int)sg_as_uint(v560);
-	int v562 = (int)((uint)v561 + (uint)(-1060439283));
-	int v563 = v562 >> ((uint)23 < 32 ? 23 : 31);
-	int v564 = v562 & 8388607;
-	int v565 = (int)((uint)v564 + (uint)1060439283);
-	float v566 = sg_as_float((uint)v565);
-	float v567 = v566 - 1e+00f;
-	float v568 = v566 + 1e+00f;
-	float v569 = v567 / v568;
-	float v570 = v569 * v569;
-	float v571 = (float)v563;
-	float v572 = v571 * 6.931472e-01f;
-	float v573 = v570 * 2.857143e-01f;
-	float v574 = v573 + 4e-01f;
-	float v575 = v570 * v574;
-	float v576 = v575 + 6.666667e-01f;
-	float v577 = v570 * v576;
-	float v578 = v577 + 2e+00f;
-	float v579 = v569 * v578;
-	float v580 = v572 + v579;
-	float v581 = v554 + v580;
-	int v582 = v489 < v527;
-	float v583 = v582 ? 2.5e-01f : 0e+00f;
-	float v584 = v327 + v583;
-	float v585 = v77 * v584;
-	float v586 = v77 * v585;
-	float v587 = v179 * v117;
-	float v588 = v179 * v587;
-	float v589 = v586 + v588;
-	float v590 = v178 * v136;
-	float v591 = v178 * v590;
-	float v592 = v589 + v591;
-	float v593 = v77 * v178;
-	float v594 = v593 * v593;
-	float v595 = v594 * 0e+00f;
-	float v596 = v592 + v595;
-	float v597 = v596 * 4e+00f;
-	float v598 = v179 * v593;
-	float v599 = v598 * v598;
-	float v600 = v597 / v599;
-	float v601 = v106 * v117;
-	float v602 = v106 * v601;
-	float v603 = v110 * v136;
-	float v604 = v110 * v603;
-	float v605 = v602 + v604;
-	float v606 = v77 * v155;
-	float v607 = v77 * v606;
-	float v608 = v605 + v607;
-	float v609 = v77 * v106;
-	float v610 = v609 * v609;
-	float v611 = v314 * v610;
-	float v612 = v608 + v611;
-	float v613 = v612 * 4e+00f;
-	float v614 = v110 * v609;
-	float v615 = v614 * v614;
-	float v616 = v613 / v615;
-	float v617 = v600 + v616;
-	float v618 = v600 / v617;
-	float v619 = v180 * v618;
-	float v620 = v619 / v110;
-	float v621 = v620 - 1e+00f;
-	float v622 = v372 * v621;
-	float v623 = v90 + v622;
-	float v624 = v287 * v623;
-	float v625 = v287 * v287;
-	float v626 = v618 * v625;
-	float v627 = v616 * v626;
-	float v628 = v331 * 3e-01f;
-	float v629 = v287 * v628;
-	float v630 = v629 * v629;
-	float v631 = v627 + v630;
-	float v632 = sg_fabsf(v624);
-	float v633 = v632 - a136_MaxInvPt;
-	float v634 = v633 > 0e+00f ? v633 : 0e+00f;
-	int v635 = a144_MinGain <= v581;
-	float v636 = v634 * v634;
-	float v637 = v631 * 6.25e+00f;
-	int v638 = v636 <= v637;
-	int v639 = v635 & v638;
-	if (v639) {
+	float v562 = (float)v561;
+	float v563 = v562 * 1.1920929e-07f;
+	float v564 = v563 - 1.27e+02f;
+	float v565 = sg_floorf(v564);
+	float v566 = v564 - v565;
+	float v567 = v564 * 6.931472e-01f;
+	float v568 = v566 * 2.402e-01f;
+	float v569 = 1e+00f - v566;
+	float v570 = v568 * v569;
+	float v571 = v567 + v570;
+	float v572 = v554 + v571;
+	int v573 = v489 < v527;
+	float v574 = v573 ? 2.5e-01f : 0e+00f;
+	float v575 = v327 + v574;
+	float v576 = v77 * v575;
+	float v577 = v77 * v576;
+	float v578 = v179 * v117;
+	float v579 = v179 * v578;
+	float v580 = v577 + v579;
+	float v581 = v178 * v136;
+	float v582 = v178 * v581;
+	float v583 = v580 + v582;
+	float v584 = v77 * v178;
+	float v585 = v584 * v584;
+	float v586 = v585 * 0e+00f;
+	float v587 = v583 + v586;
+	float v588 = v587 * 4e+00f;
+	float v589 = v179 * v584;
+	float v590 = v589 * v589;
+	float v591 = v588 / v590;
+	float v592 = v106 * v117;
+	float v593 = v106 * v592;
+	float v594 = v110 * v136;
+	float v595 = v110 * v594;
+	float v596 = v593 + v595;
+	float v597 = v77 * v155;
+	float v598 = v77 * v597;
+	float v599 = v596 + v598;
+	float v600 = v77 * v106;
+	float v601 = v600 * v600;
+	float v602 = v314 * v601;
+	float v603 = v599 + v602;
+	float v604 = v603 * 4e+00f;
+	float v605 = v110 * v600;
+	float v606 = v605 * v605;
+	float v607 = v604 / v606;
+	float v608 = v591 + v607;
+	float v609 = v591 / v608;
+	float v610 = v33 - v38;
+	float v611 = v34 - v39;
+	float v612 = v610 * v610;
+	float v613 = v611 * v611;
+	float v614 = v612 + v613;
+	float v615 = v82 * v611;
+	float v616 = v80 * v614;
+	float v617 = v615 - v616;
+	float v618 = v78 * v614;
+	float v619 = v82 * v610;
+	float v620 = v618 - v619;
+	float v621 = v617 * v617;
+	float v622 = v620 * v620;
+	float v623 = v621 + v622;
+	float v624 = sg_sqrtf(v623);
+	float v625 = 1e+00f / v624;
+	float v626 = v80 * v610;
+	float v627 = v78 * v611;
+	float v628 = v626 - v627;
+	float v629 = v625 * v628;
+	float v630 = v61 + v331;
+	float v631 = v629 * (-2e+00f);
+	float v632 = v631 - v61;
+	float v633 = v180 * v331;
+	float v634 = v633 / v110;
+	float v635 = v632 - v634;
+	float v636 = v609 * v635;
+	float v637 = v630 + v636;
+	float v638 = v287 * v637;
+	float v639 = v287 * v287;
+	float v640 = v609 * v639;
+	float v641 = v607 * v640;
+	float v642 = v331 * 3e-01f;
+	float v643 = v287 * v642;
+	float v644 = v643 * v643;
+	float v645 = v641 + v644;
+	float v646 = sg_fabsf(v638);
+	float v647 = v646 - a136_MaxInvPt;
+	float v648 = v647 > 0e+00f ? v647 : 0e+00f;
+	int v649 = a144_MinGain <= v572;
+	float v650 = v648 * v648;
+	float v651 = v645 * 6.25e+00f;
+	int v652 = v650 <= v651;
+	int v653 = v649 & v652;
+	if (v653) {
 		if (store) {
 			out[0] = (uint)v27;
 			out[1] = (uint)v28;
 			out[2] = (uint)v31;
 			out[3] = (uint)0;
-			out[4] = sg_as_uint(v624);
-			out[5] = sg_as_uint(v631);
+			out[4] = sg_as_uint(v638);
+			out[5] = sg_as_uint(v645);
 			out[6] = sg_as_uint(v111);
-			out[7] = sg_as_uint(v581);
+			out[7] = sg_as_uint(v572);
 		}
 		return 1;
 	}

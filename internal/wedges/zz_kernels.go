@@ -75,7 +75,6 @@ var openWindowsKernel = device.Expand[args, window]{Kernel: device.Kernel{
 	Params: []device.Param{
 		{Name: "Cells.FirstRing", Offset: 148, Kind: device.WordParam},
 		{Name: "Cells.Rings", Offset: 152, Kind: device.WordParam},
-		{Name: "Cells.Wedges", Offset: 156, Kind: device.WordParam},
 		{Name: "Cells.Bins", Offset: 160, Kind: device.WordParam},
 		{Name: "Cells.WedgeScale", Offset: 164, Kind: device.WordParam},
 		{Name: "Cells.BinScale", Offset: 168, Kind: device.WordParam},
@@ -106,7 +105,7 @@ var listRunsKernel = device.Expand[args, run]{Kernel: device.Kernel{
 	Name:      "wedges_listRuns",
 	Shape:     device.ExpandShape,
 	Source:    &kernelSource,
-	RowSize:   16,
+	RowSize:   12,
 	Float64:   false,
 	Reference: listRunsReference,
 	Generic:   listRunsGeneric,
@@ -121,7 +120,7 @@ var listRunsKernel = device.Expand[args, run]{Kernel: device.Kernel{
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
 	_ [544]byte = [unsafe.Sizeof(args{})]byte{}
-	_ [16]byte  = [unsafe.Sizeof(*new(run))]byte{}
+	_ [12]byte  = [unsafe.Sizeof(*new(run))]byte{}
 )
 
 func listRunsReference(zzChunk *device.Chunk) (zzRows int32) {

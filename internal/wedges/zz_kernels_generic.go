@@ -544,176 +544,166 @@ func openWindowsGeneric(c *device.Chunk) (rows int32) {
 	v3 := v2 == int32(0)
 	v4 := !v3
 	v5 := *(*float32)(unsafe.Add(c.Args, 164)) // Cells.WedgeScale
-	v6 := *(*int32)(unsafe.Add(c.Args, 156))   // Cells.Wedges
-	v7 := *(*float32)(unsafe.Add(c.Args, 168)) // Cells.BinScale
-	v8 := *(*int32)(unsafe.Add(c.Args, 160))   // Cells.Bins
-	v9 := float32(v8)
-	v10 := float32(v9 * float32(0.5))
-	v11 := v8 + int32(-1)
-	v12 := float32(v11)
+	v6 := *(*float32)(unsafe.Add(c.Args, 168)) // Cells.BinScale
+	v7 := *(*int32)(unsafe.Add(c.Args, 160))   // Cells.Bins
+	v8 := float32(v7)
+	v9 := float32(v8 * float32(0.5))
+	v10 := v7 + int32(-1)
+	v11 := float32(v10)
 	items, candidates := unsafe.Slice(c.Items, c.End), unsafe.Slice(c.Candidates, c.End)
 	for k := c.Begin; k < c.End; k++ {
 		i, j := items[k], candidates[k]
 		_, _ = i, j
-		v13 := &s256[uint32(i)]
-		v14 := &s200[uint32(i)]
-		v15 := *(*float32)(unsafe.Pointer(&v14[3]))
+		v12 := &s256[uint32(i)]
+		v13 := &s200[uint32(i)]
+		v14 := *(*float32)(unsafe.Pointer(&v13[3]))
+		var v15 float32
 		var v16 float32
-		var v17 float32
 		{
 			if v4 {
-				v18 := *(*float32)(unsafe.Pointer(&v13[5]))
-				v19 := j + int32(1)
-				v20 := v0 + v19
-				v21 := v20 << uint32(21)
-				v22 := math.Float32frombits(uint32(v21))
-				v23 := v19 == int32(0)
-				v24 := v1 == v19
-				v25 := v22
-				if v24 {
-					v25 = float32(1e+06)
-				}
-				v26 := v25
+				v17 := *(*float32)(unsafe.Pointer(&v12[5]))
+				v18 := j + int32(1)
+				v19 := v0 + v18
+				v20 := v19 << uint32(21)
+				v21 := math.Float32frombits(uint32(v20))
+				v22 := v18 == int32(0)
+				v23 := v1 == v18
+				v24 := v21
 				if v23 {
-					v26 = float32(0)
+					v24 = float32(1e+06)
 				}
-				v27 := v18
-				if v26 < v18 {
-					v27 = v26
+				v25 := v24
+				if v22 {
+					v25 = float32(0)
 				}
-				v16, v17 = v15, v27
+				v26 := v17
+				if v25 < v17 {
+					v26 = v25
+				}
+				v15, v16 = v14, v26
 				goto l0
 			}
-			v28 := *(*float32)(unsafe.Pointer(&v13[4]))
-			v29 := j + v0
-			v30 := v29 << uint32(21)
-			v31 := math.Float32frombits(uint32(v30))
-			v32 := j == int32(0)
-			v33 := j == v1
-			v34 := v31
-			if v33 {
-				v34 = float32(1e+06)
-			}
-			v35 := v34
+			v27 := *(*float32)(unsafe.Pointer(&v12[4]))
+			v28 := j + v0
+			v29 := v28 << uint32(21)
+			v30 := math.Float32frombits(uint32(v29))
+			v31 := j == int32(0)
+			v32 := j == v1
+			v33 := v30
 			if v32 {
-				v35 = float32(0)
+				v33 = float32(1e+06)
 			}
-			v36 := v28
-			if v35 > v28 {
-				v36 = v35
+			v34 := v33
+			if v31 {
+				v34 = float32(0)
 			}
-			v16, v17 = v36, v15
+			v35 := v27
+			if v34 > v27 {
+				v35 = v34
+			}
+			v15, v16 = v35, v14
 			goto l0
 		}
 	l0:
-		v37 := *(*float32)(unsafe.Pointer(&v13[2]))
-		v38 := *(*float32)(unsafe.Pointer(&v13[3]))
-		v39 := *(*float32)(unsafe.Pointer(&v13[6]))
-		v40 := *(*float32)(unsafe.Pointer(&v13[7]))
-		v41 := float32(v39 * float32(0.5))
-		v42 := float32(v17 * v41)
-		v43 := float32(0.85)
-		if v42 < float32(0.85) {
-			v43 = v42
+		v36 := *(*float32)(unsafe.Pointer(&v12[2]))
+		v37 := *(*float32)(unsafe.Pointer(&v12[3]))
+		v38 := *(*float32)(unsafe.Pointer(&v12[6]))
+		v39 := *(*float32)(unsafe.Pointer(&v12[7]))
+		v40 := float32(v38 * float32(0.5))
+		v41 := float32(v16 * v40)
+		v42 := float32(0.85)
+		if v41 < float32(0.85) {
+			v42 = v41
 		}
-		v44 := float32(v16 / v17)
-		v45 := float32(float32(1) - v44)
-		v46 := float32(v42 * v45)
-		v47 := float32(v43 * v43)
-		v48 := float32(float32(1) - v47)
-		v49 := float32(math.Sqrt(float64(v48)))
-		v50 := float32(v46 / v49)
-		v51 := float32(1.5707964)
-		if v50 < float32(1.5707964) {
-			v51 = v50
+		v43 := float32(v15 / v16)
+		v44 := float32(float32(1) - v43)
+		v45 := float32(v42 * v44)
+		v46 := float32(v42 * v42)
+		v47 := float32(float32(1) - v46)
+		v48 := float32(math.Sqrt(float64(v47)))
+		v49 := float32(v45 / v48)
+		v50 := float32(v36 - v49)
+		v51 := float32(v50 * v5)
+		v52 := float32(math.Floor(float64(v51)))
+		v53 := int32(math.MinInt32)
+		if v52 >= -1<<31 && v52 < 1<<31 {
+			v53 = int32(v52)
 		}
-		v52 := float32(v37 - v51)
-		v53 := float32(v52 * v5)
-		v54 := float32(math.Floor(float64(v53)))
-		v55 := int32(math.MinInt32)
-		if v54 >= -1<<31 && v54 < 1<<31 {
-			v55 = int32(v54)
+		v54 := float32(v36 + v49)
+		v55 := float32(v5 * v54)
+		v56 := float32(math.Floor(float64(v55)))
+		v57 := int32(math.MinInt32)
+		if v56 >= -1<<31 && v56 < 1<<31 {
+			v57 = int32(v56)
 		}
-		v56 := float32(v37 + v51)
-		v57 := float32(v5 * v56)
-		v58 := float32(math.Floor(float64(v57)))
-		v59 := int32(math.MinInt32)
-		if v58 >= -1<<31 && v58 < 1<<31 {
-			v59 = int32(v58)
+		v58 := v57 + int32(1)
+		v59 := float32(v46 * v46)
+		v60 := float32(v46 * float32(0.16697736))
+		v61 := float32(v60 + float32(1))
+		v62 := float32(v46 * float32(0.10240416))
+		v63 := float32(v62 + float32(0.06734263))
+		v64 := float32(v46 * float32(0.1957672))
+		v65 := float32(v64 - float32(0.13733865))
+		v66 := float32(v59 * v65)
+		v67 := float32(v63 + v66)
+		v68 := float32(v59 * v67)
+		v69 := float32(v61 + v68)
+		v70 := float32(v69 - float32(1))
+		v71 := float32(float32(1) / v15)
+		v72 := float32(float32(1) / v16)
+		v73 := float32(v71 - v72)
+		v74 := float32(v39 * v73)
+		v75 := float32(math.Abs(float64(v37)))
+		v76 := float32(v39 / v14)
+		v77 := float32(v75 + v76)
+		v78 := float32(v70 * v77)
+		v79 := float32(v74 + v78)
+		v80 := float32(v37 - v79)
+		v81 := float32(math.Abs(float64(v80)))
+		v82 := float32(v81 + float32(1))
+		v83 := float32(math.Sqrt(float64(v82)))
+		v84 := float32(v80 / v83)
+		v85 := float32(v84 * v6)
+		v86 := float32(v85 + v9)
+		v87 := float32(0)
+		if v86 > float32(0) {
+			v87 = v86
 		}
-		v60 := v59 + int32(1)
-		v61 := v55 + v6
-		v62 := v61
-		if v60 < v61 {
-			v62 = v60
+		v88 := v11
+		if v87 < v11 {
+			v88 = v87
 		}
-		v63 := float32(v47 * v47)
-		v64 := float32(v47 * float32(0.16697736))
-		v65 := float32(v64 + float32(1))
-		v66 := float32(v47 * float32(0.10240416))
-		v67 := float32(v66 + float32(0.06734263))
-		v68 := float32(v47 * float32(0.1957672))
-		v69 := float32(v68 - float32(0.13733865))
-		v70 := float32(v63 * v69)
-		v71 := float32(v67 + v70)
-		v72 := float32(v63 * v71)
-		v73 := float32(v65 + v72)
-		v74 := float32(v73 - float32(1))
-		v75 := float32(float32(1) / v16)
-		v76 := float32(float32(1) / v17)
-		v77 := float32(v75 - v76)
-		v78 := float32(v40 * v77)
-		v79 := float32(math.Abs(float64(v38)))
-		v80 := float32(v40 / v15)
-		v81 := float32(v79 + v80)
-		v82 := float32(v74 * v81)
-		v83 := float32(v78 + v82)
-		v84 := float32(v38 - v83)
-		v85 := float32(math.Abs(float64(v84)))
-		v86 := float32(v85 + float32(1))
-		v87 := float32(math.Sqrt(float64(v86)))
-		v88 := float32(v84 / v87)
-		v89 := float32(v88 * v7)
-		v90 := float32(v89 + v10)
-		v91 := float32(0)
-		if v90 > float32(0) {
-			v91 = v90
+		v89 := int32(math.MinInt32)
+		if v88 >= -1<<31 && v88 < 1<<31 {
+			v89 = int32(v88)
 		}
-		v92 := v12
-		if v91 < v12 {
-			v92 = v91
+		v90 := float32(v37 + v79)
+		v91 := float32(math.Abs(float64(v90)))
+		v92 := float32(v91 + float32(1))
+		v93 := float32(math.Sqrt(float64(v92)))
+		v94 := float32(v90 / v93)
+		v95 := float32(v6 * v94)
+		v96 := float32(v9 + v95)
+		v97 := float32(0)
+		if v96 > float32(0) {
+			v97 = v96
 		}
-		v93 := int32(math.MinInt32)
-		if v92 >= -1<<31 && v92 < 1<<31 {
-			v93 = int32(v92)
+		v98 := v11
+		if v97 < v11 {
+			v98 = v97
 		}
-		v94 := float32(v38 + v83)
-		v95 := float32(math.Abs(float64(v94)))
-		v96 := float32(v95 + float32(1))
-		v97 := float32(math.Sqrt(float64(v96)))
-		v98 := float32(v94 / v97)
-		v99 := float32(v7 * v98)
-		v100 := float32(v10 + v99)
-		v101 := float32(0)
-		if v100 > float32(0) {
-			v101 = v100
+		v99 := int32(math.MinInt32)
+		if v98 >= -1<<31 && v98 < 1<<31 {
+			v99 = int32(v98)
 		}
-		v102 := v12
-		if v101 < v12 {
-			v102 = v101
-		}
-		v103 := int32(math.MinInt32)
-		if v102 >= -1<<31 && v102 < 1<<31 {
-			v103 = int32(v102)
-		}
-		v104 := v103 + int32(1)
+		v100 := v99 + int32(1)
 		out := (*[6]uint32)(unsafe.Add(c.Out, int(rows)*24))
-		*(*int32)(unsafe.Pointer(&out[0])) = v55
-		*(*int32)(unsafe.Pointer(&out[1])) = v62
+		*(*int32)(unsafe.Pointer(&out[0])) = v53
+		*(*int32)(unsafe.Pointer(&out[1])) = v58
 		*(*int32)(unsafe.Pointer(&out[2])) = i
 		*(*int32)(unsafe.Pointer(&out[3])) = j
-		*(*int32)(unsafe.Pointer(&out[4])) = v93
-		*(*int32)(unsafe.Pointer(&out[5])) = v104
+		*(*int32)(unsafe.Pointer(&out[4])) = v89
+		*(*int32)(unsafe.Pointer(&out[5])) = v100
 		rows++
 		continue
 	}
@@ -747,11 +737,10 @@ func listRunsGeneric(c *device.Chunk) (rows int32) {
 		v17 := v12 < v16
 		if v17 {
 			v18 := *(*int32)(unsafe.Pointer(&v3[2]))
-			out := (*[4]uint32)(unsafe.Add(c.Out, int(rows)*16))
+			out := (*[3]uint32)(unsafe.Add(c.Out, int(rows)*12))
 			*(*int32)(unsafe.Pointer(&out[0])) = v12
 			*(*int32)(unsafe.Pointer(&out[1])) = v16
 			*(*int32)(unsafe.Pointer(&out[2])) = v18
-			*(*int32)(unsafe.Pointer(&out[3])) = j
 			rows++
 			continue
 		}
@@ -763,7 +752,7 @@ func listRunsGeneric(c *device.Chunk) (rows int32) {
 func findDoubletsGeneric(c *device.Chunk) (rows int32) {
 	s200 := *(*[][4]uint32)(unsafe.Add(c.Args, 200)) // Points
 	s256 := *(*[][8]uint32)(unsafe.Add(c.Args, 256)) // Searches
-	s304 := *(*[][4]uint32)(unsafe.Add(c.Args, 304)) // Runs
+	s304 := *(*[][3]uint32)(unsafe.Add(c.Args, 304)) // Runs
 	v0 := *(*int32)(unsafe.Add(c.Args, 248))         // Outward
 	v1 := v0 == int32(0)
 	v2 := float32(1)
@@ -877,15 +866,20 @@ func findDoubletsGeneric(c *device.Chunk) (rows int32) {
 		v82 := float32(v6 * v11)
 		v83 := float32(v7 * v12)
 		v84 := float32(v82 + v83)
-		v85 := float32(0) < v84
-		v86 := v81 && v85
-		if v86 {
-			v87 := float32(v2 * v28)
+		v85 := v14
+		if v9 < v14 {
+			v85 = v9
+		}
+		v86 := float32(v85 * v85)
+		v87 := v86 < v84
+		v88 := v81 && v87
+		if v88 {
+			v89 := float32(v2 * v28)
 			out := (*[4]uint32)(unsafe.Add(c.Out, int(rows)*16))
 			*(*int32)(unsafe.Pointer(&out[0])) = v4
 			*(*int32)(unsafe.Pointer(&out[1])) = j
 			*(*float32)(unsafe.Pointer(&out[2])) = v47
-			*(*float32)(unsafe.Pointer(&out[3])) = v87
+			*(*float32)(unsafe.Pointer(&out[3])) = v89
 			rows++
 			continue
 		}
@@ -2386,100 +2380,114 @@ func rankTripletsGeneric(c *device.Chunk) (rows int32) {
 			v560 = v559
 		}
 		v561 := int32(math.Float32bits(v560))
-		v562 := v561 + int32(-1060439283)
-		v563 := v562 >> uint32(23)
-		v564 := v562 & int32(8388607)
-		v565 := v564 + int32(1060439283)
-		v566 := math.Float32frombits(uint32(v565))
-		v567 := float32(v566 - float32(1))
-		v568 := float32(v566 + float32(1))
-		v569 := float32(v567 / v568)
-		v570 := float32(v569 * v569)
-		v571 := float32(v563)
-		v572 := float32(v571 * float32(0.6931472))
-		v573 := float32(v570 * float32(0.2857143))
-		v574 := float32(v573 + float32(0.4))
-		v575 := float32(v570 * v574)
-		v576 := float32(v575 + float32(0.6666667))
-		v577 := float32(v570 * v576)
-		v578 := float32(v577 + float32(2))
-		v579 := float32(v569 * v578)
-		v580 := float32(v572 + v579)
-		v581 := float32(v554 + v580)
-		v582 := v489 < v527
-		v583 := float32(0)
-		if v582 {
-			v583 = float32(0.25)
+		v562 := float32(v561)
+		v563 := float32(v562 * float32(1.1920929e-07))
+		v564 := float32(v563 - float32(127))
+		v565 := float32(math.Floor(float64(v564)))
+		v566 := float32(v564 - v565)
+		v567 := float32(v564 * float32(0.6931472))
+		v568 := float32(v566 * float32(0.2402))
+		v569 := float32(float32(1) - v566)
+		v570 := float32(v568 * v569)
+		v571 := float32(v567 + v570)
+		v572 := float32(v554 + v571)
+		v573 := v489 < v527
+		v574 := float32(0)
+		if v573 {
+			v574 = float32(0.25)
 		}
-		v584 := float32(v327 + v583)
-		v585 := float32(v77 * v584)
-		v586 := float32(v77 * v585)
-		v587 := float32(v179 * v117)
-		v588 := float32(v179 * v587)
-		v589 := float32(v586 + v588)
-		v590 := float32(v178 * v136)
-		v591 := float32(v178 * v590)
-		v592 := float32(v589 + v591)
-		v593 := float32(v77 * v178)
-		v594 := float32(v593 * v593)
-		v595 := float32(v594 * float32(0))
-		v596 := float32(v592 + v595)
-		v597 := float32(v596 * float32(4))
-		v598 := float32(v179 * v593)
-		v599 := float32(v598 * v598)
-		v600 := float32(v597 / v599)
-		v601 := float32(v106 * v117)
-		v602 := float32(v106 * v601)
-		v603 := float32(v110 * v136)
-		v604 := float32(v110 * v603)
-		v605 := float32(v602 + v604)
-		v606 := float32(v77 * v155)
-		v607 := float32(v77 * v606)
-		v608 := float32(v605 + v607)
-		v609 := float32(v77 * v106)
-		v610 := float32(v609 * v609)
-		v611 := float32(v314 * v610)
-		v612 := float32(v608 + v611)
-		v613 := float32(v612 * float32(4))
-		v614 := float32(v110 * v609)
-		v615 := float32(v614 * v614)
-		v616 := float32(v613 / v615)
-		v617 := float32(v600 + v616)
-		v618 := float32(v600 / v617)
-		v619 := float32(v180 * v618)
-		v620 := float32(v619 / v110)
-		v621 := float32(v620 - float32(1))
-		v622 := float32(v372 * v621)
-		v623 := float32(v90 + v622)
-		v624 := float32(v287 * v623)
-		v625 := float32(v287 * v287)
-		v626 := float32(v618 * v625)
-		v627 := float32(v616 * v626)
-		v628 := float32(v331 * float32(0.3))
-		v629 := float32(v287 * v628)
-		v630 := float32(v629 * v629)
-		v631 := float32(v627 + v630)
-		v632 := float32(math.Abs(float64(v624)))
-		v633 := float32(v632 - v18)
-		v634 := float32(0)
-		if v633 > float32(0) {
-			v634 = v633
+		v575 := float32(v327 + v574)
+		v576 := float32(v77 * v575)
+		v577 := float32(v77 * v576)
+		v578 := float32(v179 * v117)
+		v579 := float32(v179 * v578)
+		v580 := float32(v577 + v579)
+		v581 := float32(v178 * v136)
+		v582 := float32(v178 * v581)
+		v583 := float32(v580 + v582)
+		v584 := float32(v77 * v178)
+		v585 := float32(v584 * v584)
+		v586 := float32(v585 * float32(0))
+		v587 := float32(v583 + v586)
+		v588 := float32(v587 * float32(4))
+		v589 := float32(v179 * v584)
+		v590 := float32(v589 * v589)
+		v591 := float32(v588 / v590)
+		v592 := float32(v106 * v117)
+		v593 := float32(v106 * v592)
+		v594 := float32(v110 * v136)
+		v595 := float32(v110 * v594)
+		v596 := float32(v593 + v595)
+		v597 := float32(v77 * v155)
+		v598 := float32(v77 * v597)
+		v599 := float32(v596 + v598)
+		v600 := float32(v77 * v106)
+		v601 := float32(v600 * v600)
+		v602 := float32(v314 * v601)
+		v603 := float32(v599 + v602)
+		v604 := float32(v603 * float32(4))
+		v605 := float32(v110 * v600)
+		v606 := float32(v605 * v605)
+		v607 := float32(v604 / v606)
+		v608 := float32(v591 + v607)
+		v609 := float32(v591 / v608)
+		v610 := float32(v33 - v38)
+		v611 := float32(v34 - v39)
+		v612 := float32(v610 * v610)
+		v613 := float32(v611 * v611)
+		v614 := float32(v612 + v613)
+		v615 := float32(v82 * v611)
+		v616 := float32(v80 * v614)
+		v617 := float32(v615 - v616)
+		v618 := float32(v78 * v614)
+		v619 := float32(v82 * v610)
+		v620 := float32(v618 - v619)
+		v621 := float32(v617 * v617)
+		v622 := float32(v620 * v620)
+		v623 := float32(v621 + v622)
+		v624 := float32(math.Sqrt(float64(v623)))
+		v625 := float32(float32(1) / v624)
+		v626 := float32(v80 * v610)
+		v627 := float32(v78 * v611)
+		v628 := float32(v626 - v627)
+		v629 := float32(v625 * v628)
+		v630 := float32(v61 + v331)
+		v631 := float32(v629 * float32(-2))
+		v632 := float32(v631 - v61)
+		v633 := float32(v180 * v331)
+		v634 := float32(v633 / v110)
+		v635 := float32(v632 - v634)
+		v636 := float32(v609 * v635)
+		v637 := float32(v630 + v636)
+		v638 := float32(v287 * v637)
+		v639 := float32(v287 * v287)
+		v640 := float32(v609 * v639)
+		v641 := float32(v607 * v640)
+		v642 := float32(v331 * float32(0.3))
+		v643 := float32(v287 * v642)
+		v644 := float32(v643 * v643)
+		v645 := float32(v641 + v644)
+		v646 := float32(math.Abs(float64(v638)))
+		v647 := float32(v646 - v18)
+		v648 := float32(0)
+		if v647 > float32(0) {
+			v648 = v647
 		}
-		v635 := v25 <= v581
-		v636 := float32(v634 * v634)
-		v637 := float32(v631 * float32(6.25))
-		v638 := v636 <= v637
-		v639 := v635 && v638
-		if v639 {
+		v649 := v25 <= v572
+		v650 := float32(v648 * v648)
+		v651 := float32(v645 * float32(6.25))
+		v652 := v650 <= v651
+		v653 := v649 && v652
+		if v653 {
 			out := (*[8]uint32)(unsafe.Add(c.Out, int(rows)*32))
 			*(*int32)(unsafe.Pointer(&out[0])) = v27
 			*(*int32)(unsafe.Pointer(&out[1])) = v28
 			*(*int32)(unsafe.Pointer(&out[2])) = v31
 			*(*int32)(unsafe.Pointer(&out[3])) = int32(0)
-			*(*float32)(unsafe.Pointer(&out[4])) = v624
-			*(*float32)(unsafe.Pointer(&out[5])) = v631
+			*(*float32)(unsafe.Pointer(&out[4])) = v638
+			*(*float32)(unsafe.Pointer(&out[5])) = v645
 			*(*float32)(unsafe.Pointer(&out[6])) = v111
-			*(*float32)(unsafe.Pointer(&out[7])) = v581
+			*(*float32)(unsafe.Pointer(&out[7])) = v572
 			rows++
 			continue
 		}
