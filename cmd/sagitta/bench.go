@@ -53,8 +53,9 @@ It takes the events of INPUT, all into memory, or else simulates one.`,
 	addThreadsFlag(cmd, &config.Tracking.Threads)
 	addReconstructionFlags(cmd, &config.Tracking)
 	addPositiveFlag(cmd, &config.Pileup, "pileup", "without INPUT, simulate `N` collisions")
+	flags.StringSliceVar(&config.Workloads, "workload", bench.Workloads(), "the `algorithms` to time; layers and wedges are the seed finders")
 	flags.StringSliceVar(&config.Scans, "scan", []string{"tracks", "grid"}, "the `scans` to run: none, or any of tracks, grid and pileup")
-	flags.DurationVar(&config.Time, "time", 300*time.Millisecond, "repeat each measurement for this `long`")
+	flags.DurationVar(&config.Time, "time", 200*time.Millisecond, "repeat each measurement for this `long`")
 	flags.StringVarP(&dir, "output", "o", "", "draw plots in `DIR`")
 	addJSONFlag(cmd, &asJSON)
 	return cmd
@@ -106,7 +107,7 @@ func printBench(w io.Writer, r *bench.Report) {
 	}
 	fmt.Fprintf(w, "%s in %s, preset %s. Figures are for one event.\n", input, r.Detector, r.Preset)
 	for _, c := range r.Chains {
-		fmt.Fprintf(w, "\n%s of %s on %s: %s (%s)\n", c.Workload, plural(c.Hits, "hit"), c.Target, c.Device.Name, describeDevice(c.Device))
+		fmt.Fprintf(w, "\n%s, %s, on %s: %s (%s)\n", c.Workload, plural(c.Hits, "hit"), c.Target, c.Device.Name, describeDevice(c.Device))
 		printKernels(w, r, c)
 	}
 	for points := r.Scans; len(points) > 0; {

@@ -97,7 +97,7 @@ func TestPresetAndRegionsReachTheSummary(t *testing.T) {
 func TestBench(t *testing.T) {
 	t.Chdir(t.TempDir())
 	const quick = "bench --detector cms-barrel --backend cpu --time 0 "
-	checkHolds(t, succeeds(t, quick+"--pileup 3 --scan grid -o plots"), "M items/s", "grid cells a hit", "events/s", "efficiency", "pT > 1 GeV")
+	checkHolds(t, succeeds(t, quick+"--pileup 3 --scan grid --workload tracking -o plots"), "M items/s", "grid cells a hit", "events/s", "efficiency", "pT > 1 GeV")
 	if plots := readFolder(t, "plots"); len(plots) != 2 {
 		t.Errorf("got %d plots", len(plots))
 	}
@@ -114,7 +114,7 @@ func TestBench(t *testing.T) {
 			t.Errorf("no %s in %v", key, report.Results[0])
 		}
 	}
-	for _, flags := range []string{"--scan moons", "--backend abacus", "--pileup 9999", "--pileup 5 events", "--time -1s"} {
+	for _, flags := range []string{"--scan moons", "--workload calo", "--backend abacus", "--pileup 9999", "--pileup 5 events", "--time -1s"} {
 		sagittaExits(t, exitUsage, quick+flags)
 	}
 }

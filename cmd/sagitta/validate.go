@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"io"
+	"slices"
 	"math"
 
 	"github.com/spf13/cobra"
@@ -24,8 +25,8 @@ func newValidate() *cobra.Command {
 		Short: "Compare reconstructed tracks with truth",
 		Long: `Compare reconstructed tracks with truth. INPUT is a folder, a hits file or an event prefix.
 
-Each RESULTS is a folder that reconstruct wrote, or a TrackML submission file, and gets a report of
-its own. With --json, one RESULTS gives an object and several give a list.`,
+Each RESULTS is a folder that reconstruct or seed wrote, or a TrackML submission file, and gets a
+report of its own. With --json, one RESULTS gives an object and several give a list.`,
 		Example: "  sagitta validate events out\n  sagitta validate events out submission.csv --pt-min 0.5 --json",
 		Args:    needArgs("INPUT", "RESULTS"),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
@@ -39,6 +40,9 @@ its own. With --json, one RESULTS gives an object and several give a list.`,
 				return err
 			}
 			results := args[1:]
+			if slices.ContainsFunc(results, batch.HoldsSeeds) {
+				return validateSeeds(cmd, sources, results, config, asJSON)
+			}
 			reports, err := validate(cmd, sources, results, config)
 			if err != nil {
 				return err

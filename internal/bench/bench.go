@@ -2,7 +2,7 @@
 // the size of events and of the grid's cells.
 //
 // It knows no kernel by name: it sees them as they are launched. A new algorithm joins by adding a
-// workload to the list in session.workloads.
+// line to the table of workloads.
 package bench
 
 import (
@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/sagitta-hep/sagitta"
@@ -26,6 +27,8 @@ type Config struct {
 	// Events are simulated, with Pileup collisions, if there are none.
 	Events []*event.Event
 	Pileup int
+	// Workloads are among those that [Workloads] lists.
+	Workloads []string
 	// Scans are among "tracks", "grid" and "pileup".
 	Scans []string
 	// Time is how long each measurement is repeated for. A point of a scan gets a tenth of it.
@@ -49,6 +52,11 @@ func Run(ctx context.Context, c Config) (_ *Report, err error) {
 			return nil, fmt.Errorf("%w: scan %q is not one of tracks, grid and pileup", sagitta.ErrConfig, name)
 		}
 	}
+	for _, name := range c.Workloads {
+		if known := Workloads(); !slices.Contains(known, name) {
+			return nil, fmt.Errorf("%w: workload %q is not one of %s", sagitta.ErrConfig, name, strings.Join(known, ", "))
+		}
+	}
 	s, targets, err := newSession(c)
 	if err != nil {
 		return nil, err
@@ -59,8 +67,15 @@ func Run(ctx context.Context, c Config) (_ *Report, err error) {
 		}
 		defer func() { err = errors.Join(err, t.backend.Close()) }()
 	}
-	for _, w := range s.workloads() {
-		if err := s.measureEverywhere(ctx, w, targets); err != nil {
+	for _, entry := range workloads {
+		if !slices.Contains(c.Workloads, entry.name) {
+			continue
+		}
+		w, err := entry.make(s)
+		if w.name = entry.name; err == nil {
+			err = s.measureEverywhere(ctx, w, targets)
+		}
+		if err := s.fail(ctx, w.name, err); err != nil {
 			return &s.report, err
 		}
 	}
@@ -76,10 +91,22 @@ func Run(ctx context.Context, c Config) (_ *Report, err error) {
 	return &s.report, nil
 }
 
-func (s *session) workloads() []workload {
-	return []workload{
-		s.tracker.workload(s.Events, trackerOptions{}),
+// workloads make each workload of the session's events. The first is the one that scans vary.
+var workloads = []struct {
+	name string
+	make func(*session) (workload, error)
+}{
+	{"tracking", func(s *session) (workload, error) { return s.tracker.workload(s.Events, trackerOptions{}), nil }},
+	{"layers", func(s *session) (workload, error) { return s.seeding(false) }},
+	{"wedges", func(s *session) (workload, error) { return s.seeding(true) }},
+}
+
+// Workloads lists the names that a [Config] may have.
+func Workloads() (names []string) {
+	for _, w := range workloads {
+		names = append(names, w.name)
 	}
+	return names
 }
 
 func newSession(c Config) (*session, []*target, error) {
@@ -91,6 +118,7 @@ func newSession(c Config) (*session, []*target, error) {
 		FormatVersion: 1, Version: sagitta.Version, Detector: c.Detector.Name, Preset: settings.Preset,
 		Chains: []Chain{}, Results: []Kernel{}, Scans: []Point{}, Failed: []string{},
 	}}
+	s.Tracking = settings
 	if len(s.Events) == 0 {
 		if s.Events, err = s.simulate(sim.Config{Sample: sim.Pileup, Pileup: c.Pileup}, 1); err != nil {
 			return nil, nil, err
@@ -123,7 +151,7 @@ func (s *session) fail(ctx context.Context, step string, err error) error {
 func (s *session) measureEverywhere(ctx context.Context, w workload, targets []*target) error {
 	counted, err := countItems(ctx, w)
 	if err != nil {
-		return s.fail(ctx, w.name, err)
+		return err
 	}
 	for _, t := range targets {
 		step := w.name + " on " + t.name

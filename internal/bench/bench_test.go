@@ -29,7 +29,7 @@ func must(t testing.TB, err error) {
 func small(backend string, scans ...string) Config {
 	return Config{
 		Detector: detgeom.CMSBarrel(), Tracking: sagitta.Config{Backend: backend, Threads: 2},
-		Pileup: 3, Scans: scans, Progress: func(string) {},
+		Workloads: []string{"tracking"}, Pileup: 3, Scans: scans, Progress: func(string) {},
 	}
 }
 
@@ -88,6 +88,19 @@ func TestDeviceReportsItsTraffic(t *testing.T) {
 	c := r.Chains[len(r.Chains)-1]
 	if c.InFlight != 4 || c.Launches < 10 || c.Waits < 1 || c.Waits > 4 || c.UploadBytes < 12*float64(c.Hits) || c.DownloadBytes == 0 {
 		t.Errorf("got %+v and %+v", c, c.Traffic)
+	}
+}
+
+func TestEveryWorkloadIsJudged(t *testing.T) {
+	t.Setenv("SAGITTA_CPU", "generic")
+	c := small("cpu")
+	c.Workloads, c.Tracking.Threads = Workloads(), 1
+	r, err := Run(t.Context(), c)
+	must(t, err)
+	for i, name := range c.Workloads {
+		if chain := r.Chains[i]; chain.Workload != name || chain.Quality == nil || chain.Efficiency < 0.5 {
+			t.Errorf("%s: got %+v and %+v", name, chain, chain.Quality)
+		}
 	}
 }
 

@@ -14,8 +14,12 @@ func BenchmarkKernels(b *testing.B) {
 	must(b, err)
 	for _, t := range targets {
 		must(b, t.open())
-		for _, w := range s.workloads() {
-			b.Run("workload="+w.name+"/target="+t.name, func(b *testing.B) { benchmarkKernels(b, w, t) })
+		for _, entry := range workloads {
+			b.Run("workload="+entry.name+"/target="+t.name, func(b *testing.B) {
+				w, err := entry.make(s)
+				must(b, err)
+				benchmarkKernels(b, w, t)
+			})
 		}
 		must(b, t.backend.Close())
 	}

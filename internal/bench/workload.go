@@ -8,14 +8,15 @@ import (
 	"github.com/sagitta-hep/sagitta/event"
 	"github.com/sagitta-hep/sagitta/internal/device"
 	"github.com/sagitta-hep/sagitta/internal/geometry"
+	"github.com/sagitta-hep/sagitta/internal/seeder"
 	"github.com/sagitta-hep/sagitta/internal/tracker"
 	"github.com/sagitta-hep/sagitta/validation"
 )
 
 // A workload is an algorithm with its input.
 type workload struct {
-	name         string
-	events, hits int // in all
+	name         string // set from the table
+	events, hits int    // in all
 	// start puts the algorithm on a queue, which the caller closes.
 	start func(device.Queue) round
 }
@@ -52,7 +53,7 @@ type trackerOptions struct {
 
 func (s trackerSetup) workload(events []*event.Event, o trackerOptions) workload {
 	hits, total := hitsOf(events)
-	return workload{name: "tracking", events: len(events), hits: total, start: func(q device.Queue) round {
+	return workload{events: len(events), hits: total, start: func(q device.Queue) round {
 		t := tracker.New(s.plan, q)
 		t.SetCellsPerHit(o.cellsPerHit)
 		return func(ctx context.Context) (func() (*Quality, error), error) {
@@ -73,17 +74,52 @@ func (s trackerSetup) workload(events []*event.Event, o trackerOptions) workload
 	}}
 }
 
-func (s trackerSetup) judge(events []*event.Event, tracks []*event.Tracks) (*Quality, error) {
-	var total validation.TrackReport
+// judge adds up the reports of the events that have truth.
+func judge(events []*event.Event, report func(i int) (*validation.Report, error)) (*Quality, error) {
+	var total validation.Report
 	for i, ev := range events {
 		if ev.Truth == nil {
 			continue
 		}
-		report, err := validation.Tracks(ev, tracks[i], validation.Config{Detector: s.detector})
+		r, err := report(i)
 		if err != nil {
 			return nil, err
 		}
-		total.Add(report)
+		total.Add(r)
 	}
-	return qualityOf(&total.Report), nil
+	return qualityOf(&total), nil
+}
+
+func (s trackerSetup) judge(events []*event.Event, tracks []*event.Tracks) (*Quality, error) {
+	return judge(events, func(i int) (*validation.Report, error) {
+		r, err := validation.Tracks(events[i], tracks[i], validation.Config{Detector: s.detector})
+		if err != nil {
+			return nil, err
+		}
+		return &r.Report, nil
+	})
+}
+
+// seeding finds seeds above 0.5 GeV: in TrackML's pixels, or in all of another detector.
+func (s *session) seeding(wedges bool) (workload, error) {
+	settings := seeder.Settings{Wedges: wedges, PtMin: 0.5, NominalPt: s.Tracking.NominalPt, Budget: s.Tracking.WorkBudget}
+	if s.Detector.Name == "trackml" {
+		settings.Volumes = []int32{7, 8, 9}
+	}
+	plan, err := seeder.NewPlan(s.Detector, settings)
+	hits, total := hitsOf(s.Events)
+	return workload{events: len(hits), hits: total, start: func(q device.Queue) round {
+		finder := seeder.New(plan, q)
+		return func(ctx context.Context) (_ func() (*Quality, error), err error) {
+			seeds := make([]*event.Seeds, len(hits))
+			for i := 0; i < len(hits) && err == nil; i++ {
+				seeds[i], err = finder.Find(ctx, hits[i], nil)
+			}
+			return func() (*Quality, error) {
+				return judge(s.Events, func(i int) (*validation.Report, error) {
+					return validation.Triplets(s.Events[i], seeds[i].Hits, validation.Config{Detector: s.Detector})
+				})
+			}, err
+		}
+	}}, err
 }
