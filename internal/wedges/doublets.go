@@ -125,12 +125,22 @@ func listRuns(i, wedge int32, a *args) (run, bool) {
 	return run{Points: points, Middle: w.Middle}, points.End > points.Begin
 }
 
-// course returns the curvature of the circle from the beam line through two points, and the arc
-// between them.
-func course(inner, outer point) (curvature, arc float32) {
-	chord := kernel.Sqrt(fmath.Square(outer.X-inner.X) + fmath.Square(outer.Y-inner.Y))
-	curvature = 2 * (inner.X*outer.Y - inner.Y*outer.X) / (inner.R * outer.R * chord)
-	return curvature, geometry.ArcOver(chord, curvature)
+// A course is the circle from the beam line through two points.
+type course struct {
+	Curvature float32 // positive if the second point lies to the left of the first
+	Lead, Gap float32 // arcs from the beam line to the first point, and between the points
+}
+
+// courseOf uses that the chord spans twice the points' difference in azimuth.
+func courseOf(first, second point) course {
+	chord2 := fmath.Square(second.X-first.X) + fmath.Square(second.Y-first.Y)
+	sin := (first.X*second.Y - first.Y*second.X) / (first.R * second.R)
+	chord, perChord2, sin2 := kernel.Sqrt(chord2), 1/chord2, sin*sin
+	return course{
+		Curvature: 2 * sin * (chord * perChord2),
+		Lead:      first.R * fmath.AsinRatio(sin2*(first.R*first.R*perChord2)),
+		Gap:       chord * fmath.AsinRatio(sin2),
+	}
 }
 
 // findDoublets keeps the partners whose track is stiff enough, and points back to the beam spot.
@@ -140,13 +150,15 @@ func findDoublets(i, partner int32, a *args) (doublet, bool) {
 	middle := a.Runs[i].Middle
 	m, p, s := a.Points[middle], a.Points[partner], &a.Searches[middle]
 	sense := kernel.Select(a.Outward != 0, float32(1), -1)
-	curvature, arc := course(m, p)
-	d := doublet{Middle: middle, Partner: partner, Cot: sense * (p.Z - m.Z) / arc, Curvature: sense * curvature}
-	z0 := m.Z - d.Cot*geometry.ArcOver(m.R, curvature)
+	c, rise := courseOf(m, p), sense*(p.Z-m.Z)
+	d := doublet{Middle: middle, Partner: partner, Cot: rise / c.Gap, Curvature: sense * c.Curvature}
+	// All cuts make one margin, so that the lanes never part. That in z0 is times the gap.
 	limit := kernel.Min(s.MaxCurvature, 2*maxSine/kernel.Max(m.R, p.R))
-	margin := kernel.Min(kernel.Min(p.R-s.Low, s.High-p.R), kernel.Min(limit-kernel.Abs(curvature), s.MaxZ0-kernel.Abs(z0)))
-	// The last cut leaves out tracks that reach the outer point on their way back.
-	return d, margin >= 0 && m.X*p.X+m.Y*p.Y > fmath.Square(kernel.Min(m.R, p.R))
+	margin := kernel.Min(kernel.Min(p.R-s.Low, s.High-p.R), limit-kernel.Abs(c.Curvature))
+	margin = kernel.Min(margin, s.MaxZ0*c.Gap-kernel.Abs(m.Z*c.Gap-rise*c.Lead))
+	// This is negative for a track that reaches the outer point on its way back.
+	outgoing := m.X*p.X + m.Y*p.Y - fmath.Square(kernel.Min(m.R, p.R))
+	return d, kernel.Min(outgoing, margin) >= 0
 }
 
 // countDoublets finds where each middle point's doublets begin and end.

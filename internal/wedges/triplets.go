@@ -121,9 +121,9 @@ func rankTriplets(i int32, a *args) (triplets.Triplet, bool) {
 	z1, z2, z3 := &a.Zones[a.Places[t.Inner].Zone], &a.Zones[a.Places[t.Middle].Zone], &a.Zones[a.Places[t.Outer].Zone]
 
 	// s are arcs from the beam line, and g between the points.
-	inner, g1 := course(p1, p2)
-	outer, g2 := course(p2, p3)
-	s1 := geometry.ArcOver(p1.R, inner)
+	first, second := courseOf(p1, p2), courseOf(p2, p3)
+	inner, outer := first.Curvature, second.Curvature
+	s1, g1, g2 := first.Lead, first.Gap, second.Gap
 	s2, s3 := s1+g1, s1+g1+g2
 	t.Cot = (p3.Z - p1.Z) / (g1 + g2)
 	z0, cot2 := p1.Z-t.Cot*s1, t.Cot*t.Cot

@@ -781,105 +781,103 @@ func findDoubletsGeneric(c *device.Chunk) (rows int32) {
 		v18 := float32(v12 - v7)
 		v19 := float32(v18 * v18)
 		v20 := float32(v17 + v19)
-		v21 := float32(math.Sqrt(float64(v20)))
-		v22 := float32(v6 * v12)
-		v23 := float32(v7 * v11)
-		v24 := float32(v22 - v23)
-		v25 := float32(v24 * float32(2))
-		v26 := float32(v9 * v14)
-		v27 := float32(v21 * v26)
-		v28 := float32(v25 / v27)
-		v29 := float32(v28 * float32(0.5))
-		v30 := float32(v21 * v29)
-		v31 := float32(v30 * v30)
-		v32 := float32(1)
-		if v31 < float32(1) {
-			v32 = v31
-		}
-		v33 := float32(v32 * v32)
-		v34 := float32(v32 * float32(0.16697736))
-		v35 := float32(v34 + float32(1))
-		v36 := float32(v32 * float32(0.10240416))
-		v37 := float32(v36 + float32(0.06734263))
-		v38 := float32(v32 * float32(0.1957672))
-		v39 := float32(v38 - float32(0.13733865))
-		v40 := float32(v33 * v39)
-		v41 := float32(v37 + v40)
-		v42 := float32(v33 * v41)
-		v43 := float32(v35 + v42)
-		v44 := float32(v21 * v43)
-		v45 := float32(v13 - v8)
-		v46 := float32(v2 * v45)
-		v47 := float32(v46 / v44)
-		v48 := float32(v9 * v29)
-		v49 := float32(v48 * v48)
-		v50 := float32(1)
-		if v49 < float32(1) {
-			v50 = v49
-		}
-		v51 := float32(v50 * v50)
-		v52 := float32(v50 * float32(0.16697736))
-		v53 := float32(v52 + float32(1))
-		v54 := float32(v50 * float32(0.10240416))
-		v55 := float32(v54 + float32(0.06734263))
-		v56 := float32(v50 * float32(0.1957672))
-		v57 := float32(v56 - float32(0.13733865))
-		v58 := float32(v51 * v57)
-		v59 := float32(v55 + v58)
-		v60 := float32(v51 * v59)
-		v61 := float32(v53 + v60)
-		v62 := float32(v9 * v61)
-		v63 := float32(v47 * v62)
-		v64 := float32(v8 - v63)
-		v65 := *(*float32)(unsafe.Pointer(&v15[6]))
-		v66 := v14
+		v21 := float32(v6 * v12)
+		v22 := float32(v7 * v11)
+		v23 := float32(v21 - v22)
+		v24 := float32(v9 * v14)
+		v25 := float32(v23 / v24)
+		v26 := float32(math.Sqrt(float64(v20)))
+		v27 := float32(float32(1) / v20)
+		v28 := float32(v25 * v25)
+		v29 := float32(v25 * float32(2))
+		v30 := float32(v26 * v27)
+		v31 := float32(v29 * v30)
+		v32 := float32(v9 * v9)
+		v33 := float32(v27 * v32)
+		v34 := float32(v28 * v33)
+		v35 := float32(v34 * v34)
+		v36 := float32(v34 * float32(0.16697736))
+		v37 := float32(v36 + float32(1))
+		v38 := float32(v34 * float32(0.10240416))
+		v39 := float32(v38 + float32(0.06734263))
+		v40 := float32(v34 * float32(0.1957672))
+		v41 := float32(v40 - float32(0.13733865))
+		v42 := float32(v35 * v41)
+		v43 := float32(v39 + v42)
+		v44 := float32(v35 * v43)
+		v45 := float32(v37 + v44)
+		v46 := float32(v9 * v45)
+		v47 := float32(v28 * v28)
+		v48 := float32(v28 * float32(0.16697736))
+		v49 := float32(v48 + float32(1))
+		v50 := float32(v28 * float32(0.10240416))
+		v51 := float32(v50 + float32(0.06734263))
+		v52 := float32(v28 * float32(0.1957672))
+		v53 := float32(v52 - float32(0.13733865))
+		v54 := float32(v47 * v53)
+		v55 := float32(v51 + v54)
+		v56 := float32(v47 * v55)
+		v57 := float32(v49 + v56)
+		v58 := float32(v26 * v57)
+		v59 := float32(v13 - v8)
+		v60 := float32(v2 * v59)
+		v61 := *(*float32)(unsafe.Pointer(&v15[6]))
+		v62 := v14
 		if v9 > v14 {
-			v66 = v9
+			v62 = v9
 		}
-		v67 := float32(float32(1.7) / v66)
-		v68 := v67
-		if v65 < v67 {
-			v68 = v65
+		v63 := float32(float32(1.7) / v62)
+		v64 := v63
+		if v61 < v63 {
+			v64 = v61
 		}
-		v69 := *(*float32)(unsafe.Pointer(&v15[4]))
-		v70 := float32(v14 - v69)
-		v71 := *(*float32)(unsafe.Pointer(&v15[5]))
-		v72 := float32(v71 - v14)
-		v73 := v72
-		if v70 < v72 {
-			v73 = v70
+		v65 := *(*float32)(unsafe.Pointer(&v15[4]))
+		v66 := float32(v14 - v65)
+		v67 := *(*float32)(unsafe.Pointer(&v15[5]))
+		v68 := float32(v67 - v14)
+		v69 := v68
+		if v66 < v68 {
+			v69 = v66
 		}
-		v74 := float32(math.Abs(float64(v28)))
-		v75 := float32(v68 - v74)
-		v76 := *(*float32)(unsafe.Pointer(&v15[7]))
-		v77 := float32(math.Abs(float64(v64)))
-		v78 := float32(v76 - v77)
-		v79 := v78
-		if v75 < v78 {
-			v79 = v75
+		v70 := float32(math.Abs(float64(v31)))
+		v71 := float32(v64 - v70)
+		v72 := v71
+		if v69 < v71 {
+			v72 = v69
 		}
+		v73 := *(*float32)(unsafe.Pointer(&v15[7]))
+		v74 := float32(v58 * v73)
+		v75 := float32(v8 * v58)
+		v76 := float32(v46 * v60)
+		v77 := float32(v75 - v76)
+		v78 := float32(math.Abs(float64(v77)))
+		v79 := float32(v74 - v78)
 		v80 := v79
-		if v73 < v79 {
-			v80 = v73
+		if v72 < v79 {
+			v80 = v72
 		}
-		v81 := float32(0) <= v80
-		v82 := float32(v6 * v11)
-		v83 := float32(v7 * v12)
-		v84 := float32(v82 + v83)
-		v85 := v14
+		v81 := float32(v6 * v11)
+		v82 := float32(v7 * v12)
+		v83 := float32(v81 + v82)
+		v84 := v14
 		if v9 < v14 {
-			v85 = v9
+			v84 = v9
 		}
-		v86 := float32(v85 * v85)
-		v87 := v86 < v84
-		v88 := v81 && v87
+		v85 := float32(v84 * v84)
+		v86 := float32(v83 - v85)
+		v87 := v80
+		if v86 < v80 {
+			v87 = v86
+		}
+		v88 := float32(0) <= v87
 		if v88 {
-			v89 := float32(v2 * v28)
+			v89 := float32(v60 / v58)
+			v90 := float32(v2 * v31)
 			out := (*[4]uint32)(unsafe.Add(c.Out, int(rows)*16))
 			*(*int32)(unsafe.Pointer(&out[0])) = v4
 			*(*int32)(unsafe.Pointer(&out[1])) = j
-			*(*float32)(unsafe.Pointer(&out[2])) = v47
-			*(*float32)(unsafe.Pointer(&out[3])) = v89
+			*(*float32)(unsafe.Pointer(&out[2])) = v89
+			*(*float32)(unsafe.Pointer(&out[3])) = v90
 			rows++
 			continue
 		}
@@ -1716,136 +1714,130 @@ func rankTripletsGeneric(c *device.Chunk) (rows int32) {
 		v51 := float32(v39 - v34)
 		v52 := float32(v51 * v51)
 		v53 := float32(v50 + v52)
-		v54 := float32(math.Sqrt(float64(v53)))
-		v55 := float32(v33 * v39)
-		v56 := float32(v34 * v38)
-		v57 := float32(v55 - v56)
-		v58 := float32(v57 * float32(2))
-		v59 := float32(v36 * v40)
-		v60 := float32(v54 * v59)
-		v61 := float32(v58 / v60)
-		v62 := float32(v61 * float32(0.5))
-		v63 := float32(v54 * v62)
-		v64 := float32(v63 * v63)
-		v65 := float32(1)
-		if v64 < float32(1) {
-			v65 = v64
-		}
-		v66 := float32(v65 * v65)
-		v67 := float32(v65 * float32(0.16697736))
-		v68 := float32(v67 + float32(1))
-		v69 := float32(v65 * float32(0.10240416))
-		v70 := float32(v69 + float32(0.06734263))
-		v71 := float32(v65 * float32(0.1957672))
-		v72 := float32(v71 - float32(0.13733865))
-		v73 := float32(v66 * v72)
-		v74 := float32(v70 + v73)
-		v75 := float32(v66 * v74)
-		v76 := float32(v68 + v75)
-		v77 := float32(v54 * v76)
-		v78 := float32(v42 - v38)
-		v79 := float32(v78 * v78)
-		v80 := float32(v43 - v39)
-		v81 := float32(v80 * v80)
-		v82 := float32(v79 + v81)
-		v83 := float32(math.Sqrt(float64(v82)))
-		v84 := float32(v38 * v43)
-		v85 := float32(v39 * v42)
-		v86 := float32(v84 - v85)
-		v87 := float32(v86 * float32(2))
-		v88 := float32(v40 * v45)
-		v89 := float32(v83 * v88)
-		v90 := float32(v87 / v89)
-		v91 := float32(v90 * float32(0.5))
-		v92 := float32(v83 * v91)
-		v93 := float32(v92 * v92)
-		v94 := float32(1)
-		if v93 < float32(1) {
-			v94 = v93
-		}
-		v95 := float32(v94 * v94)
-		v96 := float32(v94 * float32(0.16697736))
-		v97 := float32(v96 + float32(1))
-		v98 := float32(v94 * float32(0.10240416))
-		v99 := float32(v98 + float32(0.06734263))
-		v100 := float32(v94 * float32(0.1957672))
-		v101 := float32(v100 - float32(0.13733865))
-		v102 := float32(v95 * v101)
-		v103 := float32(v99 + v102)
-		v104 := float32(v95 * v103)
-		v105 := float32(v97 + v104)
-		v106 := float32(v83 * v105)
-		v107 := float32(v36 * v62)
-		v108 := float32(v107 * v107)
-		v109 := float32(v44 - v35)
-		v110 := float32(v77 + v106)
-		v111 := float32(v109 / v110)
-		v112 := float32(v111 * v111)
-		v113 := *(*int32)(unsafe.Pointer(&v48[0]))
-		v114 := v113 == int32(0)
-		v115 := *(*float32)(unsafe.Pointer(&v48[6]))
-		v116 := *(*float32)(unsafe.Pointer(&v48[7]))
-		var v117 float32
-		var v118 float32
+		v54 := float32(v33 * v39)
+		v55 := float32(v34 * v38)
+		v56 := float32(v54 - v55)
+		v57 := float32(v36 * v40)
+		v58 := float32(v56 / v57)
+		v59 := float32(math.Sqrt(float64(v53)))
+		v60 := float32(float32(1) / v53)
+		v61 := float32(v58 * v58)
+		v62 := float32(v58 * float32(2))
+		v63 := float32(v59 * v60)
+		v64 := float32(v62 * v63)
+		v65 := float32(v61 * v61)
+		v66 := float32(v61 * float32(0.16697736))
+		v67 := float32(v66 + float32(1))
+		v68 := float32(v61 * float32(0.10240416))
+		v69 := float32(v68 + float32(0.06734263))
+		v70 := float32(v61 * float32(0.1957672))
+		v71 := float32(v70 - float32(0.13733865))
+		v72 := float32(v65 * v71)
+		v73 := float32(v69 + v72)
+		v74 := float32(v65 * v73)
+		v75 := float32(v67 + v74)
+		v76 := float32(v59 * v75)
+		v77 := float32(v42 - v38)
+		v78 := float32(v77 * v77)
+		v79 := float32(v43 - v39)
+		v80 := float32(v79 * v79)
+		v81 := float32(v78 + v80)
+		v82 := float32(v38 * v43)
+		v83 := float32(v39 * v42)
+		v84 := float32(v82 - v83)
+		v85 := float32(v40 * v45)
+		v86 := float32(v84 / v85)
+		v87 := float32(math.Sqrt(float64(v81)))
+		v88 := float32(v86 * v86)
+		v89 := float32(v88 * v88)
+		v90 := float32(v88 * float32(0.16697736))
+		v91 := float32(v90 + float32(1))
+		v92 := float32(v88 * float32(0.10240416))
+		v93 := float32(v92 + float32(0.06734263))
+		v94 := float32(v88 * float32(0.1957672))
+		v95 := float32(v94 - float32(0.13733865))
+		v96 := float32(v89 * v95)
+		v97 := float32(v93 + v96)
+		v98 := float32(v89 * v97)
+		v99 := float32(v91 + v98)
+		v100 := float32(v87 * v99)
+		v101 := float32(v44 - v35)
+		v102 := float32(v76 + v100)
+		v103 := float32(v101 / v102)
+		v104 := float32(v103 * v103)
+		v105 := *(*int32)(unsafe.Pointer(&v48[0]))
+		v106 := v105 == int32(0)
+		v107 := float32(v64 * float32(0.5))
+		v108 := float32(v36 * v107)
+		v109 := float32(v108 * v108)
+		v110 := *(*float32)(unsafe.Pointer(&v48[6]))
+		v111 := *(*float32)(unsafe.Pointer(&v48[7]))
+		var v112 float32
+		var v113 float32
 		{
-			if v114 {
-				v119 := float32(v108 * v112)
-				v120 := float32(v115 * v119)
-				v121 := float32(v116 + v120)
-				v117, v118 = v115, v121
+			if v106 {
+				v114 := float32(v104 * v109)
+				v115 := float32(v110 * v114)
+				v116 := float32(v111 + v115)
+				v112, v113 = v110, v116
 				goto l0
 			}
-			v122 := float32(v108 * v116)
-			v123 := float32(v115 + v122)
-			v124 := float32(v108 * v115)
-			v125 := float32(v116 + v124)
-			v126 := float32(v112 * v125)
-			v117, v118 = v123, v126
+			v117 := float32(v109 * v111)
+			v118 := float32(v110 + v117)
+			v119 := float32(v109 * v110)
+			v120 := float32(v111 + v119)
+			v121 := float32(v104 * v120)
+			v112, v113 = v118, v121
 			goto l0
 		}
 	l0:
-		v127 := &s224[uint32(v28)]
-		v128 := *(*int32)(unsafe.Pointer(&v127[0]))
-		v129 := &s88[uint32(v128)]
-		v130 := *(*int32)(unsafe.Pointer(&v129[0]))
-		v131 := v130 == int32(0)
-		v132 := float32(v40 * v62)
-		v133 := float32(v132 * v132)
-		v134 := *(*float32)(unsafe.Pointer(&v129[6]))
-		v135 := *(*float32)(unsafe.Pointer(&v129[7]))
-		var v136 float32
-		var v137 float32
+		v122 := &s224[uint32(v28)]
+		v123 := *(*int32)(unsafe.Pointer(&v122[0]))
+		v124 := &s88[uint32(v123)]
+		v125 := *(*int32)(unsafe.Pointer(&v124[0]))
+		v126 := v125 == int32(0)
+		v127 := float32(v40 * v107)
+		v128 := float32(v127 * v127)
+		v129 := *(*float32)(unsafe.Pointer(&v124[6]))
+		v130 := *(*float32)(unsafe.Pointer(&v124[7]))
+		var v131 float32
+		var v132 float32
 		{
-			if v131 {
-				v138 := float32(v112 * v133)
-				v139 := float32(v134 * v138)
-				v140 := float32(v135 + v139)
-				v136, v137 = v134, v140
+			if v126 {
+				v133 := float32(v104 * v128)
+				v134 := float32(v129 * v133)
+				v135 := float32(v130 + v134)
+				v131, v132 = v129, v135
 				goto l1
 			}
-			v141 := float32(v133 * v135)
-			v142 := float32(v134 + v141)
-			v143 := float32(v133 * v134)
-			v144 := float32(v135 + v143)
-			v145 := float32(v112 * v144)
-			v136, v137 = v142, v145
+			v136 := float32(v128 * v130)
+			v137 := float32(v129 + v136)
+			v138 := float32(v128 * v129)
+			v139 := float32(v130 + v138)
+			v140 := float32(v104 * v139)
+			v131, v132 = v137, v140
 			goto l1
 		}
 	l1:
-		v146 := &s224[uint32(v31)]
-		v147 := *(*int32)(unsafe.Pointer(&v146[0]))
-		v148 := &s88[uint32(v147)]
-		v149 := float32(v45 * v91)
+		v141 := &s224[uint32(v31)]
+		v142 := *(*int32)(unsafe.Pointer(&v141[0]))
+		v143 := &s88[uint32(v142)]
+		v144 := float32(float32(1) / v81)
+		v145 := float32(v86 * float32(2))
+		v146 := float32(v87 * v144)
+		v147 := float32(v145 * v146)
+		v148 := float32(v147 * float32(0.5))
+		v149 := float32(v45 * v148)
 		v150 := float32(v149 * v149)
-		v151 := *(*int32)(unsafe.Pointer(&v148[0]))
+		v151 := *(*int32)(unsafe.Pointer(&v143[0]))
 		v152 := v151 == int32(0)
-		v153 := *(*float32)(unsafe.Pointer(&v148[6]))
-		v154 := *(*float32)(unsafe.Pointer(&v148[7]))
+		v153 := *(*float32)(unsafe.Pointer(&v143[6]))
+		v154 := *(*float32)(unsafe.Pointer(&v143[7]))
 		var v155 float32
 		var v156 float32
 		{
 			if v152 {
-				v157 := float32(v112 * v150)
+				v157 := float32(v104 * v150)
 				v158 := float32(v153 * v157)
 				v159 := float32(v154 + v158)
 				v155, v156 = v153, v159
@@ -1855,639 +1847,638 @@ func rankTripletsGeneric(c *device.Chunk) (rows int32) {
 			v161 := float32(v153 + v160)
 			v162 := float32(v150 * v153)
 			v163 := float32(v154 + v162)
-			v164 := float32(v112 * v163)
+			v164 := float32(v104 * v163)
 			v155, v156 = v161, v164
 			goto l2
 		}
 	l2:
 		v165 := *(*float32)(unsafe.Pointer(&v37[2]))
-		v166 := float32(1)
-		if v108 < float32(1) {
-			v166 = v108
+		v166 := float32(v36 * v36)
+		v167 := float32(v60 * v166)
+		v168 := float32(v61 * v167)
+		v169 := float32(v168 * v168)
+		v170 := float32(v168 * float32(0.16697736))
+		v171 := float32(v170 + float32(1))
+		v172 := float32(v168 * float32(0.10240416))
+		v173 := float32(v172 + float32(0.06734263))
+		v174 := float32(v168 * float32(0.1957672))
+		v175 := float32(v174 - float32(0.13733865))
+		v176 := float32(v169 * v175)
+		v177 := float32(v173 + v176)
+		v178 := float32(v169 * v177)
+		v179 := float32(v171 + v178)
+		v180 := float32(v36 * v179)
+		v181 := float32(v180 + v76)
+		v182 := float32(v100 + v181)
+		v183 := float32(v180 * v103)
+		v184 := float32(v35 - v183)
+		v185 := float32(v104 + float32(1))
+		v186 := float32(v180 + v181)
+		v187 := float32(v181 * float32(3))
+		v188 := float32(v186 / v187)
+		v189 := float32(float32(1) / v40)
+		v190 := float32(v38 * v188)
+		v191 := float32(v0 + v190)
+		v192 := float32(v39 * v188)
+		v193 := float32(v1 + v192)
+		v194 := float32(v184 + v2)
+		v195 := float32(v165 - v184)
+		v196 := float32(v188 * v195)
+		v197 := float32(v194 + v196)
+		v198 := float32(v38 * v189)
+		v199 := float32(v39 * v189)
+		v200 := float32(v189 * v195)
+		v201 := float32(v191 - v3)
+		v202 := float32(v193 - v4)
+		v203 := float32(v201 * v201)
+		v204 := float32(v202 * v202)
+		v205 := float32(v203 + v204)
+		v206 := float32(math.Sqrt(float64(v205)))
+		v207 := float32(v206 * v5)
+		v208 := int32(math.MinInt32)
+		if v207 >= -1<<31 && v207 < 1<<31 {
+			v208 = int32(v207)
 		}
-		v167 := float32(v166 * v166)
-		v168 := float32(v166 * float32(0.16697736))
-		v169 := float32(v168 + float32(1))
-		v170 := float32(v166 * float32(0.10240416))
-		v171 := float32(v170 + float32(0.06734263))
-		v172 := float32(v166 * float32(0.1957672))
-		v173 := float32(v172 - float32(0.13733865))
-		v174 := float32(v167 * v173)
-		v175 := float32(v171 + v174)
-		v176 := float32(v167 * v175)
-		v177 := float32(v169 + v176)
-		v178 := float32(v36 * v177)
-		v179 := float32(v77 + v178)
-		v180 := float32(v106 + v179)
-		v181 := float32(v178 * v111)
-		v182 := float32(v35 - v181)
-		v183 := float32(v112 + float32(1))
-		v184 := float32(v178 + v179)
-		v185 := float32(v179 * float32(3))
-		v186 := float32(v184 / v185)
-		v187 := float32(float32(1) / v40)
-		v188 := float32(v38 * v186)
-		v189 := float32(v0 + v188)
-		v190 := float32(v39 * v186)
-		v191 := float32(v1 + v190)
-		v192 := float32(v182 + v2)
-		v193 := float32(v165 - v182)
-		v194 := float32(v186 * v193)
-		v195 := float32(v192 + v194)
-		v196 := float32(v38 * v187)
-		v197 := float32(v39 * v187)
-		v198 := float32(v187 * v193)
-		v199 := float32(v189 - v3)
-		v200 := float32(v191 - v4)
-		v201 := float32(v199 * v199)
-		v202 := float32(v200 * v200)
-		v203 := float32(v201 + v202)
-		v204 := float32(math.Sqrt(float64(v203)))
-		v205 := float32(v204 * v5)
-		v206 := int32(math.MinInt32)
-		if v205 >= -1<<31 && v205 < 1<<31 {
-			v206 = int32(v205)
+		v209 := int32(0)
+		if v208 > int32(0) {
+			v209 = v208
 		}
-		v207 := int32(0)
-		if v206 > int32(0) {
-			v207 = v206
+		v210 := v7
+		if v209 < v7 {
+			v210 = v209
 		}
-		v208 := v7
-		if v207 < v7 {
-			v208 = v207
+		v211 := float32(v197 - v8)
+		v212 := float32(v211 * v9)
+		v213 := int32(math.MinInt32)
+		if v212 >= -1<<31 && v212 < 1<<31 {
+			v213 = int32(v212)
 		}
-		v209 := float32(v195 - v8)
-		v210 := float32(v209 * v9)
-		v211 := int32(math.MinInt32)
-		if v210 >= -1<<31 && v210 < 1<<31 {
-			v211 = int32(v210)
+		v214 := int32(0)
+		if v213 > int32(0) {
+			v214 = v213
 		}
-		v212 := int32(0)
-		if v211 > int32(0) {
-			v212 = v211
+		v215 := v11
+		if v214 < v11 {
+			v215 = v214
 		}
-		v213 := v11
-		if v212 < v11 {
-			v213 = v212
+		v216 := v210 * v10
+		v217 := v215 + v216
+		v218 := &s24[uint32(v217)]
+		v219 := *(*float32)(unsafe.Pointer(&v218[0]))
+		v220 := *(*float32)(unsafe.Pointer(&v218[1]))
+		v221 := *(*float32)(unsafe.Pointer(&v218[2]))
+		v222 := *(*float32)(unsafe.Pointer(&v218[3]))
+		v223 := float32(v215)
+		v224 := float32(v223 + float32(0.5))
+		v225 := float32(v224 * v12)
+		v226 := float32(v211 - v225)
+		v227 := v13
+		if v226 > v13 {
+			v227 = v226
 		}
-		v214 := v208 * v10
-		v215 := v213 + v214
-		v216 := &s24[uint32(v215)]
-		v217 := *(*float32)(unsafe.Pointer(&v216[0]))
-		v218 := *(*float32)(unsafe.Pointer(&v216[1]))
-		v219 := *(*float32)(unsafe.Pointer(&v216[2]))
-		v220 := *(*float32)(unsafe.Pointer(&v216[3]))
-		v221 := float32(v213)
-		v222 := float32(v221 + float32(0.5))
-		v223 := float32(v222 * v12)
-		v224 := float32(v209 - v223)
-		v225 := v13
-		if v224 > v13 {
-			v225 = v224
+		v228 := v12
+		if v227 < v12 {
+			v228 = v227
 		}
-		v226 := v12
-		if v225 < v12 {
-			v226 = v225
+		v229 := float32(v222 * v228)
+		v230 := float32(v221 + v229)
+		v231 := float32(v200 * v230)
+		v232 := float32(v198 * v201)
+		v233 := float32(v199 * v202)
+		v234 := float32(v232 + v233)
+		v235 := float32(v231 * v234)
+		v236 := float32(v220 * v228)
+		v237 := float32(v219 + v236)
+		v238 := float32(v235 - v237)
+		v239 := float32(v181 + v182)
+		v240 := float32(v239 / v187)
+		v241 := float32(v38 * v240)
+		v242 := float32(v0 + v241)
+		v243 := float32(v39 * v240)
+		v244 := float32(v1 + v243)
+		v245 := float32(v195 * v240)
+		v246 := float32(v194 + v245)
+		v247 := float32(v242 - v3)
+		v248 := float32(v244 - v4)
+		v249 := float32(v247 * v247)
+		v250 := float32(v248 * v248)
+		v251 := float32(v249 + v250)
+		v252 := float32(math.Sqrt(float64(v251)))
+		v253 := float32(v5 * v252)
+		v254 := int32(math.MinInt32)
+		if v253 >= -1<<31 && v253 < 1<<31 {
+			v254 = int32(v253)
 		}
-		v227 := float32(v220 * v226)
-		v228 := float32(v219 + v227)
-		v229 := float32(v198 * v228)
-		v230 := float32(v196 * v199)
-		v231 := float32(v197 * v200)
-		v232 := float32(v230 + v231)
-		v233 := float32(v229 * v232)
-		v234 := float32(v218 * v226)
-		v235 := float32(v217 + v234)
-		v236 := float32(v233 - v235)
-		v237 := float32(v179 + v180)
-		v238 := float32(v237 / v185)
-		v239 := float32(v38 * v238)
-		v240 := float32(v0 + v239)
-		v241 := float32(v39 * v238)
-		v242 := float32(v1 + v241)
-		v243 := float32(v193 * v238)
-		v244 := float32(v192 + v243)
-		v245 := float32(v240 - v3)
-		v246 := float32(v242 - v4)
-		v247 := float32(v245 * v245)
-		v248 := float32(v246 * v246)
-		v249 := float32(v247 + v248)
-		v250 := float32(math.Sqrt(float64(v249)))
-		v251 := float32(v5 * v250)
-		v252 := int32(math.MinInt32)
-		if v251 >= -1<<31 && v251 < 1<<31 {
-			v252 = int32(v251)
+		v255 := int32(0)
+		if v254 > int32(0) {
+			v255 = v254
 		}
-		v253 := int32(0)
-		if v252 > int32(0) {
-			v253 = v252
+		v256 := v7
+		if v255 < v7 {
+			v256 = v255
 		}
-		v254 := v7
-		if v253 < v7 {
-			v254 = v253
+		v257 := float32(v246 - v8)
+		v258 := float32(v9 * v257)
+		v259 := int32(math.MinInt32)
+		if v258 >= -1<<31 && v258 < 1<<31 {
+			v259 = int32(v258)
 		}
-		v255 := float32(v244 - v8)
-		v256 := float32(v9 * v255)
-		v257 := int32(math.MinInt32)
-		if v256 >= -1<<31 && v256 < 1<<31 {
-			v257 = int32(v256)
+		v260 := int32(0)
+		if v259 > int32(0) {
+			v260 = v259
 		}
-		v258 := int32(0)
-		if v257 > int32(0) {
-			v258 = v257
+		v261 := v11
+		if v260 < v11 {
+			v261 = v260
 		}
-		v259 := v11
-		if v258 < v11 {
-			v259 = v258
+		v262 := v10 * v256
+		v263 := v261 + v262
+		v264 := &s24[uint32(v263)]
+		v265 := *(*float32)(unsafe.Pointer(&v264[0]))
+		v266 := *(*float32)(unsafe.Pointer(&v264[1]))
+		v267 := *(*float32)(unsafe.Pointer(&v264[2]))
+		v268 := *(*float32)(unsafe.Pointer(&v264[3]))
+		v269 := float32(v261)
+		v270 := float32(v269 + float32(0.5))
+		v271 := float32(v12 * v270)
+		v272 := float32(v257 - v271)
+		v273 := v13
+		if v272 > v13 {
+			v273 = v272
 		}
-		v260 := v10 * v254
-		v261 := v259 + v260
-		v262 := &s24[uint32(v261)]
-		v263 := *(*float32)(unsafe.Pointer(&v262[0]))
-		v264 := *(*float32)(unsafe.Pointer(&v262[1]))
-		v265 := *(*float32)(unsafe.Pointer(&v262[2]))
-		v266 := *(*float32)(unsafe.Pointer(&v262[3]))
-		v267 := float32(v259)
-		v268 := float32(v267 + float32(0.5))
-		v269 := float32(v12 * v268)
-		v270 := float32(v255 - v269)
-		v271 := v13
-		if v270 > v13 {
-			v271 = v270
+		v274 := v12
+		if v273 < v12 {
+			v274 = v273
 		}
-		v272 := v12
-		if v271 < v12 {
-			v272 = v271
+		v275 := float32(v268 * v274)
+		v276 := float32(v267 + v275)
+		v277 := float32(v200 * v276)
+		v278 := float32(v198 * v247)
+		v279 := float32(v199 * v248)
+		v280 := float32(v278 + v279)
+		v281 := float32(v277 * v280)
+		v282 := float32(v266 * v274)
+		v283 := float32(v265 + v282)
+		v284 := float32(v281 - v283)
+		v285 := float32(math.Abs(float64(v284)))
+		v286 := v285 < float32(2.9979245e-07)
+		v287 := v284
+		if v286 {
+			v287 = float32(2.9979245e-07)
 		}
-		v273 := float32(v266 * v272)
-		v274 := float32(v265 + v273)
-		v275 := float32(v198 * v274)
-		v276 := float32(v196 * v245)
-		v277 := float32(v197 * v246)
-		v278 := float32(v276 + v277)
-		v279 := float32(v275 * v278)
-		v280 := float32(v264 * v272)
-		v281 := float32(v263 + v280)
-		v282 := float32(v279 - v281)
-		v283 := float32(math.Abs(float64(v282)))
-		v284 := v283 < float32(2.9979245e-07)
-		v285 := v282
-		if v284 {
-			v285 = float32(2.9979245e-07)
-		}
-		v286 := float32(float32(1) / v285)
-		v287 := float32(0)
+		v288 := float32(float32(1) / v287)
+		v289 := float32(0)
 		if v15 {
-			v287 = v286
+			v289 = v288
 		}
-		v288 := float32(v90 * v287)
-		v289 := float32(v288 * v288)
-		v290 := float32(v287 * float32(2))
-		v291 := float32(v179 * v180)
-		v292 := float32(v290 / v291)
-		v293 := float32(v292 * v292)
-		v294 := float32(v17 * v293)
-		v295 := float32(v289 + v294)
-		v296 := v20
-		if v295 < v20 {
-			v296 = v295
+		v290 := float32(v147 * v289)
+		v291 := float32(v290 * v290)
+		v292 := float32(v289 * float32(2))
+		v293 := float32(v181 * v182)
+		v294 := float32(v292 / v293)
+		v295 := float32(v294 * v294)
+		v296 := float32(v17 * v295)
+		v297 := float32(v291 + v296)
+		v298 := v20
+		if v297 < v20 {
+			v298 = v297
 		}
-		v297 := float32(v296 + v21)
-		v298 := float32(v297 / v183)
-		v299 := float32(v298 * float32(0.019479785))
-		v300 := float32(v299 + float32(1))
-		v301 := float32(v298 * v300)
-		v302 := float32(v183 * v301)
-		v303 := *(*float32)(unsafe.Pointer(&v129[20]))
-		v304 := float32(v302 * v303)
-		v305 := float32(v183 - float32(1))
-		v306 := float32(0.01)
-		if v305 > float32(0.01) {
-			v306 = v305
+		v299 := float32(v298 + v21)
+		v300 := float32(v299 / v185)
+		v301 := float32(v300 * float32(0.019479785))
+		v302 := float32(v301 + float32(1))
+		v303 := float32(v300 * v302)
+		v304 := float32(v185 * v303)
+		v305 := *(*float32)(unsafe.Pointer(&v124[20]))
+		v306 := float32(v304 * v305)
+		v307 := float32(v185 - float32(1))
+		v308 := float32(0.01)
+		if v307 > float32(0.01) {
+			v308 = v307
 		}
-		v307 := v306
-		if v131 {
-			v307 = float32(1)
+		v309 := v308
+		if v126 {
+			v309 = float32(1)
 		}
-		v308 := float32(v183 / v307)
-		v309 := float32(math.Sqrt(float64(v308)))
-		v310 := *(*float32)(unsafe.Pointer(&v129[9]))
-		v311 := float32(v309 - float32(1))
-		v312 := float32(v310 * v311)
-		v313 := float32(v312 + float32(1))
-		v314 := float32(v304 * v313)
-		v315 := *(*float32)(unsafe.Pointer(&v48[19]))
-		v316 := float32(v302 * v315)
-		v317 := v306
-		if v114 {
-			v317 = float32(1)
+		v310 := float32(v185 / v309)
+		v311 := float32(math.Sqrt(float64(v310)))
+		v312 := *(*float32)(unsafe.Pointer(&v124[9]))
+		v313 := float32(v311 - float32(1))
+		v314 := float32(v312 * v313)
+		v315 := float32(v314 + float32(1))
+		v316 := float32(v306 * v315)
+		v317 := *(*float32)(unsafe.Pointer(&v48[19]))
+		v318 := float32(v304 * v317)
+		v319 := v308
+		if v106 {
+			v319 = float32(1)
 		}
-		v318 := float32(v183 / v317)
-		v319 := float32(math.Sqrt(float64(v318)))
-		v320 := *(*float32)(unsafe.Pointer(&v48[9]))
-		v321 := float32(v319 - float32(1))
-		v322 := float32(v320 * v321)
-		v323 := float32(v322 + float32(1))
-		v324 := float32(v316 * v323)
-		v325 := float32(v178 * v324)
-		v326 := float32(v178 * v325)
-		v327 := float32(v17 + v326)
-		v328 := float32(float32(1) / v77)
-		v329 := float32(float32(1) / v106)
-		v330 := float32(v282 - v236)
-		v331 := float32(v288 * v330)
-		v332 := float32(v110 * float32(0.5))
-		v333 := float32(v288 * v332)
-		v334 := float32(v183 * v333)
-		v335 := float32(v38 + v0)
-		v336 := float32(v39 + v1)
-		v337 := float32(v192 + v193)
-		v338 := float32(v335 - v3)
-		v339 := float32(v336 - v4)
-		v340 := float32(v338 * v338)
-		v341 := float32(v339 * v339)
-		v342 := float32(v340 + v341)
-		v343 := float32(math.Sqrt(float64(v342)))
-		v344 := float32(v5 * v343)
-		v345 := int32(math.MinInt32)
-		if v344 >= -1<<31 && v344 < 1<<31 {
-			v345 = int32(v344)
+		v320 := float32(v185 / v319)
+		v321 := float32(math.Sqrt(float64(v320)))
+		v322 := *(*float32)(unsafe.Pointer(&v48[9]))
+		v323 := float32(v321 - float32(1))
+		v324 := float32(v322 * v323)
+		v325 := float32(v324 + float32(1))
+		v326 := float32(v318 * v325)
+		v327 := float32(v180 * v326)
+		v328 := float32(v180 * v327)
+		v329 := float32(v17 + v328)
+		v330 := float32(float32(1) / v76)
+		v331 := float32(float32(1) / v100)
+		v332 := float32(v284 - v238)
+		v333 := float32(v290 * v332)
+		v334 := float32(v102 * float32(0.5))
+		v335 := float32(v290 * v334)
+		v336 := float32(v185 * v335)
+		v337 := float32(v38 + v0)
+		v338 := float32(v39 + v1)
+		v339 := float32(v194 + v195)
+		v340 := float32(v337 - v3)
+		v341 := float32(v338 - v4)
+		v342 := float32(v340 * v340)
+		v343 := float32(v341 * v341)
+		v344 := float32(v342 + v343)
+		v345 := float32(math.Sqrt(float64(v344)))
+		v346 := float32(v5 * v345)
+		v347 := int32(math.MinInt32)
+		if v346 >= -1<<31 && v346 < 1<<31 {
+			v347 = int32(v346)
 		}
-		v346 := int32(0)
-		if v345 > int32(0) {
-			v346 = v345
+		v348 := int32(0)
+		if v347 > int32(0) {
+			v348 = v347
 		}
-		v347 := v7
-		if v346 < v7 {
-			v347 = v346
+		v349 := v7
+		if v348 < v7 {
+			v349 = v348
 		}
-		v348 := float32(v337 - v8)
-		v349 := float32(v9 * v348)
-		v350 := int32(math.MinInt32)
-		if v349 >= -1<<31 && v349 < 1<<31 {
-			v350 = int32(v349)
+		v350 := float32(v339 - v8)
+		v351 := float32(v9 * v350)
+		v352 := int32(math.MinInt32)
+		if v351 >= -1<<31 && v351 < 1<<31 {
+			v352 = int32(v351)
 		}
-		v351 := int32(0)
-		if v350 > int32(0) {
-			v351 = v350
+		v353 := int32(0)
+		if v352 > int32(0) {
+			v353 = v352
 		}
-		v352 := v11
-		if v351 < v11 {
-			v352 = v351
+		v354 := v11
+		if v353 < v11 {
+			v354 = v353
 		}
-		v353 := v10 * v347
-		v354 := v352 + v353
-		v355 := &s24[uint32(v354)]
-		v356 := *(*float32)(unsafe.Pointer(&v355[2]))
-		v357 := *(*float32)(unsafe.Pointer(&v355[3]))
-		v358 := float32(v352)
-		v359 := float32(v358 + float32(0.5))
-		v360 := float32(v12 * v359)
-		v361 := float32(v348 - v360)
-		v362 := v13
-		if v361 > v13 {
-			v362 = v361
+		v355 := v10 * v349
+		v356 := v354 + v355
+		v357 := &s24[uint32(v356)]
+		v358 := *(*float32)(unsafe.Pointer(&v357[2]))
+		v359 := *(*float32)(unsafe.Pointer(&v357[3]))
+		v360 := float32(v354)
+		v361 := float32(v360 + float32(0.5))
+		v362 := float32(v12 * v361)
+		v363 := float32(v350 - v362)
+		v364 := v13
+		if v363 > v13 {
+			v364 = v363
 		}
-		v363 := v12
-		if v362 < v12 {
-			v363 = v362
+		v365 := v12
+		if v364 < v12 {
+			v365 = v364
 		}
-		v364 := float32(v357 * v363)
-		v365 := float32(v356 + v364)
-		v366 := float32(v196 * v339)
-		v367 := float32(v197 * v338)
-		v368 := float32(v366 - v367)
-		v369 := float32(v365 * v368)
-		v370 := float32(v334 * v369)
-		v371 := float32(v90 - v61)
-		v372 := float32(v371 - v331)
-		v373 := float32(v44 - v165)
-		v374 := float32(v329 * v373)
-		v375 := float32(v165 - v35)
-		v376 := float32(v328 * v375)
-		v377 := float32(v374 - v376)
-		v378 := float32(v377 - v370)
-		v379 := float32(v110 * float32(2))
-		v380 := float32(v178 * v179)
-		v381 := float32(v180 * v380)
-		v382 := float32(v379 / v381)
-		v383 := float32(v382 * v382)
-		v384 := float32(v327 * v383)
-		v385 := float32(v328 / v178)
-		v386 := float32(v385 * v385)
-		v387 := float32(v117 * v386)
-		v388 := float32(v328 + v329)
-		v389 := float32(v388 / v179)
-		v390 := float32(v389 * v389)
-		v391 := float32(v136 * v390)
-		v392 := float32(v387 + v391)
-		v393 := float32(v155 * v329)
-		v394 := float32(v329 * v393)
-		v395 := float32(v314 + v394)
-		v396 := float32(v180 * v180)
-		v397 := float32(v395 / v396)
-		v398 := float32(v392 + v397)
-		v399 := float32(v398 * float32(4))
-		v400 := float32(v384 + v399)
-		v401 := float32(v331 * float32(0.1))
-		v402 := float32(v331 * v401)
-		v403 := float32(v400 + v402)
-		v404 := float32(v118 * v328)
-		v405 := float32(v328 * v404)
-		v406 := float32(v388 * v388)
-		v407 := float32(v137 * v406)
-		v408 := float32(v405 + v407)
-		v409 := float32(v156 * v329)
-		v410 := float32(v329 * v409)
-		v411 := float32(v408 + v410)
-		v412 := float32(v183 * v314)
-		v413 := float32(v411 + v412)
-		v414 := float32(v370 * float32(0.1))
-		v415 := float32(v370 * v414)
-		v416 := float32(v413 + v415)
-		v417 := float32(v111 * float32(0.25))
-		v418 := float32(v90 * v417)
-		v419 := float32(v110 * v418)
-		v420 := float32(v180 * v419)
-		v421 := float32(v420 * v420)
-		v422 := float32(v403 * v421)
-		v423 := float32(v416 + v422)
-		v424 := &s256[uint32(v28)]
-		v425 := &s400[uint32(v28)]
-		v426 := *(*int32)(unsafe.Pointer(&v425[0]))
-		v427 := &s376[uint32(v28)]
+		v366 := float32(v359 * v365)
+		v367 := float32(v358 + v366)
+		v368 := float32(v198 * v341)
+		v369 := float32(v199 * v340)
+		v370 := float32(v368 - v369)
+		v371 := float32(v367 * v370)
+		v372 := float32(v336 * v371)
+		v373 := float32(v147 - v64)
+		v374 := float32(v373 - v333)
+		v375 := float32(v44 - v165)
+		v376 := float32(v331 * v375)
+		v377 := float32(v165 - v35)
+		v378 := float32(v330 * v377)
+		v379 := float32(v376 - v378)
+		v380 := float32(v379 - v372)
+		v381 := float32(v102 * float32(2))
+		v382 := float32(v180 * v181)
+		v383 := float32(v182 * v382)
+		v384 := float32(v381 / v383)
+		v385 := float32(v384 * v384)
+		v386 := float32(v329 * v385)
+		v387 := float32(v330 / v180)
+		v388 := float32(v387 * v387)
+		v389 := float32(v112 * v388)
+		v390 := float32(v330 + v331)
+		v391 := float32(v390 / v181)
+		v392 := float32(v391 * v391)
+		v393 := float32(v131 * v392)
+		v394 := float32(v389 + v393)
+		v395 := float32(v155 * v331)
+		v396 := float32(v331 * v395)
+		v397 := float32(v316 + v396)
+		v398 := float32(v182 * v182)
+		v399 := float32(v397 / v398)
+		v400 := float32(v394 + v399)
+		v401 := float32(v400 * float32(4))
+		v402 := float32(v386 + v401)
+		v403 := float32(v333 * float32(0.1))
+		v404 := float32(v333 * v403)
+		v405 := float32(v402 + v404)
+		v406 := float32(v113 * v330)
+		v407 := float32(v330 * v406)
+		v408 := float32(v390 * v390)
+		v409 := float32(v132 * v408)
+		v410 := float32(v407 + v409)
+		v411 := float32(v156 * v331)
+		v412 := float32(v331 * v411)
+		v413 := float32(v410 + v412)
+		v414 := float32(v185 * v316)
+		v415 := float32(v413 + v414)
+		v416 := float32(v372 * float32(0.1))
+		v417 := float32(v372 * v416)
+		v418 := float32(v415 + v417)
+		v419 := float32(v103 * float32(0.25))
+		v420 := float32(v147 * v419)
+		v421 := float32(v102 * v420)
+		v422 := float32(v182 * v421)
+		v423 := float32(v422 * v422)
+		v424 := float32(v405 * v423)
+		v425 := float32(v418 + v424)
+		v426 := &s256[uint32(v28)]
+		v427 := &s400[uint32(v28)]
 		v428 := *(*int32)(unsafe.Pointer(&v427[0]))
-		v429 := v426 - v428
-		v430 := v429 + int32(-1)
-		v431 := float32(v430)
-		v432 := float32(v431 + float32(0.1))
-		v433 := &s448[uint32(v28)]
-		v434 := *(*int32)(unsafe.Pointer(&v433[0]))
-		v435 := &s424[uint32(v28)]
+		v429 := &s376[uint32(v28)]
+		v430 := *(*int32)(unsafe.Pointer(&v429[0]))
+		v431 := v428 - v430
+		v432 := v431 + int32(-1)
+		v433 := float32(v432)
+		v434 := float32(v433 + float32(0.1))
+		v435 := &s448[uint32(v28)]
 		v436 := *(*int32)(unsafe.Pointer(&v435[0]))
-		v437 := v434 - v436
-		v438 := v437 + int32(-1)
-		v439 := float32(v438)
-		v440 := float32(v439 + float32(0.1))
-		v441 := float32(v179 * v440)
-		v442 := *(*float32)(unsafe.Pointer(&v424[6]))
-		v443 := float32(v442 * float32(4))
-		v444 := *(*float32)(unsafe.Pointer(&v424[7]))
-		v445 := float32(v443 * v444)
-		v446 := float32(v441 / v445)
-		v447 := float32(v383 * float32(0.5))
-		v448 := float32(v447 * float32(0.5))
-		v449 := float32(v403 + v448)
-		v450 := float32(v403 * v423)
-		v451 := float32(0) < v450
-		v452 := float32(v446 * float32(6.2831855))
-		v453 := float32(v452 * v452)
-		v454 := float32(v450 * v453)
-		v455 := float32(1e+37)
-		if v451 {
-			v455 = v454
+		v437 := &s424[uint32(v28)]
+		v438 := *(*int32)(unsafe.Pointer(&v437[0]))
+		v439 := v436 - v438
+		v440 := v439 + int32(-1)
+		v441 := float32(v440)
+		v442 := float32(v441 + float32(0.1))
+		v443 := float32(v181 * v442)
+		v444 := *(*float32)(unsafe.Pointer(&v426[6]))
+		v445 := float32(v444 * float32(4))
+		v446 := *(*float32)(unsafe.Pointer(&v426[7]))
+		v447 := float32(v445 * v446)
+		v448 := float32(v443 / v447)
+		v449 := float32(v385 * float32(0.5))
+		v450 := float32(v449 * float32(0.5))
+		v451 := float32(v405 + v450)
+		v452 := float32(v405 * v425)
+		v453 := float32(0) < v452
+		v454 := float32(v448 * float32(6.2831855))
+		v455 := float32(v454 * v454)
+		v456 := float32(v452 * v455)
+		v457 := float32(1e+37)
+		if v453 {
+			v457 = v456
 		}
-		v456 := float32(1e-37)
-		if v455 > float32(1e-37) {
-			v456 = v455
+		v458 := float32(1e-37)
+		if v457 > float32(1e-37) {
+			v458 = v457
 		}
-		v457 := int32(math.Float32bits(v456))
-		v458 := float32(v457)
-		v459 := float32(v458 * float32(1.1920929e-07))
-		v460 := float32(v459 - float32(127))
-		v461 := float32(math.Floor(float64(v460)))
-		v462 := float32(v460 - v461)
-		v463 := float32(v460 * float32(0.6931472))
-		v464 := float32(v462 * float32(0.2402))
-		v465 := float32(float32(1) - v462)
-		v466 := float32(v464 * v465)
-		v467 := float32(v463 + v466)
-		v468 := float32(v467 * float32(-0.5))
-		v469 := float32(v372 * v372)
-		v470 := float32(v469 / v403)
-		v471 := float32(v378 * v378)
-		v472 := float32(v471 / v423)
-		v473 := float32(v470 + v472)
-		v474 := float32(v473 * float32(0.125))
-		v475 := float32(v474 + float32(1))
-		v476 := float32(1e-37)
-		if v475 > float32(1e-37) {
-			v476 = v475
+		v459 := int32(math.Float32bits(v458))
+		v460 := float32(v459)
+		v461 := float32(v460 * float32(1.1920929e-07))
+		v462 := float32(v461 - float32(127))
+		v463 := float32(math.Floor(float64(v462)))
+		v464 := float32(v462 - v463)
+		v465 := float32(v462 * float32(0.6931472))
+		v466 := float32(v464 * float32(0.2402))
+		v467 := float32(float32(1) - v464)
+		v468 := float32(v466 * v467)
+		v469 := float32(v465 + v468)
+		v470 := float32(v469 * float32(-0.5))
+		v471 := float32(v374 * v374)
+		v472 := float32(v471 / v405)
+		v473 := float32(v380 * v380)
+		v474 := float32(v473 / v425)
+		v475 := float32(v472 + v474)
+		v476 := float32(v475 * float32(0.125))
+		v477 := float32(v476 + float32(1))
+		v478 := float32(1e-37)
+		if v477 > float32(1e-37) {
+			v478 = v477
 		}
-		v477 := int32(math.Float32bits(v476))
-		v478 := float32(v477)
-		v479 := float32(v478 * float32(1.1920929e-07))
-		v480 := float32(v479 - float32(127))
-		v481 := float32(math.Floor(float64(v480)))
-		v482 := float32(v480 - v481)
-		v483 := float32(v480 * float32(0.6931472))
-		v484 := float32(v482 * float32(0.2402))
-		v485 := float32(float32(1) - v482)
-		v486 := float32(v484 * v485)
-		v487 := float32(v483 + v486)
-		v488 := float32(v487 * float32(5))
-		v489 := float32(v468 - v488)
-		v490 := float32(v423 * v449)
-		v491 := float32(v446 * float32(50))
-		v492 := float32(0) < v490
-		v493 := float32(v491 * float32(6.2831855))
-		v494 := float32(v493 * v493)
-		v495 := float32(v490 * v494)
-		v496 := float32(1e+37)
-		if v492 {
-			v496 = v495
+		v479 := int32(math.Float32bits(v478))
+		v480 := float32(v479)
+		v481 := float32(v480 * float32(1.1920929e-07))
+		v482 := float32(v481 - float32(127))
+		v483 := float32(math.Floor(float64(v482)))
+		v484 := float32(v482 - v483)
+		v485 := float32(v482 * float32(0.6931472))
+		v486 := float32(v484 * float32(0.2402))
+		v487 := float32(float32(1) - v484)
+		v488 := float32(v486 * v487)
+		v489 := float32(v485 + v488)
+		v490 := float32(v489 * float32(5))
+		v491 := float32(v470 - v490)
+		v492 := float32(v425 * v451)
+		v493 := float32(v448 * float32(50))
+		v494 := float32(0) < v492
+		v495 := float32(v493 * float32(6.2831855))
+		v496 := float32(v495 * v495)
+		v497 := float32(v492 * v496)
+		v498 := float32(1e+37)
+		if v494 {
+			v498 = v497
 		}
-		v497 := float32(1e-37)
-		if v496 > float32(1e-37) {
-			v497 = v496
+		v499 := float32(1e-37)
+		if v498 > float32(1e-37) {
+			v499 = v498
 		}
-		v498 := int32(math.Float32bits(v497))
-		v499 := float32(v498)
-		v500 := float32(v499 * float32(1.1920929e-07))
-		v501 := float32(v500 - float32(127))
-		v502 := float32(math.Floor(float64(v501)))
-		v503 := float32(v501 - v502)
-		v504 := float32(v501 * float32(0.6931472))
-		v505 := float32(v503 * float32(0.2402))
-		v506 := float32(float32(1) - v503)
-		v507 := float32(v505 * v506)
-		v508 := float32(v504 + v507)
-		v509 := float32(v508 * float32(-0.5))
-		v510 := float32(v469 / v449)
-		v511 := float32(v472 + v510)
-		v512 := float32(v511 * float32(0.125))
-		v513 := float32(v512 + float32(1))
-		v514 := float32(1e-37)
-		if v513 > float32(1e-37) {
-			v514 = v513
+		v500 := int32(math.Float32bits(v499))
+		v501 := float32(v500)
+		v502 := float32(v501 * float32(1.1920929e-07))
+		v503 := float32(v502 - float32(127))
+		v504 := float32(math.Floor(float64(v503)))
+		v505 := float32(v503 - v504)
+		v506 := float32(v503 * float32(0.6931472))
+		v507 := float32(v505 * float32(0.2402))
+		v508 := float32(float32(1) - v505)
+		v509 := float32(v507 * v508)
+		v510 := float32(v506 + v509)
+		v511 := float32(v510 * float32(-0.5))
+		v512 := float32(v471 / v451)
+		v513 := float32(v474 + v512)
+		v514 := float32(v513 * float32(0.125))
+		v515 := float32(v514 + float32(1))
+		v516 := float32(1e-37)
+		if v515 > float32(1e-37) {
+			v516 = v515
 		}
-		v515 := int32(math.Float32bits(v514))
-		v516 := float32(v515)
-		v517 := float32(v516 * float32(1.1920929e-07))
-		v518 := float32(v517 - float32(127))
-		v519 := float32(math.Floor(float64(v518)))
-		v520 := float32(v518 - v519)
-		v521 := float32(v518 * float32(0.6931472))
-		v522 := float32(v520 * float32(0.2402))
-		v523 := float32(float32(1) - v520)
-		v524 := float32(v522 * v523)
-		v525 := float32(v521 + v524)
-		v526 := float32(v525 * float32(5))
-		v527 := float32(v509 - v526)
-		v528 := float32(v444 - v24)
-		v529 := float32(v528 / float32(3))
-		v530 := float32(v529 * v529)
-		v531 := float32(v23 + v530)
-		v532 := float32(v283 * float32(4))
-		v533 := float32(v442 / v532)
-		v534 := float32(1)
-		if v533 < float32(1) {
-			v534 = v533
+		v517 := int32(math.Float32bits(v516))
+		v518 := float32(v517)
+		v519 := float32(v518 * float32(1.1920929e-07))
+		v520 := float32(v519 - float32(127))
+		v521 := float32(math.Floor(float64(v520)))
+		v522 := float32(v520 - v521)
+		v523 := float32(v520 * float32(0.6931472))
+		v524 := float32(v522 * float32(0.2402))
+		v525 := float32(float32(1) - v522)
+		v526 := float32(v524 * v525)
+		v527 := float32(v523 + v526)
+		v528 := float32(v527 * float32(5))
+		v529 := float32(v511 - v528)
+		v530 := float32(v446 - v24)
+		v531 := float32(v530 / float32(3))
+		v532 := float32(v531 * v531)
+		v533 := float32(v23 + v532)
+		v534 := float32(v285 * float32(4))
+		v535 := float32(v444 / v534)
+		v536 := float32(1)
+		if v535 < float32(1) {
+			v536 = v535
 		}
-		v535 := v527
-		if v489 > v527 {
-			v535 = v489
+		v537 := v529
+		if v491 > v529 {
+			v537 = v491
 		}
-		v536 := float32(v182 * v182)
-		v537 := float32(v536 / v531)
-		v538 := float32(v537 * float32(0.125))
-		v539 := float32(v538 + float32(1))
-		v540 := float32(1e-37)
-		if v539 > float32(1e-37) {
-			v540 = v539
+		v538 := float32(v184 * v184)
+		v539 := float32(v538 / v533)
+		v540 := float32(v539 * float32(0.125))
+		v541 := float32(v540 + float32(1))
+		v542 := float32(1e-37)
+		if v541 > float32(1e-37) {
+			v542 = v541
 		}
-		v541 := int32(math.Float32bits(v540))
-		v542 := float32(v541)
-		v543 := float32(v542 * float32(1.1920929e-07))
-		v544 := float32(v543 - float32(127))
-		v545 := float32(math.Floor(float64(v544)))
-		v546 := float32(v544 - v545)
-		v547 := float32(v544 * float32(0.6931472))
-		v548 := float32(v546 * float32(0.2402))
-		v549 := float32(float32(1) - v546)
-		v550 := float32(v548 * v549)
-		v551 := float32(v547 + v550)
-		v552 := float32(v551 * float32(5))
-		v553 := float32(v552 * float32(0.5))
-		v554 := float32(v535 - v553)
-		v555 := float32(v444 * v534)
-		v556 := float32(v531 * float32(1.5707964))
-		v557 := float32(math.Sqrt(float64(v556)))
-		v558 := float32(v432 * v557)
-		v559 := float32(v555 / v558)
-		v560 := float32(1e-37)
-		if v559 > float32(1e-37) {
-			v560 = v559
+		v543 := int32(math.Float32bits(v542))
+		v544 := float32(v543)
+		v545 := float32(v544 * float32(1.1920929e-07))
+		v546 := float32(v545 - float32(127))
+		v547 := float32(math.Floor(float64(v546)))
+		v548 := float32(v546 - v547)
+		v549 := float32(v546 * float32(0.6931472))
+		v550 := float32(v548 * float32(0.2402))
+		v551 := float32(float32(1) - v548)
+		v552 := float32(v550 * v551)
+		v553 := float32(v549 + v552)
+		v554 := float32(v553 * float32(5))
+		v555 := float32(v554 * float32(0.5))
+		v556 := float32(v537 - v555)
+		v557 := float32(v446 * v536)
+		v558 := float32(v533 * float32(1.5707964))
+		v559 := float32(math.Sqrt(float64(v558)))
+		v560 := float32(v434 * v559)
+		v561 := float32(v557 / v560)
+		v562 := float32(1e-37)
+		if v561 > float32(1e-37) {
+			v562 = v561
 		}
-		v561 := int32(math.Float32bits(v560))
-		v562 := float32(v561)
-		v563 := float32(v562 * float32(1.1920929e-07))
-		v564 := float32(v563 - float32(127))
-		v565 := float32(math.Floor(float64(v564)))
-		v566 := float32(v564 - v565)
-		v567 := float32(v564 * float32(0.6931472))
-		v568 := float32(v566 * float32(0.2402))
-		v569 := float32(float32(1) - v566)
-		v570 := float32(v568 * v569)
-		v571 := float32(v567 + v570)
-		v572 := float32(v554 + v571)
-		v573 := v489 < v527
-		v574 := float32(0)
-		if v573 {
-			v574 = float32(0.25)
+		v563 := int32(math.Float32bits(v562))
+		v564 := float32(v563)
+		v565 := float32(v564 * float32(1.1920929e-07))
+		v566 := float32(v565 - float32(127))
+		v567 := float32(math.Floor(float64(v566)))
+		v568 := float32(v566 - v567)
+		v569 := float32(v566 * float32(0.6931472))
+		v570 := float32(v568 * float32(0.2402))
+		v571 := float32(float32(1) - v568)
+		v572 := float32(v570 * v571)
+		v573 := float32(v569 + v572)
+		v574 := float32(v556 + v573)
+		v575 := v491 < v529
+		v576 := float32(0)
+		if v575 {
+			v576 = float32(0.25)
 		}
-		v575 := float32(v327 + v574)
-		v576 := float32(v77 * v575)
-		v577 := float32(v77 * v576)
-		v578 := float32(v179 * v117)
-		v579 := float32(v179 * v578)
-		v580 := float32(v577 + v579)
-		v581 := float32(v178 * v136)
-		v582 := float32(v178 * v581)
-		v583 := float32(v580 + v582)
-		v584 := float32(v77 * v178)
-		v585 := float32(v584 * v584)
-		v586 := float32(v585 * float32(0))
-		v587 := float32(v583 + v586)
-		v588 := float32(v587 * float32(4))
-		v589 := float32(v179 * v584)
-		v590 := float32(v589 * v589)
-		v591 := float32(v588 / v590)
-		v592 := float32(v106 * v117)
-		v593 := float32(v106 * v592)
-		v594 := float32(v110 * v136)
-		v595 := float32(v110 * v594)
-		v596 := float32(v593 + v595)
-		v597 := float32(v77 * v155)
-		v598 := float32(v77 * v597)
-		v599 := float32(v596 + v598)
-		v600 := float32(v77 * v106)
-		v601 := float32(v600 * v600)
-		v602 := float32(v314 * v601)
-		v603 := float32(v599 + v602)
-		v604 := float32(v603 * float32(4))
-		v605 := float32(v110 * v600)
-		v606 := float32(v605 * v605)
-		v607 := float32(v604 / v606)
-		v608 := float32(v591 + v607)
-		v609 := float32(v591 / v608)
-		v610 := float32(v33 - v38)
-		v611 := float32(v34 - v39)
-		v612 := float32(v610 * v610)
-		v613 := float32(v611 * v611)
-		v614 := float32(v612 + v613)
-		v615 := float32(v82 * v611)
-		v616 := float32(v80 * v614)
-		v617 := float32(v615 - v616)
-		v618 := float32(v78 * v614)
-		v619 := float32(v82 * v610)
-		v620 := float32(v618 - v619)
-		v621 := float32(v617 * v617)
-		v622 := float32(v620 * v620)
-		v623 := float32(v621 + v622)
-		v624 := float32(math.Sqrt(float64(v623)))
-		v625 := float32(float32(1) / v624)
-		v626 := float32(v80 * v610)
-		v627 := float32(v78 * v611)
-		v628 := float32(v626 - v627)
-		v629 := float32(v625 * v628)
-		v630 := float32(v61 + v331)
-		v631 := float32(v629 * float32(-2))
-		v632 := float32(v631 - v61)
-		v633 := float32(v180 * v331)
-		v634 := float32(v633 / v110)
-		v635 := float32(v632 - v634)
-		v636 := float32(v609 * v635)
-		v637 := float32(v630 + v636)
-		v638 := float32(v287 * v637)
-		v639 := float32(v287 * v287)
-		v640 := float32(v609 * v639)
-		v641 := float32(v607 * v640)
-		v642 := float32(v331 * float32(0.3))
-		v643 := float32(v287 * v642)
-		v644 := float32(v643 * v643)
-		v645 := float32(v641 + v644)
-		v646 := float32(math.Abs(float64(v638)))
-		v647 := float32(v646 - v18)
-		v648 := float32(0)
-		if v647 > float32(0) {
-			v648 = v647
+		v577 := float32(v329 + v576)
+		v578 := float32(v76 * v577)
+		v579 := float32(v76 * v578)
+		v580 := float32(v181 * v112)
+		v581 := float32(v181 * v580)
+		v582 := float32(v579 + v581)
+		v583 := float32(v180 * v131)
+		v584 := float32(v180 * v583)
+		v585 := float32(v582 + v584)
+		v586 := float32(v180 * v76)
+		v587 := float32(v586 * v586)
+		v588 := float32(v587 * float32(0))
+		v589 := float32(v585 + v588)
+		v590 := float32(v589 * float32(4))
+		v591 := float32(v181 * v586)
+		v592 := float32(v591 * v591)
+		v593 := float32(v590 / v592)
+		v594 := float32(v100 * v112)
+		v595 := float32(v100 * v594)
+		v596 := float32(v102 * v131)
+		v597 := float32(v102 * v596)
+		v598 := float32(v595 + v597)
+		v599 := float32(v76 * v155)
+		v600 := float32(v76 * v599)
+		v601 := float32(v598 + v600)
+		v602 := float32(v76 * v100)
+		v603 := float32(v602 * v602)
+		v604 := float32(v316 * v603)
+		v605 := float32(v601 + v604)
+		v606 := float32(v605 * float32(4))
+		v607 := float32(v102 * v602)
+		v608 := float32(v607 * v607)
+		v609 := float32(v606 / v608)
+		v610 := float32(v593 + v609)
+		v611 := float32(v593 / v610)
+		v612 := float32(v33 - v38)
+		v613 := float32(v34 - v39)
+		v614 := float32(v612 * v612)
+		v615 := float32(v613 * v613)
+		v616 := float32(v614 + v615)
+		v617 := float32(v81 * v613)
+		v618 := float32(v79 * v616)
+		v619 := float32(v617 - v618)
+		v620 := float32(v77 * v616)
+		v621 := float32(v81 * v612)
+		v622 := float32(v620 - v621)
+		v623 := float32(v619 * v619)
+		v624 := float32(v622 * v622)
+		v625 := float32(v623 + v624)
+		v626 := float32(math.Sqrt(float64(v625)))
+		v627 := float32(float32(1) / v626)
+		v628 := float32(v79 * v612)
+		v629 := float32(v77 * v613)
+		v630 := float32(v628 - v629)
+		v631 := float32(v627 * v630)
+		v632 := float32(v64 + v333)
+		v633 := float32(v631 * float32(-2))
+		v634 := float32(v633 - v64)
+		v635 := float32(v182 * v333)
+		v636 := float32(v635 / v102)
+		v637 := float32(v634 - v636)
+		v638 := float32(v611 * v637)
+		v639 := float32(v632 + v638)
+		v640 := float32(v289 * v639)
+		v641 := float32(v289 * v289)
+		v642 := float32(v611 * v641)
+		v643 := float32(v609 * v642)
+		v644 := float32(v333 * float32(0.3))
+		v645 := float32(v289 * v644)
+		v646 := float32(v645 * v645)
+		v647 := float32(v643 + v646)
+		v648 := float32(math.Abs(float64(v640)))
+		v649 := float32(v648 - v18)
+		v650 := float32(0)
+		if v649 > float32(0) {
+			v650 = v649
 		}
-		v649 := v25 <= v572
-		v650 := float32(v648 * v648)
-		v651 := float32(v645 * float32(6.25))
-		v652 := v650 <= v651
-		v653 := v649 && v652
-		if v653 {
+		v651 := v25 <= v574
+		v652 := float32(v650 * v650)
+		v653 := float32(v647 * float32(6.25))
+		v654 := v652 <= v653
+		v655 := v651 && v654
+		if v655 {
 			out := (*[8]uint32)(unsafe.Add(c.Out, int(rows)*32))
 			*(*int32)(unsafe.Pointer(&out[0])) = v27
 			*(*int32)(unsafe.Pointer(&out[1])) = v28
 			*(*int32)(unsafe.Pointer(&out[2])) = v31
 			*(*int32)(unsafe.Pointer(&out[3])) = int32(0)
-			*(*float32)(unsafe.Pointer(&out[4])) = v638
-			*(*float32)(unsafe.Pointer(&out[5])) = v645
-			*(*float32)(unsafe.Pointer(&out[6])) = v111
-			*(*float32)(unsafe.Pointer(&out[7])) = v572
+			*(*float32)(unsafe.Pointer(&out[4])) = v640
+			*(*float32)(unsafe.Pointer(&out[5])) = v647
+			*(*float32)(unsafe.Pointer(&out[6])) = v103
+			*(*float32)(unsafe.Pointer(&out[7])) = v574
 			rows++
 			continue
 		}
