@@ -18,7 +18,8 @@ import (
 
 var (
 	firstSeed = flag.Uint64("seed", 1, "the first random kernel")
-	kernels   = flag.Uint64("kernels", 40, "how many random kernels to try, for each number of registers")
+	kernels   = flag.Uint64("kernels", 16, "how many random kernels to try, for each set of options")
+	emulate   = flag.Bool("emulate", false, "run the kernels on an emulated processor that has AVX-512")
 )
 
 const repository = "../.."
@@ -67,8 +68,8 @@ func goCommand(t *testing.T, root string, args ...string) {
 // TestRandomKernels compares every target with the Go that it came from. The C is among them if
 // the machine has a C compiler.
 func TestRandomKernels(t *testing.T) {
-	for n, registers := range []int{0, 4} {
-		t.Run(fmt.Sprint("registers=", registers), func(t *testing.T) {
+	for n, options := range []output.Options{{}, {Registers: 4}, {Single: true}, {Single: true, Registers: 4}} {
+		t.Run(fmt.Sprintf("registers=%d,single=%t", options.Registers, options.Single), func(t *testing.T) {
 			t.Parallel()
 			code := "package random\n\nimport \"github.com/sagitta-hep/sagitta/internal/kernel\"\n\nvar _ = kernel.Bits\n\n"
 			test := "package random\n\nimport \"testing\"\n\nfunc Test(t *testing.T) {\n"
@@ -81,11 +82,17 @@ func TestRandomKernels(t *testing.T) {
 			root := newModule(t, map[string]string{"random/kernels.go": code, "random/kernels_test.go": test + "}\n"})
 			dir := filepath.Join(root, "random")
 			must(t, os.CopyFS(dir, os.DirFS("testdata/random")))
-			files, err := generate(root, "random", output.Options{Registers: registers})
+			files, err := generate(root, "random", options)
 			must(t, err)
 			files["c/launch.c"] = launcher(files)
 			must(t, files.Write(dir))
-			goCommand(t, root, "test", "-vet=asmdecl,unsafeptr", "./random")
+			args := []string{"test", "-vet=asmdecl,unsafeptr", "./random"}
+			if *emulate {
+				emulator, err := filepath.Abs("../emulate-avx512")
+				must(t, err)
+				args = append(args, "-timeout=0", "-exec", emulator)
+			}
+			goCommand(t, root, args...)
 		})
 	}
 }

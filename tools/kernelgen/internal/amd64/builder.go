@@ -16,6 +16,8 @@ type builder struct {
 	code      []*asm.Instr
 	known     map[computation]reg
 	constants map[string]reg
+	// twins says that the function will work on two vectors at once.
+	twins bool
 }
 
 type computation struct {
@@ -96,14 +98,22 @@ func (b *builder) apart(body func()) []*asm.Instr {
 type test struct {
 	text, condition string
 	in              []reg
+	flags           asm.Flags
 }
 
-func (t test) not() test { return test{t.text, asm.Opposite(t.condition), t.in} }
+func (t test) not() test {
+	t.condition = asm.Opposite(t.condition)
+	return t
+}
 
-func nonZero(r reg) test { return test{"TESTL {0}, {0}", "NE", []reg{r}} }
+func nonZero(r reg) test { return test{text: "TESTL {0}, {0}", condition: "NE", in: []reg{r}} }
+
+func comparison(x reg, condition string, y reg) test {
+	return test{text: "CMPL {0}, {1m}", condition: condition, in: []reg{x, y}}
+}
 
 func (b *builder) choose(t test, then, otherwise []*asm.Instr) {
-	b.add(&asm.Instr{Kind: asm.If, Forms: []string{t.text}, In: t.in, Condition: t.condition, Then: then, Else: otherwise})
+	b.add(&asm.Instr{Kind: asm.If, Forms: []string{t.text}, In: t.in, Flags: t.flags, Condition: t.condition, Then: then, Else: otherwise})
 }
 
 func (b *builder) repeat(body func()) { b.add(&asm.Instr{Kind: asm.Loop, Then: b.apart(body)}) }

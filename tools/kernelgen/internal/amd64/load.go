@@ -109,7 +109,7 @@ func (l *lowerer) fetch(a address, mask reg) fetcher {
 
 // place returns the words from the slice's start to a lane's row.
 func (f fetcher) place(lane int) reg {
-	return f.fresh(asm.General, 0, "MOVL "+f.scratch(4*lane, 4)+", {d}")
+	return f.fresh(asm.General, asm.Parts, "MOVL "+f.scratch(4*lane, 4)+", {d}")
 }
 
 // read adds an instruction in whose text @ is a word of a lane's row, and {2} is into.

@@ -2,8 +2,6 @@ package amd64
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 
 	"github.com/sagitta-hep/sagitta/tools/kernelgen/internal/asm"
 	"github.com/sagitta-hep/sagitta/tools/kernelgen/internal/ir"
@@ -25,95 +23,99 @@ func (l *lowerer) laneOf(staged string, lane reg) reg {
 	return l.fresh(asm.General, 0, "MOVL "+staged+"({0}*4), {d}", lane)
 }
 
+// fewMoves is the most moves of a row that are worth doing for idle lanes too. That needs no loop
+// over the active lanes, whose length the processor could not predict.
+const fewMoves = 3
+
 func (l *lowerer) store(v *ir.Value, mask reg) {
 	row, values := v.Args[0], v.Args[1:]
-	a, t := l.addresses[row], values[0].Type
-	switch {
-	case !v.Varying:
+	a := l.addresses[row]
+	if !v.Varying {
 		l.needsLanes = true
 		for i, x := range values {
 			l.effect(fmt.Sprintf("VMOVS%s {0x}, %d({1})", suffix(x.Type)[1:], 4*v.Offsets[i]), l.vectors[x][0], a.first)
 		}
-	case l.column(row, t) != 0:
-		for i, p := range parts(t) {
-			text := fmt.Sprintf(l.either("VMOVU", "VMASKMOV")+"%s {0}, {1}, %d({2})", suffix(t), i*l.Width)
-			l.effect(text, l.vectors[values[0]][i], l.partMask(mask, p), a.first)
-		}
-	default:
-		staged := l.stage(0, a.words)
-		copyRow := l.stageRows(1, l.words(values, v.Offsets))
-		l.eachLane(mask, func(lane reg) {
-			copyRow(lane, l.fresh(asm.General, 0, "LEAQ ({0})({1}*4), {d}", a.base, l.laneOf(staged, lane)))
+		return
+	}
+	if l.column(row, values[0].Type) != 0 {
+		l.storeColumn(values[0], a.first, mask)
+		return
+	}
+	moves := movesOf(l.words(values, v.Offsets))
+	if len(moves) > fewMoves {
+		l.inTurn(mask, func() {
+			staged := l.stage(0, a.words)
+			l.stageMoves(1, moves)
+			l.eachLane(mask, func(lane reg) {
+				l.moveLane(moves, lane, l.fresh(asm.General, 0, "LEAQ ({0})({1}*4), {d}", a.base, l.laneOf(staged, lane)))
+			})
 		})
+		return
 	}
+	l.unbroken(func() {
+		l.stage(0, a.words)
+		bin, bits := l.bin(l.stageMoves(1, moves), moves), l.laneBits(mask)
+		for lane := range l.lanes() {
+			text := fmt.Sprintf("MOVL %s, AX; LEAQ ({0})(AX*4), {d}; TESTL $%d, {1}; CMOVQEQ {2}, {d}", l.scratch(4*lane, 4), 1<<lane)
+			l.moveFixedLane(moves, lane, l.fresh(asm.General, asm.Early, text, a.base, bits, bin))
+		}
+	})
 }
 
-// words returns the 32-bit vectors that make up some fields of a row, by their place in it.
-func (l *lowerer) words(values []*ir.Value, offsets []int) map[int]reg {
-	words := map[int]reg{}
-	for i, v := range values {
-		if x := l.vectors[v]; v.Type == ir.Float64 {
-			words[offsets[i]], words[offsets[i]+1] = l.word(x, 0), l.word(x, 1)
-		} else {
-			words[offsets[i]] = x[0]
+func (l *lowerer) storeColumn(v *ir.Value, first, mask reg) {
+	masked := func() {
+		for i, p := range parts(v.Type) {
+			text := fmt.Sprintf(l.either("VMOVU", "VMASKMOV")+"%s {0}, {1}, %d({2})", suffix(v.Type), i*l.Width)
+			l.effect(text, l.vectors[v][i], l.partMask(mask, p), first)
 		}
 	}
-	return words
-}
-
-// stageRows puts words in the scratch area from its nth vector on, transposed where four are
-// adjacent. It returns the function that copies one lane's words to a row.
-func (l *lowerer) stageRows(n int, words map[int]reg) func(lane, row reg) {
-	var fours, singles []string
-	four := func(w int) [4]reg { return [4]reg{words[w], words[w+1], words[w+2], words[w+3]} }
-	complete := func(w int) bool { columns := four(w); return !slices.Contains(columns[:], 0) }
-	done := 0
-	for _, w := range slices.Sorted(maps.Keys(words)) {
-		if w < done {
-			continue
-		}
-		// The last three words of a run are worth a window that overlaps the one before.
-		if !complete(w) && complete(w-1) {
-			w--
-		}
-		if !complete(w) {
-			singles = append(singles, fmt.Sprintf("MOVL %s({0}*4), AX; MOVL AX, %d({1})", l.stage(n, words[w]), 4*w))
-			n++
-			continue
-		}
-		fours = append(fours, fmt.Sprintf("VMOVUPS %s({0}*1), {tx}; VMOVUPS {tx}, %d({1})", l.scratch(n*l.Width, 0), 4*w))
-		for _, r := range l.transpose(four(w)) {
-			l.stage(n, r)
-			n++
-		}
-		done = w + 4
+	if l.wide() || mask != l.items {
+		masked()
+		return
 	}
-	return func(lane, row reg) {
-		// A lane's four words are in vector lane%4, at byte 16*(lane/4). One product holds both terms.
-		at := l.fresh(asm.General, 0, fmt.Sprintf("IMUL3L $%d, {0}, {d}; ANDL $%d, {d}", l.Width+4, 4*l.Width-16), lane)
-		for _, text := range fours {
-			l.effect(text, at, row)
+	// On AMD a masked store takes twelve times as long as a plain one.
+	full := test{"CMPL {0}, $255", "EQ", []reg{l.laneBits(mask)}, asm.Separate}
+	l.choose(full, l.apart(func() {
+		for i := range parts(v.Type) {
+			l.effect(fmt.Sprintf("VMOVUPS {0}, %d({1})", i*l.Width), l.vectors[v][i], first)
 		}
-		for _, text := range singles {
-			l.effect(text, lane, row)
-		}
-	}
+	}), l.apart(masked))
 }
 
 // emit appends the rows of the lanes that passed.
 func (l *lowerer) emit(v *ir.Value, mask reg) {
 	words, size := l.words(v.Args, v.Offsets), l.kernel.RowWords
-	count := l.generalOp(0, "POPCNTL {0}, {d}", l.laneBits(mask))
-	if l.wide() && size <= 4 && len(words) == size {
-		l.compressRows(words, mask, count)
-	} else {
-		copyRow := l.stageRows(0, words)
-		l.eachLane(mask, func(lane reg) {
-			copyRow(lane, l.out)
-			l.update(l.out, fmt.Sprintf("ADDQ $%d, {d}", 4*size))
+	bits, moves := l.laneBits(mask), movesOf(words)
+	count := l.generalOp(0, "POPCNTL {0}, {d}", bits)
+	switch {
+	case l.wide() && size <= 4 && len(words) == size:
+		l.unbroken(func() { l.compressRows(words, mask, count) })
+	case len(moves) <= fewMoves:
+		l.unbroken(func() { l.overwriteRows(moves, bits, count) })
+	default:
+		l.inTurn(mask, func() {
+			l.stageMoves(0, moves)
+			l.eachLane(mask, func(lane reg) {
+				l.moveLane(moves, lane, l.out)
+				l.update(l.out, fmt.Sprintf("ADDQ $%d, {d}", 4*size))
+			})
 		})
 	}
 	l.update(l.rows, "ADDL {1}, {d}", count)
+}
+
+// overwriteRows appends rows from the last lane down, and the lowest active lane's at the end. An
+// idle lane writes where an active one will, so nothing is touched beyond the rows that count.
+func (l *lowerer) overwriteRows(moves []move, bits, count reg) {
+	rowBytes := 4 * l.kernel.RowWords
+	out := l.generalOp(asm.Tied, "TESTL {1}, {1}; CMOVQNE {2}, {d}", l.bin(l.stageMoves(0, moves), moves), bits, l.out)
+	later := l.generalOp(0, "BLSRL {0}, {d}", bits)
+	for lane := l.lanes() - 1; lane > 0; lane-- {
+		text := fmt.Sprintf("MOVL {0}, AX; ANDL $%d, AX; POPCNTL AX, AX; IMUL3L $%d, AX, AX; LEAQ ({1})(AX*1), {d}", 2<<lane-1, rowBytes)
+		l.moveFixedLane(moves, lane, l.fresh(asm.General, 0, text, later, out))
+	}
+	l.moveLane(moves, l.generalOp(0, fmt.Sprintf("TZCNTL {0}, {d}; ANDL $%d, {d}", l.lanes()-1), bits), out)
+	l.update(l.out, fmt.Sprintf("IMUL3L $%d, {1}, AX; ADDQ AX, {d}", rowBytes), count)
 }
 
 // compressRows appends short rows with no loop, whose length the processor could not predict.

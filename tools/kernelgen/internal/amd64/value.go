@@ -23,8 +23,7 @@ func (l *lowerer) value(v *ir.Value, mask reg) {
 	case ir.Length:
 		l.argument(v, v.Slice.Offset+8)
 	case ir.First:
-		l.needsLanes = true
-		l.setScalar(v, l.fresh(asm.General, 0, "TZCNTL {0}, AX; MOVL "+l.stage(0, l.vectors[v.Args[0]][0])+"(AX*4), {d}", l.laneBits(mask)))
+		l.setScalar(v, l.first(l.vectors[v.Args[0]][0], mask))
 	case ir.Row:
 		l.row(v)
 	case ir.Load:
@@ -34,7 +33,7 @@ func (l *lowerer) value(v *ir.Value, mask reg) {
 	case ir.Store:
 		l.store(v, mask)
 	case ir.AtomicAdd, ir.AtomicMax:
-		l.atomic(v, mask)
+		l.inTurn(mask, func() { l.atomic(v, mask) })
 	case ir.Emit:
 		l.emit(v, mask)
 	default:
@@ -45,6 +44,17 @@ func (l *lowerer) value(v *ir.Value, mask reg) {
 			l.consecutive(v)
 		}
 	}
+}
+
+// first returns x as the lowest lane of a mask has it.
+func (l *lowerer) first(x, mask reg) reg {
+	l.needsLanes = true
+	if !l.twins {
+		return l.fresh(asm.General, 0, "TZCNTL {0}, AX; MOVL "+l.stage(0, x)+"(AX*4), {d}", l.laneBits(mask))
+	}
+	text := fmt.Sprintf("VMOVAPS {0}, %[1]s; VMOVAPS {2}, %[2]s; MOVL {3}, AX; SHLL $%[3]d, AX; ORL {1}, AX; TZCNTL AX, AX; MOVL %[1]s(AX*4), {d}",
+		l.scratch(0, l.Width), l.scratch(l.Width, l.Width), l.lanes())
+	return l.fresh(asm.General, asm.Joint, text, x, l.laneBits(mask))
 }
 
 func (l *lowerer) setScalar(v *ir.Value, r reg) {
@@ -153,7 +163,7 @@ func (l *lowerer) holds(v *ir.Value) test {
 	case v.Args[0].Type.IsFloat():
 		return l.anyLane(l.vectors[v][0])
 	}
-	return test{"CMPL {0}, {1m}", conditions[v.Op], []reg{l.scalars[v.Args[0]], l.scalars[v.Args[1]]}}
+	return comparison(l.scalars[v.Args[0]], conditions[v.Op], l.scalars[v.Args[1]])
 }
 
 func parts(t ir.Type) []part {

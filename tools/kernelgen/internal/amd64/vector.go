@@ -82,7 +82,32 @@ func (l *lowerer) andNot(x, y reg) reg {
 }
 
 func (b *builder) anyLane(mask reg) test {
-	return test{b.either("KORTESTW", "VTESTPS") + " {0}, {0}", "NE", []reg{mask}}
+	if !b.twins {
+		return b.anyOwnLane(mask, 0)
+	}
+	return test{b.either("KORTESTW {0}, {1}", "VORPS {0}, {1}, {t}; VTESTPS {t}, {t}"), "NE", []reg{mask}, asm.Joint}
+}
+
+func (b *builder) anyOwnLane(mask reg, flags asm.Flags) test {
+	return test{b.either("KORTESTW", "VTESTPS") + " {0}, {0}", "NE", []reg{mask}, flags}
+}
+
+// inTurn adds code that the second twin starts only after the first has finished, and that each
+// skips if it has no lanes.
+func (b *builder) inTurn(mask reg, body func()) {
+	if b.twins {
+		b.choose(b.anyOwnLane(mask, asm.Separate), b.apart(body), nil)
+	} else {
+		body()
+	}
+}
+
+// unbroken adds straight code that the second twin starts only after the first has finished.
+func (b *builder) unbroken(body func()) {
+	for _, in := range b.apart(body) {
+		in.Flags |= asm.Glued
+		b.add(in)
+	}
 }
 
 // laneBits has a bit for each lane of a mask.

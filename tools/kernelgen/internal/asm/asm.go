@@ -78,6 +78,12 @@ const (
 	Tied   Flags = 1 << iota // Out starts as a copy of In[0]
 	Early                    // Out is written before the inputs are read
 	Effect                   // needed even if Out is not
+
+	// These matter to Twin.
+	Parts    // the first twin takes the first form, and the other the last
+	Joint    // done once, with the second twin's inputs after the first's
+	Glued    // done by each twin, in the same turn as the next instruction if that is Glued too
+	Separate // an If that each twin goes through alone
 )
 
 // A Function is a chunk function under construction.

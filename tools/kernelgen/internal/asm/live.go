@@ -73,6 +73,17 @@ func (f *Function) removeDead() {
 	f.remove(func(in *Instr) bool { return !in.needed })
 }
 
+// Size is the number of instructions that are needed.
+func (f *Function) Size() (n int) {
+	f.removeDead()
+	Walk(f.Body, func(in *Instr) {
+		if in.Kind != Copy {
+			n++
+		}
+	})
+	return n
+}
+
 func (f *Function) remove(unwanted func(*Instr) bool) {
 	f.Body = slices.DeleteFunc(f.Body, unwanted)
 	Walk(f.Body, func(in *Instr) {

@@ -31,6 +31,8 @@ type Files map[string][]byte
 type Options struct {
 	// Registers, if it is not 0, limits those of each class, and so forces spills. It is at least 4.
 	Registers int
+	// Single keeps short kernels to one vector at a time, as long ones are.
+	Single bool
 }
 
 // A compiled kernel has the text of each of its forms.
@@ -65,7 +67,7 @@ func Generate(m *source.Module, dir string, options Options) (Files, error) {
 	all := make([]*compiled, len(kernels))
 	failures := make([]error, len(kernels))
 	for i, k := range kernels {
-		all[i], failures[i] = compile(m, k, amd64.Target{Registers: options.Registers, Chunk: chunk})
+		all[i], failures[i] = compile(m, k, amd64.Target{Registers: options.Registers, Single: options.Single, Chunk: chunk})
 	}
 	if err := errors.Join(failures...); err != nil {
 		return nil, err

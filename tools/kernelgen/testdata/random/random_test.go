@@ -42,7 +42,7 @@ func fill(r *rand.Rand, v reflect.Value, rows int) {
 func check[R any](t *testing.T, k *device.Kernel) {
 	t.Run(k.Name, func(t *testing.T) {
 		r := rand.New(rand.NewPCG(1, uint64(len(k.Params))))
-		for _, n := range []int{0, 1, 7, 9, 15, 17, 20, 33, 40, 70} {
+		for _, n := range []int{0, 1, 7, 9, 15, 17, 20, 31, 33, 49, 70} {
 			launch := kerneltest.Case[args, R]{Items: make([]device.Range, n)}
 			a := &launch.Args
 			for _, part := range []struct {
