@@ -2,6 +2,7 @@ package bench
 
 import (
 	"bufio"
+	"math"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -131,6 +132,17 @@ func (f *figure) drawRows(p *plot.Plot, named []any) error {
 
 // logarithmic also widens the axis, which must not be a single value, by a factor at its top.
 func logarithmic(axis *plot.Axis, factor float64) {
-	axis.Scale, axis.Tick.Marker = plot.LogScale{}, plot.LogTicks{Prec: -1}
+	axis.Scale, axis.Tick.Marker = plot.LogScale{}, plot.TickerFunc(logTicks)
 	axis.Min, axis.Max = axis.Min/1.2, axis.Max*factor
+}
+
+// logTicks labels 2 and 5 too where there are few decades.
+func logTicks(low, high float64) []plot.Tick {
+	ticks := plot.LogTicks{Prec: -1}.Ticks(low, high)
+	for i, tick := range ticks {
+		if digit := strconv.FormatFloat(tick.Value, 'e', 0, 64)[0]; high < 300*low && (digit == '2' || digit == '5') {
+			ticks[i].Label = strconv.FormatFloat(math.Round(tick.Value*1e9)/1e9, 'f', -1, 64)
+		}
+	}
+	return ticks
 }

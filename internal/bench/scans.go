@@ -28,14 +28,16 @@ var scans = map[string]scan{
 func Axis(scan string) string { return scans[scan].axis }
 
 // A batch of the scan over tracks has batchEvents, or fewer that have batchTracks in all.
-const batchEvents, batchTracks = 128, 4096
+// The first aloneEvents of them are also timed one by one.
+const batchEvents, batchTracks, aloneEvents = 128, 4096, 8
 
 func atTracks(s *session, muons int) (workload, *workload, error) {
 	events, err := s.simulate(sim.Config{Sample: sim.Muons, Particles: muons}, min(batchEvents, batchTracks/muons))
 	if err != nil {
 		return workload{}, nil, err
 	}
-	alone := s.tracker.workload(events[:1], trackerOptions{})
+	// One small event over and over would stay in the processor's caches and branch predictor.
+	alone := s.tracker.workload(events[:min(len(events), aloneEvents)], trackerOptions{})
 	if len(events) == 1 {
 		return alone, nil, nil
 	}
@@ -61,7 +63,7 @@ func (s *session) scan(ctx context.Context, name string, targets []*target) erro
 		for _, t := range targets {
 			step := fmt.Sprintf("%d %s on %s", value, Axis(name), t.name)
 			s.Progress(step)
-			p := Point{Scan: name, Value: value, Where: t.where(), Cost: Cost{Hits: alone.hits}}
+			p := Point{Scan: name, Value: value, Where: t.where(), Cost: Cost{Hits: alone.hits / alone.events}}
 			err := s.measurePoint(ctx, &p, t, alone, batch)
 			if errors.Is(err, sagitta.ErrWorkBudget) {
 				p.Refused, err = err.Error(), nil
