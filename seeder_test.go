@@ -33,7 +33,7 @@ func ExampleSeeder() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer s.Close()
+	defer func() { _ = s.Close() }()
 	seeds, err := s.Seed(context.Background(), hits)
 	if err != nil {
 		log.Print(err)

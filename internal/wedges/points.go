@@ -89,14 +89,14 @@ func placeHits(i int32, a *sortArgs) {
 	x, y, z := a.X[i], a.Y[i], a.Z[i]
 	r := kernel.Sqrt(x*x + y*y)
 	p := place{Astray: farAway}
-	for k := int32(0); k < int32(len(a.Layers)); k++ {
+	for k := range int32(len(a.Layers)) {
 		if l := &a.Layers[k]; l.Sensitive != 0 {
 			d := distance(l, r, z)
 			p.Zone, p.Astray = kernel.Select(d < p.Astray, k, p.Zone), kernel.Min(d, p.Astray)
 		}
 	}
 	takesPart := p.Astray < farAway
-	for k := int32(0); k < int32(len(a.Ignored)); k++ {
+	for k := range int32(len(a.Ignored)) {
 		takesPart = takesPart && distance(&a.Ignored[k], r, z) >= p.Astray
 	}
 	l := &a.Layers[p.Zone]
