@@ -3,8 +3,8 @@ package main
 import (
 	"fmt"
 	"io"
-	"slices"
 	"math"
+	"slices"
 
 	"github.com/spf13/cobra"
 
