@@ -56,7 +56,11 @@ func countTriplets(i int32, a *args) {
 	t := &a.Triplets[i]
 	a.Keys[i], a.ByMiddle[i] = uint32(t.Middle), i
 	kernel.AtomicAdd(a.Start, t.Middle, 1)
-	score := Score(t.Gain)
+}
+
+//sagitta:kernel
+func scoreTriplets(i int32, a *args) {
+	score := Score(a.Triplets[i].Gain)
 	a.Own[i], a.Before[i], a.Next[i] = score, score, score
 }
 
@@ -110,6 +114,10 @@ func (c *Automaton) Begin(q device.Queue, l *ledger.Ledger, n int, list []triple
 // Run joins the first n triplets into chains of at most depth, and returns each triplet's score.
 func (c *Automaton) Run(q device.Queue, l *ledger.Ledger, n device.Count, depth int) (scores []int32) {
 	a := &c.args
+	scoreTripletsKernel.Run(q, n, a)
+	if depth == 1 {
+		return a.Before
+	}
 	device.Fill(q, a.Start, 0)
 	countTripletsKernel.Run(q, n, a)
 	q.Scan(a.Start, a.Start, device.N(len(a.Start)-1))

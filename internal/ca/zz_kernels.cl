@@ -10,7 +10,7 @@ SG_FN double sgk_from_words(uint high, uint low) { sgk_double d; d.words[0] = lo
 #endif
 #endif
 
-SG_FN int ca_countTriplets_item(SG_GLOBAL const uint* a0_Triplets, SG_GLOBAL uint* a24_Keys, SG_GLOBAL uint* a48_ByMiddle, SG_GLOBAL uint* a72_Start, SG_GLOBAL uint* a144_Own, SG_GLOBAL uint* a168_Before, SG_GLOBAL uint* a192_Next, int i, int j, int store, SG_GLOBAL uint* out) {
+SG_FN int ca_countTriplets_item(SG_GLOBAL const uint* a0_Triplets, SG_GLOBAL uint* a24_Keys, SG_GLOBAL uint* a48_ByMiddle, SG_GLOBAL uint* a72_Start, int i, int j, int store, SG_GLOBAL uint* out) {
 	SG_GLOBAL const uint* v0 = a0_Triplets + (size_t)i * 8;
 	SG_GLOBAL uint* v1 = a24_Keys + (size_t)i * 1;
 	SG_GLOBAL uint* v2 = a48_ByMiddle + (size_t)i * 1;
@@ -19,44 +19,35 @@ SG_FN int ca_countTriplets_item(SG_GLOBAL const uint* a0_Triplets, SG_GLOBAL uin
 	v2[0] = (uint)i;
 	SG_GLOBAL uint* v4 = a72_Start + (size_t)v3 * 1;
 	sg_atomic_add((SG_GLOBAL int*)v4, 1);
-	float v5 = sg_as_float(v0[7]);
-	float v6 = v5 + 1.6e+01f;
-	int v7 = 1e+00f < v6;
-	float v8;
-	{
-		if (v7) {
-			{ v8 = v6; }
-			goto l0;
-		}
-		{ v8 = 1e+00f; }
-		goto l0;
-	}
-	l0:;
-	int v9 = v8 < 6.4e+01f;
-	float v10;
-	{
-		if (v9) {
-			{ v10 = v8; }
-			goto l1;
-		}
-		{ v10 = 6.4e+01f; }
-		goto l1;
-	}
-	l1:;
-	float v11 = v10 * 1.6e+01f;
-	int v12 = v11 >= -2147483648.0f && v11 < 2147483648.0f ? (int)v11 : -2147483647 - 1;
-	SG_GLOBAL uint* v13 = a144_Own + (size_t)i * 1;
-	SG_GLOBAL uint* v14 = a168_Before + (size_t)i * 1;
-	SG_GLOBAL uint* v15 = a192_Next + (size_t)i * 1;
-	v13[0] = (uint)v12;
-	v14[0] = (uint)v12;
-	v15[0] = (uint)v12;
 	return 0;
 }
-SG_KERNEL void ca_countTriplets(SG_GLOBAL const uint* a0_Triplets, SG_GLOBAL uint* a24_Keys, SG_GLOBAL uint* a48_ByMiddle, SG_GLOBAL uint* a72_Start, SG_GLOBAL uint* a144_Own, SG_GLOBAL uint* a168_Before, SG_GLOBAL uint* a192_Next, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void ca_countTriplets(SG_GLOBAL const uint* a0_Triplets, SG_GLOBAL uint* a24_Keys, SG_GLOBAL uint* a48_ByMiddle, SG_GLOBAL uint* a72_Start, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		ca_countTriplets_item(a0_Triplets, a24_Keys, a48_ByMiddle, a72_Start, a144_Own, a168_Before, a192_Next, i, 0, 0, 0);
+		ca_countTriplets_item(a0_Triplets, a24_Keys, a48_ByMiddle, a72_Start, i, 0, 0, 0);
+	}
+}
+
+SG_FN int ca_scoreTriplets_item(SG_GLOBAL const uint* a0_Triplets, SG_GLOBAL uint* a144_Own, SG_GLOBAL uint* a168_Before, SG_GLOBAL uint* a192_Next, int i, int j, int store, SG_GLOBAL uint* out) {
+	SG_GLOBAL const uint* v0 = a0_Triplets + (size_t)i * 8;
+	float v1 = sg_as_float(v0[7]);
+	float v2 = v1 + 1.6e+01f;
+	float v3 = v2 > 1e+00f ? v2 : 1e+00f;
+	float v4 = v3 < 6.4e+01f ? v3 : 6.4e+01f;
+	float v5 = v4 * 1.6e+01f;
+	int v6 = v5 >= -2147483648.0f && v5 < 2147483648.0f ? (int)v5 : -2147483647 - 1;
+	SG_GLOBAL uint* v7 = a144_Own + (size_t)i * 1;
+	SG_GLOBAL uint* v8 = a168_Before + (size_t)i * 1;
+	SG_GLOBAL uint* v9 = a192_Next + (size_t)i * 1;
+	v7[0] = (uint)v6;
+	v8[0] = (uint)v6;
+	v9[0] = (uint)v6;
+	return 0;
+}
+SG_KERNEL void ca_scoreTriplets(SG_GLOBAL const uint* a0_Triplets, SG_GLOBAL uint* a144_Own, SG_GLOBAL uint* a168_Before, SG_GLOBAL uint* a192_Next, int max_n, SG_GLOBAL const int* count) {
+	int n = count && count[0] < max_n ? count[0] : max_n;
+	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
+		ca_scoreTriplets_item(a0_Triplets, a144_Own, a168_Before, a192_Next, i, 0, 0, 0);
 	}
 }
 

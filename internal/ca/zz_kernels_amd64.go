@@ -15,6 +15,12 @@ func countTripletsAVX2(c *device.Chunk) int32
 func countTripletsAVX512(c *device.Chunk) int32
 
 //go:noescape
+func scoreTripletsAVX2(c *device.Chunk) int32
+
+//go:noescape
+func scoreTripletsAVX512(c *device.Chunk) int32
+
+//go:noescape
 func findNeighboursAVX2(c *device.Chunk) int32
 
 //go:noescape
@@ -35,6 +41,8 @@ func evolveAVX512(c *device.Chunk) int32
 func init() {
 	countTripletsKernel.AVX2 = countTripletsAVX2
 	countTripletsKernel.AVX512 = countTripletsAVX512
+	scoreTripletsKernel.AVX2 = scoreTripletsAVX2
+	scoreTripletsKernel.AVX512 = scoreTripletsAVX512
 	findNeighboursKernel.AVX2 = findNeighboursAVX2
 	findNeighboursKernel.AVX512 = findNeighboursAVX512
 	joinTripletsKernel.AVX2 = joinTripletsAVX2

@@ -12,13 +12,10 @@ import (
 )
 
 func countTripletsGeneric(c *device.Chunk) (rows int32) {
-	s0 := *(*[][8]uint32)(unsafe.Add(c.Args, 0))     // Triplets
-	s24 := *(*[][1]uint32)(unsafe.Add(c.Args, 24))   // Keys
-	s48 := *(*[][1]uint32)(unsafe.Add(c.Args, 48))   // ByMiddle
-	s72 := *(*[][1]uint32)(unsafe.Add(c.Args, 72))   // Start
-	s144 := *(*[][1]uint32)(unsafe.Add(c.Args, 144)) // Own
-	s168 := *(*[][1]uint32)(unsafe.Add(c.Args, 168)) // Before
-	s192 := *(*[][1]uint32)(unsafe.Add(c.Args, 192)) // Next
+	s0 := *(*[][8]uint32)(unsafe.Add(c.Args, 0))   // Triplets
+	s24 := *(*[][1]uint32)(unsafe.Add(c.Args, 24)) // Keys
+	s48 := *(*[][1]uint32)(unsafe.Add(c.Args, 48)) // ByMiddle
+	s72 := *(*[][1]uint32)(unsafe.Add(c.Args, 72)) // Start
 	for i, end := c.Begin, c.End; i < end; i++ {
 		v0 := &s0[uint32(i)]
 		v1 := &s24[uint32(i)]
@@ -32,41 +29,39 @@ func countTripletsGeneric(c *device.Chunk) (rows int32) {
 		} else {
 			atomic.AddInt32(word, int32(1))
 		}
-		v5 := *(*float32)(unsafe.Pointer(&v0[7]))
-		v6 := float32(v5 + float32(16))
-		v7 := float32(1) < v6
-		var v8 float32
-		{
-			if v7 {
-				v8 = v6
-				goto l0
-			}
-			v8 = float32(1)
-			goto l0
+		continue
+	}
+	return rows
+}
+
+func scoreTripletsGeneric(c *device.Chunk) (rows int32) {
+	s0 := *(*[][8]uint32)(unsafe.Add(c.Args, 0))     // Triplets
+	s144 := *(*[][1]uint32)(unsafe.Add(c.Args, 144)) // Own
+	s168 := *(*[][1]uint32)(unsafe.Add(c.Args, 168)) // Before
+	s192 := *(*[][1]uint32)(unsafe.Add(c.Args, 192)) // Next
+	for i, end := c.Begin, c.End; i < end; i++ {
+		v0 := &s0[uint32(i)]
+		v1 := *(*float32)(unsafe.Pointer(&v0[7]))
+		v2 := float32(v1 + float32(16))
+		v3 := float32(1)
+		if v2 > float32(1) {
+			v3 = v2
 		}
-	l0:
-		v9 := v8 < float32(64)
-		var v10 float32
-		{
-			if v9 {
-				v10 = v8
-				goto l1
-			}
-			v10 = float32(64)
-			goto l1
+		v4 := float32(64)
+		if v3 < float32(64) {
+			v4 = v3
 		}
-	l1:
-		v11 := float32(v10 * float32(16))
-		v12 := int32(math.MinInt32)
-		if v11 >= -1<<31 && v11 < 1<<31 {
-			v12 = int32(v11)
+		v5 := float32(v4 * float32(16))
+		v6 := int32(math.MinInt32)
+		if v5 >= -1<<31 && v5 < 1<<31 {
+			v6 = int32(v5)
 		}
-		v13 := &s144[uint32(i)]
-		v14 := &s168[uint32(i)]
-		v15 := &s192[uint32(i)]
-		*(*int32)(unsafe.Pointer(&v13[0])) = v12
-		*(*int32)(unsafe.Pointer(&v14[0])) = v12
-		*(*int32)(unsafe.Pointer(&v15[0])) = v12
+		v7 := &s144[uint32(i)]
+		v8 := &s168[uint32(i)]
+		v9 := &s192[uint32(i)]
+		*(*int32)(unsafe.Pointer(&v7[0])) = v6
+		*(*int32)(unsafe.Pointer(&v8[0])) = v6
+		*(*int32)(unsafe.Pointer(&v9[0])) = v6
 		continue
 	}
 	return rows

@@ -38,16 +38,7 @@ SG_FN int grid_locateHits_item(SG_GLOBAL const uint* a0_Layers, int n0_Layers, S
 		SG_GLOBAL const uint* v18 = a0_Layers + (size_t)v15 * 15;
 		int v19 = (int)v18[0];
 		int v20 = v19 == 0;
-		float v21;
-		{
-			if (v20) {
-				{ v21 = v10; }
-				goto l2;
-			}
-			{ v21 = v12; }
-			goto l2;
-		}
-		l2:;
+		float v21 = v20 ? v10 : v12;
 		float v22 = sg_as_float(v18[2]);
 		float v23 = v21 - v22;
 		float v24 = sg_fabsf(v23);
@@ -61,105 +52,67 @@ SG_FN int grid_locateHits_item(SG_GLOBAL const uint* a0_Layers, int n0_Layers, S
 		int v32;
 		float v33;
 		{
-			if (!v31) {
-				{ v32 = v13; v33 = v14; }
-				goto l3;
+			if (v31) {
+				float v34 = v20 ? v12 : v10;
+				float v35 = sg_as_float(v18[3]);
+				float v36 = v34 - v35;
+				float v37 = sg_as_float(v18[4]);
+				float v38 = v37 - v34;
+				float v39 = v36 < v38 ? v36 : v38;
+				float v40 = -v39;
+				float v41 = v40 > 0e+00f ? v40 : 0e+00f;
+				float v42 = sg_as_float(v18[7]);
+				float v43 = sg_sqrtf(v42);
+				float v44 = v43 * 5e+00f;
+				float v45 = v44 + 1e+00f;
+				int v46 = v41 <= v45;
+				float v47 = v24 + v41;
+				int v48 = v47 < v14;
+				int v49 = v46 & v48;
+				int v50 = v49 ? v15 : v13;
+				float v51 = v49 ? v47 : v14;
+				{ v32 = v50; v33 = v51; }
+				goto l2;
 			}
-			float v34;
-			{
-				if (v20) {
-					{ v34 = v12; }
-					goto l4;
-				}
-				{ v34 = v10; }
-				goto l4;
-			}
-			l4:;
-			float v35 = sg_as_float(v18[3]);
-			float v36 = v34 - v35;
-			float v37 = sg_as_float(v18[4]);
-			float v38 = v37 - v34;
-			int v39 = v36 < v38;
-			float v40;
-			{
-				if (v39) {
-					{ v40 = v36; }
-					goto l5;
-				}
-				{ v40 = v38; }
-				goto l5;
-			}
-			l5:;
-			float v41 = -v40;
-			int v42 = 0e+00f < v41;
-			float v43;
-			{
-				if (v42) {
-					{ v43 = v41; }
-					goto l6;
-				}
-				{ v43 = 0e+00f; }
-				goto l6;
-			}
-			l6:;
-			float v44 = sg_as_float(v18[7]);
-			float v45 = sg_sqrtf(v44);
-			float v46 = v45 * 5e+00f;
-			float v47 = v46 + 1e+00f;
-			int v48 = v43 <= v47;
-			float v49 = v24 + v43;
-			int v50 = v49 < v14;
-			int v51 = v48 & v50;
-			int v52 = v51 ? v15 : v13;
-			float v53 = v51 ? v49 : v14;
-			{ v32 = v52; v33 = v53; }
-			goto l3;
+			{ v32 = v13; v33 = v14; }
+			goto l2;
 		}
-		l3:;
-		int v54 = (int)((uint)v15 + (uint)1);
-		{ v13 = v32; v14 = v33; v15 = v54; }
+		l2:;
+		int v52 = (int)((uint)v15 + (uint)1);
+		{ v13 = v32; v14 = v33; v15 = v52; }
 		goto l0;
 	}
 	l1:;
+	int v53;
+	int v54;
 	int v55;
-	int v56;
-	int v57;
-	{ v55 = 0; v56 = 1; }
-	goto l7;
-	l7:;
+	{ v53 = 0; v54 = 1; }
+	goto l3;
+	l3:;
 	{
-		int v58 = v56 < n120_Firsts;
-		if (!v58) {
-			{ v57 = v55; }
-			goto l8;
+		int v56 = v54 < n120_Firsts;
+		if (v56) {
+			SG_GLOBAL const uint* v57 = a120_Firsts + (size_t)v54 * 1;
+			int v58 = (int)v57[0];
+			int v59 = v58 <= i;
+			int v60 = v59 ? 1 : 0;
+			int v61 = (int)((uint)v53 + (uint)v60);
+			int v62 = (int)((uint)v54 + (uint)1);
+			{ v53 = v61; v54 = v62; }
+			goto l3;
 		}
-		SG_GLOBAL const uint* v59 = a120_Firsts + (size_t)v56 * 1;
-		int v60 = (int)v59[0];
-		int v61 = v60 <= i;
-		int v62;
-		{
-			if (v61) {
-				{ v62 = 1; }
-				goto l9;
-			}
-			{ v62 = 0; }
-			goto l9;
-		}
-		l9:;
-		int v63 = (int)((uint)v55 + (uint)v62);
-		int v64 = (int)((uint)v56 + (uint)1);
-		{ v55 = v63; v56 = v64; }
-		goto l7;
+		{ v55 = v53; }
+		goto l4;
 	}
-	l8:;
-	SG_GLOBAL uint* v65 = a144_Event + (size_t)i * 1;
-	SG_GLOBAL uint* v66 = a168_LayerOf + (size_t)i * 1;
-	v65[0] = (uint)v57;
-	v66[0] = (uint)v16;
-	int v67 = (int)((uint)v57 * (uint)v2);
-	int v68 = (int)((uint)v16 + (uint)v67);
-	SG_GLOBAL uint* v69 = a192_Counts + (size_t)v68 * 1;
-	sg_atomic_add((SG_GLOBAL int*)v69, 1);
+	l4:;
+	SG_GLOBAL uint* v63 = a144_Event + (size_t)i * 1;
+	SG_GLOBAL uint* v64 = a168_LayerOf + (size_t)i * 1;
+	v63[0] = (uint)v55;
+	v64[0] = (uint)v16;
+	int v65 = (int)((uint)v55 * (uint)v2);
+	int v66 = (int)((uint)v16 + (uint)v65);
+	SG_GLOBAL uint* v67 = a192_Counts + (size_t)v66 * 1;
+	sg_atomic_add((SG_GLOBAL int*)v67, 1);
 	return 0;
 }
 SG_KERNEL void grid_locateHits(SG_GLOBAL const uint* a0_Layers, int n0_Layers, SG_GLOBAL const uint* a48_X, SG_GLOBAL const uint* a72_Y, SG_GLOBAL const uint* a96_Z, SG_GLOBAL const uint* a120_Firsts, int n120_Firsts, SG_GLOBAL uint* a144_Event, SG_GLOBAL uint* a168_LayerOf, SG_GLOBAL uint* a192_Counts, int max_n, SG_GLOBAL const int* count) {
@@ -212,40 +165,30 @@ SG_FN int grid_sizeLayers_item(SG_GLOBAL const uint* a0_Layers, int n0_Layers, S
 			goto l3;
 		}
 		l3:;
-		float v25 = (float)v17;
-		float v26 = (float)v19;
-		float v27 = v25 / v26;
-		int v28 = v27 >= -2147483648.0f && v27 < 2147483648.0f ? (int)v27 : -2147483647 - 1;
-		int v29 = 1 < v28;
-		int v30;
-		{
-			if (v29) {
-				{ v30 = v28; }
-				goto l4;
-			}
-			{ v30 = 1; }
-			goto l4;
-		}
-		l4:;
-		SG_GLOBAL const uint* v31 = a0_Layers + (size_t)v12 * 15;
-		int v32 = (int)((uint)v10 + (uint)v12);
-		SG_GLOBAL uint* v33 = a216_Binning + (size_t)v32 * 6;
-		float v34 = v26 / 6.2831855e+00f;
-		float v35 = sg_as_float(v31[3]);
-		float v36 = (float)v30;
-		float v37 = sg_as_float(v31[4]);
-		float v38 = v37 - v35;
-		float v39 = v36 / v38;
-		v33[0] = (uint)v11;
-		v33[1] = (uint)v19;
-		v33[2] = (uint)v30;
-		v33[3] = sg_as_uint(v34);
-		v33[4] = sg_as_uint(v35);
-		v33[5] = sg_as_uint(v39);
-		int v40 = (int)((uint)v19 * (uint)v30);
-		int v41 = (int)((uint)v11 + (uint)v40);
-		int v42 = (int)((uint)v12 + (uint)1);
-		{ v11 = v41; v12 = v42; }
+		SG_GLOBAL const uint* v25 = a0_Layers + (size_t)v12 * 15;
+		float v26 = (float)v17;
+		float v27 = (float)v19;
+		float v28 = v26 / v27;
+		int v29 = v28 >= -2147483648.0f && v28 < 2147483648.0f ? (int)v28 : -2147483647 - 1;
+		int v30 = v29 > 1 ? v29 : 1;
+		int v31 = (int)((uint)v10 + (uint)v12);
+		SG_GLOBAL uint* v32 = a216_Binning + (size_t)v31 * 6;
+		float v33 = v27 / 6.2831855e+00f;
+		float v34 = sg_as_float(v25[3]);
+		float v35 = (float)v30;
+		float v36 = sg_as_float(v25[4]);
+		float v37 = v36 - v34;
+		float v38 = v35 / v37;
+		v32[0] = (uint)v11;
+		v32[1] = (uint)v19;
+		v32[2] = (uint)v30;
+		v32[3] = sg_as_uint(v33);
+		v32[4] = sg_as_uint(v34);
+		v32[5] = sg_as_uint(v38);
+		int v39 = (int)((uint)v19 * (uint)v30);
+		int v40 = (int)((uint)v11 + (uint)v39);
+		int v41 = (int)((uint)v12 + (uint)1);
+		{ v11 = v40; v12 = v41; }
 		goto l0;
 	}
 	l1:;
@@ -264,180 +207,95 @@ SG_FN int grid_binHits_item(SG_GLOBAL const uint* a0_Layers, int n0_Layers, SG_G
 	int v4 = v3 < n0_Layers;
 	int v5;
 	{
-		if (!v4) {
-			{ v5 = a316_Outside; }
+		if (v4) {
+			SG_GLOBAL const uint* v6 = a48_X + (size_t)i * 1;
+			float v7 = sg_as_float(v6[0]);
+			SG_GLOBAL const uint* v8 = a72_Y + (size_t)i * 1;
+			float v9 = sg_as_float(v8[0]);
+			SG_GLOBAL const uint* v10 = a144_Event + (size_t)i * 1;
+			int v11 = (int)v10[0];
+			int v12 = (int)((uint)n0_Layers * (uint)v11);
+			int v13 = (int)((uint)v3 + (uint)v12);
+			SG_GLOBAL const uint* v14 = a216_Binning + (size_t)v13 * 6;
+			int v15 = (int)v14[0];
+			int v16 = (int)v14[1];
+			int v17 = (int)v14[2];
+			float v18 = sg_as_float(v14[3]);
+			float v19 = sg_as_float(v14[4]);
+			float v20 = sg_as_float(v14[5]);
+			SG_GLOBAL const uint* v21 = a0_Layers + (size_t)v3 * 15;
+			int v22 = (int)v21[0];
+			int v23 = v22 == 0;
+			SG_GLOBAL const uint* v24 = a96_Z + (size_t)i * 1;
+			float v25 = sg_as_float(v24[0]);
+			float v26 = v7 * v7;
+			float v27 = v9 * v9;
+			float v28 = v26 + v27;
+			float v29 = sg_sqrtf(v28);
+			float v30 = v23 ? v25 : v29;
+			float v31 = sg_fabsf(v7);
+			float v32 = sg_fabsf(v9);
+			int v33 = v31 < v32;
+			float v34 = v31 < v32 ? v31 : v32;
+			float v35 = v31 > v32 ? v31 : v32;
+			float v36 = v35 > 1e-30f ? v35 : 1e-30f;
+			float v37 = v34 / v36;
+			float v38 = v37 * v37;
+			float v39 = v38 * v38;
+			float v40 = v38 * 1.9993542e-01f;
+			float v41 = v40 + (-3.3333144e-01f);
+			float v42 = v38 * 1.0658923e-01f;
+			float v43 = v42 + (-1.4209223e-01f);
+			float v44 = v39 * v43;
+			float v45 = v41 + v44;
+			float v46 = v38 * 4.3038867e-02f;
+			float v47 = v46 + (-7.537357e-02f);
+			float v48 = v38 * 2.8947142e-03f;
+			float v49 = v48 + (-1.6262842e-02f);
+			float v50 = v39 * v49;
+			float v51 = v47 + v50;
+			float v52 = v39 * v39;
+			float v53 = v51 * v52;
+			float v54 = v45 + v53;
+			float v55 = v38 * v54;
+			float v56 = v55 + 1e+00f;
+			float v57 = v37 * v56;
+			float v58 = 1.5707964e+00f - v57;
+			float v59 = v33 ? v58 : v57;
+			int v60 = v7 < 0e+00f;
+			float v61 = 3.1415927e+00f - v59;
+			float v62 = v60 ? v61 : v59;
+			int v63 = v9 < 0e+00f;
+			float v64 = -v62;
+			float v65 = v63 ? v64 : v62;
+			float v66 = v18 * v65;
+			float v67 = sg_floorf(v66);
+			int v68 = v67 >= -2147483648.0f && v67 < 2147483648.0f ? (int)v67 : -2147483647 - 1;
+			float v69 = v30 - v19;
+			float v70 = v20 * v69;
+			float v71 = v70 > 0e+00f ? v70 : 0e+00f;
+			int v72 = (int)((uint)v17 + (uint)(-1));
+			float v73 = (float)v72;
+			float v74 = v71 < v73 ? v71 : v73;
+			int v75 = v74 >= -2147483648.0f && v74 < 2147483648.0f ? (int)v74 : -2147483647 - 1;
+			int v76 = (int)((uint)v16 + (uint)(-1));
+			int v77 = v68 & v76;
+			int v78 = (int)((uint)v17 * (uint)v77);
+			int v79 = (int)((uint)v15 + (uint)v78);
+			int v80 = (int)((uint)v75 + (uint)v79);
+			{ v5 = v80; }
 			goto l0;
 		}
-		SG_GLOBAL const uint* v6 = a48_X + (size_t)i * 1;
-		float v7 = sg_as_float(v6[0]);
-		SG_GLOBAL const uint* v8 = a72_Y + (size_t)i * 1;
-		float v9 = sg_as_float(v8[0]);
-		SG_GLOBAL const uint* v10 = a0_Layers + (size_t)v3 * 15;
-		int v11 = (int)v10[0];
-		int v12 = v11 == 0;
-		float v13;
-		{
-			if (v12) {
-				SG_GLOBAL const uint* v14 = a96_Z + (size_t)i * 1;
-				float v15 = sg_as_float(v14[0]);
-				{ v13 = v15; }
-				goto l1;
-			}
-			float v16 = v7 * v7;
-			float v17 = v9 * v9;
-			float v18 = v16 + v17;
-			float v19 = sg_sqrtf(v18);
-			{ v13 = v19; }
-			goto l1;
-		}
-		l1:;
-		float v20 = sg_fabsf(v7);
-		float v21 = sg_fabsf(v9);
-		int v22 = v20 < v21;
-		float v23;
-		{
-			if (v22) {
-				{ v23 = v20; }
-				goto l2;
-			}
-			{ v23 = v21; }
-			goto l2;
-		}
-		l2:;
-		int v24 = v21 < v20;
-		float v25;
-		{
-			if (v24) {
-				{ v25 = v20; }
-				goto l3;
-			}
-			{ v25 = v21; }
-			goto l3;
-		}
-		l3:;
-		int v26 = 1e-30f < v25;
-		float v27;
-		{
-			if (v26) {
-				{ v27 = v25; }
-				goto l4;
-			}
-			{ v27 = 1e-30f; }
-			goto l4;
-		}
-		l4:;
-		float v28 = v23 / v27;
-		float v29 = v28 * v28;
-		float v30 = v29 * v29;
-		float v31 = v29 * 1.9993542e-01f;
-		float v32 = v31 + (-3.3333144e-01f);
-		float v33 = v29 * 1.0658923e-01f;
-		float v34 = v33 + (-1.4209223e-01f);
-		float v35 = v30 * v34;
-		float v36 = v32 + v35;
-		float v37 = v29 * 4.3038867e-02f;
-		float v38 = v37 + (-7.537357e-02f);
-		float v39 = v29 * 2.8947142e-03f;
-		float v40 = v39 + (-1.6262842e-02f);
-		float v41 = v30 * v40;
-		float v42 = v38 + v41;
-		float v43 = v30 * v30;
-		float v44 = v42 * v43;
-		float v45 = v36 + v44;
-		float v46 = v29 * v45;
-		float v47 = v46 + 1e+00f;
-		float v48 = v28 * v47;
-		float v49;
-		{
-			if (v22) {
-				float v50 = 1.5707964e+00f - v48;
-				{ v49 = v50; }
-				goto l5;
-			}
-			{ v49 = v48; }
-			goto l5;
-		}
-		l5:;
-		int v51 = v7 < 0e+00f;
-		float v52;
-		{
-			if (v51) {
-				float v53 = 3.1415927e+00f - v49;
-				{ v52 = v53; }
-				goto l6;
-			}
-			{ v52 = v49; }
-			goto l6;
-		}
-		l6:;
-		int v54 = v9 < 0e+00f;
-		float v55;
-		{
-			if (v54) {
-				float v56 = -v52;
-				{ v55 = v56; }
-				goto l7;
-			}
-			{ v55 = v52; }
-			goto l7;
-		}
-		l7:;
-		SG_GLOBAL const uint* v57 = a144_Event + (size_t)i * 1;
-		int v58 = (int)v57[0];
-		int v59 = (int)((uint)n0_Layers * (uint)v58);
-		int v60 = (int)((uint)v3 + (uint)v59);
-		SG_GLOBAL const uint* v61 = a216_Binning + (size_t)v60 * 6;
-		float v62 = sg_as_float(v61[4]);
-		float v63 = sg_as_float(v61[5]);
-		float v64 = v13 - v62;
-		float v65 = v63 * v64;
-		int v66 = 0e+00f < v65;
-		float v67;
-		{
-			if (v66) {
-				{ v67 = v65; }
-				goto l8;
-			}
-			{ v67 = 0e+00f; }
-			goto l8;
-		}
-		l8:;
-		int v68 = (int)v61[2];
-		int v69 = (int)((uint)v68 + (uint)(-1));
-		float v70 = (float)v69;
-		int v71 = v67 < v70;
-		float v72;
-		{
-			if (v71) {
-				{ v72 = v67; }
-				goto l9;
-			}
-			{ v72 = v70; }
-			goto l9;
-		}
-		l9:;
-		int v73 = (int)v61[0];
-		int v74 = (int)v61[1];
-		float v75 = sg_as_float(v61[3]);
-		float v76 = v75 * v55;
-		float v77 = sg_floorf(v76);
-		int v78 = v77 >= -2147483648.0f && v77 < 2147483648.0f ? (int)v77 : -2147483647 - 1;
-		int v79 = v72 >= -2147483648.0f && v72 < 2147483648.0f ? (int)v72 : -2147483647 - 1;
-		int v80 = (int)((uint)v74 + (uint)(-1));
-		int v81 = v78 & v80;
-		int v82 = (int)((uint)v68 * (uint)v81);
-		int v83 = (int)((uint)v73 + (uint)v82);
-		int v84 = (int)((uint)v79 + (uint)v83);
-		{ v5 = v84; }
+		{ v5 = a316_Outside; }
 		goto l0;
 	}
 	l0:;
-	SG_GLOBAL uint* v85 = a240_Keys + (size_t)i * 1;
-	SG_GLOBAL uint* v86 = a264_Rows + (size_t)i * 1;
-	v85[0] = (uint)v5;
-	v86[0] = (uint)i;
-	SG_GLOBAL uint* v87 = a288_Start + (size_t)v5 * 1;
-	sg_atomic_add((SG_GLOBAL int*)v87, 1);
+	SG_GLOBAL uint* v81 = a240_Keys + (size_t)i * 1;
+	SG_GLOBAL uint* v82 = a264_Rows + (size_t)i * 1;
+	v81[0] = (uint)v5;
+	v82[0] = (uint)i;
+	SG_GLOBAL uint* v83 = a288_Start + (size_t)v5 * 1;
+	sg_atomic_add((SG_GLOBAL int*)v83, 1);
 	return 0;
 }
 SG_KERNEL void grid_binHits(SG_GLOBAL const uint* a0_Layers, int n0_Layers, SG_GLOBAL const uint* a48_X, SG_GLOBAL const uint* a72_Y, SG_GLOBAL const uint* a96_Z, SG_GLOBAL const uint* a144_Event, SG_GLOBAL const uint* a168_LayerOf, SG_GLOBAL const uint* a216_Binning, SG_GLOBAL uint* a240_Keys, SG_GLOBAL uint* a264_Rows, SG_GLOBAL uint* a288_Start, int a316_Outside, int max_n, SG_GLOBAL const int* count) {
@@ -457,143 +315,68 @@ SG_FN int grid_gatherHits_item(SG_GLOBAL const uint* a0_Layers, int n0_Layers, f
 	float v9 = sg_as_float(v8[0]);
 	SG_GLOBAL const uint* v10 = a96_Z + (size_t)v5 * 1;
 	float v11 = sg_as_float(v10[0]);
-	SG_GLOBAL uint* v12 = a320_Hits + (size_t)i * 4;
-	v12[0] = sg_as_uint(v7);
-	v12[1] = sg_as_uint(v9);
-	v12[2] = sg_as_uint(v11);
-	v12[3] = (uint)i;
-	SG_GLOBAL const uint* v13 = a168_LayerOf + (size_t)v5 * 1;
-	int v14 = (int)v13[0];
-	int v15 = v14 < v3;
-	int v16;
-	{
-		if (v15) {
-			{ v16 = v14; }
-			goto l0;
-		}
-		{ v16 = v3; }
-		goto l0;
-	}
-	l0:;
-	float v17 = v7 - a24_BeamX;
-	float v18 = v9 - a28_BeamY;
-	float v19 = v17 * v17;
-	float v20 = v18 * v18;
-	float v21 = v19 + v20;
-	float v22 = sg_sqrtf(v21);
-	SG_GLOBAL const uint* v23 = a0_Layers + (size_t)v16 * 15;
-	int v24 = (int)v23[0];
-	int v25 = v24 == 0;
-	float v26;
-	{
-		if (v25) {
-			{ v26 = v22; }
-			goto l1;
-		}
-		{ v26 = v11; }
-		goto l1;
-	}
-	l1:;
-	float v27 = sg_fabsf(v17);
-	float v28 = sg_fabsf(v18);
-	int v29 = v27 < v28;
-	float v30;
-	{
-		if (v29) {
-			{ v30 = v27; }
-			goto l2;
-		}
-		{ v30 = v28; }
-		goto l2;
-	}
-	l2:;
-	int v31 = v28 < v27;
-	float v32;
-	{
-		if (v31) {
-			{ v32 = v27; }
-			goto l3;
-		}
-		{ v32 = v28; }
-		goto l3;
-	}
-	l3:;
-	int v33 = 1e-30f < v32;
-	float v34;
-	{
-		if (v33) {
-			{ v34 = v32; }
-			goto l4;
-		}
-		{ v34 = 1e-30f; }
-		goto l4;
-	}
-	l4:;
-	float v35 = v30 / v34;
-	float v36 = v35 * v35;
+	float v12 = v7 - a24_BeamX;
+	float v13 = v9 - a28_BeamY;
+	SG_GLOBAL uint* v14 = a320_Hits + (size_t)i * 4;
+	v14[0] = sg_as_uint(v7);
+	v14[1] = sg_as_uint(v9);
+	v14[2] = sg_as_uint(v11);
+	v14[3] = (uint)i;
+	float v15 = v12 * v12;
+	float v16 = v13 * v13;
+	float v17 = v15 + v16;
+	float v18 = sg_sqrtf(v17);
+	SG_GLOBAL const uint* v19 = a168_LayerOf + (size_t)v5 * 1;
+	int v20 = (int)v19[0];
+	int v21 = v20 < v3 ? v20 : v3;
+	SG_GLOBAL const uint* v22 = a0_Layers + (size_t)v21 * 15;
+	int v23 = (int)v22[0];
+	int v24 = v23 == 0;
+	float v25 = v24 ? v18 : v11;
+	float v26 = sg_as_float(v22[2]);
+	float v27 = v25 - v26;
+	SG_GLOBAL uint* v28 = a344_Polar + (size_t)i * 4;
+	SG_GLOBAL uint* v29 = a368_Layer + (size_t)i * 1;
+	float v30 = sg_fabsf(v12);
+	float v31 = sg_fabsf(v13);
+	int v32 = v30 < v31;
+	float v33 = v30 < v31 ? v30 : v31;
+	float v34 = v30 > v31 ? v30 : v31;
+	float v35 = v34 > 1e-30f ? v34 : 1e-30f;
+	float v36 = v33 / v35;
 	float v37 = v36 * v36;
-	float v38 = v36 * 1.9993542e-01f;
-	float v39 = v38 + (-3.3333144e-01f);
-	float v40 = v36 * 1.0658923e-01f;
-	float v41 = v40 + (-1.4209223e-01f);
-	float v42 = v37 * v41;
-	float v43 = v39 + v42;
-	float v44 = v36 * 4.3038867e-02f;
-	float v45 = v44 + (-7.537357e-02f);
-	float v46 = v36 * 2.8947142e-03f;
-	float v47 = v46 + (-1.6262842e-02f);
-	float v48 = v37 * v47;
-	float v49 = v45 + v48;
-	float v50 = v37 * v37;
-	float v51 = v49 * v50;
-	float v52 = v43 + v51;
-	float v53 = v36 * v52;
-	float v54 = v53 + 1e+00f;
-	float v55 = v35 * v54;
-	float v56;
-	{
-		if (v29) {
-			float v57 = 1.5707964e+00f - v55;
-			{ v56 = v57; }
-			goto l5;
-		}
-		{ v56 = v55; }
-		goto l5;
-	}
-	l5:;
-	int v58 = v17 < 0e+00f;
-	float v59;
-	{
-		if (v58) {
-			float v60 = 3.1415927e+00f - v56;
-			{ v59 = v60; }
-			goto l6;
-		}
-		{ v59 = v56; }
-		goto l6;
-	}
-	l6:;
-	int v61 = v18 < 0e+00f;
-	float v62;
-	{
-		if (v61) {
-			float v63 = -v59;
-			{ v62 = v63; }
-			goto l7;
-		}
-		{ v62 = v59; }
-		goto l7;
-	}
-	l7:;
-	float v64 = sg_as_float(v23[2]);
-	float v65 = v26 - v64;
-	SG_GLOBAL uint* v66 = a344_Polar + (size_t)i * 4;
-	SG_GLOBAL uint* v67 = a368_Layer + (size_t)i * 1;
-	v66[0] = sg_as_uint(v62);
-	v66[1] = sg_as_uint(v22);
-	v66[2] = sg_as_uint(v11);
-	v66[3] = sg_as_uint(v65);
-	v67[0] = (uint)v14;
+	float v38 = v37 * v37;
+	float v39 = v37 * 1.9993542e-01f;
+	float v40 = v39 + (-3.3333144e-01f);
+	float v41 = v37 * 1.0658923e-01f;
+	float v42 = v41 + (-1.4209223e-01f);
+	float v43 = v38 * v42;
+	float v44 = v40 + v43;
+	float v45 = v37 * 4.3038867e-02f;
+	float v46 = v45 + (-7.537357e-02f);
+	float v47 = v37 * 2.8947142e-03f;
+	float v48 = v47 + (-1.6262842e-02f);
+	float v49 = v38 * v48;
+	float v50 = v46 + v49;
+	float v51 = v38 * v38;
+	float v52 = v50 * v51;
+	float v53 = v44 + v52;
+	float v54 = v37 * v53;
+	float v55 = v54 + 1e+00f;
+	float v56 = v36 * v55;
+	float v57 = 1.5707964e+00f - v56;
+	float v58 = v32 ? v57 : v56;
+	int v59 = v12 < 0e+00f;
+	float v60 = 3.1415927e+00f - v58;
+	float v61 = v59 ? v60 : v58;
+	int v62 = v13 < 0e+00f;
+	float v63 = -v61;
+	float v64 = v62 ? v63 : v61;
+	v28[0] = sg_as_uint(v64);
+	v28[1] = sg_as_uint(v18);
+	v28[2] = sg_as_uint(v11);
+	v28[3] = sg_as_uint(v27);
+	v29[0] = (uint)v20;
 	return 0;
 }
 SG_KERNEL void grid_gatherHits(SG_GLOBAL const uint* a0_Layers, int n0_Layers, float a24_BeamX, float a28_BeamY, SG_GLOBAL const uint* a48_X, SG_GLOBAL const uint* a72_Y, SG_GLOBAL const uint* a96_Z, SG_GLOBAL const uint* a168_LayerOf, SG_GLOBAL const uint* a264_Rows, SG_GLOBAL uint* a320_Hits, SG_GLOBAL uint* a344_Polar, SG_GLOBAL uint* a368_Layer, int max_n, SG_GLOBAL const int* count) {
@@ -604,23 +387,14 @@ SG_KERNEL void grid_gatherHits(SG_GLOBAL const uint* a0_Layers, int n0_Layers, f
 }
 
 SG_FN int grid_flagUnused_item(SG_GLOBAL const uint* a0_FromHits, SG_GLOBAL const uint* a208_Labels, SG_GLOBAL uint* a232_Places, int i, int j, int store, SG_GLOBAL uint* out) {
-	SG_GLOBAL const uint* v0 = a0_FromHits + (size_t)i * 4;
-	int v1 = (int)v0[3];
-	SG_GLOBAL const uint* v2 = a208_Labels + (size_t)v1 * 1;
-	int v3 = (int)v2[0];
-	int v4 = v3 == 0;
-	int v5;
-	{
-		if (v4) {
-			{ v5 = 1; }
-			goto l0;
-		}
-		{ v5 = 0; }
-		goto l0;
-	}
-	l0:;
-	SG_GLOBAL uint* v6 = a232_Places + (size_t)i * 1;
-	v6[0] = (uint)v5;
+	SG_GLOBAL uint* v0 = a232_Places + (size_t)i * 1;
+	SG_GLOBAL const uint* v1 = a0_FromHits + (size_t)i * 4;
+	int v2 = (int)v1[3];
+	SG_GLOBAL const uint* v3 = a208_Labels + (size_t)v2 * 1;
+	int v4 = (int)v3[0];
+	int v5 = v4 == 0;
+	int v6 = v5 ? 1 : 0;
+	v0[0] = (uint)v6;
 	return 0;
 }
 SG_KERNEL void grid_flagUnused(SG_GLOBAL const uint* a0_FromHits, SG_GLOBAL const uint* a208_Labels, SG_GLOBAL uint* a232_Places, int max_n, SG_GLOBAL const int* count) {

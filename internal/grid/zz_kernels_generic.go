@@ -49,16 +49,10 @@ func locateHitsGeneric(c *device.Chunk) (rows int32) {
 			v18 := &s0[uint32(v15)]
 			v19 := *(*int32)(unsafe.Pointer(&v18[0]))
 			v20 := v19 == int32(0)
-			var v21 float32
-			{
-				if v20 {
-					v21 = v10
-					goto l2
-				}
-				v21 = v12
-				goto l2
+			v21 := v12
+			if v20 {
+				v21 = v10
 			}
-		l2:
 			v22 := *(*float32)(unsafe.Pointer(&v18[2]))
 			v23 := float32(v21 - v22)
 			v24 := float32(math.Abs(float64(v23)))
@@ -72,111 +66,85 @@ func locateHitsGeneric(c *device.Chunk) (rows int32) {
 			var v32 int32
 			var v33 float32
 			{
-				if !v31 {
-					v32, v33 = v13, v14
-					goto l3
-				}
-				var v34 float32
-				{
+				if v31 {
+					v34 := v10
 					if v20 {
 						v34 = v12
-						goto l4
 					}
-					v34 = v10
-					goto l4
-				}
-			l4:
-				v35 := *(*float32)(unsafe.Pointer(&v18[3]))
-				v36 := float32(v34 - v35)
-				v37 := *(*float32)(unsafe.Pointer(&v18[4]))
-				v38 := float32(v37 - v34)
-				v39 := v36 < v38
-				var v40 float32
-				{
-					if v39 {
-						v40 = v36
-						goto l5
+					v35 := *(*float32)(unsafe.Pointer(&v18[3]))
+					v36 := float32(v34 - v35)
+					v37 := *(*float32)(unsafe.Pointer(&v18[4]))
+					v38 := float32(v37 - v34)
+					v39 := v38
+					if v36 < v38 {
+						v39 = v36
 					}
-					v40 = v38
-					goto l5
-				}
-			l5:
-				v41 := float32(-v40)
-				v42 := float32(0) < v41
-				var v43 float32
-				{
-					if v42 {
-						v43 = v41
-						goto l6
+					v40 := float32(-v39)
+					v41 := float32(0)
+					if v40 > float32(0) {
+						v41 = v40
 					}
-					v43 = float32(0)
-					goto l6
+					v42 := *(*float32)(unsafe.Pointer(&v18[7]))
+					v43 := float32(math.Sqrt(float64(v42)))
+					v44 := float32(v43 * float32(5))
+					v45 := float32(v44 + float32(1))
+					v46 := v41 <= v45
+					v47 := float32(v24 + v41)
+					v48 := v47 < v14
+					v49 := v46 && v48
+					v50 := v13
+					if v49 {
+						v50 = v15
+					}
+					v51 := v14
+					if v49 {
+						v51 = v47
+					}
+					v32, v33 = v50, v51
+					goto l2
 				}
-			l6:
-				v44 := *(*float32)(unsafe.Pointer(&v18[7]))
-				v45 := float32(math.Sqrt(float64(v44)))
-				v46 := float32(v45 * float32(5))
-				v47 := float32(v46 + float32(1))
-				v48 := v43 <= v47
-				v49 := float32(v24 + v43)
-				v50 := v49 < v14
-				v51 := v48 && v50
-				v52 := v13
-				if v51 {
-					v52 = v15
-				}
-				v53 := v14
-				if v51 {
-					v53 = v49
-				}
-				v32, v33 = v52, v53
-				goto l3
+				v32, v33 = v13, v14
+				goto l2
 			}
-		l3:
-			v54 := v15 + int32(1)
-			v13, v14, v15 = v32, v33, v54
+		l2:
+			v52 := v15 + int32(1)
+			v13, v14, v15 = v32, v33, v52
 			goto l0
 		}
 	l1:
+		var v53 int32
+		var v54 int32
 		var v55 int32
-		var v56 int32
-		var v57 int32
-		v55, v56 = int32(0), int32(1)
-		goto l7
-	l7:
+		v53, v54 = int32(0), int32(1)
+		goto l3
+	l3:
 		{
-			v58 := v56 < v1
-			if !v58 {
-				v57 = v55
-				goto l8
-			}
-			v59 := &s120[uint32(v56)]
-			v60 := *(*int32)(unsafe.Pointer(&v59[0]))
-			v61 := v60 <= i
-			var v62 int32
-			{
-				if v61 {
-					v62 = int32(1)
-					goto l9
+			v56 := v54 < v1
+			if v56 {
+				v57 := &s120[uint32(v54)]
+				v58 := *(*int32)(unsafe.Pointer(&v57[0]))
+				v59 := v58 <= i
+				v60 := int32(0)
+				if v59 {
+					v60 = int32(1)
 				}
-				v62 = int32(0)
-				goto l9
+				v61 := v53 + v60
+				v62 := v54 + int32(1)
+				v53, v54 = v61, v62
+				goto l3
 			}
-		l9:
-			v63 := v55 + v62
-			v64 := v56 + int32(1)
-			v55, v56 = v63, v64
-			goto l7
+			v55 = v53
+			goto l4
 		}
-	l8:
-		v65 := &s144[uint32(i)]
-		v66 := &s168[uint32(i)]
-		*(*int32)(unsafe.Pointer(&v65[0])) = v57
-		*(*int32)(unsafe.Pointer(&v66[0])) = v16
-		v67 := v57 * v2
-		v68 := v16 + v67
-		v69 := &s192[uint32(v68)]
-		if word := (*int32)(unsafe.Pointer(&v69[0])); c.Alone != 0 {
+	l4:
+		v63 := &s144[uint32(i)]
+		v64 := &s168[uint32(i)]
+		*(*int32)(unsafe.Pointer(&v63[0])) = v55
+		*(*int32)(unsafe.Pointer(&v64[0])) = v16
+		v65 := v55 * v2
+		v66 := v16 + v65
+		v67 := &s192[uint32(v66)]
+		if word := (*int32)(unsafe.Pointer(&v67[0])); c.Alone != 0 {
 			*word += int32(1)
 		} else {
 			atomic.AddInt32(word, int32(1))
@@ -236,43 +204,36 @@ func sizeLayersGeneric(c *device.Chunk) (rows int32) {
 				goto l3
 			}
 		l3:
-			v25 := float32(v17)
-			v26 := float32(v19)
-			v27 := float32(v25 / v26)
-			v28 := int32(math.MinInt32)
-			if v27 >= -1<<31 && v27 < 1<<31 {
-				v28 = int32(v27)
+			v25 := &s0[uint32(v12)]
+			v26 := float32(v17)
+			v27 := float32(v19)
+			v28 := float32(v26 / v27)
+			v29 := int32(math.MinInt32)
+			if v28 >= -1<<31 && v28 < 1<<31 {
+				v29 = int32(v28)
 			}
-			v29 := int32(1) < v28
-			var v30 int32
-			{
-				if v29 {
-					v30 = v28
-					goto l4
-				}
-				v30 = int32(1)
-				goto l4
+			v30 := int32(1)
+			if v29 > int32(1) {
+				v30 = v29
 			}
-		l4:
-			v31 := &s0[uint32(v12)]
-			v32 := v10 + v12
-			v33 := &s216[uint32(v32)]
-			v34 := float32(v26 / float32(6.2831855))
-			v35 := *(*float32)(unsafe.Pointer(&v31[3]))
-			v36 := float32(v30)
-			v37 := *(*float32)(unsafe.Pointer(&v31[4]))
-			v38 := float32(v37 - v35)
-			v39 := float32(v36 / v38)
-			*(*int32)(unsafe.Pointer(&v33[0])) = v11
-			*(*int32)(unsafe.Pointer(&v33[1])) = v19
-			*(*int32)(unsafe.Pointer(&v33[2])) = v30
-			*(*float32)(unsafe.Pointer(&v33[3])) = v34
-			*(*float32)(unsafe.Pointer(&v33[4])) = v35
-			*(*float32)(unsafe.Pointer(&v33[5])) = v39
-			v40 := v19 * v30
-			v41 := v11 + v40
-			v42 := v12 + int32(1)
-			v11, v12 = v41, v42
+			v31 := v10 + v12
+			v32 := &s216[uint32(v31)]
+			v33 := float32(v27 / float32(6.2831855))
+			v34 := *(*float32)(unsafe.Pointer(&v25[3]))
+			v35 := float32(v30)
+			v36 := *(*float32)(unsafe.Pointer(&v25[4]))
+			v37 := float32(v36 - v34)
+			v38 := float32(v35 / v37)
+			*(*int32)(unsafe.Pointer(&v32[0])) = v11
+			*(*int32)(unsafe.Pointer(&v32[1])) = v19
+			*(*int32)(unsafe.Pointer(&v32[2])) = v30
+			*(*float32)(unsafe.Pointer(&v32[3])) = v33
+			*(*float32)(unsafe.Pointer(&v32[4])) = v34
+			*(*float32)(unsafe.Pointer(&v32[5])) = v38
+			v39 := v19 * v30
+			v40 := v11 + v39
+			v41 := v12 + int32(1)
+			v11, v12 = v40, v41
 			goto l0
 		}
 	l1:
@@ -300,186 +261,128 @@ func binHitsGeneric(c *device.Chunk) (rows int32) {
 		v4 := v3 < v1
 		var v5 int32
 		{
-			if !v4 {
-				v5 = v0
+			if v4 {
+				v6 := &s48[uint32(i)]
+				v7 := *(*float32)(unsafe.Pointer(&v6[0]))
+				v8 := &s72[uint32(i)]
+				v9 := *(*float32)(unsafe.Pointer(&v8[0]))
+				v10 := &s144[uint32(i)]
+				v11 := *(*int32)(unsafe.Pointer(&v10[0]))
+				v12 := v1 * v11
+				v13 := v3 + v12
+				v14 := &s216[uint32(v13)]
+				v15 := *(*int32)(unsafe.Pointer(&v14[0]))
+				v16 := *(*int32)(unsafe.Pointer(&v14[1]))
+				v17 := *(*int32)(unsafe.Pointer(&v14[2]))
+				v18 := *(*float32)(unsafe.Pointer(&v14[3]))
+				v19 := *(*float32)(unsafe.Pointer(&v14[4]))
+				v20 := *(*float32)(unsafe.Pointer(&v14[5]))
+				v21 := &s0[uint32(v3)]
+				v22 := *(*int32)(unsafe.Pointer(&v21[0]))
+				v23 := v22 == int32(0)
+				v24 := &s96[uint32(i)]
+				v25 := *(*float32)(unsafe.Pointer(&v24[0]))
+				v26 := float32(v7 * v7)
+				v27 := float32(v9 * v9)
+				v28 := float32(v26 + v27)
+				v29 := float32(math.Sqrt(float64(v28)))
+				v30 := v29
+				if v23 {
+					v30 = v25
+				}
+				v31 := float32(math.Abs(float64(v7)))
+				v32 := float32(math.Abs(float64(v9)))
+				v33 := v31 < v32
+				v34 := v32
+				if v31 < v32 {
+					v34 = v31
+				}
+				v35 := v32
+				if v31 > v32 {
+					v35 = v31
+				}
+				v36 := float32(1e-30)
+				if v35 > float32(1e-30) {
+					v36 = v35
+				}
+				v37 := float32(v34 / v36)
+				v38 := float32(v37 * v37)
+				v39 := float32(v38 * v38)
+				v40 := float32(v38 * float32(0.19993542))
+				v41 := float32(v40 + float32(-0.33333144))
+				v42 := float32(v38 * float32(0.10658923))
+				v43 := float32(v42 + float32(-0.14209223))
+				v44 := float32(v39 * v43)
+				v45 := float32(v41 + v44)
+				v46 := float32(v38 * float32(0.043038867))
+				v47 := float32(v46 + float32(-0.07537357))
+				v48 := float32(v38 * float32(0.0028947142))
+				v49 := float32(v48 + float32(-0.016262842))
+				v50 := float32(v39 * v49)
+				v51 := float32(v47 + v50)
+				v52 := float32(v39 * v39)
+				v53 := float32(v51 * v52)
+				v54 := float32(v45 + v53)
+				v55 := float32(v38 * v54)
+				v56 := float32(v55 + float32(1))
+				v57 := float32(v37 * v56)
+				v58 := float32(float32(1.5707964) - v57)
+				v59 := v57
+				if v33 {
+					v59 = v58
+				}
+				v60 := v7 < float32(0)
+				v61 := float32(float32(3.1415927) - v59)
+				v62 := v59
+				if v60 {
+					v62 = v61
+				}
+				v63 := v9 < float32(0)
+				v64 := float32(-v62)
+				v65 := v62
+				if v63 {
+					v65 = v64
+				}
+				v66 := float32(v18 * v65)
+				v67 := float32(math.Floor(float64(v66)))
+				v68 := int32(math.MinInt32)
+				if v67 >= -1<<31 && v67 < 1<<31 {
+					v68 = int32(v67)
+				}
+				v69 := float32(v30 - v19)
+				v70 := float32(v20 * v69)
+				v71 := float32(0)
+				if v70 > float32(0) {
+					v71 = v70
+				}
+				v72 := v17 + int32(-1)
+				v73 := float32(v72)
+				v74 := v73
+				if v71 < v73 {
+					v74 = v71
+				}
+				v75 := int32(math.MinInt32)
+				if v74 >= -1<<31 && v74 < 1<<31 {
+					v75 = int32(v74)
+				}
+				v76 := v16 + int32(-1)
+				v77 := v68 & v76
+				v78 := v17 * v77
+				v79 := v15 + v78
+				v80 := v75 + v79
+				v5 = v80
 				goto l0
 			}
-			v6 := &s48[uint32(i)]
-			v7 := *(*float32)(unsafe.Pointer(&v6[0]))
-			v8 := &s72[uint32(i)]
-			v9 := *(*float32)(unsafe.Pointer(&v8[0]))
-			v10 := &s0[uint32(v3)]
-			v11 := *(*int32)(unsafe.Pointer(&v10[0]))
-			v12 := v11 == int32(0)
-			var v13 float32
-			{
-				if v12 {
-					v14 := &s96[uint32(i)]
-					v15 := *(*float32)(unsafe.Pointer(&v14[0]))
-					v13 = v15
-					goto l1
-				}
-				v16 := float32(v7 * v7)
-				v17 := float32(v9 * v9)
-				v18 := float32(v16 + v17)
-				v19 := float32(math.Sqrt(float64(v18)))
-				v13 = v19
-				goto l1
-			}
-		l1:
-			v20 := float32(math.Abs(float64(v7)))
-			v21 := float32(math.Abs(float64(v9)))
-			v22 := v20 < v21
-			var v23 float32
-			{
-				if v22 {
-					v23 = v20
-					goto l2
-				}
-				v23 = v21
-				goto l2
-			}
-		l2:
-			v24 := v21 < v20
-			var v25 float32
-			{
-				if v24 {
-					v25 = v20
-					goto l3
-				}
-				v25 = v21
-				goto l3
-			}
-		l3:
-			v26 := float32(1e-30) < v25
-			var v27 float32
-			{
-				if v26 {
-					v27 = v25
-					goto l4
-				}
-				v27 = float32(1e-30)
-				goto l4
-			}
-		l4:
-			v28 := float32(v23 / v27)
-			v29 := float32(v28 * v28)
-			v30 := float32(v29 * v29)
-			v31 := float32(v29 * float32(0.19993542))
-			v32 := float32(v31 + float32(-0.33333144))
-			v33 := float32(v29 * float32(0.10658923))
-			v34 := float32(v33 + float32(-0.14209223))
-			v35 := float32(v30 * v34)
-			v36 := float32(v32 + v35)
-			v37 := float32(v29 * float32(0.043038867))
-			v38 := float32(v37 + float32(-0.07537357))
-			v39 := float32(v29 * float32(0.0028947142))
-			v40 := float32(v39 + float32(-0.016262842))
-			v41 := float32(v30 * v40)
-			v42 := float32(v38 + v41)
-			v43 := float32(v30 * v30)
-			v44 := float32(v42 * v43)
-			v45 := float32(v36 + v44)
-			v46 := float32(v29 * v45)
-			v47 := float32(v46 + float32(1))
-			v48 := float32(v28 * v47)
-			var v49 float32
-			{
-				if v22 {
-					v50 := float32(float32(1.5707964) - v48)
-					v49 = v50
-					goto l5
-				}
-				v49 = v48
-				goto l5
-			}
-		l5:
-			v51 := v7 < float32(0)
-			var v52 float32
-			{
-				if v51 {
-					v53 := float32(float32(3.1415927) - v49)
-					v52 = v53
-					goto l6
-				}
-				v52 = v49
-				goto l6
-			}
-		l6:
-			v54 := v9 < float32(0)
-			var v55 float32
-			{
-				if v54 {
-					v56 := float32(-v52)
-					v55 = v56
-					goto l7
-				}
-				v55 = v52
-				goto l7
-			}
-		l7:
-			v57 := &s144[uint32(i)]
-			v58 := *(*int32)(unsafe.Pointer(&v57[0]))
-			v59 := v1 * v58
-			v60 := v3 + v59
-			v61 := &s216[uint32(v60)]
-			v62 := *(*float32)(unsafe.Pointer(&v61[4]))
-			v63 := *(*float32)(unsafe.Pointer(&v61[5]))
-			v64 := float32(v13 - v62)
-			v65 := float32(v63 * v64)
-			v66 := float32(0) < v65
-			var v67 float32
-			{
-				if v66 {
-					v67 = v65
-					goto l8
-				}
-				v67 = float32(0)
-				goto l8
-			}
-		l8:
-			v68 := *(*int32)(unsafe.Pointer(&v61[2]))
-			v69 := v68 + int32(-1)
-			v70 := float32(v69)
-			v71 := v67 < v70
-			var v72 float32
-			{
-				if v71 {
-					v72 = v67
-					goto l9
-				}
-				v72 = v70
-				goto l9
-			}
-		l9:
-			v73 := *(*int32)(unsafe.Pointer(&v61[0]))
-			v74 := *(*int32)(unsafe.Pointer(&v61[1]))
-			v75 := *(*float32)(unsafe.Pointer(&v61[3]))
-			v76 := float32(v75 * v55)
-			v77 := float32(math.Floor(float64(v76)))
-			v78 := int32(math.MinInt32)
-			if v77 >= -1<<31 && v77 < 1<<31 {
-				v78 = int32(v77)
-			}
-			v79 := int32(math.MinInt32)
-			if v72 >= -1<<31 && v72 < 1<<31 {
-				v79 = int32(v72)
-			}
-			v80 := v74 + int32(-1)
-			v81 := v78 & v80
-			v82 := v68 * v81
-			v83 := v73 + v82
-			v84 := v79 + v83
-			v5 = v84
+			v5 = v0
 			goto l0
 		}
 	l0:
-		v85 := &s240[uint32(i)]
-		v86 := &s264[uint32(i)]
-		*(*int32)(unsafe.Pointer(&v85[0])) = v5
-		*(*int32)(unsafe.Pointer(&v86[0])) = i
-		v87 := &s288[uint32(v5)]
-		if word := (*int32)(unsafe.Pointer(&v87[0])); c.Alone != 0 {
+		v81 := &s240[uint32(i)]
+		v82 := &s264[uint32(i)]
+		*(*int32)(unsafe.Pointer(&v81[0])) = v5
+		*(*int32)(unsafe.Pointer(&v82[0])) = i
+		v83 := &s288[uint32(v5)]
+		if word := (*int32)(unsafe.Pointer(&v83[0])); c.Alone != 0 {
 			*word += int32(1)
 		} else {
 			atomic.AddInt32(word, int32(1))
@@ -512,143 +415,92 @@ func gatherHitsGeneric(c *device.Chunk) (rows int32) {
 		v9 := *(*float32)(unsafe.Pointer(&v8[0]))
 		v10 := &s96[uint32(v5)]
 		v11 := *(*float32)(unsafe.Pointer(&v10[0]))
-		v12 := &s320[uint32(i)]
-		*(*float32)(unsafe.Pointer(&v12[0])) = v7
-		*(*float32)(unsafe.Pointer(&v12[1])) = v9
-		*(*float32)(unsafe.Pointer(&v12[2])) = v11
-		*(*int32)(unsafe.Pointer(&v12[3])) = i
-		v13 := &s168[uint32(v5)]
-		v14 := *(*int32)(unsafe.Pointer(&v13[0]))
-		v15 := v14 < v3
-		var v16 int32
-		{
-			if v15 {
-				v16 = v14
-				goto l0
-			}
-			v16 = v3
-			goto l0
+		v12 := float32(v7 - v0)
+		v13 := float32(v9 - v1)
+		v14 := &s320[uint32(i)]
+		*(*float32)(unsafe.Pointer(&v14[0])) = v7
+		*(*float32)(unsafe.Pointer(&v14[1])) = v9
+		*(*float32)(unsafe.Pointer(&v14[2])) = v11
+		*(*int32)(unsafe.Pointer(&v14[3])) = i
+		v15 := float32(v12 * v12)
+		v16 := float32(v13 * v13)
+		v17 := float32(v15 + v16)
+		v18 := float32(math.Sqrt(float64(v17)))
+		v19 := &s168[uint32(v5)]
+		v20 := *(*int32)(unsafe.Pointer(&v19[0]))
+		v21 := v3
+		if v20 < v3 {
+			v21 = v20
 		}
-	l0:
-		v17 := float32(v7 - v0)
-		v18 := float32(v9 - v1)
-		v19 := float32(v17 * v17)
-		v20 := float32(v18 * v18)
-		v21 := float32(v19 + v20)
-		v22 := float32(math.Sqrt(float64(v21)))
-		v23 := &s0[uint32(v16)]
-		v24 := *(*int32)(unsafe.Pointer(&v23[0]))
-		v25 := v24 == int32(0)
-		var v26 float32
-		{
-			if v25 {
-				v26 = v22
-				goto l1
-			}
-			v26 = v11
-			goto l1
+		v22 := &s0[uint32(v21)]
+		v23 := *(*int32)(unsafe.Pointer(&v22[0]))
+		v24 := v23 == int32(0)
+		v25 := v11
+		if v24 {
+			v25 = v18
 		}
-	l1:
-		v27 := float32(math.Abs(float64(v17)))
-		v28 := float32(math.Abs(float64(v18)))
-		v29 := v27 < v28
-		var v30 float32
-		{
-			if v29 {
-				v30 = v27
-				goto l2
-			}
-			v30 = v28
-			goto l2
+		v26 := *(*float32)(unsafe.Pointer(&v22[2]))
+		v27 := float32(v25 - v26)
+		v28 := &s344[uint32(i)]
+		v29 := &s368[uint32(i)]
+		v30 := float32(math.Abs(float64(v12)))
+		v31 := float32(math.Abs(float64(v13)))
+		v32 := v30 < v31
+		v33 := v31
+		if v30 < v31 {
+			v33 = v30
 		}
-	l2:
-		v31 := v28 < v27
-		var v32 float32
-		{
-			if v31 {
-				v32 = v27
-				goto l3
-			}
-			v32 = v28
-			goto l3
+		v34 := v31
+		if v30 > v31 {
+			v34 = v30
 		}
-	l3:
-		v33 := float32(1e-30) < v32
-		var v34 float32
-		{
-			if v33 {
-				v34 = v32
-				goto l4
-			}
-			v34 = float32(1e-30)
-			goto l4
+		v35 := float32(1e-30)
+		if v34 > float32(1e-30) {
+			v35 = v34
 		}
-	l4:
-		v35 := float32(v30 / v34)
-		v36 := float32(v35 * v35)
+		v36 := float32(v33 / v35)
 		v37 := float32(v36 * v36)
-		v38 := float32(v36 * float32(0.19993542))
-		v39 := float32(v38 + float32(-0.33333144))
-		v40 := float32(v36 * float32(0.10658923))
-		v41 := float32(v40 + float32(-0.14209223))
-		v42 := float32(v37 * v41)
-		v43 := float32(v39 + v42)
-		v44 := float32(v36 * float32(0.043038867))
-		v45 := float32(v44 + float32(-0.07537357))
-		v46 := float32(v36 * float32(0.0028947142))
-		v47 := float32(v46 + float32(-0.016262842))
-		v48 := float32(v37 * v47)
-		v49 := float32(v45 + v48)
-		v50 := float32(v37 * v37)
-		v51 := float32(v49 * v50)
-		v52 := float32(v43 + v51)
-		v53 := float32(v36 * v52)
-		v54 := float32(v53 + float32(1))
-		v55 := float32(v35 * v54)
-		var v56 float32
-		{
-			if v29 {
-				v57 := float32(float32(1.5707964) - v55)
-				v56 = v57
-				goto l5
-			}
-			v56 = v55
-			goto l5
+		v38 := float32(v37 * v37)
+		v39 := float32(v37 * float32(0.19993542))
+		v40 := float32(v39 + float32(-0.33333144))
+		v41 := float32(v37 * float32(0.10658923))
+		v42 := float32(v41 + float32(-0.14209223))
+		v43 := float32(v38 * v42)
+		v44 := float32(v40 + v43)
+		v45 := float32(v37 * float32(0.043038867))
+		v46 := float32(v45 + float32(-0.07537357))
+		v47 := float32(v37 * float32(0.0028947142))
+		v48 := float32(v47 + float32(-0.016262842))
+		v49 := float32(v38 * v48)
+		v50 := float32(v46 + v49)
+		v51 := float32(v38 * v38)
+		v52 := float32(v50 * v51)
+		v53 := float32(v44 + v52)
+		v54 := float32(v37 * v53)
+		v55 := float32(v54 + float32(1))
+		v56 := float32(v36 * v55)
+		v57 := float32(float32(1.5707964) - v56)
+		v58 := v56
+		if v32 {
+			v58 = v57
 		}
-	l5:
-		v58 := v17 < float32(0)
-		var v59 float32
-		{
-			if v58 {
-				v60 := float32(float32(3.1415927) - v56)
-				v59 = v60
-				goto l6
-			}
-			v59 = v56
-			goto l6
+		v59 := v12 < float32(0)
+		v60 := float32(float32(3.1415927) - v58)
+		v61 := v58
+		if v59 {
+			v61 = v60
 		}
-	l6:
-		v61 := v18 < float32(0)
-		var v62 float32
-		{
-			if v61 {
-				v63 := float32(-v59)
-				v62 = v63
-				goto l7
-			}
-			v62 = v59
-			goto l7
+		v62 := v13 < float32(0)
+		v63 := float32(-v61)
+		v64 := v61
+		if v62 {
+			v64 = v63
 		}
-	l7:
-		v64 := *(*float32)(unsafe.Pointer(&v23[2]))
-		v65 := float32(v26 - v64)
-		v66 := &s344[uint32(i)]
-		v67 := &s368[uint32(i)]
-		*(*float32)(unsafe.Pointer(&v66[0])) = v62
-		*(*float32)(unsafe.Pointer(&v66[1])) = v22
-		*(*float32)(unsafe.Pointer(&v66[2])) = v11
-		*(*float32)(unsafe.Pointer(&v66[3])) = v65
-		*(*int32)(unsafe.Pointer(&v67[0])) = v14
+		*(*float32)(unsafe.Pointer(&v28[0])) = v64
+		*(*float32)(unsafe.Pointer(&v28[1])) = v18
+		*(*float32)(unsafe.Pointer(&v28[2])) = v11
+		*(*float32)(unsafe.Pointer(&v28[3])) = v27
+		*(*int32)(unsafe.Pointer(&v29[0])) = v20
 		continue
 	}
 	return rows
@@ -659,23 +511,17 @@ func flagUnusedGeneric(c *device.Chunk) (rows int32) {
 	s208 := *(*[][1]uint32)(unsafe.Add(c.Args, 208)) // Labels
 	s232 := *(*[][1]uint32)(unsafe.Add(c.Args, 232)) // Places
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v0 := &s0[uint32(i)]
-		v1 := *(*int32)(unsafe.Pointer(&v0[3]))
-		v2 := &s208[uint32(v1)]
-		v3 := *(*int32)(unsafe.Pointer(&v2[0]))
-		v4 := v3 == int32(0)
-		var v5 int32
-		{
-			if v4 {
-				v5 = int32(1)
-				goto l0
-			}
-			v5 = int32(0)
-			goto l0
+		v0 := &s232[uint32(i)]
+		v1 := &s0[uint32(i)]
+		v2 := *(*int32)(unsafe.Pointer(&v1[3]))
+		v3 := &s208[uint32(v2)]
+		v4 := *(*int32)(unsafe.Pointer(&v3[0]))
+		v5 := v4 == int32(0)
+		v6 := int32(0)
+		if v5 {
+			v6 = int32(1)
 		}
-	l0:
-		v6 := &s232[uint32(i)]
-		*(*int32)(unsafe.Pointer(&v6[0])) = v5
+		*(*int32)(unsafe.Pointer(&v0[0])) = v6
 		continue
 	}
 	return rows

@@ -52,6 +52,7 @@ type followArgs struct {
 	Labels     []int32    // of each hit: its track, or 0
 	Momenta    []Momentum // of each hit that has a track
 	FirstLabel int32
+	Round      int32
 	Numbers    int32   // more than there can be candidates
 	Ranks      float32 // of quality, that a bid has room for
 }
@@ -80,7 +81,7 @@ func (f *Follower) Follow(q device.Queue, cuts Cuts, hits grid.View, seeds []tri
 	a := &f.args
 	a.Cuts, a.Grid, a.Seeds = cuts, hits, seeds
 	followSeedsKernel.Run(q, n, a)
-	for range cuts.Rounds {
+	for a.Round = range cuts.Rounds {
 		device.Fill(q, a.Bids, 0)
 		bidKernel.Run(q, n, a)
 		awardKernel.Run(q, n, a)

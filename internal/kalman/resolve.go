@@ -15,6 +15,10 @@ const (
 	topQuality = 200
 )
 
+// taken says whether a track has a hit. Before the first award none has, since seeds are followed
+// through unused hits.
+func (a *followArgs) taken(hit int32) bool { return a.Round > 0 && a.Labels[hit] != 0 }
+
 //sagitta:kernel
 func bid(i int32, a *followArgs) {
 	c := a.Candidates[i]
@@ -23,7 +27,7 @@ func bid(i int32, a *followArgs) {
 	for k := int32(0); k < c.Steps; k++ {
 		step := a.Steps[base+k]
 		primary := step&overlapFlag == 0
-		if a.Labels[step>>hitShift] != 0 {
+		if a.taken(step >> hitShift) {
 			c.Quality -= float32(step&(overlapFlag-1))*(1.0/gainUnit) + lossCost
 			lost += kernel.Select(primary, int32(1), 0)
 		} else if primary {
@@ -36,7 +40,7 @@ func bid(i int32, a *followArgs) {
 		rank := kernel.Int(fmath.Clamp(c.Quality*(1.0/topQuality)+0.05, 0.01, 0.99) * a.Ranks)
 		key = rank*a.Numbers + i
 		for k := int32(0); k < c.Steps; k++ {
-			if hit := a.Steps[base+k] >> hitShift; a.Labels[hit] == 0 {
+			if hit := a.Steps[base+k] >> hitShift; !a.taken(hit) {
 				kernel.AtomicMax(a.Bids, hit, key)
 			}
 		}

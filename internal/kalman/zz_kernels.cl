@@ -63,420 +63,267 @@ SG_FN int kalman_fitTracks_item(SG_GLOBAL const uint* a0_DetectorLayers, int n0_
 		goto l2;
 	}
 	l2:;
-	float v41 = sg_as_float(v31[0]);
-	float v42 = sg_as_float(v31[1]);
-	SG_GLOBAL const uint* v43 = a376_Stops + (size_t)v35 * 4;
+	SG_GLOBAL const uint* v41 = a256_Order + (size_t)v25 * 1;
+	int v42 = (int)v41[0];
+	SG_GLOBAL const uint* v43 = a208_Momenta + (size_t)v42 * 2;
 	float v44 = sg_as_float(v43[0]);
-	float v45 = sg_as_float(v43[1]);
-	float v46 = v41 - v44;
-	float v47 = v42 - v45;
-	float v48 = v46 * v46;
-	float v49 = v47 * v47;
-	float v50 = v48 + v49;
-	float v51 = sg_sqrtf(v50);
-	float v52 = v51 * 0e+00f;
-	int v53 = (-1e+00f) < v52;
-	float v54;
+	float v45 = sg_as_float(v31[0]);
+	float v46 = sg_as_float(v31[1]);
+	float v47 = sg_as_float(v31[2]);
+	SG_GLOBAL const uint* v48 = a376_Stops + (size_t)v35 * 4;
+	float v49 = sg_as_float(v48[0]);
+	float v50 = sg_as_float(v48[1]);
+	float v51 = sg_as_float(v48[2]);
+	float v52 = v45 - v49;
+	float v53 = v46 - v50;
+	float v54 = v52 * v52;
+	float v55 = v53 * v53;
+	float v56 = v54 + v55;
+	float v57 = sg_sqrtf(v56);
+	float v58 = 1e+00f / v57;
+	float v59 = v52 * v58;
+	float v60 = v53 * v58;
+	float v61 = v47 - v51;
+	SG_GLOBAL const uint* v62 = a0_DetectorLayers + (size_t)v32 * 15;
+	float v63 = v57 * 0e+00f;
+	float v64 = v63 > (-1e+00f) ? v63 : (-1e+00f);
+	float v65 = v64 < 1e+00f ? v64 : 1e+00f;
+	float v66 = v65 * v65;
+	float v67 = 1e+00f - v66;
+	float v68 = sg_sqrtf(v67);
+	float v69 = v59 * v68;
+	float v70 = v60 * v65;
+	float v71 = v69 - v70;
+	float v72 = v60 * v68;
+	float v73 = v59 * v65;
+	float v74 = v72 + v73;
+	float v75 = v63 * v63;
+	float v76 = v75 < 1e+00f ? v75 : 1e+00f;
+	float v77 = v76 * v76;
+	float v78 = v76 * 1.6697736e-01f;
+	float v79 = v78 + 1e+00f;
+	float v80 = v76 * 1.0240416e-01f;
+	float v81 = v80 + 6.734263e-02f;
+	float v82 = v76 * 1.957672e-01f;
+	float v83 = v82 - 1.3733865e-01f;
+	float v84 = v77 * v83;
+	float v85 = v81 + v84;
+	float v86 = v77 * v85;
+	float v87 = v79 + v86;
+	float v88 = v57 * v87;
+	float v89 = v61 / v88;
+	float v90 = v45 - a48_DetectorFieldAxisX;
+	float v91 = v46 - a52_DetectorFieldAxisY;
+	float v92 = v90 * v90;
+	float v93 = v91 * v91;
+	float v94 = v92 + v93;
+	float v95 = sg_sqrtf(v94);
+	float v96 = v95 * a64_DetectorFieldRScale;
+	int v97 = v96 >= -2147483648.0f && v96 < 2147483648.0f ? (int)v96 : -2147483647 - 1;
+	int v98 = v97 > 0 ? v97 : 0;
+	int v99 = v98 < v6 ? v98 : v6;
+	float v100 = v47 - a68_DetectorFieldZMin;
+	float v101 = v100 * a72_DetectorFieldZScale;
+	int v102 = v101 >= -2147483648.0f && v101 < 2147483648.0f ? (int)v101 : -2147483647 - 1;
+	int v103 = v102 > 0 ? v102 : 0;
+	int v104 = v103 < v10 ? v103 : v10;
+	int v105 = (int)((uint)v99 * (uint)a60_DetectorFieldZBins);
+	int v106 = (int)((uint)v104 + (uint)v105);
+	SG_GLOBAL const uint* v107 = a24_DetectorFieldCells + (size_t)v106 * 4;
+	float v108 = sg_as_float(v107[0]);
+	float v109 = sg_as_float(v107[1]);
+	float v110 = sg_as_float(v107[2]);
+	float v111 = sg_as_float(v107[3]);
+	float v112 = (float)v104;
+	float v113 = v112 + 5e-01f;
+	float v114 = v113 * a76_DetectorFieldZStep;
+	float v115 = v100 - v114;
+	float v116 = v115 > v12 ? v115 : v12;
+	float v117 = v116 < a76_DetectorFieldZStep ? v116 : a76_DetectorFieldZStep;
+	float v118 = v111 * v117;
+	float v119 = v110 + v118;
+	float v120 = v89 * v119;
+	float v121 = v71 * v90;
+	float v122 = v74 * v91;
+	float v123 = v121 + v122;
+	float v124 = v120 * v123;
+	float v125 = v109 * v117;
+	float v126 = v108 + v125;
+	float v127 = v124 - v126;
+	float v128 = v44 * v127;
+	float v129 = v89 * v89;
+	float v130 = v129 + 1e+00f;
+	float v131 = sg_sqrtf(v130);
+	float v132 = v128 * v131;
+	float v133 = v132 * 5e-01f;
+	float v134 = v57 * v133;
+	float v135 = v134 * v134;
+	float v136 = v135 < 1e+00f ? v135 : 1e+00f;
+	float v137 = v136 * v136;
+	float v138 = v136 * 1.6697736e-01f;
+	float v139 = v138 + 1e+00f;
+	float v140 = v136 * 1.0240416e-01f;
+	float v141 = v140 + 6.734263e-02f;
+	float v142 = v136 * 1.957672e-01f;
+	float v143 = v142 - 1.3733865e-01f;
+	float v144 = v137 * v143;
+	float v145 = v141 + v144;
+	float v146 = v137 * v145;
+	float v147 = v139 + v146;
+	float v148 = v57 * v147;
+	float v149 = v61 / v148;
+	float v150 = v149 * v149;
+	float v151 = v150 + 1e+00f;
+	float v152 = sg_sqrtf(v151);
+	float v153 = v44 * v152;
+	float v154 = v14 ? v153 : a84_DetectorFieldNominalInvPt;
+	float v155 = v127 * v154;
+	float v156 = v155 * 5e-01f;
+	float v157 = v57 * v156;
+	float v158 = v157 * v157;
+	float v159 = v158 < 1e+00f ? v158 : 1e+00f;
+	float v160 = v159 * v159;
+	float v161 = v159 * 1.6697736e-01f;
+	float v162 = v161 + 1e+00f;
+	float v163 = v159 * 1.0240416e-01f;
+	float v164 = v163 + 6.734263e-02f;
+	float v165 = v159 * 1.957672e-01f;
+	float v166 = v165 - 1.3733865e-01f;
+	float v167 = v160 * v166;
+	float v168 = v164 + v167;
+	float v169 = v160 * v168;
+	float v170 = v162 + v169;
+	float v171 = v57 * v170;
+	float v172 = v61 / v171;
+	float v173 = v172 * v172;
+	float v174 = v173 + 1e+00f;
+	float v175 = v174 - 1e+00f;
+	int v176 = (int)v62[0];
+	int v177 = v176 == 0;
+	float v178 = sg_as_float(v62[6]);
+	float v179 = sg_as_float(v62[7]);
+	float v180;
+	float v181;
 	{
-		if (v53) {
-			{ v54 = v52; }
+		if (v177) {
+			float v182 = v175 * v178;
+			float v183 = v179 + v182;
+			{ v180 = v178; v181 = v183; }
 			goto l3;
 		}
-		{ v54 = (-1e+00f); }
+		float v184 = v178 + v179;
+		float v185 = v175 * v184;
+		{ v180 = v184; v181 = v185; }
 		goto l3;
 	}
 	l3:;
-	int v55 = v54 < 1e+00f;
-	float v56;
+	int v186 = (int)v48[3];
+	SG_GLOBAL const uint* v187 = a0_DetectorLayers + (size_t)v186 * 15;
+	int v188 = (int)v187[0];
+	int v189 = v188 == 0;
+	float v190 = sg_as_float(v187[6]);
+	float v191 = sg_as_float(v187[7]);
+	float v192;
+	float v193;
 	{
-		if (v55) {
-			{ v56 = v54; }
+		if (v189) {
+			float v194 = v175 * v190;
+			float v195 = v191 + v194;
+			{ v192 = v190; v193 = v195; }
 			goto l4;
 		}
-		{ v56 = 1e+00f; }
+		float v196 = v190 + v191;
+		float v197 = v175 * v196;
+		{ v192 = v196; v193 = v197; }
 		goto l4;
 	}
 	l4:;
-	float v57 = v52 * v52;
-	int v58 = v57 < 1e+00f;
-	float v59;
-	{
-		if (v58) {
-			{ v59 = v57; }
-			goto l5;
-		}
-		{ v59 = 1e+00f; }
-		goto l5;
-	}
-	l5:;
-	float v60 = v41 - a48_DetectorFieldAxisX;
-	float v61 = v42 - a52_DetectorFieldAxisY;
-	float v62 = v60 * v60;
-	float v63 = v61 * v61;
-	float v64 = v62 + v63;
-	float v65 = sg_sqrtf(v64);
-	float v66 = v65 * a64_DetectorFieldRScale;
-	int v67 = v66 >= -2147483648.0f && v66 < 2147483648.0f ? (int)v66 : -2147483647 - 1;
-	int v68 = 0 < v67;
-	int v69;
-	{
-		if (v68) {
-			{ v69 = v67; }
-			goto l6;
-		}
-		{ v69 = 0; }
-		goto l6;
-	}
-	l6:;
-	int v70 = v69 < v6;
-	int v71;
-	{
-		if (v70) {
-			{ v71 = v69; }
-			goto l7;
-		}
-		{ v71 = v6; }
-		goto l7;
-	}
-	l7:;
-	float v72 = sg_as_float(v31[2]);
-	float v73 = v72 - a68_DetectorFieldZMin;
-	float v74 = v73 * a72_DetectorFieldZScale;
-	int v75 = v74 >= -2147483648.0f && v74 < 2147483648.0f ? (int)v74 : -2147483647 - 1;
-	int v76 = 0 < v75;
-	int v77;
-	{
-		if (v76) {
-			{ v77 = v75; }
-			goto l8;
-		}
-		{ v77 = 0; }
-		goto l8;
-	}
-	l8:;
-	int v78 = v77 < v10;
-	int v79;
-	{
-		if (v78) {
-			{ v79 = v77; }
-			goto l9;
-		}
-		{ v79 = v10; }
-		goto l9;
-	}
-	l9:;
-	float v80 = (float)v79;
-	float v81 = v80 + 5e-01f;
-	float v82 = v81 * a76_DetectorFieldZStep;
-	float v83 = v73 - v82;
-	int v84 = v12 < v83;
-	float v85;
-	{
-		if (v84) {
-			{ v85 = v83; }
-			goto l10;
-		}
-		{ v85 = v12; }
-		goto l10;
-	}
-	l10:;
-	int v86 = v85 < a76_DetectorFieldZStep;
-	float v87;
-	{
-		if (v86) {
-			{ v87 = v85; }
-			goto l11;
-		}
-		{ v87 = a76_DetectorFieldZStep; }
-		goto l11;
-	}
-	l11:;
-	SG_GLOBAL const uint* v88 = a256_Order + (size_t)v25 * 1;
-	int v89 = (int)v88[0];
-	SG_GLOBAL const uint* v90 = a208_Momenta + (size_t)v89 * 2;
-	float v91 = sg_as_float(v90[0]);
-	float v92 = sg_as_float(v43[2]);
-	float v93 = 1e+00f / v51;
-	float v94 = v46 * v93;
-	float v95 = v47 * v93;
-	float v96 = v72 - v92;
-	float v97 = v56 * v56;
-	float v98 = 1e+00f - v97;
-	float v99 = sg_sqrtf(v98);
-	float v100 = v94 * v99;
-	float v101 = v95 * v56;
-	float v102 = v100 - v101;
-	float v103 = v95 * v99;
-	float v104 = v94 * v56;
-	float v105 = v103 + v104;
-	float v106 = v59 * v59;
-	float v107 = v59 * 1.6697736e-01f;
-	float v108 = v107 + 1e+00f;
-	float v109 = v59 * 1.0240416e-01f;
-	float v110 = v109 + 6.734263e-02f;
-	float v111 = v59 * 1.957672e-01f;
-	float v112 = v111 - 1.3733865e-01f;
-	float v113 = v106 * v112;
-	float v114 = v110 + v113;
-	float v115 = v106 * v114;
-	float v116 = v108 + v115;
-	float v117 = v51 * v116;
-	float v118 = v96 / v117;
-	int v119 = (int)((uint)v71 * (uint)a60_DetectorFieldZBins);
-	int v120 = (int)((uint)v79 + (uint)v119);
-	SG_GLOBAL const uint* v121 = a24_DetectorFieldCells + (size_t)v120 * 4;
-	float v122 = sg_as_float(v121[0]);
-	float v123 = sg_as_float(v121[1]);
-	float v124 = sg_as_float(v121[2]);
-	float v125 = sg_as_float(v121[3]);
-	float v126 = v125 * v87;
-	float v127 = v124 + v126;
-	float v128 = v118 * v127;
-	float v129 = v102 * v60;
-	float v130 = v105 * v61;
-	float v131 = v129 + v130;
-	float v132 = v128 * v131;
-	float v133 = v123 * v87;
-	float v134 = v122 + v133;
-	float v135 = v132 - v134;
-	float v136 = v91 * v135;
-	float v137 = v118 * v118;
-	float v138 = v137 + 1e+00f;
-	float v139 = sg_sqrtf(v138);
-	float v140 = v136 * v139;
-	float v141 = v140 * 5e-01f;
-	float v142 = v51 * v141;
-	float v143 = v142 * v142;
-	int v144 = v143 < 1e+00f;
-	float v145;
-	{
-		if (v144) {
-			{ v145 = v143; }
-			goto l12;
-		}
-		{ v145 = 1e+00f; }
-		goto l12;
-	}
-	l12:;
-	float v146 = v145 * v145;
-	float v147 = v145 * 1.6697736e-01f;
-	float v148 = v147 + 1e+00f;
-	float v149 = v145 * 1.0240416e-01f;
-	float v150 = v149 + 6.734263e-02f;
-	float v151 = v145 * 1.957672e-01f;
-	float v152 = v151 - 1.3733865e-01f;
-	float v153 = v146 * v152;
-	float v154 = v150 + v153;
-	float v155 = v146 * v154;
-	float v156 = v148 + v155;
-	float v157 = v51 * v156;
-	float v158 = v96 / v157;
-	float v159 = v158 * v158;
-	float v160 = v159 + 1e+00f;
-	float v161 = sg_sqrtf(v160);
-	float v162 = v91 * v161;
-	float v163 = v14 ? v162 : a84_DetectorFieldNominalInvPt;
-	float v164 = v135 * v163;
-	float v165 = v164 * 5e-01f;
-	float v166 = v51 * v165;
-	int v167 = (-1e+00f) < v166;
-	float v168;
-	{
-		if (v167) {
-			{ v168 = v166; }
-			goto l13;
-		}
-		{ v168 = (-1e+00f); }
-		goto l13;
-	}
-	l13:;
-	int v169 = v168 < 1e+00f;
-	float v170;
-	{
-		if (v169) {
-			{ v170 = v168; }
-			goto l14;
-		}
-		{ v170 = 1e+00f; }
-		goto l14;
-	}
-	l14:;
-	float v171 = v166 * v166;
-	int v172 = v171 < 1e+00f;
-	float v173;
-	{
-		if (v172) {
-			{ v173 = v171; }
-			goto l15;
-		}
-		{ v173 = 1e+00f; }
-		goto l15;
-	}
-	l15:;
-	SG_GLOBAL const uint* v174 = a0_DetectorLayers + (size_t)v32 * 15;
-	float v175 = v173 * v173;
-	float v176 = v173 * 1.6697736e-01f;
-	float v177 = v176 + 1e+00f;
-	float v178 = v173 * 1.0240416e-01f;
-	float v179 = v178 + 6.734263e-02f;
-	float v180 = v173 * 1.957672e-01f;
-	float v181 = v180 - 1.3733865e-01f;
-	float v182 = v175 * v181;
-	float v183 = v179 + v182;
-	float v184 = v175 * v183;
-	float v185 = v177 + v184;
-	float v186 = v51 * v185;
-	float v187 = v96 / v186;
-	float v188 = v187 * v187;
-	float v189 = v188 + 1e+00f;
-	float v190 = v189 - 1e+00f;
-	int v191 = (int)v174[0];
-	int v192 = v191 == 0;
-	float v193 = sg_as_float(v174[6]);
-	float v194 = sg_as_float(v174[7]);
-	float v195;
-	float v196;
-	{
-		if (v192) {
-			float v197 = v190 * v193;
-			float v198 = v194 + v197;
-			{ v195 = v193; v196 = v198; }
-			goto l16;
-		}
-		float v199 = v193 + v194;
-		float v200 = v190 * v199;
-		{ v195 = v199; v196 = v200; }
-		goto l16;
-	}
-	l16:;
-	int v201 = (int)v43[3];
-	SG_GLOBAL const uint* v202 = a0_DetectorLayers + (size_t)v201 * 15;
-	int v203 = (int)v202[0];
-	int v204 = v203 == 0;
-	float v205 = sg_as_float(v202[6]);
-	float v206 = sg_as_float(v202[7]);
-	float v207;
-	float v208;
-	{
-		if (v204) {
-			float v209 = v190 * v205;
-			float v210 = v206 + v209;
-			{ v207 = v205; v208 = v210; }
-			goto l17;
-		}
-		float v211 = v205 + v206;
-		float v212 = v190 * v211;
-		{ v207 = v211; v208 = v212; }
-		goto l17;
-	}
-	l17:;
-	int v213 = v30 < v25;
-	int v214;
-	{
-		if (v213) {
-			{ v214 = v25; }
-			goto l18;
-		}
-		{ v214 = v30; }
-		goto l18;
-	}
-	l18:;
-	SG_GLOBAL const uint* v215 = a376_Stops + (size_t)v214 * 4;
-	int v216 = v30 <= v25;
-	int v217;
-	{
-		if (v216) {
-			int v218 = (int)v215[3];
-			{ v217 = v218; }
-			goto l19;
-		}
-		{ v217 = (-1); }
-		goto l19;
-	}
-	l19:;
-	int v219 = v30 < v33;
-	int v220;
-	{
-		if (v219) {
-			{ v220 = v33; }
-			goto l20;
-		}
-		{ v220 = v30; }
-		goto l20;
-	}
-	l20:;
-	SG_GLOBAL const uint* v221 = a376_Stops + (size_t)v220 * 4;
-	int v222 = v30 <= v33;
-	int v223;
-	{
-		if (v222) {
-			int v224 = (int)v221[3];
-			{ v223 = v224; }
-			goto l21;
-		}
-		{ v223 = (-1); }
-		goto l21;
-	}
-	l21:;
-	float v225 = sg_as_float(v90[1]);
-	float v226 = v91 * 2e-02f;
-	float v227 = v226 * v226;
-	float v228 = v225 + v227;
-	float v229 = v228 * 1e+02f;
-	float v230 = v102 * v61;
-	float v231 = v105 * v60;
-	float v232 = v230 - v231;
-	float v233 = v127 * v232;
-	float v234 = v229 * v160;
-	float v235 = v14 ? v234 : 0e+00f;
-	float v236 = v170 * v170;
-	float v237 = 1e+00f - v236;
-	float v238 = sg_sqrtf(v237);
-	float v239 = v94 * v238;
-	float v240 = v95 * v170;
-	float v241 = v239 - v240;
-	float v242 = v95 * v238;
-	float v243 = v94 * v170;
-	float v244 = v242 + v243;
-	float v245 = v195 * 1e+02f;
-	float v246 = v195 + v196;
-	float v247 = v246 * 1e+02f;
-	float v248 = v51 * v51;
-	float v249 = 1e+00f / v248;
-	float v250 = sg_as_float(v174[10]);
-	float v251 = v163 * v250;
-	float v252 = v163 * v251;
-	float v253 = v195 + v207;
-	float v254 = v249 * v253;
-	float v255 = v252 + v254;
-	float v256 = v255 * 1e+02f;
-	float v257 = v135 * 5e-01f;
-	float v258 = v51 * v257;
-	float v259 = v258 * v258;
-	float v260 = v235 * v259;
-	float v261 = v256 + v260;
-	float v262 = v196 + v208;
-	float v263 = v249 * v262;
-	float v264 = v189 * v252;
-	float v265 = v263 + v264;
-	float v266 = v265 * 1e+02f;
-	float v267 = v164 * v187;
-	float v268 = v51 * v267;
-	float v269 = v268 * v268;
-	float v270 = v261 * v269;
-	float v271 = v266 + v270;
-	float v272 = v163 * v163;
-	float v273 = v272 / v189;
-	float v274 = sg_as_float(v215[0]);
-	float v275 = sg_as_float(v215[1]);
-	float v276 = sg_as_float(v215[2]);
-	float v277 = sg_as_float(v221[0]);
-	float v278 = sg_as_float(v221[1]);
-	float v279 = sg_as_float(v221[2]);
-	float v280 = v273 * 1.9479785e-02f;
-	float v281 = v280 + 1e+00f;
-	float v282 = v273 * v281;
-	int v283;
+	float v198 = sg_as_float(v43[1]);
+	float v199 = v44 * 2e-02f;
+	float v200 = v199 * v199;
+	float v201 = v198 + v200;
+	float v202 = v201 * 1e+02f;
+	float v203 = v71 * v91;
+	float v204 = v74 * v90;
+	float v205 = v203 - v204;
+	float v206 = v119 * v205;
+	float v207 = v202 * v151;
+	float v208 = v14 ? v207 : 0e+00f;
+	float v209 = v157 > (-1e+00f) ? v157 : (-1e+00f);
+	float v210 = v209 < 1e+00f ? v209 : 1e+00f;
+	float v211 = v210 * v210;
+	float v212 = 1e+00f - v211;
+	float v213 = sg_sqrtf(v212);
+	float v214 = v59 * v213;
+	float v215 = v60 * v210;
+	float v216 = v214 - v215;
+	float v217 = v60 * v213;
+	float v218 = v59 * v210;
+	float v219 = v217 + v218;
+	float v220 = v180 * 1e+02f;
+	float v221 = v180 + v181;
+	float v222 = v221 * 1e+02f;
+	float v223 = v57 * v57;
+	float v224 = 1e+00f / v223;
+	float v225 = sg_as_float(v62[10]);
+	float v226 = v154 * v225;
+	float v227 = v154 * v226;
+	float v228 = v180 + v192;
+	float v229 = v224 * v228;
+	float v230 = v227 + v229;
+	float v231 = v230 * 1e+02f;
+	float v232 = v127 * 5e-01f;
+	float v233 = v57 * v232;
+	float v234 = v233 * v233;
+	float v235 = v208 * v234;
+	float v236 = v231 + v235;
+	float v237 = v181 + v193;
+	float v238 = v224 * v237;
+	float v239 = v174 * v227;
+	float v240 = v238 + v239;
+	float v241 = v240 * 1e+02f;
+	float v242 = v155 * v172;
+	float v243 = v57 * v242;
+	float v244 = v243 * v243;
+	float v245 = v236 * v244;
+	float v246 = v241 + v245;
+	float v247 = v154 * v154;
+	float v248 = v247 / v174;
+	int v249 = v25 > v30 ? v25 : v30;
+	SG_GLOBAL const uint* v250 = a376_Stops + (size_t)v249 * 4;
+	float v251 = sg_as_float(v250[0]);
+	float v252 = sg_as_float(v250[1]);
+	float v253 = sg_as_float(v250[2]);
+	int v254 = (int)v250[3];
+	int v255 = v30 <= v25;
+	int v256 = v255 ? v254 : (-1);
+	int v257 = v33 > v30 ? v33 : v30;
+	SG_GLOBAL const uint* v258 = a376_Stops + (size_t)v257 * 4;
+	float v259 = sg_as_float(v258[0]);
+	float v260 = sg_as_float(v258[1]);
+	float v261 = sg_as_float(v258[2]);
+	int v262 = (int)v258[3];
+	int v263 = v30 <= v33;
+	int v264 = v263 ? v262 : (-1);
+	float v265 = v248 * 1.9479785e-02f;
+	float v266 = v265 + 1e+00f;
+	float v267 = v248 * v266;
+	int v268;
+	float v269;
+	float v270;
+	float v271;
+	float v272;
+	float v273;
+	float v274;
+	float v275;
+	float v276;
+	float v277;
+	float v278;
+	float v279;
+	float v280;
+	float v281;
+	float v282;
+	float v283;
 	float v284;
 	float v285;
 	float v286;
@@ -490,13 +337,13 @@ SG_FN int kalman_fitTracks_item(SG_GLOBAL const uint* a0_DetectorLayers, int n0_
 	float v294;
 	float v295;
 	float v296;
-	float v297;
+	int v297;
 	float v298;
 	float v299;
 	float v300;
-	float v301;
+	int v301;
 	float v302;
-	float v303;
+	int v303;
 	float v304;
 	float v305;
 	float v306;
@@ -505,13 +352,13 @@ SG_FN int kalman_fitTracks_item(SG_GLOBAL const uint* a0_DetectorLayers, int n0_
 	float v309;
 	float v310;
 	float v311;
-	int v312;
+	float v312;
 	float v313;
 	float v314;
 	float v315;
-	int v316;
+	float v316;
 	float v317;
-	int v318;
+	float v318;
 	float v319;
 	float v320;
 	float v321;
@@ -523,32 +370,32 @@ SG_FN int kalman_fitTracks_item(SG_GLOBAL const uint* a0_DetectorLayers, int n0_
 	float v327;
 	float v328;
 	float v329;
-	float v330;
-	float v331;
-	float v332;
-	float v333;
-	float v334;
-	float v335;
-	float v336;
-	float v337;
-	float v338;
-	float v339;
-	float v340;
-	float v341;
-	float v342;
-	float v343;
-	float v344;
-	{ v283 = v25; v284 = v41; v285 = v42; v286 = v72; v287 = v241; v288 = v244; v289 = v187; v290 = v164; v291 = v163; v292 = v135; v293 = v233; v294 = v245; v295 = 0e+00f; v296 = v247; v297 = 0e+00f; v298 = 0e+00f; v299 = v261; v300 = 0e+00f; v301 = 0e+00f; v302 = 0e+00f; v303 = v271; v304 = 0e+00f; v305 = 0e+00f; v306 = 0e+00f; v307 = 0e+00f; v308 = v235; v309 = v274; v310 = v275; v311 = v276; v312 = v217; v313 = v277; v314 = v278; v315 = v279; v316 = v223; v317 = 0e+00f; v318 = v16; }
-	goto l22;
-	l22:;
+	{ v268 = v25; v269 = v45; v270 = v46; v271 = v47; v272 = v216; v273 = v219; v274 = v172; v275 = v155; v276 = v154; v277 = v127; v278 = v206; v279 = v220; v280 = 0e+00f; v281 = v222; v282 = 0e+00f; v283 = 0e+00f; v284 = v236; v285 = 0e+00f; v286 = 0e+00f; v287 = 0e+00f; v288 = v246; v289 = 0e+00f; v290 = 0e+00f; v291 = 0e+00f; v292 = 0e+00f; v293 = v208; v294 = v251; v295 = v252; v296 = v253; v297 = v256; v298 = v259; v299 = v260; v300 = v261; v301 = v264; v302 = 0e+00f; v303 = v16; }
+	goto l5;
+	l5:;
 	{
-		int v345 = 0 <= v318;
-		if (!v345) {
-			{ v319 = v284; v320 = v285; v321 = v286; v322 = v287; v323 = v288; v324 = v289; v325 = v290; v326 = v291; v327 = v292; v328 = v293; v329 = v294; v330 = v295; v331 = v296; v332 = v297; v333 = v298; v334 = v299; v335 = v300; v336 = v301; v337 = v302; v338 = v303; v339 = v304; v340 = v305; v341 = v306; v342 = v307; v343 = v308; v344 = v317; }
-			goto l23;
+		int v330 = 0 <= v303;
+		if (!v330) {
+			{ v304 = v269; v305 = v270; v306 = v271; v307 = v272; v308 = v273; v309 = v274; v310 = v275; v311 = v276; v312 = v277; v313 = v278; v314 = v279; v315 = v280; v316 = v281; v317 = v282; v318 = v283; v319 = v284; v320 = v285; v321 = v286; v322 = v287; v323 = v288; v324 = v289; v325 = v290; v326 = v291; v327 = v292; v328 = v293; v329 = v302; }
+			goto l6;
 		}
-		int v346 = v217 < v318;
-		int v347;
+		int v331 = v256 < v303;
+		int v332;
+		float v333;
+		float v334;
+		float v335;
+		float v336;
+		float v337;
+		float v338;
+		float v339;
+		float v340;
+		float v341;
+		float v342;
+		float v343;
+		float v344;
+		float v345;
+		float v346;
+		float v347;
 		float v348;
 		float v349;
 		float v350;
@@ -562,1026 +409,803 @@ SG_FN int kalman_fitTracks_item(SG_GLOBAL const uint* a0_DetectorLayers, int n0_
 		float v358;
 		float v359;
 		float v360;
-		float v361;
+		int v361;
 		float v362;
 		float v363;
 		float v364;
-		float v365;
+		int v365;
 		float v366;
-		float v367;
-		float v368;
-		float v369;
-		float v370;
-		float v371;
-		float v372;
-		float v373;
-		float v374;
-		float v375;
-		int v376;
-		float v377;
-		float v378;
-		float v379;
-		int v380;
-		float v381;
 		{
-			if (v346) {
-				{ v347 = v283; v348 = v284; v349 = v285; v350 = v286; v351 = v287; v352 = v288; v353 = v289; v354 = v290; v355 = v291; v356 = v292; v357 = v293; v358 = v294; v359 = v295; v360 = v296; v361 = v297; v362 = v298; v363 = v299; v364 = v300; v365 = v301; v366 = v302; v367 = v303; v368 = v304; v369 = v305; v370 = v306; v371 = v307; v372 = v308; v373 = v309; v374 = v310; v375 = v311; v376 = v312; v377 = v313; v378 = v314; v379 = v315; v380 = v316; v381 = v317; }
-				goto l24;
+			if (v331) {
+				{ v332 = v268; v333 = v269; v334 = v270; v335 = v271; v336 = v272; v337 = v273; v338 = v274; v339 = v275; v340 = v276; v341 = v277; v342 = v278; v343 = v279; v344 = v280; v345 = v281; v346 = v282; v347 = v283; v348 = v284; v349 = v285; v350 = v286; v351 = v287; v352 = v288; v353 = v289; v354 = v290; v355 = v291; v356 = v292; v357 = v293; v358 = v294; v359 = v295; v360 = v296; v361 = v297; v362 = v298; v363 = v299; v364 = v300; v365 = v301; v366 = v302; }
+				goto l7;
 			}
-			SG_GLOBAL const uint* v382 = a0_DetectorLayers + (size_t)v318 * 15;
-			int v383 = v312 == v318;
-			int v384 = !v383;
-			int v385 = (int)v382[0];
-			int v386 = v385 == 0;
-			float v387 = v290 * 5e-01f;
-			float v388;
-			float v389;
+			SG_GLOBAL const uint* v367 = a0_DetectorLayers + (size_t)v303 * 15;
+			int v368 = v297 == v303;
+			int v369 = !v368;
+			int v370 = (int)v367[0];
+			int v371 = v370 == 0;
+			float v372 = v275 * 5e-01f;
+			float v373;
+			float v374;
 			{
-				if (!v384) {
-					{ v388 = v309; v389 = v310; }
-					goto l25;
+				if (!v369) {
+					{ v373 = v294; v374 = v295; }
+					goto l8;
 				}
-				float v390 = v284 * v284;
-				float v391 = v285 * v285;
-				float v392 = v390 + v391;
-				float v393 = sg_as_float(v382[2]);
-				float v394 = v393 * v393;
-				float v395 = v394 - v392;
-				float v396 = sg_as_float(v382[4]);
-				float v397 = sg_as_float(v382[3]);
-				float v398 = v397 - 2.5e+01f;
-				float v399 = v393 - v286;
-				int v400;
+				float v375 = v269 * v269;
+				float v376 = v270 * v270;
+				float v377 = v375 + v376;
+				float v378 = sg_as_float(v367[2]);
+				float v379 = v378 * v378;
+				float v380 = v379 - v377;
+				float v381 = sg_as_float(v367[4]);
+				float v382 = sg_as_float(v367[3]);
+				float v383 = v382 - 2.5e+01f;
+				float v384 = v378 - v271;
+				int v385;
 				{
-					if (v386) {
-						float v401 = v289 * (-1e+00f);
-						float v402 = v395 * (-1e+00f);
-						int v403 = v402 <= 0e+00f;
-						int v404 = !v403;
-						int v405 = 0e+00f <= v401;
-						float v406 = v396 + 2.5e+01f;
-						int v407 = v406 < v286;
-						int v408 = v405 & v407;
-						int v409 = !v408;
-						int v410 = v404 & v409;
-						int v411 = v401 <= 0e+00f;
-						int v412 = v286 < v398;
-						int v413 = v411 & v412;
-						int v414 = !v413;
-						int v415 = v410 & v414;
-						int v416 = !v415;
-						{ v400 = v416; }
-						goto l26;
+					if (v371) {
+						float v386 = v274 * (-1e+00f);
+						float v387 = v380 * (-1e+00f);
+						int v388 = v387 <= 0e+00f;
+						int v389 = !v388;
+						int v390 = 0e+00f <= v386;
+						float v391 = v381 + 2.5e+01f;
+						int v392 = v391 < v271;
+						int v393 = v390 & v392;
+						int v394 = !v393;
+						int v395 = v389 & v394;
+						int v396 = v386 <= 0e+00f;
+						int v397 = v271 < v383;
+						int v398 = v396 & v397;
+						int v399 = !v398;
+						int v400 = v395 & v399;
+						int v401 = !v400;
+						{ v385 = v401; }
+						goto l9;
 					}
-					int v417 = 0e+00f < v398;
-					float v418;
-					{
-						if (v417) {
-							{ v418 = v398; }
-							goto l27;
-						}
-						{ v418 = 0e+00f; }
-						goto l27;
-					}
-					l27:;
-					float v419 = v399 * (-1e+00f);
-					float v420 = v289 * v419;
-					int v421 = v420 <= 0e+00f;
-					int v422 = !v421;
-					float v423 = v419 * v419;
-					float v424 = v289 * 1.25e+00f;
-					float v425 = v289 * v424;
-					float v426 = v425 * (-1e+00f);
-					float v427 = v418 * v418;
-					float v428 = v427 - v392;
-					float v429 = v426 * v428;
-					int v430 = v429 < v423;
-					int v431 = !v430;
-					int v432 = v422 & v431;
-					int v433 = !v432;
-					{ v400 = v433; }
-					goto l26;
+					float v402 = v384 * (-1e+00f);
+					float v403 = v383 > 0e+00f ? v383 : 0e+00f;
+					float v404 = v274 * v402;
+					int v405 = v404 <= 0e+00f;
+					int v406 = !v405;
+					float v407 = v402 * v402;
+					float v408 = v274 * 1.25e+00f;
+					float v409 = v274 * v408;
+					float v410 = v409 * (-1e+00f);
+					float v411 = v403 * v403;
+					float v412 = v411 - v377;
+					float v413 = v410 * v412;
+					int v414 = v413 < v407;
+					int v415 = !v414;
+					int v416 = v406 & v415;
+					int v417 = !v416;
+					{ v385 = v417; }
+					goto l9;
 				}
-				l26:;
-				if (v400) {
-					{ v347 = v283; v348 = v284; v349 = v285; v350 = v286; v351 = v287; v352 = v288; v353 = v289; v354 = v290; v355 = v291; v356 = v292; v357 = v293; v358 = v294; v359 = v295; v360 = v296; v361 = v297; v362 = v298; v363 = v299; v364 = v300; v365 = v301; v366 = v302; v367 = v303; v368 = v304; v369 = v305; v370 = v306; v371 = v307; v372 = v308; v373 = v309; v374 = v310; v375 = v311; v376 = v312; v377 = v313; v378 = v314; v379 = v315; v380 = v316; v381 = v317; }
-					goto l24;
+				l9:;
+				if (v385) {
+					{ v332 = v268; v333 = v269; v334 = v270; v335 = v271; v336 = v272; v337 = v273; v338 = v274; v339 = v275; v340 = v276; v341 = v277; v342 = v278; v343 = v279; v344 = v280; v345 = v281; v346 = v282; v347 = v283; v348 = v284; v349 = v285; v350 = v286; v351 = v287; v352 = v288; v353 = v289; v354 = v290; v355 = v291; v356 = v292; v357 = v293; v358 = v294; v359 = v295; v360 = v296; v361 = v297; v362 = v298; v363 = v299; v364 = v300; v365 = v301; v366 = v302; }
+					goto l7;
 				}
-				float v434;
-				float v435;
-				int v436;
+				float v418;
+				float v419;
+				int v420;
 				{
-					if (v386) {
-						float v437 = v284 * v287;
-						float v438 = v285 * v288;
-						float v439 = v437 + v438;
-						float v440 = v285 * v287;
-						float v441 = v284 * v288;
-						float v442 = v440 - v441;
-						float v443 = v439 * v439;
-						float v444 = v395 * 2.5e-01f;
-						float v445 = v290 * v444;
-						float v446 = v442 - v445;
-						float v447 = v290 * v446;
-						float v448 = v447 + 1e+00f;
-						float v449 = v395 * v448;
-						float v450 = v443 + v449;
-						float v451 = sg_sqrtf(v450);
-						float v452 = v439 + v451;
-						float v453 = v395 / v452;
-						float v454 = v453 * v387;
-						float v455 = v454 * v454;
-						float v456 = v455 * v455;
-						float v457 = v455 * 1.9993542e-01f;
-						float v458 = v457 + (-3.3333144e-01f);
-						float v459 = v455 * 1.0658923e-01f;
-						float v460 = v459 + (-1.4209223e-01f);
-						float v461 = v456 * v460;
-						float v462 = v458 + v461;
-						float v463 = v455 * 4.3038867e-02f;
-						float v464 = v463 + (-7.537357e-02f);
-						float v465 = v455 * 2.8947142e-03f;
-						float v466 = v465 + (-1.6262842e-02f);
-						float v467 = v456 * v466;
-						float v468 = v464 + v467;
-						float v469 = v456 * v456;
-						float v470 = v468 * v469;
-						float v471 = v462 + v470;
-						float v472 = v455 * v471;
-						float v473 = v472 + 1e+00f;
-						float v474 = v453 * v473;
-						int v475 = 0e+00f < v452;
-						int v476 = v455 <= 1e+00f;
-						int v477 = v475 & v476;
-						{ v434 = v453; v435 = v474; v436 = v477; }
-						goto l28;
+					if (v371) {
+						float v421 = v269 * v272;
+						float v422 = v270 * v273;
+						float v423 = v421 + v422;
+						float v424 = v270 * v272;
+						float v425 = v269 * v273;
+						float v426 = v424 - v425;
+						float v427 = v423 * v423;
+						float v428 = v380 * 2.5e-01f;
+						float v429 = v275 * v428;
+						float v430 = v426 - v429;
+						float v431 = v275 * v430;
+						float v432 = v431 + 1e+00f;
+						float v433 = v380 * v432;
+						float v434 = v427 + v433;
+						float v435 = sg_sqrtf(v434);
+						float v436 = v423 + v435;
+						float v437 = v380 / v436;
+						float v438 = v437 * v372;
+						float v439 = v438 * v438;
+						float v440 = v439 * v439;
+						float v441 = v439 * 1.9993542e-01f;
+						float v442 = v441 + (-3.3333144e-01f);
+						float v443 = v439 * 1.0658923e-01f;
+						float v444 = v443 + (-1.4209223e-01f);
+						float v445 = v440 * v444;
+						float v446 = v442 + v445;
+						float v447 = v439 * 4.3038867e-02f;
+						float v448 = v447 + (-7.537357e-02f);
+						float v449 = v439 * 2.8947142e-03f;
+						float v450 = v449 + (-1.6262842e-02f);
+						float v451 = v440 * v450;
+						float v452 = v448 + v451;
+						float v453 = v440 * v440;
+						float v454 = v452 * v453;
+						float v455 = v446 + v454;
+						float v456 = v439 * v455;
+						float v457 = v456 + 1e+00f;
+						float v458 = v437 * v457;
+						int v459 = 0e+00f < v436;
+						int v460 = v439 <= 1e+00f;
+						int v461 = v459 & v460;
+						{ v418 = v437; v419 = v458; v420 = v461; }
+						goto l10;
 					}
-					float v478 = v399 / v289;
-					float v479 = v387 * v478;
-					float v480 = v479 * v479;
-					float v481 = v480 - 1.05e+02f;
-					float v482 = v480 * v481;
-					float v483 = v482 + 9.45e+02f;
-					float v484 = v480 * 1.5e+01f;
-					float v485 = v484 - 4.2e+02f;
-					float v486 = v480 * v485;
-					float v487 = v486 + 9.45e+02f;
-					float v488 = v483 / v487;
-					float v489 = v478 * v488;
-					int v490 = v480 <= 6.1685026e-01f;
-					{ v434 = v489; v435 = v478; v436 = v490; }
-					goto l28;
+					float v462 = v384 / v274;
+					float v463 = v372 * v462;
+					float v464 = v463 * v463;
+					float v465 = v464 - 1.05e+02f;
+					float v466 = v464 * v465;
+					float v467 = v466 + 9.45e+02f;
+					float v468 = v464 * 1.5e+01f;
+					float v469 = v468 - 4.2e+02f;
+					float v470 = v464 * v469;
+					float v471 = v470 + 9.45e+02f;
+					float v472 = v467 / v471;
+					float v473 = v462 * v472;
+					int v474 = v464 <= 6.1685026e-01f;
+					{ v418 = v473; v419 = v462; v420 = v474; }
+					goto l10;
 				}
-				l28:;
-				float v491 = v387 * v434;
-				float v492 = v491 * v491;
-				float v493 = v492 + 1e+00f;
-				float v494 = v434 / v493;
-				float v495 = v434 * 5e-01f;
-				float v496 = v494 * v495;
-				float v497 = v290 * v496;
-				float v498 = v287 * v494;
-				float v499 = v284 + v498;
-				float v500 = v288 * v497;
-				float v501 = v499 - v500;
-				float v502 = v288 * v494;
-				float v503 = v285 + v502;
-				float v504 = v287 * v497;
+				l10:;
+				float v475 = v372 * v418;
+				float v476 = v475 * v475;
+				float v477 = v476 + 1e+00f;
+				float v478 = v418 / v477;
+				float v479 = v418 * 5e-01f;
+				float v480 = v478 * v479;
+				float v481 = v275 * v480;
+				float v482 = v272 * v478;
+				float v483 = v269 + v482;
+				float v484 = v273 * v481;
+				float v485 = v483 - v484;
+				float v486 = v273 * v478;
+				float v487 = v270 + v486;
+				float v488 = v272 * v481;
+				float v489 = v487 + v488;
+				float v490;
+				{
+					if (v371) {
+						float v491 = v274 * v419;
+						float v492 = v271 + v491;
+						{ v490 = v492; }
+						goto l11;
+					}
+					float v493 = v485 * v485;
+					float v494 = v489 * v489;
+					float v495 = v493 + v494;
+					float v496 = sg_sqrtf(v495);
+					{ v490 = v496; }
+					goto l11;
+				}
+				l11:;
+				float v497 = v275 * v478;
+				float v498 = v275 * v481;
+				float v499 = 1e+00f - v498;
+				float v500 = v272 * v499;
+				float v501 = v273 * v497;
+				float v502 = v500 - v501;
+				float v503 = v273 * v499;
+				float v504 = v272 * v497;
 				float v505 = v503 + v504;
-				float v506;
-				{
-					if (v386) {
-						float v507 = v289 * v435;
-						float v508 = v286 + v507;
-						{ v506 = v508; }
-						goto l29;
-					}
-					float v509 = v501 * v501;
-					float v510 = v505 * v505;
-					float v511 = v509 + v510;
-					float v512 = sg_sqrtf(v511);
-					{ v506 = v512; }
-					goto l29;
+				float v506 = v419 * (-1e+00f);
+				int v507 = 0e+00f < v506;
+				float v508 = v485 * v502;
+				float v509 = v489 * v505;
+				float v510 = v508 + v509;
+				int v511 = 0e+00f < v510;
+				int v512 = v507 & v511;
+				int v513 = v420 & v512;
+				float v514 = v490 - v382;
+				float v515 = v381 - v490;
+				float v516 = v514 < v515 ? v514 : v515;
+				float v517 = v513 ? v516 : (-1e+30f);
+				int v518 = 0e+00f < v517;
+				int v519 = !v518;
+				if (v519) {
+					{ v332 = v268; v333 = v269; v334 = v270; v335 = v271; v336 = v272; v337 = v273; v338 = v274; v339 = v275; v340 = v276; v341 = v277; v342 = v278; v343 = v279; v344 = v280; v345 = v281; v346 = v282; v347 = v283; v348 = v284; v349 = v285; v350 = v286; v351 = v287; v352 = v288; v353 = v289; v354 = v290; v355 = v291; v356 = v292; v357 = v293; v358 = v294; v359 = v295; v360 = v296; v361 = v297; v362 = v298; v363 = v299; v364 = v300; v365 = v301; v366 = v302; }
+					goto l7;
 				}
-				l29:;
-				float v513 = v506 - v397;
-				float v514 = v396 - v506;
-				int v515 = v513 < v514;
-				float v516;
-				{
-					if (v515) {
-						{ v516 = v513; }
-						goto l30;
-					}
-					{ v516 = v514; }
-					goto l30;
-				}
-				l30:;
-				float v517 = v290 * v494;
-				float v518 = v290 * v497;
-				float v519 = 1e+00f - v518;
-				float v520 = v287 * v519;
-				float v521 = v288 * v517;
-				float v522 = v520 - v521;
-				float v523 = v288 * v519;
-				float v524 = v287 * v517;
-				float v525 = v523 + v524;
-				float v526 = v435 * (-1e+00f);
-				int v527 = 0e+00f < v526;
-				float v528 = v501 * v522;
-				float v529 = v505 * v525;
-				float v530 = v528 + v529;
-				int v531 = 0e+00f < v530;
-				int v532 = v527 & v531;
-				int v533 = v436 & v532;
-				float v534;
-				{
-					if (v533) {
-						{ v534 = v516; }
-						goto l31;
-					}
-					{ v534 = (-1e+30f); }
-					goto l31;
-				}
-				l31:;
-				int v535 = 0e+00f < v534;
-				int v536 = !v535;
-				if (v536) {
-					{ v347 = v283; v348 = v284; v349 = v285; v350 = v286; v351 = v287; v352 = v288; v353 = v289; v354 = v290; v355 = v291; v356 = v292; v357 = v293; v358 = v294; v359 = v295; v360 = v296; v361 = v297; v362 = v298; v363 = v299; v364 = v300; v365 = v301; v366 = v302; v367 = v303; v368 = v304; v369 = v305; v370 = v306; v371 = v307; v372 = v308; v373 = v309; v374 = v310; v375 = v311; v376 = v312; v377 = v313; v378 = v314; v379 = v315; v380 = v316; v381 = v317; }
-					goto l24;
-				}
-				{ v388 = v501; v389 = v505; }
-				goto l25;
+				{ v373 = v485; v374 = v489; }
+				goto l8;
 			}
-			l25:;
-			float v537 = v388 - v284;
-			float v538 = v389 - v285;
-			float v539 = v287 * v537;
-			float v540 = v288 * v538;
-			float v541 = v539 + v540;
-			float v542 = v287 * v538;
-			float v543 = v288 * v537;
-			float v544 = v542 - v543;
-			float v545 = v290 * v541;
-			float v546 = v290 * v544;
-			float v547 = 1e+00f - v546;
-			float v548 = v541 * 2e+00f;
-			float v549 = v545 * v545;
-			float v550 = v547 * v547;
-			float v551 = v549 + v550;
-			float v552 = sg_sqrtf(v551);
-			float v553 = v547 + v552;
-			float v554 = v548 / v553;
-			float v555 = v387 * v554;
-			float v556 = sg_fabsf(v555);
-			int v557 = 1e+00f < v556;
-			float v558;
+			l8:;
+			float v520 = v373 - v269;
+			float v521 = v374 - v270;
+			float v522 = v272 * v520;
+			float v523 = v273 * v521;
+			float v524 = v522 + v523;
+			float v525 = v272 * v521;
+			float v526 = v273 * v520;
+			float v527 = v525 - v526;
+			float v528 = v275 * v524;
+			float v529 = v275 * v527;
+			float v530 = 1e+00f - v529;
+			float v531 = v524 * 2e+00f;
+			float v532 = v528 * v528;
+			float v533 = v530 * v530;
+			float v534 = v532 + v533;
+			float v535 = sg_sqrtf(v534);
+			float v536 = v530 + v535;
+			float v537 = v531 / v536;
+			float v538 = v372 * v537;
+			float v539 = sg_fabsf(v538);
+			int v540 = 1e+00f < v539;
+			float v541;
 			{
-				if (!v557) {
-					float v559 = v556 * v556;
-					float v560 = v559 * v559;
-					float v561 = v559 * 1.9993542e-01f;
-					float v562 = v561 + (-3.3333144e-01f);
-					float v563 = v559 * 1.0658923e-01f;
-					float v564 = v563 + (-1.4209223e-01f);
-					float v565 = v560 * v564;
-					float v566 = v562 + v565;
-					float v567 = v559 * 4.3038867e-02f;
-					float v568 = v567 + (-7.537357e-02f);
-					float v569 = v559 * 2.8947142e-03f;
-					float v570 = v569 + (-1.6262842e-02f);
-					float v571 = v560 * v570;
-					float v572 = v568 + v571;
-					float v573 = v560 * v560;
-					float v574 = v572 * v573;
-					float v575 = v566 + v574;
-					float v576 = v559 * v575;
-					float v577 = v576 + 1e+00f;
-					{ v558 = v577; }
-					goto l32;
+				if (v540) {
+					float v542 = sg_fabsf(v539);
+					int v543 = 1e+00f < v542;
+					float v544 = 1e+00f < v542 ? 1e+00f : v542;
+					float v545 = 1e+00f > v542 ? 1e+00f : v542;
+					float v546 = v545 > 1e-30f ? v545 : 1e-30f;
+					float v547 = v544 / v546;
+					float v548 = v547 * v547;
+					float v549 = v548 * v548;
+					float v550 = v548 * 1.9993542e-01f;
+					float v551 = v550 + (-3.3333144e-01f);
+					float v552 = v548 * 1.0658923e-01f;
+					float v553 = v552 + (-1.4209223e-01f);
+					float v554 = v549 * v553;
+					float v555 = v551 + v554;
+					float v556 = v548 * 4.3038867e-02f;
+					float v557 = v556 + (-7.537357e-02f);
+					float v558 = v548 * 2.8947142e-03f;
+					float v559 = v558 + (-1.6262842e-02f);
+					float v560 = v549 * v559;
+					float v561 = v557 + v560;
+					float v562 = v549 * v549;
+					float v563 = v561 * v562;
+					float v564 = v555 + v563;
+					float v565 = v548 * v564;
+					float v566 = v565 + 1e+00f;
+					float v567 = v547 * v566;
+					float v568 = 1.5707964e+00f - v567;
+					float v569 = v543 ? v568 : v567;
+					int v570 = v539 < 0e+00f;
+					float v571 = -v569;
+					float v572 = v570 ? v571 : v569;
+					float v573 = v572 / v539;
+					{ v541 = v573; }
+					goto l12;
 				}
-				float v578 = sg_fabsf(v556);
-				int v579 = 1e+00f < v578;
-				float v580;
-				{
-					if (v579) {
-						{ v580 = 1e+00f; }
-						goto l33;
-					}
-					{ v580 = v578; }
-					goto l33;
-				}
-				l33:;
-				int v581 = v578 < 1e+00f;
-				float v582;
-				{
-					if (v581) {
-						{ v582 = 1e+00f; }
-						goto l34;
-					}
-					{ v582 = v578; }
-					goto l34;
-				}
-				l34:;
-				int v583 = 1e-30f < v582;
-				float v584;
-				{
-					if (v583) {
-						{ v584 = v582; }
-						goto l35;
-					}
-					{ v584 = 1e-30f; }
-					goto l35;
-				}
-				l35:;
-				float v585 = v580 / v584;
-				float v586 = v585 * v585;
-				float v587 = v586 * v586;
-				float v588 = v586 * 1.9993542e-01f;
-				float v589 = v588 + (-3.3333144e-01f);
-				float v590 = v586 * 1.0658923e-01f;
-				float v591 = v590 + (-1.4209223e-01f);
-				float v592 = v587 * v591;
-				float v593 = v589 + v592;
-				float v594 = v586 * 4.3038867e-02f;
-				float v595 = v594 + (-7.537357e-02f);
-				float v596 = v586 * 2.8947142e-03f;
-				float v597 = v596 + (-1.6262842e-02f);
-				float v598 = v587 * v597;
-				float v599 = v595 + v598;
-				float v600 = v587 * v587;
-				float v601 = v599 * v600;
-				float v602 = v593 + v601;
-				float v603 = v586 * v602;
-				float v604 = v603 + 1e+00f;
-				float v605 = v585 * v604;
-				float v606;
-				{
-					if (v579) {
-						float v607 = 1.5707964e+00f - v605;
-						{ v606 = v607; }
-						goto l36;
-					}
-					{ v606 = v605; }
-					goto l36;
-				}
-				l36:;
-				int v608 = v556 < 0e+00f;
-				float v609;
-				{
-					if (v608) {
-						float v610 = -v606;
-						{ v609 = v610; }
-						goto l37;
-					}
-					{ v609 = v606; }
-					goto l37;
-				}
-				l37:;
-				float v611 = v609 / v556;
-				{ v558 = v611; }
-				goto l32;
+				float v574 = v539 * v539;
+				float v575 = v574 * v574;
+				float v576 = v574 * 1.9993542e-01f;
+				float v577 = v576 + (-3.3333144e-01f);
+				float v578 = v574 * 1.0658923e-01f;
+				float v579 = v578 + (-1.4209223e-01f);
+				float v580 = v575 * v579;
+				float v581 = v577 + v580;
+				float v582 = v574 * 4.3038867e-02f;
+				float v583 = v582 + (-7.537357e-02f);
+				float v584 = v574 * 2.8947142e-03f;
+				float v585 = v584 + (-1.6262842e-02f);
+				float v586 = v575 * v585;
+				float v587 = v583 + v586;
+				float v588 = v575 * v575;
+				float v589 = v587 * v588;
+				float v590 = v581 + v589;
+				float v591 = v574 * v590;
+				float v592 = v591 + 1e+00f;
+				{ v541 = v592; }
+				goto l12;
 			}
-			l32:;
-			float v612 = v555 * v555;
-			float v613 = v612 + 1e+00f;
-			float v614 = v554 / v613;
-			float v615 = v554 * 5e-01f;
-			float v616 = v614 * v615;
-			float v617 = v290 * v616;
-			float v618 = v287 * v614;
-			float v619 = v284 + v618;
-			float v620 = v288 * v617;
-			float v621 = v619 - v620;
-			float v622 = v288 * v614;
-			float v623 = v285 + v622;
-			float v624 = v287 * v617;
-			float v625 = v623 + v624;
-			float v626 = v621 - a48_DetectorFieldAxisX;
-			float v627 = v625 - a52_DetectorFieldAxisY;
-			float v628 = v626 * v626;
-			float v629 = v627 * v627;
-			float v630 = v628 + v629;
-			float v631 = sg_sqrtf(v630);
-			float v632 = a64_DetectorFieldRScale * v631;
-			int v633 = v632 >= -2147483648.0f && v632 < 2147483648.0f ? (int)v632 : -2147483647 - 1;
-			int v634 = 0 < v633;
-			int v635;
+			l12:;
+			float v593 = v537 * v541;
+			float v594 = v538 * v538;
+			float v595 = v594 + 1e+00f;
+			float v596 = v537 / v595;
+			float v597 = v537 * 5e-01f;
+			float v598 = v596 * v597;
+			float v599 = v275 * v598;
+			float v600 = v275 * v596;
+			float v601 = v275 * v599;
+			float v602 = 1e+00f - v601;
+			float v603 = v272 * v596;
+			float v604 = v269 + v603;
+			float v605 = v273 * v599;
+			float v606 = v604 - v605;
+			float v607 = v273 * v596;
+			float v608 = v270 + v607;
+			float v609 = v272 * v599;
+			float v610 = v608 + v609;
+			float v611 = v274 * v593;
+			float v612 = v271 + v611;
+			float v613 = v272 * v602;
+			float v614 = v273 * v600;
+			float v615 = v613 - v614;
+			float v616 = v273 * v602;
+			float v617 = v272 * v600;
+			float v618 = v616 + v617;
+			float v619 = v606 - a48_DetectorFieldAxisX;
+			float v620 = v610 - a52_DetectorFieldAxisY;
+			float v621 = v619 * v619;
+			float v622 = v620 * v620;
+			float v623 = v621 + v622;
+			float v624 = sg_sqrtf(v623);
+			float v625 = a64_DetectorFieldRScale * v624;
+			int v626 = v625 >= -2147483648.0f && v625 < 2147483648.0f ? (int)v625 : -2147483647 - 1;
+			int v627 = v626 > 0 ? v626 : 0;
+			int v628 = v627 < v6 ? v627 : v6;
+			float v629 = v612 - a68_DetectorFieldZMin;
+			float v630 = a72_DetectorFieldZScale * v629;
+			int v631 = v630 >= -2147483648.0f && v630 < 2147483648.0f ? (int)v630 : -2147483647 - 1;
+			int v632 = v631 > 0 ? v631 : 0;
+			int v633 = v632 < v10 ? v632 : v10;
+			int v634 = (int)((uint)a60_DetectorFieldZBins * (uint)v628);
+			int v635 = (int)((uint)v633 + (uint)v634);
+			SG_GLOBAL const uint* v636 = a24_DetectorFieldCells + (size_t)v635 * 4;
+			float v637 = sg_as_float(v636[0]);
+			float v638 = sg_as_float(v636[1]);
+			float v639 = sg_as_float(v636[2]);
+			float v640 = sg_as_float(v636[3]);
+			float v641 = (float)v633;
+			float v642 = v641 + 5e-01f;
+			float v643 = a76_DetectorFieldZStep * v642;
+			float v644 = v629 - v643;
+			float v645 = v644 > v12 ? v644 : v12;
+			float v646 = v645 < a76_DetectorFieldZStep ? v645 : a76_DetectorFieldZStep;
+			float v647 = v640 * v646;
+			float v648 = v639 + v647;
+			float v649 = v274 * v648;
+			float v650 = v615 * v619;
+			float v651 = v618 * v620;
+			float v652 = v650 + v651;
+			float v653 = v649 * v652;
+			float v654 = v638 * v646;
+			float v655 = v637 + v654;
+			float v656 = v653 - v655;
+			float v657 = v277 * 2e+00f;
+			float v658 = v656 + v657;
+			float v659 = v276 * v658;
+			float v660 = v659 * 3.3333334e-01f;
+			float v661 = v524 * v660;
+			float v662 = v527 * v660;
+			float v663 = 1e+00f - v662;
+			float v664 = v661 * v661;
+			float v665 = v663 * v663;
+			float v666 = v664 + v665;
+			float v667 = sg_sqrtf(v666);
+			float v668 = v663 + v667;
+			float v669 = v531 / v668;
+			float v670 = v660 * 5e-01f;
+			float v671 = v669 * v670;
+			float v672 = sg_fabsf(v671);
+			int v673 = 1e+00f < v672;
+			float v674;
 			{
-				if (v634) {
-					{ v635 = v633; }
-					goto l38;
+				if (v673) {
+					float v675 = sg_fabsf(v672);
+					int v676 = 1e+00f < v675;
+					float v677 = 1e+00f < v675 ? 1e+00f : v675;
+					float v678 = 1e+00f > v675 ? 1e+00f : v675;
+					float v679 = v678 > 1e-30f ? v678 : 1e-30f;
+					float v680 = v677 / v679;
+					float v681 = v680 * v680;
+					float v682 = v681 * v681;
+					float v683 = v681 * 1.9993542e-01f;
+					float v684 = v683 + (-3.3333144e-01f);
+					float v685 = v681 * 1.0658923e-01f;
+					float v686 = v685 + (-1.4209223e-01f);
+					float v687 = v682 * v686;
+					float v688 = v684 + v687;
+					float v689 = v681 * 4.3038867e-02f;
+					float v690 = v689 + (-7.537357e-02f);
+					float v691 = v681 * 2.8947142e-03f;
+					float v692 = v691 + (-1.6262842e-02f);
+					float v693 = v682 * v692;
+					float v694 = v690 + v693;
+					float v695 = v682 * v682;
+					float v696 = v694 * v695;
+					float v697 = v688 + v696;
+					float v698 = v681 * v697;
+					float v699 = v698 + 1e+00f;
+					float v700 = v680 * v699;
+					float v701 = 1.5707964e+00f - v700;
+					float v702 = v676 ? v701 : v700;
+					int v703 = v672 < 0e+00f;
+					float v704 = -v702;
+					float v705 = v703 ? v704 : v702;
+					float v706 = v705 / v672;
+					{ v674 = v706; }
+					goto l13;
 				}
-				{ v635 = 0; }
-				goto l38;
+				float v707 = v672 * v672;
+				float v708 = v707 * v707;
+				float v709 = v707 * 1.9993542e-01f;
+				float v710 = v709 + (-3.3333144e-01f);
+				float v711 = v707 * 1.0658923e-01f;
+				float v712 = v711 + (-1.4209223e-01f);
+				float v713 = v708 * v712;
+				float v714 = v710 + v713;
+				float v715 = v707 * 4.3038867e-02f;
+				float v716 = v715 + (-7.537357e-02f);
+				float v717 = v707 * 2.8947142e-03f;
+				float v718 = v717 + (-1.6262842e-02f);
+				float v719 = v708 * v718;
+				float v720 = v716 + v719;
+				float v721 = v708 * v708;
+				float v722 = v720 * v721;
+				float v723 = v714 + v722;
+				float v724 = v707 * v723;
+				float v725 = v724 + 1e+00f;
+				{ v674 = v725; }
+				goto l13;
 			}
-			l38:;
-			int v636 = v635 < v6;
-			int v637;
-			{
-				if (v636) {
-					{ v637 = v635; }
-					goto l39;
-				}
-				{ v637 = v6; }
-				goto l39;
-			}
-			l39:;
-			float v638 = v554 * v558;
-			float v639 = v289 * v638;
-			float v640 = v286 + v639;
-			float v641 = v640 - a68_DetectorFieldZMin;
-			float v642 = a72_DetectorFieldZScale * v641;
-			int v643 = v642 >= -2147483648.0f && v642 < 2147483648.0f ? (int)v642 : -2147483647 - 1;
-			int v644 = 0 < v643;
-			int v645;
-			{
-				if (v644) {
-					{ v645 = v643; }
-					goto l40;
-				}
-				{ v645 = 0; }
-				goto l40;
-			}
-			l40:;
-			int v646 = v645 < v10;
-			int v647;
-			{
-				if (v646) {
-					{ v647 = v645; }
-					goto l41;
-				}
-				{ v647 = v10; }
-				goto l41;
-			}
-			l41:;
-			float v648 = (float)v647;
-			float v649 = v648 + 5e-01f;
-			float v650 = a76_DetectorFieldZStep * v649;
-			float v651 = v641 - v650;
-			int v652 = v12 < v651;
-			float v653;
-			{
-				if (v652) {
-					{ v653 = v651; }
-					goto l42;
-				}
-				{ v653 = v12; }
-				goto l42;
-			}
-			l42:;
-			int v654 = v653 < a76_DetectorFieldZStep;
-			float v655;
-			{
-				if (v654) {
-					{ v655 = v653; }
-					goto l43;
-				}
-				{ v655 = a76_DetectorFieldZStep; }
-				goto l43;
-			}
-			l43:;
-			float v656 = v290 * v614;
-			float v657 = v290 * v617;
-			float v658 = 1e+00f - v657;
-			float v659 = v287 * v658;
-			float v660 = v288 * v656;
-			float v661 = v659 - v660;
-			float v662 = v288 * v658;
-			float v663 = v287 * v656;
-			float v664 = v662 + v663;
-			int v665 = (int)((uint)a60_DetectorFieldZBins * (uint)v637);
-			int v666 = (int)((uint)v647 + (uint)v665);
-			SG_GLOBAL const uint* v667 = a24_DetectorFieldCells + (size_t)v666 * 4;
-			float v668 = sg_as_float(v667[0]);
-			float v669 = sg_as_float(v667[1]);
-			float v670 = sg_as_float(v667[2]);
-			float v671 = sg_as_float(v667[3]);
-			float v672 = v671 * v655;
-			float v673 = v670 + v672;
-			float v674 = v289 * v673;
-			float v675 = v661 * v626;
-			float v676 = v664 * v627;
-			float v677 = v675 + v676;
-			float v678 = v674 * v677;
-			float v679 = v669 * v655;
-			float v680 = v668 + v679;
-			float v681 = v678 - v680;
-			float v682 = v292 * 2e+00f;
-			float v683 = v681 + v682;
-			float v684 = v291 * v683;
-			float v685 = v684 * 3.3333334e-01f;
-			float v686 = v541 * v685;
-			float v687 = v544 * v685;
-			float v688 = 1e+00f - v687;
-			float v689 = v686 * v686;
-			float v690 = v688 * v688;
-			float v691 = v689 + v690;
-			float v692 = sg_sqrtf(v691);
-			float v693 = v688 + v692;
-			float v694 = v548 / v693;
-			float v695 = v685 * 5e-01f;
-			float v696 = v694 * v695;
-			float v697 = sg_fabsf(v696);
-			int v698 = 1e+00f < v697;
-			float v699;
-			{
-				if (!v698) {
-					float v700 = v697 * v697;
-					float v701 = v700 * v700;
-					float v702 = v700 * 1.9993542e-01f;
-					float v703 = v702 + (-3.3333144e-01f);
-					float v704 = v700 * 1.0658923e-01f;
-					float v705 = v704 + (-1.4209223e-01f);
-					float v706 = v701 * v705;
-					float v707 = v703 + v706;
-					float v708 = v700 * 4.3038867e-02f;
-					float v709 = v708 + (-7.537357e-02f);
-					float v710 = v700 * 2.8947142e-03f;
-					float v711 = v710 + (-1.6262842e-02f);
-					float v712 = v701 * v711;
-					float v713 = v709 + v712;
-					float v714 = v701 * v701;
-					float v715 = v713 * v714;
-					float v716 = v707 + v715;
-					float v717 = v700 * v716;
-					float v718 = v717 + 1e+00f;
-					{ v699 = v718; }
-					goto l44;
-				}
-				float v719 = sg_fabsf(v697);
-				int v720 = 1e+00f < v719;
-				float v721;
-				{
-					if (v720) {
-						{ v721 = 1e+00f; }
-						goto l45;
-					}
-					{ v721 = v719; }
-					goto l45;
-				}
-				l45:;
-				int v722 = v719 < 1e+00f;
-				float v723;
-				{
-					if (v722) {
-						{ v723 = 1e+00f; }
-						goto l46;
-					}
-					{ v723 = v719; }
-					goto l46;
-				}
-				l46:;
-				int v724 = 1e-30f < v723;
-				float v725;
-				{
-					if (v724) {
-						{ v725 = v723; }
-						goto l47;
-					}
-					{ v725 = 1e-30f; }
-					goto l47;
-				}
-				l47:;
-				float v726 = v721 / v725;
-				float v727 = v726 * v726;
-				float v728 = v727 * v727;
-				float v729 = v727 * 1.9993542e-01f;
-				float v730 = v729 + (-3.3333144e-01f);
-				float v731 = v727 * 1.0658923e-01f;
-				float v732 = v731 + (-1.4209223e-01f);
-				float v733 = v728 * v732;
-				float v734 = v730 + v733;
-				float v735 = v727 * 4.3038867e-02f;
-				float v736 = v735 + (-7.537357e-02f);
-				float v737 = v727 * 2.8947142e-03f;
-				float v738 = v737 + (-1.6262842e-02f);
-				float v739 = v728 * v738;
-				float v740 = v736 + v739;
-				float v741 = v728 * v728;
-				float v742 = v740 * v741;
-				float v743 = v734 + v742;
-				float v744 = v727 * v743;
-				float v745 = v744 + 1e+00f;
-				float v746 = v726 * v745;
-				float v747;
-				{
-					if (v720) {
-						float v748 = 1.5707964e+00f - v746;
-						{ v747 = v748; }
-						goto l48;
-					}
-					{ v747 = v746; }
-					goto l48;
-				}
-				l48:;
-				int v749 = v697 < 0e+00f;
-				float v750;
-				{
-					if (v749) {
-						float v751 = -v747;
-						{ v750 = v751; }
-						goto l49;
-					}
-					{ v750 = v747; }
-					goto l49;
-				}
-				l49:;
-				float v752 = v750 / v697;
-				{ v699 = v752; }
-				goto l44;
-			}
-			l44:;
-			float v753 = v661 * v627;
-			float v754 = v664 * v626;
-			float v755 = v753 - v754;
-			float v756 = v673 * v755;
-			float v757 = v289 * v289;
-			float v758 = v757 + 1e+00f;
-			float v759 = v293 + v756;
-			float v760 = v759 * 5e-01f;
-			float v761 = v758 * v760;
-			float v762 = v694 * v699;
-			float v763 = v696 * v696;
-			float v764 = v763 + 1e+00f;
-			float v765 = v694 / v764;
-			float v766 = v694 * 5e-01f;
-			float v767 = v765 * v766;
-			float v768 = v681 - v292;
-			float v769 = v685 * v765;
-			float v770 = v291 * v761;
-			float v771 = v762 * v770;
-			float v772 = v685 * v767;
-			float v773 = v685 * v772;
-			float v774 = 1e+00f - v773;
-			float v775 = v287 * v765;
-			float v776 = v284 + v775;
-			float v777 = v288 * v772;
-			float v778 = v776 - v777;
-			float v779 = v288 * v765;
-			float v780 = v285 + v779;
-			float v781 = v287 * v772;
-			float v782 = v780 + v781;
-			float v783 = v287 * v774;
-			float v784 = v288 * v769;
-			float v785 = v783 - v784;
-			float v786 = v288 * v774;
-			float v787 = v287 * v769;
+			l13:;
+			float v726 = v615 * v620;
+			float v727 = v618 * v619;
+			float v728 = v726 - v727;
+			float v729 = v648 * v728;
+			float v730 = v274 * v274;
+			float v731 = v730 + 1e+00f;
+			float v732 = v278 + v729;
+			float v733 = v732 * 5e-01f;
+			float v734 = v731 * v733;
+			float v735 = v669 * v674;
+			float v736 = v671 * v671;
+			float v737 = v736 + 1e+00f;
+			float v738 = v669 / v737;
+			float v739 = v669 * 5e-01f;
+			float v740 = v738 * v739;
+			float v741 = v656 - v277;
+			float v742 = v660 * v738;
+			float v743 = v276 * v734;
+			float v744 = v735 * v743;
+			float v745 = v660 * v740;
+			float v746 = v660 * v745;
+			float v747 = 1e+00f - v746;
+			float v748 = v272 * v738;
+			float v749 = v269 + v748;
+			float v750 = v273 * v745;
+			float v751 = v749 - v750;
+			float v752 = v273 * v738;
+			float v753 = v270 + v752;
+			float v754 = v272 * v745;
+			float v755 = v753 + v754;
+			float v756 = v272 * v747;
+			float v757 = v273 * v742;
+			float v758 = v756 - v757;
+			float v759 = v273 * v747;
+			float v760 = v272 * v742;
+			float v761 = v759 + v760;
+			float v762 = v276 * v741;
+			float v763 = v735 * v762;
+			float v764 = v763 * 1.6666667e-01f;
+			float v765 = v764 * v764;
+			float v766 = v765 * 3.3333334e-01f;
+			float v767 = v766 + 1e+00f;
+			float v768 = v764 * v767;
+			float v769 = v761 * v768;
+			float v770 = v758 - v769;
+			float v771 = v758 * v768;
+			float v772 = v761 + v771;
+			float v773 = v770 * v770;
+			float v774 = v772 * v772;
+			float v775 = v773 + v774;
+			float v776 = sg_sqrtf(v775);
+			float v777 = 1e+00f / v776;
+			float v778 = v770 * v777;
+			float v779 = v772 * v777;
+			float v780 = v274 + v744;
+			float v781 = v751 * v751;
+			float v782 = v755 * v755;
+			float v783 = v781 + v782;
+			float v784 = sg_sqrtf(v783);
+			float v785 = 1e+00f / v784;
+			float v786 = v751 * v778;
+			float v787 = v755 * v779;
 			float v788 = v786 + v787;
-			float v789 = v291 * v768;
-			float v790 = v762 * v789;
-			float v791 = v790 * 1.6666667e-01f;
-			float v792 = v791 * v791;
-			float v793 = v792 * 3.3333334e-01f;
-			float v794 = v793 + 1e+00f;
-			float v795 = v791 * v794;
-			float v796 = v788 * v795;
-			float v797 = v785 - v796;
-			float v798 = v785 * v795;
-			float v799 = v788 + v798;
-			float v800 = v797 * v797;
-			float v801 = v799 * v799;
-			float v802 = v800 + v801;
-			float v803 = sg_sqrtf(v802);
-			float v804 = 1e+00f / v803;
-			float v805 = v797 * v804;
-			float v806 = v799 * v804;
-			float v807 = v289 + v771;
-			float v808 = v778 * v778;
-			float v809 = v782 * v782;
-			float v810 = v808 + v809;
-			float v811 = sg_sqrtf(v810);
-			float v812 = 1e+00f / v811;
-			float v813 = v778 * v805;
-			float v814 = v782 * v806;
-			float v815 = v813 + v814;
-			float v816 = v812 * v815;
-			float v817 = v778 * v806;
-			float v818 = v782 * v805;
-			float v819 = v817 - v818;
-			float v820 = v812 * v819;
-			float v821;
-			float v822;
-			float v823;
-			float v824;
-			float v825;
+			float v789 = v785 * v788;
+			float v790 = v751 * v779;
+			float v791 = v755 * v778;
+			float v792 = v790 - v791;
+			float v793 = v785 * v792;
+			float v794;
+			float v795;
+			float v796;
+			float v797;
+			float v798;
 			{
-				if (!v386) {
-					float v826 = 1e+00f / v807;
-					float v827 = -v820;
-					float v828 = v826 * v827;
-					float v829 = -v816;
-					float v830 = v826 * v829;
-					{ v821 = v816; v822 = v828; v823 = v827; v824 = v830; v825 = v826; }
-					goto l50;
+				if (v371) {
+					float v799 = v789 > 1e-01f ? v789 : 1e-01f;
+					float v800 = 1e+00f / v799;
+					float v801 = v780 * v793;
+					float v802 = v800 * v801;
+					{ v794 = v800; v795 = 0e+00f; v796 = v802; v797 = 1e+00f; v798 = v800; }
+					goto l14;
 				}
-				int v831 = 1e-01f < v816;
-				float v832;
-				{
-					if (v831) {
-						{ v832 = v816; }
-						goto l51;
-					}
-					{ v832 = 1e-01f; }
-					goto l51;
-				}
-				l51:;
-				float v833 = 1e+00f / v832;
-				float v834 = v807 * v820;
-				float v835 = v833 * v834;
-				{ v821 = v833; v822 = 0e+00f; v823 = v835; v824 = 1e+00f; v825 = v833; }
-				goto l50;
+				float v803 = 1e+00f / v780;
+				float v804 = -v793;
+				float v805 = v803 * v804;
+				float v806 = -v789;
+				float v807 = v803 * v806;
+				{ v794 = v789; v795 = v805; v796 = v804; v797 = v807; v798 = v803; }
+				goto l14;
 			}
-			l50:;
-			{
-				if (v386) {
-					goto l52;
-				}
-				goto l52;
-			}
-			l52:;
-			float v836 = sg_fabsf(v825);
-			float v837 = v807 * v807;
-			float v838 = v837 + 1e+00f;
-			float v839 = sg_sqrtf(v838);
-			float v840 = v836 * v839;
-			float v841 = sg_as_float(v382[8]);
-			float v842 = sg_as_float(v382[9]);
-			float v843 = v840 - 1e+00f;
-			float v844 = v842 * v843;
-			float v845 = v844 + 1e+00f;
-			float v846 = v841 * v845;
-			int v847 = 1e-06f < v846;
-			float v848;
-			{
-				if (v847) {
-					{ v848 = v846; }
-					goto l53;
-				}
-				{ v848 = 1e-06f; }
-				goto l53;
-			}
-			l53:;
-			int v849 = 1e-37f < v848;
-			float v850;
-			{
-				if (v849) {
-					{ v850 = v848; }
-					goto l54;
-				}
-				{ v850 = 1e-37f; }
-				goto l54;
-			}
-			l54:;
-			float v851 = v771 * 5e-01f;
-			float v852 = v289 + v851;
-			float v853 = v771 * v852;
-			float v854 = v853 / v758;
-			float v855 = v854 + 1e+00f;
-			float v856 = v291 * v855;
-			float v857 = -v846;
-			float v858 = v856 * v856;
-			float v859 = v858 / v838;
-			float v860 = v859 * 1.9479785e-02f;
-			float v861 = v860 + 1e+00f;
-			float v862 = v857 * 3.64e-02f;
-			float v863 = v861 * v862;
-			float v864 = v859 * v861;
-			float v865 = sg_sqrtf(v864);
-			float v866 = v863 * v865;
-			int v867 = (-2e-01f) < v866;
-			float v868;
-			{
-				if (v867) {
-					{ v868 = v866; }
-					goto l55;
-				}
-				{ v868 = (-2e-01f); }
-				goto l55;
-			}
-			l55:;
-			int v869 = v868 < 2e-01f;
-			float v870;
-			{
-				if (v869) {
-					{ v870 = v868; }
-					goto l56;
-				}
-				{ v870 = 2e-01f; }
-				goto l56;
-			}
-			l56:;
-			float v871 = v293 * 2e+00f;
-			float v872 = v756 + v871;
-			float v873 = v291 * v872;
-			float v874 = v758 * v873;
-			float v875 = v638 * v874;
-			float v876 = v875 * 1.6666667e-01f;
-			float v877 = v289 + v876;
-			float v878 = v292 + v681;
-			float v879 = v878 * 5e-01f;
-			float v880 = v685 * v685;
-			float v881 = v767 * v880;
-			float v882 = 1e+00f - v881;
-			float v883 = v767 * v879;
-			float v884 = -v685;
-			float v885 = v769 * v884;
-			float v886 = v765 * v879;
-			float v887 = -v877;
-			float v888 = v769 * v887;
-			float v889 = v685 * v887;
-			float v890 = v767 * v889;
-			float v891 = v761 * 5e-01f;
-			float v892 = v762 * v891;
-			float v893 = v877 * v879;
-			float v894 = v685 * v893;
-			float v895 = v767 * v894;
-			float v896 = v895 * 3.3333334e-01f;
-			float v897 = v892 - v896;
-			float v898 = v762 * v897;
-			float v899 = v761 * v762;
-			float v900 = v294 * v882;
-			float v901 = v297 * v765;
+			l14:;
+			float v808 = v278 * 2e+00f;
+			float v809 = v729 + v808;
+			float v810 = v276 * v809;
+			float v811 = v731 * v810;
+			float v812 = v593 * v811;
+			float v813 = v812 * 1.6666667e-01f;
+			float v814 = v274 + v813;
+			float v815 = v277 + v656;
+			float v816 = v815 * 5e-01f;
+			float v817 = v660 * v660;
+			float v818 = v740 * v817;
+			float v819 = 1e+00f - v818;
+			float v820 = v740 * v816;
+			float v821 = -v660;
+			float v822 = v742 * v821;
+			float v823 = v738 * v816;
+			float v824 = -v814;
+			float v825 = v742 * v824;
+			float v826 = v660 * v824;
+			float v827 = v740 * v826;
+			float v828 = v734 * 5e-01f;
+			float v829 = v735 * v828;
+			float v830 = v814 * v816;
+			float v831 = v660 * v830;
+			float v832 = v740 * v831;
+			float v833 = v832 * 3.3333334e-01f;
+			float v834 = v829 - v833;
+			float v835 = v735 * v834;
+			float v836 = v734 * v735;
+			float v837 = v279 * v819;
+			float v838 = v282 * v738;
+			float v839 = v837 + v838;
+			float v840 = v289 * v820;
+			float v841 = v839 + v840;
+			float v842 = v285 * v735;
+			float v843 = v280 + v842;
+			float v844 = v279 * v825;
+			float v845 = v282 * v827;
+			float v846 = v844 + v845;
+			float v847 = v289 * v835;
+			float v848 = v846 + v847;
+			float v849 = v843 + v848;
+			float v850 = v279 * v822;
+			float v851 = v282 * v819;
+			float v852 = v850 + v851;
+			float v853 = v289 * v823;
+			float v854 = v852 + v853;
+			float v855 = v280 * v819;
+			float v856 = v283 * v738;
+			float v857 = v855 + v856;
+			float v858 = v290 * v820;
+			float v859 = v857 + v858;
+			float v860 = v286 * v735;
+			float v861 = v281 + v860;
+			float v862 = v280 * v825;
+			float v863 = v283 * v827;
+			float v864 = v862 + v863;
+			float v865 = v290 * v835;
+			float v866 = v864 + v865;
+			float v867 = v861 + v866;
+			float v868 = v284 * v738;
+			float v869 = v851 + v868;
+			float v870 = v291 * v820;
+			float v871 = v869 + v870;
+			float v872 = v287 * v735;
+			float v873 = v283 + v872;
+			float v874 = v282 * v825;
+			float v875 = v284 * v827;
+			float v876 = v874 + v875;
+			float v877 = v291 * v835;
+			float v878 = v876 + v877;
+			float v879 = v873 + v878;
+			float v880 = v282 * v822;
+			float v881 = v284 * v819;
+			float v882 = v880 + v881;
+			float v883 = v291 * v823;
+			float v884 = v882 + v883;
+			float v885 = v285 * v819;
+			float v886 = v287 * v738;
+			float v887 = v885 + v886;
+			float v888 = v292 * v820;
+			float v889 = v887 + v888;
+			float v890 = v288 * v735;
+			float v891 = v286 + v890;
+			float v892 = v285 * v825;
+			float v893 = v287 * v827;
+			float v894 = v892 + v893;
+			float v895 = v292 * v835;
+			float v896 = v894 + v895;
+			float v897 = v891 + v896;
+			float v898 = v285 * v822;
+			float v899 = v287 * v819;
+			float v900 = v898 + v899;
+			float v901 = v292 * v823;
 			float v902 = v900 + v901;
-			float v903 = v304 * v883;
-			float v904 = v902 + v903;
-			float v905 = v300 * v762;
-			float v906 = v295 + v905;
-			float v907 = v294 * v888;
-			float v908 = v297 * v890;
+			float v903 = v292 * v836;
+			float v904 = v288 + v903;
+			float v905 = v289 * v819;
+			float v906 = v291 * v738;
+			float v907 = v905 + v906;
+			float v908 = v293 * v820;
 			float v909 = v907 + v908;
-			float v910 = v304 * v898;
-			float v911 = v909 + v910;
-			float v912 = v906 + v911;
-			float v913 = v294 * v885;
-			float v914 = v297 * v882;
-			float v915 = v913 + v914;
-			float v916 = v304 * v886;
-			float v917 = v915 + v916;
-			float v918 = v295 * v882;
-			float v919 = v298 * v765;
+			float v910 = v292 * v735;
+			float v911 = v290 + v910;
+			float v912 = v289 * v825;
+			float v913 = v291 * v827;
+			float v914 = v912 + v913;
+			float v915 = v293 * v835;
+			float v916 = v914 + v915;
+			float v917 = v911 + v916;
+			float v918 = v289 * v822;
+			float v919 = v291 * v819;
 			float v920 = v918 + v919;
-			float v921 = v305 * v883;
+			float v921 = v293 * v823;
 			float v922 = v920 + v921;
-			float v923 = v301 * v762;
-			float v924 = v296 + v923;
-			float v925 = v295 * v888;
-			float v926 = v298 * v890;
+			float v923 = v293 * v836;
+			float v924 = v292 + v923;
+			float v925 = v819 * v841;
+			float v926 = v738 * v871;
 			float v927 = v925 + v926;
-			float v928 = v305 * v898;
+			float v928 = v820 * v909;
 			float v929 = v927 + v928;
-			float v930 = v924 + v929;
-			float v931 = v299 * v765;
-			float v932 = v914 + v931;
-			float v933 = v306 * v883;
+			float v930 = v735 * v889;
+			float v931 = v859 + v930;
+			float v932 = v825 * v841;
+			float v933 = v827 * v871;
 			float v934 = v932 + v933;
-			float v935 = v302 * v762;
-			float v936 = v298 + v935;
-			float v937 = v297 * v888;
-			float v938 = v299 * v890;
-			float v939 = v937 + v938;
-			float v940 = v306 * v898;
-			float v941 = v939 + v940;
-			float v942 = v936 + v941;
-			float v943 = v297 * v885;
-			float v944 = v299 * v882;
-			float v945 = v943 + v944;
-			float v946 = v306 * v886;
-			float v947 = v945 + v946;
-			float v948 = v300 * v882;
-			float v949 = v302 * v765;
-			float v950 = v948 + v949;
-			float v951 = v307 * v883;
-			float v952 = v950 + v951;
-			float v953 = v303 * v762;
-			float v954 = v301 + v953;
-			float v955 = v300 * v888;
-			float v956 = v302 * v890;
+			float v935 = v835 * v909;
+			float v936 = v934 + v935;
+			float v937 = v931 + v936;
+			float v938 = v822 * v841;
+			float v939 = v819 * v871;
+			float v940 = v938 + v939;
+			float v941 = v823 * v909;
+			float v942 = v940 + v941;
+			float v943 = v836 * v909;
+			float v944 = v889 + v943;
+			float v945 = v735 * v897;
+			float v946 = v867 + v945;
+			float v947 = v825 * v849;
+			float v948 = v827 * v879;
+			float v949 = v947 + v948;
+			float v950 = v835 * v917;
+			float v951 = v949 + v950;
+			float v952 = v946 + v951;
+			float v953 = v822 * v849;
+			float v954 = v819 * v879;
+			float v955 = v953 + v954;
+			float v956 = v823 * v917;
 			float v957 = v955 + v956;
-			float v958 = v307 * v898;
-			float v959 = v957 + v958;
-			float v960 = v954 + v959;
-			float v961 = v300 * v885;
-			float v962 = v302 * v882;
-			float v963 = v961 + v962;
-			float v964 = v307 * v886;
-			float v965 = v963 + v964;
-			float v966 = v307 * v899;
-			float v967 = v303 + v966;
-			float v968 = v304 * v882;
-			float v969 = v306 * v765;
-			float v970 = v968 + v969;
-			float v971 = v308 * v883;
-			float v972 = v970 + v971;
-			float v973 = v307 * v762;
-			float v974 = v305 + v973;
-			float v975 = v304 * v888;
-			float v976 = v306 * v890;
-			float v977 = v975 + v976;
-			float v978 = v308 * v898;
-			float v979 = v977 + v978;
-			float v980 = v974 + v979;
-			float v981 = v304 * v885;
-			float v982 = v306 * v882;
-			float v983 = v981 + v982;
-			float v984 = v308 * v886;
-			float v985 = v983 + v984;
-			float v986 = v308 * v899;
-			float v987 = v307 + v986;
-			float v988 = v882 * v904;
-			float v989 = v765 * v934;
-			float v990 = v988 + v989;
-			float v991 = v883 * v972;
-			float v992 = v990 + v991;
-			float v993 = v762 * v952;
-			float v994 = v922 + v993;
-			float v995 = v888 * v904;
-			float v996 = v890 * v934;
-			float v997 = v995 + v996;
-			float v998 = v898 * v972;
-			float v999 = v997 + v998;
-			float v1000 = v994 + v999;
-			float v1001 = v885 * v904;
-			float v1002 = v882 * v934;
-			float v1003 = v1001 + v1002;
-			float v1004 = v886 * v972;
-			float v1005 = v1003 + v1004;
-			float v1006 = v899 * v972;
-			float v1007 = v952 + v1006;
-			float v1008 = v762 * v960;
-			float v1009 = v930 + v1008;
-			float v1010 = v888 * v912;
-			float v1011 = v890 * v942;
-			float v1012 = v1010 + v1011;
-			float v1013 = v898 * v980;
-			float v1014 = v1012 + v1013;
-			float v1015 = v1009 + v1014;
-			float v1016 = v885 * v912;
-			float v1017 = v882 * v942;
-			float v1018 = v1016 + v1017;
-			float v1019 = v886 * v980;
-			float v1020 = v1018 + v1019;
-			float v1021 = v899 * v980;
-			float v1022 = v960 + v1021;
-			float v1023 = v885 * v917;
-			float v1024 = v882 * v947;
-			float v1025 = v1023 + v1024;
-			float v1026 = v886 * v985;
-			float v1027 = v1025 + v1026;
-			float v1028 = v899 * v985;
-			float v1029 = v965 + v1028;
-			float v1030 = v899 * v987;
-			float v1031 = v967 + v1030;
-			float v1032 = v291 * v291;
-			float v1033 = v768 * 5e-02f;
-			float v1034 = v1033 * v1033;
-			float v1035 = v18 + v1034;
-			float v1036 = v1032 * v1035;
-			float v1037 = v767 * v1036;
-			float v1038 = v767 * v1037;
-			float v1039 = v992 + v1038;
-			float v1040 = v765 * v1037;
-			float v1041 = v1005 + v1040;
-			float v1042 = v765 * v1036;
-			float v1043 = v765 * v1042;
-			float v1044 = v1027 + v1043;
-			float v1045 = v877 * v762;
-			float v1046 = v286 + v1045;
-			float v1047 = v681 * v856;
-			int v1048 = (int)sg_as_uint(v850);
-			float v1049 = (float)v1048;
-			float v1050 = v1049 * 1.1920929e-07f;
-			float v1051 = v1050 - 1.27e+02f;
-			float v1052 = sg_floorf(v1051);
-			float v1053 = v1051 - v1052;
-			float v1054 = v1051 * 6.931472e-01f;
-			float v1055 = v1053 * 2.402e-01f;
-			float v1056 = 1e+00f - v1053;
-			float v1057 = v1055 * v1056;
-			float v1058 = v1054 + v1057;
-			float v1059 = v1058 * 3.8e-02f;
-			float v1060 = v1059 + 1e+00f;
-			float v1061 = v1060 * 1.36e-02f;
-			float v1062 = v1061 * v1061;
-			float v1063 = v846 * v1062;
-			float v1064 = v282 * v1063;
-			float v1065 = v807 * v856;
-			float v1066 = v838 * v1064;
-			float v1067 = v1044 + v1066;
-			float v1068 = v838 * v1066;
-			float v1069 = v1031 + v1068;
-			float v1070 = v1065 * v1066;
-			float v1071 = v987 + v1070;
-			float v1072 = v1064 * v1065;
-			float v1073 = v1065 * v1072;
-			float v1074 = v308 + v1073;
-			float v1075 = v870 + 1e+00f;
-			float v1076 = v856 * v1075;
-			float v1077 = v1047 * v1075;
-			float v1078 = sg_as_float(v382[6]);
-			float v1079 = sg_as_float(v382[7]);
-			int v1080;
-			float v1081;
+			float v958 = v836 * v917;
+			float v959 = v897 + v958;
+			float v960 = v822 * v854;
+			float v961 = v819 * v884;
+			float v962 = v960 + v961;
+			float v963 = v823 * v922;
+			float v964 = v962 + v963;
+			float v965 = v836 * v922;
+			float v966 = v902 + v965;
+			float v967 = v836 * v924;
+			float v968 = v904 + v967;
+			float v969 = v276 * v276;
+			float v970 = v741 * 5e-02f;
+			float v971 = v970 * v970;
+			float v972 = v18 + v971;
+			float v973 = v969 * v972;
+			float v974 = v740 * v973;
+			float v975 = v740 * v974;
+			float v976 = v929 + v975;
+			float v977 = v738 * v974;
+			float v978 = v942 + v977;
+			float v979 = v738 * v973;
+			float v980 = v738 * v979;
+			float v981 = v964 + v980;
+			float v982 = v814 * v735;
+			float v983 = v271 + v982;
+			float v984 = v744 * 5e-01f;
+			float v985 = v274 + v984;
+			float v986 = v744 * v985;
+			float v987 = v986 / v731;
+			float v988 = v987 + 1e+00f;
+			float v989 = v276 * v988;
+			float v990 = v656 * v989;
+			float v991 = sg_fabsf(v798);
+			float v992 = v780 * v780;
+			float v993 = v992 + 1e+00f;
+			float v994 = sg_sqrtf(v993);
+			float v995 = v991 * v994;
+			float v996 = sg_as_float(v367[8]);
+			float v997 = sg_as_float(v367[9]);
+			float v998 = v995 - 1e+00f;
+			float v999 = v997 * v998;
+			float v1000 = v999 + 1e+00f;
+			float v1001 = v996 * v1000;
+			float v1002 = v1001 > 1e-06f ? v1001 : 1e-06f;
+			float v1003 = v1002 > 1e-37f ? v1002 : 1e-37f;
+			int v1004 = (int)sg_as_uint(v1003);
+			float v1005 = (float)v1004;
+			float v1006 = v1005 * 1.1920929e-07f;
+			float v1007 = v1006 - 1.27e+02f;
+			float v1008 = sg_floorf(v1007);
+			float v1009 = v1007 - v1008;
+			float v1010 = v1007 * 6.931472e-01f;
+			float v1011 = v1009 * 2.402e-01f;
+			float v1012 = 1e+00f - v1009;
+			float v1013 = v1011 * v1012;
+			float v1014 = v1010 + v1013;
+			float v1015 = v1014 * 3.8e-02f;
+			float v1016 = v1015 + 1e+00f;
+			float v1017 = v1016 * 1.36e-02f;
+			float v1018 = v1017 * v1017;
+			float v1019 = v1001 * v1018;
+			float v1020 = v267 * v1019;
+			float v1021 = -v1001;
+			float v1022 = v780 * v989;
+			float v1023 = v993 * v1020;
+			float v1024 = v981 + v1023;
+			float v1025 = v993 * v1023;
+			float v1026 = v968 + v1025;
+			float v1027 = v1022 * v1023;
+			float v1028 = v924 + v1027;
+			float v1029 = v1020 * v1022;
+			float v1030 = v1022 * v1029;
+			float v1031 = v293 + v1030;
+			float v1032 = v989 * v989;
+			float v1033 = v1032 / v993;
+			float v1034 = v1033 * 1.9479785e-02f;
+			float v1035 = v1034 + 1e+00f;
+			float v1036 = v1021 * 3.64e-02f;
+			float v1037 = v1035 * v1036;
+			float v1038 = v1033 * v1035;
+			float v1039 = sg_sqrtf(v1038);
+			float v1040 = v1037 * v1039;
+			float v1041 = v1040 > (-2e-01f) ? v1040 : (-2e-01f);
+			float v1042 = v1041 < 2e-01f ? v1041 : 2e-01f;
+			float v1043 = v1042 + 1e+00f;
+			float v1044 = v989 * v1043;
+			float v1045 = v990 * v1043;
+			float v1046 = sg_as_float(v367[6]);
+			float v1047 = sg_as_float(v367[7]);
+			int v1048;
+			float v1049;
+			float v1050;
+			float v1051;
+			float v1052;
+			float v1053;
+			float v1054;
+			float v1055;
+			float v1056;
+			float v1057;
+			float v1058;
+			float v1059;
+			float v1060;
+			float v1061;
+			float v1062;
+			float v1063;
+			float v1064;
+			float v1065;
+			float v1066;
+			float v1067;
+			float v1068;
+			float v1069;
+			float v1070;
+			float v1071;
+			float v1072;
+			float v1073;
+			float v1074;
+			int v1075;
+			float v1076;
+			float v1077;
+			float v1078;
+			int v1079;
+			float v1080;
+			int v1081;
 			float v1082;
 			float v1083;
 			float v1084;
@@ -1607,1269 +1231,989 @@ SG_FN int kalman_fitTracks_item(SG_GLOBAL const uint* a0_DetectorLayers, int n0_
 			float v1104;
 			float v1105;
 			float v1106;
-			int v1107;
-			float v1108;
+			float v1107;
+			int v1108;
 			float v1109;
 			float v1110;
-			int v1111;
-			float v1112;
-			int v1113;
-			float v1114;
-			float v1115;
-			float v1116;
-			float v1117;
-			float v1118;
-			float v1119;
-			float v1120;
-			float v1121;
-			float v1122;
-			float v1123;
-			float v1124;
-			float v1125;
-			float v1126;
-			float v1127;
-			float v1128;
-			float v1129;
-			float v1130;
-			float v1131;
-			float v1132;
-			float v1133;
-			float v1134;
-			float v1135;
-			float v1136;
-			float v1137;
-			float v1138;
-			float v1139;
-			int v1140;
-			float v1141;
-			float v1142;
-			float v1143;
-			int v1144;
-			float v1145;
-			{ v1080 = v283; v1081 = v778; v1082 = v782; v1083 = v1046; v1084 = v805; v1085 = v806; v1086 = v807; v1087 = v1077; v1088 = v1076; v1089 = v1039; v1090 = v1000; v1091 = v1015; v1092 = v1041; v1093 = v1020; v1094 = v1067; v1095 = v1007; v1096 = v1022; v1097 = v1029; v1098 = v1069; v1099 = v972; v1100 = v980; v1101 = v985; v1102 = v1071; v1103 = v1074; v1104 = v309; v1105 = v310; v1106 = v311; v1107 = v312; v1108 = v313; v1109 = v314; v1110 = v315; v1111 = v316; v1112 = v317; }
-			goto l57;
-			l57:;
+			float v1111;
+			int v1112;
+			float v1113;
+			{ v1048 = v268; v1049 = v751; v1050 = v755; v1051 = v983; v1052 = v778; v1053 = v779; v1054 = v780; v1055 = v1045; v1056 = v1044; v1057 = v976; v1058 = v937; v1059 = v952; v1060 = v978; v1061 = v957; v1062 = v1024; v1063 = v944; v1064 = v959; v1065 = v966; v1066 = v1026; v1067 = v909; v1068 = v917; v1069 = v922; v1070 = v1028; v1071 = v1031; v1072 = v294; v1073 = v295; v1074 = v296; v1075 = v297; v1076 = v298; v1077 = v299; v1078 = v300; v1079 = v301; v1080 = v302; }
+			goto l15;
+			l15:;
 			{
-				int v1146 = v318 == v1107;
-				if (!v1146) {
-					{ v1113 = v1080; v1114 = v1081; v1115 = v1082; v1116 = v1083; v1117 = v1084; v1118 = v1085; v1119 = v1086; v1120 = v1087; v1121 = v1088; v1122 = v1089; v1123 = v1090; v1124 = v1091; v1125 = v1092; v1126 = v1093; v1127 = v1094; v1128 = v1095; v1129 = v1096; v1130 = v1097; v1131 = v1098; v1132 = v1099; v1133 = v1100; v1134 = v1101; v1135 = v1102; v1136 = v1103; v1137 = v1104; v1138 = v1105; v1139 = v1106; v1140 = v1107; v1141 = v1108; v1142 = v1109; v1143 = v1110; v1144 = v1111; v1145 = v1112; }
-					goto l58;
+				int v1114 = v303 == v1075;
+				if (v1114) {
+					float v1115 = v1072 - v1049;
+					float v1116 = v1073 - v1050;
+					float v1117 = v1052 * v1115;
+					float v1118 = v1053 * v1116;
+					float v1119 = v1117 + v1118;
+					float v1120 = v1052 * v1116;
+					float v1121 = v1053 * v1115;
+					float v1122 = v1120 - v1121;
+					float v1123 = v1055 * 5e-01f;
+					float v1124 = v1119 * v1123;
+					float v1125 = v1119 * v1124;
+					float v1126 = v1122 - v1125;
+					float v1127 = v1074 - v1051;
+					float v1128 = v1054 * v1119;
+					float v1129 = v1127 - v1128;
+					float v1130 = v1060 * v1119;
+					float v1131 = v1057 + v1130;
+					float v1132 = v1063 * v1119;
+					float v1133 = v1058 + v1132;
+					float v1134 = v794 * v1131;
+					float v1135 = v795 * v1133;
+					float v1136 = v1134 + v1135;
+					float v1137 = v796 * v1131;
+					float v1138 = v797 * v1133;
+					float v1139 = v1137 + v1138;
+					float v1140 = v1061 * v1119;
+					float v1141 = v1058 + v1140;
+					float v1142 = v1064 * v1119;
+					float v1143 = v1059 + v1142;
+					float v1144 = v794 * v1141;
+					float v1145 = v795 * v1143;
+					float v1146 = v1144 + v1145;
+					float v1147 = v796 * v1141;
+					float v1148 = v797 * v1143;
+					float v1149 = v1147 + v1148;
+					float v1150 = v1062 * v1119;
+					float v1151 = v1060 + v1150;
+					float v1152 = v1065 * v1119;
+					float v1153 = v1061 + v1152;
+					float v1154 = v794 * v1151;
+					float v1155 = v795 * v1153;
+					float v1156 = v1154 + v1155;
+					float v1157 = v796 * v1151;
+					float v1158 = v797 * v1153;
+					float v1159 = v1157 + v1158;
+					float v1160 = v1063 + v1152;
+					float v1161 = v1066 * v1119;
+					float v1162 = v1064 + v1161;
+					float v1163 = v794 * v1160;
+					float v1164 = v795 * v1162;
+					float v1165 = v1163 + v1164;
+					float v1166 = v796 * v1160;
+					float v1167 = v797 * v1162;
+					float v1168 = v1166 + v1167;
+					float v1169 = v1069 * v1119;
+					float v1170 = v1067 + v1169;
+					float v1171 = v1070 * v1119;
+					float v1172 = v1068 + v1171;
+					float v1173 = v794 * v1170;
+					float v1174 = v795 * v1172;
+					float v1175 = v1173 + v1174;
+					float v1176 = v796 * v1170;
+					float v1177 = v797 * v1172;
+					float v1178 = v1176 + v1177;
+					float v1179 = v1054 * v1054;
+					float v1180 = v1179 + 1e+00f;
+					float v1181 = v1020 * v1180;
+					float v1182 = v1119 * v1181;
+					float v1183 = v1119 * v1182;
+					float v1184 = v1119 * v1151;
+					float v1185 = v1131 + v1184;
+					float v1186 = v1183 + v1185;
+					float v1187 = v1119 * v1153;
+					float v1188 = v1133 + v1187;
+					float v1189 = v1119 * v1162;
+					float v1190 = v1143 + v1189;
+					float v1191 = v1180 * v1183;
+					float v1192 = v1190 + v1191;
+					float v1193 = v794 * v1186;
+					float v1194 = v795 * v1188;
+					float v1195 = v1193 + v1194;
+					float v1196 = v796 * v1186;
+					float v1197 = v797 * v1188;
+					float v1198 = v1196 + v1197;
+					float v1199 = v794 * v1188;
+					float v1200 = v795 * v1192;
+					float v1201 = v1199 + v1200;
+					float v1202 = v796 * v1188;
+					float v1203 = v797 * v1192;
+					float v1204 = v1202 + v1203;
+					float v1205 = v794 * v1195;
+					float v1206 = v795 * v1201;
+					float v1207 = v1205 + v1206;
+					float v1208 = v796 * v1195;
+					float v1209 = v797 * v1201;
+					float v1210 = v1208 + v1209;
+					float v1211 = v796 * v1198;
+					float v1212 = v797 * v1204;
+					float v1213 = v1211 + v1212;
+					float v1214 = v1046 + v1207;
+					float v1215 = v1047 + v1213;
+					float v1216 = v794 * v1126;
+					float v1217 = v795 * v1129;
+					float v1218 = v1216 + v1217;
+					float v1219 = v796 * v1126;
+					float v1220 = v797 * v1129;
+					float v1221 = v1219 + v1220;
+					float v1222 = 1e+00f / v1214;
+					float v1223 = v1210 * v1222;
+					float v1224 = v1210 * v1223;
+					float v1225 = v1215 - v1224;
+					float v1226 = 1e+00f / v1225;
+					float v1227 = v1218 * v1223;
+					float v1228 = v1221 - v1227;
+					float v1229 = v1136 * v1223;
+					float v1230 = v1139 - v1229;
+					float v1231 = v1146 * v1223;
+					float v1232 = v1149 - v1231;
+					float v1233 = v1156 * v1223;
+					float v1234 = v1159 - v1233;
+					float v1235 = v1165 * v1223;
+					float v1236 = v1168 - v1235;
+					float v1237 = v1175 * v1223;
+					float v1238 = v1178 - v1237;
+					float v1239 = v1218 * v1218;
+					float v1240 = v1222 * v1239;
+					float v1241 = v1228 * v1228;
+					float v1242 = v1226 * v1241;
+					float v1243 = v1240 + v1242;
+					float v1244 = v1136 * v1222;
+					float v1245 = v1226 * v1230;
+					float v1246 = v1218 * v1244;
+					float v1247 = v1228 * v1245;
+					float v1248 = v1246 + v1247;
+					float v1249 = v1136 * v1244;
+					float v1250 = v1230 * v1245;
+					float v1251 = v1249 + v1250;
+					float v1252 = v1057 - v1251;
+					float v1253 = v1146 * v1222;
+					float v1254 = v1226 * v1232;
+					float v1255 = v1218 * v1253;
+					float v1256 = v1228 * v1254;
+					float v1257 = v1255 + v1256;
+					float v1258 = v1136 * v1253;
+					float v1259 = v1230 * v1254;
+					float v1260 = v1258 + v1259;
+					float v1261 = v1058 - v1260;
+					float v1262 = v1146 * v1253;
+					float v1263 = v1232 * v1254;
+					float v1264 = v1262 + v1263;
+					float v1265 = v1059 - v1264;
+					float v1266 = v1156 * v1222;
+					float v1267 = v1226 * v1234;
+					float v1268 = v1218 * v1266;
+					float v1269 = v1228 * v1267;
+					float v1270 = v1268 + v1269;
+					float v1271 = v1136 * v1266;
+					float v1272 = v1230 * v1267;
+					float v1273 = v1271 + v1272;
+					float v1274 = v1060 - v1273;
+					float v1275 = v1146 * v1266;
+					float v1276 = v1232 * v1267;
+					float v1277 = v1275 + v1276;
+					float v1278 = v1061 - v1277;
+					float v1279 = v1156 * v1266;
+					float v1280 = v1234 * v1267;
+					float v1281 = v1279 + v1280;
+					float v1282 = v1062 - v1281;
+					float v1283 = v1165 * v1222;
+					float v1284 = v1226 * v1236;
+					float v1285 = v1218 * v1283;
+					float v1286 = v1228 * v1284;
+					float v1287 = v1285 + v1286;
+					float v1288 = v1136 * v1283;
+					float v1289 = v1230 * v1284;
+					float v1290 = v1288 + v1289;
+					float v1291 = v1063 - v1290;
+					float v1292 = v1146 * v1283;
+					float v1293 = v1232 * v1284;
+					float v1294 = v1292 + v1293;
+					float v1295 = v1064 - v1294;
+					float v1296 = v1156 * v1283;
+					float v1297 = v1234 * v1284;
+					float v1298 = v1296 + v1297;
+					float v1299 = v1065 - v1298;
+					float v1300 = v1165 * v1283;
+					float v1301 = v1236 * v1284;
+					float v1302 = v1300 + v1301;
+					float v1303 = v1066 - v1302;
+					float v1304 = v1175 * v1222;
+					float v1305 = v1226 * v1238;
+					float v1306 = v1218 * v1304;
+					float v1307 = v1228 * v1305;
+					float v1308 = v1306 + v1307;
+					float v1309 = v1136 * v1304;
+					float v1310 = v1230 * v1305;
+					float v1311 = v1309 + v1310;
+					float v1312 = v1067 - v1311;
+					float v1313 = v1146 * v1304;
+					float v1314 = v1232 * v1305;
+					float v1315 = v1313 + v1314;
+					float v1316 = v1068 - v1315;
+					float v1317 = v1156 * v1304;
+					float v1318 = v1234 * v1305;
+					float v1319 = v1317 + v1318;
+					float v1320 = v1069 - v1319;
+					float v1321 = v1165 * v1304;
+					float v1322 = v1236 * v1305;
+					float v1323 = v1321 + v1322;
+					float v1324 = v1070 - v1323;
+					float v1325 = v1175 * v1304;
+					float v1326 = v1238 * v1305;
+					float v1327 = v1325 + v1326;
+					float v1328 = v1071 - v1327;
+					float v1329 = v1053 * v1248;
+					float v1330 = v1049 - v1329;
+					float v1331 = v1052 * v1248;
+					float v1332 = v1050 + v1331;
+					float v1333 = v1051 + v1257;
+					float v1334 = v1270 * v1270;
+					float v1335 = v1334 * 3.3333334e-01f;
+					float v1336 = v1335 + 1e+00f;
+					float v1337 = v1270 * v1336;
+					float v1338 = v1053 * v1337;
+					float v1339 = v1052 - v1338;
+					float v1340 = v1052 * v1337;
+					float v1341 = v1053 + v1340;
+					float v1342 = v1339 * v1339;
+					float v1343 = v1341 * v1341;
+					float v1344 = v1342 + v1343;
+					float v1345 = sg_sqrtf(v1344);
+					float v1346 = 1e+00f / v1345;
+					float v1347 = v1339 * v1346;
+					float v1348 = v1341 * v1346;
+					float v1349 = v1054 + v1287;
+					float v1350 = v1056 + v1308;
+					float v1351 = v656 * v1350;
+					float v1352 = v1080 + v1243;
+					int v1353 = (int)((uint)v1048 + (uint)(-1));
+					int v1354 = (int)((uint)v1048 + (uint)(-2));
+					int v1355 = v1354 > v30 ? v1354 : v30;
+					SG_GLOBAL const uint* v1356 = a376_Stops + (size_t)v1355 * 4;
+					float v1357 = sg_as_float(v1356[0]);
+					float v1358 = sg_as_float(v1356[1]);
+					float v1359 = sg_as_float(v1356[2]);
+					int v1360 = (int)v1356[3];
+					int v1361 = v30 <= v1354;
+					int v1362 = v1361 ? v1360 : (-1);
+					{ float t24 = v1076; float t25 = v1077; float t26 = v1078; int t27 = v1079; v1048 = v1353; v1049 = v1330; v1050 = v1332; v1051 = v1333; v1052 = v1347; v1053 = v1348; v1054 = v1349; v1055 = v1351; v1056 = v1350; v1057 = v1252; v1058 = v1261; v1059 = v1265; v1060 = v1274; v1061 = v1278; v1062 = v1282; v1063 = v1291; v1064 = v1295; v1065 = v1299; v1066 = v1303; v1067 = v1312; v1068 = v1316; v1069 = v1320; v1070 = v1324; v1071 = v1328; v1072 = t24; v1073 = t25; v1074 = t26; v1075 = t27; v1076 = v1357; v1077 = v1358; v1078 = v1359; v1079 = v1362; v1080 = v1352; }
+					goto l15;
 				}
-				int v1147 = (int)((uint)v1080 + (uint)(-2));
-				int v1148 = v30 < v1147;
-				int v1149;
-				{
-					if (v1148) {
-						{ v1149 = v1147; }
-						goto l59;
-					}
-					{ v1149 = v30; }
-					goto l59;
-				}
-				l59:;
-				SG_GLOBAL const uint* v1150 = a376_Stops + (size_t)v1149 * 4;
-				int v1151 = v30 <= v1147;
-				int v1152;
-				{
-					if (v1151) {
-						int v1153 = (int)v1150[3];
-						{ v1152 = v1153; }
-						goto l60;
-					}
-					{ v1152 = (-1); }
-					goto l60;
-				}
-				l60:;
-				float v1154 = v1104 - v1081;
-				float v1155 = v1105 - v1082;
-				float v1156 = v1084 * v1154;
-				float v1157 = v1085 * v1155;
-				float v1158 = v1156 + v1157;
-				float v1159 = v1084 * v1155;
-				float v1160 = v1085 * v1154;
-				float v1161 = v1159 - v1160;
-				float v1162 = v1087 * 5e-01f;
-				float v1163 = v1158 * v1162;
-				float v1164 = v1158 * v1163;
-				float v1165 = v1161 - v1164;
-				float v1166 = v1106 - v1083;
-				float v1167 = v1086 * v1158;
-				float v1168 = v1166 - v1167;
-				float v1169 = v1092 * v1158;
-				float v1170 = v1089 + v1169;
-				float v1171 = v1095 * v1158;
-				float v1172 = v1090 + v1171;
-				float v1173 = v821 * v1170;
-				float v1174 = v822 * v1172;
-				float v1175 = v1173 + v1174;
-				float v1176 = v823 * v1170;
-				float v1177 = v824 * v1172;
-				float v1178 = v1176 + v1177;
-				float v1179 = v1093 * v1158;
-				float v1180 = v1090 + v1179;
-				float v1181 = v1096 * v1158;
-				float v1182 = v1091 + v1181;
-				float v1183 = v821 * v1180;
-				float v1184 = v822 * v1182;
-				float v1185 = v1183 + v1184;
-				float v1186 = v823 * v1180;
-				float v1187 = v824 * v1182;
-				float v1188 = v1186 + v1187;
-				float v1189 = v1094 * v1158;
-				float v1190 = v1092 + v1189;
-				float v1191 = v1097 * v1158;
-				float v1192 = v1093 + v1191;
-				float v1193 = v821 * v1190;
-				float v1194 = v822 * v1192;
-				float v1195 = v1193 + v1194;
-				float v1196 = v823 * v1190;
-				float v1197 = v824 * v1192;
-				float v1198 = v1196 + v1197;
-				float v1199 = v1095 + v1191;
-				float v1200 = v1098 * v1158;
-				float v1201 = v1096 + v1200;
-				float v1202 = v821 * v1199;
-				float v1203 = v822 * v1201;
-				float v1204 = v1202 + v1203;
-				float v1205 = v823 * v1199;
-				float v1206 = v824 * v1201;
-				float v1207 = v1205 + v1206;
-				float v1208 = v1101 * v1158;
-				float v1209 = v1099 + v1208;
-				float v1210 = v1102 * v1158;
-				float v1211 = v1100 + v1210;
-				float v1212 = v821 * v1209;
-				float v1213 = v822 * v1211;
-				float v1214 = v1212 + v1213;
-				float v1215 = v823 * v1209;
-				float v1216 = v824 * v1211;
-				float v1217 = v1215 + v1216;
-				float v1218 = v1086 * v1086;
-				float v1219 = v1218 + 1e+00f;
-				float v1220 = v1064 * v1219;
-				float v1221 = v1158 * v1220;
-				float v1222 = v1158 * v1221;
-				float v1223 = v1158 * v1190;
-				float v1224 = v1170 + v1223;
-				float v1225 = v1222 + v1224;
-				float v1226 = v1158 * v1192;
-				float v1227 = v1172 + v1226;
-				float v1228 = v1158 * v1201;
-				float v1229 = v1182 + v1228;
-				float v1230 = v1219 * v1222;
-				float v1231 = v1229 + v1230;
-				float v1232 = v821 * v1225;
-				float v1233 = v822 * v1227;
-				float v1234 = v1232 + v1233;
-				float v1235 = v823 * v1225;
-				float v1236 = v824 * v1227;
-				float v1237 = v1235 + v1236;
-				float v1238 = v821 * v1227;
-				float v1239 = v822 * v1231;
-				float v1240 = v1238 + v1239;
-				float v1241 = v823 * v1227;
-				float v1242 = v824 * v1231;
-				float v1243 = v1241 + v1242;
-				float v1244 = v821 * v1234;
-				float v1245 = v822 * v1240;
-				float v1246 = v1244 + v1245;
-				float v1247 = v823 * v1234;
-				float v1248 = v824 * v1240;
-				float v1249 = v1247 + v1248;
-				float v1250 = v823 * v1237;
-				float v1251 = v824 * v1243;
-				float v1252 = v1250 + v1251;
-				float v1253 = v1078 + v1246;
-				float v1254 = v1079 + v1252;
-				float v1255 = v821 * v1165;
-				float v1256 = v822 * v1168;
-				float v1257 = v1255 + v1256;
-				float v1258 = v823 * v1165;
-				float v1259 = v824 * v1168;
-				float v1260 = v1258 + v1259;
-				float v1261 = 1e+00f / v1253;
-				float v1262 = v1249 * v1261;
-				float v1263 = v1249 * v1262;
-				float v1264 = v1254 - v1263;
-				float v1265 = 1e+00f / v1264;
-				float v1266 = v1257 * v1262;
-				float v1267 = v1260 - v1266;
-				float v1268 = v1175 * v1262;
-				float v1269 = v1178 - v1268;
-				float v1270 = v1185 * v1262;
-				float v1271 = v1188 - v1270;
-				float v1272 = v1195 * v1262;
-				float v1273 = v1198 - v1272;
-				float v1274 = v1204 * v1262;
-				float v1275 = v1207 - v1274;
-				float v1276 = v1214 * v1262;
-				float v1277 = v1217 - v1276;
-				float v1278 = v1257 * v1257;
-				float v1279 = v1261 * v1278;
-				float v1280 = v1267 * v1267;
-				float v1281 = v1265 * v1280;
-				float v1282 = v1279 + v1281;
-				float v1283 = v1175 * v1261;
-				float v1284 = v1265 * v1269;
-				float v1285 = v1257 * v1283;
-				float v1286 = v1267 * v1284;
-				float v1287 = v1285 + v1286;
-				float v1288 = v1175 * v1283;
-				float v1289 = v1269 * v1284;
-				float v1290 = v1288 + v1289;
-				float v1291 = v1089 - v1290;
-				float v1292 = v1185 * v1261;
-				float v1293 = v1265 * v1271;
-				float v1294 = v1257 * v1292;
-				float v1295 = v1267 * v1293;
-				float v1296 = v1294 + v1295;
-				float v1297 = v1175 * v1292;
-				float v1298 = v1269 * v1293;
-				float v1299 = v1297 + v1298;
-				float v1300 = v1090 - v1299;
-				float v1301 = v1185 * v1292;
-				float v1302 = v1271 * v1293;
-				float v1303 = v1301 + v1302;
-				float v1304 = v1091 - v1303;
-				float v1305 = v1195 * v1261;
-				float v1306 = v1265 * v1273;
-				float v1307 = v1257 * v1305;
-				float v1308 = v1267 * v1306;
-				float v1309 = v1307 + v1308;
-				float v1310 = v1175 * v1305;
-				float v1311 = v1269 * v1306;
-				float v1312 = v1310 + v1311;
-				float v1313 = v1092 - v1312;
-				float v1314 = v1185 * v1305;
-				float v1315 = v1271 * v1306;
-				float v1316 = v1314 + v1315;
-				float v1317 = v1093 - v1316;
-				float v1318 = v1195 * v1305;
-				float v1319 = v1273 * v1306;
-				float v1320 = v1318 + v1319;
-				float v1321 = v1094 - v1320;
-				float v1322 = v1204 * v1261;
-				float v1323 = v1265 * v1275;
-				float v1324 = v1257 * v1322;
-				float v1325 = v1267 * v1323;
-				float v1326 = v1324 + v1325;
-				float v1327 = v1175 * v1322;
-				float v1328 = v1269 * v1323;
-				float v1329 = v1327 + v1328;
-				float v1330 = v1095 - v1329;
-				float v1331 = v1185 * v1322;
-				float v1332 = v1271 * v1323;
-				float v1333 = v1331 + v1332;
-				float v1334 = v1096 - v1333;
-				float v1335 = v1195 * v1322;
-				float v1336 = v1273 * v1323;
-				float v1337 = v1335 + v1336;
-				float v1338 = v1097 - v1337;
-				float v1339 = v1204 * v1322;
-				float v1340 = v1275 * v1323;
-				float v1341 = v1339 + v1340;
-				float v1342 = v1098 - v1341;
-				float v1343 = v1214 * v1261;
-				float v1344 = v1265 * v1277;
-				float v1345 = v1257 * v1343;
-				float v1346 = v1267 * v1344;
-				float v1347 = v1345 + v1346;
-				float v1348 = v1175 * v1343;
-				float v1349 = v1269 * v1344;
-				float v1350 = v1348 + v1349;
-				float v1351 = v1099 - v1350;
-				float v1352 = v1185 * v1343;
-				float v1353 = v1271 * v1344;
-				float v1354 = v1352 + v1353;
-				float v1355 = v1100 - v1354;
-				float v1356 = v1195 * v1343;
-				float v1357 = v1273 * v1344;
-				float v1358 = v1356 + v1357;
-				float v1359 = v1101 - v1358;
-				float v1360 = v1204 * v1343;
-				float v1361 = v1275 * v1344;
-				float v1362 = v1360 + v1361;
-				float v1363 = v1102 - v1362;
-				float v1364 = v1214 * v1343;
-				float v1365 = v1277 * v1344;
-				float v1366 = v1364 + v1365;
-				float v1367 = v1103 - v1366;
-				float v1368 = v1085 * v1287;
-				float v1369 = v1081 - v1368;
-				float v1370 = v1084 * v1287;
-				float v1371 = v1082 + v1370;
-				float v1372 = v1083 + v1296;
-				float v1373 = v1309 * v1309;
-				float v1374 = v1373 * 3.3333334e-01f;
-				float v1375 = v1374 + 1e+00f;
-				float v1376 = v1309 * v1375;
-				float v1377 = v1085 * v1376;
-				float v1378 = v1084 - v1377;
-				float v1379 = v1084 * v1376;
-				float v1380 = v1085 + v1379;
-				float v1381 = v1378 * v1378;
-				float v1382 = v1380 * v1380;
-				float v1383 = v1381 + v1382;
-				float v1384 = sg_sqrtf(v1383);
-				float v1385 = 1e+00f / v1384;
-				float v1386 = v1378 * v1385;
-				float v1387 = v1380 * v1385;
-				float v1388 = v1086 + v1326;
-				float v1389 = v1088 + v1347;
-				float v1390 = v681 * v1389;
-				float v1391 = v1112 + v1282;
-				int v1392 = (int)((uint)v1080 + (uint)(-1));
-				float v1393 = sg_as_float(v1150[0]);
-				float v1394 = sg_as_float(v1150[1]);
-				float v1395 = sg_as_float(v1150[2]);
-				{ float t24 = v1108; float t25 = v1109; float t26 = v1110; int t27 = v1111; v1080 = v1392; v1081 = v1369; v1082 = v1371; v1083 = v1372; v1084 = v1386; v1085 = v1387; v1086 = v1388; v1087 = v1390; v1088 = v1389; v1089 = v1291; v1090 = v1300; v1091 = v1304; v1092 = v1313; v1093 = v1317; v1094 = v1321; v1095 = v1330; v1096 = v1334; v1097 = v1338; v1098 = v1342; v1099 = v1351; v1100 = v1355; v1101 = v1359; v1102 = v1363; v1103 = v1367; v1104 = t24; v1105 = t25; v1106 = t26; v1107 = t27; v1108 = v1393; v1109 = v1394; v1110 = v1395; v1111 = v1152; v1112 = v1391; }
-				goto l57;
+				{ v1081 = v1048; v1082 = v1049; v1083 = v1050; v1084 = v1051; v1085 = v1052; v1086 = v1053; v1087 = v1054; v1088 = v1055; v1089 = v1056; v1090 = v1057; v1091 = v1058; v1092 = v1059; v1093 = v1060; v1094 = v1061; v1095 = v1062; v1096 = v1063; v1097 = v1064; v1098 = v1065; v1099 = v1066; v1100 = v1067; v1101 = v1068; v1102 = v1069; v1103 = v1070; v1104 = v1071; v1105 = v1072; v1106 = v1073; v1107 = v1074; v1108 = v1075; v1109 = v1076; v1110 = v1077; v1111 = v1078; v1112 = v1079; v1113 = v1080; }
+				goto l16;
 			}
-			l58:;
-			{ v347 = v1113; v348 = v1114; v349 = v1115; v350 = v1116; v351 = v1117; v352 = v1118; v353 = v1119; v354 = v1120; v355 = v1121; v356 = v681; v357 = v756; v358 = v1122; v359 = v1123; v360 = v1124; v361 = v1125; v362 = v1126; v363 = v1127; v364 = v1128; v365 = v1129; v366 = v1130; v367 = v1131; v368 = v1132; v369 = v1133; v370 = v1134; v371 = v1135; v372 = v1136; v373 = v1137; v374 = v1138; v375 = v1139; v376 = v1140; v377 = v1141; v378 = v1142; v379 = v1143; v380 = v1144; v381 = v1145; }
-			goto l24;
+			l16:;
+			{ v332 = v1081; v333 = v1082; v334 = v1083; v335 = v1084; v336 = v1085; v337 = v1086; v338 = v1087; v339 = v1088; v340 = v1089; v341 = v656; v342 = v729; v343 = v1090; v344 = v1091; v345 = v1092; v346 = v1093; v347 = v1094; v348 = v1095; v349 = v1096; v350 = v1097; v351 = v1098; v352 = v1099; v353 = v1100; v354 = v1101; v355 = v1102; v356 = v1103; v357 = v1104; v358 = v1105; v359 = v1106; v360 = v1107; v361 = v1108; v362 = v1109; v363 = v1110; v364 = v1111; v365 = v1112; v366 = v1113; }
+			goto l7;
 		}
-		l24:;
-		int v1396 = (int)((uint)v318 + (uint)(-1));
-		{ v283 = v347; v284 = v348; v285 = v349; v286 = v350; v287 = v351; v288 = v352; v289 = v353; v290 = v354; v291 = v355; v292 = v356; v293 = v357; v294 = v358; v295 = v359; v296 = v360; v297 = v361; v298 = v362; v299 = v363; v300 = v364; v301 = v365; v302 = v366; v303 = v367; v304 = v368; v305 = v369; v306 = v370; v307 = v371; v308 = v372; v309 = v373; v310 = v374; v311 = v375; v312 = v376; v313 = v377; v314 = v378; v315 = v379; v316 = v380; v317 = v381; v318 = v1396; }
-		goto l22;
+		l7:;
+		int v1363 = (int)((uint)v303 + (uint)(-1));
+		{ v268 = v332; v269 = v333; v270 = v334; v271 = v335; v272 = v336; v273 = v337; v274 = v338; v275 = v339; v276 = v340; v277 = v341; v278 = v342; v279 = v343; v280 = v344; v281 = v345; v282 = v346; v283 = v347; v284 = v348; v285 = v349; v286 = v350; v287 = v351; v288 = v352; v289 = v353; v290 = v354; v291 = v355; v292 = v356; v293 = v357; v294 = v358; v295 = v359; v296 = v360; v297 = v361; v298 = v362; v299 = v363; v300 = v364; v301 = v365; v302 = v366; v303 = v1363; }
+		goto l5;
 	}
-	l23:;
-	float v1397 = a88_DetectorBeamX - v319;
-	float v1398 = a92_DetectorBeamY - v320;
-	float v1399 = v322 * v1397;
-	float v1400 = v323 * v1398;
-	float v1401 = v1399 + v1400;
-	float v1402 = v322 * v1398;
-	float v1403 = v323 * v1397;
-	float v1404 = v1402 - v1403;
-	float v1405 = v325 * v1401;
-	float v1406 = v325 * v1404;
-	float v1407 = 1e+00f - v1406;
-	float v1408 = v1401 * 2e+00f;
-	float v1409 = v1405 * v1405;
-	float v1410 = v1407 * v1407;
-	float v1411 = v1409 + v1410;
-	float v1412 = sg_sqrtf(v1411);
-	float v1413 = v1407 + v1412;
-	float v1414 = v1408 / v1413;
-	float v1415 = v325 * 5e-01f;
-	float v1416 = v1414 * v1415;
-	float v1417 = sg_fabsf(v1416);
-	int v1418 = 1e+00f < v1417;
-	float v1419;
+	l6:;
+	float v1364 = a88_DetectorBeamX - v304;
+	float v1365 = a92_DetectorBeamY - v305;
+	float v1366 = v307 * v1364;
+	float v1367 = v308 * v1365;
+	float v1368 = v1366 + v1367;
+	float v1369 = v307 * v1365;
+	float v1370 = v308 * v1364;
+	float v1371 = v1369 - v1370;
+	float v1372 = v310 * v1368;
+	float v1373 = v310 * v1371;
+	float v1374 = 1e+00f - v1373;
+	float v1375 = v1368 * 2e+00f;
+	float v1376 = v1372 * v1372;
+	float v1377 = v1374 * v1374;
+	float v1378 = v1376 + v1377;
+	float v1379 = sg_sqrtf(v1378);
+	float v1380 = v1374 + v1379;
+	float v1381 = v1375 / v1380;
+	float v1382 = v310 * 5e-01f;
+	float v1383 = v1381 * v1382;
+	float v1384 = sg_fabsf(v1383);
+	int v1385 = 1e+00f < v1384;
+	float v1386;
 	{
-		if (!v1418) {
-			float v1420 = v1417 * v1417;
-			float v1421 = v1420 * v1420;
-			float v1422 = v1420 * 1.9993542e-01f;
-			float v1423 = v1422 + (-3.3333144e-01f);
-			float v1424 = v1420 * 1.0658923e-01f;
-			float v1425 = v1424 + (-1.4209223e-01f);
-			float v1426 = v1421 * v1425;
-			float v1427 = v1423 + v1426;
-			float v1428 = v1420 * 4.3038867e-02f;
-			float v1429 = v1428 + (-7.537357e-02f);
-			float v1430 = v1420 * 2.8947142e-03f;
-			float v1431 = v1430 + (-1.6262842e-02f);
-			float v1432 = v1421 * v1431;
-			float v1433 = v1429 + v1432;
-			float v1434 = v1421 * v1421;
-			float v1435 = v1433 * v1434;
-			float v1436 = v1427 + v1435;
-			float v1437 = v1420 * v1436;
-			float v1438 = v1437 + 1e+00f;
-			{ v1419 = v1438; }
-			goto l61;
+		if (v1385) {
+			float v1387 = sg_fabsf(v1384);
+			int v1388 = 1e+00f < v1387;
+			float v1389 = 1e+00f < v1387 ? 1e+00f : v1387;
+			float v1390 = 1e+00f > v1387 ? 1e+00f : v1387;
+			float v1391 = v1390 > 1e-30f ? v1390 : 1e-30f;
+			float v1392 = v1389 / v1391;
+			float v1393 = v1392 * v1392;
+			float v1394 = v1393 * v1393;
+			float v1395 = v1393 * 1.9993542e-01f;
+			float v1396 = v1395 + (-3.3333144e-01f);
+			float v1397 = v1393 * 1.0658923e-01f;
+			float v1398 = v1397 + (-1.4209223e-01f);
+			float v1399 = v1394 * v1398;
+			float v1400 = v1396 + v1399;
+			float v1401 = v1393 * 4.3038867e-02f;
+			float v1402 = v1401 + (-7.537357e-02f);
+			float v1403 = v1393 * 2.8947142e-03f;
+			float v1404 = v1403 + (-1.6262842e-02f);
+			float v1405 = v1394 * v1404;
+			float v1406 = v1402 + v1405;
+			float v1407 = v1394 * v1394;
+			float v1408 = v1406 * v1407;
+			float v1409 = v1400 + v1408;
+			float v1410 = v1393 * v1409;
+			float v1411 = v1410 + 1e+00f;
+			float v1412 = v1392 * v1411;
+			float v1413 = 1.5707964e+00f - v1412;
+			float v1414 = v1388 ? v1413 : v1412;
+			int v1415 = v1384 < 0e+00f;
+			float v1416 = -v1414;
+			float v1417 = v1415 ? v1416 : v1414;
+			float v1418 = v1417 / v1384;
+			{ v1386 = v1418; }
+			goto l17;
 		}
-		float v1439 = sg_fabsf(v1417);
-		int v1440 = 1e+00f < v1439;
-		float v1441;
-		{
-			if (v1440) {
-				{ v1441 = 1e+00f; }
-				goto l62;
-			}
-			{ v1441 = v1439; }
-			goto l62;
-		}
-		l62:;
-		int v1442 = v1439 < 1e+00f;
-		float v1443;
-		{
-			if (v1442) {
-				{ v1443 = 1e+00f; }
-				goto l63;
-			}
-			{ v1443 = v1439; }
-			goto l63;
-		}
-		l63:;
-		int v1444 = 1e-30f < v1443;
-		float v1445;
-		{
-			if (v1444) {
-				{ v1445 = v1443; }
-				goto l64;
-			}
-			{ v1445 = 1e-30f; }
-			goto l64;
-		}
-		l64:;
-		float v1446 = v1441 / v1445;
-		float v1447 = v1446 * v1446;
-		float v1448 = v1447 * v1447;
-		float v1449 = v1447 * 1.9993542e-01f;
-		float v1450 = v1449 + (-3.3333144e-01f);
-		float v1451 = v1447 * 1.0658923e-01f;
-		float v1452 = v1451 + (-1.4209223e-01f);
-		float v1453 = v1448 * v1452;
-		float v1454 = v1450 + v1453;
-		float v1455 = v1447 * 4.3038867e-02f;
-		float v1456 = v1455 + (-7.537357e-02f);
-		float v1457 = v1447 * 2.8947142e-03f;
-		float v1458 = v1457 + (-1.6262842e-02f);
-		float v1459 = v1448 * v1458;
-		float v1460 = v1456 + v1459;
-		float v1461 = v1448 * v1448;
-		float v1462 = v1460 * v1461;
-		float v1463 = v1454 + v1462;
-		float v1464 = v1447 * v1463;
-		float v1465 = v1464 + 1e+00f;
-		float v1466 = v1446 * v1465;
-		float v1467;
-		{
-			if (v1440) {
-				float v1468 = 1.5707964e+00f - v1466;
-				{ v1467 = v1468; }
-				goto l65;
-			}
-			{ v1467 = v1466; }
-			goto l65;
-		}
-		l65:;
-		int v1469 = v1417 < 0e+00f;
-		float v1470;
-		{
-			if (v1469) {
-				float v1471 = -v1467;
-				{ v1470 = v1471; }
-				goto l66;
-			}
-			{ v1470 = v1467; }
-			goto l66;
-		}
-		l66:;
-		float v1472 = v1470 / v1417;
-		{ v1419 = v1472; }
-		goto l61;
+		float v1419 = v1384 * v1384;
+		float v1420 = v1419 * v1419;
+		float v1421 = v1419 * 1.9993542e-01f;
+		float v1422 = v1421 + (-3.3333144e-01f);
+		float v1423 = v1419 * 1.0658923e-01f;
+		float v1424 = v1423 + (-1.4209223e-01f);
+		float v1425 = v1420 * v1424;
+		float v1426 = v1422 + v1425;
+		float v1427 = v1419 * 4.3038867e-02f;
+		float v1428 = v1427 + (-7.537357e-02f);
+		float v1429 = v1419 * 2.8947142e-03f;
+		float v1430 = v1429 + (-1.6262842e-02f);
+		float v1431 = v1420 * v1430;
+		float v1432 = v1428 + v1431;
+		float v1433 = v1420 * v1420;
+		float v1434 = v1432 * v1433;
+		float v1435 = v1426 + v1434;
+		float v1436 = v1419 * v1435;
+		float v1437 = v1436 + 1e+00f;
+		{ v1386 = v1437; }
+		goto l17;
 	}
-	l61:;
-	float v1473 = v1416 * v1416;
-	float v1474 = v1473 + 1e+00f;
-	float v1475 = v1414 / v1474;
-	float v1476 = v1414 * 5e-01f;
-	float v1477 = v1475 * v1476;
-	float v1478 = v325 * v1477;
-	float v1479 = v322 * v1475;
-	float v1480 = v319 + v1479;
-	float v1481 = v323 * v1478;
-	float v1482 = v1480 - v1481;
-	float v1483 = v323 * v1475;
-	float v1484 = v320 + v1483;
-	float v1485 = v322 * v1478;
-	float v1486 = v1484 + v1485;
-	float v1487 = v1482 - a48_DetectorFieldAxisX;
-	float v1488 = v1486 - a52_DetectorFieldAxisY;
-	float v1489 = v1487 * v1487;
-	float v1490 = v1488 * v1488;
-	float v1491 = v1489 + v1490;
-	float v1492 = sg_sqrtf(v1491);
-	float v1493 = a64_DetectorFieldRScale * v1492;
-	int v1494 = v1493 >= -2147483648.0f && v1493 < 2147483648.0f ? (int)v1493 : -2147483647 - 1;
-	int v1495 = 0 < v1494;
-	int v1496;
+	l17:;
+	float v1438 = v1381 * v1386;
+	float v1439 = v1383 * v1383;
+	float v1440 = v1439 + 1e+00f;
+	float v1441 = v1381 / v1440;
+	float v1442 = v1381 * 5e-01f;
+	float v1443 = v1441 * v1442;
+	float v1444 = v310 * v1443;
+	float v1445 = v310 * v1441;
+	float v1446 = v310 * v1444;
+	float v1447 = 1e+00f - v1446;
+	float v1448 = v307 * v1441;
+	float v1449 = v304 + v1448;
+	float v1450 = v308 * v1444;
+	float v1451 = v1449 - v1450;
+	float v1452 = v308 * v1441;
+	float v1453 = v305 + v1452;
+	float v1454 = v307 * v1444;
+	float v1455 = v1453 + v1454;
+	float v1456 = v309 * v1438;
+	float v1457 = v306 + v1456;
+	float v1458 = v307 * v1447;
+	float v1459 = v308 * v1445;
+	float v1460 = v1458 - v1459;
+	float v1461 = v308 * v1447;
+	float v1462 = v307 * v1445;
+	float v1463 = v1461 + v1462;
+	float v1464 = v1451 - a48_DetectorFieldAxisX;
+	float v1465 = v1455 - a52_DetectorFieldAxisY;
+	float v1466 = v1464 * v1464;
+	float v1467 = v1465 * v1465;
+	float v1468 = v1466 + v1467;
+	float v1469 = sg_sqrtf(v1468);
+	float v1470 = a64_DetectorFieldRScale * v1469;
+	int v1471 = v1470 >= -2147483648.0f && v1470 < 2147483648.0f ? (int)v1470 : -2147483647 - 1;
+	int v1472 = v1471 > 0 ? v1471 : 0;
+	int v1473 = v1472 < v6 ? v1472 : v6;
+	float v1474 = v1457 - a68_DetectorFieldZMin;
+	float v1475 = a72_DetectorFieldZScale * v1474;
+	int v1476 = v1475 >= -2147483648.0f && v1475 < 2147483648.0f ? (int)v1475 : -2147483647 - 1;
+	int v1477 = v1476 > 0 ? v1476 : 0;
+	int v1478 = v1477 < v10 ? v1477 : v10;
+	int v1479 = (int)((uint)a60_DetectorFieldZBins * (uint)v1473);
+	int v1480 = (int)((uint)v1478 + (uint)v1479);
+	SG_GLOBAL const uint* v1481 = a24_DetectorFieldCells + (size_t)v1480 * 4;
+	float v1482 = sg_as_float(v1481[0]);
+	float v1483 = sg_as_float(v1481[1]);
+	float v1484 = sg_as_float(v1481[2]);
+	float v1485 = sg_as_float(v1481[3]);
+	float v1486 = (float)v1478;
+	float v1487 = v1486 + 5e-01f;
+	float v1488 = a76_DetectorFieldZStep * v1487;
+	float v1489 = v1474 - v1488;
+	float v1490 = v1489 > v12 ? v1489 : v12;
+	float v1491 = v1490 < a76_DetectorFieldZStep ? v1490 : a76_DetectorFieldZStep;
+	float v1492 = v1485 * v1491;
+	float v1493 = v1484 + v1492;
+	float v1494 = v309 * v1493;
+	float v1495 = v1460 * v1464;
+	float v1496 = v1463 * v1465;
+	float v1497 = v1495 + v1496;
+	float v1498 = v1494 * v1497;
+	float v1499 = v1483 * v1491;
+	float v1500 = v1482 + v1499;
+	float v1501 = v1498 - v1500;
+	float v1502 = v312 * 2e+00f;
+	float v1503 = v1501 + v1502;
+	float v1504 = v311 * v1503;
+	float v1505 = v1504 * 3.3333334e-01f;
+	float v1506 = v1368 * v1505;
+	float v1507 = v1371 * v1505;
+	float v1508 = 1e+00f - v1507;
+	float v1509 = v1506 * v1506;
+	float v1510 = v1508 * v1508;
+	float v1511 = v1509 + v1510;
+	float v1512 = sg_sqrtf(v1511);
+	float v1513 = v1508 + v1512;
+	float v1514 = v1375 / v1513;
+	float v1515 = v1505 * 5e-01f;
+	float v1516 = v1514 * v1515;
+	float v1517 = sg_fabsf(v1516);
+	int v1518 = 1e+00f < v1517;
+	float v1519;
 	{
-		if (v1495) {
-			{ v1496 = v1494; }
-			goto l67;
+		if (v1518) {
+			float v1520 = sg_fabsf(v1517);
+			int v1521 = 1e+00f < v1520;
+			float v1522 = 1e+00f < v1520 ? 1e+00f : v1520;
+			float v1523 = 1e+00f > v1520 ? 1e+00f : v1520;
+			float v1524 = v1523 > 1e-30f ? v1523 : 1e-30f;
+			float v1525 = v1522 / v1524;
+			float v1526 = v1525 * v1525;
+			float v1527 = v1526 * v1526;
+			float v1528 = v1526 * 1.9993542e-01f;
+			float v1529 = v1528 + (-3.3333144e-01f);
+			float v1530 = v1526 * 1.0658923e-01f;
+			float v1531 = v1530 + (-1.4209223e-01f);
+			float v1532 = v1527 * v1531;
+			float v1533 = v1529 + v1532;
+			float v1534 = v1526 * 4.3038867e-02f;
+			float v1535 = v1534 + (-7.537357e-02f);
+			float v1536 = v1526 * 2.8947142e-03f;
+			float v1537 = v1536 + (-1.6262842e-02f);
+			float v1538 = v1527 * v1537;
+			float v1539 = v1535 + v1538;
+			float v1540 = v1527 * v1527;
+			float v1541 = v1539 * v1540;
+			float v1542 = v1533 + v1541;
+			float v1543 = v1526 * v1542;
+			float v1544 = v1543 + 1e+00f;
+			float v1545 = v1525 * v1544;
+			float v1546 = 1.5707964e+00f - v1545;
+			float v1547 = v1521 ? v1546 : v1545;
+			int v1548 = v1517 < 0e+00f;
+			float v1549 = -v1547;
+			float v1550 = v1548 ? v1549 : v1547;
+			float v1551 = v1550 / v1517;
+			{ v1519 = v1551; }
+			goto l18;
 		}
-		{ v1496 = 0; }
-		goto l67;
+		float v1552 = v1517 * v1517;
+		float v1553 = v1552 * v1552;
+		float v1554 = v1552 * 1.9993542e-01f;
+		float v1555 = v1554 + (-3.3333144e-01f);
+		float v1556 = v1552 * 1.0658923e-01f;
+		float v1557 = v1556 + (-1.4209223e-01f);
+		float v1558 = v1553 * v1557;
+		float v1559 = v1555 + v1558;
+		float v1560 = v1552 * 4.3038867e-02f;
+		float v1561 = v1560 + (-7.537357e-02f);
+		float v1562 = v1552 * 2.8947142e-03f;
+		float v1563 = v1562 + (-1.6262842e-02f);
+		float v1564 = v1553 * v1563;
+		float v1565 = v1561 + v1564;
+		float v1566 = v1553 * v1553;
+		float v1567 = v1565 * v1566;
+		float v1568 = v1559 + v1567;
+		float v1569 = v1552 * v1568;
+		float v1570 = v1569 + 1e+00f;
+		{ v1519 = v1570; }
+		goto l18;
 	}
-	l67:;
-	int v1497 = v1496 < v6;
-	int v1498;
-	{
-		if (v1497) {
-			{ v1498 = v1496; }
-			goto l68;
-		}
-		{ v1498 = v6; }
-		goto l68;
-	}
-	l68:;
-	float v1499 = v1414 * v1419;
-	float v1500 = v324 * v1499;
-	float v1501 = v321 + v1500;
-	float v1502 = v1501 - a68_DetectorFieldZMin;
-	float v1503 = a72_DetectorFieldZScale * v1502;
-	int v1504 = v1503 >= -2147483648.0f && v1503 < 2147483648.0f ? (int)v1503 : -2147483647 - 1;
-	int v1505 = 0 < v1504;
-	int v1506;
-	{
-		if (v1505) {
-			{ v1506 = v1504; }
-			goto l69;
-		}
-		{ v1506 = 0; }
-		goto l69;
-	}
-	l69:;
-	int v1507 = v1506 < v10;
-	int v1508;
-	{
-		if (v1507) {
-			{ v1508 = v1506; }
-			goto l70;
-		}
-		{ v1508 = v10; }
-		goto l70;
-	}
-	l70:;
-	float v1509 = (float)v1508;
-	float v1510 = v1509 + 5e-01f;
-	float v1511 = a76_DetectorFieldZStep * v1510;
-	float v1512 = v1502 - v1511;
-	int v1513 = v12 < v1512;
-	float v1514;
-	{
-		if (v1513) {
-			{ v1514 = v1512; }
-			goto l71;
-		}
-		{ v1514 = v12; }
-		goto l71;
-	}
-	l71:;
-	int v1515 = v1514 < a76_DetectorFieldZStep;
-	float v1516;
-	{
-		if (v1515) {
-			{ v1516 = v1514; }
-			goto l72;
-		}
-		{ v1516 = a76_DetectorFieldZStep; }
-		goto l72;
-	}
-	l72:;
-	float v1517 = v325 * v1475;
-	float v1518 = v325 * v1478;
-	float v1519 = 1e+00f - v1518;
-	float v1520 = v322 * v1519;
-	float v1521 = v323 * v1517;
-	float v1522 = v1520 - v1521;
-	float v1523 = v323 * v1519;
-	float v1524 = v322 * v1517;
-	float v1525 = v1523 + v1524;
-	int v1526 = (int)((uint)a60_DetectorFieldZBins * (uint)v1498);
-	int v1527 = (int)((uint)v1508 + (uint)v1526);
-	SG_GLOBAL const uint* v1528 = a24_DetectorFieldCells + (size_t)v1527 * 4;
-	float v1529 = sg_as_float(v1528[0]);
-	float v1530 = sg_as_float(v1528[1]);
-	float v1531 = sg_as_float(v1528[2]);
-	float v1532 = sg_as_float(v1528[3]);
-	float v1533 = v1532 * v1516;
-	float v1534 = v1531 + v1533;
-	float v1535 = v324 * v1534;
-	float v1536 = v1522 * v1487;
-	float v1537 = v1525 * v1488;
-	float v1538 = v1536 + v1537;
-	float v1539 = v1535 * v1538;
-	float v1540 = v1530 * v1516;
-	float v1541 = v1529 + v1540;
-	float v1542 = v1539 - v1541;
-	float v1543 = v327 * 2e+00f;
-	float v1544 = v1542 + v1543;
-	float v1545 = v326 * v1544;
-	float v1546 = v1545 * 3.3333334e-01f;
-	float v1547 = v1401 * v1546;
-	float v1548 = v1404 * v1546;
-	float v1549 = 1e+00f - v1548;
-	float v1550 = v1547 * v1547;
-	float v1551 = v1549 * v1549;
-	float v1552 = v1550 + v1551;
-	float v1553 = sg_sqrtf(v1552);
-	float v1554 = v1549 + v1553;
-	float v1555 = v1408 / v1554;
-	float v1556 = v1546 * 5e-01f;
-	float v1557 = v1555 * v1556;
-	float v1558 = sg_fabsf(v1557);
-	int v1559 = 1e+00f < v1558;
-	float v1560;
-	{
-		if (!v1559) {
-			float v1561 = v1558 * v1558;
-			float v1562 = v1561 * v1561;
-			float v1563 = v1561 * 1.9993542e-01f;
-			float v1564 = v1563 + (-3.3333144e-01f);
-			float v1565 = v1561 * 1.0658923e-01f;
-			float v1566 = v1565 + (-1.4209223e-01f);
-			float v1567 = v1562 * v1566;
-			float v1568 = v1564 + v1567;
-			float v1569 = v1561 * 4.3038867e-02f;
-			float v1570 = v1569 + (-7.537357e-02f);
-			float v1571 = v1561 * 2.8947142e-03f;
-			float v1572 = v1571 + (-1.6262842e-02f);
-			float v1573 = v1562 * v1572;
-			float v1574 = v1570 + v1573;
-			float v1575 = v1562 * v1562;
-			float v1576 = v1574 * v1575;
-			float v1577 = v1568 + v1576;
-			float v1578 = v1561 * v1577;
-			float v1579 = v1578 + 1e+00f;
-			{ v1560 = v1579; }
-			goto l73;
-		}
-		float v1580 = sg_fabsf(v1558);
-		int v1581 = 1e+00f < v1580;
-		float v1582;
-		{
-			if (v1581) {
-				{ v1582 = 1e+00f; }
-				goto l74;
-			}
-			{ v1582 = v1580; }
-			goto l74;
-		}
-		l74:;
-		int v1583 = v1580 < 1e+00f;
-		float v1584;
-		{
-			if (v1583) {
-				{ v1584 = 1e+00f; }
-				goto l75;
-			}
-			{ v1584 = v1580; }
-			goto l75;
-		}
-		l75:;
-		int v1585 = 1e-30f < v1584;
-		float v1586;
-		{
-			if (v1585) {
-				{ v1586 = v1584; }
-				goto l76;
-			}
-			{ v1586 = 1e-30f; }
-			goto l76;
-		}
-		l76:;
-		float v1587 = v1582 / v1586;
-		float v1588 = v1587 * v1587;
-		float v1589 = v1588 * v1588;
-		float v1590 = v1588 * 1.9993542e-01f;
-		float v1591 = v1590 + (-3.3333144e-01f);
-		float v1592 = v1588 * 1.0658923e-01f;
-		float v1593 = v1592 + (-1.4209223e-01f);
-		float v1594 = v1589 * v1593;
-		float v1595 = v1591 + v1594;
-		float v1596 = v1588 * 4.3038867e-02f;
-		float v1597 = v1596 + (-7.537357e-02f);
-		float v1598 = v1588 * 2.8947142e-03f;
-		float v1599 = v1598 + (-1.6262842e-02f);
-		float v1600 = v1589 * v1599;
-		float v1601 = v1597 + v1600;
-		float v1602 = v1589 * v1589;
-		float v1603 = v1601 * v1602;
-		float v1604 = v1595 + v1603;
-		float v1605 = v1588 * v1604;
-		float v1606 = v1605 + 1e+00f;
-		float v1607 = v1587 * v1606;
-		float v1608;
-		{
-			if (v1581) {
-				float v1609 = 1.5707964e+00f - v1607;
-				{ v1608 = v1609; }
-				goto l77;
-			}
-			{ v1608 = v1607; }
-			goto l77;
-		}
-		l77:;
-		int v1610 = v1558 < 0e+00f;
-		float v1611;
-		{
-			if (v1610) {
-				float v1612 = -v1608;
-				{ v1611 = v1612; }
-				goto l78;
-			}
-			{ v1611 = v1608; }
-			goto l78;
-		}
-		l78:;
-		float v1613 = v1611 / v1558;
-		{ v1560 = v1613; }
-		goto l73;
-	}
-	l73:;
-	float v1614 = v1555 * v1560;
-	float v1615 = v1557 * v1557;
-	float v1616 = v1615 + 1e+00f;
-	float v1617 = v1555 / v1616;
-	float v1618 = v1555 * 5e-01f;
-	float v1619 = v1617 * v1618;
-	float v1620 = v1542 - v327;
-	float v1621 = v1546 * v1617;
-	float v1622 = v1546 * v1619;
-	float v1623 = v1546 * v1622;
-	float v1624 = 1e+00f - v1623;
-	float v1625 = v322 * v1624;
-	float v1626 = v323 * v1621;
-	float v1627 = v1625 - v1626;
-	float v1628 = v323 * v1624;
-	float v1629 = v322 * v1621;
-	float v1630 = v1628 + v1629;
-	float v1631 = v326 * v1620;
-	float v1632 = v1614 * v1631;
-	float v1633 = v1632 * 1.6666667e-01f;
-	float v1634 = v1633 * v1633;
-	float v1635 = v1634 * 3.3333334e-01f;
-	float v1636 = v1635 + 1e+00f;
-	float v1637 = v1633 * v1636;
-	float v1638 = v1630 * v1637;
-	float v1639 = v1627 - v1638;
-	float v1640 = v1627 * v1637;
-	float v1641 = v1630 + v1640;
-	float v1642 = v1639 * v1639;
-	float v1643 = v1641 * v1641;
+	l18:;
+	float v1571 = v1460 * v1465;
+	float v1572 = v1463 * v1464;
+	float v1573 = v1571 - v1572;
+	float v1574 = v1493 * v1573;
+	float v1575 = v309 * v309;
+	float v1576 = v1575 + 1e+00f;
+	float v1577 = v313 + v1574;
+	float v1578 = v1577 * 5e-01f;
+	float v1579 = v1576 * v1578;
+	float v1580 = v313 * 2e+00f;
+	float v1581 = v1574 + v1580;
+	float v1582 = v311 * v1581;
+	float v1583 = v1576 * v1582;
+	float v1584 = v1438 * v1583;
+	float v1585 = v1584 * 1.6666667e-01f;
+	float v1586 = v309 + v1585;
+	float v1587 = v1514 * v1519;
+	float v1588 = v1516 * v1516;
+	float v1589 = v1588 + 1e+00f;
+	float v1590 = v1514 / v1589;
+	float v1591 = v1514 * 5e-01f;
+	float v1592 = v1590 * v1591;
+	float v1593 = v312 + v1501;
+	float v1594 = v1593 * 5e-01f;
+	float v1595 = v1501 - v312;
+	float v1596 = v1505 * v1590;
+	float v1597 = v1505 * v1505;
+	float v1598 = v1592 * v1597;
+	float v1599 = 1e+00f - v1598;
+	float v1600 = v1592 * v1594;
+	float v1601 = -v1505;
+	float v1602 = v1596 * v1601;
+	float v1603 = v1590 * v1594;
+	float v1604 = -v1586;
+	float v1605 = v1596 * v1604;
+	float v1606 = v1505 * v1604;
+	float v1607 = v1592 * v1606;
+	float v1608 = v1579 * 5e-01f;
+	float v1609 = v1587 * v1608;
+	float v1610 = v1586 * v1594;
+	float v1611 = v1505 * v1610;
+	float v1612 = v1592 * v1611;
+	float v1613 = v1612 * 3.3333334e-01f;
+	float v1614 = v1609 - v1613;
+	float v1615 = v1587 * v1614;
+	float v1616 = v1579 * v1587;
+	float v1617 = v314 * v1599;
+	float v1618 = v317 * v1590;
+	float v1619 = v1617 + v1618;
+	float v1620 = v324 * v1600;
+	float v1621 = v1619 + v1620;
+	float v1622 = v320 * v1587;
+	float v1623 = v315 + v1622;
+	float v1624 = v314 * v1605;
+	float v1625 = v317 * v1607;
+	float v1626 = v1624 + v1625;
+	float v1627 = v324 * v1615;
+	float v1628 = v1626 + v1627;
+	float v1629 = v1623 + v1628;
+	float v1630 = v314 * v1602;
+	float v1631 = v317 * v1599;
+	float v1632 = v1630 + v1631;
+	float v1633 = v324 * v1603;
+	float v1634 = v1632 + v1633;
+	float v1635 = v315 * v1599;
+	float v1636 = v318 * v1590;
+	float v1637 = v1635 + v1636;
+	float v1638 = v325 * v1600;
+	float v1639 = v1637 + v1638;
+	float v1640 = v321 * v1587;
+	float v1641 = v316 + v1640;
+	float v1642 = v315 * v1605;
+	float v1643 = v318 * v1607;
 	float v1644 = v1642 + v1643;
-	float v1645 = sg_sqrtf(v1644);
-	float v1646 = 1e+00f / v1645;
-	float v1647 = v1639 * v1646;
-	float v1648 = v1641 * v1646;
-	float v1649 = sg_fabsf(v1647);
-	float v1650 = sg_fabsf(v1648);
-	int v1651 = v1649 < v1650;
-	float v1652;
-	{
-		if (v1651) {
-			{ v1652 = v1649; }
-			goto l79;
-		}
-		{ v1652 = v1650; }
-		goto l79;
-	}
-	l79:;
-	int v1653 = v1650 < v1649;
-	float v1654;
-	{
-		if (v1653) {
-			{ v1654 = v1649; }
-			goto l80;
-		}
-		{ v1654 = v1650; }
-		goto l80;
-	}
-	l80:;
-	int v1655 = 1e-30f < v1654;
-	float v1656;
-	{
-		if (v1655) {
-			{ v1656 = v1654; }
-			goto l81;
-		}
-		{ v1656 = 1e-30f; }
-		goto l81;
-	}
-	l81:;
-	float v1657 = v1652 / v1656;
-	float v1658 = v1657 * v1657;
-	float v1659 = v1658 * v1658;
-	float v1660 = v1658 * 1.9993542e-01f;
-	float v1661 = v1660 + (-3.3333144e-01f);
-	float v1662 = v1658 * 1.0658923e-01f;
-	float v1663 = v1662 + (-1.4209223e-01f);
-	float v1664 = v1659 * v1663;
-	float v1665 = v1661 + v1664;
-	float v1666 = v1658 * 4.3038867e-02f;
-	float v1667 = v1666 + (-7.537357e-02f);
-	float v1668 = v1658 * 2.8947142e-03f;
-	float v1669 = v1668 + (-1.6262842e-02f);
-	float v1670 = v1659 * v1669;
-	float v1671 = v1667 + v1670;
-	float v1672 = v1659 * v1659;
-	float v1673 = v1671 * v1672;
-	float v1674 = v1665 + v1673;
-	float v1675 = v1658 * v1674;
-	float v1676 = v1675 + 1e+00f;
-	float v1677 = v1657 * v1676;
-	float v1678;
-	{
-		if (v1651) {
-			float v1679 = 1.5707964e+00f - v1677;
-			{ v1678 = v1679; }
-			goto l82;
-		}
-		{ v1678 = v1677; }
-		goto l82;
-	}
-	l82:;
-	int v1680 = v1647 < 0e+00f;
-	float v1681;
-	{
-		if (v1680) {
-			float v1682 = 3.1415927e+00f - v1678;
-			{ v1681 = v1682; }
-			goto l83;
-		}
-		{ v1681 = v1678; }
-		goto l83;
-	}
-	l83:;
-	int v1683 = v1648 < 0e+00f;
-	float v1684;
-	{
-		if (v1683) {
-			float v1685 = -v1681;
-			{ v1684 = v1685; }
-			goto l84;
-		}
-		{ v1684 = v1681; }
-		goto l84;
-	}
-	l84:;
-	float v1686 = v1522 * v1488;
-	float v1687 = v1525 * v1487;
-	float v1688 = v1686 - v1687;
-	float v1689 = v1534 * v1688;
-	float v1690 = v324 * v324;
-	float v1691 = v1690 + 1e+00f;
-	float v1692 = v328 + v1689;
-	float v1693 = v1692 * 5e-01f;
-	float v1694 = v1691 * v1693;
-	float v1695 = v326 * v1694;
-	float v1696 = v1614 * v1695;
-	float v1697 = v324 + v1696;
-	float v1698 = sg_fabsf(v1697);
-	float v1699 = v1697 * v1697;
-	float v1700 = v1699 + 1e+00f;
-	float v1701 = sg_sqrtf(v1700);
-	float v1702 = v1698 + v1701;
-	int v1703 = 1e-37f < v1702;
-	float v1704;
-	{
-		if (v1703) {
-			{ v1704 = v1702; }
-			goto l85;
-		}
-		{ v1704 = 1e-37f; }
-		goto l85;
-	}
-	l85:;
-	int v1705 = (int)sg_as_uint(v1704);
-	int v1706 = (int)((uint)v1705 + (uint)(-1060439283));
-	int v1707 = v1706 >> ((uint)23 < 32 ? 23 : 31);
-	int v1708 = v1706 & 8388607;
-	int v1709 = (int)((uint)v1708 + (uint)1060439283);
-	float v1710 = sg_as_float((uint)v1709);
-	float v1711 = v1710 - 1e+00f;
-	float v1712 = v1710 + 1e+00f;
-	float v1713 = v1711 / v1712;
-	float v1714 = v1713 * v1713;
-	float v1715 = (float)v1707;
-	float v1716 = v1715 * 6.931472e-01f;
-	float v1717 = v1714 * 2.857143e-01f;
-	float v1718 = v1717 + 4e-01f;
-	float v1719 = v1714 * v1718;
-	float v1720 = v1719 + 6.666667e-01f;
-	float v1721 = v1714 * v1720;
-	float v1722 = v1721 + 2e+00f;
-	float v1723 = v1713 * v1722;
-	float v1724 = v1716 + v1723;
-	int v1725 = v1697 < 0e+00f;
-	float v1726;
-	{
-		if (v1725) {
-			float v1727 = -v1724;
-			{ v1726 = v1727; }
-			goto l86;
-		}
-		{ v1726 = v1724; }
-		goto l86;
-	}
-	l86:;
-	float v1728 = v328 * 2e+00f;
-	float v1729 = v1689 + v1728;
-	float v1730 = v326 * v1729;
-	float v1731 = v1691 * v1730;
-	float v1732 = v1499 * v1731;
-	float v1733 = v1732 * 1.6666667e-01f;
-	float v1734 = v324 + v1733;
-	float v1735 = v327 + v1542;
-	float v1736 = v1735 * 5e-01f;
-	float v1737 = v1546 * v1546;
-	float v1738 = v1619 * v1737;
-	float v1739 = 1e+00f - v1738;
-	float v1740 = v1619 * v1736;
-	float v1741 = -v1546;
-	float v1742 = v1621 * v1741;
-	float v1743 = v1617 * v1736;
-	float v1744 = -v1734;
-	float v1745 = v1621 * v1744;
-	float v1746 = v1546 * v1744;
-	float v1747 = v1619 * v1746;
-	float v1748 = v1694 * 5e-01f;
-	float v1749 = v1614 * v1748;
-	float v1750 = v1734 * v1736;
-	float v1751 = v1546 * v1750;
-	float v1752 = v1619 * v1751;
-	float v1753 = v1752 * 3.3333334e-01f;
-	float v1754 = v1749 - v1753;
-	float v1755 = v1614 * v1754;
-	float v1756 = v1694 * v1614;
-	float v1757 = v329 * v1739;
-	float v1758 = v332 * v1617;
-	float v1759 = v1757 + v1758;
-	float v1760 = v339 * v1740;
-	float v1761 = v1759 + v1760;
-	float v1762 = v335 * v1614;
-	float v1763 = v330 + v1762;
-	float v1764 = v329 * v1745;
-	float v1765 = v332 * v1747;
-	float v1766 = v1764 + v1765;
-	float v1767 = v339 * v1755;
-	float v1768 = v1766 + v1767;
-	float v1769 = v1763 + v1768;
-	float v1770 = v329 * v1742;
-	float v1771 = v332 * v1739;
-	float v1772 = v1770 + v1771;
-	float v1773 = v339 * v1743;
+	float v1645 = v325 * v1615;
+	float v1646 = v1644 + v1645;
+	float v1647 = v1641 + v1646;
+	float v1648 = v319 * v1590;
+	float v1649 = v1631 + v1648;
+	float v1650 = v326 * v1600;
+	float v1651 = v1649 + v1650;
+	float v1652 = v322 * v1587;
+	float v1653 = v318 + v1652;
+	float v1654 = v317 * v1605;
+	float v1655 = v319 * v1607;
+	float v1656 = v1654 + v1655;
+	float v1657 = v326 * v1615;
+	float v1658 = v1656 + v1657;
+	float v1659 = v1653 + v1658;
+	float v1660 = v317 * v1602;
+	float v1661 = v319 * v1599;
+	float v1662 = v1660 + v1661;
+	float v1663 = v326 * v1603;
+	float v1664 = v1662 + v1663;
+	float v1665 = v320 * v1599;
+	float v1666 = v322 * v1590;
+	float v1667 = v1665 + v1666;
+	float v1668 = v327 * v1600;
+	float v1669 = v1667 + v1668;
+	float v1670 = v323 * v1587;
+	float v1671 = v321 + v1670;
+	float v1672 = v320 * v1605;
+	float v1673 = v322 * v1607;
+	float v1674 = v1672 + v1673;
+	float v1675 = v327 * v1615;
+	float v1676 = v1674 + v1675;
+	float v1677 = v1671 + v1676;
+	float v1678 = v320 * v1602;
+	float v1679 = v322 * v1599;
+	float v1680 = v1678 + v1679;
+	float v1681 = v327 * v1603;
+	float v1682 = v1680 + v1681;
+	float v1683 = v327 * v1616;
+	float v1684 = v323 + v1683;
+	float v1685 = v324 * v1599;
+	float v1686 = v326 * v1590;
+	float v1687 = v1685 + v1686;
+	float v1688 = v328 * v1600;
+	float v1689 = v1687 + v1688;
+	float v1690 = v327 * v1587;
+	float v1691 = v325 + v1690;
+	float v1692 = v324 * v1605;
+	float v1693 = v326 * v1607;
+	float v1694 = v1692 + v1693;
+	float v1695 = v328 * v1615;
+	float v1696 = v1694 + v1695;
+	float v1697 = v1691 + v1696;
+	float v1698 = v324 * v1602;
+	float v1699 = v326 * v1599;
+	float v1700 = v1698 + v1699;
+	float v1701 = v328 * v1603;
+	float v1702 = v1700 + v1701;
+	float v1703 = v328 * v1616;
+	float v1704 = v327 + v1703;
+	float v1705 = v1599 * v1621;
+	float v1706 = v1590 * v1651;
+	float v1707 = v1705 + v1706;
+	float v1708 = v1600 * v1689;
+	float v1709 = v1707 + v1708;
+	float v1710 = v1587 * v1669;
+	float v1711 = v1639 + v1710;
+	float v1712 = v1605 * v1621;
+	float v1713 = v1607 * v1651;
+	float v1714 = v1712 + v1713;
+	float v1715 = v1615 * v1689;
+	float v1716 = v1714 + v1715;
+	float v1717 = v1711 + v1716;
+	float v1718 = v1602 * v1621;
+	float v1719 = v1599 * v1651;
+	float v1720 = v1718 + v1719;
+	float v1721 = v1603 * v1689;
+	float v1722 = v1720 + v1721;
+	float v1723 = v1616 * v1689;
+	float v1724 = v1669 + v1723;
+	float v1725 = v1587 * v1677;
+	float v1726 = v1647 + v1725;
+	float v1727 = v1605 * v1629;
+	float v1728 = v1607 * v1659;
+	float v1729 = v1727 + v1728;
+	float v1730 = v1615 * v1697;
+	float v1731 = v1729 + v1730;
+	float v1732 = v1726 + v1731;
+	float v1733 = v1602 * v1629;
+	float v1734 = v1599 * v1659;
+	float v1735 = v1733 + v1734;
+	float v1736 = v1603 * v1697;
+	float v1737 = v1735 + v1736;
+	float v1738 = v1616 * v1697;
+	float v1739 = v1677 + v1738;
+	float v1740 = v1602 * v1634;
+	float v1741 = v1599 * v1664;
+	float v1742 = v1740 + v1741;
+	float v1743 = v1603 * v1702;
+	float v1744 = v1742 + v1743;
+	float v1745 = v1616 * v1702;
+	float v1746 = v1682 + v1745;
+	float v1747 = v1616 * v1704;
+	float v1748 = v1684 + v1747;
+	float v1749 = v311 * v311;
+	float v1750 = v1595 * 5e-02f;
+	float v1751 = v1750 * v1750;
+	float v1752 = v18 + v1751;
+	float v1753 = v1749 * v1752;
+	float v1754 = v1592 * v1753;
+	float v1755 = v1592 * v1754;
+	float v1756 = v1709 + v1755;
+	float v1757 = v1590 * v1754;
+	float v1758 = v1722 + v1757;
+	float v1759 = v1590 * v1753;
+	float v1760 = v1590 * v1759;
+	float v1761 = v1744 + v1760;
+	float v1762 = v311 * v1579;
+	float v1763 = v1587 * v1762;
+	float v1764 = v1505 * v1592;
+	float v1765 = v1505 * v1764;
+	float v1766 = 1e+00f - v1765;
+	float v1767 = v307 * v1590;
+	float v1768 = v304 + v1767;
+	float v1769 = v308 * v1764;
+	float v1770 = v1768 - v1769;
+	float v1771 = v308 * v1590;
+	float v1772 = v305 + v1771;
+	float v1773 = v307 * v1764;
 	float v1774 = v1772 + v1773;
-	float v1775 = v330 * v1739;
-	float v1776 = v333 * v1617;
-	float v1777 = v1775 + v1776;
-	float v1778 = v340 * v1740;
-	float v1779 = v1777 + v1778;
-	float v1780 = v336 * v1614;
-	float v1781 = v331 + v1780;
-	float v1782 = v330 * v1745;
-	float v1783 = v333 * v1747;
-	float v1784 = v1782 + v1783;
-	float v1785 = v340 * v1755;
-	float v1786 = v1784 + v1785;
-	float v1787 = v1781 + v1786;
-	float v1788 = v334 * v1617;
-	float v1789 = v1771 + v1788;
-	float v1790 = v341 * v1740;
-	float v1791 = v1789 + v1790;
-	float v1792 = v337 * v1614;
-	float v1793 = v333 + v1792;
-	float v1794 = v332 * v1745;
-	float v1795 = v334 * v1747;
+	float v1775 = v1586 * v1587;
+	float v1776 = v306 + v1775;
+	float v1777 = v307 * v1766;
+	float v1778 = v308 * v1596;
+	float v1779 = v1777 - v1778;
+	float v1780 = v308 * v1766;
+	float v1781 = v307 * v1596;
+	float v1782 = v1780 + v1781;
+	float v1783 = v311 * v1595;
+	float v1784 = v1587 * v1783;
+	float v1785 = v1784 * 1.6666667e-01f;
+	float v1786 = v1785 * v1785;
+	float v1787 = v1786 * 3.3333334e-01f;
+	float v1788 = v1787 + 1e+00f;
+	float v1789 = v1785 * v1788;
+	float v1790 = v1782 * v1789;
+	float v1791 = v1779 - v1790;
+	float v1792 = v1779 * v1789;
+	float v1793 = v1782 + v1792;
+	float v1794 = v1791 * v1791;
+	float v1795 = v1793 * v1793;
 	float v1796 = v1794 + v1795;
-	float v1797 = v341 * v1755;
-	float v1798 = v1796 + v1797;
-	float v1799 = v1793 + v1798;
-	float v1800 = v332 * v1742;
-	float v1801 = v334 * v1739;
-	float v1802 = v1800 + v1801;
-	float v1803 = v341 * v1743;
-	float v1804 = v1802 + v1803;
-	float v1805 = v335 * v1739;
-	float v1806 = v337 * v1617;
-	float v1807 = v1805 + v1806;
-	float v1808 = v342 * v1740;
-	float v1809 = v1807 + v1808;
-	float v1810 = v338 * v1614;
-	float v1811 = v336 + v1810;
-	float v1812 = v335 * v1745;
-	float v1813 = v337 * v1747;
-	float v1814 = v1812 + v1813;
-	float v1815 = v342 * v1755;
-	float v1816 = v1814 + v1815;
-	float v1817 = v1811 + v1816;
-	float v1818 = v335 * v1742;
-	float v1819 = v337 * v1739;
-	float v1820 = v1818 + v1819;
-	float v1821 = v342 * v1743;
-	float v1822 = v1820 + v1821;
-	float v1823 = v342 * v1756;
-	float v1824 = v338 + v1823;
-	float v1825 = v339 * v1739;
-	float v1826 = v341 * v1617;
-	float v1827 = v1825 + v1826;
-	float v1828 = v343 * v1740;
-	float v1829 = v1827 + v1828;
-	float v1830 = v342 * v1614;
-	float v1831 = v340 + v1830;
-	float v1832 = v339 * v1745;
-	float v1833 = v341 * v1747;
-	float v1834 = v1832 + v1833;
-	float v1835 = v343 * v1755;
-	float v1836 = v1834 + v1835;
-	float v1837 = v1831 + v1836;
-	float v1838 = v339 * v1742;
-	float v1839 = v341 * v1739;
-	float v1840 = v1838 + v1839;
-	float v1841 = v343 * v1743;
-	float v1842 = v1840 + v1841;
-	float v1843 = v343 * v1756;
-	float v1844 = v342 + v1843;
-	float v1845 = v1739 * v1761;
-	float v1846 = v1617 * v1791;
-	float v1847 = v1845 + v1846;
-	float v1848 = v1740 * v1829;
-	float v1849 = v1847 + v1848;
-	float v1850 = v1614 * v1809;
-	float v1851 = v1779 + v1850;
-	float v1852 = v1745 * v1761;
-	float v1853 = v1747 * v1791;
-	float v1854 = v1852 + v1853;
-	float v1855 = v1755 * v1829;
-	float v1856 = v1854 + v1855;
-	float v1857 = v1851 + v1856;
-	float v1858 = v1742 * v1761;
-	float v1859 = v1739 * v1791;
-	float v1860 = v1858 + v1859;
-	float v1861 = v1743 * v1829;
-	float v1862 = v1860 + v1861;
-	float v1863 = v1756 * v1829;
-	float v1864 = v1809 + v1863;
-	float v1865 = v1614 * v1817;
-	float v1866 = v1787 + v1865;
-	float v1867 = v1745 * v1769;
-	float v1868 = v1747 * v1799;
-	float v1869 = v1867 + v1868;
-	float v1870 = v1755 * v1837;
-	float v1871 = v1869 + v1870;
-	float v1872 = v1866 + v1871;
-	float v1873 = v1742 * v1769;
-	float v1874 = v1739 * v1799;
-	float v1875 = v1873 + v1874;
-	float v1876 = v1743 * v1837;
-	float v1877 = v1875 + v1876;
-	float v1878 = v1756 * v1837;
-	float v1879 = v1817 + v1878;
-	float v1880 = v1742 * v1774;
-	float v1881 = v1739 * v1804;
+	float v1797 = sg_sqrtf(v1796);
+	float v1798 = 1e+00f / v1797;
+	float v1799 = v1791 * v1798;
+	float v1800 = v1793 * v1798;
+	float v1801 = v309 + v1763;
+	float v1802 = v1763 * 5e-01f;
+	float v1803 = v309 + v1802;
+	float v1804 = v1763 * v1803;
+	float v1805 = v1804 / v1576;
+	float v1806 = v1805 + 1e+00f;
+	float v1807 = v311 * v1806;
+	float v1808 = a88_DetectorBeamX - v1770;
+	float v1809 = a92_DetectorBeamY - v1774;
+	float v1810 = v1799 * v1809;
+	float v1811 = v1800 * v1808;
+	float v1812 = v1810 - v1811;
+	float v1813 = -v1812;
+	float v1814 = sg_fabsf(v1799);
+	float v1815 = sg_fabsf(v1800);
+	int v1816 = v1814 < v1815;
+	float v1817 = v1814 < v1815 ? v1814 : v1815;
+	float v1818 = v1814 > v1815 ? v1814 : v1815;
+	float v1819 = v1818 > 1e-30f ? v1818 : 1e-30f;
+	float v1820 = v1817 / v1819;
+	float v1821 = v1820 * v1820;
+	float v1822 = v1821 * v1821;
+	float v1823 = v1821 * 1.9993542e-01f;
+	float v1824 = v1823 + (-3.3333144e-01f);
+	float v1825 = v1821 * 1.0658923e-01f;
+	float v1826 = v1825 + (-1.4209223e-01f);
+	float v1827 = v1822 * v1826;
+	float v1828 = v1824 + v1827;
+	float v1829 = v1821 * 4.3038867e-02f;
+	float v1830 = v1829 + (-7.537357e-02f);
+	float v1831 = v1821 * 2.8947142e-03f;
+	float v1832 = v1831 + (-1.6262842e-02f);
+	float v1833 = v1822 * v1832;
+	float v1834 = v1830 + v1833;
+	float v1835 = v1822 * v1822;
+	float v1836 = v1834 * v1835;
+	float v1837 = v1828 + v1836;
+	float v1838 = v1821 * v1837;
+	float v1839 = v1838 + 1e+00f;
+	float v1840 = v1820 * v1839;
+	float v1841 = 1.5707964e+00f - v1840;
+	float v1842 = v1816 ? v1841 : v1840;
+	int v1843 = v1799 < 0e+00f;
+	float v1844 = 3.1415927e+00f - v1842;
+	float v1845 = v1843 ? v1844 : v1842;
+	int v1846 = v1800 < 0e+00f;
+	float v1847 = -v1845;
+	float v1848 = v1846 ? v1847 : v1845;
+	float v1849 = sg_fabsf(v1801);
+	float v1850 = v1801 * v1801;
+	float v1851 = v1850 + 1e+00f;
+	float v1852 = sg_sqrtf(v1851);
+	float v1853 = v1849 + v1852;
+	float v1854 = v1853 > 1e-37f ? v1853 : 1e-37f;
+	int v1855 = (int)sg_as_uint(v1854);
+	int v1856 = (int)((uint)v1855 + (uint)(-1060439283));
+	int v1857 = v1856 >> ((uint)23 < 32 ? 23 : 31);
+	int v1858 = v1856 & 8388607;
+	int v1859 = (int)((uint)v1858 + (uint)1060439283);
+	float v1860 = sg_as_float((uint)v1859);
+	float v1861 = v1860 - 1e+00f;
+	float v1862 = v1860 + 1e+00f;
+	float v1863 = v1861 / v1862;
+	float v1864 = v1863 * v1863;
+	float v1865 = (float)v1857;
+	float v1866 = v1865 * 6.931472e-01f;
+	float v1867 = v1864 * 2.857143e-01f;
+	float v1868 = v1867 + 4e-01f;
+	float v1869 = v1864 * v1868;
+	float v1870 = v1869 + 6.666667e-01f;
+	float v1871 = v1864 * v1870;
+	float v1872 = v1871 + 2e+00f;
+	float v1873 = v1863 * v1872;
+	float v1874 = v1866 + v1873;
+	int v1875 = v1801 < 0e+00f;
+	float v1876 = -v1874;
+	float v1877 = v1875 ? v1876 : v1874;
+	float v1878 = sg_fabsf(v1813);
+	float v1879 = sg_fabsf(v1776);
+	float v1880 = v1878 + v1879;
+	float v1881 = sg_fabsf(v1848);
 	float v1882 = v1880 + v1881;
-	float v1883 = v1743 * v1842;
+	float v1883 = sg_fabsf(v1877);
 	float v1884 = v1882 + v1883;
-	float v1885 = v1756 * v1842;
-	float v1886 = v1822 + v1885;
-	float v1887 = v1756 * v1844;
-	float v1888 = v1824 + v1887;
-	float v1889 = v326 * v326;
-	float v1890 = v1620 * 5e-02f;
-	float v1891 = v1890 * v1890;
-	float v1892 = v18 + v1891;
-	float v1893 = v1889 * v1892;
-	float v1894 = v1619 * v1893;
-	float v1895 = v1619 * v1894;
-	float v1896 = v1849 + v1895;
-	float v1897 = v1617 * v1894;
-	float v1898 = v1862 + v1897;
-	float v1899 = v1617 * v1893;
-	float v1900 = v1617 * v1899;
-	float v1901 = v1884 + v1900;
-	float v1902 = v322 * v1617;
-	float v1903 = v319 + v1902;
-	float v1904 = v323 * v1622;
-	float v1905 = v1903 - v1904;
-	float v1906 = v323 * v1617;
-	float v1907 = v320 + v1906;
-	float v1908 = v322 * v1622;
-	float v1909 = v1907 + v1908;
-	float v1910 = v1734 * v1614;
-	float v1911 = v321 + v1910;
-	float v1912 = v1696 * 5e-01f;
-	float v1913 = v324 + v1912;
-	float v1914 = v1696 * v1913;
-	float v1915 = v1914 / v1691;
-	float v1916 = v1915 + 1e+00f;
-	float v1917 = v326 * v1916;
-	float v1918 = a88_DetectorBeamX - v1905;
-	float v1919 = a92_DetectorBeamY - v1909;
-	float v1920 = v1647 * v1919;
-	float v1921 = v1648 * v1918;
-	float v1922 = v1920 - v1921;
-	float v1923 = -v1922;
-	float v1924 = sg_fabsf(v1923);
-	float v1925 = sg_fabsf(v1911);
-	float v1926 = v1924 + v1925;
-	float v1927 = sg_fabsf(v1684);
-	float v1928 = v1926 + v1927;
-	float v1929 = sg_fabsf(v1726);
-	float v1930 = v1928 + v1929;
-	float v1931 = sg_fabsf(v1917);
-	float v1932 = v1930 + v1931;
-	float v1933 = v344 + v1932;
-	int v1934 = 0e+00f <= v344;
-	float v1935 = sg_fabsf(v1896);
-	float v1936 = v1933 + v1935;
-	int v1937 = 0e+00f < v1896;
-	int v1938 = v1934 & v1937;
-	float v1939 = sg_fabsf(v1857);
-	float v1940 = v1936 + v1939;
-	float v1941 = v1857 * v1857;
-	float v1942 = v1872 * v1896;
-	int v1943 = v1941 <= v1942;
-	int v1944 = v1938 & v1943;
-	float v1945 = sg_fabsf(v1872);
-	float v1946 = v1940 + v1945;
-	int v1947 = 0e+00f < v1872;
-	int v1948 = v1944 & v1947;
-	float v1949 = sg_fabsf(v1898);
-	float v1950 = v1946 + v1949;
-	float v1951 = v1898 * v1898;
-	float v1952 = v1896 * v1901;
-	int v1953 = v1951 <= v1952;
-	int v1954 = v1948 & v1953;
-	float v1955 = sg_fabsf(v1877);
-	float v1956 = v1950 + v1955;
-	float v1957 = v1877 * v1877;
-	float v1958 = v1872 * v1901;
-	int v1959 = v1957 <= v1958;
-	int v1960 = v1954 & v1959;
-	float v1961 = sg_fabsf(v1901);
-	float v1962 = v1956 + v1961;
-	int v1963 = 0e+00f < v1901;
-	int v1964 = v1960 & v1963;
-	float v1965 = sg_fabsf(v1864);
-	float v1966 = v1962 + v1965;
-	float v1967 = v1864 * v1864;
-	float v1968 = v1888 * v1896;
-	int v1969 = v1967 <= v1968;
-	int v1970 = v1964 & v1969;
-	float v1971 = sg_fabsf(v1879);
-	float v1972 = v1966 + v1971;
-	float v1973 = v1879 * v1879;
-	float v1974 = v1872 * v1888;
-	int v1975 = v1973 <= v1974;
-	int v1976 = v1970 & v1975;
-	float v1977 = sg_fabsf(v1886);
-	float v1978 = v1972 + v1977;
-	float v1979 = v1886 * v1886;
-	float v1980 = v1888 * v1901;
-	int v1981 = v1979 <= v1980;
-	int v1982 = v1976 & v1981;
-	float v1983 = sg_fabsf(v1888);
-	float v1984 = v1978 + v1983;
-	int v1985 = 0e+00f < v1888;
-	int v1986 = v1982 & v1985;
-	float v1987 = sg_fabsf(v1829);
-	float v1988 = v1984 + v1987;
-	float v1989 = v1829 * v1829;
-	float v1990 = v343 * v1896;
-	int v1991 = v1989 <= v1990;
-	int v1992 = !v1991;
-	int v1993 = v14 & v1992;
-	int v1994 = !v1993;
-	int v1995 = v1986 & v1994;
-	float v1996 = sg_fabsf(v1837);
-	float v1997 = v1988 + v1996;
-	float v1998 = v1837 * v1837;
-	float v1999 = v343 * v1872;
-	int v2000 = v1998 <= v1999;
-	int v2001 = !v2000;
-	int v2002 = v14 & v2001;
-	int v2003 = !v2002;
-	int v2004 = v1995 & v2003;
-	float v2005 = sg_fabsf(v1842);
-	float v2006 = v1997 + v2005;
-	float v2007 = v1842 * v1842;
-	float v2008 = v343 * v1901;
-	int v2009 = v2007 <= v2008;
-	int v2010 = !v2009;
-	int v2011 = v14 & v2010;
-	int v2012 = !v2011;
-	int v2013 = v2004 & v2012;
-	float v2014 = sg_fabsf(v1844);
-	float v2015 = v2006 + v2014;
-	float v2016 = v1844 * v1844;
-	float v2017 = v343 * v1888;
-	int v2018 = v2016 <= v2017;
-	int v2019 = !v2018;
-	int v2020 = v14 & v2019;
-	int v2021 = !v2020;
-	int v2022 = v2013 & v2021;
-	float v2023 = sg_fabsf(v343);
-	float v2024 = v2015 + v2023;
-	int v2025 = 0e+00f < v343;
-	int v2026 = !v2025;
-	int v2027 = v14 & v2026;
-	int v2028 = !v2027;
-	int v2029 = v2022 & v2028;
-	int v2030 = v2024 < 1e+30f;
-	int v2031 = v2029 & v2030;
-	int v2032 = v1917 == 0e+00f;
-	int v2033 = !v2032;
-	int v2034 = v2031 & v2033;
-	int v2035 = !v2034;
-	int v2036;
-	float v2037;
-	float v2038;
-	float v2039;
-	float v2040;
-	float v2041;
-	float v2042;
-	float v2043;
-	float v2044;
-	float v2045;
-	float v2046;
-	float v2047;
-	float v2048;
-	float v2049;
-	float v2050;
-	float v2051;
-	float v2052;
-	float v2053;
-	float v2054;
-	float v2055;
-	float v2056;
-	float v2057;
+	float v1885 = sg_fabsf(v1807);
+	float v1886 = v1884 + v1885;
+	float v1887 = v329 + v1886;
+	int v1888 = 0e+00f <= v329;
+	float v1889 = sg_fabsf(v1756);
+	float v1890 = v1887 + v1889;
+	int v1891 = 0e+00f < v1756;
+	int v1892 = v1888 & v1891;
+	float v1893 = sg_fabsf(v1717);
+	float v1894 = v1890 + v1893;
+	float v1895 = v1717 * v1717;
+	float v1896 = v1732 * v1756;
+	int v1897 = v1895 <= v1896;
+	int v1898 = v1892 & v1897;
+	float v1899 = sg_fabsf(v1732);
+	float v1900 = v1894 + v1899;
+	int v1901 = 0e+00f < v1732;
+	int v1902 = v1898 & v1901;
+	float v1903 = sg_fabsf(v1758);
+	float v1904 = v1900 + v1903;
+	float v1905 = v1758 * v1758;
+	float v1906 = v1756 * v1761;
+	int v1907 = v1905 <= v1906;
+	int v1908 = v1902 & v1907;
+	float v1909 = sg_fabsf(v1737);
+	float v1910 = v1904 + v1909;
+	float v1911 = v1737 * v1737;
+	float v1912 = v1732 * v1761;
+	int v1913 = v1911 <= v1912;
+	int v1914 = v1908 & v1913;
+	float v1915 = sg_fabsf(v1761);
+	float v1916 = v1910 + v1915;
+	int v1917 = 0e+00f < v1761;
+	int v1918 = v1914 & v1917;
+	float v1919 = sg_fabsf(v1724);
+	float v1920 = v1916 + v1919;
+	float v1921 = v1724 * v1724;
+	float v1922 = v1748 * v1756;
+	int v1923 = v1921 <= v1922;
+	int v1924 = v1918 & v1923;
+	float v1925 = sg_fabsf(v1739);
+	float v1926 = v1920 + v1925;
+	float v1927 = v1739 * v1739;
+	float v1928 = v1732 * v1748;
+	int v1929 = v1927 <= v1928;
+	int v1930 = v1924 & v1929;
+	float v1931 = sg_fabsf(v1746);
+	float v1932 = v1926 + v1931;
+	float v1933 = v1746 * v1746;
+	float v1934 = v1748 * v1761;
+	int v1935 = v1933 <= v1934;
+	int v1936 = v1930 & v1935;
+	float v1937 = sg_fabsf(v1748);
+	float v1938 = v1932 + v1937;
+	int v1939 = 0e+00f < v1748;
+	int v1940 = v1936 & v1939;
+	float v1941 = sg_fabsf(v1689);
+	float v1942 = v1938 + v1941;
+	float v1943 = v1689 * v1689;
+	float v1944 = v328 * v1756;
+	int v1945 = v1943 <= v1944;
+	int v1946 = !v1945;
+	int v1947 = v14 & v1946;
+	int v1948 = !v1947;
+	int v1949 = v1940 & v1948;
+	float v1950 = sg_fabsf(v1697);
+	float v1951 = v1942 + v1950;
+	float v1952 = v1697 * v1697;
+	float v1953 = v328 * v1732;
+	int v1954 = v1952 <= v1953;
+	int v1955 = !v1954;
+	int v1956 = v14 & v1955;
+	int v1957 = !v1956;
+	int v1958 = v1949 & v1957;
+	float v1959 = sg_fabsf(v1702);
+	float v1960 = v1951 + v1959;
+	float v1961 = v1702 * v1702;
+	float v1962 = v328 * v1761;
+	int v1963 = v1961 <= v1962;
+	int v1964 = !v1963;
+	int v1965 = v14 & v1964;
+	int v1966 = !v1965;
+	int v1967 = v1958 & v1966;
+	float v1968 = sg_fabsf(v1704);
+	float v1969 = v1960 + v1968;
+	float v1970 = v1704 * v1704;
+	float v1971 = v328 * v1748;
+	int v1972 = v1970 <= v1971;
+	int v1973 = !v1972;
+	int v1974 = v14 & v1973;
+	int v1975 = !v1974;
+	int v1976 = v1967 & v1975;
+	float v1977 = sg_fabsf(v328);
+	float v1978 = v1969 + v1977;
+	int v1979 = 0e+00f < v328;
+	int v1980 = !v1979;
+	int v1981 = v14 & v1980;
+	int v1982 = !v1981;
+	int v1983 = v1976 & v1982;
+	int v1984 = v1978 < 1e+30f;
+	int v1985 = v1983 & v1984;
+	int v1986 = v1807 == 0e+00f;
+	int v1987 = !v1986;
+	int v1988 = v1985 & v1987;
+	int v1989 = !v1988;
+	int v1990;
+	float v1991;
+	float v1992;
+	float v1993;
+	float v1994;
+	float v1995;
+	float v1996;
+	float v1997;
+	float v1998;
+	float v1999;
+	float v2000;
+	float v2001;
+	float v2002;
+	float v2003;
+	float v2004;
+	float v2005;
+	float v2006;
+	float v2007;
+	float v2008;
+	float v2009;
+	float v2010;
+	float v2011;
 	{
-		if (v2035) {
-			{ v2036 = 1; v2037 = 0e+00f; v2038 = 0e+00f; v2039 = 0e+00f; v2040 = 0e+00f; v2041 = 0e+00f; v2042 = 0e+00f; v2043 = 0e+00f; v2044 = 0e+00f; v2045 = 0e+00f; v2046 = 0e+00f; v2047 = 0e+00f; v2048 = 0e+00f; v2049 = 0e+00f; v2050 = 0e+00f; v2051 = 0e+00f; v2052 = 0e+00f; v2053 = 0e+00f; v2054 = 0e+00f; v2055 = 0e+00f; v2056 = 0e+00f; v2057 = 0e+00f; }
-			goto l87;
+		if (v1989) {
+			{ v1990 = 1; v1991 = 0e+00f; v1992 = 0e+00f; v1993 = 0e+00f; v1994 = 0e+00f; v1995 = 0e+00f; v1996 = 0e+00f; v1997 = 0e+00f; v1998 = 0e+00f; v1999 = 0e+00f; v2000 = 0e+00f; v2001 = 0e+00f; v2002 = 0e+00f; v2003 = 0e+00f; v2004 = 0e+00f; v2005 = 0e+00f; v2006 = 0e+00f; v2007 = 0e+00f; v2008 = 0e+00f; v2009 = 0e+00f; v2010 = 0e+00f; v2011 = 0e+00f; }
+			goto l19;
 		}
-		float v2058 = 1e+00f / v1701;
-		float v2059 = v1864 * v2058;
-		float v2060 = v1879 * v2058;
-		float v2061 = v1886 * v2058;
-		float v2062 = v1888 * v2058;
-		float v2063 = v2058 * v2062;
-		float v2064 = v1844 * v2058;
-		{ v2036 = 0; v2037 = v1923; v2038 = v1911; v2039 = v1684; v2040 = v1726; v2041 = v1917; v2042 = v344; v2043 = v1896; v2044 = v1857; v2045 = v1872; v2046 = v1898; v2047 = v1877; v2048 = v1901; v2049 = v2059; v2050 = v2060; v2051 = v2061; v2052 = v2063; v2053 = v1829; v2054 = v1837; v2055 = v1842; v2056 = v2064; v2057 = v343; }
-		goto l87;
+		float v2012 = 1e+00f / v1852;
+		float v2013 = v1724 * v2012;
+		float v2014 = v1739 * v2012;
+		float v2015 = v1746 * v2012;
+		float v2016 = v1748 * v2012;
+		float v2017 = v2012 * v2016;
+		float v2018 = v1704 * v2012;
+		{ v1990 = 0; v1991 = v1813; v1992 = v1776; v1993 = v1848; v1994 = v1877; v1995 = v1807; v1996 = v329; v1997 = v1756; v1998 = v1717; v1999 = v1732; v2000 = v1758; v2001 = v1737; v2002 = v1761; v2003 = v2013; v2004 = v2014; v2005 = v2015; v2006 = v2017; v2007 = v1689; v2008 = v1697; v2009 = v1702; v2010 = v2018; v2011 = v328; }
+		goto l19;
 	}
-	l87:;
-	SG_GLOBAL uint* v2065 = a328_Fits + (size_t)i * 23;
-	v2065[0] = (uint)v30;
-	v2065[1] = (uint)v2036;
-	v2065[2] = sg_as_uint(v2037);
-	v2065[3] = sg_as_uint(v2038);
-	v2065[4] = sg_as_uint(v2039);
-	v2065[5] = sg_as_uint(v2040);
-	v2065[6] = sg_as_uint(v2041);
-	v2065[7] = sg_as_uint(v2042);
-	v2065[8] = sg_as_uint(v2043);
-	v2065[9] = sg_as_uint(v2044);
-	v2065[10] = sg_as_uint(v2045);
-	v2065[11] = sg_as_uint(v2046);
-	v2065[12] = sg_as_uint(v2047);
-	v2065[13] = sg_as_uint(v2048);
-	v2065[14] = sg_as_uint(v2049);
-	v2065[15] = sg_as_uint(v2050);
-	v2065[16] = sg_as_uint(v2051);
-	v2065[17] = sg_as_uint(v2052);
-	v2065[18] = sg_as_uint(v2053);
-	v2065[19] = sg_as_uint(v2054);
-	v2065[20] = sg_as_uint(v2055);
-	v2065[21] = sg_as_uint(v2056);
-	v2065[22] = sg_as_uint(v2057);
+	l19:;
+	SG_GLOBAL uint* v2019 = a328_Fits + (size_t)i * 23;
+	v2019[0] = (uint)v30;
+	v2019[1] = (uint)v1990;
+	v2019[2] = sg_as_uint(v1991);
+	v2019[3] = sg_as_uint(v1992);
+	v2019[4] = sg_as_uint(v1993);
+	v2019[5] = sg_as_uint(v1994);
+	v2019[6] = sg_as_uint(v1995);
+	v2019[7] = sg_as_uint(v1996);
+	v2019[8] = sg_as_uint(v1997);
+	v2019[9] = sg_as_uint(v1998);
+	v2019[10] = sg_as_uint(v1999);
+	v2019[11] = sg_as_uint(v2000);
+	v2019[12] = sg_as_uint(v2001);
+	v2019[13] = sg_as_uint(v2002);
+	v2019[14] = sg_as_uint(v2003);
+	v2019[15] = sg_as_uint(v2004);
+	v2019[16] = sg_as_uint(v2005);
+	v2019[17] = sg_as_uint(v2006);
+	v2019[18] = sg_as_uint(v2007);
+	v2019[19] = sg_as_uint(v2008);
+	v2019[20] = sg_as_uint(v2009);
+	v2019[21] = sg_as_uint(v2010);
+	v2019[22] = sg_as_uint(v2011);
 	return 0;
 }
 SG_KERNEL void kalman_fitTracks(SG_GLOBAL const uint* a0_DetectorLayers, int n0_DetectorLayers, SG_GLOBAL const uint* a24_DetectorFieldCells, float a48_DetectorFieldAxisX, float a52_DetectorFieldAxisY, int a56_DetectorFieldRBins, int a60_DetectorFieldZBins, float a64_DetectorFieldRScale, float a68_DetectorFieldZMin, float a72_DetectorFieldZScale, float a76_DetectorFieldZStep, float a80_DetectorFieldUncertainty, float a84_DetectorFieldNominalInvPt, float a88_DetectorBeamX, float a92_DetectorBeamY, SG_GLOBAL const uint* a208_Momenta, SG_GLOBAL const uint* a256_Order, int n256_Order, SG_GLOBAL const uint* a280_Firsts, SG_GLOBAL const uint* a304_Tally, SG_GLOBAL uint* a328_Fits, SG_GLOBAL const uint* a376_Stops, int max_n, SG_GLOBAL const int* count) {
@@ -3027,382 +2371,265 @@ SG_FN int kalman_followSeeds_item(SG_GLOBAL const uint* a0_DetectorLayers, int n
 	float v68 = v64 * v67;
 	float v69 = v57 * 0e+00f;
 	float v70 = v69 * v69;
-	int v71 = v70 < 1e+00f;
-	float v72 = v57 * v57;
-	float v73 = 1e+00f / v72;
-	int v74 = (int)((uint)v37 * (uint)a208_GridLayers);
-	float v75;
-	float v76;
-	float v77;
-	int v78;
-	int v79;
-	float v80;
-	float v81;
-	float v82;
-	int v83;
-	{ v75 = v66; v76 = v68; v77 = v36; v78 = 0; v79 = 1; }
+	float v71 = v70 < 1e+00f ? v70 : 1e+00f;
+	float v72 = v71 * v71;
+	float v73 = v71 * 1.6697736e-01f;
+	float v74 = v73 + 1e+00f;
+	float v75 = v71 * 1.0240416e-01f;
+	float v76 = v75 + 6.734263e-02f;
+	float v77 = v71 * 1.957672e-01f;
+	float v78 = v77 - 1.3733865e-01f;
+	float v79 = v72 * v78;
+	float v80 = v76 + v79;
+	float v81 = v72 * v80;
+	float v82 = v74 + v81;
+	float v83 = v57 * v82;
+	float v84 = v61 / v83;
+	float v85 = v84 * v84;
+	float v86 = v85 + 1e+00f;
+	float v87 = sg_sqrtf(v86);
+	float v88 = v57 * v57;
+	float v89 = 1e+00f / v88;
+	int v90 = (int)((uint)v37 * (uint)a208_GridLayers);
+	float v91;
+	float v92;
+	float v93;
+	int v94;
+	int v95;
+	float v96;
+	float v97;
+	float v98;
+	int v99;
+	{ v91 = v66; v92 = v68; v93 = v36; v94 = 0; v95 = 1; }
 	goto l0;
 	l0:;
 	{
-		int v84 = (-1) <= v79;
-		if (!v84) {
-			{ v80 = v75; v81 = v76; v82 = v77; v83 = v78; }
+		int v100 = (-1) <= v95;
+		if (!v100) {
+			{ v96 = v91; v97 = v92; v98 = v93; v99 = v94; }
 			goto l1;
 		}
-		int v85 = v79 < 0;
-		int v86;
-		int v87;
-		int v88;
-		int v89;
-		int v90;
-		int v91;
-		int v92;
-		float v93;
-		float v94;
-		float v95;
+		int v101 = v95 < 0;
+		int v102;
+		int v103;
+		int v104;
+		int v105;
+		int v106;
+		int v107;
+		int v108;
+		float v109;
+		float v110;
+		float v111;
 		{
-			if (v85) {
-				int v96 = 0 < v78;
-				{ v86 = v30; v87 = v29; v88 = v29; v89 = v41; v90 = v39; v91 = v39; v92 = v96; v93 = v49; v94 = v50; v95 = v51; }
+			if (v101) {
+				int v112 = 0 < v94;
+				{ v102 = v30; v103 = v29; v104 = v29; v105 = v41; v106 = v39; v107 = v39; v108 = v112; v109 = v49; v110 = v50; v111 = v51; }
 				goto l2;
 			}
-			{ v86 = v29; v87 = v30; v88 = v31; v89 = v39; v90 = v41; v91 = v43; v92 = 1; v93 = v45; v94 = v46; v95 = v47; }
+			{ v102 = v29; v103 = v30; v104 = v31; v105 = v39; v106 = v41; v107 = v43; v108 = 1; v109 = v45; v110 = v46; v111 = v47; }
 			goto l2;
 		}
 		l2:;
-		float v97 = (float)v79;
-		float v98 = -v97;
-		float v99 = v98 * 5e-01f;
-		float v100 = v99 * 0e+00f;
-		float v101 = v57 * v100;
-		int v102 = (-1e+00f) < v101;
-		float v103;
+		float v113 = (float)v95;
+		SG_GLOBAL const uint* v114 = a0_DetectorLayers + (size_t)v105 * 15;
+		float v115 = -v113;
+		float v116 = v115 * 5e-01f;
+		float v117 = v116 * 0e+00f;
+		float v118 = v57 * v117;
+		float v119 = v118 > (-1e+00f) ? v118 : (-1e+00f);
+		float v120 = v119 < 1e+00f ? v119 : 1e+00f;
+		float v121 = v120 * v120;
+		float v122 = 1e+00f - v121;
+		float v123 = sg_sqrtf(v122);
+		float v124 = v59 * v123;
+		float v125 = v60 * v120;
+		float v126 = v124 - v125;
+		float v127 = v60 * v123;
+		float v128 = v59 * v120;
+		float v129 = v127 + v128;
+		float v130 = v109 - a48_DetectorFieldAxisX;
+		float v131 = v110 - a52_DetectorFieldAxisY;
+		float v132 = v130 * v130;
+		float v133 = v131 * v131;
+		float v134 = v132 + v133;
+		float v135 = sg_sqrtf(v134);
+		float v136 = a64_DetectorFieldRScale * v135;
+		int v137 = v136 >= -2147483648.0f && v136 < 2147483648.0f ? (int)v136 : -2147483647 - 1;
+		int v138 = v137 > 0 ? v137 : 0;
+		int v139 = v138 < v6 ? v138 : v6;
+		float v140 = v111 - a68_DetectorFieldZMin;
+		float v141 = a72_DetectorFieldZScale * v140;
+		int v142 = v141 >= -2147483648.0f && v141 < 2147483648.0f ? (int)v141 : -2147483647 - 1;
+		int v143 = v142 > 0 ? v142 : 0;
+		int v144 = v143 < v10 ? v143 : v10;
+		int v145 = (int)((uint)a60_DetectorFieldZBins * (uint)v139);
+		int v146 = (int)((uint)v144 + (uint)v145);
+		SG_GLOBAL const uint* v147 = a24_DetectorFieldCells + (size_t)v146 * 4;
+		float v148 = sg_as_float(v147[0]);
+		float v149 = sg_as_float(v147[1]);
+		float v150 = sg_as_float(v147[2]);
+		float v151 = sg_as_float(v147[3]);
+		float v152 = (float)v144;
+		float v153 = v152 + 5e-01f;
+		float v154 = a76_DetectorFieldZStep * v153;
+		float v155 = v140 - v154;
+		float v156 = v155 > v12 ? v155 : v12;
+		float v157 = v156 < a76_DetectorFieldZStep ? v156 : a76_DetectorFieldZStep;
+		float v158 = v151 * v157;
+		float v159 = v150 + v158;
+		float v160 = v84 * v159;
+		float v161 = v126 * v130;
+		float v162 = v129 * v131;
+		float v163 = v161 + v162;
+		float v164 = v160 * v163;
+		float v165 = v149 * v157;
+		float v166 = v148 + v165;
+		float v167 = v164 - v166;
+		float v168 = v91 * v167;
+		float v169 = v87 * v168;
+		float v170 = v169 * 5e-01f;
+		float v171 = v57 * v170;
+		float v172 = v171 * v171;
+		float v173 = v172 < 1e+00f ? v172 : 1e+00f;
+		float v174 = v173 * v173;
+		float v175 = v173 * 1.6697736e-01f;
+		float v176 = v175 + 1e+00f;
+		float v177 = v173 * 1.0240416e-01f;
+		float v178 = v177 + 6.734263e-02f;
+		float v179 = v173 * 1.957672e-01f;
+		float v180 = v179 - 1.3733865e-01f;
+		float v181 = v174 * v180;
+		float v182 = v178 + v181;
+		float v183 = v174 * v182;
+		float v184 = v176 + v183;
+		float v185 = v57 * v184;
+		float v186 = v61 / v185;
+		float v187 = v186 * v186;
+		float v188 = v187 + 1e+00f;
+		float v189 = sg_sqrtf(v188);
+		float v190 = v91 * v189;
+		float v191 = v14 ? v190 : a84_DetectorFieldNominalInvPt;
+		float v192 = v167 * v191;
+		float v193 = v192 * 5e-01f;
+		float v194 = v57 * v193;
+		float v195 = v194 * v194;
+		float v196 = v195 < 1e+00f ? v195 : 1e+00f;
+		float v197 = v196 * v196;
+		float v198 = v196 * 1.6697736e-01f;
+		float v199 = v198 + 1e+00f;
+		float v200 = v196 * 1.0240416e-01f;
+		float v201 = v200 + 6.734263e-02f;
+		float v202 = v196 * 1.957672e-01f;
+		float v203 = v202 - 1.3733865e-01f;
+		float v204 = v197 * v203;
+		float v205 = v201 + v204;
+		float v206 = v197 * v205;
+		float v207 = v199 + v206;
+		float v208 = v57 * v207;
+		float v209 = v61 / v208;
+		float v210 = v209 * v209;
+		float v211 = v210 + 1e+00f;
+		float v212 = v211 - 1e+00f;
+		int v213 = (int)v114[0];
+		int v214 = v213 == 0;
+		float v215 = sg_as_float(v114[6]);
+		float v216 = sg_as_float(v114[7]);
+		float v217;
+		float v218;
 		{
-			if (v102) {
-				{ v103 = v101; }
+			if (v214) {
+				float v219 = v212 * v215;
+				float v220 = v216 + v219;
+				{ v217 = v215; v218 = v220; }
 				goto l3;
 			}
-			{ v103 = (-1e+00f); }
+			float v221 = v215 + v216;
+			float v222 = v212 * v221;
+			{ v217 = v221; v218 = v222; }
 			goto l3;
 		}
 		l3:;
-		int v104 = v103 < 1e+00f;
-		float v105;
+		SG_GLOBAL const uint* v223 = a0_DetectorLayers + (size_t)v106 * 15;
+		int v224 = (int)v223[0];
+		int v225 = v224 == 0;
+		float v226 = sg_as_float(v223[6]);
+		float v227 = sg_as_float(v223[7]);
+		float v228;
+		float v229;
 		{
-			if (v104) {
-				{ v105 = v103; }
+			if (v225) {
+				float v230 = v212 * v226;
+				float v231 = v227 + v230;
+				{ v228 = v226; v229 = v231; }
 				goto l4;
 			}
-			{ v105 = 1e+00f; }
+			float v232 = v226 + v227;
+			float v233 = v212 * v232;
+			{ v228 = v232; v229 = v233; }
 			goto l4;
 		}
 		l4:;
-		float v106;
-		{
-			if (v71) {
-				{ v106 = v70; }
-				goto l5;
-			}
-			{ v106 = 1e+00f; }
-			goto l5;
-		}
-		l5:;
-		float v107 = v93 - a48_DetectorFieldAxisX;
-		float v108 = v94 - a52_DetectorFieldAxisY;
-		float v109 = v107 * v107;
-		float v110 = v108 * v108;
-		float v111 = v109 + v110;
-		float v112 = sg_sqrtf(v111);
-		float v113 = a64_DetectorFieldRScale * v112;
-		int v114 = v113 >= -2147483648.0f && v113 < 2147483648.0f ? (int)v113 : -2147483647 - 1;
-		int v115 = 0 < v114;
-		int v116;
-		{
-			if (v115) {
-				{ v116 = v114; }
-				goto l6;
-			}
-			{ v116 = 0; }
-			goto l6;
-		}
-		l6:;
-		int v117 = v116 < v6;
-		int v118;
-		{
-			if (v117) {
-				{ v118 = v116; }
-				goto l7;
-			}
-			{ v118 = v6; }
-			goto l7;
-		}
-		l7:;
-		float v119 = v95 - a68_DetectorFieldZMin;
-		float v120 = a72_DetectorFieldZScale * v119;
-		int v121 = v120 >= -2147483648.0f && v120 < 2147483648.0f ? (int)v120 : -2147483647 - 1;
-		int v122 = 0 < v121;
-		int v123;
-		{
-			if (v122) {
-				{ v123 = v121; }
-				goto l8;
-			}
-			{ v123 = 0; }
-			goto l8;
-		}
-		l8:;
-		int v124 = v123 < v10;
-		int v125;
-		{
-			if (v124) {
-				{ v125 = v123; }
-				goto l9;
-			}
-			{ v125 = v10; }
-			goto l9;
-		}
-		l9:;
-		float v126 = (float)v125;
-		float v127 = v126 + 5e-01f;
-		float v128 = a76_DetectorFieldZStep * v127;
-		float v129 = v119 - v128;
-		int v130 = v12 < v129;
-		float v131;
-		{
-			if (v130) {
-				{ v131 = v129; }
-				goto l10;
-			}
-			{ v131 = v12; }
-			goto l10;
-		}
-		l10:;
-		int v132 = v131 < a76_DetectorFieldZStep;
-		float v133;
-		{
-			if (v132) {
-				{ v133 = v131; }
-				goto l11;
-			}
-			{ v133 = a76_DetectorFieldZStep; }
-			goto l11;
-		}
-		l11:;
-		float v134 = v105 * v105;
-		float v135 = 1e+00f - v134;
-		float v136 = sg_sqrtf(v135);
-		float v137 = v59 * v136;
-		float v138 = v60 * v105;
-		float v139 = v137 - v138;
-		float v140 = v60 * v136;
-		float v141 = v59 * v105;
-		float v142 = v140 + v141;
-		float v143 = v106 * v106;
-		float v144 = v106 * 1.6697736e-01f;
-		float v145 = v144 + 1e+00f;
-		float v146 = v106 * 1.0240416e-01f;
-		float v147 = v146 + 6.734263e-02f;
-		float v148 = v106 * 1.957672e-01f;
-		float v149 = v148 - 1.3733865e-01f;
-		float v150 = v143 * v149;
-		float v151 = v147 + v150;
-		float v152 = v143 * v151;
-		float v153 = v145 + v152;
-		float v154 = v57 * v153;
-		float v155 = v61 / v154;
-		int v156 = (int)((uint)a60_DetectorFieldZBins * (uint)v118);
-		int v157 = (int)((uint)v125 + (uint)v156);
-		SG_GLOBAL const uint* v158 = a24_DetectorFieldCells + (size_t)v157 * 4;
-		float v159 = sg_as_float(v158[0]);
-		float v160 = sg_as_float(v158[1]);
-		float v161 = sg_as_float(v158[2]);
-		float v162 = sg_as_float(v158[3]);
-		float v163 = v162 * v133;
-		float v164 = v161 + v163;
-		float v165 = v155 * v164;
-		float v166 = v139 * v107;
-		float v167 = v142 * v108;
-		float v168 = v166 + v167;
-		float v169 = v165 * v168;
-		float v170 = v160 * v133;
-		float v171 = v159 + v170;
-		float v172 = v169 - v171;
-		float v173 = v75 * v172;
-		float v174 = v155 * v155;
-		float v175 = v174 + 1e+00f;
-		float v176 = sg_sqrtf(v175);
-		float v177 = v173 * v176;
-		float v178 = v177 * 5e-01f;
-		float v179 = v57 * v178;
-		float v180 = v179 * v179;
-		int v181 = v180 < 1e+00f;
-		float v182;
-		{
-			if (v181) {
-				{ v182 = v180; }
-				goto l12;
-			}
-			{ v182 = 1e+00f; }
-			goto l12;
-		}
-		l12:;
-		float v183 = v182 * v182;
-		float v184 = v182 * 1.6697736e-01f;
-		float v185 = v184 + 1e+00f;
-		float v186 = v182 * 1.0240416e-01f;
-		float v187 = v186 + 6.734263e-02f;
-		float v188 = v182 * 1.957672e-01f;
-		float v189 = v188 - 1.3733865e-01f;
-		float v190 = v183 * v189;
-		float v191 = v187 + v190;
-		float v192 = v183 * v191;
-		float v193 = v185 + v192;
-		float v194 = v57 * v193;
-		float v195 = v61 / v194;
-		float v196 = v195 * v195;
-		float v197 = v196 + 1e+00f;
-		float v198 = sg_sqrtf(v197);
-		float v199 = v75 * v198;
-		float v200 = v14 ? v199 : a84_DetectorFieldNominalInvPt;
-		float v201 = v172 * v200;
-		float v202 = v99 * v201;
-		float v203 = v57 * v202;
-		int v204 = (-1e+00f) < v203;
-		float v205;
-		{
-			if (v204) {
-				{ v205 = v203; }
-				goto l13;
-			}
-			{ v205 = (-1e+00f); }
-			goto l13;
-		}
-		l13:;
-		int v206 = v205 < 1e+00f;
-		float v207;
-		{
-			if (v206) {
-				{ v207 = v205; }
-				goto l14;
-			}
-			{ v207 = 1e+00f; }
-			goto l14;
-		}
-		l14:;
-		float v208 = v201 * 5e-01f;
-		float v209 = v57 * v208;
-		float v210 = v209 * v209;
-		int v211 = v210 < 1e+00f;
-		float v212;
-		{
-			if (v211) {
-				{ v212 = v210; }
-				goto l15;
-			}
-			{ v212 = 1e+00f; }
-			goto l15;
-		}
-		l15:;
-		SG_GLOBAL const uint* v213 = a0_DetectorLayers + (size_t)v89 * 15;
-		float v214 = v212 * v212;
-		float v215 = v212 * 1.6697736e-01f;
-		float v216 = v215 + 1e+00f;
-		float v217 = v212 * 1.0240416e-01f;
-		float v218 = v217 + 6.734263e-02f;
-		float v219 = v212 * 1.957672e-01f;
-		float v220 = v219 - 1.3733865e-01f;
-		float v221 = v214 * v220;
-		float v222 = v218 + v221;
-		float v223 = v214 * v222;
-		float v224 = v216 + v223;
-		float v225 = v57 * v224;
-		float v226 = v61 / v225;
-		float v227 = v226 * v226;
-		float v228 = v227 + 1e+00f;
-		float v229 = v228 - 1e+00f;
-		int v230 = (int)v213[0];
-		int v231 = v230 == 0;
-		float v232 = sg_as_float(v213[6]);
-		float v233 = sg_as_float(v213[7]);
-		float v234;
-		float v235;
-		{
-			if (v231) {
-				float v236 = v229 * v232;
-				float v237 = v233 + v236;
-				{ v234 = v232; v235 = v237; }
-				goto l16;
-			}
-			float v238 = v232 + v233;
-			float v239 = v229 * v238;
-			{ v234 = v238; v235 = v239; }
-			goto l16;
-		}
-		l16:;
-		SG_GLOBAL const uint* v240 = a0_DetectorLayers + (size_t)v90 * 15;
-		int v241 = (int)v240[0];
-		int v242 = v241 == 0;
-		float v243 = sg_as_float(v240[6]);
-		float v244 = sg_as_float(v240[7]);
-		float v245;
-		float v246;
-		{
-			if (v242) {
-				float v247 = v229 * v243;
-				float v248 = v244 + v247;
-				{ v245 = v243; v246 = v248; }
-				goto l17;
-			}
-			float v249 = v243 + v244;
-			float v250 = v229 * v249;
-			{ v245 = v249; v246 = v250; }
-			goto l17;
-		}
-		l17:;
-		float v251 = v139 * v108;
-		float v252 = v142 * v107;
-		float v253 = v251 - v252;
-		float v254 = v164 * v253;
-		float v255 = v76 * v197;
-		float v256 = v14 ? v255 : 0e+00f;
-		float v257 = v207 * v207;
-		float v258 = 1e+00f - v257;
-		float v259 = sg_sqrtf(v258);
-		float v260 = v59 * v259;
-		float v261 = v60 * v207;
-		float v262 = v260 - v261;
-		float v263 = v60 * v259;
-		float v264 = v59 * v207;
-		float v265 = v263 + v264;
-		float v266 = v234 * 1e+02f;
-		float v267 = v234 + v235;
-		float v268 = v267 * 1e+02f;
-		float v269 = sg_as_float(v213[10]);
-		float v270 = v200 * v269;
-		float v271 = v200 * v270;
-		float v272 = v234 + v245;
-		float v273 = v73 * v272;
-		float v274 = v271 + v273;
-		float v275 = v274 * 9e+00f;
-		float v276 = v172 * 5e-01f;
-		float v277 = v57 * v276;
-		float v278 = v277 * v277;
-		float v279 = v256 * v278;
-		float v280 = v275 + v279;
-		float v281 = v235 + v246;
-		float v282 = v73 * v281;
-		float v283 = v228 * v271;
-		float v284 = v282 + v283;
-		float v285 = v284 * 9e+00f;
-		float v286 = v201 * v226;
-		float v287 = v57 * v286;
-		float v288 = v287 * v287;
-		float v289 = v280 * v288;
-		float v290 = v285 + v289;
-		int v291 = 0 < v79;
-		int v292 = 0e+00f < v97;
-		int v293 = !v292;
-		int v294 = v97 < 0e+00f;
+		float v234 = v126 * v131;
+		float v235 = v129 * v130;
+		float v236 = v234 - v235;
+		float v237 = v159 * v236;
+		float v238 = v92 * v188;
+		float v239 = v14 ? v238 : 0e+00f;
+		float v240 = v116 * v192;
+		float v241 = v57 * v240;
+		float v242 = v241 > (-1e+00f) ? v241 : (-1e+00f);
+		float v243 = v242 < 1e+00f ? v242 : 1e+00f;
+		float v244 = v243 * v243;
+		float v245 = 1e+00f - v244;
+		float v246 = sg_sqrtf(v245);
+		float v247 = v59 * v246;
+		float v248 = v60 * v243;
+		float v249 = v247 - v248;
+		float v250 = v60 * v246;
+		float v251 = v59 * v243;
+		float v252 = v250 + v251;
+		float v253 = v217 * 1e+02f;
+		float v254 = v217 + v218;
+		float v255 = v254 * 1e+02f;
+		float v256 = sg_as_float(v114[10]);
+		float v257 = v191 * v256;
+		float v258 = v191 * v257;
+		float v259 = v217 + v228;
+		float v260 = v89 * v259;
+		float v261 = v258 + v260;
+		float v262 = v261 * 9e+00f;
+		float v263 = v167 * 5e-01f;
+		float v264 = v57 * v263;
+		float v265 = v264 * v264;
+		float v266 = v239 * v265;
+		float v267 = v262 + v266;
+		float v268 = v218 + v229;
+		float v269 = v89 * v268;
+		float v270 = v211 * v258;
+		float v271 = v269 + v270;
+		float v272 = v271 * 9e+00f;
+		float v273 = v192 * v209;
+		float v274 = v57 * v273;
+		float v275 = v274 * v274;
+		float v276 = v267 * v275;
+		float v277 = v272 + v276;
+		int v278 = 0 < v95;
+		int v279 = 0e+00f < v113;
+		int v280 = !v279;
+		int v281 = v113 < 0e+00f;
+		float v282;
+		float v283;
+		float v284;
+		float v285;
+		float v286;
+		float v287;
+		float v288;
+		float v289;
+		float v290;
+		float v291;
+		float v292;
+		float v293;
+		float v294;
 		float v295;
 		float v296;
 		float v297;
@@ -3419,56 +2646,47 @@ SG_FN int kalman_followSeeds_item(SG_GLOBAL const uint* a0_DetectorLayers, int n
 		float v308;
 		float v309;
 		float v310;
-		float v311;
+		int v311;
 		float v312;
-		float v313;
+		int v313;
 		float v314;
-		float v315;
-		float v316;
+		int v315;
+		int v316;
 		float v317;
 		float v318;
 		float v319;
-		float v320;
+		int v320;
 		float v321;
-		float v322;
+		int v322;
 		float v323;
-		int v324;
-		float v325;
-		int v326;
-		float v327;
-		int v328;
-		int v329;
-		float v330;
-		float v331;
-		float v332;
-		int v333;
-		float v334;
-		int v335;
-		float v336;
-		{ v295 = v93; v296 = v94; v297 = v95; v298 = v262; v299 = v265; v300 = v226; v301 = v201; v302 = v200; v303 = v172; v304 = v254; v305 = v266; v306 = 0e+00f; v307 = v268; v308 = 0e+00f; v309 = 0e+00f; v310 = v280; v311 = 0e+00f; v312 = 0e+00f; v313 = 0e+00f; v314 = v290; v315 = 0e+00f; v316 = 0e+00f; v317 = 0e+00f; v318 = 0e+00f; v319 = v256; v320 = 1e+00f; v321 = v75; v322 = v76; v323 = v77; v324 = v78; v325 = v77; v326 = v78; v327 = v77; v328 = v92; v329 = 0; }
-		goto l18;
-		l18:;
+		{ v282 = v109; v283 = v110; v284 = v111; v285 = v249; v286 = v252; v287 = v209; v288 = v192; v289 = v191; v290 = v167; v291 = v237; v292 = v253; v293 = 0e+00f; v294 = v255; v295 = 0e+00f; v296 = 0e+00f; v297 = v267; v298 = 0e+00f; v299 = 0e+00f; v300 = 0e+00f; v301 = v277; v302 = 0e+00f; v303 = 0e+00f; v304 = 0e+00f; v305 = 0e+00f; v306 = v239; v307 = 1e+00f; v308 = v91; v309 = v92; v310 = v93; v311 = v94; v312 = v93; v313 = v94; v314 = v93; v315 = v108; v316 = 0; }
+		goto l5;
+		l5:;
 		{
-			int v337 = v329 < n0_DetectorLayers;
-			if (!v337) {
-				{ v330 = v321; v331 = v322; v332 = v323; v333 = v324; v334 = v325; v335 = v326; v336 = v327; }
-				goto l19;
+			int v324 = v316 < n0_DetectorLayers;
+			if (!v324) {
+				{ v317 = v308; v318 = v309; v319 = v310; v320 = v311; v321 = v312; v322 = v313; v323 = v314; }
+				goto l6;
 			}
-			int v338;
-			{
-				if (v291) {
-					{ v338 = v329; }
-					goto l20;
-				}
-				int v339 = (int)((uint)v15 - (uint)v329);
-				{ v338 = v339; }
-				goto l20;
-			}
-			l20:;
-			int v340 = (int)((uint)v338 - (uint)v89);
-			int v341 = (int)((uint)v79 * (uint)v340);
-			int v342 = 0 <= v341;
-			int v343 = v328 & v342;
+			int v325 = (int)((uint)v15 - (uint)v316);
+			int v326 = v278 ? v316 : v325;
+			int v327 = (int)((uint)v326 - (uint)v105);
+			int v328 = (int)((uint)v95 * (uint)v327);
+			int v329 = 0 <= v328;
+			int v330 = v315 & v329;
+			float v331;
+			float v332;
+			float v333;
+			float v334;
+			float v335;
+			float v336;
+			float v337;
+			float v338;
+			float v339;
+			float v340;
+			float v341;
+			float v342;
+			float v343;
 			float v344;
 			float v345;
 			float v346;
@@ -3485,75 +2703,48 @@ SG_FN int kalman_followSeeds_item(SG_GLOBAL const uint* a0_DetectorLayers, int n
 			float v357;
 			float v358;
 			float v359;
-			float v360;
+			int v360;
 			float v361;
-			float v362;
+			int v362;
 			float v363;
-			float v364;
-			float v365;
-			float v366;
-			float v367;
-			float v368;
-			float v369;
-			float v370;
-			float v371;
-			float v372;
-			int v373;
-			float v374;
-			int v375;
-			float v376;
-			int v377;
+			int v364;
 			{
-				if (!v343) {
-					{ v344 = v295; v345 = v296; v346 = v297; v347 = v298; v348 = v299; v349 = v300; v350 = v301; v351 = v302; v352 = v303; v353 = v304; v354 = v305; v355 = v306; v356 = v307; v357 = v308; v358 = v309; v359 = v310; v360 = v311; v361 = v312; v362 = v313; v363 = v314; v364 = v315; v365 = v316; v366 = v317; v367 = v318; v368 = v319; v369 = v320; v370 = v321; v371 = v322; v372 = v323; v373 = v324; v374 = v325; v375 = v326; v376 = v327; v377 = v328; }
-					goto l21;
+				if (!v330) {
+					{ v331 = v282; v332 = v283; v333 = v284; v334 = v285; v335 = v286; v336 = v287; v337 = v288; v338 = v289; v339 = v290; v340 = v291; v341 = v292; v342 = v293; v343 = v294; v344 = v295; v345 = v296; v346 = v297; v347 = v298; v348 = v299; v349 = v300; v350 = v301; v351 = v302; v352 = v303; v353 = v304; v354 = v305; v355 = v306; v356 = v307; v357 = v308; v358 = v309; v359 = v310; v360 = v311; v361 = v312; v362 = v313; v363 = v314; v364 = v315; }
+					goto l7;
 				}
-				int v378 = v89 == v338;
-				int v379;
-				{
-					if (v378) {
-						{ v379 = v86; }
-						goto l22;
-					}
-					{ v379 = (-1); }
-					goto l22;
-				}
-				l22:;
-				int v380 = v90 == v338;
-				int v381;
-				{
-					if (v380) {
-						{ v381 = v87; }
-						goto l23;
-					}
-					{ v381 = v379; }
-					goto l23;
-				}
-				l23:;
-				int v382 = v91 == v338;
-				int v383;
-				{
-					if (v382) {
-						{ v383 = v88; }
-						goto l24;
-					}
-					{ v383 = v381; }
-					goto l24;
-				}
-				l24:;
-				SG_GLOBAL const uint* v384 = a0_DetectorLayers + (size_t)v338 * 15;
-				int v385 = v383 == (-1);
-				float v386 = v295 * v295;
-				float v387 = v296 * v296;
-				float v388 = v386 + v387;
-				int v389 = (int)v384[0];
-				int v390 = v389 == 0;
-				float v391 = sg_as_float(v384[2]);
-				float v392 = v391 * v391;
-				float v393 = v392 - v388;
-				float v394 = sg_as_float(v384[4]);
-				float v395 = sg_as_float(v384[3]);
-				float v396 = v391 - v297;
+				SG_GLOBAL const uint* v365 = a0_DetectorLayers + (size_t)v326 * 15;
+				int v366 = v105 == v326;
+				int v367 = v366 ? v102 : (-1);
+				int v368 = v106 == v326;
+				int v369 = v368 ? v103 : v367;
+				int v370 = v107 == v326;
+				int v371 = v370 ? v104 : v369;
+				int v372 = v371 == (-1);
+				float v373 = v282 * v282;
+				float v374 = v283 * v283;
+				float v375 = v373 + v374;
+				int v376 = (int)v365[0];
+				int v377 = v376 == 0;
+				float v378 = sg_as_float(v365[2]);
+				float v379 = v378 * v378;
+				float v380 = v379 - v375;
+				float v381 = sg_as_float(v365[4]);
+				float v382 = sg_as_float(v365[3]);
+				float v383 = v378 - v284;
+				float v384;
+				float v385;
+				float v386;
+				float v387;
+				float v388;
+				float v389;
+				float v390;
+				float v391;
+				float v392;
+				float v393;
+				float v394;
+				float v395;
+				float v396;
 				float v397;
 				float v398;
 				float v399;
@@ -3570,2600 +2761,1918 @@ SG_FN int kalman_followSeeds_item(SG_GLOBAL const uint* a0_DetectorLayers, int n
 				float v410;
 				float v411;
 				float v412;
-				float v413;
+				int v413;
 				float v414;
-				float v415;
+				int v415;
 				float v416;
-				float v417;
-				float v418;
-				float v419;
-				float v420;
-				float v421;
-				float v422;
-				float v423;
-				float v424;
-				float v425;
-				int v426;
-				float v427;
-				int v428;
-				float v429;
-				int v430;
+				int v417;
 				{
-					if (!v385) {
-						goto l25;
+					if (!v372) {
+						goto l8;
 					}
-					float v431 = v394 + 2.5e+01f;
-					float v432 = v395 - 2.5e+01f;
-					int v433;
+					float v418 = v381 + 2.5e+01f;
+					float v419 = v382 - 2.5e+01f;
+					int v420;
 					{
-						if (v390) {
-							float v434 = v97 * v300;
-							float v435 = v97 * v393;
-							int v436 = v435 <= 0e+00f;
-							int v437 = !v436;
-							int v438 = 0e+00f <= v434;
-							int v439 = v431 < v297;
-							int v440 = v438 & v439;
-							int v441 = !v440;
-							int v442 = v437 & v441;
-							int v443 = v434 <= 0e+00f;
-							int v444 = v297 < v432;
-							int v445 = v443 & v444;
-							int v446 = !v445;
-							int v447 = v442 & v446;
-							int v448 = !v447;
-							{ v433 = v448; }
-							goto l27;
+						if (v377) {
+							float v421 = v113 * v287;
+							float v422 = v113 * v380;
+							int v423 = v422 <= 0e+00f;
+							int v424 = !v423;
+							int v425 = 0e+00f <= v421;
+							int v426 = v418 < v284;
+							int v427 = v425 & v426;
+							int v428 = !v427;
+							int v429 = v424 & v428;
+							int v430 = v421 <= 0e+00f;
+							int v431 = v284 < v419;
+							int v432 = v430 & v431;
+							int v433 = !v432;
+							int v434 = v429 & v433;
+							int v435 = !v434;
+							{ v420 = v435; }
+							goto l10;
 						}
-						int v449 = 0e+00f < v432;
-						float v450;
+						float v436 = v113 * v383;
+						float v437 = v419 > 0e+00f ? v419 : 0e+00f;
+						float v438 = v279 ? v418 : v437;
+						float v439 = v287 * v436;
+						int v440 = v439 <= 0e+00f;
+						int v441 = !v440;
+						float v442 = v436 * v436;
+						float v443 = v287 * 1.25e+00f;
+						float v444 = v287 * v443;
+						float v445 = v113 * v444;
+						float v446 = v438 * v438;
+						float v447 = v446 - v375;
+						float v448 = v445 * v447;
+						int v449 = v448 < v442;
+						int v450 = !v449;
+						int v451 = v441 & v450;
+						int v452 = !v451;
+						{ v420 = v452; }
+						goto l10;
+					}
+					l10:;
+					if (v420) {
+						{ v384 = v282; v385 = v283; v386 = v284; v387 = v285; v388 = v286; v389 = v287; v390 = v288; v391 = v289; v392 = v290; v393 = v291; v394 = v292; v395 = v293; v396 = v294; v397 = v295; v398 = v296; v399 = v297; v400 = v298; v401 = v299; v402 = v300; v403 = v301; v404 = v302; v405 = v303; v406 = v304; v407 = v305; v408 = v306; v409 = v307; v410 = v308; v411 = v309; v412 = v310; v413 = v311; v414 = v312; v415 = v313; v416 = v314; v417 = v315; }
+						goto l9;
+					}
+					goto l8;
+				}
+				l8:;
+				{
+					float v453 = v282 * v285;
+					float v454 = v283 * v286;
+					float v455 = v453 + v454;
+					float v456 = v283 * v285;
+					float v457 = v282 * v286;
+					float v458 = v456 - v457;
+					float v459 = v455 * v455;
+					float v460 = v380 * 2.5e-01f;
+					float v461 = v288 * 5e-01f;
+					float v462;
+					float v463;
+					int v464;
+					{
+						if (v377) {
+							float v465 = v288 * v460;
+							float v466 = v458 - v465;
+							float v467 = v288 * v466;
+							float v468 = v467 + 1e+00f;
+							float v469 = v380 * v468;
+							float v470 = v459 + v469;
+							float v471 = sg_sqrtf(v470);
+							float v472 = v455 + v471;
+							float v473 = v380 / v472;
+							float v474 = v473 * v461;
+							float v475 = v474 * v474;
+							float v476 = v475 * v475;
+							float v477 = v475 * 1.9993542e-01f;
+							float v478 = v477 + (-3.3333144e-01f);
+							float v479 = v475 * 1.0658923e-01f;
+							float v480 = v479 + (-1.4209223e-01f);
+							float v481 = v476 * v480;
+							float v482 = v478 + v481;
+							float v483 = v475 * 4.3038867e-02f;
+							float v484 = v483 + (-7.537357e-02f);
+							float v485 = v475 * 2.8947142e-03f;
+							float v486 = v485 + (-1.6262842e-02f);
+							float v487 = v476 * v486;
+							float v488 = v484 + v487;
+							float v489 = v476 * v476;
+							float v490 = v488 * v489;
+							float v491 = v482 + v490;
+							float v492 = v475 * v491;
+							float v493 = v492 + 1e+00f;
+							float v494 = v473 * v493;
+							int v495 = 0e+00f < v472;
+							int v496 = v475 <= 1e+00f;
+							int v497 = v495 & v496;
+							{ v462 = v473; v463 = v494; v464 = v497; }
+							goto l11;
+						}
+						float v498 = v383 / v287;
+						float v499 = v461 * v498;
+						float v500 = v499 * v499;
+						float v501 = v500 - 1.05e+02f;
+						float v502 = v500 * v501;
+						float v503 = v502 + 9.45e+02f;
+						float v504 = v500 * 1.5e+01f;
+						float v505 = v504 - 4.2e+02f;
+						float v506 = v500 * v505;
+						float v507 = v506 + 9.45e+02f;
+						float v508 = v503 / v507;
+						float v509 = v498 * v508;
+						int v510 = v500 <= 6.1685026e-01f;
+						{ v462 = v509; v463 = v498; v464 = v510; }
+						goto l11;
+					}
+					l11:;
+					float v511 = v461 * v462;
+					float v512 = v511 * v511;
+					float v513 = v512 + 1e+00f;
+					float v514 = v462 / v513;
+					float v515 = v462 * 5e-01f;
+					float v516 = v514 * v515;
+					float v517 = v288 * v516;
+					float v518 = v285 * v514;
+					float v519 = v282 + v518;
+					float v520 = v286 * v517;
+					float v521 = v519 - v520;
+					float v522 = v286 * v514;
+					float v523 = v283 + v522;
+					float v524 = v285 * v517;
+					float v525 = v523 + v524;
+					float v526 = v287 * v463;
+					float v527 = v284 + v526;
+					float v528;
+					{
+						if (v377) {
+							{ v528 = v527; }
+							goto l12;
+						}
+						float v529 = v521 * v521;
+						float v530 = v525 * v525;
+						float v531 = v529 + v530;
+						float v532 = sg_sqrtf(v531);
+						{ v528 = v532; }
+						goto l12;
+					}
+					l12:;
+					float v533 = v288 * v514;
+					float v534 = v288 * v517;
+					float v535 = 1e+00f - v534;
+					float v536 = v285 * v535;
+					float v537 = v286 * v533;
+					float v538 = v536 - v537;
+					float v539 = v286 * v535;
+					float v540 = v285 * v533;
+					float v541 = v539 + v540;
+					float v542 = v113 * v463;
+					int v543 = 0e+00f < v542;
+					float v544 = v521 * v538;
+					float v545 = v525 * v541;
+					float v546 = v544 + v545;
+					int v547 = 0e+00f < v546;
+					int v548 = !v547;
+					int v549 = v280 & v548;
+					int v550 = !v549;
+					int v551 = v543 & v550;
+					int v552 = v464 & v551;
+					float v553 = v528 - v382;
+					float v554 = v381 - v528;
+					float v555 = v553 < v554 ? v553 : v554;
+					float v556 = v552 ? v555 : (-1e+30f);
+					float v557 = sg_fabsf(v463);
+					float v558 = v557 < 1e+03f ? v557 : 1e+03f;
+					float v559 = v558 * 2e-02f;
+					float v560 = (-3e+00f) - v559;
+					int v561 = v560 < v556;
+					int v562 = v464 & v561;
+					int v563 = !v562;
+					int v564 = v372 & v563;
+					if (v564) {
+						{ v384 = v282; v385 = v283; v386 = v284; v387 = v285; v388 = v286; v389 = v287; v390 = v288; v391 = v289; v392 = v290; v393 = v291; v394 = v292; v395 = v293; v396 = v294; v397 = v295; v398 = v296; v399 = v297; v400 = v298; v401 = v299; v402 = v300; v403 = v301; v404 = v302; v405 = v303; v406 = v304; v407 = v305; v408 = v306; v409 = v307; v410 = v308; v411 = v309; v412 = v310; v413 = v311; v414 = v312; v415 = v313; v416 = v314; v417 = v315; }
+						goto l9;
+					}
+					float v565 = v521 - a48_DetectorFieldAxisX;
+					float v566 = v525 - a52_DetectorFieldAxisY;
+					float v567 = v565 * v565;
+					float v568 = v566 * v566;
+					float v569 = v567 + v568;
+					float v570 = sg_sqrtf(v569);
+					float v571 = a64_DetectorFieldRScale * v570;
+					int v572 = v571 >= -2147483648.0f && v571 < 2147483648.0f ? (int)v571 : -2147483647 - 1;
+					int v573 = v572 > 0 ? v572 : 0;
+					int v574 = v573 < v6 ? v573 : v6;
+					float v575 = v527 - a68_DetectorFieldZMin;
+					float v576 = a72_DetectorFieldZScale * v575;
+					int v577 = v576 >= -2147483648.0f && v576 < 2147483648.0f ? (int)v576 : -2147483647 - 1;
+					int v578 = v577 > 0 ? v577 : 0;
+					int v579 = v578 < v10 ? v578 : v10;
+					int v580 = (int)((uint)a60_DetectorFieldZBins * (uint)v574);
+					int v581 = (int)((uint)v579 + (uint)v580);
+					SG_GLOBAL const uint* v582 = a24_DetectorFieldCells + (size_t)v581 * 4;
+					float v583 = sg_as_float(v582[0]);
+					float v584 = sg_as_float(v582[1]);
+					float v585 = sg_as_float(v582[2]);
+					float v586 = sg_as_float(v582[3]);
+					float v587 = (float)v579;
+					float v588 = v587 + 5e-01f;
+					float v589 = a76_DetectorFieldZStep * v588;
+					float v590 = v575 - v589;
+					float v591 = v590 > v12 ? v590 : v12;
+					float v592 = v591 < a76_DetectorFieldZStep ? v591 : a76_DetectorFieldZStep;
+					float v593 = v586 * v592;
+					float v594 = v585 + v593;
+					float v595 = v287 * v594;
+					float v596 = v538 * v565;
+					float v597 = v541 * v566;
+					float v598 = v596 + v597;
+					float v599 = v595 * v598;
+					float v600 = v584 * v592;
+					float v601 = v583 + v600;
+					float v602 = v599 - v601;
+					float v603 = v538 * v566;
+					float v604 = v541 * v565;
+					float v605 = v603 - v604;
+					float v606 = v594 * v605;
+					float v607 = v290 * 2e+00f;
+					float v608 = v602 + v607;
+					float v609 = v289 * v608;
+					float v610 = v609 * 3.3333334e-01f;
+					float v611 = v287 * v287;
+					float v612 = v611 + 1e+00f;
+					float v613 = v291 * 2e+00f;
+					float v614 = v606 + v613;
+					float v615 = v289 * v614;
+					float v616 = v612 * v615;
+					float v617 = v463 * v616;
+					float v618 = v617 * 1.6666667e-01f;
+					float v619 = v287 + v618;
+					float v620 = v610 * 5e-01f;
+					float v621;
+					float v622;
+					int v623;
+					{
+						if (v377) {
+							float v624 = v460 * v610;
+							float v625 = v458 - v624;
+							float v626 = v610 * v625;
+							float v627 = v626 + 1e+00f;
+							float v628 = v380 * v627;
+							float v629 = v459 + v628;
+							float v630 = sg_sqrtf(v629);
+							float v631 = v455 + v630;
+							float v632 = v380 / v631;
+							float v633 = v632 * v620;
+							float v634 = v633 * v633;
+							float v635 = v634 * v634;
+							float v636 = v634 * 1.9993542e-01f;
+							float v637 = v636 + (-3.3333144e-01f);
+							float v638 = v634 * 1.0658923e-01f;
+							float v639 = v638 + (-1.4209223e-01f);
+							float v640 = v635 * v639;
+							float v641 = v637 + v640;
+							float v642 = v634 * 4.3038867e-02f;
+							float v643 = v642 + (-7.537357e-02f);
+							float v644 = v634 * 2.8947142e-03f;
+							float v645 = v644 + (-1.6262842e-02f);
+							float v646 = v635 * v645;
+							float v647 = v643 + v646;
+							float v648 = v635 * v635;
+							float v649 = v647 * v648;
+							float v650 = v641 + v649;
+							float v651 = v634 * v650;
+							float v652 = v651 + 1e+00f;
+							float v653 = v632 * v652;
+							int v654 = 0e+00f < v631;
+							int v655 = v634 <= 1e+00f;
+							int v656 = v654 & v655;
+							{ v621 = v632; v622 = v653; v623 = v656; }
+							goto l13;
+						}
+						float v657 = v383 / v619;
+						float v658 = v620 * v657;
+						float v659 = v658 * v658;
+						float v660 = v659 - 1.05e+02f;
+						float v661 = v659 * v660;
+						float v662 = v661 + 9.45e+02f;
+						float v663 = v659 * 1.5e+01f;
+						float v664 = v663 - 4.2e+02f;
+						float v665 = v659 * v664;
+						float v666 = v665 + 9.45e+02f;
+						float v667 = v662 / v666;
+						float v668 = v657 * v667;
+						int v669 = v659 <= 6.1685026e-01f;
+						{ v621 = v668; v622 = v657; v623 = v669; }
+						goto l13;
+					}
+					l13:;
+					int v670 = v464 & v623;
+					int v671 = !v670;
+					if (v671) {
+						int v672 = v372 ? v313 : 0;
+						int v673 = v315 & v372;
+						{ v384 = v282; v385 = v283; v386 = v284; v387 = v285; v388 = v286; v389 = v287; v390 = v288; v391 = v289; v392 = v290; v393 = v291; v394 = v292; v395 = v293; v396 = v294; v397 = v295; v398 = v296; v399 = v297; v400 = v298; v401 = v299; v402 = v300; v403 = v301; v404 = v302; v405 = v303; v406 = v304; v407 = v305; v408 = v306; v409 = v307; v410 = v308; v411 = v309; v412 = v310; v413 = v311; v414 = v312; v415 = v672; v416 = v314; v417 = v673; }
+						goto l9;
+					}
+					float v674 = v291 + v606;
+					float v675 = v674 * 5e-01f;
+					float v676 = v612 * v675;
+					float v677 = v620 * v621;
+					float v678 = v677 * v677;
+					float v679 = v678 + 1e+00f;
+					float v680 = v621 / v679;
+					float v681 = v621 * 5e-01f;
+					float v682 = v680 * v681;
+					float v683 = v602 - v290;
+					float v684 = v610 * v680;
+					float v685 = v289 * v676;
+					float v686 = v622 * v685;
+					float v687 = v610 * v682;
+					float v688 = v610 * v687;
+					float v689 = 1e+00f - v688;
+					float v690 = v285 * v680;
+					float v691 = v282 + v690;
+					float v692 = v286 * v687;
+					float v693 = v691 - v692;
+					float v694 = v286 * v680;
+					float v695 = v283 + v694;
+					float v696 = v285 * v687;
+					float v697 = v695 + v696;
+					float v698 = v285 * v689;
+					float v699 = v286 * v684;
+					float v700 = v698 - v699;
+					float v701 = v286 * v689;
+					float v702 = v285 * v684;
+					float v703 = v701 + v702;
+					float v704 = v289 * v683;
+					float v705 = v622 * v704;
+					float v706 = v705 * 1.6666667e-01f;
+					float v707 = v706 * v706;
+					float v708 = v707 * 3.3333334e-01f;
+					float v709 = v708 + 1e+00f;
+					float v710 = v706 * v709;
+					float v711 = v703 * v710;
+					float v712 = v700 - v711;
+					float v713 = v700 * v710;
+					float v714 = v703 + v713;
+					float v715 = v712 * v712;
+					float v716 = v714 * v714;
+					float v717 = v715 + v716;
+					float v718 = sg_sqrtf(v717);
+					float v719 = 1e+00f / v718;
+					float v720 = v712 * v719;
+					float v721 = v714 * v719;
+					float v722 = v287 + v686;
+					float v723 = v693 * v693;
+					float v724 = v697 * v697;
+					float v725 = v723 + v724;
+					float v726 = sg_sqrtf(v725);
+					float v727 = 1e+00f / v726;
+					float v728 = v693 * v720;
+					float v729 = v697 * v721;
+					float v730 = v728 + v729;
+					float v731 = v727 * v730;
+					float v732 = v693 * v721;
+					float v733 = v697 * v720;
+					float v734 = v732 - v733;
+					float v735 = v727 * v734;
+					float v736;
+					float v737;
+					float v738;
+					float v739;
+					float v740;
+					float v741;
+					{
+						if (v377) {
+							float v742 = v731 > 1e-01f ? v731 : 1e-01f;
+							float v743 = 1e+00f / v742;
+							float v744 = v722 * v743;
+							float v745 = v722 * v735;
+							float v746 = v743 * v745;
+							{ v736 = v743; v737 = 0e+00f; v738 = v746; v739 = 1e+00f; v740 = v744; v741 = v743; }
+							goto l14;
+						}
+						float v747 = 1e+00f / v722;
+						float v748 = v731 * v747;
+						float v749 = -v735;
+						float v750 = v747 * v749;
+						float v751 = -v731;
+						float v752 = v747 * v751;
+						{ v736 = v731; v737 = v750; v738 = v749; v739 = v752; v740 = v748; v741 = v747; }
+						goto l14;
+					}
+					l14:;
+					float v753 = v290 + v602;
+					float v754 = v753 * 5e-01f;
+					float v755 = v610 * v610;
+					float v756 = v682 * v755;
+					float v757 = 1e+00f - v756;
+					float v758 = v682 * v754;
+					float v759 = -v610;
+					float v760 = v684 * v759;
+					float v761 = v680 * v754;
+					float v762 = -v619;
+					float v763 = v684 * v762;
+					float v764 = v610 * v762;
+					float v765 = v682 * v764;
+					float v766 = v676 * 5e-01f;
+					float v767 = v622 * v766;
+					float v768 = v619 * v754;
+					float v769 = v610 * v768;
+					float v770 = v682 * v769;
+					float v771 = v770 * 3.3333334e-01f;
+					float v772 = v767 - v771;
+					float v773 = v622 * v772;
+					float v774 = v676 * v622;
+					float v775 = v292 * v757;
+					float v776 = v295 * v680;
+					float v777 = v775 + v776;
+					float v778 = v302 * v758;
+					float v779 = v777 + v778;
+					float v780 = v298 * v622;
+					float v781 = v293 + v780;
+					float v782 = v292 * v763;
+					float v783 = v295 * v765;
+					float v784 = v782 + v783;
+					float v785 = v302 * v773;
+					float v786 = v784 + v785;
+					float v787 = v781 + v786;
+					float v788 = v292 * v760;
+					float v789 = v295 * v757;
+					float v790 = v788 + v789;
+					float v791 = v302 * v761;
+					float v792 = v790 + v791;
+					float v793 = v293 * v757;
+					float v794 = v296 * v680;
+					float v795 = v793 + v794;
+					float v796 = v303 * v758;
+					float v797 = v795 + v796;
+					float v798 = v299 * v622;
+					float v799 = v294 + v798;
+					float v800 = v293 * v763;
+					float v801 = v296 * v765;
+					float v802 = v800 + v801;
+					float v803 = v303 * v773;
+					float v804 = v802 + v803;
+					float v805 = v799 + v804;
+					float v806 = v297 * v680;
+					float v807 = v789 + v806;
+					float v808 = v304 * v758;
+					float v809 = v807 + v808;
+					float v810 = v300 * v622;
+					float v811 = v296 + v810;
+					float v812 = v295 * v763;
+					float v813 = v297 * v765;
+					float v814 = v812 + v813;
+					float v815 = v304 * v773;
+					float v816 = v814 + v815;
+					float v817 = v811 + v816;
+					float v818 = v295 * v760;
+					float v819 = v297 * v757;
+					float v820 = v818 + v819;
+					float v821 = v304 * v761;
+					float v822 = v820 + v821;
+					float v823 = v298 * v757;
+					float v824 = v300 * v680;
+					float v825 = v823 + v824;
+					float v826 = v305 * v758;
+					float v827 = v825 + v826;
+					float v828 = v301 * v622;
+					float v829 = v299 + v828;
+					float v830 = v298 * v763;
+					float v831 = v300 * v765;
+					float v832 = v830 + v831;
+					float v833 = v305 * v773;
+					float v834 = v832 + v833;
+					float v835 = v829 + v834;
+					float v836 = v298 * v760;
+					float v837 = v300 * v757;
+					float v838 = v836 + v837;
+					float v839 = v305 * v761;
+					float v840 = v838 + v839;
+					float v841 = v305 * v774;
+					float v842 = v301 + v841;
+					float v843 = v302 * v757;
+					float v844 = v304 * v680;
+					float v845 = v843 + v844;
+					float v846 = v306 * v758;
+					float v847 = v845 + v846;
+					float v848 = v305 * v622;
+					float v849 = v303 + v848;
+					float v850 = v302 * v763;
+					float v851 = v304 * v765;
+					float v852 = v850 + v851;
+					float v853 = v306 * v773;
+					float v854 = v852 + v853;
+					float v855 = v849 + v854;
+					float v856 = v302 * v760;
+					float v857 = v304 * v757;
+					float v858 = v856 + v857;
+					float v859 = v306 * v761;
+					float v860 = v858 + v859;
+					float v861 = v306 * v774;
+					float v862 = v305 + v861;
+					float v863 = v757 * v779;
+					float v864 = v680 * v809;
+					float v865 = v863 + v864;
+					float v866 = v758 * v847;
+					float v867 = v865 + v866;
+					float v868 = v622 * v827;
+					float v869 = v797 + v868;
+					float v870 = v763 * v779;
+					float v871 = v765 * v809;
+					float v872 = v870 + v871;
+					float v873 = v773 * v847;
+					float v874 = v872 + v873;
+					float v875 = v869 + v874;
+					float v876 = v760 * v779;
+					float v877 = v757 * v809;
+					float v878 = v876 + v877;
+					float v879 = v761 * v847;
+					float v880 = v878 + v879;
+					float v881 = v774 * v847;
+					float v882 = v827 + v881;
+					float v883 = v622 * v835;
+					float v884 = v805 + v883;
+					float v885 = v763 * v787;
+					float v886 = v765 * v817;
+					float v887 = v885 + v886;
+					float v888 = v773 * v855;
+					float v889 = v887 + v888;
+					float v890 = v884 + v889;
+					float v891 = v760 * v787;
+					float v892 = v757 * v817;
+					float v893 = v891 + v892;
+					float v894 = v761 * v855;
+					float v895 = v893 + v894;
+					float v896 = v774 * v855;
+					float v897 = v835 + v896;
+					float v898 = v760 * v792;
+					float v899 = v757 * v822;
+					float v900 = v898 + v899;
+					float v901 = v761 * v860;
+					float v902 = v900 + v901;
+					float v903 = v774 * v860;
+					float v904 = v840 + v903;
+					float v905 = v774 * v862;
+					float v906 = v842 + v905;
+					float v907 = v289 * v289;
+					float v908 = v683 * 5e-02f;
+					float v909 = v908 * v908;
+					float v910 = v18 + v909;
+					float v911 = v907 * v910;
+					float v912 = v682 * v911;
+					float v913 = v682 * v912;
+					float v914 = v867 + v913;
+					float v915 = v680 * v912;
+					float v916 = v880 + v915;
+					float v917 = v680 * v911;
+					float v918 = v680 * v917;
+					float v919 = v902 + v918;
+					float v920 = v619 * v622;
+					float v921 = v284 + v920;
+					float v922 = v686 * 5e-01f;
+					float v923 = v287 + v922;
+					float v924 = v686 * v923;
+					float v925 = v924 / v612;
+					float v926 = v925 + 1e+00f;
+					float v927 = v289 * v926;
+					float v928 = v602 * v927;
+					float v929 = sg_fabsf(v741);
+					float v930 = v722 * v722;
+					float v931 = v930 + 1e+00f;
+					float v932 = sg_sqrtf(v931);
+					float v933 = v929 * v932;
+					float v934 = sg_as_float(v365[8]);
+					float v935 = sg_as_float(v365[9]);
+					float v936 = v933 - 1e+00f;
+					float v937 = v935 * v936;
+					float v938 = v937 + 1e+00f;
+					float v939 = v934 * v938;
+					float v940 = v927 * v927;
+					float v941 = v306 * 2.5e-01f;
+					float v942 = v940 + v941;
+					float v943 = v942 / v931;
+					float v944 = v939 > 1e-06f ? v939 : 1e-06f;
+					float v945 = v944 > 1e-37f ? v944 : 1e-37f;
+					int v946 = (int)sg_as_uint(v945);
+					float v947 = (float)v946;
+					float v948 = v947 * 1.1920929e-07f;
+					float v949 = v948 - 1.27e+02f;
+					float v950 = sg_floorf(v949);
+					float v951 = v949 - v950;
+					float v952 = v949 * 6.931472e-01f;
+					float v953 = v951 * 2.402e-01f;
+					float v954 = 1e+00f - v951;
+					float v955 = v953 * v954;
+					float v956 = v952 + v955;
+					float v957 = v956 * 3.8e-02f;
+					float v958 = v957 + 1e+00f;
+					float v959 = v958 * 1.36e-02f;
+					float v960 = v959 * v959;
+					float v961 = v939 * v960;
+					float v962 = v943 * 1.9479785e-02f;
+					float v963 = v962 + 1e+00f;
+					float v964 = v943 * v963;
+					float v965 = v961 * v964;
+					float v966 = a216_CutsScatter * v965;
+					int v967 = a108_DetectorInnermost == v326;
+					int v968 = v281 & v967;
+					int v969 = v372 & v968;
+					float v970;
+					float v971;
+					float v972;
+					float v973;
+					float v974;
+					float v975;
+					float v976;
+					float v977;
+					float v978;
+					float v979;
+					float v980;
+					float v981;
+					float v982;
+					float v983;
+					float v984;
+					float v985;
+					float v986;
+					float v987;
+					float v988;
+					float v989;
+					float v990;
+					float v991;
+					float v992;
+					{
+						if (!v969) {
+							{ v970 = v693; v971 = v697; v972 = v921; v973 = v720; v974 = v721; v975 = v722; v976 = v928; v977 = v927; v978 = v914; v979 = v875; v980 = v890; v981 = v916; v982 = v895; v983 = v919; v984 = v882; v985 = v897; v986 = v904; v987 = v906; v988 = v847; v989 = v855; v990 = v860; v991 = v862; v992 = v306; }
+							goto l15;
+						}
+						float v993 = a88_DetectorBeamX - v693;
+						float v994 = a92_DetectorBeamY - v697;
+						float v995 = v720 * v993;
+						float v996 = v721 * v994;
+						float v997 = v995 + v996;
+						float v998 = v720 * v994;
+						float v999 = v721 * v993;
+						float v1000 = v998 - v999;
+						float v1001 = v997 * v997;
+						float v1002 = v1000 * v1000;
+						float v1003 = v1001 + v1002;
+						float v1004 = v1003 * 5e-01f;
+						float v1005 = v916 * v997;
+						float v1006 = v914 + v1005;
+						float v1007 = v602 * v1004;
+						float v1008 = v847 * v1007;
+						float v1009 = v1006 + v1008;
+						float v1010 = v919 * v997;
+						float v1011 = v916 + v1010;
+						float v1012 = v860 * v1007;
+						float v1013 = v1011 + v1012;
+						float v1014 = v860 * v997;
+						float v1015 = v847 + v1014;
+						float v1016 = v306 * v1007;
+						float v1017 = v1015 + v1016;
+						float v1018 = v997 * v1013;
+						float v1019 = v1009 + v1018;
+						float v1020 = v1007 * v1017;
+						float v1021 = v1019 + v1020;
+						float v1022 = v27 + v1021;
+						float v1023 = v966 * 1.2e+00f;
+						float v1024 = v931 * v1023;
+						float v1025 = v997 * v1024;
+						float v1026 = v997 * v1025;
+						float v1027 = v1022 + v1026;
+						float v1028 = v928 * v1004;
+						float v1029 = v1000 - v1028;
+						float v1030 = v1029 * v1029;
+						float v1031 = v1027 * 9e+00f;
+						int v1032 = v1030 < v1031;
+						float v1033;
+						float v1034;
+						float v1035;
+						float v1036;
+						float v1037;
+						float v1038;
+						float v1039;
+						float v1040;
+						float v1041;
+						float v1042;
+						float v1043;
+						float v1044;
+						float v1045;
+						float v1046;
+						float v1047;
+						float v1048;
+						float v1049;
+						float v1050;
+						float v1051;
+						float v1052;
+						float v1053;
+						float v1054;
+						float v1055;
 						{
-							if (v449) {
-								{ v450 = v432; }
+							if (v1032) {
+								float v1056 = v895 * v997;
+								float v1057 = v875 + v1056;
+								float v1058 = v855 * v1007;
+								float v1059 = v1057 + v1058;
+								float v1060 = v904 * v997;
+								float v1061 = v882 + v1060;
+								float v1062 = v862 * v1007;
+								float v1063 = v1061 + v1062;
+								float v1064 = 1e+00f / v1027;
+								float v1065 = v1009 * v1064;
+								float v1066 = v1029 * v1065;
+								float v1067 = v1066 + 0e+00f;
+								float v1068 = v1009 * v1065;
+								float v1069 = v1068 + 0e+00f;
+								float v1070 = v914 - v1069;
+								float v1071 = v1059 * v1064;
+								float v1072 = v1029 * v1071;
+								float v1073 = v1072 + 0e+00f;
+								float v1074 = v1009 * v1071;
+								float v1075 = v1074 + 0e+00f;
+								float v1076 = v875 - v1075;
+								float v1077 = v1059 * v1071;
+								float v1078 = v1077 + 0e+00f;
+								float v1079 = v890 - v1078;
+								float v1080 = v1013 * v1064;
+								float v1081 = v1029 * v1080;
+								float v1082 = v1081 + 0e+00f;
+								float v1083 = v1009 * v1080;
+								float v1084 = v1083 + 0e+00f;
+								float v1085 = v916 - v1084;
+								float v1086 = v1059 * v1080;
+								float v1087 = v1086 + 0e+00f;
+								float v1088 = v895 - v1087;
+								float v1089 = v1013 * v1080;
+								float v1090 = v1089 + 0e+00f;
+								float v1091 = v919 - v1090;
+								float v1092 = v1063 * v1064;
+								float v1093 = v1029 * v1092;
+								float v1094 = v1093 + 0e+00f;
+								float v1095 = v1009 * v1092;
+								float v1096 = v1095 + 0e+00f;
+								float v1097 = v882 - v1096;
+								float v1098 = v1059 * v1092;
+								float v1099 = v1098 + 0e+00f;
+								float v1100 = v897 - v1099;
+								float v1101 = v1013 * v1092;
+								float v1102 = v1101 + 0e+00f;
+								float v1103 = v904 - v1102;
+								float v1104 = v1063 * v1092;
+								float v1105 = v1104 + 0e+00f;
+								float v1106 = v906 - v1105;
+								float v1107 = v1017 * v1064;
+								float v1108 = v1029 * v1107;
+								float v1109 = v1108 + 0e+00f;
+								float v1110 = v1009 * v1107;
+								float v1111 = v1110 + 0e+00f;
+								float v1112 = v847 - v1111;
+								float v1113 = v1059 * v1107;
+								float v1114 = v1113 + 0e+00f;
+								float v1115 = v855 - v1114;
+								float v1116 = v1013 * v1107;
+								float v1117 = v1116 + 0e+00f;
+								float v1118 = v860 - v1117;
+								float v1119 = v1063 * v1107;
+								float v1120 = v1119 + 0e+00f;
+								float v1121 = v862 - v1120;
+								float v1122 = v1017 * v1107;
+								float v1123 = v1122 + 0e+00f;
+								float v1124 = v306 - v1123;
+								float v1125 = v721 * v1067;
+								float v1126 = v693 - v1125;
+								float v1127 = v720 * v1067;
+								float v1128 = v697 + v1127;
+								float v1129 = v921 + v1073;
+								float v1130 = v1082 * v1082;
+								float v1131 = v1130 * 3.3333334e-01f;
+								float v1132 = v1131 + 1e+00f;
+								float v1133 = v1082 * v1132;
+								float v1134 = v721 * v1133;
+								float v1135 = v720 - v1134;
+								float v1136 = v720 * v1133;
+								float v1137 = v721 + v1136;
+								float v1138 = v1135 * v1135;
+								float v1139 = v1137 * v1137;
+								float v1140 = v1138 + v1139;
+								float v1141 = sg_sqrtf(v1140);
+								float v1142 = 1e+00f / v1141;
+								float v1143 = v1135 * v1142;
+								float v1144 = v1137 * v1142;
+								float v1145 = v722 + v1094;
+								float v1146 = v927 + v1109;
+								float v1147 = v602 * v1146;
+								{ v1033 = v1126; v1034 = v1128; v1035 = v1129; v1036 = v1143; v1037 = v1144; v1038 = v1145; v1039 = v1147; v1040 = v1146; v1041 = v1070; v1042 = v1076; v1043 = v1079; v1044 = v1085; v1045 = v1088; v1046 = v1091; v1047 = v1097; v1048 = v1100; v1049 = v1103; v1050 = v1106; v1051 = v1112; v1052 = v1115; v1053 = v1118; v1054 = v1121; v1055 = v1124; }
+								goto l16;
+							}
+							{ v1033 = v693; v1034 = v697; v1035 = v921; v1036 = v720; v1037 = v721; v1038 = v722; v1039 = v928; v1040 = v927; v1041 = v914; v1042 = v875; v1043 = v890; v1044 = v916; v1045 = v895; v1046 = v919; v1047 = v882; v1048 = v897; v1049 = v904; v1050 = v906; v1051 = v847; v1052 = v855; v1053 = v860; v1054 = v862; v1055 = v306; }
+							goto l16;
+						}
+						l16:;
+						{ v970 = v1033; v971 = v1034; v972 = v1035; v973 = v1036; v974 = v1037; v975 = v1038; v976 = v1039; v977 = v1040; v978 = v1041; v979 = v1042; v980 = v1043; v981 = v1044; v982 = v1045; v983 = v1046; v984 = v1047; v985 = v1048; v986 = v1049; v987 = v1050; v988 = v1051; v989 = v1052; v990 = v1053; v991 = v1054; v992 = v1055; }
+						goto l15;
+					}
+					l15:;
+					float v1148 = v377 ? v921 : v726;
+					float v1149 = v1148 - v382;
+					float v1150 = v381 - v1148;
+					float v1151 = v1149 < v1150 ? v1149 : v1150;
+					int v1152 = (int)v365[1];
+					int v1153 = v1152 == 0;
+					int v1154 = !v1153;
+					float v1155;
+					float v1156;
+					float v1157;
+					float v1158;
+					float v1159;
+					float v1160;
+					float v1161;
+					float v1162;
+					float v1163;
+					float v1164;
+					float v1165;
+					float v1166;
+					float v1167;
+					float v1168;
+					float v1169;
+					float v1170;
+					float v1171;
+					float v1172;
+					float v1173;
+					float v1174;
+					float v1175;
+					float v1176;
+					float v1177;
+					float v1178;
+					int v1179;
+					float v1180;
+					int v1181;
+					float v1182;
+					int v1183;
+					int v1184;
+					{
+						if (!v1154) {
+							{ v1155 = v970; v1156 = v971; v1157 = v972; v1158 = v973; v1159 = v974; v1160 = v975; v1161 = v976; v1162 = v977; v1163 = v978; v1164 = v979; v1165 = v980; v1166 = v981; v1167 = v982; v1168 = v983; v1169 = v984; v1170 = v985; v1171 = v986; v1172 = v987; v1173 = v988; v1174 = v989; v1175 = v990; v1176 = v991; v1177 = v992; v1178 = v310; v1179 = v311; v1180 = v312; v1181 = v313; v1182 = v314; v1183 = v315; v1184 = 0; }
+							goto l17;
+						}
+						int v1185 = (int)((uint)v90 + (uint)v326);
+						SG_GLOBAL const uint* v1186 = a184_GridBinning + (size_t)v1185 * 6;
+						int v1187 = !v372;
+						int v1188 = v105 < v326;
+						int v1189 = v326 <= v106;
+						int v1190 = v279 & v1188;
+						int v1191 = v280 & v1189;
+						int v1192 = v1190 | v1191;
+						float v1193 = v736 * v978;
+						float v1194 = v737 * v979;
+						float v1195 = v1193 + v1194;
+						float v1196 = v738 * v978;
+						float v1197 = v739 * v979;
+						float v1198 = v1196 + v1197;
+						float v1199 = v736 * v979;
+						float v1200 = v737 * v980;
+						float v1201 = v1199 + v1200;
+						float v1202 = v738 * v979;
+						float v1203 = v739 * v980;
+						float v1204 = v1202 + v1203;
+						float v1205 = v736 * v1195;
+						float v1206 = v737 * v1201;
+						float v1207 = v1205 + v1206;
+						float v1208 = v738 * v1195;
+						float v1209 = v739 * v1201;
+						float v1210 = v1208 + v1209;
+						float v1211 = v738 * v1198;
+						float v1212 = v739 * v1204;
+						float v1213 = v1211 + v1212;
+						float v1214 = sg_as_float(v365[6]);
+						float v1215 = v1207 + v1214;
+						float v1216 = sg_as_float(v365[7]);
+						float v1217 = v1213 + v1216;
+						float v1218 = sg_sqrtf(v1217);
+						float v1219 = sg_as_float(v365[5]);
+						float v1220 = sg_fabsf(v740);
+						float v1221 = v1219 * v1220;
+						float v1222 = v1218 + v1221;
+						float v1223 = v1222 + 5e-01f;
+						float v1224 = v1151 / v1223;
+						float v1225 = sg_as_float(v365[13]);
+						float v1226 = v1224 * 4e-01f;
+						float v1227 = v1226 + 2e-01f;
+						float v1228 = v1227 > 0e+00f ? v1227 : 0e+00f;
+						float v1229 = v1228 < 1e+00f ? v1228 : 1e+00f;
+						float v1230 = v1225 * v1229;
+						int v1231 = (int)v1186[0];
+						int v1232 = (int)v1186[1];
+						int v1233 = (int)v1186[2];
+						int v1234 = (int)((uint)v1232 * (uint)v1233);
+						int v1235 = (int)((uint)v1231 + (uint)v1234);
+						SG_GLOBAL const uint* v1236 = a160_GridStart + (size_t)v1235 * 1;
+						int v1237 = (int)v1236[0];
+						SG_GLOBAL const uint* v1238 = a160_GridStart + (size_t)v1231 * 1;
+						int v1239 = (int)v1238[0];
+						int v1240 = (int)((uint)v1237 - (uint)v1239);
+						float v1241 = (float)v1240;
+						float v1242 = sg_as_float(v365[14]);
+						float v1243 = v1241 * v1242;
+						float v1244 = v1243 + 1e+00f;
+						float v1245 = v727 * v1244;
+						float v1246 = v727 * v1245;
+						float v1247 = v1246 / v933;
+						float v1248 = v1215 * v1217;
+						float v1249 = v1210 * v1210;
+						float v1250 = v1248 - v1249;
+						int v1251 = 0e+00f < v1250;
+						float v1252 = v1247 * 6.2831855e+00f;
+						float v1253 = v1252 * v1252;
+						float v1254 = v1250 * v1253;
+						float v1255 = v1251 ? v1254 : 1e+37f;
+						float v1256 = v1255 > 1e-37f ? v1255 : 1e-37f;
+						int v1257 = (int)sg_as_uint(v1256);
+						float v1258 = (float)v1257;
+						float v1259 = v1258 * 1.1920929e-07f;
+						float v1260 = v1259 - 1.27e+02f;
+						float v1261 = sg_floorf(v1260);
+						float v1262 = v1260 - v1261;
+						float v1263 = v1260 * 6.931472e-01f;
+						float v1264 = v1262 * 2.402e-01f;
+						float v1265 = 1e+00f - v1262;
+						float v1266 = v1264 * v1265;
+						float v1267 = v1263 + v1266;
+						float v1268 = v1267 * (-5e-01f);
+						float v1269 = v1230 + v1268;
+						float v1270 = v1269 * 2e-01f;
+						float v1271 = v1270 * 8e+00f;
+						float v1272 = v1270 * 2e-01f;
+						float v1273 = v1272 + 5e-01f;
+						float v1274 = v1270 * v1273;
+						float v1275 = v1274 + 1e+00f;
+						float v1276 = v1271 * v1275;
+						float v1277 = v1276 > 0e+00f ? v1276 : 0e+00f;
+						float v1278 = v1277 < a220_CutsMaxChi2 ? v1277 : a220_CutsMaxChi2;
+						int v1279 = 0e+00f < v1278;
+						int v1280 = v1192 & v1279;
+						int v1281 = (-3e+00f) < v1224;
+						int v1282 = !v1281;
+						int v1283 = v372 & v1282;
+						int v1284 = !v1283;
+						int v1285 = v1280 & v1284;
+						float v1286 = sg_as_float(v365[11]);
+						int v1287 = 0e+00f < v1286;
+						int v1288 = !v1287;
+						int v1289 = v1187 & v1288;
+						int v1290 = !v1289;
+						int v1291 = v1285 & v1290;
+						float v1292 = v976 * 5e-01f;
+						int v1293;
+						int v1294;
+						int v1295;
+						{
+							if (!v1291) {
+								{ v1293 = v371; v1294 = (-1); v1295 = (-1); }
+								goto l18;
+							}
+							float v1296 = v735 * v741;
+							float v1297 = sg_fabsf(v970);
+							float v1298 = sg_fabsf(v971);
+							int v1299 = v1297 < v1298;
+							float v1300 = v1297 < v1298 ? v1297 : v1298;
+							float v1301 = v1297 > v1298 ? v1297 : v1298;
+							float v1302 = v1301 > 1e-30f ? v1301 : 1e-30f;
+							float v1303 = v1300 / v1302;
+							float v1304 = v1303 * v1303;
+							float v1305 = v1304 * v1304;
+							float v1306 = v1304 * 1.9993542e-01f;
+							float v1307 = v1306 + (-3.3333144e-01f);
+							float v1308 = v1304 * 1.0658923e-01f;
+							float v1309 = v1308 + (-1.4209223e-01f);
+							float v1310 = v1305 * v1309;
+							float v1311 = v1307 + v1310;
+							float v1312 = v1304 * 4.3038867e-02f;
+							float v1313 = v1312 + (-7.537357e-02f);
+							float v1314 = v1304 * 2.8947142e-03f;
+							float v1315 = v1314 + (-1.6262842e-02f);
+							float v1316 = v1305 * v1315;
+							float v1317 = v1313 + v1316;
+							float v1318 = v1305 * v1305;
+							float v1319 = v1317 * v1318;
+							float v1320 = v1311 + v1319;
+							float v1321 = v1304 * v1320;
+							float v1322 = v1321 + 1e+00f;
+							float v1323 = v1303 * v1322;
+							float v1324 = 1.5707964e+00f - v1323;
+							float v1325 = v1299 ? v1324 : v1323;
+							int v1326 = v970 < 0e+00f;
+							float v1327 = 3.1415927e+00f - v1325;
+							float v1328 = v1326 ? v1327 : v1325;
+							int v1329 = v971 < 0e+00f;
+							float v1330 = -v1328;
+							float v1331 = v1329 ? v1330 : v1328;
+							float v1332 = v1215 * v1278;
+							float v1333 = sg_sqrtf(v1332);
+							float v1334 = sg_fabsf(v1296);
+							float v1335 = v1219 * v1334;
+							float v1336 = v1335 + 0e+00f;
+							float v1337 = v1333 + v1336;
+							float v1338 = v1217 * v1278;
+							float v1339 = sg_sqrtf(v1338);
+							float v1340 = v1221 + 0e+00f;
+							float v1341 = v1339 + v1340;
+							float v1342 = v1148 - v1341;
+							float v1343 = sg_as_float(v1186[4]);
+							float v1344 = v1342 - v1343;
+							float v1345 = sg_as_float(v1186[5]);
+							float v1346 = v1344 * v1345;
+							float v1347 = v1346 > 0e+00f ? v1346 : 0e+00f;
+							int v1348 = (int)((uint)v1233 + (uint)(-1));
+							float v1349 = (float)v1348;
+							float v1350 = v1347 < v1349 ? v1347 : v1349;
+							int v1351 = v1350 >= -2147483648.0f && v1350 < 2147483648.0f ? (int)v1350 : -2147483647 - 1;
+							float v1352 = v1148 + v1341;
+							float v1353 = v1352 - v1343;
+							float v1354 = v1345 * v1353;
+							float v1355 = v1354 > 0e+00f ? v1354 : 0e+00f;
+							float v1356 = v1355 < v1349 ? v1355 : v1349;
+							int v1357 = v1356 >= -2147483648.0f && v1356 < 2147483648.0f ? (int)v1356 : -2147483647 - 1;
+							int v1358 = (int)((uint)v1357 + (uint)1);
+							float v1359 = v727 * v1337;
+							float v1360 = v1359 < 3.1415927e+00f ? v1359 : 3.1415927e+00f;
+							float v1361 = v1331 - v1360;
+							float v1362 = sg_as_float(v1186[3]);
+							float v1363 = v1361 * v1362;
+							float v1364 = sg_floorf(v1363);
+							int v1365 = v1364 >= -2147483648.0f && v1364 < 2147483648.0f ? (int)v1364 : -2147483647 - 1;
+							float v1366 = v1331 + v1360;
+							float v1367 = v1362 * v1366;
+							float v1368 = sg_floorf(v1367);
+							int v1369 = v1368 >= -2147483648.0f && v1368 < 2147483648.0f ? (int)v1368 : -2147483647 - 1;
+							int v1370 = (int)((uint)v1369 + (uint)1);
+							int v1371 = (int)((uint)v1232 + (uint)v1365);
+							int v1372 = v1370 < v1371 ? v1370 : v1371;
+							float v1373 = 1e+00f / v1250;
+							float v1374 = v1217 * v1373;
+							float v1375 = v1210 * (-2e+00f);
+							float v1376 = v1373 * v1375;
+							float v1377 = v1215 * v1373;
+							int v1378 = (int)((uint)v1232 + (uint)(-1));
+							int v1379;
+							int v1380;
+							int v1381;
+							int v1382;
+							int v1383;
+							float v1384;
+							float v1385;
+							float v1386;
+							int v1387;
+							int v1388;
+							int v1389;
+							int v1390;
+							{ v1379 = v1365; v1380 = 0; v1381 = (-1); v1382 = (-1); v1383 = (-1); v1384 = v1278; v1385 = v1278; v1386 = v1278; }
+							goto l19;
+							l19:;
+							{
+								int v1391 = v1379 < v1372;
+								if (!v1391) {
+									{ v1387 = v1380; v1388 = v1381; v1389 = v1382; v1390 = v1383; }
+									goto l20;
+								}
+								int v1392 = v1378 & v1379;
+								int v1393 = (int)((uint)v1233 * (uint)v1392);
+								int v1394 = (int)((uint)v1231 + (uint)v1393);
+								int v1395 = (int)((uint)v1351 + (uint)v1394);
+								SG_GLOBAL const uint* v1396 = a160_GridStart + (size_t)v1395 * 1;
+								int v1397 = (int)v1396[0];
+								int v1398 = (int)((uint)v1358 + (uint)v1394);
+								SG_GLOBAL const uint* v1399 = a160_GridStart + (size_t)v1398 * 1;
+								int v1400 = (int)v1399[0];
+								int v1401 = (int)((uint)v1400 - (uint)v1397);
+								int v1402 = (int)((uint)v1379 + (uint)1);
+								int v1403 = v1402 < v1372;
+								int v1404;
+								int v1405;
+								{
+									if (v1403) {
+										int v1406 = v1378 & v1402;
+										int v1407 = (int)((uint)v1233 * (uint)v1406);
+										int v1408 = (int)((uint)v1231 + (uint)v1407);
+										int v1409 = (int)((uint)v1351 + (uint)v1408);
+										SG_GLOBAL const uint* v1410 = a160_GridStart + (size_t)v1409 * 1;
+										int v1411 = (int)v1410[0];
+										int v1412 = (int)((uint)v1358 + (uint)v1408);
+										SG_GLOBAL const uint* v1413 = a160_GridStart + (size_t)v1412 * 1;
+										int v1414 = (int)v1413[0];
+										int v1415 = (int)((uint)v1411 - (uint)v1401);
+										int v1416 = (int)((uint)v1401 + (uint)v1414);
+										int v1417 = (int)((uint)v1416 - (uint)v1411);
+										{ v1404 = v1417; v1405 = v1415; }
+										goto l21;
+									}
+									{ v1404 = v1401; v1405 = 0; }
+									goto l21;
+								}
+								l21:;
+								int v1418 = (int)((uint)v1380 + (uint)v1404);
+								int v1419 = 2048 < v1418;
+								int v1420 = v1419 ? 0 : v1404;
+								int v1421;
+								int v1422;
+								int v1423;
+								float v1424;
+								float v1425;
+								float v1426;
+								int v1427;
+								int v1428;
+								int v1429;
+								int v1430;
+								float v1431;
+								float v1432;
+								float v1433;
+								{ v1421 = v1381; v1422 = v1382; v1423 = v1383; v1424 = v1384; v1425 = v1385; v1426 = v1386; v1427 = 0; }
+								goto l22;
+								l22:;
+								{
+									int v1434 = v1427 < v1420;
+									if (v1434) {
+										int v1435 = v1427 < v1401;
+										int v1436 = v1435 ? v1397 : v1405;
+										int v1437 = (int)((uint)v1427 + (uint)v1436);
+										SG_GLOBAL const uint* v1438 = a112_GridHits + (size_t)v1437 * 4;
+										float v1439 = sg_as_float(v1438[0]);
+										float v1440 = sg_as_float(v1438[1]);
+										float v1441 = sg_as_float(v1438[2]);
+										float v1442 = v1439 - v970;
+										float v1443 = v1440 - v971;
+										float v1444 = v973 * v1442;
+										float v1445 = v974 * v1443;
+										float v1446 = v1444 + v1445;
+										float v1447 = v973 * v1443;
+										float v1448 = v974 * v1442;
+										float v1449 = v1447 - v1448;
+										float v1450 = v1292 * v1446;
+										float v1451 = v1446 * v1450;
+										float v1452 = v1449 - v1451;
+										float v1453 = v1441 - v972;
+										float v1454 = v975 * v1446;
+										float v1455 = v1453 - v1454;
+										float v1456 = v736 * v1452;
+										float v1457 = v737 * v1455;
+										float v1458 = v1456 + v1457;
+										float v1459 = v738 * v1452;
+										float v1460 = v739 * v1455;
+										float v1461 = v1459 + v1460;
+										float v1462 = v1374 * v1458;
+										float v1463 = v1376 * v1461;
+										float v1464 = v1462 + v1463;
+										float v1465 = v1458 * v1464;
+										float v1466 = v1377 * v1461;
+										float v1467 = v1461 * v1466;
+										float v1468 = v1465 + v1467;
+										int v1469 = v1468 < v1424;
+										int v1470 = v1469 ? v1437 : v1421;
+										int v1471 = v1469 ? v1421 : v1437;
+										float v1472 = v1468 < v1424 ? v1468 : v1424;
+										float v1473 = v1424 > v1468 ? v1424 : v1468;
+										int v1474 = v1473 < v1425;
+										int v1475 = v1474 ? v1471 : v1422;
+										int v1476 = v1474 ? v1422 : v1471;
+										float v1477 = v1473 < v1425 ? v1473 : v1425;
+										float v1478 = v1425 > v1473 ? v1425 : v1473;
+										int v1479 = v1478 < v1426;
+										int v1480 = v1479 ? v1476 : v1423;
+										float v1481 = v1478 < v1426 ? v1478 : v1426;
+										int v1482 = (int)((uint)v1427 + (uint)1);
+										{ v1421 = v1470; v1422 = v1475; v1423 = v1480; v1424 = v1472; v1425 = v1477; v1426 = v1481; v1427 = v1482; }
+										goto l22;
+									}
+									{ v1428 = v1421; v1429 = v1422; v1430 = v1423; v1431 = v1424; v1432 = v1425; v1433 = v1426; }
+									goto l23;
+								}
+								l23:;
+								int v1483 = (int)((uint)v1379 + (uint)2);
+								int v1484 = v1419 ? v1372 : v1483;
+								{ v1379 = v1484; v1380 = v1418; v1381 = v1428; v1382 = v1429; v1383 = v1430; v1384 = v1431; v1385 = v1432; v1386 = v1433; }
+								goto l19;
+							}
+							l20:;
+							int v1485 = 2048 < v1387;
+							{
+								if (v1485) {
+									SG_GLOBAL uint* v1486 = a272_Crowded + (size_t)0 * 1;
+									sg_atomic_max((SG_GLOBAL int*)v1486, 1);
+									goto l24;
+								}
+								goto l24;
+							}
+							l24:;
+							int v1487 = v372 ? v1388 : v371;
+							int v1488 = v1388 == v1487;
+							int v1489 = v1488 ? v1389 : v1388;
+							int v1490 = !v1488;
+							int v1491 = v1389 == v1487;
+							int v1492 = !v1491;
+							int v1493 = v1490 & v1492;
+							int v1494 = v1493 ? v1389 : v1390;
+							int v1495 = v1287 ? v1489 : (-1);
+							int v1496 = v1287 ? v1494 : (-1);
+							{ v1293 = v1487; v1294 = v1495; v1295 = v1496; }
+							goto l18;
+						}
+						l18:;
+						int v1497 = v1293 == (-1);
+						float v1498;
+						float v1499;
+						float v1500;
+						float v1501;
+						float v1502;
+						float v1503;
+						float v1504;
+						float v1505;
+						float v1506;
+						float v1507;
+						float v1508;
+						float v1509;
+						float v1510;
+						float v1511;
+						float v1512;
+						float v1513;
+						float v1514;
+						float v1515;
+						float v1516;
+						float v1517;
+						float v1518;
+						float v1519;
+						float v1520;
+						float v1521;
+						int v1522;
+						float v1523;
+						int v1524;
+						float v1525;
+						int v1526;
+						int v1527;
+						{
+							if (v1497) {
+								int v1528 = !v370;
+								int v1529 = v1192 & v1528;
+								int v1530 = v107 < v326;
+								int v1531 = v279 ^ v1530;
+								int v1532 = !v1531;
+								int v1533 = v1529 & v1532;
+								float v1534 = v310 - v1230;
+								float v1535 = v312 - 9e+00f;
+								int v1536 = v1535 < v1534;
+								float v1537 = v1533 ? v1534 : v310;
+								int v1538 = v1533 & v1536;
+								int v1539 = !v1533;
+								int v1540 = v315 & v1539;
+								int v1541 = v1538 | v1540;
+								{ v1498 = v970; v1499 = v971; v1500 = v972; v1501 = v973; v1502 = v974; v1503 = v975; v1504 = v976; v1505 = v977; v1506 = v978; v1507 = v979; v1508 = v980; v1509 = v981; v1510 = v982; v1511 = v983; v1512 = v984; v1513 = v985; v1514 = v986; v1515 = v987; v1516 = v988; v1517 = v989; v1518 = v990; v1519 = v991; v1520 = v992; v1521 = v1537; v1522 = v311; v1523 = v312; v1524 = v313; v1525 = v314; v1526 = v1541; v1527 = 0; }
+								goto l25;
+							}
+							SG_GLOBAL const uint* v1542 = a112_GridHits + (size_t)v1293 * 4;
+							float v1543 = sg_as_float(v1542[0]);
+							float v1544 = sg_as_float(v1542[1]);
+							float v1545 = sg_as_float(v1542[2]);
+							float v1546 = v1543 - v970;
+							float v1547 = v1544 - v971;
+							float v1548 = v973 * v1546;
+							float v1549 = v974 * v1547;
+							float v1550 = v1548 + v1549;
+							float v1551 = v973 * v1547;
+							float v1552 = v974 * v1546;
+							float v1553 = v1551 - v1552;
+							float v1554 = v1292 * v1550;
+							float v1555 = v1550 * v1554;
+							float v1556 = v1553 - v1555;
+							float v1557 = v1545 - v972;
+							float v1558 = v975 * v1550;
+							float v1559 = v1557 - v1558;
+							float v1560 = v981 * v1550;
+							float v1561 = v978 + v1560;
+							float v1562 = v984 * v1550;
+							float v1563 = v979 + v1562;
+							float v1564 = v985 * v1550;
+							float v1565 = v980 + v1564;
+							float v1566 = v983 * v1550;
+							float v1567 = v981 + v1566;
+							float v1568 = v986 * v1550;
+							float v1569 = v982 + v1568;
+							float v1570 = v987 * v1550;
+							float v1571 = v985 + v1570;
+							float v1572 = v975 * v975;
+							float v1573 = v1572 + 1e+00f;
+							float v1574 = v966 * v1573;
+							float v1575 = v1550 * v1574;
+							float v1576 = v1550 * v1575;
+							float v1577 = v1550 * v1567;
+							float v1578 = v1561 + v1577;
+							float v1579 = v1576 + v1578;
+							float v1580 = v1550 * v1569;
+							float v1581 = v1563 + v1580;
+							float v1582 = v1550 * v1571;
+							float v1583 = v1565 + v1582;
+							float v1584 = v1573 * v1576;
+							float v1585 = v1583 + v1584;
+							float v1586 = v736 * v1579;
+							float v1587 = v737 * v1581;
+							float v1588 = v1586 + v1587;
+							float v1589 = v738 * v1579;
+							float v1590 = v739 * v1581;
+							float v1591 = v1589 + v1590;
+							float v1592 = v736 * v1581;
+							float v1593 = v737 * v1585;
+							float v1594 = v1592 + v1593;
+							float v1595 = v738 * v1581;
+							float v1596 = v739 * v1585;
+							float v1597 = v1595 + v1596;
+							float v1598 = v736 * v1588;
+							float v1599 = v737 * v1594;
+							float v1600 = v1598 + v1599;
+							float v1601 = v738 * v1588;
+							float v1602 = v739 * v1594;
+							float v1603 = v1601 + v1602;
+							float v1604 = v738 * v1591;
+							float v1605 = v739 * v1597;
+							float v1606 = v1604 + v1605;
+							float v1607 = v1214 + v1600;
+							float v1608 = v1216 + v1606;
+							float v1609 = v736 * v1556;
+							float v1610 = v737 * v1559;
+							float v1611 = v1609 + v1610;
+							float v1612 = v738 * v1556;
+							float v1613 = v739 * v1559;
+							float v1614 = v1612 + v1613;
+							float v1615 = 1e+00f / v1607;
+							float v1616 = v1603 * v1615;
+							float v1617 = v1603 * v1616;
+							float v1618 = v1608 - v1617;
+							float v1619 = 1e+00f / v1618;
+							float v1620 = v1611 * v1616;
+							float v1621 = v1614 - v1620;
+							int v1622 = v280 & v1187;
+							int v1623 = !v1622;
+							float v1624;
+							int v1625;
+							float v1626;
+							int v1627;
+							float v1628;
+							{
+								if (!v1623) {
+									{ v1624 = v310; v1625 = v311; v1626 = v312; v1627 = v313; v1628 = v314; }
+									goto l26;
+								}
+								int v1629 = a368_Stride == v311;
+								float v1630;
+								int v1631;
+								float v1632;
+								int v1633;
+								float v1634;
+								{
+									if (v1629) {
+										{ v1630 = v310; v1631 = v311; v1632 = v312; v1633 = v313; v1634 = v314; }
+										goto l27;
+									}
+									int v1635 = (int)v1542[3];
+									float v1636 = v1607 * v1618;
+									float v1637 = v1611 * v1611;
+									float v1638 = v1615 * v1637;
+									float v1639 = v1621 * v1621;
+									float v1640 = v1619 * v1639;
+									float v1641 = v1638 + v1640;
+									int v1642 = (uint)8 < 32 ? (int)((uint)v1635 << 8) : 0;
+									int v1643 = 0e+00f < v1636;
+									float v1644 = v1253 * v1636;
+									float v1645 = v1643 ? v1644 : 1e+37f;
+									float v1646 = v1645 > 1e-37f ? v1645 : 1e-37f;
+									int v1647 = (int)sg_as_uint(v1646);
+									float v1648 = (float)v1647;
+									float v1649 = v1648 * 1.1920929e-07f;
+									float v1650 = v1649 - 1.27e+02f;
+									float v1651 = sg_floorf(v1650);
+									float v1652 = v1650 - v1651;
+									float v1653 = v1650 * 6.931472e-01f;
+									float v1654 = v1652 * 2.402e-01f;
+									float v1655 = 1e+00f - v1652;
+									float v1656 = v1654 * v1655;
+									float v1657 = v1653 + v1656;
+									float v1658 = v1657 * (-5e-01f);
+									float v1659 = v1641 * 1.25e-01f;
+									float v1660 = v1659 + 1e+00f;
+									float v1661 = v1660 > 1e-37f ? v1660 : 1e-37f;
+									int v1662 = (int)sg_as_uint(v1661);
+									float v1663 = (float)v1662;
+									float v1664 = v1663 * 1.1920929e-07f;
+									float v1665 = v1664 - 1.27e+02f;
+									float v1666 = sg_floorf(v1665);
+									float v1667 = v1665 - v1666;
+									float v1668 = v1665 * 6.931472e-01f;
+									float v1669 = v1667 * 2.402e-01f;
+									float v1670 = 1e+00f - v1667;
+									float v1671 = v1669 * v1670;
+									float v1672 = v1668 + v1671;
+									float v1673 = v1672 * 5e+00f;
+									float v1674 = v1658 - v1673;
+									float v1675 = v372 ? v1674 : 0e+00f;
+									float v1676 = v372 ? v1675 : 5e+00f;
+									float v1677 = v1676 * 4e+00f;
+									float v1678 = v1677 > 0e+00f ? v1677 : 0e+00f;
+									float v1679 = v1678 < 1.27e+02f ? v1678 : 1.27e+02f;
+									int v1680 = (int)((uint)v38 + (uint)v311);
+									SG_GLOBAL uint* v1681 = a344_Steps + (size_t)v1680 * 1;
+									int v1682 = v1679 >= -2147483648.0f && v1679 < 2147483648.0f ? (int)v1679 : -2147483647 - 1;
+									int v1683 = v1642 | v1682;
+									v1681[0] = (uint)v1683;
+									int v1684 = (int)((uint)v311 + (uint)1);
+									float v1685 = v310 + v1675;
+									int v1686 = v312 <= v1685;
+									int v1687 = !v1686;
+									int v1688 = v372 & v1687;
+									float v1689 = v1688 ? v312 : v1685;
+									int v1690 = v1688 ? v313 : v1684;
+									{ v1630 = v1685; v1631 = v1684; v1632 = v1689; v1633 = v1690; v1634 = v1685; }
+									goto l27;
+								}
+								l27:;
+								{ v1624 = v1630; v1625 = v1631; v1626 = v1632; v1627 = v1633; v1628 = v1634; }
+								goto l26;
+							}
+							l26:;
+							float v1691 = v736 * v1561;
+							float v1692 = v737 * v1563;
+							float v1693 = v1691 + v1692;
+							float v1694 = v738 * v1561;
+							float v1695 = v739 * v1563;
+							float v1696 = v1694 + v1695;
+							float v1697 = v982 * v1550;
+							float v1698 = v979 + v1697;
+							float v1699 = v736 * v1698;
+							float v1700 = v737 * v1565;
+							float v1701 = v1699 + v1700;
+							float v1702 = v738 * v1698;
+							float v1703 = v739 * v1565;
+							float v1704 = v1702 + v1703;
+							float v1705 = v736 * v1567;
+							float v1706 = v737 * v1569;
+							float v1707 = v1705 + v1706;
+							float v1708 = v738 * v1567;
+							float v1709 = v739 * v1569;
+							float v1710 = v1708 + v1709;
+							float v1711 = v984 + v1568;
+							float v1712 = v736 * v1711;
+							float v1713 = v737 * v1571;
+							float v1714 = v1712 + v1713;
+							float v1715 = v738 * v1711;
+							float v1716 = v739 * v1571;
+							float v1717 = v1715 + v1716;
+							float v1718 = v990 * v1550;
+							float v1719 = v988 + v1718;
+							float v1720 = v991 * v1550;
+							float v1721 = v989 + v1720;
+							float v1722 = v736 * v1719;
+							float v1723 = v737 * v1721;
+							float v1724 = v1722 + v1723;
+							float v1725 = v738 * v1719;
+							float v1726 = v739 * v1721;
+							float v1727 = v1725 + v1726;
+							float v1728 = v1693 * v1616;
+							float v1729 = v1696 - v1728;
+							float v1730 = v1701 * v1616;
+							float v1731 = v1704 - v1730;
+							float v1732 = v1707 * v1616;
+							float v1733 = v1710 - v1732;
+							float v1734 = v1714 * v1616;
+							float v1735 = v1717 - v1734;
+							float v1736 = v1724 * v1616;
+							float v1737 = v1727 - v1736;
+							float v1738 = v1693 * v1615;
+							float v1739 = v1619 * v1729;
+							float v1740 = v1611 * v1738;
+							float v1741 = v1621 * v1739;
+							float v1742 = v1740 + v1741;
+							float v1743 = v1693 * v1738;
+							float v1744 = v1729 * v1739;
+							float v1745 = v1743 + v1744;
+							float v1746 = v978 - v1745;
+							float v1747 = v1701 * v1615;
+							float v1748 = v1619 * v1731;
+							float v1749 = v1611 * v1747;
+							float v1750 = v1621 * v1748;
+							float v1751 = v1749 + v1750;
+							float v1752 = v1693 * v1747;
+							float v1753 = v1729 * v1748;
+							float v1754 = v1752 + v1753;
+							float v1755 = v979 - v1754;
+							float v1756 = v1701 * v1747;
+							float v1757 = v1731 * v1748;
+							float v1758 = v1756 + v1757;
+							float v1759 = v980 - v1758;
+							float v1760 = v1707 * v1615;
+							float v1761 = v1619 * v1733;
+							float v1762 = v1611 * v1760;
+							float v1763 = v1621 * v1761;
+							float v1764 = v1762 + v1763;
+							float v1765 = v1693 * v1760;
+							float v1766 = v1729 * v1761;
+							float v1767 = v1765 + v1766;
+							float v1768 = v981 - v1767;
+							float v1769 = v1701 * v1760;
+							float v1770 = v1731 * v1761;
+							float v1771 = v1769 + v1770;
+							float v1772 = v982 - v1771;
+							float v1773 = v1707 * v1760;
+							float v1774 = v1733 * v1761;
+							float v1775 = v1773 + v1774;
+							float v1776 = v983 - v1775;
+							float v1777 = v1714 * v1615;
+							float v1778 = v1619 * v1735;
+							float v1779 = v1611 * v1777;
+							float v1780 = v1621 * v1778;
+							float v1781 = v1779 + v1780;
+							float v1782 = v1693 * v1777;
+							float v1783 = v1729 * v1778;
+							float v1784 = v1782 + v1783;
+							float v1785 = v984 - v1784;
+							float v1786 = v1701 * v1777;
+							float v1787 = v1731 * v1778;
+							float v1788 = v1786 + v1787;
+							float v1789 = v985 - v1788;
+							float v1790 = v1707 * v1777;
+							float v1791 = v1733 * v1778;
+							float v1792 = v1790 + v1791;
+							float v1793 = v986 - v1792;
+							float v1794 = v1714 * v1777;
+							float v1795 = v1735 * v1778;
+							float v1796 = v1794 + v1795;
+							float v1797 = v987 - v1796;
+							float v1798 = v1724 * v1615;
+							float v1799 = v1619 * v1737;
+							float v1800 = v1611 * v1798;
+							float v1801 = v1621 * v1799;
+							float v1802 = v1800 + v1801;
+							float v1803 = v974 * v1742;
+							float v1804 = v970 - v1803;
+							float v1805 = v973 * v1742;
+							float v1806 = v971 + v1805;
+							float v1807 = v972 + v1751;
+							float v1808 = v1764 * v1764;
+							float v1809 = v1808 * 3.3333334e-01f;
+							float v1810 = v1809 + 1e+00f;
+							float v1811 = v1764 * v1810;
+							float v1812 = v974 * v1811;
+							float v1813 = v973 - v1812;
+							float v1814 = v973 * v1811;
+							float v1815 = v974 + v1814;
+							float v1816 = v1813 * v1813;
+							float v1817 = v1815 * v1815;
+							float v1818 = v1816 + v1817;
+							float v1819 = sg_sqrtf(v1818);
+							float v1820 = 1e+00f / v1819;
+							float v1821 = v1813 * v1820;
+							float v1822 = v1815 * v1820;
+							float v1823 = v975 + v1781;
+							float v1824 = v977 + v1802;
+							float v1825 = v602 * v1824;
+							float v1826 = v1825 * 5e-01f;
+							float v1827 = v1823 * v1823;
+							float v1828 = v1827 + 1e+00f;
+							float v1829 = v966 * v1828;
+							float v1830 = sg_as_float(v365[12]);
+							float v1831;
+							int v1832;
+							float v1833;
+							int v1834;
+							float v1835;
+							int v1836;
+							int v1837;
+							float v1838;
+							int v1839;
+							float v1840;
+							int v1841;
+							float v1842;
+							{ v1831 = v1624; v1832 = v1625; v1833 = v1626; v1834 = v1627; v1835 = v1628; v1836 = v1294; v1837 = v1295; }
+							goto l28;
+							l28:;
+							{
+								int v1843 = v1836 == (-1);
+								int v1844 = !v1843;
+								if (!v1844) {
+									{ v1838 = v1831; v1839 = v1832; v1840 = v1833; v1841 = v1834; v1842 = v1835; }
+									goto l29;
+								}
+								SG_GLOBAL const uint* v1845 = a112_GridHits + (size_t)v1836 * 4;
+								float v1846 = sg_as_float(v1845[0]);
+								float v1847 = sg_as_float(v1845[1]);
+								float v1848 = sg_as_float(v1845[2]);
+								float v1849 = v1846 - v1804;
+								float v1850 = v1847 - v1806;
+								float v1851 = v1821 * v1849;
+								float v1852 = v1822 * v1850;
+								float v1853 = v1851 + v1852;
+								float v1854 = v1821 * v1850;
+								float v1855 = v1822 * v1849;
+								float v1856 = v1854 - v1855;
+								float v1857 = v1826 * v1853;
+								float v1858 = v1853 * v1857;
+								float v1859 = v1856 - v1858;
+								float v1860 = v1848 - v1807;
+								float v1861 = v1823 * v1853;
+								float v1862 = v1860 - v1861;
+								float v1863 = v1768 * v1853;
+								float v1864 = v1746 + v1863;
+								float v1865 = v1785 * v1853;
+								float v1866 = v1755 + v1865;
+								float v1867 = v1789 * v1853;
+								float v1868 = v1759 + v1867;
+								float v1869 = v1776 * v1853;
+								float v1870 = v1768 + v1869;
+								float v1871 = v1793 * v1853;
+								float v1872 = v1772 + v1871;
+								float v1873 = v1797 * v1853;
+								float v1874 = v1789 + v1873;
+								float v1875 = v1829 * v1853;
+								float v1876 = v1853 * v1875;
+								float v1877 = v1853 * v1870;
+								float v1878 = v1864 + v1877;
+								float v1879 = v1876 + v1878;
+								float v1880 = v1853 * v1872;
+								float v1881 = v1866 + v1880;
+								float v1882 = v1853 * v1874;
+								float v1883 = v1868 + v1882;
+								float v1884 = v1828 * v1876;
+								float v1885 = v1883 + v1884;
+								float v1886 = v736 * v1879;
+								float v1887 = v737 * v1881;
+								float v1888 = v1886 + v1887;
+								float v1889 = v738 * v1879;
+								float v1890 = v739 * v1881;
+								float v1891 = v1889 + v1890;
+								float v1892 = v736 * v1881;
+								float v1893 = v737 * v1885;
+								float v1894 = v1892 + v1893;
+								float v1895 = v738 * v1881;
+								float v1896 = v739 * v1885;
+								float v1897 = v1895 + v1896;
+								float v1898 = v736 * v1888;
+								float v1899 = v737 * v1894;
+								float v1900 = v1898 + v1899;
+								float v1901 = v738 * v1888;
+								float v1902 = v739 * v1894;
+								float v1903 = v1901 + v1902;
+								float v1904 = v738 * v1891;
+								float v1905 = v739 * v1897;
+								float v1906 = v1904 + v1905;
+								float v1907 = v1214 + v1900;
+								float v1908 = v1216 + v1906;
+								float v1909 = v736 * v1859;
+								float v1910 = v737 * v1862;
+								float v1911 = v1909 + v1910;
+								float v1912 = v738 * v1859;
+								float v1913 = v739 * v1862;
+								float v1914 = v1912 + v1913;
+								float v1915 = 1e+00f / v1907;
+								float v1916 = v1903 * v1915;
+								float v1917 = v1903 * v1916;
+								float v1918 = v1908 - v1917;
+								float v1919 = 1e+00f / v1918;
+								float v1920 = v1907 * v1918;
+								float v1921 = v1911 * v1916;
+								float v1922 = v1914 - v1921;
+								float v1923 = v1911 * v1911;
+								float v1924 = v1915 * v1923;
+								float v1925 = v1922 * v1922;
+								float v1926 = v1919 * v1925;
+								float v1927 = v1924 + v1926;
+								int v1928 = 0e+00f < v1920;
+								float v1929 = v1253 * v1920;
+								float v1930 = v1928 ? v1929 : 1e+37f;
+								float v1931 = v1930 > 1e-37f ? v1930 : 1e-37f;
+								int v1932 = (int)sg_as_uint(v1931);
+								float v1933 = (float)v1932;
+								float v1934 = v1933 * 1.1920929e-07f;
+								float v1935 = v1934 - 1.27e+02f;
+								float v1936 = sg_floorf(v1935);
+								float v1937 = v1935 - v1936;
+								float v1938 = v1935 * 6.931472e-01f;
+								float v1939 = v1937 * 2.402e-01f;
+								float v1940 = 1e+00f - v1937;
+								float v1941 = v1939 * v1940;
+								float v1942 = v1938 + v1941;
+								float v1943 = v1942 * (-5e-01f);
+								float v1944 = v1927 * 1.25e-01f;
+								float v1945 = v1944 + 1e+00f;
+								float v1946 = v1945 > 1e-37f ? v1945 : 1e-37f;
+								int v1947 = (int)sg_as_uint(v1946);
+								float v1948 = (float)v1947;
+								float v1949 = v1948 * 1.1920929e-07f;
+								float v1950 = v1949 - 1.27e+02f;
+								float v1951 = sg_floorf(v1950);
+								float v1952 = v1950 - v1951;
+								float v1953 = v1950 * 6.931472e-01f;
+								float v1954 = v1952 * 2.402e-01f;
+								float v1955 = 1e+00f - v1952;
+								float v1956 = v1954 * v1955;
+								float v1957 = v1953 + v1956;
+								float v1958 = v1957 * 5e+00f;
+								float v1959 = v1943 - v1958;
+								float v1960 = v1830 + v1959;
+								float v1961 = v1960 < a228_CutsOverlapGain ? v1960 : a228_CutsOverlapGain;
+								int v1962 = 0e+00f < v1961;
+								int v1963 = v1927 < a220_CutsMaxChi2;
+								int v1964 = v1962 & v1963;
+								float v1965;
+								int v1966;
+								float v1967;
+								int v1968;
+								float v1969;
+								{
+									if (!v1964) {
+										{ v1965 = v1831; v1966 = v1832; v1967 = v1833; v1968 = v1834; v1969 = v1835; }
+										goto l30;
+									}
+									int v1970 = a368_Stride == v1832;
+									float v1971;
+									int v1972;
+									float v1973;
+									int v1974;
+									float v1975;
+									{
+										if (v1970) {
+											{ v1971 = v1831; v1972 = v1832; v1973 = v1833; v1974 = v1834; v1975 = v1835; }
+											goto l31;
+										}
+										int v1976 = (int)v1845[3];
+										int v1977 = (uint)8 < 32 ? (int)((uint)v1976 << 8) : 0;
+										int v1978 = v1977 | 128;
+										float v1979 = v1961 * 4e+00f;
+										float v1980 = v1979 > 0e+00f ? v1979 : 0e+00f;
+										float v1981 = v1980 < 1.27e+02f ? v1980 : 1.27e+02f;
+										int v1982 = (int)((uint)v38 + (uint)v1832);
+										SG_GLOBAL uint* v1983 = a344_Steps + (size_t)v1982 * 1;
+										int v1984 = v1981 >= -2147483648.0f && v1981 < 2147483648.0f ? (int)v1981 : -2147483647 - 1;
+										int v1985 = v1978 | v1984;
+										v1983[0] = (uint)v1985;
+										int v1986 = (int)((uint)v1832 + (uint)1);
+										float v1987 = v1831 + v1961;
+										int v1988 = v1833 <= v1987;
+										float v1989 = v1988 ? v1987 : v1833;
+										int v1990 = v1988 ? v1986 : v1834;
+										{ v1971 = v1987; v1972 = v1986; v1973 = v1989; v1974 = v1990; v1975 = v1987; }
+										goto l31;
+									}
+									l31:;
+									{ v1965 = v1971; v1966 = v1972; v1967 = v1973; v1968 = v1974; v1969 = v1975; }
+									goto l30;
+								}
+								l30:;
+								{ int t5 = v1837; v1831 = v1965; v1832 = v1966; v1833 = v1967; v1834 = v1968; v1835 = v1969; v1836 = t5; v1837 = (-1); }
 								goto l28;
 							}
-							{ v450 = 0e+00f; }
-							goto l28;
+							l29:;
+							float v1991 = v1693 * v1798;
+							float v1992 = v1729 * v1799;
+							float v1993 = v1991 + v1992;
+							float v1994 = v988 - v1993;
+							float v1995 = v1701 * v1798;
+							float v1996 = v1731 * v1799;
+							float v1997 = v1995 + v1996;
+							float v1998 = v989 - v1997;
+							float v1999 = v1707 * v1798;
+							float v2000 = v1733 * v1799;
+							float v2001 = v1999 + v2000;
+							float v2002 = v990 - v2001;
+							float v2003 = v1714 * v1798;
+							float v2004 = v1735 * v1799;
+							float v2005 = v2003 + v2004;
+							float v2006 = v991 - v2005;
+							float v2007 = v1724 * v1798;
+							float v2008 = v1737 * v1799;
+							float v2009 = v2007 + v2008;
+							float v2010 = v992 - v2009;
+							{ v1498 = v1804; v1499 = v1806; v1500 = v1807; v1501 = v1821; v1502 = v1822; v1503 = v1823; v1504 = v1825; v1505 = v1824; v1506 = v1746; v1507 = v1755; v1508 = v1759; v1509 = v1768; v1510 = v1772; v1511 = v1776; v1512 = v1785; v1513 = v1789; v1514 = v1793; v1515 = v1797; v1516 = v1994; v1517 = v1998; v1518 = v2002; v1519 = v2006; v1520 = v2010; v1521 = v1838; v1522 = v1839; v1523 = v1840; v1524 = v1841; v1525 = v1842; v1526 = v315; v1527 = 1; }
+							goto l25;
 						}
-						l28:;
-						float v451;
-						{
-							if (v292) {
-								{ v451 = v431; }
-								goto l29;
-							}
-							{ v451 = v450; }
-							goto l29;
-						}
-						l29:;
-						float v452 = v97 * v396;
-						float v453 = v300 * v452;
-						int v454 = v453 <= 0e+00f;
-						int v455 = !v454;
-						float v456 = v452 * v452;
-						float v457 = v300 * 1.25e+00f;
-						float v458 = v300 * v457;
-						float v459 = v97 * v458;
-						float v460 = v451 * v451;
-						float v461 = v460 - v388;
-						float v462 = v459 * v461;
-						int v463 = v462 < v456;
-						int v464 = !v463;
-						int v465 = v455 & v464;
-						int v466 = !v465;
-						{ v433 = v466; }
-						goto l27;
+						l25:;
+						{ v1155 = v1498; v1156 = v1499; v1157 = v1500; v1158 = v1501; v1159 = v1502; v1160 = v1503; v1161 = v1504; v1162 = v1505; v1163 = v1506; v1164 = v1507; v1165 = v1508; v1166 = v1509; v1167 = v1510; v1168 = v1511; v1169 = v1512; v1170 = v1513; v1171 = v1514; v1172 = v1515; v1173 = v1516; v1174 = v1517; v1175 = v1518; v1176 = v1519; v1177 = v1520; v1178 = v1521; v1179 = v1522; v1180 = v1523; v1181 = v1524; v1182 = v1525; v1183 = v1526; v1184 = v1527; }
+						goto l17;
 					}
-					l27:;
-					if (v433) {
-						{ v397 = v295; v398 = v296; v399 = v297; v400 = v298; v401 = v299; v402 = v300; v403 = v301; v404 = v302; v405 = v303; v406 = v304; v407 = v305; v408 = v306; v409 = v307; v410 = v308; v411 = v309; v412 = v310; v413 = v311; v414 = v312; v415 = v313; v416 = v314; v417 = v315; v418 = v316; v419 = v317; v420 = v318; v421 = v319; v422 = v320; v423 = v321; v424 = v322; v425 = v323; v426 = v324; v427 = v325; v428 = v326; v429 = v327; v430 = v328; }
-						goto l26;
-					}
-					goto l25;
-				}
-				l25:;
-				{
-					float v467 = v295 * v298;
-					float v468 = v296 * v299;
-					float v469 = v467 + v468;
-					float v470 = v296 * v298;
-					float v471 = v295 * v299;
-					float v472 = v470 - v471;
-					float v473 = v469 * v469;
-					float v474 = v393 * 2.5e-01f;
-					float v475 = v301 * 5e-01f;
-					float v476;
-					float v477;
-					int v478;
+					l17:;
+					int v2011 = v1179 == v1181;
+					int v2012 = v1184 & v2011;
+					float v2013 = v1160 * v1160;
+					float v2014 = v2013 + 1e+00f;
+					float v2015;
+					float v2016;
 					{
-						if (v390) {
-							float v479 = v301 * v474;
-							float v480 = v472 - v479;
-							float v481 = v301 * v480;
-							float v482 = v481 + 1e+00f;
-							float v483 = v393 * v482;
-							float v484 = v473 + v483;
-							float v485 = sg_sqrtf(v484);
-							float v486 = v469 + v485;
-							float v487 = v393 / v486;
-							float v488 = v487 * v475;
-							float v489 = v488 * v488;
-							float v490 = v489 * v489;
-							float v491 = v489 * 1.9993542e-01f;
-							float v492 = v491 + (-3.3333144e-01f);
-							float v493 = v489 * 1.0658923e-01f;
-							float v494 = v493 + (-1.4209223e-01f);
-							float v495 = v490 * v494;
-							float v496 = v492 + v495;
-							float v497 = v489 * 4.3038867e-02f;
-							float v498 = v497 + (-7.537357e-02f);
-							float v499 = v489 * 2.8947142e-03f;
-							float v500 = v499 + (-1.6262842e-02f);
-							float v501 = v490 * v500;
-							float v502 = v498 + v501;
-							float v503 = v490 * v490;
-							float v504 = v502 * v503;
-							float v505 = v496 + v504;
-							float v506 = v489 * v505;
-							float v507 = v506 + 1e+00f;
-							float v508 = v487 * v507;
-							int v509 = 0e+00f < v486;
-							int v510 = v489 <= 1e+00f;
-							int v511 = v509 & v510;
-							{ v476 = v487; v477 = v508; v478 = v511; }
-							goto l30;
-						}
-						float v512 = v396 / v300;
-						float v513 = v475 * v512;
-						float v514 = v513 * v513;
-						float v515 = v514 - 1.05e+02f;
-						float v516 = v514 * v515;
-						float v517 = v516 + 9.45e+02f;
-						float v518 = v514 * 1.5e+01f;
-						float v519 = v518 - 4.2e+02f;
-						float v520 = v514 * v519;
-						float v521 = v520 + 9.45e+02f;
-						float v522 = v517 / v521;
-						float v523 = v512 * v522;
-						int v524 = v514 <= 6.1685026e-01f;
-						{ v476 = v523; v477 = v512; v478 = v524; }
-						goto l30;
-					}
-					l30:;
-					float v525 = v475 * v476;
-					float v526 = v525 * v525;
-					float v527 = v526 + 1e+00f;
-					float v528 = v476 / v527;
-					float v529 = v476 * 5e-01f;
-					float v530 = v528 * v529;
-					float v531 = v301 * v530;
-					float v532 = v298 * v528;
-					float v533 = v295 + v532;
-					float v534 = v299 * v531;
-					float v535 = v533 - v534;
-					float v536 = v299 * v528;
-					float v537 = v296 + v536;
-					float v538 = v298 * v531;
-					float v539 = v537 + v538;
-					float v540 = v300 * v477;
-					float v541 = v297 + v540;
-					float v542;
-					{
-						if (v390) {
-							{ v542 = v541; }
-							goto l31;
-						}
-						float v543 = v535 * v535;
-						float v544 = v539 * v539;
-						float v545 = v543 + v544;
-						float v546 = sg_sqrtf(v545);
-						{ v542 = v546; }
-						goto l31;
-					}
-					l31:;
-					float v547 = v542 - v395;
-					float v548 = v394 - v542;
-					int v549 = v547 < v548;
-					float v550;
-					{
-						if (v549) {
-							{ v550 = v547; }
+						if (v2012) {
+							float v2017 = 1e+00f / v2014;
+							float v2018 = -v1162;
+							float v2019 = v1160 * v2018;
+							float v2020 = v2017 * v2019;
+							float v2021 = sg_sqrtf(v2017);
+							float v2022 = v1162 * v2021;
+							float v2023 = v2022 / v307;
+							float v2024 = v1176 * 2e+00f;
+							float v2025 = v1172 * v2020;
+							float v2026 = v2024 + v2025;
+							float v2027 = v2020 * v2026;
+							float v2028 = v1177 + v2027;
+							float v2029 = sg_fabsf(v2028);
+							float v2030 = v2017 * v2029;
+							float v2031 = v2023 * 3e-01f;
+							float v2032 = v307 - 1e+00f;
+							float v2033 = v2031 * v2032;
+							float v2034 = v2033 * v2033;
+							float v2035 = v2030 + v2034;
+							{ v2015 = v2023; v2016 = v2035; }
 							goto l32;
 						}
-						{ v550 = v548; }
+						{ v2015 = v308; v2016 = v309; }
 						goto l32;
 					}
 					l32:;
-					float v551 = v301 * v528;
-					float v552 = v301 * v531;
-					float v553 = 1e+00f - v552;
-					float v554 = v298 * v553;
-					float v555 = v299 * v551;
-					float v556 = v554 - v555;
-					float v557 = v299 * v553;
-					float v558 = v298 * v551;
-					float v559 = v557 + v558;
-					float v560 = v97 * v477;
-					int v561 = 0e+00f < v560;
-					float v562 = v535 * v556;
-					float v563 = v539 * v559;
-					float v564 = v562 + v563;
-					int v565 = 0e+00f < v564;
-					int v566 = !v565;
-					int v567 = v293 & v566;
-					int v568 = !v567;
-					int v569 = v561 & v568;
-					int v570 = v478 & v569;
-					float v571;
+					int v2036 = !v1184;
+					int v2037 = 0e+00f < v1151;
+					int v2038 = !v2037;
+					int v2039 = v2036 & v2038;
+					int v2040 = !v2039;
+					float v2041;
+					float v2042;
+					float v2043;
+					float v2044;
+					float v2045;
+					float v2046;
+					float v2047;
 					{
-						if (v570) {
-							{ v571 = v550; }
+						if (v2040) {
+							float v2048 = v113 * v939;
+							float v2049 = v1160 * v1162;
+							float v2050 = v966 * v2014;
+							float v2051 = v1168 + v2050;
+							float v2052 = v2014 * v2050;
+							float v2053 = v1172 + v2052;
+							float v2054 = v2049 * v2050;
+							float v2055 = v1176 + v2054;
+							float v2056 = v966 * v2049;
+							float v2057 = v2049 * v2056;
+							float v2058 = v1177 + v2057;
+							float v2059 = v1162 * v1162;
+							float v2060 = v2059 / v2014;
+							float v2061 = v2060 * 1.9479785e-02f;
+							float v2062 = v2061 + 1e+00f;
+							float v2063 = v2048 * 3.64e-02f;
+							float v2064 = v2062 * v2063;
+							float v2065 = v2060 * v2062;
+							float v2066 = sg_sqrtf(v2065);
+							float v2067 = v2064 * v2066;
+							float v2068 = v2067 > (-2e-01f) ? v2067 : (-2e-01f);
+							float v2069 = v2068 < 2e-01f ? v2068 : 2e-01f;
+							float v2070 = v2069 + 1e+00f;
+							float v2071 = v1162 * v2070;
+							float v2072 = v1161 * v2070;
+							float v2073 = v307 * v2070;
+							{ v2041 = v2072; v2042 = v2071; v2043 = v2051; v2044 = v2053; v2045 = v2055; v2046 = v2058; v2047 = v2073; }
 							goto l33;
 						}
-						{ v571 = (-1e+30f); }
+						{ v2041 = v1161; v2042 = v1162; v2043 = v1168; v2044 = v1172; v2045 = v1176; v2046 = v1177; v2047 = v307; }
 						goto l33;
 					}
 					l33:;
-					{
-						if (!v385) {
-							goto l34;
-						}
-						{
-							if (!v478) {
-								goto l35;
-							}
-							float v572 = sg_fabsf(v477);
-							int v573 = v572 < 1e+03f;
-							float v574;
-							{
-								if (v573) {
-									{ v574 = v572; }
-									goto l36;
-								}
-								{ v574 = 1e+03f; }
-								goto l36;
-							}
-							l36:;
-							float v575 = v574 * 2e-02f;
-							float v576 = (-3e+00f) - v575;
-							int v577 = v576 < v571;
-							int v578 = !v577;
-							if (v578) {
-								goto l35;
-							}
-							goto l34;
-						}
-						l35:;
-						{ v397 = v295; v398 = v296; v399 = v297; v400 = v298; v401 = v299; v402 = v300; v403 = v301; v404 = v302; v405 = v303; v406 = v304; v407 = v305; v408 = v306; v409 = v307; v410 = v308; v411 = v309; v412 = v310; v413 = v311; v414 = v312; v415 = v313; v416 = v314; v417 = v315; v418 = v316; v419 = v317; v420 = v318; v421 = v319; v422 = v320; v423 = v321; v424 = v322; v425 = v323; v426 = v324; v427 = v325; v428 = v326; v429 = v327; v430 = v328; }
-						goto l26;
-					}
-					l34:;
-					float v579 = v535 - a48_DetectorFieldAxisX;
-					float v580 = v539 - a52_DetectorFieldAxisY;
-					float v581 = v579 * v579;
-					float v582 = v580 * v580;
-					float v583 = v581 + v582;
-					float v584 = sg_sqrtf(v583);
-					float v585 = a64_DetectorFieldRScale * v584;
-					int v586 = v585 >= -2147483648.0f && v585 < 2147483648.0f ? (int)v585 : -2147483647 - 1;
-					int v587 = 0 < v586;
-					int v588;
-					{
-						if (v587) {
-							{ v588 = v586; }
-							goto l37;
-						}
-						{ v588 = 0; }
-						goto l37;
-					}
-					l37:;
-					int v589 = v588 < v6;
-					int v590;
-					{
-						if (v589) {
-							{ v590 = v588; }
-							goto l38;
-						}
-						{ v590 = v6; }
-						goto l38;
-					}
-					l38:;
-					float v591 = v541 - a68_DetectorFieldZMin;
-					float v592 = a72_DetectorFieldZScale * v591;
-					int v593 = v592 >= -2147483648.0f && v592 < 2147483648.0f ? (int)v592 : -2147483647 - 1;
-					int v594 = 0 < v593;
-					int v595;
-					{
-						if (v594) {
-							{ v595 = v593; }
-							goto l39;
-						}
-						{ v595 = 0; }
-						goto l39;
-					}
-					l39:;
-					int v596 = v595 < v10;
-					int v597;
-					{
-						if (v596) {
-							{ v597 = v595; }
-							goto l40;
-						}
-						{ v597 = v10; }
-						goto l40;
-					}
-					l40:;
-					float v598 = (float)v597;
-					float v599 = v598 + 5e-01f;
-					float v600 = a76_DetectorFieldZStep * v599;
-					float v601 = v591 - v600;
-					int v602 = v12 < v601;
-					float v603;
-					{
-						if (v602) {
-							{ v603 = v601; }
-							goto l41;
-						}
-						{ v603 = v12; }
-						goto l41;
-					}
-					l41:;
-					int v604 = v603 < a76_DetectorFieldZStep;
-					float v605;
-					{
-						if (v604) {
-							{ v605 = v603; }
-							goto l42;
-						}
-						{ v605 = a76_DetectorFieldZStep; }
-						goto l42;
-					}
-					l42:;
-					int v606 = (int)((uint)a60_DetectorFieldZBins * (uint)v590);
-					int v607 = (int)((uint)v597 + (uint)v606);
-					SG_GLOBAL const uint* v608 = a24_DetectorFieldCells + (size_t)v607 * 4;
-					float v609 = sg_as_float(v608[0]);
-					float v610 = sg_as_float(v608[1]);
-					float v611 = sg_as_float(v608[2]);
-					float v612 = sg_as_float(v608[3]);
-					float v613 = v612 * v605;
-					float v614 = v611 + v613;
-					float v615 = v300 * v614;
-					float v616 = v556 * v579;
-					float v617 = v559 * v580;
-					float v618 = v616 + v617;
-					float v619 = v615 * v618;
-					float v620 = v610 * v605;
-					float v621 = v609 + v620;
-					float v622 = v619 - v621;
-					float v623 = v556 * v580;
-					float v624 = v559 * v579;
-					float v625 = v623 - v624;
-					float v626 = v614 * v625;
-					float v627 = v303 * 2e+00f;
-					float v628 = v622 + v627;
-					float v629 = v302 * v628;
-					float v630 = v629 * 3.3333334e-01f;
-					float v631 = v300 * v300;
-					float v632 = v631 + 1e+00f;
-					float v633 = v304 * 2e+00f;
-					float v634 = v626 + v633;
-					float v635 = v302 * v634;
-					float v636 = v632 * v635;
-					float v637 = v477 * v636;
-					float v638 = v637 * 1.6666667e-01f;
-					float v639 = v300 + v638;
-					float v640 = v630 * 5e-01f;
-					float v641;
-					float v642;
-					int v643;
-					{
-						if (v390) {
-							float v644 = v474 * v630;
-							float v645 = v472 - v644;
-							float v646 = v630 * v645;
-							float v647 = v646 + 1e+00f;
-							float v648 = v393 * v647;
-							float v649 = v473 + v648;
-							float v650 = sg_sqrtf(v649);
-							float v651 = v469 + v650;
-							float v652 = v393 / v651;
-							float v653 = v652 * v640;
-							float v654 = v653 * v653;
-							float v655 = v654 * v654;
-							float v656 = v654 * 1.9993542e-01f;
-							float v657 = v656 + (-3.3333144e-01f);
-							float v658 = v654 * 1.0658923e-01f;
-							float v659 = v658 + (-1.4209223e-01f);
-							float v660 = v655 * v659;
-							float v661 = v657 + v660;
-							float v662 = v654 * 4.3038867e-02f;
-							float v663 = v662 + (-7.537357e-02f);
-							float v664 = v654 * 2.8947142e-03f;
-							float v665 = v664 + (-1.6262842e-02f);
-							float v666 = v655 * v665;
-							float v667 = v663 + v666;
-							float v668 = v655 * v655;
-							float v669 = v667 * v668;
-							float v670 = v661 + v669;
-							float v671 = v654 * v670;
-							float v672 = v671 + 1e+00f;
-							float v673 = v652 * v672;
-							int v674 = 0e+00f < v651;
-							int v675 = v654 <= 1e+00f;
-							int v676 = v674 & v675;
-							{ v641 = v652; v642 = v673; v643 = v676; }
-							goto l43;
-						}
-						float v677 = v396 / v639;
-						float v678 = v640 * v677;
-						float v679 = v678 * v678;
-						float v680 = v679 - 1.05e+02f;
-						float v681 = v679 * v680;
-						float v682 = v681 + 9.45e+02f;
-						float v683 = v679 * 1.5e+01f;
-						float v684 = v683 - 4.2e+02f;
-						float v685 = v679 * v684;
-						float v686 = v685 + 9.45e+02f;
-						float v687 = v682 / v686;
-						float v688 = v677 * v687;
-						int v689 = v679 <= 6.1685026e-01f;
-						{ v641 = v688; v642 = v677; v643 = v689; }
-						goto l43;
-					}
-					l43:;
-					int v690 = v478 & v643;
-					int v691 = !v690;
-					if (v691) {
-						int v692 = v385 ? v326 : 0;
-						int v693 = v328 & v385;
-						{ v397 = v295; v398 = v296; v399 = v297; v400 = v298; v401 = v299; v402 = v300; v403 = v301; v404 = v302; v405 = v303; v406 = v304; v407 = v305; v408 = v306; v409 = v307; v410 = v308; v411 = v309; v412 = v310; v413 = v311; v414 = v312; v415 = v313; v416 = v314; v417 = v315; v418 = v316; v419 = v317; v420 = v318; v421 = v319; v422 = v320; v423 = v321; v424 = v322; v425 = v323; v426 = v324; v427 = v325; v428 = v692; v429 = v327; v430 = v693; }
-						goto l26;
-					}
-					float v694 = v304 + v626;
-					float v695 = v694 * 5e-01f;
-					float v696 = v632 * v695;
-					float v697 = v640 * v641;
-					float v698 = v697 * v697;
-					float v699 = v698 + 1e+00f;
-					float v700 = v641 / v699;
-					float v701 = v641 * 5e-01f;
-					float v702 = v700 * v701;
-					float v703 = v622 - v303;
-					float v704 = v630 * v700;
-					float v705 = v302 * v696;
-					float v706 = v642 * v705;
-					float v707 = v630 * v702;
-					float v708 = v630 * v707;
-					float v709 = 1e+00f - v708;
-					float v710 = v298 * v700;
-					float v711 = v295 + v710;
-					float v712 = v299 * v707;
-					float v713 = v711 - v712;
-					float v714 = v299 * v700;
-					float v715 = v296 + v714;
-					float v716 = v298 * v707;
-					float v717 = v715 + v716;
-					float v718 = v298 * v709;
-					float v719 = v299 * v704;
-					float v720 = v718 - v719;
-					float v721 = v299 * v709;
-					float v722 = v298 * v704;
-					float v723 = v721 + v722;
-					float v724 = v302 * v703;
-					float v725 = v642 * v724;
-					float v726 = v725 * 1.6666667e-01f;
-					float v727 = v726 * v726;
-					float v728 = v727 * 3.3333334e-01f;
-					float v729 = v728 + 1e+00f;
-					float v730 = v726 * v729;
-					float v731 = v723 * v730;
-					float v732 = v720 - v731;
-					float v733 = v720 * v730;
-					float v734 = v723 + v733;
-					float v735 = v732 * v732;
-					float v736 = v734 * v734;
-					float v737 = v735 + v736;
-					float v738 = sg_sqrtf(v737);
-					float v739 = 1e+00f / v738;
-					float v740 = v732 * v739;
-					float v741 = v734 * v739;
-					float v742 = v300 + v706;
-					float v743 = v713 * v713;
-					float v744 = v717 * v717;
-					float v745 = v743 + v744;
-					float v746 = sg_sqrtf(v745);
-					float v747 = 1e+00f / v746;
-					float v748 = v713 * v740;
-					float v749 = v717 * v741;
-					float v750 = v748 + v749;
-					float v751 = v747 * v750;
-					float v752 = v713 * v741;
-					float v753 = v717 * v740;
-					float v754 = v752 - v753;
-					float v755 = v747 * v754;
-					float v756;
-					float v757;
-					float v758;
-					float v759;
-					float v760;
-					float v761;
-					{
-						if (!v390) {
-							float v762 = 1e+00f / v742;
-							float v763 = v751 * v762;
-							float v764 = -v755;
-							float v765 = v762 * v764;
-							float v766 = -v751;
-							float v767 = v762 * v766;
-							{ v756 = v751; v757 = v765; v758 = v764; v759 = v767; v760 = v763; v761 = v762; }
-							goto l44;
-						}
-						int v768 = 1e-01f < v751;
-						float v769;
-						{
-							if (v768) {
-								{ v769 = v751; }
-								goto l45;
-							}
-							{ v769 = 1e-01f; }
-							goto l45;
-						}
-						l45:;
-						float v770 = 1e+00f / v769;
-						float v771 = v742 * v770;
-						float v772 = v742 * v755;
-						float v773 = v770 * v772;
-						{ v756 = v770; v757 = 0e+00f; v758 = v773; v759 = 1e+00f; v760 = v771; v761 = v770; }
-						goto l44;
-					}
-					l44:;
-					float v774 = v639 * v642;
-					float v775 = v297 + v774;
-					float v776;
-					{
-						if (v390) {
-							{ v776 = v775; }
-							goto l46;
-						}
-						{ v776 = v746; }
-						goto l46;
-					}
-					l46:;
-					float v777 = v776 - v395;
-					float v778 = v394 - v776;
-					int v779 = v777 < v778;
-					float v780;
-					{
-						if (v779) {
-							{ v780 = v777; }
-							goto l47;
-						}
-						{ v780 = v778; }
-						goto l47;
-					}
-					l47:;
-					float v781 = sg_fabsf(v761);
-					float v782 = v742 * v742;
-					float v783 = v782 + 1e+00f;
-					float v784 = sg_sqrtf(v783);
-					float v785 = v781 * v784;
-					float v786 = sg_as_float(v384[8]);
-					float v787 = sg_as_float(v384[9]);
-					float v788 = v785 - 1e+00f;
-					float v789 = v787 * v788;
-					float v790 = v789 + 1e+00f;
-					float v791 = v786 * v790;
-					int v792 = 1e-06f < v791;
-					float v793;
-					{
-						if (v792) {
-							{ v793 = v791; }
-							goto l48;
-						}
-						{ v793 = 1e-06f; }
-						goto l48;
-					}
-					l48:;
-					int v794 = 1e-37f < v793;
-					float v795;
-					{
-						if (v794) {
-							{ v795 = v793; }
-							goto l49;
-						}
-						{ v795 = 1e-37f; }
-						goto l49;
-					}
-					l49:;
-					float v796 = v303 + v622;
-					float v797 = v796 * 5e-01f;
-					float v798 = v630 * v630;
-					float v799 = v702 * v798;
-					float v800 = 1e+00f - v799;
-					float v801 = v702 * v797;
-					float v802 = -v630;
-					float v803 = v704 * v802;
-					float v804 = v700 * v797;
-					float v805 = -v639;
-					float v806 = v704 * v805;
-					float v807 = v630 * v805;
-					float v808 = v702 * v807;
-					float v809 = v696 * 5e-01f;
-					float v810 = v642 * v809;
-					float v811 = v639 * v797;
-					float v812 = v630 * v811;
-					float v813 = v702 * v812;
-					float v814 = v813 * 3.3333334e-01f;
-					float v815 = v810 - v814;
-					float v816 = v642 * v815;
-					float v817 = v696 * v642;
-					float v818 = v305 * v800;
-					float v819 = v308 * v700;
-					float v820 = v818 + v819;
-					float v821 = v315 * v801;
-					float v822 = v820 + v821;
-					float v823 = v311 * v642;
-					float v824 = v306 + v823;
-					float v825 = v305 * v806;
-					float v826 = v308 * v808;
-					float v827 = v825 + v826;
-					float v828 = v315 * v816;
-					float v829 = v827 + v828;
-					float v830 = v824 + v829;
-					float v831 = v305 * v803;
-					float v832 = v308 * v800;
-					float v833 = v831 + v832;
-					float v834 = v315 * v804;
-					float v835 = v833 + v834;
-					float v836 = v306 * v800;
-					float v837 = v309 * v700;
-					float v838 = v836 + v837;
-					float v839 = v316 * v801;
-					float v840 = v838 + v839;
-					float v841 = v312 * v642;
-					float v842 = v307 + v841;
-					float v843 = v306 * v806;
-					float v844 = v309 * v808;
-					float v845 = v843 + v844;
-					float v846 = v316 * v816;
-					float v847 = v845 + v846;
-					float v848 = v842 + v847;
-					float v849 = v310 * v700;
-					float v850 = v832 + v849;
-					float v851 = v317 * v801;
-					float v852 = v850 + v851;
-					float v853 = v313 * v642;
-					float v854 = v309 + v853;
-					float v855 = v308 * v806;
-					float v856 = v310 * v808;
-					float v857 = v855 + v856;
-					float v858 = v317 * v816;
-					float v859 = v857 + v858;
-					float v860 = v854 + v859;
-					float v861 = v308 * v803;
-					float v862 = v310 * v800;
-					float v863 = v861 + v862;
-					float v864 = v317 * v804;
-					float v865 = v863 + v864;
-					float v866 = v311 * v800;
-					float v867 = v313 * v700;
-					float v868 = v866 + v867;
-					float v869 = v318 * v801;
-					float v870 = v868 + v869;
-					float v871 = v314 * v642;
-					float v872 = v312 + v871;
-					float v873 = v311 * v806;
-					float v874 = v313 * v808;
-					float v875 = v873 + v874;
-					float v876 = v318 * v816;
-					float v877 = v875 + v876;
-					float v878 = v872 + v877;
-					float v879 = v311 * v803;
-					float v880 = v313 * v800;
-					float v881 = v879 + v880;
-					float v882 = v318 * v804;
-					float v883 = v881 + v882;
-					float v884 = v318 * v817;
-					float v885 = v314 + v884;
-					float v886 = v315 * v800;
-					float v887 = v317 * v700;
-					float v888 = v886 + v887;
-					float v889 = v319 * v801;
-					float v890 = v888 + v889;
-					float v891 = v318 * v642;
-					float v892 = v316 + v891;
-					float v893 = v315 * v806;
-					float v894 = v317 * v808;
-					float v895 = v893 + v894;
-					float v896 = v319 * v816;
-					float v897 = v895 + v896;
-					float v898 = v892 + v897;
-					float v899 = v315 * v803;
-					float v900 = v317 * v800;
-					float v901 = v899 + v900;
-					float v902 = v319 * v804;
-					float v903 = v901 + v902;
-					float v904 = v319 * v817;
-					float v905 = v318 + v904;
-					float v906 = v800 * v822;
-					float v907 = v700 * v852;
-					float v908 = v906 + v907;
-					float v909 = v801 * v890;
-					float v910 = v908 + v909;
-					float v911 = v642 * v870;
-					float v912 = v840 + v911;
-					float v913 = v806 * v822;
-					float v914 = v808 * v852;
-					float v915 = v913 + v914;
-					float v916 = v816 * v890;
-					float v917 = v915 + v916;
-					float v918 = v912 + v917;
-					float v919 = v803 * v822;
-					float v920 = v800 * v852;
-					float v921 = v919 + v920;
-					float v922 = v804 * v890;
-					float v923 = v921 + v922;
-					float v924 = v817 * v890;
-					float v925 = v870 + v924;
-					float v926 = v642 * v878;
-					float v927 = v848 + v926;
-					float v928 = v806 * v830;
-					float v929 = v808 * v860;
-					float v930 = v928 + v929;
-					float v931 = v816 * v898;
-					float v932 = v930 + v931;
-					float v933 = v927 + v932;
-					float v934 = v803 * v830;
-					float v935 = v800 * v860;
-					float v936 = v934 + v935;
-					float v937 = v804 * v898;
-					float v938 = v936 + v937;
-					float v939 = v817 * v898;
-					float v940 = v878 + v939;
-					float v941 = v803 * v835;
-					float v942 = v800 * v865;
-					float v943 = v941 + v942;
-					float v944 = v804 * v903;
-					float v945 = v943 + v944;
-					float v946 = v817 * v903;
-					float v947 = v883 + v946;
-					float v948 = v817 * v905;
-					float v949 = v885 + v948;
-					float v950 = v302 * v302;
-					float v951 = v703 * 5e-02f;
-					float v952 = v951 * v951;
-					float v953 = v18 + v952;
-					float v954 = v950 * v953;
-					float v955 = v702 * v954;
-					float v956 = v702 * v955;
-					float v957 = v910 + v956;
-					float v958 = v700 * v955;
-					float v959 = v923 + v958;
-					float v960 = v700 * v954;
-					float v961 = v700 * v960;
-					float v962 = v945 + v961;
-					float v963 = v706 * 5e-01f;
-					float v964 = v300 + v963;
-					float v965 = v706 * v964;
-					float v966 = v965 / v632;
-					float v967 = v966 + 1e+00f;
-					float v968 = v302 * v967;
-					float v969 = v622 * v968;
-					float v970 = v968 * v968;
-					float v971 = v319 * 2.5e-01f;
-					float v972 = v970 + v971;
-					float v973 = v972 / v783;
-					int v974 = (int)sg_as_uint(v795);
-					float v975 = (float)v974;
-					float v976 = v975 * 1.1920929e-07f;
-					float v977 = v976 - 1.27e+02f;
-					float v978 = sg_floorf(v977);
-					float v979 = v977 - v978;
-					float v980 = v977 * 6.931472e-01f;
-					float v981 = v979 * 2.402e-01f;
-					float v982 = 1e+00f - v979;
-					float v983 = v981 * v982;
-					float v984 = v980 + v983;
-					float v985 = v984 * 3.8e-02f;
-					float v986 = v985 + 1e+00f;
-					float v987 = v986 * 1.36e-02f;
-					float v988 = v987 * v987;
-					float v989 = v791 * v988;
-					float v990 = v973 * 1.9479785e-02f;
-					float v991 = v990 + 1e+00f;
-					float v992 = v973 * v991;
-					float v993 = v989 * v992;
-					float v994 = a216_CutsScatter * v993;
-					int v995 = a108_DetectorInnermost == v338;
-					int v996 = v294 & v995;
-					int v997 = v385 & v996;
-					float v998;
-					float v999;
-					float v1000;
-					float v1001;
-					float v1002;
-					float v1003;
-					float v1004;
-					float v1005;
-					float v1006;
-					float v1007;
-					float v1008;
-					float v1009;
-					float v1010;
-					float v1011;
-					float v1012;
-					float v1013;
-					float v1014;
-					float v1015;
-					float v1016;
-					float v1017;
-					float v1018;
-					float v1019;
-					float v1020;
-					{
-						if (!v997) {
-							{ v998 = v713; v999 = v717; v1000 = v775; v1001 = v740; v1002 = v741; v1003 = v742; v1004 = v969; v1005 = v968; v1006 = v957; v1007 = v918; v1008 = v933; v1009 = v959; v1010 = v938; v1011 = v962; v1012 = v925; v1013 = v940; v1014 = v947; v1015 = v949; v1016 = v890; v1017 = v898; v1018 = v903; v1019 = v905; v1020 = v319; }
-							goto l50;
-						}
-						float v1021 = a88_DetectorBeamX - v713;
-						float v1022 = a92_DetectorBeamY - v717;
-						float v1023 = v740 * v1021;
-						float v1024 = v741 * v1022;
-						float v1025 = v1023 + v1024;
-						float v1026 = v740 * v1022;
-						float v1027 = v741 * v1021;
-						float v1028 = v1026 - v1027;
-						float v1029 = v1025 * v1025;
-						float v1030 = v1028 * v1028;
-						float v1031 = v1029 + v1030;
-						float v1032 = v1031 * 5e-01f;
-						float v1033 = v959 * v1025;
-						float v1034 = v957 + v1033;
-						float v1035 = v622 * v1032;
-						float v1036 = v890 * v1035;
-						float v1037 = v1034 + v1036;
-						float v1038 = v962 * v1025;
-						float v1039 = v959 + v1038;
-						float v1040 = v903 * v1035;
-						float v1041 = v1039 + v1040;
-						float v1042 = v903 * v1025;
-						float v1043 = v890 + v1042;
-						float v1044 = v319 * v1035;
-						float v1045 = v1043 + v1044;
-						float v1046 = v1025 * v1041;
-						float v1047 = v1037 + v1046;
-						float v1048 = v1035 * v1045;
-						float v1049 = v1047 + v1048;
-						float v1050 = v27 + v1049;
-						float v1051 = v994 * 1.2e+00f;
-						float v1052 = v783 * v1051;
-						float v1053 = v1025 * v1052;
-						float v1054 = v1025 * v1053;
-						float v1055 = v1050 + v1054;
-						float v1056 = v969 * v1032;
-						float v1057 = v1028 - v1056;
-						float v1058 = v1057 * v1057;
-						float v1059 = v1055 * 9e+00f;
-						int v1060 = v1058 < v1059;
-						float v1061;
-						float v1062;
-						float v1063;
-						float v1064;
-						float v1065;
-						float v1066;
-						float v1067;
-						float v1068;
-						float v1069;
-						float v1070;
-						float v1071;
-						float v1072;
-						float v1073;
-						float v1074;
-						float v1075;
-						float v1076;
-						float v1077;
-						float v1078;
-						float v1079;
-						float v1080;
-						float v1081;
-						float v1082;
-						float v1083;
-						{
-							if (v1060) {
-								float v1084 = v938 * v1025;
-								float v1085 = v918 + v1084;
-								float v1086 = v898 * v1035;
-								float v1087 = v1085 + v1086;
-								float v1088 = v947 * v1025;
-								float v1089 = v925 + v1088;
-								float v1090 = v905 * v1035;
-								float v1091 = v1089 + v1090;
-								float v1092 = 1e+00f / v1055;
-								float v1093 = v1037 * v1092;
-								float v1094 = v1057 * v1093;
-								float v1095 = v1094 + 0e+00f;
-								float v1096 = v1037 * v1093;
-								float v1097 = v1096 + 0e+00f;
-								float v1098 = v957 - v1097;
-								float v1099 = v1087 * v1092;
-								float v1100 = v1057 * v1099;
-								float v1101 = v1100 + 0e+00f;
-								float v1102 = v1037 * v1099;
-								float v1103 = v1102 + 0e+00f;
-								float v1104 = v918 - v1103;
-								float v1105 = v1087 * v1099;
-								float v1106 = v1105 + 0e+00f;
-								float v1107 = v933 - v1106;
-								float v1108 = v1041 * v1092;
-								float v1109 = v1057 * v1108;
-								float v1110 = v1109 + 0e+00f;
-								float v1111 = v1037 * v1108;
-								float v1112 = v1111 + 0e+00f;
-								float v1113 = v959 - v1112;
-								float v1114 = v1087 * v1108;
-								float v1115 = v1114 + 0e+00f;
-								float v1116 = v938 - v1115;
-								float v1117 = v1041 * v1108;
-								float v1118 = v1117 + 0e+00f;
-								float v1119 = v962 - v1118;
-								float v1120 = v1091 * v1092;
-								float v1121 = v1057 * v1120;
-								float v1122 = v1121 + 0e+00f;
-								float v1123 = v1037 * v1120;
-								float v1124 = v1123 + 0e+00f;
-								float v1125 = v925 - v1124;
-								float v1126 = v1087 * v1120;
-								float v1127 = v1126 + 0e+00f;
-								float v1128 = v940 - v1127;
-								float v1129 = v1041 * v1120;
-								float v1130 = v1129 + 0e+00f;
-								float v1131 = v947 - v1130;
-								float v1132 = v1091 * v1120;
-								float v1133 = v1132 + 0e+00f;
-								float v1134 = v949 - v1133;
-								float v1135 = v1045 * v1092;
-								float v1136 = v1057 * v1135;
-								float v1137 = v1136 + 0e+00f;
-								float v1138 = v1037 * v1135;
-								float v1139 = v1138 + 0e+00f;
-								float v1140 = v890 - v1139;
-								float v1141 = v1087 * v1135;
-								float v1142 = v1141 + 0e+00f;
-								float v1143 = v898 - v1142;
-								float v1144 = v1041 * v1135;
-								float v1145 = v1144 + 0e+00f;
-								float v1146 = v903 - v1145;
-								float v1147 = v1091 * v1135;
-								float v1148 = v1147 + 0e+00f;
-								float v1149 = v905 - v1148;
-								float v1150 = v1045 * v1135;
-								float v1151 = v1150 + 0e+00f;
-								float v1152 = v319 - v1151;
-								float v1153 = v741 * v1095;
-								float v1154 = v713 - v1153;
-								float v1155 = v740 * v1095;
-								float v1156 = v717 + v1155;
-								float v1157 = v775 + v1101;
-								float v1158 = v1110 * v1110;
-								float v1159 = v1158 * 3.3333334e-01f;
-								float v1160 = v1159 + 1e+00f;
-								float v1161 = v1110 * v1160;
-								float v1162 = v741 * v1161;
-								float v1163 = v740 - v1162;
-								float v1164 = v740 * v1161;
-								float v1165 = v741 + v1164;
-								float v1166 = v1163 * v1163;
-								float v1167 = v1165 * v1165;
-								float v1168 = v1166 + v1167;
-								float v1169 = sg_sqrtf(v1168);
-								float v1170 = 1e+00f / v1169;
-								float v1171 = v1163 * v1170;
-								float v1172 = v1165 * v1170;
-								float v1173 = v742 + v1122;
-								float v1174 = v968 + v1137;
-								float v1175 = v622 * v1174;
-								{ v1061 = v1154; v1062 = v1156; v1063 = v1157; v1064 = v1171; v1065 = v1172; v1066 = v1173; v1067 = v1175; v1068 = v1174; v1069 = v1098; v1070 = v1104; v1071 = v1107; v1072 = v1113; v1073 = v1116; v1074 = v1119; v1075 = v1125; v1076 = v1128; v1077 = v1131; v1078 = v1134; v1079 = v1140; v1080 = v1143; v1081 = v1146; v1082 = v1149; v1083 = v1152; }
-								goto l51;
-							}
-							{ v1061 = v713; v1062 = v717; v1063 = v775; v1064 = v740; v1065 = v741; v1066 = v742; v1067 = v969; v1068 = v968; v1069 = v957; v1070 = v918; v1071 = v933; v1072 = v959; v1073 = v938; v1074 = v962; v1075 = v925; v1076 = v940; v1077 = v947; v1078 = v949; v1079 = v890; v1080 = v898; v1081 = v903; v1082 = v905; v1083 = v319; }
-							goto l51;
-						}
-						l51:;
-						{ v998 = v1061; v999 = v1062; v1000 = v1063; v1001 = v1064; v1002 = v1065; v1003 = v1066; v1004 = v1067; v1005 = v1068; v1006 = v1069; v1007 = v1070; v1008 = v1071; v1009 = v1072; v1010 = v1073; v1011 = v1074; v1012 = v1075; v1013 = v1076; v1014 = v1077; v1015 = v1078; v1016 = v1079; v1017 = v1080; v1018 = v1081; v1019 = v1082; v1020 = v1083; }
-						goto l50;
-					}
-					l50:;
-					int v1176 = (int)v384[1];
-					int v1177 = v1176 == 0;
-					int v1178 = !v1177;
-					float v1179;
-					float v1180;
-					float v1181;
-					float v1182;
-					float v1183;
-					float v1184;
-					float v1185;
-					float v1186;
-					float v1187;
-					float v1188;
-					float v1189;
-					float v1190;
-					float v1191;
-					float v1192;
-					float v1193;
-					float v1194;
-					float v1195;
-					float v1196;
-					float v1197;
-					float v1198;
-					float v1199;
-					float v1200;
-					float v1201;
-					float v1202;
-					int v1203;
-					float v1204;
-					int v1205;
-					float v1206;
-					int v1207;
-					int v1208;
-					{
-						if (!v1178) {
-							{ v1179 = v998; v1180 = v999; v1181 = v1000; v1182 = v1001; v1183 = v1002; v1184 = v1003; v1185 = v1004; v1186 = v1005; v1187 = v1006; v1188 = v1007; v1189 = v1008; v1190 = v1009; v1191 = v1010; v1192 = v1011; v1193 = v1012; v1194 = v1013; v1195 = v1014; v1196 = v1015; v1197 = v1016; v1198 = v1017; v1199 = v1018; v1200 = v1019; v1201 = v1020; v1202 = v323; v1203 = v324; v1204 = v325; v1205 = v326; v1206 = v327; v1207 = v328; v1208 = 0; }
-							goto l52;
-						}
-						float v1209;
-						{
-							if (v779) {
-								{ v1209 = v777; }
-								goto l53;
-							}
-							{ v1209 = v778; }
-							goto l53;
-						}
-						l53:;
-						float v1210 = v758 * v1006;
-						float v1211 = v759 * v1007;
-						float v1212 = v1210 + v1211;
-						float v1213 = v758 * v1007;
-						float v1214 = v759 * v1008;
-						float v1215 = v1213 + v1214;
-						float v1216 = v758 * v1212;
-						float v1217 = v759 * v1215;
-						float v1218 = v1216 + v1217;
-						float v1219 = sg_as_float(v384[7]);
-						float v1220 = v1218 + v1219;
-						float v1221 = sg_sqrtf(v1220);
-						float v1222 = sg_as_float(v384[5]);
-						float v1223 = sg_fabsf(v760);
-						float v1224 = v1222 * v1223;
-						float v1225 = v1221 + v1224;
-						float v1226 = v1225 + 5e-01f;
-						float v1227 = v1209 / v1226;
-						float v1228 = v1227 * 4e-01f;
-						float v1229 = v1228 + 2e-01f;
-						int v1230 = 0e+00f < v1229;
-						float v1231;
-						{
-							if (v1230) {
-								{ v1231 = v1229; }
-								goto l54;
-							}
-							{ v1231 = 0e+00f; }
-							goto l54;
-						}
-						l54:;
-						int v1232 = v1231 < 1e+00f;
-						float v1233;
-						{
-							if (v1232) {
-								{ v1233 = v1231; }
-								goto l55;
-							}
-							{ v1233 = 1e+00f; }
-							goto l55;
-						}
-						l55:;
-						int v1234 = (int)((uint)v74 + (uint)v338);
-						SG_GLOBAL const uint* v1235 = a184_GridBinning + (size_t)v1234 * 6;
-						float v1236 = v756 * v1006;
-						float v1237 = v757 * v1007;
-						float v1238 = v1236 + v1237;
-						float v1239 = v756 * v1007;
-						float v1240 = v757 * v1008;
-						float v1241 = v1239 + v1240;
-						float v1242 = v756 * v1238;
-						float v1243 = v757 * v1241;
-						float v1244 = v1242 + v1243;
-						float v1245 = v758 * v1238;
-						float v1246 = v759 * v1241;
-						float v1247 = v1245 + v1246;
-						float v1248 = sg_as_float(v384[6]);
-						float v1249 = v1244 + v1248;
-						int v1250 = (int)v1235[0];
-						int v1251 = (int)v1235[1];
-						int v1252 = (int)v1235[2];
-						int v1253 = (int)((uint)v1251 * (uint)v1252);
-						int v1254 = (int)((uint)v1250 + (uint)v1253);
-						SG_GLOBAL const uint* v1255 = a160_GridStart + (size_t)v1254 * 1;
-						int v1256 = (int)v1255[0];
-						SG_GLOBAL const uint* v1257 = a160_GridStart + (size_t)v1250 * 1;
-						int v1258 = (int)v1257[0];
-						int v1259 = (int)((uint)v1256 - (uint)v1258);
-						float v1260 = (float)v1259;
-						float v1261 = sg_as_float(v384[14]);
-						float v1262 = v1260 * v1261;
-						float v1263 = v1262 + 1e+00f;
-						float v1264 = v747 * v1263;
-						float v1265 = v747 * v1264;
-						float v1266 = v1265 / v785;
-						float v1267 = v1249 * v1220;
-						float v1268 = v1247 * v1247;
-						float v1269 = v1267 - v1268;
-						int v1270 = 0e+00f < v1269;
-						float v1271 = v1266 * 6.2831855e+00f;
-						float v1272 = v1271 * v1271;
-						float v1273;
-						{
-							if (v1270) {
-								float v1274 = v1269 * v1272;
-								{ v1273 = v1274; }
-								goto l56;
-							}
-							{ v1273 = 1e+37f; }
-							goto l56;
-						}
-						l56:;
-						int v1275 = 1e-37f < v1273;
-						float v1276;
-						{
-							if (v1275) {
-								{ v1276 = v1273; }
-								goto l57;
-							}
-							{ v1276 = 1e-37f; }
-							goto l57;
-						}
-						l57:;
-						float v1277 = sg_as_float(v384[13]);
-						float v1278 = v1277 * v1233;
-						int v1279 = (int)sg_as_uint(v1276);
-						float v1280 = (float)v1279;
-						float v1281 = v1280 * 1.1920929e-07f;
-						float v1282 = v1281 - 1.27e+02f;
-						float v1283 = sg_floorf(v1282);
-						float v1284 = v1282 - v1283;
-						float v1285 = v1282 * 6.931472e-01f;
-						float v1286 = v1284 * 2.402e-01f;
-						float v1287 = 1e+00f - v1284;
-						float v1288 = v1286 * v1287;
-						float v1289 = v1285 + v1288;
-						float v1290 = v1289 * (-5e-01f);
-						float v1291 = v1278 + v1290;
-						float v1292 = v1291 * 2e-01f;
-						float v1293 = v1292 * 8e+00f;
-						float v1294 = v1292 * 2e-01f;
-						float v1295 = v1294 + 5e-01f;
-						float v1296 = v1292 * v1295;
-						float v1297 = v1296 + 1e+00f;
-						float v1298 = v1293 * v1297;
-						int v1299 = 0e+00f < v1298;
-						float v1300;
-						{
-							if (v1299) {
-								{ v1300 = v1298; }
-								goto l58;
-							}
-							{ v1300 = 0e+00f; }
-							goto l58;
-						}
-						l58:;
-						int v1301 = v1300 < a220_CutsMaxChi2;
-						float v1302;
-						{
-							if (v1301) {
-								{ v1302 = v1300; }
-								goto l59;
-							}
-							{ v1302 = a220_CutsMaxChi2; }
-							goto l59;
-						}
-						l59:;
-						int v1303 = !v385;
-						int v1304 = v89 < v338;
-						int v1305 = v338 <= v90;
-						int v1306 = v292 & v1304;
-						int v1307 = v293 & v1305;
-						int v1308 = v1306 | v1307;
-						int v1309 = 0e+00f < v1302;
-						int v1310 = v1308 & v1309;
-						int v1311 = (-3e+00f) < v1227;
-						int v1312 = !v1311;
-						int v1313 = v385 & v1312;
-						int v1314 = !v1313;
-						int v1315 = v1310 & v1314;
-						float v1316 = sg_as_float(v384[11]);
-						int v1317 = 0e+00f < v1316;
-						int v1318 = !v1317;
-						int v1319 = v1303 & v1318;
-						int v1320 = !v1319;
-						int v1321 = v1315 & v1320;
-						float v1322 = v1004 * 5e-01f;
-						int v1323;
-						int v1324;
-						int v1325;
-						{
-							if (!v1321) {
-								{ v1323 = v383; v1324 = (-1); v1325 = (-1); }
-								goto l60;
-							}
-							float v1326 = sg_fabsf(v998);
-							float v1327 = sg_fabsf(v999);
-							int v1328 = v1326 < v1327;
-							float v1329;
-							{
-								if (v1328) {
-									{ v1329 = v1326; }
-									goto l61;
-								}
-								{ v1329 = v1327; }
-								goto l61;
-							}
-							l61:;
-							int v1330 = v1327 < v1326;
-							float v1331;
-							{
-								if (v1330) {
-									{ v1331 = v1326; }
-									goto l62;
-								}
-								{ v1331 = v1327; }
-								goto l62;
-							}
-							l62:;
-							int v1332 = 1e-30f < v1331;
-							float v1333;
-							{
-								if (v1332) {
-									{ v1333 = v1331; }
-									goto l63;
-								}
-								{ v1333 = 1e-30f; }
-								goto l63;
-							}
-							l63:;
-							float v1334 = v1329 / v1333;
-							float v1335 = v1334 * v1334;
-							float v1336 = v1335 * v1335;
-							float v1337 = v1335 * 1.9993542e-01f;
-							float v1338 = v1337 + (-3.3333144e-01f);
-							float v1339 = v1335 * 1.0658923e-01f;
-							float v1340 = v1339 + (-1.4209223e-01f);
-							float v1341 = v1336 * v1340;
-							float v1342 = v1338 + v1341;
-							float v1343 = v1335 * 4.3038867e-02f;
-							float v1344 = v1343 + (-7.537357e-02f);
-							float v1345 = v1335 * 2.8947142e-03f;
-							float v1346 = v1345 + (-1.6262842e-02f);
-							float v1347 = v1336 * v1346;
-							float v1348 = v1344 + v1347;
-							float v1349 = v1336 * v1336;
-							float v1350 = v1348 * v1349;
-							float v1351 = v1342 + v1350;
-							float v1352 = v1335 * v1351;
-							float v1353 = v1352 + 1e+00f;
-							float v1354 = v1334 * v1353;
-							float v1355;
-							{
-								if (v1328) {
-									float v1356 = 1.5707964e+00f - v1354;
-									{ v1355 = v1356; }
-									goto l64;
-								}
-								{ v1355 = v1354; }
-								goto l64;
-							}
-							l64:;
-							int v1357 = v998 < 0e+00f;
-							float v1358;
-							{
-								if (v1357) {
-									float v1359 = 3.1415927e+00f - v1355;
-									{ v1358 = v1359; }
-									goto l65;
-								}
-								{ v1358 = v1355; }
-								goto l65;
-							}
-							l65:;
-							int v1360 = v999 < 0e+00f;
-							float v1361;
-							{
-								if (v1360) {
-									float v1362 = -v1358;
-									{ v1361 = v1362; }
-									goto l66;
-								}
-								{ v1361 = v1358; }
-								goto l66;
-							}
-							l66:;
-							float v1363 = v1220 * v1302;
-							float v1364 = sg_sqrtf(v1363);
-							float v1365 = v1224 + 0e+00f;
-							float v1366 = v1364 + v1365;
-							float v1367 = v776 - v1366;
-							float v1368 = sg_as_float(v1235[4]);
-							float v1369 = v1367 - v1368;
-							float v1370 = sg_as_float(v1235[5]);
-							float v1371 = v1369 * v1370;
-							int v1372 = 0e+00f < v1371;
-							float v1373;
-							{
-								if (v1372) {
-									{ v1373 = v1371; }
-									goto l67;
-								}
-								{ v1373 = 0e+00f; }
-								goto l67;
-							}
-							l67:;
-							int v1374 = (int)((uint)v1252 + (uint)(-1));
-							float v1375 = (float)v1374;
-							int v1376 = v1373 < v1375;
-							float v1377;
-							{
-								if (v1376) {
-									{ v1377 = v1373; }
-									goto l68;
-								}
-								{ v1377 = v1375; }
-								goto l68;
-							}
-							l68:;
-							float v1378 = v776 + v1366;
-							float v1379 = v1378 - v1368;
-							float v1380 = v1370 * v1379;
-							int v1381 = 0e+00f < v1380;
-							float v1382;
-							{
-								if (v1381) {
-									{ v1382 = v1380; }
-									goto l69;
-								}
-								{ v1382 = 0e+00f; }
-								goto l69;
-							}
-							l69:;
-							int v1383 = v1382 < v1375;
-							float v1384;
-							{
-								if (v1383) {
-									{ v1384 = v1382; }
-									goto l70;
-								}
-								{ v1384 = v1375; }
-								goto l70;
-							}
-							l70:;
-							float v1385 = v755 * v761;
-							float v1386 = v1249 * v1302;
-							float v1387 = sg_sqrtf(v1386);
-							float v1388 = sg_fabsf(v1385);
-							float v1389 = v1222 * v1388;
-							float v1390 = v1389 + 0e+00f;
-							float v1391 = v1387 + v1390;
-							float v1392 = v747 * v1391;
-							int v1393 = v1392 < 3.1415927e+00f;
-							float v1394;
-							{
-								if (v1393) {
-									{ v1394 = v1392; }
-									goto l71;
-								}
-								{ v1394 = 3.1415927e+00f; }
-								goto l71;
-							}
-							l71:;
-							float v1395 = v1361 - v1394;
-							float v1396 = sg_as_float(v1235[3]);
-							float v1397 = v1395 * v1396;
-							float v1398 = sg_floorf(v1397);
-							int v1399 = v1398 >= -2147483648.0f && v1398 < 2147483648.0f ? (int)v1398 : -2147483647 - 1;
-							float v1400 = v1361 + v1394;
-							float v1401 = v1396 * v1400;
-							float v1402 = sg_floorf(v1401);
-							int v1403 = v1402 >= -2147483648.0f && v1402 < 2147483648.0f ? (int)v1402 : -2147483647 - 1;
-							int v1404 = (int)((uint)v1403 + (uint)1);
-							int v1405 = (int)((uint)v1251 + (uint)v1399);
-							int v1406 = v1404 < v1405;
-							int v1407;
-							{
-								if (v1406) {
-									{ v1407 = v1404; }
-									goto l72;
-								}
-								{ v1407 = v1405; }
-								goto l72;
-							}
-							l72:;
-							int v1408 = v1377 >= -2147483648.0f && v1377 < 2147483648.0f ? (int)v1377 : -2147483647 - 1;
-							int v1409 = v1384 >= -2147483648.0f && v1384 < 2147483648.0f ? (int)v1384 : -2147483647 - 1;
-							int v1410 = (int)((uint)v1409 + (uint)1);
-							float v1411 = 1e+00f / v1269;
-							float v1412 = v1220 * v1411;
-							float v1413 = v1247 * (-2e+00f);
-							float v1414 = v1411 * v1413;
-							float v1415 = v1249 * v1411;
-							int v1416 = (int)((uint)v1251 + (uint)(-1));
-							int v1417;
-							int v1418;
-							int v1419;
-							int v1420;
-							int v1421;
-							float v1422;
-							float v1423;
-							float v1424;
-							int v1425;
-							int v1426;
-							int v1427;
-							int v1428;
-							{ v1417 = v1399; v1418 = 0; v1419 = (-1); v1420 = (-1); v1421 = (-1); v1422 = v1302; v1423 = v1302; v1424 = v1302; }
-							goto l73;
-							l73:;
-							{
-								int v1429 = v1417 < v1407;
-								if (!v1429) {
-									{ v1425 = v1418; v1426 = v1419; v1427 = v1420; v1428 = v1421; }
-									goto l74;
-								}
-								int v1430 = v1416 & v1417;
-								int v1431 = (int)((uint)v1252 * (uint)v1430);
-								int v1432 = (int)((uint)v1250 + (uint)v1431);
-								int v1433 = (int)((uint)v1408 + (uint)v1432);
-								SG_GLOBAL const uint* v1434 = a160_GridStart + (size_t)v1433 * 1;
-								int v1435 = (int)v1434[0];
-								int v1436 = (int)((uint)v1410 + (uint)v1432);
-								SG_GLOBAL const uint* v1437 = a160_GridStart + (size_t)v1436 * 1;
-								int v1438 = (int)v1437[0];
-								int v1439 = (int)((uint)v1438 - (uint)v1435);
-								int v1440 = (int)((uint)v1417 + (uint)1);
-								int v1441 = v1440 < v1407;
-								int v1442;
-								int v1443;
-								{
-									if (v1441) {
-										int v1444 = v1416 & v1440;
-										int v1445 = (int)((uint)v1252 * (uint)v1444);
-										int v1446 = (int)((uint)v1250 + (uint)v1445);
-										int v1447 = (int)((uint)v1408 + (uint)v1446);
-										SG_GLOBAL const uint* v1448 = a160_GridStart + (size_t)v1447 * 1;
-										int v1449 = (int)v1448[0];
-										int v1450 = (int)((uint)v1410 + (uint)v1446);
-										SG_GLOBAL const uint* v1451 = a160_GridStart + (size_t)v1450 * 1;
-										int v1452 = (int)v1451[0];
-										int v1453 = (int)((uint)v1449 - (uint)v1439);
-										int v1454 = (int)((uint)v1439 + (uint)v1452);
-										int v1455 = (int)((uint)v1454 - (uint)v1449);
-										{ v1442 = v1455; v1443 = v1453; }
-										goto l75;
-									}
-									{ v1442 = v1439; v1443 = 0; }
-									goto l75;
-								}
-								l75:;
-								int v1456 = (int)((uint)v1418 + (uint)v1442);
-								int v1457 = 2048 < v1456;
-								int v1458 = v1457 ? 0 : v1442;
-								int v1459;
-								int v1460;
-								int v1461;
-								float v1462;
-								float v1463;
-								float v1464;
-								int v1465;
-								int v1466;
-								int v1467;
-								int v1468;
-								float v1469;
-								float v1470;
-								float v1471;
-								{ v1459 = v1419; v1460 = v1420; v1461 = v1421; v1462 = v1422; v1463 = v1423; v1464 = v1424; v1465 = 0; }
-								goto l76;
-								l76:;
-								{
-									int v1472 = v1465 < v1458;
-									if (!v1472) {
-										{ v1466 = v1459; v1467 = v1460; v1468 = v1461; v1469 = v1462; v1470 = v1463; v1471 = v1464; }
-										goto l77;
-									}
-									int v1473 = v1465 < v1439;
-									int v1474;
-									{
-										if (v1473) {
-											{ v1474 = v1435; }
-											goto l78;
-										}
-										{ v1474 = v1443; }
-										goto l78;
-									}
-									l78:;
-									int v1475 = (int)((uint)v1465 + (uint)v1474);
-									SG_GLOBAL const uint* v1476 = a112_GridHits + (size_t)v1475 * 4;
-									float v1477 = sg_as_float(v1476[0]);
-									float v1478 = sg_as_float(v1476[1]);
-									float v1479 = sg_as_float(v1476[2]);
-									float v1480 = v1477 - v998;
-									float v1481 = v1478 - v999;
-									float v1482 = v1001 * v1480;
-									float v1483 = v1002 * v1481;
-									float v1484 = v1482 + v1483;
-									float v1485 = v1001 * v1481;
-									float v1486 = v1002 * v1480;
-									float v1487 = v1485 - v1486;
-									float v1488 = v1322 * v1484;
-									float v1489 = v1484 * v1488;
-									float v1490 = v1487 - v1489;
-									float v1491 = v1479 - v1000;
-									float v1492 = v1003 * v1484;
-									float v1493 = v1491 - v1492;
-									float v1494 = v756 * v1490;
-									float v1495 = v757 * v1493;
-									float v1496 = v1494 + v1495;
-									float v1497 = v758 * v1490;
-									float v1498 = v759 * v1493;
-									float v1499 = v1497 + v1498;
-									float v1500 = v1412 * v1496;
-									float v1501 = v1414 * v1499;
-									float v1502 = v1500 + v1501;
-									float v1503 = v1496 * v1502;
-									float v1504 = v1415 * v1499;
-									float v1505 = v1499 * v1504;
-									float v1506 = v1503 + v1505;
-									int v1507 = v1506 < v1462;
-									int v1508;
-									{
-										if (v1507) {
-											{ v1508 = v1475; }
-											goto l79;
-										}
-										{ v1508 = v1459; }
-										goto l79;
-									}
-									l79:;
-									int v1509;
-									{
-										if (v1507) {
-											{ v1509 = v1459; }
-											goto l80;
-										}
-										{ v1509 = v1475; }
-										goto l80;
-									}
-									l80:;
-									float v1510;
-									{
-										if (v1507) {
-											{ v1510 = v1506; }
-											goto l81;
-										}
-										{ v1510 = v1462; }
-										goto l81;
-									}
-									l81:;
-									float v1511;
-									{
-										if (v1507) {
-											{ v1511 = v1462; }
-											goto l82;
-										}
-										{ v1511 = v1506; }
-										goto l82;
-									}
-									l82:;
-									int v1512 = v1511 < v1463;
-									int v1513;
-									{
-										if (v1512) {
-											{ v1513 = v1509; }
-											goto l83;
-										}
-										{ v1513 = v1460; }
-										goto l83;
-									}
-									l83:;
-									int v1514;
-									{
-										if (v1512) {
-											{ v1514 = v1460; }
-											goto l84;
-										}
-										{ v1514 = v1509; }
-										goto l84;
-									}
-									l84:;
-									float v1515;
-									{
-										if (v1512) {
-											{ v1515 = v1511; }
-											goto l85;
-										}
-										{ v1515 = v1463; }
-										goto l85;
-									}
-									l85:;
-									float v1516;
-									{
-										if (v1512) {
-											{ v1516 = v1463; }
-											goto l86;
-										}
-										{ v1516 = v1511; }
-										goto l86;
-									}
-									l86:;
-									int v1517 = v1516 < v1464;
-									int v1518;
-									{
-										if (v1517) {
-											{ v1518 = v1514; }
-											goto l87;
-										}
-										{ v1518 = v1461; }
-										goto l87;
-									}
-									l87:;
-									{
-										if (v1517) {
-											goto l88;
-										}
-										goto l88;
-									}
-									l88:;
-									float v1519;
-									{
-										if (v1517) {
-											{ v1519 = v1516; }
-											goto l89;
-										}
-										{ v1519 = v1464; }
-										goto l89;
-									}
-									l89:;
-									{
-										if (v1517) {
-											goto l90;
-										}
-										goto l90;
-									}
-									l90:;
-									int v1520 = (int)((uint)v1465 + (uint)1);
-									{ v1459 = v1508; v1460 = v1513; v1461 = v1518; v1462 = v1510; v1463 = v1515; v1464 = v1519; v1465 = v1520; }
-									goto l76;
-								}
-								l77:;
-								int v1521 = (int)((uint)v1417 + (uint)2);
-								int v1522 = v1457 ? v1407 : v1521;
-								{ v1417 = v1522; v1418 = v1456; v1419 = v1466; v1420 = v1467; v1421 = v1468; v1422 = v1469; v1423 = v1470; v1424 = v1471; }
-								goto l73;
-							}
-							l74:;
-							int v1523 = 2048 < v1425;
-							{
-								if (v1523) {
-									SG_GLOBAL uint* v1524 = a272_Crowded + (size_t)0 * 1;
-									sg_atomic_max((SG_GLOBAL int*)v1524, 1);
-									goto l91;
-								}
-								goto l91;
-							}
-							l91:;
-							int v1525;
-							{
-								if (v1303) {
-									{ v1525 = v383; }
-									goto l92;
-								}
-								{ v1525 = v1426; }
-								goto l92;
-							}
-							l92:;
-							int v1526;
-							int v1527;
-							{
-								if (!v1317) {
-									{ v1526 = (-1); v1527 = (-1); }
-									goto l93;
-								}
-								int v1528 = v1426 == v1525;
-								int v1529;
-								{
-									if (v1528) {
-										{ v1529 = v1427; }
-										goto l94;
-									}
-									{ v1529 = v1426; }
-									goto l94;
-								}
-								l94:;
-								int v1530 = !v1528;
-								int v1531 = v1427 == v1525;
-								int v1532 = !v1531;
-								int v1533 = v1530 & v1532;
-								int v1534 = !v1533;
-								int v1535;
-								{
-									if (v1534) {
-										{ v1535 = v1428; }
-										goto l95;
-									}
-									{ v1535 = v1427; }
-									goto l95;
-								}
-								l95:;
-								{ v1526 = v1529; v1527 = v1535; }
-								goto l93;
-							}
-							l93:;
-							{ v1323 = v1525; v1324 = v1526; v1325 = v1527; }
-							goto l60;
-						}
-						l60:;
-						int v1536 = v1323 == (-1);
-						float v1537;
-						float v1538;
-						float v1539;
-						float v1540;
-						float v1541;
-						float v1542;
-						float v1543;
-						float v1544;
-						float v1545;
-						float v1546;
-						float v1547;
-						float v1548;
-						float v1549;
-						float v1550;
-						float v1551;
-						float v1552;
-						float v1553;
-						float v1554;
-						float v1555;
-						float v1556;
-						float v1557;
-						float v1558;
-						float v1559;
-						float v1560;
-						int v1561;
-						float v1562;
-						int v1563;
-						float v1564;
-						int v1565;
-						int v1566;
-						{
-							if (v1536) {
-								int v1567 = !v382;
-								int v1568 = v1308 & v1567;
-								int v1569 = v91 < v338;
-								int v1570 = v292 ^ v1569;
-								int v1571 = !v1570;
-								int v1572 = v1568 & v1571;
-								float v1573 = v323 - v1278;
-								float v1574 = v325 - 9e+00f;
-								int v1575 = v1574 < v1573;
-								float v1576 = v1572 ? v1573 : v323;
-								int v1577 = v1572 & v1575;
-								int v1578 = !v1572;
-								int v1579 = v328 & v1578;
-								int v1580 = v1577 | v1579;
-								{ v1537 = v998; v1538 = v999; v1539 = v1000; v1540 = v1001; v1541 = v1002; v1542 = v1003; v1543 = v1004; v1544 = v1005; v1545 = v1006; v1546 = v1007; v1547 = v1008; v1548 = v1009; v1549 = v1010; v1550 = v1011; v1551 = v1012; v1552 = v1013; v1553 = v1014; v1554 = v1015; v1555 = v1016; v1556 = v1017; v1557 = v1018; v1558 = v1019; v1559 = v1020; v1560 = v1576; v1561 = v324; v1562 = v325; v1563 = v326; v1564 = v327; v1565 = v1580; v1566 = 0; }
-								goto l96;
-							}
-							SG_GLOBAL const uint* v1581 = a112_GridHits + (size_t)v1323 * 4;
-							float v1582 = sg_as_float(v1581[0]);
-							float v1583 = sg_as_float(v1581[1]);
-							float v1584 = sg_as_float(v1581[2]);
-							float v1585 = v1582 - v998;
-							float v1586 = v1583 - v999;
-							float v1587 = v1001 * v1585;
-							float v1588 = v1002 * v1586;
-							float v1589 = v1587 + v1588;
-							float v1590 = v1001 * v1586;
-							float v1591 = v1002 * v1585;
-							float v1592 = v1590 - v1591;
-							float v1593 = v1322 * v1589;
-							float v1594 = v1589 * v1593;
-							float v1595 = v1592 - v1594;
-							float v1596 = v1584 - v1000;
-							float v1597 = v1003 * v1589;
-							float v1598 = v1596 - v1597;
-							float v1599 = v1009 * v1589;
-							float v1600 = v1006 + v1599;
-							float v1601 = v1012 * v1589;
-							float v1602 = v1007 + v1601;
-							float v1603 = v1013 * v1589;
-							float v1604 = v1008 + v1603;
-							float v1605 = v1011 * v1589;
-							float v1606 = v1009 + v1605;
-							float v1607 = v1014 * v1589;
-							float v1608 = v1010 + v1607;
-							float v1609 = v1015 * v1589;
-							float v1610 = v1013 + v1609;
-							float v1611 = v1003 * v1003;
-							float v1612 = v1611 + 1e+00f;
-							float v1613 = v994 * v1612;
-							float v1614 = v1589 * v1613;
-							float v1615 = v1589 * v1614;
-							float v1616 = v1589 * v1606;
-							float v1617 = v1600 + v1616;
-							float v1618 = v1615 + v1617;
-							float v1619 = v1589 * v1608;
-							float v1620 = v1602 + v1619;
-							float v1621 = v1589 * v1610;
-							float v1622 = v1604 + v1621;
-							float v1623 = v1612 * v1615;
-							float v1624 = v1622 + v1623;
-							float v1625 = v756 * v1618;
-							float v1626 = v757 * v1620;
-							float v1627 = v1625 + v1626;
-							float v1628 = v758 * v1618;
-							float v1629 = v759 * v1620;
-							float v1630 = v1628 + v1629;
-							float v1631 = v756 * v1620;
-							float v1632 = v757 * v1624;
-							float v1633 = v1631 + v1632;
-							float v1634 = v758 * v1620;
-							float v1635 = v759 * v1624;
-							float v1636 = v1634 + v1635;
-							float v1637 = v756 * v1627;
-							float v1638 = v757 * v1633;
-							float v1639 = v1637 + v1638;
-							float v1640 = v758 * v1627;
-							float v1641 = v759 * v1633;
-							float v1642 = v1640 + v1641;
-							float v1643 = v758 * v1630;
-							float v1644 = v759 * v1636;
-							float v1645 = v1643 + v1644;
-							float v1646 = v1248 + v1639;
-							float v1647 = v1219 + v1645;
-							float v1648 = v756 * v1595;
-							float v1649 = v757 * v1598;
-							float v1650 = v1648 + v1649;
-							float v1651 = v758 * v1595;
-							float v1652 = v759 * v1598;
-							float v1653 = v1651 + v1652;
-							float v1654 = 1e+00f / v1646;
-							float v1655 = v1642 * v1654;
-							float v1656 = v1642 * v1655;
-							float v1657 = v1647 - v1656;
-							float v1658 = 1e+00f / v1657;
-							float v1659 = v1650 * v1655;
-							float v1660 = v1653 - v1659;
-							int v1661 = v293 & v1303;
-							int v1662 = !v1661;
-							float v1663;
-							int v1664;
-							float v1665;
-							int v1666;
-							float v1667;
-							{
-								if (!v1662) {
-									{ v1663 = v323; v1664 = v324; v1665 = v325; v1666 = v326; v1667 = v327; }
-									goto l97;
-								}
-								float v1668 = v1646 * v1657;
-								int v1669 = 0e+00f < v1668;
-								float v1670;
-								{
-									if (v1669) {
-										float v1671 = v1272 * v1668;
-										{ v1670 = v1671; }
-										goto l98;
-									}
-									{ v1670 = 1e+37f; }
-									goto l98;
-								}
-								l98:;
-								int v1672 = 1e-37f < v1670;
-								float v1673;
-								{
-									if (v1672) {
-										{ v1673 = v1670; }
-										goto l99;
-									}
-									{ v1673 = 1e-37f; }
-									goto l99;
-								}
-								l99:;
-								float v1674 = v1650 * v1650;
-								float v1675 = v1654 * v1674;
-								float v1676 = v1660 * v1660;
-								float v1677 = v1658 * v1676;
-								float v1678 = v1675 + v1677;
-								float v1679 = v1678 * 1.25e-01f;
-								float v1680 = v1679 + 1e+00f;
-								int v1681 = 1e-37f < v1680;
-								float v1682;
-								{
-									if (v1681) {
-										{ v1682 = v1680; }
-										goto l100;
-									}
-									{ v1682 = 1e-37f; }
-									goto l100;
-								}
-								l100:;
-								float v1683;
-								{
-									if (v1303) {
-										{ v1683 = 0e+00f; }
-										goto l101;
-									}
-									int v1684 = (int)sg_as_uint(v1673);
-									float v1685 = (float)v1684;
-									float v1686 = v1685 * 1.1920929e-07f;
-									float v1687 = v1686 - 1.27e+02f;
-									float v1688 = sg_floorf(v1687);
-									float v1689 = v1687 - v1688;
-									float v1690 = v1687 * 6.931472e-01f;
-									float v1691 = v1689 * 2.402e-01f;
-									float v1692 = 1e+00f - v1689;
-									float v1693 = v1691 * v1692;
-									float v1694 = v1690 + v1693;
-									float v1695 = v1694 * (-5e-01f);
-									int v1696 = (int)sg_as_uint(v1682);
-									float v1697 = (float)v1696;
-									float v1698 = v1697 * 1.1920929e-07f;
-									float v1699 = v1698 - 1.27e+02f;
-									float v1700 = sg_floorf(v1699);
-									float v1701 = v1699 - v1700;
-									float v1702 = v1699 * 6.931472e-01f;
-									float v1703 = v1701 * 2.402e-01f;
-									float v1704 = 1e+00f - v1701;
-									float v1705 = v1703 * v1704;
-									float v1706 = v1702 + v1705;
-									float v1707 = v1706 * 5e+00f;
-									float v1708 = v1695 - v1707;
-									{ v1683 = v1708; }
-									goto l101;
-								}
-								l101:;
-								int v1709 = a368_Stride == v324;
-								float v1710;
-								int v1711;
-								float v1712;
-								int v1713;
-								float v1714;
-								{
-									if (v1709) {
-										{ v1710 = v323; v1711 = v324; v1712 = v325; v1713 = v326; v1714 = v327; }
-										goto l102;
-									}
-									float v1715;
-									{
-										if (v1303) {
-											{ v1715 = 5e+00f; }
-											goto l103;
-										}
-										{ v1715 = v1683; }
-										goto l103;
-									}
-									l103:;
-									float v1716 = v1715 * 4e+00f;
-									int v1717 = 0e+00f < v1716;
-									float v1718;
-									{
-										if (v1717) {
-											{ v1718 = v1716; }
-											goto l104;
-										}
-										{ v1718 = 0e+00f; }
-										goto l104;
-									}
-									l104:;
-									int v1719 = v1718 < 1.27e+02f;
-									float v1720;
-									{
-										if (v1719) {
-											{ v1720 = v1718; }
-											goto l105;
-										}
-										{ v1720 = 1.27e+02f; }
-										goto l105;
-									}
-									l105:;
-									int v1721 = (int)v1581[3];
-									int v1722 = (uint)8 < 32 ? (int)((uint)v1721 << 8) : 0;
-									int v1723 = (int)((uint)v38 + (uint)v324);
-									SG_GLOBAL uint* v1724 = a344_Steps + (size_t)v1723 * 1;
-									int v1725 = v1720 >= -2147483648.0f && v1720 < 2147483648.0f ? (int)v1720 : -2147483647 - 1;
-									int v1726 = v1722 | v1725;
-									v1724[0] = (uint)v1726;
-									int v1727 = (int)((uint)v324 + (uint)1);
-									float v1728 = v323 + v1683;
-									int v1729 = v325 <= v1728;
-									int v1730 = !v1729;
-									int v1731 = v385 & v1730;
-									float v1732 = v1731 ? v325 : v1728;
-									int v1733 = v1731 ? v326 : v1727;
-									{ v1710 = v1728; v1711 = v1727; v1712 = v1732; v1713 = v1733; v1714 = v1728; }
-									goto l102;
-								}
-								l102:;
-								{ v1663 = v1710; v1664 = v1711; v1665 = v1712; v1666 = v1713; v1667 = v1714; }
-								goto l97;
-							}
-							l97:;
-							float v1734 = v756 * v1600;
-							float v1735 = v757 * v1602;
-							float v1736 = v1734 + v1735;
-							float v1737 = v758 * v1600;
-							float v1738 = v759 * v1602;
-							float v1739 = v1737 + v1738;
-							float v1740 = v1010 * v1589;
-							float v1741 = v1007 + v1740;
-							float v1742 = v756 * v1741;
-							float v1743 = v757 * v1604;
-							float v1744 = v1742 + v1743;
-							float v1745 = v758 * v1741;
-							float v1746 = v759 * v1604;
-							float v1747 = v1745 + v1746;
-							float v1748 = v756 * v1606;
-							float v1749 = v757 * v1608;
-							float v1750 = v1748 + v1749;
-							float v1751 = v758 * v1606;
-							float v1752 = v759 * v1608;
-							float v1753 = v1751 + v1752;
-							float v1754 = v1012 + v1607;
-							float v1755 = v756 * v1754;
-							float v1756 = v757 * v1610;
-							float v1757 = v1755 + v1756;
-							float v1758 = v758 * v1754;
-							float v1759 = v759 * v1610;
-							float v1760 = v1758 + v1759;
-							float v1761 = v1018 * v1589;
-							float v1762 = v1016 + v1761;
-							float v1763 = v1019 * v1589;
-							float v1764 = v1017 + v1763;
-							float v1765 = v756 * v1762;
-							float v1766 = v757 * v1764;
-							float v1767 = v1765 + v1766;
-							float v1768 = v758 * v1762;
-							float v1769 = v759 * v1764;
-							float v1770 = v1768 + v1769;
-							float v1771 = v1736 * v1655;
-							float v1772 = v1739 - v1771;
-							float v1773 = v1744 * v1655;
-							float v1774 = v1747 - v1773;
-							float v1775 = v1750 * v1655;
-							float v1776 = v1753 - v1775;
-							float v1777 = v1757 * v1655;
-							float v1778 = v1760 - v1777;
-							float v1779 = v1767 * v1655;
-							float v1780 = v1770 - v1779;
-							float v1781 = v1736 * v1654;
-							float v1782 = v1658 * v1772;
-							float v1783 = v1650 * v1781;
-							float v1784 = v1660 * v1782;
-							float v1785 = v1783 + v1784;
-							float v1786 = v1736 * v1781;
-							float v1787 = v1772 * v1782;
-							float v1788 = v1786 + v1787;
-							float v1789 = v1006 - v1788;
-							float v1790 = v1744 * v1654;
-							float v1791 = v1658 * v1774;
-							float v1792 = v1650 * v1790;
-							float v1793 = v1660 * v1791;
-							float v1794 = v1792 + v1793;
-							float v1795 = v1736 * v1790;
-							float v1796 = v1772 * v1791;
-							float v1797 = v1795 + v1796;
-							float v1798 = v1007 - v1797;
-							float v1799 = v1744 * v1790;
-							float v1800 = v1774 * v1791;
-							float v1801 = v1799 + v1800;
-							float v1802 = v1008 - v1801;
-							float v1803 = v1750 * v1654;
-							float v1804 = v1658 * v1776;
-							float v1805 = v1650 * v1803;
-							float v1806 = v1660 * v1804;
-							float v1807 = v1805 + v1806;
-							float v1808 = v1736 * v1803;
-							float v1809 = v1772 * v1804;
-							float v1810 = v1808 + v1809;
-							float v1811 = v1009 - v1810;
-							float v1812 = v1744 * v1803;
-							float v1813 = v1774 * v1804;
-							float v1814 = v1812 + v1813;
-							float v1815 = v1010 - v1814;
-							float v1816 = v1750 * v1803;
-							float v1817 = v1776 * v1804;
-							float v1818 = v1816 + v1817;
-							float v1819 = v1011 - v1818;
-							float v1820 = v1757 * v1654;
-							float v1821 = v1658 * v1778;
-							float v1822 = v1650 * v1820;
-							float v1823 = v1660 * v1821;
-							float v1824 = v1822 + v1823;
-							float v1825 = v1736 * v1820;
-							float v1826 = v1772 * v1821;
-							float v1827 = v1825 + v1826;
-							float v1828 = v1012 - v1827;
-							float v1829 = v1744 * v1820;
-							float v1830 = v1774 * v1821;
-							float v1831 = v1829 + v1830;
-							float v1832 = v1013 - v1831;
-							float v1833 = v1750 * v1820;
-							float v1834 = v1776 * v1821;
-							float v1835 = v1833 + v1834;
-							float v1836 = v1014 - v1835;
-							float v1837 = v1757 * v1820;
-							float v1838 = v1778 * v1821;
-							float v1839 = v1837 + v1838;
-							float v1840 = v1015 - v1839;
-							float v1841 = v1767 * v1654;
-							float v1842 = v1658 * v1780;
-							float v1843 = v1650 * v1841;
-							float v1844 = v1660 * v1842;
-							float v1845 = v1843 + v1844;
-							float v1846 = v1002 * v1785;
-							float v1847 = v998 - v1846;
-							float v1848 = v1001 * v1785;
-							float v1849 = v999 + v1848;
-							float v1850 = v1000 + v1794;
-							float v1851 = v1807 * v1807;
-							float v1852 = v1851 * 3.3333334e-01f;
-							float v1853 = v1852 + 1e+00f;
-							float v1854 = v1807 * v1853;
-							float v1855 = v1002 * v1854;
-							float v1856 = v1001 - v1855;
-							float v1857 = v1001 * v1854;
-							float v1858 = v1002 + v1857;
-							float v1859 = v1856 * v1856;
-							float v1860 = v1858 * v1858;
-							float v1861 = v1859 + v1860;
-							float v1862 = sg_sqrtf(v1861);
-							float v1863 = 1e+00f / v1862;
-							float v1864 = v1856 * v1863;
-							float v1865 = v1858 * v1863;
-							float v1866 = v1003 + v1824;
-							float v1867 = v1005 + v1845;
-							float v1868 = v622 * v1867;
-							float v1869 = v1868 * 5e-01f;
-							float v1870 = v1866 * v1866;
-							float v1871 = v1870 + 1e+00f;
-							float v1872 = v994 * v1871;
-							float v1873 = sg_as_float(v384[12]);
-							float v1874;
-							int v1875;
-							float v1876;
-							int v1877;
-							float v1878;
-							int v1879;
-							int v1880;
-							float v1881;
-							int v1882;
-							float v1883;
-							int v1884;
-							float v1885;
-							{ v1874 = v1663; v1875 = v1664; v1876 = v1665; v1877 = v1666; v1878 = v1667; v1879 = v1324; v1880 = v1325; }
-							goto l106;
-							l106:;
-							{
-								int v1886 = v1879 == (-1);
-								int v1887 = !v1886;
-								if (!v1887) {
-									{ v1881 = v1874; v1882 = v1875; v1883 = v1876; v1884 = v1877; v1885 = v1878; }
-									goto l107;
-								}
-								SG_GLOBAL const uint* v1888 = a112_GridHits + (size_t)v1879 * 4;
-								float v1889 = sg_as_float(v1888[0]);
-								float v1890 = sg_as_float(v1888[1]);
-								float v1891 = v1889 - v1847;
-								float v1892 = v1890 - v1849;
-								float v1893 = v1864 * v1891;
-								float v1894 = v1865 * v1892;
-								float v1895 = v1893 + v1894;
-								float v1896 = v1811 * v1895;
-								float v1897 = v1789 + v1896;
-								float v1898 = v1828 * v1895;
-								float v1899 = v1798 + v1898;
-								float v1900 = v1832 * v1895;
-								float v1901 = v1802 + v1900;
-								float v1902 = v1819 * v1895;
-								float v1903 = v1811 + v1902;
-								float v1904 = v1836 * v1895;
-								float v1905 = v1815 + v1904;
-								float v1906 = v1840 * v1895;
-								float v1907 = v1832 + v1906;
-								float v1908 = v1872 * v1895;
-								float v1909 = v1895 * v1908;
-								float v1910 = v1895 * v1903;
-								float v1911 = v1897 + v1910;
-								float v1912 = v1909 + v1911;
-								float v1913 = v1895 * v1905;
-								float v1914 = v1899 + v1913;
-								float v1915 = v1895 * v1907;
-								float v1916 = v1901 + v1915;
-								float v1917 = v1871 * v1909;
-								float v1918 = v1916 + v1917;
-								float v1919 = v756 * v1912;
-								float v1920 = v757 * v1914;
-								float v1921 = v1919 + v1920;
-								float v1922 = v758 * v1912;
-								float v1923 = v759 * v1914;
-								float v1924 = v1922 + v1923;
-								float v1925 = v756 * v1914;
-								float v1926 = v757 * v1918;
-								float v1927 = v1925 + v1926;
-								float v1928 = v758 * v1914;
-								float v1929 = v759 * v1918;
-								float v1930 = v1928 + v1929;
-								float v1931 = v756 * v1921;
-								float v1932 = v757 * v1927;
-								float v1933 = v1931 + v1932;
-								float v1934 = v758 * v1921;
-								float v1935 = v759 * v1927;
-								float v1936 = v1934 + v1935;
-								float v1937 = v758 * v1924;
-								float v1938 = v759 * v1930;
-								float v1939 = v1937 + v1938;
-								float v1940 = v1248 + v1933;
-								float v1941 = v1219 + v1939;
-								float v1942 = 1e+00f / v1940;
-								float v1943 = v1936 * v1942;
-								float v1944 = v1936 * v1943;
-								float v1945 = v1941 - v1944;
-								float v1946 = v1940 * v1945;
-								int v1947 = 0e+00f < v1946;
-								float v1948;
-								{
-									if (v1947) {
-										float v1949 = v1272 * v1946;
-										{ v1948 = v1949; }
-										goto l108;
-									}
-									{ v1948 = 1e+37f; }
-									goto l108;
-								}
-								l108:;
-								int v1950 = 1e-37f < v1948;
-								float v1951;
-								{
-									if (v1950) {
-										{ v1951 = v1948; }
-										goto l109;
-									}
-									{ v1951 = 1e-37f; }
-									goto l109;
-								}
-								l109:;
-								float v1952 = sg_as_float(v1888[2]);
-								float v1953 = v1864 * v1892;
-								float v1954 = v1865 * v1891;
-								float v1955 = v1953 - v1954;
-								float v1956 = v1869 * v1895;
-								float v1957 = v1895 * v1956;
-								float v1958 = v1955 - v1957;
-								float v1959 = v1952 - v1850;
-								float v1960 = v1866 * v1895;
-								float v1961 = v1959 - v1960;
-								float v1962 = v756 * v1958;
-								float v1963 = v757 * v1961;
-								float v1964 = v1962 + v1963;
-								float v1965 = v758 * v1958;
-								float v1966 = v759 * v1961;
-								float v1967 = v1965 + v1966;
-								float v1968 = 1e+00f / v1945;
-								float v1969 = v1964 * v1943;
-								float v1970 = v1967 - v1969;
-								float v1971 = v1964 * v1964;
-								float v1972 = v1942 * v1971;
-								float v1973 = v1970 * v1970;
-								float v1974 = v1968 * v1973;
-								float v1975 = v1972 + v1974;
-								float v1976 = v1975 * 1.25e-01f;
-								float v1977 = v1976 + 1e+00f;
-								int v1978 = 1e-37f < v1977;
-								float v1979;
-								{
-									if (v1978) {
-										{ v1979 = v1977; }
-										goto l110;
-									}
-									{ v1979 = 1e-37f; }
-									goto l110;
-								}
-								l110:;
-								int v1980 = (int)sg_as_uint(v1951);
-								float v1981 = (float)v1980;
-								float v1982 = v1981 * 1.1920929e-07f;
-								float v1983 = v1982 - 1.27e+02f;
-								float v1984 = sg_floorf(v1983);
-								float v1985 = v1983 - v1984;
-								float v1986 = v1983 * 6.931472e-01f;
-								float v1987 = v1985 * 2.402e-01f;
-								float v1988 = 1e+00f - v1985;
-								float v1989 = v1987 * v1988;
-								float v1990 = v1986 + v1989;
-								float v1991 = v1990 * (-5e-01f);
-								int v1992 = (int)sg_as_uint(v1979);
-								float v1993 = (float)v1992;
-								float v1994 = v1993 * 1.1920929e-07f;
-								float v1995 = v1994 - 1.27e+02f;
-								float v1996 = sg_floorf(v1995);
-								float v1997 = v1995 - v1996;
-								float v1998 = v1995 * 6.931472e-01f;
-								float v1999 = v1997 * 2.402e-01f;
-								float v2000 = 1e+00f - v1997;
-								float v2001 = v1999 * v2000;
-								float v2002 = v1998 + v2001;
-								float v2003 = v2002 * 5e+00f;
-								float v2004 = v1991 - v2003;
-								float v2005 = v1873 + v2004;
-								int v2006 = v2005 < a228_CutsOverlapGain;
-								float v2007;
-								{
-									if (v2006) {
-										{ v2007 = v2005; }
-										goto l111;
-									}
-									{ v2007 = a228_CutsOverlapGain; }
-									goto l111;
-								}
-								l111:;
-								int v2008 = 0e+00f < v2007;
-								int v2009 = v1975 < a220_CutsMaxChi2;
-								int v2010 = v2008 & v2009;
-								float v2011;
-								int v2012;
-								float v2013;
-								int v2014;
-								float v2015;
-								{
-									if (!v2010) {
-										{ v2011 = v1874; v2012 = v1875; v2013 = v1876; v2014 = v1877; v2015 = v1878; }
-										goto l112;
-									}
-									int v2016 = a368_Stride == v1875;
-									float v2017;
-									int v2018;
-									float v2019;
-									int v2020;
-									float v2021;
-									{
-										if (v2016) {
-											{ v2017 = v1874; v2018 = v1875; v2019 = v1876; v2020 = v1877; v2021 = v1878; }
-											goto l113;
-										}
-										float v2022 = v2007 * 4e+00f;
-										int v2023 = 0e+00f < v2022;
-										float v2024;
-										{
-											if (v2023) {
-												{ v2024 = v2022; }
-												goto l114;
-											}
-											{ v2024 = 0e+00f; }
-											goto l114;
-										}
-										l114:;
-										int v2025 = v2024 < 1.27e+02f;
-										float v2026;
-										{
-											if (v2025) {
-												{ v2026 = v2024; }
-												goto l115;
-											}
-											{ v2026 = 1.27e+02f; }
-											goto l115;
-										}
-										l115:;
-										int v2027 = (int)v1888[3];
-										int v2028 = (uint)8 < 32 ? (int)((uint)v2027 << 8) : 0;
-										int v2029 = v2028 | 128;
-										int v2030 = (int)((uint)v38 + (uint)v1875);
-										SG_GLOBAL uint* v2031 = a344_Steps + (size_t)v2030 * 1;
-										int v2032 = v2026 >= -2147483648.0f && v2026 < 2147483648.0f ? (int)v2026 : -2147483647 - 1;
-										int v2033 = v2029 | v2032;
-										v2031[0] = (uint)v2033;
-										int v2034 = (int)((uint)v1875 + (uint)1);
-										float v2035 = v1874 + v2007;
-										int v2036 = v1876 <= v2035;
-										float v2037 = v2036 ? v2035 : v1876;
-										int v2038 = v2036 ? v2034 : v1877;
-										{ v2017 = v2035; v2018 = v2034; v2019 = v2037; v2020 = v2038; v2021 = v2035; }
-										goto l113;
-									}
-									l113:;
-									{ v2011 = v2017; v2012 = v2018; v2013 = v2019; v2014 = v2020; v2015 = v2021; }
-									goto l112;
-								}
-								l112:;
-								{ int t5 = v1880; v1874 = v2011; v1875 = v2012; v1876 = v2013; v1877 = v2014; v1878 = v2015; v1879 = t5; v1880 = (-1); }
-								goto l106;
-							}
-							l107:;
-							float v2039 = v1736 * v1841;
-							float v2040 = v1772 * v1842;
-							float v2041 = v2039 + v2040;
-							float v2042 = v1016 - v2041;
-							float v2043 = v1744 * v1841;
-							float v2044 = v1774 * v1842;
-							float v2045 = v2043 + v2044;
-							float v2046 = v1017 - v2045;
-							float v2047 = v1750 * v1841;
-							float v2048 = v1776 * v1842;
-							float v2049 = v2047 + v2048;
-							float v2050 = v1018 - v2049;
-							float v2051 = v1757 * v1841;
-							float v2052 = v1778 * v1842;
-							float v2053 = v2051 + v2052;
-							float v2054 = v1019 - v2053;
-							float v2055 = v1767 * v1841;
-							float v2056 = v1780 * v1842;
-							float v2057 = v2055 + v2056;
-							float v2058 = v1020 - v2057;
-							{ v1537 = v1847; v1538 = v1849; v1539 = v1850; v1540 = v1864; v1541 = v1865; v1542 = v1866; v1543 = v1868; v1544 = v1867; v1545 = v1789; v1546 = v1798; v1547 = v1802; v1548 = v1811; v1549 = v1815; v1550 = v1819; v1551 = v1828; v1552 = v1832; v1553 = v1836; v1554 = v1840; v1555 = v2042; v1556 = v2046; v1557 = v2050; v1558 = v2054; v1559 = v2058; v1560 = v1881; v1561 = v1882; v1562 = v1883; v1563 = v1884; v1564 = v1885; v1565 = v328; v1566 = 1; }
-							goto l96;
-						}
-						l96:;
-						{ v1179 = v1537; v1180 = v1538; v1181 = v1539; v1182 = v1540; v1183 = v1541; v1184 = v1542; v1185 = v1543; v1186 = v1544; v1187 = v1545; v1188 = v1546; v1189 = v1547; v1190 = v1548; v1191 = v1549; v1192 = v1550; v1193 = v1551; v1194 = v1552; v1195 = v1553; v1196 = v1554; v1197 = v1555; v1198 = v1556; v1199 = v1557; v1200 = v1558; v1201 = v1559; v1202 = v1560; v1203 = v1561; v1204 = v1562; v1205 = v1563; v1206 = v1564; v1207 = v1565; v1208 = v1566; }
-						goto l52;
-					}
-					l52:;
-					int v2059 = v1203 == v1205;
-					int v2060 = v1208 & v2059;
-					float v2061 = v1184 * v1184;
-					float v2062 = v2061 + 1e+00f;
-					float v2063;
-					float v2064;
-					{
-						if (v2060) {
-							float v2065 = 1e+00f / v2062;
-							float v2066 = -v1186;
-							float v2067 = v1184 * v2066;
-							float v2068 = v2065 * v2067;
-							float v2069 = sg_sqrtf(v2065);
-							float v2070 = v1186 * v2069;
-							float v2071 = v2070 / v320;
-							float v2072 = v1200 * 2e+00f;
-							float v2073 = v1196 * v2068;
-							float v2074 = v2072 + v2073;
-							float v2075 = v2068 * v2074;
-							float v2076 = v1201 + v2075;
-							float v2077 = sg_fabsf(v2076);
-							float v2078 = v2065 * v2077;
-							float v2079 = v2071 * 3e-01f;
-							float v2080 = v320 - 1e+00f;
-							float v2081 = v2079 * v2080;
-							float v2082 = v2081 * v2081;
-							float v2083 = v2078 + v2082;
-							{ v2063 = v2071; v2064 = v2083; }
-							goto l116;
-						}
-						{ v2063 = v321; v2064 = v322; }
-						goto l116;
-					}
-					l116:;
-					int v2084 = !v1208;
-					int v2085 = 0e+00f < v780;
-					int v2086 = !v2085;
-					int v2087 = v2084 & v2086;
-					int v2088 = !v2087;
-					float v2089;
-					float v2090;
-					float v2091;
-					float v2092;
-					float v2093;
-					float v2094;
-					float v2095;
-					{
-						if (!v2088) {
-							{ v2089 = v1185; v2090 = v1186; v2091 = v1192; v2092 = v1196; v2093 = v1200; v2094 = v1201; v2095 = v320; }
-							goto l117;
-						}
-						float v2096 = v97 * v791;
-						float v2097 = v1186 * v1186;
-						float v2098 = v2097 / v2062;
-						float v2099 = v2098 * 1.9479785e-02f;
-						float v2100 = v2099 + 1e+00f;
-						float v2101 = v2096 * 3.64e-02f;
-						float v2102 = v2100 * v2101;
-						float v2103 = v2098 * v2100;
-						float v2104 = sg_sqrtf(v2103);
-						float v2105 = v2102 * v2104;
-						int v2106 = (-2e-01f) < v2105;
-						float v2107;
-						{
-							if (v2106) {
-								{ v2107 = v2105; }
-								goto l118;
-							}
-							{ v2107 = (-2e-01f); }
-							goto l118;
-						}
-						l118:;
-						int v2108 = v2107 < 2e-01f;
-						float v2109;
-						{
-							if (v2108) {
-								{ v2109 = v2107; }
-								goto l119;
-							}
-							{ v2109 = 2e-01f; }
-							goto l119;
-						}
-						l119:;
-						float v2110 = v1184 * v1186;
-						float v2111 = v994 * v2062;
-						float v2112 = v1192 + v2111;
-						float v2113 = v2062 * v2111;
-						float v2114 = v1196 + v2113;
-						float v2115 = v2110 * v2111;
-						float v2116 = v1200 + v2115;
-						float v2117 = v994 * v2110;
-						float v2118 = v2110 * v2117;
-						float v2119 = v1201 + v2118;
-						float v2120 = v2109 + 1e+00f;
-						float v2121 = v1186 * v2120;
-						float v2122 = v1185 * v2120;
-						float v2123 = v320 * v2120;
-						{ v2089 = v2122; v2090 = v2121; v2091 = v2112; v2092 = v2114; v2093 = v2116; v2094 = v2119; v2095 = v2123; }
-						goto l117;
-					}
-					l117:;
-					{ v397 = v1179; v398 = v1180; v399 = v1181; v400 = v1182; v401 = v1183; v402 = v1184; v403 = v2089; v404 = v2090; v405 = v622; v406 = v626; v407 = v1187; v408 = v1188; v409 = v1189; v410 = v1190; v411 = v1191; v412 = v2091; v413 = v1193; v414 = v1194; v415 = v1195; v416 = v2092; v417 = v1197; v418 = v1198; v419 = v1199; v420 = v2093; v421 = v2094; v422 = v2095; v423 = v2063; v424 = v2064; v425 = v1202; v426 = v1203; v427 = v1204; v428 = v1205; v429 = v1206; v430 = v1207; }
-					goto l26;
+					{ v384 = v1155; v385 = v1156; v386 = v1157; v387 = v1158; v388 = v1159; v389 = v1160; v390 = v2041; v391 = v2042; v392 = v602; v393 = v606; v394 = v1163; v395 = v1164; v396 = v1165; v397 = v1166; v398 = v1167; v399 = v2043; v400 = v1169; v401 = v1170; v402 = v1171; v403 = v2044; v404 = v1173; v405 = v1174; v406 = v1175; v407 = v2045; v408 = v2046; v409 = v2047; v410 = v2015; v411 = v2016; v412 = v1178; v413 = v1179; v414 = v1180; v415 = v1181; v416 = v1182; v417 = v1183; }
+					goto l9;
 				}
-				l26:;
-				{ v344 = v397; v345 = v398; v346 = v399; v347 = v400; v348 = v401; v349 = v402; v350 = v403; v351 = v404; v352 = v405; v353 = v406; v354 = v407; v355 = v408; v356 = v409; v357 = v410; v358 = v411; v359 = v412; v360 = v413; v361 = v414; v362 = v415; v363 = v416; v364 = v417; v365 = v418; v366 = v419; v367 = v420; v368 = v421; v369 = v422; v370 = v423; v371 = v424; v372 = v425; v373 = v426; v374 = v427; v375 = v428; v376 = v429; v377 = v430; }
-				goto l21;
+				l9:;
+				{ v331 = v384; v332 = v385; v333 = v386; v334 = v387; v335 = v388; v336 = v389; v337 = v390; v338 = v391; v339 = v392; v340 = v393; v341 = v394; v342 = v395; v343 = v396; v344 = v397; v345 = v398; v346 = v399; v347 = v400; v348 = v401; v349 = v402; v350 = v403; v351 = v404; v352 = v405; v353 = v406; v354 = v407; v355 = v408; v356 = v409; v357 = v410; v358 = v411; v359 = v412; v360 = v413; v361 = v414; v362 = v415; v363 = v416; v364 = v417; }
+				goto l7;
 			}
-			l21:;
-			int v2124 = (int)((uint)v329 + (uint)1);
-			{ v295 = v344; v296 = v345; v297 = v346; v298 = v347; v299 = v348; v300 = v349; v301 = v350; v302 = v351; v303 = v352; v304 = v353; v305 = v354; v306 = v355; v307 = v356; v308 = v357; v309 = v358; v310 = v359; v311 = v360; v312 = v361; v313 = v362; v314 = v363; v315 = v364; v316 = v365; v317 = v366; v318 = v367; v319 = v368; v320 = v369; v321 = v370; v322 = v371; v323 = v372; v324 = v373; v325 = v374; v326 = v375; v327 = v376; v328 = v377; v329 = v2124; }
-			goto l18;
+			l7:;
+			int v2074 = (int)((uint)v316 + (uint)1);
+			{ v282 = v331; v283 = v332; v284 = v333; v285 = v334; v286 = v335; v287 = v336; v288 = v337; v289 = v338; v290 = v339; v291 = v340; v292 = v341; v293 = v342; v294 = v343; v295 = v344; v296 = v345; v297 = v346; v298 = v347; v299 = v348; v300 = v349; v301 = v350; v302 = v351; v303 = v352; v304 = v353; v305 = v354; v306 = v355; v307 = v356; v308 = v357; v309 = v358; v310 = v359; v311 = v360; v312 = v361; v313 = v362; v314 = v363; v315 = v364; v316 = v2074; }
+			goto l5;
 		}
-		l19:;
-		float v2125 = v336 - a224_CutsEndCost;
-		int v2126 = v2125 < v332;
-		float v2127;
-		{
-			if (v2126) {
-				{ v2127 = v332; }
-				goto l120;
-			}
-			{ v2127 = v2125; }
-			goto l120;
-		}
-		l120:;
-		int v2128 = 0 < v335;
-		float v2129 = v334 - a224_CutsEndCost;
-		int v2130 = v2129 <= v2127;
-		int v2131 = v2128 & v2130;
-		float v2132;
-		int v2133;
-		{
-			if (v2131) {
-				{ v2132 = v2127; v2133 = v333; }
-				goto l121;
-			}
-			{ v2132 = v2129; v2133 = v335; }
-			goto l121;
-		}
-		l121:;
-		int v2134 = (int)((uint)v79 + (uint)(-2));
-		{ v75 = v330; v76 = v331; v77 = v2132; v78 = v2133; v79 = v2134; }
+		l6:;
+		float v2075 = v323 - a224_CutsEndCost;
+		float v2076 = v319 > v2075 ? v319 : v2075;
+		int v2077 = 0 < v322;
+		float v2078 = v321 - a224_CutsEndCost;
+		int v2079 = v2078 <= v2076;
+		int v2080 = v2077 & v2079;
+		float v2081 = v2080 ? v2076 : v2078;
+		int v2082 = v2080 ? v320 : v322;
+		int v2083 = (int)((uint)v95 + (uint)(-2));
+		{ v91 = v317; v92 = v318; v93 = v2081; v94 = v2082; v95 = v2083; }
 		goto l0;
 	}
 	l1:;
-	SG_GLOBAL uint* v2135 = a296_Candidates + (size_t)i * 2;
-	SG_GLOBAL uint* v2136 = a320_Estimates + (size_t)i * 2;
-	v2135[0] = sg_as_uint(v82);
-	v2135[1] = (uint)v83;
-	v2136[0] = sg_as_uint(v80);
-	v2136[1] = sg_as_uint(v81);
+	SG_GLOBAL uint* v2084 = a296_Candidates + (size_t)i * 2;
+	SG_GLOBAL uint* v2085 = a320_Estimates + (size_t)i * 2;
+	v2084[0] = sg_as_uint(v98);
+	v2084[1] = (uint)v99;
+	v2085[0] = sg_as_uint(v96);
+	v2085[1] = sg_as_uint(v97);
 	return 0;
 }
 SG_KERNEL void kalman_followSeeds(SG_GLOBAL const uint* a0_DetectorLayers, int n0_DetectorLayers, SG_GLOBAL const uint* a24_DetectorFieldCells, float a48_DetectorFieldAxisX, float a52_DetectorFieldAxisY, int a56_DetectorFieldRBins, int a60_DetectorFieldZBins, float a64_DetectorFieldRScale, float a68_DetectorFieldZMin, float a72_DetectorFieldZScale, float a76_DetectorFieldZStep, float a80_DetectorFieldUncertainty, float a84_DetectorFieldNominalInvPt, float a88_DetectorBeamX, float a92_DetectorBeamY, float a100_DetectorBeamSigmaXY, int a108_DetectorInnermost, SG_GLOBAL const uint* a112_GridHits, SG_GLOBAL const uint* a160_GridStart, SG_GLOBAL const uint* a184_GridBinning, int a208_GridLayers, float a216_CutsScatter, float a220_CutsMaxChi2, float a224_CutsEndCost, float a228_CutsOverlapGain, SG_GLOBAL const uint* a248_Seeds, SG_GLOBAL uint* a272_Crowded, SG_GLOBAL uint* a296_Candidates, SG_GLOBAL uint* a320_Estimates, SG_GLOBAL uint* a344_Steps, int a368_Stride, int max_n, SG_GLOBAL const int* count) {
@@ -6173,154 +4682,148 @@ SG_KERNEL void kalman_followSeeds(SG_GLOBAL const uint* a0_DetectorLayers, int n
 	}
 }
 
-SG_FN int kalman_bid_item(float a232_CutsMinQuality, int a236_CutsMinLayers, SG_GLOBAL uint* a296_Candidates, SG_GLOBAL const uint* a344_Steps, int a368_Stride, SG_GLOBAL uint* a376_Keys, SG_GLOBAL uint* a400_Bids, SG_GLOBAL const uint* a424_Labels, int a476_Numbers, float a480_Ranks, int i, int j, int store, SG_GLOBAL uint* out) {
-	SG_GLOBAL uint* v5 = a296_Candidates + (size_t)i * 2;
-	float v6 = sg_as_float(v5[0]);
-	int v7 = (int)v5[1];
-	int v8 = (int)((uint)i * (uint)a368_Stride);
-	float v9;
-	int v10;
-	int v11;
+SG_FN int kalman_bid_item(float a232_CutsMinQuality, int a236_CutsMinLayers, SG_GLOBAL uint* a296_Candidates, SG_GLOBAL const uint* a344_Steps, int a368_Stride, SG_GLOBAL uint* a376_Keys, SG_GLOBAL uint* a400_Bids, SG_GLOBAL const uint* a424_Labels, int a476_Round, int a480_Numbers, float a484_Ranks, int i, int j, int store, SG_GLOBAL uint* out) {
+	int v2 = 0 < a476_Round;
+	SG_GLOBAL uint* v7 = a296_Candidates + (size_t)i * 2;
+	float v8 = sg_as_float(v7[0]);
+	int v9 = (int)v7[1];
+	int v10 = (int)((uint)i * (uint)a368_Stride);
+	float v11;
 	int v12;
-	float v13;
+	int v13;
 	int v14;
-	int v15;
-	{ v9 = v6; v10 = 0; v11 = 0; v12 = 0; }
+	float v15;
+	int v16;
+	int v17;
+	{ v11 = v8; v12 = 0; v13 = 0; v14 = 0; }
 	goto l0;
 	l0:;
 	{
-		int v16 = v12 < v7;
-		if (!v16) {
-			{ v13 = v9; v14 = v10; v15 = v11; }
+		int v18 = v14 < v9;
+		if (!v18) {
+			{ v15 = v11; v16 = v12; v17 = v13; }
 			goto l1;
 		}
-		int v17 = (int)((uint)v8 + (uint)v12);
-		SG_GLOBAL const uint* v18 = a344_Steps + (size_t)v17 * 1;
-		int v19 = (int)v18[0];
-		int v20 = v19 & 128;
-		int v21 = v20 == 0;
-		int v22 = v19 >> ((uint)8 < 32 ? 8 : 31);
-		SG_GLOBAL const uint* v23 = a424_Labels + (size_t)v22 * 1;
-		int v24 = (int)v23[0];
-		int v25 = v24 == 0;
-		int v26 = !v25;
-		float v27;
-		int v28;
-		int v29;
+		int v19 = (int)((uint)v10 + (uint)v14);
+		SG_GLOBAL const uint* v20 = a344_Steps + (size_t)v19 * 1;
+		int v21 = (int)v20[0];
+		int v22;
 		{
-			if (!v26) {
-				int v30 = (int)((uint)v10 + (uint)1);
-				int v31 = v21 ? v30 : v10;
-				{ v27 = v9; v28 = v31; v29 = v11; }
+			if (v2) {
+				int v23 = v21 >> ((uint)8 < 32 ? 8 : 31);
+				SG_GLOBAL const uint* v24 = a424_Labels + (size_t)v23 * 1;
+				int v25 = (int)v24[0];
+				int v26 = v25 == 0;
+				int v27 = !v26;
+				{ v22 = v27; }
 				goto l2;
 			}
-			int v32;
-			{
-				if (v21) {
-					{ v32 = 1; }
-					goto l3;
-				}
-				{ v32 = 0; }
-				goto l3;
-			}
-			l3:;
-			int v33 = v19 & 127;
-			float v34 = (float)v33;
-			float v35 = v34 * 2.5e-01f;
-			float v36 = v35 + 2e+00f;
-			float v37 = v9 - v36;
-			int v38 = (int)((uint)v11 + (uint)v32);
-			{ v27 = v37; v28 = v10; v29 = v38; }
+			{ v22 = 0; }
 			goto l2;
 		}
 		l2:;
-		int v39 = (int)((uint)v12 + (uint)1);
-		{ v9 = v27; v10 = v28; v11 = v29; v12 = v39; }
+		int v28 = v21 & 128;
+		int v29 = v28 == 0;
+		float v30;
+		int v31;
+		int v32;
+		{
+			if (v22) {
+				int v33 = v21 & 127;
+				float v34 = (float)v33;
+				float v35 = v34 * 2.5e-01f;
+				float v36 = v35 + 2e+00f;
+				float v37 = v11 - v36;
+				int v38 = v29 ? 1 : 0;
+				int v39 = (int)((uint)v13 + (uint)v38);
+				{ v30 = v37; v31 = v12; v32 = v39; }
+				goto l3;
+			}
+			int v40 = (int)((uint)v12 + (uint)1);
+			int v41 = v29 ? v40 : v12;
+			{ v30 = v11; v31 = v41; v32 = v13; }
+			goto l3;
+		}
+		l3:;
+		int v42 = (int)((uint)v14 + (uint)1);
+		{ v11 = v30; v12 = v31; v13 = v32; v14 = v42; }
 		goto l0;
 	}
 	l1:;
-	int v40 = a232_CutsMinQuality <= v13;
-	int v41 = a236_CutsMinLayers <= v14;
-	int v42 = v40 & v41;
-	int v43 = v15 < v14;
-	int v44 = v42 & v43;
-	int v45;
+	int v43 = a232_CutsMinQuality <= v15;
+	int v44 = a236_CutsMinLayers <= v16;
+	int v45 = v43 & v44;
+	int v46 = v17 < v16;
+	int v47 = v45 & v46;
+	int v48;
 	{
-		if (!v44) {
-			v5[1] = (uint)0;
-			{ v45 = 0; }
+		if (!v47) {
+			v7[1] = (uint)0;
+			{ v48 = 0; }
 			goto l4;
 		}
-		float v46 = v13 * 5e-03f;
-		float v47 = v46 + 5e-02f;
-		int v48 = 1e-02f < v47;
-		float v49;
-		{
-			if (v48) {
-				{ v49 = v47; }
-				goto l5;
-			}
-			{ v49 = 1e-02f; }
-			goto l5;
-		}
+		float v49 = v15 * 5e-03f;
+		float v50 = v49 + 5e-02f;
+		float v51 = v50 > 1e-02f ? v50 : 1e-02f;
+		float v52 = v51 < 9.9e-01f ? v51 : 9.9e-01f;
+		float v53 = v52 * a484_Ranks;
+		int v54 = v53 >= -2147483648.0f && v53 < 2147483648.0f ? (int)v53 : -2147483647 - 1;
+		int v55 = (int)((uint)v54 * (uint)a480_Numbers);
+		int v56 = (int)((uint)i + (uint)v55);
+		int v57;
+		{ v57 = 0; }
+		goto l5;
 		l5:;
-		int v50 = v49 < 9.9e-01f;
-		float v51;
 		{
-			if (v50) {
-				{ v51 = v49; }
+			int v58 = v57 < v9;
+			if (!v58) {
 				goto l6;
 			}
-			{ v51 = 9.9e-01f; }
-			goto l6;
-		}
-		l6:;
-		float v52 = v51 * a480_Ranks;
-		int v53 = v52 >= -2147483648.0f && v52 < 2147483648.0f ? (int)v52 : -2147483647 - 1;
-		int v54 = (int)((uint)v53 * (uint)a476_Numbers);
-		int v55 = (int)((uint)i + (uint)v54);
-		int v56;
-		{ v56 = 0; }
-		goto l7;
-		l7:;
-		{
-			int v57 = v56 < v7;
-			if (!v57) {
+			int v59 = (int)((uint)v10 + (uint)v57);
+			SG_GLOBAL const uint* v60 = a344_Steps + (size_t)v59 * 1;
+			int v61 = (int)v60[0];
+			int v62 = v61 >> ((uint)8 < 32 ? 8 : 31);
+			int v63;
+			{
+				if (v2) {
+					SG_GLOBAL const uint* v64 = a424_Labels + (size_t)v62 * 1;
+					int v65 = (int)v64[0];
+					int v66 = v65 == 0;
+					int v67 = !v66;
+					{ v63 = v67; }
+					goto l7;
+				}
+				{ v63 = 0; }
+				goto l7;
+			}
+			l7:;
+			int v68 = !v63;
+			{
+				if (v68) {
+					SG_GLOBAL uint* v69 = a400_Bids + (size_t)v62 * 1;
+					sg_atomic_max((SG_GLOBAL int*)v69, v56);
+					goto l8;
+				}
 				goto l8;
 			}
-			int v58 = (int)((uint)v8 + (uint)v56);
-			SG_GLOBAL const uint* v59 = a344_Steps + (size_t)v58 * 1;
-			int v60 = (int)v59[0];
-			int v61 = v60 >> ((uint)8 < 32 ? 8 : 31);
-			SG_GLOBAL const uint* v62 = a424_Labels + (size_t)v61 * 1;
-			int v63 = (int)v62[0];
-			int v64 = v63 == 0;
-			{
-				if (v64) {
-					SG_GLOBAL uint* v65 = a400_Bids + (size_t)v61 * 1;
-					sg_atomic_max((SG_GLOBAL int*)v65, v55);
-					goto l9;
-				}
-				goto l9;
-			}
-			l9:;
-			int v66 = (int)((uint)v56 + (uint)1);
-			{ v56 = v66; }
-			goto l7;
+			l8:;
+			int v70 = (int)((uint)v57 + (uint)1);
+			{ v57 = v70; }
+			goto l5;
 		}
-		l8:;
-		{ v45 = v55; }
+		l6:;
+		{ v48 = v56; }
 		goto l4;
 	}
 	l4:;
-	SG_GLOBAL uint* v67 = a376_Keys + (size_t)i * 1;
-	v67[0] = (uint)v45;
+	SG_GLOBAL uint* v71 = a376_Keys + (size_t)i * 1;
+	v71[0] = (uint)v48;
 	return 0;
 }
-SG_KERNEL void kalman_bid(float a232_CutsMinQuality, int a236_CutsMinLayers, SG_GLOBAL uint* a296_Candidates, SG_GLOBAL const uint* a344_Steps, int a368_Stride, SG_GLOBAL uint* a376_Keys, SG_GLOBAL uint* a400_Bids, SG_GLOBAL const uint* a424_Labels, int a476_Numbers, float a480_Ranks, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void kalman_bid(float a232_CutsMinQuality, int a236_CutsMinLayers, SG_GLOBAL uint* a296_Candidates, SG_GLOBAL const uint* a344_Steps, int a368_Stride, SG_GLOBAL uint* a376_Keys, SG_GLOBAL uint* a400_Bids, SG_GLOBAL const uint* a424_Labels, int a476_Round, int a480_Numbers, float a484_Ranks, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		kalman_bid_item(a232_CutsMinQuality, a236_CutsMinLayers, a296_Candidates, a344_Steps, a368_Stride, a376_Keys, a400_Bids, a424_Labels, a476_Numbers, a480_Ranks, i, 0, 0, 0);
+		kalman_bid_item(a232_CutsMinQuality, a236_CutsMinLayers, a296_Candidates, a344_Steps, a368_Stride, a376_Keys, a400_Bids, a424_Labels, a476_Round, a480_Numbers, a484_Ranks, i, 0, 0, 0);
 	}
 }
 

@@ -217,8 +217,9 @@ var bidKernel = device.Map[followArgs]{Kernel: device.Kernel{
 		{Name: "Keys", Offset: 376, Kind: device.BufferParam},
 		{Name: "Bids", Offset: 400, Kind: device.BufferParam},
 		{Name: "Labels", Offset: 424, Kind: device.BufferParam},
-		{Name: "Numbers", Offset: 476, Kind: device.WordParam},
-		{Name: "Ranks", Offset: 480, Kind: device.WordParam},
+		{Name: "Round", Offset: 476, Kind: device.WordParam},
+		{Name: "Numbers", Offset: 480, Kind: device.WordParam},
+		{Name: "Ranks", Offset: 484, Kind: device.WordParam},
 	},
 }}
 

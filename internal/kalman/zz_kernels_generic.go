@@ -86,432 +86,330 @@ func fitTracksGeneric(c *device.Chunk) (rows int32) {
 			goto l2
 		}
 	l2:
-		v41 := *(*float32)(unsafe.Pointer(&v31[0]))
-		v42 := *(*float32)(unsafe.Pointer(&v31[1]))
-		v43 := &s376[uint32(v35)]
+		v41 := &s256[uint32(v25)]
+		v42 := *(*int32)(unsafe.Pointer(&v41[0]))
+		v43 := &s208[uint32(v42)]
 		v44 := *(*float32)(unsafe.Pointer(&v43[0]))
-		v45 := *(*float32)(unsafe.Pointer(&v43[1]))
-		v46 := float32(v41 - v44)
-		v47 := float32(v42 - v45)
-		v48 := float32(v46 * v46)
-		v49 := float32(v47 * v47)
-		v50 := float32(v48 + v49)
-		v51 := float32(math.Sqrt(float64(v50)))
-		v52 := float32(v51 * float32(0))
-		v53 := float32(-1) < v52
-		var v54 float32
+		v45 := *(*float32)(unsafe.Pointer(&v31[0]))
+		v46 := *(*float32)(unsafe.Pointer(&v31[1]))
+		v47 := *(*float32)(unsafe.Pointer(&v31[2]))
+		v48 := &s376[uint32(v35)]
+		v49 := *(*float32)(unsafe.Pointer(&v48[0]))
+		v50 := *(*float32)(unsafe.Pointer(&v48[1]))
+		v51 := *(*float32)(unsafe.Pointer(&v48[2]))
+		v52 := float32(v45 - v49)
+		v53 := float32(v46 - v50)
+		v54 := float32(v52 * v52)
+		v55 := float32(v53 * v53)
+		v56 := float32(v54 + v55)
+		v57 := float32(math.Sqrt(float64(v56)))
+		v58 := float32(float32(1) / v57)
+		v59 := float32(v52 * v58)
+		v60 := float32(v53 * v58)
+		v61 := float32(v47 - v51)
+		v62 := &s0[uint32(v32)]
+		v63 := float32(v57 * float32(0))
+		v64 := float32(-1)
+		if v63 > float32(-1) {
+			v64 = v63
+		}
+		v65 := float32(1)
+		if v64 < float32(1) {
+			v65 = v64
+		}
+		v66 := float32(v65 * v65)
+		v67 := float32(float32(1) - v66)
+		v68 := float32(math.Sqrt(float64(v67)))
+		v69 := float32(v59 * v68)
+		v70 := float32(v60 * v65)
+		v71 := float32(v69 - v70)
+		v72 := float32(v60 * v68)
+		v73 := float32(v59 * v65)
+		v74 := float32(v72 + v73)
+		v75 := float32(v63 * v63)
+		v76 := float32(1)
+		if v75 < float32(1) {
+			v76 = v75
+		}
+		v77 := float32(v76 * v76)
+		v78 := float32(v76 * float32(0.16697736))
+		v79 := float32(v78 + float32(1))
+		v80 := float32(v76 * float32(0.10240416))
+		v81 := float32(v80 + float32(0.06734263))
+		v82 := float32(v76 * float32(0.1957672))
+		v83 := float32(v82 - float32(0.13733865))
+		v84 := float32(v77 * v83)
+		v85 := float32(v81 + v84)
+		v86 := float32(v77 * v85)
+		v87 := float32(v79 + v86)
+		v88 := float32(v57 * v87)
+		v89 := float32(v61 / v88)
+		v90 := float32(v45 - v2)
+		v91 := float32(v46 - v3)
+		v92 := float32(v90 * v90)
+		v93 := float32(v91 * v91)
+		v94 := float32(v92 + v93)
+		v95 := float32(math.Sqrt(float64(v94)))
+		v96 := float32(v95 * v4)
+		v97 := int32(math.MinInt32)
+		if v96 >= -1<<31 && v96 < 1<<31 {
+			v97 = int32(v96)
+		}
+		v98 := int32(0)
+		if v97 > int32(0) {
+			v98 = v97
+		}
+		v99 := v6
+		if v98 < v6 {
+			v99 = v98
+		}
+		v100 := float32(v47 - v7)
+		v101 := float32(v100 * v8)
+		v102 := int32(math.MinInt32)
+		if v101 >= -1<<31 && v101 < 1<<31 {
+			v102 = int32(v101)
+		}
+		v103 := int32(0)
+		if v102 > int32(0) {
+			v103 = v102
+		}
+		v104 := v10
+		if v103 < v10 {
+			v104 = v103
+		}
+		v105 := v99 * v9
+		v106 := v104 + v105
+		v107 := &s24[uint32(v106)]
+		v108 := *(*float32)(unsafe.Pointer(&v107[0]))
+		v109 := *(*float32)(unsafe.Pointer(&v107[1]))
+		v110 := *(*float32)(unsafe.Pointer(&v107[2]))
+		v111 := *(*float32)(unsafe.Pointer(&v107[3]))
+		v112 := float32(v104)
+		v113 := float32(v112 + float32(0.5))
+		v114 := float32(v113 * v11)
+		v115 := float32(v100 - v114)
+		v116 := v12
+		if v115 > v12 {
+			v116 = v115
+		}
+		v117 := v11
+		if v116 < v11 {
+			v117 = v116
+		}
+		v118 := float32(v111 * v117)
+		v119 := float32(v110 + v118)
+		v120 := float32(v89 * v119)
+		v121 := float32(v71 * v90)
+		v122 := float32(v74 * v91)
+		v123 := float32(v121 + v122)
+		v124 := float32(v120 * v123)
+		v125 := float32(v109 * v117)
+		v126 := float32(v108 + v125)
+		v127 := float32(v124 - v126)
+		v128 := float32(v44 * v127)
+		v129 := float32(v89 * v89)
+		v130 := float32(v129 + float32(1))
+		v131 := float32(math.Sqrt(float64(v130)))
+		v132 := float32(v128 * v131)
+		v133 := float32(v132 * float32(0.5))
+		v134 := float32(v57 * v133)
+		v135 := float32(v134 * v134)
+		v136 := float32(1)
+		if v135 < float32(1) {
+			v136 = v135
+		}
+		v137 := float32(v136 * v136)
+		v138 := float32(v136 * float32(0.16697736))
+		v139 := float32(v138 + float32(1))
+		v140 := float32(v136 * float32(0.10240416))
+		v141 := float32(v140 + float32(0.06734263))
+		v142 := float32(v136 * float32(0.1957672))
+		v143 := float32(v142 - float32(0.13733865))
+		v144 := float32(v137 * v143)
+		v145 := float32(v141 + v144)
+		v146 := float32(v137 * v145)
+		v147 := float32(v139 + v146)
+		v148 := float32(v57 * v147)
+		v149 := float32(v61 / v148)
+		v150 := float32(v149 * v149)
+		v151 := float32(v150 + float32(1))
+		v152 := float32(math.Sqrt(float64(v151)))
+		v153 := float32(v44 * v152)
+		v154 := v13
+		if v14 {
+			v154 = v153
+		}
+		v155 := float32(v127 * v154)
+		v156 := float32(v155 * float32(0.5))
+		v157 := float32(v57 * v156)
+		v158 := float32(v157 * v157)
+		v159 := float32(1)
+		if v158 < float32(1) {
+			v159 = v158
+		}
+		v160 := float32(v159 * v159)
+		v161 := float32(v159 * float32(0.16697736))
+		v162 := float32(v161 + float32(1))
+		v163 := float32(v159 * float32(0.10240416))
+		v164 := float32(v163 + float32(0.06734263))
+		v165 := float32(v159 * float32(0.1957672))
+		v166 := float32(v165 - float32(0.13733865))
+		v167 := float32(v160 * v166)
+		v168 := float32(v164 + v167)
+		v169 := float32(v160 * v168)
+		v170 := float32(v162 + v169)
+		v171 := float32(v57 * v170)
+		v172 := float32(v61 / v171)
+		v173 := float32(v172 * v172)
+		v174 := float32(v173 + float32(1))
+		v175 := float32(v174 - float32(1))
+		v176 := *(*int32)(unsafe.Pointer(&v62[0]))
+		v177 := v176 == int32(0)
+		v178 := *(*float32)(unsafe.Pointer(&v62[6]))
+		v179 := *(*float32)(unsafe.Pointer(&v62[7]))
+		var v180 float32
+		var v181 float32
 		{
-			if v53 {
-				v54 = v52
+			if v177 {
+				v182 := float32(v175 * v178)
+				v183 := float32(v179 + v182)
+				v180, v181 = v178, v183
 				goto l3
 			}
-			v54 = float32(-1)
+			v184 := float32(v178 + v179)
+			v185 := float32(v175 * v184)
+			v180, v181 = v184, v185
 			goto l3
 		}
 	l3:
-		v55 := v54 < float32(1)
-		var v56 float32
+		v186 := *(*int32)(unsafe.Pointer(&v48[3]))
+		v187 := &s0[uint32(v186)]
+		v188 := *(*int32)(unsafe.Pointer(&v187[0]))
+		v189 := v188 == int32(0)
+		v190 := *(*float32)(unsafe.Pointer(&v187[6]))
+		v191 := *(*float32)(unsafe.Pointer(&v187[7]))
+		var v192 float32
+		var v193 float32
 		{
-			if v55 {
-				v56 = v54
+			if v189 {
+				v194 := float32(v175 * v190)
+				v195 := float32(v191 + v194)
+				v192, v193 = v190, v195
 				goto l4
 			}
-			v56 = float32(1)
+			v196 := float32(v190 + v191)
+			v197 := float32(v175 * v196)
+			v192, v193 = v196, v197
 			goto l4
 		}
 	l4:
-		v57 := float32(v52 * v52)
-		v58 := v57 < float32(1)
-		var v59 float32
-		{
-			if v58 {
-				v59 = v57
-				goto l5
-			}
-			v59 = float32(1)
-			goto l5
-		}
-	l5:
-		v60 := float32(v41 - v2)
-		v61 := float32(v42 - v3)
-		v62 := float32(v60 * v60)
-		v63 := float32(v61 * v61)
-		v64 := float32(v62 + v63)
-		v65 := float32(math.Sqrt(float64(v64)))
-		v66 := float32(v65 * v4)
-		v67 := int32(math.MinInt32)
-		if v66 >= -1<<31 && v66 < 1<<31 {
-			v67 = int32(v66)
-		}
-		v68 := int32(0) < v67
-		var v69 int32
-		{
-			if v68 {
-				v69 = v67
-				goto l6
-			}
-			v69 = int32(0)
-			goto l6
-		}
-	l6:
-		v70 := v69 < v6
-		var v71 int32
-		{
-			if v70 {
-				v71 = v69
-				goto l7
-			}
-			v71 = v6
-			goto l7
-		}
-	l7:
-		v72 := *(*float32)(unsafe.Pointer(&v31[2]))
-		v73 := float32(v72 - v7)
-		v74 := float32(v73 * v8)
-		v75 := int32(math.MinInt32)
-		if v74 >= -1<<31 && v74 < 1<<31 {
-			v75 = int32(v74)
-		}
-		v76 := int32(0) < v75
-		var v77 int32
-		{
-			if v76 {
-				v77 = v75
-				goto l8
-			}
-			v77 = int32(0)
-			goto l8
-		}
-	l8:
-		v78 := v77 < v10
-		var v79 int32
-		{
-			if v78 {
-				v79 = v77
-				goto l9
-			}
-			v79 = v10
-			goto l9
-		}
-	l9:
-		v80 := float32(v79)
-		v81 := float32(v80 + float32(0.5))
-		v82 := float32(v81 * v11)
-		v83 := float32(v73 - v82)
-		v84 := v12 < v83
-		var v85 float32
-		{
-			if v84 {
-				v85 = v83
-				goto l10
-			}
-			v85 = v12
-			goto l10
-		}
-	l10:
-		v86 := v85 < v11
-		var v87 float32
-		{
-			if v86 {
-				v87 = v85
-				goto l11
-			}
-			v87 = v11
-			goto l11
-		}
-	l11:
-		v88 := &s256[uint32(v25)]
-		v89 := *(*int32)(unsafe.Pointer(&v88[0]))
-		v90 := &s208[uint32(v89)]
-		v91 := *(*float32)(unsafe.Pointer(&v90[0]))
-		v92 := *(*float32)(unsafe.Pointer(&v43[2]))
-		v93 := float32(float32(1) / v51)
-		v94 := float32(v46 * v93)
-		v95 := float32(v47 * v93)
-		v96 := float32(v72 - v92)
-		v97 := float32(v56 * v56)
-		v98 := float32(float32(1) - v97)
-		v99 := float32(math.Sqrt(float64(v98)))
-		v100 := float32(v94 * v99)
-		v101 := float32(v95 * v56)
-		v102 := float32(v100 - v101)
-		v103 := float32(v95 * v99)
-		v104 := float32(v94 * v56)
-		v105 := float32(v103 + v104)
-		v106 := float32(v59 * v59)
-		v107 := float32(v59 * float32(0.16697736))
-		v108 := float32(v107 + float32(1))
-		v109 := float32(v59 * float32(0.10240416))
-		v110 := float32(v109 + float32(0.06734263))
-		v111 := float32(v59 * float32(0.1957672))
-		v112 := float32(v111 - float32(0.13733865))
-		v113 := float32(v106 * v112)
-		v114 := float32(v110 + v113)
-		v115 := float32(v106 * v114)
-		v116 := float32(v108 + v115)
-		v117 := float32(v51 * v116)
-		v118 := float32(v96 / v117)
-		v119 := v71 * v9
-		v120 := v79 + v119
-		v121 := &s24[uint32(v120)]
-		v122 := *(*float32)(unsafe.Pointer(&v121[0]))
-		v123 := *(*float32)(unsafe.Pointer(&v121[1]))
-		v124 := *(*float32)(unsafe.Pointer(&v121[2]))
-		v125 := *(*float32)(unsafe.Pointer(&v121[3]))
-		v126 := float32(v125 * v87)
-		v127 := float32(v124 + v126)
-		v128 := float32(v118 * v127)
-		v129 := float32(v102 * v60)
-		v130 := float32(v105 * v61)
-		v131 := float32(v129 + v130)
-		v132 := float32(v128 * v131)
-		v133 := float32(v123 * v87)
-		v134 := float32(v122 + v133)
-		v135 := float32(v132 - v134)
-		v136 := float32(v91 * v135)
-		v137 := float32(v118 * v118)
-		v138 := float32(v137 + float32(1))
-		v139 := float32(math.Sqrt(float64(v138)))
-		v140 := float32(v136 * v139)
-		v141 := float32(v140 * float32(0.5))
-		v142 := float32(v51 * v141)
-		v143 := float32(v142 * v142)
-		v144 := v143 < float32(1)
-		var v145 float32
-		{
-			if v144 {
-				v145 = v143
-				goto l12
-			}
-			v145 = float32(1)
-			goto l12
-		}
-	l12:
-		v146 := float32(v145 * v145)
-		v147 := float32(v145 * float32(0.16697736))
-		v148 := float32(v147 + float32(1))
-		v149 := float32(v145 * float32(0.10240416))
-		v150 := float32(v149 + float32(0.06734263))
-		v151 := float32(v145 * float32(0.1957672))
-		v152 := float32(v151 - float32(0.13733865))
-		v153 := float32(v146 * v152)
-		v154 := float32(v150 + v153)
-		v155 := float32(v146 * v154)
-		v156 := float32(v148 + v155)
-		v157 := float32(v51 * v156)
-		v158 := float32(v96 / v157)
-		v159 := float32(v158 * v158)
-		v160 := float32(v159 + float32(1))
-		v161 := float32(math.Sqrt(float64(v160)))
-		v162 := float32(v91 * v161)
-		v163 := v13
+		v198 := *(*float32)(unsafe.Pointer(&v43[1]))
+		v199 := float32(v44 * float32(0.02))
+		v200 := float32(v199 * v199)
+		v201 := float32(v198 + v200)
+		v202 := float32(v201 * float32(100))
+		v203 := float32(v71 * v91)
+		v204 := float32(v74 * v90)
+		v205 := float32(v203 - v204)
+		v206 := float32(v119 * v205)
+		v207 := float32(v202 * v151)
+		v208 := float32(0)
 		if v14 {
-			v163 = v162
+			v208 = v207
 		}
-		v164 := float32(v135 * v163)
-		v165 := float32(v164 * float32(0.5))
-		v166 := float32(v51 * v165)
-		v167 := float32(-1) < v166
-		var v168 float32
-		{
-			if v167 {
-				v168 = v166
-				goto l13
-			}
-			v168 = float32(-1)
-			goto l13
+		v209 := float32(-1)
+		if v157 > float32(-1) {
+			v209 = v157
 		}
-	l13:
-		v169 := v168 < float32(1)
-		var v170 float32
-		{
-			if v169 {
-				v170 = v168
-				goto l14
-			}
-			v170 = float32(1)
-			goto l14
+		v210 := float32(1)
+		if v209 < float32(1) {
+			v210 = v209
 		}
-	l14:
-		v171 := float32(v166 * v166)
-		v172 := v171 < float32(1)
-		var v173 float32
-		{
-			if v172 {
-				v173 = v171
-				goto l15
-			}
-			v173 = float32(1)
-			goto l15
+		v211 := float32(v210 * v210)
+		v212 := float32(float32(1) - v211)
+		v213 := float32(math.Sqrt(float64(v212)))
+		v214 := float32(v59 * v213)
+		v215 := float32(v60 * v210)
+		v216 := float32(v214 - v215)
+		v217 := float32(v60 * v213)
+		v218 := float32(v59 * v210)
+		v219 := float32(v217 + v218)
+		v220 := float32(v180 * float32(100))
+		v221 := float32(v180 + v181)
+		v222 := float32(v221 * float32(100))
+		v223 := float32(v57 * v57)
+		v224 := float32(float32(1) / v223)
+		v225 := *(*float32)(unsafe.Pointer(&v62[10]))
+		v226 := float32(v154 * v225)
+		v227 := float32(v154 * v226)
+		v228 := float32(v180 + v192)
+		v229 := float32(v224 * v228)
+		v230 := float32(v227 + v229)
+		v231 := float32(v230 * float32(100))
+		v232 := float32(v127 * float32(0.5))
+		v233 := float32(v57 * v232)
+		v234 := float32(v233 * v233)
+		v235 := float32(v208 * v234)
+		v236 := float32(v231 + v235)
+		v237 := float32(v181 + v193)
+		v238 := float32(v224 * v237)
+		v239 := float32(v174 * v227)
+		v240 := float32(v238 + v239)
+		v241 := float32(v240 * float32(100))
+		v242 := float32(v155 * v172)
+		v243 := float32(v57 * v242)
+		v244 := float32(v243 * v243)
+		v245 := float32(v236 * v244)
+		v246 := float32(v241 + v245)
+		v247 := float32(v154 * v154)
+		v248 := float32(v247 / v174)
+		v249 := v30
+		if v25 > v30 {
+			v249 = v25
 		}
-	l15:
-		v174 := &s0[uint32(v32)]
-		v175 := float32(v173 * v173)
-		v176 := float32(v173 * float32(0.16697736))
-		v177 := float32(v176 + float32(1))
-		v178 := float32(v173 * float32(0.10240416))
-		v179 := float32(v178 + float32(0.06734263))
-		v180 := float32(v173 * float32(0.1957672))
-		v181 := float32(v180 - float32(0.13733865))
-		v182 := float32(v175 * v181)
-		v183 := float32(v179 + v182)
-		v184 := float32(v175 * v183)
-		v185 := float32(v177 + v184)
-		v186 := float32(v51 * v185)
-		v187 := float32(v96 / v186)
-		v188 := float32(v187 * v187)
-		v189 := float32(v188 + float32(1))
-		v190 := float32(v189 - float32(1))
-		v191 := *(*int32)(unsafe.Pointer(&v174[0]))
-		v192 := v191 == int32(0)
-		v193 := *(*float32)(unsafe.Pointer(&v174[6]))
-		v194 := *(*float32)(unsafe.Pointer(&v174[7]))
-		var v195 float32
-		var v196 float32
-		{
-			if v192 {
-				v197 := float32(v190 * v193)
-				v198 := float32(v194 + v197)
-				v195, v196 = v193, v198
-				goto l16
-			}
-			v199 := float32(v193 + v194)
-			v200 := float32(v190 * v199)
-			v195, v196 = v199, v200
-			goto l16
+		v250 := &s376[uint32(v249)]
+		v251 := *(*float32)(unsafe.Pointer(&v250[0]))
+		v252 := *(*float32)(unsafe.Pointer(&v250[1]))
+		v253 := *(*float32)(unsafe.Pointer(&v250[2]))
+		v254 := *(*int32)(unsafe.Pointer(&v250[3]))
+		v255 := v30 <= v25
+		v256 := int32(-1)
+		if v255 {
+			v256 = v254
 		}
-	l16:
-		v201 := *(*int32)(unsafe.Pointer(&v43[3]))
-		v202 := &s0[uint32(v201)]
-		v203 := *(*int32)(unsafe.Pointer(&v202[0]))
-		v204 := v203 == int32(0)
-		v205 := *(*float32)(unsafe.Pointer(&v202[6]))
-		v206 := *(*float32)(unsafe.Pointer(&v202[7]))
-		var v207 float32
-		var v208 float32
-		{
-			if v204 {
-				v209 := float32(v190 * v205)
-				v210 := float32(v206 + v209)
-				v207, v208 = v205, v210
-				goto l17
-			}
-			v211 := float32(v205 + v206)
-			v212 := float32(v190 * v211)
-			v207, v208 = v211, v212
-			goto l17
+		v257 := v30
+		if v33 > v30 {
+			v257 = v33
 		}
-	l17:
-		v213 := v30 < v25
-		var v214 int32
-		{
-			if v213 {
-				v214 = v25
-				goto l18
-			}
-			v214 = v30
-			goto l18
+		v258 := &s376[uint32(v257)]
+		v259 := *(*float32)(unsafe.Pointer(&v258[0]))
+		v260 := *(*float32)(unsafe.Pointer(&v258[1]))
+		v261 := *(*float32)(unsafe.Pointer(&v258[2]))
+		v262 := *(*int32)(unsafe.Pointer(&v258[3]))
+		v263 := v30 <= v33
+		v264 := int32(-1)
+		if v263 {
+			v264 = v262
 		}
-	l18:
-		v215 := &s376[uint32(v214)]
-		v216 := v30 <= v25
-		var v217 int32
-		{
-			if v216 {
-				v218 := *(*int32)(unsafe.Pointer(&v215[3]))
-				v217 = v218
-				goto l19
-			}
-			v217 = int32(-1)
-			goto l19
-		}
-	l19:
-		v219 := v30 < v33
-		var v220 int32
-		{
-			if v219 {
-				v220 = v33
-				goto l20
-			}
-			v220 = v30
-			goto l20
-		}
-	l20:
-		v221 := &s376[uint32(v220)]
-		v222 := v30 <= v33
-		var v223 int32
-		{
-			if v222 {
-				v224 := *(*int32)(unsafe.Pointer(&v221[3]))
-				v223 = v224
-				goto l21
-			}
-			v223 = int32(-1)
-			goto l21
-		}
-	l21:
-		v225 := *(*float32)(unsafe.Pointer(&v90[1]))
-		v226 := float32(v91 * float32(0.02))
-		v227 := float32(v226 * v226)
-		v228 := float32(v225 + v227)
-		v229 := float32(v228 * float32(100))
-		v230 := float32(v102 * v61)
-		v231 := float32(v105 * v60)
-		v232 := float32(v230 - v231)
-		v233 := float32(v127 * v232)
-		v234 := float32(v229 * v160)
-		v235 := float32(0)
-		if v14 {
-			v235 = v234
-		}
-		v236 := float32(v170 * v170)
-		v237 := float32(float32(1) - v236)
-		v238 := float32(math.Sqrt(float64(v237)))
-		v239 := float32(v94 * v238)
-		v240 := float32(v95 * v170)
-		v241 := float32(v239 - v240)
-		v242 := float32(v95 * v238)
-		v243 := float32(v94 * v170)
-		v244 := float32(v242 + v243)
-		v245 := float32(v195 * float32(100))
-		v246 := float32(v195 + v196)
-		v247 := float32(v246 * float32(100))
-		v248 := float32(v51 * v51)
-		v249 := float32(float32(1) / v248)
-		v250 := *(*float32)(unsafe.Pointer(&v174[10]))
-		v251 := float32(v163 * v250)
-		v252 := float32(v163 * v251)
-		v253 := float32(v195 + v207)
-		v254 := float32(v249 * v253)
-		v255 := float32(v252 + v254)
-		v256 := float32(v255 * float32(100))
-		v257 := float32(v135 * float32(0.5))
-		v258 := float32(v51 * v257)
-		v259 := float32(v258 * v258)
-		v260 := float32(v235 * v259)
-		v261 := float32(v256 + v260)
-		v262 := float32(v196 + v208)
-		v263 := float32(v249 * v262)
-		v264 := float32(v189 * v252)
-		v265 := float32(v263 + v264)
-		v266 := float32(v265 * float32(100))
-		v267 := float32(v164 * v187)
-		v268 := float32(v51 * v267)
-		v269 := float32(v268 * v268)
-		v270 := float32(v261 * v269)
-		v271 := float32(v266 + v270)
-		v272 := float32(v163 * v163)
-		v273 := float32(v272 / v189)
-		v274 := *(*float32)(unsafe.Pointer(&v215[0]))
-		v275 := *(*float32)(unsafe.Pointer(&v215[1]))
-		v276 := *(*float32)(unsafe.Pointer(&v215[2]))
-		v277 := *(*float32)(unsafe.Pointer(&v221[0]))
-		v278 := *(*float32)(unsafe.Pointer(&v221[1]))
-		v279 := *(*float32)(unsafe.Pointer(&v221[2]))
-		v280 := float32(v273 * float32(0.019479785))
-		v281 := float32(v280 + float32(1))
-		v282 := float32(v273 * v281)
-		var v283 int32
+		v265 := float32(v248 * float32(0.019479785))
+		v266 := float32(v265 + float32(1))
+		v267 := float32(v248 * v266)
+		var v268 int32
+		var v269 float32
+		var v270 float32
+		var v271 float32
+		var v272 float32
+		var v273 float32
+		var v274 float32
+		var v275 float32
+		var v276 float32
+		var v277 float32
+		var v278 float32
+		var v279 float32
+		var v280 float32
+		var v281 float32
+		var v282 float32
+		var v283 float32
 		var v284 float32
 		var v285 float32
 		var v286 float32
@@ -525,13 +423,13 @@ func fitTracksGeneric(c *device.Chunk) (rows int32) {
 		var v294 float32
 		var v295 float32
 		var v296 float32
-		var v297 float32
+		var v297 int32
 		var v298 float32
 		var v299 float32
 		var v300 float32
-		var v301 float32
+		var v301 int32
 		var v302 float32
-		var v303 float32
+		var v303 int32
 		var v304 float32
 		var v305 float32
 		var v306 float32
@@ -540,13 +438,13 @@ func fitTracksGeneric(c *device.Chunk) (rows int32) {
 		var v309 float32
 		var v310 float32
 		var v311 float32
-		var v312 int32
+		var v312 float32
 		var v313 float32
 		var v314 float32
 		var v315 float32
-		var v316 int32
+		var v316 float32
 		var v317 float32
-		var v318 int32
+		var v318 float32
 		var v319 float32
 		var v320 float32
 		var v321 float32
@@ -558,32 +456,32 @@ func fitTracksGeneric(c *device.Chunk) (rows int32) {
 		var v327 float32
 		var v328 float32
 		var v329 float32
-		var v330 float32
-		var v331 float32
-		var v332 float32
-		var v333 float32
-		var v334 float32
-		var v335 float32
-		var v336 float32
-		var v337 float32
-		var v338 float32
-		var v339 float32
-		var v340 float32
-		var v341 float32
-		var v342 float32
-		var v343 float32
-		var v344 float32
-		v283, v284, v285, v286, v287, v288, v289, v290, v291, v292, v293, v294, v295, v296, v297, v298, v299, v300, v301, v302, v303, v304, v305, v306, v307, v308, v309, v310, v311, v312, v313, v314, v315, v316, v317, v318 = v25, v41, v42, v72, v241, v244, v187, v164, v163, v135, v233, v245, float32(0), v247, float32(0), float32(0), v261, float32(0), float32(0), float32(0), v271, float32(0), float32(0), float32(0), float32(0), v235, v274, v275, v276, v217, v277, v278, v279, v223, float32(0), v16
-		goto l22
-	l22:
+		v268, v269, v270, v271, v272, v273, v274, v275, v276, v277, v278, v279, v280, v281, v282, v283, v284, v285, v286, v287, v288, v289, v290, v291, v292, v293, v294, v295, v296, v297, v298, v299, v300, v301, v302, v303 = v25, v45, v46, v47, v216, v219, v172, v155, v154, v127, v206, v220, float32(0), v222, float32(0), float32(0), v236, float32(0), float32(0), float32(0), v246, float32(0), float32(0), float32(0), float32(0), v208, v251, v252, v253, v256, v259, v260, v261, v264, float32(0), v16
+		goto l5
+	l5:
 		{
-			v345 := int32(0) <= v318
-			if !v345 {
-				v319, v320, v321, v322, v323, v324, v325, v326, v327, v328, v329, v330, v331, v332, v333, v334, v335, v336, v337, v338, v339, v340, v341, v342, v343, v344 = v284, v285, v286, v287, v288, v289, v290, v291, v292, v293, v294, v295, v296, v297, v298, v299, v300, v301, v302, v303, v304, v305, v306, v307, v308, v317
-				goto l23
+			v330 := int32(0) <= v303
+			if !v330 {
+				v304, v305, v306, v307, v308, v309, v310, v311, v312, v313, v314, v315, v316, v317, v318, v319, v320, v321, v322, v323, v324, v325, v326, v327, v328, v329 = v269, v270, v271, v272, v273, v274, v275, v276, v277, v278, v279, v280, v281, v282, v283, v284, v285, v286, v287, v288, v289, v290, v291, v292, v293, v302
+				goto l6
 			}
-			v346 := v217 < v318
-			var v347 int32
+			v331 := v256 < v303
+			var v332 int32
+			var v333 float32
+			var v334 float32
+			var v335 float32
+			var v336 float32
+			var v337 float32
+			var v338 float32
+			var v339 float32
+			var v340 float32
+			var v341 float32
+			var v342 float32
+			var v343 float32
+			var v344 float32
+			var v345 float32
+			var v346 float32
+			var v347 float32
 			var v348 float32
 			var v349 float32
 			var v350 float32
@@ -597,1032 +495,881 @@ func fitTracksGeneric(c *device.Chunk) (rows int32) {
 			var v358 float32
 			var v359 float32
 			var v360 float32
-			var v361 float32
+			var v361 int32
 			var v362 float32
 			var v363 float32
 			var v364 float32
-			var v365 float32
+			var v365 int32
 			var v366 float32
-			var v367 float32
-			var v368 float32
-			var v369 float32
-			var v370 float32
-			var v371 float32
-			var v372 float32
-			var v373 float32
-			var v374 float32
-			var v375 float32
-			var v376 int32
-			var v377 float32
-			var v378 float32
-			var v379 float32
-			var v380 int32
-			var v381 float32
 			{
-				if v346 {
-					v347, v348, v349, v350, v351, v352, v353, v354, v355, v356, v357, v358, v359, v360, v361, v362, v363, v364, v365, v366, v367, v368, v369, v370, v371, v372, v373, v374, v375, v376, v377, v378, v379, v380, v381 = v283, v284, v285, v286, v287, v288, v289, v290, v291, v292, v293, v294, v295, v296, v297, v298, v299, v300, v301, v302, v303, v304, v305, v306, v307, v308, v309, v310, v311, v312, v313, v314, v315, v316, v317
-					goto l24
+				if v331 {
+					v332, v333, v334, v335, v336, v337, v338, v339, v340, v341, v342, v343, v344, v345, v346, v347, v348, v349, v350, v351, v352, v353, v354, v355, v356, v357, v358, v359, v360, v361, v362, v363, v364, v365, v366 = v268, v269, v270, v271, v272, v273, v274, v275, v276, v277, v278, v279, v280, v281, v282, v283, v284, v285, v286, v287, v288, v289, v290, v291, v292, v293, v294, v295, v296, v297, v298, v299, v300, v301, v302
+					goto l7
 				}
-				v382 := &s0[uint32(v318)]
-				v383 := v312 == v318
-				v384 := !v383
-				v385 := *(*int32)(unsafe.Pointer(&v382[0]))
-				v386 := v385 == int32(0)
-				v387 := float32(v290 * float32(0.5))
-				var v388 float32
-				var v389 float32
+				v367 := &s0[uint32(v303)]
+				v368 := v297 == v303
+				v369 := !v368
+				v370 := *(*int32)(unsafe.Pointer(&v367[0]))
+				v371 := v370 == int32(0)
+				v372 := float32(v275 * float32(0.5))
+				var v373 float32
+				var v374 float32
 				{
-					if !v384 {
-						v388, v389 = v309, v310
-						goto l25
+					if !v369 {
+						v373, v374 = v294, v295
+						goto l8
 					}
-					v390 := float32(v284 * v284)
-					v391 := float32(v285 * v285)
-					v392 := float32(v390 + v391)
-					v393 := *(*float32)(unsafe.Pointer(&v382[2]))
-					v394 := float32(v393 * v393)
-					v395 := float32(v394 - v392)
-					v396 := *(*float32)(unsafe.Pointer(&v382[4]))
-					v397 := *(*float32)(unsafe.Pointer(&v382[3]))
-					v398 := float32(v397 - float32(25))
-					v399 := float32(v393 - v286)
-					var v400 bool
+					v375 := float32(v269 * v269)
+					v376 := float32(v270 * v270)
+					v377 := float32(v375 + v376)
+					v378 := *(*float32)(unsafe.Pointer(&v367[2]))
+					v379 := float32(v378 * v378)
+					v380 := float32(v379 - v377)
+					v381 := *(*float32)(unsafe.Pointer(&v367[4]))
+					v382 := *(*float32)(unsafe.Pointer(&v367[3]))
+					v383 := float32(v382 - float32(25))
+					v384 := float32(v378 - v271)
+					var v385 bool
 					{
-						if v386 {
-							v401 := float32(v289 * float32(-1))
-							v402 := float32(v395 * float32(-1))
-							v403 := v402 <= float32(0)
-							v404 := !v403
-							v405 := float32(0) <= v401
-							v406 := float32(v396 + float32(25))
-							v407 := v406 < v286
-							v408 := v405 && v407
-							v409 := !v408
-							v410 := v404 && v409
-							v411 := v401 <= float32(0)
-							v412 := v286 < v398
-							v413 := v411 && v412
-							v414 := !v413
-							v415 := v410 && v414
-							v416 := !v415
-							v400 = v416
-							goto l26
+						if v371 {
+							v386 := float32(v274 * float32(-1))
+							v387 := float32(v380 * float32(-1))
+							v388 := v387 <= float32(0)
+							v389 := !v388
+							v390 := float32(0) <= v386
+							v391 := float32(v381 + float32(25))
+							v392 := v391 < v271
+							v393 := v390 && v392
+							v394 := !v393
+							v395 := v389 && v394
+							v396 := v386 <= float32(0)
+							v397 := v271 < v383
+							v398 := v396 && v397
+							v399 := !v398
+							v400 := v395 && v399
+							v401 := !v400
+							v385 = v401
+							goto l9
 						}
-						v417 := float32(0) < v398
-						var v418 float32
-						{
-							if v417 {
-								v418 = v398
-								goto l27
-							}
-							v418 = float32(0)
-							goto l27
+						v402 := float32(v384 * float32(-1))
+						v403 := float32(0)
+						if v383 > float32(0) {
+							v403 = v383
 						}
-					l27:
-						v419 := float32(v399 * float32(-1))
-						v420 := float32(v289 * v419)
-						v421 := v420 <= float32(0)
-						v422 := !v421
-						v423 := float32(v419 * v419)
-						v424 := float32(v289 * float32(1.25))
-						v425 := float32(v289 * v424)
-						v426 := float32(v425 * float32(-1))
-						v427 := float32(v418 * v418)
-						v428 := float32(v427 - v392)
-						v429 := float32(v426 * v428)
-						v430 := v429 < v423
-						v431 := !v430
-						v432 := v422 && v431
-						v433 := !v432
-						v400 = v433
-						goto l26
+						v404 := float32(v274 * v402)
+						v405 := v404 <= float32(0)
+						v406 := !v405
+						v407 := float32(v402 * v402)
+						v408 := float32(v274 * float32(1.25))
+						v409 := float32(v274 * v408)
+						v410 := float32(v409 * float32(-1))
+						v411 := float32(v403 * v403)
+						v412 := float32(v411 - v377)
+						v413 := float32(v410 * v412)
+						v414 := v413 < v407
+						v415 := !v414
+						v416 := v406 && v415
+						v417 := !v416
+						v385 = v417
+						goto l9
 					}
-				l26:
-					if v400 {
-						v347, v348, v349, v350, v351, v352, v353, v354, v355, v356, v357, v358, v359, v360, v361, v362, v363, v364, v365, v366, v367, v368, v369, v370, v371, v372, v373, v374, v375, v376, v377, v378, v379, v380, v381 = v283, v284, v285, v286, v287, v288, v289, v290, v291, v292, v293, v294, v295, v296, v297, v298, v299, v300, v301, v302, v303, v304, v305, v306, v307, v308, v309, v310, v311, v312, v313, v314, v315, v316, v317
-						goto l24
+				l9:
+					if v385 {
+						v332, v333, v334, v335, v336, v337, v338, v339, v340, v341, v342, v343, v344, v345, v346, v347, v348, v349, v350, v351, v352, v353, v354, v355, v356, v357, v358, v359, v360, v361, v362, v363, v364, v365, v366 = v268, v269, v270, v271, v272, v273, v274, v275, v276, v277, v278, v279, v280, v281, v282, v283, v284, v285, v286, v287, v288, v289, v290, v291, v292, v293, v294, v295, v296, v297, v298, v299, v300, v301, v302
+						goto l7
 					}
-					var v434 float32
-					var v435 float32
-					var v436 bool
+					var v418 float32
+					var v419 float32
+					var v420 bool
 					{
-						if v386 {
-							v437 := float32(v284 * v287)
-							v438 := float32(v285 * v288)
-							v439 := float32(v437 + v438)
-							v440 := float32(v285 * v287)
-							v441 := float32(v284 * v288)
-							v442 := float32(v440 - v441)
-							v443 := float32(v439 * v439)
-							v444 := float32(v395 * float32(0.25))
-							v445 := float32(v290 * v444)
-							v446 := float32(v442 - v445)
-							v447 := float32(v290 * v446)
-							v448 := float32(v447 + float32(1))
-							v449 := float32(v395 * v448)
-							v450 := float32(v443 + v449)
-							v451 := float32(math.Sqrt(float64(v450)))
-							v452 := float32(v439 + v451)
-							v453 := float32(v395 / v452)
-							v454 := float32(v453 * v387)
-							v455 := float32(v454 * v454)
-							v456 := float32(v455 * v455)
-							v457 := float32(v455 * float32(0.19993542))
-							v458 := float32(v457 + float32(-0.33333144))
-							v459 := float32(v455 * float32(0.10658923))
-							v460 := float32(v459 + float32(-0.14209223))
-							v461 := float32(v456 * v460)
-							v462 := float32(v458 + v461)
-							v463 := float32(v455 * float32(0.043038867))
-							v464 := float32(v463 + float32(-0.07537357))
-							v465 := float32(v455 * float32(0.0028947142))
-							v466 := float32(v465 + float32(-0.016262842))
-							v467 := float32(v456 * v466)
-							v468 := float32(v464 + v467)
-							v469 := float32(v456 * v456)
-							v470 := float32(v468 * v469)
-							v471 := float32(v462 + v470)
-							v472 := float32(v455 * v471)
-							v473 := float32(v472 + float32(1))
-							v474 := float32(v453 * v473)
-							v475 := float32(0) < v452
-							v476 := v455 <= float32(1)
-							v477 := v475 && v476
-							v434, v435, v436 = v453, v474, v477
-							goto l28
+						if v371 {
+							v421 := float32(v269 * v272)
+							v422 := float32(v270 * v273)
+							v423 := float32(v421 + v422)
+							v424 := float32(v270 * v272)
+							v425 := float32(v269 * v273)
+							v426 := float32(v424 - v425)
+							v427 := float32(v423 * v423)
+							v428 := float32(v380 * float32(0.25))
+							v429 := float32(v275 * v428)
+							v430 := float32(v426 - v429)
+							v431 := float32(v275 * v430)
+							v432 := float32(v431 + float32(1))
+							v433 := float32(v380 * v432)
+							v434 := float32(v427 + v433)
+							v435 := float32(math.Sqrt(float64(v434)))
+							v436 := float32(v423 + v435)
+							v437 := float32(v380 / v436)
+							v438 := float32(v437 * v372)
+							v439 := float32(v438 * v438)
+							v440 := float32(v439 * v439)
+							v441 := float32(v439 * float32(0.19993542))
+							v442 := float32(v441 + float32(-0.33333144))
+							v443 := float32(v439 * float32(0.10658923))
+							v444 := float32(v443 + float32(-0.14209223))
+							v445 := float32(v440 * v444)
+							v446 := float32(v442 + v445)
+							v447 := float32(v439 * float32(0.043038867))
+							v448 := float32(v447 + float32(-0.07537357))
+							v449 := float32(v439 * float32(0.0028947142))
+							v450 := float32(v449 + float32(-0.016262842))
+							v451 := float32(v440 * v450)
+							v452 := float32(v448 + v451)
+							v453 := float32(v440 * v440)
+							v454 := float32(v452 * v453)
+							v455 := float32(v446 + v454)
+							v456 := float32(v439 * v455)
+							v457 := float32(v456 + float32(1))
+							v458 := float32(v437 * v457)
+							v459 := float32(0) < v436
+							v460 := v439 <= float32(1)
+							v461 := v459 && v460
+							v418, v419, v420 = v437, v458, v461
+							goto l10
 						}
-						v478 := float32(v399 / v289)
-						v479 := float32(v387 * v478)
-						v480 := float32(v479 * v479)
-						v481 := float32(v480 - float32(105))
-						v482 := float32(v480 * v481)
-						v483 := float32(v482 + float32(945))
-						v484 := float32(v480 * float32(15))
-						v485 := float32(v484 - float32(420))
-						v486 := float32(v480 * v485)
-						v487 := float32(v486 + float32(945))
-						v488 := float32(v483 / v487)
-						v489 := float32(v478 * v488)
-						v490 := v480 <= float32(0.61685026)
-						v434, v435, v436 = v489, v478, v490
-						goto l28
+						v462 := float32(v384 / v274)
+						v463 := float32(v372 * v462)
+						v464 := float32(v463 * v463)
+						v465 := float32(v464 - float32(105))
+						v466 := float32(v464 * v465)
+						v467 := float32(v466 + float32(945))
+						v468 := float32(v464 * float32(15))
+						v469 := float32(v468 - float32(420))
+						v470 := float32(v464 * v469)
+						v471 := float32(v470 + float32(945))
+						v472 := float32(v467 / v471)
+						v473 := float32(v462 * v472)
+						v474 := v464 <= float32(0.61685026)
+						v418, v419, v420 = v473, v462, v474
+						goto l10
 					}
-				l28:
-					v491 := float32(v387 * v434)
-					v492 := float32(v491 * v491)
-					v493 := float32(v492 + float32(1))
-					v494 := float32(v434 / v493)
-					v495 := float32(v434 * float32(0.5))
-					v496 := float32(v494 * v495)
-					v497 := float32(v290 * v496)
-					v498 := float32(v287 * v494)
-					v499 := float32(v284 + v498)
-					v500 := float32(v288 * v497)
-					v501 := float32(v499 - v500)
-					v502 := float32(v288 * v494)
-					v503 := float32(v285 + v502)
-					v504 := float32(v287 * v497)
+				l10:
+					v475 := float32(v372 * v418)
+					v476 := float32(v475 * v475)
+					v477 := float32(v476 + float32(1))
+					v478 := float32(v418 / v477)
+					v479 := float32(v418 * float32(0.5))
+					v480 := float32(v478 * v479)
+					v481 := float32(v275 * v480)
+					v482 := float32(v272 * v478)
+					v483 := float32(v269 + v482)
+					v484 := float32(v273 * v481)
+					v485 := float32(v483 - v484)
+					v486 := float32(v273 * v478)
+					v487 := float32(v270 + v486)
+					v488 := float32(v272 * v481)
+					v489 := float32(v487 + v488)
+					var v490 float32
+					{
+						if v371 {
+							v491 := float32(v274 * v419)
+							v492 := float32(v271 + v491)
+							v490 = v492
+							goto l11
+						}
+						v493 := float32(v485 * v485)
+						v494 := float32(v489 * v489)
+						v495 := float32(v493 + v494)
+						v496 := float32(math.Sqrt(float64(v495)))
+						v490 = v496
+						goto l11
+					}
+				l11:
+					v497 := float32(v275 * v478)
+					v498 := float32(v275 * v481)
+					v499 := float32(float32(1) - v498)
+					v500 := float32(v272 * v499)
+					v501 := float32(v273 * v497)
+					v502 := float32(v500 - v501)
+					v503 := float32(v273 * v499)
+					v504 := float32(v272 * v497)
 					v505 := float32(v503 + v504)
-					var v506 float32
-					{
-						if v386 {
-							v507 := float32(v289 * v435)
-							v508 := float32(v286 + v507)
-							v506 = v508
-							goto l29
-						}
-						v509 := float32(v501 * v501)
-						v510 := float32(v505 * v505)
-						v511 := float32(v509 + v510)
-						v512 := float32(math.Sqrt(float64(v511)))
-						v506 = v512
-						goto l29
-					}
-				l29:
-					v513 := float32(v506 - v397)
-					v514 := float32(v396 - v506)
-					v515 := v513 < v514
-					var v516 float32
-					{
-						if v515 {
-							v516 = v513
-							goto l30
-						}
+					v506 := float32(v419 * float32(-1))
+					v507 := float32(0) < v506
+					v508 := float32(v485 * v502)
+					v509 := float32(v489 * v505)
+					v510 := float32(v508 + v509)
+					v511 := float32(0) < v510
+					v512 := v507 && v511
+					v513 := v420 && v512
+					v514 := float32(v490 - v382)
+					v515 := float32(v381 - v490)
+					v516 := v515
+					if v514 < v515 {
 						v516 = v514
-						goto l30
 					}
-				l30:
-					v517 := float32(v290 * v494)
-					v518 := float32(v290 * v497)
-					v519 := float32(float32(1) - v518)
-					v520 := float32(v287 * v519)
-					v521 := float32(v288 * v517)
-					v522 := float32(v520 - v521)
-					v523 := float32(v288 * v519)
-					v524 := float32(v287 * v517)
-					v525 := float32(v523 + v524)
-					v526 := float32(v435 * float32(-1))
-					v527 := float32(0) < v526
-					v528 := float32(v501 * v522)
-					v529 := float32(v505 * v525)
-					v530 := float32(v528 + v529)
-					v531 := float32(0) < v530
-					v532 := v527 && v531
-					v533 := v436 && v532
-					var v534 float32
-					{
-						if v533 {
-							v534 = v516
-							goto l31
-						}
-						v534 = float32(-1e+30)
-						goto l31
+					v517 := float32(-1e+30)
+					if v513 {
+						v517 = v516
 					}
-				l31:
-					v535 := float32(0) < v534
-					v536 := !v535
-					if v536 {
-						v347, v348, v349, v350, v351, v352, v353, v354, v355, v356, v357, v358, v359, v360, v361, v362, v363, v364, v365, v366, v367, v368, v369, v370, v371, v372, v373, v374, v375, v376, v377, v378, v379, v380, v381 = v283, v284, v285, v286, v287, v288, v289, v290, v291, v292, v293, v294, v295, v296, v297, v298, v299, v300, v301, v302, v303, v304, v305, v306, v307, v308, v309, v310, v311, v312, v313, v314, v315, v316, v317
-						goto l24
+					v518 := float32(0) < v517
+					v519 := !v518
+					if v519 {
+						v332, v333, v334, v335, v336, v337, v338, v339, v340, v341, v342, v343, v344, v345, v346, v347, v348, v349, v350, v351, v352, v353, v354, v355, v356, v357, v358, v359, v360, v361, v362, v363, v364, v365, v366 = v268, v269, v270, v271, v272, v273, v274, v275, v276, v277, v278, v279, v280, v281, v282, v283, v284, v285, v286, v287, v288, v289, v290, v291, v292, v293, v294, v295, v296, v297, v298, v299, v300, v301, v302
+						goto l7
 					}
-					v388, v389 = v501, v505
-					goto l25
+					v373, v374 = v485, v489
+					goto l8
 				}
-			l25:
-				v537 := float32(v388 - v284)
-				v538 := float32(v389 - v285)
-				v539 := float32(v287 * v537)
-				v540 := float32(v288 * v538)
-				v541 := float32(v539 + v540)
-				v542 := float32(v287 * v538)
-				v543 := float32(v288 * v537)
-				v544 := float32(v542 - v543)
-				v545 := float32(v290 * v541)
-				v546 := float32(v290 * v544)
-				v547 := float32(float32(1) - v546)
-				v548 := float32(v541 * float32(2))
-				v549 := float32(v545 * v545)
-				v550 := float32(v547 * v547)
-				v551 := float32(v549 + v550)
-				v552 := float32(math.Sqrt(float64(v551)))
-				v553 := float32(v547 + v552)
-				v554 := float32(v548 / v553)
-				v555 := float32(v387 * v554)
-				v556 := float32(math.Abs(float64(v555)))
-				v557 := float32(1) < v556
-				var v558 float32
+			l8:
+				v520 := float32(v373 - v269)
+				v521 := float32(v374 - v270)
+				v522 := float32(v272 * v520)
+				v523 := float32(v273 * v521)
+				v524 := float32(v522 + v523)
+				v525 := float32(v272 * v521)
+				v526 := float32(v273 * v520)
+				v527 := float32(v525 - v526)
+				v528 := float32(v275 * v524)
+				v529 := float32(v275 * v527)
+				v530 := float32(float32(1) - v529)
+				v531 := float32(v524 * float32(2))
+				v532 := float32(v528 * v528)
+				v533 := float32(v530 * v530)
+				v534 := float32(v532 + v533)
+				v535 := float32(math.Sqrt(float64(v534)))
+				v536 := float32(v530 + v535)
+				v537 := float32(v531 / v536)
+				v538 := float32(v372 * v537)
+				v539 := float32(math.Abs(float64(v538)))
+				v540 := float32(1) < v539
+				var v541 float32
 				{
-					if !v557 {
-						v559 := float32(v556 * v556)
-						v560 := float32(v559 * v559)
-						v561 := float32(v559 * float32(0.19993542))
-						v562 := float32(v561 + float32(-0.33333144))
-						v563 := float32(v559 * float32(0.10658923))
-						v564 := float32(v563 + float32(-0.14209223))
-						v565 := float32(v560 * v564)
-						v566 := float32(v562 + v565)
-						v567 := float32(v559 * float32(0.043038867))
-						v568 := float32(v567 + float32(-0.07537357))
-						v569 := float32(v559 * float32(0.0028947142))
-						v570 := float32(v569 + float32(-0.016262842))
-						v571 := float32(v560 * v570)
-						v572 := float32(v568 + v571)
-						v573 := float32(v560 * v560)
-						v574 := float32(v572 * v573)
-						v575 := float32(v566 + v574)
-						v576 := float32(v559 * v575)
-						v577 := float32(v576 + float32(1))
-						v558 = v577
-						goto l32
-					}
-					v578 := float32(math.Abs(float64(v556)))
-					v579 := float32(1) < v578
-					var v580 float32
-					{
-						if v579 {
-							v580 = float32(1)
-							goto l33
+					if v540 {
+						v542 := float32(math.Abs(float64(v539)))
+						v543 := float32(1) < v542
+						v544 := v542
+						if float32(1) < v542 {
+							v544 = float32(1)
 						}
-						v580 = v578
-						goto l33
-					}
-				l33:
-					v581 := v578 < float32(1)
-					var v582 float32
-					{
-						if v581 {
-							v582 = float32(1)
-							goto l34
+						v545 := v542
+						if float32(1) > v542 {
+							v545 = float32(1)
 						}
-						v582 = v578
-						goto l34
-					}
-				l34:
-					v583 := float32(1e-30) < v582
-					var v584 float32
-					{
-						if v583 {
-							v584 = v582
-							goto l35
+						v546 := float32(1e-30)
+						if v545 > float32(1e-30) {
+							v546 = v545
 						}
-						v584 = float32(1e-30)
-						goto l35
-					}
-				l35:
-					v585 := float32(v580 / v584)
-					v586 := float32(v585 * v585)
-					v587 := float32(v586 * v586)
-					v588 := float32(v586 * float32(0.19993542))
-					v589 := float32(v588 + float32(-0.33333144))
-					v590 := float32(v586 * float32(0.10658923))
-					v591 := float32(v590 + float32(-0.14209223))
-					v592 := float32(v587 * v591)
-					v593 := float32(v589 + v592)
-					v594 := float32(v586 * float32(0.043038867))
-					v595 := float32(v594 + float32(-0.07537357))
-					v596 := float32(v586 * float32(0.0028947142))
-					v597 := float32(v596 + float32(-0.016262842))
-					v598 := float32(v587 * v597)
-					v599 := float32(v595 + v598)
-					v600 := float32(v587 * v587)
-					v601 := float32(v599 * v600)
-					v602 := float32(v593 + v601)
-					v603 := float32(v586 * v602)
-					v604 := float32(v603 + float32(1))
-					v605 := float32(v585 * v604)
-					var v606 float32
-					{
-						if v579 {
-							v607 := float32(float32(1.5707964) - v605)
-							v606 = v607
-							goto l36
+						v547 := float32(v544 / v546)
+						v548 := float32(v547 * v547)
+						v549 := float32(v548 * v548)
+						v550 := float32(v548 * float32(0.19993542))
+						v551 := float32(v550 + float32(-0.33333144))
+						v552 := float32(v548 * float32(0.10658923))
+						v553 := float32(v552 + float32(-0.14209223))
+						v554 := float32(v549 * v553)
+						v555 := float32(v551 + v554)
+						v556 := float32(v548 * float32(0.043038867))
+						v557 := float32(v556 + float32(-0.07537357))
+						v558 := float32(v548 * float32(0.0028947142))
+						v559 := float32(v558 + float32(-0.016262842))
+						v560 := float32(v549 * v559)
+						v561 := float32(v557 + v560)
+						v562 := float32(v549 * v549)
+						v563 := float32(v561 * v562)
+						v564 := float32(v555 + v563)
+						v565 := float32(v548 * v564)
+						v566 := float32(v565 + float32(1))
+						v567 := float32(v547 * v566)
+						v568 := float32(float32(1.5707964) - v567)
+						v569 := v567
+						if v543 {
+							v569 = v568
 						}
-						v606 = v605
-						goto l36
-					}
-				l36:
-					v608 := v556 < float32(0)
-					var v609 float32
-					{
-						if v608 {
-							v610 := float32(-v606)
-							v609 = v610
-							goto l37
+						v570 := v539 < float32(0)
+						v571 := float32(-v569)
+						v572 := v569
+						if v570 {
+							v572 = v571
 						}
-						v609 = v606
-						goto l37
+						v573 := float32(v572 / v539)
+						v541 = v573
+						goto l12
 					}
-				l37:
-					v611 := float32(v609 / v556)
-					v558 = v611
-					goto l32
+					v574 := float32(v539 * v539)
+					v575 := float32(v574 * v574)
+					v576 := float32(v574 * float32(0.19993542))
+					v577 := float32(v576 + float32(-0.33333144))
+					v578 := float32(v574 * float32(0.10658923))
+					v579 := float32(v578 + float32(-0.14209223))
+					v580 := float32(v575 * v579)
+					v581 := float32(v577 + v580)
+					v582 := float32(v574 * float32(0.043038867))
+					v583 := float32(v582 + float32(-0.07537357))
+					v584 := float32(v574 * float32(0.0028947142))
+					v585 := float32(v584 + float32(-0.016262842))
+					v586 := float32(v575 * v585)
+					v587 := float32(v583 + v586)
+					v588 := float32(v575 * v575)
+					v589 := float32(v587 * v588)
+					v590 := float32(v581 + v589)
+					v591 := float32(v574 * v590)
+					v592 := float32(v591 + float32(1))
+					v541 = v592
+					goto l12
 				}
-			l32:
-				v612 := float32(v555 * v555)
-				v613 := float32(v612 + float32(1))
-				v614 := float32(v554 / v613)
-				v615 := float32(v554 * float32(0.5))
-				v616 := float32(v614 * v615)
-				v617 := float32(v290 * v616)
-				v618 := float32(v287 * v614)
-				v619 := float32(v284 + v618)
-				v620 := float32(v288 * v617)
-				v621 := float32(v619 - v620)
-				v622 := float32(v288 * v614)
-				v623 := float32(v285 + v622)
-				v624 := float32(v287 * v617)
-				v625 := float32(v623 + v624)
-				v626 := float32(v621 - v2)
-				v627 := float32(v625 - v3)
-				v628 := float32(v626 * v626)
-				v629 := float32(v627 * v627)
-				v630 := float32(v628 + v629)
-				v631 := float32(math.Sqrt(float64(v630)))
-				v632 := float32(v4 * v631)
-				v633 := int32(math.MinInt32)
-				if v632 >= -1<<31 && v632 < 1<<31 {
-					v633 = int32(v632)
+			l12:
+				v593 := float32(v537 * v541)
+				v594 := float32(v538 * v538)
+				v595 := float32(v594 + float32(1))
+				v596 := float32(v537 / v595)
+				v597 := float32(v537 * float32(0.5))
+				v598 := float32(v596 * v597)
+				v599 := float32(v275 * v598)
+				v600 := float32(v275 * v596)
+				v601 := float32(v275 * v599)
+				v602 := float32(float32(1) - v601)
+				v603 := float32(v272 * v596)
+				v604 := float32(v269 + v603)
+				v605 := float32(v273 * v599)
+				v606 := float32(v604 - v605)
+				v607 := float32(v273 * v596)
+				v608 := float32(v270 + v607)
+				v609 := float32(v272 * v599)
+				v610 := float32(v608 + v609)
+				v611 := float32(v274 * v593)
+				v612 := float32(v271 + v611)
+				v613 := float32(v272 * v602)
+				v614 := float32(v273 * v600)
+				v615 := float32(v613 - v614)
+				v616 := float32(v273 * v602)
+				v617 := float32(v272 * v600)
+				v618 := float32(v616 + v617)
+				v619 := float32(v606 - v2)
+				v620 := float32(v610 - v3)
+				v621 := float32(v619 * v619)
+				v622 := float32(v620 * v620)
+				v623 := float32(v621 + v622)
+				v624 := float32(math.Sqrt(float64(v623)))
+				v625 := float32(v4 * v624)
+				v626 := int32(math.MinInt32)
+				if v625 >= -1<<31 && v625 < 1<<31 {
+					v626 = int32(v625)
 				}
-				v634 := int32(0) < v633
-				var v635 int32
+				v627 := int32(0)
+				if v626 > int32(0) {
+					v627 = v626
+				}
+				v628 := v6
+				if v627 < v6 {
+					v628 = v627
+				}
+				v629 := float32(v612 - v7)
+				v630 := float32(v8 * v629)
+				v631 := int32(math.MinInt32)
+				if v630 >= -1<<31 && v630 < 1<<31 {
+					v631 = int32(v630)
+				}
+				v632 := int32(0)
+				if v631 > int32(0) {
+					v632 = v631
+				}
+				v633 := v10
+				if v632 < v10 {
+					v633 = v632
+				}
+				v634 := v9 * v628
+				v635 := v633 + v634
+				v636 := &s24[uint32(v635)]
+				v637 := *(*float32)(unsafe.Pointer(&v636[0]))
+				v638 := *(*float32)(unsafe.Pointer(&v636[1]))
+				v639 := *(*float32)(unsafe.Pointer(&v636[2]))
+				v640 := *(*float32)(unsafe.Pointer(&v636[3]))
+				v641 := float32(v633)
+				v642 := float32(v641 + float32(0.5))
+				v643 := float32(v11 * v642)
+				v644 := float32(v629 - v643)
+				v645 := v12
+				if v644 > v12 {
+					v645 = v644
+				}
+				v646 := v11
+				if v645 < v11 {
+					v646 = v645
+				}
+				v647 := float32(v640 * v646)
+				v648 := float32(v639 + v647)
+				v649 := float32(v274 * v648)
+				v650 := float32(v615 * v619)
+				v651 := float32(v618 * v620)
+				v652 := float32(v650 + v651)
+				v653 := float32(v649 * v652)
+				v654 := float32(v638 * v646)
+				v655 := float32(v637 + v654)
+				v656 := float32(v653 - v655)
+				v657 := float32(v277 * float32(2))
+				v658 := float32(v656 + v657)
+				v659 := float32(v276 * v658)
+				v660 := float32(v659 * float32(0.33333334))
+				v661 := float32(v524 * v660)
+				v662 := float32(v527 * v660)
+				v663 := float32(float32(1) - v662)
+				v664 := float32(v661 * v661)
+				v665 := float32(v663 * v663)
+				v666 := float32(v664 + v665)
+				v667 := float32(math.Sqrt(float64(v666)))
+				v668 := float32(v663 + v667)
+				v669 := float32(v531 / v668)
+				v670 := float32(v660 * float32(0.5))
+				v671 := float32(v669 * v670)
+				v672 := float32(math.Abs(float64(v671)))
+				v673 := float32(1) < v672
+				var v674 float32
 				{
-					if v634 {
-						v635 = v633
-						goto l38
-					}
-					v635 = int32(0)
-					goto l38
-				}
-			l38:
-				v636 := v635 < v6
-				var v637 int32
-				{
-					if v636 {
-						v637 = v635
-						goto l39
-					}
-					v637 = v6
-					goto l39
-				}
-			l39:
-				v638 := float32(v554 * v558)
-				v639 := float32(v289 * v638)
-				v640 := float32(v286 + v639)
-				v641 := float32(v640 - v7)
-				v642 := float32(v8 * v641)
-				v643 := int32(math.MinInt32)
-				if v642 >= -1<<31 && v642 < 1<<31 {
-					v643 = int32(v642)
-				}
-				v644 := int32(0) < v643
-				var v645 int32
-				{
-					if v644 {
-						v645 = v643
-						goto l40
-					}
-					v645 = int32(0)
-					goto l40
-				}
-			l40:
-				v646 := v645 < v10
-				var v647 int32
-				{
-					if v646 {
-						v647 = v645
-						goto l41
-					}
-					v647 = v10
-					goto l41
-				}
-			l41:
-				v648 := float32(v647)
-				v649 := float32(v648 + float32(0.5))
-				v650 := float32(v11 * v649)
-				v651 := float32(v641 - v650)
-				v652 := v12 < v651
-				var v653 float32
-				{
-					if v652 {
-						v653 = v651
-						goto l42
-					}
-					v653 = v12
-					goto l42
-				}
-			l42:
-				v654 := v653 < v11
-				var v655 float32
-				{
-					if v654 {
-						v655 = v653
-						goto l43
-					}
-					v655 = v11
-					goto l43
-				}
-			l43:
-				v656 := float32(v290 * v614)
-				v657 := float32(v290 * v617)
-				v658 := float32(float32(1) - v657)
-				v659 := float32(v287 * v658)
-				v660 := float32(v288 * v656)
-				v661 := float32(v659 - v660)
-				v662 := float32(v288 * v658)
-				v663 := float32(v287 * v656)
-				v664 := float32(v662 + v663)
-				v665 := v9 * v637
-				v666 := v647 + v665
-				v667 := &s24[uint32(v666)]
-				v668 := *(*float32)(unsafe.Pointer(&v667[0]))
-				v669 := *(*float32)(unsafe.Pointer(&v667[1]))
-				v670 := *(*float32)(unsafe.Pointer(&v667[2]))
-				v671 := *(*float32)(unsafe.Pointer(&v667[3]))
-				v672 := float32(v671 * v655)
-				v673 := float32(v670 + v672)
-				v674 := float32(v289 * v673)
-				v675 := float32(v661 * v626)
-				v676 := float32(v664 * v627)
-				v677 := float32(v675 + v676)
-				v678 := float32(v674 * v677)
-				v679 := float32(v669 * v655)
-				v680 := float32(v668 + v679)
-				v681 := float32(v678 - v680)
-				v682 := float32(v292 * float32(2))
-				v683 := float32(v681 + v682)
-				v684 := float32(v291 * v683)
-				v685 := float32(v684 * float32(0.33333334))
-				v686 := float32(v541 * v685)
-				v687 := float32(v544 * v685)
-				v688 := float32(float32(1) - v687)
-				v689 := float32(v686 * v686)
-				v690 := float32(v688 * v688)
-				v691 := float32(v689 + v690)
-				v692 := float32(math.Sqrt(float64(v691)))
-				v693 := float32(v688 + v692)
-				v694 := float32(v548 / v693)
-				v695 := float32(v685 * float32(0.5))
-				v696 := float32(v694 * v695)
-				v697 := float32(math.Abs(float64(v696)))
-				v698 := float32(1) < v697
-				var v699 float32
-				{
-					if !v698 {
-						v700 := float32(v697 * v697)
-						v701 := float32(v700 * v700)
-						v702 := float32(v700 * float32(0.19993542))
-						v703 := float32(v702 + float32(-0.33333144))
-						v704 := float32(v700 * float32(0.10658923))
-						v705 := float32(v704 + float32(-0.14209223))
-						v706 := float32(v701 * v705)
-						v707 := float32(v703 + v706)
-						v708 := float32(v700 * float32(0.043038867))
-						v709 := float32(v708 + float32(-0.07537357))
-						v710 := float32(v700 * float32(0.0028947142))
-						v711 := float32(v710 + float32(-0.016262842))
-						v712 := float32(v701 * v711)
-						v713 := float32(v709 + v712)
-						v714 := float32(v701 * v701)
-						v715 := float32(v713 * v714)
-						v716 := float32(v707 + v715)
-						v717 := float32(v700 * v716)
-						v718 := float32(v717 + float32(1))
-						v699 = v718
-						goto l44
-					}
-					v719 := float32(math.Abs(float64(v697)))
-					v720 := float32(1) < v719
-					var v721 float32
-					{
-						if v720 {
-							v721 = float32(1)
-							goto l45
+					if v673 {
+						v675 := float32(math.Abs(float64(v672)))
+						v676 := float32(1) < v675
+						v677 := v675
+						if float32(1) < v675 {
+							v677 = float32(1)
 						}
-						v721 = v719
-						goto l45
-					}
-				l45:
-					v722 := v719 < float32(1)
-					var v723 float32
-					{
-						if v722 {
-							v723 = float32(1)
-							goto l46
+						v678 := v675
+						if float32(1) > v675 {
+							v678 = float32(1)
 						}
-						v723 = v719
-						goto l46
-					}
-				l46:
-					v724 := float32(1e-30) < v723
-					var v725 float32
-					{
-						if v724 {
-							v725 = v723
-							goto l47
+						v679 := float32(1e-30)
+						if v678 > float32(1e-30) {
+							v679 = v678
 						}
-						v725 = float32(1e-30)
-						goto l47
-					}
-				l47:
-					v726 := float32(v721 / v725)
-					v727 := float32(v726 * v726)
-					v728 := float32(v727 * v727)
-					v729 := float32(v727 * float32(0.19993542))
-					v730 := float32(v729 + float32(-0.33333144))
-					v731 := float32(v727 * float32(0.10658923))
-					v732 := float32(v731 + float32(-0.14209223))
-					v733 := float32(v728 * v732)
-					v734 := float32(v730 + v733)
-					v735 := float32(v727 * float32(0.043038867))
-					v736 := float32(v735 + float32(-0.07537357))
-					v737 := float32(v727 * float32(0.0028947142))
-					v738 := float32(v737 + float32(-0.016262842))
-					v739 := float32(v728 * v738)
-					v740 := float32(v736 + v739)
-					v741 := float32(v728 * v728)
-					v742 := float32(v740 * v741)
-					v743 := float32(v734 + v742)
-					v744 := float32(v727 * v743)
-					v745 := float32(v744 + float32(1))
-					v746 := float32(v726 * v745)
-					var v747 float32
-					{
-						if v720 {
-							v748 := float32(float32(1.5707964) - v746)
-							v747 = v748
-							goto l48
+						v680 := float32(v677 / v679)
+						v681 := float32(v680 * v680)
+						v682 := float32(v681 * v681)
+						v683 := float32(v681 * float32(0.19993542))
+						v684 := float32(v683 + float32(-0.33333144))
+						v685 := float32(v681 * float32(0.10658923))
+						v686 := float32(v685 + float32(-0.14209223))
+						v687 := float32(v682 * v686)
+						v688 := float32(v684 + v687)
+						v689 := float32(v681 * float32(0.043038867))
+						v690 := float32(v689 + float32(-0.07537357))
+						v691 := float32(v681 * float32(0.0028947142))
+						v692 := float32(v691 + float32(-0.016262842))
+						v693 := float32(v682 * v692)
+						v694 := float32(v690 + v693)
+						v695 := float32(v682 * v682)
+						v696 := float32(v694 * v695)
+						v697 := float32(v688 + v696)
+						v698 := float32(v681 * v697)
+						v699 := float32(v698 + float32(1))
+						v700 := float32(v680 * v699)
+						v701 := float32(float32(1.5707964) - v700)
+						v702 := v700
+						if v676 {
+							v702 = v701
 						}
-						v747 = v746
-						goto l48
-					}
-				l48:
-					v749 := v697 < float32(0)
-					var v750 float32
-					{
-						if v749 {
-							v751 := float32(-v747)
-							v750 = v751
-							goto l49
+						v703 := v672 < float32(0)
+						v704 := float32(-v702)
+						v705 := v702
+						if v703 {
+							v705 = v704
 						}
-						v750 = v747
-						goto l49
+						v706 := float32(v705 / v672)
+						v674 = v706
+						goto l13
 					}
-				l49:
-					v752 := float32(v750 / v697)
-					v699 = v752
-					goto l44
+					v707 := float32(v672 * v672)
+					v708 := float32(v707 * v707)
+					v709 := float32(v707 * float32(0.19993542))
+					v710 := float32(v709 + float32(-0.33333144))
+					v711 := float32(v707 * float32(0.10658923))
+					v712 := float32(v711 + float32(-0.14209223))
+					v713 := float32(v708 * v712)
+					v714 := float32(v710 + v713)
+					v715 := float32(v707 * float32(0.043038867))
+					v716 := float32(v715 + float32(-0.07537357))
+					v717 := float32(v707 * float32(0.0028947142))
+					v718 := float32(v717 + float32(-0.016262842))
+					v719 := float32(v708 * v718)
+					v720 := float32(v716 + v719)
+					v721 := float32(v708 * v708)
+					v722 := float32(v720 * v721)
+					v723 := float32(v714 + v722)
+					v724 := float32(v707 * v723)
+					v725 := float32(v724 + float32(1))
+					v674 = v725
+					goto l13
 				}
-			l44:
-				v753 := float32(v661 * v627)
-				v754 := float32(v664 * v626)
-				v755 := float32(v753 - v754)
-				v756 := float32(v673 * v755)
-				v757 := float32(v289 * v289)
-				v758 := float32(v757 + float32(1))
-				v759 := float32(v293 + v756)
-				v760 := float32(v759 * float32(0.5))
-				v761 := float32(v758 * v760)
-				v762 := float32(v694 * v699)
-				v763 := float32(v696 * v696)
-				v764 := float32(v763 + float32(1))
-				v765 := float32(v694 / v764)
-				v766 := float32(v694 * float32(0.5))
-				v767 := float32(v765 * v766)
-				v768 := float32(v681 - v292)
-				v769 := float32(v685 * v765)
-				v770 := float32(v291 * v761)
-				v771 := float32(v762 * v770)
-				v772 := float32(v685 * v767)
-				v773 := float32(v685 * v772)
-				v774 := float32(float32(1) - v773)
-				v775 := float32(v287 * v765)
-				v776 := float32(v284 + v775)
-				v777 := float32(v288 * v772)
-				v778 := float32(v776 - v777)
-				v779 := float32(v288 * v765)
-				v780 := float32(v285 + v779)
-				v781 := float32(v287 * v772)
-				v782 := float32(v780 + v781)
-				v783 := float32(v287 * v774)
-				v784 := float32(v288 * v769)
-				v785 := float32(v783 - v784)
-				v786 := float32(v288 * v774)
-				v787 := float32(v287 * v769)
+			l13:
+				v726 := float32(v615 * v620)
+				v727 := float32(v618 * v619)
+				v728 := float32(v726 - v727)
+				v729 := float32(v648 * v728)
+				v730 := float32(v274 * v274)
+				v731 := float32(v730 + float32(1))
+				v732 := float32(v278 + v729)
+				v733 := float32(v732 * float32(0.5))
+				v734 := float32(v731 * v733)
+				v735 := float32(v669 * v674)
+				v736 := float32(v671 * v671)
+				v737 := float32(v736 + float32(1))
+				v738 := float32(v669 / v737)
+				v739 := float32(v669 * float32(0.5))
+				v740 := float32(v738 * v739)
+				v741 := float32(v656 - v277)
+				v742 := float32(v660 * v738)
+				v743 := float32(v276 * v734)
+				v744 := float32(v735 * v743)
+				v745 := float32(v660 * v740)
+				v746 := float32(v660 * v745)
+				v747 := float32(float32(1) - v746)
+				v748 := float32(v272 * v738)
+				v749 := float32(v269 + v748)
+				v750 := float32(v273 * v745)
+				v751 := float32(v749 - v750)
+				v752 := float32(v273 * v738)
+				v753 := float32(v270 + v752)
+				v754 := float32(v272 * v745)
+				v755 := float32(v753 + v754)
+				v756 := float32(v272 * v747)
+				v757 := float32(v273 * v742)
+				v758 := float32(v756 - v757)
+				v759 := float32(v273 * v747)
+				v760 := float32(v272 * v742)
+				v761 := float32(v759 + v760)
+				v762 := float32(v276 * v741)
+				v763 := float32(v735 * v762)
+				v764 := float32(v763 * float32(0.16666667))
+				v765 := float32(v764 * v764)
+				v766 := float32(v765 * float32(0.33333334))
+				v767 := float32(v766 + float32(1))
+				v768 := float32(v764 * v767)
+				v769 := float32(v761 * v768)
+				v770 := float32(v758 - v769)
+				v771 := float32(v758 * v768)
+				v772 := float32(v761 + v771)
+				v773 := float32(v770 * v770)
+				v774 := float32(v772 * v772)
+				v775 := float32(v773 + v774)
+				v776 := float32(math.Sqrt(float64(v775)))
+				v777 := float32(float32(1) / v776)
+				v778 := float32(v770 * v777)
+				v779 := float32(v772 * v777)
+				v780 := float32(v274 + v744)
+				v781 := float32(v751 * v751)
+				v782 := float32(v755 * v755)
+				v783 := float32(v781 + v782)
+				v784 := float32(math.Sqrt(float64(v783)))
+				v785 := float32(float32(1) / v784)
+				v786 := float32(v751 * v778)
+				v787 := float32(v755 * v779)
 				v788 := float32(v786 + v787)
-				v789 := float32(v291 * v768)
-				v790 := float32(v762 * v789)
-				v791 := float32(v790 * float32(0.16666667))
-				v792 := float32(v791 * v791)
-				v793 := float32(v792 * float32(0.33333334))
-				v794 := float32(v793 + float32(1))
-				v795 := float32(v791 * v794)
-				v796 := float32(v788 * v795)
-				v797 := float32(v785 - v796)
-				v798 := float32(v785 * v795)
-				v799 := float32(v788 + v798)
-				v800 := float32(v797 * v797)
-				v801 := float32(v799 * v799)
-				v802 := float32(v800 + v801)
-				v803 := float32(math.Sqrt(float64(v802)))
-				v804 := float32(float32(1) / v803)
-				v805 := float32(v797 * v804)
-				v806 := float32(v799 * v804)
-				v807 := float32(v289 + v771)
-				v808 := float32(v778 * v778)
-				v809 := float32(v782 * v782)
-				v810 := float32(v808 + v809)
-				v811 := float32(math.Sqrt(float64(v810)))
-				v812 := float32(float32(1) / v811)
-				v813 := float32(v778 * v805)
-				v814 := float32(v782 * v806)
-				v815 := float32(v813 + v814)
-				v816 := float32(v812 * v815)
-				v817 := float32(v778 * v806)
-				v818 := float32(v782 * v805)
-				v819 := float32(v817 - v818)
-				v820 := float32(v812 * v819)
-				var v821 float32
-				var v822 float32
-				var v823 float32
-				var v824 float32
-				var v825 float32
+				v789 := float32(v785 * v788)
+				v790 := float32(v751 * v779)
+				v791 := float32(v755 * v778)
+				v792 := float32(v790 - v791)
+				v793 := float32(v785 * v792)
+				var v794 float32
+				var v795 float32
+				var v796 float32
+				var v797 float32
+				var v798 float32
 				{
-					if !v386 {
-						v826 := float32(float32(1) / v807)
-						v827 := float32(-v820)
-						v828 := float32(v826 * v827)
-						v829 := float32(-v816)
-						v830 := float32(v826 * v829)
-						v821, v822, v823, v824, v825 = v816, v828, v827, v830, v826
-						goto l50
-					}
-					v831 := float32(0.1) < v816
-					var v832 float32
-					{
-						if v831 {
-							v832 = v816
-							goto l51
+					if v371 {
+						v799 := float32(0.1)
+						if v789 > float32(0.1) {
+							v799 = v789
 						}
-						v832 = float32(0.1)
-						goto l51
+						v800 := float32(float32(1) / v799)
+						v801 := float32(v780 * v793)
+						v802 := float32(v800 * v801)
+						v794, v795, v796, v797, v798 = v800, float32(0), v802, float32(1), v800
+						goto l14
 					}
-				l51:
-					v833 := float32(float32(1) / v832)
-					v834 := float32(v807 * v820)
-					v835 := float32(v833 * v834)
-					v821, v822, v823, v824, v825 = v833, float32(0), v835, float32(1), v833
-					goto l50
+					v803 := float32(float32(1) / v780)
+					v804 := float32(-v793)
+					v805 := float32(v803 * v804)
+					v806 := float32(-v789)
+					v807 := float32(v803 * v806)
+					v794, v795, v796, v797, v798 = v789, v805, v804, v807, v803
+					goto l14
 				}
-			l50:
-				{
-					if v386 {
-						goto l52
-					}
-					goto l52
-				}
-			l52:
-				v836 := float32(math.Abs(float64(v825)))
-				v837 := float32(v807 * v807)
-				v838 := float32(v837 + float32(1))
-				v839 := float32(math.Sqrt(float64(v838)))
-				v840 := float32(v836 * v839)
-				v841 := *(*float32)(unsafe.Pointer(&v382[8]))
-				v842 := *(*float32)(unsafe.Pointer(&v382[9]))
-				v843 := float32(v840 - float32(1))
-				v844 := float32(v842 * v843)
-				v845 := float32(v844 + float32(1))
-				v846 := float32(v841 * v845)
-				v847 := float32(1e-06) < v846
-				var v848 float32
-				{
-					if v847 {
-						v848 = v846
-						goto l53
-					}
-					v848 = float32(1e-06)
-					goto l53
-				}
-			l53:
-				v849 := float32(1e-37) < v848
-				var v850 float32
-				{
-					if v849 {
-						v850 = v848
-						goto l54
-					}
-					v850 = float32(1e-37)
-					goto l54
-				}
-			l54:
-				v851 := float32(v771 * float32(0.5))
-				v852 := float32(v289 + v851)
-				v853 := float32(v771 * v852)
-				v854 := float32(v853 / v758)
-				v855 := float32(v854 + float32(1))
-				v856 := float32(v291 * v855)
-				v857 := float32(-v846)
-				v858 := float32(v856 * v856)
-				v859 := float32(v858 / v838)
-				v860 := float32(v859 * float32(0.019479785))
-				v861 := float32(v860 + float32(1))
-				v862 := float32(v857 * float32(0.0364))
-				v863 := float32(v861 * v862)
-				v864 := float32(v859 * v861)
-				v865 := float32(math.Sqrt(float64(v864)))
-				v866 := float32(v863 * v865)
-				v867 := float32(-0.2) < v866
-				var v868 float32
-				{
-					if v867 {
-						v868 = v866
-						goto l55
-					}
-					v868 = float32(-0.2)
-					goto l55
-				}
-			l55:
-				v869 := v868 < float32(0.2)
-				var v870 float32
-				{
-					if v869 {
-						v870 = v868
-						goto l56
-					}
-					v870 = float32(0.2)
-					goto l56
-				}
-			l56:
-				v871 := float32(v293 * float32(2))
-				v872 := float32(v756 + v871)
-				v873 := float32(v291 * v872)
-				v874 := float32(v758 * v873)
-				v875 := float32(v638 * v874)
-				v876 := float32(v875 * float32(0.16666667))
-				v877 := float32(v289 + v876)
-				v878 := float32(v292 + v681)
-				v879 := float32(v878 * float32(0.5))
-				v880 := float32(v685 * v685)
-				v881 := float32(v767 * v880)
-				v882 := float32(float32(1) - v881)
-				v883 := float32(v767 * v879)
-				v884 := float32(-v685)
-				v885 := float32(v769 * v884)
-				v886 := float32(v765 * v879)
-				v887 := float32(-v877)
-				v888 := float32(v769 * v887)
-				v889 := float32(v685 * v887)
-				v890 := float32(v767 * v889)
-				v891 := float32(v761 * float32(0.5))
-				v892 := float32(v762 * v891)
-				v893 := float32(v877 * v879)
-				v894 := float32(v685 * v893)
-				v895 := float32(v767 * v894)
-				v896 := float32(v895 * float32(0.33333334))
-				v897 := float32(v892 - v896)
-				v898 := float32(v762 * v897)
-				v899 := float32(v761 * v762)
-				v900 := float32(v294 * v882)
-				v901 := float32(v297 * v765)
+			l14:
+				v808 := float32(v278 * float32(2))
+				v809 := float32(v729 + v808)
+				v810 := float32(v276 * v809)
+				v811 := float32(v731 * v810)
+				v812 := float32(v593 * v811)
+				v813 := float32(v812 * float32(0.16666667))
+				v814 := float32(v274 + v813)
+				v815 := float32(v277 + v656)
+				v816 := float32(v815 * float32(0.5))
+				v817 := float32(v660 * v660)
+				v818 := float32(v740 * v817)
+				v819 := float32(float32(1) - v818)
+				v820 := float32(v740 * v816)
+				v821 := float32(-v660)
+				v822 := float32(v742 * v821)
+				v823 := float32(v738 * v816)
+				v824 := float32(-v814)
+				v825 := float32(v742 * v824)
+				v826 := float32(v660 * v824)
+				v827 := float32(v740 * v826)
+				v828 := float32(v734 * float32(0.5))
+				v829 := float32(v735 * v828)
+				v830 := float32(v814 * v816)
+				v831 := float32(v660 * v830)
+				v832 := float32(v740 * v831)
+				v833 := float32(v832 * float32(0.33333334))
+				v834 := float32(v829 - v833)
+				v835 := float32(v735 * v834)
+				v836 := float32(v734 * v735)
+				v837 := float32(v279 * v819)
+				v838 := float32(v282 * v738)
+				v839 := float32(v837 + v838)
+				v840 := float32(v289 * v820)
+				v841 := float32(v839 + v840)
+				v842 := float32(v285 * v735)
+				v843 := float32(v280 + v842)
+				v844 := float32(v279 * v825)
+				v845 := float32(v282 * v827)
+				v846 := float32(v844 + v845)
+				v847 := float32(v289 * v835)
+				v848 := float32(v846 + v847)
+				v849 := float32(v843 + v848)
+				v850 := float32(v279 * v822)
+				v851 := float32(v282 * v819)
+				v852 := float32(v850 + v851)
+				v853 := float32(v289 * v823)
+				v854 := float32(v852 + v853)
+				v855 := float32(v280 * v819)
+				v856 := float32(v283 * v738)
+				v857 := float32(v855 + v856)
+				v858 := float32(v290 * v820)
+				v859 := float32(v857 + v858)
+				v860 := float32(v286 * v735)
+				v861 := float32(v281 + v860)
+				v862 := float32(v280 * v825)
+				v863 := float32(v283 * v827)
+				v864 := float32(v862 + v863)
+				v865 := float32(v290 * v835)
+				v866 := float32(v864 + v865)
+				v867 := float32(v861 + v866)
+				v868 := float32(v284 * v738)
+				v869 := float32(v851 + v868)
+				v870 := float32(v291 * v820)
+				v871 := float32(v869 + v870)
+				v872 := float32(v287 * v735)
+				v873 := float32(v283 + v872)
+				v874 := float32(v282 * v825)
+				v875 := float32(v284 * v827)
+				v876 := float32(v874 + v875)
+				v877 := float32(v291 * v835)
+				v878 := float32(v876 + v877)
+				v879 := float32(v873 + v878)
+				v880 := float32(v282 * v822)
+				v881 := float32(v284 * v819)
+				v882 := float32(v880 + v881)
+				v883 := float32(v291 * v823)
+				v884 := float32(v882 + v883)
+				v885 := float32(v285 * v819)
+				v886 := float32(v287 * v738)
+				v887 := float32(v885 + v886)
+				v888 := float32(v292 * v820)
+				v889 := float32(v887 + v888)
+				v890 := float32(v288 * v735)
+				v891 := float32(v286 + v890)
+				v892 := float32(v285 * v825)
+				v893 := float32(v287 * v827)
+				v894 := float32(v892 + v893)
+				v895 := float32(v292 * v835)
+				v896 := float32(v894 + v895)
+				v897 := float32(v891 + v896)
+				v898 := float32(v285 * v822)
+				v899 := float32(v287 * v819)
+				v900 := float32(v898 + v899)
+				v901 := float32(v292 * v823)
 				v902 := float32(v900 + v901)
-				v903 := float32(v304 * v883)
-				v904 := float32(v902 + v903)
-				v905 := float32(v300 * v762)
-				v906 := float32(v295 + v905)
-				v907 := float32(v294 * v888)
-				v908 := float32(v297 * v890)
+				v903 := float32(v292 * v836)
+				v904 := float32(v288 + v903)
+				v905 := float32(v289 * v819)
+				v906 := float32(v291 * v738)
+				v907 := float32(v905 + v906)
+				v908 := float32(v293 * v820)
 				v909 := float32(v907 + v908)
-				v910 := float32(v304 * v898)
-				v911 := float32(v909 + v910)
-				v912 := float32(v906 + v911)
-				v913 := float32(v294 * v885)
-				v914 := float32(v297 * v882)
-				v915 := float32(v913 + v914)
-				v916 := float32(v304 * v886)
-				v917 := float32(v915 + v916)
-				v918 := float32(v295 * v882)
-				v919 := float32(v298 * v765)
+				v910 := float32(v292 * v735)
+				v911 := float32(v290 + v910)
+				v912 := float32(v289 * v825)
+				v913 := float32(v291 * v827)
+				v914 := float32(v912 + v913)
+				v915 := float32(v293 * v835)
+				v916 := float32(v914 + v915)
+				v917 := float32(v911 + v916)
+				v918 := float32(v289 * v822)
+				v919 := float32(v291 * v819)
 				v920 := float32(v918 + v919)
-				v921 := float32(v305 * v883)
+				v921 := float32(v293 * v823)
 				v922 := float32(v920 + v921)
-				v923 := float32(v301 * v762)
-				v924 := float32(v296 + v923)
-				v925 := float32(v295 * v888)
-				v926 := float32(v298 * v890)
+				v923 := float32(v293 * v836)
+				v924 := float32(v292 + v923)
+				v925 := float32(v819 * v841)
+				v926 := float32(v738 * v871)
 				v927 := float32(v925 + v926)
-				v928 := float32(v305 * v898)
+				v928 := float32(v820 * v909)
 				v929 := float32(v927 + v928)
-				v930 := float32(v924 + v929)
-				v931 := float32(v299 * v765)
-				v932 := float32(v914 + v931)
-				v933 := float32(v306 * v883)
+				v930 := float32(v735 * v889)
+				v931 := float32(v859 + v930)
+				v932 := float32(v825 * v841)
+				v933 := float32(v827 * v871)
 				v934 := float32(v932 + v933)
-				v935 := float32(v302 * v762)
-				v936 := float32(v298 + v935)
-				v937 := float32(v297 * v888)
-				v938 := float32(v299 * v890)
-				v939 := float32(v937 + v938)
-				v940 := float32(v306 * v898)
-				v941 := float32(v939 + v940)
-				v942 := float32(v936 + v941)
-				v943 := float32(v297 * v885)
-				v944 := float32(v299 * v882)
-				v945 := float32(v943 + v944)
-				v946 := float32(v306 * v886)
-				v947 := float32(v945 + v946)
-				v948 := float32(v300 * v882)
-				v949 := float32(v302 * v765)
-				v950 := float32(v948 + v949)
-				v951 := float32(v307 * v883)
-				v952 := float32(v950 + v951)
-				v953 := float32(v303 * v762)
-				v954 := float32(v301 + v953)
-				v955 := float32(v300 * v888)
-				v956 := float32(v302 * v890)
+				v935 := float32(v835 * v909)
+				v936 := float32(v934 + v935)
+				v937 := float32(v931 + v936)
+				v938 := float32(v822 * v841)
+				v939 := float32(v819 * v871)
+				v940 := float32(v938 + v939)
+				v941 := float32(v823 * v909)
+				v942 := float32(v940 + v941)
+				v943 := float32(v836 * v909)
+				v944 := float32(v889 + v943)
+				v945 := float32(v735 * v897)
+				v946 := float32(v867 + v945)
+				v947 := float32(v825 * v849)
+				v948 := float32(v827 * v879)
+				v949 := float32(v947 + v948)
+				v950 := float32(v835 * v917)
+				v951 := float32(v949 + v950)
+				v952 := float32(v946 + v951)
+				v953 := float32(v822 * v849)
+				v954 := float32(v819 * v879)
+				v955 := float32(v953 + v954)
+				v956 := float32(v823 * v917)
 				v957 := float32(v955 + v956)
-				v958 := float32(v307 * v898)
-				v959 := float32(v957 + v958)
-				v960 := float32(v954 + v959)
-				v961 := float32(v300 * v885)
-				v962 := float32(v302 * v882)
-				v963 := float32(v961 + v962)
-				v964 := float32(v307 * v886)
-				v965 := float32(v963 + v964)
-				v966 := float32(v307 * v899)
-				v967 := float32(v303 + v966)
-				v968 := float32(v304 * v882)
-				v969 := float32(v306 * v765)
-				v970 := float32(v968 + v969)
-				v971 := float32(v308 * v883)
-				v972 := float32(v970 + v971)
-				v973 := float32(v307 * v762)
-				v974 := float32(v305 + v973)
-				v975 := float32(v304 * v888)
-				v976 := float32(v306 * v890)
-				v977 := float32(v975 + v976)
-				v978 := float32(v308 * v898)
-				v979 := float32(v977 + v978)
-				v980 := float32(v974 + v979)
-				v981 := float32(v304 * v885)
-				v982 := float32(v306 * v882)
-				v983 := float32(v981 + v982)
-				v984 := float32(v308 * v886)
-				v985 := float32(v983 + v984)
-				v986 := float32(v308 * v899)
-				v987 := float32(v307 + v986)
-				v988 := float32(v882 * v904)
-				v989 := float32(v765 * v934)
-				v990 := float32(v988 + v989)
-				v991 := float32(v883 * v972)
-				v992 := float32(v990 + v991)
-				v993 := float32(v762 * v952)
-				v994 := float32(v922 + v993)
-				v995 := float32(v888 * v904)
-				v996 := float32(v890 * v934)
-				v997 := float32(v995 + v996)
-				v998 := float32(v898 * v972)
-				v999 := float32(v997 + v998)
-				v1000 := float32(v994 + v999)
-				v1001 := float32(v885 * v904)
-				v1002 := float32(v882 * v934)
-				v1003 := float32(v1001 + v1002)
-				v1004 := float32(v886 * v972)
-				v1005 := float32(v1003 + v1004)
-				v1006 := float32(v899 * v972)
-				v1007 := float32(v952 + v1006)
-				v1008 := float32(v762 * v960)
-				v1009 := float32(v930 + v1008)
-				v1010 := float32(v888 * v912)
-				v1011 := float32(v890 * v942)
-				v1012 := float32(v1010 + v1011)
-				v1013 := float32(v898 * v980)
-				v1014 := float32(v1012 + v1013)
-				v1015 := float32(v1009 + v1014)
-				v1016 := float32(v885 * v912)
-				v1017 := float32(v882 * v942)
-				v1018 := float32(v1016 + v1017)
-				v1019 := float32(v886 * v980)
-				v1020 := float32(v1018 + v1019)
-				v1021 := float32(v899 * v980)
-				v1022 := float32(v960 + v1021)
-				v1023 := float32(v885 * v917)
-				v1024 := float32(v882 * v947)
-				v1025 := float32(v1023 + v1024)
-				v1026 := float32(v886 * v985)
-				v1027 := float32(v1025 + v1026)
-				v1028 := float32(v899 * v985)
-				v1029 := float32(v965 + v1028)
-				v1030 := float32(v899 * v987)
-				v1031 := float32(v967 + v1030)
-				v1032 := float32(v291 * v291)
-				v1033 := float32(v768 * float32(0.05))
-				v1034 := float32(v1033 * v1033)
-				v1035 := float32(v18 + v1034)
-				v1036 := float32(v1032 * v1035)
-				v1037 := float32(v767 * v1036)
-				v1038 := float32(v767 * v1037)
-				v1039 := float32(v992 + v1038)
-				v1040 := float32(v765 * v1037)
-				v1041 := float32(v1005 + v1040)
-				v1042 := float32(v765 * v1036)
-				v1043 := float32(v765 * v1042)
-				v1044 := float32(v1027 + v1043)
-				v1045 := float32(v877 * v762)
-				v1046 := float32(v286 + v1045)
-				v1047 := float32(v681 * v856)
-				v1048 := int32(math.Float32bits(v850))
-				v1049 := float32(v1048)
-				v1050 := float32(v1049 * float32(1.1920929e-07))
-				v1051 := float32(v1050 - float32(127))
-				v1052 := float32(math.Floor(float64(v1051)))
-				v1053 := float32(v1051 - v1052)
-				v1054 := float32(v1051 * float32(0.6931472))
-				v1055 := float32(v1053 * float32(0.2402))
-				v1056 := float32(float32(1) - v1053)
-				v1057 := float32(v1055 * v1056)
-				v1058 := float32(v1054 + v1057)
-				v1059 := float32(v1058 * float32(0.038))
-				v1060 := float32(v1059 + float32(1))
-				v1061 := float32(v1060 * float32(0.0136))
-				v1062 := float32(v1061 * v1061)
-				v1063 := float32(v846 * v1062)
-				v1064 := float32(v282 * v1063)
-				v1065 := float32(v807 * v856)
-				v1066 := float32(v838 * v1064)
-				v1067 := float32(v1044 + v1066)
-				v1068 := float32(v838 * v1066)
-				v1069 := float32(v1031 + v1068)
-				v1070 := float32(v1065 * v1066)
-				v1071 := float32(v987 + v1070)
-				v1072 := float32(v1064 * v1065)
-				v1073 := float32(v1065 * v1072)
-				v1074 := float32(v308 + v1073)
-				v1075 := float32(v870 + float32(1))
-				v1076 := float32(v856 * v1075)
-				v1077 := float32(v1047 * v1075)
-				v1078 := *(*float32)(unsafe.Pointer(&v382[6]))
-				v1079 := *(*float32)(unsafe.Pointer(&v382[7]))
-				var v1080 int32
-				var v1081 float32
+				v958 := float32(v836 * v917)
+				v959 := float32(v897 + v958)
+				v960 := float32(v822 * v854)
+				v961 := float32(v819 * v884)
+				v962 := float32(v960 + v961)
+				v963 := float32(v823 * v922)
+				v964 := float32(v962 + v963)
+				v965 := float32(v836 * v922)
+				v966 := float32(v902 + v965)
+				v967 := float32(v836 * v924)
+				v968 := float32(v904 + v967)
+				v969 := float32(v276 * v276)
+				v970 := float32(v741 * float32(0.05))
+				v971 := float32(v970 * v970)
+				v972 := float32(v18 + v971)
+				v973 := float32(v969 * v972)
+				v974 := float32(v740 * v973)
+				v975 := float32(v740 * v974)
+				v976 := float32(v929 + v975)
+				v977 := float32(v738 * v974)
+				v978 := float32(v942 + v977)
+				v979 := float32(v738 * v973)
+				v980 := float32(v738 * v979)
+				v981 := float32(v964 + v980)
+				v982 := float32(v814 * v735)
+				v983 := float32(v271 + v982)
+				v984 := float32(v744 * float32(0.5))
+				v985 := float32(v274 + v984)
+				v986 := float32(v744 * v985)
+				v987 := float32(v986 / v731)
+				v988 := float32(v987 + float32(1))
+				v989 := float32(v276 * v988)
+				v990 := float32(v656 * v989)
+				v991 := float32(math.Abs(float64(v798)))
+				v992 := float32(v780 * v780)
+				v993 := float32(v992 + float32(1))
+				v994 := float32(math.Sqrt(float64(v993)))
+				v995 := float32(v991 * v994)
+				v996 := *(*float32)(unsafe.Pointer(&v367[8]))
+				v997 := *(*float32)(unsafe.Pointer(&v367[9]))
+				v998 := float32(v995 - float32(1))
+				v999 := float32(v997 * v998)
+				v1000 := float32(v999 + float32(1))
+				v1001 := float32(v996 * v1000)
+				v1002 := float32(1e-06)
+				if v1001 > float32(1e-06) {
+					v1002 = v1001
+				}
+				v1003 := float32(1e-37)
+				if v1002 > float32(1e-37) {
+					v1003 = v1002
+				}
+				v1004 := int32(math.Float32bits(v1003))
+				v1005 := float32(v1004)
+				v1006 := float32(v1005 * float32(1.1920929e-07))
+				v1007 := float32(v1006 - float32(127))
+				v1008 := float32(math.Floor(float64(v1007)))
+				v1009 := float32(v1007 - v1008)
+				v1010 := float32(v1007 * float32(0.6931472))
+				v1011 := float32(v1009 * float32(0.2402))
+				v1012 := float32(float32(1) - v1009)
+				v1013 := float32(v1011 * v1012)
+				v1014 := float32(v1010 + v1013)
+				v1015 := float32(v1014 * float32(0.038))
+				v1016 := float32(v1015 + float32(1))
+				v1017 := float32(v1016 * float32(0.0136))
+				v1018 := float32(v1017 * v1017)
+				v1019 := float32(v1001 * v1018)
+				v1020 := float32(v267 * v1019)
+				v1021 := float32(-v1001)
+				v1022 := float32(v780 * v989)
+				v1023 := float32(v993 * v1020)
+				v1024 := float32(v981 + v1023)
+				v1025 := float32(v993 * v1023)
+				v1026 := float32(v968 + v1025)
+				v1027 := float32(v1022 * v1023)
+				v1028 := float32(v924 + v1027)
+				v1029 := float32(v1020 * v1022)
+				v1030 := float32(v1022 * v1029)
+				v1031 := float32(v293 + v1030)
+				v1032 := float32(v989 * v989)
+				v1033 := float32(v1032 / v993)
+				v1034 := float32(v1033 * float32(0.019479785))
+				v1035 := float32(v1034 + float32(1))
+				v1036 := float32(v1021 * float32(0.0364))
+				v1037 := float32(v1035 * v1036)
+				v1038 := float32(v1033 * v1035)
+				v1039 := float32(math.Sqrt(float64(v1038)))
+				v1040 := float32(v1037 * v1039)
+				v1041 := float32(-0.2)
+				if v1040 > float32(-0.2) {
+					v1041 = v1040
+				}
+				v1042 := float32(0.2)
+				if v1041 < float32(0.2) {
+					v1042 = v1041
+				}
+				v1043 := float32(v1042 + float32(1))
+				v1044 := float32(v989 * v1043)
+				v1045 := float32(v990 * v1043)
+				v1046 := *(*float32)(unsafe.Pointer(&v367[6]))
+				v1047 := *(*float32)(unsafe.Pointer(&v367[7]))
+				var v1048 int32
+				var v1049 float32
+				var v1050 float32
+				var v1051 float32
+				var v1052 float32
+				var v1053 float32
+				var v1054 float32
+				var v1055 float32
+				var v1056 float32
+				var v1057 float32
+				var v1058 float32
+				var v1059 float32
+				var v1060 float32
+				var v1061 float32
+				var v1062 float32
+				var v1063 float32
+				var v1064 float32
+				var v1065 float32
+				var v1066 float32
+				var v1067 float32
+				var v1068 float32
+				var v1069 float32
+				var v1070 float32
+				var v1071 float32
+				var v1072 float32
+				var v1073 float32
+				var v1074 float32
+				var v1075 int32
+				var v1076 float32
+				var v1077 float32
+				var v1078 float32
+				var v1079 int32
+				var v1080 float32
+				var v1081 int32
 				var v1082 float32
 				var v1083 float32
 				var v1084 float32
@@ -1648,1275 +1395,1073 @@ func fitTracksGeneric(c *device.Chunk) (rows int32) {
 				var v1104 float32
 				var v1105 float32
 				var v1106 float32
-				var v1107 int32
-				var v1108 float32
+				var v1107 float32
+				var v1108 int32
 				var v1109 float32
 				var v1110 float32
-				var v1111 int32
-				var v1112 float32
-				var v1113 int32
-				var v1114 float32
-				var v1115 float32
-				var v1116 float32
-				var v1117 float32
-				var v1118 float32
-				var v1119 float32
-				var v1120 float32
-				var v1121 float32
-				var v1122 float32
-				var v1123 float32
-				var v1124 float32
-				var v1125 float32
-				var v1126 float32
-				var v1127 float32
-				var v1128 float32
-				var v1129 float32
-				var v1130 float32
-				var v1131 float32
-				var v1132 float32
-				var v1133 float32
-				var v1134 float32
-				var v1135 float32
-				var v1136 float32
-				var v1137 float32
-				var v1138 float32
-				var v1139 float32
-				var v1140 int32
-				var v1141 float32
-				var v1142 float32
-				var v1143 float32
-				var v1144 int32
-				var v1145 float32
-				v1080, v1081, v1082, v1083, v1084, v1085, v1086, v1087, v1088, v1089, v1090, v1091, v1092, v1093, v1094, v1095, v1096, v1097, v1098, v1099, v1100, v1101, v1102, v1103, v1104, v1105, v1106, v1107, v1108, v1109, v1110, v1111, v1112 = v283, v778, v782, v1046, v805, v806, v807, v1077, v1076, v1039, v1000, v1015, v1041, v1020, v1067, v1007, v1022, v1029, v1069, v972, v980, v985, v1071, v1074, v309, v310, v311, v312, v313, v314, v315, v316, v317
-				goto l57
-			l57:
+				var v1111 float32
+				var v1112 int32
+				var v1113 float32
+				v1048, v1049, v1050, v1051, v1052, v1053, v1054, v1055, v1056, v1057, v1058, v1059, v1060, v1061, v1062, v1063, v1064, v1065, v1066, v1067, v1068, v1069, v1070, v1071, v1072, v1073, v1074, v1075, v1076, v1077, v1078, v1079, v1080 = v268, v751, v755, v983, v778, v779, v780, v1045, v1044, v976, v937, v952, v978, v957, v1024, v944, v959, v966, v1026, v909, v917, v922, v1028, v1031, v294, v295, v296, v297, v298, v299, v300, v301, v302
+				goto l15
+			l15:
 				{
-					v1146 := v318 == v1107
-					if !v1146 {
-						v1113, v1114, v1115, v1116, v1117, v1118, v1119, v1120, v1121, v1122, v1123, v1124, v1125, v1126, v1127, v1128, v1129, v1130, v1131, v1132, v1133, v1134, v1135, v1136, v1137, v1138, v1139, v1140, v1141, v1142, v1143, v1144, v1145 = v1080, v1081, v1082, v1083, v1084, v1085, v1086, v1087, v1088, v1089, v1090, v1091, v1092, v1093, v1094, v1095, v1096, v1097, v1098, v1099, v1100, v1101, v1102, v1103, v1104, v1105, v1106, v1107, v1108, v1109, v1110, v1111, v1112
-						goto l58
-					}
-					v1147 := v1080 + int32(-2)
-					v1148 := v30 < v1147
-					var v1149 int32
-					{
-						if v1148 {
-							v1149 = v1147
-							goto l59
+					v1114 := v303 == v1075
+					if v1114 {
+						v1115 := float32(v1072 - v1049)
+						v1116 := float32(v1073 - v1050)
+						v1117 := float32(v1052 * v1115)
+						v1118 := float32(v1053 * v1116)
+						v1119 := float32(v1117 + v1118)
+						v1120 := float32(v1052 * v1116)
+						v1121 := float32(v1053 * v1115)
+						v1122 := float32(v1120 - v1121)
+						v1123 := float32(v1055 * float32(0.5))
+						v1124 := float32(v1119 * v1123)
+						v1125 := float32(v1119 * v1124)
+						v1126 := float32(v1122 - v1125)
+						v1127 := float32(v1074 - v1051)
+						v1128 := float32(v1054 * v1119)
+						v1129 := float32(v1127 - v1128)
+						v1130 := float32(v1060 * v1119)
+						v1131 := float32(v1057 + v1130)
+						v1132 := float32(v1063 * v1119)
+						v1133 := float32(v1058 + v1132)
+						v1134 := float32(v794 * v1131)
+						v1135 := float32(v795 * v1133)
+						v1136 := float32(v1134 + v1135)
+						v1137 := float32(v796 * v1131)
+						v1138 := float32(v797 * v1133)
+						v1139 := float32(v1137 + v1138)
+						v1140 := float32(v1061 * v1119)
+						v1141 := float32(v1058 + v1140)
+						v1142 := float32(v1064 * v1119)
+						v1143 := float32(v1059 + v1142)
+						v1144 := float32(v794 * v1141)
+						v1145 := float32(v795 * v1143)
+						v1146 := float32(v1144 + v1145)
+						v1147 := float32(v796 * v1141)
+						v1148 := float32(v797 * v1143)
+						v1149 := float32(v1147 + v1148)
+						v1150 := float32(v1062 * v1119)
+						v1151 := float32(v1060 + v1150)
+						v1152 := float32(v1065 * v1119)
+						v1153 := float32(v1061 + v1152)
+						v1154 := float32(v794 * v1151)
+						v1155 := float32(v795 * v1153)
+						v1156 := float32(v1154 + v1155)
+						v1157 := float32(v796 * v1151)
+						v1158 := float32(v797 * v1153)
+						v1159 := float32(v1157 + v1158)
+						v1160 := float32(v1063 + v1152)
+						v1161 := float32(v1066 * v1119)
+						v1162 := float32(v1064 + v1161)
+						v1163 := float32(v794 * v1160)
+						v1164 := float32(v795 * v1162)
+						v1165 := float32(v1163 + v1164)
+						v1166 := float32(v796 * v1160)
+						v1167 := float32(v797 * v1162)
+						v1168 := float32(v1166 + v1167)
+						v1169 := float32(v1069 * v1119)
+						v1170 := float32(v1067 + v1169)
+						v1171 := float32(v1070 * v1119)
+						v1172 := float32(v1068 + v1171)
+						v1173 := float32(v794 * v1170)
+						v1174 := float32(v795 * v1172)
+						v1175 := float32(v1173 + v1174)
+						v1176 := float32(v796 * v1170)
+						v1177 := float32(v797 * v1172)
+						v1178 := float32(v1176 + v1177)
+						v1179 := float32(v1054 * v1054)
+						v1180 := float32(v1179 + float32(1))
+						v1181 := float32(v1020 * v1180)
+						v1182 := float32(v1119 * v1181)
+						v1183 := float32(v1119 * v1182)
+						v1184 := float32(v1119 * v1151)
+						v1185 := float32(v1131 + v1184)
+						v1186 := float32(v1183 + v1185)
+						v1187 := float32(v1119 * v1153)
+						v1188 := float32(v1133 + v1187)
+						v1189 := float32(v1119 * v1162)
+						v1190 := float32(v1143 + v1189)
+						v1191 := float32(v1180 * v1183)
+						v1192 := float32(v1190 + v1191)
+						v1193 := float32(v794 * v1186)
+						v1194 := float32(v795 * v1188)
+						v1195 := float32(v1193 + v1194)
+						v1196 := float32(v796 * v1186)
+						v1197 := float32(v797 * v1188)
+						v1198 := float32(v1196 + v1197)
+						v1199 := float32(v794 * v1188)
+						v1200 := float32(v795 * v1192)
+						v1201 := float32(v1199 + v1200)
+						v1202 := float32(v796 * v1188)
+						v1203 := float32(v797 * v1192)
+						v1204 := float32(v1202 + v1203)
+						v1205 := float32(v794 * v1195)
+						v1206 := float32(v795 * v1201)
+						v1207 := float32(v1205 + v1206)
+						v1208 := float32(v796 * v1195)
+						v1209 := float32(v797 * v1201)
+						v1210 := float32(v1208 + v1209)
+						v1211 := float32(v796 * v1198)
+						v1212 := float32(v797 * v1204)
+						v1213 := float32(v1211 + v1212)
+						v1214 := float32(v1046 + v1207)
+						v1215 := float32(v1047 + v1213)
+						v1216 := float32(v794 * v1126)
+						v1217 := float32(v795 * v1129)
+						v1218 := float32(v1216 + v1217)
+						v1219 := float32(v796 * v1126)
+						v1220 := float32(v797 * v1129)
+						v1221 := float32(v1219 + v1220)
+						v1222 := float32(float32(1) / v1214)
+						v1223 := float32(v1210 * v1222)
+						v1224 := float32(v1210 * v1223)
+						v1225 := float32(v1215 - v1224)
+						v1226 := float32(float32(1) / v1225)
+						v1227 := float32(v1218 * v1223)
+						v1228 := float32(v1221 - v1227)
+						v1229 := float32(v1136 * v1223)
+						v1230 := float32(v1139 - v1229)
+						v1231 := float32(v1146 * v1223)
+						v1232 := float32(v1149 - v1231)
+						v1233 := float32(v1156 * v1223)
+						v1234 := float32(v1159 - v1233)
+						v1235 := float32(v1165 * v1223)
+						v1236 := float32(v1168 - v1235)
+						v1237 := float32(v1175 * v1223)
+						v1238 := float32(v1178 - v1237)
+						v1239 := float32(v1218 * v1218)
+						v1240 := float32(v1222 * v1239)
+						v1241 := float32(v1228 * v1228)
+						v1242 := float32(v1226 * v1241)
+						v1243 := float32(v1240 + v1242)
+						v1244 := float32(v1136 * v1222)
+						v1245 := float32(v1226 * v1230)
+						v1246 := float32(v1218 * v1244)
+						v1247 := float32(v1228 * v1245)
+						v1248 := float32(v1246 + v1247)
+						v1249 := float32(v1136 * v1244)
+						v1250 := float32(v1230 * v1245)
+						v1251 := float32(v1249 + v1250)
+						v1252 := float32(v1057 - v1251)
+						v1253 := float32(v1146 * v1222)
+						v1254 := float32(v1226 * v1232)
+						v1255 := float32(v1218 * v1253)
+						v1256 := float32(v1228 * v1254)
+						v1257 := float32(v1255 + v1256)
+						v1258 := float32(v1136 * v1253)
+						v1259 := float32(v1230 * v1254)
+						v1260 := float32(v1258 + v1259)
+						v1261 := float32(v1058 - v1260)
+						v1262 := float32(v1146 * v1253)
+						v1263 := float32(v1232 * v1254)
+						v1264 := float32(v1262 + v1263)
+						v1265 := float32(v1059 - v1264)
+						v1266 := float32(v1156 * v1222)
+						v1267 := float32(v1226 * v1234)
+						v1268 := float32(v1218 * v1266)
+						v1269 := float32(v1228 * v1267)
+						v1270 := float32(v1268 + v1269)
+						v1271 := float32(v1136 * v1266)
+						v1272 := float32(v1230 * v1267)
+						v1273 := float32(v1271 + v1272)
+						v1274 := float32(v1060 - v1273)
+						v1275 := float32(v1146 * v1266)
+						v1276 := float32(v1232 * v1267)
+						v1277 := float32(v1275 + v1276)
+						v1278 := float32(v1061 - v1277)
+						v1279 := float32(v1156 * v1266)
+						v1280 := float32(v1234 * v1267)
+						v1281 := float32(v1279 + v1280)
+						v1282 := float32(v1062 - v1281)
+						v1283 := float32(v1165 * v1222)
+						v1284 := float32(v1226 * v1236)
+						v1285 := float32(v1218 * v1283)
+						v1286 := float32(v1228 * v1284)
+						v1287 := float32(v1285 + v1286)
+						v1288 := float32(v1136 * v1283)
+						v1289 := float32(v1230 * v1284)
+						v1290 := float32(v1288 + v1289)
+						v1291 := float32(v1063 - v1290)
+						v1292 := float32(v1146 * v1283)
+						v1293 := float32(v1232 * v1284)
+						v1294 := float32(v1292 + v1293)
+						v1295 := float32(v1064 - v1294)
+						v1296 := float32(v1156 * v1283)
+						v1297 := float32(v1234 * v1284)
+						v1298 := float32(v1296 + v1297)
+						v1299 := float32(v1065 - v1298)
+						v1300 := float32(v1165 * v1283)
+						v1301 := float32(v1236 * v1284)
+						v1302 := float32(v1300 + v1301)
+						v1303 := float32(v1066 - v1302)
+						v1304 := float32(v1175 * v1222)
+						v1305 := float32(v1226 * v1238)
+						v1306 := float32(v1218 * v1304)
+						v1307 := float32(v1228 * v1305)
+						v1308 := float32(v1306 + v1307)
+						v1309 := float32(v1136 * v1304)
+						v1310 := float32(v1230 * v1305)
+						v1311 := float32(v1309 + v1310)
+						v1312 := float32(v1067 - v1311)
+						v1313 := float32(v1146 * v1304)
+						v1314 := float32(v1232 * v1305)
+						v1315 := float32(v1313 + v1314)
+						v1316 := float32(v1068 - v1315)
+						v1317 := float32(v1156 * v1304)
+						v1318 := float32(v1234 * v1305)
+						v1319 := float32(v1317 + v1318)
+						v1320 := float32(v1069 - v1319)
+						v1321 := float32(v1165 * v1304)
+						v1322 := float32(v1236 * v1305)
+						v1323 := float32(v1321 + v1322)
+						v1324 := float32(v1070 - v1323)
+						v1325 := float32(v1175 * v1304)
+						v1326 := float32(v1238 * v1305)
+						v1327 := float32(v1325 + v1326)
+						v1328 := float32(v1071 - v1327)
+						v1329 := float32(v1053 * v1248)
+						v1330 := float32(v1049 - v1329)
+						v1331 := float32(v1052 * v1248)
+						v1332 := float32(v1050 + v1331)
+						v1333 := float32(v1051 + v1257)
+						v1334 := float32(v1270 * v1270)
+						v1335 := float32(v1334 * float32(0.33333334))
+						v1336 := float32(v1335 + float32(1))
+						v1337 := float32(v1270 * v1336)
+						v1338 := float32(v1053 * v1337)
+						v1339 := float32(v1052 - v1338)
+						v1340 := float32(v1052 * v1337)
+						v1341 := float32(v1053 + v1340)
+						v1342 := float32(v1339 * v1339)
+						v1343 := float32(v1341 * v1341)
+						v1344 := float32(v1342 + v1343)
+						v1345 := float32(math.Sqrt(float64(v1344)))
+						v1346 := float32(float32(1) / v1345)
+						v1347 := float32(v1339 * v1346)
+						v1348 := float32(v1341 * v1346)
+						v1349 := float32(v1054 + v1287)
+						v1350 := float32(v1056 + v1308)
+						v1351 := float32(v656 * v1350)
+						v1352 := float32(v1080 + v1243)
+						v1353 := v1048 + int32(-1)
+						v1354 := v1048 + int32(-2)
+						v1355 := v30
+						if v1354 > v30 {
+							v1355 = v1354
 						}
-						v1149 = v30
-						goto l59
-					}
-				l59:
-					v1150 := &s376[uint32(v1149)]
-					v1151 := v30 <= v1147
-					var v1152 int32
-					{
-						if v1151 {
-							v1153 := *(*int32)(unsafe.Pointer(&v1150[3]))
-							v1152 = v1153
-							goto l60
+						v1356 := &s376[uint32(v1355)]
+						v1357 := *(*float32)(unsafe.Pointer(&v1356[0]))
+						v1358 := *(*float32)(unsafe.Pointer(&v1356[1]))
+						v1359 := *(*float32)(unsafe.Pointer(&v1356[2]))
+						v1360 := *(*int32)(unsafe.Pointer(&v1356[3]))
+						v1361 := v30 <= v1354
+						v1362 := int32(-1)
+						if v1361 {
+							v1362 = v1360
 						}
-						v1152 = int32(-1)
-						goto l60
+						v1048, v1049, v1050, v1051, v1052, v1053, v1054, v1055, v1056, v1057, v1058, v1059, v1060, v1061, v1062, v1063, v1064, v1065, v1066, v1067, v1068, v1069, v1070, v1071, v1072, v1073, v1074, v1075, v1076, v1077, v1078, v1079, v1080 = v1353, v1330, v1332, v1333, v1347, v1348, v1349, v1351, v1350, v1252, v1261, v1265, v1274, v1278, v1282, v1291, v1295, v1299, v1303, v1312, v1316, v1320, v1324, v1328, v1076, v1077, v1078, v1079, v1357, v1358, v1359, v1362, v1352
+						goto l15
 					}
-				l60:
-					v1154 := float32(v1104 - v1081)
-					v1155 := float32(v1105 - v1082)
-					v1156 := float32(v1084 * v1154)
-					v1157 := float32(v1085 * v1155)
-					v1158 := float32(v1156 + v1157)
-					v1159 := float32(v1084 * v1155)
-					v1160 := float32(v1085 * v1154)
-					v1161 := float32(v1159 - v1160)
-					v1162 := float32(v1087 * float32(0.5))
-					v1163 := float32(v1158 * v1162)
-					v1164 := float32(v1158 * v1163)
-					v1165 := float32(v1161 - v1164)
-					v1166 := float32(v1106 - v1083)
-					v1167 := float32(v1086 * v1158)
-					v1168 := float32(v1166 - v1167)
-					v1169 := float32(v1092 * v1158)
-					v1170 := float32(v1089 + v1169)
-					v1171 := float32(v1095 * v1158)
-					v1172 := float32(v1090 + v1171)
-					v1173 := float32(v821 * v1170)
-					v1174 := float32(v822 * v1172)
-					v1175 := float32(v1173 + v1174)
-					v1176 := float32(v823 * v1170)
-					v1177 := float32(v824 * v1172)
-					v1178 := float32(v1176 + v1177)
-					v1179 := float32(v1093 * v1158)
-					v1180 := float32(v1090 + v1179)
-					v1181 := float32(v1096 * v1158)
-					v1182 := float32(v1091 + v1181)
-					v1183 := float32(v821 * v1180)
-					v1184 := float32(v822 * v1182)
-					v1185 := float32(v1183 + v1184)
-					v1186 := float32(v823 * v1180)
-					v1187 := float32(v824 * v1182)
-					v1188 := float32(v1186 + v1187)
-					v1189 := float32(v1094 * v1158)
-					v1190 := float32(v1092 + v1189)
-					v1191 := float32(v1097 * v1158)
-					v1192 := float32(v1093 + v1191)
-					v1193 := float32(v821 * v1190)
-					v1194 := float32(v822 * v1192)
-					v1195 := float32(v1193 + v1194)
-					v1196 := float32(v823 * v1190)
-					v1197 := float32(v824 * v1192)
-					v1198 := float32(v1196 + v1197)
-					v1199 := float32(v1095 + v1191)
-					v1200 := float32(v1098 * v1158)
-					v1201 := float32(v1096 + v1200)
-					v1202 := float32(v821 * v1199)
-					v1203 := float32(v822 * v1201)
-					v1204 := float32(v1202 + v1203)
-					v1205 := float32(v823 * v1199)
-					v1206 := float32(v824 * v1201)
-					v1207 := float32(v1205 + v1206)
-					v1208 := float32(v1101 * v1158)
-					v1209 := float32(v1099 + v1208)
-					v1210 := float32(v1102 * v1158)
-					v1211 := float32(v1100 + v1210)
-					v1212 := float32(v821 * v1209)
-					v1213 := float32(v822 * v1211)
-					v1214 := float32(v1212 + v1213)
-					v1215 := float32(v823 * v1209)
-					v1216 := float32(v824 * v1211)
-					v1217 := float32(v1215 + v1216)
-					v1218 := float32(v1086 * v1086)
-					v1219 := float32(v1218 + float32(1))
-					v1220 := float32(v1064 * v1219)
-					v1221 := float32(v1158 * v1220)
-					v1222 := float32(v1158 * v1221)
-					v1223 := float32(v1158 * v1190)
-					v1224 := float32(v1170 + v1223)
-					v1225 := float32(v1222 + v1224)
-					v1226 := float32(v1158 * v1192)
-					v1227 := float32(v1172 + v1226)
-					v1228 := float32(v1158 * v1201)
-					v1229 := float32(v1182 + v1228)
-					v1230 := float32(v1219 * v1222)
-					v1231 := float32(v1229 + v1230)
-					v1232 := float32(v821 * v1225)
-					v1233 := float32(v822 * v1227)
-					v1234 := float32(v1232 + v1233)
-					v1235 := float32(v823 * v1225)
-					v1236 := float32(v824 * v1227)
-					v1237 := float32(v1235 + v1236)
-					v1238 := float32(v821 * v1227)
-					v1239 := float32(v822 * v1231)
-					v1240 := float32(v1238 + v1239)
-					v1241 := float32(v823 * v1227)
-					v1242 := float32(v824 * v1231)
-					v1243 := float32(v1241 + v1242)
-					v1244 := float32(v821 * v1234)
-					v1245 := float32(v822 * v1240)
-					v1246 := float32(v1244 + v1245)
-					v1247 := float32(v823 * v1234)
-					v1248 := float32(v824 * v1240)
-					v1249 := float32(v1247 + v1248)
-					v1250 := float32(v823 * v1237)
-					v1251 := float32(v824 * v1243)
-					v1252 := float32(v1250 + v1251)
-					v1253 := float32(v1078 + v1246)
-					v1254 := float32(v1079 + v1252)
-					v1255 := float32(v821 * v1165)
-					v1256 := float32(v822 * v1168)
-					v1257 := float32(v1255 + v1256)
-					v1258 := float32(v823 * v1165)
-					v1259 := float32(v824 * v1168)
-					v1260 := float32(v1258 + v1259)
-					v1261 := float32(float32(1) / v1253)
-					v1262 := float32(v1249 * v1261)
-					v1263 := float32(v1249 * v1262)
-					v1264 := float32(v1254 - v1263)
-					v1265 := float32(float32(1) / v1264)
-					v1266 := float32(v1257 * v1262)
-					v1267 := float32(v1260 - v1266)
-					v1268 := float32(v1175 * v1262)
-					v1269 := float32(v1178 - v1268)
-					v1270 := float32(v1185 * v1262)
-					v1271 := float32(v1188 - v1270)
-					v1272 := float32(v1195 * v1262)
-					v1273 := float32(v1198 - v1272)
-					v1274 := float32(v1204 * v1262)
-					v1275 := float32(v1207 - v1274)
-					v1276 := float32(v1214 * v1262)
-					v1277 := float32(v1217 - v1276)
-					v1278 := float32(v1257 * v1257)
-					v1279 := float32(v1261 * v1278)
-					v1280 := float32(v1267 * v1267)
-					v1281 := float32(v1265 * v1280)
-					v1282 := float32(v1279 + v1281)
-					v1283 := float32(v1175 * v1261)
-					v1284 := float32(v1265 * v1269)
-					v1285 := float32(v1257 * v1283)
-					v1286 := float32(v1267 * v1284)
-					v1287 := float32(v1285 + v1286)
-					v1288 := float32(v1175 * v1283)
-					v1289 := float32(v1269 * v1284)
-					v1290 := float32(v1288 + v1289)
-					v1291 := float32(v1089 - v1290)
-					v1292 := float32(v1185 * v1261)
-					v1293 := float32(v1265 * v1271)
-					v1294 := float32(v1257 * v1292)
-					v1295 := float32(v1267 * v1293)
-					v1296 := float32(v1294 + v1295)
-					v1297 := float32(v1175 * v1292)
-					v1298 := float32(v1269 * v1293)
-					v1299 := float32(v1297 + v1298)
-					v1300 := float32(v1090 - v1299)
-					v1301 := float32(v1185 * v1292)
-					v1302 := float32(v1271 * v1293)
-					v1303 := float32(v1301 + v1302)
-					v1304 := float32(v1091 - v1303)
-					v1305 := float32(v1195 * v1261)
-					v1306 := float32(v1265 * v1273)
-					v1307 := float32(v1257 * v1305)
-					v1308 := float32(v1267 * v1306)
-					v1309 := float32(v1307 + v1308)
-					v1310 := float32(v1175 * v1305)
-					v1311 := float32(v1269 * v1306)
-					v1312 := float32(v1310 + v1311)
-					v1313 := float32(v1092 - v1312)
-					v1314 := float32(v1185 * v1305)
-					v1315 := float32(v1271 * v1306)
-					v1316 := float32(v1314 + v1315)
-					v1317 := float32(v1093 - v1316)
-					v1318 := float32(v1195 * v1305)
-					v1319 := float32(v1273 * v1306)
-					v1320 := float32(v1318 + v1319)
-					v1321 := float32(v1094 - v1320)
-					v1322 := float32(v1204 * v1261)
-					v1323 := float32(v1265 * v1275)
-					v1324 := float32(v1257 * v1322)
-					v1325 := float32(v1267 * v1323)
-					v1326 := float32(v1324 + v1325)
-					v1327 := float32(v1175 * v1322)
-					v1328 := float32(v1269 * v1323)
-					v1329 := float32(v1327 + v1328)
-					v1330 := float32(v1095 - v1329)
-					v1331 := float32(v1185 * v1322)
-					v1332 := float32(v1271 * v1323)
-					v1333 := float32(v1331 + v1332)
-					v1334 := float32(v1096 - v1333)
-					v1335 := float32(v1195 * v1322)
-					v1336 := float32(v1273 * v1323)
-					v1337 := float32(v1335 + v1336)
-					v1338 := float32(v1097 - v1337)
-					v1339 := float32(v1204 * v1322)
-					v1340 := float32(v1275 * v1323)
-					v1341 := float32(v1339 + v1340)
-					v1342 := float32(v1098 - v1341)
-					v1343 := float32(v1214 * v1261)
-					v1344 := float32(v1265 * v1277)
-					v1345 := float32(v1257 * v1343)
-					v1346 := float32(v1267 * v1344)
-					v1347 := float32(v1345 + v1346)
-					v1348 := float32(v1175 * v1343)
-					v1349 := float32(v1269 * v1344)
-					v1350 := float32(v1348 + v1349)
-					v1351 := float32(v1099 - v1350)
-					v1352 := float32(v1185 * v1343)
-					v1353 := float32(v1271 * v1344)
-					v1354 := float32(v1352 + v1353)
-					v1355 := float32(v1100 - v1354)
-					v1356 := float32(v1195 * v1343)
-					v1357 := float32(v1273 * v1344)
-					v1358 := float32(v1356 + v1357)
-					v1359 := float32(v1101 - v1358)
-					v1360 := float32(v1204 * v1343)
-					v1361 := float32(v1275 * v1344)
-					v1362 := float32(v1360 + v1361)
-					v1363 := float32(v1102 - v1362)
-					v1364 := float32(v1214 * v1343)
-					v1365 := float32(v1277 * v1344)
-					v1366 := float32(v1364 + v1365)
-					v1367 := float32(v1103 - v1366)
-					v1368 := float32(v1085 * v1287)
-					v1369 := float32(v1081 - v1368)
-					v1370 := float32(v1084 * v1287)
-					v1371 := float32(v1082 + v1370)
-					v1372 := float32(v1083 + v1296)
-					v1373 := float32(v1309 * v1309)
-					v1374 := float32(v1373 * float32(0.33333334))
-					v1375 := float32(v1374 + float32(1))
-					v1376 := float32(v1309 * v1375)
-					v1377 := float32(v1085 * v1376)
-					v1378 := float32(v1084 - v1377)
-					v1379 := float32(v1084 * v1376)
-					v1380 := float32(v1085 + v1379)
-					v1381 := float32(v1378 * v1378)
-					v1382 := float32(v1380 * v1380)
-					v1383 := float32(v1381 + v1382)
-					v1384 := float32(math.Sqrt(float64(v1383)))
-					v1385 := float32(float32(1) / v1384)
-					v1386 := float32(v1378 * v1385)
-					v1387 := float32(v1380 * v1385)
-					v1388 := float32(v1086 + v1326)
-					v1389 := float32(v1088 + v1347)
-					v1390 := float32(v681 * v1389)
-					v1391 := float32(v1112 + v1282)
-					v1392 := v1080 + int32(-1)
-					v1393 := *(*float32)(unsafe.Pointer(&v1150[0]))
-					v1394 := *(*float32)(unsafe.Pointer(&v1150[1]))
-					v1395 := *(*float32)(unsafe.Pointer(&v1150[2]))
-					v1080, v1081, v1082, v1083, v1084, v1085, v1086, v1087, v1088, v1089, v1090, v1091, v1092, v1093, v1094, v1095, v1096, v1097, v1098, v1099, v1100, v1101, v1102, v1103, v1104, v1105, v1106, v1107, v1108, v1109, v1110, v1111, v1112 = v1392, v1369, v1371, v1372, v1386, v1387, v1388, v1390, v1389, v1291, v1300, v1304, v1313, v1317, v1321, v1330, v1334, v1338, v1342, v1351, v1355, v1359, v1363, v1367, v1108, v1109, v1110, v1111, v1393, v1394, v1395, v1152, v1391
-					goto l57
+					v1081, v1082, v1083, v1084, v1085, v1086, v1087, v1088, v1089, v1090, v1091, v1092, v1093, v1094, v1095, v1096, v1097, v1098, v1099, v1100, v1101, v1102, v1103, v1104, v1105, v1106, v1107, v1108, v1109, v1110, v1111, v1112, v1113 = v1048, v1049, v1050, v1051, v1052, v1053, v1054, v1055, v1056, v1057, v1058, v1059, v1060, v1061, v1062, v1063, v1064, v1065, v1066, v1067, v1068, v1069, v1070, v1071, v1072, v1073, v1074, v1075, v1076, v1077, v1078, v1079, v1080
+					goto l16
 				}
-			l58:
-				v347, v348, v349, v350, v351, v352, v353, v354, v355, v356, v357, v358, v359, v360, v361, v362, v363, v364, v365, v366, v367, v368, v369, v370, v371, v372, v373, v374, v375, v376, v377, v378, v379, v380, v381 = v1113, v1114, v1115, v1116, v1117, v1118, v1119, v1120, v1121, v681, v756, v1122, v1123, v1124, v1125, v1126, v1127, v1128, v1129, v1130, v1131, v1132, v1133, v1134, v1135, v1136, v1137, v1138, v1139, v1140, v1141, v1142, v1143, v1144, v1145
-				goto l24
+			l16:
+				v332, v333, v334, v335, v336, v337, v338, v339, v340, v341, v342, v343, v344, v345, v346, v347, v348, v349, v350, v351, v352, v353, v354, v355, v356, v357, v358, v359, v360, v361, v362, v363, v364, v365, v366 = v1081, v1082, v1083, v1084, v1085, v1086, v1087, v1088, v1089, v656, v729, v1090, v1091, v1092, v1093, v1094, v1095, v1096, v1097, v1098, v1099, v1100, v1101, v1102, v1103, v1104, v1105, v1106, v1107, v1108, v1109, v1110, v1111, v1112, v1113
+				goto l7
 			}
-		l24:
-			v1396 := v318 + int32(-1)
-			v283, v284, v285, v286, v287, v288, v289, v290, v291, v292, v293, v294, v295, v296, v297, v298, v299, v300, v301, v302, v303, v304, v305, v306, v307, v308, v309, v310, v311, v312, v313, v314, v315, v316, v317, v318 = v347, v348, v349, v350, v351, v352, v353, v354, v355, v356, v357, v358, v359, v360, v361, v362, v363, v364, v365, v366, v367, v368, v369, v370, v371, v372, v373, v374, v375, v376, v377, v378, v379, v380, v381, v1396
-			goto l22
+		l7:
+			v1363 := v303 + int32(-1)
+			v268, v269, v270, v271, v272, v273, v274, v275, v276, v277, v278, v279, v280, v281, v282, v283, v284, v285, v286, v287, v288, v289, v290, v291, v292, v293, v294, v295, v296, v297, v298, v299, v300, v301, v302, v303 = v332, v333, v334, v335, v336, v337, v338, v339, v340, v341, v342, v343, v344, v345, v346, v347, v348, v349, v350, v351, v352, v353, v354, v355, v356, v357, v358, v359, v360, v361, v362, v363, v364, v365, v366, v1363
+			goto l5
 		}
-	l23:
-		v1397 := float32(v19 - v319)
-		v1398 := float32(v20 - v320)
-		v1399 := float32(v322 * v1397)
-		v1400 := float32(v323 * v1398)
-		v1401 := float32(v1399 + v1400)
-		v1402 := float32(v322 * v1398)
-		v1403 := float32(v323 * v1397)
-		v1404 := float32(v1402 - v1403)
-		v1405 := float32(v325 * v1401)
-		v1406 := float32(v325 * v1404)
-		v1407 := float32(float32(1) - v1406)
-		v1408 := float32(v1401 * float32(2))
-		v1409 := float32(v1405 * v1405)
-		v1410 := float32(v1407 * v1407)
-		v1411 := float32(v1409 + v1410)
-		v1412 := float32(math.Sqrt(float64(v1411)))
-		v1413 := float32(v1407 + v1412)
-		v1414 := float32(v1408 / v1413)
-		v1415 := float32(v325 * float32(0.5))
-		v1416 := float32(v1414 * v1415)
-		v1417 := float32(math.Abs(float64(v1416)))
-		v1418 := float32(1) < v1417
-		var v1419 float32
+	l6:
+		v1364 := float32(v19 - v304)
+		v1365 := float32(v20 - v305)
+		v1366 := float32(v307 * v1364)
+		v1367 := float32(v308 * v1365)
+		v1368 := float32(v1366 + v1367)
+		v1369 := float32(v307 * v1365)
+		v1370 := float32(v308 * v1364)
+		v1371 := float32(v1369 - v1370)
+		v1372 := float32(v310 * v1368)
+		v1373 := float32(v310 * v1371)
+		v1374 := float32(float32(1) - v1373)
+		v1375 := float32(v1368 * float32(2))
+		v1376 := float32(v1372 * v1372)
+		v1377 := float32(v1374 * v1374)
+		v1378 := float32(v1376 + v1377)
+		v1379 := float32(math.Sqrt(float64(v1378)))
+		v1380 := float32(v1374 + v1379)
+		v1381 := float32(v1375 / v1380)
+		v1382 := float32(v310 * float32(0.5))
+		v1383 := float32(v1381 * v1382)
+		v1384 := float32(math.Abs(float64(v1383)))
+		v1385 := float32(1) < v1384
+		var v1386 float32
 		{
-			if !v1418 {
-				v1420 := float32(v1417 * v1417)
-				v1421 := float32(v1420 * v1420)
-				v1422 := float32(v1420 * float32(0.19993542))
-				v1423 := float32(v1422 + float32(-0.33333144))
-				v1424 := float32(v1420 * float32(0.10658923))
-				v1425 := float32(v1424 + float32(-0.14209223))
-				v1426 := float32(v1421 * v1425)
-				v1427 := float32(v1423 + v1426)
-				v1428 := float32(v1420 * float32(0.043038867))
-				v1429 := float32(v1428 + float32(-0.07537357))
-				v1430 := float32(v1420 * float32(0.0028947142))
-				v1431 := float32(v1430 + float32(-0.016262842))
-				v1432 := float32(v1421 * v1431)
-				v1433 := float32(v1429 + v1432)
-				v1434 := float32(v1421 * v1421)
-				v1435 := float32(v1433 * v1434)
-				v1436 := float32(v1427 + v1435)
-				v1437 := float32(v1420 * v1436)
-				v1438 := float32(v1437 + float32(1))
-				v1419 = v1438
-				goto l61
-			}
-			v1439 := float32(math.Abs(float64(v1417)))
-			v1440 := float32(1) < v1439
-			var v1441 float32
-			{
-				if v1440 {
-					v1441 = float32(1)
-					goto l62
+			if v1385 {
+				v1387 := float32(math.Abs(float64(v1384)))
+				v1388 := float32(1) < v1387
+				v1389 := v1387
+				if float32(1) < v1387 {
+					v1389 = float32(1)
 				}
-				v1441 = v1439
-				goto l62
-			}
-		l62:
-			v1442 := v1439 < float32(1)
-			var v1443 float32
-			{
-				if v1442 {
-					v1443 = float32(1)
-					goto l63
+				v1390 := v1387
+				if float32(1) > v1387 {
+					v1390 = float32(1)
 				}
-				v1443 = v1439
-				goto l63
-			}
-		l63:
-			v1444 := float32(1e-30) < v1443
-			var v1445 float32
-			{
-				if v1444 {
-					v1445 = v1443
-					goto l64
+				v1391 := float32(1e-30)
+				if v1390 > float32(1e-30) {
+					v1391 = v1390
 				}
-				v1445 = float32(1e-30)
-				goto l64
-			}
-		l64:
-			v1446 := float32(v1441 / v1445)
-			v1447 := float32(v1446 * v1446)
-			v1448 := float32(v1447 * v1447)
-			v1449 := float32(v1447 * float32(0.19993542))
-			v1450 := float32(v1449 + float32(-0.33333144))
-			v1451 := float32(v1447 * float32(0.10658923))
-			v1452 := float32(v1451 + float32(-0.14209223))
-			v1453 := float32(v1448 * v1452)
-			v1454 := float32(v1450 + v1453)
-			v1455 := float32(v1447 * float32(0.043038867))
-			v1456 := float32(v1455 + float32(-0.07537357))
-			v1457 := float32(v1447 * float32(0.0028947142))
-			v1458 := float32(v1457 + float32(-0.016262842))
-			v1459 := float32(v1448 * v1458)
-			v1460 := float32(v1456 + v1459)
-			v1461 := float32(v1448 * v1448)
-			v1462 := float32(v1460 * v1461)
-			v1463 := float32(v1454 + v1462)
-			v1464 := float32(v1447 * v1463)
-			v1465 := float32(v1464 + float32(1))
-			v1466 := float32(v1446 * v1465)
-			var v1467 float32
-			{
-				if v1440 {
-					v1468 := float32(float32(1.5707964) - v1466)
-					v1467 = v1468
-					goto l65
+				v1392 := float32(v1389 / v1391)
+				v1393 := float32(v1392 * v1392)
+				v1394 := float32(v1393 * v1393)
+				v1395 := float32(v1393 * float32(0.19993542))
+				v1396 := float32(v1395 + float32(-0.33333144))
+				v1397 := float32(v1393 * float32(0.10658923))
+				v1398 := float32(v1397 + float32(-0.14209223))
+				v1399 := float32(v1394 * v1398)
+				v1400 := float32(v1396 + v1399)
+				v1401 := float32(v1393 * float32(0.043038867))
+				v1402 := float32(v1401 + float32(-0.07537357))
+				v1403 := float32(v1393 * float32(0.0028947142))
+				v1404 := float32(v1403 + float32(-0.016262842))
+				v1405 := float32(v1394 * v1404)
+				v1406 := float32(v1402 + v1405)
+				v1407 := float32(v1394 * v1394)
+				v1408 := float32(v1406 * v1407)
+				v1409 := float32(v1400 + v1408)
+				v1410 := float32(v1393 * v1409)
+				v1411 := float32(v1410 + float32(1))
+				v1412 := float32(v1392 * v1411)
+				v1413 := float32(float32(1.5707964) - v1412)
+				v1414 := v1412
+				if v1388 {
+					v1414 = v1413
 				}
-				v1467 = v1466
-				goto l65
-			}
-		l65:
-			v1469 := v1417 < float32(0)
-			var v1470 float32
-			{
-				if v1469 {
-					v1471 := float32(-v1467)
-					v1470 = v1471
-					goto l66
+				v1415 := v1384 < float32(0)
+				v1416 := float32(-v1414)
+				v1417 := v1414
+				if v1415 {
+					v1417 = v1416
 				}
-				v1470 = v1467
-				goto l66
+				v1418 := float32(v1417 / v1384)
+				v1386 = v1418
+				goto l17
 			}
-		l66:
-			v1472 := float32(v1470 / v1417)
-			v1419 = v1472
-			goto l61
+			v1419 := float32(v1384 * v1384)
+			v1420 := float32(v1419 * v1419)
+			v1421 := float32(v1419 * float32(0.19993542))
+			v1422 := float32(v1421 + float32(-0.33333144))
+			v1423 := float32(v1419 * float32(0.10658923))
+			v1424 := float32(v1423 + float32(-0.14209223))
+			v1425 := float32(v1420 * v1424)
+			v1426 := float32(v1422 + v1425)
+			v1427 := float32(v1419 * float32(0.043038867))
+			v1428 := float32(v1427 + float32(-0.07537357))
+			v1429 := float32(v1419 * float32(0.0028947142))
+			v1430 := float32(v1429 + float32(-0.016262842))
+			v1431 := float32(v1420 * v1430)
+			v1432 := float32(v1428 + v1431)
+			v1433 := float32(v1420 * v1420)
+			v1434 := float32(v1432 * v1433)
+			v1435 := float32(v1426 + v1434)
+			v1436 := float32(v1419 * v1435)
+			v1437 := float32(v1436 + float32(1))
+			v1386 = v1437
+			goto l17
 		}
-	l61:
-		v1473 := float32(v1416 * v1416)
-		v1474 := float32(v1473 + float32(1))
-		v1475 := float32(v1414 / v1474)
-		v1476 := float32(v1414 * float32(0.5))
-		v1477 := float32(v1475 * v1476)
-		v1478 := float32(v325 * v1477)
-		v1479 := float32(v322 * v1475)
-		v1480 := float32(v319 + v1479)
-		v1481 := float32(v323 * v1478)
-		v1482 := float32(v1480 - v1481)
-		v1483 := float32(v323 * v1475)
-		v1484 := float32(v320 + v1483)
-		v1485 := float32(v322 * v1478)
-		v1486 := float32(v1484 + v1485)
-		v1487 := float32(v1482 - v2)
-		v1488 := float32(v1486 - v3)
-		v1489 := float32(v1487 * v1487)
-		v1490 := float32(v1488 * v1488)
-		v1491 := float32(v1489 + v1490)
-		v1492 := float32(math.Sqrt(float64(v1491)))
-		v1493 := float32(v4 * v1492)
-		v1494 := int32(math.MinInt32)
-		if v1493 >= -1<<31 && v1493 < 1<<31 {
-			v1494 = int32(v1493)
+	l17:
+		v1438 := float32(v1381 * v1386)
+		v1439 := float32(v1383 * v1383)
+		v1440 := float32(v1439 + float32(1))
+		v1441 := float32(v1381 / v1440)
+		v1442 := float32(v1381 * float32(0.5))
+		v1443 := float32(v1441 * v1442)
+		v1444 := float32(v310 * v1443)
+		v1445 := float32(v310 * v1441)
+		v1446 := float32(v310 * v1444)
+		v1447 := float32(float32(1) - v1446)
+		v1448 := float32(v307 * v1441)
+		v1449 := float32(v304 + v1448)
+		v1450 := float32(v308 * v1444)
+		v1451 := float32(v1449 - v1450)
+		v1452 := float32(v308 * v1441)
+		v1453 := float32(v305 + v1452)
+		v1454 := float32(v307 * v1444)
+		v1455 := float32(v1453 + v1454)
+		v1456 := float32(v309 * v1438)
+		v1457 := float32(v306 + v1456)
+		v1458 := float32(v307 * v1447)
+		v1459 := float32(v308 * v1445)
+		v1460 := float32(v1458 - v1459)
+		v1461 := float32(v308 * v1447)
+		v1462 := float32(v307 * v1445)
+		v1463 := float32(v1461 + v1462)
+		v1464 := float32(v1451 - v2)
+		v1465 := float32(v1455 - v3)
+		v1466 := float32(v1464 * v1464)
+		v1467 := float32(v1465 * v1465)
+		v1468 := float32(v1466 + v1467)
+		v1469 := float32(math.Sqrt(float64(v1468)))
+		v1470 := float32(v4 * v1469)
+		v1471 := int32(math.MinInt32)
+		if v1470 >= -1<<31 && v1470 < 1<<31 {
+			v1471 = int32(v1470)
 		}
-		v1495 := int32(0) < v1494
-		var v1496 int32
+		v1472 := int32(0)
+		if v1471 > int32(0) {
+			v1472 = v1471
+		}
+		v1473 := v6
+		if v1472 < v6 {
+			v1473 = v1472
+		}
+		v1474 := float32(v1457 - v7)
+		v1475 := float32(v8 * v1474)
+		v1476 := int32(math.MinInt32)
+		if v1475 >= -1<<31 && v1475 < 1<<31 {
+			v1476 = int32(v1475)
+		}
+		v1477 := int32(0)
+		if v1476 > int32(0) {
+			v1477 = v1476
+		}
+		v1478 := v10
+		if v1477 < v10 {
+			v1478 = v1477
+		}
+		v1479 := v9 * v1473
+		v1480 := v1478 + v1479
+		v1481 := &s24[uint32(v1480)]
+		v1482 := *(*float32)(unsafe.Pointer(&v1481[0]))
+		v1483 := *(*float32)(unsafe.Pointer(&v1481[1]))
+		v1484 := *(*float32)(unsafe.Pointer(&v1481[2]))
+		v1485 := *(*float32)(unsafe.Pointer(&v1481[3]))
+		v1486 := float32(v1478)
+		v1487 := float32(v1486 + float32(0.5))
+		v1488 := float32(v11 * v1487)
+		v1489 := float32(v1474 - v1488)
+		v1490 := v12
+		if v1489 > v12 {
+			v1490 = v1489
+		}
+		v1491 := v11
+		if v1490 < v11 {
+			v1491 = v1490
+		}
+		v1492 := float32(v1485 * v1491)
+		v1493 := float32(v1484 + v1492)
+		v1494 := float32(v309 * v1493)
+		v1495 := float32(v1460 * v1464)
+		v1496 := float32(v1463 * v1465)
+		v1497 := float32(v1495 + v1496)
+		v1498 := float32(v1494 * v1497)
+		v1499 := float32(v1483 * v1491)
+		v1500 := float32(v1482 + v1499)
+		v1501 := float32(v1498 - v1500)
+		v1502 := float32(v312 * float32(2))
+		v1503 := float32(v1501 + v1502)
+		v1504 := float32(v311 * v1503)
+		v1505 := float32(v1504 * float32(0.33333334))
+		v1506 := float32(v1368 * v1505)
+		v1507 := float32(v1371 * v1505)
+		v1508 := float32(float32(1) - v1507)
+		v1509 := float32(v1506 * v1506)
+		v1510 := float32(v1508 * v1508)
+		v1511 := float32(v1509 + v1510)
+		v1512 := float32(math.Sqrt(float64(v1511)))
+		v1513 := float32(v1508 + v1512)
+		v1514 := float32(v1375 / v1513)
+		v1515 := float32(v1505 * float32(0.5))
+		v1516 := float32(v1514 * v1515)
+		v1517 := float32(math.Abs(float64(v1516)))
+		v1518 := float32(1) < v1517
+		var v1519 float32
 		{
-			if v1495 {
-				v1496 = v1494
-				goto l67
-			}
-			v1496 = int32(0)
-			goto l67
-		}
-	l67:
-		v1497 := v1496 < v6
-		var v1498 int32
-		{
-			if v1497 {
-				v1498 = v1496
-				goto l68
-			}
-			v1498 = v6
-			goto l68
-		}
-	l68:
-		v1499 := float32(v1414 * v1419)
-		v1500 := float32(v324 * v1499)
-		v1501 := float32(v321 + v1500)
-		v1502 := float32(v1501 - v7)
-		v1503 := float32(v8 * v1502)
-		v1504 := int32(math.MinInt32)
-		if v1503 >= -1<<31 && v1503 < 1<<31 {
-			v1504 = int32(v1503)
-		}
-		v1505 := int32(0) < v1504
-		var v1506 int32
-		{
-			if v1505 {
-				v1506 = v1504
-				goto l69
-			}
-			v1506 = int32(0)
-			goto l69
-		}
-	l69:
-		v1507 := v1506 < v10
-		var v1508 int32
-		{
-			if v1507 {
-				v1508 = v1506
-				goto l70
-			}
-			v1508 = v10
-			goto l70
-		}
-	l70:
-		v1509 := float32(v1508)
-		v1510 := float32(v1509 + float32(0.5))
-		v1511 := float32(v11 * v1510)
-		v1512 := float32(v1502 - v1511)
-		v1513 := v12 < v1512
-		var v1514 float32
-		{
-			if v1513 {
-				v1514 = v1512
-				goto l71
-			}
-			v1514 = v12
-			goto l71
-		}
-	l71:
-		v1515 := v1514 < v11
-		var v1516 float32
-		{
-			if v1515 {
-				v1516 = v1514
-				goto l72
-			}
-			v1516 = v11
-			goto l72
-		}
-	l72:
-		v1517 := float32(v325 * v1475)
-		v1518 := float32(v325 * v1478)
-		v1519 := float32(float32(1) - v1518)
-		v1520 := float32(v322 * v1519)
-		v1521 := float32(v323 * v1517)
-		v1522 := float32(v1520 - v1521)
-		v1523 := float32(v323 * v1519)
-		v1524 := float32(v322 * v1517)
-		v1525 := float32(v1523 + v1524)
-		v1526 := v9 * v1498
-		v1527 := v1508 + v1526
-		v1528 := &s24[uint32(v1527)]
-		v1529 := *(*float32)(unsafe.Pointer(&v1528[0]))
-		v1530 := *(*float32)(unsafe.Pointer(&v1528[1]))
-		v1531 := *(*float32)(unsafe.Pointer(&v1528[2]))
-		v1532 := *(*float32)(unsafe.Pointer(&v1528[3]))
-		v1533 := float32(v1532 * v1516)
-		v1534 := float32(v1531 + v1533)
-		v1535 := float32(v324 * v1534)
-		v1536 := float32(v1522 * v1487)
-		v1537 := float32(v1525 * v1488)
-		v1538 := float32(v1536 + v1537)
-		v1539 := float32(v1535 * v1538)
-		v1540 := float32(v1530 * v1516)
-		v1541 := float32(v1529 + v1540)
-		v1542 := float32(v1539 - v1541)
-		v1543 := float32(v327 * float32(2))
-		v1544 := float32(v1542 + v1543)
-		v1545 := float32(v326 * v1544)
-		v1546 := float32(v1545 * float32(0.33333334))
-		v1547 := float32(v1401 * v1546)
-		v1548 := float32(v1404 * v1546)
-		v1549 := float32(float32(1) - v1548)
-		v1550 := float32(v1547 * v1547)
-		v1551 := float32(v1549 * v1549)
-		v1552 := float32(v1550 + v1551)
-		v1553 := float32(math.Sqrt(float64(v1552)))
-		v1554 := float32(v1549 + v1553)
-		v1555 := float32(v1408 / v1554)
-		v1556 := float32(v1546 * float32(0.5))
-		v1557 := float32(v1555 * v1556)
-		v1558 := float32(math.Abs(float64(v1557)))
-		v1559 := float32(1) < v1558
-		var v1560 float32
-		{
-			if !v1559 {
-				v1561 := float32(v1558 * v1558)
-				v1562 := float32(v1561 * v1561)
-				v1563 := float32(v1561 * float32(0.19993542))
-				v1564 := float32(v1563 + float32(-0.33333144))
-				v1565 := float32(v1561 * float32(0.10658923))
-				v1566 := float32(v1565 + float32(-0.14209223))
-				v1567 := float32(v1562 * v1566)
-				v1568 := float32(v1564 + v1567)
-				v1569 := float32(v1561 * float32(0.043038867))
-				v1570 := float32(v1569 + float32(-0.07537357))
-				v1571 := float32(v1561 * float32(0.0028947142))
-				v1572 := float32(v1571 + float32(-0.016262842))
-				v1573 := float32(v1562 * v1572)
-				v1574 := float32(v1570 + v1573)
-				v1575 := float32(v1562 * v1562)
-				v1576 := float32(v1574 * v1575)
-				v1577 := float32(v1568 + v1576)
-				v1578 := float32(v1561 * v1577)
-				v1579 := float32(v1578 + float32(1))
-				v1560 = v1579
-				goto l73
-			}
-			v1580 := float32(math.Abs(float64(v1558)))
-			v1581 := float32(1) < v1580
-			var v1582 float32
-			{
-				if v1581 {
-					v1582 = float32(1)
-					goto l74
+			if v1518 {
+				v1520 := float32(math.Abs(float64(v1517)))
+				v1521 := float32(1) < v1520
+				v1522 := v1520
+				if float32(1) < v1520 {
+					v1522 = float32(1)
 				}
-				v1582 = v1580
-				goto l74
-			}
-		l74:
-			v1583 := v1580 < float32(1)
-			var v1584 float32
-			{
-				if v1583 {
-					v1584 = float32(1)
-					goto l75
+				v1523 := v1520
+				if float32(1) > v1520 {
+					v1523 = float32(1)
 				}
-				v1584 = v1580
-				goto l75
-			}
-		l75:
-			v1585 := float32(1e-30) < v1584
-			var v1586 float32
-			{
-				if v1585 {
-					v1586 = v1584
-					goto l76
+				v1524 := float32(1e-30)
+				if v1523 > float32(1e-30) {
+					v1524 = v1523
 				}
-				v1586 = float32(1e-30)
-				goto l76
-			}
-		l76:
-			v1587 := float32(v1582 / v1586)
-			v1588 := float32(v1587 * v1587)
-			v1589 := float32(v1588 * v1588)
-			v1590 := float32(v1588 * float32(0.19993542))
-			v1591 := float32(v1590 + float32(-0.33333144))
-			v1592 := float32(v1588 * float32(0.10658923))
-			v1593 := float32(v1592 + float32(-0.14209223))
-			v1594 := float32(v1589 * v1593)
-			v1595 := float32(v1591 + v1594)
-			v1596 := float32(v1588 * float32(0.043038867))
-			v1597 := float32(v1596 + float32(-0.07537357))
-			v1598 := float32(v1588 * float32(0.0028947142))
-			v1599 := float32(v1598 + float32(-0.016262842))
-			v1600 := float32(v1589 * v1599)
-			v1601 := float32(v1597 + v1600)
-			v1602 := float32(v1589 * v1589)
-			v1603 := float32(v1601 * v1602)
-			v1604 := float32(v1595 + v1603)
-			v1605 := float32(v1588 * v1604)
-			v1606 := float32(v1605 + float32(1))
-			v1607 := float32(v1587 * v1606)
-			var v1608 float32
-			{
-				if v1581 {
-					v1609 := float32(float32(1.5707964) - v1607)
-					v1608 = v1609
-					goto l77
+				v1525 := float32(v1522 / v1524)
+				v1526 := float32(v1525 * v1525)
+				v1527 := float32(v1526 * v1526)
+				v1528 := float32(v1526 * float32(0.19993542))
+				v1529 := float32(v1528 + float32(-0.33333144))
+				v1530 := float32(v1526 * float32(0.10658923))
+				v1531 := float32(v1530 + float32(-0.14209223))
+				v1532 := float32(v1527 * v1531)
+				v1533 := float32(v1529 + v1532)
+				v1534 := float32(v1526 * float32(0.043038867))
+				v1535 := float32(v1534 + float32(-0.07537357))
+				v1536 := float32(v1526 * float32(0.0028947142))
+				v1537 := float32(v1536 + float32(-0.016262842))
+				v1538 := float32(v1527 * v1537)
+				v1539 := float32(v1535 + v1538)
+				v1540 := float32(v1527 * v1527)
+				v1541 := float32(v1539 * v1540)
+				v1542 := float32(v1533 + v1541)
+				v1543 := float32(v1526 * v1542)
+				v1544 := float32(v1543 + float32(1))
+				v1545 := float32(v1525 * v1544)
+				v1546 := float32(float32(1.5707964) - v1545)
+				v1547 := v1545
+				if v1521 {
+					v1547 = v1546
 				}
-				v1608 = v1607
-				goto l77
-			}
-		l77:
-			v1610 := v1558 < float32(0)
-			var v1611 float32
-			{
-				if v1610 {
-					v1612 := float32(-v1608)
-					v1611 = v1612
-					goto l78
+				v1548 := v1517 < float32(0)
+				v1549 := float32(-v1547)
+				v1550 := v1547
+				if v1548 {
+					v1550 = v1549
 				}
-				v1611 = v1608
-				goto l78
+				v1551 := float32(v1550 / v1517)
+				v1519 = v1551
+				goto l18
 			}
-		l78:
-			v1613 := float32(v1611 / v1558)
-			v1560 = v1613
-			goto l73
+			v1552 := float32(v1517 * v1517)
+			v1553 := float32(v1552 * v1552)
+			v1554 := float32(v1552 * float32(0.19993542))
+			v1555 := float32(v1554 + float32(-0.33333144))
+			v1556 := float32(v1552 * float32(0.10658923))
+			v1557 := float32(v1556 + float32(-0.14209223))
+			v1558 := float32(v1553 * v1557)
+			v1559 := float32(v1555 + v1558)
+			v1560 := float32(v1552 * float32(0.043038867))
+			v1561 := float32(v1560 + float32(-0.07537357))
+			v1562 := float32(v1552 * float32(0.0028947142))
+			v1563 := float32(v1562 + float32(-0.016262842))
+			v1564 := float32(v1553 * v1563)
+			v1565 := float32(v1561 + v1564)
+			v1566 := float32(v1553 * v1553)
+			v1567 := float32(v1565 * v1566)
+			v1568 := float32(v1559 + v1567)
+			v1569 := float32(v1552 * v1568)
+			v1570 := float32(v1569 + float32(1))
+			v1519 = v1570
+			goto l18
 		}
-	l73:
-		v1614 := float32(v1555 * v1560)
-		v1615 := float32(v1557 * v1557)
-		v1616 := float32(v1615 + float32(1))
-		v1617 := float32(v1555 / v1616)
-		v1618 := float32(v1555 * float32(0.5))
-		v1619 := float32(v1617 * v1618)
-		v1620 := float32(v1542 - v327)
-		v1621 := float32(v1546 * v1617)
-		v1622 := float32(v1546 * v1619)
-		v1623 := float32(v1546 * v1622)
-		v1624 := float32(float32(1) - v1623)
-		v1625 := float32(v322 * v1624)
-		v1626 := float32(v323 * v1621)
-		v1627 := float32(v1625 - v1626)
-		v1628 := float32(v323 * v1624)
-		v1629 := float32(v322 * v1621)
-		v1630 := float32(v1628 + v1629)
-		v1631 := float32(v326 * v1620)
-		v1632 := float32(v1614 * v1631)
-		v1633 := float32(v1632 * float32(0.16666667))
-		v1634 := float32(v1633 * v1633)
-		v1635 := float32(v1634 * float32(0.33333334))
-		v1636 := float32(v1635 + float32(1))
-		v1637 := float32(v1633 * v1636)
-		v1638 := float32(v1630 * v1637)
-		v1639 := float32(v1627 - v1638)
-		v1640 := float32(v1627 * v1637)
-		v1641 := float32(v1630 + v1640)
-		v1642 := float32(v1639 * v1639)
-		v1643 := float32(v1641 * v1641)
+	l18:
+		v1571 := float32(v1460 * v1465)
+		v1572 := float32(v1463 * v1464)
+		v1573 := float32(v1571 - v1572)
+		v1574 := float32(v1493 * v1573)
+		v1575 := float32(v309 * v309)
+		v1576 := float32(v1575 + float32(1))
+		v1577 := float32(v313 + v1574)
+		v1578 := float32(v1577 * float32(0.5))
+		v1579 := float32(v1576 * v1578)
+		v1580 := float32(v313 * float32(2))
+		v1581 := float32(v1574 + v1580)
+		v1582 := float32(v311 * v1581)
+		v1583 := float32(v1576 * v1582)
+		v1584 := float32(v1438 * v1583)
+		v1585 := float32(v1584 * float32(0.16666667))
+		v1586 := float32(v309 + v1585)
+		v1587 := float32(v1514 * v1519)
+		v1588 := float32(v1516 * v1516)
+		v1589 := float32(v1588 + float32(1))
+		v1590 := float32(v1514 / v1589)
+		v1591 := float32(v1514 * float32(0.5))
+		v1592 := float32(v1590 * v1591)
+		v1593 := float32(v312 + v1501)
+		v1594 := float32(v1593 * float32(0.5))
+		v1595 := float32(v1501 - v312)
+		v1596 := float32(v1505 * v1590)
+		v1597 := float32(v1505 * v1505)
+		v1598 := float32(v1592 * v1597)
+		v1599 := float32(float32(1) - v1598)
+		v1600 := float32(v1592 * v1594)
+		v1601 := float32(-v1505)
+		v1602 := float32(v1596 * v1601)
+		v1603 := float32(v1590 * v1594)
+		v1604 := float32(-v1586)
+		v1605 := float32(v1596 * v1604)
+		v1606 := float32(v1505 * v1604)
+		v1607 := float32(v1592 * v1606)
+		v1608 := float32(v1579 * float32(0.5))
+		v1609 := float32(v1587 * v1608)
+		v1610 := float32(v1586 * v1594)
+		v1611 := float32(v1505 * v1610)
+		v1612 := float32(v1592 * v1611)
+		v1613 := float32(v1612 * float32(0.33333334))
+		v1614 := float32(v1609 - v1613)
+		v1615 := float32(v1587 * v1614)
+		v1616 := float32(v1579 * v1587)
+		v1617 := float32(v314 * v1599)
+		v1618 := float32(v317 * v1590)
+		v1619 := float32(v1617 + v1618)
+		v1620 := float32(v324 * v1600)
+		v1621 := float32(v1619 + v1620)
+		v1622 := float32(v320 * v1587)
+		v1623 := float32(v315 + v1622)
+		v1624 := float32(v314 * v1605)
+		v1625 := float32(v317 * v1607)
+		v1626 := float32(v1624 + v1625)
+		v1627 := float32(v324 * v1615)
+		v1628 := float32(v1626 + v1627)
+		v1629 := float32(v1623 + v1628)
+		v1630 := float32(v314 * v1602)
+		v1631 := float32(v317 * v1599)
+		v1632 := float32(v1630 + v1631)
+		v1633 := float32(v324 * v1603)
+		v1634 := float32(v1632 + v1633)
+		v1635 := float32(v315 * v1599)
+		v1636 := float32(v318 * v1590)
+		v1637 := float32(v1635 + v1636)
+		v1638 := float32(v325 * v1600)
+		v1639 := float32(v1637 + v1638)
+		v1640 := float32(v321 * v1587)
+		v1641 := float32(v316 + v1640)
+		v1642 := float32(v315 * v1605)
+		v1643 := float32(v318 * v1607)
 		v1644 := float32(v1642 + v1643)
-		v1645 := float32(math.Sqrt(float64(v1644)))
-		v1646 := float32(float32(1) / v1645)
-		v1647 := float32(v1639 * v1646)
-		v1648 := float32(v1641 * v1646)
-		v1649 := float32(math.Abs(float64(v1647)))
-		v1650 := float32(math.Abs(float64(v1648)))
-		v1651 := v1649 < v1650
-		var v1652 float32
-		{
-			if v1651 {
-				v1652 = v1649
-				goto l79
-			}
-			v1652 = v1650
-			goto l79
-		}
-	l79:
-		v1653 := v1650 < v1649
-		var v1654 float32
-		{
-			if v1653 {
-				v1654 = v1649
-				goto l80
-			}
-			v1654 = v1650
-			goto l80
-		}
-	l80:
-		v1655 := float32(1e-30) < v1654
-		var v1656 float32
-		{
-			if v1655 {
-				v1656 = v1654
-				goto l81
-			}
-			v1656 = float32(1e-30)
-			goto l81
-		}
-	l81:
-		v1657 := float32(v1652 / v1656)
-		v1658 := float32(v1657 * v1657)
-		v1659 := float32(v1658 * v1658)
-		v1660 := float32(v1658 * float32(0.19993542))
-		v1661 := float32(v1660 + float32(-0.33333144))
-		v1662 := float32(v1658 * float32(0.10658923))
-		v1663 := float32(v1662 + float32(-0.14209223))
-		v1664 := float32(v1659 * v1663)
-		v1665 := float32(v1661 + v1664)
-		v1666 := float32(v1658 * float32(0.043038867))
-		v1667 := float32(v1666 + float32(-0.07537357))
-		v1668 := float32(v1658 * float32(0.0028947142))
-		v1669 := float32(v1668 + float32(-0.016262842))
-		v1670 := float32(v1659 * v1669)
-		v1671 := float32(v1667 + v1670)
-		v1672 := float32(v1659 * v1659)
-		v1673 := float32(v1671 * v1672)
-		v1674 := float32(v1665 + v1673)
-		v1675 := float32(v1658 * v1674)
-		v1676 := float32(v1675 + float32(1))
-		v1677 := float32(v1657 * v1676)
-		var v1678 float32
-		{
-			if v1651 {
-				v1679 := float32(float32(1.5707964) - v1677)
-				v1678 = v1679
-				goto l82
-			}
-			v1678 = v1677
-			goto l82
-		}
-	l82:
-		v1680 := v1647 < float32(0)
-		var v1681 float32
-		{
-			if v1680 {
-				v1682 := float32(float32(3.1415927) - v1678)
-				v1681 = v1682
-				goto l83
-			}
-			v1681 = v1678
-			goto l83
-		}
-	l83:
-		v1683 := v1648 < float32(0)
-		var v1684 float32
-		{
-			if v1683 {
-				v1685 := float32(-v1681)
-				v1684 = v1685
-				goto l84
-			}
-			v1684 = v1681
-			goto l84
-		}
-	l84:
-		v1686 := float32(v1522 * v1488)
-		v1687 := float32(v1525 * v1487)
-		v1688 := float32(v1686 - v1687)
-		v1689 := float32(v1534 * v1688)
-		v1690 := float32(v324 * v324)
-		v1691 := float32(v1690 + float32(1))
-		v1692 := float32(v328 + v1689)
-		v1693 := float32(v1692 * float32(0.5))
-		v1694 := float32(v1691 * v1693)
-		v1695 := float32(v326 * v1694)
-		v1696 := float32(v1614 * v1695)
-		v1697 := float32(v324 + v1696)
-		v1698 := float32(math.Abs(float64(v1697)))
-		v1699 := float32(v1697 * v1697)
-		v1700 := float32(v1699 + float32(1))
-		v1701 := float32(math.Sqrt(float64(v1700)))
-		v1702 := float32(v1698 + v1701)
-		v1703 := float32(1e-37) < v1702
-		var v1704 float32
-		{
-			if v1703 {
-				v1704 = v1702
-				goto l85
-			}
-			v1704 = float32(1e-37)
-			goto l85
-		}
-	l85:
-		v1705 := int32(math.Float32bits(v1704))
-		v1706 := v1705 + int32(-1060439283)
-		v1707 := v1706 >> uint32(23)
-		v1708 := v1706 & int32(8388607)
-		v1709 := v1708 + int32(1060439283)
-		v1710 := math.Float32frombits(uint32(v1709))
-		v1711 := float32(v1710 - float32(1))
-		v1712 := float32(v1710 + float32(1))
-		v1713 := float32(v1711 / v1712)
-		v1714 := float32(v1713 * v1713)
-		v1715 := float32(v1707)
-		v1716 := float32(v1715 * float32(0.6931472))
-		v1717 := float32(v1714 * float32(0.2857143))
-		v1718 := float32(v1717 + float32(0.4))
-		v1719 := float32(v1714 * v1718)
-		v1720 := float32(v1719 + float32(0.6666667))
-		v1721 := float32(v1714 * v1720)
-		v1722 := float32(v1721 + float32(2))
-		v1723 := float32(v1713 * v1722)
-		v1724 := float32(v1716 + v1723)
-		v1725 := v1697 < float32(0)
-		var v1726 float32
-		{
-			if v1725 {
-				v1727 := float32(-v1724)
-				v1726 = v1727
-				goto l86
-			}
-			v1726 = v1724
-			goto l86
-		}
-	l86:
-		v1728 := float32(v328 * float32(2))
-		v1729 := float32(v1689 + v1728)
-		v1730 := float32(v326 * v1729)
-		v1731 := float32(v1691 * v1730)
-		v1732 := float32(v1499 * v1731)
-		v1733 := float32(v1732 * float32(0.16666667))
-		v1734 := float32(v324 + v1733)
-		v1735 := float32(v327 + v1542)
-		v1736 := float32(v1735 * float32(0.5))
-		v1737 := float32(v1546 * v1546)
-		v1738 := float32(v1619 * v1737)
-		v1739 := float32(float32(1) - v1738)
-		v1740 := float32(v1619 * v1736)
-		v1741 := float32(-v1546)
-		v1742 := float32(v1621 * v1741)
-		v1743 := float32(v1617 * v1736)
-		v1744 := float32(-v1734)
-		v1745 := float32(v1621 * v1744)
-		v1746 := float32(v1546 * v1744)
-		v1747 := float32(v1619 * v1746)
-		v1748 := float32(v1694 * float32(0.5))
-		v1749 := float32(v1614 * v1748)
-		v1750 := float32(v1734 * v1736)
-		v1751 := float32(v1546 * v1750)
-		v1752 := float32(v1619 * v1751)
-		v1753 := float32(v1752 * float32(0.33333334))
-		v1754 := float32(v1749 - v1753)
-		v1755 := float32(v1614 * v1754)
-		v1756 := float32(v1694 * v1614)
-		v1757 := float32(v329 * v1739)
-		v1758 := float32(v332 * v1617)
-		v1759 := float32(v1757 + v1758)
-		v1760 := float32(v339 * v1740)
-		v1761 := float32(v1759 + v1760)
-		v1762 := float32(v335 * v1614)
-		v1763 := float32(v330 + v1762)
-		v1764 := float32(v329 * v1745)
-		v1765 := float32(v332 * v1747)
-		v1766 := float32(v1764 + v1765)
-		v1767 := float32(v339 * v1755)
-		v1768 := float32(v1766 + v1767)
-		v1769 := float32(v1763 + v1768)
-		v1770 := float32(v329 * v1742)
-		v1771 := float32(v332 * v1739)
-		v1772 := float32(v1770 + v1771)
-		v1773 := float32(v339 * v1743)
+		v1645 := float32(v325 * v1615)
+		v1646 := float32(v1644 + v1645)
+		v1647 := float32(v1641 + v1646)
+		v1648 := float32(v319 * v1590)
+		v1649 := float32(v1631 + v1648)
+		v1650 := float32(v326 * v1600)
+		v1651 := float32(v1649 + v1650)
+		v1652 := float32(v322 * v1587)
+		v1653 := float32(v318 + v1652)
+		v1654 := float32(v317 * v1605)
+		v1655 := float32(v319 * v1607)
+		v1656 := float32(v1654 + v1655)
+		v1657 := float32(v326 * v1615)
+		v1658 := float32(v1656 + v1657)
+		v1659 := float32(v1653 + v1658)
+		v1660 := float32(v317 * v1602)
+		v1661 := float32(v319 * v1599)
+		v1662 := float32(v1660 + v1661)
+		v1663 := float32(v326 * v1603)
+		v1664 := float32(v1662 + v1663)
+		v1665 := float32(v320 * v1599)
+		v1666 := float32(v322 * v1590)
+		v1667 := float32(v1665 + v1666)
+		v1668 := float32(v327 * v1600)
+		v1669 := float32(v1667 + v1668)
+		v1670 := float32(v323 * v1587)
+		v1671 := float32(v321 + v1670)
+		v1672 := float32(v320 * v1605)
+		v1673 := float32(v322 * v1607)
+		v1674 := float32(v1672 + v1673)
+		v1675 := float32(v327 * v1615)
+		v1676 := float32(v1674 + v1675)
+		v1677 := float32(v1671 + v1676)
+		v1678 := float32(v320 * v1602)
+		v1679 := float32(v322 * v1599)
+		v1680 := float32(v1678 + v1679)
+		v1681 := float32(v327 * v1603)
+		v1682 := float32(v1680 + v1681)
+		v1683 := float32(v327 * v1616)
+		v1684 := float32(v323 + v1683)
+		v1685 := float32(v324 * v1599)
+		v1686 := float32(v326 * v1590)
+		v1687 := float32(v1685 + v1686)
+		v1688 := float32(v328 * v1600)
+		v1689 := float32(v1687 + v1688)
+		v1690 := float32(v327 * v1587)
+		v1691 := float32(v325 + v1690)
+		v1692 := float32(v324 * v1605)
+		v1693 := float32(v326 * v1607)
+		v1694 := float32(v1692 + v1693)
+		v1695 := float32(v328 * v1615)
+		v1696 := float32(v1694 + v1695)
+		v1697 := float32(v1691 + v1696)
+		v1698 := float32(v324 * v1602)
+		v1699 := float32(v326 * v1599)
+		v1700 := float32(v1698 + v1699)
+		v1701 := float32(v328 * v1603)
+		v1702 := float32(v1700 + v1701)
+		v1703 := float32(v328 * v1616)
+		v1704 := float32(v327 + v1703)
+		v1705 := float32(v1599 * v1621)
+		v1706 := float32(v1590 * v1651)
+		v1707 := float32(v1705 + v1706)
+		v1708 := float32(v1600 * v1689)
+		v1709 := float32(v1707 + v1708)
+		v1710 := float32(v1587 * v1669)
+		v1711 := float32(v1639 + v1710)
+		v1712 := float32(v1605 * v1621)
+		v1713 := float32(v1607 * v1651)
+		v1714 := float32(v1712 + v1713)
+		v1715 := float32(v1615 * v1689)
+		v1716 := float32(v1714 + v1715)
+		v1717 := float32(v1711 + v1716)
+		v1718 := float32(v1602 * v1621)
+		v1719 := float32(v1599 * v1651)
+		v1720 := float32(v1718 + v1719)
+		v1721 := float32(v1603 * v1689)
+		v1722 := float32(v1720 + v1721)
+		v1723 := float32(v1616 * v1689)
+		v1724 := float32(v1669 + v1723)
+		v1725 := float32(v1587 * v1677)
+		v1726 := float32(v1647 + v1725)
+		v1727 := float32(v1605 * v1629)
+		v1728 := float32(v1607 * v1659)
+		v1729 := float32(v1727 + v1728)
+		v1730 := float32(v1615 * v1697)
+		v1731 := float32(v1729 + v1730)
+		v1732 := float32(v1726 + v1731)
+		v1733 := float32(v1602 * v1629)
+		v1734 := float32(v1599 * v1659)
+		v1735 := float32(v1733 + v1734)
+		v1736 := float32(v1603 * v1697)
+		v1737 := float32(v1735 + v1736)
+		v1738 := float32(v1616 * v1697)
+		v1739 := float32(v1677 + v1738)
+		v1740 := float32(v1602 * v1634)
+		v1741 := float32(v1599 * v1664)
+		v1742 := float32(v1740 + v1741)
+		v1743 := float32(v1603 * v1702)
+		v1744 := float32(v1742 + v1743)
+		v1745 := float32(v1616 * v1702)
+		v1746 := float32(v1682 + v1745)
+		v1747 := float32(v1616 * v1704)
+		v1748 := float32(v1684 + v1747)
+		v1749 := float32(v311 * v311)
+		v1750 := float32(v1595 * float32(0.05))
+		v1751 := float32(v1750 * v1750)
+		v1752 := float32(v18 + v1751)
+		v1753 := float32(v1749 * v1752)
+		v1754 := float32(v1592 * v1753)
+		v1755 := float32(v1592 * v1754)
+		v1756 := float32(v1709 + v1755)
+		v1757 := float32(v1590 * v1754)
+		v1758 := float32(v1722 + v1757)
+		v1759 := float32(v1590 * v1753)
+		v1760 := float32(v1590 * v1759)
+		v1761 := float32(v1744 + v1760)
+		v1762 := float32(v311 * v1579)
+		v1763 := float32(v1587 * v1762)
+		v1764 := float32(v1505 * v1592)
+		v1765 := float32(v1505 * v1764)
+		v1766 := float32(float32(1) - v1765)
+		v1767 := float32(v307 * v1590)
+		v1768 := float32(v304 + v1767)
+		v1769 := float32(v308 * v1764)
+		v1770 := float32(v1768 - v1769)
+		v1771 := float32(v308 * v1590)
+		v1772 := float32(v305 + v1771)
+		v1773 := float32(v307 * v1764)
 		v1774 := float32(v1772 + v1773)
-		v1775 := float32(v330 * v1739)
-		v1776 := float32(v333 * v1617)
-		v1777 := float32(v1775 + v1776)
-		v1778 := float32(v340 * v1740)
-		v1779 := float32(v1777 + v1778)
-		v1780 := float32(v336 * v1614)
-		v1781 := float32(v331 + v1780)
-		v1782 := float32(v330 * v1745)
-		v1783 := float32(v333 * v1747)
-		v1784 := float32(v1782 + v1783)
-		v1785 := float32(v340 * v1755)
-		v1786 := float32(v1784 + v1785)
-		v1787 := float32(v1781 + v1786)
-		v1788 := float32(v334 * v1617)
-		v1789 := float32(v1771 + v1788)
-		v1790 := float32(v341 * v1740)
-		v1791 := float32(v1789 + v1790)
-		v1792 := float32(v337 * v1614)
-		v1793 := float32(v333 + v1792)
-		v1794 := float32(v332 * v1745)
-		v1795 := float32(v334 * v1747)
+		v1775 := float32(v1586 * v1587)
+		v1776 := float32(v306 + v1775)
+		v1777 := float32(v307 * v1766)
+		v1778 := float32(v308 * v1596)
+		v1779 := float32(v1777 - v1778)
+		v1780 := float32(v308 * v1766)
+		v1781 := float32(v307 * v1596)
+		v1782 := float32(v1780 + v1781)
+		v1783 := float32(v311 * v1595)
+		v1784 := float32(v1587 * v1783)
+		v1785 := float32(v1784 * float32(0.16666667))
+		v1786 := float32(v1785 * v1785)
+		v1787 := float32(v1786 * float32(0.33333334))
+		v1788 := float32(v1787 + float32(1))
+		v1789 := float32(v1785 * v1788)
+		v1790 := float32(v1782 * v1789)
+		v1791 := float32(v1779 - v1790)
+		v1792 := float32(v1779 * v1789)
+		v1793 := float32(v1782 + v1792)
+		v1794 := float32(v1791 * v1791)
+		v1795 := float32(v1793 * v1793)
 		v1796 := float32(v1794 + v1795)
-		v1797 := float32(v341 * v1755)
-		v1798 := float32(v1796 + v1797)
-		v1799 := float32(v1793 + v1798)
-		v1800 := float32(v332 * v1742)
-		v1801 := float32(v334 * v1739)
-		v1802 := float32(v1800 + v1801)
-		v1803 := float32(v341 * v1743)
-		v1804 := float32(v1802 + v1803)
-		v1805 := float32(v335 * v1739)
-		v1806 := float32(v337 * v1617)
-		v1807 := float32(v1805 + v1806)
-		v1808 := float32(v342 * v1740)
-		v1809 := float32(v1807 + v1808)
-		v1810 := float32(v338 * v1614)
-		v1811 := float32(v336 + v1810)
-		v1812 := float32(v335 * v1745)
-		v1813 := float32(v337 * v1747)
-		v1814 := float32(v1812 + v1813)
-		v1815 := float32(v342 * v1755)
-		v1816 := float32(v1814 + v1815)
-		v1817 := float32(v1811 + v1816)
-		v1818 := float32(v335 * v1742)
-		v1819 := float32(v337 * v1739)
-		v1820 := float32(v1818 + v1819)
-		v1821 := float32(v342 * v1743)
-		v1822 := float32(v1820 + v1821)
-		v1823 := float32(v342 * v1756)
-		v1824 := float32(v338 + v1823)
-		v1825 := float32(v339 * v1739)
-		v1826 := float32(v341 * v1617)
-		v1827 := float32(v1825 + v1826)
-		v1828 := float32(v343 * v1740)
-		v1829 := float32(v1827 + v1828)
-		v1830 := float32(v342 * v1614)
-		v1831 := float32(v340 + v1830)
-		v1832 := float32(v339 * v1745)
-		v1833 := float32(v341 * v1747)
-		v1834 := float32(v1832 + v1833)
-		v1835 := float32(v343 * v1755)
-		v1836 := float32(v1834 + v1835)
-		v1837 := float32(v1831 + v1836)
-		v1838 := float32(v339 * v1742)
-		v1839 := float32(v341 * v1739)
-		v1840 := float32(v1838 + v1839)
-		v1841 := float32(v343 * v1743)
-		v1842 := float32(v1840 + v1841)
-		v1843 := float32(v343 * v1756)
-		v1844 := float32(v342 + v1843)
-		v1845 := float32(v1739 * v1761)
-		v1846 := float32(v1617 * v1791)
-		v1847 := float32(v1845 + v1846)
-		v1848 := float32(v1740 * v1829)
-		v1849 := float32(v1847 + v1848)
-		v1850 := float32(v1614 * v1809)
-		v1851 := float32(v1779 + v1850)
-		v1852 := float32(v1745 * v1761)
-		v1853 := float32(v1747 * v1791)
-		v1854 := float32(v1852 + v1853)
-		v1855 := float32(v1755 * v1829)
-		v1856 := float32(v1854 + v1855)
-		v1857 := float32(v1851 + v1856)
-		v1858 := float32(v1742 * v1761)
-		v1859 := float32(v1739 * v1791)
-		v1860 := float32(v1858 + v1859)
-		v1861 := float32(v1743 * v1829)
-		v1862 := float32(v1860 + v1861)
-		v1863 := float32(v1756 * v1829)
-		v1864 := float32(v1809 + v1863)
-		v1865 := float32(v1614 * v1817)
-		v1866 := float32(v1787 + v1865)
-		v1867 := float32(v1745 * v1769)
-		v1868 := float32(v1747 * v1799)
-		v1869 := float32(v1867 + v1868)
-		v1870 := float32(v1755 * v1837)
-		v1871 := float32(v1869 + v1870)
-		v1872 := float32(v1866 + v1871)
-		v1873 := float32(v1742 * v1769)
-		v1874 := float32(v1739 * v1799)
-		v1875 := float32(v1873 + v1874)
-		v1876 := float32(v1743 * v1837)
-		v1877 := float32(v1875 + v1876)
-		v1878 := float32(v1756 * v1837)
-		v1879 := float32(v1817 + v1878)
-		v1880 := float32(v1742 * v1774)
-		v1881 := float32(v1739 * v1804)
-		v1882 := float32(v1880 + v1881)
-		v1883 := float32(v1743 * v1842)
-		v1884 := float32(v1882 + v1883)
-		v1885 := float32(v1756 * v1842)
-		v1886 := float32(v1822 + v1885)
-		v1887 := float32(v1756 * v1844)
-		v1888 := float32(v1824 + v1887)
-		v1889 := float32(v326 * v326)
-		v1890 := float32(v1620 * float32(0.05))
-		v1891 := float32(v1890 * v1890)
-		v1892 := float32(v18 + v1891)
-		v1893 := float32(v1889 * v1892)
-		v1894 := float32(v1619 * v1893)
-		v1895 := float32(v1619 * v1894)
-		v1896 := float32(v1849 + v1895)
-		v1897 := float32(v1617 * v1894)
-		v1898 := float32(v1862 + v1897)
-		v1899 := float32(v1617 * v1893)
-		v1900 := float32(v1617 * v1899)
-		v1901 := float32(v1884 + v1900)
-		v1902 := float32(v322 * v1617)
-		v1903 := float32(v319 + v1902)
-		v1904 := float32(v323 * v1622)
-		v1905 := float32(v1903 - v1904)
-		v1906 := float32(v323 * v1617)
-		v1907 := float32(v320 + v1906)
-		v1908 := float32(v322 * v1622)
-		v1909 := float32(v1907 + v1908)
-		v1910 := float32(v1734 * v1614)
-		v1911 := float32(v321 + v1910)
-		v1912 := float32(v1696 * float32(0.5))
-		v1913 := float32(v324 + v1912)
-		v1914 := float32(v1696 * v1913)
-		v1915 := float32(v1914 / v1691)
-		v1916 := float32(v1915 + float32(1))
-		v1917 := float32(v326 * v1916)
-		v1918 := float32(v19 - v1905)
-		v1919 := float32(v20 - v1909)
-		v1920 := float32(v1647 * v1919)
-		v1921 := float32(v1648 * v1918)
-		v1922 := float32(v1920 - v1921)
-		v1923 := float32(-v1922)
-		v1924 := float32(math.Abs(float64(v1923)))
-		v1925 := float32(math.Abs(float64(v1911)))
-		v1926 := float32(v1924 + v1925)
-		v1927 := float32(math.Abs(float64(v1684)))
-		v1928 := float32(v1926 + v1927)
-		v1929 := float32(math.Abs(float64(v1726)))
-		v1930 := float32(v1928 + v1929)
-		v1931 := float32(math.Abs(float64(v1917)))
-		v1932 := float32(v1930 + v1931)
-		v1933 := float32(v344 + v1932)
-		v1934 := float32(0) <= v344
-		v1935 := float32(math.Abs(float64(v1896)))
-		v1936 := float32(v1933 + v1935)
-		v1937 := float32(0) < v1896
-		v1938 := v1934 && v1937
-		v1939 := float32(math.Abs(float64(v1857)))
-		v1940 := float32(v1936 + v1939)
-		v1941 := float32(v1857 * v1857)
-		v1942 := float32(v1872 * v1896)
-		v1943 := v1941 <= v1942
-		v1944 := v1938 && v1943
-		v1945 := float32(math.Abs(float64(v1872)))
-		v1946 := float32(v1940 + v1945)
-		v1947 := float32(0) < v1872
-		v1948 := v1944 && v1947
-		v1949 := float32(math.Abs(float64(v1898)))
-		v1950 := float32(v1946 + v1949)
-		v1951 := float32(v1898 * v1898)
-		v1952 := float32(v1896 * v1901)
-		v1953 := v1951 <= v1952
-		v1954 := v1948 && v1953
-		v1955 := float32(math.Abs(float64(v1877)))
-		v1956 := float32(v1950 + v1955)
-		v1957 := float32(v1877 * v1877)
-		v1958 := float32(v1872 * v1901)
-		v1959 := v1957 <= v1958
-		v1960 := v1954 && v1959
-		v1961 := float32(math.Abs(float64(v1901)))
-		v1962 := float32(v1956 + v1961)
-		v1963 := float32(0) < v1901
-		v1964 := v1960 && v1963
-		v1965 := float32(math.Abs(float64(v1864)))
-		v1966 := float32(v1962 + v1965)
-		v1967 := float32(v1864 * v1864)
-		v1968 := float32(v1888 * v1896)
-		v1969 := v1967 <= v1968
-		v1970 := v1964 && v1969
-		v1971 := float32(math.Abs(float64(v1879)))
-		v1972 := float32(v1966 + v1971)
-		v1973 := float32(v1879 * v1879)
-		v1974 := float32(v1872 * v1888)
-		v1975 := v1973 <= v1974
-		v1976 := v1970 && v1975
-		v1977 := float32(math.Abs(float64(v1886)))
-		v1978 := float32(v1972 + v1977)
-		v1979 := float32(v1886 * v1886)
-		v1980 := float32(v1888 * v1901)
-		v1981 := v1979 <= v1980
-		v1982 := v1976 && v1981
-		v1983 := float32(math.Abs(float64(v1888)))
-		v1984 := float32(v1978 + v1983)
-		v1985 := float32(0) < v1888
-		v1986 := v1982 && v1985
-		v1987 := float32(math.Abs(float64(v1829)))
-		v1988 := float32(v1984 + v1987)
-		v1989 := float32(v1829 * v1829)
-		v1990 := float32(v343 * v1896)
-		v1991 := v1989 <= v1990
-		v1992 := !v1991
-		v1993 := v14 && v1992
-		v1994 := !v1993
-		v1995 := v1986 && v1994
-		v1996 := float32(math.Abs(float64(v1837)))
-		v1997 := float32(v1988 + v1996)
-		v1998 := float32(v1837 * v1837)
-		v1999 := float32(v343 * v1872)
-		v2000 := v1998 <= v1999
-		v2001 := !v2000
-		v2002 := v14 && v2001
-		v2003 := !v2002
-		v2004 := v1995 && v2003
-		v2005 := float32(math.Abs(float64(v1842)))
-		v2006 := float32(v1997 + v2005)
-		v2007 := float32(v1842 * v1842)
-		v2008 := float32(v343 * v1901)
-		v2009 := v2007 <= v2008
-		v2010 := !v2009
-		v2011 := v14 && v2010
-		v2012 := !v2011
-		v2013 := v2004 && v2012
-		v2014 := float32(math.Abs(float64(v1844)))
-		v2015 := float32(v2006 + v2014)
-		v2016 := float32(v1844 * v1844)
-		v2017 := float32(v343 * v1888)
-		v2018 := v2016 <= v2017
-		v2019 := !v2018
-		v2020 := v14 && v2019
-		v2021 := !v2020
-		v2022 := v2013 && v2021
-		v2023 := float32(math.Abs(float64(v343)))
-		v2024 := float32(v2015 + v2023)
-		v2025 := float32(0) < v343
-		v2026 := !v2025
-		v2027 := v14 && v2026
-		v2028 := !v2027
-		v2029 := v2022 && v2028
-		v2030 := v2024 < float32(1e+30)
-		v2031 := v2029 && v2030
-		v2032 := v1917 == float32(0)
-		v2033 := !v2032
-		v2034 := v2031 && v2033
-		v2035 := !v2034
-		var v2036 int32
-		var v2037 float32
-		var v2038 float32
-		var v2039 float32
-		var v2040 float32
-		var v2041 float32
-		var v2042 float32
-		var v2043 float32
-		var v2044 float32
-		var v2045 float32
-		var v2046 float32
-		var v2047 float32
-		var v2048 float32
-		var v2049 float32
-		var v2050 float32
-		var v2051 float32
-		var v2052 float32
-		var v2053 float32
-		var v2054 float32
-		var v2055 float32
-		var v2056 float32
-		var v2057 float32
-		{
-			if v2035 {
-				v2036, v2037, v2038, v2039, v2040, v2041, v2042, v2043, v2044, v2045, v2046, v2047, v2048, v2049, v2050, v2051, v2052, v2053, v2054, v2055, v2056, v2057 = int32(1), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0)
-				goto l87
-			}
-			v2058 := float32(float32(1) / v1701)
-			v2059 := float32(v1864 * v2058)
-			v2060 := float32(v1879 * v2058)
-			v2061 := float32(v1886 * v2058)
-			v2062 := float32(v1888 * v2058)
-			v2063 := float32(v2058 * v2062)
-			v2064 := float32(v1844 * v2058)
-			v2036, v2037, v2038, v2039, v2040, v2041, v2042, v2043, v2044, v2045, v2046, v2047, v2048, v2049, v2050, v2051, v2052, v2053, v2054, v2055, v2056, v2057 = int32(0), v1923, v1911, v1684, v1726, v1917, v344, v1896, v1857, v1872, v1898, v1877, v1901, v2059, v2060, v2061, v2063, v1829, v1837, v1842, v2064, v343
-			goto l87
+		v1797 := float32(math.Sqrt(float64(v1796)))
+		v1798 := float32(float32(1) / v1797)
+		v1799 := float32(v1791 * v1798)
+		v1800 := float32(v1793 * v1798)
+		v1801 := float32(v309 + v1763)
+		v1802 := float32(v1763 * float32(0.5))
+		v1803 := float32(v309 + v1802)
+		v1804 := float32(v1763 * v1803)
+		v1805 := float32(v1804 / v1576)
+		v1806 := float32(v1805 + float32(1))
+		v1807 := float32(v311 * v1806)
+		v1808 := float32(v19 - v1770)
+		v1809 := float32(v20 - v1774)
+		v1810 := float32(v1799 * v1809)
+		v1811 := float32(v1800 * v1808)
+		v1812 := float32(v1810 - v1811)
+		v1813 := float32(-v1812)
+		v1814 := float32(math.Abs(float64(v1799)))
+		v1815 := float32(math.Abs(float64(v1800)))
+		v1816 := v1814 < v1815
+		v1817 := v1815
+		if v1814 < v1815 {
+			v1817 = v1814
 		}
-	l87:
-		v2065 := &s328[uint32(i)]
-		*(*int32)(unsafe.Pointer(&v2065[0])) = v30
-		*(*int32)(unsafe.Pointer(&v2065[1])) = v2036
-		*(*float32)(unsafe.Pointer(&v2065[2])) = v2037
-		*(*float32)(unsafe.Pointer(&v2065[3])) = v2038
-		*(*float32)(unsafe.Pointer(&v2065[4])) = v2039
-		*(*float32)(unsafe.Pointer(&v2065[5])) = v2040
-		*(*float32)(unsafe.Pointer(&v2065[6])) = v2041
-		*(*float32)(unsafe.Pointer(&v2065[7])) = v2042
-		*(*float32)(unsafe.Pointer(&v2065[8])) = v2043
-		*(*float32)(unsafe.Pointer(&v2065[9])) = v2044
-		*(*float32)(unsafe.Pointer(&v2065[10])) = v2045
-		*(*float32)(unsafe.Pointer(&v2065[11])) = v2046
-		*(*float32)(unsafe.Pointer(&v2065[12])) = v2047
-		*(*float32)(unsafe.Pointer(&v2065[13])) = v2048
-		*(*float32)(unsafe.Pointer(&v2065[14])) = v2049
-		*(*float32)(unsafe.Pointer(&v2065[15])) = v2050
-		*(*float32)(unsafe.Pointer(&v2065[16])) = v2051
-		*(*float32)(unsafe.Pointer(&v2065[17])) = v2052
-		*(*float32)(unsafe.Pointer(&v2065[18])) = v2053
-		*(*float32)(unsafe.Pointer(&v2065[19])) = v2054
-		*(*float32)(unsafe.Pointer(&v2065[20])) = v2055
-		*(*float32)(unsafe.Pointer(&v2065[21])) = v2056
-		*(*float32)(unsafe.Pointer(&v2065[22])) = v2057
+		v1818 := v1815
+		if v1814 > v1815 {
+			v1818 = v1814
+		}
+		v1819 := float32(1e-30)
+		if v1818 > float32(1e-30) {
+			v1819 = v1818
+		}
+		v1820 := float32(v1817 / v1819)
+		v1821 := float32(v1820 * v1820)
+		v1822 := float32(v1821 * v1821)
+		v1823 := float32(v1821 * float32(0.19993542))
+		v1824 := float32(v1823 + float32(-0.33333144))
+		v1825 := float32(v1821 * float32(0.10658923))
+		v1826 := float32(v1825 + float32(-0.14209223))
+		v1827 := float32(v1822 * v1826)
+		v1828 := float32(v1824 + v1827)
+		v1829 := float32(v1821 * float32(0.043038867))
+		v1830 := float32(v1829 + float32(-0.07537357))
+		v1831 := float32(v1821 * float32(0.0028947142))
+		v1832 := float32(v1831 + float32(-0.016262842))
+		v1833 := float32(v1822 * v1832)
+		v1834 := float32(v1830 + v1833)
+		v1835 := float32(v1822 * v1822)
+		v1836 := float32(v1834 * v1835)
+		v1837 := float32(v1828 + v1836)
+		v1838 := float32(v1821 * v1837)
+		v1839 := float32(v1838 + float32(1))
+		v1840 := float32(v1820 * v1839)
+		v1841 := float32(float32(1.5707964) - v1840)
+		v1842 := v1840
+		if v1816 {
+			v1842 = v1841
+		}
+		v1843 := v1799 < float32(0)
+		v1844 := float32(float32(3.1415927) - v1842)
+		v1845 := v1842
+		if v1843 {
+			v1845 = v1844
+		}
+		v1846 := v1800 < float32(0)
+		v1847 := float32(-v1845)
+		v1848 := v1845
+		if v1846 {
+			v1848 = v1847
+		}
+		v1849 := float32(math.Abs(float64(v1801)))
+		v1850 := float32(v1801 * v1801)
+		v1851 := float32(v1850 + float32(1))
+		v1852 := float32(math.Sqrt(float64(v1851)))
+		v1853 := float32(v1849 + v1852)
+		v1854 := float32(1e-37)
+		if v1853 > float32(1e-37) {
+			v1854 = v1853
+		}
+		v1855 := int32(math.Float32bits(v1854))
+		v1856 := v1855 + int32(-1060439283)
+		v1857 := v1856 >> uint32(23)
+		v1858 := v1856 & int32(8388607)
+		v1859 := v1858 + int32(1060439283)
+		v1860 := math.Float32frombits(uint32(v1859))
+		v1861 := float32(v1860 - float32(1))
+		v1862 := float32(v1860 + float32(1))
+		v1863 := float32(v1861 / v1862)
+		v1864 := float32(v1863 * v1863)
+		v1865 := float32(v1857)
+		v1866 := float32(v1865 * float32(0.6931472))
+		v1867 := float32(v1864 * float32(0.2857143))
+		v1868 := float32(v1867 + float32(0.4))
+		v1869 := float32(v1864 * v1868)
+		v1870 := float32(v1869 + float32(0.6666667))
+		v1871 := float32(v1864 * v1870)
+		v1872 := float32(v1871 + float32(2))
+		v1873 := float32(v1863 * v1872)
+		v1874 := float32(v1866 + v1873)
+		v1875 := v1801 < float32(0)
+		v1876 := float32(-v1874)
+		v1877 := v1874
+		if v1875 {
+			v1877 = v1876
+		}
+		v1878 := float32(math.Abs(float64(v1813)))
+		v1879 := float32(math.Abs(float64(v1776)))
+		v1880 := float32(v1878 + v1879)
+		v1881 := float32(math.Abs(float64(v1848)))
+		v1882 := float32(v1880 + v1881)
+		v1883 := float32(math.Abs(float64(v1877)))
+		v1884 := float32(v1882 + v1883)
+		v1885 := float32(math.Abs(float64(v1807)))
+		v1886 := float32(v1884 + v1885)
+		v1887 := float32(v329 + v1886)
+		v1888 := float32(0) <= v329
+		v1889 := float32(math.Abs(float64(v1756)))
+		v1890 := float32(v1887 + v1889)
+		v1891 := float32(0) < v1756
+		v1892 := v1888 && v1891
+		v1893 := float32(math.Abs(float64(v1717)))
+		v1894 := float32(v1890 + v1893)
+		v1895 := float32(v1717 * v1717)
+		v1896 := float32(v1732 * v1756)
+		v1897 := v1895 <= v1896
+		v1898 := v1892 && v1897
+		v1899 := float32(math.Abs(float64(v1732)))
+		v1900 := float32(v1894 + v1899)
+		v1901 := float32(0) < v1732
+		v1902 := v1898 && v1901
+		v1903 := float32(math.Abs(float64(v1758)))
+		v1904 := float32(v1900 + v1903)
+		v1905 := float32(v1758 * v1758)
+		v1906 := float32(v1756 * v1761)
+		v1907 := v1905 <= v1906
+		v1908 := v1902 && v1907
+		v1909 := float32(math.Abs(float64(v1737)))
+		v1910 := float32(v1904 + v1909)
+		v1911 := float32(v1737 * v1737)
+		v1912 := float32(v1732 * v1761)
+		v1913 := v1911 <= v1912
+		v1914 := v1908 && v1913
+		v1915 := float32(math.Abs(float64(v1761)))
+		v1916 := float32(v1910 + v1915)
+		v1917 := float32(0) < v1761
+		v1918 := v1914 && v1917
+		v1919 := float32(math.Abs(float64(v1724)))
+		v1920 := float32(v1916 + v1919)
+		v1921 := float32(v1724 * v1724)
+		v1922 := float32(v1748 * v1756)
+		v1923 := v1921 <= v1922
+		v1924 := v1918 && v1923
+		v1925 := float32(math.Abs(float64(v1739)))
+		v1926 := float32(v1920 + v1925)
+		v1927 := float32(v1739 * v1739)
+		v1928 := float32(v1732 * v1748)
+		v1929 := v1927 <= v1928
+		v1930 := v1924 && v1929
+		v1931 := float32(math.Abs(float64(v1746)))
+		v1932 := float32(v1926 + v1931)
+		v1933 := float32(v1746 * v1746)
+		v1934 := float32(v1748 * v1761)
+		v1935 := v1933 <= v1934
+		v1936 := v1930 && v1935
+		v1937 := float32(math.Abs(float64(v1748)))
+		v1938 := float32(v1932 + v1937)
+		v1939 := float32(0) < v1748
+		v1940 := v1936 && v1939
+		v1941 := float32(math.Abs(float64(v1689)))
+		v1942 := float32(v1938 + v1941)
+		v1943 := float32(v1689 * v1689)
+		v1944 := float32(v328 * v1756)
+		v1945 := v1943 <= v1944
+		v1946 := !v1945
+		v1947 := v14 && v1946
+		v1948 := !v1947
+		v1949 := v1940 && v1948
+		v1950 := float32(math.Abs(float64(v1697)))
+		v1951 := float32(v1942 + v1950)
+		v1952 := float32(v1697 * v1697)
+		v1953 := float32(v328 * v1732)
+		v1954 := v1952 <= v1953
+		v1955 := !v1954
+		v1956 := v14 && v1955
+		v1957 := !v1956
+		v1958 := v1949 && v1957
+		v1959 := float32(math.Abs(float64(v1702)))
+		v1960 := float32(v1951 + v1959)
+		v1961 := float32(v1702 * v1702)
+		v1962 := float32(v328 * v1761)
+		v1963 := v1961 <= v1962
+		v1964 := !v1963
+		v1965 := v14 && v1964
+		v1966 := !v1965
+		v1967 := v1958 && v1966
+		v1968 := float32(math.Abs(float64(v1704)))
+		v1969 := float32(v1960 + v1968)
+		v1970 := float32(v1704 * v1704)
+		v1971 := float32(v328 * v1748)
+		v1972 := v1970 <= v1971
+		v1973 := !v1972
+		v1974 := v14 && v1973
+		v1975 := !v1974
+		v1976 := v1967 && v1975
+		v1977 := float32(math.Abs(float64(v328)))
+		v1978 := float32(v1969 + v1977)
+		v1979 := float32(0) < v328
+		v1980 := !v1979
+		v1981 := v14 && v1980
+		v1982 := !v1981
+		v1983 := v1976 && v1982
+		v1984 := v1978 < float32(1e+30)
+		v1985 := v1983 && v1984
+		v1986 := v1807 == float32(0)
+		v1987 := !v1986
+		v1988 := v1985 && v1987
+		v1989 := !v1988
+		var v1990 int32
+		var v1991 float32
+		var v1992 float32
+		var v1993 float32
+		var v1994 float32
+		var v1995 float32
+		var v1996 float32
+		var v1997 float32
+		var v1998 float32
+		var v1999 float32
+		var v2000 float32
+		var v2001 float32
+		var v2002 float32
+		var v2003 float32
+		var v2004 float32
+		var v2005 float32
+		var v2006 float32
+		var v2007 float32
+		var v2008 float32
+		var v2009 float32
+		var v2010 float32
+		var v2011 float32
+		{
+			if v1989 {
+				v1990, v1991, v1992, v1993, v1994, v1995, v1996, v1997, v1998, v1999, v2000, v2001, v2002, v2003, v2004, v2005, v2006, v2007, v2008, v2009, v2010, v2011 = int32(1), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0)
+				goto l19
+			}
+			v2012 := float32(float32(1) / v1852)
+			v2013 := float32(v1724 * v2012)
+			v2014 := float32(v1739 * v2012)
+			v2015 := float32(v1746 * v2012)
+			v2016 := float32(v1748 * v2012)
+			v2017 := float32(v2012 * v2016)
+			v2018 := float32(v1704 * v2012)
+			v1990, v1991, v1992, v1993, v1994, v1995, v1996, v1997, v1998, v1999, v2000, v2001, v2002, v2003, v2004, v2005, v2006, v2007, v2008, v2009, v2010, v2011 = int32(0), v1813, v1776, v1848, v1877, v1807, v329, v1756, v1717, v1732, v1758, v1737, v1761, v2013, v2014, v2015, v2017, v1689, v1697, v1702, v2018, v328
+			goto l19
+		}
+	l19:
+		v2019 := &s328[uint32(i)]
+		*(*int32)(unsafe.Pointer(&v2019[0])) = v30
+		*(*int32)(unsafe.Pointer(&v2019[1])) = v1990
+		*(*float32)(unsafe.Pointer(&v2019[2])) = v1991
+		*(*float32)(unsafe.Pointer(&v2019[3])) = v1992
+		*(*float32)(unsafe.Pointer(&v2019[4])) = v1993
+		*(*float32)(unsafe.Pointer(&v2019[5])) = v1994
+		*(*float32)(unsafe.Pointer(&v2019[6])) = v1995
+		*(*float32)(unsafe.Pointer(&v2019[7])) = v1996
+		*(*float32)(unsafe.Pointer(&v2019[8])) = v1997
+		*(*float32)(unsafe.Pointer(&v2019[9])) = v1998
+		*(*float32)(unsafe.Pointer(&v2019[10])) = v1999
+		*(*float32)(unsafe.Pointer(&v2019[11])) = v2000
+		*(*float32)(unsafe.Pointer(&v2019[12])) = v2001
+		*(*float32)(unsafe.Pointer(&v2019[13])) = v2002
+		*(*float32)(unsafe.Pointer(&v2019[14])) = v2003
+		*(*float32)(unsafe.Pointer(&v2019[15])) = v2004
+		*(*float32)(unsafe.Pointer(&v2019[16])) = v2005
+		*(*float32)(unsafe.Pointer(&v2019[17])) = v2006
+		*(*float32)(unsafe.Pointer(&v2019[18])) = v2007
+		*(*float32)(unsafe.Pointer(&v2019[19])) = v2008
+		*(*float32)(unsafe.Pointer(&v2019[20])) = v2009
+		*(*float32)(unsafe.Pointer(&v2019[21])) = v2010
+		*(*float32)(unsafe.Pointer(&v2019[22])) = v2011
 		continue
 	}
 	return rows
@@ -3090,394 +2635,316 @@ func followSeedsGeneric(c *device.Chunk) (rows int32) {
 		v68 := float32(v64 * v67)
 		v69 := float32(v57 * float32(0))
 		v70 := float32(v69 * v69)
-		v71 := v70 < float32(1)
-		v72 := float32(v57 * v57)
-		v73 := float32(float32(1) / v72)
-		v74 := v37 * v16
-		var v75 float32
-		var v76 float32
-		var v77 float32
-		var v78 int32
-		var v79 int32
-		var v80 float32
-		var v81 float32
-		var v82 float32
-		var v83 int32
-		v75, v76, v77, v78, v79 = v66, v68, v36, int32(0), int32(1)
+		v71 := float32(1)
+		if v70 < float32(1) {
+			v71 = v70
+		}
+		v72 := float32(v71 * v71)
+		v73 := float32(v71 * float32(0.16697736))
+		v74 := float32(v73 + float32(1))
+		v75 := float32(v71 * float32(0.10240416))
+		v76 := float32(v75 + float32(0.06734263))
+		v77 := float32(v71 * float32(0.1957672))
+		v78 := float32(v77 - float32(0.13733865))
+		v79 := float32(v72 * v78)
+		v80 := float32(v76 + v79)
+		v81 := float32(v72 * v80)
+		v82 := float32(v74 + v81)
+		v83 := float32(v57 * v82)
+		v84 := float32(v61 / v83)
+		v85 := float32(v84 * v84)
+		v86 := float32(v85 + float32(1))
+		v87 := float32(math.Sqrt(float64(v86)))
+		v88 := float32(v57 * v57)
+		v89 := float32(float32(1) / v88)
+		v90 := v37 * v16
+		var v91 float32
+		var v92 float32
+		var v93 float32
+		var v94 int32
+		var v95 int32
+		var v96 float32
+		var v97 float32
+		var v98 float32
+		var v99 int32
+		v91, v92, v93, v94, v95 = v66, v68, v36, int32(0), int32(1)
 		goto l0
 	l0:
 		{
-			v84 := int32(-1) <= v79
-			if !v84 {
-				v80, v81, v82, v83 = v75, v76, v77, v78
+			v100 := int32(-1) <= v95
+			if !v100 {
+				v96, v97, v98, v99 = v91, v92, v93, v94
 				goto l1
 			}
-			v85 := v79 < int32(0)
-			var v86 int32
-			var v87 int32
-			var v88 int32
-			var v89 int32
-			var v90 int32
-			var v91 int32
-			var v92 bool
-			var v93 float32
-			var v94 float32
-			var v95 float32
+			v101 := v95 < int32(0)
+			var v102 int32
+			var v103 int32
+			var v104 int32
+			var v105 int32
+			var v106 int32
+			var v107 int32
+			var v108 bool
+			var v109 float32
+			var v110 float32
+			var v111 float32
 			{
-				if v85 {
-					v96 := int32(0) < v78
-					v86, v87, v88, v89, v90, v91, v92, v93, v94, v95 = v30, v29, v29, v41, v39, v39, v96, v49, v50, v51
+				if v101 {
+					v112 := int32(0) < v94
+					v102, v103, v104, v105, v106, v107, v108, v109, v110, v111 = v30, v29, v29, v41, v39, v39, v112, v49, v50, v51
 					goto l2
 				}
-				v86, v87, v88, v89, v90, v91, v92, v93, v94, v95 = v29, v30, v31, v39, v41, v43, true, v45, v46, v47
+				v102, v103, v104, v105, v106, v107, v108, v109, v110, v111 = v29, v30, v31, v39, v41, v43, true, v45, v46, v47
 				goto l2
 			}
 		l2:
-			v97 := float32(v79)
-			v98 := float32(-v97)
-			v99 := float32(v98 * float32(0.5))
-			v100 := float32(v99 * float32(0))
-			v101 := float32(v57 * v100)
-			v102 := float32(-1) < v101
-			var v103 float32
+			v113 := float32(v95)
+			v114 := &s0[uint32(v105)]
+			v115 := float32(-v113)
+			v116 := float32(v115 * float32(0.5))
+			v117 := float32(v116 * float32(0))
+			v118 := float32(v57 * v117)
+			v119 := float32(-1)
+			if v118 > float32(-1) {
+				v119 = v118
+			}
+			v120 := float32(1)
+			if v119 < float32(1) {
+				v120 = v119
+			}
+			v121 := float32(v120 * v120)
+			v122 := float32(float32(1) - v121)
+			v123 := float32(math.Sqrt(float64(v122)))
+			v124 := float32(v59 * v123)
+			v125 := float32(v60 * v120)
+			v126 := float32(v124 - v125)
+			v127 := float32(v60 * v123)
+			v128 := float32(v59 * v120)
+			v129 := float32(v127 + v128)
+			v130 := float32(v109 - v2)
+			v131 := float32(v110 - v3)
+			v132 := float32(v130 * v130)
+			v133 := float32(v131 * v131)
+			v134 := float32(v132 + v133)
+			v135 := float32(math.Sqrt(float64(v134)))
+			v136 := float32(v4 * v135)
+			v137 := int32(math.MinInt32)
+			if v136 >= -1<<31 && v136 < 1<<31 {
+				v137 = int32(v136)
+			}
+			v138 := int32(0)
+			if v137 > int32(0) {
+				v138 = v137
+			}
+			v139 := v6
+			if v138 < v6 {
+				v139 = v138
+			}
+			v140 := float32(v111 - v7)
+			v141 := float32(v8 * v140)
+			v142 := int32(math.MinInt32)
+			if v141 >= -1<<31 && v141 < 1<<31 {
+				v142 = int32(v141)
+			}
+			v143 := int32(0)
+			if v142 > int32(0) {
+				v143 = v142
+			}
+			v144 := v10
+			if v143 < v10 {
+				v144 = v143
+			}
+			v145 := v9 * v139
+			v146 := v144 + v145
+			v147 := &s24[uint32(v146)]
+			v148 := *(*float32)(unsafe.Pointer(&v147[0]))
+			v149 := *(*float32)(unsafe.Pointer(&v147[1]))
+			v150 := *(*float32)(unsafe.Pointer(&v147[2]))
+			v151 := *(*float32)(unsafe.Pointer(&v147[3]))
+			v152 := float32(v144)
+			v153 := float32(v152 + float32(0.5))
+			v154 := float32(v11 * v153)
+			v155 := float32(v140 - v154)
+			v156 := v12
+			if v155 > v12 {
+				v156 = v155
+			}
+			v157 := v11
+			if v156 < v11 {
+				v157 = v156
+			}
+			v158 := float32(v151 * v157)
+			v159 := float32(v150 + v158)
+			v160 := float32(v84 * v159)
+			v161 := float32(v126 * v130)
+			v162 := float32(v129 * v131)
+			v163 := float32(v161 + v162)
+			v164 := float32(v160 * v163)
+			v165 := float32(v149 * v157)
+			v166 := float32(v148 + v165)
+			v167 := float32(v164 - v166)
+			v168 := float32(v91 * v167)
+			v169 := float32(v87 * v168)
+			v170 := float32(v169 * float32(0.5))
+			v171 := float32(v57 * v170)
+			v172 := float32(v171 * v171)
+			v173 := float32(1)
+			if v172 < float32(1) {
+				v173 = v172
+			}
+			v174 := float32(v173 * v173)
+			v175 := float32(v173 * float32(0.16697736))
+			v176 := float32(v175 + float32(1))
+			v177 := float32(v173 * float32(0.10240416))
+			v178 := float32(v177 + float32(0.06734263))
+			v179 := float32(v173 * float32(0.1957672))
+			v180 := float32(v179 - float32(0.13733865))
+			v181 := float32(v174 * v180)
+			v182 := float32(v178 + v181)
+			v183 := float32(v174 * v182)
+			v184 := float32(v176 + v183)
+			v185 := float32(v57 * v184)
+			v186 := float32(v61 / v185)
+			v187 := float32(v186 * v186)
+			v188 := float32(v187 + float32(1))
+			v189 := float32(math.Sqrt(float64(v188)))
+			v190 := float32(v91 * v189)
+			v191 := v13
+			if v14 {
+				v191 = v190
+			}
+			v192 := float32(v167 * v191)
+			v193 := float32(v192 * float32(0.5))
+			v194 := float32(v57 * v193)
+			v195 := float32(v194 * v194)
+			v196 := float32(1)
+			if v195 < float32(1) {
+				v196 = v195
+			}
+			v197 := float32(v196 * v196)
+			v198 := float32(v196 * float32(0.16697736))
+			v199 := float32(v198 + float32(1))
+			v200 := float32(v196 * float32(0.10240416))
+			v201 := float32(v200 + float32(0.06734263))
+			v202 := float32(v196 * float32(0.1957672))
+			v203 := float32(v202 - float32(0.13733865))
+			v204 := float32(v197 * v203)
+			v205 := float32(v201 + v204)
+			v206 := float32(v197 * v205)
+			v207 := float32(v199 + v206)
+			v208 := float32(v57 * v207)
+			v209 := float32(v61 / v208)
+			v210 := float32(v209 * v209)
+			v211 := float32(v210 + float32(1))
+			v212 := float32(v211 - float32(1))
+			v213 := *(*int32)(unsafe.Pointer(&v114[0]))
+			v214 := v213 == int32(0)
+			v215 := *(*float32)(unsafe.Pointer(&v114[6]))
+			v216 := *(*float32)(unsafe.Pointer(&v114[7]))
+			var v217 float32
+			var v218 float32
 			{
-				if v102 {
-					v103 = v101
+				if v214 {
+					v219 := float32(v212 * v215)
+					v220 := float32(v216 + v219)
+					v217, v218 = v215, v220
 					goto l3
 				}
-				v103 = float32(-1)
+				v221 := float32(v215 + v216)
+				v222 := float32(v212 * v221)
+				v217, v218 = v221, v222
 				goto l3
 			}
 		l3:
-			v104 := v103 < float32(1)
-			var v105 float32
+			v223 := &s0[uint32(v106)]
+			v224 := *(*int32)(unsafe.Pointer(&v223[0]))
+			v225 := v224 == int32(0)
+			v226 := *(*float32)(unsafe.Pointer(&v223[6]))
+			v227 := *(*float32)(unsafe.Pointer(&v223[7]))
+			var v228 float32
+			var v229 float32
 			{
-				if v104 {
-					v105 = v103
+				if v225 {
+					v230 := float32(v212 * v226)
+					v231 := float32(v227 + v230)
+					v228, v229 = v226, v231
 					goto l4
 				}
-				v105 = float32(1)
+				v232 := float32(v226 + v227)
+				v233 := float32(v212 * v232)
+				v228, v229 = v232, v233
 				goto l4
 			}
 		l4:
-			var v106 float32
-			{
-				if v71 {
-					v106 = v70
-					goto l5
-				}
-				v106 = float32(1)
-				goto l5
-			}
-		l5:
-			v107 := float32(v93 - v2)
-			v108 := float32(v94 - v3)
-			v109 := float32(v107 * v107)
-			v110 := float32(v108 * v108)
-			v111 := float32(v109 + v110)
-			v112 := float32(math.Sqrt(float64(v111)))
-			v113 := float32(v4 * v112)
-			v114 := int32(math.MinInt32)
-			if v113 >= -1<<31 && v113 < 1<<31 {
-				v114 = int32(v113)
-			}
-			v115 := int32(0) < v114
-			var v116 int32
-			{
-				if v115 {
-					v116 = v114
-					goto l6
-				}
-				v116 = int32(0)
-				goto l6
-			}
-		l6:
-			v117 := v116 < v6
-			var v118 int32
-			{
-				if v117 {
-					v118 = v116
-					goto l7
-				}
-				v118 = v6
-				goto l7
-			}
-		l7:
-			v119 := float32(v95 - v7)
-			v120 := float32(v8 * v119)
-			v121 := int32(math.MinInt32)
-			if v120 >= -1<<31 && v120 < 1<<31 {
-				v121 = int32(v120)
-			}
-			v122 := int32(0) < v121
-			var v123 int32
-			{
-				if v122 {
-					v123 = v121
-					goto l8
-				}
-				v123 = int32(0)
-				goto l8
-			}
-		l8:
-			v124 := v123 < v10
-			var v125 int32
-			{
-				if v124 {
-					v125 = v123
-					goto l9
-				}
-				v125 = v10
-				goto l9
-			}
-		l9:
-			v126 := float32(v125)
-			v127 := float32(v126 + float32(0.5))
-			v128 := float32(v11 * v127)
-			v129 := float32(v119 - v128)
-			v130 := v12 < v129
-			var v131 float32
-			{
-				if v130 {
-					v131 = v129
-					goto l10
-				}
-				v131 = v12
-				goto l10
-			}
-		l10:
-			v132 := v131 < v11
-			var v133 float32
-			{
-				if v132 {
-					v133 = v131
-					goto l11
-				}
-				v133 = v11
-				goto l11
-			}
-		l11:
-			v134 := float32(v105 * v105)
-			v135 := float32(float32(1) - v134)
-			v136 := float32(math.Sqrt(float64(v135)))
-			v137 := float32(v59 * v136)
-			v138 := float32(v60 * v105)
-			v139 := float32(v137 - v138)
-			v140 := float32(v60 * v136)
-			v141 := float32(v59 * v105)
-			v142 := float32(v140 + v141)
-			v143 := float32(v106 * v106)
-			v144 := float32(v106 * float32(0.16697736))
-			v145 := float32(v144 + float32(1))
-			v146 := float32(v106 * float32(0.10240416))
-			v147 := float32(v146 + float32(0.06734263))
-			v148 := float32(v106 * float32(0.1957672))
-			v149 := float32(v148 - float32(0.13733865))
-			v150 := float32(v143 * v149)
-			v151 := float32(v147 + v150)
-			v152 := float32(v143 * v151)
-			v153 := float32(v145 + v152)
-			v154 := float32(v57 * v153)
-			v155 := float32(v61 / v154)
-			v156 := v9 * v118
-			v157 := v125 + v156
-			v158 := &s24[uint32(v157)]
-			v159 := *(*float32)(unsafe.Pointer(&v158[0]))
-			v160 := *(*float32)(unsafe.Pointer(&v158[1]))
-			v161 := *(*float32)(unsafe.Pointer(&v158[2]))
-			v162 := *(*float32)(unsafe.Pointer(&v158[3]))
-			v163 := float32(v162 * v133)
-			v164 := float32(v161 + v163)
-			v165 := float32(v155 * v164)
-			v166 := float32(v139 * v107)
-			v167 := float32(v142 * v108)
-			v168 := float32(v166 + v167)
-			v169 := float32(v165 * v168)
-			v170 := float32(v160 * v133)
-			v171 := float32(v159 + v170)
-			v172 := float32(v169 - v171)
-			v173 := float32(v75 * v172)
-			v174 := float32(v155 * v155)
-			v175 := float32(v174 + float32(1))
-			v176 := float32(math.Sqrt(float64(v175)))
-			v177 := float32(v173 * v176)
-			v178 := float32(v177 * float32(0.5))
-			v179 := float32(v57 * v178)
-			v180 := float32(v179 * v179)
-			v181 := v180 < float32(1)
-			var v182 float32
-			{
-				if v181 {
-					v182 = v180
-					goto l12
-				}
-				v182 = float32(1)
-				goto l12
-			}
-		l12:
-			v183 := float32(v182 * v182)
-			v184 := float32(v182 * float32(0.16697736))
-			v185 := float32(v184 + float32(1))
-			v186 := float32(v182 * float32(0.10240416))
-			v187 := float32(v186 + float32(0.06734263))
-			v188 := float32(v182 * float32(0.1957672))
-			v189 := float32(v188 - float32(0.13733865))
-			v190 := float32(v183 * v189)
-			v191 := float32(v187 + v190)
-			v192 := float32(v183 * v191)
-			v193 := float32(v185 + v192)
-			v194 := float32(v57 * v193)
-			v195 := float32(v61 / v194)
-			v196 := float32(v195 * v195)
-			v197 := float32(v196 + float32(1))
-			v198 := float32(math.Sqrt(float64(v197)))
-			v199 := float32(v75 * v198)
-			v200 := v13
+			v234 := float32(v126 * v131)
+			v235 := float32(v129 * v130)
+			v236 := float32(v234 - v235)
+			v237 := float32(v159 * v236)
+			v238 := float32(v92 * v188)
+			v239 := float32(0)
 			if v14 {
-				v200 = v199
+				v239 = v238
 			}
-			v201 := float32(v172 * v200)
-			v202 := float32(v99 * v201)
-			v203 := float32(v57 * v202)
-			v204 := float32(-1) < v203
-			var v205 float32
-			{
-				if v204 {
-					v205 = v203
-					goto l13
-				}
-				v205 = float32(-1)
-				goto l13
+			v240 := float32(v116 * v192)
+			v241 := float32(v57 * v240)
+			v242 := float32(-1)
+			if v241 > float32(-1) {
+				v242 = v241
 			}
-		l13:
-			v206 := v205 < float32(1)
-			var v207 float32
-			{
-				if v206 {
-					v207 = v205
-					goto l14
-				}
-				v207 = float32(1)
-				goto l14
+			v243 := float32(1)
+			if v242 < float32(1) {
+				v243 = v242
 			}
-		l14:
-			v208 := float32(v201 * float32(0.5))
-			v209 := float32(v57 * v208)
-			v210 := float32(v209 * v209)
-			v211 := v210 < float32(1)
-			var v212 float32
-			{
-				if v211 {
-					v212 = v210
-					goto l15
-				}
-				v212 = float32(1)
-				goto l15
-			}
-		l15:
-			v213 := &s0[uint32(v89)]
-			v214 := float32(v212 * v212)
-			v215 := float32(v212 * float32(0.16697736))
-			v216 := float32(v215 + float32(1))
-			v217 := float32(v212 * float32(0.10240416))
-			v218 := float32(v217 + float32(0.06734263))
-			v219 := float32(v212 * float32(0.1957672))
-			v220 := float32(v219 - float32(0.13733865))
-			v221 := float32(v214 * v220)
-			v222 := float32(v218 + v221)
-			v223 := float32(v214 * v222)
-			v224 := float32(v216 + v223)
-			v225 := float32(v57 * v224)
-			v226 := float32(v61 / v225)
-			v227 := float32(v226 * v226)
-			v228 := float32(v227 + float32(1))
-			v229 := float32(v228 - float32(1))
-			v230 := *(*int32)(unsafe.Pointer(&v213[0]))
-			v231 := v230 == int32(0)
-			v232 := *(*float32)(unsafe.Pointer(&v213[6]))
-			v233 := *(*float32)(unsafe.Pointer(&v213[7]))
-			var v234 float32
-			var v235 float32
-			{
-				if v231 {
-					v236 := float32(v229 * v232)
-					v237 := float32(v233 + v236)
-					v234, v235 = v232, v237
-					goto l16
-				}
-				v238 := float32(v232 + v233)
-				v239 := float32(v229 * v238)
-				v234, v235 = v238, v239
-				goto l16
-			}
-		l16:
-			v240 := &s0[uint32(v90)]
-			v241 := *(*int32)(unsafe.Pointer(&v240[0]))
-			v242 := v241 == int32(0)
-			v243 := *(*float32)(unsafe.Pointer(&v240[6]))
-			v244 := *(*float32)(unsafe.Pointer(&v240[7]))
-			var v245 float32
-			var v246 float32
-			{
-				if v242 {
-					v247 := float32(v229 * v243)
-					v248 := float32(v244 + v247)
-					v245, v246 = v243, v248
-					goto l17
-				}
-				v249 := float32(v243 + v244)
-				v250 := float32(v229 * v249)
-				v245, v246 = v249, v250
-				goto l17
-			}
-		l17:
-			v251 := float32(v139 * v108)
-			v252 := float32(v142 * v107)
-			v253 := float32(v251 - v252)
-			v254 := float32(v164 * v253)
-			v255 := float32(v76 * v197)
-			v256 := float32(0)
-			if v14 {
-				v256 = v255
-			}
-			v257 := float32(v207 * v207)
-			v258 := float32(float32(1) - v257)
-			v259 := float32(math.Sqrt(float64(v258)))
-			v260 := float32(v59 * v259)
-			v261 := float32(v60 * v207)
-			v262 := float32(v260 - v261)
-			v263 := float32(v60 * v259)
-			v264 := float32(v59 * v207)
-			v265 := float32(v263 + v264)
-			v266 := float32(v234 * float32(100))
-			v267 := float32(v234 + v235)
-			v268 := float32(v267 * float32(100))
-			v269 := *(*float32)(unsafe.Pointer(&v213[10]))
-			v270 := float32(v200 * v269)
-			v271 := float32(v200 * v270)
-			v272 := float32(v234 + v245)
-			v273 := float32(v73 * v272)
-			v274 := float32(v271 + v273)
-			v275 := float32(v274 * float32(9))
-			v276 := float32(v172 * float32(0.5))
-			v277 := float32(v57 * v276)
-			v278 := float32(v277 * v277)
-			v279 := float32(v256 * v278)
-			v280 := float32(v275 + v279)
-			v281 := float32(v235 + v246)
-			v282 := float32(v73 * v281)
-			v283 := float32(v228 * v271)
-			v284 := float32(v282 + v283)
-			v285 := float32(v284 * float32(9))
-			v286 := float32(v201 * v226)
-			v287 := float32(v57 * v286)
-			v288 := float32(v287 * v287)
-			v289 := float32(v280 * v288)
-			v290 := float32(v285 + v289)
-			v291 := int32(0) < v79
-			v292 := float32(0) < v97
-			v293 := !v292
-			v294 := v97 < float32(0)
+			v244 := float32(v243 * v243)
+			v245 := float32(float32(1) - v244)
+			v246 := float32(math.Sqrt(float64(v245)))
+			v247 := float32(v59 * v246)
+			v248 := float32(v60 * v243)
+			v249 := float32(v247 - v248)
+			v250 := float32(v60 * v246)
+			v251 := float32(v59 * v243)
+			v252 := float32(v250 + v251)
+			v253 := float32(v217 * float32(100))
+			v254 := float32(v217 + v218)
+			v255 := float32(v254 * float32(100))
+			v256 := *(*float32)(unsafe.Pointer(&v114[10]))
+			v257 := float32(v191 * v256)
+			v258 := float32(v191 * v257)
+			v259 := float32(v217 + v228)
+			v260 := float32(v89 * v259)
+			v261 := float32(v258 + v260)
+			v262 := float32(v261 * float32(9))
+			v263 := float32(v167 * float32(0.5))
+			v264 := float32(v57 * v263)
+			v265 := float32(v264 * v264)
+			v266 := float32(v239 * v265)
+			v267 := float32(v262 + v266)
+			v268 := float32(v218 + v229)
+			v269 := float32(v89 * v268)
+			v270 := float32(v211 * v258)
+			v271 := float32(v269 + v270)
+			v272 := float32(v271 * float32(9))
+			v273 := float32(v192 * v209)
+			v274 := float32(v57 * v273)
+			v275 := float32(v274 * v274)
+			v276 := float32(v267 * v275)
+			v277 := float32(v272 + v276)
+			v278 := int32(0) < v95
+			v279 := float32(0) < v113
+			v280 := !v279
+			v281 := v113 < float32(0)
+			var v282 float32
+			var v283 float32
+			var v284 float32
+			var v285 float32
+			var v286 float32
+			var v287 float32
+			var v288 float32
+			var v289 float32
+			var v290 float32
+			var v291 float32
+			var v292 float32
+			var v293 float32
+			var v294 float32
 			var v295 float32
 			var v296 float32
 			var v297 float32
@@ -3494,56 +2961,50 @@ func followSeedsGeneric(c *device.Chunk) (rows int32) {
 			var v308 float32
 			var v309 float32
 			var v310 float32
-			var v311 float32
+			var v311 int32
 			var v312 float32
-			var v313 float32
+			var v313 int32
 			var v314 float32
-			var v315 float32
-			var v316 float32
+			var v315 bool
+			var v316 int32
 			var v317 float32
 			var v318 float32
 			var v319 float32
-			var v320 float32
+			var v320 int32
 			var v321 float32
-			var v322 float32
+			var v322 int32
 			var v323 float32
-			var v324 int32
-			var v325 float32
-			var v326 int32
-			var v327 float32
-			var v328 bool
-			var v329 int32
-			var v330 float32
-			var v331 float32
-			var v332 float32
-			var v333 int32
-			var v334 float32
-			var v335 int32
-			var v336 float32
-			v295, v296, v297, v298, v299, v300, v301, v302, v303, v304, v305, v306, v307, v308, v309, v310, v311, v312, v313, v314, v315, v316, v317, v318, v319, v320, v321, v322, v323, v324, v325, v326, v327, v328, v329 = v93, v94, v95, v262, v265, v226, v201, v200, v172, v254, v266, float32(0), v268, float32(0), float32(0), v280, float32(0), float32(0), float32(0), v290, float32(0), float32(0), float32(0), float32(0), v256, float32(1), v75, v76, v77, v78, v77, v78, v77, v92, int32(0)
-			goto l18
-		l18:
+			v282, v283, v284, v285, v286, v287, v288, v289, v290, v291, v292, v293, v294, v295, v296, v297, v298, v299, v300, v301, v302, v303, v304, v305, v306, v307, v308, v309, v310, v311, v312, v313, v314, v315, v316 = v109, v110, v111, v249, v252, v209, v192, v191, v167, v237, v253, float32(0), v255, float32(0), float32(0), v267, float32(0), float32(0), float32(0), v277, float32(0), float32(0), float32(0), float32(0), v239, float32(1), v91, v92, v93, v94, v93, v94, v93, v108, int32(0)
+			goto l5
+		l5:
 			{
-				v337 := v329 < v1
-				if !v337 {
-					v330, v331, v332, v333, v334, v335, v336 = v321, v322, v323, v324, v325, v326, v327
-					goto l19
+				v324 := v316 < v1
+				if !v324 {
+					v317, v318, v319, v320, v321, v322, v323 = v308, v309, v310, v311, v312, v313, v314
+					goto l6
 				}
-				var v338 int32
-				{
-					if v291 {
-						v338 = v329
-						goto l20
-					}
-					v339 := v15 - v329
-					v338 = v339
-					goto l20
+				v325 := v15 - v316
+				v326 := v325
+				if v278 {
+					v326 = v316
 				}
-			l20:
-				v340 := v338 - v89
-				v341 := v79 * v340
-				v342 := int32(0) <= v341
-				v343 := v328 && v342
+				v327 := v326 - v105
+				v328 := v95 * v327
+				v329 := int32(0) <= v328
+				v330 := v315 && v329
+				var v331 float32
+				var v332 float32
+				var v333 float32
+				var v334 float32
+				var v335 float32
+				var v336 float32
+				var v337 float32
+				var v338 float32
+				var v339 float32
+				var v340 float32
+				var v341 float32
+				var v342 float32
+				var v343 float32
 				var v344 float32
 				var v345 float32
 				var v346 float32
@@ -3560,75 +3021,57 @@ func followSeedsGeneric(c *device.Chunk) (rows int32) {
 				var v357 float32
 				var v358 float32
 				var v359 float32
-				var v360 float32
+				var v360 int32
 				var v361 float32
-				var v362 float32
+				var v362 int32
 				var v363 float32
-				var v364 float32
-				var v365 float32
-				var v366 float32
-				var v367 float32
-				var v368 float32
-				var v369 float32
-				var v370 float32
-				var v371 float32
-				var v372 float32
-				var v373 int32
-				var v374 float32
-				var v375 int32
-				var v376 float32
-				var v377 bool
+				var v364 bool
 				{
-					if !v343 {
-						v344, v345, v346, v347, v348, v349, v350, v351, v352, v353, v354, v355, v356, v357, v358, v359, v360, v361, v362, v363, v364, v365, v366, v367, v368, v369, v370, v371, v372, v373, v374, v375, v376, v377 = v295, v296, v297, v298, v299, v300, v301, v302, v303, v304, v305, v306, v307, v308, v309, v310, v311, v312, v313, v314, v315, v316, v317, v318, v319, v320, v321, v322, v323, v324, v325, v326, v327, v328
-						goto l21
+					if !v330 {
+						v331, v332, v333, v334, v335, v336, v337, v338, v339, v340, v341, v342, v343, v344, v345, v346, v347, v348, v349, v350, v351, v352, v353, v354, v355, v356, v357, v358, v359, v360, v361, v362, v363, v364 = v282, v283, v284, v285, v286, v287, v288, v289, v290, v291, v292, v293, v294, v295, v296, v297, v298, v299, v300, v301, v302, v303, v304, v305, v306, v307, v308, v309, v310, v311, v312, v313, v314, v315
+						goto l7
 					}
-					v378 := v89 == v338
-					var v379 int32
-					{
-						if v378 {
-							v379 = v86
-							goto l22
-						}
-						v379 = int32(-1)
-						goto l22
+					v365 := &s0[uint32(v326)]
+					v366 := v105 == v326
+					v367 := int32(-1)
+					if v366 {
+						v367 = v102
 					}
-				l22:
-					v380 := v90 == v338
-					var v381 int32
-					{
-						if v380 {
-							v381 = v87
-							goto l23
-						}
-						v381 = v379
-						goto l23
+					v368 := v106 == v326
+					v369 := v367
+					if v368 {
+						v369 = v103
 					}
-				l23:
-					v382 := v91 == v338
-					var v383 int32
-					{
-						if v382 {
-							v383 = v88
-							goto l24
-						}
-						v383 = v381
-						goto l24
+					v370 := v107 == v326
+					v371 := v369
+					if v370 {
+						v371 = v104
 					}
-				l24:
-					v384 := &s0[uint32(v338)]
-					v385 := v383 == int32(-1)
-					v386 := float32(v295 * v295)
-					v387 := float32(v296 * v296)
-					v388 := float32(v386 + v387)
-					v389 := *(*int32)(unsafe.Pointer(&v384[0]))
-					v390 := v389 == int32(0)
-					v391 := *(*float32)(unsafe.Pointer(&v384[2]))
-					v392 := float32(v391 * v391)
-					v393 := float32(v392 - v388)
-					v394 := *(*float32)(unsafe.Pointer(&v384[4]))
-					v395 := *(*float32)(unsafe.Pointer(&v384[3]))
-					v396 := float32(v391 - v297)
+					v372 := v371 == int32(-1)
+					v373 := float32(v282 * v282)
+					v374 := float32(v283 * v283)
+					v375 := float32(v373 + v374)
+					v376 := *(*int32)(unsafe.Pointer(&v365[0]))
+					v377 := v376 == int32(0)
+					v378 := *(*float32)(unsafe.Pointer(&v365[2]))
+					v379 := float32(v378 * v378)
+					v380 := float32(v379 - v375)
+					v381 := *(*float32)(unsafe.Pointer(&v365[4]))
+					v382 := *(*float32)(unsafe.Pointer(&v365[3]))
+					v383 := float32(v378 - v284)
+					var v384 float32
+					var v385 float32
+					var v386 float32
+					var v387 float32
+					var v388 float32
+					var v389 float32
+					var v390 float32
+					var v391 float32
+					var v392 float32
+					var v393 float32
+					var v394 float32
+					var v395 float32
+					var v396 float32
 					var v397 float32
 					var v398 float32
 					var v399 float32
@@ -3645,2652 +3088,2174 @@ func followSeedsGeneric(c *device.Chunk) (rows int32) {
 					var v410 float32
 					var v411 float32
 					var v412 float32
-					var v413 float32
+					var v413 int32
 					var v414 float32
-					var v415 float32
+					var v415 int32
 					var v416 float32
-					var v417 float32
-					var v418 float32
-					var v419 float32
-					var v420 float32
-					var v421 float32
-					var v422 float32
-					var v423 float32
-					var v424 float32
-					var v425 float32
-					var v426 int32
-					var v427 float32
-					var v428 int32
-					var v429 float32
-					var v430 bool
+					var v417 bool
 					{
-						if !v385 {
-							goto l25
+						if !v372 {
+							goto l8
 						}
-						v431 := float32(v394 + float32(25))
-						v432 := float32(v395 - float32(25))
-						var v433 bool
+						v418 := float32(v381 + float32(25))
+						v419 := float32(v382 - float32(25))
+						var v420 bool
 						{
-							if v390 {
-								v434 := float32(v97 * v300)
-								v435 := float32(v97 * v393)
-								v436 := v435 <= float32(0)
-								v437 := !v436
-								v438 := float32(0) <= v434
-								v439 := v431 < v297
-								v440 := v438 && v439
-								v441 := !v440
-								v442 := v437 && v441
-								v443 := v434 <= float32(0)
-								v444 := v297 < v432
-								v445 := v443 && v444
-								v446 := !v445
-								v447 := v442 && v446
-								v448 := !v447
-								v433 = v448
-								goto l27
+							if v377 {
+								v421 := float32(v113 * v287)
+								v422 := float32(v113 * v380)
+								v423 := v422 <= float32(0)
+								v424 := !v423
+								v425 := float32(0) <= v421
+								v426 := v418 < v284
+								v427 := v425 && v426
+								v428 := !v427
+								v429 := v424 && v428
+								v430 := v421 <= float32(0)
+								v431 := v284 < v419
+								v432 := v430 && v431
+								v433 := !v432
+								v434 := v429 && v433
+								v435 := !v434
+								v420 = v435
+								goto l10
 							}
-							v449 := float32(0) < v432
-							var v450 float32
-							{
-								if v449 {
-									v450 = v432
-									goto l28
-								}
-								v450 = float32(0)
-								goto l28
+							v436 := float32(v113 * v383)
+							v437 := float32(0)
+							if v419 > float32(0) {
+								v437 = v419
 							}
-						l28:
-							var v451 float32
-							{
-								if v292 {
-									v451 = v431
-									goto l29
-								}
-								v451 = v450
-								goto l29
+							v438 := v437
+							if v279 {
+								v438 = v418
 							}
-						l29:
-							v452 := float32(v97 * v396)
-							v453 := float32(v300 * v452)
-							v454 := v453 <= float32(0)
-							v455 := !v454
-							v456 := float32(v452 * v452)
-							v457 := float32(v300 * float32(1.25))
-							v458 := float32(v300 * v457)
-							v459 := float32(v97 * v458)
-							v460 := float32(v451 * v451)
-							v461 := float32(v460 - v388)
-							v462 := float32(v459 * v461)
-							v463 := v462 < v456
-							v464 := !v463
-							v465 := v455 && v464
-							v466 := !v465
-							v433 = v466
-							goto l27
+							v439 := float32(v287 * v436)
+							v440 := v439 <= float32(0)
+							v441 := !v440
+							v442 := float32(v436 * v436)
+							v443 := float32(v287 * float32(1.25))
+							v444 := float32(v287 * v443)
+							v445 := float32(v113 * v444)
+							v446 := float32(v438 * v438)
+							v447 := float32(v446 - v375)
+							v448 := float32(v445 * v447)
+							v449 := v448 < v442
+							v450 := !v449
+							v451 := v441 && v450
+							v452 := !v451
+							v420 = v452
+							goto l10
 						}
-					l27:
-						if v433 {
-							v397, v398, v399, v400, v401, v402, v403, v404, v405, v406, v407, v408, v409, v410, v411, v412, v413, v414, v415, v416, v417, v418, v419, v420, v421, v422, v423, v424, v425, v426, v427, v428, v429, v430 = v295, v296, v297, v298, v299, v300, v301, v302, v303, v304, v305, v306, v307, v308, v309, v310, v311, v312, v313, v314, v315, v316, v317, v318, v319, v320, v321, v322, v323, v324, v325, v326, v327, v328
-							goto l26
+					l10:
+						if v420 {
+							v384, v385, v386, v387, v388, v389, v390, v391, v392, v393, v394, v395, v396, v397, v398, v399, v400, v401, v402, v403, v404, v405, v406, v407, v408, v409, v410, v411, v412, v413, v414, v415, v416, v417 = v282, v283, v284, v285, v286, v287, v288, v289, v290, v291, v292, v293, v294, v295, v296, v297, v298, v299, v300, v301, v302, v303, v304, v305, v306, v307, v308, v309, v310, v311, v312, v313, v314, v315
+							goto l9
 						}
-						goto l25
+						goto l8
 					}
-				l25:
+				l8:
 					{
-						v467 := float32(v295 * v298)
-						v468 := float32(v296 * v299)
-						v469 := float32(v467 + v468)
-						v470 := float32(v296 * v298)
-						v471 := float32(v295 * v299)
-						v472 := float32(v470 - v471)
-						v473 := float32(v469 * v469)
-						v474 := float32(v393 * float32(0.25))
-						v475 := float32(v301 * float32(0.5))
-						var v476 float32
-						var v477 float32
-						var v478 bool
+						v453 := float32(v282 * v285)
+						v454 := float32(v283 * v286)
+						v455 := float32(v453 + v454)
+						v456 := float32(v283 * v285)
+						v457 := float32(v282 * v286)
+						v458 := float32(v456 - v457)
+						v459 := float32(v455 * v455)
+						v460 := float32(v380 * float32(0.25))
+						v461 := float32(v288 * float32(0.5))
+						var v462 float32
+						var v463 float32
+						var v464 bool
 						{
-							if v390 {
-								v479 := float32(v301 * v474)
-								v480 := float32(v472 - v479)
-								v481 := float32(v301 * v480)
-								v482 := float32(v481 + float32(1))
-								v483 := float32(v393 * v482)
-								v484 := float32(v473 + v483)
-								v485 := float32(math.Sqrt(float64(v484)))
-								v486 := float32(v469 + v485)
-								v487 := float32(v393 / v486)
-								v488 := float32(v487 * v475)
-								v489 := float32(v488 * v488)
-								v490 := float32(v489 * v489)
-								v491 := float32(v489 * float32(0.19993542))
-								v492 := float32(v491 + float32(-0.33333144))
-								v493 := float32(v489 * float32(0.10658923))
-								v494 := float32(v493 + float32(-0.14209223))
-								v495 := float32(v490 * v494)
-								v496 := float32(v492 + v495)
-								v497 := float32(v489 * float32(0.043038867))
-								v498 := float32(v497 + float32(-0.07537357))
-								v499 := float32(v489 * float32(0.0028947142))
-								v500 := float32(v499 + float32(-0.016262842))
-								v501 := float32(v490 * v500)
-								v502 := float32(v498 + v501)
-								v503 := float32(v490 * v490)
-								v504 := float32(v502 * v503)
-								v505 := float32(v496 + v504)
-								v506 := float32(v489 * v505)
-								v507 := float32(v506 + float32(1))
-								v508 := float32(v487 * v507)
-								v509 := float32(0) < v486
-								v510 := v489 <= float32(1)
-								v511 := v509 && v510
-								v476, v477, v478 = v487, v508, v511
-								goto l30
+							if v377 {
+								v465 := float32(v288 * v460)
+								v466 := float32(v458 - v465)
+								v467 := float32(v288 * v466)
+								v468 := float32(v467 + float32(1))
+								v469 := float32(v380 * v468)
+								v470 := float32(v459 + v469)
+								v471 := float32(math.Sqrt(float64(v470)))
+								v472 := float32(v455 + v471)
+								v473 := float32(v380 / v472)
+								v474 := float32(v473 * v461)
+								v475 := float32(v474 * v474)
+								v476 := float32(v475 * v475)
+								v477 := float32(v475 * float32(0.19993542))
+								v478 := float32(v477 + float32(-0.33333144))
+								v479 := float32(v475 * float32(0.10658923))
+								v480 := float32(v479 + float32(-0.14209223))
+								v481 := float32(v476 * v480)
+								v482 := float32(v478 + v481)
+								v483 := float32(v475 * float32(0.043038867))
+								v484 := float32(v483 + float32(-0.07537357))
+								v485 := float32(v475 * float32(0.0028947142))
+								v486 := float32(v485 + float32(-0.016262842))
+								v487 := float32(v476 * v486)
+								v488 := float32(v484 + v487)
+								v489 := float32(v476 * v476)
+								v490 := float32(v488 * v489)
+								v491 := float32(v482 + v490)
+								v492 := float32(v475 * v491)
+								v493 := float32(v492 + float32(1))
+								v494 := float32(v473 * v493)
+								v495 := float32(0) < v472
+								v496 := v475 <= float32(1)
+								v497 := v495 && v496
+								v462, v463, v464 = v473, v494, v497
+								goto l11
 							}
-							v512 := float32(v396 / v300)
-							v513 := float32(v475 * v512)
-							v514 := float32(v513 * v513)
-							v515 := float32(v514 - float32(105))
-							v516 := float32(v514 * v515)
-							v517 := float32(v516 + float32(945))
-							v518 := float32(v514 * float32(15))
-							v519 := float32(v518 - float32(420))
-							v520 := float32(v514 * v519)
-							v521 := float32(v520 + float32(945))
-							v522 := float32(v517 / v521)
-							v523 := float32(v512 * v522)
-							v524 := v514 <= float32(0.61685026)
-							v476, v477, v478 = v523, v512, v524
-							goto l30
+							v498 := float32(v383 / v287)
+							v499 := float32(v461 * v498)
+							v500 := float32(v499 * v499)
+							v501 := float32(v500 - float32(105))
+							v502 := float32(v500 * v501)
+							v503 := float32(v502 + float32(945))
+							v504 := float32(v500 * float32(15))
+							v505 := float32(v504 - float32(420))
+							v506 := float32(v500 * v505)
+							v507 := float32(v506 + float32(945))
+							v508 := float32(v503 / v507)
+							v509 := float32(v498 * v508)
+							v510 := v500 <= float32(0.61685026)
+							v462, v463, v464 = v509, v498, v510
+							goto l11
 						}
-					l30:
-						v525 := float32(v475 * v476)
-						v526 := float32(v525 * v525)
-						v527 := float32(v526 + float32(1))
-						v528 := float32(v476 / v527)
-						v529 := float32(v476 * float32(0.5))
-						v530 := float32(v528 * v529)
-						v531 := float32(v301 * v530)
-						v532 := float32(v298 * v528)
-						v533 := float32(v295 + v532)
-						v534 := float32(v299 * v531)
-						v535 := float32(v533 - v534)
-						v536 := float32(v299 * v528)
-						v537 := float32(v296 + v536)
-						v538 := float32(v298 * v531)
-						v539 := float32(v537 + v538)
-						v540 := float32(v300 * v477)
-						v541 := float32(v297 + v540)
-						var v542 float32
+					l11:
+						v511 := float32(v461 * v462)
+						v512 := float32(v511 * v511)
+						v513 := float32(v512 + float32(1))
+						v514 := float32(v462 / v513)
+						v515 := float32(v462 * float32(0.5))
+						v516 := float32(v514 * v515)
+						v517 := float32(v288 * v516)
+						v518 := float32(v285 * v514)
+						v519 := float32(v282 + v518)
+						v520 := float32(v286 * v517)
+						v521 := float32(v519 - v520)
+						v522 := float32(v286 * v514)
+						v523 := float32(v283 + v522)
+						v524 := float32(v285 * v517)
+						v525 := float32(v523 + v524)
+						v526 := float32(v287 * v463)
+						v527 := float32(v284 + v526)
+						var v528 float32
 						{
-							if v390 {
-								v542 = v541
-								goto l31
+							if v377 {
+								v528 = v527
+								goto l12
 							}
-							v543 := float32(v535 * v535)
-							v544 := float32(v539 * v539)
-							v545 := float32(v543 + v544)
-							v546 := float32(math.Sqrt(float64(v545)))
-							v542 = v546
-							goto l31
+							v529 := float32(v521 * v521)
+							v530 := float32(v525 * v525)
+							v531 := float32(v529 + v530)
+							v532 := float32(math.Sqrt(float64(v531)))
+							v528 = v532
+							goto l12
 						}
-					l31:
-						v547 := float32(v542 - v395)
-						v548 := float32(v394 - v542)
-						v549 := v547 < v548
-						var v550 float32
+					l12:
+						v533 := float32(v288 * v514)
+						v534 := float32(v288 * v517)
+						v535 := float32(float32(1) - v534)
+						v536 := float32(v285 * v535)
+						v537 := float32(v286 * v533)
+						v538 := float32(v536 - v537)
+						v539 := float32(v286 * v535)
+						v540 := float32(v285 * v533)
+						v541 := float32(v539 + v540)
+						v542 := float32(v113 * v463)
+						v543 := float32(0) < v542
+						v544 := float32(v521 * v538)
+						v545 := float32(v525 * v541)
+						v546 := float32(v544 + v545)
+						v547 := float32(0) < v546
+						v548 := !v547
+						v549 := v280 && v548
+						v550 := !v549
+						v551 := v543 && v550
+						v552 := v464 && v551
+						v553 := float32(v528 - v382)
+						v554 := float32(v381 - v528)
+						v555 := v554
+						if v553 < v554 {
+							v555 = v553
+						}
+						v556 := float32(-1e+30)
+						if v552 {
+							v556 = v555
+						}
+						v557 := float32(math.Abs(float64(v463)))
+						v558 := float32(1000)
+						if v557 < float32(1000) {
+							v558 = v557
+						}
+						v559 := float32(v558 * float32(0.02))
+						v560 := float32(float32(-3) - v559)
+						v561 := v560 < v556
+						v562 := v464 && v561
+						v563 := !v562
+						v564 := v372 && v563
+						if v564 {
+							v384, v385, v386, v387, v388, v389, v390, v391, v392, v393, v394, v395, v396, v397, v398, v399, v400, v401, v402, v403, v404, v405, v406, v407, v408, v409, v410, v411, v412, v413, v414, v415, v416, v417 = v282, v283, v284, v285, v286, v287, v288, v289, v290, v291, v292, v293, v294, v295, v296, v297, v298, v299, v300, v301, v302, v303, v304, v305, v306, v307, v308, v309, v310, v311, v312, v313, v314, v315
+							goto l9
+						}
+						v565 := float32(v521 - v2)
+						v566 := float32(v525 - v3)
+						v567 := float32(v565 * v565)
+						v568 := float32(v566 * v566)
+						v569 := float32(v567 + v568)
+						v570 := float32(math.Sqrt(float64(v569)))
+						v571 := float32(v4 * v570)
+						v572 := int32(math.MinInt32)
+						if v571 >= -1<<31 && v571 < 1<<31 {
+							v572 = int32(v571)
+						}
+						v573 := int32(0)
+						if v572 > int32(0) {
+							v573 = v572
+						}
+						v574 := v6
+						if v573 < v6 {
+							v574 = v573
+						}
+						v575 := float32(v527 - v7)
+						v576 := float32(v8 * v575)
+						v577 := int32(math.MinInt32)
+						if v576 >= -1<<31 && v576 < 1<<31 {
+							v577 = int32(v576)
+						}
+						v578 := int32(0)
+						if v577 > int32(0) {
+							v578 = v577
+						}
+						v579 := v10
+						if v578 < v10 {
+							v579 = v578
+						}
+						v580 := v9 * v574
+						v581 := v579 + v580
+						v582 := &s24[uint32(v581)]
+						v583 := *(*float32)(unsafe.Pointer(&v582[0]))
+						v584 := *(*float32)(unsafe.Pointer(&v582[1]))
+						v585 := *(*float32)(unsafe.Pointer(&v582[2]))
+						v586 := *(*float32)(unsafe.Pointer(&v582[3]))
+						v587 := float32(v579)
+						v588 := float32(v587 + float32(0.5))
+						v589 := float32(v11 * v588)
+						v590 := float32(v575 - v589)
+						v591 := v12
+						if v590 > v12 {
+							v591 = v590
+						}
+						v592 := v11
+						if v591 < v11 {
+							v592 = v591
+						}
+						v593 := float32(v586 * v592)
+						v594 := float32(v585 + v593)
+						v595 := float32(v287 * v594)
+						v596 := float32(v538 * v565)
+						v597 := float32(v541 * v566)
+						v598 := float32(v596 + v597)
+						v599 := float32(v595 * v598)
+						v600 := float32(v584 * v592)
+						v601 := float32(v583 + v600)
+						v602 := float32(v599 - v601)
+						v603 := float32(v538 * v566)
+						v604 := float32(v541 * v565)
+						v605 := float32(v603 - v604)
+						v606 := float32(v594 * v605)
+						v607 := float32(v290 * float32(2))
+						v608 := float32(v602 + v607)
+						v609 := float32(v289 * v608)
+						v610 := float32(v609 * float32(0.33333334))
+						v611 := float32(v287 * v287)
+						v612 := float32(v611 + float32(1))
+						v613 := float32(v291 * float32(2))
+						v614 := float32(v606 + v613)
+						v615 := float32(v289 * v614)
+						v616 := float32(v612 * v615)
+						v617 := float32(v463 * v616)
+						v618 := float32(v617 * float32(0.16666667))
+						v619 := float32(v287 + v618)
+						v620 := float32(v610 * float32(0.5))
+						var v621 float32
+						var v622 float32
+						var v623 bool
 						{
-							if v549 {
-								v550 = v547
-								goto l32
+							if v377 {
+								v624 := float32(v460 * v610)
+								v625 := float32(v458 - v624)
+								v626 := float32(v610 * v625)
+								v627 := float32(v626 + float32(1))
+								v628 := float32(v380 * v627)
+								v629 := float32(v459 + v628)
+								v630 := float32(math.Sqrt(float64(v629)))
+								v631 := float32(v455 + v630)
+								v632 := float32(v380 / v631)
+								v633 := float32(v632 * v620)
+								v634 := float32(v633 * v633)
+								v635 := float32(v634 * v634)
+								v636 := float32(v634 * float32(0.19993542))
+								v637 := float32(v636 + float32(-0.33333144))
+								v638 := float32(v634 * float32(0.10658923))
+								v639 := float32(v638 + float32(-0.14209223))
+								v640 := float32(v635 * v639)
+								v641 := float32(v637 + v640)
+								v642 := float32(v634 * float32(0.043038867))
+								v643 := float32(v642 + float32(-0.07537357))
+								v644 := float32(v634 * float32(0.0028947142))
+								v645 := float32(v644 + float32(-0.016262842))
+								v646 := float32(v635 * v645)
+								v647 := float32(v643 + v646)
+								v648 := float32(v635 * v635)
+								v649 := float32(v647 * v648)
+								v650 := float32(v641 + v649)
+								v651 := float32(v634 * v650)
+								v652 := float32(v651 + float32(1))
+								v653 := float32(v632 * v652)
+								v654 := float32(0) < v631
+								v655 := v634 <= float32(1)
+								v656 := v654 && v655
+								v621, v622, v623 = v632, v653, v656
+								goto l13
 							}
-							v550 = v548
-							goto l32
+							v657 := float32(v383 / v619)
+							v658 := float32(v620 * v657)
+							v659 := float32(v658 * v658)
+							v660 := float32(v659 - float32(105))
+							v661 := float32(v659 * v660)
+							v662 := float32(v661 + float32(945))
+							v663 := float32(v659 * float32(15))
+							v664 := float32(v663 - float32(420))
+							v665 := float32(v659 * v664)
+							v666 := float32(v665 + float32(945))
+							v667 := float32(v662 / v666)
+							v668 := float32(v657 * v667)
+							v669 := v659 <= float32(0.61685026)
+							v621, v622, v623 = v668, v657, v669
+							goto l13
 						}
-					l32:
-						v551 := float32(v301 * v528)
-						v552 := float32(v301 * v531)
-						v553 := float32(float32(1) - v552)
-						v554 := float32(v298 * v553)
-						v555 := float32(v299 * v551)
-						v556 := float32(v554 - v555)
-						v557 := float32(v299 * v553)
-						v558 := float32(v298 * v551)
-						v559 := float32(v557 + v558)
-						v560 := float32(v97 * v477)
-						v561 := float32(0) < v560
-						v562 := float32(v535 * v556)
-						v563 := float32(v539 * v559)
-						v564 := float32(v562 + v563)
-						v565 := float32(0) < v564
-						v566 := !v565
-						v567 := v293 && v566
-						v568 := !v567
-						v569 := v561 && v568
-						v570 := v478 && v569
-						var v571 float32
-						{
-							if v570 {
-								v571 = v550
-								goto l33
+					l13:
+						v670 := v464 && v623
+						v671 := !v670
+						if v671 {
+							v672 := int32(0)
+							if v372 {
+								v672 = v313
 							}
-							v571 = float32(-1e+30)
-							goto l33
+							v673 := v315 && v372
+							v384, v385, v386, v387, v388, v389, v390, v391, v392, v393, v394, v395, v396, v397, v398, v399, v400, v401, v402, v403, v404, v405, v406, v407, v408, v409, v410, v411, v412, v413, v414, v415, v416, v417 = v282, v283, v284, v285, v286, v287, v288, v289, v290, v291, v292, v293, v294, v295, v296, v297, v298, v299, v300, v301, v302, v303, v304, v305, v306, v307, v308, v309, v310, v311, v312, v672, v314, v673
+							goto l9
 						}
-					l33:
-						{
-							if !v385 {
-								goto l34
-							}
-							{
-								if !v478 {
-									goto l35
-								}
-								v572 := float32(math.Abs(float64(v477)))
-								v573 := v572 < float32(1000)
-								var v574 float32
-								{
-									if v573 {
-										v574 = v572
-										goto l36
-									}
-									v574 = float32(1000)
-									goto l36
-								}
-							l36:
-								v575 := float32(v574 * float32(0.02))
-								v576 := float32(float32(-3) - v575)
-								v577 := v576 < v571
-								v578 := !v577
-								if v578 {
-									goto l35
-								}
-								goto l34
-							}
-						l35:
-							v397, v398, v399, v400, v401, v402, v403, v404, v405, v406, v407, v408, v409, v410, v411, v412, v413, v414, v415, v416, v417, v418, v419, v420, v421, v422, v423, v424, v425, v426, v427, v428, v429, v430 = v295, v296, v297, v298, v299, v300, v301, v302, v303, v304, v305, v306, v307, v308, v309, v310, v311, v312, v313, v314, v315, v316, v317, v318, v319, v320, v321, v322, v323, v324, v325, v326, v327, v328
-							goto l26
-						}
-					l34:
-						v579 := float32(v535 - v2)
-						v580 := float32(v539 - v3)
-						v581 := float32(v579 * v579)
-						v582 := float32(v580 * v580)
-						v583 := float32(v581 + v582)
-						v584 := float32(math.Sqrt(float64(v583)))
-						v585 := float32(v4 * v584)
-						v586 := int32(math.MinInt32)
-						if v585 >= -1<<31 && v585 < 1<<31 {
-							v586 = int32(v585)
-						}
-						v587 := int32(0) < v586
-						var v588 int32
-						{
-							if v587 {
-								v588 = v586
-								goto l37
-							}
-							v588 = int32(0)
-							goto l37
-						}
-					l37:
-						v589 := v588 < v6
-						var v590 int32
-						{
-							if v589 {
-								v590 = v588
-								goto l38
-							}
-							v590 = v6
-							goto l38
-						}
-					l38:
-						v591 := float32(v541 - v7)
-						v592 := float32(v8 * v591)
-						v593 := int32(math.MinInt32)
-						if v592 >= -1<<31 && v592 < 1<<31 {
-							v593 = int32(v592)
-						}
-						v594 := int32(0) < v593
-						var v595 int32
-						{
-							if v594 {
-								v595 = v593
-								goto l39
-							}
-							v595 = int32(0)
-							goto l39
-						}
-					l39:
-						v596 := v595 < v10
-						var v597 int32
-						{
-							if v596 {
-								v597 = v595
-								goto l40
-							}
-							v597 = v10
-							goto l40
-						}
-					l40:
-						v598 := float32(v597)
-						v599 := float32(v598 + float32(0.5))
-						v600 := float32(v11 * v599)
-						v601 := float32(v591 - v600)
-						v602 := v12 < v601
-						var v603 float32
-						{
-							if v602 {
-								v603 = v601
-								goto l41
-							}
-							v603 = v12
-							goto l41
-						}
-					l41:
-						v604 := v603 < v11
-						var v605 float32
-						{
-							if v604 {
-								v605 = v603
-								goto l42
-							}
-							v605 = v11
-							goto l42
-						}
-					l42:
-						v606 := v9 * v590
-						v607 := v597 + v606
-						v608 := &s24[uint32(v607)]
-						v609 := *(*float32)(unsafe.Pointer(&v608[0]))
-						v610 := *(*float32)(unsafe.Pointer(&v608[1]))
-						v611 := *(*float32)(unsafe.Pointer(&v608[2]))
-						v612 := *(*float32)(unsafe.Pointer(&v608[3]))
-						v613 := float32(v612 * v605)
-						v614 := float32(v611 + v613)
-						v615 := float32(v300 * v614)
-						v616 := float32(v556 * v579)
-						v617 := float32(v559 * v580)
-						v618 := float32(v616 + v617)
-						v619 := float32(v615 * v618)
-						v620 := float32(v610 * v605)
-						v621 := float32(v609 + v620)
-						v622 := float32(v619 - v621)
-						v623 := float32(v556 * v580)
-						v624 := float32(v559 * v579)
-						v625 := float32(v623 - v624)
-						v626 := float32(v614 * v625)
-						v627 := float32(v303 * float32(2))
-						v628 := float32(v622 + v627)
-						v629 := float32(v302 * v628)
-						v630 := float32(v629 * float32(0.33333334))
-						v631 := float32(v300 * v300)
-						v632 := float32(v631 + float32(1))
-						v633 := float32(v304 * float32(2))
-						v634 := float32(v626 + v633)
-						v635 := float32(v302 * v634)
-						v636 := float32(v632 * v635)
-						v637 := float32(v477 * v636)
-						v638 := float32(v637 * float32(0.16666667))
-						v639 := float32(v300 + v638)
-						v640 := float32(v630 * float32(0.5))
-						var v641 float32
-						var v642 float32
-						var v643 bool
-						{
-							if v390 {
-								v644 := float32(v474 * v630)
-								v645 := float32(v472 - v644)
-								v646 := float32(v630 * v645)
-								v647 := float32(v646 + float32(1))
-								v648 := float32(v393 * v647)
-								v649 := float32(v473 + v648)
-								v650 := float32(math.Sqrt(float64(v649)))
-								v651 := float32(v469 + v650)
-								v652 := float32(v393 / v651)
-								v653 := float32(v652 * v640)
-								v654 := float32(v653 * v653)
-								v655 := float32(v654 * v654)
-								v656 := float32(v654 * float32(0.19993542))
-								v657 := float32(v656 + float32(-0.33333144))
-								v658 := float32(v654 * float32(0.10658923))
-								v659 := float32(v658 + float32(-0.14209223))
-								v660 := float32(v655 * v659)
-								v661 := float32(v657 + v660)
-								v662 := float32(v654 * float32(0.043038867))
-								v663 := float32(v662 + float32(-0.07537357))
-								v664 := float32(v654 * float32(0.0028947142))
-								v665 := float32(v664 + float32(-0.016262842))
-								v666 := float32(v655 * v665)
-								v667 := float32(v663 + v666)
-								v668 := float32(v655 * v655)
-								v669 := float32(v667 * v668)
-								v670 := float32(v661 + v669)
-								v671 := float32(v654 * v670)
-								v672 := float32(v671 + float32(1))
-								v673 := float32(v652 * v672)
-								v674 := float32(0) < v651
-								v675 := v654 <= float32(1)
-								v676 := v674 && v675
-								v641, v642, v643 = v652, v673, v676
-								goto l43
-							}
-							v677 := float32(v396 / v639)
-							v678 := float32(v640 * v677)
-							v679 := float32(v678 * v678)
-							v680 := float32(v679 - float32(105))
-							v681 := float32(v679 * v680)
-							v682 := float32(v681 + float32(945))
-							v683 := float32(v679 * float32(15))
-							v684 := float32(v683 - float32(420))
-							v685 := float32(v679 * v684)
-							v686 := float32(v685 + float32(945))
-							v687 := float32(v682 / v686)
-							v688 := float32(v677 * v687)
-							v689 := v679 <= float32(0.61685026)
-							v641, v642, v643 = v688, v677, v689
-							goto l43
-						}
-					l43:
-						v690 := v478 && v643
-						v691 := !v690
-						if v691 {
-							v692 := int32(0)
-							if v385 {
-								v692 = v326
-							}
-							v693 := v328 && v385
-							v397, v398, v399, v400, v401, v402, v403, v404, v405, v406, v407, v408, v409, v410, v411, v412, v413, v414, v415, v416, v417, v418, v419, v420, v421, v422, v423, v424, v425, v426, v427, v428, v429, v430 = v295, v296, v297, v298, v299, v300, v301, v302, v303, v304, v305, v306, v307, v308, v309, v310, v311, v312, v313, v314, v315, v316, v317, v318, v319, v320, v321, v322, v323, v324, v325, v692, v327, v693
-							goto l26
-						}
-						v694 := float32(v304 + v626)
-						v695 := float32(v694 * float32(0.5))
-						v696 := float32(v632 * v695)
-						v697 := float32(v640 * v641)
-						v698 := float32(v697 * v697)
-						v699 := float32(v698 + float32(1))
-						v700 := float32(v641 / v699)
-						v701 := float32(v641 * float32(0.5))
-						v702 := float32(v700 * v701)
-						v703 := float32(v622 - v303)
-						v704 := float32(v630 * v700)
-						v705 := float32(v302 * v696)
-						v706 := float32(v642 * v705)
-						v707 := float32(v630 * v702)
-						v708 := float32(v630 * v707)
-						v709 := float32(float32(1) - v708)
-						v710 := float32(v298 * v700)
-						v711 := float32(v295 + v710)
-						v712 := float32(v299 * v707)
-						v713 := float32(v711 - v712)
-						v714 := float32(v299 * v700)
-						v715 := float32(v296 + v714)
-						v716 := float32(v298 * v707)
+						v674 := float32(v291 + v606)
+						v675 := float32(v674 * float32(0.5))
+						v676 := float32(v612 * v675)
+						v677 := float32(v620 * v621)
+						v678 := float32(v677 * v677)
+						v679 := float32(v678 + float32(1))
+						v680 := float32(v621 / v679)
+						v681 := float32(v621 * float32(0.5))
+						v682 := float32(v680 * v681)
+						v683 := float32(v602 - v290)
+						v684 := float32(v610 * v680)
+						v685 := float32(v289 * v676)
+						v686 := float32(v622 * v685)
+						v687 := float32(v610 * v682)
+						v688 := float32(v610 * v687)
+						v689 := float32(float32(1) - v688)
+						v690 := float32(v285 * v680)
+						v691 := float32(v282 + v690)
+						v692 := float32(v286 * v687)
+						v693 := float32(v691 - v692)
+						v694 := float32(v286 * v680)
+						v695 := float32(v283 + v694)
+						v696 := float32(v285 * v687)
+						v697 := float32(v695 + v696)
+						v698 := float32(v285 * v689)
+						v699 := float32(v286 * v684)
+						v700 := float32(v698 - v699)
+						v701 := float32(v286 * v689)
+						v702 := float32(v285 * v684)
+						v703 := float32(v701 + v702)
+						v704 := float32(v289 * v683)
+						v705 := float32(v622 * v704)
+						v706 := float32(v705 * float32(0.16666667))
+						v707 := float32(v706 * v706)
+						v708 := float32(v707 * float32(0.33333334))
+						v709 := float32(v708 + float32(1))
+						v710 := float32(v706 * v709)
+						v711 := float32(v703 * v710)
+						v712 := float32(v700 - v711)
+						v713 := float32(v700 * v710)
+						v714 := float32(v703 + v713)
+						v715 := float32(v712 * v712)
+						v716 := float32(v714 * v714)
 						v717 := float32(v715 + v716)
-						v718 := float32(v298 * v709)
-						v719 := float32(v299 * v704)
-						v720 := float32(v718 - v719)
-						v721 := float32(v299 * v709)
-						v722 := float32(v298 * v704)
-						v723 := float32(v721 + v722)
-						v724 := float32(v302 * v703)
-						v725 := float32(v642 * v724)
-						v726 := float32(v725 * float32(0.16666667))
-						v727 := float32(v726 * v726)
-						v728 := float32(v727 * float32(0.33333334))
-						v729 := float32(v728 + float32(1))
-						v730 := float32(v726 * v729)
-						v731 := float32(v723 * v730)
-						v732 := float32(v720 - v731)
-						v733 := float32(v720 * v730)
-						v734 := float32(v723 + v733)
-						v735 := float32(v732 * v732)
-						v736 := float32(v734 * v734)
-						v737 := float32(v735 + v736)
-						v738 := float32(math.Sqrt(float64(v737)))
-						v739 := float32(float32(1) / v738)
-						v740 := float32(v732 * v739)
-						v741 := float32(v734 * v739)
-						v742 := float32(v300 + v706)
-						v743 := float32(v713 * v713)
-						v744 := float32(v717 * v717)
-						v745 := float32(v743 + v744)
-						v746 := float32(math.Sqrt(float64(v745)))
-						v747 := float32(float32(1) / v746)
-						v748 := float32(v713 * v740)
-						v749 := float32(v717 * v741)
-						v750 := float32(v748 + v749)
-						v751 := float32(v747 * v750)
-						v752 := float32(v713 * v741)
-						v753 := float32(v717 * v740)
-						v754 := float32(v752 - v753)
-						v755 := float32(v747 * v754)
-						var v756 float32
-						var v757 float32
-						var v758 float32
-						var v759 float32
-						var v760 float32
-						var v761 float32
+						v718 := float32(math.Sqrt(float64(v717)))
+						v719 := float32(float32(1) / v718)
+						v720 := float32(v712 * v719)
+						v721 := float32(v714 * v719)
+						v722 := float32(v287 + v686)
+						v723 := float32(v693 * v693)
+						v724 := float32(v697 * v697)
+						v725 := float32(v723 + v724)
+						v726 := float32(math.Sqrt(float64(v725)))
+						v727 := float32(float32(1) / v726)
+						v728 := float32(v693 * v720)
+						v729 := float32(v697 * v721)
+						v730 := float32(v728 + v729)
+						v731 := float32(v727 * v730)
+						v732 := float32(v693 * v721)
+						v733 := float32(v697 * v720)
+						v734 := float32(v732 - v733)
+						v735 := float32(v727 * v734)
+						var v736 float32
+						var v737 float32
+						var v738 float32
+						var v739 float32
+						var v740 float32
+						var v741 float32
 						{
-							if !v390 {
-								v762 := float32(float32(1) / v742)
-								v763 := float32(v751 * v762)
-								v764 := float32(-v755)
-								v765 := float32(v762 * v764)
-								v766 := float32(-v751)
-								v767 := float32(v762 * v766)
-								v756, v757, v758, v759, v760, v761 = v751, v765, v764, v767, v763, v762
-								goto l44
-							}
-							v768 := float32(0.1) < v751
-							var v769 float32
-							{
-								if v768 {
-									v769 = v751
-									goto l45
+							if v377 {
+								v742 := float32(0.1)
+								if v731 > float32(0.1) {
+									v742 = v731
 								}
-								v769 = float32(0.1)
-								goto l45
+								v743 := float32(float32(1) / v742)
+								v744 := float32(v722 * v743)
+								v745 := float32(v722 * v735)
+								v746 := float32(v743 * v745)
+								v736, v737, v738, v739, v740, v741 = v743, float32(0), v746, float32(1), v744, v743
+								goto l14
 							}
-						l45:
-							v770 := float32(float32(1) / v769)
-							v771 := float32(v742 * v770)
-							v772 := float32(v742 * v755)
-							v773 := float32(v770 * v772)
-							v756, v757, v758, v759, v760, v761 = v770, float32(0), v773, float32(1), v771, v770
-							goto l44
+							v747 := float32(float32(1) / v722)
+							v748 := float32(v731 * v747)
+							v749 := float32(-v735)
+							v750 := float32(v747 * v749)
+							v751 := float32(-v731)
+							v752 := float32(v747 * v751)
+							v736, v737, v738, v739, v740, v741 = v731, v750, v749, v752, v748, v747
+							goto l14
 						}
-					l44:
-						v774 := float32(v639 * v642)
-						v775 := float32(v297 + v774)
-						var v776 float32
-						{
-							if v390 {
-								v776 = v775
-								goto l46
-							}
-							v776 = v746
-							goto l46
-						}
-					l46:
-						v777 := float32(v776 - v395)
-						v778 := float32(v394 - v776)
-						v779 := v777 < v778
-						var v780 float32
-						{
-							if v779 {
-								v780 = v777
-								goto l47
-							}
-							v780 = v778
-							goto l47
-						}
-					l47:
-						v781 := float32(math.Abs(float64(v761)))
-						v782 := float32(v742 * v742)
-						v783 := float32(v782 + float32(1))
-						v784 := float32(math.Sqrt(float64(v783)))
-						v785 := float32(v781 * v784)
-						v786 := *(*float32)(unsafe.Pointer(&v384[8]))
-						v787 := *(*float32)(unsafe.Pointer(&v384[9]))
-						v788 := float32(v785 - float32(1))
-						v789 := float32(v787 * v788)
-						v790 := float32(v789 + float32(1))
-						v791 := float32(v786 * v790)
-						v792 := float32(1e-06) < v791
-						var v793 float32
-						{
-							if v792 {
-								v793 = v791
-								goto l48
-							}
-							v793 = float32(1e-06)
-							goto l48
-						}
-					l48:
-						v794 := float32(1e-37) < v793
-						var v795 float32
-						{
-							if v794 {
-								v795 = v793
-								goto l49
-							}
-							v795 = float32(1e-37)
-							goto l49
-						}
-					l49:
-						v796 := float32(v303 + v622)
-						v797 := float32(v796 * float32(0.5))
-						v798 := float32(v630 * v630)
-						v799 := float32(v702 * v798)
-						v800 := float32(float32(1) - v799)
-						v801 := float32(v702 * v797)
-						v802 := float32(-v630)
-						v803 := float32(v704 * v802)
-						v804 := float32(v700 * v797)
-						v805 := float32(-v639)
-						v806 := float32(v704 * v805)
-						v807 := float32(v630 * v805)
-						v808 := float32(v702 * v807)
-						v809 := float32(v696 * float32(0.5))
-						v810 := float32(v642 * v809)
-						v811 := float32(v639 * v797)
-						v812 := float32(v630 * v811)
-						v813 := float32(v702 * v812)
-						v814 := float32(v813 * float32(0.33333334))
-						v815 := float32(v810 - v814)
-						v816 := float32(v642 * v815)
-						v817 := float32(v696 * v642)
-						v818 := float32(v305 * v800)
-						v819 := float32(v308 * v700)
+					l14:
+						v753 := float32(v290 + v602)
+						v754 := float32(v753 * float32(0.5))
+						v755 := float32(v610 * v610)
+						v756 := float32(v682 * v755)
+						v757 := float32(float32(1) - v756)
+						v758 := float32(v682 * v754)
+						v759 := float32(-v610)
+						v760 := float32(v684 * v759)
+						v761 := float32(v680 * v754)
+						v762 := float32(-v619)
+						v763 := float32(v684 * v762)
+						v764 := float32(v610 * v762)
+						v765 := float32(v682 * v764)
+						v766 := float32(v676 * float32(0.5))
+						v767 := float32(v622 * v766)
+						v768 := float32(v619 * v754)
+						v769 := float32(v610 * v768)
+						v770 := float32(v682 * v769)
+						v771 := float32(v770 * float32(0.33333334))
+						v772 := float32(v767 - v771)
+						v773 := float32(v622 * v772)
+						v774 := float32(v676 * v622)
+						v775 := float32(v292 * v757)
+						v776 := float32(v295 * v680)
+						v777 := float32(v775 + v776)
+						v778 := float32(v302 * v758)
+						v779 := float32(v777 + v778)
+						v780 := float32(v298 * v622)
+						v781 := float32(v293 + v780)
+						v782 := float32(v292 * v763)
+						v783 := float32(v295 * v765)
+						v784 := float32(v782 + v783)
+						v785 := float32(v302 * v773)
+						v786 := float32(v784 + v785)
+						v787 := float32(v781 + v786)
+						v788 := float32(v292 * v760)
+						v789 := float32(v295 * v757)
+						v790 := float32(v788 + v789)
+						v791 := float32(v302 * v761)
+						v792 := float32(v790 + v791)
+						v793 := float32(v293 * v757)
+						v794 := float32(v296 * v680)
+						v795 := float32(v793 + v794)
+						v796 := float32(v303 * v758)
+						v797 := float32(v795 + v796)
+						v798 := float32(v299 * v622)
+						v799 := float32(v294 + v798)
+						v800 := float32(v293 * v763)
+						v801 := float32(v296 * v765)
+						v802 := float32(v800 + v801)
+						v803 := float32(v303 * v773)
+						v804 := float32(v802 + v803)
+						v805 := float32(v799 + v804)
+						v806 := float32(v297 * v680)
+						v807 := float32(v789 + v806)
+						v808 := float32(v304 * v758)
+						v809 := float32(v807 + v808)
+						v810 := float32(v300 * v622)
+						v811 := float32(v296 + v810)
+						v812 := float32(v295 * v763)
+						v813 := float32(v297 * v765)
+						v814 := float32(v812 + v813)
+						v815 := float32(v304 * v773)
+						v816 := float32(v814 + v815)
+						v817 := float32(v811 + v816)
+						v818 := float32(v295 * v760)
+						v819 := float32(v297 * v757)
 						v820 := float32(v818 + v819)
-						v821 := float32(v315 * v801)
+						v821 := float32(v304 * v761)
 						v822 := float32(v820 + v821)
-						v823 := float32(v311 * v642)
-						v824 := float32(v306 + v823)
-						v825 := float32(v305 * v806)
-						v826 := float32(v308 * v808)
+						v823 := float32(v298 * v757)
+						v824 := float32(v300 * v680)
+						v825 := float32(v823 + v824)
+						v826 := float32(v305 * v758)
 						v827 := float32(v825 + v826)
-						v828 := float32(v315 * v816)
-						v829 := float32(v827 + v828)
-						v830 := float32(v824 + v829)
-						v831 := float32(v305 * v803)
-						v832 := float32(v308 * v800)
-						v833 := float32(v831 + v832)
-						v834 := float32(v315 * v804)
-						v835 := float32(v833 + v834)
-						v836 := float32(v306 * v800)
-						v837 := float32(v309 * v700)
+						v828 := float32(v301 * v622)
+						v829 := float32(v299 + v828)
+						v830 := float32(v298 * v763)
+						v831 := float32(v300 * v765)
+						v832 := float32(v830 + v831)
+						v833 := float32(v305 * v773)
+						v834 := float32(v832 + v833)
+						v835 := float32(v829 + v834)
+						v836 := float32(v298 * v760)
+						v837 := float32(v300 * v757)
 						v838 := float32(v836 + v837)
-						v839 := float32(v316 * v801)
+						v839 := float32(v305 * v761)
 						v840 := float32(v838 + v839)
-						v841 := float32(v312 * v642)
-						v842 := float32(v307 + v841)
-						v843 := float32(v306 * v806)
-						v844 := float32(v309 * v808)
+						v841 := float32(v305 * v774)
+						v842 := float32(v301 + v841)
+						v843 := float32(v302 * v757)
+						v844 := float32(v304 * v680)
 						v845 := float32(v843 + v844)
-						v846 := float32(v316 * v816)
+						v846 := float32(v306 * v758)
 						v847 := float32(v845 + v846)
-						v848 := float32(v842 + v847)
-						v849 := float32(v310 * v700)
-						v850 := float32(v832 + v849)
-						v851 := float32(v317 * v801)
+						v848 := float32(v305 * v622)
+						v849 := float32(v303 + v848)
+						v850 := float32(v302 * v763)
+						v851 := float32(v304 * v765)
 						v852 := float32(v850 + v851)
-						v853 := float32(v313 * v642)
-						v854 := float32(v309 + v853)
-						v855 := float32(v308 * v806)
-						v856 := float32(v310 * v808)
-						v857 := float32(v855 + v856)
-						v858 := float32(v317 * v816)
-						v859 := float32(v857 + v858)
-						v860 := float32(v854 + v859)
-						v861 := float32(v308 * v803)
-						v862 := float32(v310 * v800)
-						v863 := float32(v861 + v862)
-						v864 := float32(v317 * v804)
+						v853 := float32(v306 * v773)
+						v854 := float32(v852 + v853)
+						v855 := float32(v849 + v854)
+						v856 := float32(v302 * v760)
+						v857 := float32(v304 * v757)
+						v858 := float32(v856 + v857)
+						v859 := float32(v306 * v761)
+						v860 := float32(v858 + v859)
+						v861 := float32(v306 * v774)
+						v862 := float32(v305 + v861)
+						v863 := float32(v757 * v779)
+						v864 := float32(v680 * v809)
 						v865 := float32(v863 + v864)
-						v866 := float32(v311 * v800)
-						v867 := float32(v313 * v700)
-						v868 := float32(v866 + v867)
-						v869 := float32(v318 * v801)
-						v870 := float32(v868 + v869)
-						v871 := float32(v314 * v642)
-						v872 := float32(v312 + v871)
-						v873 := float32(v311 * v806)
-						v874 := float32(v313 * v808)
-						v875 := float32(v873 + v874)
-						v876 := float32(v318 * v816)
-						v877 := float32(v875 + v876)
-						v878 := float32(v872 + v877)
-						v879 := float32(v311 * v803)
-						v880 := float32(v313 * v800)
-						v881 := float32(v879 + v880)
-						v882 := float32(v318 * v804)
-						v883 := float32(v881 + v882)
-						v884 := float32(v318 * v817)
-						v885 := float32(v314 + v884)
-						v886 := float32(v315 * v800)
-						v887 := float32(v317 * v700)
-						v888 := float32(v886 + v887)
-						v889 := float32(v319 * v801)
-						v890 := float32(v888 + v889)
-						v891 := float32(v318 * v642)
-						v892 := float32(v316 + v891)
-						v893 := float32(v315 * v806)
-						v894 := float32(v317 * v808)
+						v866 := float32(v758 * v847)
+						v867 := float32(v865 + v866)
+						v868 := float32(v622 * v827)
+						v869 := float32(v797 + v868)
+						v870 := float32(v763 * v779)
+						v871 := float32(v765 * v809)
+						v872 := float32(v870 + v871)
+						v873 := float32(v773 * v847)
+						v874 := float32(v872 + v873)
+						v875 := float32(v869 + v874)
+						v876 := float32(v760 * v779)
+						v877 := float32(v757 * v809)
+						v878 := float32(v876 + v877)
+						v879 := float32(v761 * v847)
+						v880 := float32(v878 + v879)
+						v881 := float32(v774 * v847)
+						v882 := float32(v827 + v881)
+						v883 := float32(v622 * v835)
+						v884 := float32(v805 + v883)
+						v885 := float32(v763 * v787)
+						v886 := float32(v765 * v817)
+						v887 := float32(v885 + v886)
+						v888 := float32(v773 * v855)
+						v889 := float32(v887 + v888)
+						v890 := float32(v884 + v889)
+						v891 := float32(v760 * v787)
+						v892 := float32(v757 * v817)
+						v893 := float32(v891 + v892)
+						v894 := float32(v761 * v855)
 						v895 := float32(v893 + v894)
-						v896 := float32(v319 * v816)
-						v897 := float32(v895 + v896)
-						v898 := float32(v892 + v897)
-						v899 := float32(v315 * v803)
-						v900 := float32(v317 * v800)
-						v901 := float32(v899 + v900)
-						v902 := float32(v319 * v804)
-						v903 := float32(v901 + v902)
-						v904 := float32(v319 * v817)
-						v905 := float32(v318 + v904)
-						v906 := float32(v800 * v822)
-						v907 := float32(v700 * v852)
-						v908 := float32(v906 + v907)
-						v909 := float32(v801 * v890)
-						v910 := float32(v908 + v909)
-						v911 := float32(v642 * v870)
-						v912 := float32(v840 + v911)
-						v913 := float32(v806 * v822)
-						v914 := float32(v808 * v852)
-						v915 := float32(v913 + v914)
-						v916 := float32(v816 * v890)
-						v917 := float32(v915 + v916)
-						v918 := float32(v912 + v917)
-						v919 := float32(v803 * v822)
-						v920 := float32(v800 * v852)
-						v921 := float32(v919 + v920)
-						v922 := float32(v804 * v890)
-						v923 := float32(v921 + v922)
-						v924 := float32(v817 * v890)
-						v925 := float32(v870 + v924)
-						v926 := float32(v642 * v878)
-						v927 := float32(v848 + v926)
-						v928 := float32(v806 * v830)
-						v929 := float32(v808 * v860)
-						v930 := float32(v928 + v929)
-						v931 := float32(v816 * v898)
-						v932 := float32(v930 + v931)
-						v933 := float32(v927 + v932)
-						v934 := float32(v803 * v830)
-						v935 := float32(v800 * v860)
-						v936 := float32(v934 + v935)
-						v937 := float32(v804 * v898)
-						v938 := float32(v936 + v937)
-						v939 := float32(v817 * v898)
-						v940 := float32(v878 + v939)
-						v941 := float32(v803 * v835)
-						v942 := float32(v800 * v865)
-						v943 := float32(v941 + v942)
-						v944 := float32(v804 * v903)
-						v945 := float32(v943 + v944)
-						v946 := float32(v817 * v903)
-						v947 := float32(v883 + v946)
-						v948 := float32(v817 * v905)
-						v949 := float32(v885 + v948)
-						v950 := float32(v302 * v302)
-						v951 := float32(v703 * float32(0.05))
-						v952 := float32(v951 * v951)
-						v953 := float32(v18 + v952)
-						v954 := float32(v950 * v953)
-						v955 := float32(v702 * v954)
-						v956 := float32(v702 * v955)
-						v957 := float32(v910 + v956)
-						v958 := float32(v700 * v955)
-						v959 := float32(v923 + v958)
-						v960 := float32(v700 * v954)
-						v961 := float32(v700 * v960)
-						v962 := float32(v945 + v961)
-						v963 := float32(v706 * float32(0.5))
-						v964 := float32(v300 + v963)
-						v965 := float32(v706 * v964)
-						v966 := float32(v965 / v632)
-						v967 := float32(v966 + float32(1))
-						v968 := float32(v302 * v967)
-						v969 := float32(v622 * v968)
-						v970 := float32(v968 * v968)
-						v971 := float32(v319 * float32(0.25))
-						v972 := float32(v970 + v971)
-						v973 := float32(v972 / v783)
-						v974 := int32(math.Float32bits(v795))
-						v975 := float32(v974)
-						v976 := float32(v975 * float32(1.1920929e-07))
-						v977 := float32(v976 - float32(127))
-						v978 := float32(math.Floor(float64(v977)))
-						v979 := float32(v977 - v978)
-						v980 := float32(v977 * float32(0.6931472))
-						v981 := float32(v979 * float32(0.2402))
-						v982 := float32(float32(1) - v979)
-						v983 := float32(v981 * v982)
-						v984 := float32(v980 + v983)
-						v985 := float32(v984 * float32(0.038))
-						v986 := float32(v985 + float32(1))
-						v987 := float32(v986 * float32(0.0136))
-						v988 := float32(v987 * v987)
-						v989 := float32(v791 * v988)
-						v990 := float32(v973 * float32(0.019479785))
-						v991 := float32(v990 + float32(1))
-						v992 := float32(v973 * v991)
-						v993 := float32(v989 * v992)
-						v994 := float32(v19 * v993)
-						v995 := v20 == v338
-						v996 := v294 && v995
-						v997 := v385 && v996
-						var v998 float32
-						var v999 float32
-						var v1000 float32
-						var v1001 float32
-						var v1002 float32
-						var v1003 float32
-						var v1004 float32
-						var v1005 float32
-						var v1006 float32
-						var v1007 float32
-						var v1008 float32
-						var v1009 float32
-						var v1010 float32
-						var v1011 float32
-						var v1012 float32
-						var v1013 float32
-						var v1014 float32
-						var v1015 float32
-						var v1016 float32
-						var v1017 float32
-						var v1018 float32
-						var v1019 float32
-						var v1020 float32
-						{
-							if !v997 {
-								v998, v999, v1000, v1001, v1002, v1003, v1004, v1005, v1006, v1007, v1008, v1009, v1010, v1011, v1012, v1013, v1014, v1015, v1016, v1017, v1018, v1019, v1020 = v713, v717, v775, v740, v741, v742, v969, v968, v957, v918, v933, v959, v938, v962, v925, v940, v947, v949, v890, v898, v903, v905, v319
-								goto l50
-							}
-							v1021 := float32(v24 - v713)
-							v1022 := float32(v25 - v717)
-							v1023 := float32(v740 * v1021)
-							v1024 := float32(v741 * v1022)
-							v1025 := float32(v1023 + v1024)
-							v1026 := float32(v740 * v1022)
-							v1027 := float32(v741 * v1021)
-							v1028 := float32(v1026 - v1027)
-							v1029 := float32(v1025 * v1025)
-							v1030 := float32(v1028 * v1028)
-							v1031 := float32(v1029 + v1030)
-							v1032 := float32(v1031 * float32(0.5))
-							v1033 := float32(v959 * v1025)
-							v1034 := float32(v957 + v1033)
-							v1035 := float32(v622 * v1032)
-							v1036 := float32(v890 * v1035)
-							v1037 := float32(v1034 + v1036)
-							v1038 := float32(v962 * v1025)
-							v1039 := float32(v959 + v1038)
-							v1040 := float32(v903 * v1035)
-							v1041 := float32(v1039 + v1040)
-							v1042 := float32(v903 * v1025)
-							v1043 := float32(v890 + v1042)
-							v1044 := float32(v319 * v1035)
-							v1045 := float32(v1043 + v1044)
-							v1046 := float32(v1025 * v1041)
-							v1047 := float32(v1037 + v1046)
-							v1048 := float32(v1035 * v1045)
-							v1049 := float32(v1047 + v1048)
-							v1050 := float32(v27 + v1049)
-							v1051 := float32(v994 * float32(1.2))
-							v1052 := float32(v783 * v1051)
-							v1053 := float32(v1025 * v1052)
-							v1054 := float32(v1025 * v1053)
-							v1055 := float32(v1050 + v1054)
-							v1056 := float32(v969 * v1032)
-							v1057 := float32(v1028 - v1056)
-							v1058 := float32(v1057 * v1057)
-							v1059 := float32(v1055 * float32(9))
-							v1060 := v1058 < v1059
-							var v1061 float32
-							var v1062 float32
-							var v1063 float32
-							var v1064 float32
-							var v1065 float32
-							var v1066 float32
-							var v1067 float32
-							var v1068 float32
-							var v1069 float32
-							var v1070 float32
-							var v1071 float32
-							var v1072 float32
-							var v1073 float32
-							var v1074 float32
-							var v1075 float32
-							var v1076 float32
-							var v1077 float32
-							var v1078 float32
-							var v1079 float32
-							var v1080 float32
-							var v1081 float32
-							var v1082 float32
-							var v1083 float32
-							{
-								if v1060 {
-									v1084 := float32(v938 * v1025)
-									v1085 := float32(v918 + v1084)
-									v1086 := float32(v898 * v1035)
-									v1087 := float32(v1085 + v1086)
-									v1088 := float32(v947 * v1025)
-									v1089 := float32(v925 + v1088)
-									v1090 := float32(v905 * v1035)
-									v1091 := float32(v1089 + v1090)
-									v1092 := float32(float32(1) / v1055)
-									v1093 := float32(v1037 * v1092)
-									v1094 := float32(v1057 * v1093)
-									v1095 := float32(v1094 + float32(0))
-									v1096 := float32(v1037 * v1093)
-									v1097 := float32(v1096 + float32(0))
-									v1098 := float32(v957 - v1097)
-									v1099 := float32(v1087 * v1092)
-									v1100 := float32(v1057 * v1099)
-									v1101 := float32(v1100 + float32(0))
-									v1102 := float32(v1037 * v1099)
-									v1103 := float32(v1102 + float32(0))
-									v1104 := float32(v918 - v1103)
-									v1105 := float32(v1087 * v1099)
-									v1106 := float32(v1105 + float32(0))
-									v1107 := float32(v933 - v1106)
-									v1108 := float32(v1041 * v1092)
-									v1109 := float32(v1057 * v1108)
-									v1110 := float32(v1109 + float32(0))
-									v1111 := float32(v1037 * v1108)
-									v1112 := float32(v1111 + float32(0))
-									v1113 := float32(v959 - v1112)
-									v1114 := float32(v1087 * v1108)
-									v1115 := float32(v1114 + float32(0))
-									v1116 := float32(v938 - v1115)
-									v1117 := float32(v1041 * v1108)
-									v1118 := float32(v1117 + float32(0))
-									v1119 := float32(v962 - v1118)
-									v1120 := float32(v1091 * v1092)
-									v1121 := float32(v1057 * v1120)
-									v1122 := float32(v1121 + float32(0))
-									v1123 := float32(v1037 * v1120)
-									v1124 := float32(v1123 + float32(0))
-									v1125 := float32(v925 - v1124)
-									v1126 := float32(v1087 * v1120)
-									v1127 := float32(v1126 + float32(0))
-									v1128 := float32(v940 - v1127)
-									v1129 := float32(v1041 * v1120)
-									v1130 := float32(v1129 + float32(0))
-									v1131 := float32(v947 - v1130)
-									v1132 := float32(v1091 * v1120)
-									v1133 := float32(v1132 + float32(0))
-									v1134 := float32(v949 - v1133)
-									v1135 := float32(v1045 * v1092)
-									v1136 := float32(v1057 * v1135)
-									v1137 := float32(v1136 + float32(0))
-									v1138 := float32(v1037 * v1135)
-									v1139 := float32(v1138 + float32(0))
-									v1140 := float32(v890 - v1139)
-									v1141 := float32(v1087 * v1135)
-									v1142 := float32(v1141 + float32(0))
-									v1143 := float32(v898 - v1142)
-									v1144 := float32(v1041 * v1135)
-									v1145 := float32(v1144 + float32(0))
-									v1146 := float32(v903 - v1145)
-									v1147 := float32(v1091 * v1135)
-									v1148 := float32(v1147 + float32(0))
-									v1149 := float32(v905 - v1148)
-									v1150 := float32(v1045 * v1135)
-									v1151 := float32(v1150 + float32(0))
-									v1152 := float32(v319 - v1151)
-									v1153 := float32(v741 * v1095)
-									v1154 := float32(v713 - v1153)
-									v1155 := float32(v740 * v1095)
-									v1156 := float32(v717 + v1155)
-									v1157 := float32(v775 + v1101)
-									v1158 := float32(v1110 * v1110)
-									v1159 := float32(v1158 * float32(0.33333334))
-									v1160 := float32(v1159 + float32(1))
-									v1161 := float32(v1110 * v1160)
-									v1162 := float32(v741 * v1161)
-									v1163 := float32(v740 - v1162)
-									v1164 := float32(v740 * v1161)
-									v1165 := float32(v741 + v1164)
-									v1166 := float32(v1163 * v1163)
-									v1167 := float32(v1165 * v1165)
-									v1168 := float32(v1166 + v1167)
-									v1169 := float32(math.Sqrt(float64(v1168)))
-									v1170 := float32(float32(1) / v1169)
-									v1171 := float32(v1163 * v1170)
-									v1172 := float32(v1165 * v1170)
-									v1173 := float32(v742 + v1122)
-									v1174 := float32(v968 + v1137)
-									v1175 := float32(v622 * v1174)
-									v1061, v1062, v1063, v1064, v1065, v1066, v1067, v1068, v1069, v1070, v1071, v1072, v1073, v1074, v1075, v1076, v1077, v1078, v1079, v1080, v1081, v1082, v1083 = v1154, v1156, v1157, v1171, v1172, v1173, v1175, v1174, v1098, v1104, v1107, v1113, v1116, v1119, v1125, v1128, v1131, v1134, v1140, v1143, v1146, v1149, v1152
-									goto l51
-								}
-								v1061, v1062, v1063, v1064, v1065, v1066, v1067, v1068, v1069, v1070, v1071, v1072, v1073, v1074, v1075, v1076, v1077, v1078, v1079, v1080, v1081, v1082, v1083 = v713, v717, v775, v740, v741, v742, v969, v968, v957, v918, v933, v959, v938, v962, v925, v940, v947, v949, v890, v898, v903, v905, v319
-								goto l51
-							}
-						l51:
-							v998, v999, v1000, v1001, v1002, v1003, v1004, v1005, v1006, v1007, v1008, v1009, v1010, v1011, v1012, v1013, v1014, v1015, v1016, v1017, v1018, v1019, v1020 = v1061, v1062, v1063, v1064, v1065, v1066, v1067, v1068, v1069, v1070, v1071, v1072, v1073, v1074, v1075, v1076, v1077, v1078, v1079, v1080, v1081, v1082, v1083
-							goto l50
+						v896 := float32(v774 * v855)
+						v897 := float32(v835 + v896)
+						v898 := float32(v760 * v792)
+						v899 := float32(v757 * v822)
+						v900 := float32(v898 + v899)
+						v901 := float32(v761 * v860)
+						v902 := float32(v900 + v901)
+						v903 := float32(v774 * v860)
+						v904 := float32(v840 + v903)
+						v905 := float32(v774 * v862)
+						v906 := float32(v842 + v905)
+						v907 := float32(v289 * v289)
+						v908 := float32(v683 * float32(0.05))
+						v909 := float32(v908 * v908)
+						v910 := float32(v18 + v909)
+						v911 := float32(v907 * v910)
+						v912 := float32(v682 * v911)
+						v913 := float32(v682 * v912)
+						v914 := float32(v867 + v913)
+						v915 := float32(v680 * v912)
+						v916 := float32(v880 + v915)
+						v917 := float32(v680 * v911)
+						v918 := float32(v680 * v917)
+						v919 := float32(v902 + v918)
+						v920 := float32(v619 * v622)
+						v921 := float32(v284 + v920)
+						v922 := float32(v686 * float32(0.5))
+						v923 := float32(v287 + v922)
+						v924 := float32(v686 * v923)
+						v925 := float32(v924 / v612)
+						v926 := float32(v925 + float32(1))
+						v927 := float32(v289 * v926)
+						v928 := float32(v602 * v927)
+						v929 := float32(math.Abs(float64(v741)))
+						v930 := float32(v722 * v722)
+						v931 := float32(v930 + float32(1))
+						v932 := float32(math.Sqrt(float64(v931)))
+						v933 := float32(v929 * v932)
+						v934 := *(*float32)(unsafe.Pointer(&v365[8]))
+						v935 := *(*float32)(unsafe.Pointer(&v365[9]))
+						v936 := float32(v933 - float32(1))
+						v937 := float32(v935 * v936)
+						v938 := float32(v937 + float32(1))
+						v939 := float32(v934 * v938)
+						v940 := float32(v927 * v927)
+						v941 := float32(v306 * float32(0.25))
+						v942 := float32(v940 + v941)
+						v943 := float32(v942 / v931)
+						v944 := float32(1e-06)
+						if v939 > float32(1e-06) {
+							v944 = v939
 						}
-					l50:
-						v1176 := *(*int32)(unsafe.Pointer(&v384[1]))
-						v1177 := v1176 == int32(0)
-						v1178 := !v1177
-						var v1179 float32
-						var v1180 float32
-						var v1181 float32
-						var v1182 float32
-						var v1183 float32
-						var v1184 float32
-						var v1185 float32
-						var v1186 float32
-						var v1187 float32
-						var v1188 float32
-						var v1189 float32
-						var v1190 float32
-						var v1191 float32
-						var v1192 float32
-						var v1193 float32
-						var v1194 float32
-						var v1195 float32
-						var v1196 float32
-						var v1197 float32
-						var v1198 float32
-						var v1199 float32
-						var v1200 float32
-						var v1201 float32
-						var v1202 float32
-						var v1203 int32
-						var v1204 float32
-						var v1205 int32
-						var v1206 float32
-						var v1207 bool
-						var v1208 bool
+						v945 := float32(1e-37)
+						if v944 > float32(1e-37) {
+							v945 = v944
+						}
+						v946 := int32(math.Float32bits(v945))
+						v947 := float32(v946)
+						v948 := float32(v947 * float32(1.1920929e-07))
+						v949 := float32(v948 - float32(127))
+						v950 := float32(math.Floor(float64(v949)))
+						v951 := float32(v949 - v950)
+						v952 := float32(v949 * float32(0.6931472))
+						v953 := float32(v951 * float32(0.2402))
+						v954 := float32(float32(1) - v951)
+						v955 := float32(v953 * v954)
+						v956 := float32(v952 + v955)
+						v957 := float32(v956 * float32(0.038))
+						v958 := float32(v957 + float32(1))
+						v959 := float32(v958 * float32(0.0136))
+						v960 := float32(v959 * v959)
+						v961 := float32(v939 * v960)
+						v962 := float32(v943 * float32(0.019479785))
+						v963 := float32(v962 + float32(1))
+						v964 := float32(v943 * v963)
+						v965 := float32(v961 * v964)
+						v966 := float32(v19 * v965)
+						v967 := v20 == v326
+						v968 := v281 && v967
+						v969 := v372 && v968
+						var v970 float32
+						var v971 float32
+						var v972 float32
+						var v973 float32
+						var v974 float32
+						var v975 float32
+						var v976 float32
+						var v977 float32
+						var v978 float32
+						var v979 float32
+						var v980 float32
+						var v981 float32
+						var v982 float32
+						var v983 float32
+						var v984 float32
+						var v985 float32
+						var v986 float32
+						var v987 float32
+						var v988 float32
+						var v989 float32
+						var v990 float32
+						var v991 float32
+						var v992 float32
 						{
-							if !v1178 {
-								v1179, v1180, v1181, v1182, v1183, v1184, v1185, v1186, v1187, v1188, v1189, v1190, v1191, v1192, v1193, v1194, v1195, v1196, v1197, v1198, v1199, v1200, v1201, v1202, v1203, v1204, v1205, v1206, v1207, v1208 = v998, v999, v1000, v1001, v1002, v1003, v1004, v1005, v1006, v1007, v1008, v1009, v1010, v1011, v1012, v1013, v1014, v1015, v1016, v1017, v1018, v1019, v1020, v323, v324, v325, v326, v327, v328, false
-								goto l52
+							if !v969 {
+								v970, v971, v972, v973, v974, v975, v976, v977, v978, v979, v980, v981, v982, v983, v984, v985, v986, v987, v988, v989, v990, v991, v992 = v693, v697, v921, v720, v721, v722, v928, v927, v914, v875, v890, v916, v895, v919, v882, v897, v904, v906, v847, v855, v860, v862, v306
+								goto l15
 							}
-							var v1209 float32
+							v993 := float32(v24 - v693)
+							v994 := float32(v25 - v697)
+							v995 := float32(v720 * v993)
+							v996 := float32(v721 * v994)
+							v997 := float32(v995 + v996)
+							v998 := float32(v720 * v994)
+							v999 := float32(v721 * v993)
+							v1000 := float32(v998 - v999)
+							v1001 := float32(v997 * v997)
+							v1002 := float32(v1000 * v1000)
+							v1003 := float32(v1001 + v1002)
+							v1004 := float32(v1003 * float32(0.5))
+							v1005 := float32(v916 * v997)
+							v1006 := float32(v914 + v1005)
+							v1007 := float32(v602 * v1004)
+							v1008 := float32(v847 * v1007)
+							v1009 := float32(v1006 + v1008)
+							v1010 := float32(v919 * v997)
+							v1011 := float32(v916 + v1010)
+							v1012 := float32(v860 * v1007)
+							v1013 := float32(v1011 + v1012)
+							v1014 := float32(v860 * v997)
+							v1015 := float32(v847 + v1014)
+							v1016 := float32(v306 * v1007)
+							v1017 := float32(v1015 + v1016)
+							v1018 := float32(v997 * v1013)
+							v1019 := float32(v1009 + v1018)
+							v1020 := float32(v1007 * v1017)
+							v1021 := float32(v1019 + v1020)
+							v1022 := float32(v27 + v1021)
+							v1023 := float32(v966 * float32(1.2))
+							v1024 := float32(v931 * v1023)
+							v1025 := float32(v997 * v1024)
+							v1026 := float32(v997 * v1025)
+							v1027 := float32(v1022 + v1026)
+							v1028 := float32(v928 * v1004)
+							v1029 := float32(v1000 - v1028)
+							v1030 := float32(v1029 * v1029)
+							v1031 := float32(v1027 * float32(9))
+							v1032 := v1030 < v1031
+							var v1033 float32
+							var v1034 float32
+							var v1035 float32
+							var v1036 float32
+							var v1037 float32
+							var v1038 float32
+							var v1039 float32
+							var v1040 float32
+							var v1041 float32
+							var v1042 float32
+							var v1043 float32
+							var v1044 float32
+							var v1045 float32
+							var v1046 float32
+							var v1047 float32
+							var v1048 float32
+							var v1049 float32
+							var v1050 float32
+							var v1051 float32
+							var v1052 float32
+							var v1053 float32
+							var v1054 float32
+							var v1055 float32
 							{
-								if v779 {
-									v1209 = v777
-									goto l53
+								if v1032 {
+									v1056 := float32(v895 * v997)
+									v1057 := float32(v875 + v1056)
+									v1058 := float32(v855 * v1007)
+									v1059 := float32(v1057 + v1058)
+									v1060 := float32(v904 * v997)
+									v1061 := float32(v882 + v1060)
+									v1062 := float32(v862 * v1007)
+									v1063 := float32(v1061 + v1062)
+									v1064 := float32(float32(1) / v1027)
+									v1065 := float32(v1009 * v1064)
+									v1066 := float32(v1029 * v1065)
+									v1067 := float32(v1066 + float32(0))
+									v1068 := float32(v1009 * v1065)
+									v1069 := float32(v1068 + float32(0))
+									v1070 := float32(v914 - v1069)
+									v1071 := float32(v1059 * v1064)
+									v1072 := float32(v1029 * v1071)
+									v1073 := float32(v1072 + float32(0))
+									v1074 := float32(v1009 * v1071)
+									v1075 := float32(v1074 + float32(0))
+									v1076 := float32(v875 - v1075)
+									v1077 := float32(v1059 * v1071)
+									v1078 := float32(v1077 + float32(0))
+									v1079 := float32(v890 - v1078)
+									v1080 := float32(v1013 * v1064)
+									v1081 := float32(v1029 * v1080)
+									v1082 := float32(v1081 + float32(0))
+									v1083 := float32(v1009 * v1080)
+									v1084 := float32(v1083 + float32(0))
+									v1085 := float32(v916 - v1084)
+									v1086 := float32(v1059 * v1080)
+									v1087 := float32(v1086 + float32(0))
+									v1088 := float32(v895 - v1087)
+									v1089 := float32(v1013 * v1080)
+									v1090 := float32(v1089 + float32(0))
+									v1091 := float32(v919 - v1090)
+									v1092 := float32(v1063 * v1064)
+									v1093 := float32(v1029 * v1092)
+									v1094 := float32(v1093 + float32(0))
+									v1095 := float32(v1009 * v1092)
+									v1096 := float32(v1095 + float32(0))
+									v1097 := float32(v882 - v1096)
+									v1098 := float32(v1059 * v1092)
+									v1099 := float32(v1098 + float32(0))
+									v1100 := float32(v897 - v1099)
+									v1101 := float32(v1013 * v1092)
+									v1102 := float32(v1101 + float32(0))
+									v1103 := float32(v904 - v1102)
+									v1104 := float32(v1063 * v1092)
+									v1105 := float32(v1104 + float32(0))
+									v1106 := float32(v906 - v1105)
+									v1107 := float32(v1017 * v1064)
+									v1108 := float32(v1029 * v1107)
+									v1109 := float32(v1108 + float32(0))
+									v1110 := float32(v1009 * v1107)
+									v1111 := float32(v1110 + float32(0))
+									v1112 := float32(v847 - v1111)
+									v1113 := float32(v1059 * v1107)
+									v1114 := float32(v1113 + float32(0))
+									v1115 := float32(v855 - v1114)
+									v1116 := float32(v1013 * v1107)
+									v1117 := float32(v1116 + float32(0))
+									v1118 := float32(v860 - v1117)
+									v1119 := float32(v1063 * v1107)
+									v1120 := float32(v1119 + float32(0))
+									v1121 := float32(v862 - v1120)
+									v1122 := float32(v1017 * v1107)
+									v1123 := float32(v1122 + float32(0))
+									v1124 := float32(v306 - v1123)
+									v1125 := float32(v721 * v1067)
+									v1126 := float32(v693 - v1125)
+									v1127 := float32(v720 * v1067)
+									v1128 := float32(v697 + v1127)
+									v1129 := float32(v921 + v1073)
+									v1130 := float32(v1082 * v1082)
+									v1131 := float32(v1130 * float32(0.33333334))
+									v1132 := float32(v1131 + float32(1))
+									v1133 := float32(v1082 * v1132)
+									v1134 := float32(v721 * v1133)
+									v1135 := float32(v720 - v1134)
+									v1136 := float32(v720 * v1133)
+									v1137 := float32(v721 + v1136)
+									v1138 := float32(v1135 * v1135)
+									v1139 := float32(v1137 * v1137)
+									v1140 := float32(v1138 + v1139)
+									v1141 := float32(math.Sqrt(float64(v1140)))
+									v1142 := float32(float32(1) / v1141)
+									v1143 := float32(v1135 * v1142)
+									v1144 := float32(v1137 * v1142)
+									v1145 := float32(v722 + v1094)
+									v1146 := float32(v927 + v1109)
+									v1147 := float32(v602 * v1146)
+									v1033, v1034, v1035, v1036, v1037, v1038, v1039, v1040, v1041, v1042, v1043, v1044, v1045, v1046, v1047, v1048, v1049, v1050, v1051, v1052, v1053, v1054, v1055 = v1126, v1128, v1129, v1143, v1144, v1145, v1147, v1146, v1070, v1076, v1079, v1085, v1088, v1091, v1097, v1100, v1103, v1106, v1112, v1115, v1118, v1121, v1124
+									goto l16
 								}
-								v1209 = v778
-								goto l53
+								v1033, v1034, v1035, v1036, v1037, v1038, v1039, v1040, v1041, v1042, v1043, v1044, v1045, v1046, v1047, v1048, v1049, v1050, v1051, v1052, v1053, v1054, v1055 = v693, v697, v921, v720, v721, v722, v928, v927, v914, v875, v890, v916, v895, v919, v882, v897, v904, v906, v847, v855, v860, v862, v306
+								goto l16
 							}
-						l53:
-							v1210 := float32(v758 * v1006)
-							v1211 := float32(v759 * v1007)
-							v1212 := float32(v1210 + v1211)
-							v1213 := float32(v758 * v1007)
-							v1214 := float32(v759 * v1008)
-							v1215 := float32(v1213 + v1214)
-							v1216 := float32(v758 * v1212)
-							v1217 := float32(v759 * v1215)
-							v1218 := float32(v1216 + v1217)
-							v1219 := *(*float32)(unsafe.Pointer(&v384[7]))
-							v1220 := float32(v1218 + v1219)
-							v1221 := float32(math.Sqrt(float64(v1220)))
-							v1222 := *(*float32)(unsafe.Pointer(&v384[5]))
-							v1223 := float32(math.Abs(float64(v760)))
-							v1224 := float32(v1222 * v1223)
-							v1225 := float32(v1221 + v1224)
-							v1226 := float32(v1225 + float32(0.5))
-							v1227 := float32(v1209 / v1226)
-							v1228 := float32(v1227 * float32(0.4))
-							v1229 := float32(v1228 + float32(0.2))
-							v1230 := float32(0) < v1229
-							var v1231 float32
+						l16:
+							v970, v971, v972, v973, v974, v975, v976, v977, v978, v979, v980, v981, v982, v983, v984, v985, v986, v987, v988, v989, v990, v991, v992 = v1033, v1034, v1035, v1036, v1037, v1038, v1039, v1040, v1041, v1042, v1043, v1044, v1045, v1046, v1047, v1048, v1049, v1050, v1051, v1052, v1053, v1054, v1055
+							goto l15
+						}
+					l15:
+						v1148 := v726
+						if v377 {
+							v1148 = v921
+						}
+						v1149 := float32(v1148 - v382)
+						v1150 := float32(v381 - v1148)
+						v1151 := v1150
+						if v1149 < v1150 {
+							v1151 = v1149
+						}
+						v1152 := *(*int32)(unsafe.Pointer(&v365[1]))
+						v1153 := v1152 == int32(0)
+						v1154 := !v1153
+						var v1155 float32
+						var v1156 float32
+						var v1157 float32
+						var v1158 float32
+						var v1159 float32
+						var v1160 float32
+						var v1161 float32
+						var v1162 float32
+						var v1163 float32
+						var v1164 float32
+						var v1165 float32
+						var v1166 float32
+						var v1167 float32
+						var v1168 float32
+						var v1169 float32
+						var v1170 float32
+						var v1171 float32
+						var v1172 float32
+						var v1173 float32
+						var v1174 float32
+						var v1175 float32
+						var v1176 float32
+						var v1177 float32
+						var v1178 float32
+						var v1179 int32
+						var v1180 float32
+						var v1181 int32
+						var v1182 float32
+						var v1183 bool
+						var v1184 bool
+						{
+							if !v1154 {
+								v1155, v1156, v1157, v1158, v1159, v1160, v1161, v1162, v1163, v1164, v1165, v1166, v1167, v1168, v1169, v1170, v1171, v1172, v1173, v1174, v1175, v1176, v1177, v1178, v1179, v1180, v1181, v1182, v1183, v1184 = v970, v971, v972, v973, v974, v975, v976, v977, v978, v979, v980, v981, v982, v983, v984, v985, v986, v987, v988, v989, v990, v991, v992, v310, v311, v312, v313, v314, v315, false
+								goto l17
+							}
+							v1185 := v90 + v326
+							v1186 := &s184[uint32(v1185)]
+							v1187 := !v372
+							v1188 := v105 < v326
+							v1189 := v326 <= v106
+							v1190 := v279 && v1188
+							v1191 := v280 && v1189
+							v1192 := v1190 || v1191
+							v1193 := float32(v736 * v978)
+							v1194 := float32(v737 * v979)
+							v1195 := float32(v1193 + v1194)
+							v1196 := float32(v738 * v978)
+							v1197 := float32(v739 * v979)
+							v1198 := float32(v1196 + v1197)
+							v1199 := float32(v736 * v979)
+							v1200 := float32(v737 * v980)
+							v1201 := float32(v1199 + v1200)
+							v1202 := float32(v738 * v979)
+							v1203 := float32(v739 * v980)
+							v1204 := float32(v1202 + v1203)
+							v1205 := float32(v736 * v1195)
+							v1206 := float32(v737 * v1201)
+							v1207 := float32(v1205 + v1206)
+							v1208 := float32(v738 * v1195)
+							v1209 := float32(v739 * v1201)
+							v1210 := float32(v1208 + v1209)
+							v1211 := float32(v738 * v1198)
+							v1212 := float32(v739 * v1204)
+							v1213 := float32(v1211 + v1212)
+							v1214 := *(*float32)(unsafe.Pointer(&v365[6]))
+							v1215 := float32(v1207 + v1214)
+							v1216 := *(*float32)(unsafe.Pointer(&v365[7]))
+							v1217 := float32(v1213 + v1216)
+							v1218 := float32(math.Sqrt(float64(v1217)))
+							v1219 := *(*float32)(unsafe.Pointer(&v365[5]))
+							v1220 := float32(math.Abs(float64(v740)))
+							v1221 := float32(v1219 * v1220)
+							v1222 := float32(v1218 + v1221)
+							v1223 := float32(v1222 + float32(0.5))
+							v1224 := float32(v1151 / v1223)
+							v1225 := *(*float32)(unsafe.Pointer(&v365[13]))
+							v1226 := float32(v1224 * float32(0.4))
+							v1227 := float32(v1226 + float32(0.2))
+							v1228 := float32(0)
+							if v1227 > float32(0) {
+								v1228 = v1227
+							}
+							v1229 := float32(1)
+							if v1228 < float32(1) {
+								v1229 = v1228
+							}
+							v1230 := float32(v1225 * v1229)
+							v1231 := *(*int32)(unsafe.Pointer(&v1186[0]))
+							v1232 := *(*int32)(unsafe.Pointer(&v1186[1]))
+							v1233 := *(*int32)(unsafe.Pointer(&v1186[2]))
+							v1234 := v1232 * v1233
+							v1235 := v1231 + v1234
+							v1236 := &s160[uint32(v1235)]
+							v1237 := *(*int32)(unsafe.Pointer(&v1236[0]))
+							v1238 := &s160[uint32(v1231)]
+							v1239 := *(*int32)(unsafe.Pointer(&v1238[0]))
+							v1240 := v1237 - v1239
+							v1241 := float32(v1240)
+							v1242 := *(*float32)(unsafe.Pointer(&v365[14]))
+							v1243 := float32(v1241 * v1242)
+							v1244 := float32(v1243 + float32(1))
+							v1245 := float32(v727 * v1244)
+							v1246 := float32(v727 * v1245)
+							v1247 := float32(v1246 / v933)
+							v1248 := float32(v1215 * v1217)
+							v1249 := float32(v1210 * v1210)
+							v1250 := float32(v1248 - v1249)
+							v1251 := float32(0) < v1250
+							v1252 := float32(v1247 * float32(6.2831855))
+							v1253 := float32(v1252 * v1252)
+							v1254 := float32(v1250 * v1253)
+							v1255 := float32(1e+37)
+							if v1251 {
+								v1255 = v1254
+							}
+							v1256 := float32(1e-37)
+							if v1255 > float32(1e-37) {
+								v1256 = v1255
+							}
+							v1257 := int32(math.Float32bits(v1256))
+							v1258 := float32(v1257)
+							v1259 := float32(v1258 * float32(1.1920929e-07))
+							v1260 := float32(v1259 - float32(127))
+							v1261 := float32(math.Floor(float64(v1260)))
+							v1262 := float32(v1260 - v1261)
+							v1263 := float32(v1260 * float32(0.6931472))
+							v1264 := float32(v1262 * float32(0.2402))
+							v1265 := float32(float32(1) - v1262)
+							v1266 := float32(v1264 * v1265)
+							v1267 := float32(v1263 + v1266)
+							v1268 := float32(v1267 * float32(-0.5))
+							v1269 := float32(v1230 + v1268)
+							v1270 := float32(v1269 * float32(0.2))
+							v1271 := float32(v1270 * float32(8))
+							v1272 := float32(v1270 * float32(0.2))
+							v1273 := float32(v1272 + float32(0.5))
+							v1274 := float32(v1270 * v1273)
+							v1275 := float32(v1274 + float32(1))
+							v1276 := float32(v1271 * v1275)
+							v1277 := float32(0)
+							if v1276 > float32(0) {
+								v1277 = v1276
+							}
+							v1278 := v21
+							if v1277 < v21 {
+								v1278 = v1277
+							}
+							v1279 := float32(0) < v1278
+							v1280 := v1192 && v1279
+							v1281 := float32(-3) < v1224
+							v1282 := !v1281
+							v1283 := v372 && v1282
+							v1284 := !v1283
+							v1285 := v1280 && v1284
+							v1286 := *(*float32)(unsafe.Pointer(&v365[11]))
+							v1287 := float32(0) < v1286
+							v1288 := !v1287
+							v1289 := v1187 && v1288
+							v1290 := !v1289
+							v1291 := v1285 && v1290
+							v1292 := float32(v976 * float32(0.5))
+							var v1293 int32
+							var v1294 int32
+							var v1295 int32
 							{
-								if v1230 {
-									v1231 = v1229
-									goto l54
+								if !v1291 {
+									v1293, v1294, v1295 = v371, int32(-1), int32(-1)
+									goto l18
 								}
-								v1231 = float32(0)
-								goto l54
-							}
-						l54:
-							v1232 := v1231 < float32(1)
-							var v1233 float32
-							{
-								if v1232 {
-									v1233 = v1231
-									goto l55
+								v1296 := float32(v735 * v741)
+								v1297 := float32(math.Abs(float64(v970)))
+								v1298 := float32(math.Abs(float64(v971)))
+								v1299 := v1297 < v1298
+								v1300 := v1298
+								if v1297 < v1298 {
+									v1300 = v1297
 								}
-								v1233 = float32(1)
-								goto l55
-							}
-						l55:
-							v1234 := v74 + v338
-							v1235 := &s184[uint32(v1234)]
-							v1236 := float32(v756 * v1006)
-							v1237 := float32(v757 * v1007)
-							v1238 := float32(v1236 + v1237)
-							v1239 := float32(v756 * v1007)
-							v1240 := float32(v757 * v1008)
-							v1241 := float32(v1239 + v1240)
-							v1242 := float32(v756 * v1238)
-							v1243 := float32(v757 * v1241)
-							v1244 := float32(v1242 + v1243)
-							v1245 := float32(v758 * v1238)
-							v1246 := float32(v759 * v1241)
-							v1247 := float32(v1245 + v1246)
-							v1248 := *(*float32)(unsafe.Pointer(&v384[6]))
-							v1249 := float32(v1244 + v1248)
-							v1250 := *(*int32)(unsafe.Pointer(&v1235[0]))
-							v1251 := *(*int32)(unsafe.Pointer(&v1235[1]))
-							v1252 := *(*int32)(unsafe.Pointer(&v1235[2]))
-							v1253 := v1251 * v1252
-							v1254 := v1250 + v1253
-							v1255 := &s160[uint32(v1254)]
-							v1256 := *(*int32)(unsafe.Pointer(&v1255[0]))
-							v1257 := &s160[uint32(v1250)]
-							v1258 := *(*int32)(unsafe.Pointer(&v1257[0]))
-							v1259 := v1256 - v1258
-							v1260 := float32(v1259)
-							v1261 := *(*float32)(unsafe.Pointer(&v384[14]))
-							v1262 := float32(v1260 * v1261)
-							v1263 := float32(v1262 + float32(1))
-							v1264 := float32(v747 * v1263)
-							v1265 := float32(v747 * v1264)
-							v1266 := float32(v1265 / v785)
-							v1267 := float32(v1249 * v1220)
-							v1268 := float32(v1247 * v1247)
-							v1269 := float32(v1267 - v1268)
-							v1270 := float32(0) < v1269
-							v1271 := float32(v1266 * float32(6.2831855))
-							v1272 := float32(v1271 * v1271)
-							var v1273 float32
-							{
-								if v1270 {
-									v1274 := float32(v1269 * v1272)
-									v1273 = v1274
-									goto l56
+								v1301 := v1298
+								if v1297 > v1298 {
+									v1301 = v1297
 								}
-								v1273 = float32(1e+37)
-								goto l56
-							}
-						l56:
-							v1275 := float32(1e-37) < v1273
-							var v1276 float32
-							{
-								if v1275 {
-									v1276 = v1273
-									goto l57
+								v1302 := float32(1e-30)
+								if v1301 > float32(1e-30) {
+									v1302 = v1301
 								}
-								v1276 = float32(1e-37)
-								goto l57
-							}
-						l57:
-							v1277 := *(*float32)(unsafe.Pointer(&v384[13]))
-							v1278 := float32(v1277 * v1233)
-							v1279 := int32(math.Float32bits(v1276))
-							v1280 := float32(v1279)
-							v1281 := float32(v1280 * float32(1.1920929e-07))
-							v1282 := float32(v1281 - float32(127))
-							v1283 := float32(math.Floor(float64(v1282)))
-							v1284 := float32(v1282 - v1283)
-							v1285 := float32(v1282 * float32(0.6931472))
-							v1286 := float32(v1284 * float32(0.2402))
-							v1287 := float32(float32(1) - v1284)
-							v1288 := float32(v1286 * v1287)
-							v1289 := float32(v1285 + v1288)
-							v1290 := float32(v1289 * float32(-0.5))
-							v1291 := float32(v1278 + v1290)
-							v1292 := float32(v1291 * float32(0.2))
-							v1293 := float32(v1292 * float32(8))
-							v1294 := float32(v1292 * float32(0.2))
-							v1295 := float32(v1294 + float32(0.5))
-							v1296 := float32(v1292 * v1295)
-							v1297 := float32(v1296 + float32(1))
-							v1298 := float32(v1293 * v1297)
-							v1299 := float32(0) < v1298
-							var v1300 float32
-							{
+								v1303 := float32(v1300 / v1302)
+								v1304 := float32(v1303 * v1303)
+								v1305 := float32(v1304 * v1304)
+								v1306 := float32(v1304 * float32(0.19993542))
+								v1307 := float32(v1306 + float32(-0.33333144))
+								v1308 := float32(v1304 * float32(0.10658923))
+								v1309 := float32(v1308 + float32(-0.14209223))
+								v1310 := float32(v1305 * v1309)
+								v1311 := float32(v1307 + v1310)
+								v1312 := float32(v1304 * float32(0.043038867))
+								v1313 := float32(v1312 + float32(-0.07537357))
+								v1314 := float32(v1304 * float32(0.0028947142))
+								v1315 := float32(v1314 + float32(-0.016262842))
+								v1316 := float32(v1305 * v1315)
+								v1317 := float32(v1313 + v1316)
+								v1318 := float32(v1305 * v1305)
+								v1319 := float32(v1317 * v1318)
+								v1320 := float32(v1311 + v1319)
+								v1321 := float32(v1304 * v1320)
+								v1322 := float32(v1321 + float32(1))
+								v1323 := float32(v1303 * v1322)
+								v1324 := float32(float32(1.5707964) - v1323)
+								v1325 := v1323
 								if v1299 {
-									v1300 = v1298
-									goto l58
+									v1325 = v1324
 								}
-								v1300 = float32(0)
-								goto l58
-							}
-						l58:
-							v1301 := v1300 < v21
-							var v1302 float32
-							{
-								if v1301 {
-									v1302 = v1300
-									goto l59
+								v1326 := v970 < float32(0)
+								v1327 := float32(float32(3.1415927) - v1325)
+								v1328 := v1325
+								if v1326 {
+									v1328 = v1327
 								}
-								v1302 = v21
-								goto l59
-							}
-						l59:
-							v1303 := !v385
-							v1304 := v89 < v338
-							v1305 := v338 <= v90
-							v1306 := v292 && v1304
-							v1307 := v293 && v1305
-							v1308 := v1306 || v1307
-							v1309 := float32(0) < v1302
-							v1310 := v1308 && v1309
-							v1311 := float32(-3) < v1227
-							v1312 := !v1311
-							v1313 := v385 && v1312
-							v1314 := !v1313
-							v1315 := v1310 && v1314
-							v1316 := *(*float32)(unsafe.Pointer(&v384[11]))
-							v1317 := float32(0) < v1316
-							v1318 := !v1317
-							v1319 := v1303 && v1318
-							v1320 := !v1319
-							v1321 := v1315 && v1320
-							v1322 := float32(v1004 * float32(0.5))
-							var v1323 int32
-							var v1324 int32
-							var v1325 int32
-							{
-								if !v1321 {
-									v1323, v1324, v1325 = v383, int32(-1), int32(-1)
-									goto l60
+								v1329 := v971 < float32(0)
+								v1330 := float32(-v1328)
+								v1331 := v1328
+								if v1329 {
+									v1331 = v1330
 								}
-								v1326 := float32(math.Abs(float64(v998)))
-								v1327 := float32(math.Abs(float64(v999)))
-								v1328 := v1326 < v1327
-								var v1329 float32
-								{
-									if v1328 {
-										v1329 = v1326
-										goto l61
-									}
-									v1329 = v1327
-									goto l61
+								v1332 := float32(v1215 * v1278)
+								v1333 := float32(math.Sqrt(float64(v1332)))
+								v1334 := float32(math.Abs(float64(v1296)))
+								v1335 := float32(v1219 * v1334)
+								v1336 := float32(v1335 + float32(0))
+								v1337 := float32(v1333 + v1336)
+								v1338 := float32(v1217 * v1278)
+								v1339 := float32(math.Sqrt(float64(v1338)))
+								v1340 := float32(v1221 + float32(0))
+								v1341 := float32(v1339 + v1340)
+								v1342 := float32(v1148 - v1341)
+								v1343 := *(*float32)(unsafe.Pointer(&v1186[4]))
+								v1344 := float32(v1342 - v1343)
+								v1345 := *(*float32)(unsafe.Pointer(&v1186[5]))
+								v1346 := float32(v1344 * v1345)
+								v1347 := float32(0)
+								if v1346 > float32(0) {
+									v1347 = v1346
 								}
-							l61:
-								v1330 := v1327 < v1326
-								var v1331 float32
-								{
-									if v1330 {
-										v1331 = v1326
-										goto l62
-									}
-									v1331 = v1327
-									goto l62
+								v1348 := v1233 + int32(-1)
+								v1349 := float32(v1348)
+								v1350 := v1349
+								if v1347 < v1349 {
+									v1350 = v1347
 								}
-							l62:
-								v1332 := float32(1e-30) < v1331
-								var v1333 float32
-								{
-									if v1332 {
-										v1333 = v1331
-										goto l63
-									}
-									v1333 = float32(1e-30)
-									goto l63
+								v1351 := int32(math.MinInt32)
+								if v1350 >= -1<<31 && v1350 < 1<<31 {
+									v1351 = int32(v1350)
 								}
-							l63:
-								v1334 := float32(v1329 / v1333)
-								v1335 := float32(v1334 * v1334)
-								v1336 := float32(v1335 * v1335)
-								v1337 := float32(v1335 * float32(0.19993542))
-								v1338 := float32(v1337 + float32(-0.33333144))
-								v1339 := float32(v1335 * float32(0.10658923))
-								v1340 := float32(v1339 + float32(-0.14209223))
-								v1341 := float32(v1336 * v1340)
-								v1342 := float32(v1338 + v1341)
-								v1343 := float32(v1335 * float32(0.043038867))
-								v1344 := float32(v1343 + float32(-0.07537357))
-								v1345 := float32(v1335 * float32(0.0028947142))
-								v1346 := float32(v1345 + float32(-0.016262842))
-								v1347 := float32(v1336 * v1346)
-								v1348 := float32(v1344 + v1347)
-								v1349 := float32(v1336 * v1336)
-								v1350 := float32(v1348 * v1349)
-								v1351 := float32(v1342 + v1350)
-								v1352 := float32(v1335 * v1351)
-								v1353 := float32(v1352 + float32(1))
-								v1354 := float32(v1334 * v1353)
-								var v1355 float32
-								{
-									if v1328 {
-										v1356 := float32(float32(1.5707964) - v1354)
-										v1355 = v1356
-										goto l64
-									}
+								v1352 := float32(v1148 + v1341)
+								v1353 := float32(v1352 - v1343)
+								v1354 := float32(v1345 * v1353)
+								v1355 := float32(0)
+								if v1354 > float32(0) {
 									v1355 = v1354
-									goto l64
 								}
-							l64:
-								v1357 := v998 < float32(0)
-								var v1358 float32
-								{
-									if v1357 {
-										v1359 := float32(float32(3.1415927) - v1355)
-										v1358 = v1359
-										goto l65
-									}
-									v1358 = v1355
-									goto l65
+								v1356 := v1349
+								if v1355 < v1349 {
+									v1356 = v1355
 								}
-							l65:
-								v1360 := v999 < float32(0)
-								var v1361 float32
-								{
-									if v1360 {
-										v1362 := float32(-v1358)
-										v1361 = v1362
-										goto l66
-									}
-									v1361 = v1358
-									goto l66
+								v1357 := int32(math.MinInt32)
+								if v1356 >= -1<<31 && v1356 < 1<<31 {
+									v1357 = int32(v1356)
 								}
-							l66:
-								v1363 := float32(v1220 * v1302)
-								v1364 := float32(math.Sqrt(float64(v1363)))
-								v1365 := float32(v1224 + float32(0))
-								v1366 := float32(v1364 + v1365)
-								v1367 := float32(v776 - v1366)
-								v1368 := *(*float32)(unsafe.Pointer(&v1235[4]))
-								v1369 := float32(v1367 - v1368)
-								v1370 := *(*float32)(unsafe.Pointer(&v1235[5]))
-								v1371 := float32(v1369 * v1370)
-								v1372 := float32(0) < v1371
-								var v1373 float32
-								{
-									if v1372 {
-										v1373 = v1371
-										goto l67
-									}
-									v1373 = float32(0)
-									goto l67
+								v1358 := v1357 + int32(1)
+								v1359 := float32(v727 * v1337)
+								v1360 := float32(3.1415927)
+								if v1359 < float32(3.1415927) {
+									v1360 = v1359
 								}
-							l67:
-								v1374 := v1252 + int32(-1)
-								v1375 := float32(v1374)
-								v1376 := v1373 < v1375
-								var v1377 float32
-								{
-									if v1376 {
-										v1377 = v1373
-										goto l68
-									}
-									v1377 = v1375
-									goto l68
+								v1361 := float32(v1331 - v1360)
+								v1362 := *(*float32)(unsafe.Pointer(&v1186[3]))
+								v1363 := float32(v1361 * v1362)
+								v1364 := float32(math.Floor(float64(v1363)))
+								v1365 := int32(math.MinInt32)
+								if v1364 >= -1<<31 && v1364 < 1<<31 {
+									v1365 = int32(v1364)
 								}
-							l68:
-								v1378 := float32(v776 + v1366)
-								v1379 := float32(v1378 - v1368)
-								v1380 := float32(v1370 * v1379)
-								v1381 := float32(0) < v1380
-								var v1382 float32
-								{
-									if v1381 {
-										v1382 = v1380
-										goto l69
-									}
-									v1382 = float32(0)
-									goto l69
+								v1366 := float32(v1331 + v1360)
+								v1367 := float32(v1362 * v1366)
+								v1368 := float32(math.Floor(float64(v1367)))
+								v1369 := int32(math.MinInt32)
+								if v1368 >= -1<<31 && v1368 < 1<<31 {
+									v1369 = int32(v1368)
 								}
-							l69:
-								v1383 := v1382 < v1375
+								v1370 := v1369 + int32(1)
+								v1371 := v1232 + v1365
+								v1372 := v1371
+								if v1370 < v1371 {
+									v1372 = v1370
+								}
+								v1373 := float32(float32(1) / v1250)
+								v1374 := float32(v1217 * v1373)
+								v1375 := float32(v1210 * float32(-2))
+								v1376 := float32(v1373 * v1375)
+								v1377 := float32(v1215 * v1373)
+								v1378 := v1232 + int32(-1)
+								var v1379 int32
+								var v1380 int32
+								var v1381 int32
+								var v1382 int32
+								var v1383 int32
 								var v1384 float32
+								var v1385 float32
+								var v1386 float32
+								var v1387 int32
+								var v1388 int32
+								var v1389 int32
+								var v1390 int32
+								v1379, v1380, v1381, v1382, v1383, v1384, v1385, v1386 = v1365, int32(0), int32(-1), int32(-1), int32(-1), v1278, v1278, v1278
+								goto l19
+							l19:
 								{
-									if v1383 {
-										v1384 = v1382
-										goto l70
+									v1391 := v1379 < v1372
+									if !v1391 {
+										v1387, v1388, v1389, v1390 = v1380, v1381, v1382, v1383
+										goto l20
 									}
-									v1384 = v1375
-									goto l70
-								}
-							l70:
-								v1385 := float32(v755 * v761)
-								v1386 := float32(v1249 * v1302)
-								v1387 := float32(math.Sqrt(float64(v1386)))
-								v1388 := float32(math.Abs(float64(v1385)))
-								v1389 := float32(v1222 * v1388)
-								v1390 := float32(v1389 + float32(0))
-								v1391 := float32(v1387 + v1390)
-								v1392 := float32(v747 * v1391)
-								v1393 := v1392 < float32(3.1415927)
-								var v1394 float32
-								{
-									if v1393 {
-										v1394 = v1392
-										goto l71
-									}
-									v1394 = float32(3.1415927)
-									goto l71
-								}
-							l71:
-								v1395 := float32(v1361 - v1394)
-								v1396 := *(*float32)(unsafe.Pointer(&v1235[3]))
-								v1397 := float32(v1395 * v1396)
-								v1398 := float32(math.Floor(float64(v1397)))
-								v1399 := int32(math.MinInt32)
-								if v1398 >= -1<<31 && v1398 < 1<<31 {
-									v1399 = int32(v1398)
-								}
-								v1400 := float32(v1361 + v1394)
-								v1401 := float32(v1396 * v1400)
-								v1402 := float32(math.Floor(float64(v1401)))
-								v1403 := int32(math.MinInt32)
-								if v1402 >= -1<<31 && v1402 < 1<<31 {
-									v1403 = int32(v1402)
-								}
-								v1404 := v1403 + int32(1)
-								v1405 := v1251 + v1399
-								v1406 := v1404 < v1405
-								var v1407 int32
-								{
-									if v1406 {
-										v1407 = v1404
-										goto l72
-									}
-									v1407 = v1405
-									goto l72
-								}
-							l72:
-								v1408 := int32(math.MinInt32)
-								if v1377 >= -1<<31 && v1377 < 1<<31 {
-									v1408 = int32(v1377)
-								}
-								v1409 := int32(math.MinInt32)
-								if v1384 >= -1<<31 && v1384 < 1<<31 {
-									v1409 = int32(v1384)
-								}
-								v1410 := v1409 + int32(1)
-								v1411 := float32(float32(1) / v1269)
-								v1412 := float32(v1220 * v1411)
-								v1413 := float32(v1247 * float32(-2))
-								v1414 := float32(v1411 * v1413)
-								v1415 := float32(v1249 * v1411)
-								v1416 := v1251 + int32(-1)
-								var v1417 int32
-								var v1418 int32
-								var v1419 int32
-								var v1420 int32
-								var v1421 int32
-								var v1422 float32
-								var v1423 float32
-								var v1424 float32
-								var v1425 int32
-								var v1426 int32
-								var v1427 int32
-								var v1428 int32
-								v1417, v1418, v1419, v1420, v1421, v1422, v1423, v1424 = v1399, int32(0), int32(-1), int32(-1), int32(-1), v1302, v1302, v1302
-								goto l73
-							l73:
-								{
-									v1429 := v1417 < v1407
-									if !v1429 {
-										v1425, v1426, v1427, v1428 = v1418, v1419, v1420, v1421
-										goto l74
-									}
-									v1430 := v1416 & v1417
-									v1431 := v1252 * v1430
-									v1432 := v1250 + v1431
-									v1433 := v1408 + v1432
-									v1434 := &s160[uint32(v1433)]
-									v1435 := *(*int32)(unsafe.Pointer(&v1434[0]))
-									v1436 := v1410 + v1432
-									v1437 := &s160[uint32(v1436)]
-									v1438 := *(*int32)(unsafe.Pointer(&v1437[0]))
-									v1439 := v1438 - v1435
-									v1440 := v1417 + int32(1)
-									v1441 := v1440 < v1407
-									var v1442 int32
-									var v1443 int32
+									v1392 := v1378 & v1379
+									v1393 := v1233 * v1392
+									v1394 := v1231 + v1393
+									v1395 := v1351 + v1394
+									v1396 := &s160[uint32(v1395)]
+									v1397 := *(*int32)(unsafe.Pointer(&v1396[0]))
+									v1398 := v1358 + v1394
+									v1399 := &s160[uint32(v1398)]
+									v1400 := *(*int32)(unsafe.Pointer(&v1399[0]))
+									v1401 := v1400 - v1397
+									v1402 := v1379 + int32(1)
+									v1403 := v1402 < v1372
+									var v1404 int32
+									var v1405 int32
 									{
-										if v1441 {
-											v1444 := v1416 & v1440
-											v1445 := v1252 * v1444
-											v1446 := v1250 + v1445
-											v1447 := v1408 + v1446
-											v1448 := &s160[uint32(v1447)]
-											v1449 := *(*int32)(unsafe.Pointer(&v1448[0]))
-											v1450 := v1410 + v1446
-											v1451 := &s160[uint32(v1450)]
-											v1452 := *(*int32)(unsafe.Pointer(&v1451[0]))
-											v1453 := v1449 - v1439
-											v1454 := v1439 + v1452
-											v1455 := v1454 - v1449
-											v1442, v1443 = v1455, v1453
-											goto l75
+										if v1403 {
+											v1406 := v1378 & v1402
+											v1407 := v1233 * v1406
+											v1408 := v1231 + v1407
+											v1409 := v1351 + v1408
+											v1410 := &s160[uint32(v1409)]
+											v1411 := *(*int32)(unsafe.Pointer(&v1410[0]))
+											v1412 := v1358 + v1408
+											v1413 := &s160[uint32(v1412)]
+											v1414 := *(*int32)(unsafe.Pointer(&v1413[0]))
+											v1415 := v1411 - v1401
+											v1416 := v1401 + v1414
+											v1417 := v1416 - v1411
+											v1404, v1405 = v1417, v1415
+											goto l21
 										}
-										v1442, v1443 = v1439, int32(0)
-										goto l75
+										v1404, v1405 = v1401, int32(0)
+										goto l21
 									}
-								l75:
-									v1456 := v1418 + v1442
-									v1457 := int32(2048) < v1456
-									v1458 := v1442
-									if v1457 {
-										v1458 = int32(0)
+								l21:
+									v1418 := v1380 + v1404
+									v1419 := int32(2048) < v1418
+									v1420 := v1404
+									if v1419 {
+										v1420 = int32(0)
 									}
-									var v1459 int32
-									var v1460 int32
-									var v1461 int32
-									var v1462 float32
-									var v1463 float32
-									var v1464 float32
-									var v1465 int32
-									var v1466 int32
-									var v1467 int32
-									var v1468 int32
-									var v1469 float32
-									var v1470 float32
-									var v1471 float32
-									v1459, v1460, v1461, v1462, v1463, v1464, v1465 = v1419, v1420, v1421, v1422, v1423, v1424, int32(0)
-									goto l76
-								l76:
+									var v1421 int32
+									var v1422 int32
+									var v1423 int32
+									var v1424 float32
+									var v1425 float32
+									var v1426 float32
+									var v1427 int32
+									var v1428 int32
+									var v1429 int32
+									var v1430 int32
+									var v1431 float32
+									var v1432 float32
+									var v1433 float32
+									v1421, v1422, v1423, v1424, v1425, v1426, v1427 = v1381, v1382, v1383, v1384, v1385, v1386, int32(0)
+									goto l22
+								l22:
 									{
-										v1472 := v1465 < v1458
-										if !v1472 {
-											v1466, v1467, v1468, v1469, v1470, v1471 = v1459, v1460, v1461, v1462, v1463, v1464
-											goto l77
-										}
-										v1473 := v1465 < v1439
-										var v1474 int32
-										{
-											if v1473 {
-												v1474 = v1435
-												goto l78
+										v1434 := v1427 < v1420
+										if v1434 {
+											v1435 := v1427 < v1401
+											v1436 := v1405
+											if v1435 {
+												v1436 = v1397
 											}
-											v1474 = v1443
-											goto l78
-										}
-									l78:
-										v1475 := v1465 + v1474
-										v1476 := &s112[uint32(v1475)]
-										v1477 := *(*float32)(unsafe.Pointer(&v1476[0]))
-										v1478 := *(*float32)(unsafe.Pointer(&v1476[1]))
-										v1479 := *(*float32)(unsafe.Pointer(&v1476[2]))
-										v1480 := float32(v1477 - v998)
-										v1481 := float32(v1478 - v999)
-										v1482 := float32(v1001 * v1480)
-										v1483 := float32(v1002 * v1481)
-										v1484 := float32(v1482 + v1483)
-										v1485 := float32(v1001 * v1481)
-										v1486 := float32(v1002 * v1480)
-										v1487 := float32(v1485 - v1486)
-										v1488 := float32(v1322 * v1484)
-										v1489 := float32(v1484 * v1488)
-										v1490 := float32(v1487 - v1489)
-										v1491 := float32(v1479 - v1000)
-										v1492 := float32(v1003 * v1484)
-										v1493 := float32(v1491 - v1492)
-										v1494 := float32(v756 * v1490)
-										v1495 := float32(v757 * v1493)
-										v1496 := float32(v1494 + v1495)
-										v1497 := float32(v758 * v1490)
-										v1498 := float32(v759 * v1493)
-										v1499 := float32(v1497 + v1498)
-										v1500 := float32(v1412 * v1496)
-										v1501 := float32(v1414 * v1499)
-										v1502 := float32(v1500 + v1501)
-										v1503 := float32(v1496 * v1502)
-										v1504 := float32(v1415 * v1499)
-										v1505 := float32(v1499 * v1504)
-										v1506 := float32(v1503 + v1505)
-										v1507 := v1506 < v1462
-										var v1508 int32
-										{
-											if v1507 {
-												v1508 = v1475
-												goto l79
+											v1437 := v1427 + v1436
+											v1438 := &s112[uint32(v1437)]
+											v1439 := *(*float32)(unsafe.Pointer(&v1438[0]))
+											v1440 := *(*float32)(unsafe.Pointer(&v1438[1]))
+											v1441 := *(*float32)(unsafe.Pointer(&v1438[2]))
+											v1442 := float32(v1439 - v970)
+											v1443 := float32(v1440 - v971)
+											v1444 := float32(v973 * v1442)
+											v1445 := float32(v974 * v1443)
+											v1446 := float32(v1444 + v1445)
+											v1447 := float32(v973 * v1443)
+											v1448 := float32(v974 * v1442)
+											v1449 := float32(v1447 - v1448)
+											v1450 := float32(v1292 * v1446)
+											v1451 := float32(v1446 * v1450)
+											v1452 := float32(v1449 - v1451)
+											v1453 := float32(v1441 - v972)
+											v1454 := float32(v975 * v1446)
+											v1455 := float32(v1453 - v1454)
+											v1456 := float32(v736 * v1452)
+											v1457 := float32(v737 * v1455)
+											v1458 := float32(v1456 + v1457)
+											v1459 := float32(v738 * v1452)
+											v1460 := float32(v739 * v1455)
+											v1461 := float32(v1459 + v1460)
+											v1462 := float32(v1374 * v1458)
+											v1463 := float32(v1376 * v1461)
+											v1464 := float32(v1462 + v1463)
+											v1465 := float32(v1458 * v1464)
+											v1466 := float32(v1377 * v1461)
+											v1467 := float32(v1461 * v1466)
+											v1468 := float32(v1465 + v1467)
+											v1469 := v1468 < v1424
+											v1470 := v1421
+											if v1469 {
+												v1470 = v1437
 											}
-											v1508 = v1459
-											goto l79
-										}
-									l79:
-										var v1509 int32
-										{
-											if v1507 {
-												v1509 = v1459
-												goto l80
+											v1471 := v1437
+											if v1469 {
+												v1471 = v1421
 											}
-											v1509 = v1475
-											goto l80
-										}
-									l80:
-										var v1510 float32
-										{
-											if v1507 {
-												v1510 = v1506
-												goto l81
+											v1472 := v1424
+											if v1468 < v1424 {
+												v1472 = v1468
 											}
-											v1510 = v1462
-											goto l81
-										}
-									l81:
-										var v1511 float32
-										{
-											if v1507 {
-												v1511 = v1462
-												goto l82
+											v1473 := v1468
+											if v1424 > v1468 {
+												v1473 = v1424
 											}
-											v1511 = v1506
-											goto l82
-										}
-									l82:
-										v1512 := v1511 < v1463
-										var v1513 int32
-										{
-											if v1512 {
-												v1513 = v1509
-												goto l83
+											v1474 := v1473 < v1425
+											v1475 := v1422
+											if v1474 {
+												v1475 = v1471
 											}
-											v1513 = v1460
-											goto l83
-										}
-									l83:
-										var v1514 int32
-										{
-											if v1512 {
-												v1514 = v1460
-												goto l84
+											v1476 := v1471
+											if v1474 {
+												v1476 = v1422
 											}
-											v1514 = v1509
-											goto l84
-										}
-									l84:
-										var v1515 float32
-										{
-											if v1512 {
-												v1515 = v1511
-												goto l85
+											v1477 := v1425
+											if v1473 < v1425 {
+												v1477 = v1473
 											}
-											v1515 = v1463
-											goto l85
-										}
-									l85:
-										var v1516 float32
-										{
-											if v1512 {
-												v1516 = v1463
-												goto l86
+											v1478 := v1473
+											if v1425 > v1473 {
+												v1478 = v1425
 											}
-											v1516 = v1511
-											goto l86
-										}
-									l86:
-										v1517 := v1516 < v1464
-										var v1518 int32
-										{
-											if v1517 {
-												v1518 = v1514
-												goto l87
+											v1479 := v1478 < v1426
+											v1480 := v1423
+											if v1479 {
+												v1480 = v1476
 											}
-											v1518 = v1461
-											goto l87
-										}
-									l87:
-										{
-											if v1517 {
-												goto l88
+											v1481 := v1426
+											if v1478 < v1426 {
+												v1481 = v1478
 											}
-											goto l88
+											v1482 := v1427 + int32(1)
+											v1421, v1422, v1423, v1424, v1425, v1426, v1427 = v1470, v1475, v1480, v1472, v1477, v1481, v1482
+											goto l22
 										}
-									l88:
-										var v1519 float32
-										{
-											if v1517 {
-												v1519 = v1516
-												goto l89
-											}
-											v1519 = v1464
-											goto l89
-										}
-									l89:
-										{
-											if v1517 {
-												goto l90
-											}
-											goto l90
-										}
-									l90:
-										v1520 := v1465 + int32(1)
-										v1459, v1460, v1461, v1462, v1463, v1464, v1465 = v1508, v1513, v1518, v1510, v1515, v1519, v1520
-										goto l76
+										v1428, v1429, v1430, v1431, v1432, v1433 = v1421, v1422, v1423, v1424, v1425, v1426
+										goto l23
 									}
-								l77:
-									v1521 := v1417 + int32(2)
-									v1522 := v1521
-									if v1457 {
-										v1522 = v1407
+								l23:
+									v1483 := v1379 + int32(2)
+									v1484 := v1483
+									if v1419 {
+										v1484 = v1372
 									}
-									v1417, v1418, v1419, v1420, v1421, v1422, v1423, v1424 = v1522, v1456, v1466, v1467, v1468, v1469, v1470, v1471
-									goto l73
+									v1379, v1380, v1381, v1382, v1383, v1384, v1385, v1386 = v1484, v1418, v1428, v1429, v1430, v1431, v1432, v1433
+									goto l19
 								}
-							l74:
-								v1523 := int32(2048) < v1425
+							l20:
+								v1485 := int32(2048) < v1387
 								{
-									if v1523 {
-										v1524 := &s272[uint32(0)]
-										if word := (*int32)(unsafe.Pointer(&v1524[0])); c.Alone != 0 {
+									if v1485 {
+										v1486 := &s272[uint32(0)]
+										if word := (*int32)(unsafe.Pointer(&v1486[0])); c.Alone != 0 {
 											*word = max(*word, int32(1))
 										} else {
 											kernel.AtomicMax(unsafe.Slice(word, 1), 0, int32(1))
 										}
-										goto l91
+										goto l24
 									}
-									goto l91
+									goto l24
 								}
-							l91:
-								var v1525 int32
-								{
-									if v1303 {
-										v1525 = v383
-										goto l92
-									}
-									v1525 = v1426
-									goto l92
+							l24:
+								v1487 := v371
+								if v372 {
+									v1487 = v1388
 								}
-							l92:
-								var v1526 int32
-								var v1527 int32
-								{
-									if !v1317 {
-										v1526, v1527 = int32(-1), int32(-1)
-										goto l93
-									}
-									v1528 := v1426 == v1525
-									var v1529 int32
-									{
-										if v1528 {
-											v1529 = v1427
-											goto l94
-										}
-										v1529 = v1426
-										goto l94
-									}
-								l94:
-									v1530 := !v1528
-									v1531 := v1427 == v1525
+								v1488 := v1388 == v1487
+								v1489 := v1388
+								if v1488 {
+									v1489 = v1389
+								}
+								v1490 := !v1488
+								v1491 := v1389 == v1487
+								v1492 := !v1491
+								v1493 := v1490 && v1492
+								v1494 := v1390
+								if v1493 {
+									v1494 = v1389
+								}
+								v1495 := int32(-1)
+								if v1287 {
+									v1495 = v1489
+								}
+								v1496 := int32(-1)
+								if v1287 {
+									v1496 = v1494
+								}
+								v1293, v1294, v1295 = v1487, v1495, v1496
+								goto l18
+							}
+						l18:
+							v1497 := v1293 == int32(-1)
+							var v1498 float32
+							var v1499 float32
+							var v1500 float32
+							var v1501 float32
+							var v1502 float32
+							var v1503 float32
+							var v1504 float32
+							var v1505 float32
+							var v1506 float32
+							var v1507 float32
+							var v1508 float32
+							var v1509 float32
+							var v1510 float32
+							var v1511 float32
+							var v1512 float32
+							var v1513 float32
+							var v1514 float32
+							var v1515 float32
+							var v1516 float32
+							var v1517 float32
+							var v1518 float32
+							var v1519 float32
+							var v1520 float32
+							var v1521 float32
+							var v1522 int32
+							var v1523 float32
+							var v1524 int32
+							var v1525 float32
+							var v1526 bool
+							var v1527 bool
+							{
+								if v1497 {
+									v1528 := !v370
+									v1529 := v1192 && v1528
+									v1530 := v107 < v326
+									v1531 := v279 != v1530
 									v1532 := !v1531
-									v1533 := v1530 && v1532
-									v1534 := !v1533
-									var v1535 int32
-									{
-										if v1534 {
-											v1535 = v1428
-											goto l95
-										}
-										v1535 = v1427
-										goto l95
+									v1533 := v1529 && v1532
+									v1534 := float32(v310 - v1230)
+									v1535 := float32(v312 - float32(9))
+									v1536 := v1535 < v1534
+									v1537 := v310
+									if v1533 {
+										v1537 = v1534
 									}
-								l95:
-									v1526, v1527 = v1529, v1535
-									goto l93
+									v1538 := v1533 && v1536
+									v1539 := !v1533
+									v1540 := v315 && v1539
+									v1541 := v1538 || v1540
+									v1498, v1499, v1500, v1501, v1502, v1503, v1504, v1505, v1506, v1507, v1508, v1509, v1510, v1511, v1512, v1513, v1514, v1515, v1516, v1517, v1518, v1519, v1520, v1521, v1522, v1523, v1524, v1525, v1526, v1527 = v970, v971, v972, v973, v974, v975, v976, v977, v978, v979, v980, v981, v982, v983, v984, v985, v986, v987, v988, v989, v990, v991, v992, v1537, v311, v312, v313, v314, v1541, false
+									goto l25
 								}
-							l93:
-								v1323, v1324, v1325 = v1525, v1526, v1527
-								goto l60
-							}
-						l60:
-							v1536 := v1323 == int32(-1)
-							var v1537 float32
-							var v1538 float32
-							var v1539 float32
-							var v1540 float32
-							var v1541 float32
-							var v1542 float32
-							var v1543 float32
-							var v1544 float32
-							var v1545 float32
-							var v1546 float32
-							var v1547 float32
-							var v1548 float32
-							var v1549 float32
-							var v1550 float32
-							var v1551 float32
-							var v1552 float32
-							var v1553 float32
-							var v1554 float32
-							var v1555 float32
-							var v1556 float32
-							var v1557 float32
-							var v1558 float32
-							var v1559 float32
-							var v1560 float32
-							var v1561 int32
-							var v1562 float32
-							var v1563 int32
-							var v1564 float32
-							var v1565 bool
-							var v1566 bool
-							{
-								if v1536 {
-									v1567 := !v382
-									v1568 := v1308 && v1567
-									v1569 := v91 < v338
-									v1570 := v292 != v1569
-									v1571 := !v1570
-									v1572 := v1568 && v1571
-									v1573 := float32(v323 - v1278)
-									v1574 := float32(v325 - float32(9))
-									v1575 := v1574 < v1573
-									v1576 := v323
-									if v1572 {
-										v1576 = v1573
-									}
-									v1577 := v1572 && v1575
-									v1578 := !v1572
-									v1579 := v328 && v1578
-									v1580 := v1577 || v1579
-									v1537, v1538, v1539, v1540, v1541, v1542, v1543, v1544, v1545, v1546, v1547, v1548, v1549, v1550, v1551, v1552, v1553, v1554, v1555, v1556, v1557, v1558, v1559, v1560, v1561, v1562, v1563, v1564, v1565, v1566 = v998, v999, v1000, v1001, v1002, v1003, v1004, v1005, v1006, v1007, v1008, v1009, v1010, v1011, v1012, v1013, v1014, v1015, v1016, v1017, v1018, v1019, v1020, v1576, v324, v325, v326, v327, v1580, false
-									goto l96
-								}
-								v1581 := &s112[uint32(v1323)]
-								v1582 := *(*float32)(unsafe.Pointer(&v1581[0]))
-								v1583 := *(*float32)(unsafe.Pointer(&v1581[1]))
-								v1584 := *(*float32)(unsafe.Pointer(&v1581[2]))
-								v1585 := float32(v1582 - v998)
-								v1586 := float32(v1583 - v999)
-								v1587 := float32(v1001 * v1585)
-								v1588 := float32(v1002 * v1586)
-								v1589 := float32(v1587 + v1588)
-								v1590 := float32(v1001 * v1586)
-								v1591 := float32(v1002 * v1585)
-								v1592 := float32(v1590 - v1591)
-								v1593 := float32(v1322 * v1589)
-								v1594 := float32(v1589 * v1593)
-								v1595 := float32(v1592 - v1594)
-								v1596 := float32(v1584 - v1000)
-								v1597 := float32(v1003 * v1589)
-								v1598 := float32(v1596 - v1597)
-								v1599 := float32(v1009 * v1589)
-								v1600 := float32(v1006 + v1599)
-								v1601 := float32(v1012 * v1589)
-								v1602 := float32(v1007 + v1601)
-								v1603 := float32(v1013 * v1589)
-								v1604 := float32(v1008 + v1603)
-								v1605 := float32(v1011 * v1589)
-								v1606 := float32(v1009 + v1605)
-								v1607 := float32(v1014 * v1589)
-								v1608 := float32(v1010 + v1607)
-								v1609 := float32(v1015 * v1589)
-								v1610 := float32(v1013 + v1609)
-								v1611 := float32(v1003 * v1003)
-								v1612 := float32(v1611 + float32(1))
-								v1613 := float32(v994 * v1612)
-								v1614 := float32(v1589 * v1613)
-								v1615 := float32(v1589 * v1614)
-								v1616 := float32(v1589 * v1606)
-								v1617 := float32(v1600 + v1616)
-								v1618 := float32(v1615 + v1617)
-								v1619 := float32(v1589 * v1608)
-								v1620 := float32(v1602 + v1619)
-								v1621 := float32(v1589 * v1610)
-								v1622 := float32(v1604 + v1621)
-								v1623 := float32(v1612 * v1615)
-								v1624 := float32(v1622 + v1623)
-								v1625 := float32(v756 * v1618)
-								v1626 := float32(v757 * v1620)
-								v1627 := float32(v1625 + v1626)
-								v1628 := float32(v758 * v1618)
-								v1629 := float32(v759 * v1620)
-								v1630 := float32(v1628 + v1629)
-								v1631 := float32(v756 * v1620)
-								v1632 := float32(v757 * v1624)
-								v1633 := float32(v1631 + v1632)
-								v1634 := float32(v758 * v1620)
-								v1635 := float32(v759 * v1624)
-								v1636 := float32(v1634 + v1635)
-								v1637 := float32(v756 * v1627)
-								v1638 := float32(v757 * v1633)
-								v1639 := float32(v1637 + v1638)
-								v1640 := float32(v758 * v1627)
-								v1641 := float32(v759 * v1633)
-								v1642 := float32(v1640 + v1641)
-								v1643 := float32(v758 * v1630)
-								v1644 := float32(v759 * v1636)
-								v1645 := float32(v1643 + v1644)
-								v1646 := float32(v1248 + v1639)
-								v1647 := float32(v1219 + v1645)
-								v1648 := float32(v756 * v1595)
-								v1649 := float32(v757 * v1598)
-								v1650 := float32(v1648 + v1649)
-								v1651 := float32(v758 * v1595)
-								v1652 := float32(v759 * v1598)
-								v1653 := float32(v1651 + v1652)
-								v1654 := float32(float32(1) / v1646)
-								v1655 := float32(v1642 * v1654)
-								v1656 := float32(v1642 * v1655)
-								v1657 := float32(v1647 - v1656)
-								v1658 := float32(float32(1) / v1657)
-								v1659 := float32(v1650 * v1655)
-								v1660 := float32(v1653 - v1659)
-								v1661 := v293 && v1303
-								v1662 := !v1661
-								var v1663 float32
-								var v1664 int32
-								var v1665 float32
-								var v1666 int32
-								var v1667 float32
+								v1542 := &s112[uint32(v1293)]
+								v1543 := *(*float32)(unsafe.Pointer(&v1542[0]))
+								v1544 := *(*float32)(unsafe.Pointer(&v1542[1]))
+								v1545 := *(*float32)(unsafe.Pointer(&v1542[2]))
+								v1546 := float32(v1543 - v970)
+								v1547 := float32(v1544 - v971)
+								v1548 := float32(v973 * v1546)
+								v1549 := float32(v974 * v1547)
+								v1550 := float32(v1548 + v1549)
+								v1551 := float32(v973 * v1547)
+								v1552 := float32(v974 * v1546)
+								v1553 := float32(v1551 - v1552)
+								v1554 := float32(v1292 * v1550)
+								v1555 := float32(v1550 * v1554)
+								v1556 := float32(v1553 - v1555)
+								v1557 := float32(v1545 - v972)
+								v1558 := float32(v975 * v1550)
+								v1559 := float32(v1557 - v1558)
+								v1560 := float32(v981 * v1550)
+								v1561 := float32(v978 + v1560)
+								v1562 := float32(v984 * v1550)
+								v1563 := float32(v979 + v1562)
+								v1564 := float32(v985 * v1550)
+								v1565 := float32(v980 + v1564)
+								v1566 := float32(v983 * v1550)
+								v1567 := float32(v981 + v1566)
+								v1568 := float32(v986 * v1550)
+								v1569 := float32(v982 + v1568)
+								v1570 := float32(v987 * v1550)
+								v1571 := float32(v985 + v1570)
+								v1572 := float32(v975 * v975)
+								v1573 := float32(v1572 + float32(1))
+								v1574 := float32(v966 * v1573)
+								v1575 := float32(v1550 * v1574)
+								v1576 := float32(v1550 * v1575)
+								v1577 := float32(v1550 * v1567)
+								v1578 := float32(v1561 + v1577)
+								v1579 := float32(v1576 + v1578)
+								v1580 := float32(v1550 * v1569)
+								v1581 := float32(v1563 + v1580)
+								v1582 := float32(v1550 * v1571)
+								v1583 := float32(v1565 + v1582)
+								v1584 := float32(v1573 * v1576)
+								v1585 := float32(v1583 + v1584)
+								v1586 := float32(v736 * v1579)
+								v1587 := float32(v737 * v1581)
+								v1588 := float32(v1586 + v1587)
+								v1589 := float32(v738 * v1579)
+								v1590 := float32(v739 * v1581)
+								v1591 := float32(v1589 + v1590)
+								v1592 := float32(v736 * v1581)
+								v1593 := float32(v737 * v1585)
+								v1594 := float32(v1592 + v1593)
+								v1595 := float32(v738 * v1581)
+								v1596 := float32(v739 * v1585)
+								v1597 := float32(v1595 + v1596)
+								v1598 := float32(v736 * v1588)
+								v1599 := float32(v737 * v1594)
+								v1600 := float32(v1598 + v1599)
+								v1601 := float32(v738 * v1588)
+								v1602 := float32(v739 * v1594)
+								v1603 := float32(v1601 + v1602)
+								v1604 := float32(v738 * v1591)
+								v1605 := float32(v739 * v1597)
+								v1606 := float32(v1604 + v1605)
+								v1607 := float32(v1214 + v1600)
+								v1608 := float32(v1216 + v1606)
+								v1609 := float32(v736 * v1556)
+								v1610 := float32(v737 * v1559)
+								v1611 := float32(v1609 + v1610)
+								v1612 := float32(v738 * v1556)
+								v1613 := float32(v739 * v1559)
+								v1614 := float32(v1612 + v1613)
+								v1615 := float32(float32(1) / v1607)
+								v1616 := float32(v1603 * v1615)
+								v1617 := float32(v1603 * v1616)
+								v1618 := float32(v1608 - v1617)
+								v1619 := float32(float32(1) / v1618)
+								v1620 := float32(v1611 * v1616)
+								v1621 := float32(v1614 - v1620)
+								v1622 := v280 && v1187
+								v1623 := !v1622
+								var v1624 float32
+								var v1625 int32
+								var v1626 float32
+								var v1627 int32
+								var v1628 float32
 								{
-									if !v1662 {
-										v1663, v1664, v1665, v1666, v1667 = v323, v324, v325, v326, v327
-										goto l97
+									if !v1623 {
+										v1624, v1625, v1626, v1627, v1628 = v310, v311, v312, v313, v314
+										goto l26
 									}
-									v1668 := float32(v1646 * v1657)
-									v1669 := float32(0) < v1668
-									var v1670 float32
+									v1629 := v0 == v311
+									var v1630 float32
+									var v1631 int32
+									var v1632 float32
+									var v1633 int32
+									var v1634 float32
 									{
-										if v1669 {
-											v1671 := float32(v1272 * v1668)
-											v1670 = v1671
-											goto l98
+										if v1629 {
+											v1630, v1631, v1632, v1633, v1634 = v310, v311, v312, v313, v314
+											goto l27
 										}
-										v1670 = float32(1e+37)
-										goto l98
+										v1635 := *(*int32)(unsafe.Pointer(&v1542[3]))
+										v1636 := float32(v1607 * v1618)
+										v1637 := float32(v1611 * v1611)
+										v1638 := float32(v1615 * v1637)
+										v1639 := float32(v1621 * v1621)
+										v1640 := float32(v1619 * v1639)
+										v1641 := float32(v1638 + v1640)
+										v1642 := v1635 << uint32(8)
+										v1643 := float32(0) < v1636
+										v1644 := float32(v1253 * v1636)
+										v1645 := float32(1e+37)
+										if v1643 {
+											v1645 = v1644
+										}
+										v1646 := float32(1e-37)
+										if v1645 > float32(1e-37) {
+											v1646 = v1645
+										}
+										v1647 := int32(math.Float32bits(v1646))
+										v1648 := float32(v1647)
+										v1649 := float32(v1648 * float32(1.1920929e-07))
+										v1650 := float32(v1649 - float32(127))
+										v1651 := float32(math.Floor(float64(v1650)))
+										v1652 := float32(v1650 - v1651)
+										v1653 := float32(v1650 * float32(0.6931472))
+										v1654 := float32(v1652 * float32(0.2402))
+										v1655 := float32(float32(1) - v1652)
+										v1656 := float32(v1654 * v1655)
+										v1657 := float32(v1653 + v1656)
+										v1658 := float32(v1657 * float32(-0.5))
+										v1659 := float32(v1641 * float32(0.125))
+										v1660 := float32(v1659 + float32(1))
+										v1661 := float32(1e-37)
+										if v1660 > float32(1e-37) {
+											v1661 = v1660
+										}
+										v1662 := int32(math.Float32bits(v1661))
+										v1663 := float32(v1662)
+										v1664 := float32(v1663 * float32(1.1920929e-07))
+										v1665 := float32(v1664 - float32(127))
+										v1666 := float32(math.Floor(float64(v1665)))
+										v1667 := float32(v1665 - v1666)
+										v1668 := float32(v1665 * float32(0.6931472))
+										v1669 := float32(v1667 * float32(0.2402))
+										v1670 := float32(float32(1) - v1667)
+										v1671 := float32(v1669 * v1670)
+										v1672 := float32(v1668 + v1671)
+										v1673 := float32(v1672 * float32(5))
+										v1674 := float32(v1658 - v1673)
+										v1675 := float32(0)
+										if v372 {
+											v1675 = v1674
+										}
+										v1676 := float32(5)
+										if v372 {
+											v1676 = v1675
+										}
+										v1677 := float32(v1676 * float32(4))
+										v1678 := float32(0)
+										if v1677 > float32(0) {
+											v1678 = v1677
+										}
+										v1679 := float32(127)
+										if v1678 < float32(127) {
+											v1679 = v1678
+										}
+										v1680 := v38 + v311
+										v1681 := &s344[uint32(v1680)]
+										v1682 := int32(math.MinInt32)
+										if v1679 >= -1<<31 && v1679 < 1<<31 {
+											v1682 = int32(v1679)
+										}
+										v1683 := v1642 | v1682
+										*(*int32)(unsafe.Pointer(&v1681[0])) = v1683
+										v1684 := v311 + int32(1)
+										v1685 := float32(v310 + v1675)
+										v1686 := v312 <= v1685
+										v1687 := !v1686
+										v1688 := v372 && v1687
+										v1689 := v1685
+										if v1688 {
+											v1689 = v312
+										}
+										v1690 := v1684
+										if v1688 {
+											v1690 = v313
+										}
+										v1630, v1631, v1632, v1633, v1634 = v1685, v1684, v1689, v1690, v1685
+										goto l27
 									}
-								l98:
-									v1672 := float32(1e-37) < v1670
-									var v1673 float32
-									{
-										if v1672 {
-											v1673 = v1670
-											goto l99
-										}
-										v1673 = float32(1e-37)
-										goto l99
-									}
-								l99:
-									v1674 := float32(v1650 * v1650)
-									v1675 := float32(v1654 * v1674)
-									v1676 := float32(v1660 * v1660)
-									v1677 := float32(v1658 * v1676)
-									v1678 := float32(v1675 + v1677)
-									v1679 := float32(v1678 * float32(0.125))
-									v1680 := float32(v1679 + float32(1))
-									v1681 := float32(1e-37) < v1680
-									var v1682 float32
-									{
-										if v1681 {
-											v1682 = v1680
-											goto l100
-										}
-										v1682 = float32(1e-37)
-										goto l100
-									}
-								l100:
-									var v1683 float32
-									{
-										if v1303 {
-											v1683 = float32(0)
-											goto l101
-										}
-										v1684 := int32(math.Float32bits(v1673))
-										v1685 := float32(v1684)
-										v1686 := float32(v1685 * float32(1.1920929e-07))
-										v1687 := float32(v1686 - float32(127))
-										v1688 := float32(math.Floor(float64(v1687)))
-										v1689 := float32(v1687 - v1688)
-										v1690 := float32(v1687 * float32(0.6931472))
-										v1691 := float32(v1689 * float32(0.2402))
-										v1692 := float32(float32(1) - v1689)
-										v1693 := float32(v1691 * v1692)
-										v1694 := float32(v1690 + v1693)
-										v1695 := float32(v1694 * float32(-0.5))
-										v1696 := int32(math.Float32bits(v1682))
-										v1697 := float32(v1696)
-										v1698 := float32(v1697 * float32(1.1920929e-07))
-										v1699 := float32(v1698 - float32(127))
-										v1700 := float32(math.Floor(float64(v1699)))
-										v1701 := float32(v1699 - v1700)
-										v1702 := float32(v1699 * float32(0.6931472))
-										v1703 := float32(v1701 * float32(0.2402))
-										v1704 := float32(float32(1) - v1701)
-										v1705 := float32(v1703 * v1704)
-										v1706 := float32(v1702 + v1705)
-										v1707 := float32(v1706 * float32(5))
-										v1708 := float32(v1695 - v1707)
-										v1683 = v1708
-										goto l101
-									}
-								l101:
-									v1709 := v0 == v324
-									var v1710 float32
-									var v1711 int32
-									var v1712 float32
-									var v1713 int32
-									var v1714 float32
-									{
-										if v1709 {
-											v1710, v1711, v1712, v1713, v1714 = v323, v324, v325, v326, v327
-											goto l102
-										}
-										var v1715 float32
-										{
-											if v1303 {
-												v1715 = float32(5)
-												goto l103
-											}
-											v1715 = v1683
-											goto l103
-										}
-									l103:
-										v1716 := float32(v1715 * float32(4))
-										v1717 := float32(0) < v1716
-										var v1718 float32
-										{
-											if v1717 {
-												v1718 = v1716
-												goto l104
-											}
-											v1718 = float32(0)
-											goto l104
-										}
-									l104:
-										v1719 := v1718 < float32(127)
-										var v1720 float32
-										{
-											if v1719 {
-												v1720 = v1718
-												goto l105
-											}
-											v1720 = float32(127)
-											goto l105
-										}
-									l105:
-										v1721 := *(*int32)(unsafe.Pointer(&v1581[3]))
-										v1722 := v1721 << uint32(8)
-										v1723 := v38 + v324
-										v1724 := &s344[uint32(v1723)]
-										v1725 := int32(math.MinInt32)
-										if v1720 >= -1<<31 && v1720 < 1<<31 {
-											v1725 = int32(v1720)
-										}
-										v1726 := v1722 | v1725
-										*(*int32)(unsafe.Pointer(&v1724[0])) = v1726
-										v1727 := v324 + int32(1)
-										v1728 := float32(v323 + v1683)
-										v1729 := v325 <= v1728
-										v1730 := !v1729
-										v1731 := v385 && v1730
-										v1732 := v1728
-										if v1731 {
-											v1732 = v325
-										}
-										v1733 := v1727
-										if v1731 {
-											v1733 = v326
-										}
-										v1710, v1711, v1712, v1713, v1714 = v1728, v1727, v1732, v1733, v1728
-										goto l102
-									}
-								l102:
-									v1663, v1664, v1665, v1666, v1667 = v1710, v1711, v1712, v1713, v1714
-									goto l97
+								l27:
+									v1624, v1625, v1626, v1627, v1628 = v1630, v1631, v1632, v1633, v1634
+									goto l26
 								}
-							l97:
-								v1734 := float32(v756 * v1600)
-								v1735 := float32(v757 * v1602)
-								v1736 := float32(v1734 + v1735)
-								v1737 := float32(v758 * v1600)
-								v1738 := float32(v759 * v1602)
-								v1739 := float32(v1737 + v1738)
-								v1740 := float32(v1010 * v1589)
-								v1741 := float32(v1007 + v1740)
-								v1742 := float32(v756 * v1741)
-								v1743 := float32(v757 * v1604)
-								v1744 := float32(v1742 + v1743)
-								v1745 := float32(v758 * v1741)
-								v1746 := float32(v759 * v1604)
-								v1747 := float32(v1745 + v1746)
-								v1748 := float32(v756 * v1606)
-								v1749 := float32(v757 * v1608)
-								v1750 := float32(v1748 + v1749)
-								v1751 := float32(v758 * v1606)
-								v1752 := float32(v759 * v1608)
-								v1753 := float32(v1751 + v1752)
-								v1754 := float32(v1012 + v1607)
-								v1755 := float32(v756 * v1754)
-								v1756 := float32(v757 * v1610)
-								v1757 := float32(v1755 + v1756)
-								v1758 := float32(v758 * v1754)
-								v1759 := float32(v759 * v1610)
-								v1760 := float32(v1758 + v1759)
-								v1761 := float32(v1018 * v1589)
-								v1762 := float32(v1016 + v1761)
-								v1763 := float32(v1019 * v1589)
-								v1764 := float32(v1017 + v1763)
-								v1765 := float32(v756 * v1762)
-								v1766 := float32(v757 * v1764)
+							l26:
+								v1691 := float32(v736 * v1561)
+								v1692 := float32(v737 * v1563)
+								v1693 := float32(v1691 + v1692)
+								v1694 := float32(v738 * v1561)
+								v1695 := float32(v739 * v1563)
+								v1696 := float32(v1694 + v1695)
+								v1697 := float32(v982 * v1550)
+								v1698 := float32(v979 + v1697)
+								v1699 := float32(v736 * v1698)
+								v1700 := float32(v737 * v1565)
+								v1701 := float32(v1699 + v1700)
+								v1702 := float32(v738 * v1698)
+								v1703 := float32(v739 * v1565)
+								v1704 := float32(v1702 + v1703)
+								v1705 := float32(v736 * v1567)
+								v1706 := float32(v737 * v1569)
+								v1707 := float32(v1705 + v1706)
+								v1708 := float32(v738 * v1567)
+								v1709 := float32(v739 * v1569)
+								v1710 := float32(v1708 + v1709)
+								v1711 := float32(v984 + v1568)
+								v1712 := float32(v736 * v1711)
+								v1713 := float32(v737 * v1571)
+								v1714 := float32(v1712 + v1713)
+								v1715 := float32(v738 * v1711)
+								v1716 := float32(v739 * v1571)
+								v1717 := float32(v1715 + v1716)
+								v1718 := float32(v990 * v1550)
+								v1719 := float32(v988 + v1718)
+								v1720 := float32(v991 * v1550)
+								v1721 := float32(v989 + v1720)
+								v1722 := float32(v736 * v1719)
+								v1723 := float32(v737 * v1721)
+								v1724 := float32(v1722 + v1723)
+								v1725 := float32(v738 * v1719)
+								v1726 := float32(v739 * v1721)
+								v1727 := float32(v1725 + v1726)
+								v1728 := float32(v1693 * v1616)
+								v1729 := float32(v1696 - v1728)
+								v1730 := float32(v1701 * v1616)
+								v1731 := float32(v1704 - v1730)
+								v1732 := float32(v1707 * v1616)
+								v1733 := float32(v1710 - v1732)
+								v1734 := float32(v1714 * v1616)
+								v1735 := float32(v1717 - v1734)
+								v1736 := float32(v1724 * v1616)
+								v1737 := float32(v1727 - v1736)
+								v1738 := float32(v1693 * v1615)
+								v1739 := float32(v1619 * v1729)
+								v1740 := float32(v1611 * v1738)
+								v1741 := float32(v1621 * v1739)
+								v1742 := float32(v1740 + v1741)
+								v1743 := float32(v1693 * v1738)
+								v1744 := float32(v1729 * v1739)
+								v1745 := float32(v1743 + v1744)
+								v1746 := float32(v978 - v1745)
+								v1747 := float32(v1701 * v1615)
+								v1748 := float32(v1619 * v1731)
+								v1749 := float32(v1611 * v1747)
+								v1750 := float32(v1621 * v1748)
+								v1751 := float32(v1749 + v1750)
+								v1752 := float32(v1693 * v1747)
+								v1753 := float32(v1729 * v1748)
+								v1754 := float32(v1752 + v1753)
+								v1755 := float32(v979 - v1754)
+								v1756 := float32(v1701 * v1747)
+								v1757 := float32(v1731 * v1748)
+								v1758 := float32(v1756 + v1757)
+								v1759 := float32(v980 - v1758)
+								v1760 := float32(v1707 * v1615)
+								v1761 := float32(v1619 * v1733)
+								v1762 := float32(v1611 * v1760)
+								v1763 := float32(v1621 * v1761)
+								v1764 := float32(v1762 + v1763)
+								v1765 := float32(v1693 * v1760)
+								v1766 := float32(v1729 * v1761)
 								v1767 := float32(v1765 + v1766)
-								v1768 := float32(v758 * v1762)
-								v1769 := float32(v759 * v1764)
-								v1770 := float32(v1768 + v1769)
-								v1771 := float32(v1736 * v1655)
-								v1772 := float32(v1739 - v1771)
-								v1773 := float32(v1744 * v1655)
-								v1774 := float32(v1747 - v1773)
-								v1775 := float32(v1750 * v1655)
-								v1776 := float32(v1753 - v1775)
-								v1777 := float32(v1757 * v1655)
-								v1778 := float32(v1760 - v1777)
-								v1779 := float32(v1767 * v1655)
-								v1780 := float32(v1770 - v1779)
-								v1781 := float32(v1736 * v1654)
-								v1782 := float32(v1658 * v1772)
-								v1783 := float32(v1650 * v1781)
-								v1784 := float32(v1660 * v1782)
-								v1785 := float32(v1783 + v1784)
-								v1786 := float32(v1736 * v1781)
-								v1787 := float32(v1772 * v1782)
+								v1768 := float32(v981 - v1767)
+								v1769 := float32(v1701 * v1760)
+								v1770 := float32(v1731 * v1761)
+								v1771 := float32(v1769 + v1770)
+								v1772 := float32(v982 - v1771)
+								v1773 := float32(v1707 * v1760)
+								v1774 := float32(v1733 * v1761)
+								v1775 := float32(v1773 + v1774)
+								v1776 := float32(v983 - v1775)
+								v1777 := float32(v1714 * v1615)
+								v1778 := float32(v1619 * v1735)
+								v1779 := float32(v1611 * v1777)
+								v1780 := float32(v1621 * v1778)
+								v1781 := float32(v1779 + v1780)
+								v1782 := float32(v1693 * v1777)
+								v1783 := float32(v1729 * v1778)
+								v1784 := float32(v1782 + v1783)
+								v1785 := float32(v984 - v1784)
+								v1786 := float32(v1701 * v1777)
+								v1787 := float32(v1731 * v1778)
 								v1788 := float32(v1786 + v1787)
-								v1789 := float32(v1006 - v1788)
-								v1790 := float32(v1744 * v1654)
-								v1791 := float32(v1658 * v1774)
-								v1792 := float32(v1650 * v1790)
-								v1793 := float32(v1660 * v1791)
-								v1794 := float32(v1792 + v1793)
-								v1795 := float32(v1736 * v1790)
-								v1796 := float32(v1772 * v1791)
-								v1797 := float32(v1795 + v1796)
-								v1798 := float32(v1007 - v1797)
-								v1799 := float32(v1744 * v1790)
-								v1800 := float32(v1774 * v1791)
-								v1801 := float32(v1799 + v1800)
-								v1802 := float32(v1008 - v1801)
-								v1803 := float32(v1750 * v1654)
-								v1804 := float32(v1658 * v1776)
-								v1805 := float32(v1650 * v1803)
-								v1806 := float32(v1660 * v1804)
-								v1807 := float32(v1805 + v1806)
-								v1808 := float32(v1736 * v1803)
-								v1809 := float32(v1772 * v1804)
-								v1810 := float32(v1808 + v1809)
-								v1811 := float32(v1009 - v1810)
-								v1812 := float32(v1744 * v1803)
-								v1813 := float32(v1774 * v1804)
-								v1814 := float32(v1812 + v1813)
-								v1815 := float32(v1010 - v1814)
-								v1816 := float32(v1750 * v1803)
-								v1817 := float32(v1776 * v1804)
+								v1789 := float32(v985 - v1788)
+								v1790 := float32(v1707 * v1777)
+								v1791 := float32(v1733 * v1778)
+								v1792 := float32(v1790 + v1791)
+								v1793 := float32(v986 - v1792)
+								v1794 := float32(v1714 * v1777)
+								v1795 := float32(v1735 * v1778)
+								v1796 := float32(v1794 + v1795)
+								v1797 := float32(v987 - v1796)
+								v1798 := float32(v1724 * v1615)
+								v1799 := float32(v1619 * v1737)
+								v1800 := float32(v1611 * v1798)
+								v1801 := float32(v1621 * v1799)
+								v1802 := float32(v1800 + v1801)
+								v1803 := float32(v974 * v1742)
+								v1804 := float32(v970 - v1803)
+								v1805 := float32(v973 * v1742)
+								v1806 := float32(v971 + v1805)
+								v1807 := float32(v972 + v1751)
+								v1808 := float32(v1764 * v1764)
+								v1809 := float32(v1808 * float32(0.33333334))
+								v1810 := float32(v1809 + float32(1))
+								v1811 := float32(v1764 * v1810)
+								v1812 := float32(v974 * v1811)
+								v1813 := float32(v973 - v1812)
+								v1814 := float32(v973 * v1811)
+								v1815 := float32(v974 + v1814)
+								v1816 := float32(v1813 * v1813)
+								v1817 := float32(v1815 * v1815)
 								v1818 := float32(v1816 + v1817)
-								v1819 := float32(v1011 - v1818)
-								v1820 := float32(v1757 * v1654)
-								v1821 := float32(v1658 * v1778)
-								v1822 := float32(v1650 * v1820)
-								v1823 := float32(v1660 * v1821)
-								v1824 := float32(v1822 + v1823)
-								v1825 := float32(v1736 * v1820)
-								v1826 := float32(v1772 * v1821)
-								v1827 := float32(v1825 + v1826)
-								v1828 := float32(v1012 - v1827)
-								v1829 := float32(v1744 * v1820)
-								v1830 := float32(v1774 * v1821)
-								v1831 := float32(v1829 + v1830)
-								v1832 := float32(v1013 - v1831)
-								v1833 := float32(v1750 * v1820)
-								v1834 := float32(v1776 * v1821)
-								v1835 := float32(v1833 + v1834)
-								v1836 := float32(v1014 - v1835)
-								v1837 := float32(v1757 * v1820)
-								v1838 := float32(v1778 * v1821)
-								v1839 := float32(v1837 + v1838)
-								v1840 := float32(v1015 - v1839)
-								v1841 := float32(v1767 * v1654)
-								v1842 := float32(v1658 * v1780)
-								v1843 := float32(v1650 * v1841)
-								v1844 := float32(v1660 * v1842)
-								v1845 := float32(v1843 + v1844)
-								v1846 := float32(v1002 * v1785)
-								v1847 := float32(v998 - v1846)
-								v1848 := float32(v1001 * v1785)
-								v1849 := float32(v999 + v1848)
-								v1850 := float32(v1000 + v1794)
-								v1851 := float32(v1807 * v1807)
-								v1852 := float32(v1851 * float32(0.33333334))
-								v1853 := float32(v1852 + float32(1))
-								v1854 := float32(v1807 * v1853)
-								v1855 := float32(v1002 * v1854)
-								v1856 := float32(v1001 - v1855)
-								v1857 := float32(v1001 * v1854)
-								v1858 := float32(v1002 + v1857)
-								v1859 := float32(v1856 * v1856)
-								v1860 := float32(v1858 * v1858)
-								v1861 := float32(v1859 + v1860)
-								v1862 := float32(math.Sqrt(float64(v1861)))
-								v1863 := float32(float32(1) / v1862)
-								v1864 := float32(v1856 * v1863)
-								v1865 := float32(v1858 * v1863)
-								v1866 := float32(v1003 + v1824)
-								v1867 := float32(v1005 + v1845)
-								v1868 := float32(v622 * v1867)
-								v1869 := float32(v1868 * float32(0.5))
-								v1870 := float32(v1866 * v1866)
-								v1871 := float32(v1870 + float32(1))
-								v1872 := float32(v994 * v1871)
-								v1873 := *(*float32)(unsafe.Pointer(&v384[12]))
-								var v1874 float32
-								var v1875 int32
-								var v1876 float32
-								var v1877 int32
-								var v1878 float32
-								var v1879 int32
-								var v1880 int32
-								var v1881 float32
-								var v1882 int32
-								var v1883 float32
-								var v1884 int32
-								var v1885 float32
-								v1874, v1875, v1876, v1877, v1878, v1879, v1880 = v1663, v1664, v1665, v1666, v1667, v1324, v1325
-								goto l106
-							l106:
+								v1819 := float32(math.Sqrt(float64(v1818)))
+								v1820 := float32(float32(1) / v1819)
+								v1821 := float32(v1813 * v1820)
+								v1822 := float32(v1815 * v1820)
+								v1823 := float32(v975 + v1781)
+								v1824 := float32(v977 + v1802)
+								v1825 := float32(v602 * v1824)
+								v1826 := float32(v1825 * float32(0.5))
+								v1827 := float32(v1823 * v1823)
+								v1828 := float32(v1827 + float32(1))
+								v1829 := float32(v966 * v1828)
+								v1830 := *(*float32)(unsafe.Pointer(&v365[12]))
+								var v1831 float32
+								var v1832 int32
+								var v1833 float32
+								var v1834 int32
+								var v1835 float32
+								var v1836 int32
+								var v1837 int32
+								var v1838 float32
+								var v1839 int32
+								var v1840 float32
+								var v1841 int32
+								var v1842 float32
+								v1831, v1832, v1833, v1834, v1835, v1836, v1837 = v1624, v1625, v1626, v1627, v1628, v1294, v1295
+								goto l28
+							l28:
 								{
-									v1886 := v1879 == int32(-1)
-									v1887 := !v1886
-									if !v1887 {
-										v1881, v1882, v1883, v1884, v1885 = v1874, v1875, v1876, v1877, v1878
-										goto l107
+									v1843 := v1836 == int32(-1)
+									v1844 := !v1843
+									if !v1844 {
+										v1838, v1839, v1840, v1841, v1842 = v1831, v1832, v1833, v1834, v1835
+										goto l29
 									}
-									v1888 := &s112[uint32(v1879)]
-									v1889 := *(*float32)(unsafe.Pointer(&v1888[0]))
-									v1890 := *(*float32)(unsafe.Pointer(&v1888[1]))
-									v1891 := float32(v1889 - v1847)
-									v1892 := float32(v1890 - v1849)
-									v1893 := float32(v1864 * v1891)
-									v1894 := float32(v1865 * v1892)
-									v1895 := float32(v1893 + v1894)
-									v1896 := float32(v1811 * v1895)
-									v1897 := float32(v1789 + v1896)
-									v1898 := float32(v1828 * v1895)
-									v1899 := float32(v1798 + v1898)
-									v1900 := float32(v1832 * v1895)
-									v1901 := float32(v1802 + v1900)
-									v1902 := float32(v1819 * v1895)
-									v1903 := float32(v1811 + v1902)
-									v1904 := float32(v1836 * v1895)
-									v1905 := float32(v1815 + v1904)
-									v1906 := float32(v1840 * v1895)
-									v1907 := float32(v1832 + v1906)
-									v1908 := float32(v1872 * v1895)
-									v1909 := float32(v1895 * v1908)
-									v1910 := float32(v1895 * v1903)
-									v1911 := float32(v1897 + v1910)
-									v1912 := float32(v1909 + v1911)
-									v1913 := float32(v1895 * v1905)
-									v1914 := float32(v1899 + v1913)
-									v1915 := float32(v1895 * v1907)
-									v1916 := float32(v1901 + v1915)
-									v1917 := float32(v1871 * v1909)
-									v1918 := float32(v1916 + v1917)
-									v1919 := float32(v756 * v1912)
-									v1920 := float32(v757 * v1914)
-									v1921 := float32(v1919 + v1920)
-									v1922 := float32(v758 * v1912)
-									v1923 := float32(v759 * v1914)
-									v1924 := float32(v1922 + v1923)
-									v1925 := float32(v756 * v1914)
-									v1926 := float32(v757 * v1918)
-									v1927 := float32(v1925 + v1926)
-									v1928 := float32(v758 * v1914)
-									v1929 := float32(v759 * v1918)
-									v1930 := float32(v1928 + v1929)
-									v1931 := float32(v756 * v1921)
-									v1932 := float32(v757 * v1927)
-									v1933 := float32(v1931 + v1932)
-									v1934 := float32(v758 * v1921)
-									v1935 := float32(v759 * v1927)
-									v1936 := float32(v1934 + v1935)
-									v1937 := float32(v758 * v1924)
-									v1938 := float32(v759 * v1930)
-									v1939 := float32(v1937 + v1938)
-									v1940 := float32(v1248 + v1933)
-									v1941 := float32(v1219 + v1939)
-									v1942 := float32(float32(1) / v1940)
-									v1943 := float32(v1936 * v1942)
-									v1944 := float32(v1936 * v1943)
-									v1945 := float32(v1941 - v1944)
-									v1946 := float32(v1940 * v1945)
-									v1947 := float32(0) < v1946
-									var v1948 float32
-									{
-										if v1947 {
-											v1949 := float32(v1272 * v1946)
-											v1948 = v1949
-											goto l108
-										}
-										v1948 = float32(1e+37)
-										goto l108
+									v1845 := &s112[uint32(v1836)]
+									v1846 := *(*float32)(unsafe.Pointer(&v1845[0]))
+									v1847 := *(*float32)(unsafe.Pointer(&v1845[1]))
+									v1848 := *(*float32)(unsafe.Pointer(&v1845[2]))
+									v1849 := float32(v1846 - v1804)
+									v1850 := float32(v1847 - v1806)
+									v1851 := float32(v1821 * v1849)
+									v1852 := float32(v1822 * v1850)
+									v1853 := float32(v1851 + v1852)
+									v1854 := float32(v1821 * v1850)
+									v1855 := float32(v1822 * v1849)
+									v1856 := float32(v1854 - v1855)
+									v1857 := float32(v1826 * v1853)
+									v1858 := float32(v1853 * v1857)
+									v1859 := float32(v1856 - v1858)
+									v1860 := float32(v1848 - v1807)
+									v1861 := float32(v1823 * v1853)
+									v1862 := float32(v1860 - v1861)
+									v1863 := float32(v1768 * v1853)
+									v1864 := float32(v1746 + v1863)
+									v1865 := float32(v1785 * v1853)
+									v1866 := float32(v1755 + v1865)
+									v1867 := float32(v1789 * v1853)
+									v1868 := float32(v1759 + v1867)
+									v1869 := float32(v1776 * v1853)
+									v1870 := float32(v1768 + v1869)
+									v1871 := float32(v1793 * v1853)
+									v1872 := float32(v1772 + v1871)
+									v1873 := float32(v1797 * v1853)
+									v1874 := float32(v1789 + v1873)
+									v1875 := float32(v1829 * v1853)
+									v1876 := float32(v1853 * v1875)
+									v1877 := float32(v1853 * v1870)
+									v1878 := float32(v1864 + v1877)
+									v1879 := float32(v1876 + v1878)
+									v1880 := float32(v1853 * v1872)
+									v1881 := float32(v1866 + v1880)
+									v1882 := float32(v1853 * v1874)
+									v1883 := float32(v1868 + v1882)
+									v1884 := float32(v1828 * v1876)
+									v1885 := float32(v1883 + v1884)
+									v1886 := float32(v736 * v1879)
+									v1887 := float32(v737 * v1881)
+									v1888 := float32(v1886 + v1887)
+									v1889 := float32(v738 * v1879)
+									v1890 := float32(v739 * v1881)
+									v1891 := float32(v1889 + v1890)
+									v1892 := float32(v736 * v1881)
+									v1893 := float32(v737 * v1885)
+									v1894 := float32(v1892 + v1893)
+									v1895 := float32(v738 * v1881)
+									v1896 := float32(v739 * v1885)
+									v1897 := float32(v1895 + v1896)
+									v1898 := float32(v736 * v1888)
+									v1899 := float32(v737 * v1894)
+									v1900 := float32(v1898 + v1899)
+									v1901 := float32(v738 * v1888)
+									v1902 := float32(v739 * v1894)
+									v1903 := float32(v1901 + v1902)
+									v1904 := float32(v738 * v1891)
+									v1905 := float32(v739 * v1897)
+									v1906 := float32(v1904 + v1905)
+									v1907 := float32(v1214 + v1900)
+									v1908 := float32(v1216 + v1906)
+									v1909 := float32(v736 * v1859)
+									v1910 := float32(v737 * v1862)
+									v1911 := float32(v1909 + v1910)
+									v1912 := float32(v738 * v1859)
+									v1913 := float32(v739 * v1862)
+									v1914 := float32(v1912 + v1913)
+									v1915 := float32(float32(1) / v1907)
+									v1916 := float32(v1903 * v1915)
+									v1917 := float32(v1903 * v1916)
+									v1918 := float32(v1908 - v1917)
+									v1919 := float32(float32(1) / v1918)
+									v1920 := float32(v1907 * v1918)
+									v1921 := float32(v1911 * v1916)
+									v1922 := float32(v1914 - v1921)
+									v1923 := float32(v1911 * v1911)
+									v1924 := float32(v1915 * v1923)
+									v1925 := float32(v1922 * v1922)
+									v1926 := float32(v1919 * v1925)
+									v1927 := float32(v1924 + v1926)
+									v1928 := float32(0) < v1920
+									v1929 := float32(v1253 * v1920)
+									v1930 := float32(1e+37)
+									if v1928 {
+										v1930 = v1929
 									}
-								l108:
-									v1950 := float32(1e-37) < v1948
-									var v1951 float32
-									{
-										if v1950 {
-											v1951 = v1948
-											goto l109
-										}
-										v1951 = float32(1e-37)
-										goto l109
+									v1931 := float32(1e-37)
+									if v1930 > float32(1e-37) {
+										v1931 = v1930
 									}
-								l109:
-									v1952 := *(*float32)(unsafe.Pointer(&v1888[2]))
-									v1953 := float32(v1864 * v1892)
-									v1954 := float32(v1865 * v1891)
-									v1955 := float32(v1953 - v1954)
-									v1956 := float32(v1869 * v1895)
-									v1957 := float32(v1895 * v1956)
-									v1958 := float32(v1955 - v1957)
-									v1959 := float32(v1952 - v1850)
-									v1960 := float32(v1866 * v1895)
-									v1961 := float32(v1959 - v1960)
-									v1962 := float32(v756 * v1958)
-									v1963 := float32(v757 * v1961)
-									v1964 := float32(v1962 + v1963)
-									v1965 := float32(v758 * v1958)
-									v1966 := float32(v759 * v1961)
-									v1967 := float32(v1965 + v1966)
-									v1968 := float32(float32(1) / v1945)
-									v1969 := float32(v1964 * v1943)
-									v1970 := float32(v1967 - v1969)
-									v1971 := float32(v1964 * v1964)
-									v1972 := float32(v1942 * v1971)
-									v1973 := float32(v1970 * v1970)
-									v1974 := float32(v1968 * v1973)
-									v1975 := float32(v1972 + v1974)
-									v1976 := float32(v1975 * float32(0.125))
-									v1977 := float32(v1976 + float32(1))
-									v1978 := float32(1e-37) < v1977
-									var v1979 float32
-									{
-										if v1978 {
-											v1979 = v1977
-											goto l110
-										}
-										v1979 = float32(1e-37)
-										goto l110
+									v1932 := int32(math.Float32bits(v1931))
+									v1933 := float32(v1932)
+									v1934 := float32(v1933 * float32(1.1920929e-07))
+									v1935 := float32(v1934 - float32(127))
+									v1936 := float32(math.Floor(float64(v1935)))
+									v1937 := float32(v1935 - v1936)
+									v1938 := float32(v1935 * float32(0.6931472))
+									v1939 := float32(v1937 * float32(0.2402))
+									v1940 := float32(float32(1) - v1937)
+									v1941 := float32(v1939 * v1940)
+									v1942 := float32(v1938 + v1941)
+									v1943 := float32(v1942 * float32(-0.5))
+									v1944 := float32(v1927 * float32(0.125))
+									v1945 := float32(v1944 + float32(1))
+									v1946 := float32(1e-37)
+									if v1945 > float32(1e-37) {
+										v1946 = v1945
 									}
-								l110:
-									v1980 := int32(math.Float32bits(v1951))
-									v1981 := float32(v1980)
-									v1982 := float32(v1981 * float32(1.1920929e-07))
-									v1983 := float32(v1982 - float32(127))
-									v1984 := float32(math.Floor(float64(v1983)))
-									v1985 := float32(v1983 - v1984)
-									v1986 := float32(v1983 * float32(0.6931472))
-									v1987 := float32(v1985 * float32(0.2402))
-									v1988 := float32(float32(1) - v1985)
-									v1989 := float32(v1987 * v1988)
-									v1990 := float32(v1986 + v1989)
-									v1991 := float32(v1990 * float32(-0.5))
-									v1992 := int32(math.Float32bits(v1979))
-									v1993 := float32(v1992)
-									v1994 := float32(v1993 * float32(1.1920929e-07))
-									v1995 := float32(v1994 - float32(127))
-									v1996 := float32(math.Floor(float64(v1995)))
-									v1997 := float32(v1995 - v1996)
-									v1998 := float32(v1995 * float32(0.6931472))
-									v1999 := float32(v1997 * float32(0.2402))
-									v2000 := float32(float32(1) - v1997)
-									v2001 := float32(v1999 * v2000)
-									v2002 := float32(v1998 + v2001)
-									v2003 := float32(v2002 * float32(5))
-									v2004 := float32(v1991 - v2003)
-									v2005 := float32(v1873 + v2004)
-									v2006 := v2005 < v22
-									var v2007 float32
-									{
-										if v2006 {
-											v2007 = v2005
-											goto l111
-										}
-										v2007 = v22
-										goto l111
+									v1947 := int32(math.Float32bits(v1946))
+									v1948 := float32(v1947)
+									v1949 := float32(v1948 * float32(1.1920929e-07))
+									v1950 := float32(v1949 - float32(127))
+									v1951 := float32(math.Floor(float64(v1950)))
+									v1952 := float32(v1950 - v1951)
+									v1953 := float32(v1950 * float32(0.6931472))
+									v1954 := float32(v1952 * float32(0.2402))
+									v1955 := float32(float32(1) - v1952)
+									v1956 := float32(v1954 * v1955)
+									v1957 := float32(v1953 + v1956)
+									v1958 := float32(v1957 * float32(5))
+									v1959 := float32(v1943 - v1958)
+									v1960 := float32(v1830 + v1959)
+									v1961 := v22
+									if v1960 < v22 {
+										v1961 = v1960
 									}
-								l111:
-									v2008 := float32(0) < v2007
-									v2009 := v1975 < v21
-									v2010 := v2008 && v2009
-									var v2011 float32
-									var v2012 int32
-									var v2013 float32
-									var v2014 int32
-									var v2015 float32
+									v1962 := float32(0) < v1961
+									v1963 := v1927 < v21
+									v1964 := v1962 && v1963
+									var v1965 float32
+									var v1966 int32
+									var v1967 float32
+									var v1968 int32
+									var v1969 float32
 									{
-										if !v2010 {
-											v2011, v2012, v2013, v2014, v2015 = v1874, v1875, v1876, v1877, v1878
-											goto l112
+										if !v1964 {
+											v1965, v1966, v1967, v1968, v1969 = v1831, v1832, v1833, v1834, v1835
+											goto l30
 										}
-										v2016 := v0 == v1875
-										var v2017 float32
-										var v2018 int32
-										var v2019 float32
-										var v2020 int32
-										var v2021 float32
+										v1970 := v0 == v1832
+										var v1971 float32
+										var v1972 int32
+										var v1973 float32
+										var v1974 int32
+										var v1975 float32
 										{
-											if v2016 {
-												v2017, v2018, v2019, v2020, v2021 = v1874, v1875, v1876, v1877, v1878
-												goto l113
+											if v1970 {
+												v1971, v1972, v1973, v1974, v1975 = v1831, v1832, v1833, v1834, v1835
+												goto l31
 											}
-											v2022 := float32(v2007 * float32(4))
-											v2023 := float32(0) < v2022
-											var v2024 float32
-											{
-												if v2023 {
-													v2024 = v2022
-													goto l114
-												}
-												v2024 = float32(0)
-												goto l114
+											v1976 := *(*int32)(unsafe.Pointer(&v1845[3]))
+											v1977 := v1976 << uint32(8)
+											v1978 := v1977 | int32(128)
+											v1979 := float32(v1961 * float32(4))
+											v1980 := float32(0)
+											if v1979 > float32(0) {
+												v1980 = v1979
 											}
-										l114:
-											v2025 := v2024 < float32(127)
-											var v2026 float32
-											{
-												if v2025 {
-													v2026 = v2024
-													goto l115
-												}
-												v2026 = float32(127)
-												goto l115
+											v1981 := float32(127)
+											if v1980 < float32(127) {
+												v1981 = v1980
 											}
-										l115:
-											v2027 := *(*int32)(unsafe.Pointer(&v1888[3]))
-											v2028 := v2027 << uint32(8)
-											v2029 := v2028 | int32(128)
-											v2030 := v38 + v1875
-											v2031 := &s344[uint32(v2030)]
-											v2032 := int32(math.MinInt32)
-											if v2026 >= -1<<31 && v2026 < 1<<31 {
-												v2032 = int32(v2026)
+											v1982 := v38 + v1832
+											v1983 := &s344[uint32(v1982)]
+											v1984 := int32(math.MinInt32)
+											if v1981 >= -1<<31 && v1981 < 1<<31 {
+												v1984 = int32(v1981)
 											}
-											v2033 := v2029 | v2032
-											*(*int32)(unsafe.Pointer(&v2031[0])) = v2033
-											v2034 := v1875 + int32(1)
-											v2035 := float32(v1874 + v2007)
-											v2036 := v1876 <= v2035
-											v2037 := v1876
-											if v2036 {
-												v2037 = v2035
+											v1985 := v1978 | v1984
+											*(*int32)(unsafe.Pointer(&v1983[0])) = v1985
+											v1986 := v1832 + int32(1)
+											v1987 := float32(v1831 + v1961)
+											v1988 := v1833 <= v1987
+											v1989 := v1833
+											if v1988 {
+												v1989 = v1987
 											}
-											v2038 := v1877
-											if v2036 {
-												v2038 = v2034
+											v1990 := v1834
+											if v1988 {
+												v1990 = v1986
 											}
-											v2017, v2018, v2019, v2020, v2021 = v2035, v2034, v2037, v2038, v2035
-											goto l113
+											v1971, v1972, v1973, v1974, v1975 = v1987, v1986, v1989, v1990, v1987
+											goto l31
 										}
-									l113:
-										v2011, v2012, v2013, v2014, v2015 = v2017, v2018, v2019, v2020, v2021
-										goto l112
+									l31:
+										v1965, v1966, v1967, v1968, v1969 = v1971, v1972, v1973, v1974, v1975
+										goto l30
 									}
-								l112:
-									v1874, v1875, v1876, v1877, v1878, v1879, v1880 = v2011, v2012, v2013, v2014, v2015, v1880, int32(-1)
-									goto l106
+								l30:
+									v1831, v1832, v1833, v1834, v1835, v1836, v1837 = v1965, v1966, v1967, v1968, v1969, v1837, int32(-1)
+									goto l28
 								}
-							l107:
-								v2039 := float32(v1736 * v1841)
-								v2040 := float32(v1772 * v1842)
-								v2041 := float32(v2039 + v2040)
-								v2042 := float32(v1016 - v2041)
-								v2043 := float32(v1744 * v1841)
-								v2044 := float32(v1774 * v1842)
-								v2045 := float32(v2043 + v2044)
-								v2046 := float32(v1017 - v2045)
-								v2047 := float32(v1750 * v1841)
-								v2048 := float32(v1776 * v1842)
-								v2049 := float32(v2047 + v2048)
-								v2050 := float32(v1018 - v2049)
-								v2051 := float32(v1757 * v1841)
-								v2052 := float32(v1778 * v1842)
-								v2053 := float32(v2051 + v2052)
-								v2054 := float32(v1019 - v2053)
-								v2055 := float32(v1767 * v1841)
-								v2056 := float32(v1780 * v1842)
-								v2057 := float32(v2055 + v2056)
-								v2058 := float32(v1020 - v2057)
-								v1537, v1538, v1539, v1540, v1541, v1542, v1543, v1544, v1545, v1546, v1547, v1548, v1549, v1550, v1551, v1552, v1553, v1554, v1555, v1556, v1557, v1558, v1559, v1560, v1561, v1562, v1563, v1564, v1565, v1566 = v1847, v1849, v1850, v1864, v1865, v1866, v1868, v1867, v1789, v1798, v1802, v1811, v1815, v1819, v1828, v1832, v1836, v1840, v2042, v2046, v2050, v2054, v2058, v1881, v1882, v1883, v1884, v1885, v328, true
-								goto l96
+							l29:
+								v1991 := float32(v1693 * v1798)
+								v1992 := float32(v1729 * v1799)
+								v1993 := float32(v1991 + v1992)
+								v1994 := float32(v988 - v1993)
+								v1995 := float32(v1701 * v1798)
+								v1996 := float32(v1731 * v1799)
+								v1997 := float32(v1995 + v1996)
+								v1998 := float32(v989 - v1997)
+								v1999 := float32(v1707 * v1798)
+								v2000 := float32(v1733 * v1799)
+								v2001 := float32(v1999 + v2000)
+								v2002 := float32(v990 - v2001)
+								v2003 := float32(v1714 * v1798)
+								v2004 := float32(v1735 * v1799)
+								v2005 := float32(v2003 + v2004)
+								v2006 := float32(v991 - v2005)
+								v2007 := float32(v1724 * v1798)
+								v2008 := float32(v1737 * v1799)
+								v2009 := float32(v2007 + v2008)
+								v2010 := float32(v992 - v2009)
+								v1498, v1499, v1500, v1501, v1502, v1503, v1504, v1505, v1506, v1507, v1508, v1509, v1510, v1511, v1512, v1513, v1514, v1515, v1516, v1517, v1518, v1519, v1520, v1521, v1522, v1523, v1524, v1525, v1526, v1527 = v1804, v1806, v1807, v1821, v1822, v1823, v1825, v1824, v1746, v1755, v1759, v1768, v1772, v1776, v1785, v1789, v1793, v1797, v1994, v1998, v2002, v2006, v2010, v1838, v1839, v1840, v1841, v1842, v315, true
+								goto l25
 							}
-						l96:
-							v1179, v1180, v1181, v1182, v1183, v1184, v1185, v1186, v1187, v1188, v1189, v1190, v1191, v1192, v1193, v1194, v1195, v1196, v1197, v1198, v1199, v1200, v1201, v1202, v1203, v1204, v1205, v1206, v1207, v1208 = v1537, v1538, v1539, v1540, v1541, v1542, v1543, v1544, v1545, v1546, v1547, v1548, v1549, v1550, v1551, v1552, v1553, v1554, v1555, v1556, v1557, v1558, v1559, v1560, v1561, v1562, v1563, v1564, v1565, v1566
-							goto l52
+						l25:
+							v1155, v1156, v1157, v1158, v1159, v1160, v1161, v1162, v1163, v1164, v1165, v1166, v1167, v1168, v1169, v1170, v1171, v1172, v1173, v1174, v1175, v1176, v1177, v1178, v1179, v1180, v1181, v1182, v1183, v1184 = v1498, v1499, v1500, v1501, v1502, v1503, v1504, v1505, v1506, v1507, v1508, v1509, v1510, v1511, v1512, v1513, v1514, v1515, v1516, v1517, v1518, v1519, v1520, v1521, v1522, v1523, v1524, v1525, v1526, v1527
+							goto l17
 						}
-					l52:
-						v2059 := v1203 == v1205
-						v2060 := v1208 && v2059
-						v2061 := float32(v1184 * v1184)
-						v2062 := float32(v2061 + float32(1))
-						var v2063 float32
-						var v2064 float32
+					l17:
+						v2011 := v1179 == v1181
+						v2012 := v1184 && v2011
+						v2013 := float32(v1160 * v1160)
+						v2014 := float32(v2013 + float32(1))
+						var v2015 float32
+						var v2016 float32
 						{
-							if v2060 {
-								v2065 := float32(float32(1) / v2062)
-								v2066 := float32(-v1186)
-								v2067 := float32(v1184 * v2066)
-								v2068 := float32(v2065 * v2067)
-								v2069 := float32(math.Sqrt(float64(v2065)))
-								v2070 := float32(v1186 * v2069)
-								v2071 := float32(v2070 / v320)
-								v2072 := float32(v1200 * float32(2))
-								v2073 := float32(v1196 * v2068)
-								v2074 := float32(v2072 + v2073)
-								v2075 := float32(v2068 * v2074)
-								v2076 := float32(v1201 + v2075)
-								v2077 := float32(math.Abs(float64(v2076)))
-								v2078 := float32(v2065 * v2077)
-								v2079 := float32(v2071 * float32(0.3))
-								v2080 := float32(v320 - float32(1))
-								v2081 := float32(v2079 * v2080)
-								v2082 := float32(v2081 * v2081)
-								v2083 := float32(v2078 + v2082)
-								v2063, v2064 = v2071, v2083
-								goto l116
+							if v2012 {
+								v2017 := float32(float32(1) / v2014)
+								v2018 := float32(-v1162)
+								v2019 := float32(v1160 * v2018)
+								v2020 := float32(v2017 * v2019)
+								v2021 := float32(math.Sqrt(float64(v2017)))
+								v2022 := float32(v1162 * v2021)
+								v2023 := float32(v2022 / v307)
+								v2024 := float32(v1176 * float32(2))
+								v2025 := float32(v1172 * v2020)
+								v2026 := float32(v2024 + v2025)
+								v2027 := float32(v2020 * v2026)
+								v2028 := float32(v1177 + v2027)
+								v2029 := float32(math.Abs(float64(v2028)))
+								v2030 := float32(v2017 * v2029)
+								v2031 := float32(v2023 * float32(0.3))
+								v2032 := float32(v307 - float32(1))
+								v2033 := float32(v2031 * v2032)
+								v2034 := float32(v2033 * v2033)
+								v2035 := float32(v2030 + v2034)
+								v2015, v2016 = v2023, v2035
+								goto l32
 							}
-							v2063, v2064 = v321, v322
-							goto l116
+							v2015, v2016 = v308, v309
+							goto l32
 						}
-					l116:
-						v2084 := !v1208
-						v2085 := float32(0) < v780
-						v2086 := !v2085
-						v2087 := v2084 && v2086
-						v2088 := !v2087
-						var v2089 float32
-						var v2090 float32
-						var v2091 float32
-						var v2092 float32
-						var v2093 float32
-						var v2094 float32
-						var v2095 float32
+					l32:
+						v2036 := !v1184
+						v2037 := float32(0) < v1151
+						v2038 := !v2037
+						v2039 := v2036 && v2038
+						v2040 := !v2039
+						var v2041 float32
+						var v2042 float32
+						var v2043 float32
+						var v2044 float32
+						var v2045 float32
+						var v2046 float32
+						var v2047 float32
 						{
-							if !v2088 {
-								v2089, v2090, v2091, v2092, v2093, v2094, v2095 = v1185, v1186, v1192, v1196, v1200, v1201, v320
-								goto l117
-							}
-							v2096 := float32(v97 * v791)
-							v2097 := float32(v1186 * v1186)
-							v2098 := float32(v2097 / v2062)
-							v2099 := float32(v2098 * float32(0.019479785))
-							v2100 := float32(v2099 + float32(1))
-							v2101 := float32(v2096 * float32(0.0364))
-							v2102 := float32(v2100 * v2101)
-							v2103 := float32(v2098 * v2100)
-							v2104 := float32(math.Sqrt(float64(v2103)))
-							v2105 := float32(v2102 * v2104)
-							v2106 := float32(-0.2) < v2105
-							var v2107 float32
-							{
-								if v2106 {
-									v2107 = v2105
-									goto l118
+							if v2040 {
+								v2048 := float32(v113 * v939)
+								v2049 := float32(v1160 * v1162)
+								v2050 := float32(v966 * v2014)
+								v2051 := float32(v1168 + v2050)
+								v2052 := float32(v2014 * v2050)
+								v2053 := float32(v1172 + v2052)
+								v2054 := float32(v2049 * v2050)
+								v2055 := float32(v1176 + v2054)
+								v2056 := float32(v966 * v2049)
+								v2057 := float32(v2049 * v2056)
+								v2058 := float32(v1177 + v2057)
+								v2059 := float32(v1162 * v1162)
+								v2060 := float32(v2059 / v2014)
+								v2061 := float32(v2060 * float32(0.019479785))
+								v2062 := float32(v2061 + float32(1))
+								v2063 := float32(v2048 * float32(0.0364))
+								v2064 := float32(v2062 * v2063)
+								v2065 := float32(v2060 * v2062)
+								v2066 := float32(math.Sqrt(float64(v2065)))
+								v2067 := float32(v2064 * v2066)
+								v2068 := float32(-0.2)
+								if v2067 > float32(-0.2) {
+									v2068 = v2067
 								}
-								v2107 = float32(-0.2)
-								goto l118
-							}
-						l118:
-							v2108 := v2107 < float32(0.2)
-							var v2109 float32
-							{
-								if v2108 {
-									v2109 = v2107
-									goto l119
+								v2069 := float32(0.2)
+								if v2068 < float32(0.2) {
+									v2069 = v2068
 								}
-								v2109 = float32(0.2)
-								goto l119
+								v2070 := float32(v2069 + float32(1))
+								v2071 := float32(v1162 * v2070)
+								v2072 := float32(v1161 * v2070)
+								v2073 := float32(v307 * v2070)
+								v2041, v2042, v2043, v2044, v2045, v2046, v2047 = v2072, v2071, v2051, v2053, v2055, v2058, v2073
+								goto l33
 							}
-						l119:
-							v2110 := float32(v1184 * v1186)
-							v2111 := float32(v994 * v2062)
-							v2112 := float32(v1192 + v2111)
-							v2113 := float32(v2062 * v2111)
-							v2114 := float32(v1196 + v2113)
-							v2115 := float32(v2110 * v2111)
-							v2116 := float32(v1200 + v2115)
-							v2117 := float32(v994 * v2110)
-							v2118 := float32(v2110 * v2117)
-							v2119 := float32(v1201 + v2118)
-							v2120 := float32(v2109 + float32(1))
-							v2121 := float32(v1186 * v2120)
-							v2122 := float32(v1185 * v2120)
-							v2123 := float32(v320 * v2120)
-							v2089, v2090, v2091, v2092, v2093, v2094, v2095 = v2122, v2121, v2112, v2114, v2116, v2119, v2123
-							goto l117
+							v2041, v2042, v2043, v2044, v2045, v2046, v2047 = v1161, v1162, v1168, v1172, v1176, v1177, v307
+							goto l33
 						}
-					l117:
-						v397, v398, v399, v400, v401, v402, v403, v404, v405, v406, v407, v408, v409, v410, v411, v412, v413, v414, v415, v416, v417, v418, v419, v420, v421, v422, v423, v424, v425, v426, v427, v428, v429, v430 = v1179, v1180, v1181, v1182, v1183, v1184, v2089, v2090, v622, v626, v1187, v1188, v1189, v1190, v1191, v2091, v1193, v1194, v1195, v2092, v1197, v1198, v1199, v2093, v2094, v2095, v2063, v2064, v1202, v1203, v1204, v1205, v1206, v1207
-						goto l26
+					l33:
+						v384, v385, v386, v387, v388, v389, v390, v391, v392, v393, v394, v395, v396, v397, v398, v399, v400, v401, v402, v403, v404, v405, v406, v407, v408, v409, v410, v411, v412, v413, v414, v415, v416, v417 = v1155, v1156, v1157, v1158, v1159, v1160, v2041, v2042, v602, v606, v1163, v1164, v1165, v1166, v1167, v2043, v1169, v1170, v1171, v2044, v1173, v1174, v1175, v2045, v2046, v2047, v2015, v2016, v1178, v1179, v1180, v1181, v1182, v1183
+						goto l9
 					}
-				l26:
-					v344, v345, v346, v347, v348, v349, v350, v351, v352, v353, v354, v355, v356, v357, v358, v359, v360, v361, v362, v363, v364, v365, v366, v367, v368, v369, v370, v371, v372, v373, v374, v375, v376, v377 = v397, v398, v399, v400, v401, v402, v403, v404, v405, v406, v407, v408, v409, v410, v411, v412, v413, v414, v415, v416, v417, v418, v419, v420, v421, v422, v423, v424, v425, v426, v427, v428, v429, v430
-					goto l21
+				l9:
+					v331, v332, v333, v334, v335, v336, v337, v338, v339, v340, v341, v342, v343, v344, v345, v346, v347, v348, v349, v350, v351, v352, v353, v354, v355, v356, v357, v358, v359, v360, v361, v362, v363, v364 = v384, v385, v386, v387, v388, v389, v390, v391, v392, v393, v394, v395, v396, v397, v398, v399, v400, v401, v402, v403, v404, v405, v406, v407, v408, v409, v410, v411, v412, v413, v414, v415, v416, v417
+					goto l7
 				}
-			l21:
-				v2124 := v329 + int32(1)
-				v295, v296, v297, v298, v299, v300, v301, v302, v303, v304, v305, v306, v307, v308, v309, v310, v311, v312, v313, v314, v315, v316, v317, v318, v319, v320, v321, v322, v323, v324, v325, v326, v327, v328, v329 = v344, v345, v346, v347, v348, v349, v350, v351, v352, v353, v354, v355, v356, v357, v358, v359, v360, v361, v362, v363, v364, v365, v366, v367, v368, v369, v370, v371, v372, v373, v374, v375, v376, v377, v2124
-				goto l18
+			l7:
+				v2074 := v316 + int32(1)
+				v282, v283, v284, v285, v286, v287, v288, v289, v290, v291, v292, v293, v294, v295, v296, v297, v298, v299, v300, v301, v302, v303, v304, v305, v306, v307, v308, v309, v310, v311, v312, v313, v314, v315, v316 = v331, v332, v333, v334, v335, v336, v337, v338, v339, v340, v341, v342, v343, v344, v345, v346, v347, v348, v349, v350, v351, v352, v353, v354, v355, v356, v357, v358, v359, v360, v361, v362, v363, v364, v2074
+				goto l5
 			}
-		l19:
-			v2125 := float32(v336 - v23)
-			v2126 := v2125 < v332
-			var v2127 float32
-			{
-				if v2126 {
-					v2127 = v332
-					goto l120
-				}
-				v2127 = v2125
-				goto l120
+		l6:
+			v2075 := float32(v323 - v23)
+			v2076 := v2075
+			if v319 > v2075 {
+				v2076 = v319
 			}
-		l120:
-			v2128 := int32(0) < v335
-			v2129 := float32(v334 - v23)
-			v2130 := v2129 <= v2127
-			v2131 := v2128 && v2130
-			var v2132 float32
-			var v2133 int32
-			{
-				if v2131 {
-					v2132, v2133 = v2127, v333
-					goto l121
-				}
-				v2132, v2133 = v2129, v335
-				goto l121
+			v2077 := int32(0) < v322
+			v2078 := float32(v321 - v23)
+			v2079 := v2078 <= v2076
+			v2080 := v2077 && v2079
+			v2081 := v2078
+			if v2080 {
+				v2081 = v2076
 			}
-		l121:
-			v2134 := v79 + int32(-2)
-			v75, v76, v77, v78, v79 = v330, v331, v2132, v2133, v2134
+			v2082 := v322
+			if v2080 {
+				v2082 = v320
+			}
+			v2083 := v95 + int32(-2)
+			v91, v92, v93, v94, v95 = v317, v318, v2081, v2082, v2083
 			goto l0
 		}
 	l1:
-		v2135 := &s296[uint32(i)]
-		v2136 := &s320[uint32(i)]
-		*(*float32)(unsafe.Pointer(&v2135[0])) = v82
-		*(*int32)(unsafe.Pointer(&v2135[1])) = v83
-		*(*float32)(unsafe.Pointer(&v2136[0])) = v80
-		*(*float32)(unsafe.Pointer(&v2136[1])) = v81
+		v2084 := &s296[uint32(i)]
+		v2085 := &s320[uint32(i)]
+		*(*float32)(unsafe.Pointer(&v2084[0])) = v98
+		*(*int32)(unsafe.Pointer(&v2084[1])) = v99
+		*(*float32)(unsafe.Pointer(&v2085[0])) = v96
+		*(*float32)(unsafe.Pointer(&v2085[1])) = v97
 		continue
 	}
 	return rows
@@ -6303,162 +5268,166 @@ func bidGeneric(c *device.Chunk) (rows int32) {
 	s400 := *(*[][1]uint32)(unsafe.Add(c.Args, 400)) // Bids
 	s424 := *(*[][1]uint32)(unsafe.Add(c.Args, 424)) // Labels
 	v0 := *(*int32)(unsafe.Add(c.Args, 368))         // Stride
-	v1 := *(*float32)(unsafe.Add(c.Args, 232))       // Cuts.MinQuality
-	v2 := *(*int32)(unsafe.Add(c.Args, 236))         // Cuts.MinLayers
-	v3 := *(*float32)(unsafe.Add(c.Args, 480))       // Ranks
-	v4 := *(*int32)(unsafe.Add(c.Args, 476))         // Numbers
+	v1 := *(*int32)(unsafe.Add(c.Args, 476))         // Round
+	v2 := int32(0) < v1
+	v3 := *(*float32)(unsafe.Add(c.Args, 232)) // Cuts.MinQuality
+	v4 := *(*int32)(unsafe.Add(c.Args, 236))   // Cuts.MinLayers
+	v5 := *(*float32)(unsafe.Add(c.Args, 484)) // Ranks
+	v6 := *(*int32)(unsafe.Add(c.Args, 480))   // Numbers
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v5 := &s296[uint32(i)]
-		v6 := *(*float32)(unsafe.Pointer(&v5[0]))
-		v7 := *(*int32)(unsafe.Pointer(&v5[1]))
-		v8 := i * v0
-		var v9 float32
-		var v10 int32
-		var v11 int32
+		v7 := &s296[uint32(i)]
+		v8 := *(*float32)(unsafe.Pointer(&v7[0]))
+		v9 := *(*int32)(unsafe.Pointer(&v7[1]))
+		v10 := i * v0
+		var v11 float32
 		var v12 int32
-		var v13 float32
+		var v13 int32
 		var v14 int32
-		var v15 int32
-		v9, v10, v11, v12 = v6, int32(0), int32(0), int32(0)
+		var v15 float32
+		var v16 int32
+		var v17 int32
+		v11, v12, v13, v14 = v8, int32(0), int32(0), int32(0)
 		goto l0
 	l0:
 		{
-			v16 := v12 < v7
-			if !v16 {
-				v13, v14, v15 = v9, v10, v11
+			v18 := v14 < v9
+			if !v18 {
+				v15, v16, v17 = v11, v12, v13
 				goto l1
 			}
-			v17 := v8 + v12
-			v18 := &s344[uint32(v17)]
-			v19 := *(*int32)(unsafe.Pointer(&v18[0]))
-			v20 := v19 & int32(128)
-			v21 := v20 == int32(0)
-			v22 := v19 >> uint32(8)
-			v23 := &s424[uint32(v22)]
-			v24 := *(*int32)(unsafe.Pointer(&v23[0]))
-			v25 := v24 == int32(0)
-			v26 := !v25
-			var v27 float32
-			var v28 int32
-			var v29 int32
+			v19 := v10 + v14
+			v20 := &s344[uint32(v19)]
+			v21 := *(*int32)(unsafe.Pointer(&v20[0]))
+			var v22 bool
 			{
-				if !v26 {
-					v30 := v10 + int32(1)
-					v31 := v10
-					if v21 {
-						v31 = v30
-					}
-					v27, v28, v29 = v9, v31, v11
+				if v2 {
+					v23 := v21 >> uint32(8)
+					v24 := &s424[uint32(v23)]
+					v25 := *(*int32)(unsafe.Pointer(&v24[0]))
+					v26 := v25 == int32(0)
+					v27 := !v26
+					v22 = v27
 					goto l2
 				}
-				var v32 int32
-				{
-					if v21 {
-						v32 = int32(1)
-						goto l3
-					}
-					v32 = int32(0)
-					goto l3
-				}
-			l3:
-				v33 := v19 & int32(127)
-				v34 := float32(v33)
-				v35 := float32(v34 * float32(0.25))
-				v36 := float32(v35 + float32(2))
-				v37 := float32(v9 - v36)
-				v38 := v11 + v32
-				v27, v28, v29 = v37, v10, v38
+				v22 = false
 				goto l2
 			}
 		l2:
-			v39 := v12 + int32(1)
-			v9, v10, v11, v12 = v27, v28, v29, v39
+			v28 := v21 & int32(128)
+			v29 := v28 == int32(0)
+			var v30 float32
+			var v31 int32
+			var v32 int32
+			{
+				if v22 {
+					v33 := v21 & int32(127)
+					v34 := float32(v33)
+					v35 := float32(v34 * float32(0.25))
+					v36 := float32(v35 + float32(2))
+					v37 := float32(v11 - v36)
+					v38 := int32(0)
+					if v29 {
+						v38 = int32(1)
+					}
+					v39 := v13 + v38
+					v30, v31, v32 = v37, v12, v39
+					goto l3
+				}
+				v40 := v12 + int32(1)
+				v41 := v12
+				if v29 {
+					v41 = v40
+				}
+				v30, v31, v32 = v11, v41, v13
+				goto l3
+			}
+		l3:
+			v42 := v14 + int32(1)
+			v11, v12, v13, v14 = v30, v31, v32, v42
 			goto l0
 		}
 	l1:
-		v40 := v1 <= v13
-		v41 := v2 <= v14
-		v42 := v40 && v41
-		v43 := v15 < v14
-		v44 := v42 && v43
-		var v45 int32
+		v43 := v3 <= v15
+		v44 := v4 <= v16
+		v45 := v43 && v44
+		v46 := v17 < v16
+		v47 := v45 && v46
+		var v48 int32
 		{
-			if !v44 {
-				*(*int32)(unsafe.Pointer(&v5[1])) = int32(0)
-				v45 = int32(0)
+			if !v47 {
+				*(*int32)(unsafe.Pointer(&v7[1])) = int32(0)
+				v48 = int32(0)
 				goto l4
 			}
-			v46 := float32(v13 * float32(0.005))
-			v47 := float32(v46 + float32(0.05))
-			v48 := float32(0.01) < v47
-			var v49 float32
-			{
-				if v48 {
-					v49 = v47
-					goto l5
-				}
-				v49 = float32(0.01)
-				goto l5
+			v49 := float32(v15 * float32(0.005))
+			v50 := float32(v49 + float32(0.05))
+			v51 := float32(0.01)
+			if v50 > float32(0.01) {
+				v51 = v50
 			}
+			v52 := float32(0.99)
+			if v51 < float32(0.99) {
+				v52 = v51
+			}
+			v53 := float32(v52 * v5)
+			v54 := int32(math.MinInt32)
+			if v53 >= -1<<31 && v53 < 1<<31 {
+				v54 = int32(v53)
+			}
+			v55 := v54 * v6
+			v56 := i + v55
+			var v57 int32
+			v57 = int32(0)
+			goto l5
 		l5:
-			v50 := v49 < float32(0.99)
-			var v51 float32
 			{
-				if v50 {
-					v51 = v49
+				v58 := v57 < v9
+				if !v58 {
 					goto l6
 				}
-				v51 = float32(0.99)
-				goto l6
-			}
-		l6:
-			v52 := float32(v51 * v3)
-			v53 := int32(math.MinInt32)
-			if v52 >= -1<<31 && v52 < 1<<31 {
-				v53 = int32(v52)
-			}
-			v54 := v53 * v4
-			v55 := i + v54
-			var v56 int32
-			v56 = int32(0)
-			goto l7
-		l7:
-			{
-				v57 := v56 < v7
-				if !v57 {
+				v59 := v10 + v57
+				v60 := &s344[uint32(v59)]
+				v61 := *(*int32)(unsafe.Pointer(&v60[0]))
+				v62 := v61 >> uint32(8)
+				var v63 bool
+				{
+					if v2 {
+						v64 := &s424[uint32(v62)]
+						v65 := *(*int32)(unsafe.Pointer(&v64[0]))
+						v66 := v65 == int32(0)
+						v67 := !v66
+						v63 = v67
+						goto l7
+					}
+					v63 = false
+					goto l7
+				}
+			l7:
+				v68 := !v63
+				{
+					if v68 {
+						v69 := &s400[uint32(v62)]
+						if word := (*int32)(unsafe.Pointer(&v69[0])); c.Alone != 0 {
+							*word = max(*word, v56)
+						} else {
+							kernel.AtomicMax(unsafe.Slice(word, 1), 0, v56)
+						}
+						goto l8
+					}
 					goto l8
 				}
-				v58 := v8 + v56
-				v59 := &s344[uint32(v58)]
-				v60 := *(*int32)(unsafe.Pointer(&v59[0]))
-				v61 := v60 >> uint32(8)
-				v62 := &s424[uint32(v61)]
-				v63 := *(*int32)(unsafe.Pointer(&v62[0]))
-				v64 := v63 == int32(0)
-				{
-					if v64 {
-						v65 := &s400[uint32(v61)]
-						if word := (*int32)(unsafe.Pointer(&v65[0])); c.Alone != 0 {
-							*word = max(*word, v55)
-						} else {
-							kernel.AtomicMax(unsafe.Slice(word, 1), 0, v55)
-						}
-						goto l9
-					}
-					goto l9
-				}
-			l9:
-				v66 := v56 + int32(1)
-				v56 = v66
-				goto l7
+			l8:
+				v70 := v57 + int32(1)
+				v57 = v70
+				goto l5
 			}
-		l8:
-			v45 = v55
+		l6:
+			v48 = v56
 			goto l4
 		}
 	l4:
-		v67 := &s376[uint32(i)]
-		*(*int32)(unsafe.Pointer(&v67[0])) = v45
+		v71 := &s376[uint32(i)]
+		*(*int32)(unsafe.Pointer(&v71[0])) = v48
 		continue
 	}
 	return rows

@@ -95,135 +95,69 @@ SG_KERNEL void seeding_castVotes(SG_GLOBAL const uint* a8_Triplets, SG_GLOBAL co
 SG_FN int seeding_pickSeeds_item(int a4_CutsVotes, SG_GLOBAL const uint* a8_Triplets, SG_GLOBAL const uint* a80_Vote, int i, int j, int store, SG_GLOBAL uint* out) {
 	SG_GLOBAL const uint* v1 = a8_Triplets + (size_t)i * 8;
 	int v2 = (int)v1[0];
-	SG_GLOBAL const uint* v3 = a80_Vote + (size_t)v2 * 1;
-	int v4 = (int)v3[0];
-	int v5 = i == v4;
-	int v6;
-	{
-		if (v5) {
-			{ v6 = 1; }
-			goto l0;
-		}
-		{ v6 = 0; }
-		goto l0;
-	}
-	l0:;
-	int v7 = (int)v1[1];
-	SG_GLOBAL const uint* v8 = a80_Vote + (size_t)v7 * 1;
-	int v9 = (int)v8[0];
-	int v10 = i == v9;
-	int v11;
-	{
-		if (v10) {
-			{ v11 = 1; }
-			goto l1;
-		}
-		{ v11 = 0; }
-		goto l1;
-	}
-	l1:;
-	int v12 = (int)v1[2];
-	SG_GLOBAL const uint* v13 = a80_Vote + (size_t)v12 * 1;
-	int v14 = (int)v13[0];
-	int v15 = i == v14;
-	int v16;
-	{
-		if (v15) {
-			{ v16 = 1; }
-			goto l2;
-		}
-		{ v16 = 0; }
-		goto l2;
-	}
-	l2:;
-	float v17 = sg_as_float(v1[6]);
-	float v18 = sg_fabsf(v17);
-	float v19 = v17 * v17;
-	float v20 = v19 + 1e+00f;
-	float v21 = sg_sqrtf(v20);
-	float v22 = v18 + v21;
-	int v23 = 1e-37f < v22;
-	float v24;
-	{
-		if (v23) {
-			{ v24 = v22; }
-			goto l3;
-		}
-		{ v24 = 1e-37f; }
-		goto l3;
-	}
-	l3:;
-	int v25 = (int)sg_as_uint(v24);
-	int v26 = (int)((uint)v25 + (uint)(-1060439283));
-	int v27 = v26 >> ((uint)23 < 32 ? 23 : 31);
-	int v28 = v26 & 8388607;
-	int v29 = (int)((uint)v28 + (uint)1060439283);
-	float v30 = sg_as_float((uint)v29);
-	float v31 = v30 - 1e+00f;
-	float v32 = v30 + 1e+00f;
-	float v33 = v31 / v32;
-	float v34 = v33 * v33;
-	float v35 = (float)v27;
-	float v36 = v35 * 6.931472e-01f;
-	float v37 = v34 * 2.857143e-01f;
-	float v38 = v37 + 4e-01f;
-	float v39 = v34 * v38;
-	float v40 = v39 + 6.666667e-01f;
-	float v41 = v34 * v40;
-	float v42 = v41 + 2e+00f;
-	float v43 = v33 * v42;
-	float v44 = v36 + v43;
-	int v45 = v17 < 0e+00f;
-	float v46;
-	{
-		if (v45) {
-			float v47 = -v44;
-			{ v46 = v47; }
-			goto l4;
-		}
-		{ v46 = v44; }
-		goto l4;
-	}
-	l4:;
-	float v48 = v46 + 4.5e+00f;
-	float v49 = v48 * 7.111111e+00f;
-	int v50 = 0e+00f < v49;
-	float v51;
-	{
-		if (v50) {
-			{ v51 = v49; }
-			goto l5;
-		}
-		{ v51 = 0e+00f; }
-		goto l5;
-	}
-	l5:;
-	int v52 = v51 < 6.3e+01f;
-	float v53;
-	{
-		if (v52) {
-			{ v53 = v51; }
-			goto l6;
-		}
-		{ v53 = 6.3e+01f; }
-		goto l6;
-	}
-	l6:;
-	int v54 = (int)((uint)v6 + (uint)v11);
-	int v55 = (int)((uint)v54 + (uint)v16);
-	int v56 = a4_CutsVotes <= v55;
-	int v57 = v7 == v12;
-	int v58 = !v57;
-	int v59 = v56 & v58;
-	if (v59) {
-		int v60 = (int)v1[3];
-		int v61 = v60 >> ((uint)24 < 32 ? 24 : 31);
-		int v62 = (uint)6 < 32 ? (int)((uint)v61 << 6) : 0;
-		int v63 = v53 >= -2147483648.0f && v53 < 2147483648.0f ? (int)v53 : -2147483647 - 1;
-		int v64 = v62 | v63;
+	int v3 = (int)v1[1];
+	int v4 = (int)v1[2];
+	SG_GLOBAL const uint* v5 = a80_Vote + (size_t)v2 * 1;
+	int v6 = (int)v5[0];
+	int v7 = i == v6;
+	int v8 = v7 ? 1 : 0;
+	SG_GLOBAL const uint* v9 = a80_Vote + (size_t)v3 * 1;
+	int v10 = (int)v9[0];
+	int v11 = i == v10;
+	int v12 = v11 ? 1 : 0;
+	int v13 = (int)((uint)v8 + (uint)v12);
+	SG_GLOBAL const uint* v14 = a80_Vote + (size_t)v4 * 1;
+	int v15 = (int)v14[0];
+	int v16 = i == v15;
+	int v17 = v16 ? 1 : 0;
+	int v18 = (int)((uint)v13 + (uint)v17);
+	int v19 = a4_CutsVotes <= v18;
+	int v20 = v3 == v4;
+	int v21 = !v20;
+	int v22 = v19 & v21;
+	if (v22) {
+		float v23 = sg_as_float(v1[6]);
+		float v24 = sg_fabsf(v23);
+		float v25 = v23 * v23;
+		float v26 = v25 + 1e+00f;
+		float v27 = sg_sqrtf(v26);
+		float v28 = v24 + v27;
+		float v29 = v28 > 1e-37f ? v28 : 1e-37f;
+		int v30 = (int)sg_as_uint(v29);
+		int v31 = (int)((uint)v30 + (uint)(-1060439283));
+		int v32 = v31 >> ((uint)23 < 32 ? 23 : 31);
+		int v33 = v31 & 8388607;
+		int v34 = (int)((uint)v33 + (uint)1060439283);
+		float v35 = sg_as_float((uint)v34);
+		float v36 = v35 - 1e+00f;
+		float v37 = v35 + 1e+00f;
+		float v38 = v36 / v37;
+		float v39 = v38 * v38;
+		float v40 = (float)v32;
+		float v41 = v40 * 6.931472e-01f;
+		float v42 = v39 * 2.857143e-01f;
+		float v43 = v42 + 4e-01f;
+		float v44 = v39 * v43;
+		float v45 = v44 + 6.666667e-01f;
+		float v46 = v39 * v45;
+		float v47 = v46 + 2e+00f;
+		float v48 = v38 * v47;
+		float v49 = v41 + v48;
+		int v50 = v23 < 0e+00f;
+		float v51 = -v49;
+		float v52 = v50 ? v51 : v49;
+		float v53 = v52 + 4.5e+00f;
+		float v54 = v53 * 7.111111e+00f;
+		float v55 = v54 > 0e+00f ? v54 : 0e+00f;
+		float v56 = v55 < 6.3e+01f ? v55 : 6.3e+01f;
+		int v57 = (int)v1[3];
+		int v58 = v57 >> ((uint)24 < 32 ? 24 : 31);
+		int v59 = (uint)6 < 32 ? (int)((uint)v58 << 6) : 0;
+		int v60 = v56 >= -2147483648.0f && v56 < 2147483648.0f ? (int)v56 : -2147483647 - 1;
+		int v61 = v59 | v60;
 		if (store) {
 			out[0] = (uint)i;
-			out[1] = (uint)v64;
+			out[1] = (uint)v61;
 		}
 		return 1;
 	}

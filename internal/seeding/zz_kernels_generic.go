@@ -125,138 +125,93 @@ func pickSeedsGeneric(c *device.Chunk) (rows int32) {
 	for i, end := c.Begin, c.End; i < end; i++ {
 		v1 := &s8[uint32(i)]
 		v2 := *(*int32)(unsafe.Pointer(&v1[0]))
-		v3 := &s80[uint32(v2)]
-		v4 := *(*int32)(unsafe.Pointer(&v3[0]))
-		v5 := i == v4
-		var v6 int32
-		{
-			if v5 {
-				v6 = int32(1)
-				goto l0
-			}
-			v6 = int32(0)
-			goto l0
+		v3 := *(*int32)(unsafe.Pointer(&v1[1]))
+		v4 := *(*int32)(unsafe.Pointer(&v1[2]))
+		v5 := &s80[uint32(v2)]
+		v6 := *(*int32)(unsafe.Pointer(&v5[0]))
+		v7 := i == v6
+		v8 := int32(0)
+		if v7 {
+			v8 = int32(1)
 		}
-	l0:
-		v7 := *(*int32)(unsafe.Pointer(&v1[1]))
-		v8 := &s80[uint32(v7)]
-		v9 := *(*int32)(unsafe.Pointer(&v8[0]))
-		v10 := i == v9
-		var v11 int32
-		{
-			if v10 {
-				v11 = int32(1)
-				goto l1
-			}
-			v11 = int32(0)
-			goto l1
+		v9 := &s80[uint32(v3)]
+		v10 := *(*int32)(unsafe.Pointer(&v9[0]))
+		v11 := i == v10
+		v12 := int32(0)
+		if v11 {
+			v12 = int32(1)
 		}
-	l1:
-		v12 := *(*int32)(unsafe.Pointer(&v1[2]))
-		v13 := &s80[uint32(v12)]
-		v14 := *(*int32)(unsafe.Pointer(&v13[0]))
-		v15 := i == v14
-		var v16 int32
-		{
-			if v15 {
-				v16 = int32(1)
-				goto l2
-			}
-			v16 = int32(0)
-			goto l2
+		v13 := v8 + v12
+		v14 := &s80[uint32(v4)]
+		v15 := *(*int32)(unsafe.Pointer(&v14[0]))
+		v16 := i == v15
+		v17 := int32(0)
+		if v16 {
+			v17 = int32(1)
 		}
-	l2:
-		v17 := *(*float32)(unsafe.Pointer(&v1[6]))
-		v18 := float32(math.Abs(float64(v17)))
-		v19 := float32(v17 * v17)
-		v20 := float32(v19 + float32(1))
-		v21 := float32(math.Sqrt(float64(v20)))
-		v22 := float32(v18 + v21)
-		v23 := float32(1e-37) < v22
-		var v24 float32
-		{
-			if v23 {
-				v24 = v22
-				goto l3
+		v18 := v13 + v17
+		v19 := v0 <= v18
+		v20 := v3 == v4
+		v21 := !v20
+		v22 := v19 && v21
+		if v22 {
+			v23 := *(*float32)(unsafe.Pointer(&v1[6]))
+			v24 := float32(math.Abs(float64(v23)))
+			v25 := float32(v23 * v23)
+			v26 := float32(v25 + float32(1))
+			v27 := float32(math.Sqrt(float64(v26)))
+			v28 := float32(v24 + v27)
+			v29 := float32(1e-37)
+			if v28 > float32(1e-37) {
+				v29 = v28
 			}
-			v24 = float32(1e-37)
-			goto l3
-		}
-	l3:
-		v25 := int32(math.Float32bits(v24))
-		v26 := v25 + int32(-1060439283)
-		v27 := v26 >> uint32(23)
-		v28 := v26 & int32(8388607)
-		v29 := v28 + int32(1060439283)
-		v30 := math.Float32frombits(uint32(v29))
-		v31 := float32(v30 - float32(1))
-		v32 := float32(v30 + float32(1))
-		v33 := float32(v31 / v32)
-		v34 := float32(v33 * v33)
-		v35 := float32(v27)
-		v36 := float32(v35 * float32(0.6931472))
-		v37 := float32(v34 * float32(0.2857143))
-		v38 := float32(v37 + float32(0.4))
-		v39 := float32(v34 * v38)
-		v40 := float32(v39 + float32(0.6666667))
-		v41 := float32(v34 * v40)
-		v42 := float32(v41 + float32(2))
-		v43 := float32(v33 * v42)
-		v44 := float32(v36 + v43)
-		v45 := v17 < float32(0)
-		var v46 float32
-		{
-			if v45 {
-				v47 := float32(-v44)
-				v46 = v47
-				goto l4
-			}
-			v46 = v44
-			goto l4
-		}
-	l4:
-		v48 := float32(v46 + float32(4.5))
-		v49 := float32(v48 * float32(7.111111))
-		v50 := float32(0) < v49
-		var v51 float32
-		{
+			v30 := int32(math.Float32bits(v29))
+			v31 := v30 + int32(-1060439283)
+			v32 := v31 >> uint32(23)
+			v33 := v31 & int32(8388607)
+			v34 := v33 + int32(1060439283)
+			v35 := math.Float32frombits(uint32(v34))
+			v36 := float32(v35 - float32(1))
+			v37 := float32(v35 + float32(1))
+			v38 := float32(v36 / v37)
+			v39 := float32(v38 * v38)
+			v40 := float32(v32)
+			v41 := float32(v40 * float32(0.6931472))
+			v42 := float32(v39 * float32(0.2857143))
+			v43 := float32(v42 + float32(0.4))
+			v44 := float32(v39 * v43)
+			v45 := float32(v44 + float32(0.6666667))
+			v46 := float32(v39 * v45)
+			v47 := float32(v46 + float32(2))
+			v48 := float32(v38 * v47)
+			v49 := float32(v41 + v48)
+			v50 := v23 < float32(0)
+			v51 := float32(-v49)
+			v52 := v49
 			if v50 {
-				v51 = v49
-				goto l5
+				v52 = v51
 			}
-			v51 = float32(0)
-			goto l5
-		}
-	l5:
-		v52 := v51 < float32(63)
-		var v53 float32
-		{
-			if v52 {
-				v53 = v51
-				goto l6
+			v53 := float32(v52 + float32(4.5))
+			v54 := float32(v53 * float32(7.111111))
+			v55 := float32(0)
+			if v54 > float32(0) {
+				v55 = v54
 			}
-			v53 = float32(63)
-			goto l6
-		}
-	l6:
-		v54 := v6 + v11
-		v55 := v54 + v16
-		v56 := v0 <= v55
-		v57 := v7 == v12
-		v58 := !v57
-		v59 := v56 && v58
-		if v59 {
-			v60 := *(*int32)(unsafe.Pointer(&v1[3]))
-			v61 := v60 >> uint32(24)
-			v62 := v61 << uint32(6)
-			v63 := int32(math.MinInt32)
-			if v53 >= -1<<31 && v53 < 1<<31 {
-				v63 = int32(v53)
+			v56 := float32(63)
+			if v55 < float32(63) {
+				v56 = v55
 			}
-			v64 := v62 | v63
+			v57 := *(*int32)(unsafe.Pointer(&v1[3]))
+			v58 := v57 >> uint32(24)
+			v59 := v58 << uint32(6)
+			v60 := int32(math.MinInt32)
+			if v56 >= -1<<31 && v56 < 1<<31 {
+				v60 = int32(v56)
+			}
+			v61 := v59 | v60
 			out := (*[2]uint32)(unsafe.Add(c.Out, int(rows)*8))
 			*(*int32)(unsafe.Pointer(&out[0])) = i
-			*(*int32)(unsafe.Pointer(&out[1])) = v64
+			*(*int32)(unsafe.Pointer(&out[1])) = v61
 			rows++
 			continue
 		}

@@ -1,6 +1,8 @@
 package tracker
 
 import (
+	"slices"
+
 	"github.com/sagitta-hep/sagitta/internal/kalman"
 	"github.com/sagitta-hep/sagitta/internal/triplets"
 )
@@ -16,48 +18,82 @@ type Pass struct {
 	Follow kalman.Cuts
 }
 
+// DefaultPtMin is the least pT that the default passes look for.
+const DefaultPtMin = 0.15
+
+// The first passes start beyond the innermost layer, which is the most crowded, and look only at
+// the middle of the beam spot. They need not be complete: they clear the way for the later ones.
+var defaultPasses = []Pass{
+	{ // Stiff tracks.
+		Triplets: triplets.Cuts{PtMin: 0.6, Z0Sigmas: 1.4, FirstLayer: 1, LastLayer: 1, Scatter: 1.25, MaxChi2: 16, MinGain: 1},
+		MinChain: 1, Votes: 3,
+		Follow: kalman.Cuts{Scatter: 2, MaxChi2: 25, EndCost: 5, OverlapGain: 2, MinQuality: 18, MinLayers: 4, Rounds: 1},
+	},
+	{ // Most others.
+		Triplets: triplets.Cuts{PtMin: 0.28, Z0Sigmas: 1.7, FirstLayer: 1, LastLayer: 1, Scatter: 1, MaxChi2: 16, MinGain: -1},
+		MinChain: -1, Votes: 2,
+		Follow: kalman.Cuts{Scatter: 1.5, MaxChi2: 25, EndCost: 4, OverlapGain: 3, MinQuality: 4, MinLayers: 4, Rounds: 1},
+	},
+	{ // Soft tracks.
+		Triplets: triplets.Cuts{PtMin: 0.16, SigmaD0: 0.1, Z0Sigmas: 3, FirstLayer: 1, LastLayer: 1, Scatter: 1, MaxChi2: 13, MinGain: -1},
+		MinChain: -1, Votes: 2,
+		Follow: kalman.Cuts{Scatter: 1.75, MaxChi2: 25, EndCost: 3, OverlapGain: 2, MinQuality: 8, MinLayers: 4, Rounds: 2},
+	},
+	{ // Those that cross only three layers.
+		Triplets: triplets.Cuts{PtMin: 0.2, Z0Sigmas: 2.4, FirstLayer: 0, LastLayer: 0, Scatter: 1, MaxChi2: 19, MinGain: -1},
+		MinChain: -1, Votes: 2,
+		Follow: kalman.Cuts{Scatter: 3, MaxChi2: 25, EndCost: 2, OverlapGain: 3, MinQuality: 4, MinLayers: 3, Rounds: 1},
+	},
+	{ // Those made far from the beam line, or with holes in the inner layers.
+		Triplets: triplets.Cuts{PtMin: 0.23, SigmaD0: 2.25, Z0Sigmas: 3.2, FirstLayer: 4, LastLayer: 5, Scatter: 1, MaxChi2: 25, MinGain: -2},
+		MinChain: -1, Votes: 2,
+		Follow: kalman.Cuts{Scatter: 1, MaxChi2: 25, EndCost: 2, OverlapGain: 4, MinQuality: 5, MinLayers: 4, Rounds: 2},
+	},
+	{ // Those with a hole among their first layers.
+		Triplets: triplets.Cuts{PtMin: 0.17, SigmaD0: 0.13, Z0Sigmas: 4, FirstLayer: 0, LastLayer: 0, Holes: 1, Scatter: 1.25, MaxChi2: 19, MinGain: -4},
+		MinChain: -4, Votes: 2,
+		Follow: kalman.Cuts{Scatter: 2.25, MaxChi2: 25, EndCost: 1, OverlapGain: 6, MinQuality: 3, MinLayers: 3, Rounds: 1},
+	},
+	{ // Displaced tracks, and the ends of the beam spot.
+		Triplets: triplets.Cuts{PtMin: 0.15, SigmaD0: 6, Z0Sigmas: 5, FirstLayer: 1, LastLayer: 1, Scatter: 1, MaxChi2: 16, MinGain: -4},
+		MinChain: -4, Votes: 1,
+		Follow: kalman.Cuts{Scatter: 1.25, MaxChi2: 25, EndCost: 1, OverlapGain: 3, MinQuality: 3, MinLayers: 3, Rounds: 1},
+	},
+}
+
+var fastPasses = []Pass{
+	{ // In the outer layers, where hits are sparse.
+		Triplets: triplets.Cuts{Z0Sigmas: 3.5, FirstLayer: 5, LastLayer: 5, Scatter: 1, MaxChi2: 13, MinGain: -5},
+		MinChain: -5, Votes: 2,
+		Follow: kalman.Cuts{Scatter: 1.75, MaxChi2: 25, EndCost: 5, OverlapGain: 2, MinQuality: 22, MinLayers: 4, Rounds: 1},
+	},
+	{ // Tracks that do not reach them.
+		Triplets: triplets.Cuts{Z0Sigmas: 3.2, FirstLayer: 1, LastLayer: 1, Scatter: 1, MaxChi2: 19, MinGain: 0},
+		MinChain: 1, Votes: 3,
+		Follow: kalman.Cuts{Scatter: 1.5, MaxChi2: 25, EndCost: 3, OverlapGain: 2, MinQuality: 5, MinLayers: 3, Rounds: 1},
+	},
+	{ // Those that cross only three layers.
+		Triplets: triplets.Cuts{Z0Sigmas: 2.5, FirstLayer: 0, LastLayer: 0, Scatter: 1, MaxChi2: 16, MinGain: 2},
+		MinChain: 2, Votes: 2,
+		Follow: kalman.Cuts{Scatter: 1.25, MaxChi2: 25, EndCost: 3, OverlapGain: 5, MinQuality: 5, MinLayers: 3, Rounds: 1},
+	},
+}
+
 // Passes returns the searches for tracks above ptMin, easiest first.
 func Passes(ptMin float64) []Pass {
-	passes := []Pass{
-		{
-			Triplets: triplets.Cuts{PtMin: 0.6, Z0Sigmas: 3, SigmaD0: 0, FirstLayer: 0, LastLayer: 1, Holes: 0, Scatter: 1, MaxChi2: 16, MinGain: 1.5},
-			MinChain: 3, Votes: 2,
-			Follow: kalman.Cuts{Scatter: 1, MaxChi2: 25, EndCost: 4, OverlapGain: 2, MinQuality: 20, MinLayers: 5, Rounds: 4},
-		},
-		{
-			Triplets: triplets.Cuts{PtMin: 0.28, Z0Sigmas: 3.5, SigmaD0: 0, FirstLayer: 0, LastLayer: 1, Holes: 0, Scatter: 1, MaxChi2: 16, MinGain: -2},
-			MinChain: 0, Votes: 2,
-			Follow: kalman.Cuts{Scatter: 1, MaxChi2: 25, EndCost: 4, OverlapGain: 2, MinQuality: 15, MinLayers: 5, Rounds: 4},
-		},
-		{
-			Triplets: triplets.Cuts{PtMin: 0.14, Z0Sigmas: 3.5, SigmaD0: 0, FirstLayer: 0, LastLayer: 2, Holes: 0, Scatter: 1, MaxChi2: 16, MinGain: -3},
-			MinChain: -2, Votes: 2,
-			Follow: kalman.Cuts{Scatter: 1, MaxChi2: 25, EndCost: 3, OverlapGain: 2, MinQuality: 8, MinLayers: 4, Rounds: 4},
-		},
-		{
-			Triplets: triplets.Cuts{PtMin: 0.12, Z0Sigmas: 5, SigmaD0: 0.3, FirstLayer: 0, LastLayer: 1, Holes: 1, Scatter: 1.5, MaxChi2: 16, MinGain: -4},
-			MinChain: -4, Votes: 1,
-			Follow: kalman.Cuts{Scatter: 1.5, MaxChi2: 25, EndCost: 1, OverlapGain: 3, MinQuality: 2, MinLayers: 3, Rounds: 4},
-		},
-		{
-			Triplets: triplets.Cuts{PtMin: 0.15, Z0Sigmas: 5, SigmaD0: 6, FirstLayer: 0, LastLayer: 3, Holes: 0, Scatter: 1, MaxChi2: 16, MinGain: -4},
-			MinChain: -4, Votes: 1,
-			Follow: kalman.Cuts{Scatter: 1.2, MaxChi2: 25, EndCost: 1, OverlapGain: 3, MinQuality: 3, MinLayers: 3, Rounds: 4},
-		},
-	}
+	passes := slices.Clone(defaultPasses)
 	for i := range passes {
-		passes[i].Triplets.PtMin = max(passes[i].Triplets.PtMin, ptMin)
+		cuts := &passes[i].Triplets
+		cuts.PtMin = max(cuts.PtMin*min(ptMin/DefaultPtMin, 1), ptMin)
 	}
 	return passes
 }
 
 // FastPasses returns the searches for prompt tracks above ptMin.
 func FastPasses(ptMin float64) []Pass {
-	return []Pass{
-		{
-			Triplets: triplets.Cuts{PtMin: ptMin, Z0Sigmas: 4, LastLayer: 1, Scatter: 1, MaxChi2: 16, MinGain: 2},
-			MinChain: 2, Votes: 2,
-			Follow: kalman.Cuts{Scatter: 1, MaxChi2: 25, EndCost: 3, OverlapGain: 2, MinQuality: 8, MinLayers: 3, Rounds: 4},
-		},
+	passes := slices.Clone(fastPasses)
+	for i := range passes {
+		passes[i].Triplets.PtMin = ptMin
 	}
+	return passes
 }

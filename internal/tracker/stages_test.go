@@ -9,6 +9,7 @@ import (
 	"github.com/sagitta-hep/sagitta/internal/device"
 	"github.com/sagitta-hep/sagitta/internal/devicetest"
 	"github.com/sagitta-hep/sagitta/internal/geometry"
+	"github.com/sagitta-hep/sagitta/internal/triplets"
 	"github.com/sagitta-hep/sagitta/sim"
 	"github.com/sagitta-hep/sagitta/validation"
 )
@@ -31,7 +32,7 @@ func simulate(t *testing.T, det *detgeom.Detector, config sim.Config, id uint64)
 func stages(t *testing.T, det *detgeom.Detector, hits *event.Hits, lastLayer int) (found [][3]int32, joins [][2]int32) {
 	t.Helper()
 	passes := Passes(1)[:1]
-	passes[0].Triplets.LastLayer = lastLayer
+	passes[0].Triplets = triplets.Cuts{PtMin: 1, Z0Sigmas: 4, LastLayer: lastLayer, Scatter: 1, MaxChi2: 16, MinGain: 1.5}
 	q := devicetest.Queue(t, devicetest.CPU(t))
 	tr := New(NewPlan(geometry.New(det, 1), passes, 1<<30), q)
 	_, err := tr.Reconstruct(t.Context(), []*event.Hits{hits}, nil)

@@ -36,9 +36,12 @@ const hitsPerLayer, maxTrackHits = 3, 256
 // NewPlan prepares the passes. budget bounds the combinations that one stage may test.
 func NewPlan(g *geometry.Geometry, passes []Pass, budget int) *Plan {
 	// A bent track may cross a few more layers than any ray.
-	p := &Plan{geometry: g, passes: passes, budget: budget, trackHits: min(hitsPerLayer*(g.MostCrossings()+3), maxTrackHits)}
+	p := &Plan{geometry: g, budget: budget, trackHits: min(hitsPerLayer*(g.MostCrossings()+3), maxTrackHits)}
 	for _, pass := range passes {
-		p.searches = append(p.searches, triplets.NewPlan(g, pass.Triplets))
+		// A detector may have too few layers for a pass.
+		if search := triplets.NewPlan(g, pass.Triplets); !search.Empty() {
+			p.passes, p.searches = append(p.passes, pass), append(p.searches, search)
+		}
 	}
 	return p
 }

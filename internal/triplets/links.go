@@ -32,6 +32,9 @@ type Plan struct {
 // Depth is the most triplets that can follow one another in a chain.
 func (p *Plan) Depth() int { return p.cuts.LastLayer - p.cuts.FirstLayer + 1 }
 
+// Empty says whether the detector has no layers on which to search.
+func (p *Plan) Empty() bool { return len(p.links) == 0 }
+
 // NewPlan finds the layer combinations that tracks from the beam region can cross.
 func NewPlan(g *geometry.Geometry, cuts Cuts) *Plan {
 	surveys := map[[2]int]*survey{}

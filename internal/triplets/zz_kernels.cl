@@ -18,7 +18,7 @@ SG_FN int triplets_filterTriplets_item(SG_GLOBAL const uint* a0_DetectorLayers, 
 	SG_GLOBAL const uint* v13 = a424_Matches + (size_t)i * 6;
 	int v14 = (int)v13[0];
 	int v15 = (int)v13[1];
-	int v16 = (int)v13[2];
+	int v16 = (int)v13[4];
 	SG_GLOBAL const uint* v17 = a136_GridPolar + (size_t)v14 * 4;
 	float v18 = sg_as_float(v17[0]);
 	float v19 = sg_as_float(v17[1]);
@@ -57,553 +57,439 @@ SG_FN int triplets_filterTriplets_item(SG_GLOBAL const uint* a0_DetectorLayers, 
 	float v52 = v28 * v51;
 	float v53 = sg_sqrtf(v44);
 	float v54 = v52 / v53;
-	SG_GLOBAL const uint* v55 = a112_GridHits + (size_t)v15 * 4;
-	float v56 = sg_as_float(v55[0]);
-	float v57 = sg_as_float(v55[1]);
-	SG_GLOBAL const uint* v58 = a112_GridHits + (size_t)v16 * 4;
-	float v59 = sg_as_float(v58[0]);
-	float v60 = sg_as_float(v58[1]);
-	float v61 = v54 * 2e+00f;
-	float v62 = v59 - v56;
-	float v63 = v60 - v57;
-	float v64 = v62 * v62;
-	float v65 = v63 * v63;
-	float v66 = v64 + v65;
-	float v67 = sg_sqrtf(v66);
-	float v68 = v61 * 5e-01f;
-	float v69 = v67 * v68;
-	float v70 = v69 * v69;
-	int v71 = v70 < 1e+00f;
-	float v72;
+	SG_GLOBAL const uint* v55 = a0_DetectorLayers + (size_t)v16 * 15;
+	float v56 = v22 * v54;
+	float v57 = v56 * v56;
+	int v58 = (int)v55[0];
+	int v59 = v58 == 0;
+	float v60 = sg_as_float(v55[6]);
+	float v61;
 	{
-		if (v71) {
-			{ v72 = v70; }
+		if (v59) {
+			{ v61 = v60; }
 			goto l0;
 		}
-		{ v72 = 1e+00f; }
+		float v62 = sg_as_float(v55[7]);
+		float v63 = v57 * v62;
+		float v64 = v60 + v63;
+		{ v61 = v64; }
 		goto l0;
 	}
 	l0:;
-	int v73 = (int)v13[4];
-	SG_GLOBAL const uint* v74 = a0_DetectorLayers + (size_t)v73 * 15;
-	float v75 = v22 * v54;
-	float v76 = v75 * v75;
-	int v77 = (int)v74[0];
-	int v78 = v77 == 0;
-	float v79 = sg_as_float(v74[6]);
-	float v80;
+	int v65 = (int)v13[3];
+	int v66 = v65 & 1048575;
+	SG_GLOBAL const uint* v67 = a240_Links + (size_t)v66 * 14;
+	int v68 = (int)v67[0];
+	SG_GLOBAL const uint* v69 = a0_DetectorLayers + (size_t)v68 * 15;
+	float v70 = v19 * v54;
+	float v71 = v70 * v70;
+	int v72 = (int)v69[0];
+	int v73 = v72 == 0;
+	float v74 = sg_as_float(v69[6]);
+	float v75;
 	{
-		if (v78) {
-			{ v80 = v79; }
+		if (v73) {
+			{ v75 = v74; }
 			goto l1;
 		}
-		float v81 = sg_as_float(v74[7]);
-		float v82 = v76 * v81;
-		float v83 = v79 + v82;
-		{ v80 = v83; }
+		float v76 = sg_as_float(v69[7]);
+		float v77 = v71 * v76;
+		float v78 = v74 + v77;
+		{ v75 = v78; }
 		goto l1;
 	}
 	l1:;
-	SG_GLOBAL const uint* v84 = a112_GridHits + (size_t)v14 * 4;
-	float v85 = sg_as_float(v84[0]);
-	float v86 = sg_as_float(v84[1]);
-	float v87 = v85 - v56;
-	float v88 = v86 - v57;
-	float v89 = v87 * v87;
-	float v90 = v88 * v88;
-	float v91 = v89 + v90;
-	float v92 = v88 * v66;
-	float v93 = v63 * v91;
-	float v94 = v92 - v93;
-	float v95 = v62 * v91;
-	float v96 = v87 * v66;
-	float v97 = v95 - v96;
-	float v98 = v94 * v94;
-	float v99 = v97 * v97;
-	float v100 = v98 + v99;
-	float v101 = sg_sqrtf(v100);
-	float v102 = 1e+00f / v101;
-	float v103 = v94 * v102;
-	float v104 = v97 * v102;
-	float v105 = v87 * v63;
-	float v106 = v88 * v62;
-	float v107 = v105 - v106;
-	float v108 = v102 * v107;
-	float v109 = a88_DetectorBeamX - v56;
-	float v110 = a92_DetectorBeamY - v57;
-	float v111 = v103 * v109;
-	float v112 = v104 * v110;
-	float v113 = v111 + v112;
-	float v114 = v109 * v109;
-	float v115 = v110 * v110;
-	float v116 = v114 + v115;
-	float v117 = v108 * v116;
-	float v118 = v113 + v117;
-	float v119 = v108 * 4e+00f;
-	float v120 = v118 * v119;
-	float v121 = v120 + 1e+00f;
-	int v122 = 0e+00f < v121;
-	float v123;
+	int v79 = (int)v67[1];
+	SG_GLOBAL const uint* v80 = a0_DetectorLayers + (size_t)v79 * 15;
+	int v81 = (int)v80[0];
+	int v82 = v81 == 0;
+	float v83 = sg_as_float(v80[6]);
+	float v84;
 	{
-		if (v122) {
-			{ v123 = v121; }
+		if (v82) {
+			{ v84 = v83; }
 			goto l2;
 		}
-		{ v123 = 0e+00f; }
+		float v85 = sg_as_float(v80[7]);
+		float v86 = v57 * v85;
+		float v87 = v83 + v86;
+		{ v84 = v87; }
 		goto l2;
 	}
 	l2:;
-	int v124 = (int)v13[3];
-	int v125 = v124 & 1048575;
-	SG_GLOBAL const uint* v126 = a240_Links + (size_t)v125 * 14;
-	int v127 = (int)v126[0];
-	SG_GLOBAL const uint* v128 = a0_DetectorLayers + (size_t)v127 * 15;
-	float v129 = v19 * v54;
-	float v130 = v129 * v129;
-	int v131 = (int)v128[0];
-	int v132 = v131 == 0;
-	float v133 = sg_as_float(v128[6]);
-	float v134;
+	float v88 = sg_as_float(v17[2]);
+	float v89 = sg_as_float(v20[2]);
+	float v90 = v52 * v52;
+	float v91 = v90 / v44;
+	float v92 = v19 * v19;
+	float v93 = v91 * v92;
+	float v94 = v93 * v93;
+	float v95 = v93 * 1.6697736e-01f;
+	float v96 = v95 + 1e+00f;
+	float v97 = v93 * 1.0240416e-01f;
+	float v98 = v97 + 6.734263e-02f;
+	float v99 = v93 * 1.957672e-01f;
+	float v100 = v99 - 1.3733865e-01f;
+	float v101 = v94 * v100;
+	float v102 = v98 + v101;
+	float v103 = v94 * v102;
+	float v104 = v96 + v103;
+	float v105 = v19 * v104;
+	float v106 = v90 * v90;
+	float v107 = v90 * 1.6697736e-01f;
+	float v108 = v107 + 1e+00f;
+	float v109 = v90 * 1.0240416e-01f;
+	float v110 = v109 + 6.734263e-02f;
+	float v111 = v90 * 1.957672e-01f;
+	float v112 = v111 - 1.3733865e-01f;
+	float v113 = v106 * v112;
+	float v114 = v110 + v113;
+	float v115 = v106 * v114;
+	float v116 = v108 + v115;
+	float v117 = v53 * v116;
+	float v118 = 1e+00f / v105;
+	float v119 = 1e+00f / v117;
+	float v120 = v105 + v117;
+	float v121 = 1e+00f / v120;
+	float v122 = v89 - v88;
+	float v123 = v119 * v122;
+	float v124 = v123 * v123;
+	float v125 = v124 + 1e+00f;
+	float v126 = 1e+00f / v125;
+	float v127 = v118 * v121;
+	float v128 = v127 * v127;
+	float v129 = v128 * 4e+00f;
+	float v130 = sg_as_float(v67[13]);
+	float v131 = v130 * v130;
+	float v132 = v54 * 4e+00f;
+	float v133 = v54 * v132;
+	float v134 = v129 * v4;
+	float v135 = v133 + v134;
+	float v136 = v131 * v135;
+	float v137 = v136 + a292_Nominal2;
+	float v138 = v137 < v8 ? v137 : v8;
+	float v139 = v126 * 1.9479785e-02f;
+	float v140 = v138 * v139;
+	float v141 = v140 + 1e+00f;
+	float v142 = v138 * v141;
+	float v143 = sg_as_float(v80[10]);
+	float v144 = a308_Scatter * v143;
+	float v145 = v142 * v144;
+	float v146 = sg_as_float(v69[10]);
+	float v147 = a308_Scatter * v146;
+	float v148 = sg_as_float(v67[9]);
+	float v149 = v147 * v148;
+	float v150 = v142 * v149;
+	float v151 = v105 * v105;
+	float v152 = v150 * v151;
+	float v153 = sg_as_float(v69[9]);
+	float v154 = sg_as_float(v80[9]);
+	float v155 = v153 + v154;
+	int v156 = 0e+00f < v155;
+	float v157;
+	float v158;
 	{
-		if (v132) {
-			{ v134 = v133; }
+		if (v156) {
+			float v159 = sg_sqrtf(v125);
+			float v160 = sg_fabsf(v123);
+			float v161 = 1e+00f / v160;
+			float v162 = v57 * 6e-01f;
+			float v163 = v162 + 1e+00f;
+			float v164 = v82 ? v163 : v161;
+			float v165 = v159 * v164;
+			float v166 = v165 - 1e+00f;
+			float v167 = v154 * v166;
+			float v168 = v167 + 1e+00f;
+			float v169 = v145 * v168;
+			float v170 = v71 * 6e-01f;
+			float v171 = v170 + 1e+00f;
+			float v172 = v73 ? v171 : v161;
+			float v173 = v159 * v172;
+			float v174 = v173 - 1e+00f;
+			float v175 = v153 * v174;
+			float v176 = v175 + 1e+00f;
+			float v177 = v152 * v176;
+			{ v157 = v169; v158 = v177; }
 			goto l3;
 		}
-		float v135 = sg_as_float(v128[7]);
-		float v136 = v130 * v135;
-		float v137 = v133 + v136;
-		{ v134 = v137; }
+		{ v157 = v145; v158 = v152; }
 		goto l3;
 	}
 	l3:;
-	int v138 = (int)v126[1];
-	SG_GLOBAL const uint* v139 = a0_DetectorLayers + (size_t)v138 * 15;
-	int v140 = (int)v139[0];
-	int v141 = v140 == 0;
-	float v142 = sg_as_float(v139[6]);
-	float v143;
+	int v178 = (int)v13[2];
+	SG_GLOBAL const uint* v179 = a112_GridHits + (size_t)v14 * 4;
+	float v180 = sg_as_float(v179[0]);
+	float v181 = sg_as_float(v179[1]);
+	SG_GLOBAL const uint* v182 = a112_GridHits + (size_t)v15 * 4;
+	float v183 = sg_as_float(v182[0]);
+	float v184 = sg_as_float(v182[1]);
+	SG_GLOBAL const uint* v185 = a112_GridHits + (size_t)v178 * 4;
+	float v186 = sg_as_float(v185[0]);
+	float v187 = sg_as_float(v185[1]);
+	float v188 = v54 * 2e+00f;
+	float v189 = v180 - v183;
+	float v190 = v181 - v184;
+	float v191 = v186 - v183;
+	float v192 = v187 - v184;
+	float v193 = v189 * v189;
+	float v194 = v190 * v190;
+	float v195 = v193 + v194;
+	float v196 = v191 * v191;
+	float v197 = v192 * v192;
+	float v198 = v196 + v197;
+	float v199 = v190 * v198;
+	float v200 = v192 * v195;
+	float v201 = v199 - v200;
+	float v202 = v191 * v195;
+	float v203 = v189 * v198;
+	float v204 = v202 - v203;
+	float v205 = v201 * v201;
+	float v206 = v204 * v204;
+	float v207 = v205 + v206;
+	float v208 = sg_sqrtf(v207);
+	float v209 = 1e+00f / v208;
+	float v210 = v189 * v192;
+	float v211 = v190 * v191;
+	float v212 = v210 - v211;
+	float v213 = v209 * v212;
+	float v214 = sg_sqrtf(v198);
+	float v215 = v188 * 5e-01f;
+	float v216 = v214 * v215;
+	float v217 = v216 * v216;
+	float v218 = v217 < 1e+00f ? v217 : 1e+00f;
+	float v219 = v218 * v218;
+	float v220 = v218 * 1.6697736e-01f;
+	float v221 = v220 + 1e+00f;
+	float v222 = v218 * 1.0240416e-01f;
+	float v223 = v222 + 6.734263e-02f;
+	float v224 = v218 * 1.957672e-01f;
+	float v225 = v224 - 1.3733865e-01f;
+	float v226 = v219 * v225;
+	float v227 = v223 + v226;
+	float v228 = v219 * v227;
+	float v229 = v221 + v228;
+	float v230 = v214 * v229;
+	float v231 = v4 + v158;
+	float v232 = v105 * v119;
+	float v233 = v232 + 1e+00f;
+	float v234 = v233 * v233;
+	float v235 = v75 * v234;
+	float v236 = v232 * v232;
+	float v237 = v84 * v236;
+	float v238 = v235 + v237;
+	float v239 = v231 + v238;
+	float v240 = v129 * v239;
+	float v241 = v117 + v230;
+	float v242 = v230 * v75;
+	float v243 = v230 * v242;
+	float v244 = v84 * v241;
+	float v245 = v241 * v244;
+	float v246 = v243 + v245;
+	float v247 = v117 * v61;
+	float v248 = v117 * v247;
+	float v249 = v246 + v248;
+	float v250 = v117 * v230;
+	float v251 = v250 * v250;
+	float v252 = v157 * v251;
+	float v253 = v249 + v252;
+	float v254 = v253 * 4e+00f;
+	float v255 = v241 * v250;
+	float v256 = v255 * v255;
+	float v257 = v254 / v256;
+	float v258 = v188 * v188;
+	float v259 = sg_as_float(v67[12]);
+	float v260 = sg_as_float(v67[11]);
+	float v261 = 1e+00f - v260;
+	float v262 = v261 * v261;
+	float v263 = v259 + v262;
+	float v264 = v258 * v263;
+	float v265 = v257 + v264;
+	float v266 = v260 * v260;
+	float v267 = v240 * v266;
+	float v268 = v265 + v267;
+	float v269 = v240 / v268;
+	float v270 = v260 * v269;
+	float v271 = v213 * (-2e+00f);
+	float v272 = v188 * v260;
+	float v273 = v271 - v272;
+	float v274 = v270 * v273;
+	float v275 = v188 + v274;
+	float v276 = v130 * v275;
+	float v277 = v131 * v269;
+	float v278 = v265 * v277;
+	int v279 = v15 == v178;
+	int v280 = !v279;
+	int v281;
 	{
-		if (v141) {
-			{ v143 = v142; }
+		if (!v280) {
+			{ v281 = 1; }
 			goto l4;
 		}
-		float v144 = sg_as_float(v139[7]);
-		float v145 = v76 * v144;
-		float v146 = v142 + v145;
-		{ v143 = v146; }
+		float v282 = v201 * v209;
+		float v283 = v204 * v209;
+		float v284 = a88_DetectorBeamX - v183;
+		float v285 = a92_DetectorBeamY - v184;
+		float v286 = v282 * v284;
+		float v287 = v283 * v285;
+		float v288 = v286 + v287;
+		float v289 = v284 * v284;
+		float v290 = v285 * v285;
+		float v291 = v289 + v290;
+		float v292 = v213 * v291;
+		float v293 = v288 + v292;
+		float v294 = v293 * 2e+00f;
+		float v295 = v213 * 4e+00f;
+		float v296 = v293 * v295;
+		float v297 = v296 + 1e+00f;
+		float v298 = v297 > 0e+00f ? v297 : 0e+00f;
+		float v299 = sg_sqrtf(v298);
+		float v300 = v299 + 1e+00f;
+		float v301 = v294 / v300;
+		float v302 = v301 * v301;
+		float v303 = v105 * 5e-01f;
+		float v304 = v120 * v303;
+		float v305 = v304 * v304;
+		float v306 = v265 * v305;
+		float v307 = v231 + v306;
+		float v308 = a312_MaxChi2 * v307;
+		int v309 = v302 <= v308;
+		float v310 = sg_fabsf(v276);
+		float v311 = v310 - a288_MaxInvPt;
+		float v312 = v311 > 0e+00f ? v311 : 0e+00f;
+		float v313 = v312 * v312;
+		float v314 = v278 * 9e+00f;
+		int v315 = v313 <= v314;
+		int v316 = v309 & v315;
+		if (!v316) {
+			{ v281 = 0; }
+			goto l4;
+		}
+		float v317 = v88 - a96_DetectorBeamZ;
+		float v318 = v105 * v123;
+		float v319 = v317 - v318;
+		float v320 = v180 - a88_DetectorBeamX;
+		float v321 = v181 - a92_DetectorBeamY;
+		float v322 = 1e+00f - v71;
+		float v323 = sg_sqrtf(v322);
+		float v324 = v320 * v323;
+		float v325 = v70 * v321;
+		float v326 = v324 + v325;
+		float v327 = v321 * v323;
+		float v328 = v70 * v320;
+		float v329 = v327 - v328;
+		float v330 = a96_DetectorBeamZ + v319;
+		int v331;
+		int v332;
+		int v333;
+		{ v331 = v12; v332 = 0; }
+		goto l5;
+		l5:;
+		{
+			int v334 = v332 < n216_RegionsRegions;
+			if (!v334) {
+				{ v333 = v331; }
+				goto l6;
+			}
+			int v335 = !v331;
+			int v336;
+			{
+				if (!v335) {
+					{ v336 = 1; }
+					goto l7;
+				}
+				SG_GLOBAL const uint* v337 = a216_RegionsRegions + (size_t)v332 * 7;
+				float v338 = sg_as_float(v337[0]);
+				int v339 = v338 <= v123;
+				float v340 = sg_as_float(v337[1]);
+				int v341 = v123 <= v340;
+				int v342 = v339 & v341;
+				float v343 = sg_as_float(v337[5]);
+				int v344 = v343 <= v330;
+				int v345 = v342 & v344;
+				float v346 = sg_as_float(v337[6]);
+				int v347 = v330 <= v346;
+				int v348 = v345 & v347;
+				if (v348) {
+					float v349 = sg_as_float(v337[2]);
+					float v350 = v329 * v349;
+					float v351 = sg_as_float(v337[3]);
+					float v352 = v326 * v351;
+					float v353 = v350 - v352;
+					float v354 = sg_fabsf(v353);
+					float v355 = v326 * v349;
+					float v356 = v329 * v351;
+					float v357 = v355 + v356;
+					float v358 = sg_fabsf(v357);
+					float v359 = sg_fabsf(v354);
+					int v360 = v358 < v359;
+					float v361 = v358 < v359 ? v358 : v359;
+					float v362 = v358 > v359 ? v358 : v359;
+					float v363 = v362 > 1e-30f ? v362 : 1e-30f;
+					float v364 = v361 / v363;
+					float v365 = v364 * v364;
+					float v366 = v365 * v365;
+					float v367 = v365 * 1.9993542e-01f;
+					float v368 = v367 + (-3.3333144e-01f);
+					float v369 = v365 * 1.0658923e-01f;
+					float v370 = v369 + (-1.4209223e-01f);
+					float v371 = v366 * v370;
+					float v372 = v368 + v371;
+					float v373 = v365 * 4.3038867e-02f;
+					float v374 = v373 + (-7.537357e-02f);
+					float v375 = v365 * 2.8947142e-03f;
+					float v376 = v375 + (-1.6262842e-02f);
+					float v377 = v366 * v376;
+					float v378 = v374 + v377;
+					float v379 = v366 * v366;
+					float v380 = v378 * v379;
+					float v381 = v372 + v380;
+					float v382 = v365 * v381;
+					float v383 = v382 + 1e+00f;
+					float v384 = v364 * v383;
+					float v385 = 1.5707964e+00f - v384;
+					float v386 = v360 ? v385 : v384;
+					int v387 = v357 < 0e+00f;
+					float v388 = 3.1415927e+00f - v386;
+					float v389 = v387 ? v388 : v386;
+					int v390 = v354 < 0e+00f;
+					float v391 = -v389;
+					float v392 = v390 ? v391 : v389;
+					float v393 = sg_as_float(v337[4]);
+					int v394 = v392 <= v393;
+					{ v336 = v394; }
+					goto l7;
+				}
+				{ v336 = 0; }
+				goto l7;
+			}
+			l7:;
+			int v395 = (int)((uint)v332 + (uint)1);
+			{ v331 = v336; v332 = v395; }
+			goto l5;
+		}
+		l6:;
+		{ v281 = v333; }
 		goto l4;
 	}
 	l4:;
-	float v147 = v52 * v52;
-	float v148 = v147 / v44;
-	float v149 = v19 * v19;
-	float v150 = v148 * v149;
-	float v151 = v150 * v150;
-	float v152 = v150 * 1.6697736e-01f;
-	float v153 = v152 + 1e+00f;
-	float v154 = v150 * 1.0240416e-01f;
-	float v155 = v154 + 6.734263e-02f;
-	float v156 = v150 * 1.957672e-01f;
-	float v157 = v156 - 1.3733865e-01f;
-	float v158 = v151 * v157;
-	float v159 = v155 + v158;
-	float v160 = v151 * v159;
-	float v161 = v153 + v160;
-	float v162 = v19 * v161;
-	float v163 = v147 * v147;
-	float v164 = v147 * 1.6697736e-01f;
-	float v165 = v164 + 1e+00f;
-	float v166 = v147 * 1.0240416e-01f;
-	float v167 = v166 + 6.734263e-02f;
-	float v168 = v147 * 1.957672e-01f;
-	float v169 = v168 - 1.3733865e-01f;
-	float v170 = v163 * v169;
-	float v171 = v167 + v170;
-	float v172 = v163 * v171;
-	float v173 = v165 + v172;
-	float v174 = v53 * v173;
-	float v175 = 1e+00f / v162;
-	float v176 = v162 + v174;
-	float v177 = 1e+00f / v176;
-	float v178 = v175 * v177;
-	float v179 = v178 * v178;
-	float v180 = v179 * 4e+00f;
-	float v181 = sg_as_float(v126[13]);
-	float v182 = v181 * v181;
-	float v183 = v54 * 4e+00f;
-	float v184 = v54 * v183;
-	float v185 = v180 * v4;
-	float v186 = v184 + v185;
-	float v187 = v182 * v186;
-	float v188 = v187 + a292_Nominal2;
-	int v189 = v188 < v8;
-	float v190;
-	{
-		if (v189) {
-			{ v190 = v188; }
-			goto l5;
-		}
-		{ v190 = v8; }
-		goto l5;
-	}
-	l5:;
-	float v191 = sg_as_float(v17[2]);
-	float v192 = sg_as_float(v20[2]);
-	float v193 = 1e+00f / v174;
-	float v194 = v192 - v191;
-	float v195 = v193 * v194;
-	float v196 = v195 * v195;
-	float v197 = v196 + 1e+00f;
-	float v198 = 1e+00f / v197;
-	float v199 = v198 * 1.9479785e-02f;
-	float v200 = v190 * v199;
-	float v201 = v200 + 1e+00f;
-	float v202 = v190 * v201;
-	float v203 = sg_as_float(v139[10]);
-	float v204 = a308_Scatter * v203;
-	float v205 = v202 * v204;
-	float v206 = sg_as_float(v128[10]);
-	float v207 = a308_Scatter * v206;
-	float v208 = sg_as_float(v126[9]);
-	float v209 = v207 * v208;
-	float v210 = v202 * v209;
-	float v211 = v162 * v162;
-	float v212 = v210 * v211;
-	float v213 = sg_as_float(v128[9]);
-	float v214 = sg_as_float(v139[9]);
-	float v215 = v213 + v214;
-	int v216 = 0e+00f < v215;
-	float v217;
-	float v218;
-	{
-		if (!v216) {
-			{ v217 = v205; v218 = v212; }
-			goto l6;
-		}
-		float v219 = sg_fabsf(v195);
-		float v220 = 1e+00f / v219;
-		float v221;
-		{
-			if (v141) {
-				float v222 = v76 * 6e-01f;
-				float v223 = v222 + 1e+00f;
-				{ v221 = v223; }
-				goto l7;
-			}
-			{ v221 = v220; }
-			goto l7;
-		}
-		l7:;
-		float v224;
-		{
-			if (v132) {
-				float v225 = v130 * 6e-01f;
-				float v226 = v225 + 1e+00f;
-				{ v224 = v226; }
-				goto l8;
-			}
-			{ v224 = v220; }
-			goto l8;
-		}
-		l8:;
-		float v227 = sg_sqrtf(v197);
-		float v228 = v227 * v221;
-		float v229 = v228 - 1e+00f;
-		float v230 = v214 * v229;
-		float v231 = v230 + 1e+00f;
-		float v232 = v205 * v231;
-		float v233 = v227 * v224;
-		float v234 = v233 - 1e+00f;
-		float v235 = v213 * v234;
-		float v236 = v235 + 1e+00f;
-		float v237 = v212 * v236;
-		{ v217 = v232; v218 = v237; }
-		goto l6;
-	}
-	l6:;
-	float v238 = v72 * v72;
-	float v239 = v72 * 1.6697736e-01f;
-	float v240 = v239 + 1e+00f;
-	float v241 = v72 * 1.0240416e-01f;
-	float v242 = v241 + 6.734263e-02f;
-	float v243 = v72 * 1.957672e-01f;
-	float v244 = v243 - 1.3733865e-01f;
-	float v245 = v238 * v244;
-	float v246 = v242 + v245;
-	float v247 = v238 * v246;
-	float v248 = v240 + v247;
-	float v249 = v67 * v248;
-	float v250 = v4 + v218;
-	float v251 = v162 * v193;
-	float v252 = v251 + 1e+00f;
-	float v253 = v252 * v252;
-	float v254 = v134 * v253;
-	float v255 = v251 * v251;
-	float v256 = v143 * v255;
-	float v257 = v254 + v256;
-	float v258 = v250 + v257;
-	float v259 = v180 * v258;
-	float v260 = v174 + v249;
-	float v261 = v249 * v134;
-	float v262 = v249 * v261;
-	float v263 = v143 * v260;
-	float v264 = v260 * v263;
-	float v265 = v262 + v264;
-	float v266 = v174 * v80;
-	float v267 = v174 * v266;
-	float v268 = v265 + v267;
-	float v269 = v174 * v249;
-	float v270 = v269 * v269;
-	float v271 = v217 * v270;
-	float v272 = v268 + v271;
-	float v273 = v272 * 4e+00f;
-	float v274 = v260 * v269;
-	float v275 = v274 * v274;
-	float v276 = v273 / v275;
-	float v277 = v61 * v61;
-	float v278 = sg_as_float(v126[12]);
-	float v279 = sg_as_float(v126[11]);
-	float v280 = 1e+00f - v279;
-	float v281 = v280 * v280;
-	float v282 = v278 + v281;
-	float v283 = v277 * v282;
-	float v284 = v276 + v283;
-	float v285 = v279 * v279;
-	float v286 = v259 * v285;
-	float v287 = v284 + v286;
-	float v288 = v259 / v287;
-	float v289 = v279 * v288;
-	float v290 = v108 * (-2e+00f);
-	float v291 = v61 * v279;
-	float v292 = v290 - v291;
-	float v293 = v289 * v292;
-	float v294 = v61 + v293;
-	float v295 = v181 * v294;
-	float v296 = sg_fabsf(v295);
-	float v297 = v296 - a288_MaxInvPt;
-	int v298 = 0e+00f < v297;
-	float v299;
-	{
-		if (v298) {
-			{ v299 = v297; }
-			goto l9;
-		}
-		{ v299 = 0e+00f; }
-		goto l9;
-	}
-	l9:;
-	float v300 = v182 * v288;
-	float v301 = v284 * v300;
-	int v302 = v15 == v16;
-	int v303 = !v302;
-	int v304;
-	{
-		if (!v303) {
-			{ v304 = 1; }
-			goto l10;
-		}
-		float v305 = v118 * 2e+00f;
-		float v306 = sg_sqrtf(v123);
-		float v307 = v306 + 1e+00f;
-		float v308 = v305 / v307;
-		float v309 = v308 * v308;
-		float v310 = v162 * 5e-01f;
-		float v311 = v176 * v310;
-		float v312 = v311 * v311;
-		float v313 = v284 * v312;
-		float v314 = v250 + v313;
-		float v315 = a312_MaxChi2 * v314;
-		int v316 = v309 <= v315;
-		float v317 = v299 * v299;
-		float v318 = v301 * 9e+00f;
-		int v319 = v317 <= v318;
-		int v320 = v316 & v319;
-		if (!v320) {
-			{ v304 = 0; }
-			goto l10;
-		}
-		float v321 = v191 - a96_DetectorBeamZ;
-		float v322 = v162 * v195;
-		float v323 = v321 - v322;
-		float v324 = v85 - a88_DetectorBeamX;
-		float v325 = v86 - a92_DetectorBeamY;
-		float v326 = 1e+00f - v130;
-		float v327 = sg_sqrtf(v326);
-		float v328 = v324 * v327;
-		float v329 = v129 * v325;
-		float v330 = v328 + v329;
-		float v331 = v325 * v327;
-		float v332 = v129 * v324;
-		float v333 = v331 - v332;
-		float v334 = a96_DetectorBeamZ + v323;
-		int v335;
-		int v336;
-		int v337;
-		{ v335 = v12; v336 = 0; }
-		goto l11;
-		l11:;
-		{
-			int v338 = v336 < n216_RegionsRegions;
-			if (!v338) {
-				{ v337 = v335; }
-				goto l12;
-			}
-			int v339 = !v335;
-			int v340;
-			{
-				if (!v339) {
-					{ v340 = 1; }
-					goto l13;
-				}
-				SG_GLOBAL const uint* v341 = a216_RegionsRegions + (size_t)v336 * 7;
-				float v342 = sg_as_float(v341[0]);
-				int v343 = v342 <= v195;
-				float v344 = sg_as_float(v341[1]);
-				int v345 = v195 <= v344;
-				int v346 = v343 & v345;
-				float v347 = sg_as_float(v341[5]);
-				int v348 = v347 <= v334;
-				int v349 = v346 & v348;
-				float v350 = sg_as_float(v341[6]);
-				int v351 = v334 <= v350;
-				int v352 = v349 & v351;
-				if (!v352) {
-					{ v340 = 0; }
-					goto l13;
-				}
-				float v353 = sg_as_float(v341[2]);
-				float v354 = v333 * v353;
-				float v355 = sg_as_float(v341[3]);
-				float v356 = v330 * v355;
-				float v357 = v354 - v356;
-				float v358 = sg_fabsf(v357);
-				float v359 = v330 * v353;
-				float v360 = v333 * v355;
-				float v361 = v359 + v360;
-				float v362 = sg_fabsf(v361);
-				float v363 = sg_fabsf(v358);
-				int v364 = v362 < v363;
-				float v365;
-				{
-					if (v364) {
-						{ v365 = v362; }
-						goto l14;
-					}
-					{ v365 = v363; }
-					goto l14;
-				}
-				l14:;
-				int v366 = v363 < v362;
-				float v367;
-				{
-					if (v366) {
-						{ v367 = v362; }
-						goto l15;
-					}
-					{ v367 = v363; }
-					goto l15;
-				}
-				l15:;
-				int v368 = 1e-30f < v367;
-				float v369;
-				{
-					if (v368) {
-						{ v369 = v367; }
-						goto l16;
-					}
-					{ v369 = 1e-30f; }
-					goto l16;
-				}
-				l16:;
-				float v370 = v365 / v369;
-				float v371 = v370 * v370;
-				float v372 = v371 * v371;
-				float v373 = v371 * 1.9993542e-01f;
-				float v374 = v373 + (-3.3333144e-01f);
-				float v375 = v371 * 1.0658923e-01f;
-				float v376 = v375 + (-1.4209223e-01f);
-				float v377 = v372 * v376;
-				float v378 = v374 + v377;
-				float v379 = v371 * 4.3038867e-02f;
-				float v380 = v379 + (-7.537357e-02f);
-				float v381 = v371 * 2.8947142e-03f;
-				float v382 = v381 + (-1.6262842e-02f);
-				float v383 = v372 * v382;
-				float v384 = v380 + v383;
-				float v385 = v372 * v372;
-				float v386 = v384 * v385;
-				float v387 = v378 + v386;
-				float v388 = v371 * v387;
-				float v389 = v388 + 1e+00f;
-				float v390 = v370 * v389;
-				float v391;
-				{
-					if (v364) {
-						float v392 = 1.5707964e+00f - v390;
-						{ v391 = v392; }
-						goto l17;
-					}
-					{ v391 = v390; }
-					goto l17;
-				}
-				l17:;
-				int v393 = v361 < 0e+00f;
-				float v394;
-				{
-					if (v393) {
-						float v395 = 3.1415927e+00f - v391;
-						{ v394 = v395; }
-						goto l18;
-					}
-					{ v394 = v391; }
-					goto l18;
-				}
-				l18:;
-				int v396 = v358 < 0e+00f;
-				float v397;
-				{
-					if (v396) {
-						float v398 = -v394;
-						{ v397 = v398; }
-						goto l19;
-					}
-					{ v397 = v394; }
-					goto l19;
-				}
-				l19:;
-				float v399 = sg_as_float(v341[4]);
-				int v400 = v397 <= v399;
-				{ v340 = v400; }
-				goto l13;
-			}
-			l13:;
-			int v401 = (int)((uint)v336 + (uint)1);
-			{ v335 = v340; v336 = v401; }
-			goto l11;
-		}
-		l12:;
-		{ v304 = v337; }
-		goto l10;
-	}
-	l10:;
-	if (v304) {
-		float v402 = sg_as_float(v13[5]);
-		int v403 = v124 >> ((uint)20 < 32 ? 20 : 31);
-		int v404 = (uint)24 < 32 ? (int)((uint)v403 << 24) : 0;
-		int v405 = (uint)16 < 32 ? (int)((uint)v73 << 16) : 0;
-		int v406 = v404 | v405;
-		int v407 = (uint)8 < 32 ? (int)((uint)v138 << 8) : 0;
-		int v408 = v406 | v407;
-		int v409 = v127 | v408;
+	if (v281) {
+		float v396 = sg_as_float(v13[5]);
+		int v397 = v65 >> ((uint)20 < 32 ? 20 : 31);
+		int v398 = (uint)24 < 32 ? (int)((uint)v397 << 24) : 0;
+		int v399 = (uint)16 < 32 ? (int)((uint)v16 << 16) : 0;
+		int v400 = v398 | v399;
+		int v401 = (uint)8 < 32 ? (int)((uint)v79 << 8) : 0;
+		int v402 = v400 | v401;
+		int v403 = v68 | v402;
 		if (store) {
 			out[0] = (uint)v14;
 			out[1] = (uint)v15;
-			out[2] = (uint)v16;
-			out[3] = (uint)v409;
-			out[4] = sg_as_uint(v295);
-			out[5] = sg_as_uint(v301);
-			out[6] = sg_as_uint(v195);
-			out[7] = sg_as_uint(v402);
+			out[2] = (uint)v178;
+			out[3] = (uint)v403;
+			out[4] = sg_as_uint(v276);
+			out[5] = sg_as_uint(v278);
+			out[6] = sg_as_uint(v123);
+			out[7] = sg_as_uint(v396);
 		}
 		return 1;
 	}
@@ -791,912 +677,689 @@ SG_FN int triplets_findThirds_item(SG_GLOBAL const uint* a0_DetectorLayers, floa
 	float v129 = 1e+00f / v128;
 	float v130 = v128 + v71;
 	float v131 = 1e+00f / v130;
-	float v132 = v129 * v131;
-	float v133 = v132 * v132;
-	float v134 = v133 * 4e+00f;
-	float v135 = sg_as_float(v76[13]);
-	float v136 = v135 * v135;
-	float v137 = v59 * 4e+00f;
-	float v138 = v59 * v137;
-	float v139 = v134 * v3;
-	float v140 = v138 + v139;
-	float v141 = v136 * v140;
-	float v142 = v141 + a292_Nominal2;
-	int v143 = v142 < v7;
-	float v144;
+	float v132 = v79 + 1e+00f;
+	float v133 = 1e+00f / v132;
+	float v134 = v129 * v131;
+	float v135 = v134 * v134;
+	float v136 = v135 * 4e+00f;
+	float v137 = sg_as_float(v76[13]);
+	float v138 = v137 * v137;
+	float v139 = v59 * 4e+00f;
+	float v140 = v59 * v139;
+	float v141 = v136 * v3;
+	float v142 = v140 + v141;
+	float v143 = v138 * v142;
+	float v144 = v143 + a292_Nominal2;
+	float v145 = v144 < v7 ? v144 : v7;
+	float v146 = v133 * 1.9479785e-02f;
+	float v147 = v145 * v146;
+	float v148 = v147 + 1e+00f;
+	float v149 = v145 * v148;
+	float v150 = sg_as_float(v97[10]);
+	float v151 = a308_Scatter * v150;
+	float v152 = v149 * v151;
+	float v153 = sg_as_float(v78[10]);
+	float v154 = a308_Scatter * v153;
+	float v155 = sg_as_float(v76[9]);
+	float v156 = v154 * v155;
+	float v157 = v149 * v156;
+	float v158 = v128 * v128;
+	float v159 = v157 * v158;
+	float v160 = sg_as_float(v78[9]);
+	float v161 = sg_as_float(v97[9]);
+	float v162 = v160 + v161;
+	int v163 = 0e+00f < v162;
+	float v164 = sg_sqrtf(v132);
+	float v165;
+	float v166;
 	{
-		if (v143) {
-			{ v144 = v142; }
+		if (v163) {
+			float v167 = sg_fabsf(v74);
+			float v168 = 1e+00f / v167;
+			float v169 = v99 * 6e-01f;
+			float v170 = v169 + 1e+00f;
+			float v171 = v101 ? v170 : v168;
+			float v172 = v164 * v171;
+			float v173 = v172 - 1e+00f;
+			float v174 = v161 * v173;
+			float v175 = v174 + 1e+00f;
+			float v176 = v152 * v175;
+			float v177 = v81 * 6e-01f;
+			float v178 = v177 + 1e+00f;
+			float v179 = v83 ? v178 : v168;
+			float v180 = v164 * v179;
+			float v181 = v180 - 1e+00f;
+			float v182 = v160 * v181;
+			float v183 = v182 + 1e+00f;
+			float v184 = v159 * v183;
+			{ v165 = v176; v166 = v184; }
 			goto l2;
 		}
-		{ v144 = v7; }
+		{ v165 = v152; v166 = v159; }
 		goto l2;
 	}
 	l2:;
-	float v145 = v79 + 1e+00f;
-	float v146 = 1e+00f / v145;
-	float v147 = v146 * 1.9479785e-02f;
-	float v148 = v144 * v147;
-	float v149 = v148 + 1e+00f;
-	float v150 = v144 * v149;
-	float v151 = sg_as_float(v97[10]);
-	float v152 = a308_Scatter * v151;
-	float v153 = v150 * v152;
-	float v154 = sg_as_float(v78[10]);
-	float v155 = a308_Scatter * v154;
-	float v156 = sg_as_float(v76[9]);
-	float v157 = v155 * v156;
-	float v158 = v150 * v157;
-	float v159 = v128 * v128;
-	float v160 = v158 * v159;
-	float v161 = sg_as_float(v78[9]);
-	float v162 = sg_as_float(v97[9]);
-	float v163 = v161 + v162;
-	int v164 = 0e+00f < v163;
-	float v165 = sg_sqrtf(v145);
-	float v166;
-	float v167;
+	float v185 = v26 - a96_DetectorBeamZ;
+	float v186 = v128 * v74;
+	float v187 = v185 - v186;
+	float v188 = v3 + v166;
+	float v189 = v128 * v72;
+	float v190 = v189 + 1e+00f;
+	float v191 = v190 * v190;
+	float v192 = v86 * v191;
+	float v193 = v189 * v189;
+	float v194 = v104 * v193;
+	float v195 = v192 + v194;
+	float v196 = v188 + v195;
+	float v197 = v136 * v196;
+	float v198 = v132 * v188;
+	float v199 = v87 * v191;
+	float v200 = v105 * v193;
+	float v201 = v199 + v200;
+	float v202 = v198 + v201;
+	float v203 = sg_fabsf(v59);
+	float v204 = v203 * 2e+00f;
+	float v205 = sg_as_float(v76[10]);
+	float v206 = sg_fabsf(v205);
+	float v207 = a288_MaxInvPt * v206;
+	float v208 = v204 - v207;
+	float v209 = v208 > 0e+00f ? v208 : 0e+00f;
+	float v210 = sg_fabsf(v187);
+	float v211 = v210 - a304_MaxZ0;
+	float v212 = v211 > 0e+00f ? v211 : 0e+00f;
+	float v213 = v209 * v209;
+	float v214 = v197 * 9e+00f;
+	int v215 = v213 <= v214;
+	float v216 = v21 * v203;
+	int v217 = v216 <= 8.5e-01f;
+	int v218 = v215 & v217;
+	float v219 = v212 * v212;
+	float v220 = v202 * 9e+00f;
+	int v221 = v219 <= v220;
+	int v222 = v218 & v221;
+	float v223 = sg_as_float(v76[6]);
+	int v224 = v223 <= v74;
+	int v225 = v222 & v224;
+	float v226 = sg_as_float(v76[7]);
+	int v227 = v74 <= v226;
+	int v228 = v225 & v227;
+	int v229 = v25 < v21;
+	int v230 = v228 & v229;
+	float v231 = v34 * 2e+00f;
+	int v232 = v71 < v231;
+	int v233 = v230 & v232;
+	int v234;
+	int v235;
+	float v236;
 	{
-		if (!v164) {
-			{ v166 = v153; v167 = v160; }
+		if (!v233) {
+			{ v234 = (-1); v235 = 0; v236 = a316_MinGain; }
 			goto l3;
 		}
-		float v168 = sg_fabsf(v74);
-		float v169 = 1e+00f / v168;
-		float v170;
-		{
-			if (v101) {
-				float v171 = v99 * 6e-01f;
-				float v172 = v171 + 1e+00f;
-				{ v170 = v172; }
-				goto l4;
-			}
-			{ v170 = v169; }
-			goto l4;
-		}
-		l4:;
-		float v173;
-		{
-			if (v83) {
-				float v174 = v81 * 6e-01f;
-				float v175 = v174 + 1e+00f;
-				{ v173 = v175; }
-				goto l5;
-			}
-			{ v173 = v169; }
-			goto l5;
-		}
-		l5:;
-		float v176 = v165 * v170;
-		float v177 = v176 - 1e+00f;
-		float v178 = v162 * v177;
-		float v179 = v178 + 1e+00f;
-		float v180 = v153 * v179;
-		float v181 = v165 * v173;
-		float v182 = v181 - 1e+00f;
-		float v183 = v161 * v182;
-		float v184 = v183 + 1e+00f;
-		float v185 = v160 * v184;
-		{ v166 = v180; v167 = v185; }
-		goto l3;
-	}
-	l3:;
-	float v186 = sg_fabsf(v59);
-	float v187 = v186 * 2e+00f;
-	float v188 = sg_as_float(v76[10]);
-	float v189 = sg_fabsf(v188);
-	float v190 = a288_MaxInvPt * v189;
-	float v191 = v187 - v190;
-	int v192 = 0e+00f < v191;
-	float v193;
-	{
-		if (v192) {
-			{ v193 = v191; }
-			goto l6;
-		}
-		{ v193 = 0e+00f; }
-		goto l6;
-	}
-	l6:;
-	float v194 = v26 - a96_DetectorBeamZ;
-	float v195 = v128 * v74;
-	float v196 = v194 - v195;
-	float v197 = sg_fabsf(v196);
-	float v198 = v197 - a304_MaxZ0;
-	int v199 = 0e+00f < v198;
-	float v200;
-	{
-		if (v199) {
-			{ v200 = v198; }
-			goto l7;
-		}
-		{ v200 = 0e+00f; }
-		goto l7;
-	}
-	l7:;
-	float v201 = v3 + v167;
-	float v202 = v128 * v72;
-	float v203 = v202 + 1e+00f;
-	float v204 = v203 * v203;
-	float v205 = v86 * v204;
-	float v206 = v202 * v202;
-	float v207 = v104 * v206;
-	float v208 = v205 + v207;
-	float v209 = v201 + v208;
-	float v210 = v134 * v209;
-	float v211 = v145 * v201;
-	float v212 = v87 * v204;
-	float v213 = v105 * v206;
-	float v214 = v212 + v213;
-	float v215 = v211 + v214;
-	float v216 = v193 * v193;
-	float v217 = v210 * 9e+00f;
-	int v218 = v216 <= v217;
-	float v219 = v21 * v186;
-	int v220 = v219 <= 8.5e-01f;
-	int v221 = v218 & v220;
-	float v222 = v200 * v200;
-	float v223 = v215 * 9e+00f;
-	int v224 = v222 <= v223;
-	int v225 = v221 & v224;
-	float v226 = sg_as_float(v76[6]);
-	int v227 = v226 <= v74;
-	int v228 = v225 & v227;
-	float v229 = sg_as_float(v76[7]);
-	int v230 = v74 <= v229;
-	int v231 = v228 & v230;
-	int v232 = v25 < v21;
-	int v233 = v231 & v232;
-	float v234 = v34 * 2e+00f;
-	int v235 = v71 < v234;
-	int v236 = v233 & v235;
-	int v237;
-	int v238;
-	float v239;
-	{
-		if (!v236) {
-			{ v237 = (-1); v238 = 0; v239 = a316_MinGain; }
-			goto l8;
-		}
-		int v240 = v18 >> ((uint)20 < 32 ? 20 : 31);
-		int v241 = (int)((uint)v240 * (uint)a208_GridLayers);
-		int v242 = (int)((uint)v77 + (uint)v241);
-		SG_GLOBAL const uint* v243 = a184_GridBinning + (size_t)v242 * 6;
-		int v244 = (int)v243[0];
-		int v245 = (int)v243[1];
-		int v246 = (int)v243[2];
-		int v247 = (int)((uint)v245 * (uint)v246);
-		int v248 = (int)((uint)v244 + (uint)v247);
-		SG_GLOBAL const uint* v249 = a160_GridStart + (size_t)v248 * 1;
+		int v237 = v18 >> ((uint)20 < 32 ? 20 : 31);
+		int v238 = (int)v76[8];
+		int v239 = (int)((uint)v237 * (uint)a208_GridLayers);
+		int v240 = (int)((uint)v77 + (uint)v239);
+		SG_GLOBAL const uint* v241 = a184_GridBinning + (size_t)v240 * 6;
+		int v242 = (int)v241[0];
+		int v243 = (int)v241[1];
+		int v244 = (int)v241[2];
+		int v245 = (int)((uint)v243 * (uint)v244);
+		int v246 = (int)((uint)v242 + (uint)v245);
+		SG_GLOBAL const uint* v247 = a160_GridStart + (size_t)v246 * 1;
+		int v248 = (int)v247[0];
+		SG_GLOBAL const uint* v249 = a160_GridStart + (size_t)v242 * 1;
 		int v250 = (int)v249[0];
-		SG_GLOBAL const uint* v251 = a160_GridStart + (size_t)v244 * 1;
-		int v252 = (int)v251[0];
-		int v253 = (int)((uint)v250 - (uint)v252);
-		float v254 = (float)v253;
-		float v255 = sg_as_float(v78[14]);
-		float v256 = v254 * v255;
-		float v257 = v256 + 1e+00f;
-		float v258 = v215 + v12;
-		float v259 = v189 * 4e+00f;
-		float v260 = sg_sqrtf(v210);
-		float v261 = v260 * 2e+00f;
-		float v262 = v259 + v261;
-		float v263 = v71 * v262;
-		float v264 = v258 * 6.2831855e+00f;
-		float v265 = v146 * v264;
-		float v266 = sg_sqrtf(v265);
-		float v267 = v71 * v129;
-		float v268 = v131 * v267;
-		float v269 = v266 * v268;
-		float v270 = v263 * v269;
-		float v271 = v257 * v270;
-		float v272 = v271 + 5e-02f;
-		int v273 = 1e-37f < v272;
-		float v274;
-		{
-			if (v273) {
-				{ v274 = v272; }
-				goto l9;
-			}
-			{ v274 = 1e-37f; }
-			goto l9;
-		}
-		l9:;
-		int v275 = (int)v76[8];
-		float v276 = v196 * (-5e-01f);
-		float v277 = v196 * v276;
-		float v278 = v277 / v258;
-		int v279 = (int)sg_as_uint(v274);
-		float v280 = (float)v279;
-		float v281 = v280 * 1.1920929e-07f;
-		float v282 = v281 - 1.27e+02f;
-		float v283 = sg_floorf(v282);
-		float v284 = v282 - v283;
-		float v285 = v282 * 6.931472e-01f;
-		float v286 = v284 * 2.402e-01f;
-		float v287 = 1e+00f - v284;
-		float v288 = v286 * v287;
-		float v289 = v285 + v288;
-		float v290 = v278 - v289;
-		float v291 = (float)v275;
-		float v292 = sg_as_float(v97[13]);
-		float v293 = v291 * v292;
-		float v294 = v290 - v293;
-		int v295 = (int)v76[2];
-		int v296 = (int)v76[3];
-		float v297 = 1e+00f / v74;
-		float v298 = sg_as_float(v76[11]);
-		float v299 = v298 - 1e+00f;
-		float v300 = v59 * v299;
-		float v301 = v72 * v131;
-		float v302 = sg_as_float(v76[12]);
-		int v303;
+		int v251 = (int)((uint)v248 - (uint)v250);
+		float v252 = (float)v251;
+		float v253 = sg_as_float(v78[14]);
+		float v254 = v252 * v253;
+		float v255 = v254 + 1e+00f;
+		float v256 = v202 + v12;
+		float v257 = v206 * 4e+00f;
+		float v258 = sg_sqrtf(v197);
+		float v259 = v258 * 2e+00f;
+		float v260 = v257 + v259;
+		float v261 = v71 * v260;
+		float v262 = v256 * 6.2831855e+00f;
+		float v263 = v133 * v262;
+		float v264 = sg_sqrtf(v263);
+		float v265 = v71 * v129;
+		float v266 = v131 * v265;
+		float v267 = v264 * v266;
+		float v268 = v187 * (-5e-01f);
+		float v269 = v187 * v268;
+		float v270 = v269 / v256;
+		float v271 = v261 * v267;
+		float v272 = v255 * v271;
+		float v273 = v272 + 5e-02f;
+		float v274 = v273 > 1e-37f ? v273 : 1e-37f;
+		int v275 = (int)sg_as_uint(v274);
+		float v276 = (float)v275;
+		float v277 = v276 * 1.1920929e-07f;
+		float v278 = v277 - 1.27e+02f;
+		float v279 = sg_floorf(v278);
+		float v280 = v278 - v279;
+		float v281 = v278 * 6.931472e-01f;
+		float v282 = v280 * 2.402e-01f;
+		float v283 = 1e+00f - v280;
+		float v284 = v282 * v283;
+		float v285 = v281 + v284;
+		float v286 = v270 - v285;
+		float v287 = (float)v238;
+		float v288 = sg_as_float(v97[13]);
+		float v289 = v287 * v288;
+		float v290 = v286 - v289;
+		int v291 = (int)v76[2];
+		int v292 = (int)v76[3];
+		float v293 = 1e+00f / v74;
+		float v294 = sg_as_float(v76[11]);
+		float v295 = v294 - 1e+00f;
+		float v296 = v59 * v295;
+		float v297 = v72 * v131;
+		float v298 = sg_as_float(v76[12]);
+		int v299;
+		int v300;
+		float v301;
+		int v302;
+		float v303;
 		int v304;
-		float v305;
+		int v305;
 		int v306;
 		float v307;
 		int v308;
 		int v309;
-		int v310;
-		float v311;
-		int v312;
-		int v313;
-		float v314;
-		{ v303 = (-1); v304 = 0; v305 = a316_MinGain; v306 = v275; v307 = v294; v308 = v295; }
-		goto l10;
-		l10:;
+		float v310;
+		{ v299 = (-1); v300 = 0; v301 = a316_MinGain; v302 = v238; v303 = v290; v304 = v291; }
+		goto l4;
+		l4:;
 		{
-			int v315 = v308 < v296;
-			int v316 = v306 <= a320_Holes;
-			int v317 = v315 & v316;
-			if (!v317) {
-				{ v309 = v303; v310 = v304; v311 = v305; }
-				goto l11;
+			int v311 = v304 < v292;
+			int v312 = v302 <= a320_Holes;
+			int v313 = v311 & v312;
+			if (!v313) {
+				{ v305 = v299; v306 = v300; v307 = v301; }
+				goto l5;
 			}
-			SG_GLOBAL const uint* v318 = a264_Thirds + (size_t)v308 * 1;
-			int v319 = (int)v318[0];
-			SG_GLOBAL const uint* v320 = a0_DetectorLayers + (size_t)v319 * 15;
-			int v321 = (int)v320[0];
-			int v322 = v321 == 0;
-			float v323 = sg_as_float(v320[2]);
-			float v324;
-			float v325;
-			float v326;
-			int v327;
+			SG_GLOBAL const uint* v314 = a264_Thirds + (size_t)v304 * 1;
+			int v315 = (int)v314[0];
+			SG_GLOBAL const uint* v316 = a0_DetectorLayers + (size_t)v315 * 15;
+			int v317 = (int)v316[0];
+			int v318 = v317 == 0;
+			float v319 = sg_as_float(v316[2]);
+			float v320;
+			float v321;
+			float v322;
+			int v323;
 			{
-				if (v322) {
-					float v328 = v59 * v323;
-					float v329 = v328 * v328;
-					float v330 = v329 * v329;
-					float v331 = v329 * 1.6697736e-01f;
-					float v332 = v331 + 1e+00f;
-					float v333 = v329 * 1.0240416e-01f;
-					float v334 = v333 + 6.734263e-02f;
-					float v335 = v329 * 1.957672e-01f;
-					float v336 = v335 - 1.3733865e-01f;
-					float v337 = v330 * v336;
-					float v338 = v334 + v337;
-					float v339 = v330 * v338;
-					float v340 = v332 + v339;
-					float v341 = v323 * v340;
-					float v342 = v341 - v130;
-					float v343 = v74 * v342;
-					float v344 = v22 + v343;
-					int v345 = v329 < 9.025e-01f;
-					{ v324 = v342; v325 = v323; v326 = v344; v327 = v345; }
-					goto l13;
+				if (v318) {
+					float v324 = v59 * v319;
+					float v325 = v324 * v324;
+					float v326 = v325 * v325;
+					float v327 = v325 * 1.6697736e-01f;
+					float v328 = v327 + 1e+00f;
+					float v329 = v325 * 1.0240416e-01f;
+					float v330 = v329 + 6.734263e-02f;
+					float v331 = v325 * 1.957672e-01f;
+					float v332 = v331 - 1.3733865e-01f;
+					float v333 = v326 * v332;
+					float v334 = v330 + v333;
+					float v335 = v326 * v334;
+					float v336 = v328 + v335;
+					float v337 = v319 * v336;
+					float v338 = v337 - v130;
+					float v339 = v74 * v338;
+					float v340 = v22 + v339;
+					int v341 = v325 < 9.025e-01f;
+					{ v320 = v338; v321 = v319; v322 = v340; v323 = v341; }
+					goto l7;
 				}
-				float v346 = v323 - v22;
-				float v347 = v346 / v74;
-				float v348 = v130 + v347;
-				float v349 = v59 * v348;
-				float v350 = v349 * v349;
-				float v351 = v350 * 1.6666667e-01f;
-				float v352 = 1e+00f - v351;
-				float v353 = v350 * v350;
-				float v354 = v350 * 1.9607843e-04f;
-				float v355 = 8.333334e-03f - v354;
-				float v356 = v353 * v355;
-				float v357 = v352 + v356;
-				float v358 = v348 * v357;
-				int v359 = v350 < 1.5625e+00f;
-				{ v324 = v347; v325 = v358; v326 = v358; v327 = v359; }
-				goto l13;
+				float v342 = v319 - v22;
+				float v343 = v342 / v74;
+				float v344 = v130 + v343;
+				float v345 = v59 * v344;
+				float v346 = v345 * v345;
+				float v347 = v346 * 1.6666667e-01f;
+				float v348 = 1e+00f - v347;
+				float v349 = v346 * v346;
+				float v350 = v346 * 1.9607843e-04f;
+				float v351 = 8.333334e-03f - v350;
+				float v352 = v349 * v351;
+				float v353 = v348 + v352;
+				float v354 = v344 * v353;
+				int v355 = v346 < 1.5625e+00f;
+				{ v320 = v343; v321 = v354; v322 = v354; v323 = v355; }
+				goto l7;
 			}
-			l13:;
-			float v360 = sg_as_float(v320[3]);
-			float v361 = v326 - v360;
-			float v362 = sg_as_float(v320[4]);
-			float v363 = v362 - v326;
-			int v364 = v361 < v363;
-			float v365;
+			l7:;
+			float v356 = sg_as_float(v316[3]);
+			float v357 = v322 - v356;
+			float v358 = sg_as_float(v316[4]);
+			float v359 = v358 - v322;
+			float v360 = v357 < v359 ? v357 : v359;
+			int v361 = 0e+00f < v320;
+			int v362 = v323 & v361;
+			int v363 = (-3e+00f) < v360;
+			int v364 = v362 & v363;
+			int v365 = !v364;
+			int v366;
+			int v367;
+			float v368;
+			int v369;
+			float v370;
 			{
-				if (v364) {
-					{ v365 = v361; }
-					goto l14;
+				if (v365) {
+					{ v366 = v299; v367 = v300; v368 = v301; v369 = v302; v370 = v303; }
+					goto l8;
 				}
-				{ v365 = v363; }
-				goto l14;
-			}
-			l14:;
-			int v366 = 0e+00f < v324;
-			int v367 = v327 & v366;
-			int v368 = (-3e+00f) < v365;
-			int v369 = v367 & v368;
-			int v370 = !v369;
-			int v371;
-			int v372;
-			float v373;
-			int v374;
-			float v375;
-			{
-				if (v370) {
-					{ v371 = v303; v372 = v304; v373 = v305; v374 = v306; v375 = v307; }
-					goto l15;
-				}
-				float v376 = v59 * v325;
-				float v377 = v376 * v376;
-				float v378 = 1e+00f - v377;
-				float v379 = sg_sqrtf(v378);
+				float v371 = v59 * v321;
+				float v372 = v371 * v371;
+				float v373 = 1e+00f - v372;
+				float v374 = sg_sqrtf(v373);
+				float v375;
+				float v376;
+				float v377;
+				float v378;
+				float v379;
 				float v380;
-				float v381;
-				float v382;
-				float v383;
-				float v384;
-				float v385;
 				{
-					if (!v322) {
-						float v386 = v297 * v379;
-						float v387 = -v376;
-						float v388 = v297 * v387;
-						float v389 = -v379;
-						float v390 = v297 * v389;
-						{ v380 = v379; v381 = v388; v382 = v387; v383 = v390; v384 = v386; v385 = v297; }
+					if (v318) {
+						float v381 = v374 > 1e-01f ? v374 : 1e-01f;
+						float v382 = 1e+00f / v381;
+						float v383 = v74 * v382;
+						float v384 = v74 * v371;
+						float v385 = v382 * v384;
+						{ v375 = v382; v376 = 0e+00f; v377 = v385; v378 = 1e+00f; v379 = v383; v380 = v382; }
+						goto l9;
+					}
+					float v386 = v293 * v374;
+					float v387 = -v371;
+					float v388 = v293 * v387;
+					float v389 = -v374;
+					float v390 = v293 * v389;
+					{ v375 = v374; v376 = v388; v377 = v387; v378 = v390; v379 = v386; v380 = v293; }
+					goto l9;
+				}
+				l9:;
+				int v391 = (int)((uint)v239 + (uint)v315);
+				SG_GLOBAL const uint* v392 = a184_GridBinning + (size_t)v391 * 6;
+				float v393 = sg_fabsf(v380);
+				float v394 = v164 * v393;
+				float v395 = v71 + v320;
+				float v396 = v376 * 0e+00f;
+				float v397 = v378 * 0e+00f;
+				float v398 = 1e+00f / v321;
+				float v399 = v130 + v320;
+				float v400 = v72 * v320;
+				float v401 = v320 * v395;
+				float v402 = v134 * v401;
+				float v403 = v399 * v400;
+				float v404 = v129 * v403;
+				float v405 = v395 * v399;
+				float v406 = v297 * v405;
+				float v407 = v320 * v320;
+				float v408 = v165 * v407;
+				float v409 = v59 * v395;
+				float v410 = v409 * v409;
+				float v411 = v402 * v402;
+				float v412 = v188 * v411;
+				float v413 = v408 + v412;
+				float v414 = v404 * v404;
+				float v415 = v86 * v414;
+				float v416 = v406 * v406;
+				float v417 = v104 * v416;
+				float v418 = v415 + v417;
+				float v419 = v298 * v410;
+				float v420 = v407 * v419;
+				float v421 = v418 + v420;
+				float v422 = v413 + v421;
+				float v423 = v400 * v400;
+				float v424 = v87 * v423;
+				float v425 = v400 + 1e+00f;
+				float v426 = v425 * v425;
+				float v427 = v105 * v426;
+				float v428 = v424 + v427;
+				float v429 = v132 * v408;
+				float v430 = v428 + v429;
+				float v431 = v79 * v410;
+				float v432 = v422 * v431;
+				float v433 = v430 + v432;
+				float v434 = v375 * v422;
+				float v435 = v396 + v434;
+				float v436 = v377 * v422;
+				float v437 = v397 + v436;
+				float v438 = v375 * 0e+00f;
+				float v439 = v376 * v433;
+				float v440 = v438 + v439;
+				float v441 = v377 * 0e+00f;
+				float v442 = v378 * v433;
+				float v443 = v441 + v442;
+				float v444 = v375 * v435;
+				float v445 = v376 * v440;
+				float v446 = v444 + v445;
+				float v447 = v377 * v435;
+				float v448 = v378 * v440;
+				float v449 = v447 + v448;
+				float v450 = v377 * v437;
+				float v451 = v378 * v443;
+				float v452 = v450 + v451;
+				float v453 = sg_as_float(v316[6]);
+				float v454 = v446 + v453;
+				float v455 = sg_as_float(v316[7]);
+				float v456 = v452 + v455;
+				float v457 = v454 * v456;
+				float v458 = v449 * v449;
+				float v459 = v457 - v458;
+				int v460 = (int)v392[0];
+				int v461 = (int)v392[1];
+				int v462 = (int)v392[2];
+				int v463 = (int)((uint)v461 * (uint)v462);
+				int v464 = (int)((uint)v460 + (uint)v463);
+				SG_GLOBAL const uint* v465 = a160_GridStart + (size_t)v464 * 1;
+				int v466 = (int)v465[0];
+				SG_GLOBAL const uint* v467 = a160_GridStart + (size_t)v460 * 1;
+				int v468 = (int)v467[0];
+				int v469 = (int)((uint)v466 - (uint)v468);
+				float v470 = (float)v469;
+				float v471 = sg_as_float(v316[14]);
+				float v472 = v470 * v471;
+				float v473 = v472 + 1e+00f;
+				float v474 = v398 * v473;
+				float v475 = v398 * v474;
+				float v476 = v475 / v394;
+				int v477 = 0e+00f < v459;
+				float v478 = v476 * 6.2831855e+00f;
+				float v479 = v478 * v478;
+				float v480 = v459 * v479;
+				float v481 = v477 ? v480 : 1e+37f;
+				float v482 = v481 > 1e-37f ? v481 : 1e-37f;
+				int v483 = (int)sg_as_uint(v482);
+				float v484 = (float)v483;
+				float v485 = v484 * 1.1920929e-07f;
+				float v486 = v485 - 1.27e+02f;
+				float v487 = sg_floorf(v486);
+				float v488 = v486 - v487;
+				float v489 = v486 * 6.931472e-01f;
+				float v490 = v488 * 2.402e-01f;
+				float v491 = 1e+00f - v488;
+				float v492 = v490 * v491;
+				float v493 = v489 + v492;
+				float v494 = v493 * (-5e-01f);
+				float v495 = v303 + v494;
+				int v496 = v301 < v495;
+				int v497;
+				int v498;
+				float v499;
+				{
+					if (!v496) {
+						{ v497 = v299; v498 = v300; v499 = v301; }
+						goto l10;
+					}
+					float v500 = v371 * v380;
+					float v501 = v296 * v320;
+					float v502 = v501 * v395;
+					float v503 = v375 * v502;
+					float v504 = v503 + v396;
+					float v505 = v377 * v502;
+					float v506 = v505 + v397;
+					float v507 = v322 + v506;
+					float v508 = v59 * v320;
+					float v509 = v20 + v508;
+					float v510 = v504 * v398;
+					float v511 = v509 + v510;
+					float v512 = v495 - v301;
+					float v513 = v512 * 2e-01f;
+					float v514 = v513 * 8e+00f;
+					float v515 = v513 * 2e-01f;
+					float v516 = v515 + 5e-01f;
+					float v517 = v513 * v516;
+					float v518 = v517 + 1e+00f;
+					float v519 = v514 * v518;
+					float v520 = v519 > 0e+00f ? v519 : 0e+00f;
+					float v521 = v520 < a312_MaxChi2 ? v520 : a312_MaxChi2;
+					float v522 = sg_as_float(v316[5]);
+					float v523 = a300_BeamOffset + v522;
+					float v524 = v454 * v521;
+					float v525 = sg_sqrtf(v524);
+					float v526 = sg_fabsf(v500);
+					float v527 = v523 * v526;
+					float v528 = a300_BeamOffset + v527;
+					float v529 = v525 + v528;
+					float v530 = v456 * v521;
+					float v531 = sg_sqrtf(v530);
+					float v532 = sg_fabsf(v379);
+					float v533 = v523 * v532;
+					float v534 = a300_BeamOffset + v533;
+					float v535 = v531 + v534;
+					float v536 = v507 - v535;
+					float v537 = sg_as_float(v392[4]);
+					float v538 = v536 - v537;
+					float v539 = sg_as_float(v392[5]);
+					float v540 = v538 * v539;
+					float v541 = v540 > 0e+00f ? v540 : 0e+00f;
+					int v542 = (int)((uint)v462 + (uint)(-1));
+					float v543 = (float)v542;
+					float v544 = v541 < v543 ? v541 : v543;
+					int v545 = v544 >= -2147483648.0f && v544 < 2147483648.0f ? (int)v544 : -2147483647 - 1;
+					float v546 = v507 + v535;
+					float v547 = v546 - v537;
+					float v548 = v539 * v547;
+					float v549 = v548 > 0e+00f ? v548 : 0e+00f;
+					float v550 = v549 < v543 ? v549 : v543;
+					int v551 = v550 >= -2147483648.0f && v550 < 2147483648.0f ? (int)v550 : -2147483647 - 1;
+					int v552 = (int)((uint)v551 + (uint)1);
+					float v553 = v398 * v529;
+					float v554 = v553 < 3.1415927e+00f ? v553 : 3.1415927e+00f;
+					float v555 = v511 - v554;
+					float v556 = sg_as_float(v392[3]);
+					float v557 = v555 * v556;
+					float v558 = sg_floorf(v557);
+					int v559 = v558 >= -2147483648.0f && v558 < 2147483648.0f ? (int)v558 : -2147483647 - 1;
+					float v560 = v511 + v554;
+					float v561 = v556 * v560;
+					float v562 = sg_floorf(v561);
+					int v563 = v562 >= -2147483648.0f && v562 < 2147483648.0f ? (int)v562 : -2147483647 - 1;
+					int v564 = (int)((uint)v563 + (uint)1);
+					int v565 = (int)((uint)v461 + (uint)v559);
+					int v566 = v564 < v565 ? v564 : v565;
+					float v567 = 1e+00f / v459;
+					float v568 = v456 * v567;
+					float v569 = v449 * (-2e+00f);
+					float v570 = v567 * v569;
+					float v571 = v454 * v567;
+					int v572 = (int)((uint)v461 + (uint)(-1));
+					int v573;
+					int v574;
+					int v575;
+					float v576;
+					int v577;
+					int v578;
+					float v579;
+					{ v573 = v559; v574 = 0; v575 = (-1); v576 = v521; }
+					goto l11;
+					l11:;
+					{
+						int v580 = v573 < v566;
+						if (!v580) {
+							{ v577 = v574; v578 = v575; v579 = v576; }
+							goto l12;
+						}
+						int v581 = v572 & v573;
+						int v582 = (int)((uint)v462 * (uint)v581);
+						int v583 = (int)((uint)v460 + (uint)v582);
+						int v584 = (int)((uint)v545 + (uint)v583);
+						SG_GLOBAL const uint* v585 = a160_GridStart + (size_t)v584 * 1;
+						int v586 = (int)v585[0];
+						int v587 = (int)((uint)v552 + (uint)v583);
+						SG_GLOBAL const uint* v588 = a160_GridStart + (size_t)v587 * 1;
+						int v589 = (int)v588[0];
+						int v590 = (int)((uint)v589 - (uint)v586);
+						int v591 = (int)((uint)v573 + (uint)1);
+						int v592 = v591 < v566;
+						int v593;
+						int v594;
+						{
+							if (v592) {
+								int v595 = v572 & v591;
+								int v596 = (int)((uint)v462 * (uint)v595);
+								int v597 = (int)((uint)v460 + (uint)v596);
+								int v598 = (int)((uint)v545 + (uint)v597);
+								SG_GLOBAL const uint* v599 = a160_GridStart + (size_t)v598 * 1;
+								int v600 = (int)v599[0];
+								int v601 = (int)((uint)v552 + (uint)v597);
+								SG_GLOBAL const uint* v602 = a160_GridStart + (size_t)v601 * 1;
+								int v603 = (int)v602[0];
+								int v604 = (int)((uint)v600 - (uint)v590);
+								int v605 = (int)((uint)v590 + (uint)v603);
+								int v606 = (int)((uint)v605 - (uint)v600);
+								{ v593 = v606; v594 = v604; }
+								goto l13;
+							}
+							{ v593 = v590; v594 = 0; }
+							goto l13;
+						}
+						l13:;
+						int v607 = (int)((uint)v574 + (uint)v593);
+						int v608 = 2048 < v607;
+						int v609 = v608 ? 0 : v593;
+						int v610;
+						float v611;
+						int v612;
+						int v613;
+						float v614;
+						{ v610 = v575; v611 = v576; v612 = 0; }
+						goto l14;
+						l14:;
+						{
+							int v615 = v612 < v609;
+							if (v615) {
+								int v616 = v612 < v590;
+								int v617 = v616 ? v586 : v594;
+								int v618 = (int)((uint)v612 + (uint)v617);
+								SG_GLOBAL const uint* v619 = a136_GridPolar + (size_t)v618 * 4;
+								float v620 = sg_as_float(v619[0]);
+								float v621 = sg_as_float(v619[1]);
+								float v622 = sg_as_float(v619[2]);
+								float v623 = sg_as_float(v619[3]);
+								float v624 = v318 ? v622 : v621;
+								float v625 = v620 - v511;
+								float v626 = v625 * 1.5915494e-01f;
+								float v627 = v626 + 5e-01f;
+								float v628 = sg_floorf(v627);
+								float v629 = v628 * 6.2831855e+00f;
+								float v630 = v625 - v629;
+								float v631 = v621 * v630;
+								float v632 = v500 * v623;
+								float v633 = v631 - v632;
+								float v634 = v624 - v507;
+								float v635 = v379 * v623;
+								float v636 = v634 - v635;
+								float v637 = v568 * v633;
+								float v638 = v570 * v636;
+								float v639 = v637 + v638;
+								float v640 = v633 * v639;
+								float v641 = v571 * v636;
+								float v642 = v636 * v641;
+								float v643 = v640 + v642;
+								int v644 = v643 < v611;
+								int v645 = v644 ? v618 : v610;
+								float v646 = v643 < v611 ? v643 : v611;
+								int v647 = (int)((uint)v612 + (uint)1);
+								{ v610 = v645; v611 = v646; v612 = v647; }
+								goto l14;
+							}
+							{ v613 = v610; v614 = v611; }
+							goto l15;
+						}
+						l15:;
+						int v648 = (int)((uint)v573 + (uint)2);
+						int v649 = v608 ? v566 : v648;
+						{ v573 = v649; v574 = v607; v575 = v613; v576 = v614; }
+						goto l11;
+					}
+					l12:;
+					int v650 = 2048 < v577;
+					if (v650) {
+						{ v308 = v17; v309 = v300; v310 = v301; }
+						goto l6;
+					}
+					int v651 = v578 == (-1);
+					int v652 = !v651;
+					int v653;
+					int v654;
+					float v655;
+					{
+						if (v652) {
+							float v656 = v579 * 1.25e-01f;
+							float v657 = v656 + 1e+00f;
+							float v658 = v657 > 1e-37f ? v657 : 1e-37f;
+							int v659 = (int)sg_as_uint(v658);
+							float v660 = (float)v659;
+							float v661 = v660 * 1.1920929e-07f;
+							float v662 = v661 - 1.27e+02f;
+							float v663 = sg_floorf(v662);
+							float v664 = v662 - v663;
+							float v665 = v662 * 6.931472e-01f;
+							float v666 = v664 * 2.402e-01f;
+							float v667 = 1e+00f - v664;
+							float v668 = v666 * v667;
+							float v669 = v665 + v668;
+							float v670 = v669 * 5e+00f;
+							float v671 = v495 - v670;
+							{ v653 = v578; v654 = v315; v655 = v671; }
+							goto l16;
+						}
+						{ v653 = v299; v654 = v300; v655 = v301; }
 						goto l16;
 					}
-					int v391 = 1e-01f < v379;
-					float v392;
-					{
-						if (v391) {
-							{ v392 = v379; }
-							goto l17;
-						}
-						{ v392 = 1e-01f; }
+					l16:;
+					{ v497 = v653; v498 = v654; v499 = v655; }
+					goto l10;
+				}
+				l10:;
+				int v672 = 3e+00f < v360;
+				int v673;
+				float v674;
+				{
+					if (v672) {
+						int v675 = (int)((uint)v302 + (uint)1);
+						float v676 = sg_as_float(v316[13]);
+						float v677 = v303 - v676;
+						{ v673 = v675; v674 = v677; }
 						goto l17;
 					}
-					l17:;
-					float v393 = 1e+00f / v392;
-					float v394 = v74 * v393;
-					float v395 = v74 * v376;
-					float v396 = v393 * v395;
-					{ v380 = v393; v381 = 0e+00f; v382 = v396; v383 = 1e+00f; v384 = v394; v385 = v393; }
-					goto l16;
+					{ v673 = v302; v674 = v303; }
+					goto l17;
 				}
-				l16:;
-				int v397 = (int)((uint)v241 + (uint)v319);
-				SG_GLOBAL const uint* v398 = a184_GridBinning + (size_t)v397 * 6;
-				float v399 = v71 + v324;
-				float v400 = v381 * 0e+00f;
-				float v401 = v383 * 0e+00f;
-				float v402 = 1e+00f / v325;
-				float v403 = v130 + v324;
-				float v404 = v72 * v324;
-				float v405 = v324 * v399;
-				float v406 = v132 * v405;
-				float v407 = v403 * v404;
-				float v408 = v129 * v407;
-				float v409 = v399 * v403;
-				float v410 = v301 * v409;
-				float v411 = v324 * v324;
-				float v412 = v166 * v411;
-				float v413 = v59 * v399;
-				float v414 = v413 * v413;
-				float v415 = v406 * v406;
-				float v416 = v201 * v415;
-				float v417 = v412 + v416;
-				float v418 = v408 * v408;
-				float v419 = v86 * v418;
-				float v420 = v410 * v410;
-				float v421 = v104 * v420;
-				float v422 = v419 + v421;
-				float v423 = v302 * v414;
-				float v424 = v411 * v423;
-				float v425 = v422 + v424;
-				float v426 = v417 + v425;
-				float v427 = v404 * v404;
-				float v428 = v87 * v427;
-				float v429 = v404 + 1e+00f;
-				float v430 = v429 * v429;
-				float v431 = v105 * v430;
-				float v432 = v428 + v431;
-				float v433 = v145 * v412;
-				float v434 = v432 + v433;
-				float v435 = v79 * v414;
-				float v436 = v426 * v435;
-				float v437 = v434 + v436;
-				float v438 = v380 * v426;
-				float v439 = v400 + v438;
-				float v440 = v382 * v426;
-				float v441 = v401 + v440;
-				float v442 = v380 * 0e+00f;
-				float v443 = v381 * v437;
-				float v444 = v442 + v443;
-				float v445 = v382 * 0e+00f;
-				float v446 = v383 * v437;
-				float v447 = v445 + v446;
-				float v448 = v380 * v439;
-				float v449 = v381 * v444;
-				float v450 = v448 + v449;
-				float v451 = v382 * v439;
-				float v452 = v383 * v444;
-				float v453 = v451 + v452;
-				float v454 = v382 * v441;
-				float v455 = v383 * v447;
-				float v456 = v454 + v455;
-				float v457 = sg_as_float(v320[6]);
-				float v458 = v450 + v457;
-				float v459 = sg_as_float(v320[7]);
-				float v460 = v456 + v459;
-				float v461 = v458 * v460;
-				float v462 = v453 * v453;
-				float v463 = v461 - v462;
-				int v464 = (int)v398[0];
-				int v465 = (int)v398[1];
-				int v466 = (int)v398[2];
-				int v467 = 0e+00f < v463;
-				float v468;
-				{
-					if (v467) {
-						float v469 = sg_fabsf(v385);
-						float v470 = v165 * v469;
-						int v471 = (int)((uint)v465 * (uint)v466);
-						int v472 = (int)((uint)v464 + (uint)v471);
-						SG_GLOBAL const uint* v473 = a160_GridStart + (size_t)v472 * 1;
-						int v474 = (int)v473[0];
-						SG_GLOBAL const uint* v475 = a160_GridStart + (size_t)v464 * 1;
-						int v476 = (int)v475[0];
-						int v477 = (int)((uint)v474 - (uint)v476);
-						float v478 = (float)v477;
-						float v479 = sg_as_float(v320[14]);
-						float v480 = v478 * v479;
-						float v481 = v480 + 1e+00f;
-						float v482 = v402 * v481;
-						float v483 = v402 * v482;
-						float v484 = v483 / v470;
-						float v485 = v484 * 6.2831855e+00f;
-						float v486 = v485 * v485;
-						float v487 = v463 * v486;
-						{ v468 = v487; }
-						goto l18;
-					}
-					{ v468 = 1e+37f; }
-					goto l18;
-				}
-				l18:;
-				int v488 = 1e-37f < v468;
-				float v489;
-				{
-					if (v488) {
-						{ v489 = v468; }
-						goto l19;
-					}
-					{ v489 = 1e-37f; }
-					goto l19;
-				}
-				l19:;
-				int v490 = (int)sg_as_uint(v489);
-				float v491 = (float)v490;
-				float v492 = v491 * 1.1920929e-07f;
-				float v493 = v492 - 1.27e+02f;
-				float v494 = sg_floorf(v493);
-				float v495 = v493 - v494;
-				float v496 = v493 * 6.931472e-01f;
-				float v497 = v495 * 2.402e-01f;
-				float v498 = 1e+00f - v495;
-				float v499 = v497 * v498;
-				float v500 = v496 + v499;
-				float v501 = v500 * (-5e-01f);
-				float v502 = v307 + v501;
-				int v503 = v305 < v502;
-				int v504;
-				int v505;
-				float v506;
-				{
-					if (!v503) {
-						{ v504 = v303; v505 = v304; v506 = v305; }
-						goto l20;
-					}
-					float v507 = v502 - v305;
-					float v508 = v507 * 2e-01f;
-					float v509 = v508 * 8e+00f;
-					float v510 = v508 * 2e-01f;
-					float v511 = v510 + 5e-01f;
-					float v512 = v508 * v511;
-					float v513 = v512 + 1e+00f;
-					float v514 = v509 * v513;
-					int v515 = 0e+00f < v514;
-					float v516;
-					{
-						if (v515) {
-							{ v516 = v514; }
-							goto l21;
-						}
-						{ v516 = 0e+00f; }
-						goto l21;
-					}
-					l21:;
-					int v517 = v516 < a312_MaxChi2;
-					float v518;
-					{
-						if (v517) {
-							{ v518 = v516; }
-							goto l22;
-						}
-						{ v518 = a312_MaxChi2; }
-						goto l22;
-					}
-					l22:;
-					float v519 = v300 * v324;
-					float v520 = v519 * v399;
-					float v521 = v382 * v520;
-					float v522 = v521 + v401;
-					float v523 = v326 + v522;
-					float v524 = sg_as_float(v320[5]);
-					float v525 = a300_BeamOffset + v524;
-					float v526 = v460 * v518;
-					float v527 = sg_sqrtf(v526);
-					float v528 = sg_fabsf(v384);
-					float v529 = v525 * v528;
-					float v530 = a300_BeamOffset + v529;
-					float v531 = v527 + v530;
-					float v532 = v523 - v531;
-					float v533 = sg_as_float(v398[4]);
-					float v534 = v532 - v533;
-					float v535 = sg_as_float(v398[5]);
-					float v536 = v534 * v535;
-					int v537 = 0e+00f < v536;
-					float v538;
-					{
-						if (v537) {
-							{ v538 = v536; }
-							goto l23;
-						}
-						{ v538 = 0e+00f; }
-						goto l23;
-					}
-					l23:;
-					int v539 = (int)((uint)v466 + (uint)(-1));
-					float v540 = (float)v539;
-					int v541 = v538 < v540;
-					float v542;
-					{
-						if (v541) {
-							{ v542 = v538; }
-							goto l24;
-						}
-						{ v542 = v540; }
-						goto l24;
-					}
-					l24:;
-					float v543 = v523 + v531;
-					float v544 = v543 - v533;
-					float v545 = v535 * v544;
-					int v546 = 0e+00f < v545;
-					float v547;
-					{
-						if (v546) {
-							{ v547 = v545; }
-							goto l25;
-						}
-						{ v547 = 0e+00f; }
-						goto l25;
-					}
-					l25:;
-					int v548 = v547 < v540;
-					float v549;
-					{
-						if (v548) {
-							{ v549 = v547; }
-							goto l26;
-						}
-						{ v549 = v540; }
-						goto l26;
-					}
-					l26:;
-					float v550 = v376 * v385;
-					float v551 = v458 * v518;
-					float v552 = sg_sqrtf(v551);
-					float v553 = sg_fabsf(v550);
-					float v554 = v525 * v553;
-					float v555 = a300_BeamOffset + v554;
-					float v556 = v552 + v555;
-					float v557 = v402 * v556;
-					int v558 = v557 < 3.1415927e+00f;
-					float v559;
-					{
-						if (v558) {
-							{ v559 = v557; }
-							goto l27;
-						}
-						{ v559 = 3.1415927e+00f; }
-						goto l27;
-					}
-					l27:;
-					float v560 = v380 * v520;
-					float v561 = v560 + v400;
-					float v562 = v59 * v324;
-					float v563 = v20 + v562;
-					float v564 = v561 * v402;
-					float v565 = v563 + v564;
-					float v566 = v565 - v559;
-					float v567 = sg_as_float(v398[3]);
-					float v568 = v566 * v567;
-					float v569 = sg_floorf(v568);
-					int v570 = v569 >= -2147483648.0f && v569 < 2147483648.0f ? (int)v569 : -2147483647 - 1;
-					float v571 = v565 + v559;
-					float v572 = v567 * v571;
-					float v573 = sg_floorf(v572);
-					int v574 = v573 >= -2147483648.0f && v573 < 2147483648.0f ? (int)v573 : -2147483647 - 1;
-					int v575 = (int)((uint)v574 + (uint)1);
-					int v576 = (int)((uint)v465 + (uint)v570);
-					int v577 = v575 < v576;
-					int v578;
-					{
-						if (v577) {
-							{ v578 = v575; }
-							goto l28;
-						}
-						{ v578 = v576; }
-						goto l28;
-					}
-					l28:;
-					int v579 = v542 >= -2147483648.0f && v542 < 2147483648.0f ? (int)v542 : -2147483647 - 1;
-					int v580 = v549 >= -2147483648.0f && v549 < 2147483648.0f ? (int)v549 : -2147483647 - 1;
-					int v581 = (int)((uint)v580 + (uint)1);
-					float v582 = 1e+00f / v463;
-					float v583 = v460 * v582;
-					float v584 = v453 * (-2e+00f);
-					float v585 = v582 * v584;
-					float v586 = v458 * v582;
-					int v587 = (int)((uint)v465 + (uint)(-1));
-					int v588;
-					int v589;
-					int v590;
-					float v591;
-					int v592;
-					int v593;
-					float v594;
-					{ v588 = v570; v589 = 0; v590 = (-1); v591 = v518; }
-					goto l29;
-					l29:;
-					{
-						int v595 = v588 < v578;
-						if (!v595) {
-							{ v592 = v589; v593 = v590; v594 = v591; }
-							goto l30;
-						}
-						int v596 = v587 & v588;
-						int v597 = (int)((uint)v466 * (uint)v596);
-						int v598 = (int)((uint)v464 + (uint)v597);
-						int v599 = (int)((uint)v579 + (uint)v598);
-						SG_GLOBAL const uint* v600 = a160_GridStart + (size_t)v599 * 1;
-						int v601 = (int)v600[0];
-						int v602 = (int)((uint)v581 + (uint)v598);
-						SG_GLOBAL const uint* v603 = a160_GridStart + (size_t)v602 * 1;
-						int v604 = (int)v603[0];
-						int v605 = (int)((uint)v604 - (uint)v601);
-						int v606 = (int)((uint)v588 + (uint)1);
-						int v607 = v606 < v578;
-						int v608;
-						int v609;
-						{
-							if (v607) {
-								int v610 = v587 & v606;
-								int v611 = (int)((uint)v466 * (uint)v610);
-								int v612 = (int)((uint)v464 + (uint)v611);
-								int v613 = (int)((uint)v579 + (uint)v612);
-								SG_GLOBAL const uint* v614 = a160_GridStart + (size_t)v613 * 1;
-								int v615 = (int)v614[0];
-								int v616 = (int)((uint)v581 + (uint)v612);
-								SG_GLOBAL const uint* v617 = a160_GridStart + (size_t)v616 * 1;
-								int v618 = (int)v617[0];
-								int v619 = (int)((uint)v615 - (uint)v605);
-								int v620 = (int)((uint)v605 + (uint)v618);
-								int v621 = (int)((uint)v620 - (uint)v615);
-								{ v608 = v621; v609 = v619; }
-								goto l31;
-							}
-							{ v608 = v605; v609 = 0; }
-							goto l31;
-						}
-						l31:;
-						int v622 = (int)((uint)v589 + (uint)v608);
-						int v623 = 2048 < v622;
-						int v624 = v623 ? 0 : v608;
-						int v625;
-						float v626;
-						int v627;
-						int v628;
-						float v629;
-						{ v625 = v590; v626 = v591; v627 = 0; }
-						goto l32;
-						l32:;
-						{
-							int v630 = v627 < v624;
-							if (!v630) {
-								{ v628 = v625; v629 = v626; }
-								goto l33;
-							}
-							int v631 = v627 < v605;
-							int v632;
-							{
-								if (v631) {
-									{ v632 = v601; }
-									goto l34;
-								}
-								{ v632 = v609; }
-								goto l34;
-							}
-							l34:;
-							int v633 = (int)((uint)v627 + (uint)v632);
-							SG_GLOBAL const uint* v634 = a136_GridPolar + (size_t)v633 * 4;
-							float v635 = sg_as_float(v634[1]);
-							float v636;
-							{
-								if (v322) {
-									float v637 = sg_as_float(v634[2]);
-									{ v636 = v637; }
-									goto l35;
-								}
-								{ v636 = v635; }
-								goto l35;
-							}
-							l35:;
-							float v638 = sg_as_float(v634[0]);
-							float v639 = sg_as_float(v634[3]);
-							float v640 = v638 - v565;
-							float v641 = v640 * 1.5915494e-01f;
-							float v642 = v641 + 5e-01f;
-							float v643 = sg_floorf(v642);
-							float v644 = v643 * 6.2831855e+00f;
-							float v645 = v640 - v644;
-							float v646 = v635 * v645;
-							float v647 = v550 * v639;
-							float v648 = v646 - v647;
-							float v649 = v636 - v523;
-							float v650 = v384 * v639;
-							float v651 = v649 - v650;
-							float v652 = v583 * v648;
-							float v653 = v585 * v651;
-							float v654 = v652 + v653;
-							float v655 = v648 * v654;
-							float v656 = v586 * v651;
-							float v657 = v651 * v656;
-							float v658 = v655 + v657;
-							int v659 = v658 < v626;
-							int v660;
-							{
-								if (v659) {
-									{ v660 = v633; }
-									goto l36;
-								}
-								{ v660 = v625; }
-								goto l36;
-							}
-							l36:;
-							float v661;
-							{
-								if (v659) {
-									{ v661 = v658; }
-									goto l37;
-								}
-								{ v661 = v626; }
-								goto l37;
-							}
-							l37:;
-							int v662 = (int)((uint)v627 + (uint)1);
-							{ v625 = v660; v626 = v661; v627 = v662; }
-							goto l32;
-						}
-						l33:;
-						int v663 = (int)((uint)v588 + (uint)2);
-						int v664 = v623 ? v578 : v663;
-						{ v588 = v664; v589 = v622; v590 = v628; v591 = v629; }
-						goto l29;
-					}
-					l30:;
-					int v665 = 2048 < v592;
-					if (v665) {
-						{ v312 = v17; v313 = v304; v314 = v305; }
-						goto l12;
-					}
-					int v666 = v593 == (-1);
-					int v667 = !v666;
-					int v668;
-					int v669;
-					float v670;
-					{
-						if (!v667) {
-							{ v668 = v303; v669 = v304; v670 = v305; }
-							goto l38;
-						}
-						float v671 = v594 * 1.25e-01f;
-						float v672 = v671 + 1e+00f;
-						int v673 = 1e-37f < v672;
-						float v674;
-						{
-							if (v673) {
-								{ v674 = v672; }
-								goto l39;
-							}
-							{ v674 = 1e-37f; }
-							goto l39;
-						}
-						l39:;
-						int v675 = (int)sg_as_uint(v674);
-						float v676 = (float)v675;
-						float v677 = v676 * 1.1920929e-07f;
-						float v678 = v677 - 1.27e+02f;
-						float v679 = sg_floorf(v678);
-						float v680 = v678 - v679;
-						float v681 = v678 * 6.931472e-01f;
-						float v682 = v680 * 2.402e-01f;
-						float v683 = 1e+00f - v680;
-						float v684 = v682 * v683;
-						float v685 = v681 + v684;
-						float v686 = v685 * 5e+00f;
-						float v687 = v502 - v686;
-						{ v668 = v593; v669 = v319; v670 = v687; }
-						goto l38;
-					}
-					l38:;
-					{ v504 = v668; v505 = v669; v506 = v670; }
-					goto l20;
-				}
-				l20:;
-				int v688 = 3e+00f < v365;
-				int v689;
-				float v690;
-				{
-					if (v688) {
-						int v691 = (int)((uint)v306 + (uint)1);
-						float v692 = sg_as_float(v320[13]);
-						float v693 = v307 - v692;
-						{ v689 = v691; v690 = v693; }
-						goto l40;
-					}
-					{ v689 = v306; v690 = v307; }
-					goto l40;
-				}
-				l40:;
-				{ v371 = v504; v372 = v505; v373 = v506; v374 = v689; v375 = v690; }
-				goto l15;
+				l17:;
+				{ v366 = v497; v367 = v498; v368 = v499; v369 = v673; v370 = v674; }
+				goto l8;
 			}
-			l15:;
-			int v694 = (int)((uint)v308 + (uint)1);
-			{ v303 = v371; v304 = v372; v305 = v373; v306 = v374; v307 = v375; v308 = v694; }
-			goto l10;
+			l8:;
+			int v678 = (int)((uint)v304 + (uint)1);
+			{ v299 = v366; v300 = v367; v301 = v368; v302 = v369; v303 = v370; v304 = v678; }
+			goto l4;
 		}
-		l11:;
+		l5:;
 		{
-			{ v312 = v309; v313 = v310; v314 = v311; }
-			goto l12;
+			{ v308 = v305; v309 = v306; v310 = v307; }
+			goto l6;
 		}
-		l12:;
-		{ v237 = v312; v238 = v313; v239 = v314; }
-		goto l8;
+		l6:;
+		{ v234 = v308; v235 = v309; v236 = v310; }
+		goto l3;
 	}
-	l8:;
-	int v695 = v237 == (-1);
-	int v696 = !v695;
-	if (v696) {
+	l3:;
+	int v679 = v234 == (-1);
+	int v680 = !v679;
+	if (v680) {
 		if (store) {
 			out[0] = (uint)j;
 			out[1] = (uint)v17;
-			out[2] = (uint)v237;
+			out[2] = (uint)v234;
 			out[3] = (uint)v18;
-			out[4] = (uint)v238;
-			out[5] = sg_as_uint(v239);
+			out[4] = (uint)v235;
+			out[5] = sg_as_uint(v236);
 		}
 		return 1;
 	}
@@ -1779,76 +1442,36 @@ SG_FN int triplets_listAnchors_item(SG_GLOBAL const uint* a160_GridStart, SG_GLO
 	float v12 = v10 - v11;
 	float v13 = sg_as_float(v9[5]);
 	float v14 = v12 * v13;
-	int v15 = 0e+00f < v14;
-	float v16;
-	{
-		if (v15) {
-			{ v16 = v14; }
-			goto l0;
-		}
-		{ v16 = 0e+00f; }
-		goto l0;
-	}
-	l0:;
-	int v17 = (int)v9[2];
-	int v18 = (int)((uint)v17 + (uint)(-1));
-	float v19 = (float)v18;
-	int v20 = v16 < v19;
-	float v21;
-	{
-		if (v20) {
-			{ v21 = v16; }
-			goto l1;
-		}
-		{ v21 = v19; }
-		goto l1;
-	}
-	l1:;
-	float v22 = sg_as_float(v4[5]);
-	float v23 = v22 - v11;
-	float v24 = v13 * v23;
-	int v25 = 0e+00f < v24;
-	float v26;
-	{
-		if (v25) {
-			{ v26 = v24; }
-			goto l2;
-		}
-		{ v26 = 0e+00f; }
-		goto l2;
-	}
-	l2:;
-	int v27 = v26 < v19;
-	float v28;
-	{
-		if (v27) {
-			{ v28 = v26; }
-			goto l3;
-		}
-		{ v28 = v19; }
-		goto l3;
-	}
-	l3:;
-	int v29 = v21 >= -2147483648.0f && v21 < 2147483648.0f ? (int)v21 : -2147483647 - 1;
-	int v30 = v28 >= -2147483648.0f && v28 < 2147483648.0f ? (int)v28 : -2147483647 - 1;
-	int v31 = (int)((uint)v30 + (uint)1);
-	int v32 = (int)v9[0];
-	int v33 = (int)v9[1];
-	int v34 = (int)((uint)v33 + (uint)(-1));
-	int v35 = j & v34;
-	int v36 = (int)((uint)v17 * (uint)v35);
-	int v37 = (int)((uint)v32 + (uint)v36);
-	int v38 = (int)((uint)v29 + (uint)v37);
-	SG_GLOBAL const uint* v39 = a160_GridStart + (size_t)v38 * 1;
-	int v40 = (int)v39[0];
-	int v41 = (int)((uint)v31 + (uint)v37);
-	SG_GLOBAL const uint* v42 = a160_GridStart + (size_t)v41 * 1;
-	int v43 = (int)v42[0];
-	int v44 = v40 < v43;
-	if (v44) {
+	float v15 = v14 > 0e+00f ? v14 : 0e+00f;
+	int v16 = (int)v9[2];
+	int v17 = (int)((uint)v16 + (uint)(-1));
+	float v18 = (float)v17;
+	float v19 = v15 < v18 ? v15 : v18;
+	int v20 = v19 >= -2147483648.0f && v19 < 2147483648.0f ? (int)v19 : -2147483647 - 1;
+	float v21 = sg_as_float(v4[5]);
+	float v22 = v21 - v11;
+	float v23 = v13 * v22;
+	float v24 = v23 > 0e+00f ? v23 : 0e+00f;
+	float v25 = v24 < v18 ? v24 : v18;
+	int v26 = v25 >= -2147483648.0f && v25 < 2147483648.0f ? (int)v25 : -2147483647 - 1;
+	int v27 = (int)((uint)v26 + (uint)1);
+	int v28 = (int)v9[0];
+	int v29 = (int)v9[1];
+	int v30 = (int)((uint)v29 + (uint)(-1));
+	int v31 = j & v30;
+	int v32 = (int)((uint)v16 * (uint)v31);
+	int v33 = (int)((uint)v28 + (uint)v32);
+	int v34 = (int)((uint)v20 + (uint)v33);
+	SG_GLOBAL const uint* v35 = a160_GridStart + (size_t)v34 * 1;
+	int v36 = (int)v35[0];
+	int v37 = (int)((uint)v27 + (uint)v33);
+	SG_GLOBAL const uint* v38 = a160_GridStart + (size_t)v37 * 1;
+	int v39 = (int)v38[0];
+	int v40 = v36 < v39;
+	if (v40) {
 		if (store) {
-			out[0] = (uint)v40;
-			out[1] = (uint)v43;
+			out[0] = (uint)v36;
+			out[1] = (uint)v39;
 			out[2] = (uint)v2;
 		}
 		return 1;
@@ -1914,658 +1537,347 @@ SG_FN int triplets_openWindows_item(SG_GLOBAL const uint* a0_DetectorLayers, flo
 	float v32 = v25 * 5e-01f;
 	float v33 = v31 * v32;
 	float v34 = v33 * v33;
-	int v35 = v34 < 1e+00f;
-	int v36;
-	int v37;
-	int v38;
-	{ v36 = v2; v37 = 0; }
+	float v35 = v34 < 1e+00f ? v34 : 1e+00f;
+	float v36 = v35 * v35;
+	float v37 = v35 * 1.6697736e-01f;
+	float v38 = v37 + 1e+00f;
+	float v39 = v35 * 1.0240416e-01f;
+	float v40 = v39 + 6.734263e-02f;
+	float v41 = v35 * 1.957672e-01f;
+	float v42 = v41 - 1.3733865e-01f;
+	float v43 = v36 * v42;
+	float v44 = v40 + v43;
+	float v45 = v36 * v44;
+	float v46 = v38 + v45;
+	float v47 = v31 * v46;
+	float v48 = v47 * 1.2e+00f;
+	float v49 = v32 * v48;
+	int v50;
+	int v51;
+	int v52;
+	{ v50 = v2; v51 = 0; }
 	goto l0;
 	l0:;
 	{
-		int v39 = v37 < n216_RegionsRegions;
-		if (!v39) {
-			{ v38 = v36; }
+		int v53 = v51 < n216_RegionsRegions;
+		if (!v53) {
+			{ v52 = v50; }
 			goto l1;
 		}
-		float v40;
+		int v54 = !v50;
+		int v55;
 		{
-			if (v35) {
-				{ v40 = v34; }
+			if (!v54) {
+				{ v55 = 1; }
 				goto l2;
 			}
-			{ v40 = 1e+00f; }
+			SG_GLOBAL const uint* v56 = a216_RegionsRegions + (size_t)v51 * 7;
+			float v57 = sg_as_float(v56[5]);
+			float v58 = sg_as_float(v56[0]);
+			float v59 = v31 * v58;
+			float v60 = v48 * v58;
+			float v61 = v59 < v60 ? v59 : v60;
+			float v62 = v57 + v61;
+			int v63 = v62 <= v20;
+			if (!v63) {
+				{ v55 = 0; }
+				goto l2;
+			}
+			float v64 = sg_as_float(v56[6]);
+			float v65 = sg_as_float(v56[1]);
+			float v66 = v31 * v65;
+			float v67 = v48 * v65;
+			float v68 = v66 > v67 ? v66 : v67;
+			float v69 = v64 + v68;
+			int v70 = v20 <= v69;
+			if (v70) {
+				float v71 = sg_as_float(v56[2]);
+				float v72 = v27 * v71;
+				float v73 = sg_as_float(v56[3]);
+				float v74 = v26 * v73;
+				float v75 = v72 - v74;
+				float v76 = sg_fabsf(v75);
+				float v77 = v26 * v71;
+				float v78 = v27 * v73;
+				float v79 = v77 + v78;
+				float v80 = sg_fabsf(v79);
+				float v81 = sg_fabsf(v76);
+				int v82 = v80 < v81;
+				float v83 = v80 < v81 ? v80 : v81;
+				float v84 = v80 > v81 ? v80 : v81;
+				float v85 = v84 > 1e-30f ? v84 : 1e-30f;
+				float v86 = v83 / v85;
+				float v87 = v86 * v86;
+				float v88 = v87 * v87;
+				float v89 = v87 * 1.9993542e-01f;
+				float v90 = v89 + (-3.3333144e-01f);
+				float v91 = v87 * 1.0658923e-01f;
+				float v92 = v91 + (-1.4209223e-01f);
+				float v93 = v88 * v92;
+				float v94 = v90 + v93;
+				float v95 = v87 * 4.3038867e-02f;
+				float v96 = v95 + (-7.537357e-02f);
+				float v97 = v87 * 2.8947142e-03f;
+				float v98 = v97 + (-1.6262842e-02f);
+				float v99 = v88 * v98;
+				float v100 = v96 + v99;
+				float v101 = v88 * v88;
+				float v102 = v100 * v101;
+				float v103 = v94 + v102;
+				float v104 = v87 * v103;
+				float v105 = v104 + 1e+00f;
+				float v106 = v86 * v105;
+				float v107 = 1.5707964e+00f - v106;
+				float v108 = v82 ? v107 : v106;
+				int v109 = v79 < 0e+00f;
+				float v110 = 3.1415927e+00f - v108;
+				float v111 = v109 ? v110 : v108;
+				int v112 = v76 < 0e+00f;
+				float v113 = -v111;
+				float v114 = v112 ? v113 : v111;
+				float v115 = sg_as_float(v56[4]);
+				float v116 = v49 + v115;
+				int v117 = v114 <= v116;
+				{ v55 = v117; }
+				goto l2;
+			}
+			{ v55 = 0; }
 			goto l2;
 		}
 		l2:;
-		int v41 = !v36;
-		int v42;
-		{
-			if (!v41) {
-				{ v42 = 1; }
-				goto l3;
-			}
-			SG_GLOBAL const uint* v43 = a216_RegionsRegions + (size_t)v37 * 7;
-			float v44 = v40 * v40;
-			float v45 = v40 * 1.6697736e-01f;
-			float v46 = v45 + 1e+00f;
-			float v47 = v40 * 1.0240416e-01f;
-			float v48 = v47 + 6.734263e-02f;
-			float v49 = v40 * 1.957672e-01f;
-			float v50 = v49 - 1.3733865e-01f;
-			float v51 = v44 * v50;
-			float v52 = v48 + v51;
-			float v53 = v44 * v52;
-			float v54 = v46 + v53;
-			float v55 = v31 * v54;
-			float v56 = v55 * 1.2e+00f;
-			float v57 = sg_as_float(v43[0]);
-			float v58 = v31 * v57;
-			float v59 = v56 * v57;
-			int v60 = v58 < v59;
-			float v61;
-			{
-				if (v60) {
-					{ v61 = v58; }
-					goto l4;
-				}
-				{ v61 = v59; }
-				goto l4;
-			}
-			l4:;
-			float v62 = sg_as_float(v43[5]);
-			float v63 = v62 + v61;
-			int v64 = v63 <= v20;
-			if (!v64) {
-				{ v42 = 0; }
-				goto l3;
-			}
-			float v65 = sg_as_float(v43[1]);
-			float v66 = v31 * v65;
-			float v67 = v56 * v65;
-			int v68 = v67 < v66;
-			float v69;
-			{
-				if (v68) {
-					{ v69 = v66; }
-					goto l5;
-				}
-				{ v69 = v67; }
-				goto l5;
-			}
-			l5:;
-			float v70 = sg_as_float(v43[6]);
-			float v71 = v70 + v69;
-			int v72 = v20 <= v71;
-			if (!v72) {
-				{ v42 = 0; }
-				goto l3;
-			}
-			float v73 = sg_as_float(v43[2]);
-			float v74 = v27 * v73;
-			float v75 = sg_as_float(v43[3]);
-			float v76 = v26 * v75;
-			float v77 = v74 - v76;
-			float v78 = sg_fabsf(v77);
-			float v79 = v26 * v73;
-			float v80 = v27 * v75;
-			float v81 = v79 + v80;
-			float v82 = sg_fabsf(v81);
-			float v83 = sg_fabsf(v78);
-			int v84 = v82 < v83;
-			float v85;
-			{
-				if (v84) {
-					{ v85 = v82; }
-					goto l6;
-				}
-				{ v85 = v83; }
-				goto l6;
-			}
-			l6:;
-			int v86 = v83 < v82;
-			float v87;
-			{
-				if (v86) {
-					{ v87 = v82; }
-					goto l7;
-				}
-				{ v87 = v83; }
-				goto l7;
-			}
-			l7:;
-			int v88 = 1e-30f < v87;
-			float v89;
-			{
-				if (v88) {
-					{ v89 = v87; }
-					goto l8;
-				}
-				{ v89 = 1e-30f; }
-				goto l8;
-			}
-			l8:;
-			float v90 = v85 / v89;
-			float v91 = v90 * v90;
-			float v92 = v91 * v91;
-			float v93 = v91 * 1.9993542e-01f;
-			float v94 = v93 + (-3.3333144e-01f);
-			float v95 = v91 * 1.0658923e-01f;
-			float v96 = v95 + (-1.4209223e-01f);
-			float v97 = v92 * v96;
-			float v98 = v94 + v97;
-			float v99 = v91 * 4.3038867e-02f;
-			float v100 = v99 + (-7.537357e-02f);
-			float v101 = v91 * 2.8947142e-03f;
-			float v102 = v101 + (-1.6262842e-02f);
-			float v103 = v92 * v102;
-			float v104 = v100 + v103;
-			float v105 = v92 * v92;
-			float v106 = v104 * v105;
-			float v107 = v98 + v106;
-			float v108 = v91 * v107;
-			float v109 = v108 + 1e+00f;
-			float v110 = v90 * v109;
-			float v111;
-			{
-				if (v84) {
-					float v112 = 1.5707964e+00f - v110;
-					{ v111 = v112; }
-					goto l9;
-				}
-				{ v111 = v110; }
-				goto l9;
-			}
-			l9:;
-			int v113 = v81 < 0e+00f;
-			float v114;
-			{
-				if (v113) {
-					float v115 = 3.1415927e+00f - v111;
-					{ v114 = v115; }
-					goto l10;
-				}
-				{ v114 = v111; }
-				goto l10;
-			}
-			l10:;
-			int v116 = v78 < 0e+00f;
-			float v117;
-			{
-				if (v116) {
-					float v118 = -v114;
-					{ v117 = v118; }
-					goto l11;
-				}
-				{ v117 = v114; }
-				goto l11;
-			}
-			l11:;
-			float v119 = sg_as_float(v43[4]);
-			float v120 = v32 * v56;
-			float v121 = v119 + v120;
-			int v122 = v117 <= v121;
-			{ v42 = v122; }
-			goto l3;
-		}
-		l3:;
-		int v123 = (int)((uint)v37 + (uint)1);
-		{ v36 = v42; v37 = v123; }
+		int v118 = (int)((uint)v51 + (uint)1);
+		{ v50 = v55; v51 = v118; }
 		goto l0;
 	}
 	l1:;
-	int v124;
-	int v125;
-	int v126;
-	int v127;
+	int v119;
+	int v120;
+	int v121;
+	int v122;
 	{
-		if (!v38) {
-			{ v124 = 0; v125 = 0; v126 = 0; v127 = 0; }
-			goto l12;
+		if (!v52) {
+			{ v119 = 0; v120 = 0; v121 = 0; v122 = 0; }
+			goto l3;
 		}
-		float v128 = v18 * v18;
-		float v129 = v19 * v19;
-		float v130 = v128 + v129;
-		float v131 = sg_sqrtf(v130);
-		float v132 = v24 * 5e-01f;
-		float v133 = a288_MaxInvPt * v132;
-		float v134 = v131 * v133;
-		int v135 = v134 < 8.5e-01f;
-		float v136;
+		int v123 = (int)v22[0];
+		SG_GLOBAL const uint* v124 = a0_DetectorLayers + (size_t)v123 * 15;
+		float v125 = v18 * v18;
+		float v126 = v19 * v19;
+		float v127 = v125 + v126;
+		float v128 = sg_sqrtf(v127);
+		float v129 = 1e+00f / v128;
+		float v130 = v24 * 5e-01f;
+		float v131 = a288_MaxInvPt * v130;
+		float v132 = v128 * v131;
+		float v133 = v132 < 8.5e-01f ? v132 : 8.5e-01f;
+		float v134 = v133 * v133;
+		float v135 = v134 * v134;
+		float v136 = v134 * 1.6697736e-01f;
+		float v137 = v136 + 1e+00f;
+		float v138 = v134 * 1.0240416e-01f;
+		float v139 = v138 + 6.734263e-02f;
+		float v140 = v134 * 1.957672e-01f;
+		float v141 = v140 - 1.3733865e-01f;
+		float v142 = v135 * v141;
+		float v143 = v139 + v142;
+		float v144 = v135 * v143;
+		float v145 = v137 + v144;
+		int v146 = (int)v124[0];
+		int v147 = v146 == 0;
+		float v148 = sg_as_float(v124[2]);
+		float v149 = sg_as_float(v124[5]);
+		float v150 = sg_as_float(v124[3]);
+		float v151;
+		float v152;
+		float v153;
 		{
-			if (v135) {
-				{ v136 = v134; }
-				goto l13;
+			if (v147) {
+				float v154 = v148 - v149;
+				float v155 = v154 - v9;
+				float v156 = v129 * v155;
+				float v157 = v156 / v145;
+				float v158 = v148 + v149;
+				float v159 = v9 + v158;
+				float v160 = v129 * v159;
+				float v161 = v160 < 1e+00f ? v160 : 1e+00f;
+				float v162 = v20 - v12;
+				float v163 = v157 * v162;
+				float v164 = v161 * v162;
+				float v165 = v163 < v164 ? v163 : v164;
+				float v166 = v12 + v165;
+				float v167 = v20 - v13;
+				float v168 = v157 * v167;
+				float v169 = v161 * v167;
+				float v170 = v168 > v169 ? v168 : v169;
+				float v171 = v13 + v170;
+				{ v151 = v166; v152 = v171; v153 = v154; }
+				goto l4;
 			}
-			{ v136 = 8.5e-01f; }
-			goto l13;
+			int v172 = a96_DetectorBeamZ < v148;
+			float v173 = v172 ? 1e+00f : (-1e+00f);
+			float v174 = v148 - a96_DetectorBeamZ;
+			float v175 = v173 * v174;
+			float v176 = v20 - a96_DetectorBeamZ;
+			float v177 = v173 * v176;
+			float v178 = v175 - v149;
+			float v179 = v178 - a304_MaxZ0;
+			float v180 = v179 > 0e+00f ? v179 : 0e+00f;
+			float v181 = v177 - a304_MaxZ0;
+			float v182 = v181 > 1e+00f ? v181 : 1e+00f;
+			float v183 = v180 / v182;
+			float v184 = v149 + v175;
+			float v185 = a304_MaxZ0 + v184;
+			float v186 = a304_MaxZ0 + v177;
+			float v187 = v186 > 1e+00f ? v186 : 1e+00f;
+			float v188 = v185 / v187;
+			float v189 = v128 * v183;
+			float v190 = v189 - v9;
+			float v191 = v145 * v188;
+			float v192 = v191 < 1e+00f ? v191 : 1e+00f;
+			float v193 = v128 * v192;
+			float v194 = v9 + v193;
+			float v195 = v190 > v150 ? v190 : v150;
+			{ v151 = v190; v152 = v194; v153 = v195; }
+			goto l4;
 		}
-		l13:;
-		int v137 = (int)v22[0];
-		SG_GLOBAL const uint* v138 = a0_DetectorLayers + (size_t)v137 * 15;
-		float v139 = 1e+00f / v131;
-		float v140 = v136 * v136;
-		float v141 = v140 * v140;
-		float v142 = v140 * 1.6697736e-01f;
-		float v143 = v142 + 1e+00f;
-		float v144 = v140 * 1.0240416e-01f;
-		float v145 = v144 + 6.734263e-02f;
-		float v146 = v140 * 1.957672e-01f;
-		float v147 = v146 - 1.3733865e-01f;
-		float v148 = v141 * v147;
-		float v149 = v145 + v148;
-		float v150 = v141 * v149;
-		float v151 = v143 + v150;
-		int v152 = (int)v138[0];
-		int v153 = v152 == 0;
-		float v154 = sg_as_float(v138[2]);
-		float v155 = sg_as_float(v138[5]);
-		float v156 = sg_as_float(v138[3]);
-		float v157;
-		float v158;
-		float v159;
+		l4:;
+		int v196 = (int)v22[1];
+		SG_GLOBAL const uint* v197 = a0_DetectorLayers + (size_t)v196 * 15;
+		float v198 = sg_as_float(v124[7]);
+		float v199 = sg_as_float(v197[7]);
+		float v200 = v198 + v199;
+		float v201 = sg_sqrtf(v200);
+		float v202 = v201 * 3e+00f;
+		float v203 = v151 - v202;
+		float v204 = v152 + v202;
+		int v205 = v150 <= v204;
+		float v206 = sg_as_float(v124[4]);
+		int v207 = v203 <= v206;
+		int v208 = v205 & v207;
+		int v209 = !v208;
+		int v210;
+		int v211;
+		int v212;
+		int v213;
 		{
-			if (v153) {
-				float v160 = v154 + v155;
-				float v161 = v9 + v160;
-				float v162 = v139 * v161;
-				int v163 = v162 < 1e+00f;
-				float v164;
-				{
-					if (v163) {
-						{ v164 = v162; }
-						goto l15;
-					}
-					{ v164 = 1e+00f; }
-					goto l15;
-				}
-				l15:;
-				float v165 = v154 - v155;
-				float v166 = v165 - v9;
-				float v167 = v139 * v166;
-				float v168 = v167 / v151;
-				float v169 = v20 - v12;
-				float v170 = v168 * v169;
-				float v171 = v164 * v169;
-				int v172 = v170 < v171;
-				float v173;
-				{
-					if (v172) {
-						{ v173 = v170; }
-						goto l16;
-					}
-					{ v173 = v171; }
-					goto l16;
-				}
-				l16:;
-				float v174 = v20 - v13;
-				float v175 = v168 * v174;
-				float v176 = v164 * v174;
-				int v177 = v176 < v175;
-				float v178;
-				{
-					if (v177) {
-						{ v178 = v175; }
-						goto l17;
-					}
-					{ v178 = v176; }
-					goto l17;
-				}
-				l17:;
-				float v179 = v12 + v173;
-				float v180 = v13 + v178;
-				{ v157 = v179; v158 = v180; v159 = v165; }
-				goto l14;
+			if (v209) {
+				{ v210 = 0; v211 = 0; v212 = 0; v213 = 0; }
+				goto l5;
 			}
-			int v181 = a96_DetectorBeamZ < v154;
-			float v182;
-			{
-				if (v181) {
-					{ v182 = 1e+00f; }
-					goto l18;
-				}
-				{ v182 = (-1e+00f); }
-				goto l18;
-			}
-			l18:;
-			float v183 = v154 - a96_DetectorBeamZ;
-			float v184 = v182 * v183;
-			float v185 = v184 - v155;
-			float v186 = v185 - a304_MaxZ0;
-			int v187 = 0e+00f < v186;
-			float v188;
-			{
-				if (v187) {
-					{ v188 = v186; }
-					goto l19;
-				}
-				{ v188 = 0e+00f; }
-				goto l19;
-			}
-			l19:;
-			float v189 = v20 - a96_DetectorBeamZ;
-			float v190 = v182 * v189;
-			float v191 = v190 - a304_MaxZ0;
-			int v192 = 1e+00f < v191;
-			float v193;
-			{
-				if (v192) {
-					{ v193 = v191; }
-					goto l20;
-				}
-				{ v193 = 1e+00f; }
-				goto l20;
-			}
-			l20:;
-			float v194 = a304_MaxZ0 + v190;
-			int v195 = 1e+00f < v194;
-			float v196;
-			{
-				if (v195) {
-					{ v196 = v194; }
-					goto l21;
-				}
-				{ v196 = 1e+00f; }
-				goto l21;
-			}
-			l21:;
-			float v197 = v155 + v184;
-			float v198 = a304_MaxZ0 + v197;
-			float v199 = v198 / v196;
-			float v200 = v151 * v199;
-			int v201 = v200 < 1e+00f;
-			float v202;
-			{
-				if (v201) {
-					{ v202 = v200; }
-					goto l22;
-				}
-				{ v202 = 1e+00f; }
-				goto l22;
-			}
-			l22:;
-			float v203 = v188 / v193;
-			float v204 = v131 * v203;
-			float v205 = v204 - v9;
-			int v206 = v156 < v205;
-			float v207;
-			{
-				if (v206) {
-					{ v207 = v205; }
-					goto l23;
-				}
-				{ v207 = v156; }
-				goto l23;
-			}
-			l23:;
-			float v208 = v131 * v202;
-			float v209 = v9 + v208;
-			{ v157 = v205; v158 = v209; v159 = v207; }
-			goto l14;
-		}
-		l14:;
-		int v210 = (int)v22[1];
-		SG_GLOBAL const uint* v211 = a0_DetectorLayers + (size_t)v210 * 15;
-		float v212 = sg_as_float(v138[7]);
-		float v213 = sg_as_float(v211[7]);
-		float v214 = v212 + v213;
-		float v215 = sg_sqrtf(v214);
-		float v216 = v215 * 3e+00f;
-		float v217 = v157 - v216;
-		float v218 = v158 + v216;
-		int v219 = v156 <= v218;
-		float v220 = sg_as_float(v138[4]);
-		int v221 = v217 <= v220;
-		int v222 = v219 & v221;
-		int v223 = !v222;
-		int v224;
-		int v225;
-		int v226;
-		int v227;
-		{
-			if (v223) {
-				{ v224 = 0; v225 = 0; v226 = 0; v227 = 0; }
-				goto l24;
-			}
-			float v228 = v139 * v159;
-			float v229 = 1e+00f - v228;
-			int v230 = 0e+00f < v229;
-			float v231;
-			{
-				if (v230) {
-					{ v231 = v229; }
-					goto l25;
-				}
-				{ v231 = 0e+00f; }
-				goto l25;
-			}
-			l25:;
-			float v232 = sg_fabsf(v18);
-			float v233 = sg_fabsf(v19);
-			int v234 = v232 < v233;
-			float v235;
-			{
-				if (v234) {
-					{ v235 = v232; }
-					goto l26;
-				}
-				{ v235 = v233; }
-				goto l26;
-			}
-			l26:;
-			int v236 = v233 < v232;
-			float v237;
-			{
-				if (v236) {
-					{ v237 = v232; }
-					goto l27;
-				}
-				{ v237 = v233; }
-				goto l27;
-			}
-			l27:;
-			int v238 = 1e-30f < v237;
-			float v239;
-			{
-				if (v238) {
-					{ v239 = v237; }
-					goto l28;
-				}
-				{ v239 = 1e-30f; }
-				goto l28;
-			}
-			l28:;
-			float v240 = v235 / v239;
-			float v241 = v240 * v240;
-			float v242 = v241 * v241;
-			float v243 = v241 * 1.9993542e-01f;
-			float v244 = v243 + (-3.3333144e-01f);
-			float v245 = v241 * 1.0658923e-01f;
-			float v246 = v245 + (-1.4209223e-01f);
-			float v247 = v242 * v246;
-			float v248 = v244 + v247;
-			float v249 = v241 * 4.3038867e-02f;
-			float v250 = v249 + (-7.537357e-02f);
-			float v251 = v241 * 2.8947142e-03f;
-			float v252 = v251 + (-1.6262842e-02f);
-			float v253 = v242 * v252;
-			float v254 = v250 + v253;
-			float v255 = v242 * v242;
-			float v256 = v254 * v255;
-			float v257 = v248 + v256;
-			float v258 = v241 * v257;
-			float v259 = v258 + 1e+00f;
-			float v260 = v240 * v259;
-			float v261;
-			{
-				if (v234) {
-					float v262 = 1.5707964e+00f - v260;
-					{ v261 = v262; }
-					goto l29;
-				}
-				{ v261 = v260; }
-				goto l29;
-			}
-			l29:;
-			int v263 = v18 < 0e+00f;
-			float v264;
-			{
-				if (v263) {
-					float v265 = 3.1415927e+00f - v261;
-					{ v264 = v265; }
-					goto l30;
-				}
-				{ v264 = v261; }
-				goto l30;
-			}
-			l30:;
-			int v266 = v19 < 0e+00f;
-			float v267;
-			{
-				if (v266) {
-					float v268 = -v264;
-					{ v267 = v268; }
-					goto l31;
-				}
-				{ v267 = v264; }
-				goto l31;
-			}
-			l31:;
-			float v269 = sg_as_float(v138[10]);
-			float v270 = a292_Nominal2 * v269;
-			float v271 = sg_as_float(v22[9]);
-			float v272 = v270 * v271;
-			float v273 = sg_sqrtf(v272);
-			float v274 = v273 * 3e+00f;
-			float v275 = v159 * v274;
-			float v276 = v9 + v275;
-			float v277 = 1e+00f - v140;
-			float v278 = sg_sqrtf(v277);
-			float v279 = v136 / v278;
-			float v280 = v159 * v159;
-			float v281 = v276 * v276;
+			int v214 = v16 >> ((uint)20 < 32 ? 20 : 31);
+			int v215 = (int)((uint)v214 * (uint)a208_GridLayers);
+			int v216 = (int)((uint)v123 + (uint)v215);
+			SG_GLOBAL const uint* v217 = a184_GridBinning + (size_t)v216 * 6;
+			float v218 = v129 * v153;
+			float v219 = 1e+00f - v218;
+			float v220 = v219 > 0e+00f ? v219 : 0e+00f;
+			float v221 = sg_as_float(v124[10]);
+			float v222 = a292_Nominal2 * v221;
+			float v223 = sg_as_float(v22[9]);
+			float v224 = v222 * v223;
+			float v225 = sg_sqrtf(v224);
+			float v226 = v225 * 3e+00f;
+			float v227 = v153 * v226;
+			float v228 = v9 + v227;
+			float v229 = 1e+00f - v134;
+			float v230 = sg_sqrtf(v229);
+			float v231 = v133 / v230;
+			float v232 = v153 * v153;
+			float v233 = v228 * v228;
+			float v234 = v232 - v233;
+			float v235 = sg_sqrtf(v234);
+			float v236 = v228 / v235;
+			float v237 = v231 + v236;
+			float v238 = v220 * v237;
+			float v239 = sg_as_float(v124[6]);
+			float v240 = sg_as_float(v197[6]);
+			float v241 = v239 + v240;
+			float v242 = sg_sqrtf(v241);
+			float v243 = v242 * 3e+00f;
+			float v244 = v243 / v153;
+			float v245 = v238 + v244;
+			float v246 = sg_fabsf(v18);
+			float v247 = sg_fabsf(v19);
+			int v248 = v246 < v247;
+			float v249 = v246 < v247 ? v246 : v247;
+			float v250 = v246 > v247 ? v246 : v247;
+			float v251 = v250 > 1e-30f ? v250 : 1e-30f;
+			float v252 = v249 / v251;
+			float v253 = v252 * v252;
+			float v254 = v253 * v253;
+			float v255 = v253 * 1.9993542e-01f;
+			float v256 = v255 + (-3.3333144e-01f);
+			float v257 = v253 * 1.0658923e-01f;
+			float v258 = v257 + (-1.4209223e-01f);
+			float v259 = v254 * v258;
+			float v260 = v256 + v259;
+			float v261 = v253 * 4.3038867e-02f;
+			float v262 = v261 + (-7.537357e-02f);
+			float v263 = v253 * 2.8947142e-03f;
+			float v264 = v263 + (-1.6262842e-02f);
+			float v265 = v254 * v264;
+			float v266 = v262 + v265;
+			float v267 = v254 * v254;
+			float v268 = v266 * v267;
+			float v269 = v260 + v268;
+			float v270 = v253 * v269;
+			float v271 = v270 + 1e+00f;
+			float v272 = v252 * v271;
+			float v273 = 1.5707964e+00f - v272;
+			float v274 = v248 ? v273 : v272;
+			int v275 = v18 < 0e+00f;
+			float v276 = 3.1415927e+00f - v274;
+			float v277 = v275 ? v276 : v274;
+			int v278 = v19 < 0e+00f;
+			float v279 = -v277;
+			float v280 = v278 ? v279 : v277;
+			float v281 = v245 < 3.1415927e+00f ? v245 : 3.1415927e+00f;
 			float v282 = v280 - v281;
-			float v283 = sg_sqrtf(v282);
-			float v284 = v276 / v283;
-			float v285 = v279 + v284;
-			float v286 = v231 * v285;
-			float v287 = sg_as_float(v138[6]);
-			float v288 = sg_as_float(v211[6]);
-			float v289 = v287 + v288;
-			float v290 = sg_sqrtf(v289);
-			float v291 = v290 * 3e+00f;
-			float v292 = v291 / v159;
-			float v293 = v286 + v292;
-			int v294 = v293 < 3.1415927e+00f;
-			float v295;
-			{
-				if (v294) {
-					{ v295 = v293; }
-					goto l32;
-				}
-				{ v295 = 3.1415927e+00f; }
-				goto l32;
-			}
-			l32:;
-			int v296 = v16 >> ((uint)20 < 32 ? 20 : 31);
-			int v297 = (int)((uint)v296 * (uint)a208_GridLayers);
-			int v298 = (int)((uint)v137 + (uint)v297);
-			SG_GLOBAL const uint* v299 = a184_GridBinning + (size_t)v298 * 6;
-			float v300 = v267 - v295;
-			float v301 = sg_as_float(v299[3]);
-			float v302 = v300 * v301;
-			float v303 = sg_floorf(v302);
+			float v283 = sg_as_float(v217[3]);
+			float v284 = v282 * v283;
+			float v285 = sg_floorf(v284);
+			int v286 = v285 >= -2147483648.0f && v285 < 2147483648.0f ? (int)v285 : -2147483647 - 1;
+			float v287 = v280 + v281;
+			float v288 = v283 * v287;
+			float v289 = sg_floorf(v288);
+			int v290 = v289 >= -2147483648.0f && v289 < 2147483648.0f ? (int)v289 : -2147483647 - 1;
+			int v291 = (int)((uint)v290 + (uint)1);
+			int v292 = (int)v217[1];
+			int v293 = (int)((uint)v286 + (uint)v292);
+			int v294 = v291 < v293 ? v291 : v293;
+			float v295 = sg_as_float(v217[4]);
+			float v296 = v203 - v295;
+			float v297 = sg_as_float(v217[5]);
+			float v298 = v296 * v297;
+			float v299 = v298 > 0e+00f ? v298 : 0e+00f;
+			int v300 = (int)v217[2];
+			int v301 = (int)((uint)v300 + (uint)(-1));
+			float v302 = (float)v301;
+			float v303 = v299 < v302 ? v299 : v302;
 			int v304 = v303 >= -2147483648.0f && v303 < 2147483648.0f ? (int)v303 : -2147483647 - 1;
-			float v305 = v267 + v295;
-			float v306 = v301 * v305;
-			float v307 = sg_floorf(v306);
-			int v308 = v307 >= -2147483648.0f && v307 < 2147483648.0f ? (int)v307 : -2147483647 - 1;
-			int v309 = (int)((uint)v308 + (uint)1);
-			int v310 = (int)v299[1];
-			int v311 = (int)((uint)v304 + (uint)v310);
-			int v312 = v309 < v311;
-			int v313;
-			{
-				if (v312) {
-					{ v313 = v309; }
-					goto l33;
-				}
-				{ v313 = v311; }
-				goto l33;
-			}
-			l33:;
-			float v314 = sg_as_float(v299[4]);
-			float v315 = v217 - v314;
-			float v316 = sg_as_float(v299[5]);
-			float v317 = v315 * v316;
-			int v318 = 0e+00f < v317;
-			float v319;
-			{
-				if (v318) {
-					{ v319 = v317; }
-					goto l34;
-				}
-				{ v319 = 0e+00f; }
-				goto l34;
-			}
-			l34:;
-			int v320 = (int)v299[2];
-			int v321 = (int)((uint)v320 + (uint)(-1));
-			float v322 = (float)v321;
-			int v323 = v319 < v322;
-			float v324;
-			{
-				if (v323) {
-					{ v324 = v319; }
-					goto l35;
-				}
-				{ v324 = v322; }
-				goto l35;
-			}
-			l35:;
-			float v325 = v218 - v314;
-			float v326 = v316 * v325;
-			int v327 = 0e+00f < v326;
-			float v328;
-			{
-				if (v327) {
-					{ v328 = v326; }
-					goto l36;
-				}
-				{ v328 = 0e+00f; }
-				goto l36;
-			}
-			l36:;
-			int v329 = v328 < v322;
-			float v330;
-			{
-				if (v329) {
-					{ v330 = v328; }
-					goto l37;
-				}
-				{ v330 = v322; }
-				goto l37;
-			}
-			l37:;
-			int v331 = v324 >= -2147483648.0f && v324 < 2147483648.0f ? (int)v324 : -2147483647 - 1;
-			int v332 = v330 >= -2147483648.0f && v330 < 2147483648.0f ? (int)v330 : -2147483647 - 1;
-			int v333 = (int)((uint)v332 + (uint)1);
-			{ v224 = v304; v225 = v313; v226 = v331; v227 = v333; }
-			goto l24;
+			float v305 = v204 - v295;
+			float v306 = v297 * v305;
+			float v307 = v306 > 0e+00f ? v306 : 0e+00f;
+			float v308 = v307 < v302 ? v307 : v302;
+			int v309 = v308 >= -2147483648.0f && v308 < 2147483648.0f ? (int)v308 : -2147483647 - 1;
+			int v310 = (int)((uint)v309 + (uint)1);
+			{ v210 = v286; v211 = v294; v212 = v304; v213 = v310; }
+			goto l5;
 		}
-		l24:;
-		{ v124 = v224; v125 = v225; v126 = v226; v127 = v227; }
-		goto l12;
+		l5:;
+		{ v119 = v210; v120 = v211; v121 = v212; v122 = v213; }
+		goto l3;
 	}
-	l12:;
-	int v334 = v124 < v125;
-	if (v334) {
+	l3:;
+	int v311 = v119 < v120;
+	if (v311) {
 		if (store) {
-			out[0] = (uint)v124;
-			out[1] = (uint)v125;
+			out[0] = (uint)v119;
+			out[1] = (uint)v120;
 			out[2] = (uint)j;
 			out[3] = (uint)v16;
-			out[4] = (uint)v126;
-			out[5] = (uint)v127;
+			out[4] = (uint)v121;
+			out[5] = (uint)v122;
 		}
 		return 1;
 	}

@@ -34,7 +34,7 @@ func filterTripletsGeneric(c *device.Chunk) (rows int32) {
 		v13 := &s424[uint32(i)]
 		v14 := *(*int32)(unsafe.Pointer(&v13[0]))
 		v15 := *(*int32)(unsafe.Pointer(&v13[1]))
-		v16 := *(*int32)(unsafe.Pointer(&v13[2]))
+		v16 := *(*int32)(unsafe.Pointer(&v13[4]))
 		v17 := &s136[uint32(v14)]
 		v18 := *(*float32)(unsafe.Pointer(&v17[0]))
 		v19 := *(*float32)(unsafe.Pointer(&v17[1]))
@@ -73,553 +73,475 @@ func filterTripletsGeneric(c *device.Chunk) (rows int32) {
 		v52 := float32(v28 * v51)
 		v53 := float32(math.Sqrt(float64(v44)))
 		v54 := float32(v52 / v53)
-		v55 := &s112[uint32(v15)]
-		v56 := *(*float32)(unsafe.Pointer(&v55[0]))
-		v57 := *(*float32)(unsafe.Pointer(&v55[1]))
-		v58 := &s112[uint32(v16)]
-		v59 := *(*float32)(unsafe.Pointer(&v58[0]))
-		v60 := *(*float32)(unsafe.Pointer(&v58[1]))
-		v61 := float32(v54 * float32(2))
-		v62 := float32(v59 - v56)
-		v63 := float32(v60 - v57)
-		v64 := float32(v62 * v62)
-		v65 := float32(v63 * v63)
-		v66 := float32(v64 + v65)
-		v67 := float32(math.Sqrt(float64(v66)))
-		v68 := float32(v61 * float32(0.5))
-		v69 := float32(v67 * v68)
-		v70 := float32(v69 * v69)
-		v71 := v70 < float32(1)
-		var v72 float32
+		v55 := &s0[uint32(v16)]
+		v56 := float32(v22 * v54)
+		v57 := float32(v56 * v56)
+		v58 := *(*int32)(unsafe.Pointer(&v55[0]))
+		v59 := v58 == int32(0)
+		v60 := *(*float32)(unsafe.Pointer(&v55[6]))
+		var v61 float32
 		{
-			if v71 {
-				v72 = v70
+			if v59 {
+				v61 = v60
 				goto l0
 			}
-			v72 = float32(1)
+			v62 := *(*float32)(unsafe.Pointer(&v55[7]))
+			v63 := float32(v57 * v62)
+			v64 := float32(v60 + v63)
+			v61 = v64
 			goto l0
 		}
 	l0:
-		v73 := *(*int32)(unsafe.Pointer(&v13[4]))
-		v74 := &s0[uint32(v73)]
-		v75 := float32(v22 * v54)
-		v76 := float32(v75 * v75)
-		v77 := *(*int32)(unsafe.Pointer(&v74[0]))
-		v78 := v77 == int32(0)
-		v79 := *(*float32)(unsafe.Pointer(&v74[6]))
-		var v80 float32
+		v65 := *(*int32)(unsafe.Pointer(&v13[3]))
+		v66 := v65 & int32(1048575)
+		v67 := &s240[uint32(v66)]
+		v68 := *(*int32)(unsafe.Pointer(&v67[0]))
+		v69 := &s0[uint32(v68)]
+		v70 := float32(v19 * v54)
+		v71 := float32(v70 * v70)
+		v72 := *(*int32)(unsafe.Pointer(&v69[0]))
+		v73 := v72 == int32(0)
+		v74 := *(*float32)(unsafe.Pointer(&v69[6]))
+		var v75 float32
 		{
-			if v78 {
-				v80 = v79
+			if v73 {
+				v75 = v74
 				goto l1
 			}
-			v81 := *(*float32)(unsafe.Pointer(&v74[7]))
-			v82 := float32(v76 * v81)
-			v83 := float32(v79 + v82)
-			v80 = v83
+			v76 := *(*float32)(unsafe.Pointer(&v69[7]))
+			v77 := float32(v71 * v76)
+			v78 := float32(v74 + v77)
+			v75 = v78
 			goto l1
 		}
 	l1:
-		v84 := &s112[uint32(v14)]
-		v85 := *(*float32)(unsafe.Pointer(&v84[0]))
-		v86 := *(*float32)(unsafe.Pointer(&v84[1]))
-		v87 := float32(v85 - v56)
-		v88 := float32(v86 - v57)
-		v89 := float32(v87 * v87)
-		v90 := float32(v88 * v88)
-		v91 := float32(v89 + v90)
-		v92 := float32(v88 * v66)
-		v93 := float32(v63 * v91)
-		v94 := float32(v92 - v93)
-		v95 := float32(v62 * v91)
-		v96 := float32(v87 * v66)
-		v97 := float32(v95 - v96)
-		v98 := float32(v94 * v94)
-		v99 := float32(v97 * v97)
-		v100 := float32(v98 + v99)
-		v101 := float32(math.Sqrt(float64(v100)))
-		v102 := float32(float32(1) / v101)
-		v103 := float32(v94 * v102)
-		v104 := float32(v97 * v102)
-		v105 := float32(v87 * v63)
-		v106 := float32(v88 * v62)
-		v107 := float32(v105 - v106)
-		v108 := float32(v102 * v107)
-		v109 := float32(v1 - v56)
-		v110 := float32(v2 - v57)
-		v111 := float32(v103 * v109)
-		v112 := float32(v104 * v110)
-		v113 := float32(v111 + v112)
-		v114 := float32(v109 * v109)
-		v115 := float32(v110 * v110)
-		v116 := float32(v114 + v115)
-		v117 := float32(v108 * v116)
-		v118 := float32(v113 + v117)
-		v119 := float32(v108 * float32(4))
-		v120 := float32(v118 * v119)
-		v121 := float32(v120 + float32(1))
-		v122 := float32(0) < v121
-		var v123 float32
+		v79 := *(*int32)(unsafe.Pointer(&v67[1]))
+		v80 := &s0[uint32(v79)]
+		v81 := *(*int32)(unsafe.Pointer(&v80[0]))
+		v82 := v81 == int32(0)
+		v83 := *(*float32)(unsafe.Pointer(&v80[6]))
+		var v84 float32
 		{
-			if v122 {
-				v123 = v121
+			if v82 {
+				v84 = v83
 				goto l2
 			}
-			v123 = float32(0)
+			v85 := *(*float32)(unsafe.Pointer(&v80[7]))
+			v86 := float32(v57 * v85)
+			v87 := float32(v83 + v86)
+			v84 = v87
 			goto l2
 		}
 	l2:
-		v124 := *(*int32)(unsafe.Pointer(&v13[3]))
-		v125 := v124 & int32(1048575)
-		v126 := &s240[uint32(v125)]
-		v127 := *(*int32)(unsafe.Pointer(&v126[0]))
-		v128 := &s0[uint32(v127)]
-		v129 := float32(v19 * v54)
-		v130 := float32(v129 * v129)
-		v131 := *(*int32)(unsafe.Pointer(&v128[0]))
-		v132 := v131 == int32(0)
-		v133 := *(*float32)(unsafe.Pointer(&v128[6]))
-		var v134 float32
+		v88 := *(*float32)(unsafe.Pointer(&v17[2]))
+		v89 := *(*float32)(unsafe.Pointer(&v20[2]))
+		v90 := float32(v52 * v52)
+		v91 := float32(v90 / v44)
+		v92 := float32(v19 * v19)
+		v93 := float32(v91 * v92)
+		v94 := float32(v93 * v93)
+		v95 := float32(v93 * float32(0.16697736))
+		v96 := float32(v95 + float32(1))
+		v97 := float32(v93 * float32(0.10240416))
+		v98 := float32(v97 + float32(0.06734263))
+		v99 := float32(v93 * float32(0.1957672))
+		v100 := float32(v99 - float32(0.13733865))
+		v101 := float32(v94 * v100)
+		v102 := float32(v98 + v101)
+		v103 := float32(v94 * v102)
+		v104 := float32(v96 + v103)
+		v105 := float32(v19 * v104)
+		v106 := float32(v90 * v90)
+		v107 := float32(v90 * float32(0.16697736))
+		v108 := float32(v107 + float32(1))
+		v109 := float32(v90 * float32(0.10240416))
+		v110 := float32(v109 + float32(0.06734263))
+		v111 := float32(v90 * float32(0.1957672))
+		v112 := float32(v111 - float32(0.13733865))
+		v113 := float32(v106 * v112)
+		v114 := float32(v110 + v113)
+		v115 := float32(v106 * v114)
+		v116 := float32(v108 + v115)
+		v117 := float32(v53 * v116)
+		v118 := float32(float32(1) / v105)
+		v119 := float32(float32(1) / v117)
+		v120 := float32(v105 + v117)
+		v121 := float32(float32(1) / v120)
+		v122 := float32(v89 - v88)
+		v123 := float32(v119 * v122)
+		v124 := float32(v123 * v123)
+		v125 := float32(v124 + float32(1))
+		v126 := float32(float32(1) / v125)
+		v127 := float32(v118 * v121)
+		v128 := float32(v127 * v127)
+		v129 := float32(v128 * float32(4))
+		v130 := *(*float32)(unsafe.Pointer(&v67[13]))
+		v131 := float32(v130 * v130)
+		v132 := float32(v54 * float32(4))
+		v133 := float32(v54 * v132)
+		v134 := float32(v129 * v4)
+		v135 := float32(v133 + v134)
+		v136 := float32(v131 * v135)
+		v137 := float32(v136 + v5)
+		v138 := v8
+		if v137 < v8 {
+			v138 = v137
+		}
+		v139 := float32(v126 * float32(0.019479785))
+		v140 := float32(v138 * v139)
+		v141 := float32(v140 + float32(1))
+		v142 := float32(v138 * v141)
+		v143 := *(*float32)(unsafe.Pointer(&v80[10]))
+		v144 := float32(v9 * v143)
+		v145 := float32(v142 * v144)
+		v146 := *(*float32)(unsafe.Pointer(&v69[10]))
+		v147 := float32(v9 * v146)
+		v148 := *(*float32)(unsafe.Pointer(&v67[9]))
+		v149 := float32(v147 * v148)
+		v150 := float32(v142 * v149)
+		v151 := float32(v105 * v105)
+		v152 := float32(v150 * v151)
+		v153 := *(*float32)(unsafe.Pointer(&v69[9]))
+		v154 := *(*float32)(unsafe.Pointer(&v80[9]))
+		v155 := float32(v153 + v154)
+		v156 := float32(0) < v155
+		var v157 float32
+		var v158 float32
 		{
-			if v132 {
-				v134 = v133
+			if v156 {
+				v159 := float32(math.Sqrt(float64(v125)))
+				v160 := float32(math.Abs(float64(v123)))
+				v161 := float32(float32(1) / v160)
+				v162 := float32(v57 * float32(0.6))
+				v163 := float32(v162 + float32(1))
+				v164 := v161
+				if v82 {
+					v164 = v163
+				}
+				v165 := float32(v159 * v164)
+				v166 := float32(v165 - float32(1))
+				v167 := float32(v154 * v166)
+				v168 := float32(v167 + float32(1))
+				v169 := float32(v145 * v168)
+				v170 := float32(v71 * float32(0.6))
+				v171 := float32(v170 + float32(1))
+				v172 := v161
+				if v73 {
+					v172 = v171
+				}
+				v173 := float32(v159 * v172)
+				v174 := float32(v173 - float32(1))
+				v175 := float32(v153 * v174)
+				v176 := float32(v175 + float32(1))
+				v177 := float32(v152 * v176)
+				v157, v158 = v169, v177
 				goto l3
 			}
-			v135 := *(*float32)(unsafe.Pointer(&v128[7]))
-			v136 := float32(v130 * v135)
-			v137 := float32(v133 + v136)
-			v134 = v137
+			v157, v158 = v145, v152
 			goto l3
 		}
 	l3:
-		v138 := *(*int32)(unsafe.Pointer(&v126[1]))
-		v139 := &s0[uint32(v138)]
-		v140 := *(*int32)(unsafe.Pointer(&v139[0]))
-		v141 := v140 == int32(0)
-		v142 := *(*float32)(unsafe.Pointer(&v139[6]))
-		var v143 float32
+		v178 := *(*int32)(unsafe.Pointer(&v13[2]))
+		v179 := &s112[uint32(v14)]
+		v180 := *(*float32)(unsafe.Pointer(&v179[0]))
+		v181 := *(*float32)(unsafe.Pointer(&v179[1]))
+		v182 := &s112[uint32(v15)]
+		v183 := *(*float32)(unsafe.Pointer(&v182[0]))
+		v184 := *(*float32)(unsafe.Pointer(&v182[1]))
+		v185 := &s112[uint32(v178)]
+		v186 := *(*float32)(unsafe.Pointer(&v185[0]))
+		v187 := *(*float32)(unsafe.Pointer(&v185[1]))
+		v188 := float32(v54 * float32(2))
+		v189 := float32(v180 - v183)
+		v190 := float32(v181 - v184)
+		v191 := float32(v186 - v183)
+		v192 := float32(v187 - v184)
+		v193 := float32(v189 * v189)
+		v194 := float32(v190 * v190)
+		v195 := float32(v193 + v194)
+		v196 := float32(v191 * v191)
+		v197 := float32(v192 * v192)
+		v198 := float32(v196 + v197)
+		v199 := float32(v190 * v198)
+		v200 := float32(v192 * v195)
+		v201 := float32(v199 - v200)
+		v202 := float32(v191 * v195)
+		v203 := float32(v189 * v198)
+		v204 := float32(v202 - v203)
+		v205 := float32(v201 * v201)
+		v206 := float32(v204 * v204)
+		v207 := float32(v205 + v206)
+		v208 := float32(math.Sqrt(float64(v207)))
+		v209 := float32(float32(1) / v208)
+		v210 := float32(v189 * v192)
+		v211 := float32(v190 * v191)
+		v212 := float32(v210 - v211)
+		v213 := float32(v209 * v212)
+		v214 := float32(math.Sqrt(float64(v198)))
+		v215 := float32(v188 * float32(0.5))
+		v216 := float32(v214 * v215)
+		v217 := float32(v216 * v216)
+		v218 := float32(1)
+		if v217 < float32(1) {
+			v218 = v217
+		}
+		v219 := float32(v218 * v218)
+		v220 := float32(v218 * float32(0.16697736))
+		v221 := float32(v220 + float32(1))
+		v222 := float32(v218 * float32(0.10240416))
+		v223 := float32(v222 + float32(0.06734263))
+		v224 := float32(v218 * float32(0.1957672))
+		v225 := float32(v224 - float32(0.13733865))
+		v226 := float32(v219 * v225)
+		v227 := float32(v223 + v226)
+		v228 := float32(v219 * v227)
+		v229 := float32(v221 + v228)
+		v230 := float32(v214 * v229)
+		v231 := float32(v4 + v158)
+		v232 := float32(v105 * v119)
+		v233 := float32(v232 + float32(1))
+		v234 := float32(v233 * v233)
+		v235 := float32(v75 * v234)
+		v236 := float32(v232 * v232)
+		v237 := float32(v84 * v236)
+		v238 := float32(v235 + v237)
+		v239 := float32(v231 + v238)
+		v240 := float32(v129 * v239)
+		v241 := float32(v117 + v230)
+		v242 := float32(v230 * v75)
+		v243 := float32(v230 * v242)
+		v244 := float32(v84 * v241)
+		v245 := float32(v241 * v244)
+		v246 := float32(v243 + v245)
+		v247 := float32(v117 * v61)
+		v248 := float32(v117 * v247)
+		v249 := float32(v246 + v248)
+		v250 := float32(v117 * v230)
+		v251 := float32(v250 * v250)
+		v252 := float32(v157 * v251)
+		v253 := float32(v249 + v252)
+		v254 := float32(v253 * float32(4))
+		v255 := float32(v241 * v250)
+		v256 := float32(v255 * v255)
+		v257 := float32(v254 / v256)
+		v258 := float32(v188 * v188)
+		v259 := *(*float32)(unsafe.Pointer(&v67[12]))
+		v260 := *(*float32)(unsafe.Pointer(&v67[11]))
+		v261 := float32(float32(1) - v260)
+		v262 := float32(v261 * v261)
+		v263 := float32(v259 + v262)
+		v264 := float32(v258 * v263)
+		v265 := float32(v257 + v264)
+		v266 := float32(v260 * v260)
+		v267 := float32(v240 * v266)
+		v268 := float32(v265 + v267)
+		v269 := float32(v240 / v268)
+		v270 := float32(v260 * v269)
+		v271 := float32(v213 * float32(-2))
+		v272 := float32(v188 * v260)
+		v273 := float32(v271 - v272)
+		v274 := float32(v270 * v273)
+		v275 := float32(v188 + v274)
+		v276 := float32(v130 * v275)
+		v277 := float32(v131 * v269)
+		v278 := float32(v265 * v277)
+		v279 := v15 == v178
+		v280 := !v279
+		var v281 bool
 		{
-			if v141 {
-				v143 = v142
+			if !v280 {
+				v281 = true
 				goto l4
 			}
-			v144 := *(*float32)(unsafe.Pointer(&v139[7]))
-			v145 := float32(v76 * v144)
-			v146 := float32(v142 + v145)
-			v143 = v146
+			v282 := float32(v201 * v209)
+			v283 := float32(v204 * v209)
+			v284 := float32(v1 - v183)
+			v285 := float32(v2 - v184)
+			v286 := float32(v282 * v284)
+			v287 := float32(v283 * v285)
+			v288 := float32(v286 + v287)
+			v289 := float32(v284 * v284)
+			v290 := float32(v285 * v285)
+			v291 := float32(v289 + v290)
+			v292 := float32(v213 * v291)
+			v293 := float32(v288 + v292)
+			v294 := float32(v293 * float32(2))
+			v295 := float32(v213 * float32(4))
+			v296 := float32(v293 * v295)
+			v297 := float32(v296 + float32(1))
+			v298 := float32(0)
+			if v297 > float32(0) {
+				v298 = v297
+			}
+			v299 := float32(math.Sqrt(float64(v298)))
+			v300 := float32(v299 + float32(1))
+			v301 := float32(v294 / v300)
+			v302 := float32(v301 * v301)
+			v303 := float32(v105 * float32(0.5))
+			v304 := float32(v120 * v303)
+			v305 := float32(v304 * v304)
+			v306 := float32(v265 * v305)
+			v307 := float32(v231 + v306)
+			v308 := float32(v10 * v307)
+			v309 := v302 <= v308
+			v310 := float32(math.Abs(float64(v276)))
+			v311 := float32(v310 - v6)
+			v312 := float32(0)
+			if v311 > float32(0) {
+				v312 = v311
+			}
+			v313 := float32(v312 * v312)
+			v314 := float32(v278 * float32(9))
+			v315 := v313 <= v314
+			v316 := v309 && v315
+			if !v316 {
+				v281 = false
+				goto l4
+			}
+			v317 := float32(v88 - v0)
+			v318 := float32(v105 * v123)
+			v319 := float32(v317 - v318)
+			v320 := float32(v180 - v1)
+			v321 := float32(v181 - v2)
+			v322 := float32(float32(1) - v71)
+			v323 := float32(math.Sqrt(float64(v322)))
+			v324 := float32(v320 * v323)
+			v325 := float32(v70 * v321)
+			v326 := float32(v324 + v325)
+			v327 := float32(v321 * v323)
+			v328 := float32(v70 * v320)
+			v329 := float32(v327 - v328)
+			v330 := float32(v0 + v319)
+			var v331 bool
+			var v332 int32
+			var v333 bool
+			v331, v332 = v12, int32(0)
+			goto l5
+		l5:
+			{
+				v334 := v332 < v11
+				if !v334 {
+					v333 = v331
+					goto l6
+				}
+				v335 := !v331
+				var v336 bool
+				{
+					if !v335 {
+						v336 = true
+						goto l7
+					}
+					v337 := &s216[uint32(v332)]
+					v338 := *(*float32)(unsafe.Pointer(&v337[0]))
+					v339 := v338 <= v123
+					v340 := *(*float32)(unsafe.Pointer(&v337[1]))
+					v341 := v123 <= v340
+					v342 := v339 && v341
+					v343 := *(*float32)(unsafe.Pointer(&v337[5]))
+					v344 := v343 <= v330
+					v345 := v342 && v344
+					v346 := *(*float32)(unsafe.Pointer(&v337[6]))
+					v347 := v330 <= v346
+					v348 := v345 && v347
+					if v348 {
+						v349 := *(*float32)(unsafe.Pointer(&v337[2]))
+						v350 := float32(v329 * v349)
+						v351 := *(*float32)(unsafe.Pointer(&v337[3]))
+						v352 := float32(v326 * v351)
+						v353 := float32(v350 - v352)
+						v354 := float32(math.Abs(float64(v353)))
+						v355 := float32(v326 * v349)
+						v356 := float32(v329 * v351)
+						v357 := float32(v355 + v356)
+						v358 := float32(math.Abs(float64(v357)))
+						v359 := float32(math.Abs(float64(v354)))
+						v360 := v358 < v359
+						v361 := v359
+						if v358 < v359 {
+							v361 = v358
+						}
+						v362 := v359
+						if v358 > v359 {
+							v362 = v358
+						}
+						v363 := float32(1e-30)
+						if v362 > float32(1e-30) {
+							v363 = v362
+						}
+						v364 := float32(v361 / v363)
+						v365 := float32(v364 * v364)
+						v366 := float32(v365 * v365)
+						v367 := float32(v365 * float32(0.19993542))
+						v368 := float32(v367 + float32(-0.33333144))
+						v369 := float32(v365 * float32(0.10658923))
+						v370 := float32(v369 + float32(-0.14209223))
+						v371 := float32(v366 * v370)
+						v372 := float32(v368 + v371)
+						v373 := float32(v365 * float32(0.043038867))
+						v374 := float32(v373 + float32(-0.07537357))
+						v375 := float32(v365 * float32(0.0028947142))
+						v376 := float32(v375 + float32(-0.016262842))
+						v377 := float32(v366 * v376)
+						v378 := float32(v374 + v377)
+						v379 := float32(v366 * v366)
+						v380 := float32(v378 * v379)
+						v381 := float32(v372 + v380)
+						v382 := float32(v365 * v381)
+						v383 := float32(v382 + float32(1))
+						v384 := float32(v364 * v383)
+						v385 := float32(float32(1.5707964) - v384)
+						v386 := v384
+						if v360 {
+							v386 = v385
+						}
+						v387 := v357 < float32(0)
+						v388 := float32(float32(3.1415927) - v386)
+						v389 := v386
+						if v387 {
+							v389 = v388
+						}
+						v390 := v354 < float32(0)
+						v391 := float32(-v389)
+						v392 := v389
+						if v390 {
+							v392 = v391
+						}
+						v393 := *(*float32)(unsafe.Pointer(&v337[4]))
+						v394 := v392 <= v393
+						v336 = v394
+						goto l7
+					}
+					v336 = false
+					goto l7
+				}
+			l7:
+				v395 := v332 + int32(1)
+				v331, v332 = v336, v395
+				goto l5
+			}
+		l6:
+			v281 = v333
 			goto l4
 		}
 	l4:
-		v147 := float32(v52 * v52)
-		v148 := float32(v147 / v44)
-		v149 := float32(v19 * v19)
-		v150 := float32(v148 * v149)
-		v151 := float32(v150 * v150)
-		v152 := float32(v150 * float32(0.16697736))
-		v153 := float32(v152 + float32(1))
-		v154 := float32(v150 * float32(0.10240416))
-		v155 := float32(v154 + float32(0.06734263))
-		v156 := float32(v150 * float32(0.1957672))
-		v157 := float32(v156 - float32(0.13733865))
-		v158 := float32(v151 * v157)
-		v159 := float32(v155 + v158)
-		v160 := float32(v151 * v159)
-		v161 := float32(v153 + v160)
-		v162 := float32(v19 * v161)
-		v163 := float32(v147 * v147)
-		v164 := float32(v147 * float32(0.16697736))
-		v165 := float32(v164 + float32(1))
-		v166 := float32(v147 * float32(0.10240416))
-		v167 := float32(v166 + float32(0.06734263))
-		v168 := float32(v147 * float32(0.1957672))
-		v169 := float32(v168 - float32(0.13733865))
-		v170 := float32(v163 * v169)
-		v171 := float32(v167 + v170)
-		v172 := float32(v163 * v171)
-		v173 := float32(v165 + v172)
-		v174 := float32(v53 * v173)
-		v175 := float32(float32(1) / v162)
-		v176 := float32(v162 + v174)
-		v177 := float32(float32(1) / v176)
-		v178 := float32(v175 * v177)
-		v179 := float32(v178 * v178)
-		v180 := float32(v179 * float32(4))
-		v181 := *(*float32)(unsafe.Pointer(&v126[13]))
-		v182 := float32(v181 * v181)
-		v183 := float32(v54 * float32(4))
-		v184 := float32(v54 * v183)
-		v185 := float32(v180 * v4)
-		v186 := float32(v184 + v185)
-		v187 := float32(v182 * v186)
-		v188 := float32(v187 + v5)
-		v189 := v188 < v8
-		var v190 float32
-		{
-			if v189 {
-				v190 = v188
-				goto l5
-			}
-			v190 = v8
-			goto l5
-		}
-	l5:
-		v191 := *(*float32)(unsafe.Pointer(&v17[2]))
-		v192 := *(*float32)(unsafe.Pointer(&v20[2]))
-		v193 := float32(float32(1) / v174)
-		v194 := float32(v192 - v191)
-		v195 := float32(v193 * v194)
-		v196 := float32(v195 * v195)
-		v197 := float32(v196 + float32(1))
-		v198 := float32(float32(1) / v197)
-		v199 := float32(v198 * float32(0.019479785))
-		v200 := float32(v190 * v199)
-		v201 := float32(v200 + float32(1))
-		v202 := float32(v190 * v201)
-		v203 := *(*float32)(unsafe.Pointer(&v139[10]))
-		v204 := float32(v9 * v203)
-		v205 := float32(v202 * v204)
-		v206 := *(*float32)(unsafe.Pointer(&v128[10]))
-		v207 := float32(v9 * v206)
-		v208 := *(*float32)(unsafe.Pointer(&v126[9]))
-		v209 := float32(v207 * v208)
-		v210 := float32(v202 * v209)
-		v211 := float32(v162 * v162)
-		v212 := float32(v210 * v211)
-		v213 := *(*float32)(unsafe.Pointer(&v128[9]))
-		v214 := *(*float32)(unsafe.Pointer(&v139[9]))
-		v215 := float32(v213 + v214)
-		v216 := float32(0) < v215
-		var v217 float32
-		var v218 float32
-		{
-			if !v216 {
-				v217, v218 = v205, v212
-				goto l6
-			}
-			v219 := float32(math.Abs(float64(v195)))
-			v220 := float32(float32(1) / v219)
-			var v221 float32
-			{
-				if v141 {
-					v222 := float32(v76 * float32(0.6))
-					v223 := float32(v222 + float32(1))
-					v221 = v223
-					goto l7
-				}
-				v221 = v220
-				goto l7
-			}
-		l7:
-			var v224 float32
-			{
-				if v132 {
-					v225 := float32(v130 * float32(0.6))
-					v226 := float32(v225 + float32(1))
-					v224 = v226
-					goto l8
-				}
-				v224 = v220
-				goto l8
-			}
-		l8:
-			v227 := float32(math.Sqrt(float64(v197)))
-			v228 := float32(v227 * v221)
-			v229 := float32(v228 - float32(1))
-			v230 := float32(v214 * v229)
-			v231 := float32(v230 + float32(1))
-			v232 := float32(v205 * v231)
-			v233 := float32(v227 * v224)
-			v234 := float32(v233 - float32(1))
-			v235 := float32(v213 * v234)
-			v236 := float32(v235 + float32(1))
-			v237 := float32(v212 * v236)
-			v217, v218 = v232, v237
-			goto l6
-		}
-	l6:
-		v238 := float32(v72 * v72)
-		v239 := float32(v72 * float32(0.16697736))
-		v240 := float32(v239 + float32(1))
-		v241 := float32(v72 * float32(0.10240416))
-		v242 := float32(v241 + float32(0.06734263))
-		v243 := float32(v72 * float32(0.1957672))
-		v244 := float32(v243 - float32(0.13733865))
-		v245 := float32(v238 * v244)
-		v246 := float32(v242 + v245)
-		v247 := float32(v238 * v246)
-		v248 := float32(v240 + v247)
-		v249 := float32(v67 * v248)
-		v250 := float32(v4 + v218)
-		v251 := float32(v162 * v193)
-		v252 := float32(v251 + float32(1))
-		v253 := float32(v252 * v252)
-		v254 := float32(v134 * v253)
-		v255 := float32(v251 * v251)
-		v256 := float32(v143 * v255)
-		v257 := float32(v254 + v256)
-		v258 := float32(v250 + v257)
-		v259 := float32(v180 * v258)
-		v260 := float32(v174 + v249)
-		v261 := float32(v249 * v134)
-		v262 := float32(v249 * v261)
-		v263 := float32(v143 * v260)
-		v264 := float32(v260 * v263)
-		v265 := float32(v262 + v264)
-		v266 := float32(v174 * v80)
-		v267 := float32(v174 * v266)
-		v268 := float32(v265 + v267)
-		v269 := float32(v174 * v249)
-		v270 := float32(v269 * v269)
-		v271 := float32(v217 * v270)
-		v272 := float32(v268 + v271)
-		v273 := float32(v272 * float32(4))
-		v274 := float32(v260 * v269)
-		v275 := float32(v274 * v274)
-		v276 := float32(v273 / v275)
-		v277 := float32(v61 * v61)
-		v278 := *(*float32)(unsafe.Pointer(&v126[12]))
-		v279 := *(*float32)(unsafe.Pointer(&v126[11]))
-		v280 := float32(float32(1) - v279)
-		v281 := float32(v280 * v280)
-		v282 := float32(v278 + v281)
-		v283 := float32(v277 * v282)
-		v284 := float32(v276 + v283)
-		v285 := float32(v279 * v279)
-		v286 := float32(v259 * v285)
-		v287 := float32(v284 + v286)
-		v288 := float32(v259 / v287)
-		v289 := float32(v279 * v288)
-		v290 := float32(v108 * float32(-2))
-		v291 := float32(v61 * v279)
-		v292 := float32(v290 - v291)
-		v293 := float32(v289 * v292)
-		v294 := float32(v61 + v293)
-		v295 := float32(v181 * v294)
-		v296 := float32(math.Abs(float64(v295)))
-		v297 := float32(v296 - v6)
-		v298 := float32(0) < v297
-		var v299 float32
-		{
-			if v298 {
-				v299 = v297
-				goto l9
-			}
-			v299 = float32(0)
-			goto l9
-		}
-	l9:
-		v300 := float32(v182 * v288)
-		v301 := float32(v284 * v300)
-		v302 := v15 == v16
-		v303 := !v302
-		var v304 bool
-		{
-			if !v303 {
-				v304 = true
-				goto l10
-			}
-			v305 := float32(v118 * float32(2))
-			v306 := float32(math.Sqrt(float64(v123)))
-			v307 := float32(v306 + float32(1))
-			v308 := float32(v305 / v307)
-			v309 := float32(v308 * v308)
-			v310 := float32(v162 * float32(0.5))
-			v311 := float32(v176 * v310)
-			v312 := float32(v311 * v311)
-			v313 := float32(v284 * v312)
-			v314 := float32(v250 + v313)
-			v315 := float32(v10 * v314)
-			v316 := v309 <= v315
-			v317 := float32(v299 * v299)
-			v318 := float32(v301 * float32(9))
-			v319 := v317 <= v318
-			v320 := v316 && v319
-			if !v320 {
-				v304 = false
-				goto l10
-			}
-			v321 := float32(v191 - v0)
-			v322 := float32(v162 * v195)
-			v323 := float32(v321 - v322)
-			v324 := float32(v85 - v1)
-			v325 := float32(v86 - v2)
-			v326 := float32(float32(1) - v130)
-			v327 := float32(math.Sqrt(float64(v326)))
-			v328 := float32(v324 * v327)
-			v329 := float32(v129 * v325)
-			v330 := float32(v328 + v329)
-			v331 := float32(v325 * v327)
-			v332 := float32(v129 * v324)
-			v333 := float32(v331 - v332)
-			v334 := float32(v0 + v323)
-			var v335 bool
-			var v336 int32
-			var v337 bool
-			v335, v336 = v12, int32(0)
-			goto l11
-		l11:
-			{
-				v338 := v336 < v11
-				if !v338 {
-					v337 = v335
-					goto l12
-				}
-				v339 := !v335
-				var v340 bool
-				{
-					if !v339 {
-						v340 = true
-						goto l13
-					}
-					v341 := &s216[uint32(v336)]
-					v342 := *(*float32)(unsafe.Pointer(&v341[0]))
-					v343 := v342 <= v195
-					v344 := *(*float32)(unsafe.Pointer(&v341[1]))
-					v345 := v195 <= v344
-					v346 := v343 && v345
-					v347 := *(*float32)(unsafe.Pointer(&v341[5]))
-					v348 := v347 <= v334
-					v349 := v346 && v348
-					v350 := *(*float32)(unsafe.Pointer(&v341[6]))
-					v351 := v334 <= v350
-					v352 := v349 && v351
-					if !v352 {
-						v340 = false
-						goto l13
-					}
-					v353 := *(*float32)(unsafe.Pointer(&v341[2]))
-					v354 := float32(v333 * v353)
-					v355 := *(*float32)(unsafe.Pointer(&v341[3]))
-					v356 := float32(v330 * v355)
-					v357 := float32(v354 - v356)
-					v358 := float32(math.Abs(float64(v357)))
-					v359 := float32(v330 * v353)
-					v360 := float32(v333 * v355)
-					v361 := float32(v359 + v360)
-					v362 := float32(math.Abs(float64(v361)))
-					v363 := float32(math.Abs(float64(v358)))
-					v364 := v362 < v363
-					var v365 float32
-					{
-						if v364 {
-							v365 = v362
-							goto l14
-						}
-						v365 = v363
-						goto l14
-					}
-				l14:
-					v366 := v363 < v362
-					var v367 float32
-					{
-						if v366 {
-							v367 = v362
-							goto l15
-						}
-						v367 = v363
-						goto l15
-					}
-				l15:
-					v368 := float32(1e-30) < v367
-					var v369 float32
-					{
-						if v368 {
-							v369 = v367
-							goto l16
-						}
-						v369 = float32(1e-30)
-						goto l16
-					}
-				l16:
-					v370 := float32(v365 / v369)
-					v371 := float32(v370 * v370)
-					v372 := float32(v371 * v371)
-					v373 := float32(v371 * float32(0.19993542))
-					v374 := float32(v373 + float32(-0.33333144))
-					v375 := float32(v371 * float32(0.10658923))
-					v376 := float32(v375 + float32(-0.14209223))
-					v377 := float32(v372 * v376)
-					v378 := float32(v374 + v377)
-					v379 := float32(v371 * float32(0.043038867))
-					v380 := float32(v379 + float32(-0.07537357))
-					v381 := float32(v371 * float32(0.0028947142))
-					v382 := float32(v381 + float32(-0.016262842))
-					v383 := float32(v372 * v382)
-					v384 := float32(v380 + v383)
-					v385 := float32(v372 * v372)
-					v386 := float32(v384 * v385)
-					v387 := float32(v378 + v386)
-					v388 := float32(v371 * v387)
-					v389 := float32(v388 + float32(1))
-					v390 := float32(v370 * v389)
-					var v391 float32
-					{
-						if v364 {
-							v392 := float32(float32(1.5707964) - v390)
-							v391 = v392
-							goto l17
-						}
-						v391 = v390
-						goto l17
-					}
-				l17:
-					v393 := v361 < float32(0)
-					var v394 float32
-					{
-						if v393 {
-							v395 := float32(float32(3.1415927) - v391)
-							v394 = v395
-							goto l18
-						}
-						v394 = v391
-						goto l18
-					}
-				l18:
-					v396 := v358 < float32(0)
-					var v397 float32
-					{
-						if v396 {
-							v398 := float32(-v394)
-							v397 = v398
-							goto l19
-						}
-						v397 = v394
-						goto l19
-					}
-				l19:
-					v399 := *(*float32)(unsafe.Pointer(&v341[4]))
-					v400 := v397 <= v399
-					v340 = v400
-					goto l13
-				}
-			l13:
-				v401 := v336 + int32(1)
-				v335, v336 = v340, v401
-				goto l11
-			}
-		l12:
-			v304 = v337
-			goto l10
-		}
-	l10:
-		if v304 {
-			v402 := *(*float32)(unsafe.Pointer(&v13[5]))
-			v403 := v124 >> uint32(20)
-			v404 := v403 << uint32(24)
-			v405 := v73 << uint32(16)
-			v406 := v404 | v405
-			v407 := v138 << uint32(8)
-			v408 := v406 | v407
-			v409 := v127 | v408
+		if v281 {
+			v396 := *(*float32)(unsafe.Pointer(&v13[5]))
+			v397 := v65 >> uint32(20)
+			v398 := v397 << uint32(24)
+			v399 := v16 << uint32(16)
+			v400 := v398 | v399
+			v401 := v79 << uint32(8)
+			v402 := v400 | v401
+			v403 := v68 | v402
 			out := (*[8]uint32)(unsafe.Add(c.Out, int(rows)*32))
 			*(*int32)(unsafe.Pointer(&out[0])) = v14
 			*(*int32)(unsafe.Pointer(&out[1])) = v15
-			*(*int32)(unsafe.Pointer(&out[2])) = v16
-			*(*int32)(unsafe.Pointer(&out[3])) = v409
-			*(*float32)(unsafe.Pointer(&out[4])) = v295
-			*(*float32)(unsafe.Pointer(&out[5])) = v301
-			*(*float32)(unsafe.Pointer(&out[6])) = v195
-			*(*float32)(unsafe.Pointer(&out[7])) = v402
+			*(*int32)(unsafe.Pointer(&out[2])) = v178
+			*(*int32)(unsafe.Pointer(&out[3])) = v403
+			*(*float32)(unsafe.Pointer(&out[4])) = v276
+			*(*float32)(unsafe.Pointer(&out[5])) = v278
+			*(*float32)(unsafe.Pointer(&out[6])) = v123
+			*(*float32)(unsafe.Pointer(&out[7])) = v396
 			rows++
 			continue
 		}
@@ -816,930 +738,776 @@ func findThirdsGeneric(c *device.Chunk) (rows int32) {
 		v129 := float32(float32(1) / v128)
 		v130 := float32(v128 + v71)
 		v131 := float32(float32(1) / v130)
-		v132 := float32(v129 * v131)
-		v133 := float32(v132 * v132)
-		v134 := float32(v133 * float32(4))
-		v135 := *(*float32)(unsafe.Pointer(&v76[13]))
-		v136 := float32(v135 * v135)
-		v137 := float32(v59 * float32(4))
-		v138 := float32(v59 * v137)
-		v139 := float32(v134 * v3)
-		v140 := float32(v138 + v139)
-		v141 := float32(v136 * v140)
-		v142 := float32(v141 + v4)
-		v143 := v142 < v7
-		var v144 float32
+		v132 := float32(v79 + float32(1))
+		v133 := float32(float32(1) / v132)
+		v134 := float32(v129 * v131)
+		v135 := float32(v134 * v134)
+		v136 := float32(v135 * float32(4))
+		v137 := *(*float32)(unsafe.Pointer(&v76[13]))
+		v138 := float32(v137 * v137)
+		v139 := float32(v59 * float32(4))
+		v140 := float32(v59 * v139)
+		v141 := float32(v136 * v3)
+		v142 := float32(v140 + v141)
+		v143 := float32(v138 * v142)
+		v144 := float32(v143 + v4)
+		v145 := v7
+		if v144 < v7 {
+			v145 = v144
+		}
+		v146 := float32(v133 * float32(0.019479785))
+		v147 := float32(v145 * v146)
+		v148 := float32(v147 + float32(1))
+		v149 := float32(v145 * v148)
+		v150 := *(*float32)(unsafe.Pointer(&v97[10]))
+		v151 := float32(v8 * v150)
+		v152 := float32(v149 * v151)
+		v153 := *(*float32)(unsafe.Pointer(&v78[10]))
+		v154 := float32(v8 * v153)
+		v155 := *(*float32)(unsafe.Pointer(&v76[9]))
+		v156 := float32(v154 * v155)
+		v157 := float32(v149 * v156)
+		v158 := float32(v128 * v128)
+		v159 := float32(v157 * v158)
+		v160 := *(*float32)(unsafe.Pointer(&v78[9]))
+		v161 := *(*float32)(unsafe.Pointer(&v97[9]))
+		v162 := float32(v160 + v161)
+		v163 := float32(0) < v162
+		v164 := float32(math.Sqrt(float64(v132)))
+		var v165 float32
+		var v166 float32
 		{
-			if v143 {
-				v144 = v142
+			if v163 {
+				v167 := float32(math.Abs(float64(v74)))
+				v168 := float32(float32(1) / v167)
+				v169 := float32(v99 * float32(0.6))
+				v170 := float32(v169 + float32(1))
+				v171 := v168
+				if v101 {
+					v171 = v170
+				}
+				v172 := float32(v164 * v171)
+				v173 := float32(v172 - float32(1))
+				v174 := float32(v161 * v173)
+				v175 := float32(v174 + float32(1))
+				v176 := float32(v152 * v175)
+				v177 := float32(v81 * float32(0.6))
+				v178 := float32(v177 + float32(1))
+				v179 := v168
+				if v83 {
+					v179 = v178
+				}
+				v180 := float32(v164 * v179)
+				v181 := float32(v180 - float32(1))
+				v182 := float32(v160 * v181)
+				v183 := float32(v182 + float32(1))
+				v184 := float32(v159 * v183)
+				v165, v166 = v176, v184
 				goto l2
 			}
-			v144 = v7
+			v165, v166 = v152, v159
 			goto l2
 		}
 	l2:
-		v145 := float32(v79 + float32(1))
-		v146 := float32(float32(1) / v145)
-		v147 := float32(v146 * float32(0.019479785))
-		v148 := float32(v144 * v147)
-		v149 := float32(v148 + float32(1))
-		v150 := float32(v144 * v149)
-		v151 := *(*float32)(unsafe.Pointer(&v97[10]))
-		v152 := float32(v8 * v151)
-		v153 := float32(v150 * v152)
-		v154 := *(*float32)(unsafe.Pointer(&v78[10]))
-		v155 := float32(v8 * v154)
-		v156 := *(*float32)(unsafe.Pointer(&v76[9]))
-		v157 := float32(v155 * v156)
-		v158 := float32(v150 * v157)
-		v159 := float32(v128 * v128)
-		v160 := float32(v158 * v159)
-		v161 := *(*float32)(unsafe.Pointer(&v78[9]))
-		v162 := *(*float32)(unsafe.Pointer(&v97[9]))
-		v163 := float32(v161 + v162)
-		v164 := float32(0) < v163
-		v165 := float32(math.Sqrt(float64(v145)))
-		var v166 float32
-		var v167 float32
+		v185 := float32(v26 - v1)
+		v186 := float32(v128 * v74)
+		v187 := float32(v185 - v186)
+		v188 := float32(v3 + v166)
+		v189 := float32(v128 * v72)
+		v190 := float32(v189 + float32(1))
+		v191 := float32(v190 * v190)
+		v192 := float32(v86 * v191)
+		v193 := float32(v189 * v189)
+		v194 := float32(v104 * v193)
+		v195 := float32(v192 + v194)
+		v196 := float32(v188 + v195)
+		v197 := float32(v136 * v196)
+		v198 := float32(v132 * v188)
+		v199 := float32(v87 * v191)
+		v200 := float32(v105 * v193)
+		v201 := float32(v199 + v200)
+		v202 := float32(v198 + v201)
+		v203 := float32(math.Abs(float64(v59)))
+		v204 := float32(v203 * float32(2))
+		v205 := *(*float32)(unsafe.Pointer(&v76[10]))
+		v206 := float32(math.Abs(float64(v205)))
+		v207 := float32(v5 * v206)
+		v208 := float32(v204 - v207)
+		v209 := float32(0)
+		if v208 > float32(0) {
+			v209 = v208
+		}
+		v210 := float32(math.Abs(float64(v187)))
+		v211 := float32(v210 - v9)
+		v212 := float32(0)
+		if v211 > float32(0) {
+			v212 = v211
+		}
+		v213 := float32(v209 * v209)
+		v214 := float32(v197 * float32(9))
+		v215 := v213 <= v214
+		v216 := float32(v21 * v203)
+		v217 := v216 <= float32(0.85)
+		v218 := v215 && v217
+		v219 := float32(v212 * v212)
+		v220 := float32(v202 * float32(9))
+		v221 := v219 <= v220
+		v222 := v218 && v221
+		v223 := *(*float32)(unsafe.Pointer(&v76[6]))
+		v224 := v223 <= v74
+		v225 := v222 && v224
+		v226 := *(*float32)(unsafe.Pointer(&v76[7]))
+		v227 := v74 <= v226
+		v228 := v225 && v227
+		v229 := v25 < v21
+		v230 := v228 && v229
+		v231 := float32(v34 * float32(2))
+		v232 := v71 < v231
+		v233 := v230 && v232
+		var v234 int32
+		var v235 int32
+		var v236 float32
 		{
-			if !v164 {
-				v166, v167 = v153, v160
+			if !v233 {
+				v234, v235, v236 = int32(-1), int32(0), v0
 				goto l3
 			}
-			v168 := float32(math.Abs(float64(v74)))
-			v169 := float32(float32(1) / v168)
-			var v170 float32
-			{
-				if v101 {
-					v171 := float32(v99 * float32(0.6))
-					v172 := float32(v171 + float32(1))
-					v170 = v172
-					goto l4
-				}
-				v170 = v169
-				goto l4
-			}
-		l4:
-			var v173 float32
-			{
-				if v83 {
-					v174 := float32(v81 * float32(0.6))
-					v175 := float32(v174 + float32(1))
-					v173 = v175
-					goto l5
-				}
-				v173 = v169
-				goto l5
-			}
-		l5:
-			v176 := float32(v165 * v170)
-			v177 := float32(v176 - float32(1))
-			v178 := float32(v162 * v177)
-			v179 := float32(v178 + float32(1))
-			v180 := float32(v153 * v179)
-			v181 := float32(v165 * v173)
-			v182 := float32(v181 - float32(1))
-			v183 := float32(v161 * v182)
-			v184 := float32(v183 + float32(1))
-			v185 := float32(v160 * v184)
-			v166, v167 = v180, v185
-			goto l3
-		}
-	l3:
-		v186 := float32(math.Abs(float64(v59)))
-		v187 := float32(v186 * float32(2))
-		v188 := *(*float32)(unsafe.Pointer(&v76[10]))
-		v189 := float32(math.Abs(float64(v188)))
-		v190 := float32(v5 * v189)
-		v191 := float32(v187 - v190)
-		v192 := float32(0) < v191
-		var v193 float32
-		{
-			if v192 {
-				v193 = v191
-				goto l6
-			}
-			v193 = float32(0)
-			goto l6
-		}
-	l6:
-		v194 := float32(v26 - v1)
-		v195 := float32(v128 * v74)
-		v196 := float32(v194 - v195)
-		v197 := float32(math.Abs(float64(v196)))
-		v198 := float32(v197 - v9)
-		v199 := float32(0) < v198
-		var v200 float32
-		{
-			if v199 {
-				v200 = v198
-				goto l7
-			}
-			v200 = float32(0)
-			goto l7
-		}
-	l7:
-		v201 := float32(v3 + v167)
-		v202 := float32(v128 * v72)
-		v203 := float32(v202 + float32(1))
-		v204 := float32(v203 * v203)
-		v205 := float32(v86 * v204)
-		v206 := float32(v202 * v202)
-		v207 := float32(v104 * v206)
-		v208 := float32(v205 + v207)
-		v209 := float32(v201 + v208)
-		v210 := float32(v134 * v209)
-		v211 := float32(v145 * v201)
-		v212 := float32(v87 * v204)
-		v213 := float32(v105 * v206)
-		v214 := float32(v212 + v213)
-		v215 := float32(v211 + v214)
-		v216 := float32(v193 * v193)
-		v217 := float32(v210 * float32(9))
-		v218 := v216 <= v217
-		v219 := float32(v21 * v186)
-		v220 := v219 <= float32(0.85)
-		v221 := v218 && v220
-		v222 := float32(v200 * v200)
-		v223 := float32(v215 * float32(9))
-		v224 := v222 <= v223
-		v225 := v221 && v224
-		v226 := *(*float32)(unsafe.Pointer(&v76[6]))
-		v227 := v226 <= v74
-		v228 := v225 && v227
-		v229 := *(*float32)(unsafe.Pointer(&v76[7]))
-		v230 := v74 <= v229
-		v231 := v228 && v230
-		v232 := v25 < v21
-		v233 := v231 && v232
-		v234 := float32(v34 * float32(2))
-		v235 := v71 < v234
-		v236 := v233 && v235
-		var v237 int32
-		var v238 int32
-		var v239 float32
-		{
-			if !v236 {
-				v237, v238, v239 = int32(-1), int32(0), v0
-				goto l8
-			}
-			v240 := v18 >> uint32(20)
-			v241 := v240 * v10
-			v242 := v77 + v241
-			v243 := &s184[uint32(v242)]
-			v244 := *(*int32)(unsafe.Pointer(&v243[0]))
-			v245 := *(*int32)(unsafe.Pointer(&v243[1]))
-			v246 := *(*int32)(unsafe.Pointer(&v243[2]))
-			v247 := v245 * v246
-			v248 := v244 + v247
-			v249 := &s160[uint32(v248)]
+			v237 := v18 >> uint32(20)
+			v238 := *(*int32)(unsafe.Pointer(&v76[8]))
+			v239 := v237 * v10
+			v240 := v77 + v239
+			v241 := &s184[uint32(v240)]
+			v242 := *(*int32)(unsafe.Pointer(&v241[0]))
+			v243 := *(*int32)(unsafe.Pointer(&v241[1]))
+			v244 := *(*int32)(unsafe.Pointer(&v241[2]))
+			v245 := v243 * v244
+			v246 := v242 + v245
+			v247 := &s160[uint32(v246)]
+			v248 := *(*int32)(unsafe.Pointer(&v247[0]))
+			v249 := &s160[uint32(v242)]
 			v250 := *(*int32)(unsafe.Pointer(&v249[0]))
-			v251 := &s160[uint32(v244)]
-			v252 := *(*int32)(unsafe.Pointer(&v251[0]))
-			v253 := v250 - v252
-			v254 := float32(v253)
-			v255 := *(*float32)(unsafe.Pointer(&v78[14]))
-			v256 := float32(v254 * v255)
-			v257 := float32(v256 + float32(1))
-			v258 := float32(v215 + v12)
-			v259 := float32(v189 * float32(4))
-			v260 := float32(math.Sqrt(float64(v210)))
-			v261 := float32(v260 * float32(2))
-			v262 := float32(v259 + v261)
-			v263 := float32(v71 * v262)
-			v264 := float32(v258 * float32(6.2831855))
-			v265 := float32(v146 * v264)
-			v266 := float32(math.Sqrt(float64(v265)))
-			v267 := float32(v71 * v129)
-			v268 := float32(v131 * v267)
-			v269 := float32(v266 * v268)
-			v270 := float32(v263 * v269)
-			v271 := float32(v257 * v270)
-			v272 := float32(v271 + float32(0.05))
-			v273 := float32(1e-37) < v272
-			var v274 float32
-			{
-				if v273 {
-					v274 = v272
-					goto l9
-				}
-				v274 = float32(1e-37)
-				goto l9
+			v251 := v248 - v250
+			v252 := float32(v251)
+			v253 := *(*float32)(unsafe.Pointer(&v78[14]))
+			v254 := float32(v252 * v253)
+			v255 := float32(v254 + float32(1))
+			v256 := float32(v202 + v12)
+			v257 := float32(v206 * float32(4))
+			v258 := float32(math.Sqrt(float64(v197)))
+			v259 := float32(v258 * float32(2))
+			v260 := float32(v257 + v259)
+			v261 := float32(v71 * v260)
+			v262 := float32(v256 * float32(6.2831855))
+			v263 := float32(v133 * v262)
+			v264 := float32(math.Sqrt(float64(v263)))
+			v265 := float32(v71 * v129)
+			v266 := float32(v131 * v265)
+			v267 := float32(v264 * v266)
+			v268 := float32(v187 * float32(-0.5))
+			v269 := float32(v187 * v268)
+			v270 := float32(v269 / v256)
+			v271 := float32(v261 * v267)
+			v272 := float32(v255 * v271)
+			v273 := float32(v272 + float32(0.05))
+			v274 := float32(1e-37)
+			if v273 > float32(1e-37) {
+				v274 = v273
 			}
-		l9:
-			v275 := *(*int32)(unsafe.Pointer(&v76[8]))
-			v276 := float32(v196 * float32(-0.5))
-			v277 := float32(v196 * v276)
-			v278 := float32(v277 / v258)
-			v279 := int32(math.Float32bits(v274))
-			v280 := float32(v279)
-			v281 := float32(v280 * float32(1.1920929e-07))
-			v282 := float32(v281 - float32(127))
-			v283 := float32(math.Floor(float64(v282)))
-			v284 := float32(v282 - v283)
-			v285 := float32(v282 * float32(0.6931472))
-			v286 := float32(v284 * float32(0.2402))
-			v287 := float32(float32(1) - v284)
-			v288 := float32(v286 * v287)
-			v289 := float32(v285 + v288)
-			v290 := float32(v278 - v289)
-			v291 := float32(v275)
-			v292 := *(*float32)(unsafe.Pointer(&v97[13]))
-			v293 := float32(v291 * v292)
-			v294 := float32(v290 - v293)
-			v295 := *(*int32)(unsafe.Pointer(&v76[2]))
-			v296 := *(*int32)(unsafe.Pointer(&v76[3]))
-			v297 := float32(float32(1) / v74)
-			v298 := *(*float32)(unsafe.Pointer(&v76[11]))
-			v299 := float32(v298 - float32(1))
-			v300 := float32(v59 * v299)
-			v301 := float32(v72 * v131)
-			v302 := *(*float32)(unsafe.Pointer(&v76[12]))
-			var v303 int32
+			v275 := int32(math.Float32bits(v274))
+			v276 := float32(v275)
+			v277 := float32(v276 * float32(1.1920929e-07))
+			v278 := float32(v277 - float32(127))
+			v279 := float32(math.Floor(float64(v278)))
+			v280 := float32(v278 - v279)
+			v281 := float32(v278 * float32(0.6931472))
+			v282 := float32(v280 * float32(0.2402))
+			v283 := float32(float32(1) - v280)
+			v284 := float32(v282 * v283)
+			v285 := float32(v281 + v284)
+			v286 := float32(v270 - v285)
+			v287 := float32(v238)
+			v288 := *(*float32)(unsafe.Pointer(&v97[13]))
+			v289 := float32(v287 * v288)
+			v290 := float32(v286 - v289)
+			v291 := *(*int32)(unsafe.Pointer(&v76[2]))
+			v292 := *(*int32)(unsafe.Pointer(&v76[3]))
+			v293 := float32(float32(1) / v74)
+			v294 := *(*float32)(unsafe.Pointer(&v76[11]))
+			v295 := float32(v294 - float32(1))
+			v296 := float32(v59 * v295)
+			v297 := float32(v72 * v131)
+			v298 := *(*float32)(unsafe.Pointer(&v76[12]))
+			var v299 int32
+			var v300 int32
+			var v301 float32
+			var v302 int32
+			var v303 float32
 			var v304 int32
-			var v305 float32
+			var v305 int32
 			var v306 int32
 			var v307 float32
 			var v308 int32
 			var v309 int32
-			var v310 int32
-			var v311 float32
-			var v312 int32
-			var v313 int32
-			var v314 float32
-			v303, v304, v305, v306, v307, v308 = int32(-1), int32(0), v0, v275, v294, v295
-			goto l10
-		l10:
+			var v310 float32
+			v299, v300, v301, v302, v303, v304 = int32(-1), int32(0), v0, v238, v290, v291
+			goto l4
+		l4:
 			{
-				v315 := v308 < v296
-				v316 := v306 <= v13
-				v317 := v315 && v316
-				if !v317 {
-					v309, v310, v311 = v303, v304, v305
-					goto l11
+				v311 := v304 < v292
+				v312 := v302 <= v13
+				v313 := v311 && v312
+				if !v313 {
+					v305, v306, v307 = v299, v300, v301
+					goto l5
 				}
-				v318 := &s264[uint32(v308)]
-				v319 := *(*int32)(unsafe.Pointer(&v318[0]))
-				v320 := &s0[uint32(v319)]
-				v321 := *(*int32)(unsafe.Pointer(&v320[0]))
-				v322 := v321 == int32(0)
-				v323 := *(*float32)(unsafe.Pointer(&v320[2]))
-				var v324 float32
-				var v325 float32
-				var v326 float32
-				var v327 bool
+				v314 := &s264[uint32(v304)]
+				v315 := *(*int32)(unsafe.Pointer(&v314[0]))
+				v316 := &s0[uint32(v315)]
+				v317 := *(*int32)(unsafe.Pointer(&v316[0]))
+				v318 := v317 == int32(0)
+				v319 := *(*float32)(unsafe.Pointer(&v316[2]))
+				var v320 float32
+				var v321 float32
+				var v322 float32
+				var v323 bool
 				{
-					if v322 {
-						v328 := float32(v59 * v323)
-						v329 := float32(v328 * v328)
-						v330 := float32(v329 * v329)
-						v331 := float32(v329 * float32(0.16697736))
-						v332 := float32(v331 + float32(1))
-						v333 := float32(v329 * float32(0.10240416))
-						v334 := float32(v333 + float32(0.06734263))
-						v335 := float32(v329 * float32(0.1957672))
-						v336 := float32(v335 - float32(0.13733865))
-						v337 := float32(v330 * v336)
-						v338 := float32(v334 + v337)
-						v339 := float32(v330 * v338)
-						v340 := float32(v332 + v339)
-						v341 := float32(v323 * v340)
-						v342 := float32(v341 - v130)
-						v343 := float32(v74 * v342)
-						v344 := float32(v22 + v343)
-						v345 := v329 < float32(0.9025)
-						v324, v325, v326, v327 = v342, v323, v344, v345
-						goto l13
+					if v318 {
+						v324 := float32(v59 * v319)
+						v325 := float32(v324 * v324)
+						v326 := float32(v325 * v325)
+						v327 := float32(v325 * float32(0.16697736))
+						v328 := float32(v327 + float32(1))
+						v329 := float32(v325 * float32(0.10240416))
+						v330 := float32(v329 + float32(0.06734263))
+						v331 := float32(v325 * float32(0.1957672))
+						v332 := float32(v331 - float32(0.13733865))
+						v333 := float32(v326 * v332)
+						v334 := float32(v330 + v333)
+						v335 := float32(v326 * v334)
+						v336 := float32(v328 + v335)
+						v337 := float32(v319 * v336)
+						v338 := float32(v337 - v130)
+						v339 := float32(v74 * v338)
+						v340 := float32(v22 + v339)
+						v341 := v325 < float32(0.9025)
+						v320, v321, v322, v323 = v338, v319, v340, v341
+						goto l7
 					}
-					v346 := float32(v323 - v22)
-					v347 := float32(v346 / v74)
-					v348 := float32(v130 + v347)
-					v349 := float32(v59 * v348)
-					v350 := float32(v349 * v349)
-					v351 := float32(v350 * float32(0.16666667))
-					v352 := float32(float32(1) - v351)
-					v353 := float32(v350 * v350)
-					v354 := float32(v350 * float32(0.00019607843))
-					v355 := float32(float32(0.008333334) - v354)
-					v356 := float32(v353 * v355)
-					v357 := float32(v352 + v356)
-					v358 := float32(v348 * v357)
-					v359 := v350 < float32(1.5625)
-					v324, v325, v326, v327 = v347, v358, v358, v359
-					goto l13
+					v342 := float32(v319 - v22)
+					v343 := float32(v342 / v74)
+					v344 := float32(v130 + v343)
+					v345 := float32(v59 * v344)
+					v346 := float32(v345 * v345)
+					v347 := float32(v346 * float32(0.16666667))
+					v348 := float32(float32(1) - v347)
+					v349 := float32(v346 * v346)
+					v350 := float32(v346 * float32(0.00019607843))
+					v351 := float32(float32(0.008333334) - v350)
+					v352 := float32(v349 * v351)
+					v353 := float32(v348 + v352)
+					v354 := float32(v344 * v353)
+					v355 := v346 < float32(1.5625)
+					v320, v321, v322, v323 = v343, v354, v354, v355
+					goto l7
 				}
-			l13:
-				v360 := *(*float32)(unsafe.Pointer(&v320[3]))
-				v361 := float32(v326 - v360)
-				v362 := *(*float32)(unsafe.Pointer(&v320[4]))
-				v363 := float32(v362 - v326)
-				v364 := v361 < v363
-				var v365 float32
-				{
-					if v364 {
-						v365 = v361
-						goto l14
-					}
-					v365 = v363
-					goto l14
+			l7:
+				v356 := *(*float32)(unsafe.Pointer(&v316[3]))
+				v357 := float32(v322 - v356)
+				v358 := *(*float32)(unsafe.Pointer(&v316[4]))
+				v359 := float32(v358 - v322)
+				v360 := v359
+				if v357 < v359 {
+					v360 = v357
 				}
-			l14:
-				v366 := float32(0) < v324
-				v367 := v327 && v366
-				v368 := float32(-3) < v365
-				v369 := v367 && v368
-				v370 := !v369
-				var v371 int32
-				var v372 int32
-				var v373 float32
-				var v374 int32
-				var v375 float32
+				v361 := float32(0) < v320
+				v362 := v323 && v361
+				v363 := float32(-3) < v360
+				v364 := v362 && v363
+				v365 := !v364
+				var v366 int32
+				var v367 int32
+				var v368 float32
+				var v369 int32
+				var v370 float32
 				{
-					if v370 {
-						v371, v372, v373, v374, v375 = v303, v304, v305, v306, v307
-						goto l15
+					if v365 {
+						v366, v367, v368, v369, v370 = v299, v300, v301, v302, v303
+						goto l8
 					}
-					v376 := float32(v59 * v325)
-					v377 := float32(v376 * v376)
-					v378 := float32(float32(1) - v377)
-					v379 := float32(math.Sqrt(float64(v378)))
+					v371 := float32(v59 * v321)
+					v372 := float32(v371 * v371)
+					v373 := float32(float32(1) - v372)
+					v374 := float32(math.Sqrt(float64(v373)))
+					var v375 float32
+					var v376 float32
+					var v377 float32
+					var v378 float32
+					var v379 float32
 					var v380 float32
-					var v381 float32
-					var v382 float32
-					var v383 float32
-					var v384 float32
-					var v385 float32
 					{
-						if !v322 {
-							v386 := float32(v297 * v379)
-							v387 := float32(-v376)
-							v388 := float32(v297 * v387)
-							v389 := float32(-v379)
-							v390 := float32(v297 * v389)
-							v380, v381, v382, v383, v384, v385 = v379, v388, v387, v390, v386, v297
+						if v318 {
+							v381 := float32(0.1)
+							if v374 > float32(0.1) {
+								v381 = v374
+							}
+							v382 := float32(float32(1) / v381)
+							v383 := float32(v74 * v382)
+							v384 := float32(v74 * v371)
+							v385 := float32(v382 * v384)
+							v375, v376, v377, v378, v379, v380 = v382, float32(0), v385, float32(1), v383, v382
+							goto l9
+						}
+						v386 := float32(v293 * v374)
+						v387 := float32(-v371)
+						v388 := float32(v293 * v387)
+						v389 := float32(-v374)
+						v390 := float32(v293 * v389)
+						v375, v376, v377, v378, v379, v380 = v374, v388, v387, v390, v386, v293
+						goto l9
+					}
+				l9:
+					v391 := v239 + v315
+					v392 := &s184[uint32(v391)]
+					v393 := float32(math.Abs(float64(v380)))
+					v394 := float32(v164 * v393)
+					v395 := float32(v71 + v320)
+					v396 := float32(v376 * float32(0))
+					v397 := float32(v378 * float32(0))
+					v398 := float32(float32(1) / v321)
+					v399 := float32(v130 + v320)
+					v400 := float32(v72 * v320)
+					v401 := float32(v320 * v395)
+					v402 := float32(v134 * v401)
+					v403 := float32(v399 * v400)
+					v404 := float32(v129 * v403)
+					v405 := float32(v395 * v399)
+					v406 := float32(v297 * v405)
+					v407 := float32(v320 * v320)
+					v408 := float32(v165 * v407)
+					v409 := float32(v59 * v395)
+					v410 := float32(v409 * v409)
+					v411 := float32(v402 * v402)
+					v412 := float32(v188 * v411)
+					v413 := float32(v408 + v412)
+					v414 := float32(v404 * v404)
+					v415 := float32(v86 * v414)
+					v416 := float32(v406 * v406)
+					v417 := float32(v104 * v416)
+					v418 := float32(v415 + v417)
+					v419 := float32(v298 * v410)
+					v420 := float32(v407 * v419)
+					v421 := float32(v418 + v420)
+					v422 := float32(v413 + v421)
+					v423 := float32(v400 * v400)
+					v424 := float32(v87 * v423)
+					v425 := float32(v400 + float32(1))
+					v426 := float32(v425 * v425)
+					v427 := float32(v105 * v426)
+					v428 := float32(v424 + v427)
+					v429 := float32(v132 * v408)
+					v430 := float32(v428 + v429)
+					v431 := float32(v79 * v410)
+					v432 := float32(v422 * v431)
+					v433 := float32(v430 + v432)
+					v434 := float32(v375 * v422)
+					v435 := float32(v396 + v434)
+					v436 := float32(v377 * v422)
+					v437 := float32(v397 + v436)
+					v438 := float32(v375 * float32(0))
+					v439 := float32(v376 * v433)
+					v440 := float32(v438 + v439)
+					v441 := float32(v377 * float32(0))
+					v442 := float32(v378 * v433)
+					v443 := float32(v441 + v442)
+					v444 := float32(v375 * v435)
+					v445 := float32(v376 * v440)
+					v446 := float32(v444 + v445)
+					v447 := float32(v377 * v435)
+					v448 := float32(v378 * v440)
+					v449 := float32(v447 + v448)
+					v450 := float32(v377 * v437)
+					v451 := float32(v378 * v443)
+					v452 := float32(v450 + v451)
+					v453 := *(*float32)(unsafe.Pointer(&v316[6]))
+					v454 := float32(v446 + v453)
+					v455 := *(*float32)(unsafe.Pointer(&v316[7]))
+					v456 := float32(v452 + v455)
+					v457 := float32(v454 * v456)
+					v458 := float32(v449 * v449)
+					v459 := float32(v457 - v458)
+					v460 := *(*int32)(unsafe.Pointer(&v392[0]))
+					v461 := *(*int32)(unsafe.Pointer(&v392[1]))
+					v462 := *(*int32)(unsafe.Pointer(&v392[2]))
+					v463 := v461 * v462
+					v464 := v460 + v463
+					v465 := &s160[uint32(v464)]
+					v466 := *(*int32)(unsafe.Pointer(&v465[0]))
+					v467 := &s160[uint32(v460)]
+					v468 := *(*int32)(unsafe.Pointer(&v467[0]))
+					v469 := v466 - v468
+					v470 := float32(v469)
+					v471 := *(*float32)(unsafe.Pointer(&v316[14]))
+					v472 := float32(v470 * v471)
+					v473 := float32(v472 + float32(1))
+					v474 := float32(v398 * v473)
+					v475 := float32(v398 * v474)
+					v476 := float32(v475 / v394)
+					v477 := float32(0) < v459
+					v478 := float32(v476 * float32(6.2831855))
+					v479 := float32(v478 * v478)
+					v480 := float32(v459 * v479)
+					v481 := float32(1e+37)
+					if v477 {
+						v481 = v480
+					}
+					v482 := float32(1e-37)
+					if v481 > float32(1e-37) {
+						v482 = v481
+					}
+					v483 := int32(math.Float32bits(v482))
+					v484 := float32(v483)
+					v485 := float32(v484 * float32(1.1920929e-07))
+					v486 := float32(v485 - float32(127))
+					v487 := float32(math.Floor(float64(v486)))
+					v488 := float32(v486 - v487)
+					v489 := float32(v486 * float32(0.6931472))
+					v490 := float32(v488 * float32(0.2402))
+					v491 := float32(float32(1) - v488)
+					v492 := float32(v490 * v491)
+					v493 := float32(v489 + v492)
+					v494 := float32(v493 * float32(-0.5))
+					v495 := float32(v303 + v494)
+					v496 := v301 < v495
+					var v497 int32
+					var v498 int32
+					var v499 float32
+					{
+						if !v496 {
+							v497, v498, v499 = v299, v300, v301
+							goto l10
+						}
+						v500 := float32(v371 * v380)
+						v501 := float32(v296 * v320)
+						v502 := float32(v501 * v395)
+						v503 := float32(v375 * v502)
+						v504 := float32(v503 + v396)
+						v505 := float32(v377 * v502)
+						v506 := float32(v505 + v397)
+						v507 := float32(v322 + v506)
+						v508 := float32(v59 * v320)
+						v509 := float32(v20 + v508)
+						v510 := float32(v504 * v398)
+						v511 := float32(v509 + v510)
+						v512 := float32(v495 - v301)
+						v513 := float32(v512 * float32(0.2))
+						v514 := float32(v513 * float32(8))
+						v515 := float32(v513 * float32(0.2))
+						v516 := float32(v515 + float32(0.5))
+						v517 := float32(v513 * v516)
+						v518 := float32(v517 + float32(1))
+						v519 := float32(v514 * v518)
+						v520 := float32(0)
+						if v519 > float32(0) {
+							v520 = v519
+						}
+						v521 := v14
+						if v520 < v14 {
+							v521 = v520
+						}
+						v522 := *(*float32)(unsafe.Pointer(&v316[5]))
+						v523 := float32(v15 + v522)
+						v524 := float32(v454 * v521)
+						v525 := float32(math.Sqrt(float64(v524)))
+						v526 := float32(math.Abs(float64(v500)))
+						v527 := float32(v523 * v526)
+						v528 := float32(v15 + v527)
+						v529 := float32(v525 + v528)
+						v530 := float32(v456 * v521)
+						v531 := float32(math.Sqrt(float64(v530)))
+						v532 := float32(math.Abs(float64(v379)))
+						v533 := float32(v523 * v532)
+						v534 := float32(v15 + v533)
+						v535 := float32(v531 + v534)
+						v536 := float32(v507 - v535)
+						v537 := *(*float32)(unsafe.Pointer(&v392[4]))
+						v538 := float32(v536 - v537)
+						v539 := *(*float32)(unsafe.Pointer(&v392[5]))
+						v540 := float32(v538 * v539)
+						v541 := float32(0)
+						if v540 > float32(0) {
+							v541 = v540
+						}
+						v542 := v462 + int32(-1)
+						v543 := float32(v542)
+						v544 := v543
+						if v541 < v543 {
+							v544 = v541
+						}
+						v545 := int32(math.MinInt32)
+						if v544 >= -1<<31 && v544 < 1<<31 {
+							v545 = int32(v544)
+						}
+						v546 := float32(v507 + v535)
+						v547 := float32(v546 - v537)
+						v548 := float32(v539 * v547)
+						v549 := float32(0)
+						if v548 > float32(0) {
+							v549 = v548
+						}
+						v550 := v543
+						if v549 < v543 {
+							v550 = v549
+						}
+						v551 := int32(math.MinInt32)
+						if v550 >= -1<<31 && v550 < 1<<31 {
+							v551 = int32(v550)
+						}
+						v552 := v551 + int32(1)
+						v553 := float32(v398 * v529)
+						v554 := float32(3.1415927)
+						if v553 < float32(3.1415927) {
+							v554 = v553
+						}
+						v555 := float32(v511 - v554)
+						v556 := *(*float32)(unsafe.Pointer(&v392[3]))
+						v557 := float32(v555 * v556)
+						v558 := float32(math.Floor(float64(v557)))
+						v559 := int32(math.MinInt32)
+						if v558 >= -1<<31 && v558 < 1<<31 {
+							v559 = int32(v558)
+						}
+						v560 := float32(v511 + v554)
+						v561 := float32(v556 * v560)
+						v562 := float32(math.Floor(float64(v561)))
+						v563 := int32(math.MinInt32)
+						if v562 >= -1<<31 && v562 < 1<<31 {
+							v563 = int32(v562)
+						}
+						v564 := v563 + int32(1)
+						v565 := v461 + v559
+						v566 := v565
+						if v564 < v565 {
+							v566 = v564
+						}
+						v567 := float32(float32(1) / v459)
+						v568 := float32(v456 * v567)
+						v569 := float32(v449 * float32(-2))
+						v570 := float32(v567 * v569)
+						v571 := float32(v454 * v567)
+						v572 := v461 + int32(-1)
+						var v573 int32
+						var v574 int32
+						var v575 int32
+						var v576 float32
+						var v577 int32
+						var v578 int32
+						var v579 float32
+						v573, v574, v575, v576 = v559, int32(0), int32(-1), v521
+						goto l11
+					l11:
+						{
+							v580 := v573 < v566
+							if !v580 {
+								v577, v578, v579 = v574, v575, v576
+								goto l12
+							}
+							v581 := v572 & v573
+							v582 := v462 * v581
+							v583 := v460 + v582
+							v584 := v545 + v583
+							v585 := &s160[uint32(v584)]
+							v586 := *(*int32)(unsafe.Pointer(&v585[0]))
+							v587 := v552 + v583
+							v588 := &s160[uint32(v587)]
+							v589 := *(*int32)(unsafe.Pointer(&v588[0]))
+							v590 := v589 - v586
+							v591 := v573 + int32(1)
+							v592 := v591 < v566
+							var v593 int32
+							var v594 int32
+							{
+								if v592 {
+									v595 := v572 & v591
+									v596 := v462 * v595
+									v597 := v460 + v596
+									v598 := v545 + v597
+									v599 := &s160[uint32(v598)]
+									v600 := *(*int32)(unsafe.Pointer(&v599[0]))
+									v601 := v552 + v597
+									v602 := &s160[uint32(v601)]
+									v603 := *(*int32)(unsafe.Pointer(&v602[0]))
+									v604 := v600 - v590
+									v605 := v590 + v603
+									v606 := v605 - v600
+									v593, v594 = v606, v604
+									goto l13
+								}
+								v593, v594 = v590, int32(0)
+								goto l13
+							}
+						l13:
+							v607 := v574 + v593
+							v608 := int32(2048) < v607
+							v609 := v593
+							if v608 {
+								v609 = int32(0)
+							}
+							var v610 int32
+							var v611 float32
+							var v612 int32
+							var v613 int32
+							var v614 float32
+							v610, v611, v612 = v575, v576, int32(0)
+							goto l14
+						l14:
+							{
+								v615 := v612 < v609
+								if v615 {
+									v616 := v612 < v590
+									v617 := v594
+									if v616 {
+										v617 = v586
+									}
+									v618 := v612 + v617
+									v619 := &s136[uint32(v618)]
+									v620 := *(*float32)(unsafe.Pointer(&v619[0]))
+									v621 := *(*float32)(unsafe.Pointer(&v619[1]))
+									v622 := *(*float32)(unsafe.Pointer(&v619[2]))
+									v623 := *(*float32)(unsafe.Pointer(&v619[3]))
+									v624 := v621
+									if v318 {
+										v624 = v622
+									}
+									v625 := float32(v620 - v511)
+									v626 := float32(v625 * float32(0.15915494))
+									v627 := float32(v626 + float32(0.5))
+									v628 := float32(math.Floor(float64(v627)))
+									v629 := float32(v628 * float32(6.2831855))
+									v630 := float32(v625 - v629)
+									v631 := float32(v621 * v630)
+									v632 := float32(v500 * v623)
+									v633 := float32(v631 - v632)
+									v634 := float32(v624 - v507)
+									v635 := float32(v379 * v623)
+									v636 := float32(v634 - v635)
+									v637 := float32(v568 * v633)
+									v638 := float32(v570 * v636)
+									v639 := float32(v637 + v638)
+									v640 := float32(v633 * v639)
+									v641 := float32(v571 * v636)
+									v642 := float32(v636 * v641)
+									v643 := float32(v640 + v642)
+									v644 := v643 < v611
+									v645 := v610
+									if v644 {
+										v645 = v618
+									}
+									v646 := v611
+									if v643 < v611 {
+										v646 = v643
+									}
+									v647 := v612 + int32(1)
+									v610, v611, v612 = v645, v646, v647
+									goto l14
+								}
+								v613, v614 = v610, v611
+								goto l15
+							}
+						l15:
+							v648 := v573 + int32(2)
+							v649 := v648
+							if v608 {
+								v649 = v566
+							}
+							v573, v574, v575, v576 = v649, v607, v613, v614
+							goto l11
+						}
+					l12:
+						v650 := int32(2048) < v577
+						if v650 {
+							v308, v309, v310 = v17, v300, v301
+							goto l6
+						}
+						v651 := v578 == int32(-1)
+						v652 := !v651
+						var v653 int32
+						var v654 int32
+						var v655 float32
+						{
+							if v652 {
+								v656 := float32(v579 * float32(0.125))
+								v657 := float32(v656 + float32(1))
+								v658 := float32(1e-37)
+								if v657 > float32(1e-37) {
+									v658 = v657
+								}
+								v659 := int32(math.Float32bits(v658))
+								v660 := float32(v659)
+								v661 := float32(v660 * float32(1.1920929e-07))
+								v662 := float32(v661 - float32(127))
+								v663 := float32(math.Floor(float64(v662)))
+								v664 := float32(v662 - v663)
+								v665 := float32(v662 * float32(0.6931472))
+								v666 := float32(v664 * float32(0.2402))
+								v667 := float32(float32(1) - v664)
+								v668 := float32(v666 * v667)
+								v669 := float32(v665 + v668)
+								v670 := float32(v669 * float32(5))
+								v671 := float32(v495 - v670)
+								v653, v654, v655 = v578, v315, v671
+								goto l16
+							}
+							v653, v654, v655 = v299, v300, v301
 							goto l16
 						}
-						v391 := float32(0.1) < v379
-						var v392 float32
-						{
-							if v391 {
-								v392 = v379
-								goto l17
-							}
-							v392 = float32(0.1)
+					l16:
+						v497, v498, v499 = v653, v654, v655
+						goto l10
+					}
+				l10:
+					v672 := float32(3) < v360
+					var v673 int32
+					var v674 float32
+					{
+						if v672 {
+							v675 := v302 + int32(1)
+							v676 := *(*float32)(unsafe.Pointer(&v316[13]))
+							v677 := float32(v303 - v676)
+							v673, v674 = v675, v677
 							goto l17
 						}
-					l17:
-						v393 := float32(float32(1) / v392)
-						v394 := float32(v74 * v393)
-						v395 := float32(v74 * v376)
-						v396 := float32(v393 * v395)
-						v380, v381, v382, v383, v384, v385 = v393, float32(0), v396, float32(1), v394, v393
-						goto l16
+						v673, v674 = v302, v303
+						goto l17
 					}
-				l16:
-					v397 := v241 + v319
-					v398 := &s184[uint32(v397)]
-					v399 := float32(v71 + v324)
-					v400 := float32(v381 * float32(0))
-					v401 := float32(v383 * float32(0))
-					v402 := float32(float32(1) / v325)
-					v403 := float32(v130 + v324)
-					v404 := float32(v72 * v324)
-					v405 := float32(v324 * v399)
-					v406 := float32(v132 * v405)
-					v407 := float32(v403 * v404)
-					v408 := float32(v129 * v407)
-					v409 := float32(v399 * v403)
-					v410 := float32(v301 * v409)
-					v411 := float32(v324 * v324)
-					v412 := float32(v166 * v411)
-					v413 := float32(v59 * v399)
-					v414 := float32(v413 * v413)
-					v415 := float32(v406 * v406)
-					v416 := float32(v201 * v415)
-					v417 := float32(v412 + v416)
-					v418 := float32(v408 * v408)
-					v419 := float32(v86 * v418)
-					v420 := float32(v410 * v410)
-					v421 := float32(v104 * v420)
-					v422 := float32(v419 + v421)
-					v423 := float32(v302 * v414)
-					v424 := float32(v411 * v423)
-					v425 := float32(v422 + v424)
-					v426 := float32(v417 + v425)
-					v427 := float32(v404 * v404)
-					v428 := float32(v87 * v427)
-					v429 := float32(v404 + float32(1))
-					v430 := float32(v429 * v429)
-					v431 := float32(v105 * v430)
-					v432 := float32(v428 + v431)
-					v433 := float32(v145 * v412)
-					v434 := float32(v432 + v433)
-					v435 := float32(v79 * v414)
-					v436 := float32(v426 * v435)
-					v437 := float32(v434 + v436)
-					v438 := float32(v380 * v426)
-					v439 := float32(v400 + v438)
-					v440 := float32(v382 * v426)
-					v441 := float32(v401 + v440)
-					v442 := float32(v380 * float32(0))
-					v443 := float32(v381 * v437)
-					v444 := float32(v442 + v443)
-					v445 := float32(v382 * float32(0))
-					v446 := float32(v383 * v437)
-					v447 := float32(v445 + v446)
-					v448 := float32(v380 * v439)
-					v449 := float32(v381 * v444)
-					v450 := float32(v448 + v449)
-					v451 := float32(v382 * v439)
-					v452 := float32(v383 * v444)
-					v453 := float32(v451 + v452)
-					v454 := float32(v382 * v441)
-					v455 := float32(v383 * v447)
-					v456 := float32(v454 + v455)
-					v457 := *(*float32)(unsafe.Pointer(&v320[6]))
-					v458 := float32(v450 + v457)
-					v459 := *(*float32)(unsafe.Pointer(&v320[7]))
-					v460 := float32(v456 + v459)
-					v461 := float32(v458 * v460)
-					v462 := float32(v453 * v453)
-					v463 := float32(v461 - v462)
-					v464 := *(*int32)(unsafe.Pointer(&v398[0]))
-					v465 := *(*int32)(unsafe.Pointer(&v398[1]))
-					v466 := *(*int32)(unsafe.Pointer(&v398[2]))
-					v467 := float32(0) < v463
-					var v468 float32
-					{
-						if v467 {
-							v469 := float32(math.Abs(float64(v385)))
-							v470 := float32(v165 * v469)
-							v471 := v465 * v466
-							v472 := v464 + v471
-							v473 := &s160[uint32(v472)]
-							v474 := *(*int32)(unsafe.Pointer(&v473[0]))
-							v475 := &s160[uint32(v464)]
-							v476 := *(*int32)(unsafe.Pointer(&v475[0]))
-							v477 := v474 - v476
-							v478 := float32(v477)
-							v479 := *(*float32)(unsafe.Pointer(&v320[14]))
-							v480 := float32(v478 * v479)
-							v481 := float32(v480 + float32(1))
-							v482 := float32(v402 * v481)
-							v483 := float32(v402 * v482)
-							v484 := float32(v483 / v470)
-							v485 := float32(v484 * float32(6.2831855))
-							v486 := float32(v485 * v485)
-							v487 := float32(v463 * v486)
-							v468 = v487
-							goto l18
-						}
-						v468 = float32(1e+37)
-						goto l18
-					}
-				l18:
-					v488 := float32(1e-37) < v468
-					var v489 float32
-					{
-						if v488 {
-							v489 = v468
-							goto l19
-						}
-						v489 = float32(1e-37)
-						goto l19
-					}
-				l19:
-					v490 := int32(math.Float32bits(v489))
-					v491 := float32(v490)
-					v492 := float32(v491 * float32(1.1920929e-07))
-					v493 := float32(v492 - float32(127))
-					v494 := float32(math.Floor(float64(v493)))
-					v495 := float32(v493 - v494)
-					v496 := float32(v493 * float32(0.6931472))
-					v497 := float32(v495 * float32(0.2402))
-					v498 := float32(float32(1) - v495)
-					v499 := float32(v497 * v498)
-					v500 := float32(v496 + v499)
-					v501 := float32(v500 * float32(-0.5))
-					v502 := float32(v307 + v501)
-					v503 := v305 < v502
-					var v504 int32
-					var v505 int32
-					var v506 float32
-					{
-						if !v503 {
-							v504, v505, v506 = v303, v304, v305
-							goto l20
-						}
-						v507 := float32(v502 - v305)
-						v508 := float32(v507 * float32(0.2))
-						v509 := float32(v508 * float32(8))
-						v510 := float32(v508 * float32(0.2))
-						v511 := float32(v510 + float32(0.5))
-						v512 := float32(v508 * v511)
-						v513 := float32(v512 + float32(1))
-						v514 := float32(v509 * v513)
-						v515 := float32(0) < v514
-						var v516 float32
-						{
-							if v515 {
-								v516 = v514
-								goto l21
-							}
-							v516 = float32(0)
-							goto l21
-						}
-					l21:
-						v517 := v516 < v14
-						var v518 float32
-						{
-							if v517 {
-								v518 = v516
-								goto l22
-							}
-							v518 = v14
-							goto l22
-						}
-					l22:
-						v519 := float32(v300 * v324)
-						v520 := float32(v519 * v399)
-						v521 := float32(v382 * v520)
-						v522 := float32(v521 + v401)
-						v523 := float32(v326 + v522)
-						v524 := *(*float32)(unsafe.Pointer(&v320[5]))
-						v525 := float32(v15 + v524)
-						v526 := float32(v460 * v518)
-						v527 := float32(math.Sqrt(float64(v526)))
-						v528 := float32(math.Abs(float64(v384)))
-						v529 := float32(v525 * v528)
-						v530 := float32(v15 + v529)
-						v531 := float32(v527 + v530)
-						v532 := float32(v523 - v531)
-						v533 := *(*float32)(unsafe.Pointer(&v398[4]))
-						v534 := float32(v532 - v533)
-						v535 := *(*float32)(unsafe.Pointer(&v398[5]))
-						v536 := float32(v534 * v535)
-						v537 := float32(0) < v536
-						var v538 float32
-						{
-							if v537 {
-								v538 = v536
-								goto l23
-							}
-							v538 = float32(0)
-							goto l23
-						}
-					l23:
-						v539 := v466 + int32(-1)
-						v540 := float32(v539)
-						v541 := v538 < v540
-						var v542 float32
-						{
-							if v541 {
-								v542 = v538
-								goto l24
-							}
-							v542 = v540
-							goto l24
-						}
-					l24:
-						v543 := float32(v523 + v531)
-						v544 := float32(v543 - v533)
-						v545 := float32(v535 * v544)
-						v546 := float32(0) < v545
-						var v547 float32
-						{
-							if v546 {
-								v547 = v545
-								goto l25
-							}
-							v547 = float32(0)
-							goto l25
-						}
-					l25:
-						v548 := v547 < v540
-						var v549 float32
-						{
-							if v548 {
-								v549 = v547
-								goto l26
-							}
-							v549 = v540
-							goto l26
-						}
-					l26:
-						v550 := float32(v376 * v385)
-						v551 := float32(v458 * v518)
-						v552 := float32(math.Sqrt(float64(v551)))
-						v553 := float32(math.Abs(float64(v550)))
-						v554 := float32(v525 * v553)
-						v555 := float32(v15 + v554)
-						v556 := float32(v552 + v555)
-						v557 := float32(v402 * v556)
-						v558 := v557 < float32(3.1415927)
-						var v559 float32
-						{
-							if v558 {
-								v559 = v557
-								goto l27
-							}
-							v559 = float32(3.1415927)
-							goto l27
-						}
-					l27:
-						v560 := float32(v380 * v520)
-						v561 := float32(v560 + v400)
-						v562 := float32(v59 * v324)
-						v563 := float32(v20 + v562)
-						v564 := float32(v561 * v402)
-						v565 := float32(v563 + v564)
-						v566 := float32(v565 - v559)
-						v567 := *(*float32)(unsafe.Pointer(&v398[3]))
-						v568 := float32(v566 * v567)
-						v569 := float32(math.Floor(float64(v568)))
-						v570 := int32(math.MinInt32)
-						if v569 >= -1<<31 && v569 < 1<<31 {
-							v570 = int32(v569)
-						}
-						v571 := float32(v565 + v559)
-						v572 := float32(v567 * v571)
-						v573 := float32(math.Floor(float64(v572)))
-						v574 := int32(math.MinInt32)
-						if v573 >= -1<<31 && v573 < 1<<31 {
-							v574 = int32(v573)
-						}
-						v575 := v574 + int32(1)
-						v576 := v465 + v570
-						v577 := v575 < v576
-						var v578 int32
-						{
-							if v577 {
-								v578 = v575
-								goto l28
-							}
-							v578 = v576
-							goto l28
-						}
-					l28:
-						v579 := int32(math.MinInt32)
-						if v542 >= -1<<31 && v542 < 1<<31 {
-							v579 = int32(v542)
-						}
-						v580 := int32(math.MinInt32)
-						if v549 >= -1<<31 && v549 < 1<<31 {
-							v580 = int32(v549)
-						}
-						v581 := v580 + int32(1)
-						v582 := float32(float32(1) / v463)
-						v583 := float32(v460 * v582)
-						v584 := float32(v453 * float32(-2))
-						v585 := float32(v582 * v584)
-						v586 := float32(v458 * v582)
-						v587 := v465 + int32(-1)
-						var v588 int32
-						var v589 int32
-						var v590 int32
-						var v591 float32
-						var v592 int32
-						var v593 int32
-						var v594 float32
-						v588, v589, v590, v591 = v570, int32(0), int32(-1), v518
-						goto l29
-					l29:
-						{
-							v595 := v588 < v578
-							if !v595 {
-								v592, v593, v594 = v589, v590, v591
-								goto l30
-							}
-							v596 := v587 & v588
-							v597 := v466 * v596
-							v598 := v464 + v597
-							v599 := v579 + v598
-							v600 := &s160[uint32(v599)]
-							v601 := *(*int32)(unsafe.Pointer(&v600[0]))
-							v602 := v581 + v598
-							v603 := &s160[uint32(v602)]
-							v604 := *(*int32)(unsafe.Pointer(&v603[0]))
-							v605 := v604 - v601
-							v606 := v588 + int32(1)
-							v607 := v606 < v578
-							var v608 int32
-							var v609 int32
-							{
-								if v607 {
-									v610 := v587 & v606
-									v611 := v466 * v610
-									v612 := v464 + v611
-									v613 := v579 + v612
-									v614 := &s160[uint32(v613)]
-									v615 := *(*int32)(unsafe.Pointer(&v614[0]))
-									v616 := v581 + v612
-									v617 := &s160[uint32(v616)]
-									v618 := *(*int32)(unsafe.Pointer(&v617[0]))
-									v619 := v615 - v605
-									v620 := v605 + v618
-									v621 := v620 - v615
-									v608, v609 = v621, v619
-									goto l31
-								}
-								v608, v609 = v605, int32(0)
-								goto l31
-							}
-						l31:
-							v622 := v589 + v608
-							v623 := int32(2048) < v622
-							v624 := v608
-							if v623 {
-								v624 = int32(0)
-							}
-							var v625 int32
-							var v626 float32
-							var v627 int32
-							var v628 int32
-							var v629 float32
-							v625, v626, v627 = v590, v591, int32(0)
-							goto l32
-						l32:
-							{
-								v630 := v627 < v624
-								if !v630 {
-									v628, v629 = v625, v626
-									goto l33
-								}
-								v631 := v627 < v605
-								var v632 int32
-								{
-									if v631 {
-										v632 = v601
-										goto l34
-									}
-									v632 = v609
-									goto l34
-								}
-							l34:
-								v633 := v627 + v632
-								v634 := &s136[uint32(v633)]
-								v635 := *(*float32)(unsafe.Pointer(&v634[1]))
-								var v636 float32
-								{
-									if v322 {
-										v637 := *(*float32)(unsafe.Pointer(&v634[2]))
-										v636 = v637
-										goto l35
-									}
-									v636 = v635
-									goto l35
-								}
-							l35:
-								v638 := *(*float32)(unsafe.Pointer(&v634[0]))
-								v639 := *(*float32)(unsafe.Pointer(&v634[3]))
-								v640 := float32(v638 - v565)
-								v641 := float32(v640 * float32(0.15915494))
-								v642 := float32(v641 + float32(0.5))
-								v643 := float32(math.Floor(float64(v642)))
-								v644 := float32(v643 * float32(6.2831855))
-								v645 := float32(v640 - v644)
-								v646 := float32(v635 * v645)
-								v647 := float32(v550 * v639)
-								v648 := float32(v646 - v647)
-								v649 := float32(v636 - v523)
-								v650 := float32(v384 * v639)
-								v651 := float32(v649 - v650)
-								v652 := float32(v583 * v648)
-								v653 := float32(v585 * v651)
-								v654 := float32(v652 + v653)
-								v655 := float32(v648 * v654)
-								v656 := float32(v586 * v651)
-								v657 := float32(v651 * v656)
-								v658 := float32(v655 + v657)
-								v659 := v658 < v626
-								var v660 int32
-								{
-									if v659 {
-										v660 = v633
-										goto l36
-									}
-									v660 = v625
-									goto l36
-								}
-							l36:
-								var v661 float32
-								{
-									if v659 {
-										v661 = v658
-										goto l37
-									}
-									v661 = v626
-									goto l37
-								}
-							l37:
-								v662 := v627 + int32(1)
-								v625, v626, v627 = v660, v661, v662
-								goto l32
-							}
-						l33:
-							v663 := v588 + int32(2)
-							v664 := v663
-							if v623 {
-								v664 = v578
-							}
-							v588, v589, v590, v591 = v664, v622, v628, v629
-							goto l29
-						}
-					l30:
-						v665 := int32(2048) < v592
-						if v665 {
-							v312, v313, v314 = v17, v304, v305
-							goto l12
-						}
-						v666 := v593 == int32(-1)
-						v667 := !v666
-						var v668 int32
-						var v669 int32
-						var v670 float32
-						{
-							if !v667 {
-								v668, v669, v670 = v303, v304, v305
-								goto l38
-							}
-							v671 := float32(v594 * float32(0.125))
-							v672 := float32(v671 + float32(1))
-							v673 := float32(1e-37) < v672
-							var v674 float32
-							{
-								if v673 {
-									v674 = v672
-									goto l39
-								}
-								v674 = float32(1e-37)
-								goto l39
-							}
-						l39:
-							v675 := int32(math.Float32bits(v674))
-							v676 := float32(v675)
-							v677 := float32(v676 * float32(1.1920929e-07))
-							v678 := float32(v677 - float32(127))
-							v679 := float32(math.Floor(float64(v678)))
-							v680 := float32(v678 - v679)
-							v681 := float32(v678 * float32(0.6931472))
-							v682 := float32(v680 * float32(0.2402))
-							v683 := float32(float32(1) - v680)
-							v684 := float32(v682 * v683)
-							v685 := float32(v681 + v684)
-							v686 := float32(v685 * float32(5))
-							v687 := float32(v502 - v686)
-							v668, v669, v670 = v593, v319, v687
-							goto l38
-						}
-					l38:
-						v504, v505, v506 = v668, v669, v670
-						goto l20
-					}
-				l20:
-					v688 := float32(3) < v365
-					var v689 int32
-					var v690 float32
-					{
-						if v688 {
-							v691 := v306 + int32(1)
-							v692 := *(*float32)(unsafe.Pointer(&v320[13]))
-							v693 := float32(v307 - v692)
-							v689, v690 = v691, v693
-							goto l40
-						}
-						v689, v690 = v306, v307
-						goto l40
-					}
-				l40:
-					v371, v372, v373, v374, v375 = v504, v505, v506, v689, v690
-					goto l15
+				l17:
+					v366, v367, v368, v369, v370 = v497, v498, v499, v673, v674
+					goto l8
 				}
-			l15:
-				v694 := v308 + int32(1)
-				v303, v304, v305, v306, v307, v308 = v371, v372, v373, v374, v375, v694
-				goto l10
+			l8:
+				v678 := v304 + int32(1)
+				v299, v300, v301, v302, v303, v304 = v366, v367, v368, v369, v370, v678
+				goto l4
 			}
-		l11:
+		l5:
 			{
-				v312, v313, v314 = v309, v310, v311
-				goto l12
+				v308, v309, v310 = v305, v306, v307
+				goto l6
 			}
-		l12:
-			v237, v238, v239 = v312, v313, v314
-			goto l8
+		l6:
+			v234, v235, v236 = v308, v309, v310
+			goto l3
 		}
-	l8:
-		v695 := v237 == int32(-1)
-		v696 := !v695
-		if v696 {
+	l3:
+		v679 := v234 == int32(-1)
+		v680 := !v679
+		if v680 {
 			out := (*[6]uint32)(unsafe.Add(c.Out, int(rows)*24))
 			*(*int32)(unsafe.Pointer(&out[0])) = j
 			*(*int32)(unsafe.Pointer(&out[1])) = v17
-			*(*int32)(unsafe.Pointer(&out[2])) = v237
+			*(*int32)(unsafe.Pointer(&out[2])) = v234
 			*(*int32)(unsafe.Pointer(&out[3])) = v18
-			*(*int32)(unsafe.Pointer(&out[4])) = v238
-			*(*float32)(unsafe.Pointer(&out[5])) = v239
+			*(*int32)(unsafe.Pointer(&out[4])) = v235
+			*(*float32)(unsafe.Pointer(&out[5])) = v236
 			rows++
 			continue
 		}
@@ -1806,82 +1574,54 @@ func listAnchorsGeneric(c *device.Chunk) (rows int32) {
 		v12 := float32(v10 - v11)
 		v13 := *(*float32)(unsafe.Pointer(&v9[5]))
 		v14 := float32(v12 * v13)
-		v15 := float32(0) < v14
-		var v16 float32
-		{
-			if v15 {
-				v16 = v14
-				goto l0
-			}
-			v16 = float32(0)
-			goto l0
+		v15 := float32(0)
+		if v14 > float32(0) {
+			v15 = v14
 		}
-	l0:
-		v17 := *(*int32)(unsafe.Pointer(&v9[2]))
-		v18 := v17 + int32(-1)
-		v19 := float32(v18)
-		v20 := v16 < v19
-		var v21 float32
-		{
-			if v20 {
-				v21 = v16
-				goto l1
-			}
-			v21 = v19
-			goto l1
+		v16 := *(*int32)(unsafe.Pointer(&v9[2]))
+		v17 := v16 + int32(-1)
+		v18 := float32(v17)
+		v19 := v18
+		if v15 < v18 {
+			v19 = v15
 		}
-	l1:
-		v22 := *(*float32)(unsafe.Pointer(&v4[5]))
-		v23 := float32(v22 - v11)
-		v24 := float32(v13 * v23)
-		v25 := float32(0) < v24
-		var v26 float32
-		{
-			if v25 {
-				v26 = v24
-				goto l2
-			}
-			v26 = float32(0)
-			goto l2
+		v20 := int32(math.MinInt32)
+		if v19 >= -1<<31 && v19 < 1<<31 {
+			v20 = int32(v19)
 		}
-	l2:
-		v27 := v26 < v19
-		var v28 float32
-		{
-			if v27 {
-				v28 = v26
-				goto l3
-			}
-			v28 = v19
-			goto l3
+		v21 := *(*float32)(unsafe.Pointer(&v4[5]))
+		v22 := float32(v21 - v11)
+		v23 := float32(v13 * v22)
+		v24 := float32(0)
+		if v23 > float32(0) {
+			v24 = v23
 		}
-	l3:
-		v29 := int32(math.MinInt32)
-		if v21 >= -1<<31 && v21 < 1<<31 {
-			v29 = int32(v21)
+		v25 := v18
+		if v24 < v18 {
+			v25 = v24
 		}
-		v30 := int32(math.MinInt32)
-		if v28 >= -1<<31 && v28 < 1<<31 {
-			v30 = int32(v28)
+		v26 := int32(math.MinInt32)
+		if v25 >= -1<<31 && v25 < 1<<31 {
+			v26 = int32(v25)
 		}
-		v31 := v30 + int32(1)
-		v32 := *(*int32)(unsafe.Pointer(&v9[0]))
-		v33 := *(*int32)(unsafe.Pointer(&v9[1]))
-		v34 := v33 + int32(-1)
-		v35 := j & v34
-		v36 := v17 * v35
-		v37 := v32 + v36
-		v38 := v29 + v37
-		v39 := &s160[uint32(v38)]
-		v40 := *(*int32)(unsafe.Pointer(&v39[0]))
-		v41 := v31 + v37
-		v42 := &s160[uint32(v41)]
-		v43 := *(*int32)(unsafe.Pointer(&v42[0]))
-		v44 := v40 < v43
-		if v44 {
+		v27 := v26 + int32(1)
+		v28 := *(*int32)(unsafe.Pointer(&v9[0]))
+		v29 := *(*int32)(unsafe.Pointer(&v9[1]))
+		v30 := v29 + int32(-1)
+		v31 := j & v30
+		v32 := v16 * v31
+		v33 := v28 + v32
+		v34 := v20 + v33
+		v35 := &s160[uint32(v34)]
+		v36 := *(*int32)(unsafe.Pointer(&v35[0]))
+		v37 := v27 + v33
+		v38 := &s160[uint32(v37)]
+		v39 := *(*int32)(unsafe.Pointer(&v38[0]))
+		v40 := v36 < v39
+		if v40 {
 			out := (*[3]uint32)(unsafe.Add(c.Out, int(rows)*12))
-			*(*int32)(unsafe.Pointer(&out[0])) = v40
-			*(*int32)(unsafe.Pointer(&out[1])) = v43
+			*(*int32)(unsafe.Pointer(&out[0])) = v36
+			*(*int32)(unsafe.Pointer(&out[1])) = v39
 			*(*int32)(unsafe.Pointer(&out[2])) = v2
 			rows++
 			continue
@@ -1937,670 +1677,455 @@ func openWindowsGeneric(c *device.Chunk) (rows int32) {
 		v32 := float32(v25 * float32(0.5))
 		v33 := float32(v31 * v32)
 		v34 := float32(v33 * v33)
-		v35 := v34 < float32(1)
-		var v36 bool
-		var v37 int32
-		var v38 bool
-		v36, v37 = v2, int32(0)
+		v35 := float32(1)
+		if v34 < float32(1) {
+			v35 = v34
+		}
+		v36 := float32(v35 * v35)
+		v37 := float32(v35 * float32(0.16697736))
+		v38 := float32(v37 + float32(1))
+		v39 := float32(v35 * float32(0.10240416))
+		v40 := float32(v39 + float32(0.06734263))
+		v41 := float32(v35 * float32(0.1957672))
+		v42 := float32(v41 - float32(0.13733865))
+		v43 := float32(v36 * v42)
+		v44 := float32(v40 + v43)
+		v45 := float32(v36 * v44)
+		v46 := float32(v38 + v45)
+		v47 := float32(v31 * v46)
+		v48 := float32(v47 * float32(1.2))
+		v49 := float32(v32 * v48)
+		var v50 bool
+		var v51 int32
+		var v52 bool
+		v50, v51 = v2, int32(0)
 		goto l0
 	l0:
 		{
-			v39 := v37 < v1
-			if !v39 {
-				v38 = v36
+			v53 := v51 < v1
+			if !v53 {
+				v52 = v50
 				goto l1
 			}
-			var v40 float32
+			v54 := !v50
+			var v55 bool
 			{
-				if v35 {
-					v40 = v34
+				if !v54 {
+					v55 = true
 					goto l2
 				}
-				v40 = float32(1)
+				v56 := &s216[uint32(v51)]
+				v57 := *(*float32)(unsafe.Pointer(&v56[5]))
+				v58 := *(*float32)(unsafe.Pointer(&v56[0]))
+				v59 := float32(v31 * v58)
+				v60 := float32(v48 * v58)
+				v61 := v60
+				if v59 < v60 {
+					v61 = v59
+				}
+				v62 := float32(v57 + v61)
+				v63 := v62 <= v20
+				if !v63 {
+					v55 = false
+					goto l2
+				}
+				v64 := *(*float32)(unsafe.Pointer(&v56[6]))
+				v65 := *(*float32)(unsafe.Pointer(&v56[1]))
+				v66 := float32(v31 * v65)
+				v67 := float32(v48 * v65)
+				v68 := v67
+				if v66 > v67 {
+					v68 = v66
+				}
+				v69 := float32(v64 + v68)
+				v70 := v20 <= v69
+				if v70 {
+					v71 := *(*float32)(unsafe.Pointer(&v56[2]))
+					v72 := float32(v27 * v71)
+					v73 := *(*float32)(unsafe.Pointer(&v56[3]))
+					v74 := float32(v26 * v73)
+					v75 := float32(v72 - v74)
+					v76 := float32(math.Abs(float64(v75)))
+					v77 := float32(v26 * v71)
+					v78 := float32(v27 * v73)
+					v79 := float32(v77 + v78)
+					v80 := float32(math.Abs(float64(v79)))
+					v81 := float32(math.Abs(float64(v76)))
+					v82 := v80 < v81
+					v83 := v81
+					if v80 < v81 {
+						v83 = v80
+					}
+					v84 := v81
+					if v80 > v81 {
+						v84 = v80
+					}
+					v85 := float32(1e-30)
+					if v84 > float32(1e-30) {
+						v85 = v84
+					}
+					v86 := float32(v83 / v85)
+					v87 := float32(v86 * v86)
+					v88 := float32(v87 * v87)
+					v89 := float32(v87 * float32(0.19993542))
+					v90 := float32(v89 + float32(-0.33333144))
+					v91 := float32(v87 * float32(0.10658923))
+					v92 := float32(v91 + float32(-0.14209223))
+					v93 := float32(v88 * v92)
+					v94 := float32(v90 + v93)
+					v95 := float32(v87 * float32(0.043038867))
+					v96 := float32(v95 + float32(-0.07537357))
+					v97 := float32(v87 * float32(0.0028947142))
+					v98 := float32(v97 + float32(-0.016262842))
+					v99 := float32(v88 * v98)
+					v100 := float32(v96 + v99)
+					v101 := float32(v88 * v88)
+					v102 := float32(v100 * v101)
+					v103 := float32(v94 + v102)
+					v104 := float32(v87 * v103)
+					v105 := float32(v104 + float32(1))
+					v106 := float32(v86 * v105)
+					v107 := float32(float32(1.5707964) - v106)
+					v108 := v106
+					if v82 {
+						v108 = v107
+					}
+					v109 := v79 < float32(0)
+					v110 := float32(float32(3.1415927) - v108)
+					v111 := v108
+					if v109 {
+						v111 = v110
+					}
+					v112 := v76 < float32(0)
+					v113 := float32(-v111)
+					v114 := v111
+					if v112 {
+						v114 = v113
+					}
+					v115 := *(*float32)(unsafe.Pointer(&v56[4]))
+					v116 := float32(v49 + v115)
+					v117 := v114 <= v116
+					v55 = v117
+					goto l2
+				}
+				v55 = false
 				goto l2
 			}
 		l2:
-			v41 := !v36
-			var v42 bool
-			{
-				if !v41 {
-					v42 = true
-					goto l3
-				}
-				v43 := &s216[uint32(v37)]
-				v44 := float32(v40 * v40)
-				v45 := float32(v40 * float32(0.16697736))
-				v46 := float32(v45 + float32(1))
-				v47 := float32(v40 * float32(0.10240416))
-				v48 := float32(v47 + float32(0.06734263))
-				v49 := float32(v40 * float32(0.1957672))
-				v50 := float32(v49 - float32(0.13733865))
-				v51 := float32(v44 * v50)
-				v52 := float32(v48 + v51)
-				v53 := float32(v44 * v52)
-				v54 := float32(v46 + v53)
-				v55 := float32(v31 * v54)
-				v56 := float32(v55 * float32(1.2))
-				v57 := *(*float32)(unsafe.Pointer(&v43[0]))
-				v58 := float32(v31 * v57)
-				v59 := float32(v56 * v57)
-				v60 := v58 < v59
-				var v61 float32
-				{
-					if v60 {
-						v61 = v58
-						goto l4
-					}
-					v61 = v59
-					goto l4
-				}
-			l4:
-				v62 := *(*float32)(unsafe.Pointer(&v43[5]))
-				v63 := float32(v62 + v61)
-				v64 := v63 <= v20
-				if !v64 {
-					v42 = false
-					goto l3
-				}
-				v65 := *(*float32)(unsafe.Pointer(&v43[1]))
-				v66 := float32(v31 * v65)
-				v67 := float32(v56 * v65)
-				v68 := v67 < v66
-				var v69 float32
-				{
-					if v68 {
-						v69 = v66
-						goto l5
-					}
-					v69 = v67
-					goto l5
-				}
-			l5:
-				v70 := *(*float32)(unsafe.Pointer(&v43[6]))
-				v71 := float32(v70 + v69)
-				v72 := v20 <= v71
-				if !v72 {
-					v42 = false
-					goto l3
-				}
-				v73 := *(*float32)(unsafe.Pointer(&v43[2]))
-				v74 := float32(v27 * v73)
-				v75 := *(*float32)(unsafe.Pointer(&v43[3]))
-				v76 := float32(v26 * v75)
-				v77 := float32(v74 - v76)
-				v78 := float32(math.Abs(float64(v77)))
-				v79 := float32(v26 * v73)
-				v80 := float32(v27 * v75)
-				v81 := float32(v79 + v80)
-				v82 := float32(math.Abs(float64(v81)))
-				v83 := float32(math.Abs(float64(v78)))
-				v84 := v82 < v83
-				var v85 float32
-				{
-					if v84 {
-						v85 = v82
-						goto l6
-					}
-					v85 = v83
-					goto l6
-				}
-			l6:
-				v86 := v83 < v82
-				var v87 float32
-				{
-					if v86 {
-						v87 = v82
-						goto l7
-					}
-					v87 = v83
-					goto l7
-				}
-			l7:
-				v88 := float32(1e-30) < v87
-				var v89 float32
-				{
-					if v88 {
-						v89 = v87
-						goto l8
-					}
-					v89 = float32(1e-30)
-					goto l8
-				}
-			l8:
-				v90 := float32(v85 / v89)
-				v91 := float32(v90 * v90)
-				v92 := float32(v91 * v91)
-				v93 := float32(v91 * float32(0.19993542))
-				v94 := float32(v93 + float32(-0.33333144))
-				v95 := float32(v91 * float32(0.10658923))
-				v96 := float32(v95 + float32(-0.14209223))
-				v97 := float32(v92 * v96)
-				v98 := float32(v94 + v97)
-				v99 := float32(v91 * float32(0.043038867))
-				v100 := float32(v99 + float32(-0.07537357))
-				v101 := float32(v91 * float32(0.0028947142))
-				v102 := float32(v101 + float32(-0.016262842))
-				v103 := float32(v92 * v102)
-				v104 := float32(v100 + v103)
-				v105 := float32(v92 * v92)
-				v106 := float32(v104 * v105)
-				v107 := float32(v98 + v106)
-				v108 := float32(v91 * v107)
-				v109 := float32(v108 + float32(1))
-				v110 := float32(v90 * v109)
-				var v111 float32
-				{
-					if v84 {
-						v112 := float32(float32(1.5707964) - v110)
-						v111 = v112
-						goto l9
-					}
-					v111 = v110
-					goto l9
-				}
-			l9:
-				v113 := v81 < float32(0)
-				var v114 float32
-				{
-					if v113 {
-						v115 := float32(float32(3.1415927) - v111)
-						v114 = v115
-						goto l10
-					}
-					v114 = v111
-					goto l10
-				}
-			l10:
-				v116 := v78 < float32(0)
-				var v117 float32
-				{
-					if v116 {
-						v118 := float32(-v114)
-						v117 = v118
-						goto l11
-					}
-					v117 = v114
-					goto l11
-				}
-			l11:
-				v119 := *(*float32)(unsafe.Pointer(&v43[4]))
-				v120 := float32(v32 * v56)
-				v121 := float32(v119 + v120)
-				v122 := v117 <= v121
-				v42 = v122
-				goto l3
-			}
-		l3:
-			v123 := v37 + int32(1)
-			v36, v37 = v42, v123
+			v118 := v51 + int32(1)
+			v50, v51 = v55, v118
 			goto l0
 		}
 	l1:
-		var v124 int32
-		var v125 int32
-		var v126 int32
-		var v127 int32
+		var v119 int32
+		var v120 int32
+		var v121 int32
+		var v122 int32
 		{
-			if !v38 {
-				v124, v125, v126, v127 = int32(0), int32(0), int32(0), int32(0)
-				goto l12
+			if !v52 {
+				v119, v120, v121, v122 = int32(0), int32(0), int32(0), int32(0)
+				goto l3
 			}
-			v128 := float32(v18 * v18)
-			v129 := float32(v19 * v19)
-			v130 := float32(v128 + v129)
-			v131 := float32(math.Sqrt(float64(v130)))
-			v132 := float32(v24 * float32(0.5))
-			v133 := float32(v0 * v132)
-			v134 := float32(v131 * v133)
-			v135 := v134 < float32(0.85)
-			var v136 float32
-			{
-				if v135 {
-					v136 = v134
-					goto l13
-				}
-				v136 = float32(0.85)
-				goto l13
+			v123 := *(*int32)(unsafe.Pointer(&v22[0]))
+			v124 := &s0[uint32(v123)]
+			v125 := float32(v18 * v18)
+			v126 := float32(v19 * v19)
+			v127 := float32(v125 + v126)
+			v128 := float32(math.Sqrt(float64(v127)))
+			v129 := float32(float32(1) / v128)
+			v130 := float32(v24 * float32(0.5))
+			v131 := float32(v0 * v130)
+			v132 := float32(v128 * v131)
+			v133 := float32(0.85)
+			if v132 < float32(0.85) {
+				v133 = v132
 			}
-		l13:
-			v137 := *(*int32)(unsafe.Pointer(&v22[0]))
-			v138 := &s0[uint32(v137)]
-			v139 := float32(float32(1) / v131)
-			v140 := float32(v136 * v136)
-			v141 := float32(v140 * v140)
-			v142 := float32(v140 * float32(0.16697736))
-			v143 := float32(v142 + float32(1))
-			v144 := float32(v140 * float32(0.10240416))
-			v145 := float32(v144 + float32(0.06734263))
-			v146 := float32(v140 * float32(0.1957672))
-			v147 := float32(v146 - float32(0.13733865))
-			v148 := float32(v141 * v147)
-			v149 := float32(v145 + v148)
-			v150 := float32(v141 * v149)
-			v151 := float32(v143 + v150)
-			v152 := *(*int32)(unsafe.Pointer(&v138[0]))
-			v153 := v152 == int32(0)
-			v154 := *(*float32)(unsafe.Pointer(&v138[2]))
-			v155 := *(*float32)(unsafe.Pointer(&v138[5]))
-			v156 := *(*float32)(unsafe.Pointer(&v138[3]))
-			var v157 float32
-			var v158 float32
-			var v159 float32
+			v134 := float32(v133 * v133)
+			v135 := float32(v134 * v134)
+			v136 := float32(v134 * float32(0.16697736))
+			v137 := float32(v136 + float32(1))
+			v138 := float32(v134 * float32(0.10240416))
+			v139 := float32(v138 + float32(0.06734263))
+			v140 := float32(v134 * float32(0.1957672))
+			v141 := float32(v140 - float32(0.13733865))
+			v142 := float32(v135 * v141)
+			v143 := float32(v139 + v142)
+			v144 := float32(v135 * v143)
+			v145 := float32(v137 + v144)
+			v146 := *(*int32)(unsafe.Pointer(&v124[0]))
+			v147 := v146 == int32(0)
+			v148 := *(*float32)(unsafe.Pointer(&v124[2]))
+			v149 := *(*float32)(unsafe.Pointer(&v124[5]))
+			v150 := *(*float32)(unsafe.Pointer(&v124[3]))
+			var v151 float32
+			var v152 float32
+			var v153 float32
 			{
-				if v153 {
-					v160 := float32(v154 + v155)
-					v161 := float32(v9 + v160)
-					v162 := float32(v139 * v161)
-					v163 := v162 < float32(1)
-					var v164 float32
-					{
-						if v163 {
-							v164 = v162
-							goto l15
-						}
-						v164 = float32(1)
-						goto l15
+				if v147 {
+					v154 := float32(v148 - v149)
+					v155 := float32(v154 - v9)
+					v156 := float32(v129 * v155)
+					v157 := float32(v156 / v145)
+					v158 := float32(v148 + v149)
+					v159 := float32(v9 + v158)
+					v160 := float32(v129 * v159)
+					v161 := float32(1)
+					if v160 < float32(1) {
+						v161 = v160
 					}
-				l15:
-					v165 := float32(v154 - v155)
-					v166 := float32(v165 - v9)
-					v167 := float32(v139 * v166)
-					v168 := float32(v167 / v151)
-					v169 := float32(v20 - v12)
-					v170 := float32(v168 * v169)
-					v171 := float32(v164 * v169)
-					v172 := v170 < v171
-					var v173 float32
-					{
-						if v172 {
-							v173 = v170
-							goto l16
-						}
-						v173 = v171
-						goto l16
+					v162 := float32(v20 - v12)
+					v163 := float32(v157 * v162)
+					v164 := float32(v161 * v162)
+					v165 := v164
+					if v163 < v164 {
+						v165 = v163
 					}
-				l16:
-					v174 := float32(v20 - v13)
-					v175 := float32(v168 * v174)
-					v176 := float32(v164 * v174)
-					v177 := v176 < v175
-					var v178 float32
-					{
-						if v177 {
-							v178 = v175
-							goto l17
-						}
-						v178 = v176
-						goto l17
+					v166 := float32(v12 + v165)
+					v167 := float32(v20 - v13)
+					v168 := float32(v157 * v167)
+					v169 := float32(v161 * v167)
+					v170 := v169
+					if v168 > v169 {
+						v170 = v168
 					}
-				l17:
-					v179 := float32(v12 + v173)
-					v180 := float32(v13 + v178)
-					v157, v158, v159 = v179, v180, v165
-					goto l14
+					v171 := float32(v13 + v170)
+					v151, v152, v153 = v166, v171, v154
+					goto l4
 				}
-				v181 := v10 < v154
-				var v182 float32
-				{
-					if v181 {
-						v182 = float32(1)
-						goto l18
-					}
-					v182 = float32(-1)
-					goto l18
+				v172 := v10 < v148
+				v173 := float32(-1)
+				if v172 {
+					v173 = float32(1)
 				}
-			l18:
-				v183 := float32(v154 - v10)
-				v184 := float32(v182 * v183)
-				v185 := float32(v184 - v155)
-				v186 := float32(v185 - v11)
-				v187 := float32(0) < v186
-				var v188 float32
-				{
-					if v187 {
-						v188 = v186
-						goto l19
-					}
-					v188 = float32(0)
-					goto l19
+				v174 := float32(v148 - v10)
+				v175 := float32(v173 * v174)
+				v176 := float32(v20 - v10)
+				v177 := float32(v173 * v176)
+				v178 := float32(v175 - v149)
+				v179 := float32(v178 - v11)
+				v180 := float32(0)
+				if v179 > float32(0) {
+					v180 = v179
 				}
-			l19:
-				v189 := float32(v20 - v10)
-				v190 := float32(v182 * v189)
-				v191 := float32(v190 - v11)
-				v192 := float32(1) < v191
-				var v193 float32
-				{
-					if v192 {
-						v193 = v191
-						goto l20
-					}
-					v193 = float32(1)
-					goto l20
+				v181 := float32(v177 - v11)
+				v182 := float32(1)
+				if v181 > float32(1) {
+					v182 = v181
 				}
-			l20:
-				v194 := float32(v11 + v190)
-				v195 := float32(1) < v194
-				var v196 float32
-				{
-					if v195 {
-						v196 = v194
-						goto l21
-					}
-					v196 = float32(1)
-					goto l21
+				v183 := float32(v180 / v182)
+				v184 := float32(v149 + v175)
+				v185 := float32(v11 + v184)
+				v186 := float32(v11 + v177)
+				v187 := float32(1)
+				if v186 > float32(1) {
+					v187 = v186
 				}
-			l21:
-				v197 := float32(v155 + v184)
-				v198 := float32(v11 + v197)
-				v199 := float32(v198 / v196)
-				v200 := float32(v151 * v199)
-				v201 := v200 < float32(1)
-				var v202 float32
-				{
-					if v201 {
-						v202 = v200
-						goto l22
-					}
-					v202 = float32(1)
-					goto l22
+				v188 := float32(v185 / v187)
+				v189 := float32(v128 * v183)
+				v190 := float32(v189 - v9)
+				v191 := float32(v145 * v188)
+				v192 := float32(1)
+				if v191 < float32(1) {
+					v192 = v191
 				}
-			l22:
-				v203 := float32(v188 / v193)
-				v204 := float32(v131 * v203)
-				v205 := float32(v204 - v9)
-				v206 := v156 < v205
-				var v207 float32
-				{
-					if v206 {
-						v207 = v205
-						goto l23
-					}
-					v207 = v156
-					goto l23
+				v193 := float32(v128 * v192)
+				v194 := float32(v9 + v193)
+				v195 := v150
+				if v190 > v150 {
+					v195 = v190
 				}
-			l23:
-				v208 := float32(v131 * v202)
-				v209 := float32(v9 + v208)
-				v157, v158, v159 = v205, v209, v207
-				goto l14
+				v151, v152, v153 = v190, v194, v195
+				goto l4
 			}
-		l14:
-			v210 := *(*int32)(unsafe.Pointer(&v22[1]))
-			v211 := &s0[uint32(v210)]
-			v212 := *(*float32)(unsafe.Pointer(&v138[7]))
-			v213 := *(*float32)(unsafe.Pointer(&v211[7]))
-			v214 := float32(v212 + v213)
-			v215 := float32(math.Sqrt(float64(v214)))
-			v216 := float32(v215 * float32(3))
-			v217 := float32(v157 - v216)
-			v218 := float32(v158 + v216)
-			v219 := v156 <= v218
-			v220 := *(*float32)(unsafe.Pointer(&v138[4]))
-			v221 := v217 <= v220
-			v222 := v219 && v221
-			v223 := !v222
-			var v224 int32
-			var v225 int32
-			var v226 int32
-			var v227 int32
+		l4:
+			v196 := *(*int32)(unsafe.Pointer(&v22[1]))
+			v197 := &s0[uint32(v196)]
+			v198 := *(*float32)(unsafe.Pointer(&v124[7]))
+			v199 := *(*float32)(unsafe.Pointer(&v197[7]))
+			v200 := float32(v198 + v199)
+			v201 := float32(math.Sqrt(float64(v200)))
+			v202 := float32(v201 * float32(3))
+			v203 := float32(v151 - v202)
+			v204 := float32(v152 + v202)
+			v205 := v150 <= v204
+			v206 := *(*float32)(unsafe.Pointer(&v124[4]))
+			v207 := v203 <= v206
+			v208 := v205 && v207
+			v209 := !v208
+			var v210 int32
+			var v211 int32
+			var v212 int32
+			var v213 int32
 			{
-				if v223 {
-					v224, v225, v226, v227 = int32(0), int32(0), int32(0), int32(0)
-					goto l24
+				if v209 {
+					v210, v211, v212, v213 = int32(0), int32(0), int32(0), int32(0)
+					goto l5
 				}
-				v228 := float32(v139 * v159)
-				v229 := float32(float32(1) - v228)
-				v230 := float32(0) < v229
-				var v231 float32
-				{
-					if v230 {
-						v231 = v229
-						goto l25
-					}
-					v231 = float32(0)
-					goto l25
+				v214 := v16 >> uint32(20)
+				v215 := v214 * v5
+				v216 := v123 + v215
+				v217 := &s184[uint32(v216)]
+				v218 := float32(v129 * v153)
+				v219 := float32(float32(1) - v218)
+				v220 := float32(0)
+				if v219 > float32(0) {
+					v220 = v219
 				}
-			l25:
-				v232 := float32(math.Abs(float64(v18)))
-				v233 := float32(math.Abs(float64(v19)))
-				v234 := v232 < v233
-				var v235 float32
-				{
-					if v234 {
-						v235 = v232
-						goto l26
-					}
-					v235 = v233
-					goto l26
+				v221 := *(*float32)(unsafe.Pointer(&v124[10]))
+				v222 := float32(v14 * v221)
+				v223 := *(*float32)(unsafe.Pointer(&v22[9]))
+				v224 := float32(v222 * v223)
+				v225 := float32(math.Sqrt(float64(v224)))
+				v226 := float32(v225 * float32(3))
+				v227 := float32(v153 * v226)
+				v228 := float32(v9 + v227)
+				v229 := float32(float32(1) - v134)
+				v230 := float32(math.Sqrt(float64(v229)))
+				v231 := float32(v133 / v230)
+				v232 := float32(v153 * v153)
+				v233 := float32(v228 * v228)
+				v234 := float32(v232 - v233)
+				v235 := float32(math.Sqrt(float64(v234)))
+				v236 := float32(v228 / v235)
+				v237 := float32(v231 + v236)
+				v238 := float32(v220 * v237)
+				v239 := *(*float32)(unsafe.Pointer(&v124[6]))
+				v240 := *(*float32)(unsafe.Pointer(&v197[6]))
+				v241 := float32(v239 + v240)
+				v242 := float32(math.Sqrt(float64(v241)))
+				v243 := float32(v242 * float32(3))
+				v244 := float32(v243 / v153)
+				v245 := float32(v238 + v244)
+				v246 := float32(math.Abs(float64(v18)))
+				v247 := float32(math.Abs(float64(v19)))
+				v248 := v246 < v247
+				v249 := v247
+				if v246 < v247 {
+					v249 = v246
 				}
-			l26:
-				v236 := v233 < v232
-				var v237 float32
-				{
-					if v236 {
-						v237 = v232
-						goto l27
-					}
-					v237 = v233
-					goto l27
+				v250 := v247
+				if v246 > v247 {
+					v250 = v246
 				}
-			l27:
-				v238 := float32(1e-30) < v237
-				var v239 float32
-				{
-					if v238 {
-						v239 = v237
-						goto l28
-					}
-					v239 = float32(1e-30)
-					goto l28
+				v251 := float32(1e-30)
+				if v250 > float32(1e-30) {
+					v251 = v250
 				}
-			l28:
-				v240 := float32(v235 / v239)
-				v241 := float32(v240 * v240)
-				v242 := float32(v241 * v241)
-				v243 := float32(v241 * float32(0.19993542))
-				v244 := float32(v243 + float32(-0.33333144))
-				v245 := float32(v241 * float32(0.10658923))
-				v246 := float32(v245 + float32(-0.14209223))
-				v247 := float32(v242 * v246)
-				v248 := float32(v244 + v247)
-				v249 := float32(v241 * float32(0.043038867))
-				v250 := float32(v249 + float32(-0.07537357))
-				v251 := float32(v241 * float32(0.0028947142))
-				v252 := float32(v251 + float32(-0.016262842))
-				v253 := float32(v242 * v252)
-				v254 := float32(v250 + v253)
-				v255 := float32(v242 * v242)
-				v256 := float32(v254 * v255)
-				v257 := float32(v248 + v256)
-				v258 := float32(v241 * v257)
-				v259 := float32(v258 + float32(1))
-				v260 := float32(v240 * v259)
-				var v261 float32
-				{
-					if v234 {
-						v262 := float32(float32(1.5707964) - v260)
-						v261 = v262
-						goto l29
-					}
-					v261 = v260
-					goto l29
+				v252 := float32(v249 / v251)
+				v253 := float32(v252 * v252)
+				v254 := float32(v253 * v253)
+				v255 := float32(v253 * float32(0.19993542))
+				v256 := float32(v255 + float32(-0.33333144))
+				v257 := float32(v253 * float32(0.10658923))
+				v258 := float32(v257 + float32(-0.14209223))
+				v259 := float32(v254 * v258)
+				v260 := float32(v256 + v259)
+				v261 := float32(v253 * float32(0.043038867))
+				v262 := float32(v261 + float32(-0.07537357))
+				v263 := float32(v253 * float32(0.0028947142))
+				v264 := float32(v263 + float32(-0.016262842))
+				v265 := float32(v254 * v264)
+				v266 := float32(v262 + v265)
+				v267 := float32(v254 * v254)
+				v268 := float32(v266 * v267)
+				v269 := float32(v260 + v268)
+				v270 := float32(v253 * v269)
+				v271 := float32(v270 + float32(1))
+				v272 := float32(v252 * v271)
+				v273 := float32(float32(1.5707964) - v272)
+				v274 := v272
+				if v248 {
+					v274 = v273
 				}
-			l29:
-				v263 := v18 < float32(0)
-				var v264 float32
-				{
-					if v263 {
-						v265 := float32(float32(3.1415927) - v261)
-						v264 = v265
-						goto l30
-					}
-					v264 = v261
-					goto l30
+				v275 := v18 < float32(0)
+				v276 := float32(float32(3.1415927) - v274)
+				v277 := v274
+				if v275 {
+					v277 = v276
 				}
-			l30:
-				v266 := v19 < float32(0)
-				var v267 float32
-				{
-					if v266 {
-						v268 := float32(-v264)
-						v267 = v268
-						goto l31
-					}
-					v267 = v264
-					goto l31
+				v278 := v19 < float32(0)
+				v279 := float32(-v277)
+				v280 := v277
+				if v278 {
+					v280 = v279
 				}
-			l31:
-				v269 := *(*float32)(unsafe.Pointer(&v138[10]))
-				v270 := float32(v14 * v269)
-				v271 := *(*float32)(unsafe.Pointer(&v22[9]))
-				v272 := float32(v270 * v271)
-				v273 := float32(math.Sqrt(float64(v272)))
-				v274 := float32(v273 * float32(3))
-				v275 := float32(v159 * v274)
-				v276 := float32(v9 + v275)
-				v277 := float32(float32(1) - v140)
-				v278 := float32(math.Sqrt(float64(v277)))
-				v279 := float32(v136 / v278)
-				v280 := float32(v159 * v159)
-				v281 := float32(v276 * v276)
+				v281 := float32(3.1415927)
+				if v245 < float32(3.1415927) {
+					v281 = v245
+				}
 				v282 := float32(v280 - v281)
-				v283 := float32(math.Sqrt(float64(v282)))
-				v284 := float32(v276 / v283)
-				v285 := float32(v279 + v284)
-				v286 := float32(v231 * v285)
-				v287 := *(*float32)(unsafe.Pointer(&v138[6]))
-				v288 := *(*float32)(unsafe.Pointer(&v211[6]))
-				v289 := float32(v287 + v288)
-				v290 := float32(math.Sqrt(float64(v289)))
-				v291 := float32(v290 * float32(3))
-				v292 := float32(v291 / v159)
-				v293 := float32(v286 + v292)
-				v294 := v293 < float32(3.1415927)
-				var v295 float32
-				{
-					if v294 {
-						v295 = v293
-						goto l32
-					}
-					v295 = float32(3.1415927)
-					goto l32
+				v283 := *(*float32)(unsafe.Pointer(&v217[3]))
+				v284 := float32(v282 * v283)
+				v285 := float32(math.Floor(float64(v284)))
+				v286 := int32(math.MinInt32)
+				if v285 >= -1<<31 && v285 < 1<<31 {
+					v286 = int32(v285)
 				}
-			l32:
-				v296 := v16 >> uint32(20)
-				v297 := v296 * v5
-				v298 := v137 + v297
-				v299 := &s184[uint32(v298)]
-				v300 := float32(v267 - v295)
-				v301 := *(*float32)(unsafe.Pointer(&v299[3]))
-				v302 := float32(v300 * v301)
-				v303 := float32(math.Floor(float64(v302)))
+				v287 := float32(v280 + v281)
+				v288 := float32(v283 * v287)
+				v289 := float32(math.Floor(float64(v288)))
+				v290 := int32(math.MinInt32)
+				if v289 >= -1<<31 && v289 < 1<<31 {
+					v290 = int32(v289)
+				}
+				v291 := v290 + int32(1)
+				v292 := *(*int32)(unsafe.Pointer(&v217[1]))
+				v293 := v286 + v292
+				v294 := v293
+				if v291 < v293 {
+					v294 = v291
+				}
+				v295 := *(*float32)(unsafe.Pointer(&v217[4]))
+				v296 := float32(v203 - v295)
+				v297 := *(*float32)(unsafe.Pointer(&v217[5]))
+				v298 := float32(v296 * v297)
+				v299 := float32(0)
+				if v298 > float32(0) {
+					v299 = v298
+				}
+				v300 := *(*int32)(unsafe.Pointer(&v217[2]))
+				v301 := v300 + int32(-1)
+				v302 := float32(v301)
+				v303 := v302
+				if v299 < v302 {
+					v303 = v299
+				}
 				v304 := int32(math.MinInt32)
 				if v303 >= -1<<31 && v303 < 1<<31 {
 					v304 = int32(v303)
 				}
-				v305 := float32(v267 + v295)
-				v306 := float32(v301 * v305)
-				v307 := float32(math.Floor(float64(v306)))
-				v308 := int32(math.MinInt32)
-				if v307 >= -1<<31 && v307 < 1<<31 {
-					v308 = int32(v307)
+				v305 := float32(v204 - v295)
+				v306 := float32(v297 * v305)
+				v307 := float32(0)
+				if v306 > float32(0) {
+					v307 = v306
 				}
-				v309 := v308 + int32(1)
-				v310 := *(*int32)(unsafe.Pointer(&v299[1]))
-				v311 := v304 + v310
-				v312 := v309 < v311
-				var v313 int32
-				{
-					if v312 {
-						v313 = v309
-						goto l33
-					}
-					v313 = v311
-					goto l33
+				v308 := v302
+				if v307 < v302 {
+					v308 = v307
 				}
-			l33:
-				v314 := *(*float32)(unsafe.Pointer(&v299[4]))
-				v315 := float32(v217 - v314)
-				v316 := *(*float32)(unsafe.Pointer(&v299[5]))
-				v317 := float32(v315 * v316)
-				v318 := float32(0) < v317
-				var v319 float32
-				{
-					if v318 {
-						v319 = v317
-						goto l34
-					}
-					v319 = float32(0)
-					goto l34
+				v309 := int32(math.MinInt32)
+				if v308 >= -1<<31 && v308 < 1<<31 {
+					v309 = int32(v308)
 				}
-			l34:
-				v320 := *(*int32)(unsafe.Pointer(&v299[2]))
-				v321 := v320 + int32(-1)
-				v322 := float32(v321)
-				v323 := v319 < v322
-				var v324 float32
-				{
-					if v323 {
-						v324 = v319
-						goto l35
-					}
-					v324 = v322
-					goto l35
-				}
-			l35:
-				v325 := float32(v218 - v314)
-				v326 := float32(v316 * v325)
-				v327 := float32(0) < v326
-				var v328 float32
-				{
-					if v327 {
-						v328 = v326
-						goto l36
-					}
-					v328 = float32(0)
-					goto l36
-				}
-			l36:
-				v329 := v328 < v322
-				var v330 float32
-				{
-					if v329 {
-						v330 = v328
-						goto l37
-					}
-					v330 = v322
-					goto l37
-				}
-			l37:
-				v331 := int32(math.MinInt32)
-				if v324 >= -1<<31 && v324 < 1<<31 {
-					v331 = int32(v324)
-				}
-				v332 := int32(math.MinInt32)
-				if v330 >= -1<<31 && v330 < 1<<31 {
-					v332 = int32(v330)
-				}
-				v333 := v332 + int32(1)
-				v224, v225, v226, v227 = v304, v313, v331, v333
-				goto l24
+				v310 := v309 + int32(1)
+				v210, v211, v212, v213 = v286, v294, v304, v310
+				goto l5
 			}
-		l24:
-			v124, v125, v126, v127 = v224, v225, v226, v227
-			goto l12
+		l5:
+			v119, v120, v121, v122 = v210, v211, v212, v213
+			goto l3
 		}
-	l12:
-		v334 := v124 < v125
-		if v334 {
+	l3:
+		v311 := v119 < v120
+		if v311 {
 			out := (*[6]uint32)(unsafe.Add(c.Out, int(rows)*24))
-			*(*int32)(unsafe.Pointer(&out[0])) = v124
-			*(*int32)(unsafe.Pointer(&out[1])) = v125
+			*(*int32)(unsafe.Pointer(&out[0])) = v119
+			*(*int32)(unsafe.Pointer(&out[1])) = v120
 			*(*int32)(unsafe.Pointer(&out[2])) = j
 			*(*int32)(unsafe.Pointer(&out[3])) = v16
-			*(*int32)(unsafe.Pointer(&out[4])) = v126
-			*(*int32)(unsafe.Pointer(&out[5])) = v127
+			*(*int32)(unsafe.Pointer(&out[4])) = v121
+			*(*int32)(unsafe.Pointer(&out[5])) = v122
 			rows++
 			continue
 		}
