@@ -26,7 +26,7 @@ type Config struct {
 	// only for those that come from the beam line, above 0.9 GeV.
 	Preset string `json:"preset"`
 	// PtMin is the least transverse momentum that is looked for, in GeV. Softer tracks may still be
-	// found. It is at least 0.1, and defaults to that, or to 0.9 for the fast preset. A higher one
+	// found. It is at least 0.1, and defaults to 0.15, or to 0.9 for the fast preset. A higher one
 	// saves time.
 	PtMin float64 `json:"pt_min"`
 	// NominalPt, in GeV, stands in for the momentum where the detector has no field, and so sets
@@ -54,7 +54,7 @@ func (c Config) withDefaults() (Config, error) {
 	c.Backend = cmp.Or(c.Backend, "auto")
 	switch c.Preset = cmp.Or(c.Preset, "default"); c.Preset {
 	case "default":
-		c.PtMin = cmp.Or(c.PtMin, leastPt)
+		c.PtMin = cmp.Or(c.PtMin, tracker.DefaultPtMin)
 	case "fast":
 		c.PtMin = cmp.Or(c.PtMin, fastPt)
 	default:
