@@ -79,8 +79,9 @@ func TestEveryKernelCompiles(t *testing.T) {
 				if instruction := inexact.FindString(out.PTX); instruction != "" {
 					t.Errorf("%s may round otherwise than the CPU", instruction)
 				}
-				if cubin, err := elf.NewFile(bytes.NewReader(out.Cubin)); err != nil || cubin.Machine != elf.EM_CUDA {
-					t.Errorf("the output is no cubin: %v", err)
+				// Package elf refuses the version that CUDA 12 writes.
+				if !bytes.HasPrefix(out.Cubin, []byte(elf.ELFMAG)) || elf.Machine(out.Cubin[18]) != elf.EM_CUDA {
+					t.Error("the output is no cubin")
 				}
 				kernels := resources.FindAllStringSubmatch(out.Log, -1)
 				if len(kernels) == 0 || len(kernels) != strings.Count(out.PTX, ".entry ") || strings.Contains(out.PTX, ".entry _Z") {
