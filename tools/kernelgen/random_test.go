@@ -65,21 +65,27 @@ func goCommand(t *testing.T, root string, args ...string) {
 	}
 }
 
+// randomPackage returns the kernels of n seeds, and the test that runs them.
+func randomPackage(first, n uint64) (p struct{ code, test string }) {
+	p.code = "package random\n\nimport \"github.com/sagitta-hep/sagitta/internal/kernel\"\n\nvar _ = kernel.Bits\n\n"
+	p.test = "package random\n\nimport \"testing\"\n\nfunc Test(t *testing.T) {\n"
+	for seed := first; seed < first+n; seed++ {
+		text, row := randomKernel(fmt.Sprint("seed", seed), seed)
+		p.code += text
+		p.test += fmt.Sprintf("\tcheck[%s](t, &seed%dKernel.Kernel)\n", row, seed)
+	}
+	p.test += "}\n"
+	return p
+}
+
 // TestRandomKernels compares every target with the Go that it came from. The C is among them if
 // the machine has a C compiler.
 func TestRandomKernels(t *testing.T) {
 	for n, options := range []output.Options{{}, {Registers: 4}, {Single: true}, {Single: true, Registers: 4}} {
 		t.Run(fmt.Sprintf("registers=%d,single=%t", options.Registers, options.Single), func(t *testing.T) {
 			t.Parallel()
-			code := "package random\n\nimport \"github.com/sagitta-hep/sagitta/internal/kernel\"\n\nvar _ = kernel.Bits\n\n"
-			test := "package random\n\nimport \"testing\"\n\nfunc Test(t *testing.T) {\n"
-			for i := range *kernels {
-				seed := *firstSeed + uint64(n)**kernels + i
-				text, row := randomKernel(fmt.Sprint("seed", seed), seed)
-				code += text
-				test += fmt.Sprintf("\tcheck[%s](t, &seed%dKernel.Kernel)\n", row, seed)
-			}
-			root := newModule(t, map[string]string{"random/kernels.go": code, "random/kernels_test.go": test + "}\n"})
+			p := randomPackage(*firstSeed+uint64(n)**kernels, *kernels)
+			root := newModule(t, map[string]string{"random/kernels.go": p.code, "random/kernels_test.go": p.test})
 			dir := filepath.Join(root, "random")
 			must(t, os.CopyFS(dir, os.DirFS("testdata/random")))
 			files, err := generate(root, "random", options)

@@ -1,0 +1,78 @@
+package main
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+const doubling = `package p
+
+type args struct{ X, Y []float32 }
+
+//sagitta:kernel
+func double(i int32, a *args) { a.Y[i] = 2 * a.X[i] }
+`
+
+func generated(t *testing.T, dir string) map[string]string {
+	t.Helper()
+	names, err := filepath.Glob(filepath.Join(dir, "zz_kernels*"))
+	must(t, err)
+	files := map[string]string{}
+	for _, name := range names {
+		text, err := os.ReadFile(name)
+		must(t, err)
+		files[filepath.Base(name)] = string(text)
+	}
+	return files
+}
+
+func TestEveryPackageIsFoundAndKeptInStep(t *testing.T) {
+	root := newModule(t, map[string]string{"p/p.go": doubling, "q/p.go": doubling})
+	p, q := filepath.Join(root, "p"), filepath.Join(root, "q")
+	must(t, run(root, nil))
+	first := generated(t, p)
+	if len(first) != 6 || len(generated(t, q)) != 6 {
+		t.Fatalf("%d and %d files, want 6 of each", len(first), len(generated(t, q)))
+	}
+
+	must(t, os.WriteFile(filepath.Join(p, "p.go"), []byte(strings.Replace(doubling, "2 *", "missing *", 1)), 0o644))
+	must(t, os.WriteFile(filepath.Join(q, "p.go"), []byte("package p\n"), 0o644))
+	if run(root, nil) == nil {
+		t.Error("a broken kernel is no error")
+	}
+	if !maps.Equal(generated(t, p), first) {
+		t.Error("the files of a package that failed have changed")
+	}
+	if n := len(generated(t, q)); n != 0 {
+		t.Errorf("%d files outlive their kernels", n)
+	}
+}
+
+func TestOutputIsTheSameEachTime(t *testing.T) {
+	root := newModule(t, map[string]string{"random/kernels.go": randomPackage(500, 8).code})
+	dir := filepath.Join(root, "random")
+	must(t, os.CopyFS(dir, os.DirFS("testdata/random")))
+	must(t, run(root, []string{"random"}))
+	first := generated(t, dir)
+	must(t, run(root, []string{"random"}))
+	if !maps.Equal(generated(t, dir), first) {
+		t.Error("two runs differ")
+	}
+}
+
+// TestGuide builds and runs the files that docs/kernels.md shows.
+func TestGuide(t *testing.T) {
+	guide, err := os.ReadFile(filepath.Join(repository, "docs", "kernels.md"))
+	must(t, err)
+	files := map[string]string{}
+	for _, block := range regexp.MustCompile("(?s)```go\n// internal/(\\S+)\n(.*?)```").FindAllStringSubmatch(string(guide), -1) {
+		files[block[1]] = block[2]
+	}
+	root := newModule(t, files)
+	must(t, run(root, nil))
+	goCommand(t, root, "test", "./radii")
+}
