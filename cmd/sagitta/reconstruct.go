@@ -59,7 +59,7 @@ DIR/summary.json. An event that fails does not stop the others, but the exit sta
 	addBackendFlags(cmd, &config)
 	addReconstructionFlags(cmd, &config)
 	addRegionsFlag(cmd, &regions)
-	addPositiveFlag(cmd, &config.PtMin, "pt-min", "search down to this pT in `GeV`; a higher one saves time (default 0.1, or 0.9 if fast)")
+	addPositiveFlag(cmd, &config.PtMin, "pt-min", "search down to this pT in `GeV`; a higher one saves time (default 0.15, or 0.9 if fast)")
 	addPositiveFlag(cmd, &config.NominalPt, "nominal-pt", "the pT in `GeV` that tracks are taken to have where there is no field (default 1)")
 	addJSONFlag(cmd, &asJSON)
 	requireFlags(cmd, "detector", "output")
