@@ -42,7 +42,7 @@ type lowerer struct {
 
 // mostToTwin is the most instructions of a kernel that is run on two vectors at once. Longer
 // kernels lose more by spills, idle lanes and the size of their code than they gain.
-const mostToTwin = 1400
+const mostToTwin = 1500
 
 // Assemble returns the chunk function of a kernel that the lanes package has prepared.
 func Assemble(k *ir.Kernel, t Target) string {

@@ -8,7 +8,7 @@ import (
 	"github.com/sagitta-hep/sagitta/tools/kernelgen/internal/lanes"
 )
 
-// worthSkipping is the cost above which a test for lanes pays, though it may be mispredicted.
+// worthSkipping is the number of instructions above which a test for lanes pays, though it may be mispredicted.
 const worthSkipping = 28
 
 // A region is the code under one test for lanes, which is left out if nothing in it needs it.
@@ -82,9 +82,7 @@ func (l *lowerer) guarded(b *ir.Block, mask reg) {
 	p := l.along(func() { l.block(b, mask, nil) })
 	inner := l.region
 	l.region = outer
-	cost := 0
-	asm.Walk(*p.code, func(*asm.Instr) { cost++ })
-	if inner.needsLanes || cost > worthSkipping {
+	if inner.needsLanes || asm.Count(*p.code) > worthSkipping {
 		l.fork(l.anyLane(mask), p, l.along(func() {}))
 	} else {
 		l.code, l.holdings = append(l.code, *p.code...), p.holdings

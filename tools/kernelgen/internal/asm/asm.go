@@ -2,6 +2,8 @@
 // gives them real registers and prints them as Go assembly.
 package asm
 
+import "strings"
+
 // Class is a kind of register.
 type Class uint8
 
@@ -124,6 +126,16 @@ func Walk(code []*Instr, visit func(*Instr)) {
 		Walk(in.Then, visit)
 		Walk(in.Else, visit)
 	}
+}
+
+// Count is the number of machine instructions in some code, before spills and copies.
+func Count(code []*Instr) (n int) {
+	Walk(code, func(in *Instr) {
+		if len(in.Forms) > 0 {
+			n += 1 + strings.Count(in.Forms[0], "; ")
+		}
+	})
+	return n
 }
 
 var opposites = map[string]string{"EQ": "NE", "NE": "EQ", "LT": "GE", "GE": "LT", "LE": "GT", "GT": "LE"}

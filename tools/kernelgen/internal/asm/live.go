@@ -74,14 +74,9 @@ func (f *Function) removeDead() {
 }
 
 // Size is the number of instructions that are needed.
-func (f *Function) Size() (n int) {
+func (f *Function) Size() int {
 	f.removeDead()
-	Walk(f.Body, func(in *Instr) {
-		if in.Kind != Copy {
-			n++
-		}
-	})
-	return n
+	return Count(f.Body)
 }
 
 func (f *Function) remove(unwanted func(*Instr) bool) {
