@@ -257,6 +257,22 @@ func TestSeedsInRegions(t *testing.T) {
 	})
 }
 
+func TestAFourthHitConfirmsASeed(t *testing.T) {
+	det := perfect(detgeom.Barrel12())
+	det.Layers = det.Layers[:4]
+	four := trace(t, det, 0, muon{q: 1, pt: 2, eta: 0.5}).Hits
+	eachMethod(t, det, sagitta.SeedConfig{}, func(t *testing.T, s *sagitta.Seeder) {
+		confirmed := seedsOf(t, s, four)
+		var three event.Hits
+		for _, row := range confirmed.Hits[0] {
+			three.X, three.Y, three.Z = append(three.X, four.X[row]), append(three.Y, four.Y[row]), append(three.Z, four.Z[row])
+		}
+		if lone := seedsOf(t, s, &three); confirmed.Len() != 2 || lone.Len() != 1 || slices.Min(confirmed.Quality) < lone.Quality[0]+5 {
+			t.Errorf("four hits give qualities of %v, and three of %v", confirmed.Quality, lone.Quality)
+		}
+	})
+}
+
 func TestWedgesNeedNoHitOnALayer(t *testing.T) {
 	built, described := detgeom.Barrel12(), detgeom.Barrel12()
 	for i := range built.Layers {

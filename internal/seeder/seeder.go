@@ -144,7 +144,7 @@ func (s *Seeder) launch() {
 	s.ledger.Begin(q)
 	found, rows := s.finder.Find(q, &s.ledger, s.regions)
 	s.automaton.Begin(q, &s.ledger, len(s.rows), found.Rows)
-	s.automaton.Run(q, &s.ledger, found.Count(), 1)
+	s.automaton.Run(q, &s.ledger, found.Count(), 2) // for its joins
 	s.chooser.args.Rows = rows
 	s.chooser.choose(q, found, &s.automaton.Joins.List)
 	s.ledger.Download(q)
