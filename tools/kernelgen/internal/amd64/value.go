@@ -327,14 +327,14 @@ func (l *lowerer) compare(op ir.Op, t ir.Type, x, y vector) reg {
 }
 
 func (l *lowerer) cast(op ir.Op, from, to ir.Type, x, y vector) vector {
-	switch {
-	case op == ir.Bitcast:
+	switch op {
+	case ir.Bitcast:
 		return x
-	case op == ir.LowWord:
+	case ir.LowWord:
 		return vector{l.word(x, 0)}
-	case op == ir.HighWord:
+	case ir.HighWord:
 		return vector{l.word(x, 1)}
-	case op == ir.FromWords:
+	case ir.FromWords:
 		high, low := l.widen("VPMOVZXDQ", x[0]), l.widen("VPMOVZXDQ", y[0])
 		for i := range high {
 			high[i] = l.commutative("VORPD", l.vectorOp("VPSLLQ $32, {0}, {d}", high[i]), low[i])

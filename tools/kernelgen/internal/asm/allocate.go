@@ -38,7 +38,7 @@ type allocator struct {
 	*printer
 	state
 	uses  [][]int
-	last  []int // the real register that each virtual one had last
+	last  []int // the number register that each virtual one had last
 	loops []*loop
 	// reached is false after a Break.
 	reached bool
@@ -69,14 +69,14 @@ func (a *allocator) run(code []*Instr) {
 
 func (a *allocator) where(r Reg) int { return a.find(a.Class(r), r) }
 
-func (a *allocator) hold(r Reg, real int, dirty bool) {
-	held := &a.state[a.Class(r)][real]
-	held.reg, held.dirty, a.last[r] = r, dirty, real
+func (a *allocator) hold(r Reg, number int, dirty bool) {
+	held := &a.state[a.Class(r)][number]
+	held.reg, held.dirty, a.last[r] = r, dirty, number
 }
 
 func (a *allocator) drop(r Reg) {
-	if real := a.where(r); real >= 0 {
-		a.state[a.Class(r)][real].reg, a.state[a.Class(r)][real].dirty = 0, false
+	if number := a.where(r); number >= 0 {
+		a.state[a.Class(r)][number].reg, a.state[a.Class(r)][number].dirty = 0, false
 	}
 }
 
@@ -144,14 +144,14 @@ func (a *allocator) form(in *Instr) (text string, inMemory int) {
 
 func (a *allocator) plain(in *Instr) {
 	text, inMemory := a.form(in)
-	reals := make([]int, len(in.In))
+	numbers := make([]int, len(in.In))
 	for i, r := range in.In {
 		// A tied input that is in memory can be loaded straight into the result.
 		direct := i == 0 && in.Flags&Tied != 0 && !slices.Contains(in.In[1:], r)
-		if reals[i] = a.where(r); reals[i] < 0 && i != inMemory && !direct {
-			reals[i] = a.take(r, in.In, in.position)
-			a.reload(r, reals[i])
-			a.hold(r, reals[i], false)
+		if numbers[i] = a.where(r); numbers[i] < 0 && i != inMemory && !direct {
+			numbers[i] = a.take(r, in.In, in.position)
+			a.reload(r, numbers[i])
+			a.hold(r, numbers[i], false)
 		}
 	}
 	out := a.result(in, in.In, in.Flags)
@@ -169,7 +169,7 @@ func (a *allocator) plain(in *Instr) {
 		case i == inMemory:
 			return a.memory(in.In[i])
 		default:
-			return a.view(a.names[a.Class(in.In[i])][reals[i]], view)
+			return a.view(a.names[a.Class(in.In[i])][numbers[i]], view)
 		}
 	})
 }

@@ -89,26 +89,26 @@ func (p *printer) view(name, view string) string {
 
 var moves = [classes]string{"MOVQ", "VMOVAPS", "KMOVW"}
 
-func (p *printer) name(class Class, real int) string {
-	if real == spare {
+func (p *printer) name(class Class, number int) string {
+	if number == spare {
 		return [classes]string{"AX", p.spare, "K7"}[class]
 	}
-	return p.names[class][real]
+	return p.names[class][number]
 }
 
 func (p *printer) move(class Class, from, to int) {
 	p.print(moves[class] + " " + p.name(class, from) + ", " + p.name(class, to))
 }
 
-func (p *printer) spill(r Reg, real int) {
+func (p *printer) spill(r Reg, number int) {
 	if class := p.Class(r); p.regs[r].home == nil {
-		p.print(moves[class] + " " + p.name(class, real) + ", " + p.memory(r))
+		p.print(moves[class] + " " + p.name(class, number) + ", " + p.memory(r))
 	}
 }
 
-func (p *printer) reload(r Reg, real int) {
+func (p *printer) reload(r Reg, number int) {
 	class, home := p.Class(r), p.regs[r].home
-	load, name := moves[class], p.name(class, real)
+	load, name := moves[class], p.name(class, number)
 	if home != nil {
 		load = home.Load
 		if class == Vector && len(home.Data) > 0 && slices.Max(home.Data) == 0 {
