@@ -113,7 +113,9 @@ def print_finding(reports: dict[str, programs.Json]) -> None:
 def print_fits(title: str, reports: dict[str, programs.Json]) -> None:
     def cell(report: programs.Json, key: str, factor: float) -> str:
         residual, pull = report["residuals"][key]["width"], report["pulls"][key]["width"]
-        return f"{residual * factor:#.3g}".rstrip(".") + f" ({pull:.2f})"
+        width = residual * factor
+        digits = f"{width:,.0f}" if width >= 99.95 else f"{width:#.3g}"
+        return f"{digits} ({pull:.2f})"
 
     tables.print_markdown(
         [title, *(heading for _, heading, _ in PARAMETERS)],
