@@ -112,6 +112,7 @@ func (c *Automaton) Begin(q device.Queue, l *ledger.Ledger, n int, list []triple
 }
 
 // Run joins the first n triplets into chains of at most depth, and returns each triplet's score.
+// At depth 1 it looks for no joins.
 func (c *Automaton) Run(q device.Queue, l *ledger.Ledger, n device.Count, depth int) (scores []int32) {
 	a := &c.args
 	scoreTripletsKernel.Run(q, n, a)

@@ -32,7 +32,7 @@ func (v *View) Search(b *Binning, l *geometry.Layer, h *geometry.Helix, c *geome
 			m.insert(j, metric.chi2(c.Project(left, up)))
 		}
 	}
-	m.Crowded = w.Seen > MaxWindowHits
+	m.Crowded = w.Room < 0
 	return m
 }
 
@@ -45,9 +45,10 @@ type Match struct {
 
 // Nearest finds the best hit within maxChi2 of a track that crosses a layer at phi. It is cheaper
 // than [View.Search], and takes the track as straight within the layer. The beam line, about which phi
-// and the crossing are given, lies at most offset from the z axis.
-func (v *View) Nearest(b *Binning, l *geometry.Layer, phi float32, c *geometry.Crossing, s geometry.Spread, maxChi2, offset float32) Match {
+// and the crossing are given, lies at most offset from the z axis. A window of over most hits is crowded.
+func (v *View) Nearest(b *Binning, l *geometry.Layer, phi float32, c *geometry.Crossing, s geometry.Spread, maxChi2, offset float32, most int32) Match {
 	w := b.window(phi, c, s, maxChi2, l.HalfDepth+offset, offset)
+	w.Room = most
 	metric := metricOf(s)
 	m := Match{Hit: None, Chi2: maxChi2}
 	cylinder := l.Shape == geometry.Cylinder
@@ -61,7 +62,7 @@ func (v *View) Nearest(b *Binning, l *geometry.Layer, phi float32, c *geometry.C
 			m.Hit, m.Chi2 = kernel.Select(chi2 < m.Chi2, j, m.Hit), kernel.Min(chi2, m.Chi2)
 		}
 	}
-	m.Crowded = w.Seen > MaxWindowHits
+	m.Crowded = w.Room < 0
 	return m
 }
 
@@ -80,13 +81,13 @@ func (m *metric) chi2(rphi, along float32) float32 {
 // A window is the cells that a search has still to visit.
 type window struct {
 	Row, EndRow, Bin, EndBin int32
-	Seen                     int32 // hits so far
+	Room                     int32 // for hits
 }
 
 func (b *Binning) window(phi float32, c *geometry.Crossing, s geometry.Spread, maxChi2, halfDepth, margin float32) window {
 	halfRPhi := kernel.Sqrt(maxChi2*s.RPhi) + (halfDepth*kernel.Abs(c.DriftRPhi) + margin)
 	halfAlong := kernel.Sqrt(maxChi2*s.Along) + (halfDepth*kernel.Abs(c.DriftAlong) + margin)
-	w := window{Bin: b.Bin(c.Along - halfAlong), EndBin: b.Bin(c.Along+halfAlong) + 1}
+	w := window{Bin: b.Bin(c.Along - halfAlong), EndBin: b.Bin(c.Along+halfAlong) + 1, Room: MaxWindowHits}
 	w.Row, w.EndRow = b.RowsAround(phi, halfRPhi*c.InvR)
 	return w
 }
@@ -100,7 +101,7 @@ type doubleRun struct {
 
 func (r *doubleRun) hit(k int32) int32 { return k + kernel.Select(k < r.Split, r.First, r.Second) }
 
-// next takes two rows off a window. Past [MaxWindowHits] it empties the window.
+// next takes two rows off a window. It empties a window that runs out of room.
 func (v *View) next(b *Binning, w *window) doubleRun {
 	one := v.Run(b, w.Row, w.Bin, w.EndBin)
 	r := doubleRun{First: one.Begin, Split: one.End - one.Begin, Len: one.End - one.Begin}
@@ -109,8 +110,8 @@ func (v *View) next(b *Binning, w *window) doubleRun {
 		r.Second, r.Len = two.Begin-r.Split, r.Split+two.End-two.Begin
 	}
 	w.Row += 2
-	w.Seen += r.Len
-	if w.Seen > MaxWindowHits {
+	w.Room -= r.Len
+	if w.Room < 0 {
 		w.Row, r.Len = w.EndRow, 0
 	}
 	return r

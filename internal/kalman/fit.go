@@ -15,6 +15,10 @@ type Fit struct {
 	Cov                     [params * (params + 1) / 2]float32 // the lower triangle, by rows
 }
 
+// The first hit of a track that seems to start inside the detector is a stray if it lies beyond
+// strayChi2 from where the others point.
+const strayChi2, leastToSpareOne = 25, 6
+
 // fitTracks filters each track from its last hit to the beam line.
 //
 //sagitta:kernel
@@ -28,7 +32,7 @@ func fitTracks(i int32, a *fitArgs) {
 	hit, on := a.stop(next, first)
 	// The next hit is fetched a step early, so that the filter never waits for it.
 	coming, comingOn := a.stop(next-1, first)
-	last := on
+	last, hits := on, next-first+1
 	var chi2 float32
 	for k := int32(len(a.Detector.Layers)) - 1; k >= 0; k-- {
 		if k > last {
@@ -54,7 +58,10 @@ func fitTracks(i int32, a *fitArgs) {
 		s.traverse(theta2, -c.Material)
 		for on == k {
 			n := s.compare(l, &c, hit, theta2)
-			s.update(&n)
+			// A stray first hit would decide the perigee almost alone. It only adds to chi2.
+			if next > first || k == a.Detector.Innermost || n.Chi2 < strayChi2 || hits < leastToSpareOne {
+				s.update(&n)
+			}
 			chi2 += n.Chi2
 			next--
 			hit, on = coming, comingOn

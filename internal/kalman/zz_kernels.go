@@ -36,6 +36,7 @@ var fitTracksKernel = device.Map[fitArgs]{Kernel: device.Kernel{
 		{Name: "Detector.Field.NominalInvPt", Offset: 84, Kind: device.WordParam},
 		{Name: "Detector.Beam.X", Offset: 88, Kind: device.WordParam},
 		{Name: "Detector.Beam.Y", Offset: 92, Kind: device.WordParam},
+		{Name: "Detector.Innermost", Offset: 108, Kind: device.WordParam},
 		{Name: "Momenta", Offset: 208, Kind: device.BufferParam},
 		{Name: "Order", Offset: 256, Kind: device.BufferParam},
 		{Name: "Order", Offset: 256, Kind: device.LengthParam},

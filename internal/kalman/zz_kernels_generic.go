@@ -38,368 +38,368 @@ func fitTracksGeneric(c *device.Chunk) (rows int32) {
 	v16 := v15 + int32(-1)
 	v17 := *(*float32)(unsafe.Add(c.Args, 80)) // Detector.Field.Uncertainty
 	v18 := float32(v17 * v17)
-	v19 := *(*float32)(unsafe.Add(c.Args, 88)) // Detector.Beam.X
-	v20 := *(*float32)(unsafe.Add(c.Args, 92)) // Detector.Beam.Y
+	v19 := *(*int32)(unsafe.Add(c.Args, 108))  // Detector.Innermost
+	v20 := *(*float32)(unsafe.Add(c.Args, 88)) // Detector.Beam.X
+	v21 := *(*float32)(unsafe.Add(c.Args, 92)) // Detector.Beam.Y
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v21 := i + int32(1)
-		v22 := &s304[uint32(0)]
-		v23 := *(*int32)(unsafe.Pointer(&v22[0]))
-		v24 := v21 < v23
-		var v25 int32
+		v22 := i + int32(1)
+		v23 := &s304[uint32(0)]
+		v24 := *(*int32)(unsafe.Pointer(&v23[0]))
+		v25 := v22 < v24
+		var v26 int32
 		{
-			if v24 {
-				v26 := &s280[uint32(v21)]
-				v27 := *(*int32)(unsafe.Pointer(&v26[0]))
-				v28 := v27 + int32(-1)
-				v25 = v28
+			if v25 {
+				v27 := &s280[uint32(v22)]
+				v28 := *(*int32)(unsafe.Pointer(&v27[0]))
+				v29 := v28 + int32(-1)
+				v26 = v29
 				goto l0
 			}
-			v25 = v1
+			v26 = v1
 			goto l0
 		}
 	l0:
-		v29 := &s280[uint32(i)]
-		v30 := *(*int32)(unsafe.Pointer(&v29[0]))
-		v31 := &s376[uint32(v25)]
-		v32 := *(*int32)(unsafe.Pointer(&v31[3]))
-		v33 := v25 + int32(-1)
-		var v34 int32
+		v30 := &s280[uint32(i)]
+		v31 := *(*int32)(unsafe.Pointer(&v30[0]))
+		v32 := &s376[uint32(v26)]
+		v33 := *(*int32)(unsafe.Pointer(&v32[3]))
+		v34 := v26 + int32(-1)
 		var v35 int32
-		v34 = v33
+		var v36 int32
+		v35 = v34
 		goto l1
 	l1:
 		{
-			v36 := v30 < v34
-			if !v36 {
-				v35 = v34
+			v37 := v31 < v35
+			if !v37 {
+				v36 = v35
 				goto l2
 			}
-			v37 := &s376[uint32(v34)]
-			v38 := *(*int32)(unsafe.Pointer(&v37[3]))
-			v39 := v32 == v38
-			if v39 {
-				v40 := v34 + int32(-1)
-				v34 = v40
+			v38 := &s376[uint32(v35)]
+			v39 := *(*int32)(unsafe.Pointer(&v38[3]))
+			v40 := v33 == v39
+			if v40 {
+				v41 := v35 + int32(-1)
+				v35 = v41
 				goto l1
 			}
-			v35 = v34
+			v36 = v35
 			goto l2
 		}
 	l2:
-		v41 := &s256[uint32(v25)]
-		v42 := *(*int32)(unsafe.Pointer(&v41[0]))
-		v43 := &s208[uint32(v42)]
-		v44 := *(*float32)(unsafe.Pointer(&v43[0]))
-		v45 := *(*float32)(unsafe.Pointer(&v31[0]))
-		v46 := *(*float32)(unsafe.Pointer(&v31[1]))
-		v47 := *(*float32)(unsafe.Pointer(&v31[2]))
-		v48 := &s376[uint32(v35)]
-		v49 := *(*float32)(unsafe.Pointer(&v48[0]))
-		v50 := *(*float32)(unsafe.Pointer(&v48[1]))
-		v51 := *(*float32)(unsafe.Pointer(&v48[2]))
-		v52 := float32(v45 - v49)
+		v42 := &s256[uint32(v26)]
+		v43 := *(*int32)(unsafe.Pointer(&v42[0]))
+		v44 := &s208[uint32(v43)]
+		v45 := *(*float32)(unsafe.Pointer(&v44[0]))
+		v46 := *(*float32)(unsafe.Pointer(&v32[0]))
+		v47 := *(*float32)(unsafe.Pointer(&v32[1]))
+		v48 := *(*float32)(unsafe.Pointer(&v32[2]))
+		v49 := &s376[uint32(v36)]
+		v50 := *(*float32)(unsafe.Pointer(&v49[0]))
+		v51 := *(*float32)(unsafe.Pointer(&v49[1]))
+		v52 := *(*float32)(unsafe.Pointer(&v49[2]))
 		v53 := float32(v46 - v50)
-		v54 := float32(v52 * v52)
+		v54 := float32(v47 - v51)
 		v55 := float32(v53 * v53)
-		v56 := float32(v54 + v55)
-		v57 := float32(math.Sqrt(float64(v56)))
-		v58 := float32(float32(1) / v57)
-		v59 := float32(v52 * v58)
-		v60 := float32(v53 * v58)
-		v61 := float32(v47 - v51)
-		v62 := &s0[uint32(v32)]
-		v63 := float32(v57 * float32(0))
-		v64 := float32(-1)
-		if v63 > float32(-1) {
-			v64 = v63
-		}
-		v65 := float32(1)
-		if v64 < float32(1) {
+		v56 := float32(v54 * v54)
+		v57 := float32(v55 + v56)
+		v58 := float32(math.Sqrt(float64(v57)))
+		v59 := float32(float32(1) / v58)
+		v60 := float32(v53 * v59)
+		v61 := float32(v54 * v59)
+		v62 := float32(v48 - v52)
+		v63 := &s0[uint32(v33)]
+		v64 := float32(v58 * float32(0))
+		v65 := float32(-1)
+		if v64 > float32(-1) {
 			v65 = v64
 		}
-		v66 := float32(v65 * v65)
-		v67 := float32(float32(1) - v66)
-		v68 := float32(math.Sqrt(float64(v67)))
-		v69 := float32(v59 * v68)
-		v70 := float32(v60 * v65)
-		v71 := float32(v69 - v70)
-		v72 := float32(v60 * v68)
-		v73 := float32(v59 * v65)
-		v74 := float32(v72 + v73)
-		v75 := float32(v63 * v63)
-		v76 := float32(1)
-		if v75 < float32(1) {
-			v76 = v75
+		v66 := float32(1)
+		if v65 < float32(1) {
+			v66 = v65
 		}
-		v77 := float32(v76 * v76)
-		v78 := float32(v76 * float32(0.16697736))
-		v79 := float32(v78 + float32(1))
-		v80 := float32(v76 * float32(0.10240416))
-		v81 := float32(v80 + float32(0.06734263))
-		v82 := float32(v76 * float32(0.1957672))
-		v83 := float32(v82 - float32(0.13733865))
-		v84 := float32(v77 * v83)
-		v85 := float32(v81 + v84)
-		v86 := float32(v77 * v85)
-		v87 := float32(v79 + v86)
-		v88 := float32(v57 * v87)
-		v89 := float32(v61 / v88)
-		v90 := float32(v45 - v2)
-		v91 := float32(v46 - v3)
-		v92 := float32(v90 * v90)
+		v67 := float32(v66 * v66)
+		v68 := float32(float32(1) - v67)
+		v69 := float32(math.Sqrt(float64(v68)))
+		v70 := float32(v60 * v69)
+		v71 := float32(v61 * v66)
+		v72 := float32(v70 - v71)
+		v73 := float32(v61 * v69)
+		v74 := float32(v60 * v66)
+		v75 := float32(v73 + v74)
+		v76 := float32(v64 * v64)
+		v77 := float32(1)
+		if v76 < float32(1) {
+			v77 = v76
+		}
+		v78 := float32(v77 * v77)
+		v79 := float32(v77 * float32(0.16697736))
+		v80 := float32(v79 + float32(1))
+		v81 := float32(v77 * float32(0.10240416))
+		v82 := float32(v81 + float32(0.06734263))
+		v83 := float32(v77 * float32(0.1957672))
+		v84 := float32(v83 - float32(0.13733865))
+		v85 := float32(v78 * v84)
+		v86 := float32(v82 + v85)
+		v87 := float32(v78 * v86)
+		v88 := float32(v80 + v87)
+		v89 := float32(v58 * v88)
+		v90 := float32(v62 / v89)
+		v91 := float32(v46 - v2)
+		v92 := float32(v47 - v3)
 		v93 := float32(v91 * v91)
-		v94 := float32(v92 + v93)
-		v95 := float32(math.Sqrt(float64(v94)))
-		v96 := float32(v95 * v4)
-		v97 := int32(math.MinInt32)
-		if v96 >= -1<<31 && v96 < 1<<31 {
-			v97 = int32(v96)
+		v94 := float32(v92 * v92)
+		v95 := float32(v93 + v94)
+		v96 := float32(math.Sqrt(float64(v95)))
+		v97 := float32(v96 * v4)
+		v98 := int32(math.MinInt32)
+		if v97 >= -1<<31 && v97 < 1<<31 {
+			v98 = int32(v97)
 		}
-		v98 := int32(0)
-		if v97 > int32(0) {
-			v98 = v97
-		}
-		v99 := v6
-		if v98 < v6 {
+		v99 := int32(0)
+		if v98 > int32(0) {
 			v99 = v98
 		}
-		v100 := float32(v47 - v7)
-		v101 := float32(v100 * v8)
-		v102 := int32(math.MinInt32)
-		if v101 >= -1<<31 && v101 < 1<<31 {
-			v102 = int32(v101)
+		v100 := v6
+		if v99 < v6 {
+			v100 = v99
 		}
-		v103 := int32(0)
-		if v102 > int32(0) {
-			v103 = v102
+		v101 := float32(v48 - v7)
+		v102 := float32(v101 * v8)
+		v103 := int32(math.MinInt32)
+		if v102 >= -1<<31 && v102 < 1<<31 {
+			v103 = int32(v102)
 		}
-		v104 := v10
-		if v103 < v10 {
+		v104 := int32(0)
+		if v103 > int32(0) {
 			v104 = v103
 		}
-		v105 := v99 * v9
-		v106 := v104 + v105
-		v107 := &s24[uint32(v106)]
-		v108 := *(*float32)(unsafe.Pointer(&v107[0]))
-		v109 := *(*float32)(unsafe.Pointer(&v107[1]))
-		v110 := *(*float32)(unsafe.Pointer(&v107[2]))
-		v111 := *(*float32)(unsafe.Pointer(&v107[3]))
-		v112 := float32(v104)
-		v113 := float32(v112 + float32(0.5))
-		v114 := float32(v113 * v11)
-		v115 := float32(v100 - v114)
-		v116 := v12
-		if v115 > v12 {
-			v116 = v115
+		v105 := v10
+		if v104 < v10 {
+			v105 = v104
 		}
-		v117 := v11
-		if v116 < v11 {
+		v106 := v100 * v9
+		v107 := v105 + v106
+		v108 := &s24[uint32(v107)]
+		v109 := *(*float32)(unsafe.Pointer(&v108[0]))
+		v110 := *(*float32)(unsafe.Pointer(&v108[1]))
+		v111 := *(*float32)(unsafe.Pointer(&v108[2]))
+		v112 := *(*float32)(unsafe.Pointer(&v108[3]))
+		v113 := float32(v105)
+		v114 := float32(v113 + float32(0.5))
+		v115 := float32(v114 * v11)
+		v116 := float32(v101 - v115)
+		v117 := v12
+		if v116 > v12 {
 			v117 = v116
 		}
-		v118 := float32(v111 * v117)
-		v119 := float32(v110 + v118)
-		v120 := float32(v89 * v119)
-		v121 := float32(v71 * v90)
-		v122 := float32(v74 * v91)
-		v123 := float32(v121 + v122)
-		v124 := float32(v120 * v123)
-		v125 := float32(v109 * v117)
-		v126 := float32(v108 + v125)
-		v127 := float32(v124 - v126)
-		v128 := float32(v44 * v127)
-		v129 := float32(v89 * v89)
-		v130 := float32(v129 + float32(1))
-		v131 := float32(math.Sqrt(float64(v130)))
-		v132 := float32(v128 * v131)
-		v133 := float32(v132 * float32(0.5))
-		v134 := float32(v57 * v133)
-		v135 := float32(v134 * v134)
-		v136 := float32(1)
-		if v135 < float32(1) {
-			v136 = v135
+		v118 := v11
+		if v117 < v11 {
+			v118 = v117
 		}
-		v137 := float32(v136 * v136)
-		v138 := float32(v136 * float32(0.16697736))
-		v139 := float32(v138 + float32(1))
-		v140 := float32(v136 * float32(0.10240416))
-		v141 := float32(v140 + float32(0.06734263))
-		v142 := float32(v136 * float32(0.1957672))
-		v143 := float32(v142 - float32(0.13733865))
-		v144 := float32(v137 * v143)
-		v145 := float32(v141 + v144)
-		v146 := float32(v137 * v145)
-		v147 := float32(v139 + v146)
-		v148 := float32(v57 * v147)
-		v149 := float32(v61 / v148)
-		v150 := float32(v149 * v149)
-		v151 := float32(v150 + float32(1))
-		v152 := float32(math.Sqrt(float64(v151)))
-		v153 := float32(v44 * v152)
-		v154 := v13
+		v119 := float32(v112 * v118)
+		v120 := float32(v111 + v119)
+		v121 := float32(v90 * v120)
+		v122 := float32(v72 * v91)
+		v123 := float32(v75 * v92)
+		v124 := float32(v122 + v123)
+		v125 := float32(v121 * v124)
+		v126 := float32(v110 * v118)
+		v127 := float32(v109 + v126)
+		v128 := float32(v125 - v127)
+		v129 := float32(v45 * v128)
+		v130 := float32(v90 * v90)
+		v131 := float32(v130 + float32(1))
+		v132 := float32(math.Sqrt(float64(v131)))
+		v133 := float32(v129 * v132)
+		v134 := float32(v133 * float32(0.5))
+		v135 := float32(v58 * v134)
+		v136 := float32(v135 * v135)
+		v137 := float32(1)
+		if v136 < float32(1) {
+			v137 = v136
+		}
+		v138 := float32(v137 * v137)
+		v139 := float32(v137 * float32(0.16697736))
+		v140 := float32(v139 + float32(1))
+		v141 := float32(v137 * float32(0.10240416))
+		v142 := float32(v141 + float32(0.06734263))
+		v143 := float32(v137 * float32(0.1957672))
+		v144 := float32(v143 - float32(0.13733865))
+		v145 := float32(v138 * v144)
+		v146 := float32(v142 + v145)
+		v147 := float32(v138 * v146)
+		v148 := float32(v140 + v147)
+		v149 := float32(v58 * v148)
+		v150 := float32(v62 / v149)
+		v151 := float32(v150 * v150)
+		v152 := float32(v151 + float32(1))
+		v153 := float32(math.Sqrt(float64(v152)))
+		v154 := float32(v45 * v153)
+		v155 := v13
 		if v14 {
-			v154 = v153
+			v155 = v154
 		}
-		v155 := float32(v127 * v154)
-		v156 := float32(v155 * float32(0.5))
-		v157 := float32(v57 * v156)
-		v158 := float32(v157 * v157)
-		v159 := float32(1)
-		if v158 < float32(1) {
-			v159 = v158
+		v156 := float32(v128 * v155)
+		v157 := float32(v156 * float32(0.5))
+		v158 := float32(v58 * v157)
+		v159 := float32(v158 * v158)
+		v160 := float32(1)
+		if v159 < float32(1) {
+			v160 = v159
 		}
-		v160 := float32(v159 * v159)
-		v161 := float32(v159 * float32(0.16697736))
-		v162 := float32(v161 + float32(1))
-		v163 := float32(v159 * float32(0.10240416))
-		v164 := float32(v163 + float32(0.06734263))
-		v165 := float32(v159 * float32(0.1957672))
-		v166 := float32(v165 - float32(0.13733865))
-		v167 := float32(v160 * v166)
-		v168 := float32(v164 + v167)
-		v169 := float32(v160 * v168)
-		v170 := float32(v162 + v169)
-		v171 := float32(v57 * v170)
-		v172 := float32(v61 / v171)
-		v173 := float32(v172 * v172)
-		v174 := float32(v173 + float32(1))
-		v175 := float32(v174 - float32(1))
-		v176 := *(*int32)(unsafe.Pointer(&v62[0]))
-		v177 := v176 == int32(0)
-		v178 := *(*float32)(unsafe.Pointer(&v62[6]))
-		v179 := *(*float32)(unsafe.Pointer(&v62[7]))
-		var v180 float32
+		v161 := float32(v160 * v160)
+		v162 := float32(v160 * float32(0.16697736))
+		v163 := float32(v162 + float32(1))
+		v164 := float32(v160 * float32(0.10240416))
+		v165 := float32(v164 + float32(0.06734263))
+		v166 := float32(v160 * float32(0.1957672))
+		v167 := float32(v166 - float32(0.13733865))
+		v168 := float32(v161 * v167)
+		v169 := float32(v165 + v168)
+		v170 := float32(v161 * v169)
+		v171 := float32(v163 + v170)
+		v172 := float32(v58 * v171)
+		v173 := float32(v62 / v172)
+		v174 := float32(v173 * v173)
+		v175 := float32(v174 + float32(1))
+		v176 := float32(v175 - float32(1))
+		v177 := *(*int32)(unsafe.Pointer(&v63[0]))
+		v178 := v177 == int32(0)
+		v179 := *(*float32)(unsafe.Pointer(&v63[6]))
+		v180 := *(*float32)(unsafe.Pointer(&v63[7]))
 		var v181 float32
+		var v182 float32
 		{
-			if v177 {
-				v182 := float32(v175 * v178)
-				v183 := float32(v179 + v182)
-				v180, v181 = v178, v183
+			if v178 {
+				v183 := float32(v176 * v179)
+				v184 := float32(v180 + v183)
+				v181, v182 = v179, v184
 				goto l3
 			}
-			v184 := float32(v178 + v179)
-			v185 := float32(v175 * v184)
-			v180, v181 = v184, v185
+			v185 := float32(v179 + v180)
+			v186 := float32(v176 * v185)
+			v181, v182 = v185, v186
 			goto l3
 		}
 	l3:
-		v186 := *(*int32)(unsafe.Pointer(&v48[3]))
-		v187 := &s0[uint32(v186)]
-		v188 := *(*int32)(unsafe.Pointer(&v187[0]))
-		v189 := v188 == int32(0)
-		v190 := *(*float32)(unsafe.Pointer(&v187[6]))
-		v191 := *(*float32)(unsafe.Pointer(&v187[7]))
-		var v192 float32
+		v187 := *(*int32)(unsafe.Pointer(&v49[3]))
+		v188 := &s0[uint32(v187)]
+		v189 := *(*int32)(unsafe.Pointer(&v188[0]))
+		v190 := v189 == int32(0)
+		v191 := *(*float32)(unsafe.Pointer(&v188[6]))
+		v192 := *(*float32)(unsafe.Pointer(&v188[7]))
 		var v193 float32
+		var v194 float32
 		{
-			if v189 {
-				v194 := float32(v175 * v190)
-				v195 := float32(v191 + v194)
-				v192, v193 = v190, v195
+			if v190 {
+				v195 := float32(v176 * v191)
+				v196 := float32(v192 + v195)
+				v193, v194 = v191, v196
 				goto l4
 			}
-			v196 := float32(v190 + v191)
-			v197 := float32(v175 * v196)
-			v192, v193 = v196, v197
+			v197 := float32(v191 + v192)
+			v198 := float32(v176 * v197)
+			v193, v194 = v197, v198
 			goto l4
 		}
 	l4:
-		v198 := *(*float32)(unsafe.Pointer(&v43[1]))
-		v199 := float32(v44 * float32(0.02))
-		v200 := float32(v199 * v199)
-		v201 := float32(v198 + v200)
-		v202 := float32(v201 * float32(100))
-		v203 := float32(v71 * v91)
-		v204 := float32(v74 * v90)
-		v205 := float32(v203 - v204)
-		v206 := float32(v119 * v205)
-		v207 := float32(v202 * v151)
-		v208 := float32(0)
+		v199 := *(*float32)(unsafe.Pointer(&v44[1]))
+		v200 := float32(v45 * float32(0.02))
+		v201 := float32(v200 * v200)
+		v202 := float32(v199 + v201)
+		v203 := float32(v202 * float32(100))
+		v204 := float32(v72 * v92)
+		v205 := float32(v75 * v91)
+		v206 := float32(v204 - v205)
+		v207 := float32(v120 * v206)
+		v208 := float32(v203 * v152)
+		v209 := float32(0)
 		if v14 {
-			v208 = v207
+			v209 = v208
 		}
-		v209 := float32(-1)
-		if v157 > float32(-1) {
-			v209 = v157
+		v210 := float32(-1)
+		if v158 > float32(-1) {
+			v210 = v158
 		}
-		v210 := float32(1)
-		if v209 < float32(1) {
-			v210 = v209
+		v211 := float32(1)
+		if v210 < float32(1) {
+			v211 = v210
 		}
-		v211 := float32(v210 * v210)
-		v212 := float32(float32(1) - v211)
-		v213 := float32(math.Sqrt(float64(v212)))
-		v214 := float32(v59 * v213)
-		v215 := float32(v60 * v210)
-		v216 := float32(v214 - v215)
-		v217 := float32(v60 * v213)
-		v218 := float32(v59 * v210)
-		v219 := float32(v217 + v218)
-		v220 := float32(v180 * float32(100))
-		v221 := float32(v180 + v181)
-		v222 := float32(v221 * float32(100))
-		v223 := float32(v57 * v57)
-		v224 := float32(float32(1) / v223)
-		v225 := *(*float32)(unsafe.Pointer(&v62[10]))
-		v226 := float32(v154 * v225)
-		v227 := float32(v154 * v226)
-		v228 := float32(v180 + v192)
-		v229 := float32(v224 * v228)
-		v230 := float32(v227 + v229)
-		v231 := float32(v230 * float32(100))
-		v232 := float32(v127 * float32(0.5))
-		v233 := float32(v57 * v232)
-		v234 := float32(v233 * v233)
-		v235 := float32(v208 * v234)
-		v236 := float32(v231 + v235)
-		v237 := float32(v181 + v193)
-		v238 := float32(v224 * v237)
-		v239 := float32(v174 * v227)
-		v240 := float32(v238 + v239)
-		v241 := float32(v240 * float32(100))
-		v242 := float32(v155 * v172)
-		v243 := float32(v57 * v242)
-		v244 := float32(v243 * v243)
-		v245 := float32(v236 * v244)
-		v246 := float32(v241 + v245)
-		v247 := float32(v154 * v154)
-		v248 := float32(v247 / v174)
-		v249 := v30
-		if v25 > v30 {
-			v249 = v25
+		v212 := float32(v211 * v211)
+		v213 := float32(float32(1) - v212)
+		v214 := float32(math.Sqrt(float64(v213)))
+		v215 := float32(v60 * v214)
+		v216 := float32(v61 * v211)
+		v217 := float32(v215 - v216)
+		v218 := float32(v61 * v214)
+		v219 := float32(v60 * v211)
+		v220 := float32(v218 + v219)
+		v221 := float32(v181 * float32(100))
+		v222 := float32(v181 + v182)
+		v223 := float32(v222 * float32(100))
+		v224 := float32(v58 * v58)
+		v225 := float32(float32(1) / v224)
+		v226 := *(*float32)(unsafe.Pointer(&v63[10]))
+		v227 := float32(v155 * v226)
+		v228 := float32(v155 * v227)
+		v229 := float32(v181 + v193)
+		v230 := float32(v225 * v229)
+		v231 := float32(v228 + v230)
+		v232 := float32(v231 * float32(100))
+		v233 := float32(v128 * float32(0.5))
+		v234 := float32(v58 * v233)
+		v235 := float32(v234 * v234)
+		v236 := float32(v209 * v235)
+		v237 := float32(v232 + v236)
+		v238 := float32(v182 + v194)
+		v239 := float32(v225 * v238)
+		v240 := float32(v175 * v228)
+		v241 := float32(v239 + v240)
+		v242 := float32(v241 * float32(100))
+		v243 := float32(v156 * v173)
+		v244 := float32(v58 * v243)
+		v245 := float32(v244 * v244)
+		v246 := float32(v237 * v245)
+		v247 := float32(v242 + v246)
+		v248 := float32(v155 * v155)
+		v249 := float32(v248 / v175)
+		v250 := v31
+		if v26 > v31 {
+			v250 = v26
 		}
-		v250 := &s376[uint32(v249)]
-		v251 := *(*float32)(unsafe.Pointer(&v250[0]))
-		v252 := *(*float32)(unsafe.Pointer(&v250[1]))
-		v253 := *(*float32)(unsafe.Pointer(&v250[2]))
-		v254 := *(*int32)(unsafe.Pointer(&v250[3]))
-		v255 := v30 <= v25
-		v256 := int32(-1)
-		if v255 {
-			v256 = v254
+		v251 := &s376[uint32(v250)]
+		v252 := *(*float32)(unsafe.Pointer(&v251[0]))
+		v253 := *(*float32)(unsafe.Pointer(&v251[1]))
+		v254 := *(*float32)(unsafe.Pointer(&v251[2]))
+		v255 := *(*int32)(unsafe.Pointer(&v251[3]))
+		v256 := v31 <= v26
+		v257 := int32(-1)
+		if v256 {
+			v257 = v255
 		}
-		v257 := v30
-		if v33 > v30 {
-			v257 = v33
+		v258 := v31
+		if v34 > v31 {
+			v258 = v34
 		}
-		v258 := &s376[uint32(v257)]
-		v259 := *(*float32)(unsafe.Pointer(&v258[0]))
-		v260 := *(*float32)(unsafe.Pointer(&v258[1]))
-		v261 := *(*float32)(unsafe.Pointer(&v258[2]))
-		v262 := *(*int32)(unsafe.Pointer(&v258[3]))
-		v263 := v30 <= v33
-		v264 := int32(-1)
-		if v263 {
-			v264 = v262
+		v259 := &s376[uint32(v258)]
+		v260 := *(*float32)(unsafe.Pointer(&v259[0]))
+		v261 := *(*float32)(unsafe.Pointer(&v259[1]))
+		v262 := *(*float32)(unsafe.Pointer(&v259[2]))
+		v263 := *(*int32)(unsafe.Pointer(&v259[3]))
+		v264 := v31 <= v34
+		v265 := int32(-1)
+		if v264 {
+			v265 = v263
 		}
-		v265 := float32(v248 * float32(0.019479785))
-		v266 := float32(v265 + float32(1))
-		v267 := float32(v248 * v266)
-		var v268 int32
-		var v269 float32
-		var v270 float32
-		var v271 float32
-		var v272 float32
-		var v273 float32
+		v266 := v26 - v31
+		v267 := v266 + int32(1)
+		v268 := float32(v249 * float32(0.019479785))
+		v269 := float32(v268 + float32(1))
+		v270 := float32(v249 * v269)
+		v271 := v267 < int32(6)
+		v272 := !v271
+		var v273 int32
 		var v274 float32
 		var v275 float32
 		var v276 float32
@@ -423,18 +423,18 @@ func fitTracksGeneric(c *device.Chunk) (rows int32) {
 		var v294 float32
 		var v295 float32
 		var v296 float32
-		var v297 int32
+		var v297 float32
 		var v298 float32
 		var v299 float32
 		var v300 float32
-		var v301 int32
-		var v302 float32
-		var v303 int32
+		var v301 float32
+		var v302 int32
+		var v303 float32
 		var v304 float32
 		var v305 float32
-		var v306 float32
+		var v306 int32
 		var v307 float32
-		var v308 float32
+		var v308 int32
 		var v309 float32
 		var v310 float32
 		var v311 float32
@@ -456,22 +456,22 @@ func fitTracksGeneric(c *device.Chunk) (rows int32) {
 		var v327 float32
 		var v328 float32
 		var v329 float32
-		v268, v269, v270, v271, v272, v273, v274, v275, v276, v277, v278, v279, v280, v281, v282, v283, v284, v285, v286, v287, v288, v289, v290, v291, v292, v293, v294, v295, v296, v297, v298, v299, v300, v301, v302, v303 = v25, v45, v46, v47, v216, v219, v172, v155, v154, v127, v206, v220, float32(0), v222, float32(0), float32(0), v236, float32(0), float32(0), float32(0), v246, float32(0), float32(0), float32(0), float32(0), v208, v251, v252, v253, v256, v259, v260, v261, v264, float32(0), v16
+		var v330 float32
+		var v331 float32
+		var v332 float32
+		var v333 float32
+		var v334 float32
+		v273, v274, v275, v276, v277, v278, v279, v280, v281, v282, v283, v284, v285, v286, v287, v288, v289, v290, v291, v292, v293, v294, v295, v296, v297, v298, v299, v300, v301, v302, v303, v304, v305, v306, v307, v308 = v26, v46, v47, v48, v217, v220, v173, v156, v155, v128, v207, v221, float32(0), v223, float32(0), float32(0), v237, float32(0), float32(0), float32(0), v247, float32(0), float32(0), float32(0), float32(0), v209, v252, v253, v254, v257, v260, v261, v262, v265, float32(0), v16
 		goto l5
 	l5:
 		{
-			v330 := int32(0) <= v303
-			if !v330 {
-				v304, v305, v306, v307, v308, v309, v310, v311, v312, v313, v314, v315, v316, v317, v318, v319, v320, v321, v322, v323, v324, v325, v326, v327, v328, v329 = v269, v270, v271, v272, v273, v274, v275, v276, v277, v278, v279, v280, v281, v282, v283, v284, v285, v286, v287, v288, v289, v290, v291, v292, v293, v302
+			v335 := int32(0) <= v308
+			if !v335 {
+				v309, v310, v311, v312, v313, v314, v315, v316, v317, v318, v319, v320, v321, v322, v323, v324, v325, v326, v327, v328, v329, v330, v331, v332, v333, v334 = v274, v275, v276, v277, v278, v279, v280, v281, v282, v283, v284, v285, v286, v287, v288, v289, v290, v291, v292, v293, v294, v295, v296, v297, v298, v307
 				goto l6
 			}
-			v331 := v256 < v303
-			var v332 int32
-			var v333 float32
-			var v334 float32
-			var v335 float32
-			var v336 float32
-			var v337 float32
+			v336 := v257 < v308
+			var v337 int32
 			var v338 float32
 			var v339 float32
 			var v340 float32
@@ -495,367 +495,358 @@ func fitTracksGeneric(c *device.Chunk) (rows int32) {
 			var v358 float32
 			var v359 float32
 			var v360 float32
-			var v361 int32
+			var v361 float32
 			var v362 float32
 			var v363 float32
 			var v364 float32
-			var v365 int32
-			var v366 float32
+			var v365 float32
+			var v366 int32
+			var v367 float32
+			var v368 float32
+			var v369 float32
+			var v370 int32
+			var v371 float32
 			{
-				if v331 {
-					v332, v333, v334, v335, v336, v337, v338, v339, v340, v341, v342, v343, v344, v345, v346, v347, v348, v349, v350, v351, v352, v353, v354, v355, v356, v357, v358, v359, v360, v361, v362, v363, v364, v365, v366 = v268, v269, v270, v271, v272, v273, v274, v275, v276, v277, v278, v279, v280, v281, v282, v283, v284, v285, v286, v287, v288, v289, v290, v291, v292, v293, v294, v295, v296, v297, v298, v299, v300, v301, v302
+				if v336 {
+					v337, v338, v339, v340, v341, v342, v343, v344, v345, v346, v347, v348, v349, v350, v351, v352, v353, v354, v355, v356, v357, v358, v359, v360, v361, v362, v363, v364, v365, v366, v367, v368, v369, v370, v371 = v273, v274, v275, v276, v277, v278, v279, v280, v281, v282, v283, v284, v285, v286, v287, v288, v289, v290, v291, v292, v293, v294, v295, v296, v297, v298, v299, v300, v301, v302, v303, v304, v305, v306, v307
 					goto l7
 				}
-				v367 := &s0[uint32(v303)]
-				v368 := v297 == v303
-				v369 := !v368
-				v370 := *(*int32)(unsafe.Pointer(&v367[0]))
-				v371 := v370 == int32(0)
-				v372 := float32(v275 * float32(0.5))
-				var v373 float32
-				var v374 float32
+				v372 := &s0[uint32(v308)]
+				v373 := v302 == v308
+				v374 := !v373
+				v375 := *(*int32)(unsafe.Pointer(&v372[0]))
+				v376 := v375 == int32(0)
+				v377 := float32(v280 * float32(0.5))
+				var v378 float32
+				var v379 float32
 				{
-					if !v369 {
-						v373, v374 = v294, v295
+					if !v374 {
+						v378, v379 = v299, v300
 						goto l8
 					}
-					v375 := float32(v269 * v269)
-					v376 := float32(v270 * v270)
-					v377 := float32(v375 + v376)
-					v378 := *(*float32)(unsafe.Pointer(&v367[2]))
-					v379 := float32(v378 * v378)
-					v380 := float32(v379 - v377)
-					v381 := *(*float32)(unsafe.Pointer(&v367[4]))
-					v382 := *(*float32)(unsafe.Pointer(&v367[3]))
-					v383 := float32(v382 - float32(25))
-					v384 := float32(v378 - v271)
-					var v385 bool
+					v380 := float32(v274 * v274)
+					v381 := float32(v275 * v275)
+					v382 := float32(v380 + v381)
+					v383 := *(*float32)(unsafe.Pointer(&v372[2]))
+					v384 := float32(v383 * v383)
+					v385 := float32(v384 - v382)
+					v386 := *(*float32)(unsafe.Pointer(&v372[4]))
+					v387 := *(*float32)(unsafe.Pointer(&v372[3]))
+					v388 := float32(v387 - float32(25))
+					v389 := float32(v383 - v276)
+					var v390 bool
 					{
-						if v371 {
-							v386 := float32(v274 * float32(-1))
-							v387 := float32(v380 * float32(-1))
-							v388 := v387 <= float32(0)
-							v389 := !v388
-							v390 := float32(0) <= v386
-							v391 := float32(v381 + float32(25))
-							v392 := v391 < v271
-							v393 := v390 && v392
+						if v376 {
+							v391 := float32(v279 * float32(-1))
+							v392 := float32(v385 * float32(-1))
+							v393 := v392 <= float32(0)
 							v394 := !v393
-							v395 := v389 && v394
-							v396 := v386 <= float32(0)
-							v397 := v271 < v383
-							v398 := v396 && v397
+							v395 := float32(0) <= v391
+							v396 := float32(v386 + float32(25))
+							v397 := v396 < v276
+							v398 := v395 && v397
 							v399 := !v398
-							v400 := v395 && v399
-							v401 := !v400
-							v385 = v401
+							v400 := v394 && v399
+							v401 := v391 <= float32(0)
+							v402 := v276 < v388
+							v403 := v401 && v402
+							v404 := !v403
+							v405 := v400 && v404
+							v406 := !v405
+							v390 = v406
 							goto l9
 						}
-						v402 := float32(v384 * float32(-1))
-						v403 := float32(0)
-						if v383 > float32(0) {
-							v403 = v383
+						v407 := float32(v389 * float32(-1))
+						v408 := float32(0)
+						if v388 > float32(0) {
+							v408 = v388
 						}
-						v404 := float32(v274 * v402)
-						v405 := v404 <= float32(0)
-						v406 := !v405
-						v407 := float32(v402 * v402)
-						v408 := float32(v274 * float32(1.25))
-						v409 := float32(v274 * v408)
-						v410 := float32(v409 * float32(-1))
-						v411 := float32(v403 * v403)
-						v412 := float32(v411 - v377)
-						v413 := float32(v410 * v412)
-						v414 := v413 < v407
-						v415 := !v414
-						v416 := v406 && v415
-						v417 := !v416
-						v385 = v417
+						v409 := float32(v279 * v407)
+						v410 := v409 <= float32(0)
+						v411 := !v410
+						v412 := float32(v407 * v407)
+						v413 := float32(v279 * float32(1.25))
+						v414 := float32(v279 * v413)
+						v415 := float32(v414 * float32(-1))
+						v416 := float32(v408 * v408)
+						v417 := float32(v416 - v382)
+						v418 := float32(v415 * v417)
+						v419 := v418 < v412
+						v420 := !v419
+						v421 := v411 && v420
+						v422 := !v421
+						v390 = v422
 						goto l9
 					}
 				l9:
-					if v385 {
-						v332, v333, v334, v335, v336, v337, v338, v339, v340, v341, v342, v343, v344, v345, v346, v347, v348, v349, v350, v351, v352, v353, v354, v355, v356, v357, v358, v359, v360, v361, v362, v363, v364, v365, v366 = v268, v269, v270, v271, v272, v273, v274, v275, v276, v277, v278, v279, v280, v281, v282, v283, v284, v285, v286, v287, v288, v289, v290, v291, v292, v293, v294, v295, v296, v297, v298, v299, v300, v301, v302
+					if v390 {
+						v337, v338, v339, v340, v341, v342, v343, v344, v345, v346, v347, v348, v349, v350, v351, v352, v353, v354, v355, v356, v357, v358, v359, v360, v361, v362, v363, v364, v365, v366, v367, v368, v369, v370, v371 = v273, v274, v275, v276, v277, v278, v279, v280, v281, v282, v283, v284, v285, v286, v287, v288, v289, v290, v291, v292, v293, v294, v295, v296, v297, v298, v299, v300, v301, v302, v303, v304, v305, v306, v307
 						goto l7
 					}
-					var v418 float32
-					var v419 float32
-					var v420 bool
+					var v423 float32
+					var v424 float32
+					var v425 bool
 					{
-						if v371 {
-							v421 := float32(v269 * v272)
-							v422 := float32(v270 * v273)
-							v423 := float32(v421 + v422)
-							v424 := float32(v270 * v272)
-							v425 := float32(v269 * v273)
-							v426 := float32(v424 - v425)
-							v427 := float32(v423 * v423)
-							v428 := float32(v380 * float32(0.25))
-							v429 := float32(v275 * v428)
-							v430 := float32(v426 - v429)
-							v431 := float32(v275 * v430)
-							v432 := float32(v431 + float32(1))
-							v433 := float32(v380 * v432)
-							v434 := float32(v427 + v433)
-							v435 := float32(math.Sqrt(float64(v434)))
-							v436 := float32(v423 + v435)
-							v437 := float32(v380 / v436)
-							v438 := float32(v437 * v372)
-							v439 := float32(v438 * v438)
-							v440 := float32(v439 * v439)
-							v441 := float32(v439 * float32(0.19993542))
-							v442 := float32(v441 + float32(-0.33333144))
-							v443 := float32(v439 * float32(0.10658923))
-							v444 := float32(v443 + float32(-0.14209223))
-							v445 := float32(v440 * v444)
-							v446 := float32(v442 + v445)
-							v447 := float32(v439 * float32(0.043038867))
-							v448 := float32(v447 + float32(-0.07537357))
-							v449 := float32(v439 * float32(0.0028947142))
-							v450 := float32(v449 + float32(-0.016262842))
-							v451 := float32(v440 * v450)
-							v452 := float32(v448 + v451)
-							v453 := float32(v440 * v440)
-							v454 := float32(v452 * v453)
-							v455 := float32(v446 + v454)
-							v456 := float32(v439 * v455)
-							v457 := float32(v456 + float32(1))
-							v458 := float32(v437 * v457)
-							v459 := float32(0) < v436
-							v460 := v439 <= float32(1)
-							v461 := v459 && v460
-							v418, v419, v420 = v437, v458, v461
+						if v376 {
+							v426 := float32(v274 * v277)
+							v427 := float32(v275 * v278)
+							v428 := float32(v426 + v427)
+							v429 := float32(v275 * v277)
+							v430 := float32(v274 * v278)
+							v431 := float32(v429 - v430)
+							v432 := float32(v428 * v428)
+							v433 := float32(v385 * float32(0.25))
+							v434 := float32(v280 * v433)
+							v435 := float32(v431 - v434)
+							v436 := float32(v280 * v435)
+							v437 := float32(v436 + float32(1))
+							v438 := float32(v385 * v437)
+							v439 := float32(v432 + v438)
+							v440 := float32(math.Sqrt(float64(v439)))
+							v441 := float32(v428 + v440)
+							v442 := float32(v385 / v441)
+							v443 := float32(v442 * v377)
+							v444 := float32(v443 * v443)
+							v445 := float32(v444 * v444)
+							v446 := float32(v444 * float32(0.19993542))
+							v447 := float32(v446 + float32(-0.33333144))
+							v448 := float32(v444 * float32(0.10658923))
+							v449 := float32(v448 + float32(-0.14209223))
+							v450 := float32(v445 * v449)
+							v451 := float32(v447 + v450)
+							v452 := float32(v444 * float32(0.043038867))
+							v453 := float32(v452 + float32(-0.07537357))
+							v454 := float32(v444 * float32(0.0028947142))
+							v455 := float32(v454 + float32(-0.016262842))
+							v456 := float32(v445 * v455)
+							v457 := float32(v453 + v456)
+							v458 := float32(v445 * v445)
+							v459 := float32(v457 * v458)
+							v460 := float32(v451 + v459)
+							v461 := float32(v444 * v460)
+							v462 := float32(v461 + float32(1))
+							v463 := float32(v442 * v462)
+							v464 := float32(0) < v441
+							v465 := v444 <= float32(1)
+							v466 := v464 && v465
+							v423, v424, v425 = v442, v463, v466
 							goto l10
 						}
-						v462 := float32(v384 / v274)
-						v463 := float32(v372 * v462)
-						v464 := float32(v463 * v463)
-						v465 := float32(v464 - float32(105))
-						v466 := float32(v464 * v465)
-						v467 := float32(v466 + float32(945))
-						v468 := float32(v464 * float32(15))
-						v469 := float32(v468 - float32(420))
-						v470 := float32(v464 * v469)
-						v471 := float32(v470 + float32(945))
-						v472 := float32(v467 / v471)
-						v473 := float32(v462 * v472)
-						v474 := v464 <= float32(0.61685026)
-						v418, v419, v420 = v473, v462, v474
+						v467 := float32(v389 / v279)
+						v468 := float32(v377 * v467)
+						v469 := float32(v468 * v468)
+						v470 := float32(v469 - float32(105))
+						v471 := float32(v469 * v470)
+						v472 := float32(v471 + float32(945))
+						v473 := float32(v469 * float32(15))
+						v474 := float32(v473 - float32(420))
+						v475 := float32(v469 * v474)
+						v476 := float32(v475 + float32(945))
+						v477 := float32(v472 / v476)
+						v478 := float32(v467 * v477)
+						v479 := v469 <= float32(0.61685026)
+						v423, v424, v425 = v478, v467, v479
 						goto l10
 					}
 				l10:
-					v475 := float32(v372 * v418)
-					v476 := float32(v475 * v475)
-					v477 := float32(v476 + float32(1))
-					v478 := float32(v418 / v477)
-					v479 := float32(v418 * float32(0.5))
-					v480 := float32(v478 * v479)
-					v481 := float32(v275 * v480)
-					v482 := float32(v272 * v478)
-					v483 := float32(v269 + v482)
-					v484 := float32(v273 * v481)
-					v485 := float32(v483 - v484)
-					v486 := float32(v273 * v478)
-					v487 := float32(v270 + v486)
-					v488 := float32(v272 * v481)
-					v489 := float32(v487 + v488)
-					var v490 float32
+					v480 := float32(v377 * v423)
+					v481 := float32(v480 * v480)
+					v482 := float32(v481 + float32(1))
+					v483 := float32(v423 / v482)
+					v484 := float32(v423 * float32(0.5))
+					v485 := float32(v483 * v484)
+					v486 := float32(v280 * v485)
+					v487 := float32(v277 * v483)
+					v488 := float32(v274 + v487)
+					v489 := float32(v278 * v486)
+					v490 := float32(v488 - v489)
+					v491 := float32(v278 * v483)
+					v492 := float32(v275 + v491)
+					v493 := float32(v277 * v486)
+					v494 := float32(v492 + v493)
+					var v495 float32
 					{
-						if v371 {
-							v491 := float32(v274 * v419)
-							v492 := float32(v271 + v491)
-							v490 = v492
+						if v376 {
+							v496 := float32(v279 * v424)
+							v497 := float32(v276 + v496)
+							v495 = v497
 							goto l11
 						}
-						v493 := float32(v485 * v485)
-						v494 := float32(v489 * v489)
-						v495 := float32(v493 + v494)
-						v496 := float32(math.Sqrt(float64(v495)))
-						v490 = v496
+						v498 := float32(v490 * v490)
+						v499 := float32(v494 * v494)
+						v500 := float32(v498 + v499)
+						v501 := float32(math.Sqrt(float64(v500)))
+						v495 = v501
 						goto l11
 					}
 				l11:
-					v497 := float32(v275 * v478)
-					v498 := float32(v275 * v481)
-					v499 := float32(float32(1) - v498)
-					v500 := float32(v272 * v499)
-					v501 := float32(v273 * v497)
-					v502 := float32(v500 - v501)
-					v503 := float32(v273 * v499)
-					v504 := float32(v272 * v497)
-					v505 := float32(v503 + v504)
-					v506 := float32(v419 * float32(-1))
-					v507 := float32(0) < v506
-					v508 := float32(v485 * v502)
-					v509 := float32(v489 * v505)
+					v502 := float32(v280 * v483)
+					v503 := float32(v280 * v486)
+					v504 := float32(float32(1) - v503)
+					v505 := float32(v277 * v504)
+					v506 := float32(v278 * v502)
+					v507 := float32(v505 - v506)
+					v508 := float32(v278 * v504)
+					v509 := float32(v277 * v502)
 					v510 := float32(v508 + v509)
-					v511 := float32(0) < v510
-					v512 := v507 && v511
-					v513 := v420 && v512
-					v514 := float32(v490 - v382)
-					v515 := float32(v381 - v490)
-					v516 := v515
-					if v514 < v515 {
-						v516 = v514
+					v511 := float32(v424 * float32(-1))
+					v512 := float32(0) < v511
+					v513 := float32(v490 * v507)
+					v514 := float32(v494 * v510)
+					v515 := float32(v513 + v514)
+					v516 := float32(0) < v515
+					v517 := v512 && v516
+					v518 := v425 && v517
+					v519 := float32(v495 - v387)
+					v520 := float32(v386 - v495)
+					v521 := v520
+					if v519 < v520 {
+						v521 = v519
 					}
-					v517 := float32(-1e+30)
-					if v513 {
-						v517 = v516
+					v522 := float32(-1e+30)
+					if v518 {
+						v522 = v521
 					}
-					v518 := float32(0) < v517
-					v519 := !v518
-					if v519 {
-						v332, v333, v334, v335, v336, v337, v338, v339, v340, v341, v342, v343, v344, v345, v346, v347, v348, v349, v350, v351, v352, v353, v354, v355, v356, v357, v358, v359, v360, v361, v362, v363, v364, v365, v366 = v268, v269, v270, v271, v272, v273, v274, v275, v276, v277, v278, v279, v280, v281, v282, v283, v284, v285, v286, v287, v288, v289, v290, v291, v292, v293, v294, v295, v296, v297, v298, v299, v300, v301, v302
+					v523 := float32(0) < v522
+					v524 := !v523
+					if v524 {
+						v337, v338, v339, v340, v341, v342, v343, v344, v345, v346, v347, v348, v349, v350, v351, v352, v353, v354, v355, v356, v357, v358, v359, v360, v361, v362, v363, v364, v365, v366, v367, v368, v369, v370, v371 = v273, v274, v275, v276, v277, v278, v279, v280, v281, v282, v283, v284, v285, v286, v287, v288, v289, v290, v291, v292, v293, v294, v295, v296, v297, v298, v299, v300, v301, v302, v303, v304, v305, v306, v307
 						goto l7
 					}
-					v373, v374 = v485, v489
+					v378, v379 = v490, v494
 					goto l8
 				}
 			l8:
-				v520 := float32(v373 - v269)
-				v521 := float32(v374 - v270)
-				v522 := float32(v272 * v520)
-				v523 := float32(v273 * v521)
-				v524 := float32(v522 + v523)
-				v525 := float32(v272 * v521)
-				v526 := float32(v273 * v520)
-				v527 := float32(v525 - v526)
-				v528 := float32(v275 * v524)
-				v529 := float32(v275 * v527)
-				v530 := float32(float32(1) - v529)
-				v531 := float32(v524 * float32(2))
-				v532 := float32(v528 * v528)
-				v533 := float32(v530 * v530)
-				v534 := float32(v532 + v533)
-				v535 := float32(math.Sqrt(float64(v534)))
-				v536 := float32(v530 + v535)
-				v537 := float32(v531 / v536)
-				v538 := float32(v372 * v537)
-				v539 := float32(math.Abs(float64(v538)))
-				v540 := float32(1) < v539
-				var v541 float32
+				v525 := float32(v378 - v274)
+				v526 := float32(v379 - v275)
+				v527 := float32(v277 * v525)
+				v528 := float32(v278 * v526)
+				v529 := float32(v527 + v528)
+				v530 := float32(v277 * v526)
+				v531 := float32(v278 * v525)
+				v532 := float32(v530 - v531)
+				v533 := float32(v280 * v529)
+				v534 := float32(v280 * v532)
+				v535 := float32(float32(1) - v534)
+				v536 := float32(v529 * float32(2))
+				v537 := float32(v533 * v533)
+				v538 := float32(v535 * v535)
+				v539 := float32(v537 + v538)
+				v540 := float32(math.Sqrt(float64(v539)))
+				v541 := float32(v535 + v540)
+				v542 := float32(v536 / v541)
+				v543 := float32(v377 * v542)
+				v544 := float32(math.Abs(float64(v543)))
+				v545 := float32(1) < v544
+				var v546 float32
 				{
-					if v540 {
-						v542 := float32(math.Abs(float64(v539)))
-						v543 := float32(1) < v542
-						v544 := v542
-						if float32(1) < v542 {
-							v544 = float32(1)
+					if v545 {
+						v547 := float32(math.Abs(float64(v544)))
+						v548 := float32(1) < v547
+						v549 := v547
+						if float32(1) < v547 {
+							v549 = float32(1)
 						}
-						v545 := v542
-						if float32(1) > v542 {
-							v545 = float32(1)
+						v550 := v547
+						if float32(1) > v547 {
+							v550 = float32(1)
 						}
-						v546 := float32(1e-30)
-						if v545 > float32(1e-30) {
-							v546 = v545
+						v551 := float32(1e-30)
+						if v550 > float32(1e-30) {
+							v551 = v550
 						}
-						v547 := float32(v544 / v546)
-						v548 := float32(v547 * v547)
-						v549 := float32(v548 * v548)
-						v550 := float32(v548 * float32(0.19993542))
-						v551 := float32(v550 + float32(-0.33333144))
-						v552 := float32(v548 * float32(0.10658923))
-						v553 := float32(v552 + float32(-0.14209223))
-						v554 := float32(v549 * v553)
-						v555 := float32(v551 + v554)
-						v556 := float32(v548 * float32(0.043038867))
-						v557 := float32(v556 + float32(-0.07537357))
-						v558 := float32(v548 * float32(0.0028947142))
-						v559 := float32(v558 + float32(-0.016262842))
-						v560 := float32(v549 * v559)
-						v561 := float32(v557 + v560)
-						v562 := float32(v549 * v549)
-						v563 := float32(v561 * v562)
-						v564 := float32(v555 + v563)
-						v565 := float32(v548 * v564)
-						v566 := float32(v565 + float32(1))
-						v567 := float32(v547 * v566)
-						v568 := float32(float32(1.5707964) - v567)
-						v569 := v567
-						if v543 {
-							v569 = v568
+						v552 := float32(v549 / v551)
+						v553 := float32(v552 * v552)
+						v554 := float32(v553 * v553)
+						v555 := float32(v553 * float32(0.19993542))
+						v556 := float32(v555 + float32(-0.33333144))
+						v557 := float32(v553 * float32(0.10658923))
+						v558 := float32(v557 + float32(-0.14209223))
+						v559 := float32(v554 * v558)
+						v560 := float32(v556 + v559)
+						v561 := float32(v553 * float32(0.043038867))
+						v562 := float32(v561 + float32(-0.07537357))
+						v563 := float32(v553 * float32(0.0028947142))
+						v564 := float32(v563 + float32(-0.016262842))
+						v565 := float32(v554 * v564)
+						v566 := float32(v562 + v565)
+						v567 := float32(v554 * v554)
+						v568 := float32(v566 * v567)
+						v569 := float32(v560 + v568)
+						v570 := float32(v553 * v569)
+						v571 := float32(v570 + float32(1))
+						v572 := float32(v552 * v571)
+						v573 := float32(float32(1.5707964) - v572)
+						v574 := v572
+						if v548 {
+							v574 = v573
 						}
-						v570 := v539 < float32(0)
-						v571 := float32(-v569)
-						v572 := v569
-						if v570 {
-							v572 = v571
+						v575 := v544 < float32(0)
+						v576 := float32(-v574)
+						v577 := v574
+						if v575 {
+							v577 = v576
 						}
-						v573 := float32(v572 / v539)
-						v541 = v573
+						v578 := float32(v577 / v544)
+						v546 = v578
 						goto l12
 					}
-					v574 := float32(v539 * v539)
-					v575 := float32(v574 * v574)
-					v576 := float32(v574 * float32(0.19993542))
-					v577 := float32(v576 + float32(-0.33333144))
-					v578 := float32(v574 * float32(0.10658923))
-					v579 := float32(v578 + float32(-0.14209223))
-					v580 := float32(v575 * v579)
-					v581 := float32(v577 + v580)
-					v582 := float32(v574 * float32(0.043038867))
-					v583 := float32(v582 + float32(-0.07537357))
-					v584 := float32(v574 * float32(0.0028947142))
-					v585 := float32(v584 + float32(-0.016262842))
-					v586 := float32(v575 * v585)
-					v587 := float32(v583 + v586)
-					v588 := float32(v575 * v575)
-					v589 := float32(v587 * v588)
-					v590 := float32(v581 + v589)
-					v591 := float32(v574 * v590)
-					v592 := float32(v591 + float32(1))
-					v541 = v592
+					v579 := float32(v544 * v544)
+					v580 := float32(v579 * v579)
+					v581 := float32(v579 * float32(0.19993542))
+					v582 := float32(v581 + float32(-0.33333144))
+					v583 := float32(v579 * float32(0.10658923))
+					v584 := float32(v583 + float32(-0.14209223))
+					v585 := float32(v580 * v584)
+					v586 := float32(v582 + v585)
+					v587 := float32(v579 * float32(0.043038867))
+					v588 := float32(v587 + float32(-0.07537357))
+					v589 := float32(v579 * float32(0.0028947142))
+					v590 := float32(v589 + float32(-0.016262842))
+					v591 := float32(v580 * v590)
+					v592 := float32(v588 + v591)
+					v593 := float32(v580 * v580)
+					v594 := float32(v592 * v593)
+					v595 := float32(v586 + v594)
+					v596 := float32(v579 * v595)
+					v597 := float32(v596 + float32(1))
+					v546 = v597
 					goto l12
 				}
 			l12:
-				v593 := float32(v537 * v541)
-				v594 := float32(v538 * v538)
-				v595 := float32(v594 + float32(1))
-				v596 := float32(v537 / v595)
-				v597 := float32(v537 * float32(0.5))
-				v598 := float32(v596 * v597)
-				v599 := float32(v275 * v598)
-				v600 := float32(v275 * v596)
-				v601 := float32(v275 * v599)
-				v602 := float32(float32(1) - v601)
-				v603 := float32(v272 * v596)
-				v604 := float32(v269 + v603)
-				v605 := float32(v273 * v599)
-				v606 := float32(v604 - v605)
-				v607 := float32(v273 * v596)
-				v608 := float32(v270 + v607)
-				v609 := float32(v272 * v599)
-				v610 := float32(v608 + v609)
-				v611 := float32(v274 * v593)
-				v612 := float32(v271 + v611)
-				v613 := float32(v272 * v602)
-				v614 := float32(v273 * v600)
-				v615 := float32(v613 - v614)
-				v616 := float32(v273 * v602)
-				v617 := float32(v272 * v600)
-				v618 := float32(v616 + v617)
-				v619 := float32(v606 - v2)
-				v620 := float32(v610 - v3)
-				v621 := float32(v619 * v619)
-				v622 := float32(v620 * v620)
+				v598 := float32(v542 * v546)
+				v599 := float32(v543 * v543)
+				v600 := float32(v599 + float32(1))
+				v601 := float32(v542 / v600)
+				v602 := float32(v542 * float32(0.5))
+				v603 := float32(v601 * v602)
+				v604 := float32(v280 * v603)
+				v605 := float32(v280 * v601)
+				v606 := float32(v280 * v604)
+				v607 := float32(float32(1) - v606)
+				v608 := float32(v277 * v601)
+				v609 := float32(v274 + v608)
+				v610 := float32(v278 * v604)
+				v611 := float32(v609 - v610)
+				v612 := float32(v278 * v601)
+				v613 := float32(v275 + v612)
+				v614 := float32(v277 * v604)
+				v615 := float32(v613 + v614)
+				v616 := float32(v279 * v598)
+				v617 := float32(v276 + v616)
+				v618 := float32(v277 * v607)
+				v619 := float32(v278 * v605)
+				v620 := float32(v618 - v619)
+				v621 := float32(v278 * v607)
+				v622 := float32(v277 * v605)
 				v623 := float32(v621 + v622)
-				v624 := float32(math.Sqrt(float64(v623)))
-				v625 := float32(v4 * v624)
-				v626 := int32(math.MinInt32)
-				if v625 >= -1<<31 && v625 < 1<<31 {
-					v626 = int32(v625)
-				}
-				v627 := int32(0)
-				if v626 > int32(0) {
-					v627 = v626
-				}
-				v628 := v6
-				if v627 < v6 {
-					v628 = v627
-				}
-				v629 := float32(v612 - v7)
-				v630 := float32(v8 * v629)
+				v624 := float32(v611 - v2)
+				v625 := float32(v615 - v3)
+				v626 := float32(v624 * v624)
+				v627 := float32(v625 * v625)
+				v628 := float32(v626 + v627)
+				v629 := float32(math.Sqrt(float64(v628)))
+				v630 := float32(v4 * v629)
 				v631 := int32(math.MinInt32)
 				if v630 >= -1<<31 && v630 < 1<<31 {
 					v631 = int32(v630)
@@ -864,486 +855,495 @@ func fitTracksGeneric(c *device.Chunk) (rows int32) {
 				if v631 > int32(0) {
 					v632 = v631
 				}
-				v633 := v10
-				if v632 < v10 {
+				v633 := v6
+				if v632 < v6 {
 					v633 = v632
 				}
-				v634 := v9 * v628
-				v635 := v633 + v634
-				v636 := &s24[uint32(v635)]
-				v637 := *(*float32)(unsafe.Pointer(&v636[0]))
-				v638 := *(*float32)(unsafe.Pointer(&v636[1]))
-				v639 := *(*float32)(unsafe.Pointer(&v636[2]))
-				v640 := *(*float32)(unsafe.Pointer(&v636[3]))
-				v641 := float32(v633)
-				v642 := float32(v641 + float32(0.5))
-				v643 := float32(v11 * v642)
-				v644 := float32(v629 - v643)
-				v645 := v12
-				if v644 > v12 {
-					v645 = v644
+				v634 := float32(v617 - v7)
+				v635 := float32(v8 * v634)
+				v636 := int32(math.MinInt32)
+				if v635 >= -1<<31 && v635 < 1<<31 {
+					v636 = int32(v635)
 				}
-				v646 := v11
-				if v645 < v11 {
-					v646 = v645
+				v637 := int32(0)
+				if v636 > int32(0) {
+					v637 = v636
 				}
-				v647 := float32(v640 * v646)
-				v648 := float32(v639 + v647)
-				v649 := float32(v274 * v648)
-				v650 := float32(v615 * v619)
-				v651 := float32(v618 * v620)
-				v652 := float32(v650 + v651)
-				v653 := float32(v649 * v652)
-				v654 := float32(v638 * v646)
-				v655 := float32(v637 + v654)
-				v656 := float32(v653 - v655)
-				v657 := float32(v277 * float32(2))
-				v658 := float32(v656 + v657)
-				v659 := float32(v276 * v658)
-				v660 := float32(v659 * float32(0.33333334))
-				v661 := float32(v524 * v660)
-				v662 := float32(v527 * v660)
-				v663 := float32(float32(1) - v662)
-				v664 := float32(v661 * v661)
-				v665 := float32(v663 * v663)
-				v666 := float32(v664 + v665)
-				v667 := float32(math.Sqrt(float64(v666)))
-				v668 := float32(v663 + v667)
-				v669 := float32(v531 / v668)
-				v670 := float32(v660 * float32(0.5))
-				v671 := float32(v669 * v670)
-				v672 := float32(math.Abs(float64(v671)))
-				v673 := float32(1) < v672
-				var v674 float32
+				v638 := v10
+				if v637 < v10 {
+					v638 = v637
+				}
+				v639 := v9 * v633
+				v640 := v638 + v639
+				v641 := &s24[uint32(v640)]
+				v642 := *(*float32)(unsafe.Pointer(&v641[0]))
+				v643 := *(*float32)(unsafe.Pointer(&v641[1]))
+				v644 := *(*float32)(unsafe.Pointer(&v641[2]))
+				v645 := *(*float32)(unsafe.Pointer(&v641[3]))
+				v646 := float32(v638)
+				v647 := float32(v646 + float32(0.5))
+				v648 := float32(v11 * v647)
+				v649 := float32(v634 - v648)
+				v650 := v12
+				if v649 > v12 {
+					v650 = v649
+				}
+				v651 := v11
+				if v650 < v11 {
+					v651 = v650
+				}
+				v652 := float32(v645 * v651)
+				v653 := float32(v644 + v652)
+				v654 := float32(v279 * v653)
+				v655 := float32(v620 * v624)
+				v656 := float32(v623 * v625)
+				v657 := float32(v655 + v656)
+				v658 := float32(v654 * v657)
+				v659 := float32(v643 * v651)
+				v660 := float32(v642 + v659)
+				v661 := float32(v658 - v660)
+				v662 := float32(v282 * float32(2))
+				v663 := float32(v661 + v662)
+				v664 := float32(v281 * v663)
+				v665 := float32(v664 * float32(0.33333334))
+				v666 := float32(v529 * v665)
+				v667 := float32(v532 * v665)
+				v668 := float32(float32(1) - v667)
+				v669 := float32(v666 * v666)
+				v670 := float32(v668 * v668)
+				v671 := float32(v669 + v670)
+				v672 := float32(math.Sqrt(float64(v671)))
+				v673 := float32(v668 + v672)
+				v674 := float32(v536 / v673)
+				v675 := float32(v665 * float32(0.5))
+				v676 := float32(v674 * v675)
+				v677 := float32(math.Abs(float64(v676)))
+				v678 := float32(1) < v677
+				var v679 float32
 				{
-					if v673 {
-						v675 := float32(math.Abs(float64(v672)))
-						v676 := float32(1) < v675
-						v677 := v675
-						if float32(1) < v675 {
-							v677 = float32(1)
+					if v678 {
+						v680 := float32(math.Abs(float64(v677)))
+						v681 := float32(1) < v680
+						v682 := v680
+						if float32(1) < v680 {
+							v682 = float32(1)
 						}
-						v678 := v675
-						if float32(1) > v675 {
-							v678 = float32(1)
+						v683 := v680
+						if float32(1) > v680 {
+							v683 = float32(1)
 						}
-						v679 := float32(1e-30)
-						if v678 > float32(1e-30) {
-							v679 = v678
+						v684 := float32(1e-30)
+						if v683 > float32(1e-30) {
+							v684 = v683
 						}
-						v680 := float32(v677 / v679)
-						v681 := float32(v680 * v680)
-						v682 := float32(v681 * v681)
-						v683 := float32(v681 * float32(0.19993542))
-						v684 := float32(v683 + float32(-0.33333144))
-						v685 := float32(v681 * float32(0.10658923))
-						v686 := float32(v685 + float32(-0.14209223))
-						v687 := float32(v682 * v686)
-						v688 := float32(v684 + v687)
-						v689 := float32(v681 * float32(0.043038867))
-						v690 := float32(v689 + float32(-0.07537357))
-						v691 := float32(v681 * float32(0.0028947142))
-						v692 := float32(v691 + float32(-0.016262842))
-						v693 := float32(v682 * v692)
-						v694 := float32(v690 + v693)
-						v695 := float32(v682 * v682)
-						v696 := float32(v694 * v695)
-						v697 := float32(v688 + v696)
-						v698 := float32(v681 * v697)
-						v699 := float32(v698 + float32(1))
-						v700 := float32(v680 * v699)
-						v701 := float32(float32(1.5707964) - v700)
-						v702 := v700
-						if v676 {
-							v702 = v701
+						v685 := float32(v682 / v684)
+						v686 := float32(v685 * v685)
+						v687 := float32(v686 * v686)
+						v688 := float32(v686 * float32(0.19993542))
+						v689 := float32(v688 + float32(-0.33333144))
+						v690 := float32(v686 * float32(0.10658923))
+						v691 := float32(v690 + float32(-0.14209223))
+						v692 := float32(v687 * v691)
+						v693 := float32(v689 + v692)
+						v694 := float32(v686 * float32(0.043038867))
+						v695 := float32(v694 + float32(-0.07537357))
+						v696 := float32(v686 * float32(0.0028947142))
+						v697 := float32(v696 + float32(-0.016262842))
+						v698 := float32(v687 * v697)
+						v699 := float32(v695 + v698)
+						v700 := float32(v687 * v687)
+						v701 := float32(v699 * v700)
+						v702 := float32(v693 + v701)
+						v703 := float32(v686 * v702)
+						v704 := float32(v703 + float32(1))
+						v705 := float32(v685 * v704)
+						v706 := float32(float32(1.5707964) - v705)
+						v707 := v705
+						if v681 {
+							v707 = v706
 						}
-						v703 := v672 < float32(0)
-						v704 := float32(-v702)
-						v705 := v702
-						if v703 {
-							v705 = v704
+						v708 := v677 < float32(0)
+						v709 := float32(-v707)
+						v710 := v707
+						if v708 {
+							v710 = v709
 						}
-						v706 := float32(v705 / v672)
-						v674 = v706
+						v711 := float32(v710 / v677)
+						v679 = v711
 						goto l13
 					}
-					v707 := float32(v672 * v672)
-					v708 := float32(v707 * v707)
-					v709 := float32(v707 * float32(0.19993542))
-					v710 := float32(v709 + float32(-0.33333144))
-					v711 := float32(v707 * float32(0.10658923))
-					v712 := float32(v711 + float32(-0.14209223))
-					v713 := float32(v708 * v712)
-					v714 := float32(v710 + v713)
-					v715 := float32(v707 * float32(0.043038867))
-					v716 := float32(v715 + float32(-0.07537357))
-					v717 := float32(v707 * float32(0.0028947142))
-					v718 := float32(v717 + float32(-0.016262842))
-					v719 := float32(v708 * v718)
-					v720 := float32(v716 + v719)
-					v721 := float32(v708 * v708)
-					v722 := float32(v720 * v721)
-					v723 := float32(v714 + v722)
-					v724 := float32(v707 * v723)
-					v725 := float32(v724 + float32(1))
-					v674 = v725
+					v712 := float32(v677 * v677)
+					v713 := float32(v712 * v712)
+					v714 := float32(v712 * float32(0.19993542))
+					v715 := float32(v714 + float32(-0.33333144))
+					v716 := float32(v712 * float32(0.10658923))
+					v717 := float32(v716 + float32(-0.14209223))
+					v718 := float32(v713 * v717)
+					v719 := float32(v715 + v718)
+					v720 := float32(v712 * float32(0.043038867))
+					v721 := float32(v720 + float32(-0.07537357))
+					v722 := float32(v712 * float32(0.0028947142))
+					v723 := float32(v722 + float32(-0.016262842))
+					v724 := float32(v713 * v723)
+					v725 := float32(v721 + v724)
+					v726 := float32(v713 * v713)
+					v727 := float32(v725 * v726)
+					v728 := float32(v719 + v727)
+					v729 := float32(v712 * v728)
+					v730 := float32(v729 + float32(1))
+					v679 = v730
 					goto l13
 				}
 			l13:
-				v726 := float32(v615 * v620)
-				v727 := float32(v618 * v619)
-				v728 := float32(v726 - v727)
-				v729 := float32(v648 * v728)
-				v730 := float32(v274 * v274)
-				v731 := float32(v730 + float32(1))
-				v732 := float32(v278 + v729)
-				v733 := float32(v732 * float32(0.5))
-				v734 := float32(v731 * v733)
-				v735 := float32(v669 * v674)
-				v736 := float32(v671 * v671)
-				v737 := float32(v736 + float32(1))
-				v738 := float32(v669 / v737)
-				v739 := float32(v669 * float32(0.5))
-				v740 := float32(v738 * v739)
-				v741 := float32(v656 - v277)
-				v742 := float32(v660 * v738)
-				v743 := float32(v276 * v734)
-				v744 := float32(v735 * v743)
-				v745 := float32(v660 * v740)
-				v746 := float32(v660 * v745)
-				v747 := float32(float32(1) - v746)
-				v748 := float32(v272 * v738)
-				v749 := float32(v269 + v748)
-				v750 := float32(v273 * v745)
-				v751 := float32(v749 - v750)
-				v752 := float32(v273 * v738)
-				v753 := float32(v270 + v752)
-				v754 := float32(v272 * v745)
-				v755 := float32(v753 + v754)
-				v756 := float32(v272 * v747)
-				v757 := float32(v273 * v742)
-				v758 := float32(v756 - v757)
-				v759 := float32(v273 * v747)
-				v760 := float32(v272 * v742)
-				v761 := float32(v759 + v760)
-				v762 := float32(v276 * v741)
-				v763 := float32(v735 * v762)
-				v764 := float32(v763 * float32(0.16666667))
-				v765 := float32(v764 * v764)
-				v766 := float32(v765 * float32(0.33333334))
-				v767 := float32(v766 + float32(1))
-				v768 := float32(v764 * v767)
-				v769 := float32(v761 * v768)
-				v770 := float32(v758 - v769)
-				v771 := float32(v758 * v768)
-				v772 := float32(v761 + v771)
-				v773 := float32(v770 * v770)
-				v774 := float32(v772 * v772)
-				v775 := float32(v773 + v774)
-				v776 := float32(math.Sqrt(float64(v775)))
-				v777 := float32(float32(1) / v776)
-				v778 := float32(v770 * v777)
-				v779 := float32(v772 * v777)
-				v780 := float32(v274 + v744)
-				v781 := float32(v751 * v751)
-				v782 := float32(v755 * v755)
-				v783 := float32(v781 + v782)
-				v784 := float32(math.Sqrt(float64(v783)))
-				v785 := float32(float32(1) / v784)
-				v786 := float32(v751 * v778)
-				v787 := float32(v755 * v779)
+				v731 := float32(v620 * v625)
+				v732 := float32(v623 * v624)
+				v733 := float32(v731 - v732)
+				v734 := float32(v653 * v733)
+				v735 := float32(v279 * v279)
+				v736 := float32(v735 + float32(1))
+				v737 := float32(v283 + v734)
+				v738 := float32(v737 * float32(0.5))
+				v739 := float32(v736 * v738)
+				v740 := float32(v674 * v679)
+				v741 := float32(v676 * v676)
+				v742 := float32(v741 + float32(1))
+				v743 := float32(v674 / v742)
+				v744 := float32(v674 * float32(0.5))
+				v745 := float32(v743 * v744)
+				v746 := float32(v661 - v282)
+				v747 := float32(v665 * v743)
+				v748 := float32(v281 * v739)
+				v749 := float32(v740 * v748)
+				v750 := float32(v665 * v745)
+				v751 := float32(v665 * v750)
+				v752 := float32(float32(1) - v751)
+				v753 := float32(v277 * v743)
+				v754 := float32(v274 + v753)
+				v755 := float32(v278 * v750)
+				v756 := float32(v754 - v755)
+				v757 := float32(v278 * v743)
+				v758 := float32(v275 + v757)
+				v759 := float32(v277 * v750)
+				v760 := float32(v758 + v759)
+				v761 := float32(v277 * v752)
+				v762 := float32(v278 * v747)
+				v763 := float32(v761 - v762)
+				v764 := float32(v278 * v752)
+				v765 := float32(v277 * v747)
+				v766 := float32(v764 + v765)
+				v767 := float32(v281 * v746)
+				v768 := float32(v740 * v767)
+				v769 := float32(v768 * float32(0.16666667))
+				v770 := float32(v769 * v769)
+				v771 := float32(v770 * float32(0.33333334))
+				v772 := float32(v771 + float32(1))
+				v773 := float32(v769 * v772)
+				v774 := float32(v766 * v773)
+				v775 := float32(v763 - v774)
+				v776 := float32(v763 * v773)
+				v777 := float32(v766 + v776)
+				v778 := float32(v775 * v775)
+				v779 := float32(v777 * v777)
+				v780 := float32(v778 + v779)
+				v781 := float32(math.Sqrt(float64(v780)))
+				v782 := float32(float32(1) / v781)
+				v783 := float32(v775 * v782)
+				v784 := float32(v777 * v782)
+				v785 := float32(v279 + v749)
+				v786 := float32(v756 * v756)
+				v787 := float32(v760 * v760)
 				v788 := float32(v786 + v787)
-				v789 := float32(v785 * v788)
-				v790 := float32(v751 * v779)
-				v791 := float32(v755 * v778)
-				v792 := float32(v790 - v791)
-				v793 := float32(v785 * v792)
-				var v794 float32
-				var v795 float32
-				var v796 float32
-				var v797 float32
-				var v798 float32
+				v789 := float32(math.Sqrt(float64(v788)))
+				v790 := float32(float32(1) / v789)
+				v791 := float32(v756 * v783)
+				v792 := float32(v760 * v784)
+				v793 := float32(v791 + v792)
+				v794 := float32(v790 * v793)
+				v795 := float32(v756 * v784)
+				v796 := float32(v760 * v783)
+				v797 := float32(v795 - v796)
+				v798 := float32(v790 * v797)
+				var v799 float32
+				var v800 float32
+				var v801 float32
+				var v802 float32
+				var v803 float32
 				{
-					if v371 {
-						v799 := float32(0.1)
-						if v789 > float32(0.1) {
-							v799 = v789
+					if v376 {
+						v804 := float32(0.1)
+						if v794 > float32(0.1) {
+							v804 = v794
 						}
-						v800 := float32(float32(1) / v799)
-						v801 := float32(v780 * v793)
-						v802 := float32(v800 * v801)
-						v794, v795, v796, v797, v798 = v800, float32(0), v802, float32(1), v800
+						v805 := float32(float32(1) / v804)
+						v806 := float32(v785 * v798)
+						v807 := float32(v805 * v806)
+						v799, v800, v801, v802, v803 = v805, float32(0), v807, float32(1), v805
 						goto l14
 					}
-					v803 := float32(float32(1) / v780)
-					v804 := float32(-v793)
-					v805 := float32(v803 * v804)
-					v806 := float32(-v789)
-					v807 := float32(v803 * v806)
-					v794, v795, v796, v797, v798 = v789, v805, v804, v807, v803
+					v808 := float32(float32(1) / v785)
+					v809 := float32(-v798)
+					v810 := float32(v808 * v809)
+					v811 := float32(-v794)
+					v812 := float32(v808 * v811)
+					v799, v800, v801, v802, v803 = v794, v810, v809, v812, v808
 					goto l14
 				}
 			l14:
-				v808 := float32(v278 * float32(2))
-				v809 := float32(v729 + v808)
-				v810 := float32(v276 * v809)
-				v811 := float32(v731 * v810)
-				v812 := float32(v593 * v811)
-				v813 := float32(v812 * float32(0.16666667))
-				v814 := float32(v274 + v813)
-				v815 := float32(v277 + v656)
-				v816 := float32(v815 * float32(0.5))
-				v817 := float32(v660 * v660)
-				v818 := float32(v740 * v817)
-				v819 := float32(float32(1) - v818)
-				v820 := float32(v740 * v816)
-				v821 := float32(-v660)
-				v822 := float32(v742 * v821)
-				v823 := float32(v738 * v816)
-				v824 := float32(-v814)
-				v825 := float32(v742 * v824)
-				v826 := float32(v660 * v824)
-				v827 := float32(v740 * v826)
-				v828 := float32(v734 * float32(0.5))
-				v829 := float32(v735 * v828)
-				v830 := float32(v814 * v816)
-				v831 := float32(v660 * v830)
-				v832 := float32(v740 * v831)
-				v833 := float32(v832 * float32(0.33333334))
-				v834 := float32(v829 - v833)
-				v835 := float32(v735 * v834)
-				v836 := float32(v734 * v735)
-				v837 := float32(v279 * v819)
-				v838 := float32(v282 * v738)
-				v839 := float32(v837 + v838)
-				v840 := float32(v289 * v820)
-				v841 := float32(v839 + v840)
-				v842 := float32(v285 * v735)
-				v843 := float32(v280 + v842)
-				v844 := float32(v279 * v825)
-				v845 := float32(v282 * v827)
+				v813 := float32(v283 * float32(2))
+				v814 := float32(v734 + v813)
+				v815 := float32(v281 * v814)
+				v816 := float32(v736 * v815)
+				v817 := float32(v598 * v816)
+				v818 := float32(v817 * float32(0.16666667))
+				v819 := float32(v279 + v818)
+				v820 := float32(v282 + v661)
+				v821 := float32(v820 * float32(0.5))
+				v822 := float32(v665 * v665)
+				v823 := float32(v745 * v822)
+				v824 := float32(float32(1) - v823)
+				v825 := float32(v745 * v821)
+				v826 := float32(-v665)
+				v827 := float32(v747 * v826)
+				v828 := float32(v743 * v821)
+				v829 := float32(-v819)
+				v830 := float32(v747 * v829)
+				v831 := float32(v665 * v829)
+				v832 := float32(v745 * v831)
+				v833 := float32(v739 * float32(0.5))
+				v834 := float32(v740 * v833)
+				v835 := float32(v819 * v821)
+				v836 := float32(v665 * v835)
+				v837 := float32(v745 * v836)
+				v838 := float32(v837 * float32(0.33333334))
+				v839 := float32(v834 - v838)
+				v840 := float32(v740 * v839)
+				v841 := float32(v739 * v740)
+				v842 := float32(v284 * v824)
+				v843 := float32(v287 * v743)
+				v844 := float32(v842 + v843)
+				v845 := float32(v294 * v825)
 				v846 := float32(v844 + v845)
-				v847 := float32(v289 * v835)
-				v848 := float32(v846 + v847)
-				v849 := float32(v843 + v848)
-				v850 := float32(v279 * v822)
-				v851 := float32(v282 * v819)
-				v852 := float32(v850 + v851)
-				v853 := float32(v289 * v823)
-				v854 := float32(v852 + v853)
-				v855 := float32(v280 * v819)
-				v856 := float32(v283 * v738)
+				v847 := float32(v290 * v740)
+				v848 := float32(v285 + v847)
+				v849 := float32(v284 * v830)
+				v850 := float32(v287 * v832)
+				v851 := float32(v849 + v850)
+				v852 := float32(v294 * v840)
+				v853 := float32(v851 + v852)
+				v854 := float32(v848 + v853)
+				v855 := float32(v284 * v827)
+				v856 := float32(v287 * v824)
 				v857 := float32(v855 + v856)
-				v858 := float32(v290 * v820)
+				v858 := float32(v294 * v828)
 				v859 := float32(v857 + v858)
-				v860 := float32(v286 * v735)
-				v861 := float32(v281 + v860)
-				v862 := float32(v280 * v825)
-				v863 := float32(v283 * v827)
+				v860 := float32(v285 * v824)
+				v861 := float32(v288 * v743)
+				v862 := float32(v860 + v861)
+				v863 := float32(v295 * v825)
 				v864 := float32(v862 + v863)
-				v865 := float32(v290 * v835)
-				v866 := float32(v864 + v865)
-				v867 := float32(v861 + v866)
-				v868 := float32(v284 * v738)
-				v869 := float32(v851 + v868)
-				v870 := float32(v291 * v820)
+				v865 := float32(v291 * v740)
+				v866 := float32(v286 + v865)
+				v867 := float32(v285 * v830)
+				v868 := float32(v288 * v832)
+				v869 := float32(v867 + v868)
+				v870 := float32(v295 * v840)
 				v871 := float32(v869 + v870)
-				v872 := float32(v287 * v735)
-				v873 := float32(v283 + v872)
-				v874 := float32(v282 * v825)
-				v875 := float32(v284 * v827)
+				v872 := float32(v866 + v871)
+				v873 := float32(v289 * v743)
+				v874 := float32(v856 + v873)
+				v875 := float32(v296 * v825)
 				v876 := float32(v874 + v875)
-				v877 := float32(v291 * v835)
-				v878 := float32(v876 + v877)
-				v879 := float32(v873 + v878)
-				v880 := float32(v282 * v822)
-				v881 := float32(v284 * v819)
-				v882 := float32(v880 + v881)
-				v883 := float32(v291 * v823)
-				v884 := float32(v882 + v883)
-				v885 := float32(v285 * v819)
-				v886 := float32(v287 * v738)
+				v877 := float32(v292 * v740)
+				v878 := float32(v288 + v877)
+				v879 := float32(v287 * v830)
+				v880 := float32(v289 * v832)
+				v881 := float32(v879 + v880)
+				v882 := float32(v296 * v840)
+				v883 := float32(v881 + v882)
+				v884 := float32(v878 + v883)
+				v885 := float32(v287 * v827)
+				v886 := float32(v289 * v824)
 				v887 := float32(v885 + v886)
-				v888 := float32(v292 * v820)
+				v888 := float32(v296 * v828)
 				v889 := float32(v887 + v888)
-				v890 := float32(v288 * v735)
-				v891 := float32(v286 + v890)
-				v892 := float32(v285 * v825)
-				v893 := float32(v287 * v827)
+				v890 := float32(v290 * v824)
+				v891 := float32(v292 * v743)
+				v892 := float32(v890 + v891)
+				v893 := float32(v297 * v825)
 				v894 := float32(v892 + v893)
-				v895 := float32(v292 * v835)
-				v896 := float32(v894 + v895)
-				v897 := float32(v891 + v896)
-				v898 := float32(v285 * v822)
-				v899 := float32(v287 * v819)
-				v900 := float32(v898 + v899)
-				v901 := float32(v292 * v823)
-				v902 := float32(v900 + v901)
-				v903 := float32(v292 * v836)
-				v904 := float32(v288 + v903)
-				v905 := float32(v289 * v819)
-				v906 := float32(v291 * v738)
+				v895 := float32(v293 * v740)
+				v896 := float32(v291 + v895)
+				v897 := float32(v290 * v830)
+				v898 := float32(v292 * v832)
+				v899 := float32(v897 + v898)
+				v900 := float32(v297 * v840)
+				v901 := float32(v899 + v900)
+				v902 := float32(v896 + v901)
+				v903 := float32(v290 * v827)
+				v904 := float32(v292 * v824)
+				v905 := float32(v903 + v904)
+				v906 := float32(v297 * v828)
 				v907 := float32(v905 + v906)
-				v908 := float32(v293 * v820)
-				v909 := float32(v907 + v908)
-				v910 := float32(v292 * v735)
-				v911 := float32(v290 + v910)
-				v912 := float32(v289 * v825)
-				v913 := float32(v291 * v827)
+				v908 := float32(v297 * v841)
+				v909 := float32(v293 + v908)
+				v910 := float32(v294 * v824)
+				v911 := float32(v296 * v743)
+				v912 := float32(v910 + v911)
+				v913 := float32(v298 * v825)
 				v914 := float32(v912 + v913)
-				v915 := float32(v293 * v835)
-				v916 := float32(v914 + v915)
-				v917 := float32(v911 + v916)
-				v918 := float32(v289 * v822)
-				v919 := float32(v291 * v819)
-				v920 := float32(v918 + v919)
-				v921 := float32(v293 * v823)
-				v922 := float32(v920 + v921)
-				v923 := float32(v293 * v836)
-				v924 := float32(v292 + v923)
-				v925 := float32(v819 * v841)
-				v926 := float32(v738 * v871)
+				v915 := float32(v297 * v740)
+				v916 := float32(v295 + v915)
+				v917 := float32(v294 * v830)
+				v918 := float32(v296 * v832)
+				v919 := float32(v917 + v918)
+				v920 := float32(v298 * v840)
+				v921 := float32(v919 + v920)
+				v922 := float32(v916 + v921)
+				v923 := float32(v294 * v827)
+				v924 := float32(v296 * v824)
+				v925 := float32(v923 + v924)
+				v926 := float32(v298 * v828)
 				v927 := float32(v925 + v926)
-				v928 := float32(v820 * v909)
-				v929 := float32(v927 + v928)
-				v930 := float32(v735 * v889)
-				v931 := float32(v859 + v930)
-				v932 := float32(v825 * v841)
-				v933 := float32(v827 * v871)
+				v928 := float32(v298 * v841)
+				v929 := float32(v297 + v928)
+				v930 := float32(v824 * v846)
+				v931 := float32(v743 * v876)
+				v932 := float32(v930 + v931)
+				v933 := float32(v825 * v914)
 				v934 := float32(v932 + v933)
-				v935 := float32(v835 * v909)
-				v936 := float32(v934 + v935)
-				v937 := float32(v931 + v936)
-				v938 := float32(v822 * v841)
-				v939 := float32(v819 * v871)
-				v940 := float32(v938 + v939)
-				v941 := float32(v823 * v909)
-				v942 := float32(v940 + v941)
-				v943 := float32(v836 * v909)
-				v944 := float32(v889 + v943)
-				v945 := float32(v735 * v897)
-				v946 := float32(v867 + v945)
-				v947 := float32(v825 * v849)
-				v948 := float32(v827 * v879)
-				v949 := float32(v947 + v948)
-				v950 := float32(v835 * v917)
-				v951 := float32(v949 + v950)
-				v952 := float32(v946 + v951)
-				v953 := float32(v822 * v849)
-				v954 := float32(v819 * v879)
-				v955 := float32(v953 + v954)
-				v956 := float32(v823 * v917)
-				v957 := float32(v955 + v956)
-				v958 := float32(v836 * v917)
-				v959 := float32(v897 + v958)
-				v960 := float32(v822 * v854)
-				v961 := float32(v819 * v884)
+				v935 := float32(v740 * v894)
+				v936 := float32(v864 + v935)
+				v937 := float32(v830 * v846)
+				v938 := float32(v832 * v876)
+				v939 := float32(v937 + v938)
+				v940 := float32(v840 * v914)
+				v941 := float32(v939 + v940)
+				v942 := float32(v936 + v941)
+				v943 := float32(v827 * v846)
+				v944 := float32(v824 * v876)
+				v945 := float32(v943 + v944)
+				v946 := float32(v828 * v914)
+				v947 := float32(v945 + v946)
+				v948 := float32(v841 * v914)
+				v949 := float32(v894 + v948)
+				v950 := float32(v740 * v902)
+				v951 := float32(v872 + v950)
+				v952 := float32(v830 * v854)
+				v953 := float32(v832 * v884)
+				v954 := float32(v952 + v953)
+				v955 := float32(v840 * v922)
+				v956 := float32(v954 + v955)
+				v957 := float32(v951 + v956)
+				v958 := float32(v827 * v854)
+				v959 := float32(v824 * v884)
+				v960 := float32(v958 + v959)
+				v961 := float32(v828 * v922)
 				v962 := float32(v960 + v961)
-				v963 := float32(v823 * v922)
-				v964 := float32(v962 + v963)
-				v965 := float32(v836 * v922)
-				v966 := float32(v902 + v965)
-				v967 := float32(v836 * v924)
-				v968 := float32(v904 + v967)
-				v969 := float32(v276 * v276)
-				v970 := float32(v741 * float32(0.05))
-				v971 := float32(v970 * v970)
-				v972 := float32(v18 + v971)
-				v973 := float32(v969 * v972)
-				v974 := float32(v740 * v973)
-				v975 := float32(v740 * v974)
-				v976 := float32(v929 + v975)
-				v977 := float32(v738 * v974)
-				v978 := float32(v942 + v977)
-				v979 := float32(v738 * v973)
-				v980 := float32(v738 * v979)
-				v981 := float32(v964 + v980)
-				v982 := float32(v814 * v735)
-				v983 := float32(v271 + v982)
-				v984 := float32(v744 * float32(0.5))
-				v985 := float32(v274 + v984)
-				v986 := float32(v744 * v985)
-				v987 := float32(v986 / v731)
-				v988 := float32(v987 + float32(1))
-				v989 := float32(v276 * v988)
-				v990 := float32(v656 * v989)
-				v991 := float32(math.Abs(float64(v798)))
-				v992 := float32(v780 * v780)
+				v963 := float32(v841 * v922)
+				v964 := float32(v902 + v963)
+				v965 := float32(v827 * v859)
+				v966 := float32(v824 * v889)
+				v967 := float32(v965 + v966)
+				v968 := float32(v828 * v927)
+				v969 := float32(v967 + v968)
+				v970 := float32(v841 * v927)
+				v971 := float32(v907 + v970)
+				v972 := float32(v841 * v929)
+				v973 := float32(v909 + v972)
+				v974 := float32(v281 * v281)
+				v975 := float32(v746 * float32(0.05))
+				v976 := float32(v975 * v975)
+				v977 := float32(v18 + v976)
+				v978 := float32(v974 * v977)
+				v979 := float32(v745 * v978)
+				v980 := float32(v745 * v979)
+				v981 := float32(v934 + v980)
+				v982 := float32(v743 * v979)
+				v983 := float32(v947 + v982)
+				v984 := float32(v743 * v978)
+				v985 := float32(v743 * v984)
+				v986 := float32(v969 + v985)
+				v987 := float32(v819 * v740)
+				v988 := float32(v276 + v987)
+				v989 := float32(v749 * float32(0.5))
+				v990 := float32(v279 + v989)
+				v991 := float32(v749 * v990)
+				v992 := float32(v991 / v736)
 				v993 := float32(v992 + float32(1))
-				v994 := float32(math.Sqrt(float64(v993)))
-				v995 := float32(v991 * v994)
-				v996 := *(*float32)(unsafe.Pointer(&v367[8]))
-				v997 := *(*float32)(unsafe.Pointer(&v367[9]))
-				v998 := float32(v995 - float32(1))
-				v999 := float32(v997 * v998)
-				v1000 := float32(v999 + float32(1))
-				v1001 := float32(v996 * v1000)
-				v1002 := float32(1e-06)
-				if v1001 > float32(1e-06) {
-					v1002 = v1001
+				v994 := float32(v281 * v993)
+				v995 := float32(v661 * v994)
+				v996 := float32(math.Abs(float64(v803)))
+				v997 := float32(v785 * v785)
+				v998 := float32(v997 + float32(1))
+				v999 := float32(math.Sqrt(float64(v998)))
+				v1000 := float32(v996 * v999)
+				v1001 := *(*float32)(unsafe.Pointer(&v372[8]))
+				v1002 := *(*float32)(unsafe.Pointer(&v372[9]))
+				v1003 := float32(v1000 - float32(1))
+				v1004 := float32(v1002 * v1003)
+				v1005 := float32(v1004 + float32(1))
+				v1006 := float32(v1001 * v1005)
+				v1007 := float32(1e-06)
+				if v1006 > float32(1e-06) {
+					v1007 = v1006
 				}
-				v1003 := float32(1e-37)
-				if v1002 > float32(1e-37) {
-					v1003 = v1002
+				v1008 := float32(1e-37)
+				if v1007 > float32(1e-37) {
+					v1008 = v1007
 				}
-				v1004 := int32(math.Float32bits(v1003))
-				v1005 := float32(v1004)
-				v1006 := float32(v1005 * float32(1.1920929e-07))
-				v1007 := float32(v1006 - float32(127))
-				v1008 := float32(math.Floor(float64(v1007)))
-				v1009 := float32(v1007 - v1008)
-				v1010 := float32(v1007 * float32(0.6931472))
-				v1011 := float32(v1009 * float32(0.2402))
-				v1012 := float32(float32(1) - v1009)
-				v1013 := float32(v1011 * v1012)
-				v1014 := float32(v1010 + v1013)
-				v1015 := float32(v1014 * float32(0.038))
-				v1016 := float32(v1015 + float32(1))
-				v1017 := float32(v1016 * float32(0.0136))
-				v1018 := float32(v1017 * v1017)
-				v1019 := float32(v1001 * v1018)
-				v1020 := float32(v267 * v1019)
-				v1021 := float32(-v1001)
-				v1022 := float32(v780 * v989)
-				v1023 := float32(v993 * v1020)
-				v1024 := float32(v981 + v1023)
-				v1025 := float32(v993 * v1023)
-				v1026 := float32(v968 + v1025)
-				v1027 := float32(v1022 * v1023)
-				v1028 := float32(v924 + v1027)
-				v1029 := float32(v1020 * v1022)
-				v1030 := float32(v1022 * v1029)
-				v1031 := float32(v293 + v1030)
-				v1032 := float32(v989 * v989)
-				v1033 := float32(v1032 / v993)
-				v1034 := float32(v1033 * float32(0.019479785))
-				v1035 := float32(v1034 + float32(1))
-				v1036 := float32(v1021 * float32(0.0364))
-				v1037 := float32(v1035 * v1036)
-				v1038 := float32(v1033 * v1035)
-				v1039 := float32(math.Sqrt(float64(v1038)))
-				v1040 := float32(v1037 * v1039)
-				v1041 := float32(-0.2)
-				if v1040 > float32(-0.2) {
-					v1041 = v1040
+				v1009 := int32(math.Float32bits(v1008))
+				v1010 := float32(v1009)
+				v1011 := float32(v1010 * float32(1.1920929e-07))
+				v1012 := float32(v1011 - float32(127))
+				v1013 := float32(math.Floor(float64(v1012)))
+				v1014 := float32(v1012 - v1013)
+				v1015 := float32(v1012 * float32(0.6931472))
+				v1016 := float32(v1014 * float32(0.2402))
+				v1017 := float32(float32(1) - v1014)
+				v1018 := float32(v1016 * v1017)
+				v1019 := float32(v1015 + v1018)
+				v1020 := float32(v1019 * float32(0.038))
+				v1021 := float32(v1020 + float32(1))
+				v1022 := float32(v1021 * float32(0.0136))
+				v1023 := float32(v1022 * v1022)
+				v1024 := float32(v1006 * v1023)
+				v1025 := float32(v270 * v1024)
+				v1026 := float32(-v1006)
+				v1027 := float32(v785 * v994)
+				v1028 := float32(v998 * v1025)
+				v1029 := float32(v986 + v1028)
+				v1030 := float32(v998 * v1028)
+				v1031 := float32(v973 + v1030)
+				v1032 := float32(v1027 * v1028)
+				v1033 := float32(v929 + v1032)
+				v1034 := float32(v1025 * v1027)
+				v1035 := float32(v1027 * v1034)
+				v1036 := float32(v298 + v1035)
+				v1037 := float32(v994 * v994)
+				v1038 := float32(v1037 / v998)
+				v1039 := float32(v1038 * float32(0.019479785))
+				v1040 := float32(v1039 + float32(1))
+				v1041 := float32(v1026 * float32(0.0364))
+				v1042 := float32(v1040 * v1041)
+				v1043 := float32(v1038 * v1040)
+				v1044 := float32(math.Sqrt(float64(v1043)))
+				v1045 := float32(v1042 * v1044)
+				v1046 := float32(-0.2)
+				if v1045 > float32(-0.2) {
+					v1046 = v1045
 				}
-				v1042 := float32(0.2)
-				if v1041 < float32(0.2) {
-					v1042 = v1041
+				v1047 := float32(0.2)
+				if v1046 < float32(0.2) {
+					v1047 = v1046
 				}
-				v1043 := float32(v1042 + float32(1))
-				v1044 := float32(v989 * v1043)
-				v1045 := float32(v990 * v1043)
-				v1046 := *(*float32)(unsafe.Pointer(&v367[6]))
-				v1047 := *(*float32)(unsafe.Pointer(&v367[7]))
-				var v1048 int32
-				var v1049 float32
-				var v1050 float32
-				var v1051 float32
-				var v1052 float32
-				var v1053 float32
-				var v1054 float32
-				var v1055 float32
+				v1048 := float32(v1047 + float32(1))
+				v1049 := float32(v994 * v1048)
+				v1050 := float32(v995 * v1048)
+				v1051 := *(*float32)(unsafe.Pointer(&v372[6]))
+				v1052 := *(*float32)(unsafe.Pointer(&v372[7]))
+				v1053 := v19 == v308
+				v1054 := !v1053
+				var v1055 int32
 				var v1056 float32
 				var v1057 float32
 				var v1058 float32
@@ -1363,20 +1363,20 @@ func fitTracksGeneric(c *device.Chunk) (rows int32) {
 				var v1072 float32
 				var v1073 float32
 				var v1074 float32
-				var v1075 int32
+				var v1075 float32
 				var v1076 float32
 				var v1077 float32
 				var v1078 float32
-				var v1079 int32
+				var v1079 float32
 				var v1080 float32
-				var v1081 int32
-				var v1082 float32
+				var v1081 float32
+				var v1082 int32
 				var v1083 float32
 				var v1084 float32
 				var v1085 float32
-				var v1086 float32
+				var v1086 int32
 				var v1087 float32
-				var v1088 float32
+				var v1088 int32
 				var v1089 float32
 				var v1090 float32
 				var v1091 float32
@@ -1396,1072 +1396,1119 @@ func fitTracksGeneric(c *device.Chunk) (rows int32) {
 				var v1105 float32
 				var v1106 float32
 				var v1107 float32
-				var v1108 int32
+				var v1108 float32
 				var v1109 float32
 				var v1110 float32
 				var v1111 float32
-				var v1112 int32
+				var v1112 float32
 				var v1113 float32
-				v1048, v1049, v1050, v1051, v1052, v1053, v1054, v1055, v1056, v1057, v1058, v1059, v1060, v1061, v1062, v1063, v1064, v1065, v1066, v1067, v1068, v1069, v1070, v1071, v1072, v1073, v1074, v1075, v1076, v1077, v1078, v1079, v1080 = v268, v751, v755, v983, v778, v779, v780, v1045, v1044, v976, v937, v952, v978, v957, v1024, v944, v959, v966, v1026, v909, v917, v922, v1028, v1031, v294, v295, v296, v297, v298, v299, v300, v301, v302
+				var v1114 float32
+				var v1115 int32
+				var v1116 float32
+				var v1117 float32
+				var v1118 float32
+				var v1119 int32
+				var v1120 float32
+				v1055, v1056, v1057, v1058, v1059, v1060, v1061, v1062, v1063, v1064, v1065, v1066, v1067, v1068, v1069, v1070, v1071, v1072, v1073, v1074, v1075, v1076, v1077, v1078, v1079, v1080, v1081, v1082, v1083, v1084, v1085, v1086, v1087 = v273, v756, v760, v988, v783, v784, v785, v1050, v1049, v981, v942, v957, v983, v962, v1029, v949, v964, v971, v1031, v914, v922, v927, v1033, v1036, v299, v300, v301, v302, v303, v304, v305, v306, v307
 				goto l15
 			l15:
 				{
-					v1114 := v303 == v1075
-					if v1114 {
-						v1115 := float32(v1072 - v1049)
-						v1116 := float32(v1073 - v1050)
-						v1117 := float32(v1052 * v1115)
-						v1118 := float32(v1053 * v1116)
-						v1119 := float32(v1117 + v1118)
-						v1120 := float32(v1052 * v1116)
-						v1121 := float32(v1053 * v1115)
-						v1122 := float32(v1120 - v1121)
-						v1123 := float32(v1055 * float32(0.5))
-						v1124 := float32(v1119 * v1123)
-						v1125 := float32(v1119 * v1124)
-						v1126 := float32(v1122 - v1125)
-						v1127 := float32(v1074 - v1051)
-						v1128 := float32(v1054 * v1119)
-						v1129 := float32(v1127 - v1128)
-						v1130 := float32(v1060 * v1119)
-						v1131 := float32(v1057 + v1130)
-						v1132 := float32(v1063 * v1119)
-						v1133 := float32(v1058 + v1132)
-						v1134 := float32(v794 * v1131)
-						v1135 := float32(v795 * v1133)
-						v1136 := float32(v1134 + v1135)
-						v1137 := float32(v796 * v1131)
-						v1138 := float32(v797 * v1133)
-						v1139 := float32(v1137 + v1138)
-						v1140 := float32(v1061 * v1119)
-						v1141 := float32(v1058 + v1140)
-						v1142 := float32(v1064 * v1119)
-						v1143 := float32(v1059 + v1142)
-						v1144 := float32(v794 * v1141)
-						v1145 := float32(v795 * v1143)
-						v1146 := float32(v1144 + v1145)
-						v1147 := float32(v796 * v1141)
-						v1148 := float32(v797 * v1143)
-						v1149 := float32(v1147 + v1148)
-						v1150 := float32(v1062 * v1119)
-						v1151 := float32(v1060 + v1150)
-						v1152 := float32(v1065 * v1119)
-						v1153 := float32(v1061 + v1152)
-						v1154 := float32(v794 * v1151)
-						v1155 := float32(v795 * v1153)
-						v1156 := float32(v1154 + v1155)
-						v1157 := float32(v796 * v1151)
-						v1158 := float32(v797 * v1153)
-						v1159 := float32(v1157 + v1158)
-						v1160 := float32(v1063 + v1152)
-						v1161 := float32(v1066 * v1119)
-						v1162 := float32(v1064 + v1161)
-						v1163 := float32(v794 * v1160)
-						v1164 := float32(v795 * v1162)
-						v1165 := float32(v1163 + v1164)
-						v1166 := float32(v796 * v1160)
-						v1167 := float32(v797 * v1162)
-						v1168 := float32(v1166 + v1167)
-						v1169 := float32(v1069 * v1119)
-						v1170 := float32(v1067 + v1169)
-						v1171 := float32(v1070 * v1119)
-						v1172 := float32(v1068 + v1171)
-						v1173 := float32(v794 * v1170)
-						v1174 := float32(v795 * v1172)
-						v1175 := float32(v1173 + v1174)
-						v1176 := float32(v796 * v1170)
-						v1177 := float32(v797 * v1172)
-						v1178 := float32(v1176 + v1177)
-						v1179 := float32(v1054 * v1054)
-						v1180 := float32(v1179 + float32(1))
-						v1181 := float32(v1020 * v1180)
-						v1182 := float32(v1119 * v1181)
-						v1183 := float32(v1119 * v1182)
-						v1184 := float32(v1119 * v1151)
-						v1185 := float32(v1131 + v1184)
-						v1186 := float32(v1183 + v1185)
-						v1187 := float32(v1119 * v1153)
-						v1188 := float32(v1133 + v1187)
-						v1189 := float32(v1119 * v1162)
-						v1190 := float32(v1143 + v1189)
-						v1191 := float32(v1180 * v1183)
-						v1192 := float32(v1190 + v1191)
-						v1193 := float32(v794 * v1186)
-						v1194 := float32(v795 * v1188)
-						v1195 := float32(v1193 + v1194)
-						v1196 := float32(v796 * v1186)
-						v1197 := float32(v797 * v1188)
-						v1198 := float32(v1196 + v1197)
-						v1199 := float32(v794 * v1188)
-						v1200 := float32(v795 * v1192)
-						v1201 := float32(v1199 + v1200)
-						v1202 := float32(v796 * v1188)
-						v1203 := float32(v797 * v1192)
-						v1204 := float32(v1202 + v1203)
-						v1205 := float32(v794 * v1195)
-						v1206 := float32(v795 * v1201)
-						v1207 := float32(v1205 + v1206)
-						v1208 := float32(v796 * v1195)
-						v1209 := float32(v797 * v1201)
-						v1210 := float32(v1208 + v1209)
-						v1211 := float32(v796 * v1198)
-						v1212 := float32(v797 * v1204)
-						v1213 := float32(v1211 + v1212)
-						v1214 := float32(v1046 + v1207)
-						v1215 := float32(v1047 + v1213)
-						v1216 := float32(v794 * v1126)
-						v1217 := float32(v795 * v1129)
-						v1218 := float32(v1216 + v1217)
-						v1219 := float32(v796 * v1126)
-						v1220 := float32(v797 * v1129)
-						v1221 := float32(v1219 + v1220)
-						v1222 := float32(float32(1) / v1214)
-						v1223 := float32(v1210 * v1222)
-						v1224 := float32(v1210 * v1223)
-						v1225 := float32(v1215 - v1224)
-						v1226 := float32(float32(1) / v1225)
-						v1227 := float32(v1218 * v1223)
-						v1228 := float32(v1221 - v1227)
-						v1229 := float32(v1136 * v1223)
-						v1230 := float32(v1139 - v1229)
-						v1231 := float32(v1146 * v1223)
-						v1232 := float32(v1149 - v1231)
-						v1233 := float32(v1156 * v1223)
-						v1234 := float32(v1159 - v1233)
-						v1235 := float32(v1165 * v1223)
-						v1236 := float32(v1168 - v1235)
-						v1237 := float32(v1175 * v1223)
-						v1238 := float32(v1178 - v1237)
-						v1239 := float32(v1218 * v1218)
-						v1240 := float32(v1222 * v1239)
-						v1241 := float32(v1228 * v1228)
-						v1242 := float32(v1226 * v1241)
-						v1243 := float32(v1240 + v1242)
-						v1244 := float32(v1136 * v1222)
-						v1245 := float32(v1226 * v1230)
-						v1246 := float32(v1218 * v1244)
-						v1247 := float32(v1228 * v1245)
-						v1248 := float32(v1246 + v1247)
-						v1249 := float32(v1136 * v1244)
-						v1250 := float32(v1230 * v1245)
-						v1251 := float32(v1249 + v1250)
-						v1252 := float32(v1057 - v1251)
-						v1253 := float32(v1146 * v1222)
-						v1254 := float32(v1226 * v1232)
-						v1255 := float32(v1218 * v1253)
-						v1256 := float32(v1228 * v1254)
-						v1257 := float32(v1255 + v1256)
-						v1258 := float32(v1136 * v1253)
-						v1259 := float32(v1230 * v1254)
-						v1260 := float32(v1258 + v1259)
-						v1261 := float32(v1058 - v1260)
-						v1262 := float32(v1146 * v1253)
-						v1263 := float32(v1232 * v1254)
-						v1264 := float32(v1262 + v1263)
-						v1265 := float32(v1059 - v1264)
-						v1266 := float32(v1156 * v1222)
-						v1267 := float32(v1226 * v1234)
-						v1268 := float32(v1218 * v1266)
-						v1269 := float32(v1228 * v1267)
-						v1270 := float32(v1268 + v1269)
-						v1271 := float32(v1136 * v1266)
-						v1272 := float32(v1230 * v1267)
-						v1273 := float32(v1271 + v1272)
-						v1274 := float32(v1060 - v1273)
-						v1275 := float32(v1146 * v1266)
-						v1276 := float32(v1232 * v1267)
-						v1277 := float32(v1275 + v1276)
-						v1278 := float32(v1061 - v1277)
-						v1279 := float32(v1156 * v1266)
-						v1280 := float32(v1234 * v1267)
-						v1281 := float32(v1279 + v1280)
-						v1282 := float32(v1062 - v1281)
-						v1283 := float32(v1165 * v1222)
-						v1284 := float32(v1226 * v1236)
-						v1285 := float32(v1218 * v1283)
-						v1286 := float32(v1228 * v1284)
-						v1287 := float32(v1285 + v1286)
-						v1288 := float32(v1136 * v1283)
-						v1289 := float32(v1230 * v1284)
-						v1290 := float32(v1288 + v1289)
-						v1291 := float32(v1063 - v1290)
-						v1292 := float32(v1146 * v1283)
-						v1293 := float32(v1232 * v1284)
-						v1294 := float32(v1292 + v1293)
-						v1295 := float32(v1064 - v1294)
-						v1296 := float32(v1156 * v1283)
-						v1297 := float32(v1234 * v1284)
-						v1298 := float32(v1296 + v1297)
-						v1299 := float32(v1065 - v1298)
-						v1300 := float32(v1165 * v1283)
-						v1301 := float32(v1236 * v1284)
-						v1302 := float32(v1300 + v1301)
-						v1303 := float32(v1066 - v1302)
-						v1304 := float32(v1175 * v1222)
-						v1305 := float32(v1226 * v1238)
-						v1306 := float32(v1218 * v1304)
-						v1307 := float32(v1228 * v1305)
-						v1308 := float32(v1306 + v1307)
-						v1309 := float32(v1136 * v1304)
-						v1310 := float32(v1230 * v1305)
-						v1311 := float32(v1309 + v1310)
-						v1312 := float32(v1067 - v1311)
-						v1313 := float32(v1146 * v1304)
-						v1314 := float32(v1232 * v1305)
-						v1315 := float32(v1313 + v1314)
-						v1316 := float32(v1068 - v1315)
-						v1317 := float32(v1156 * v1304)
-						v1318 := float32(v1234 * v1305)
-						v1319 := float32(v1317 + v1318)
-						v1320 := float32(v1069 - v1319)
-						v1321 := float32(v1165 * v1304)
-						v1322 := float32(v1236 * v1305)
-						v1323 := float32(v1321 + v1322)
-						v1324 := float32(v1070 - v1323)
-						v1325 := float32(v1175 * v1304)
-						v1326 := float32(v1238 * v1305)
-						v1327 := float32(v1325 + v1326)
-						v1328 := float32(v1071 - v1327)
-						v1329 := float32(v1053 * v1248)
-						v1330 := float32(v1049 - v1329)
-						v1331 := float32(v1052 * v1248)
-						v1332 := float32(v1050 + v1331)
-						v1333 := float32(v1051 + v1257)
-						v1334 := float32(v1270 * v1270)
-						v1335 := float32(v1334 * float32(0.33333334))
-						v1336 := float32(v1335 + float32(1))
-						v1337 := float32(v1270 * v1336)
-						v1338 := float32(v1053 * v1337)
-						v1339 := float32(v1052 - v1338)
-						v1340 := float32(v1052 * v1337)
-						v1341 := float32(v1053 + v1340)
-						v1342 := float32(v1339 * v1339)
-						v1343 := float32(v1341 * v1341)
-						v1344 := float32(v1342 + v1343)
-						v1345 := float32(math.Sqrt(float64(v1344)))
-						v1346 := float32(float32(1) / v1345)
-						v1347 := float32(v1339 * v1346)
-						v1348 := float32(v1341 * v1346)
-						v1349 := float32(v1054 + v1287)
-						v1350 := float32(v1056 + v1308)
-						v1351 := float32(v656 * v1350)
-						v1352 := float32(v1080 + v1243)
-						v1353 := v1048 + int32(-1)
-						v1354 := v1048 + int32(-2)
-						v1355 := v30
-						if v1354 > v30 {
-							v1355 = v1354
-						}
-						v1356 := &s376[uint32(v1355)]
-						v1357 := *(*float32)(unsafe.Pointer(&v1356[0]))
-						v1358 := *(*float32)(unsafe.Pointer(&v1356[1]))
-						v1359 := *(*float32)(unsafe.Pointer(&v1356[2]))
-						v1360 := *(*int32)(unsafe.Pointer(&v1356[3]))
-						v1361 := v30 <= v1354
-						v1362 := int32(-1)
-						if v1361 {
-							v1362 = v1360
-						}
-						v1048, v1049, v1050, v1051, v1052, v1053, v1054, v1055, v1056, v1057, v1058, v1059, v1060, v1061, v1062, v1063, v1064, v1065, v1066, v1067, v1068, v1069, v1070, v1071, v1072, v1073, v1074, v1075, v1076, v1077, v1078, v1079, v1080 = v1353, v1330, v1332, v1333, v1347, v1348, v1349, v1351, v1350, v1252, v1261, v1265, v1274, v1278, v1282, v1291, v1295, v1299, v1303, v1312, v1316, v1320, v1324, v1328, v1076, v1077, v1078, v1079, v1357, v1358, v1359, v1362, v1352
-						goto l15
+					v1121 := v308 == v1082
+					if !v1121 {
+						v1088, v1089, v1090, v1091, v1092, v1093, v1094, v1095, v1096, v1097, v1098, v1099, v1100, v1101, v1102, v1103, v1104, v1105, v1106, v1107, v1108, v1109, v1110, v1111, v1112, v1113, v1114, v1115, v1116, v1117, v1118, v1119, v1120 = v1055, v1056, v1057, v1058, v1059, v1060, v1061, v1062, v1063, v1064, v1065, v1066, v1067, v1068, v1069, v1070, v1071, v1072, v1073, v1074, v1075, v1076, v1077, v1078, v1079, v1080, v1081, v1082, v1083, v1084, v1085, v1086, v1087
+						goto l16
 					}
-					v1081, v1082, v1083, v1084, v1085, v1086, v1087, v1088, v1089, v1090, v1091, v1092, v1093, v1094, v1095, v1096, v1097, v1098, v1099, v1100, v1101, v1102, v1103, v1104, v1105, v1106, v1107, v1108, v1109, v1110, v1111, v1112, v1113 = v1048, v1049, v1050, v1051, v1052, v1053, v1054, v1055, v1056, v1057, v1058, v1059, v1060, v1061, v1062, v1063, v1064, v1065, v1066, v1067, v1068, v1069, v1070, v1071, v1072, v1073, v1074, v1075, v1076, v1077, v1078, v1079, v1080
-					goto l16
+					v1122 := float32(v1079 - v1056)
+					v1123 := float32(v1080 - v1057)
+					v1124 := float32(v1059 * v1122)
+					v1125 := float32(v1060 * v1123)
+					v1126 := float32(v1124 + v1125)
+					v1127 := float32(v1059 * v1123)
+					v1128 := float32(v1060 * v1122)
+					v1129 := float32(v1127 - v1128)
+					v1130 := float32(v1062 * float32(0.5))
+					v1131 := float32(v1126 * v1130)
+					v1132 := float32(v1126 * v1131)
+					v1133 := float32(v1129 - v1132)
+					v1134 := float32(v1081 - v1058)
+					v1135 := float32(v1061 * v1126)
+					v1136 := float32(v1134 - v1135)
+					v1137 := float32(v1067 * v1126)
+					v1138 := float32(v1064 + v1137)
+					v1139 := float32(v1070 * v1126)
+					v1140 := float32(v1065 + v1139)
+					v1141 := float32(v1071 * v1126)
+					v1142 := float32(v1066 + v1141)
+					v1143 := float32(v1069 * v1126)
+					v1144 := float32(v1067 + v1143)
+					v1145 := float32(v1072 * v1126)
+					v1146 := float32(v1068 + v1145)
+					v1147 := float32(v1073 * v1126)
+					v1148 := float32(v1071 + v1147)
+					v1149 := float32(v1061 * v1061)
+					v1150 := float32(v1149 + float32(1))
+					v1151 := float32(v1025 * v1150)
+					v1152 := float32(v1126 * v1151)
+					v1153 := float32(v1126 * v1152)
+					v1154 := float32(v1126 * v1144)
+					v1155 := float32(v1138 + v1154)
+					v1156 := float32(v1153 + v1155)
+					v1157 := float32(v1126 * v1146)
+					v1158 := float32(v1140 + v1157)
+					v1159 := float32(v1126 * v1148)
+					v1160 := float32(v1142 + v1159)
+					v1161 := float32(v1150 * v1153)
+					v1162 := float32(v1160 + v1161)
+					v1163 := float32(v799 * v1156)
+					v1164 := float32(v800 * v1158)
+					v1165 := float32(v1163 + v1164)
+					v1166 := float32(v801 * v1156)
+					v1167 := float32(v802 * v1158)
+					v1168 := float32(v1166 + v1167)
+					v1169 := float32(v799 * v1158)
+					v1170 := float32(v800 * v1162)
+					v1171 := float32(v1169 + v1170)
+					v1172 := float32(v801 * v1158)
+					v1173 := float32(v802 * v1162)
+					v1174 := float32(v1172 + v1173)
+					v1175 := float32(v799 * v1165)
+					v1176 := float32(v800 * v1171)
+					v1177 := float32(v1175 + v1176)
+					v1178 := float32(v801 * v1165)
+					v1179 := float32(v802 * v1171)
+					v1180 := float32(v1178 + v1179)
+					v1181 := float32(v801 * v1168)
+					v1182 := float32(v802 * v1174)
+					v1183 := float32(v1181 + v1182)
+					v1184 := float32(v1051 + v1177)
+					v1185 := float32(v1052 + v1183)
+					v1186 := float32(v799 * v1133)
+					v1187 := float32(v800 * v1136)
+					v1188 := float32(v1186 + v1187)
+					v1189 := float32(v801 * v1133)
+					v1190 := float32(v802 * v1136)
+					v1191 := float32(v1189 + v1190)
+					v1192 := float32(float32(1) / v1184)
+					v1193 := float32(v1180 * v1192)
+					v1194 := float32(v1180 * v1193)
+					v1195 := float32(v1185 - v1194)
+					v1196 := float32(float32(1) / v1195)
+					v1197 := float32(v1188 * v1193)
+					v1198 := float32(v1191 - v1197)
+					v1199 := float32(v1188 * v1188)
+					v1200 := float32(v1192 * v1199)
+					v1201 := float32(v1198 * v1198)
+					v1202 := float32(v1196 * v1201)
+					v1203 := float32(v1200 + v1202)
+					v1204 := v31 < v1055
+					v1205 := !v1204
+					v1206 := v1054 && v1205
+					v1207 := v1203 < float32(25)
+					v1208 := !v1207
+					v1209 := v1206 && v1208
+					v1210 := v272 && v1209
+					v1211 := !v1210
+					var v1212 float32
+					var v1213 float32
+					var v1214 float32
+					var v1215 float32
+					var v1216 float32
+					var v1217 float32
+					var v1218 float32
+					var v1219 float32
+					var v1220 float32
+					var v1221 float32
+					var v1222 float32
+					var v1223 float32
+					var v1224 float32
+					var v1225 float32
+					var v1226 float32
+					var v1227 float32
+					var v1228 float32
+					var v1229 float32
+					var v1230 float32
+					var v1231 float32
+					var v1232 float32
+					var v1233 float32
+					var v1234 float32
+					{
+						if v1211 {
+							v1235 := float32(v799 * v1138)
+							v1236 := float32(v800 * v1140)
+							v1237 := float32(v1235 + v1236)
+							v1238 := float32(v801 * v1138)
+							v1239 := float32(v802 * v1140)
+							v1240 := float32(v1238 + v1239)
+							v1241 := float32(v1068 * v1126)
+							v1242 := float32(v1065 + v1241)
+							v1243 := float32(v799 * v1242)
+							v1244 := float32(v800 * v1142)
+							v1245 := float32(v1243 + v1244)
+							v1246 := float32(v801 * v1242)
+							v1247 := float32(v802 * v1142)
+							v1248 := float32(v1246 + v1247)
+							v1249 := float32(v799 * v1144)
+							v1250 := float32(v800 * v1146)
+							v1251 := float32(v1249 + v1250)
+							v1252 := float32(v801 * v1144)
+							v1253 := float32(v802 * v1146)
+							v1254 := float32(v1252 + v1253)
+							v1255 := float32(v1070 + v1145)
+							v1256 := float32(v799 * v1255)
+							v1257 := float32(v800 * v1148)
+							v1258 := float32(v1256 + v1257)
+							v1259 := float32(v801 * v1255)
+							v1260 := float32(v802 * v1148)
+							v1261 := float32(v1259 + v1260)
+							v1262 := float32(v1076 * v1126)
+							v1263 := float32(v1074 + v1262)
+							v1264 := float32(v1077 * v1126)
+							v1265 := float32(v1075 + v1264)
+							v1266 := float32(v799 * v1263)
+							v1267 := float32(v800 * v1265)
+							v1268 := float32(v1266 + v1267)
+							v1269 := float32(v801 * v1263)
+							v1270 := float32(v802 * v1265)
+							v1271 := float32(v1269 + v1270)
+							v1272 := float32(v1237 * v1193)
+							v1273 := float32(v1240 - v1272)
+							v1274 := float32(v1245 * v1193)
+							v1275 := float32(v1248 - v1274)
+							v1276 := float32(v1251 * v1193)
+							v1277 := float32(v1254 - v1276)
+							v1278 := float32(v1258 * v1193)
+							v1279 := float32(v1261 - v1278)
+							v1280 := float32(v1268 * v1193)
+							v1281 := float32(v1271 - v1280)
+							v1282 := float32(v1237 * v1192)
+							v1283 := float32(v1196 * v1273)
+							v1284 := float32(v1188 * v1282)
+							v1285 := float32(v1198 * v1283)
+							v1286 := float32(v1284 + v1285)
+							v1287 := float32(v1237 * v1282)
+							v1288 := float32(v1273 * v1283)
+							v1289 := float32(v1287 + v1288)
+							v1290 := float32(v1064 - v1289)
+							v1291 := float32(v1245 * v1192)
+							v1292 := float32(v1196 * v1275)
+							v1293 := float32(v1188 * v1291)
+							v1294 := float32(v1198 * v1292)
+							v1295 := float32(v1293 + v1294)
+							v1296 := float32(v1237 * v1291)
+							v1297 := float32(v1273 * v1292)
+							v1298 := float32(v1296 + v1297)
+							v1299 := float32(v1065 - v1298)
+							v1300 := float32(v1245 * v1291)
+							v1301 := float32(v1275 * v1292)
+							v1302 := float32(v1300 + v1301)
+							v1303 := float32(v1066 - v1302)
+							v1304 := float32(v1251 * v1192)
+							v1305 := float32(v1196 * v1277)
+							v1306 := float32(v1188 * v1304)
+							v1307 := float32(v1198 * v1305)
+							v1308 := float32(v1306 + v1307)
+							v1309 := float32(v1237 * v1304)
+							v1310 := float32(v1273 * v1305)
+							v1311 := float32(v1309 + v1310)
+							v1312 := float32(v1067 - v1311)
+							v1313 := float32(v1245 * v1304)
+							v1314 := float32(v1275 * v1305)
+							v1315 := float32(v1313 + v1314)
+							v1316 := float32(v1068 - v1315)
+							v1317 := float32(v1251 * v1304)
+							v1318 := float32(v1277 * v1305)
+							v1319 := float32(v1317 + v1318)
+							v1320 := float32(v1069 - v1319)
+							v1321 := float32(v1258 * v1192)
+							v1322 := float32(v1196 * v1279)
+							v1323 := float32(v1188 * v1321)
+							v1324 := float32(v1198 * v1322)
+							v1325 := float32(v1323 + v1324)
+							v1326 := float32(v1237 * v1321)
+							v1327 := float32(v1273 * v1322)
+							v1328 := float32(v1326 + v1327)
+							v1329 := float32(v1070 - v1328)
+							v1330 := float32(v1245 * v1321)
+							v1331 := float32(v1275 * v1322)
+							v1332 := float32(v1330 + v1331)
+							v1333 := float32(v1071 - v1332)
+							v1334 := float32(v1251 * v1321)
+							v1335 := float32(v1277 * v1322)
+							v1336 := float32(v1334 + v1335)
+							v1337 := float32(v1072 - v1336)
+							v1338 := float32(v1258 * v1321)
+							v1339 := float32(v1279 * v1322)
+							v1340 := float32(v1338 + v1339)
+							v1341 := float32(v1073 - v1340)
+							v1342 := float32(v1268 * v1192)
+							v1343 := float32(v1196 * v1281)
+							v1344 := float32(v1188 * v1342)
+							v1345 := float32(v1198 * v1343)
+							v1346 := float32(v1344 + v1345)
+							v1347 := float32(v1237 * v1342)
+							v1348 := float32(v1273 * v1343)
+							v1349 := float32(v1347 + v1348)
+							v1350 := float32(v1074 - v1349)
+							v1351 := float32(v1245 * v1342)
+							v1352 := float32(v1275 * v1343)
+							v1353 := float32(v1351 + v1352)
+							v1354 := float32(v1075 - v1353)
+							v1355 := float32(v1251 * v1342)
+							v1356 := float32(v1277 * v1343)
+							v1357 := float32(v1355 + v1356)
+							v1358 := float32(v1076 - v1357)
+							v1359 := float32(v1258 * v1342)
+							v1360 := float32(v1279 * v1343)
+							v1361 := float32(v1359 + v1360)
+							v1362 := float32(v1077 - v1361)
+							v1363 := float32(v1268 * v1342)
+							v1364 := float32(v1281 * v1343)
+							v1365 := float32(v1363 + v1364)
+							v1366 := float32(v1078 - v1365)
+							v1367 := float32(v1060 * v1286)
+							v1368 := float32(v1056 - v1367)
+							v1369 := float32(v1059 * v1286)
+							v1370 := float32(v1057 + v1369)
+							v1371 := float32(v1058 + v1295)
+							v1372 := float32(v1308 * v1308)
+							v1373 := float32(v1372 * float32(0.33333334))
+							v1374 := float32(v1373 + float32(1))
+							v1375 := float32(v1308 * v1374)
+							v1376 := float32(v1060 * v1375)
+							v1377 := float32(v1059 - v1376)
+							v1378 := float32(v1059 * v1375)
+							v1379 := float32(v1060 + v1378)
+							v1380 := float32(v1377 * v1377)
+							v1381 := float32(v1379 * v1379)
+							v1382 := float32(v1380 + v1381)
+							v1383 := float32(math.Sqrt(float64(v1382)))
+							v1384 := float32(float32(1) / v1383)
+							v1385 := float32(v1377 * v1384)
+							v1386 := float32(v1379 * v1384)
+							v1387 := float32(v1061 + v1325)
+							v1388 := float32(v1063 + v1346)
+							v1389 := float32(v661 * v1388)
+							v1212, v1213, v1214, v1215, v1216, v1217, v1218, v1219, v1220, v1221, v1222, v1223, v1224, v1225, v1226, v1227, v1228, v1229, v1230, v1231, v1232, v1233, v1234 = v1368, v1370, v1371, v1385, v1386, v1387, v1389, v1388, v1290, v1299, v1303, v1312, v1316, v1320, v1329, v1333, v1337, v1341, v1350, v1354, v1358, v1362, v1366
+							goto l17
+						}
+						v1212, v1213, v1214, v1215, v1216, v1217, v1218, v1219, v1220, v1221, v1222, v1223, v1224, v1225, v1226, v1227, v1228, v1229, v1230, v1231, v1232, v1233, v1234 = v1056, v1057, v1058, v1059, v1060, v1061, v1062, v1063, v1064, v1065, v1066, v1067, v1068, v1069, v1070, v1071, v1072, v1073, v1074, v1075, v1076, v1077, v1078
+						goto l17
+					}
+				l17:
+					v1390 := float32(v1087 + v1203)
+					v1391 := v1055 + int32(-1)
+					v1392 := v1055 + int32(-2)
+					v1393 := v31
+					if v1392 > v31 {
+						v1393 = v1392
+					}
+					v1394 := &s376[uint32(v1393)]
+					v1395 := *(*float32)(unsafe.Pointer(&v1394[0]))
+					v1396 := *(*float32)(unsafe.Pointer(&v1394[1]))
+					v1397 := *(*float32)(unsafe.Pointer(&v1394[2]))
+					v1398 := *(*int32)(unsafe.Pointer(&v1394[3]))
+					v1399 := v31 <= v1392
+					v1400 := int32(-1)
+					if v1399 {
+						v1400 = v1398
+					}
+					v1055, v1056, v1057, v1058, v1059, v1060, v1061, v1062, v1063, v1064, v1065, v1066, v1067, v1068, v1069, v1070, v1071, v1072, v1073, v1074, v1075, v1076, v1077, v1078, v1079, v1080, v1081, v1082, v1083, v1084, v1085, v1086, v1087 = v1391, v1212, v1213, v1214, v1215, v1216, v1217, v1218, v1219, v1220, v1221, v1222, v1223, v1224, v1225, v1226, v1227, v1228, v1229, v1230, v1231, v1232, v1233, v1234, v1083, v1084, v1085, v1086, v1395, v1396, v1397, v1400, v1390
+					goto l15
 				}
 			l16:
-				v332, v333, v334, v335, v336, v337, v338, v339, v340, v341, v342, v343, v344, v345, v346, v347, v348, v349, v350, v351, v352, v353, v354, v355, v356, v357, v358, v359, v360, v361, v362, v363, v364, v365, v366 = v1081, v1082, v1083, v1084, v1085, v1086, v1087, v1088, v1089, v656, v729, v1090, v1091, v1092, v1093, v1094, v1095, v1096, v1097, v1098, v1099, v1100, v1101, v1102, v1103, v1104, v1105, v1106, v1107, v1108, v1109, v1110, v1111, v1112, v1113
+				v337, v338, v339, v340, v341, v342, v343, v344, v345, v346, v347, v348, v349, v350, v351, v352, v353, v354, v355, v356, v357, v358, v359, v360, v361, v362, v363, v364, v365, v366, v367, v368, v369, v370, v371 = v1088, v1089, v1090, v1091, v1092, v1093, v1094, v1095, v1096, v661, v734, v1097, v1098, v1099, v1100, v1101, v1102, v1103, v1104, v1105, v1106, v1107, v1108, v1109, v1110, v1111, v1112, v1113, v1114, v1115, v1116, v1117, v1118, v1119, v1120
 				goto l7
 			}
 		l7:
-			v1363 := v303 + int32(-1)
-			v268, v269, v270, v271, v272, v273, v274, v275, v276, v277, v278, v279, v280, v281, v282, v283, v284, v285, v286, v287, v288, v289, v290, v291, v292, v293, v294, v295, v296, v297, v298, v299, v300, v301, v302, v303 = v332, v333, v334, v335, v336, v337, v338, v339, v340, v341, v342, v343, v344, v345, v346, v347, v348, v349, v350, v351, v352, v353, v354, v355, v356, v357, v358, v359, v360, v361, v362, v363, v364, v365, v366, v1363
+			v1401 := v308 + int32(-1)
+			v273, v274, v275, v276, v277, v278, v279, v280, v281, v282, v283, v284, v285, v286, v287, v288, v289, v290, v291, v292, v293, v294, v295, v296, v297, v298, v299, v300, v301, v302, v303, v304, v305, v306, v307, v308 = v337, v338, v339, v340, v341, v342, v343, v344, v345, v346, v347, v348, v349, v350, v351, v352, v353, v354, v355, v356, v357, v358, v359, v360, v361, v362, v363, v364, v365, v366, v367, v368, v369, v370, v371, v1401
 			goto l5
 		}
 	l6:
-		v1364 := float32(v19 - v304)
-		v1365 := float32(v20 - v305)
-		v1366 := float32(v307 * v1364)
-		v1367 := float32(v308 * v1365)
-		v1368 := float32(v1366 + v1367)
-		v1369 := float32(v307 * v1365)
-		v1370 := float32(v308 * v1364)
-		v1371 := float32(v1369 - v1370)
-		v1372 := float32(v310 * v1368)
-		v1373 := float32(v310 * v1371)
-		v1374 := float32(float32(1) - v1373)
-		v1375 := float32(v1368 * float32(2))
-		v1376 := float32(v1372 * v1372)
-		v1377 := float32(v1374 * v1374)
-		v1378 := float32(v1376 + v1377)
-		v1379 := float32(math.Sqrt(float64(v1378)))
-		v1380 := float32(v1374 + v1379)
-		v1381 := float32(v1375 / v1380)
-		v1382 := float32(v310 * float32(0.5))
-		v1383 := float32(v1381 * v1382)
-		v1384 := float32(math.Abs(float64(v1383)))
-		v1385 := float32(1) < v1384
-		var v1386 float32
+		v1402 := float32(v20 - v309)
+		v1403 := float32(v21 - v310)
+		v1404 := float32(v312 * v1402)
+		v1405 := float32(v313 * v1403)
+		v1406 := float32(v1404 + v1405)
+		v1407 := float32(v312 * v1403)
+		v1408 := float32(v313 * v1402)
+		v1409 := float32(v1407 - v1408)
+		v1410 := float32(v315 * v1406)
+		v1411 := float32(v315 * v1409)
+		v1412 := float32(float32(1) - v1411)
+		v1413 := float32(v1406 * float32(2))
+		v1414 := float32(v1410 * v1410)
+		v1415 := float32(v1412 * v1412)
+		v1416 := float32(v1414 + v1415)
+		v1417 := float32(math.Sqrt(float64(v1416)))
+		v1418 := float32(v1412 + v1417)
+		v1419 := float32(v1413 / v1418)
+		v1420 := float32(v315 * float32(0.5))
+		v1421 := float32(v1419 * v1420)
+		v1422 := float32(math.Abs(float64(v1421)))
+		v1423 := float32(1) < v1422
+		var v1424 float32
 		{
-			if v1385 {
-				v1387 := float32(math.Abs(float64(v1384)))
-				v1388 := float32(1) < v1387
-				v1389 := v1387
-				if float32(1) < v1387 {
-					v1389 = float32(1)
+			if v1423 {
+				v1425 := float32(math.Abs(float64(v1422)))
+				v1426 := float32(1) < v1425
+				v1427 := v1425
+				if float32(1) < v1425 {
+					v1427 = float32(1)
 				}
-				v1390 := v1387
-				if float32(1) > v1387 {
-					v1390 = float32(1)
+				v1428 := v1425
+				if float32(1) > v1425 {
+					v1428 = float32(1)
 				}
-				v1391 := float32(1e-30)
-				if v1390 > float32(1e-30) {
-					v1391 = v1390
+				v1429 := float32(1e-30)
+				if v1428 > float32(1e-30) {
+					v1429 = v1428
 				}
-				v1392 := float32(v1389 / v1391)
-				v1393 := float32(v1392 * v1392)
-				v1394 := float32(v1393 * v1393)
-				v1395 := float32(v1393 * float32(0.19993542))
-				v1396 := float32(v1395 + float32(-0.33333144))
-				v1397 := float32(v1393 * float32(0.10658923))
-				v1398 := float32(v1397 + float32(-0.14209223))
-				v1399 := float32(v1394 * v1398)
-				v1400 := float32(v1396 + v1399)
-				v1401 := float32(v1393 * float32(0.043038867))
-				v1402 := float32(v1401 + float32(-0.07537357))
-				v1403 := float32(v1393 * float32(0.0028947142))
-				v1404 := float32(v1403 + float32(-0.016262842))
-				v1405 := float32(v1394 * v1404)
-				v1406 := float32(v1402 + v1405)
-				v1407 := float32(v1394 * v1394)
-				v1408 := float32(v1406 * v1407)
-				v1409 := float32(v1400 + v1408)
-				v1410 := float32(v1393 * v1409)
-				v1411 := float32(v1410 + float32(1))
-				v1412 := float32(v1392 * v1411)
-				v1413 := float32(float32(1.5707964) - v1412)
-				v1414 := v1412
-				if v1388 {
-					v1414 = v1413
+				v1430 := float32(v1427 / v1429)
+				v1431 := float32(v1430 * v1430)
+				v1432 := float32(v1431 * v1431)
+				v1433 := float32(v1431 * float32(0.19993542))
+				v1434 := float32(v1433 + float32(-0.33333144))
+				v1435 := float32(v1431 * float32(0.10658923))
+				v1436 := float32(v1435 + float32(-0.14209223))
+				v1437 := float32(v1432 * v1436)
+				v1438 := float32(v1434 + v1437)
+				v1439 := float32(v1431 * float32(0.043038867))
+				v1440 := float32(v1439 + float32(-0.07537357))
+				v1441 := float32(v1431 * float32(0.0028947142))
+				v1442 := float32(v1441 + float32(-0.016262842))
+				v1443 := float32(v1432 * v1442)
+				v1444 := float32(v1440 + v1443)
+				v1445 := float32(v1432 * v1432)
+				v1446 := float32(v1444 * v1445)
+				v1447 := float32(v1438 + v1446)
+				v1448 := float32(v1431 * v1447)
+				v1449 := float32(v1448 + float32(1))
+				v1450 := float32(v1430 * v1449)
+				v1451 := float32(float32(1.5707964) - v1450)
+				v1452 := v1450
+				if v1426 {
+					v1452 = v1451
 				}
-				v1415 := v1384 < float32(0)
-				v1416 := float32(-v1414)
-				v1417 := v1414
-				if v1415 {
-					v1417 = v1416
+				v1453 := v1422 < float32(0)
+				v1454 := float32(-v1452)
+				v1455 := v1452
+				if v1453 {
+					v1455 = v1454
 				}
-				v1418 := float32(v1417 / v1384)
-				v1386 = v1418
-				goto l17
-			}
-			v1419 := float32(v1384 * v1384)
-			v1420 := float32(v1419 * v1419)
-			v1421 := float32(v1419 * float32(0.19993542))
-			v1422 := float32(v1421 + float32(-0.33333144))
-			v1423 := float32(v1419 * float32(0.10658923))
-			v1424 := float32(v1423 + float32(-0.14209223))
-			v1425 := float32(v1420 * v1424)
-			v1426 := float32(v1422 + v1425)
-			v1427 := float32(v1419 * float32(0.043038867))
-			v1428 := float32(v1427 + float32(-0.07537357))
-			v1429 := float32(v1419 * float32(0.0028947142))
-			v1430 := float32(v1429 + float32(-0.016262842))
-			v1431 := float32(v1420 * v1430)
-			v1432 := float32(v1428 + v1431)
-			v1433 := float32(v1420 * v1420)
-			v1434 := float32(v1432 * v1433)
-			v1435 := float32(v1426 + v1434)
-			v1436 := float32(v1419 * v1435)
-			v1437 := float32(v1436 + float32(1))
-			v1386 = v1437
-			goto l17
-		}
-	l17:
-		v1438 := float32(v1381 * v1386)
-		v1439 := float32(v1383 * v1383)
-		v1440 := float32(v1439 + float32(1))
-		v1441 := float32(v1381 / v1440)
-		v1442 := float32(v1381 * float32(0.5))
-		v1443 := float32(v1441 * v1442)
-		v1444 := float32(v310 * v1443)
-		v1445 := float32(v310 * v1441)
-		v1446 := float32(v310 * v1444)
-		v1447 := float32(float32(1) - v1446)
-		v1448 := float32(v307 * v1441)
-		v1449 := float32(v304 + v1448)
-		v1450 := float32(v308 * v1444)
-		v1451 := float32(v1449 - v1450)
-		v1452 := float32(v308 * v1441)
-		v1453 := float32(v305 + v1452)
-		v1454 := float32(v307 * v1444)
-		v1455 := float32(v1453 + v1454)
-		v1456 := float32(v309 * v1438)
-		v1457 := float32(v306 + v1456)
-		v1458 := float32(v307 * v1447)
-		v1459 := float32(v308 * v1445)
-		v1460 := float32(v1458 - v1459)
-		v1461 := float32(v308 * v1447)
-		v1462 := float32(v307 * v1445)
-		v1463 := float32(v1461 + v1462)
-		v1464 := float32(v1451 - v2)
-		v1465 := float32(v1455 - v3)
-		v1466 := float32(v1464 * v1464)
-		v1467 := float32(v1465 * v1465)
-		v1468 := float32(v1466 + v1467)
-		v1469 := float32(math.Sqrt(float64(v1468)))
-		v1470 := float32(v4 * v1469)
-		v1471 := int32(math.MinInt32)
-		if v1470 >= -1<<31 && v1470 < 1<<31 {
-			v1471 = int32(v1470)
-		}
-		v1472 := int32(0)
-		if v1471 > int32(0) {
-			v1472 = v1471
-		}
-		v1473 := v6
-		if v1472 < v6 {
-			v1473 = v1472
-		}
-		v1474 := float32(v1457 - v7)
-		v1475 := float32(v8 * v1474)
-		v1476 := int32(math.MinInt32)
-		if v1475 >= -1<<31 && v1475 < 1<<31 {
-			v1476 = int32(v1475)
-		}
-		v1477 := int32(0)
-		if v1476 > int32(0) {
-			v1477 = v1476
-		}
-		v1478 := v10
-		if v1477 < v10 {
-			v1478 = v1477
-		}
-		v1479 := v9 * v1473
-		v1480 := v1478 + v1479
-		v1481 := &s24[uint32(v1480)]
-		v1482 := *(*float32)(unsafe.Pointer(&v1481[0]))
-		v1483 := *(*float32)(unsafe.Pointer(&v1481[1]))
-		v1484 := *(*float32)(unsafe.Pointer(&v1481[2]))
-		v1485 := *(*float32)(unsafe.Pointer(&v1481[3]))
-		v1486 := float32(v1478)
-		v1487 := float32(v1486 + float32(0.5))
-		v1488 := float32(v11 * v1487)
-		v1489 := float32(v1474 - v1488)
-		v1490 := v12
-		if v1489 > v12 {
-			v1490 = v1489
-		}
-		v1491 := v11
-		if v1490 < v11 {
-			v1491 = v1490
-		}
-		v1492 := float32(v1485 * v1491)
-		v1493 := float32(v1484 + v1492)
-		v1494 := float32(v309 * v1493)
-		v1495 := float32(v1460 * v1464)
-		v1496 := float32(v1463 * v1465)
-		v1497 := float32(v1495 + v1496)
-		v1498 := float32(v1494 * v1497)
-		v1499 := float32(v1483 * v1491)
-		v1500 := float32(v1482 + v1499)
-		v1501 := float32(v1498 - v1500)
-		v1502 := float32(v312 * float32(2))
-		v1503 := float32(v1501 + v1502)
-		v1504 := float32(v311 * v1503)
-		v1505 := float32(v1504 * float32(0.33333334))
-		v1506 := float32(v1368 * v1505)
-		v1507 := float32(v1371 * v1505)
-		v1508 := float32(float32(1) - v1507)
-		v1509 := float32(v1506 * v1506)
-		v1510 := float32(v1508 * v1508)
-		v1511 := float32(v1509 + v1510)
-		v1512 := float32(math.Sqrt(float64(v1511)))
-		v1513 := float32(v1508 + v1512)
-		v1514 := float32(v1375 / v1513)
-		v1515 := float32(v1505 * float32(0.5))
-		v1516 := float32(v1514 * v1515)
-		v1517 := float32(math.Abs(float64(v1516)))
-		v1518 := float32(1) < v1517
-		var v1519 float32
-		{
-			if v1518 {
-				v1520 := float32(math.Abs(float64(v1517)))
-				v1521 := float32(1) < v1520
-				v1522 := v1520
-				if float32(1) < v1520 {
-					v1522 = float32(1)
-				}
-				v1523 := v1520
-				if float32(1) > v1520 {
-					v1523 = float32(1)
-				}
-				v1524 := float32(1e-30)
-				if v1523 > float32(1e-30) {
-					v1524 = v1523
-				}
-				v1525 := float32(v1522 / v1524)
-				v1526 := float32(v1525 * v1525)
-				v1527 := float32(v1526 * v1526)
-				v1528 := float32(v1526 * float32(0.19993542))
-				v1529 := float32(v1528 + float32(-0.33333144))
-				v1530 := float32(v1526 * float32(0.10658923))
-				v1531 := float32(v1530 + float32(-0.14209223))
-				v1532 := float32(v1527 * v1531)
-				v1533 := float32(v1529 + v1532)
-				v1534 := float32(v1526 * float32(0.043038867))
-				v1535 := float32(v1534 + float32(-0.07537357))
-				v1536 := float32(v1526 * float32(0.0028947142))
-				v1537 := float32(v1536 + float32(-0.016262842))
-				v1538 := float32(v1527 * v1537)
-				v1539 := float32(v1535 + v1538)
-				v1540 := float32(v1527 * v1527)
-				v1541 := float32(v1539 * v1540)
-				v1542 := float32(v1533 + v1541)
-				v1543 := float32(v1526 * v1542)
-				v1544 := float32(v1543 + float32(1))
-				v1545 := float32(v1525 * v1544)
-				v1546 := float32(float32(1.5707964) - v1545)
-				v1547 := v1545
-				if v1521 {
-					v1547 = v1546
-				}
-				v1548 := v1517 < float32(0)
-				v1549 := float32(-v1547)
-				v1550 := v1547
-				if v1548 {
-					v1550 = v1549
-				}
-				v1551 := float32(v1550 / v1517)
-				v1519 = v1551
+				v1456 := float32(v1455 / v1422)
+				v1424 = v1456
 				goto l18
 			}
-			v1552 := float32(v1517 * v1517)
-			v1553 := float32(v1552 * v1552)
-			v1554 := float32(v1552 * float32(0.19993542))
-			v1555 := float32(v1554 + float32(-0.33333144))
-			v1556 := float32(v1552 * float32(0.10658923))
-			v1557 := float32(v1556 + float32(-0.14209223))
-			v1558 := float32(v1553 * v1557)
-			v1559 := float32(v1555 + v1558)
-			v1560 := float32(v1552 * float32(0.043038867))
-			v1561 := float32(v1560 + float32(-0.07537357))
-			v1562 := float32(v1552 * float32(0.0028947142))
-			v1563 := float32(v1562 + float32(-0.016262842))
-			v1564 := float32(v1553 * v1563)
-			v1565 := float32(v1561 + v1564)
-			v1566 := float32(v1553 * v1553)
-			v1567 := float32(v1565 * v1566)
-			v1568 := float32(v1559 + v1567)
-			v1569 := float32(v1552 * v1568)
-			v1570 := float32(v1569 + float32(1))
-			v1519 = v1570
+			v1457 := float32(v1422 * v1422)
+			v1458 := float32(v1457 * v1457)
+			v1459 := float32(v1457 * float32(0.19993542))
+			v1460 := float32(v1459 + float32(-0.33333144))
+			v1461 := float32(v1457 * float32(0.10658923))
+			v1462 := float32(v1461 + float32(-0.14209223))
+			v1463 := float32(v1458 * v1462)
+			v1464 := float32(v1460 + v1463)
+			v1465 := float32(v1457 * float32(0.043038867))
+			v1466 := float32(v1465 + float32(-0.07537357))
+			v1467 := float32(v1457 * float32(0.0028947142))
+			v1468 := float32(v1467 + float32(-0.016262842))
+			v1469 := float32(v1458 * v1468)
+			v1470 := float32(v1466 + v1469)
+			v1471 := float32(v1458 * v1458)
+			v1472 := float32(v1470 * v1471)
+			v1473 := float32(v1464 + v1472)
+			v1474 := float32(v1457 * v1473)
+			v1475 := float32(v1474 + float32(1))
+			v1424 = v1475
 			goto l18
 		}
 	l18:
-		v1571 := float32(v1460 * v1465)
-		v1572 := float32(v1463 * v1464)
-		v1573 := float32(v1571 - v1572)
-		v1574 := float32(v1493 * v1573)
-		v1575 := float32(v309 * v309)
-		v1576 := float32(v1575 + float32(1))
-		v1577 := float32(v313 + v1574)
-		v1578 := float32(v1577 * float32(0.5))
-		v1579 := float32(v1576 * v1578)
-		v1580 := float32(v313 * float32(2))
-		v1581 := float32(v1574 + v1580)
-		v1582 := float32(v311 * v1581)
-		v1583 := float32(v1576 * v1582)
-		v1584 := float32(v1438 * v1583)
-		v1585 := float32(v1584 * float32(0.16666667))
-		v1586 := float32(v309 + v1585)
-		v1587 := float32(v1514 * v1519)
-		v1588 := float32(v1516 * v1516)
-		v1589 := float32(v1588 + float32(1))
-		v1590 := float32(v1514 / v1589)
-		v1591 := float32(v1514 * float32(0.5))
-		v1592 := float32(v1590 * v1591)
-		v1593 := float32(v312 + v1501)
-		v1594 := float32(v1593 * float32(0.5))
-		v1595 := float32(v1501 - v312)
-		v1596 := float32(v1505 * v1590)
-		v1597 := float32(v1505 * v1505)
-		v1598 := float32(v1592 * v1597)
-		v1599 := float32(float32(1) - v1598)
-		v1600 := float32(v1592 * v1594)
-		v1601 := float32(-v1505)
-		v1602 := float32(v1596 * v1601)
-		v1603 := float32(v1590 * v1594)
-		v1604 := float32(-v1586)
-		v1605 := float32(v1596 * v1604)
-		v1606 := float32(v1505 * v1604)
-		v1607 := float32(v1592 * v1606)
-		v1608 := float32(v1579 * float32(0.5))
-		v1609 := float32(v1587 * v1608)
-		v1610 := float32(v1586 * v1594)
-		v1611 := float32(v1505 * v1610)
-		v1612 := float32(v1592 * v1611)
-		v1613 := float32(v1612 * float32(0.33333334))
-		v1614 := float32(v1609 - v1613)
-		v1615 := float32(v1587 * v1614)
-		v1616 := float32(v1579 * v1587)
-		v1617 := float32(v314 * v1599)
-		v1618 := float32(v317 * v1590)
-		v1619 := float32(v1617 + v1618)
-		v1620 := float32(v324 * v1600)
-		v1621 := float32(v1619 + v1620)
-		v1622 := float32(v320 * v1587)
-		v1623 := float32(v315 + v1622)
-		v1624 := float32(v314 * v1605)
-		v1625 := float32(v317 * v1607)
-		v1626 := float32(v1624 + v1625)
-		v1627 := float32(v324 * v1615)
-		v1628 := float32(v1626 + v1627)
-		v1629 := float32(v1623 + v1628)
-		v1630 := float32(v314 * v1602)
-		v1631 := float32(v317 * v1599)
-		v1632 := float32(v1630 + v1631)
-		v1633 := float32(v324 * v1603)
-		v1634 := float32(v1632 + v1633)
-		v1635 := float32(v315 * v1599)
-		v1636 := float32(v318 * v1590)
-		v1637 := float32(v1635 + v1636)
-		v1638 := float32(v325 * v1600)
-		v1639 := float32(v1637 + v1638)
-		v1640 := float32(v321 * v1587)
-		v1641 := float32(v316 + v1640)
-		v1642 := float32(v315 * v1605)
-		v1643 := float32(v318 * v1607)
-		v1644 := float32(v1642 + v1643)
-		v1645 := float32(v325 * v1615)
-		v1646 := float32(v1644 + v1645)
-		v1647 := float32(v1641 + v1646)
-		v1648 := float32(v319 * v1590)
-		v1649 := float32(v1631 + v1648)
-		v1650 := float32(v326 * v1600)
-		v1651 := float32(v1649 + v1650)
-		v1652 := float32(v322 * v1587)
-		v1653 := float32(v318 + v1652)
-		v1654 := float32(v317 * v1605)
-		v1655 := float32(v319 * v1607)
-		v1656 := float32(v1654 + v1655)
-		v1657 := float32(v326 * v1615)
-		v1658 := float32(v1656 + v1657)
-		v1659 := float32(v1653 + v1658)
-		v1660 := float32(v317 * v1602)
-		v1661 := float32(v319 * v1599)
-		v1662 := float32(v1660 + v1661)
-		v1663 := float32(v326 * v1603)
-		v1664 := float32(v1662 + v1663)
-		v1665 := float32(v320 * v1599)
-		v1666 := float32(v322 * v1590)
-		v1667 := float32(v1665 + v1666)
-		v1668 := float32(v327 * v1600)
-		v1669 := float32(v1667 + v1668)
-		v1670 := float32(v323 * v1587)
-		v1671 := float32(v321 + v1670)
-		v1672 := float32(v320 * v1605)
-		v1673 := float32(v322 * v1607)
-		v1674 := float32(v1672 + v1673)
-		v1675 := float32(v327 * v1615)
-		v1676 := float32(v1674 + v1675)
-		v1677 := float32(v1671 + v1676)
-		v1678 := float32(v320 * v1602)
-		v1679 := float32(v322 * v1599)
-		v1680 := float32(v1678 + v1679)
-		v1681 := float32(v327 * v1603)
-		v1682 := float32(v1680 + v1681)
-		v1683 := float32(v327 * v1616)
-		v1684 := float32(v323 + v1683)
-		v1685 := float32(v324 * v1599)
-		v1686 := float32(v326 * v1590)
-		v1687 := float32(v1685 + v1686)
-		v1688 := float32(v328 * v1600)
-		v1689 := float32(v1687 + v1688)
-		v1690 := float32(v327 * v1587)
-		v1691 := float32(v325 + v1690)
-		v1692 := float32(v324 * v1605)
-		v1693 := float32(v326 * v1607)
-		v1694 := float32(v1692 + v1693)
-		v1695 := float32(v328 * v1615)
-		v1696 := float32(v1694 + v1695)
-		v1697 := float32(v1691 + v1696)
-		v1698 := float32(v324 * v1602)
-		v1699 := float32(v326 * v1599)
-		v1700 := float32(v1698 + v1699)
-		v1701 := float32(v328 * v1603)
-		v1702 := float32(v1700 + v1701)
-		v1703 := float32(v328 * v1616)
-		v1704 := float32(v327 + v1703)
-		v1705 := float32(v1599 * v1621)
-		v1706 := float32(v1590 * v1651)
-		v1707 := float32(v1705 + v1706)
-		v1708 := float32(v1600 * v1689)
-		v1709 := float32(v1707 + v1708)
-		v1710 := float32(v1587 * v1669)
-		v1711 := float32(v1639 + v1710)
-		v1712 := float32(v1605 * v1621)
-		v1713 := float32(v1607 * v1651)
-		v1714 := float32(v1712 + v1713)
-		v1715 := float32(v1615 * v1689)
-		v1716 := float32(v1714 + v1715)
-		v1717 := float32(v1711 + v1716)
-		v1718 := float32(v1602 * v1621)
-		v1719 := float32(v1599 * v1651)
-		v1720 := float32(v1718 + v1719)
-		v1721 := float32(v1603 * v1689)
-		v1722 := float32(v1720 + v1721)
-		v1723 := float32(v1616 * v1689)
-		v1724 := float32(v1669 + v1723)
-		v1725 := float32(v1587 * v1677)
-		v1726 := float32(v1647 + v1725)
-		v1727 := float32(v1605 * v1629)
-		v1728 := float32(v1607 * v1659)
-		v1729 := float32(v1727 + v1728)
-		v1730 := float32(v1615 * v1697)
-		v1731 := float32(v1729 + v1730)
-		v1732 := float32(v1726 + v1731)
-		v1733 := float32(v1602 * v1629)
-		v1734 := float32(v1599 * v1659)
-		v1735 := float32(v1733 + v1734)
-		v1736 := float32(v1603 * v1697)
-		v1737 := float32(v1735 + v1736)
-		v1738 := float32(v1616 * v1697)
-		v1739 := float32(v1677 + v1738)
-		v1740 := float32(v1602 * v1634)
-		v1741 := float32(v1599 * v1664)
-		v1742 := float32(v1740 + v1741)
-		v1743 := float32(v1603 * v1702)
-		v1744 := float32(v1742 + v1743)
-		v1745 := float32(v1616 * v1702)
-		v1746 := float32(v1682 + v1745)
-		v1747 := float32(v1616 * v1704)
-		v1748 := float32(v1684 + v1747)
-		v1749 := float32(v311 * v311)
-		v1750 := float32(v1595 * float32(0.05))
-		v1751 := float32(v1750 * v1750)
-		v1752 := float32(v18 + v1751)
-		v1753 := float32(v1749 * v1752)
-		v1754 := float32(v1592 * v1753)
-		v1755 := float32(v1592 * v1754)
-		v1756 := float32(v1709 + v1755)
-		v1757 := float32(v1590 * v1754)
-		v1758 := float32(v1722 + v1757)
-		v1759 := float32(v1590 * v1753)
-		v1760 := float32(v1590 * v1759)
-		v1761 := float32(v1744 + v1760)
-		v1762 := float32(v311 * v1579)
-		v1763 := float32(v1587 * v1762)
-		v1764 := float32(v1505 * v1592)
-		v1765 := float32(v1505 * v1764)
-		v1766 := float32(float32(1) - v1765)
-		v1767 := float32(v307 * v1590)
-		v1768 := float32(v304 + v1767)
-		v1769 := float32(v308 * v1764)
-		v1770 := float32(v1768 - v1769)
-		v1771 := float32(v308 * v1590)
-		v1772 := float32(v305 + v1771)
-		v1773 := float32(v307 * v1764)
-		v1774 := float32(v1772 + v1773)
-		v1775 := float32(v1586 * v1587)
-		v1776 := float32(v306 + v1775)
-		v1777 := float32(v307 * v1766)
-		v1778 := float32(v308 * v1596)
-		v1779 := float32(v1777 - v1778)
-		v1780 := float32(v308 * v1766)
-		v1781 := float32(v307 * v1596)
-		v1782 := float32(v1780 + v1781)
-		v1783 := float32(v311 * v1595)
-		v1784 := float32(v1587 * v1783)
-		v1785 := float32(v1784 * float32(0.16666667))
-		v1786 := float32(v1785 * v1785)
-		v1787 := float32(v1786 * float32(0.33333334))
-		v1788 := float32(v1787 + float32(1))
-		v1789 := float32(v1785 * v1788)
-		v1790 := float32(v1782 * v1789)
-		v1791 := float32(v1779 - v1790)
-		v1792 := float32(v1779 * v1789)
-		v1793 := float32(v1782 + v1792)
-		v1794 := float32(v1791 * v1791)
-		v1795 := float32(v1793 * v1793)
-		v1796 := float32(v1794 + v1795)
-		v1797 := float32(math.Sqrt(float64(v1796)))
-		v1798 := float32(float32(1) / v1797)
-		v1799 := float32(v1791 * v1798)
-		v1800 := float32(v1793 * v1798)
-		v1801 := float32(v309 + v1763)
-		v1802 := float32(v1763 * float32(0.5))
-		v1803 := float32(v309 + v1802)
-		v1804 := float32(v1763 * v1803)
-		v1805 := float32(v1804 / v1576)
-		v1806 := float32(v1805 + float32(1))
-		v1807 := float32(v311 * v1806)
-		v1808 := float32(v19 - v1770)
-		v1809 := float32(v20 - v1774)
-		v1810 := float32(v1799 * v1809)
-		v1811 := float32(v1800 * v1808)
-		v1812 := float32(v1810 - v1811)
-		v1813 := float32(-v1812)
-		v1814 := float32(math.Abs(float64(v1799)))
-		v1815 := float32(math.Abs(float64(v1800)))
-		v1816 := v1814 < v1815
-		v1817 := v1815
-		if v1814 < v1815 {
-			v1817 = v1814
+		v1476 := float32(v1419 * v1424)
+		v1477 := float32(v1421 * v1421)
+		v1478 := float32(v1477 + float32(1))
+		v1479 := float32(v1419 / v1478)
+		v1480 := float32(v1419 * float32(0.5))
+		v1481 := float32(v1479 * v1480)
+		v1482 := float32(v315 * v1481)
+		v1483 := float32(v315 * v1479)
+		v1484 := float32(v315 * v1482)
+		v1485 := float32(float32(1) - v1484)
+		v1486 := float32(v312 * v1479)
+		v1487 := float32(v309 + v1486)
+		v1488 := float32(v313 * v1482)
+		v1489 := float32(v1487 - v1488)
+		v1490 := float32(v313 * v1479)
+		v1491 := float32(v310 + v1490)
+		v1492 := float32(v312 * v1482)
+		v1493 := float32(v1491 + v1492)
+		v1494 := float32(v314 * v1476)
+		v1495 := float32(v311 + v1494)
+		v1496 := float32(v312 * v1485)
+		v1497 := float32(v313 * v1483)
+		v1498 := float32(v1496 - v1497)
+		v1499 := float32(v313 * v1485)
+		v1500 := float32(v312 * v1483)
+		v1501 := float32(v1499 + v1500)
+		v1502 := float32(v1489 - v2)
+		v1503 := float32(v1493 - v3)
+		v1504 := float32(v1502 * v1502)
+		v1505 := float32(v1503 * v1503)
+		v1506 := float32(v1504 + v1505)
+		v1507 := float32(math.Sqrt(float64(v1506)))
+		v1508 := float32(v4 * v1507)
+		v1509 := int32(math.MinInt32)
+		if v1508 >= -1<<31 && v1508 < 1<<31 {
+			v1509 = int32(v1508)
 		}
-		v1818 := v1815
-		if v1814 > v1815 {
-			v1818 = v1814
+		v1510 := int32(0)
+		if v1509 > int32(0) {
+			v1510 = v1509
 		}
-		v1819 := float32(1e-30)
-		if v1818 > float32(1e-30) {
-			v1819 = v1818
+		v1511 := v6
+		if v1510 < v6 {
+			v1511 = v1510
 		}
-		v1820 := float32(v1817 / v1819)
-		v1821 := float32(v1820 * v1820)
-		v1822 := float32(v1821 * v1821)
-		v1823 := float32(v1821 * float32(0.19993542))
-		v1824 := float32(v1823 + float32(-0.33333144))
-		v1825 := float32(v1821 * float32(0.10658923))
-		v1826 := float32(v1825 + float32(-0.14209223))
-		v1827 := float32(v1822 * v1826)
-		v1828 := float32(v1824 + v1827)
-		v1829 := float32(v1821 * float32(0.043038867))
-		v1830 := float32(v1829 + float32(-0.07537357))
-		v1831 := float32(v1821 * float32(0.0028947142))
-		v1832 := float32(v1831 + float32(-0.016262842))
-		v1833 := float32(v1822 * v1832)
-		v1834 := float32(v1830 + v1833)
-		v1835 := float32(v1822 * v1822)
-		v1836 := float32(v1834 * v1835)
-		v1837 := float32(v1828 + v1836)
-		v1838 := float32(v1821 * v1837)
-		v1839 := float32(v1838 + float32(1))
-		v1840 := float32(v1820 * v1839)
-		v1841 := float32(float32(1.5707964) - v1840)
-		v1842 := v1840
-		if v1816 {
-			v1842 = v1841
+		v1512 := float32(v1495 - v7)
+		v1513 := float32(v8 * v1512)
+		v1514 := int32(math.MinInt32)
+		if v1513 >= -1<<31 && v1513 < 1<<31 {
+			v1514 = int32(v1513)
 		}
-		v1843 := v1799 < float32(0)
-		v1844 := float32(float32(3.1415927) - v1842)
-		v1845 := v1842
-		if v1843 {
-			v1845 = v1844
+		v1515 := int32(0)
+		if v1514 > int32(0) {
+			v1515 = v1514
 		}
-		v1846 := v1800 < float32(0)
-		v1847 := float32(-v1845)
-		v1848 := v1845
-		if v1846 {
-			v1848 = v1847
+		v1516 := v10
+		if v1515 < v10 {
+			v1516 = v1515
 		}
-		v1849 := float32(math.Abs(float64(v1801)))
-		v1850 := float32(v1801 * v1801)
-		v1851 := float32(v1850 + float32(1))
-		v1852 := float32(math.Sqrt(float64(v1851)))
-		v1853 := float32(v1849 + v1852)
-		v1854 := float32(1e-37)
-		if v1853 > float32(1e-37) {
-			v1854 = v1853
+		v1517 := v9 * v1511
+		v1518 := v1516 + v1517
+		v1519 := &s24[uint32(v1518)]
+		v1520 := *(*float32)(unsafe.Pointer(&v1519[0]))
+		v1521 := *(*float32)(unsafe.Pointer(&v1519[1]))
+		v1522 := *(*float32)(unsafe.Pointer(&v1519[2]))
+		v1523 := *(*float32)(unsafe.Pointer(&v1519[3]))
+		v1524 := float32(v1516)
+		v1525 := float32(v1524 + float32(0.5))
+		v1526 := float32(v11 * v1525)
+		v1527 := float32(v1512 - v1526)
+		v1528 := v12
+		if v1527 > v12 {
+			v1528 = v1527
 		}
-		v1855 := int32(math.Float32bits(v1854))
-		v1856 := v1855 + int32(-1060439283)
-		v1857 := v1856 >> uint32(23)
-		v1858 := v1856 & int32(8388607)
-		v1859 := v1858 + int32(1060439283)
-		v1860 := math.Float32frombits(uint32(v1859))
-		v1861 := float32(v1860 - float32(1))
-		v1862 := float32(v1860 + float32(1))
-		v1863 := float32(v1861 / v1862)
-		v1864 := float32(v1863 * v1863)
-		v1865 := float32(v1857)
-		v1866 := float32(v1865 * float32(0.6931472))
-		v1867 := float32(v1864 * float32(0.2857143))
-		v1868 := float32(v1867 + float32(0.4))
-		v1869 := float32(v1864 * v1868)
-		v1870 := float32(v1869 + float32(0.6666667))
-		v1871 := float32(v1864 * v1870)
-		v1872 := float32(v1871 + float32(2))
-		v1873 := float32(v1863 * v1872)
-		v1874 := float32(v1866 + v1873)
-		v1875 := v1801 < float32(0)
-		v1876 := float32(-v1874)
-		v1877 := v1874
-		if v1875 {
-			v1877 = v1876
+		v1529 := v11
+		if v1528 < v11 {
+			v1529 = v1528
 		}
-		v1878 := float32(math.Abs(float64(v1813)))
-		v1879 := float32(math.Abs(float64(v1776)))
-		v1880 := float32(v1878 + v1879)
-		v1881 := float32(math.Abs(float64(v1848)))
-		v1882 := float32(v1880 + v1881)
-		v1883 := float32(math.Abs(float64(v1877)))
-		v1884 := float32(v1882 + v1883)
-		v1885 := float32(math.Abs(float64(v1807)))
-		v1886 := float32(v1884 + v1885)
-		v1887 := float32(v329 + v1886)
-		v1888 := float32(0) <= v329
-		v1889 := float32(math.Abs(float64(v1756)))
-		v1890 := float32(v1887 + v1889)
-		v1891 := float32(0) < v1756
-		v1892 := v1888 && v1891
-		v1893 := float32(math.Abs(float64(v1717)))
-		v1894 := float32(v1890 + v1893)
-		v1895 := float32(v1717 * v1717)
-		v1896 := float32(v1732 * v1756)
-		v1897 := v1895 <= v1896
-		v1898 := v1892 && v1897
-		v1899 := float32(math.Abs(float64(v1732)))
-		v1900 := float32(v1894 + v1899)
-		v1901 := float32(0) < v1732
-		v1902 := v1898 && v1901
-		v1903 := float32(math.Abs(float64(v1758)))
-		v1904 := float32(v1900 + v1903)
-		v1905 := float32(v1758 * v1758)
-		v1906 := float32(v1756 * v1761)
-		v1907 := v1905 <= v1906
-		v1908 := v1902 && v1907
-		v1909 := float32(math.Abs(float64(v1737)))
-		v1910 := float32(v1904 + v1909)
-		v1911 := float32(v1737 * v1737)
-		v1912 := float32(v1732 * v1761)
-		v1913 := v1911 <= v1912
-		v1914 := v1908 && v1913
-		v1915 := float32(math.Abs(float64(v1761)))
-		v1916 := float32(v1910 + v1915)
-		v1917 := float32(0) < v1761
-		v1918 := v1914 && v1917
-		v1919 := float32(math.Abs(float64(v1724)))
-		v1920 := float32(v1916 + v1919)
-		v1921 := float32(v1724 * v1724)
-		v1922 := float32(v1748 * v1756)
-		v1923 := v1921 <= v1922
-		v1924 := v1918 && v1923
-		v1925 := float32(math.Abs(float64(v1739)))
-		v1926 := float32(v1920 + v1925)
-		v1927 := float32(v1739 * v1739)
-		v1928 := float32(v1732 * v1748)
-		v1929 := v1927 <= v1928
-		v1930 := v1924 && v1929
-		v1931 := float32(math.Abs(float64(v1746)))
-		v1932 := float32(v1926 + v1931)
-		v1933 := float32(v1746 * v1746)
-		v1934 := float32(v1748 * v1761)
-		v1935 := v1933 <= v1934
-		v1936 := v1930 && v1935
-		v1937 := float32(math.Abs(float64(v1748)))
-		v1938 := float32(v1932 + v1937)
-		v1939 := float32(0) < v1748
-		v1940 := v1936 && v1939
-		v1941 := float32(math.Abs(float64(v1689)))
-		v1942 := float32(v1938 + v1941)
-		v1943 := float32(v1689 * v1689)
-		v1944 := float32(v328 * v1756)
-		v1945 := v1943 <= v1944
-		v1946 := !v1945
-		v1947 := v14 && v1946
-		v1948 := !v1947
-		v1949 := v1940 && v1948
-		v1950 := float32(math.Abs(float64(v1697)))
-		v1951 := float32(v1942 + v1950)
-		v1952 := float32(v1697 * v1697)
-		v1953 := float32(v328 * v1732)
-		v1954 := v1952 <= v1953
-		v1955 := !v1954
-		v1956 := v14 && v1955
-		v1957 := !v1956
-		v1958 := v1949 && v1957
-		v1959 := float32(math.Abs(float64(v1702)))
-		v1960 := float32(v1951 + v1959)
-		v1961 := float32(v1702 * v1702)
-		v1962 := float32(v328 * v1761)
-		v1963 := v1961 <= v1962
-		v1964 := !v1963
-		v1965 := v14 && v1964
-		v1966 := !v1965
-		v1967 := v1958 && v1966
-		v1968 := float32(math.Abs(float64(v1704)))
-		v1969 := float32(v1960 + v1968)
-		v1970 := float32(v1704 * v1704)
-		v1971 := float32(v328 * v1748)
-		v1972 := v1970 <= v1971
-		v1973 := !v1972
-		v1974 := v14 && v1973
-		v1975 := !v1974
-		v1976 := v1967 && v1975
-		v1977 := float32(math.Abs(float64(v328)))
-		v1978 := float32(v1969 + v1977)
-		v1979 := float32(0) < v328
-		v1980 := !v1979
-		v1981 := v14 && v1980
-		v1982 := !v1981
-		v1983 := v1976 && v1982
-		v1984 := v1978 < float32(1e+30)
-		v1985 := v1983 && v1984
-		v1986 := v1807 == float32(0)
-		v1987 := !v1986
-		v1988 := v1985 && v1987
-		v1989 := !v1988
-		var v1990 int32
-		var v1991 float32
-		var v1992 float32
-		var v1993 float32
-		var v1994 float32
-		var v1995 float32
-		var v1996 float32
-		var v1997 float32
-		var v1998 float32
-		var v1999 float32
-		var v2000 float32
-		var v2001 float32
-		var v2002 float32
-		var v2003 float32
-		var v2004 float32
-		var v2005 float32
-		var v2006 float32
-		var v2007 float32
-		var v2008 float32
-		var v2009 float32
-		var v2010 float32
-		var v2011 float32
+		v1530 := float32(v1523 * v1529)
+		v1531 := float32(v1522 + v1530)
+		v1532 := float32(v314 * v1531)
+		v1533 := float32(v1498 * v1502)
+		v1534 := float32(v1501 * v1503)
+		v1535 := float32(v1533 + v1534)
+		v1536 := float32(v1532 * v1535)
+		v1537 := float32(v1521 * v1529)
+		v1538 := float32(v1520 + v1537)
+		v1539 := float32(v1536 - v1538)
+		v1540 := float32(v317 * float32(2))
+		v1541 := float32(v1539 + v1540)
+		v1542 := float32(v316 * v1541)
+		v1543 := float32(v1542 * float32(0.33333334))
+		v1544 := float32(v1406 * v1543)
+		v1545 := float32(v1409 * v1543)
+		v1546 := float32(float32(1) - v1545)
+		v1547 := float32(v1544 * v1544)
+		v1548 := float32(v1546 * v1546)
+		v1549 := float32(v1547 + v1548)
+		v1550 := float32(math.Sqrt(float64(v1549)))
+		v1551 := float32(v1546 + v1550)
+		v1552 := float32(v1413 / v1551)
+		v1553 := float32(v1543 * float32(0.5))
+		v1554 := float32(v1552 * v1553)
+		v1555 := float32(math.Abs(float64(v1554)))
+		v1556 := float32(1) < v1555
+		var v1557 float32
 		{
-			if v1989 {
-				v1990, v1991, v1992, v1993, v1994, v1995, v1996, v1997, v1998, v1999, v2000, v2001, v2002, v2003, v2004, v2005, v2006, v2007, v2008, v2009, v2010, v2011 = int32(1), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0)
+			if v1556 {
+				v1558 := float32(math.Abs(float64(v1555)))
+				v1559 := float32(1) < v1558
+				v1560 := v1558
+				if float32(1) < v1558 {
+					v1560 = float32(1)
+				}
+				v1561 := v1558
+				if float32(1) > v1558 {
+					v1561 = float32(1)
+				}
+				v1562 := float32(1e-30)
+				if v1561 > float32(1e-30) {
+					v1562 = v1561
+				}
+				v1563 := float32(v1560 / v1562)
+				v1564 := float32(v1563 * v1563)
+				v1565 := float32(v1564 * v1564)
+				v1566 := float32(v1564 * float32(0.19993542))
+				v1567 := float32(v1566 + float32(-0.33333144))
+				v1568 := float32(v1564 * float32(0.10658923))
+				v1569 := float32(v1568 + float32(-0.14209223))
+				v1570 := float32(v1565 * v1569)
+				v1571 := float32(v1567 + v1570)
+				v1572 := float32(v1564 * float32(0.043038867))
+				v1573 := float32(v1572 + float32(-0.07537357))
+				v1574 := float32(v1564 * float32(0.0028947142))
+				v1575 := float32(v1574 + float32(-0.016262842))
+				v1576 := float32(v1565 * v1575)
+				v1577 := float32(v1573 + v1576)
+				v1578 := float32(v1565 * v1565)
+				v1579 := float32(v1577 * v1578)
+				v1580 := float32(v1571 + v1579)
+				v1581 := float32(v1564 * v1580)
+				v1582 := float32(v1581 + float32(1))
+				v1583 := float32(v1563 * v1582)
+				v1584 := float32(float32(1.5707964) - v1583)
+				v1585 := v1583
+				if v1559 {
+					v1585 = v1584
+				}
+				v1586 := v1555 < float32(0)
+				v1587 := float32(-v1585)
+				v1588 := v1585
+				if v1586 {
+					v1588 = v1587
+				}
+				v1589 := float32(v1588 / v1555)
+				v1557 = v1589
 				goto l19
 			}
-			v2012 := float32(float32(1) / v1852)
-			v2013 := float32(v1724 * v2012)
-			v2014 := float32(v1739 * v2012)
-			v2015 := float32(v1746 * v2012)
-			v2016 := float32(v1748 * v2012)
-			v2017 := float32(v2012 * v2016)
-			v2018 := float32(v1704 * v2012)
-			v1990, v1991, v1992, v1993, v1994, v1995, v1996, v1997, v1998, v1999, v2000, v2001, v2002, v2003, v2004, v2005, v2006, v2007, v2008, v2009, v2010, v2011 = int32(0), v1813, v1776, v1848, v1877, v1807, v329, v1756, v1717, v1732, v1758, v1737, v1761, v2013, v2014, v2015, v2017, v1689, v1697, v1702, v2018, v328
+			v1590 := float32(v1555 * v1555)
+			v1591 := float32(v1590 * v1590)
+			v1592 := float32(v1590 * float32(0.19993542))
+			v1593 := float32(v1592 + float32(-0.33333144))
+			v1594 := float32(v1590 * float32(0.10658923))
+			v1595 := float32(v1594 + float32(-0.14209223))
+			v1596 := float32(v1591 * v1595)
+			v1597 := float32(v1593 + v1596)
+			v1598 := float32(v1590 * float32(0.043038867))
+			v1599 := float32(v1598 + float32(-0.07537357))
+			v1600 := float32(v1590 * float32(0.0028947142))
+			v1601 := float32(v1600 + float32(-0.016262842))
+			v1602 := float32(v1591 * v1601)
+			v1603 := float32(v1599 + v1602)
+			v1604 := float32(v1591 * v1591)
+			v1605 := float32(v1603 * v1604)
+			v1606 := float32(v1597 + v1605)
+			v1607 := float32(v1590 * v1606)
+			v1608 := float32(v1607 + float32(1))
+			v1557 = v1608
 			goto l19
 		}
 	l19:
-		v2019 := &s328[uint32(i)]
-		*(*int32)(unsafe.Pointer(&v2019[0])) = v30
-		*(*int32)(unsafe.Pointer(&v2019[1])) = v1990
-		*(*float32)(unsafe.Pointer(&v2019[2])) = v1991
-		*(*float32)(unsafe.Pointer(&v2019[3])) = v1992
-		*(*float32)(unsafe.Pointer(&v2019[4])) = v1993
-		*(*float32)(unsafe.Pointer(&v2019[5])) = v1994
-		*(*float32)(unsafe.Pointer(&v2019[6])) = v1995
-		*(*float32)(unsafe.Pointer(&v2019[7])) = v1996
-		*(*float32)(unsafe.Pointer(&v2019[8])) = v1997
-		*(*float32)(unsafe.Pointer(&v2019[9])) = v1998
-		*(*float32)(unsafe.Pointer(&v2019[10])) = v1999
-		*(*float32)(unsafe.Pointer(&v2019[11])) = v2000
-		*(*float32)(unsafe.Pointer(&v2019[12])) = v2001
-		*(*float32)(unsafe.Pointer(&v2019[13])) = v2002
-		*(*float32)(unsafe.Pointer(&v2019[14])) = v2003
-		*(*float32)(unsafe.Pointer(&v2019[15])) = v2004
-		*(*float32)(unsafe.Pointer(&v2019[16])) = v2005
-		*(*float32)(unsafe.Pointer(&v2019[17])) = v2006
-		*(*float32)(unsafe.Pointer(&v2019[18])) = v2007
-		*(*float32)(unsafe.Pointer(&v2019[19])) = v2008
-		*(*float32)(unsafe.Pointer(&v2019[20])) = v2009
-		*(*float32)(unsafe.Pointer(&v2019[21])) = v2010
-		*(*float32)(unsafe.Pointer(&v2019[22])) = v2011
+		v1609 := float32(v1498 * v1503)
+		v1610 := float32(v1501 * v1502)
+		v1611 := float32(v1609 - v1610)
+		v1612 := float32(v1531 * v1611)
+		v1613 := float32(v314 * v314)
+		v1614 := float32(v1613 + float32(1))
+		v1615 := float32(v318 + v1612)
+		v1616 := float32(v1615 * float32(0.5))
+		v1617 := float32(v1614 * v1616)
+		v1618 := float32(v318 * float32(2))
+		v1619 := float32(v1612 + v1618)
+		v1620 := float32(v316 * v1619)
+		v1621 := float32(v1614 * v1620)
+		v1622 := float32(v1476 * v1621)
+		v1623 := float32(v1622 * float32(0.16666667))
+		v1624 := float32(v314 + v1623)
+		v1625 := float32(v1552 * v1557)
+		v1626 := float32(v1554 * v1554)
+		v1627 := float32(v1626 + float32(1))
+		v1628 := float32(v1552 / v1627)
+		v1629 := float32(v1552 * float32(0.5))
+		v1630 := float32(v1628 * v1629)
+		v1631 := float32(v317 + v1539)
+		v1632 := float32(v1631 * float32(0.5))
+		v1633 := float32(v1539 - v317)
+		v1634 := float32(v1543 * v1628)
+		v1635 := float32(v1543 * v1543)
+		v1636 := float32(v1630 * v1635)
+		v1637 := float32(float32(1) - v1636)
+		v1638 := float32(v1630 * v1632)
+		v1639 := float32(-v1543)
+		v1640 := float32(v1634 * v1639)
+		v1641 := float32(v1628 * v1632)
+		v1642 := float32(-v1624)
+		v1643 := float32(v1634 * v1642)
+		v1644 := float32(v1543 * v1642)
+		v1645 := float32(v1630 * v1644)
+		v1646 := float32(v1617 * float32(0.5))
+		v1647 := float32(v1625 * v1646)
+		v1648 := float32(v1624 * v1632)
+		v1649 := float32(v1543 * v1648)
+		v1650 := float32(v1630 * v1649)
+		v1651 := float32(v1650 * float32(0.33333334))
+		v1652 := float32(v1647 - v1651)
+		v1653 := float32(v1625 * v1652)
+		v1654 := float32(v1617 * v1625)
+		v1655 := float32(v319 * v1637)
+		v1656 := float32(v322 * v1628)
+		v1657 := float32(v1655 + v1656)
+		v1658 := float32(v329 * v1638)
+		v1659 := float32(v1657 + v1658)
+		v1660 := float32(v325 * v1625)
+		v1661 := float32(v320 + v1660)
+		v1662 := float32(v319 * v1643)
+		v1663 := float32(v322 * v1645)
+		v1664 := float32(v1662 + v1663)
+		v1665 := float32(v329 * v1653)
+		v1666 := float32(v1664 + v1665)
+		v1667 := float32(v1661 + v1666)
+		v1668 := float32(v319 * v1640)
+		v1669 := float32(v322 * v1637)
+		v1670 := float32(v1668 + v1669)
+		v1671 := float32(v329 * v1641)
+		v1672 := float32(v1670 + v1671)
+		v1673 := float32(v320 * v1637)
+		v1674 := float32(v323 * v1628)
+		v1675 := float32(v1673 + v1674)
+		v1676 := float32(v330 * v1638)
+		v1677 := float32(v1675 + v1676)
+		v1678 := float32(v326 * v1625)
+		v1679 := float32(v321 + v1678)
+		v1680 := float32(v320 * v1643)
+		v1681 := float32(v323 * v1645)
+		v1682 := float32(v1680 + v1681)
+		v1683 := float32(v330 * v1653)
+		v1684 := float32(v1682 + v1683)
+		v1685 := float32(v1679 + v1684)
+		v1686 := float32(v324 * v1628)
+		v1687 := float32(v1669 + v1686)
+		v1688 := float32(v331 * v1638)
+		v1689 := float32(v1687 + v1688)
+		v1690 := float32(v327 * v1625)
+		v1691 := float32(v323 + v1690)
+		v1692 := float32(v322 * v1643)
+		v1693 := float32(v324 * v1645)
+		v1694 := float32(v1692 + v1693)
+		v1695 := float32(v331 * v1653)
+		v1696 := float32(v1694 + v1695)
+		v1697 := float32(v1691 + v1696)
+		v1698 := float32(v322 * v1640)
+		v1699 := float32(v324 * v1637)
+		v1700 := float32(v1698 + v1699)
+		v1701 := float32(v331 * v1641)
+		v1702 := float32(v1700 + v1701)
+		v1703 := float32(v325 * v1637)
+		v1704 := float32(v327 * v1628)
+		v1705 := float32(v1703 + v1704)
+		v1706 := float32(v332 * v1638)
+		v1707 := float32(v1705 + v1706)
+		v1708 := float32(v328 * v1625)
+		v1709 := float32(v326 + v1708)
+		v1710 := float32(v325 * v1643)
+		v1711 := float32(v327 * v1645)
+		v1712 := float32(v1710 + v1711)
+		v1713 := float32(v332 * v1653)
+		v1714 := float32(v1712 + v1713)
+		v1715 := float32(v1709 + v1714)
+		v1716 := float32(v325 * v1640)
+		v1717 := float32(v327 * v1637)
+		v1718 := float32(v1716 + v1717)
+		v1719 := float32(v332 * v1641)
+		v1720 := float32(v1718 + v1719)
+		v1721 := float32(v332 * v1654)
+		v1722 := float32(v328 + v1721)
+		v1723 := float32(v329 * v1637)
+		v1724 := float32(v331 * v1628)
+		v1725 := float32(v1723 + v1724)
+		v1726 := float32(v333 * v1638)
+		v1727 := float32(v1725 + v1726)
+		v1728 := float32(v332 * v1625)
+		v1729 := float32(v330 + v1728)
+		v1730 := float32(v329 * v1643)
+		v1731 := float32(v331 * v1645)
+		v1732 := float32(v1730 + v1731)
+		v1733 := float32(v333 * v1653)
+		v1734 := float32(v1732 + v1733)
+		v1735 := float32(v1729 + v1734)
+		v1736 := float32(v329 * v1640)
+		v1737 := float32(v331 * v1637)
+		v1738 := float32(v1736 + v1737)
+		v1739 := float32(v333 * v1641)
+		v1740 := float32(v1738 + v1739)
+		v1741 := float32(v333 * v1654)
+		v1742 := float32(v332 + v1741)
+		v1743 := float32(v1637 * v1659)
+		v1744 := float32(v1628 * v1689)
+		v1745 := float32(v1743 + v1744)
+		v1746 := float32(v1638 * v1727)
+		v1747 := float32(v1745 + v1746)
+		v1748 := float32(v1625 * v1707)
+		v1749 := float32(v1677 + v1748)
+		v1750 := float32(v1643 * v1659)
+		v1751 := float32(v1645 * v1689)
+		v1752 := float32(v1750 + v1751)
+		v1753 := float32(v1653 * v1727)
+		v1754 := float32(v1752 + v1753)
+		v1755 := float32(v1749 + v1754)
+		v1756 := float32(v1640 * v1659)
+		v1757 := float32(v1637 * v1689)
+		v1758 := float32(v1756 + v1757)
+		v1759 := float32(v1641 * v1727)
+		v1760 := float32(v1758 + v1759)
+		v1761 := float32(v1654 * v1727)
+		v1762 := float32(v1707 + v1761)
+		v1763 := float32(v1625 * v1715)
+		v1764 := float32(v1685 + v1763)
+		v1765 := float32(v1643 * v1667)
+		v1766 := float32(v1645 * v1697)
+		v1767 := float32(v1765 + v1766)
+		v1768 := float32(v1653 * v1735)
+		v1769 := float32(v1767 + v1768)
+		v1770 := float32(v1764 + v1769)
+		v1771 := float32(v1640 * v1667)
+		v1772 := float32(v1637 * v1697)
+		v1773 := float32(v1771 + v1772)
+		v1774 := float32(v1641 * v1735)
+		v1775 := float32(v1773 + v1774)
+		v1776 := float32(v1654 * v1735)
+		v1777 := float32(v1715 + v1776)
+		v1778 := float32(v1640 * v1672)
+		v1779 := float32(v1637 * v1702)
+		v1780 := float32(v1778 + v1779)
+		v1781 := float32(v1641 * v1740)
+		v1782 := float32(v1780 + v1781)
+		v1783 := float32(v1654 * v1740)
+		v1784 := float32(v1720 + v1783)
+		v1785 := float32(v1654 * v1742)
+		v1786 := float32(v1722 + v1785)
+		v1787 := float32(v316 * v316)
+		v1788 := float32(v1633 * float32(0.05))
+		v1789 := float32(v1788 * v1788)
+		v1790 := float32(v18 + v1789)
+		v1791 := float32(v1787 * v1790)
+		v1792 := float32(v1630 * v1791)
+		v1793 := float32(v1630 * v1792)
+		v1794 := float32(v1747 + v1793)
+		v1795 := float32(v1628 * v1792)
+		v1796 := float32(v1760 + v1795)
+		v1797 := float32(v1628 * v1791)
+		v1798 := float32(v1628 * v1797)
+		v1799 := float32(v1782 + v1798)
+		v1800 := float32(v316 * v1617)
+		v1801 := float32(v1625 * v1800)
+		v1802 := float32(v1543 * v1630)
+		v1803 := float32(v1543 * v1802)
+		v1804 := float32(float32(1) - v1803)
+		v1805 := float32(v312 * v1628)
+		v1806 := float32(v309 + v1805)
+		v1807 := float32(v313 * v1802)
+		v1808 := float32(v1806 - v1807)
+		v1809 := float32(v313 * v1628)
+		v1810 := float32(v310 + v1809)
+		v1811 := float32(v312 * v1802)
+		v1812 := float32(v1810 + v1811)
+		v1813 := float32(v1624 * v1625)
+		v1814 := float32(v311 + v1813)
+		v1815 := float32(v312 * v1804)
+		v1816 := float32(v313 * v1634)
+		v1817 := float32(v1815 - v1816)
+		v1818 := float32(v313 * v1804)
+		v1819 := float32(v312 * v1634)
+		v1820 := float32(v1818 + v1819)
+		v1821 := float32(v316 * v1633)
+		v1822 := float32(v1625 * v1821)
+		v1823 := float32(v1822 * float32(0.16666667))
+		v1824 := float32(v1823 * v1823)
+		v1825 := float32(v1824 * float32(0.33333334))
+		v1826 := float32(v1825 + float32(1))
+		v1827 := float32(v1823 * v1826)
+		v1828 := float32(v1820 * v1827)
+		v1829 := float32(v1817 - v1828)
+		v1830 := float32(v1817 * v1827)
+		v1831 := float32(v1820 + v1830)
+		v1832 := float32(v1829 * v1829)
+		v1833 := float32(v1831 * v1831)
+		v1834 := float32(v1832 + v1833)
+		v1835 := float32(math.Sqrt(float64(v1834)))
+		v1836 := float32(float32(1) / v1835)
+		v1837 := float32(v1829 * v1836)
+		v1838 := float32(v1831 * v1836)
+		v1839 := float32(v314 + v1801)
+		v1840 := float32(v1801 * float32(0.5))
+		v1841 := float32(v314 + v1840)
+		v1842 := float32(v1801 * v1841)
+		v1843 := float32(v1842 / v1614)
+		v1844 := float32(v1843 + float32(1))
+		v1845 := float32(v316 * v1844)
+		v1846 := float32(v20 - v1808)
+		v1847 := float32(v21 - v1812)
+		v1848 := float32(v1837 * v1847)
+		v1849 := float32(v1838 * v1846)
+		v1850 := float32(v1848 - v1849)
+		v1851 := float32(-v1850)
+		v1852 := float32(math.Abs(float64(v1837)))
+		v1853 := float32(math.Abs(float64(v1838)))
+		v1854 := v1852 < v1853
+		v1855 := v1853
+		if v1852 < v1853 {
+			v1855 = v1852
+		}
+		v1856 := v1853
+		if v1852 > v1853 {
+			v1856 = v1852
+		}
+		v1857 := float32(1e-30)
+		if v1856 > float32(1e-30) {
+			v1857 = v1856
+		}
+		v1858 := float32(v1855 / v1857)
+		v1859 := float32(v1858 * v1858)
+		v1860 := float32(v1859 * v1859)
+		v1861 := float32(v1859 * float32(0.19993542))
+		v1862 := float32(v1861 + float32(-0.33333144))
+		v1863 := float32(v1859 * float32(0.10658923))
+		v1864 := float32(v1863 + float32(-0.14209223))
+		v1865 := float32(v1860 * v1864)
+		v1866 := float32(v1862 + v1865)
+		v1867 := float32(v1859 * float32(0.043038867))
+		v1868 := float32(v1867 + float32(-0.07537357))
+		v1869 := float32(v1859 * float32(0.0028947142))
+		v1870 := float32(v1869 + float32(-0.016262842))
+		v1871 := float32(v1860 * v1870)
+		v1872 := float32(v1868 + v1871)
+		v1873 := float32(v1860 * v1860)
+		v1874 := float32(v1872 * v1873)
+		v1875 := float32(v1866 + v1874)
+		v1876 := float32(v1859 * v1875)
+		v1877 := float32(v1876 + float32(1))
+		v1878 := float32(v1858 * v1877)
+		v1879 := float32(float32(1.5707964) - v1878)
+		v1880 := v1878
+		if v1854 {
+			v1880 = v1879
+		}
+		v1881 := v1837 < float32(0)
+		v1882 := float32(float32(3.1415927) - v1880)
+		v1883 := v1880
+		if v1881 {
+			v1883 = v1882
+		}
+		v1884 := v1838 < float32(0)
+		v1885 := float32(-v1883)
+		v1886 := v1883
+		if v1884 {
+			v1886 = v1885
+		}
+		v1887 := float32(math.Abs(float64(v1839)))
+		v1888 := float32(v1839 * v1839)
+		v1889 := float32(v1888 + float32(1))
+		v1890 := float32(math.Sqrt(float64(v1889)))
+		v1891 := float32(v1887 + v1890)
+		v1892 := float32(1e-37)
+		if v1891 > float32(1e-37) {
+			v1892 = v1891
+		}
+		v1893 := int32(math.Float32bits(v1892))
+		v1894 := v1893 + int32(-1060439283)
+		v1895 := v1894 >> uint32(23)
+		v1896 := v1894 & int32(8388607)
+		v1897 := v1896 + int32(1060439283)
+		v1898 := math.Float32frombits(uint32(v1897))
+		v1899 := float32(v1898 - float32(1))
+		v1900 := float32(v1898 + float32(1))
+		v1901 := float32(v1899 / v1900)
+		v1902 := float32(v1901 * v1901)
+		v1903 := float32(v1895)
+		v1904 := float32(v1903 * float32(0.6931472))
+		v1905 := float32(v1902 * float32(0.2857143))
+		v1906 := float32(v1905 + float32(0.4))
+		v1907 := float32(v1902 * v1906)
+		v1908 := float32(v1907 + float32(0.6666667))
+		v1909 := float32(v1902 * v1908)
+		v1910 := float32(v1909 + float32(2))
+		v1911 := float32(v1901 * v1910)
+		v1912 := float32(v1904 + v1911)
+		v1913 := v1839 < float32(0)
+		v1914 := float32(-v1912)
+		v1915 := v1912
+		if v1913 {
+			v1915 = v1914
+		}
+		v1916 := float32(math.Abs(float64(v1851)))
+		v1917 := float32(math.Abs(float64(v1814)))
+		v1918 := float32(v1916 + v1917)
+		v1919 := float32(math.Abs(float64(v1886)))
+		v1920 := float32(v1918 + v1919)
+		v1921 := float32(math.Abs(float64(v1915)))
+		v1922 := float32(v1920 + v1921)
+		v1923 := float32(math.Abs(float64(v1845)))
+		v1924 := float32(v1922 + v1923)
+		v1925 := float32(v334 + v1924)
+		v1926 := float32(0) <= v334
+		v1927 := float32(math.Abs(float64(v1794)))
+		v1928 := float32(v1925 + v1927)
+		v1929 := float32(0) < v1794
+		v1930 := v1926 && v1929
+		v1931 := float32(math.Abs(float64(v1755)))
+		v1932 := float32(v1928 + v1931)
+		v1933 := float32(v1755 * v1755)
+		v1934 := float32(v1770 * v1794)
+		v1935 := v1933 <= v1934
+		v1936 := v1930 && v1935
+		v1937 := float32(math.Abs(float64(v1770)))
+		v1938 := float32(v1932 + v1937)
+		v1939 := float32(0) < v1770
+		v1940 := v1936 && v1939
+		v1941 := float32(math.Abs(float64(v1796)))
+		v1942 := float32(v1938 + v1941)
+		v1943 := float32(v1796 * v1796)
+		v1944 := float32(v1794 * v1799)
+		v1945 := v1943 <= v1944
+		v1946 := v1940 && v1945
+		v1947 := float32(math.Abs(float64(v1775)))
+		v1948 := float32(v1942 + v1947)
+		v1949 := float32(v1775 * v1775)
+		v1950 := float32(v1770 * v1799)
+		v1951 := v1949 <= v1950
+		v1952 := v1946 && v1951
+		v1953 := float32(math.Abs(float64(v1799)))
+		v1954 := float32(v1948 + v1953)
+		v1955 := float32(0) < v1799
+		v1956 := v1952 && v1955
+		v1957 := float32(math.Abs(float64(v1762)))
+		v1958 := float32(v1954 + v1957)
+		v1959 := float32(v1762 * v1762)
+		v1960 := float32(v1786 * v1794)
+		v1961 := v1959 <= v1960
+		v1962 := v1956 && v1961
+		v1963 := float32(math.Abs(float64(v1777)))
+		v1964 := float32(v1958 + v1963)
+		v1965 := float32(v1777 * v1777)
+		v1966 := float32(v1770 * v1786)
+		v1967 := v1965 <= v1966
+		v1968 := v1962 && v1967
+		v1969 := float32(math.Abs(float64(v1784)))
+		v1970 := float32(v1964 + v1969)
+		v1971 := float32(v1784 * v1784)
+		v1972 := float32(v1786 * v1799)
+		v1973 := v1971 <= v1972
+		v1974 := v1968 && v1973
+		v1975 := float32(math.Abs(float64(v1786)))
+		v1976 := float32(v1970 + v1975)
+		v1977 := float32(0) < v1786
+		v1978 := v1974 && v1977
+		v1979 := float32(math.Abs(float64(v1727)))
+		v1980 := float32(v1976 + v1979)
+		v1981 := float32(v1727 * v1727)
+		v1982 := float32(v333 * v1794)
+		v1983 := v1981 <= v1982
+		v1984 := !v1983
+		v1985 := v14 && v1984
+		v1986 := !v1985
+		v1987 := v1978 && v1986
+		v1988 := float32(math.Abs(float64(v1735)))
+		v1989 := float32(v1980 + v1988)
+		v1990 := float32(v1735 * v1735)
+		v1991 := float32(v333 * v1770)
+		v1992 := v1990 <= v1991
+		v1993 := !v1992
+		v1994 := v14 && v1993
+		v1995 := !v1994
+		v1996 := v1987 && v1995
+		v1997 := float32(math.Abs(float64(v1740)))
+		v1998 := float32(v1989 + v1997)
+		v1999 := float32(v1740 * v1740)
+		v2000 := float32(v333 * v1799)
+		v2001 := v1999 <= v2000
+		v2002 := !v2001
+		v2003 := v14 && v2002
+		v2004 := !v2003
+		v2005 := v1996 && v2004
+		v2006 := float32(math.Abs(float64(v1742)))
+		v2007 := float32(v1998 + v2006)
+		v2008 := float32(v1742 * v1742)
+		v2009 := float32(v333 * v1786)
+		v2010 := v2008 <= v2009
+		v2011 := !v2010
+		v2012 := v14 && v2011
+		v2013 := !v2012
+		v2014 := v2005 && v2013
+		v2015 := float32(math.Abs(float64(v333)))
+		v2016 := float32(v2007 + v2015)
+		v2017 := float32(0) < v333
+		v2018 := !v2017
+		v2019 := v14 && v2018
+		v2020 := !v2019
+		v2021 := v2014 && v2020
+		v2022 := v2016 < float32(1e+30)
+		v2023 := v2021 && v2022
+		v2024 := v1845 == float32(0)
+		v2025 := !v2024
+		v2026 := v2023 && v2025
+		v2027 := !v2026
+		var v2028 int32
+		var v2029 float32
+		var v2030 float32
+		var v2031 float32
+		var v2032 float32
+		var v2033 float32
+		var v2034 float32
+		var v2035 float32
+		var v2036 float32
+		var v2037 float32
+		var v2038 float32
+		var v2039 float32
+		var v2040 float32
+		var v2041 float32
+		var v2042 float32
+		var v2043 float32
+		var v2044 float32
+		var v2045 float32
+		var v2046 float32
+		var v2047 float32
+		var v2048 float32
+		var v2049 float32
+		{
+			if v2027 {
+				v2028, v2029, v2030, v2031, v2032, v2033, v2034, v2035, v2036, v2037, v2038, v2039, v2040, v2041, v2042, v2043, v2044, v2045, v2046, v2047, v2048, v2049 = int32(1), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0)
+				goto l20
+			}
+			v2050 := float32(float32(1) / v1890)
+			v2051 := float32(v1762 * v2050)
+			v2052 := float32(v1777 * v2050)
+			v2053 := float32(v1784 * v2050)
+			v2054 := float32(v1786 * v2050)
+			v2055 := float32(v2050 * v2054)
+			v2056 := float32(v1742 * v2050)
+			v2028, v2029, v2030, v2031, v2032, v2033, v2034, v2035, v2036, v2037, v2038, v2039, v2040, v2041, v2042, v2043, v2044, v2045, v2046, v2047, v2048, v2049 = int32(0), v1851, v1814, v1886, v1915, v1845, v334, v1794, v1755, v1770, v1796, v1775, v1799, v2051, v2052, v2053, v2055, v1727, v1735, v1740, v2056, v333
+			goto l20
+		}
+	l20:
+		v2057 := &s328[uint32(i)]
+		*(*int32)(unsafe.Pointer(&v2057[0])) = v31
+		*(*int32)(unsafe.Pointer(&v2057[1])) = v2028
+		*(*float32)(unsafe.Pointer(&v2057[2])) = v2029
+		*(*float32)(unsafe.Pointer(&v2057[3])) = v2030
+		*(*float32)(unsafe.Pointer(&v2057[4])) = v2031
+		*(*float32)(unsafe.Pointer(&v2057[5])) = v2032
+		*(*float32)(unsafe.Pointer(&v2057[6])) = v2033
+		*(*float32)(unsafe.Pointer(&v2057[7])) = v2034
+		*(*float32)(unsafe.Pointer(&v2057[8])) = v2035
+		*(*float32)(unsafe.Pointer(&v2057[9])) = v2036
+		*(*float32)(unsafe.Pointer(&v2057[10])) = v2037
+		*(*float32)(unsafe.Pointer(&v2057[11])) = v2038
+		*(*float32)(unsafe.Pointer(&v2057[12])) = v2039
+		*(*float32)(unsafe.Pointer(&v2057[13])) = v2040
+		*(*float32)(unsafe.Pointer(&v2057[14])) = v2041
+		*(*float32)(unsafe.Pointer(&v2057[15])) = v2042
+		*(*float32)(unsafe.Pointer(&v2057[16])) = v2043
+		*(*float32)(unsafe.Pointer(&v2057[17])) = v2044
+		*(*float32)(unsafe.Pointer(&v2057[18])) = v2045
+		*(*float32)(unsafe.Pointer(&v2057[19])) = v2046
+		*(*float32)(unsafe.Pointer(&v2057[20])) = v2047
+		*(*float32)(unsafe.Pointer(&v2057[21])) = v2048
+		*(*float32)(unsafe.Pointer(&v2057[22])) = v2049
 		continue
 	}
 	return rows
@@ -4282,7 +4329,7 @@ func followSeedsGeneric(c *device.Chunk) (rows int32) {
 								var v1388 int32
 								var v1389 int32
 								var v1390 int32
-								v1379, v1380, v1381, v1382, v1383, v1384, v1385, v1386 = v1365, int32(0), int32(-1), int32(-1), int32(-1), v1278, v1278, v1278
+								v1379, v1380, v1381, v1382, v1383, v1384, v1385, v1386 = v1365, int32(2048), int32(-1), int32(-1), int32(-1), v1278, v1278, v1278
 								goto l19
 							l19:
 								{
@@ -4326,8 +4373,8 @@ func followSeedsGeneric(c *device.Chunk) (rows int32) {
 										goto l21
 									}
 								l21:
-									v1418 := v1380 + v1404
-									v1419 := int32(2048) < v1418
+									v1418 := v1380 - v1404
+									v1419 := v1418 < int32(0)
 									v1420 := v1404
 									if v1419 {
 										v1420 = int32(0)
@@ -4448,7 +4495,7 @@ func followSeedsGeneric(c *device.Chunk) (rows int32) {
 									goto l19
 								}
 							l20:
-								v1485 := int32(2048) < v1387
+								v1485 := v1387 < int32(0)
 								{
 									if v1485 {
 										v1486 := &s272[uint32(0)]

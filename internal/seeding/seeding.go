@@ -71,7 +71,7 @@ func pickSeeds(i int32, a *args) (pick, bool) {
 		votes += kernel.Select(a.Vote[hit] == i, int32(1), 0)
 	}
 	bin := fmath.Clamp((fmath.Asinh(t.Cot)+etaMax)*(1<<etaBits/(2*etaMax)), 0, 1<<etaBits-1)
-	return pick{Triplet: i, Key: uint32(t.Event()<<etaBits | kernel.Int(bin))}, votes >= a.Cuts.Votes && t.Outer != t.Middle
+	return pick{Triplet: i, Key: uint32(t.Event()<<etaBits | kernel.Int(bin))}, votes >= a.Cuts.Votes
 }
 
 //sagitta:kernel

@@ -151,67 +151,64 @@ func pickSeedsGeneric(c *device.Chunk) (rows int32) {
 		}
 		v18 := v13 + v17
 		v19 := v0 <= v18
-		v20 := v3 == v4
-		v21 := !v20
-		v22 := v19 && v21
-		if v22 {
-			v23 := *(*float32)(unsafe.Pointer(&v1[6]))
-			v24 := float32(math.Abs(float64(v23)))
-			v25 := float32(v23 * v23)
-			v26 := float32(v25 + float32(1))
-			v27 := float32(math.Sqrt(float64(v26)))
-			v28 := float32(v24 + v27)
-			v29 := float32(1e-37)
-			if v28 > float32(1e-37) {
-				v29 = v28
+		if v19 {
+			v20 := *(*float32)(unsafe.Pointer(&v1[6]))
+			v21 := float32(math.Abs(float64(v20)))
+			v22 := float32(v20 * v20)
+			v23 := float32(v22 + float32(1))
+			v24 := float32(math.Sqrt(float64(v23)))
+			v25 := float32(v21 + v24)
+			v26 := float32(1e-37)
+			if v25 > float32(1e-37) {
+				v26 = v25
 			}
-			v30 := int32(math.Float32bits(v29))
-			v31 := v30 + int32(-1060439283)
-			v32 := v31 >> uint32(23)
-			v33 := v31 & int32(8388607)
-			v34 := v33 + int32(1060439283)
-			v35 := math.Float32frombits(uint32(v34))
-			v36 := float32(v35 - float32(1))
-			v37 := float32(v35 + float32(1))
-			v38 := float32(v36 / v37)
-			v39 := float32(v38 * v38)
-			v40 := float32(v32)
-			v41 := float32(v40 * float32(0.6931472))
-			v42 := float32(v39 * float32(0.2857143))
-			v43 := float32(v42 + float32(0.4))
-			v44 := float32(v39 * v43)
-			v45 := float32(v44 + float32(0.6666667))
-			v46 := float32(v39 * v45)
-			v47 := float32(v46 + float32(2))
-			v48 := float32(v38 * v47)
-			v49 := float32(v41 + v48)
-			v50 := v23 < float32(0)
-			v51 := float32(-v49)
-			v52 := v49
-			if v50 {
+			v27 := int32(math.Float32bits(v26))
+			v28 := v27 + int32(-1060439283)
+			v29 := v28 >> uint32(23)
+			v30 := v28 & int32(8388607)
+			v31 := v30 + int32(1060439283)
+			v32 := math.Float32frombits(uint32(v31))
+			v33 := float32(v32 - float32(1))
+			v34 := float32(v32 + float32(1))
+			v35 := float32(v33 / v34)
+			v36 := float32(v35 * v35)
+			v37 := float32(v29)
+			v38 := float32(v37 * float32(0.6931472))
+			v39 := float32(v36 * float32(0.2857143))
+			v40 := float32(v39 + float32(0.4))
+			v41 := float32(v36 * v40)
+			v42 := float32(v41 + float32(0.6666667))
+			v43 := float32(v36 * v42)
+			v44 := float32(v43 + float32(2))
+			v45 := float32(v35 * v44)
+			v46 := float32(v38 + v45)
+			v47 := v20 < float32(0)
+			v48 := float32(-v46)
+			v49 := v46
+			if v47 {
+				v49 = v48
+			}
+			v50 := float32(v49 + float32(4.5))
+			v51 := float32(v50 * float32(7.111111))
+			v52 := float32(0)
+			if v51 > float32(0) {
 				v52 = v51
 			}
-			v53 := float32(v52 + float32(4.5))
-			v54 := float32(v53 * float32(7.111111))
-			v55 := float32(0)
-			if v54 > float32(0) {
-				v55 = v54
+			v53 := float32(63)
+			if v52 < float32(63) {
+				v53 = v52
 			}
-			v56 := float32(63)
-			if v55 < float32(63) {
-				v56 = v55
+			v54 := *(*int32)(unsafe.Pointer(&v1[3]))
+			v55 := v54 >> uint32(24)
+			v56 := v55 << uint32(6)
+			v57 := int32(math.MinInt32)
+			if v53 >= -1<<31 && v53 < 1<<31 {
+				v57 = int32(v53)
 			}
-			v57 := *(*int32)(unsafe.Pointer(&v1[3]))
-			v58 := v57 >> uint32(24)
-			v59 := v58 << uint32(6)
-			v60 := int32(math.MinInt32)
-			if v56 >= -1<<31 && v56 < 1<<31 {
-				v60 = int32(v56)
-			}
-			v61 := v59 | v60
+			v58 := v56 | v57
 			out := (*[2]uint32)(unsafe.Add(c.Out, int(rows)*8))
 			*(*int32)(unsafe.Pointer(&out[0])) = i
-			*(*int32)(unsafe.Pointer(&out[1])) = v61
+			*(*int32)(unsafe.Pointer(&out[1])) = v58
 			rows++
 			continue
 		}

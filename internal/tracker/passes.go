@@ -30,17 +30,17 @@ var defaultPasses = []Pass{
 		Follow: kalman.Cuts{Scatter: 2, MaxChi2: 25, EndCost: 5, OverlapGain: 2, MinQuality: 18, MinLayers: 4, Rounds: 1},
 	},
 	{ // Most others.
-		Triplets: triplets.Cuts{PtMin: 0.28, Z0Sigmas: 1.7, FirstLayer: 1, LastLayer: 1, Scatter: 1, MaxChi2: 16, MinGain: -1},
+		Triplets: triplets.Cuts{PtMin: 0.28, Z0Sigmas: 1.7, FirstLayer: 1, LastLayer: 1, Scatter: 1, MaxChi2: 22, MinGain: -1},
 		MinChain: -1, Votes: 2,
 		Follow: kalman.Cuts{Scatter: 1.5, MaxChi2: 25, EndCost: 4, OverlapGain: 3, MinQuality: 4, MinLayers: 4, Rounds: 1},
 	},
 	{ // Soft tracks.
-		Triplets: triplets.Cuts{PtMin: 0.16, SigmaD0: 0.1, Z0Sigmas: 3, FirstLayer: 1, LastLayer: 1, Scatter: 1, MaxChi2: 13, MinGain: -1},
+		Triplets: triplets.Cuts{PtMin: 0.16, SigmaD0: 0.1, Z0Sigmas: 3, FirstLayer: 1, LastLayer: 1, Scatter: 0.75, MaxChi2: 13, MinGain: -1},
 		MinChain: -1, Votes: 2,
-		Follow: kalman.Cuts{Scatter: 1.75, MaxChi2: 25, EndCost: 3, OverlapGain: 2, MinQuality: 8, MinLayers: 4, Rounds: 2},
+		Follow: kalman.Cuts{Scatter: 1.75, MaxChi2: 25, EndCost: 3, OverlapGain: 2, MinQuality: 6, MinLayers: 4, Rounds: 1},
 	},
 	{ // Those that cross only three layers.
-		Triplets: triplets.Cuts{PtMin: 0.2, Z0Sigmas: 2.4, FirstLayer: 0, LastLayer: 0, Scatter: 1, MaxChi2: 19, MinGain: -1},
+		Triplets: triplets.Cuts{PtMin: 0.2, Z0Sigmas: 2.4, FirstLayer: 0, LastLayer: 0, Scatter: 1.25, MaxChi2: 19, MinGain: -1},
 		MinChain: -1, Votes: 2,
 		Follow: kalman.Cuts{Scatter: 3, MaxChi2: 25, EndCost: 2, OverlapGain: 3, MinQuality: 4, MinLayers: 3, Rounds: 1},
 	},
@@ -50,7 +50,7 @@ var defaultPasses = []Pass{
 		Follow: kalman.Cuts{Scatter: 1, MaxChi2: 25, EndCost: 2, OverlapGain: 4, MinQuality: 5, MinLayers: 4, Rounds: 2},
 	},
 	{ // Those with a hole among their first layers.
-		Triplets: triplets.Cuts{PtMin: 0.17, SigmaD0: 0.13, Z0Sigmas: 4, FirstLayer: 0, LastLayer: 0, Holes: 1, Scatter: 1.25, MaxChi2: 19, MinGain: -4},
+		Triplets: triplets.Cuts{PtMin: 0.17, SigmaD0: 0.1, Z0Sigmas: 4, FirstLayer: 0, LastLayer: 0, Holes: 1, Scatter: 1.25, MaxChi2: 19, MinGain: -4},
 		MinChain: -4, Votes: 2,
 		Follow: kalman.Cuts{Scatter: 2.25, MaxChi2: 25, EndCost: 1, OverlapGain: 6, MinQuality: 3, MinLayers: 3, Rounds: 1},
 	},

@@ -116,7 +116,7 @@ func (t *Tracker) Reconstruct(ctx context.Context, events []*event.Hits, regions
 			return nil, fmt.Errorf("%w: a stage would test over %d combinations of hits, or keep over %d",
 				ErrWorkBudget, t.plan.budget, t.plan.budget/ledger.RowCost)
 		case ledger.Crowded:
-			return nil, fmt.Errorf("%w: over %d hits lie in one search window", ErrWorkBudget, grid.MaxWindowHits)
+			return nil, fmt.Errorf("%w: too many hits lie in one search window", ErrWorkBudget)
 		case ledger.Complete:
 		}
 		fits, rows := t.fitter.Download(t.queue)

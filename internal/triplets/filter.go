@@ -11,6 +11,9 @@ import (
 //
 //sagitta:kernel
 func filterTriplets(i int32, a *args) (Triplet, bool) {
+	if a.Crowded[0] != 0 {
+		return Triplet{}, false
+	}
 	m := a.Matches[i]
 	t := Triplet{Inner: m.Inner, Middle: m.Middle, Outer: m.Outer, Gain: m.Gain}
 	beam := &a.Detector.Beam
@@ -38,15 +41,16 @@ func filterTriplets(i int32, a *args) (Triplet, bool) {
 	excess := kernel.Max(kernel.Abs(t.InvPt)-a.MaxInvPt, 0)
 	x, y, sin := inner.X-beam.X, inner.Y-beam.Y, p.Half*p.InnerR
 	cos := kernel.Sqrt(1 - sin*sin)
-	return t, m.Outer == m.Middle || prompt && excess*excess <= pairSigmas*pairSigmas*t.InvPtVar &&
+	return t, prompt && excess*excess <= pairSigmas*pairSigmas*t.InvPtVar &&
 		a.Regions.Holds(cos*x+sin*y, cos*y-sin*x, p.Cot, p.Z0+beam.Z)
 }
 
-// flagCrowded reports the pairs whose search was given up.
+// flagCrowded reports the pairs whose search was given up. The event is then lost, and no later
+// search does any work.
 //
 //sagitta:kernel
 func flagCrowded(i int32, a *args) {
-	if t := &a.Triplets[i]; t.Outer == t.Middle {
+	if m := &a.Matches[i]; m.Outer == m.Middle {
 		kernel.AtomicMax(a.Crowded, 0, 1)
 	}
 }

@@ -35,24 +35,73 @@ func (p *Plan) Depth() int { return p.cuts.LastLayer - p.cuts.FirstLayer + 1 }
 // Empty says whether the detector has no layers on which to search.
 func (p *Plan) Empty() bool { return len(p.links) == 0 }
 
+// A route is two layers, as crossed by the rays of one side: cot(theta) < 0, or the others.
+type route struct{ inner, middle, side int }
+
 // NewPlan finds the layer combinations that tracks from the beam region can cross.
 func NewPlan(g *geometry.Geometry, cuts Cuts) *Plan {
-	surveys := map[[2]int]*survey{}
-	for i := range g.Rays {
-		surveyRay(g, &g.Rays[i], &cuts, surveys)
+	reach := float64((math.Ceil(cuts.Z0Sigmas) + 0.5) * float64(g.Beam.SigmaZ))
+	each := func(visit func(r route, ray *geometry.Ray, stops []geometry.Stop, i, j int)) {
+		for k := range g.Rays {
+			if ray := &g.Rays[k]; math.Abs(ray.Z0-float64(g.Beam.Z)) <= reach+1e-3 {
+				eachPair(g, ray, &cuts, visit)
+			}
+		}
 	}
+	// Two cylinders may pair up only towards their ends. Each end is then a link of its own, so
+	// that the middle is not searched.
+	central := map[[2]int]bool{}
+	each(func(r route, ray *geometry.Ray, _ []geometry.Stop, _, _ int) {
+		if math.Abs(ray.Cot) < 0.1 {
+			central[[2]int{r.inner, r.middle}] = true
+		}
+	})
+	surveys := map[route]*survey{}
+	each(func(r route, ray *geometry.Ray, stops []geometry.Stop, i, j int) {
+		if central[[2]int{r.inner, r.middle}] {
+			r.side = 0
+		}
+		if surveys[r] == nil {
+			surveys[r] = newSurvey(cuts.Holes)
+		}
+		s := surveys[r]
+		s.add(g, ray, stops[i], stops[j])
+		s.skipped = min(s.skipped, j-i-1)
+		for _, third := range stops[j+1 : min(i+3+cuts.Holes, len(stops))] {
+			if third.Layer > r.middle {
+				s.thirds[int32(third.Layer)] = true
+			}
+		}
+	})
+
 	p := &Plan{cuts: cuts}
-	for _, key := range slices.SortedFunc(maps.Keys(surveys), func(a, b [2]int) int {
-		return cmp.Or(cmp.Compare(a[1], b[1]), cmp.Compare(a[0], b[0]))
+	for _, r := range slices.SortedFunc(maps.Keys(surveys), func(a, b route) int {
+		return cmp.Or(cmp.Compare(a.middle, b.middle), cmp.Compare(a.inner, b.inner), cmp.Compare(a.side, b.side))
 	}) {
-		s := surveys[key]
-		l := s.link(g, key[0], key[1])
+		s := surveys[r]
+		l := s.link(g, r.inner, r.middle)
 		l.ThirdBegin = int32(len(p.thirds))
 		p.thirds = append(p.thirds, slices.Sorted(maps.Keys(s.thirds))...)
 		l.ThirdEnd = int32(len(p.thirds))
 		p.links = append(p.links, l)
 	}
 	return p
+}
+
+// eachPair visits the stops i and j of a ray on which a triplet may start.
+func eachPair(g *geometry.Geometry, ray *geometry.Ray, cuts *Cuts, visit func(r route, ray *geometry.Ray, stops []geometry.Stop, i, j int)) {
+	stops, side := g.Sensitive(ray), 0
+	if ray.Cot < 0 {
+		side = -1
+	}
+	for i := cuts.FirstLayer; i <= cuts.LastLayer; i++ {
+		for j := i + 1; j <= i+1+cuts.Holes && j+1 < len(stops); j++ {
+			// Layers that intersect are followed in one order only.
+			if stops[i].Layer < stops[j].Layer {
+				visit(route{stops[i].Layer, stops[j].Layer, side}, ray, stops, i, j)
+			}
+		}
+	}
 }
 
 // A span is the least and greatest of some values.
@@ -72,31 +121,10 @@ type survey struct {
 	thirds                  map[int32]bool
 }
 
-func surveyRay(g *geometry.Geometry, ray *geometry.Ray, cuts *Cuts, surveys map[[2]int]*survey) {
-	sensitive := g.Sensitive(ray)
-	for i := cuts.FirstLayer; i <= cuts.LastLayer; i++ {
-		for j := i + 1; j <= i+1+cuts.Holes && j+1 < len(sensitive); j++ {
-			inner, middle := sensitive[i], sensitive[j]
-			if inner.Layer > middle.Layer {
-				continue // layers that intersect are followed in one order only
-			}
-			key := [2]int{inner.Layer, middle.Layer}
-			s := surveys[key]
-			if s == nil {
-				s = &survey{
-					along: emptySpan(), cot: emptySpan(), bend: emptySpan(), ratio: emptySpan(),
-					skipped: cuts.Holes, thirds: map[int32]bool{},
-				}
-				surveys[key] = s
-			}
-			s.add(g, ray, inner, middle)
-			s.skipped = min(s.skipped, j-i-1)
-			for _, third := range sensitive[j+1 : min(i+3+cuts.Holes, len(sensitive))] {
-				if third.Layer > middle.Layer {
-					s.thirds[int32(third.Layer)] = true
-				}
-			}
-		}
+func newSurvey(holes int) *survey {
+	return &survey{
+		along: emptySpan(), cot: emptySpan(), bend: emptySpan(), ratio: emptySpan(),
+		skipped: holes, thirds: map[int32]bool{},
 	}
 }
 

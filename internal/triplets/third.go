@@ -25,10 +25,19 @@ func findThirds(i, inner int32, a *args) (match, bool) {
 	for k := range kernel.Uniform(run.Job) {
 		l, event := a.job(k)
 		if e := a.errorsOf(&p, l); a.admits(&p, &e, l) {
-			a.complete(&m, &p, &e, middle, l, event)
+			a.complete(&m, &p, &e, middle, l, event, run.room())
 		}
 	}
 	return m, m.Outer != grid.None
+}
+
+// The pairs of one run may together test runWork third hits, and each at least leastRoom. Otherwise
+// the work in a dense jet would grow as the cube of its hits.
+const runWork, leastRoom = 1 << 17, 128
+
+// room is the most hits that the window of each of the run's pairs may hold.
+func (r *innerRun) room() int32 {
+	return kernel.Int(fmath.Clamp(runWork/float32(r.Hits.End-r.Hits.Begin), leastRoom, grid.MaxWindowHits))
 }
 
 // edge is how near to a layer's rim, in mm, a track may either hit or miss it.
@@ -38,7 +47,7 @@ const edge = 3
 const maxAngle, maxThirdSine = 1.25, 0.95
 
 // complete predicts the pair's track onto the layers that follow.
-func (a *args) complete(m *match, p *pair, e *pairErrors, middle grid.Polar, l *link, event int32) {
+func (a *args) complete(m *match, p *pair, e *pairErrors, middle grid.Polar, l *link, event, room int32) {
 	holes, prior := l.Skipped, a.evidence(p, e, l, event)-float32(l.Skipped)*a.Detector.Layers[l.Middle].HoleCost
 	reach := p.Lead + p.Gap
 	for k := l.ThirdBegin; k < l.ThirdEnd && holes <= a.Holes; k++ {
@@ -71,7 +80,7 @@ func (a *args) complete(m *match, p *pair, e *pairErrors, middle grid.Polar, l *
 		// Only hits that could beat the best so far are looked for.
 		if peak := prior + grid.Peak(s.Det(), c.Density(a.Grid.Occupancy(bins, layer))); peak > m.Gain {
 			phi := middle.Phi + p.Half*arc + offRPhi*c.InvR
-			best := a.Grid.Nearest(bins, layer, phi, &c, s, grid.Chi2At(peak-m.Gain, a.MaxChi2), a.BeamOffset)
+			best := a.Grid.Nearest(bins, layer, phi, &c, s, grid.Chi2At(peak-m.Gain, a.MaxChi2), a.BeamOffset, room)
 			if best.Crowded {
 				m.Outer = m.Middle
 				return

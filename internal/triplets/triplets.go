@@ -76,7 +76,6 @@ type args struct {
 	Windows   []window
 	InnerRuns []innerRun
 	Matches   []match
-	Triplets  []Triplet
 	Crowded   []int32
 }
 
@@ -127,13 +126,13 @@ func (f *Finder) Begin(q device.Queue, l *ledger.Ledger, n int) {
 func (f *Finder) Find(q device.Queue, l *ledger.Ledger, s *Search, hits *grid.Grid, regions roi.Set) {
 	a := &s.args
 	device.Resize(q, &f.jobs, len(a.Links)*hits.Events())
-	a.Grid, a.Regions, a.Jobs, a.Triplets, a.Crowded = hits.View, regions, f.jobs, f.Triplets.Rows, l.Crowded
+	a.Grid, a.Regions, a.Jobs, a.Crowded = hits.View, regions, f.jobs, l.Crowded
 	a.Anchors, a.Windows, a.InnerRuns, a.Matches = f.anchors.Rows, f.windows.Rows, f.innerRuns.Rows, f.matches.Rows
 	listJobsKernel.Run(q, device.N(len(a.Jobs)), a)
 	listAnchorsKernel.Run(q, device.RangesOf(a.Jobs, device.N(len(a.Jobs)), l.Limit), a, &f.anchors.List)
 	openWindowsKernel.Run(q, device.RangesOf(a.Anchors, f.anchors.Count(), l.Limit), a, &f.windows.List)
 	listInnerRunsKernel.Run(q, device.RangesOf(a.Windows, f.windows.Count(), l.Limit), a, &f.innerRuns.List)
 	findThirdsKernel.Run(q, device.RangesOf(a.InnerRuns, f.innerRuns.Count(), l.Limit), a, &f.matches.List)
+	flagCrowdedKernel.Run(q, f.matches.Count(), a)
 	filterTripletsKernel.Run(q, f.matches.Count(), a, &f.Triplets.List)
-	flagCrowdedKernel.Run(q, f.Triplets.Count(), a)
 }

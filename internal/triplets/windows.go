@@ -45,7 +45,8 @@ func listJobs(i int32, a *args) {
 	links := int32(len(a.Links))
 	event := kernel.Int((float32(i) + 0.5) / float32(links))
 	k := i - event*links
-	a.Jobs[i] = job{Rows: device.Range{End: a.Grid.Of(event, a.Links[k].Middle).Rows}, Job: event<<linkBits | k}
+	rows := kernel.Select(a.Crowded[0] == 0, a.Grid.Of(event, a.Links[k].Middle).Rows, 0)
+	a.Jobs[i] = job{Rows: device.Range{End: rows}, Job: event<<linkBits | k}
 }
 
 //sagitta:kernel

@@ -10,519 +10,524 @@ SG_FN double sgk_from_words(uint high, uint low) { sgk_double d; d.words[0] = lo
 #endif
 #endif
 
-SG_FN int triplets_filterTriplets_item(SG_GLOBAL const uint* a0_DetectorLayers, float a88_DetectorBeamX, float a92_DetectorBeamY, float a96_DetectorBeamZ, SG_GLOBAL const uint* a112_GridHits, SG_GLOBAL const uint* a136_GridPolar, SG_GLOBAL const uint* a216_RegionsRegions, int n216_RegionsRegions, SG_GLOBAL const uint* a240_Links, float a288_MaxInvPt, float a292_Nominal2, float a296_SigmaD0, float a308_Scatter, float a312_MaxChi2, SG_GLOBAL const uint* a424_Matches, int i, int j, int store, SG_GLOBAL uint* out) {
+SG_FN int triplets_filterTriplets_item(SG_GLOBAL const uint* a0_DetectorLayers, float a88_DetectorBeamX, float a92_DetectorBeamY, float a96_DetectorBeamZ, SG_GLOBAL const uint* a112_GridHits, SG_GLOBAL const uint* a136_GridPolar, SG_GLOBAL const uint* a216_RegionsRegions, int n216_RegionsRegions, SG_GLOBAL const uint* a240_Links, float a288_MaxInvPt, float a292_Nominal2, float a296_SigmaD0, float a308_Scatter, float a312_MaxChi2, SG_GLOBAL const uint* a424_Matches, SG_GLOBAL const uint* a448_Crowded, int i, int j, int store, SG_GLOBAL uint* out) {
 	float v4 = a296_SigmaD0 * a296_SigmaD0;
 	float v7 = a288_MaxInvPt * a288_MaxInvPt;
 	float v8 = a292_Nominal2 + v7;
 	int v12 = n216_RegionsRegions == 0;
-	SG_GLOBAL const uint* v13 = a424_Matches + (size_t)i * 6;
+	SG_GLOBAL const uint* v13 = a448_Crowded + (size_t)0 * 1;
 	int v14 = (int)v13[0];
-	int v15 = (int)v13[1];
-	int v16 = (int)v13[4];
-	SG_GLOBAL const uint* v17 = a136_GridPolar + (size_t)v14 * 4;
-	float v18 = sg_as_float(v17[0]);
-	float v19 = sg_as_float(v17[1]);
-	SG_GLOBAL const uint* v20 = a136_GridPolar + (size_t)v15 * 4;
-	float v21 = sg_as_float(v20[0]);
-	float v22 = sg_as_float(v20[1]);
-	float v23 = v21 - v18;
-	float v24 = v23 * 1.5915494e-01f;
-	float v25 = v24 + 5e-01f;
-	float v26 = sg_floorf(v25);
-	float v27 = v26 * 6.2831855e+00f;
-	float v28 = v23 - v27;
-	float v29 = v28 * v28;
-	float v30 = v22 - v19;
-	float v31 = v30 * v30;
-	float v32 = v19 * v22;
-	float v33 = v29 * v32;
-	float v34 = v29 * 2.5e-01f;
-	float v35 = v34 * 1.6666667e-01f;
-	float v36 = 1e+00f - v35;
-	float v37 = v34 * v34;
-	float v38 = v34 * 1.9607843e-04f;
-	float v39 = 8.333334e-03f - v38;
-	float v40 = v37 * v39;
-	float v41 = v36 + v40;
-	float v42 = v41 * v41;
-	float v43 = v33 * v42;
-	float v44 = v31 + v43;
-	float v45 = v29 * 1.6666667e-01f;
-	float v46 = 1e+00f - v45;
-	float v47 = v29 * v29;
-	float v48 = v29 * 1.9607843e-04f;
-	float v49 = 8.333334e-03f - v48;
-	float v50 = v47 * v49;
-	float v51 = v46 + v50;
-	float v52 = v28 * v51;
-	float v53 = sg_sqrtf(v44);
-	float v54 = v52 / v53;
-	SG_GLOBAL const uint* v55 = a0_DetectorLayers + (size_t)v16 * 15;
-	float v56 = v22 * v54;
-	float v57 = v56 * v56;
-	int v58 = (int)v55[0];
-	int v59 = v58 == 0;
-	float v60 = sg_as_float(v55[6]);
-	float v61;
+	int v15 = v14 == 0;
+	int v16 = !v15;
 	{
-		if (v59) {
-			{ v61 = v60; }
+		if (v16) {
 			goto l0;
 		}
-		float v62 = sg_as_float(v55[7]);
-		float v63 = v57 * v62;
-		float v64 = v60 + v63;
-		{ v61 = v64; }
+		SG_GLOBAL const uint* v17 = a424_Matches + (size_t)i * 6;
+		int v18 = (int)v17[0];
+		int v19 = (int)v17[1];
+		int v20 = (int)v17[4];
+		SG_GLOBAL const uint* v21 = a136_GridPolar + (size_t)v18 * 4;
+		float v22 = sg_as_float(v21[0]);
+		float v23 = sg_as_float(v21[1]);
+		SG_GLOBAL const uint* v24 = a136_GridPolar + (size_t)v19 * 4;
+		float v25 = sg_as_float(v24[0]);
+		float v26 = sg_as_float(v24[1]);
+		float v27 = v25 - v22;
+		float v28 = v27 * 1.5915494e-01f;
+		float v29 = v28 + 5e-01f;
+		float v30 = sg_floorf(v29);
+		float v31 = v30 * 6.2831855e+00f;
+		float v32 = v27 - v31;
+		float v33 = v32 * v32;
+		float v34 = v26 - v23;
+		float v35 = v34 * v34;
+		float v36 = v23 * v26;
+		float v37 = v33 * v36;
+		float v38 = v33 * 2.5e-01f;
+		float v39 = v38 * 1.6666667e-01f;
+		float v40 = 1e+00f - v39;
+		float v41 = v38 * v38;
+		float v42 = v38 * 1.9607843e-04f;
+		float v43 = 8.333334e-03f - v42;
+		float v44 = v41 * v43;
+		float v45 = v40 + v44;
+		float v46 = v45 * v45;
+		float v47 = v37 * v46;
+		float v48 = v35 + v47;
+		float v49 = v33 * 1.6666667e-01f;
+		float v50 = 1e+00f - v49;
+		float v51 = v33 * v33;
+		float v52 = v33 * 1.9607843e-04f;
+		float v53 = 8.333334e-03f - v52;
+		float v54 = v51 * v53;
+		float v55 = v50 + v54;
+		float v56 = v32 * v55;
+		float v57 = sg_sqrtf(v48);
+		float v58 = v56 / v57;
+		SG_GLOBAL const uint* v59 = a0_DetectorLayers + (size_t)v20 * 15;
+		float v60 = v26 * v58;
+		float v61 = v60 * v60;
+		int v62 = (int)v59[0];
+		int v63 = v62 == 0;
+		float v64 = sg_as_float(v59[6]);
+		float v65;
+		{
+			if (v63) {
+				{ v65 = v64; }
+				goto l1;
+			}
+			float v66 = sg_as_float(v59[7]);
+			float v67 = v61 * v66;
+			float v68 = v64 + v67;
+			{ v65 = v68; }
+			goto l1;
+		}
+		l1:;
+		int v69 = (int)v17[3];
+		int v70 = v69 & 1048575;
+		SG_GLOBAL const uint* v71 = a240_Links + (size_t)v70 * 14;
+		int v72 = (int)v71[0];
+		SG_GLOBAL const uint* v73 = a0_DetectorLayers + (size_t)v72 * 15;
+		float v74 = v23 * v58;
+		float v75 = v74 * v74;
+		int v76 = (int)v73[0];
+		int v77 = v76 == 0;
+		float v78 = sg_as_float(v73[6]);
+		float v79;
+		{
+			if (v77) {
+				{ v79 = v78; }
+				goto l2;
+			}
+			float v80 = sg_as_float(v73[7]);
+			float v81 = v75 * v80;
+			float v82 = v78 + v81;
+			{ v79 = v82; }
+			goto l2;
+		}
+		l2:;
+		int v83 = (int)v71[1];
+		SG_GLOBAL const uint* v84 = a0_DetectorLayers + (size_t)v83 * 15;
+		int v85 = (int)v84[0];
+		int v86 = v85 == 0;
+		float v87 = sg_as_float(v84[6]);
+		float v88;
+		{
+			if (v86) {
+				{ v88 = v87; }
+				goto l3;
+			}
+			float v89 = sg_as_float(v84[7]);
+			float v90 = v61 * v89;
+			float v91 = v87 + v90;
+			{ v88 = v91; }
+			goto l3;
+		}
+		l3:;
+		float v92 = sg_as_float(v21[2]);
+		float v93 = sg_as_float(v24[2]);
+		float v94 = v56 * v56;
+		float v95 = v94 / v48;
+		float v96 = v23 * v23;
+		float v97 = v95 * v96;
+		float v98 = v97 * v97;
+		float v99 = v97 * 1.6697736e-01f;
+		float v100 = v99 + 1e+00f;
+		float v101 = v97 * 1.0240416e-01f;
+		float v102 = v101 + 6.734263e-02f;
+		float v103 = v97 * 1.957672e-01f;
+		float v104 = v103 - 1.3733865e-01f;
+		float v105 = v98 * v104;
+		float v106 = v102 + v105;
+		float v107 = v98 * v106;
+		float v108 = v100 + v107;
+		float v109 = v23 * v108;
+		float v110 = v94 * v94;
+		float v111 = v94 * 1.6697736e-01f;
+		float v112 = v111 + 1e+00f;
+		float v113 = v94 * 1.0240416e-01f;
+		float v114 = v113 + 6.734263e-02f;
+		float v115 = v94 * 1.957672e-01f;
+		float v116 = v115 - 1.3733865e-01f;
+		float v117 = v110 * v116;
+		float v118 = v114 + v117;
+		float v119 = v110 * v118;
+		float v120 = v112 + v119;
+		float v121 = v57 * v120;
+		float v122 = 1e+00f / v109;
+		float v123 = 1e+00f / v121;
+		float v124 = v109 + v121;
+		float v125 = 1e+00f / v124;
+		float v126 = v93 - v92;
+		float v127 = v123 * v126;
+		float v128 = v127 * v127;
+		float v129 = v128 + 1e+00f;
+		float v130 = 1e+00f / v129;
+		float v131 = v122 * v125;
+		float v132 = v131 * v131;
+		float v133 = v132 * 4e+00f;
+		float v134 = sg_as_float(v71[13]);
+		float v135 = v134 * v134;
+		float v136 = v58 * 4e+00f;
+		float v137 = v58 * v136;
+		float v138 = v133 * v4;
+		float v139 = v137 + v138;
+		float v140 = v135 * v139;
+		float v141 = v140 + a292_Nominal2;
+		float v142 = v141 < v8 ? v141 : v8;
+		float v143 = v130 * 1.9479785e-02f;
+		float v144 = v142 * v143;
+		float v145 = v144 + 1e+00f;
+		float v146 = v142 * v145;
+		float v147 = sg_as_float(v84[10]);
+		float v148 = a308_Scatter * v147;
+		float v149 = v146 * v148;
+		float v150 = sg_as_float(v73[10]);
+		float v151 = a308_Scatter * v150;
+		float v152 = sg_as_float(v71[9]);
+		float v153 = v151 * v152;
+		float v154 = v146 * v153;
+		float v155 = v109 * v109;
+		float v156 = v154 * v155;
+		float v157 = sg_as_float(v73[9]);
+		float v158 = sg_as_float(v84[9]);
+		float v159 = v157 + v158;
+		int v160 = 0e+00f < v159;
+		float v161;
+		float v162;
+		{
+			if (v160) {
+				float v163 = sg_sqrtf(v129);
+				float v164 = sg_fabsf(v127);
+				float v165 = 1e+00f / v164;
+				float v166 = v61 * 6e-01f;
+				float v167 = v166 + 1e+00f;
+				float v168 = v86 ? v167 : v165;
+				float v169 = v163 * v168;
+				float v170 = v169 - 1e+00f;
+				float v171 = v158 * v170;
+				float v172 = v171 + 1e+00f;
+				float v173 = v149 * v172;
+				float v174 = v75 * 6e-01f;
+				float v175 = v174 + 1e+00f;
+				float v176 = v77 ? v175 : v165;
+				float v177 = v163 * v176;
+				float v178 = v177 - 1e+00f;
+				float v179 = v157 * v178;
+				float v180 = v179 + 1e+00f;
+				float v181 = v156 * v180;
+				{ v161 = v173; v162 = v181; }
+				goto l4;
+			}
+			{ v161 = v149; v162 = v156; }
+			goto l4;
+		}
+		l4:;
+		int v182 = (int)v17[2];
+		SG_GLOBAL const uint* v183 = a112_GridHits + (size_t)v18 * 4;
+		float v184 = sg_as_float(v183[0]);
+		float v185 = sg_as_float(v183[1]);
+		SG_GLOBAL const uint* v186 = a112_GridHits + (size_t)v19 * 4;
+		float v187 = sg_as_float(v186[0]);
+		float v188 = sg_as_float(v186[1]);
+		SG_GLOBAL const uint* v189 = a112_GridHits + (size_t)v182 * 4;
+		float v190 = sg_as_float(v189[0]);
+		float v191 = sg_as_float(v189[1]);
+		float v192 = v58 * 2e+00f;
+		float v193 = v184 - v187;
+		float v194 = v185 - v188;
+		float v195 = v190 - v187;
+		float v196 = v191 - v188;
+		float v197 = v193 * v193;
+		float v198 = v194 * v194;
+		float v199 = v197 + v198;
+		float v200 = v195 * v195;
+		float v201 = v196 * v196;
+		float v202 = v200 + v201;
+		float v203 = v194 * v202;
+		float v204 = v196 * v199;
+		float v205 = v203 - v204;
+		float v206 = v195 * v199;
+		float v207 = v193 * v202;
+		float v208 = v206 - v207;
+		float v209 = v205 * v205;
+		float v210 = v208 * v208;
+		float v211 = v209 + v210;
+		float v212 = sg_sqrtf(v211);
+		float v213 = 1e+00f / v212;
+		float v214 = v205 * v213;
+		float v215 = v208 * v213;
+		float v216 = v193 * v196;
+		float v217 = v194 * v195;
+		float v218 = v216 - v217;
+		float v219 = v213 * v218;
+		float v220 = sg_sqrtf(v202);
+		float v221 = v192 * 5e-01f;
+		float v222 = v220 * v221;
+		float v223 = v222 * v222;
+		float v224 = v223 < 1e+00f ? v223 : 1e+00f;
+		float v225 = v224 * v224;
+		float v226 = v224 * 1.6697736e-01f;
+		float v227 = v226 + 1e+00f;
+		float v228 = v224 * 1.0240416e-01f;
+		float v229 = v228 + 6.734263e-02f;
+		float v230 = v224 * 1.957672e-01f;
+		float v231 = v230 - 1.3733865e-01f;
+		float v232 = v225 * v231;
+		float v233 = v229 + v232;
+		float v234 = v225 * v233;
+		float v235 = v227 + v234;
+		float v236 = v220 * v235;
+		float v237 = a88_DetectorBeamX - v187;
+		float v238 = a92_DetectorBeamY - v188;
+		float v239 = v214 * v237;
+		float v240 = v215 * v238;
+		float v241 = v239 + v240;
+		float v242 = v237 * v237;
+		float v243 = v238 * v238;
+		float v244 = v242 + v243;
+		float v245 = v219 * v244;
+		float v246 = v241 + v245;
+		float v247 = v246 * 2e+00f;
+		float v248 = v219 * 4e+00f;
+		float v249 = v246 * v248;
+		float v250 = v249 + 1e+00f;
+		float v251 = v250 > 0e+00f ? v250 : 0e+00f;
+		float v252 = sg_sqrtf(v251);
+		float v253 = v252 + 1e+00f;
+		float v254 = v247 / v253;
+		float v255 = v4 + v162;
+		float v256 = v109 * v123;
+		float v257 = v256 + 1e+00f;
+		float v258 = v257 * v257;
+		float v259 = v79 * v258;
+		float v260 = v256 * v256;
+		float v261 = v88 * v260;
+		float v262 = v259 + v261;
+		float v263 = v255 + v262;
+		float v264 = v133 * v263;
+		float v265 = v121 + v236;
+		float v266 = v236 * v79;
+		float v267 = v236 * v266;
+		float v268 = v88 * v265;
+		float v269 = v265 * v268;
+		float v270 = v267 + v269;
+		float v271 = v121 * v65;
+		float v272 = v121 * v271;
+		float v273 = v270 + v272;
+		float v274 = v121 * v236;
+		float v275 = v274 * v274;
+		float v276 = v161 * v275;
+		float v277 = v273 + v276;
+		float v278 = v277 * 4e+00f;
+		float v279 = v265 * v274;
+		float v280 = v279 * v279;
+		float v281 = v278 / v280;
+		float v282 = v192 * v192;
+		float v283 = sg_as_float(v71[12]);
+		float v284 = sg_as_float(v71[11]);
+		float v285 = 1e+00f - v284;
+		float v286 = v285 * v285;
+		float v287 = v283 + v286;
+		float v288 = v282 * v287;
+		float v289 = v281 + v288;
+		float v290 = v254 * v254;
+		float v291 = v109 * 5e-01f;
+		float v292 = v124 * v291;
+		float v293 = v292 * v292;
+		float v294 = v289 * v293;
+		float v295 = v255 + v294;
+		float v296 = a312_MaxChi2 * v295;
+		int v297 = v290 <= v296;
+		float v298 = v284 * v284;
+		float v299 = v264 * v298;
+		float v300 = v289 + v299;
+		float v301 = v264 / v300;
+		float v302 = v284 * v301;
+		float v303 = v219 * (-2e+00f);
+		float v304 = v192 * v284;
+		float v305 = v303 - v304;
+		float v306 = v302 * v305;
+		float v307 = v192 + v306;
+		float v308 = v134 * v307;
+		float v309 = v135 * v301;
+		float v310 = v289 * v309;
+		float v311 = sg_fabsf(v308);
+		float v312 = v311 - a288_MaxInvPt;
+		float v313 = v312 > 0e+00f ? v312 : 0e+00f;
+		float v314 = v313 * v313;
+		float v315 = v310 * 9e+00f;
+		int v316 = v314 <= v315;
+		int v317 = v297 & v316;
+		int v318;
+		{
+			if (!v317) {
+				{ v318 = 0; }
+				goto l5;
+			}
+			float v319 = v92 - a96_DetectorBeamZ;
+			float v320 = v109 * v127;
+			float v321 = v319 - v320;
+			float v322 = v184 - a88_DetectorBeamX;
+			float v323 = v185 - a92_DetectorBeamY;
+			float v324 = 1e+00f - v75;
+			float v325 = sg_sqrtf(v324);
+			float v326 = v322 * v325;
+			float v327 = v74 * v323;
+			float v328 = v326 + v327;
+			float v329 = v323 * v325;
+			float v330 = v74 * v322;
+			float v331 = v329 - v330;
+			float v332 = a96_DetectorBeamZ + v321;
+			int v333;
+			int v334;
+			int v335;
+			{ v333 = v12; v334 = 0; }
+			goto l6;
+			l6:;
+			{
+				int v336 = v334 < n216_RegionsRegions;
+				if (!v336) {
+					{ v335 = v333; }
+					goto l7;
+				}
+				int v337 = !v333;
+				int v338;
+				{
+					if (!v337) {
+						{ v338 = 1; }
+						goto l8;
+					}
+					SG_GLOBAL const uint* v339 = a216_RegionsRegions + (size_t)v334 * 7;
+					float v340 = sg_as_float(v339[0]);
+					int v341 = v340 <= v127;
+					float v342 = sg_as_float(v339[1]);
+					int v343 = v127 <= v342;
+					int v344 = v341 & v343;
+					float v345 = sg_as_float(v339[5]);
+					int v346 = v345 <= v332;
+					int v347 = v344 & v346;
+					float v348 = sg_as_float(v339[6]);
+					int v349 = v332 <= v348;
+					int v350 = v347 & v349;
+					if (v350) {
+						float v351 = sg_as_float(v339[2]);
+						float v352 = v331 * v351;
+						float v353 = sg_as_float(v339[3]);
+						float v354 = v328 * v353;
+						float v355 = v352 - v354;
+						float v356 = sg_fabsf(v355);
+						float v357 = v328 * v351;
+						float v358 = v331 * v353;
+						float v359 = v357 + v358;
+						float v360 = sg_fabsf(v359);
+						float v361 = sg_fabsf(v356);
+						int v362 = v360 < v361;
+						float v363 = v360 < v361 ? v360 : v361;
+						float v364 = v360 > v361 ? v360 : v361;
+						float v365 = v364 > 1e-30f ? v364 : 1e-30f;
+						float v366 = v363 / v365;
+						float v367 = v366 * v366;
+						float v368 = v367 * v367;
+						float v369 = v367 * 1.9993542e-01f;
+						float v370 = v369 + (-3.3333144e-01f);
+						float v371 = v367 * 1.0658923e-01f;
+						float v372 = v371 + (-1.4209223e-01f);
+						float v373 = v368 * v372;
+						float v374 = v370 + v373;
+						float v375 = v367 * 4.3038867e-02f;
+						float v376 = v375 + (-7.537357e-02f);
+						float v377 = v367 * 2.8947142e-03f;
+						float v378 = v377 + (-1.6262842e-02f);
+						float v379 = v368 * v378;
+						float v380 = v376 + v379;
+						float v381 = v368 * v368;
+						float v382 = v380 * v381;
+						float v383 = v374 + v382;
+						float v384 = v367 * v383;
+						float v385 = v384 + 1e+00f;
+						float v386 = v366 * v385;
+						float v387 = 1.5707964e+00f - v386;
+						float v388 = v362 ? v387 : v386;
+						int v389 = v359 < 0e+00f;
+						float v390 = 3.1415927e+00f - v388;
+						float v391 = v389 ? v390 : v388;
+						int v392 = v356 < 0e+00f;
+						float v393 = -v391;
+						float v394 = v392 ? v393 : v391;
+						float v395 = sg_as_float(v339[4]);
+						int v396 = v394 <= v395;
+						{ v338 = v396; }
+						goto l8;
+					}
+					{ v338 = 0; }
+					goto l8;
+				}
+				l8:;
+				int v397 = (int)((uint)v334 + (uint)1);
+				{ v333 = v338; v334 = v397; }
+				goto l6;
+			}
+			l7:;
+			{ v318 = v335; }
+			goto l5;
+		}
+		l5:;
+		if (v318) {
+			float v398 = sg_as_float(v17[5]);
+			int v399 = v69 >> ((uint)20 < 32 ? 20 : 31);
+			int v400 = (uint)24 < 32 ? (int)((uint)v399 << 24) : 0;
+			int v401 = (uint)16 < 32 ? (int)((uint)v20 << 16) : 0;
+			int v402 = v400 | v401;
+			int v403 = (uint)8 < 32 ? (int)((uint)v83 << 8) : 0;
+			int v404 = v402 | v403;
+			int v405 = v72 | v404;
+			if (store) {
+				out[0] = (uint)v18;
+				out[1] = (uint)v19;
+				out[2] = (uint)v182;
+				out[3] = (uint)v405;
+				out[4] = sg_as_uint(v308);
+				out[5] = sg_as_uint(v310);
+				out[6] = sg_as_uint(v127);
+				out[7] = sg_as_uint(v398);
+			}
+			return 1;
+		}
 		goto l0;
 	}
 	l0:;
-	int v65 = (int)v13[3];
-	int v66 = v65 & 1048575;
-	SG_GLOBAL const uint* v67 = a240_Links + (size_t)v66 * 14;
-	int v68 = (int)v67[0];
-	SG_GLOBAL const uint* v69 = a0_DetectorLayers + (size_t)v68 * 15;
-	float v70 = v19 * v54;
-	float v71 = v70 * v70;
-	int v72 = (int)v69[0];
-	int v73 = v72 == 0;
-	float v74 = sg_as_float(v69[6]);
-	float v75;
-	{
-		if (v73) {
-			{ v75 = v74; }
-			goto l1;
-		}
-		float v76 = sg_as_float(v69[7]);
-		float v77 = v71 * v76;
-		float v78 = v74 + v77;
-		{ v75 = v78; }
-		goto l1;
-	}
-	l1:;
-	int v79 = (int)v67[1];
-	SG_GLOBAL const uint* v80 = a0_DetectorLayers + (size_t)v79 * 15;
-	int v81 = (int)v80[0];
-	int v82 = v81 == 0;
-	float v83 = sg_as_float(v80[6]);
-	float v84;
-	{
-		if (v82) {
-			{ v84 = v83; }
-			goto l2;
-		}
-		float v85 = sg_as_float(v80[7]);
-		float v86 = v57 * v85;
-		float v87 = v83 + v86;
-		{ v84 = v87; }
-		goto l2;
-	}
-	l2:;
-	float v88 = sg_as_float(v17[2]);
-	float v89 = sg_as_float(v20[2]);
-	float v90 = v52 * v52;
-	float v91 = v90 / v44;
-	float v92 = v19 * v19;
-	float v93 = v91 * v92;
-	float v94 = v93 * v93;
-	float v95 = v93 * 1.6697736e-01f;
-	float v96 = v95 + 1e+00f;
-	float v97 = v93 * 1.0240416e-01f;
-	float v98 = v97 + 6.734263e-02f;
-	float v99 = v93 * 1.957672e-01f;
-	float v100 = v99 - 1.3733865e-01f;
-	float v101 = v94 * v100;
-	float v102 = v98 + v101;
-	float v103 = v94 * v102;
-	float v104 = v96 + v103;
-	float v105 = v19 * v104;
-	float v106 = v90 * v90;
-	float v107 = v90 * 1.6697736e-01f;
-	float v108 = v107 + 1e+00f;
-	float v109 = v90 * 1.0240416e-01f;
-	float v110 = v109 + 6.734263e-02f;
-	float v111 = v90 * 1.957672e-01f;
-	float v112 = v111 - 1.3733865e-01f;
-	float v113 = v106 * v112;
-	float v114 = v110 + v113;
-	float v115 = v106 * v114;
-	float v116 = v108 + v115;
-	float v117 = v53 * v116;
-	float v118 = 1e+00f / v105;
-	float v119 = 1e+00f / v117;
-	float v120 = v105 + v117;
-	float v121 = 1e+00f / v120;
-	float v122 = v89 - v88;
-	float v123 = v119 * v122;
-	float v124 = v123 * v123;
-	float v125 = v124 + 1e+00f;
-	float v126 = 1e+00f / v125;
-	float v127 = v118 * v121;
-	float v128 = v127 * v127;
-	float v129 = v128 * 4e+00f;
-	float v130 = sg_as_float(v67[13]);
-	float v131 = v130 * v130;
-	float v132 = v54 * 4e+00f;
-	float v133 = v54 * v132;
-	float v134 = v129 * v4;
-	float v135 = v133 + v134;
-	float v136 = v131 * v135;
-	float v137 = v136 + a292_Nominal2;
-	float v138 = v137 < v8 ? v137 : v8;
-	float v139 = v126 * 1.9479785e-02f;
-	float v140 = v138 * v139;
-	float v141 = v140 + 1e+00f;
-	float v142 = v138 * v141;
-	float v143 = sg_as_float(v80[10]);
-	float v144 = a308_Scatter * v143;
-	float v145 = v142 * v144;
-	float v146 = sg_as_float(v69[10]);
-	float v147 = a308_Scatter * v146;
-	float v148 = sg_as_float(v67[9]);
-	float v149 = v147 * v148;
-	float v150 = v142 * v149;
-	float v151 = v105 * v105;
-	float v152 = v150 * v151;
-	float v153 = sg_as_float(v69[9]);
-	float v154 = sg_as_float(v80[9]);
-	float v155 = v153 + v154;
-	int v156 = 0e+00f < v155;
-	float v157;
-	float v158;
-	{
-		if (v156) {
-			float v159 = sg_sqrtf(v125);
-			float v160 = sg_fabsf(v123);
-			float v161 = 1e+00f / v160;
-			float v162 = v57 * 6e-01f;
-			float v163 = v162 + 1e+00f;
-			float v164 = v82 ? v163 : v161;
-			float v165 = v159 * v164;
-			float v166 = v165 - 1e+00f;
-			float v167 = v154 * v166;
-			float v168 = v167 + 1e+00f;
-			float v169 = v145 * v168;
-			float v170 = v71 * 6e-01f;
-			float v171 = v170 + 1e+00f;
-			float v172 = v73 ? v171 : v161;
-			float v173 = v159 * v172;
-			float v174 = v173 - 1e+00f;
-			float v175 = v153 * v174;
-			float v176 = v175 + 1e+00f;
-			float v177 = v152 * v176;
-			{ v157 = v169; v158 = v177; }
-			goto l3;
-		}
-		{ v157 = v145; v158 = v152; }
-		goto l3;
-	}
-	l3:;
-	int v178 = (int)v13[2];
-	SG_GLOBAL const uint* v179 = a112_GridHits + (size_t)v14 * 4;
-	float v180 = sg_as_float(v179[0]);
-	float v181 = sg_as_float(v179[1]);
-	SG_GLOBAL const uint* v182 = a112_GridHits + (size_t)v15 * 4;
-	float v183 = sg_as_float(v182[0]);
-	float v184 = sg_as_float(v182[1]);
-	SG_GLOBAL const uint* v185 = a112_GridHits + (size_t)v178 * 4;
-	float v186 = sg_as_float(v185[0]);
-	float v187 = sg_as_float(v185[1]);
-	float v188 = v54 * 2e+00f;
-	float v189 = v180 - v183;
-	float v190 = v181 - v184;
-	float v191 = v186 - v183;
-	float v192 = v187 - v184;
-	float v193 = v189 * v189;
-	float v194 = v190 * v190;
-	float v195 = v193 + v194;
-	float v196 = v191 * v191;
-	float v197 = v192 * v192;
-	float v198 = v196 + v197;
-	float v199 = v190 * v198;
-	float v200 = v192 * v195;
-	float v201 = v199 - v200;
-	float v202 = v191 * v195;
-	float v203 = v189 * v198;
-	float v204 = v202 - v203;
-	float v205 = v201 * v201;
-	float v206 = v204 * v204;
-	float v207 = v205 + v206;
-	float v208 = sg_sqrtf(v207);
-	float v209 = 1e+00f / v208;
-	float v210 = v189 * v192;
-	float v211 = v190 * v191;
-	float v212 = v210 - v211;
-	float v213 = v209 * v212;
-	float v214 = sg_sqrtf(v198);
-	float v215 = v188 * 5e-01f;
-	float v216 = v214 * v215;
-	float v217 = v216 * v216;
-	float v218 = v217 < 1e+00f ? v217 : 1e+00f;
-	float v219 = v218 * v218;
-	float v220 = v218 * 1.6697736e-01f;
-	float v221 = v220 + 1e+00f;
-	float v222 = v218 * 1.0240416e-01f;
-	float v223 = v222 + 6.734263e-02f;
-	float v224 = v218 * 1.957672e-01f;
-	float v225 = v224 - 1.3733865e-01f;
-	float v226 = v219 * v225;
-	float v227 = v223 + v226;
-	float v228 = v219 * v227;
-	float v229 = v221 + v228;
-	float v230 = v214 * v229;
-	float v231 = v4 + v158;
-	float v232 = v105 * v119;
-	float v233 = v232 + 1e+00f;
-	float v234 = v233 * v233;
-	float v235 = v75 * v234;
-	float v236 = v232 * v232;
-	float v237 = v84 * v236;
-	float v238 = v235 + v237;
-	float v239 = v231 + v238;
-	float v240 = v129 * v239;
-	float v241 = v117 + v230;
-	float v242 = v230 * v75;
-	float v243 = v230 * v242;
-	float v244 = v84 * v241;
-	float v245 = v241 * v244;
-	float v246 = v243 + v245;
-	float v247 = v117 * v61;
-	float v248 = v117 * v247;
-	float v249 = v246 + v248;
-	float v250 = v117 * v230;
-	float v251 = v250 * v250;
-	float v252 = v157 * v251;
-	float v253 = v249 + v252;
-	float v254 = v253 * 4e+00f;
-	float v255 = v241 * v250;
-	float v256 = v255 * v255;
-	float v257 = v254 / v256;
-	float v258 = v188 * v188;
-	float v259 = sg_as_float(v67[12]);
-	float v260 = sg_as_float(v67[11]);
-	float v261 = 1e+00f - v260;
-	float v262 = v261 * v261;
-	float v263 = v259 + v262;
-	float v264 = v258 * v263;
-	float v265 = v257 + v264;
-	float v266 = v260 * v260;
-	float v267 = v240 * v266;
-	float v268 = v265 + v267;
-	float v269 = v240 / v268;
-	float v270 = v260 * v269;
-	float v271 = v213 * (-2e+00f);
-	float v272 = v188 * v260;
-	float v273 = v271 - v272;
-	float v274 = v270 * v273;
-	float v275 = v188 + v274;
-	float v276 = v130 * v275;
-	float v277 = v131 * v269;
-	float v278 = v265 * v277;
-	int v279 = v15 == v178;
-	int v280 = !v279;
-	int v281;
-	{
-		if (!v280) {
-			{ v281 = 1; }
-			goto l4;
-		}
-		float v282 = v201 * v209;
-		float v283 = v204 * v209;
-		float v284 = a88_DetectorBeamX - v183;
-		float v285 = a92_DetectorBeamY - v184;
-		float v286 = v282 * v284;
-		float v287 = v283 * v285;
-		float v288 = v286 + v287;
-		float v289 = v284 * v284;
-		float v290 = v285 * v285;
-		float v291 = v289 + v290;
-		float v292 = v213 * v291;
-		float v293 = v288 + v292;
-		float v294 = v293 * 2e+00f;
-		float v295 = v213 * 4e+00f;
-		float v296 = v293 * v295;
-		float v297 = v296 + 1e+00f;
-		float v298 = v297 > 0e+00f ? v297 : 0e+00f;
-		float v299 = sg_sqrtf(v298);
-		float v300 = v299 + 1e+00f;
-		float v301 = v294 / v300;
-		float v302 = v301 * v301;
-		float v303 = v105 * 5e-01f;
-		float v304 = v120 * v303;
-		float v305 = v304 * v304;
-		float v306 = v265 * v305;
-		float v307 = v231 + v306;
-		float v308 = a312_MaxChi2 * v307;
-		int v309 = v302 <= v308;
-		float v310 = sg_fabsf(v276);
-		float v311 = v310 - a288_MaxInvPt;
-		float v312 = v311 > 0e+00f ? v311 : 0e+00f;
-		float v313 = v312 * v312;
-		float v314 = v278 * 9e+00f;
-		int v315 = v313 <= v314;
-		int v316 = v309 & v315;
-		if (!v316) {
-			{ v281 = 0; }
-			goto l4;
-		}
-		float v317 = v88 - a96_DetectorBeamZ;
-		float v318 = v105 * v123;
-		float v319 = v317 - v318;
-		float v320 = v180 - a88_DetectorBeamX;
-		float v321 = v181 - a92_DetectorBeamY;
-		float v322 = 1e+00f - v71;
-		float v323 = sg_sqrtf(v322);
-		float v324 = v320 * v323;
-		float v325 = v70 * v321;
-		float v326 = v324 + v325;
-		float v327 = v321 * v323;
-		float v328 = v70 * v320;
-		float v329 = v327 - v328;
-		float v330 = a96_DetectorBeamZ + v319;
-		int v331;
-		int v332;
-		int v333;
-		{ v331 = v12; v332 = 0; }
-		goto l5;
-		l5:;
-		{
-			int v334 = v332 < n216_RegionsRegions;
-			if (!v334) {
-				{ v333 = v331; }
-				goto l6;
-			}
-			int v335 = !v331;
-			int v336;
-			{
-				if (!v335) {
-					{ v336 = 1; }
-					goto l7;
-				}
-				SG_GLOBAL const uint* v337 = a216_RegionsRegions + (size_t)v332 * 7;
-				float v338 = sg_as_float(v337[0]);
-				int v339 = v338 <= v123;
-				float v340 = sg_as_float(v337[1]);
-				int v341 = v123 <= v340;
-				int v342 = v339 & v341;
-				float v343 = sg_as_float(v337[5]);
-				int v344 = v343 <= v330;
-				int v345 = v342 & v344;
-				float v346 = sg_as_float(v337[6]);
-				int v347 = v330 <= v346;
-				int v348 = v345 & v347;
-				if (v348) {
-					float v349 = sg_as_float(v337[2]);
-					float v350 = v329 * v349;
-					float v351 = sg_as_float(v337[3]);
-					float v352 = v326 * v351;
-					float v353 = v350 - v352;
-					float v354 = sg_fabsf(v353);
-					float v355 = v326 * v349;
-					float v356 = v329 * v351;
-					float v357 = v355 + v356;
-					float v358 = sg_fabsf(v357);
-					float v359 = sg_fabsf(v354);
-					int v360 = v358 < v359;
-					float v361 = v358 < v359 ? v358 : v359;
-					float v362 = v358 > v359 ? v358 : v359;
-					float v363 = v362 > 1e-30f ? v362 : 1e-30f;
-					float v364 = v361 / v363;
-					float v365 = v364 * v364;
-					float v366 = v365 * v365;
-					float v367 = v365 * 1.9993542e-01f;
-					float v368 = v367 + (-3.3333144e-01f);
-					float v369 = v365 * 1.0658923e-01f;
-					float v370 = v369 + (-1.4209223e-01f);
-					float v371 = v366 * v370;
-					float v372 = v368 + v371;
-					float v373 = v365 * 4.3038867e-02f;
-					float v374 = v373 + (-7.537357e-02f);
-					float v375 = v365 * 2.8947142e-03f;
-					float v376 = v375 + (-1.6262842e-02f);
-					float v377 = v366 * v376;
-					float v378 = v374 + v377;
-					float v379 = v366 * v366;
-					float v380 = v378 * v379;
-					float v381 = v372 + v380;
-					float v382 = v365 * v381;
-					float v383 = v382 + 1e+00f;
-					float v384 = v364 * v383;
-					float v385 = 1.5707964e+00f - v384;
-					float v386 = v360 ? v385 : v384;
-					int v387 = v357 < 0e+00f;
-					float v388 = 3.1415927e+00f - v386;
-					float v389 = v387 ? v388 : v386;
-					int v390 = v354 < 0e+00f;
-					float v391 = -v389;
-					float v392 = v390 ? v391 : v389;
-					float v393 = sg_as_float(v337[4]);
-					int v394 = v392 <= v393;
-					{ v336 = v394; }
-					goto l7;
-				}
-				{ v336 = 0; }
-				goto l7;
-			}
-			l7:;
-			int v395 = (int)((uint)v332 + (uint)1);
-			{ v331 = v336; v332 = v395; }
-			goto l5;
-		}
-		l6:;
-		{ v281 = v333; }
-		goto l4;
-	}
-	l4:;
-	if (v281) {
-		float v396 = sg_as_float(v13[5]);
-		int v397 = v65 >> ((uint)20 < 32 ? 20 : 31);
-		int v398 = (uint)24 < 32 ? (int)((uint)v397 << 24) : 0;
-		int v399 = (uint)16 < 32 ? (int)((uint)v16 << 16) : 0;
-		int v400 = v398 | v399;
-		int v401 = (uint)8 < 32 ? (int)((uint)v79 << 8) : 0;
-		int v402 = v400 | v401;
-		int v403 = v68 | v402;
-		if (store) {
-			out[0] = (uint)v14;
-			out[1] = (uint)v15;
-			out[2] = (uint)v178;
-			out[3] = (uint)v403;
-			out[4] = sg_as_uint(v276);
-			out[5] = sg_as_uint(v278);
-			out[6] = sg_as_uint(v123);
-			out[7] = sg_as_uint(v396);
-		}
-		return 1;
-	}
 	return 0;
 }
-SG_KERNEL void triplets_filterTriplets_count(SG_GLOBAL const uint* a0_DetectorLayers, float a88_DetectorBeamX, float a92_DetectorBeamY, float a96_DetectorBeamZ, SG_GLOBAL const uint* a112_GridHits, SG_GLOBAL const uint* a136_GridPolar, SG_GLOBAL const uint* a216_RegionsRegions, int n216_RegionsRegions, SG_GLOBAL const uint* a240_Links, float a288_MaxInvPt, float a292_Nominal2, float a296_SigmaD0, float a308_Scatter, float a312_MaxChi2, SG_GLOBAL const uint* a424_Matches, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
+SG_KERNEL void triplets_filterTriplets_count(SG_GLOBAL const uint* a0_DetectorLayers, float a88_DetectorBeamX, float a92_DetectorBeamY, float a96_DetectorBeamZ, SG_GLOBAL const uint* a112_GridHits, SG_GLOBAL const uint* a136_GridPolar, SG_GLOBAL const uint* a216_RegionsRegions, int n216_RegionsRegions, SG_GLOBAL const uint* a240_Links, float a288_MaxInvPt, float a292_Nominal2, float a296_SigmaD0, float a308_Scatter, float a312_MaxChi2, SG_GLOBAL const uint* a424_Matches, SG_GLOBAL const uint* a448_Crowded, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
 		SG_GLOBAL const int* refused, SG_GLOBAL int* counts, SG_GLOBAL uint* oracle) {
 	int allowed = !refused || refused[0] == 0;
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		int passed = allowed && triplets_filterTriplets_item(a0_DetectorLayers, a88_DetectorBeamX, a92_DetectorBeamY, a96_DetectorBeamZ, a112_GridHits, a136_GridPolar, a216_RegionsRegions, n216_RegionsRegions, a240_Links, a288_MaxInvPt, a292_Nominal2, a296_SigmaD0, a308_Scatter, a312_MaxChi2, a424_Matches, i, 0, 0, 0);
+		int passed = allowed && triplets_filterTriplets_item(a0_DetectorLayers, a88_DetectorBeamX, a92_DetectorBeamY, a96_DetectorBeamZ, a112_GridHits, a136_GridPolar, a216_RegionsRegions, n216_RegionsRegions, a240_Links, a288_MaxInvPt, a292_Nominal2, a296_SigmaD0, a308_Scatter, a312_MaxChi2, a424_Matches, a448_Crowded, i, 0, 0, 0);
 		counts[i] = passed;
 		oracle[i] = (uint)passed;
 	}
 }
-SG_KERNEL void triplets_filterTriplets_store(SG_GLOBAL const uint* a0_DetectorLayers, float a88_DetectorBeamX, float a92_DetectorBeamY, float a96_DetectorBeamZ, SG_GLOBAL const uint* a112_GridHits, SG_GLOBAL const uint* a136_GridPolar, SG_GLOBAL const uint* a216_RegionsRegions, int n216_RegionsRegions, SG_GLOBAL const uint* a240_Links, float a288_MaxInvPt, float a292_Nominal2, float a296_SigmaD0, float a308_Scatter, float a312_MaxChi2, SG_GLOBAL const uint* a424_Matches, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
+SG_KERNEL void triplets_filterTriplets_store(SG_GLOBAL const uint* a0_DetectorLayers, float a88_DetectorBeamX, float a92_DetectorBeamY, float a96_DetectorBeamZ, SG_GLOBAL const uint* a112_GridHits, SG_GLOBAL const uint* a136_GridPolar, SG_GLOBAL const uint* a216_RegionsRegions, int n216_RegionsRegions, SG_GLOBAL const uint* a240_Links, float a288_MaxInvPt, float a292_Nominal2, float a296_SigmaD0, float a308_Scatter, float a312_MaxChi2, SG_GLOBAL const uint* a424_Matches, SG_GLOBAL const uint* a448_Crowded, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
 		SG_GLOBAL const int* offsets, SG_GLOBAL const uint* oracle, SG_GLOBAL uint* out, int capacity) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
 		int at = offsets[i], stop = offsets[i + 1] < capacity ? offsets[i + 1] : capacity;
 		if (at >= stop) continue;
-		triplets_filterTriplets_item(a0_DetectorLayers, a88_DetectorBeamX, a92_DetectorBeamY, a96_DetectorBeamZ, a112_GridHits, a136_GridPolar, a216_RegionsRegions, n216_RegionsRegions, a240_Links, a288_MaxInvPt, a292_Nominal2, a296_SigmaD0, a308_Scatter, a312_MaxChi2, a424_Matches, i, 0, 1, out + (size_t)at * 8);
+		triplets_filterTriplets_item(a0_DetectorLayers, a88_DetectorBeamX, a92_DetectorBeamY, a96_DetectorBeamZ, a112_GridHits, a136_GridPolar, a216_RegionsRegions, n216_RegionsRegions, a240_Links, a288_MaxInvPt, a292_Nominal2, a296_SigmaD0, a308_Scatter, a312_MaxChi2, a424_Matches, a448_Crowded, i, 0, 1, out + (size_t)at * 8);
 	}
 }
 
-SG_FN int triplets_flagCrowded_item(SG_GLOBAL const uint* a448_Triplets, SG_GLOBAL uint* a472_Crowded, int i, int j, int store, SG_GLOBAL uint* out) {
-	SG_GLOBAL const uint* v0 = a448_Triplets + (size_t)i * 8;
+SG_FN int triplets_flagCrowded_item(SG_GLOBAL const uint* a424_Matches, SG_GLOBAL uint* a448_Crowded, int i, int j, int store, SG_GLOBAL uint* out) {
+	SG_GLOBAL const uint* v0 = a424_Matches + (size_t)i * 6;
 	int v1 = (int)v0[2];
 	int v2 = (int)v0[1];
 	int v3 = v1 == v2;
 	{
 		if (v3) {
-			SG_GLOBAL uint* v4 = a472_Crowded + (size_t)0 * 1;
+			SG_GLOBAL uint* v4 = a448_Crowded + (size_t)0 * 1;
 			sg_atomic_max((SG_GLOBAL int*)v4, 1);
 			goto l0;
 		}
@@ -531,10 +536,10 @@ SG_FN int triplets_flagCrowded_item(SG_GLOBAL const uint* a448_Triplets, SG_GLOB
 	l0:;
 	return 0;
 }
-SG_KERNEL void triplets_flagCrowded(SG_GLOBAL const uint* a448_Triplets, SG_GLOBAL uint* a472_Crowded, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void triplets_flagCrowded(SG_GLOBAL const uint* a424_Matches, SG_GLOBAL uint* a448_Crowded, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		triplets_flagCrowded_item(a448_Triplets, a472_Crowded, i, 0, 0, 0);
+		triplets_flagCrowded_item(a424_Matches, a448_Crowded, i, 0, 0, 0);
 	}
 }
 
@@ -796,563 +801,571 @@ SG_FN int triplets_findThirds_item(SG_GLOBAL const uint* a0_DetectorLayers, floa
 			{ v234 = (-1); v235 = 0; v236 = a316_MinGain; }
 			goto l3;
 		}
-		int v237 = v18 >> ((uint)20 < 32 ? 20 : 31);
-		int v238 = (int)v76[8];
-		int v239 = (int)((uint)v237 * (uint)a208_GridLayers);
-		int v240 = (int)((uint)v77 + (uint)v239);
-		SG_GLOBAL const uint* v241 = a184_GridBinning + (size_t)v240 * 6;
-		int v242 = (int)v241[0];
-		int v243 = (int)v241[1];
-		int v244 = (int)v241[2];
-		int v245 = (int)((uint)v243 * (uint)v244);
-		int v246 = (int)((uint)v242 + (uint)v245);
-		SG_GLOBAL const uint* v247 = a160_GridStart + (size_t)v246 * 1;
-		int v248 = (int)v247[0];
-		SG_GLOBAL const uint* v249 = a160_GridStart + (size_t)v242 * 1;
+		int v237 = (int)v16[0];
+		int v238 = (int)v16[1];
+		int v239 = v18 >> ((uint)20 < 32 ? 20 : 31);
+		int v240 = (int)((uint)v238 - (uint)v237);
+		float v241 = (float)v240;
+		float v242 = 1.31072e+05f / v241;
+		float v243 = v242 > 1.28e+02f ? v242 : 1.28e+02f;
+		float v244 = v243 < 2.048e+03f ? v243 : 2.048e+03f;
+		int v245 = v244 >= -2147483648.0f && v244 < 2147483648.0f ? (int)v244 : -2147483647 - 1;
+		int v246 = (int)v76[8];
+		int v247 = (int)((uint)v239 * (uint)a208_GridLayers);
+		int v248 = (int)((uint)v77 + (uint)v247);
+		SG_GLOBAL const uint* v249 = a184_GridBinning + (size_t)v248 * 6;
 		int v250 = (int)v249[0];
-		int v251 = (int)((uint)v248 - (uint)v250);
-		float v252 = (float)v251;
-		float v253 = sg_as_float(v78[14]);
-		float v254 = v252 * v253;
-		float v255 = v254 + 1e+00f;
-		float v256 = v202 + v12;
-		float v257 = v206 * 4e+00f;
-		float v258 = sg_sqrtf(v197);
-		float v259 = v258 * 2e+00f;
-		float v260 = v257 + v259;
-		float v261 = v71 * v260;
-		float v262 = v256 * 6.2831855e+00f;
-		float v263 = v133 * v262;
-		float v264 = sg_sqrtf(v263);
-		float v265 = v71 * v129;
-		float v266 = v131 * v265;
-		float v267 = v264 * v266;
-		float v268 = v187 * (-5e-01f);
-		float v269 = v187 * v268;
-		float v270 = v269 / v256;
-		float v271 = v261 * v267;
-		float v272 = v255 * v271;
-		float v273 = v272 + 5e-02f;
-		float v274 = v273 > 1e-37f ? v273 : 1e-37f;
-		int v275 = (int)sg_as_uint(v274);
-		float v276 = (float)v275;
-		float v277 = v276 * 1.1920929e-07f;
-		float v278 = v277 - 1.27e+02f;
-		float v279 = sg_floorf(v278);
-		float v280 = v278 - v279;
-		float v281 = v278 * 6.931472e-01f;
-		float v282 = v280 * 2.402e-01f;
-		float v283 = 1e+00f - v280;
-		float v284 = v282 * v283;
-		float v285 = v281 + v284;
-		float v286 = v270 - v285;
-		float v287 = (float)v238;
-		float v288 = sg_as_float(v97[13]);
-		float v289 = v287 * v288;
-		float v290 = v286 - v289;
-		int v291 = (int)v76[2];
-		int v292 = (int)v76[3];
-		float v293 = 1e+00f / v74;
-		float v294 = sg_as_float(v76[11]);
-		float v295 = v294 - 1e+00f;
-		float v296 = v59 * v295;
-		float v297 = v72 * v131;
-		float v298 = sg_as_float(v76[12]);
-		int v299;
-		int v300;
-		float v301;
-		int v302;
-		float v303;
-		int v304;
-		int v305;
-		int v306;
-		float v307;
+		int v251 = (int)v249[1];
+		int v252 = (int)v249[2];
+		int v253 = (int)((uint)v251 * (uint)v252);
+		int v254 = (int)((uint)v250 + (uint)v253);
+		SG_GLOBAL const uint* v255 = a160_GridStart + (size_t)v254 * 1;
+		int v256 = (int)v255[0];
+		SG_GLOBAL const uint* v257 = a160_GridStart + (size_t)v250 * 1;
+		int v258 = (int)v257[0];
+		int v259 = (int)((uint)v256 - (uint)v258);
+		float v260 = (float)v259;
+		float v261 = sg_as_float(v78[14]);
+		float v262 = v260 * v261;
+		float v263 = v262 + 1e+00f;
+		float v264 = v202 + v12;
+		float v265 = v206 * 4e+00f;
+		float v266 = sg_sqrtf(v197);
+		float v267 = v266 * 2e+00f;
+		float v268 = v265 + v267;
+		float v269 = v71 * v268;
+		float v270 = v264 * 6.2831855e+00f;
+		float v271 = v133 * v270;
+		float v272 = sg_sqrtf(v271);
+		float v273 = v71 * v129;
+		float v274 = v131 * v273;
+		float v275 = v272 * v274;
+		float v276 = v187 * (-5e-01f);
+		float v277 = v187 * v276;
+		float v278 = v277 / v264;
+		float v279 = v269 * v275;
+		float v280 = v263 * v279;
+		float v281 = v280 + 5e-02f;
+		float v282 = v281 > 1e-37f ? v281 : 1e-37f;
+		int v283 = (int)sg_as_uint(v282);
+		float v284 = (float)v283;
+		float v285 = v284 * 1.1920929e-07f;
+		float v286 = v285 - 1.27e+02f;
+		float v287 = sg_floorf(v286);
+		float v288 = v286 - v287;
+		float v289 = v286 * 6.931472e-01f;
+		float v290 = v288 * 2.402e-01f;
+		float v291 = 1e+00f - v288;
+		float v292 = v290 * v291;
+		float v293 = v289 + v292;
+		float v294 = v278 - v293;
+		float v295 = (float)v246;
+		float v296 = sg_as_float(v97[13]);
+		float v297 = v295 * v296;
+		float v298 = v294 - v297;
+		int v299 = (int)v76[2];
+		int v300 = (int)v76[3];
+		float v301 = 1e+00f / v74;
+		float v302 = sg_as_float(v76[11]);
+		float v303 = v302 - 1e+00f;
+		float v304 = v59 * v303;
+		float v305 = v72 * v131;
+		float v306 = sg_as_float(v76[12]);
+		int v307;
 		int v308;
-		int v309;
-		float v310;
-		{ v299 = (-1); v300 = 0; v301 = a316_MinGain; v302 = v238; v303 = v290; v304 = v291; }
+		float v309;
+		int v310;
+		float v311;
+		int v312;
+		int v313;
+		int v314;
+		float v315;
+		int v316;
+		int v317;
+		float v318;
+		{ v307 = (-1); v308 = 0; v309 = a316_MinGain; v310 = v246; v311 = v298; v312 = v299; }
 		goto l4;
 		l4:;
 		{
-			int v311 = v304 < v292;
-			int v312 = v302 <= a320_Holes;
-			int v313 = v311 & v312;
-			if (!v313) {
-				{ v305 = v299; v306 = v300; v307 = v301; }
+			int v319 = v312 < v300;
+			int v320 = v310 <= a320_Holes;
+			int v321 = v319 & v320;
+			if (!v321) {
+				{ v313 = v307; v314 = v308; v315 = v309; }
 				goto l5;
 			}
-			SG_GLOBAL const uint* v314 = a264_Thirds + (size_t)v304 * 1;
-			int v315 = (int)v314[0];
-			SG_GLOBAL const uint* v316 = a0_DetectorLayers + (size_t)v315 * 15;
-			int v317 = (int)v316[0];
-			int v318 = v317 == 0;
-			float v319 = sg_as_float(v316[2]);
-			float v320;
-			float v321;
-			float v322;
-			int v323;
+			SG_GLOBAL const uint* v322 = a264_Thirds + (size_t)v312 * 1;
+			int v323 = (int)v322[0];
+			SG_GLOBAL const uint* v324 = a0_DetectorLayers + (size_t)v323 * 15;
+			int v325 = (int)v324[0];
+			int v326 = v325 == 0;
+			float v327 = sg_as_float(v324[2]);
+			float v328;
+			float v329;
+			float v330;
+			int v331;
 			{
-				if (v318) {
-					float v324 = v59 * v319;
-					float v325 = v324 * v324;
-					float v326 = v325 * v325;
-					float v327 = v325 * 1.6697736e-01f;
-					float v328 = v327 + 1e+00f;
-					float v329 = v325 * 1.0240416e-01f;
-					float v330 = v329 + 6.734263e-02f;
-					float v331 = v325 * 1.957672e-01f;
-					float v332 = v331 - 1.3733865e-01f;
-					float v333 = v326 * v332;
-					float v334 = v330 + v333;
-					float v335 = v326 * v334;
-					float v336 = v328 + v335;
-					float v337 = v319 * v336;
-					float v338 = v337 - v130;
-					float v339 = v74 * v338;
-					float v340 = v22 + v339;
-					int v341 = v325 < 9.025e-01f;
-					{ v320 = v338; v321 = v319; v322 = v340; v323 = v341; }
+				if (v326) {
+					float v332 = v59 * v327;
+					float v333 = v332 * v332;
+					float v334 = v333 * v333;
+					float v335 = v333 * 1.6697736e-01f;
+					float v336 = v335 + 1e+00f;
+					float v337 = v333 * 1.0240416e-01f;
+					float v338 = v337 + 6.734263e-02f;
+					float v339 = v333 * 1.957672e-01f;
+					float v340 = v339 - 1.3733865e-01f;
+					float v341 = v334 * v340;
+					float v342 = v338 + v341;
+					float v343 = v334 * v342;
+					float v344 = v336 + v343;
+					float v345 = v327 * v344;
+					float v346 = v345 - v130;
+					float v347 = v74 * v346;
+					float v348 = v22 + v347;
+					int v349 = v333 < 9.025e-01f;
+					{ v328 = v346; v329 = v327; v330 = v348; v331 = v349; }
 					goto l7;
 				}
-				float v342 = v319 - v22;
-				float v343 = v342 / v74;
-				float v344 = v130 + v343;
-				float v345 = v59 * v344;
-				float v346 = v345 * v345;
-				float v347 = v346 * 1.6666667e-01f;
-				float v348 = 1e+00f - v347;
-				float v349 = v346 * v346;
-				float v350 = v346 * 1.9607843e-04f;
-				float v351 = 8.333334e-03f - v350;
-				float v352 = v349 * v351;
-				float v353 = v348 + v352;
-				float v354 = v344 * v353;
-				int v355 = v346 < 1.5625e+00f;
-				{ v320 = v343; v321 = v354; v322 = v354; v323 = v355; }
+				float v350 = v327 - v22;
+				float v351 = v350 / v74;
+				float v352 = v130 + v351;
+				float v353 = v59 * v352;
+				float v354 = v353 * v353;
+				float v355 = v354 * 1.6666667e-01f;
+				float v356 = 1e+00f - v355;
+				float v357 = v354 * v354;
+				float v358 = v354 * 1.9607843e-04f;
+				float v359 = 8.333334e-03f - v358;
+				float v360 = v357 * v359;
+				float v361 = v356 + v360;
+				float v362 = v352 * v361;
+				int v363 = v354 < 1.5625e+00f;
+				{ v328 = v351; v329 = v362; v330 = v362; v331 = v363; }
 				goto l7;
 			}
 			l7:;
-			float v356 = sg_as_float(v316[3]);
-			float v357 = v322 - v356;
-			float v358 = sg_as_float(v316[4]);
-			float v359 = v358 - v322;
-			float v360 = v357 < v359 ? v357 : v359;
-			int v361 = 0e+00f < v320;
-			int v362 = v323 & v361;
-			int v363 = (-3e+00f) < v360;
-			int v364 = v362 & v363;
-			int v365 = !v364;
-			int v366;
-			int v367;
-			float v368;
-			int v369;
-			float v370;
+			float v364 = sg_as_float(v324[3]);
+			float v365 = v330 - v364;
+			float v366 = sg_as_float(v324[4]);
+			float v367 = v366 - v330;
+			float v368 = v365 < v367 ? v365 : v367;
+			int v369 = 0e+00f < v328;
+			int v370 = v331 & v369;
+			int v371 = (-3e+00f) < v368;
+			int v372 = v370 & v371;
+			int v373 = !v372;
+			int v374;
+			int v375;
+			float v376;
+			int v377;
+			float v378;
 			{
-				if (v365) {
-					{ v366 = v299; v367 = v300; v368 = v301; v369 = v302; v370 = v303; }
+				if (v373) {
+					{ v374 = v307; v375 = v308; v376 = v309; v377 = v310; v378 = v311; }
 					goto l8;
 				}
-				float v371 = v59 * v321;
-				float v372 = v371 * v371;
-				float v373 = 1e+00f - v372;
-				float v374 = sg_sqrtf(v373);
-				float v375;
-				float v376;
-				float v377;
-				float v378;
-				float v379;
-				float v380;
+				float v379 = v59 * v329;
+				float v380 = v379 * v379;
+				float v381 = 1e+00f - v380;
+				float v382 = sg_sqrtf(v381);
+				float v383;
+				float v384;
+				float v385;
+				float v386;
+				float v387;
+				float v388;
 				{
-					if (v318) {
-						float v381 = v374 > 1e-01f ? v374 : 1e-01f;
-						float v382 = 1e+00f / v381;
-						float v383 = v74 * v382;
-						float v384 = v74 * v371;
-						float v385 = v382 * v384;
-						{ v375 = v382; v376 = 0e+00f; v377 = v385; v378 = 1e+00f; v379 = v383; v380 = v382; }
+					if (v326) {
+						float v389 = v382 > 1e-01f ? v382 : 1e-01f;
+						float v390 = 1e+00f / v389;
+						float v391 = v74 * v390;
+						float v392 = v74 * v379;
+						float v393 = v390 * v392;
+						{ v383 = v390; v384 = 0e+00f; v385 = v393; v386 = 1e+00f; v387 = v391; v388 = v390; }
 						goto l9;
 					}
-					float v386 = v293 * v374;
-					float v387 = -v371;
-					float v388 = v293 * v387;
-					float v389 = -v374;
-					float v390 = v293 * v389;
-					{ v375 = v374; v376 = v388; v377 = v387; v378 = v390; v379 = v386; v380 = v293; }
+					float v394 = v301 * v382;
+					float v395 = -v379;
+					float v396 = v301 * v395;
+					float v397 = -v382;
+					float v398 = v301 * v397;
+					{ v383 = v382; v384 = v396; v385 = v395; v386 = v398; v387 = v394; v388 = v301; }
 					goto l9;
 				}
 				l9:;
-				int v391 = (int)((uint)v239 + (uint)v315);
-				SG_GLOBAL const uint* v392 = a184_GridBinning + (size_t)v391 * 6;
-				float v393 = sg_fabsf(v380);
-				float v394 = v164 * v393;
-				float v395 = v71 + v320;
-				float v396 = v376 * 0e+00f;
-				float v397 = v378 * 0e+00f;
-				float v398 = 1e+00f / v321;
-				float v399 = v130 + v320;
-				float v400 = v72 * v320;
-				float v401 = v320 * v395;
-				float v402 = v134 * v401;
-				float v403 = v399 * v400;
-				float v404 = v129 * v403;
-				float v405 = v395 * v399;
-				float v406 = v297 * v405;
-				float v407 = v320 * v320;
-				float v408 = v165 * v407;
-				float v409 = v59 * v395;
-				float v410 = v409 * v409;
-				float v411 = v402 * v402;
-				float v412 = v188 * v411;
-				float v413 = v408 + v412;
-				float v414 = v404 * v404;
-				float v415 = v86 * v414;
-				float v416 = v406 * v406;
-				float v417 = v104 * v416;
-				float v418 = v415 + v417;
-				float v419 = v298 * v410;
-				float v420 = v407 * v419;
-				float v421 = v418 + v420;
-				float v422 = v413 + v421;
-				float v423 = v400 * v400;
-				float v424 = v87 * v423;
-				float v425 = v400 + 1e+00f;
-				float v426 = v425 * v425;
-				float v427 = v105 * v426;
-				float v428 = v424 + v427;
-				float v429 = v132 * v408;
-				float v430 = v428 + v429;
-				float v431 = v79 * v410;
-				float v432 = v422 * v431;
-				float v433 = v430 + v432;
-				float v434 = v375 * v422;
-				float v435 = v396 + v434;
-				float v436 = v377 * v422;
-				float v437 = v397 + v436;
-				float v438 = v375 * 0e+00f;
-				float v439 = v376 * v433;
-				float v440 = v438 + v439;
-				float v441 = v377 * 0e+00f;
-				float v442 = v378 * v433;
-				float v443 = v441 + v442;
-				float v444 = v375 * v435;
-				float v445 = v376 * v440;
-				float v446 = v444 + v445;
-				float v447 = v377 * v435;
-				float v448 = v378 * v440;
-				float v449 = v447 + v448;
-				float v450 = v377 * v437;
-				float v451 = v378 * v443;
-				float v452 = v450 + v451;
-				float v453 = sg_as_float(v316[6]);
-				float v454 = v446 + v453;
-				float v455 = sg_as_float(v316[7]);
-				float v456 = v452 + v455;
-				float v457 = v454 * v456;
-				float v458 = v449 * v449;
-				float v459 = v457 - v458;
-				int v460 = (int)v392[0];
-				int v461 = (int)v392[1];
-				int v462 = (int)v392[2];
-				int v463 = (int)((uint)v461 * (uint)v462);
-				int v464 = (int)((uint)v460 + (uint)v463);
-				SG_GLOBAL const uint* v465 = a160_GridStart + (size_t)v464 * 1;
-				int v466 = (int)v465[0];
-				SG_GLOBAL const uint* v467 = a160_GridStart + (size_t)v460 * 1;
-				int v468 = (int)v467[0];
-				int v469 = (int)((uint)v466 - (uint)v468);
-				float v470 = (float)v469;
-				float v471 = sg_as_float(v316[14]);
-				float v472 = v470 * v471;
-				float v473 = v472 + 1e+00f;
-				float v474 = v398 * v473;
-				float v475 = v398 * v474;
-				float v476 = v475 / v394;
-				int v477 = 0e+00f < v459;
-				float v478 = v476 * 6.2831855e+00f;
-				float v479 = v478 * v478;
-				float v480 = v459 * v479;
-				float v481 = v477 ? v480 : 1e+37f;
-				float v482 = v481 > 1e-37f ? v481 : 1e-37f;
-				int v483 = (int)sg_as_uint(v482);
-				float v484 = (float)v483;
-				float v485 = v484 * 1.1920929e-07f;
-				float v486 = v485 - 1.27e+02f;
-				float v487 = sg_floorf(v486);
-				float v488 = v486 - v487;
-				float v489 = v486 * 6.931472e-01f;
-				float v490 = v488 * 2.402e-01f;
-				float v491 = 1e+00f - v488;
-				float v492 = v490 * v491;
-				float v493 = v489 + v492;
-				float v494 = v493 * (-5e-01f);
-				float v495 = v303 + v494;
-				int v496 = v301 < v495;
-				int v497;
-				int v498;
-				float v499;
+				int v399 = (int)((uint)v247 + (uint)v323);
+				SG_GLOBAL const uint* v400 = a184_GridBinning + (size_t)v399 * 6;
+				float v401 = sg_fabsf(v388);
+				float v402 = v164 * v401;
+				float v403 = v71 + v328;
+				float v404 = v384 * 0e+00f;
+				float v405 = v386 * 0e+00f;
+				float v406 = 1e+00f / v329;
+				float v407 = v130 + v328;
+				float v408 = v72 * v328;
+				float v409 = v328 * v403;
+				float v410 = v134 * v409;
+				float v411 = v407 * v408;
+				float v412 = v129 * v411;
+				float v413 = v403 * v407;
+				float v414 = v305 * v413;
+				float v415 = v328 * v328;
+				float v416 = v165 * v415;
+				float v417 = v59 * v403;
+				float v418 = v417 * v417;
+				float v419 = v410 * v410;
+				float v420 = v188 * v419;
+				float v421 = v416 + v420;
+				float v422 = v412 * v412;
+				float v423 = v86 * v422;
+				float v424 = v414 * v414;
+				float v425 = v104 * v424;
+				float v426 = v423 + v425;
+				float v427 = v306 * v418;
+				float v428 = v415 * v427;
+				float v429 = v426 + v428;
+				float v430 = v421 + v429;
+				float v431 = v408 * v408;
+				float v432 = v87 * v431;
+				float v433 = v408 + 1e+00f;
+				float v434 = v433 * v433;
+				float v435 = v105 * v434;
+				float v436 = v432 + v435;
+				float v437 = v132 * v416;
+				float v438 = v436 + v437;
+				float v439 = v79 * v418;
+				float v440 = v430 * v439;
+				float v441 = v438 + v440;
+				float v442 = v383 * v430;
+				float v443 = v404 + v442;
+				float v444 = v385 * v430;
+				float v445 = v405 + v444;
+				float v446 = v383 * 0e+00f;
+				float v447 = v384 * v441;
+				float v448 = v446 + v447;
+				float v449 = v385 * 0e+00f;
+				float v450 = v386 * v441;
+				float v451 = v449 + v450;
+				float v452 = v383 * v443;
+				float v453 = v384 * v448;
+				float v454 = v452 + v453;
+				float v455 = v385 * v443;
+				float v456 = v386 * v448;
+				float v457 = v455 + v456;
+				float v458 = v385 * v445;
+				float v459 = v386 * v451;
+				float v460 = v458 + v459;
+				float v461 = sg_as_float(v324[6]);
+				float v462 = v454 + v461;
+				float v463 = sg_as_float(v324[7]);
+				float v464 = v460 + v463;
+				float v465 = v462 * v464;
+				float v466 = v457 * v457;
+				float v467 = v465 - v466;
+				int v468 = (int)v400[0];
+				int v469 = (int)v400[1];
+				int v470 = (int)v400[2];
+				int v471 = (int)((uint)v469 * (uint)v470);
+				int v472 = (int)((uint)v468 + (uint)v471);
+				SG_GLOBAL const uint* v473 = a160_GridStart + (size_t)v472 * 1;
+				int v474 = (int)v473[0];
+				SG_GLOBAL const uint* v475 = a160_GridStart + (size_t)v468 * 1;
+				int v476 = (int)v475[0];
+				int v477 = (int)((uint)v474 - (uint)v476);
+				float v478 = (float)v477;
+				float v479 = sg_as_float(v324[14]);
+				float v480 = v478 * v479;
+				float v481 = v480 + 1e+00f;
+				float v482 = v406 * v481;
+				float v483 = v406 * v482;
+				float v484 = v483 / v402;
+				int v485 = 0e+00f < v467;
+				float v486 = v484 * 6.2831855e+00f;
+				float v487 = v486 * v486;
+				float v488 = v467 * v487;
+				float v489 = v485 ? v488 : 1e+37f;
+				float v490 = v489 > 1e-37f ? v489 : 1e-37f;
+				int v491 = (int)sg_as_uint(v490);
+				float v492 = (float)v491;
+				float v493 = v492 * 1.1920929e-07f;
+				float v494 = v493 - 1.27e+02f;
+				float v495 = sg_floorf(v494);
+				float v496 = v494 - v495;
+				float v497 = v494 * 6.931472e-01f;
+				float v498 = v496 * 2.402e-01f;
+				float v499 = 1e+00f - v496;
+				float v500 = v498 * v499;
+				float v501 = v497 + v500;
+				float v502 = v501 * (-5e-01f);
+				float v503 = v311 + v502;
+				int v504 = v309 < v503;
+				int v505;
+				int v506;
+				float v507;
 				{
-					if (!v496) {
-						{ v497 = v299; v498 = v300; v499 = v301; }
+					if (!v504) {
+						{ v505 = v307; v506 = v308; v507 = v309; }
 						goto l10;
 					}
-					float v500 = v371 * v380;
-					float v501 = v296 * v320;
-					float v502 = v501 * v395;
-					float v503 = v375 * v502;
-					float v504 = v503 + v396;
-					float v505 = v377 * v502;
-					float v506 = v505 + v397;
-					float v507 = v322 + v506;
-					float v508 = v59 * v320;
-					float v509 = v20 + v508;
-					float v510 = v504 * v398;
-					float v511 = v509 + v510;
-					float v512 = v495 - v301;
-					float v513 = v512 * 2e-01f;
-					float v514 = v513 * 8e+00f;
-					float v515 = v513 * 2e-01f;
-					float v516 = v515 + 5e-01f;
-					float v517 = v513 * v516;
-					float v518 = v517 + 1e+00f;
-					float v519 = v514 * v518;
-					float v520 = v519 > 0e+00f ? v519 : 0e+00f;
-					float v521 = v520 < a312_MaxChi2 ? v520 : a312_MaxChi2;
-					float v522 = sg_as_float(v316[5]);
-					float v523 = a300_BeamOffset + v522;
-					float v524 = v454 * v521;
-					float v525 = sg_sqrtf(v524);
-					float v526 = sg_fabsf(v500);
-					float v527 = v523 * v526;
-					float v528 = a300_BeamOffset + v527;
-					float v529 = v525 + v528;
-					float v530 = v456 * v521;
-					float v531 = sg_sqrtf(v530);
-					float v532 = sg_fabsf(v379);
-					float v533 = v523 * v532;
-					float v534 = a300_BeamOffset + v533;
-					float v535 = v531 + v534;
-					float v536 = v507 - v535;
-					float v537 = sg_as_float(v392[4]);
-					float v538 = v536 - v537;
-					float v539 = sg_as_float(v392[5]);
-					float v540 = v538 * v539;
-					float v541 = v540 > 0e+00f ? v540 : 0e+00f;
-					int v542 = (int)((uint)v462 + (uint)(-1));
-					float v543 = (float)v542;
-					float v544 = v541 < v543 ? v541 : v543;
-					int v545 = v544 >= -2147483648.0f && v544 < 2147483648.0f ? (int)v544 : -2147483647 - 1;
-					float v546 = v507 + v535;
-					float v547 = v546 - v537;
-					float v548 = v539 * v547;
+					float v508 = v379 * v388;
+					float v509 = v304 * v328;
+					float v510 = v509 * v403;
+					float v511 = v383 * v510;
+					float v512 = v511 + v404;
+					float v513 = v385 * v510;
+					float v514 = v513 + v405;
+					float v515 = v330 + v514;
+					float v516 = v59 * v328;
+					float v517 = v20 + v516;
+					float v518 = v512 * v406;
+					float v519 = v517 + v518;
+					float v520 = v503 - v309;
+					float v521 = v520 * 2e-01f;
+					float v522 = v521 * 8e+00f;
+					float v523 = v521 * 2e-01f;
+					float v524 = v523 + 5e-01f;
+					float v525 = v521 * v524;
+					float v526 = v525 + 1e+00f;
+					float v527 = v522 * v526;
+					float v528 = v527 > 0e+00f ? v527 : 0e+00f;
+					float v529 = v528 < a312_MaxChi2 ? v528 : a312_MaxChi2;
+					float v530 = sg_as_float(v324[5]);
+					float v531 = a300_BeamOffset + v530;
+					float v532 = v462 * v529;
+					float v533 = sg_sqrtf(v532);
+					float v534 = sg_fabsf(v508);
+					float v535 = v531 * v534;
+					float v536 = a300_BeamOffset + v535;
+					float v537 = v533 + v536;
+					float v538 = v464 * v529;
+					float v539 = sg_sqrtf(v538);
+					float v540 = sg_fabsf(v387);
+					float v541 = v531 * v540;
+					float v542 = a300_BeamOffset + v541;
+					float v543 = v539 + v542;
+					float v544 = v515 - v543;
+					float v545 = sg_as_float(v400[4]);
+					float v546 = v544 - v545;
+					float v547 = sg_as_float(v400[5]);
+					float v548 = v546 * v547;
 					float v549 = v548 > 0e+00f ? v548 : 0e+00f;
-					float v550 = v549 < v543 ? v549 : v543;
-					int v551 = v550 >= -2147483648.0f && v550 < 2147483648.0f ? (int)v550 : -2147483647 - 1;
-					int v552 = (int)((uint)v551 + (uint)1);
-					float v553 = v398 * v529;
-					float v554 = v553 < 3.1415927e+00f ? v553 : 3.1415927e+00f;
-					float v555 = v511 - v554;
-					float v556 = sg_as_float(v392[3]);
-					float v557 = v555 * v556;
-					float v558 = sg_floorf(v557);
+					int v550 = (int)((uint)v470 + (uint)(-1));
+					float v551 = (float)v550;
+					float v552 = v549 < v551 ? v549 : v551;
+					int v553 = v552 >= -2147483648.0f && v552 < 2147483648.0f ? (int)v552 : -2147483647 - 1;
+					float v554 = v515 + v543;
+					float v555 = v554 - v545;
+					float v556 = v547 * v555;
+					float v557 = v556 > 0e+00f ? v556 : 0e+00f;
+					float v558 = v557 < v551 ? v557 : v551;
 					int v559 = v558 >= -2147483648.0f && v558 < 2147483648.0f ? (int)v558 : -2147483647 - 1;
-					float v560 = v511 + v554;
-					float v561 = v556 * v560;
-					float v562 = sg_floorf(v561);
-					int v563 = v562 >= -2147483648.0f && v562 < 2147483648.0f ? (int)v562 : -2147483647 - 1;
-					int v564 = (int)((uint)v563 + (uint)1);
-					int v565 = (int)((uint)v461 + (uint)v559);
-					int v566 = v564 < v565 ? v564 : v565;
-					float v567 = 1e+00f / v459;
-					float v568 = v456 * v567;
-					float v569 = v449 * (-2e+00f);
-					float v570 = v567 * v569;
-					float v571 = v454 * v567;
-					int v572 = (int)((uint)v461 + (uint)(-1));
-					int v573;
-					int v574;
-					int v575;
-					float v576;
-					int v577;
-					int v578;
-					float v579;
-					{ v573 = v559; v574 = 0; v575 = (-1); v576 = v521; }
+					int v560 = (int)((uint)v559 + (uint)1);
+					float v561 = v406 * v537;
+					float v562 = v561 < 3.1415927e+00f ? v561 : 3.1415927e+00f;
+					float v563 = v519 - v562;
+					float v564 = sg_as_float(v400[3]);
+					float v565 = v563 * v564;
+					float v566 = sg_floorf(v565);
+					int v567 = v566 >= -2147483648.0f && v566 < 2147483648.0f ? (int)v566 : -2147483647 - 1;
+					float v568 = v519 + v562;
+					float v569 = v564 * v568;
+					float v570 = sg_floorf(v569);
+					int v571 = v570 >= -2147483648.0f && v570 < 2147483648.0f ? (int)v570 : -2147483647 - 1;
+					int v572 = (int)((uint)v571 + (uint)1);
+					int v573 = (int)((uint)v469 + (uint)v567);
+					int v574 = v572 < v573 ? v572 : v573;
+					float v575 = 1e+00f / v467;
+					float v576 = v464 * v575;
+					float v577 = v457 * (-2e+00f);
+					float v578 = v575 * v577;
+					float v579 = v462 * v575;
+					int v580 = (int)((uint)v469 + (uint)(-1));
+					int v581;
+					int v582;
+					int v583;
+					float v584;
+					int v585;
+					int v586;
+					float v587;
+					{ v581 = v567; v582 = v245; v583 = (-1); v584 = v529; }
 					goto l11;
 					l11:;
 					{
-						int v580 = v573 < v566;
-						if (!v580) {
-							{ v577 = v574; v578 = v575; v579 = v576; }
+						int v588 = v581 < v574;
+						if (!v588) {
+							{ v585 = v582; v586 = v583; v587 = v584; }
 							goto l12;
 						}
-						int v581 = v572 & v573;
-						int v582 = (int)((uint)v462 * (uint)v581);
-						int v583 = (int)((uint)v460 + (uint)v582);
-						int v584 = (int)((uint)v545 + (uint)v583);
-						SG_GLOBAL const uint* v585 = a160_GridStart + (size_t)v584 * 1;
-						int v586 = (int)v585[0];
-						int v587 = (int)((uint)v552 + (uint)v583);
-						SG_GLOBAL const uint* v588 = a160_GridStart + (size_t)v587 * 1;
-						int v589 = (int)v588[0];
-						int v590 = (int)((uint)v589 - (uint)v586);
-						int v591 = (int)((uint)v573 + (uint)1);
-						int v592 = v591 < v566;
-						int v593;
-						int v594;
+						int v589 = v580 & v581;
+						int v590 = (int)((uint)v470 * (uint)v589);
+						int v591 = (int)((uint)v468 + (uint)v590);
+						int v592 = (int)((uint)v553 + (uint)v591);
+						SG_GLOBAL const uint* v593 = a160_GridStart + (size_t)v592 * 1;
+						int v594 = (int)v593[0];
+						int v595 = (int)((uint)v560 + (uint)v591);
+						SG_GLOBAL const uint* v596 = a160_GridStart + (size_t)v595 * 1;
+						int v597 = (int)v596[0];
+						int v598 = (int)((uint)v597 - (uint)v594);
+						int v599 = (int)((uint)v581 + (uint)1);
+						int v600 = v599 < v574;
+						int v601;
+						int v602;
 						{
-							if (v592) {
-								int v595 = v572 & v591;
-								int v596 = (int)((uint)v462 * (uint)v595);
-								int v597 = (int)((uint)v460 + (uint)v596);
-								int v598 = (int)((uint)v545 + (uint)v597);
-								SG_GLOBAL const uint* v599 = a160_GridStart + (size_t)v598 * 1;
-								int v600 = (int)v599[0];
-								int v601 = (int)((uint)v552 + (uint)v597);
-								SG_GLOBAL const uint* v602 = a160_GridStart + (size_t)v601 * 1;
-								int v603 = (int)v602[0];
-								int v604 = (int)((uint)v600 - (uint)v590);
-								int v605 = (int)((uint)v590 + (uint)v603);
-								int v606 = (int)((uint)v605 - (uint)v600);
-								{ v593 = v606; v594 = v604; }
+							if (v600) {
+								int v603 = v580 & v599;
+								int v604 = (int)((uint)v470 * (uint)v603);
+								int v605 = (int)((uint)v468 + (uint)v604);
+								int v606 = (int)((uint)v553 + (uint)v605);
+								SG_GLOBAL const uint* v607 = a160_GridStart + (size_t)v606 * 1;
+								int v608 = (int)v607[0];
+								int v609 = (int)((uint)v560 + (uint)v605);
+								SG_GLOBAL const uint* v610 = a160_GridStart + (size_t)v609 * 1;
+								int v611 = (int)v610[0];
+								int v612 = (int)((uint)v608 - (uint)v598);
+								int v613 = (int)((uint)v598 + (uint)v611);
+								int v614 = (int)((uint)v613 - (uint)v608);
+								{ v601 = v614; v602 = v612; }
 								goto l13;
 							}
-							{ v593 = v590; v594 = 0; }
+							{ v601 = v598; v602 = 0; }
 							goto l13;
 						}
 						l13:;
-						int v607 = (int)((uint)v574 + (uint)v593);
-						int v608 = 2048 < v607;
-						int v609 = v608 ? 0 : v593;
-						int v610;
-						float v611;
-						int v612;
-						int v613;
-						float v614;
-						{ v610 = v575; v611 = v576; v612 = 0; }
+						int v615 = (int)((uint)v582 - (uint)v601);
+						int v616 = v615 < 0;
+						int v617 = v616 ? 0 : v601;
+						int v618;
+						float v619;
+						int v620;
+						int v621;
+						float v622;
+						{ v618 = v583; v619 = v584; v620 = 0; }
 						goto l14;
 						l14:;
 						{
-							int v615 = v612 < v609;
-							if (v615) {
-								int v616 = v612 < v590;
-								int v617 = v616 ? v586 : v594;
-								int v618 = (int)((uint)v612 + (uint)v617);
-								SG_GLOBAL const uint* v619 = a136_GridPolar + (size_t)v618 * 4;
-								float v620 = sg_as_float(v619[0]);
-								float v621 = sg_as_float(v619[1]);
-								float v622 = sg_as_float(v619[2]);
-								float v623 = sg_as_float(v619[3]);
-								float v624 = v318 ? v622 : v621;
-								float v625 = v620 - v511;
-								float v626 = v625 * 1.5915494e-01f;
-								float v627 = v626 + 5e-01f;
-								float v628 = sg_floorf(v627);
-								float v629 = v628 * 6.2831855e+00f;
-								float v630 = v625 - v629;
-								float v631 = v621 * v630;
-								float v632 = v500 * v623;
-								float v633 = v631 - v632;
-								float v634 = v624 - v507;
-								float v635 = v379 * v623;
-								float v636 = v634 - v635;
-								float v637 = v568 * v633;
-								float v638 = v570 * v636;
-								float v639 = v637 + v638;
-								float v640 = v633 * v639;
-								float v641 = v571 * v636;
-								float v642 = v636 * v641;
-								float v643 = v640 + v642;
-								int v644 = v643 < v611;
-								int v645 = v644 ? v618 : v610;
-								float v646 = v643 < v611 ? v643 : v611;
-								int v647 = (int)((uint)v612 + (uint)1);
-								{ v610 = v645; v611 = v646; v612 = v647; }
+							int v623 = v620 < v617;
+							if (v623) {
+								int v624 = v620 < v598;
+								int v625 = v624 ? v594 : v602;
+								int v626 = (int)((uint)v620 + (uint)v625);
+								SG_GLOBAL const uint* v627 = a136_GridPolar + (size_t)v626 * 4;
+								float v628 = sg_as_float(v627[0]);
+								float v629 = sg_as_float(v627[1]);
+								float v630 = sg_as_float(v627[2]);
+								float v631 = sg_as_float(v627[3]);
+								float v632 = v326 ? v630 : v629;
+								float v633 = v628 - v519;
+								float v634 = v633 * 1.5915494e-01f;
+								float v635 = v634 + 5e-01f;
+								float v636 = sg_floorf(v635);
+								float v637 = v636 * 6.2831855e+00f;
+								float v638 = v633 - v637;
+								float v639 = v629 * v638;
+								float v640 = v508 * v631;
+								float v641 = v639 - v640;
+								float v642 = v632 - v515;
+								float v643 = v387 * v631;
+								float v644 = v642 - v643;
+								float v645 = v576 * v641;
+								float v646 = v578 * v644;
+								float v647 = v645 + v646;
+								float v648 = v641 * v647;
+								float v649 = v579 * v644;
+								float v650 = v644 * v649;
+								float v651 = v648 + v650;
+								int v652 = v651 < v619;
+								int v653 = v652 ? v626 : v618;
+								float v654 = v651 < v619 ? v651 : v619;
+								int v655 = (int)((uint)v620 + (uint)1);
+								{ v618 = v653; v619 = v654; v620 = v655; }
 								goto l14;
 							}
-							{ v613 = v610; v614 = v611; }
+							{ v621 = v618; v622 = v619; }
 							goto l15;
 						}
 						l15:;
-						int v648 = (int)((uint)v573 + (uint)2);
-						int v649 = v608 ? v566 : v648;
-						{ v573 = v649; v574 = v607; v575 = v613; v576 = v614; }
+						int v656 = (int)((uint)v581 + (uint)2);
+						int v657 = v616 ? v574 : v656;
+						{ v581 = v657; v582 = v615; v583 = v621; v584 = v622; }
 						goto l11;
 					}
 					l12:;
-					int v650 = 2048 < v577;
-					if (v650) {
-						{ v308 = v17; v309 = v300; v310 = v301; }
+					int v658 = v585 < 0;
+					if (v658) {
+						{ v316 = v17; v317 = v308; v318 = v309; }
 						goto l6;
 					}
-					int v651 = v578 == (-1);
-					int v652 = !v651;
-					int v653;
-					int v654;
-					float v655;
+					int v659 = v586 == (-1);
+					int v660 = !v659;
+					int v661;
+					int v662;
+					float v663;
 					{
-						if (v652) {
-							float v656 = v579 * 1.25e-01f;
-							float v657 = v656 + 1e+00f;
-							float v658 = v657 > 1e-37f ? v657 : 1e-37f;
-							int v659 = (int)sg_as_uint(v658);
-							float v660 = (float)v659;
-							float v661 = v660 * 1.1920929e-07f;
-							float v662 = v661 - 1.27e+02f;
-							float v663 = sg_floorf(v662);
-							float v664 = v662 - v663;
-							float v665 = v662 * 6.931472e-01f;
-							float v666 = v664 * 2.402e-01f;
-							float v667 = 1e+00f - v664;
-							float v668 = v666 * v667;
-							float v669 = v665 + v668;
-							float v670 = v669 * 5e+00f;
-							float v671 = v495 - v670;
-							{ v653 = v578; v654 = v315; v655 = v671; }
+						if (v660) {
+							float v664 = v587 * 1.25e-01f;
+							float v665 = v664 + 1e+00f;
+							float v666 = v665 > 1e-37f ? v665 : 1e-37f;
+							int v667 = (int)sg_as_uint(v666);
+							float v668 = (float)v667;
+							float v669 = v668 * 1.1920929e-07f;
+							float v670 = v669 - 1.27e+02f;
+							float v671 = sg_floorf(v670);
+							float v672 = v670 - v671;
+							float v673 = v670 * 6.931472e-01f;
+							float v674 = v672 * 2.402e-01f;
+							float v675 = 1e+00f - v672;
+							float v676 = v674 * v675;
+							float v677 = v673 + v676;
+							float v678 = v677 * 5e+00f;
+							float v679 = v503 - v678;
+							{ v661 = v586; v662 = v323; v663 = v679; }
 							goto l16;
 						}
-						{ v653 = v299; v654 = v300; v655 = v301; }
+						{ v661 = v307; v662 = v308; v663 = v309; }
 						goto l16;
 					}
 					l16:;
-					{ v497 = v653; v498 = v654; v499 = v655; }
+					{ v505 = v661; v506 = v662; v507 = v663; }
 					goto l10;
 				}
 				l10:;
-				int v672 = 3e+00f < v360;
-				int v673;
-				float v674;
+				int v680 = 3e+00f < v368;
+				int v681;
+				float v682;
 				{
-					if (v672) {
-						int v675 = (int)((uint)v302 + (uint)1);
-						float v676 = sg_as_float(v316[13]);
-						float v677 = v303 - v676;
-						{ v673 = v675; v674 = v677; }
+					if (v680) {
+						int v683 = (int)((uint)v310 + (uint)1);
+						float v684 = sg_as_float(v324[13]);
+						float v685 = v311 - v684;
+						{ v681 = v683; v682 = v685; }
 						goto l17;
 					}
-					{ v673 = v302; v674 = v303; }
+					{ v681 = v310; v682 = v311; }
 					goto l17;
 				}
 				l17:;
-				{ v366 = v497; v367 = v498; v368 = v499; v369 = v673; v370 = v674; }
+				{ v374 = v505; v375 = v506; v376 = v507; v377 = v681; v378 = v682; }
 				goto l8;
 			}
 			l8:;
-			int v678 = (int)((uint)v304 + (uint)1);
-			{ v299 = v366; v300 = v367; v301 = v368; v302 = v369; v303 = v370; v304 = v678; }
+			int v686 = (int)((uint)v312 + (uint)1);
+			{ v307 = v374; v308 = v375; v309 = v376; v310 = v377; v311 = v378; v312 = v686; }
 			goto l4;
 		}
 		l5:;
 		{
-			{ v308 = v305; v309 = v306; v310 = v307; }
+			{ v316 = v313; v317 = v314; v318 = v315; }
 			goto l6;
 		}
 		l6:;
-		{ v234 = v308; v235 = v309; v236 = v310; }
+		{ v234 = v316; v235 = v317; v236 = v318; }
 		goto l3;
 	}
 	l3:;
-	int v679 = v234 == (-1);
-	int v680 = !v679;
-	if (v680) {
+	int v687 = v234 == (-1);
+	int v688 = !v687;
+	if (v688) {
 		if (store) {
 			out[0] = (uint)j;
 			out[1] = (uint)v17;
@@ -1398,7 +1411,7 @@ SG_KERNEL void triplets_findThirds_store(SG_GLOBAL const uint* a0_DetectorLayers
 	}
 }
 
-SG_FN int triplets_listJobs_item(SG_GLOBAL const uint* a184_GridBinning, int a208_GridLayers, SG_GLOBAL const uint* a240_Links, int n240_Links, SG_GLOBAL uint* a328_Jobs, int i, int j, int store, SG_GLOBAL uint* out) {
+SG_FN int triplets_listJobs_item(SG_GLOBAL const uint* a184_GridBinning, int a208_GridLayers, SG_GLOBAL const uint* a240_Links, int n240_Links, SG_GLOBAL uint* a328_Jobs, SG_GLOBAL const uint* a448_Crowded, int i, int j, int store, SG_GLOBAL uint* out) {
 	float v1 = (float)n240_Links;
 	float v3 = (float)i;
 	float v4 = v3 + 5e-01f;
@@ -1406,24 +1419,28 @@ SG_FN int triplets_listJobs_item(SG_GLOBAL const uint* a184_GridBinning, int a20
 	int v6 = v5 >= -2147483648.0f && v5 < 2147483648.0f ? (int)v5 : -2147483647 - 1;
 	int v7 = (int)((uint)n240_Links * (uint)v6);
 	int v8 = (int)((uint)i - (uint)v7);
-	SG_GLOBAL uint* v9 = a328_Jobs + (size_t)i * 3;
-	SG_GLOBAL const uint* v10 = a240_Links + (size_t)v8 * 14;
-	int v11 = (int)v10[1];
-	int v12 = (int)((uint)v6 * (uint)a208_GridLayers);
-	int v13 = (int)((uint)v11 + (uint)v12);
-	SG_GLOBAL const uint* v14 = a184_GridBinning + (size_t)v13 * 6;
-	int v15 = (int)v14[1];
-	int v16 = (uint)20 < 32 ? (int)((uint)v6 << 20) : 0;
-	int v17 = v8 | v16;
-	v9[0] = (uint)0;
-	v9[1] = (uint)v15;
-	v9[2] = (uint)v17;
+	SG_GLOBAL const uint* v9 = a448_Crowded + (size_t)0 * 1;
+	int v10 = (int)v9[0];
+	int v11 = v10 == 0;
+	SG_GLOBAL const uint* v12 = a240_Links + (size_t)v8 * 14;
+	int v13 = (int)v12[1];
+	int v14 = (int)((uint)v6 * (uint)a208_GridLayers);
+	int v15 = (int)((uint)v13 + (uint)v14);
+	SG_GLOBAL const uint* v16 = a184_GridBinning + (size_t)v15 * 6;
+	int v17 = (int)v16[1];
+	int v18 = v11 ? v17 : 0;
+	SG_GLOBAL uint* v19 = a328_Jobs + (size_t)i * 3;
+	int v20 = (uint)20 < 32 ? (int)((uint)v6 << 20) : 0;
+	int v21 = v8 | v20;
+	v19[0] = (uint)0;
+	v19[1] = (uint)v18;
+	v19[2] = (uint)v21;
 	return 0;
 }
-SG_KERNEL void triplets_listJobs(SG_GLOBAL const uint* a184_GridBinning, int a208_GridLayers, SG_GLOBAL const uint* a240_Links, int n240_Links, SG_GLOBAL uint* a328_Jobs, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void triplets_listJobs(SG_GLOBAL const uint* a184_GridBinning, int a208_GridLayers, SG_GLOBAL const uint* a240_Links, int n240_Links, SG_GLOBAL uint* a328_Jobs, SG_GLOBAL const uint* a448_Crowded, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		triplets_listJobs_item(a184_GridBinning, a208_GridLayers, a240_Links, n240_Links, a328_Jobs, i, 0, 0, 0);
+		triplets_listJobs_item(a184_GridBinning, a208_GridLayers, a240_Links, n240_Links, a328_Jobs, a448_Crowded, i, 0, 0, 0);
 	}
 }
 

@@ -36,12 +36,13 @@ var filterTripletsKernel = device.Filter[args, Triplet]{Kernel: device.Kernel{
 		{Name: "Scatter", Offset: 308, Kind: device.WordParam},
 		{Name: "MaxChi2", Offset: 312, Kind: device.WordParam},
 		{Name: "Matches", Offset: 424, Kind: device.BufferParam},
+		{Name: "Crowded", Offset: 448, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [496]byte = [unsafe.Sizeof(args{})]byte{}
+	_ [472]byte = [unsafe.Sizeof(args{})]byte{}
 	_ [32]byte  = [unsafe.Sizeof(*new(Triplet))]byte{}
 )
 
@@ -65,14 +66,14 @@ var flagCrowdedKernel = device.Map[args]{Kernel: device.Kernel{
 	Reference: flagCrowdedReference,
 	Generic:   flagCrowdedGeneric,
 	Params: []device.Param{
-		{Name: "Triplets", Offset: 448, Kind: device.BufferParam},
-		{Name: "Crowded", Offset: 472, Kind: device.BufferParam},
+		{Name: "Matches", Offset: 424, Kind: device.BufferParam},
+		{Name: "Crowded", Offset: 448, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [496]byte = [unsafe.Sizeof(args{})]byte{}
+	_ [472]byte = [unsafe.Sizeof(args{})]byte{}
 )
 
 func flagCrowdedReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -115,7 +116,7 @@ var findThirdsKernel = device.Expand[args, match]{Kernel: device.Kernel{
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [496]byte = [unsafe.Sizeof(args{})]byte{}
+	_ [472]byte = [unsafe.Sizeof(args{})]byte{}
 	_ [24]byte  = [unsafe.Sizeof(*new(match))]byte{}
 )
 
@@ -144,12 +145,13 @@ var listJobsKernel = device.Map[args]{Kernel: device.Kernel{
 		{Name: "Links", Offset: 240, Kind: device.BufferParam},
 		{Name: "Links", Offset: 240, Kind: device.LengthParam},
 		{Name: "Jobs", Offset: 328, Kind: device.BufferParam},
+		{Name: "Crowded", Offset: 448, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [496]byte = [unsafe.Sizeof(args{})]byte{}
+	_ [472]byte = [unsafe.Sizeof(args{})]byte{}
 )
 
 func listJobsReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -178,7 +180,7 @@ var listAnchorsKernel = device.Expand[args, anchorRun]{Kernel: device.Kernel{
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [496]byte = [unsafe.Sizeof(args{})]byte{}
+	_ [472]byte = [unsafe.Sizeof(args{})]byte{}
 	_ [12]byte  = [unsafe.Sizeof(*new(anchorRun))]byte{}
 )
 
@@ -223,7 +225,7 @@ var openWindowsKernel = device.Expand[args, window]{Kernel: device.Kernel{
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [496]byte = [unsafe.Sizeof(args{})]byte{}
+	_ [472]byte = [unsafe.Sizeof(args{})]byte{}
 	_ [24]byte  = [unsafe.Sizeof(*new(window))]byte{}
 )
 
@@ -257,7 +259,7 @@ var listInnerRunsKernel = device.Expand[args, innerRun]{Kernel: device.Kernel{
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [496]byte = [unsafe.Sizeof(args{})]byte{}
+	_ [472]byte = [unsafe.Sizeof(args{})]byte{}
 	_ [16]byte  = [unsafe.Sizeof(*new(innerRun))]byte{}
 )
 

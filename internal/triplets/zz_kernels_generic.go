@@ -17,6 +17,7 @@ func filterTripletsGeneric(c *device.Chunk) (rows int32) {
 	s216 := *(*[][7]uint32)(unsafe.Add(c.Args, 216))  // Regions.Regions
 	s240 := *(*[][14]uint32)(unsafe.Add(c.Args, 240)) // Links
 	s424 := *(*[][6]uint32)(unsafe.Add(c.Args, 424))  // Matches
+	s448 := *(*[][1]uint32)(unsafe.Add(c.Args, 448))  // Crowded
 	v0 := *(*float32)(unsafe.Add(c.Args, 96))         // Detector.Beam.Z
 	v1 := *(*float32)(unsafe.Add(c.Args, 88))         // Detector.Beam.X
 	v2 := *(*float32)(unsafe.Add(c.Args, 92))         // Detector.Beam.Y
@@ -31,536 +32,541 @@ func filterTripletsGeneric(c *device.Chunk) (rows int32) {
 	v11 := int32(len(*(*[]uint32)(unsafe.Add(c.Args, 216)))) // Regions.Regions
 	v12 := v11 == int32(0)
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v13 := &s424[uint32(i)]
+		v13 := &s448[uint32(0)]
 		v14 := *(*int32)(unsafe.Pointer(&v13[0]))
-		v15 := *(*int32)(unsafe.Pointer(&v13[1]))
-		v16 := *(*int32)(unsafe.Pointer(&v13[4]))
-		v17 := &s136[uint32(v14)]
-		v18 := *(*float32)(unsafe.Pointer(&v17[0]))
-		v19 := *(*float32)(unsafe.Pointer(&v17[1]))
-		v20 := &s136[uint32(v15)]
-		v21 := *(*float32)(unsafe.Pointer(&v20[0]))
-		v22 := *(*float32)(unsafe.Pointer(&v20[1]))
-		v23 := float32(v21 - v18)
-		v24 := float32(v23 * float32(0.15915494))
-		v25 := float32(v24 + float32(0.5))
-		v26 := float32(math.Floor(float64(v25)))
-		v27 := float32(v26 * float32(6.2831855))
-		v28 := float32(v23 - v27)
-		v29 := float32(v28 * v28)
-		v30 := float32(v22 - v19)
-		v31 := float32(v30 * v30)
-		v32 := float32(v19 * v22)
-		v33 := float32(v29 * v32)
-		v34 := float32(v29 * float32(0.25))
-		v35 := float32(v34 * float32(0.16666667))
-		v36 := float32(float32(1) - v35)
-		v37 := float32(v34 * v34)
-		v38 := float32(v34 * float32(0.00019607843))
-		v39 := float32(float32(0.008333334) - v38)
-		v40 := float32(v37 * v39)
-		v41 := float32(v36 + v40)
-		v42 := float32(v41 * v41)
-		v43 := float32(v33 * v42)
-		v44 := float32(v31 + v43)
-		v45 := float32(v29 * float32(0.16666667))
-		v46 := float32(float32(1) - v45)
-		v47 := float32(v29 * v29)
-		v48 := float32(v29 * float32(0.00019607843))
-		v49 := float32(float32(0.008333334) - v48)
-		v50 := float32(v47 * v49)
-		v51 := float32(v46 + v50)
-		v52 := float32(v28 * v51)
-		v53 := float32(math.Sqrt(float64(v44)))
-		v54 := float32(v52 / v53)
-		v55 := &s0[uint32(v16)]
-		v56 := float32(v22 * v54)
-		v57 := float32(v56 * v56)
-		v58 := *(*int32)(unsafe.Pointer(&v55[0]))
-		v59 := v58 == int32(0)
-		v60 := *(*float32)(unsafe.Pointer(&v55[6]))
-		var v61 float32
+		v15 := v14 == int32(0)
+		v16 := !v15
 		{
-			if v59 {
-				v61 = v60
+			if v16 {
 				goto l0
 			}
-			v62 := *(*float32)(unsafe.Pointer(&v55[7]))
-			v63 := float32(v57 * v62)
-			v64 := float32(v60 + v63)
-			v61 = v64
+			v17 := &s424[uint32(i)]
+			v18 := *(*int32)(unsafe.Pointer(&v17[0]))
+			v19 := *(*int32)(unsafe.Pointer(&v17[1]))
+			v20 := *(*int32)(unsafe.Pointer(&v17[4]))
+			v21 := &s136[uint32(v18)]
+			v22 := *(*float32)(unsafe.Pointer(&v21[0]))
+			v23 := *(*float32)(unsafe.Pointer(&v21[1]))
+			v24 := &s136[uint32(v19)]
+			v25 := *(*float32)(unsafe.Pointer(&v24[0]))
+			v26 := *(*float32)(unsafe.Pointer(&v24[1]))
+			v27 := float32(v25 - v22)
+			v28 := float32(v27 * float32(0.15915494))
+			v29 := float32(v28 + float32(0.5))
+			v30 := float32(math.Floor(float64(v29)))
+			v31 := float32(v30 * float32(6.2831855))
+			v32 := float32(v27 - v31)
+			v33 := float32(v32 * v32)
+			v34 := float32(v26 - v23)
+			v35 := float32(v34 * v34)
+			v36 := float32(v23 * v26)
+			v37 := float32(v33 * v36)
+			v38 := float32(v33 * float32(0.25))
+			v39 := float32(v38 * float32(0.16666667))
+			v40 := float32(float32(1) - v39)
+			v41 := float32(v38 * v38)
+			v42 := float32(v38 * float32(0.00019607843))
+			v43 := float32(float32(0.008333334) - v42)
+			v44 := float32(v41 * v43)
+			v45 := float32(v40 + v44)
+			v46 := float32(v45 * v45)
+			v47 := float32(v37 * v46)
+			v48 := float32(v35 + v47)
+			v49 := float32(v33 * float32(0.16666667))
+			v50 := float32(float32(1) - v49)
+			v51 := float32(v33 * v33)
+			v52 := float32(v33 * float32(0.00019607843))
+			v53 := float32(float32(0.008333334) - v52)
+			v54 := float32(v51 * v53)
+			v55 := float32(v50 + v54)
+			v56 := float32(v32 * v55)
+			v57 := float32(math.Sqrt(float64(v48)))
+			v58 := float32(v56 / v57)
+			v59 := &s0[uint32(v20)]
+			v60 := float32(v26 * v58)
+			v61 := float32(v60 * v60)
+			v62 := *(*int32)(unsafe.Pointer(&v59[0]))
+			v63 := v62 == int32(0)
+			v64 := *(*float32)(unsafe.Pointer(&v59[6]))
+			var v65 float32
+			{
+				if v63 {
+					v65 = v64
+					goto l1
+				}
+				v66 := *(*float32)(unsafe.Pointer(&v59[7]))
+				v67 := float32(v61 * v66)
+				v68 := float32(v64 + v67)
+				v65 = v68
+				goto l1
+			}
+		l1:
+			v69 := *(*int32)(unsafe.Pointer(&v17[3]))
+			v70 := v69 & int32(1048575)
+			v71 := &s240[uint32(v70)]
+			v72 := *(*int32)(unsafe.Pointer(&v71[0]))
+			v73 := &s0[uint32(v72)]
+			v74 := float32(v23 * v58)
+			v75 := float32(v74 * v74)
+			v76 := *(*int32)(unsafe.Pointer(&v73[0]))
+			v77 := v76 == int32(0)
+			v78 := *(*float32)(unsafe.Pointer(&v73[6]))
+			var v79 float32
+			{
+				if v77 {
+					v79 = v78
+					goto l2
+				}
+				v80 := *(*float32)(unsafe.Pointer(&v73[7]))
+				v81 := float32(v75 * v80)
+				v82 := float32(v78 + v81)
+				v79 = v82
+				goto l2
+			}
+		l2:
+			v83 := *(*int32)(unsafe.Pointer(&v71[1]))
+			v84 := &s0[uint32(v83)]
+			v85 := *(*int32)(unsafe.Pointer(&v84[0]))
+			v86 := v85 == int32(0)
+			v87 := *(*float32)(unsafe.Pointer(&v84[6]))
+			var v88 float32
+			{
+				if v86 {
+					v88 = v87
+					goto l3
+				}
+				v89 := *(*float32)(unsafe.Pointer(&v84[7]))
+				v90 := float32(v61 * v89)
+				v91 := float32(v87 + v90)
+				v88 = v91
+				goto l3
+			}
+		l3:
+			v92 := *(*float32)(unsafe.Pointer(&v21[2]))
+			v93 := *(*float32)(unsafe.Pointer(&v24[2]))
+			v94 := float32(v56 * v56)
+			v95 := float32(v94 / v48)
+			v96 := float32(v23 * v23)
+			v97 := float32(v95 * v96)
+			v98 := float32(v97 * v97)
+			v99 := float32(v97 * float32(0.16697736))
+			v100 := float32(v99 + float32(1))
+			v101 := float32(v97 * float32(0.10240416))
+			v102 := float32(v101 + float32(0.06734263))
+			v103 := float32(v97 * float32(0.1957672))
+			v104 := float32(v103 - float32(0.13733865))
+			v105 := float32(v98 * v104)
+			v106 := float32(v102 + v105)
+			v107 := float32(v98 * v106)
+			v108 := float32(v100 + v107)
+			v109 := float32(v23 * v108)
+			v110 := float32(v94 * v94)
+			v111 := float32(v94 * float32(0.16697736))
+			v112 := float32(v111 + float32(1))
+			v113 := float32(v94 * float32(0.10240416))
+			v114 := float32(v113 + float32(0.06734263))
+			v115 := float32(v94 * float32(0.1957672))
+			v116 := float32(v115 - float32(0.13733865))
+			v117 := float32(v110 * v116)
+			v118 := float32(v114 + v117)
+			v119 := float32(v110 * v118)
+			v120 := float32(v112 + v119)
+			v121 := float32(v57 * v120)
+			v122 := float32(float32(1) / v109)
+			v123 := float32(float32(1) / v121)
+			v124 := float32(v109 + v121)
+			v125 := float32(float32(1) / v124)
+			v126 := float32(v93 - v92)
+			v127 := float32(v123 * v126)
+			v128 := float32(v127 * v127)
+			v129 := float32(v128 + float32(1))
+			v130 := float32(float32(1) / v129)
+			v131 := float32(v122 * v125)
+			v132 := float32(v131 * v131)
+			v133 := float32(v132 * float32(4))
+			v134 := *(*float32)(unsafe.Pointer(&v71[13]))
+			v135 := float32(v134 * v134)
+			v136 := float32(v58 * float32(4))
+			v137 := float32(v58 * v136)
+			v138 := float32(v133 * v4)
+			v139 := float32(v137 + v138)
+			v140 := float32(v135 * v139)
+			v141 := float32(v140 + v5)
+			v142 := v8
+			if v141 < v8 {
+				v142 = v141
+			}
+			v143 := float32(v130 * float32(0.019479785))
+			v144 := float32(v142 * v143)
+			v145 := float32(v144 + float32(1))
+			v146 := float32(v142 * v145)
+			v147 := *(*float32)(unsafe.Pointer(&v84[10]))
+			v148 := float32(v9 * v147)
+			v149 := float32(v146 * v148)
+			v150 := *(*float32)(unsafe.Pointer(&v73[10]))
+			v151 := float32(v9 * v150)
+			v152 := *(*float32)(unsafe.Pointer(&v71[9]))
+			v153 := float32(v151 * v152)
+			v154 := float32(v146 * v153)
+			v155 := float32(v109 * v109)
+			v156 := float32(v154 * v155)
+			v157 := *(*float32)(unsafe.Pointer(&v73[9]))
+			v158 := *(*float32)(unsafe.Pointer(&v84[9]))
+			v159 := float32(v157 + v158)
+			v160 := float32(0) < v159
+			var v161 float32
+			var v162 float32
+			{
+				if v160 {
+					v163 := float32(math.Sqrt(float64(v129)))
+					v164 := float32(math.Abs(float64(v127)))
+					v165 := float32(float32(1) / v164)
+					v166 := float32(v61 * float32(0.6))
+					v167 := float32(v166 + float32(1))
+					v168 := v165
+					if v86 {
+						v168 = v167
+					}
+					v169 := float32(v163 * v168)
+					v170 := float32(v169 - float32(1))
+					v171 := float32(v158 * v170)
+					v172 := float32(v171 + float32(1))
+					v173 := float32(v149 * v172)
+					v174 := float32(v75 * float32(0.6))
+					v175 := float32(v174 + float32(1))
+					v176 := v165
+					if v77 {
+						v176 = v175
+					}
+					v177 := float32(v163 * v176)
+					v178 := float32(v177 - float32(1))
+					v179 := float32(v157 * v178)
+					v180 := float32(v179 + float32(1))
+					v181 := float32(v156 * v180)
+					v161, v162 = v173, v181
+					goto l4
+				}
+				v161, v162 = v149, v156
+				goto l4
+			}
+		l4:
+			v182 := *(*int32)(unsafe.Pointer(&v17[2]))
+			v183 := &s112[uint32(v18)]
+			v184 := *(*float32)(unsafe.Pointer(&v183[0]))
+			v185 := *(*float32)(unsafe.Pointer(&v183[1]))
+			v186 := &s112[uint32(v19)]
+			v187 := *(*float32)(unsafe.Pointer(&v186[0]))
+			v188 := *(*float32)(unsafe.Pointer(&v186[1]))
+			v189 := &s112[uint32(v182)]
+			v190 := *(*float32)(unsafe.Pointer(&v189[0]))
+			v191 := *(*float32)(unsafe.Pointer(&v189[1]))
+			v192 := float32(v58 * float32(2))
+			v193 := float32(v184 - v187)
+			v194 := float32(v185 - v188)
+			v195 := float32(v190 - v187)
+			v196 := float32(v191 - v188)
+			v197 := float32(v193 * v193)
+			v198 := float32(v194 * v194)
+			v199 := float32(v197 + v198)
+			v200 := float32(v195 * v195)
+			v201 := float32(v196 * v196)
+			v202 := float32(v200 + v201)
+			v203 := float32(v194 * v202)
+			v204 := float32(v196 * v199)
+			v205 := float32(v203 - v204)
+			v206 := float32(v195 * v199)
+			v207 := float32(v193 * v202)
+			v208 := float32(v206 - v207)
+			v209 := float32(v205 * v205)
+			v210 := float32(v208 * v208)
+			v211 := float32(v209 + v210)
+			v212 := float32(math.Sqrt(float64(v211)))
+			v213 := float32(float32(1) / v212)
+			v214 := float32(v205 * v213)
+			v215 := float32(v208 * v213)
+			v216 := float32(v193 * v196)
+			v217 := float32(v194 * v195)
+			v218 := float32(v216 - v217)
+			v219 := float32(v213 * v218)
+			v220 := float32(math.Sqrt(float64(v202)))
+			v221 := float32(v192 * float32(0.5))
+			v222 := float32(v220 * v221)
+			v223 := float32(v222 * v222)
+			v224 := float32(1)
+			if v223 < float32(1) {
+				v224 = v223
+			}
+			v225 := float32(v224 * v224)
+			v226 := float32(v224 * float32(0.16697736))
+			v227 := float32(v226 + float32(1))
+			v228 := float32(v224 * float32(0.10240416))
+			v229 := float32(v228 + float32(0.06734263))
+			v230 := float32(v224 * float32(0.1957672))
+			v231 := float32(v230 - float32(0.13733865))
+			v232 := float32(v225 * v231)
+			v233 := float32(v229 + v232)
+			v234 := float32(v225 * v233)
+			v235 := float32(v227 + v234)
+			v236 := float32(v220 * v235)
+			v237 := float32(v1 - v187)
+			v238 := float32(v2 - v188)
+			v239 := float32(v214 * v237)
+			v240 := float32(v215 * v238)
+			v241 := float32(v239 + v240)
+			v242 := float32(v237 * v237)
+			v243 := float32(v238 * v238)
+			v244 := float32(v242 + v243)
+			v245 := float32(v219 * v244)
+			v246 := float32(v241 + v245)
+			v247 := float32(v246 * float32(2))
+			v248 := float32(v219 * float32(4))
+			v249 := float32(v246 * v248)
+			v250 := float32(v249 + float32(1))
+			v251 := float32(0)
+			if v250 > float32(0) {
+				v251 = v250
+			}
+			v252 := float32(math.Sqrt(float64(v251)))
+			v253 := float32(v252 + float32(1))
+			v254 := float32(v247 / v253)
+			v255 := float32(v4 + v162)
+			v256 := float32(v109 * v123)
+			v257 := float32(v256 + float32(1))
+			v258 := float32(v257 * v257)
+			v259 := float32(v79 * v258)
+			v260 := float32(v256 * v256)
+			v261 := float32(v88 * v260)
+			v262 := float32(v259 + v261)
+			v263 := float32(v255 + v262)
+			v264 := float32(v133 * v263)
+			v265 := float32(v121 + v236)
+			v266 := float32(v236 * v79)
+			v267 := float32(v236 * v266)
+			v268 := float32(v88 * v265)
+			v269 := float32(v265 * v268)
+			v270 := float32(v267 + v269)
+			v271 := float32(v121 * v65)
+			v272 := float32(v121 * v271)
+			v273 := float32(v270 + v272)
+			v274 := float32(v121 * v236)
+			v275 := float32(v274 * v274)
+			v276 := float32(v161 * v275)
+			v277 := float32(v273 + v276)
+			v278 := float32(v277 * float32(4))
+			v279 := float32(v265 * v274)
+			v280 := float32(v279 * v279)
+			v281 := float32(v278 / v280)
+			v282 := float32(v192 * v192)
+			v283 := *(*float32)(unsafe.Pointer(&v71[12]))
+			v284 := *(*float32)(unsafe.Pointer(&v71[11]))
+			v285 := float32(float32(1) - v284)
+			v286 := float32(v285 * v285)
+			v287 := float32(v283 + v286)
+			v288 := float32(v282 * v287)
+			v289 := float32(v281 + v288)
+			v290 := float32(v254 * v254)
+			v291 := float32(v109 * float32(0.5))
+			v292 := float32(v124 * v291)
+			v293 := float32(v292 * v292)
+			v294 := float32(v289 * v293)
+			v295 := float32(v255 + v294)
+			v296 := float32(v10 * v295)
+			v297 := v290 <= v296
+			v298 := float32(v284 * v284)
+			v299 := float32(v264 * v298)
+			v300 := float32(v289 + v299)
+			v301 := float32(v264 / v300)
+			v302 := float32(v284 * v301)
+			v303 := float32(v219 * float32(-2))
+			v304 := float32(v192 * v284)
+			v305 := float32(v303 - v304)
+			v306 := float32(v302 * v305)
+			v307 := float32(v192 + v306)
+			v308 := float32(v134 * v307)
+			v309 := float32(v135 * v301)
+			v310 := float32(v289 * v309)
+			v311 := float32(math.Abs(float64(v308)))
+			v312 := float32(v311 - v6)
+			v313 := float32(0)
+			if v312 > float32(0) {
+				v313 = v312
+			}
+			v314 := float32(v313 * v313)
+			v315 := float32(v310 * float32(9))
+			v316 := v314 <= v315
+			v317 := v297 && v316
+			var v318 bool
+			{
+				if !v317 {
+					v318 = false
+					goto l5
+				}
+				v319 := float32(v92 - v0)
+				v320 := float32(v109 * v127)
+				v321 := float32(v319 - v320)
+				v322 := float32(v184 - v1)
+				v323 := float32(v185 - v2)
+				v324 := float32(float32(1) - v75)
+				v325 := float32(math.Sqrt(float64(v324)))
+				v326 := float32(v322 * v325)
+				v327 := float32(v74 * v323)
+				v328 := float32(v326 + v327)
+				v329 := float32(v323 * v325)
+				v330 := float32(v74 * v322)
+				v331 := float32(v329 - v330)
+				v332 := float32(v0 + v321)
+				var v333 bool
+				var v334 int32
+				var v335 bool
+				v333, v334 = v12, int32(0)
+				goto l6
+			l6:
+				{
+					v336 := v334 < v11
+					if !v336 {
+						v335 = v333
+						goto l7
+					}
+					v337 := !v333
+					var v338 bool
+					{
+						if !v337 {
+							v338 = true
+							goto l8
+						}
+						v339 := &s216[uint32(v334)]
+						v340 := *(*float32)(unsafe.Pointer(&v339[0]))
+						v341 := v340 <= v127
+						v342 := *(*float32)(unsafe.Pointer(&v339[1]))
+						v343 := v127 <= v342
+						v344 := v341 && v343
+						v345 := *(*float32)(unsafe.Pointer(&v339[5]))
+						v346 := v345 <= v332
+						v347 := v344 && v346
+						v348 := *(*float32)(unsafe.Pointer(&v339[6]))
+						v349 := v332 <= v348
+						v350 := v347 && v349
+						if v350 {
+							v351 := *(*float32)(unsafe.Pointer(&v339[2]))
+							v352 := float32(v331 * v351)
+							v353 := *(*float32)(unsafe.Pointer(&v339[3]))
+							v354 := float32(v328 * v353)
+							v355 := float32(v352 - v354)
+							v356 := float32(math.Abs(float64(v355)))
+							v357 := float32(v328 * v351)
+							v358 := float32(v331 * v353)
+							v359 := float32(v357 + v358)
+							v360 := float32(math.Abs(float64(v359)))
+							v361 := float32(math.Abs(float64(v356)))
+							v362 := v360 < v361
+							v363 := v361
+							if v360 < v361 {
+								v363 = v360
+							}
+							v364 := v361
+							if v360 > v361 {
+								v364 = v360
+							}
+							v365 := float32(1e-30)
+							if v364 > float32(1e-30) {
+								v365 = v364
+							}
+							v366 := float32(v363 / v365)
+							v367 := float32(v366 * v366)
+							v368 := float32(v367 * v367)
+							v369 := float32(v367 * float32(0.19993542))
+							v370 := float32(v369 + float32(-0.33333144))
+							v371 := float32(v367 * float32(0.10658923))
+							v372 := float32(v371 + float32(-0.14209223))
+							v373 := float32(v368 * v372)
+							v374 := float32(v370 + v373)
+							v375 := float32(v367 * float32(0.043038867))
+							v376 := float32(v375 + float32(-0.07537357))
+							v377 := float32(v367 * float32(0.0028947142))
+							v378 := float32(v377 + float32(-0.016262842))
+							v379 := float32(v368 * v378)
+							v380 := float32(v376 + v379)
+							v381 := float32(v368 * v368)
+							v382 := float32(v380 * v381)
+							v383 := float32(v374 + v382)
+							v384 := float32(v367 * v383)
+							v385 := float32(v384 + float32(1))
+							v386 := float32(v366 * v385)
+							v387 := float32(float32(1.5707964) - v386)
+							v388 := v386
+							if v362 {
+								v388 = v387
+							}
+							v389 := v359 < float32(0)
+							v390 := float32(float32(3.1415927) - v388)
+							v391 := v388
+							if v389 {
+								v391 = v390
+							}
+							v392 := v356 < float32(0)
+							v393 := float32(-v391)
+							v394 := v391
+							if v392 {
+								v394 = v393
+							}
+							v395 := *(*float32)(unsafe.Pointer(&v339[4]))
+							v396 := v394 <= v395
+							v338 = v396
+							goto l8
+						}
+						v338 = false
+						goto l8
+					}
+				l8:
+					v397 := v334 + int32(1)
+					v333, v334 = v338, v397
+					goto l6
+				}
+			l7:
+				v318 = v335
+				goto l5
+			}
+		l5:
+			if v318 {
+				v398 := *(*float32)(unsafe.Pointer(&v17[5]))
+				v399 := v69 >> uint32(20)
+				v400 := v399 << uint32(24)
+				v401 := v20 << uint32(16)
+				v402 := v400 | v401
+				v403 := v83 << uint32(8)
+				v404 := v402 | v403
+				v405 := v72 | v404
+				out := (*[8]uint32)(unsafe.Add(c.Out, int(rows)*32))
+				*(*int32)(unsafe.Pointer(&out[0])) = v18
+				*(*int32)(unsafe.Pointer(&out[1])) = v19
+				*(*int32)(unsafe.Pointer(&out[2])) = v182
+				*(*int32)(unsafe.Pointer(&out[3])) = v405
+				*(*float32)(unsafe.Pointer(&out[4])) = v308
+				*(*float32)(unsafe.Pointer(&out[5])) = v310
+				*(*float32)(unsafe.Pointer(&out[6])) = v127
+				*(*float32)(unsafe.Pointer(&out[7])) = v398
+				rows++
+				continue
+			}
 			goto l0
 		}
 	l0:
-		v65 := *(*int32)(unsafe.Pointer(&v13[3]))
-		v66 := v65 & int32(1048575)
-		v67 := &s240[uint32(v66)]
-		v68 := *(*int32)(unsafe.Pointer(&v67[0]))
-		v69 := &s0[uint32(v68)]
-		v70 := float32(v19 * v54)
-		v71 := float32(v70 * v70)
-		v72 := *(*int32)(unsafe.Pointer(&v69[0]))
-		v73 := v72 == int32(0)
-		v74 := *(*float32)(unsafe.Pointer(&v69[6]))
-		var v75 float32
-		{
-			if v73 {
-				v75 = v74
-				goto l1
-			}
-			v76 := *(*float32)(unsafe.Pointer(&v69[7]))
-			v77 := float32(v71 * v76)
-			v78 := float32(v74 + v77)
-			v75 = v78
-			goto l1
-		}
-	l1:
-		v79 := *(*int32)(unsafe.Pointer(&v67[1]))
-		v80 := &s0[uint32(v79)]
-		v81 := *(*int32)(unsafe.Pointer(&v80[0]))
-		v82 := v81 == int32(0)
-		v83 := *(*float32)(unsafe.Pointer(&v80[6]))
-		var v84 float32
-		{
-			if v82 {
-				v84 = v83
-				goto l2
-			}
-			v85 := *(*float32)(unsafe.Pointer(&v80[7]))
-			v86 := float32(v57 * v85)
-			v87 := float32(v83 + v86)
-			v84 = v87
-			goto l2
-		}
-	l2:
-		v88 := *(*float32)(unsafe.Pointer(&v17[2]))
-		v89 := *(*float32)(unsafe.Pointer(&v20[2]))
-		v90 := float32(v52 * v52)
-		v91 := float32(v90 / v44)
-		v92 := float32(v19 * v19)
-		v93 := float32(v91 * v92)
-		v94 := float32(v93 * v93)
-		v95 := float32(v93 * float32(0.16697736))
-		v96 := float32(v95 + float32(1))
-		v97 := float32(v93 * float32(0.10240416))
-		v98 := float32(v97 + float32(0.06734263))
-		v99 := float32(v93 * float32(0.1957672))
-		v100 := float32(v99 - float32(0.13733865))
-		v101 := float32(v94 * v100)
-		v102 := float32(v98 + v101)
-		v103 := float32(v94 * v102)
-		v104 := float32(v96 + v103)
-		v105 := float32(v19 * v104)
-		v106 := float32(v90 * v90)
-		v107 := float32(v90 * float32(0.16697736))
-		v108 := float32(v107 + float32(1))
-		v109 := float32(v90 * float32(0.10240416))
-		v110 := float32(v109 + float32(0.06734263))
-		v111 := float32(v90 * float32(0.1957672))
-		v112 := float32(v111 - float32(0.13733865))
-		v113 := float32(v106 * v112)
-		v114 := float32(v110 + v113)
-		v115 := float32(v106 * v114)
-		v116 := float32(v108 + v115)
-		v117 := float32(v53 * v116)
-		v118 := float32(float32(1) / v105)
-		v119 := float32(float32(1) / v117)
-		v120 := float32(v105 + v117)
-		v121 := float32(float32(1) / v120)
-		v122 := float32(v89 - v88)
-		v123 := float32(v119 * v122)
-		v124 := float32(v123 * v123)
-		v125 := float32(v124 + float32(1))
-		v126 := float32(float32(1) / v125)
-		v127 := float32(v118 * v121)
-		v128 := float32(v127 * v127)
-		v129 := float32(v128 * float32(4))
-		v130 := *(*float32)(unsafe.Pointer(&v67[13]))
-		v131 := float32(v130 * v130)
-		v132 := float32(v54 * float32(4))
-		v133 := float32(v54 * v132)
-		v134 := float32(v129 * v4)
-		v135 := float32(v133 + v134)
-		v136 := float32(v131 * v135)
-		v137 := float32(v136 + v5)
-		v138 := v8
-		if v137 < v8 {
-			v138 = v137
-		}
-		v139 := float32(v126 * float32(0.019479785))
-		v140 := float32(v138 * v139)
-		v141 := float32(v140 + float32(1))
-		v142 := float32(v138 * v141)
-		v143 := *(*float32)(unsafe.Pointer(&v80[10]))
-		v144 := float32(v9 * v143)
-		v145 := float32(v142 * v144)
-		v146 := *(*float32)(unsafe.Pointer(&v69[10]))
-		v147 := float32(v9 * v146)
-		v148 := *(*float32)(unsafe.Pointer(&v67[9]))
-		v149 := float32(v147 * v148)
-		v150 := float32(v142 * v149)
-		v151 := float32(v105 * v105)
-		v152 := float32(v150 * v151)
-		v153 := *(*float32)(unsafe.Pointer(&v69[9]))
-		v154 := *(*float32)(unsafe.Pointer(&v80[9]))
-		v155 := float32(v153 + v154)
-		v156 := float32(0) < v155
-		var v157 float32
-		var v158 float32
-		{
-			if v156 {
-				v159 := float32(math.Sqrt(float64(v125)))
-				v160 := float32(math.Abs(float64(v123)))
-				v161 := float32(float32(1) / v160)
-				v162 := float32(v57 * float32(0.6))
-				v163 := float32(v162 + float32(1))
-				v164 := v161
-				if v82 {
-					v164 = v163
-				}
-				v165 := float32(v159 * v164)
-				v166 := float32(v165 - float32(1))
-				v167 := float32(v154 * v166)
-				v168 := float32(v167 + float32(1))
-				v169 := float32(v145 * v168)
-				v170 := float32(v71 * float32(0.6))
-				v171 := float32(v170 + float32(1))
-				v172 := v161
-				if v73 {
-					v172 = v171
-				}
-				v173 := float32(v159 * v172)
-				v174 := float32(v173 - float32(1))
-				v175 := float32(v153 * v174)
-				v176 := float32(v175 + float32(1))
-				v177 := float32(v152 * v176)
-				v157, v158 = v169, v177
-				goto l3
-			}
-			v157, v158 = v145, v152
-			goto l3
-		}
-	l3:
-		v178 := *(*int32)(unsafe.Pointer(&v13[2]))
-		v179 := &s112[uint32(v14)]
-		v180 := *(*float32)(unsafe.Pointer(&v179[0]))
-		v181 := *(*float32)(unsafe.Pointer(&v179[1]))
-		v182 := &s112[uint32(v15)]
-		v183 := *(*float32)(unsafe.Pointer(&v182[0]))
-		v184 := *(*float32)(unsafe.Pointer(&v182[1]))
-		v185 := &s112[uint32(v178)]
-		v186 := *(*float32)(unsafe.Pointer(&v185[0]))
-		v187 := *(*float32)(unsafe.Pointer(&v185[1]))
-		v188 := float32(v54 * float32(2))
-		v189 := float32(v180 - v183)
-		v190 := float32(v181 - v184)
-		v191 := float32(v186 - v183)
-		v192 := float32(v187 - v184)
-		v193 := float32(v189 * v189)
-		v194 := float32(v190 * v190)
-		v195 := float32(v193 + v194)
-		v196 := float32(v191 * v191)
-		v197 := float32(v192 * v192)
-		v198 := float32(v196 + v197)
-		v199 := float32(v190 * v198)
-		v200 := float32(v192 * v195)
-		v201 := float32(v199 - v200)
-		v202 := float32(v191 * v195)
-		v203 := float32(v189 * v198)
-		v204 := float32(v202 - v203)
-		v205 := float32(v201 * v201)
-		v206 := float32(v204 * v204)
-		v207 := float32(v205 + v206)
-		v208 := float32(math.Sqrt(float64(v207)))
-		v209 := float32(float32(1) / v208)
-		v210 := float32(v189 * v192)
-		v211 := float32(v190 * v191)
-		v212 := float32(v210 - v211)
-		v213 := float32(v209 * v212)
-		v214 := float32(math.Sqrt(float64(v198)))
-		v215 := float32(v188 * float32(0.5))
-		v216 := float32(v214 * v215)
-		v217 := float32(v216 * v216)
-		v218 := float32(1)
-		if v217 < float32(1) {
-			v218 = v217
-		}
-		v219 := float32(v218 * v218)
-		v220 := float32(v218 * float32(0.16697736))
-		v221 := float32(v220 + float32(1))
-		v222 := float32(v218 * float32(0.10240416))
-		v223 := float32(v222 + float32(0.06734263))
-		v224 := float32(v218 * float32(0.1957672))
-		v225 := float32(v224 - float32(0.13733865))
-		v226 := float32(v219 * v225)
-		v227 := float32(v223 + v226)
-		v228 := float32(v219 * v227)
-		v229 := float32(v221 + v228)
-		v230 := float32(v214 * v229)
-		v231 := float32(v4 + v158)
-		v232 := float32(v105 * v119)
-		v233 := float32(v232 + float32(1))
-		v234 := float32(v233 * v233)
-		v235 := float32(v75 * v234)
-		v236 := float32(v232 * v232)
-		v237 := float32(v84 * v236)
-		v238 := float32(v235 + v237)
-		v239 := float32(v231 + v238)
-		v240 := float32(v129 * v239)
-		v241 := float32(v117 + v230)
-		v242 := float32(v230 * v75)
-		v243 := float32(v230 * v242)
-		v244 := float32(v84 * v241)
-		v245 := float32(v241 * v244)
-		v246 := float32(v243 + v245)
-		v247 := float32(v117 * v61)
-		v248 := float32(v117 * v247)
-		v249 := float32(v246 + v248)
-		v250 := float32(v117 * v230)
-		v251 := float32(v250 * v250)
-		v252 := float32(v157 * v251)
-		v253 := float32(v249 + v252)
-		v254 := float32(v253 * float32(4))
-		v255 := float32(v241 * v250)
-		v256 := float32(v255 * v255)
-		v257 := float32(v254 / v256)
-		v258 := float32(v188 * v188)
-		v259 := *(*float32)(unsafe.Pointer(&v67[12]))
-		v260 := *(*float32)(unsafe.Pointer(&v67[11]))
-		v261 := float32(float32(1) - v260)
-		v262 := float32(v261 * v261)
-		v263 := float32(v259 + v262)
-		v264 := float32(v258 * v263)
-		v265 := float32(v257 + v264)
-		v266 := float32(v260 * v260)
-		v267 := float32(v240 * v266)
-		v268 := float32(v265 + v267)
-		v269 := float32(v240 / v268)
-		v270 := float32(v260 * v269)
-		v271 := float32(v213 * float32(-2))
-		v272 := float32(v188 * v260)
-		v273 := float32(v271 - v272)
-		v274 := float32(v270 * v273)
-		v275 := float32(v188 + v274)
-		v276 := float32(v130 * v275)
-		v277 := float32(v131 * v269)
-		v278 := float32(v265 * v277)
-		v279 := v15 == v178
-		v280 := !v279
-		var v281 bool
-		{
-			if !v280 {
-				v281 = true
-				goto l4
-			}
-			v282 := float32(v201 * v209)
-			v283 := float32(v204 * v209)
-			v284 := float32(v1 - v183)
-			v285 := float32(v2 - v184)
-			v286 := float32(v282 * v284)
-			v287 := float32(v283 * v285)
-			v288 := float32(v286 + v287)
-			v289 := float32(v284 * v284)
-			v290 := float32(v285 * v285)
-			v291 := float32(v289 + v290)
-			v292 := float32(v213 * v291)
-			v293 := float32(v288 + v292)
-			v294 := float32(v293 * float32(2))
-			v295 := float32(v213 * float32(4))
-			v296 := float32(v293 * v295)
-			v297 := float32(v296 + float32(1))
-			v298 := float32(0)
-			if v297 > float32(0) {
-				v298 = v297
-			}
-			v299 := float32(math.Sqrt(float64(v298)))
-			v300 := float32(v299 + float32(1))
-			v301 := float32(v294 / v300)
-			v302 := float32(v301 * v301)
-			v303 := float32(v105 * float32(0.5))
-			v304 := float32(v120 * v303)
-			v305 := float32(v304 * v304)
-			v306 := float32(v265 * v305)
-			v307 := float32(v231 + v306)
-			v308 := float32(v10 * v307)
-			v309 := v302 <= v308
-			v310 := float32(math.Abs(float64(v276)))
-			v311 := float32(v310 - v6)
-			v312 := float32(0)
-			if v311 > float32(0) {
-				v312 = v311
-			}
-			v313 := float32(v312 * v312)
-			v314 := float32(v278 * float32(9))
-			v315 := v313 <= v314
-			v316 := v309 && v315
-			if !v316 {
-				v281 = false
-				goto l4
-			}
-			v317 := float32(v88 - v0)
-			v318 := float32(v105 * v123)
-			v319 := float32(v317 - v318)
-			v320 := float32(v180 - v1)
-			v321 := float32(v181 - v2)
-			v322 := float32(float32(1) - v71)
-			v323 := float32(math.Sqrt(float64(v322)))
-			v324 := float32(v320 * v323)
-			v325 := float32(v70 * v321)
-			v326 := float32(v324 + v325)
-			v327 := float32(v321 * v323)
-			v328 := float32(v70 * v320)
-			v329 := float32(v327 - v328)
-			v330 := float32(v0 + v319)
-			var v331 bool
-			var v332 int32
-			var v333 bool
-			v331, v332 = v12, int32(0)
-			goto l5
-		l5:
-			{
-				v334 := v332 < v11
-				if !v334 {
-					v333 = v331
-					goto l6
-				}
-				v335 := !v331
-				var v336 bool
-				{
-					if !v335 {
-						v336 = true
-						goto l7
-					}
-					v337 := &s216[uint32(v332)]
-					v338 := *(*float32)(unsafe.Pointer(&v337[0]))
-					v339 := v338 <= v123
-					v340 := *(*float32)(unsafe.Pointer(&v337[1]))
-					v341 := v123 <= v340
-					v342 := v339 && v341
-					v343 := *(*float32)(unsafe.Pointer(&v337[5]))
-					v344 := v343 <= v330
-					v345 := v342 && v344
-					v346 := *(*float32)(unsafe.Pointer(&v337[6]))
-					v347 := v330 <= v346
-					v348 := v345 && v347
-					if v348 {
-						v349 := *(*float32)(unsafe.Pointer(&v337[2]))
-						v350 := float32(v329 * v349)
-						v351 := *(*float32)(unsafe.Pointer(&v337[3]))
-						v352 := float32(v326 * v351)
-						v353 := float32(v350 - v352)
-						v354 := float32(math.Abs(float64(v353)))
-						v355 := float32(v326 * v349)
-						v356 := float32(v329 * v351)
-						v357 := float32(v355 + v356)
-						v358 := float32(math.Abs(float64(v357)))
-						v359 := float32(math.Abs(float64(v354)))
-						v360 := v358 < v359
-						v361 := v359
-						if v358 < v359 {
-							v361 = v358
-						}
-						v362 := v359
-						if v358 > v359 {
-							v362 = v358
-						}
-						v363 := float32(1e-30)
-						if v362 > float32(1e-30) {
-							v363 = v362
-						}
-						v364 := float32(v361 / v363)
-						v365 := float32(v364 * v364)
-						v366 := float32(v365 * v365)
-						v367 := float32(v365 * float32(0.19993542))
-						v368 := float32(v367 + float32(-0.33333144))
-						v369 := float32(v365 * float32(0.10658923))
-						v370 := float32(v369 + float32(-0.14209223))
-						v371 := float32(v366 * v370)
-						v372 := float32(v368 + v371)
-						v373 := float32(v365 * float32(0.043038867))
-						v374 := float32(v373 + float32(-0.07537357))
-						v375 := float32(v365 * float32(0.0028947142))
-						v376 := float32(v375 + float32(-0.016262842))
-						v377 := float32(v366 * v376)
-						v378 := float32(v374 + v377)
-						v379 := float32(v366 * v366)
-						v380 := float32(v378 * v379)
-						v381 := float32(v372 + v380)
-						v382 := float32(v365 * v381)
-						v383 := float32(v382 + float32(1))
-						v384 := float32(v364 * v383)
-						v385 := float32(float32(1.5707964) - v384)
-						v386 := v384
-						if v360 {
-							v386 = v385
-						}
-						v387 := v357 < float32(0)
-						v388 := float32(float32(3.1415927) - v386)
-						v389 := v386
-						if v387 {
-							v389 = v388
-						}
-						v390 := v354 < float32(0)
-						v391 := float32(-v389)
-						v392 := v389
-						if v390 {
-							v392 = v391
-						}
-						v393 := *(*float32)(unsafe.Pointer(&v337[4]))
-						v394 := v392 <= v393
-						v336 = v394
-						goto l7
-					}
-					v336 = false
-					goto l7
-				}
-			l7:
-				v395 := v332 + int32(1)
-				v331, v332 = v336, v395
-				goto l5
-			}
-		l6:
-			v281 = v333
-			goto l4
-		}
-	l4:
-		if v281 {
-			v396 := *(*float32)(unsafe.Pointer(&v13[5]))
-			v397 := v65 >> uint32(20)
-			v398 := v397 << uint32(24)
-			v399 := v16 << uint32(16)
-			v400 := v398 | v399
-			v401 := v79 << uint32(8)
-			v402 := v400 | v401
-			v403 := v68 | v402
-			out := (*[8]uint32)(unsafe.Add(c.Out, int(rows)*32))
-			*(*int32)(unsafe.Pointer(&out[0])) = v14
-			*(*int32)(unsafe.Pointer(&out[1])) = v15
-			*(*int32)(unsafe.Pointer(&out[2])) = v178
-			*(*int32)(unsafe.Pointer(&out[3])) = v403
-			*(*float32)(unsafe.Pointer(&out[4])) = v276
-			*(*float32)(unsafe.Pointer(&out[5])) = v278
-			*(*float32)(unsafe.Pointer(&out[6])) = v123
-			*(*float32)(unsafe.Pointer(&out[7])) = v396
-			rows++
-			continue
-		}
 		continue
 	}
 	return rows
 }
 
 func flagCrowdedGeneric(c *device.Chunk) (rows int32) {
-	s448 := *(*[][8]uint32)(unsafe.Add(c.Args, 448)) // Triplets
-	s472 := *(*[][1]uint32)(unsafe.Add(c.Args, 472)) // Crowded
+	s424 := *(*[][6]uint32)(unsafe.Add(c.Args, 424)) // Matches
+	s448 := *(*[][1]uint32)(unsafe.Add(c.Args, 448)) // Crowded
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v0 := &s448[uint32(i)]
+		v0 := &s424[uint32(i)]
 		v1 := *(*int32)(unsafe.Pointer(&v0[2]))
 		v2 := *(*int32)(unsafe.Pointer(&v0[1]))
 		v3 := v1 == v2
 		{
 			if v3 {
-				v4 := &s472[uint32(0)]
+				v4 := &s448[uint32(0)]
 				if word := (*int32)(unsafe.Pointer(&v4[0])); c.Alone != 0 {
 					*word = max(*word, int32(1))
 				} else {
@@ -872,635 +878,652 @@ func findThirdsGeneric(c *device.Chunk) (rows int32) {
 				v234, v235, v236 = int32(-1), int32(0), v0
 				goto l3
 			}
-			v237 := v18 >> uint32(20)
-			v238 := *(*int32)(unsafe.Pointer(&v76[8]))
-			v239 := v237 * v10
-			v240 := v77 + v239
-			v241 := &s184[uint32(v240)]
-			v242 := *(*int32)(unsafe.Pointer(&v241[0]))
-			v243 := *(*int32)(unsafe.Pointer(&v241[1]))
-			v244 := *(*int32)(unsafe.Pointer(&v241[2]))
-			v245 := v243 * v244
-			v246 := v242 + v245
-			v247 := &s160[uint32(v246)]
-			v248 := *(*int32)(unsafe.Pointer(&v247[0]))
-			v249 := &s160[uint32(v242)]
-			v250 := *(*int32)(unsafe.Pointer(&v249[0]))
-			v251 := v248 - v250
-			v252 := float32(v251)
-			v253 := *(*float32)(unsafe.Pointer(&v78[14]))
-			v254 := float32(v252 * v253)
-			v255 := float32(v254 + float32(1))
-			v256 := float32(v202 + v12)
-			v257 := float32(v206 * float32(4))
-			v258 := float32(math.Sqrt(float64(v197)))
-			v259 := float32(v258 * float32(2))
-			v260 := float32(v257 + v259)
-			v261 := float32(v71 * v260)
-			v262 := float32(v256 * float32(6.2831855))
-			v263 := float32(v133 * v262)
-			v264 := float32(math.Sqrt(float64(v263)))
-			v265 := float32(v71 * v129)
-			v266 := float32(v131 * v265)
-			v267 := float32(v264 * v266)
-			v268 := float32(v187 * float32(-0.5))
-			v269 := float32(v187 * v268)
-			v270 := float32(v269 / v256)
-			v271 := float32(v261 * v267)
-			v272 := float32(v255 * v271)
-			v273 := float32(v272 + float32(0.05))
-			v274 := float32(1e-37)
-			if v273 > float32(1e-37) {
-				v274 = v273
+			v237 := *(*int32)(unsafe.Pointer(&v16[0]))
+			v238 := *(*int32)(unsafe.Pointer(&v16[1]))
+			v239 := v18 >> uint32(20)
+			v240 := v238 - v237
+			v241 := float32(v240)
+			v242 := float32(float32(131072) / v241)
+			v243 := float32(128)
+			if v242 > float32(128) {
+				v243 = v242
 			}
-			v275 := int32(math.Float32bits(v274))
-			v276 := float32(v275)
-			v277 := float32(v276 * float32(1.1920929e-07))
-			v278 := float32(v277 - float32(127))
-			v279 := float32(math.Floor(float64(v278)))
-			v280 := float32(v278 - v279)
-			v281 := float32(v278 * float32(0.6931472))
-			v282 := float32(v280 * float32(0.2402))
-			v283 := float32(float32(1) - v280)
-			v284 := float32(v282 * v283)
-			v285 := float32(v281 + v284)
-			v286 := float32(v270 - v285)
-			v287 := float32(v238)
-			v288 := *(*float32)(unsafe.Pointer(&v97[13]))
-			v289 := float32(v287 * v288)
-			v290 := float32(v286 - v289)
-			v291 := *(*int32)(unsafe.Pointer(&v76[2]))
-			v292 := *(*int32)(unsafe.Pointer(&v76[3]))
-			v293 := float32(float32(1) / v74)
-			v294 := *(*float32)(unsafe.Pointer(&v76[11]))
-			v295 := float32(v294 - float32(1))
-			v296 := float32(v59 * v295)
-			v297 := float32(v72 * v131)
-			v298 := *(*float32)(unsafe.Pointer(&v76[12]))
-			var v299 int32
-			var v300 int32
-			var v301 float32
-			var v302 int32
-			var v303 float32
-			var v304 int32
-			var v305 int32
-			var v306 int32
-			var v307 float32
+			v244 := float32(2048)
+			if v243 < float32(2048) {
+				v244 = v243
+			}
+			v245 := int32(math.MinInt32)
+			if v244 >= -1<<31 && v244 < 1<<31 {
+				v245 = int32(v244)
+			}
+			v246 := *(*int32)(unsafe.Pointer(&v76[8]))
+			v247 := v239 * v10
+			v248 := v77 + v247
+			v249 := &s184[uint32(v248)]
+			v250 := *(*int32)(unsafe.Pointer(&v249[0]))
+			v251 := *(*int32)(unsafe.Pointer(&v249[1]))
+			v252 := *(*int32)(unsafe.Pointer(&v249[2]))
+			v253 := v251 * v252
+			v254 := v250 + v253
+			v255 := &s160[uint32(v254)]
+			v256 := *(*int32)(unsafe.Pointer(&v255[0]))
+			v257 := &s160[uint32(v250)]
+			v258 := *(*int32)(unsafe.Pointer(&v257[0]))
+			v259 := v256 - v258
+			v260 := float32(v259)
+			v261 := *(*float32)(unsafe.Pointer(&v78[14]))
+			v262 := float32(v260 * v261)
+			v263 := float32(v262 + float32(1))
+			v264 := float32(v202 + v12)
+			v265 := float32(v206 * float32(4))
+			v266 := float32(math.Sqrt(float64(v197)))
+			v267 := float32(v266 * float32(2))
+			v268 := float32(v265 + v267)
+			v269 := float32(v71 * v268)
+			v270 := float32(v264 * float32(6.2831855))
+			v271 := float32(v133 * v270)
+			v272 := float32(math.Sqrt(float64(v271)))
+			v273 := float32(v71 * v129)
+			v274 := float32(v131 * v273)
+			v275 := float32(v272 * v274)
+			v276 := float32(v187 * float32(-0.5))
+			v277 := float32(v187 * v276)
+			v278 := float32(v277 / v264)
+			v279 := float32(v269 * v275)
+			v280 := float32(v263 * v279)
+			v281 := float32(v280 + float32(0.05))
+			v282 := float32(1e-37)
+			if v281 > float32(1e-37) {
+				v282 = v281
+			}
+			v283 := int32(math.Float32bits(v282))
+			v284 := float32(v283)
+			v285 := float32(v284 * float32(1.1920929e-07))
+			v286 := float32(v285 - float32(127))
+			v287 := float32(math.Floor(float64(v286)))
+			v288 := float32(v286 - v287)
+			v289 := float32(v286 * float32(0.6931472))
+			v290 := float32(v288 * float32(0.2402))
+			v291 := float32(float32(1) - v288)
+			v292 := float32(v290 * v291)
+			v293 := float32(v289 + v292)
+			v294 := float32(v278 - v293)
+			v295 := float32(v246)
+			v296 := *(*float32)(unsafe.Pointer(&v97[13]))
+			v297 := float32(v295 * v296)
+			v298 := float32(v294 - v297)
+			v299 := *(*int32)(unsafe.Pointer(&v76[2]))
+			v300 := *(*int32)(unsafe.Pointer(&v76[3]))
+			v301 := float32(float32(1) / v74)
+			v302 := *(*float32)(unsafe.Pointer(&v76[11]))
+			v303 := float32(v302 - float32(1))
+			v304 := float32(v59 * v303)
+			v305 := float32(v72 * v131)
+			v306 := *(*float32)(unsafe.Pointer(&v76[12]))
+			var v307 int32
 			var v308 int32
-			var v309 int32
-			var v310 float32
-			v299, v300, v301, v302, v303, v304 = int32(-1), int32(0), v0, v238, v290, v291
+			var v309 float32
+			var v310 int32
+			var v311 float32
+			var v312 int32
+			var v313 int32
+			var v314 int32
+			var v315 float32
+			var v316 int32
+			var v317 int32
+			var v318 float32
+			v307, v308, v309, v310, v311, v312 = int32(-1), int32(0), v0, v246, v298, v299
 			goto l4
 		l4:
 			{
-				v311 := v304 < v292
-				v312 := v302 <= v13
-				v313 := v311 && v312
-				if !v313 {
-					v305, v306, v307 = v299, v300, v301
+				v319 := v312 < v300
+				v320 := v310 <= v13
+				v321 := v319 && v320
+				if !v321 {
+					v313, v314, v315 = v307, v308, v309
 					goto l5
 				}
-				v314 := &s264[uint32(v304)]
-				v315 := *(*int32)(unsafe.Pointer(&v314[0]))
-				v316 := &s0[uint32(v315)]
-				v317 := *(*int32)(unsafe.Pointer(&v316[0]))
-				v318 := v317 == int32(0)
-				v319 := *(*float32)(unsafe.Pointer(&v316[2]))
-				var v320 float32
-				var v321 float32
-				var v322 float32
-				var v323 bool
+				v322 := &s264[uint32(v312)]
+				v323 := *(*int32)(unsafe.Pointer(&v322[0]))
+				v324 := &s0[uint32(v323)]
+				v325 := *(*int32)(unsafe.Pointer(&v324[0]))
+				v326 := v325 == int32(0)
+				v327 := *(*float32)(unsafe.Pointer(&v324[2]))
+				var v328 float32
+				var v329 float32
+				var v330 float32
+				var v331 bool
 				{
-					if v318 {
-						v324 := float32(v59 * v319)
-						v325 := float32(v324 * v324)
-						v326 := float32(v325 * v325)
-						v327 := float32(v325 * float32(0.16697736))
-						v328 := float32(v327 + float32(1))
-						v329 := float32(v325 * float32(0.10240416))
-						v330 := float32(v329 + float32(0.06734263))
-						v331 := float32(v325 * float32(0.1957672))
-						v332 := float32(v331 - float32(0.13733865))
-						v333 := float32(v326 * v332)
-						v334 := float32(v330 + v333)
-						v335 := float32(v326 * v334)
-						v336 := float32(v328 + v335)
-						v337 := float32(v319 * v336)
-						v338 := float32(v337 - v130)
-						v339 := float32(v74 * v338)
-						v340 := float32(v22 + v339)
-						v341 := v325 < float32(0.9025)
-						v320, v321, v322, v323 = v338, v319, v340, v341
+					if v326 {
+						v332 := float32(v59 * v327)
+						v333 := float32(v332 * v332)
+						v334 := float32(v333 * v333)
+						v335 := float32(v333 * float32(0.16697736))
+						v336 := float32(v335 + float32(1))
+						v337 := float32(v333 * float32(0.10240416))
+						v338 := float32(v337 + float32(0.06734263))
+						v339 := float32(v333 * float32(0.1957672))
+						v340 := float32(v339 - float32(0.13733865))
+						v341 := float32(v334 * v340)
+						v342 := float32(v338 + v341)
+						v343 := float32(v334 * v342)
+						v344 := float32(v336 + v343)
+						v345 := float32(v327 * v344)
+						v346 := float32(v345 - v130)
+						v347 := float32(v74 * v346)
+						v348 := float32(v22 + v347)
+						v349 := v333 < float32(0.9025)
+						v328, v329, v330, v331 = v346, v327, v348, v349
 						goto l7
 					}
-					v342 := float32(v319 - v22)
-					v343 := float32(v342 / v74)
-					v344 := float32(v130 + v343)
-					v345 := float32(v59 * v344)
-					v346 := float32(v345 * v345)
-					v347 := float32(v346 * float32(0.16666667))
-					v348 := float32(float32(1) - v347)
-					v349 := float32(v346 * v346)
-					v350 := float32(v346 * float32(0.00019607843))
-					v351 := float32(float32(0.008333334) - v350)
-					v352 := float32(v349 * v351)
-					v353 := float32(v348 + v352)
-					v354 := float32(v344 * v353)
-					v355 := v346 < float32(1.5625)
-					v320, v321, v322, v323 = v343, v354, v354, v355
+					v350 := float32(v327 - v22)
+					v351 := float32(v350 / v74)
+					v352 := float32(v130 + v351)
+					v353 := float32(v59 * v352)
+					v354 := float32(v353 * v353)
+					v355 := float32(v354 * float32(0.16666667))
+					v356 := float32(float32(1) - v355)
+					v357 := float32(v354 * v354)
+					v358 := float32(v354 * float32(0.00019607843))
+					v359 := float32(float32(0.008333334) - v358)
+					v360 := float32(v357 * v359)
+					v361 := float32(v356 + v360)
+					v362 := float32(v352 * v361)
+					v363 := v354 < float32(1.5625)
+					v328, v329, v330, v331 = v351, v362, v362, v363
 					goto l7
 				}
 			l7:
-				v356 := *(*float32)(unsafe.Pointer(&v316[3]))
-				v357 := float32(v322 - v356)
-				v358 := *(*float32)(unsafe.Pointer(&v316[4]))
-				v359 := float32(v358 - v322)
-				v360 := v359
-				if v357 < v359 {
-					v360 = v357
+				v364 := *(*float32)(unsafe.Pointer(&v324[3]))
+				v365 := float32(v330 - v364)
+				v366 := *(*float32)(unsafe.Pointer(&v324[4]))
+				v367 := float32(v366 - v330)
+				v368 := v367
+				if v365 < v367 {
+					v368 = v365
 				}
-				v361 := float32(0) < v320
-				v362 := v323 && v361
-				v363 := float32(-3) < v360
-				v364 := v362 && v363
-				v365 := !v364
-				var v366 int32
-				var v367 int32
-				var v368 float32
-				var v369 int32
-				var v370 float32
+				v369 := float32(0) < v328
+				v370 := v331 && v369
+				v371 := float32(-3) < v368
+				v372 := v370 && v371
+				v373 := !v372
+				var v374 int32
+				var v375 int32
+				var v376 float32
+				var v377 int32
+				var v378 float32
 				{
-					if v365 {
-						v366, v367, v368, v369, v370 = v299, v300, v301, v302, v303
+					if v373 {
+						v374, v375, v376, v377, v378 = v307, v308, v309, v310, v311
 						goto l8
 					}
-					v371 := float32(v59 * v321)
-					v372 := float32(v371 * v371)
-					v373 := float32(float32(1) - v372)
-					v374 := float32(math.Sqrt(float64(v373)))
-					var v375 float32
-					var v376 float32
-					var v377 float32
-					var v378 float32
-					var v379 float32
-					var v380 float32
+					v379 := float32(v59 * v329)
+					v380 := float32(v379 * v379)
+					v381 := float32(float32(1) - v380)
+					v382 := float32(math.Sqrt(float64(v381)))
+					var v383 float32
+					var v384 float32
+					var v385 float32
+					var v386 float32
+					var v387 float32
+					var v388 float32
 					{
-						if v318 {
-							v381 := float32(0.1)
-							if v374 > float32(0.1) {
-								v381 = v374
+						if v326 {
+							v389 := float32(0.1)
+							if v382 > float32(0.1) {
+								v389 = v382
 							}
-							v382 := float32(float32(1) / v381)
-							v383 := float32(v74 * v382)
-							v384 := float32(v74 * v371)
-							v385 := float32(v382 * v384)
-							v375, v376, v377, v378, v379, v380 = v382, float32(0), v385, float32(1), v383, v382
+							v390 := float32(float32(1) / v389)
+							v391 := float32(v74 * v390)
+							v392 := float32(v74 * v379)
+							v393 := float32(v390 * v392)
+							v383, v384, v385, v386, v387, v388 = v390, float32(0), v393, float32(1), v391, v390
 							goto l9
 						}
-						v386 := float32(v293 * v374)
-						v387 := float32(-v371)
-						v388 := float32(v293 * v387)
-						v389 := float32(-v374)
-						v390 := float32(v293 * v389)
-						v375, v376, v377, v378, v379, v380 = v374, v388, v387, v390, v386, v293
+						v394 := float32(v301 * v382)
+						v395 := float32(-v379)
+						v396 := float32(v301 * v395)
+						v397 := float32(-v382)
+						v398 := float32(v301 * v397)
+						v383, v384, v385, v386, v387, v388 = v382, v396, v395, v398, v394, v301
 						goto l9
 					}
 				l9:
-					v391 := v239 + v315
-					v392 := &s184[uint32(v391)]
-					v393 := float32(math.Abs(float64(v380)))
-					v394 := float32(v164 * v393)
-					v395 := float32(v71 + v320)
-					v396 := float32(v376 * float32(0))
-					v397 := float32(v378 * float32(0))
-					v398 := float32(float32(1) / v321)
-					v399 := float32(v130 + v320)
-					v400 := float32(v72 * v320)
-					v401 := float32(v320 * v395)
-					v402 := float32(v134 * v401)
-					v403 := float32(v399 * v400)
-					v404 := float32(v129 * v403)
-					v405 := float32(v395 * v399)
-					v406 := float32(v297 * v405)
-					v407 := float32(v320 * v320)
-					v408 := float32(v165 * v407)
-					v409 := float32(v59 * v395)
-					v410 := float32(v409 * v409)
-					v411 := float32(v402 * v402)
-					v412 := float32(v188 * v411)
-					v413 := float32(v408 + v412)
-					v414 := float32(v404 * v404)
-					v415 := float32(v86 * v414)
-					v416 := float32(v406 * v406)
-					v417 := float32(v104 * v416)
-					v418 := float32(v415 + v417)
-					v419 := float32(v298 * v410)
-					v420 := float32(v407 * v419)
-					v421 := float32(v418 + v420)
-					v422 := float32(v413 + v421)
-					v423 := float32(v400 * v400)
-					v424 := float32(v87 * v423)
-					v425 := float32(v400 + float32(1))
-					v426 := float32(v425 * v425)
-					v427 := float32(v105 * v426)
-					v428 := float32(v424 + v427)
-					v429 := float32(v132 * v408)
-					v430 := float32(v428 + v429)
-					v431 := float32(v79 * v410)
-					v432 := float32(v422 * v431)
-					v433 := float32(v430 + v432)
-					v434 := float32(v375 * v422)
-					v435 := float32(v396 + v434)
-					v436 := float32(v377 * v422)
-					v437 := float32(v397 + v436)
-					v438 := float32(v375 * float32(0))
-					v439 := float32(v376 * v433)
-					v440 := float32(v438 + v439)
-					v441 := float32(v377 * float32(0))
-					v442 := float32(v378 * v433)
-					v443 := float32(v441 + v442)
-					v444 := float32(v375 * v435)
-					v445 := float32(v376 * v440)
-					v446 := float32(v444 + v445)
-					v447 := float32(v377 * v435)
-					v448 := float32(v378 * v440)
-					v449 := float32(v447 + v448)
-					v450 := float32(v377 * v437)
-					v451 := float32(v378 * v443)
-					v452 := float32(v450 + v451)
-					v453 := *(*float32)(unsafe.Pointer(&v316[6]))
-					v454 := float32(v446 + v453)
-					v455 := *(*float32)(unsafe.Pointer(&v316[7]))
-					v456 := float32(v452 + v455)
-					v457 := float32(v454 * v456)
-					v458 := float32(v449 * v449)
-					v459 := float32(v457 - v458)
-					v460 := *(*int32)(unsafe.Pointer(&v392[0]))
-					v461 := *(*int32)(unsafe.Pointer(&v392[1]))
-					v462 := *(*int32)(unsafe.Pointer(&v392[2]))
-					v463 := v461 * v462
-					v464 := v460 + v463
-					v465 := &s160[uint32(v464)]
-					v466 := *(*int32)(unsafe.Pointer(&v465[0]))
-					v467 := &s160[uint32(v460)]
-					v468 := *(*int32)(unsafe.Pointer(&v467[0]))
-					v469 := v466 - v468
-					v470 := float32(v469)
-					v471 := *(*float32)(unsafe.Pointer(&v316[14]))
-					v472 := float32(v470 * v471)
-					v473 := float32(v472 + float32(1))
-					v474 := float32(v398 * v473)
-					v475 := float32(v398 * v474)
-					v476 := float32(v475 / v394)
-					v477 := float32(0) < v459
-					v478 := float32(v476 * float32(6.2831855))
-					v479 := float32(v478 * v478)
-					v480 := float32(v459 * v479)
-					v481 := float32(1e+37)
-					if v477 {
-						v481 = v480
+					v399 := v247 + v323
+					v400 := &s184[uint32(v399)]
+					v401 := float32(math.Abs(float64(v388)))
+					v402 := float32(v164 * v401)
+					v403 := float32(v71 + v328)
+					v404 := float32(v384 * float32(0))
+					v405 := float32(v386 * float32(0))
+					v406 := float32(float32(1) / v329)
+					v407 := float32(v130 + v328)
+					v408 := float32(v72 * v328)
+					v409 := float32(v328 * v403)
+					v410 := float32(v134 * v409)
+					v411 := float32(v407 * v408)
+					v412 := float32(v129 * v411)
+					v413 := float32(v403 * v407)
+					v414 := float32(v305 * v413)
+					v415 := float32(v328 * v328)
+					v416 := float32(v165 * v415)
+					v417 := float32(v59 * v403)
+					v418 := float32(v417 * v417)
+					v419 := float32(v410 * v410)
+					v420 := float32(v188 * v419)
+					v421 := float32(v416 + v420)
+					v422 := float32(v412 * v412)
+					v423 := float32(v86 * v422)
+					v424 := float32(v414 * v414)
+					v425 := float32(v104 * v424)
+					v426 := float32(v423 + v425)
+					v427 := float32(v306 * v418)
+					v428 := float32(v415 * v427)
+					v429 := float32(v426 + v428)
+					v430 := float32(v421 + v429)
+					v431 := float32(v408 * v408)
+					v432 := float32(v87 * v431)
+					v433 := float32(v408 + float32(1))
+					v434 := float32(v433 * v433)
+					v435 := float32(v105 * v434)
+					v436 := float32(v432 + v435)
+					v437 := float32(v132 * v416)
+					v438 := float32(v436 + v437)
+					v439 := float32(v79 * v418)
+					v440 := float32(v430 * v439)
+					v441 := float32(v438 + v440)
+					v442 := float32(v383 * v430)
+					v443 := float32(v404 + v442)
+					v444 := float32(v385 * v430)
+					v445 := float32(v405 + v444)
+					v446 := float32(v383 * float32(0))
+					v447 := float32(v384 * v441)
+					v448 := float32(v446 + v447)
+					v449 := float32(v385 * float32(0))
+					v450 := float32(v386 * v441)
+					v451 := float32(v449 + v450)
+					v452 := float32(v383 * v443)
+					v453 := float32(v384 * v448)
+					v454 := float32(v452 + v453)
+					v455 := float32(v385 * v443)
+					v456 := float32(v386 * v448)
+					v457 := float32(v455 + v456)
+					v458 := float32(v385 * v445)
+					v459 := float32(v386 * v451)
+					v460 := float32(v458 + v459)
+					v461 := *(*float32)(unsafe.Pointer(&v324[6]))
+					v462 := float32(v454 + v461)
+					v463 := *(*float32)(unsafe.Pointer(&v324[7]))
+					v464 := float32(v460 + v463)
+					v465 := float32(v462 * v464)
+					v466 := float32(v457 * v457)
+					v467 := float32(v465 - v466)
+					v468 := *(*int32)(unsafe.Pointer(&v400[0]))
+					v469 := *(*int32)(unsafe.Pointer(&v400[1]))
+					v470 := *(*int32)(unsafe.Pointer(&v400[2]))
+					v471 := v469 * v470
+					v472 := v468 + v471
+					v473 := &s160[uint32(v472)]
+					v474 := *(*int32)(unsafe.Pointer(&v473[0]))
+					v475 := &s160[uint32(v468)]
+					v476 := *(*int32)(unsafe.Pointer(&v475[0]))
+					v477 := v474 - v476
+					v478 := float32(v477)
+					v479 := *(*float32)(unsafe.Pointer(&v324[14]))
+					v480 := float32(v478 * v479)
+					v481 := float32(v480 + float32(1))
+					v482 := float32(v406 * v481)
+					v483 := float32(v406 * v482)
+					v484 := float32(v483 / v402)
+					v485 := float32(0) < v467
+					v486 := float32(v484 * float32(6.2831855))
+					v487 := float32(v486 * v486)
+					v488 := float32(v467 * v487)
+					v489 := float32(1e+37)
+					if v485 {
+						v489 = v488
 					}
-					v482 := float32(1e-37)
-					if v481 > float32(1e-37) {
-						v482 = v481
+					v490 := float32(1e-37)
+					if v489 > float32(1e-37) {
+						v490 = v489
 					}
-					v483 := int32(math.Float32bits(v482))
-					v484 := float32(v483)
-					v485 := float32(v484 * float32(1.1920929e-07))
-					v486 := float32(v485 - float32(127))
-					v487 := float32(math.Floor(float64(v486)))
-					v488 := float32(v486 - v487)
-					v489 := float32(v486 * float32(0.6931472))
-					v490 := float32(v488 * float32(0.2402))
-					v491 := float32(float32(1) - v488)
-					v492 := float32(v490 * v491)
-					v493 := float32(v489 + v492)
-					v494 := float32(v493 * float32(-0.5))
-					v495 := float32(v303 + v494)
-					v496 := v301 < v495
-					var v497 int32
-					var v498 int32
-					var v499 float32
+					v491 := int32(math.Float32bits(v490))
+					v492 := float32(v491)
+					v493 := float32(v492 * float32(1.1920929e-07))
+					v494 := float32(v493 - float32(127))
+					v495 := float32(math.Floor(float64(v494)))
+					v496 := float32(v494 - v495)
+					v497 := float32(v494 * float32(0.6931472))
+					v498 := float32(v496 * float32(0.2402))
+					v499 := float32(float32(1) - v496)
+					v500 := float32(v498 * v499)
+					v501 := float32(v497 + v500)
+					v502 := float32(v501 * float32(-0.5))
+					v503 := float32(v311 + v502)
+					v504 := v309 < v503
+					var v505 int32
+					var v506 int32
+					var v507 float32
 					{
-						if !v496 {
-							v497, v498, v499 = v299, v300, v301
+						if !v504 {
+							v505, v506, v507 = v307, v308, v309
 							goto l10
 						}
-						v500 := float32(v371 * v380)
-						v501 := float32(v296 * v320)
-						v502 := float32(v501 * v395)
-						v503 := float32(v375 * v502)
-						v504 := float32(v503 + v396)
-						v505 := float32(v377 * v502)
-						v506 := float32(v505 + v397)
-						v507 := float32(v322 + v506)
-						v508 := float32(v59 * v320)
-						v509 := float32(v20 + v508)
-						v510 := float32(v504 * v398)
-						v511 := float32(v509 + v510)
-						v512 := float32(v495 - v301)
-						v513 := float32(v512 * float32(0.2))
-						v514 := float32(v513 * float32(8))
-						v515 := float32(v513 * float32(0.2))
-						v516 := float32(v515 + float32(0.5))
-						v517 := float32(v513 * v516)
-						v518 := float32(v517 + float32(1))
-						v519 := float32(v514 * v518)
-						v520 := float32(0)
-						if v519 > float32(0) {
-							v520 = v519
+						v508 := float32(v379 * v388)
+						v509 := float32(v304 * v328)
+						v510 := float32(v509 * v403)
+						v511 := float32(v383 * v510)
+						v512 := float32(v511 + v404)
+						v513 := float32(v385 * v510)
+						v514 := float32(v513 + v405)
+						v515 := float32(v330 + v514)
+						v516 := float32(v59 * v328)
+						v517 := float32(v20 + v516)
+						v518 := float32(v512 * v406)
+						v519 := float32(v517 + v518)
+						v520 := float32(v503 - v309)
+						v521 := float32(v520 * float32(0.2))
+						v522 := float32(v521 * float32(8))
+						v523 := float32(v521 * float32(0.2))
+						v524 := float32(v523 + float32(0.5))
+						v525 := float32(v521 * v524)
+						v526 := float32(v525 + float32(1))
+						v527 := float32(v522 * v526)
+						v528 := float32(0)
+						if v527 > float32(0) {
+							v528 = v527
 						}
-						v521 := v14
-						if v520 < v14 {
-							v521 = v520
+						v529 := v14
+						if v528 < v14 {
+							v529 = v528
 						}
-						v522 := *(*float32)(unsafe.Pointer(&v316[5]))
-						v523 := float32(v15 + v522)
-						v524 := float32(v454 * v521)
-						v525 := float32(math.Sqrt(float64(v524)))
-						v526 := float32(math.Abs(float64(v500)))
-						v527 := float32(v523 * v526)
-						v528 := float32(v15 + v527)
-						v529 := float32(v525 + v528)
-						v530 := float32(v456 * v521)
-						v531 := float32(math.Sqrt(float64(v530)))
-						v532 := float32(math.Abs(float64(v379)))
-						v533 := float32(v523 * v532)
-						v534 := float32(v15 + v533)
-						v535 := float32(v531 + v534)
-						v536 := float32(v507 - v535)
-						v537 := *(*float32)(unsafe.Pointer(&v392[4]))
-						v538 := float32(v536 - v537)
-						v539 := *(*float32)(unsafe.Pointer(&v392[5]))
-						v540 := float32(v538 * v539)
-						v541 := float32(0)
-						if v540 > float32(0) {
-							v541 = v540
-						}
-						v542 := v462 + int32(-1)
-						v543 := float32(v542)
-						v544 := v543
-						if v541 < v543 {
-							v544 = v541
-						}
-						v545 := int32(math.MinInt32)
-						if v544 >= -1<<31 && v544 < 1<<31 {
-							v545 = int32(v544)
-						}
-						v546 := float32(v507 + v535)
-						v547 := float32(v546 - v537)
-						v548 := float32(v539 * v547)
+						v530 := *(*float32)(unsafe.Pointer(&v324[5]))
+						v531 := float32(v15 + v530)
+						v532 := float32(v462 * v529)
+						v533 := float32(math.Sqrt(float64(v532)))
+						v534 := float32(math.Abs(float64(v508)))
+						v535 := float32(v531 * v534)
+						v536 := float32(v15 + v535)
+						v537 := float32(v533 + v536)
+						v538 := float32(v464 * v529)
+						v539 := float32(math.Sqrt(float64(v538)))
+						v540 := float32(math.Abs(float64(v387)))
+						v541 := float32(v531 * v540)
+						v542 := float32(v15 + v541)
+						v543 := float32(v539 + v542)
+						v544 := float32(v515 - v543)
+						v545 := *(*float32)(unsafe.Pointer(&v400[4]))
+						v546 := float32(v544 - v545)
+						v547 := *(*float32)(unsafe.Pointer(&v400[5]))
+						v548 := float32(v546 * v547)
 						v549 := float32(0)
 						if v548 > float32(0) {
 							v549 = v548
 						}
-						v550 := v543
-						if v549 < v543 {
-							v550 = v549
+						v550 := v470 + int32(-1)
+						v551 := float32(v550)
+						v552 := v551
+						if v549 < v551 {
+							v552 = v549
 						}
-						v551 := int32(math.MinInt32)
-						if v550 >= -1<<31 && v550 < 1<<31 {
-							v551 = int32(v550)
+						v553 := int32(math.MinInt32)
+						if v552 >= -1<<31 && v552 < 1<<31 {
+							v553 = int32(v552)
 						}
-						v552 := v551 + int32(1)
-						v553 := float32(v398 * v529)
-						v554 := float32(3.1415927)
-						if v553 < float32(3.1415927) {
-							v554 = v553
+						v554 := float32(v515 + v543)
+						v555 := float32(v554 - v545)
+						v556 := float32(v547 * v555)
+						v557 := float32(0)
+						if v556 > float32(0) {
+							v557 = v556
 						}
-						v555 := float32(v511 - v554)
-						v556 := *(*float32)(unsafe.Pointer(&v392[3]))
-						v557 := float32(v555 * v556)
-						v558 := float32(math.Floor(float64(v557)))
+						v558 := v551
+						if v557 < v551 {
+							v558 = v557
+						}
 						v559 := int32(math.MinInt32)
 						if v558 >= -1<<31 && v558 < 1<<31 {
 							v559 = int32(v558)
 						}
-						v560 := float32(v511 + v554)
-						v561 := float32(v556 * v560)
-						v562 := float32(math.Floor(float64(v561)))
-						v563 := int32(math.MinInt32)
-						if v562 >= -1<<31 && v562 < 1<<31 {
-							v563 = int32(v562)
+						v560 := v559 + int32(1)
+						v561 := float32(v406 * v537)
+						v562 := float32(3.1415927)
+						if v561 < float32(3.1415927) {
+							v562 = v561
 						}
-						v564 := v563 + int32(1)
-						v565 := v461 + v559
-						v566 := v565
-						if v564 < v565 {
-							v566 = v564
+						v563 := float32(v519 - v562)
+						v564 := *(*float32)(unsafe.Pointer(&v400[3]))
+						v565 := float32(v563 * v564)
+						v566 := float32(math.Floor(float64(v565)))
+						v567 := int32(math.MinInt32)
+						if v566 >= -1<<31 && v566 < 1<<31 {
+							v567 = int32(v566)
 						}
-						v567 := float32(float32(1) / v459)
-						v568 := float32(v456 * v567)
-						v569 := float32(v449 * float32(-2))
-						v570 := float32(v567 * v569)
-						v571 := float32(v454 * v567)
-						v572 := v461 + int32(-1)
-						var v573 int32
-						var v574 int32
-						var v575 int32
-						var v576 float32
-						var v577 int32
-						var v578 int32
-						var v579 float32
-						v573, v574, v575, v576 = v559, int32(0), int32(-1), v521
+						v568 := float32(v519 + v562)
+						v569 := float32(v564 * v568)
+						v570 := float32(math.Floor(float64(v569)))
+						v571 := int32(math.MinInt32)
+						if v570 >= -1<<31 && v570 < 1<<31 {
+							v571 = int32(v570)
+						}
+						v572 := v571 + int32(1)
+						v573 := v469 + v567
+						v574 := v573
+						if v572 < v573 {
+							v574 = v572
+						}
+						v575 := float32(float32(1) / v467)
+						v576 := float32(v464 * v575)
+						v577 := float32(v457 * float32(-2))
+						v578 := float32(v575 * v577)
+						v579 := float32(v462 * v575)
+						v580 := v469 + int32(-1)
+						var v581 int32
+						var v582 int32
+						var v583 int32
+						var v584 float32
+						var v585 int32
+						var v586 int32
+						var v587 float32
+						v581, v582, v583, v584 = v567, v245, int32(-1), v529
 						goto l11
 					l11:
 						{
-							v580 := v573 < v566
-							if !v580 {
-								v577, v578, v579 = v574, v575, v576
+							v588 := v581 < v574
+							if !v588 {
+								v585, v586, v587 = v582, v583, v584
 								goto l12
 							}
-							v581 := v572 & v573
-							v582 := v462 * v581
-							v583 := v460 + v582
-							v584 := v545 + v583
-							v585 := &s160[uint32(v584)]
-							v586 := *(*int32)(unsafe.Pointer(&v585[0]))
-							v587 := v552 + v583
-							v588 := &s160[uint32(v587)]
-							v589 := *(*int32)(unsafe.Pointer(&v588[0]))
-							v590 := v589 - v586
-							v591 := v573 + int32(1)
-							v592 := v591 < v566
-							var v593 int32
-							var v594 int32
+							v589 := v580 & v581
+							v590 := v470 * v589
+							v591 := v468 + v590
+							v592 := v553 + v591
+							v593 := &s160[uint32(v592)]
+							v594 := *(*int32)(unsafe.Pointer(&v593[0]))
+							v595 := v560 + v591
+							v596 := &s160[uint32(v595)]
+							v597 := *(*int32)(unsafe.Pointer(&v596[0]))
+							v598 := v597 - v594
+							v599 := v581 + int32(1)
+							v600 := v599 < v574
+							var v601 int32
+							var v602 int32
 							{
-								if v592 {
-									v595 := v572 & v591
-									v596 := v462 * v595
-									v597 := v460 + v596
-									v598 := v545 + v597
-									v599 := &s160[uint32(v598)]
-									v600 := *(*int32)(unsafe.Pointer(&v599[0]))
-									v601 := v552 + v597
-									v602 := &s160[uint32(v601)]
-									v603 := *(*int32)(unsafe.Pointer(&v602[0]))
-									v604 := v600 - v590
-									v605 := v590 + v603
-									v606 := v605 - v600
-									v593, v594 = v606, v604
+								if v600 {
+									v603 := v580 & v599
+									v604 := v470 * v603
+									v605 := v468 + v604
+									v606 := v553 + v605
+									v607 := &s160[uint32(v606)]
+									v608 := *(*int32)(unsafe.Pointer(&v607[0]))
+									v609 := v560 + v605
+									v610 := &s160[uint32(v609)]
+									v611 := *(*int32)(unsafe.Pointer(&v610[0]))
+									v612 := v608 - v598
+									v613 := v598 + v611
+									v614 := v613 - v608
+									v601, v602 = v614, v612
 									goto l13
 								}
-								v593, v594 = v590, int32(0)
+								v601, v602 = v598, int32(0)
 								goto l13
 							}
 						l13:
-							v607 := v574 + v593
-							v608 := int32(2048) < v607
-							v609 := v593
-							if v608 {
-								v609 = int32(0)
+							v615 := v582 - v601
+							v616 := v615 < int32(0)
+							v617 := v601
+							if v616 {
+								v617 = int32(0)
 							}
-							var v610 int32
-							var v611 float32
-							var v612 int32
-							var v613 int32
-							var v614 float32
-							v610, v611, v612 = v575, v576, int32(0)
+							var v618 int32
+							var v619 float32
+							var v620 int32
+							var v621 int32
+							var v622 float32
+							v618, v619, v620 = v583, v584, int32(0)
 							goto l14
 						l14:
 							{
-								v615 := v612 < v609
-								if v615 {
-									v616 := v612 < v590
-									v617 := v594
-									if v616 {
-										v617 = v586
+								v623 := v620 < v617
+								if v623 {
+									v624 := v620 < v598
+									v625 := v602
+									if v624 {
+										v625 = v594
 									}
-									v618 := v612 + v617
-									v619 := &s136[uint32(v618)]
-									v620 := *(*float32)(unsafe.Pointer(&v619[0]))
-									v621 := *(*float32)(unsafe.Pointer(&v619[1]))
-									v622 := *(*float32)(unsafe.Pointer(&v619[2]))
-									v623 := *(*float32)(unsafe.Pointer(&v619[3]))
-									v624 := v621
-									if v318 {
-										v624 = v622
+									v626 := v620 + v625
+									v627 := &s136[uint32(v626)]
+									v628 := *(*float32)(unsafe.Pointer(&v627[0]))
+									v629 := *(*float32)(unsafe.Pointer(&v627[1]))
+									v630 := *(*float32)(unsafe.Pointer(&v627[2]))
+									v631 := *(*float32)(unsafe.Pointer(&v627[3]))
+									v632 := v629
+									if v326 {
+										v632 = v630
 									}
-									v625 := float32(v620 - v511)
-									v626 := float32(v625 * float32(0.15915494))
-									v627 := float32(v626 + float32(0.5))
-									v628 := float32(math.Floor(float64(v627)))
-									v629 := float32(v628 * float32(6.2831855))
-									v630 := float32(v625 - v629)
-									v631 := float32(v621 * v630)
-									v632 := float32(v500 * v623)
-									v633 := float32(v631 - v632)
-									v634 := float32(v624 - v507)
-									v635 := float32(v379 * v623)
-									v636 := float32(v634 - v635)
-									v637 := float32(v568 * v633)
-									v638 := float32(v570 * v636)
-									v639 := float32(v637 + v638)
-									v640 := float32(v633 * v639)
-									v641 := float32(v571 * v636)
-									v642 := float32(v636 * v641)
-									v643 := float32(v640 + v642)
-									v644 := v643 < v611
-									v645 := v610
-									if v644 {
-										v645 = v618
+									v633 := float32(v628 - v519)
+									v634 := float32(v633 * float32(0.15915494))
+									v635 := float32(v634 + float32(0.5))
+									v636 := float32(math.Floor(float64(v635)))
+									v637 := float32(v636 * float32(6.2831855))
+									v638 := float32(v633 - v637)
+									v639 := float32(v629 * v638)
+									v640 := float32(v508 * v631)
+									v641 := float32(v639 - v640)
+									v642 := float32(v632 - v515)
+									v643 := float32(v387 * v631)
+									v644 := float32(v642 - v643)
+									v645 := float32(v576 * v641)
+									v646 := float32(v578 * v644)
+									v647 := float32(v645 + v646)
+									v648 := float32(v641 * v647)
+									v649 := float32(v579 * v644)
+									v650 := float32(v644 * v649)
+									v651 := float32(v648 + v650)
+									v652 := v651 < v619
+									v653 := v618
+									if v652 {
+										v653 = v626
 									}
-									v646 := v611
-									if v643 < v611 {
-										v646 = v643
+									v654 := v619
+									if v651 < v619 {
+										v654 = v651
 									}
-									v647 := v612 + int32(1)
-									v610, v611, v612 = v645, v646, v647
+									v655 := v620 + int32(1)
+									v618, v619, v620 = v653, v654, v655
 									goto l14
 								}
-								v613, v614 = v610, v611
+								v621, v622 = v618, v619
 								goto l15
 							}
 						l15:
-							v648 := v573 + int32(2)
-							v649 := v648
-							if v608 {
-								v649 = v566
+							v656 := v581 + int32(2)
+							v657 := v656
+							if v616 {
+								v657 = v574
 							}
-							v573, v574, v575, v576 = v649, v607, v613, v614
+							v581, v582, v583, v584 = v657, v615, v621, v622
 							goto l11
 						}
 					l12:
-						v650 := int32(2048) < v577
-						if v650 {
-							v308, v309, v310 = v17, v300, v301
+						v658 := v585 < int32(0)
+						if v658 {
+							v316, v317, v318 = v17, v308, v309
 							goto l6
 						}
-						v651 := v578 == int32(-1)
-						v652 := !v651
-						var v653 int32
-						var v654 int32
-						var v655 float32
+						v659 := v586 == int32(-1)
+						v660 := !v659
+						var v661 int32
+						var v662 int32
+						var v663 float32
 						{
-							if v652 {
-								v656 := float32(v579 * float32(0.125))
-								v657 := float32(v656 + float32(1))
-								v658 := float32(1e-37)
-								if v657 > float32(1e-37) {
-									v658 = v657
+							if v660 {
+								v664 := float32(v587 * float32(0.125))
+								v665 := float32(v664 + float32(1))
+								v666 := float32(1e-37)
+								if v665 > float32(1e-37) {
+									v666 = v665
 								}
-								v659 := int32(math.Float32bits(v658))
-								v660 := float32(v659)
-								v661 := float32(v660 * float32(1.1920929e-07))
-								v662 := float32(v661 - float32(127))
-								v663 := float32(math.Floor(float64(v662)))
-								v664 := float32(v662 - v663)
-								v665 := float32(v662 * float32(0.6931472))
-								v666 := float32(v664 * float32(0.2402))
-								v667 := float32(float32(1) - v664)
-								v668 := float32(v666 * v667)
-								v669 := float32(v665 + v668)
-								v670 := float32(v669 * float32(5))
-								v671 := float32(v495 - v670)
-								v653, v654, v655 = v578, v315, v671
+								v667 := int32(math.Float32bits(v666))
+								v668 := float32(v667)
+								v669 := float32(v668 * float32(1.1920929e-07))
+								v670 := float32(v669 - float32(127))
+								v671 := float32(math.Floor(float64(v670)))
+								v672 := float32(v670 - v671)
+								v673 := float32(v670 * float32(0.6931472))
+								v674 := float32(v672 * float32(0.2402))
+								v675 := float32(float32(1) - v672)
+								v676 := float32(v674 * v675)
+								v677 := float32(v673 + v676)
+								v678 := float32(v677 * float32(5))
+								v679 := float32(v503 - v678)
+								v661, v662, v663 = v586, v323, v679
 								goto l16
 							}
-							v653, v654, v655 = v299, v300, v301
+							v661, v662, v663 = v307, v308, v309
 							goto l16
 						}
 					l16:
-						v497, v498, v499 = v653, v654, v655
+						v505, v506, v507 = v661, v662, v663
 						goto l10
 					}
 				l10:
-					v672 := float32(3) < v360
-					var v673 int32
-					var v674 float32
+					v680 := float32(3) < v368
+					var v681 int32
+					var v682 float32
 					{
-						if v672 {
-							v675 := v302 + int32(1)
-							v676 := *(*float32)(unsafe.Pointer(&v316[13]))
-							v677 := float32(v303 - v676)
-							v673, v674 = v675, v677
+						if v680 {
+							v683 := v310 + int32(1)
+							v684 := *(*float32)(unsafe.Pointer(&v324[13]))
+							v685 := float32(v311 - v684)
+							v681, v682 = v683, v685
 							goto l17
 						}
-						v673, v674 = v302, v303
+						v681, v682 = v310, v311
 						goto l17
 					}
 				l17:
-					v366, v367, v368, v369, v370 = v497, v498, v499, v673, v674
+					v374, v375, v376, v377, v378 = v505, v506, v507, v681, v682
 					goto l8
 				}
 			l8:
-				v678 := v304 + int32(1)
-				v299, v300, v301, v302, v303, v304 = v366, v367, v368, v369, v370, v678
+				v686 := v312 + int32(1)
+				v307, v308, v309, v310, v311, v312 = v374, v375, v376, v377, v378, v686
 				goto l4
 			}
 		l5:
 			{
-				v308, v309, v310 = v305, v306, v307
+				v316, v317, v318 = v313, v314, v315
 				goto l6
 			}
 		l6:
-			v234, v235, v236 = v308, v309, v310
+			v234, v235, v236 = v316, v317, v318
 			goto l3
 		}
 	l3:
-		v679 := v234 == int32(-1)
-		v680 := !v679
-		if v680 {
+		v687 := v234 == int32(-1)
+		v688 := !v687
+		if v688 {
 			out := (*[6]uint32)(unsafe.Add(c.Out, int(rows)*24))
 			*(*int32)(unsafe.Pointer(&out[0])) = j
 			*(*int32)(unsafe.Pointer(&out[1])) = v17
@@ -1520,6 +1543,7 @@ func listJobsGeneric(c *device.Chunk) (rows int32) {
 	s184 := *(*[][6]uint32)(unsafe.Add(c.Args, 184))        // Grid.Binning
 	s240 := *(*[][14]uint32)(unsafe.Add(c.Args, 240))       // Links
 	s328 := *(*[][3]uint32)(unsafe.Add(c.Args, 328))        // Jobs
+	s448 := *(*[][1]uint32)(unsafe.Add(c.Args, 448))        // Crowded
 	v0 := int32(len(*(*[]uint32)(unsafe.Add(c.Args, 240)))) // Links
 	v1 := float32(v0)
 	v2 := *(*int32)(unsafe.Add(c.Args, 208)) // Grid.Layers
@@ -1533,18 +1557,25 @@ func listJobsGeneric(c *device.Chunk) (rows int32) {
 		}
 		v7 := v0 * v6
 		v8 := i - v7
-		v9 := &s328[uint32(i)]
-		v10 := &s240[uint32(v8)]
-		v11 := *(*int32)(unsafe.Pointer(&v10[1]))
-		v12 := v6 * v2
-		v13 := v11 + v12
-		v14 := &s184[uint32(v13)]
-		v15 := *(*int32)(unsafe.Pointer(&v14[1]))
-		v16 := v6 << uint32(20)
-		v17 := v8 | v16
-		*(*int32)(unsafe.Pointer(&v9[0])) = int32(0)
-		*(*int32)(unsafe.Pointer(&v9[1])) = v15
-		*(*int32)(unsafe.Pointer(&v9[2])) = v17
+		v9 := &s448[uint32(0)]
+		v10 := *(*int32)(unsafe.Pointer(&v9[0]))
+		v11 := v10 == int32(0)
+		v12 := &s240[uint32(v8)]
+		v13 := *(*int32)(unsafe.Pointer(&v12[1]))
+		v14 := v6 * v2
+		v15 := v13 + v14
+		v16 := &s184[uint32(v15)]
+		v17 := *(*int32)(unsafe.Pointer(&v16[1]))
+		v18 := int32(0)
+		if v11 {
+			v18 = v17
+		}
+		v19 := &s328[uint32(i)]
+		v20 := v6 << uint32(20)
+		v21 := v8 | v20
+		*(*int32)(unsafe.Pointer(&v19[0])) = int32(0)
+		*(*int32)(unsafe.Pointer(&v19[1])) = v18
+		*(*int32)(unsafe.Pointer(&v19[2])) = v21
 		continue
 	}
 	return rows
