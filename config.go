@@ -22,12 +22,15 @@ type Config struct {
 	// Queues is the most events, or batches, in progress on each processor. Each has buffers of its
 	// own. The default is 4 on a device, and on the CPU the number of cores if that is more.
 	Queues int `json:"queues"`
+	// Finder is "ca", the cellular automaton and the default; "hough", the Hough transform; or "svt",
+	// roads and linear fits. The last two look only for tracks from the beam spot.
+	Finder string `json:"finder"`
 	// Preset is "default", which looks for every track, or "fast", which is for triggers: it looks
 	// only for those that come from the beam line, above 0.9 GeV.
 	Preset string `json:"preset"`
 	// PtMin is the least transverse momentum that is looked for, in GeV. Softer tracks may still be
-	// found. It is at least 0.1, and defaults to 0.15, or to 0.9 for the fast preset. A higher one
-	// saves time.
+	// found. It is at least 0.1, and defaults to 0.15, or to 0.9 for the fast preset and for
+	// finders other than the automaton. A higher one saves time.
 	PtMin float64 `json:"pt_min"`
 	// NominalPt, in GeV, stands in for the momentum where the detector has no field, and so sets
 	// how much tracks are expected to scatter. The default is 1.
@@ -52,6 +55,9 @@ const (
 // withDefaults checks the settings, and fills in those left at zero.
 func (c Config) withDefaults() (Config, error) {
 	c.Backend = cmp.Or(c.Backend, "auto")
+	if c.Finder = cmp.Or(c.Finder, "ca"); c.Finder != "ca" {
+		c.PtMin = cmp.Or(c.PtMin, fastPt)
+	}
 	switch c.Preset = cmp.Or(c.Preset, "default"); c.Preset {
 	case "default":
 		c.PtMin = cmp.Or(c.PtMin, tracker.DefaultPtMin)

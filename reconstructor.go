@@ -36,7 +36,10 @@ func New(det *detgeom.Detector, config Config) (*Reconstructor, error) {
 	if g.MostCrossings() < 3 {
 		return nil, fmt.Errorf("sagitta: detector %q: no line from the beam spot crosses three sensitive layers", det.Name)
 	}
-	plan := tracker.NewPlan(g, config.passes(), config.WorkBudget)
+	plan, err := config.plan(g)
+	if err != nil {
+		return nil, fmt.Errorf("sagitta: %w", err)
+	}
 	l, err := openLanes(config, func(q device.Queue) *tracker.Tracker { return tracker.New(plan, q) })
 	if err != nil {
 		return nil, fmt.Errorf("sagitta: %w", err)

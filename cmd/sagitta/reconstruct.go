@@ -56,6 +56,7 @@ DIR/summary.json. An event that fails does not stop the others, but the exit sta
 	flags.SortFlags = false
 	flags.StringVar(&detector, "detector", "", detectorHelp)
 	flags.StringVarP(&dir, "output", "o", "", "write the results to `DIR`")
+	flags.StringVar(&config.Finder, "finder", "ca", "the `name` of the track finder: ca, hough or svt")
 	addBackendFlags(cmd, &config)
 	addReconstructionFlags(cmd, &config)
 	addRegionsFlag(cmd, &regions)

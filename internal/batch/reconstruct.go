@@ -18,6 +18,7 @@ type Summary = SummaryOf[Settings, EventSummary]
 type Settings struct {
 	Detector   string   `json:"detector"`
 	Threads    int      `json:"threads"`
+	Finder     string   `json:"finder,omitempty"`
 	Preset     string   `json:"preset,omitempty"`
 	PtMin      float64  `json:"pt_min"`
 	NominalPt  float64  `json:"nominal_pt"`
@@ -58,7 +59,7 @@ func NewReconstructor(det *detgeom.Detector, config sagitta.Config, events int) 
 	}
 	config = library.Config()
 	r := &Reconstructor{Detector: det, library: library, settings: Settings{
-		Detector: det.Name, Threads: threads, Preset: config.Preset,
+		Detector: det.Name, Threads: threads, Finder: config.Finder, Preset: config.Preset,
 		PtMin: config.PtMin, NominalPt: config.NominalPt, WorkBudget: config.WorkBudget,
 	}}
 	devices := strings.Split(config.Backend, ",")

@@ -9,6 +9,7 @@ import (
 	"github.com/sagitta-hep/sagitta/event"
 	"github.com/sagitta-hep/sagitta/internal/ca"
 	"github.com/sagitta-hep/sagitta/internal/device"
+	"github.com/sagitta-hep/sagitta/internal/finder"
 	"github.com/sagitta-hep/sagitta/internal/geometry"
 	"github.com/sagitta-hep/sagitta/internal/grid"
 	"github.com/sagitta-hep/sagitta/internal/kalman"
@@ -19,13 +20,14 @@ import (
 )
 
 // ErrWorkBudget is the error of an event that is too dense.
-var ErrWorkBudget = errors.New("the event is over the work budget")
+var ErrWorkBudget = ledger.ErrWorkBudget
 
 // A Plan is a detector and its passes, prepared once for all queues.
 type Plan struct {
 	geometry  *geometry.Geometry
 	passes    []Pass
 	searches  []*triplets.Plan
+	other     finder.Plan // in place of the passes, if not nil
 	budget    int
 	trackHits int
 }
@@ -52,6 +54,7 @@ type Tracker struct {
 	queue    device.Queue
 	detector geometry.View
 	searches []*triplets.Search
+	other    finder.Finder
 
 	order     hitOrder
 	regions   roi.Set
@@ -68,6 +71,9 @@ type Tracker struct {
 func New(plan *Plan, q device.Queue) *Tracker {
 	t := &Tracker{plan: plan, queue: q, detector: plan.geometry.Upload(q)}
 	t.ledger.Limit = plan.budget
+	if plan.other != nil {
+		t.other = plan.other.Upload(q)
+	}
 	for _, s := range plan.searches {
 		t.searches = append(t.searches, s.Upload(q, t.detector))
 	}
@@ -109,15 +115,10 @@ func (t *Tracker) Reconstruct(ctx context.Context, events []*event.Hits, regions
 		if err := errors.Join(t.launch(ctx, n), t.queue.Wait()); err != nil {
 			return nil, err
 		}
-		switch t.ledger.Verdict() {
-		case ledger.Overflowed:
+		if again, err := t.ledger.Settle(); err != nil {
+			return nil, err
+		} else if again {
 			continue
-		case ledger.TooMuchWork:
-			return nil, fmt.Errorf("%w: a stage would test over %d combinations of hits, or keep over %d",
-				ErrWorkBudget, t.plan.budget, t.plan.budget/ledger.RowCost)
-		case ledger.Crowded:
-			return nil, fmt.Errorf("%w: too many hits lie in one search window", ErrWorkBudget)
-		case ledger.Complete:
 		}
 		fits, rows := t.fitter.Download(t.queue)
 		if err := t.queue.Wait(); err != nil {
@@ -133,6 +134,9 @@ func (t *Tracker) Reconstruct(ctx context.Context, events []*event.Hits, regions
 
 // launch queues all the work of an event. It never waits for the device.
 func (t *Tracker) launch(ctx context.Context, n int) error {
+	if t.other != nil {
+		return t.launchOther(ctx, n)
+	}
 	q := t.queue
 	t.begin(n)
 	for i := range t.plan.passes {

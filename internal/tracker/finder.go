@@ -1,0 +1,32 @@
+package tracker
+
+import (
+	"context"
+
+	"github.com/sagitta-hep/sagitta/internal/finder"
+	"github.com/sagitta-hep/sagitta/internal/geometry"
+)
+
+// NewFinderPlan prepares to run another finder in place of the automaton's passes.
+func NewFinderPlan(g *geometry.Geometry, other finder.Plan, budget int) *Plan {
+	p := NewPlan(g, nil, budget)
+	p.other = other
+	return p
+}
+
+// launchOther is [Tracker.launch] for a plan of [NewFinderPlan].
+func (t *Tracker) launchOther(ctx context.Context, n int) error {
+	q := t.queue
+	t.ledger.Begin(q)
+	t.follower.Begin(q, &t.ledger, t.detector, n, t.plan.trackHits)
+	t.grid.Build(q, t.detector)
+	found, err := t.other.Find(ctx, &finder.Batch{
+		Queue: q, Detector: t.detector, Grid: &t.grid, Ledger: &t.ledger, Regions: t.regions, Follower: &t.follower,
+	})
+	if err != nil {
+		return err
+	}
+	t.fitter.Fit(q, t.detector, &t.grid, found)
+	t.ledger.Download(q)
+	return nil
+}
