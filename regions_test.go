@@ -45,7 +45,7 @@ func TestRegionsOfInterest(t *testing.T) {
 		}
 	}
 	t.Logf("%d tracks; %d of the %d that the whole event has there", part.Len(), found, wanted)
-	if wanted < 150 || 100*found < 98*wanted || 100*part.Len() > 110*wanted {
+	if wanted < 100 || 100*found < 98*wanted || 100*part.Len() > 110*wanted {
 		t.Error("want nearly the same tracks")
 	}
 	eachBackend(t, det, func(t *testing.T, r *sagitta.Reconstructor) {

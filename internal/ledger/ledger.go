@@ -2,7 +2,12 @@
 // the event is done. If a list was too short, the event is run again with more room.
 package ledger
 
-import "github.com/sagitta-hep/sagitta/internal/device"
+import (
+	"errors"
+	"fmt"
+
+	"github.com/sagitta-hep/sagitta/internal/device"
+)
 
 // A List is a [device.List] that remembers how long it has needed to be.
 type List[T any] struct {
@@ -60,6 +65,22 @@ const (
 
 // RowCost is how many tested candidates a stored row counts as, so that the limit bounds memory too.
 const RowCost = 16
+
+// ErrWorkBudget is the error of an event that is too dense.
+var ErrWorkBudget = errors.New("the event is over the work budget")
+
+// Settle reads the ledger. It reports whether the event must be run again, or why it is refused.
+func (l *Ledger) Settle() (again bool, err error) {
+	verdict := l.Verdict()
+	switch verdict {
+	case TooMuchWork:
+		err = fmt.Errorf("%w: a stage would test over %d combinations of hits, or keep over %d", ErrWorkBudget, l.Limit, l.Limit/RowCost)
+	case Crowded:
+		err = fmt.Errorf("%w: too many hits lie in one search window", ErrWorkBudget)
+	case Complete, Overflowed:
+	}
+	return verdict == Overflowed, err
+}
 
 // Verdict reads the ledger.
 func (l *Ledger) Verdict() Verdict {

@@ -13,13 +13,11 @@ import (
 	"github.com/sagitta-hep/sagitta/internal/ca"
 	"github.com/sagitta-hep/sagitta/internal/device"
 	"github.com/sagitta-hep/sagitta/internal/geometry"
-	"github.com/sagitta-hep/sagitta/internal/grid"
 	"github.com/sagitta-hep/sagitta/internal/hitindex"
 	"github.com/sagitta-hep/sagitta/internal/kalman"
 	"github.com/sagitta-hep/sagitta/internal/kernel"
 	"github.com/sagitta-hep/sagitta/internal/ledger"
 	"github.com/sagitta-hep/sagitta/internal/roi"
-	"github.com/sagitta-hep/sagitta/internal/tracker"
 )
 
 // Settings choose the seeds.
@@ -106,18 +104,14 @@ func (s *Seeder) Find(ctx context.Context, hits *event.Hits, regions []event.Reg
 		a.X[i], a.Y[i], a.Z[i] = hits.X[row], hits.Y[row], hits.Z[row]
 	}
 	s.regions.Upload(q, regions)
-	for verdict := ledger.Overflowed; verdict != ledger.Complete; {
+	for again := true; again; {
 		s.launch()
-		if err := errors.Join(q.Wait(), ctx.Err()); err != nil {
-			return nil, err
+		err := errors.Join(q.Wait(), ctx.Err())
+		if err == nil {
+			again, err = s.ledger.Settle()
 		}
-		switch verdict = s.ledger.Verdict(); verdict {
-		case ledger.TooMuchWork:
-			return nil, fmt.Errorf("%w: a stage would test over %d combinations of hits, or keep over %d",
-				tracker.ErrWorkBudget, s.ledger.Limit, s.ledger.Limit/ledger.RowCost)
-		case ledger.Crowded:
-			return nil, fmt.Errorf("%w: over %d hits lie in one search window", tracker.ErrWorkBudget, grid.MaxWindowHits)
-		case ledger.Complete, ledger.Overflowed:
+		if err != nil {
+			return nil, err
 		}
 	}
 	seeds := s.chooser.download(q)

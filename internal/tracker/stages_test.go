@@ -89,8 +89,8 @@ func TestOverflowDropsNothing(t *testing.T) {
 	det := detgeom.CMSBarrel()
 	// So narrow a range of eta, from one spot, is as dense as a heavy-ion collision.
 	det.BeamSpot.SigmaZ = 0.1
-	ev := simulate(t, det, sim.Config{Particles: 300, EtaMax: 0.002, Seed: 42}, 0)
-	plan := NewPlan(geometry.New(det, 1), Passes(0), 1<<30)
+	ev := simulate(t, det, sim.Config{Particles: 600, EtaMax: 0.001, Seed: 42}, 0)
+	plan := NewPlan(geometry.New(det, 1), Passes(DefaultPtMin), 1<<30)
 	devicetest.Each(t, func(t *testing.T, q device.Queue) {
 		counter := &waitCounter{Queue: q}
 		tr := New(plan, counter)
@@ -102,7 +102,7 @@ func TestOverflowDropsNothing(t *testing.T) {
 		counter.waits = 0
 		roomy, err := tr.Reconstruct(t.Context(), []*event.Hits{ev.Hits}, nil)
 		check(t, err)
-		if counter.waits != 2 || !reflect.DeepEqual(cramped, roomy) || roomy[0].Len() < 280 {
+		if counter.waits != 2 || !reflect.DeepEqual(cramped, roomy) || roomy[0].Len() < 500 {
 			t.Errorf("%d tracks after an overflow, and %d with room, in %d waits", cramped[0].Len(), roomy[0].Len(), counter.waits)
 		}
 	})
@@ -119,7 +119,7 @@ func TestBatchGivesWhatEachEventGetsAlone(t *testing.T) {
 		}
 		events = append(events, hits)
 	}
-	plan := NewPlan(geometry.New(det, 1), Passes(0), 1<<30)
+	plan := NewPlan(geometry.New(det, 1), Passes(DefaultPtMin), 1<<30)
 	devicetest.Each(t, func(t *testing.T, q device.Queue) {
 		tr := New(plan, q)
 		together, err := tr.Reconstruct(t.Context(), events, nil)
