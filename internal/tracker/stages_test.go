@@ -90,7 +90,9 @@ func TestOverflowDropsNothing(t *testing.T) {
 	// So narrow a range of eta, from one spot, is as dense as a heavy-ion collision.
 	det.BeamSpot.SigmaZ = 0.1
 	ev := simulate(t, det, sim.Config{Particles: 600, EtaMax: 0.001, Seed: 42}, 0)
-	plan := NewPlan(geometry.New(det, 1), Passes(DefaultPtMin), 1<<30)
+	passes := Passes(DefaultPtMin)
+	passes[0].Triplets = triplets.Cuts{PtMin: 0.2, Z0Sigmas: 4, LastLayer: 3, Scatter: 1, MaxChi2: 16, MinGain: -12}
+	plan := NewPlan(geometry.New(det, 1), passes, 1<<30)
 	devicetest.Each(t, func(t *testing.T, q device.Queue) {
 		counter := &waitCounter{Queue: q}
 		tr := New(plan, counter)
