@@ -140,7 +140,11 @@ func sourceOf(hits string) Source {
 	dir, name := filepath.Split(hits)
 	if match := hitsName.FindStringSubmatch(name); match != nil {
 		s.Truth = existing(dir + match[1] + "truth.csv")
-		s.Particles = existing(dir + match[1] + "particles.csv")
+		s.Particles = cmp.Or(existing(dir+match[1]+"particles_simulated.csv"),
+			existing(dir+match[1]+"particles_initial.csv"), existing(dir+match[1]+"particles.csv"))
+	}
+	if s.Truth == "" && holdsTruth(hits) {
+		s.Truth = hits
 	}
 	return s
 }

@@ -2,6 +2,7 @@ package eventio
 
 import (
 	"fmt"
+	"os"
 	"slices"
 
 	"github.com/sagitta-hep/sagitta/event"
@@ -9,9 +10,9 @@ import (
 	"github.com/sagitta-hep/sagitta/internal/table"
 )
 
-// ReadHits reads the hits alone. Only the columns x, y and z are required.
+// ReadHits reads the hits alone. Only their positions are required.
 func (s Source) ReadHits() (*event.Hits, error) {
-	h, err := readHits(s.Hits)
+	h, _, err := readHits(s.Hits, false)
 	return h, prefixed(err)
 }
 
@@ -19,8 +20,8 @@ func (s Source) ReadHits() (*event.Hits, error) {
 func (s Source) Read() (*event.Event, error) {
 	ev := &event.Event{ID: s.ID}
 	var err error
-	ev.Hits, err = readHits(s.Hits)
-	if err == nil && s.Truth != "" {
+	ev.Hits, ev.Truth, err = readHits(s.Hits, s.Truth == s.Hits)
+	if err == nil && s.Truth != "" && s.Truth != s.Hits {
 		ev.Truth, err = readTruth(s.Truth, ev.Hits)
 	}
 	if err == nil && s.Particles != "" {
@@ -39,26 +40,70 @@ func prefixed(err error) error {
 	return fmt.Errorf("eventio: %w", err)
 }
 
-func readHits(path string) (*event.Hits, error) {
+var positions = [][]string{{"x", "y", "z"}, {"tx", "ty", "tz"}}
+
+func holdsTruth(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	file, err := table.Open(path, positions...)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	return file.Has("particle_id") || file.Has(barcodes[0][0])
+}
+
+func readHits(path string, withTruth bool) (*event.Hits, *event.Truth, error) {
+	file, err := table.Open(path, positions...)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer file.Close()
+	at := positions[0]
+	if !file.Has("x") {
+		at = positions[1]
+	}
 	h := new(event.Hits)
-	var eventID []uint64
-	rows, err := table.Read(path,
+	var eventID, geometry []uint64
+	columns := []table.Column{
 		table.Uint64("event_id", &eventID).Optional(),
 		table.Uint64("hit_id", &h.ID).Optional(),
-		table.Float32("x", &h.X), table.Float32("y", &h.Y), table.Float32("z", &h.Z),
+		table.Float32(at[0], &h.X), table.Float32(at[1], &h.Y), table.Float32(at[2], &h.Z),
 		table.Int32("volume_id", &h.Volume).Optional(),
 		table.Int32("layer_id", &h.Layer).Optional(),
-	)
+		table.Uint64("geometry_id", &geometry).Optional(),
+	}
+	var t *event.Truth
+	var particle particleIDs
+	if withTruth {
+		t = new(event.Truth)
+		columns = append(columns, particle.columns(file.Has)...)
+		columns = append(columns, table.Float32("tpx", &t.PX).Optional(), table.Float32("tpy", &t.PY).Optional(), table.Float32("tpz", &t.PZ).Optional())
+	}
+	rows, err := file.Read(columns...)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if err := checkOneEvent(rows, eventID); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if err := checkUnique(rows, "hit_id", h.ID); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return h, nil
+	if h.Layer == nil && geometry != nil {
+		h.Volume, h.Layer = unpackGeometry(geometry)
+	}
+	if withTruth {
+		t.ParticleID, t.HitID = particle.ids(), slices.Clone(h.ID)
+		for i := len(t.HitID); i < h.Len(); i++ {
+			t.HitID = append(t.HitID, uint64(i))
+		}
+		if at[0] == "tx" {
+			t.X, t.Y, t.Z = slices.Clone(h.X), slices.Clone(h.Y), slices.Clone(h.Z)
+		}
+	}
+	return h, t, nil
 }
 
 func readTruth(path string, hits *event.Hits) (*event.Truth, error) {

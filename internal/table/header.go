@@ -18,8 +18,8 @@ type header struct {
 	missing   []string // the required ones that it does not
 }
 
-// readHeader finds the first line that names every required column, and lays out the slots by it.
-func (r *reader) readHeader(columns []Column) error {
+// readHeader finds the first line that names every required column of one of the layouts.
+func (r *reader) readHeader(layouts ...[]Column) error {
 	var best *header
 	for r.lines.number < maxTitleLines {
 		line, ok := r.lines.next()
@@ -31,14 +31,17 @@ func (r *reader) readHeader(columns []Column) error {
 			continue
 		}
 		for _, delimiter := range []byte(",;\t| ") {
-			h := newHeader(line, delimiter, columns)
-			h.line = r.lines.number
-			if best == nil || h.betterThan(best) {
-				best = h
+			plain := newHeader(line, delimiter)
+			plain.line = r.lines.number
+			for _, columns := range layouts {
+				if h := plain.against(columns); best == nil || h.betterThan(best) {
+					best = h
+				}
 			}
 		}
 		if best.complete() {
-			return r.bind(best, columns)
+			r.header, r.delimiter, r.names = best, best.delimiter, best.names
+			return nil
 		}
 	}
 	if err := r.lines.err(); err != nil {
@@ -50,16 +53,22 @@ func (r *reader) readHeader(columns []Column) error {
 	case strings.ContainsRune(best.text, 0):
 		return r.at(0, errors.New("this is not text in UTF-8, nor in UTF-16 with a byte order mark"))
 	}
-	return r.at(best.line, fmt.Errorf("no column %s in the header %s", strings.Join(best.missing, ", "), quote(best.text, 120)))
+	return r.at(best.line, best.lack())
 }
 
-func newHeader(line []byte, delimiter byte, columns []Column) *header {
-	h := &header{text: string(line), delimiter: delimiter}
+func newHeader(line []byte, delimiter byte) header {
+	h := header{text: string(line), delimiter: delimiter}
 	if fields, err := splitFields(nil, line, delimiter); err == nil {
 		for _, f := range trimEmpty(fields) {
 			h.names = append(h.names, fold(string(f)))
 		}
 	}
+	return h
+}
+
+// against counts which of the columns the header names.
+func (h header) against(columns []Column) *header {
+	h.found, h.missing = 0, nil
 	for _, c := range columns {
 		if slices.Contains(h.names, fold(c.name)) {
 			h.found++
@@ -67,7 +76,7 @@ func newHeader(line []byte, delimiter byte, columns []Column) *header {
 			h.missing = append(h.missing, c.name)
 		}
 	}
-	return h
+	return &h
 }
 
 func (h *header) complete() bool { return len(h.missing) == 0 && h.found > 0 }
@@ -77,6 +86,10 @@ func (h *header) betterThan(other *header) bool {
 		return h.complete()
 	}
 	return h.found > other.found
+}
+
+func (h *header) lack() error {
+	return fmt.Errorf("no column %s in the header %s", strings.Join(h.missing, ", "), quote(h.text, 120))
 }
 
 // fold makes "Hit ID", "hit-id" and "hitId" all equal to "hit_id". An optional column that went
@@ -90,8 +103,12 @@ func fold(name string) string {
 	}, strings.ToLower(name))
 }
 
-func (r *reader) bind(h *header, columns []Column) error {
-	r.delimiter, r.names = h.delimiter, h.names
+// bind lays out the slots by the header.
+func (r *reader) bind(columns []Column) error {
+	h := r.header.against(columns)
+	if !h.complete() {
+		return r.at(h.line, h.lack())
+	}
 	r.slots = make([]Column, len(h.names))
 	for _, c := range columns {
 		i := slices.Index(h.names, fold(c.name))

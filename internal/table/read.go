@@ -51,21 +51,63 @@ func (r *Rows) add(line int) {
 // Read replaces the columns' slices with the file's contents. A column that the file has is not
 // nil afterwards, even if there are no rows.
 func Read(path string, columns ...Column) (*Rows, error) {
+	t, err := openText(path, columns)
+	if err != nil {
+		return nil, err
+	}
+	defer t.Close()
+	return t.Read(columns...)
+}
+
+// A Text is a file whose header has been read, so that the columns can be chosen by what it has.
+type Text struct {
+	*reader
+	file *os.File
+	size int64
+}
+
+// Open reads down to the first line that has all the names of one of the sets.
+func Open(path string, sets ...[]string) (*Text, error) {
+	layouts := make([][]Column, len(sets))
+	for i, names := range sets {
+		for _, name := range names {
+			layouts[i] = append(layouts[i], Column{name: name})
+		}
+	}
+	return openText(path, layouts...)
+}
+
+func openText(path string, layouts ...[]Column) (*Text, error) {
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = f.Close() }() // only read
+	t := &Text{file: f}
 	info, err := f.Stat()
+	if err == nil {
+		t.size = info.Size()
+		t.reader, err = newReader(path, f, layouts...)
+	}
 	if err != nil {
+		t.Close()
 		return nil, err
 	}
-	return decode(path, f, info.Size(), columns)
+	return t, nil
 }
+
+// Close releases the file, which was only read.
+func (t *Text) Close() { _ = t.file.Close() }
+
+// Has says whether the header names the column.
+func (t *Text) Has(name string) bool { return slices.Contains(t.names, fold(name)) }
+
+// Read reads all rows, as the package's [Read] does.
+func (t *Text) Read(columns ...Column) (*Rows, error) { return t.read(t.size, columns) }
 
 type reader struct {
 	*Rows
 	lines     *lines
+	header    *header
 	delimiter byte
 	mark      byte     // the decimal mark, or 0 until a number has had one
 	names     []string // one for each field of a row
@@ -75,20 +117,24 @@ type reader struct {
 	record    []byte
 }
 
-// decode reads a table of size bytes as stored. The size only guides allocation.
-func decode(path string, in io.Reader, size int64, columns []Column) (*Rows, error) {
-	for i := range columns {
-		columns[i].clear()
-	}
-	r := reader{Rows: &Rows{path: path}}
+func newReader(path string, in io.Reader, layouts ...[]Column) (*reader, error) {
+	r := &reader{Rows: &Rows{path: path}}
 	var err error
 	if r.lines, err = newLines(in); err != nil {
 		return nil, r.at(0, err)
 	}
-	if err := r.readHeader(columns); err != nil {
+	return r, r.readHeader(layouts...)
+}
+
+// read reads a table of size bytes as stored. The size only guides allocation.
+func (r *reader) read(size int64, columns []Column) (*Rows, error) {
+	for i := range columns {
+		columns[i].clear()
+	}
+	if err := r.bind(columns); err != nil {
 		return nil, err
 	}
-	err = r.readRows(size)
+	err := r.readRows(size)
 	// A failed read ends in half a line, which is not the fault to report.
 	if readErr := r.lines.err(); readErr != nil {
 		return nil, r.at(r.lines.number, readErr)

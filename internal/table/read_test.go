@@ -249,3 +249,11 @@ func FuzzPlainRow(f *testing.F) {
 		}
 	})
 }
+
+func decode(path string, in io.Reader, size int64, columns []Column) (*Rows, error) {
+	r, err := newReader(path, in, columns)
+	if err != nil {
+		return nil, err
+	}
+	return r.read(size, columns)
+}
