@@ -6,8 +6,9 @@ import (
 	"github.com/sagitta-hep/sagitta/internal/kernel"
 )
 
-// MaxWindowHits bounds the work of one search. An event with a fuller window is refused.
-const MaxWindowHits = 2048
+// MaxWindowHits bounds the work of one search. A fuller window of over narrowRows rows comes of a
+// prediction too vague to pick a hit. A narrower one is crowded, and its event is refused.
+const MaxWindowHits, narrowRows = 2048, 4
 
 // None stands for no hit.
 const None = -1
@@ -16,13 +17,14 @@ const None = -1
 type Matches struct {
 	Hit     [3]int32 // or None
 	Chi2    [3]float32
-	Crowded bool // the window held more than MaxWindowHits
+	Crowded bool
 }
 
 // Search finds the hits within maxChi2 of a helix that stands on a layer.
 func (v *View) Search(b *Binning, l *geometry.Layer, h *geometry.Helix, c *geometry.Crossing, s geometry.Spread, maxChi2 float32) Matches {
 	w := b.window(fmath.Atan2(h.Y, h.X), c, s, maxChi2, l.HalfDepth, 0)
 	metric := metricOf(s)
+	narrow := w.EndRow-w.Row <= narrowRows
 	m := Matches{Hit: [3]int32{None, None, None}, Chi2: [3]float32{maxChi2, maxChi2, maxChi2}}
 	for w.Row < w.EndRow {
 		run := v.next(b, &w)
@@ -32,7 +34,9 @@ func (v *View) Search(b *Binning, l *geometry.Layer, h *geometry.Helix, c *geome
 			m.insert(j, metric.chi2(c.Project(left, up)))
 		}
 	}
-	m.Crowded = w.Room < 0
+	if w.Room < 0 {
+		m.Hit, m.Crowded = [3]int32{None, None, None}, narrow
+	}
 	return m
 }
 

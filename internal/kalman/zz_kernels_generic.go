@@ -4495,11 +4495,14 @@ func followSeedsGeneric(c *device.Chunk) (rows int32) {
 									goto l19
 								}
 							l20:
-								v1485 := v1387 < int32(0)
+								v1485 := v1372 - v1365
+								v1486 := v1485 <= int32(4)
+								v1487 := v1387 < int32(0)
+								v1488 := v1486 && v1487
 								{
-									if v1485 {
-										v1486 := &s272[uint32(0)]
-										if word := (*int32)(unsafe.Pointer(&v1486[0])); c.Alone != 0 {
+									if v1488 {
+										v1489 := &s272[uint32(0)]
+										if word := (*int32)(unsafe.Pointer(&v1489[0])); c.Alone != 0 {
 											*word = max(*word, int32(1))
 										} else {
 											kernel.AtomicMax(unsafe.Slice(word, 1), 0, int32(1))
@@ -4509,42 +4512,48 @@ func followSeedsGeneric(c *device.Chunk) (rows int32) {
 									goto l24
 								}
 							l24:
-								v1487 := v371
+								v1490 := v1388
+								if v1487 {
+									v1490 = int32(-1)
+								}
+								v1491 := v1389
+								if v1487 {
+									v1491 = int32(-1)
+								}
+								v1492 := v1390
+								if v1487 {
+									v1492 = int32(-1)
+								}
+								v1493 := v371
 								if v372 {
-									v1487 = v1388
+									v1493 = v1490
 								}
-								v1488 := v1388 == v1487
-								v1489 := v1388
-								if v1488 {
-									v1489 = v1389
+								v1494 := v1490 == v1493
+								v1495 := v1490
+								if v1494 {
+									v1495 = v1491
 								}
-								v1490 := !v1488
-								v1491 := v1389 == v1487
-								v1492 := !v1491
-								v1493 := v1490 && v1492
-								v1494 := v1390
-								if v1493 {
-									v1494 = v1389
+								v1496 := !v1494
+								v1497 := v1491 == v1493
+								v1498 := !v1497
+								v1499 := v1496 && v1498
+								v1500 := v1492
+								if v1499 {
+									v1500 = v1491
 								}
-								v1495 := int32(-1)
+								v1501 := int32(-1)
 								if v1287 {
-									v1495 = v1489
+									v1501 = v1495
 								}
-								v1496 := int32(-1)
+								v1502 := int32(-1)
 								if v1287 {
-									v1496 = v1494
+									v1502 = v1500
 								}
-								v1293, v1294, v1295 = v1487, v1495, v1496
+								v1293, v1294, v1295 = v1493, v1501, v1502
 								goto l18
 							}
 						l18:
-							v1497 := v1293 == int32(-1)
-							var v1498 float32
-							var v1499 float32
-							var v1500 float32
-							var v1501 float32
-							var v1502 float32
-							var v1503 float32
+							v1503 := v1293 == int32(-1)
 							var v1504 float32
 							var v1505 float32
 							var v1506 float32
@@ -4563,706 +4572,712 @@ func followSeedsGeneric(c *device.Chunk) (rows int32) {
 							var v1519 float32
 							var v1520 float32
 							var v1521 float32
-							var v1522 int32
+							var v1522 float32
 							var v1523 float32
-							var v1524 int32
+							var v1524 float32
 							var v1525 float32
-							var v1526 bool
-							var v1527 bool
+							var v1526 float32
+							var v1527 float32
+							var v1528 int32
+							var v1529 float32
+							var v1530 int32
+							var v1531 float32
+							var v1532 bool
+							var v1533 bool
 							{
-								if v1497 {
-									v1528 := !v370
-									v1529 := v1192 && v1528
-									v1530 := v107 < v326
-									v1531 := v279 != v1530
-									v1532 := !v1531
-									v1533 := v1529 && v1532
-									v1534 := float32(v310 - v1230)
-									v1535 := float32(v312 - float32(9))
-									v1536 := v1535 < v1534
-									v1537 := v310
-									if v1533 {
-										v1537 = v1534
+								if v1503 {
+									v1534 := !v370
+									v1535 := v1192 && v1534
+									v1536 := v107 < v326
+									v1537 := v279 != v1536
+									v1538 := !v1537
+									v1539 := v1535 && v1538
+									v1540 := float32(v310 - v1230)
+									v1541 := float32(v312 - float32(9))
+									v1542 := v1541 < v1540
+									v1543 := v310
+									if v1539 {
+										v1543 = v1540
 									}
-									v1538 := v1533 && v1536
-									v1539 := !v1533
-									v1540 := v315 && v1539
-									v1541 := v1538 || v1540
-									v1498, v1499, v1500, v1501, v1502, v1503, v1504, v1505, v1506, v1507, v1508, v1509, v1510, v1511, v1512, v1513, v1514, v1515, v1516, v1517, v1518, v1519, v1520, v1521, v1522, v1523, v1524, v1525, v1526, v1527 = v970, v971, v972, v973, v974, v975, v976, v977, v978, v979, v980, v981, v982, v983, v984, v985, v986, v987, v988, v989, v990, v991, v992, v1537, v311, v312, v313, v314, v1541, false
+									v1544 := v1539 && v1542
+									v1545 := !v1539
+									v1546 := v315 && v1545
+									v1547 := v1544 || v1546
+									v1504, v1505, v1506, v1507, v1508, v1509, v1510, v1511, v1512, v1513, v1514, v1515, v1516, v1517, v1518, v1519, v1520, v1521, v1522, v1523, v1524, v1525, v1526, v1527, v1528, v1529, v1530, v1531, v1532, v1533 = v970, v971, v972, v973, v974, v975, v976, v977, v978, v979, v980, v981, v982, v983, v984, v985, v986, v987, v988, v989, v990, v991, v992, v1543, v311, v312, v313, v314, v1547, false
 									goto l25
 								}
-								v1542 := &s112[uint32(v1293)]
-								v1543 := *(*float32)(unsafe.Pointer(&v1542[0]))
-								v1544 := *(*float32)(unsafe.Pointer(&v1542[1]))
-								v1545 := *(*float32)(unsafe.Pointer(&v1542[2]))
-								v1546 := float32(v1543 - v970)
-								v1547 := float32(v1544 - v971)
-								v1548 := float32(v973 * v1546)
-								v1549 := float32(v974 * v1547)
-								v1550 := float32(v1548 + v1549)
-								v1551 := float32(v973 * v1547)
-								v1552 := float32(v974 * v1546)
-								v1553 := float32(v1551 - v1552)
-								v1554 := float32(v1292 * v1550)
-								v1555 := float32(v1550 * v1554)
-								v1556 := float32(v1553 - v1555)
-								v1557 := float32(v1545 - v972)
-								v1558 := float32(v975 * v1550)
+								v1548 := &s112[uint32(v1293)]
+								v1549 := *(*float32)(unsafe.Pointer(&v1548[0]))
+								v1550 := *(*float32)(unsafe.Pointer(&v1548[1]))
+								v1551 := *(*float32)(unsafe.Pointer(&v1548[2]))
+								v1552 := float32(v1549 - v970)
+								v1553 := float32(v1550 - v971)
+								v1554 := float32(v973 * v1552)
+								v1555 := float32(v974 * v1553)
+								v1556 := float32(v1554 + v1555)
+								v1557 := float32(v973 * v1553)
+								v1558 := float32(v974 * v1552)
 								v1559 := float32(v1557 - v1558)
-								v1560 := float32(v981 * v1550)
-								v1561 := float32(v978 + v1560)
-								v1562 := float32(v984 * v1550)
-								v1563 := float32(v979 + v1562)
-								v1564 := float32(v985 * v1550)
-								v1565 := float32(v980 + v1564)
-								v1566 := float32(v983 * v1550)
-								v1567 := float32(v981 + v1566)
-								v1568 := float32(v986 * v1550)
-								v1569 := float32(v982 + v1568)
-								v1570 := float32(v987 * v1550)
-								v1571 := float32(v985 + v1570)
-								v1572 := float32(v975 * v975)
-								v1573 := float32(v1572 + float32(1))
-								v1574 := float32(v966 * v1573)
-								v1575 := float32(v1550 * v1574)
-								v1576 := float32(v1550 * v1575)
-								v1577 := float32(v1550 * v1567)
-								v1578 := float32(v1561 + v1577)
-								v1579 := float32(v1576 + v1578)
-								v1580 := float32(v1550 * v1569)
-								v1581 := float32(v1563 + v1580)
-								v1582 := float32(v1550 * v1571)
-								v1583 := float32(v1565 + v1582)
-								v1584 := float32(v1573 * v1576)
-								v1585 := float32(v1583 + v1584)
-								v1586 := float32(v736 * v1579)
-								v1587 := float32(v737 * v1581)
-								v1588 := float32(v1586 + v1587)
-								v1589 := float32(v738 * v1579)
-								v1590 := float32(v739 * v1581)
+								v1560 := float32(v1292 * v1556)
+								v1561 := float32(v1556 * v1560)
+								v1562 := float32(v1559 - v1561)
+								v1563 := float32(v1551 - v972)
+								v1564 := float32(v975 * v1556)
+								v1565 := float32(v1563 - v1564)
+								v1566 := float32(v981 * v1556)
+								v1567 := float32(v978 + v1566)
+								v1568 := float32(v984 * v1556)
+								v1569 := float32(v979 + v1568)
+								v1570 := float32(v985 * v1556)
+								v1571 := float32(v980 + v1570)
+								v1572 := float32(v983 * v1556)
+								v1573 := float32(v981 + v1572)
+								v1574 := float32(v986 * v1556)
+								v1575 := float32(v982 + v1574)
+								v1576 := float32(v987 * v1556)
+								v1577 := float32(v985 + v1576)
+								v1578 := float32(v975 * v975)
+								v1579 := float32(v1578 + float32(1))
+								v1580 := float32(v966 * v1579)
+								v1581 := float32(v1556 * v1580)
+								v1582 := float32(v1556 * v1581)
+								v1583 := float32(v1556 * v1573)
+								v1584 := float32(v1567 + v1583)
+								v1585 := float32(v1582 + v1584)
+								v1586 := float32(v1556 * v1575)
+								v1587 := float32(v1569 + v1586)
+								v1588 := float32(v1556 * v1577)
+								v1589 := float32(v1571 + v1588)
+								v1590 := float32(v1579 * v1582)
 								v1591 := float32(v1589 + v1590)
-								v1592 := float32(v736 * v1581)
-								v1593 := float32(v737 * v1585)
+								v1592 := float32(v736 * v1585)
+								v1593 := float32(v737 * v1587)
 								v1594 := float32(v1592 + v1593)
-								v1595 := float32(v738 * v1581)
-								v1596 := float32(v739 * v1585)
+								v1595 := float32(v738 * v1585)
+								v1596 := float32(v739 * v1587)
 								v1597 := float32(v1595 + v1596)
-								v1598 := float32(v736 * v1588)
-								v1599 := float32(v737 * v1594)
+								v1598 := float32(v736 * v1587)
+								v1599 := float32(v737 * v1591)
 								v1600 := float32(v1598 + v1599)
-								v1601 := float32(v738 * v1588)
-								v1602 := float32(v739 * v1594)
+								v1601 := float32(v738 * v1587)
+								v1602 := float32(v739 * v1591)
 								v1603 := float32(v1601 + v1602)
-								v1604 := float32(v738 * v1591)
-								v1605 := float32(v739 * v1597)
+								v1604 := float32(v736 * v1594)
+								v1605 := float32(v737 * v1600)
 								v1606 := float32(v1604 + v1605)
-								v1607 := float32(v1214 + v1600)
-								v1608 := float32(v1216 + v1606)
-								v1609 := float32(v736 * v1556)
-								v1610 := float32(v737 * v1559)
-								v1611 := float32(v1609 + v1610)
-								v1612 := float32(v738 * v1556)
-								v1613 := float32(v739 * v1559)
-								v1614 := float32(v1612 + v1613)
-								v1615 := float32(float32(1) / v1607)
-								v1616 := float32(v1603 * v1615)
-								v1617 := float32(v1603 * v1616)
-								v1618 := float32(v1608 - v1617)
-								v1619 := float32(float32(1) / v1618)
-								v1620 := float32(v1611 * v1616)
-								v1621 := float32(v1614 - v1620)
-								v1622 := v280 && v1187
-								v1623 := !v1622
-								var v1624 float32
-								var v1625 int32
-								var v1626 float32
-								var v1627 int32
-								var v1628 float32
+								v1607 := float32(v738 * v1594)
+								v1608 := float32(v739 * v1600)
+								v1609 := float32(v1607 + v1608)
+								v1610 := float32(v738 * v1597)
+								v1611 := float32(v739 * v1603)
+								v1612 := float32(v1610 + v1611)
+								v1613 := float32(v1214 + v1606)
+								v1614 := float32(v1216 + v1612)
+								v1615 := float32(v736 * v1562)
+								v1616 := float32(v737 * v1565)
+								v1617 := float32(v1615 + v1616)
+								v1618 := float32(v738 * v1562)
+								v1619 := float32(v739 * v1565)
+								v1620 := float32(v1618 + v1619)
+								v1621 := float32(float32(1) / v1613)
+								v1622 := float32(v1609 * v1621)
+								v1623 := float32(v1609 * v1622)
+								v1624 := float32(v1614 - v1623)
+								v1625 := float32(float32(1) / v1624)
+								v1626 := float32(v1617 * v1622)
+								v1627 := float32(v1620 - v1626)
+								v1628 := v280 && v1187
+								v1629 := !v1628
+								var v1630 float32
+								var v1631 int32
+								var v1632 float32
+								var v1633 int32
+								var v1634 float32
 								{
-									if !v1623 {
-										v1624, v1625, v1626, v1627, v1628 = v310, v311, v312, v313, v314
+									if !v1629 {
+										v1630, v1631, v1632, v1633, v1634 = v310, v311, v312, v313, v314
 										goto l26
 									}
-									v1629 := v0 == v311
-									var v1630 float32
-									var v1631 int32
-									var v1632 float32
-									var v1633 int32
-									var v1634 float32
+									v1635 := v0 == v311
+									var v1636 float32
+									var v1637 int32
+									var v1638 float32
+									var v1639 int32
+									var v1640 float32
 									{
-										if v1629 {
-											v1630, v1631, v1632, v1633, v1634 = v310, v311, v312, v313, v314
+										if v1635 {
+											v1636, v1637, v1638, v1639, v1640 = v310, v311, v312, v313, v314
 											goto l27
 										}
-										v1635 := *(*int32)(unsafe.Pointer(&v1542[3]))
-										v1636 := float32(v1607 * v1618)
-										v1637 := float32(v1611 * v1611)
-										v1638 := float32(v1615 * v1637)
-										v1639 := float32(v1621 * v1621)
-										v1640 := float32(v1619 * v1639)
-										v1641 := float32(v1638 + v1640)
-										v1642 := v1635 << uint32(8)
-										v1643 := float32(0) < v1636
-										v1644 := float32(v1253 * v1636)
-										v1645 := float32(1e+37)
-										if v1643 {
-											v1645 = v1644
+										v1641 := *(*int32)(unsafe.Pointer(&v1548[3]))
+										v1642 := float32(v1613 * v1624)
+										v1643 := float32(v1617 * v1617)
+										v1644 := float32(v1621 * v1643)
+										v1645 := float32(v1627 * v1627)
+										v1646 := float32(v1625 * v1645)
+										v1647 := float32(v1644 + v1646)
+										v1648 := v1641 << uint32(8)
+										v1649 := float32(0) < v1642
+										v1650 := float32(v1253 * v1642)
+										v1651 := float32(1e+37)
+										if v1649 {
+											v1651 = v1650
 										}
-										v1646 := float32(1e-37)
-										if v1645 > float32(1e-37) {
-											v1646 = v1645
+										v1652 := float32(1e-37)
+										if v1651 > float32(1e-37) {
+											v1652 = v1651
 										}
-										v1647 := int32(math.Float32bits(v1646))
-										v1648 := float32(v1647)
-										v1649 := float32(v1648 * float32(1.1920929e-07))
-										v1650 := float32(v1649 - float32(127))
-										v1651 := float32(math.Floor(float64(v1650)))
-										v1652 := float32(v1650 - v1651)
-										v1653 := float32(v1650 * float32(0.6931472))
-										v1654 := float32(v1652 * float32(0.2402))
-										v1655 := float32(float32(1) - v1652)
-										v1656 := float32(v1654 * v1655)
-										v1657 := float32(v1653 + v1656)
-										v1658 := float32(v1657 * float32(-0.5))
-										v1659 := float32(v1641 * float32(0.125))
-										v1660 := float32(v1659 + float32(1))
-										v1661 := float32(1e-37)
-										if v1660 > float32(1e-37) {
-											v1661 = v1660
+										v1653 := int32(math.Float32bits(v1652))
+										v1654 := float32(v1653)
+										v1655 := float32(v1654 * float32(1.1920929e-07))
+										v1656 := float32(v1655 - float32(127))
+										v1657 := float32(math.Floor(float64(v1656)))
+										v1658 := float32(v1656 - v1657)
+										v1659 := float32(v1656 * float32(0.6931472))
+										v1660 := float32(v1658 * float32(0.2402))
+										v1661 := float32(float32(1) - v1658)
+										v1662 := float32(v1660 * v1661)
+										v1663 := float32(v1659 + v1662)
+										v1664 := float32(v1663 * float32(-0.5))
+										v1665 := float32(v1647 * float32(0.125))
+										v1666 := float32(v1665 + float32(1))
+										v1667 := float32(1e-37)
+										if v1666 > float32(1e-37) {
+											v1667 = v1666
 										}
-										v1662 := int32(math.Float32bits(v1661))
-										v1663 := float32(v1662)
-										v1664 := float32(v1663 * float32(1.1920929e-07))
-										v1665 := float32(v1664 - float32(127))
-										v1666 := float32(math.Floor(float64(v1665)))
-										v1667 := float32(v1665 - v1666)
-										v1668 := float32(v1665 * float32(0.6931472))
-										v1669 := float32(v1667 * float32(0.2402))
-										v1670 := float32(float32(1) - v1667)
-										v1671 := float32(v1669 * v1670)
-										v1672 := float32(v1668 + v1671)
-										v1673 := float32(v1672 * float32(5))
-										v1674 := float32(v1658 - v1673)
-										v1675 := float32(0)
+										v1668 := int32(math.Float32bits(v1667))
+										v1669 := float32(v1668)
+										v1670 := float32(v1669 * float32(1.1920929e-07))
+										v1671 := float32(v1670 - float32(127))
+										v1672 := float32(math.Floor(float64(v1671)))
+										v1673 := float32(v1671 - v1672)
+										v1674 := float32(v1671 * float32(0.6931472))
+										v1675 := float32(v1673 * float32(0.2402))
+										v1676 := float32(float32(1) - v1673)
+										v1677 := float32(v1675 * v1676)
+										v1678 := float32(v1674 + v1677)
+										v1679 := float32(v1678 * float32(5))
+										v1680 := float32(v1664 - v1679)
+										v1681 := float32(0)
 										if v372 {
-											v1675 = v1674
+											v1681 = v1680
 										}
-										v1676 := float32(5)
+										v1682 := float32(5)
 										if v372 {
-											v1676 = v1675
+											v1682 = v1681
 										}
-										v1677 := float32(v1676 * float32(4))
-										v1678 := float32(0)
-										if v1677 > float32(0) {
-											v1678 = v1677
+										v1683 := float32(v1682 * float32(4))
+										v1684 := float32(0)
+										if v1683 > float32(0) {
+											v1684 = v1683
 										}
-										v1679 := float32(127)
-										if v1678 < float32(127) {
-											v1679 = v1678
+										v1685 := float32(127)
+										if v1684 < float32(127) {
+											v1685 = v1684
 										}
-										v1680 := v38 + v311
-										v1681 := &s344[uint32(v1680)]
-										v1682 := int32(math.MinInt32)
-										if v1679 >= -1<<31 && v1679 < 1<<31 {
-											v1682 = int32(v1679)
+										v1686 := v38 + v311
+										v1687 := &s344[uint32(v1686)]
+										v1688 := int32(math.MinInt32)
+										if v1685 >= -1<<31 && v1685 < 1<<31 {
+											v1688 = int32(v1685)
 										}
-										v1683 := v1642 | v1682
-										*(*int32)(unsafe.Pointer(&v1681[0])) = v1683
-										v1684 := v311 + int32(1)
-										v1685 := float32(v310 + v1675)
-										v1686 := v312 <= v1685
-										v1687 := !v1686
-										v1688 := v372 && v1687
-										v1689 := v1685
-										if v1688 {
-											v1689 = v312
+										v1689 := v1648 | v1688
+										*(*int32)(unsafe.Pointer(&v1687[0])) = v1689
+										v1690 := v311 + int32(1)
+										v1691 := float32(v310 + v1681)
+										v1692 := v312 <= v1691
+										v1693 := !v1692
+										v1694 := v372 && v1693
+										v1695 := v1691
+										if v1694 {
+											v1695 = v312
 										}
-										v1690 := v1684
-										if v1688 {
-											v1690 = v313
+										v1696 := v1690
+										if v1694 {
+											v1696 = v313
 										}
-										v1630, v1631, v1632, v1633, v1634 = v1685, v1684, v1689, v1690, v1685
+										v1636, v1637, v1638, v1639, v1640 = v1691, v1690, v1695, v1696, v1691
 										goto l27
 									}
 								l27:
-									v1624, v1625, v1626, v1627, v1628 = v1630, v1631, v1632, v1633, v1634
+									v1630, v1631, v1632, v1633, v1634 = v1636, v1637, v1638, v1639, v1640
 									goto l26
 								}
 							l26:
-								v1691 := float32(v736 * v1561)
-								v1692 := float32(v737 * v1563)
-								v1693 := float32(v1691 + v1692)
-								v1694 := float32(v738 * v1561)
-								v1695 := float32(v739 * v1563)
-								v1696 := float32(v1694 + v1695)
-								v1697 := float32(v982 * v1550)
-								v1698 := float32(v979 + v1697)
-								v1699 := float32(v736 * v1698)
-								v1700 := float32(v737 * v1565)
-								v1701 := float32(v1699 + v1700)
-								v1702 := float32(v738 * v1698)
-								v1703 := float32(v739 * v1565)
-								v1704 := float32(v1702 + v1703)
-								v1705 := float32(v736 * v1567)
-								v1706 := float32(v737 * v1569)
+								v1697 := float32(v736 * v1567)
+								v1698 := float32(v737 * v1569)
+								v1699 := float32(v1697 + v1698)
+								v1700 := float32(v738 * v1567)
+								v1701 := float32(v739 * v1569)
+								v1702 := float32(v1700 + v1701)
+								v1703 := float32(v982 * v1556)
+								v1704 := float32(v979 + v1703)
+								v1705 := float32(v736 * v1704)
+								v1706 := float32(v737 * v1571)
 								v1707 := float32(v1705 + v1706)
-								v1708 := float32(v738 * v1567)
-								v1709 := float32(v739 * v1569)
+								v1708 := float32(v738 * v1704)
+								v1709 := float32(v739 * v1571)
 								v1710 := float32(v1708 + v1709)
-								v1711 := float32(v984 + v1568)
-								v1712 := float32(v736 * v1711)
-								v1713 := float32(v737 * v1571)
-								v1714 := float32(v1712 + v1713)
-								v1715 := float32(v738 * v1711)
-								v1716 := float32(v739 * v1571)
-								v1717 := float32(v1715 + v1716)
-								v1718 := float32(v990 * v1550)
-								v1719 := float32(v988 + v1718)
-								v1720 := float32(v991 * v1550)
-								v1721 := float32(v989 + v1720)
-								v1722 := float32(v736 * v1719)
-								v1723 := float32(v737 * v1721)
-								v1724 := float32(v1722 + v1723)
-								v1725 := float32(v738 * v1719)
-								v1726 := float32(v739 * v1721)
-								v1727 := float32(v1725 + v1726)
-								v1728 := float32(v1693 * v1616)
-								v1729 := float32(v1696 - v1728)
-								v1730 := float32(v1701 * v1616)
-								v1731 := float32(v1704 - v1730)
-								v1732 := float32(v1707 * v1616)
-								v1733 := float32(v1710 - v1732)
-								v1734 := float32(v1714 * v1616)
-								v1735 := float32(v1717 - v1734)
-								v1736 := float32(v1724 * v1616)
-								v1737 := float32(v1727 - v1736)
-								v1738 := float32(v1693 * v1615)
-								v1739 := float32(v1619 * v1729)
-								v1740 := float32(v1611 * v1738)
-								v1741 := float32(v1621 * v1739)
-								v1742 := float32(v1740 + v1741)
-								v1743 := float32(v1693 * v1738)
-								v1744 := float32(v1729 * v1739)
-								v1745 := float32(v1743 + v1744)
-								v1746 := float32(v978 - v1745)
-								v1747 := float32(v1701 * v1615)
-								v1748 := float32(v1619 * v1731)
-								v1749 := float32(v1611 * v1747)
-								v1750 := float32(v1621 * v1748)
+								v1711 := float32(v736 * v1573)
+								v1712 := float32(v737 * v1575)
+								v1713 := float32(v1711 + v1712)
+								v1714 := float32(v738 * v1573)
+								v1715 := float32(v739 * v1575)
+								v1716 := float32(v1714 + v1715)
+								v1717 := float32(v984 + v1574)
+								v1718 := float32(v736 * v1717)
+								v1719 := float32(v737 * v1577)
+								v1720 := float32(v1718 + v1719)
+								v1721 := float32(v738 * v1717)
+								v1722 := float32(v739 * v1577)
+								v1723 := float32(v1721 + v1722)
+								v1724 := float32(v990 * v1556)
+								v1725 := float32(v988 + v1724)
+								v1726 := float32(v991 * v1556)
+								v1727 := float32(v989 + v1726)
+								v1728 := float32(v736 * v1725)
+								v1729 := float32(v737 * v1727)
+								v1730 := float32(v1728 + v1729)
+								v1731 := float32(v738 * v1725)
+								v1732 := float32(v739 * v1727)
+								v1733 := float32(v1731 + v1732)
+								v1734 := float32(v1699 * v1622)
+								v1735 := float32(v1702 - v1734)
+								v1736 := float32(v1707 * v1622)
+								v1737 := float32(v1710 - v1736)
+								v1738 := float32(v1713 * v1622)
+								v1739 := float32(v1716 - v1738)
+								v1740 := float32(v1720 * v1622)
+								v1741 := float32(v1723 - v1740)
+								v1742 := float32(v1730 * v1622)
+								v1743 := float32(v1733 - v1742)
+								v1744 := float32(v1699 * v1621)
+								v1745 := float32(v1625 * v1735)
+								v1746 := float32(v1617 * v1744)
+								v1747 := float32(v1627 * v1745)
+								v1748 := float32(v1746 + v1747)
+								v1749 := float32(v1699 * v1744)
+								v1750 := float32(v1735 * v1745)
 								v1751 := float32(v1749 + v1750)
-								v1752 := float32(v1693 * v1747)
-								v1753 := float32(v1729 * v1748)
-								v1754 := float32(v1752 + v1753)
-								v1755 := float32(v979 - v1754)
-								v1756 := float32(v1701 * v1747)
-								v1757 := float32(v1731 * v1748)
-								v1758 := float32(v1756 + v1757)
-								v1759 := float32(v980 - v1758)
-								v1760 := float32(v1707 * v1615)
-								v1761 := float32(v1619 * v1733)
-								v1762 := float32(v1611 * v1760)
-								v1763 := float32(v1621 * v1761)
+								v1752 := float32(v978 - v1751)
+								v1753 := float32(v1707 * v1621)
+								v1754 := float32(v1625 * v1737)
+								v1755 := float32(v1617 * v1753)
+								v1756 := float32(v1627 * v1754)
+								v1757 := float32(v1755 + v1756)
+								v1758 := float32(v1699 * v1753)
+								v1759 := float32(v1735 * v1754)
+								v1760 := float32(v1758 + v1759)
+								v1761 := float32(v979 - v1760)
+								v1762 := float32(v1707 * v1753)
+								v1763 := float32(v1737 * v1754)
 								v1764 := float32(v1762 + v1763)
-								v1765 := float32(v1693 * v1760)
-								v1766 := float32(v1729 * v1761)
-								v1767 := float32(v1765 + v1766)
-								v1768 := float32(v981 - v1767)
-								v1769 := float32(v1701 * v1760)
-								v1770 := float32(v1731 * v1761)
-								v1771 := float32(v1769 + v1770)
-								v1772 := float32(v982 - v1771)
-								v1773 := float32(v1707 * v1760)
-								v1774 := float32(v1733 * v1761)
-								v1775 := float32(v1773 + v1774)
-								v1776 := float32(v983 - v1775)
-								v1777 := float32(v1714 * v1615)
-								v1778 := float32(v1619 * v1735)
-								v1779 := float32(v1611 * v1777)
-								v1780 := float32(v1621 * v1778)
+								v1765 := float32(v980 - v1764)
+								v1766 := float32(v1713 * v1621)
+								v1767 := float32(v1625 * v1739)
+								v1768 := float32(v1617 * v1766)
+								v1769 := float32(v1627 * v1767)
+								v1770 := float32(v1768 + v1769)
+								v1771 := float32(v1699 * v1766)
+								v1772 := float32(v1735 * v1767)
+								v1773 := float32(v1771 + v1772)
+								v1774 := float32(v981 - v1773)
+								v1775 := float32(v1707 * v1766)
+								v1776 := float32(v1737 * v1767)
+								v1777 := float32(v1775 + v1776)
+								v1778 := float32(v982 - v1777)
+								v1779 := float32(v1713 * v1766)
+								v1780 := float32(v1739 * v1767)
 								v1781 := float32(v1779 + v1780)
-								v1782 := float32(v1693 * v1777)
-								v1783 := float32(v1729 * v1778)
-								v1784 := float32(v1782 + v1783)
-								v1785 := float32(v984 - v1784)
-								v1786 := float32(v1701 * v1777)
-								v1787 := float32(v1731 * v1778)
-								v1788 := float32(v1786 + v1787)
-								v1789 := float32(v985 - v1788)
-								v1790 := float32(v1707 * v1777)
-								v1791 := float32(v1733 * v1778)
-								v1792 := float32(v1790 + v1791)
-								v1793 := float32(v986 - v1792)
-								v1794 := float32(v1714 * v1777)
-								v1795 := float32(v1735 * v1778)
-								v1796 := float32(v1794 + v1795)
-								v1797 := float32(v987 - v1796)
-								v1798 := float32(v1724 * v1615)
-								v1799 := float32(v1619 * v1737)
-								v1800 := float32(v1611 * v1798)
-								v1801 := float32(v1621 * v1799)
+								v1782 := float32(v983 - v1781)
+								v1783 := float32(v1720 * v1621)
+								v1784 := float32(v1625 * v1741)
+								v1785 := float32(v1617 * v1783)
+								v1786 := float32(v1627 * v1784)
+								v1787 := float32(v1785 + v1786)
+								v1788 := float32(v1699 * v1783)
+								v1789 := float32(v1735 * v1784)
+								v1790 := float32(v1788 + v1789)
+								v1791 := float32(v984 - v1790)
+								v1792 := float32(v1707 * v1783)
+								v1793 := float32(v1737 * v1784)
+								v1794 := float32(v1792 + v1793)
+								v1795 := float32(v985 - v1794)
+								v1796 := float32(v1713 * v1783)
+								v1797 := float32(v1739 * v1784)
+								v1798 := float32(v1796 + v1797)
+								v1799 := float32(v986 - v1798)
+								v1800 := float32(v1720 * v1783)
+								v1801 := float32(v1741 * v1784)
 								v1802 := float32(v1800 + v1801)
-								v1803 := float32(v974 * v1742)
-								v1804 := float32(v970 - v1803)
-								v1805 := float32(v973 * v1742)
-								v1806 := float32(v971 + v1805)
-								v1807 := float32(v972 + v1751)
-								v1808 := float32(v1764 * v1764)
-								v1809 := float32(v1808 * float32(0.33333334))
-								v1810 := float32(v1809 + float32(1))
-								v1811 := float32(v1764 * v1810)
-								v1812 := float32(v974 * v1811)
-								v1813 := float32(v973 - v1812)
-								v1814 := float32(v973 * v1811)
-								v1815 := float32(v974 + v1814)
-								v1816 := float32(v1813 * v1813)
-								v1817 := float32(v1815 * v1815)
-								v1818 := float32(v1816 + v1817)
-								v1819 := float32(math.Sqrt(float64(v1818)))
-								v1820 := float32(float32(1) / v1819)
-								v1821 := float32(v1813 * v1820)
-								v1822 := float32(v1815 * v1820)
-								v1823 := float32(v975 + v1781)
-								v1824 := float32(v977 + v1802)
-								v1825 := float32(v602 * v1824)
-								v1826 := float32(v1825 * float32(0.5))
-								v1827 := float32(v1823 * v1823)
-								v1828 := float32(v1827 + float32(1))
-								v1829 := float32(v966 * v1828)
-								v1830 := *(*float32)(unsafe.Pointer(&v365[12]))
-								var v1831 float32
-								var v1832 int32
-								var v1833 float32
-								var v1834 int32
-								var v1835 float32
-								var v1836 int32
-								var v1837 int32
-								var v1838 float32
-								var v1839 int32
-								var v1840 float32
-								var v1841 int32
-								var v1842 float32
-								v1831, v1832, v1833, v1834, v1835, v1836, v1837 = v1624, v1625, v1626, v1627, v1628, v1294, v1295
+								v1803 := float32(v987 - v1802)
+								v1804 := float32(v1730 * v1621)
+								v1805 := float32(v1625 * v1743)
+								v1806 := float32(v1617 * v1804)
+								v1807 := float32(v1627 * v1805)
+								v1808 := float32(v1806 + v1807)
+								v1809 := float32(v974 * v1748)
+								v1810 := float32(v970 - v1809)
+								v1811 := float32(v973 * v1748)
+								v1812 := float32(v971 + v1811)
+								v1813 := float32(v972 + v1757)
+								v1814 := float32(v1770 * v1770)
+								v1815 := float32(v1814 * float32(0.33333334))
+								v1816 := float32(v1815 + float32(1))
+								v1817 := float32(v1770 * v1816)
+								v1818 := float32(v974 * v1817)
+								v1819 := float32(v973 - v1818)
+								v1820 := float32(v973 * v1817)
+								v1821 := float32(v974 + v1820)
+								v1822 := float32(v1819 * v1819)
+								v1823 := float32(v1821 * v1821)
+								v1824 := float32(v1822 + v1823)
+								v1825 := float32(math.Sqrt(float64(v1824)))
+								v1826 := float32(float32(1) / v1825)
+								v1827 := float32(v1819 * v1826)
+								v1828 := float32(v1821 * v1826)
+								v1829 := float32(v975 + v1787)
+								v1830 := float32(v977 + v1808)
+								v1831 := float32(v602 * v1830)
+								v1832 := float32(v1831 * float32(0.5))
+								v1833 := float32(v1829 * v1829)
+								v1834 := float32(v1833 + float32(1))
+								v1835 := float32(v966 * v1834)
+								v1836 := *(*float32)(unsafe.Pointer(&v365[12]))
+								var v1837 float32
+								var v1838 int32
+								var v1839 float32
+								var v1840 int32
+								var v1841 float32
+								var v1842 int32
+								var v1843 int32
+								var v1844 float32
+								var v1845 int32
+								var v1846 float32
+								var v1847 int32
+								var v1848 float32
+								v1837, v1838, v1839, v1840, v1841, v1842, v1843 = v1630, v1631, v1632, v1633, v1634, v1294, v1295
 								goto l28
 							l28:
 								{
-									v1843 := v1836 == int32(-1)
-									v1844 := !v1843
-									if !v1844 {
-										v1838, v1839, v1840, v1841, v1842 = v1831, v1832, v1833, v1834, v1835
+									v1849 := v1842 == int32(-1)
+									v1850 := !v1849
+									if !v1850 {
+										v1844, v1845, v1846, v1847, v1848 = v1837, v1838, v1839, v1840, v1841
 										goto l29
 									}
-									v1845 := &s112[uint32(v1836)]
-									v1846 := *(*float32)(unsafe.Pointer(&v1845[0]))
-									v1847 := *(*float32)(unsafe.Pointer(&v1845[1]))
-									v1848 := *(*float32)(unsafe.Pointer(&v1845[2]))
-									v1849 := float32(v1846 - v1804)
-									v1850 := float32(v1847 - v1806)
-									v1851 := float32(v1821 * v1849)
-									v1852 := float32(v1822 * v1850)
-									v1853 := float32(v1851 + v1852)
-									v1854 := float32(v1821 * v1850)
-									v1855 := float32(v1822 * v1849)
-									v1856 := float32(v1854 - v1855)
-									v1857 := float32(v1826 * v1853)
-									v1858 := float32(v1853 * v1857)
-									v1859 := float32(v1856 - v1858)
-									v1860 := float32(v1848 - v1807)
-									v1861 := float32(v1823 * v1853)
+									v1851 := &s112[uint32(v1842)]
+									v1852 := *(*float32)(unsafe.Pointer(&v1851[0]))
+									v1853 := *(*float32)(unsafe.Pointer(&v1851[1]))
+									v1854 := *(*float32)(unsafe.Pointer(&v1851[2]))
+									v1855 := float32(v1852 - v1810)
+									v1856 := float32(v1853 - v1812)
+									v1857 := float32(v1827 * v1855)
+									v1858 := float32(v1828 * v1856)
+									v1859 := float32(v1857 + v1858)
+									v1860 := float32(v1827 * v1856)
+									v1861 := float32(v1828 * v1855)
 									v1862 := float32(v1860 - v1861)
-									v1863 := float32(v1768 * v1853)
-									v1864 := float32(v1746 + v1863)
-									v1865 := float32(v1785 * v1853)
-									v1866 := float32(v1755 + v1865)
-									v1867 := float32(v1789 * v1853)
-									v1868 := float32(v1759 + v1867)
-									v1869 := float32(v1776 * v1853)
-									v1870 := float32(v1768 + v1869)
-									v1871 := float32(v1793 * v1853)
-									v1872 := float32(v1772 + v1871)
-									v1873 := float32(v1797 * v1853)
-									v1874 := float32(v1789 + v1873)
-									v1875 := float32(v1829 * v1853)
-									v1876 := float32(v1853 * v1875)
-									v1877 := float32(v1853 * v1870)
-									v1878 := float32(v1864 + v1877)
-									v1879 := float32(v1876 + v1878)
-									v1880 := float32(v1853 * v1872)
-									v1881 := float32(v1866 + v1880)
-									v1882 := float32(v1853 * v1874)
-									v1883 := float32(v1868 + v1882)
-									v1884 := float32(v1828 * v1876)
-									v1885 := float32(v1883 + v1884)
-									v1886 := float32(v736 * v1879)
-									v1887 := float32(v737 * v1881)
-									v1888 := float32(v1886 + v1887)
-									v1889 := float32(v738 * v1879)
-									v1890 := float32(v739 * v1881)
+									v1863 := float32(v1832 * v1859)
+									v1864 := float32(v1859 * v1863)
+									v1865 := float32(v1862 - v1864)
+									v1866 := float32(v1854 - v1813)
+									v1867 := float32(v1829 * v1859)
+									v1868 := float32(v1866 - v1867)
+									v1869 := float32(v1774 * v1859)
+									v1870 := float32(v1752 + v1869)
+									v1871 := float32(v1791 * v1859)
+									v1872 := float32(v1761 + v1871)
+									v1873 := float32(v1795 * v1859)
+									v1874 := float32(v1765 + v1873)
+									v1875 := float32(v1782 * v1859)
+									v1876 := float32(v1774 + v1875)
+									v1877 := float32(v1799 * v1859)
+									v1878 := float32(v1778 + v1877)
+									v1879 := float32(v1803 * v1859)
+									v1880 := float32(v1795 + v1879)
+									v1881 := float32(v1835 * v1859)
+									v1882 := float32(v1859 * v1881)
+									v1883 := float32(v1859 * v1876)
+									v1884 := float32(v1870 + v1883)
+									v1885 := float32(v1882 + v1884)
+									v1886 := float32(v1859 * v1878)
+									v1887 := float32(v1872 + v1886)
+									v1888 := float32(v1859 * v1880)
+									v1889 := float32(v1874 + v1888)
+									v1890 := float32(v1834 * v1882)
 									v1891 := float32(v1889 + v1890)
-									v1892 := float32(v736 * v1881)
-									v1893 := float32(v737 * v1885)
+									v1892 := float32(v736 * v1885)
+									v1893 := float32(v737 * v1887)
 									v1894 := float32(v1892 + v1893)
-									v1895 := float32(v738 * v1881)
-									v1896 := float32(v739 * v1885)
+									v1895 := float32(v738 * v1885)
+									v1896 := float32(v739 * v1887)
 									v1897 := float32(v1895 + v1896)
-									v1898 := float32(v736 * v1888)
-									v1899 := float32(v737 * v1894)
+									v1898 := float32(v736 * v1887)
+									v1899 := float32(v737 * v1891)
 									v1900 := float32(v1898 + v1899)
-									v1901 := float32(v738 * v1888)
-									v1902 := float32(v739 * v1894)
+									v1901 := float32(v738 * v1887)
+									v1902 := float32(v739 * v1891)
 									v1903 := float32(v1901 + v1902)
-									v1904 := float32(v738 * v1891)
-									v1905 := float32(v739 * v1897)
+									v1904 := float32(v736 * v1894)
+									v1905 := float32(v737 * v1900)
 									v1906 := float32(v1904 + v1905)
-									v1907 := float32(v1214 + v1900)
-									v1908 := float32(v1216 + v1906)
-									v1909 := float32(v736 * v1859)
-									v1910 := float32(v737 * v1862)
-									v1911 := float32(v1909 + v1910)
-									v1912 := float32(v738 * v1859)
-									v1913 := float32(v739 * v1862)
-									v1914 := float32(v1912 + v1913)
-									v1915 := float32(float32(1) / v1907)
-									v1916 := float32(v1903 * v1915)
-									v1917 := float32(v1903 * v1916)
-									v1918 := float32(v1908 - v1917)
-									v1919 := float32(float32(1) / v1918)
-									v1920 := float32(v1907 * v1918)
-									v1921 := float32(v1911 * v1916)
-									v1922 := float32(v1914 - v1921)
-									v1923 := float32(v1911 * v1911)
-									v1924 := float32(v1915 * v1923)
-									v1925 := float32(v1922 * v1922)
-									v1926 := float32(v1919 * v1925)
-									v1927 := float32(v1924 + v1926)
-									v1928 := float32(0) < v1920
-									v1929 := float32(v1253 * v1920)
-									v1930 := float32(1e+37)
-									if v1928 {
-										v1930 = v1929
+									v1907 := float32(v738 * v1894)
+									v1908 := float32(v739 * v1900)
+									v1909 := float32(v1907 + v1908)
+									v1910 := float32(v738 * v1897)
+									v1911 := float32(v739 * v1903)
+									v1912 := float32(v1910 + v1911)
+									v1913 := float32(v1214 + v1906)
+									v1914 := float32(v1216 + v1912)
+									v1915 := float32(v736 * v1865)
+									v1916 := float32(v737 * v1868)
+									v1917 := float32(v1915 + v1916)
+									v1918 := float32(v738 * v1865)
+									v1919 := float32(v739 * v1868)
+									v1920 := float32(v1918 + v1919)
+									v1921 := float32(float32(1) / v1913)
+									v1922 := float32(v1909 * v1921)
+									v1923 := float32(v1909 * v1922)
+									v1924 := float32(v1914 - v1923)
+									v1925 := float32(float32(1) / v1924)
+									v1926 := float32(v1913 * v1924)
+									v1927 := float32(v1917 * v1922)
+									v1928 := float32(v1920 - v1927)
+									v1929 := float32(v1917 * v1917)
+									v1930 := float32(v1921 * v1929)
+									v1931 := float32(v1928 * v1928)
+									v1932 := float32(v1925 * v1931)
+									v1933 := float32(v1930 + v1932)
+									v1934 := float32(0) < v1926
+									v1935 := float32(v1253 * v1926)
+									v1936 := float32(1e+37)
+									if v1934 {
+										v1936 = v1935
 									}
-									v1931 := float32(1e-37)
-									if v1930 > float32(1e-37) {
-										v1931 = v1930
+									v1937 := float32(1e-37)
+									if v1936 > float32(1e-37) {
+										v1937 = v1936
 									}
-									v1932 := int32(math.Float32bits(v1931))
-									v1933 := float32(v1932)
-									v1934 := float32(v1933 * float32(1.1920929e-07))
-									v1935 := float32(v1934 - float32(127))
-									v1936 := float32(math.Floor(float64(v1935)))
-									v1937 := float32(v1935 - v1936)
-									v1938 := float32(v1935 * float32(0.6931472))
-									v1939 := float32(v1937 * float32(0.2402))
-									v1940 := float32(float32(1) - v1937)
-									v1941 := float32(v1939 * v1940)
-									v1942 := float32(v1938 + v1941)
-									v1943 := float32(v1942 * float32(-0.5))
-									v1944 := float32(v1927 * float32(0.125))
-									v1945 := float32(v1944 + float32(1))
-									v1946 := float32(1e-37)
-									if v1945 > float32(1e-37) {
-										v1946 = v1945
+									v1938 := int32(math.Float32bits(v1937))
+									v1939 := float32(v1938)
+									v1940 := float32(v1939 * float32(1.1920929e-07))
+									v1941 := float32(v1940 - float32(127))
+									v1942 := float32(math.Floor(float64(v1941)))
+									v1943 := float32(v1941 - v1942)
+									v1944 := float32(v1941 * float32(0.6931472))
+									v1945 := float32(v1943 * float32(0.2402))
+									v1946 := float32(float32(1) - v1943)
+									v1947 := float32(v1945 * v1946)
+									v1948 := float32(v1944 + v1947)
+									v1949 := float32(v1948 * float32(-0.5))
+									v1950 := float32(v1933 * float32(0.125))
+									v1951 := float32(v1950 + float32(1))
+									v1952 := float32(1e-37)
+									if v1951 > float32(1e-37) {
+										v1952 = v1951
 									}
-									v1947 := int32(math.Float32bits(v1946))
-									v1948 := float32(v1947)
-									v1949 := float32(v1948 * float32(1.1920929e-07))
-									v1950 := float32(v1949 - float32(127))
-									v1951 := float32(math.Floor(float64(v1950)))
-									v1952 := float32(v1950 - v1951)
-									v1953 := float32(v1950 * float32(0.6931472))
-									v1954 := float32(v1952 * float32(0.2402))
-									v1955 := float32(float32(1) - v1952)
-									v1956 := float32(v1954 * v1955)
-									v1957 := float32(v1953 + v1956)
-									v1958 := float32(v1957 * float32(5))
-									v1959 := float32(v1943 - v1958)
-									v1960 := float32(v1830 + v1959)
-									v1961 := v22
-									if v1960 < v22 {
-										v1961 = v1960
+									v1953 := int32(math.Float32bits(v1952))
+									v1954 := float32(v1953)
+									v1955 := float32(v1954 * float32(1.1920929e-07))
+									v1956 := float32(v1955 - float32(127))
+									v1957 := float32(math.Floor(float64(v1956)))
+									v1958 := float32(v1956 - v1957)
+									v1959 := float32(v1956 * float32(0.6931472))
+									v1960 := float32(v1958 * float32(0.2402))
+									v1961 := float32(float32(1) - v1958)
+									v1962 := float32(v1960 * v1961)
+									v1963 := float32(v1959 + v1962)
+									v1964 := float32(v1963 * float32(5))
+									v1965 := float32(v1949 - v1964)
+									v1966 := float32(v1836 + v1965)
+									v1967 := v22
+									if v1966 < v22 {
+										v1967 = v1966
 									}
-									v1962 := float32(0) < v1961
-									v1963 := v1927 < v21
-									v1964 := v1962 && v1963
-									var v1965 float32
-									var v1966 int32
-									var v1967 float32
-									var v1968 int32
-									var v1969 float32
+									v1968 := float32(0) < v1967
+									v1969 := v1933 < v21
+									v1970 := v1968 && v1969
+									var v1971 float32
+									var v1972 int32
+									var v1973 float32
+									var v1974 int32
+									var v1975 float32
 									{
-										if !v1964 {
-											v1965, v1966, v1967, v1968, v1969 = v1831, v1832, v1833, v1834, v1835
+										if !v1970 {
+											v1971, v1972, v1973, v1974, v1975 = v1837, v1838, v1839, v1840, v1841
 											goto l30
 										}
-										v1970 := v0 == v1832
-										var v1971 float32
-										var v1972 int32
-										var v1973 float32
-										var v1974 int32
-										var v1975 float32
+										v1976 := v0 == v1838
+										var v1977 float32
+										var v1978 int32
+										var v1979 float32
+										var v1980 int32
+										var v1981 float32
 										{
-											if v1970 {
-												v1971, v1972, v1973, v1974, v1975 = v1831, v1832, v1833, v1834, v1835
+											if v1976 {
+												v1977, v1978, v1979, v1980, v1981 = v1837, v1838, v1839, v1840, v1841
 												goto l31
 											}
-											v1976 := *(*int32)(unsafe.Pointer(&v1845[3]))
-											v1977 := v1976 << uint32(8)
-											v1978 := v1977 | int32(128)
-											v1979 := float32(v1961 * float32(4))
-											v1980 := float32(0)
-											if v1979 > float32(0) {
-												v1980 = v1979
+											v1982 := *(*int32)(unsafe.Pointer(&v1851[3]))
+											v1983 := v1982 << uint32(8)
+											v1984 := v1983 | int32(128)
+											v1985 := float32(v1967 * float32(4))
+											v1986 := float32(0)
+											if v1985 > float32(0) {
+												v1986 = v1985
 											}
-											v1981 := float32(127)
-											if v1980 < float32(127) {
-												v1981 = v1980
+											v1987 := float32(127)
+											if v1986 < float32(127) {
+												v1987 = v1986
 											}
-											v1982 := v38 + v1832
-											v1983 := &s344[uint32(v1982)]
-											v1984 := int32(math.MinInt32)
-											if v1981 >= -1<<31 && v1981 < 1<<31 {
-												v1984 = int32(v1981)
+											v1988 := v38 + v1838
+											v1989 := &s344[uint32(v1988)]
+											v1990 := int32(math.MinInt32)
+											if v1987 >= -1<<31 && v1987 < 1<<31 {
+												v1990 = int32(v1987)
 											}
-											v1985 := v1978 | v1984
-											*(*int32)(unsafe.Pointer(&v1983[0])) = v1985
-											v1986 := v1832 + int32(1)
-											v1987 := float32(v1831 + v1961)
-											v1988 := v1833 <= v1987
-											v1989 := v1833
-											if v1988 {
-												v1989 = v1987
+											v1991 := v1984 | v1990
+											*(*int32)(unsafe.Pointer(&v1989[0])) = v1991
+											v1992 := v1838 + int32(1)
+											v1993 := float32(v1837 + v1967)
+											v1994 := v1839 <= v1993
+											v1995 := v1839
+											if v1994 {
+												v1995 = v1993
 											}
-											v1990 := v1834
-											if v1988 {
-												v1990 = v1986
+											v1996 := v1840
+											if v1994 {
+												v1996 = v1992
 											}
-											v1971, v1972, v1973, v1974, v1975 = v1987, v1986, v1989, v1990, v1987
+											v1977, v1978, v1979, v1980, v1981 = v1993, v1992, v1995, v1996, v1993
 											goto l31
 										}
 									l31:
-										v1965, v1966, v1967, v1968, v1969 = v1971, v1972, v1973, v1974, v1975
+										v1971, v1972, v1973, v1974, v1975 = v1977, v1978, v1979, v1980, v1981
 										goto l30
 									}
 								l30:
-									v1831, v1832, v1833, v1834, v1835, v1836, v1837 = v1965, v1966, v1967, v1968, v1969, v1837, int32(-1)
+									v1837, v1838, v1839, v1840, v1841, v1842, v1843 = v1971, v1972, v1973, v1974, v1975, v1843, int32(-1)
 									goto l28
 								}
 							l29:
-								v1991 := float32(v1693 * v1798)
-								v1992 := float32(v1729 * v1799)
-								v1993 := float32(v1991 + v1992)
-								v1994 := float32(v988 - v1993)
-								v1995 := float32(v1701 * v1798)
-								v1996 := float32(v1731 * v1799)
-								v1997 := float32(v1995 + v1996)
-								v1998 := float32(v989 - v1997)
-								v1999 := float32(v1707 * v1798)
-								v2000 := float32(v1733 * v1799)
-								v2001 := float32(v1999 + v2000)
-								v2002 := float32(v990 - v2001)
-								v2003 := float32(v1714 * v1798)
-								v2004 := float32(v1735 * v1799)
-								v2005 := float32(v2003 + v2004)
-								v2006 := float32(v991 - v2005)
-								v2007 := float32(v1724 * v1798)
-								v2008 := float32(v1737 * v1799)
-								v2009 := float32(v2007 + v2008)
-								v2010 := float32(v992 - v2009)
-								v1498, v1499, v1500, v1501, v1502, v1503, v1504, v1505, v1506, v1507, v1508, v1509, v1510, v1511, v1512, v1513, v1514, v1515, v1516, v1517, v1518, v1519, v1520, v1521, v1522, v1523, v1524, v1525, v1526, v1527 = v1804, v1806, v1807, v1821, v1822, v1823, v1825, v1824, v1746, v1755, v1759, v1768, v1772, v1776, v1785, v1789, v1793, v1797, v1994, v1998, v2002, v2006, v2010, v1838, v1839, v1840, v1841, v1842, v315, true
+								v1997 := float32(v1699 * v1804)
+								v1998 := float32(v1735 * v1805)
+								v1999 := float32(v1997 + v1998)
+								v2000 := float32(v988 - v1999)
+								v2001 := float32(v1707 * v1804)
+								v2002 := float32(v1737 * v1805)
+								v2003 := float32(v2001 + v2002)
+								v2004 := float32(v989 - v2003)
+								v2005 := float32(v1713 * v1804)
+								v2006 := float32(v1739 * v1805)
+								v2007 := float32(v2005 + v2006)
+								v2008 := float32(v990 - v2007)
+								v2009 := float32(v1720 * v1804)
+								v2010 := float32(v1741 * v1805)
+								v2011 := float32(v2009 + v2010)
+								v2012 := float32(v991 - v2011)
+								v2013 := float32(v1730 * v1804)
+								v2014 := float32(v1743 * v1805)
+								v2015 := float32(v2013 + v2014)
+								v2016 := float32(v992 - v2015)
+								v1504, v1505, v1506, v1507, v1508, v1509, v1510, v1511, v1512, v1513, v1514, v1515, v1516, v1517, v1518, v1519, v1520, v1521, v1522, v1523, v1524, v1525, v1526, v1527, v1528, v1529, v1530, v1531, v1532, v1533 = v1810, v1812, v1813, v1827, v1828, v1829, v1831, v1830, v1752, v1761, v1765, v1774, v1778, v1782, v1791, v1795, v1799, v1803, v2000, v2004, v2008, v2012, v2016, v1844, v1845, v1846, v1847, v1848, v315, true
 								goto l25
 							}
 						l25:
-							v1155, v1156, v1157, v1158, v1159, v1160, v1161, v1162, v1163, v1164, v1165, v1166, v1167, v1168, v1169, v1170, v1171, v1172, v1173, v1174, v1175, v1176, v1177, v1178, v1179, v1180, v1181, v1182, v1183, v1184 = v1498, v1499, v1500, v1501, v1502, v1503, v1504, v1505, v1506, v1507, v1508, v1509, v1510, v1511, v1512, v1513, v1514, v1515, v1516, v1517, v1518, v1519, v1520, v1521, v1522, v1523, v1524, v1525, v1526, v1527
+							v1155, v1156, v1157, v1158, v1159, v1160, v1161, v1162, v1163, v1164, v1165, v1166, v1167, v1168, v1169, v1170, v1171, v1172, v1173, v1174, v1175, v1176, v1177, v1178, v1179, v1180, v1181, v1182, v1183, v1184 = v1504, v1505, v1506, v1507, v1508, v1509, v1510, v1511, v1512, v1513, v1514, v1515, v1516, v1517, v1518, v1519, v1520, v1521, v1522, v1523, v1524, v1525, v1526, v1527, v1528, v1529, v1530, v1531, v1532, v1533
 							goto l17
 						}
 					l17:
-						v2011 := v1179 == v1181
-						v2012 := v1184 && v2011
-						v2013 := float32(v1160 * v1160)
-						v2014 := float32(v2013 + float32(1))
-						var v2015 float32
-						var v2016 float32
+						v2017 := v1179 == v1181
+						v2018 := v1184 && v2017
+						v2019 := float32(v1160 * v1160)
+						v2020 := float32(v2019 + float32(1))
+						var v2021 float32
+						var v2022 float32
 						{
-							if v2012 {
-								v2017 := float32(float32(1) / v2014)
-								v2018 := float32(-v1162)
-								v2019 := float32(v1160 * v2018)
-								v2020 := float32(v2017 * v2019)
-								v2021 := float32(math.Sqrt(float64(v2017)))
-								v2022 := float32(v1162 * v2021)
-								v2023 := float32(v2022 / v307)
-								v2024 := float32(v1176 * float32(2))
-								v2025 := float32(v1172 * v2020)
-								v2026 := float32(v2024 + v2025)
-								v2027 := float32(v2020 * v2026)
-								v2028 := float32(v1177 + v2027)
-								v2029 := float32(math.Abs(float64(v2028)))
-								v2030 := float32(v2017 * v2029)
-								v2031 := float32(v2023 * float32(0.3))
-								v2032 := float32(v307 - float32(1))
-								v2033 := float32(v2031 * v2032)
-								v2034 := float32(v2033 * v2033)
-								v2035 := float32(v2030 + v2034)
-								v2015, v2016 = v2023, v2035
+							if v2018 {
+								v2023 := float32(float32(1) / v2020)
+								v2024 := float32(-v1162)
+								v2025 := float32(v1160 * v2024)
+								v2026 := float32(v2023 * v2025)
+								v2027 := float32(math.Sqrt(float64(v2023)))
+								v2028 := float32(v1162 * v2027)
+								v2029 := float32(v2028 / v307)
+								v2030 := float32(v1176 * float32(2))
+								v2031 := float32(v1172 * v2026)
+								v2032 := float32(v2030 + v2031)
+								v2033 := float32(v2026 * v2032)
+								v2034 := float32(v1177 + v2033)
+								v2035 := float32(math.Abs(float64(v2034)))
+								v2036 := float32(v2023 * v2035)
+								v2037 := float32(v2029 * float32(0.3))
+								v2038 := float32(v307 - float32(1))
+								v2039 := float32(v2037 * v2038)
+								v2040 := float32(v2039 * v2039)
+								v2041 := float32(v2036 + v2040)
+								v2021, v2022 = v2029, v2041
 								goto l32
 							}
-							v2015, v2016 = v308, v309
+							v2021, v2022 = v308, v309
 							goto l32
 						}
 					l32:
-						v2036 := !v1184
-						v2037 := float32(0) < v1151
-						v2038 := !v2037
-						v2039 := v2036 && v2038
-						v2040 := !v2039
-						var v2041 float32
-						var v2042 float32
-						var v2043 float32
-						var v2044 float32
-						var v2045 float32
-						var v2046 float32
+						v2042 := !v1184
+						v2043 := float32(0) < v1151
+						v2044 := !v2043
+						v2045 := v2042 && v2044
+						v2046 := !v2045
 						var v2047 float32
+						var v2048 float32
+						var v2049 float32
+						var v2050 float32
+						var v2051 float32
+						var v2052 float32
+						var v2053 float32
 						{
-							if v2040 {
-								v2048 := float32(v113 * v939)
-								v2049 := float32(v1160 * v1162)
-								v2050 := float32(v966 * v2014)
-								v2051 := float32(v1168 + v2050)
-								v2052 := float32(v2014 * v2050)
-								v2053 := float32(v1172 + v2052)
-								v2054 := float32(v2049 * v2050)
-								v2055 := float32(v1176 + v2054)
-								v2056 := float32(v966 * v2049)
-								v2057 := float32(v2049 * v2056)
-								v2058 := float32(v1177 + v2057)
-								v2059 := float32(v1162 * v1162)
-								v2060 := float32(v2059 / v2014)
-								v2061 := float32(v2060 * float32(0.019479785))
-								v2062 := float32(v2061 + float32(1))
-								v2063 := float32(v2048 * float32(0.0364))
-								v2064 := float32(v2062 * v2063)
-								v2065 := float32(v2060 * v2062)
-								v2066 := float32(math.Sqrt(float64(v2065)))
-								v2067 := float32(v2064 * v2066)
-								v2068 := float32(-0.2)
-								if v2067 > float32(-0.2) {
-									v2068 = v2067
+							if v2046 {
+								v2054 := float32(v113 * v939)
+								v2055 := float32(v1160 * v1162)
+								v2056 := float32(v966 * v2020)
+								v2057 := float32(v1168 + v2056)
+								v2058 := float32(v2020 * v2056)
+								v2059 := float32(v1172 + v2058)
+								v2060 := float32(v2055 * v2056)
+								v2061 := float32(v1176 + v2060)
+								v2062 := float32(v966 * v2055)
+								v2063 := float32(v2055 * v2062)
+								v2064 := float32(v1177 + v2063)
+								v2065 := float32(v1162 * v1162)
+								v2066 := float32(v2065 / v2020)
+								v2067 := float32(v2066 * float32(0.019479785))
+								v2068 := float32(v2067 + float32(1))
+								v2069 := float32(v2054 * float32(0.0364))
+								v2070 := float32(v2068 * v2069)
+								v2071 := float32(v2066 * v2068)
+								v2072 := float32(math.Sqrt(float64(v2071)))
+								v2073 := float32(v2070 * v2072)
+								v2074 := float32(-0.2)
+								if v2073 > float32(-0.2) {
+									v2074 = v2073
 								}
-								v2069 := float32(0.2)
-								if v2068 < float32(0.2) {
-									v2069 = v2068
+								v2075 := float32(0.2)
+								if v2074 < float32(0.2) {
+									v2075 = v2074
 								}
-								v2070 := float32(v2069 + float32(1))
-								v2071 := float32(v1162 * v2070)
-								v2072 := float32(v1161 * v2070)
-								v2073 := float32(v307 * v2070)
-								v2041, v2042, v2043, v2044, v2045, v2046, v2047 = v2072, v2071, v2051, v2053, v2055, v2058, v2073
+								v2076 := float32(v2075 + float32(1))
+								v2077 := float32(v1162 * v2076)
+								v2078 := float32(v1161 * v2076)
+								v2079 := float32(v307 * v2076)
+								v2047, v2048, v2049, v2050, v2051, v2052, v2053 = v2078, v2077, v2057, v2059, v2061, v2064, v2079
 								goto l33
 							}
-							v2041, v2042, v2043, v2044, v2045, v2046, v2047 = v1161, v1162, v1168, v1172, v1176, v1177, v307
+							v2047, v2048, v2049, v2050, v2051, v2052, v2053 = v1161, v1162, v1168, v1172, v1176, v1177, v307
 							goto l33
 						}
 					l33:
-						v384, v385, v386, v387, v388, v389, v390, v391, v392, v393, v394, v395, v396, v397, v398, v399, v400, v401, v402, v403, v404, v405, v406, v407, v408, v409, v410, v411, v412, v413, v414, v415, v416, v417 = v1155, v1156, v1157, v1158, v1159, v1160, v2041, v2042, v602, v606, v1163, v1164, v1165, v1166, v1167, v2043, v1169, v1170, v1171, v2044, v1173, v1174, v1175, v2045, v2046, v2047, v2015, v2016, v1178, v1179, v1180, v1181, v1182, v1183
+						v384, v385, v386, v387, v388, v389, v390, v391, v392, v393, v394, v395, v396, v397, v398, v399, v400, v401, v402, v403, v404, v405, v406, v407, v408, v409, v410, v411, v412, v413, v414, v415, v416, v417 = v1155, v1156, v1157, v1158, v1159, v1160, v2047, v2048, v602, v606, v1163, v1164, v1165, v1166, v1167, v2049, v1169, v1170, v1171, v2050, v1173, v1174, v1175, v2051, v2052, v2053, v2021, v2022, v1178, v1179, v1180, v1181, v1182, v1183
 						goto l9
 					}
 				l9:
@@ -5270,39 +5285,39 @@ func followSeedsGeneric(c *device.Chunk) (rows int32) {
 					goto l7
 				}
 			l7:
-				v2074 := v316 + int32(1)
-				v282, v283, v284, v285, v286, v287, v288, v289, v290, v291, v292, v293, v294, v295, v296, v297, v298, v299, v300, v301, v302, v303, v304, v305, v306, v307, v308, v309, v310, v311, v312, v313, v314, v315, v316 = v331, v332, v333, v334, v335, v336, v337, v338, v339, v340, v341, v342, v343, v344, v345, v346, v347, v348, v349, v350, v351, v352, v353, v354, v355, v356, v357, v358, v359, v360, v361, v362, v363, v364, v2074
+				v2080 := v316 + int32(1)
+				v282, v283, v284, v285, v286, v287, v288, v289, v290, v291, v292, v293, v294, v295, v296, v297, v298, v299, v300, v301, v302, v303, v304, v305, v306, v307, v308, v309, v310, v311, v312, v313, v314, v315, v316 = v331, v332, v333, v334, v335, v336, v337, v338, v339, v340, v341, v342, v343, v344, v345, v346, v347, v348, v349, v350, v351, v352, v353, v354, v355, v356, v357, v358, v359, v360, v361, v362, v363, v364, v2080
 				goto l5
 			}
 		l6:
-			v2075 := float32(v323 - v23)
-			v2076 := v2075
-			if v319 > v2075 {
-				v2076 = v319
+			v2081 := float32(v323 - v23)
+			v2082 := v2081
+			if v319 > v2081 {
+				v2082 = v319
 			}
-			v2077 := int32(0) < v322
-			v2078 := float32(v321 - v23)
-			v2079 := v2078 <= v2076
-			v2080 := v2077 && v2079
-			v2081 := v2078
-			if v2080 {
-				v2081 = v2076
+			v2083 := int32(0) < v322
+			v2084 := float32(v321 - v23)
+			v2085 := v2084 <= v2082
+			v2086 := v2083 && v2085
+			v2087 := v2084
+			if v2086 {
+				v2087 = v2082
 			}
-			v2082 := v322
-			if v2080 {
-				v2082 = v320
+			v2088 := v322
+			if v2086 {
+				v2088 = v320
 			}
-			v2083 := v95 + int32(-2)
-			v91, v92, v93, v94, v95 = v317, v318, v2081, v2082, v2083
+			v2089 := v95 + int32(-2)
+			v91, v92, v93, v94, v95 = v317, v318, v2087, v2088, v2089
 			goto l0
 		}
 	l1:
-		v2084 := &s296[uint32(i)]
-		v2085 := &s320[uint32(i)]
-		*(*float32)(unsafe.Pointer(&v2084[0])) = v98
-		*(*int32)(unsafe.Pointer(&v2084[1])) = v99
-		*(*float32)(unsafe.Pointer(&v2085[0])) = v96
-		*(*float32)(unsafe.Pointer(&v2085[1])) = v97
+		v2090 := &s296[uint32(i)]
+		v2091 := &s320[uint32(i)]
+		*(*float32)(unsafe.Pointer(&v2090[0])) = v98
+		*(*int32)(unsafe.Pointer(&v2090[1])) = v99
+		*(*float32)(unsafe.Pointer(&v2091[0])) = v96
+		*(*float32)(unsafe.Pointer(&v2091[1])) = v97
 		continue
 	}
 	return rows

@@ -115,15 +115,15 @@ func (s span) middle() float64 { return (s.low + s.high) / 2 }
 
 // A survey gathers what the rays through one pair of layers have in common.
 type survey struct {
-	along, cot, bend, ratio span
-	upstream                float64 // summed over rays
-	rays, skipped           int
-	thirds                  map[int32]bool
+	along, cot, ratio span
+	bend, upstream    float64 // summed over rays
+	rays, skipped     int
+	thirds            map[int32]bool
 }
 
 func newSurvey(holes int) *survey {
 	return &survey{
-		along: emptySpan(), cot: emptySpan(), bend: emptySpan(), ratio: emptySpan(),
+		along: emptySpan(), cot: emptySpan(), ratio: emptySpan(),
 		skipped: holes, thirds: map[int32]bool{},
 	}
 }
@@ -139,7 +139,7 @@ func (s *survey) add(g *geometry.Geometry, ray *geometry.Ray, inner, middle geom
 	// A circle through three points has the curvature of the track at their centroid.
 	for _, direction := range [...][2]float64{{1, 0}, {0, 1}, {-1, 0}, {0, -1}} {
 		bend := g.BendOn(ray, direction, (inner.R+middle.R)/3)
-		s.bend.add(bend)
+		s.bend += float64(bend / 4)
 		if g.Field.NominalInvPt == 0 && bend != 0 {
 			s.ratio.add(min(max(g.BendOn(ray, direction, middle.R)/bend, -maxRatio), maxRatio))
 		} else {
@@ -186,7 +186,7 @@ func (s *survey) link(g *geometry.Geometry, inner, middle int) link {
 		Ratio:    float32(ratio), RatioVar: float32(ratioError * ratioError),
 	}
 	if g.Field.NominalInvPt == 0 {
-		bend := s.bend.middle()
+		bend := s.bend / float64(s.rays)
 		bend = math.Copysign(max(math.Abs(bend), geometry.LeastBend), bend)
 		l.Bend, l.InvBend = float32(bend), float32(1/bend)
 	}

@@ -33,7 +33,7 @@ func findThirds(i, inner int32, a *args) (match, bool) {
 
 // The pairs of one run may together test runWork third hits, and each at least leastRoom. Otherwise
 // the work in a dense jet would grow as the cube of its hits.
-const runWork, leastRoom = 1 << 17, 128
+const runWork, leastRoom = 1 << 19, 256
 
 // room is the most hits that the window of each of the run's pairs may hold.
 func (r *innerRun) room() int32 {

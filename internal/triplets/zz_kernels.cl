@@ -806,8 +806,8 @@ SG_FN int triplets_findThirds_item(SG_GLOBAL const uint* a0_DetectorLayers, floa
 		int v239 = v18 >> ((uint)20 < 32 ? 20 : 31);
 		int v240 = (int)((uint)v238 - (uint)v237);
 		float v241 = (float)v240;
-		float v242 = 1.31072e+05f / v241;
-		float v243 = v242 > 1.28e+02f ? v242 : 1.28e+02f;
+		float v242 = 5.24288e+05f / v241;
+		float v243 = v242 > 2.56e+02f ? v242 : 2.56e+02f;
 		float v244 = v243 < 2.048e+03f ? v243 : 2.048e+03f;
 		int v245 = v244 >= -2147483648.0f && v244 < 2147483648.0f ? (int)v244 : -2147483647 - 1;
 		int v246 = (int)v76[8];

@@ -883,9 +883,9 @@ func findThirdsGeneric(c *device.Chunk) (rows int32) {
 			v239 := v18 >> uint32(20)
 			v240 := v238 - v237
 			v241 := float32(v240)
-			v242 := float32(float32(131072) / v241)
-			v243 := float32(128)
-			if v242 > float32(128) {
+			v242 := float32(float32(524288) / v241)
+			v243 := float32(256)
+			if v242 > float32(256) {
 				v243 = v242
 			}
 			v244 := float32(2048)
