@@ -11,6 +11,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -44,8 +45,13 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	}
 	// Cobra checks arguments and flags before it runs a command, and any fault there is in the usage.
 	started := false
-	for _, cmd := range root.Commands() {
+	for pending := slices.Clone(root.Commands()); len(pending) > 0; pending = pending[1:] {
+		cmd := pending[0]
+		pending = append(pending, cmd.Commands()...)
 		action := cmd.RunE
+		if action == nil {
+			continue
+		}
 		cmd.RunE = func(cmd *cobra.Command, args []string) error {
 			started = true
 			return action(cmd, args)
@@ -71,7 +77,7 @@ func newRoot() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(newDemo(), newDevices(), newSimulate(), newSeed(), newReconstruct(), newValidate(), newBench())
+	root.AddCommand(newDemo(), newDevices(), newSimulate(), newSeed(), newReconstruct(), newValidate(), newDetector(), newBench())
 	return root
 }
 

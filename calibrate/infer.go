@@ -1,0 +1,221 @@
+package calibrate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/sagitta-hep/sagitta"
+	"github.com/sagitta-hep/sagitta/detgeom"
+	"github.com/sagitta-hep/sagitta/event"
+)
+
+// Config holds what the events cannot tell.
+type Config struct {
+	// Field is Bz at the centre of the detector, in tesla. 0 is no field.
+	Field float64
+	// Backend and Threads are as in [sagitta.Config], for events that must be reconstructed.
+	Backend string
+	Threads int
+}
+
+// A Result is an inferred detector.
+type Result struct {
+	// Detector is valid. It has no name.
+	Detector *detgeom.Detector
+	// Notes are sentences on how it was inferred, and on what to check.
+	Notes []string
+}
+
+const (
+	// maxHits bounds memory and work.
+	maxHits = 8 << 20
+	// roundHits is about the most hits that one round reconstructs.
+	roundHits = 100_000
+	rounds    = 3
+)
+
+// Infer describes the detector in which some events were taken. They may have 8,388,608 hits in all,
+// though a few thousand tracks are plenty. Only what the events touch can be found: a layer ends a
+// little beyond its last hit. The same events give the same result.
+func Infer(ctx context.Context, events []*event.Event, config Config) (*Result, error) {
+	result, err := infer(ctx, events, config)
+	if err != nil {
+		return nil, fmt.Errorf("calibrate: %w", err)
+	}
+	return result, nil
+}
+
+func infer(ctx context.Context, events []*event.Event, config Config) (*Result, error) {
+	hits, err := check(events, config)
+	if err != nil {
+		return nil, err
+	}
+	layers, labelled := findLayers(events)
+	from := "their positions"
+	if labelled {
+		from = "their ids"
+	}
+	unplaced := countUnplaced(layers, events)
+	if len(layers) < 3 || 2*unplaced > hits {
+		return nil, fmt.Errorf("by %s, %d of the %d hits lie on %d cylinders and discs around the z axis; a detector needs 3, and most "+
+			"hits on them: give more events, or hits with a layer_id, and check that positions are in mm", from, hits-unplaced, hits, len(layers))
+	}
+	if !labelled {
+		for i := range layers {
+			layers[i].LayerID = int32(i + 1)
+		}
+	}
+	e := newEstimate(guess(layers, config.Field, 1, 1))
+	if err := e.detector.Validate(); err != nil {
+		return nil, fmt.Errorf("the layers that the hits give by %s are not possible: %w", from, err)
+	}
+	s := newSample(layers, events, config)
+	e, method, err := s.measure(ctx, e)
+	if err != nil {
+		return nil, err
+	}
+	notes := []string{fmt.Sprintf("Layers are from %d hits, by %s; %d lie on none. A layer ends a little beyond its last hit, "+
+		"so extend it if other events reach further.", hits, from, unplaced), method}
+	return &Result{Detector: e.detector, Notes: append(notes, e.notes...)}, e.detector.Validate()
+}
+
+func check(events []*event.Event, config Config) (hits int, err error) {
+	if !(math.Abs(config.Field) <= 50) {
+		return 0, fmt.Errorf("%w: the field is %g T, and must be from -50 to 50", sagitta.ErrConfig, config.Field)
+	}
+	for i, ev := range events {
+		if err := ev.Validate(); err != nil {
+			return 0, fmt.Errorf("event %d of those given: %w", i+1, err)
+		}
+		hits += ev.Hits.Len()
+	}
+	if hits == 0 || hits > maxHits {
+		return 0, fmt.Errorf("the events have %d hits, and must have from 1 to %d", hits, maxHits)
+	}
+	return hits, nil
+}
+
+func countUnplaced(layers []detgeom.Layer, events []*event.Event) (n int) {
+	for _, ev := range events {
+		for row := range ev.Hits.Len() {
+			if locate(layers, spotOf(ev.Hits, row)) < 0 {
+				n++
+			}
+		}
+	}
+	return n
+}
+
+// A sample is the events, by what their truth is good for.
+type sample struct {
+	layers []detgeom.Layer
+	config Config
+	smears []smear
+	// known are the trails of the events in which truth covers most hits, and partial those of the others.
+	known, partial []trail
+	// unknown are those of the others that are reconstructed.
+	unknown []*event.Hits
+	events  int
+}
+
+func newSample(layers []detgeom.Layer, events []*event.Event, config Config) *sample {
+	s := &sample{layers: layers, config: config, events: len(events)}
+	room := roundHits
+	for i, ev := range events {
+		trails, smears, made := trueTrails(layers, i, ev)
+		s.smears = append(s.smears, smears...)
+		if 3*made >= 2*ev.Hits.Len() {
+			s.known = append(s.known, trails...)
+			continue
+		}
+		s.partial = append(s.partial, trails...)
+		if room > 0 {
+			s.unknown, room = append(s.unknown, ev.Hits), room-ev.Hits.Len()
+		}
+	}
+	return s
+}
+
+// measure fits a first guess to the tracks, and says where they came from.
+func (s *sample) measure(ctx context.Context, e *estimate) (_ *estimate, method string, err error) {
+	const from = "Resolutions, material, the field's shape and the beam spot are from "
+	method = "Too few tracks were found to measure anything else: resolutions, material and the beam spot are guesses. " +
+		"Check the field, and that positions are in mm."
+	truth := slices.Concat(s.known, s.partial)
+	fitted := e.fit(truth, s.smears)
+	if fitted {
+		method = from + fmt.Sprintf("%d true tracks.", len(truth))
+	}
+	if len(s.unknown) == 0 || len(s.known) >= maxTrails/2 {
+		return e, method, ctx.Err()
+	}
+	for round := range rounds {
+		var found []trail
+		if round == 0 && !fitted {
+			e, found, err = s.bestGuess(ctx)
+		} else {
+			found, err = s.reconstruct(ctx, e.detector)
+		}
+		if err != nil {
+			return nil, "", err
+		}
+		if !e.fit(slices.Concat(s.known, found), s.smears) {
+			break
+		}
+		method = from + fmt.Sprintf("%d reconstructed tracks and %d true ones.", len(found), len(s.known))
+	}
+	return e, method, ctx.Err()
+}
+
+// bestGuess widens the guessed resolutions for as long as that explains many more hits.
+func (s *sample) bestGuess(ctx context.Context) (best *estimate, trails []trail, err error) {
+	most := 0
+	for _, widen := range [][2]float64{{1, 1}, {2, 8}, {10, 20}} {
+		d := guess(s.layers, s.config.Field, widen[0], widen[1])
+		found, err := s.reconstruct(ctx, d)
+		if best != nil && errors.Is(err, sagitta.ErrWorkBudget) {
+			break
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		// Any three hits may pass for a track, so only further ones count.
+		explained, stops, hits := 0, 0, 0
+		for _, t := range found {
+			explained, stops = explained+len(t.bends)-1, stops+len(t.stops)
+		}
+		if best == nil || 4*explained > 5*most {
+			best, trails, most = newEstimate(d), found, explained
+		}
+		for _, h := range s.unknown {
+			hits += h.Len()
+		}
+		if 2*stops > hits {
+			break
+		}
+	}
+	return best, trails, nil
+}
+
+func (s *sample) reconstruct(ctx context.Context, d *detgeom.Detector) (trails []trail, err error) {
+	r, err := sagitta.New(d, sagitta.Config{Backend: s.config.Backend, Threads: s.config.Threads, PtMin: leastPt})
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, r.Close()) }()
+	for i, hits := range s.unknown {
+		tracks, err := r.Reconstruct(ctx, hits)
+		if err != nil {
+			return nil, err
+		}
+		for k := range tracks.Len() {
+			if t := newTrail(s.layers, s.events+i, hits, tracks.HitsOf(k)); len(t.bends) > 0 {
+				trails = append(trails, t)
+			}
+		}
+	}
+	return trails, nil
+}

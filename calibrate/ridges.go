@@ -1,0 +1,145 @@
+package calibrate
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/sagitta-hep/sagitta/detgeom"
+)
+
+// A census counts spots in rectangles, from sums over a grid of square cells.
+type census struct {
+	cell, zMin    float64
+	rows, columns int     // in r and in z
+	sums          []int32 // of all cells before each corner
+}
+
+func newCensus(spots []spot) *census {
+	const rCells, zCells = 1000, 6000
+	r, z := (&sheet{spots: spots}).sorted()
+	r, z = trimmed(r), trimmed(z)
+	rMax := r[len(r)-1]
+	c := &census{cell: max(rMax/rCells, width(z)/zCells, 0.01), zMin: z[0]}
+	c.rows, c.columns = int(rMax/c.cell)+1, int(width(z)/c.cell)+1
+	stride := c.columns + 1
+	c.sums = make([]int32, (c.rows+1)*stride)
+	for _, p := range spots {
+		if i, j, ok := c.cellOf(p); ok {
+			c.sums[(i+1)*stride+j+1]++
+		}
+	}
+	for i := 1; i <= c.rows; i++ {
+		for at := i*stride + 1; at < (i+1)*stride; at++ {
+			c.sums[at] += c.sums[at-1] + c.sums[at-stride] - c.sums[at-stride-1]
+		}
+	}
+	return c
+}
+
+func (c *census) cellOf(p spot) (i, j int, inside bool) {
+	r, z := p.r/c.cell, (p.z-c.zMin)/c.cell
+	return int(r), int(z), r < float64(c.rows) && z >= 0 && z < float64(c.columns)
+}
+
+// strip counts in a strip that lies like a layer of that shape, and is moved across from cell (i, j)
+// by shift. It reaches across and along by so many cells to each side.
+func (c *census) strip(shape detgeom.Shape, i, j, shift, across, along int) float64 {
+	dr, dz := across, along
+	if shape == detgeom.Disc {
+		dr, dz, j = along, across, j+shift
+	} else {
+		i += shift
+	}
+	corner := func(i, j int) int32 { return c.sums[min(max(i, 0), c.rows)*(c.columns+1)+min(max(j, 0), c.columns)] }
+	return float64(corner(i+dr+1, j+dz+1) - corner(i-dr, j+dz+1) - corner(i+dr+1, j-dz) + corner(i-dr, j-dz))
+}
+
+// shapeAt says which way the hits around a spot are lined up, if they stand out from those beside
+// them. Strips grow until they hold enough hits to tell.
+func (c *census) shapeAt(p spot) (shape detgeom.Shape, ok bool) {
+	const enough, across = 12, 2
+	i, j, inside := c.cellOf(p)
+	for along := 60; inside; along *= 2 {
+		cylinder, disc := c.strip(detgeom.Cylinder, i, j, 0, across, along), c.strip(detgeom.Disc, i, j, 0, across, along)
+		n := max(cylinder, disc)
+		// A long strip meets the layers of the other shape one after another, but holds few hits of each.
+		if along < 240 && (n < enough || n < 2*min(cylinder, disc)) {
+			continue
+		}
+		if shape = detgeom.Cylinder; disc > cylinder {
+			shape = detgeom.Disc
+		}
+		var beside [6]float64
+		for k, shift := range [...]int{-42, -28, -14, 14, 28, 42} {
+			beside[k] = c.strip(shape, i, j, shift, across, along)
+		}
+		slices.Sort(beside[:])
+		return shape, n >= 2 && n > 2*beside[3]+4*math.Sqrt(beside[3])
+	}
+	return shape, false
+}
+
+// ridges finds layers from positions alone, as the lines on which hits lie in r and z.
+func ridges(spots []spot) []sheet {
+	if len(spots) == 0 {
+		return nil
+	}
+	c := newCensus(spots)
+	byShape := [2]sheet{{shape: detgeom.Cylinder}, {shape: detgeom.Disc}}
+	for _, p := range spots {
+		if shape, ok := c.shapeAt(p); ok {
+			byShape[shape].spots = append(byShape[shape].spots, p)
+		}
+	}
+	pieces := slices.Concat(byShape[0].split(0), byShape[1].split(0))
+	slices.SortStableFunc(pieces, func(a, b sheet) int { return cmp.Compare(len(b.spots), len(a.spots)) })
+
+	// A piece whose hits a larger one holds is a few hits that were taken the wrong way.
+	var sheets []sheet
+	var shells []detgeom.Layer
+	for _, s := range pieces {
+		s.spots = slices.DeleteFunc(s.spots, func(p spot) bool { return locate(shells, p) >= 0 })
+		if len(s.spots) < max(5, len(spots)/20_000) || len(sheets) > maxLabels {
+			continue
+		}
+		if l, _ := s.shell(); l.Max-l.Min > 2*l.Thickness || l.Thickness < 0.04*math.Abs(l.Position) {
+			sheets, shells = append(sheets, s), append(shells, l)
+		}
+	}
+	return sheets
+}
+
+// split cuts a sheet at its gaps: across it, then along each piece, then across again.
+func (s *sheet) split(round int) (pieces []sheet) {
+	if round == 3 || len(s.spots) < 2 {
+		return []sheet{*s}
+	}
+	coordinate := func(p spot) float64 {
+		depth, along := p.on(s.shape)
+		if round == 1 {
+			return along
+		}
+		return depth
+	}
+	slices.SortFunc(s.spots, func(a, b spot) int { return cmp.Compare(coordinate(a), coordinate(b)) })
+	at := func(i int) float64 { return coordinate(s.spots[min(max(i, 0), len(s.spots)-1)]) }
+	first := 0
+	for i := 1; i <= len(s.spots); i++ {
+		// Staggered and double modules lie within about 1% of their distance from the collisions.
+		least := 2 + 0.009*math.Abs(at(i))
+		if round == 1 {
+			// Along a layer, a gap must be one that the hits on its sparser side would not leave by chance.
+			const few = 10
+			spacing := max((at(i-1)-at(i-1-few))/float64(max(min(few, i-1), 1)), (at(i+few)-at(i))/float64(max(min(few, len(s.spots)-1-i), 1)))
+			if least = max(20, 12*spacing); i < few || len(s.spots)-i < few {
+				least = math.Inf(1)
+			}
+		}
+		if i == len(s.spots) || at(i)-at(i-1) > least {
+			pieces = append(pieces, (&sheet{shape: s.shape, spots: s.spots[first:i:i]}).split(round+1)...)
+			first = i
+		}
+	}
+	return pieces
+}
