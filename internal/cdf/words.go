@@ -1,0 +1,103 @@
+// Package cdf fits the roads of CDF's Silicon Vertex Trigger: it unpacks hit-buffer streams, forms
+// every combination of each road's hits, and fits them with the experiment's linear constants.
+package cdf
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+)
+
+// The fields of a 23-bit word.
+const (
+	wordBits  = 23
+	endEvent  = 1 << 22
+	endPacket = 1 << 21
+	dataMask  = endPacket - 1
+
+	layerShift, barrelShift = 18, 15
+	coordinateMask          = 1<<14 - 1
+
+	tagMask, parityShift = 0xff, 8
+)
+
+const (
+	siliconLayers = 5
+	driftLayer    = 5 // the drift chamber's tracks count as one more layer
+	halfBarrels   = 6
+	wedges        = 12
+	phiPerWedge   = 192 // in the drift chamber's bins
+)
+
+// MaxWords is the most words in a stream.
+const MaxWords = 1 << 25
+
+func layerOf(word uint32) int32  { return int32(word >> layerShift & 7) }
+func barrelOf(word uint32) int32 { return int32(word >> barrelShift & 7) }
+
+// driftPhi and driftCurvature read the second word of a drift-chamber track.
+func driftPhi(word uint32) int32 { return int32(word & 0xfff) }
+
+func driftCurvature(word uint32) int32 {
+	size := int32(word >> 12 & 0x3f)
+	if word>>18&1 != 0 {
+		return -size
+	}
+	return size
+}
+
+// parityOf is the XOR of a word's bits.
+func parityOf(word uint32) uint32 {
+	for shift := 16; shift > 0; shift /= 2 {
+		word ^= word >> uint32(shift)
+	}
+	return word & 1
+}
+
+// ReadStream reads a file of one hexadecimal word a line.
+func ReadStream(path string) (words []uint32, err error) {
+	err = eachLine(path, func(line []byte) error {
+		digits := bytes.TrimPrefix(bytes.TrimPrefix(line, []byte("0x")), []byte("0X"))
+		word, err := strconv.ParseUint(string(digits), 16, wordBits)
+		if err != nil {
+			return fmt.Errorf("word %d is %.24q, and must be one hexadecimal number of at most %d bits", len(words)+1, line, wordBits)
+		}
+		if len(words) == MaxWords {
+			return fmt.Errorf("a stream may have %d words; split it after the end of an event", MaxWords)
+		}
+		words = append(words, uint32(word))
+		return nil
+	})
+	return words, err
+}
+
+// eachLine visits the lines that are not blank, without the space around them.
+func eachLine(path string, visit func(line []byte) error) (err error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, f.Close()) }()
+	lines, number := bufio.NewScanner(f), 1
+	for ; lines.Scan(); number++ {
+		line := lines.Bytes()
+		if number == 1 {
+			if bytes.HasPrefix(line, []byte("\xff\xfe")) || bytes.HasPrefix(line, []byte("\xfe\xff")) {
+				return fmt.Errorf("%s: the text is UTF-16; save it as UTF-8", path)
+			}
+			line = bytes.TrimPrefix(line, []byte("\ufeff"))
+		}
+		if line = bytes.TrimSpace(line); len(line) > 0 {
+			if err := visit(line); err != nil {
+				return fmt.Errorf("%s: line %d: %w", path, number, err)
+			}
+		}
+	}
+	if errors.Is(lines.Err(), bufio.ErrTooLong) {
+		return fmt.Errorf("%s: line %d is longer than %d bytes", path, number, bufio.MaxScanTokenSize)
+	}
+	return lines.Err()
+}
