@@ -8,6 +8,7 @@ import (
 
 	"github.com/sagitta-hep/sagitta/event"
 	"github.com/sagitta-hep/sagitta/internal/tracker"
+	"github.com/sagitta-hep/sagitta/svt"
 )
 
 // Config holds a reconstruction's settings. A field left at zero takes its default.
@@ -25,6 +26,10 @@ type Config struct {
 	// Finder is "ca", the cellular automaton and the default; "hough", the Hough transform; or "svt",
 	// roads and linear fits. The last two look only for tracks from the beam spot.
 	Finder string `json:"finder"`
+	// Bank has the roads of the finder "svt". It decides which tracks are looked for, in place of PtMin.
+	Bank *svt.Bank `json:"-"`
+	// Hough is the binning of that finder.
+	Hough HoughConfig `json:"hough,omitzero"`
 	// Preset is "default", which looks for every track, or "fast", which is for triggers: it looks
 	// only for those that come from the beam line, above 0.9 GeV.
 	Preset string `json:"preset"`
@@ -68,7 +73,9 @@ func (c Config) withDefaults() (Config, error) {
 	}
 	c.NominalPt = cmp.Or(c.NominalPt, 1)
 	c.WorkBudget = cmp.Or(c.WorkBudget, defaultWorkBudget)
+	c, err := c.withHoughDefaults()
 	return c, cmp.Or(
+		err,
 		checkRange("the number of threads", c.Threads, 0, maxThreads),
 		checkRange("the number of queues", c.Queues, 0, maxThreads),
 		checkRange("the least pT", c.PtMin, leastPt, mostPt),

@@ -48,6 +48,20 @@ func firstGPU() (gpu backends.Info, ok bool) {
 
 var openers = map[string]func(index int) (backends.Backend, error){"cuda": cuda.Open, "opencl": opencl.Open}
 
+// OpenBackend opens one processor, for the packages that take a [backends.Backend]. The name and the
+// threads are as in [Config], and have the same defaults.
+func OpenBackend(name string, threads int) (backends.Backend, error) {
+	c, err := Config{Backend: name, Threads: threads}.withDefaults()
+	var b backends.Backend
+	if err == nil {
+		b, err = openBackend(c)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("sagitta: %w", err)
+	}
+	return b, nil
+}
+
 func openBackend(c Config) (backends.Backend, error) {
 	name, number, numbered := strings.Cut(c.Backend, ":")
 	var index uint64

@@ -20,6 +20,8 @@ func newReconstruct() *cobra.Command {
 		config        sagitta.Config
 		regions       []event.Region
 		detector, dir string
+		bank          string
+		accumulator   string
 		asJSON        bool
 	)
 	cmd := &cobra.Command{
@@ -36,6 +38,9 @@ DIR/summary.json. An event that fails does not stop the others, but the exit sta
 			if err != nil {
 				return err
 			}
+			if err := loadBank(&config, bank); err != nil {
+				return err
+			}
 			sources, err := eventio.Find(inputs...)
 			if err != nil {
 				return err
@@ -45,6 +50,9 @@ DIR/summary.json. An event that fails does not stop the others, but the exit sta
 				return err
 			}
 			defer func() { err = errors.Join(err, r.Close()) }()
+			if err := drawAccumulator(accumulator, det, config, sources); err != nil {
+				return err
+			}
 			summary, err := reconstruct(cmd, r, sources, regions, dir)
 			if summary == nil {
 				return err
@@ -57,11 +65,13 @@ DIR/summary.json. An event that fails does not stop the others, but the exit sta
 	flags.StringVar(&detector, "detector", "", detectorHelp)
 	flags.StringVarP(&dir, "output", "o", "", "write the results to `DIR`")
 	flags.StringVar(&config.Finder, "finder", "ca", "the `name` of the track finder: ca, hough or svt")
+	flags.StringVar(&bank, "bank", "", "the pattern bank of --finder svt: a `FILE` from 'sagitta svt train'")
 	addBackendFlags(cmd, &config)
 	addReconstructionFlags(cmd, &config)
 	addRegionsFlag(cmd, &regions)
 	addPositiveFlag(cmd, &config.PtMin, "pt-min", "search down to this pT in `GeV`; a higher one saves time (default 0.15, or 0.9 if fast)")
 	addPositiveFlag(cmd, &config.NominalPt, "nominal-pt", "the pT in `GeV` that tracks are taken to have where there is no field (default 1)")
+	addHoughFlags(cmd, &config.Hough, &accumulator)
 	addJSONFlag(cmd, &asJSON)
 	requireFlags(cmd, "detector", "output")
 	return cmd

@@ -9,6 +9,7 @@ import (
 	"github.com/sagitta-hep/sagitta/detgeom"
 	"github.com/sagitta-hep/sagitta/event"
 	"github.com/sagitta-hep/sagitta/eventio"
+	"github.com/sagitta-hep/sagitta/internal/roads"
 )
 
 // A Summary records a run of [Reconstructor.Run].
@@ -24,6 +25,10 @@ type Settings struct {
 	NominalPt  float64  `json:"nominal_pt"`
 	WorkBudget int      `json:"work_budget"`
 	Regions    []Region `json:"regions,omitempty"`
+	// Hough is the binning of that finder.
+	Hough sagitta.HoughConfig `json:"hough,omitzero"`
+	// Bank is the SHA-256 of the pattern bank's file.
+	Bank string `json:"bank_sha256,omitempty"`
 	// Devices are the names that were listed as the backend, if there were several.
 	Devices []string `json:"devices,omitempty"`
 }
@@ -60,8 +65,11 @@ func NewReconstructor(det *detgeom.Detector, config sagitta.Config, events int) 
 	config = library.Config()
 	r := &Reconstructor{Detector: det, library: library, settings: Settings{
 		Detector: det.Name, Threads: threads, Finder: config.Finder, Preset: config.Preset,
-		PtMin: config.PtMin, NominalPt: config.NominalPt, WorkBudget: config.WorkBudget,
+		PtMin: config.PtMin, NominalPt: config.NominalPt, WorkBudget: config.WorkBudget, Hough: config.Hough,
 	}}
+	if config.Bank != nil {
+		r.settings.Bank = (*roads.Bank)(config.Bank).Digest()
+	}
 	devices := strings.Split(config.Backend, ",")
 	if len(devices) > 1 {
 		r.settings.Devices = devices

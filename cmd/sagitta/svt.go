@@ -1,0 +1,119 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sagitta-hep/sagitta"
+	"github.com/sagitta-hep/sagitta/event"
+	"github.com/sagitta-hep/sagitta/eventio"
+	"github.com/sagitta-hep/sagitta/svt"
+)
+
+func newSVT() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "svt",
+		Short: "Train pattern banks, and fit CDF's word streams",
+		Args:  cobra.NoArgs,
+		RunE:  func(*cobra.Command, []string) error { return usagef("say train or fit") },
+	}
+	cmd.AddCommand(newSVTTrain(), newSVTFit())
+	return cmd
+}
+
+// svtError takes a setting out of range as wrong usage.
+func svtError(err error) error {
+	if errors.Is(err, svt.ErrConfig) {
+		return usageError{err}
+	}
+	return err
+}
+
+// loadBank reads the bank that --bank names, if any, into the settings.
+func loadBank(config *sagitta.Config, path string) (err error) {
+	switch {
+	case config.Finder == "svt" && path == "":
+		return usagef("--finder svt needs --bank FILE, which 'sagitta svt train' makes")
+	case config.Finder != "svt" && path != "":
+		return usagef("--bank needs --finder svt")
+	case path != "":
+		config.Bank, err = svt.LoadBank(path)
+	}
+	return err
+}
+
+func newSVTTrain() *cobra.Command {
+	var (
+		config         svt.TrainConfig
+		detector, path string
+		asJSON         bool
+	)
+	cmd := &cobra.Command{
+		Use:   "train [INPUT...] --detector D -o FILE",
+		Short: "Make the pattern bank for 'reconstruct --finder svt'",
+		Long: `Make a bank of roads and linear constants, and report its coverage against its size.
+It learns from the events of INPUT, which need truth, or else from muons that it simulates.`,
+		Example: "  sagitta svt train --detector barrel12 -o barrel12.bank",
+		RunE: func(cmd *cobra.Command, inputs []string) error {
+			det, err := loadDetector(detector)
+			if err != nil {
+				return err
+			}
+			if len(inputs) > 0 {
+				sources, err := eventio.Find(inputs...)
+				if err != nil {
+					return err
+				}
+				config.Events = func(yield func(*event.Event, error) bool) {
+					for _, source := range sources {
+						if !yield(source.Read()) {
+							return
+						}
+					}
+				}
+			}
+			bank, report, err := svt.Train(cmd.Context(), det, config)
+			if err != nil {
+				return svtError(err)
+			}
+			if err := bank.Save(path); err != nil {
+				return err
+			}
+			const wanted = 0.98
+			if covered := report.Coverage[len(report.Coverage)-1].Majority; covered < wanted {
+				fmt.Fprintf(cmd.ErrOrStderr(), "sagitta: warning: the bank covers only %.1f%% of tracks; give more tracks or --patterns, or fewer superstrips\n", 100*covered)
+			}
+			return printResult(cmd, asJSON, report, func(w io.Writer) { printTraining(w, report) })
+		},
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&detector, "detector", "", detectorHelp)
+	flags.StringVarP(&path, "output", "o", "", "write the bank to `FILE`")
+	addPositiveFlag(cmd, &config.Tracks, "tracks", "use at most `N` particles (default 200000)")
+	flags.Uint64Var(&config.Seed, "seed", 0, "the seed `S` of the simulation")
+	addPositiveFlag(cmd, &config.PtMin, "pt-min", "cover tracks down to this pT in `GeV` (default 0.9)")
+	addPositiveFlag(cmd, &config.EtaMax, "eta-max", "cover tracks up to this abs `eta` (default as far as the layers reach)")
+	addPositiveFlag(cmd, &config.PhiStrips, "phi-strips", "divide a layer into `N` superstrips in phi, a power of two (default 256)")
+	addPositiveFlag(cmd, &config.ZStrips, "z-strips", "divide a layer into `N` superstrips in z (default 12)")
+	addPositiveFlag(cmd, &config.Patterns, "patterns", "keep the `N` commonest patterns (default 65536)")
+	addPositiveFlag(cmd, &config.Chi2Max, "chi2-max", "make the bank cut its linear fits at this `chi2` (default 50)")
+	addJSONFlag(cmd, &asJSON)
+	requireFlags(cmd, "detector", "output")
+	return cmd
+}
+
+func printTraining(w io.Writer, r *svt.TrainReport) {
+	printWrapped(w, fmt.Sprintf("trained on %s with pT >= %g GeV and |eta| <= %.2f: roads on the layers at %v mm, and constants for %s",
+		plural(r.Tracks, "track"), r.PtMin, r.EtaMax, r.Radii, plural(r.Sectors, "sector")))
+	fmt.Fprintf(w, "coverage of %d other tracks, each with a hit on all those layers:\n", r.HeldOut)
+	printTable(w, "patterns\troads\tevery layer\tall but one", func(w io.Writer) {
+		for _, c := range r.Coverage {
+			fmt.Fprintf(w, "%d\t%d\t%.2f%%\t%.2f%%\n", c.Patterns, c.Roads, 100*c.Whole, 100*c.Majority)
+		}
+	})
+	fmt.Fprintf(w, "linear fits: %.2f%% pass the cut on chi2, with a resolution in q/pT of %.3g/GeV\n", 100*r.Passed, r.Resolution)
+}

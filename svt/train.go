@@ -1,0 +1,114 @@
+package svt
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+
+	"github.com/sagitta-hep/sagitta/detgeom"
+	"github.com/sagitta-hep/sagitta/event"
+	"github.com/sagitta-hep/sagitta/internal/roads"
+)
+
+// ErrConfig is matched by the error of a setting that is out of range.
+var ErrConfig = errors.New("bad setting")
+
+// TrainConfig says what a bank is trained on, and for. A field left at zero takes its default.
+type TrainConfig struct {
+	// Events have truth and particles. Those particles are used that come from within 1 mm of the
+	// beam line, and have a hit on each of the roads' layers. By default muons are simulated.
+	Events iter.Seq2[*event.Event, error]
+	// Seed selects the simulation's random numbers.
+	Seed uint64
+	// Tracks is the most particles that are used: from 500 to 2,000,000, by default 200,000. A tenth
+	// are held out, for the report.
+	Tracks int
+	// PtMin is the least transverse momentum, in GeV. It is at least 0.1, and defaults to 0.9.
+	PtMin float64
+	// EtaMax bounds abs eta, and is at most 4. The default is as far as the roads' layers reach.
+	EtaMax float64
+	// PhiStrips and ZStrips divide a layer into superstrips. Finer ones need more patterns, and
+	// leave fewer combinations to fit. PhiStrips is a power of two from 32 to 2048, by default 256.
+	// ZStrips is at most 64, by default 12.
+	PhiStrips, ZStrips int
+	// Patterns is the most patterns that are kept, the commonest first: up to 1,048,576, by default
+	// 65,536. Each stands for PhiStrips roads, which differ by a rotation.
+	Patterns int
+	// Chi2Max is the cut on a linear fit, which has up to 8 degrees of freedom. The default is 50.
+	Chi2Max float64
+}
+
+// A TrainReport describes a new bank. Its rates are of the tracks that were held out.
+type TrainReport struct {
+	Tracks  int     `json:"tracks"`
+	HeldOut int     `json:"held_out"`
+	PtMin   float64 `json:"pt_min"`
+	EtaMax  float64 `json:"eta_max"`
+	// Radii are those of the roads' layers, in mm.
+	Radii []float32 `json:"radii"`
+	// Sectors is the number of sets of linear constants.
+	Sectors int `json:"sectors"`
+	// Coverage is for ever larger banks. The last is the one that was made.
+	Coverage []Coverage `json:"coverage"`
+	// Passed is the share of the tracks with a whole road that pass the cut on chi2.
+	Passed float64 `json:"passed"`
+	// Resolution is the root mean square of the linear fit's error in q/pT, in 1/GeV.
+	Resolution float64 `json:"q_over_pt_resolution"`
+}
+
+// Coverage is the share of tracks that have a road among the commonest patterns.
+type Coverage struct {
+	Patterns int `json:"patterns"`
+	Roads    int `json:"roads"`
+	// Whole needs every layer to match, and Majority all but one.
+	Whole    float64 `json:"whole"`
+	Majority float64 `json:"majority"`
+}
+
+// Train makes a bank for the cylinders of a detector, of which there must be 4 to 32. Discs take no part.
+func Train(ctx context.Context, det *detgeom.Detector, config TrainConfig) (*Bank, *TrainReport, error) {
+	s, err := config.settings()
+	if err := cmp.Or(err, det.Validate()); err != nil {
+		return nil, nil, prefixed(err)
+	}
+	bank, r, err := roads.Train(ctx, det, s)
+	if err != nil {
+		return nil, nil, prefixed(err)
+	}
+	report := &TrainReport{
+		Tracks: r.Tracks, HeldOut: r.HeldOut, PtMin: s.PtMin, EtaMax: r.EtaMax,
+		Radii: r.Radii, Sectors: r.Sectors, Passed: r.Passed, Resolution: r.Resolution,
+	}
+	for _, c := range r.Coverage {
+		report.Coverage = append(report.Coverage, Coverage{Patterns: c.Patterns, Roads: c.Patterns * s.PhiStrips, Whole: c.Whole, Majority: c.Majority})
+	}
+	return (*Bank)(bank), report, nil
+}
+
+func (c TrainConfig) settings() (roads.Settings, error) {
+	s := roads.Settings{
+		Events: c.Events, Seed: c.Seed, Tracks: cmp.Or(c.Tracks, 200_000), PtMin: cmp.Or(c.PtMin, 0.9), EtaMax: c.EtaMax,
+		PhiStrips: cmp.Or(c.PhiStrips, 256), ZStrips: cmp.Or(c.ZStrips, 12), Patterns: cmp.Or(c.Patterns, 1<<16), MaxChi2: cmp.Or(c.Chi2Max, 50),
+	}
+	if s.PhiStrips&(s.PhiStrips-1) != 0 {
+		return s, fmt.Errorf("%w: the number of superstrips in phi is %d, and must be a power of two", ErrConfig, s.PhiStrips)
+	}
+	return s, cmp.Or(
+		within("the number of tracks", s.Tracks, roads.MinTracks, roads.MaxTracks),
+		within("the least pT", s.PtMin, 0.1, 1000),
+		within("the greatest abs eta", s.EtaMax, 0, roads.MaxEta),
+		within("the number of superstrips in phi", s.PhiStrips, roads.MinPhiStrips, roads.MaxPhiStrips),
+		within("the number of superstrips in z", s.ZStrips, 1, roads.MaxZStrips),
+		within("the number of patterns", s.Patterns, 1, roads.MaxPatterns),
+		within("the cut on chi2", s.MaxChi2, 0, 1e9),
+	)
+}
+
+func within[T int | float64](name string, value, low, high T) error {
+	if !(value >= low && value <= high) {
+		return fmt.Errorf("%w: %s is %v, outside %v to %v", ErrConfig, name, value, low, high)
+	}
+	return nil
+}
