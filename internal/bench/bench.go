@@ -99,6 +99,7 @@ var workloads = []struct {
 	{"tracking", func(s *session) (workload, error) { return s.tracker.workload(s.Events, trackerOptions{}), nil }},
 	{"layers", func(s *session) (workload, error) { return s.seeding(false) }},
 	{"wedges", func(s *session) (workload, error) { return s.seeding(true) }},
+	{"hough", (*session).houghCircles},
 }
 
 // Workloads lists the names that a [Config] may have.

@@ -1,0 +1,59 @@
+package main
+
+import (
+	"bufio"
+	"image"
+	"image/color"
+	"image/png"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sagitta-hep/sagitta"
+	"github.com/sagitta-hep/sagitta/detgeom"
+	"github.com/sagitta-hep/sagitta/eventio"
+	"github.com/sagitta-hep/sagitta/internal/atomicfile"
+)
+
+func addHoughFlags(cmd *cobra.Command, config *sagitta.HoughConfig, picture *string) {
+	addPositiveFlag(cmd, &config.CurvatureBins, "curvature-bins", "hough: `N` bins of curvature (default 1024)")
+	addPositiveFlag(cmd, &config.AngleBins, "angle-bins", "hough: `N` bins of azimuth in each sector (default 1024)")
+	addPositiveFlag(cmd, &config.PolarSectors, "polar-sectors", "hough: `N` sectors of polar angle (default 16)")
+	addPositiveFlag(cmd, &config.AzimuthalSectors, "azimuthal-sectors", "hough: `N` sectors of azimuth (default 4)")
+	cmd.Flags().StringVar(picture, "accumulator", "", "hough: draw the first event's accumulator in `FILE.png`")
+}
+
+// drawAccumulator does nothing if path is empty.
+func drawAccumulator(path string, det *detgeom.Detector, config sagitta.Config, sources []eventio.Source) error {
+	if path == "" || len(sources) == 0 {
+		return nil
+	}
+	if config.Finder != "hough" {
+		return usagef("--accumulator needs --finder hough")
+	}
+	hits, err := sources[0].ReadHits()
+	if err != nil {
+		return err
+	}
+	votes, err := sagitta.HoughAccumulator(det, config, hits)
+	if err != nil {
+		return err
+	}
+	picture := &image.Paletted{Pix: votes.Pix, Stride: votes.Stride, Rect: votes.Rect, Palette: heat(slices.Max(votes.Pix))}
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	return atomicfile.Write(path, func(w *bufio.Writer) error { return png.Encode(w, picture) })
+}
+
+// heat has a colour for each height up to top: black, then through red and yellow to white.
+func heat(top uint8) (palette color.Palette) {
+	for height := range int(top) + 1 {
+		level := 3 * 255 * height / max(int(top), 1)
+		channel := func(n int) uint8 { return uint8(min(max(level-255*n, 0), 255)) }
+		palette = append(palette, color.RGBA{R: channel(0), G: channel(1), B: channel(2), A: 255})
+	}
+	return palette
+}
