@@ -22,14 +22,15 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer r.Close()
 	tracks, err := r.Reconstruct(context.Background(), hits)
 	if err != nil {
-		log.Print(err)
-		return
+		log.Fatal(err)
 	}
 	for i := range tracks.Len() {
 		fmt.Printf("q %+d, pT %.1f GeV, eta %.2f, hits %v\n", tracks.Q[i], tracks.Pt[i], tracks.Eta[i], tracks.HitsOf(i))
+	}
+	if err := r.Close(); err != nil {
+		log.Fatal(err)
 	}
 	// Output: q +1, pT 2.0 GeV, eta 0.50, hits [0 1 2 3 4 5]
 }

@@ -39,7 +39,7 @@ type buildArgs struct {
 func locateHits(i int32, a *buildArgs) {
 	r, z := kernel.Sqrt(a.X[i]*a.X[i]+a.Y[i]*a.Y[i]), a.Z[i]
 	layer, nearest := int32(len(a.Layers)), float32(1e30)
-	for k := int32(0); k < int32(len(a.Layers)); k++ {
+	for k := range int32(len(a.Layers)) {
 		l := &a.Layers[k]
 		cylinder := l.Shape == geometry.Cylinder
 		depth := kernel.Abs(kernel.Select(cylinder, r, z) - l.Position)
@@ -65,7 +65,7 @@ func locateHits(i int32, a *buildArgs) {
 func sizeLayers(event int32, a *buildArgs) {
 	layers := int32(len(a.Layers))
 	first := a.CellsPerHit*a.Firsts[event] + minRows*layers*event
-	for k := int32(0); k < layers; k++ {
+	for k := range layers {
 		l := &a.Layers[k]
 		cells := a.CellsPerHit * a.Counts[event*(layers+1)+k]
 		rows := int32(minRows)

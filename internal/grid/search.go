@@ -28,7 +28,7 @@ func (v *View) Search(b *Binning, l *geometry.Layer, h *geometry.Helix, c *geome
 	m := Matches{Hit: [3]int32{None, None, None}, Chi2: [3]float32{maxChi2, maxChi2, maxChi2}}
 	for w.Row < w.EndRow {
 		run := v.next(b, &w)
-		for k := int32(0); k < run.Len; k++ {
+		for k := range run.Len {
 			j := run.hit(k)
 			left, up, _ := h.Offset(v.Hits[j].At)
 			m.insert(j, metric.chi2(c.Project(left, up)))
@@ -58,7 +58,7 @@ func (v *View) Nearest(b *Binning, l *geometry.Layer, phi float32, c *geometry.C
 	cylinder := l.Shape == geometry.Cylinder
 	for w.Row < w.EndRow {
 		run := v.next(b, &w)
-		for k := int32(0); k < run.Len; k++ {
+		for k := range run.Len {
 			j := run.hit(k)
 			hit := v.Polar[j]
 			along := kernel.Select(cylinder, hit.Z, hit.R)

@@ -165,30 +165,30 @@ SG_FN int grid_sizeLayers_item(SG_GLOBAL const uint* a0_Layers, int n0_Layers, S
 			goto l3;
 		}
 		l3:;
-		SG_GLOBAL const uint* v25 = a0_Layers + (size_t)v12 * 15;
-		float v26 = (float)v17;
-		float v27 = (float)v19;
-		float v28 = v26 / v27;
-		int v29 = v28 >= -2147483648.0f && v28 < 2147483648.0f ? (int)v28 : -2147483647 - 1;
-		int v30 = v29 > 1 ? v29 : 1;
-		int v31 = (int)((uint)v10 + (uint)v12);
-		SG_GLOBAL uint* v32 = a216_Binning + (size_t)v31 * 6;
-		float v33 = v27 / 6.2831855e+00f;
-		float v34 = sg_as_float(v25[3]);
-		float v35 = (float)v30;
-		float v36 = sg_as_float(v25[4]);
-		float v37 = v36 - v34;
-		float v38 = v35 / v37;
-		v32[0] = (uint)v11;
-		v32[1] = (uint)v19;
-		v32[2] = (uint)v30;
-		v32[3] = sg_as_uint(v33);
-		v32[4] = sg_as_uint(v34);
-		v32[5] = sg_as_uint(v38);
-		int v39 = (int)((uint)v19 * (uint)v30);
-		int v40 = (int)((uint)v11 + (uint)v39);
-		int v41 = (int)((uint)v12 + (uint)1);
-		{ v11 = v40; v12 = v41; }
+		int v25 = (int)((uint)v12 + (uint)1);
+		SG_GLOBAL const uint* v26 = a0_Layers + (size_t)v12 * 15;
+		float v27 = (float)v17;
+		float v28 = (float)v19;
+		float v29 = v27 / v28;
+		int v30 = v29 >= -2147483648.0f && v29 < 2147483648.0f ? (int)v29 : -2147483647 - 1;
+		int v31 = v30 > 1 ? v30 : 1;
+		int v32 = (int)((uint)v10 + (uint)v12);
+		SG_GLOBAL uint* v33 = a216_Binning + (size_t)v32 * 6;
+		float v34 = v28 / 6.2831855e+00f;
+		float v35 = sg_as_float(v26[3]);
+		float v36 = (float)v31;
+		float v37 = sg_as_float(v26[4]);
+		float v38 = v37 - v35;
+		float v39 = v36 / v38;
+		v33[0] = (uint)v11;
+		v33[1] = (uint)v19;
+		v33[2] = (uint)v31;
+		v33[3] = sg_as_uint(v34);
+		v33[4] = sg_as_uint(v35);
+		v33[5] = sg_as_uint(v39);
+		int v40 = (int)((uint)v19 * (uint)v31);
+		int v41 = (int)((uint)v11 + (uint)v40);
+		{ v11 = v41; v12 = v25; }
 		goto l0;
 	}
 	l1:;

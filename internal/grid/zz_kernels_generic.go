@@ -204,36 +204,36 @@ func sizeLayersGeneric(c *device.Chunk) (rows int32) {
 				goto l3
 			}
 		l3:
-			v25 := &s0[uint32(v12)]
-			v26 := float32(v17)
-			v27 := float32(v19)
-			v28 := float32(v26 / v27)
-			v29 := int32(math.MinInt32)
-			if v28 >= -1<<31 && v28 < 1<<31 {
-				v29 = int32(v28)
+			v25 := v12 + int32(1)
+			v26 := &s0[uint32(v12)]
+			v27 := float32(v17)
+			v28 := float32(v19)
+			v29 := float32(v27 / v28)
+			v30 := int32(math.MinInt32)
+			if v29 >= -1<<31 && v29 < 1<<31 {
+				v30 = int32(v29)
 			}
-			v30 := int32(1)
-			if v29 > int32(1) {
-				v30 = v29
+			v31 := int32(1)
+			if v30 > int32(1) {
+				v31 = v30
 			}
-			v31 := v10 + v12
-			v32 := &s216[uint32(v31)]
-			v33 := float32(v27 / float32(6.2831855))
-			v34 := *(*float32)(unsafe.Pointer(&v25[3]))
-			v35 := float32(v30)
-			v36 := *(*float32)(unsafe.Pointer(&v25[4]))
-			v37 := float32(v36 - v34)
-			v38 := float32(v35 / v37)
-			*(*int32)(unsafe.Pointer(&v32[0])) = v11
-			*(*int32)(unsafe.Pointer(&v32[1])) = v19
-			*(*int32)(unsafe.Pointer(&v32[2])) = v30
-			*(*float32)(unsafe.Pointer(&v32[3])) = v33
-			*(*float32)(unsafe.Pointer(&v32[4])) = v34
-			*(*float32)(unsafe.Pointer(&v32[5])) = v38
-			v39 := v19 * v30
-			v40 := v11 + v39
-			v41 := v12 + int32(1)
-			v11, v12 = v40, v41
+			v32 := v10 + v12
+			v33 := &s216[uint32(v32)]
+			v34 := float32(v28 / float32(6.2831855))
+			v35 := *(*float32)(unsafe.Pointer(&v26[3]))
+			v36 := float32(v31)
+			v37 := *(*float32)(unsafe.Pointer(&v26[4]))
+			v38 := float32(v37 - v35)
+			v39 := float32(v36 / v38)
+			*(*int32)(unsafe.Pointer(&v33[0])) = v11
+			*(*int32)(unsafe.Pointer(&v33[1])) = v19
+			*(*int32)(unsafe.Pointer(&v33[2])) = v31
+			*(*float32)(unsafe.Pointer(&v33[3])) = v34
+			*(*float32)(unsafe.Pointer(&v33[4])) = v35
+			*(*float32)(unsafe.Pointer(&v33[5])) = v39
+			v40 := v19 * v31
+			v41 := v11 + v40
+			v11, v12 = v41, v25
 			goto l0
 		}
 	l1:

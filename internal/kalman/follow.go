@@ -78,7 +78,7 @@ func (a *followArgs) follow(seed *triplets.Triplet, event, base int32) (candidat
 		}
 		w.State = start(&a.Detector.Field, &a.Detector.Layers[w.SeedOn[0]], &a.Detector.Layers[w.SeedOn[1]], from, &chord, -w.Sense, m, seedSlack)
 		// Every lane counts through the same layers, so that a layer's data are scalar loads.
-		for n := int32(0); n < layers; n++ {
+		for n := range layers {
 			k := kernel.Select(sense > 0, n, layers-1-n)
 			if w.Going && (k-w.SeedOn[0])*sense >= 0 {
 				a.visit(&w, k, a.Grid.Of(event, k))
@@ -119,7 +119,7 @@ func (a *followArgs) visit(w *walk, k int32, bins *grid.Binning) {
 	}
 	leg := s.plan(&a.Detector.Field, trial)
 	arc, reached := leg.Mean.To(l)
-	if !(ok && reached) {
+	if !ok || !reached {
 		if seeded {
 			w.Going, w.Best.Steps = false, 0
 		}

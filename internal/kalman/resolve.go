@@ -24,7 +24,7 @@ func bid(i int32, a *followArgs) {
 	c := a.Candidates[i]
 	base := i * a.Stride
 	var layers, lost int32
-	for k := int32(0); k < c.Steps; k++ {
+	for k := range c.Steps {
 		step := a.Steps[base+k]
 		primary := step&overlapFlag == 0
 		if a.taken(step >> hitShift) {
@@ -39,7 +39,7 @@ func bid(i int32, a *followArgs) {
 		// The candidate's number breaks ties.
 		rank := kernel.Int(fmath.Clamp(c.Quality*(1.0/topQuality)+0.05, 0.01, 0.99) * a.Ranks)
 		key = rank*a.Numbers + i
-		for k := int32(0); k < c.Steps; k++ {
+		for k := range c.Steps {
 			if hit := a.Steps[base+k] >> hitShift; !a.taken(hit) {
 				kernel.AtomicMax(a.Bids, hit, key)
 			}
@@ -55,12 +55,12 @@ func bid(i int32, a *followArgs) {
 //sagitta:kernel
 func award(i int32, a *followArgs) {
 	key, steps, base := a.Keys[i], a.Candidates[i].Steps, i*a.Stride
-	for k := int32(0); k < steps; k++ {
+	for k := range steps {
 		if a.Bids[a.Steps[base+k]>>hitShift] > key {
 			return
 		}
 	}
-	for k := int32(0); k < steps; k++ {
+	for k := range steps {
 		if hit := a.Steps[base+k] >> hitShift; a.Bids[hit] == key {
 			a.Labels[hit], a.Momenta[hit] = a.FirstLabel+i, a.Estimates[i]
 		}

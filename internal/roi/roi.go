@@ -49,7 +49,7 @@ func (r *region) angle(x, y float32) float32 {
 // Holds says whether a track that leaves the beam line at z0, towards (dx, dy), is in a region.
 func (s *Set) Holds(dx, dy, cot, z0 float32) bool {
 	inside := int32(len(s.Regions)) == 0
-	for k := int32(0); k < int32(len(s.Regions)); k++ {
+	for k := range int32(len(s.Regions)) {
 		r := &s.Regions[k]
 		inside = inside || cot >= r.CotMin && cot <= r.CotMax && z0 >= r.ZMin && z0 <= r.ZMax && r.angle(dx, dy) <= r.Half
 	}
@@ -59,7 +59,7 @@ func (s *Set) Holds(dx, dy, cot, z0 float32) bool {
 // Reaches says whether a track of a region, with at most the given curvature, can pass through p.
 func (s *Set) Reaches(beam *geometry.Beam, p geometry.Point, curvature float32) bool {
 	inside := int32(len(s.Regions)) == 0
-	for k := int32(0); k < int32(len(s.Regions)); k++ {
+	for k := range int32(len(s.Regions)) {
 		r := &s.Regions[k]
 		x, y := p.X-beam.X, p.Y-beam.Y
 		chord := kernel.Sqrt(x*x + y*y)

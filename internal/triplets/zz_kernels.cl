@@ -1246,39 +1246,39 @@ SG_FN int triplets_findThirds_item(SG_GLOBAL const uint* a0_DetectorLayers, floa
 						{
 							int v623 = v620 < v617;
 							if (v623) {
-								int v624 = v620 < v598;
-								int v625 = v624 ? v594 : v602;
-								int v626 = (int)((uint)v620 + (uint)v625);
-								SG_GLOBAL const uint* v627 = a136_GridPolar + (size_t)v626 * 4;
-								float v628 = sg_as_float(v627[0]);
-								float v629 = sg_as_float(v627[1]);
-								float v630 = sg_as_float(v627[2]);
-								float v631 = sg_as_float(v627[3]);
-								float v632 = v326 ? v630 : v629;
-								float v633 = v628 - v519;
-								float v634 = v633 * 1.5915494e-01f;
-								float v635 = v634 + 5e-01f;
-								float v636 = sg_floorf(v635);
-								float v637 = v636 * 6.2831855e+00f;
-								float v638 = v633 - v637;
-								float v639 = v629 * v638;
-								float v640 = v508 * v631;
-								float v641 = v639 - v640;
-								float v642 = v632 - v515;
-								float v643 = v387 * v631;
-								float v644 = v642 - v643;
-								float v645 = v576 * v641;
-								float v646 = v578 * v644;
-								float v647 = v645 + v646;
-								float v648 = v641 * v647;
-								float v649 = v579 * v644;
-								float v650 = v644 * v649;
-								float v651 = v648 + v650;
-								int v652 = v651 < v619;
-								int v653 = v652 ? v626 : v618;
-								float v654 = v651 < v619 ? v651 : v619;
-								int v655 = (int)((uint)v620 + (uint)1);
-								{ v618 = v653; v619 = v654; v620 = v655; }
+								int v624 = (int)((uint)v620 + (uint)1);
+								int v625 = v620 < v598;
+								int v626 = v625 ? v594 : v602;
+								int v627 = (int)((uint)v620 + (uint)v626);
+								SG_GLOBAL const uint* v628 = a136_GridPolar + (size_t)v627 * 4;
+								float v629 = sg_as_float(v628[0]);
+								float v630 = sg_as_float(v628[1]);
+								float v631 = sg_as_float(v628[2]);
+								float v632 = sg_as_float(v628[3]);
+								float v633 = v326 ? v631 : v630;
+								float v634 = v629 - v519;
+								float v635 = v634 * 1.5915494e-01f;
+								float v636 = v635 + 5e-01f;
+								float v637 = sg_floorf(v636);
+								float v638 = v637 * 6.2831855e+00f;
+								float v639 = v634 - v638;
+								float v640 = v630 * v639;
+								float v641 = v508 * v632;
+								float v642 = v640 - v641;
+								float v643 = v633 - v515;
+								float v644 = v387 * v632;
+								float v645 = v643 - v644;
+								float v646 = v576 * v642;
+								float v647 = v578 * v645;
+								float v648 = v646 + v647;
+								float v649 = v642 * v648;
+								float v650 = v579 * v645;
+								float v651 = v645 * v650;
+								float v652 = v649 + v651;
+								int v653 = v652 < v619;
+								int v654 = v653 ? v627 : v618;
+								float v655 = v652 < v619 ? v652 : v619;
+								{ v618 = v654; v619 = v655; v620 = v624; }
 								goto l14;
 							}
 							{ v621 = v618; v622 = v619; }

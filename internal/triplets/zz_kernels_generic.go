@@ -1386,51 +1386,51 @@ func findThirdsGeneric(c *device.Chunk) (rows int32) {
 							{
 								v623 := v620 < v617
 								if v623 {
-									v624 := v620 < v598
-									v625 := v602
-									if v624 {
-										v625 = v594
+									v624 := v620 + int32(1)
+									v625 := v620 < v598
+									v626 := v602
+									if v625 {
+										v626 = v594
 									}
-									v626 := v620 + v625
-									v627 := &s136[uint32(v626)]
-									v628 := *(*float32)(unsafe.Pointer(&v627[0]))
-									v629 := *(*float32)(unsafe.Pointer(&v627[1]))
-									v630 := *(*float32)(unsafe.Pointer(&v627[2]))
-									v631 := *(*float32)(unsafe.Pointer(&v627[3]))
-									v632 := v629
+									v627 := v620 + v626
+									v628 := &s136[uint32(v627)]
+									v629 := *(*float32)(unsafe.Pointer(&v628[0]))
+									v630 := *(*float32)(unsafe.Pointer(&v628[1]))
+									v631 := *(*float32)(unsafe.Pointer(&v628[2]))
+									v632 := *(*float32)(unsafe.Pointer(&v628[3]))
+									v633 := v630
 									if v326 {
-										v632 = v630
+										v633 = v631
 									}
-									v633 := float32(v628 - v519)
-									v634 := float32(v633 * float32(0.15915494))
-									v635 := float32(v634 + float32(0.5))
-									v636 := float32(math.Floor(float64(v635)))
-									v637 := float32(v636 * float32(6.2831855))
-									v638 := float32(v633 - v637)
-									v639 := float32(v629 * v638)
-									v640 := float32(v508 * v631)
-									v641 := float32(v639 - v640)
-									v642 := float32(v632 - v515)
-									v643 := float32(v387 * v631)
-									v644 := float32(v642 - v643)
-									v645 := float32(v576 * v641)
-									v646 := float32(v578 * v644)
-									v647 := float32(v645 + v646)
-									v648 := float32(v641 * v647)
-									v649 := float32(v579 * v644)
-									v650 := float32(v644 * v649)
-									v651 := float32(v648 + v650)
-									v652 := v651 < v619
-									v653 := v618
-									if v652 {
-										v653 = v626
+									v634 := float32(v629 - v519)
+									v635 := float32(v634 * float32(0.15915494))
+									v636 := float32(v635 + float32(0.5))
+									v637 := float32(math.Floor(float64(v636)))
+									v638 := float32(v637 * float32(6.2831855))
+									v639 := float32(v634 - v638)
+									v640 := float32(v630 * v639)
+									v641 := float32(v508 * v632)
+									v642 := float32(v640 - v641)
+									v643 := float32(v633 - v515)
+									v644 := float32(v387 * v632)
+									v645 := float32(v643 - v644)
+									v646 := float32(v576 * v642)
+									v647 := float32(v578 * v645)
+									v648 := float32(v646 + v647)
+									v649 := float32(v642 * v648)
+									v650 := float32(v579 * v645)
+									v651 := float32(v645 * v650)
+									v652 := float32(v649 + v651)
+									v653 := v652 < v619
+									v654 := v618
+									if v653 {
+										v654 = v627
 									}
-									v654 := v619
-									if v651 < v619 {
-										v654 = v651
+									v655 := v619
+									if v652 < v619 {
+										v655 = v652
 									}
-									v655 := v620 + int32(1)
-									v618, v619, v620 = v653, v654, v655
+									v618, v619, v620 = v654, v655, v624
 									goto l14
 								}
 								v621, v622 = v618, v619
