@@ -108,7 +108,7 @@ func TestSimulateReconstructValidate(t *testing.T) {
 		t.Errorf("%d files, and the summary\n%s\nwhere this was printed:\n%s", len(files), files["summary.json"], printed)
 	}
 	summary := decode[summaryJSON](t, printed)
-	settings := map[string]any{"detector": "cms-barrel", "threads": 1., "preset": "default", "pt_min": 0.5, "nominal_pt": 2., "work_budget": 1e8}
+	settings := map[string]any{"detector": "cms-barrel", "threads": 1., "finder": "ca", "preset": "default", "pt_min": 0.5, "nominal_pt": 2., "work_budget": 1e8}
 	if summary.Version == "" || summary.Backend != "cpu" || !maps.Equal(summary.Settings, settings) || len(summary.Events) != 3 {
 		t.Fatalf("got %+v", summary)
 	}
