@@ -1,11 +1,19 @@
 package eventio
 
 import (
+	"cmp"
 	"encoding/binary"
 	"hash/fnv"
+	"math"
+	"slices"
+	"strings"
 
+	"github.com/sagitta-hep/sagitta/event"
 	"github.com/sagitta-hep/sagitta/internal/table"
 )
+
+// absent is ACTS's id for no measurement and for no particle.
+const absent = math.MaxUint64
 
 // unpackGeometry takes the volume and the layer out of ACTS's geometry identifiers.
 func unpackGeometry(ids []uint64) (volume, layer []int32) {
@@ -26,35 +34,62 @@ var barcodes = [][]string{
 // barcodeBits are the widths in which ACTS packed the five numbers into one, up to v43.
 var barcodeBits = [5]int{12, 12, 16, 8, 16}
 
-// particleIDs receives particle ids of either generation.
+// particleIDs receives particle ids of any generation.
 type particleIDs struct {
 	whole []uint64
 	parts [5][]uint64
+	// listed has the five numbers of each row in turn, as in the hits tree of v44.0.0.
+	listed []uint64
 }
 
-func (p *particleIDs) columns(has func(string) bool) (columns []table.Column) {
+// hasParticleIDs says whether [particleIDs.request] will find any.
+func (s *sheet) hasParticleIDs() bool {
+	if _, mapped := s.columns["particle_id"]; mapped {
+		return s.has("particle_id")
+	}
+	_, listed := s.Lists("barcode")
+	return s.has("particle_id") || listed || s.barcodeNames() != nil
+}
+
+func (s *sheet) barcodeNames() []string {
 	for _, names := range barcodes {
-		if has(names[0]) && !has("particle_id") {
-			for i, name := range names {
-				columns = append(columns, table.Uint64(name, &p.parts[i]))
-			}
-			return columns
+		if s.Has(names[0]) && s.Has(names[2]) {
+			return names
 		}
 	}
-	return []table.Column{table.Uint64("particle_id", &p.whole)}
+	return nil
+}
+
+func (p *particleIDs) request(r *request) {
+	_, listed := r.Lists("barcode")
+	switch names := r.barcodeNames(); {
+	case r.has("particle_id"), names == nil && !listed:
+		require(r, table.Uint64, "particle_id", &p.whole)
+	case names == nil:
+		r.wanted = append(r.wanted, table.Uint64("barcode", &p.listed).Wide(len(p.parts)))
+	default:
+		for i, name := range names {
+			require(r, table.Uint64, name, &p.parts[i])
+		}
+	}
 }
 
 func (p *particleIDs) ids() []uint64 {
-	if p.parts[0] == nil {
-		return p.whole
+	ids := p.whole
+	for barcode := range slices.Chunk(p.listed, len(p.parts)) {
+		ids = append(ids, packBarcode([5]uint64(barcode)))
 	}
-	ids := make([]uint64, len(p.parts[0]))
-	for row := range ids {
+	for row := range p.parts[0] {
 		var barcode [5]uint64
 		for i, part := range p.parts {
 			barcode[i] = part[row]
 		}
-		ids[row] = packBarcode(barcode)
+		ids = append(ids, packBarcode(barcode))
+	}
+	for row, id := range ids {
+		if id == absent {
+			ids[row] = 0
+		}
 	}
 	return ids
 }
@@ -70,4 +105,83 @@ func packBarcode(barcode [5]uint64) (id uint64) {
 		id = id<<barcodeBits[i] | part
 	}
 	return id
+}
+
+const simHitMapName = "measurement-simhit-map.csv"
+
+// simHitsOf returns the simulated hits beside a map from measurements to them, and "" for any
+// other path.
+func simHitsOf(simHitMap string) string {
+	prefix, ok := strings.CutSuffix(strings.TrimSuffix(simHitMap, ".gz"), simHitMapName)
+	if !ok {
+		return ""
+	}
+	return cmp.Or(existing(prefix+"hits.csv"), existing(prefix+"simhits.csv"))
+}
+
+// requestMeasurements asks for the one or two measurements of each space point. Those of a file of
+// measurements are its hit ids.
+func requestMeasurements(r *request, dst *[2][]uint64) {
+	switch {
+	case r.position()[0] == "global_x":
+	case r.has("measurement_id_1"):
+		require(r, table.Uint64, "measurement_id_1", &dst[0])
+	default:
+		require(r, table.Uint64, "measurement_id", &dst[0])
+	}
+	accept(r, table.Uint64, "measurement_id_2", &dst[1])
+}
+
+// readLinkedTruth gives each hit the truth of its measurement's first simulated hit. A space point
+// from two particles' measurements is noise, and so is a measurement that the map leaves out.
+func readLinkedTruth(simHitMap string, hits *event.Hits, measurements [2][]uint64) (*event.Truth, error) {
+	path := simHitsOf(simHitMap)
+	simulated, err := Source{Hits: path, Truth: path}.read()
+	if err != nil {
+		return nil, err
+	}
+	var measurement, simHit []uint64
+	rows, err := table.Read(simHitMap, table.Uint64("measurement_id", &measurement), table.Uint64("hit_id", &simHit))
+	if err != nil {
+		return nil, err
+	}
+	from, simHitOf := simulated.Truth, map[uint64]uint64{}
+	for i, row := range slices.Backward(simHit) {
+		if row >= uint64(len(from.HitID)) {
+			return nil, rows.Errorf(i, "column hit_id: %s has no row %d", path, row)
+		}
+		simHitOf[measurement[i]] = row
+	}
+	t := &event.Truth{HitID: idsOf(hits), ParticleID: make([]uint64, hits.Len())}
+	if measurements[0] == nil {
+		measurements[0] = t.HitID
+	}
+	links := make([]uint64, hits.Len())
+	for i, id := range measurements[0] {
+		row, ok := simHitOf[id]
+		if second := valueOrZero(measurements[1], i); ok && measurements[1] != nil && second != absent {
+			other, found := simHitOf[second]
+			ok = found && from.ParticleID[other] == from.ParticleID[row]
+		}
+		if links[i] = absent; ok {
+			links[i], t.ParticleID[i] = row, from.ParticleID[row]
+		}
+	}
+	t.X, t.Y, t.Z = gather(from.X, links), gather(from.Y, links), gather(from.Z, links)
+	t.PX, t.PY, t.PZ = gather(from.PX, links), gather(from.PY, links), gather(from.PZ, links)
+	return t, nil
+}
+
+// gather takes the given rows of an optional column, and 0 where a row is absent.
+func gather(column []float32, rows []uint64) []float32 {
+	if column == nil {
+		return nil
+	}
+	taken := make([]float32, len(rows))
+	for i, row := range rows {
+		if row != absent {
+			taken[i] = column[row]
+		}
+	}
+	return taken
 }

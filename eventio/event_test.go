@@ -17,7 +17,7 @@ func readOnlyEvent(t *testing.T) (*event.Event, error) {
 	t.Helper()
 	sources, err := eventio.Find(".")
 	must(t, err)
-	return sources[0].Read()
+	return sources[len(sources)-1].Read()
 }
 
 func TestEventSurvivesItsFiles(t *testing.T) {
@@ -73,7 +73,7 @@ func TestBrokenEvents(t *testing.T) {
 	for _, c := range [][3]string{
 		{"hits.csv", "x,y,z\n1,2,3\n1,nan,3\n", `hits.csv:3: column y: "nan" is not finite`},
 		{"hits.csv", "hit_id,x,y,z\n5,1,2,3\n\n4,1,2,3\n5,1,2,3\n", "hits.csv:5: column hit_id: 5 is already on line 2"},
-		{"hits.csv", "event_id,x,y,z\n1,1,2,3\n2,1,2,3\n", "hits.csv:3: column event_id: event 2 follows event 1"},
+		{"event1-hits.csv", "event_id,x,y,z\n1,1,2,3\n2,1,2,3\n", "event1-hits.csv:3: column event_id: event 2 follows event 1"},
 		{"truth.csv", "hit_id,particle_id\n1,1\n3,1\n", "truth.csv:3: column hit_id: the event's hits file has no hit 3"},
 		{"truth.csv", "hit_id,particle_id\n1,1\n1,2\n", "truth.csv:3: column hit_id: 1 is already on line 2"},
 		{"truth.csv", "hit_id,particle_id,weight\n1,1,-1\n", "truth.csv:2: column weight: -1 is negative"},

@@ -4,45 +4,57 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 )
 
-// A Source is where one event's files are.
+// A Source is where one event is.
 type Source struct {
 	// ID is the event's number.
 	ID uint64
-	// Hits, Truth and Particles are paths. The last two are empty where there is no such file.
+	// Hits, Truth and Particles are paths, which may be the same, and may hold other events too. The
+	// last two are empty where the event has no such table.
 	Hits, Truth, Particles string
+
+	// collection is nil where the paths say it all.
+	collection *collection
+	span       span
 }
 
-var (
-	hitsName    = regexp.MustCompile(`(?i)^(|.*[-_.])hits\.csv(?:\.gz)?$`)
-	otherName   = regexp.MustCompile(`(?i)[-_.](truth|particles|cells|assignments|tracks)\.csv(?:\.gz)?$`)
-	eventNumber = regexp.MustCompile(`(?i)event[-_]?(\d+)`)
-)
+var eventNumber = regexp.MustCompile(`(?i)event[-_]?(\d+)`)
 
-// Find lists the events in any mix of folders, hits files and event prefixes, by rising number.
+// Find lists the events in any mix of folders, hits files, event prefixes and patterns such as
+// "run/*-measurements.csv", by rising number. A file's format is recognised by its contents.
 //
-// An event's number follows "event" in the name of its hits file. Files without one take the lowest
-// numbers that are free, in the order given. A file that is named twice counts once. Two files with
-// one number are an error, since their results would overwrite each other, and so is an input that
-// holds no event.
-func Find(inputs ...string) ([]Source, error) {
+// An event's number follows "event" in the name of its hits file, or else is in the file's event_id
+// column. Events with neither take the lowest numbers that are free, in the order given. A file
+// that is named twice counts once. Two events with one number are an error, since their results
+// would overwrite each other, and so is an input that holds no event. A file that cannot be read
+// counts as one event, whose Read says why, unless it is the only one.
+func Find(inputs ...string) ([]Source, error) { return Layout{}.Find(inputs...) }
+
+// Find is the package's [Find] for files of this layout.
+func (l Layout) Find(inputs ...string) ([]Source, error) {
+	if err := l.Validate(); err != nil {
+		return nil, err
+	}
 	if len(inputs) == 0 {
 		return nil, errors.New("eventio: no input")
 	}
-	var unnumbered []Source
-	byID, seen := map[uint64]Source{}, map[string]bool{}
+	sources, err := (&shelf{Layout: l}).find(inputs)
+	return sources, prefixed(err)
+}
+
+func (s *shelf) find(inputs []string) ([]Source, error) {
+	var sources, unnumbered []Source
+	owner, seen := map[uint64]string{}, map[string]bool{}
 	for _, input := range inputs {
 		paths, err := hitsFiles(input)
 		if err != nil {
-			return nil, fmt.Errorf("eventio: %w", err)
+			return nil, err
 		}
 		for _, path := range paths {
 			key := identity(path)
@@ -50,36 +62,97 @@ func Find(inputs ...string) ([]Source, error) {
 				continue
 			}
 			seen[key] = true
-			s := sourceOf(path)
-			match := eventNumber.FindStringSubmatch(filepath.Base(path))
-			if match == nil {
-				unnumbered = append(unnumbered, s)
+			events, numbered, err := s.eventsIn(path)
+			if err != nil {
+				return nil, err
+			}
+			if !numbered {
+				unnumbered = append(unnumbered, events...)
 				continue
 			}
-			if s.ID, err = strconv.ParseUint(match[1], 10, 64); err != nil {
-				return nil, fmt.Errorf("eventio: %s: the event number does not fit 64 bits", path)
+			for _, e := range events {
+				if other, taken := owner[e.ID]; taken {
+					return nil, fmt.Errorf("%s and %s are both event %d; renumber one, or run them apart", other, path, e.ID)
+				}
+				owner[e.ID] = path
 			}
-			if other, taken := byID[s.ID]; taken {
-				return nil, fmt.Errorf("eventio: %s and %s are both event %d; rename one, or run them apart",
-					other.Hits, s.Hits, s.ID)
-			}
-			byID[s.ID] = s
+			sources = append(sources, events...)
 		}
 	}
 	var free uint64
-	for _, s := range unnumbered {
-		for byID[free].Hits != "" {
+	for _, e := range unnumbered {
+		for owner[free] != "" {
 			free++
 		}
-		s.ID = free
-		byID[free] = s
+		e.ID, owner[free] = free, e.Hits
+		sources = append(sources, e)
 	}
-	sources := make([]Source, 0, len(byID))
-	for _, s := range byID {
-		sources = append(sources, s)
+	if c := sources[0].collection; len(sources) == 1 && c != nil && c.err != nil {
+		return nil, c.err
 	}
 	slices.SortFunc(sources, func(a, b Source) int { return cmp.Compare(a.ID, b.ID) })
 	return sources, nil
+}
+
+// eventsIn lists the events of one hits file, and says whether they have numbers of their own.
+func (s *shelf) eventsIn(path string) (events []Source, numbered bool, err error) {
+	source := sourceOf(path)
+	match := eventNumber.FindStringSubmatch(filepath.Base(path))
+	if numbered = match != nil; numbered {
+		if source.ID, err = strconv.ParseUint(match[1], 10, 64); err != nil {
+			return nil, false, fmt.Errorf("%s: the event number does not fit 64 bits", path)
+		}
+	}
+	c := &collection{shelf: s}
+	// A pipe can be read only once.
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+		c.survey(&source, !numbered || binaryName.MatchString(path))
+	}
+	if c.hits == nil {
+		if c.err != nil || !s.isZero() {
+			source.collection, source.span = c, whole
+		}
+		return []Source{source}, numbered, nil
+	}
+	byName := numbered && len(c.hits.spans) == 1
+	for _, at := range c.hits.spans {
+		if source.collection, source.span = c, at; !byName {
+			source.ID = at.id
+		}
+		events = append(events, source)
+	}
+	return events, byName || c.hits.numbered, nil
+}
+
+// survey looks into a hits file for truth and particles, and for its events if it may have several.
+func (c *collection) survey(source *Source, divide bool) {
+	if source.Truth != "" && !divide {
+		return
+	}
+	file, err := c.open(source.Hits, hitsRole)
+	if err != nil {
+		// To ask for its truth is to learn what is wrong with the file, not that it has none.
+		if source.Truth = cmp.Or(source.Truth, source.Hits); divide {
+			c.err = err
+		}
+		return
+	}
+	defer file.Close()
+	if source.Truth == "" && file.hasParticleIDs() {
+		source.Truth = source.Hits
+	}
+	if source.Particles == "" && file.Tree() != "" {
+		if other, err := c.open(source.Hits, particlesRole); err == nil {
+			if other.Close(); other.Tree() != file.Tree() {
+				source.Particles = source.Hits
+			}
+		}
+	}
+	if divide {
+		if c.hits, c.err = file.index(); c.err == nil && c.hits.spans[0] == whole {
+			c.hits = nil
+		}
+	}
 }
 
 // identity is the same for every path to one name in one folder. The name itself is not resolved:
@@ -93,68 +166,4 @@ func identity(path string) string {
 		dir = resolved
 	}
 	return filepath.Join(dir, name)
-}
-
-// hitsFiles expands one input.
-func hitsFiles(input string) ([]string, error) {
-	info, err := os.Stat(input)
-	if errors.Is(err, fs.ErrNotExist) {
-		if path := cmp.Or(existing(input+"-hits.csv"), existing(input+"hits.csv")); path != "" {
-			return []string{path}, nil
-		}
-		return nil, fmt.Errorf("%s is no folder, file or event prefix (there is no %s-hits.csv): %w",
-			input, filepath.Base(input), fs.ErrNotExist)
-	}
-	if err != nil {
-		return nil, err
-	}
-	if !info.IsDir() {
-		if match := otherName.FindStringSubmatch(input); match != nil {
-			return nil, fmt.Errorf("%s is an event's %s, not its hits; give its folder, hits file or prefix", input, match[1])
-		}
-		return []string{input}, nil
-	}
-	entries, err := os.ReadDir(input)
-	if err != nil {
-		return nil, err
-	}
-	var paths []string
-	for _, e := range entries {
-		// Hidden files include the "._" companions that macOS puts in archives.
-		if e.IsDir() || strings.HasPrefix(e.Name(), ".") || !hitsName.MatchString(e.Name()) {
-			continue
-		}
-		path := filepath.Join(input, e.Name())
-		if plain, zipped := strings.CutSuffix(path, ".gz"); !zipped || existing(plain) != plain {
-			paths = append(paths, path)
-		}
-	}
-	if len(paths) == 0 {
-		return nil, fmt.Errorf("%s holds no file named *-hits.csv or *-hits.csv.gz", input)
-	}
-	return paths, nil
-}
-
-func sourceOf(hits string) Source {
-	s := Source{Hits: hits}
-	dir, name := filepath.Split(hits)
-	if match := hitsName.FindStringSubmatch(name); match != nil {
-		s.Truth = existing(dir + match[1] + "truth.csv")
-		s.Particles = cmp.Or(existing(dir+match[1]+"particles_simulated.csv"),
-			existing(dir+match[1]+"particles_initial.csv"), existing(dir+match[1]+"particles.csv"))
-	}
-	if s.Truth == "" && holdsTruth(hits) {
-		s.Truth = hits
-	}
-	return s
-}
-
-// existing returns the path, or else its gzipped twin, or "" if there is neither.
-func existing(path string) string {
-	for _, p := range []string{path, path + ".gz"} {
-		if _, err := os.Stat(p); err == nil {
-			return p
-		}
-	}
-	return ""
 }

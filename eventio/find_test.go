@@ -18,7 +18,7 @@ func eventFolders(t *testing.T) {
 		"a/event0-hits.csv.gz", "b/event000000002-hits.csv", "b/event10-hits.csv", "c/mine.txt", "c/truth.csv",
 		"event99999999999999999999-hits.csv",
 	} {
-		files[name] = ""
+		files[name] = "x,y,z\n"
 	}
 	inFolder(t, files)
 }

@@ -60,7 +60,7 @@ func readFits(path string, eventID uint64, t *event.Tracks, trackIDs []uint64) e
 	if err != nil {
 		return err
 	}
-	line := make([]int, len(trackIDs))
+	listedAt := make([]int, len(trackIDs))
 	for row, id := range f.trackID {
 		if f.eventID != nil && f.eventID[row] != eventID {
 			continue
@@ -69,19 +69,19 @@ func readFits(path string, eventID uint64, t *event.Tracks, trackIDs []uint64) e
 		switch {
 		case !ok:
 			return f.rows.Errorf(row, "column track_id: the assignments give no hit to track %d", id)
-		case line[i] != 0:
-			return f.rows.Errorf(row, "column track_id: %d is already on line %d", id, line[i])
+		case listedAt[i] != 0:
+			return f.rows.Errorf(row, "column track_id: %d is already on %s", id, f.rows.Place(listedAt[i]-1))
 		case f.nhits != nil && int(f.nhits[row]) != len(t.HitsOf(i)):
 			return f.rows.Errorf(row, "column nhits: track %d has %d hits here, but %d in the assignments",
 				id, f.nhits[row], len(t.HitsOf(i)))
 		}
-		line[i] = f.rows.Line(row)
+		listedAt[i] = row + 1
 		f.copyTo(t, i, row)
 		if t.Status[i] != event.FitFailed && !(t.Pt[i] > 0) {
 			return f.rows.Errorf(row, "column pt: %g is not positive", t.Pt[i])
 		}
 	}
-	if i := slices.Index(line, 0); i >= 0 {
+	if i := slices.Index(listedAt, 0); i >= 0 {
 		return fmt.Errorf("%s has no row for track %d of event %d, to which the assignments give hits", path, trackIDs[i], eventID)
 	}
 	return nil

@@ -2,7 +2,7 @@ package eventio
 
 import (
 	"fmt"
-	"os"
+	"math"
 	"slices"
 
 	"github.com/sagitta-hep/sagitta/event"
@@ -12,25 +12,81 @@ import (
 
 // ReadHits reads the hits alone. Only their positions are required.
 func (s Source) ReadHits() (*event.Hits, error) {
-	h, _, err := readHits(s.Hits, false)
-	return h, prefixed(err)
+	s.Truth, s.Particles = "", ""
+	ev, err := s.Read()
+	if err != nil {
+		return nil, err
+	}
+	return ev.Hits, nil
 }
 
-// Read reads the hits, and the truth and particles where the event has them.
+// Read reads the hits, and the truth and particles where the event has them. Sources may be read
+// from several goroutines. Those of one file are read fastest in their order.
 func (s Source) Read() (*event.Event, error) {
-	ev := &event.Event{ID: s.ID}
-	var err error
-	ev.Hits, ev.Truth, err = readHits(s.Hits, s.Truth == s.Hits)
-	if err == nil && s.Truth != "" && s.Truth != s.Hits {
-		ev.Truth, err = readTruth(s.Truth, ev.Hits)
-	}
-	if err == nil && s.Particles != "" {
-		ev.Particles, err = readParticles(s.Particles)
-	}
+	ev, err := s.read()
 	if err != nil {
 		return nil, prefixed(err)
 	}
 	return ev, nil
+}
+
+func (s Source) read() (*event.Event, error) {
+	c, at := s.collection, s.span
+	if c == nil {
+		c, at = &collection{shelf: new(shelf)}, whole
+	}
+	if c.err != nil {
+		return nil, c.err
+	}
+	ev := &event.Event{ID: s.ID}
+	inHits, linked := s.Truth == s.Hits, simHitsOf(s.Truth) != ""
+	var measurements [2][]uint64
+	err := c.read(s.Hits, hitsRole, at, func(r *request) error {
+		if linked {
+			requestMeasurements(r, &measurements)
+		}
+		return readHits(r, at, ev, inHits)
+	})
+	switch {
+	case err != nil, inHits, s.Truth == "":
+	case linked:
+		ev.Truth, err = readLinkedTruth(s.Truth, ev.Hits, measurements)
+	default:
+		err = c.readBeside(s.Truth, truthRole, at, func(r *request, at span) error { return readTruth(r, at, ev) })
+	}
+	if err == nil && s.Particles != "" {
+		err = c.readBeside(s.Particles, particlesRole, at, func(r *request, at span) error { return readParticles(r, at, ev) })
+	}
+	if err != nil {
+		return nil, err
+	}
+	toMM(c.Unit, ev.Hits.X, ev.Hits.Y, ev.Hits.Z)
+	if t := ev.Truth; t != nil {
+		toMM(c.Unit, t.X, t.Y, t.Z)
+	}
+	if p := ev.Particles; p != nil {
+		toMM(c.Unit, p.VX, p.VY, p.VZ)
+		if inHits {
+			renameParticleZero(p.ID, ev.Truth.ParticleID)
+		}
+	}
+	return ev, nil
+}
+
+// renameParticleZero is for formats that count their particles from 0, which is noise to us.
+func renameParticleZero(particles, ofHits []uint64) {
+	i := slices.Index(particles, 0)
+	if i < 0 {
+		return
+	}
+	// The highest id is ACTS's for no particle.
+	const renamed = math.MaxUint64 - 1
+	particles[i] = renamed
+	for row, id := range ofHits {
+		if id == 0 {
+			ofHits[row] = renamed
+		}
+	}
 }
 
 func prefixed(err error) error {
@@ -40,124 +96,120 @@ func prefixed(err error) error {
 	return fmt.Errorf("eventio: %w", err)
 }
 
-var positions = [][]string{{"x", "y", "z"}, {"tx", "ty", "tz"}}
-
-func holdsTruth(path string) bool {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return false
+// readHits also takes the truth from the hits' own table, if asked.
+func readHits(r *request, at span, ev *event.Event, withTruth bool) error {
+	h, t := new(event.Hits), new(event.Truth)
+	position := r.position()
+	r.wanted = append(r.wanted, table.Float32(position[0], &h.X), table.Float32(position[1], &h.Y), table.Float32(position[2], &h.Z))
+	idField := "hit_id"
+	if !r.has(idField) && position[0] == "global_x" {
+		idField = "measurement_id"
 	}
-	file, err := table.Open(path, positions...)
-	if err != nil {
-		return false
+	accept(r, table.Uint64, idField, &h.ID)
+	accept(r, table.Int32, "volume_id", &h.Volume)
+	accept(r, table.Int32, "layer_id", &h.Layer)
+	var geometry []uint64
+	if !r.has("layer_id") {
+		accept(r, table.Uint64, "geometry_id", &geometry)
 	}
-	defer file.Close()
-	return file.Has("particle_id") || file.Has(barcodes[0][0])
-}
-
-func readHits(path string, withTruth bool) (*event.Hits, *event.Truth, error) {
-	file, err := table.Open(path, positions...)
-	if err != nil {
-		return nil, nil, err
-	}
-	defer file.Close()
-	at := positions[0]
-	if !file.Has("x") {
-		at = positions[1]
-	}
-	h := new(event.Hits)
-	var eventID, geometry []uint64
-	columns := []table.Column{
-		table.Uint64("event_id", &eventID).Optional(),
-		table.Uint64("hit_id", &h.ID).Optional(),
-		table.Float32(at[0], &h.X), table.Float32(at[1], &h.Y), table.Float32(at[2], &h.Z),
-		table.Int32("volume_id", &h.Volume).Optional(),
-		table.Int32("layer_id", &h.Layer).Optional(),
-		table.Uint64("geometry_id", &geometry).Optional(),
-	}
-	var t *event.Truth
 	var particle particleIDs
+	unsmeared := position[0] == "tx"
 	if withTruth {
-		t = new(event.Truth)
-		columns = append(columns, particle.columns(file.Has)...)
-		columns = append(columns, table.Float32("tpx", &t.PX).Optional(), table.Float32("tpy", &t.PY).Optional(), table.Float32("tpz", &t.PZ).Optional())
+		particle.request(r)
+		acceptTruth(r, t, !unsmeared)
 	}
-	rows, err := file.Read(columns...)
+	rows, err := r.read(at)
+	if err == nil {
+		err = checkUnique(rows, idField, h.ID)
+	}
 	if err != nil {
-		return nil, nil, err
+		return err
 	}
-	if err := checkOneEvent(rows, eventID); err != nil {
-		return nil, nil, err
-	}
-	if err := checkUnique(rows, "hit_id", h.ID); err != nil {
-		return nil, nil, err
-	}
-	if h.Layer == nil && geometry != nil {
+	if geometry != nil {
 		h.Volume, h.Layer = unpackGeometry(geometry)
 	}
-	if withTruth {
-		t.ParticleID, t.HitID = particle.ids(), slices.Clone(h.ID)
-		for i := len(t.HitID); i < h.Len(); i++ {
-			t.HitID = append(t.HitID, uint64(i))
-		}
-		if at[0] == "tx" {
-			t.X, t.Y, t.Z = slices.Clone(h.X), slices.Clone(h.Y), slices.Clone(h.Z)
-		}
+	if ev.Hits = h; !withTruth {
+		return nil
 	}
-	return h, t, nil
+	t.HitID, t.ParticleID = idsOf(h), particle.ids()
+	if unsmeared {
+		t.X, t.Y, t.Z = slices.Clone(h.X), slices.Clone(h.Y), slices.Clone(h.Z)
+	}
+	ev.Truth = t
+	return checkWeights(rows, t)
 }
 
-func readTruth(path string, hits *event.Hits) (*event.Truth, error) {
+func idsOf(h *event.Hits) []uint64 {
+	ids := slices.Clone(h.ID)
+	for row := len(ids); row < h.Len(); row++ {
+		ids = append(ids, uint64(row))
+	}
+	return ids
+}
+
+// acceptTruth asks for the optional columns of the truth.
+func acceptTruth(r *request, t *event.Truth, withPosition bool) {
+	accept(r, table.Float64, "weight", &t.Weight)
+	if withPosition {
+		accept(r, table.Float32, "tx", &t.X)
+		accept(r, table.Float32, "ty", &t.Y)
+		accept(r, table.Float32, "tz", &t.Z)
+	}
+	accept(r, table.Float32, "tpx", &t.PX)
+	accept(r, table.Float32, "tpy", &t.PY)
+	accept(r, table.Float32, "tpz", &t.PZ)
+}
+
+func checkWeights(rows *table.Rows, t *event.Truth) error {
+	if i := slices.IndexFunc(t.Weight, func(w float64) bool { return w < 0 }); i >= 0 {
+		return rows.Errorf(i, "column weight: %g is negative", t.Weight[i])
+	}
+	return nil
+}
+
+func readTruth(r *request, at span, ev *event.Event) error {
 	t := new(event.Truth)
-	rows, err := table.Read(path,
-		table.Uint64("hit_id", &t.HitID),
-		table.Uint64("particle_id", &t.ParticleID),
-		table.Float64("weight", &t.Weight).Optional(),
-		table.Float32("tx", &t.X).Optional(),
-		table.Float32("ty", &t.Y).Optional(),
-		table.Float32("tz", &t.Z).Optional(),
-		table.Float32("tpx", &t.PX).Optional(),
-		table.Float32("tpy", &t.PY).Optional(),
-		table.Float32("tpz", &t.PZ).Optional(),
-	)
+	require(r, table.Uint64, "hit_id", &t.HitID)
+	require(r, table.Uint64, "particle_id", &t.ParticleID)
+	acceptTruth(r, t, true)
+	rows, err := r.read(at)
+	if err == nil {
+		err = checkUnique(rows, "hit_id", t.HitID)
+	}
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if err := checkUnique(rows, "hit_id", t.HitID); err != nil {
-		return nil, err
-	}
-	index := hitindex.New(hits)
+	index := hitindex.New(ev.Hits)
 	for i, id := range t.HitID {
 		if _, ok := index.Row(id); !ok {
-			return nil, rows.Errorf(i, "column hit_id: the event's hits file has no hit %d", id)
+			return rows.Errorf(i, "column hit_id: the event's hits file has no hit %d", id)
 		}
 	}
-	if i := slices.IndexFunc(t.Weight, func(w float64) bool { return w < 0 }); i >= 0 {
-		return nil, rows.Errorf(i, "column weight: %g is negative", t.Weight[i])
-	}
-	return t, nil
+	ev.Truth = t
+	return checkWeights(rows, t)
 }
 
-func readParticles(path string) (*event.Particles, error) {
+func readParticles(r *request, at span, ev *event.Event) error {
 	p := new(event.Particles)
+	var id particleIDs
 	var q []int32
-	rows, err := table.Read(path,
-		table.Uint64("particle_id", &p.ID),
-		table.Int32("particle_type", &p.Type).Optional(),
-		table.Float64("vx", &p.VX), table.Float64("vy", &p.VY), table.Float64("vz", &p.VZ),
-		table.Float64("px", &p.PX), table.Float64("py", &p.PY), table.Float64("pz", &p.PZ),
-		table.Int32("q", &q),
-		table.Int32("nhits", &p.NHits).Optional(),
-	)
+	id.request(r)
+	for i, dst := range []*[]float64{&p.VX, &p.VY, &p.VZ, &p.PX, &p.PY, &p.PZ} {
+		require(r, table.Float64, particleMotion[i], dst)
+	}
+	require(r, table.Int32, "q", &q)
+	accept(r, table.Int32, "particle_type", &p.Type)
+	accept(r, table.Int32, "nhits", &p.NHits)
+	rows, err := r.read(at)
 	if err != nil {
-		return nil, err
+		return err
 	}
+	p.ID, ev.Particles = id.ids(), p
 	if err := checkUnique(rows, "particle_id", p.ID); err != nil {
-		return nil, err
+		return err
 	}
-	if p.Q, err = charges(rows, q); err != nil {
-		return nil, err
-	}
-	return p, nil
+	p.Q, err = charges(rows, q)
+	return err
 }
 
 func charges(rows *table.Rows, wide []int32) ([]int8, error) {
@@ -170,15 +222,6 @@ func charges(rows *table.Rows, wide []int32) ([]int8, error) {
 	return q, nil
 }
 
-func checkOneEvent(rows *table.Rows, eventID []uint64) error {
-	for i, id := range eventID {
-		if id != eventID[0] {
-			return rows.Errorf(i, "column event_id: event %d follows event %d; a file holds one event", id, eventID[0])
-		}
-	}
-	return nil
-}
-
 func checkUnique(rows *table.Rows, column string, ids []uint64) error {
 	if rising(ids) {
 		return nil
@@ -186,7 +229,7 @@ func checkUnique(rows *table.Rows, column string, ids []uint64) error {
 	seen := map[uint64]int{}
 	for i, id := range ids {
 		if first, repeated := seen[id]; repeated {
-			return rows.Errorf(i, "column %s: %d is already on line %d", column, id, rows.Line(first))
+			return rows.Errorf(i, "column %s: %d is already on %s", column, id, rows.Place(first))
 		}
 		seen[id] = i
 	}

@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/sagitta-hep/sagitta/event"
 	"github.com/sagitta-hep/sagitta/internal/hitindex"
@@ -19,7 +21,7 @@ type Results struct {
 	file *assignments // nil for a folder
 }
 
-// OpenResults opens a folder that [WriteResult] wrote to, or one file of assignments, which may be
+// OpenResults opens a folder that [WriteResult] wrote to, in any [Format], or one file of assignments, which may be
 // a TrackML submission of many events.
 func OpenResults(path string) (*Results, error) {
 	info, err := os.Stat(path)
@@ -52,10 +54,9 @@ func (r *Results) read(eventID uint64, hits *event.Hits) (*event.Tracks, error) 
 	}
 	a := r.file
 	if a == nil {
-		want := eventPath(r.dir, eventID, "assignments")
-		path := existing(want)
+		path := newestAssignments(r.dir, eventID)
 		if path == "" {
-			return nil, fmt.Errorf("event %d has no result: %s: %w", eventID, want, fs.ErrNotExist)
+			return nil, fmt.Errorf("event %d has no result: %s: %w", eventID, eventPath(r.dir, eventID, "assignments"), fs.ErrNotExist)
 		}
 		var err error
 		if a, err = readAssignments(path); err != nil {
@@ -67,14 +68,28 @@ func (r *Results) read(eventID uint64, hits *event.Hits) (*event.Tracks, error) 
 		return nil, err
 	}
 	tracks, trackIDs := group(trackOf, hits)
-	if prefix, ok := strings.CutSuffix(strings.TrimSuffix(a.path, ".gz"), "assignments.csv"); ok {
-		if path := existing(prefix + "tracks.csv"); path != "" {
+	unzipped := strings.TrimSuffix(a.path, ".gz")
+	ending := filepath.Ext(unzipped)
+	if prefix, ok := strings.CutSuffix(unzipped, "assignments"+ending); ok {
+		if path := existing(prefix + "tracks" + ending); path != "" {
 			if err := readFits(path, eventID, tracks, trackIDs); err != nil {
 				return nil, err
 			}
 		}
 	}
 	return tracks, nil
+}
+
+// newestAssignments takes the last run's, in a folder to which several formats were written.
+func newestAssignments(dir string, eventID uint64) (newest string) {
+	var modified time.Time
+	for _, format := range formats {
+		path := existing(format.path(dir, eventID, "assignments"))
+		if info, err := os.Stat(path); err == nil && (newest == "" || info.ModTime().After(modified)) {
+			newest, modified = path, info.ModTime()
+		}
+	}
+	return newest
 }
 
 type assignments struct {
@@ -97,7 +112,7 @@ func readAssignments(path string) (*assignments, error) {
 // ofEvent returns the track id of each row of the hits.
 func (a *assignments) ofEvent(eventID uint64, hits *event.Hits) ([]uint64, error) {
 	index := hitindex.New(hits)
-	trackOf, line := make([]uint64, hits.Len()), make([]int, hits.Len())
+	trackOf, listedAt := make([]uint64, hits.Len()), make([]int, hits.Len())
 	assigned := 0
 	for i, id := range a.hitID {
 		if a.eventID != nil && a.eventID[i] != eventID {
@@ -107,10 +122,10 @@ func (a *assignments) ofEvent(eventID uint64, hits *event.Hits) ([]uint64, error
 		if !ok {
 			return nil, a.rows.Errorf(i, "column hit_id: event %d has no hit %d", eventID, id)
 		}
-		if line[row] != 0 {
-			return nil, a.rows.Errorf(i, "column hit_id: %d is already on line %d", id, line[row])
+		if listedAt[row] != 0 {
+			return nil, a.rows.Errorf(i, "column hit_id: %d is already on %s", id, a.rows.Place(listedAt[row]-1))
 		}
-		trackOf[row], line[row] = a.trackID[i], a.rows.Line(i)
+		trackOf[row], listedAt[row] = a.trackID[i], i+1
 		assigned++
 	}
 	if assigned < hits.Len() {

@@ -5,6 +5,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/sagitta-hep/sagitta/event"
 	"github.com/sagitta-hep/sagitta/internal/atomicfile"
@@ -12,9 +13,24 @@ import (
 	"github.com/sagitta-hep/sagitta/internal/table"
 )
 
-func eventPath(dir string, id uint64, stem string) string {
-	return filepath.Join(dir, fmt.Sprintf("event%09d-%s.csv", id, stem))
+// A Format is a kind of file for results, and its extension.
+type Format string
+
+// ROOT needs an import of [github.com/sagitta-hep/sagitta/eventio/rootio], and Parquet one of
+// [github.com/sagitta-hep/sagitta/eventio/parquetio].
+const (
+	CSV     Format = "csv"
+	ROOT    Format = "root"
+	Parquet Format = "parquet"
+)
+
+var formats = []Format{CSV, ROOT, Parquet}
+
+func (f Format) path(dir string, id uint64, stem string) string {
+	return filepath.Join(dir, fmt.Sprintf("event%09d-%s.%s", id, stem, f))
 }
+
+func eventPath(dir string, id uint64, stem string) string { return CSV.path(dir, id, stem) }
 
 // WriteEvent writes dir/eventN-hits.csv, and the truth and particles beside it if the event has
 // them. N is the event's number in nine digits. It makes the folder if need be.
@@ -82,6 +98,15 @@ func writeParticles(path string, p *event.Particles) error {
 // to dir/eventN-assignments.csv, which is a TrackML submission. It makes the folder if need be.
 // The bytes do not depend on the order of the hits, if they have ids.
 func WriteResult(dir string, eventID uint64, hits *event.Hits, tracks *event.Tracks) error {
+	return CSV.WriteResult(dir, eventID, hits, tracks)
+}
+
+// WriteResult is the package's [WriteResult] in this format. The files have the same columns, and
+// a ROOT file's tree is named "tracks" or "assignments".
+func (f Format) WriteResult(dir string, eventID uint64, hits *event.Hits, tracks *event.Tracks) error {
+	if !slices.Contains(formats, f) {
+		return fmt.Errorf("eventio: the format %q is none of %v", f, formats)
+	}
 	err := hits.Validate()
 	if err == nil {
 		err = tracks.Validate(hits.Len())
@@ -92,13 +117,20 @@ func WriteResult(dir string, eventID uint64, hits *event.Hits, tracks *event.Tra
 	if err == nil {
 		// Results are found by their assignments, so with these last none is found unfinished.
 		err = atomicfile.WriteAll(
-			tracksFile(eventPath(dir, eventID, "tracks"), eventID, tracks),
-			assignmentsFile(eventPath(dir, eventID, "assignments"), eventID, hits, tracks))
+			f.file(dir, eventID, "tracks", tracks.Len(), trackColumns(eventID, tracks)),
+			f.file(dir, eventID, "assignments", hits.Len(), assignmentColumns(eventID, hits, tracks)))
 	}
 	return prefixed(err)
 }
 
-func assignmentsFile(path string, eventID uint64, hits *event.Hits, tracks *event.Tracks) atomicfile.File {
+func (f Format) file(dir string, eventID uint64, stem string, rows int, columns []table.Output) atomicfile.File {
+	if f == CSV {
+		return table.File(f.path(dir, eventID, stem), rows, columns...)
+	}
+	return table.BinaryFile(string(f), f.path(dir, eventID, stem), stem, rows, columns...)
+}
+
+func assignmentColumns(eventID uint64, hits *event.Hits, tracks *event.Tracks) []table.Output {
 	trackOf := make([]uint32, hits.Len())
 	for i := range tracks.Len() {
 		for _, row := range tracks.HitsOf(i) {
@@ -106,7 +138,7 @@ func assignmentsFile(path string, eventID uint64, hits *event.Hits, tracks *even
 		}
 	}
 	index := hitindex.New(hits)
-	return table.File(path, hits.Len(),
+	return []table.Output{
 		table.Constant("event_id", eventID),
 		table.IDs("hit_id", func(i int) uint64 {
 			id, _ := index.At(i)
@@ -116,7 +148,7 @@ func assignmentsFile(path string, eventID uint64, hits *event.Hits, tracks *even
 			_, row := index.At(i)
 			return uint64(trackOf[row])
 		}),
-	)
+	}
 }
 
 // A covarianceColumn holds one element of [event.Covariance]: on the diagonal, its square root.
@@ -140,7 +172,7 @@ func covarianceColumns() []covarianceColumn {
 	return append(sigmas, others...)
 }
 
-func tracksFile(path string, eventID uint64, t *event.Tracks) atomicfile.File {
+func trackColumns(eventID uint64, t *event.Tracks) []table.Output {
 	var sigmas, covariances []table.Output
 	for _, c := range covarianceColumns() {
 		values := make([]float32, t.Len())
@@ -165,7 +197,7 @@ func tracksFile(path string, eventID uint64, t *event.Tracks) atomicfile.File {
 	columns = append(columns,
 		table.Floats("chi2", t.Chi2), table.Whole("ndf", t.NDF),
 		table.IDs("nhits", func(i int) uint64 { return uint64(len(t.HitsOf(i))) }),
-		table.Computed("status", func(dst []byte, i int) []byte { return append(dst, t.Status[i].String()...) }),
+		table.Named("status", t.Status),
 	)
-	return table.File(path, t.Len(), append(columns, covariances...)...)
+	return append(columns, covariances...)
 }

@@ -17,11 +17,24 @@ import (
 type File struct {
 	Path string
 	Fill func(*bufio.Writer) error
+	// Create takes the place of Fill for a library that opens its file itself. It must write to the
+	// path that it is given, where an empty file is.
+	Create func(path string) error
+}
+
+func (file File) fill(f *os.File) error {
+	if file.Create != nil {
+		return file.Create(f.Name())
+	}
+	w := bufio.NewWriterSize(&eager{file: f}, 64<<10)
+	return cmp.Or(file.Fill(w), w.Flush())
 }
 
 // Write creates or replaces the file at path with what fill writes. On any error the file is as it
 // was.
-func Write(path string, fill func(*bufio.Writer) error) error { return WriteAll(File{path, fill}) }
+func Write(path string, fill func(*bufio.Writer) error) error {
+	return WriteAll(File{Path: path, Fill: fill})
+}
 
 // WriteAll is [Write] for each file in turn, up to the first error. It fills the next file while
 // the disk takes the last, and the files still appear in their order.
@@ -35,8 +48,7 @@ func WriteAll(files ...File) error {
 		if err != nil {
 			return errors.Join(<-published, failure(file.Path, err))
 		}
-		w := bufio.NewWriterSize(&eager{file: f}, 64<<10)
-		if err := cmp.Or(file.Fill(w), w.Flush()); err != nil {
+		if err := file.fill(f); err != nil {
 			return errors.Join(<-published, failure(file.Path, err), f.Close(), os.Remove(temporary))
 		}
 		before, next := published, make(chan error, 1)

@@ -23,6 +23,7 @@ type Column struct {
 	name     string
 	kind     kind
 	optional bool
+	width    int // the numbers in each row, if a row has a list
 
 	f32     *[]float32
 	f64     *[]float64
@@ -51,7 +52,7 @@ func Int32(name string, dst *[]int32) Column {
 	return Column{name: name, kind: kindInt32, i32: dst}
 }
 
-// Choice reads words, and stores the index of each among choices.
+// Choice reads words, and stores the index of each among choices. A binary table has the index.
 func Choice(name string, dst *[]int32, choices ...string) Column {
 	return Column{name: name, kind: kindChoice, i32: dst, choices: choices}
 }
@@ -59,6 +60,12 @@ func Choice(name string, dst *[]int32, choices ...string) Column {
 // Optional lets the column be absent, in which case its slice is nil.
 func (c Column) Optional() Column {
 	c.optional = true
+	return c
+}
+
+// Wide is for a binary table's column that has a list of n numbers in each row.
+func (c Column) Wide(n int) Column {
+	c.width = n
 	return c
 }
 
@@ -116,21 +123,27 @@ func (c *Column) appendField(field []byte, mark *byte) error {
 		v, err := parseFloat(text, 64)
 		*c.f64 = append(*c.f64, v)
 		return err
-	case kindUint64:
-		v, negative, err := parseWhole(text)
-		if err == nil && negative && v != 0 {
-			return errNegative
-		}
-		*c.u64 = append(*c.u64, v)
-		return err
 	default:
 		v, negative, err := parseWhole(text)
-		if err == nil && v > math.MaxInt32 {
-			return errRange
+		if err != nil {
+			return err
 		}
-		*c.i32 = append(*c.i32, withSign(int32(v), negative))
-		return err
+		return c.appendWhole(v, negative)
 	}
+}
+
+func (c *Column) appendWhole(v uint64, negative bool) error {
+	switch {
+	case c.kind == kindUint64 && negative && v != 0:
+		return errNegative
+	case c.kind == kindUint64:
+		*c.u64 = append(*c.u64, v)
+	case v > math.MaxInt32, c.kind == kindChoice && (negative || int(v) >= len(c.choices)):
+		return errRange
+	default:
+		*c.i32 = append(*c.i32, withSign(int32(v), negative))
+	}
+	return nil
 }
 
 func withSign[T int32 | float64](v T, negative bool) T {

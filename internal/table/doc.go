@@ -1,5 +1,5 @@
-// Package table reads tables of numbers from delimited text, plain or gzipped, into columns, and
-// writes columns as CSV.
+// Package table reads tables of numbers into columns, and writes columns as tables. A file is
+// delimited text, plain or gzipped, or is in a binary format that is registered with columnar.
 //
 // Columns are matched by name, without regard to case, and the others are skipped. The delimiter is
 // whichever of comma, semicolon, tab, bar or blanks makes a header of the names that were asked
@@ -14,6 +14,9 @@ const (
 	maxLineBytes = 1 << 20
 	maxRows      = 20_000_000
 	maxFileBytes = 2 << 30 // after decompression
+	// Beyond its first bombBytes, gzipped text may be maxGzipRatio times its stored size. Tables of
+	// measurements come to less than 10.
+	bombBytes, maxGzipRatio = 32 << 20, 100
 	// maxBlankRun admits a spreadsheet that saved all of its 2^20 rows.
 	maxBlankRun   = 1 << 21
 	maxTitleLines = 100

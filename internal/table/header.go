@@ -33,11 +33,7 @@ func (r *reader) readHeader(layouts ...[]Column) error {
 		for _, delimiter := range []byte(",;\t| ") {
 			plain := newHeader(line, delimiter)
 			plain.line = r.lines.number
-			for _, columns := range layouts {
-				if h := plain.against(columns); best == nil || h.betterThan(best) {
-					best = h
-				}
-			}
+			best = plain.bestOf(layouts, best)
 		}
 		if best.complete() {
 			r.header, r.delimiter, r.names = best, best.delimiter, best.names
@@ -66,6 +62,16 @@ func newHeader(line []byte, delimiter byte) header {
 	return h
 }
 
+// bestOf returns the best of the header's matches with the layouts, and the best so far.
+func (h header) bestOf(layouts [][]Column, best *header) *header {
+	for _, columns := range layouts {
+		if match := h.against(columns); best == nil || match.betterThan(best) {
+			best = match
+		}
+	}
+	return best
+}
+
 // against counts which of the columns the header names.
 func (h header) against(columns []Column) *header {
 	h.found, h.missing = 0, nil
@@ -88,28 +94,35 @@ func (h *header) betterThan(other *header) bool {
 	return h.found > other.found
 }
 
+// ErrNoColumn is in the error for a table that lacks a required column.
+var ErrNoColumn = errors.New("no column")
+
 func (h *header) lack() error {
-	return fmt.Errorf("no column %s in the header %s", strings.Join(h.missing, ", "), quote(h.text, 120))
+	return fmt.Errorf("%w %s in the header %s", ErrNoColumn, strings.Join(h.missing, ", "), quote(h.text, 120))
 }
 
 // fold makes "Hit ID", "hit-id" and "hitId" all equal to "hit_id". An optional column that went
-// unrecognised would be dropped in silence.
+// unrecognised would be dropped in silence. It also drops our own units, as in "x [mm]".
 func fold(name string) string {
-	return strings.Map(func(r rune) rune {
+	name = strings.Map(func(r rune) rune {
 		if strings.ContainsRune("_- \u00a0\u200b\ufeff", r) {
 			return -1
 		}
 		return r
 	}, strings.ToLower(name))
+	for _, unit := range []string{"[mm]", "(mm)", "/mm", "[gev]", "(gev)", "/gev"} {
+		name = strings.TrimSuffix(name, unit)
+	}
+	return name
 }
 
 // bind lays out the slots by the header.
 func (r *reader) bind(columns []Column) error {
 	h := r.header.against(columns)
-	if !h.complete() {
+	if len(h.missing) > 0 {
 		return r.at(h.line, h.lack())
 	}
-	r.slots = make([]Column, len(h.names))
+	r.slots, r.wanted = make([]Column, len(h.names)), nil
 	for _, c := range columns {
 		i := slices.Index(h.names, fold(c.name))
 		if i < 0 {
@@ -117,6 +130,9 @@ func (r *reader) bind(columns []Column) error {
 		}
 		if slices.Contains(h.names[i+1:], h.names[i]) {
 			return r.at(h.line, fmt.Errorf("the header names column %s twice", c.name))
+		}
+		if r.slots[i].kind != skipped {
+			return r.at(h.line, fmt.Errorf("column %s is asked for twice, as two different things", c.name))
 		}
 		r.slots[i], r.wanted = c, append(r.wanted, c)
 	}

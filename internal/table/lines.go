@@ -16,14 +16,39 @@ import (
 type lines struct {
 	scanner *bufio.Scanner
 	gzipped bool
+	stored  counter
 	number  int   // of the last line yielded, from 1
 	bytes   int64 // yielded so far
 	end     byte  // '\n' or '\r', once the first line has shown which
 }
 
+type counter struct {
+	io.Reader
+	bytes int64
+}
+
+func (c *counter) Read(p []byte) (int, error) {
+	n, err := c.Reader.Read(p)
+	c.bytes += int64(n)
+	return n, err
+}
+
+// notText has the first bytes of files that are mistaken for tables of text, and what to say.
+var notText = [][2]string{
+	{"PK\x03\x04", "a zip archive or a spreadsheet, not text; unpack it or save it as CSV"},
+	{"\xd0\xcf\x11\xe0", "a spreadsheet, not text; save it as CSV"},
+	{"\x89HDF", "an HDF5 file; save it as Parquet or CSV"},
+	{"\xfd7zXZ", "compressed with xz; unpack it, or use gzip"},
+	{"\x28\xb5\x2f\xfd", "compressed with zstd; unpack it, or use gzip"},
+	{"BZh9", "compressed with bzip2; unpack it, or use gzip"},
+	{"root\x00", "a ROOT file, which must be neither gzipped nor piped"},
+	{"PAR1\x15", "a Parquet file, which must be neither gzipped nor piped"},
+	{"version https://git-lfs", "a Git LFS pointer; fetch the file itself"},
+}
+
 func newLines(in io.Reader) (*lines, error) {
-	l := new(lines)
-	buffered := bufio.NewReader(in)
+	l := &lines{stored: counter{Reader: in}}
+	buffered := bufio.NewReader(&l.stored)
 	if startsWith(buffered, "\x1f\x8b") {
 		l.gzipped = true
 		unzipped, err := gzip.NewReader(buffered)
@@ -33,11 +58,13 @@ func newLines(in io.Reader) (*lines, error) {
 		buffered = bufio.NewReader(unzipped)
 	}
 	in = buffered
-	switch {
-	case startsWith(buffered, "\xff\xfe"), startsWith(buffered, "\xfe\xff"):
+	if startsWith(buffered, "\xff\xfe") || startsWith(buffered, "\xfe\xff") {
 		in = transform.NewReader(in, unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder())
-	case startsWith(buffered, "PK\x03\x04"):
-		return nil, errors.New("this is a zip archive or a spreadsheet, not text; unpack it or save it as CSV")
+	}
+	for _, kind := range notText {
+		if startsWith(buffered, kind[0]) {
+			return nil, errors.New("this is " + kind[1])
+		}
 	}
 	l.scanner = bufio.NewScanner(in)
 	l.scanner.Buffer(make([]byte, 64<<10), maxLineBytes)
@@ -75,6 +102,9 @@ func (l *lines) split(data []byte, atEOF bool) (advance int, line []byte, err er
 	}
 	if l.bytes += int64(advance); l.bytes > maxFileBytes {
 		return 0, nil, fmt.Errorf("the text is longer than the limit of %d GiB", maxFileBytes>>30)
+	}
+	if l.bytes > bombBytes && l.bytes > maxGzipRatio*l.stored.bytes {
+		return 0, nil, fmt.Errorf("the gzip data unpack to more than the limit of %d times their size; if that is meant, unpack the file", maxGzipRatio)
 	}
 	for len(line) > 0 && line[len(line)-1] == '\r' {
 		line = line[:len(line)-1]

@@ -9,6 +9,10 @@ func (r *reader) appendPlainRow(line []byte) bool {
 	if r.delimiter == ' ' || r.mark == ',' || line[0] == '#' {
 		return false
 	}
+	// Where no number is read, nothing else tells a row from a blank one.
+	if len(r.wanted) == 0 && line[0]-'0' > 9 && line[0] != '-' {
+		return false
+	}
 	at, anyPoint := 0, false
 	for i := range r.slots {
 		if i > 0 {

@@ -5,105 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
-	"sort"
 )
 
-// Rows says how many rows a file had and where, so that a later check can name a line.
-type Rows struct {
-	path string
-	len  int
-	// From each jump to the next, rows are on consecutive lines.
-	jumps []jump
-}
-
-type jump struct{ row, line int }
-
-// Len is the number of rows.
-func (r *Rows) Len() int { return r.len }
-
-// Line is the line, from 1, of a row, from 0.
-func (r *Rows) Line(row int) int {
-	j := r.jumps[sort.Search(len(r.jumps), func(i int) bool { return r.jumps[i].row > row })-1]
-	return j.line + row - j.row
-}
-
-// Errorf returns an error that starts with the file and line of a row.
-func (r *Rows) Errorf(row int, format string, args ...any) error {
-	return r.at(r.Line(row), fmt.Errorf(format, args...))
-}
-
-func (r *Rows) at(line int, err error) error {
-	if line == 0 {
-		return fmt.Errorf("%s: %w", r.path, err)
-	}
-	return fmt.Errorf("%s:%d: %w", r.path, line, err)
-}
-
-func (r *Rows) add(line int) {
-	if n := len(r.jumps); n == 0 || r.jumps[n-1].line+r.len-r.jumps[n-1].row != line {
-		r.jumps = append(r.jumps, jump{r.len, line})
-	}
-	r.len++
-}
-
-// Read replaces the columns' slices with the file's contents. A column that the file has is not
-// nil afterwards, even if there are no rows.
-func Read(path string, columns ...Column) (*Rows, error) {
-	t, err := openText(path, columns)
-	if err != nil {
-		return nil, err
-	}
-	defer t.Close()
-	return t.Read(columns...)
-}
-
-// A Text is a file whose header has been read, so that the columns can be chosen by what it has.
-type Text struct {
-	*reader
-	file *os.File
-	size int64
-}
-
-// Open reads down to the first line that has all the names of one of the sets.
-func Open(path string, sets ...[]string) (*Text, error) {
-	layouts := make([][]Column, len(sets))
-	for i, names := range sets {
-		for _, name := range names {
-			layouts[i] = append(layouts[i], Column{name: name})
-		}
-	}
-	return openText(path, layouts...)
-}
-
-func openText(path string, layouts ...[]Column) (*Text, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	t := &Text{file: f}
-	info, err := f.Stat()
-	if err == nil {
-		t.size = info.Size()
-		t.reader, err = newReader(path, f, layouts...)
-	}
-	if err != nil {
-		t.Close()
-		return nil, err
-	}
-	return t, nil
-}
-
-// Close releases the file, which was only read.
-func (t *Text) Close() { _ = t.file.Close() }
-
-// Has says whether the header names the column.
-func (t *Text) Has(name string) bool { return slices.Contains(t.names, fold(name)) }
-
-// Read reads all rows, as the package's [Read] does.
-func (t *Text) Read(columns ...Column) (*Rows, error) { return t.read(t.size, columns) }
-
+// A reader reads a table of text.
 type reader struct {
 	*Rows
 	lines     *lines
@@ -126,15 +31,14 @@ func newReader(path string, in io.Reader, layouts ...[]Column) (*reader, error) 
 	return r, r.readHeader(layouts...)
 }
 
-// read reads a table of size bytes as stored. The size only guides allocation.
-func (r *reader) read(size int64, columns []Column) (*Rows, error) {
-	for i := range columns {
-		columns[i].clear()
-	}
+// read reads up to count more rows of a table of size bytes as stored. The size only guides
+// allocation.
+func (r *reader) read(size int64, count int, columns []Column) (*Rows, error) {
+	r.Rows = &Rows{path: r.path}
 	if err := r.bind(columns); err != nil {
 		return nil, err
 	}
-	err := r.readRows(size)
+	err := r.readRows(size, count)
 	// A failed read ends in half a line, which is not the fault to report.
 	if readErr := r.lines.err(); readErr != nil {
 		return nil, r.at(r.lines.number, readErr)
@@ -145,15 +49,26 @@ func (r *reader) read(size int64, columns []Column) (*Rows, error) {
 	return r.Rows, nil
 }
 
+// skip passes over rows without looking at their numbers.
+func (r *reader) skip(rows int64) error {
+	const stride = 1 << 20
+	for ; rows > 0; rows -= stride {
+		if _, err := r.read(0, int(min(rows, stride)), nil); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // sampleRows is the number of rows from whose length the size of the columns is estimated.
 const sampleRows = 256
 
-func (r *reader) readRows(size int64) error {
+func (r *reader) readRows(size int64, count int) error {
 	r.resize(sampleRows)
-	for blanks := 0; ; {
+	for blanks := 0; r.len < count; {
 		line, ok := r.lines.next()
 		if !ok {
-			return nil
+			break
 		}
 		number := r.lines.number
 		isRow := len(line) > 0
@@ -171,14 +86,11 @@ func (r *reader) readRows(size int64) error {
 			continue
 		}
 		blanks = 0
-		r.add(number)
-		switch r.len {
-		case sampleRows:
-			r.resize(r.estimateRows(size))
-		case maxRows + 1:
-			return r.at(number, fmt.Errorf("the table has more than the limit of %d rows", maxRows))
+		if r.add(number); r.len == sampleRows {
+			r.resize(min(r.estimateRows(size), count-r.len))
 		}
 	}
+	return nil
 }
 
 func (r *reader) estimateRows(size int64) int {

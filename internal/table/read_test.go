@@ -255,5 +255,5 @@ func decode(path string, in io.Reader, size int64, columns []Column) (*Rows, err
 	if err != nil {
 		return nil, err
 	}
-	return r.read(size, columns)
+	return (&Sheet{text: r, size: size}).Read(0, End, maxRows, columns...)
 }

@@ -7,11 +7,13 @@ import (
 	"strconv"
 
 	"github.com/sagitta-hep/sagitta/internal/atomicfile"
+	"github.com/sagitta-hep/sagitta/internal/columnar"
 )
 
 // An Output is a column to be written.
 type Output struct {
-	name string
+	// Output is the column in a binary format. A computed one has only its name.
+	columnar.Output
 	// appendCell is nil for a column that is left out. It returns false for a number that is not finite.
 	appendCell func(dst []byte, row int) ([]byte, bool)
 }
@@ -19,37 +21,59 @@ type Output struct {
 // Computed is a column whose cells a function spells. They are not quoted, so it must append a
 // number or a plain word, never a user's text.
 func Computed(name string, appendCell func(dst []byte, row int) []byte) Output {
-	return Output{name, func(dst []byte, row int) ([]byte, bool) { return appendCell(dst, row), true }}
+	return number(name, func(dst []byte, row int) ([]byte, bool) { return appendCell(dst, row), true })
+}
+
+func (o Output) binary(kind columnar.Kind, at func(row int) uint64) Output {
+	o.Kind, o.At = kind, at
+	return o
+}
+
+func number(name string, appendCell func(dst []byte, row int) ([]byte, bool)) Output {
+	return Output{columnar.Output{Name: name}, appendCell}
+}
+
+// Named is a column of words in text, and of their numbers in a binary format. [Choice] reads both.
+func Named[T interface {
+	~uint8
+	fmt.Stringer
+}](name string, values []T) Output {
+	return Computed(name, func(dst []byte, row int) []byte { return append(dst, values[row].String()...) }).
+		binary(columnar.Int32, func(row int) uint64 { return uint64(values[row]) })
 }
 
 // IDs is a column of ids.
 func IDs(name string, at func(row int) uint64) Output {
-	return Output{name, func(dst []byte, row int) ([]byte, bool) { return appendUint(dst, at(row)), true }}
+	return number(name, func(dst []byte, row int) ([]byte, bool) { return appendUint(dst, at(row)), true }).
+		binary(columnar.Uint64, at)
 }
 
 // Constant is a column with the same id in every row.
 func Constant(name string, id uint64) Output {
 	text := strconv.FormatUint(id, 10)
-	return Output{name, func(dst []byte, _ int) ([]byte, bool) { return append(dst, text...), true }}
+	return number(name, func(dst []byte, _ int) ([]byte, bool) { return append(dst, text...), true }).
+		binary(columnar.Uint64, func(int) uint64 { return id })
 }
 
 // Whole is a column of whole numbers.
 func Whole[T int8 | int32](name string, values []T) Output {
-	return Computed(name, func(dst []byte, row int) []byte { return strconv.AppendInt(dst, int64(values[row]), 10) })
+	return Computed(name, func(dst []byte, row int) []byte { return strconv.AppendInt(dst, int64(values[row]), 10) }).
+		binary(columnar.Int32, func(row int) uint64 { return uint64(values[row]) })
 }
 
 // Floats is a column of numbers, each in the fewest digits that read back as the same value.
 func Floats[T float32 | float64](name string, values []T) Output {
+	bits := func(row int) uint64 { return math.Float64bits(float64(values[row])) }
 	if single, ok := any(values).([]float32); ok {
-		return Output{name, func(dst []byte, row int) ([]byte, bool) {
+		return number(name, func(dst []byte, row int) ([]byte, bool) {
 			v := single[row]
 			return appendFloat32(dst, v), math.Abs(float64(v)) <= math.MaxFloat32
-		}}
+		}).binary(columnar.Float32, bits)
 	}
-	return Output{name, func(dst []byte, row int) ([]byte, bool) {
+	return number(name, func(dst []byte, row int) ([]byte, bool) {
 		v := float64(values[row])
 		return strconv.AppendFloat(dst, v, 'g', -1, 64), math.Abs(v) <= math.MaxFloat64
-	}}
+	}).binary(columnar.Float64, bits)
 }
 
 // If leaves the column out unless present is true.
@@ -80,7 +104,7 @@ func File(path string, rows int, columns ...Output) atomicfile.File {
 	return atomicfile.File{Path: path, Fill: func(w *bufio.Writer) error {
 		text := make([]byte, 0, 2*blockBytes)
 		for _, c := range present {
-			text = append(append(text, c.name...), ',')
+			text = append(append(text, c.Name...), ',')
 		}
 		for row := 0; ; row++ {
 			text[len(text)-1] = '\n'
@@ -93,10 +117,36 @@ func File(path string, rows int, columns ...Output) atomicfile.File {
 			for _, c := range present {
 				var finite bool
 				if text, finite = c.appendCell(text, row); !finite {
-					return fmt.Errorf("column %s is not finite in row %d", c.name, row)
+					return notFinite(c, row)
 				}
 				text = append(text, ',')
 			}
 		}
 	}}
+}
+
+func notFinite(c Output, row int) error {
+	return fmt.Errorf("column %s is not finite in row %d", c.Name, row)
+}
+
+// BinaryFile is [File] in a registered format. No column may be [Computed].
+func BinaryFile(formatName, path, tableName string, rows int, columns ...Output) atomicfile.File {
+	format, err := columnar.Lookup(formatName)
+	var present []columnar.Output
+	for _, c := range columns {
+		if c.appendCell == nil {
+			continue
+		}
+		present = append(present, c.Output)
+		isFloat := c.Kind == columnar.Float32 || c.Kind == columnar.Float64
+		for row := 0; isFloat && err == nil && row < rows; row++ {
+			if !(math.Abs(math.Float64frombits(c.At(row))) <= math.MaxFloat64) {
+				err = notFinite(c, row)
+			}
+		}
+	}
+	if err != nil {
+		return atomicfile.File{Path: path, Fill: func(*bufio.Writer) error { return err }}
+	}
+	return format.File(path, tableName, rows, present)
 }

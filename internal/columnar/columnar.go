@@ -1,0 +1,127 @@
+// Package columnar is what the table reader knows of binary formats. A format's own package
+// registers it, so that a program builds only the formats that it imports.
+package columnar
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/sagitta-hep/sagitta/internal/atomicfile"
+)
+
+// These limits bound the memory that a file's own sizes can claim.
+const (
+	// MaxBlockBytes is the size of a basket, a page or a file's metadata, after decompression.
+	MaxBlockBytes = 256 << 20
+	// MaxValues is the most numbers in a page, or that are taken from a column at once.
+	MaxValues = 1 << 25
+)
+
+// ErrTooMany is the error for more than [MaxValues].
+var ErrTooMany = fmt.Errorf("there are more than the limit of %d numbers in one piece", MaxValues)
+
+// A Kind is the type of a column's numbers. Each travels in a uint64: a signed one extended to 64
+// bits, and a float as the bits of a float64.
+type Kind uint8
+
+// The kinds of number. Narrower integers are read as one of these.
+const (
+	Int32 Kind = iota
+	Int64
+	Uint64
+	Float32
+	Float64
+)
+
+// A File holds tables. Nothing in it is safe from several goroutines, and a library below it may
+// panic on a damaged file: see [Recover].
+type File interface {
+	// Tables returns the tables' names.
+	Tables() ([]string, error)
+	Table(name string) (Table, error)
+}
+
+// A Table has entries, in which each column has one number or a list of them.
+type Table interface {
+	Entries() int64
+	// Names lists all columns, also those that cannot be read.
+	Names() []string
+	Column(name string) (Column, error)
+}
+
+// A Column keeps the block that it read last, so that reading entries in order unpacks each once.
+type Column interface {
+	Kind() Kind
+	// List says whether an entry has a list of numbers.
+	List() bool
+	// Append appends the numbers of the entries from from up to to.
+	Append(dst []uint64, from, to int64) ([]uint64, error)
+}
+
+// An Output is a column to be written, with one number in each entry.
+type Output struct {
+	Name string
+	Kind Kind
+	At   func(row int) uint64
+}
+
+// A Format reads and writes one kind of file.
+type Format struct {
+	Open func(r io.ReaderAt, size int64) (File, error)
+	// File is a file with one table.
+	File func(path, table string, rows int, columns []Output) atomicfile.File
+}
+
+var formats = map[string]Format{}
+
+// Register is for the init function of a format's package. The name is also the files' extension.
+func Register(name string, f Format) { formats[name] = f }
+
+// Lookup returns a format, or says which import the program lacks.
+func Lookup(name string) (Format, error) {
+	f, ok := formats[name]
+	if !ok {
+		return f, fmt.Errorf("this program cannot read or write %s files: it must import eventio/%[1]sio", name)
+	}
+	return f, nil
+}
+
+// Recognise returns the name of the format in which a file starts, or "".
+func Recognise(r io.ReaderAt) string {
+	var head [5]byte
+	_, _ = r.ReadAt(head[:], 0) // a pipe, or a shorter file, is left to the reader of text
+	switch string(head[:]) {
+	case "root\x00":
+		return "root"
+	case "PAR1\x15":
+		return "parquet"
+	}
+	return ""
+}
+
+// Recover, when deferred, turns a panic into an error.
+func Recover(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("the file is damaged, or has a layout that cannot be read (%.200s)", fmt.Sprint(cause))
+	}
+}
+
+// ReadBlock reads n bytes at an offset that a file of this size gave.
+func ReadBlock(r io.ReaderAt, size, at, n int64) ([]byte, error) {
+	if at < 0 || n < 0 || at > size || n > size-at {
+		return nil, fmt.Errorf("%d bytes at offset %d lie outside the file, which is cut short or damaged", n, at)
+	}
+	block, err := NewBlock(n)
+	if err == nil && n > 0 {
+		_, err = io.ReadFull(io.NewSectionReader(r, at, n), block)
+	}
+	return block, err
+}
+
+// NewBlock allocates a size that a file gave.
+func NewBlock(n int64) ([]byte, error) {
+	if n < 0 || n > MaxBlockBytes {
+		return nil, fmt.Errorf("a block of %d bytes is outside the limit of %d MiB; write the file in smaller pieces", n, MaxBlockBytes>>20)
+	}
+	return make([]byte, n), nil
+}
