@@ -31,7 +31,7 @@ type TrainConfig struct {
 	EtaMax float64
 	// PhiStrips and ZStrips divide a layer into superstrips. Finer ones need more patterns, and
 	// leave fewer combinations to fit. PhiStrips is a power of two from 32 to 2048, by default 256.
-	// ZStrips is at most 64, by default 12.
+	// ZStrips is at most 64, by default 24.
 	PhiStrips, ZStrips int
 	// Patterns is the most patterns that are kept, the commonest first: up to 1,048,576, by default
 	// 65,536. Each stands for PhiStrips roads, which differ by a rotation.
@@ -90,7 +90,7 @@ func Train(ctx context.Context, det *detgeom.Detector, config TrainConfig) (*Ban
 func (c TrainConfig) settings() (roads.Settings, error) {
 	s := roads.Settings{
 		Events: c.Events, Seed: c.Seed, Tracks: cmp.Or(c.Tracks, 200_000), PtMin: cmp.Or(c.PtMin, 0.9), EtaMax: c.EtaMax,
-		PhiStrips: cmp.Or(c.PhiStrips, 256), ZStrips: cmp.Or(c.ZStrips, 12), Patterns: cmp.Or(c.Patterns, 1<<16), MaxChi2: cmp.Or(c.Chi2Max, 50),
+		PhiStrips: cmp.Or(c.PhiStrips, 256), ZStrips: cmp.Or(c.ZStrips, 24), Patterns: cmp.Or(c.Patterns, 1<<16), MaxChi2: cmp.Or(c.Chi2Max, 50),
 	}
 	if s.PhiStrips&(s.PhiStrips-1) != 0 {
 		return s, fmt.Errorf("%w: the number of superstrips in phi is %d, and must be a power of two", ErrConfig, s.PhiStrips)

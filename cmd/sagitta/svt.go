@@ -98,7 +98,7 @@ It learns from the events of INPUT, which need truth, or else from muons that it
 	addPositiveFlag(cmd, &config.PtMin, "pt-min", "cover tracks down to this pT in `GeV` (default 0.9)")
 	addPositiveFlag(cmd, &config.EtaMax, "eta-max", "cover tracks up to this abs `eta` (default as far as the layers reach)")
 	addPositiveFlag(cmd, &config.PhiStrips, "phi-strips", "divide a layer into `N` superstrips in phi, a power of two (default 256)")
-	addPositiveFlag(cmd, &config.ZStrips, "z-strips", "divide a layer into `N` superstrips in z (default 12)")
+	addPositiveFlag(cmd, &config.ZStrips, "z-strips", "divide a layer into `N` superstrips in z (default 24)")
 	addPositiveFlag(cmd, &config.Patterns, "patterns", "keep the `N` commonest patterns (default 65536)")
 	addPositiveFlag(cmd, &config.Chi2Max, "chi2-max", "make the bank cut its linear fits at this `chi2` (default 50)")
 	addJSONFlag(cmd, &asJSON)

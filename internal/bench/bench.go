@@ -99,6 +99,8 @@ var workloads = []struct {
 	{"tracking", func(s *session) (workload, error) { return s.tracker.workload(s.Events, trackerOptions{}), nil }},
 	{"layers", func(s *session) (workload, error) { return s.seeding(false) }},
 	{"wedges", func(s *session) (workload, error) { return s.seeding(true) }},
+	{"svt", (*session).roadFinding},
+	{"svt-fit", (*session).streamFitting},
 	{"hough", (*session).houghCircles},
 }
 

@@ -28,18 +28,20 @@ type fitColumns struct {
 //sagitta:kernel
 func fit(i int32, a *fitColumns) {
 	x := [coordinates]float32{a.X0[i], a.X1[i], a.X2[i], a.X3[i], a.X4[i], a.X5[i]}
+	var y [rows]float32
+	var chi2 float32
 	for set := range kernel.Uniform(int32(a.Set[i])) {
-		var y [rows]float32
+		var sums [rows]float32
 		for r := range rows {
 			row := &a.Constants[set][r]
-			y[r] = row.Intercept
+			sums[r] = row.Intercept
 			for k := range coordinates {
-				y[r] = kernel.FMA(row.Slopes[k], x[k], y[r])
+				sums[r] = kernel.FMA(row.Slopes[k], x[k], sums[r])
 			}
 		}
-		a.Curvature[i], a.D0[i], a.Phi[i] = y[0], y[1], y[2]
-		a.Chi2[i] = kernel.FMA(y[3], y[3], kernel.FMA(y[4], y[4], y[5]*y[5]))
+		y, chi2 = sums, kernel.FMA(sums[3], sums[3], kernel.FMA(sums[4], sums[4], sums[5]*sums[5]))
 	}
+	a.Curvature[i], a.D0[i], a.Phi[i], a.Chi2[i] = y[0], y[1], y[2], chi2
 }
 
 type batchArgs struct {

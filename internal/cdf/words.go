@@ -57,6 +57,15 @@ func parityOf(word uint32) uint32 {
 	return word & 1
 }
 
+// ending is the word that ends an event of the given words. flags has its tag and error flags.
+func ending(flags uint32, words ...uint32) uint32 {
+	var all uint32
+	for _, word := range words {
+		all ^= word
+	}
+	return endEvent | endPacket | flags&^(1<<parityShift) | parityOf(all)<<parityShift
+}
+
 // ReadStream reads a file of one hexadecimal word a line.
 func ReadStream(path string) (words []uint32, err error) {
 	err = eachLine(path, func(line []byte) error {

@@ -58,7 +58,7 @@ func (r *Result) WriteWords(path string) error {
 				}
 			}
 			if event < r.Events {
-				fmt.Fprintf(w, "%06x\n", r.endings[event]&^(1<<parityShift)|parityOf(all)<<parityShift)
+				fmt.Fprintf(w, "%06x\n", ending(r.endings[event], all))
 			}
 		}
 		return nil

@@ -104,17 +104,17 @@ SG_FN int cdf_fit_item(SG_GLOBAL const uint* a0_Constants, SG_GLOBAL const uint*
 	float v90 = sg_fmaf(v89, v9, v88);
 	float v91 = sg_as_float(v14[40]);
 	float v92 = sg_fmaf(v91, v11, v90);
-	SG_GLOBAL uint* v93 = a192_Curvature + (size_t)i * 1;
-	SG_GLOBAL uint* v94 = a216_D0 + (size_t)i * 1;
-	SG_GLOBAL uint* v95 = a240_Phi + (size_t)i * 1;
-	v93[0] = sg_as_uint(v27);
-	v94[0] = sg_as_uint(v40);
-	v95[0] = sg_as_uint(v53);
-	SG_GLOBAL uint* v96 = a264_Chi2 + (size_t)i * 1;
-	float v97 = v92 * v92;
-	float v98 = sg_fmaf(v79, v79, v97);
-	float v99 = sg_fmaf(v66, v66, v98);
-	v96[0] = sg_as_uint(v99);
+	float v93 = v92 * v92;
+	float v94 = sg_fmaf(v79, v79, v93);
+	float v95 = sg_fmaf(v66, v66, v94);
+	SG_GLOBAL uint* v96 = a192_Curvature + (size_t)i * 1;
+	SG_GLOBAL uint* v97 = a216_D0 + (size_t)i * 1;
+	SG_GLOBAL uint* v98 = a240_Phi + (size_t)i * 1;
+	SG_GLOBAL uint* v99 = a264_Chi2 + (size_t)i * 1;
+	v96[0] = sg_as_uint(v27);
+	v97[0] = sg_as_uint(v40);
+	v98[0] = sg_as_uint(v53);
+	v99[0] = sg_as_uint(v95);
 	return 0;
 }
 SG_KERNEL void cdf_fit(SG_GLOBAL const uint* a0_Constants, SG_GLOBAL const uint* a24_Set, SG_GLOBAL const uint* a48_X0, SG_GLOBAL const uint* a72_X1, SG_GLOBAL const uint* a96_X2, SG_GLOBAL const uint* a120_X3, SG_GLOBAL const uint* a144_X4, SG_GLOBAL const uint* a168_X5, SG_GLOBAL uint* a192_Curvature, SG_GLOBAL uint* a216_D0, SG_GLOBAL uint* a240_Phi, SG_GLOBAL uint* a264_Chi2, int max_n, SG_GLOBAL const int* count) {

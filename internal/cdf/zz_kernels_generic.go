@@ -116,17 +116,17 @@ func fitGeneric(c *device.Chunk) (rows int32) {
 		v90 := float32(kernel.FMA(v89, v9, v88))
 		v91 := *(*float32)(unsafe.Pointer(&v14[40]))
 		v92 := float32(kernel.FMA(v91, v11, v90))
-		v93 := &s192[uint32(i)]
-		v94 := &s216[uint32(i)]
-		v95 := &s240[uint32(i)]
-		*(*float32)(unsafe.Pointer(&v93[0])) = v27
-		*(*float32)(unsafe.Pointer(&v94[0])) = v40
-		*(*float32)(unsafe.Pointer(&v95[0])) = v53
-		v96 := &s264[uint32(i)]
-		v97 := float32(v92 * v92)
-		v98 := float32(kernel.FMA(v79, v79, v97))
-		v99 := float32(kernel.FMA(v66, v66, v98))
-		*(*float32)(unsafe.Pointer(&v96[0])) = v99
+		v93 := float32(v92 * v92)
+		v94 := float32(kernel.FMA(v79, v79, v93))
+		v95 := float32(kernel.FMA(v66, v66, v94))
+		v96 := &s192[uint32(i)]
+		v97 := &s216[uint32(i)]
+		v98 := &s240[uint32(i)]
+		v99 := &s264[uint32(i)]
+		*(*float32)(unsafe.Pointer(&v96[0])) = v27
+		*(*float32)(unsafe.Pointer(&v97[0])) = v40
+		*(*float32)(unsafe.Pointer(&v98[0])) = v53
+		*(*float32)(unsafe.Pointer(&v99[0])) = v95
 		continue
 	}
 	return rows

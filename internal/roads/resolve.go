@@ -14,7 +14,7 @@ const (
 	// worthUnit makes whole numbers of worths.
 	worthUnit = 1024
 	// rounds is how often candidates bid. One that shares a hit with a better track wins in the next.
-	rounds = 3
+	rounds = 5
 )
 
 // A pick is a candidate's hit on one cylinder.
