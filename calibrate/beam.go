@@ -49,7 +49,7 @@ const leastBeamWidth = 0.015 // mm
 func fitBeam(perigees []perigee) (beam detgeom.BeamSpot, collisions float64) {
 	offset := func(p perigee) float64 { return p.d0 + beam.X*p.sin - beam.Y*p.cos }
 	// The width starts wide and narrows, so that a beam far off the axis is still found.
-	width2 := 25.0
+	width2, precision := 25.0, 0.0
 	for range 30 {
 		m := newNormal(2)
 		var spread, norm float64
@@ -64,6 +64,7 @@ func fitBeam(perigees []perigee) (beam detgeom.BeamSpot, collisions float64) {
 		}
 		m.expect(0, -beam.X, 1)
 		m.expect(1, -beam.Y, 1)
+		precision = min(m[0][0], m[1][1])
 		step := m.solve()
 		beam.X, beam.Y = beam.X+step[0], beam.Y+step[1]
 		if norm > 0 {
@@ -79,6 +80,9 @@ func fitBeam(perigees []perigee) (beam detgeom.BeamSpot, collisions float64) {
 		}
 	}
 	beam.X, beam.Y = math.Round(1e3*beam.X)/1e3, math.Round(1e3*beam.Y)/1e3
+	if (square(beam.X)+square(beam.Y))*precision < 25 {
+		beam.X, beam.Y = 0, 0 // the tracks cannot tell it from the axis
+	}
 	beam.SigmaXY = rounded(math.Sqrt(coreToVariance*width2), 2)
 	if len(z) == 0 {
 		return beam, 0

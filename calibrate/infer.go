@@ -165,7 +165,9 @@ func (s *sample) measure(ctx context.Context, e *estimate) (_ *estimate, method 
 		if !e.fit(slices.Concat(s.known, found), s.smears) {
 			break
 		}
-		method = from + fmt.Sprintf("%d reconstructed tracks and %d true ones.", len(found), len(s.known))
+		if method = from + fmt.Sprintf("%d reconstructed tracks.", len(found)); len(s.known) > 0 {
+			method = from + fmt.Sprintf("%d reconstructed tracks and %d true ones.", len(found), len(s.known))
+		}
 	}
 	return e, method, ctx.Err()
 }

@@ -85,7 +85,7 @@ func labelledSheets(groups map[label][]spot) (sheets []sheet) {
 		spots := groups[id]
 		found := []sheet{{spots: spots}}
 		r, z := found[0].sorted()
-		r, z = trimmed(r), trimmed(z)
+		r, z = trimmed(r, 1), trimmed(z, 1)
 		cylinder := width(r) <= 5+0.15*quantile(r, 0.5)
 		disc := z[0]*z[len(z)-1] > 0 && width(z) <= 5+0.08*math.Abs(quantile(z, 0.5))
 		switch {
@@ -104,11 +104,12 @@ func labelledSheets(groups map[label][]spot) (sheets []sheet) {
 	return sheets
 }
 
-// trimmed drops the few of some rising values that lie far from the rest.
-func trimmed(values []float64) []float64 {
+// trimmed drops the few of some rising values that lie further from the rest than so many times
+// their width.
+func trimmed(values []float64, widths float64) []float64 {
 	n := len(values)
 	low, high := values[n/100], values[n-1-n/100]
-	reach := 1 + (high-low)/2
+	reach := 1 + widths*(high-low)
 	first, _ := slices.BinarySearch(values, low-reach)
 	last, _ := slices.BinarySearch(values, high+reach)
 	return values[first:last]
@@ -135,14 +136,14 @@ func (b box) meets(other box) bool {
 // as far as the last few hits are spread.
 func (s *sheet) shell() (l detgeom.Layer, unseen [2]float64) {
 	depth, along := s.sorted()
-	depth, along = trimmed(depth), trimmed(along)
+	depth, along = trimmed(depth, 0.5), trimmed(along, 10)
 	last := len(along) - 1
 	few := min(6, (last+1)/2)
 	l = detgeom.Layer{
 		Shape: s.shape, Position: (depth[0] + depth[len(depth)-1]) / 2, Thickness: width(depth),
 		Min: along[0], Max: along[last], VolumeID: s.label.volume, LayerID: s.label.layer,
 	}
-	most := 0.3 * width(along)
+	most := 0.2 * width(along)
 	return l, [2]float64{0.5 + min(along[few]-l.Min, most), 0.5 + min(l.Max-along[last-few], most)}
 }
 

@@ -8,6 +8,9 @@ import (
 	"github.com/sagitta-hep/sagitta/detgeom"
 )
 
+// stagger is how far apart a layer's modules may lie, as a share of the layer's radius or z.
+const stagger = 0.011
+
 // A census counts spots in rectangles, from sums over a grid of square cells.
 type census struct {
 	cell, zMin    float64
@@ -18,7 +21,7 @@ type census struct {
 func newCensus(spots []spot) *census {
 	const rCells, zCells = 1000, 6000
 	r, z := (&sheet{spots: spots}).sorted()
-	r, z = trimmed(r), trimmed(z)
+	r, z = trimmed(r, 2), trimmed(z, 2)
 	rMax := r[len(r)-1]
 	c := &census{cell: max(rMax/rCells, width(z)/zCells, 0.01), zMin: z[0]}
 	c.rows, c.columns = int(rMax/c.cell)+1, int(width(z)/c.cell)+1
@@ -58,10 +61,12 @@ func (c *census) strip(shape detgeom.Shape, i, j, shift, across, along int) floa
 // shapeAt says which way the hits around a spot are lined up, if they stand out from those beside
 // them. Strips grow until they hold enough hits to tell.
 func (c *census) shapeAt(p spot) (shape detgeom.Shape, ok bool) {
-	const enough, across = 12, 2
+	const enough = 12
 	i, j, inside := c.cellOf(p)
+	across := [...]int{detgeom.Cylinder: 2 + int(stagger*p.r/c.cell/2), detgeom.Disc: 2 + int(stagger*math.Abs(p.z)/c.cell/2)}
 	for along := 60; inside; along *= 2 {
-		cylinder, disc := c.strip(detgeom.Cylinder, i, j, 0, across, along), c.strip(detgeom.Disc, i, j, 0, across, along)
+		cylinder := c.strip(detgeom.Cylinder, i, j, 0, across[detgeom.Cylinder], along)
+		disc := c.strip(detgeom.Disc, i, j, 0, across[detgeom.Disc], along)
 		n := max(cylinder, disc)
 		// A long strip meets the layers of the other shape one after another, but holds few hits of each.
 		if along < 240 && (n < enough || n < 2*min(cylinder, disc)) {
@@ -71,8 +76,8 @@ func (c *census) shapeAt(p spot) (shape detgeom.Shape, ok bool) {
 			shape = detgeom.Disc
 		}
 		var beside [6]float64
-		for k, shift := range [...]int{-42, -28, -14, 14, 28, 42} {
-			beside[k] = c.strip(shape, i, j, shift, across, along)
+		for k, steps := range [...]int{-3, -2, -1, 1, 2, 3} {
+			beside[k] = c.strip(shape, i, j, steps*(10+2*across[shape]), across[shape], along)
 		}
 		slices.Sort(beside[:])
 		return shape, n >= 2 && n > 2*beside[3]+4*math.Sqrt(beside[3])
@@ -126,13 +131,12 @@ func (s *sheet) split(round int) (pieces []sheet) {
 	at := func(i int) float64 { return coordinate(s.spots[min(max(i, 0), len(s.spots)-1)]) }
 	first := 0
 	for i := 1; i <= len(s.spots); i++ {
-		// Staggered and double modules lie within about 1% of their distance from the collisions.
-		least := 2 + 0.009*math.Abs(at(i))
+		least := 2 + stagger*math.Abs(at(i))
 		if round == 1 {
 			// Along a layer, a gap must be one that the hits on its sparser side would not leave by chance.
 			const few = 10
 			spacing := max((at(i-1)-at(i-1-few))/float64(max(min(few, i-1), 1)), (at(i+few)-at(i))/float64(max(min(few, len(s.spots)-1-i), 1)))
-			if least = max(20, 12*spacing); i < few || len(s.spots)-i < few {
+			if least = max(20, 0.04*math.Abs(at(i)), 12*spacing); i < few || len(s.spots)-i < few {
 				least = math.Inf(1)
 			}
 		}

@@ -12,6 +12,10 @@ var builtinFiles embed.FS
 // and two end caps, inside a 2 T solenoid. Its name is "trackml".
 func TrackML() *Detector { return mustBuiltin("trackml") }
 
+// ODD returns the Open Data Detector: 48 layers of pixels, short strips and double long strips, inside
+// a 2 T solenoid. Its name is "odd".
+func ODD() *Detector { return mustBuiltin("odd") }
+
 // CMSBarrel returns 13 cylinders at the radii of the CMS tracker's barrel, in a uniform 3.8 T. Its
 // name is "cms-barrel".
 func CMSBarrel() *Detector { return mustBuiltin("cms-barrel") }

@@ -1,7 +1,7 @@
 // Package detgeom describes a tracking detector: its layers, their material, the magnetic field and
 // the beam spot. Units are mm, GeV and tesla.
 //
-// [TrackML], [CMSBarrel] and [Barrel12] are built in. [Load] also reads a detector from a TOML file,
+// [TrackML], [ODD], [CMSBarrel] and [Barrel12] are built in. [Load] also reads a TOML file,
 // whose keys are listed in docs/detectors.md. A [Detector] is plain data: build or change one in Go,
 // and check it with [Detector.Validate].
 package detgeom

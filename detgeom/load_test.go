@@ -176,7 +176,7 @@ func TestUnusableFiles(t *testing.T) {
 
 func TestUnknownNameListsTheBuiltIns(t *testing.T) {
 	_, err := detgeom.Load("trakml")
-	wantError(t, err, "(barrel12, cms-barrel, trackml)")
+	wantError(t, err, "(barrel12, cms-barrel, odd, trackml)")
 	if !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("%v is not fs.ErrNotExist", err)
 	}

@@ -11,6 +11,9 @@ import (
 // Config selects the particles that should be found. Efficiencies, residuals and pulls are over
 // those; the score, fakes and clones are not affected. A field left at zero takes its default.
 type Config struct {
+	// Matching names the rule by which tracks are matched to particles: "trackml", which is the
+	// default, "acts", "cms" or "atlas". The score is always TrackML's. Triplets have one rule only.
+	Matching string
 	// PtMin is the pT that a particle must exceed. The default is 1 GeV.
 	PtMin float64
 	// EtaMax is the |eta| that it must stay below. The default is 4.
@@ -29,6 +32,9 @@ func (c Config) withDefaults() (Config, error) {
 	if !(c.PtMin >= 0 && c.EtaMax >= 0 && c.VertexRadius >= 0 && c.MinLayers >= 0) {
 		return c, fmt.Errorf("validation: PtMin %g, EtaMax %g, VertexRadius %g and MinLayers %d must each be 0 or more",
 			c.PtMin, c.EtaMax, c.VertexRadius, c.MinLayers)
+	}
+	if c.Matching = cmp.Or(c.Matching, "trackml"); rules[c.Matching].words == "" {
+		return c, fmt.Errorf("validation: the matching rule %q is not one of trackml, acts, cms and atlas", c.Matching)
 	}
 	c.PtMin = cmp.Or(c.PtMin, 1)
 	c.EtaMax = cmp.Or(c.EtaMax, 4)

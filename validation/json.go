@@ -58,11 +58,13 @@ type reportJSON struct {
 	FormatVersion int `json:"format_version"`
 	Events        int `json:"events"`
 	ratesJSON
-	Matching  string    `json:"matching"`
-	Selection string    `json:"selection"`
-	AbovePt   []binJSON `json:"above_pt"`
-	ByPt      []binJSON `json:"by_pt"`
-	ByEta     []binJSON `json:"by_eta"`
+	Matching    string    `json:"matching"`
+	Selection   string    `json:"selection"`
+	AbovePt     []binJSON `json:"above_pt"`
+	ByPt        []binJSON `json:"by_pt"`
+	ByEta       []binJSON `json:"by_eta"`
+	ByPhi       []binJSON `json:"by_phi"`
+	ByOccupancy []binJSON `json:"by_occupancy"`
 }
 
 func (r Report) json() reportJSON {
@@ -75,6 +77,8 @@ func (r Report) json() reportJSON {
 		AbovePt:       binsJSON(r.AbovePt),
 		ByPt:          binsJSON(r.ByPt),
 		ByEta:         binsJSON(r.ByEta),
+		ByPhi:         binsJSON(r.ByPhi),
+		ByOccupancy:   binsJSON(r.ByOccupancy),
 	}
 }
 

@@ -35,8 +35,8 @@ func truePerigee(made *event.Particles, row int, config Config) [5]float64 {
 // corePull is wide enough to narrow a Gaussian by only one part in 100,000.
 const corePull = 5
 
-// compareFit counts the residuals and pulls of track i.
-func (r *TrackReport) compareFit(tracks *event.Tracks, i int, want [5]float64) {
+// compareFit counts the residuals and pulls of track i, and records them in its verdict.
+func (r *TrackReport) compareFit(tracks *event.Tracks, i int, want [5]float64, v *Verdict) {
 	got := [5]float64{
 		event.D0:      float64(tracks.D0[i]),
 		event.Z0:      float64(tracks.Z0[i]),
@@ -53,12 +53,14 @@ func (r *TrackReport) compareFit(tracks *event.Tracks, i int, want [5]float64) {
 			residual = math.Remainder(residual, 2*math.Pi)
 		}
 		r.Residuals[p].fill(residual)
+		v.Residuals[p] = residual
 		variance := float64(tracks.Cov[i].At(p, p))
 		if !(variance > 0) {
 			continue
 		}
 		pull := residual / math.Sqrt(variance)
 		r.Pulls[p].fill(pull)
+		v.Pulls[p] = pull
 		if math.Abs(pull) <= corePull {
 			r.CoreResiduals[p].fill(residual)
 			r.CorePulls[p].fill(pull)

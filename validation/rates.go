@@ -59,7 +59,7 @@ type Bin struct {
 	Rates
 }
 
-// A Report has a finder's rates, overall and against pT and eta.
+// A Report has a finder's rates, overall and against pT, eta, phi and occupancy.
 type Report struct {
 	// Matching and Selection are the rules behind the counts, in words.
 	Matching, Selection string
@@ -68,10 +68,18 @@ type Report struct {
 	// AbovePt has the rates above 0.15, 0.5 and 1 GeV. Like ByPt, it ignores the selection's cut
 	// in pT; ByEta ignores that in eta.
 	AbovePt, ByPt, ByEta []Bin
+	// ByOccupancy goes by the number of hits that lie in the same direction from the origin: in the
+	// same cell of 0.2 in eta and 2 pi / 32 in phi.
+	ByPhi, ByOccupancy []Bin
 }
 
 func newReport(matching string, config Config) Report {
 	inf := math.Inf(1)
+	const sectors = 12
+	phi := make([]float64, sectors+1)
+	for i := range phi {
+		phi[i] = math.Pi * float64(2*i-sectors) / sectors
+	}
 	return Report{
 		Matching:  matching,
 		Selection: config.selection(),
@@ -79,6 +87,9 @@ func newReport(matching string, config Config) Report {
 		AbovePt:   []Bin{{Low: 0.15, High: inf}, {Low: 0.5, High: inf}, {Low: 1, High: inf}},
 		ByPt:      binsBetween(0, 0.15, 0.3, 0.5, 0.7, 1, 1.5, 2, 3, 5, 10, inf),
 		ByEta:     binsBetween(-inf, -4, -3, -2.5, -2, -1.5, -1, -0.5, 0, 0.5, 1, 1.5, 2, 2.5, 3, 4, inf),
+
+		ByPhi:       binsBetween(phi...),
+		ByOccupancy: binsBetween(-inf, 2, 5, 10, 20, 35, 50, 75, 100, 150, 200, 500, inf),
 	}
 }
 
@@ -99,15 +110,23 @@ func fill(bins []Bin, x float64, entry Rates) {
 	}
 }
 
-// countCandidate counts a track or triplet. Its pT and eta are NaN where they are not known.
-func (r *Report) countCandidate(pt, eta float64, fake, clone bool) {
+// countSelected counts into the total, and into the bins that lift no cut.
+func (r *Report) countSelected(t *truth, d direction, entry Rates) {
+	r.add(entry)
+	// A float32 pi lies beyond the float64 one, and the first bin leaves out -pi.
+	fill(r.ByPhi, min(max(d.phi, -math.Pi+1e-9), math.Pi-1e-9), entry)
+	fill(r.ByOccupancy, t.occupancy.at(d), entry)
+}
+
+// countCandidate counts a track or triplet.
+func (r *Report) countCandidate(t *truth, d direction, fake, clone bool) {
 	var entry Rates
 	entry.Fakes.count(fake)
 	entry.Clones.count(clone)
-	r.add(entry)
-	fill(r.AbovePt, pt, entry)
-	fill(r.ByPt, pt, entry)
-	fill(r.ByEta, eta, entry)
+	r.countSelected(t, d, entry)
+	fill(r.AbovePt, d.pt, entry)
+	fill(r.ByPt, d.pt, entry)
+	fill(r.ByEta, d.eta, entry)
 }
 
 func (r *Report) countParticles(t *truth, found []bool) {
@@ -124,7 +143,7 @@ func (r *Report) countParticles(t *truth, found []bool) {
 			fill(r.ByEta, p.eta, entry)
 		}
 		if ptPasses && etaPasses {
-			r.add(entry)
+			r.countSelected(t, p.direction, entry)
 		}
 	}
 }
@@ -139,6 +158,8 @@ func (r *Report) Add(other *Report) {
 	r.AbovePt = addBins(r.AbovePt, other.AbovePt)
 	r.ByPt = addBins(r.ByPt, other.ByPt)
 	r.ByEta = addBins(r.ByEta, other.ByEta)
+	r.ByPhi = addBins(r.ByPhi, other.ByPhi)
+	r.ByOccupancy = addBins(r.ByOccupancy, other.ByOccupancy)
 }
 
 func addBins(sum, other []Bin) []Bin {

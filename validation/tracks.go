@@ -1,15 +1,13 @@
 package validation
 
 import (
+	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/sagitta-hep/sagitta/event"
 )
-
-const trackMatching = "a track belongs to the particle that made more than half of its hits, and finds it if it " +
-	"holds more than half of that particle's hits; fakes and clones are among tracks of 3 or more hits; " +
-	"only hits with truth count"
 
 // minTrackHits is the number of hits with truth below which a track is not judged fake or clone.
 const minTrackHits = 3
@@ -59,88 +57,84 @@ func (r TrackReport) String() string {
 // Tracks judges an event's tracks. An event without Particles has a score, fakes and clones, but
 // no efficiency.
 func Tracks(ev *event.Event, tracks *event.Tracks, config Config) (*TrackReport, error) {
+	r, _, err := Explain(ev, tracks, config)
+	return r, err
+}
+
+// Details are what one event's report counts.
+type Details struct {
+	// Tracks has a verdict for each track.
+	Tracks []Verdict
+	// Missed has the rows of the hits of each selected particle that was not found.
+	Missed [][]int32
+}
+
+// A Verdict is how one track was judged.
+type Verdict struct {
+	Fake, Clone bool
+	// Residuals and Pulls are as in a [TrackReport], and NaN where the track does not count in those.
+	Residuals, Pulls [5]float64
+}
+
+// Explain is [Tracks], with the details behind the report.
+func Explain(ev *event.Event, tracks *event.Tracks, config Config) (*TrackReport, *Details, error) {
 	t, err := newTruth(ev, config)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if err := tracks.Validate(ev.Hits.Len()); err != nil {
-		return nil, fmt.Errorf("validation: %w", err)
+		return nil, nil, fmt.Errorf("validation: %w", err)
 	}
-	matches, best := t.matchAll(tracks)
-	r := &TrackReport{Report: newReport(trackMatching, t.config)}
+	rule := rules[t.config.Matching]
+	fitted := func(s event.FitStatus) bool { return s != event.FitFailed }
+	if rule.byDirection && (ev.Particles == nil || tracks.Len() >= minTrackHits && !slices.ContainsFunc(tracks.Status, fitted)) {
+		return nil, nil, errors.New("validation: matching by direction needs the event's particles and the tracks' fitted parameters")
+	}
+	matches, best := t.matchAll(tracks, rule)
+	r, d := &TrackReport{Report: newReport(rule.words, t.config)}, &Details{Tracks: make([]Verdict, len(matches))}
 	found := make([]bool, len(t.particles))
+	nan := math.NaN()
 	var weight float64
 	for i, m := range matches {
-		pt, eta := float64(tracks.Pt[i]), float64(tracks.Eta[i])
-		fitted := tracks.Status[i] != event.FitFailed
-		if !fitted {
+		v := &d.Tracks[i]
+		v.Residuals = [5]float64{nan, nan, nan, nan, nan}
+		v.Pulls = v.Residuals
+		if !fitted(tracks.Status[i]) {
 			r.FailedFits++
-			pt, eta = math.NaN(), math.NaN()
 		}
 		if m.labelled >= minTrackHits {
-			r.countCandidate(pt, eta, m.owner < 0, m.owner >= 0 && best[m.owner] != i)
+			v.Fake, v.Clone = m.owner < 0, m.owner >= 0 && best[m.owner] != i
+			r.countCandidate(t, directionOf(tracks, i), v.Fake, v.Clone)
 		}
-		if m.owner < 0 || 2*m.own <= t.particles[m.owner].hits {
+		if weight += m.score; !m.finds {
 			continue
 		}
 		found[m.owner] = true
-		weight += m.weight
-		if fitted && config.Detector != nil && t.selected(m.owner) {
-			r.compareFit(tracks, i, truePerigee(ev.Particles, t.particles[m.owner].row, config))
+		if fitted(tracks.Status[i]) && !v.Clone && config.Detector != nil && t.selected(m.owner) {
+			r.compareFit(tracks, i, truePerigee(ev.Particles, t.particles[m.owner].row, config), v)
 		}
 	}
 	r.countParticles(t, found)
 	if t.total > 0 {
 		r.scores.fill(weight / t.total)
 	}
-	return r, nil
+	d.Missed = t.missed(found)
+	return r, d, nil
 }
 
-// A match says whose a track is.
-type match struct {
-	labelled int     // hits with truth
-	owner    int32   // the particle that made more than half of them, or noise
-	own      int     // its hits on the track
-	weight   float64 // of those
+func directionOf(tracks *event.Tracks, i int) direction {
+	if tracks.Status[i] == event.FitFailed {
+		return direction{math.NaN(), math.NaN(), math.NaN()}
+	}
+	return direction{float64(tracks.Pt[i]), float64(tracks.Eta[i]), float64(tracks.Phi[i])}
 }
 
-// matchAll also returns each particle's best track: of those long enough to be judged, the first
-// with the most of its hits.
-func (t *truth) matchAll(tracks *event.Tracks) (matches []match, best map[int32]int) {
-	matches, best = make([]match, tracks.Len()), map[int32]int{}
-	for i := range matches {
-		m := t.match(tracks.HitsOf(i))
-		matches[i] = m
-		if rival, ok := best[m.owner]; m.labelled >= minTrackHits && (!ok || m.own > matches[rival].own) {
-			best[m.owner] = i
+func (t *truth) missed(found []bool) [][]int32 {
+	rows := make([][]int32, len(t.particles))
+	for row, owner := range t.owner {
+		if owner >= 0 && !found[owner] && t.selected(owner) {
+			rows[owner] = append(rows[owner], int32(row))
 		}
 	}
-	return matches, best
-}
-
-func (t *truth) match(rows []int32) match {
-	// Boyer and Moore's vote leaves the only owner that can have a majority.
-	m, lead := match{owner: noise}, 0
-	for _, row := range rows {
-		switch owner := t.owner[row]; {
-		case owner == unlabelled:
-			continue
-		case lead == 0 || owner == m.owner:
-			m.owner = owner
-			lead++
-		default:
-			lead--
-		}
-		m.labelled++
-	}
-	for _, row := range rows {
-		if t.owner[row] == m.owner {
-			m.own++
-			m.weight += t.weight[row]
-		}
-	}
-	if 2*m.own <= m.labelled {
-		return match{labelled: m.labelled, owner: noise}
-	}
-	return m
+	return slices.DeleteFunc(rows, func(own []int32) bool { return own == nil })
 }

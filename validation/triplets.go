@@ -11,7 +11,8 @@ const tripletMatching = "a triplet belongs to, and finds, the particle that made
 	"any other is a fake, also one with a hit that has no truth"
 
 // Triplets judges triplets, each the rows of three hits from the innermost outward. Their pT and
-// eta, by which fakes and clones are binned, are those of the helix through the three.
+// eta, by which fakes and clones are binned, are those of the helix through the three, and their phi
+// is that of the first hit.
 func Triplets(ev *event.Event, triplets [][3]int32, config Config) (*Report, error) {
 	t, err := newTruth(ev, config)
 	if err != nil {
@@ -24,8 +25,7 @@ func Triplets(ev *event.Event, triplets [][3]int32, config Config) (*Report, err
 	r := newReport(tripletMatching, t.config)
 	found := make([]bool, len(t.particles))
 	for i, owner := range owners {
-		pt, eta := helixThrough(ev.Hits, triplets[i], config)
-		r.countCandidate(pt, eta, owner < 0, owner >= 0 && found[owner])
+		r.countCandidate(t, helixThrough(ev.Hits, triplets[i], config), owner < 0, owner >= 0 && found[owner])
 		if owner >= 0 {
 			found[owner] = true
 		}
@@ -51,7 +51,7 @@ func (t *truth) tripletOwners(triplets [][3]int32) ([]int32, error) {
 }
 
 // helixThrough gives NaN for what three hits cannot tell, such as pT without a field.
-func helixThrough(hits *event.Hits, rows [3]int32, config Config) (pt, eta float64) {
+func helixThrough(hits *event.Hits, rows [3]int32, config Config) direction {
 	var x, y, z [3]float64
 	for i, row := range rows {
 		x[i], y[i], z[i] = float64(hits.X[row]), float64(hits.Y[row]), float64(hits.Z[row])
@@ -64,9 +64,9 @@ func helixThrough(hits *event.Hits, rows [3]int32, config Config) (pt, eta float
 	if half > 0 {
 		arc *= half / math.Sin(half)
 	}
-	pt = math.NaN()
+	pt := math.NaN()
 	if bending := math.Abs(config.bending(x[1], y[1], z[1])); bending > 0 {
 		pt = bending * arc / (2 * half)
 	}
-	return pt, math.Asinh((z[2] - z[0]) / arc)
+	return direction{pt, math.Asinh((z[2] - z[0]) / arc), math.Atan2(y[0], x[0])}
 }

@@ -22,13 +22,17 @@ type truth struct {
 	weight    []float64
 	total     float64 // of the weights
 	particles []particle
+	occupancy occupancy
 }
+
+// A direction is a particle's or a track's momentum. What is not known of it is NaN.
+type direction struct{ pt, eta, phi float64 }
 
 // A particle has left at least one hit with truth.
 type particle struct {
 	row          int // in the event's Particles, or -1
 	hits, layers int
-	pt, eta      float64
+	direction
 	// findable particles pass the selection, but for its cuts in pT and eta.
 	findable bool
 }
@@ -44,7 +48,7 @@ func newTruth(ev *event.Event, config Config) (*truth, error) {
 	if ev.Truth == nil {
 		return nil, errors.New("validation: the event has no truth")
 	}
-	t := &truth{config: config}
+	t := &truth{config: config, occupancy: newOccupancy(ev.Hits)}
 	byID, err := t.labelHits(ev.Hits, ev.Truth)
 	if err != nil {
 		return nil, fmt.Errorf("validation: %w", err)
@@ -121,7 +125,7 @@ func (t *truth) describe(made *event.Particles, byID map[uint64]int32) {
 		p := &t.particles[i]
 		p.row = row
 		p.pt = math.Hypot(made.PX[row], made.PY[row])
-		p.eta = math.Asinh(made.PZ[row] / p.pt)
+		p.eta, p.phi = math.Asinh(made.PZ[row]/p.pt), math.Atan2(made.PY[row], made.PX[row])
 		prompt := math.Hypot(t.config.fromBeam(made.VX[row], made.VY[row])) < t.config.VertexRadius
 		p.findable = prompt && p.layers >= t.config.MinLayers
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -23,6 +24,9 @@ const (
 	demoPileup = 50
 )
 
+// demoPage is where the report goes if nothing else is kept.
+const demoPage = "sagitta-demo.html"
+
 func newDemo() *cobra.Command {
 	var (
 		config sagitta.Config
@@ -31,25 +35,27 @@ func newDemo() *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:   "demo",
-		Short: "Simulate a few events, reconstruct them and print the validation",
+		Short: "Simulate a few events, reconstruct them, print the validation and write its report",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			files := reportFiles{title: "the demo", page: filepath.Join(dir, "report.html")}
 			if dir == "" {
+				files.page = demoPage
 				if dir, err = os.MkdirTemp("", "sagitta-demo-"); err != nil {
 					return err
 				}
 				defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 			}
-			return demo(cmd, config, dir, asJSON)
+			return demo(cmd, config, dir, files, asJSON)
 		},
 	}
-	cmd.Flags().StringVarP(&dir, "output", "o", "", "keep the events and results in `DIR`")
+	cmd.Flags().StringVarP(&dir, "output", "o", "", "keep the events, results and report.html in `DIR` (default: only the report, as ./sagitta-demo.html)")
 	addBackendFlags(cmd, &config)
 	addJSONFlag(cmd, &asJSON)
 	return cmd
 }
 
-func demo(cmd *cobra.Command, config sagitta.Config, dir string, asJSON bool) (err error) {
+func demo(cmd *cobra.Command, config sagitta.Config, dir string, files reportFiles, asJSON bool) (err error) {
 	det := detgeom.TrackML()
 	r, err := batch.NewReconstructor(det, config, demoEvents)
 	if err != nil {
@@ -72,8 +78,14 @@ func demo(cmd *cobra.Command, config sagitta.Config, dir string, asJSON bool) (e
 	if err != nil {
 		return err
 	}
-	reports, err := validate(cmd, sources, []string{dir}, validation.Config{Detector: det})
-	if err != nil {
+	reports, err := validate(cmd, sources, []string{dir}, validation.Config{Detector: det}, files)
+	switch {
+	case err == nil:
+		defer fmt.Fprintf(cmd.ErrOrStderr(), "sagitta: plots and an event display are in %s\n", files.page)
+	case reports != nil && files.page == demoPage:
+		// Nobody asked for this file, and the current folder may be read-only.
+		defer fmt.Fprintf(cmd.ErrOrStderr(), "sagitta: warning: there is no report; give -o DIR for one: %v\n", err)
+	default:
 		return err
 	}
 	return printResult(cmd, asJSON, reports[0], func(w io.Writer) {

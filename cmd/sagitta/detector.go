@@ -1,12 +1,17 @@
 package main
 
 import (
+	"bufio"
 	"fmt"
 	"io"
+	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/sagitta-hep/sagitta/detgeom"
+	"github.com/sagitta-hep/sagitta/internal/report"
 )
 
 func newDetector() *cobra.Command {
@@ -32,7 +37,14 @@ func newDetectorShow() *cobra.Command {
 		Example: "  sagitta detector show odd --plot odd.svg\n  sagitta detector show cms-barrel --toml > mine.toml",
 		Args:    cobra.MatchAll(needArgs("D"), cobra.ExactArgs(1)),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			format := strings.ToLower(strings.TrimPrefix(filepath.Ext(plot), "."))
+			if plot != "" && !slices.Contains([]string{"svg", "png", "pdf"}, format) {
+				return usagef("--plot is %q, and must end in .svg, .png or .pdf", plot)
+			}
 			det, err := loadDetector(args[0])
+			if err == nil && plot != "" {
+				err = saveFile(plot, func(w *bufio.Writer) error { return report.DrawDetector(w, det, format) })
+			}
 			if err != nil {
 				return err
 			}

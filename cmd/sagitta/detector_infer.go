@@ -55,7 +55,7 @@ and the beam spot come from the truth, or else from a first reconstruction.`,
 			det := result.Detector
 			det.Name = strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
 			notes := append([]string{fmt.Sprintf("Inferred by Sagitta %s from %s.", sagitta.Version, plural(len(events), "event"))}, result.Notes...)
-			err = writeFile(path, func(w *bufio.Writer) error {
+			err = saveFile(path, func(w *bufio.Writer) error {
 				printFolded(w, "# ", notes)
 				_, err := w.WriteString("#\n" + det.TOML())
 				return err
@@ -94,8 +94,8 @@ func readSample(ctx context.Context, sources []eventio.Source) (events []*event.
 	return events, context.Cause(ctx)
 }
 
-// writeFile makes the file's folder too.
-func writeFile(path string, fill func(*bufio.Writer) error) error {
+// saveFile makes the file's folder too.
+func saveFile(path string, fill func(*bufio.Writer) error) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}

@@ -38,10 +38,10 @@ func TestInstalledCommand(t *testing.T) {
 	output(t, ".", []string{"GOBIN=" + bin}, "go", "install", ".")
 	program := filepath.Join(bin, "sagitta")
 
-	t.Run("demo leaves nothing behind", func(t *testing.T) {
+	t.Run("demo leaves only its report", func(t *testing.T) {
 		dir := t.TempDir()
 		checkHolds(t, output(t, dir, []string{"TMPDIR=" + dir}, program, "demo"), "score", "efficiency", "fake rate", "pull width")
-		if left := readFolder(t, dir); len(left) != 0 {
+		if left := readFolder(t, dir); len(left) != 1 || left["sagitta-demo.html"] == "" {
 			t.Errorf("%d files are left", len(left))
 		}
 	})

@@ -164,8 +164,8 @@ func TestEmptyEventAndUnplacedHits(t *testing.T) {
 	t.Chdir(t.TempDir())
 	writeFile(t, "event1-hits.csv", "hit_id,x,y,z\n")
 	writeFile(t, "event2-hits.csv", "x,y,z\n44,0,0\n4.4,0,0\n7.3,0,0\n")
-	stdout, stderr := sagittaExits(t, exitDone, reconstructMuons+". -o out --json")
-	checkHolds(t, stderr, `2 of 3 hits lie on no layer of detector "cms-barrel"`, "check that this is the right detector")
+	stdout, stderr := sagittaExits(t, exitFailed, reconstructMuons+". -o out --json")
+	checkHolds(t, stderr, `2 of 3 hits lie on no layer of detector "cms-barrel"`, "the detector looks wrong")
 	if events := decode[summaryJSON](t, stdout).Events; events[0].Hits != 0 || events[1].Unplaced != 2 {
 		t.Errorf("got %+v", events)
 	}

@@ -98,12 +98,12 @@ func reconstruct(cmd *cobra.Command, r *batch.Reconstructor, sources []eventio.S
 		return nil, err
 	}
 	if all := total(summary); all.Unplaced > 0 {
-		advice := ""
+		lost := fmt.Sprintf("%d of %d hits lie on no layer of detector %q, and so on no track", all.Unplaced, all.Hits, r.Detector.Name)
 		if 2*all.Unplaced > all.Hits {
-			advice = "; check that this is the right detector, and that positions are in mm"
+			return summary, errors.Join(err, fmt.Errorf("%s: the detector looks wrong; check that this is the right detector and "+
+				"that positions are in mm, or make one with 'sagitta detector infer'", lost))
 		}
-		fmt.Fprintf(stderr, "sagitta: warning: %d of %d hits lie on no layer of detector %q, and so on no track%s\n",
-			all.Unplaced, all.Hits, r.Detector.Name, advice)
+		fmt.Fprintln(stderr, "sagitta: warning:", lost)
 	}
 	return summary, err
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -18,6 +19,8 @@ func newValidate() *cobra.Command {
 	var (
 		config   validation.Config
 		detector string
+		files    reportFiles
+		limits   gate
 		asJSON   bool
 	)
 	cmd := &cobra.Command{
@@ -27,9 +30,13 @@ func newValidate() *cobra.Command {
 
 Each RESULTS is a folder that reconstruct or seed wrote, or a TrackML submission file, and gets a
 report of its own. With --json, one RESULTS gives an object and several give a list.`,
-		Example: "  sagitta validate events out\n  sagitta validate events out submission.csv --pt-min 0.5 --json",
-		Args:    needArgs("INPUT", "RESULTS"),
+		Example: "  sagitta validate events out\n  sagitta validate events out submission.csv --pt-min 0.5 --json\n" +
+			"  sagitta validate events ca hough --report report.html --min-efficiency 98%",
+		Args: needArgs("INPUT", "RESULTS"),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if !slices.Contains([]string{"trackml", "acts", "cms", "atlas"}, config.Matching) {
+				return usagef("--matching is %q, and must be trackml, acts, cms or atlas", config.Matching)
+			}
 			if detector != "" {
 				if config.Detector, err = loadDetector(detector); err != nil {
 					return err
@@ -41,9 +48,15 @@ report of its own. With --json, one RESULTS gives an object and several give a l
 			}
 			results := args[1:]
 			if slices.ContainsFunc(results, batch.HoldsSeeds) {
+				for _, name := range []string{"matching", "report", "histograms", "min-efficiency", "max-fake-rate"} {
+					if cmd.Flags().Changed(name) {
+						return usagef("--%s is for tracks, and RESULTS holds seeds", name)
+					}
+				}
 				return validateSeeds(cmd, sources, results, config, asJSON)
 			}
-			reports, err := validate(cmd, sources, results, config)
+			files.title = args[0]
+			reports, err := validate(cmd, sources, results, config, files)
 			if err != nil {
 				return err
 			}
@@ -51,7 +64,7 @@ report of its own. With --json, one RESULTS gives an object and several give a l
 			if len(reports) == 1 {
 				value = reports[0]
 			}
-			return printResult(cmd, asJSON, value, func(w io.Writer) {
+			err = printResult(cmd, asJSON, value, func(w io.Writer) {
 				for i := range reports {
 					if i > 0 {
 						fmt.Fprintln(w)
@@ -60,6 +73,7 @@ report of its own. With --json, one RESULTS gives an object and several give a l
 					printReport(w, &reports[i])
 				}
 			})
+			return errors.Join(err, limits.check(results, reports))
 		},
 	}
 	cmd.Flags().SortFlags = false
@@ -68,15 +82,13 @@ report of its own. With --json, one RESULTS gives an object and several give a l
 	addPositiveFlag(cmd, &config.VertexRadius, "vertex-radius", "select particles made within so many `mm` of the beam line (default 3)")
 	addPositiveFlag(cmd, &config.MinLayers, "min-layers", "select particles with hits on `N` or more layers (default 3)")
 	cmd.Flags().StringVar(&detector, "detector", "", "take the beam line and field from `D` (default: from the results' summary.json)")
+	cmd.Flags().StringVar(&config.Matching, "matching", "trackml", "the `rule` that matches tracks to particles: trackml, acts, cms (75% of hits) or atlas (dR)")
+	cmd.Flags().StringVar(&files.page, "report", "", "write plots and an event display, with all RESULTS overlaid, to the HTML `FILE`")
+	cmd.Flags().StringVar(&files.histograms, "histograms", "", "write the report's histograms to the ROOT `FILE`")
+	cmd.Flags().Var(&limits.minEfficiency, "min-efficiency", "exit with status 1 if an efficiency is below this, such as 0.98 or 98%")
+	cmd.Flags().Var(&limits.maxFakeRate, "max-fake-rate", "exit with status 1 if a fake rate is above this, such as 0.01 or 1%")
 	addJSONFlag(cmd, &asJSON)
 	return cmd
-}
-
-// validate is the step that validate and demo share.
-func validate(cmd *cobra.Command, sources []eventio.Source, results []string, config validation.Config) ([]validation.TrackReport, error) {
-	bar := newProgressBar(cmd.ErrOrStderr(), "validating", len(sources))
-	defer bar.clear()
-	return batch.Validate(cmd.Context(), sources, results, config, bar.step)
 }
 
 func printReport(w io.Writer, r *validation.TrackReport) {

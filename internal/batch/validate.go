@@ -2,14 +2,17 @@ package batch
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 
 	"github.com/sagitta-hep/sagitta/event"
 	"github.com/sagitta-hep/sagitta/eventio"
+	"github.com/sagitta-hep/sagitta/internal/stages"
 	"github.com/sagitta-hep/sagitta/validation"
 )
 
@@ -17,6 +20,21 @@ import (
 // detector, the beam line is that in the summary beside the results, if there is one.
 func Validate(ctx context.Context, sources []eventio.Source, results []string, config validation.Config,
 	progress Progress,
+) ([]validation.TrackReport, error) {
+	return ValidateEach(ctx, sources, results, config, progress, func(int, Judged) {})
+}
+
+// Judged is one event's tracks, and how they were judged.
+type Judged struct {
+	Event   *event.Event
+	Tracks  *event.Tracks
+	Report  *validation.TrackReport
+	Details *validation.Details
+}
+
+// ValidateEach is [Validate], and shows each event to see, with the index of the results.
+func ValidateEach(ctx context.Context, sources []eventio.Source, results []string, config validation.Config,
+	progress Progress, see func(int, Judged),
 ) ([]validation.TrackReport, error) {
 	for _, source := range sources {
 		if source.Truth == "" {
@@ -40,11 +58,12 @@ func Validate(ctx context.Context, sources []eventio.Source, results []string, c
 			if ctx.Err() != nil {
 				return nil, context.Cause(ctx)
 			}
-			report, err := run.judge(ev)
+			judged, err := run.judge(ev)
 			if err != nil {
 				return nil, err
 			}
-			reports[i].Add(report)
+			reports[i].Add(judged.Report)
+			see(i, judged)
 		}
 		progress(nil)
 	}
@@ -88,14 +107,40 @@ func openRun(path string, config validation.Config) (*run, error) {
 	return r, nil
 }
 
-func (r *run) judge(ev *event.Event) (*validation.TrackReport, error) {
+func (r *run) judge(ev *event.Event) (j Judged, err error) {
 	// Any files of such an event are left from an earlier run.
 	if cause, failed := r.failed[ev.ID]; failed {
-		return nil, fmt.Errorf("event %d failed in the run that wrote %s: %q", ev.ID, r.path, cause)
+		return j, fmt.Errorf("event %d failed in the run that wrote %s: %q", ev.ID, r.path, cause)
 	}
-	tracks, err := r.results.Read(ev.ID, ev.Hits)
+	j.Event = ev
+	if j.Tracks, err = r.results.Read(ev.ID, ev.Hits); err == nil {
+		j.Report, j.Details, err = validation.Explain(ev, j.Tracks, r.config)
+	}
+	return j, err
+}
+
+// Times are what a run's summary says of its speed.
+type Times struct {
+	Backend string       `json:"backend"`
+	Events  []Timing     `json:"events"`
+	WallMS  float64      `json:"wall_ms"`
+	Clock   stages.Clock `json:"time_by_stage"`
+}
+
+// TimesOf returns nil for results that are no folder with a summary.
+func TimesOf(results string) (*Times, error) {
+	path := filepath.Join(results, summaryName)
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return nil, nil //nolint:nilerr // there is no summary
+	}
+	f, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	return validation.Tracks(ev, tracks, r.config)
+	defer func() { _ = f.Close() }() // only read
+	times := new(Times)
+	if err := json.NewDecoder(io.LimitReader(f, maxSummaryBytes)).Decode(times); err != nil {
+		return nil, fmt.Errorf("%s is not a run's summary: %w", path, err)
+	}
+	return times, nil
 }

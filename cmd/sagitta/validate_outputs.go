@@ -1,0 +1,92 @@
+package main
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sagitta-hep/sagitta/eventio"
+	"github.com/sagitta-hep/sagitta/internal/batch"
+	"github.com/sagitta-hep/sagitta/internal/report"
+	"github.com/sagitta-hep/sagitta/validation"
+)
+
+// reportFiles are what a validation writes beside its result. An empty path is no file.
+type reportFiles struct{ title, page, histograms string }
+
+// validate is the step that validate and demo share. If only a file fails, the reports are returned too.
+func validate(cmd *cobra.Command, sources []eventio.Source, results []string, config validation.Config, files reportFiles,
+) (reports []validation.TrackReport, err error) {
+	var runs []*report.Run
+	if files.page != "" || files.histograms != "" {
+		if len(results) > report.MaxRuns {
+			return nil, usagef("a report overlays at most %d RESULTS, and %d were given", report.MaxRuns, len(results))
+		}
+		for _, path := range results {
+			times, err := batch.TimesOf(path)
+			if err != nil {
+				return nil, err
+			}
+			runs = append(runs, &report.Run{Name: path, Times: times})
+		}
+	}
+	bar := newProgressBar(cmd.ErrOrStderr(), "validating", len(sources))
+	defer bar.clear()
+	reports, err = batch.ValidateEach(cmd.Context(), sources, results, config, bar.step, func(i int, j batch.Judged) {
+		if runs != nil {
+			runs[i].Add(j)
+		}
+	})
+	if err == nil && files.page != "" {
+		err = saveFile(files.page, func(w *bufio.Writer) error { return report.WritePage(w, files.title, runs) })
+	}
+	if err == nil && files.histograms != "" {
+		err = saveFile(files.histograms, func(w *bufio.Writer) error { return report.WriteROOT(w, runs) })
+	}
+	return reports, err
+}
+
+// A share is a flag from 0 to 1, or from 0% to 100%.
+type share struct {
+	value float64
+	given bool
+}
+
+func (s *share) Set(text string) (err error) {
+	if digits, percent := strings.CutSuffix(text, "%"); percent {
+		text = digits + "e-2" // dividing by 100 would round twice
+	}
+	if s.value, err = strconv.ParseFloat(text, 64); err != nil || !(s.value >= 0 && s.value <= 1) {
+		return errors.New("want a share from 0 to 1, such as 0.98, or a percentage, such as 98%")
+	}
+	s.given = true
+	return nil
+}
+
+func (*share) String() string { return "" }
+
+func (*share) Type() string { return "share" }
+
+// A gate is the rates that results must reach.
+type gate struct{ minEfficiency, maxFakeRate share }
+
+func (g *gate) check(results []string, reports []validation.TrackReport) (err error) {
+	for i, r := range reports {
+		fail := func(format string, args ...any) {
+			err = errors.Join(err, fmt.Errorf("%s: %s", results[i], fmt.Sprintf(format, args...)))
+		}
+		if least := g.minEfficiency; least.given && r.Efficiency.Total == 0 {
+			fail("no particle is selected, so --min-efficiency cannot be met")
+		} else if least.given && r.Efficiency.Value() < least.value {
+			fail("the efficiency is %v, below --min-efficiency %g", r.Efficiency, least.value)
+		}
+		if most := g.maxFakeRate; most.given && r.Fakes.Value() > most.value {
+			fail("the fake rate is %v, above --max-fake-rate %g", r.Fakes, most.value)
+		}
+	}
+	return err
+}

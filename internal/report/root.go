@@ -1,0 +1,106 @@
+package report
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"path/filepath"
+
+	"go-hep.org/x/hep/groot/rbase"
+	"go-hep.org/x/hep/groot/rhist"
+	"go-hep.org/x/hep/groot/riofs"
+	"go-hep.org/x/hep/groot/root"
+	"go-hep.org/x/hep/hbook"
+
+	"github.com/sagitta-hep/sagitta/validation"
+)
+
+// WriteROOT writes the page's histograms as TH1Ds, in a directory for each run: results1, results2, ...
+func WriteROOT(w io.Writer, runs []*Run) (err error) {
+	// groot writes only to a path.
+	dir, err := os.MkdirTemp("", "sagitta-histograms-")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	path := filepath.Join(dir, "histograms.root")
+	f, err := riofs.Create(path)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(putRuns(riofs.Dir(f), runs), f.Close()); err != nil {
+		return err
+	}
+	whole, err := os.ReadFile(path)
+	if err == nil {
+		_, err = w.Write(whole)
+	}
+	return err
+}
+
+func putRuns(dir riofs.Directory, runs []*Run) (err error) {
+	put := func(run int, name string, object root.Object) {
+		if err == nil {
+			err = dir.Put(fmt.Sprintf("results%d/%s", run+1, name), object)
+		}
+	}
+	putHistogram := func(run int, name, title string, h *hbook.H1D) {
+		h.Annotation()["name"], h.Annotation()["title"] = name, title
+		put(run, name, rhist.NewH1DFrom(h))
+	}
+	for i, run := range runs {
+		put(i, "name", rbase.NewObjString(run.Name))
+		put(i, "matching", rbase.NewObjString(run.total.Matching))
+		put(i, "selection", rbase.NewObjString(run.total.Selection))
+		for _, q := range quantities {
+			for _, v := range variables {
+				passed, total := countsOf(v.bins(run), q.of)
+				name, title := q.key+"_"+v.key, q.name+" against "+v.name
+				putHistogram(i, name+"_passed", title+": numerator", passed)
+				putHistogram(i, name+"_total", title+": denominator", total)
+			}
+		}
+	}
+	for p, parameter := range parameters {
+		for k, what := range []string{"residual", "pull"} {
+			for i, counted := range histograms(runs, p, k == 1) {
+				h := hbook.NewH1D(histogramBins, -counted.reach, counted.reach)
+				for bin, n := range counted.counts {
+					fillTimes(h, (counted.edge(bin)+counted.edge(bin+1))/2, n)
+				}
+				putHistogram(i, what+"_"+parameter.key, parameter.name+" "+what, h)
+			}
+		}
+	}
+	return err
+}
+
+// countsOf puts the open bins in the underflow and the overflow.
+func countsOf(bins []validation.Bin, of func(*validation.Rates) *validation.Rate) (passed, total *hbook.H1D) {
+	var edges []float64
+	for i, b := range bins {
+		if i == 0 && !math.IsInf(b.Low, 0) {
+			edges = append(edges, b.Low)
+		}
+		if !math.IsInf(b.High, 0) {
+			edges = append(edges, b.High)
+		}
+	}
+	passed, total = hbook.NewH1DFromEdges(edges), hbook.NewH1DFromEdges(edges)
+	for _, b := range bins {
+		low, high := closed(b, false)
+		rate := of(&b.Rates)
+		fillTimes(passed, (low+high)/2, rate.Count)
+		fillTimes(total, (low+high)/2, rate.Total)
+	}
+	return passed, total
+}
+
+// fillTimes gives each entry a weight of 1, as TEfficiency expects.
+func fillTimes(h *hbook.H1D, x float64, n int) {
+	for range n {
+		h.Fill(x, 1)
+	}
+}
