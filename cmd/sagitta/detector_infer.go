@@ -26,6 +26,7 @@ func newDetectorInfer() *cobra.Command {
 		backend sagitta.Config
 		tesla   float64
 		path    string
+		layout  eventio.Layout
 	)
 	cmd := &cobra.Command{
 		Use:   "infer INPUT... --field TESLA -o FILE.toml",
@@ -40,7 +41,7 @@ and the beam spot come from the truth, or else from a first reconstruction.`,
 			if !cmd.Flags().Changed("field") {
 				return usagef("--field is required; 0 is no field")
 			}
-			sources, err := eventio.Find(inputs...)
+			sources, err := layout.Find(inputs...)
 			if err != nil {
 				return err
 			}
@@ -74,6 +75,7 @@ and the beam spot come from the truth, or else from a first reconstruction.`,
 	flags.SortFlags = false
 	flags.Float64Var(&tesla, "field", 0, "the field along z at the centre, in `TESLA`")
 	flags.StringVarP(&path, "output", "o", "", "write the detector to `FILE`")
+	addLayoutFlags(cmd, &layout)
 	addBackendFlags(cmd, &backend)
 	requireFlags(cmd, "output")
 	return cmd

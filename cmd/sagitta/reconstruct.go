@@ -23,6 +23,7 @@ func newReconstruct() *cobra.Command {
 		bank          string
 		accumulator   string
 		asJSON        bool
+		files         batch.Files
 	)
 	cmd := &cobra.Command{
 		Use:   "reconstruct INPUT... --detector D -o DIR",
@@ -41,7 +42,7 @@ DIR/summary.json. An event that fails does not stop the others, but the exit sta
 			if err := loadBank(&config, bank); err != nil {
 				return err
 			}
-			sources, err := eventio.Find(inputs...)
+			sources, err := files.Layout.Find(inputs...)
 			if err != nil {
 				return err
 			}
@@ -50,6 +51,7 @@ DIR/summary.json. An event that fails does not stop the others, but the exit sta
 				return err
 			}
 			defer func() { err = errors.Join(err, r.Close()) }()
+			r.Files = files
 			if err := drawAccumulator(accumulator, det, config, sources); err != nil {
 				return err
 			}
@@ -64,6 +66,9 @@ DIR/summary.json. An event that fails does not stop the others, but the exit sta
 	flags.SortFlags = false
 	flags.StringVar(&detector, "detector", "", detectorHelp)
 	flags.StringVarP(&dir, "output", "o", "", "write the results to `DIR`")
+	flags.Var(formatFlag{&files.Format}, "format", "write the results as `F`: csv, root or parquet (default csv)")
+	flags.BoolVar(&files.Resume, "resume", false, "keep the events that the last run into DIR finished")
+	addLayoutFlags(cmd, &files.Layout)
 	flags.StringVar(&config.Finder, "finder", "ca", "the `name` of the track finder: ca, hough or svt")
 	flags.StringVar(&bank, "bank", "", "the pattern bank of --finder svt: a `FILE` from 'sagitta svt train'")
 	addBackendFlags(cmd, &config)
@@ -127,7 +132,10 @@ func printSummary(w io.Writer, summary *batch.Summary) {
 	fmt.Fprintf(w, "reconstructed %s: %s from %s, %.1f ms an event on %s (%s)\n",
 		plural(events, "event"), plural(all.Tracks, "track"), plural(all.Hits, "hit"),
 		all.ComputeMS/float64(events), cmp.Or(strings.Join(summary.Settings.Devices, ","), backendName(summary.Device)), describeDevice(summary.Device))
-	if events > 1 {
+	if summary.Resumed > 0 {
+		fmt.Fprintf(w, "resumed: %s kept from the last run\n", plural(summary.Resumed, "event"))
+	}
+	if events -= summary.Resumed; events > 1 {
 		fmt.Fprintf(w, "%.1f events a second, files included, with %d in flight\n", 1000*float64(events)/summary.WallMS, summary.InFlight)
 	}
 }

@@ -24,6 +24,7 @@ func newSeed() *cobra.Command {
 		regions       []event.Region
 		detector, dir string
 		asJSON        bool
+		layout        eventio.Layout
 	)
 	cmd := &cobra.Command{
 		Use:   "seed INPUT... --detector D -o DIR",
@@ -40,7 +41,7 @@ does not stop the others, but the exit status is then 1.`,
 			if err != nil {
 				return err
 			}
-			sources, err := eventio.Find(inputs...)
+			sources, err := layout.Find(inputs...)
 			if err != nil {
 				return err
 			}
@@ -63,6 +64,7 @@ does not stop the others, but the exit status is then 1.`,
 	flags.StringVar(&config.Method, "method", "layers", "the `name` of the method: layers, or wedges, which also takes hits that lie on no layer")
 	flags.Var(volumesFlag{&config.Volumes}, "volumes", "use only the detector's volumes with these `ids`, such as 7,8,9 (default all)")
 	addPositiveFlag(cmd, &config.PtMin, "pt-min", "search down to this pT in `GeV`; a higher one saves time (default 0.5)")
+	addLayoutFlags(cmd, &layout)
 	addRegionsFlag(cmd, &regions)
 	addBackendFlags(cmd, &backend)
 	addPositiveFlag(cmd, &config.Queues, "queues", "as for reconstruct: keep at most `N` events in progress on each device")

@@ -50,6 +50,7 @@ func newSVTTrain() *cobra.Command {
 		config         svt.TrainConfig
 		detector, path string
 		asJSON         bool
+		layout         eventio.Layout
 	)
 	cmd := &cobra.Command{
 		Use:   "train [INPUT...] --detector D -o FILE",
@@ -63,7 +64,7 @@ It learns from the events of INPUT, which need truth, or else from muons that it
 				return err
 			}
 			if len(inputs) > 0 {
-				sources, err := eventio.Find(inputs...)
+				sources, err := layout.Find(inputs...)
 				if err != nil {
 					return err
 				}
@@ -93,12 +94,13 @@ It learns from the events of INPUT, which need truth, or else from muons that it
 	flags.SortFlags = false
 	flags.StringVar(&detector, "detector", "", detectorHelp)
 	flags.StringVarP(&path, "output", "o", "", "write the bank to `FILE`")
+	addLayoutFlags(cmd, &layout)
 	addPositiveFlag(cmd, &config.Tracks, "tracks", "use at most `N` particles (default 200000)")
 	flags.Uint64Var(&config.Seed, "seed", 0, "the seed `S` of the simulation")
 	addPositiveFlag(cmd, &config.PtMin, "pt-min", "cover tracks down to this pT in `GeV` (default 0.9)")
 	addPositiveFlag(cmd, &config.EtaMax, "eta-max", "cover tracks up to this abs `eta` (default as far as the layers reach)")
-	addPositiveFlag(cmd, &config.PhiStrips, "phi-strips", "divide a layer into `N` superstrips in phi, a power of two (default 256)")
-	addPositiveFlag(cmd, &config.ZStrips, "z-strips", "divide a layer into `N` superstrips in z (default 24)")
+	addPositiveFlag(cmd, &config.PhiStrips, "phi-strips", "divide a layer into `N` superstrips in phi, a power of two (default up to 256)")
+	addPositiveFlag(cmd, &config.ZStrips, "z-strips", "divide a layer into `N` superstrips in z (default up to 24)")
 	addPositiveFlag(cmd, &config.Patterns, "patterns", "keep the `N` commonest patterns (default 65536)")
 	addPositiveFlag(cmd, &config.Chi2Max, "chi2-max", "make the bank cut its linear fits at this `chi2` (default 50)")
 	addJSONFlag(cmd, &asJSON)
@@ -107,8 +109,8 @@ It learns from the events of INPUT, which need truth, or else from muons that it
 }
 
 func printTraining(w io.Writer, r *svt.TrainReport) {
-	printWrapped(w, fmt.Sprintf("trained on %s with pT >= %g GeV and |eta| <= %.2f: roads on the layers at %v mm, and constants for %s",
-		plural(r.Tracks, "track"), r.PtMin, r.EtaMax, r.Radii, plural(r.Sectors, "sector")))
+	printWrapped(w, fmt.Sprintf("trained on %s with pT >= %g GeV and |eta| <= %.2f: %d x %d superstrips on the layers at %v mm, and constants for %s",
+		plural(r.Tracks, "track"), r.PtMin, r.EtaMax, r.PhiStrips, r.ZStrips, r.Radii, plural(r.Sectors, "sector")))
 	fmt.Fprintf(w, "coverage of %d other tracks, each with a hit on all those layers:\n", r.HeldOut)
 	printTable(w, "patterns\troads\tevery layer\tall but one", func(w io.Writer) {
 		for _, c := range r.Coverage {

@@ -22,6 +22,7 @@ func newValidate() *cobra.Command {
 		files    reportFiles
 		limits   gate
 		asJSON   bool
+		layout   eventio.Layout
 	)
 	cmd := &cobra.Command{
 		Use:   "validate INPUT RESULTS...",
@@ -42,7 +43,7 @@ report of its own. With --json, one RESULTS gives an object and several give a l
 					return err
 				}
 			}
-			sources, err := eventio.Find(args[0])
+			sources, err := layout.Find(args[0])
 			if err != nil {
 				return err
 			}
@@ -87,6 +88,7 @@ report of its own. With --json, one RESULTS gives an object and several give a l
 	cmd.Flags().StringVar(&files.histograms, "histograms", "", "write the report's histograms to the ROOT `FILE`")
 	cmd.Flags().Var(&limits.minEfficiency, "min-efficiency", "exit with status 1 if an efficiency is below this, such as 0.98 or 98%")
 	cmd.Flags().Var(&limits.maxFakeRate, "max-fake-rate", "exit with status 1 if a fake rate is above this, such as 0.01 or 1%")
+	addLayoutFlags(cmd, &layout)
 	addJSONFlag(cmd, &asJSON)
 	return cmd
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"sync"
@@ -22,6 +23,8 @@ type job[R, E any] struct {
 	// compute returns a result for each event. It gets several only if the pace has batches.
 	compute func(ctx context.Context, events []*event.Hits) ([]R, error)
 	write   func(id uint64, hits *event.Hits, result R, took Timing) (E, error)
+	// kept has the entries of events that an earlier run finished.
+	kept map[uint64]*E
 }
 
 // Timing says how long an event took.
@@ -46,15 +49,31 @@ func runJob[S, R, E any](ctx context.Context, j job[R, E], s *SummaryOf[S, E], s
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return nil, err
 	}
-	// A run that is killed must not leave its results under an earlier run's summary.
-	if err := s.write(dir); err != nil {
+	outcomes := make([]outcome[E], len(sources))
+	for i, source := range sources {
+		if outcomes[i].entry = j.kept[source.ID]; outcomes[i].entry != nil {
+			s.Events = append(s.Events, *outcomes[i].entry)
+			progress(nil)
+		}
+	}
+	// A run that is killed must not leave its results under an earlier run's summary, nor that run's
+	// journal beside its own summary.
+	var err error
+	if s.Resumed = len(s.Events); s.Resumed == 0 {
+		err = removeJournal(dir)
+	}
+	if err == nil {
+		err = s.write(dir)
+	}
+	if err != nil {
 		return nil, err
 	}
+	s.Events = s.Events[:0]
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	l := &loop[R, E]{
 		job: j, sources: sources, progress: progress, stop: stop,
-		turns: make(chan struct{}, j.atOnce), outcomes: make([]outcome[E], len(sources)),
+		turns: make(chan struct{}, j.atOnce), outcomes: outcomes,
 	}
 	start := time.Now()
 	var group sync.WaitGroup
@@ -71,14 +90,16 @@ func runJob[S, R, E any](ctx context.Context, j job[R, E], s *SummaryOf[S, E], s
 			s.Events = append(s.Events, *o.entry)
 		}
 	}
-	var err error
 	if len(s.Events)+len(s.Failed) < len(sources) {
 		err = context.Cause(ctx)
 	} else if len(s.Failed) > 0 {
 		err = fmt.Errorf("%d of %d events failed", len(s.Failed), len(sources))
 	}
 	s.Complete = err == nil
-	return s, errors.Join(err, s.write(dir))
+	if failure := s.write(dir); failure != nil {
+		return s, errors.Join(err, failure)
+	}
+	return s, errors.Join(err, removeJournal(dir))
 }
 
 func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
@@ -122,6 +143,9 @@ func (l *loop[R, E]) read(ctx context.Context) (places []int, events []*event.Hi
 		if place >= len(l.sources) {
 			break
 		}
+		if l.kept[l.sources[place].ID] != nil {
+			continue
+		}
 		hits, err := l.sources[place].ReadHits()
 		if err != nil {
 			l.record(place, outcome[E]{err: err})
@@ -145,7 +169,7 @@ func (l *loop[R, E]) process(ctx context.Context, places []int, events []*event.
 		case err != nil && len(events) > 1: // alone, each shows whether it is at fault
 			l.process(ctx, places[i:i+1], events[i:i+1])
 		case err != nil:
-			l.record(place, outcome[E]{err: fmt.Errorf("%s: %s", source.Hits, strings.TrimPrefix(err.Error(), "sagitta: "))})
+			l.record(place, outcome[E]{err: fmt.Errorf("%s: %s", nameOf(source), strings.TrimPrefix(err.Error(), "sagitta: "))})
 		default:
 			entry, err := l.write(source.ID, events[i], results[i], shareOf(took, events, i))
 			if err != nil {
@@ -155,6 +179,14 @@ func (l *loop[R, E]) process(ctx context.Context, places []int, events []*event.
 			l.record(place, outcome[E]{entry: &entry})
 		}
 	}
+}
+
+// nameOf names an event by its file, and by its number if the file's name does not.
+func nameOf(source eventio.Source) string {
+	if strings.Contains(filepath.Base(source.Hits), fmt.Sprintf("event%09d", source.ID)) {
+		return source.Hits
+	}
+	return fmt.Sprintf("%s: event %d", source.Hits, source.ID)
 }
 
 // timed starts the clock only once it is the events' turn.

@@ -2,6 +2,7 @@ package batch
 
 import (
 	"context"
+	"path/filepath"
 	"strings"
 
 	"github.com/sagitta-hep/sagitta"
@@ -31,6 +32,13 @@ type Settings struct {
 	Bank string `json:"bank_sha256,omitempty"`
 	// Devices are the names that were listed as the backend, if there were several.
 	Devices []string `json:"devices,omitempty"`
+	// DetectorDigest changes with the detector's description.
+	DetectorDigest string `json:"detector_digest,omitempty"`
+	// These are the run's [Files].
+	Format  eventio.Format    `json:"format,omitempty"`
+	Tree    string            `json:"tree,omitempty"`
+	Columns map[string]string `json:"columns,omitempty"`
+	Unit    float64           `json:"unit_mm,omitempty"`
 }
 
 // An EventSummary describes an event that has tracks.
@@ -40,6 +48,8 @@ type EventSummary struct {
 	Unplaced int    `json:"unplaced_hits"`
 	Tracks   int    `json:"tracks"`
 	Timing
+	// InputStamp changes with the name, size or time of the hits file.
+	InputStamp string `json:"input_stamp,omitempty"`
 }
 
 // A Reconstructor takes events from files to files.
@@ -47,6 +57,7 @@ type Reconstructor struct {
 	Detector *detgeom.Detector
 	// Device is the processor, or the first of several.
 	Device backends.Info
+	Files  Files
 
 	library  *sagitta.Reconstructor
 	pace     pace
@@ -91,14 +102,31 @@ func (r *Reconstructor) Run(ctx context.Context, sources []eventio.Source, regio
 ) (*Summary, error) {
 	settings := r.settings
 	settings.Regions = regionsOf(regions)
+	settings.DetectorDigest = detectorDigest(r.Detector)
+	r.Files.describe(&settings)
+	summary, stamps := newSummary[EventSummary](r.Device, r.Detector, settings), inputStamps(sources)
+	var kept map[uint64]*EventSummary
+	if r.Files.Resume {
+		var err error
+		if kept, err = finished(dir, summary, stamps); err != nil {
+			return nil, err
+		}
+	}
+	log := &journal{path: filepath.Join(dir, journalName)}
+	defer log.close()
 	return runJob(ctx, job[*event.Tracks, EventSummary]{
 		pace: r.pace,
+		kept: kept,
 		compute: func(ctx context.Context, events []*event.Hits) ([]*event.Tracks, error) {
 			return r.library.ReconstructAll(ctx, events, regions...)
 		},
 		write: func(id uint64, hits *event.Hits, tracks *event.Tracks, took Timing) (EventSummary, error) {
 			entry := EventSummary{EventID: id, Hits: hits.Len(), Unplaced: tracks.Unplaced, Tracks: tracks.Len(), Timing: took}
-			return entry, eventio.WriteResult(dir, id, hits, tracks)
+			entry.InputStamp = stamps[id]
+			if err := settings.Format.WriteResult(dir, id, hits, tracks); err != nil {
+				return entry, err
+			}
+			return entry, log.add(entry)
 		},
-	}, newSummary[EventSummary](r.Device, r.Detector, settings), sources, dir, progress)
+	}, summary, sources, dir, progress)
 }

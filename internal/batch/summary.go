@@ -35,6 +35,8 @@ type SummaryOf[S, E any] struct {
 	BeamLine *BeamLine     `json:"beam_line"`
 	// Complete says that every event of the input has a result.
 	Complete bool `json:"complete"`
+	// Resumed is how many of the events were kept from an earlier run.
+	Resumed int `json:"resumed,omitempty"`
 	// InFlight is the most events, or batches, that were computed at once.
 	InFlight int `json:"in_flight,omitempty"`
 	// WallMS is the time of the whole run, files included.
