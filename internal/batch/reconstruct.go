@@ -11,6 +11,7 @@ import (
 	"github.com/sagitta-hep/sagitta/event"
 	"github.com/sagitta-hep/sagitta/eventio"
 	"github.com/sagitta-hep/sagitta/internal/roads"
+	"github.com/sagitta-hep/sagitta/internal/stages"
 )
 
 // A Summary records a run of [Reconstructor.Run].
@@ -105,6 +106,10 @@ func (r *Reconstructor) Run(ctx context.Context, sources []eventio.Source, regio
 	settings.DetectorDigest = detectorDigest(r.Detector)
 	r.Files.describe(&settings)
 	summary, stamps := newSummary[EventSummary](r.Device, r.Detector, settings), inputStamps(sources)
+	if r.Device.Backend == "cpu" {
+		summary.Clock = new(stages.Clock)
+		ctx = stages.With(ctx, summary.Clock)
+	}
 	var kept map[uint64]*EventSummary
 	if r.Files.Resume {
 		var err error

@@ -14,6 +14,7 @@ import (
 	"github.com/sagitta-hep/sagitta/detgeom"
 	"github.com/sagitta-hep/sagitta/event"
 	"github.com/sagitta-hep/sagitta/internal/atomicfile"
+	"github.com/sagitta-hep/sagitta/internal/stages"
 )
 
 const (
@@ -43,6 +44,8 @@ type SummaryOf[S, E any] struct {
 	WallMS float64   `json:"wall_ms,omitempty"`
 	Events []E       `json:"events"`
 	Failed []Failure `json:"failed"`
+	// Clock has the time of each stage, for tracks that are found on the CPU.
+	Clock *stages.Clock `json:"time_by_stage,omitempty"`
 }
 
 func newSummary[E, S any](device backends.Info, det *detgeom.Detector, settings S) *SummaryOf[S, E] {

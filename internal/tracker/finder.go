@@ -5,6 +5,7 @@ import (
 
 	"github.com/sagitta-hep/sagitta/internal/finder"
 	"github.com/sagitta-hep/sagitta/internal/geometry"
+	"github.com/sagitta-hep/sagitta/internal/stages"
 )
 
 // NewFinderPlan prepares to run another finder in place of the automaton's passes.
@@ -16,17 +17,20 @@ func NewFinderPlan(g *geometry.Geometry, other finder.Plan, budget int) *Plan {
 
 // launchOther is [Tracker.launch] for a plan of [NewFinderPlan].
 func (t *Tracker) launchOther(ctx context.Context, n int) error {
-	q := t.queue
+	q, lap := t.queue, stages.Start(ctx)
 	t.ledger.Begin(q)
 	t.follower.Begin(q, &t.ledger, t.detector, n, t.plan.trackHits)
 	t.grid.Build(q, t.detector)
+	lap("grid")
 	found, err := t.other.Find(ctx, &finder.Batch{
 		Queue: q, Detector: t.detector, Grid: &t.grid, Ledger: &t.ledger, Regions: t.regions, Follower: &t.follower,
 	})
 	if err != nil {
 		return err
 	}
+	lap("finding")
 	t.fitter.Fit(q, t.detector, &t.grid, found)
+	lap("fit")
 	t.ledger.Download(q)
 	return nil
 }

@@ -28,8 +28,8 @@ func simulate(t *testing.T, det *detgeom.Detector, config sim.Config, id uint64)
 	return s.Event(id)
 }
 
-// stages returns an event's triplets above 1 GeV that start no later than lastLayer, and their joins.
-func stages(t *testing.T, det *detgeom.Detector, hits *event.Hits, lastLayer int) (found [][3]int32, joins [][2]int32) {
+// chains returns an event's triplets above 1 GeV that start no later than lastLayer, and their joins.
+func chains(t *testing.T, det *detgeom.Detector, hits *event.Hits, lastLayer int) (found [][3]int32, joins [][2]int32) {
 	t.Helper()
 	passes := Passes(1)[:1]
 	passes[0].Triplets = triplets.Cuts{PtMin: 1, Z0Sigmas: 4, LastLayer: lastLayer, Scatter: 1, MaxChi2: 16, MinGain: 1.5}
@@ -55,12 +55,12 @@ func TestStagesBeatThePaper(t *testing.T) {
 	var joined validation.JoinReport
 	for id := range uint64(8) {
 		ev := simulate(t, det, sim.Config{Sample: sim.Pileup, Pileup: 50, Seed: 41}, id)
-		found, _ := stages(t, det, ev.Hits, 0)
+		found, _ := chains(t, det, ev.Hits, 0)
 		report, err := validation.Triplets(ev, found, selection)
 		check(t, err)
 		pixels.Add(report)
 
-		found, joins := stages(t, det, ev.Hits, 10)
+		found, joins := chains(t, det, ev.Hits, 10)
 		joinReport, err := validation.Joins(ev, found, joins, selection)
 		check(t, err)
 		joined.Add(joinReport)

@@ -16,6 +16,7 @@ import (
 	"github.com/sagitta-hep/sagitta/internal/ledger"
 	"github.com/sagitta-hep/sagitta/internal/roi"
 	"github.com/sagitta-hep/sagitta/internal/seeding"
+	"github.com/sagitta-hep/sagitta/internal/stages"
 	"github.com/sagitta-hep/sagitta/internal/triplets"
 )
 
@@ -137,7 +138,7 @@ func (t *Tracker) launch(ctx context.Context, n int) error {
 	if t.other != nil {
 		return t.launchOther(ctx, n)
 	}
-	q := t.queue
+	q, lap := t.queue, stages.Start(ctx)
 	t.begin(n)
 	for i := range t.plan.passes {
 		if err := ctx.Err(); err != nil {
@@ -146,13 +147,18 @@ func (t *Tracker) launch(ctx context.Context, n int) error {
 		if i > 0 {
 			t.grid.Remove(q, t.follower.Found().Labels)
 		}
+		lap("grid")
 		pass := &t.plan.passes[i]
 		scores := t.chain(i)
+		lap("triplets and automaton")
 		cuts := seeding.Cuts{MinScore: ca.Score(pass.MinChain), Votes: pass.Votes}
 		seeds, count := t.picker.Pick(q, cuts, t.finder.Triplets.Rows, scores, t.finder.Triplets.Count())
+		lap("choosing seeds")
 		t.follower.Follow(q, pass.Follow, t.grid.View, seeds, count)
+		lap("following")
 	}
 	t.fitter.Fit(q, t.detector, &t.grid, t.follower.Found())
+	lap("fit")
 	t.ledger.Download(q)
 	return nil
 }
