@@ -16,7 +16,7 @@
 #include <time.h>
 
 enum { ROWS = 1024, COLUMNS = 1024, POLAR = 16, AZIMUTHAL = 4, LAYERS = 12, MAX_HITS = 100000, REPEATS = 15 };
-enum { RING = COLUMNS * AZIMUTHAL, LEAST = 11 };
+enum { RING = COLUMNS * AZIMUTHAL, LEAST = LAYERS - 1 };
 
 static const float max_curvature = 0.299792458e-3f * 2 / 0.9f, per_radian = RING / (2 * M_PI);
 static const float theta_min = 0.13f, max_z0 = 25, hit_blur = 0.058f, scatter_at_edge = 0.88e-3f;
@@ -87,9 +87,16 @@ static int is_maximum(int row, int column) {
 
 static int scan(void) {
   int maxima = 0;
-  for (int row = 0; row < ROWS; row++)
-    for (int column = 0; column < COLUMNS; column++)
-      if (__builtin_popcount(cells[row][column]) >= LEAST) maxima += is_maximum(row, column);
+  for (int row = 0; row < ROWS; row++) {
+    // A cell is high enough if at most one layer is missing. This test is one that the compiler vectorises.
+    uint16_t fewest = UINT16_MAX;
+    for (int column = 0; column < COLUMNS; column++) {
+      uint16_t missing = cells[row][column] ^ ((1 << LAYERS) - 1), others = missing & (missing - 1);
+      fewest = others < fewest ? others : fewest;
+    }
+    for (int column = 0; fewest == 0 && column < COLUMNS; column++)
+      if (height(row, column) >= LEAST) maxima += is_maximum(row, column);
+  }
   return maxima;
 }
 

@@ -102,6 +102,7 @@ var workloads = []struct {
 	{"svt", (*session).roadFinding},
 	{"svt-fit", (*session).streamFitting},
 	{"hough", (*session).houghCircles},
+	{"muon", (*session).muonSegments},
 }
 
 // Workloads lists the names that a [Config] may have.

@@ -56,9 +56,10 @@ func (a *args) gather(event int32, p *peak) (m [members]member) {
 				for n := members - 1; n > 0; n-- {
 					m[n] = m[n-1]
 				}
-				z := a.Grid.Polar[v.Hit].Z
-				_, variance := a.Detector.Layers[window.Layer].Errors(fmath.Square((z-a.Detector.Beam.Z)/v.R), 0.1)
-				m[0] = member{Place: v.Hit<<8 | window.Layer, Arc: geometry.ArcOver(v.R, curvature), Z: z, Var: variance}
+				hit := a.Order[r.voter(k)]
+				z := a.Grid.Polar[hit].Z
+				_, variance := a.Detector.Layers[window.Layer].Errors(fmath.Square((z-a.Detector.Beam.Z)*v.InvR), 0.1)
+				m[0] = member{Place: hit<<8 | window.Layer, Arc: geometry.ArcOver(v.R, curvature), Z: z, Var: variance}
 			}
 		}
 	}
@@ -100,7 +101,7 @@ const bidShift = 27
 //sagitta:kernel
 func cleanMaxima(i int32, a *args) {
 	s, index := &a.Space, a.Maxima[i]
-	p, event := a.Peaks[index], int32(a.PeakKeys[index])/s.Tiles
+	p, event := a.Peaks[index], int32(a.TileKeys[index])/s.Tiles
 	m := a.gather(event, &p)
 	scatter := 0.3 * fmath.Square(s.Scatter*s.invPt(s.curvature(float32(p.Row)+0.5)))
 	var best line

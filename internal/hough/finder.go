@@ -27,7 +27,7 @@ type args struct {
 
 	Unsorted, Voters []voter
 	Keys             []uint32
-	Order            []int32
+	Order            []int32 // of each voter: its place in the grid's view
 	Slots            []int32 // by event, layer and azimuth: the first voter
 
 	Table     []uint32
@@ -36,10 +36,9 @@ type args struct {
 	TileTally []int32
 	Picture   []int32
 
-	Tops      []peak // of each tile
-	Peaks     []peak // the same, by event and azimuth
-	PeakKeys  []uint32
-	PeakOrder []int32
+	TileKeys  []uint32
+	TileOrder []int32 // by event and azimuth
+	Peaks     []peak  // of the tiles, in that order
 	Rings     []int32 // by event and azimuth: the first peak
 	Maxima    []int32 // in Peaks
 
@@ -115,11 +114,10 @@ func (t *transform) begin(b *finder.Batch) {
 	device.Resize(q, &a.Order, n)
 	device.Resize(q, &a.Bids, n)
 	device.Resize(q, &a.Slots, events*len(b.Detector.Layers)*int(a.Space.Tiles)+2)
-	device.Resize(q, &a.Rings, events*int(a.Space.Tiles)+2)
-	device.Resize(q, &a.Tops, len(a.Tiles))
+	device.Resize(q, &a.Rings, events*int(a.Space.Tiles)+1)
 	device.Resize(q, &a.Peaks, len(a.Tiles))
-	device.Resize(q, &a.PeakKeys, len(a.Tiles))
-	device.Resize(q, &a.PeakOrder, len(a.Tiles))
+	device.Resize(q, &a.TileKeys, len(a.Tiles))
+	device.Resize(q, &a.TileOrder, len(a.Tiles))
 	device.Resize(q, &a.Offers, len(a.Maxima))
 	device.Resize(q, &a.Offered, len(a.Maxima))
 }
@@ -144,10 +142,10 @@ func (t *transform) findMaxima(b *finder.Batch) {
 
 	tiles := t.tiles.Count()
 	device.Fill(q, a.Rings, 0)
-	countVotesKernel.Run(q, tiles, a)
+	keyTilesKernel.Run(q, tiles, a)
 	q.Scan(a.Rings, a.Rings, device.N(len(a.Rings)-1))
-	q.Sort(a.PeakKeys, a.PeakOrder, tiles, bits.Len(uint(len(a.Rings))))
-	sortPeaksKernel.Run(q, tiles, a)
+	q.Sort(a.TileKeys, a.TileOrder, tiles, bits.Len(uint(len(a.Rings))))
+	countVotesKernel.Run(q, tiles, a)
 	findMaximaKernel.Run(q, tiles, a, &t.maxima.List)
 }
 

@@ -27,7 +27,7 @@ type Settings struct {
 }
 
 // A tile is tileColumns wide and at most a word high. A row of tiles is a band. The bound is taken
-// for a block of tiles side by side, and a word of polar sectors, at once.
+// for a block of tiles, and a word of polar sectors, at once.
 const (
 	tileColumns = 4
 	blockTiles  = 4

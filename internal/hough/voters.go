@@ -12,9 +12,8 @@ const leastRadius = 0.1
 // A voter is a hit as the accumulator sees it.
 type voter struct {
 	Phi     float32 // in columns, from 0
-	R       float32
+	R, InvR float32
 	Sectors int32 // the first that it votes in, and from bit 16 the end
-	Hit     int32 // in the grid's view
 }
 
 func (v *voter) sectors() (first, end int32) { return v.Sectors & 0xffff, v.Sectors >> 16 }
@@ -58,7 +57,7 @@ func placeHits(i int32, a *args) {
 		first := kernel.Int(fmath.Clamp((fmath.Atan2(1, cotHigh)-s.ThetaMin)*s.PerTheta, 0, sectors))
 		end := kernel.Int(fmath.Clamp((fmath.Atan2(1, cotLow)-s.ThetaMin)*s.PerTheta+1, 0, sectors))
 		phi := kernel.Select(polar.Phi < 0, polar.Phi+2*fmath.Pi, polar.Phi) * s.PerRadian
-		a.Unsorted[i] = voter{Phi: phi, R: r, Sectors: first | end<<16, Hit: i}
+		a.Unsorted[i] = voter{Phi: phi, R: r, InvR: 1 / r, Sectors: first | end<<16}
 		if first < end && a.Regions.Reaches(&a.Detector.Beam, hit.At, s.MaxCurvature) {
 			slot = (event*layers+layer)*s.Tiles + kernel.Min(kernel.Max(s.slot(phi), 0), s.Tiles-1)
 		}

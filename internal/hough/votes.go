@@ -38,7 +38,7 @@ func markSectors(i int32, a *args) {
 	a.Table[i] = sectors
 }
 
-// A block is tiles side by side, with the sectors in which each may hold a maximum. Its candidates
+// A block is tiles at even steps around the ring, with the sectors in which each may hold a maximum. Its candidates
 // are sector*blockTiles + tile.
 type block struct {
 	device.Range
@@ -60,9 +60,9 @@ func boundTiles(i int32, a *args) (block, bool) {
 			counts[t] = a.Search.Starts[sheet%s.Groups]
 		}
 		for w := int32(0); w < windows; w++ {
-			entry := (sheet*windows+w)*a.Search.Line + a.Search.Pad + a.Search.Shifts[w*s.Bands+band] + across*blockTiles
+			entry := (sheet*windows+w)*a.Search.Line + a.Search.Pad + a.Search.Shifts[w*s.Bands+band] + across
 			for t := range blockTiles {
-				counts[t].Add(a.Table[entry+int32(t)])
+				counts[t].Add(a.Table[entry+int32(t)*s.Blocks])
 			}
 		}
 		b.Sheet, b.Place = sheet, band*s.Blocks+across
@@ -88,7 +88,7 @@ func listTiles(i, j int32, a *args) (tile, bool) {
 	event, band := quotient(b.Sheet, s.Groups), quotient(b.Place, s.Blocks)
 	t := tile{
 		Event: event, Sector: (b.Sheet-event*s.Groups)*word + j/blockTiles,
-		Band: band, Across: (b.Place-band*s.Blocks)*blockTiles + j%blockTiles,
+		Band: band, Across: b.Place + (j%blockTiles-band)*s.Blocks,
 	}
 	return t, sectors>>uint32(j/blockTiles)&1 != 0 && t.Across < s.Tiles
 }
@@ -122,9 +122,8 @@ func (a *args) votes(b *ballot, v *voter, blur float32) (rows [tileColumns]uint3
 	s := &a.Space
 	sine := 0.5 * b.Curvature * v.R
 	phi0 := s.apart(v.Phi-sine*fmath.AsinRatio(sine*sine)*s.PerRadian, b.Phi)
-	invR := 1 / v.R
-	rowsPerColumn := kernel.Sqrt(kernel.Max(1-sine*sine, 0)) * invR * (2 / (s.RowHeight * s.PerRadian))
-	half := (0.5+blur*invR+b.Scatter)*rowsPerColumn + 0.5
+	rowsPerColumn := kernel.Sqrt(kernel.Max(1-sine*sine, 0)) * v.InvR * (2 / (s.RowHeight * s.PerRadian))
+	half := (0.5+blur*v.InvR+b.Scatter)*rowsPerColumn + 0.5
 	all := kernel.Select(v.votesIn(b.Sector) && kernel.Abs(sine)+0.25*v.R*s.RowHeight*float32(s.TileRows) <= maxSine, b.Rows, 0)
 	for c := range tileColumns {
 		middle := 0.5*float32(s.TileRows) + (phi0+(tileColumns/2-0.5-float32(c)))*rowsPerColumn
@@ -156,26 +155,33 @@ func (a *args) count(b *ballot, room int32) (counts [tileColumns]layercount.Coun
 	return counts
 }
 
+// keyTiles prepares to sort tiles by event and azimuth. That brings neighbours together, and with them
+// the tiles that one track's hits vote in, which keeps the lanes in step.
+//
+//sagitta:kernel
+func keyTiles(i int32, a *args) {
+	place := a.Tiles[i].Event*a.Space.Tiles + a.Tiles[i].Across
+	a.TileKeys[i], a.TileOrder[i] = uint32(place), i
+	kernel.AtomicAdd(a.Rings, place, 1)
+}
+
 // countVotes finds the highest cell of each tile.
 //
 //sagitta:kernel
 func countVotes(i int32, a *args) {
-	s, t := &a.Space, a.Tiles[i]
+	s, t := &a.Space, a.Tiles[a.TileOrder[i]]
 	b := a.ballot(t)
-	counts := a.count(&b, a.Budget/a.TileTally[device.TallyRows])
+	// Each tile has an equal share of the budget, from which it also pays for meeting its neighbours.
+	neighbours := a.Rings[a.TileKeys[i]+1] - a.Rings[a.TileKeys[i]]
+	counts := a.count(&b, a.Budget/a.TileTally[device.TallyRows]-neighbours)
 	p := peak{Sector: t.Sector}
 	for c := range tileColumns {
 		if height, rows := counts[c].Highest(); height > p.Height {
 			p.Height, p.Row, p.Column = height, t.Band*s.TileRows+layercount.First(rows), t.Across*tileColumns+int32(c)
 		}
 	}
-	a.Tops[i] = p
-	place := int32(len(a.Rings)) - 2 // for those that are too low
-	if p.Height >= a.Search.Least[t.Sector] {
-		place = t.Event*s.Tiles + t.Across
-	}
-	a.PeakKeys[i], a.PeakOrder[i] = uint32(place), i
-	kernel.AtomicAdd(a.Rings, place, 1)
+	p.Height = kernel.Select(p.Height >= a.Search.Least[t.Sector], p.Height, 0)
+	a.Peaks[i] = p
 }
 
 // drawTiles has an item for each tile of each sector of the first event. It raises each pixel to

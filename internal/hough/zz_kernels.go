@@ -48,19 +48,20 @@ var cleanMaximaKernel = device.Map[args]{Kernel: device.Kernel{
 		{Name: "Search.Least", Offset: 392, Kind: device.BufferParam},
 		{Name: "Search.Scatter", Offset: 440, Kind: device.WordParam},
 		{Name: "Voters", Offset: 504, Kind: device.BufferParam},
+		{Name: "Order", Offset: 552, Kind: device.BufferParam},
 		{Name: "Slots", Offset: 576, Kind: device.BufferParam},
-		{Name: "Peaks", Offset: 744, Kind: device.BufferParam},
-		{Name: "PeakKeys", Offset: 768, Kind: device.BufferParam},
-		{Name: "Maxima", Offset: 840, Kind: device.BufferParam},
-		{Name: "Offers", Offset: 864, Kind: device.BufferParam},
-		{Name: "Offered", Offset: 888, Kind: device.BufferParam},
-		{Name: "Bids", Offset: 912, Kind: device.BufferParam},
+		{Name: "TileKeys", Offset: 720, Kind: device.BufferParam},
+		{Name: "Peaks", Offset: 768, Kind: device.BufferParam},
+		{Name: "Maxima", Offset: 816, Kind: device.BufferParam},
+		{Name: "Offers", Offset: 840, Kind: device.BufferParam},
+		{Name: "Offered", Offset: 864, Kind: device.BufferParam},
+		{Name: "Bids", Offset: 888, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [936]byte = [unsafe.Sizeof(args{})]byte{}
+	_ [912]byte = [unsafe.Sizeof(args{})]byte{}
 )
 
 func cleanMaximaReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -79,15 +80,15 @@ var pickSeedsKernel = device.Filter[args, triplets.Triplet]{Kernel: device.Kerne
 	Reference: pickSeedsReference,
 	Generic:   pickSeedsGeneric,
 	Params: []device.Param{
-		{Name: "Offers", Offset: 864, Kind: device.BufferParam},
-		{Name: "Offered", Offset: 888, Kind: device.BufferParam},
-		{Name: "Bids", Offset: 912, Kind: device.BufferParam},
+		{Name: "Offers", Offset: 840, Kind: device.BufferParam},
+		{Name: "Offered", Offset: 864, Kind: device.BufferParam},
+		{Name: "Bids", Offset: 888, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [936]byte = [unsafe.Sizeof(args{})]byte{}
+	_ [912]byte = [unsafe.Sizeof(args{})]byte{}
 	_ [32]byte  = [unsafe.Sizeof(*new(triplets.Triplet))]byte{}
 )
 
@@ -98,37 +99,6 @@ func pickSeedsReference(zzChunk *device.Chunk) (zzRows int32) {
 			zzOut[zzRows] = row
 			zzRows++
 		}
-	}
-	return zzRows
-}
-
-var sortPeaksKernel = device.Map[args]{Kernel: device.Kernel{
-	Name:      "hough_sortPeaks",
-	Shape:     device.MapShape,
-	Source:    &kernelSource,
-	RowSize:   0,
-	Float64:   false,
-	Reference: sortPeaksReference,
-	Generic:   sortPeaksGeneric,
-	Params: []device.Param{
-		{Name: "Crowded", Offset: 456, Kind: device.BufferParam},
-		{Name: "Tops", Offset: 720, Kind: device.BufferParam},
-		{Name: "Peaks", Offset: 744, Kind: device.BufferParam},
-		{Name: "PeakKeys", Offset: 768, Kind: device.BufferParam},
-		{Name: "PeakOrder", Offset: 792, Kind: device.BufferParam},
-		{Name: "Rings", Offset: 816, Kind: device.BufferParam},
-		{Name: "Rings", Offset: 816, Kind: device.LengthParam},
-	},
-}}
-
-// An error here means that a struct has changed, and kernelgen must be run again.
-var (
-	_ [936]byte = [unsafe.Sizeof(args{})]byte{}
-)
-
-func sortPeaksReference(zzChunk *device.Chunk) (zzRows int32) {
-	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
-		sortPeaks(zzK, (*args)(zzChunk.Args))
 	}
 	return zzRows
 }
@@ -146,16 +116,15 @@ var findMaximaKernel = device.Filter[args, int32]{Kernel: device.Kernel{
 		{Name: "Space.TileRows", Offset: 276, Kind: device.WordParam},
 		{Name: "Space.Tiles", Offset: 284, Kind: device.WordParam},
 		{Name: "Crowded", Offset: 456, Kind: device.BufferParam},
-		{Name: "Peaks", Offset: 744, Kind: device.BufferParam},
-		{Name: "PeakKeys", Offset: 768, Kind: device.BufferParam},
-		{Name: "Rings", Offset: 816, Kind: device.BufferParam},
-		{Name: "Rings", Offset: 816, Kind: device.LengthParam},
+		{Name: "TileKeys", Offset: 720, Kind: device.BufferParam},
+		{Name: "Peaks", Offset: 768, Kind: device.BufferParam},
+		{Name: "Rings", Offset: 792, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [936]byte = [unsafe.Sizeof(args{})]byte{}
+	_ [912]byte = [unsafe.Sizeof(args{})]byte{}
 	_ [4]byte   = [unsafe.Sizeof(*new(int32))]byte{}
 )
 
@@ -212,7 +181,7 @@ var placeHitsKernel = device.Map[args]{Kernel: device.Kernel{
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [936]byte = [unsafe.Sizeof(args{})]byte{}
+	_ [912]byte = [unsafe.Sizeof(args{})]byte{}
 )
 
 func placeHitsReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -239,7 +208,7 @@ var sortVotersKernel = device.Map[args]{Kernel: device.Kernel{
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [936]byte = [unsafe.Sizeof(args{})]byte{}
+	_ [912]byte = [unsafe.Sizeof(args{})]byte{}
 )
 
 func sortVotersReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -275,7 +244,7 @@ var markSectorsKernel = device.Map[args]{Kernel: device.Kernel{
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [936]byte = [unsafe.Sizeof(args{})]byte{}
+	_ [912]byte = [unsafe.Sizeof(args{})]byte{}
 )
 
 func markSectorsReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -308,7 +277,7 @@ var boundTilesKernel = device.Filter[args, block]{Kernel: device.Kernel{
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [936]byte = [unsafe.Sizeof(args{})]byte{}
+	_ [912]byte = [unsafe.Sizeof(args{})]byte{}
 	_ [32]byte  = [unsafe.Sizeof(*new(block))]byte{}
 )
 
@@ -341,7 +310,7 @@ var listTilesKernel = device.Expand[args, tile]{Kernel: device.Kernel{
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [936]byte = [unsafe.Sizeof(args{})]byte{}
+	_ [912]byte = [unsafe.Sizeof(args{})]byte{}
 	_ [16]byte  = [unsafe.Sizeof(*new(tile))]byte{}
 )
 
@@ -352,6 +321,35 @@ func listTilesReference(zzChunk *device.Chunk) (zzRows int32) {
 			zzOut[zzRows] = row
 			zzRows++
 		}
+	}
+	return zzRows
+}
+
+var keyTilesKernel = device.Map[args]{Kernel: device.Kernel{
+	Name:      "hough_keyTiles",
+	Shape:     device.MapShape,
+	Source:    &kernelSource,
+	RowSize:   0,
+	Float64:   false,
+	Reference: keyTilesReference,
+	Generic:   keyTilesGeneric,
+	Params: []device.Param{
+		{Name: "Space.Tiles", Offset: 284, Kind: device.WordParam},
+		{Name: "Tiles", Offset: 648, Kind: device.BufferParam},
+		{Name: "TileKeys", Offset: 720, Kind: device.BufferParam},
+		{Name: "TileOrder", Offset: 744, Kind: device.BufferParam},
+		{Name: "Rings", Offset: 792, Kind: device.BufferParam},
+	},
+}}
+
+// An error here means that a struct has changed, and kernelgen must be run again.
+var (
+	_ [912]byte = [unsafe.Sizeof(args{})]byte{}
+)
+
+func keyTilesReference(zzChunk *device.Chunk) (zzRows int32) {
+	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
+		keyTiles(zzK, (*args)(zzChunk.Args))
 	}
 	return zzRows
 }
@@ -387,17 +385,16 @@ var countVotesKernel = device.Map[args]{Kernel: device.Kernel{
 		{Name: "Slots", Offset: 576, Kind: device.BufferParam},
 		{Name: "Tiles", Offset: 648, Kind: device.BufferParam},
 		{Name: "TileTally", Offset: 672, Kind: device.BufferParam},
-		{Name: "Tops", Offset: 720, Kind: device.BufferParam},
-		{Name: "PeakKeys", Offset: 768, Kind: device.BufferParam},
-		{Name: "PeakOrder", Offset: 792, Kind: device.BufferParam},
-		{Name: "Rings", Offset: 816, Kind: device.BufferParam},
-		{Name: "Rings", Offset: 816, Kind: device.LengthParam},
+		{Name: "TileKeys", Offset: 720, Kind: device.BufferParam},
+		{Name: "TileOrder", Offset: 744, Kind: device.BufferParam},
+		{Name: "Peaks", Offset: 768, Kind: device.BufferParam},
+		{Name: "Rings", Offset: 792, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [936]byte = [unsafe.Sizeof(args{})]byte{}
+	_ [912]byte = [unsafe.Sizeof(args{})]byte{}
 )
 
 func countVotesReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -441,7 +438,7 @@ var drawTilesKernel = device.Map[args]{Kernel: device.Kernel{
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [936]byte = [unsafe.Sizeof(args{})]byte{}
+	_ [912]byte = [unsafe.Sizeof(args{})]byte{}
 )
 
 func drawTilesReference(zzChunk *device.Chunk) (zzRows int32) {

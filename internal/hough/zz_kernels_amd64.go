@@ -21,12 +21,6 @@ func pickSeedsAVX2(c *device.Chunk) int32
 func pickSeedsAVX512(c *device.Chunk) int32
 
 //go:noescape
-func sortPeaksAVX2(c *device.Chunk) int32
-
-//go:noescape
-func sortPeaksAVX512(c *device.Chunk) int32
-
-//go:noescape
 func findMaximaAVX2(c *device.Chunk) int32
 
 //go:noescape
@@ -63,6 +57,12 @@ func listTilesAVX2(c *device.Chunk) int32
 func listTilesAVX512(c *device.Chunk) int32
 
 //go:noescape
+func keyTilesAVX2(c *device.Chunk) int32
+
+//go:noescape
+func keyTilesAVX512(c *device.Chunk) int32
+
+//go:noescape
 func countVotesAVX2(c *device.Chunk) int32
 
 //go:noescape
@@ -79,8 +79,6 @@ func init() {
 	cleanMaximaKernel.AVX512 = cleanMaximaAVX512
 	pickSeedsKernel.AVX2 = pickSeedsAVX2
 	pickSeedsKernel.AVX512 = pickSeedsAVX512
-	sortPeaksKernel.AVX2 = sortPeaksAVX2
-	sortPeaksKernel.AVX512 = sortPeaksAVX512
 	findMaximaKernel.AVX2 = findMaximaAVX2
 	findMaximaKernel.AVX512 = findMaximaAVX512
 	placeHitsKernel.AVX2 = placeHitsAVX2
@@ -93,6 +91,8 @@ func init() {
 	boundTilesKernel.AVX512 = boundTilesAVX512
 	listTilesKernel.AVX2 = listTilesAVX2
 	listTilesKernel.AVX512 = listTilesAVX512
+	keyTilesKernel.AVX2 = keyTilesAVX2
+	keyTilesKernel.AVX512 = keyTilesAVX512
 	countVotesKernel.AVX2 = countVotesAVX2
 	countVotesKernel.AVX512 = countVotesAVX512
 	drawTilesKernel.AVX2 = drawTilesAVX2

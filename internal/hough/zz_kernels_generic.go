@@ -19,13 +19,14 @@ func cleanMaximaGeneric(c *device.Chunk) (rows int32) {
 	s360 := *(*[][1]uint32)(unsafe.Add(c.Args, 360)) // Search.Shifts
 	s392 := *(*[][1]uint32)(unsafe.Add(c.Args, 392)) // Search.Least
 	s504 := *(*[][4]uint32)(unsafe.Add(c.Args, 504)) // Voters
+	s552 := *(*[][1]uint32)(unsafe.Add(c.Args, 552)) // Order
 	s576 := *(*[][1]uint32)(unsafe.Add(c.Args, 576)) // Slots
-	s744 := *(*[][4]uint32)(unsafe.Add(c.Args, 744)) // Peaks
-	s768 := *(*[][1]uint32)(unsafe.Add(c.Args, 768)) // PeakKeys
-	s840 := *(*[][1]uint32)(unsafe.Add(c.Args, 840)) // Maxima
-	s864 := *(*[][8]uint32)(unsafe.Add(c.Args, 864)) // Offers
-	s888 := *(*[][1]uint32)(unsafe.Add(c.Args, 888)) // Offered
-	s912 := *(*[][1]uint32)(unsafe.Add(c.Args, 912)) // Bids
+	s720 := *(*[][1]uint32)(unsafe.Add(c.Args, 720)) // TileKeys
+	s768 := *(*[][4]uint32)(unsafe.Add(c.Args, 768)) // Peaks
+	s816 := *(*[][1]uint32)(unsafe.Add(c.Args, 816)) // Maxima
+	s840 := *(*[][8]uint32)(unsafe.Add(c.Args, 840)) // Offers
+	s864 := *(*[][1]uint32)(unsafe.Add(c.Args, 864)) // Offered
+	s888 := *(*[][1]uint32)(unsafe.Add(c.Args, 888)) // Bids
 	v0 := *(*int32)(unsafe.Add(c.Args, 284))         // Space.Tiles
 	v1 := *(*int32)(unsafe.Add(c.Args, 276))         // Space.TileRows
 	v2 := float32(v1)
@@ -59,9 +60,9 @@ func cleanMaximaGeneric(c *device.Chunk) (rows int32) {
 	v30 := float32(v29 * v29)
 	v31 := float32(v6 * v6)
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v32 := &s840[uint32(i)]
+		v32 := &s816[uint32(i)]
 		v33 := *(*int32)(unsafe.Pointer(&v32[0]))
-		v34 := &s744[uint32(v33)]
+		v34 := &s768[uint32(v33)]
 		v35 := *(*int32)(unsafe.Pointer(&v34[2]))
 		v36 := float32(v35)
 		v37 := float32(v36 + float32(0.5))
@@ -91,7 +92,7 @@ func cleanMaximaGeneric(c *device.Chunk) (rows int32) {
 	l0:
 		v50 := *(*int32)(unsafe.Pointer(&v34[1]))
 		v51 := *(*int32)(unsafe.Pointer(&v34[3]))
-		v52 := &s768[uint32(v33)]
+		v52 := &s720[uint32(v33)]
 		v53 := *(*int32)(unsafe.Pointer(&v52[0]))
 		v54 := v53 / v0
 		v55 := v51 >> uint32(31)
@@ -108,359 +109,362 @@ func cleanMaximaGeneric(c *device.Chunk) (rows int32) {
 		if v1 < v64 {
 			v65 = v1
 		}
-		v66 := int32(32) <= v65
-		v67 := int32(0)
+		v66 := int32(0)
 		if v65 > int32(0) {
-			v67 = v65
+			v66 = v65
 		}
-		v68 := v67 & int32(31)
-		v69 := int32(1) << uint32(v68)
-		v70 := v69 + int32(-1)
-		v71 := v70
-		if v66 {
-			v71 = int32(-1)
-		}
-		v72 := float32(v37 * v3)
-		v73 := float32(v72 - v4)
-		v74 := v54 * v12
-		v75 := float32(v44 * float32(0.5))
-		v76 := v58 << uint32(2)
-		v77 := v51 - v76
-		v78 := v77 == int32(0)
-		v79 := v77 == int32(1)
-		v80 := v77 == int32(2)
-		v81 := v77 == int32(3)
-		v82 := v35 - v63
-		v83 := float32(v73 * float32(0.5))
-		var v84 int32
-		var v85 float32
+		v67 := int32(-1) << uint32(v66)
+		v68 := v67 ^ int32(-1)
+		v69 := float32(v37 * v3)
+		v70 := float32(v69 - v4)
+		v71 := v54 * v12
+		v72 := float32(v44 * float32(0.5))
+		v73 := v58 << uint32(2)
+		v74 := v51 - v73
+		v75 := v74 == int32(0)
+		v76 := v74 == int32(1)
+		v77 := v74 == int32(2)
+		v78 := v74 == int32(3)
+		v79 := v35 - v63
+		v80 := float32(v70 * float32(0.5))
+		var v81 int32
+		var v82 float32
+		var v83 float32
+		var v84 float32
+		var v85 int32
 		var v86 float32
 		var v87 float32
-		var v88 int32
-		var v89 float32
+		var v88 float32
+		var v89 int32
 		var v90 float32
 		var v91 float32
-		var v92 int32
-		var v93 float32
+		var v92 float32
+		var v93 int32
 		var v94 float32
 		var v95 float32
-		var v96 int32
-		var v97 float32
+		var v96 float32
+		var v97 int32
 		var v98 float32
 		var v99 float32
-		var v100 int32
-		var v101 float32
+		var v100 float32
+		var v101 int32
 		var v102 float32
 		var v103 float32
-		var v104 int32
-		var v105 float32
+		var v104 float32
+		var v105 int32
 		var v106 float32
 		var v107 float32
-		var v108 int32
-		var v109 float32
+		var v108 float32
+		var v109 int32
 		var v110 float32
 		var v111 float32
-		var v112 int32
-		var v113 float32
+		var v112 float32
+		var v113 int32
 		var v114 float32
 		var v115 float32
-		var v116 int32
-		var v117 float32
+		var v116 float32
+		var v117 int32
 		var v118 float32
 		var v119 float32
-		var v120 int32
-		var v121 float32
-		var v122 float32
+		var v120 float32
+		var v121 int32
+		var v122 int32
 		var v123 float32
-		var v124 int32
-		var v125 int32
-		var v126 float32
+		var v124 float32
+		var v125 float32
+		var v126 int32
 		var v127 float32
 		var v128 float32
-		var v129 int32
-		var v130 float32
+		var v129 float32
+		var v130 int32
 		var v131 float32
 		var v132 float32
-		var v133 int32
-		var v134 float32
+		var v133 float32
+		var v134 int32
 		var v135 float32
 		var v136 float32
-		var v137 int32
-		var v138 float32
+		var v137 float32
+		var v138 int32
 		var v139 float32
 		var v140 float32
-		var v141 int32
-		var v142 float32
+		var v141 float32
+		var v142 int32
 		var v143 float32
 		var v144 float32
-		var v145 int32
-		var v146 float32
+		var v145 float32
+		var v146 int32
 		var v147 float32
 		var v148 float32
-		var v149 int32
-		var v150 float32
+		var v149 float32
+		var v150 int32
 		var v151 float32
 		var v152 float32
-		var v153 int32
-		var v154 float32
+		var v153 float32
+		var v154 int32
 		var v155 float32
 		var v156 float32
-		var v157 int32
-		var v158 float32
+		var v157 float32
+		var v158 int32
 		var v159 float32
 		var v160 float32
-		var v161 int32
-		var v162 float32
-		var v163 float32
-		var v164 float32
-		v84, v85, v86, v87, v88, v89, v90, v91, v92, v93, v94, v95, v96, v97, v98, v99, v100, v101, v102, v103, v104, v105, v106, v107, v108, v109, v110, v111, v112, v113, v114, v115, v116, v117, v118, v119, v120, v121, v122, v123, v124 = int32(-1), float32(0), float32(0), float32(0), int32(-1), float32(0), float32(0), float32(0), int32(-1), float32(0), float32(0), float32(0), int32(-1), float32(0), float32(0), float32(0), int32(-1), float32(0), float32(0), float32(0), int32(-1), float32(0), float32(0), float32(0), int32(-1), float32(0), float32(0), float32(0), int32(-1), float32(0), float32(0), float32(0), int32(-1), float32(0), float32(0), float32(0), int32(-1), float32(0), float32(0), float32(0), int32(0)
+		var v161 float32
+		v81, v82, v83, v84, v85, v86, v87, v88, v89, v90, v91, v92, v93, v94, v95, v96, v97, v98, v99, v100, v101, v102, v103, v104, v105, v106, v107, v108, v109, v110, v111, v112, v113, v114, v115, v116, v117, v118, v119, v120, v121 = int32(-1), float32(0), float32(0), float32(0), int32(-1), float32(0), float32(0), float32(0), int32(-1), float32(0), float32(0), float32(0), int32(-1), float32(0), float32(0), float32(0), int32(-1), float32(0), float32(0), float32(0), int32(-1), float32(0), float32(0), float32(0), int32(-1), float32(0), float32(0), float32(0), int32(-1), float32(0), float32(0), float32(0), int32(-1), float32(0), float32(0), float32(0), int32(-1), float32(0), float32(0), float32(0), int32(0)
 		goto l1
 	l1:
 		{
-			v165 := v124 < v10
-			if !v165 {
-				v125, v126, v127, v128, v129, v130, v131, v132, v133, v134, v135, v136, v137, v138, v139, v140, v141, v142, v143, v144, v145, v146, v147, v148, v149, v150, v151, v152, v153, v154, v155, v156, v157, v158, v159, v160, v161, v162, v163, v164 = v84, v85, v86, v87, v88, v89, v90, v91, v92, v93, v94, v95, v96, v97, v98, v99, v100, v101, v102, v103, v104, v105, v106, v107, v108, v109, v110, v111, v112, v113, v114, v115, v116, v117, v118, v119, v120, v121, v122, v123
+			v162 := v121 < v10
+			if !v162 {
+				v122, v123, v124, v125, v126, v127, v128, v129, v130, v131, v132, v133, v134, v135, v136, v137, v138, v139, v140, v141, v142, v143, v144, v145, v146, v147, v148, v149, v150, v151, v152, v153, v154, v155, v156, v157, v158, v159, v160, v161 = v81, v82, v83, v84, v85, v86, v87, v88, v89, v90, v91, v92, v93, v94, v95, v96, v97, v98, v99, v100, v101, v102, v103, v104, v105, v106, v107, v108, v109, v110, v111, v112, v113, v114, v115, v116, v117, v118, v119, v120
 				goto l2
 			}
-			v166 := v11 * v124
-			v167 := v39 + v166
-			v168 := &s360[uint32(v167)]
-			v169 := *(*int32)(unsafe.Pointer(&v168[0]))
-			v170 := &s336[uint32(v124)]
-			v171 := *(*int32)(unsafe.Pointer(&v170[0]))
-			v172 := v169 << uint32(2)
-			v173 := float32(v172)
-			v174 := float32(v61 + v173)
-			v175 := *(*float32)(unsafe.Pointer(&v170[2]))
-			v176 := v74 + v171
-			v177 := v0 * v176
-			v178 := v14
-			if v175 < v14 {
-				v178 = v175
+			v163 := v11 * v121
+			v164 := v39 + v163
+			v165 := &s360[uint32(v164)]
+			v166 := *(*int32)(unsafe.Pointer(&v165[0]))
+			v167 := &s336[uint32(v121)]
+			v168 := *(*int32)(unsafe.Pointer(&v167[0]))
+			v169 := v166 << uint32(2)
+			v170 := float32(v169)
+			v171 := float32(v61 + v170)
+			v172 := *(*float32)(unsafe.Pointer(&v167[2]))
+			v173 := v71 + v168
+			v174 := v0 * v173
+			v175 := v14
+			if v172 < v14 {
+				v175 = v172
 			}
-			v179 := float32(v174 - v178)
-			v180 := float32(v16 * v179)
-			v181 := float32(math.Floor(float64(v180)))
-			v182 := int32(math.MinInt32)
-			if v181 >= -1<<31 && v181 < 1<<31 {
-				v182 = int32(v181)
+			v176 := float32(v171 - v175)
+			v177 := float32(v16 * v176)
+			v178 := float32(math.Floor(float64(v177)))
+			v179 := int32(math.MinInt32)
+			if v178 >= -1<<31 && v178 < 1<<31 {
+				v179 = int32(v178)
 			}
-			v183 := float32(v174 + v178)
-			v184 := float32(v16 * v183)
-			v185 := float32(math.Floor(float64(v184)))
-			v186 := int32(math.MinInt32)
-			if v185 >= -1<<31 && v185 < 1<<31 {
-				v186 = int32(v185)
+			v180 := float32(v171 + v175)
+			v181 := float32(v16 * v180)
+			v182 := float32(math.Floor(float64(v181)))
+			v183 := int32(math.MinInt32)
+			if v182 >= -1<<31 && v182 < 1<<31 {
+				v183 = int32(v182)
 			}
-			v187 := v186 + int32(1)
-			v188 := v187 - v182
-			v189 := v0
-			if v188 < v0 {
-				v189 = v188
+			v184 := v183 + int32(1)
+			v185 := v184 - v179
+			v186 := v0
+			if v185 < v0 {
+				v186 = v185
 			}
-			v190 := float32(v182)
-			v191 := float32(v190 + float32(0.5))
-			v192 := float32(v17 * v191)
-			v193 := float32(math.Floor(float64(v192)))
-			v194 := int32(math.MinInt32)
-			if v193 >= -1<<31 && v193 < 1<<31 {
-				v194 = int32(v193)
+			v187 := float32(v179)
+			v188 := float32(v187 + float32(0.5))
+			v189 := float32(v17 * v188)
+			v190 := float32(math.Floor(float64(v189)))
+			v191 := int32(math.MinInt32)
+			if v190 >= -1<<31 && v190 < 1<<31 {
+				v191 = int32(v190)
 			}
-			v195 := v0 * v194
-			v196 := v182 - v195
-			v197 := v177 + v196
-			v198 := &s576[uint32(v197)]
-			v199 := *(*int32)(unsafe.Pointer(&v198[0]))
-			v200 := v189 + v196
-			v201 := v0
-			if v200 < v0 {
-				v201 = v200
+			v192 := v0 * v191
+			v193 := v179 - v192
+			v194 := v174 + v193
+			v195 := &s576[uint32(v194)]
+			v196 := *(*int32)(unsafe.Pointer(&v195[0]))
+			v197 := v186 + v193
+			v198 := v0
+			if v197 < v0 {
+				v198 = v197
 			}
-			v202 := v177 + v201
-			v203 := &s576[uint32(v202)]
-			v204 := *(*int32)(unsafe.Pointer(&v203[0]))
-			v205 := v204 - v199
-			v206 := v0 < v200
-			var v207 int32
-			var v208 int32
+			v199 := v174 + v198
+			v200 := &s576[uint32(v199)]
+			v201 := *(*int32)(unsafe.Pointer(&v200[0]))
+			v202 := v201 - v196
+			v203 := v0 < v197
+			var v204 int32
+			var v205 int32
 			{
-				if v206 {
-					v209 := &s576[uint32(v177)]
-					v210 := *(*int32)(unsafe.Pointer(&v209[0]))
-					v211 := v189 + v197
-					v212 := v211 - v0
-					v213 := &s576[uint32(v212)]
-					v214 := *(*int32)(unsafe.Pointer(&v213[0]))
-					v215 := v205 + v214
-					v216 := v215 - v210
-					v217 := v204 - v210
-					v207, v208 = v216, v217
+				if v203 {
+					v206 := &s576[uint32(v174)]
+					v207 := *(*int32)(unsafe.Pointer(&v206[0]))
+					v208 := v186 + v194
+					v209 := v208 - v0
+					v210 := &s576[uint32(v209)]
+					v211 := *(*int32)(unsafe.Pointer(&v210[0]))
+					v212 := v202 + v211
+					v213 := v212 - v207
+					v214 := v201 - v207
+					v204, v205 = v213, v214
 					goto l3
 				}
-				v207, v208 = v205, int32(0)
+				v204, v205 = v202, int32(0)
 				goto l3
 			}
 		l3:
-			v218 := *(*float32)(unsafe.Pointer(&v170[1]))
-			var v219 int32
-			var v220 float32
+			v215 := *(*float32)(unsafe.Pointer(&v167[1]))
+			var v216 int32
+			var v217 float32
+			var v218 float32
+			var v219 float32
+			var v220 int32
 			var v221 float32
 			var v222 float32
-			var v223 int32
-			var v224 float32
+			var v223 float32
+			var v224 int32
 			var v225 float32
 			var v226 float32
-			var v227 int32
-			var v228 float32
+			var v227 float32
+			var v228 int32
 			var v229 float32
 			var v230 float32
-			var v231 int32
-			var v232 float32
+			var v231 float32
+			var v232 int32
 			var v233 float32
 			var v234 float32
-			var v235 int32
-			var v236 float32
+			var v235 float32
+			var v236 int32
 			var v237 float32
 			var v238 float32
-			var v239 int32
-			var v240 float32
+			var v239 float32
+			var v240 int32
 			var v241 float32
 			var v242 float32
-			var v243 int32
-			var v244 float32
+			var v243 float32
+			var v244 int32
 			var v245 float32
 			var v246 float32
-			var v247 int32
-			var v248 float32
+			var v247 float32
+			var v248 int32
 			var v249 float32
 			var v250 float32
-			var v251 int32
-			var v252 float32
+			var v251 float32
+			var v252 int32
 			var v253 float32
 			var v254 float32
-			var v255 int32
-			var v256 float32
-			var v257 float32
+			var v255 float32
+			var v256 int32
+			var v257 int32
 			var v258 float32
-			var v259 int32
-			var v260 int32
-			var v261 float32
+			var v259 float32
+			var v260 float32
+			var v261 int32
 			var v262 float32
 			var v263 float32
-			var v264 int32
-			var v265 float32
+			var v264 float32
+			var v265 int32
 			var v266 float32
 			var v267 float32
-			var v268 int32
-			var v269 float32
+			var v268 float32
+			var v269 int32
 			var v270 float32
 			var v271 float32
-			var v272 int32
-			var v273 float32
+			var v272 float32
+			var v273 int32
 			var v274 float32
 			var v275 float32
-			var v276 int32
-			var v277 float32
+			var v276 float32
+			var v277 int32
 			var v278 float32
 			var v279 float32
-			var v280 int32
-			var v281 float32
+			var v280 float32
+			var v281 int32
 			var v282 float32
 			var v283 float32
-			var v284 int32
-			var v285 float32
+			var v284 float32
+			var v285 int32
 			var v286 float32
 			var v287 float32
-			var v288 int32
-			var v289 float32
+			var v288 float32
+			var v289 int32
 			var v290 float32
 			var v291 float32
-			var v292 int32
-			var v293 float32
+			var v292 float32
+			var v293 int32
 			var v294 float32
 			var v295 float32
-			var v296 int32
-			var v297 float32
-			var v298 float32
-			var v299 float32
-			v219, v220, v221, v222, v223, v224, v225, v226, v227, v228, v229, v230, v231, v232, v233, v234, v235, v236, v237, v238, v239, v240, v241, v242, v243, v244, v245, v246, v247, v248, v249, v250, v251, v252, v253, v254, v255, v256, v257, v258, v259 = v84, v85, v86, v87, v88, v89, v90, v91, v92, v93, v94, v95, v96, v97, v98, v99, v100, v101, v102, v103, v104, v105, v106, v107, v108, v109, v110, v111, v112, v113, v114, v115, v116, v117, v118, v119, v120, v121, v122, v123, int32(0)
+			var v296 float32
+			v216, v217, v218, v219, v220, v221, v222, v223, v224, v225, v226, v227, v228, v229, v230, v231, v232, v233, v234, v235, v236, v237, v238, v239, v240, v241, v242, v243, v244, v245, v246, v247, v248, v249, v250, v251, v252, v253, v254, v255, v256 = v81, v82, v83, v84, v85, v86, v87, v88, v89, v90, v91, v92, v93, v94, v95, v96, v97, v98, v99, v100, v101, v102, v103, v104, v105, v106, v107, v108, v109, v110, v111, v112, v113, v114, v115, v116, v117, v118, v119, v120, int32(0)
 			goto l4
 		l4:
 			{
-				v300 := v259 < v207
-				if !v300 {
-					v260, v261, v262, v263, v264, v265, v266, v267, v268, v269, v270, v271, v272, v273, v274, v275, v276, v277, v278, v279, v280, v281, v282, v283, v284, v285, v286, v287, v288, v289, v290, v291, v292, v293, v294, v295, v296, v297, v298, v299 = v219, v220, v221, v222, v223, v224, v225, v226, v227, v228, v229, v230, v231, v232, v233, v234, v235, v236, v237, v238, v239, v240, v241, v242, v243, v244, v245, v246, v247, v248, v249, v250, v251, v252, v253, v254, v255, v256, v257, v258
+				v297 := v256 < v204
+				if !v297 {
+					v257, v258, v259, v260, v261, v262, v263, v264, v265, v266, v267, v268, v269, v270, v271, v272, v273, v274, v275, v276, v277, v278, v279, v280, v281, v282, v283, v284, v285, v286, v287, v288, v289, v290, v291, v292, v293, v294, v295, v296 = v216, v217, v218, v219, v220, v221, v222, v223, v224, v225, v226, v227, v228, v229, v230, v231, v232, v233, v234, v235, v236, v237, v238, v239, v240, v241, v242, v243, v244, v245, v246, v247, v248, v249, v250, v251, v252, v253, v254, v255
 					goto l5
 				}
-				v301 := v199 + v259
-				v302 := v204 <= v301
-				v303 := int32(0)
-				if v302 {
-					v303 = v208
+				v298 := v196 + v256
+				v299 := v201 <= v298
+				v300 := int32(0)
+				if v299 {
+					v300 = v205
 				}
-				v304 := v301 - v303
-				v305 := &s504[uint32(v304)]
-				v306 := *(*float32)(unsafe.Pointer(&v305[0]))
-				v307 := *(*float32)(unsafe.Pointer(&v305[1]))
-				v308 := *(*int32)(unsafe.Pointer(&v305[2]))
-				v309 := float32(v75 * v307)
-				v310 := float32(v309 * v309)
-				v311 := float32(v310 * v310)
-				v312 := float32(v310 * float32(0.16697736))
-				v313 := float32(v312 + float32(1))
-				v314 := float32(v310 * float32(0.10240416))
-				v315 := float32(v314 + float32(0.06734263))
-				v316 := float32(v310 * float32(0.1957672))
-				v317 := float32(v316 - float32(0.13733865))
-				v318 := float32(v311 * v317)
-				v319 := float32(v315 + v318)
-				v320 := float32(v311 * v319)
-				v321 := float32(v313 + v320)
-				v322 := float32(v309 * v321)
-				v323 := float32(v18 * v322)
-				v324 := float32(v306 - v323)
-				v325 := float32(v324 - v61)
-				v326 := float32(v19 * v325)
-				v327 := float32(v326 + float32(0.5))
-				v328 := float32(math.Floor(float64(v327)))
-				v329 := float32(v14 * v328)
-				v330 := float32(v325 - v329)
-				v331 := float32(float32(1) / v307)
-				v332 := float32(float32(1) - v310)
-				v333 := float32(0)
-				if v332 > float32(0) {
-					v333 = v332
+				v301 := v298 - v300
+				v302 := &s504[uint32(v301)]
+				v303 := *(*float32)(unsafe.Pointer(&v302[0]))
+				v304 := *(*float32)(unsafe.Pointer(&v302[1]))
+				v305 := *(*float32)(unsafe.Pointer(&v302[2]))
+				v306 := *(*int32)(unsafe.Pointer(&v302[3]))
+				v307 := float32(v72 * v304)
+				v308 := float32(v307 * v307)
+				v309 := float32(v308 * v308)
+				v310 := float32(v308 * float32(0.16697736))
+				v311 := float32(v310 + float32(1))
+				v312 := float32(v308 * float32(0.10240416))
+				v313 := float32(v312 + float32(0.06734263))
+				v314 := float32(v308 * float32(0.1957672))
+				v315 := float32(v314 - float32(0.13733865))
+				v316 := float32(v309 * v315)
+				v317 := float32(v313 + v316)
+				v318 := float32(v309 * v317)
+				v319 := float32(v311 + v318)
+				v320 := float32(v307 * v319)
+				v321 := float32(v18 * v320)
+				v322 := float32(v303 - v321)
+				v323 := float32(v322 - v61)
+				v324 := float32(v19 * v323)
+				v325 := float32(v324 + float32(0.5))
+				v326 := float32(math.Floor(float64(v325)))
+				v327 := float32(v14 * v326)
+				v328 := float32(v323 - v327)
+				v329 := float32(float32(1) - v308)
+				v330 := float32(0)
+				if v329 > float32(0) {
+					v330 = v329
 				}
-				v334 := float32(math.Sqrt(float64(v333)))
-				v335 := float32(v331 * v334)
-				v336 := float32(v21 * v335)
-				v337 := float32(v218 * v331)
+				v331 := float32(math.Sqrt(float64(v330)))
+				v332 := float32(v305 * v331)
+				v333 := float32(v21 * v332)
+				v334 := float32(v215 * v305)
+				v335 := float32(v334 + float32(0.5))
+				v336 := float32(v62 + v335)
+				v337 := float32(v333 * v336)
 				v338 := float32(v337 + float32(0.5))
-				v339 := float32(v62 + v338)
-				v340 := float32(v336 * v339)
-				v341 := float32(v340 + float32(0.5))
-				v342 := v308 & int32(65535)
-				v343 := v308 >> uint32(16)
-				v344 := v342 <= v50
-				v345 := v50 < v343
-				v346 := v344 && v345
-				v347 := float32(math.Abs(float64(v309)))
-				v348 := float32(v307 * float32(0.25))
-				v349 := float32(v3 * v348)
-				v350 := float32(v2 * v349)
-				v351 := float32(v347 + v350)
-				v352 := v351 <= float32(0.9)
-				v353 := v346 && v352
-				v354 := int32(0)
-				if v353 {
-					v354 = v71
+				v339 := v306 & int32(65535)
+				v340 := v306 >> uint32(16)
+				v341 := v339 <= v50
+				v342 := v50 < v340
+				v343 := v341 && v342
+				v344 := float32(math.Abs(float64(v307)))
+				v345 := float32(v304 * float32(0.25))
+				v346 := float32(v3 * v345)
+				v347 := float32(v2 * v346)
+				v348 := float32(v344 + v347)
+				v349 := v348 <= float32(0.9)
+				v350 := v343 && v349
+				v351 := int32(0)
+				if v350 {
+					v351 = v68
 				}
-				v355 := float32(v330 + float32(1.5))
-				v356 := float32(v336 * v355)
-				v357 := float32(v22 + v356)
-				v358 := float32(v357 - v341)
-				v359 := float32(v341 + v357)
-				v360 := float32(v358 + float32(0.5))
+				v352 := float32(v328 + float32(1.5))
+				v353 := float32(v333 * v352)
+				v354 := float32(v22 + v353)
+				v355 := float32(v354 - v338)
+				v356 := float32(v338 + v354)
+				v357 := float32(v355 + float32(0.5))
+				v358 := float32(32)
+				if v357 < float32(32) {
+					v358 = v357
+				}
+				v359 := int32(math.MinInt32)
+				if v358 >= -1<<31 && v358 < 1<<31 {
+					v359 = int32(v358)
+				}
+				v360 := float32(v356 + float32(0.5))
 				v361 := float32(32)
 				if v360 < float32(32) {
 					v361 = v360
@@ -469,3782 +473,3718 @@ func cleanMaximaGeneric(c *device.Chunk) (rows int32) {
 				if v361 >= -1<<31 && v361 < 1<<31 {
 					v362 = int32(v361)
 				}
-				v363 := float32(v359 + float32(0.5))
-				v364 := float32(32)
-				if v363 < float32(32) {
-					v364 = v363
+				v363 := int32(0)
+				if v359 > int32(0) {
+					v363 = v359
 				}
-				v365 := int32(math.MinInt32)
-				if v364 >= -1<<31 && v364 < 1<<31 {
-					v365 = int32(v364)
-				}
-				v366 := int32(32) <= v365
-				v367 := int32(0)
-				if v365 > int32(0) {
-					v367 = v365
-				}
-				v368 := v367 & int32(31)
-				v369 := int32(1) << uint32(v368)
-				v370 := v369 + int32(-1)
-				v371 := v370
-				if v366 {
-					v371 = int32(-1)
-				}
-				v372 := int32(32) <= v362
-				v373 := int32(0)
+				v364 := int32(-1) << uint32(v363)
+				v365 := int32(0)
 				if v362 > int32(0) {
-					v373 = v362
+					v365 = v362
 				}
-				v374 := v373 & int32(31)
-				v375 := int32(1) << uint32(v374)
-				v376 := v375 + int32(-1)
-				v377 := v376
-				if v372 {
-					v377 = int32(-1)
+				v366 := int32(-1) << uint32(v365)
+				v367 := v366 ^ int32(-1)
+				v368 := v364 & v367
+				v369 := v351 & v368
+				v370 := float32(v328 + float32(0.5))
+				v371 := float32(v333 * v370)
+				v372 := float32(v22 + v371)
+				v373 := float32(v372 - v338)
+				v374 := float32(v338 + v372)
+				v375 := float32(v373 + float32(0.5))
+				v376 := float32(32)
+				if v375 < float32(32) {
+					v376 = v375
 				}
-				v378 := v377 ^ int32(-1)
-				v379 := v371 & v378
-				v380 := v354 & v379
-				v381 := float32(v330 + float32(0.5))
-				v382 := float32(v336 * v381)
-				v383 := float32(v22 + v382)
-				v384 := float32(v383 - v341)
-				v385 := float32(v341 + v383)
-				v386 := float32(v384 + float32(0.5))
-				v387 := float32(32)
-				if v386 < float32(32) {
-					v387 = v386
+				v377 := int32(math.MinInt32)
+				if v376 >= -1<<31 && v376 < 1<<31 {
+					v377 = int32(v376)
 				}
-				v388 := int32(math.MinInt32)
-				if v387 >= -1<<31 && v387 < 1<<31 {
-					v388 = int32(v387)
+				v378 := float32(v374 + float32(0.5))
+				v379 := float32(32)
+				if v378 < float32(32) {
+					v379 = v378
 				}
-				v389 := float32(v385 + float32(0.5))
-				v390 := float32(32)
-				if v389 < float32(32) {
-					v390 = v389
+				v380 := int32(math.MinInt32)
+				if v379 >= -1<<31 && v379 < 1<<31 {
+					v380 = int32(v379)
 				}
-				v391 := int32(math.MinInt32)
-				if v390 >= -1<<31 && v390 < 1<<31 {
-					v391 = int32(v390)
+				v381 := int32(0)
+				if v377 > int32(0) {
+					v381 = v377
 				}
-				v392 := int32(32) <= v391
-				v393 := int32(0)
-				if v391 > int32(0) {
-					v393 = v391
+				v382 := int32(-1) << uint32(v381)
+				v383 := int32(0)
+				if v380 > int32(0) {
+					v383 = v380
 				}
-				v394 := v393 & int32(31)
-				v395 := int32(1) << uint32(v394)
-				v396 := v395 + int32(-1)
-				v397 := v396
-				if v392 {
-					v397 = int32(-1)
+				v384 := int32(-1) << uint32(v383)
+				v385 := v384 ^ int32(-1)
+				v386 := v382 & v385
+				v387 := v351 & v386
+				v388 := float32(v328 + float32(-0.5))
+				v389 := float32(v333 * v388)
+				v390 := float32(v22 + v389)
+				v391 := float32(v390 - v338)
+				v392 := float32(v338 + v390)
+				v393 := float32(v391 + float32(0.5))
+				v394 := float32(32)
+				if v393 < float32(32) {
+					v394 = v393
 				}
-				v398 := int32(32) <= v388
+				v395 := int32(math.MinInt32)
+				if v394 >= -1<<31 && v394 < 1<<31 {
+					v395 = int32(v394)
+				}
+				v396 := float32(v392 + float32(0.5))
+				v397 := float32(32)
+				if v396 < float32(32) {
+					v397 = v396
+				}
+				v398 := int32(math.MinInt32)
+				if v397 >= -1<<31 && v397 < 1<<31 {
+					v398 = int32(v397)
+				}
 				v399 := int32(0)
-				if v388 > int32(0) {
-					v399 = v388
+				if v395 > int32(0) {
+					v399 = v395
 				}
-				v400 := v399 & int32(31)
-				v401 := int32(1) << uint32(v400)
-				v402 := v401 + int32(-1)
-				v403 := v402
-				if v398 {
-					v403 = int32(-1)
+				v400 := int32(-1) << uint32(v399)
+				v401 := int32(0)
+				if v398 > int32(0) {
+					v401 = v398
 				}
-				v404 := v403 ^ int32(-1)
-				v405 := v397 & v404
-				v406 := v354 & v405
-				v407 := float32(v330 + float32(-0.5))
-				v408 := float32(v336 * v407)
-				v409 := float32(v22 + v408)
-				v410 := float32(v409 - v341)
-				v411 := float32(v341 + v409)
-				v412 := float32(v410 + float32(0.5))
-				v413 := float32(32)
-				if v412 < float32(32) {
-					v413 = v412
+				v402 := int32(-1) << uint32(v401)
+				v403 := v402 ^ int32(-1)
+				v404 := v400 & v403
+				v405 := v351 & v404
+				v406 := float32(v328 + float32(-1.5))
+				v407 := float32(v333 * v406)
+				v408 := float32(v22 + v407)
+				v409 := float32(v408 - v338)
+				v410 := float32(v338 + v408)
+				v411 := float32(v409 + float32(0.5))
+				v412 := float32(32)
+				if v411 < float32(32) {
+					v412 = v411
 				}
-				v414 := int32(math.MinInt32)
-				if v413 >= -1<<31 && v413 < 1<<31 {
-					v414 = int32(v413)
+				v413 := int32(math.MinInt32)
+				if v412 >= -1<<31 && v412 < 1<<31 {
+					v413 = int32(v412)
 				}
-				v415 := float32(v411 + float32(0.5))
-				v416 := float32(32)
-				if v415 < float32(32) {
-					v416 = v415
+				v414 := float32(v410 + float32(0.5))
+				v415 := float32(32)
+				if v414 < float32(32) {
+					v415 = v414
 				}
-				v417 := int32(math.MinInt32)
-				if v416 >= -1<<31 && v416 < 1<<31 {
-					v417 = int32(v416)
+				v416 := int32(math.MinInt32)
+				if v415 >= -1<<31 && v415 < 1<<31 {
+					v416 = int32(v415)
 				}
-				v418 := int32(32) <= v417
+				v417 := int32(0)
+				if v413 > int32(0) {
+					v417 = v413
+				}
+				v418 := int32(-1) << uint32(v417)
 				v419 := int32(0)
-				if v417 > int32(0) {
-					v419 = v417
+				if v416 > int32(0) {
+					v419 = v416
 				}
-				v420 := v419 & int32(31)
-				v421 := int32(1) << uint32(v420)
-				v422 := v421 + int32(-1)
-				v423 := v422
-				if v418 {
-					v423 = int32(-1)
+				v420 := int32(-1) << uint32(v419)
+				v421 := v420 ^ int32(-1)
+				v422 := v418 & v421
+				v423 := v351 & v422
+				v424 := int32(0)
+				if v75 {
+					v424 = v369
 				}
-				v424 := int32(32) <= v414
-				v425 := int32(0)
-				if v414 > int32(0) {
-					v425 = v414
+				v425 := v424
+				if v76 {
+					v425 = v387
 				}
-				v426 := v425 & int32(31)
-				v427 := int32(1) << uint32(v426)
-				v428 := v427 + int32(-1)
-				v429 := v428
-				if v424 {
-					v429 = int32(-1)
+				v426 := v425
+				if v77 {
+					v426 = v405
 				}
-				v430 := v429 ^ int32(-1)
-				v431 := v423 & v430
-				v432 := v354 & v431
-				v433 := float32(v330 + float32(-1.5))
-				v434 := float32(v336 * v433)
-				v435 := float32(v22 + v434)
-				v436 := float32(v435 - v341)
-				v437 := float32(v341 + v435)
-				v438 := float32(v436 + float32(0.5))
-				v439 := float32(32)
-				if v438 < float32(32) {
-					v439 = v438
-				}
-				v440 := int32(math.MinInt32)
-				if v439 >= -1<<31 && v439 < 1<<31 {
-					v440 = int32(v439)
-				}
-				v441 := float32(v437 + float32(0.5))
-				v442 := float32(32)
-				if v441 < float32(32) {
-					v442 = v441
-				}
-				v443 := int32(math.MinInt32)
-				if v442 >= -1<<31 && v442 < 1<<31 {
-					v443 = int32(v442)
-				}
-				v444 := int32(32) <= v443
-				v445 := int32(0)
-				if v443 > int32(0) {
-					v445 = v443
-				}
-				v446 := v445 & int32(31)
-				v447 := int32(1) << uint32(v446)
-				v448 := v447 + int32(-1)
-				v449 := v448
-				if v444 {
-					v449 = int32(-1)
-				}
-				v450 := int32(32) <= v440
-				v451 := int32(0)
-				if v440 > int32(0) {
-					v451 = v440
-				}
-				v452 := v451 & int32(31)
-				v453 := int32(1) << uint32(v452)
-				v454 := v453 + int32(-1)
-				v455 := v454
-				if v450 {
-					v455 = int32(-1)
-				}
-				v456 := v455 ^ int32(-1)
-				v457 := v449 & v456
-				v458 := v354 & v457
-				v459 := int32(0)
+				v427 := v426
 				if v78 {
-					v459 = v380
+					v427 = v423
 				}
-				v460 := v459
-				if v79 {
-					v460 = v406
-				}
-				v461 := v460
-				if v80 {
-					v461 = v432
-				}
-				v462 := v461
-				if v81 {
-					v462 = v458
-				}
-				v463 := int32(uint32(v462) >> uint32(v82))
-				v464 := v463 & int32(1)
-				v465 := v464 == int32(0)
-				v466 := !v465
-				var v467 int32
-				var v468 float32
+				v428 := int32(uint32(v427) >> uint32(v79))
+				v429 := v428 & int32(1)
+				v430 := v429 == int32(0)
+				v431 := !v430
+				var v432 int32
+				var v433 float32
+				var v434 float32
+				var v435 float32
+				var v436 int32
+				var v437 float32
+				var v438 float32
+				var v439 float32
+				var v440 int32
+				var v441 float32
+				var v442 float32
+				var v443 float32
+				var v444 int32
+				var v445 float32
+				var v446 float32
+				var v447 float32
+				var v448 int32
+				var v449 float32
+				var v450 float32
+				var v451 float32
+				var v452 int32
+				var v453 float32
+				var v454 float32
+				var v455 float32
+				var v456 int32
+				var v457 float32
+				var v458 float32
+				var v459 float32
+				var v460 int32
+				var v461 float32
+				var v462 float32
+				var v463 float32
+				var v464 int32
+				var v465 float32
+				var v466 float32
+				var v467 float32
+				var v468 int32
 				var v469 float32
 				var v470 float32
-				var v471 int32
-				var v472 float32
-				var v473 float32
-				var v474 float32
-				var v475 int32
-				var v476 float32
-				var v477 float32
-				var v478 float32
-				var v479 int32
-				var v480 float32
-				var v481 float32
-				var v482 float32
-				var v483 int32
-				var v484 float32
-				var v485 float32
-				var v486 float32
-				var v487 int32
-				var v488 float32
-				var v489 float32
-				var v490 float32
-				var v491 int32
-				var v492 float32
-				var v493 float32
-				var v494 float32
-				var v495 int32
-				var v496 float32
-				var v497 float32
-				var v498 float32
-				var v499 int32
-				var v500 float32
-				var v501 float32
-				var v502 float32
-				var v503 int32
-				var v504 float32
-				var v505 float32
-				var v506 float32
+				var v471 float32
 				{
-					if !v466 {
-						v467, v468, v469, v470, v471, v472, v473, v474, v475, v476, v477, v478, v479, v480, v481, v482, v483, v484, v485, v486, v487, v488, v489, v490, v491, v492, v493, v494, v495, v496, v497, v498, v499, v500, v501, v502, v503, v504, v505, v506 = v219, v220, v221, v222, v223, v224, v225, v226, v227, v228, v229, v230, v231, v232, v233, v234, v235, v236, v237, v238, v239, v240, v241, v242, v243, v244, v245, v246, v247, v248, v249, v250, v251, v252, v253, v254, v255, v256, v257, v258
+					if !v431 {
+						v432, v433, v434, v435, v436, v437, v438, v439, v440, v441, v442, v443, v444, v445, v446, v447, v448, v449, v450, v451, v452, v453, v454, v455, v456, v457, v458, v459, v460, v461, v462, v463, v464, v465, v466, v467, v468, v469, v470, v471 = v216, v217, v218, v219, v220, v221, v222, v223, v224, v225, v226, v227, v228, v229, v230, v231, v232, v233, v234, v235, v236, v237, v238, v239, v240, v241, v242, v243, v244, v245, v246, v247, v248, v249, v250, v251, v252, v253, v254, v255
 						goto l6
 					}
-					v507 := *(*int32)(unsafe.Pointer(&v305[3]))
-					v508 := &s136[uint32(v507)]
-					v509 := *(*float32)(unsafe.Pointer(&v508[2]))
-					v510 := &s0[uint32(v171)]
-					v511 := float32(v509 - v23)
-					v512 := float32(v511 / v307)
-					v513 := float32(v512 * v512)
-					v514 := *(*int32)(unsafe.Pointer(&v510[0]))
-					v515 := v514 == int32(0)
-					v516 := *(*float32)(unsafe.Pointer(&v510[6]))
-					v517 := *(*float32)(unsafe.Pointer(&v510[7]))
-					var v518 float32
+					v472 := &s552[uint32(v301)]
+					v473 := *(*int32)(unsafe.Pointer(&v472[0]))
+					v474 := &s136[uint32(v473)]
+					v475 := *(*float32)(unsafe.Pointer(&v474[2]))
+					v476 := &s0[uint32(v168)]
+					v477 := float32(v475 - v23)
+					v478 := float32(v305 * v477)
+					v479 := float32(v478 * v478)
+					v480 := *(*int32)(unsafe.Pointer(&v476[0]))
+					v481 := v480 == int32(0)
+					v482 := *(*float32)(unsafe.Pointer(&v476[6]))
+					v483 := *(*float32)(unsafe.Pointer(&v476[7]))
+					var v484 float32
 					{
-						if v515 {
-							v519 := float32(v513 * float32(0.1))
-							v520 := float32(v516 * v519)
-							v521 := float32(v517 + v520)
-							v518 = v521
+						if v481 {
+							v485 := float32(v479 * float32(0.1))
+							v486 := float32(v482 * v485)
+							v487 := float32(v483 + v486)
+							v484 = v487
 							goto l7
 						}
-						v522 := float32(v516 * float32(0.1))
-						v523 := float32(v517 + v522)
-						v524 := float32(v513 * v523)
-						v518 = v524
+						v488 := float32(v482 * float32(0.1))
+						v489 := float32(v483 + v488)
+						v490 := float32(v479 * v489)
+						v484 = v490
 						goto l7
 					}
 				l7:
-					v525 := v507 << uint32(8)
-					v526 := v171 | v525
-					v527 := float32(v83 * v307)
-					v528 := float32(v527 * v527)
-					v529 := float32(1)
-					if v528 < float32(1) {
-						v529 = v528
+					v491 := v473 << uint32(8)
+					v492 := v168 | v491
+					v493 := float32(v80 * v304)
+					v494 := float32(v493 * v493)
+					v495 := float32(1)
+					if v494 < float32(1) {
+						v495 = v494
 					}
-					v530 := float32(v529 * v529)
-					v531 := float32(v529 * float32(0.16697736))
-					v532 := float32(v531 + float32(1))
-					v533 := float32(v529 * float32(0.10240416))
-					v534 := float32(v533 + float32(0.06734263))
-					v535 := float32(v529 * float32(0.1957672))
-					v536 := float32(v535 - float32(0.13733865))
-					v537 := float32(v530 * v536)
-					v538 := float32(v534 + v537)
-					v539 := float32(v530 * v538)
-					v540 := float32(v532 + v539)
-					v541 := float32(v307 * v540)
-					v467, v468, v469, v470, v471, v472, v473, v474, v475, v476, v477, v478, v479, v480, v481, v482, v483, v484, v485, v486, v487, v488, v489, v490, v491, v492, v493, v494, v495, v496, v497, v498, v499, v500, v501, v502, v503, v504, v505, v506 = v526, v541, v509, v518, v219, v220, v221, v222, v223, v224, v225, v226, v227, v228, v229, v230, v231, v232, v233, v234, v235, v236, v237, v238, v239, v240, v241, v242, v243, v244, v245, v246, v247, v248, v249, v250, v251, v252, v253, v254
+					v496 := float32(v495 * v495)
+					v497 := float32(v495 * float32(0.16697736))
+					v498 := float32(v497 + float32(1))
+					v499 := float32(v495 * float32(0.10240416))
+					v500 := float32(v499 + float32(0.06734263))
+					v501 := float32(v495 * float32(0.1957672))
+					v502 := float32(v501 - float32(0.13733865))
+					v503 := float32(v496 * v502)
+					v504 := float32(v500 + v503)
+					v505 := float32(v496 * v504)
+					v506 := float32(v498 + v505)
+					v507 := float32(v304 * v506)
+					v432, v433, v434, v435, v436, v437, v438, v439, v440, v441, v442, v443, v444, v445, v446, v447, v448, v449, v450, v451, v452, v453, v454, v455, v456, v457, v458, v459, v460, v461, v462, v463, v464, v465, v466, v467, v468, v469, v470, v471 = v492, v507, v475, v484, v216, v217, v218, v219, v220, v221, v222, v223, v224, v225, v226, v227, v228, v229, v230, v231, v232, v233, v234, v235, v236, v237, v238, v239, v240, v241, v242, v243, v244, v245, v246, v247, v248, v249, v250, v251
 					goto l6
 				}
 			l6:
-				v542 := v259 + int32(1)
-				v219, v220, v221, v222, v223, v224, v225, v226, v227, v228, v229, v230, v231, v232, v233, v234, v235, v236, v237, v238, v239, v240, v241, v242, v243, v244, v245, v246, v247, v248, v249, v250, v251, v252, v253, v254, v255, v256, v257, v258, v259 = v467, v468, v469, v470, v471, v472, v473, v474, v475, v476, v477, v478, v479, v480, v481, v482, v483, v484, v485, v486, v487, v488, v489, v490, v491, v492, v493, v494, v495, v496, v497, v498, v499, v500, v501, v502, v503, v504, v505, v506, v542
+				v508 := v256 + int32(1)
+				v216, v217, v218, v219, v220, v221, v222, v223, v224, v225, v226, v227, v228, v229, v230, v231, v232, v233, v234, v235, v236, v237, v238, v239, v240, v241, v242, v243, v244, v245, v246, v247, v248, v249, v250, v251, v252, v253, v254, v255, v256 = v432, v433, v434, v435, v436, v437, v438, v439, v440, v441, v442, v443, v444, v445, v446, v447, v448, v449, v450, v451, v452, v453, v454, v455, v456, v457, v458, v459, v460, v461, v462, v463, v464, v465, v466, v467, v468, v469, v470, v471, v508
 				goto l4
 			}
 		l5:
-			v543 := v124 + int32(1)
-			v84, v85, v86, v87, v88, v89, v90, v91, v92, v93, v94, v95, v96, v97, v98, v99, v100, v101, v102, v103, v104, v105, v106, v107, v108, v109, v110, v111, v112, v113, v114, v115, v116, v117, v118, v119, v120, v121, v122, v123, v124 = v260, v261, v262, v263, v264, v265, v266, v267, v268, v269, v270, v271, v272, v273, v274, v275, v276, v277, v278, v279, v280, v281, v282, v283, v284, v285, v286, v287, v288, v289, v290, v291, v292, v293, v294, v295, v296, v297, v298, v299, v543
+			v509 := v121 + int32(1)
+			v81, v82, v83, v84, v85, v86, v87, v88, v89, v90, v91, v92, v93, v94, v95, v96, v97, v98, v99, v100, v101, v102, v103, v104, v105, v106, v107, v108, v109, v110, v111, v112, v113, v114, v115, v116, v117, v118, v119, v120, v121 = v257, v258, v259, v260, v261, v262, v263, v264, v265, v266, v267, v268, v269, v270, v271, v272, v273, v274, v275, v276, v277, v278, v279, v280, v281, v282, v283, v284, v285, v286, v287, v288, v289, v290, v291, v292, v293, v294, v295, v296, v509
 			goto l1
 		}
 	l2:
-		var v544 float32
+		var v510 float32
 		{
 			if v7 {
-				v544 = v8
+				v510 = v8
 				goto l8
 			}
-			v545 := float32(v73 / v6)
-			v546 := float64(v545)
-			v547 := float64(math.Abs(float64(v546)))
-			v548 := float32(v547)
-			v544 = v548
+			v511 := float32(v70 / v6)
+			v512 := float64(v511)
+			v513 := float64(math.Abs(float64(v512)))
+			v514 := float32(v513)
+			v510 = v514
 			goto l8
 		}
 	l8:
-		v549 := float32(v24 * v544)
-		v550 := float32(v549 * v549)
-		v551 := float32(v550 * float32(0.3))
-		v552 := float32(v126 - v130)
-		v553 := float32(float32(1) / v552)
-		v554 := float32(v127 - v131)
-		v555 := float32(v553 * v554)
-		v556 := float32(v555 * v555)
-		v557 := float32(v556 + float32(1))
-		v558 := float32(v551 * v557)
-		v559 := v129 & int32(255)
-		v560 := int32(0) <= v133
-		v561 := v133 & int32(255)
-		v562 := v559 == v561
-		v563 := !v562
-		v564 := v560 && v563
-		v565 := float32(v135 - v131)
-		v566 := float32(v134 - v130)
-		v567 := float32(v555 * v566)
-		v568 := float32(v565 - v567)
+		v515 := float32(v24 * v510)
+		v516 := float32(v515 * v515)
+		v517 := float32(v516 * float32(0.3))
+		v518 := float32(v123 - v127)
+		v519 := float32(float32(1) / v518)
+		v520 := float32(v124 - v128)
+		v521 := float32(v519 * v520)
+		v522 := float32(v521 * v521)
+		v523 := float32(v522 + float32(1))
+		v524 := float32(v517 * v523)
+		v525 := v126 & int32(255)
+		v526 := int32(0) <= v130
+		v527 := v130 & int32(255)
+		v528 := v525 == v527
+		v529 := !v528
+		v530 := v526 && v529
+		v531 := float32(v132 - v128)
+		v532 := float32(v131 - v127)
+		v533 := float32(v521 * v532)
+		v534 := float32(v531 - v533)
+		v535 := float32(v534 * v534)
+		v536 := float32(v127 - v131)
+		v537 := float32(v519 * v536)
+		v538 := float32(v125 * v537)
+		v539 := float32(v537 * v538)
+		v540 := float32(v537 + float32(1))
+		v541 := float32(v540 * v540)
+		v542 := float32(v129 * v541)
+		v543 := float32(v539 + v542)
+		v544 := float32(v536 * v536)
+		v545 := float32(v524 * v544)
+		v546 := float32(v543 + v545)
+		v547 := float32(v133 + v546)
+		v548 := float32(v547 * float32(16))
+		v549 := v535 <= v548
+		v550 := v530 && v549
+		v551 := int32(2)
+		if v550 {
+			v551 = int32(3)
+		}
+		v552 := int32(-1)
+		if v550 {
+			v552 = v130
+		}
+		v553 := v525
+		if v550 {
+			v553 = v527
+		}
+		v554 := int32(0) <= v134
+		v555 := v134 & int32(255)
+		v556 := v553 == v555
+		v557 := !v556
+		v558 := v554 && v557
+		v559 := float32(v136 - v128)
+		v560 := float32(v135 - v127)
+		v561 := float32(v521 * v560)
+		v562 := float32(v559 - v561)
+		v563 := float32(v562 * v562)
+		v564 := float32(v127 - v135)
+		v565 := float32(v519 * v564)
+		v566 := float32(v125 * v565)
+		v567 := float32(v565 * v566)
+		v568 := float32(v565 + float32(1))
 		v569 := float32(v568 * v568)
-		v570 := float32(v130 - v134)
-		v571 := float32(v553 * v570)
-		v572 := float32(v128 * v571)
-		v573 := float32(v571 * v572)
-		v574 := float32(v571 + float32(1))
-		v575 := float32(v574 * v574)
-		v576 := float32(v132 * v575)
-		v577 := float32(v573 + v576)
-		v578 := float32(v570 * v570)
-		v579 := float32(v558 * v578)
-		v580 := float32(v577 + v579)
-		v581 := float32(v136 + v580)
-		v582 := float32(v581 * float32(16))
-		v583 := v569 <= v582
-		v584 := v564 && v583
-		v585 := int32(2)
-		if v584 {
-			v585 = int32(3)
+		v570 := float32(v129 * v569)
+		v571 := float32(v567 + v570)
+		v572 := float32(v564 * v564)
+		v573 := float32(v524 * v572)
+		v574 := float32(v571 + v573)
+		v575 := float32(v137 + v574)
+		v576 := float32(v575 * float32(16))
+		v577 := v563 <= v576
+		v578 := v558 && v577
+		v579 := v551 == int32(2)
+		v580 := v552
+		if v579 {
+			v580 = v134
 		}
-		v586 := int32(-1)
-		if v584 {
-			v586 = v133
+		v581 := v551 + int32(1)
+		v582 := v551
+		if v578 {
+			v582 = v581
 		}
-		v587 := v559
-		if v584 {
-			v587 = v561
+		v583 := v552
+		if v578 {
+			v583 = v580
 		}
-		v588 := int32(0) <= v137
-		v589 := v137 & int32(255)
-		v590 := v587 == v589
-		v591 := !v590
-		v592 := v588 && v591
-		v593 := float32(v139 - v131)
-		v594 := float32(v138 - v130)
-		v595 := float32(v555 * v594)
-		v596 := float32(v593 - v595)
-		v597 := float32(v596 * v596)
-		v598 := float32(v130 - v138)
-		v599 := float32(v553 * v598)
-		v600 := float32(v128 * v599)
-		v601 := float32(v599 * v600)
-		v602 := float32(v599 + float32(1))
-		v603 := float32(v602 * v602)
-		v604 := float32(v132 * v603)
-		v605 := float32(v601 + v604)
-		v606 := float32(v598 * v598)
-		v607 := float32(v558 * v606)
-		v608 := float32(v605 + v607)
-		v609 := float32(v140 + v608)
-		v610 := float32(v609 * float32(16))
-		v611 := v597 <= v610
-		v612 := v592 && v611
-		v613 := v585 == int32(2)
-		v614 := v586
-		if v613 {
-			v614 = v137
+		v584 := v553
+		if v578 {
+			v584 = v555
 		}
-		v615 := v585 + int32(1)
-		v616 := v585
-		if v612 {
-			v616 = v615
+		v585 := int32(0) <= v138
+		v586 := v138 & int32(255)
+		v587 := v584 == v586
+		v588 := !v587
+		v589 := v585 && v588
+		v590 := float32(v140 - v128)
+		v591 := float32(v139 - v127)
+		v592 := float32(v521 * v591)
+		v593 := float32(v590 - v592)
+		v594 := float32(v593 * v593)
+		v595 := float32(v127 - v139)
+		v596 := float32(v519 * v595)
+		v597 := float32(v125 * v596)
+		v598 := float32(v596 * v597)
+		v599 := float32(v596 + float32(1))
+		v600 := float32(v599 * v599)
+		v601 := float32(v129 * v600)
+		v602 := float32(v598 + v601)
+		v603 := float32(v595 * v595)
+		v604 := float32(v524 * v603)
+		v605 := float32(v602 + v604)
+		v606 := float32(v141 + v605)
+		v607 := float32(v606 * float32(16))
+		v608 := v594 <= v607
+		v609 := v589 && v608
+		v610 := v582 == int32(2)
+		v611 := v583
+		if v610 {
+			v611 = v138
 		}
-		v617 := v586
-		if v612 {
-			v617 = v614
+		v612 := v582 + int32(1)
+		v613 := v582
+		if v609 {
+			v613 = v612
 		}
-		v618 := v587
-		if v612 {
-			v618 = v589
+		v614 := v583
+		if v609 {
+			v614 = v611
 		}
-		v619 := int32(0) <= v141
-		v620 := v141 & int32(255)
-		v621 := v618 == v620
-		v622 := !v621
-		v623 := v619 && v622
-		v624 := float32(v143 - v131)
-		v625 := float32(v142 - v130)
-		v626 := float32(v555 * v625)
-		v627 := float32(v624 - v626)
-		v628 := float32(v627 * v627)
-		v629 := float32(v130 - v142)
-		v630 := float32(v553 * v629)
-		v631 := float32(v128 * v630)
-		v632 := float32(v630 * v631)
-		v633 := float32(v630 + float32(1))
-		v634 := float32(v633 * v633)
-		v635 := float32(v132 * v634)
-		v636 := float32(v632 + v635)
-		v637 := float32(v629 * v629)
-		v638 := float32(v558 * v637)
-		v639 := float32(v636 + v638)
-		v640 := float32(v144 + v639)
-		v641 := float32(v640 * float32(16))
-		v642 := v628 <= v641
-		v643 := v623 && v642
-		v644 := v616 == int32(2)
-		v645 := v617
-		if v644 {
-			v645 = v141
+		v615 := v584
+		if v609 {
+			v615 = v586
 		}
-		v646 := v616 + int32(1)
-		v647 := v616
-		if v643 {
-			v647 = v646
+		v616 := int32(0) <= v142
+		v617 := v142 & int32(255)
+		v618 := v615 == v617
+		v619 := !v618
+		v620 := v616 && v619
+		v621 := float32(v144 - v128)
+		v622 := float32(v143 - v127)
+		v623 := float32(v521 * v622)
+		v624 := float32(v621 - v623)
+		v625 := float32(v624 * v624)
+		v626 := float32(v127 - v143)
+		v627 := float32(v519 * v626)
+		v628 := float32(v125 * v627)
+		v629 := float32(v627 * v628)
+		v630 := float32(v627 + float32(1))
+		v631 := float32(v630 * v630)
+		v632 := float32(v129 * v631)
+		v633 := float32(v629 + v632)
+		v634 := float32(v626 * v626)
+		v635 := float32(v524 * v634)
+		v636 := float32(v633 + v635)
+		v637 := float32(v145 + v636)
+		v638 := float32(v637 * float32(16))
+		v639 := v625 <= v638
+		v640 := v620 && v639
+		v641 := v613 == int32(2)
+		v642 := v614
+		if v641 {
+			v642 = v142
 		}
-		v648 := v617
-		if v643 {
-			v648 = v645
+		v643 := v613 + int32(1)
+		v644 := v613
+		if v640 {
+			v644 = v643
 		}
-		v649 := v618
-		if v643 {
-			v649 = v620
+		v645 := v614
+		if v640 {
+			v645 = v642
 		}
-		v650 := int32(0) <= v145
-		v651 := v145 & int32(255)
-		v652 := v649 == v651
-		v653 := !v652
-		v654 := v650 && v653
-		v655 := float32(v147 - v131)
-		v656 := float32(v146 - v130)
-		v657 := float32(v555 * v656)
-		v658 := float32(v655 - v657)
-		v659 := float32(v658 * v658)
-		v660 := float32(v130 - v146)
-		v661 := float32(v553 * v660)
-		v662 := float32(v128 * v661)
-		v663 := float32(v661 * v662)
-		v664 := float32(v661 + float32(1))
-		v665 := float32(v664 * v664)
-		v666 := float32(v132 * v665)
-		v667 := float32(v663 + v666)
-		v668 := float32(v660 * v660)
-		v669 := float32(v558 * v668)
-		v670 := float32(v667 + v669)
-		v671 := float32(v148 + v670)
-		v672 := float32(v671 * float32(16))
-		v673 := v659 <= v672
-		v674 := v654 && v673
-		v675 := v647 == int32(2)
-		v676 := v648
-		if v675 {
-			v676 = v145
+		v646 := v615
+		if v640 {
+			v646 = v617
 		}
-		v677 := v647 + int32(1)
-		v678 := v647
-		if v674 {
-			v678 = v677
+		v647 := int32(0) <= v146
+		v648 := v146 & int32(255)
+		v649 := v646 == v648
+		v650 := !v649
+		v651 := v647 && v650
+		v652 := float32(v148 - v128)
+		v653 := float32(v147 - v127)
+		v654 := float32(v521 * v653)
+		v655 := float32(v652 - v654)
+		v656 := float32(v655 * v655)
+		v657 := float32(v127 - v147)
+		v658 := float32(v519 * v657)
+		v659 := float32(v125 * v658)
+		v660 := float32(v658 * v659)
+		v661 := float32(v658 + float32(1))
+		v662 := float32(v661 * v661)
+		v663 := float32(v129 * v662)
+		v664 := float32(v660 + v663)
+		v665 := float32(v657 * v657)
+		v666 := float32(v524 * v665)
+		v667 := float32(v664 + v666)
+		v668 := float32(v149 + v667)
+		v669 := float32(v668 * float32(16))
+		v670 := v656 <= v669
+		v671 := v651 && v670
+		v672 := v644 == int32(2)
+		v673 := v645
+		if v672 {
+			v673 = v146
 		}
-		v679 := v648
-		if v674 {
-			v679 = v676
+		v674 := v644 + int32(1)
+		v675 := v644
+		if v671 {
+			v675 = v674
 		}
-		v680 := v649
-		if v674 {
-			v680 = v651
+		v676 := v645
+		if v671 {
+			v676 = v673
 		}
-		v681 := int32(0) <= v149
-		v682 := v149 & int32(255)
-		v683 := v680 == v682
-		v684 := !v683
-		v685 := v681 && v684
-		v686 := float32(v151 - v131)
-		v687 := float32(v150 - v130)
-		v688 := float32(v555 * v687)
-		v689 := float32(v686 - v688)
-		v690 := float32(v689 * v689)
-		v691 := float32(v130 - v150)
-		v692 := float32(v553 * v691)
-		v693 := float32(v128 * v692)
-		v694 := float32(v692 * v693)
-		v695 := float32(v692 + float32(1))
-		v696 := float32(v695 * v695)
-		v697 := float32(v132 * v696)
-		v698 := float32(v694 + v697)
-		v699 := float32(v691 * v691)
-		v700 := float32(v558 * v699)
-		v701 := float32(v698 + v700)
-		v702 := float32(v152 + v701)
-		v703 := float32(v702 * float32(16))
-		v704 := v690 <= v703
-		v705 := v685 && v704
-		v706 := v678 == int32(2)
-		v707 := v679
-		if v706 {
-			v707 = v149
+		v677 := v646
+		if v671 {
+			v677 = v648
 		}
-		v708 := v678 + int32(1)
-		v709 := v678
-		if v705 {
-			v709 = v708
+		v678 := int32(0) <= v150
+		v679 := v150 & int32(255)
+		v680 := v677 == v679
+		v681 := !v680
+		v682 := v678 && v681
+		v683 := float32(v152 - v128)
+		v684 := float32(v151 - v127)
+		v685 := float32(v521 * v684)
+		v686 := float32(v683 - v685)
+		v687 := float32(v686 * v686)
+		v688 := float32(v127 - v151)
+		v689 := float32(v519 * v688)
+		v690 := float32(v125 * v689)
+		v691 := float32(v689 * v690)
+		v692 := float32(v689 + float32(1))
+		v693 := float32(v692 * v692)
+		v694 := float32(v129 * v693)
+		v695 := float32(v691 + v694)
+		v696 := float32(v688 * v688)
+		v697 := float32(v524 * v696)
+		v698 := float32(v695 + v697)
+		v699 := float32(v153 + v698)
+		v700 := float32(v699 * float32(16))
+		v701 := v687 <= v700
+		v702 := v682 && v701
+		v703 := v675 == int32(2)
+		v704 := v676
+		if v703 {
+			v704 = v150
 		}
-		v710 := v679
-		if v705 {
-			v710 = v707
+		v705 := v675 + int32(1)
+		v706 := v675
+		if v702 {
+			v706 = v705
 		}
-		v711 := v680
-		if v705 {
-			v711 = v682
+		v707 := v676
+		if v702 {
+			v707 = v704
 		}
-		v712 := int32(0) <= v153
-		v713 := v153 & int32(255)
-		v714 := v711 == v713
-		v715 := !v714
-		v716 := v712 && v715
-		v717 := float32(v155 - v131)
-		v718 := float32(v154 - v130)
-		v719 := float32(v555 * v718)
-		v720 := float32(v717 - v719)
-		v721 := float32(v720 * v720)
-		v722 := float32(v130 - v154)
-		v723 := float32(v553 * v722)
-		v724 := float32(v128 * v723)
-		v725 := float32(v723 * v724)
-		v726 := float32(v723 + float32(1))
-		v727 := float32(v726 * v726)
-		v728 := float32(v132 * v727)
-		v729 := float32(v725 + v728)
-		v730 := float32(v722 * v722)
-		v731 := float32(v558 * v730)
-		v732 := float32(v729 + v731)
-		v733 := float32(v156 + v732)
-		v734 := float32(v733 * float32(16))
-		v735 := v721 <= v734
-		v736 := v716 && v735
-		v737 := v709 == int32(2)
-		v738 := v710
-		if v737 {
-			v738 = v153
+		v708 := v677
+		if v702 {
+			v708 = v679
 		}
-		v739 := v709 + int32(1)
-		v740 := v709
-		if v736 {
-			v740 = v739
+		v709 := int32(0) <= v154
+		v710 := v154 & int32(255)
+		v711 := v708 == v710
+		v712 := !v711
+		v713 := v709 && v712
+		v714 := float32(v156 - v128)
+		v715 := float32(v155 - v127)
+		v716 := float32(v521 * v715)
+		v717 := float32(v714 - v716)
+		v718 := float32(v717 * v717)
+		v719 := float32(v127 - v155)
+		v720 := float32(v519 * v719)
+		v721 := float32(v125 * v720)
+		v722 := float32(v720 * v721)
+		v723 := float32(v720 + float32(1))
+		v724 := float32(v723 * v723)
+		v725 := float32(v129 * v724)
+		v726 := float32(v722 + v725)
+		v727 := float32(v719 * v719)
+		v728 := float32(v524 * v727)
+		v729 := float32(v726 + v728)
+		v730 := float32(v157 + v729)
+		v731 := float32(v730 * float32(16))
+		v732 := v718 <= v731
+		v733 := v713 && v732
+		v734 := v706 == int32(2)
+		v735 := v707
+		if v734 {
+			v735 = v154
 		}
-		v741 := v710
-		if v736 {
-			v741 = v738
+		v736 := v706 + int32(1)
+		v737 := v706
+		if v733 {
+			v737 = v736
 		}
-		v742 := v711
-		if v736 {
-			v742 = v713
+		v738 := v707
+		if v733 {
+			v738 = v735
 		}
-		v743 := int32(0) <= v157
-		v744 := v157 & int32(255)
-		v745 := v742 == v744
-		v746 := !v745
-		v747 := v743 && v746
-		v748 := float32(v159 - v131)
-		v749 := float32(v158 - v130)
-		v750 := float32(v555 * v749)
-		v751 := float32(v748 - v750)
-		v752 := float32(v751 * v751)
-		v753 := float32(v130 - v158)
-		v754 := float32(v553 * v753)
-		v755 := float32(v128 * v754)
-		v756 := float32(v754 * v755)
-		v757 := float32(v754 + float32(1))
-		v758 := float32(v757 * v757)
-		v759 := float32(v132 * v758)
-		v760 := float32(v756 + v759)
-		v761 := float32(v753 * v753)
-		v762 := float32(v558 * v761)
-		v763 := float32(v760 + v762)
-		v764 := float32(v160 + v763)
-		v765 := float32(v764 * float32(16))
-		v766 := v752 <= v765
-		v767 := v747 && v766
-		v768 := v740 == int32(2)
-		v769 := v741
-		if v768 {
-			v769 = v157
+		v739 := v708
+		if v733 {
+			v739 = v710
 		}
-		v770 := v740 + int32(1)
-		v771 := v740
-		if v767 {
-			v771 = v770
+		v740 := int32(0) <= v158
+		v741 := v158 & int32(255)
+		v742 := v739 == v741
+		v743 := !v742
+		v744 := v740 && v743
+		v745 := float32(v160 - v128)
+		v746 := float32(v159 - v127)
+		v747 := float32(v521 * v746)
+		v748 := float32(v745 - v747)
+		v749 := float32(v748 * v748)
+		v750 := float32(v127 - v159)
+		v751 := float32(v519 * v750)
+		v752 := float32(v125 * v751)
+		v753 := float32(v751 * v752)
+		v754 := float32(v751 + float32(1))
+		v755 := float32(v754 * v754)
+		v756 := float32(v129 * v755)
+		v757 := float32(v753 + v756)
+		v758 := float32(v750 * v750)
+		v759 := float32(v524 * v758)
+		v760 := float32(v757 + v759)
+		v761 := float32(v161 + v760)
+		v762 := float32(v761 * float32(16))
+		v763 := v749 <= v762
+		v764 := v744 && v763
+		v765 := v737 == int32(2)
+		v766 := v738
+		if v765 {
+			v766 = v158
 		}
-		v772 := v741
-		if v767 {
-			v772 = v769
+		v767 := v737 + int32(1)
+		v768 := v737
+		if v764 {
+			v768 = v767
 		}
-		v773 := v742
-		if v767 {
-			v773 = v744
+		v769 := v738
+		if v764 {
+			v769 = v766
 		}
-		v774 := int32(0) <= v161
-		v775 := v161 & int32(255)
-		v776 := v773 == v775
-		v777 := !v776
-		v778 := v774 && v777
-		v779 := float32(v163 - v131)
-		v780 := float32(v162 - v130)
-		v781 := float32(v555 * v780)
-		v782 := float32(v779 - v781)
-		v783 := float32(v782 * v782)
-		v784 := float32(v130 - v162)
-		v785 := float32(v553 * v784)
-		v786 := float32(v128 * v785)
-		v787 := float32(v785 * v786)
-		v788 := float32(v785 + float32(1))
-		v789 := float32(v788 * v788)
-		v790 := float32(v132 * v789)
-		v791 := float32(v787 + v790)
-		v792 := float32(v784 * v784)
-		v793 := float32(v558 * v792)
-		v794 := float32(v791 + v793)
-		v795 := float32(v164 + v794)
-		v796 := float32(v795 * float32(16))
-		v797 := v783 <= v796
-		v798 := v778 && v797
-		v799 := v771 == int32(2)
-		v800 := v772
-		if v799 {
-			v800 = v161
+		v770 := float32(v127 * v521)
+		v771 := float32(v128 - v770)
+		v772 := float32(v771 - v23)
+		v773 := float32(math.Abs(float64(v772)))
+		v774 := float32(v773 - v25)
+		v775 := float32(0)
+		if v774 > float32(0) {
+			v775 = v774
 		}
-		v801 := v771 + int32(1)
-		v802 := v771
-		if v798 {
-			v802 = v801
+		v776 := v122 & int32(255)
+		v777 := v525 == v776
+		v778 := !v777
+		v779 := v127 < v123
+		v780 := v778 && v779
+		v781 := float32(v775 * v775)
+		v782 := float32(v127 * v519)
+		v783 := float32(v125 * v782)
+		v784 := float32(v782 * v783)
+		v785 := float32(v782 + float32(1))
+		v786 := float32(v785 * v785)
+		v787 := float32(v129 * v786)
+		v788 := float32(v784 + v787)
+		v789 := float32(v127 * v127)
+		v790 := float32(v524 * v789)
+		v791 := float32(v788 + v790)
+		v792 := float32(v791 * float32(16))
+		v793 := v781 <= v792
+		v794 := v780 && v793
+		v795 := int32(0)
+		if v794 {
+			v795 = v768
 		}
-		v803 := v772
-		if v798 {
-			v803 = v800
+		v796 := int32(0) < v795
+		v797 := int32(0)
+		if v795 > int32(0) {
+			v797 = v795
 		}
-		v804 := float32(v130 * v555)
-		v805 := float32(v131 - v804)
-		v806 := float32(v805 - v23)
-		v807 := float32(math.Abs(float64(v806)))
-		v808 := float32(v807 - v25)
-		v809 := float32(0)
-		if v808 > float32(0) {
-			v809 = v808
+		v798 := int32(0)
+		if v796 {
+			v798 = v122
 		}
-		v810 := v125 & int32(255)
-		v811 := v559 == v810
-		v812 := !v811
-		v813 := v130 < v126
-		v814 := v812 && v813
-		v815 := float32(v809 * v809)
-		v816 := float32(v130 * v553)
-		v817 := float32(v128 * v816)
-		v818 := float32(v816 * v817)
-		v819 := float32(v816 + float32(1))
-		v820 := float32(v819 * v819)
-		v821 := float32(v132 * v820)
-		v822 := float32(v818 + v821)
-		v823 := float32(v130 * v130)
-		v824 := float32(v558 * v823)
-		v825 := float32(v822 + v824)
-		v826 := float32(v825 * float32(16))
-		v827 := v815 <= v826
-		v828 := v814 && v827
-		v829 := int32(0)
-		if v828 {
-			v829 = v802
+		v799 := int32(0)
+		if v796 {
+			v799 = v126
 		}
-		v830 := int32(0) < v829
-		v831 := int32(0)
-		if v829 > int32(0) {
-			v831 = v829
+		v800 := int32(0)
+		if v796 {
+			v800 = v769
 		}
-		v832 := int32(0)
-		if v830 {
-			v832 = v125
+		v801 := float32(0)
+		if v796 {
+			v801 = v521
 		}
-		v833 := int32(0)
-		if v830 {
-			v833 = v129
-		}
-		v834 := int32(0)
-		if v830 {
-			v834 = v803
-		}
-		v835 := float32(0)
-		if v830 {
-			v835 = v555
-		}
-		v836 := v831 < int32(9)
-		v837 := v561 == v589
-		v838 := !v837
-		v839 := v588 && v838
-		v840 := float32(v139 - v135)
-		v841 := float32(v138 - v134)
-		v842 := float32(v134 - v138)
-		v843 := float32(v842 * v842)
-		v844 := float32(v143 - v135)
-		v845 := float32(v142 - v134)
-		v846 := float32(v134 - v142)
-		v847 := float32(v846 * v846)
-		v848 := float32(v147 - v135)
-		v849 := float32(v146 - v134)
-		v850 := float32(v134 - v146)
-		v851 := float32(v850 * v850)
-		v852 := float32(v151 - v135)
-		v853 := float32(v150 - v134)
-		v854 := float32(v134 - v150)
-		v855 := float32(v854 * v854)
-		v856 := float32(v155 - v135)
-		v857 := float32(v154 - v134)
-		v858 := float32(v134 - v154)
-		v859 := float32(v858 * v858)
-		v860 := float32(v159 - v135)
-		v861 := float32(v158 - v134)
-		v862 := float32(v134 - v158)
-		v863 := float32(v862 * v862)
-		v864 := float32(v163 - v135)
-		v865 := float32(v162 - v134)
-		v866 := float32(v134 - v162)
-		v867 := float32(v866 * v866)
-		v868 := float32(v134 * v134)
-		var v869 int32
-		var v870 int32
-		var v871 int32
-		var v872 int32
-		var v873 float32
+		v802 := v797 < int32(9)
+		v803 := v527 == v555
+		v804 := !v803
+		v805 := v554 && v804
+		v806 := float32(v136 - v132)
+		v807 := float32(v135 - v131)
+		v808 := float32(v131 - v135)
+		v809 := float32(v808 * v808)
+		v810 := float32(v140 - v132)
+		v811 := float32(v139 - v131)
+		v812 := float32(v131 - v139)
+		v813 := float32(v812 * v812)
+		v814 := float32(v144 - v132)
+		v815 := float32(v143 - v131)
+		v816 := float32(v131 - v143)
+		v817 := float32(v816 * v816)
+		v818 := float32(v148 - v132)
+		v819 := float32(v147 - v131)
+		v820 := float32(v131 - v147)
+		v821 := float32(v820 * v820)
+		v822 := float32(v152 - v132)
+		v823 := float32(v151 - v131)
+		v824 := float32(v131 - v151)
+		v825 := float32(v824 * v824)
+		v826 := float32(v156 - v132)
+		v827 := float32(v155 - v131)
+		v828 := float32(v131 - v155)
+		v829 := float32(v828 * v828)
+		v830 := float32(v160 - v132)
+		v831 := float32(v159 - v131)
+		v832 := float32(v131 - v159)
+		v833 := float32(v832 * v832)
+		v834 := float32(v131 * v131)
+		var v835 int32
+		var v836 int32
+		var v837 int32
+		var v838 int32
+		var v839 float32
 		{
-			if v836 {
-				v874 := float32(v126 - v134)
-				v875 := float32(float32(1) / v874)
-				v876 := float32(v127 - v135)
-				v877 := float32(v875 * v876)
-				v878 := float32(v877 * v877)
-				v879 := float32(v878 + float32(1))
-				v880 := float32(v551 * v879)
-				v881 := float32(v877 * v841)
-				v882 := float32(v840 - v881)
-				v883 := float32(v882 * v882)
-				v884 := float32(v875 * v842)
-				v885 := float32(v128 * v884)
-				v886 := float32(v884 * v885)
-				v887 := float32(v884 + float32(1))
-				v888 := float32(v887 * v887)
-				v889 := float32(v136 * v888)
-				v890 := float32(v886 + v889)
-				v891 := float32(v880 * v843)
-				v892 := float32(v890 + v891)
-				v893 := float32(v140 + v892)
-				v894 := float32(v893 * float32(16))
-				v895 := v883 <= v894
-				v896 := v839 && v895
-				v897 := int32(2)
-				if v896 {
-					v897 = int32(3)
+			if v802 {
+				v840 := float32(v123 - v131)
+				v841 := float32(float32(1) / v840)
+				v842 := float32(v124 - v132)
+				v843 := float32(v841 * v842)
+				v844 := float32(v843 * v843)
+				v845 := float32(v844 + float32(1))
+				v846 := float32(v517 * v845)
+				v847 := float32(v843 * v807)
+				v848 := float32(v806 - v847)
+				v849 := float32(v848 * v848)
+				v850 := float32(v841 * v808)
+				v851 := float32(v125 * v850)
+				v852 := float32(v850 * v851)
+				v853 := float32(v850 + float32(1))
+				v854 := float32(v853 * v853)
+				v855 := float32(v133 * v854)
+				v856 := float32(v852 + v855)
+				v857 := float32(v846 * v809)
+				v858 := float32(v856 + v857)
+				v859 := float32(v137 + v858)
+				v860 := float32(v859 * float32(16))
+				v861 := v849 <= v860
+				v862 := v805 && v861
+				v863 := int32(2)
+				if v862 {
+					v863 = int32(3)
 				}
-				v898 := int32(-1)
-				if v896 {
-					v898 = v137
+				v864 := int32(-1)
+				if v862 {
+					v864 = v134
 				}
-				v899 := v561
-				if v896 {
-					v899 = v589
+				v865 := v527
+				if v862 {
+					v865 = v555
 				}
-				v900 := v620 == v899
-				v901 := !v900
-				v902 := v619 && v901
-				v903 := float32(v877 * v845)
-				v904 := float32(v844 - v903)
-				v905 := float32(v904 * v904)
-				v906 := float32(v875 * v846)
-				v907 := float32(v128 * v906)
-				v908 := float32(v906 * v907)
-				v909 := float32(v906 + float32(1))
-				v910 := float32(v909 * v909)
-				v911 := float32(v136 * v910)
-				v912 := float32(v908 + v911)
-				v913 := float32(v880 * v847)
-				v914 := float32(v912 + v913)
-				v915 := float32(v144 + v914)
-				v916 := float32(v915 * float32(16))
-				v917 := v905 <= v916
-				v918 := v902 && v917
-				v919 := v897 == int32(2)
-				v920 := v898
-				if v919 {
-					v920 = v141
+				v866 := v586 == v865
+				v867 := !v866
+				v868 := v585 && v867
+				v869 := float32(v843 * v811)
+				v870 := float32(v810 - v869)
+				v871 := float32(v870 * v870)
+				v872 := float32(v841 * v812)
+				v873 := float32(v125 * v872)
+				v874 := float32(v872 * v873)
+				v875 := float32(v872 + float32(1))
+				v876 := float32(v875 * v875)
+				v877 := float32(v133 * v876)
+				v878 := float32(v874 + v877)
+				v879 := float32(v846 * v813)
+				v880 := float32(v878 + v879)
+				v881 := float32(v141 + v880)
+				v882 := float32(v881 * float32(16))
+				v883 := v871 <= v882
+				v884 := v868 && v883
+				v885 := v863 == int32(2)
+				v886 := v864
+				if v885 {
+					v886 = v138
 				}
-				v921 := v897 + int32(1)
-				v922 := v897
-				if v918 {
-					v922 = v921
+				v887 := v863 + int32(1)
+				v888 := v863
+				if v884 {
+					v888 = v887
 				}
-				v923 := v898
-				if v918 {
-					v923 = v920
+				v889 := v864
+				if v884 {
+					v889 = v886
 				}
-				v924 := v899
-				if v918 {
-					v924 = v620
+				v890 := v865
+				if v884 {
+					v890 = v586
 				}
-				v925 := v651 == v924
-				v926 := !v925
-				v927 := v650 && v926
-				v928 := float32(v877 * v849)
-				v929 := float32(v848 - v928)
-				v930 := float32(v929 * v929)
-				v931 := float32(v875 * v850)
-				v932 := float32(v128 * v931)
-				v933 := float32(v931 * v932)
-				v934 := float32(v931 + float32(1))
-				v935 := float32(v934 * v934)
-				v936 := float32(v136 * v935)
-				v937 := float32(v933 + v936)
-				v938 := float32(v880 * v851)
-				v939 := float32(v937 + v938)
-				v940 := float32(v148 + v939)
-				v941 := float32(v940 * float32(16))
-				v942 := v930 <= v941
-				v943 := v927 && v942
-				v944 := v922 == int32(2)
-				v945 := v923
-				if v944 {
-					v945 = v145
+				v891 := v617 == v890
+				v892 := !v891
+				v893 := v616 && v892
+				v894 := float32(v843 * v815)
+				v895 := float32(v814 - v894)
+				v896 := float32(v895 * v895)
+				v897 := float32(v841 * v816)
+				v898 := float32(v125 * v897)
+				v899 := float32(v897 * v898)
+				v900 := float32(v897 + float32(1))
+				v901 := float32(v900 * v900)
+				v902 := float32(v133 * v901)
+				v903 := float32(v899 + v902)
+				v904 := float32(v846 * v817)
+				v905 := float32(v903 + v904)
+				v906 := float32(v145 + v905)
+				v907 := float32(v906 * float32(16))
+				v908 := v896 <= v907
+				v909 := v893 && v908
+				v910 := v888 == int32(2)
+				v911 := v889
+				if v910 {
+					v911 = v142
 				}
-				v946 := v922 + int32(1)
-				v947 := v922
-				if v943 {
-					v947 = v946
+				v912 := v888 + int32(1)
+				v913 := v888
+				if v909 {
+					v913 = v912
 				}
-				v948 := v923
-				if v943 {
-					v948 = v945
+				v914 := v889
+				if v909 {
+					v914 = v911
 				}
-				v949 := v924
-				if v943 {
-					v949 = v651
+				v915 := v890
+				if v909 {
+					v915 = v617
 				}
-				v950 := v682 == v949
-				v951 := !v950
-				v952 := v681 && v951
-				v953 := float32(v877 * v853)
-				v954 := float32(v852 - v953)
-				v955 := float32(v954 * v954)
-				v956 := float32(v875 * v854)
-				v957 := float32(v128 * v956)
-				v958 := float32(v956 * v957)
-				v959 := float32(v956 + float32(1))
-				v960 := float32(v959 * v959)
-				v961 := float32(v136 * v960)
-				v962 := float32(v958 + v961)
-				v963 := float32(v880 * v855)
-				v964 := float32(v962 + v963)
-				v965 := float32(v152 + v964)
-				v966 := float32(v965 * float32(16))
-				v967 := v955 <= v966
-				v968 := v952 && v967
-				v969 := v947 == int32(2)
-				v970 := v948
-				if v969 {
-					v970 = v149
+				v916 := v648 == v915
+				v917 := !v916
+				v918 := v647 && v917
+				v919 := float32(v843 * v819)
+				v920 := float32(v818 - v919)
+				v921 := float32(v920 * v920)
+				v922 := float32(v841 * v820)
+				v923 := float32(v125 * v922)
+				v924 := float32(v922 * v923)
+				v925 := float32(v922 + float32(1))
+				v926 := float32(v925 * v925)
+				v927 := float32(v133 * v926)
+				v928 := float32(v924 + v927)
+				v929 := float32(v846 * v821)
+				v930 := float32(v928 + v929)
+				v931 := float32(v149 + v930)
+				v932 := float32(v931 * float32(16))
+				v933 := v921 <= v932
+				v934 := v918 && v933
+				v935 := v913 == int32(2)
+				v936 := v914
+				if v935 {
+					v936 = v146
 				}
-				v971 := v947 + int32(1)
-				v972 := v947
-				if v968 {
-					v972 = v971
+				v937 := v913 + int32(1)
+				v938 := v913
+				if v934 {
+					v938 = v937
 				}
-				v973 := v948
-				if v968 {
-					v973 = v970
+				v939 := v914
+				if v934 {
+					v939 = v936
 				}
-				v974 := v949
-				if v968 {
-					v974 = v682
+				v940 := v915
+				if v934 {
+					v940 = v648
 				}
-				v975 := v713 == v974
-				v976 := !v975
-				v977 := v712 && v976
-				v978 := float32(v877 * v857)
-				v979 := float32(v856 - v978)
-				v980 := float32(v979 * v979)
-				v981 := float32(v875 * v858)
-				v982 := float32(v128 * v981)
-				v983 := float32(v981 * v982)
-				v984 := float32(v981 + float32(1))
-				v985 := float32(v984 * v984)
-				v986 := float32(v136 * v985)
-				v987 := float32(v983 + v986)
-				v988 := float32(v880 * v859)
-				v989 := float32(v987 + v988)
-				v990 := float32(v156 + v989)
-				v991 := float32(v990 * float32(16))
-				v992 := v980 <= v991
-				v993 := v977 && v992
-				v994 := v972 == int32(2)
-				v995 := v973
-				if v994 {
-					v995 = v153
+				v941 := v679 == v940
+				v942 := !v941
+				v943 := v678 && v942
+				v944 := float32(v843 * v823)
+				v945 := float32(v822 - v944)
+				v946 := float32(v945 * v945)
+				v947 := float32(v841 * v824)
+				v948 := float32(v125 * v947)
+				v949 := float32(v947 * v948)
+				v950 := float32(v947 + float32(1))
+				v951 := float32(v950 * v950)
+				v952 := float32(v133 * v951)
+				v953 := float32(v949 + v952)
+				v954 := float32(v846 * v825)
+				v955 := float32(v953 + v954)
+				v956 := float32(v153 + v955)
+				v957 := float32(v956 * float32(16))
+				v958 := v946 <= v957
+				v959 := v943 && v958
+				v960 := v938 == int32(2)
+				v961 := v939
+				if v960 {
+					v961 = v150
 				}
-				v996 := v972 + int32(1)
-				v997 := v972
-				if v993 {
-					v997 = v996
+				v962 := v938 + int32(1)
+				v963 := v938
+				if v959 {
+					v963 = v962
 				}
-				v998 := v973
-				if v993 {
-					v998 = v995
+				v964 := v939
+				if v959 {
+					v964 = v961
 				}
-				v999 := v974
-				if v993 {
-					v999 = v713
+				v965 := v940
+				if v959 {
+					v965 = v679
 				}
-				v1000 := v744 == v999
-				v1001 := !v1000
-				v1002 := v743 && v1001
-				v1003 := float32(v877 * v861)
-				v1004 := float32(v860 - v1003)
-				v1005 := float32(v1004 * v1004)
-				v1006 := float32(v875 * v862)
-				v1007 := float32(v128 * v1006)
-				v1008 := float32(v1006 * v1007)
-				v1009 := float32(v1006 + float32(1))
-				v1010 := float32(v1009 * v1009)
-				v1011 := float32(v136 * v1010)
-				v1012 := float32(v1008 + v1011)
-				v1013 := float32(v880 * v863)
-				v1014 := float32(v1012 + v1013)
-				v1015 := float32(v160 + v1014)
-				v1016 := float32(v1015 * float32(16))
-				v1017 := v1005 <= v1016
-				v1018 := v1002 && v1017
-				v1019 := v997 == int32(2)
-				v1020 := v998
-				if v1019 {
-					v1020 = v157
+				v966 := v710 == v965
+				v967 := !v966
+				v968 := v709 && v967
+				v969 := float32(v843 * v827)
+				v970 := float32(v826 - v969)
+				v971 := float32(v970 * v970)
+				v972 := float32(v841 * v828)
+				v973 := float32(v125 * v972)
+				v974 := float32(v972 * v973)
+				v975 := float32(v972 + float32(1))
+				v976 := float32(v975 * v975)
+				v977 := float32(v133 * v976)
+				v978 := float32(v974 + v977)
+				v979 := float32(v846 * v829)
+				v980 := float32(v978 + v979)
+				v981 := float32(v157 + v980)
+				v982 := float32(v981 * float32(16))
+				v983 := v971 <= v982
+				v984 := v968 && v983
+				v985 := v963 == int32(2)
+				v986 := v964
+				if v985 {
+					v986 = v154
 				}
-				v1021 := v997 + int32(1)
-				v1022 := v997
-				if v1018 {
-					v1022 = v1021
+				v987 := v963 + int32(1)
+				v988 := v963
+				if v984 {
+					v988 = v987
 				}
-				v1023 := v998
-				if v1018 {
-					v1023 = v1020
+				v989 := v964
+				if v984 {
+					v989 = v986
 				}
-				v1024 := v999
-				if v1018 {
-					v1024 = v744
+				v990 := v965
+				if v984 {
+					v990 = v710
 				}
-				v1025 := v775 == v1024
-				v1026 := !v1025
-				v1027 := v774 && v1026
-				v1028 := float32(v877 * v865)
-				v1029 := float32(v864 - v1028)
+				v991 := v741 == v990
+				v992 := !v991
+				v993 := v740 && v992
+				v994 := float32(v843 * v831)
+				v995 := float32(v830 - v994)
+				v996 := float32(v995 * v995)
+				v997 := float32(v841 * v832)
+				v998 := float32(v125 * v997)
+				v999 := float32(v997 * v998)
+				v1000 := float32(v997 + float32(1))
+				v1001 := float32(v1000 * v1000)
+				v1002 := float32(v133 * v1001)
+				v1003 := float32(v999 + v1002)
+				v1004 := float32(v846 * v833)
+				v1005 := float32(v1003 + v1004)
+				v1006 := float32(v161 + v1005)
+				v1007 := float32(v1006 * float32(16))
+				v1008 := v996 <= v1007
+				v1009 := v993 && v1008
+				v1010 := v988 == int32(2)
+				v1011 := v989
+				if v1010 {
+					v1011 = v158
+				}
+				v1012 := v988 + int32(1)
+				v1013 := v988
+				if v1009 {
+					v1013 = v1012
+				}
+				v1014 := v989
+				if v1009 {
+					v1014 = v1011
+				}
+				v1015 := float32(v131 * v843)
+				v1016 := float32(v132 - v1015)
+				v1017 := float32(v1016 - v23)
+				v1018 := float32(math.Abs(float64(v1017)))
+				v1019 := float32(v1018 - v25)
+				v1020 := float32(0)
+				if v1019 > float32(0) {
+					v1020 = v1019
+				}
+				v1021 := v527 == v776
+				v1022 := !v1021
+				v1023 := v131 < v123
+				v1024 := v1022 && v1023
+				v1025 := float32(v1020 * v1020)
+				v1026 := float32(v131 * v841)
+				v1027 := float32(v125 * v1026)
+				v1028 := float32(v1026 * v1027)
+				v1029 := float32(v1026 + float32(1))
 				v1030 := float32(v1029 * v1029)
-				v1031 := float32(v875 * v866)
-				v1032 := float32(v128 * v1031)
-				v1033 := float32(v1031 * v1032)
-				v1034 := float32(v1031 + float32(1))
-				v1035 := float32(v1034 * v1034)
-				v1036 := float32(v136 * v1035)
-				v1037 := float32(v1033 + v1036)
-				v1038 := float32(v880 * v867)
-				v1039 := float32(v1037 + v1038)
-				v1040 := float32(v164 + v1039)
-				v1041 := float32(v1040 * float32(16))
-				v1042 := v1030 <= v1041
-				v1043 := v1027 && v1042
-				v1044 := v1022 == int32(2)
-				v1045 := v1023
-				if v1044 {
-					v1045 = v161
+				v1031 := float32(v133 * v1030)
+				v1032 := float32(v1028 + v1031)
+				v1033 := float32(v846 * v834)
+				v1034 := float32(v1032 + v1033)
+				v1035 := float32(v1034 * float32(16))
+				v1036 := v1025 <= v1035
+				v1037 := v1024 && v1036
+				v1038 := int32(0)
+				if v1037 {
+					v1038 = v1013
 				}
-				v1046 := v1022 + int32(1)
-				v1047 := v1022
-				if v1043 {
-					v1047 = v1046
+				v1039 := v797 < v1038
+				v1040 := v797
+				if v1038 > v797 {
+					v1040 = v1038
 				}
-				v1048 := v1023
-				if v1043 {
-					v1048 = v1045
+				v1041 := v798
+				if v1039 {
+					v1041 = v122
 				}
-				v1049 := float32(v134 * v877)
-				v1050 := float32(v135 - v1049)
-				v1051 := float32(v1050 - v23)
-				v1052 := float32(math.Abs(float64(v1051)))
-				v1053 := float32(v1052 - v25)
-				v1054 := float32(0)
-				if v1053 > float32(0) {
-					v1054 = v1053
+				v1042 := v799
+				if v1039 {
+					v1042 = v130
 				}
-				v1055 := v561 == v810
-				v1056 := !v1055
-				v1057 := v134 < v126
-				v1058 := v1056 && v1057
-				v1059 := float32(v1054 * v1054)
-				v1060 := float32(v134 * v875)
-				v1061 := float32(v128 * v1060)
-				v1062 := float32(v1060 * v1061)
-				v1063 := float32(v1060 + float32(1))
-				v1064 := float32(v1063 * v1063)
-				v1065 := float32(v136 * v1064)
-				v1066 := float32(v1062 + v1065)
-				v1067 := float32(v880 * v868)
-				v1068 := float32(v1066 + v1067)
-				v1069 := float32(v1068 * float32(16))
-				v1070 := v1059 <= v1069
-				v1071 := v1058 && v1070
-				v1072 := int32(0)
-				if v1071 {
-					v1072 = v1047
+				v1043 := v800
+				if v1039 {
+					v1043 = v1014
 				}
-				v1073 := v831 < v1072
-				v1074 := v831
-				if v1072 > v831 {
-					v1074 = v1072
+				v1044 := v801
+				if v1039 {
+					v1044 = v843
 				}
-				v1075 := v832
-				if v1073 {
-					v1075 = v125
-				}
-				v1076 := v833
-				if v1073 {
-					v1076 = v133
-				}
-				v1077 := v834
-				if v1073 {
-					v1077 = v1048
-				}
-				v1078 := v835
-				if v1073 {
-					v1078 = v877
-				}
-				v869, v870, v871, v872, v873 = v1074, v1075, v1076, v1077, v1078
+				v835, v836, v837, v838, v839 = v1040, v1041, v1042, v1043, v1044
 				goto l9
 			}
-			v869, v870, v871, v872, v873 = v831, v832, v833, v834, v835
+			v835, v836, v837, v838, v839 = v797, v798, v799, v800, v801
 			goto l9
 		}
 	l9:
-		v1079 := v869 < int32(8)
-		v1080 := v589 == v620
-		v1081 := !v1080
-		v1082 := v619 && v1081
-		v1083 := float32(v143 - v139)
-		v1084 := float32(v142 - v138)
-		v1085 := float32(v138 - v142)
-		v1086 := float32(v1085 * v1085)
-		v1087 := float32(v147 - v139)
-		v1088 := float32(v146 - v138)
-		v1089 := float32(v138 - v146)
-		v1090 := float32(v1089 * v1089)
-		v1091 := float32(v151 - v139)
-		v1092 := float32(v150 - v138)
-		v1093 := float32(v138 - v150)
-		v1094 := float32(v1093 * v1093)
-		v1095 := float32(v155 - v139)
-		v1096 := float32(v154 - v138)
-		v1097 := float32(v138 - v154)
-		v1098 := float32(v1097 * v1097)
-		v1099 := float32(v159 - v139)
-		v1100 := float32(v158 - v138)
-		v1101 := float32(v138 - v158)
-		v1102 := float32(v1101 * v1101)
-		v1103 := float32(v163 - v139)
-		v1104 := float32(v162 - v138)
-		v1105 := float32(v138 - v162)
-		v1106 := float32(v1105 * v1105)
-		v1107 := float32(v138 * v138)
-		var v1108 int32
-		var v1109 int32
-		var v1110 int32
-		var v1111 int32
-		var v1112 float32
+		v1045 := v835 < int32(8)
+		v1046 := v555 == v586
+		v1047 := !v1046
+		v1048 := v585 && v1047
+		v1049 := float32(v140 - v136)
+		v1050 := float32(v139 - v135)
+		v1051 := float32(v135 - v139)
+		v1052 := float32(v1051 * v1051)
+		v1053 := float32(v144 - v136)
+		v1054 := float32(v143 - v135)
+		v1055 := float32(v135 - v143)
+		v1056 := float32(v1055 * v1055)
+		v1057 := float32(v148 - v136)
+		v1058 := float32(v147 - v135)
+		v1059 := float32(v135 - v147)
+		v1060 := float32(v1059 * v1059)
+		v1061 := float32(v152 - v136)
+		v1062 := float32(v151 - v135)
+		v1063 := float32(v135 - v151)
+		v1064 := float32(v1063 * v1063)
+		v1065 := float32(v156 - v136)
+		v1066 := float32(v155 - v135)
+		v1067 := float32(v135 - v155)
+		v1068 := float32(v1067 * v1067)
+		v1069 := float32(v160 - v136)
+		v1070 := float32(v159 - v135)
+		v1071 := float32(v135 - v159)
+		v1072 := float32(v1071 * v1071)
+		v1073 := float32(v135 * v135)
+		var v1074 int32
+		var v1075 int32
+		var v1076 int32
+		var v1077 int32
+		var v1078 float32
 		{
-			if v1079 {
-				v1113 := float32(v126 - v138)
-				v1114 := float32(float32(1) / v1113)
-				v1115 := float32(v127 - v139)
-				v1116 := float32(v1114 * v1115)
-				v1117 := float32(v1116 * v1116)
-				v1118 := float32(v1117 + float32(1))
-				v1119 := float32(v551 * v1118)
-				v1120 := float32(v1116 * v1084)
-				v1121 := float32(v1083 - v1120)
-				v1122 := float32(v1121 * v1121)
-				v1123 := float32(v1114 * v1085)
-				v1124 := float32(v128 * v1123)
-				v1125 := float32(v1123 * v1124)
-				v1126 := float32(v1123 + float32(1))
-				v1127 := float32(v1126 * v1126)
-				v1128 := float32(v140 * v1127)
-				v1129 := float32(v1125 + v1128)
-				v1130 := float32(v1119 * v1086)
-				v1131 := float32(v1129 + v1130)
-				v1132 := float32(v144 + v1131)
-				v1133 := float32(v1132 * float32(16))
-				v1134 := v1122 <= v1133
-				v1135 := v1082 && v1134
-				v1136 := int32(2)
-				if v1135 {
-					v1136 = int32(3)
+			if v1045 {
+				v1079 := float32(v123 - v135)
+				v1080 := float32(float32(1) / v1079)
+				v1081 := float32(v124 - v136)
+				v1082 := float32(v1080 * v1081)
+				v1083 := float32(v1082 * v1082)
+				v1084 := float32(v1083 + float32(1))
+				v1085 := float32(v517 * v1084)
+				v1086 := float32(v1082 * v1050)
+				v1087 := float32(v1049 - v1086)
+				v1088 := float32(v1087 * v1087)
+				v1089 := float32(v1080 * v1051)
+				v1090 := float32(v125 * v1089)
+				v1091 := float32(v1089 * v1090)
+				v1092 := float32(v1089 + float32(1))
+				v1093 := float32(v1092 * v1092)
+				v1094 := float32(v137 * v1093)
+				v1095 := float32(v1091 + v1094)
+				v1096 := float32(v1085 * v1052)
+				v1097 := float32(v1095 + v1096)
+				v1098 := float32(v141 + v1097)
+				v1099 := float32(v1098 * float32(16))
+				v1100 := v1088 <= v1099
+				v1101 := v1048 && v1100
+				v1102 := int32(2)
+				if v1101 {
+					v1102 = int32(3)
 				}
-				v1137 := int32(-1)
-				if v1135 {
-					v1137 = v141
+				v1103 := int32(-1)
+				if v1101 {
+					v1103 = v138
 				}
-				v1138 := v589
-				if v1135 {
-					v1138 = v620
+				v1104 := v555
+				if v1101 {
+					v1104 = v586
 				}
-				v1139 := v651 == v1138
-				v1140 := !v1139
-				v1141 := v650 && v1140
-				v1142 := float32(v1116 * v1088)
-				v1143 := float32(v1087 - v1142)
-				v1144 := float32(v1143 * v1143)
-				v1145 := float32(v1114 * v1089)
-				v1146 := float32(v128 * v1145)
-				v1147 := float32(v1145 * v1146)
-				v1148 := float32(v1145 + float32(1))
-				v1149 := float32(v1148 * v1148)
-				v1150 := float32(v140 * v1149)
-				v1151 := float32(v1147 + v1150)
-				v1152 := float32(v1119 * v1090)
-				v1153 := float32(v1151 + v1152)
-				v1154 := float32(v148 + v1153)
-				v1155 := float32(v1154 * float32(16))
-				v1156 := v1144 <= v1155
-				v1157 := v1141 && v1156
-				v1158 := v1136 == int32(2)
-				v1159 := v1137
-				if v1158 {
-					v1159 = v145
+				v1105 := v617 == v1104
+				v1106 := !v1105
+				v1107 := v616 && v1106
+				v1108 := float32(v1082 * v1054)
+				v1109 := float32(v1053 - v1108)
+				v1110 := float32(v1109 * v1109)
+				v1111 := float32(v1080 * v1055)
+				v1112 := float32(v125 * v1111)
+				v1113 := float32(v1111 * v1112)
+				v1114 := float32(v1111 + float32(1))
+				v1115 := float32(v1114 * v1114)
+				v1116 := float32(v137 * v1115)
+				v1117 := float32(v1113 + v1116)
+				v1118 := float32(v1085 * v1056)
+				v1119 := float32(v1117 + v1118)
+				v1120 := float32(v145 + v1119)
+				v1121 := float32(v1120 * float32(16))
+				v1122 := v1110 <= v1121
+				v1123 := v1107 && v1122
+				v1124 := v1102 == int32(2)
+				v1125 := v1103
+				if v1124 {
+					v1125 = v142
 				}
-				v1160 := v1136 + int32(1)
-				v1161 := v1136
-				if v1157 {
-					v1161 = v1160
+				v1126 := v1102 + int32(1)
+				v1127 := v1102
+				if v1123 {
+					v1127 = v1126
 				}
-				v1162 := v1137
-				if v1157 {
-					v1162 = v1159
+				v1128 := v1103
+				if v1123 {
+					v1128 = v1125
 				}
-				v1163 := v1138
-				if v1157 {
-					v1163 = v651
+				v1129 := v1104
+				if v1123 {
+					v1129 = v617
 				}
-				v1164 := v682 == v1163
-				v1165 := !v1164
-				v1166 := v681 && v1165
-				v1167 := float32(v1116 * v1092)
-				v1168 := float32(v1091 - v1167)
-				v1169 := float32(v1168 * v1168)
-				v1170 := float32(v1114 * v1093)
-				v1171 := float32(v128 * v1170)
-				v1172 := float32(v1170 * v1171)
-				v1173 := float32(v1170 + float32(1))
-				v1174 := float32(v1173 * v1173)
-				v1175 := float32(v140 * v1174)
-				v1176 := float32(v1172 + v1175)
-				v1177 := float32(v1119 * v1094)
-				v1178 := float32(v1176 + v1177)
-				v1179 := float32(v152 + v1178)
-				v1180 := float32(v1179 * float32(16))
-				v1181 := v1169 <= v1180
-				v1182 := v1166 && v1181
-				v1183 := v1161 == int32(2)
-				v1184 := v1162
-				if v1183 {
-					v1184 = v149
+				v1130 := v648 == v1129
+				v1131 := !v1130
+				v1132 := v647 && v1131
+				v1133 := float32(v1082 * v1058)
+				v1134 := float32(v1057 - v1133)
+				v1135 := float32(v1134 * v1134)
+				v1136 := float32(v1080 * v1059)
+				v1137 := float32(v125 * v1136)
+				v1138 := float32(v1136 * v1137)
+				v1139 := float32(v1136 + float32(1))
+				v1140 := float32(v1139 * v1139)
+				v1141 := float32(v137 * v1140)
+				v1142 := float32(v1138 + v1141)
+				v1143 := float32(v1085 * v1060)
+				v1144 := float32(v1142 + v1143)
+				v1145 := float32(v149 + v1144)
+				v1146 := float32(v1145 * float32(16))
+				v1147 := v1135 <= v1146
+				v1148 := v1132 && v1147
+				v1149 := v1127 == int32(2)
+				v1150 := v1128
+				if v1149 {
+					v1150 = v146
 				}
-				v1185 := v1161 + int32(1)
-				v1186 := v1161
-				if v1182 {
-					v1186 = v1185
+				v1151 := v1127 + int32(1)
+				v1152 := v1127
+				if v1148 {
+					v1152 = v1151
 				}
-				v1187 := v1162
-				if v1182 {
-					v1187 = v1184
+				v1153 := v1128
+				if v1148 {
+					v1153 = v1150
 				}
-				v1188 := v1163
-				if v1182 {
-					v1188 = v682
+				v1154 := v1129
+				if v1148 {
+					v1154 = v648
 				}
-				v1189 := v713 == v1188
-				v1190 := !v1189
-				v1191 := v712 && v1190
-				v1192 := float32(v1116 * v1096)
-				v1193 := float32(v1095 - v1192)
-				v1194 := float32(v1193 * v1193)
-				v1195 := float32(v1114 * v1097)
-				v1196 := float32(v128 * v1195)
-				v1197 := float32(v1195 * v1196)
-				v1198 := float32(v1195 + float32(1))
-				v1199 := float32(v1198 * v1198)
-				v1200 := float32(v140 * v1199)
-				v1201 := float32(v1197 + v1200)
-				v1202 := float32(v1119 * v1098)
-				v1203 := float32(v1201 + v1202)
-				v1204 := float32(v156 + v1203)
-				v1205 := float32(v1204 * float32(16))
-				v1206 := v1194 <= v1205
-				v1207 := v1191 && v1206
-				v1208 := v1186 == int32(2)
-				v1209 := v1187
-				if v1208 {
-					v1209 = v153
+				v1155 := v679 == v1154
+				v1156 := !v1155
+				v1157 := v678 && v1156
+				v1158 := float32(v1082 * v1062)
+				v1159 := float32(v1061 - v1158)
+				v1160 := float32(v1159 * v1159)
+				v1161 := float32(v1080 * v1063)
+				v1162 := float32(v125 * v1161)
+				v1163 := float32(v1161 * v1162)
+				v1164 := float32(v1161 + float32(1))
+				v1165 := float32(v1164 * v1164)
+				v1166 := float32(v137 * v1165)
+				v1167 := float32(v1163 + v1166)
+				v1168 := float32(v1085 * v1064)
+				v1169 := float32(v1167 + v1168)
+				v1170 := float32(v153 + v1169)
+				v1171 := float32(v1170 * float32(16))
+				v1172 := v1160 <= v1171
+				v1173 := v1157 && v1172
+				v1174 := v1152 == int32(2)
+				v1175 := v1153
+				if v1174 {
+					v1175 = v150
 				}
-				v1210 := v1186 + int32(1)
-				v1211 := v1186
-				if v1207 {
-					v1211 = v1210
+				v1176 := v1152 + int32(1)
+				v1177 := v1152
+				if v1173 {
+					v1177 = v1176
 				}
-				v1212 := v1187
-				if v1207 {
-					v1212 = v1209
+				v1178 := v1153
+				if v1173 {
+					v1178 = v1175
 				}
-				v1213 := v1188
-				if v1207 {
-					v1213 = v713
+				v1179 := v1154
+				if v1173 {
+					v1179 = v679
 				}
-				v1214 := v744 == v1213
-				v1215 := !v1214
-				v1216 := v743 && v1215
-				v1217 := float32(v1116 * v1100)
-				v1218 := float32(v1099 - v1217)
-				v1219 := float32(v1218 * v1218)
-				v1220 := float32(v1114 * v1101)
-				v1221 := float32(v128 * v1220)
-				v1222 := float32(v1220 * v1221)
-				v1223 := float32(v1220 + float32(1))
-				v1224 := float32(v1223 * v1223)
-				v1225 := float32(v140 * v1224)
-				v1226 := float32(v1222 + v1225)
-				v1227 := float32(v1119 * v1102)
-				v1228 := float32(v1226 + v1227)
-				v1229 := float32(v160 + v1228)
-				v1230 := float32(v1229 * float32(16))
-				v1231 := v1219 <= v1230
-				v1232 := v1216 && v1231
-				v1233 := v1211 == int32(2)
-				v1234 := v1212
-				if v1233 {
-					v1234 = v157
+				v1180 := v710 == v1179
+				v1181 := !v1180
+				v1182 := v709 && v1181
+				v1183 := float32(v1082 * v1066)
+				v1184 := float32(v1065 - v1183)
+				v1185 := float32(v1184 * v1184)
+				v1186 := float32(v1080 * v1067)
+				v1187 := float32(v125 * v1186)
+				v1188 := float32(v1186 * v1187)
+				v1189 := float32(v1186 + float32(1))
+				v1190 := float32(v1189 * v1189)
+				v1191 := float32(v137 * v1190)
+				v1192 := float32(v1188 + v1191)
+				v1193 := float32(v1085 * v1068)
+				v1194 := float32(v1192 + v1193)
+				v1195 := float32(v157 + v1194)
+				v1196 := float32(v1195 * float32(16))
+				v1197 := v1185 <= v1196
+				v1198 := v1182 && v1197
+				v1199 := v1177 == int32(2)
+				v1200 := v1178
+				if v1199 {
+					v1200 = v154
 				}
-				v1235 := v1211 + int32(1)
-				v1236 := v1211
-				if v1232 {
-					v1236 = v1235
+				v1201 := v1177 + int32(1)
+				v1202 := v1177
+				if v1198 {
+					v1202 = v1201
 				}
-				v1237 := v1212
-				if v1232 {
-					v1237 = v1234
+				v1203 := v1178
+				if v1198 {
+					v1203 = v1200
 				}
-				v1238 := v1213
-				if v1232 {
-					v1238 = v744
+				v1204 := v1179
+				if v1198 {
+					v1204 = v710
 				}
-				v1239 := v775 == v1238
-				v1240 := !v1239
-				v1241 := v774 && v1240
-				v1242 := float32(v1116 * v1104)
-				v1243 := float32(v1103 - v1242)
+				v1205 := v741 == v1204
+				v1206 := !v1205
+				v1207 := v740 && v1206
+				v1208 := float32(v1082 * v1070)
+				v1209 := float32(v1069 - v1208)
+				v1210 := float32(v1209 * v1209)
+				v1211 := float32(v1080 * v1071)
+				v1212 := float32(v125 * v1211)
+				v1213 := float32(v1211 * v1212)
+				v1214 := float32(v1211 + float32(1))
+				v1215 := float32(v1214 * v1214)
+				v1216 := float32(v137 * v1215)
+				v1217 := float32(v1213 + v1216)
+				v1218 := float32(v1085 * v1072)
+				v1219 := float32(v1217 + v1218)
+				v1220 := float32(v161 + v1219)
+				v1221 := float32(v1220 * float32(16))
+				v1222 := v1210 <= v1221
+				v1223 := v1207 && v1222
+				v1224 := v1202 == int32(2)
+				v1225 := v1203
+				if v1224 {
+					v1225 = v158
+				}
+				v1226 := v1202 + int32(1)
+				v1227 := v1202
+				if v1223 {
+					v1227 = v1226
+				}
+				v1228 := v1203
+				if v1223 {
+					v1228 = v1225
+				}
+				v1229 := float32(v135 * v1082)
+				v1230 := float32(v136 - v1229)
+				v1231 := float32(v1230 - v23)
+				v1232 := float32(math.Abs(float64(v1231)))
+				v1233 := float32(v1232 - v25)
+				v1234 := float32(0)
+				if v1233 > float32(0) {
+					v1234 = v1233
+				}
+				v1235 := v555 == v776
+				v1236 := !v1235
+				v1237 := v135 < v123
+				v1238 := v1236 && v1237
+				v1239 := float32(v1234 * v1234)
+				v1240 := float32(v135 * v1080)
+				v1241 := float32(v125 * v1240)
+				v1242 := float32(v1240 * v1241)
+				v1243 := float32(v1240 + float32(1))
 				v1244 := float32(v1243 * v1243)
-				v1245 := float32(v1114 * v1105)
-				v1246 := float32(v128 * v1245)
-				v1247 := float32(v1245 * v1246)
-				v1248 := float32(v1245 + float32(1))
-				v1249 := float32(v1248 * v1248)
-				v1250 := float32(v140 * v1249)
-				v1251 := float32(v1247 + v1250)
-				v1252 := float32(v1119 * v1106)
-				v1253 := float32(v1251 + v1252)
-				v1254 := float32(v164 + v1253)
-				v1255 := float32(v1254 * float32(16))
-				v1256 := v1244 <= v1255
-				v1257 := v1241 && v1256
-				v1258 := v1236 == int32(2)
-				v1259 := v1237
-				if v1258 {
-					v1259 = v161
+				v1245 := float32(v137 * v1244)
+				v1246 := float32(v1242 + v1245)
+				v1247 := float32(v1085 * v1073)
+				v1248 := float32(v1246 + v1247)
+				v1249 := float32(v1248 * float32(16))
+				v1250 := v1239 <= v1249
+				v1251 := v1238 && v1250
+				v1252 := int32(0)
+				if v1251 {
+					v1252 = v1227
 				}
-				v1260 := v1236 + int32(1)
-				v1261 := v1236
-				if v1257 {
-					v1261 = v1260
+				v1253 := v835 < v1252
+				v1254 := v835
+				if v1252 > v835 {
+					v1254 = v1252
 				}
-				v1262 := v1237
-				if v1257 {
-					v1262 = v1259
+				v1255 := v836
+				if v1253 {
+					v1255 = v122
 				}
-				v1263 := float32(v138 * v1116)
-				v1264 := float32(v139 - v1263)
-				v1265 := float32(v1264 - v23)
-				v1266 := float32(math.Abs(float64(v1265)))
-				v1267 := float32(v1266 - v25)
-				v1268 := float32(0)
-				if v1267 > float32(0) {
-					v1268 = v1267
+				v1256 := v837
+				if v1253 {
+					v1256 = v134
 				}
-				v1269 := v589 == v810
-				v1270 := !v1269
-				v1271 := v138 < v126
-				v1272 := v1270 && v1271
-				v1273 := float32(v1268 * v1268)
-				v1274 := float32(v138 * v1114)
-				v1275 := float32(v128 * v1274)
-				v1276 := float32(v1274 * v1275)
-				v1277 := float32(v1274 + float32(1))
-				v1278 := float32(v1277 * v1277)
-				v1279 := float32(v140 * v1278)
-				v1280 := float32(v1276 + v1279)
-				v1281 := float32(v1119 * v1107)
-				v1282 := float32(v1280 + v1281)
-				v1283 := float32(v1282 * float32(16))
-				v1284 := v1273 <= v1283
-				v1285 := v1272 && v1284
-				v1286 := int32(0)
-				if v1285 {
-					v1286 = v1261
+				v1257 := v838
+				if v1253 {
+					v1257 = v1228
 				}
-				v1287 := v869 < v1286
-				v1288 := v869
-				if v1286 > v869 {
-					v1288 = v1286
+				v1258 := v839
+				if v1253 {
+					v1258 = v1082
 				}
-				v1289 := v870
-				if v1287 {
-					v1289 = v125
-				}
-				v1290 := v871
-				if v1287 {
-					v1290 = v137
-				}
-				v1291 := v872
-				if v1287 {
-					v1291 = v1262
-				}
-				v1292 := v873
-				if v1287 {
-					v1292 = v1116
-				}
-				v1108, v1109, v1110, v1111, v1112 = v1288, v1289, v1290, v1291, v1292
+				v1074, v1075, v1076, v1077, v1078 = v1254, v1255, v1256, v1257, v1258
 				goto l10
 			}
-			v1108, v1109, v1110, v1111, v1112 = v869, v870, v871, v872, v873
+			v1074, v1075, v1076, v1077, v1078 = v835, v836, v837, v838, v839
 			goto l10
 		}
 	l10:
-		v1293 := v1108 < int32(9)
-		var v1294 int32
-		var v1295 int32
-		var v1296 int32
-		var v1297 int32
-		var v1298 float32
+		v1259 := v1074 < int32(9)
+		var v1260 int32
+		var v1261 int32
+		var v1262 int32
+		var v1263 int32
+		var v1264 float32
 		{
-			if v1293 {
-				v1299 := float32(float32(1) / v570)
-				v1300 := float32(v131 - v135)
-				v1301 := float32(v1299 * v1300)
-				v1302 := float32(v1301 * v1301)
-				v1303 := float32(v1302 + float32(1))
-				v1304 := float32(v551 * v1303)
-				v1305 := float32(v841 * v1301)
-				v1306 := float32(v840 - v1305)
-				v1307 := float32(v1306 * v1306)
-				v1308 := float32(v842 * v1299)
-				v1309 := float32(v132 * v1308)
-				v1310 := float32(v1308 * v1309)
-				v1311 := float32(v1308 + float32(1))
-				v1312 := float32(v1311 * v1311)
-				v1313 := float32(v136 * v1312)
-				v1314 := float32(v1310 + v1313)
-				v1315 := float32(v843 * v1304)
-				v1316 := float32(v1314 + v1315)
-				v1317 := float32(v140 + v1316)
-				v1318 := float32(v1317 * float32(16))
-				v1319 := v1307 <= v1318
-				v1320 := v839 && v1319
-				v1321 := int32(2)
-				if v1320 {
-					v1321 = int32(3)
+			if v1259 {
+				v1265 := float32(float32(1) / v536)
+				v1266 := float32(v128 - v132)
+				v1267 := float32(v1265 * v1266)
+				v1268 := float32(v1267 * v1267)
+				v1269 := float32(v1268 + float32(1))
+				v1270 := float32(v517 * v1269)
+				v1271 := float32(v807 * v1267)
+				v1272 := float32(v806 - v1271)
+				v1273 := float32(v1272 * v1272)
+				v1274 := float32(v808 * v1265)
+				v1275 := float32(v129 * v1274)
+				v1276 := float32(v1274 * v1275)
+				v1277 := float32(v1274 + float32(1))
+				v1278 := float32(v1277 * v1277)
+				v1279 := float32(v133 * v1278)
+				v1280 := float32(v1276 + v1279)
+				v1281 := float32(v809 * v1270)
+				v1282 := float32(v1280 + v1281)
+				v1283 := float32(v137 + v1282)
+				v1284 := float32(v1283 * float32(16))
+				v1285 := v1273 <= v1284
+				v1286 := v805 && v1285
+				v1287 := int32(2)
+				if v1286 {
+					v1287 = int32(3)
 				}
-				v1322 := int32(-1)
-				if v1320 {
-					v1322 = v137
+				v1288 := int32(-1)
+				if v1286 {
+					v1288 = v134
 				}
-				v1323 := v561
-				if v1320 {
-					v1323 = v589
+				v1289 := v527
+				if v1286 {
+					v1289 = v555
 				}
-				v1324 := v620 == v1323
-				v1325 := !v1324
-				v1326 := v619 && v1325
-				v1327 := float32(v845 * v1301)
-				v1328 := float32(v844 - v1327)
-				v1329 := float32(v1328 * v1328)
-				v1330 := float32(v846 * v1299)
-				v1331 := float32(v132 * v1330)
-				v1332 := float32(v1330 * v1331)
-				v1333 := float32(v1330 + float32(1))
-				v1334 := float32(v1333 * v1333)
-				v1335 := float32(v136 * v1334)
-				v1336 := float32(v1332 + v1335)
-				v1337 := float32(v847 * v1304)
-				v1338 := float32(v1336 + v1337)
-				v1339 := float32(v144 + v1338)
-				v1340 := float32(v1339 * float32(16))
-				v1341 := v1329 <= v1340
-				v1342 := v1326 && v1341
-				v1343 := v1321 == int32(2)
-				v1344 := v1322
-				if v1343 {
-					v1344 = v141
+				v1290 := v586 == v1289
+				v1291 := !v1290
+				v1292 := v585 && v1291
+				v1293 := float32(v811 * v1267)
+				v1294 := float32(v810 - v1293)
+				v1295 := float32(v1294 * v1294)
+				v1296 := float32(v812 * v1265)
+				v1297 := float32(v129 * v1296)
+				v1298 := float32(v1296 * v1297)
+				v1299 := float32(v1296 + float32(1))
+				v1300 := float32(v1299 * v1299)
+				v1301 := float32(v133 * v1300)
+				v1302 := float32(v1298 + v1301)
+				v1303 := float32(v813 * v1270)
+				v1304 := float32(v1302 + v1303)
+				v1305 := float32(v141 + v1304)
+				v1306 := float32(v1305 * float32(16))
+				v1307 := v1295 <= v1306
+				v1308 := v1292 && v1307
+				v1309 := v1287 == int32(2)
+				v1310 := v1288
+				if v1309 {
+					v1310 = v138
 				}
-				v1345 := v1321 + int32(1)
-				v1346 := v1321
-				if v1342 {
-					v1346 = v1345
+				v1311 := v1287 + int32(1)
+				v1312 := v1287
+				if v1308 {
+					v1312 = v1311
 				}
-				v1347 := v1322
-				if v1342 {
-					v1347 = v1344
+				v1313 := v1288
+				if v1308 {
+					v1313 = v1310
 				}
-				v1348 := v1323
-				if v1342 {
-					v1348 = v620
+				v1314 := v1289
+				if v1308 {
+					v1314 = v586
 				}
-				v1349 := v651 == v1348
-				v1350 := !v1349
-				v1351 := v650 && v1350
-				v1352 := float32(v849 * v1301)
-				v1353 := float32(v848 - v1352)
-				v1354 := float32(v1353 * v1353)
-				v1355 := float32(v850 * v1299)
-				v1356 := float32(v132 * v1355)
-				v1357 := float32(v1355 * v1356)
-				v1358 := float32(v1355 + float32(1))
-				v1359 := float32(v1358 * v1358)
-				v1360 := float32(v136 * v1359)
-				v1361 := float32(v1357 + v1360)
-				v1362 := float32(v851 * v1304)
-				v1363 := float32(v1361 + v1362)
-				v1364 := float32(v148 + v1363)
-				v1365 := float32(v1364 * float32(16))
-				v1366 := v1354 <= v1365
-				v1367 := v1351 && v1366
-				v1368 := v1346 == int32(2)
-				v1369 := v1347
-				if v1368 {
-					v1369 = v145
+				v1315 := v617 == v1314
+				v1316 := !v1315
+				v1317 := v616 && v1316
+				v1318 := float32(v815 * v1267)
+				v1319 := float32(v814 - v1318)
+				v1320 := float32(v1319 * v1319)
+				v1321 := float32(v816 * v1265)
+				v1322 := float32(v129 * v1321)
+				v1323 := float32(v1321 * v1322)
+				v1324 := float32(v1321 + float32(1))
+				v1325 := float32(v1324 * v1324)
+				v1326 := float32(v133 * v1325)
+				v1327 := float32(v1323 + v1326)
+				v1328 := float32(v817 * v1270)
+				v1329 := float32(v1327 + v1328)
+				v1330 := float32(v145 + v1329)
+				v1331 := float32(v1330 * float32(16))
+				v1332 := v1320 <= v1331
+				v1333 := v1317 && v1332
+				v1334 := v1312 == int32(2)
+				v1335 := v1313
+				if v1334 {
+					v1335 = v142
 				}
-				v1370 := v1346 + int32(1)
-				v1371 := v1346
-				if v1367 {
-					v1371 = v1370
+				v1336 := v1312 + int32(1)
+				v1337 := v1312
+				if v1333 {
+					v1337 = v1336
 				}
-				v1372 := v1347
-				if v1367 {
-					v1372 = v1369
+				v1338 := v1313
+				if v1333 {
+					v1338 = v1335
 				}
-				v1373 := v1348
-				if v1367 {
-					v1373 = v651
+				v1339 := v1314
+				if v1333 {
+					v1339 = v617
 				}
-				v1374 := v682 == v1373
-				v1375 := !v1374
-				v1376 := v681 && v1375
-				v1377 := float32(v853 * v1301)
-				v1378 := float32(v852 - v1377)
-				v1379 := float32(v1378 * v1378)
-				v1380 := float32(v854 * v1299)
-				v1381 := float32(v132 * v1380)
-				v1382 := float32(v1380 * v1381)
-				v1383 := float32(v1380 + float32(1))
-				v1384 := float32(v1383 * v1383)
-				v1385 := float32(v136 * v1384)
-				v1386 := float32(v1382 + v1385)
-				v1387 := float32(v855 * v1304)
-				v1388 := float32(v1386 + v1387)
-				v1389 := float32(v152 + v1388)
-				v1390 := float32(v1389 * float32(16))
-				v1391 := v1379 <= v1390
-				v1392 := v1376 && v1391
-				v1393 := v1371 == int32(2)
-				v1394 := v1372
-				if v1393 {
-					v1394 = v149
+				v1340 := v648 == v1339
+				v1341 := !v1340
+				v1342 := v647 && v1341
+				v1343 := float32(v819 * v1267)
+				v1344 := float32(v818 - v1343)
+				v1345 := float32(v1344 * v1344)
+				v1346 := float32(v820 * v1265)
+				v1347 := float32(v129 * v1346)
+				v1348 := float32(v1346 * v1347)
+				v1349 := float32(v1346 + float32(1))
+				v1350 := float32(v1349 * v1349)
+				v1351 := float32(v133 * v1350)
+				v1352 := float32(v1348 + v1351)
+				v1353 := float32(v821 * v1270)
+				v1354 := float32(v1352 + v1353)
+				v1355 := float32(v149 + v1354)
+				v1356 := float32(v1355 * float32(16))
+				v1357 := v1345 <= v1356
+				v1358 := v1342 && v1357
+				v1359 := v1337 == int32(2)
+				v1360 := v1338
+				if v1359 {
+					v1360 = v146
 				}
-				v1395 := v1371 + int32(1)
-				v1396 := v1371
-				if v1392 {
-					v1396 = v1395
+				v1361 := v1337 + int32(1)
+				v1362 := v1337
+				if v1358 {
+					v1362 = v1361
 				}
-				v1397 := v1372
-				if v1392 {
-					v1397 = v1394
+				v1363 := v1338
+				if v1358 {
+					v1363 = v1360
 				}
-				v1398 := v1373
-				if v1392 {
-					v1398 = v682
+				v1364 := v1339
+				if v1358 {
+					v1364 = v648
 				}
-				v1399 := v713 == v1398
-				v1400 := !v1399
-				v1401 := v712 && v1400
-				v1402 := float32(v857 * v1301)
-				v1403 := float32(v856 - v1402)
-				v1404 := float32(v1403 * v1403)
-				v1405 := float32(v858 * v1299)
-				v1406 := float32(v132 * v1405)
-				v1407 := float32(v1405 * v1406)
-				v1408 := float32(v1405 + float32(1))
-				v1409 := float32(v1408 * v1408)
-				v1410 := float32(v136 * v1409)
-				v1411 := float32(v1407 + v1410)
-				v1412 := float32(v859 * v1304)
-				v1413 := float32(v1411 + v1412)
-				v1414 := float32(v156 + v1413)
-				v1415 := float32(v1414 * float32(16))
-				v1416 := v1404 <= v1415
-				v1417 := v1401 && v1416
-				v1418 := v1396 == int32(2)
-				v1419 := v1397
-				if v1418 {
-					v1419 = v153
+				v1365 := v679 == v1364
+				v1366 := !v1365
+				v1367 := v678 && v1366
+				v1368 := float32(v823 * v1267)
+				v1369 := float32(v822 - v1368)
+				v1370 := float32(v1369 * v1369)
+				v1371 := float32(v824 * v1265)
+				v1372 := float32(v129 * v1371)
+				v1373 := float32(v1371 * v1372)
+				v1374 := float32(v1371 + float32(1))
+				v1375 := float32(v1374 * v1374)
+				v1376 := float32(v133 * v1375)
+				v1377 := float32(v1373 + v1376)
+				v1378 := float32(v825 * v1270)
+				v1379 := float32(v1377 + v1378)
+				v1380 := float32(v153 + v1379)
+				v1381 := float32(v1380 * float32(16))
+				v1382 := v1370 <= v1381
+				v1383 := v1367 && v1382
+				v1384 := v1362 == int32(2)
+				v1385 := v1363
+				if v1384 {
+					v1385 = v150
 				}
-				v1420 := v1396 + int32(1)
-				v1421 := v1396
-				if v1417 {
-					v1421 = v1420
+				v1386 := v1362 + int32(1)
+				v1387 := v1362
+				if v1383 {
+					v1387 = v1386
 				}
-				v1422 := v1397
-				if v1417 {
-					v1422 = v1419
+				v1388 := v1363
+				if v1383 {
+					v1388 = v1385
 				}
-				v1423 := v1398
-				if v1417 {
-					v1423 = v713
+				v1389 := v1364
+				if v1383 {
+					v1389 = v679
 				}
-				v1424 := v744 == v1423
-				v1425 := !v1424
-				v1426 := v743 && v1425
-				v1427 := float32(v861 * v1301)
-				v1428 := float32(v860 - v1427)
-				v1429 := float32(v1428 * v1428)
-				v1430 := float32(v862 * v1299)
-				v1431 := float32(v132 * v1430)
-				v1432 := float32(v1430 * v1431)
-				v1433 := float32(v1430 + float32(1))
-				v1434 := float32(v1433 * v1433)
-				v1435 := float32(v136 * v1434)
-				v1436 := float32(v1432 + v1435)
-				v1437 := float32(v863 * v1304)
-				v1438 := float32(v1436 + v1437)
-				v1439 := float32(v160 + v1438)
-				v1440 := float32(v1439 * float32(16))
-				v1441 := v1429 <= v1440
-				v1442 := v1426 && v1441
-				v1443 := v1421 == int32(2)
-				v1444 := v1422
-				if v1443 {
-					v1444 = v157
+				v1390 := v710 == v1389
+				v1391 := !v1390
+				v1392 := v709 && v1391
+				v1393 := float32(v827 * v1267)
+				v1394 := float32(v826 - v1393)
+				v1395 := float32(v1394 * v1394)
+				v1396 := float32(v828 * v1265)
+				v1397 := float32(v129 * v1396)
+				v1398 := float32(v1396 * v1397)
+				v1399 := float32(v1396 + float32(1))
+				v1400 := float32(v1399 * v1399)
+				v1401 := float32(v133 * v1400)
+				v1402 := float32(v1398 + v1401)
+				v1403 := float32(v829 * v1270)
+				v1404 := float32(v1402 + v1403)
+				v1405 := float32(v157 + v1404)
+				v1406 := float32(v1405 * float32(16))
+				v1407 := v1395 <= v1406
+				v1408 := v1392 && v1407
+				v1409 := v1387 == int32(2)
+				v1410 := v1388
+				if v1409 {
+					v1410 = v154
 				}
-				v1445 := v1421 + int32(1)
-				v1446 := v1421
-				if v1442 {
-					v1446 = v1445
+				v1411 := v1387 + int32(1)
+				v1412 := v1387
+				if v1408 {
+					v1412 = v1411
 				}
-				v1447 := v1422
-				if v1442 {
-					v1447 = v1444
+				v1413 := v1388
+				if v1408 {
+					v1413 = v1410
 				}
-				v1448 := v1423
-				if v1442 {
-					v1448 = v744
+				v1414 := v1389
+				if v1408 {
+					v1414 = v710
 				}
-				v1449 := v775 == v1448
-				v1450 := !v1449
-				v1451 := v774 && v1450
-				v1452 := float32(v865 * v1301)
-				v1453 := float32(v864 - v1452)
-				v1454 := float32(v1453 * v1453)
-				v1455 := float32(v866 * v1299)
-				v1456 := float32(v132 * v1455)
-				v1457 := float32(v1455 * v1456)
-				v1458 := float32(v1455 + float32(1))
-				v1459 := float32(v1458 * v1458)
-				v1460 := float32(v136 * v1459)
-				v1461 := float32(v1457 + v1460)
-				v1462 := float32(v867 * v1304)
-				v1463 := float32(v1461 + v1462)
-				v1464 := float32(v164 + v1463)
-				v1465 := float32(v1464 * float32(16))
-				v1466 := v1454 <= v1465
-				v1467 := v1451 && v1466
-				v1468 := v1446 == int32(2)
-				v1469 := v1447
-				if v1468 {
-					v1469 = v161
+				v1415 := v741 == v1414
+				v1416 := !v1415
+				v1417 := v740 && v1416
+				v1418 := float32(v831 * v1267)
+				v1419 := float32(v830 - v1418)
+				v1420 := float32(v1419 * v1419)
+				v1421 := float32(v832 * v1265)
+				v1422 := float32(v129 * v1421)
+				v1423 := float32(v1421 * v1422)
+				v1424 := float32(v1421 + float32(1))
+				v1425 := float32(v1424 * v1424)
+				v1426 := float32(v133 * v1425)
+				v1427 := float32(v1423 + v1426)
+				v1428 := float32(v833 * v1270)
+				v1429 := float32(v1427 + v1428)
+				v1430 := float32(v161 + v1429)
+				v1431 := float32(v1430 * float32(16))
+				v1432 := v1420 <= v1431
+				v1433 := v1417 && v1432
+				v1434 := v1412 == int32(2)
+				v1435 := v1413
+				if v1434 {
+					v1435 = v158
 				}
-				v1470 := v1446 + int32(1)
-				v1471 := v1446
-				if v1467 {
-					v1471 = v1470
+				v1436 := v1412 + int32(1)
+				v1437 := v1412
+				if v1433 {
+					v1437 = v1436
 				}
-				v1472 := v1447
-				if v1467 {
-					v1472 = v1469
+				v1438 := v1413
+				if v1433 {
+					v1438 = v1435
 				}
-				v1473 := float32(v134 * v1301)
-				v1474 := float32(v135 - v1473)
-				v1475 := float32(v1474 - v23)
-				v1476 := float32(math.Abs(float64(v1475)))
-				v1477 := float32(v1476 - v25)
-				v1478 := float32(0)
-				if v1477 > float32(0) {
-					v1478 = v1477
+				v1439 := float32(v131 * v1267)
+				v1440 := float32(v132 - v1439)
+				v1441 := float32(v1440 - v23)
+				v1442 := float32(math.Abs(float64(v1441)))
+				v1443 := float32(v1442 - v25)
+				v1444 := float32(0)
+				if v1443 > float32(0) {
+					v1444 = v1443
 				}
-				v1479 := v134 < v130
-				v1480 := v563 && v1479
-				v1481 := float32(v1478 * v1478)
-				v1482 := float32(v134 * v1299)
-				v1483 := float32(v132 * v1482)
-				v1484 := float32(v1482 * v1483)
-				v1485 := float32(v1482 + float32(1))
-				v1486 := float32(v1485 * v1485)
-				v1487 := float32(v136 * v1486)
-				v1488 := float32(v1484 + v1487)
-				v1489 := float32(v868 * v1304)
-				v1490 := float32(v1488 + v1489)
-				v1491 := float32(v1490 * float32(16))
-				v1492 := v1481 <= v1491
-				v1493 := v1480 && v1492
-				v1494 := int32(0)
-				if v1493 {
-					v1494 = v1471
+				v1445 := v131 < v127
+				v1446 := v529 && v1445
+				v1447 := float32(v1444 * v1444)
+				v1448 := float32(v131 * v1265)
+				v1449 := float32(v129 * v1448)
+				v1450 := float32(v1448 * v1449)
+				v1451 := float32(v1448 + float32(1))
+				v1452 := float32(v1451 * v1451)
+				v1453 := float32(v133 * v1452)
+				v1454 := float32(v1450 + v1453)
+				v1455 := float32(v834 * v1270)
+				v1456 := float32(v1454 + v1455)
+				v1457 := float32(v1456 * float32(16))
+				v1458 := v1447 <= v1457
+				v1459 := v1446 && v1458
+				v1460 := int32(0)
+				if v1459 {
+					v1460 = v1437
 				}
-				v1495 := v1108 < v1494
-				v1496 := v1108
-				if v1494 > v1108 {
-					v1496 = v1494
+				v1461 := v1074 < v1460
+				v1462 := v1074
+				if v1460 > v1074 {
+					v1462 = v1460
 				}
-				v1497 := v1109
-				if v1495 {
-					v1497 = v129
+				v1463 := v1075
+				if v1461 {
+					v1463 = v126
 				}
-				v1498 := v1110
-				if v1495 {
-					v1498 = v133
+				v1464 := v1076
+				if v1461 {
+					v1464 = v130
 				}
-				v1499 := v1111
-				if v1495 {
-					v1499 = v1472
+				v1465 := v1077
+				if v1461 {
+					v1465 = v1438
 				}
-				v1500 := v1112
-				if v1495 {
-					v1500 = v1301
+				v1466 := v1078
+				if v1461 {
+					v1466 = v1267
 				}
-				v1294, v1295, v1296, v1297, v1298 = v1496, v1497, v1498, v1499, v1500
+				v1260, v1261, v1262, v1263, v1264 = v1462, v1463, v1464, v1465, v1466
 				goto l11
 			}
-			v1294, v1295, v1296, v1297, v1298 = v1108, v1109, v1110, v1111, v1112
+			v1260, v1261, v1262, v1263, v1264 = v1074, v1075, v1076, v1077, v1078
 			goto l11
 		}
 	l11:
-		v1501 := v1294 < int32(8)
-		var v1502 int32
-		var v1503 int32
-		var v1504 int32
-		var v1505 int32
-		var v1506 float32
+		v1467 := v1260 < int32(8)
+		var v1468 int32
+		var v1469 int32
+		var v1470 int32
+		var v1471 int32
+		var v1472 float32
 		{
-			if v1501 {
-				v1507 := float32(float32(1) / v598)
-				v1508 := float32(v131 - v139)
-				v1509 := float32(v1507 * v1508)
-				v1510 := float32(v1509 * v1509)
-				v1511 := float32(v1510 + float32(1))
-				v1512 := float32(v551 * v1511)
-				v1513 := float32(v1084 * v1509)
-				v1514 := float32(v1083 - v1513)
-				v1515 := float32(v1514 * v1514)
-				v1516 := float32(v1085 * v1507)
-				v1517 := float32(v132 * v1516)
-				v1518 := float32(v1516 * v1517)
-				v1519 := float32(v1516 + float32(1))
-				v1520 := float32(v1519 * v1519)
-				v1521 := float32(v140 * v1520)
-				v1522 := float32(v1518 + v1521)
-				v1523 := float32(v1086 * v1512)
-				v1524 := float32(v1522 + v1523)
-				v1525 := float32(v144 + v1524)
-				v1526 := float32(v1525 * float32(16))
-				v1527 := v1515 <= v1526
-				v1528 := v1082 && v1527
-				v1529 := int32(2)
-				if v1528 {
-					v1529 = int32(3)
+			if v1467 {
+				v1473 := float32(float32(1) / v564)
+				v1474 := float32(v128 - v136)
+				v1475 := float32(v1473 * v1474)
+				v1476 := float32(v1475 * v1475)
+				v1477 := float32(v1476 + float32(1))
+				v1478 := float32(v517 * v1477)
+				v1479 := float32(v1050 * v1475)
+				v1480 := float32(v1049 - v1479)
+				v1481 := float32(v1480 * v1480)
+				v1482 := float32(v1051 * v1473)
+				v1483 := float32(v129 * v1482)
+				v1484 := float32(v1482 * v1483)
+				v1485 := float32(v1482 + float32(1))
+				v1486 := float32(v1485 * v1485)
+				v1487 := float32(v137 * v1486)
+				v1488 := float32(v1484 + v1487)
+				v1489 := float32(v1052 * v1478)
+				v1490 := float32(v1488 + v1489)
+				v1491 := float32(v141 + v1490)
+				v1492 := float32(v1491 * float32(16))
+				v1493 := v1481 <= v1492
+				v1494 := v1048 && v1493
+				v1495 := int32(2)
+				if v1494 {
+					v1495 = int32(3)
 				}
-				v1530 := int32(-1)
-				if v1528 {
-					v1530 = v141
+				v1496 := int32(-1)
+				if v1494 {
+					v1496 = v138
 				}
-				v1531 := v589
-				if v1528 {
-					v1531 = v620
+				v1497 := v555
+				if v1494 {
+					v1497 = v586
 				}
-				v1532 := v651 == v1531
-				v1533 := !v1532
-				v1534 := v650 && v1533
-				v1535 := float32(v1088 * v1509)
-				v1536 := float32(v1087 - v1535)
-				v1537 := float32(v1536 * v1536)
-				v1538 := float32(v1089 * v1507)
-				v1539 := float32(v132 * v1538)
-				v1540 := float32(v1538 * v1539)
-				v1541 := float32(v1538 + float32(1))
-				v1542 := float32(v1541 * v1541)
-				v1543 := float32(v140 * v1542)
-				v1544 := float32(v1540 + v1543)
-				v1545 := float32(v1090 * v1512)
-				v1546 := float32(v1544 + v1545)
-				v1547 := float32(v148 + v1546)
-				v1548 := float32(v1547 * float32(16))
-				v1549 := v1537 <= v1548
-				v1550 := v1534 && v1549
-				v1551 := v1529 == int32(2)
-				v1552 := v1530
-				if v1551 {
-					v1552 = v145
+				v1498 := v617 == v1497
+				v1499 := !v1498
+				v1500 := v616 && v1499
+				v1501 := float32(v1054 * v1475)
+				v1502 := float32(v1053 - v1501)
+				v1503 := float32(v1502 * v1502)
+				v1504 := float32(v1055 * v1473)
+				v1505 := float32(v129 * v1504)
+				v1506 := float32(v1504 * v1505)
+				v1507 := float32(v1504 + float32(1))
+				v1508 := float32(v1507 * v1507)
+				v1509 := float32(v137 * v1508)
+				v1510 := float32(v1506 + v1509)
+				v1511 := float32(v1056 * v1478)
+				v1512 := float32(v1510 + v1511)
+				v1513 := float32(v145 + v1512)
+				v1514 := float32(v1513 * float32(16))
+				v1515 := v1503 <= v1514
+				v1516 := v1500 && v1515
+				v1517 := v1495 == int32(2)
+				v1518 := v1496
+				if v1517 {
+					v1518 = v142
 				}
-				v1553 := v1529 + int32(1)
-				v1554 := v1529
-				if v1550 {
-					v1554 = v1553
+				v1519 := v1495 + int32(1)
+				v1520 := v1495
+				if v1516 {
+					v1520 = v1519
 				}
-				v1555 := v1530
-				if v1550 {
-					v1555 = v1552
+				v1521 := v1496
+				if v1516 {
+					v1521 = v1518
 				}
-				v1556 := v1531
-				if v1550 {
-					v1556 = v651
+				v1522 := v1497
+				if v1516 {
+					v1522 = v617
 				}
-				v1557 := v682 == v1556
-				v1558 := !v1557
-				v1559 := v681 && v1558
-				v1560 := float32(v1092 * v1509)
-				v1561 := float32(v1091 - v1560)
-				v1562 := float32(v1561 * v1561)
-				v1563 := float32(v1093 * v1507)
-				v1564 := float32(v132 * v1563)
-				v1565 := float32(v1563 * v1564)
-				v1566 := float32(v1563 + float32(1))
-				v1567 := float32(v1566 * v1566)
-				v1568 := float32(v140 * v1567)
-				v1569 := float32(v1565 + v1568)
-				v1570 := float32(v1094 * v1512)
-				v1571 := float32(v1569 + v1570)
-				v1572 := float32(v152 + v1571)
-				v1573 := float32(v1572 * float32(16))
-				v1574 := v1562 <= v1573
-				v1575 := v1559 && v1574
-				v1576 := v1554 == int32(2)
-				v1577 := v1555
-				if v1576 {
-					v1577 = v149
+				v1523 := v648 == v1522
+				v1524 := !v1523
+				v1525 := v647 && v1524
+				v1526 := float32(v1058 * v1475)
+				v1527 := float32(v1057 - v1526)
+				v1528 := float32(v1527 * v1527)
+				v1529 := float32(v1059 * v1473)
+				v1530 := float32(v129 * v1529)
+				v1531 := float32(v1529 * v1530)
+				v1532 := float32(v1529 + float32(1))
+				v1533 := float32(v1532 * v1532)
+				v1534 := float32(v137 * v1533)
+				v1535 := float32(v1531 + v1534)
+				v1536 := float32(v1060 * v1478)
+				v1537 := float32(v1535 + v1536)
+				v1538 := float32(v149 + v1537)
+				v1539 := float32(v1538 * float32(16))
+				v1540 := v1528 <= v1539
+				v1541 := v1525 && v1540
+				v1542 := v1520 == int32(2)
+				v1543 := v1521
+				if v1542 {
+					v1543 = v146
 				}
-				v1578 := v1554 + int32(1)
-				v1579 := v1554
-				if v1575 {
-					v1579 = v1578
+				v1544 := v1520 + int32(1)
+				v1545 := v1520
+				if v1541 {
+					v1545 = v1544
 				}
-				v1580 := v1555
-				if v1575 {
-					v1580 = v1577
+				v1546 := v1521
+				if v1541 {
+					v1546 = v1543
 				}
-				v1581 := v1556
-				if v1575 {
-					v1581 = v682
+				v1547 := v1522
+				if v1541 {
+					v1547 = v648
 				}
-				v1582 := v713 == v1581
-				v1583 := !v1582
-				v1584 := v712 && v1583
-				v1585 := float32(v1096 * v1509)
-				v1586 := float32(v1095 - v1585)
-				v1587 := float32(v1586 * v1586)
-				v1588 := float32(v1097 * v1507)
-				v1589 := float32(v132 * v1588)
-				v1590 := float32(v1588 * v1589)
-				v1591 := float32(v1588 + float32(1))
-				v1592 := float32(v1591 * v1591)
-				v1593 := float32(v140 * v1592)
-				v1594 := float32(v1590 + v1593)
-				v1595 := float32(v1098 * v1512)
-				v1596 := float32(v1594 + v1595)
-				v1597 := float32(v156 + v1596)
-				v1598 := float32(v1597 * float32(16))
-				v1599 := v1587 <= v1598
-				v1600 := v1584 && v1599
-				v1601 := v1579 == int32(2)
-				v1602 := v1580
-				if v1601 {
-					v1602 = v153
+				v1548 := v679 == v1547
+				v1549 := !v1548
+				v1550 := v678 && v1549
+				v1551 := float32(v1062 * v1475)
+				v1552 := float32(v1061 - v1551)
+				v1553 := float32(v1552 * v1552)
+				v1554 := float32(v1063 * v1473)
+				v1555 := float32(v129 * v1554)
+				v1556 := float32(v1554 * v1555)
+				v1557 := float32(v1554 + float32(1))
+				v1558 := float32(v1557 * v1557)
+				v1559 := float32(v137 * v1558)
+				v1560 := float32(v1556 + v1559)
+				v1561 := float32(v1064 * v1478)
+				v1562 := float32(v1560 + v1561)
+				v1563 := float32(v153 + v1562)
+				v1564 := float32(v1563 * float32(16))
+				v1565 := v1553 <= v1564
+				v1566 := v1550 && v1565
+				v1567 := v1545 == int32(2)
+				v1568 := v1546
+				if v1567 {
+					v1568 = v150
 				}
-				v1603 := v1579 + int32(1)
-				v1604 := v1579
-				if v1600 {
-					v1604 = v1603
+				v1569 := v1545 + int32(1)
+				v1570 := v1545
+				if v1566 {
+					v1570 = v1569
 				}
-				v1605 := v1580
-				if v1600 {
-					v1605 = v1602
+				v1571 := v1546
+				if v1566 {
+					v1571 = v1568
 				}
-				v1606 := v1581
-				if v1600 {
-					v1606 = v713
+				v1572 := v1547
+				if v1566 {
+					v1572 = v679
 				}
-				v1607 := v744 == v1606
-				v1608 := !v1607
-				v1609 := v743 && v1608
-				v1610 := float32(v1100 * v1509)
-				v1611 := float32(v1099 - v1610)
-				v1612 := float32(v1611 * v1611)
-				v1613 := float32(v1101 * v1507)
-				v1614 := float32(v132 * v1613)
-				v1615 := float32(v1613 * v1614)
-				v1616 := float32(v1613 + float32(1))
-				v1617 := float32(v1616 * v1616)
-				v1618 := float32(v140 * v1617)
-				v1619 := float32(v1615 + v1618)
-				v1620 := float32(v1102 * v1512)
-				v1621 := float32(v1619 + v1620)
-				v1622 := float32(v160 + v1621)
-				v1623 := float32(v1622 * float32(16))
-				v1624 := v1612 <= v1623
-				v1625 := v1609 && v1624
-				v1626 := v1604 == int32(2)
-				v1627 := v1605
-				if v1626 {
-					v1627 = v157
+				v1573 := v710 == v1572
+				v1574 := !v1573
+				v1575 := v709 && v1574
+				v1576 := float32(v1066 * v1475)
+				v1577 := float32(v1065 - v1576)
+				v1578 := float32(v1577 * v1577)
+				v1579 := float32(v1067 * v1473)
+				v1580 := float32(v129 * v1579)
+				v1581 := float32(v1579 * v1580)
+				v1582 := float32(v1579 + float32(1))
+				v1583 := float32(v1582 * v1582)
+				v1584 := float32(v137 * v1583)
+				v1585 := float32(v1581 + v1584)
+				v1586 := float32(v1068 * v1478)
+				v1587 := float32(v1585 + v1586)
+				v1588 := float32(v157 + v1587)
+				v1589 := float32(v1588 * float32(16))
+				v1590 := v1578 <= v1589
+				v1591 := v1575 && v1590
+				v1592 := v1570 == int32(2)
+				v1593 := v1571
+				if v1592 {
+					v1593 = v154
 				}
-				v1628 := v1604 + int32(1)
-				v1629 := v1604
-				if v1625 {
-					v1629 = v1628
+				v1594 := v1570 + int32(1)
+				v1595 := v1570
+				if v1591 {
+					v1595 = v1594
 				}
-				v1630 := v1605
-				if v1625 {
-					v1630 = v1627
+				v1596 := v1571
+				if v1591 {
+					v1596 = v1593
 				}
-				v1631 := v1606
-				if v1625 {
-					v1631 = v744
+				v1597 := v1572
+				if v1591 {
+					v1597 = v710
 				}
-				v1632 := v775 == v1631
-				v1633 := !v1632
-				v1634 := v774 && v1633
-				v1635 := float32(v1104 * v1509)
-				v1636 := float32(v1103 - v1635)
+				v1598 := v741 == v1597
+				v1599 := !v1598
+				v1600 := v740 && v1599
+				v1601 := float32(v1070 * v1475)
+				v1602 := float32(v1069 - v1601)
+				v1603 := float32(v1602 * v1602)
+				v1604 := float32(v1071 * v1473)
+				v1605 := float32(v129 * v1604)
+				v1606 := float32(v1604 * v1605)
+				v1607 := float32(v1604 + float32(1))
+				v1608 := float32(v1607 * v1607)
+				v1609 := float32(v137 * v1608)
+				v1610 := float32(v1606 + v1609)
+				v1611 := float32(v1072 * v1478)
+				v1612 := float32(v1610 + v1611)
+				v1613 := float32(v161 + v1612)
+				v1614 := float32(v1613 * float32(16))
+				v1615 := v1603 <= v1614
+				v1616 := v1600 && v1615
+				v1617 := v1595 == int32(2)
+				v1618 := v1596
+				if v1617 {
+					v1618 = v158
+				}
+				v1619 := v1595 + int32(1)
+				v1620 := v1595
+				if v1616 {
+					v1620 = v1619
+				}
+				v1621 := v1596
+				if v1616 {
+					v1621 = v1618
+				}
+				v1622 := float32(v135 * v1475)
+				v1623 := float32(v136 - v1622)
+				v1624 := float32(v1623 - v23)
+				v1625 := float32(math.Abs(float64(v1624)))
+				v1626 := float32(v1625 - v25)
+				v1627 := float32(0)
+				if v1626 > float32(0) {
+					v1627 = v1626
+				}
+				v1628 := v525 == v555
+				v1629 := !v1628
+				v1630 := v135 < v127
+				v1631 := v1629 && v1630
+				v1632 := float32(v1627 * v1627)
+				v1633 := float32(v135 * v1473)
+				v1634 := float32(v129 * v1633)
+				v1635 := float32(v1633 * v1634)
+				v1636 := float32(v1633 + float32(1))
 				v1637 := float32(v1636 * v1636)
-				v1638 := float32(v1105 * v1507)
-				v1639 := float32(v132 * v1638)
-				v1640 := float32(v1638 * v1639)
-				v1641 := float32(v1638 + float32(1))
-				v1642 := float32(v1641 * v1641)
-				v1643 := float32(v140 * v1642)
-				v1644 := float32(v1640 + v1643)
-				v1645 := float32(v1106 * v1512)
-				v1646 := float32(v1644 + v1645)
-				v1647 := float32(v164 + v1646)
-				v1648 := float32(v1647 * float32(16))
-				v1649 := v1637 <= v1648
-				v1650 := v1634 && v1649
-				v1651 := v1629 == int32(2)
-				v1652 := v1630
-				if v1651 {
-					v1652 = v161
+				v1638 := float32(v137 * v1637)
+				v1639 := float32(v1635 + v1638)
+				v1640 := float32(v1073 * v1478)
+				v1641 := float32(v1639 + v1640)
+				v1642 := float32(v1641 * float32(16))
+				v1643 := v1632 <= v1642
+				v1644 := v1631 && v1643
+				v1645 := int32(0)
+				if v1644 {
+					v1645 = v1620
 				}
-				v1653 := v1629 + int32(1)
-				v1654 := v1629
-				if v1650 {
-					v1654 = v1653
+				v1646 := v1260 < v1645
+				v1647 := v1260
+				if v1645 > v1260 {
+					v1647 = v1645
 				}
-				v1655 := v1630
-				if v1650 {
-					v1655 = v1652
+				v1648 := v1261
+				if v1646 {
+					v1648 = v126
 				}
-				v1656 := float32(v138 * v1509)
-				v1657 := float32(v139 - v1656)
-				v1658 := float32(v1657 - v23)
-				v1659 := float32(math.Abs(float64(v1658)))
-				v1660 := float32(v1659 - v25)
-				v1661 := float32(0)
-				if v1660 > float32(0) {
-					v1661 = v1660
+				v1649 := v1262
+				if v1646 {
+					v1649 = v134
 				}
-				v1662 := v559 == v589
-				v1663 := !v1662
-				v1664 := v138 < v130
-				v1665 := v1663 && v1664
-				v1666 := float32(v1661 * v1661)
-				v1667 := float32(v138 * v1507)
-				v1668 := float32(v132 * v1667)
-				v1669 := float32(v1667 * v1668)
-				v1670 := float32(v1667 + float32(1))
-				v1671 := float32(v1670 * v1670)
-				v1672 := float32(v140 * v1671)
-				v1673 := float32(v1669 + v1672)
-				v1674 := float32(v1107 * v1512)
-				v1675 := float32(v1673 + v1674)
-				v1676 := float32(v1675 * float32(16))
-				v1677 := v1666 <= v1676
-				v1678 := v1665 && v1677
-				v1679 := int32(0)
-				if v1678 {
-					v1679 = v1654
+				v1650 := v1263
+				if v1646 {
+					v1650 = v1621
 				}
-				v1680 := v1294 < v1679
-				v1681 := v1294
-				if v1679 > v1294 {
-					v1681 = v1679
+				v1651 := v1264
+				if v1646 {
+					v1651 = v1475
 				}
-				v1682 := v1295
-				if v1680 {
-					v1682 = v129
-				}
-				v1683 := v1296
-				if v1680 {
-					v1683 = v137
-				}
-				v1684 := v1297
-				if v1680 {
-					v1684 = v1655
-				}
-				v1685 := v1298
-				if v1680 {
-					v1685 = v1509
-				}
-				v1502, v1503, v1504, v1505, v1506 = v1681, v1682, v1683, v1684, v1685
+				v1468, v1469, v1470, v1471, v1472 = v1647, v1648, v1649, v1650, v1651
 				goto l12
 			}
-			v1502, v1503, v1504, v1505, v1506 = v1294, v1295, v1296, v1297, v1298
+			v1468, v1469, v1470, v1471, v1472 = v1260, v1261, v1262, v1263, v1264
 			goto l12
 		}
 	l12:
-		v1686 := v1502 < int32(7)
-		v1687 := v620 == v651
-		v1688 := !v1687
-		v1689 := v650 && v1688
-		v1690 := float32(v147 - v143)
-		v1691 := float32(v146 - v142)
-		v1692 := float32(v142 - v146)
-		v1693 := float32(v1692 * v1692)
-		v1694 := float32(v151 - v143)
-		v1695 := float32(v150 - v142)
-		v1696 := float32(v142 - v150)
-		v1697 := float32(v1696 * v1696)
-		v1698 := float32(v155 - v143)
-		v1699 := float32(v154 - v142)
-		v1700 := float32(v142 - v154)
-		v1701 := float32(v1700 * v1700)
-		v1702 := float32(v159 - v143)
-		v1703 := float32(v158 - v142)
-		v1704 := float32(v142 - v158)
-		v1705 := float32(v1704 * v1704)
-		v1706 := float32(v163 - v143)
-		v1707 := float32(v162 - v142)
-		v1708 := float32(v142 - v162)
-		v1709 := float32(v1708 * v1708)
-		v1710 := float32(v142 * v142)
-		var v1711 int32
-		var v1712 int32
-		var v1713 int32
-		var v1714 int32
-		var v1715 float32
+		v1652 := v1468 < int32(7)
+		v1653 := v586 == v617
+		v1654 := !v1653
+		v1655 := v616 && v1654
+		v1656 := float32(v144 - v140)
+		v1657 := float32(v143 - v139)
+		v1658 := float32(v139 - v143)
+		v1659 := float32(v1658 * v1658)
+		v1660 := float32(v148 - v140)
+		v1661 := float32(v147 - v139)
+		v1662 := float32(v139 - v147)
+		v1663 := float32(v1662 * v1662)
+		v1664 := float32(v152 - v140)
+		v1665 := float32(v151 - v139)
+		v1666 := float32(v139 - v151)
+		v1667 := float32(v1666 * v1666)
+		v1668 := float32(v156 - v140)
+		v1669 := float32(v155 - v139)
+		v1670 := float32(v139 - v155)
+		v1671 := float32(v1670 * v1670)
+		v1672 := float32(v160 - v140)
+		v1673 := float32(v159 - v139)
+		v1674 := float32(v139 - v159)
+		v1675 := float32(v1674 * v1674)
+		v1676 := float32(v139 * v139)
+		var v1677 int32
+		var v1678 int32
+		var v1679 int32
+		var v1680 int32
+		var v1681 float32
 		{
-			if v1686 {
-				v1716 := float32(float32(1) / v629)
-				v1717 := float32(v131 - v143)
-				v1718 := float32(v1716 * v1717)
-				v1719 := float32(v1718 * v1718)
-				v1720 := float32(v1719 + float32(1))
-				v1721 := float32(v551 * v1720)
-				v1722 := float32(v1718 * v1691)
-				v1723 := float32(v1690 - v1722)
-				v1724 := float32(v1723 * v1723)
-				v1725 := float32(v1716 * v1692)
-				v1726 := float32(v132 * v1725)
-				v1727 := float32(v1725 * v1726)
-				v1728 := float32(v1725 + float32(1))
-				v1729 := float32(v1728 * v1728)
-				v1730 := float32(v144 * v1729)
-				v1731 := float32(v1727 + v1730)
-				v1732 := float32(v1721 * v1693)
-				v1733 := float32(v1731 + v1732)
-				v1734 := float32(v148 + v1733)
-				v1735 := float32(v1734 * float32(16))
-				v1736 := v1724 <= v1735
-				v1737 := v1689 && v1736
-				v1738 := int32(2)
-				if v1737 {
-					v1738 = int32(3)
+			if v1652 {
+				v1682 := float32(float32(1) / v595)
+				v1683 := float32(v128 - v140)
+				v1684 := float32(v1682 * v1683)
+				v1685 := float32(v1684 * v1684)
+				v1686 := float32(v1685 + float32(1))
+				v1687 := float32(v517 * v1686)
+				v1688 := float32(v1684 * v1657)
+				v1689 := float32(v1656 - v1688)
+				v1690 := float32(v1689 * v1689)
+				v1691 := float32(v1682 * v1658)
+				v1692 := float32(v129 * v1691)
+				v1693 := float32(v1691 * v1692)
+				v1694 := float32(v1691 + float32(1))
+				v1695 := float32(v1694 * v1694)
+				v1696 := float32(v141 * v1695)
+				v1697 := float32(v1693 + v1696)
+				v1698 := float32(v1687 * v1659)
+				v1699 := float32(v1697 + v1698)
+				v1700 := float32(v145 + v1699)
+				v1701 := float32(v1700 * float32(16))
+				v1702 := v1690 <= v1701
+				v1703 := v1655 && v1702
+				v1704 := int32(2)
+				if v1703 {
+					v1704 = int32(3)
 				}
-				v1739 := int32(-1)
-				if v1737 {
-					v1739 = v145
+				v1705 := int32(-1)
+				if v1703 {
+					v1705 = v142
 				}
-				v1740 := v620
-				if v1737 {
-					v1740 = v651
+				v1706 := v586
+				if v1703 {
+					v1706 = v617
 				}
-				v1741 := v682 == v1740
-				v1742 := !v1741
-				v1743 := v681 && v1742
-				v1744 := float32(v1718 * v1695)
-				v1745 := float32(v1694 - v1744)
-				v1746 := float32(v1745 * v1745)
-				v1747 := float32(v1716 * v1696)
-				v1748 := float32(v132 * v1747)
-				v1749 := float32(v1747 * v1748)
-				v1750 := float32(v1747 + float32(1))
-				v1751 := float32(v1750 * v1750)
-				v1752 := float32(v144 * v1751)
-				v1753 := float32(v1749 + v1752)
-				v1754 := float32(v1721 * v1697)
-				v1755 := float32(v1753 + v1754)
-				v1756 := float32(v152 + v1755)
-				v1757 := float32(v1756 * float32(16))
-				v1758 := v1746 <= v1757
-				v1759 := v1743 && v1758
-				v1760 := v1738 == int32(2)
-				v1761 := v1739
-				if v1760 {
-					v1761 = v149
+				v1707 := v648 == v1706
+				v1708 := !v1707
+				v1709 := v647 && v1708
+				v1710 := float32(v1684 * v1661)
+				v1711 := float32(v1660 - v1710)
+				v1712 := float32(v1711 * v1711)
+				v1713 := float32(v1682 * v1662)
+				v1714 := float32(v129 * v1713)
+				v1715 := float32(v1713 * v1714)
+				v1716 := float32(v1713 + float32(1))
+				v1717 := float32(v1716 * v1716)
+				v1718 := float32(v141 * v1717)
+				v1719 := float32(v1715 + v1718)
+				v1720 := float32(v1687 * v1663)
+				v1721 := float32(v1719 + v1720)
+				v1722 := float32(v149 + v1721)
+				v1723 := float32(v1722 * float32(16))
+				v1724 := v1712 <= v1723
+				v1725 := v1709 && v1724
+				v1726 := v1704 == int32(2)
+				v1727 := v1705
+				if v1726 {
+					v1727 = v146
 				}
-				v1762 := v1738 + int32(1)
-				v1763 := v1738
-				if v1759 {
-					v1763 = v1762
+				v1728 := v1704 + int32(1)
+				v1729 := v1704
+				if v1725 {
+					v1729 = v1728
 				}
-				v1764 := v1739
-				if v1759 {
-					v1764 = v1761
+				v1730 := v1705
+				if v1725 {
+					v1730 = v1727
 				}
-				v1765 := v1740
-				if v1759 {
-					v1765 = v682
+				v1731 := v1706
+				if v1725 {
+					v1731 = v648
 				}
-				v1766 := v713 == v1765
-				v1767 := !v1766
-				v1768 := v712 && v1767
-				v1769 := float32(v1718 * v1699)
-				v1770 := float32(v1698 - v1769)
-				v1771 := float32(v1770 * v1770)
-				v1772 := float32(v1716 * v1700)
-				v1773 := float32(v132 * v1772)
-				v1774 := float32(v1772 * v1773)
-				v1775 := float32(v1772 + float32(1))
-				v1776 := float32(v1775 * v1775)
-				v1777 := float32(v144 * v1776)
-				v1778 := float32(v1774 + v1777)
-				v1779 := float32(v1721 * v1701)
-				v1780 := float32(v1778 + v1779)
-				v1781 := float32(v156 + v1780)
-				v1782 := float32(v1781 * float32(16))
-				v1783 := v1771 <= v1782
-				v1784 := v1768 && v1783
-				v1785 := v1763 == int32(2)
-				v1786 := v1764
-				if v1785 {
-					v1786 = v153
+				v1732 := v679 == v1731
+				v1733 := !v1732
+				v1734 := v678 && v1733
+				v1735 := float32(v1684 * v1665)
+				v1736 := float32(v1664 - v1735)
+				v1737 := float32(v1736 * v1736)
+				v1738 := float32(v1682 * v1666)
+				v1739 := float32(v129 * v1738)
+				v1740 := float32(v1738 * v1739)
+				v1741 := float32(v1738 + float32(1))
+				v1742 := float32(v1741 * v1741)
+				v1743 := float32(v141 * v1742)
+				v1744 := float32(v1740 + v1743)
+				v1745 := float32(v1687 * v1667)
+				v1746 := float32(v1744 + v1745)
+				v1747 := float32(v153 + v1746)
+				v1748 := float32(v1747 * float32(16))
+				v1749 := v1737 <= v1748
+				v1750 := v1734 && v1749
+				v1751 := v1729 == int32(2)
+				v1752 := v1730
+				if v1751 {
+					v1752 = v150
 				}
-				v1787 := v1763 + int32(1)
-				v1788 := v1763
-				if v1784 {
-					v1788 = v1787
+				v1753 := v1729 + int32(1)
+				v1754 := v1729
+				if v1750 {
+					v1754 = v1753
 				}
-				v1789 := v1764
-				if v1784 {
-					v1789 = v1786
+				v1755 := v1730
+				if v1750 {
+					v1755 = v1752
 				}
-				v1790 := v1765
-				if v1784 {
-					v1790 = v713
+				v1756 := v1731
+				if v1750 {
+					v1756 = v679
 				}
-				v1791 := v744 == v1790
-				v1792 := !v1791
-				v1793 := v743 && v1792
-				v1794 := float32(v1718 * v1703)
-				v1795 := float32(v1702 - v1794)
-				v1796 := float32(v1795 * v1795)
-				v1797 := float32(v1716 * v1704)
-				v1798 := float32(v132 * v1797)
-				v1799 := float32(v1797 * v1798)
-				v1800 := float32(v1797 + float32(1))
-				v1801 := float32(v1800 * v1800)
-				v1802 := float32(v144 * v1801)
-				v1803 := float32(v1799 + v1802)
-				v1804 := float32(v1721 * v1705)
-				v1805 := float32(v1803 + v1804)
-				v1806 := float32(v160 + v1805)
-				v1807 := float32(v1806 * float32(16))
-				v1808 := v1796 <= v1807
-				v1809 := v1793 && v1808
-				v1810 := v1788 == int32(2)
-				v1811 := v1789
-				if v1810 {
-					v1811 = v157
+				v1757 := v710 == v1756
+				v1758 := !v1757
+				v1759 := v709 && v1758
+				v1760 := float32(v1684 * v1669)
+				v1761 := float32(v1668 - v1760)
+				v1762 := float32(v1761 * v1761)
+				v1763 := float32(v1682 * v1670)
+				v1764 := float32(v129 * v1763)
+				v1765 := float32(v1763 * v1764)
+				v1766 := float32(v1763 + float32(1))
+				v1767 := float32(v1766 * v1766)
+				v1768 := float32(v141 * v1767)
+				v1769 := float32(v1765 + v1768)
+				v1770 := float32(v1687 * v1671)
+				v1771 := float32(v1769 + v1770)
+				v1772 := float32(v157 + v1771)
+				v1773 := float32(v1772 * float32(16))
+				v1774 := v1762 <= v1773
+				v1775 := v1759 && v1774
+				v1776 := v1754 == int32(2)
+				v1777 := v1755
+				if v1776 {
+					v1777 = v154
 				}
-				v1812 := v1788 + int32(1)
-				v1813 := v1788
-				if v1809 {
-					v1813 = v1812
+				v1778 := v1754 + int32(1)
+				v1779 := v1754
+				if v1775 {
+					v1779 = v1778
 				}
-				v1814 := v1789
-				if v1809 {
-					v1814 = v1811
+				v1780 := v1755
+				if v1775 {
+					v1780 = v1777
 				}
-				v1815 := v1790
-				if v1809 {
-					v1815 = v744
+				v1781 := v1756
+				if v1775 {
+					v1781 = v710
 				}
-				v1816 := v775 == v1815
-				v1817 := !v1816
-				v1818 := v774 && v1817
-				v1819 := float32(v1718 * v1707)
-				v1820 := float32(v1706 - v1819)
+				v1782 := v741 == v1781
+				v1783 := !v1782
+				v1784 := v740 && v1783
+				v1785 := float32(v1684 * v1673)
+				v1786 := float32(v1672 - v1785)
+				v1787 := float32(v1786 * v1786)
+				v1788 := float32(v1682 * v1674)
+				v1789 := float32(v129 * v1788)
+				v1790 := float32(v1788 * v1789)
+				v1791 := float32(v1788 + float32(1))
+				v1792 := float32(v1791 * v1791)
+				v1793 := float32(v141 * v1792)
+				v1794 := float32(v1790 + v1793)
+				v1795 := float32(v1687 * v1675)
+				v1796 := float32(v1794 + v1795)
+				v1797 := float32(v161 + v1796)
+				v1798 := float32(v1797 * float32(16))
+				v1799 := v1787 <= v1798
+				v1800 := v1784 && v1799
+				v1801 := v1779 == int32(2)
+				v1802 := v1780
+				if v1801 {
+					v1802 = v158
+				}
+				v1803 := v1779 + int32(1)
+				v1804 := v1779
+				if v1800 {
+					v1804 = v1803
+				}
+				v1805 := v1780
+				if v1800 {
+					v1805 = v1802
+				}
+				v1806 := float32(v139 * v1684)
+				v1807 := float32(v140 - v1806)
+				v1808 := float32(v1807 - v23)
+				v1809 := float32(math.Abs(float64(v1808)))
+				v1810 := float32(v1809 - v25)
+				v1811 := float32(0)
+				if v1810 > float32(0) {
+					v1811 = v1810
+				}
+				v1812 := v525 == v586
+				v1813 := !v1812
+				v1814 := v139 < v127
+				v1815 := v1813 && v1814
+				v1816 := float32(v1811 * v1811)
+				v1817 := float32(v139 * v1682)
+				v1818 := float32(v129 * v1817)
+				v1819 := float32(v1817 * v1818)
+				v1820 := float32(v1817 + float32(1))
 				v1821 := float32(v1820 * v1820)
-				v1822 := float32(v1716 * v1708)
-				v1823 := float32(v132 * v1822)
-				v1824 := float32(v1822 * v1823)
-				v1825 := float32(v1822 + float32(1))
-				v1826 := float32(v1825 * v1825)
-				v1827 := float32(v144 * v1826)
-				v1828 := float32(v1824 + v1827)
-				v1829 := float32(v1721 * v1709)
-				v1830 := float32(v1828 + v1829)
-				v1831 := float32(v164 + v1830)
-				v1832 := float32(v1831 * float32(16))
-				v1833 := v1821 <= v1832
-				v1834 := v1818 && v1833
-				v1835 := v1813 == int32(2)
-				v1836 := v1814
-				if v1835 {
-					v1836 = v161
+				v1822 := float32(v141 * v1821)
+				v1823 := float32(v1819 + v1822)
+				v1824 := float32(v1687 * v1676)
+				v1825 := float32(v1823 + v1824)
+				v1826 := float32(v1825 * float32(16))
+				v1827 := v1816 <= v1826
+				v1828 := v1815 && v1827
+				v1829 := int32(0)
+				if v1828 {
+					v1829 = v1804
 				}
-				v1837 := v1813 + int32(1)
-				v1838 := v1813
-				if v1834 {
-					v1838 = v1837
+				v1830 := v1468 < v1829
+				v1831 := v1468
+				if v1829 > v1468 {
+					v1831 = v1829
 				}
-				v1839 := v1814
-				if v1834 {
-					v1839 = v1836
+				v1832 := v1469
+				if v1830 {
+					v1832 = v126
 				}
-				v1840 := float32(v142 * v1718)
-				v1841 := float32(v143 - v1840)
-				v1842 := float32(v1841 - v23)
-				v1843 := float32(math.Abs(float64(v1842)))
-				v1844 := float32(v1843 - v25)
-				v1845 := float32(0)
-				if v1844 > float32(0) {
-					v1845 = v1844
+				v1833 := v1470
+				if v1830 {
+					v1833 = v138
 				}
-				v1846 := v559 == v620
-				v1847 := !v1846
-				v1848 := v142 < v130
-				v1849 := v1847 && v1848
-				v1850 := float32(v1845 * v1845)
-				v1851 := float32(v142 * v1716)
-				v1852 := float32(v132 * v1851)
-				v1853 := float32(v1851 * v1852)
-				v1854 := float32(v1851 + float32(1))
-				v1855 := float32(v1854 * v1854)
-				v1856 := float32(v144 * v1855)
-				v1857 := float32(v1853 + v1856)
-				v1858 := float32(v1721 * v1710)
-				v1859 := float32(v1857 + v1858)
-				v1860 := float32(v1859 * float32(16))
-				v1861 := v1850 <= v1860
-				v1862 := v1849 && v1861
-				v1863 := int32(0)
-				if v1862 {
-					v1863 = v1838
+				v1834 := v1471
+				if v1830 {
+					v1834 = v1805
 				}
-				v1864 := v1502 < v1863
-				v1865 := v1502
-				if v1863 > v1502 {
-					v1865 = v1863
+				v1835 := v1472
+				if v1830 {
+					v1835 = v1684
 				}
-				v1866 := v1503
-				if v1864 {
-					v1866 = v129
-				}
-				v1867 := v1504
-				if v1864 {
-					v1867 = v141
-				}
-				v1868 := v1505
-				if v1864 {
-					v1868 = v1839
-				}
-				v1869 := v1506
-				if v1864 {
-					v1869 = v1718
-				}
-				v1711, v1712, v1713, v1714, v1715 = v1865, v1866, v1867, v1868, v1869
+				v1677, v1678, v1679, v1680, v1681 = v1831, v1832, v1833, v1834, v1835
 				goto l13
 			}
-			v1711, v1712, v1713, v1714, v1715 = v1502, v1503, v1504, v1505, v1506
+			v1677, v1678, v1679, v1680, v1681 = v1468, v1469, v1470, v1471, v1472
 			goto l13
 		}
 	l13:
-		v1870 := v1711 < int32(8)
-		var v1871 int32
-		var v1872 int32
-		var v1873 int32
-		var v1874 int32
-		var v1875 float32
+		v1836 := v1677 < int32(8)
+		var v1837 int32
+		var v1838 int32
+		var v1839 int32
+		var v1840 int32
+		var v1841 float32
 		{
-			if v1870 {
-				v1876 := float32(float32(1) / v842)
-				v1877 := float32(v135 - v139)
-				v1878 := float32(v1876 * v1877)
-				v1879 := float32(v1878 * v1878)
-				v1880 := float32(v1879 + float32(1))
-				v1881 := float32(v551 * v1880)
-				v1882 := float32(v1084 * v1878)
-				v1883 := float32(v1083 - v1882)
-				v1884 := float32(v1883 * v1883)
-				v1885 := float32(v1085 * v1876)
-				v1886 := float32(v136 * v1885)
-				v1887 := float32(v1885 * v1886)
-				v1888 := float32(v1885 + float32(1))
-				v1889 := float32(v1888 * v1888)
-				v1890 := float32(v140 * v1889)
-				v1891 := float32(v1887 + v1890)
-				v1892 := float32(v1086 * v1881)
-				v1893 := float32(v1891 + v1892)
-				v1894 := float32(v144 + v1893)
-				v1895 := float32(v1894 * float32(16))
-				v1896 := v1884 <= v1895
-				v1897 := v1082 && v1896
-				v1898 := int32(2)
-				if v1897 {
-					v1898 = int32(3)
+			if v1836 {
+				v1842 := float32(float32(1) / v808)
+				v1843 := float32(v132 - v136)
+				v1844 := float32(v1842 * v1843)
+				v1845 := float32(v1844 * v1844)
+				v1846 := float32(v1845 + float32(1))
+				v1847 := float32(v517 * v1846)
+				v1848 := float32(v1050 * v1844)
+				v1849 := float32(v1049 - v1848)
+				v1850 := float32(v1849 * v1849)
+				v1851 := float32(v1051 * v1842)
+				v1852 := float32(v133 * v1851)
+				v1853 := float32(v1851 * v1852)
+				v1854 := float32(v1851 + float32(1))
+				v1855 := float32(v1854 * v1854)
+				v1856 := float32(v137 * v1855)
+				v1857 := float32(v1853 + v1856)
+				v1858 := float32(v1052 * v1847)
+				v1859 := float32(v1857 + v1858)
+				v1860 := float32(v141 + v1859)
+				v1861 := float32(v1860 * float32(16))
+				v1862 := v1850 <= v1861
+				v1863 := v1048 && v1862
+				v1864 := int32(2)
+				if v1863 {
+					v1864 = int32(3)
 				}
-				v1899 := int32(-1)
-				if v1897 {
-					v1899 = v141
+				v1865 := int32(-1)
+				if v1863 {
+					v1865 = v138
 				}
-				v1900 := v589
-				if v1897 {
-					v1900 = v620
+				v1866 := v555
+				if v1863 {
+					v1866 = v586
 				}
-				v1901 := v651 == v1900
-				v1902 := !v1901
-				v1903 := v650 && v1902
-				v1904 := float32(v1088 * v1878)
-				v1905 := float32(v1087 - v1904)
-				v1906 := float32(v1905 * v1905)
-				v1907 := float32(v1089 * v1876)
-				v1908 := float32(v136 * v1907)
-				v1909 := float32(v1907 * v1908)
-				v1910 := float32(v1907 + float32(1))
-				v1911 := float32(v1910 * v1910)
-				v1912 := float32(v140 * v1911)
-				v1913 := float32(v1909 + v1912)
-				v1914 := float32(v1090 * v1881)
-				v1915 := float32(v1913 + v1914)
-				v1916 := float32(v148 + v1915)
-				v1917 := float32(v1916 * float32(16))
-				v1918 := v1906 <= v1917
-				v1919 := v1903 && v1918
-				v1920 := v1898 == int32(2)
-				v1921 := v1899
-				if v1920 {
-					v1921 = v145
+				v1867 := v617 == v1866
+				v1868 := !v1867
+				v1869 := v616 && v1868
+				v1870 := float32(v1054 * v1844)
+				v1871 := float32(v1053 - v1870)
+				v1872 := float32(v1871 * v1871)
+				v1873 := float32(v1055 * v1842)
+				v1874 := float32(v133 * v1873)
+				v1875 := float32(v1873 * v1874)
+				v1876 := float32(v1873 + float32(1))
+				v1877 := float32(v1876 * v1876)
+				v1878 := float32(v137 * v1877)
+				v1879 := float32(v1875 + v1878)
+				v1880 := float32(v1056 * v1847)
+				v1881 := float32(v1879 + v1880)
+				v1882 := float32(v145 + v1881)
+				v1883 := float32(v1882 * float32(16))
+				v1884 := v1872 <= v1883
+				v1885 := v1869 && v1884
+				v1886 := v1864 == int32(2)
+				v1887 := v1865
+				if v1886 {
+					v1887 = v142
 				}
-				v1922 := v1898 + int32(1)
-				v1923 := v1898
-				if v1919 {
-					v1923 = v1922
+				v1888 := v1864 + int32(1)
+				v1889 := v1864
+				if v1885 {
+					v1889 = v1888
 				}
-				v1924 := v1899
-				if v1919 {
-					v1924 = v1921
+				v1890 := v1865
+				if v1885 {
+					v1890 = v1887
 				}
-				v1925 := v1900
-				if v1919 {
-					v1925 = v651
+				v1891 := v1866
+				if v1885 {
+					v1891 = v617
 				}
-				v1926 := v682 == v1925
-				v1927 := !v1926
-				v1928 := v681 && v1927
-				v1929 := float32(v1092 * v1878)
-				v1930 := float32(v1091 - v1929)
-				v1931 := float32(v1930 * v1930)
-				v1932 := float32(v1093 * v1876)
-				v1933 := float32(v136 * v1932)
-				v1934 := float32(v1932 * v1933)
-				v1935 := float32(v1932 + float32(1))
-				v1936 := float32(v1935 * v1935)
-				v1937 := float32(v140 * v1936)
-				v1938 := float32(v1934 + v1937)
-				v1939 := float32(v1094 * v1881)
-				v1940 := float32(v1938 + v1939)
-				v1941 := float32(v152 + v1940)
-				v1942 := float32(v1941 * float32(16))
-				v1943 := v1931 <= v1942
-				v1944 := v1928 && v1943
-				v1945 := v1923 == int32(2)
-				v1946 := v1924
-				if v1945 {
-					v1946 = v149
+				v1892 := v648 == v1891
+				v1893 := !v1892
+				v1894 := v647 && v1893
+				v1895 := float32(v1058 * v1844)
+				v1896 := float32(v1057 - v1895)
+				v1897 := float32(v1896 * v1896)
+				v1898 := float32(v1059 * v1842)
+				v1899 := float32(v133 * v1898)
+				v1900 := float32(v1898 * v1899)
+				v1901 := float32(v1898 + float32(1))
+				v1902 := float32(v1901 * v1901)
+				v1903 := float32(v137 * v1902)
+				v1904 := float32(v1900 + v1903)
+				v1905 := float32(v1060 * v1847)
+				v1906 := float32(v1904 + v1905)
+				v1907 := float32(v149 + v1906)
+				v1908 := float32(v1907 * float32(16))
+				v1909 := v1897 <= v1908
+				v1910 := v1894 && v1909
+				v1911 := v1889 == int32(2)
+				v1912 := v1890
+				if v1911 {
+					v1912 = v146
 				}
-				v1947 := v1923 + int32(1)
-				v1948 := v1923
-				if v1944 {
-					v1948 = v1947
+				v1913 := v1889 + int32(1)
+				v1914 := v1889
+				if v1910 {
+					v1914 = v1913
 				}
-				v1949 := v1924
-				if v1944 {
-					v1949 = v1946
+				v1915 := v1890
+				if v1910 {
+					v1915 = v1912
 				}
-				v1950 := v1925
-				if v1944 {
-					v1950 = v682
+				v1916 := v1891
+				if v1910 {
+					v1916 = v648
 				}
-				v1951 := v713 == v1950
-				v1952 := !v1951
-				v1953 := v712 && v1952
-				v1954 := float32(v1096 * v1878)
-				v1955 := float32(v1095 - v1954)
-				v1956 := float32(v1955 * v1955)
-				v1957 := float32(v1097 * v1876)
-				v1958 := float32(v136 * v1957)
-				v1959 := float32(v1957 * v1958)
-				v1960 := float32(v1957 + float32(1))
-				v1961 := float32(v1960 * v1960)
-				v1962 := float32(v140 * v1961)
-				v1963 := float32(v1959 + v1962)
-				v1964 := float32(v1098 * v1881)
-				v1965 := float32(v1963 + v1964)
-				v1966 := float32(v156 + v1965)
-				v1967 := float32(v1966 * float32(16))
-				v1968 := v1956 <= v1967
-				v1969 := v1953 && v1968
-				v1970 := v1948 == int32(2)
-				v1971 := v1949
-				if v1970 {
-					v1971 = v153
+				v1917 := v679 == v1916
+				v1918 := !v1917
+				v1919 := v678 && v1918
+				v1920 := float32(v1062 * v1844)
+				v1921 := float32(v1061 - v1920)
+				v1922 := float32(v1921 * v1921)
+				v1923 := float32(v1063 * v1842)
+				v1924 := float32(v133 * v1923)
+				v1925 := float32(v1923 * v1924)
+				v1926 := float32(v1923 + float32(1))
+				v1927 := float32(v1926 * v1926)
+				v1928 := float32(v137 * v1927)
+				v1929 := float32(v1925 + v1928)
+				v1930 := float32(v1064 * v1847)
+				v1931 := float32(v1929 + v1930)
+				v1932 := float32(v153 + v1931)
+				v1933 := float32(v1932 * float32(16))
+				v1934 := v1922 <= v1933
+				v1935 := v1919 && v1934
+				v1936 := v1914 == int32(2)
+				v1937 := v1915
+				if v1936 {
+					v1937 = v150
 				}
-				v1972 := v1948 + int32(1)
-				v1973 := v1948
-				if v1969 {
-					v1973 = v1972
+				v1938 := v1914 + int32(1)
+				v1939 := v1914
+				if v1935 {
+					v1939 = v1938
 				}
-				v1974 := v1949
-				if v1969 {
-					v1974 = v1971
+				v1940 := v1915
+				if v1935 {
+					v1940 = v1937
 				}
-				v1975 := v1950
-				if v1969 {
-					v1975 = v713
+				v1941 := v1916
+				if v1935 {
+					v1941 = v679
 				}
-				v1976 := v744 == v1975
-				v1977 := !v1976
-				v1978 := v743 && v1977
-				v1979 := float32(v1100 * v1878)
-				v1980 := float32(v1099 - v1979)
-				v1981 := float32(v1980 * v1980)
-				v1982 := float32(v1101 * v1876)
-				v1983 := float32(v136 * v1982)
-				v1984 := float32(v1982 * v1983)
-				v1985 := float32(v1982 + float32(1))
-				v1986 := float32(v1985 * v1985)
-				v1987 := float32(v140 * v1986)
-				v1988 := float32(v1984 + v1987)
-				v1989 := float32(v1102 * v1881)
-				v1990 := float32(v1988 + v1989)
-				v1991 := float32(v160 + v1990)
-				v1992 := float32(v1991 * float32(16))
-				v1993 := v1981 <= v1992
-				v1994 := v1978 && v1993
-				v1995 := v1973 == int32(2)
-				v1996 := v1974
-				if v1995 {
-					v1996 = v157
+				v1942 := v710 == v1941
+				v1943 := !v1942
+				v1944 := v709 && v1943
+				v1945 := float32(v1066 * v1844)
+				v1946 := float32(v1065 - v1945)
+				v1947 := float32(v1946 * v1946)
+				v1948 := float32(v1067 * v1842)
+				v1949 := float32(v133 * v1948)
+				v1950 := float32(v1948 * v1949)
+				v1951 := float32(v1948 + float32(1))
+				v1952 := float32(v1951 * v1951)
+				v1953 := float32(v137 * v1952)
+				v1954 := float32(v1950 + v1953)
+				v1955 := float32(v1068 * v1847)
+				v1956 := float32(v1954 + v1955)
+				v1957 := float32(v157 + v1956)
+				v1958 := float32(v1957 * float32(16))
+				v1959 := v1947 <= v1958
+				v1960 := v1944 && v1959
+				v1961 := v1939 == int32(2)
+				v1962 := v1940
+				if v1961 {
+					v1962 = v154
 				}
-				v1997 := v1973 + int32(1)
-				v1998 := v1973
-				if v1994 {
-					v1998 = v1997
+				v1963 := v1939 + int32(1)
+				v1964 := v1939
+				if v1960 {
+					v1964 = v1963
 				}
-				v1999 := v1974
-				if v1994 {
-					v1999 = v1996
+				v1965 := v1940
+				if v1960 {
+					v1965 = v1962
 				}
-				v2000 := v1975
-				if v1994 {
-					v2000 = v744
+				v1966 := v1941
+				if v1960 {
+					v1966 = v710
 				}
-				v2001 := v775 == v2000
-				v2002 := !v2001
-				v2003 := v774 && v2002
-				v2004 := float32(v1104 * v1878)
-				v2005 := float32(v1103 - v2004)
-				v2006 := float32(v2005 * v2005)
-				v2007 := float32(v1105 * v1876)
-				v2008 := float32(v136 * v2007)
-				v2009 := float32(v2007 * v2008)
-				v2010 := float32(v2007 + float32(1))
-				v2011 := float32(v2010 * v2010)
-				v2012 := float32(v140 * v2011)
-				v2013 := float32(v2009 + v2012)
-				v2014 := float32(v1106 * v1881)
-				v2015 := float32(v2013 + v2014)
-				v2016 := float32(v164 + v2015)
-				v2017 := float32(v2016 * float32(16))
-				v2018 := v2006 <= v2017
-				v2019 := v2003 && v2018
-				v2020 := v1998 == int32(2)
-				v2021 := v1999
-				if v2020 {
-					v2021 = v161
+				v1967 := v741 == v1966
+				v1968 := !v1967
+				v1969 := v740 && v1968
+				v1970 := float32(v1070 * v1844)
+				v1971 := float32(v1069 - v1970)
+				v1972 := float32(v1971 * v1971)
+				v1973 := float32(v1071 * v1842)
+				v1974 := float32(v133 * v1973)
+				v1975 := float32(v1973 * v1974)
+				v1976 := float32(v1973 + float32(1))
+				v1977 := float32(v1976 * v1976)
+				v1978 := float32(v137 * v1977)
+				v1979 := float32(v1975 + v1978)
+				v1980 := float32(v1072 * v1847)
+				v1981 := float32(v1979 + v1980)
+				v1982 := float32(v161 + v1981)
+				v1983 := float32(v1982 * float32(16))
+				v1984 := v1972 <= v1983
+				v1985 := v1969 && v1984
+				v1986 := v1964 == int32(2)
+				v1987 := v1965
+				if v1986 {
+					v1987 = v158
 				}
-				v2022 := v1998 + int32(1)
-				v2023 := v1998
-				if v2019 {
-					v2023 = v2022
+				v1988 := v1964 + int32(1)
+				v1989 := v1964
+				if v1985 {
+					v1989 = v1988
 				}
-				v2024 := v1999
-				if v2019 {
-					v2024 = v2021
+				v1990 := v1965
+				if v1985 {
+					v1990 = v1987
 				}
-				v2025 := float32(v138 * v1878)
-				v2026 := float32(v139 - v2025)
-				v2027 := float32(v2026 - v23)
-				v2028 := float32(math.Abs(float64(v2027)))
-				v2029 := float32(v2028 - v25)
-				v2030 := float32(0)
-				if v2029 > float32(0) {
-					v2030 = v2029
+				v1991 := float32(v135 * v1844)
+				v1992 := float32(v136 - v1991)
+				v1993 := float32(v1992 - v23)
+				v1994 := float32(math.Abs(float64(v1993)))
+				v1995 := float32(v1994 - v25)
+				v1996 := float32(0)
+				if v1995 > float32(0) {
+					v1996 = v1995
 				}
-				v2031 := v138 < v134
-				v2032 := v838 && v2031
-				v2033 := float32(v2030 * v2030)
-				v2034 := float32(v138 * v1876)
-				v2035 := float32(v136 * v2034)
-				v2036 := float32(v2034 * v2035)
-				v2037 := float32(v2034 + float32(1))
-				v2038 := float32(v2037 * v2037)
-				v2039 := float32(v140 * v2038)
-				v2040 := float32(v2036 + v2039)
-				v2041 := float32(v1107 * v1881)
-				v2042 := float32(v2040 + v2041)
-				v2043 := float32(v2042 * float32(16))
-				v2044 := v2033 <= v2043
-				v2045 := v2032 && v2044
-				v2046 := int32(0)
-				if v2045 {
-					v2046 = v2023
+				v1997 := v135 < v131
+				v1998 := v804 && v1997
+				v1999 := float32(v1996 * v1996)
+				v2000 := float32(v135 * v1842)
+				v2001 := float32(v133 * v2000)
+				v2002 := float32(v2000 * v2001)
+				v2003 := float32(v2000 + float32(1))
+				v2004 := float32(v2003 * v2003)
+				v2005 := float32(v137 * v2004)
+				v2006 := float32(v2002 + v2005)
+				v2007 := float32(v1073 * v1847)
+				v2008 := float32(v2006 + v2007)
+				v2009 := float32(v2008 * float32(16))
+				v2010 := v1999 <= v2009
+				v2011 := v1998 && v2010
+				v2012 := int32(0)
+				if v2011 {
+					v2012 = v1989
 				}
-				v2047 := v1711 < v2046
-				v2048 := v1711
-				if v2046 > v1711 {
-					v2048 = v2046
+				v2013 := v1677 < v2012
+				v2014 := v1677
+				if v2012 > v1677 {
+					v2014 = v2012
 				}
-				v2049 := v1712
-				if v2047 {
-					v2049 = v133
+				v2015 := v1678
+				if v2013 {
+					v2015 = v130
 				}
-				v2050 := v1713
-				if v2047 {
-					v2050 = v137
+				v2016 := v1679
+				if v2013 {
+					v2016 = v134
 				}
-				v2051 := v1714
-				if v2047 {
-					v2051 = v2024
+				v2017 := v1680
+				if v2013 {
+					v2017 = v1990
 				}
-				v2052 := v1715
-				if v2047 {
-					v2052 = v1878
+				v2018 := v1681
+				if v2013 {
+					v2018 = v1844
 				}
-				v1871, v1872, v1873, v1874, v1875 = v2048, v2049, v2050, v2051, v2052
+				v1837, v1838, v1839, v1840, v1841 = v2014, v2015, v2016, v2017, v2018
 				goto l14
 			}
-			v1871, v1872, v1873, v1874, v1875 = v1711, v1712, v1713, v1714, v1715
+			v1837, v1838, v1839, v1840, v1841 = v1677, v1678, v1679, v1680, v1681
 			goto l14
 		}
 	l14:
-		v2053 := v1871 < int32(7)
-		var v2054 int32
-		var v2055 int32
-		var v2056 int32
-		var v2057 int32
-		var v2058 float32
+		v2019 := v1837 < int32(7)
+		var v2020 int32
+		var v2021 int32
+		var v2022 int32
+		var v2023 int32
+		var v2024 float32
 		{
-			if v2053 {
-				v2059 := float32(float32(1) / v846)
-				v2060 := float32(v135 - v143)
-				v2061 := float32(v2059 * v2060)
-				v2062 := float32(v2061 * v2061)
-				v2063 := float32(v2062 + float32(1))
-				v2064 := float32(v551 * v2063)
-				v2065 := float32(v1691 * v2061)
-				v2066 := float32(v1690 - v2065)
-				v2067 := float32(v2066 * v2066)
-				v2068 := float32(v1692 * v2059)
-				v2069 := float32(v136 * v2068)
-				v2070 := float32(v2068 * v2069)
-				v2071 := float32(v2068 + float32(1))
-				v2072 := float32(v2071 * v2071)
-				v2073 := float32(v144 * v2072)
-				v2074 := float32(v2070 + v2073)
-				v2075 := float32(v1693 * v2064)
-				v2076 := float32(v2074 + v2075)
-				v2077 := float32(v148 + v2076)
-				v2078 := float32(v2077 * float32(16))
-				v2079 := v2067 <= v2078
-				v2080 := v1689 && v2079
-				v2081 := int32(2)
-				if v2080 {
-					v2081 = int32(3)
+			if v2019 {
+				v2025 := float32(float32(1) / v812)
+				v2026 := float32(v132 - v140)
+				v2027 := float32(v2025 * v2026)
+				v2028 := float32(v2027 * v2027)
+				v2029 := float32(v2028 + float32(1))
+				v2030 := float32(v517 * v2029)
+				v2031 := float32(v1657 * v2027)
+				v2032 := float32(v1656 - v2031)
+				v2033 := float32(v2032 * v2032)
+				v2034 := float32(v1658 * v2025)
+				v2035 := float32(v133 * v2034)
+				v2036 := float32(v2034 * v2035)
+				v2037 := float32(v2034 + float32(1))
+				v2038 := float32(v2037 * v2037)
+				v2039 := float32(v141 * v2038)
+				v2040 := float32(v2036 + v2039)
+				v2041 := float32(v1659 * v2030)
+				v2042 := float32(v2040 + v2041)
+				v2043 := float32(v145 + v2042)
+				v2044 := float32(v2043 * float32(16))
+				v2045 := v2033 <= v2044
+				v2046 := v1655 && v2045
+				v2047 := int32(2)
+				if v2046 {
+					v2047 = int32(3)
 				}
-				v2082 := int32(-1)
-				if v2080 {
-					v2082 = v145
+				v2048 := int32(-1)
+				if v2046 {
+					v2048 = v142
 				}
-				v2083 := v620
-				if v2080 {
-					v2083 = v651
+				v2049 := v586
+				if v2046 {
+					v2049 = v617
 				}
-				v2084 := v682 == v2083
-				v2085 := !v2084
-				v2086 := v681 && v2085
-				v2087 := float32(v1695 * v2061)
-				v2088 := float32(v1694 - v2087)
-				v2089 := float32(v2088 * v2088)
-				v2090 := float32(v1696 * v2059)
-				v2091 := float32(v136 * v2090)
-				v2092 := float32(v2090 * v2091)
-				v2093 := float32(v2090 + float32(1))
-				v2094 := float32(v2093 * v2093)
-				v2095 := float32(v144 * v2094)
-				v2096 := float32(v2092 + v2095)
-				v2097 := float32(v1697 * v2064)
-				v2098 := float32(v2096 + v2097)
-				v2099 := float32(v152 + v2098)
-				v2100 := float32(v2099 * float32(16))
-				v2101 := v2089 <= v2100
-				v2102 := v2086 && v2101
-				v2103 := v2081 == int32(2)
-				v2104 := v2082
-				if v2103 {
-					v2104 = v149
+				v2050 := v648 == v2049
+				v2051 := !v2050
+				v2052 := v647 && v2051
+				v2053 := float32(v1661 * v2027)
+				v2054 := float32(v1660 - v2053)
+				v2055 := float32(v2054 * v2054)
+				v2056 := float32(v1662 * v2025)
+				v2057 := float32(v133 * v2056)
+				v2058 := float32(v2056 * v2057)
+				v2059 := float32(v2056 + float32(1))
+				v2060 := float32(v2059 * v2059)
+				v2061 := float32(v141 * v2060)
+				v2062 := float32(v2058 + v2061)
+				v2063 := float32(v1663 * v2030)
+				v2064 := float32(v2062 + v2063)
+				v2065 := float32(v149 + v2064)
+				v2066 := float32(v2065 * float32(16))
+				v2067 := v2055 <= v2066
+				v2068 := v2052 && v2067
+				v2069 := v2047 == int32(2)
+				v2070 := v2048
+				if v2069 {
+					v2070 = v146
 				}
-				v2105 := v2081 + int32(1)
-				v2106 := v2081
-				if v2102 {
-					v2106 = v2105
+				v2071 := v2047 + int32(1)
+				v2072 := v2047
+				if v2068 {
+					v2072 = v2071
 				}
-				v2107 := v2082
-				if v2102 {
-					v2107 = v2104
+				v2073 := v2048
+				if v2068 {
+					v2073 = v2070
 				}
-				v2108 := v2083
-				if v2102 {
-					v2108 = v682
+				v2074 := v2049
+				if v2068 {
+					v2074 = v648
 				}
-				v2109 := v713 == v2108
-				v2110 := !v2109
-				v2111 := v712 && v2110
-				v2112 := float32(v1699 * v2061)
-				v2113 := float32(v1698 - v2112)
-				v2114 := float32(v2113 * v2113)
-				v2115 := float32(v1700 * v2059)
-				v2116 := float32(v136 * v2115)
-				v2117 := float32(v2115 * v2116)
-				v2118 := float32(v2115 + float32(1))
-				v2119 := float32(v2118 * v2118)
-				v2120 := float32(v144 * v2119)
-				v2121 := float32(v2117 + v2120)
-				v2122 := float32(v1701 * v2064)
-				v2123 := float32(v2121 + v2122)
-				v2124 := float32(v156 + v2123)
-				v2125 := float32(v2124 * float32(16))
-				v2126 := v2114 <= v2125
-				v2127 := v2111 && v2126
-				v2128 := v2106 == int32(2)
-				v2129 := v2107
-				if v2128 {
-					v2129 = v153
+				v2075 := v679 == v2074
+				v2076 := !v2075
+				v2077 := v678 && v2076
+				v2078 := float32(v1665 * v2027)
+				v2079 := float32(v1664 - v2078)
+				v2080 := float32(v2079 * v2079)
+				v2081 := float32(v1666 * v2025)
+				v2082 := float32(v133 * v2081)
+				v2083 := float32(v2081 * v2082)
+				v2084 := float32(v2081 + float32(1))
+				v2085 := float32(v2084 * v2084)
+				v2086 := float32(v141 * v2085)
+				v2087 := float32(v2083 + v2086)
+				v2088 := float32(v1667 * v2030)
+				v2089 := float32(v2087 + v2088)
+				v2090 := float32(v153 + v2089)
+				v2091 := float32(v2090 * float32(16))
+				v2092 := v2080 <= v2091
+				v2093 := v2077 && v2092
+				v2094 := v2072 == int32(2)
+				v2095 := v2073
+				if v2094 {
+					v2095 = v150
 				}
-				v2130 := v2106 + int32(1)
-				v2131 := v2106
-				if v2127 {
-					v2131 = v2130
+				v2096 := v2072 + int32(1)
+				v2097 := v2072
+				if v2093 {
+					v2097 = v2096
 				}
-				v2132 := v2107
-				if v2127 {
-					v2132 = v2129
+				v2098 := v2073
+				if v2093 {
+					v2098 = v2095
 				}
-				v2133 := v2108
-				if v2127 {
-					v2133 = v713
+				v2099 := v2074
+				if v2093 {
+					v2099 = v679
 				}
-				v2134 := v744 == v2133
-				v2135 := !v2134
-				v2136 := v743 && v2135
-				v2137 := float32(v1703 * v2061)
-				v2138 := float32(v1702 - v2137)
-				v2139 := float32(v2138 * v2138)
-				v2140 := float32(v1704 * v2059)
-				v2141 := float32(v136 * v2140)
-				v2142 := float32(v2140 * v2141)
-				v2143 := float32(v2140 + float32(1))
-				v2144 := float32(v2143 * v2143)
-				v2145 := float32(v144 * v2144)
-				v2146 := float32(v2142 + v2145)
-				v2147 := float32(v1705 * v2064)
-				v2148 := float32(v2146 + v2147)
-				v2149 := float32(v160 + v2148)
-				v2150 := float32(v2149 * float32(16))
-				v2151 := v2139 <= v2150
-				v2152 := v2136 && v2151
-				v2153 := v2131 == int32(2)
-				v2154 := v2132
-				if v2153 {
-					v2154 = v157
+				v2100 := v710 == v2099
+				v2101 := !v2100
+				v2102 := v709 && v2101
+				v2103 := float32(v1669 * v2027)
+				v2104 := float32(v1668 - v2103)
+				v2105 := float32(v2104 * v2104)
+				v2106 := float32(v1670 * v2025)
+				v2107 := float32(v133 * v2106)
+				v2108 := float32(v2106 * v2107)
+				v2109 := float32(v2106 + float32(1))
+				v2110 := float32(v2109 * v2109)
+				v2111 := float32(v141 * v2110)
+				v2112 := float32(v2108 + v2111)
+				v2113 := float32(v1671 * v2030)
+				v2114 := float32(v2112 + v2113)
+				v2115 := float32(v157 + v2114)
+				v2116 := float32(v2115 * float32(16))
+				v2117 := v2105 <= v2116
+				v2118 := v2102 && v2117
+				v2119 := v2097 == int32(2)
+				v2120 := v2098
+				if v2119 {
+					v2120 = v154
 				}
-				v2155 := v2131 + int32(1)
-				v2156 := v2131
-				if v2152 {
-					v2156 = v2155
+				v2121 := v2097 + int32(1)
+				v2122 := v2097
+				if v2118 {
+					v2122 = v2121
 				}
-				v2157 := v2132
-				if v2152 {
-					v2157 = v2154
+				v2123 := v2098
+				if v2118 {
+					v2123 = v2120
 				}
-				v2158 := v2133
-				if v2152 {
-					v2158 = v744
+				v2124 := v2099
+				if v2118 {
+					v2124 = v710
 				}
-				v2159 := v775 == v2158
-				v2160 := !v2159
-				v2161 := v774 && v2160
-				v2162 := float32(v1707 * v2061)
-				v2163 := float32(v1706 - v2162)
+				v2125 := v741 == v2124
+				v2126 := !v2125
+				v2127 := v740 && v2126
+				v2128 := float32(v1673 * v2027)
+				v2129 := float32(v1672 - v2128)
+				v2130 := float32(v2129 * v2129)
+				v2131 := float32(v1674 * v2025)
+				v2132 := float32(v133 * v2131)
+				v2133 := float32(v2131 * v2132)
+				v2134 := float32(v2131 + float32(1))
+				v2135 := float32(v2134 * v2134)
+				v2136 := float32(v141 * v2135)
+				v2137 := float32(v2133 + v2136)
+				v2138 := float32(v1675 * v2030)
+				v2139 := float32(v2137 + v2138)
+				v2140 := float32(v161 + v2139)
+				v2141 := float32(v2140 * float32(16))
+				v2142 := v2130 <= v2141
+				v2143 := v2127 && v2142
+				v2144 := v2122 == int32(2)
+				v2145 := v2123
+				if v2144 {
+					v2145 = v158
+				}
+				v2146 := v2122 + int32(1)
+				v2147 := v2122
+				if v2143 {
+					v2147 = v2146
+				}
+				v2148 := v2123
+				if v2143 {
+					v2148 = v2145
+				}
+				v2149 := float32(v139 * v2027)
+				v2150 := float32(v140 - v2149)
+				v2151 := float32(v2150 - v23)
+				v2152 := float32(math.Abs(float64(v2151)))
+				v2153 := float32(v2152 - v25)
+				v2154 := float32(0)
+				if v2153 > float32(0) {
+					v2154 = v2153
+				}
+				v2155 := v527 == v586
+				v2156 := !v2155
+				v2157 := v139 < v131
+				v2158 := v2156 && v2157
+				v2159 := float32(v2154 * v2154)
+				v2160 := float32(v139 * v2025)
+				v2161 := float32(v133 * v2160)
+				v2162 := float32(v2160 * v2161)
+				v2163 := float32(v2160 + float32(1))
 				v2164 := float32(v2163 * v2163)
-				v2165 := float32(v1708 * v2059)
-				v2166 := float32(v136 * v2165)
-				v2167 := float32(v2165 * v2166)
-				v2168 := float32(v2165 + float32(1))
-				v2169 := float32(v2168 * v2168)
-				v2170 := float32(v144 * v2169)
-				v2171 := float32(v2167 + v2170)
-				v2172 := float32(v1709 * v2064)
-				v2173 := float32(v2171 + v2172)
-				v2174 := float32(v164 + v2173)
-				v2175 := float32(v2174 * float32(16))
-				v2176 := v2164 <= v2175
-				v2177 := v2161 && v2176
-				v2178 := v2156 == int32(2)
-				v2179 := v2157
-				if v2178 {
-					v2179 = v161
+				v2165 := float32(v141 * v2164)
+				v2166 := float32(v2162 + v2165)
+				v2167 := float32(v1676 * v2030)
+				v2168 := float32(v2166 + v2167)
+				v2169 := float32(v2168 * float32(16))
+				v2170 := v2159 <= v2169
+				v2171 := v2158 && v2170
+				v2172 := int32(0)
+				if v2171 {
+					v2172 = v2147
 				}
-				v2180 := v2156 + int32(1)
-				v2181 := v2156
-				if v2177 {
-					v2181 = v2180
+				v2173 := v1837 < v2172
+				v2174 := v1837
+				if v2172 > v1837 {
+					v2174 = v2172
 				}
-				v2182 := v2157
-				if v2177 {
-					v2182 = v2179
+				v2175 := v1838
+				if v2173 {
+					v2175 = v130
 				}
-				v2183 := float32(v142 * v2061)
-				v2184 := float32(v143 - v2183)
-				v2185 := float32(v2184 - v23)
-				v2186 := float32(math.Abs(float64(v2185)))
-				v2187 := float32(v2186 - v25)
-				v2188 := float32(0)
-				if v2187 > float32(0) {
-					v2188 = v2187
+				v2176 := v1839
+				if v2173 {
+					v2176 = v138
 				}
-				v2189 := v561 == v620
-				v2190 := !v2189
-				v2191 := v142 < v134
-				v2192 := v2190 && v2191
-				v2193 := float32(v2188 * v2188)
-				v2194 := float32(v142 * v2059)
-				v2195 := float32(v136 * v2194)
-				v2196 := float32(v2194 * v2195)
-				v2197 := float32(v2194 + float32(1))
-				v2198 := float32(v2197 * v2197)
-				v2199 := float32(v144 * v2198)
-				v2200 := float32(v2196 + v2199)
-				v2201 := float32(v1710 * v2064)
-				v2202 := float32(v2200 + v2201)
-				v2203 := float32(v2202 * float32(16))
-				v2204 := v2193 <= v2203
-				v2205 := v2192 && v2204
-				v2206 := int32(0)
-				if v2205 {
-					v2206 = v2181
+				v2177 := v1840
+				if v2173 {
+					v2177 = v2148
 				}
-				v2207 := v1871 < v2206
-				v2208 := v1871
-				if v2206 > v1871 {
-					v2208 = v2206
+				v2178 := v1841
+				if v2173 {
+					v2178 = v2027
 				}
-				v2209 := v1872
-				if v2207 {
-					v2209 = v133
-				}
-				v2210 := v1873
-				if v2207 {
-					v2210 = v141
-				}
-				v2211 := v1874
-				if v2207 {
-					v2211 = v2182
-				}
-				v2212 := v1875
-				if v2207 {
-					v2212 = v2061
-				}
-				v2054, v2055, v2056, v2057, v2058 = v2208, v2209, v2210, v2211, v2212
+				v2020, v2021, v2022, v2023, v2024 = v2174, v2175, v2176, v2177, v2178
 				goto l15
 			}
-			v2054, v2055, v2056, v2057, v2058 = v1871, v1872, v1873, v1874, v1875
+			v2020, v2021, v2022, v2023, v2024 = v1837, v1838, v1839, v1840, v1841
 			goto l15
 		}
 	l15:
-		v2213 := v2054 < int32(6)
-		v2214 := v651 == v682
-		v2215 := !v2214
-		v2216 := v681 && v2215
-		v2217 := float32(v151 - v147)
-		v2218 := float32(v150 - v146)
-		v2219 := float32(v146 - v150)
-		v2220 := float32(v2219 * v2219)
-		v2221 := float32(v155 - v147)
-		v2222 := float32(v154 - v146)
-		v2223 := float32(v146 - v154)
-		v2224 := float32(v2223 * v2223)
-		v2225 := float32(v159 - v147)
-		v2226 := float32(v158 - v146)
-		v2227 := float32(v146 - v158)
-		v2228 := float32(v2227 * v2227)
-		v2229 := float32(v163 - v147)
-		v2230 := float32(v162 - v146)
-		v2231 := float32(v146 - v162)
-		v2232 := float32(v2231 * v2231)
-		v2233 := float32(v146 * v146)
-		var v2234 int32
-		var v2235 int32
-		var v2236 int32
-		var v2237 int32
-		var v2238 float32
+		v2179 := v2020 < int32(6)
+		v2180 := v617 == v648
+		v2181 := !v2180
+		v2182 := v647 && v2181
+		v2183 := float32(v148 - v144)
+		v2184 := float32(v147 - v143)
+		v2185 := float32(v143 - v147)
+		v2186 := float32(v2185 * v2185)
+		v2187 := float32(v152 - v144)
+		v2188 := float32(v151 - v143)
+		v2189 := float32(v143 - v151)
+		v2190 := float32(v2189 * v2189)
+		v2191 := float32(v156 - v144)
+		v2192 := float32(v155 - v143)
+		v2193 := float32(v143 - v155)
+		v2194 := float32(v2193 * v2193)
+		v2195 := float32(v160 - v144)
+		v2196 := float32(v159 - v143)
+		v2197 := float32(v143 - v159)
+		v2198 := float32(v2197 * v2197)
+		v2199 := float32(v143 * v143)
+		var v2200 int32
+		var v2201 int32
+		var v2202 int32
+		var v2203 int32
+		var v2204 float32
 		{
-			if v2213 {
-				v2239 := float32(float32(1) / v850)
-				v2240 := float32(v135 - v147)
-				v2241 := float32(v2239 * v2240)
-				v2242 := float32(v2241 * v2241)
-				v2243 := float32(v2242 + float32(1))
-				v2244 := float32(v551 * v2243)
-				v2245 := float32(v2241 * v2218)
-				v2246 := float32(v2217 - v2245)
-				v2247 := float32(v2246 * v2246)
-				v2248 := float32(v2239 * v2219)
-				v2249 := float32(v136 * v2248)
-				v2250 := float32(v2248 * v2249)
-				v2251 := float32(v2248 + float32(1))
-				v2252 := float32(v2251 * v2251)
-				v2253 := float32(v148 * v2252)
-				v2254 := float32(v2250 + v2253)
-				v2255 := float32(v2244 * v2220)
-				v2256 := float32(v2254 + v2255)
-				v2257 := float32(v152 + v2256)
-				v2258 := float32(v2257 * float32(16))
-				v2259 := v2247 <= v2258
-				v2260 := v2216 && v2259
-				v2261 := int32(2)
-				if v2260 {
-					v2261 = int32(3)
+			if v2179 {
+				v2205 := float32(float32(1) / v816)
+				v2206 := float32(v132 - v144)
+				v2207 := float32(v2205 * v2206)
+				v2208 := float32(v2207 * v2207)
+				v2209 := float32(v2208 + float32(1))
+				v2210 := float32(v517 * v2209)
+				v2211 := float32(v2207 * v2184)
+				v2212 := float32(v2183 - v2211)
+				v2213 := float32(v2212 * v2212)
+				v2214 := float32(v2205 * v2185)
+				v2215 := float32(v133 * v2214)
+				v2216 := float32(v2214 * v2215)
+				v2217 := float32(v2214 + float32(1))
+				v2218 := float32(v2217 * v2217)
+				v2219 := float32(v145 * v2218)
+				v2220 := float32(v2216 + v2219)
+				v2221 := float32(v2210 * v2186)
+				v2222 := float32(v2220 + v2221)
+				v2223 := float32(v149 + v2222)
+				v2224 := float32(v2223 * float32(16))
+				v2225 := v2213 <= v2224
+				v2226 := v2182 && v2225
+				v2227 := int32(2)
+				if v2226 {
+					v2227 = int32(3)
 				}
-				v2262 := int32(-1)
-				if v2260 {
-					v2262 = v149
+				v2228 := int32(-1)
+				if v2226 {
+					v2228 = v146
 				}
-				v2263 := v651
-				if v2260 {
-					v2263 = v682
+				v2229 := v617
+				if v2226 {
+					v2229 = v648
 				}
-				v2264 := v713 == v2263
-				v2265 := !v2264
-				v2266 := v712 && v2265
-				v2267 := float32(v2241 * v2222)
-				v2268 := float32(v2221 - v2267)
-				v2269 := float32(v2268 * v2268)
-				v2270 := float32(v2239 * v2223)
-				v2271 := float32(v136 * v2270)
-				v2272 := float32(v2270 * v2271)
-				v2273 := float32(v2270 + float32(1))
-				v2274 := float32(v2273 * v2273)
-				v2275 := float32(v148 * v2274)
-				v2276 := float32(v2272 + v2275)
-				v2277 := float32(v2244 * v2224)
-				v2278 := float32(v2276 + v2277)
-				v2279 := float32(v156 + v2278)
-				v2280 := float32(v2279 * float32(16))
-				v2281 := v2269 <= v2280
-				v2282 := v2266 && v2281
-				v2283 := v2261 == int32(2)
-				v2284 := v2262
-				if v2283 {
-					v2284 = v153
+				v2230 := v679 == v2229
+				v2231 := !v2230
+				v2232 := v678 && v2231
+				v2233 := float32(v2207 * v2188)
+				v2234 := float32(v2187 - v2233)
+				v2235 := float32(v2234 * v2234)
+				v2236 := float32(v2205 * v2189)
+				v2237 := float32(v133 * v2236)
+				v2238 := float32(v2236 * v2237)
+				v2239 := float32(v2236 + float32(1))
+				v2240 := float32(v2239 * v2239)
+				v2241 := float32(v145 * v2240)
+				v2242 := float32(v2238 + v2241)
+				v2243 := float32(v2210 * v2190)
+				v2244 := float32(v2242 + v2243)
+				v2245 := float32(v153 + v2244)
+				v2246 := float32(v2245 * float32(16))
+				v2247 := v2235 <= v2246
+				v2248 := v2232 && v2247
+				v2249 := v2227 == int32(2)
+				v2250 := v2228
+				if v2249 {
+					v2250 = v150
 				}
-				v2285 := v2261 + int32(1)
-				v2286 := v2261
-				if v2282 {
-					v2286 = v2285
+				v2251 := v2227 + int32(1)
+				v2252 := v2227
+				if v2248 {
+					v2252 = v2251
 				}
-				v2287 := v2262
-				if v2282 {
-					v2287 = v2284
+				v2253 := v2228
+				if v2248 {
+					v2253 = v2250
 				}
-				v2288 := v2263
-				if v2282 {
-					v2288 = v713
+				v2254 := v2229
+				if v2248 {
+					v2254 = v679
 				}
-				v2289 := v744 == v2288
-				v2290 := !v2289
-				v2291 := v743 && v2290
-				v2292 := float32(v2241 * v2226)
-				v2293 := float32(v2225 - v2292)
-				v2294 := float32(v2293 * v2293)
-				v2295 := float32(v2239 * v2227)
-				v2296 := float32(v136 * v2295)
-				v2297 := float32(v2295 * v2296)
-				v2298 := float32(v2295 + float32(1))
-				v2299 := float32(v2298 * v2298)
-				v2300 := float32(v148 * v2299)
-				v2301 := float32(v2297 + v2300)
-				v2302 := float32(v2244 * v2228)
-				v2303 := float32(v2301 + v2302)
-				v2304 := float32(v160 + v2303)
-				v2305 := float32(v2304 * float32(16))
-				v2306 := v2294 <= v2305
-				v2307 := v2291 && v2306
-				v2308 := v2286 == int32(2)
-				v2309 := v2287
-				if v2308 {
-					v2309 = v157
+				v2255 := v710 == v2254
+				v2256 := !v2255
+				v2257 := v709 && v2256
+				v2258 := float32(v2207 * v2192)
+				v2259 := float32(v2191 - v2258)
+				v2260 := float32(v2259 * v2259)
+				v2261 := float32(v2205 * v2193)
+				v2262 := float32(v133 * v2261)
+				v2263 := float32(v2261 * v2262)
+				v2264 := float32(v2261 + float32(1))
+				v2265 := float32(v2264 * v2264)
+				v2266 := float32(v145 * v2265)
+				v2267 := float32(v2263 + v2266)
+				v2268 := float32(v2210 * v2194)
+				v2269 := float32(v2267 + v2268)
+				v2270 := float32(v157 + v2269)
+				v2271 := float32(v2270 * float32(16))
+				v2272 := v2260 <= v2271
+				v2273 := v2257 && v2272
+				v2274 := v2252 == int32(2)
+				v2275 := v2253
+				if v2274 {
+					v2275 = v154
 				}
-				v2310 := v2286 + int32(1)
-				v2311 := v2286
-				if v2307 {
-					v2311 = v2310
+				v2276 := v2252 + int32(1)
+				v2277 := v2252
+				if v2273 {
+					v2277 = v2276
 				}
-				v2312 := v2287
-				if v2307 {
-					v2312 = v2309
+				v2278 := v2253
+				if v2273 {
+					v2278 = v2275
 				}
-				v2313 := v2288
-				if v2307 {
-					v2313 = v744
+				v2279 := v2254
+				if v2273 {
+					v2279 = v710
 				}
-				v2314 := v775 == v2313
-				v2315 := !v2314
-				v2316 := v774 && v2315
-				v2317 := float32(v2241 * v2230)
-				v2318 := float32(v2229 - v2317)
+				v2280 := v741 == v2279
+				v2281 := !v2280
+				v2282 := v740 && v2281
+				v2283 := float32(v2207 * v2196)
+				v2284 := float32(v2195 - v2283)
+				v2285 := float32(v2284 * v2284)
+				v2286 := float32(v2205 * v2197)
+				v2287 := float32(v133 * v2286)
+				v2288 := float32(v2286 * v2287)
+				v2289 := float32(v2286 + float32(1))
+				v2290 := float32(v2289 * v2289)
+				v2291 := float32(v145 * v2290)
+				v2292 := float32(v2288 + v2291)
+				v2293 := float32(v2210 * v2198)
+				v2294 := float32(v2292 + v2293)
+				v2295 := float32(v161 + v2294)
+				v2296 := float32(v2295 * float32(16))
+				v2297 := v2285 <= v2296
+				v2298 := v2282 && v2297
+				v2299 := v2277 == int32(2)
+				v2300 := v2278
+				if v2299 {
+					v2300 = v158
+				}
+				v2301 := v2277 + int32(1)
+				v2302 := v2277
+				if v2298 {
+					v2302 = v2301
+				}
+				v2303 := v2278
+				if v2298 {
+					v2303 = v2300
+				}
+				v2304 := float32(v143 * v2207)
+				v2305 := float32(v144 - v2304)
+				v2306 := float32(v2305 - v23)
+				v2307 := float32(math.Abs(float64(v2306)))
+				v2308 := float32(v2307 - v25)
+				v2309 := float32(0)
+				if v2308 > float32(0) {
+					v2309 = v2308
+				}
+				v2310 := v527 == v617
+				v2311 := !v2310
+				v2312 := v143 < v131
+				v2313 := v2311 && v2312
+				v2314 := float32(v2309 * v2309)
+				v2315 := float32(v143 * v2205)
+				v2316 := float32(v133 * v2315)
+				v2317 := float32(v2315 * v2316)
+				v2318 := float32(v2315 + float32(1))
 				v2319 := float32(v2318 * v2318)
-				v2320 := float32(v2239 * v2231)
-				v2321 := float32(v136 * v2320)
-				v2322 := float32(v2320 * v2321)
-				v2323 := float32(v2320 + float32(1))
-				v2324 := float32(v2323 * v2323)
-				v2325 := float32(v148 * v2324)
-				v2326 := float32(v2322 + v2325)
-				v2327 := float32(v2244 * v2232)
-				v2328 := float32(v2326 + v2327)
-				v2329 := float32(v164 + v2328)
-				v2330 := float32(v2329 * float32(16))
-				v2331 := v2319 <= v2330
-				v2332 := v2316 && v2331
-				v2333 := v2311 == int32(2)
-				v2334 := v2312
-				if v2333 {
-					v2334 = v161
+				v2320 := float32(v145 * v2319)
+				v2321 := float32(v2317 + v2320)
+				v2322 := float32(v2210 * v2199)
+				v2323 := float32(v2321 + v2322)
+				v2324 := float32(v2323 * float32(16))
+				v2325 := v2314 <= v2324
+				v2326 := v2313 && v2325
+				v2327 := int32(0)
+				if v2326 {
+					v2327 = v2302
 				}
-				v2335 := v2311 + int32(1)
-				v2336 := v2311
-				if v2332 {
-					v2336 = v2335
+				v2328 := v2020 < v2327
+				v2329 := v2020
+				if v2327 > v2020 {
+					v2329 = v2327
 				}
-				v2337 := v2312
-				if v2332 {
-					v2337 = v2334
+				v2330 := v2021
+				if v2328 {
+					v2330 = v130
 				}
-				v2338 := float32(v146 * v2241)
-				v2339 := float32(v147 - v2338)
-				v2340 := float32(v2339 - v23)
-				v2341 := float32(math.Abs(float64(v2340)))
-				v2342 := float32(v2341 - v25)
-				v2343 := float32(0)
-				if v2342 > float32(0) {
-					v2343 = v2342
+				v2331 := v2022
+				if v2328 {
+					v2331 = v142
 				}
-				v2344 := v561 == v651
-				v2345 := !v2344
-				v2346 := v146 < v134
-				v2347 := v2345 && v2346
-				v2348 := float32(v2343 * v2343)
-				v2349 := float32(v146 * v2239)
-				v2350 := float32(v136 * v2349)
-				v2351 := float32(v2349 * v2350)
-				v2352 := float32(v2349 + float32(1))
-				v2353 := float32(v2352 * v2352)
-				v2354 := float32(v148 * v2353)
-				v2355 := float32(v2351 + v2354)
-				v2356 := float32(v2244 * v2233)
-				v2357 := float32(v2355 + v2356)
-				v2358 := float32(v2357 * float32(16))
-				v2359 := v2348 <= v2358
-				v2360 := v2347 && v2359
-				v2361 := int32(0)
-				if v2360 {
-					v2361 = v2336
+				v2332 := v2023
+				if v2328 {
+					v2332 = v2303
 				}
-				v2362 := v2054 < v2361
-				v2363 := v2054
-				if v2361 > v2054 {
-					v2363 = v2361
+				v2333 := v2024
+				if v2328 {
+					v2333 = v2207
 				}
-				v2364 := v2055
-				if v2362 {
-					v2364 = v133
-				}
-				v2365 := v2056
-				if v2362 {
-					v2365 = v145
-				}
-				v2366 := v2057
-				if v2362 {
-					v2366 = v2337
-				}
-				v2367 := v2058
-				if v2362 {
-					v2367 = v2241
-				}
-				v2234, v2235, v2236, v2237, v2238 = v2363, v2364, v2365, v2366, v2367
+				v2200, v2201, v2202, v2203, v2204 = v2329, v2330, v2331, v2332, v2333
 				goto l16
 			}
-			v2234, v2235, v2236, v2237, v2238 = v2054, v2055, v2056, v2057, v2058
+			v2200, v2201, v2202, v2203, v2204 = v2020, v2021, v2022, v2023, v2024
 			goto l16
 		}
 	l16:
-		v2368 := v2234 < int32(7)
-		var v2369 int32
-		var v2370 int32
-		var v2371 int32
-		var v2372 int32
-		var v2373 float32
+		v2334 := v2200 < int32(7)
+		var v2335 int32
+		var v2336 int32
+		var v2337 int32
+		var v2338 int32
+		var v2339 float32
 		{
-			if v2368 {
-				v2374 := float32(float32(1) / v1085)
-				v2375 := float32(v139 - v143)
-				v2376 := float32(v2374 * v2375)
-				v2377 := float32(v2376 * v2376)
-				v2378 := float32(v2377 + float32(1))
-				v2379 := float32(v551 * v2378)
-				v2380 := float32(v1691 * v2376)
-				v2381 := float32(v1690 - v2380)
-				v2382 := float32(v2381 * v2381)
-				v2383 := float32(v1692 * v2374)
-				v2384 := float32(v140 * v2383)
-				v2385 := float32(v2383 * v2384)
-				v2386 := float32(v2383 + float32(1))
-				v2387 := float32(v2386 * v2386)
-				v2388 := float32(v144 * v2387)
-				v2389 := float32(v2385 + v2388)
-				v2390 := float32(v1693 * v2379)
-				v2391 := float32(v2389 + v2390)
-				v2392 := float32(v148 + v2391)
-				v2393 := float32(v2392 * float32(16))
-				v2394 := v2382 <= v2393
-				v2395 := v1689 && v2394
-				v2396 := int32(2)
-				if v2395 {
-					v2396 = int32(3)
+			if v2334 {
+				v2340 := float32(float32(1) / v1051)
+				v2341 := float32(v136 - v140)
+				v2342 := float32(v2340 * v2341)
+				v2343 := float32(v2342 * v2342)
+				v2344 := float32(v2343 + float32(1))
+				v2345 := float32(v517 * v2344)
+				v2346 := float32(v1657 * v2342)
+				v2347 := float32(v1656 - v2346)
+				v2348 := float32(v2347 * v2347)
+				v2349 := float32(v1658 * v2340)
+				v2350 := float32(v137 * v2349)
+				v2351 := float32(v2349 * v2350)
+				v2352 := float32(v2349 + float32(1))
+				v2353 := float32(v2352 * v2352)
+				v2354 := float32(v141 * v2353)
+				v2355 := float32(v2351 + v2354)
+				v2356 := float32(v1659 * v2345)
+				v2357 := float32(v2355 + v2356)
+				v2358 := float32(v145 + v2357)
+				v2359 := float32(v2358 * float32(16))
+				v2360 := v2348 <= v2359
+				v2361 := v1655 && v2360
+				v2362 := int32(2)
+				if v2361 {
+					v2362 = int32(3)
 				}
-				v2397 := int32(-1)
-				if v2395 {
-					v2397 = v145
+				v2363 := int32(-1)
+				if v2361 {
+					v2363 = v142
 				}
-				v2398 := v620
-				if v2395 {
-					v2398 = v651
+				v2364 := v586
+				if v2361 {
+					v2364 = v617
 				}
-				v2399 := v682 == v2398
-				v2400 := !v2399
-				v2401 := v681 && v2400
-				v2402 := float32(v1695 * v2376)
-				v2403 := float32(v1694 - v2402)
-				v2404 := float32(v2403 * v2403)
-				v2405 := float32(v1696 * v2374)
-				v2406 := float32(v140 * v2405)
-				v2407 := float32(v2405 * v2406)
-				v2408 := float32(v2405 + float32(1))
-				v2409 := float32(v2408 * v2408)
-				v2410 := float32(v144 * v2409)
-				v2411 := float32(v2407 + v2410)
-				v2412 := float32(v1697 * v2379)
-				v2413 := float32(v2411 + v2412)
-				v2414 := float32(v152 + v2413)
-				v2415 := float32(v2414 * float32(16))
-				v2416 := v2404 <= v2415
-				v2417 := v2401 && v2416
-				v2418 := v2396 == int32(2)
-				v2419 := v2397
-				if v2418 {
-					v2419 = v149
+				v2365 := v648 == v2364
+				v2366 := !v2365
+				v2367 := v647 && v2366
+				v2368 := float32(v1661 * v2342)
+				v2369 := float32(v1660 - v2368)
+				v2370 := float32(v2369 * v2369)
+				v2371 := float32(v1662 * v2340)
+				v2372 := float32(v137 * v2371)
+				v2373 := float32(v2371 * v2372)
+				v2374 := float32(v2371 + float32(1))
+				v2375 := float32(v2374 * v2374)
+				v2376 := float32(v141 * v2375)
+				v2377 := float32(v2373 + v2376)
+				v2378 := float32(v1663 * v2345)
+				v2379 := float32(v2377 + v2378)
+				v2380 := float32(v149 + v2379)
+				v2381 := float32(v2380 * float32(16))
+				v2382 := v2370 <= v2381
+				v2383 := v2367 && v2382
+				v2384 := v2362 == int32(2)
+				v2385 := v2363
+				if v2384 {
+					v2385 = v146
 				}
-				v2420 := v2396 + int32(1)
-				v2421 := v2396
-				if v2417 {
-					v2421 = v2420
+				v2386 := v2362 + int32(1)
+				v2387 := v2362
+				if v2383 {
+					v2387 = v2386
 				}
-				v2422 := v2397
-				if v2417 {
-					v2422 = v2419
+				v2388 := v2363
+				if v2383 {
+					v2388 = v2385
 				}
-				v2423 := v2398
-				if v2417 {
-					v2423 = v682
+				v2389 := v2364
+				if v2383 {
+					v2389 = v648
 				}
-				v2424 := v713 == v2423
-				v2425 := !v2424
-				v2426 := v712 && v2425
-				v2427 := float32(v1699 * v2376)
-				v2428 := float32(v1698 - v2427)
-				v2429 := float32(v2428 * v2428)
-				v2430 := float32(v1700 * v2374)
-				v2431 := float32(v140 * v2430)
-				v2432 := float32(v2430 * v2431)
-				v2433 := float32(v2430 + float32(1))
-				v2434 := float32(v2433 * v2433)
-				v2435 := float32(v144 * v2434)
-				v2436 := float32(v2432 + v2435)
-				v2437 := float32(v1701 * v2379)
-				v2438 := float32(v2436 + v2437)
-				v2439 := float32(v156 + v2438)
-				v2440 := float32(v2439 * float32(16))
-				v2441 := v2429 <= v2440
-				v2442 := v2426 && v2441
-				v2443 := v2421 == int32(2)
-				v2444 := v2422
-				if v2443 {
-					v2444 = v153
+				v2390 := v679 == v2389
+				v2391 := !v2390
+				v2392 := v678 && v2391
+				v2393 := float32(v1665 * v2342)
+				v2394 := float32(v1664 - v2393)
+				v2395 := float32(v2394 * v2394)
+				v2396 := float32(v1666 * v2340)
+				v2397 := float32(v137 * v2396)
+				v2398 := float32(v2396 * v2397)
+				v2399 := float32(v2396 + float32(1))
+				v2400 := float32(v2399 * v2399)
+				v2401 := float32(v141 * v2400)
+				v2402 := float32(v2398 + v2401)
+				v2403 := float32(v1667 * v2345)
+				v2404 := float32(v2402 + v2403)
+				v2405 := float32(v153 + v2404)
+				v2406 := float32(v2405 * float32(16))
+				v2407 := v2395 <= v2406
+				v2408 := v2392 && v2407
+				v2409 := v2387 == int32(2)
+				v2410 := v2388
+				if v2409 {
+					v2410 = v150
 				}
-				v2445 := v2421 + int32(1)
-				v2446 := v2421
-				if v2442 {
-					v2446 = v2445
+				v2411 := v2387 + int32(1)
+				v2412 := v2387
+				if v2408 {
+					v2412 = v2411
 				}
-				v2447 := v2422
-				if v2442 {
-					v2447 = v2444
+				v2413 := v2388
+				if v2408 {
+					v2413 = v2410
 				}
-				v2448 := v2423
-				if v2442 {
-					v2448 = v713
+				v2414 := v2389
+				if v2408 {
+					v2414 = v679
 				}
-				v2449 := v744 == v2448
-				v2450 := !v2449
-				v2451 := v743 && v2450
-				v2452 := float32(v1703 * v2376)
-				v2453 := float32(v1702 - v2452)
-				v2454 := float32(v2453 * v2453)
-				v2455 := float32(v1704 * v2374)
-				v2456 := float32(v140 * v2455)
-				v2457 := float32(v2455 * v2456)
-				v2458 := float32(v2455 + float32(1))
-				v2459 := float32(v2458 * v2458)
-				v2460 := float32(v144 * v2459)
-				v2461 := float32(v2457 + v2460)
-				v2462 := float32(v1705 * v2379)
-				v2463 := float32(v2461 + v2462)
-				v2464 := float32(v160 + v2463)
-				v2465 := float32(v2464 * float32(16))
-				v2466 := v2454 <= v2465
-				v2467 := v2451 && v2466
-				v2468 := v2446 == int32(2)
-				v2469 := v2447
-				if v2468 {
-					v2469 = v157
+				v2415 := v710 == v2414
+				v2416 := !v2415
+				v2417 := v709 && v2416
+				v2418 := float32(v1669 * v2342)
+				v2419 := float32(v1668 - v2418)
+				v2420 := float32(v2419 * v2419)
+				v2421 := float32(v1670 * v2340)
+				v2422 := float32(v137 * v2421)
+				v2423 := float32(v2421 * v2422)
+				v2424 := float32(v2421 + float32(1))
+				v2425 := float32(v2424 * v2424)
+				v2426 := float32(v141 * v2425)
+				v2427 := float32(v2423 + v2426)
+				v2428 := float32(v1671 * v2345)
+				v2429 := float32(v2427 + v2428)
+				v2430 := float32(v157 + v2429)
+				v2431 := float32(v2430 * float32(16))
+				v2432 := v2420 <= v2431
+				v2433 := v2417 && v2432
+				v2434 := v2412 == int32(2)
+				v2435 := v2413
+				if v2434 {
+					v2435 = v154
 				}
-				v2470 := v2446 + int32(1)
-				v2471 := v2446
-				if v2467 {
-					v2471 = v2470
+				v2436 := v2412 + int32(1)
+				v2437 := v2412
+				if v2433 {
+					v2437 = v2436
 				}
-				v2472 := v2447
-				if v2467 {
-					v2472 = v2469
+				v2438 := v2413
+				if v2433 {
+					v2438 = v2435
 				}
-				v2473 := v2448
-				if v2467 {
-					v2473 = v744
+				v2439 := v2414
+				if v2433 {
+					v2439 = v710
 				}
-				v2474 := v775 == v2473
-				v2475 := !v2474
-				v2476 := v774 && v2475
-				v2477 := float32(v1707 * v2376)
-				v2478 := float32(v1706 - v2477)
-				v2479 := float32(v2478 * v2478)
-				v2480 := float32(v1708 * v2374)
-				v2481 := float32(v140 * v2480)
-				v2482 := float32(v2480 * v2481)
-				v2483 := float32(v2480 + float32(1))
-				v2484 := float32(v2483 * v2483)
-				v2485 := float32(v144 * v2484)
-				v2486 := float32(v2482 + v2485)
-				v2487 := float32(v1709 * v2379)
-				v2488 := float32(v2486 + v2487)
-				v2489 := float32(v164 + v2488)
-				v2490 := float32(v2489 * float32(16))
-				v2491 := v2479 <= v2490
-				v2492 := v2476 && v2491
-				v2493 := v2471 == int32(2)
-				v2494 := v2472
-				if v2493 {
-					v2494 = v161
+				v2440 := v741 == v2439
+				v2441 := !v2440
+				v2442 := v740 && v2441
+				v2443 := float32(v1673 * v2342)
+				v2444 := float32(v1672 - v2443)
+				v2445 := float32(v2444 * v2444)
+				v2446 := float32(v1674 * v2340)
+				v2447 := float32(v137 * v2446)
+				v2448 := float32(v2446 * v2447)
+				v2449 := float32(v2446 + float32(1))
+				v2450 := float32(v2449 * v2449)
+				v2451 := float32(v141 * v2450)
+				v2452 := float32(v2448 + v2451)
+				v2453 := float32(v1675 * v2345)
+				v2454 := float32(v2452 + v2453)
+				v2455 := float32(v161 + v2454)
+				v2456 := float32(v2455 * float32(16))
+				v2457 := v2445 <= v2456
+				v2458 := v2442 && v2457
+				v2459 := v2437 == int32(2)
+				v2460 := v2438
+				if v2459 {
+					v2460 = v158
 				}
-				v2495 := v2471 + int32(1)
-				v2496 := v2471
-				if v2492 {
-					v2496 = v2495
+				v2461 := v2437 + int32(1)
+				v2462 := v2437
+				if v2458 {
+					v2462 = v2461
 				}
-				v2497 := v2472
-				if v2492 {
-					v2497 = v2494
+				v2463 := v2438
+				if v2458 {
+					v2463 = v2460
 				}
-				v2498 := float32(v142 * v2376)
-				v2499 := float32(v143 - v2498)
-				v2500 := float32(v2499 - v23)
-				v2501 := float32(math.Abs(float64(v2500)))
-				v2502 := float32(v2501 - v25)
-				v2503 := float32(0)
-				if v2502 > float32(0) {
-					v2503 = v2502
+				v2464 := float32(v139 * v2342)
+				v2465 := float32(v140 - v2464)
+				v2466 := float32(v2465 - v23)
+				v2467 := float32(math.Abs(float64(v2466)))
+				v2468 := float32(v2467 - v25)
+				v2469 := float32(0)
+				if v2468 > float32(0) {
+					v2469 = v2468
 				}
-				v2504 := v142 < v138
-				v2505 := v1081 && v2504
-				v2506 := float32(v2503 * v2503)
-				v2507 := float32(v142 * v2374)
-				v2508 := float32(v140 * v2507)
-				v2509 := float32(v2507 * v2508)
-				v2510 := float32(v2507 + float32(1))
-				v2511 := float32(v2510 * v2510)
-				v2512 := float32(v144 * v2511)
-				v2513 := float32(v2509 + v2512)
-				v2514 := float32(v1710 * v2379)
-				v2515 := float32(v2513 + v2514)
-				v2516 := float32(v2515 * float32(16))
-				v2517 := v2506 <= v2516
-				v2518 := v2505 && v2517
-				v2519 := int32(0)
-				if v2518 {
-					v2519 = v2496
+				v2470 := v139 < v135
+				v2471 := v1047 && v2470
+				v2472 := float32(v2469 * v2469)
+				v2473 := float32(v139 * v2340)
+				v2474 := float32(v137 * v2473)
+				v2475 := float32(v2473 * v2474)
+				v2476 := float32(v2473 + float32(1))
+				v2477 := float32(v2476 * v2476)
+				v2478 := float32(v141 * v2477)
+				v2479 := float32(v2475 + v2478)
+				v2480 := float32(v1676 * v2345)
+				v2481 := float32(v2479 + v2480)
+				v2482 := float32(v2481 * float32(16))
+				v2483 := v2472 <= v2482
+				v2484 := v2471 && v2483
+				v2485 := int32(0)
+				if v2484 {
+					v2485 = v2462
 				}
-				v2520 := v2234 < v2519
-				v2521 := v2234
-				if v2519 > v2234 {
-					v2521 = v2519
+				v2486 := v2200 < v2485
+				v2487 := v2200
+				if v2485 > v2200 {
+					v2487 = v2485
 				}
-				v2522 := v2235
-				if v2520 {
-					v2522 = v137
+				v2488 := v2201
+				if v2486 {
+					v2488 = v134
 				}
-				v2523 := v2236
-				if v2520 {
-					v2523 = v141
+				v2489 := v2202
+				if v2486 {
+					v2489 = v138
 				}
-				v2524 := v2237
-				if v2520 {
-					v2524 = v2497
+				v2490 := v2203
+				if v2486 {
+					v2490 = v2463
 				}
-				v2525 := v2238
-				if v2520 {
-					v2525 = v2376
+				v2491 := v2204
+				if v2486 {
+					v2491 = v2342
 				}
-				v2369, v2370, v2371, v2372, v2373 = v2521, v2522, v2523, v2524, v2525
+				v2335, v2336, v2337, v2338, v2339 = v2487, v2488, v2489, v2490, v2491
 				goto l17
 			}
-			v2369, v2370, v2371, v2372, v2373 = v2234, v2235, v2236, v2237, v2238
+			v2335, v2336, v2337, v2338, v2339 = v2200, v2201, v2202, v2203, v2204
 			goto l17
 		}
 	l17:
-		v2526 := v2369 < int32(6)
-		var v2527 int32
-		var v2528 int32
-		var v2529 int32
-		var v2530 int32
-		var v2531 float32
+		v2492 := v2335 < int32(6)
+		var v2493 int32
+		var v2494 int32
+		var v2495 int32
+		var v2496 int32
+		var v2497 float32
 		{
-			if v2526 {
-				v2532 := float32(float32(1) / v1089)
-				v2533 := float32(v139 - v147)
-				v2534 := float32(v2532 * v2533)
-				v2535 := float32(v2534 * v2534)
-				v2536 := float32(v2535 + float32(1))
-				v2537 := float32(v551 * v2536)
-				v2538 := float32(v2218 * v2534)
-				v2539 := float32(v2217 - v2538)
-				v2540 := float32(v2539 * v2539)
-				v2541 := float32(v2219 * v2532)
-				v2542 := float32(v140 * v2541)
-				v2543 := float32(v2541 * v2542)
-				v2544 := float32(v2541 + float32(1))
-				v2545 := float32(v2544 * v2544)
-				v2546 := float32(v148 * v2545)
-				v2547 := float32(v2543 + v2546)
-				v2548 := float32(v2220 * v2537)
-				v2549 := float32(v2547 + v2548)
-				v2550 := float32(v152 + v2549)
-				v2551 := float32(v2550 * float32(16))
-				v2552 := v2540 <= v2551
-				v2553 := v2216 && v2552
-				v2554 := int32(2)
-				if v2553 {
-					v2554 = int32(3)
+			if v2492 {
+				v2498 := float32(float32(1) / v1055)
+				v2499 := float32(v136 - v144)
+				v2500 := float32(v2498 * v2499)
+				v2501 := float32(v2500 * v2500)
+				v2502 := float32(v2501 + float32(1))
+				v2503 := float32(v517 * v2502)
+				v2504 := float32(v2184 * v2500)
+				v2505 := float32(v2183 - v2504)
+				v2506 := float32(v2505 * v2505)
+				v2507 := float32(v2185 * v2498)
+				v2508 := float32(v137 * v2507)
+				v2509 := float32(v2507 * v2508)
+				v2510 := float32(v2507 + float32(1))
+				v2511 := float32(v2510 * v2510)
+				v2512 := float32(v145 * v2511)
+				v2513 := float32(v2509 + v2512)
+				v2514 := float32(v2186 * v2503)
+				v2515 := float32(v2513 + v2514)
+				v2516 := float32(v149 + v2515)
+				v2517 := float32(v2516 * float32(16))
+				v2518 := v2506 <= v2517
+				v2519 := v2182 && v2518
+				v2520 := int32(2)
+				if v2519 {
+					v2520 = int32(3)
 				}
-				v2555 := int32(-1)
-				if v2553 {
-					v2555 = v149
+				v2521 := int32(-1)
+				if v2519 {
+					v2521 = v146
 				}
-				v2556 := v651
-				if v2553 {
-					v2556 = v682
+				v2522 := v617
+				if v2519 {
+					v2522 = v648
 				}
-				v2557 := v713 == v2556
-				v2558 := !v2557
-				v2559 := v712 && v2558
-				v2560 := float32(v2222 * v2534)
-				v2561 := float32(v2221 - v2560)
-				v2562 := float32(v2561 * v2561)
-				v2563 := float32(v2223 * v2532)
-				v2564 := float32(v140 * v2563)
-				v2565 := float32(v2563 * v2564)
-				v2566 := float32(v2563 + float32(1))
-				v2567 := float32(v2566 * v2566)
-				v2568 := float32(v148 * v2567)
-				v2569 := float32(v2565 + v2568)
-				v2570 := float32(v2224 * v2537)
-				v2571 := float32(v2569 + v2570)
-				v2572 := float32(v156 + v2571)
-				v2573 := float32(v2572 * float32(16))
-				v2574 := v2562 <= v2573
-				v2575 := v2559 && v2574
-				v2576 := v2554 == int32(2)
-				v2577 := v2555
-				if v2576 {
-					v2577 = v153
+				v2523 := v679 == v2522
+				v2524 := !v2523
+				v2525 := v678 && v2524
+				v2526 := float32(v2188 * v2500)
+				v2527 := float32(v2187 - v2526)
+				v2528 := float32(v2527 * v2527)
+				v2529 := float32(v2189 * v2498)
+				v2530 := float32(v137 * v2529)
+				v2531 := float32(v2529 * v2530)
+				v2532 := float32(v2529 + float32(1))
+				v2533 := float32(v2532 * v2532)
+				v2534 := float32(v145 * v2533)
+				v2535 := float32(v2531 + v2534)
+				v2536 := float32(v2190 * v2503)
+				v2537 := float32(v2535 + v2536)
+				v2538 := float32(v153 + v2537)
+				v2539 := float32(v2538 * float32(16))
+				v2540 := v2528 <= v2539
+				v2541 := v2525 && v2540
+				v2542 := v2520 == int32(2)
+				v2543 := v2521
+				if v2542 {
+					v2543 = v150
 				}
-				v2578 := v2554 + int32(1)
-				v2579 := v2554
-				if v2575 {
-					v2579 = v2578
+				v2544 := v2520 + int32(1)
+				v2545 := v2520
+				if v2541 {
+					v2545 = v2544
 				}
-				v2580 := v2555
-				if v2575 {
-					v2580 = v2577
+				v2546 := v2521
+				if v2541 {
+					v2546 = v2543
 				}
-				v2581 := v2556
-				if v2575 {
-					v2581 = v713
+				v2547 := v2522
+				if v2541 {
+					v2547 = v679
 				}
-				v2582 := v744 == v2581
-				v2583 := !v2582
-				v2584 := v743 && v2583
-				v2585 := float32(v2226 * v2534)
-				v2586 := float32(v2225 - v2585)
-				v2587 := float32(v2586 * v2586)
-				v2588 := float32(v2227 * v2532)
-				v2589 := float32(v140 * v2588)
-				v2590 := float32(v2588 * v2589)
-				v2591 := float32(v2588 + float32(1))
-				v2592 := float32(v2591 * v2591)
-				v2593 := float32(v148 * v2592)
-				v2594 := float32(v2590 + v2593)
-				v2595 := float32(v2228 * v2537)
-				v2596 := float32(v2594 + v2595)
-				v2597 := float32(v160 + v2596)
-				v2598 := float32(v2597 * float32(16))
-				v2599 := v2587 <= v2598
-				v2600 := v2584 && v2599
-				v2601 := v2579 == int32(2)
-				v2602 := v2580
-				if v2601 {
-					v2602 = v157
+				v2548 := v710 == v2547
+				v2549 := !v2548
+				v2550 := v709 && v2549
+				v2551 := float32(v2192 * v2500)
+				v2552 := float32(v2191 - v2551)
+				v2553 := float32(v2552 * v2552)
+				v2554 := float32(v2193 * v2498)
+				v2555 := float32(v137 * v2554)
+				v2556 := float32(v2554 * v2555)
+				v2557 := float32(v2554 + float32(1))
+				v2558 := float32(v2557 * v2557)
+				v2559 := float32(v145 * v2558)
+				v2560 := float32(v2556 + v2559)
+				v2561 := float32(v2194 * v2503)
+				v2562 := float32(v2560 + v2561)
+				v2563 := float32(v157 + v2562)
+				v2564 := float32(v2563 * float32(16))
+				v2565 := v2553 <= v2564
+				v2566 := v2550 && v2565
+				v2567 := v2545 == int32(2)
+				v2568 := v2546
+				if v2567 {
+					v2568 = v154
 				}
-				v2603 := v2579 + int32(1)
-				v2604 := v2579
-				if v2600 {
-					v2604 = v2603
+				v2569 := v2545 + int32(1)
+				v2570 := v2545
+				if v2566 {
+					v2570 = v2569
 				}
-				v2605 := v2580
-				if v2600 {
-					v2605 = v2602
+				v2571 := v2546
+				if v2566 {
+					v2571 = v2568
 				}
-				v2606 := v2581
-				if v2600 {
-					v2606 = v744
+				v2572 := v2547
+				if v2566 {
+					v2572 = v710
 				}
-				v2607 := v775 == v2606
-				v2608 := !v2607
-				v2609 := v774 && v2608
-				v2610 := float32(v2230 * v2534)
-				v2611 := float32(v2229 - v2610)
+				v2573 := v741 == v2572
+				v2574 := !v2573
+				v2575 := v740 && v2574
+				v2576 := float32(v2196 * v2500)
+				v2577 := float32(v2195 - v2576)
+				v2578 := float32(v2577 * v2577)
+				v2579 := float32(v2197 * v2498)
+				v2580 := float32(v137 * v2579)
+				v2581 := float32(v2579 * v2580)
+				v2582 := float32(v2579 + float32(1))
+				v2583 := float32(v2582 * v2582)
+				v2584 := float32(v145 * v2583)
+				v2585 := float32(v2581 + v2584)
+				v2586 := float32(v2198 * v2503)
+				v2587 := float32(v2585 + v2586)
+				v2588 := float32(v161 + v2587)
+				v2589 := float32(v2588 * float32(16))
+				v2590 := v2578 <= v2589
+				v2591 := v2575 && v2590
+				v2592 := v2570 == int32(2)
+				v2593 := v2571
+				if v2592 {
+					v2593 = v158
+				}
+				v2594 := v2570 + int32(1)
+				v2595 := v2570
+				if v2591 {
+					v2595 = v2594
+				}
+				v2596 := v2571
+				if v2591 {
+					v2596 = v2593
+				}
+				v2597 := float32(v143 * v2500)
+				v2598 := float32(v144 - v2597)
+				v2599 := float32(v2598 - v23)
+				v2600 := float32(math.Abs(float64(v2599)))
+				v2601 := float32(v2600 - v25)
+				v2602 := float32(0)
+				if v2601 > float32(0) {
+					v2602 = v2601
+				}
+				v2603 := v555 == v617
+				v2604 := !v2603
+				v2605 := v143 < v135
+				v2606 := v2604 && v2605
+				v2607 := float32(v2602 * v2602)
+				v2608 := float32(v143 * v2498)
+				v2609 := float32(v137 * v2608)
+				v2610 := float32(v2608 * v2609)
+				v2611 := float32(v2608 + float32(1))
 				v2612 := float32(v2611 * v2611)
-				v2613 := float32(v2231 * v2532)
-				v2614 := float32(v140 * v2613)
-				v2615 := float32(v2613 * v2614)
-				v2616 := float32(v2613 + float32(1))
-				v2617 := float32(v2616 * v2616)
-				v2618 := float32(v148 * v2617)
-				v2619 := float32(v2615 + v2618)
-				v2620 := float32(v2232 * v2537)
-				v2621 := float32(v2619 + v2620)
-				v2622 := float32(v164 + v2621)
-				v2623 := float32(v2622 * float32(16))
-				v2624 := v2612 <= v2623
-				v2625 := v2609 && v2624
-				v2626 := v2604 == int32(2)
-				v2627 := v2605
-				if v2626 {
-					v2627 = v161
+				v2613 := float32(v145 * v2612)
+				v2614 := float32(v2610 + v2613)
+				v2615 := float32(v2199 * v2503)
+				v2616 := float32(v2614 + v2615)
+				v2617 := float32(v2616 * float32(16))
+				v2618 := v2607 <= v2617
+				v2619 := v2606 && v2618
+				v2620 := int32(0)
+				if v2619 {
+					v2620 = v2595
 				}
-				v2628 := v2604 + int32(1)
-				v2629 := v2604
-				if v2625 {
-					v2629 = v2628
+				v2621 := v2335 < v2620
+				v2622 := v2335
+				if v2620 > v2335 {
+					v2622 = v2620
 				}
-				v2630 := v2605
-				if v2625 {
-					v2630 = v2627
+				v2623 := v2336
+				if v2621 {
+					v2623 = v134
 				}
-				v2631 := float32(v146 * v2534)
-				v2632 := float32(v147 - v2631)
-				v2633 := float32(v2632 - v23)
-				v2634 := float32(math.Abs(float64(v2633)))
-				v2635 := float32(v2634 - v25)
-				v2636 := float32(0)
-				if v2635 > float32(0) {
-					v2636 = v2635
+				v2624 := v2337
+				if v2621 {
+					v2624 = v142
 				}
-				v2637 := v589 == v651
-				v2638 := !v2637
-				v2639 := v146 < v138
-				v2640 := v2638 && v2639
-				v2641 := float32(v2636 * v2636)
-				v2642 := float32(v146 * v2532)
-				v2643 := float32(v140 * v2642)
-				v2644 := float32(v2642 * v2643)
-				v2645 := float32(v2642 + float32(1))
-				v2646 := float32(v2645 * v2645)
-				v2647 := float32(v148 * v2646)
-				v2648 := float32(v2644 + v2647)
-				v2649 := float32(v2233 * v2537)
-				v2650 := float32(v2648 + v2649)
-				v2651 := float32(v2650 * float32(16))
-				v2652 := v2641 <= v2651
-				v2653 := v2640 && v2652
-				v2654 := int32(0)
-				if v2653 {
-					v2654 = v2629
+				v2625 := v2338
+				if v2621 {
+					v2625 = v2596
 				}
-				v2655 := v2369 < v2654
-				v2656 := v2369
-				if v2654 > v2369 {
-					v2656 = v2654
+				v2626 := v2339
+				if v2621 {
+					v2626 = v2500
 				}
-				v2657 := v2370
-				if v2655 {
-					v2657 = v137
-				}
-				v2658 := v2371
-				if v2655 {
-					v2658 = v145
-				}
-				v2659 := v2372
-				if v2655 {
-					v2659 = v2630
-				}
-				v2660 := v2373
-				if v2655 {
-					v2660 = v2534
-				}
-				v2527, v2528, v2529, v2530, v2531 = v2656, v2657, v2658, v2659, v2660
+				v2493, v2494, v2495, v2496, v2497 = v2622, v2623, v2624, v2625, v2626
 				goto l18
 			}
-			v2527, v2528, v2529, v2530, v2531 = v2369, v2370, v2371, v2372, v2373
+			v2493, v2494, v2495, v2496, v2497 = v2335, v2336, v2337, v2338, v2339
 			goto l18
 		}
 	l18:
-		v2661 := v2527 < int32(5)
-		var v2662 int32
-		var v2663 int32
-		var v2664 int32
-		var v2665 int32
-		var v2666 float32
+		v2627 := v2493 < int32(5)
+		var v2628 int32
+		var v2629 int32
+		var v2630 int32
+		var v2631 int32
+		var v2632 float32
 		{
-			if v2661 {
-				v2667 := float32(float32(1) / v1093)
-				v2668 := float32(v139 - v151)
-				v2669 := float32(v2667 * v2668)
-				v2670 := float32(v2669 * v2669)
-				v2671 := float32(v2670 + float32(1))
-				v2672 := float32(v551 * v2671)
-				v2673 := v682 == v713
-				v2674 := !v2673
-				v2675 := v712 && v2674
-				v2676 := float32(v155 - v151)
-				v2677 := float32(v154 - v150)
-				v2678 := float32(v2669 * v2677)
-				v2679 := float32(v2676 - v2678)
-				v2680 := float32(v2679 * v2679)
-				v2681 := float32(v150 - v154)
-				v2682 := float32(v2667 * v2681)
-				v2683 := float32(v140 * v2682)
-				v2684 := float32(v2682 * v2683)
-				v2685 := float32(v2682 + float32(1))
-				v2686 := float32(v2685 * v2685)
-				v2687 := float32(v152 * v2686)
-				v2688 := float32(v2684 + v2687)
-				v2689 := float32(v2681 * v2681)
-				v2690 := float32(v2672 * v2689)
-				v2691 := float32(v2688 + v2690)
-				v2692 := float32(v156 + v2691)
-				v2693 := float32(v2692 * float32(16))
-				v2694 := v2680 <= v2693
-				v2695 := v2675 && v2694
-				v2696 := int32(2)
-				if v2695 {
-					v2696 = int32(3)
+			if v2627 {
+				v2633 := float32(float32(1) / v1059)
+				v2634 := float32(v136 - v148)
+				v2635 := float32(v2633 * v2634)
+				v2636 := float32(v2635 * v2635)
+				v2637 := float32(v2636 + float32(1))
+				v2638 := float32(v517 * v2637)
+				v2639 := v648 == v679
+				v2640 := !v2639
+				v2641 := v678 && v2640
+				v2642 := float32(v152 - v148)
+				v2643 := float32(v151 - v147)
+				v2644 := float32(v2635 * v2643)
+				v2645 := float32(v2642 - v2644)
+				v2646 := float32(v2645 * v2645)
+				v2647 := float32(v147 - v151)
+				v2648 := float32(v2633 * v2647)
+				v2649 := float32(v137 * v2648)
+				v2650 := float32(v2648 * v2649)
+				v2651 := float32(v2648 + float32(1))
+				v2652 := float32(v2651 * v2651)
+				v2653 := float32(v149 * v2652)
+				v2654 := float32(v2650 + v2653)
+				v2655 := float32(v2647 * v2647)
+				v2656 := float32(v2638 * v2655)
+				v2657 := float32(v2654 + v2656)
+				v2658 := float32(v153 + v2657)
+				v2659 := float32(v2658 * float32(16))
+				v2660 := v2646 <= v2659
+				v2661 := v2641 && v2660
+				v2662 := int32(2)
+				if v2661 {
+					v2662 = int32(3)
 				}
-				v2697 := int32(-1)
-				if v2695 {
-					v2697 = v153
+				v2663 := int32(-1)
+				if v2661 {
+					v2663 = v150
 				}
-				v2698 := v682
-				if v2695 {
-					v2698 = v713
+				v2664 := v648
+				if v2661 {
+					v2664 = v679
 				}
-				v2699 := v744 == v2698
-				v2700 := !v2699
-				v2701 := v743 && v2700
-				v2702 := float32(v159 - v151)
-				v2703 := float32(v158 - v150)
-				v2704 := float32(v2669 * v2703)
-				v2705 := float32(v2702 - v2704)
-				v2706 := float32(v2705 * v2705)
-				v2707 := float32(v150 - v158)
-				v2708 := float32(v2667 * v2707)
-				v2709 := float32(v140 * v2708)
-				v2710 := float32(v2708 * v2709)
-				v2711 := float32(v2708 + float32(1))
-				v2712 := float32(v2711 * v2711)
-				v2713 := float32(v152 * v2712)
-				v2714 := float32(v2710 + v2713)
-				v2715 := float32(v2707 * v2707)
-				v2716 := float32(v2672 * v2715)
-				v2717 := float32(v2714 + v2716)
-				v2718 := float32(v160 + v2717)
-				v2719 := float32(v2718 * float32(16))
-				v2720 := v2706 <= v2719
-				v2721 := v2701 && v2720
-				v2722 := v2696 == int32(2)
-				v2723 := v2697
-				if v2722 {
-					v2723 = v157
+				v2665 := v710 == v2664
+				v2666 := !v2665
+				v2667 := v709 && v2666
+				v2668 := float32(v156 - v148)
+				v2669 := float32(v155 - v147)
+				v2670 := float32(v2635 * v2669)
+				v2671 := float32(v2668 - v2670)
+				v2672 := float32(v2671 * v2671)
+				v2673 := float32(v147 - v155)
+				v2674 := float32(v2633 * v2673)
+				v2675 := float32(v137 * v2674)
+				v2676 := float32(v2674 * v2675)
+				v2677 := float32(v2674 + float32(1))
+				v2678 := float32(v2677 * v2677)
+				v2679 := float32(v149 * v2678)
+				v2680 := float32(v2676 + v2679)
+				v2681 := float32(v2673 * v2673)
+				v2682 := float32(v2638 * v2681)
+				v2683 := float32(v2680 + v2682)
+				v2684 := float32(v157 + v2683)
+				v2685 := float32(v2684 * float32(16))
+				v2686 := v2672 <= v2685
+				v2687 := v2667 && v2686
+				v2688 := v2662 == int32(2)
+				v2689 := v2663
+				if v2688 {
+					v2689 = v154
 				}
-				v2724 := v2696 + int32(1)
-				v2725 := v2696
-				if v2721 {
-					v2725 = v2724
+				v2690 := v2662 + int32(1)
+				v2691 := v2662
+				if v2687 {
+					v2691 = v2690
 				}
-				v2726 := v2697
-				if v2721 {
-					v2726 = v2723
+				v2692 := v2663
+				if v2687 {
+					v2692 = v2689
 				}
-				v2727 := v2698
-				if v2721 {
-					v2727 = v744
+				v2693 := v2664
+				if v2687 {
+					v2693 = v710
 				}
-				v2728 := v775 == v2727
+				v2694 := v741 == v2693
+				v2695 := !v2694
+				v2696 := v740 && v2695
+				v2697 := float32(v160 - v148)
+				v2698 := float32(v159 - v147)
+				v2699 := float32(v2635 * v2698)
+				v2700 := float32(v2697 - v2699)
+				v2701 := float32(v2700 * v2700)
+				v2702 := float32(v147 - v159)
+				v2703 := float32(v2633 * v2702)
+				v2704 := float32(v137 * v2703)
+				v2705 := float32(v2703 * v2704)
+				v2706 := float32(v2703 + float32(1))
+				v2707 := float32(v2706 * v2706)
+				v2708 := float32(v149 * v2707)
+				v2709 := float32(v2705 + v2708)
+				v2710 := float32(v2702 * v2702)
+				v2711 := float32(v2638 * v2710)
+				v2712 := float32(v2709 + v2711)
+				v2713 := float32(v161 + v2712)
+				v2714 := float32(v2713 * float32(16))
+				v2715 := v2701 <= v2714
+				v2716 := v2696 && v2715
+				v2717 := v2691 == int32(2)
+				v2718 := v2692
+				if v2717 {
+					v2718 = v158
+				}
+				v2719 := v2691 + int32(1)
+				v2720 := v2691
+				if v2716 {
+					v2720 = v2719
+				}
+				v2721 := v2692
+				if v2716 {
+					v2721 = v2718
+				}
+				v2722 := float32(v147 * v2635)
+				v2723 := float32(v148 - v2722)
+				v2724 := float32(v2723 - v23)
+				v2725 := float32(math.Abs(float64(v2724)))
+				v2726 := float32(v2725 - v25)
+				v2727 := float32(0)
+				if v2726 > float32(0) {
+					v2727 = v2726
+				}
+				v2728 := v555 == v648
 				v2729 := !v2728
-				v2730 := v774 && v2729
-				v2731 := float32(v163 - v151)
-				v2732 := float32(v162 - v150)
-				v2733 := float32(v2669 * v2732)
-				v2734 := float32(v2731 - v2733)
-				v2735 := float32(v2734 * v2734)
-				v2736 := float32(v150 - v162)
-				v2737 := float32(v2667 * v2736)
-				v2738 := float32(v140 * v2737)
-				v2739 := float32(v2737 * v2738)
-				v2740 := float32(v2737 + float32(1))
-				v2741 := float32(v2740 * v2740)
-				v2742 := float32(v152 * v2741)
-				v2743 := float32(v2739 + v2742)
-				v2744 := float32(v2736 * v2736)
-				v2745 := float32(v2672 * v2744)
-				v2746 := float32(v2743 + v2745)
-				v2747 := float32(v164 + v2746)
-				v2748 := float32(v2747 * float32(16))
-				v2749 := v2735 <= v2748
-				v2750 := v2730 && v2749
-				v2751 := v2725 == int32(2)
-				v2752 := v2726
-				if v2751 {
-					v2752 = v161
+				v2730 := v147 < v135
+				v2731 := v2729 && v2730
+				v2732 := float32(v2727 * v2727)
+				v2733 := float32(v147 * v2633)
+				v2734 := float32(v137 * v2733)
+				v2735 := float32(v2733 * v2734)
+				v2736 := float32(v2733 + float32(1))
+				v2737 := float32(v2736 * v2736)
+				v2738 := float32(v149 * v2737)
+				v2739 := float32(v2735 + v2738)
+				v2740 := float32(v147 * v147)
+				v2741 := float32(v2638 * v2740)
+				v2742 := float32(v2739 + v2741)
+				v2743 := float32(v2742 * float32(16))
+				v2744 := v2732 <= v2743
+				v2745 := v2731 && v2744
+				v2746 := int32(0)
+				if v2745 {
+					v2746 = v2720
 				}
-				v2753 := v2725 + int32(1)
-				v2754 := v2725
-				if v2750 {
-					v2754 = v2753
+				v2747 := v2493 < v2746
+				v2748 := v2493
+				if v2746 > v2493 {
+					v2748 = v2746
 				}
-				v2755 := v2726
-				if v2750 {
-					v2755 = v2752
+				v2749 := v2494
+				if v2747 {
+					v2749 = v134
 				}
-				v2756 := float32(v150 * v2669)
-				v2757 := float32(v151 - v2756)
-				v2758 := float32(v2757 - v23)
-				v2759 := float32(math.Abs(float64(v2758)))
-				v2760 := float32(v2759 - v25)
-				v2761 := float32(0)
-				if v2760 > float32(0) {
-					v2761 = v2760
+				v2750 := v2495
+				if v2747 {
+					v2750 = v146
 				}
-				v2762 := v589 == v682
-				v2763 := !v2762
-				v2764 := v150 < v138
-				v2765 := v2763 && v2764
-				v2766 := float32(v2761 * v2761)
-				v2767 := float32(v150 * v2667)
-				v2768 := float32(v140 * v2767)
-				v2769 := float32(v2767 * v2768)
-				v2770 := float32(v2767 + float32(1))
-				v2771 := float32(v2770 * v2770)
-				v2772 := float32(v152 * v2771)
-				v2773 := float32(v2769 + v2772)
-				v2774 := float32(v150 * v150)
-				v2775 := float32(v2672 * v2774)
-				v2776 := float32(v2773 + v2775)
-				v2777 := float32(v2776 * float32(16))
-				v2778 := v2766 <= v2777
-				v2779 := v2765 && v2778
-				v2780 := int32(0)
-				if v2779 {
-					v2780 = v2754
+				v2751 := v2496
+				if v2747 {
+					v2751 = v2721
 				}
-				v2781 := v2527 < v2780
-				v2782 := v2527
-				if v2780 > v2527 {
-					v2782 = v2780
+				v2752 := v2497
+				if v2747 {
+					v2752 = v2635
 				}
-				v2783 := v2528
-				if v2781 {
-					v2783 = v137
-				}
-				v2784 := v2529
-				if v2781 {
-					v2784 = v149
-				}
-				v2785 := v2530
-				if v2781 {
-					v2785 = v2755
-				}
-				v2786 := v2531
-				if v2781 {
-					v2786 = v2669
-				}
-				v2662, v2663, v2664, v2665, v2666 = v2782, v2783, v2784, v2785, v2786
+				v2628, v2629, v2630, v2631, v2632 = v2748, v2749, v2750, v2751, v2752
 				goto l19
 			}
-			v2662, v2663, v2664, v2665, v2666 = v2527, v2528, v2529, v2530, v2531
+			v2628, v2629, v2630, v2631, v2632 = v2493, v2494, v2495, v2496, v2497
 			goto l19
 		}
 	l19:
-		v2787 := &s392[uint32(v50)]
-		v2788 := *(*int32)(unsafe.Pointer(&v2787[0]))
-		v2789 := int32(5)
-		if v2788 < int32(5) {
-			v2789 = v2788
+		v2753 := &s392[uint32(v50)]
+		v2754 := *(*int32)(unsafe.Pointer(&v2753[0]))
+		v2755 := int32(5)
+		if v2754 < int32(5) {
+			v2755 = v2754
 		}
-		v2790 := v2789 <= v2662
-		var v2791 int32
+		v2756 := v2755 <= v2628
+		var v2757 int32
 		{
-			if !v2790 {
-				v2791 = int32(0)
+			if !v2756 {
+				v2757 = int32(0)
 				goto l20
 			}
-			v2792 := v2663 >> uint32(8)
-			v2793 := v2665 >> uint32(8)
-			v2794 := v2665 & int32(255)
-			v2795 := v2663 & int32(255)
-			var v2796 float32
-			var v2797 float32
+			v2758 := v2629 >> uint32(8)
+			v2759 := v2631 >> uint32(8)
+			v2760 := v2631 & int32(255)
+			v2761 := v2629 & int32(255)
+			var v2762 float32
+			var v2763 float32
 			{
 				if v26 {
-					v2798 := &s112[uint32(v2793)]
-					v2799 := *(*float32)(unsafe.Pointer(&v2798[0]))
-					v2800 := *(*float32)(unsafe.Pointer(&v2798[1]))
-					v2801 := &s112[uint32(v2792)]
-					v2802 := *(*float32)(unsafe.Pointer(&v2801[0]))
-					v2803 := *(*float32)(unsafe.Pointer(&v2801[1]))
-					v2804 := float32(v27 - v2799)
-					v2805 := float32(v28 - v2800)
-					v2806 := float32(v2802 - v2799)
-					v2807 := float32(v2803 - v2800)
-					v2808 := float32(v2804 * v2804)
-					v2809 := float32(v2805 * v2805)
-					v2810 := float32(v2808 + v2809)
-					v2811 := float32(v2806 * v2806)
-					v2812 := float32(v2807 * v2807)
-					v2813 := float32(v2811 + v2812)
-					v2814 := float32(v2805 * v2813)
-					v2815 := float32(v2807 * v2810)
-					v2816 := float32(v2814 - v2815)
-					v2817 := float32(v2806 * v2810)
-					v2818 := float32(v2804 * v2813)
-					v2819 := float32(v2817 - v2818)
-					v2820 := float32(v2816 * v2816)
-					v2821 := float32(v2819 * v2819)
-					v2822 := float32(v2820 + v2821)
-					v2823 := float32(math.Sqrt(float64(v2822)))
-					v2824 := float32(float32(1) / v2823)
-					v2825 := float32(v2804 * v2807)
-					v2826 := float32(v2805 * v2806)
-					v2827 := float32(v2825 - v2826)
-					v2828 := float32(v2824 * v2827)
-					v2829 := float32(v2799 - v27)
-					v2830 := float32(v2800 - v28)
-					v2831 := float32(v2829 * v2829)
-					v2832 := float32(v2830 * v2830)
-					v2833 := float32(v2831 + v2832)
-					v2834 := float32(math.Sqrt(float64(v2833)))
-					v2835 := float32(math.Sqrt(float64(v2813)))
-					v2836 := float32(v2828 * float32(-2))
-					v2837 := float32(v2836 / v6)
-					v2838 := &s0[uint32(v2794)]
-					v2839 := *(*float32)(unsafe.Pointer(&v2838[6]))
-					v2840 := &s0[uint32(v2795)]
-					v2841 := *(*float32)(unsafe.Pointer(&v2840[6]))
-					v2842 := float32(v2834 + v2835)
-					v2843 := float32(v2835 * v30)
-					v2844 := float32(v2835 * v2843)
-					v2845 := float32(v2839 * v2842)
-					v2846 := float32(v2842 * v2845)
-					v2847 := float32(v2844 + v2846)
-					v2848 := float32(v2834 * v2841)
-					v2849 := float32(v2834 * v2848)
-					v2850 := float32(v2847 + v2849)
-					v2851 := float32(v2834 * v2835)
-					v2852 := float32(v2851 * v2851)
-					v2853 := float32(v551 * v2852)
-					v2854 := float32(v2850 + v2853)
-					v2855 := float32(v2854 * float32(4))
-					v2856 := float32(v2842 * v2851)
-					v2857 := float32(v2856 * v2856)
-					v2858 := float32(v2855 / v2857)
-					v2859 := float32(v2858 / v31)
-					v2796, v2797 = v2837, v2859
+					v2764 := &s112[uint32(v2759)]
+					v2765 := *(*float32)(unsafe.Pointer(&v2764[0]))
+					v2766 := *(*float32)(unsafe.Pointer(&v2764[1]))
+					v2767 := &s112[uint32(v2758)]
+					v2768 := *(*float32)(unsafe.Pointer(&v2767[0]))
+					v2769 := *(*float32)(unsafe.Pointer(&v2767[1]))
+					v2770 := float32(v27 - v2765)
+					v2771 := float32(v28 - v2766)
+					v2772 := float32(v2768 - v2765)
+					v2773 := float32(v2769 - v2766)
+					v2774 := float32(v2770 * v2770)
+					v2775 := float32(v2771 * v2771)
+					v2776 := float32(v2774 + v2775)
+					v2777 := float32(v2772 * v2772)
+					v2778 := float32(v2773 * v2773)
+					v2779 := float32(v2777 + v2778)
+					v2780 := float32(v2771 * v2779)
+					v2781 := float32(v2773 * v2776)
+					v2782 := float32(v2780 - v2781)
+					v2783 := float32(v2772 * v2776)
+					v2784 := float32(v2770 * v2779)
+					v2785 := float32(v2783 - v2784)
+					v2786 := float32(v2782 * v2782)
+					v2787 := float32(v2785 * v2785)
+					v2788 := float32(v2786 + v2787)
+					v2789 := float32(math.Sqrt(float64(v2788)))
+					v2790 := float32(float32(1) / v2789)
+					v2791 := float32(v2770 * v2773)
+					v2792 := float32(v2771 * v2772)
+					v2793 := float32(v2791 - v2792)
+					v2794 := float32(v2790 * v2793)
+					v2795 := float32(v2765 - v27)
+					v2796 := float32(v2766 - v28)
+					v2797 := float32(v2795 * v2795)
+					v2798 := float32(v2796 * v2796)
+					v2799 := float32(v2797 + v2798)
+					v2800 := float32(math.Sqrt(float64(v2799)))
+					v2801 := float32(math.Sqrt(float64(v2779)))
+					v2802 := float32(v2794 * float32(-2))
+					v2803 := float32(v2802 / v6)
+					v2804 := &s0[uint32(v2760)]
+					v2805 := *(*float32)(unsafe.Pointer(&v2804[6]))
+					v2806 := &s0[uint32(v2761)]
+					v2807 := *(*float32)(unsafe.Pointer(&v2806[6]))
+					v2808 := float32(v2800 + v2801)
+					v2809 := float32(v2801 * v30)
+					v2810 := float32(v2801 * v2809)
+					v2811 := float32(v2805 * v2808)
+					v2812 := float32(v2808 * v2811)
+					v2813 := float32(v2810 + v2812)
+					v2814 := float32(v2800 * v2807)
+					v2815 := float32(v2800 * v2814)
+					v2816 := float32(v2813 + v2815)
+					v2817 := float32(v2800 * v2801)
+					v2818 := float32(v2817 * v2817)
+					v2819 := float32(v517 * v2818)
+					v2820 := float32(v2816 + v2819)
+					v2821 := float32(v2820 * float32(4))
+					v2822 := float32(v2808 * v2817)
+					v2823 := float32(v2822 * v2822)
+					v2824 := float32(v2821 / v2823)
+					v2825 := float32(v2824 / v31)
+					v2762, v2763 = v2803, v2825
 					goto l21
 				}
-				v2796, v2797 = float32(0), float32(0)
+				v2762, v2763 = float32(0), float32(0)
 				goto l21
 			}
 		l21:
-			v2860 := v2664 >> uint32(8)
-			v2861 := v2664 & int32(255)
-			v2862 := v2861 << uint32(8)
-			v2863 := v2794 | v2862
-			v2864 := v2795 << uint32(16)
-			v2865 := v2863 | v2864
-			v2866 := v54 << uint32(24)
-			v2867 := v2865 | v2866
-			v2868 := v2662 << uint32(27)
-			v2869 := i | v2868
-			v2870 := &s864[uint32(i)]
-			*(*int32)(unsafe.Pointer(&v2870[0])) = v2793
-			*(*int32)(unsafe.Pointer(&v2870[1])) = v2860
-			*(*int32)(unsafe.Pointer(&v2870[2])) = v2792
-			*(*int32)(unsafe.Pointer(&v2870[3])) = v2867
-			*(*float32)(unsafe.Pointer(&v2870[4])) = v2796
-			*(*float32)(unsafe.Pointer(&v2870[5])) = v2797
-			*(*float32)(unsafe.Pointer(&v2870[6])) = v2666
-			*(*float32)(unsafe.Pointer(&v2870[7])) = float32(5)
-			v2871 := &s912[uint32(v2792)]
-			if word := (*int32)(unsafe.Pointer(&v2871[0])); c.Alone != 0 {
-				*word = max(*word, v2869)
+			v2826 := v2630 >> uint32(8)
+			v2827 := v2630 & int32(255)
+			v2828 := v2827 << uint32(8)
+			v2829 := v2760 | v2828
+			v2830 := v2761 << uint32(16)
+			v2831 := v2829 | v2830
+			v2832 := v54 << uint32(24)
+			v2833 := v2831 | v2832
+			v2834 := v2628 << uint32(27)
+			v2835 := i | v2834
+			v2836 := &s840[uint32(i)]
+			*(*int32)(unsafe.Pointer(&v2836[0])) = v2759
+			*(*int32)(unsafe.Pointer(&v2836[1])) = v2826
+			*(*int32)(unsafe.Pointer(&v2836[2])) = v2758
+			*(*int32)(unsafe.Pointer(&v2836[3])) = v2833
+			*(*float32)(unsafe.Pointer(&v2836[4])) = v2762
+			*(*float32)(unsafe.Pointer(&v2836[5])) = v2763
+			*(*float32)(unsafe.Pointer(&v2836[6])) = v2632
+			*(*float32)(unsafe.Pointer(&v2836[7])) = float32(5)
+			v2837 := &s888[uint32(v2758)]
+			if word := (*int32)(unsafe.Pointer(&v2837[0])); c.Alone != 0 {
+				*word = max(*word, v2835)
 			} else {
-				kernel.AtomicMax(unsafe.Slice(word, 1), 0, v2869)
+				kernel.AtomicMax(unsafe.Slice(word, 1), 0, v2835)
 			}
-			v2791 = v2869
+			v2757 = v2835
 			goto l20
 		}
 	l20:
-		v2872 := &s888[uint32(i)]
-		*(*int32)(unsafe.Pointer(&v2872[0])) = v2791
+		v2838 := &s864[uint32(i)]
+		*(*int32)(unsafe.Pointer(&v2838[0])) = v2757
 		continue
 	}
 	return rows
 }
 
 func pickSeedsGeneric(c *device.Chunk) (rows int32) {
-	s864 := *(*[][8]uint32)(unsafe.Add(c.Args, 864)) // Offers
-	s888 := *(*[][1]uint32)(unsafe.Add(c.Args, 888)) // Offered
-	s912 := *(*[][1]uint32)(unsafe.Add(c.Args, 912)) // Bids
+	s840 := *(*[][8]uint32)(unsafe.Add(c.Args, 840)) // Offers
+	s864 := *(*[][1]uint32)(unsafe.Add(c.Args, 864)) // Offered
+	s888 := *(*[][1]uint32)(unsafe.Add(c.Args, 888)) // Bids
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v0 := &s888[uint32(i)]
+		v0 := &s864[uint32(i)]
 		v1 := *(*int32)(unsafe.Pointer(&v0[0]))
 		v2 := v1 == int32(0)
 		{
 			if v2 {
 				goto l0
 			}
-			v3 := &s864[uint32(i)]
+			v3 := &s840[uint32(i)]
 			v4 := *(*int32)(unsafe.Pointer(&v3[2]))
-			v5 := &s912[uint32(v4)]
+			v5 := &s888[uint32(v4)]
 			v6 := *(*int32)(unsafe.Pointer(&v5[0]))
 			v7 := v1 == v6
 			if v7 {
@@ -4275,197 +4215,137 @@ func pickSeedsGeneric(c *device.Chunk) (rows int32) {
 	return rows
 }
 
-func sortPeaksGeneric(c *device.Chunk) (rows int32) {
-	s456 := *(*[][1]uint32)(unsafe.Add(c.Args, 456))        // Crowded
-	s720 := *(*[][4]uint32)(unsafe.Add(c.Args, 720))        // Tops
-	s744 := *(*[][4]uint32)(unsafe.Add(c.Args, 744))        // Peaks
-	s768 := *(*[][1]uint32)(unsafe.Add(c.Args, 768))        // PeakKeys
-	s792 := *(*[][1]uint32)(unsafe.Add(c.Args, 792))        // PeakOrder
-	s816 := *(*[][1]uint32)(unsafe.Add(c.Args, 816))        // Rings
-	v0 := int32(len(*(*[]uint32)(unsafe.Add(c.Args, 816)))) // Rings
-	v1 := v0 + int32(-2)
+func findMaximaGeneric(c *device.Chunk) (rows int32) {
+	s456 := *(*[][1]uint32)(unsafe.Add(c.Args, 456)) // Crowded
+	s720 := *(*[][1]uint32)(unsafe.Add(c.Args, 720)) // TileKeys
+	s768 := *(*[][4]uint32)(unsafe.Add(c.Args, 768)) // Peaks
+	s792 := *(*[][1]uint32)(unsafe.Add(c.Args, 792)) // Rings
+	v0 := *(*int32)(unsafe.Add(c.Args, 284))         // Space.Tiles
+	v1 := *(*int32)(unsafe.Add(c.Args, 276))         // Space.TileRows
+	v2 := int32(0) - v1
+	v3 := *(*int32)(unsafe.Add(c.Args, 268)) // Space.Columns
+	v4 := float32(v3)
+	v5 := float32(float32(1) / v4)
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v2 := &s744[uint32(i)]
-		v3 := &s792[uint32(i)]
-		v4 := *(*int32)(unsafe.Pointer(&v3[0]))
-		v5 := &s720[uint32(v4)]
-		v6 := *(*int32)(unsafe.Pointer(&v5[0]))
-		v7 := *(*int32)(unsafe.Pointer(&v5[1]))
-		v8 := *(*int32)(unsafe.Pointer(&v5[2]))
-		v9 := *(*int32)(unsafe.Pointer(&v5[3]))
-		*(*int32)(unsafe.Pointer(&v2[0])) = v6
-		*(*int32)(unsafe.Pointer(&v2[1])) = v7
-		*(*int32)(unsafe.Pointer(&v2[2])) = v8
-		*(*int32)(unsafe.Pointer(&v2[3])) = v9
-		v10 := &s768[uint32(i)]
-		v11 := *(*int32)(unsafe.Pointer(&v10[0]))
-		v12 := v11 < v1
+		v6 := &s768[uint32(i)]
+		v7 := *(*int32)(unsafe.Pointer(&v6[0]))
+		v8 := int32(0) < v7
+		var v9 bool
 		{
-			if !v12 {
+			if v8 {
+				v10 := &s456[uint32(0)]
+				v11 := *(*int32)(unsafe.Pointer(&v10[0]))
+				v12 := v11 == int32(0)
+				v9 = v12
 				goto l0
 			}
-			v13 := v11 + int32(1)
-			v14 := &s816[uint32(v13)]
-			v15 := *(*int32)(unsafe.Pointer(&v14[0]))
-			v16 := &s816[uint32(v11)]
-			v17 := *(*int32)(unsafe.Pointer(&v16[0]))
-			v18 := v15 - v17
-			v19 := int32(1024) < v18
-			if v19 {
-				v20 := &s456[uint32(0)]
-				if word := (*int32)(unsafe.Pointer(&v20[0])); c.Alone != 0 {
-					*word = max(*word, int32(1))
-				} else {
-					kernel.AtomicMax(unsafe.Slice(word, 1), 0, int32(1))
-				}
-				goto l0
-			}
+			v9 = false
 			goto l0
 		}
 	l0:
-		continue
-	}
-	return rows
-}
-
-func findMaximaGeneric(c *device.Chunk) (rows int32) {
-	s456 := *(*[][1]uint32)(unsafe.Add(c.Args, 456))        // Crowded
-	s744 := *(*[][4]uint32)(unsafe.Add(c.Args, 744))        // Peaks
-	s768 := *(*[][1]uint32)(unsafe.Add(c.Args, 768))        // PeakKeys
-	s816 := *(*[][1]uint32)(unsafe.Add(c.Args, 816))        // Rings
-	v0 := int32(len(*(*[]uint32)(unsafe.Add(c.Args, 816)))) // Rings
-	v1 := v0 + int32(-2)
-	v2 := *(*int32)(unsafe.Add(c.Args, 284)) // Space.Tiles
-	v3 := *(*int32)(unsafe.Add(c.Args, 276)) // Space.TileRows
-	v4 := int32(0) - v3
-	v5 := *(*int32)(unsafe.Add(c.Args, 268)) // Space.Columns
-	v6 := float32(v5)
-	v7 := float32(float32(1) / v6)
-	for i, end := c.Begin, c.End; i < end; i++ {
-		v8 := &s768[uint32(i)]
-		v9 := *(*int32)(unsafe.Pointer(&v8[0]))
-		v10 := v9 == v1
-		v11 := !v10
+		v13 := *(*int32)(unsafe.Pointer(&v6[1]))
+		v14 := *(*int32)(unsafe.Pointer(&v6[2]))
+		v15 := *(*int32)(unsafe.Pointer(&v6[3]))
+		v16 := &s720[uint32(i)]
+		v17 := *(*int32)(unsafe.Pointer(&v16[0]))
+		v18 := v17 / v0
+		v19 := v0 * v18
+		v20 := v17 - v19
+		v21 := float32(v15)
+		var v22 bool
+		var v23 int32
+		var v24 bool
+		v22, v23 = v9, int32(-1)
+		goto l1
+	l1:
 		{
-			if !v11 {
-				goto l0
-			}
-			v12 := &s456[uint32(0)]
-			v13 := *(*int32)(unsafe.Pointer(&v12[0]))
-			v14 := v13 == int32(0)
-			v15 := !v14
-			if v15 {
-				goto l0
-			}
-			v16 := &s744[uint32(i)]
-			v17 := *(*int32)(unsafe.Pointer(&v16[0]))
-			v18 := *(*int32)(unsafe.Pointer(&v16[1]))
-			v19 := *(*int32)(unsafe.Pointer(&v16[2]))
-			v20 := *(*int32)(unsafe.Pointer(&v16[3]))
-			v21 := v9 / v2
-			v22 := v2 * v21
-			v23 := v9 - v22
-			v24 := float32(v20)
-			var v25 bool
-			var v26 int32
-			var v27 bool
-			v25, v26 = true, int32(-1)
-			goto l2
-		l2:
-			{
-				v28 := v26 <= int32(1)
-				if !v28 {
-					v27 = v25
-					goto l3
-				}
-				v29 := v23 + v26
-				v30 := v29 < int32(0)
-				v31 := int32(0)
-				if v30 {
-					v31 = v2
-				}
-				v32 := v2 <= v29
-				v33 := int32(0)
-				if v32 {
-					v33 = v2
-				}
-				v34 := v31 - v33
-				v35 := v29 + v34
-				v36 := v22 + v35
-				v37 := &s816[uint32(v36)]
-				v38 := *(*int32)(unsafe.Pointer(&v37[0]))
-				v39 := v36 + int32(1)
-				v40 := &s816[uint32(v39)]
-				v41 := *(*int32)(unsafe.Pointer(&v40[0]))
-				var v42 bool
-				var v43 int32
-				var v44 bool
-				v42, v43 = v25, v38
-				goto l4
-			l4:
-				{
-					v45 := v43 < v41
-					v46 := v42 && v45
-					if v46 {
-						v47 := &s744[uint32(v43)]
-						v48 := *(*int32)(unsafe.Pointer(&v47[0]))
-						v49 := *(*int32)(unsafe.Pointer(&v47[1]))
-						v50 := *(*int32)(unsafe.Pointer(&v47[2]))
-						v51 := *(*int32)(unsafe.Pointer(&v47[3]))
-						v52 := v49 - v18
-						v53 := int32(-1) <= v52
-						v54 := v52 <= int32(1)
-						v55 := v53 && v54
-						v56 := v50 - v19
-						v57 := v4 <= v56
-						v58 := v56 <= v3
-						v59 := v57 && v58
-						v60 := v55 && v59
-						v61 := float32(v51)
-						v62 := float32(v61 - v24)
-						v63 := float32(v7 * v62)
-						v64 := float32(v63 + float32(0.5))
-						v65 := float32(math.Floor(float64(v64)))
-						v66 := float32(v6 * v65)
-						v67 := float32(v62 - v66)
-						v68 := float32(math.Abs(float64(v67)))
-						v69 := v68 <= float32(4)
-						v70 := v60 && v69
-						v71 := v48 < v17
-						v72 := !v71
-						v73 := v70 && v72
-						v74 := v17 == v48
-						v75 := i <= v43
-						v76 := v74 && v75
-						v77 := !v76
-						v78 := v73 && v77
-						v79 := !v78
-						v80 := v43 + int32(1)
-						v42, v43 = v79, v80
-						goto l4
-					}
-					v44 = v42
-					goto l5
-				}
-			l5:
-				v81 := v26 + int32(1)
-				v25, v26 = v44, v81
+			v25 := v23 <= int32(1)
+			v26 := v22 && v25
+			if !v26 {
+				v24 = v22
 				goto l2
 			}
-		l3:
-			if v27 {
-				out := (*[1]uint32)(unsafe.Add(c.Out, int(rows)*4))
-				*(*int32)(unsafe.Pointer(&out[0])) = i
-				rows++
-				continue
+			v27 := v20 + v23
+			v28 := v27 < int32(0)
+			v29 := int32(0)
+			if v28 {
+				v29 = v0
 			}
+			v30 := v0 <= v27
+			v31 := int32(0)
+			if v30 {
+				v31 = v0
+			}
+			v32 := v29 - v31
+			v33 := v27 + v32
+			v34 := v19 + v33
+			v35 := &s792[uint32(v34)]
+			v36 := *(*int32)(unsafe.Pointer(&v35[0]))
+			v37 := v34 + int32(1)
+			v38 := &s792[uint32(v37)]
+			v39 := *(*int32)(unsafe.Pointer(&v38[0]))
+			var v40 bool
+			var v41 int32
+			var v42 bool
+			v40, v41 = v22, v36
+			goto l3
+		l3:
+			{
+				v43 := v41 < v39
+				v44 := v40 && v43
+				if v44 {
+					v45 := &s768[uint32(v41)]
+					v46 := *(*int32)(unsafe.Pointer(&v45[0]))
+					v47 := *(*int32)(unsafe.Pointer(&v45[1]))
+					v48 := *(*int32)(unsafe.Pointer(&v45[2]))
+					v49 := *(*int32)(unsafe.Pointer(&v45[3]))
+					v50 := v47 - v13
+					v51 := int32(-1) <= v50
+					v52 := v50 <= int32(1)
+					v53 := v51 && v52
+					v54 := v48 - v14
+					v55 := v2 <= v54
+					v56 := v54 <= v1
+					v57 := v55 && v56
+					v58 := v53 && v57
+					v59 := float32(v49)
+					v60 := float32(v59 - v21)
+					v61 := float32(v5 * v60)
+					v62 := float32(v61 + float32(0.5))
+					v63 := float32(math.Floor(float64(v62)))
+					v64 := float32(v4 * v63)
+					v65 := float32(v60 - v64)
+					v66 := float32(math.Abs(float64(v65)))
+					v67 := v66 <= float32(4)
+					v68 := v58 && v67
+					v69 := v46 < v7
+					v70 := !v69
+					v71 := v68 && v70
+					v72 := v7 == v46
+					v73 := i <= v41
+					v74 := v72 && v73
+					v75 := !v74
+					v76 := v71 && v75
+					v77 := !v76
+					v78 := v41 + int32(1)
+					v40, v41 = v77, v78
+					goto l3
+				}
+				v42 = v40
+				goto l4
+			}
+		l4:
+			v79 := v23 + int32(1)
+			v22, v23 = v42, v79
 			goto l1
 		}
-	l0:
-		{
-			goto l1
+	l2:
+		if v24 {
+			out := (*[1]uint32)(unsafe.Add(c.Out, int(rows)*4))
+			*(*int32)(unsafe.Pointer(&out[0])) = i
+			rows++
+			continue
 		}
-	l1:
 		continue
 	}
 	return rows
@@ -4737,206 +4617,207 @@ func placeHitsGeneric(c *device.Chunk) (rows int32) {
 			}
 			v168 := float32(v167 * v18)
 			v169 := &s480[uint32(i)]
-			v170 := v164 << uint32(16)
-			v171 := v127 | v170
+			v170 := float32(float32(1) / v60)
+			v171 := v164 << uint32(16)
+			v172 := v127 | v171
 			*(*float32)(unsafe.Pointer(&v169[0])) = v168
 			*(*float32)(unsafe.Pointer(&v169[1])) = v60
-			*(*int32)(unsafe.Pointer(&v169[2])) = v171
-			*(*int32)(unsafe.Pointer(&v169[3])) = i
-			v172 := v127 < v164
-			var v173 int32
+			*(*float32)(unsafe.Pointer(&v169[2])) = v170
+			*(*int32)(unsafe.Pointer(&v169[3])) = v172
+			v173 := v127 < v164
+			var v174 int32
 			{
-				if !v172 {
-					v173 = v2
+				if !v173 {
+					v174 = v2
 					goto l3
 				}
-				v174 := *(*float32)(unsafe.Pointer(&v52[0]))
-				v175 := *(*float32)(unsafe.Pointer(&v52[1]))
-				v176 := *(*float32)(unsafe.Pointer(&v52[2]))
-				v177 := float32(v174 - v21)
-				v178 := float32(v175 - v22)
-				v179 := float32(v177 * v177)
+				v175 := *(*float32)(unsafe.Pointer(&v52[0]))
+				v176 := *(*float32)(unsafe.Pointer(&v52[1]))
+				v177 := *(*float32)(unsafe.Pointer(&v52[2]))
+				v178 := float32(v175 - v21)
+				v179 := float32(v176 - v22)
 				v180 := float32(v178 * v178)
-				v181 := float32(v179 + v180)
-				v182 := float32(math.Sqrt(float64(v181)))
-				v183 := float32(v11 * v182)
-				v184 := float32(v183 * v183)
-				v185 := float32(1)
-				if v184 < float32(1) {
-					v185 = v184
+				v181 := float32(v179 * v179)
+				v182 := float32(v180 + v181)
+				v183 := float32(math.Sqrt(float64(v182)))
+				v184 := float32(v11 * v183)
+				v185 := float32(v184 * v184)
+				v186 := float32(1)
+				if v185 < float32(1) {
+					v186 = v185
 				}
-				v186 := float32(v185 * v185)
-				v187 := float32(v185 * float32(0.16697736))
-				v188 := float32(v187 + float32(1))
-				v189 := float32(v185 * float32(0.10240416))
-				v190 := float32(v189 + float32(0.06734263))
-				v191 := float32(v185 * float32(0.1957672))
-				v192 := float32(v191 - float32(0.13733865))
-				v193 := float32(v186 * v192)
-				v194 := float32(v190 + v193)
-				v195 := float32(v186 * v194)
-				v196 := float32(v188 + v195)
-				v197 := float32(v182 * v196)
-				v198 := float32(v197 * float32(1.2))
-				v199 := float32(v11 * v198)
-				var v200 bool
-				var v201 int32
-				var v202 bool
-				v200, v201 = v20, int32(0)
+				v187 := float32(v186 * v186)
+				v188 := float32(v186 * float32(0.16697736))
+				v189 := float32(v188 + float32(1))
+				v190 := float32(v186 * float32(0.10240416))
+				v191 := float32(v190 + float32(0.06734263))
+				v192 := float32(v186 * float32(0.1957672))
+				v193 := float32(v192 - float32(0.13733865))
+				v194 := float32(v187 * v193)
+				v195 := float32(v191 + v194)
+				v196 := float32(v187 * v195)
+				v197 := float32(v189 + v196)
+				v198 := float32(v183 * v197)
+				v199 := float32(v198 * float32(1.2))
+				v200 := float32(v11 * v199)
+				var v201 bool
+				var v202 int32
+				var v203 bool
+				v201, v202 = v20, int32(0)
 				goto l4
 			l4:
 				{
-					v203 := v201 < v19
-					if !v203 {
-						v202 = v200
+					v204 := v202 < v19
+					if !v204 {
+						v203 = v201
 						goto l5
 					}
-					v204 := !v200
-					var v205 bool
+					v205 := !v201
+					var v206 bool
 					{
-						if !v204 {
-							v205 = true
+						if !v205 {
+							v206 = true
 							goto l6
 						}
-						v206 := &s240[uint32(v201)]
-						v207 := *(*float32)(unsafe.Pointer(&v206[5]))
-						v208 := *(*float32)(unsafe.Pointer(&v206[0]))
-						v209 := float32(v182 * v208)
-						v210 := float32(v198 * v208)
-						v211 := v210
-						if v209 < v210 {
-							v211 = v209
+						v207 := &s240[uint32(v202)]
+						v208 := *(*float32)(unsafe.Pointer(&v207[5]))
+						v209 := *(*float32)(unsafe.Pointer(&v207[0]))
+						v210 := float32(v183 * v209)
+						v211 := float32(v199 * v209)
+						v212 := v211
+						if v210 < v211 {
+							v212 = v210
 						}
-						v212 := float32(v207 + v211)
-						v213 := v212 <= v176
-						if !v213 {
-							v205 = false
+						v213 := float32(v208 + v212)
+						v214 := v213 <= v177
+						if !v214 {
+							v206 = false
 							goto l6
 						}
-						v214 := *(*float32)(unsafe.Pointer(&v206[6]))
-						v215 := *(*float32)(unsafe.Pointer(&v206[1]))
-						v216 := float32(v182 * v215)
-						v217 := float32(v198 * v215)
-						v218 := v217
-						if v216 > v217 {
-							v218 = v216
+						v215 := *(*float32)(unsafe.Pointer(&v207[6]))
+						v216 := *(*float32)(unsafe.Pointer(&v207[1]))
+						v217 := float32(v183 * v216)
+						v218 := float32(v199 * v216)
+						v219 := v218
+						if v217 > v218 {
+							v219 = v217
 						}
-						v219 := float32(v214 + v218)
-						v220 := v176 <= v219
-						if v220 {
-							v221 := *(*float32)(unsafe.Pointer(&v206[2]))
-							v222 := float32(v178 * v221)
-							v223 := *(*float32)(unsafe.Pointer(&v206[3]))
-							v224 := float32(v177 * v223)
-							v225 := float32(v222 - v224)
-							v226 := float32(math.Abs(float64(v225)))
-							v227 := float32(v177 * v221)
-							v228 := float32(v178 * v223)
-							v229 := float32(v227 + v228)
-							v230 := float32(math.Abs(float64(v229)))
-							v231 := float32(math.Abs(float64(v226)))
-							v232 := v230 < v231
-							v233 := v231
-							if v230 < v231 {
-								v233 = v230
+						v220 := float32(v215 + v219)
+						v221 := v177 <= v220
+						if v221 {
+							v222 := *(*float32)(unsafe.Pointer(&v207[2]))
+							v223 := float32(v179 * v222)
+							v224 := *(*float32)(unsafe.Pointer(&v207[3]))
+							v225 := float32(v178 * v224)
+							v226 := float32(v223 - v225)
+							v227 := float32(math.Abs(float64(v226)))
+							v228 := float32(v178 * v222)
+							v229 := float32(v179 * v224)
+							v230 := float32(v228 + v229)
+							v231 := float32(math.Abs(float64(v230)))
+							v232 := float32(math.Abs(float64(v227)))
+							v233 := v231 < v232
+							v234 := v232
+							if v231 < v232 {
+								v234 = v231
 							}
-							v234 := v231
-							if v230 > v231 {
-								v234 = v230
+							v235 := v232
+							if v231 > v232 {
+								v235 = v231
 							}
-							v235 := float32(1e-30)
-							if v234 > float32(1e-30) {
-								v235 = v234
+							v236 := float32(1e-30)
+							if v235 > float32(1e-30) {
+								v236 = v235
 							}
-							v236 := float32(v233 / v235)
-							v237 := float32(v236 * v236)
+							v237 := float32(v234 / v236)
 							v238 := float32(v237 * v237)
-							v239 := float32(v237 * float32(0.19993542))
-							v240 := float32(v239 + float32(-0.33333144))
-							v241 := float32(v237 * float32(0.10658923))
-							v242 := float32(v241 + float32(-0.14209223))
-							v243 := float32(v238 * v242)
-							v244 := float32(v240 + v243)
-							v245 := float32(v237 * float32(0.043038867))
-							v246 := float32(v245 + float32(-0.07537357))
-							v247 := float32(v237 * float32(0.0028947142))
-							v248 := float32(v247 + float32(-0.016262842))
-							v249 := float32(v238 * v248)
-							v250 := float32(v246 + v249)
-							v251 := float32(v238 * v238)
-							v252 := float32(v250 * v251)
-							v253 := float32(v244 + v252)
-							v254 := float32(v237 * v253)
-							v255 := float32(v254 + float32(1))
-							v256 := float32(v236 * v255)
-							v257 := float32(float32(1.5707964) - v256)
-							v258 := v256
-							if v232 {
-								v258 = v257
+							v239 := float32(v238 * v238)
+							v240 := float32(v238 * float32(0.19993542))
+							v241 := float32(v240 + float32(-0.33333144))
+							v242 := float32(v238 * float32(0.10658923))
+							v243 := float32(v242 + float32(-0.14209223))
+							v244 := float32(v239 * v243)
+							v245 := float32(v241 + v244)
+							v246 := float32(v238 * float32(0.043038867))
+							v247 := float32(v246 + float32(-0.07537357))
+							v248 := float32(v238 * float32(0.0028947142))
+							v249 := float32(v248 + float32(-0.016262842))
+							v250 := float32(v239 * v249)
+							v251 := float32(v247 + v250)
+							v252 := float32(v239 * v239)
+							v253 := float32(v251 * v252)
+							v254 := float32(v245 + v253)
+							v255 := float32(v238 * v254)
+							v256 := float32(v255 + float32(1))
+							v257 := float32(v237 * v256)
+							v258 := float32(float32(1.5707964) - v257)
+							v259 := v257
+							if v233 {
+								v259 = v258
 							}
-							v259 := v229 < float32(0)
-							v260 := float32(float32(3.1415927) - v258)
-							v261 := v258
-							if v259 {
-								v261 = v260
+							v260 := v230 < float32(0)
+							v261 := float32(float32(3.1415927) - v259)
+							v262 := v259
+							if v260 {
+								v262 = v261
 							}
-							v262 := v226 < float32(0)
-							v263 := float32(-v261)
-							v264 := v261
-							if v262 {
-								v264 = v263
+							v263 := v227 < float32(0)
+							v264 := float32(-v262)
+							v265 := v262
+							if v263 {
+								v265 = v264
 							}
-							v265 := *(*float32)(unsafe.Pointer(&v206[4]))
-							v266 := float32(v199 + v265)
-							v267 := v264 <= v266
-							v205 = v267
+							v266 := *(*float32)(unsafe.Pointer(&v207[4]))
+							v267 := float32(v200 + v266)
+							v268 := v265 <= v267
+							v206 = v268
 							goto l6
 						}
-						v205 = false
+						v206 = false
 						goto l6
 					}
 				l6:
-					v268 := v201 + int32(1)
-					v200, v201 = v205, v268
+					v269 := v202 + int32(1)
+					v201, v202 = v206, v269
 					goto l4
 				}
 			l5:
-				if v202 {
-					v269 := v0 * v41
-					v270 := v59 + v269
-					v271 := v270 * v23
-					v272 := float32(v168 * v27)
-					v273 := float32(math.Floor(float64(v272)))
-					v274 := int32(math.MinInt32)
-					if v273 >= -1<<31 && v273 < 1<<31 {
-						v274 = int32(v273)
+				if v203 {
+					v270 := v0 * v41
+					v271 := v59 + v270
+					v272 := v271 * v23
+					v273 := float32(v168 * v27)
+					v274 := float32(math.Floor(float64(v273)))
+					v275 := int32(math.MinInt32)
+					if v274 >= -1<<31 && v274 < 1<<31 {
+						v275 = int32(v274)
 					}
-					v275 := int32(0)
-					if v274 > int32(0) {
-						v275 = v274
-					}
-					v276 := v28
-					if v275 < v28 {
+					v276 := int32(0)
+					if v275 > int32(0) {
 						v276 = v275
 					}
-					v277 := v271 + v276
-					v173 = v277
+					v277 := v28
+					if v276 < v28 {
+						v277 = v276
+					}
+					v278 := v272 + v277
+					v174 = v278
 					goto l3
 				}
-				v173 = v2
+				v174 = v2
 				goto l3
 			}
 		l3:
-			v38 = v173
+			v38 = v174
 			goto l0
 		}
 	l0:
-		v278 := &s528[uint32(i)]
-		v279 := &s552[uint32(i)]
-		*(*int32)(unsafe.Pointer(&v278[0])) = v38
-		*(*int32)(unsafe.Pointer(&v279[0])) = i
-		v280 := &s576[uint32(v38)]
-		if word := (*int32)(unsafe.Pointer(&v280[0])); c.Alone != 0 {
+		v279 := &s528[uint32(i)]
+		v280 := &s552[uint32(i)]
+		*(*int32)(unsafe.Pointer(&v279[0])) = v38
+		*(*int32)(unsafe.Pointer(&v280[0])) = i
+		v281 := &s576[uint32(v38)]
+		if word := (*int32)(unsafe.Pointer(&v281[0])); c.Alone != 0 {
 			*word += int32(1)
 		} else {
 			atomic.AddInt32(word, int32(1))
@@ -4957,11 +4838,11 @@ func sortVotersGeneric(c *device.Chunk) (rows int32) {
 		v3 := &s480[uint32(v2)]
 		v4 := *(*float32)(unsafe.Pointer(&v3[0]))
 		v5 := *(*float32)(unsafe.Pointer(&v3[1]))
-		v6 := *(*int32)(unsafe.Pointer(&v3[2]))
+		v6 := *(*float32)(unsafe.Pointer(&v3[2]))
 		v7 := *(*int32)(unsafe.Pointer(&v3[3]))
 		*(*float32)(unsafe.Pointer(&v0[0])) = v4
 		*(*float32)(unsafe.Pointer(&v0[1])) = v5
-		*(*int32)(unsafe.Pointer(&v0[2])) = v6
+		*(*float32)(unsafe.Pointer(&v0[2])) = v6
 		*(*int32)(unsafe.Pointer(&v0[3])) = v7
 		continue
 	}
@@ -5123,52 +5004,38 @@ func markSectorsGeneric(c *device.Chunk) (rows int32) {
 			var v93 int32
 			{
 				if v92 {
-					v94 := *(*int32)(unsafe.Pointer(&v83[2]))
+					v94 := *(*int32)(unsafe.Pointer(&v83[3]))
 					v95 := v94 & int32(65535)
 					v96 := v94 >> uint32(16)
 					v97 := v95 - v74
 					v98 := v96 - v74
-					v99 := int32(32) <= v98
-					v100 := int32(0)
-					if v98 > int32(0) {
-						v100 = v98
-					}
-					v101 := v100 & int32(31)
-					v102 := int32(1) << uint32(v101)
-					v103 := v102 + int32(-1)
-					v104 := v103
-					if v99 {
-						v104 = int32(-1)
-					}
-					v105 := int32(32) <= v97
-					v106 := int32(0)
+					v99 := int32(0)
 					if v97 > int32(0) {
-						v106 = v97
+						v99 = v97
 					}
-					v107 := v106 & int32(31)
-					v108 := int32(1) << uint32(v107)
-					v109 := v108 + int32(-1)
-					v110 := v109
-					if v105 {
-						v110 = int32(-1)
+					v100 := int32(-1) << uint32(v99)
+					v101 := int32(0)
+					if v98 > int32(0) {
+						v101 = v98
 					}
-					v111 := v110 ^ int32(-1)
-					v112 := v104 & v111
-					v113 := v75 | v112
-					v93 = v113
+					v102 := int32(-1) << uint32(v101)
+					v103 := v102 ^ int32(-1)
+					v104 := v100 & v103
+					v105 := v75 | v104
+					v93 = v105
 					goto l4
 				}
 				v93 = v75
 				goto l4
 			}
 		l4:
-			v114 := v76 + int32(1)
-			v75, v76 = v93, v114
+			v106 := v76 + int32(1)
+			v75, v76 = v93, v106
 			goto l2
 		}
 	l3:
-		v115 := &s600[uint32(i)]
-		*(*int32)(unsafe.Pointer(&v115[0])) = v77
+		v107 := &s600[uint32(i)]
+		*(*int32)(unsafe.Pointer(&v107[0])) = v77
 		continue
 	}
 	return rows
@@ -5184,25 +5051,25 @@ func boundTilesGeneric(c *device.Chunk) (rows int32) {
 	v3 := *(*int32)(unsafe.Add(c.Args, 292))                // Space.Groups
 	v4 := *(*int32)(unsafe.Add(c.Args, 388))                // Search.Line
 	v5 := *(*int32)(unsafe.Add(c.Args, 384))                // Search.Pad
+	v6 := v1 << uint32(1)
+	v7 := v1 * int32(3)
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v6 := i / v1
-		v7 := v6 / v2
-		v8 := v2 * v7
-		v9 := v6 - v8
-		v10 := v1 * v6
-		v11 := i - v10
-		v12 := v7 / v3
-		v13 := v3 * v12
-		v14 := v7 - v13
-		v15 := &s416[uint32(v14)]
-		v16 := *(*int32)(unsafe.Pointer(&v15[0]))
-		v17 := *(*int32)(unsafe.Pointer(&v15[1]))
-		v18 := *(*int32)(unsafe.Pointer(&v15[2]))
-		v19 := *(*int32)(unsafe.Pointer(&v15[3]))
-		v20 := *(*int32)(unsafe.Pointer(&v15[4]))
-		v21 := v0 * v7
-		v22 := v11 << uint32(2)
-		var v23 int32
+		v8 := i / v1
+		v9 := v8 / v2
+		v10 := v2 * v9
+		v11 := v8 - v10
+		v12 := v1 * v8
+		v13 := i - v12
+		v14 := v9 / v3
+		v15 := v3 * v14
+		v16 := v9 - v15
+		v17 := &s416[uint32(v16)]
+		v18 := *(*int32)(unsafe.Pointer(&v17[0]))
+		v19 := *(*int32)(unsafe.Pointer(&v17[1]))
+		v20 := *(*int32)(unsafe.Pointer(&v17[2]))
+		v21 := *(*int32)(unsafe.Pointer(&v17[3]))
+		v22 := *(*int32)(unsafe.Pointer(&v17[4]))
+		v23 := v0 * v9
 		var v24 int32
 		var v25 int32
 		var v26 int32
@@ -5227,119 +5094,120 @@ func boundTilesGeneric(c *device.Chunk) (rows int32) {
 		var v45 int32
 		var v46 int32
 		var v47 int32
-		v23, v24, v25, v26, v27, v28, v29, v30, v31, v32, v33, v34, v35, v36, v37, v38, v39, v40, v41, v42, v43 = v16, v17, v18, v19, v20, v16, v17, v18, v19, v20, v16, v17, v18, v19, v20, v16, v17, v18, v19, v20, int32(0)
+		var v48 int32
+		v24, v25, v26, v27, v28, v29, v30, v31, v32, v33, v34, v35, v36, v37, v38, v39, v40, v41, v42, v43, v44 = v18, v19, v20, v21, v22, v18, v19, v20, v21, v22, v18, v19, v20, v21, v22, v18, v19, v20, v21, v22, int32(0)
 		goto l0
 	l0:
 		{
-			v48 := v43 < v0
-			if v48 {
-				v49 := v21 + v43
-				v50 := v4 * v49
-				v51 := v5 + v50
-				v52 := v2 * v43
-				v53 := v9 + v52
-				v54 := &s360[uint32(v53)]
-				v55 := *(*int32)(unsafe.Pointer(&v54[0]))
-				v56 := v51 + v55
-				v57 := v22 + v56
-				v58 := &s600[uint32(v57)]
-				v59 := *(*int32)(unsafe.Pointer(&v58[0]))
-				v60 := v23 ^ v59
-				v61 := v23 & v59
-				v62 := v24 ^ v61
-				v63 := v24 & v61
-				v64 := v25 ^ v63
-				v65 := v25 & v63
-				v66 := v26 ^ v65
-				v67 := v26 & v65
-				v68 := v27 | v67
-				v69 := v57 + int32(1)
-				v70 := &s600[uint32(v69)]
-				v71 := *(*int32)(unsafe.Pointer(&v70[0]))
-				v72 := v28 ^ v71
-				v73 := v28 & v71
-				v74 := v29 ^ v73
-				v75 := v29 & v73
-				v76 := v30 ^ v75
-				v77 := v30 & v75
-				v78 := v31 ^ v77
-				v79 := v31 & v77
-				v80 := v32 | v79
-				v81 := v57 + int32(2)
-				v82 := &s600[uint32(v81)]
-				v83 := *(*int32)(unsafe.Pointer(&v82[0]))
-				v84 := v33 ^ v83
-				v85 := v33 & v83
-				v86 := v34 ^ v85
-				v87 := v34 & v85
-				v88 := v35 ^ v87
-				v89 := v35 & v87
-				v90 := v36 ^ v89
-				v91 := v36 & v89
-				v92 := v37 | v91
-				v93 := v57 + int32(3)
-				v94 := &s600[uint32(v93)]
-				v95 := *(*int32)(unsafe.Pointer(&v94[0]))
-				v96 := v38 ^ v95
-				v97 := v38 & v95
-				v98 := v39 ^ v97
-				v99 := v39 & v97
-				v100 := v40 ^ v99
-				v101 := v40 & v99
-				v102 := v41 ^ v101
-				v103 := v41 & v101
-				v104 := v42 | v103
-				v105 := v43 + int32(1)
-				v23, v24, v25, v26, v27, v28, v29, v30, v31, v32, v33, v34, v35, v36, v37, v38, v39, v40, v41, v42, v43 = v60, v62, v64, v66, v68, v72, v74, v76, v78, v80, v84, v86, v88, v90, v92, v96, v98, v100, v102, v104, v105
+			v49 := v44 < v0
+			if v49 {
+				v50 := v23 + v44
+				v51 := v4 * v50
+				v52 := v5 + v51
+				v53 := v2 * v44
+				v54 := v11 + v53
+				v55 := &s360[uint32(v54)]
+				v56 := *(*int32)(unsafe.Pointer(&v55[0]))
+				v57 := v52 + v56
+				v58 := v13 + v57
+				v59 := &s600[uint32(v58)]
+				v60 := *(*int32)(unsafe.Pointer(&v59[0]))
+				v61 := v24 ^ v60
+				v62 := v24 & v60
+				v63 := v25 ^ v62
+				v64 := v25 & v62
+				v65 := v26 ^ v64
+				v66 := v26 & v64
+				v67 := v27 ^ v66
+				v68 := v27 & v66
+				v69 := v28 | v68
+				v70 := v1 + v58
+				v71 := &s600[uint32(v70)]
+				v72 := *(*int32)(unsafe.Pointer(&v71[0]))
+				v73 := v29 ^ v72
+				v74 := v29 & v72
+				v75 := v30 ^ v74
+				v76 := v30 & v74
+				v77 := v31 ^ v76
+				v78 := v31 & v76
+				v79 := v32 ^ v78
+				v80 := v32 & v78
+				v81 := v33 | v80
+				v82 := v6 + v58
+				v83 := &s600[uint32(v82)]
+				v84 := *(*int32)(unsafe.Pointer(&v83[0]))
+				v85 := v34 ^ v84
+				v86 := v34 & v84
+				v87 := v35 ^ v86
+				v88 := v35 & v86
+				v89 := v36 ^ v88
+				v90 := v36 & v88
+				v91 := v37 ^ v90
+				v92 := v37 & v90
+				v93 := v38 | v92
+				v94 := v7 + v58
+				v95 := &s600[uint32(v94)]
+				v96 := *(*int32)(unsafe.Pointer(&v95[0]))
+				v97 := v39 ^ v96
+				v98 := v39 & v96
+				v99 := v40 ^ v98
+				v100 := v40 & v98
+				v101 := v41 ^ v100
+				v102 := v41 & v100
+				v103 := v42 ^ v102
+				v104 := v42 & v102
+				v105 := v43 | v104
+				v106 := v44 + int32(1)
+				v24, v25, v26, v27, v28, v29, v30, v31, v32, v33, v34, v35, v36, v37, v38, v39, v40, v41, v42, v43, v44 = v61, v63, v65, v67, v69, v73, v75, v77, v79, v81, v85, v87, v89, v91, v93, v97, v99, v101, v103, v105, v106
 				goto l0
 			}
-			v44, v45, v46, v47 = v27, v32, v37, v42
+			v45, v46, v47, v48 = v28, v33, v38, v43
 			goto l1
 		}
 	l1:
-		v106 := v44 | v45
-		v107 := v46 | v106
+		v107 := v45 | v46
 		v108 := v47 | v107
-		v109 := v108 == int32(0)
-		v110 := !v109
-		if v110 {
-			v111 := v1 * v9
-			v112 := v11 + v111
-			v113 := int32(0) - v108
-			v114 := v108 & v113
-			v115 := v114 < int32(0)
-			v116 := float32(v114)
-			v117 := int32(math.Float32bits(v116))
-			v118 := int32(uint32(v117) >> uint32(23))
-			v119 := v118 + int32(-127)
-			v120 := v119
-			if v115 {
-				v120 = int32(31)
+		v109 := v48 | v108
+		v110 := v109 == int32(0)
+		v111 := !v110
+		if v111 {
+			v112 := v1 * v11
+			v113 := v13 + v112
+			v114 := int32(0) - v109
+			v115 := v109 & v114
+			v116 := v115 < int32(0)
+			v117 := float32(v115)
+			v118 := int32(math.Float32bits(v117))
+			v119 := int32(uint32(v118) >> uint32(23))
+			v120 := v119 + int32(-127)
+			v121 := v120
+			if v116 {
+				v121 = int32(31)
 			}
-			v121 := v120 << uint32(2)
-			v122 := int32(uint32(v108) >> uint32(1))
-			v123 := v122 ^ int32(-1)
-			v124 := v108 & v123
-			v125 := v124 < int32(0)
-			v126 := float32(v124)
-			v127 := int32(math.Float32bits(v126))
-			v128 := int32(uint32(v127) >> uint32(23))
-			v129 := v128 + int32(-127)
-			v130 := v129
-			if v125 {
-				v130 = int32(31)
+			v122 := v121 << uint32(2)
+			v123 := int32(uint32(v109) >> uint32(1))
+			v124 := v123 ^ int32(-1)
+			v125 := v109 & v124
+			v126 := v125 < int32(0)
+			v127 := float32(v125)
+			v128 := int32(math.Float32bits(v127))
+			v129 := int32(uint32(v128) >> uint32(23))
+			v130 := v129 + int32(-127)
+			v131 := v130
+			if v126 {
+				v131 = int32(31)
 			}
-			v131 := v130 + int32(1)
-			v132 := v131 << uint32(2)
+			v132 := v131 + int32(1)
+			v133 := v132 << uint32(2)
 			out := (*[8]uint32)(unsafe.Add(c.Out, int(rows)*32))
-			*(*int32)(unsafe.Pointer(&out[0])) = v121
-			*(*int32)(unsafe.Pointer(&out[1])) = v132
-			*(*int32)(unsafe.Pointer(&out[2])) = v7
-			*(*int32)(unsafe.Pointer(&out[3])) = v112
-			*(*int32)(unsafe.Pointer(&out[4])) = v44
-			*(*int32)(unsafe.Pointer(&out[5])) = v45
-			*(*int32)(unsafe.Pointer(&out[6])) = v46
-			*(*int32)(unsafe.Pointer(&out[7])) = v47
+			*(*int32)(unsafe.Pointer(&out[0])) = v122
+			*(*int32)(unsafe.Pointer(&out[1])) = v133
+			*(*int32)(unsafe.Pointer(&out[2])) = v9
+			*(*int32)(unsafe.Pointer(&out[3])) = v113
+			*(*int32)(unsafe.Pointer(&out[4])) = v45
+			*(*int32)(unsafe.Pointer(&out[5])) = v46
+			*(*int32)(unsafe.Pointer(&out[6])) = v47
+			*(*int32)(unsafe.Pointer(&out[7])) = v48
 			rows++
 			continue
 		}
@@ -5398,36 +5266,62 @@ func listTilesGeneric(c *device.Chunk) (rows int32) {
 		if v27 >= -1<<31 && v27 < 1<<31 {
 			v28 = int32(v27)
 		}
-		v29 := v2 * v28
-		v30 := v6 - v29
-		v31 := v30 << uint32(2)
-		v32 := v16 + v31
-		v33 := int32(uint32(v24) >> uint32(v14))
-		v34 := v33 & int32(1)
-		v35 := v34 == int32(0)
-		v36 := !v35
-		v37 := v32 < v4
-		v38 := v36 && v37
-		if v38 {
-			v39 := *(*int32)(unsafe.Pointer(&v5[2]))
-			v40 := float32(v39)
-			v41 := float32(v40 + float32(0.5))
-			v42 := float32(v41 / v1)
-			v43 := int32(math.MinInt32)
-			if v42 >= -1<<31 && v42 < 1<<31 {
-				v43 = int32(v42)
+		v29 := v16 - v28
+		v30 := v2 * v29
+		v31 := v6 + v30
+		v32 := int32(uint32(v24) >> uint32(v14))
+		v33 := v32 & int32(1)
+		v34 := v33 == int32(0)
+		v35 := !v34
+		v36 := v31 < v4
+		v37 := v35 && v36
+		if v37 {
+			v38 := *(*int32)(unsafe.Pointer(&v5[2]))
+			v39 := float32(v38)
+			v40 := float32(v39 + float32(0.5))
+			v41 := float32(v40 / v1)
+			v42 := int32(math.MinInt32)
+			if v41 >= -1<<31 && v41 < 1<<31 {
+				v42 = int32(v41)
 			}
-			v44 := v0 * v43
-			v45 := v39 - v44
-			v46 := v45 << uint32(5)
-			v47 := v14 + v46
+			v43 := v0 * v42
+			v44 := v38 - v43
+			v45 := v44 << uint32(5)
+			v46 := v14 + v45
 			out := (*[4]uint32)(unsafe.Add(c.Out, int(rows)*16))
-			*(*int32)(unsafe.Pointer(&out[0])) = v43
-			*(*int32)(unsafe.Pointer(&out[1])) = v47
+			*(*int32)(unsafe.Pointer(&out[0])) = v42
+			*(*int32)(unsafe.Pointer(&out[1])) = v46
 			*(*int32)(unsafe.Pointer(&out[2])) = v28
-			*(*int32)(unsafe.Pointer(&out[3])) = v32
+			*(*int32)(unsafe.Pointer(&out[3])) = v31
 			rows++
 			continue
+		}
+		continue
+	}
+	return rows
+}
+
+func keyTilesGeneric(c *device.Chunk) (rows int32) {
+	s648 := *(*[][4]uint32)(unsafe.Add(c.Args, 648)) // Tiles
+	s720 := *(*[][1]uint32)(unsafe.Add(c.Args, 720)) // TileKeys
+	s744 := *(*[][1]uint32)(unsafe.Add(c.Args, 744)) // TileOrder
+	s792 := *(*[][1]uint32)(unsafe.Add(c.Args, 792)) // Rings
+	v0 := *(*int32)(unsafe.Add(c.Args, 284))         // Space.Tiles
+	for i, end := c.Begin, c.End; i < end; i++ {
+		v1 := &s648[uint32(i)]
+		v2 := *(*int32)(unsafe.Pointer(&v1[0]))
+		v3 := v2 * v0
+		v4 := *(*int32)(unsafe.Pointer(&v1[3]))
+		v5 := v3 + v4
+		v6 := &s720[uint32(i)]
+		v7 := &s744[uint32(i)]
+		*(*int32)(unsafe.Pointer(&v6[0])) = v5
+		*(*int32)(unsafe.Pointer(&v7[0])) = i
+		v8 := &s792[uint32(v5)]
+		if word := (*int32)(unsafe.Pointer(&v8[0])); c.Alone != 0 {
+			*word += int32(1)
+		} else {
+			atomic.AddInt32(word, int32(1))
 		}
 		continue
 	}
@@ -5443,10 +5337,10 @@ func countVotesGeneric(c *device.Chunk) (rows int32) {
 	s576 := *(*[][1]uint32)(unsafe.Add(c.Args, 576)) // Slots
 	s648 := *(*[][4]uint32)(unsafe.Add(c.Args, 648)) // Tiles
 	s672 := *(*[][1]uint32)(unsafe.Add(c.Args, 672)) // TileTally
-	s720 := *(*[][4]uint32)(unsafe.Add(c.Args, 720)) // Tops
-	s768 := *(*[][1]uint32)(unsafe.Add(c.Args, 768)) // PeakKeys
-	s792 := *(*[][1]uint32)(unsafe.Add(c.Args, 792)) // PeakOrder
-	s816 := *(*[][1]uint32)(unsafe.Add(c.Args, 816)) // Rings
+	s720 := *(*[][1]uint32)(unsafe.Add(c.Args, 720)) // TileKeys
+	s744 := *(*[][1]uint32)(unsafe.Add(c.Args, 744)) // TileOrder
+	s768 := *(*[][4]uint32)(unsafe.Add(c.Args, 768)) // Peaks
+	s792 := *(*[][1]uint32)(unsafe.Add(c.Args, 792)) // Rings
 	v0 := *(*int32)(unsafe.Add(c.Args, 276))         // Space.TileRows
 	v1 := float32(v0)
 	v2 := *(*float32)(unsafe.Add(c.Args, 300)) // Space.RowHeight
@@ -5471,10 +5365,10 @@ func countVotesGeneric(c *device.Chunk) (rows int32) {
 	v21 := float32(v2 * v19)
 	v22 := float32(float32(2) / v21)
 	v23 := float32(v1 * float32(0.5))
-	v24 := int32(len(*(*[]uint32)(unsafe.Add(c.Args, 816)))) // Rings
-	v25 := v24 + int32(-2)
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v26 := &s648[uint32(i)]
+		v24 := &s744[uint32(i)]
+		v25 := *(*int32)(unsafe.Pointer(&v24[0]))
+		v26 := &s648[uint32(v25)]
 		v27 := *(*int32)(unsafe.Pointer(&v26[2]))
 		v28 := float32(v27)
 		v29 := float32(v28 + float32(0.5))
@@ -5508,29 +5402,26 @@ func countVotesGeneric(c *device.Chunk) (rows int32) {
 		if v0 < v46 {
 			v47 = v0
 		}
-		v48 := int32(32) <= v47
-		v49 := int32(0)
+		v48 := int32(0)
 		if v47 > int32(0) {
-			v49 = v47
+			v48 = v47
 		}
-		v50 := v49 & int32(31)
-		v51 := int32(1) << uint32(v50)
-		v52 := v51 + int32(-1)
-		v53 := v52
-		if v48 {
-			v53 = int32(-1)
-		}
-		v54 := &s672[uint32(0)]
+		v49 := int32(-1) << uint32(v48)
+		v50 := v49 ^ int32(-1)
+		v51 := &s720[uint32(i)]
+		v52 := *(*int32)(unsafe.Pointer(&v51[0]))
+		v53 := v52 + int32(1)
+		v54 := &s792[uint32(v53)]
 		v55 := *(*int32)(unsafe.Pointer(&v54[0]))
-		v56 := v9 / v55
-		v57 := v38 * v12
-		v58 := float32(v32 * float32(0.5))
-		var v59 int32
-		var v60 int32
-		var v61 int32
-		var v62 int32
-		var v63 int32
-		var v64 int32
+		v56 := &s792[uint32(v52)]
+		v57 := *(*int32)(unsafe.Pointer(&v56[0]))
+		v58 := v55 - v57
+		v59 := &s672[uint32(0)]
+		v60 := *(*int32)(unsafe.Pointer(&v59[0]))
+		v61 := v9 / v60
+		v62 := v61 - v58
+		v63 := v38 * v12
+		v64 := float32(v32 * float32(0.5))
 		var v65 int32
 		var v66 int32
 		var v67 int32
@@ -5568,434 +5459,384 @@ func countVotesGeneric(c *device.Chunk) (rows int32) {
 		var v99 int32
 		var v100 int32
 		var v101 int32
-		v59, v60, v61, v62, v63, v64, v65, v66, v67, v68, v69, v70, v71, v72, v73, v74, v75, v76, v77, v78, v79, v80 = v56, int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0)
+		var v102 int32
+		var v103 int32
+		var v104 int32
+		var v105 int32
+		var v106 int32
+		var v107 int32
+		v65, v66, v67, v68, v69, v70, v71, v72, v73, v74, v75, v76, v77, v78, v79, v80, v81, v82, v83, v84, v85, v86 = v62, int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0)
 		goto l1
 	l1:
 		{
-			v102 := v80 < v10
-			if !v102 {
-				v81, v82, v83, v84, v85, v86, v87, v88, v89, v90, v91, v92, v93, v94, v95, v96, v97, v98, v99, v100, v101 = v59, v60, v61, v62, v63, v64, v65, v66, v67, v68, v69, v70, v71, v72, v73, v74, v75, v76, v77, v78, v79
+			v108 := v86 < v10
+			if !v108 {
+				v87, v88, v89, v90, v91, v92, v93, v94, v95, v96, v97, v98, v99, v100, v101, v102, v103, v104, v105, v106, v107 = v65, v66, v67, v68, v69, v70, v71, v72, v73, v74, v75, v76, v77, v78, v79, v80, v81, v82, v83, v84, v85
 				goto l2
 			}
-			v103 := v11 * v80
-			v104 := v27 + v103
-			v105 := &s360[uint32(v104)]
-			v106 := *(*int32)(unsafe.Pointer(&v105[0]))
-			v107 := &s336[uint32(v80)]
-			v108 := *(*int32)(unsafe.Pointer(&v107[0]))
-			v109 := v106 << uint32(2)
-			v110 := float32(v109)
-			v111 := float32(v43 + v110)
-			v112 := *(*float32)(unsafe.Pointer(&v107[2]))
-			v113 := v57 + v108
-			v114 := v13 * v113
-			v115 := v15
-			if v112 < v15 {
-				v115 = v112
+			v109 := v11 * v86
+			v110 := v27 + v109
+			v111 := &s360[uint32(v110)]
+			v112 := *(*int32)(unsafe.Pointer(&v111[0]))
+			v113 := &s336[uint32(v86)]
+			v114 := *(*int32)(unsafe.Pointer(&v113[0]))
+			v115 := v112 << uint32(2)
+			v116 := float32(v115)
+			v117 := float32(v43 + v116)
+			v118 := *(*float32)(unsafe.Pointer(&v113[2]))
+			v119 := v63 + v114
+			v120 := v13 * v119
+			v121 := v15
+			if v118 < v15 {
+				v121 = v118
 			}
-			v116 := float32(v111 - v115)
-			v117 := float32(v17 * v116)
-			v118 := float32(math.Floor(float64(v117)))
-			v119 := int32(math.MinInt32)
-			if v118 >= -1<<31 && v118 < 1<<31 {
-				v119 = int32(v118)
+			v122 := float32(v117 - v121)
+			v123 := float32(v17 * v122)
+			v124 := float32(math.Floor(float64(v123)))
+			v125 := int32(math.MinInt32)
+			if v124 >= -1<<31 && v124 < 1<<31 {
+				v125 = int32(v124)
 			}
-			v120 := float32(v111 + v115)
-			v121 := float32(v17 * v120)
-			v122 := float32(math.Floor(float64(v121)))
-			v123 := int32(math.MinInt32)
-			if v122 >= -1<<31 && v122 < 1<<31 {
-				v123 = int32(v122)
+			v126 := float32(v117 + v121)
+			v127 := float32(v17 * v126)
+			v128 := float32(math.Floor(float64(v127)))
+			v129 := int32(math.MinInt32)
+			if v128 >= -1<<31 && v128 < 1<<31 {
+				v129 = int32(v128)
 			}
-			v124 := v123 + int32(1)
-			v125 := v124 - v119
-			v126 := v13
-			if v125 < v13 {
-				v126 = v125
+			v130 := v129 + int32(1)
+			v131 := v130 - v125
+			v132 := v13
+			if v131 < v13 {
+				v132 = v131
 			}
-			v127 := float32(v119)
-			v128 := float32(v127 + float32(0.5))
-			v129 := float32(v18 * v128)
-			v130 := float32(math.Floor(float64(v129)))
-			v131 := int32(math.MinInt32)
-			if v130 >= -1<<31 && v130 < 1<<31 {
-				v131 = int32(v130)
+			v133 := float32(v125)
+			v134 := float32(v133 + float32(0.5))
+			v135 := float32(v18 * v134)
+			v136 := float32(math.Floor(float64(v135)))
+			v137 := int32(math.MinInt32)
+			if v136 >= -1<<31 && v136 < 1<<31 {
+				v137 = int32(v136)
 			}
-			v132 := v13 * v131
-			v133 := v119 - v132
-			v134 := v114 + v133
-			v135 := &s576[uint32(v134)]
-			v136 := *(*int32)(unsafe.Pointer(&v135[0]))
-			v137 := v126 + v133
-			v138 := v13
-			if v137 < v13 {
-				v138 = v137
+			v138 := v13 * v137
+			v139 := v125 - v138
+			v140 := v120 + v139
+			v141 := &s576[uint32(v140)]
+			v142 := *(*int32)(unsafe.Pointer(&v141[0]))
+			v143 := v132 + v139
+			v144 := v13
+			if v143 < v13 {
+				v144 = v143
 			}
-			v139 := v114 + v138
-			v140 := &s576[uint32(v139)]
-			v141 := *(*int32)(unsafe.Pointer(&v140[0]))
-			v142 := v141 - v136
-			v143 := v13 < v137
-			var v144 int32
-			var v145 int32
+			v145 := v120 + v144
+			v146 := &s576[uint32(v145)]
+			v147 := *(*int32)(unsafe.Pointer(&v146[0]))
+			v148 := v147 - v142
+			v149 := v13 < v143
+			var v150 int32
+			var v151 int32
 			{
-				if v143 {
-					v146 := &s576[uint32(v114)]
-					v147 := *(*int32)(unsafe.Pointer(&v146[0]))
-					v148 := v126 + v134
-					v149 := v148 - v13
-					v150 := &s576[uint32(v149)]
-					v151 := *(*int32)(unsafe.Pointer(&v150[0]))
-					v152 := v142 + v151
-					v153 := v152 - v147
-					v154 := v141 - v147
-					v144, v145 = v153, v154
+				if v149 {
+					v152 := &s576[uint32(v120)]
+					v153 := *(*int32)(unsafe.Pointer(&v152[0]))
+					v154 := v132 + v140
+					v155 := v154 - v13
+					v156 := &s576[uint32(v155)]
+					v157 := *(*int32)(unsafe.Pointer(&v156[0]))
+					v158 := v148 + v157
+					v159 := v158 - v153
+					v160 := v147 - v153
+					v150, v151 = v159, v160
 					goto l3
 				}
-				v144, v145 = v142, int32(0)
+				v150, v151 = v148, int32(0)
 				goto l3
 			}
 		l3:
-			v155 := v59 - v144
-			v156 := int32(0) <= v155
-			v157 := *(*float32)(unsafe.Pointer(&v107[1]))
-			var v158 int32
-			var v159 int32
-			var v160 int32
-			var v161 int32
-			var v162 int32
-			var v163 int32
+			v161 := v65 - v150
+			v162 := int32(0) <= v161
+			v163 := *(*float32)(unsafe.Pointer(&v113[1]))
 			var v164 int32
 			var v165 int32
 			var v166 int32
-			v158, v159, v160, v161, v162 = int32(0), int32(0), int32(0), int32(0), int32(0)
+			var v167 int32
+			var v168 int32
+			var v169 int32
+			var v170 int32
+			var v171 int32
+			var v172 int32
+			v164, v165, v166, v167, v168 = int32(0), int32(0), int32(0), int32(0), int32(0)
 			goto l4
 		l4:
 			{
-				v167 := v162 < v144
-				v168 := v156 && v167
-				if v168 {
-					v169 := v136 + v162
-					v170 := v141 <= v169
-					v171 := int32(0)
-					if v170 {
-						v171 = v145
+				v173 := v168 < v150
+				v174 := v162 && v173
+				if v174 {
+					v175 := v142 + v168
+					v176 := v147 <= v175
+					v177 := int32(0)
+					if v176 {
+						v177 = v151
 					}
-					v172 := v169 - v171
-					v173 := &s504[uint32(v172)]
-					v174 := *(*float32)(unsafe.Pointer(&v173[0]))
-					v175 := *(*float32)(unsafe.Pointer(&v173[1]))
-					v176 := *(*int32)(unsafe.Pointer(&v173[2]))
-					v177 := float32(v58 * v175)
-					v178 := float32(v177 * v177)
-					v179 := float32(v178 * v178)
-					v180 := float32(v178 * float32(0.16697736))
-					v181 := float32(v180 + float32(1))
-					v182 := float32(v178 * float32(0.10240416))
-					v183 := float32(v182 + float32(0.06734263))
-					v184 := float32(v178 * float32(0.1957672))
-					v185 := float32(v184 - float32(0.13733865))
-					v186 := float32(v179 * v185)
-					v187 := float32(v183 + v186)
-					v188 := float32(v179 * v187)
-					v189 := float32(v181 + v188)
-					v190 := float32(v177 * v189)
-					v191 := float32(v19 * v190)
-					v192 := float32(v174 - v191)
-					v193 := float32(v192 - v43)
-					v194 := float32(v20 * v193)
-					v195 := float32(v194 + float32(0.5))
-					v196 := float32(math.Floor(float64(v195)))
-					v197 := float32(v15 * v196)
-					v198 := float32(v193 - v197)
-					v199 := float32(float32(1) / v175)
-					v200 := float32(float32(1) - v178)
-					v201 := float32(0)
-					if v200 > float32(0) {
-						v201 = v200
+					v178 := v175 - v177
+					v179 := &s504[uint32(v178)]
+					v180 := *(*float32)(unsafe.Pointer(&v179[0]))
+					v181 := *(*float32)(unsafe.Pointer(&v179[1]))
+					v182 := *(*float32)(unsafe.Pointer(&v179[2]))
+					v183 := *(*int32)(unsafe.Pointer(&v179[3]))
+					v184 := float32(v64 * v181)
+					v185 := float32(v184 * v184)
+					v186 := float32(v185 * v185)
+					v187 := float32(v185 * float32(0.16697736))
+					v188 := float32(v187 + float32(1))
+					v189 := float32(v185 * float32(0.10240416))
+					v190 := float32(v189 + float32(0.06734263))
+					v191 := float32(v185 * float32(0.1957672))
+					v192 := float32(v191 - float32(0.13733865))
+					v193 := float32(v186 * v192)
+					v194 := float32(v190 + v193)
+					v195 := float32(v186 * v194)
+					v196 := float32(v188 + v195)
+					v197 := float32(v184 * v196)
+					v198 := float32(v19 * v197)
+					v199 := float32(v180 - v198)
+					v200 := float32(v199 - v43)
+					v201 := float32(v20 * v200)
+					v202 := float32(v201 + float32(0.5))
+					v203 := float32(math.Floor(float64(v202)))
+					v204 := float32(v15 * v203)
+					v205 := float32(v200 - v204)
+					v206 := float32(float32(1) - v185)
+					v207 := float32(0)
+					if v206 > float32(0) {
+						v207 = v206
 					}
-					v202 := float32(math.Sqrt(float64(v201)))
-					v203 := float32(v199 * v202)
-					v204 := float32(v22 * v203)
-					v205 := float32(v157 * v199)
-					v206 := float32(v205 + float32(0.5))
-					v207 := float32(v44 + v206)
-					v208 := float32(v204 * v207)
-					v209 := float32(v208 + float32(0.5))
-					v210 := v176 & int32(65535)
-					v211 := v176 >> uint32(16)
-					v212 := v210 <= v39
-					v213 := v39 < v211
-					v214 := v212 && v213
-					v215 := float32(math.Abs(float64(v177)))
-					v216 := float32(v175 * float32(0.25))
-					v217 := float32(v2 * v216)
-					v218 := float32(v1 * v217)
-					v219 := float32(v215 + v218)
-					v220 := v219 <= float32(0.9)
-					v221 := v214 && v220
-					v222 := int32(0)
-					if v221 {
-						v222 = v53
+					v208 := float32(math.Sqrt(float64(v207)))
+					v209 := float32(v182 * v208)
+					v210 := float32(v22 * v209)
+					v211 := float32(v163 * v182)
+					v212 := float32(v211 + float32(0.5))
+					v213 := float32(v44 + v212)
+					v214 := float32(v210 * v213)
+					v215 := float32(v214 + float32(0.5))
+					v216 := v183 & int32(65535)
+					v217 := v183 >> uint32(16)
+					v218 := v216 <= v39
+					v219 := v39 < v217
+					v220 := v218 && v219
+					v221 := float32(math.Abs(float64(v184)))
+					v222 := float32(v181 * float32(0.25))
+					v223 := float32(v2 * v222)
+					v224 := float32(v1 * v223)
+					v225 := float32(v221 + v224)
+					v226 := v225 <= float32(0.9)
+					v227 := v220 && v226
+					v228 := int32(0)
+					if v227 {
+						v228 = v50
 					}
-					v223 := float32(v198 + float32(1.5))
-					v224 := float32(v204 * v223)
-					v225 := float32(v23 + v224)
-					v226 := float32(v225 - v209)
-					v227 := float32(v209 + v225)
-					v228 := float32(v226 + float32(0.5))
-					v229 := float32(32)
-					if v228 < float32(32) {
-						v229 = v228
+					v229 := float32(v205 + float32(1.5))
+					v230 := float32(v210 * v229)
+					v231 := float32(v23 + v230)
+					v232 := float32(v231 - v215)
+					v233 := float32(v215 + v231)
+					v234 := float32(v232 + float32(0.5))
+					v235 := float32(32)
+					if v234 < float32(32) {
+						v235 = v234
 					}
-					v230 := int32(math.MinInt32)
-					if v229 >= -1<<31 && v229 < 1<<31 {
-						v230 = int32(v229)
+					v236 := int32(math.MinInt32)
+					if v235 >= -1<<31 && v235 < 1<<31 {
+						v236 = int32(v235)
 					}
-					v231 := float32(v227 + float32(0.5))
-					v232 := float32(32)
-					if v231 < float32(32) {
-						v232 = v231
+					v237 := float32(v233 + float32(0.5))
+					v238 := float32(32)
+					if v237 < float32(32) {
+						v238 = v237
 					}
-					v233 := int32(math.MinInt32)
-					if v232 >= -1<<31 && v232 < 1<<31 {
-						v233 = int32(v232)
+					v239 := int32(math.MinInt32)
+					if v238 >= -1<<31 && v238 < 1<<31 {
+						v239 = int32(v238)
 					}
-					v234 := int32(32) <= v233
-					v235 := int32(0)
-					if v233 > int32(0) {
-						v235 = v233
+					v240 := int32(0)
+					if v236 > int32(0) {
+						v240 = v236
 					}
-					v236 := v235 & int32(31)
-					v237 := int32(1) << uint32(v236)
-					v238 := v237 + int32(-1)
-					v239 := v238
-					if v234 {
-						v239 = int32(-1)
+					v241 := int32(-1) << uint32(v240)
+					v242 := int32(0)
+					if v239 > int32(0) {
+						v242 = v239
 					}
-					v240 := int32(32) <= v230
-					v241 := int32(0)
-					if v230 > int32(0) {
-						v241 = v230
+					v243 := int32(-1) << uint32(v242)
+					v244 := v243 ^ int32(-1)
+					v245 := v241 & v244
+					v246 := v228 & v245
+					v247 := float32(v205 + float32(0.5))
+					v248 := float32(v210 * v247)
+					v249 := float32(v23 + v248)
+					v250 := float32(v249 - v215)
+					v251 := float32(v215 + v249)
+					v252 := float32(v250 + float32(0.5))
+					v253 := float32(32)
+					if v252 < float32(32) {
+						v253 = v252
 					}
-					v242 := v241 & int32(31)
-					v243 := int32(1) << uint32(v242)
-					v244 := v243 + int32(-1)
-					v245 := v244
-					if v240 {
-						v245 = int32(-1)
+					v254 := int32(math.MinInt32)
+					if v253 >= -1<<31 && v253 < 1<<31 {
+						v254 = int32(v253)
 					}
-					v246 := v245 ^ int32(-1)
-					v247 := v239 & v246
-					v248 := v222 & v247
-					v249 := float32(v198 + float32(0.5))
-					v250 := float32(v204 * v249)
-					v251 := float32(v23 + v250)
-					v252 := float32(v251 - v209)
-					v253 := float32(v209 + v251)
-					v254 := float32(v252 + float32(0.5))
-					v255 := float32(32)
-					if v254 < float32(32) {
-						v255 = v254
+					v255 := float32(v251 + float32(0.5))
+					v256 := float32(32)
+					if v255 < float32(32) {
+						v256 = v255
 					}
-					v256 := int32(math.MinInt32)
-					if v255 >= -1<<31 && v255 < 1<<31 {
-						v256 = int32(v255)
+					v257 := int32(math.MinInt32)
+					if v256 >= -1<<31 && v256 < 1<<31 {
+						v257 = int32(v256)
 					}
-					v257 := float32(v253 + float32(0.5))
-					v258 := float32(32)
-					if v257 < float32(32) {
-						v258 = v257
+					v258 := int32(0)
+					if v254 > int32(0) {
+						v258 = v254
 					}
-					v259 := int32(math.MinInt32)
-					if v258 >= -1<<31 && v258 < 1<<31 {
-						v259 = int32(v258)
+					v259 := int32(-1) << uint32(v258)
+					v260 := int32(0)
+					if v257 > int32(0) {
+						v260 = v257
 					}
-					v260 := int32(32) <= v259
-					v261 := int32(0)
-					if v259 > int32(0) {
-						v261 = v259
+					v261 := int32(-1) << uint32(v260)
+					v262 := v261 ^ int32(-1)
+					v263 := v259 & v262
+					v264 := v228 & v263
+					v265 := float32(v205 + float32(-0.5))
+					v266 := float32(v210 * v265)
+					v267 := float32(v23 + v266)
+					v268 := float32(v267 - v215)
+					v269 := float32(v215 + v267)
+					v270 := float32(v268 + float32(0.5))
+					v271 := float32(32)
+					if v270 < float32(32) {
+						v271 = v270
 					}
-					v262 := v261 & int32(31)
-					v263 := int32(1) << uint32(v262)
-					v264 := v263 + int32(-1)
-					v265 := v264
-					if v260 {
-						v265 = int32(-1)
+					v272 := int32(math.MinInt32)
+					if v271 >= -1<<31 && v271 < 1<<31 {
+						v272 = int32(v271)
 					}
-					v266 := int32(32) <= v256
-					v267 := int32(0)
-					if v256 > int32(0) {
-						v267 = v256
+					v273 := float32(v269 + float32(0.5))
+					v274 := float32(32)
+					if v273 < float32(32) {
+						v274 = v273
 					}
-					v268 := v267 & int32(31)
-					v269 := int32(1) << uint32(v268)
-					v270 := v269 + int32(-1)
-					v271 := v270
-					if v266 {
-						v271 = int32(-1)
+					v275 := int32(math.MinInt32)
+					if v274 >= -1<<31 && v274 < 1<<31 {
+						v275 = int32(v274)
 					}
-					v272 := v271 ^ int32(-1)
-					v273 := v265 & v272
-					v274 := v222 & v273
-					v275 := float32(v198 + float32(-0.5))
-					v276 := float32(v204 * v275)
-					v277 := float32(v23 + v276)
-					v278 := float32(v277 - v209)
-					v279 := float32(v209 + v277)
-					v280 := float32(v278 + float32(0.5))
-					v281 := float32(32)
-					if v280 < float32(32) {
-						v281 = v280
+					v276 := int32(0)
+					if v272 > int32(0) {
+						v276 = v272
 					}
-					v282 := int32(math.MinInt32)
-					if v281 >= -1<<31 && v281 < 1<<31 {
-						v282 = int32(v281)
+					v277 := int32(-1) << uint32(v276)
+					v278 := int32(0)
+					if v275 > int32(0) {
+						v278 = v275
 					}
-					v283 := float32(v279 + float32(0.5))
-					v284 := float32(32)
-					if v283 < float32(32) {
-						v284 = v283
+					v279 := int32(-1) << uint32(v278)
+					v280 := v279 ^ int32(-1)
+					v281 := v277 & v280
+					v282 := v228 & v281
+					v283 := float32(v205 + float32(-1.5))
+					v284 := float32(v210 * v283)
+					v285 := float32(v23 + v284)
+					v286 := float32(v285 - v215)
+					v287 := float32(v215 + v285)
+					v288 := float32(v286 + float32(0.5))
+					v289 := float32(32)
+					if v288 < float32(32) {
+						v289 = v288
 					}
-					v285 := int32(math.MinInt32)
-					if v284 >= -1<<31 && v284 < 1<<31 {
-						v285 = int32(v284)
+					v290 := int32(math.MinInt32)
+					if v289 >= -1<<31 && v289 < 1<<31 {
+						v290 = int32(v289)
 					}
-					v286 := int32(32) <= v285
-					v287 := int32(0)
-					if v285 > int32(0) {
-						v287 = v285
+					v291 := float32(v287 + float32(0.5))
+					v292 := float32(32)
+					if v291 < float32(32) {
+						v292 = v291
 					}
-					v288 := v287 & int32(31)
-					v289 := int32(1) << uint32(v288)
-					v290 := v289 + int32(-1)
-					v291 := v290
-					if v286 {
-						v291 = int32(-1)
+					v293 := int32(math.MinInt32)
+					if v292 >= -1<<31 && v292 < 1<<31 {
+						v293 = int32(v292)
 					}
-					v292 := int32(32) <= v282
-					v293 := int32(0)
-					if v282 > int32(0) {
-						v293 = v282
+					v294 := int32(0)
+					if v290 > int32(0) {
+						v294 = v290
 					}
-					v294 := v293 & int32(31)
-					v295 := int32(1) << uint32(v294)
-					v296 := v295 + int32(-1)
-					v297 := v296
-					if v292 {
-						v297 = int32(-1)
+					v295 := int32(-1) << uint32(v294)
+					v296 := int32(0)
+					if v293 > int32(0) {
+						v296 = v293
 					}
+					v297 := int32(-1) << uint32(v296)
 					v298 := v297 ^ int32(-1)
-					v299 := v291 & v298
-					v300 := v222 & v299
-					v301 := float32(v198 + float32(-1.5))
-					v302 := float32(v204 * v301)
-					v303 := float32(v23 + v302)
-					v304 := float32(v303 - v209)
-					v305 := float32(v209 + v303)
-					v306 := float32(v304 + float32(0.5))
-					v307 := float32(32)
-					if v306 < float32(32) {
-						v307 = v306
-					}
-					v308 := int32(math.MinInt32)
-					if v307 >= -1<<31 && v307 < 1<<31 {
-						v308 = int32(v307)
-					}
-					v309 := float32(v305 + float32(0.5))
-					v310 := float32(32)
-					if v309 < float32(32) {
-						v310 = v309
-					}
-					v311 := int32(math.MinInt32)
-					if v310 >= -1<<31 && v310 < 1<<31 {
-						v311 = int32(v310)
-					}
-					v312 := int32(32) <= v311
-					v313 := int32(0)
-					if v311 > int32(0) {
-						v313 = v311
-					}
-					v314 := v313 & int32(31)
-					v315 := int32(1) << uint32(v314)
-					v316 := v315 + int32(-1)
-					v317 := v316
-					if v312 {
-						v317 = int32(-1)
-					}
-					v318 := int32(32) <= v308
-					v319 := int32(0)
-					if v308 > int32(0) {
-						v319 = v308
-					}
-					v320 := v319 & int32(31)
-					v321 := int32(1) << uint32(v320)
-					v322 := v321 + int32(-1)
-					v323 := v322
-					if v318 {
-						v323 = int32(-1)
-					}
-					v324 := v323 ^ int32(-1)
-					v325 := v317 & v324
-					v326 := v222 & v325
-					v327 := v158 | v248
-					v328 := v159 | v274
-					v329 := v160 | v300
-					v330 := v161 | v326
-					v331 := v162 + int32(1)
-					v158, v159, v160, v161, v162 = v327, v328, v329, v330, v331
+					v299 := v295 & v298
+					v300 := v228 & v299
+					v301 := v164 | v246
+					v302 := v165 | v264
+					v303 := v166 | v282
+					v304 := v167 | v300
+					v305 := v168 + int32(1)
+					v164, v165, v166, v167, v168 = v301, v302, v303, v304, v305
 					goto l4
 				}
-				v163, v164, v165, v166 = v158, v159, v160, v161
+				v169, v170, v171, v172 = v164, v165, v166, v167
 				goto l5
 			}
 		l5:
-			v332 := v60 ^ v163
-			v333 := v60 & v163
-			v334 := v61 ^ v333
-			v335 := v61 & v333
-			v336 := v62 ^ v335
-			v337 := v62 & v335
-			v338 := v63 ^ v337
-			v339 := v63 & v337
-			v340 := v64 | v339
-			v341 := v65 ^ v164
-			v342 := v65 & v164
-			v343 := v66 ^ v342
-			v344 := v66 & v342
-			v345 := v67 ^ v344
-			v346 := v67 & v344
-			v347 := v68 ^ v346
-			v348 := v68 & v346
-			v349 := v69 | v348
-			v350 := v70 ^ v165
-			v351 := v70 & v165
-			v352 := v71 ^ v351
-			v353 := v71 & v351
-			v354 := v72 ^ v353
-			v355 := v72 & v353
-			v356 := v73 ^ v355
-			v357 := v73 & v355
-			v358 := v74 | v357
-			v359 := v75 ^ v166
-			v360 := v75 & v166
-			v361 := v76 ^ v360
-			v362 := v76 & v360
-			v363 := v77 ^ v362
-			v364 := v77 & v362
-			v365 := v78 ^ v364
-			v366 := v78 & v364
-			v367 := v79 | v366
-			v368 := v80 + int32(1)
-			v59, v60, v61, v62, v63, v64, v65, v66, v67, v68, v69, v70, v71, v72, v73, v74, v75, v76, v77, v78, v79, v80 = v155, v332, v334, v336, v338, v340, v341, v343, v345, v347, v349, v350, v352, v354, v356, v358, v359, v361, v363, v365, v367, v368
+			v306 := v66 ^ v169
+			v307 := v66 & v169
+			v308 := v67 ^ v307
+			v309 := v67 & v307
+			v310 := v68 ^ v309
+			v311 := v68 & v309
+			v312 := v69 ^ v311
+			v313 := v69 & v311
+			v314 := v70 | v313
+			v315 := v71 ^ v170
+			v316 := v71 & v170
+			v317 := v72 ^ v316
+			v318 := v72 & v316
+			v319 := v73 ^ v318
+			v320 := v73 & v318
+			v321 := v74 ^ v320
+			v322 := v74 & v320
+			v323 := v75 | v322
+			v324 := v76 ^ v171
+			v325 := v76 & v171
+			v326 := v77 ^ v325
+			v327 := v77 & v325
+			v328 := v78 ^ v327
+			v329 := v78 & v327
+			v330 := v79 ^ v329
+			v331 := v79 & v329
+			v332 := v80 | v331
+			v333 := v81 ^ v172
+			v334 := v81 & v172
+			v335 := v82 ^ v334
+			v336 := v82 & v334
+			v337 := v83 ^ v336
+			v338 := v83 & v336
+			v339 := v84 ^ v338
+			v340 := v84 & v338
+			v341 := v85 | v340
+			v342 := v86 + int32(1)
+			v65, v66, v67, v68, v69, v70, v71, v72, v73, v74, v75, v76, v77, v78, v79, v80, v81, v82, v83, v84, v85, v86 = v161, v306, v308, v310, v312, v314, v315, v317, v319, v321, v323, v324, v326, v328, v330, v332, v333, v335, v337, v339, v341, v342
 			goto l1
 		}
 	l2:
-		v369 := v81 < int32(0)
+		v343 := v87 < int32(0)
 		{
-			if v369 {
-				v370 := &s456[uint32(0)]
-				if word := (*int32)(unsafe.Pointer(&v370[0])); c.Alone != 0 {
+			if v343 {
+				v344 := &s456[uint32(0)]
+				if word := (*int32)(unsafe.Pointer(&v344[0])); c.Alone != 0 {
 					*word = max(*word, int32(1))
 				} else {
 					kernel.AtomicMax(unsafe.Slice(word, 1), 0, int32(1))
@@ -6005,346 +5846,334 @@ func countVotesGeneric(c *device.Chunk) (rows int32) {
 			goto l6
 		}
 	l6:
-		v371 := v86 == int32(0)
-		v372 := int32(16)
-		if v371 {
-			v372 = int32(0)
+		v345 := v92 == int32(0)
+		v346 := int32(16)
+		if v345 {
+			v346 = int32(0)
 		}
-		v373 := v86
-		if v371 {
-			v373 = int32(-1)
+		v347 := v92
+		if v345 {
+			v347 = int32(-1)
 		}
-		v374 := v85 & v373
-		v375 := v374 == int32(0)
-		v376 := v372 | int32(8)
-		v377 := v376
-		if v375 {
-			v377 = v372
+		v348 := v91 & v347
+		v349 := v348 == int32(0)
+		v350 := v346 | int32(8)
+		v351 := v350
+		if v349 {
+			v351 = v346
 		}
-		v378 := v374
-		if v375 {
-			v378 = v373
+		v352 := v348
+		if v349 {
+			v352 = v347
 		}
-		v379 := v84 & v378
-		v380 := v379 == int32(0)
-		v381 := v377 | int32(4)
-		v382 := v381
-		if v380 {
-			v382 = v377
+		v353 := v90 & v352
+		v354 := v353 == int32(0)
+		v355 := v351 | int32(4)
+		v356 := v355
+		if v354 {
+			v356 = v351
 		}
-		v383 := v379
-		if v380 {
-			v383 = v378
+		v357 := v353
+		if v354 {
+			v357 = v352
 		}
-		v384 := v83 & v383
-		v385 := v384 == int32(0)
-		v386 := v382 | int32(2)
-		v387 := v386
-		if v385 {
-			v387 = v382
+		v358 := v89 & v357
+		v359 := v358 == int32(0)
+		v360 := v356 | int32(2)
+		v361 := v360
+		if v359 {
+			v361 = v356
 		}
-		v388 := v384
-		if v385 {
-			v388 = v383
+		v362 := v358
+		if v359 {
+			v362 = v357
 		}
-		v389 := v82 & v388
-		v390 := v389 == int32(0)
-		v391 := v387 | int32(1)
-		v392 := v391
-		if v390 {
-			v392 = v387
+		v363 := v88 & v362
+		v364 := v363 == int32(0)
+		v365 := v361 | int32(1)
+		v366 := v365
+		if v364 {
+			v366 = v361
 		}
-		v393 := int32(0) < v392
-		v394 := v40 << uint32(2)
-		var v395 int32
-		var v396 int32
-		var v397 int32
+		v367 := int32(0) < v366
+		v368 := v40 << uint32(2)
+		var v369 int32
+		var v370 int32
+		var v371 int32
 		{
-			if v393 {
-				v398 := v389
-				if v390 {
-					v398 = v388
+			if v367 {
+				v372 := v363
+				if v364 {
+					v372 = v362
 				}
-				v399 := int32(0) - v398
-				v400 := v398 & v399
-				v401 := v400 < int32(0)
-				v402 := float32(v400)
-				v403 := int32(math.Float32bits(v402))
-				v404 := int32(uint32(v403) >> uint32(23))
-				v405 := v404 + int32(-127)
-				v406 := v405
-				if v401 {
-					v406 = int32(31)
+				v373 := int32(0) - v372
+				v374 := v372 & v373
+				v375 := v374 < int32(0)
+				v376 := float32(v374)
+				v377 := int32(math.Float32bits(v376))
+				v378 := int32(uint32(v377) >> uint32(23))
+				v379 := v378 + int32(-127)
+				v380 := v379
+				if v375 {
+					v380 = int32(31)
 				}
-				v407 := v45 + v406
-				v395, v396, v397 = v392, v407, v394
+				v381 := v45 + v380
+				v369, v370, v371 = v366, v381, v368
 				goto l7
 			}
-			v395, v396, v397 = int32(0), int32(0), int32(0)
+			v369, v370, v371 = int32(0), int32(0), int32(0)
 			goto l7
 		}
 	l7:
-		v408 := v91 == int32(0)
-		v409 := int32(16)
-		if v408 {
-			v409 = int32(0)
+		v382 := v97 == int32(0)
+		v383 := int32(16)
+		if v382 {
+			v383 = int32(0)
 		}
-		v410 := v91
-		if v408 {
-			v410 = int32(-1)
+		v384 := v97
+		if v382 {
+			v384 = int32(-1)
 		}
-		v411 := v90 & v410
-		v412 := v411 == int32(0)
-		v413 := v409 | int32(8)
-		v414 := v413
-		if v412 {
-			v414 = v409
+		v385 := v96 & v384
+		v386 := v385 == int32(0)
+		v387 := v383 | int32(8)
+		v388 := v387
+		if v386 {
+			v388 = v383
 		}
-		v415 := v411
-		if v412 {
-			v415 = v410
+		v389 := v385
+		if v386 {
+			v389 = v384
 		}
-		v416 := v89 & v415
-		v417 := v416 == int32(0)
-		v418 := v414 | int32(4)
-		v419 := v418
-		if v417 {
-			v419 = v414
+		v390 := v95 & v389
+		v391 := v390 == int32(0)
+		v392 := v388 | int32(4)
+		v393 := v392
+		if v391 {
+			v393 = v388
 		}
-		v420 := v416
-		if v417 {
-			v420 = v415
+		v394 := v390
+		if v391 {
+			v394 = v389
 		}
-		v421 := v88 & v420
-		v422 := v421 == int32(0)
-		v423 := v419 | int32(2)
-		v424 := v423
-		if v422 {
-			v424 = v419
+		v395 := v94 & v394
+		v396 := v395 == int32(0)
+		v397 := v393 | int32(2)
+		v398 := v397
+		if v396 {
+			v398 = v393
 		}
-		v425 := v421
-		if v422 {
-			v425 = v420
+		v399 := v395
+		if v396 {
+			v399 = v394
 		}
-		v426 := v87 & v425
-		v427 := v426 == int32(0)
-		v428 := v424 | int32(1)
-		v429 := v428
-		if v427 {
-			v429 = v424
+		v400 := v93 & v399
+		v401 := v400 == int32(0)
+		v402 := v398 | int32(1)
+		v403 := v402
+		if v401 {
+			v403 = v398
 		}
-		v430 := v395 < v429
-		var v431 int32
-		var v432 int32
-		var v433 int32
+		v404 := v369 < v403
+		var v405 int32
+		var v406 int32
+		var v407 int32
 		{
-			if v430 {
-				v434 := v426
-				if v427 {
-					v434 = v425
+			if v404 {
+				v408 := v400
+				if v401 {
+					v408 = v399
 				}
-				v435 := int32(0) - v434
-				v436 := v434 & v435
-				v437 := v436 < int32(0)
-				v438 := float32(v436)
-				v439 := int32(math.Float32bits(v438))
-				v440 := int32(uint32(v439) >> uint32(23))
-				v441 := v440 + int32(-127)
-				v442 := v441
-				if v437 {
-					v442 = int32(31)
+				v409 := int32(0) - v408
+				v410 := v408 & v409
+				v411 := v410 < int32(0)
+				v412 := float32(v410)
+				v413 := int32(math.Float32bits(v412))
+				v414 := int32(uint32(v413) >> uint32(23))
+				v415 := v414 + int32(-127)
+				v416 := v415
+				if v411 {
+					v416 = int32(31)
 				}
-				v443 := v45 + v442
-				v444 := v394 + int32(1)
-				v431, v432, v433 = v429, v443, v444
+				v417 := v45 + v416
+				v418 := v368 + int32(1)
+				v405, v406, v407 = v403, v417, v418
 				goto l8
 			}
-			v431, v432, v433 = v395, v396, v397
+			v405, v406, v407 = v369, v370, v371
 			goto l8
 		}
 	l8:
-		v445 := v96 == int32(0)
-		v446 := int32(16)
-		if v445 {
-			v446 = int32(0)
+		v419 := v102 == int32(0)
+		v420 := int32(16)
+		if v419 {
+			v420 = int32(0)
 		}
-		v447 := v96
-		if v445 {
-			v447 = int32(-1)
+		v421 := v102
+		if v419 {
+			v421 = int32(-1)
 		}
-		v448 := v95 & v447
-		v449 := v448 == int32(0)
-		v450 := v446 | int32(8)
-		v451 := v450
-		if v449 {
-			v451 = v446
+		v422 := v101 & v421
+		v423 := v422 == int32(0)
+		v424 := v420 | int32(8)
+		v425 := v424
+		if v423 {
+			v425 = v420
 		}
-		v452 := v448
-		if v449 {
-			v452 = v447
+		v426 := v422
+		if v423 {
+			v426 = v421
 		}
-		v453 := v94 & v452
-		v454 := v453 == int32(0)
-		v455 := v451 | int32(4)
-		v456 := v455
-		if v454 {
-			v456 = v451
+		v427 := v100 & v426
+		v428 := v427 == int32(0)
+		v429 := v425 | int32(4)
+		v430 := v429
+		if v428 {
+			v430 = v425
 		}
-		v457 := v453
-		if v454 {
-			v457 = v452
+		v431 := v427
+		if v428 {
+			v431 = v426
 		}
-		v458 := v93 & v457
-		v459 := v458 == int32(0)
-		v460 := v456 | int32(2)
-		v461 := v460
-		if v459 {
-			v461 = v456
+		v432 := v99 & v431
+		v433 := v432 == int32(0)
+		v434 := v430 | int32(2)
+		v435 := v434
+		if v433 {
+			v435 = v430
 		}
-		v462 := v458
-		if v459 {
-			v462 = v457
+		v436 := v432
+		if v433 {
+			v436 = v431
 		}
-		v463 := v92 & v462
-		v464 := v463 == int32(0)
-		v465 := v461 | int32(1)
-		v466 := v465
-		if v464 {
-			v466 = v461
+		v437 := v98 & v436
+		v438 := v437 == int32(0)
+		v439 := v435 | int32(1)
+		v440 := v439
+		if v438 {
+			v440 = v435
 		}
-		v467 := v431 < v466
-		var v468 int32
-		var v469 int32
-		var v470 int32
+		v441 := v405 < v440
+		var v442 int32
+		var v443 int32
+		var v444 int32
 		{
-			if v467 {
-				v471 := v463
-				if v464 {
-					v471 = v462
+			if v441 {
+				v445 := v437
+				if v438 {
+					v445 = v436
 				}
-				v472 := int32(0) - v471
-				v473 := v471 & v472
-				v474 := v473 < int32(0)
-				v475 := float32(v473)
-				v476 := int32(math.Float32bits(v475))
-				v477 := int32(uint32(v476) >> uint32(23))
-				v478 := v477 + int32(-127)
-				v479 := v478
-				if v474 {
-					v479 = int32(31)
+				v446 := int32(0) - v445
+				v447 := v445 & v446
+				v448 := v447 < int32(0)
+				v449 := float32(v447)
+				v450 := int32(math.Float32bits(v449))
+				v451 := int32(uint32(v450) >> uint32(23))
+				v452 := v451 + int32(-127)
+				v453 := v452
+				if v448 {
+					v453 = int32(31)
 				}
-				v480 := v45 + v479
-				v481 := v394 + int32(2)
-				v468, v469, v470 = v466, v480, v481
+				v454 := v45 + v453
+				v455 := v368 + int32(2)
+				v442, v443, v444 = v440, v454, v455
 				goto l9
 			}
-			v468, v469, v470 = v431, v432, v433
+			v442, v443, v444 = v405, v406, v407
 			goto l9
 		}
 	l9:
-		v482 := v101 == int32(0)
-		v483 := int32(16)
-		if v482 {
-			v483 = int32(0)
+		v456 := v107 == int32(0)
+		v457 := int32(16)
+		if v456 {
+			v457 = int32(0)
 		}
-		v484 := v101
-		if v482 {
-			v484 = int32(-1)
+		v458 := v107
+		if v456 {
+			v458 = int32(-1)
 		}
-		v485 := v100 & v484
-		v486 := v485 == int32(0)
-		v487 := v483 | int32(8)
-		v488 := v487
-		if v486 {
-			v488 = v483
+		v459 := v106 & v458
+		v460 := v459 == int32(0)
+		v461 := v457 | int32(8)
+		v462 := v461
+		if v460 {
+			v462 = v457
 		}
-		v489 := v485
-		if v486 {
-			v489 = v484
+		v463 := v459
+		if v460 {
+			v463 = v458
 		}
-		v490 := v99 & v489
-		v491 := v490 == int32(0)
-		v492 := v488 | int32(4)
-		v493 := v492
-		if v491 {
-			v493 = v488
+		v464 := v105 & v463
+		v465 := v464 == int32(0)
+		v466 := v462 | int32(4)
+		v467 := v466
+		if v465 {
+			v467 = v462
 		}
-		v494 := v490
-		if v491 {
-			v494 = v489
+		v468 := v464
+		if v465 {
+			v468 = v463
 		}
-		v495 := v98 & v494
-		v496 := v495 == int32(0)
-		v497 := v493 | int32(2)
-		v498 := v497
-		if v496 {
-			v498 = v493
+		v469 := v104 & v468
+		v470 := v469 == int32(0)
+		v471 := v467 | int32(2)
+		v472 := v471
+		if v470 {
+			v472 = v467
 		}
-		v499 := v495
-		if v496 {
-			v499 = v494
+		v473 := v469
+		if v470 {
+			v473 = v468
 		}
-		v500 := v97 & v499
-		v501 := v500 == int32(0)
-		v502 := v498 | int32(1)
-		v503 := v502
-		if v501 {
-			v503 = v498
+		v474 := v103 & v473
+		v475 := v474 == int32(0)
+		v476 := v472 | int32(1)
+		v477 := v476
+		if v475 {
+			v477 = v472
 		}
-		v504 := v468 < v503
-		var v505 int32
-		var v506 int32
-		var v507 int32
+		v478 := v442 < v477
+		var v479 int32
+		var v480 int32
+		var v481 int32
 		{
-			if v504 {
-				v508 := v500
-				if v501 {
-					v508 = v499
+			if v478 {
+				v482 := v474
+				if v475 {
+					v482 = v473
 				}
-				v509 := int32(0) - v508
-				v510 := v508 & v509
-				v511 := v510 < int32(0)
-				v512 := float32(v510)
-				v513 := int32(math.Float32bits(v512))
-				v514 := int32(uint32(v513) >> uint32(23))
-				v515 := v514 + int32(-127)
-				v516 := v515
-				if v511 {
-					v516 = int32(31)
+				v483 := int32(0) - v482
+				v484 := v482 & v483
+				v485 := v484 < int32(0)
+				v486 := float32(v484)
+				v487 := int32(math.Float32bits(v486))
+				v488 := int32(uint32(v487) >> uint32(23))
+				v489 := v488 + int32(-127)
+				v490 := v489
+				if v485 {
+					v490 = int32(31)
 				}
-				v517 := v45 + v516
-				v518 := v394 + int32(3)
-				v505, v506, v507 = v503, v517, v518
+				v491 := v45 + v490
+				v492 := v368 + int32(3)
+				v479, v480, v481 = v477, v491, v492
 				goto l10
 			}
-			v505, v506, v507 = v468, v469, v470
+			v479, v480, v481 = v442, v443, v444
 			goto l10
 		}
 	l10:
-		v519 := &s720[uint32(i)]
-		*(*int32)(unsafe.Pointer(&v519[0])) = v505
-		*(*int32)(unsafe.Pointer(&v519[1])) = v39
-		*(*int32)(unsafe.Pointer(&v519[2])) = v506
-		*(*int32)(unsafe.Pointer(&v519[3])) = v507
-		v520 := &s392[uint32(v39)]
-		v521 := *(*int32)(unsafe.Pointer(&v520[0]))
-		v522 := v521 <= v505
-		v523 := v38 * v13
-		v524 := v40 + v523
-		v525 := v25
-		if v522 {
-			v525 = v524
+		v493 := &s392[uint32(v39)]
+		v494 := *(*int32)(unsafe.Pointer(&v493[0]))
+		v495 := v494 <= v479
+		v496 := int32(0)
+		if v495 {
+			v496 = v479
 		}
-		v526 := &s768[uint32(i)]
-		v527 := &s792[uint32(i)]
-		*(*int32)(unsafe.Pointer(&v526[0])) = v525
-		*(*int32)(unsafe.Pointer(&v527[0])) = i
-		v528 := &s816[uint32(v525)]
-		if word := (*int32)(unsafe.Pointer(&v528[0])); c.Alone != 0 {
-			*word += int32(1)
-		} else {
-			atomic.AddInt32(word, int32(1))
-		}
+		v497 := &s768[uint32(i)]
+		*(*int32)(unsafe.Pointer(&v497[0])) = v496
+		*(*int32)(unsafe.Pointer(&v497[1])) = v39
+		*(*int32)(unsafe.Pointer(&v497[2])) = v480
+		*(*int32)(unsafe.Pointer(&v497[3])) = v481
 		continue
 	}
 	return rows
@@ -6419,20 +6248,17 @@ func drawTilesGeneric(c *device.Chunk) (rows int32) {
 		if v2 < v47 {
 			v48 = v2
 		}
-		v49 := int32(32) <= v48
-		v50 := int32(0)
+		v49 := int32(0)
 		if v48 > int32(0) {
-			v50 = v48
+			v49 = v48
 		}
-		v51 := v50 & int32(31)
-		v52 := int32(1) << uint32(v51)
-		v53 := v52 + int32(-1)
-		v54 := v53
-		if v49 {
-			v54 = int32(-1)
-		}
-		v55 := v11 / v14
-		v56 := float32(v34 * float32(0.5))
+		v50 := int32(-1) << uint32(v49)
+		v51 := v50 ^ int32(-1)
+		v52 := v11 / v14
+		v53 := float32(v34 * float32(0.5))
+		var v54 int32
+		var v55 int32
+		var v56 int32
 		var v57 int32
 		var v58 int32
 		var v59 int32
@@ -6473,184 +6299,190 @@ func drawTilesGeneric(c *device.Chunk) (rows int32) {
 		var v94 int32
 		var v95 int32
 		var v96 int32
-		var v97 int32
-		var v98 int32
-		var v99 int32
-		v57, v58, v59, v60, v61, v62, v63, v64, v65, v66, v67, v68, v69, v70, v71, v72, v73, v74, v75, v76, v77, v78 = v55, int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0)
+		v54, v55, v56, v57, v58, v59, v60, v61, v62, v63, v64, v65, v66, v67, v68, v69, v70, v71, v72, v73, v74, v75 = v52, int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0)
 		goto l1
 	l1:
 		{
-			v100 := v78 < v15
-			if !v100 {
-				v79, v80, v81, v82, v83, v84, v85, v86, v87, v88, v89, v90, v91, v92, v93, v94, v95, v96, v97, v98, v99 = v57, v58, v59, v60, v61, v62, v63, v64, v65, v66, v67, v68, v69, v70, v71, v72, v73, v74, v75, v76, v77
+			v97 := v75 < v15
+			if !v97 {
+				v76, v77, v78, v79, v80, v81, v82, v83, v84, v85, v86, v87, v88, v89, v90, v91, v92, v93, v94, v95, v96 = v54, v55, v56, v57, v58, v59, v60, v61, v62, v63, v64, v65, v66, v67, v68, v69, v70, v71, v72, v73, v74
 				goto l2
 			}
-			v101 := v1 * v78
-			v102 := v29 + v101
-			v103 := &s360[uint32(v102)]
-			v104 := *(*int32)(unsafe.Pointer(&v103[0]))
-			v105 := &s336[uint32(v78)]
-			v106 := *(*int32)(unsafe.Pointer(&v105[0]))
-			v107 := v104 << uint32(2)
-			v108 := float32(v107)
-			v109 := float32(v44 + v108)
-			v110 := *(*float32)(unsafe.Pointer(&v105[2]))
-			v111 := v0 * v106
-			v112 := v17
-			if v110 < v17 {
-				v112 = v110
+			v98 := v1 * v75
+			v99 := v29 + v98
+			v100 := &s360[uint32(v99)]
+			v101 := *(*int32)(unsafe.Pointer(&v100[0]))
+			v102 := &s336[uint32(v75)]
+			v103 := *(*int32)(unsafe.Pointer(&v102[0]))
+			v104 := v101 << uint32(2)
+			v105 := float32(v104)
+			v106 := float32(v44 + v105)
+			v107 := *(*float32)(unsafe.Pointer(&v102[2]))
+			v108 := v0 * v103
+			v109 := v17
+			if v107 < v17 {
+				v109 = v107
 			}
-			v113 := float32(v109 - v112)
-			v114 := float32(v19 * v113)
-			v115 := float32(math.Floor(float64(v114)))
-			v116 := int32(math.MinInt32)
-			if v115 >= -1<<31 && v115 < 1<<31 {
-				v116 = int32(v115)
+			v110 := float32(v106 - v109)
+			v111 := float32(v19 * v110)
+			v112 := float32(math.Floor(float64(v111)))
+			v113 := int32(math.MinInt32)
+			if v112 >= -1<<31 && v112 < 1<<31 {
+				v113 = int32(v112)
 			}
-			v117 := float32(v109 + v112)
-			v118 := float32(v19 * v117)
-			v119 := float32(math.Floor(float64(v118)))
-			v120 := int32(math.MinInt32)
-			if v119 >= -1<<31 && v119 < 1<<31 {
-				v120 = int32(v119)
+			v114 := float32(v106 + v109)
+			v115 := float32(v19 * v114)
+			v116 := float32(math.Floor(float64(v115)))
+			v117 := int32(math.MinInt32)
+			if v116 >= -1<<31 && v116 < 1<<31 {
+				v117 = int32(v116)
 			}
-			v121 := v120 + int32(1)
-			v122 := v121 - v116
-			v123 := v0
-			if v122 < v0 {
-				v123 = v122
+			v118 := v117 + int32(1)
+			v119 := v118 - v113
+			v120 := v0
+			if v119 < v0 {
+				v120 = v119
 			}
-			v124 := float32(v116)
-			v125 := float32(v124 + float32(0.5))
-			v126 := float32(v20 * v125)
-			v127 := float32(math.Floor(float64(v126)))
-			v128 := int32(math.MinInt32)
-			if v127 >= -1<<31 && v127 < 1<<31 {
-				v128 = int32(v127)
+			v121 := float32(v113)
+			v122 := float32(v121 + float32(0.5))
+			v123 := float32(v20 * v122)
+			v124 := float32(math.Floor(float64(v123)))
+			v125 := int32(math.MinInt32)
+			if v124 >= -1<<31 && v124 < 1<<31 {
+				v125 = int32(v124)
 			}
-			v129 := v0 * v128
-			v130 := v116 - v129
-			v131 := v111 + v130
-			v132 := &s576[uint32(v131)]
-			v133 := *(*int32)(unsafe.Pointer(&v132[0]))
-			v134 := v123 + v130
-			v135 := v0
-			if v134 < v0 {
-				v135 = v134
+			v126 := v0 * v125
+			v127 := v113 - v126
+			v128 := v108 + v127
+			v129 := &s576[uint32(v128)]
+			v130 := *(*int32)(unsafe.Pointer(&v129[0]))
+			v131 := v120 + v127
+			v132 := v0
+			if v131 < v0 {
+				v132 = v131
 			}
-			v136 := v111 + v135
-			v137 := &s576[uint32(v136)]
-			v138 := *(*int32)(unsafe.Pointer(&v137[0]))
-			v139 := v138 - v133
-			v140 := v0 < v134
-			var v141 int32
-			var v142 int32
+			v133 := v108 + v132
+			v134 := &s576[uint32(v133)]
+			v135 := *(*int32)(unsafe.Pointer(&v134[0]))
+			v136 := v135 - v130
+			v137 := v0 < v131
+			var v138 int32
+			var v139 int32
 			{
-				if v140 {
-					v143 := &s576[uint32(v111)]
-					v144 := *(*int32)(unsafe.Pointer(&v143[0]))
-					v145 := v123 + v131
-					v146 := v145 - v0
-					v147 := &s576[uint32(v146)]
-					v148 := *(*int32)(unsafe.Pointer(&v147[0]))
-					v149 := v139 + v148
-					v150 := v149 - v144
-					v151 := v138 - v144
-					v141, v142 = v150, v151
+				if v137 {
+					v140 := &s576[uint32(v108)]
+					v141 := *(*int32)(unsafe.Pointer(&v140[0]))
+					v142 := v120 + v128
+					v143 := v142 - v0
+					v144 := &s576[uint32(v143)]
+					v145 := *(*int32)(unsafe.Pointer(&v144[0]))
+					v146 := v136 + v145
+					v147 := v146 - v141
+					v148 := v135 - v141
+					v138, v139 = v147, v148
 					goto l3
 				}
-				v141, v142 = v139, int32(0)
+				v138, v139 = v136, int32(0)
 				goto l3
 			}
 		l3:
-			v152 := v57 - v141
-			v153 := int32(0) <= v152
-			v154 := *(*float32)(unsafe.Pointer(&v105[1]))
+			v149 := v54 - v138
+			v150 := int32(0) <= v149
+			v151 := *(*float32)(unsafe.Pointer(&v102[1]))
+			var v152 int32
+			var v153 int32
+			var v154 int32
 			var v155 int32
 			var v156 int32
 			var v157 int32
 			var v158 int32
 			var v159 int32
 			var v160 int32
-			var v161 int32
-			var v162 int32
-			var v163 int32
-			v155, v156, v157, v158, v159 = int32(0), int32(0), int32(0), int32(0), int32(0)
+			v152, v153, v154, v155, v156 = int32(0), int32(0), int32(0), int32(0), int32(0)
 			goto l4
 		l4:
 			{
-				v164 := v159 < v141
-				v165 := v153 && v164
-				if v165 {
-					v166 := v133 + v159
-					v167 := v138 <= v166
-					v168 := int32(0)
-					if v167 {
-						v168 = v142
+				v161 := v156 < v138
+				v162 := v150 && v161
+				if v162 {
+					v163 := v130 + v156
+					v164 := v135 <= v163
+					v165 := int32(0)
+					if v164 {
+						v165 = v139
 					}
-					v169 := v166 - v168
-					v170 := &s504[uint32(v169)]
-					v171 := *(*float32)(unsafe.Pointer(&v170[0]))
-					v172 := *(*float32)(unsafe.Pointer(&v170[1]))
-					v173 := *(*int32)(unsafe.Pointer(&v170[2]))
-					v174 := float32(v56 * v172)
-					v175 := float32(v174 * v174)
-					v176 := float32(v175 * v175)
-					v177 := float32(v175 * float32(0.16697736))
-					v178 := float32(v177 + float32(1))
-					v179 := float32(v175 * float32(0.10240416))
-					v180 := float32(v179 + float32(0.06734263))
-					v181 := float32(v175 * float32(0.1957672))
-					v182 := float32(v181 - float32(0.13733865))
-					v183 := float32(v176 * v182)
-					v184 := float32(v180 + v183)
-					v185 := float32(v176 * v184)
-					v186 := float32(v178 + v185)
-					v187 := float32(v174 * v186)
-					v188 := float32(v21 * v187)
-					v189 := float32(v171 - v188)
-					v190 := float32(v189 - v44)
-					v191 := float32(v22 * v190)
-					v192 := float32(v191 + float32(0.5))
-					v193 := float32(math.Floor(float64(v192)))
-					v194 := float32(v17 * v193)
-					v195 := float32(v190 - v194)
-					v196 := float32(float32(1) / v172)
-					v197 := float32(float32(1) - v175)
-					v198 := float32(0)
-					if v197 > float32(0) {
-						v198 = v197
+					v166 := v163 - v165
+					v167 := &s504[uint32(v166)]
+					v168 := *(*float32)(unsafe.Pointer(&v167[0]))
+					v169 := *(*float32)(unsafe.Pointer(&v167[1]))
+					v170 := *(*float32)(unsafe.Pointer(&v167[2]))
+					v171 := *(*int32)(unsafe.Pointer(&v167[3]))
+					v172 := float32(v53 * v169)
+					v173 := float32(v172 * v172)
+					v174 := float32(v173 * v173)
+					v175 := float32(v173 * float32(0.16697736))
+					v176 := float32(v175 + float32(1))
+					v177 := float32(v173 * float32(0.10240416))
+					v178 := float32(v177 + float32(0.06734263))
+					v179 := float32(v173 * float32(0.1957672))
+					v180 := float32(v179 - float32(0.13733865))
+					v181 := float32(v174 * v180)
+					v182 := float32(v178 + v181)
+					v183 := float32(v174 * v182)
+					v184 := float32(v176 + v183)
+					v185 := float32(v172 * v184)
+					v186 := float32(v21 * v185)
+					v187 := float32(v168 - v186)
+					v188 := float32(v187 - v44)
+					v189 := float32(v22 * v188)
+					v190 := float32(v189 + float32(0.5))
+					v191 := float32(math.Floor(float64(v190)))
+					v192 := float32(v17 * v191)
+					v193 := float32(v188 - v192)
+					v194 := float32(float32(1) - v173)
+					v195 := float32(0)
+					if v194 > float32(0) {
+						v195 = v194
 					}
-					v199 := float32(math.Sqrt(float64(v198)))
-					v200 := float32(v196 * v199)
-					v201 := float32(v24 * v200)
-					v202 := float32(v154 * v196)
+					v196 := float32(math.Sqrt(float64(v195)))
+					v197 := float32(v170 * v196)
+					v198 := float32(v24 * v197)
+					v199 := float32(v151 * v170)
+					v200 := float32(v199 + float32(0.5))
+					v201 := float32(v45 + v200)
+					v202 := float32(v198 * v201)
 					v203 := float32(v202 + float32(0.5))
-					v204 := float32(v45 + v203)
-					v205 := float32(v201 * v204)
-					v206 := float32(v205 + float32(0.5))
-					v207 := v173 & int32(65535)
-					v208 := v173 >> uint32(16)
-					v209 := v207 <= v27
-					v210 := v27 < v208
-					v211 := v209 && v210
-					v212 := float32(math.Abs(float64(v174)))
-					v213 := float32(v172 * float32(0.25))
-					v214 := float32(v4 * v213)
-					v215 := float32(v3 * v214)
-					v216 := float32(v212 + v215)
-					v217 := v216 <= float32(0.9)
-					v218 := v211 && v217
-					v219 := int32(0)
-					if v218 {
-						v219 = v54
+					v204 := v171 & int32(65535)
+					v205 := v171 >> uint32(16)
+					v206 := v204 <= v27
+					v207 := v27 < v205
+					v208 := v206 && v207
+					v209 := float32(math.Abs(float64(v172)))
+					v210 := float32(v169 * float32(0.25))
+					v211 := float32(v4 * v210)
+					v212 := float32(v3 * v211)
+					v213 := float32(v209 + v212)
+					v214 := v213 <= float32(0.9)
+					v215 := v208 && v214
+					v216 := int32(0)
+					if v215 {
+						v216 = v51
 					}
-					v220 := float32(v195 + float32(1.5))
-					v221 := float32(v201 * v220)
-					v222 := float32(v25 + v221)
-					v223 := float32(v222 - v206)
-					v224 := float32(v206 + v222)
-					v225 := float32(v223 + float32(0.5))
+					v217 := float32(v193 + float32(1.5))
+					v218 := float32(v198 * v217)
+					v219 := float32(v25 + v218)
+					v220 := float32(v219 - v203)
+					v221 := float32(v203 + v219)
+					v222 := float32(v220 + float32(0.5))
+					v223 := float32(32)
+					if v222 < float32(32) {
+						v223 = v222
+					}
+					v224 := int32(math.MinInt32)
+					if v223 >= -1<<31 && v223 < 1<<31 {
+						v224 = int32(v223)
+					}
+					v225 := float32(v221 + float32(0.5))
 					v226 := float32(32)
 					if v225 < float32(32) {
 						v226 = v225
@@ -6659,250 +6491,185 @@ func drawTilesGeneric(c *device.Chunk) (rows int32) {
 					if v226 >= -1<<31 && v226 < 1<<31 {
 						v227 = int32(v226)
 					}
-					v228 := float32(v224 + float32(0.5))
-					v229 := float32(32)
-					if v228 < float32(32) {
-						v229 = v228
+					v228 := int32(0)
+					if v224 > int32(0) {
+						v228 = v224
 					}
-					v230 := int32(math.MinInt32)
-					if v229 >= -1<<31 && v229 < 1<<31 {
-						v230 = int32(v229)
-					}
-					v231 := int32(32) <= v230
-					v232 := int32(0)
-					if v230 > int32(0) {
-						v232 = v230
-					}
-					v233 := v232 & int32(31)
-					v234 := int32(1) << uint32(v233)
-					v235 := v234 + int32(-1)
-					v236 := v235
-					if v231 {
-						v236 = int32(-1)
-					}
-					v237 := int32(32) <= v227
-					v238 := int32(0)
+					v229 := int32(-1) << uint32(v228)
+					v230 := int32(0)
 					if v227 > int32(0) {
-						v238 = v227
+						v230 = v227
 					}
-					v239 := v238 & int32(31)
-					v240 := int32(1) << uint32(v239)
-					v241 := v240 + int32(-1)
-					v242 := v241
-					if v237 {
-						v242 = int32(-1)
+					v231 := int32(-1) << uint32(v230)
+					v232 := v231 ^ int32(-1)
+					v233 := v229 & v232
+					v234 := v216 & v233
+					v235 := float32(v193 + float32(0.5))
+					v236 := float32(v198 * v235)
+					v237 := float32(v25 + v236)
+					v238 := float32(v237 - v203)
+					v239 := float32(v203 + v237)
+					v240 := float32(v238 + float32(0.5))
+					v241 := float32(32)
+					if v240 < float32(32) {
+						v241 = v240
 					}
-					v243 := v242 ^ int32(-1)
-					v244 := v236 & v243
-					v245 := v219 & v244
-					v246 := float32(v195 + float32(0.5))
-					v247 := float32(v201 * v246)
-					v248 := float32(v25 + v247)
-					v249 := float32(v248 - v206)
-					v250 := float32(v206 + v248)
-					v251 := float32(v249 + float32(0.5))
-					v252 := float32(32)
-					if v251 < float32(32) {
-						v252 = v251
+					v242 := int32(math.MinInt32)
+					if v241 >= -1<<31 && v241 < 1<<31 {
+						v242 = int32(v241)
 					}
-					v253 := int32(math.MinInt32)
-					if v252 >= -1<<31 && v252 < 1<<31 {
-						v253 = int32(v252)
+					v243 := float32(v239 + float32(0.5))
+					v244 := float32(32)
+					if v243 < float32(32) {
+						v244 = v243
 					}
-					v254 := float32(v250 + float32(0.5))
-					v255 := float32(32)
-					if v254 < float32(32) {
-						v255 = v254
+					v245 := int32(math.MinInt32)
+					if v244 >= -1<<31 && v244 < 1<<31 {
+						v245 = int32(v244)
 					}
-					v256 := int32(math.MinInt32)
-					if v255 >= -1<<31 && v255 < 1<<31 {
-						v256 = int32(v255)
+					v246 := int32(0)
+					if v242 > int32(0) {
+						v246 = v242
 					}
-					v257 := int32(32) <= v256
-					v258 := int32(0)
-					if v256 > int32(0) {
-						v258 = v256
+					v247 := int32(-1) << uint32(v246)
+					v248 := int32(0)
+					if v245 > int32(0) {
+						v248 = v245
 					}
-					v259 := v258 & int32(31)
-					v260 := int32(1) << uint32(v259)
-					v261 := v260 + int32(-1)
-					v262 := v261
-					if v257 {
-						v262 = int32(-1)
+					v249 := int32(-1) << uint32(v248)
+					v250 := v249 ^ int32(-1)
+					v251 := v247 & v250
+					v252 := v216 & v251
+					v253 := float32(v193 + float32(-0.5))
+					v254 := float32(v198 * v253)
+					v255 := float32(v25 + v254)
+					v256 := float32(v255 - v203)
+					v257 := float32(v203 + v255)
+					v258 := float32(v256 + float32(0.5))
+					v259 := float32(32)
+					if v258 < float32(32) {
+						v259 = v258
 					}
-					v263 := int32(32) <= v253
+					v260 := int32(math.MinInt32)
+					if v259 >= -1<<31 && v259 < 1<<31 {
+						v260 = int32(v259)
+					}
+					v261 := float32(v257 + float32(0.5))
+					v262 := float32(32)
+					if v261 < float32(32) {
+						v262 = v261
+					}
+					v263 := int32(math.MinInt32)
+					if v262 >= -1<<31 && v262 < 1<<31 {
+						v263 = int32(v262)
+					}
 					v264 := int32(0)
-					if v253 > int32(0) {
-						v264 = v253
+					if v260 > int32(0) {
+						v264 = v260
 					}
-					v265 := v264 & int32(31)
-					v266 := int32(1) << uint32(v265)
-					v267 := v266 + int32(-1)
-					v268 := v267
-					if v263 {
-						v268 = int32(-1)
+					v265 := int32(-1) << uint32(v264)
+					v266 := int32(0)
+					if v263 > int32(0) {
+						v266 = v263
 					}
-					v269 := v268 ^ int32(-1)
-					v270 := v262 & v269
-					v271 := v219 & v270
-					v272 := float32(v195 + float32(-0.5))
-					v273 := float32(v201 * v272)
-					v274 := float32(v25 + v273)
-					v275 := float32(v274 - v206)
-					v276 := float32(v206 + v274)
-					v277 := float32(v275 + float32(0.5))
-					v278 := float32(32)
-					if v277 < float32(32) {
-						v278 = v277
+					v267 := int32(-1) << uint32(v266)
+					v268 := v267 ^ int32(-1)
+					v269 := v265 & v268
+					v270 := v216 & v269
+					v271 := float32(v193 + float32(-1.5))
+					v272 := float32(v198 * v271)
+					v273 := float32(v25 + v272)
+					v274 := float32(v273 - v203)
+					v275 := float32(v203 + v273)
+					v276 := float32(v274 + float32(0.5))
+					v277 := float32(32)
+					if v276 < float32(32) {
+						v277 = v276
 					}
-					v279 := int32(math.MinInt32)
-					if v278 >= -1<<31 && v278 < 1<<31 {
-						v279 = int32(v278)
+					v278 := int32(math.MinInt32)
+					if v277 >= -1<<31 && v277 < 1<<31 {
+						v278 = int32(v277)
 					}
-					v280 := float32(v276 + float32(0.5))
-					v281 := float32(32)
-					if v280 < float32(32) {
-						v281 = v280
+					v279 := float32(v275 + float32(0.5))
+					v280 := float32(32)
+					if v279 < float32(32) {
+						v280 = v279
 					}
-					v282 := int32(math.MinInt32)
-					if v281 >= -1<<31 && v281 < 1<<31 {
-						v282 = int32(v281)
+					v281 := int32(math.MinInt32)
+					if v280 >= -1<<31 && v280 < 1<<31 {
+						v281 = int32(v280)
 					}
-					v283 := int32(32) <= v282
+					v282 := int32(0)
+					if v278 > int32(0) {
+						v282 = v278
+					}
+					v283 := int32(-1) << uint32(v282)
 					v284 := int32(0)
-					if v282 > int32(0) {
-						v284 = v282
+					if v281 > int32(0) {
+						v284 = v281
 					}
-					v285 := v284 & int32(31)
-					v286 := int32(1) << uint32(v285)
-					v287 := v286 + int32(-1)
-					v288 := v287
-					if v283 {
-						v288 = int32(-1)
-					}
-					v289 := int32(32) <= v279
-					v290 := int32(0)
-					if v279 > int32(0) {
-						v290 = v279
-					}
-					v291 := v290 & int32(31)
-					v292 := int32(1) << uint32(v291)
-					v293 := v292 + int32(-1)
-					v294 := v293
-					if v289 {
-						v294 = int32(-1)
-					}
-					v295 := v294 ^ int32(-1)
-					v296 := v288 & v295
-					v297 := v219 & v296
-					v298 := float32(v195 + float32(-1.5))
-					v299 := float32(v201 * v298)
-					v300 := float32(v25 + v299)
-					v301 := float32(v300 - v206)
-					v302 := float32(v206 + v300)
-					v303 := float32(v301 + float32(0.5))
-					v304 := float32(32)
-					if v303 < float32(32) {
-						v304 = v303
-					}
-					v305 := int32(math.MinInt32)
-					if v304 >= -1<<31 && v304 < 1<<31 {
-						v305 = int32(v304)
-					}
-					v306 := float32(v302 + float32(0.5))
-					v307 := float32(32)
-					if v306 < float32(32) {
-						v307 = v306
-					}
-					v308 := int32(math.MinInt32)
-					if v307 >= -1<<31 && v307 < 1<<31 {
-						v308 = int32(v307)
-					}
-					v309 := int32(32) <= v308
-					v310 := int32(0)
-					if v308 > int32(0) {
-						v310 = v308
-					}
-					v311 := v310 & int32(31)
-					v312 := int32(1) << uint32(v311)
-					v313 := v312 + int32(-1)
-					v314 := v313
-					if v309 {
-						v314 = int32(-1)
-					}
-					v315 := int32(32) <= v305
-					v316 := int32(0)
-					if v305 > int32(0) {
-						v316 = v305
-					}
-					v317 := v316 & int32(31)
-					v318 := int32(1) << uint32(v317)
-					v319 := v318 + int32(-1)
-					v320 := v319
-					if v315 {
-						v320 = int32(-1)
-					}
-					v321 := v320 ^ int32(-1)
-					v322 := v314 & v321
-					v323 := v219 & v322
-					v324 := v155 | v245
-					v325 := v156 | v271
-					v326 := v157 | v297
-					v327 := v158 | v323
-					v328 := v159 + int32(1)
-					v155, v156, v157, v158, v159 = v324, v325, v326, v327, v328
+					v285 := int32(-1) << uint32(v284)
+					v286 := v285 ^ int32(-1)
+					v287 := v283 & v286
+					v288 := v216 & v287
+					v289 := v152 | v234
+					v290 := v153 | v252
+					v291 := v154 | v270
+					v292 := v155 | v288
+					v293 := v156 + int32(1)
+					v152, v153, v154, v155, v156 = v289, v290, v291, v292, v293
 					goto l4
 				}
-				v160, v161, v162, v163 = v155, v156, v157, v158
+				v157, v158, v159, v160 = v152, v153, v154, v155
 				goto l5
 			}
 		l5:
-			v329 := v58 ^ v160
-			v330 := v58 & v160
-			v331 := v59 ^ v330
-			v332 := v59 & v330
-			v333 := v60 ^ v332
-			v334 := v60 & v332
-			v335 := v61 ^ v334
-			v336 := v61 & v334
-			v337 := v62 | v336
-			v338 := v63 ^ v161
-			v339 := v63 & v161
-			v340 := v64 ^ v339
-			v341 := v64 & v339
-			v342 := v65 ^ v341
-			v343 := v65 & v341
-			v344 := v66 ^ v343
-			v345 := v66 & v343
-			v346 := v67 | v345
-			v347 := v68 ^ v162
-			v348 := v68 & v162
-			v349 := v69 ^ v348
-			v350 := v69 & v348
-			v351 := v70 ^ v350
-			v352 := v70 & v350
-			v353 := v71 ^ v352
-			v354 := v71 & v352
-			v355 := v72 | v354
-			v356 := v73 ^ v163
-			v357 := v73 & v163
-			v358 := v74 ^ v357
-			v359 := v74 & v357
-			v360 := v75 ^ v359
-			v361 := v75 & v359
-			v362 := v76 ^ v361
-			v363 := v76 & v361
-			v364 := v77 | v363
-			v365 := v78 + int32(1)
-			v57, v58, v59, v60, v61, v62, v63, v64, v65, v66, v67, v68, v69, v70, v71, v72, v73, v74, v75, v76, v77, v78 = v152, v329, v331, v333, v335, v337, v338, v340, v342, v344, v346, v347, v349, v351, v353, v355, v356, v358, v360, v362, v364, v365
+			v294 := v55 ^ v157
+			v295 := v55 & v157
+			v296 := v56 ^ v295
+			v297 := v56 & v295
+			v298 := v57 ^ v297
+			v299 := v57 & v297
+			v300 := v58 ^ v299
+			v301 := v58 & v299
+			v302 := v59 | v301
+			v303 := v60 ^ v158
+			v304 := v60 & v158
+			v305 := v61 ^ v304
+			v306 := v61 & v304
+			v307 := v62 ^ v306
+			v308 := v62 & v306
+			v309 := v63 ^ v308
+			v310 := v63 & v308
+			v311 := v64 | v310
+			v312 := v65 ^ v159
+			v313 := v65 & v159
+			v314 := v66 ^ v313
+			v315 := v66 & v313
+			v316 := v67 ^ v315
+			v317 := v67 & v315
+			v318 := v68 ^ v317
+			v319 := v68 & v317
+			v320 := v69 | v319
+			v321 := v70 ^ v160
+			v322 := v70 & v160
+			v323 := v71 ^ v322
+			v324 := v71 & v322
+			v325 := v72 ^ v324
+			v326 := v72 & v324
+			v327 := v73 ^ v326
+			v328 := v73 & v326
+			v329 := v74 | v328
+			v330 := v75 + int32(1)
+			v54, v55, v56, v57, v58, v59, v60, v61, v62, v63, v64, v65, v66, v67, v68, v69, v70, v71, v72, v73, v74, v75 = v149, v294, v296, v298, v300, v302, v303, v305, v307, v309, v311, v312, v314, v316, v318, v320, v321, v323, v325, v327, v329, v330
 			goto l1
 		}
 	l2:
-		v366 := v79 < int32(0)
+		v331 := v76 < int32(0)
 		{
-			if v366 {
-				v367 := &s456[uint32(0)]
-				if word := (*int32)(unsafe.Pointer(&v367[0])); c.Alone != 0 {
+			if v331 {
+				v332 := &s456[uint32(0)]
+				if word := (*int32)(unsafe.Pointer(&v332[0])); c.Alone != 0 {
 					*word = max(*word, int32(1))
 				} else {
 					kernel.AtomicMax(unsafe.Slice(word, 1), 0, int32(1))
@@ -6912,211 +6679,211 @@ func drawTilesGeneric(c *device.Chunk) (rows int32) {
 			goto l6
 		}
 	l6:
-		v368 := v41 << uint32(2)
-		v369 := v368 < v16
-		var v370 int32
-		v370 = int32(0)
+		v333 := v41 << uint32(2)
+		v334 := v333 < v16
+		var v335 int32
+		v335 = int32(0)
 		goto l7
 	l7:
 		{
-			v371 := v370 < v2
-			if !v371 {
+			v336 := v335 < v2
+			if !v336 {
 				goto l8
 			}
-			v372 := int32(uint32(v80) >> uint32(v370))
-			v373 := v372 & int32(1)
-			v374 := int32(uint32(v81) >> uint32(v370))
-			v375 := v374 & int32(1)
-			v376 := v375 << uint32(1)
-			v377 := v373 | v376
-			v378 := int32(uint32(v82) >> uint32(v370))
-			v379 := v378 & int32(1)
-			v380 := v379 << uint32(2)
-			v381 := v377 | v380
-			v382 := int32(uint32(v83) >> uint32(v370))
-			v383 := v382 & int32(1)
-			v384 := v383 << uint32(3)
-			v385 := v381 | v384
-			v386 := int32(uint32(v84) >> uint32(v370))
-			v387 := v386 & int32(1)
-			v388 := v387 << uint32(4)
-			v389 := v385 | v388
-			v390 := int32(0) < v389
-			v391 := v369 && v390
+			v337 := int32(uint32(v77) >> uint32(v335))
+			v338 := v337 & int32(1)
+			v339 := int32(uint32(v78) >> uint32(v335))
+			v340 := v339 & int32(1)
+			v341 := v340 << uint32(1)
+			v342 := v338 | v341
+			v343 := int32(uint32(v79) >> uint32(v335))
+			v344 := v343 & int32(1)
+			v345 := v344 << uint32(2)
+			v346 := v342 | v345
+			v347 := int32(uint32(v80) >> uint32(v335))
+			v348 := v347 & int32(1)
+			v349 := v348 << uint32(3)
+			v350 := v346 | v349
+			v351 := int32(uint32(v81) >> uint32(v335))
+			v352 := v351 & int32(1)
+			v353 := v352 << uint32(4)
+			v354 := v350 | v353
+			v355 := int32(0) < v354
+			v356 := v334 && v355
 			{
-				if v391 {
-					v392 := v46 + v370
-					v393 := v16 * v392
-					v394 := v368 + v393
-					v395 := &s696[uint32(v394)]
-					if word := (*int32)(unsafe.Pointer(&v395[0])); c.Alone != 0 {
-						*word = max(*word, v389)
+				if v356 {
+					v357 := v46 + v335
+					v358 := v16 * v357
+					v359 := v333 + v358
+					v360 := &s696[uint32(v359)]
+					if word := (*int32)(unsafe.Pointer(&v360[0])); c.Alone != 0 {
+						*word = max(*word, v354)
 					} else {
-						kernel.AtomicMax(unsafe.Slice(word, 1), 0, v389)
+						kernel.AtomicMax(unsafe.Slice(word, 1), 0, v354)
 					}
 					goto l9
 				}
 				goto l9
 			}
 		l9:
-			v396 := v370 + int32(1)
-			v370 = v396
+			v361 := v335 + int32(1)
+			v335 = v361
 			goto l7
 		}
 	l8:
-		v397 := v368 + int32(1)
-		v398 := v397 < v16
-		var v399 int32
-		v399 = int32(0)
+		v362 := v333 + int32(1)
+		v363 := v362 < v16
+		var v364 int32
+		v364 = int32(0)
 		goto l10
 	l10:
 		{
-			v400 := v399 < v2
-			if !v400 {
+			v365 := v364 < v2
+			if !v365 {
 				goto l11
 			}
-			v401 := int32(uint32(v85) >> uint32(v399))
-			v402 := v401 & int32(1)
-			v403 := int32(uint32(v86) >> uint32(v399))
-			v404 := v403 & int32(1)
-			v405 := v404 << uint32(1)
-			v406 := v402 | v405
-			v407 := int32(uint32(v87) >> uint32(v399))
-			v408 := v407 & int32(1)
-			v409 := v408 << uint32(2)
-			v410 := v406 | v409
-			v411 := int32(uint32(v88) >> uint32(v399))
-			v412 := v411 & int32(1)
-			v413 := v412 << uint32(3)
-			v414 := v410 | v413
-			v415 := int32(uint32(v89) >> uint32(v399))
-			v416 := v415 & int32(1)
-			v417 := v416 << uint32(4)
-			v418 := v414 | v417
-			v419 := int32(0) < v418
-			v420 := v398 && v419
+			v366 := int32(uint32(v82) >> uint32(v364))
+			v367 := v366 & int32(1)
+			v368 := int32(uint32(v83) >> uint32(v364))
+			v369 := v368 & int32(1)
+			v370 := v369 << uint32(1)
+			v371 := v367 | v370
+			v372 := int32(uint32(v84) >> uint32(v364))
+			v373 := v372 & int32(1)
+			v374 := v373 << uint32(2)
+			v375 := v371 | v374
+			v376 := int32(uint32(v85) >> uint32(v364))
+			v377 := v376 & int32(1)
+			v378 := v377 << uint32(3)
+			v379 := v375 | v378
+			v380 := int32(uint32(v86) >> uint32(v364))
+			v381 := v380 & int32(1)
+			v382 := v381 << uint32(4)
+			v383 := v379 | v382
+			v384 := int32(0) < v383
+			v385 := v363 && v384
 			{
-				if v420 {
-					v421 := v46 + v399
-					v422 := v16 * v421
-					v423 := v397 + v422
-					v424 := &s696[uint32(v423)]
-					if word := (*int32)(unsafe.Pointer(&v424[0])); c.Alone != 0 {
-						*word = max(*word, v418)
+				if v385 {
+					v386 := v46 + v364
+					v387 := v16 * v386
+					v388 := v362 + v387
+					v389 := &s696[uint32(v388)]
+					if word := (*int32)(unsafe.Pointer(&v389[0])); c.Alone != 0 {
+						*word = max(*word, v383)
 					} else {
-						kernel.AtomicMax(unsafe.Slice(word, 1), 0, v418)
+						kernel.AtomicMax(unsafe.Slice(word, 1), 0, v383)
 					}
 					goto l12
 				}
 				goto l12
 			}
 		l12:
-			v425 := v399 + int32(1)
-			v399 = v425
+			v390 := v364 + int32(1)
+			v364 = v390
 			goto l10
 		}
 	l11:
-		v426 := v368 + int32(2)
-		v427 := v426 < v16
-		var v428 int32
-		v428 = int32(0)
+		v391 := v333 + int32(2)
+		v392 := v391 < v16
+		var v393 int32
+		v393 = int32(0)
 		goto l13
 	l13:
 		{
-			v429 := v428 < v2
-			if !v429 {
+			v394 := v393 < v2
+			if !v394 {
 				goto l14
 			}
-			v430 := int32(uint32(v90) >> uint32(v428))
-			v431 := v430 & int32(1)
-			v432 := int32(uint32(v91) >> uint32(v428))
-			v433 := v432 & int32(1)
-			v434 := v433 << uint32(1)
-			v435 := v431 | v434
-			v436 := int32(uint32(v92) >> uint32(v428))
-			v437 := v436 & int32(1)
-			v438 := v437 << uint32(2)
-			v439 := v435 | v438
-			v440 := int32(uint32(v93) >> uint32(v428))
-			v441 := v440 & int32(1)
-			v442 := v441 << uint32(3)
-			v443 := v439 | v442
-			v444 := int32(uint32(v94) >> uint32(v428))
-			v445 := v444 & int32(1)
-			v446 := v445 << uint32(4)
-			v447 := v443 | v446
-			v448 := int32(0) < v447
-			v449 := v427 && v448
+			v395 := int32(uint32(v87) >> uint32(v393))
+			v396 := v395 & int32(1)
+			v397 := int32(uint32(v88) >> uint32(v393))
+			v398 := v397 & int32(1)
+			v399 := v398 << uint32(1)
+			v400 := v396 | v399
+			v401 := int32(uint32(v89) >> uint32(v393))
+			v402 := v401 & int32(1)
+			v403 := v402 << uint32(2)
+			v404 := v400 | v403
+			v405 := int32(uint32(v90) >> uint32(v393))
+			v406 := v405 & int32(1)
+			v407 := v406 << uint32(3)
+			v408 := v404 | v407
+			v409 := int32(uint32(v91) >> uint32(v393))
+			v410 := v409 & int32(1)
+			v411 := v410 << uint32(4)
+			v412 := v408 | v411
+			v413 := int32(0) < v412
+			v414 := v392 && v413
 			{
-				if v449 {
-					v450 := v46 + v428
-					v451 := v16 * v450
-					v452 := v426 + v451
-					v453 := &s696[uint32(v452)]
-					if word := (*int32)(unsafe.Pointer(&v453[0])); c.Alone != 0 {
-						*word = max(*word, v447)
+				if v414 {
+					v415 := v46 + v393
+					v416 := v16 * v415
+					v417 := v391 + v416
+					v418 := &s696[uint32(v417)]
+					if word := (*int32)(unsafe.Pointer(&v418[0])); c.Alone != 0 {
+						*word = max(*word, v412)
 					} else {
-						kernel.AtomicMax(unsafe.Slice(word, 1), 0, v447)
+						kernel.AtomicMax(unsafe.Slice(word, 1), 0, v412)
 					}
 					goto l15
 				}
 				goto l15
 			}
 		l15:
-			v454 := v428 + int32(1)
-			v428 = v454
+			v419 := v393 + int32(1)
+			v393 = v419
 			goto l13
 		}
 	l14:
-		v455 := v368 + int32(3)
-		v456 := v455 < v16
-		var v457 int32
-		v457 = int32(0)
+		v420 := v333 + int32(3)
+		v421 := v420 < v16
+		var v422 int32
+		v422 = int32(0)
 		goto l16
 	l16:
 		{
-			v458 := v457 < v2
-			if !v458 {
+			v423 := v422 < v2
+			if !v423 {
 				goto l17
 			}
-			v459 := int32(uint32(v95) >> uint32(v457))
-			v460 := v459 & int32(1)
-			v461 := int32(uint32(v96) >> uint32(v457))
-			v462 := v461 & int32(1)
-			v463 := v462 << uint32(1)
-			v464 := v460 | v463
-			v465 := int32(uint32(v97) >> uint32(v457))
-			v466 := v465 & int32(1)
-			v467 := v466 << uint32(2)
-			v468 := v464 | v467
-			v469 := int32(uint32(v98) >> uint32(v457))
-			v470 := v469 & int32(1)
-			v471 := v470 << uint32(3)
-			v472 := v468 | v471
-			v473 := int32(uint32(v99) >> uint32(v457))
-			v474 := v473 & int32(1)
-			v475 := v474 << uint32(4)
-			v476 := v472 | v475
-			v477 := int32(0) < v476
-			v478 := v456 && v477
+			v424 := int32(uint32(v92) >> uint32(v422))
+			v425 := v424 & int32(1)
+			v426 := int32(uint32(v93) >> uint32(v422))
+			v427 := v426 & int32(1)
+			v428 := v427 << uint32(1)
+			v429 := v425 | v428
+			v430 := int32(uint32(v94) >> uint32(v422))
+			v431 := v430 & int32(1)
+			v432 := v431 << uint32(2)
+			v433 := v429 | v432
+			v434 := int32(uint32(v95) >> uint32(v422))
+			v435 := v434 & int32(1)
+			v436 := v435 << uint32(3)
+			v437 := v433 | v436
+			v438 := int32(uint32(v96) >> uint32(v422))
+			v439 := v438 & int32(1)
+			v440 := v439 << uint32(4)
+			v441 := v437 | v440
+			v442 := int32(0) < v441
+			v443 := v421 && v442
 			{
-				if v478 {
-					v479 := v46 + v457
-					v480 := v16 * v479
-					v481 := v455 + v480
-					v482 := &s696[uint32(v481)]
-					if word := (*int32)(unsafe.Pointer(&v482[0])); c.Alone != 0 {
-						*word = max(*word, v476)
+				if v443 {
+					v444 := v46 + v422
+					v445 := v16 * v444
+					v446 := v420 + v445
+					v447 := &s696[uint32(v446)]
+					if word := (*int32)(unsafe.Pointer(&v447[0])); c.Alone != 0 {
+						*word = max(*word, v441)
 					} else {
-						kernel.AtomicMax(unsafe.Slice(word, 1), 0, v476)
+						kernel.AtomicMax(unsafe.Slice(word, 1), 0, v441)
 					}
 					goto l18
 				}
 				goto l18
 			}
 		l18:
-			v483 := v457 + int32(1)
-			v457 = v483
+			v448 := v422 + int32(1)
+			v422 = v448
 			goto l16
 		}
 	l17:

@@ -61,11 +61,9 @@ func All(n int32) (c Counts) {
 }
 
 // Span returns the cells from begin up to end. Either may lie outside the word.
-func Span(begin, end int32) uint32 { return below(end) &^ below(begin) }
+func Span(begin, end int32) uint32 { return from(begin) &^ from(end) }
 
-func below(cell int32) uint32 {
-	return kernel.Select(cell >= 32, ^uint32(0), uint32(1)<<uint32(kernel.Max(cell, 0)&31)-1)
-}
+func from(cell int32) uint32 { return ^uint32(0) << uint32(kernel.Max(cell, 0)) }
 
 // Between returns the cells whose middles, at 0.5, 1.5 and so on, lie from low to high.
 func Between(low, high float32) uint32 {
