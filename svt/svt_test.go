@@ -195,6 +195,16 @@ func TestBankMustSuitTheDetector(t *testing.T) {
 	}
 }
 
+func TestSuperstripsFollowTheDetector(t *testing.T) {
+	det := detgeom.Barrel12()
+	det.BeamSpot.SigmaZ = 80
+	_, r, err := svt.Train(t.Context(), det, svt.TrainConfig{Tracks: 4000, EtaMax: 1})
+	must(t, err)
+	if all := r.Coverage[len(r.Coverage)-1]; r.ZStrips >= 24 || all.Majority < 0.99 || all.Roads != all.Patterns*r.PhiStrips {
+		t.Errorf("got %+v", r)
+	}
+}
+
 func TestTrainingRefuses(t *testing.T) {
 	det, short := detgeom.Barrel12(), detgeom.Barrel12()
 	ev := simulator(t, det, sim.Config{}).Event(4)

@@ -30,8 +30,8 @@ type TrainConfig struct {
 	// EtaMax bounds abs eta, and is at most 4. The default is as far as the roads' layers reach.
 	EtaMax float64
 	// PhiStrips and ZStrips divide a layer into superstrips. Finer ones need more patterns, and
-	// leave fewer combinations to fit. PhiStrips is a power of two from 32 to 2048, by default 256.
-	// ZStrips is at most 64, by default 24.
+	// leave fewer combinations to fit. PhiStrips is a power of two from 32 to 2048, and ZStrips
+	// is at most 64. By default they are the finest, up to 256 and 24, that cover 98.5% of tracks.
 	PhiStrips, ZStrips int
 	// Patterns is the most patterns that are kept, the commonest first: up to 1,048,576, by default
 	// 65,536. Each stands for PhiStrips roads, which differ by a rotation.
@@ -48,6 +48,9 @@ type TrainReport struct {
 	EtaMax  float64 `json:"eta_max"`
 	// Radii are those of the roads' layers, in mm.
 	Radii []float32 `json:"radii"`
+	// PhiStrips and ZStrips count the superstrips of each.
+	PhiStrips int `json:"phi_strips"`
+	ZStrips   int `json:"z_strips"`
 	// Sectors is the number of sets of linear constants.
 	Sectors int `json:"sectors"`
 	// Coverage is for ever larger banks. The last is the one that was made.
@@ -79,10 +82,11 @@ func Train(ctx context.Context, det *detgeom.Detector, config TrainConfig) (*Ban
 	}
 	report := &TrainReport{
 		Tracks: r.Tracks, HeldOut: r.HeldOut, PtMin: s.PtMin, EtaMax: r.EtaMax,
-		Radii: r.Radii, Sectors: r.Sectors, Passed: r.Passed, Resolution: r.Resolution,
+		Radii: r.Radii, PhiStrips: r.PhiStrips, ZStrips: r.ZStrips,
+		Sectors: r.Sectors, Passed: r.Passed, Resolution: r.Resolution,
 	}
 	for _, c := range r.Coverage {
-		report.Coverage = append(report.Coverage, Coverage{Patterns: c.Patterns, Roads: c.Patterns * s.PhiStrips, Whole: c.Whole, Majority: c.Majority})
+		report.Coverage = append(report.Coverage, Coverage{Patterns: c.Patterns, Roads: c.Patterns * r.PhiStrips, Whole: c.Whole, Majority: c.Majority})
 	}
 	return (*Bank)(bank), report, nil
 }
@@ -90,7 +94,7 @@ func Train(ctx context.Context, det *detgeom.Detector, config TrainConfig) (*Ban
 func (c TrainConfig) settings() (roads.Settings, error) {
 	s := roads.Settings{
 		Events: c.Events, Seed: c.Seed, Tracks: cmp.Or(c.Tracks, 200_000), PtMin: cmp.Or(c.PtMin, 0.9), EtaMax: c.EtaMax,
-		PhiStrips: cmp.Or(c.PhiStrips, 256), ZStrips: cmp.Or(c.ZStrips, 24), Patterns: cmp.Or(c.Patterns, 1<<16), MaxChi2: cmp.Or(c.Chi2Max, 50),
+		PhiStrips: c.PhiStrips, ZStrips: c.ZStrips, Patterns: cmp.Or(c.Patterns, 1<<16), MaxChi2: cmp.Or(c.Chi2Max, 50),
 	}
 	if s.PhiStrips&(s.PhiStrips-1) != 0 {
 		return s, fmt.Errorf("%w: the number of superstrips in phi is %d, and must be a power of two", ErrConfig, s.PhiStrips)
@@ -99,8 +103,8 @@ func (c TrainConfig) settings() (roads.Settings, error) {
 		within("the number of tracks", s.Tracks, roads.MinTracks, roads.MaxTracks),
 		within("the least pT", s.PtMin, 0.1, 1000),
 		within("the greatest abs eta", s.EtaMax, 0, roads.MaxEta),
-		within("the number of superstrips in phi", s.PhiStrips, roads.MinPhiStrips, roads.MaxPhiStrips),
-		within("the number of superstrips in z", s.ZStrips, 1, roads.MaxZStrips),
+		within("the number of superstrips in phi", cmp.Or(s.PhiStrips, roads.MinPhiStrips), roads.MinPhiStrips, roads.MaxPhiStrips),
+		within("the number of superstrips in z", cmp.Or(s.ZStrips, 1), 1, roads.MaxZStrips),
 		within("the number of patterns", s.Patterns, 1, roads.MaxPatterns),
 		within("the cut on chi2", s.MaxChi2, 0, 1e9),
 	)

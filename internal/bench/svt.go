@@ -18,7 +18,7 @@ import (
 // bank is trained on a tenth of the usual tracks, which takes under a second.
 func (s *session) roadFinding() (workload, error) {
 	det := detgeom.Barrel12()
-	bank, _, err := svt.Train(context.Background(), det, svt.TrainConfig{Tracks: 20_000})
+	bank, _, err := svt.Train(context.Background(), det, svt.TrainConfig{Tracks: 20_000, PhiStrips: 256, ZStrips: 24})
 	if err != nil {
 		return workload{}, err
 	}

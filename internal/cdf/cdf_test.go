@@ -113,7 +113,10 @@ func TestFaultsAreNamedAndTheRestIsFitted(t *testing.T) {
 			t.Errorf("want %q: got %q, %d combinations, %d losses", test.fault, r.Faults, r.Combinations, r.Losses)
 		}
 	}
-	for _, words := range [][]uint32{nil, event(), event(end), event(hits, end), event(hits[1:], drift, end)} {
+	if r := fitOn(t, q, c, nil); len(r.Faults) != 1 || r.Losses > 0 {
+		t.Errorf("an empty stream gives %+v", r)
+	}
+	for _, words := range [][]uint32{event(), event(end), event(hits, end), event(hits[1:], drift, end)} {
 		if r := fitOn(t, q, c, words); len(r.Faults)+r.Combinations > 0 {
 			t.Errorf("%x: got %+v", words, r)
 		}
@@ -126,6 +129,7 @@ func TestBadFilesAreNamedWithTheirLine(t *testing.T) {
 	change := func(old, text string) string { return strings.Replace(string(sound), old, text, 1) }
 	for _, test := range []struct{ name, text, want string }{
 		{"stream", "\ufeff0x12\r\n\n800000\n", "stream: line 3: word 2 is \"800000\""},
+		{"stream", "12\r13\r", "line 1 has a carriage return"},
 		{"stream", strings.Repeat("0", 1<<17), "line 1 is longer"},
 		{"w0z0.fcon", change("Version 4", "Version 5"), "w0z0.fcon: line 1: a block starts"},
 		{"w0z0.fcon", change("1235F", "1234F"), "line 26: the layers are"},

@@ -3,7 +3,7 @@ package cdf
 import "math/rand/v2"
 
 // Sample makes up constants and a stream of so many events, for benchmarks. Roads have about as many
-// combinations as CDF's, and about a third of those pass a cut at 25.
+// combinations as CDF's.
 func Sample(events int) (*Constants, []uint32) {
 	random := rand.New(rand.NewPCG(1, 2))
 	c := &Constants{barrels: 1<<halfBarrels - 1}

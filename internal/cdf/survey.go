@@ -76,7 +76,9 @@ func (r *Result) survey(words []uint32, ends []int32, packets []packet) (roads [
 	}
 	if last := int32(len(words)) - 1; begin <= last {
 		r.lose(last, "the stream is cut off inside a road, which is left out")
-	} else if last >= 0 && words[last]&endEvent == 0 {
+	} else if last < 0 {
+		r.note(0, "the stream is empty")
+	} else if words[last]&endEvent == 0 {
 		r.note(last, "the stream is cut off before the event's end; its roads are fitted, with their parity unchecked")
 	}
 	for _, road := range roads {

@@ -99,7 +99,9 @@ func eachLine(path string, visit func(line []byte) error) (err error) {
 			}
 			line = bytes.TrimPrefix(line, []byte("\ufeff"))
 		}
-		if line = bytes.TrimSpace(line); len(line) > 0 {
+		if line = bytes.TrimSpace(line); bytes.ContainsRune(line, '\r') {
+			return fmt.Errorf("%s: line %d has a carriage return inside it; lines must end in LF or CR LF", path, number)
+		} else if len(line) > 0 {
 			if err := visit(line); err != nil {
 				return fmt.Errorf("%s: line %d: %w", path, number, err)
 			}

@@ -86,7 +86,7 @@ func TestRatesAndResolution(t *testing.T) {
 	if testing.Short() {
 		t.Skip("training takes a second or two")
 	}
-	s, reconstruct := start(t, train(t, 50_000, 256, 24), devicetest.Queue(t, devicetest.CPU(t)))
+	s, reconstruct := start(t, train(t, 40_000, 256, 24), devicetest.Queue(t, devicetest.CPU(t)))
 	for _, sample := range []sim.Config{{Sample: sim.Muons, Particles: 375}, {Sample: sim.Pileup, Particles: 375, PtMin: 1, EtaMax: 1}} {
 		var total validation.TrackReport
 		var linear, filter, n float64

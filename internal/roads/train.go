@@ -26,18 +26,19 @@ type Settings struct {
 	Tracks             int
 	Seed               uint64
 	PtMin, EtaMax      float64 // an EtaMax of 0 is as far as the roads' layers reach
-	PhiStrips, ZStrips int
-	Patterns           int // at most
+	PhiStrips, ZStrips int     // 0 for as many as the examples can fill
+	Patterns           int     // at most
 	MaxChi2            float64
 }
 
 // A Report describes a new bank. Its figures are from tracks that were held out of training.
 type Report struct {
-	Tracks, HeldOut int
-	EtaMax          float64
-	Radii           []float32 // of the roads' layers
-	Sectors         int
-	Coverage        []Coverage
+	Tracks, HeldOut    int
+	EtaMax             float64
+	Radii              []float32 // of the roads' layers
+	PhiStrips, ZStrips int
+	Sectors            int
+	Coverage           []Coverage
 	// Passed is the share of the tracks with a whole road that pass the cut on chi2, and Resolution
 	// the root mean square of the error of their q/pT, in 1/GeV.
 	Passed, Resolution float64
@@ -56,7 +57,7 @@ func Train(ctx context.Context, det *detgeom.Detector, settings Settings) (*Bank
 	g, b := geometry.New(det, 1), &Bank{}
 	t := trainer{Settings: settings, geometry: g, bank: b}
 	t.layers, b.radii = cylindersOf(g)
-	b.layout = layout{PhiStrips: int32(t.PhiStrips), ZStrips: int32(t.ZStrips), Bend: bendOf(g), MaxChi2: float32(t.MaxChi2)}
+	b.layout = layout{Bend: bendOf(g), MaxChi2: float32(t.MaxChi2)}
 	if err := t.chooseSlots(); err != nil {
 		return nil, nil, err
 	}
@@ -68,8 +69,7 @@ func Train(ctx context.Context, det *detgeom.Detector, settings Settings) (*Bank
 	}
 	const heldOutOneIn, lessonsPerSector = 10, 1000
 	heldOut, taught := t.examples[:len(t.examples)/heldOutOneIn], t.examples[len(t.examples)/heldOutOneIn:]
-	b.layout.divideLayers(taught)
-	patterns := b.layout.tallyPatterns(taught)
+	patterns, coverage := t.chooseStrips(ctx, taught, heldOut)
 	sectors := assignSectors(patterns, min(max(len(taught)/lessonsPerSector, 1), maxSectors))
 	for _, lessons := range b.layout.lessons(patterns, sectors, taught) {
 		if err := cmp.Or(ctx.Err(), b.addSector(lessons)); err != nil {
@@ -83,12 +83,34 @@ func Train(ctx context.Context, det *detgeom.Detector, settings Settings) (*Bank
 	slices.SortFunc(b.patterns, func(x, y pattern) int {
 		return cmp.Or(cmp.Compare(x.Sector, y.Sector), slices.Compare(x.Strips[:], y.Strips[:]))
 	})
-	report := &Report{Tracks: len(taught), HeldOut: len(heldOut), EtaMax: t.EtaMax, Sectors: int(sectors), Coverage: b.layout.coverage(patterns, heldOut)}
+	report := &Report{Tracks: len(taught), HeldOut: len(heldOut), EtaMax: t.EtaMax, Sectors: int(sectors), Coverage: coverage}
+	report.PhiStrips, report.ZStrips = int(b.layout.PhiStrips), int(b.layout.ZStrips)
 	for _, s := range b.layout.Slots[:b.layout.Used] {
 		report.Radii = append(report.Radii, s.Radius)
 	}
 	report.Passed, report.Resolution = b.judgeFits(b.layout.lessons(patterns, sectors, heldOut))
 	return b, report, b.check()
+}
+
+// chooseStrips takes the finest superstrips whose patterns cover the tracks. A wide beam spot, a
+// strong field or few examples call for coarse ones. It returns all the patterns, the commonest first.
+func (t *trainer) chooseStrips(ctx context.Context, taught, heldOut []example) (patterns []*tally, coverage []Coverage) {
+	const enough = 0.985
+	l := &t.bank.layout
+	for _, size := range [][2]int{{256, 24}, {256, 12}, {128, 12}, {128, 8}, {128, 5}, {64, 5}, {64, 3}} {
+		phi, z := int32(cmp.Or(t.PhiStrips, size[0])), int32(cmp.Or(t.ZStrips, size[1]))
+		if phi == l.PhiStrips && z == l.ZStrips {
+			continue
+		}
+		l.PhiStrips, l.ZStrips = phi, z
+		l.divideLayers(taught)
+		patterns = l.tallyPatterns(taught)
+		coverage = l.coverage(patterns[:min(len(patterns), t.Patterns)], heldOut)
+		if coverage[len(coverage)-1].Whole >= enough || ctx.Err() != nil {
+			break
+		}
+	}
+	return patterns, coverage
 }
 
 func (t *trainer) collect(ctx context.Context) error {

@@ -2394,39 +2394,39 @@ SG_FN int roads_collectHits_item(SG_GLOBAL const uint* a0_DetectorLayers, float 
 			{
 				int v218 = v215 < v212;
 				if (v218) {
-					int v219 = v215 < v193;
-					int v220 = v219 ? v189 : v197;
-					int v221 = (int)((uint)v215 + (uint)v220);
-					SG_GLOBAL const uint* v222 = a136_GridPolar + (size_t)v221 * 4;
-					float v223 = sg_as_float(v222[0]);
-					float v224 = sg_as_float(v222[1]);
-					float v225 = sg_as_float(v222[2]);
-					float v226 = sg_as_float(v222[3]);
-					float v227 = v43 ? v225 : v224;
-					float v228 = v223 - v127;
-					float v229 = v228 * 1.5915494e-01f;
-					float v230 = v229 + 5e-01f;
-					float v231 = sg_floorf(v230);
-					float v232 = v231 * 6.2831855e+00f;
-					float v233 = v228 - v232;
-					float v234 = v224 * v233;
-					float v235 = v105 * v226;
-					float v236 = v234 - v235;
-					float v237 = v227 - v109;
-					float v238 = v44 * v226;
-					float v239 = v237 - v238;
-					float v240 = v172 * v236;
-					float v241 = v173 * v239;
-					float v242 = v240 + v241;
-					float v243 = v236 * v242;
-					float v244 = v174 * v239;
-					float v245 = v239 * v244;
-					float v246 = v243 + v245;
-					int v247 = v246 < v214;
-					int v248 = v247 ? v221 : v213;
-					float v249 = v246 < v214 ? v246 : v214;
-					int v250 = (int)((uint)v215 + (uint)1);
-					{ v213 = v248; v214 = v249; v215 = v250; }
+					int v219 = (int)((uint)v215 + (uint)1);
+					int v220 = v215 < v193;
+					int v221 = v220 ? v189 : v197;
+					int v222 = (int)((uint)v215 + (uint)v221);
+					SG_GLOBAL const uint* v223 = a136_GridPolar + (size_t)v222 * 4;
+					float v224 = sg_as_float(v223[0]);
+					float v225 = sg_as_float(v223[1]);
+					float v226 = sg_as_float(v223[2]);
+					float v227 = sg_as_float(v223[3]);
+					float v228 = v43 ? v226 : v225;
+					float v229 = v224 - v127;
+					float v230 = v229 * 1.5915494e-01f;
+					float v231 = v230 + 5e-01f;
+					float v232 = sg_floorf(v231);
+					float v233 = v232 * 6.2831855e+00f;
+					float v234 = v229 - v233;
+					float v235 = v225 * v234;
+					float v236 = v105 * v227;
+					float v237 = v235 - v236;
+					float v238 = v228 - v109;
+					float v239 = v44 * v227;
+					float v240 = v238 - v239;
+					float v241 = v172 * v237;
+					float v242 = v173 * v240;
+					float v243 = v241 + v242;
+					float v244 = v237 * v243;
+					float v245 = v174 * v240;
+					float v246 = v240 * v245;
+					float v247 = v244 + v246;
+					int v248 = v247 < v214;
+					int v249 = v248 ? v222 : v213;
+					float v250 = v247 < v214 ? v247 : v214;
+					{ v213 = v249; v214 = v250; v215 = v219; }
 					goto l6;
 				}
 				{ v216 = v213; v217 = v214; }

@@ -2938,51 +2938,51 @@ func collectHitsGeneric(c *device.Chunk) (rows int32) {
 				{
 					v218 := v215 < v212
 					if v218 {
-						v219 := v215 < v193
-						v220 := v197
-						if v219 {
-							v220 = v189
+						v219 := v215 + int32(1)
+						v220 := v215 < v193
+						v221 := v197
+						if v220 {
+							v221 = v189
 						}
-						v221 := v215 + v220
-						v222 := &s136[uint32(v221)]
-						v223 := *(*float32)(unsafe.Pointer(&v222[0]))
-						v224 := *(*float32)(unsafe.Pointer(&v222[1]))
-						v225 := *(*float32)(unsafe.Pointer(&v222[2]))
-						v226 := *(*float32)(unsafe.Pointer(&v222[3]))
-						v227 := v224
+						v222 := v215 + v221
+						v223 := &s136[uint32(v222)]
+						v224 := *(*float32)(unsafe.Pointer(&v223[0]))
+						v225 := *(*float32)(unsafe.Pointer(&v223[1]))
+						v226 := *(*float32)(unsafe.Pointer(&v223[2]))
+						v227 := *(*float32)(unsafe.Pointer(&v223[3]))
+						v228 := v225
 						if v43 {
-							v227 = v225
+							v228 = v226
 						}
-						v228 := float32(v223 - v127)
-						v229 := float32(v228 * float32(0.15915494))
-						v230 := float32(v229 + float32(0.5))
-						v231 := float32(math.Floor(float64(v230)))
-						v232 := float32(v231 * float32(6.2831855))
-						v233 := float32(v228 - v232)
-						v234 := float32(v224 * v233)
-						v235 := float32(v105 * v226)
-						v236 := float32(v234 - v235)
-						v237 := float32(v227 - v109)
-						v238 := float32(v44 * v226)
-						v239 := float32(v237 - v238)
-						v240 := float32(v172 * v236)
-						v241 := float32(v173 * v239)
-						v242 := float32(v240 + v241)
-						v243 := float32(v236 * v242)
-						v244 := float32(v174 * v239)
-						v245 := float32(v239 * v244)
-						v246 := float32(v243 + v245)
-						v247 := v246 < v214
-						v248 := v213
-						if v247 {
-							v248 = v221
+						v229 := float32(v224 - v127)
+						v230 := float32(v229 * float32(0.15915494))
+						v231 := float32(v230 + float32(0.5))
+						v232 := float32(math.Floor(float64(v231)))
+						v233 := float32(v232 * float32(6.2831855))
+						v234 := float32(v229 - v233)
+						v235 := float32(v225 * v234)
+						v236 := float32(v105 * v227)
+						v237 := float32(v235 - v236)
+						v238 := float32(v228 - v109)
+						v239 := float32(v44 * v227)
+						v240 := float32(v238 - v239)
+						v241 := float32(v172 * v237)
+						v242 := float32(v173 * v240)
+						v243 := float32(v241 + v242)
+						v244 := float32(v237 * v243)
+						v245 := float32(v174 * v240)
+						v246 := float32(v240 * v245)
+						v247 := float32(v244 + v246)
+						v248 := v247 < v214
+						v249 := v213
+						if v248 {
+							v249 = v222
 						}
-						v249 := v214
-						if v246 < v214 {
-							v249 = v246
+						v250 := v214
+						if v247 < v214 {
+							v250 = v247
 						}
-						v250 := v215 + int32(1)
-						v213, v214, v215 = v248, v249, v250
+						v213, v214, v215 = v249, v250, v219
 						goto l6
 					}
 					v216, v217 = v213, v214
