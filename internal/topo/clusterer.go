@@ -1,0 +1,127 @@
+package topo
+
+import (
+	"context"
+	"math"
+
+	"github.com/sagitta-hep/sagitta/internal/device"
+)
+
+// Settings say how clusters are made.
+type Settings struct {
+	Thresholds
+	Noise      float32 // in GeV; if not 0, it replaces every cell's
+	Split      bool
+	PeakEnergy float32 // in GeV, which a local maximum must exceed
+}
+
+// Defaults are ATLAS's settings.
+func Defaults() Settings {
+	return Settings{Thresholds: Thresholds{Seed: 4, Grow: 2}, Split: true, PeakEnergy: 0.5}
+}
+
+// A Clusterer keeps a geometry and its buffers on one queue. Its lists have room for any event.
+type Clusterer struct {
+	// Energy is the next event, in GeV for each cell. The caller fills it, with 0 for absent cells.
+	Energy []float32
+
+	q       device.Queue
+	split   bool
+	grow    growArgs
+	active  device.List[active]
+	seeds   device.List[seed]
+	heads   device.List[int32]
+	sources device.List[source]
+	forest  *forest
+
+	splitter splitter
+	measurer measurer
+}
+
+// New copies a geometry to a queue's device.
+func New(q device.Queue, g *Geometry, s Settings) *Clusterer {
+	n := len(g.IDs)
+	noise := device.Make[float32](q, n)
+	if copy(noise, g.Noise); s.Noise != 0 {
+		for i := range noise {
+			noise[i] = s.Noise
+		}
+	}
+	device.Upload(q, noise)
+	c := &Clusterer{Energy: device.Make[float32](q, n), q: q, split: s.Split, forest: newForest(q, n, g.links)}
+	c.active.Reset(q, n)
+	c.seeds.Reset(q, n)
+	c.heads.Reset(q, n)
+	c.sources.Reset(q, n)
+	c.grow = growArgs{
+		Thresholds: s.Thresholds, Mesh: newMesh(q, g), Energy: c.Energy, Noise: noise, Tags: device.Make[int32](q, n),
+		Active: c.active.Rows, Others: device.Make[device.Range](q, n), RootTag: device.Make[int32](q, n),
+		Seeds: c.seeds.Rows, Keys: device.Make[uint32](q, n), Roots: device.Make[int32](q, n),
+		Heads: c.heads.Rows, Sources: c.sources.Rows,
+	}
+	owned := device.Make[owners](q, n)
+	c.splitter.splitArgs = splitArgs{
+		Seed: s.Seed, PeakEnergy: s.PeakEnergy, Mesh: c.grow.Mesh, Energy: c.Energy, Noise: noise,
+		Tags: c.grow.Tags, NoPeak: device.Copy(q, g.NoPeak), Owners: owned,
+	}
+	c.measurer.momentArgs = momentArgs{
+		Energy: c.Energy, Points: device.Copy(q, g.Points), Directions: device.Copy(q, g.Directions), Owners: owned,
+	}
+	return c
+}
+
+// Grow tags each cell with its cluster, on the device, and returns the number of clusters. They are
+// numbered by the falling significance of their best seeds, and then by those seeds' indices.
+func (c *Clusterer) Grow(ctx context.Context) (int, error) {
+	q, a, cells := c.q, &c.grow, device.N(len(c.Energy))
+	device.Upload(q, c.Energy)
+	classifyKernel.Run(q, cells, a)
+	listActiveKernel.Run(q, cells, a, &c.active)
+	actives := c.active.Count()
+	placeActiveKernel.Run(q, actives, a)
+
+	a.Parent = c.forest.Parent
+	pickParentKernel.Run(q, actives, a)
+	listLinksKernel.Run(q, device.RangesOf(a.Others, actives, math.MaxInt32), a, &c.forest.links)
+	if err := c.forest.join(ctx, q, actives); err != nil {
+		return 0, err
+	}
+	a.Parent = c.forest.Parent
+
+	listSeedsKernel.Run(q, actives, a, &c.seeds)
+	keySeedsKernel.Run(q, c.seeds.Count(), a)
+	q.Sort(a.Keys, a.Roots, c.seeds.Count(), 32)
+	tagRootsKernel.Run(q, c.seeds.Count(), a)
+	listHeadsKernel.Run(q, c.seeds.Count(), a, &c.heads)
+	numberClustersKernel.Run(q, c.heads.Count(), a)
+
+	listSourcesKernel.Run(q, actives, a, &c.sources)
+	spreadTagsKernel.Run(q, c.sources.Count(), a)
+	return length(ctx, q, &c.heads)
+}
+
+// A Result is an event's clusters after any splitting. It is valid until the next event.
+type Result struct {
+	Shares  []Share // by cell, then piece
+	Weights []float32
+	Moments []Moments // by piece
+}
+
+// Cluster grows, splits and measures the clusters of the event in Energy.
+func (c *Clusterer) Cluster(ctx context.Context) (Result, error) {
+	clusters, err := c.Grow(ctx)
+	if err != nil || clusters == 0 {
+		return Result{}, err
+	}
+	s, m := &c.splitter, &c.measurer
+	if err := s.run(ctx, c.q, clusters, c.split); err != nil {
+		return Result{}, err
+	}
+	if err := m.list(ctx, c.q, s.Members); err != nil {
+		return Result{}, err
+	}
+	if err := m.measure(c.q, int(s.PieceStart[clusters])); err != nil {
+		return Result{}, err
+	}
+	return Result{Shares: m.Shares, Weights: m.Weights, Moments: m.Moments}, nil
+}
