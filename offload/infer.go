@@ -1,0 +1,169 @@
+package offload
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/status"
+
+	"github.com/sagitta-hep/sagitta"
+	"github.com/sagitta-hep/sagitta/internal/inference"
+)
+
+const (
+	// pushbackTrailer is gRPC's way to tell a client how many milliseconds to wait.
+	pushbackTrailer = "grpc-retry-pushback-ms"
+	pushback        = "50"
+	// arrivalLimit frees the place of a client that stalls in mid-message.
+	arrivalLimit = time.Minute
+)
+
+// A call is one request for inference, on its way through the server.
+type call struct {
+	module  *Module // nil until it is known
+	id      string
+	in      *Message
+	outputs []string // those asked for; none means all
+
+	transfer, queue, compute time.Duration
+	received, sent           int
+}
+
+func (s *Server) infer(_ any, stream grpc.ServerStream) error {
+	var c call
+	err := s.answer(&c, stream)
+	s.metrics.record(&c, status.Code(err))
+	return err
+}
+
+func (s *Server) answer(c *call, stream grpc.ServerStream) error {
+	if err := s.authorize(stream.Context()); err != nil {
+		return err
+	}
+	select {
+	case s.held <- struct{}{}:
+		defer func() { <-s.held }()
+	default:
+		stream.SetTrailer(metadata.Pairs(pushbackTrailer, pushback))
+		return status.Errorf(codes.Unavailable, "the server is full, with %d requests", cap(s.held))
+	}
+	ctx, cancel := context.WithTimeout(stream.Context(), s.config.Timeout)
+	defer cancel()
+
+	start := time.Now()
+	if err := s.read(ctx, c, stream); err != nil {
+		return err
+	}
+	out, err := s.compute(ctx, c)
+	if err != nil {
+		return statusOf(err)
+	}
+	err = c.reply(stream, out)
+	c.transfer = time.Since(start) - c.queue - c.compute
+	return err
+}
+
+func (s *Server) read(ctx context.Context, c *call, stream grpc.ServerStream) error {
+	frame, err := receive(ctx, stream, arrivalLimit)
+	if err != nil {
+		return err
+	}
+	defer frame.Free()
+	c.received = frame.Len()
+	var request inference.InferRequest
+	raw, err := frame.Unpack(&request)
+	if err != nil {
+		return status.Error(codes.InvalidArgument, err.Error())
+	}
+	if c.module, err = s.module(request.ModelName, request.ModelVersion); err != nil {
+		return err
+	}
+	c.id = request.Id
+	for _, output := range request.Outputs {
+		c.outputs = append(c.outputs, output.Name)
+	}
+	if c.in, err = decodeMessage(request.Inputs, raw, request.Parameters); err == nil {
+		err = c.module.checkRequest(c.in, c.outputs)
+	}
+	if err != nil {
+		return status.Error(codes.InvalidArgument, err.Error())
+	}
+	return nil
+}
+
+// take waits for a turn. Those who wait are served in their order.
+func take(ctx context.Context, turns chan<- struct{}) error {
+	select {
+	case turns <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (s *Server) compute(ctx context.Context, c *call) (*Message, error) {
+	start := time.Now()
+	s.metrics.waiting.Add(1)
+	err := take(ctx, s.turns)
+	s.metrics.waiting.Add(-1)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { <-s.turns }()
+	c.queue = time.Since(start)
+	out, err := c.module.run(ctx, c.in)
+	c.compute = time.Since(start) - c.queue
+	return out, err
+}
+
+func (c *call) reply(stream grpc.ServerStream, out *Message) error {
+	if len(c.outputs) == 0 {
+		c.outputs = specNames(c.module.Outputs)
+	}
+	given := slices.DeleteFunc(c.outputs, func(name string) bool { return out.Tensors[name].Data == nil })
+	heads, raw, err := encodeTensors(out.Tensors, given, true)
+	if err != nil {
+		return statusOf(err)
+	}
+	parameters := encodeParameters(out.Parameters)
+	for name, d := range map[string]time.Duration{"queue_ms": c.queue, "compute_ms": c.compute} {
+		parameters[name] = &inference.Parameter{Value: &inference.Parameter_StringParam{StringParam: strconv.FormatFloat(1000*d.Seconds(), 'f', 3, 64)}}
+	}
+	frame, err := inference.Pack(&inference.InferResponse{
+		ModelName: c.module.Name, ModelVersion: modelVersion, Id: c.id, Parameters: parameters, Outputs: heads,
+	}, raw)
+	if err != nil {
+		return statusOf(err)
+	}
+	c.sent = frame.Len()
+	return stream.SendMsg(frame)
+}
+
+// meanings are the errors that keep their identity from a module to a client.
+var meanings = []struct {
+	err  error
+	code codes.Code
+}{
+	{ErrInput, codes.InvalidArgument},
+	{sagitta.ErrConfig, codes.FailedPrecondition},
+	{sagitta.ErrWorkBudget, codes.OutOfRange},
+	{context.DeadlineExceeded, codes.DeadlineExceeded},
+	{context.Canceled, codes.Canceled},
+}
+
+func statusOf(err error) error {
+	// The text travels in a header, which clients limit.
+	const format = "%.1000v"
+	for _, m := range meanings {
+		if errors.Is(err, m.err) {
+			return status.Errorf(m.code, format, err)
+		}
+	}
+	return status.Errorf(codes.Internal, format, err)
+}

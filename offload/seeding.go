@@ -1,0 +1,44 @@
+package offload
+
+import (
+	"context"
+	"slices"
+
+	"github.com/sagitta-hep/sagitta"
+	"github.com/sagitta-hep/sagitta/event"
+)
+
+const seedWidth = 3
+
+func (b *builtin) seedingModule() Module {
+	return Module{
+		Name:       "seeding",
+		Inputs:     slices.Concat(hitInputs, []Spec{{Name: "volume_id", Type: "INT32", Optional: true}}),
+		Outputs:    slices.Concat(perigeeOutputs, []Spec{{Name: "quality", Type: "FP32"}, {Name: "hits", Type: "INT32", Width: seedWidth}}),
+		Parameters: hitParameters,
+		Run:        b.seed,
+	}
+}
+
+func (b *builtin) seed(ctx context.Context, in *Message) (*Message, error) {
+	var c sagitta.SeedConfig
+	s, err := b.readSearch(ctx, in, &c)
+	if err != nil {
+		return nil, err
+	}
+	c.Backend, c.Threads, c.Queues, c.WorkBudget = b.compute.Backend, b.compute.Threads, b.compute.Queues, b.limitBudget(c.WorkBudget)
+	var seeds *event.Seeds
+	err = useEngine(&b.engines, keyOf(s.detector, c),
+		func() (*sagitta.Seeder, error) { return sagitta.NewSeeder(s.detector.Detector, c) },
+		func(seeder *sagitta.Seeder) (err error) {
+			seeds, err = seeder.Seed(ctx, s.hits, s.regions...)
+			return err
+		})
+	if err != nil {
+		return nil, err
+	}
+	return b.answer(map[string]Tensor{
+		"q": {Data: seeds.Q}, "pt": {Data: seeds.Pt}, "eta": {Data: seeds.Eta}, "phi": {Data: seeds.Phi}, "d0": {Data: seeds.D0},
+		"z0": {Data: seeds.Z0}, "quality": {Data: seeds.Quality}, "hits": {Data: recast[int32](seeds.Hits), Width: seedWidth},
+	})
+}

@@ -1,0 +1,92 @@
+package offload
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/sagitta-hep/sagitta"
+	"github.com/sagitta-hep/sagitta/event"
+	"github.com/sagitta-hep/sagitta/internal/roads"
+)
+
+const (
+	trackingModel   = "tracking"
+	covarianceWidth = len(event.Covariance{})
+)
+
+var trackOutputs = slices.Concat(perigeeOutputs, []Spec{
+	{Name: "cov", Type: "FP32", Width: covarianceWidth}, {Name: "chi2", Type: "FP32"}, {Name: "ndf", Type: "INT32"},
+	{Name: "status", Type: "UINT8"}, {Name: "hits", Type: "INT32"}, {Name: "hit_start", Type: "INT32"},
+	{Name: "unplaced_hits", Type: "INT32"},
+})
+
+func bankDigest(c sagitta.Config) string {
+	if c.Bank == nil {
+		return ""
+	}
+	return (*roads.Bank)(c.Bank).Digest()
+}
+
+func (b *builtin) trackingModule() Module {
+	return Module{
+		Name: trackingModel, Inputs: hitInputs, Outputs: trackOutputs,
+		Parameters: slices.Concat(hitParameters, []string{"bank_sha256"}), Run: b.track,
+	}
+}
+
+func (b *builtin) track(ctx context.Context, in *Message) (*Message, error) {
+	var c sagitta.Config
+	s, err := b.readSearch(ctx, in, &c)
+	if err != nil {
+		return nil, err
+	}
+	c.Backend, c.Threads, c.Queues, c.WorkBudget = b.compute.Backend, b.compute.Threads, b.compute.Queues, b.limitBudget(c.WorkBudget)
+	if c.Finder == "svt" {
+		if digest := in.Parameters["bank_sha256"]; b.bank == "" || digest != "" && digest != b.bank {
+			return nil, fmt.Errorf("%w: the server does not have the client's pattern bank", sagitta.ErrConfig)
+		}
+		c.Bank = b.compute.Bank
+	}
+	var tracks []*event.Tracks
+	err = useEngine(&b.engines, keyOf(s.detector, c),
+		func() (*sagitta.Reconstructor, error) { return sagitta.New(s.detector.Detector, c) },
+		func(r *sagitta.Reconstructor) (err error) {
+			tracks, err = r.ReconstructAll(ctx, []*event.Hits{s.hits}, s.regions...)
+			return err
+		})
+	if err != nil {
+		return nil, err
+	}
+	return b.answer(trackTensors(tracks[0]))
+}
+
+func trackTensors(t *event.Tracks) map[string]Tensor {
+	starts := t.HitStart
+	if len(starts) == 0 {
+		starts = []int32{0}
+	}
+	return map[string]Tensor{
+		"q": {Data: t.Q}, "pt": {Data: t.Pt}, "eta": {Data: t.Eta}, "phi": {Data: t.Phi}, "d0": {Data: t.D0}, "z0": {Data: t.Z0},
+		"cov": {Data: recast[float32](t.Cov), Width: covarianceWidth}, "chi2": {Data: t.Chi2}, "ndf": {Data: t.NDF},
+		"status": {Data: recast[uint8](t.Status)}, "hits": {Data: t.Hits}, "hit_start": {Data: starts},
+		"unplaced_hits": {Data: []int32{int32(t.Unplaced)}},
+	}
+}
+
+// tracksOf checks that an answer can be the tracks of an event with so many hits.
+func tracksOf(m *Message, hits int) (*event.Tracks, error) {
+	if err := checkTensors(trackOutputs, m.Tensors); err != nil {
+		return nil, err
+	}
+	t := &event.Tracks{
+		Q: column[int8](m, "q"), Pt: column[float32](m, "pt"), Eta: column[float32](m, "eta"), Phi: column[float32](m, "phi"),
+		D0: column[float32](m, "d0"), Z0: column[float32](m, "z0"), Cov: recast[event.Covariance](column[float32](m, "cov")),
+		Chi2: column[float32](m, "chi2"), NDF: column[int32](m, "ndf"), Status: recast[event.FitStatus](column[uint8](m, "status")),
+		Hits: column[int32](m, "hits"), HitStart: column[int32](m, "hit_start"),
+	}
+	for _, n := range column[int32](m, "unplaced_hits") {
+		t.Unplaced += int(n)
+	}
+	return t, t.Validate(hits)
+}
