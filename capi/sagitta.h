@@ -1,0 +1,142 @@
+/* Sagitta's C interface: hits in, fitted tracks out, both as columns. Units are mm and GeV.
+ *
+ * Threads. Every function may be called from any thread at any time, and many threads may share
+ * one reconstructor.
+ *
+ * Growth. Each struct starts with its size in bytes, and only ever gains fields at its end, whose
+ * zero keeps the old behaviour. So zero a struct that you fill, and set struct_size:
+ *
+ *     sagitta_config config = {0};
+ *     config.struct_size = sizeof config;
+ *
+ * A program then runs with any later library. An earlier one refuses a field that it does not know
+ * unless it is zero.
+ *
+ * Signals. The host's handlers keep working. The library takes SIGURG for itself, and each call
+ * adds SA_ONSTACK to handlers that lack it, because Go's stacks are too small for them.
+ *
+ * Processes. The library's threads start when it is loaded, and do not survive fork(). A host that
+ * forks workers must dlopen() it in each, after the fork. It cannot be unloaded.
+ */
+#ifndef SAGITTA_H
+#define SAGITTA_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* What a call returns. Take a code that is not listed here as SAGITTA_ERROR_FAILED. */
+typedef int32_t sagitta_status;
+enum {
+    SAGITTA_OK = 0,
+    /* Anything not below, such as a detector that cannot be loaded or a device that fails. */
+    SAGITTA_ERROR_FAILED = 1,
+    /* A null pointer, a wrong struct_size, a setting out of range or a closed reconstructor. */
+    SAGITTA_ERROR_ARGUMENT = 2,
+    /* A position that is not finite, a repeated id or too many hits. */
+    SAGITTA_ERROR_HITS = 3,
+    /* An event too dense for work_budget. The reconstructor stays usable. */
+    SAGITTA_ERROR_WORK_BUDGET = 4,
+    /* A bug in Sagitta. The message says where. */
+    SAGITTA_ERROR_INTERNAL = 5
+};
+
+/* Why this thread's last call that returned a status failed, in UTF-8, or "" if it did not. The
+ * text belongs to the library, and lasts until the thread's next such call. */
+const char *sagitta_last_error(void);
+
+/* The library's version, such as "1.2.3". The text lasts for ever. */
+const char *sagitta_version(void);
+
+/* Settings. All but struct_size and detector may be zero or NULL, for the default. */
+typedef struct sagitta_config {
+    size_t struct_size;
+    /* A built-in detector, such as "trackml", or the path of a TOML file. */
+    const char *detector;
+    /* "auto" (a GPU if there is one), "cpu", "opencl", "cuda", "cuda:1" or "cuda:0,cuda:1". */
+    const char *backend;
+    /* "ca" (the default), "hough" or "svt". */
+    const char *finder;
+    /* The path of a pattern bank, which the finder "svt" needs and no other takes. */
+    const char *bank;
+    /* "default", or "fast" for tracks from the beam line above 0.9 GeV. */
+    const char *preset;
+    /* The least transverse momentum that is looked for. */
+    double pt_min;
+    /* The transverse momentum that tracks are taken to have where there is no field. */
+    double nominal_pt;
+    /* The most combinations of hits that one stage may test. */
+    int64_t work_budget;
+    /* The threads that the CPU gives to one event: by default all cores. A framework that runs an
+     * event on each of its own threads sets 1. */
+    int32_t threads;
+    /* The most events in progress on each processor. Further calls wait their turn. */
+    int32_t queues;
+} sagitta_config;
+
+/* One event's space points. Row i of every column is one hit. */
+typedef struct sagitta_hits {
+    size_t struct_size;
+    /* At most 4,194,304. With 0, the columns may be NULL. */
+    size_t count;
+    const float *x, *y, *z;
+    /* Unique ids, or NULL. With ids, the order of the rows does not affect the tracks. */
+    const uint64_t *id;
+} sagitta_hits;
+
+/* The values of sagitta_tracks.status. */
+enum {
+    SAGITTA_FIT_OK = 0,
+    SAGITTA_FIT_STRAIGHT = 1, /* no field: pt is the nominal one, and q is 0 */
+    SAGITTA_FIT_FAILED = 2    /* the parameters, covariance and chi2 are 0 */
+};
+
+/* One event's tracks, which only the library allocates. Row i is the track that
+ * `sagitta reconstruct` gives the id i + 1. No column is NULL. */
+typedef struct sagitta_tracks {
+    size_t struct_size;
+    size_t count;
+    /* How many hits lie on no layer of the detector, and so on no track. */
+    size_t unplaced_hits;
+    /* Charge and parameters at the perigee, the point nearest to the beam line, which lies at
+     * (beam x - d0 sin phi, beam y + d0 cos phi, z0). */
+    const int8_t *q;
+    const float *pt, *eta, *phi, *d0, *z0;
+    /* 15 values for each track: the lower triangle, row by row, of the covariance of
+     * (d0, z0, phi, eta, q/pt). */
+    const float *covariance;
+    const float *chi2;
+    const int32_t *ndf;
+    const uint8_t *status;
+    /* Track i has the hits in the rows hits[hit_start[i]] to hits[hit_start[i + 1] - 1] of the
+     * input, innermost first. hit_start has count + 1 values. No hit is on two tracks. */
+    const int32_t *hit_start, *hits;
+} sagitta_tracks;
+
+/* Finds and fits tracks in one detector. */
+typedef struct sagitta_reconstructor sagitta_reconstructor;
+
+/* Sets *reconstructor to a new one, or on failure to NULL. Nothing of config is kept. */
+sagitta_status sagitta_reconstructor_open(const sagitta_config *config,
+                                          sagitta_reconstructor **reconstructor);
+
+/* Waits for the events in progress, and releases the reconstructor. NULL is ignored. Any later use
+ * of it gives SAGITTA_ERROR_ARGUMENT. */
+sagitta_status sagitta_reconstructor_close(sagitta_reconstructor *reconstructor);
+
+/* Sets *tracks to the event's tracks, or on failure to NULL. The hits must not change during the
+ * call, and are not kept. The tracks outlive the reconstructor, until sagitta_tracks_free. */
+sagitta_status sagitta_reconstruct(sagitta_reconstructor *reconstructor, const sagitta_hits *hits,
+                                   sagitta_tracks **tracks);
+
+/* Frees tracks and their columns. NULL is ignored. */
+void sagitta_tracks_free(sagitta_tracks *tracks);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,137 @@
+//go:build cgo && unix
+
+package main
+
+// #include <stdlib.h>
+// #include "sagitta.h"
+//
+// // C.malloc would end the process where this returns NULL.
+// static void *try_malloc(size_t size) { return malloc(size); }
+import "C"
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"unsafe"
+
+	"github.com/sagitta-hep/sagitta"
+	"github.com/sagitta-hep/sagitta/detgeom"
+	"github.com/sagitta-hep/sagitta/event"
+	"github.com/sagitta-hep/sagitta/svt"
+)
+
+// The least sizes are those of the first release, and stay when the structs grow.
+const (
+	leastConfigSize = unsafe.Offsetof(C.sagitta_config{}.queues) + unsafe.Sizeof(C.sagitta_config{}.queues)
+	leastHitsSize   = unsafe.Offsetof(C.sagitta_hits{}.id) + unsafe.Sizeof(C.sagitta_hits{}.id)
+	maxStructSize   = 4096
+	maxHits         = 1 << 22
+)
+
+// readStruct copies a struct that an earlier or a later header may have described.
+func readStruct[T any](p unsafe.Pointer, name string, least uintptr) (value T, err error) {
+	if p == nil {
+		return value, argumentf("the %s is NULL", name)
+	}
+	size := uintptr(*(*C.size_t)(p))
+	if size < least || size > maxStructSize {
+		return value, argumentf("struct_size is %d, and must be sizeof(%s)", size, name)
+	}
+	given := unsafe.Slice((*byte)(p), size)
+	known := copy(unsafe.Slice((*byte)(unsafe.Pointer(&value)), unsafe.Sizeof(value)), given)
+	if slices.ContainsFunc(given[known:], func(b byte) bool { return b != 0 }) {
+		return value, argumentf("the %s sets a field that version %s of the library does not have", name, sagitta.Version)
+	}
+	return value, nil
+}
+
+func readConfig(p unsafe.Pointer) (det *detgeom.Detector, config sagitta.Config, err error) {
+	c, err := readStruct[C.sagitta_config](p, "sagitta_config", leastConfigSize)
+	if err != nil {
+		return nil, config, err
+	}
+	config = sagitta.Config{
+		Backend: C.GoString(c.backend), Finder: C.GoString(c.finder), Preset: C.GoString(c.preset),
+		PtMin: float64(c.pt_min), NominalPt: float64(c.nominal_pt), WorkBudget: int(c.work_budget),
+		Threads: int(c.threads), Queues: int(c.queues),
+	}
+	name := C.GoString(c.detector)
+	if name == "" {
+		return nil, config, argumentf("no detector is named")
+	}
+	if path := C.GoString(c.bank); path != "" {
+		if config.Bank, err = svt.LoadBank(path); err != nil {
+			return nil, config, err
+		}
+	}
+	det, err = detgeom.Load(name)
+	return det, config, err
+}
+
+// readHits returns columns that lie in the caller's memory.
+func readHits(p unsafe.Pointer) (*event.Hits, error) {
+	h, err := readStruct[C.sagitta_hits](p, "sagitta_hits", leastHitsSize)
+	switch {
+	case err != nil:
+		return nil, err
+	case h.count > maxHits:
+		return nil, statusError{C.SAGITTA_ERROR_HITS, fmt.Errorf("the event has %d hits, and may have %d", h.count, maxHits)}
+	case h.count > 0 && (h.x == nil || h.y == nil || h.z == nil):
+		return nil, argumentf("x, y or z is NULL, but count is %d", h.count)
+	}
+	floats := func(column *C.float) []float32 { return unsafe.Slice((*float32)(column), h.count) }
+	hits := &event.Hits{X: floats(h.x), Y: floats(h.y), Z: floats(h.z)}
+	if h.id != nil {
+		hits.ID = unsafe.Slice((*uint64)(h.id), h.count)
+	}
+	return hits, nil
+}
+
+// exportTracks lays the struct and its columns out in one block, which free releases.
+func exportTracks(t *event.Tracks) (*C.sagitta_tracks, error) {
+	starts := t.HitStart
+	if len(starts) == 0 {
+		starts = []int32{0}
+	}
+	var out C.sagitta_tracks
+	columns := []column{
+		columnOf(&out.q, t.Q), columnOf(&out.pt, t.Pt), columnOf(&out.eta, t.Eta), columnOf(&out.phi, t.Phi),
+		columnOf(&out.d0, t.D0), columnOf(&out.z0, t.Z0), columnOf(&out.covariance, t.Cov), columnOf(&out.chi2, t.Chi2),
+		columnOf(&out.ndf, t.NDF), columnOf(&out.status, t.Status), columnOf(&out.hit_start, starts), columnOf(&out.hits, t.Hits),
+	}
+	out.struct_size, out.count, out.unplaced_hits = C.sizeof_sagitta_tracks, C.size_t(t.Len()), C.size_t(t.Unplaced)
+	size := C.sizeof_sagitta_tracks
+	for _, c := range columns {
+		size += c.room()
+	}
+	block := C.try_malloc(C.size_t(size))
+	if block == nil {
+		return nil, errors.New("there is no memory for the tracks")
+	}
+	offset := C.sizeof_sagitta_tracks
+	for _, c := range columns {
+		*c.field = unsafe.Add(block, offset)
+		copy(unsafe.Slice((*byte)(*c.field), len(c.bytes)), c.bytes)
+		offset += c.room()
+	}
+	// Copied as bytes: the collector's write barrier would take what malloc left there for pointers.
+	type raw = [C.sizeof_sagitta_tracks]byte
+	*(*raw)(block) = *(*raw)(unsafe.Pointer(&out))
+	return (*C.sagitta_tracks)(block), nil
+}
+
+// A column is the values that a field of a C struct is to point to.
+type column struct {
+	field *unsafe.Pointer
+	bytes []byte
+}
+
+func columnOf[F, T any](field **F, values []T) column {
+	var value T
+	first := (*byte)(unsafe.Pointer(unsafe.SliceData(values)))
+	return column{(*unsafe.Pointer)(unsafe.Pointer(field)), unsafe.Slice(first, uintptr(len(values))*unsafe.Sizeof(value))}
+}
+
+// room keeps the next column aligned, and an empty one inside the block.
+func (c column) room() int { return len(c.bytes)&^7 + 8 }

@@ -1,0 +1,14 @@
+"""Find and fit the tracks of charged particles. Units are mm and GeV.
+
+with sagitta.Reconstructor("trackml") as reconstructor:
+    tracks = reconstructor.reconstruct(x, y, z)
+"""
+
+from importlib.metadata import version as _version
+
+from ._library import Error, WorkBudgetError
+from ._reconstructor import Reconstructor
+from ._tracks import FitStatus, Tracks
+
+__all__ = ["Error", "FitStatus", "Reconstructor", "Tracks", "WorkBudgetError"]
+__version__ = _version("sagitta-hep")

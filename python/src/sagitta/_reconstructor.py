@@ -1,0 +1,125 @@
+"""Checks Python's values, and hands them to the library."""
+
+import ctypes as c
+import os
+import weakref
+from typing import Any, NoReturn
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _library
+from ._tracks import Tracks, copy_tracks
+
+
+class Reconstructor:
+    """Finds and fits tracks in one detector: a built-in one's name, or the path of a TOML file.
+
+    The settings are the flags of `sagitta reconstruct`, and 0 takes the default. `threads` is for
+    each event, so give 1 if many threads share the reconstructor, as they may.
+    """
+
+    def __init__(
+        self,
+        detector: str | os.PathLike[str],
+        *,
+        backend: str = "auto",
+        finder: str = "ca",
+        bank: str | os.PathLike[str] | None = None,
+        preset: str = "default",
+        pt_min: float = 0,
+        nominal_pt: float = 0,
+        work_budget: int = 0,
+        threads: int = 0,
+        queues: int = 0,
+    ) -> None:
+        config = _library.Config(
+            struct_size=c.sizeof(_library.Config),
+            detector=_text("detector", detector),
+            backend=_text("backend", backend),
+            finder=_text("finder", finder),
+            bank=None if bank is None else _text("bank", bank),
+            preset=_text("preset", preset),
+            pt_min=pt_min,
+            nominal_pt=nominal_pt,
+            work_budget=_count("work_budget", work_budget),
+            threads=_count("threads", threads),
+            queues=_count("queues", queues),
+        )
+        library = _library.load()
+        self._handle = c.c_void_p()
+        _library.check(library.sagitta_reconstructor_open(c.byref(config), c.byref(self._handle)))
+        self._release = weakref.finalize(self, library.sagitta_reconstructor_close, self._handle)
+
+    def reconstruct(
+        self, x: ArrayLike, y: ArrayLike, z: ArrayLike, *, hit_id: ArrayLike | None = None
+    ) -> Tracks:
+        """Returns the tracks among an event's hits. With ids, their order has no effect.
+
+        Positions are rounded to float32. Contiguous arrays of that type are not copied, and must
+        not change during the call.
+        """
+        columns = {"x": _positions("x", x), "y": _positions("y", y), "z": _positions("z", z)}
+        if hit_id is not None:
+            columns["hit_id"] = _ids(hit_id)
+        count = len(columns["x"])
+        for name, column in columns.items():
+            if len(column) != count:
+                raise ValueError(f"{name} has {len(column)} rows, but x has {count}")
+        addresses = (column.ctypes.data for column in columns.values())
+        hits = _library.Hits(c.sizeof(_library.Hits), count, *addresses)
+        library, raw = _library.load(), c.POINTER(_library.Tracks)()
+        try:
+            _library.check(library.sagitta_reconstruct(self._handle, c.byref(hits), c.byref(raw)))
+            return copy_tracks(raw.contents, count)
+        finally:
+            library.sagitta_tracks_free(raw)
+
+    def close(self) -> None:
+        """Waits for the events in progress, and releases the backend. Closing twice is harmless."""
+        _library.check(self._release() or 0)
+
+    def __enter__(self) -> "Reconstructor":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a Reconstructor cannot be copied or pickled; make one in each process")
+
+
+def _text(name: str, value: str | os.PathLike[str]) -> bytes:
+    text = os.fsencode(value)
+    if b"\0" in text:
+        raise ValueError(f"{name} holds a null character")
+    return text
+
+
+def _count(name: str, value: int) -> int:
+    """Refuses what ctypes would wrap around."""
+    if not 0 <= value < 2**31:
+        raise ValueError(f"{name} is {value}, which is out of range")
+    return value
+
+
+def _column(name: str, values: ArrayLike, kinds: str, wanted: str) -> NDArray[Any]:
+    if np.ma.is_masked(values):
+        raise ValueError(f"{name} has masked values")
+    column = np.asarray(values)
+    if column.ndim != 1:
+        raise ValueError(f"{name} has the shape {column.shape}, and must have one dimension")
+    if column.size and column.dtype.kind not in kinds:
+        raise TypeError(f"{name} holds {column.dtype}, and must hold {wanted}")
+    return column
+
+
+def _positions(name: str, values: ArrayLike) -> NDArray[Any]:
+    return np.require(_column(name, values, "fiu", "real numbers"), np.float32, ("C", "A"))
+
+
+def _ids(values: ArrayLike) -> NDArray[Any]:
+    column = _column("hit_id", values, "iu", "integers")
+    if (column < 0).any():
+        raise ValueError(f"hit_id holds {column.min()}, which is negative")
+    return np.require(column, np.uint64, ("C", "A"))

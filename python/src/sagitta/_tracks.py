@@ -1,0 +1,75 @@
+"""An event's result."""
+
+import enum
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _library
+
+
+class FitStatus(enum.IntEnum):
+    """How far a track's parameters can be trusted."""
+
+    OK = 0
+    STRAIGHT = 1
+    """No field: pt is the nominal one, and q is 0."""
+    FAILED = 2
+    """The parameters, covariance and chi2 are 0."""
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Tracks:
+    """One event's tracks, with their parameters at the perigee. Row i is the track with id i+1."""
+
+    q: NDArray[np.int8]
+    pt: NDArray[np.float32]
+    eta: NDArray[np.float32]
+    phi: NDArray[np.float32]
+    d0: NDArray[np.float32]
+    z0: NDArray[np.float32]
+    covariance: NDArray[np.float32]
+    """Of (d0, z0, phi, eta, q/pt), in the shape (tracks, 5, 5)."""
+    chi2: NDArray[np.float32]
+    ndf: NDArray[np.int32]
+    status: NDArray[np.uint8]
+    """The values of FitStatus."""
+    hit_start: NDArray[np.int32]
+    hits: NDArray[np.int32]
+    """Track i has the input's rows hits[hit_start[i]:hit_start[i+1]], innermost first."""
+    assignments: NDArray[np.int32]
+    """The track id of each row of the input, or 0 for none."""
+    unplaced_hits: int
+    """How many hits lie on no layer of the detector."""
+
+    def __len__(self) -> int:
+        return len(self.pt)
+
+    def __repr__(self) -> str:
+        return f"<{len(self)} tracks from {len(self.assignments)} hits>"
+
+
+def copy_tracks(raw: _library.Tracks, hit_count: int) -> Tracks:
+    def column(name: str, length: int = raw.count) -> NDArray[Any]:
+        return np.ctypeslib.as_array(getattr(raw, name), (length,)).copy()
+
+    triangle = column("covariance", 15 * raw.count).reshape(-1, 15)
+    covariance = np.empty((raw.count, 5, 5), np.float32)
+    rows, columns = np.tril_indices(5)
+    covariance[:, rows, columns] = covariance[:, columns, rows] = triangle
+
+    hit_start = column("hit_start", raw.count + 1)
+    hits = column("hits", int(hit_start[-1]))
+    assignments = np.zeros(hit_count, np.int32)
+    assignments[hits] = np.repeat(np.arange(1, raw.count + 1), np.diff(hit_start))
+    plain = ("q", "pt", "eta", "phi", "d0", "z0", "chi2", "ndf", "status")
+    return Tracks(
+        **{name: column(name) for name in plain},
+        covariance=covariance,
+        hit_start=hit_start,
+        hits=hits,
+        assignments=assignments,
+        unplaced_hits=raw.unplaced_hits,
+    )
