@@ -111,8 +111,8 @@ func (c TrainConfig) settings() (roads.Settings, error) {
 }
 
 func within[T int | float64](name string, value, low, high T) error {
-	if !(value >= low && value <= high) {
-		return fmt.Errorf("%w: %s is %v, outside %v to %v", ErrConfig, name, value, low, high)
+	if value >= low && value <= high {
+		return nil
 	}
-	return nil
+	return fmt.Errorf("%w: %s is %v, outside %v to %v", ErrConfig, name, value, low, high)
 }

@@ -56,7 +56,7 @@ type batchArgs struct {
 //sagitta:kernel
 func listFits(i int32, a *batchArgs) {
 	c := a.Combinations[i]
-	for n := int32(0); n < c.fits(); n++ {
+	for n := range c.fits() {
 		a.Columns.Set[c.FirstFit+n], a.Owner[c.FirstFit+n] = uint32(c.set(c.leftOut(n))), i
 	}
 }

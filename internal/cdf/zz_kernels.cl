@@ -139,20 +139,20 @@ SG_FN int cdf_listFits_item(SG_GLOBAL const uint* a0_Combinations, SG_GLOBAL uin
 	{
 		int v8 = v7 < v6;
 		if (v8) {
-			int v9 = (int)((uint)v1 + (uint)v7);
-			SG_GLOBAL uint* v10 = a48_ColumnsSet + (size_t)v9 * 1;
-			SG_GLOBAL uint* v11 = a312_Owner + (size_t)v9 * 1;
-			int v12 = v5 ? v7 : v2;
-			int v13 = v12 == 0;
-			int v14 = v13 ? v4 : v3;
-			int v15 = (uint)15 < 32 ? (int)((uint)v14 >> 15) : 0;
-			int v16 = v15 & 7;
-			int v17 = (int)((uint)v16 * (uint)5);
-			int v18 = (int)((uint)v12 + (uint)v17);
-			v10[0] = (uint)v18;
-			v11[0] = (uint)i;
-			int v19 = (int)((uint)v7 + (uint)1);
-			{ v7 = v19; }
+			int v9 = (int)((uint)v7 + (uint)1);
+			int v10 = (int)((uint)v1 + (uint)v7);
+			SG_GLOBAL uint* v11 = a48_ColumnsSet + (size_t)v10 * 1;
+			SG_GLOBAL uint* v12 = a312_Owner + (size_t)v10 * 1;
+			int v13 = v5 ? v7 : v2;
+			int v14 = v13 == 0;
+			int v15 = v14 ? v4 : v3;
+			int v16 = (uint)15 < 32 ? (int)((uint)v15 >> 15) : 0;
+			int v17 = v16 & 7;
+			int v18 = (int)((uint)v17 * (uint)5);
+			int v19 = (int)((uint)v13 + (uint)v18);
+			v11[0] = (uint)v19;
+			v12[0] = (uint)i;
+			{ v7 = v9; }
 			goto l0;
 		}
 		goto l1;

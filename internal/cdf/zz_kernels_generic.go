@@ -154,26 +154,26 @@ func listFitsGeneric(c *device.Chunk) (rows int32) {
 		{
 			v8 := v7 < v6
 			if v8 {
-				v9 := v1 + v7
-				v10 := &s48[uint32(v9)]
-				v11 := &s312[uint32(v9)]
-				v12 := v2
+				v9 := v7 + int32(1)
+				v10 := v1 + v7
+				v11 := &s48[uint32(v10)]
+				v12 := &s312[uint32(v10)]
+				v13 := v2
 				if v5 {
-					v12 = v7
+					v13 = v7
 				}
-				v13 := v12 == int32(0)
-				v14 := v3
-				if v13 {
-					v14 = v4
+				v14 := v13 == int32(0)
+				v15 := v3
+				if v14 {
+					v15 = v4
 				}
-				v15 := int32(uint32(v14) >> uint32(15))
-				v16 := v15 & int32(7)
-				v17 := v16 * int32(5)
-				v18 := v12 + v17
-				*(*int32)(unsafe.Pointer(&v10[0])) = v18
-				*(*int32)(unsafe.Pointer(&v11[0])) = i
-				v19 := v7 + int32(1)
-				v7 = v19
+				v16 := int32(uint32(v15) >> uint32(15))
+				v17 := v16 & int32(7)
+				v18 := v17 * int32(5)
+				v19 := v13 + v18
+				*(*int32)(unsafe.Pointer(&v11[0])) = v19
+				*(*int32)(unsafe.Pointer(&v12[0])) = i
+				v7 = v9
 				goto l0
 			}
 			goto l1

@@ -25,8 +25,10 @@ const (
 
 	// MaxPatterns bounds a bank's size.
 	MaxPatterns = 1 << 20
-	// MaxPhiStrips and MaxZStrips bound the superstrips of a layer.
-	MaxPhiStrips, MaxZStrips = 2048, 64
+	// MaxPhiStrips bounds the superstrips around a layer.
+	MaxPhiStrips = 2048
+	// MaxZStrips bounds those along it.
+	MaxZStrips = 64
 	// MinPhiStrips is the number of rotations that are matched at once.
 	MinPhiStrips = 32
 )

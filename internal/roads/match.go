@@ -147,7 +147,7 @@ func (r *road) without(l *layout, missing int32) float32 {
 //sagitta:kernel
 func countCombinations(i, j int32, a *matchArgs) (road, bool) {
 	m, l := a.Matches[i], &a.Strips.Layout
-	for k := int32(0); k < j; k++ {
+	for range j {
 		m.Rotations &= m.Rotations - 1
 	}
 	rotation := m.FirstRotation + countBits(^m.Rotations&(m.Rotations-1))

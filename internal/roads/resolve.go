@@ -45,7 +45,7 @@ type resolveArgs struct {
 func collectHits(i int32, a *resolveArgs) {
 	c, beam, cylinders := a.Candidates[i], &a.Detector.Beam, int32(len(a.Layers))
 	offset := kernel.Sqrt(beam.X*beam.X + beam.Y*beam.Y)
-	for k := int32(0); k < cylinders; k++ {
+	for k := range cylinders {
 		var phi, z, varPhi, varZ float32
 		for s := range kernel.Uniform(c.Sector) {
 			p := &a.Predictions[s*cylinders+k]
@@ -69,7 +69,7 @@ func collectHits(i int32, a *resolveArgs) {
 // eachPick visits the hits of a candidate.
 func (a *resolveArgs) eachPick(i int32, visit func(p pick)) {
 	cylinders := int32(len(a.Layers))
-	for k := int32(0); k < cylinders; k++ {
+	for k := range cylinders {
 		if p := a.Picks[i*cylinders+k]; p.Hit != grid.None {
 			visit(p)
 		}

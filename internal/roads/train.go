@@ -15,8 +15,9 @@ import (
 
 // The limits of training.
 const (
-	MinTracks, MaxTracks = 500, 2_000_000
-	MaxEta               = 4
+	MinTracks = 500
+	MaxTracks = 2_000_000
+	MaxEta    = 4
 )
 
 // Settings say what a bank is trained for. They are within the package's limits.

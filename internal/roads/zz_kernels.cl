@@ -1879,10 +1879,10 @@ SG_FN int roads_countCombinations_item(int a0_StripsLayoutUsed, int a4_StripsLay
 	{
 		int v23 = v21 < j;
 		if (v23) {
-			int v24 = (int)((uint)v20 + (uint)(-1));
-			int v25 = v20 & v24;
-			int v26 = (int)((uint)v21 + (uint)1);
-			{ v20 = v25; v21 = v26; }
+			int v24 = (int)((uint)v21 + (uint)1);
+			int v25 = (int)((uint)v20 + (uint)(-1));
+			int v26 = v20 & v25;
+			{ v20 = v26; v21 = v24; }
 			goto l0;
 		}
 		{ v22 = v20; }
@@ -2449,15 +2449,15 @@ SG_FN int roads_collectHits_item(SG_GLOBAL const uint* a0_DetectorLayers, float 
 			goto l8;
 		}
 		l8:;
-		int v255 = (int)((uint)v30 + (uint)v31);
-		SG_GLOBAL uint* v256 = a320_Picks + (size_t)v255 * 2;
-		float v257 = 6e+01f - v182;
-		float v258 = v257 * 1.024e+03f;
-		int v259 = v258 >= -2147483648.0f && v258 < 2147483648.0f ? (int)v258 : -2147483647 - 1;
-		v256[0] = (uint)v181;
-		v256[1] = (uint)v259;
-		int v260 = (int)((uint)v31 + (uint)1);
-		{ v31 = v260; }
+		int v255 = (int)((uint)v31 + (uint)1);
+		int v256 = (int)((uint)v30 + (uint)v31);
+		SG_GLOBAL uint* v257 = a320_Picks + (size_t)v256 * 2;
+		float v258 = 6e+01f - v182;
+		float v259 = v258 * 1.024e+03f;
+		int v260 = v259 >= -2147483648.0f && v259 < 2147483648.0f ? (int)v259 : -2147483647 - 1;
+		v257[0] = (uint)v181;
+		v257[1] = (uint)v260;
+		{ v31 = v255; }
 		goto l0;
 	}
 	l1:;

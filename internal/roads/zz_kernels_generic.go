@@ -2371,10 +2371,10 @@ func countCombinationsGeneric(c *device.Chunk) (rows int32) {
 		{
 			v23 := v21 < j
 			if v23 {
-				v24 := v20 + int32(-1)
-				v25 := v20 & v24
-				v26 := v21 + int32(1)
-				v20, v21 = v25, v26
+				v24 := v21 + int32(1)
+				v25 := v20 + int32(-1)
+				v26 := v20 & v25
+				v20, v21 = v26, v24
 				goto l0
 			}
 			v22 = v20
@@ -3012,18 +3012,18 @@ func collectHitsGeneric(c *device.Chunk) (rows int32) {
 				goto l8
 			}
 		l8:
-			v255 := v30 + v31
-			v256 := &s320[uint32(v255)]
-			v257 := float32(float32(60) - v182)
-			v258 := float32(v257 * float32(1024))
-			v259 := int32(math.MinInt32)
-			if v258 >= -1<<31 && v258 < 1<<31 {
-				v259 = int32(v258)
+			v255 := v31 + int32(1)
+			v256 := v30 + v31
+			v257 := &s320[uint32(v256)]
+			v258 := float32(float32(60) - v182)
+			v259 := float32(v258 * float32(1024))
+			v260 := int32(math.MinInt32)
+			if v259 >= -1<<31 && v259 < 1<<31 {
+				v260 = int32(v259)
 			}
-			*(*int32)(unsafe.Pointer(&v256[0])) = v181
-			*(*int32)(unsafe.Pointer(&v256[1])) = v259
-			v260 := v31 + int32(1)
-			v31 = v260
+			*(*int32)(unsafe.Pointer(&v257[0])) = v181
+			*(*int32)(unsafe.Pointer(&v257[1])) = v260
+			v31 = v255
 			goto l0
 		}
 	l1:
