@@ -19,7 +19,7 @@ enum { ROWS = 1024, COLUMNS = 1024, POLAR = 16, AZIMUTHAL = 4, LAYERS = 12, MAX_
 enum { RING = COLUMNS * AZIMUTHAL, LEAST = LAYERS - 1 };
 
 static const float max_curvature = 0.299792458e-3f * 2 / 0.9f, per_radian = RING / (2 * M_PI);
-static const float theta_min = 0.13f, max_z0 = 25, hit_blur = 0.058f, scatter_at_edge = 0.88e-3f;
+static const float theta_min = 0.13f, max_z0 = 20, hit_blur = 0.058f, scatter_at_edge = 0.68e-3f;
 
 static struct hit { float x, y, z; } hits[MAX_HITS];
 static int n_hits;

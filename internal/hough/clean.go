@@ -14,8 +14,9 @@ const members, pairFirsts, pairSpan = 10, 4, 3
 // maxChi2 bounds a member's distance from the line in z, and the line's from the beam spot.
 const maxChi2 = 16
 
-// enough members on a line make a seed, however high the maximum had to be.
-const enough = 5
+// enough members on a line make a seed, however high the maximum had to be. With plenty, no other
+// line is tried.
+const enough, plenty = 5, 7
 
 // seedGain is the log of the odds that a seed's hits are one track's.
 const seedGain = 5
@@ -40,9 +41,9 @@ func (a *args) gather(event int32, p *peak) (m [members]member) {
 	s := &a.Space
 	band := quotient(p.Row, s.TileRows)
 	b := a.ballot(tile{Event: event, Sector: p.Sector, Band: band, Across: p.Column / tileColumns})
-	curvature := s.curvature(float32(p.Row) + 0.5)
+	var places [members]int32
 	for n := range members {
-		m[n] = member{Place: -1}
+		places[n] = -1
 	}
 	for w := int32(0); w < int32(len(a.Search.Windows)); w++ {
 		r, window := a.voters(&b, w), &a.Search.Windows[w]
@@ -54,14 +55,18 @@ func (a *args) gather(event int32, p *peak) (m [members]member) {
 			}
 			if rows>>uint32(p.Row-band*s.TileRows)&1 != 0 {
 				for n := members - 1; n > 0; n-- {
-					m[n] = m[n-1]
+					places[n] = places[n-1]
 				}
-				hit := a.Order[r.voter(k)]
-				z := a.Grid.Polar[hit].Z
-				_, variance := a.Detector.Layers[window.Layer].Errors(fmath.Square((z-a.Detector.Beam.Z)*v.InvR), 0.1)
-				m[0] = member{Place: hit<<8 | window.Layer, Arc: geometry.ArcOver(v.R, curvature), Z: z, Var: variance}
+				places[0] = a.Order[r.voter(k)]<<8 | window.Layer
 			}
 		}
+	}
+	curvature := s.curvature(float32(p.Row) + 0.5)
+	for n := range members {
+		place := kernel.Max(places[n], 0)
+		hit := a.Grid.Polar[place>>8]
+		_, variance := a.Detector.Layers[place&0xff].Errors(fmath.Square((hit.Z-a.Detector.Beam.Z)/hit.R), 0.1)
+		m[n] = member{Place: places[n], Arc: geometry.ArcOver(hit.R, curvature), Z: hit.Z, Var: variance}
 	}
 	return m
 }
@@ -107,7 +112,7 @@ func cleanMaxima(i int32, a *args) {
 	var best line
 	for outer := range pairFirsts {
 		for step := range pairSpan {
-			if int32(members-outer-step) > best.Layers {
+			if int32(members-outer-step) > best.Layers && best.Layers < plenty {
 				if l := a.through(&m, outer, outer+step+1, scatter); l.Layers > best.Layers {
 					best = l
 				}

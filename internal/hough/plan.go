@@ -15,6 +15,7 @@ import (
 	"github.com/sagitta-hep/sagitta/internal/fmath"
 	"github.com/sagitta-hep/sagitta/internal/geometry"
 	"github.com/sagitta-hep/sagitta/internal/kalman"
+	"github.com/sagitta-hep/sagitta/internal/kernel"
 	"github.com/sagitta-hep/sagitta/internal/layercount"
 )
 
@@ -41,20 +42,23 @@ const maxSine = 0.9
 
 // cuts describe one search among the hits that earlier ones left.
 type cuts struct {
-	// share is the part of a sector's layers that must vote for a maximum.
-	share float64
+	// share is the part of a sector's layers that must vote for a maximum. Where layers miss many hits
+	// it is less, so as to allow for holeSigmas standard deviations more holes than the mean, if that is not 0.
+	share, holeSigmas float64
 	// z0Sigmas is how far along the beam to look, in standard deviations of the beam spot.
 	z0Sigmas float64
 	// hitSigmas widens a vote by a hit's resolution, and scatter by the whole detector's scattering
 	// angle. The best circle takes up most of that: hits lie about an eighth of it away.
 	hitSigmas, scatter float64
+	// shadow is how far a maximum hides lower ones, in tiles and in sectors.
+	shadow float32
 }
 
 // The first search clears away the plain tracks. The second finds those with holes or kinks, those
 // from the ends of the beam spot, and those that a neighbour's maximum hid.
 var searches = [...]cuts{
-	{share: 0.9, z0Sigmas: 2.5, hitSigmas: 2, scatter: 0.2},
-	{share: 0.65, z0Sigmas: geometry.BeamSigmas, hitSigmas: 3, scatter: 0.4},
+	{share: 0.95, z0Sigmas: 2, hitSigmas: 2, scatter: 0.15, shadow: 1},
+	{share: 0.7, holeSigmas: 3, z0Sigmas: geometry.BeamSigmas, hitSigmas: 3, scatter: 0.3, shadow: 0.5},
 }
 
 // space is the accumulator's geometry.
@@ -77,7 +81,7 @@ func (s *space) invPt(curvature float32) float32 {
 	if s.Bend == 0 {
 		return s.NominalInvPt
 	}
-	return float32(math.Abs(float64(curvature / s.Bend)))
+	return kernel.Abs(curvature / s.Bend)
 }
 
 // curvature is that at a height in rows.
@@ -95,6 +99,7 @@ type search struct {
 	Starts    []layercount.Counts // by group: counts from which Least votes reach the top digit
 	// Scatter is half the width, in columns, that a vote gains for each 1/GeV.
 	Scatter float32
+	Shadow  peak // how far a maximum hides lower ones
 }
 
 // A window says where a layer's hits may lie and still vote, in columns.
@@ -129,7 +134,7 @@ func NewPlan(g *geometry.Geometry, s Settings) (*Plan, error) {
 	layers := p.space.sectorLayers(g, fewest)
 	for i, c := range searches {
 		p.searches[i].layOut(g, &p.space, c)
-		p.searches[i].setThresholds(&p.space, c, layers, fewest)
+		p.searches[i].setThresholds(&p.space, c, layers, fewest, missRate(g))
 	}
 	return p, nil
 }
@@ -194,10 +199,25 @@ func (s *space) sectorLayers(g *geometry.Geometry, fewest int) []int {
 	return layers
 }
 
-func (t *search) setThresholds(s *space, c cuts, layers []int, fewest int) {
+// missRate is the mean chance that a layer has no hit of a track.
+func missRate(g *geometry.Geometry) float64 {
+	var sum, n float64
+	for _, l := range g.Layers {
+		if l.Sensitive != 0 {
+			sum, n = sum+math.Exp(-float64(l.HoleCost)), n+1
+		}
+	}
+	return sum / n
+}
+
+func (t *search) setThresholds(s *space, c cuts, layers []int, fewest int, miss float64) {
 	t.Starts = make([]layercount.Counts, s.Groups)
 	for sector, n := range layers {
-		least := int32(min(max(int(math.Ceil(c.share*float64(n))), fewest), layercount.Top))
+		wanted := math.Ceil(c.share * float64(n))
+		if holes := float64(float64(n) * miss); c.holeSigmas > 0 {
+			wanted = min(wanted, float64(n)-math.Floor(holes+float64(c.holeSigmas*math.Sqrt(holes*(1-miss)))))
+		}
+		least := int32(min(max(int(wanted), fewest), layercount.Top))
 		t.Least = append(t.Least, least)
 		for p, digits := range layercount.All(layercount.Top - least) {
 			t.Starts[sector/word][p] |= digits & (1 << (sector % word))
@@ -222,6 +242,7 @@ func (t *search) layOut(g *geometry.Geometry, s *space, c cuts) {
 	perRadian := float64(s.PerRadian)
 	t.MaxZ0 = float32(c.z0Sigmas) * g.Beam.SigmaZ
 	t.Scatter = float32(c.scatter * float64(s.Scatter) * perRadian)
+	t.Shadow = peak{Sector: int32(c.shadow), Row: max(int32(c.shadow*float32(s.TileRows)), 1), Column: int32(c.shadow * tileColumns)}
 	turn := func(row int32, r float64) float64 {
 		sine := 0.5 * float64(s.curvature(float32(row))) * r
 		return math.Asin(min(max(sine, -maxSine), maxSine)) * perRadian

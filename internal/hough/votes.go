@@ -20,9 +20,12 @@ func markSectors(i int32, a *args) {
 	s, windows := &a.Space, int32(len(a.Search.Windows))
 	var sectors uint32
 	for line := range kernel.Uniform(i / a.Search.Line) {
-		w, sheet := &a.Search.Windows[line%windows], line/windows
+		sheet := quotient(line, windows)
+		w := &a.Search.Windows[line-sheet*windows]
+		event := quotient(sheet, s.Groups)
+		lowest := (sheet - event*s.Groups) * word
 		phi := (float32(i-line*a.Search.Line-a.Search.Pad) + 0.5) * tileColumns
-		r := a.near(sheet/s.Groups, w.Layer, phi, w.Reach)
+		r := a.near(event, w.Layer, phi, w.Reach)
 		if r.Len > grid.MaxWindowHits {
 			r.Len = 0
 			kernel.AtomicMax(a.Crowded, 0, 1)
@@ -31,7 +34,7 @@ func markSectors(i int32, a *args) {
 			v := a.Voters[r.voter(k)]
 			first, end := v.sectors()
 			if kernel.Abs(s.apart(v.Phi, phi)) <= w.Reach {
-				sectors |= layercount.Span(first-sheet%s.Groups*word, end-sheet%s.Groups*word)
+				sectors |= layercount.Span(first-lowest, end-lowest)
 			}
 		}
 	}
@@ -53,11 +56,12 @@ func boundTiles(i int32, a *args) (block, bool) {
 	s, windows := &a.Space, int32(len(a.Search.Windows))
 	var b block
 	for stripe := range kernel.Uniform(i / s.Blocks) {
-		sheet, band := stripe/s.Bands, stripe%s.Bands
+		sheet := quotient(stripe, s.Bands)
+		band, group := stripe-sheet*s.Bands, sheet-quotient(sheet, s.Groups)*s.Groups
 		across := i - stripe*s.Blocks
 		var counts [blockTiles]layercount.Counts
 		for t := range blockTiles {
-			counts[t] = a.Search.Starts[sheet%s.Groups]
+			counts[t] = a.Search.Starts[group]
 		}
 		for w := int32(0); w < windows; w++ {
 			entry := (sheet*windows+w)*a.Search.Line + a.Search.Pad + a.Search.Shifts[w*s.Bands+band] + across
@@ -116,18 +120,23 @@ func (a *args) voters(b *ballot, w int32) run {
 	return a.near(b.Event, a.Search.Windows[w].Layer, b.Phi+float32(shift*tileColumns), a.Search.Windows[w].Reach)
 }
 
+// steepest, in rows for each column, keeps a vote's ends within an int32 where the field is weak.
+const steepest = 4096
+
 // votes returns, for each column of a tile, the rows whose circles pass through a hit. A circle of
 // curvature k that leaves the beam line at phi0 is at phi0 + asin(k r / 2) when it reaches r.
 func (a *args) votes(b *ballot, v *voter, blur float32) (rows [tileColumns]uint32) {
 	s := &a.Space
 	sine := 0.5 * b.Curvature * v.R
 	phi0 := s.apart(v.Phi-sine*fmath.AsinRatio(sine*sine)*s.PerRadian, b.Phi)
-	rowsPerColumn := kernel.Sqrt(kernel.Max(1-sine*sine, 0)) * v.InvR * (2 / (s.RowHeight * s.PerRadian))
+	rowsPerColumn := kernel.Min(kernel.Sqrt(1-sine*sine)*(v.InvR*(2/(s.RowHeight*s.PerRadian))), steepest)
 	half := (0.5+blur*v.InvR+b.Scatter)*rowsPerColumn + 0.5
+	middle := 0.5*float32(s.TileRows+1) + (phi0+(tileColumns-1)/2.0)*rowsPerColumn
+	begin, end := middle-half, middle+half
 	all := kernel.Select(v.votesIn(b.Sector) && kernel.Abs(sine)+0.25*v.R*s.RowHeight*float32(s.TileRows) <= maxSine, b.Rows, 0)
 	for c := range tileColumns {
-		middle := 0.5*float32(s.TileRows) + (phi0+(tileColumns/2-0.5-float32(c)))*rowsPerColumn
-		rows[c] = layercount.Between(middle-half, middle+half) & all
+		rows[c] = layercount.Span(kernel.Int(begin), kernel.Int(end)) & all
+		begin, end = begin-rowsPerColumn, end-rowsPerColumn
 	}
 	return rows
 }

@@ -18,7 +18,7 @@ var cleanMaximaKernel = device.Map[args]{Kernel: device.Kernel{
 	Shape:     device.MapShape,
 	Source:    &kernelSource,
 	RowSize:   0,
-	Float64:   true,
+	Float64:   false,
 	Reference: cleanMaximaReference,
 	Generic:   cleanMaximaGeneric,
 	Params: []device.Param{
@@ -47,21 +47,21 @@ var cleanMaximaKernel = device.Map[args]{Kernel: device.Kernel{
 		{Name: "Search.Shifts", Offset: 360, Kind: device.BufferParam},
 		{Name: "Search.Least", Offset: 392, Kind: device.BufferParam},
 		{Name: "Search.Scatter", Offset: 440, Kind: device.WordParam},
-		{Name: "Voters", Offset: 504, Kind: device.BufferParam},
-		{Name: "Order", Offset: 552, Kind: device.BufferParam},
-		{Name: "Slots", Offset: 576, Kind: device.BufferParam},
-		{Name: "TileKeys", Offset: 720, Kind: device.BufferParam},
-		{Name: "Peaks", Offset: 768, Kind: device.BufferParam},
-		{Name: "Maxima", Offset: 816, Kind: device.BufferParam},
-		{Name: "Offers", Offset: 840, Kind: device.BufferParam},
-		{Name: "Offered", Offset: 864, Kind: device.BufferParam},
-		{Name: "Bids", Offset: 888, Kind: device.BufferParam},
+		{Name: "Voters", Offset: 520, Kind: device.BufferParam},
+		{Name: "Order", Offset: 568, Kind: device.BufferParam},
+		{Name: "Slots", Offset: 592, Kind: device.BufferParam},
+		{Name: "TileKeys", Offset: 736, Kind: device.BufferParam},
+		{Name: "Peaks", Offset: 784, Kind: device.BufferParam},
+		{Name: "Maxima", Offset: 832, Kind: device.BufferParam},
+		{Name: "Offers", Offset: 856, Kind: device.BufferParam},
+		{Name: "Offered", Offset: 880, Kind: device.BufferParam},
+		{Name: "Bids", Offset: 904, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [912]byte = [unsafe.Sizeof(args{})]byte{}
+	_ [928]byte = [unsafe.Sizeof(args{})]byte{}
 )
 
 func cleanMaximaReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -80,15 +80,15 @@ var pickSeedsKernel = device.Filter[args, triplets.Triplet]{Kernel: device.Kerne
 	Reference: pickSeedsReference,
 	Generic:   pickSeedsGeneric,
 	Params: []device.Param{
-		{Name: "Offers", Offset: 840, Kind: device.BufferParam},
-		{Name: "Offered", Offset: 864, Kind: device.BufferParam},
-		{Name: "Bids", Offset: 888, Kind: device.BufferParam},
+		{Name: "Offers", Offset: 856, Kind: device.BufferParam},
+		{Name: "Offered", Offset: 880, Kind: device.BufferParam},
+		{Name: "Bids", Offset: 904, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [912]byte = [unsafe.Sizeof(args{})]byte{}
+	_ [928]byte = [unsafe.Sizeof(args{})]byte{}
 	_ [32]byte  = [unsafe.Sizeof(*new(triplets.Triplet))]byte{}
 )
 
@@ -113,18 +113,20 @@ var findMaximaKernel = device.Filter[args, int32]{Kernel: device.Kernel{
 	Generic:   findMaximaGeneric,
 	Params: []device.Param{
 		{Name: "Space.Columns", Offset: 268, Kind: device.WordParam},
-		{Name: "Space.TileRows", Offset: 276, Kind: device.WordParam},
 		{Name: "Space.Tiles", Offset: 284, Kind: device.WordParam},
-		{Name: "Crowded", Offset: 456, Kind: device.BufferParam},
-		{Name: "TileKeys", Offset: 720, Kind: device.BufferParam},
-		{Name: "Peaks", Offset: 768, Kind: device.BufferParam},
-		{Name: "Rings", Offset: 792, Kind: device.BufferParam},
+		{Name: "Search.Shadow.Sector", Offset: 448, Kind: device.WordParam},
+		{Name: "Search.Shadow.Row", Offset: 452, Kind: device.WordParam},
+		{Name: "Search.Shadow.Column", Offset: 456, Kind: device.WordParam},
+		{Name: "Crowded", Offset: 472, Kind: device.BufferParam},
+		{Name: "TileKeys", Offset: 736, Kind: device.BufferParam},
+		{Name: "Peaks", Offset: 784, Kind: device.BufferParam},
+		{Name: "Rings", Offset: 808, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [912]byte = [unsafe.Sizeof(args{})]byte{}
+	_ [928]byte = [unsafe.Sizeof(args{})]byte{}
 	_ [4]byte   = [unsafe.Sizeof(*new(int32))]byte{}
 )
 
@@ -170,18 +172,18 @@ var placeHitsKernel = device.Map[args]{Kernel: device.Kernel{
 		{Name: "Space.PerTheta", Offset: 312, Kind: device.WordParam},
 		{Name: "Space.Scatter", Offset: 320, Kind: device.WordParam},
 		{Name: "Search.MaxZ0", Offset: 328, Kind: device.WordParam},
-		{Name: "Events", Offset: 448, Kind: device.WordParam},
-		{Name: "Unsorted", Offset: 480, Kind: device.BufferParam},
-		{Name: "Keys", Offset: 528, Kind: device.BufferParam},
-		{Name: "Order", Offset: 552, Kind: device.BufferParam},
-		{Name: "Slots", Offset: 576, Kind: device.BufferParam},
-		{Name: "Slots", Offset: 576, Kind: device.LengthParam},
+		{Name: "Events", Offset: 464, Kind: device.WordParam},
+		{Name: "Unsorted", Offset: 496, Kind: device.BufferParam},
+		{Name: "Keys", Offset: 544, Kind: device.BufferParam},
+		{Name: "Order", Offset: 568, Kind: device.BufferParam},
+		{Name: "Slots", Offset: 592, Kind: device.BufferParam},
+		{Name: "Slots", Offset: 592, Kind: device.LengthParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [912]byte = [unsafe.Sizeof(args{})]byte{}
+	_ [928]byte = [unsafe.Sizeof(args{})]byte{}
 )
 
 func placeHitsReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -200,15 +202,15 @@ var sortVotersKernel = device.Map[args]{Kernel: device.Kernel{
 	Reference: sortVotersReference,
 	Generic:   sortVotersGeneric,
 	Params: []device.Param{
-		{Name: "Unsorted", Offset: 480, Kind: device.BufferParam},
-		{Name: "Voters", Offset: 504, Kind: device.BufferParam},
-		{Name: "Order", Offset: 552, Kind: device.BufferParam},
+		{Name: "Unsorted", Offset: 496, Kind: device.BufferParam},
+		{Name: "Voters", Offset: 520, Kind: device.BufferParam},
+		{Name: "Order", Offset: 568, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [912]byte = [unsafe.Sizeof(args{})]byte{}
+	_ [928]byte = [unsafe.Sizeof(args{})]byte{}
 )
 
 func sortVotersReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -235,16 +237,16 @@ var markSectorsKernel = device.Map[args]{Kernel: device.Kernel{
 		{Name: "Search.Windows", Offset: 336, Kind: device.LengthParam},
 		{Name: "Search.Pad", Offset: 384, Kind: device.WordParam},
 		{Name: "Search.Line", Offset: 388, Kind: device.WordParam},
-		{Name: "Crowded", Offset: 456, Kind: device.BufferParam},
-		{Name: "Voters", Offset: 504, Kind: device.BufferParam},
-		{Name: "Slots", Offset: 576, Kind: device.BufferParam},
-		{Name: "Table", Offset: 600, Kind: device.BufferParam},
+		{Name: "Crowded", Offset: 472, Kind: device.BufferParam},
+		{Name: "Voters", Offset: 520, Kind: device.BufferParam},
+		{Name: "Slots", Offset: 592, Kind: device.BufferParam},
+		{Name: "Table", Offset: 616, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [912]byte = [unsafe.Sizeof(args{})]byte{}
+	_ [928]byte = [unsafe.Sizeof(args{})]byte{}
 )
 
 func markSectorsReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -271,13 +273,13 @@ var boundTilesKernel = device.Filter[args, block]{Kernel: device.Kernel{
 		{Name: "Search.Pad", Offset: 384, Kind: device.WordParam},
 		{Name: "Search.Line", Offset: 388, Kind: device.WordParam},
 		{Name: "Search.Starts", Offset: 416, Kind: device.BufferParam},
-		{Name: "Table", Offset: 600, Kind: device.BufferParam},
+		{Name: "Table", Offset: 616, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [912]byte = [unsafe.Sizeof(args{})]byte{}
+	_ [928]byte = [unsafe.Sizeof(args{})]byte{}
 	_ [32]byte  = [unsafe.Sizeof(*new(block))]byte{}
 )
 
@@ -304,13 +306,13 @@ var listTilesKernel = device.Expand[args, tile]{Kernel: device.Kernel{
 		{Name: "Space.Tiles", Offset: 284, Kind: device.WordParam},
 		{Name: "Space.Blocks", Offset: 288, Kind: device.WordParam},
 		{Name: "Space.Groups", Offset: 292, Kind: device.WordParam},
-		{Name: "Blocks", Offset: 624, Kind: device.BufferParam},
+		{Name: "Blocks", Offset: 640, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [912]byte = [unsafe.Sizeof(args{})]byte{}
+	_ [928]byte = [unsafe.Sizeof(args{})]byte{}
 	_ [16]byte  = [unsafe.Sizeof(*new(tile))]byte{}
 )
 
@@ -335,16 +337,16 @@ var keyTilesKernel = device.Map[args]{Kernel: device.Kernel{
 	Generic:   keyTilesGeneric,
 	Params: []device.Param{
 		{Name: "Space.Tiles", Offset: 284, Kind: device.WordParam},
-		{Name: "Tiles", Offset: 648, Kind: device.BufferParam},
-		{Name: "TileKeys", Offset: 720, Kind: device.BufferParam},
-		{Name: "TileOrder", Offset: 744, Kind: device.BufferParam},
-		{Name: "Rings", Offset: 792, Kind: device.BufferParam},
+		{Name: "Tiles", Offset: 664, Kind: device.BufferParam},
+		{Name: "TileKeys", Offset: 736, Kind: device.BufferParam},
+		{Name: "TileOrder", Offset: 760, Kind: device.BufferParam},
+		{Name: "Rings", Offset: 808, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [912]byte = [unsafe.Sizeof(args{})]byte{}
+	_ [928]byte = [unsafe.Sizeof(args{})]byte{}
 )
 
 func keyTilesReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -359,7 +361,7 @@ var countVotesKernel = device.Map[args]{Kernel: device.Kernel{
 	Shape:     device.MapShape,
 	Source:    &kernelSource,
 	RowSize:   0,
-	Float64:   true,
+	Float64:   false,
 	Reference: countVotesReference,
 	Generic:   countVotesGeneric,
 	Params: []device.Param{
@@ -379,22 +381,22 @@ var countVotesKernel = device.Map[args]{Kernel: device.Kernel{
 		{Name: "Search.Shifts", Offset: 360, Kind: device.BufferParam},
 		{Name: "Search.Least", Offset: 392, Kind: device.BufferParam},
 		{Name: "Search.Scatter", Offset: 440, Kind: device.WordParam},
-		{Name: "Budget", Offset: 452, Kind: device.WordParam},
-		{Name: "Crowded", Offset: 456, Kind: device.BufferParam},
-		{Name: "Voters", Offset: 504, Kind: device.BufferParam},
-		{Name: "Slots", Offset: 576, Kind: device.BufferParam},
-		{Name: "Tiles", Offset: 648, Kind: device.BufferParam},
-		{Name: "TileTally", Offset: 672, Kind: device.BufferParam},
-		{Name: "TileKeys", Offset: 720, Kind: device.BufferParam},
-		{Name: "TileOrder", Offset: 744, Kind: device.BufferParam},
-		{Name: "Peaks", Offset: 768, Kind: device.BufferParam},
-		{Name: "Rings", Offset: 792, Kind: device.BufferParam},
+		{Name: "Budget", Offset: 468, Kind: device.WordParam},
+		{Name: "Crowded", Offset: 472, Kind: device.BufferParam},
+		{Name: "Voters", Offset: 520, Kind: device.BufferParam},
+		{Name: "Slots", Offset: 592, Kind: device.BufferParam},
+		{Name: "Tiles", Offset: 664, Kind: device.BufferParam},
+		{Name: "TileTally", Offset: 688, Kind: device.BufferParam},
+		{Name: "TileKeys", Offset: 736, Kind: device.BufferParam},
+		{Name: "TileOrder", Offset: 760, Kind: device.BufferParam},
+		{Name: "Peaks", Offset: 784, Kind: device.BufferParam},
+		{Name: "Rings", Offset: 808, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [912]byte = [unsafe.Sizeof(args{})]byte{}
+	_ [928]byte = [unsafe.Sizeof(args{})]byte{}
 )
 
 func countVotesReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -409,7 +411,7 @@ var drawTilesKernel = device.Map[args]{Kernel: device.Kernel{
 	Shape:     device.MapShape,
 	Source:    &kernelSource,
 	RowSize:   0,
-	Float64:   true,
+	Float64:   false,
 	Reference: drawTilesReference,
 	Generic:   drawTilesGeneric,
 	Params: []device.Param{
@@ -428,17 +430,17 @@ var drawTilesKernel = device.Map[args]{Kernel: device.Kernel{
 		{Name: "Search.Windows", Offset: 336, Kind: device.LengthParam},
 		{Name: "Search.Shifts", Offset: 360, Kind: device.BufferParam},
 		{Name: "Search.Scatter", Offset: 440, Kind: device.WordParam},
-		{Name: "Budget", Offset: 452, Kind: device.WordParam},
-		{Name: "Crowded", Offset: 456, Kind: device.BufferParam},
-		{Name: "Voters", Offset: 504, Kind: device.BufferParam},
-		{Name: "Slots", Offset: 576, Kind: device.BufferParam},
-		{Name: "Picture", Offset: 696, Kind: device.BufferParam},
+		{Name: "Budget", Offset: 468, Kind: device.WordParam},
+		{Name: "Crowded", Offset: 472, Kind: device.BufferParam},
+		{Name: "Voters", Offset: 520, Kind: device.BufferParam},
+		{Name: "Slots", Offset: 592, Kind: device.BufferParam},
+		{Name: "Picture", Offset: 712, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [912]byte = [unsafe.Sizeof(args{})]byte{}
+	_ [928]byte = [unsafe.Sizeof(args{})]byte{}
 )
 
 func drawTilesReference(zzChunk *device.Chunk) (zzRows int32) {

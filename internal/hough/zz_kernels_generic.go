@@ -18,15 +18,15 @@ func cleanMaximaGeneric(c *device.Chunk) (rows int32) {
 	s336 := *(*[][3]uint32)(unsafe.Add(c.Args, 336)) // Search.Windows
 	s360 := *(*[][1]uint32)(unsafe.Add(c.Args, 360)) // Search.Shifts
 	s392 := *(*[][1]uint32)(unsafe.Add(c.Args, 392)) // Search.Least
-	s504 := *(*[][4]uint32)(unsafe.Add(c.Args, 504)) // Voters
-	s552 := *(*[][1]uint32)(unsafe.Add(c.Args, 552)) // Order
-	s576 := *(*[][1]uint32)(unsafe.Add(c.Args, 576)) // Slots
-	s720 := *(*[][1]uint32)(unsafe.Add(c.Args, 720)) // TileKeys
-	s768 := *(*[][4]uint32)(unsafe.Add(c.Args, 768)) // Peaks
-	s816 := *(*[][1]uint32)(unsafe.Add(c.Args, 816)) // Maxima
-	s840 := *(*[][8]uint32)(unsafe.Add(c.Args, 840)) // Offers
-	s864 := *(*[][1]uint32)(unsafe.Add(c.Args, 864)) // Offered
-	s888 := *(*[][1]uint32)(unsafe.Add(c.Args, 888)) // Bids
+	s520 := *(*[][4]uint32)(unsafe.Add(c.Args, 520)) // Voters
+	s568 := *(*[][1]uint32)(unsafe.Add(c.Args, 568)) // Order
+	s592 := *(*[][1]uint32)(unsafe.Add(c.Args, 592)) // Slots
+	s736 := *(*[][1]uint32)(unsafe.Add(c.Args, 736)) // TileKeys
+	s784 := *(*[][4]uint32)(unsafe.Add(c.Args, 784)) // Peaks
+	s832 := *(*[][1]uint32)(unsafe.Add(c.Args, 832)) // Maxima
+	s856 := *(*[][8]uint32)(unsafe.Add(c.Args, 856)) // Offers
+	s880 := *(*[][1]uint32)(unsafe.Add(c.Args, 880)) // Offered
+	s904 := *(*[][1]uint32)(unsafe.Add(c.Args, 904)) // Bids
 	v0 := *(*int32)(unsafe.Add(c.Args, 284))         // Space.Tiles
 	v1 := *(*int32)(unsafe.Add(c.Args, 276))         // Space.TileRows
 	v2 := float32(v1)
@@ -49,50 +49,50 @@ func cleanMaximaGeneric(c *device.Chunk) (rows int32) {
 	v19 := float32(float32(1) / v14)
 	v20 := float32(v3 * v18)
 	v21 := float32(float32(2) / v20)
-	v22 := float32(v2 * float32(0.5))
-	v23 := *(*float32)(unsafe.Add(c.Args, 96))  // Detector.Beam.Z
-	v24 := *(*float32)(unsafe.Add(c.Args, 320)) // Space.Scatter
-	v25 := *(*float32)(unsafe.Add(c.Args, 328)) // Search.MaxZ0
-	v26 := !v7
-	v27 := *(*float32)(unsafe.Add(c.Args, 88))  // Detector.Beam.X
-	v28 := *(*float32)(unsafe.Add(c.Args, 92))  // Detector.Beam.Y
-	v29 := *(*float32)(unsafe.Add(c.Args, 100)) // Detector.Beam.SigmaXY
-	v30 := float32(v29 * v29)
-	v31 := float32(v6 * v6)
+	v22 := v1 + int32(1)
+	v23 := float32(v22)
+	v24 := float32(v23 * float32(0.5))
+	v25 := *(*float32)(unsafe.Add(c.Args, 96))  // Detector.Beam.Z
+	v26 := *(*float32)(unsafe.Add(c.Args, 320)) // Space.Scatter
+	v27 := *(*float32)(unsafe.Add(c.Args, 328)) // Search.MaxZ0
+	v28 := !v7
+	v29 := *(*float32)(unsafe.Add(c.Args, 88))  // Detector.Beam.X
+	v30 := *(*float32)(unsafe.Add(c.Args, 92))  // Detector.Beam.Y
+	v31 := *(*float32)(unsafe.Add(c.Args, 100)) // Detector.Beam.SigmaXY
+	v32 := float32(v31 * v31)
+	v33 := float32(v6 * v6)
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v32 := &s816[uint32(i)]
-		v33 := *(*int32)(unsafe.Pointer(&v32[0]))
-		v34 := &s768[uint32(v33)]
-		v35 := *(*int32)(unsafe.Pointer(&v34[2]))
-		v36 := float32(v35)
-		v37 := float32(v36 + float32(0.5))
-		v38 := float32(v37 / v2)
-		v39 := int32(math.MinInt32)
-		if v38 >= -1<<31 && v38 < 1<<31 {
-			v39 = int32(v38)
+		v34 := &s832[uint32(i)]
+		v35 := *(*int32)(unsafe.Pointer(&v34[0]))
+		v36 := &s784[uint32(v35)]
+		v37 := *(*int32)(unsafe.Pointer(&v36[2]))
+		v38 := float32(v37)
+		v39 := float32(v38 + float32(0.5))
+		v40 := float32(v39 / v2)
+		v41 := int32(math.MinInt32)
+		if v40 >= -1<<31 && v40 < 1<<31 {
+			v41 = int32(v40)
 		}
-		v40 := float32(v39)
-		v41 := float32(v40 + float32(0.5))
-		v42 := float32(v2 * v41)
-		v43 := float32(v42 * v3)
-		v44 := float32(v43 - v4)
-		var v45 float32
+		v42 := float32(v41)
+		v43 := float32(v42 + float32(0.5))
+		v44 := float32(v2 * v43)
+		v45 := float32(v44 * v3)
+		v46 := float32(v45 - v4)
+		var v47 float32
 		{
 			if v7 {
-				v45 = v8
+				v47 = v8
 				goto l0
 			}
-			v46 := float32(v44 / v6)
-			v47 := float64(v46)
-			v48 := float64(math.Abs(float64(v47)))
-			v49 := float32(v48)
-			v45 = v49
+			v48 := float32(v46 / v6)
+			v49 := float32(math.Abs(float64(v48)))
+			v47 = v49
 			goto l0
 		}
 	l0:
-		v50 := *(*int32)(unsafe.Pointer(&v34[1]))
-		v51 := *(*int32)(unsafe.Pointer(&v34[3]))
-		v52 := &s720[uint32(v33)]
+		v50 := *(*int32)(unsafe.Pointer(&v36[1]))
+		v51 := *(*int32)(unsafe.Pointer(&v36[3]))
+		v52 := &s736[uint32(v35)]
 		v53 := *(*int32)(unsafe.Pointer(&v52[0]))
 		v54 := v53 / v0
 		v55 := v51 >> uint32(31)
@@ -102,8 +102,8 @@ func cleanMaximaGeneric(c *device.Chunk) (rows int32) {
 		v59 := float32(v58)
 		v60 := float32(v59 + float32(0.5))
 		v61 := float32(v60 * float32(4))
-		v62 := float32(v5 * v45)
-		v63 := v1 * v39
+		v62 := float32(v5 * v47)
+		v63 := v1 * v41
 		v64 := v9 - v63
 		v65 := v64
 		if v1 < v64 {
@@ -115,2371 +115,2413 @@ func cleanMaximaGeneric(c *device.Chunk) (rows int32) {
 		}
 		v67 := int32(-1) << uint32(v66)
 		v68 := v67 ^ int32(-1)
-		v69 := float32(v37 * v3)
-		v70 := float32(v69 - v4)
-		v71 := v54 * v12
-		v72 := float32(v44 * float32(0.5))
-		v73 := v58 << uint32(2)
-		v74 := v51 - v73
-		v75 := v74 == int32(0)
-		v76 := v74 == int32(1)
-		v77 := v74 == int32(2)
-		v78 := v74 == int32(3)
-		v79 := v35 - v63
-		v80 := float32(v70 * float32(0.5))
+		v69 := v54 * v12
+		v70 := float32(v46 * float32(0.5))
+		v71 := v58 << uint32(2)
+		v72 := v51 - v71
+		v73 := v72 == int32(0)
+		v74 := v72 == int32(1)
+		v75 := v72 == int32(2)
+		v76 := v72 == int32(3)
+		v77 := v37 - v63
+		var v78 int32
+		var v79 int32
+		var v80 int32
 		var v81 int32
-		var v82 float32
-		var v83 float32
-		var v84 float32
+		var v82 int32
+		var v83 int32
+		var v84 int32
 		var v85 int32
-		var v86 float32
-		var v87 float32
-		var v88 float32
+		var v86 int32
+		var v87 int32
+		var v88 int32
 		var v89 int32
-		var v90 float32
-		var v91 float32
-		var v92 float32
+		var v90 int32
+		var v91 int32
+		var v92 int32
 		var v93 int32
-		var v94 float32
-		var v95 float32
-		var v96 float32
+		var v94 int32
+		var v95 int32
+		var v96 int32
 		var v97 int32
-		var v98 float32
-		var v99 float32
-		var v100 float32
-		var v101 int32
-		var v102 float32
-		var v103 float32
-		var v104 float32
-		var v105 int32
-		var v106 float32
-		var v107 float32
-		var v108 float32
-		var v109 int32
-		var v110 float32
-		var v111 float32
-		var v112 float32
-		var v113 int32
-		var v114 float32
-		var v115 float32
-		var v116 float32
-		var v117 int32
-		var v118 float32
-		var v119 float32
-		var v120 float32
-		var v121 int32
-		var v122 int32
-		var v123 float32
-		var v124 float32
-		var v125 float32
-		var v126 int32
-		var v127 float32
-		var v128 float32
-		var v129 float32
-		var v130 int32
-		var v131 float32
-		var v132 float32
-		var v133 float32
-		var v134 int32
-		var v135 float32
-		var v136 float32
-		var v137 float32
-		var v138 int32
-		var v139 float32
-		var v140 float32
-		var v141 float32
-		var v142 int32
-		var v143 float32
-		var v144 float32
-		var v145 float32
-		var v146 int32
-		var v147 float32
-		var v148 float32
-		var v149 float32
-		var v150 int32
-		var v151 float32
-		var v152 float32
-		var v153 float32
-		var v154 int32
-		var v155 float32
-		var v156 float32
-		var v157 float32
-		var v158 int32
-		var v159 float32
-		var v160 float32
-		var v161 float32
-		v81, v82, v83, v84, v85, v86, v87, v88, v89, v90, v91, v92, v93, v94, v95, v96, v97, v98, v99, v100, v101, v102, v103, v104, v105, v106, v107, v108, v109, v110, v111, v112, v113, v114, v115, v116, v117, v118, v119, v120, v121 = int32(-1), float32(0), float32(0), float32(0), int32(-1), float32(0), float32(0), float32(0), int32(-1), float32(0), float32(0), float32(0), int32(-1), float32(0), float32(0), float32(0), int32(-1), float32(0), float32(0), float32(0), int32(-1), float32(0), float32(0), float32(0), int32(-1), float32(0), float32(0), float32(0), int32(-1), float32(0), float32(0), float32(0), int32(-1), float32(0), float32(0), float32(0), int32(-1), float32(0), float32(0), float32(0), int32(0)
+		var v98 int32
+		v78, v79, v80, v81, v82, v83, v84, v85, v86, v87, v88 = int32(-1), int32(-1), int32(-1), int32(-1), int32(-1), int32(-1), int32(-1), int32(-1), int32(-1), int32(-1), int32(0)
 		goto l1
 	l1:
 		{
-			v162 := v121 < v10
-			if !v162 {
-				v122, v123, v124, v125, v126, v127, v128, v129, v130, v131, v132, v133, v134, v135, v136, v137, v138, v139, v140, v141, v142, v143, v144, v145, v146, v147, v148, v149, v150, v151, v152, v153, v154, v155, v156, v157, v158, v159, v160, v161 = v81, v82, v83, v84, v85, v86, v87, v88, v89, v90, v91, v92, v93, v94, v95, v96, v97, v98, v99, v100, v101, v102, v103, v104, v105, v106, v107, v108, v109, v110, v111, v112, v113, v114, v115, v116, v117, v118, v119, v120
+			v99 := v88 < v10
+			if !v99 {
+				v89, v90, v91, v92, v93, v94, v95, v96, v97, v98 = v78, v79, v80, v81, v82, v83, v84, v85, v86, v87
 				goto l2
 			}
-			v163 := v11 * v121
-			v164 := v39 + v163
-			v165 := &s360[uint32(v164)]
-			v166 := *(*int32)(unsafe.Pointer(&v165[0]))
-			v167 := &s336[uint32(v121)]
-			v168 := *(*int32)(unsafe.Pointer(&v167[0]))
-			v169 := v166 << uint32(2)
-			v170 := float32(v169)
-			v171 := float32(v61 + v170)
-			v172 := *(*float32)(unsafe.Pointer(&v167[2]))
-			v173 := v71 + v168
-			v174 := v0 * v173
-			v175 := v14
-			if v172 < v14 {
-				v175 = v172
+			v100 := v11 * v88
+			v101 := v41 + v100
+			v102 := &s360[uint32(v101)]
+			v103 := *(*int32)(unsafe.Pointer(&v102[0]))
+			v104 := &s336[uint32(v88)]
+			v105 := *(*int32)(unsafe.Pointer(&v104[0]))
+			v106 := v103 << uint32(2)
+			v107 := float32(v106)
+			v108 := float32(v61 + v107)
+			v109 := *(*float32)(unsafe.Pointer(&v104[2]))
+			v110 := v69 + v105
+			v111 := v0 * v110
+			v112 := v14
+			if v109 < v14 {
+				v112 = v109
 			}
-			v176 := float32(v171 - v175)
-			v177 := float32(v16 * v176)
-			v178 := float32(math.Floor(float64(v177)))
-			v179 := int32(math.MinInt32)
-			if v178 >= -1<<31 && v178 < 1<<31 {
-				v179 = int32(v178)
+			v113 := float32(v108 - v112)
+			v114 := float32(v16 * v113)
+			v115 := float32(math.Floor(float64(v114)))
+			v116 := int32(math.MinInt32)
+			if v115 >= -1<<31 && v115 < 1<<31 {
+				v116 = int32(v115)
 			}
-			v180 := float32(v171 + v175)
-			v181 := float32(v16 * v180)
-			v182 := float32(math.Floor(float64(v181)))
-			v183 := int32(math.MinInt32)
-			if v182 >= -1<<31 && v182 < 1<<31 {
-				v183 = int32(v182)
+			v117 := float32(v108 + v112)
+			v118 := float32(v16 * v117)
+			v119 := float32(math.Floor(float64(v118)))
+			v120 := int32(math.MinInt32)
+			if v119 >= -1<<31 && v119 < 1<<31 {
+				v120 = int32(v119)
 			}
-			v184 := v183 + int32(1)
-			v185 := v184 - v179
-			v186 := v0
-			if v185 < v0 {
-				v186 = v185
+			v121 := v120 + int32(1)
+			v122 := v121 - v116
+			v123 := v0
+			if v122 < v0 {
+				v123 = v122
 			}
-			v187 := float32(v179)
-			v188 := float32(v187 + float32(0.5))
-			v189 := float32(v17 * v188)
-			v190 := float32(math.Floor(float64(v189)))
-			v191 := int32(math.MinInt32)
-			if v190 >= -1<<31 && v190 < 1<<31 {
-				v191 = int32(v190)
+			v124 := float32(v116)
+			v125 := float32(v124 + float32(0.5))
+			v126 := float32(v17 * v125)
+			v127 := float32(math.Floor(float64(v126)))
+			v128 := int32(math.MinInt32)
+			if v127 >= -1<<31 && v127 < 1<<31 {
+				v128 = int32(v127)
 			}
-			v192 := v0 * v191
-			v193 := v179 - v192
-			v194 := v174 + v193
-			v195 := &s576[uint32(v194)]
-			v196 := *(*int32)(unsafe.Pointer(&v195[0]))
-			v197 := v186 + v193
-			v198 := v0
-			if v197 < v0 {
-				v198 = v197
+			v129 := v0 * v128
+			v130 := v116 - v129
+			v131 := v111 + v130
+			v132 := &s592[uint32(v131)]
+			v133 := *(*int32)(unsafe.Pointer(&v132[0]))
+			v134 := v123 + v130
+			v135 := v0
+			if v134 < v0 {
+				v135 = v134
 			}
-			v199 := v174 + v198
-			v200 := &s576[uint32(v199)]
-			v201 := *(*int32)(unsafe.Pointer(&v200[0]))
-			v202 := v201 - v196
-			v203 := v0 < v197
-			var v204 int32
-			var v205 int32
+			v136 := v111 + v135
+			v137 := &s592[uint32(v136)]
+			v138 := *(*int32)(unsafe.Pointer(&v137[0]))
+			v139 := v138 - v133
+			v140 := v0 < v134
+			var v141 int32
+			var v142 int32
 			{
-				if v203 {
-					v206 := &s576[uint32(v174)]
-					v207 := *(*int32)(unsafe.Pointer(&v206[0]))
-					v208 := v186 + v194
-					v209 := v208 - v0
-					v210 := &s576[uint32(v209)]
-					v211 := *(*int32)(unsafe.Pointer(&v210[0]))
-					v212 := v202 + v211
-					v213 := v212 - v207
-					v214 := v201 - v207
-					v204, v205 = v213, v214
+				if v140 {
+					v143 := &s592[uint32(v111)]
+					v144 := *(*int32)(unsafe.Pointer(&v143[0]))
+					v145 := v123 + v131
+					v146 := v145 - v0
+					v147 := &s592[uint32(v146)]
+					v148 := *(*int32)(unsafe.Pointer(&v147[0]))
+					v149 := v139 + v148
+					v150 := v149 - v144
+					v151 := v138 - v144
+					v141, v142 = v150, v151
 					goto l3
 				}
-				v204, v205 = v202, int32(0)
+				v141, v142 = v139, int32(0)
 				goto l3
 			}
 		l3:
-			v215 := *(*float32)(unsafe.Pointer(&v167[1]))
-			var v216 int32
-			var v217 float32
-			var v218 float32
-			var v219 float32
-			var v220 int32
-			var v221 float32
-			var v222 float32
-			var v223 float32
-			var v224 int32
-			var v225 float32
-			var v226 float32
-			var v227 float32
-			var v228 int32
-			var v229 float32
-			var v230 float32
-			var v231 float32
-			var v232 int32
-			var v233 float32
-			var v234 float32
-			var v235 float32
-			var v236 int32
-			var v237 float32
-			var v238 float32
-			var v239 float32
-			var v240 int32
-			var v241 float32
-			var v242 float32
-			var v243 float32
-			var v244 int32
-			var v245 float32
-			var v246 float32
-			var v247 float32
-			var v248 int32
-			var v249 float32
-			var v250 float32
-			var v251 float32
-			var v252 int32
-			var v253 float32
-			var v254 float32
-			var v255 float32
-			var v256 int32
-			var v257 int32
-			var v258 float32
-			var v259 float32
-			var v260 float32
-			var v261 int32
-			var v262 float32
-			var v263 float32
-			var v264 float32
-			var v265 int32
-			var v266 float32
-			var v267 float32
-			var v268 float32
-			var v269 int32
-			var v270 float32
-			var v271 float32
-			var v272 float32
-			var v273 int32
-			var v274 float32
-			var v275 float32
-			var v276 float32
-			var v277 int32
-			var v278 float32
-			var v279 float32
-			var v280 float32
-			var v281 int32
-			var v282 float32
-			var v283 float32
-			var v284 float32
-			var v285 int32
-			var v286 float32
-			var v287 float32
-			var v288 float32
-			var v289 int32
-			var v290 float32
-			var v291 float32
-			var v292 float32
-			var v293 int32
-			var v294 float32
-			var v295 float32
-			var v296 float32
-			v216, v217, v218, v219, v220, v221, v222, v223, v224, v225, v226, v227, v228, v229, v230, v231, v232, v233, v234, v235, v236, v237, v238, v239, v240, v241, v242, v243, v244, v245, v246, v247, v248, v249, v250, v251, v252, v253, v254, v255, v256 = v81, v82, v83, v84, v85, v86, v87, v88, v89, v90, v91, v92, v93, v94, v95, v96, v97, v98, v99, v100, v101, v102, v103, v104, v105, v106, v107, v108, v109, v110, v111, v112, v113, v114, v115, v116, v117, v118, v119, v120, int32(0)
+			v152 := *(*float32)(unsafe.Pointer(&v104[1]))
+			var v153 int32
+			var v154 int32
+			var v155 int32
+			var v156 int32
+			var v157 int32
+			var v158 int32
+			var v159 int32
+			var v160 int32
+			var v161 int32
+			var v162 int32
+			var v163 int32
+			var v164 int32
+			var v165 int32
+			var v166 int32
+			var v167 int32
+			var v168 int32
+			var v169 int32
+			var v170 int32
+			var v171 int32
+			var v172 int32
+			var v173 int32
+			v153, v154, v155, v156, v157, v158, v159, v160, v161, v162, v163 = v78, v79, v80, v81, v82, v83, v84, v85, v86, v87, int32(0)
 			goto l4
 		l4:
 			{
-				v297 := v256 < v204
-				if !v297 {
-					v257, v258, v259, v260, v261, v262, v263, v264, v265, v266, v267, v268, v269, v270, v271, v272, v273, v274, v275, v276, v277, v278, v279, v280, v281, v282, v283, v284, v285, v286, v287, v288, v289, v290, v291, v292, v293, v294, v295, v296 = v216, v217, v218, v219, v220, v221, v222, v223, v224, v225, v226, v227, v228, v229, v230, v231, v232, v233, v234, v235, v236, v237, v238, v239, v240, v241, v242, v243, v244, v245, v246, v247, v248, v249, v250, v251, v252, v253, v254, v255
+				v174 := v163 < v141
+				if !v174 {
+					v164, v165, v166, v167, v168, v169, v170, v171, v172, v173 = v153, v154, v155, v156, v157, v158, v159, v160, v161, v162
 					goto l5
 				}
-				v298 := v196 + v256
-				v299 := v201 <= v298
-				v300 := int32(0)
-				if v299 {
-					v300 = v205
+				v175 := v133 + v163
+				v176 := v138 <= v175
+				v177 := int32(0)
+				if v176 {
+					v177 = v142
 				}
-				v301 := v298 - v300
-				v302 := &s504[uint32(v301)]
-				v303 := *(*float32)(unsafe.Pointer(&v302[0]))
-				v304 := *(*float32)(unsafe.Pointer(&v302[1]))
-				v305 := *(*float32)(unsafe.Pointer(&v302[2]))
-				v306 := *(*int32)(unsafe.Pointer(&v302[3]))
-				v307 := float32(v72 * v304)
-				v308 := float32(v307 * v307)
-				v309 := float32(v308 * v308)
-				v310 := float32(v308 * float32(0.16697736))
-				v311 := float32(v310 + float32(1))
-				v312 := float32(v308 * float32(0.10240416))
-				v313 := float32(v312 + float32(0.06734263))
-				v314 := float32(v308 * float32(0.1957672))
-				v315 := float32(v314 - float32(0.13733865))
-				v316 := float32(v309 * v315)
-				v317 := float32(v313 + v316)
-				v318 := float32(v309 * v317)
-				v319 := float32(v311 + v318)
-				v320 := float32(v307 * v319)
-				v321 := float32(v18 * v320)
-				v322 := float32(v303 - v321)
-				v323 := float32(v322 - v61)
-				v324 := float32(v19 * v323)
-				v325 := float32(v324 + float32(0.5))
-				v326 := float32(math.Floor(float64(v325)))
-				v327 := float32(v14 * v326)
-				v328 := float32(v323 - v327)
-				v329 := float32(float32(1) - v308)
-				v330 := float32(0)
-				if v329 > float32(0) {
-					v330 = v329
+				v178 := v175 - v177
+				v179 := &s520[uint32(v178)]
+				v180 := *(*float32)(unsafe.Pointer(&v179[0]))
+				v181 := *(*float32)(unsafe.Pointer(&v179[1]))
+				v182 := *(*float32)(unsafe.Pointer(&v179[2]))
+				v183 := *(*int32)(unsafe.Pointer(&v179[3]))
+				v184 := float32(v70 * v181)
+				v185 := float32(v184 * v184)
+				v186 := float32(v185 * v185)
+				v187 := float32(v185 * float32(0.16697736))
+				v188 := float32(v187 + float32(1))
+				v189 := float32(v185 * float32(0.10240416))
+				v190 := float32(v189 + float32(0.06734263))
+				v191 := float32(v185 * float32(0.1957672))
+				v192 := float32(v191 - float32(0.13733865))
+				v193 := float32(v186 * v192)
+				v194 := float32(v190 + v193)
+				v195 := float32(v186 * v194)
+				v196 := float32(v188 + v195)
+				v197 := float32(v184 * v196)
+				v198 := float32(v18 * v197)
+				v199 := float32(v180 - v198)
+				v200 := float32(v199 - v61)
+				v201 := float32(v19 * v200)
+				v202 := float32(v201 + float32(0.5))
+				v203 := float32(math.Floor(float64(v202)))
+				v204 := float32(v14 * v203)
+				v205 := float32(v200 - v204)
+				v206 := float32(float32(1) - v185)
+				v207 := float32(math.Sqrt(float64(v206)))
+				v208 := float32(v21 * v182)
+				v209 := float32(v207 * v208)
+				v210 := float32(4096)
+				if v209 < float32(4096) {
+					v210 = v209
 				}
-				v331 := float32(math.Sqrt(float64(v330)))
-				v332 := float32(v305 * v331)
-				v333 := float32(v21 * v332)
-				v334 := float32(v215 * v305)
-				v335 := float32(v334 + float32(0.5))
-				v336 := float32(v62 + v335)
-				v337 := float32(v333 * v336)
-				v338 := float32(v337 + float32(0.5))
-				v339 := v306 & int32(65535)
-				v340 := v306 >> uint32(16)
-				v341 := v339 <= v50
-				v342 := v50 < v340
-				v343 := v341 && v342
-				v344 := float32(math.Abs(float64(v307)))
-				v345 := float32(v304 * float32(0.25))
-				v346 := float32(v3 * v345)
-				v347 := float32(v2 * v346)
-				v348 := float32(v344 + v347)
-				v349 := v348 <= float32(0.9)
-				v350 := v343 && v349
-				v351 := int32(0)
-				if v350 {
-					v351 = v68
+				v211 := float32(v152 * v182)
+				v212 := float32(v211 + float32(0.5))
+				v213 := float32(v62 + v212)
+				v214 := float32(v210 * v213)
+				v215 := float32(v214 + float32(0.5))
+				v216 := float32(v205 + float32(1.5))
+				v217 := float32(v210 * v216)
+				v218 := float32(v24 + v217)
+				v219 := float32(v218 - v215)
+				v220 := float32(v215 + v218)
+				v221 := v183 & int32(65535)
+				v222 := v183 >> uint32(16)
+				v223 := v221 <= v50
+				v224 := v50 < v222
+				v225 := v223 && v224
+				v226 := float32(math.Abs(float64(v184)))
+				v227 := float32(v181 * float32(0.25))
+				v228 := float32(v3 * v227)
+				v229 := float32(v2 * v228)
+				v230 := float32(v226 + v229)
+				v231 := v230 <= float32(0.9)
+				v232 := v225 && v231
+				v233 := int32(0)
+				if v232 {
+					v233 = v68
 				}
-				v352 := float32(v328 + float32(1.5))
-				v353 := float32(v333 * v352)
-				v354 := float32(v22 + v353)
-				v355 := float32(v354 - v338)
-				v356 := float32(v338 + v354)
-				v357 := float32(v355 + float32(0.5))
-				v358 := float32(32)
-				if v357 < float32(32) {
-					v358 = v357
+				v234 := int32(math.MinInt32)
+				if v219 >= -1<<31 && v219 < 1<<31 {
+					v234 = int32(v219)
 				}
-				v359 := int32(math.MinInt32)
-				if v358 >= -1<<31 && v358 < 1<<31 {
-					v359 = int32(v358)
+				v235 := int32(math.MinInt32)
+				if v220 >= -1<<31 && v220 < 1<<31 {
+					v235 = int32(v220)
 				}
-				v360 := float32(v356 + float32(0.5))
-				v361 := float32(32)
-				if v360 < float32(32) {
-					v361 = v360
+				v236 := int32(0)
+				if v234 > int32(0) {
+					v236 = v234
 				}
-				v362 := int32(math.MinInt32)
-				if v361 >= -1<<31 && v361 < 1<<31 {
-					v362 = int32(v361)
+				v237 := int32(-1) << uint32(v236)
+				v238 := int32(0)
+				if v235 > int32(0) {
+					v238 = v235
 				}
-				v363 := int32(0)
-				if v359 > int32(0) {
-					v363 = v359
+				v239 := int32(-1) << uint32(v238)
+				v240 := v239 ^ int32(-1)
+				v241 := v237 & v240
+				v242 := v233 & v241
+				v243 := float32(v219 - v210)
+				v244 := float32(v220 - v210)
+				v245 := int32(math.MinInt32)
+				if v243 >= -1<<31 && v243 < 1<<31 {
+					v245 = int32(v243)
 				}
-				v364 := int32(-1) << uint32(v363)
-				v365 := int32(0)
-				if v362 > int32(0) {
-					v365 = v362
+				v246 := int32(math.MinInt32)
+				if v244 >= -1<<31 && v244 < 1<<31 {
+					v246 = int32(v244)
 				}
-				v366 := int32(-1) << uint32(v365)
-				v367 := v366 ^ int32(-1)
-				v368 := v364 & v367
-				v369 := v351 & v368
-				v370 := float32(v328 + float32(0.5))
-				v371 := float32(v333 * v370)
-				v372 := float32(v22 + v371)
-				v373 := float32(v372 - v338)
-				v374 := float32(v338 + v372)
-				v375 := float32(v373 + float32(0.5))
-				v376 := float32(32)
-				if v375 < float32(32) {
-					v376 = v375
+				v247 := int32(0)
+				if v245 > int32(0) {
+					v247 = v245
 				}
-				v377 := int32(math.MinInt32)
-				if v376 >= -1<<31 && v376 < 1<<31 {
-					v377 = int32(v376)
+				v248 := int32(-1) << uint32(v247)
+				v249 := int32(0)
+				if v246 > int32(0) {
+					v249 = v246
 				}
-				v378 := float32(v374 + float32(0.5))
-				v379 := float32(32)
-				if v378 < float32(32) {
-					v379 = v378
+				v250 := int32(-1) << uint32(v249)
+				v251 := v250 ^ int32(-1)
+				v252 := v248 & v251
+				v253 := v233 & v252
+				v254 := float32(v243 - v210)
+				v255 := float32(v244 - v210)
+				v256 := int32(math.MinInt32)
+				if v254 >= -1<<31 && v254 < 1<<31 {
+					v256 = int32(v254)
 				}
-				v380 := int32(math.MinInt32)
-				if v379 >= -1<<31 && v379 < 1<<31 {
-					v380 = int32(v379)
+				v257 := int32(math.MinInt32)
+				if v255 >= -1<<31 && v255 < 1<<31 {
+					v257 = int32(v255)
 				}
-				v381 := int32(0)
-				if v377 > int32(0) {
-					v381 = v377
+				v258 := int32(0)
+				if v256 > int32(0) {
+					v258 = v256
 				}
-				v382 := int32(-1) << uint32(v381)
-				v383 := int32(0)
-				if v380 > int32(0) {
-					v383 = v380
+				v259 := int32(-1) << uint32(v258)
+				v260 := int32(0)
+				if v257 > int32(0) {
+					v260 = v257
 				}
-				v384 := int32(-1) << uint32(v383)
-				v385 := v384 ^ int32(-1)
-				v386 := v382 & v385
-				v387 := v351 & v386
-				v388 := float32(v328 + float32(-0.5))
-				v389 := float32(v333 * v388)
-				v390 := float32(v22 + v389)
-				v391 := float32(v390 - v338)
-				v392 := float32(v338 + v390)
-				v393 := float32(v391 + float32(0.5))
-				v394 := float32(32)
-				if v393 < float32(32) {
-					v394 = v393
+				v261 := int32(-1) << uint32(v260)
+				v262 := v261 ^ int32(-1)
+				v263 := v259 & v262
+				v264 := v233 & v263
+				v265 := float32(v254 - v210)
+				v266 := float32(v255 - v210)
+				v267 := int32(math.MinInt32)
+				if v265 >= -1<<31 && v265 < 1<<31 {
+					v267 = int32(v265)
 				}
-				v395 := int32(math.MinInt32)
-				if v394 >= -1<<31 && v394 < 1<<31 {
-					v395 = int32(v394)
+				v268 := int32(math.MinInt32)
+				if v266 >= -1<<31 && v266 < 1<<31 {
+					v268 = int32(v266)
 				}
-				v396 := float32(v392 + float32(0.5))
-				v397 := float32(32)
-				if v396 < float32(32) {
-					v397 = v396
+				v269 := int32(0)
+				if v267 > int32(0) {
+					v269 = v267
 				}
-				v398 := int32(math.MinInt32)
-				if v397 >= -1<<31 && v397 < 1<<31 {
-					v398 = int32(v397)
+				v270 := int32(-1) << uint32(v269)
+				v271 := int32(0)
+				if v268 > int32(0) {
+					v271 = v268
 				}
-				v399 := int32(0)
-				if v395 > int32(0) {
-					v399 = v395
+				v272 := int32(-1) << uint32(v271)
+				v273 := v272 ^ int32(-1)
+				v274 := v270 & v273
+				v275 := v233 & v274
+				v276 := int32(0)
+				if v73 {
+					v276 = v242
 				}
-				v400 := int32(-1) << uint32(v399)
-				v401 := int32(0)
-				if v398 > int32(0) {
-					v401 = v398
+				v277 := v276
+				if v74 {
+					v277 = v253
 				}
-				v402 := int32(-1) << uint32(v401)
-				v403 := v402 ^ int32(-1)
-				v404 := v400 & v403
-				v405 := v351 & v404
-				v406 := float32(v328 + float32(-1.5))
-				v407 := float32(v333 * v406)
-				v408 := float32(v22 + v407)
-				v409 := float32(v408 - v338)
-				v410 := float32(v338 + v408)
-				v411 := float32(v409 + float32(0.5))
-				v412 := float32(32)
-				if v411 < float32(32) {
-					v412 = v411
-				}
-				v413 := int32(math.MinInt32)
-				if v412 >= -1<<31 && v412 < 1<<31 {
-					v413 = int32(v412)
-				}
-				v414 := float32(v410 + float32(0.5))
-				v415 := float32(32)
-				if v414 < float32(32) {
-					v415 = v414
-				}
-				v416 := int32(math.MinInt32)
-				if v415 >= -1<<31 && v415 < 1<<31 {
-					v416 = int32(v415)
-				}
-				v417 := int32(0)
-				if v413 > int32(0) {
-					v417 = v413
-				}
-				v418 := int32(-1) << uint32(v417)
-				v419 := int32(0)
-				if v416 > int32(0) {
-					v419 = v416
-				}
-				v420 := int32(-1) << uint32(v419)
-				v421 := v420 ^ int32(-1)
-				v422 := v418 & v421
-				v423 := v351 & v422
-				v424 := int32(0)
+				v278 := v277
 				if v75 {
-					v424 = v369
+					v278 = v264
 				}
-				v425 := v424
+				v279 := v278
 				if v76 {
-					v425 = v387
+					v279 = v275
 				}
-				v426 := v425
-				if v77 {
-					v426 = v405
-				}
-				v427 := v426
-				if v78 {
-					v427 = v423
-				}
-				v428 := int32(uint32(v427) >> uint32(v79))
-				v429 := v428 & int32(1)
-				v430 := v429 == int32(0)
-				v431 := !v430
-				var v432 int32
-				var v433 float32
-				var v434 float32
-				var v435 float32
-				var v436 int32
-				var v437 float32
-				var v438 float32
-				var v439 float32
-				var v440 int32
-				var v441 float32
-				var v442 float32
-				var v443 float32
-				var v444 int32
-				var v445 float32
-				var v446 float32
-				var v447 float32
-				var v448 int32
-				var v449 float32
-				var v450 float32
-				var v451 float32
-				var v452 int32
-				var v453 float32
-				var v454 float32
-				var v455 float32
-				var v456 int32
-				var v457 float32
-				var v458 float32
-				var v459 float32
-				var v460 int32
-				var v461 float32
-				var v462 float32
-				var v463 float32
-				var v464 int32
-				var v465 float32
-				var v466 float32
-				var v467 float32
-				var v468 int32
-				var v469 float32
-				var v470 float32
-				var v471 float32
+				v280 := int32(uint32(v279) >> uint32(v77))
+				v281 := v280 & int32(1)
+				v282 := v281 == int32(0)
+				v283 := !v282
+				var v284 int32
+				var v285 int32
+				var v286 int32
+				var v287 int32
+				var v288 int32
+				var v289 int32
+				var v290 int32
+				var v291 int32
+				var v292 int32
+				var v293 int32
 				{
-					if !v431 {
-						v432, v433, v434, v435, v436, v437, v438, v439, v440, v441, v442, v443, v444, v445, v446, v447, v448, v449, v450, v451, v452, v453, v454, v455, v456, v457, v458, v459, v460, v461, v462, v463, v464, v465, v466, v467, v468, v469, v470, v471 = v216, v217, v218, v219, v220, v221, v222, v223, v224, v225, v226, v227, v228, v229, v230, v231, v232, v233, v234, v235, v236, v237, v238, v239, v240, v241, v242, v243, v244, v245, v246, v247, v248, v249, v250, v251, v252, v253, v254, v255
+					if v283 {
+						v294 := &s568[uint32(v178)]
+						v295 := *(*int32)(unsafe.Pointer(&v294[0]))
+						v296 := v295 << uint32(8)
+						v297 := v105 | v296
+						v284, v285, v286, v287, v288, v289, v290, v291, v292, v293 = v297, v153, v154, v155, v156, v157, v158, v159, v160, v161
 						goto l6
 					}
-					v472 := &s552[uint32(v301)]
-					v473 := *(*int32)(unsafe.Pointer(&v472[0]))
-					v474 := &s136[uint32(v473)]
-					v475 := *(*float32)(unsafe.Pointer(&v474[2]))
-					v476 := &s0[uint32(v168)]
-					v477 := float32(v475 - v23)
-					v478 := float32(v305 * v477)
-					v479 := float32(v478 * v478)
-					v480 := *(*int32)(unsafe.Pointer(&v476[0]))
-					v481 := v480 == int32(0)
-					v482 := *(*float32)(unsafe.Pointer(&v476[6]))
-					v483 := *(*float32)(unsafe.Pointer(&v476[7]))
-					var v484 float32
-					{
-						if v481 {
-							v485 := float32(v479 * float32(0.1))
-							v486 := float32(v482 * v485)
-							v487 := float32(v483 + v486)
-							v484 = v487
-							goto l7
-						}
-						v488 := float32(v482 * float32(0.1))
-						v489 := float32(v483 + v488)
-						v490 := float32(v479 * v489)
-						v484 = v490
-						goto l7
-					}
-				l7:
-					v491 := v473 << uint32(8)
-					v492 := v168 | v491
-					v493 := float32(v80 * v304)
-					v494 := float32(v493 * v493)
-					v495 := float32(1)
-					if v494 < float32(1) {
-						v495 = v494
-					}
-					v496 := float32(v495 * v495)
-					v497 := float32(v495 * float32(0.16697736))
-					v498 := float32(v497 + float32(1))
-					v499 := float32(v495 * float32(0.10240416))
-					v500 := float32(v499 + float32(0.06734263))
-					v501 := float32(v495 * float32(0.1957672))
-					v502 := float32(v501 - float32(0.13733865))
-					v503 := float32(v496 * v502)
-					v504 := float32(v500 + v503)
-					v505 := float32(v496 * v504)
-					v506 := float32(v498 + v505)
-					v507 := float32(v304 * v506)
-					v432, v433, v434, v435, v436, v437, v438, v439, v440, v441, v442, v443, v444, v445, v446, v447, v448, v449, v450, v451, v452, v453, v454, v455, v456, v457, v458, v459, v460, v461, v462, v463, v464, v465, v466, v467, v468, v469, v470, v471 = v492, v507, v475, v484, v216, v217, v218, v219, v220, v221, v222, v223, v224, v225, v226, v227, v228, v229, v230, v231, v232, v233, v234, v235, v236, v237, v238, v239, v240, v241, v242, v243, v244, v245, v246, v247, v248, v249, v250, v251
+					v284, v285, v286, v287, v288, v289, v290, v291, v292, v293 = v153, v154, v155, v156, v157, v158, v159, v160, v161, v162
 					goto l6
 				}
 			l6:
-				v508 := v256 + int32(1)
-				v216, v217, v218, v219, v220, v221, v222, v223, v224, v225, v226, v227, v228, v229, v230, v231, v232, v233, v234, v235, v236, v237, v238, v239, v240, v241, v242, v243, v244, v245, v246, v247, v248, v249, v250, v251, v252, v253, v254, v255, v256 = v432, v433, v434, v435, v436, v437, v438, v439, v440, v441, v442, v443, v444, v445, v446, v447, v448, v449, v450, v451, v452, v453, v454, v455, v456, v457, v458, v459, v460, v461, v462, v463, v464, v465, v466, v467, v468, v469, v470, v471, v508
+				v298 := v163 + int32(1)
+				v153, v154, v155, v156, v157, v158, v159, v160, v161, v162, v163 = v284, v285, v286, v287, v288, v289, v290, v291, v292, v293, v298
 				goto l4
 			}
 		l5:
-			v509 := v121 + int32(1)
-			v81, v82, v83, v84, v85, v86, v87, v88, v89, v90, v91, v92, v93, v94, v95, v96, v97, v98, v99, v100, v101, v102, v103, v104, v105, v106, v107, v108, v109, v110, v111, v112, v113, v114, v115, v116, v117, v118, v119, v120, v121 = v257, v258, v259, v260, v261, v262, v263, v264, v265, v266, v267, v268, v269, v270, v271, v272, v273, v274, v275, v276, v277, v278, v279, v280, v281, v282, v283, v284, v285, v286, v287, v288, v289, v290, v291, v292, v293, v294, v295, v296, v509
+			v299 := v88 + int32(1)
+			v78, v79, v80, v81, v82, v83, v84, v85, v86, v87, v88 = v164, v165, v166, v167, v168, v169, v170, v171, v172, v173, v299
 			goto l1
 		}
 	l2:
-		var v510 float32
+		v300 := int32(0)
+		if v89 > int32(0) {
+			v300 = v89
+		}
+		v301 := v300 >> uint32(8)
+		v302 := &s136[uint32(v301)]
+		v303 := *(*float32)(unsafe.Pointer(&v302[1]))
+		v304 := *(*float32)(unsafe.Pointer(&v302[2]))
+		v305 := v300 & int32(255)
+		v306 := &s0[uint32(v305)]
+		v307 := float32(v304 - v25)
+		v308 := float32(v307 / v303)
+		v309 := float32(v308 * v308)
+		v310 := *(*int32)(unsafe.Pointer(&v306[0]))
+		v311 := v310 == int32(0)
+		v312 := *(*float32)(unsafe.Pointer(&v306[6]))
+		v313 := *(*float32)(unsafe.Pointer(&v306[7]))
+		var v314 float32
 		{
-			if v7 {
-				v510 = v8
+			if v311 {
+				v315 := float32(v309 * float32(0.1))
+				v316 := float32(v312 * v315)
+				v317 := float32(v313 + v316)
+				v314 = v317
+				goto l7
+			}
+			v318 := float32(v312 * float32(0.1))
+			v319 := float32(v313 + v318)
+			v320 := float32(v309 * v319)
+			v314 = v320
+			goto l7
+		}
+	l7:
+		v321 := int32(0)
+		if v90 > int32(0) {
+			v321 = v90
+		}
+		v322 := v321 >> uint32(8)
+		v323 := &s136[uint32(v322)]
+		v324 := *(*float32)(unsafe.Pointer(&v323[1]))
+		v325 := *(*float32)(unsafe.Pointer(&v323[2]))
+		v326 := v321 & int32(255)
+		v327 := &s0[uint32(v326)]
+		v328 := float32(v325 - v25)
+		v329 := float32(v328 / v324)
+		v330 := float32(v329 * v329)
+		v331 := *(*int32)(unsafe.Pointer(&v327[0]))
+		v332 := v331 == int32(0)
+		v333 := *(*float32)(unsafe.Pointer(&v327[6]))
+		v334 := *(*float32)(unsafe.Pointer(&v327[7]))
+		var v335 float32
+		{
+			if v332 {
+				v336 := float32(v330 * float32(0.1))
+				v337 := float32(v333 * v336)
+				v338 := float32(v334 + v337)
+				v335 = v338
 				goto l8
 			}
-			v511 := float32(v70 / v6)
-			v512 := float64(v511)
-			v513 := float64(math.Abs(float64(v512)))
-			v514 := float32(v513)
-			v510 = v514
+			v339 := float32(v333 * float32(0.1))
+			v340 := float32(v334 + v339)
+			v341 := float32(v330 * v340)
+			v335 = v341
 			goto l8
 		}
 	l8:
-		v515 := float32(v24 * v510)
-		v516 := float32(v515 * v515)
-		v517 := float32(v516 * float32(0.3))
-		v518 := float32(v123 - v127)
-		v519 := float32(float32(1) / v518)
-		v520 := float32(v124 - v128)
-		v521 := float32(v519 * v520)
-		v522 := float32(v521 * v521)
-		v523 := float32(v522 + float32(1))
-		v524 := float32(v517 * v523)
-		v525 := v126 & int32(255)
-		v526 := int32(0) <= v130
-		v527 := v130 & int32(255)
-		v528 := v525 == v527
-		v529 := !v528
-		v530 := v526 && v529
-		v531 := float32(v132 - v128)
-		v532 := float32(v131 - v127)
-		v533 := float32(v521 * v532)
-		v534 := float32(v531 - v533)
-		v535 := float32(v534 * v534)
-		v536 := float32(v127 - v131)
-		v537 := float32(v519 * v536)
-		v538 := float32(v125 * v537)
-		v539 := float32(v537 * v538)
-		v540 := float32(v537 + float32(1))
-		v541 := float32(v540 * v540)
-		v542 := float32(v129 * v541)
-		v543 := float32(v539 + v542)
-		v544 := float32(v536 * v536)
-		v545 := float32(v524 * v544)
-		v546 := float32(v543 + v545)
-		v547 := float32(v133 + v546)
-		v548 := float32(v547 * float32(16))
-		v549 := v535 <= v548
-		v550 := v530 && v549
-		v551 := int32(2)
-		if v550 {
-			v551 = int32(3)
+		v342 := int32(0)
+		if v91 > int32(0) {
+			v342 = v91
 		}
-		v552 := int32(-1)
-		if v550 {
-			v552 = v130
-		}
-		v553 := v525
-		if v550 {
-			v553 = v527
-		}
-		v554 := int32(0) <= v134
-		v555 := v134 & int32(255)
-		v556 := v553 == v555
-		v557 := !v556
-		v558 := v554 && v557
-		v559 := float32(v136 - v128)
-		v560 := float32(v135 - v127)
-		v561 := float32(v521 * v560)
-		v562 := float32(v559 - v561)
-		v563 := float32(v562 * v562)
-		v564 := float32(v127 - v135)
-		v565 := float32(v519 * v564)
-		v566 := float32(v125 * v565)
-		v567 := float32(v565 * v566)
-		v568 := float32(v565 + float32(1))
-		v569 := float32(v568 * v568)
-		v570 := float32(v129 * v569)
-		v571 := float32(v567 + v570)
-		v572 := float32(v564 * v564)
-		v573 := float32(v524 * v572)
-		v574 := float32(v571 + v573)
-		v575 := float32(v137 + v574)
-		v576 := float32(v575 * float32(16))
-		v577 := v563 <= v576
-		v578 := v558 && v577
-		v579 := v551 == int32(2)
-		v580 := v552
-		if v579 {
-			v580 = v134
-		}
-		v581 := v551 + int32(1)
-		v582 := v551
-		if v578 {
-			v582 = v581
-		}
-		v583 := v552
-		if v578 {
-			v583 = v580
-		}
-		v584 := v553
-		if v578 {
-			v584 = v555
-		}
-		v585 := int32(0) <= v138
-		v586 := v138 & int32(255)
-		v587 := v584 == v586
-		v588 := !v587
-		v589 := v585 && v588
-		v590 := float32(v140 - v128)
-		v591 := float32(v139 - v127)
-		v592 := float32(v521 * v591)
-		v593 := float32(v590 - v592)
-		v594 := float32(v593 * v593)
-		v595 := float32(v127 - v139)
-		v596 := float32(v519 * v595)
-		v597 := float32(v125 * v596)
-		v598 := float32(v596 * v597)
-		v599 := float32(v596 + float32(1))
-		v600 := float32(v599 * v599)
-		v601 := float32(v129 * v600)
-		v602 := float32(v598 + v601)
-		v603 := float32(v595 * v595)
-		v604 := float32(v524 * v603)
-		v605 := float32(v602 + v604)
-		v606 := float32(v141 + v605)
-		v607 := float32(v606 * float32(16))
-		v608 := v594 <= v607
-		v609 := v589 && v608
-		v610 := v582 == int32(2)
-		v611 := v583
-		if v610 {
-			v611 = v138
-		}
-		v612 := v582 + int32(1)
-		v613 := v582
-		if v609 {
-			v613 = v612
-		}
-		v614 := v583
-		if v609 {
-			v614 = v611
-		}
-		v615 := v584
-		if v609 {
-			v615 = v586
-		}
-		v616 := int32(0) <= v142
-		v617 := v142 & int32(255)
-		v618 := v615 == v617
-		v619 := !v618
-		v620 := v616 && v619
-		v621 := float32(v144 - v128)
-		v622 := float32(v143 - v127)
-		v623 := float32(v521 * v622)
-		v624 := float32(v621 - v623)
-		v625 := float32(v624 * v624)
-		v626 := float32(v127 - v143)
-		v627 := float32(v519 * v626)
-		v628 := float32(v125 * v627)
-		v629 := float32(v627 * v628)
-		v630 := float32(v627 + float32(1))
-		v631 := float32(v630 * v630)
-		v632 := float32(v129 * v631)
-		v633 := float32(v629 + v632)
-		v634 := float32(v626 * v626)
-		v635 := float32(v524 * v634)
-		v636 := float32(v633 + v635)
-		v637 := float32(v145 + v636)
-		v638 := float32(v637 * float32(16))
-		v639 := v625 <= v638
-		v640 := v620 && v639
-		v641 := v613 == int32(2)
-		v642 := v614
-		if v641 {
-			v642 = v142
-		}
-		v643 := v613 + int32(1)
-		v644 := v613
-		if v640 {
-			v644 = v643
-		}
-		v645 := v614
-		if v640 {
-			v645 = v642
-		}
-		v646 := v615
-		if v640 {
-			v646 = v617
-		}
-		v647 := int32(0) <= v146
-		v648 := v146 & int32(255)
-		v649 := v646 == v648
-		v650 := !v649
-		v651 := v647 && v650
-		v652 := float32(v148 - v128)
-		v653 := float32(v147 - v127)
-		v654 := float32(v521 * v653)
-		v655 := float32(v652 - v654)
-		v656 := float32(v655 * v655)
-		v657 := float32(v127 - v147)
-		v658 := float32(v519 * v657)
-		v659 := float32(v125 * v658)
-		v660 := float32(v658 * v659)
-		v661 := float32(v658 + float32(1))
-		v662 := float32(v661 * v661)
-		v663 := float32(v129 * v662)
-		v664 := float32(v660 + v663)
-		v665 := float32(v657 * v657)
-		v666 := float32(v524 * v665)
-		v667 := float32(v664 + v666)
-		v668 := float32(v149 + v667)
-		v669 := float32(v668 * float32(16))
-		v670 := v656 <= v669
-		v671 := v651 && v670
-		v672 := v644 == int32(2)
-		v673 := v645
-		if v672 {
-			v673 = v146
-		}
-		v674 := v644 + int32(1)
-		v675 := v644
-		if v671 {
-			v675 = v674
-		}
-		v676 := v645
-		if v671 {
-			v676 = v673
-		}
-		v677 := v646
-		if v671 {
-			v677 = v648
-		}
-		v678 := int32(0) <= v150
-		v679 := v150 & int32(255)
-		v680 := v677 == v679
-		v681 := !v680
-		v682 := v678 && v681
-		v683 := float32(v152 - v128)
-		v684 := float32(v151 - v127)
-		v685 := float32(v521 * v684)
-		v686 := float32(v683 - v685)
-		v687 := float32(v686 * v686)
-		v688 := float32(v127 - v151)
-		v689 := float32(v519 * v688)
-		v690 := float32(v125 * v689)
-		v691 := float32(v689 * v690)
-		v692 := float32(v689 + float32(1))
-		v693 := float32(v692 * v692)
-		v694 := float32(v129 * v693)
-		v695 := float32(v691 + v694)
-		v696 := float32(v688 * v688)
-		v697 := float32(v524 * v696)
-		v698 := float32(v695 + v697)
-		v699 := float32(v153 + v698)
-		v700 := float32(v699 * float32(16))
-		v701 := v687 <= v700
-		v702 := v682 && v701
-		v703 := v675 == int32(2)
-		v704 := v676
-		if v703 {
-			v704 = v150
-		}
-		v705 := v675 + int32(1)
-		v706 := v675
-		if v702 {
-			v706 = v705
-		}
-		v707 := v676
-		if v702 {
-			v707 = v704
-		}
-		v708 := v677
-		if v702 {
-			v708 = v679
-		}
-		v709 := int32(0) <= v154
-		v710 := v154 & int32(255)
-		v711 := v708 == v710
-		v712 := !v711
-		v713 := v709 && v712
-		v714 := float32(v156 - v128)
-		v715 := float32(v155 - v127)
-		v716 := float32(v521 * v715)
-		v717 := float32(v714 - v716)
-		v718 := float32(v717 * v717)
-		v719 := float32(v127 - v155)
-		v720 := float32(v519 * v719)
-		v721 := float32(v125 * v720)
-		v722 := float32(v720 * v721)
-		v723 := float32(v720 + float32(1))
-		v724 := float32(v723 * v723)
-		v725 := float32(v129 * v724)
-		v726 := float32(v722 + v725)
-		v727 := float32(v719 * v719)
-		v728 := float32(v524 * v727)
-		v729 := float32(v726 + v728)
-		v730 := float32(v157 + v729)
-		v731 := float32(v730 * float32(16))
-		v732 := v718 <= v731
-		v733 := v713 && v732
-		v734 := v706 == int32(2)
-		v735 := v707
-		if v734 {
-			v735 = v154
-		}
-		v736 := v706 + int32(1)
-		v737 := v706
-		if v733 {
-			v737 = v736
-		}
-		v738 := v707
-		if v733 {
-			v738 = v735
-		}
-		v739 := v708
-		if v733 {
-			v739 = v710
-		}
-		v740 := int32(0) <= v158
-		v741 := v158 & int32(255)
-		v742 := v739 == v741
-		v743 := !v742
-		v744 := v740 && v743
-		v745 := float32(v160 - v128)
-		v746 := float32(v159 - v127)
-		v747 := float32(v521 * v746)
-		v748 := float32(v745 - v747)
-		v749 := float32(v748 * v748)
-		v750 := float32(v127 - v159)
-		v751 := float32(v519 * v750)
-		v752 := float32(v125 * v751)
-		v753 := float32(v751 * v752)
-		v754 := float32(v751 + float32(1))
-		v755 := float32(v754 * v754)
-		v756 := float32(v129 * v755)
-		v757 := float32(v753 + v756)
-		v758 := float32(v750 * v750)
-		v759 := float32(v524 * v758)
-		v760 := float32(v757 + v759)
-		v761 := float32(v161 + v760)
-		v762 := float32(v761 * float32(16))
-		v763 := v749 <= v762
-		v764 := v744 && v763
-		v765 := v737 == int32(2)
-		v766 := v738
-		if v765 {
-			v766 = v158
-		}
-		v767 := v737 + int32(1)
-		v768 := v737
-		if v764 {
-			v768 = v767
-		}
-		v769 := v738
-		if v764 {
-			v769 = v766
-		}
-		v770 := float32(v127 * v521)
-		v771 := float32(v128 - v770)
-		v772 := float32(v771 - v23)
-		v773 := float32(math.Abs(float64(v772)))
-		v774 := float32(v773 - v25)
-		v775 := float32(0)
-		if v774 > float32(0) {
-			v775 = v774
-		}
-		v776 := v122 & int32(255)
-		v777 := v525 == v776
-		v778 := !v777
-		v779 := v127 < v123
-		v780 := v778 && v779
-		v781 := float32(v775 * v775)
-		v782 := float32(v127 * v519)
-		v783 := float32(v125 * v782)
-		v784 := float32(v782 * v783)
-		v785 := float32(v782 + float32(1))
-		v786 := float32(v785 * v785)
-		v787 := float32(v129 * v786)
-		v788 := float32(v784 + v787)
-		v789 := float32(v127 * v127)
-		v790 := float32(v524 * v789)
-		v791 := float32(v788 + v790)
-		v792 := float32(v791 * float32(16))
-		v793 := v781 <= v792
-		v794 := v780 && v793
-		v795 := int32(0)
-		if v794 {
-			v795 = v768
-		}
-		v796 := int32(0) < v795
-		v797 := int32(0)
-		if v795 > int32(0) {
-			v797 = v795
-		}
-		v798 := int32(0)
-		if v796 {
-			v798 = v122
-		}
-		v799 := int32(0)
-		if v796 {
-			v799 = v126
-		}
-		v800 := int32(0)
-		if v796 {
-			v800 = v769
-		}
-		v801 := float32(0)
-		if v796 {
-			v801 = v521
-		}
-		v802 := v797 < int32(9)
-		v803 := v527 == v555
-		v804 := !v803
-		v805 := v554 && v804
-		v806 := float32(v136 - v132)
-		v807 := float32(v135 - v131)
-		v808 := float32(v131 - v135)
-		v809 := float32(v808 * v808)
-		v810 := float32(v140 - v132)
-		v811 := float32(v139 - v131)
-		v812 := float32(v131 - v139)
-		v813 := float32(v812 * v812)
-		v814 := float32(v144 - v132)
-		v815 := float32(v143 - v131)
-		v816 := float32(v131 - v143)
-		v817 := float32(v816 * v816)
-		v818 := float32(v148 - v132)
-		v819 := float32(v147 - v131)
-		v820 := float32(v131 - v147)
-		v821 := float32(v820 * v820)
-		v822 := float32(v152 - v132)
-		v823 := float32(v151 - v131)
-		v824 := float32(v131 - v151)
-		v825 := float32(v824 * v824)
-		v826 := float32(v156 - v132)
-		v827 := float32(v155 - v131)
-		v828 := float32(v131 - v155)
-		v829 := float32(v828 * v828)
-		v830 := float32(v160 - v132)
-		v831 := float32(v159 - v131)
-		v832 := float32(v131 - v159)
-		v833 := float32(v832 * v832)
-		v834 := float32(v131 * v131)
-		var v835 int32
-		var v836 int32
-		var v837 int32
-		var v838 int32
-		var v839 float32
+		v343 := v342 >> uint32(8)
+		v344 := &s136[uint32(v343)]
+		v345 := *(*float32)(unsafe.Pointer(&v344[1]))
+		v346 := *(*float32)(unsafe.Pointer(&v344[2]))
+		v347 := v342 & int32(255)
+		v348 := &s0[uint32(v347)]
+		v349 := float32(v346 - v25)
+		v350 := float32(v349 / v345)
+		v351 := float32(v350 * v350)
+		v352 := *(*int32)(unsafe.Pointer(&v348[0]))
+		v353 := v352 == int32(0)
+		v354 := *(*float32)(unsafe.Pointer(&v348[6]))
+		v355 := *(*float32)(unsafe.Pointer(&v348[7]))
+		var v356 float32
 		{
-			if v802 {
-				v840 := float32(v123 - v131)
-				v841 := float32(float32(1) / v840)
-				v842 := float32(v124 - v132)
-				v843 := float32(v841 * v842)
-				v844 := float32(v843 * v843)
-				v845 := float32(v844 + float32(1))
-				v846 := float32(v517 * v845)
-				v847 := float32(v843 * v807)
-				v848 := float32(v806 - v847)
-				v849 := float32(v848 * v848)
-				v850 := float32(v841 * v808)
-				v851 := float32(v125 * v850)
-				v852 := float32(v850 * v851)
-				v853 := float32(v850 + float32(1))
-				v854 := float32(v853 * v853)
-				v855 := float32(v133 * v854)
-				v856 := float32(v852 + v855)
-				v857 := float32(v846 * v809)
-				v858 := float32(v856 + v857)
-				v859 := float32(v137 + v858)
-				v860 := float32(v859 * float32(16))
-				v861 := v849 <= v860
-				v862 := v805 && v861
-				v863 := int32(2)
-				if v862 {
-					v863 = int32(3)
-				}
-				v864 := int32(-1)
-				if v862 {
-					v864 = v134
-				}
-				v865 := v527
-				if v862 {
-					v865 = v555
-				}
-				v866 := v586 == v865
-				v867 := !v866
-				v868 := v585 && v867
-				v869 := float32(v843 * v811)
-				v870 := float32(v810 - v869)
-				v871 := float32(v870 * v870)
-				v872 := float32(v841 * v812)
-				v873 := float32(v125 * v872)
-				v874 := float32(v872 * v873)
-				v875 := float32(v872 + float32(1))
-				v876 := float32(v875 * v875)
-				v877 := float32(v133 * v876)
-				v878 := float32(v874 + v877)
-				v879 := float32(v846 * v813)
-				v880 := float32(v878 + v879)
-				v881 := float32(v141 + v880)
-				v882 := float32(v881 * float32(16))
-				v883 := v871 <= v882
-				v884 := v868 && v883
-				v885 := v863 == int32(2)
-				v886 := v864
-				if v885 {
-					v886 = v138
-				}
-				v887 := v863 + int32(1)
-				v888 := v863
-				if v884 {
-					v888 = v887
-				}
-				v889 := v864
-				if v884 {
-					v889 = v886
-				}
-				v890 := v865
-				if v884 {
-					v890 = v586
-				}
-				v891 := v617 == v890
-				v892 := !v891
-				v893 := v616 && v892
-				v894 := float32(v843 * v815)
-				v895 := float32(v814 - v894)
-				v896 := float32(v895 * v895)
-				v897 := float32(v841 * v816)
-				v898 := float32(v125 * v897)
-				v899 := float32(v897 * v898)
-				v900 := float32(v897 + float32(1))
-				v901 := float32(v900 * v900)
-				v902 := float32(v133 * v901)
-				v903 := float32(v899 + v902)
-				v904 := float32(v846 * v817)
-				v905 := float32(v903 + v904)
-				v906 := float32(v145 + v905)
-				v907 := float32(v906 * float32(16))
-				v908 := v896 <= v907
-				v909 := v893 && v908
-				v910 := v888 == int32(2)
-				v911 := v889
-				if v910 {
-					v911 = v142
-				}
-				v912 := v888 + int32(1)
-				v913 := v888
-				if v909 {
-					v913 = v912
-				}
-				v914 := v889
-				if v909 {
-					v914 = v911
-				}
-				v915 := v890
-				if v909 {
-					v915 = v617
-				}
-				v916 := v648 == v915
-				v917 := !v916
-				v918 := v647 && v917
-				v919 := float32(v843 * v819)
-				v920 := float32(v818 - v919)
-				v921 := float32(v920 * v920)
-				v922 := float32(v841 * v820)
-				v923 := float32(v125 * v922)
-				v924 := float32(v922 * v923)
-				v925 := float32(v922 + float32(1))
-				v926 := float32(v925 * v925)
-				v927 := float32(v133 * v926)
-				v928 := float32(v924 + v927)
-				v929 := float32(v846 * v821)
-				v930 := float32(v928 + v929)
-				v931 := float32(v149 + v930)
-				v932 := float32(v931 * float32(16))
-				v933 := v921 <= v932
-				v934 := v918 && v933
-				v935 := v913 == int32(2)
-				v936 := v914
-				if v935 {
-					v936 = v146
-				}
-				v937 := v913 + int32(1)
-				v938 := v913
-				if v934 {
-					v938 = v937
-				}
-				v939 := v914
-				if v934 {
-					v939 = v936
-				}
-				v940 := v915
-				if v934 {
-					v940 = v648
-				}
-				v941 := v679 == v940
-				v942 := !v941
-				v943 := v678 && v942
-				v944 := float32(v843 * v823)
-				v945 := float32(v822 - v944)
-				v946 := float32(v945 * v945)
-				v947 := float32(v841 * v824)
-				v948 := float32(v125 * v947)
-				v949 := float32(v947 * v948)
-				v950 := float32(v947 + float32(1))
-				v951 := float32(v950 * v950)
-				v952 := float32(v133 * v951)
-				v953 := float32(v949 + v952)
-				v954 := float32(v846 * v825)
-				v955 := float32(v953 + v954)
-				v956 := float32(v153 + v955)
-				v957 := float32(v956 * float32(16))
-				v958 := v946 <= v957
-				v959 := v943 && v958
-				v960 := v938 == int32(2)
-				v961 := v939
-				if v960 {
-					v961 = v150
-				}
-				v962 := v938 + int32(1)
-				v963 := v938
-				if v959 {
-					v963 = v962
-				}
-				v964 := v939
-				if v959 {
-					v964 = v961
-				}
-				v965 := v940
-				if v959 {
-					v965 = v679
-				}
-				v966 := v710 == v965
-				v967 := !v966
-				v968 := v709 && v967
-				v969 := float32(v843 * v827)
-				v970 := float32(v826 - v969)
-				v971 := float32(v970 * v970)
-				v972 := float32(v841 * v828)
-				v973 := float32(v125 * v972)
-				v974 := float32(v972 * v973)
-				v975 := float32(v972 + float32(1))
-				v976 := float32(v975 * v975)
-				v977 := float32(v133 * v976)
-				v978 := float32(v974 + v977)
-				v979 := float32(v846 * v829)
-				v980 := float32(v978 + v979)
-				v981 := float32(v157 + v980)
-				v982 := float32(v981 * float32(16))
-				v983 := v971 <= v982
-				v984 := v968 && v983
-				v985 := v963 == int32(2)
-				v986 := v964
-				if v985 {
-					v986 = v154
-				}
-				v987 := v963 + int32(1)
-				v988 := v963
-				if v984 {
-					v988 = v987
-				}
-				v989 := v964
-				if v984 {
-					v989 = v986
-				}
-				v990 := v965
-				if v984 {
-					v990 = v710
-				}
-				v991 := v741 == v990
-				v992 := !v991
-				v993 := v740 && v992
-				v994 := float32(v843 * v831)
-				v995 := float32(v830 - v994)
-				v996 := float32(v995 * v995)
-				v997 := float32(v841 * v832)
-				v998 := float32(v125 * v997)
-				v999 := float32(v997 * v998)
-				v1000 := float32(v997 + float32(1))
-				v1001 := float32(v1000 * v1000)
-				v1002 := float32(v133 * v1001)
-				v1003 := float32(v999 + v1002)
-				v1004 := float32(v846 * v833)
-				v1005 := float32(v1003 + v1004)
-				v1006 := float32(v161 + v1005)
-				v1007 := float32(v1006 * float32(16))
-				v1008 := v996 <= v1007
-				v1009 := v993 && v1008
-				v1010 := v988 == int32(2)
-				v1011 := v989
-				if v1010 {
-					v1011 = v158
-				}
-				v1012 := v988 + int32(1)
-				v1013 := v988
-				if v1009 {
-					v1013 = v1012
-				}
-				v1014 := v989
-				if v1009 {
-					v1014 = v1011
-				}
-				v1015 := float32(v131 * v843)
-				v1016 := float32(v132 - v1015)
-				v1017 := float32(v1016 - v23)
-				v1018 := float32(math.Abs(float64(v1017)))
-				v1019 := float32(v1018 - v25)
-				v1020 := float32(0)
-				if v1019 > float32(0) {
-					v1020 = v1019
-				}
-				v1021 := v527 == v776
-				v1022 := !v1021
-				v1023 := v131 < v123
-				v1024 := v1022 && v1023
-				v1025 := float32(v1020 * v1020)
-				v1026 := float32(v131 * v841)
-				v1027 := float32(v125 * v1026)
-				v1028 := float32(v1026 * v1027)
-				v1029 := float32(v1026 + float32(1))
-				v1030 := float32(v1029 * v1029)
-				v1031 := float32(v133 * v1030)
-				v1032 := float32(v1028 + v1031)
-				v1033 := float32(v846 * v834)
-				v1034 := float32(v1032 + v1033)
-				v1035 := float32(v1034 * float32(16))
-				v1036 := v1025 <= v1035
-				v1037 := v1024 && v1036
-				v1038 := int32(0)
-				if v1037 {
-					v1038 = v1013
-				}
-				v1039 := v797 < v1038
-				v1040 := v797
-				if v1038 > v797 {
-					v1040 = v1038
-				}
-				v1041 := v798
-				if v1039 {
-					v1041 = v122
-				}
-				v1042 := v799
-				if v1039 {
-					v1042 = v130
-				}
-				v1043 := v800
-				if v1039 {
-					v1043 = v1014
-				}
-				v1044 := v801
-				if v1039 {
-					v1044 = v843
-				}
-				v835, v836, v837, v838, v839 = v1040, v1041, v1042, v1043, v1044
+			if v353 {
+				v357 := float32(v351 * float32(0.1))
+				v358 := float32(v354 * v357)
+				v359 := float32(v355 + v358)
+				v356 = v359
 				goto l9
 			}
-			v835, v836, v837, v838, v839 = v797, v798, v799, v800, v801
+			v360 := float32(v354 * float32(0.1))
+			v361 := float32(v355 + v360)
+			v362 := float32(v351 * v361)
+			v356 = v362
 			goto l9
 		}
 	l9:
-		v1045 := v835 < int32(8)
-		v1046 := v555 == v586
-		v1047 := !v1046
-		v1048 := v585 && v1047
-		v1049 := float32(v140 - v136)
-		v1050 := float32(v139 - v135)
-		v1051 := float32(v135 - v139)
-		v1052 := float32(v1051 * v1051)
-		v1053 := float32(v144 - v136)
-		v1054 := float32(v143 - v135)
-		v1055 := float32(v135 - v143)
-		v1056 := float32(v1055 * v1055)
-		v1057 := float32(v148 - v136)
-		v1058 := float32(v147 - v135)
-		v1059 := float32(v135 - v147)
-		v1060 := float32(v1059 * v1059)
-		v1061 := float32(v152 - v136)
-		v1062 := float32(v151 - v135)
-		v1063 := float32(v135 - v151)
-		v1064 := float32(v1063 * v1063)
-		v1065 := float32(v156 - v136)
-		v1066 := float32(v155 - v135)
-		v1067 := float32(v135 - v155)
-		v1068 := float32(v1067 * v1067)
-		v1069 := float32(v160 - v136)
-		v1070 := float32(v159 - v135)
-		v1071 := float32(v135 - v159)
-		v1072 := float32(v1071 * v1071)
-		v1073 := float32(v135 * v135)
-		var v1074 int32
-		var v1075 int32
-		var v1076 int32
-		var v1077 int32
-		var v1078 float32
+		v363 := int32(0)
+		if v92 > int32(0) {
+			v363 = v92
+		}
+		v364 := v363 >> uint32(8)
+		v365 := &s136[uint32(v364)]
+		v366 := *(*float32)(unsafe.Pointer(&v365[1]))
+		v367 := *(*float32)(unsafe.Pointer(&v365[2]))
+		v368 := v363 & int32(255)
+		v369 := &s0[uint32(v368)]
+		v370 := float32(v367 - v25)
+		v371 := float32(v370 / v366)
+		v372 := float32(v371 * v371)
+		v373 := *(*int32)(unsafe.Pointer(&v369[0]))
+		v374 := v373 == int32(0)
+		v375 := *(*float32)(unsafe.Pointer(&v369[6]))
+		v376 := *(*float32)(unsafe.Pointer(&v369[7]))
+		var v377 float32
 		{
-			if v1045 {
-				v1079 := float32(v123 - v135)
-				v1080 := float32(float32(1) / v1079)
-				v1081 := float32(v124 - v136)
-				v1082 := float32(v1080 * v1081)
-				v1083 := float32(v1082 * v1082)
-				v1084 := float32(v1083 + float32(1))
-				v1085 := float32(v517 * v1084)
-				v1086 := float32(v1082 * v1050)
-				v1087 := float32(v1049 - v1086)
-				v1088 := float32(v1087 * v1087)
-				v1089 := float32(v1080 * v1051)
-				v1090 := float32(v125 * v1089)
-				v1091 := float32(v1089 * v1090)
-				v1092 := float32(v1089 + float32(1))
-				v1093 := float32(v1092 * v1092)
-				v1094 := float32(v137 * v1093)
-				v1095 := float32(v1091 + v1094)
-				v1096 := float32(v1085 * v1052)
-				v1097 := float32(v1095 + v1096)
-				v1098 := float32(v141 + v1097)
-				v1099 := float32(v1098 * float32(16))
-				v1100 := v1088 <= v1099
-				v1101 := v1048 && v1100
-				v1102 := int32(2)
-				if v1101 {
-					v1102 = int32(3)
-				}
-				v1103 := int32(-1)
-				if v1101 {
-					v1103 = v138
-				}
-				v1104 := v555
-				if v1101 {
-					v1104 = v586
-				}
-				v1105 := v617 == v1104
-				v1106 := !v1105
-				v1107 := v616 && v1106
-				v1108 := float32(v1082 * v1054)
-				v1109 := float32(v1053 - v1108)
-				v1110 := float32(v1109 * v1109)
-				v1111 := float32(v1080 * v1055)
-				v1112 := float32(v125 * v1111)
-				v1113 := float32(v1111 * v1112)
-				v1114 := float32(v1111 + float32(1))
-				v1115 := float32(v1114 * v1114)
-				v1116 := float32(v137 * v1115)
-				v1117 := float32(v1113 + v1116)
-				v1118 := float32(v1085 * v1056)
-				v1119 := float32(v1117 + v1118)
-				v1120 := float32(v145 + v1119)
-				v1121 := float32(v1120 * float32(16))
-				v1122 := v1110 <= v1121
-				v1123 := v1107 && v1122
-				v1124 := v1102 == int32(2)
-				v1125 := v1103
-				if v1124 {
-					v1125 = v142
-				}
-				v1126 := v1102 + int32(1)
-				v1127 := v1102
-				if v1123 {
-					v1127 = v1126
-				}
-				v1128 := v1103
-				if v1123 {
-					v1128 = v1125
-				}
-				v1129 := v1104
-				if v1123 {
-					v1129 = v617
-				}
-				v1130 := v648 == v1129
-				v1131 := !v1130
-				v1132 := v647 && v1131
-				v1133 := float32(v1082 * v1058)
-				v1134 := float32(v1057 - v1133)
-				v1135 := float32(v1134 * v1134)
-				v1136 := float32(v1080 * v1059)
-				v1137 := float32(v125 * v1136)
-				v1138 := float32(v1136 * v1137)
-				v1139 := float32(v1136 + float32(1))
-				v1140 := float32(v1139 * v1139)
-				v1141 := float32(v137 * v1140)
-				v1142 := float32(v1138 + v1141)
-				v1143 := float32(v1085 * v1060)
-				v1144 := float32(v1142 + v1143)
-				v1145 := float32(v149 + v1144)
-				v1146 := float32(v1145 * float32(16))
-				v1147 := v1135 <= v1146
-				v1148 := v1132 && v1147
-				v1149 := v1127 == int32(2)
-				v1150 := v1128
-				if v1149 {
-					v1150 = v146
-				}
-				v1151 := v1127 + int32(1)
-				v1152 := v1127
-				if v1148 {
-					v1152 = v1151
-				}
-				v1153 := v1128
-				if v1148 {
-					v1153 = v1150
-				}
-				v1154 := v1129
-				if v1148 {
-					v1154 = v648
-				}
-				v1155 := v679 == v1154
-				v1156 := !v1155
-				v1157 := v678 && v1156
-				v1158 := float32(v1082 * v1062)
-				v1159 := float32(v1061 - v1158)
-				v1160 := float32(v1159 * v1159)
-				v1161 := float32(v1080 * v1063)
-				v1162 := float32(v125 * v1161)
-				v1163 := float32(v1161 * v1162)
-				v1164 := float32(v1161 + float32(1))
-				v1165 := float32(v1164 * v1164)
-				v1166 := float32(v137 * v1165)
-				v1167 := float32(v1163 + v1166)
-				v1168 := float32(v1085 * v1064)
-				v1169 := float32(v1167 + v1168)
-				v1170 := float32(v153 + v1169)
-				v1171 := float32(v1170 * float32(16))
-				v1172 := v1160 <= v1171
-				v1173 := v1157 && v1172
-				v1174 := v1152 == int32(2)
-				v1175 := v1153
-				if v1174 {
-					v1175 = v150
-				}
-				v1176 := v1152 + int32(1)
-				v1177 := v1152
-				if v1173 {
-					v1177 = v1176
-				}
-				v1178 := v1153
-				if v1173 {
-					v1178 = v1175
-				}
-				v1179 := v1154
-				if v1173 {
-					v1179 = v679
-				}
-				v1180 := v710 == v1179
-				v1181 := !v1180
-				v1182 := v709 && v1181
-				v1183 := float32(v1082 * v1066)
-				v1184 := float32(v1065 - v1183)
-				v1185 := float32(v1184 * v1184)
-				v1186 := float32(v1080 * v1067)
-				v1187 := float32(v125 * v1186)
-				v1188 := float32(v1186 * v1187)
-				v1189 := float32(v1186 + float32(1))
-				v1190 := float32(v1189 * v1189)
-				v1191 := float32(v137 * v1190)
-				v1192 := float32(v1188 + v1191)
-				v1193 := float32(v1085 * v1068)
-				v1194 := float32(v1192 + v1193)
-				v1195 := float32(v157 + v1194)
-				v1196 := float32(v1195 * float32(16))
-				v1197 := v1185 <= v1196
-				v1198 := v1182 && v1197
-				v1199 := v1177 == int32(2)
-				v1200 := v1178
-				if v1199 {
-					v1200 = v154
-				}
-				v1201 := v1177 + int32(1)
-				v1202 := v1177
-				if v1198 {
-					v1202 = v1201
-				}
-				v1203 := v1178
-				if v1198 {
-					v1203 = v1200
-				}
-				v1204 := v1179
-				if v1198 {
-					v1204 = v710
-				}
-				v1205 := v741 == v1204
-				v1206 := !v1205
-				v1207 := v740 && v1206
-				v1208 := float32(v1082 * v1070)
-				v1209 := float32(v1069 - v1208)
-				v1210 := float32(v1209 * v1209)
-				v1211 := float32(v1080 * v1071)
-				v1212 := float32(v125 * v1211)
-				v1213 := float32(v1211 * v1212)
-				v1214 := float32(v1211 + float32(1))
-				v1215 := float32(v1214 * v1214)
-				v1216 := float32(v137 * v1215)
-				v1217 := float32(v1213 + v1216)
-				v1218 := float32(v1085 * v1072)
-				v1219 := float32(v1217 + v1218)
-				v1220 := float32(v161 + v1219)
-				v1221 := float32(v1220 * float32(16))
-				v1222 := v1210 <= v1221
-				v1223 := v1207 && v1222
-				v1224 := v1202 == int32(2)
-				v1225 := v1203
-				if v1224 {
-					v1225 = v158
-				}
-				v1226 := v1202 + int32(1)
-				v1227 := v1202
-				if v1223 {
-					v1227 = v1226
-				}
-				v1228 := v1203
-				if v1223 {
-					v1228 = v1225
-				}
-				v1229 := float32(v135 * v1082)
-				v1230 := float32(v136 - v1229)
-				v1231 := float32(v1230 - v23)
-				v1232 := float32(math.Abs(float64(v1231)))
-				v1233 := float32(v1232 - v25)
-				v1234 := float32(0)
-				if v1233 > float32(0) {
-					v1234 = v1233
-				}
-				v1235 := v555 == v776
-				v1236 := !v1235
-				v1237 := v135 < v123
-				v1238 := v1236 && v1237
-				v1239 := float32(v1234 * v1234)
-				v1240 := float32(v135 * v1080)
-				v1241 := float32(v125 * v1240)
-				v1242 := float32(v1240 * v1241)
-				v1243 := float32(v1240 + float32(1))
-				v1244 := float32(v1243 * v1243)
-				v1245 := float32(v137 * v1244)
-				v1246 := float32(v1242 + v1245)
-				v1247 := float32(v1085 * v1073)
-				v1248 := float32(v1246 + v1247)
-				v1249 := float32(v1248 * float32(16))
-				v1250 := v1239 <= v1249
-				v1251 := v1238 && v1250
-				v1252 := int32(0)
-				if v1251 {
-					v1252 = v1227
-				}
-				v1253 := v835 < v1252
-				v1254 := v835
-				if v1252 > v835 {
-					v1254 = v1252
-				}
-				v1255 := v836
-				if v1253 {
-					v1255 = v122
-				}
-				v1256 := v837
-				if v1253 {
-					v1256 = v134
-				}
-				v1257 := v838
-				if v1253 {
-					v1257 = v1228
-				}
-				v1258 := v839
-				if v1253 {
-					v1258 = v1082
-				}
-				v1074, v1075, v1076, v1077, v1078 = v1254, v1255, v1256, v1257, v1258
+			if v374 {
+				v378 := float32(v372 * float32(0.1))
+				v379 := float32(v375 * v378)
+				v380 := float32(v376 + v379)
+				v377 = v380
 				goto l10
 			}
-			v1074, v1075, v1076, v1077, v1078 = v835, v836, v837, v838, v839
+			v381 := float32(v375 * float32(0.1))
+			v382 := float32(v376 + v381)
+			v383 := float32(v372 * v382)
+			v377 = v383
 			goto l10
 		}
 	l10:
-		v1259 := v1074 < int32(9)
-		var v1260 int32
-		var v1261 int32
-		var v1262 int32
-		var v1263 int32
-		var v1264 float32
+		v384 := int32(0)
+		if v93 > int32(0) {
+			v384 = v93
+		}
+		v385 := v384 >> uint32(8)
+		v386 := &s136[uint32(v385)]
+		v387 := *(*float32)(unsafe.Pointer(&v386[1]))
+		v388 := *(*float32)(unsafe.Pointer(&v386[2]))
+		v389 := v384 & int32(255)
+		v390 := &s0[uint32(v389)]
+		v391 := float32(v388 - v25)
+		v392 := float32(v391 / v387)
+		v393 := float32(v392 * v392)
+		v394 := *(*int32)(unsafe.Pointer(&v390[0]))
+		v395 := v394 == int32(0)
+		v396 := *(*float32)(unsafe.Pointer(&v390[6]))
+		v397 := *(*float32)(unsafe.Pointer(&v390[7]))
+		var v398 float32
 		{
-			if v1259 {
-				v1265 := float32(float32(1) / v536)
-				v1266 := float32(v128 - v132)
-				v1267 := float32(v1265 * v1266)
-				v1268 := float32(v1267 * v1267)
-				v1269 := float32(v1268 + float32(1))
-				v1270 := float32(v517 * v1269)
-				v1271 := float32(v807 * v1267)
-				v1272 := float32(v806 - v1271)
-				v1273 := float32(v1272 * v1272)
-				v1274 := float32(v808 * v1265)
-				v1275 := float32(v129 * v1274)
-				v1276 := float32(v1274 * v1275)
-				v1277 := float32(v1274 + float32(1))
-				v1278 := float32(v1277 * v1277)
-				v1279 := float32(v133 * v1278)
-				v1280 := float32(v1276 + v1279)
-				v1281 := float32(v809 * v1270)
-				v1282 := float32(v1280 + v1281)
-				v1283 := float32(v137 + v1282)
-				v1284 := float32(v1283 * float32(16))
-				v1285 := v1273 <= v1284
-				v1286 := v805 && v1285
-				v1287 := int32(2)
-				if v1286 {
-					v1287 = int32(3)
-				}
-				v1288 := int32(-1)
-				if v1286 {
-					v1288 = v134
-				}
-				v1289 := v527
-				if v1286 {
-					v1289 = v555
-				}
-				v1290 := v586 == v1289
-				v1291 := !v1290
-				v1292 := v585 && v1291
-				v1293 := float32(v811 * v1267)
-				v1294 := float32(v810 - v1293)
-				v1295 := float32(v1294 * v1294)
-				v1296 := float32(v812 * v1265)
-				v1297 := float32(v129 * v1296)
-				v1298 := float32(v1296 * v1297)
-				v1299 := float32(v1296 + float32(1))
-				v1300 := float32(v1299 * v1299)
-				v1301 := float32(v133 * v1300)
-				v1302 := float32(v1298 + v1301)
-				v1303 := float32(v813 * v1270)
-				v1304 := float32(v1302 + v1303)
-				v1305 := float32(v141 + v1304)
-				v1306 := float32(v1305 * float32(16))
-				v1307 := v1295 <= v1306
-				v1308 := v1292 && v1307
-				v1309 := v1287 == int32(2)
-				v1310 := v1288
-				if v1309 {
-					v1310 = v138
-				}
-				v1311 := v1287 + int32(1)
-				v1312 := v1287
-				if v1308 {
-					v1312 = v1311
-				}
-				v1313 := v1288
-				if v1308 {
-					v1313 = v1310
-				}
-				v1314 := v1289
-				if v1308 {
-					v1314 = v586
-				}
-				v1315 := v617 == v1314
-				v1316 := !v1315
-				v1317 := v616 && v1316
-				v1318 := float32(v815 * v1267)
-				v1319 := float32(v814 - v1318)
-				v1320 := float32(v1319 * v1319)
-				v1321 := float32(v816 * v1265)
-				v1322 := float32(v129 * v1321)
-				v1323 := float32(v1321 * v1322)
-				v1324 := float32(v1321 + float32(1))
-				v1325 := float32(v1324 * v1324)
-				v1326 := float32(v133 * v1325)
-				v1327 := float32(v1323 + v1326)
-				v1328 := float32(v817 * v1270)
-				v1329 := float32(v1327 + v1328)
-				v1330 := float32(v145 + v1329)
-				v1331 := float32(v1330 * float32(16))
-				v1332 := v1320 <= v1331
-				v1333 := v1317 && v1332
-				v1334 := v1312 == int32(2)
-				v1335 := v1313
-				if v1334 {
-					v1335 = v142
-				}
-				v1336 := v1312 + int32(1)
-				v1337 := v1312
-				if v1333 {
-					v1337 = v1336
-				}
-				v1338 := v1313
-				if v1333 {
-					v1338 = v1335
-				}
-				v1339 := v1314
-				if v1333 {
-					v1339 = v617
-				}
-				v1340 := v648 == v1339
-				v1341 := !v1340
-				v1342 := v647 && v1341
-				v1343 := float32(v819 * v1267)
-				v1344 := float32(v818 - v1343)
-				v1345 := float32(v1344 * v1344)
-				v1346 := float32(v820 * v1265)
-				v1347 := float32(v129 * v1346)
-				v1348 := float32(v1346 * v1347)
-				v1349 := float32(v1346 + float32(1))
-				v1350 := float32(v1349 * v1349)
-				v1351 := float32(v133 * v1350)
-				v1352 := float32(v1348 + v1351)
-				v1353 := float32(v821 * v1270)
-				v1354 := float32(v1352 + v1353)
-				v1355 := float32(v149 + v1354)
-				v1356 := float32(v1355 * float32(16))
-				v1357 := v1345 <= v1356
-				v1358 := v1342 && v1357
-				v1359 := v1337 == int32(2)
-				v1360 := v1338
-				if v1359 {
-					v1360 = v146
-				}
-				v1361 := v1337 + int32(1)
-				v1362 := v1337
-				if v1358 {
-					v1362 = v1361
-				}
-				v1363 := v1338
-				if v1358 {
-					v1363 = v1360
-				}
-				v1364 := v1339
-				if v1358 {
-					v1364 = v648
-				}
-				v1365 := v679 == v1364
-				v1366 := !v1365
-				v1367 := v678 && v1366
-				v1368 := float32(v823 * v1267)
-				v1369 := float32(v822 - v1368)
-				v1370 := float32(v1369 * v1369)
-				v1371 := float32(v824 * v1265)
-				v1372 := float32(v129 * v1371)
-				v1373 := float32(v1371 * v1372)
-				v1374 := float32(v1371 + float32(1))
-				v1375 := float32(v1374 * v1374)
-				v1376 := float32(v133 * v1375)
-				v1377 := float32(v1373 + v1376)
-				v1378 := float32(v825 * v1270)
-				v1379 := float32(v1377 + v1378)
-				v1380 := float32(v153 + v1379)
-				v1381 := float32(v1380 * float32(16))
-				v1382 := v1370 <= v1381
-				v1383 := v1367 && v1382
-				v1384 := v1362 == int32(2)
-				v1385 := v1363
-				if v1384 {
-					v1385 = v150
-				}
-				v1386 := v1362 + int32(1)
-				v1387 := v1362
-				if v1383 {
-					v1387 = v1386
-				}
-				v1388 := v1363
-				if v1383 {
-					v1388 = v1385
-				}
-				v1389 := v1364
-				if v1383 {
-					v1389 = v679
-				}
-				v1390 := v710 == v1389
-				v1391 := !v1390
-				v1392 := v709 && v1391
-				v1393 := float32(v827 * v1267)
-				v1394 := float32(v826 - v1393)
-				v1395 := float32(v1394 * v1394)
-				v1396 := float32(v828 * v1265)
-				v1397 := float32(v129 * v1396)
-				v1398 := float32(v1396 * v1397)
-				v1399 := float32(v1396 + float32(1))
-				v1400 := float32(v1399 * v1399)
-				v1401 := float32(v133 * v1400)
-				v1402 := float32(v1398 + v1401)
-				v1403 := float32(v829 * v1270)
-				v1404 := float32(v1402 + v1403)
-				v1405 := float32(v157 + v1404)
-				v1406 := float32(v1405 * float32(16))
-				v1407 := v1395 <= v1406
-				v1408 := v1392 && v1407
-				v1409 := v1387 == int32(2)
-				v1410 := v1388
-				if v1409 {
-					v1410 = v154
-				}
-				v1411 := v1387 + int32(1)
-				v1412 := v1387
-				if v1408 {
-					v1412 = v1411
-				}
-				v1413 := v1388
-				if v1408 {
-					v1413 = v1410
-				}
-				v1414 := v1389
-				if v1408 {
-					v1414 = v710
-				}
-				v1415 := v741 == v1414
-				v1416 := !v1415
-				v1417 := v740 && v1416
-				v1418 := float32(v831 * v1267)
-				v1419 := float32(v830 - v1418)
-				v1420 := float32(v1419 * v1419)
-				v1421 := float32(v832 * v1265)
-				v1422 := float32(v129 * v1421)
-				v1423 := float32(v1421 * v1422)
-				v1424 := float32(v1421 + float32(1))
-				v1425 := float32(v1424 * v1424)
-				v1426 := float32(v133 * v1425)
-				v1427 := float32(v1423 + v1426)
-				v1428 := float32(v833 * v1270)
-				v1429 := float32(v1427 + v1428)
-				v1430 := float32(v161 + v1429)
-				v1431 := float32(v1430 * float32(16))
-				v1432 := v1420 <= v1431
-				v1433 := v1417 && v1432
-				v1434 := v1412 == int32(2)
-				v1435 := v1413
-				if v1434 {
-					v1435 = v158
-				}
-				v1436 := v1412 + int32(1)
-				v1437 := v1412
-				if v1433 {
-					v1437 = v1436
-				}
-				v1438 := v1413
-				if v1433 {
-					v1438 = v1435
-				}
-				v1439 := float32(v131 * v1267)
-				v1440 := float32(v132 - v1439)
-				v1441 := float32(v1440 - v23)
-				v1442 := float32(math.Abs(float64(v1441)))
-				v1443 := float32(v1442 - v25)
-				v1444 := float32(0)
-				if v1443 > float32(0) {
-					v1444 = v1443
-				}
-				v1445 := v131 < v127
-				v1446 := v529 && v1445
-				v1447 := float32(v1444 * v1444)
-				v1448 := float32(v131 * v1265)
-				v1449 := float32(v129 * v1448)
-				v1450 := float32(v1448 * v1449)
-				v1451 := float32(v1448 + float32(1))
-				v1452 := float32(v1451 * v1451)
-				v1453 := float32(v133 * v1452)
-				v1454 := float32(v1450 + v1453)
-				v1455 := float32(v834 * v1270)
-				v1456 := float32(v1454 + v1455)
-				v1457 := float32(v1456 * float32(16))
-				v1458 := v1447 <= v1457
-				v1459 := v1446 && v1458
-				v1460 := int32(0)
-				if v1459 {
-					v1460 = v1437
-				}
-				v1461 := v1074 < v1460
-				v1462 := v1074
-				if v1460 > v1074 {
-					v1462 = v1460
-				}
-				v1463 := v1075
-				if v1461 {
-					v1463 = v126
-				}
-				v1464 := v1076
-				if v1461 {
-					v1464 = v130
-				}
-				v1465 := v1077
-				if v1461 {
-					v1465 = v1438
-				}
-				v1466 := v1078
-				if v1461 {
-					v1466 = v1267
-				}
-				v1260, v1261, v1262, v1263, v1264 = v1462, v1463, v1464, v1465, v1466
+			if v395 {
+				v399 := float32(v393 * float32(0.1))
+				v400 := float32(v396 * v399)
+				v401 := float32(v397 + v400)
+				v398 = v401
 				goto l11
 			}
-			v1260, v1261, v1262, v1263, v1264 = v1074, v1075, v1076, v1077, v1078
+			v402 := float32(v396 * float32(0.1))
+			v403 := float32(v397 + v402)
+			v404 := float32(v393 * v403)
+			v398 = v404
 			goto l11
 		}
 	l11:
-		v1467 := v1260 < int32(8)
-		var v1468 int32
-		var v1469 int32
-		var v1470 int32
-		var v1471 int32
-		var v1472 float32
+		v405 := int32(0)
+		if v94 > int32(0) {
+			v405 = v94
+		}
+		v406 := v405 >> uint32(8)
+		v407 := &s136[uint32(v406)]
+		v408 := *(*float32)(unsafe.Pointer(&v407[1]))
+		v409 := *(*float32)(unsafe.Pointer(&v407[2]))
+		v410 := v405 & int32(255)
+		v411 := &s0[uint32(v410)]
+		v412 := float32(v409 - v25)
+		v413 := float32(v412 / v408)
+		v414 := float32(v413 * v413)
+		v415 := *(*int32)(unsafe.Pointer(&v411[0]))
+		v416 := v415 == int32(0)
+		v417 := *(*float32)(unsafe.Pointer(&v411[6]))
+		v418 := *(*float32)(unsafe.Pointer(&v411[7]))
+		var v419 float32
 		{
-			if v1467 {
-				v1473 := float32(float32(1) / v564)
-				v1474 := float32(v128 - v136)
-				v1475 := float32(v1473 * v1474)
-				v1476 := float32(v1475 * v1475)
-				v1477 := float32(v1476 + float32(1))
-				v1478 := float32(v517 * v1477)
-				v1479 := float32(v1050 * v1475)
-				v1480 := float32(v1049 - v1479)
-				v1481 := float32(v1480 * v1480)
-				v1482 := float32(v1051 * v1473)
-				v1483 := float32(v129 * v1482)
-				v1484 := float32(v1482 * v1483)
-				v1485 := float32(v1482 + float32(1))
-				v1486 := float32(v1485 * v1485)
-				v1487 := float32(v137 * v1486)
-				v1488 := float32(v1484 + v1487)
-				v1489 := float32(v1052 * v1478)
-				v1490 := float32(v1488 + v1489)
-				v1491 := float32(v141 + v1490)
-				v1492 := float32(v1491 * float32(16))
-				v1493 := v1481 <= v1492
-				v1494 := v1048 && v1493
-				v1495 := int32(2)
-				if v1494 {
-					v1495 = int32(3)
-				}
-				v1496 := int32(-1)
-				if v1494 {
-					v1496 = v138
-				}
-				v1497 := v555
-				if v1494 {
-					v1497 = v586
-				}
-				v1498 := v617 == v1497
-				v1499 := !v1498
-				v1500 := v616 && v1499
-				v1501 := float32(v1054 * v1475)
-				v1502 := float32(v1053 - v1501)
-				v1503 := float32(v1502 * v1502)
-				v1504 := float32(v1055 * v1473)
-				v1505 := float32(v129 * v1504)
-				v1506 := float32(v1504 * v1505)
-				v1507 := float32(v1504 + float32(1))
-				v1508 := float32(v1507 * v1507)
-				v1509 := float32(v137 * v1508)
-				v1510 := float32(v1506 + v1509)
-				v1511 := float32(v1056 * v1478)
-				v1512 := float32(v1510 + v1511)
-				v1513 := float32(v145 + v1512)
-				v1514 := float32(v1513 * float32(16))
-				v1515 := v1503 <= v1514
-				v1516 := v1500 && v1515
-				v1517 := v1495 == int32(2)
-				v1518 := v1496
-				if v1517 {
-					v1518 = v142
-				}
-				v1519 := v1495 + int32(1)
-				v1520 := v1495
-				if v1516 {
-					v1520 = v1519
-				}
-				v1521 := v1496
-				if v1516 {
-					v1521 = v1518
-				}
-				v1522 := v1497
-				if v1516 {
-					v1522 = v617
-				}
-				v1523 := v648 == v1522
-				v1524 := !v1523
-				v1525 := v647 && v1524
-				v1526 := float32(v1058 * v1475)
-				v1527 := float32(v1057 - v1526)
-				v1528 := float32(v1527 * v1527)
-				v1529 := float32(v1059 * v1473)
-				v1530 := float32(v129 * v1529)
-				v1531 := float32(v1529 * v1530)
-				v1532 := float32(v1529 + float32(1))
-				v1533 := float32(v1532 * v1532)
-				v1534 := float32(v137 * v1533)
-				v1535 := float32(v1531 + v1534)
-				v1536 := float32(v1060 * v1478)
-				v1537 := float32(v1535 + v1536)
-				v1538 := float32(v149 + v1537)
-				v1539 := float32(v1538 * float32(16))
-				v1540 := v1528 <= v1539
-				v1541 := v1525 && v1540
-				v1542 := v1520 == int32(2)
-				v1543 := v1521
-				if v1542 {
-					v1543 = v146
-				}
-				v1544 := v1520 + int32(1)
-				v1545 := v1520
-				if v1541 {
-					v1545 = v1544
-				}
-				v1546 := v1521
-				if v1541 {
-					v1546 = v1543
-				}
-				v1547 := v1522
-				if v1541 {
-					v1547 = v648
-				}
-				v1548 := v679 == v1547
-				v1549 := !v1548
-				v1550 := v678 && v1549
-				v1551 := float32(v1062 * v1475)
-				v1552 := float32(v1061 - v1551)
-				v1553 := float32(v1552 * v1552)
-				v1554 := float32(v1063 * v1473)
-				v1555 := float32(v129 * v1554)
-				v1556 := float32(v1554 * v1555)
-				v1557 := float32(v1554 + float32(1))
-				v1558 := float32(v1557 * v1557)
-				v1559 := float32(v137 * v1558)
-				v1560 := float32(v1556 + v1559)
-				v1561 := float32(v1064 * v1478)
-				v1562 := float32(v1560 + v1561)
-				v1563 := float32(v153 + v1562)
-				v1564 := float32(v1563 * float32(16))
-				v1565 := v1553 <= v1564
-				v1566 := v1550 && v1565
-				v1567 := v1545 == int32(2)
-				v1568 := v1546
-				if v1567 {
-					v1568 = v150
-				}
-				v1569 := v1545 + int32(1)
-				v1570 := v1545
-				if v1566 {
-					v1570 = v1569
-				}
-				v1571 := v1546
-				if v1566 {
-					v1571 = v1568
-				}
-				v1572 := v1547
-				if v1566 {
-					v1572 = v679
-				}
-				v1573 := v710 == v1572
-				v1574 := !v1573
-				v1575 := v709 && v1574
-				v1576 := float32(v1066 * v1475)
-				v1577 := float32(v1065 - v1576)
-				v1578 := float32(v1577 * v1577)
-				v1579 := float32(v1067 * v1473)
-				v1580 := float32(v129 * v1579)
-				v1581 := float32(v1579 * v1580)
-				v1582 := float32(v1579 + float32(1))
-				v1583 := float32(v1582 * v1582)
-				v1584 := float32(v137 * v1583)
-				v1585 := float32(v1581 + v1584)
-				v1586 := float32(v1068 * v1478)
-				v1587 := float32(v1585 + v1586)
-				v1588 := float32(v157 + v1587)
-				v1589 := float32(v1588 * float32(16))
-				v1590 := v1578 <= v1589
-				v1591 := v1575 && v1590
-				v1592 := v1570 == int32(2)
-				v1593 := v1571
-				if v1592 {
-					v1593 = v154
-				}
-				v1594 := v1570 + int32(1)
-				v1595 := v1570
-				if v1591 {
-					v1595 = v1594
-				}
-				v1596 := v1571
-				if v1591 {
-					v1596 = v1593
-				}
-				v1597 := v1572
-				if v1591 {
-					v1597 = v710
-				}
-				v1598 := v741 == v1597
-				v1599 := !v1598
-				v1600 := v740 && v1599
-				v1601 := float32(v1070 * v1475)
-				v1602 := float32(v1069 - v1601)
-				v1603 := float32(v1602 * v1602)
-				v1604 := float32(v1071 * v1473)
-				v1605 := float32(v129 * v1604)
-				v1606 := float32(v1604 * v1605)
-				v1607 := float32(v1604 + float32(1))
-				v1608 := float32(v1607 * v1607)
-				v1609 := float32(v137 * v1608)
-				v1610 := float32(v1606 + v1609)
-				v1611 := float32(v1072 * v1478)
-				v1612 := float32(v1610 + v1611)
-				v1613 := float32(v161 + v1612)
-				v1614 := float32(v1613 * float32(16))
-				v1615 := v1603 <= v1614
-				v1616 := v1600 && v1615
-				v1617 := v1595 == int32(2)
-				v1618 := v1596
-				if v1617 {
-					v1618 = v158
-				}
-				v1619 := v1595 + int32(1)
-				v1620 := v1595
-				if v1616 {
-					v1620 = v1619
-				}
-				v1621 := v1596
-				if v1616 {
-					v1621 = v1618
-				}
-				v1622 := float32(v135 * v1475)
-				v1623 := float32(v136 - v1622)
-				v1624 := float32(v1623 - v23)
-				v1625 := float32(math.Abs(float64(v1624)))
-				v1626 := float32(v1625 - v25)
-				v1627 := float32(0)
-				if v1626 > float32(0) {
-					v1627 = v1626
-				}
-				v1628 := v525 == v555
-				v1629 := !v1628
-				v1630 := v135 < v127
-				v1631 := v1629 && v1630
-				v1632 := float32(v1627 * v1627)
-				v1633 := float32(v135 * v1473)
-				v1634 := float32(v129 * v1633)
-				v1635 := float32(v1633 * v1634)
-				v1636 := float32(v1633 + float32(1))
-				v1637 := float32(v1636 * v1636)
-				v1638 := float32(v137 * v1637)
-				v1639 := float32(v1635 + v1638)
-				v1640 := float32(v1073 * v1478)
-				v1641 := float32(v1639 + v1640)
-				v1642 := float32(v1641 * float32(16))
-				v1643 := v1632 <= v1642
-				v1644 := v1631 && v1643
-				v1645 := int32(0)
-				if v1644 {
-					v1645 = v1620
-				}
-				v1646 := v1260 < v1645
-				v1647 := v1260
-				if v1645 > v1260 {
-					v1647 = v1645
-				}
-				v1648 := v1261
-				if v1646 {
-					v1648 = v126
-				}
-				v1649 := v1262
-				if v1646 {
-					v1649 = v134
-				}
-				v1650 := v1263
-				if v1646 {
-					v1650 = v1621
-				}
-				v1651 := v1264
-				if v1646 {
-					v1651 = v1475
-				}
-				v1468, v1469, v1470, v1471, v1472 = v1647, v1648, v1649, v1650, v1651
+			if v416 {
+				v420 := float32(v414 * float32(0.1))
+				v421 := float32(v417 * v420)
+				v422 := float32(v418 + v421)
+				v419 = v422
 				goto l12
 			}
-			v1468, v1469, v1470, v1471, v1472 = v1260, v1261, v1262, v1263, v1264
+			v423 := float32(v417 * float32(0.1))
+			v424 := float32(v418 + v423)
+			v425 := float32(v414 * v424)
+			v419 = v425
 			goto l12
 		}
 	l12:
-		v1652 := v1468 < int32(7)
-		v1653 := v586 == v617
-		v1654 := !v1653
-		v1655 := v616 && v1654
-		v1656 := float32(v144 - v140)
-		v1657 := float32(v143 - v139)
-		v1658 := float32(v139 - v143)
-		v1659 := float32(v1658 * v1658)
-		v1660 := float32(v148 - v140)
-		v1661 := float32(v147 - v139)
-		v1662 := float32(v139 - v147)
-		v1663 := float32(v1662 * v1662)
-		v1664 := float32(v152 - v140)
-		v1665 := float32(v151 - v139)
-		v1666 := float32(v139 - v151)
-		v1667 := float32(v1666 * v1666)
-		v1668 := float32(v156 - v140)
-		v1669 := float32(v155 - v139)
-		v1670 := float32(v139 - v155)
-		v1671 := float32(v1670 * v1670)
-		v1672 := float32(v160 - v140)
-		v1673 := float32(v159 - v139)
-		v1674 := float32(v139 - v159)
-		v1675 := float32(v1674 * v1674)
-		v1676 := float32(v139 * v139)
-		var v1677 int32
-		var v1678 int32
-		var v1679 int32
-		var v1680 int32
-		var v1681 float32
+		v426 := int32(0)
+		if v95 > int32(0) {
+			v426 = v95
+		}
+		v427 := v426 >> uint32(8)
+		v428 := &s136[uint32(v427)]
+		v429 := *(*float32)(unsafe.Pointer(&v428[1]))
+		v430 := *(*float32)(unsafe.Pointer(&v428[2]))
+		v431 := v426 & int32(255)
+		v432 := &s0[uint32(v431)]
+		v433 := float32(v430 - v25)
+		v434 := float32(v433 / v429)
+		v435 := float32(v434 * v434)
+		v436 := *(*int32)(unsafe.Pointer(&v432[0]))
+		v437 := v436 == int32(0)
+		v438 := *(*float32)(unsafe.Pointer(&v432[6]))
+		v439 := *(*float32)(unsafe.Pointer(&v432[7]))
+		var v440 float32
 		{
-			if v1652 {
-				v1682 := float32(float32(1) / v595)
-				v1683 := float32(v128 - v140)
-				v1684 := float32(v1682 * v1683)
-				v1685 := float32(v1684 * v1684)
-				v1686 := float32(v1685 + float32(1))
-				v1687 := float32(v517 * v1686)
-				v1688 := float32(v1684 * v1657)
-				v1689 := float32(v1656 - v1688)
-				v1690 := float32(v1689 * v1689)
-				v1691 := float32(v1682 * v1658)
-				v1692 := float32(v129 * v1691)
-				v1693 := float32(v1691 * v1692)
-				v1694 := float32(v1691 + float32(1))
-				v1695 := float32(v1694 * v1694)
-				v1696 := float32(v141 * v1695)
-				v1697 := float32(v1693 + v1696)
-				v1698 := float32(v1687 * v1659)
-				v1699 := float32(v1697 + v1698)
-				v1700 := float32(v145 + v1699)
-				v1701 := float32(v1700 * float32(16))
-				v1702 := v1690 <= v1701
-				v1703 := v1655 && v1702
-				v1704 := int32(2)
-				if v1703 {
-					v1704 = int32(3)
+			if v437 {
+				v441 := float32(v435 * float32(0.1))
+				v442 := float32(v438 * v441)
+				v443 := float32(v439 + v442)
+				v440 = v443
+				goto l13
+			}
+			v444 := float32(v438 * float32(0.1))
+			v445 := float32(v439 + v444)
+			v446 := float32(v435 * v445)
+			v440 = v446
+			goto l13
+		}
+	l13:
+		v447 := int32(0)
+		if v96 > int32(0) {
+			v447 = v96
+		}
+		v448 := v447 >> uint32(8)
+		v449 := &s136[uint32(v448)]
+		v450 := *(*float32)(unsafe.Pointer(&v449[1]))
+		v451 := *(*float32)(unsafe.Pointer(&v449[2]))
+		v452 := v447 & int32(255)
+		v453 := &s0[uint32(v452)]
+		v454 := float32(v451 - v25)
+		v455 := float32(v454 / v450)
+		v456 := float32(v455 * v455)
+		v457 := *(*int32)(unsafe.Pointer(&v453[0]))
+		v458 := v457 == int32(0)
+		v459 := *(*float32)(unsafe.Pointer(&v453[6]))
+		v460 := *(*float32)(unsafe.Pointer(&v453[7]))
+		var v461 float32
+		{
+			if v458 {
+				v462 := float32(v456 * float32(0.1))
+				v463 := float32(v459 * v462)
+				v464 := float32(v460 + v463)
+				v461 = v464
+				goto l14
+			}
+			v465 := float32(v459 * float32(0.1))
+			v466 := float32(v460 + v465)
+			v467 := float32(v456 * v466)
+			v461 = v467
+			goto l14
+		}
+	l14:
+		v468 := int32(0)
+		if v97 > int32(0) {
+			v468 = v97
+		}
+		v469 := v468 >> uint32(8)
+		v470 := &s136[uint32(v469)]
+		v471 := *(*float32)(unsafe.Pointer(&v470[1]))
+		v472 := *(*float32)(unsafe.Pointer(&v470[2]))
+		v473 := v468 & int32(255)
+		v474 := &s0[uint32(v473)]
+		v475 := float32(v472 - v25)
+		v476 := float32(v475 / v471)
+		v477 := float32(v476 * v476)
+		v478 := *(*int32)(unsafe.Pointer(&v474[0]))
+		v479 := v478 == int32(0)
+		v480 := *(*float32)(unsafe.Pointer(&v474[6]))
+		v481 := *(*float32)(unsafe.Pointer(&v474[7]))
+		var v482 float32
+		{
+			if v479 {
+				v483 := float32(v477 * float32(0.1))
+				v484 := float32(v480 * v483)
+				v485 := float32(v481 + v484)
+				v482 = v485
+				goto l15
+			}
+			v486 := float32(v480 * float32(0.1))
+			v487 := float32(v481 + v486)
+			v488 := float32(v477 * v487)
+			v482 = v488
+			goto l15
+		}
+	l15:
+		v489 := int32(0)
+		if v98 > int32(0) {
+			v489 = v98
+		}
+		v490 := v489 >> uint32(8)
+		v491 := &s136[uint32(v490)]
+		v492 := *(*float32)(unsafe.Pointer(&v491[1]))
+		v493 := *(*float32)(unsafe.Pointer(&v491[2]))
+		v494 := v489 & int32(255)
+		v495 := &s0[uint32(v494)]
+		v496 := float32(v493 - v25)
+		v497 := float32(v496 / v492)
+		v498 := float32(v497 * v497)
+		v499 := *(*int32)(unsafe.Pointer(&v495[0]))
+		v500 := v499 == int32(0)
+		v501 := *(*float32)(unsafe.Pointer(&v495[6]))
+		v502 := *(*float32)(unsafe.Pointer(&v495[7]))
+		var v503 float32
+		{
+			if v500 {
+				v504 := float32(v498 * float32(0.1))
+				v505 := float32(v501 * v504)
+				v506 := float32(v502 + v505)
+				v503 = v506
+				goto l16
+			}
+			v507 := float32(v501 * float32(0.1))
+			v508 := float32(v502 + v507)
+			v509 := float32(v498 * v508)
+			v503 = v509
+			goto l16
+		}
+	l16:
+		v510 := float32(v39 * v3)
+		v511 := float32(v510 - v4)
+		var v512 float32
+		{
+			if v7 {
+				v512 = v8
+				goto l17
+			}
+			v513 := float32(v511 / v6)
+			v514 := float32(math.Abs(float64(v513)))
+			v512 = v514
+			goto l17
+		}
+	l17:
+		v515 := float32(v511 * float32(0.5))
+		v516 := float32(v303 * v515)
+		v517 := float32(v516 * v516)
+		v518 := float32(1)
+		if v517 < float32(1) {
+			v518 = v517
+		}
+		v519 := float32(v518 * v518)
+		v520 := float32(v518 * float32(0.16697736))
+		v521 := float32(v520 + float32(1))
+		v522 := float32(v518 * float32(0.10240416))
+		v523 := float32(v522 + float32(0.06734263))
+		v524 := float32(v518 * float32(0.1957672))
+		v525 := float32(v524 - float32(0.13733865))
+		v526 := float32(v519 * v525)
+		v527 := float32(v523 + v526)
+		v528 := float32(v519 * v527)
+		v529 := float32(v521 + v528)
+		v530 := float32(v303 * v529)
+		v531 := float32(v515 * v324)
+		v532 := float32(v531 * v531)
+		v533 := float32(1)
+		if v532 < float32(1) {
+			v533 = v532
+		}
+		v534 := float32(v533 * v533)
+		v535 := float32(v533 * float32(0.16697736))
+		v536 := float32(v535 + float32(1))
+		v537 := float32(v533 * float32(0.10240416))
+		v538 := float32(v537 + float32(0.06734263))
+		v539 := float32(v533 * float32(0.1957672))
+		v540 := float32(v539 - float32(0.13733865))
+		v541 := float32(v534 * v540)
+		v542 := float32(v538 + v541)
+		v543 := float32(v534 * v542)
+		v544 := float32(v536 + v543)
+		v545 := float32(v324 * v544)
+		v546 := float32(v515 * v345)
+		v547 := float32(v546 * v546)
+		v548 := float32(1)
+		if v547 < float32(1) {
+			v548 = v547
+		}
+		v549 := float32(v548 * v548)
+		v550 := float32(v548 * float32(0.16697736))
+		v551 := float32(v550 + float32(1))
+		v552 := float32(v548 * float32(0.10240416))
+		v553 := float32(v552 + float32(0.06734263))
+		v554 := float32(v548 * float32(0.1957672))
+		v555 := float32(v554 - float32(0.13733865))
+		v556 := float32(v549 * v555)
+		v557 := float32(v553 + v556)
+		v558 := float32(v549 * v557)
+		v559 := float32(v551 + v558)
+		v560 := float32(v345 * v559)
+		v561 := float32(v515 * v366)
+		v562 := float32(v561 * v561)
+		v563 := float32(1)
+		if v562 < float32(1) {
+			v563 = v562
+		}
+		v564 := float32(v563 * v563)
+		v565 := float32(v563 * float32(0.16697736))
+		v566 := float32(v565 + float32(1))
+		v567 := float32(v563 * float32(0.10240416))
+		v568 := float32(v567 + float32(0.06734263))
+		v569 := float32(v563 * float32(0.1957672))
+		v570 := float32(v569 - float32(0.13733865))
+		v571 := float32(v564 * v570)
+		v572 := float32(v568 + v571)
+		v573 := float32(v564 * v572)
+		v574 := float32(v566 + v573)
+		v575 := float32(v366 * v574)
+		v576 := float32(v515 * v387)
+		v577 := float32(v576 * v576)
+		v578 := float32(1)
+		if v577 < float32(1) {
+			v578 = v577
+		}
+		v579 := float32(v578 * v578)
+		v580 := float32(v578 * float32(0.16697736))
+		v581 := float32(v580 + float32(1))
+		v582 := float32(v578 * float32(0.10240416))
+		v583 := float32(v582 + float32(0.06734263))
+		v584 := float32(v578 * float32(0.1957672))
+		v585 := float32(v584 - float32(0.13733865))
+		v586 := float32(v579 * v585)
+		v587 := float32(v583 + v586)
+		v588 := float32(v579 * v587)
+		v589 := float32(v581 + v588)
+		v590 := float32(v387 * v589)
+		v591 := float32(v515 * v408)
+		v592 := float32(v591 * v591)
+		v593 := float32(1)
+		if v592 < float32(1) {
+			v593 = v592
+		}
+		v594 := float32(v593 * v593)
+		v595 := float32(v593 * float32(0.16697736))
+		v596 := float32(v595 + float32(1))
+		v597 := float32(v593 * float32(0.10240416))
+		v598 := float32(v597 + float32(0.06734263))
+		v599 := float32(v593 * float32(0.1957672))
+		v600 := float32(v599 - float32(0.13733865))
+		v601 := float32(v594 * v600)
+		v602 := float32(v598 + v601)
+		v603 := float32(v594 * v602)
+		v604 := float32(v596 + v603)
+		v605 := float32(v408 * v604)
+		v606 := float32(v515 * v429)
+		v607 := float32(v606 * v606)
+		v608 := float32(1)
+		if v607 < float32(1) {
+			v608 = v607
+		}
+		v609 := float32(v608 * v608)
+		v610 := float32(v608 * float32(0.16697736))
+		v611 := float32(v610 + float32(1))
+		v612 := float32(v608 * float32(0.10240416))
+		v613 := float32(v612 + float32(0.06734263))
+		v614 := float32(v608 * float32(0.1957672))
+		v615 := float32(v614 - float32(0.13733865))
+		v616 := float32(v609 * v615)
+		v617 := float32(v613 + v616)
+		v618 := float32(v609 * v617)
+		v619 := float32(v611 + v618)
+		v620 := float32(v429 * v619)
+		v621 := float32(v515 * v450)
+		v622 := float32(v621 * v621)
+		v623 := float32(1)
+		if v622 < float32(1) {
+			v623 = v622
+		}
+		v624 := float32(v623 * v623)
+		v625 := float32(v623 * float32(0.16697736))
+		v626 := float32(v625 + float32(1))
+		v627 := float32(v623 * float32(0.10240416))
+		v628 := float32(v627 + float32(0.06734263))
+		v629 := float32(v623 * float32(0.1957672))
+		v630 := float32(v629 - float32(0.13733865))
+		v631 := float32(v624 * v630)
+		v632 := float32(v628 + v631)
+		v633 := float32(v624 * v632)
+		v634 := float32(v626 + v633)
+		v635 := float32(v450 * v634)
+		v636 := float32(v515 * v471)
+		v637 := float32(v636 * v636)
+		v638 := float32(1)
+		if v637 < float32(1) {
+			v638 = v637
+		}
+		v639 := float32(v638 * v638)
+		v640 := float32(v638 * float32(0.16697736))
+		v641 := float32(v640 + float32(1))
+		v642 := float32(v638 * float32(0.10240416))
+		v643 := float32(v642 + float32(0.06734263))
+		v644 := float32(v638 * float32(0.1957672))
+		v645 := float32(v644 - float32(0.13733865))
+		v646 := float32(v639 * v645)
+		v647 := float32(v643 + v646)
+		v648 := float32(v639 * v647)
+		v649 := float32(v641 + v648)
+		v650 := float32(v471 * v649)
+		v651 := float32(v515 * v492)
+		v652 := float32(v651 * v651)
+		v653 := float32(1)
+		if v652 < float32(1) {
+			v653 = v652
+		}
+		v654 := float32(v653 * v653)
+		v655 := float32(v653 * float32(0.16697736))
+		v656 := float32(v655 + float32(1))
+		v657 := float32(v653 * float32(0.10240416))
+		v658 := float32(v657 + float32(0.06734263))
+		v659 := float32(v653 * float32(0.1957672))
+		v660 := float32(v659 - float32(0.13733865))
+		v661 := float32(v654 * v660)
+		v662 := float32(v658 + v661)
+		v663 := float32(v654 * v662)
+		v664 := float32(v656 + v663)
+		v665 := float32(v492 * v664)
+		v666 := float32(v26 * v512)
+		v667 := float32(v666 * v666)
+		v668 := float32(v667 * float32(0.3))
+		v669 := float32(v530 - v545)
+		v670 := float32(float32(1) / v669)
+		v671 := float32(v304 - v325)
+		v672 := float32(v670 * v671)
+		v673 := float32(v672 * v672)
+		v674 := float32(v673 + float32(1))
+		v675 := float32(v668 * v674)
+		v676 := v90 & int32(255)
+		v677 := int32(0) <= v91
+		v678 := v91 & int32(255)
+		v679 := v676 == v678
+		v680 := !v679
+		v681 := v677 && v680
+		v682 := float32(v346 - v325)
+		v683 := float32(v560 - v545)
+		v684 := float32(v672 * v683)
+		v685 := float32(v682 - v684)
+		v686 := float32(v685 * v685)
+		v687 := float32(v545 - v560)
+		v688 := float32(v670 * v687)
+		v689 := float32(v314 * v688)
+		v690 := float32(v688 * v689)
+		v691 := float32(v688 + float32(1))
+		v692 := float32(v691 * v691)
+		v693 := float32(v335 * v692)
+		v694 := float32(v690 + v693)
+		v695 := float32(v687 * v687)
+		v696 := float32(v675 * v695)
+		v697 := float32(v694 + v696)
+		v698 := float32(v356 + v697)
+		v699 := float32(v698 * float32(16))
+		v700 := v686 <= v699
+		v701 := v681 && v700
+		v702 := int32(2)
+		if v701 {
+			v702 = int32(3)
+		}
+		v703 := int32(-1)
+		if v701 {
+			v703 = v91
+		}
+		v704 := v676
+		if v701 {
+			v704 = v678
+		}
+		v705 := int32(0) <= v92
+		v706 := v92 & int32(255)
+		v707 := v704 == v706
+		v708 := !v707
+		v709 := v705 && v708
+		v710 := float32(v367 - v325)
+		v711 := float32(v575 - v545)
+		v712 := float32(v672 * v711)
+		v713 := float32(v710 - v712)
+		v714 := float32(v713 * v713)
+		v715 := float32(v545 - v575)
+		v716 := float32(v670 * v715)
+		v717 := float32(v314 * v716)
+		v718 := float32(v716 * v717)
+		v719 := float32(v716 + float32(1))
+		v720 := float32(v719 * v719)
+		v721 := float32(v335 * v720)
+		v722 := float32(v718 + v721)
+		v723 := float32(v715 * v715)
+		v724 := float32(v675 * v723)
+		v725 := float32(v722 + v724)
+		v726 := float32(v377 + v725)
+		v727 := float32(v726 * float32(16))
+		v728 := v714 <= v727
+		v729 := v709 && v728
+		v730 := v702 == int32(2)
+		v731 := v703
+		if v730 {
+			v731 = v92
+		}
+		v732 := v702 + int32(1)
+		v733 := v702
+		if v729 {
+			v733 = v732
+		}
+		v734 := v703
+		if v729 {
+			v734 = v731
+		}
+		v735 := v704
+		if v729 {
+			v735 = v706
+		}
+		v736 := int32(0) <= v93
+		v737 := v93 & int32(255)
+		v738 := v735 == v737
+		v739 := !v738
+		v740 := v736 && v739
+		v741 := float32(v388 - v325)
+		v742 := float32(v590 - v545)
+		v743 := float32(v672 * v742)
+		v744 := float32(v741 - v743)
+		v745 := float32(v744 * v744)
+		v746 := float32(v545 - v590)
+		v747 := float32(v670 * v746)
+		v748 := float32(v314 * v747)
+		v749 := float32(v747 * v748)
+		v750 := float32(v747 + float32(1))
+		v751 := float32(v750 * v750)
+		v752 := float32(v335 * v751)
+		v753 := float32(v749 + v752)
+		v754 := float32(v746 * v746)
+		v755 := float32(v675 * v754)
+		v756 := float32(v753 + v755)
+		v757 := float32(v398 + v756)
+		v758 := float32(v757 * float32(16))
+		v759 := v745 <= v758
+		v760 := v740 && v759
+		v761 := v733 == int32(2)
+		v762 := v734
+		if v761 {
+			v762 = v93
+		}
+		v763 := v733 + int32(1)
+		v764 := v733
+		if v760 {
+			v764 = v763
+		}
+		v765 := v734
+		if v760 {
+			v765 = v762
+		}
+		v766 := v735
+		if v760 {
+			v766 = v737
+		}
+		v767 := int32(0) <= v94
+		v768 := v94 & int32(255)
+		v769 := v766 == v768
+		v770 := !v769
+		v771 := v767 && v770
+		v772 := float32(v409 - v325)
+		v773 := float32(v605 - v545)
+		v774 := float32(v672 * v773)
+		v775 := float32(v772 - v774)
+		v776 := float32(v775 * v775)
+		v777 := float32(v545 - v605)
+		v778 := float32(v670 * v777)
+		v779 := float32(v314 * v778)
+		v780 := float32(v778 * v779)
+		v781 := float32(v778 + float32(1))
+		v782 := float32(v781 * v781)
+		v783 := float32(v335 * v782)
+		v784 := float32(v780 + v783)
+		v785 := float32(v777 * v777)
+		v786 := float32(v675 * v785)
+		v787 := float32(v784 + v786)
+		v788 := float32(v419 + v787)
+		v789 := float32(v788 * float32(16))
+		v790 := v776 <= v789
+		v791 := v771 && v790
+		v792 := v764 == int32(2)
+		v793 := v765
+		if v792 {
+			v793 = v94
+		}
+		v794 := v764 + int32(1)
+		v795 := v764
+		if v791 {
+			v795 = v794
+		}
+		v796 := v765
+		if v791 {
+			v796 = v793
+		}
+		v797 := v766
+		if v791 {
+			v797 = v768
+		}
+		v798 := int32(0) <= v95
+		v799 := v95 & int32(255)
+		v800 := v797 == v799
+		v801 := !v800
+		v802 := v798 && v801
+		v803 := float32(v430 - v325)
+		v804 := float32(v620 - v545)
+		v805 := float32(v672 * v804)
+		v806 := float32(v803 - v805)
+		v807 := float32(v806 * v806)
+		v808 := float32(v545 - v620)
+		v809 := float32(v670 * v808)
+		v810 := float32(v314 * v809)
+		v811 := float32(v809 * v810)
+		v812 := float32(v809 + float32(1))
+		v813 := float32(v812 * v812)
+		v814 := float32(v335 * v813)
+		v815 := float32(v811 + v814)
+		v816 := float32(v808 * v808)
+		v817 := float32(v675 * v816)
+		v818 := float32(v815 + v817)
+		v819 := float32(v440 + v818)
+		v820 := float32(v819 * float32(16))
+		v821 := v807 <= v820
+		v822 := v802 && v821
+		v823 := v795 == int32(2)
+		v824 := v796
+		if v823 {
+			v824 = v95
+		}
+		v825 := v795 + int32(1)
+		v826 := v795
+		if v822 {
+			v826 = v825
+		}
+		v827 := v796
+		if v822 {
+			v827 = v824
+		}
+		v828 := v797
+		if v822 {
+			v828 = v799
+		}
+		v829 := int32(0) <= v96
+		v830 := v96 & int32(255)
+		v831 := v828 == v830
+		v832 := !v831
+		v833 := v829 && v832
+		v834 := float32(v451 - v325)
+		v835 := float32(v635 - v545)
+		v836 := float32(v672 * v835)
+		v837 := float32(v834 - v836)
+		v838 := float32(v837 * v837)
+		v839 := float32(v545 - v635)
+		v840 := float32(v670 * v839)
+		v841 := float32(v314 * v840)
+		v842 := float32(v840 * v841)
+		v843 := float32(v840 + float32(1))
+		v844 := float32(v843 * v843)
+		v845 := float32(v335 * v844)
+		v846 := float32(v842 + v845)
+		v847 := float32(v839 * v839)
+		v848 := float32(v675 * v847)
+		v849 := float32(v846 + v848)
+		v850 := float32(v461 + v849)
+		v851 := float32(v850 * float32(16))
+		v852 := v838 <= v851
+		v853 := v833 && v852
+		v854 := v826 == int32(2)
+		v855 := v827
+		if v854 {
+			v855 = v96
+		}
+		v856 := v826 + int32(1)
+		v857 := v826
+		if v853 {
+			v857 = v856
+		}
+		v858 := v827
+		if v853 {
+			v858 = v855
+		}
+		v859 := v828
+		if v853 {
+			v859 = v830
+		}
+		v860 := int32(0) <= v97
+		v861 := v97 & int32(255)
+		v862 := v859 == v861
+		v863 := !v862
+		v864 := v860 && v863
+		v865 := float32(v472 - v325)
+		v866 := float32(v650 - v545)
+		v867 := float32(v672 * v866)
+		v868 := float32(v865 - v867)
+		v869 := float32(v868 * v868)
+		v870 := float32(v545 - v650)
+		v871 := float32(v670 * v870)
+		v872 := float32(v314 * v871)
+		v873 := float32(v871 * v872)
+		v874 := float32(v871 + float32(1))
+		v875 := float32(v874 * v874)
+		v876 := float32(v335 * v875)
+		v877 := float32(v873 + v876)
+		v878 := float32(v870 * v870)
+		v879 := float32(v675 * v878)
+		v880 := float32(v877 + v879)
+		v881 := float32(v482 + v880)
+		v882 := float32(v881 * float32(16))
+		v883 := v869 <= v882
+		v884 := v864 && v883
+		v885 := v857 == int32(2)
+		v886 := v858
+		if v885 {
+			v886 = v97
+		}
+		v887 := v857 + int32(1)
+		v888 := v857
+		if v884 {
+			v888 = v887
+		}
+		v889 := v858
+		if v884 {
+			v889 = v886
+		}
+		v890 := v859
+		if v884 {
+			v890 = v861
+		}
+		v891 := int32(0) <= v98
+		v892 := v98 & int32(255)
+		v893 := v890 == v892
+		v894 := !v893
+		v895 := v891 && v894
+		v896 := float32(v493 - v325)
+		v897 := float32(v665 - v545)
+		v898 := float32(v672 * v897)
+		v899 := float32(v896 - v898)
+		v900 := float32(v899 * v899)
+		v901 := float32(v545 - v665)
+		v902 := float32(v670 * v901)
+		v903 := float32(v314 * v902)
+		v904 := float32(v902 * v903)
+		v905 := float32(v902 + float32(1))
+		v906 := float32(v905 * v905)
+		v907 := float32(v335 * v906)
+		v908 := float32(v904 + v907)
+		v909 := float32(v901 * v901)
+		v910 := float32(v675 * v909)
+		v911 := float32(v908 + v910)
+		v912 := float32(v503 + v911)
+		v913 := float32(v912 * float32(16))
+		v914 := v900 <= v913
+		v915 := v895 && v914
+		v916 := v888 == int32(2)
+		v917 := v889
+		if v916 {
+			v917 = v98
+		}
+		v918 := v888 + int32(1)
+		v919 := v888
+		if v915 {
+			v919 = v918
+		}
+		v920 := v889
+		if v915 {
+			v920 = v917
+		}
+		v921 := float32(v545 * v672)
+		v922 := float32(v325 - v921)
+		v923 := float32(v922 - v25)
+		v924 := float32(math.Abs(float64(v923)))
+		v925 := float32(v924 - v27)
+		v926 := float32(0)
+		if v925 > float32(0) {
+			v926 = v925
+		}
+		v927 := v89 & int32(255)
+		v928 := v676 == v927
+		v929 := !v928
+		v930 := v545 < v530
+		v931 := v929 && v930
+		v932 := float32(v926 * v926)
+		v933 := float32(v545 * v670)
+		v934 := float32(v314 * v933)
+		v935 := float32(v933 * v934)
+		v936 := float32(v933 + float32(1))
+		v937 := float32(v936 * v936)
+		v938 := float32(v335 * v937)
+		v939 := float32(v935 + v938)
+		v940 := float32(v545 * v545)
+		v941 := float32(v675 * v940)
+		v942 := float32(v939 + v941)
+		v943 := float32(v942 * float32(16))
+		v944 := v932 <= v943
+		v945 := v931 && v944
+		v946 := int32(0)
+		if v945 {
+			v946 = v919
+		}
+		v947 := int32(0) < v946
+		v948 := int32(0)
+		if v946 > int32(0) {
+			v948 = v946
+		}
+		v949 := int32(0)
+		if v947 {
+			v949 = v89
+		}
+		v950 := int32(0)
+		if v947 {
+			v950 = v90
+		}
+		v951 := int32(0)
+		if v947 {
+			v951 = v920
+		}
+		v952 := float32(0)
+		if v947 {
+			v952 = v672
+		}
+		v953 := v948 < int32(9)
+		v954 := v948 < int32(7)
+		v955 := v953 && v954
+		v956 := v678 == v706
+		v957 := !v956
+		v958 := v705 && v957
+		v959 := float32(v367 - v346)
+		v960 := float32(v575 - v560)
+		v961 := float32(v560 - v575)
+		v962 := float32(v961 * v961)
+		v963 := float32(v388 - v346)
+		v964 := float32(v590 - v560)
+		v965 := float32(v560 - v590)
+		v966 := float32(v965 * v965)
+		v967 := float32(v409 - v346)
+		v968 := float32(v605 - v560)
+		v969 := float32(v560 - v605)
+		v970 := float32(v969 * v969)
+		v971 := float32(v430 - v346)
+		v972 := float32(v620 - v560)
+		v973 := float32(v560 - v620)
+		v974 := float32(v973 * v973)
+		v975 := float32(v451 - v346)
+		v976 := float32(v635 - v560)
+		v977 := float32(v560 - v635)
+		v978 := float32(v977 * v977)
+		v979 := float32(v472 - v346)
+		v980 := float32(v650 - v560)
+		v981 := float32(v560 - v650)
+		v982 := float32(v981 * v981)
+		v983 := float32(v493 - v346)
+		v984 := float32(v665 - v560)
+		v985 := float32(v560 - v665)
+		v986 := float32(v985 * v985)
+		v987 := float32(v560 * v560)
+		var v988 int32
+		var v989 int32
+		var v990 int32
+		var v991 int32
+		var v992 float32
+		{
+			if v955 {
+				v993 := float32(v530 - v560)
+				v994 := float32(float32(1) / v993)
+				v995 := float32(v304 - v346)
+				v996 := float32(v994 * v995)
+				v997 := float32(v996 * v996)
+				v998 := float32(v997 + float32(1))
+				v999 := float32(v668 * v998)
+				v1000 := float32(v996 * v960)
+				v1001 := float32(v959 - v1000)
+				v1002 := float32(v1001 * v1001)
+				v1003 := float32(v994 * v961)
+				v1004 := float32(v314 * v1003)
+				v1005 := float32(v1003 * v1004)
+				v1006 := float32(v1003 + float32(1))
+				v1007 := float32(v1006 * v1006)
+				v1008 := float32(v356 * v1007)
+				v1009 := float32(v1005 + v1008)
+				v1010 := float32(v999 * v962)
+				v1011 := float32(v1009 + v1010)
+				v1012 := float32(v377 + v1011)
+				v1013 := float32(v1012 * float32(16))
+				v1014 := v1002 <= v1013
+				v1015 := v958 && v1014
+				v1016 := int32(2)
+				if v1015 {
+					v1016 = int32(3)
 				}
-				v1705 := int32(-1)
-				if v1703 {
-					v1705 = v142
+				v1017 := int32(-1)
+				if v1015 {
+					v1017 = v92
 				}
-				v1706 := v586
-				if v1703 {
-					v1706 = v617
+				v1018 := v678
+				if v1015 {
+					v1018 = v706
 				}
-				v1707 := v648 == v1706
+				v1019 := v737 == v1018
+				v1020 := !v1019
+				v1021 := v736 && v1020
+				v1022 := float32(v996 * v964)
+				v1023 := float32(v963 - v1022)
+				v1024 := float32(v1023 * v1023)
+				v1025 := float32(v994 * v965)
+				v1026 := float32(v314 * v1025)
+				v1027 := float32(v1025 * v1026)
+				v1028 := float32(v1025 + float32(1))
+				v1029 := float32(v1028 * v1028)
+				v1030 := float32(v356 * v1029)
+				v1031 := float32(v1027 + v1030)
+				v1032 := float32(v999 * v966)
+				v1033 := float32(v1031 + v1032)
+				v1034 := float32(v398 + v1033)
+				v1035 := float32(v1034 * float32(16))
+				v1036 := v1024 <= v1035
+				v1037 := v1021 && v1036
+				v1038 := v1016 == int32(2)
+				v1039 := v1017
+				if v1038 {
+					v1039 = v93
+				}
+				v1040 := v1016 + int32(1)
+				v1041 := v1016
+				if v1037 {
+					v1041 = v1040
+				}
+				v1042 := v1017
+				if v1037 {
+					v1042 = v1039
+				}
+				v1043 := v1018
+				if v1037 {
+					v1043 = v737
+				}
+				v1044 := v768 == v1043
+				v1045 := !v1044
+				v1046 := v767 && v1045
+				v1047 := float32(v996 * v968)
+				v1048 := float32(v967 - v1047)
+				v1049 := float32(v1048 * v1048)
+				v1050 := float32(v994 * v969)
+				v1051 := float32(v314 * v1050)
+				v1052 := float32(v1050 * v1051)
+				v1053 := float32(v1050 + float32(1))
+				v1054 := float32(v1053 * v1053)
+				v1055 := float32(v356 * v1054)
+				v1056 := float32(v1052 + v1055)
+				v1057 := float32(v999 * v970)
+				v1058 := float32(v1056 + v1057)
+				v1059 := float32(v419 + v1058)
+				v1060 := float32(v1059 * float32(16))
+				v1061 := v1049 <= v1060
+				v1062 := v1046 && v1061
+				v1063 := v1041 == int32(2)
+				v1064 := v1042
+				if v1063 {
+					v1064 = v94
+				}
+				v1065 := v1041 + int32(1)
+				v1066 := v1041
+				if v1062 {
+					v1066 = v1065
+				}
+				v1067 := v1042
+				if v1062 {
+					v1067 = v1064
+				}
+				v1068 := v1043
+				if v1062 {
+					v1068 = v768
+				}
+				v1069 := v799 == v1068
+				v1070 := !v1069
+				v1071 := v798 && v1070
+				v1072 := float32(v996 * v972)
+				v1073 := float32(v971 - v1072)
+				v1074 := float32(v1073 * v1073)
+				v1075 := float32(v994 * v973)
+				v1076 := float32(v314 * v1075)
+				v1077 := float32(v1075 * v1076)
+				v1078 := float32(v1075 + float32(1))
+				v1079 := float32(v1078 * v1078)
+				v1080 := float32(v356 * v1079)
+				v1081 := float32(v1077 + v1080)
+				v1082 := float32(v999 * v974)
+				v1083 := float32(v1081 + v1082)
+				v1084 := float32(v440 + v1083)
+				v1085 := float32(v1084 * float32(16))
+				v1086 := v1074 <= v1085
+				v1087 := v1071 && v1086
+				v1088 := v1066 == int32(2)
+				v1089 := v1067
+				if v1088 {
+					v1089 = v95
+				}
+				v1090 := v1066 + int32(1)
+				v1091 := v1066
+				if v1087 {
+					v1091 = v1090
+				}
+				v1092 := v1067
+				if v1087 {
+					v1092 = v1089
+				}
+				v1093 := v1068
+				if v1087 {
+					v1093 = v799
+				}
+				v1094 := v830 == v1093
+				v1095 := !v1094
+				v1096 := v829 && v1095
+				v1097 := float32(v996 * v976)
+				v1098 := float32(v975 - v1097)
+				v1099 := float32(v1098 * v1098)
+				v1100 := float32(v994 * v977)
+				v1101 := float32(v314 * v1100)
+				v1102 := float32(v1100 * v1101)
+				v1103 := float32(v1100 + float32(1))
+				v1104 := float32(v1103 * v1103)
+				v1105 := float32(v356 * v1104)
+				v1106 := float32(v1102 + v1105)
+				v1107 := float32(v999 * v978)
+				v1108 := float32(v1106 + v1107)
+				v1109 := float32(v461 + v1108)
+				v1110 := float32(v1109 * float32(16))
+				v1111 := v1099 <= v1110
+				v1112 := v1096 && v1111
+				v1113 := v1091 == int32(2)
+				v1114 := v1092
+				if v1113 {
+					v1114 = v96
+				}
+				v1115 := v1091 + int32(1)
+				v1116 := v1091
+				if v1112 {
+					v1116 = v1115
+				}
+				v1117 := v1092
+				if v1112 {
+					v1117 = v1114
+				}
+				v1118 := v1093
+				if v1112 {
+					v1118 = v830
+				}
+				v1119 := v861 == v1118
+				v1120 := !v1119
+				v1121 := v860 && v1120
+				v1122 := float32(v996 * v980)
+				v1123 := float32(v979 - v1122)
+				v1124 := float32(v1123 * v1123)
+				v1125 := float32(v994 * v981)
+				v1126 := float32(v314 * v1125)
+				v1127 := float32(v1125 * v1126)
+				v1128 := float32(v1125 + float32(1))
+				v1129 := float32(v1128 * v1128)
+				v1130 := float32(v356 * v1129)
+				v1131 := float32(v1127 + v1130)
+				v1132 := float32(v999 * v982)
+				v1133 := float32(v1131 + v1132)
+				v1134 := float32(v482 + v1133)
+				v1135 := float32(v1134 * float32(16))
+				v1136 := v1124 <= v1135
+				v1137 := v1121 && v1136
+				v1138 := v1116 == int32(2)
+				v1139 := v1117
+				if v1138 {
+					v1139 = v97
+				}
+				v1140 := v1116 + int32(1)
+				v1141 := v1116
+				if v1137 {
+					v1141 = v1140
+				}
+				v1142 := v1117
+				if v1137 {
+					v1142 = v1139
+				}
+				v1143 := v1118
+				if v1137 {
+					v1143 = v861
+				}
+				v1144 := v892 == v1143
+				v1145 := !v1144
+				v1146 := v891 && v1145
+				v1147 := float32(v996 * v984)
+				v1148 := float32(v983 - v1147)
+				v1149 := float32(v1148 * v1148)
+				v1150 := float32(v994 * v985)
+				v1151 := float32(v314 * v1150)
+				v1152 := float32(v1150 * v1151)
+				v1153 := float32(v1150 + float32(1))
+				v1154 := float32(v1153 * v1153)
+				v1155 := float32(v356 * v1154)
+				v1156 := float32(v1152 + v1155)
+				v1157 := float32(v999 * v986)
+				v1158 := float32(v1156 + v1157)
+				v1159 := float32(v503 + v1158)
+				v1160 := float32(v1159 * float32(16))
+				v1161 := v1149 <= v1160
+				v1162 := v1146 && v1161
+				v1163 := v1141 == int32(2)
+				v1164 := v1142
+				if v1163 {
+					v1164 = v98
+				}
+				v1165 := v1141 + int32(1)
+				v1166 := v1141
+				if v1162 {
+					v1166 = v1165
+				}
+				v1167 := v1142
+				if v1162 {
+					v1167 = v1164
+				}
+				v1168 := float32(v560 * v996)
+				v1169 := float32(v346 - v1168)
+				v1170 := float32(v1169 - v25)
+				v1171 := float32(math.Abs(float64(v1170)))
+				v1172 := float32(v1171 - v27)
+				v1173 := float32(0)
+				if v1172 > float32(0) {
+					v1173 = v1172
+				}
+				v1174 := v678 == v927
+				v1175 := !v1174
+				v1176 := v560 < v530
+				v1177 := v1175 && v1176
+				v1178 := float32(v1173 * v1173)
+				v1179 := float32(v560 * v994)
+				v1180 := float32(v314 * v1179)
+				v1181 := float32(v1179 * v1180)
+				v1182 := float32(v1179 + float32(1))
+				v1183 := float32(v1182 * v1182)
+				v1184 := float32(v356 * v1183)
+				v1185 := float32(v1181 + v1184)
+				v1186 := float32(v999 * v987)
+				v1187 := float32(v1185 + v1186)
+				v1188 := float32(v1187 * float32(16))
+				v1189 := v1178 <= v1188
+				v1190 := v1177 && v1189
+				v1191 := int32(0)
+				if v1190 {
+					v1191 = v1166
+				}
+				v1192 := v948 < v1191
+				v1193 := v948
+				if v1191 > v948 {
+					v1193 = v1191
+				}
+				v1194 := v949
+				if v1192 {
+					v1194 = v89
+				}
+				v1195 := v950
+				if v1192 {
+					v1195 = v91
+				}
+				v1196 := v951
+				if v1192 {
+					v1196 = v1167
+				}
+				v1197 := v952
+				if v1192 {
+					v1197 = v996
+				}
+				v988, v989, v990, v991, v992 = v1193, v1194, v1195, v1196, v1197
+				goto l18
+			}
+			v988, v989, v990, v991, v992 = v948, v949, v950, v951, v952
+			goto l18
+		}
+	l18:
+		v1198 := v988 < int32(8)
+		v1199 := v988 < int32(7)
+		v1200 := v1198 && v1199
+		v1201 := v706 == v737
+		v1202 := !v1201
+		v1203 := v736 && v1202
+		v1204 := float32(v388 - v367)
+		v1205 := float32(v590 - v575)
+		v1206 := float32(v575 - v590)
+		v1207 := float32(v1206 * v1206)
+		v1208 := float32(v409 - v367)
+		v1209 := float32(v605 - v575)
+		v1210 := float32(v575 - v605)
+		v1211 := float32(v1210 * v1210)
+		v1212 := float32(v430 - v367)
+		v1213 := float32(v620 - v575)
+		v1214 := float32(v575 - v620)
+		v1215 := float32(v1214 * v1214)
+		v1216 := float32(v451 - v367)
+		v1217 := float32(v635 - v575)
+		v1218 := float32(v575 - v635)
+		v1219 := float32(v1218 * v1218)
+		v1220 := float32(v472 - v367)
+		v1221 := float32(v650 - v575)
+		v1222 := float32(v575 - v650)
+		v1223 := float32(v1222 * v1222)
+		v1224 := float32(v493 - v367)
+		v1225 := float32(v665 - v575)
+		v1226 := float32(v575 - v665)
+		v1227 := float32(v1226 * v1226)
+		v1228 := float32(v575 * v575)
+		var v1229 int32
+		var v1230 int32
+		var v1231 int32
+		var v1232 int32
+		var v1233 float32
+		{
+			if v1200 {
+				v1234 := float32(v530 - v575)
+				v1235 := float32(float32(1) / v1234)
+				v1236 := float32(v304 - v367)
+				v1237 := float32(v1235 * v1236)
+				v1238 := float32(v1237 * v1237)
+				v1239 := float32(v1238 + float32(1))
+				v1240 := float32(v668 * v1239)
+				v1241 := float32(v1237 * v1205)
+				v1242 := float32(v1204 - v1241)
+				v1243 := float32(v1242 * v1242)
+				v1244 := float32(v1235 * v1206)
+				v1245 := float32(v314 * v1244)
+				v1246 := float32(v1244 * v1245)
+				v1247 := float32(v1244 + float32(1))
+				v1248 := float32(v1247 * v1247)
+				v1249 := float32(v377 * v1248)
+				v1250 := float32(v1246 + v1249)
+				v1251 := float32(v1240 * v1207)
+				v1252 := float32(v1250 + v1251)
+				v1253 := float32(v398 + v1252)
+				v1254 := float32(v1253 * float32(16))
+				v1255 := v1243 <= v1254
+				v1256 := v1203 && v1255
+				v1257 := int32(2)
+				if v1256 {
+					v1257 = int32(3)
+				}
+				v1258 := int32(-1)
+				if v1256 {
+					v1258 = v93
+				}
+				v1259 := v706
+				if v1256 {
+					v1259 = v737
+				}
+				v1260 := v768 == v1259
+				v1261 := !v1260
+				v1262 := v767 && v1261
+				v1263 := float32(v1237 * v1209)
+				v1264 := float32(v1208 - v1263)
+				v1265 := float32(v1264 * v1264)
+				v1266 := float32(v1235 * v1210)
+				v1267 := float32(v314 * v1266)
+				v1268 := float32(v1266 * v1267)
+				v1269 := float32(v1266 + float32(1))
+				v1270 := float32(v1269 * v1269)
+				v1271 := float32(v377 * v1270)
+				v1272 := float32(v1268 + v1271)
+				v1273 := float32(v1240 * v1211)
+				v1274 := float32(v1272 + v1273)
+				v1275 := float32(v419 + v1274)
+				v1276 := float32(v1275 * float32(16))
+				v1277 := v1265 <= v1276
+				v1278 := v1262 && v1277
+				v1279 := v1257 == int32(2)
+				v1280 := v1258
+				if v1279 {
+					v1280 = v94
+				}
+				v1281 := v1257 + int32(1)
+				v1282 := v1257
+				if v1278 {
+					v1282 = v1281
+				}
+				v1283 := v1258
+				if v1278 {
+					v1283 = v1280
+				}
+				v1284 := v1259
+				if v1278 {
+					v1284 = v768
+				}
+				v1285 := v799 == v1284
+				v1286 := !v1285
+				v1287 := v798 && v1286
+				v1288 := float32(v1237 * v1213)
+				v1289 := float32(v1212 - v1288)
+				v1290 := float32(v1289 * v1289)
+				v1291 := float32(v1235 * v1214)
+				v1292 := float32(v314 * v1291)
+				v1293 := float32(v1291 * v1292)
+				v1294 := float32(v1291 + float32(1))
+				v1295 := float32(v1294 * v1294)
+				v1296 := float32(v377 * v1295)
+				v1297 := float32(v1293 + v1296)
+				v1298 := float32(v1240 * v1215)
+				v1299 := float32(v1297 + v1298)
+				v1300 := float32(v440 + v1299)
+				v1301 := float32(v1300 * float32(16))
+				v1302 := v1290 <= v1301
+				v1303 := v1287 && v1302
+				v1304 := v1282 == int32(2)
+				v1305 := v1283
+				if v1304 {
+					v1305 = v95
+				}
+				v1306 := v1282 + int32(1)
+				v1307 := v1282
+				if v1303 {
+					v1307 = v1306
+				}
+				v1308 := v1283
+				if v1303 {
+					v1308 = v1305
+				}
+				v1309 := v1284
+				if v1303 {
+					v1309 = v799
+				}
+				v1310 := v830 == v1309
+				v1311 := !v1310
+				v1312 := v829 && v1311
+				v1313 := float32(v1237 * v1217)
+				v1314 := float32(v1216 - v1313)
+				v1315 := float32(v1314 * v1314)
+				v1316 := float32(v1235 * v1218)
+				v1317 := float32(v314 * v1316)
+				v1318 := float32(v1316 * v1317)
+				v1319 := float32(v1316 + float32(1))
+				v1320 := float32(v1319 * v1319)
+				v1321 := float32(v377 * v1320)
+				v1322 := float32(v1318 + v1321)
+				v1323 := float32(v1240 * v1219)
+				v1324 := float32(v1322 + v1323)
+				v1325 := float32(v461 + v1324)
+				v1326 := float32(v1325 * float32(16))
+				v1327 := v1315 <= v1326
+				v1328 := v1312 && v1327
+				v1329 := v1307 == int32(2)
+				v1330 := v1308
+				if v1329 {
+					v1330 = v96
+				}
+				v1331 := v1307 + int32(1)
+				v1332 := v1307
+				if v1328 {
+					v1332 = v1331
+				}
+				v1333 := v1308
+				if v1328 {
+					v1333 = v1330
+				}
+				v1334 := v1309
+				if v1328 {
+					v1334 = v830
+				}
+				v1335 := v861 == v1334
+				v1336 := !v1335
+				v1337 := v860 && v1336
+				v1338 := float32(v1237 * v1221)
+				v1339 := float32(v1220 - v1338)
+				v1340 := float32(v1339 * v1339)
+				v1341 := float32(v1235 * v1222)
+				v1342 := float32(v314 * v1341)
+				v1343 := float32(v1341 * v1342)
+				v1344 := float32(v1341 + float32(1))
+				v1345 := float32(v1344 * v1344)
+				v1346 := float32(v377 * v1345)
+				v1347 := float32(v1343 + v1346)
+				v1348 := float32(v1240 * v1223)
+				v1349 := float32(v1347 + v1348)
+				v1350 := float32(v482 + v1349)
+				v1351 := float32(v1350 * float32(16))
+				v1352 := v1340 <= v1351
+				v1353 := v1337 && v1352
+				v1354 := v1332 == int32(2)
+				v1355 := v1333
+				if v1354 {
+					v1355 = v97
+				}
+				v1356 := v1332 + int32(1)
+				v1357 := v1332
+				if v1353 {
+					v1357 = v1356
+				}
+				v1358 := v1333
+				if v1353 {
+					v1358 = v1355
+				}
+				v1359 := v1334
+				if v1353 {
+					v1359 = v861
+				}
+				v1360 := v892 == v1359
+				v1361 := !v1360
+				v1362 := v891 && v1361
+				v1363 := float32(v1237 * v1225)
+				v1364 := float32(v1224 - v1363)
+				v1365 := float32(v1364 * v1364)
+				v1366 := float32(v1235 * v1226)
+				v1367 := float32(v314 * v1366)
+				v1368 := float32(v1366 * v1367)
+				v1369 := float32(v1366 + float32(1))
+				v1370 := float32(v1369 * v1369)
+				v1371 := float32(v377 * v1370)
+				v1372 := float32(v1368 + v1371)
+				v1373 := float32(v1240 * v1227)
+				v1374 := float32(v1372 + v1373)
+				v1375 := float32(v503 + v1374)
+				v1376 := float32(v1375 * float32(16))
+				v1377 := v1365 <= v1376
+				v1378 := v1362 && v1377
+				v1379 := v1357 == int32(2)
+				v1380 := v1358
+				if v1379 {
+					v1380 = v98
+				}
+				v1381 := v1357 + int32(1)
+				v1382 := v1357
+				if v1378 {
+					v1382 = v1381
+				}
+				v1383 := v1358
+				if v1378 {
+					v1383 = v1380
+				}
+				v1384 := float32(v575 * v1237)
+				v1385 := float32(v367 - v1384)
+				v1386 := float32(v1385 - v25)
+				v1387 := float32(math.Abs(float64(v1386)))
+				v1388 := float32(v1387 - v27)
+				v1389 := float32(0)
+				if v1388 > float32(0) {
+					v1389 = v1388
+				}
+				v1390 := v706 == v927
+				v1391 := !v1390
+				v1392 := v575 < v530
+				v1393 := v1391 && v1392
+				v1394 := float32(v1389 * v1389)
+				v1395 := float32(v575 * v1235)
+				v1396 := float32(v314 * v1395)
+				v1397 := float32(v1395 * v1396)
+				v1398 := float32(v1395 + float32(1))
+				v1399 := float32(v1398 * v1398)
+				v1400 := float32(v377 * v1399)
+				v1401 := float32(v1397 + v1400)
+				v1402 := float32(v1240 * v1228)
+				v1403 := float32(v1401 + v1402)
+				v1404 := float32(v1403 * float32(16))
+				v1405 := v1394 <= v1404
+				v1406 := v1393 && v1405
+				v1407 := int32(0)
+				if v1406 {
+					v1407 = v1382
+				}
+				v1408 := v988 < v1407
+				v1409 := v988
+				if v1407 > v988 {
+					v1409 = v1407
+				}
+				v1410 := v989
+				if v1408 {
+					v1410 = v89
+				}
+				v1411 := v990
+				if v1408 {
+					v1411 = v92
+				}
+				v1412 := v991
+				if v1408 {
+					v1412 = v1383
+				}
+				v1413 := v992
+				if v1408 {
+					v1413 = v1237
+				}
+				v1229, v1230, v1231, v1232, v1233 = v1409, v1410, v1411, v1412, v1413
+				goto l19
+			}
+			v1229, v1230, v1231, v1232, v1233 = v988, v989, v990, v991, v992
+			goto l19
+		}
+	l19:
+		v1414 := v1229 < int32(9)
+		v1415 := v1229 < int32(7)
+		v1416 := v1414 && v1415
+		var v1417 int32
+		var v1418 int32
+		var v1419 int32
+		var v1420 int32
+		var v1421 float32
+		{
+			if v1416 {
+				v1422 := float32(float32(1) / v687)
+				v1423 := float32(v325 - v346)
+				v1424 := float32(v1422 * v1423)
+				v1425 := float32(v1424 * v1424)
+				v1426 := float32(v1425 + float32(1))
+				v1427 := float32(v668 * v1426)
+				v1428 := float32(v960 * v1424)
+				v1429 := float32(v959 - v1428)
+				v1430 := float32(v1429 * v1429)
+				v1431 := float32(v961 * v1422)
+				v1432 := float32(v335 * v1431)
+				v1433 := float32(v1431 * v1432)
+				v1434 := float32(v1431 + float32(1))
+				v1435 := float32(v1434 * v1434)
+				v1436 := float32(v356 * v1435)
+				v1437 := float32(v1433 + v1436)
+				v1438 := float32(v962 * v1427)
+				v1439 := float32(v1437 + v1438)
+				v1440 := float32(v377 + v1439)
+				v1441 := float32(v1440 * float32(16))
+				v1442 := v1430 <= v1441
+				v1443 := v958 && v1442
+				v1444 := int32(2)
+				if v1443 {
+					v1444 = int32(3)
+				}
+				v1445 := int32(-1)
+				if v1443 {
+					v1445 = v92
+				}
+				v1446 := v678
+				if v1443 {
+					v1446 = v706
+				}
+				v1447 := v737 == v1446
+				v1448 := !v1447
+				v1449 := v736 && v1448
+				v1450 := float32(v964 * v1424)
+				v1451 := float32(v963 - v1450)
+				v1452 := float32(v1451 * v1451)
+				v1453 := float32(v965 * v1422)
+				v1454 := float32(v335 * v1453)
+				v1455 := float32(v1453 * v1454)
+				v1456 := float32(v1453 + float32(1))
+				v1457 := float32(v1456 * v1456)
+				v1458 := float32(v356 * v1457)
+				v1459 := float32(v1455 + v1458)
+				v1460 := float32(v966 * v1427)
+				v1461 := float32(v1459 + v1460)
+				v1462 := float32(v398 + v1461)
+				v1463 := float32(v1462 * float32(16))
+				v1464 := v1452 <= v1463
+				v1465 := v1449 && v1464
+				v1466 := v1444 == int32(2)
+				v1467 := v1445
+				if v1466 {
+					v1467 = v93
+				}
+				v1468 := v1444 + int32(1)
+				v1469 := v1444
+				if v1465 {
+					v1469 = v1468
+				}
+				v1470 := v1445
+				if v1465 {
+					v1470 = v1467
+				}
+				v1471 := v1446
+				if v1465 {
+					v1471 = v737
+				}
+				v1472 := v768 == v1471
+				v1473 := !v1472
+				v1474 := v767 && v1473
+				v1475 := float32(v968 * v1424)
+				v1476 := float32(v967 - v1475)
+				v1477 := float32(v1476 * v1476)
+				v1478 := float32(v969 * v1422)
+				v1479 := float32(v335 * v1478)
+				v1480 := float32(v1478 * v1479)
+				v1481 := float32(v1478 + float32(1))
+				v1482 := float32(v1481 * v1481)
+				v1483 := float32(v356 * v1482)
+				v1484 := float32(v1480 + v1483)
+				v1485 := float32(v970 * v1427)
+				v1486 := float32(v1484 + v1485)
+				v1487 := float32(v419 + v1486)
+				v1488 := float32(v1487 * float32(16))
+				v1489 := v1477 <= v1488
+				v1490 := v1474 && v1489
+				v1491 := v1469 == int32(2)
+				v1492 := v1470
+				if v1491 {
+					v1492 = v94
+				}
+				v1493 := v1469 + int32(1)
+				v1494 := v1469
+				if v1490 {
+					v1494 = v1493
+				}
+				v1495 := v1470
+				if v1490 {
+					v1495 = v1492
+				}
+				v1496 := v1471
+				if v1490 {
+					v1496 = v768
+				}
+				v1497 := v799 == v1496
+				v1498 := !v1497
+				v1499 := v798 && v1498
+				v1500 := float32(v972 * v1424)
+				v1501 := float32(v971 - v1500)
+				v1502 := float32(v1501 * v1501)
+				v1503 := float32(v973 * v1422)
+				v1504 := float32(v335 * v1503)
+				v1505 := float32(v1503 * v1504)
+				v1506 := float32(v1503 + float32(1))
+				v1507 := float32(v1506 * v1506)
+				v1508 := float32(v356 * v1507)
+				v1509 := float32(v1505 + v1508)
+				v1510 := float32(v974 * v1427)
+				v1511 := float32(v1509 + v1510)
+				v1512 := float32(v440 + v1511)
+				v1513 := float32(v1512 * float32(16))
+				v1514 := v1502 <= v1513
+				v1515 := v1499 && v1514
+				v1516 := v1494 == int32(2)
+				v1517 := v1495
+				if v1516 {
+					v1517 = v95
+				}
+				v1518 := v1494 + int32(1)
+				v1519 := v1494
+				if v1515 {
+					v1519 = v1518
+				}
+				v1520 := v1495
+				if v1515 {
+					v1520 = v1517
+				}
+				v1521 := v1496
+				if v1515 {
+					v1521 = v799
+				}
+				v1522 := v830 == v1521
+				v1523 := !v1522
+				v1524 := v829 && v1523
+				v1525 := float32(v976 * v1424)
+				v1526 := float32(v975 - v1525)
+				v1527 := float32(v1526 * v1526)
+				v1528 := float32(v977 * v1422)
+				v1529 := float32(v335 * v1528)
+				v1530 := float32(v1528 * v1529)
+				v1531 := float32(v1528 + float32(1))
+				v1532 := float32(v1531 * v1531)
+				v1533 := float32(v356 * v1532)
+				v1534 := float32(v1530 + v1533)
+				v1535 := float32(v978 * v1427)
+				v1536 := float32(v1534 + v1535)
+				v1537 := float32(v461 + v1536)
+				v1538 := float32(v1537 * float32(16))
+				v1539 := v1527 <= v1538
+				v1540 := v1524 && v1539
+				v1541 := v1519 == int32(2)
+				v1542 := v1520
+				if v1541 {
+					v1542 = v96
+				}
+				v1543 := v1519 + int32(1)
+				v1544 := v1519
+				if v1540 {
+					v1544 = v1543
+				}
+				v1545 := v1520
+				if v1540 {
+					v1545 = v1542
+				}
+				v1546 := v1521
+				if v1540 {
+					v1546 = v830
+				}
+				v1547 := v861 == v1546
+				v1548 := !v1547
+				v1549 := v860 && v1548
+				v1550 := float32(v980 * v1424)
+				v1551 := float32(v979 - v1550)
+				v1552 := float32(v1551 * v1551)
+				v1553 := float32(v981 * v1422)
+				v1554 := float32(v335 * v1553)
+				v1555 := float32(v1553 * v1554)
+				v1556 := float32(v1553 + float32(1))
+				v1557 := float32(v1556 * v1556)
+				v1558 := float32(v356 * v1557)
+				v1559 := float32(v1555 + v1558)
+				v1560 := float32(v982 * v1427)
+				v1561 := float32(v1559 + v1560)
+				v1562 := float32(v482 + v1561)
+				v1563 := float32(v1562 * float32(16))
+				v1564 := v1552 <= v1563
+				v1565 := v1549 && v1564
+				v1566 := v1544 == int32(2)
+				v1567 := v1545
+				if v1566 {
+					v1567 = v97
+				}
+				v1568 := v1544 + int32(1)
+				v1569 := v1544
+				if v1565 {
+					v1569 = v1568
+				}
+				v1570 := v1545
+				if v1565 {
+					v1570 = v1567
+				}
+				v1571 := v1546
+				if v1565 {
+					v1571 = v861
+				}
+				v1572 := v892 == v1571
+				v1573 := !v1572
+				v1574 := v891 && v1573
+				v1575 := float32(v984 * v1424)
+				v1576 := float32(v983 - v1575)
+				v1577 := float32(v1576 * v1576)
+				v1578 := float32(v985 * v1422)
+				v1579 := float32(v335 * v1578)
+				v1580 := float32(v1578 * v1579)
+				v1581 := float32(v1578 + float32(1))
+				v1582 := float32(v1581 * v1581)
+				v1583 := float32(v356 * v1582)
+				v1584 := float32(v1580 + v1583)
+				v1585 := float32(v986 * v1427)
+				v1586 := float32(v1584 + v1585)
+				v1587 := float32(v503 + v1586)
+				v1588 := float32(v1587 * float32(16))
+				v1589 := v1577 <= v1588
+				v1590 := v1574 && v1589
+				v1591 := v1569 == int32(2)
+				v1592 := v1570
+				if v1591 {
+					v1592 = v98
+				}
+				v1593 := v1569 + int32(1)
+				v1594 := v1569
+				if v1590 {
+					v1594 = v1593
+				}
+				v1595 := v1570
+				if v1590 {
+					v1595 = v1592
+				}
+				v1596 := float32(v560 * v1424)
+				v1597 := float32(v346 - v1596)
+				v1598 := float32(v1597 - v25)
+				v1599 := float32(math.Abs(float64(v1598)))
+				v1600 := float32(v1599 - v27)
+				v1601 := float32(0)
+				if v1600 > float32(0) {
+					v1601 = v1600
+				}
+				v1602 := v560 < v545
+				v1603 := v680 && v1602
+				v1604 := float32(v1601 * v1601)
+				v1605 := float32(v560 * v1422)
+				v1606 := float32(v335 * v1605)
+				v1607 := float32(v1605 * v1606)
+				v1608 := float32(v1605 + float32(1))
+				v1609 := float32(v1608 * v1608)
+				v1610 := float32(v356 * v1609)
+				v1611 := float32(v1607 + v1610)
+				v1612 := float32(v987 * v1427)
+				v1613 := float32(v1611 + v1612)
+				v1614 := float32(v1613 * float32(16))
+				v1615 := v1604 <= v1614
+				v1616 := v1603 && v1615
+				v1617 := int32(0)
+				if v1616 {
+					v1617 = v1594
+				}
+				v1618 := v1229 < v1617
+				v1619 := v1229
+				if v1617 > v1229 {
+					v1619 = v1617
+				}
+				v1620 := v1230
+				if v1618 {
+					v1620 = v90
+				}
+				v1621 := v1231
+				if v1618 {
+					v1621 = v91
+				}
+				v1622 := v1232
+				if v1618 {
+					v1622 = v1595
+				}
+				v1623 := v1233
+				if v1618 {
+					v1623 = v1424
+				}
+				v1417, v1418, v1419, v1420, v1421 = v1619, v1620, v1621, v1622, v1623
+				goto l20
+			}
+			v1417, v1418, v1419, v1420, v1421 = v1229, v1230, v1231, v1232, v1233
+			goto l20
+		}
+	l20:
+		v1624 := v1417 < int32(8)
+		v1625 := v1417 < int32(7)
+		v1626 := v1624 && v1625
+		var v1627 int32
+		var v1628 int32
+		var v1629 int32
+		var v1630 int32
+		var v1631 float32
+		{
+			if v1626 {
+				v1632 := float32(float32(1) / v715)
+				v1633 := float32(v325 - v367)
+				v1634 := float32(v1632 * v1633)
+				v1635 := float32(v1634 * v1634)
+				v1636 := float32(v1635 + float32(1))
+				v1637 := float32(v668 * v1636)
+				v1638 := float32(v1205 * v1634)
+				v1639 := float32(v1204 - v1638)
+				v1640 := float32(v1639 * v1639)
+				v1641 := float32(v1206 * v1632)
+				v1642 := float32(v335 * v1641)
+				v1643 := float32(v1641 * v1642)
+				v1644 := float32(v1641 + float32(1))
+				v1645 := float32(v1644 * v1644)
+				v1646 := float32(v377 * v1645)
+				v1647 := float32(v1643 + v1646)
+				v1648 := float32(v1207 * v1637)
+				v1649 := float32(v1647 + v1648)
+				v1650 := float32(v398 + v1649)
+				v1651 := float32(v1650 * float32(16))
+				v1652 := v1640 <= v1651
+				v1653 := v1203 && v1652
+				v1654 := int32(2)
+				if v1653 {
+					v1654 = int32(3)
+				}
+				v1655 := int32(-1)
+				if v1653 {
+					v1655 = v93
+				}
+				v1656 := v706
+				if v1653 {
+					v1656 = v737
+				}
+				v1657 := v768 == v1656
+				v1658 := !v1657
+				v1659 := v767 && v1658
+				v1660 := float32(v1209 * v1634)
+				v1661 := float32(v1208 - v1660)
+				v1662 := float32(v1661 * v1661)
+				v1663 := float32(v1210 * v1632)
+				v1664 := float32(v335 * v1663)
+				v1665 := float32(v1663 * v1664)
+				v1666 := float32(v1663 + float32(1))
+				v1667 := float32(v1666 * v1666)
+				v1668 := float32(v377 * v1667)
+				v1669 := float32(v1665 + v1668)
+				v1670 := float32(v1211 * v1637)
+				v1671 := float32(v1669 + v1670)
+				v1672 := float32(v419 + v1671)
+				v1673 := float32(v1672 * float32(16))
+				v1674 := v1662 <= v1673
+				v1675 := v1659 && v1674
+				v1676 := v1654 == int32(2)
+				v1677 := v1655
+				if v1676 {
+					v1677 = v94
+				}
+				v1678 := v1654 + int32(1)
+				v1679 := v1654
+				if v1675 {
+					v1679 = v1678
+				}
+				v1680 := v1655
+				if v1675 {
+					v1680 = v1677
+				}
+				v1681 := v1656
+				if v1675 {
+					v1681 = v768
+				}
+				v1682 := v799 == v1681
+				v1683 := !v1682
+				v1684 := v798 && v1683
+				v1685 := float32(v1213 * v1634)
+				v1686 := float32(v1212 - v1685)
+				v1687 := float32(v1686 * v1686)
+				v1688 := float32(v1214 * v1632)
+				v1689 := float32(v335 * v1688)
+				v1690 := float32(v1688 * v1689)
+				v1691 := float32(v1688 + float32(1))
+				v1692 := float32(v1691 * v1691)
+				v1693 := float32(v377 * v1692)
+				v1694 := float32(v1690 + v1693)
+				v1695 := float32(v1215 * v1637)
+				v1696 := float32(v1694 + v1695)
+				v1697 := float32(v440 + v1696)
+				v1698 := float32(v1697 * float32(16))
+				v1699 := v1687 <= v1698
+				v1700 := v1684 && v1699
+				v1701 := v1679 == int32(2)
+				v1702 := v1680
+				if v1701 {
+					v1702 = v95
+				}
+				v1703 := v1679 + int32(1)
+				v1704 := v1679
+				if v1700 {
+					v1704 = v1703
+				}
+				v1705 := v1680
+				if v1700 {
+					v1705 = v1702
+				}
+				v1706 := v1681
+				if v1700 {
+					v1706 = v799
+				}
+				v1707 := v830 == v1706
 				v1708 := !v1707
-				v1709 := v647 && v1708
-				v1710 := float32(v1684 * v1661)
-				v1711 := float32(v1660 - v1710)
+				v1709 := v829 && v1708
+				v1710 := float32(v1217 * v1634)
+				v1711 := float32(v1216 - v1710)
 				v1712 := float32(v1711 * v1711)
-				v1713 := float32(v1682 * v1662)
-				v1714 := float32(v129 * v1713)
+				v1713 := float32(v1218 * v1632)
+				v1714 := float32(v335 * v1713)
 				v1715 := float32(v1713 * v1714)
 				v1716 := float32(v1713 + float32(1))
 				v1717 := float32(v1716 * v1716)
-				v1718 := float32(v141 * v1717)
+				v1718 := float32(v377 * v1717)
 				v1719 := float32(v1715 + v1718)
-				v1720 := float32(v1687 * v1663)
+				v1720 := float32(v1219 * v1637)
 				v1721 := float32(v1719 + v1720)
-				v1722 := float32(v149 + v1721)
+				v1722 := float32(v461 + v1721)
 				v1723 := float32(v1722 * float32(16))
 				v1724 := v1712 <= v1723
 				v1725 := v1709 && v1724
 				v1726 := v1704 == int32(2)
 				v1727 := v1705
 				if v1726 {
-					v1727 = v146
+					v1727 = v96
 				}
 				v1728 := v1704 + int32(1)
 				v1729 := v1704
@@ -2492,31 +2534,31 @@ func cleanMaximaGeneric(c *device.Chunk) (rows int32) {
 				}
 				v1731 := v1706
 				if v1725 {
-					v1731 = v648
+					v1731 = v830
 				}
-				v1732 := v679 == v1731
+				v1732 := v861 == v1731
 				v1733 := !v1732
-				v1734 := v678 && v1733
-				v1735 := float32(v1684 * v1665)
-				v1736 := float32(v1664 - v1735)
+				v1734 := v860 && v1733
+				v1735 := float32(v1221 * v1634)
+				v1736 := float32(v1220 - v1735)
 				v1737 := float32(v1736 * v1736)
-				v1738 := float32(v1682 * v1666)
-				v1739 := float32(v129 * v1738)
+				v1738 := float32(v1222 * v1632)
+				v1739 := float32(v335 * v1738)
 				v1740 := float32(v1738 * v1739)
 				v1741 := float32(v1738 + float32(1))
 				v1742 := float32(v1741 * v1741)
-				v1743 := float32(v141 * v1742)
+				v1743 := float32(v377 * v1742)
 				v1744 := float32(v1740 + v1743)
-				v1745 := float32(v1687 * v1667)
+				v1745 := float32(v1223 * v1637)
 				v1746 := float32(v1744 + v1745)
-				v1747 := float32(v153 + v1746)
+				v1747 := float32(v482 + v1746)
 				v1748 := float32(v1747 * float32(16))
 				v1749 := v1737 <= v1748
 				v1750 := v1734 && v1749
 				v1751 := v1729 == int32(2)
 				v1752 := v1730
 				if v1751 {
-					v1752 = v150
+					v1752 = v97
 				}
 				v1753 := v1729 + int32(1)
 				v1754 := v1729
@@ -2529,31 +2571,31 @@ func cleanMaximaGeneric(c *device.Chunk) (rows int32) {
 				}
 				v1756 := v1731
 				if v1750 {
-					v1756 = v679
+					v1756 = v861
 				}
-				v1757 := v710 == v1756
+				v1757 := v892 == v1756
 				v1758 := !v1757
-				v1759 := v709 && v1758
-				v1760 := float32(v1684 * v1669)
-				v1761 := float32(v1668 - v1760)
+				v1759 := v891 && v1758
+				v1760 := float32(v1225 * v1634)
+				v1761 := float32(v1224 - v1760)
 				v1762 := float32(v1761 * v1761)
-				v1763 := float32(v1682 * v1670)
-				v1764 := float32(v129 * v1763)
+				v1763 := float32(v1226 * v1632)
+				v1764 := float32(v335 * v1763)
 				v1765 := float32(v1763 * v1764)
 				v1766 := float32(v1763 + float32(1))
 				v1767 := float32(v1766 * v1766)
-				v1768 := float32(v141 * v1767)
+				v1768 := float32(v377 * v1767)
 				v1769 := float32(v1765 + v1768)
-				v1770 := float32(v1687 * v1671)
+				v1770 := float32(v1227 * v1637)
 				v1771 := float32(v1769 + v1770)
-				v1772 := float32(v157 + v1771)
+				v1772 := float32(v503 + v1771)
 				v1773 := float32(v1772 * float32(16))
 				v1774 := v1762 <= v1773
 				v1775 := v1759 && v1774
 				v1776 := v1754 == int32(2)
 				v1777 := v1755
 				if v1776 {
-					v1777 = v154
+					v1777 = v98
 				}
 				v1778 := v1754 + int32(1)
 				v1779 := v1754
@@ -2564,1627 +2606,1866 @@ func cleanMaximaGeneric(c *device.Chunk) (rows int32) {
 				if v1775 {
 					v1780 = v1777
 				}
-				v1781 := v1756
-				if v1775 {
-					v1781 = v710
+				v1781 := float32(v575 * v1634)
+				v1782 := float32(v367 - v1781)
+				v1783 := float32(v1782 - v25)
+				v1784 := float32(math.Abs(float64(v1783)))
+				v1785 := float32(v1784 - v27)
+				v1786 := float32(0)
+				if v1785 > float32(0) {
+					v1786 = v1785
 				}
-				v1782 := v741 == v1781
-				v1783 := !v1782
-				v1784 := v740 && v1783
-				v1785 := float32(v1684 * v1673)
-				v1786 := float32(v1672 - v1785)
-				v1787 := float32(v1786 * v1786)
-				v1788 := float32(v1682 * v1674)
-				v1789 := float32(v129 * v1788)
-				v1790 := float32(v1788 * v1789)
-				v1791 := float32(v1788 + float32(1))
-				v1792 := float32(v1791 * v1791)
-				v1793 := float32(v141 * v1792)
-				v1794 := float32(v1790 + v1793)
-				v1795 := float32(v1687 * v1675)
-				v1796 := float32(v1794 + v1795)
-				v1797 := float32(v161 + v1796)
-				v1798 := float32(v1797 * float32(16))
-				v1799 := v1787 <= v1798
-				v1800 := v1784 && v1799
-				v1801 := v1779 == int32(2)
-				v1802 := v1780
-				if v1801 {
-					v1802 = v158
+				v1787 := v676 == v706
+				v1788 := !v1787
+				v1789 := v575 < v545
+				v1790 := v1788 && v1789
+				v1791 := float32(v1786 * v1786)
+				v1792 := float32(v575 * v1632)
+				v1793 := float32(v335 * v1792)
+				v1794 := float32(v1792 * v1793)
+				v1795 := float32(v1792 + float32(1))
+				v1796 := float32(v1795 * v1795)
+				v1797 := float32(v377 * v1796)
+				v1798 := float32(v1794 + v1797)
+				v1799 := float32(v1228 * v1637)
+				v1800 := float32(v1798 + v1799)
+				v1801 := float32(v1800 * float32(16))
+				v1802 := v1791 <= v1801
+				v1803 := v1790 && v1802
+				v1804 := int32(0)
+				if v1803 {
+					v1804 = v1779
 				}
-				v1803 := v1779 + int32(1)
-				v1804 := v1779
-				if v1800 {
-					v1804 = v1803
+				v1805 := v1417 < v1804
+				v1806 := v1417
+				if v1804 > v1417 {
+					v1806 = v1804
 				}
-				v1805 := v1780
-				if v1800 {
-					v1805 = v1802
+				v1807 := v1418
+				if v1805 {
+					v1807 = v90
 				}
-				v1806 := float32(v139 * v1684)
-				v1807 := float32(v140 - v1806)
-				v1808 := float32(v1807 - v23)
-				v1809 := float32(math.Abs(float64(v1808)))
-				v1810 := float32(v1809 - v25)
-				v1811 := float32(0)
-				if v1810 > float32(0) {
-					v1811 = v1810
+				v1808 := v1419
+				if v1805 {
+					v1808 = v92
 				}
-				v1812 := v525 == v586
-				v1813 := !v1812
-				v1814 := v139 < v127
-				v1815 := v1813 && v1814
-				v1816 := float32(v1811 * v1811)
-				v1817 := float32(v139 * v1682)
-				v1818 := float32(v129 * v1817)
-				v1819 := float32(v1817 * v1818)
-				v1820 := float32(v1817 + float32(1))
-				v1821 := float32(v1820 * v1820)
-				v1822 := float32(v141 * v1821)
-				v1823 := float32(v1819 + v1822)
-				v1824 := float32(v1687 * v1676)
-				v1825 := float32(v1823 + v1824)
-				v1826 := float32(v1825 * float32(16))
-				v1827 := v1816 <= v1826
-				v1828 := v1815 && v1827
-				v1829 := int32(0)
-				if v1828 {
-					v1829 = v1804
+				v1809 := v1420
+				if v1805 {
+					v1809 = v1780
 				}
-				v1830 := v1468 < v1829
-				v1831 := v1468
-				if v1829 > v1468 {
-					v1831 = v1829
+				v1810 := v1421
+				if v1805 {
+					v1810 = v1634
 				}
-				v1832 := v1469
-				if v1830 {
-					v1832 = v126
-				}
-				v1833 := v1470
-				if v1830 {
-					v1833 = v138
-				}
-				v1834 := v1471
-				if v1830 {
-					v1834 = v1805
-				}
-				v1835 := v1472
-				if v1830 {
-					v1835 = v1684
-				}
-				v1677, v1678, v1679, v1680, v1681 = v1831, v1832, v1833, v1834, v1835
-				goto l13
+				v1627, v1628, v1629, v1630, v1631 = v1806, v1807, v1808, v1809, v1810
+				goto l21
 			}
-			v1677, v1678, v1679, v1680, v1681 = v1468, v1469, v1470, v1471, v1472
-			goto l13
+			v1627, v1628, v1629, v1630, v1631 = v1417, v1418, v1419, v1420, v1421
+			goto l21
 		}
-	l13:
-		v1836 := v1677 < int32(8)
+	l21:
+		v1811 := v1627 < int32(7)
+		v1812 := v737 == v768
+		v1813 := !v1812
+		v1814 := v767 && v1813
+		v1815 := float32(v409 - v388)
+		v1816 := float32(v605 - v590)
+		v1817 := float32(v590 - v605)
+		v1818 := float32(v1817 * v1817)
+		v1819 := float32(v430 - v388)
+		v1820 := float32(v620 - v590)
+		v1821 := float32(v590 - v620)
+		v1822 := float32(v1821 * v1821)
+		v1823 := float32(v451 - v388)
+		v1824 := float32(v635 - v590)
+		v1825 := float32(v590 - v635)
+		v1826 := float32(v1825 * v1825)
+		v1827 := float32(v472 - v388)
+		v1828 := float32(v650 - v590)
+		v1829 := float32(v590 - v650)
+		v1830 := float32(v1829 * v1829)
+		v1831 := float32(v493 - v388)
+		v1832 := float32(v665 - v590)
+		v1833 := float32(v590 - v665)
+		v1834 := float32(v1833 * v1833)
+		v1835 := float32(v590 * v590)
+		var v1836 int32
 		var v1837 int32
 		var v1838 int32
 		var v1839 int32
-		var v1840 int32
-		var v1841 float32
+		var v1840 float32
 		{
-			if v1836 {
-				v1842 := float32(float32(1) / v808)
-				v1843 := float32(v132 - v136)
-				v1844 := float32(v1842 * v1843)
-				v1845 := float32(v1844 * v1844)
-				v1846 := float32(v1845 + float32(1))
-				v1847 := float32(v517 * v1846)
-				v1848 := float32(v1050 * v1844)
-				v1849 := float32(v1049 - v1848)
-				v1850 := float32(v1849 * v1849)
-				v1851 := float32(v1051 * v1842)
-				v1852 := float32(v133 * v1851)
-				v1853 := float32(v1851 * v1852)
-				v1854 := float32(v1851 + float32(1))
-				v1855 := float32(v1854 * v1854)
-				v1856 := float32(v137 * v1855)
-				v1857 := float32(v1853 + v1856)
-				v1858 := float32(v1052 * v1847)
-				v1859 := float32(v1857 + v1858)
-				v1860 := float32(v141 + v1859)
-				v1861 := float32(v1860 * float32(16))
-				v1862 := v1850 <= v1861
-				v1863 := v1048 && v1862
-				v1864 := int32(2)
-				if v1863 {
-					v1864 = int32(3)
+			if v1811 {
+				v1841 := float32(float32(1) / v746)
+				v1842 := float32(v325 - v388)
+				v1843 := float32(v1841 * v1842)
+				v1844 := float32(v1843 * v1843)
+				v1845 := float32(v1844 + float32(1))
+				v1846 := float32(v668 * v1845)
+				v1847 := float32(v1843 * v1816)
+				v1848 := float32(v1815 - v1847)
+				v1849 := float32(v1848 * v1848)
+				v1850 := float32(v1841 * v1817)
+				v1851 := float32(v335 * v1850)
+				v1852 := float32(v1850 * v1851)
+				v1853 := float32(v1850 + float32(1))
+				v1854 := float32(v1853 * v1853)
+				v1855 := float32(v398 * v1854)
+				v1856 := float32(v1852 + v1855)
+				v1857 := float32(v1846 * v1818)
+				v1858 := float32(v1856 + v1857)
+				v1859 := float32(v419 + v1858)
+				v1860 := float32(v1859 * float32(16))
+				v1861 := v1849 <= v1860
+				v1862 := v1814 && v1861
+				v1863 := int32(2)
+				if v1862 {
+					v1863 = int32(3)
 				}
-				v1865 := int32(-1)
-				if v1863 {
-					v1865 = v138
+				v1864 := int32(-1)
+				if v1862 {
+					v1864 = v94
 				}
-				v1866 := v555
-				if v1863 {
-					v1866 = v586
+				v1865 := v737
+				if v1862 {
+					v1865 = v768
 				}
-				v1867 := v617 == v1866
-				v1868 := !v1867
-				v1869 := v616 && v1868
-				v1870 := float32(v1054 * v1844)
-				v1871 := float32(v1053 - v1870)
-				v1872 := float32(v1871 * v1871)
-				v1873 := float32(v1055 * v1842)
-				v1874 := float32(v133 * v1873)
-				v1875 := float32(v1873 * v1874)
-				v1876 := float32(v1873 + float32(1))
-				v1877 := float32(v1876 * v1876)
-				v1878 := float32(v137 * v1877)
-				v1879 := float32(v1875 + v1878)
-				v1880 := float32(v1056 * v1847)
-				v1881 := float32(v1879 + v1880)
-				v1882 := float32(v145 + v1881)
-				v1883 := float32(v1882 * float32(16))
-				v1884 := v1872 <= v1883
-				v1885 := v1869 && v1884
-				v1886 := v1864 == int32(2)
-				v1887 := v1865
-				if v1886 {
-					v1887 = v142
-				}
-				v1888 := v1864 + int32(1)
-				v1889 := v1864
+				v1866 := v799 == v1865
+				v1867 := !v1866
+				v1868 := v798 && v1867
+				v1869 := float32(v1843 * v1820)
+				v1870 := float32(v1819 - v1869)
+				v1871 := float32(v1870 * v1870)
+				v1872 := float32(v1841 * v1821)
+				v1873 := float32(v335 * v1872)
+				v1874 := float32(v1872 * v1873)
+				v1875 := float32(v1872 + float32(1))
+				v1876 := float32(v1875 * v1875)
+				v1877 := float32(v398 * v1876)
+				v1878 := float32(v1874 + v1877)
+				v1879 := float32(v1846 * v1822)
+				v1880 := float32(v1878 + v1879)
+				v1881 := float32(v440 + v1880)
+				v1882 := float32(v1881 * float32(16))
+				v1883 := v1871 <= v1882
+				v1884 := v1868 && v1883
+				v1885 := v1863 == int32(2)
+				v1886 := v1864
 				if v1885 {
-					v1889 = v1888
+					v1886 = v95
+				}
+				v1887 := v1863 + int32(1)
+				v1888 := v1863
+				if v1884 {
+					v1888 = v1887
+				}
+				v1889 := v1864
+				if v1884 {
+					v1889 = v1886
 				}
 				v1890 := v1865
-				if v1885 {
-					v1890 = v1887
+				if v1884 {
+					v1890 = v799
 				}
-				v1891 := v1866
-				if v1885 {
-					v1891 = v617
-				}
-				v1892 := v648 == v1891
-				v1893 := !v1892
-				v1894 := v647 && v1893
-				v1895 := float32(v1058 * v1844)
-				v1896 := float32(v1057 - v1895)
-				v1897 := float32(v1896 * v1896)
-				v1898 := float32(v1059 * v1842)
-				v1899 := float32(v133 * v1898)
-				v1900 := float32(v1898 * v1899)
-				v1901 := float32(v1898 + float32(1))
-				v1902 := float32(v1901 * v1901)
-				v1903 := float32(v137 * v1902)
-				v1904 := float32(v1900 + v1903)
-				v1905 := float32(v1060 * v1847)
-				v1906 := float32(v1904 + v1905)
-				v1907 := float32(v149 + v1906)
-				v1908 := float32(v1907 * float32(16))
-				v1909 := v1897 <= v1908
-				v1910 := v1894 && v1909
-				v1911 := v1889 == int32(2)
-				v1912 := v1890
-				if v1911 {
-					v1912 = v146
-				}
-				v1913 := v1889 + int32(1)
-				v1914 := v1889
+				v1891 := v830 == v1890
+				v1892 := !v1891
+				v1893 := v829 && v1892
+				v1894 := float32(v1843 * v1824)
+				v1895 := float32(v1823 - v1894)
+				v1896 := float32(v1895 * v1895)
+				v1897 := float32(v1841 * v1825)
+				v1898 := float32(v335 * v1897)
+				v1899 := float32(v1897 * v1898)
+				v1900 := float32(v1897 + float32(1))
+				v1901 := float32(v1900 * v1900)
+				v1902 := float32(v398 * v1901)
+				v1903 := float32(v1899 + v1902)
+				v1904 := float32(v1846 * v1826)
+				v1905 := float32(v1903 + v1904)
+				v1906 := float32(v461 + v1905)
+				v1907 := float32(v1906 * float32(16))
+				v1908 := v1896 <= v1907
+				v1909 := v1893 && v1908
+				v1910 := v1888 == int32(2)
+				v1911 := v1889
 				if v1910 {
-					v1914 = v1913
+					v1911 = v96
+				}
+				v1912 := v1888 + int32(1)
+				v1913 := v1888
+				if v1909 {
+					v1913 = v1912
+				}
+				v1914 := v1889
+				if v1909 {
+					v1914 = v1911
 				}
 				v1915 := v1890
-				if v1910 {
-					v1915 = v1912
+				if v1909 {
+					v1915 = v830
 				}
-				v1916 := v1891
-				if v1910 {
-					v1916 = v648
-				}
-				v1917 := v679 == v1916
-				v1918 := !v1917
-				v1919 := v678 && v1918
-				v1920 := float32(v1062 * v1844)
-				v1921 := float32(v1061 - v1920)
-				v1922 := float32(v1921 * v1921)
-				v1923 := float32(v1063 * v1842)
-				v1924 := float32(v133 * v1923)
-				v1925 := float32(v1923 * v1924)
-				v1926 := float32(v1923 + float32(1))
-				v1927 := float32(v1926 * v1926)
-				v1928 := float32(v137 * v1927)
-				v1929 := float32(v1925 + v1928)
-				v1930 := float32(v1064 * v1847)
-				v1931 := float32(v1929 + v1930)
-				v1932 := float32(v153 + v1931)
-				v1933 := float32(v1932 * float32(16))
-				v1934 := v1922 <= v1933
-				v1935 := v1919 && v1934
-				v1936 := v1914 == int32(2)
-				v1937 := v1915
-				if v1936 {
-					v1937 = v150
-				}
-				v1938 := v1914 + int32(1)
-				v1939 := v1914
+				v1916 := v861 == v1915
+				v1917 := !v1916
+				v1918 := v860 && v1917
+				v1919 := float32(v1843 * v1828)
+				v1920 := float32(v1827 - v1919)
+				v1921 := float32(v1920 * v1920)
+				v1922 := float32(v1841 * v1829)
+				v1923 := float32(v335 * v1922)
+				v1924 := float32(v1922 * v1923)
+				v1925 := float32(v1922 + float32(1))
+				v1926 := float32(v1925 * v1925)
+				v1927 := float32(v398 * v1926)
+				v1928 := float32(v1924 + v1927)
+				v1929 := float32(v1846 * v1830)
+				v1930 := float32(v1928 + v1929)
+				v1931 := float32(v482 + v1930)
+				v1932 := float32(v1931 * float32(16))
+				v1933 := v1921 <= v1932
+				v1934 := v1918 && v1933
+				v1935 := v1913 == int32(2)
+				v1936 := v1914
 				if v1935 {
-					v1939 = v1938
+					v1936 = v97
+				}
+				v1937 := v1913 + int32(1)
+				v1938 := v1913
+				if v1934 {
+					v1938 = v1937
+				}
+				v1939 := v1914
+				if v1934 {
+					v1939 = v1936
 				}
 				v1940 := v1915
-				if v1935 {
-					v1940 = v1937
+				if v1934 {
+					v1940 = v861
 				}
-				v1941 := v1916
-				if v1935 {
-					v1941 = v679
+				v1941 := v892 == v1940
+				v1942 := !v1941
+				v1943 := v891 && v1942
+				v1944 := float32(v1843 * v1832)
+				v1945 := float32(v1831 - v1944)
+				v1946 := float32(v1945 * v1945)
+				v1947 := float32(v1841 * v1833)
+				v1948 := float32(v335 * v1947)
+				v1949 := float32(v1947 * v1948)
+				v1950 := float32(v1947 + float32(1))
+				v1951 := float32(v1950 * v1950)
+				v1952 := float32(v398 * v1951)
+				v1953 := float32(v1949 + v1952)
+				v1954 := float32(v1846 * v1834)
+				v1955 := float32(v1953 + v1954)
+				v1956 := float32(v503 + v1955)
+				v1957 := float32(v1956 * float32(16))
+				v1958 := v1946 <= v1957
+				v1959 := v1943 && v1958
+				v1960 := v1938 == int32(2)
+				v1961 := v1939
+				if v1960 {
+					v1961 = v98
 				}
-				v1942 := v710 == v1941
-				v1943 := !v1942
-				v1944 := v709 && v1943
-				v1945 := float32(v1066 * v1844)
-				v1946 := float32(v1065 - v1945)
-				v1947 := float32(v1946 * v1946)
-				v1948 := float32(v1067 * v1842)
-				v1949 := float32(v133 * v1948)
-				v1950 := float32(v1948 * v1949)
-				v1951 := float32(v1948 + float32(1))
-				v1952 := float32(v1951 * v1951)
-				v1953 := float32(v137 * v1952)
-				v1954 := float32(v1950 + v1953)
-				v1955 := float32(v1068 * v1847)
-				v1956 := float32(v1954 + v1955)
-				v1957 := float32(v157 + v1956)
-				v1958 := float32(v1957 * float32(16))
-				v1959 := v1947 <= v1958
-				v1960 := v1944 && v1959
-				v1961 := v1939 == int32(2)
-				v1962 := v1940
-				if v1961 {
-					v1962 = v154
+				v1962 := v1938 + int32(1)
+				v1963 := v1938
+				if v1959 {
+					v1963 = v1962
 				}
-				v1963 := v1939 + int32(1)
 				v1964 := v1939
-				if v1960 {
-					v1964 = v1963
+				if v1959 {
+					v1964 = v1961
 				}
-				v1965 := v1940
-				if v1960 {
-					v1965 = v1962
+				v1965 := float32(v590 * v1843)
+				v1966 := float32(v388 - v1965)
+				v1967 := float32(v1966 - v25)
+				v1968 := float32(math.Abs(float64(v1967)))
+				v1969 := float32(v1968 - v27)
+				v1970 := float32(0)
+				if v1969 > float32(0) {
+					v1970 = v1969
 				}
-				v1966 := v1941
-				if v1960 {
-					v1966 = v710
+				v1971 := v676 == v737
+				v1972 := !v1971
+				v1973 := v590 < v545
+				v1974 := v1972 && v1973
+				v1975 := float32(v1970 * v1970)
+				v1976 := float32(v590 * v1841)
+				v1977 := float32(v335 * v1976)
+				v1978 := float32(v1976 * v1977)
+				v1979 := float32(v1976 + float32(1))
+				v1980 := float32(v1979 * v1979)
+				v1981 := float32(v398 * v1980)
+				v1982 := float32(v1978 + v1981)
+				v1983 := float32(v1846 * v1835)
+				v1984 := float32(v1982 + v1983)
+				v1985 := float32(v1984 * float32(16))
+				v1986 := v1975 <= v1985
+				v1987 := v1974 && v1986
+				v1988 := int32(0)
+				if v1987 {
+					v1988 = v1963
 				}
-				v1967 := v741 == v1966
-				v1968 := !v1967
-				v1969 := v740 && v1968
-				v1970 := float32(v1070 * v1844)
-				v1971 := float32(v1069 - v1970)
-				v1972 := float32(v1971 * v1971)
-				v1973 := float32(v1071 * v1842)
-				v1974 := float32(v133 * v1973)
-				v1975 := float32(v1973 * v1974)
-				v1976 := float32(v1973 + float32(1))
-				v1977 := float32(v1976 * v1976)
-				v1978 := float32(v137 * v1977)
-				v1979 := float32(v1975 + v1978)
-				v1980 := float32(v1072 * v1847)
-				v1981 := float32(v1979 + v1980)
-				v1982 := float32(v161 + v1981)
-				v1983 := float32(v1982 * float32(16))
-				v1984 := v1972 <= v1983
-				v1985 := v1969 && v1984
-				v1986 := v1964 == int32(2)
-				v1987 := v1965
-				if v1986 {
-					v1987 = v158
+				v1989 := v1627 < v1988
+				v1990 := v1627
+				if v1988 > v1627 {
+					v1990 = v1988
 				}
-				v1988 := v1964 + int32(1)
-				v1989 := v1964
-				if v1985 {
-					v1989 = v1988
+				v1991 := v1628
+				if v1989 {
+					v1991 = v90
 				}
-				v1990 := v1965
-				if v1985 {
-					v1990 = v1987
+				v1992 := v1629
+				if v1989 {
+					v1992 = v93
 				}
-				v1991 := float32(v135 * v1844)
-				v1992 := float32(v136 - v1991)
-				v1993 := float32(v1992 - v23)
-				v1994 := float32(math.Abs(float64(v1993)))
-				v1995 := float32(v1994 - v25)
-				v1996 := float32(0)
-				if v1995 > float32(0) {
-					v1996 = v1995
+				v1993 := v1630
+				if v1989 {
+					v1993 = v1964
 				}
-				v1997 := v135 < v131
-				v1998 := v804 && v1997
-				v1999 := float32(v1996 * v1996)
-				v2000 := float32(v135 * v1842)
-				v2001 := float32(v133 * v2000)
-				v2002 := float32(v2000 * v2001)
-				v2003 := float32(v2000 + float32(1))
-				v2004 := float32(v2003 * v2003)
-				v2005 := float32(v137 * v2004)
-				v2006 := float32(v2002 + v2005)
-				v2007 := float32(v1073 * v1847)
-				v2008 := float32(v2006 + v2007)
-				v2009 := float32(v2008 * float32(16))
-				v2010 := v1999 <= v2009
-				v2011 := v1998 && v2010
-				v2012 := int32(0)
-				if v2011 {
-					v2012 = v1989
+				v1994 := v1631
+				if v1989 {
+					v1994 = v1843
 				}
-				v2013 := v1677 < v2012
-				v2014 := v1677
-				if v2012 > v1677 {
-					v2014 = v2012
-				}
-				v2015 := v1678
-				if v2013 {
-					v2015 = v130
-				}
-				v2016 := v1679
-				if v2013 {
-					v2016 = v134
-				}
-				v2017 := v1680
-				if v2013 {
-					v2017 = v1990
-				}
-				v2018 := v1681
-				if v2013 {
-					v2018 = v1844
-				}
-				v1837, v1838, v1839, v1840, v1841 = v2014, v2015, v2016, v2017, v2018
-				goto l14
+				v1836, v1837, v1838, v1839, v1840 = v1990, v1991, v1992, v1993, v1994
+				goto l22
 			}
-			v1837, v1838, v1839, v1840, v1841 = v1677, v1678, v1679, v1680, v1681
-			goto l14
+			v1836, v1837, v1838, v1839, v1840 = v1627, v1628, v1629, v1630, v1631
+			goto l22
 		}
-	l14:
-		v2019 := v1837 < int32(7)
-		var v2020 int32
-		var v2021 int32
-		var v2022 int32
-		var v2023 int32
-		var v2024 float32
+	l22:
+		v1995 := v1836 < int32(8)
+		v1996 := v1836 < int32(7)
+		v1997 := v1995 && v1996
+		var v1998 int32
+		var v1999 int32
+		var v2000 int32
+		var v2001 int32
+		var v2002 float32
 		{
-			if v2019 {
-				v2025 := float32(float32(1) / v812)
-				v2026 := float32(v132 - v140)
-				v2027 := float32(v2025 * v2026)
-				v2028 := float32(v2027 * v2027)
-				v2029 := float32(v2028 + float32(1))
-				v2030 := float32(v517 * v2029)
-				v2031 := float32(v1657 * v2027)
-				v2032 := float32(v1656 - v2031)
+			if v1997 {
+				v2003 := float32(float32(1) / v961)
+				v2004 := float32(v346 - v367)
+				v2005 := float32(v2003 * v2004)
+				v2006 := float32(v2005 * v2005)
+				v2007 := float32(v2006 + float32(1))
+				v2008 := float32(v668 * v2007)
+				v2009 := float32(v1205 * v2005)
+				v2010 := float32(v1204 - v2009)
+				v2011 := float32(v2010 * v2010)
+				v2012 := float32(v1206 * v2003)
+				v2013 := float32(v356 * v2012)
+				v2014 := float32(v2012 * v2013)
+				v2015 := float32(v2012 + float32(1))
+				v2016 := float32(v2015 * v2015)
+				v2017 := float32(v377 * v2016)
+				v2018 := float32(v2014 + v2017)
+				v2019 := float32(v1207 * v2008)
+				v2020 := float32(v2018 + v2019)
+				v2021 := float32(v398 + v2020)
+				v2022 := float32(v2021 * float32(16))
+				v2023 := v2011 <= v2022
+				v2024 := v1203 && v2023
+				v2025 := int32(2)
+				if v2024 {
+					v2025 = int32(3)
+				}
+				v2026 := int32(-1)
+				if v2024 {
+					v2026 = v93
+				}
+				v2027 := v706
+				if v2024 {
+					v2027 = v737
+				}
+				v2028 := v768 == v2027
+				v2029 := !v2028
+				v2030 := v767 && v2029
+				v2031 := float32(v1209 * v2005)
+				v2032 := float32(v1208 - v2031)
 				v2033 := float32(v2032 * v2032)
-				v2034 := float32(v1658 * v2025)
-				v2035 := float32(v133 * v2034)
+				v2034 := float32(v1210 * v2003)
+				v2035 := float32(v356 * v2034)
 				v2036 := float32(v2034 * v2035)
 				v2037 := float32(v2034 + float32(1))
 				v2038 := float32(v2037 * v2037)
-				v2039 := float32(v141 * v2038)
+				v2039 := float32(v377 * v2038)
 				v2040 := float32(v2036 + v2039)
-				v2041 := float32(v1659 * v2030)
+				v2041 := float32(v1211 * v2008)
 				v2042 := float32(v2040 + v2041)
-				v2043 := float32(v145 + v2042)
+				v2043 := float32(v419 + v2042)
 				v2044 := float32(v2043 * float32(16))
 				v2045 := v2033 <= v2044
-				v2046 := v1655 && v2045
-				v2047 := int32(2)
+				v2046 := v2030 && v2045
+				v2047 := v2025 == int32(2)
+				v2048 := v2026
+				if v2047 {
+					v2048 = v94
+				}
+				v2049 := v2025 + int32(1)
+				v2050 := v2025
 				if v2046 {
-					v2047 = int32(3)
+					v2050 = v2049
 				}
-				v2048 := int32(-1)
+				v2051 := v2026
 				if v2046 {
-					v2048 = v142
+					v2051 = v2048
 				}
-				v2049 := v586
+				v2052 := v2027
 				if v2046 {
-					v2049 = v617
+					v2052 = v768
 				}
-				v2050 := v648 == v2049
-				v2051 := !v2050
-				v2052 := v647 && v2051
-				v2053 := float32(v1661 * v2027)
-				v2054 := float32(v1660 - v2053)
-				v2055 := float32(v2054 * v2054)
-				v2056 := float32(v1662 * v2025)
-				v2057 := float32(v133 * v2056)
-				v2058 := float32(v2056 * v2057)
-				v2059 := float32(v2056 + float32(1))
-				v2060 := float32(v2059 * v2059)
-				v2061 := float32(v141 * v2060)
-				v2062 := float32(v2058 + v2061)
-				v2063 := float32(v1663 * v2030)
-				v2064 := float32(v2062 + v2063)
-				v2065 := float32(v149 + v2064)
-				v2066 := float32(v2065 * float32(16))
-				v2067 := v2055 <= v2066
-				v2068 := v2052 && v2067
-				v2069 := v2047 == int32(2)
-				v2070 := v2048
-				if v2069 {
-					v2070 = v146
+				v2053 := v799 == v2052
+				v2054 := !v2053
+				v2055 := v798 && v2054
+				v2056 := float32(v1213 * v2005)
+				v2057 := float32(v1212 - v2056)
+				v2058 := float32(v2057 * v2057)
+				v2059 := float32(v1214 * v2003)
+				v2060 := float32(v356 * v2059)
+				v2061 := float32(v2059 * v2060)
+				v2062 := float32(v2059 + float32(1))
+				v2063 := float32(v2062 * v2062)
+				v2064 := float32(v377 * v2063)
+				v2065 := float32(v2061 + v2064)
+				v2066 := float32(v1215 * v2008)
+				v2067 := float32(v2065 + v2066)
+				v2068 := float32(v440 + v2067)
+				v2069 := float32(v2068 * float32(16))
+				v2070 := v2058 <= v2069
+				v2071 := v2055 && v2070
+				v2072 := v2050 == int32(2)
+				v2073 := v2051
+				if v2072 {
+					v2073 = v95
 				}
-				v2071 := v2047 + int32(1)
-				v2072 := v2047
-				if v2068 {
-					v2072 = v2071
+				v2074 := v2050 + int32(1)
+				v2075 := v2050
+				if v2071 {
+					v2075 = v2074
 				}
-				v2073 := v2048
-				if v2068 {
-					v2073 = v2070
+				v2076 := v2051
+				if v2071 {
+					v2076 = v2073
 				}
-				v2074 := v2049
-				if v2068 {
-					v2074 = v648
+				v2077 := v2052
+				if v2071 {
+					v2077 = v799
 				}
-				v2075 := v679 == v2074
-				v2076 := !v2075
-				v2077 := v678 && v2076
-				v2078 := float32(v1665 * v2027)
-				v2079 := float32(v1664 - v2078)
-				v2080 := float32(v2079 * v2079)
-				v2081 := float32(v1666 * v2025)
-				v2082 := float32(v133 * v2081)
-				v2083 := float32(v2081 * v2082)
-				v2084 := float32(v2081 + float32(1))
-				v2085 := float32(v2084 * v2084)
-				v2086 := float32(v141 * v2085)
-				v2087 := float32(v2083 + v2086)
-				v2088 := float32(v1667 * v2030)
-				v2089 := float32(v2087 + v2088)
-				v2090 := float32(v153 + v2089)
-				v2091 := float32(v2090 * float32(16))
-				v2092 := v2080 <= v2091
-				v2093 := v2077 && v2092
-				v2094 := v2072 == int32(2)
-				v2095 := v2073
-				if v2094 {
-					v2095 = v150
+				v2078 := v830 == v2077
+				v2079 := !v2078
+				v2080 := v829 && v2079
+				v2081 := float32(v1217 * v2005)
+				v2082 := float32(v1216 - v2081)
+				v2083 := float32(v2082 * v2082)
+				v2084 := float32(v1218 * v2003)
+				v2085 := float32(v356 * v2084)
+				v2086 := float32(v2084 * v2085)
+				v2087 := float32(v2084 + float32(1))
+				v2088 := float32(v2087 * v2087)
+				v2089 := float32(v377 * v2088)
+				v2090 := float32(v2086 + v2089)
+				v2091 := float32(v1219 * v2008)
+				v2092 := float32(v2090 + v2091)
+				v2093 := float32(v461 + v2092)
+				v2094 := float32(v2093 * float32(16))
+				v2095 := v2083 <= v2094
+				v2096 := v2080 && v2095
+				v2097 := v2075 == int32(2)
+				v2098 := v2076
+				if v2097 {
+					v2098 = v96
 				}
-				v2096 := v2072 + int32(1)
-				v2097 := v2072
-				if v2093 {
-					v2097 = v2096
+				v2099 := v2075 + int32(1)
+				v2100 := v2075
+				if v2096 {
+					v2100 = v2099
 				}
-				v2098 := v2073
-				if v2093 {
-					v2098 = v2095
+				v2101 := v2076
+				if v2096 {
+					v2101 = v2098
 				}
-				v2099 := v2074
-				if v2093 {
-					v2099 = v679
+				v2102 := v2077
+				if v2096 {
+					v2102 = v830
 				}
-				v2100 := v710 == v2099
-				v2101 := !v2100
-				v2102 := v709 && v2101
-				v2103 := float32(v1669 * v2027)
-				v2104 := float32(v1668 - v2103)
-				v2105 := float32(v2104 * v2104)
-				v2106 := float32(v1670 * v2025)
-				v2107 := float32(v133 * v2106)
-				v2108 := float32(v2106 * v2107)
-				v2109 := float32(v2106 + float32(1))
-				v2110 := float32(v2109 * v2109)
-				v2111 := float32(v141 * v2110)
-				v2112 := float32(v2108 + v2111)
-				v2113 := float32(v1671 * v2030)
-				v2114 := float32(v2112 + v2113)
-				v2115 := float32(v157 + v2114)
-				v2116 := float32(v2115 * float32(16))
-				v2117 := v2105 <= v2116
-				v2118 := v2102 && v2117
-				v2119 := v2097 == int32(2)
-				v2120 := v2098
-				if v2119 {
-					v2120 = v154
+				v2103 := v861 == v2102
+				v2104 := !v2103
+				v2105 := v860 && v2104
+				v2106 := float32(v1221 * v2005)
+				v2107 := float32(v1220 - v2106)
+				v2108 := float32(v2107 * v2107)
+				v2109 := float32(v1222 * v2003)
+				v2110 := float32(v356 * v2109)
+				v2111 := float32(v2109 * v2110)
+				v2112 := float32(v2109 + float32(1))
+				v2113 := float32(v2112 * v2112)
+				v2114 := float32(v377 * v2113)
+				v2115 := float32(v2111 + v2114)
+				v2116 := float32(v1223 * v2008)
+				v2117 := float32(v2115 + v2116)
+				v2118 := float32(v482 + v2117)
+				v2119 := float32(v2118 * float32(16))
+				v2120 := v2108 <= v2119
+				v2121 := v2105 && v2120
+				v2122 := v2100 == int32(2)
+				v2123 := v2101
+				if v2122 {
+					v2123 = v97
 				}
-				v2121 := v2097 + int32(1)
-				v2122 := v2097
-				if v2118 {
-					v2122 = v2121
+				v2124 := v2100 + int32(1)
+				v2125 := v2100
+				if v2121 {
+					v2125 = v2124
 				}
-				v2123 := v2098
-				if v2118 {
-					v2123 = v2120
+				v2126 := v2101
+				if v2121 {
+					v2126 = v2123
 				}
-				v2124 := v2099
-				if v2118 {
-					v2124 = v710
+				v2127 := v2102
+				if v2121 {
+					v2127 = v861
 				}
-				v2125 := v741 == v2124
-				v2126 := !v2125
-				v2127 := v740 && v2126
-				v2128 := float32(v1673 * v2027)
-				v2129 := float32(v1672 - v2128)
-				v2130 := float32(v2129 * v2129)
-				v2131 := float32(v1674 * v2025)
-				v2132 := float32(v133 * v2131)
-				v2133 := float32(v2131 * v2132)
-				v2134 := float32(v2131 + float32(1))
-				v2135 := float32(v2134 * v2134)
-				v2136 := float32(v141 * v2135)
-				v2137 := float32(v2133 + v2136)
-				v2138 := float32(v1675 * v2030)
-				v2139 := float32(v2137 + v2138)
-				v2140 := float32(v161 + v2139)
-				v2141 := float32(v2140 * float32(16))
-				v2142 := v2130 <= v2141
-				v2143 := v2127 && v2142
-				v2144 := v2122 == int32(2)
-				v2145 := v2123
-				if v2144 {
-					v2145 = v158
+				v2128 := v892 == v2127
+				v2129 := !v2128
+				v2130 := v891 && v2129
+				v2131 := float32(v1225 * v2005)
+				v2132 := float32(v1224 - v2131)
+				v2133 := float32(v2132 * v2132)
+				v2134 := float32(v1226 * v2003)
+				v2135 := float32(v356 * v2134)
+				v2136 := float32(v2134 * v2135)
+				v2137 := float32(v2134 + float32(1))
+				v2138 := float32(v2137 * v2137)
+				v2139 := float32(v377 * v2138)
+				v2140 := float32(v2136 + v2139)
+				v2141 := float32(v1227 * v2008)
+				v2142 := float32(v2140 + v2141)
+				v2143 := float32(v503 + v2142)
+				v2144 := float32(v2143 * float32(16))
+				v2145 := v2133 <= v2144
+				v2146 := v2130 && v2145
+				v2147 := v2125 == int32(2)
+				v2148 := v2126
+				if v2147 {
+					v2148 = v98
 				}
-				v2146 := v2122 + int32(1)
-				v2147 := v2122
-				if v2143 {
-					v2147 = v2146
+				v2149 := v2125 + int32(1)
+				v2150 := v2125
+				if v2146 {
+					v2150 = v2149
 				}
-				v2148 := v2123
-				if v2143 {
-					v2148 = v2145
+				v2151 := v2126
+				if v2146 {
+					v2151 = v2148
 				}
-				v2149 := float32(v139 * v2027)
-				v2150 := float32(v140 - v2149)
-				v2151 := float32(v2150 - v23)
-				v2152 := float32(math.Abs(float64(v2151)))
-				v2153 := float32(v2152 - v25)
-				v2154 := float32(0)
-				if v2153 > float32(0) {
-					v2154 = v2153
+				v2152 := float32(v575 * v2005)
+				v2153 := float32(v367 - v2152)
+				v2154 := float32(v2153 - v25)
+				v2155 := float32(math.Abs(float64(v2154)))
+				v2156 := float32(v2155 - v27)
+				v2157 := float32(0)
+				if v2156 > float32(0) {
+					v2157 = v2156
 				}
-				v2155 := v527 == v586
-				v2156 := !v2155
-				v2157 := v139 < v131
-				v2158 := v2156 && v2157
-				v2159 := float32(v2154 * v2154)
-				v2160 := float32(v139 * v2025)
-				v2161 := float32(v133 * v2160)
-				v2162 := float32(v2160 * v2161)
-				v2163 := float32(v2160 + float32(1))
-				v2164 := float32(v2163 * v2163)
-				v2165 := float32(v141 * v2164)
-				v2166 := float32(v2162 + v2165)
-				v2167 := float32(v1676 * v2030)
-				v2168 := float32(v2166 + v2167)
-				v2169 := float32(v2168 * float32(16))
-				v2170 := v2159 <= v2169
-				v2171 := v2158 && v2170
-				v2172 := int32(0)
-				if v2171 {
-					v2172 = v2147
+				v2158 := v575 < v560
+				v2159 := v957 && v2158
+				v2160 := float32(v2157 * v2157)
+				v2161 := float32(v575 * v2003)
+				v2162 := float32(v356 * v2161)
+				v2163 := float32(v2161 * v2162)
+				v2164 := float32(v2161 + float32(1))
+				v2165 := float32(v2164 * v2164)
+				v2166 := float32(v377 * v2165)
+				v2167 := float32(v2163 + v2166)
+				v2168 := float32(v1228 * v2008)
+				v2169 := float32(v2167 + v2168)
+				v2170 := float32(v2169 * float32(16))
+				v2171 := v2160 <= v2170
+				v2172 := v2159 && v2171
+				v2173 := int32(0)
+				if v2172 {
+					v2173 = v2150
 				}
-				v2173 := v1837 < v2172
-				v2174 := v1837
-				if v2172 > v1837 {
-					v2174 = v2172
+				v2174 := v1836 < v2173
+				v2175 := v1836
+				if v2173 > v1836 {
+					v2175 = v2173
 				}
-				v2175 := v1838
-				if v2173 {
-					v2175 = v130
+				v2176 := v1837
+				if v2174 {
+					v2176 = v91
 				}
-				v2176 := v1839
-				if v2173 {
-					v2176 = v138
+				v2177 := v1838
+				if v2174 {
+					v2177 = v92
 				}
-				v2177 := v1840
-				if v2173 {
-					v2177 = v2148
+				v2178 := v1839
+				if v2174 {
+					v2178 = v2151
 				}
-				v2178 := v1841
-				if v2173 {
-					v2178 = v2027
+				v2179 := v1840
+				if v2174 {
+					v2179 = v2005
 				}
-				v2020, v2021, v2022, v2023, v2024 = v2174, v2175, v2176, v2177, v2178
-				goto l15
+				v1998, v1999, v2000, v2001, v2002 = v2175, v2176, v2177, v2178, v2179
+				goto l23
 			}
-			v2020, v2021, v2022, v2023, v2024 = v1837, v1838, v1839, v1840, v1841
-			goto l15
+			v1998, v1999, v2000, v2001, v2002 = v1836, v1837, v1838, v1839, v1840
+			goto l23
 		}
-	l15:
-		v2179 := v2020 < int32(6)
-		v2180 := v617 == v648
-		v2181 := !v2180
-		v2182 := v647 && v2181
-		v2183 := float32(v148 - v144)
-		v2184 := float32(v147 - v143)
-		v2185 := float32(v143 - v147)
-		v2186 := float32(v2185 * v2185)
-		v2187 := float32(v152 - v144)
-		v2188 := float32(v151 - v143)
-		v2189 := float32(v143 - v151)
-		v2190 := float32(v2189 * v2189)
-		v2191 := float32(v156 - v144)
-		v2192 := float32(v155 - v143)
-		v2193 := float32(v143 - v155)
-		v2194 := float32(v2193 * v2193)
-		v2195 := float32(v160 - v144)
-		v2196 := float32(v159 - v143)
-		v2197 := float32(v143 - v159)
-		v2198 := float32(v2197 * v2197)
-		v2199 := float32(v143 * v143)
-		var v2200 int32
-		var v2201 int32
-		var v2202 int32
-		var v2203 int32
-		var v2204 float32
+	l23:
+		v2180 := v1998 < int32(7)
+		var v2181 int32
+		var v2182 int32
+		var v2183 int32
+		var v2184 int32
+		var v2185 float32
 		{
-			if v2179 {
-				v2205 := float32(float32(1) / v816)
-				v2206 := float32(v132 - v144)
-				v2207 := float32(v2205 * v2206)
-				v2208 := float32(v2207 * v2207)
-				v2209 := float32(v2208 + float32(1))
-				v2210 := float32(v517 * v2209)
-				v2211 := float32(v2207 * v2184)
-				v2212 := float32(v2183 - v2211)
-				v2213 := float32(v2212 * v2212)
-				v2214 := float32(v2205 * v2185)
-				v2215 := float32(v133 * v2214)
-				v2216 := float32(v2214 * v2215)
-				v2217 := float32(v2214 + float32(1))
-				v2218 := float32(v2217 * v2217)
-				v2219 := float32(v145 * v2218)
-				v2220 := float32(v2216 + v2219)
-				v2221 := float32(v2210 * v2186)
-				v2222 := float32(v2220 + v2221)
-				v2223 := float32(v149 + v2222)
-				v2224 := float32(v2223 * float32(16))
-				v2225 := v2213 <= v2224
-				v2226 := v2182 && v2225
-				v2227 := int32(2)
-				if v2226 {
-					v2227 = int32(3)
+			if v2180 {
+				v2186 := float32(float32(1) / v965)
+				v2187 := float32(v346 - v388)
+				v2188 := float32(v2186 * v2187)
+				v2189 := float32(v2188 * v2188)
+				v2190 := float32(v2189 + float32(1))
+				v2191 := float32(v668 * v2190)
+				v2192 := float32(v1816 * v2188)
+				v2193 := float32(v1815 - v2192)
+				v2194 := float32(v2193 * v2193)
+				v2195 := float32(v1817 * v2186)
+				v2196 := float32(v356 * v2195)
+				v2197 := float32(v2195 * v2196)
+				v2198 := float32(v2195 + float32(1))
+				v2199 := float32(v2198 * v2198)
+				v2200 := float32(v398 * v2199)
+				v2201 := float32(v2197 + v2200)
+				v2202 := float32(v1818 * v2191)
+				v2203 := float32(v2201 + v2202)
+				v2204 := float32(v419 + v2203)
+				v2205 := float32(v2204 * float32(16))
+				v2206 := v2194 <= v2205
+				v2207 := v1814 && v2206
+				v2208 := int32(2)
+				if v2207 {
+					v2208 = int32(3)
 				}
-				v2228 := int32(-1)
-				if v2226 {
-					v2228 = v146
+				v2209 := int32(-1)
+				if v2207 {
+					v2209 = v94
 				}
-				v2229 := v617
-				if v2226 {
-					v2229 = v648
+				v2210 := v737
+				if v2207 {
+					v2210 = v768
 				}
-				v2230 := v679 == v2229
-				v2231 := !v2230
-				v2232 := v678 && v2231
-				v2233 := float32(v2207 * v2188)
-				v2234 := float32(v2187 - v2233)
-				v2235 := float32(v2234 * v2234)
-				v2236 := float32(v2205 * v2189)
-				v2237 := float32(v133 * v2236)
-				v2238 := float32(v2236 * v2237)
-				v2239 := float32(v2236 + float32(1))
-				v2240 := float32(v2239 * v2239)
-				v2241 := float32(v145 * v2240)
-				v2242 := float32(v2238 + v2241)
-				v2243 := float32(v2210 * v2190)
-				v2244 := float32(v2242 + v2243)
-				v2245 := float32(v153 + v2244)
-				v2246 := float32(v2245 * float32(16))
-				v2247 := v2235 <= v2246
-				v2248 := v2232 && v2247
-				v2249 := v2227 == int32(2)
-				v2250 := v2228
-				if v2249 {
-					v2250 = v150
+				v2211 := v799 == v2210
+				v2212 := !v2211
+				v2213 := v798 && v2212
+				v2214 := float32(v1820 * v2188)
+				v2215 := float32(v1819 - v2214)
+				v2216 := float32(v2215 * v2215)
+				v2217 := float32(v1821 * v2186)
+				v2218 := float32(v356 * v2217)
+				v2219 := float32(v2217 * v2218)
+				v2220 := float32(v2217 + float32(1))
+				v2221 := float32(v2220 * v2220)
+				v2222 := float32(v398 * v2221)
+				v2223 := float32(v2219 + v2222)
+				v2224 := float32(v1822 * v2191)
+				v2225 := float32(v2223 + v2224)
+				v2226 := float32(v440 + v2225)
+				v2227 := float32(v2226 * float32(16))
+				v2228 := v2216 <= v2227
+				v2229 := v2213 && v2228
+				v2230 := v2208 == int32(2)
+				v2231 := v2209
+				if v2230 {
+					v2231 = v95
 				}
-				v2251 := v2227 + int32(1)
-				v2252 := v2227
-				if v2248 {
-					v2252 = v2251
+				v2232 := v2208 + int32(1)
+				v2233 := v2208
+				if v2229 {
+					v2233 = v2232
 				}
-				v2253 := v2228
-				if v2248 {
-					v2253 = v2250
+				v2234 := v2209
+				if v2229 {
+					v2234 = v2231
 				}
-				v2254 := v2229
-				if v2248 {
-					v2254 = v679
+				v2235 := v2210
+				if v2229 {
+					v2235 = v799
 				}
-				v2255 := v710 == v2254
-				v2256 := !v2255
-				v2257 := v709 && v2256
-				v2258 := float32(v2207 * v2192)
-				v2259 := float32(v2191 - v2258)
-				v2260 := float32(v2259 * v2259)
-				v2261 := float32(v2205 * v2193)
-				v2262 := float32(v133 * v2261)
-				v2263 := float32(v2261 * v2262)
-				v2264 := float32(v2261 + float32(1))
-				v2265 := float32(v2264 * v2264)
-				v2266 := float32(v145 * v2265)
-				v2267 := float32(v2263 + v2266)
-				v2268 := float32(v2210 * v2194)
-				v2269 := float32(v2267 + v2268)
-				v2270 := float32(v157 + v2269)
-				v2271 := float32(v2270 * float32(16))
-				v2272 := v2260 <= v2271
-				v2273 := v2257 && v2272
-				v2274 := v2252 == int32(2)
-				v2275 := v2253
-				if v2274 {
-					v2275 = v154
+				v2236 := v830 == v2235
+				v2237 := !v2236
+				v2238 := v829 && v2237
+				v2239 := float32(v1824 * v2188)
+				v2240 := float32(v1823 - v2239)
+				v2241 := float32(v2240 * v2240)
+				v2242 := float32(v1825 * v2186)
+				v2243 := float32(v356 * v2242)
+				v2244 := float32(v2242 * v2243)
+				v2245 := float32(v2242 + float32(1))
+				v2246 := float32(v2245 * v2245)
+				v2247 := float32(v398 * v2246)
+				v2248 := float32(v2244 + v2247)
+				v2249 := float32(v1826 * v2191)
+				v2250 := float32(v2248 + v2249)
+				v2251 := float32(v461 + v2250)
+				v2252 := float32(v2251 * float32(16))
+				v2253 := v2241 <= v2252
+				v2254 := v2238 && v2253
+				v2255 := v2233 == int32(2)
+				v2256 := v2234
+				if v2255 {
+					v2256 = v96
 				}
-				v2276 := v2252 + int32(1)
-				v2277 := v2252
-				if v2273 {
-					v2277 = v2276
+				v2257 := v2233 + int32(1)
+				v2258 := v2233
+				if v2254 {
+					v2258 = v2257
 				}
-				v2278 := v2253
-				if v2273 {
-					v2278 = v2275
+				v2259 := v2234
+				if v2254 {
+					v2259 = v2256
 				}
-				v2279 := v2254
-				if v2273 {
-					v2279 = v710
+				v2260 := v2235
+				if v2254 {
+					v2260 = v830
 				}
-				v2280 := v741 == v2279
-				v2281 := !v2280
-				v2282 := v740 && v2281
-				v2283 := float32(v2207 * v2196)
-				v2284 := float32(v2195 - v2283)
-				v2285 := float32(v2284 * v2284)
-				v2286 := float32(v2205 * v2197)
-				v2287 := float32(v133 * v2286)
-				v2288 := float32(v2286 * v2287)
-				v2289 := float32(v2286 + float32(1))
-				v2290 := float32(v2289 * v2289)
-				v2291 := float32(v145 * v2290)
-				v2292 := float32(v2288 + v2291)
-				v2293 := float32(v2210 * v2198)
-				v2294 := float32(v2292 + v2293)
-				v2295 := float32(v161 + v2294)
-				v2296 := float32(v2295 * float32(16))
-				v2297 := v2285 <= v2296
-				v2298 := v2282 && v2297
-				v2299 := v2277 == int32(2)
-				v2300 := v2278
-				if v2299 {
-					v2300 = v158
+				v2261 := v861 == v2260
+				v2262 := !v2261
+				v2263 := v860 && v2262
+				v2264 := float32(v1828 * v2188)
+				v2265 := float32(v1827 - v2264)
+				v2266 := float32(v2265 * v2265)
+				v2267 := float32(v1829 * v2186)
+				v2268 := float32(v356 * v2267)
+				v2269 := float32(v2267 * v2268)
+				v2270 := float32(v2267 + float32(1))
+				v2271 := float32(v2270 * v2270)
+				v2272 := float32(v398 * v2271)
+				v2273 := float32(v2269 + v2272)
+				v2274 := float32(v1830 * v2191)
+				v2275 := float32(v2273 + v2274)
+				v2276 := float32(v482 + v2275)
+				v2277 := float32(v2276 * float32(16))
+				v2278 := v2266 <= v2277
+				v2279 := v2263 && v2278
+				v2280 := v2258 == int32(2)
+				v2281 := v2259
+				if v2280 {
+					v2281 = v97
 				}
-				v2301 := v2277 + int32(1)
-				v2302 := v2277
-				if v2298 {
-					v2302 = v2301
+				v2282 := v2258 + int32(1)
+				v2283 := v2258
+				if v2279 {
+					v2283 = v2282
 				}
-				v2303 := v2278
-				if v2298 {
-					v2303 = v2300
+				v2284 := v2259
+				if v2279 {
+					v2284 = v2281
 				}
-				v2304 := float32(v143 * v2207)
-				v2305 := float32(v144 - v2304)
-				v2306 := float32(v2305 - v23)
-				v2307 := float32(math.Abs(float64(v2306)))
-				v2308 := float32(v2307 - v25)
-				v2309 := float32(0)
-				if v2308 > float32(0) {
-					v2309 = v2308
+				v2285 := v2260
+				if v2279 {
+					v2285 = v861
 				}
-				v2310 := v527 == v617
-				v2311 := !v2310
-				v2312 := v143 < v131
-				v2313 := v2311 && v2312
-				v2314 := float32(v2309 * v2309)
-				v2315 := float32(v143 * v2205)
-				v2316 := float32(v133 * v2315)
-				v2317 := float32(v2315 * v2316)
-				v2318 := float32(v2315 + float32(1))
-				v2319 := float32(v2318 * v2318)
-				v2320 := float32(v145 * v2319)
-				v2321 := float32(v2317 + v2320)
-				v2322 := float32(v2210 * v2199)
-				v2323 := float32(v2321 + v2322)
-				v2324 := float32(v2323 * float32(16))
-				v2325 := v2314 <= v2324
-				v2326 := v2313 && v2325
-				v2327 := int32(0)
-				if v2326 {
-					v2327 = v2302
+				v2286 := v892 == v2285
+				v2287 := !v2286
+				v2288 := v891 && v2287
+				v2289 := float32(v1832 * v2188)
+				v2290 := float32(v1831 - v2289)
+				v2291 := float32(v2290 * v2290)
+				v2292 := float32(v1833 * v2186)
+				v2293 := float32(v356 * v2292)
+				v2294 := float32(v2292 * v2293)
+				v2295 := float32(v2292 + float32(1))
+				v2296 := float32(v2295 * v2295)
+				v2297 := float32(v398 * v2296)
+				v2298 := float32(v2294 + v2297)
+				v2299 := float32(v1834 * v2191)
+				v2300 := float32(v2298 + v2299)
+				v2301 := float32(v503 + v2300)
+				v2302 := float32(v2301 * float32(16))
+				v2303 := v2291 <= v2302
+				v2304 := v2288 && v2303
+				v2305 := v2283 == int32(2)
+				v2306 := v2284
+				if v2305 {
+					v2306 = v98
 				}
-				v2328 := v2020 < v2327
-				v2329 := v2020
-				if v2327 > v2020 {
-					v2329 = v2327
+				v2307 := v2283 + int32(1)
+				v2308 := v2283
+				if v2304 {
+					v2308 = v2307
 				}
-				v2330 := v2021
-				if v2328 {
-					v2330 = v130
+				v2309 := v2284
+				if v2304 {
+					v2309 = v2306
 				}
-				v2331 := v2022
-				if v2328 {
-					v2331 = v142
+				v2310 := float32(v590 * v2188)
+				v2311 := float32(v388 - v2310)
+				v2312 := float32(v2311 - v25)
+				v2313 := float32(math.Abs(float64(v2312)))
+				v2314 := float32(v2313 - v27)
+				v2315 := float32(0)
+				if v2314 > float32(0) {
+					v2315 = v2314
 				}
-				v2332 := v2023
-				if v2328 {
-					v2332 = v2303
+				v2316 := v678 == v737
+				v2317 := !v2316
+				v2318 := v590 < v560
+				v2319 := v2317 && v2318
+				v2320 := float32(v2315 * v2315)
+				v2321 := float32(v590 * v2186)
+				v2322 := float32(v356 * v2321)
+				v2323 := float32(v2321 * v2322)
+				v2324 := float32(v2321 + float32(1))
+				v2325 := float32(v2324 * v2324)
+				v2326 := float32(v398 * v2325)
+				v2327 := float32(v2323 + v2326)
+				v2328 := float32(v1835 * v2191)
+				v2329 := float32(v2327 + v2328)
+				v2330 := float32(v2329 * float32(16))
+				v2331 := v2320 <= v2330
+				v2332 := v2319 && v2331
+				v2333 := int32(0)
+				if v2332 {
+					v2333 = v2308
 				}
-				v2333 := v2024
-				if v2328 {
-					v2333 = v2207
+				v2334 := v1998 < v2333
+				v2335 := v1998
+				if v2333 > v1998 {
+					v2335 = v2333
 				}
-				v2200, v2201, v2202, v2203, v2204 = v2329, v2330, v2331, v2332, v2333
-				goto l16
+				v2336 := v1999
+				if v2334 {
+					v2336 = v91
+				}
+				v2337 := v2000
+				if v2334 {
+					v2337 = v93
+				}
+				v2338 := v2001
+				if v2334 {
+					v2338 = v2309
+				}
+				v2339 := v2002
+				if v2334 {
+					v2339 = v2188
+				}
+				v2181, v2182, v2183, v2184, v2185 = v2335, v2336, v2337, v2338, v2339
+				goto l24
 			}
-			v2200, v2201, v2202, v2203, v2204 = v2020, v2021, v2022, v2023, v2024
-			goto l16
+			v2181, v2182, v2183, v2184, v2185 = v1998, v1999, v2000, v2001, v2002
+			goto l24
 		}
-	l16:
-		v2334 := v2200 < int32(7)
-		var v2335 int32
-		var v2336 int32
-		var v2337 int32
-		var v2338 int32
-		var v2339 float32
+	l24:
+		v2340 := v2181 < int32(6)
+		v2341 := v2181 < int32(7)
+		v2342 := v2340 && v2341
+		v2343 := v768 == v799
+		v2344 := !v2343
+		v2345 := v798 && v2344
+		v2346 := float32(v430 - v409)
+		v2347 := float32(v620 - v605)
+		v2348 := float32(v605 - v620)
+		v2349 := float32(v2348 * v2348)
+		v2350 := float32(v451 - v409)
+		v2351 := float32(v635 - v605)
+		v2352 := float32(v605 - v635)
+		v2353 := float32(v2352 * v2352)
+		v2354 := float32(v472 - v409)
+		v2355 := float32(v650 - v605)
+		v2356 := float32(v605 - v650)
+		v2357 := float32(v2356 * v2356)
+		v2358 := float32(v493 - v409)
+		v2359 := float32(v665 - v605)
+		v2360 := float32(v605 - v665)
+		v2361 := float32(v2360 * v2360)
+		v2362 := float32(v605 * v605)
+		var v2363 int32
+		var v2364 int32
+		var v2365 int32
+		var v2366 int32
+		var v2367 float32
 		{
-			if v2334 {
-				v2340 := float32(float32(1) / v1051)
-				v2341 := float32(v136 - v140)
-				v2342 := float32(v2340 * v2341)
-				v2343 := float32(v2342 * v2342)
-				v2344 := float32(v2343 + float32(1))
-				v2345 := float32(v517 * v2344)
-				v2346 := float32(v1657 * v2342)
-				v2347 := float32(v1656 - v2346)
-				v2348 := float32(v2347 * v2347)
-				v2349 := float32(v1658 * v2340)
-				v2350 := float32(v137 * v2349)
-				v2351 := float32(v2349 * v2350)
-				v2352 := float32(v2349 + float32(1))
-				v2353 := float32(v2352 * v2352)
-				v2354 := float32(v141 * v2353)
-				v2355 := float32(v2351 + v2354)
-				v2356 := float32(v1659 * v2345)
-				v2357 := float32(v2355 + v2356)
-				v2358 := float32(v145 + v2357)
-				v2359 := float32(v2358 * float32(16))
-				v2360 := v2348 <= v2359
-				v2361 := v1655 && v2360
-				v2362 := int32(2)
-				if v2361 {
-					v2362 = int32(3)
+			if v2342 {
+				v2368 := float32(float32(1) / v969)
+				v2369 := float32(v346 - v409)
+				v2370 := float32(v2368 * v2369)
+				v2371 := float32(v2370 * v2370)
+				v2372 := float32(v2371 + float32(1))
+				v2373 := float32(v668 * v2372)
+				v2374 := float32(v2370 * v2347)
+				v2375 := float32(v2346 - v2374)
+				v2376 := float32(v2375 * v2375)
+				v2377 := float32(v2368 * v2348)
+				v2378 := float32(v356 * v2377)
+				v2379 := float32(v2377 * v2378)
+				v2380 := float32(v2377 + float32(1))
+				v2381 := float32(v2380 * v2380)
+				v2382 := float32(v419 * v2381)
+				v2383 := float32(v2379 + v2382)
+				v2384 := float32(v2373 * v2349)
+				v2385 := float32(v2383 + v2384)
+				v2386 := float32(v440 + v2385)
+				v2387 := float32(v2386 * float32(16))
+				v2388 := v2376 <= v2387
+				v2389 := v2345 && v2388
+				v2390 := int32(2)
+				if v2389 {
+					v2390 = int32(3)
 				}
-				v2363 := int32(-1)
-				if v2361 {
-					v2363 = v142
+				v2391 := int32(-1)
+				if v2389 {
+					v2391 = v95
 				}
-				v2364 := v586
-				if v2361 {
-					v2364 = v617
+				v2392 := v768
+				if v2389 {
+					v2392 = v799
 				}
-				v2365 := v648 == v2364
-				v2366 := !v2365
-				v2367 := v647 && v2366
-				v2368 := float32(v1661 * v2342)
-				v2369 := float32(v1660 - v2368)
-				v2370 := float32(v2369 * v2369)
-				v2371 := float32(v1662 * v2340)
-				v2372 := float32(v137 * v2371)
-				v2373 := float32(v2371 * v2372)
-				v2374 := float32(v2371 + float32(1))
-				v2375 := float32(v2374 * v2374)
-				v2376 := float32(v141 * v2375)
-				v2377 := float32(v2373 + v2376)
-				v2378 := float32(v1663 * v2345)
-				v2379 := float32(v2377 + v2378)
-				v2380 := float32(v149 + v2379)
-				v2381 := float32(v2380 * float32(16))
-				v2382 := v2370 <= v2381
-				v2383 := v2367 && v2382
-				v2384 := v2362 == int32(2)
-				v2385 := v2363
-				if v2384 {
-					v2385 = v146
+				v2393 := v830 == v2392
+				v2394 := !v2393
+				v2395 := v829 && v2394
+				v2396 := float32(v2370 * v2351)
+				v2397 := float32(v2350 - v2396)
+				v2398 := float32(v2397 * v2397)
+				v2399 := float32(v2368 * v2352)
+				v2400 := float32(v356 * v2399)
+				v2401 := float32(v2399 * v2400)
+				v2402 := float32(v2399 + float32(1))
+				v2403 := float32(v2402 * v2402)
+				v2404 := float32(v419 * v2403)
+				v2405 := float32(v2401 + v2404)
+				v2406 := float32(v2373 * v2353)
+				v2407 := float32(v2405 + v2406)
+				v2408 := float32(v461 + v2407)
+				v2409 := float32(v2408 * float32(16))
+				v2410 := v2398 <= v2409
+				v2411 := v2395 && v2410
+				v2412 := v2390 == int32(2)
+				v2413 := v2391
+				if v2412 {
+					v2413 = v96
 				}
-				v2386 := v2362 + int32(1)
-				v2387 := v2362
-				if v2383 {
-					v2387 = v2386
+				v2414 := v2390 + int32(1)
+				v2415 := v2390
+				if v2411 {
+					v2415 = v2414
 				}
-				v2388 := v2363
-				if v2383 {
-					v2388 = v2385
+				v2416 := v2391
+				if v2411 {
+					v2416 = v2413
 				}
-				v2389 := v2364
-				if v2383 {
-					v2389 = v648
+				v2417 := v2392
+				if v2411 {
+					v2417 = v830
 				}
-				v2390 := v679 == v2389
-				v2391 := !v2390
-				v2392 := v678 && v2391
-				v2393 := float32(v1665 * v2342)
-				v2394 := float32(v1664 - v2393)
-				v2395 := float32(v2394 * v2394)
-				v2396 := float32(v1666 * v2340)
-				v2397 := float32(v137 * v2396)
-				v2398 := float32(v2396 * v2397)
-				v2399 := float32(v2396 + float32(1))
-				v2400 := float32(v2399 * v2399)
-				v2401 := float32(v141 * v2400)
-				v2402 := float32(v2398 + v2401)
-				v2403 := float32(v1667 * v2345)
-				v2404 := float32(v2402 + v2403)
-				v2405 := float32(v153 + v2404)
-				v2406 := float32(v2405 * float32(16))
-				v2407 := v2395 <= v2406
-				v2408 := v2392 && v2407
-				v2409 := v2387 == int32(2)
-				v2410 := v2388
-				if v2409 {
-					v2410 = v150
+				v2418 := v861 == v2417
+				v2419 := !v2418
+				v2420 := v860 && v2419
+				v2421 := float32(v2370 * v2355)
+				v2422 := float32(v2354 - v2421)
+				v2423 := float32(v2422 * v2422)
+				v2424 := float32(v2368 * v2356)
+				v2425 := float32(v356 * v2424)
+				v2426 := float32(v2424 * v2425)
+				v2427 := float32(v2424 + float32(1))
+				v2428 := float32(v2427 * v2427)
+				v2429 := float32(v419 * v2428)
+				v2430 := float32(v2426 + v2429)
+				v2431 := float32(v2373 * v2357)
+				v2432 := float32(v2430 + v2431)
+				v2433 := float32(v482 + v2432)
+				v2434 := float32(v2433 * float32(16))
+				v2435 := v2423 <= v2434
+				v2436 := v2420 && v2435
+				v2437 := v2415 == int32(2)
+				v2438 := v2416
+				if v2437 {
+					v2438 = v97
 				}
-				v2411 := v2387 + int32(1)
-				v2412 := v2387
-				if v2408 {
-					v2412 = v2411
+				v2439 := v2415 + int32(1)
+				v2440 := v2415
+				if v2436 {
+					v2440 = v2439
 				}
-				v2413 := v2388
-				if v2408 {
-					v2413 = v2410
+				v2441 := v2416
+				if v2436 {
+					v2441 = v2438
 				}
-				v2414 := v2389
-				if v2408 {
-					v2414 = v679
+				v2442 := v2417
+				if v2436 {
+					v2442 = v861
 				}
-				v2415 := v710 == v2414
-				v2416 := !v2415
-				v2417 := v709 && v2416
-				v2418 := float32(v1669 * v2342)
-				v2419 := float32(v1668 - v2418)
-				v2420 := float32(v2419 * v2419)
-				v2421 := float32(v1670 * v2340)
-				v2422 := float32(v137 * v2421)
-				v2423 := float32(v2421 * v2422)
-				v2424 := float32(v2421 + float32(1))
-				v2425 := float32(v2424 * v2424)
-				v2426 := float32(v141 * v2425)
-				v2427 := float32(v2423 + v2426)
-				v2428 := float32(v1671 * v2345)
-				v2429 := float32(v2427 + v2428)
-				v2430 := float32(v157 + v2429)
-				v2431 := float32(v2430 * float32(16))
-				v2432 := v2420 <= v2431
-				v2433 := v2417 && v2432
-				v2434 := v2412 == int32(2)
-				v2435 := v2413
-				if v2434 {
-					v2435 = v154
+				v2443 := v892 == v2442
+				v2444 := !v2443
+				v2445 := v891 && v2444
+				v2446 := float32(v2370 * v2359)
+				v2447 := float32(v2358 - v2446)
+				v2448 := float32(v2447 * v2447)
+				v2449 := float32(v2368 * v2360)
+				v2450 := float32(v356 * v2449)
+				v2451 := float32(v2449 * v2450)
+				v2452 := float32(v2449 + float32(1))
+				v2453 := float32(v2452 * v2452)
+				v2454 := float32(v419 * v2453)
+				v2455 := float32(v2451 + v2454)
+				v2456 := float32(v2373 * v2361)
+				v2457 := float32(v2455 + v2456)
+				v2458 := float32(v503 + v2457)
+				v2459 := float32(v2458 * float32(16))
+				v2460 := v2448 <= v2459
+				v2461 := v2445 && v2460
+				v2462 := v2440 == int32(2)
+				v2463 := v2441
+				if v2462 {
+					v2463 = v98
 				}
-				v2436 := v2412 + int32(1)
-				v2437 := v2412
-				if v2433 {
-					v2437 = v2436
+				v2464 := v2440 + int32(1)
+				v2465 := v2440
+				if v2461 {
+					v2465 = v2464
 				}
-				v2438 := v2413
-				if v2433 {
-					v2438 = v2435
+				v2466 := v2441
+				if v2461 {
+					v2466 = v2463
 				}
-				v2439 := v2414
-				if v2433 {
-					v2439 = v710
+				v2467 := float32(v605 * v2370)
+				v2468 := float32(v409 - v2467)
+				v2469 := float32(v2468 - v25)
+				v2470 := float32(math.Abs(float64(v2469)))
+				v2471 := float32(v2470 - v27)
+				v2472 := float32(0)
+				if v2471 > float32(0) {
+					v2472 = v2471
 				}
-				v2440 := v741 == v2439
-				v2441 := !v2440
-				v2442 := v740 && v2441
-				v2443 := float32(v1673 * v2342)
-				v2444 := float32(v1672 - v2443)
-				v2445 := float32(v2444 * v2444)
-				v2446 := float32(v1674 * v2340)
-				v2447 := float32(v137 * v2446)
-				v2448 := float32(v2446 * v2447)
-				v2449 := float32(v2446 + float32(1))
-				v2450 := float32(v2449 * v2449)
-				v2451 := float32(v141 * v2450)
-				v2452 := float32(v2448 + v2451)
-				v2453 := float32(v1675 * v2345)
-				v2454 := float32(v2452 + v2453)
-				v2455 := float32(v161 + v2454)
-				v2456 := float32(v2455 * float32(16))
-				v2457 := v2445 <= v2456
-				v2458 := v2442 && v2457
-				v2459 := v2437 == int32(2)
-				v2460 := v2438
-				if v2459 {
-					v2460 = v158
+				v2473 := v678 == v768
+				v2474 := !v2473
+				v2475 := v605 < v560
+				v2476 := v2474 && v2475
+				v2477 := float32(v2472 * v2472)
+				v2478 := float32(v605 * v2368)
+				v2479 := float32(v356 * v2478)
+				v2480 := float32(v2478 * v2479)
+				v2481 := float32(v2478 + float32(1))
+				v2482 := float32(v2481 * v2481)
+				v2483 := float32(v419 * v2482)
+				v2484 := float32(v2480 + v2483)
+				v2485 := float32(v2373 * v2362)
+				v2486 := float32(v2484 + v2485)
+				v2487 := float32(v2486 * float32(16))
+				v2488 := v2477 <= v2487
+				v2489 := v2476 && v2488
+				v2490 := int32(0)
+				if v2489 {
+					v2490 = v2465
 				}
-				v2461 := v2437 + int32(1)
-				v2462 := v2437
-				if v2458 {
-					v2462 = v2461
+				v2491 := v2181 < v2490
+				v2492 := v2181
+				if v2490 > v2181 {
+					v2492 = v2490
 				}
-				v2463 := v2438
-				if v2458 {
-					v2463 = v2460
+				v2493 := v2182
+				if v2491 {
+					v2493 = v91
 				}
-				v2464 := float32(v139 * v2342)
-				v2465 := float32(v140 - v2464)
-				v2466 := float32(v2465 - v23)
-				v2467 := float32(math.Abs(float64(v2466)))
-				v2468 := float32(v2467 - v25)
-				v2469 := float32(0)
-				if v2468 > float32(0) {
-					v2469 = v2468
+				v2494 := v2183
+				if v2491 {
+					v2494 = v94
 				}
-				v2470 := v139 < v135
-				v2471 := v1047 && v2470
-				v2472 := float32(v2469 * v2469)
-				v2473 := float32(v139 * v2340)
-				v2474 := float32(v137 * v2473)
-				v2475 := float32(v2473 * v2474)
-				v2476 := float32(v2473 + float32(1))
-				v2477 := float32(v2476 * v2476)
-				v2478 := float32(v141 * v2477)
-				v2479 := float32(v2475 + v2478)
-				v2480 := float32(v1676 * v2345)
-				v2481 := float32(v2479 + v2480)
-				v2482 := float32(v2481 * float32(16))
-				v2483 := v2472 <= v2482
-				v2484 := v2471 && v2483
-				v2485 := int32(0)
-				if v2484 {
-					v2485 = v2462
+				v2495 := v2184
+				if v2491 {
+					v2495 = v2466
 				}
-				v2486 := v2200 < v2485
-				v2487 := v2200
-				if v2485 > v2200 {
-					v2487 = v2485
+				v2496 := v2185
+				if v2491 {
+					v2496 = v2370
 				}
-				v2488 := v2201
-				if v2486 {
-					v2488 = v134
-				}
-				v2489 := v2202
-				if v2486 {
-					v2489 = v138
-				}
-				v2490 := v2203
-				if v2486 {
-					v2490 = v2463
-				}
-				v2491 := v2204
-				if v2486 {
-					v2491 = v2342
-				}
-				v2335, v2336, v2337, v2338, v2339 = v2487, v2488, v2489, v2490, v2491
-				goto l17
+				v2363, v2364, v2365, v2366, v2367 = v2492, v2493, v2494, v2495, v2496
+				goto l25
 			}
-			v2335, v2336, v2337, v2338, v2339 = v2200, v2201, v2202, v2203, v2204
-			goto l17
+			v2363, v2364, v2365, v2366, v2367 = v2181, v2182, v2183, v2184, v2185
+			goto l25
 		}
-	l17:
-		v2492 := v2335 < int32(6)
-		var v2493 int32
-		var v2494 int32
-		var v2495 int32
-		var v2496 int32
-		var v2497 float32
+	l25:
+		v2497 := v2363 < int32(7)
+		var v2498 int32
+		var v2499 int32
+		var v2500 int32
+		var v2501 int32
+		var v2502 float32
 		{
-			if v2492 {
-				v2498 := float32(float32(1) / v1055)
-				v2499 := float32(v136 - v144)
-				v2500 := float32(v2498 * v2499)
-				v2501 := float32(v2500 * v2500)
-				v2502 := float32(v2501 + float32(1))
-				v2503 := float32(v517 * v2502)
-				v2504 := float32(v2184 * v2500)
-				v2505 := float32(v2183 - v2504)
+			if v2497 {
+				v2503 := float32(float32(1) / v1206)
+				v2504 := float32(v367 - v388)
+				v2505 := float32(v2503 * v2504)
 				v2506 := float32(v2505 * v2505)
-				v2507 := float32(v2185 * v2498)
-				v2508 := float32(v137 * v2507)
-				v2509 := float32(v2507 * v2508)
-				v2510 := float32(v2507 + float32(1))
+				v2507 := float32(v2506 + float32(1))
+				v2508 := float32(v668 * v2507)
+				v2509 := float32(v1816 * v2505)
+				v2510 := float32(v1815 - v2509)
 				v2511 := float32(v2510 * v2510)
-				v2512 := float32(v145 * v2511)
-				v2513 := float32(v2509 + v2512)
-				v2514 := float32(v2186 * v2503)
-				v2515 := float32(v2513 + v2514)
-				v2516 := float32(v149 + v2515)
-				v2517 := float32(v2516 * float32(16))
-				v2518 := v2506 <= v2517
-				v2519 := v2182 && v2518
-				v2520 := int32(2)
-				if v2519 {
-					v2520 = int32(3)
+				v2512 := float32(v1817 * v2503)
+				v2513 := float32(v377 * v2512)
+				v2514 := float32(v2512 * v2513)
+				v2515 := float32(v2512 + float32(1))
+				v2516 := float32(v2515 * v2515)
+				v2517 := float32(v398 * v2516)
+				v2518 := float32(v2514 + v2517)
+				v2519 := float32(v1818 * v2508)
+				v2520 := float32(v2518 + v2519)
+				v2521 := float32(v419 + v2520)
+				v2522 := float32(v2521 * float32(16))
+				v2523 := v2511 <= v2522
+				v2524 := v1814 && v2523
+				v2525 := int32(2)
+				if v2524 {
+					v2525 = int32(3)
 				}
-				v2521 := int32(-1)
-				if v2519 {
-					v2521 = v146
+				v2526 := int32(-1)
+				if v2524 {
+					v2526 = v94
 				}
-				v2522 := v617
-				if v2519 {
-					v2522 = v648
+				v2527 := v737
+				if v2524 {
+					v2527 = v768
 				}
-				v2523 := v679 == v2522
-				v2524 := !v2523
-				v2525 := v678 && v2524
-				v2526 := float32(v2188 * v2500)
-				v2527 := float32(v2187 - v2526)
-				v2528 := float32(v2527 * v2527)
-				v2529 := float32(v2189 * v2498)
-				v2530 := float32(v137 * v2529)
-				v2531 := float32(v2529 * v2530)
-				v2532 := float32(v2529 + float32(1))
+				v2528 := v799 == v2527
+				v2529 := !v2528
+				v2530 := v798 && v2529
+				v2531 := float32(v1820 * v2505)
+				v2532 := float32(v1819 - v2531)
 				v2533 := float32(v2532 * v2532)
-				v2534 := float32(v145 * v2533)
-				v2535 := float32(v2531 + v2534)
-				v2536 := float32(v2190 * v2503)
-				v2537 := float32(v2535 + v2536)
-				v2538 := float32(v153 + v2537)
-				v2539 := float32(v2538 * float32(16))
-				v2540 := v2528 <= v2539
-				v2541 := v2525 && v2540
-				v2542 := v2520 == int32(2)
-				v2543 := v2521
-				if v2542 {
-					v2543 = v150
+				v2534 := float32(v1821 * v2503)
+				v2535 := float32(v377 * v2534)
+				v2536 := float32(v2534 * v2535)
+				v2537 := float32(v2534 + float32(1))
+				v2538 := float32(v2537 * v2537)
+				v2539 := float32(v398 * v2538)
+				v2540 := float32(v2536 + v2539)
+				v2541 := float32(v1822 * v2508)
+				v2542 := float32(v2540 + v2541)
+				v2543 := float32(v440 + v2542)
+				v2544 := float32(v2543 * float32(16))
+				v2545 := v2533 <= v2544
+				v2546 := v2530 && v2545
+				v2547 := v2525 == int32(2)
+				v2548 := v2526
+				if v2547 {
+					v2548 = v95
 				}
-				v2544 := v2520 + int32(1)
-				v2545 := v2520
-				if v2541 {
-					v2545 = v2544
+				v2549 := v2525 + int32(1)
+				v2550 := v2525
+				if v2546 {
+					v2550 = v2549
 				}
-				v2546 := v2521
-				if v2541 {
-					v2546 = v2543
+				v2551 := v2526
+				if v2546 {
+					v2551 = v2548
 				}
-				v2547 := v2522
-				if v2541 {
-					v2547 = v679
+				v2552 := v2527
+				if v2546 {
+					v2552 = v799
 				}
-				v2548 := v710 == v2547
-				v2549 := !v2548
-				v2550 := v709 && v2549
-				v2551 := float32(v2192 * v2500)
-				v2552 := float32(v2191 - v2551)
-				v2553 := float32(v2552 * v2552)
-				v2554 := float32(v2193 * v2498)
-				v2555 := float32(v137 * v2554)
-				v2556 := float32(v2554 * v2555)
-				v2557 := float32(v2554 + float32(1))
+				v2553 := v830 == v2552
+				v2554 := !v2553
+				v2555 := v829 && v2554
+				v2556 := float32(v1824 * v2505)
+				v2557 := float32(v1823 - v2556)
 				v2558 := float32(v2557 * v2557)
-				v2559 := float32(v145 * v2558)
-				v2560 := float32(v2556 + v2559)
-				v2561 := float32(v2194 * v2503)
-				v2562 := float32(v2560 + v2561)
-				v2563 := float32(v157 + v2562)
-				v2564 := float32(v2563 * float32(16))
-				v2565 := v2553 <= v2564
-				v2566 := v2550 && v2565
-				v2567 := v2545 == int32(2)
-				v2568 := v2546
-				if v2567 {
-					v2568 = v154
+				v2559 := float32(v1825 * v2503)
+				v2560 := float32(v377 * v2559)
+				v2561 := float32(v2559 * v2560)
+				v2562 := float32(v2559 + float32(1))
+				v2563 := float32(v2562 * v2562)
+				v2564 := float32(v398 * v2563)
+				v2565 := float32(v2561 + v2564)
+				v2566 := float32(v1826 * v2508)
+				v2567 := float32(v2565 + v2566)
+				v2568 := float32(v461 + v2567)
+				v2569 := float32(v2568 * float32(16))
+				v2570 := v2558 <= v2569
+				v2571 := v2555 && v2570
+				v2572 := v2550 == int32(2)
+				v2573 := v2551
+				if v2572 {
+					v2573 = v96
 				}
-				v2569 := v2545 + int32(1)
-				v2570 := v2545
-				if v2566 {
-					v2570 = v2569
+				v2574 := v2550 + int32(1)
+				v2575 := v2550
+				if v2571 {
+					v2575 = v2574
 				}
-				v2571 := v2546
-				if v2566 {
-					v2571 = v2568
+				v2576 := v2551
+				if v2571 {
+					v2576 = v2573
 				}
-				v2572 := v2547
-				if v2566 {
-					v2572 = v710
+				v2577 := v2552
+				if v2571 {
+					v2577 = v830
 				}
-				v2573 := v741 == v2572
-				v2574 := !v2573
-				v2575 := v740 && v2574
-				v2576 := float32(v2196 * v2500)
-				v2577 := float32(v2195 - v2576)
-				v2578 := float32(v2577 * v2577)
-				v2579 := float32(v2197 * v2498)
-				v2580 := float32(v137 * v2579)
-				v2581 := float32(v2579 * v2580)
-				v2582 := float32(v2579 + float32(1))
+				v2578 := v861 == v2577
+				v2579 := !v2578
+				v2580 := v860 && v2579
+				v2581 := float32(v1828 * v2505)
+				v2582 := float32(v1827 - v2581)
 				v2583 := float32(v2582 * v2582)
-				v2584 := float32(v145 * v2583)
-				v2585 := float32(v2581 + v2584)
-				v2586 := float32(v2198 * v2503)
-				v2587 := float32(v2585 + v2586)
-				v2588 := float32(v161 + v2587)
-				v2589 := float32(v2588 * float32(16))
-				v2590 := v2578 <= v2589
-				v2591 := v2575 && v2590
-				v2592 := v2570 == int32(2)
-				v2593 := v2571
-				if v2592 {
-					v2593 = v158
+				v2584 := float32(v1829 * v2503)
+				v2585 := float32(v377 * v2584)
+				v2586 := float32(v2584 * v2585)
+				v2587 := float32(v2584 + float32(1))
+				v2588 := float32(v2587 * v2587)
+				v2589 := float32(v398 * v2588)
+				v2590 := float32(v2586 + v2589)
+				v2591 := float32(v1830 * v2508)
+				v2592 := float32(v2590 + v2591)
+				v2593 := float32(v482 + v2592)
+				v2594 := float32(v2593 * float32(16))
+				v2595 := v2583 <= v2594
+				v2596 := v2580 && v2595
+				v2597 := v2575 == int32(2)
+				v2598 := v2576
+				if v2597 {
+					v2598 = v97
 				}
-				v2594 := v2570 + int32(1)
-				v2595 := v2570
-				if v2591 {
-					v2595 = v2594
+				v2599 := v2575 + int32(1)
+				v2600 := v2575
+				if v2596 {
+					v2600 = v2599
 				}
-				v2596 := v2571
-				if v2591 {
-					v2596 = v2593
+				v2601 := v2576
+				if v2596 {
+					v2601 = v2598
 				}
-				v2597 := float32(v143 * v2500)
-				v2598 := float32(v144 - v2597)
-				v2599 := float32(v2598 - v23)
-				v2600 := float32(math.Abs(float64(v2599)))
-				v2601 := float32(v2600 - v25)
-				v2602 := float32(0)
-				if v2601 > float32(0) {
-					v2602 = v2601
+				v2602 := v2577
+				if v2596 {
+					v2602 = v861
 				}
-				v2603 := v555 == v617
+				v2603 := v892 == v2602
 				v2604 := !v2603
-				v2605 := v143 < v135
-				v2606 := v2604 && v2605
-				v2607 := float32(v2602 * v2602)
-				v2608 := float32(v143 * v2498)
-				v2609 := float32(v137 * v2608)
-				v2610 := float32(v2608 * v2609)
-				v2611 := float32(v2608 + float32(1))
-				v2612 := float32(v2611 * v2611)
-				v2613 := float32(v145 * v2612)
-				v2614 := float32(v2610 + v2613)
-				v2615 := float32(v2199 * v2503)
-				v2616 := float32(v2614 + v2615)
-				v2617 := float32(v2616 * float32(16))
-				v2618 := v2607 <= v2617
-				v2619 := v2606 && v2618
-				v2620 := int32(0)
-				if v2619 {
-					v2620 = v2595
+				v2605 := v891 && v2604
+				v2606 := float32(v1832 * v2505)
+				v2607 := float32(v1831 - v2606)
+				v2608 := float32(v2607 * v2607)
+				v2609 := float32(v1833 * v2503)
+				v2610 := float32(v377 * v2609)
+				v2611 := float32(v2609 * v2610)
+				v2612 := float32(v2609 + float32(1))
+				v2613 := float32(v2612 * v2612)
+				v2614 := float32(v398 * v2613)
+				v2615 := float32(v2611 + v2614)
+				v2616 := float32(v1834 * v2508)
+				v2617 := float32(v2615 + v2616)
+				v2618 := float32(v503 + v2617)
+				v2619 := float32(v2618 * float32(16))
+				v2620 := v2608 <= v2619
+				v2621 := v2605 && v2620
+				v2622 := v2600 == int32(2)
+				v2623 := v2601
+				if v2622 {
+					v2623 = v98
 				}
-				v2621 := v2335 < v2620
-				v2622 := v2335
-				if v2620 > v2335 {
-					v2622 = v2620
-				}
-				v2623 := v2336
+				v2624 := v2600 + int32(1)
+				v2625 := v2600
 				if v2621 {
-					v2623 = v134
+					v2625 = v2624
 				}
-				v2624 := v2337
+				v2626 := v2601
 				if v2621 {
-					v2624 = v142
+					v2626 = v2623
 				}
-				v2625 := v2338
-				if v2621 {
-					v2625 = v2596
+				v2627 := float32(v590 * v2505)
+				v2628 := float32(v388 - v2627)
+				v2629 := float32(v2628 - v25)
+				v2630 := float32(math.Abs(float64(v2629)))
+				v2631 := float32(v2630 - v27)
+				v2632 := float32(0)
+				if v2631 > float32(0) {
+					v2632 = v2631
 				}
-				v2626 := v2339
-				if v2621 {
-					v2626 = v2500
+				v2633 := v590 < v575
+				v2634 := v1202 && v2633
+				v2635 := float32(v2632 * v2632)
+				v2636 := float32(v590 * v2503)
+				v2637 := float32(v377 * v2636)
+				v2638 := float32(v2636 * v2637)
+				v2639 := float32(v2636 + float32(1))
+				v2640 := float32(v2639 * v2639)
+				v2641 := float32(v398 * v2640)
+				v2642 := float32(v2638 + v2641)
+				v2643 := float32(v1835 * v2508)
+				v2644 := float32(v2642 + v2643)
+				v2645 := float32(v2644 * float32(16))
+				v2646 := v2635 <= v2645
+				v2647 := v2634 && v2646
+				v2648 := int32(0)
+				if v2647 {
+					v2648 = v2625
 				}
-				v2493, v2494, v2495, v2496, v2497 = v2622, v2623, v2624, v2625, v2626
-				goto l18
+				v2649 := v2363 < v2648
+				v2650 := v2363
+				if v2648 > v2363 {
+					v2650 = v2648
+				}
+				v2651 := v2364
+				if v2649 {
+					v2651 = v92
+				}
+				v2652 := v2365
+				if v2649 {
+					v2652 = v93
+				}
+				v2653 := v2366
+				if v2649 {
+					v2653 = v2626
+				}
+				v2654 := v2367
+				if v2649 {
+					v2654 = v2505
+				}
+				v2498, v2499, v2500, v2501, v2502 = v2650, v2651, v2652, v2653, v2654
+				goto l26
 			}
-			v2493, v2494, v2495, v2496, v2497 = v2335, v2336, v2337, v2338, v2339
-			goto l18
+			v2498, v2499, v2500, v2501, v2502 = v2363, v2364, v2365, v2366, v2367
+			goto l26
 		}
-	l18:
-		v2627 := v2493 < int32(5)
-		var v2628 int32
-		var v2629 int32
-		var v2630 int32
-		var v2631 int32
-		var v2632 float32
+	l26:
+		v2655 := v2498 < int32(6)
+		v2656 := v2498 < int32(7)
+		v2657 := v2655 && v2656
+		var v2658 int32
+		var v2659 int32
+		var v2660 int32
+		var v2661 int32
+		var v2662 float32
 		{
-			if v2627 {
-				v2633 := float32(float32(1) / v1059)
-				v2634 := float32(v136 - v148)
-				v2635 := float32(v2633 * v2634)
-				v2636 := float32(v2635 * v2635)
-				v2637 := float32(v2636 + float32(1))
-				v2638 := float32(v517 * v2637)
-				v2639 := v648 == v679
-				v2640 := !v2639
-				v2641 := v678 && v2640
-				v2642 := float32(v152 - v148)
-				v2643 := float32(v151 - v147)
-				v2644 := float32(v2635 * v2643)
-				v2645 := float32(v2642 - v2644)
-				v2646 := float32(v2645 * v2645)
-				v2647 := float32(v147 - v151)
-				v2648 := float32(v2633 * v2647)
-				v2649 := float32(v137 * v2648)
-				v2650 := float32(v2648 * v2649)
-				v2651 := float32(v2648 + float32(1))
-				v2652 := float32(v2651 * v2651)
-				v2653 := float32(v149 * v2652)
-				v2654 := float32(v2650 + v2653)
-				v2655 := float32(v2647 * v2647)
-				v2656 := float32(v2638 * v2655)
-				v2657 := float32(v2654 + v2656)
-				v2658 := float32(v153 + v2657)
-				v2659 := float32(v2658 * float32(16))
-				v2660 := v2646 <= v2659
-				v2661 := v2641 && v2660
-				v2662 := int32(2)
-				if v2661 {
-					v2662 = int32(3)
+			if v2657 {
+				v2663 := float32(float32(1) / v1210)
+				v2664 := float32(v367 - v409)
+				v2665 := float32(v2663 * v2664)
+				v2666 := float32(v2665 * v2665)
+				v2667 := float32(v2666 + float32(1))
+				v2668 := float32(v668 * v2667)
+				v2669 := float32(v2347 * v2665)
+				v2670 := float32(v2346 - v2669)
+				v2671 := float32(v2670 * v2670)
+				v2672 := float32(v2348 * v2663)
+				v2673 := float32(v377 * v2672)
+				v2674 := float32(v2672 * v2673)
+				v2675 := float32(v2672 + float32(1))
+				v2676 := float32(v2675 * v2675)
+				v2677 := float32(v419 * v2676)
+				v2678 := float32(v2674 + v2677)
+				v2679 := float32(v2349 * v2668)
+				v2680 := float32(v2678 + v2679)
+				v2681 := float32(v440 + v2680)
+				v2682 := float32(v2681 * float32(16))
+				v2683 := v2671 <= v2682
+				v2684 := v2345 && v2683
+				v2685 := int32(2)
+				if v2684 {
+					v2685 = int32(3)
 				}
-				v2663 := int32(-1)
-				if v2661 {
-					v2663 = v150
+				v2686 := int32(-1)
+				if v2684 {
+					v2686 = v95
 				}
-				v2664 := v648
-				if v2661 {
-					v2664 = v679
+				v2687 := v768
+				if v2684 {
+					v2687 = v799
 				}
-				v2665 := v710 == v2664
-				v2666 := !v2665
-				v2667 := v709 && v2666
-				v2668 := float32(v156 - v148)
-				v2669 := float32(v155 - v147)
-				v2670 := float32(v2635 * v2669)
-				v2671 := float32(v2668 - v2670)
-				v2672 := float32(v2671 * v2671)
-				v2673 := float32(v147 - v155)
-				v2674 := float32(v2633 * v2673)
-				v2675 := float32(v137 * v2674)
-				v2676 := float32(v2674 * v2675)
-				v2677 := float32(v2674 + float32(1))
-				v2678 := float32(v2677 * v2677)
-				v2679 := float32(v149 * v2678)
-				v2680 := float32(v2676 + v2679)
-				v2681 := float32(v2673 * v2673)
-				v2682 := float32(v2638 * v2681)
-				v2683 := float32(v2680 + v2682)
-				v2684 := float32(v157 + v2683)
-				v2685 := float32(v2684 * float32(16))
-				v2686 := v2672 <= v2685
-				v2687 := v2667 && v2686
-				v2688 := v2662 == int32(2)
-				v2689 := v2663
-				if v2688 {
-					v2689 = v154
+				v2688 := v830 == v2687
+				v2689 := !v2688
+				v2690 := v829 && v2689
+				v2691 := float32(v2351 * v2665)
+				v2692 := float32(v2350 - v2691)
+				v2693 := float32(v2692 * v2692)
+				v2694 := float32(v2352 * v2663)
+				v2695 := float32(v377 * v2694)
+				v2696 := float32(v2694 * v2695)
+				v2697 := float32(v2694 + float32(1))
+				v2698 := float32(v2697 * v2697)
+				v2699 := float32(v419 * v2698)
+				v2700 := float32(v2696 + v2699)
+				v2701 := float32(v2353 * v2668)
+				v2702 := float32(v2700 + v2701)
+				v2703 := float32(v461 + v2702)
+				v2704 := float32(v2703 * float32(16))
+				v2705 := v2693 <= v2704
+				v2706 := v2690 && v2705
+				v2707 := v2685 == int32(2)
+				v2708 := v2686
+				if v2707 {
+					v2708 = v96
 				}
-				v2690 := v2662 + int32(1)
-				v2691 := v2662
-				if v2687 {
-					v2691 = v2690
+				v2709 := v2685 + int32(1)
+				v2710 := v2685
+				if v2706 {
+					v2710 = v2709
 				}
-				v2692 := v2663
-				if v2687 {
-					v2692 = v2689
+				v2711 := v2686
+				if v2706 {
+					v2711 = v2708
 				}
-				v2693 := v2664
-				if v2687 {
-					v2693 = v710
+				v2712 := v2687
+				if v2706 {
+					v2712 = v830
 				}
-				v2694 := v741 == v2693
-				v2695 := !v2694
-				v2696 := v740 && v2695
-				v2697 := float32(v160 - v148)
-				v2698 := float32(v159 - v147)
-				v2699 := float32(v2635 * v2698)
-				v2700 := float32(v2697 - v2699)
-				v2701 := float32(v2700 * v2700)
-				v2702 := float32(v147 - v159)
-				v2703 := float32(v2633 * v2702)
-				v2704 := float32(v137 * v2703)
-				v2705 := float32(v2703 * v2704)
-				v2706 := float32(v2703 + float32(1))
-				v2707 := float32(v2706 * v2706)
-				v2708 := float32(v149 * v2707)
-				v2709 := float32(v2705 + v2708)
-				v2710 := float32(v2702 * v2702)
-				v2711 := float32(v2638 * v2710)
-				v2712 := float32(v2709 + v2711)
-				v2713 := float32(v161 + v2712)
-				v2714 := float32(v2713 * float32(16))
-				v2715 := v2701 <= v2714
-				v2716 := v2696 && v2715
-				v2717 := v2691 == int32(2)
-				v2718 := v2692
-				if v2717 {
-					v2718 = v158
+				v2713 := v861 == v2712
+				v2714 := !v2713
+				v2715 := v860 && v2714
+				v2716 := float32(v2355 * v2665)
+				v2717 := float32(v2354 - v2716)
+				v2718 := float32(v2717 * v2717)
+				v2719 := float32(v2356 * v2663)
+				v2720 := float32(v377 * v2719)
+				v2721 := float32(v2719 * v2720)
+				v2722 := float32(v2719 + float32(1))
+				v2723 := float32(v2722 * v2722)
+				v2724 := float32(v419 * v2723)
+				v2725 := float32(v2721 + v2724)
+				v2726 := float32(v2357 * v2668)
+				v2727 := float32(v2725 + v2726)
+				v2728 := float32(v482 + v2727)
+				v2729 := float32(v2728 * float32(16))
+				v2730 := v2718 <= v2729
+				v2731 := v2715 && v2730
+				v2732 := v2710 == int32(2)
+				v2733 := v2711
+				if v2732 {
+					v2733 = v97
 				}
-				v2719 := v2691 + int32(1)
-				v2720 := v2691
-				if v2716 {
-					v2720 = v2719
+				v2734 := v2710 + int32(1)
+				v2735 := v2710
+				if v2731 {
+					v2735 = v2734
 				}
-				v2721 := v2692
-				if v2716 {
-					v2721 = v2718
+				v2736 := v2711
+				if v2731 {
+					v2736 = v2733
 				}
-				v2722 := float32(v147 * v2635)
-				v2723 := float32(v148 - v2722)
-				v2724 := float32(v2723 - v23)
-				v2725 := float32(math.Abs(float64(v2724)))
-				v2726 := float32(v2725 - v25)
-				v2727 := float32(0)
-				if v2726 > float32(0) {
-					v2727 = v2726
+				v2737 := v2712
+				if v2731 {
+					v2737 = v861
 				}
-				v2728 := v555 == v648
-				v2729 := !v2728
-				v2730 := v147 < v135
-				v2731 := v2729 && v2730
-				v2732 := float32(v2727 * v2727)
-				v2733 := float32(v147 * v2633)
-				v2734 := float32(v137 * v2733)
-				v2735 := float32(v2733 * v2734)
-				v2736 := float32(v2733 + float32(1))
-				v2737 := float32(v2736 * v2736)
-				v2738 := float32(v149 * v2737)
-				v2739 := float32(v2735 + v2738)
-				v2740 := float32(v147 * v147)
-				v2741 := float32(v2638 * v2740)
-				v2742 := float32(v2739 + v2741)
-				v2743 := float32(v2742 * float32(16))
-				v2744 := v2732 <= v2743
-				v2745 := v2731 && v2744
-				v2746 := int32(0)
-				if v2745 {
-					v2746 = v2720
+				v2738 := v892 == v2737
+				v2739 := !v2738
+				v2740 := v891 && v2739
+				v2741 := float32(v2359 * v2665)
+				v2742 := float32(v2358 - v2741)
+				v2743 := float32(v2742 * v2742)
+				v2744 := float32(v2360 * v2663)
+				v2745 := float32(v377 * v2744)
+				v2746 := float32(v2744 * v2745)
+				v2747 := float32(v2744 + float32(1))
+				v2748 := float32(v2747 * v2747)
+				v2749 := float32(v419 * v2748)
+				v2750 := float32(v2746 + v2749)
+				v2751 := float32(v2361 * v2668)
+				v2752 := float32(v2750 + v2751)
+				v2753 := float32(v503 + v2752)
+				v2754 := float32(v2753 * float32(16))
+				v2755 := v2743 <= v2754
+				v2756 := v2740 && v2755
+				v2757 := v2735 == int32(2)
+				v2758 := v2736
+				if v2757 {
+					v2758 = v98
 				}
-				v2747 := v2493 < v2746
-				v2748 := v2493
-				if v2746 > v2493 {
-					v2748 = v2746
+				v2759 := v2735 + int32(1)
+				v2760 := v2735
+				if v2756 {
+					v2760 = v2759
 				}
-				v2749 := v2494
-				if v2747 {
-					v2749 = v134
+				v2761 := v2736
+				if v2756 {
+					v2761 = v2758
 				}
-				v2750 := v2495
-				if v2747 {
-					v2750 = v146
+				v2762 := float32(v605 * v2665)
+				v2763 := float32(v409 - v2762)
+				v2764 := float32(v2763 - v25)
+				v2765 := float32(math.Abs(float64(v2764)))
+				v2766 := float32(v2765 - v27)
+				v2767 := float32(0)
+				if v2766 > float32(0) {
+					v2767 = v2766
 				}
-				v2751 := v2496
-				if v2747 {
-					v2751 = v2721
+				v2768 := v706 == v768
+				v2769 := !v2768
+				v2770 := v605 < v575
+				v2771 := v2769 && v2770
+				v2772 := float32(v2767 * v2767)
+				v2773 := float32(v605 * v2663)
+				v2774 := float32(v377 * v2773)
+				v2775 := float32(v2773 * v2774)
+				v2776 := float32(v2773 + float32(1))
+				v2777 := float32(v2776 * v2776)
+				v2778 := float32(v419 * v2777)
+				v2779 := float32(v2775 + v2778)
+				v2780 := float32(v2362 * v2668)
+				v2781 := float32(v2779 + v2780)
+				v2782 := float32(v2781 * float32(16))
+				v2783 := v2772 <= v2782
+				v2784 := v2771 && v2783
+				v2785 := int32(0)
+				if v2784 {
+					v2785 = v2760
 				}
-				v2752 := v2497
-				if v2747 {
-					v2752 = v2635
+				v2786 := v2498 < v2785
+				v2787 := v2498
+				if v2785 > v2498 {
+					v2787 = v2785
 				}
-				v2628, v2629, v2630, v2631, v2632 = v2748, v2749, v2750, v2751, v2752
-				goto l19
+				v2788 := v2499
+				if v2786 {
+					v2788 = v92
+				}
+				v2789 := v2500
+				if v2786 {
+					v2789 = v94
+				}
+				v2790 := v2501
+				if v2786 {
+					v2790 = v2761
+				}
+				v2791 := v2502
+				if v2786 {
+					v2791 = v2665
+				}
+				v2658, v2659, v2660, v2661, v2662 = v2787, v2788, v2789, v2790, v2791
+				goto l27
 			}
-			v2628, v2629, v2630, v2631, v2632 = v2493, v2494, v2495, v2496, v2497
-			goto l19
+			v2658, v2659, v2660, v2661, v2662 = v2498, v2499, v2500, v2501, v2502
+			goto l27
 		}
-	l19:
-		v2753 := &s392[uint32(v50)]
-		v2754 := *(*int32)(unsafe.Pointer(&v2753[0]))
-		v2755 := int32(5)
-		if v2754 < int32(5) {
-			v2755 = v2754
-		}
-		v2756 := v2755 <= v2628
-		var v2757 int32
+	l27:
+		v2792 := v2658 < int32(5)
+		v2793 := v2658 < int32(7)
+		v2794 := v2792 && v2793
+		var v2795 int32
+		var v2796 int32
+		var v2797 int32
+		var v2798 int32
+		var v2799 float32
 		{
-			if !v2756 {
-				v2757 = int32(0)
-				goto l20
+			if v2794 {
+				v2800 := float32(float32(1) / v1214)
+				v2801 := float32(v367 - v430)
+				v2802 := float32(v2800 * v2801)
+				v2803 := float32(v2802 * v2802)
+				v2804 := float32(v2803 + float32(1))
+				v2805 := float32(v668 * v2804)
+				v2806 := v799 == v830
+				v2807 := !v2806
+				v2808 := v829 && v2807
+				v2809 := float32(v451 - v430)
+				v2810 := float32(v635 - v620)
+				v2811 := float32(v2802 * v2810)
+				v2812 := float32(v2809 - v2811)
+				v2813 := float32(v2812 * v2812)
+				v2814 := float32(v620 - v635)
+				v2815 := float32(v2800 * v2814)
+				v2816 := float32(v377 * v2815)
+				v2817 := float32(v2815 * v2816)
+				v2818 := float32(v2815 + float32(1))
+				v2819 := float32(v2818 * v2818)
+				v2820 := float32(v440 * v2819)
+				v2821 := float32(v2817 + v2820)
+				v2822 := float32(v2814 * v2814)
+				v2823 := float32(v2805 * v2822)
+				v2824 := float32(v2821 + v2823)
+				v2825 := float32(v461 + v2824)
+				v2826 := float32(v2825 * float32(16))
+				v2827 := v2813 <= v2826
+				v2828 := v2808 && v2827
+				v2829 := int32(2)
+				if v2828 {
+					v2829 = int32(3)
+				}
+				v2830 := int32(-1)
+				if v2828 {
+					v2830 = v96
+				}
+				v2831 := v799
+				if v2828 {
+					v2831 = v830
+				}
+				v2832 := v861 == v2831
+				v2833 := !v2832
+				v2834 := v860 && v2833
+				v2835 := float32(v472 - v430)
+				v2836 := float32(v650 - v620)
+				v2837 := float32(v2802 * v2836)
+				v2838 := float32(v2835 - v2837)
+				v2839 := float32(v2838 * v2838)
+				v2840 := float32(v620 - v650)
+				v2841 := float32(v2800 * v2840)
+				v2842 := float32(v377 * v2841)
+				v2843 := float32(v2841 * v2842)
+				v2844 := float32(v2841 + float32(1))
+				v2845 := float32(v2844 * v2844)
+				v2846 := float32(v440 * v2845)
+				v2847 := float32(v2843 + v2846)
+				v2848 := float32(v2840 * v2840)
+				v2849 := float32(v2805 * v2848)
+				v2850 := float32(v2847 + v2849)
+				v2851 := float32(v482 + v2850)
+				v2852 := float32(v2851 * float32(16))
+				v2853 := v2839 <= v2852
+				v2854 := v2834 && v2853
+				v2855 := v2829 == int32(2)
+				v2856 := v2830
+				if v2855 {
+					v2856 = v97
+				}
+				v2857 := v2829 + int32(1)
+				v2858 := v2829
+				if v2854 {
+					v2858 = v2857
+				}
+				v2859 := v2830
+				if v2854 {
+					v2859 = v2856
+				}
+				v2860 := v2831
+				if v2854 {
+					v2860 = v861
+				}
+				v2861 := v892 == v2860
+				v2862 := !v2861
+				v2863 := v891 && v2862
+				v2864 := float32(v493 - v430)
+				v2865 := float32(v665 - v620)
+				v2866 := float32(v2802 * v2865)
+				v2867 := float32(v2864 - v2866)
+				v2868 := float32(v2867 * v2867)
+				v2869 := float32(v620 - v665)
+				v2870 := float32(v2800 * v2869)
+				v2871 := float32(v377 * v2870)
+				v2872 := float32(v2870 * v2871)
+				v2873 := float32(v2870 + float32(1))
+				v2874 := float32(v2873 * v2873)
+				v2875 := float32(v440 * v2874)
+				v2876 := float32(v2872 + v2875)
+				v2877 := float32(v2869 * v2869)
+				v2878 := float32(v2805 * v2877)
+				v2879 := float32(v2876 + v2878)
+				v2880 := float32(v503 + v2879)
+				v2881 := float32(v2880 * float32(16))
+				v2882 := v2868 <= v2881
+				v2883 := v2863 && v2882
+				v2884 := v2858 == int32(2)
+				v2885 := v2859
+				if v2884 {
+					v2885 = v98
+				}
+				v2886 := v2858 + int32(1)
+				v2887 := v2858
+				if v2883 {
+					v2887 = v2886
+				}
+				v2888 := v2859
+				if v2883 {
+					v2888 = v2885
+				}
+				v2889 := float32(v620 * v2802)
+				v2890 := float32(v430 - v2889)
+				v2891 := float32(v2890 - v25)
+				v2892 := float32(math.Abs(float64(v2891)))
+				v2893 := float32(v2892 - v27)
+				v2894 := float32(0)
+				if v2893 > float32(0) {
+					v2894 = v2893
+				}
+				v2895 := v706 == v799
+				v2896 := !v2895
+				v2897 := v620 < v575
+				v2898 := v2896 && v2897
+				v2899 := float32(v2894 * v2894)
+				v2900 := float32(v620 * v2800)
+				v2901 := float32(v377 * v2900)
+				v2902 := float32(v2900 * v2901)
+				v2903 := float32(v2900 + float32(1))
+				v2904 := float32(v2903 * v2903)
+				v2905 := float32(v440 * v2904)
+				v2906 := float32(v2902 + v2905)
+				v2907 := float32(v620 * v620)
+				v2908 := float32(v2805 * v2907)
+				v2909 := float32(v2906 + v2908)
+				v2910 := float32(v2909 * float32(16))
+				v2911 := v2899 <= v2910
+				v2912 := v2898 && v2911
+				v2913 := int32(0)
+				if v2912 {
+					v2913 = v2887
+				}
+				v2914 := v2658 < v2913
+				v2915 := v2658
+				if v2913 > v2658 {
+					v2915 = v2913
+				}
+				v2916 := v2659
+				if v2914 {
+					v2916 = v92
+				}
+				v2917 := v2660
+				if v2914 {
+					v2917 = v95
+				}
+				v2918 := v2661
+				if v2914 {
+					v2918 = v2888
+				}
+				v2919 := v2662
+				if v2914 {
+					v2919 = v2802
+				}
+				v2795, v2796, v2797, v2798, v2799 = v2915, v2916, v2917, v2918, v2919
+				goto l28
 			}
-			v2758 := v2629 >> uint32(8)
-			v2759 := v2631 >> uint32(8)
-			v2760 := v2631 & int32(255)
-			v2761 := v2629 & int32(255)
-			var v2762 float32
-			var v2763 float32
+			v2795, v2796, v2797, v2798, v2799 = v2658, v2659, v2660, v2661, v2662
+			goto l28
+		}
+	l28:
+		v2920 := &s392[uint32(v50)]
+		v2921 := *(*int32)(unsafe.Pointer(&v2920[0]))
+		v2922 := int32(5)
+		if v2921 < int32(5) {
+			v2922 = v2921
+		}
+		v2923 := v2922 <= v2795
+		var v2924 int32
+		{
+			if !v2923 {
+				v2924 = int32(0)
+				goto l29
+			}
+			v2925 := v2796 >> uint32(8)
+			v2926 := v2798 >> uint32(8)
+			v2927 := v2798 & int32(255)
+			v2928 := v2796 & int32(255)
+			var v2929 float32
+			var v2930 float32
 			{
-				if v26 {
-					v2764 := &s112[uint32(v2759)]
-					v2765 := *(*float32)(unsafe.Pointer(&v2764[0]))
-					v2766 := *(*float32)(unsafe.Pointer(&v2764[1]))
-					v2767 := &s112[uint32(v2758)]
-					v2768 := *(*float32)(unsafe.Pointer(&v2767[0]))
-					v2769 := *(*float32)(unsafe.Pointer(&v2767[1]))
-					v2770 := float32(v27 - v2765)
-					v2771 := float32(v28 - v2766)
-					v2772 := float32(v2768 - v2765)
-					v2773 := float32(v2769 - v2766)
-					v2774 := float32(v2770 * v2770)
-					v2775 := float32(v2771 * v2771)
-					v2776 := float32(v2774 + v2775)
-					v2777 := float32(v2772 * v2772)
-					v2778 := float32(v2773 * v2773)
-					v2779 := float32(v2777 + v2778)
-					v2780 := float32(v2771 * v2779)
-					v2781 := float32(v2773 * v2776)
-					v2782 := float32(v2780 - v2781)
-					v2783 := float32(v2772 * v2776)
-					v2784 := float32(v2770 * v2779)
-					v2785 := float32(v2783 - v2784)
-					v2786 := float32(v2782 * v2782)
-					v2787 := float32(v2785 * v2785)
-					v2788 := float32(v2786 + v2787)
-					v2789 := float32(math.Sqrt(float64(v2788)))
-					v2790 := float32(float32(1) / v2789)
-					v2791 := float32(v2770 * v2773)
-					v2792 := float32(v2771 * v2772)
-					v2793 := float32(v2791 - v2792)
-					v2794 := float32(v2790 * v2793)
-					v2795 := float32(v2765 - v27)
-					v2796 := float32(v2766 - v28)
-					v2797 := float32(v2795 * v2795)
-					v2798 := float32(v2796 * v2796)
-					v2799 := float32(v2797 + v2798)
-					v2800 := float32(math.Sqrt(float64(v2799)))
-					v2801 := float32(math.Sqrt(float64(v2779)))
-					v2802 := float32(v2794 * float32(-2))
-					v2803 := float32(v2802 / v6)
-					v2804 := &s0[uint32(v2760)]
-					v2805 := *(*float32)(unsafe.Pointer(&v2804[6]))
-					v2806 := &s0[uint32(v2761)]
-					v2807 := *(*float32)(unsafe.Pointer(&v2806[6]))
-					v2808 := float32(v2800 + v2801)
-					v2809 := float32(v2801 * v30)
-					v2810 := float32(v2801 * v2809)
-					v2811 := float32(v2805 * v2808)
-					v2812 := float32(v2808 * v2811)
-					v2813 := float32(v2810 + v2812)
-					v2814 := float32(v2800 * v2807)
-					v2815 := float32(v2800 * v2814)
-					v2816 := float32(v2813 + v2815)
-					v2817 := float32(v2800 * v2801)
-					v2818 := float32(v2817 * v2817)
-					v2819 := float32(v517 * v2818)
-					v2820 := float32(v2816 + v2819)
-					v2821 := float32(v2820 * float32(4))
-					v2822 := float32(v2808 * v2817)
-					v2823 := float32(v2822 * v2822)
-					v2824 := float32(v2821 / v2823)
-					v2825 := float32(v2824 / v31)
-					v2762, v2763 = v2803, v2825
-					goto l21
+				if v28 {
+					v2931 := &s112[uint32(v2926)]
+					v2932 := *(*float32)(unsafe.Pointer(&v2931[0]))
+					v2933 := *(*float32)(unsafe.Pointer(&v2931[1]))
+					v2934 := &s112[uint32(v2925)]
+					v2935 := *(*float32)(unsafe.Pointer(&v2934[0]))
+					v2936 := *(*float32)(unsafe.Pointer(&v2934[1]))
+					v2937 := float32(v29 - v2932)
+					v2938 := float32(v30 - v2933)
+					v2939 := float32(v2935 - v2932)
+					v2940 := float32(v2936 - v2933)
+					v2941 := float32(v2937 * v2937)
+					v2942 := float32(v2938 * v2938)
+					v2943 := float32(v2941 + v2942)
+					v2944 := float32(v2939 * v2939)
+					v2945 := float32(v2940 * v2940)
+					v2946 := float32(v2944 + v2945)
+					v2947 := float32(v2938 * v2946)
+					v2948 := float32(v2940 * v2943)
+					v2949 := float32(v2947 - v2948)
+					v2950 := float32(v2939 * v2943)
+					v2951 := float32(v2937 * v2946)
+					v2952 := float32(v2950 - v2951)
+					v2953 := float32(v2949 * v2949)
+					v2954 := float32(v2952 * v2952)
+					v2955 := float32(v2953 + v2954)
+					v2956 := float32(math.Sqrt(float64(v2955)))
+					v2957 := float32(float32(1) / v2956)
+					v2958 := float32(v2937 * v2940)
+					v2959 := float32(v2938 * v2939)
+					v2960 := float32(v2958 - v2959)
+					v2961 := float32(v2957 * v2960)
+					v2962 := float32(v2932 - v29)
+					v2963 := float32(v2933 - v30)
+					v2964 := float32(v2962 * v2962)
+					v2965 := float32(v2963 * v2963)
+					v2966 := float32(v2964 + v2965)
+					v2967 := float32(math.Sqrt(float64(v2966)))
+					v2968 := float32(math.Sqrt(float64(v2946)))
+					v2969 := float32(v2961 * float32(-2))
+					v2970 := float32(v2969 / v6)
+					v2971 := &s0[uint32(v2927)]
+					v2972 := *(*float32)(unsafe.Pointer(&v2971[6]))
+					v2973 := &s0[uint32(v2928)]
+					v2974 := *(*float32)(unsafe.Pointer(&v2973[6]))
+					v2975 := float32(v2967 + v2968)
+					v2976 := float32(v2968 * v32)
+					v2977 := float32(v2968 * v2976)
+					v2978 := float32(v2972 * v2975)
+					v2979 := float32(v2975 * v2978)
+					v2980 := float32(v2977 + v2979)
+					v2981 := float32(v2967 * v2974)
+					v2982 := float32(v2967 * v2981)
+					v2983 := float32(v2980 + v2982)
+					v2984 := float32(v2967 * v2968)
+					v2985 := float32(v2984 * v2984)
+					v2986 := float32(v668 * v2985)
+					v2987 := float32(v2983 + v2986)
+					v2988 := float32(v2987 * float32(4))
+					v2989 := float32(v2975 * v2984)
+					v2990 := float32(v2989 * v2989)
+					v2991 := float32(v2988 / v2990)
+					v2992 := float32(v2991 / v33)
+					v2929, v2930 = v2970, v2992
+					goto l30
 				}
-				v2762, v2763 = float32(0), float32(0)
-				goto l21
+				v2929, v2930 = float32(0), float32(0)
+				goto l30
 			}
-		l21:
-			v2826 := v2630 >> uint32(8)
-			v2827 := v2630 & int32(255)
-			v2828 := v2827 << uint32(8)
-			v2829 := v2760 | v2828
-			v2830 := v2761 << uint32(16)
-			v2831 := v2829 | v2830
-			v2832 := v54 << uint32(24)
-			v2833 := v2831 | v2832
-			v2834 := v2628 << uint32(27)
-			v2835 := i | v2834
-			v2836 := &s840[uint32(i)]
-			*(*int32)(unsafe.Pointer(&v2836[0])) = v2759
-			*(*int32)(unsafe.Pointer(&v2836[1])) = v2826
-			*(*int32)(unsafe.Pointer(&v2836[2])) = v2758
-			*(*int32)(unsafe.Pointer(&v2836[3])) = v2833
-			*(*float32)(unsafe.Pointer(&v2836[4])) = v2762
-			*(*float32)(unsafe.Pointer(&v2836[5])) = v2763
-			*(*float32)(unsafe.Pointer(&v2836[6])) = v2632
-			*(*float32)(unsafe.Pointer(&v2836[7])) = float32(5)
-			v2837 := &s888[uint32(v2758)]
-			if word := (*int32)(unsafe.Pointer(&v2837[0])); c.Alone != 0 {
-				*word = max(*word, v2835)
+		l30:
+			v2993 := v2797 >> uint32(8)
+			v2994 := v2797 & int32(255)
+			v2995 := v2994 << uint32(8)
+			v2996 := v2927 | v2995
+			v2997 := v2928 << uint32(16)
+			v2998 := v2996 | v2997
+			v2999 := v54 << uint32(24)
+			v3000 := v2998 | v2999
+			v3001 := v2795 << uint32(27)
+			v3002 := i | v3001
+			v3003 := &s856[uint32(i)]
+			*(*int32)(unsafe.Pointer(&v3003[0])) = v2926
+			*(*int32)(unsafe.Pointer(&v3003[1])) = v2993
+			*(*int32)(unsafe.Pointer(&v3003[2])) = v2925
+			*(*int32)(unsafe.Pointer(&v3003[3])) = v3000
+			*(*float32)(unsafe.Pointer(&v3003[4])) = v2929
+			*(*float32)(unsafe.Pointer(&v3003[5])) = v2930
+			*(*float32)(unsafe.Pointer(&v3003[6])) = v2799
+			*(*float32)(unsafe.Pointer(&v3003[7])) = float32(5)
+			v3004 := &s904[uint32(v2925)]
+			if word := (*int32)(unsafe.Pointer(&v3004[0])); c.Alone != 0 {
+				*word = max(*word, v3002)
 			} else {
-				kernel.AtomicMax(unsafe.Slice(word, 1), 0, v2835)
+				kernel.AtomicMax(unsafe.Slice(word, 1), 0, v3002)
 			}
-			v2757 = v2835
-			goto l20
+			v2924 = v3002
+			goto l29
 		}
-	l20:
-		v2838 := &s864[uint32(i)]
-		*(*int32)(unsafe.Pointer(&v2838[0])) = v2757
+	l29:
+		v3005 := &s880[uint32(i)]
+		*(*int32)(unsafe.Pointer(&v3005[0])) = v2924
 		continue
 	}
 	return rows
 }
 
 func pickSeedsGeneric(c *device.Chunk) (rows int32) {
-	s840 := *(*[][8]uint32)(unsafe.Add(c.Args, 840)) // Offers
-	s864 := *(*[][1]uint32)(unsafe.Add(c.Args, 864)) // Offered
-	s888 := *(*[][1]uint32)(unsafe.Add(c.Args, 888)) // Bids
+	s856 := *(*[][8]uint32)(unsafe.Add(c.Args, 856)) // Offers
+	s880 := *(*[][1]uint32)(unsafe.Add(c.Args, 880)) // Offered
+	s904 := *(*[][1]uint32)(unsafe.Add(c.Args, 904)) // Bids
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v0 := &s864[uint32(i)]
+		v0 := &s880[uint32(i)]
 		v1 := *(*int32)(unsafe.Pointer(&v0[0]))
 		v2 := v1 == int32(0)
 		{
 			if v2 {
 				goto l0
 			}
-			v3 := &s840[uint32(i)]
+			v3 := &s856[uint32(i)]
 			v4 := *(*int32)(unsafe.Pointer(&v3[2]))
-			v5 := &s888[uint32(v4)]
+			v5 := &s904[uint32(v4)]
 			v6 := *(*int32)(unsafe.Pointer(&v5[0]))
 			v7 := v1 == v6
 			if v7 {
@@ -4216,136 +4497,144 @@ func pickSeedsGeneric(c *device.Chunk) (rows int32) {
 }
 
 func findMaximaGeneric(c *device.Chunk) (rows int32) {
-	s456 := *(*[][1]uint32)(unsafe.Add(c.Args, 456)) // Crowded
-	s720 := *(*[][1]uint32)(unsafe.Add(c.Args, 720)) // TileKeys
-	s768 := *(*[][4]uint32)(unsafe.Add(c.Args, 768)) // Peaks
-	s792 := *(*[][1]uint32)(unsafe.Add(c.Args, 792)) // Rings
+	s472 := *(*[][1]uint32)(unsafe.Add(c.Args, 472)) // Crowded
+	s736 := *(*[][1]uint32)(unsafe.Add(c.Args, 736)) // TileKeys
+	s784 := *(*[][4]uint32)(unsafe.Add(c.Args, 784)) // Peaks
+	s808 := *(*[][1]uint32)(unsafe.Add(c.Args, 808)) // Rings
 	v0 := *(*int32)(unsafe.Add(c.Args, 284))         // Space.Tiles
-	v1 := *(*int32)(unsafe.Add(c.Args, 276))         // Space.TileRows
-	v2 := int32(0) - v1
-	v3 := *(*int32)(unsafe.Add(c.Args, 268)) // Space.Columns
-	v4 := float32(v3)
-	v5 := float32(float32(1) / v4)
+	v1 := *(*int32)(unsafe.Add(c.Args, 268))         // Space.Columns
+	v2 := *(*int32)(unsafe.Add(c.Args, 448))         // Search.Shadow.Sector
+	v3 := int32(0) - v2
+	v4 := *(*int32)(unsafe.Add(c.Args, 452)) // Search.Shadow.Row
+	v5 := int32(0) - v4
+	v6 := *(*int32)(unsafe.Add(c.Args, 456)) // Search.Shadow.Column
+	v7 := int32(0) - v6
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v6 := &s768[uint32(i)]
-		v7 := *(*int32)(unsafe.Pointer(&v6[0]))
-		v8 := int32(0) < v7
-		var v9 bool
+		v8 := &s784[uint32(i)]
+		v9 := *(*int32)(unsafe.Pointer(&v8[0]))
+		v10 := v9 == int32(0)
+		v11 := !v10
 		{
-			if v8 {
-				v10 := &s456[uint32(0)]
-				v11 := *(*int32)(unsafe.Pointer(&v10[0]))
-				v12 := v11 == int32(0)
-				v9 = v12
+			if !v11 {
 				goto l0
 			}
-			v9 = false
-			goto l0
-		}
-	l0:
-		v13 := *(*int32)(unsafe.Pointer(&v6[1]))
-		v14 := *(*int32)(unsafe.Pointer(&v6[2]))
-		v15 := *(*int32)(unsafe.Pointer(&v6[3]))
-		v16 := &s720[uint32(i)]
-		v17 := *(*int32)(unsafe.Pointer(&v16[0]))
-		v18 := v17 / v0
-		v19 := v0 * v18
-		v20 := v17 - v19
-		v21 := float32(v15)
-		var v22 bool
-		var v23 int32
-		var v24 bool
-		v22, v23 = v9, int32(-1)
-		goto l1
-	l1:
-		{
-			v25 := v23 <= int32(1)
-			v26 := v22 && v25
-			if !v26 {
-				v24 = v22
-				goto l2
+			v12 := &s472[uint32(0)]
+			v13 := *(*int32)(unsafe.Pointer(&v12[0]))
+			v14 := v13 == int32(0)
+			v15 := !v14
+			if v15 {
+				goto l0
 			}
-			v27 := v20 + v23
-			v28 := v27 < int32(0)
-			v29 := int32(0)
-			if v28 {
-				v29 = v0
-			}
-			v30 := v0 <= v27
-			v31 := int32(0)
-			if v30 {
-				v31 = v0
-			}
-			v32 := v29 - v31
-			v33 := v27 + v32
-			v34 := v19 + v33
-			v35 := &s792[uint32(v34)]
-			v36 := *(*int32)(unsafe.Pointer(&v35[0]))
-			v37 := v34 + int32(1)
-			v38 := &s792[uint32(v37)]
-			v39 := *(*int32)(unsafe.Pointer(&v38[0]))
-			var v40 bool
-			var v41 int32
-			var v42 bool
-			v40, v41 = v22, v36
-			goto l3
-		l3:
+			v16 := *(*int32)(unsafe.Pointer(&v8[1]))
+			v17 := *(*int32)(unsafe.Pointer(&v8[2]))
+			v18 := *(*int32)(unsafe.Pointer(&v8[3]))
+			v19 := &s736[uint32(i)]
+			v20 := *(*int32)(unsafe.Pointer(&v19[0]))
+			v21 := v20 / v0
+			v22 := v0 * v21
+			v23 := v20 - v22
+			var v24 int32
+			var v25 int32
+			var v26 int32
+			v24, v25 = int32(0), int32(-1)
+			goto l2
+		l2:
 			{
-				v43 := v41 < v39
-				v44 := v40 && v43
-				if v44 {
-					v45 := &s768[uint32(v41)]
-					v46 := *(*int32)(unsafe.Pointer(&v45[0]))
-					v47 := *(*int32)(unsafe.Pointer(&v45[1]))
-					v48 := *(*int32)(unsafe.Pointer(&v45[2]))
-					v49 := *(*int32)(unsafe.Pointer(&v45[3]))
-					v50 := v47 - v13
-					v51 := int32(-1) <= v50
-					v52 := v50 <= int32(1)
-					v53 := v51 && v52
-					v54 := v48 - v14
-					v55 := v2 <= v54
-					v56 := v54 <= v1
-					v57 := v55 && v56
-					v58 := v53 && v57
-					v59 := float32(v49)
-					v60 := float32(v59 - v21)
-					v61 := float32(v5 * v60)
-					v62 := float32(v61 + float32(0.5))
-					v63 := float32(math.Floor(float64(v62)))
-					v64 := float32(v4 * v63)
-					v65 := float32(v60 - v64)
-					v66 := float32(math.Abs(float64(v65)))
-					v67 := v66 <= float32(4)
-					v68 := v58 && v67
-					v69 := v46 < v7
-					v70 := !v69
-					v71 := v68 && v70
-					v72 := v7 == v46
-					v73 := i <= v41
-					v74 := v72 && v73
-					v75 := !v74
-					v76 := v71 && v75
-					v77 := !v76
-					v78 := v41 + int32(1)
-					v40, v41 = v77, v78
+				v27 := v25 <= int32(1)
+				if !v27 {
+					v26 = v24
 					goto l3
 				}
-				v42 = v40
+				v28 := v23 + v25
+				v29 := v28 < int32(0)
+				v30 := int32(0)
+				if v29 {
+					v30 = int32(1)
+				}
+				v31 := v0 <= v28
+				v32 := int32(0)
+				if v31 {
+					v32 = int32(1)
+				}
+				v33 := v30 - v32
+				v34 := v22 + v28
+				v35 := v0 * v33
+				v36 := v34 + v35
+				v37 := v1 * v33
+				v38 := v18 + v37
+				v39 := &s808[uint32(v36)]
+				v40 := *(*int32)(unsafe.Pointer(&v39[0]))
+				v41 := v36 + int32(1)
+				var v42 int32
+				var v43 int32
+				var v44 int32
+				v42, v43 = v24, v40
 				goto l4
+			l4:
+				{
+					v45 := &s808[uint32(v41)]
+					v46 := *(*int32)(unsafe.Pointer(&v45[0]))
+					v47 := v43 < v46
+					if v47 {
+						v48 := &s784[uint32(v43)]
+						v49 := *(*int32)(unsafe.Pointer(&v48[0]))
+						v50 := *(*int32)(unsafe.Pointer(&v48[1]))
+						v51 := *(*int32)(unsafe.Pointer(&v48[2]))
+						v52 := *(*int32)(unsafe.Pointer(&v48[3]))
+						v53 := v50 - v16
+						v54 := v3 <= v53
+						v55 := v53 <= v2
+						v56 := v54 && v55
+						v57 := v51 - v17
+						v58 := v5 <= v57
+						v59 := v57 <= v4
+						v60 := v58 && v59
+						v61 := v56 && v60
+						v62 := v52 - v38
+						v63 := v7 <= v62
+						v64 := v62 <= v6
+						v65 := v63 && v64
+						v66 := v61 && v65
+						v67 := v43 < i
+						v68 := int32(0)
+						if v67 {
+							v68 = int32(1)
+						}
+						v69 := v49 + v68
+						v70 := v9 < v69
+						v71 := v66 && v70
+						v72 := int32(0)
+						if v71 {
+							v72 = int32(1)
+						}
+						v73 := v42 | v72
+						v74 := v43 + int32(1)
+						v42, v43 = v73, v74
+						goto l4
+					}
+					v44 = v42
+					goto l5
+				}
+			l5:
+				v75 := v25 + int32(1)
+				v24, v25 = v44, v75
+				goto l2
 			}
-		l4:
-			v79 := v23 + int32(1)
-			v22, v23 = v42, v79
+		l3:
+			v76 := v26 == int32(0)
+			if v76 {
+				out := (*[1]uint32)(unsafe.Add(c.Out, int(rows)*4))
+				*(*int32)(unsafe.Pointer(&out[0])) = i
+				rows++
+				continue
+			}
 			goto l1
 		}
-	l2:
-		if v24 {
-			out := (*[1]uint32)(unsafe.Add(c.Out, int(rows)*4))
-			*(*int32)(unsafe.Pointer(&out[0])) = i
-			rows++
-			continue
+	l0:
+		{
+			goto l1
 		}
+	l1:
 		continue
 	}
 	return rows
@@ -4359,14 +4648,14 @@ func placeHitsGeneric(c *device.Chunk) (rows int32) {
 	s184 := *(*[][6]uint32)(unsafe.Add(c.Args, 184))        // Grid.Binning
 	s216 := *(*[][1]uint32)(unsafe.Add(c.Args, 216))        // LayerOf
 	s240 := *(*[][7]uint32)(unsafe.Add(c.Args, 240))        // Regions.Regions
-	s480 := *(*[][4]uint32)(unsafe.Add(c.Args, 480))        // Unsorted
-	s528 := *(*[][1]uint32)(unsafe.Add(c.Args, 528))        // Keys
-	s552 := *(*[][1]uint32)(unsafe.Add(c.Args, 552))        // Order
-	s576 := *(*[][1]uint32)(unsafe.Add(c.Args, 576))        // Slots
+	s496 := *(*[][4]uint32)(unsafe.Add(c.Args, 496))        // Unsorted
+	s544 := *(*[][1]uint32)(unsafe.Add(c.Args, 544))        // Keys
+	s568 := *(*[][1]uint32)(unsafe.Add(c.Args, 568))        // Order
+	s592 := *(*[][1]uint32)(unsafe.Add(c.Args, 592))        // Slots
 	v0 := int32(len(*(*[]uint32)(unsafe.Add(c.Args, 0))))   // Detector.Layers
-	v1 := int32(len(*(*[]uint32)(unsafe.Add(c.Args, 576)))) // Slots
+	v1 := int32(len(*(*[]uint32)(unsafe.Add(c.Args, 592)))) // Slots
 	v2 := v1 + int32(-2)
-	v3 := *(*int32)(unsafe.Add(c.Args, 448)) // Events
+	v3 := *(*int32)(unsafe.Add(c.Args, 464)) // Events
 	v4 := v3 + int32(-1)
 	v5 := v0 + int32(-1)
 	v6 := *(*int32)(unsafe.Add(c.Args, 208)) // Grid.Layers
@@ -4616,7 +4905,7 @@ func placeHitsGeneric(c *device.Chunk) (rows int32) {
 				v167 = v166
 			}
 			v168 := float32(v167 * v18)
-			v169 := &s480[uint32(i)]
+			v169 := &s496[uint32(i)]
 			v170 := float32(float32(1) / v60)
 			v171 := v164 << uint32(16)
 			v172 := v127 | v171
@@ -4812,11 +5101,11 @@ func placeHitsGeneric(c *device.Chunk) (rows int32) {
 			goto l0
 		}
 	l0:
-		v279 := &s528[uint32(i)]
-		v280 := &s552[uint32(i)]
+		v279 := &s544[uint32(i)]
+		v280 := &s568[uint32(i)]
 		*(*int32)(unsafe.Pointer(&v279[0])) = v38
 		*(*int32)(unsafe.Pointer(&v280[0])) = i
-		v281 := &s576[uint32(v38)]
+		v281 := &s592[uint32(v38)]
 		if word := (*int32)(unsafe.Pointer(&v281[0])); c.Alone != 0 {
 			*word += int32(1)
 		} else {
@@ -4828,14 +5117,14 @@ func placeHitsGeneric(c *device.Chunk) (rows int32) {
 }
 
 func sortVotersGeneric(c *device.Chunk) (rows int32) {
-	s480 := *(*[][4]uint32)(unsafe.Add(c.Args, 480)) // Unsorted
-	s504 := *(*[][4]uint32)(unsafe.Add(c.Args, 504)) // Voters
-	s552 := *(*[][1]uint32)(unsafe.Add(c.Args, 552)) // Order
+	s496 := *(*[][4]uint32)(unsafe.Add(c.Args, 496)) // Unsorted
+	s520 := *(*[][4]uint32)(unsafe.Add(c.Args, 520)) // Voters
+	s568 := *(*[][1]uint32)(unsafe.Add(c.Args, 568)) // Order
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v0 := &s504[uint32(i)]
-		v1 := &s552[uint32(i)]
+		v0 := &s520[uint32(i)]
+		v1 := &s568[uint32(i)]
 		v2 := *(*int32)(unsafe.Pointer(&v1[0]))
-		v3 := &s480[uint32(v2)]
+		v3 := &s496[uint32(v2)]
 		v4 := *(*float32)(unsafe.Pointer(&v3[0]))
 		v5 := *(*float32)(unsafe.Pointer(&v3[1]))
 		v6 := *(*float32)(unsafe.Pointer(&v3[2]))
@@ -4851,191 +5140,205 @@ func sortVotersGeneric(c *device.Chunk) (rows int32) {
 
 func markSectorsGeneric(c *device.Chunk) (rows int32) {
 	s336 := *(*[][3]uint32)(unsafe.Add(c.Args, 336))        // Search.Windows
-	s456 := *(*[][1]uint32)(unsafe.Add(c.Args, 456))        // Crowded
-	s504 := *(*[][4]uint32)(unsafe.Add(c.Args, 504))        // Voters
-	s576 := *(*[][1]uint32)(unsafe.Add(c.Args, 576))        // Slots
-	s600 := *(*[][1]uint32)(unsafe.Add(c.Args, 600))        // Table
+	s472 := *(*[][1]uint32)(unsafe.Add(c.Args, 472))        // Crowded
+	s520 := *(*[][4]uint32)(unsafe.Add(c.Args, 520))        // Voters
+	s592 := *(*[][1]uint32)(unsafe.Add(c.Args, 592))        // Slots
+	s616 := *(*[][1]uint32)(unsafe.Add(c.Args, 616))        // Table
 	v0 := int32(len(*(*[]uint32)(unsafe.Add(c.Args, 336)))) // Search.Windows
 	v1 := *(*int32)(unsafe.Add(c.Args, 388))                // Search.Line
-	v2 := *(*int32)(unsafe.Add(c.Args, 384))                // Search.Pad
-	v3 := *(*int32)(unsafe.Add(c.Args, 292))                // Space.Groups
-	v4 := int32(len(*(*[]uint32)(unsafe.Add(c.Args, 0))))   // Detector.Layers
-	v5 := *(*int32)(unsafe.Add(c.Args, 284))                // Space.Tiles
-	v6 := *(*int32)(unsafe.Add(c.Args, 268))                // Space.Columns
-	v7 := float32(v6)
-	v8 := float32(v5)
-	v9 := float32(v8 / v7)
-	v10 := float32(float32(1) / v8)
-	v11 := float32(float32(1) / v7)
+	v2 := float32(v0)
+	v3 := *(*int32)(unsafe.Add(c.Args, 292)) // Space.Groups
+	v4 := float32(v3)
+	v5 := *(*int32)(unsafe.Add(c.Args, 384))              // Search.Pad
+	v6 := int32(len(*(*[]uint32)(unsafe.Add(c.Args, 0)))) // Detector.Layers
+	v7 := *(*int32)(unsafe.Add(c.Args, 284))              // Space.Tiles
+	v8 := *(*int32)(unsafe.Add(c.Args, 268))              // Space.Columns
+	v9 := float32(v8)
+	v10 := float32(v7)
+	v11 := float32(v10 / v9)
+	v12 := float32(float32(1) / v10)
+	v13 := float32(float32(1) / v9)
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v12 := i / v1
-		v13 := v12 / v0
-		v14 := v0 * v13
-		v15 := v12 - v14
-		v16 := &s336[uint32(v15)]
-		v17 := v1 * v12
-		v18 := i - v17
-		v19 := v18 - v2
-		v20 := float32(v19)
-		v21 := float32(v20 + float32(0.5))
-		v22 := float32(v21 * float32(4))
-		v23 := v13 / v3
-		v24 := *(*int32)(unsafe.Pointer(&v16[0]))
-		v25 := *(*float32)(unsafe.Pointer(&v16[2]))
-		v26 := v23 * v4
-		v27 := v24 + v26
-		v28 := v27 * v5
-		v29 := v7
-		if v25 < v7 {
-			v29 = v25
+		v14 := i / v1
+		v15 := float32(v14)
+		v16 := float32(v15 + float32(0.5))
+		v17 := float32(v16 / v2)
+		v18 := int32(math.MinInt32)
+		if v17 >= -1<<31 && v17 < 1<<31 {
+			v18 = int32(v17)
 		}
-		v30 := float32(v22 - v29)
-		v31 := float32(v30 * v9)
-		v32 := float32(math.Floor(float64(v31)))
-		v33 := int32(math.MinInt32)
-		if v32 >= -1<<31 && v32 < 1<<31 {
-			v33 = int32(v32)
+		v19 := v0 * v18
+		v20 := v14 - v19
+		v21 := &s336[uint32(v20)]
+		v22 := float32(v18)
+		v23 := float32(v22 + float32(0.5))
+		v24 := float32(v23 / v4)
+		v25 := int32(math.MinInt32)
+		if v24 >= -1<<31 && v24 < 1<<31 {
+			v25 = int32(v24)
 		}
-		v34 := float32(v22 + v29)
-		v35 := float32(v9 * v34)
-		v36 := float32(math.Floor(float64(v35)))
-		v37 := int32(math.MinInt32)
-		if v36 >= -1<<31 && v36 < 1<<31 {
-			v37 = int32(v36)
+		v26 := v1 * v14
+		v27 := i - v26
+		v28 := v27 - v5
+		v29 := float32(v28)
+		v30 := float32(v29 + float32(0.5))
+		v31 := float32(v30 * float32(4))
+		v32 := *(*int32)(unsafe.Pointer(&v21[0]))
+		v33 := *(*float32)(unsafe.Pointer(&v21[2]))
+		v34 := v25 * v6
+		v35 := v32 + v34
+		v36 := v35 * v7
+		v37 := v9
+		if v33 < v9 {
+			v37 = v33
 		}
-		v38 := v37 + int32(1)
-		v39 := v38 - v33
-		v40 := v5
-		if v39 < v5 {
-			v40 = v39
+		v38 := float32(v31 - v37)
+		v39 := float32(v38 * v11)
+		v40 := float32(math.Floor(float64(v39)))
+		v41 := int32(math.MinInt32)
+		if v40 >= -1<<31 && v40 < 1<<31 {
+			v41 = int32(v40)
 		}
-		v41 := float32(v33)
-		v42 := float32(v41 + float32(0.5))
-		v43 := float32(v42 * v10)
+		v42 := float32(v31 + v37)
+		v43 := float32(v11 * v42)
 		v44 := float32(math.Floor(float64(v43)))
 		v45 := int32(math.MinInt32)
 		if v44 >= -1<<31 && v44 < 1<<31 {
 			v45 = int32(v44)
 		}
-		v46 := v5 * v45
-		v47 := v33 - v46
-		v48 := v28 + v47
-		v49 := &s576[uint32(v48)]
-		v50 := *(*int32)(unsafe.Pointer(&v49[0]))
-		v51 := v40 + v47
-		v52 := v5
-		if v51 < v5 {
-			v52 = v51
+		v46 := v45 + int32(1)
+		v47 := v46 - v41
+		v48 := v7
+		if v47 < v7 {
+			v48 = v47
 		}
-		v53 := v28 + v52
-		v54 := &s576[uint32(v53)]
-		v55 := *(*int32)(unsafe.Pointer(&v54[0]))
-		v56 := v55 - v50
-		v57 := v5 < v51
-		var v58 int32
-		var v59 int32
+		v49 := float32(v41)
+		v50 := float32(v49 + float32(0.5))
+		v51 := float32(v50 * v12)
+		v52 := float32(math.Floor(float64(v51)))
+		v53 := int32(math.MinInt32)
+		if v52 >= -1<<31 && v52 < 1<<31 {
+			v53 = int32(v52)
+		}
+		v54 := v7 * v53
+		v55 := v41 - v54
+		v56 := v36 + v55
+		v57 := &s592[uint32(v56)]
+		v58 := *(*int32)(unsafe.Pointer(&v57[0]))
+		v59 := v48 + v55
+		v60 := v7
+		if v59 < v7 {
+			v60 = v59
+		}
+		v61 := v36 + v60
+		v62 := &s592[uint32(v61)]
+		v63 := *(*int32)(unsafe.Pointer(&v62[0]))
+		v64 := v63 - v58
+		v65 := v7 < v59
+		var v66 int32
+		var v67 int32
 		{
-			if v57 {
-				v60 := &s576[uint32(v28)]
-				v61 := *(*int32)(unsafe.Pointer(&v60[0]))
-				v62 := v40 + v48
-				v63 := v62 - v5
-				v64 := &s576[uint32(v63)]
-				v65 := *(*int32)(unsafe.Pointer(&v64[0]))
-				v66 := v56 + v65
-				v67 := v66 - v61
-				v68 := v55 - v61
-				v58, v59 = v67, v68
+			if v65 {
+				v68 := &s592[uint32(v36)]
+				v69 := *(*int32)(unsafe.Pointer(&v68[0]))
+				v70 := v48 + v56
+				v71 := v70 - v7
+				v72 := &s592[uint32(v71)]
+				v73 := *(*int32)(unsafe.Pointer(&v72[0]))
+				v74 := v64 + v73
+				v75 := v74 - v69
+				v76 := v63 - v69
+				v66, v67 = v75, v76
 				goto l0
 			}
-			v58, v59 = v56, int32(0)
+			v66, v67 = v64, int32(0)
 			goto l0
 		}
 	l0:
-		v69 := int32(2048) < v58
-		var v70 int32
+		v77 := int32(2048) < v66
+		var v78 int32
 		{
-			if v69 {
-				v71 := &s456[uint32(0)]
-				if word := (*int32)(unsafe.Pointer(&v71[0])); c.Alone != 0 {
+			if v77 {
+				v79 := &s472[uint32(0)]
+				if word := (*int32)(unsafe.Pointer(&v79[0])); c.Alone != 0 {
 					*word = max(*word, int32(1))
 				} else {
 					kernel.AtomicMax(unsafe.Slice(word, 1), 0, int32(1))
 				}
-				v70 = int32(0)
+				v78 = int32(0)
 				goto l1
 			}
-			v70 = v58
+			v78 = v66
 			goto l1
 		}
 	l1:
-		v72 := v3 * v23
-		v73 := v13 - v72
-		v74 := v73 << uint32(5)
-		var v75 int32
-		var v76 int32
-		var v77 int32
-		v75, v76 = int32(0), int32(0)
+		v80 := v3 * v25
+		v81 := v18 - v80
+		v82 := v81 << uint32(5)
+		var v83 int32
+		var v84 int32
+		var v85 int32
+		v83, v84 = int32(0), int32(0)
 		goto l2
 	l2:
 		{
-			v78 := v76 < v70
-			if !v78 {
-				v77 = v75
+			v86 := v84 < v78
+			if !v86 {
+				v85 = v83
 				goto l3
 			}
-			v79 := v50 + v76
-			v80 := v55 <= v79
-			v81 := int32(0)
-			if v80 {
-				v81 = v59
+			v87 := v58 + v84
+			v88 := v63 <= v87
+			v89 := int32(0)
+			if v88 {
+				v89 = v67
 			}
-			v82 := v79 - v81
-			v83 := &s504[uint32(v82)]
-			v84 := *(*float32)(unsafe.Pointer(&v83[0]))
-			v85 := float32(v84 - v22)
-			v86 := float32(v11 * v85)
-			v87 := float32(v86 + float32(0.5))
-			v88 := float32(math.Floor(float64(v87)))
-			v89 := float32(v7 * v88)
-			v90 := float32(v85 - v89)
-			v91 := float32(math.Abs(float64(v90)))
-			v92 := v91 <= v25
-			var v93 int32
+			v90 := v87 - v89
+			v91 := &s520[uint32(v90)]
+			v92 := *(*float32)(unsafe.Pointer(&v91[0]))
+			v93 := float32(v92 - v31)
+			v94 := float32(v13 * v93)
+			v95 := float32(v94 + float32(0.5))
+			v96 := float32(math.Floor(float64(v95)))
+			v97 := float32(v9 * v96)
+			v98 := float32(v93 - v97)
+			v99 := float32(math.Abs(float64(v98)))
+			v100 := v99 <= v33
+			var v101 int32
 			{
-				if v92 {
-					v94 := *(*int32)(unsafe.Pointer(&v83[3]))
-					v95 := v94 & int32(65535)
-					v96 := v94 >> uint32(16)
-					v97 := v95 - v74
-					v98 := v96 - v74
-					v99 := int32(0)
-					if v97 > int32(0) {
-						v99 = v97
+				if v100 {
+					v102 := *(*int32)(unsafe.Pointer(&v91[3]))
+					v103 := v102 & int32(65535)
+					v104 := v102 >> uint32(16)
+					v105 := v103 - v82
+					v106 := v104 - v82
+					v107 := int32(0)
+					if v105 > int32(0) {
+						v107 = v105
 					}
-					v100 := int32(-1) << uint32(v99)
-					v101 := int32(0)
-					if v98 > int32(0) {
-						v101 = v98
+					v108 := int32(-1) << uint32(v107)
+					v109 := int32(0)
+					if v106 > int32(0) {
+						v109 = v106
 					}
-					v102 := int32(-1) << uint32(v101)
-					v103 := v102 ^ int32(-1)
-					v104 := v100 & v103
-					v105 := v75 | v104
-					v93 = v105
+					v110 := int32(-1) << uint32(v109)
+					v111 := v110 ^ int32(-1)
+					v112 := v108 & v111
+					v113 := v83 | v112
+					v101 = v113
 					goto l4
 				}
-				v93 = v75
+				v101 = v83
 				goto l4
 			}
 		l4:
-			v106 := v76 + int32(1)
-			v75, v76 = v93, v106
+			v114 := v84 + int32(1)
+			v83, v84 = v101, v114
 			goto l2
 		}
 	l3:
-		v107 := &s600[uint32(i)]
-		*(*int32)(unsafe.Pointer(&v107[0])) = v77
+		v115 := &s616[uint32(i)]
+		*(*int32)(unsafe.Pointer(&v115[0])) = v85
 		continue
 	}
 	return rows
@@ -5044,40 +5347,46 @@ func markSectorsGeneric(c *device.Chunk) (rows int32) {
 func boundTilesGeneric(c *device.Chunk) (rows int32) {
 	s360 := *(*[][1]uint32)(unsafe.Add(c.Args, 360))        // Search.Shifts
 	s416 := *(*[][5]uint32)(unsafe.Add(c.Args, 416))        // Search.Starts
-	s600 := *(*[][1]uint32)(unsafe.Add(c.Args, 600))        // Table
+	s616 := *(*[][1]uint32)(unsafe.Add(c.Args, 616))        // Table
 	v0 := int32(len(*(*[]uint32)(unsafe.Add(c.Args, 336)))) // Search.Windows
 	v1 := *(*int32)(unsafe.Add(c.Args, 288))                // Space.Blocks
 	v2 := *(*int32)(unsafe.Add(c.Args, 280))                // Space.Bands
-	v3 := *(*int32)(unsafe.Add(c.Args, 292))                // Space.Groups
-	v4 := *(*int32)(unsafe.Add(c.Args, 388))                // Search.Line
-	v5 := *(*int32)(unsafe.Add(c.Args, 384))                // Search.Pad
-	v6 := v1 << uint32(1)
-	v7 := v1 * int32(3)
+	v3 := float32(v2)
+	v4 := *(*int32)(unsafe.Add(c.Args, 292)) // Space.Groups
+	v5 := float32(v4)
+	v6 := *(*int32)(unsafe.Add(c.Args, 388)) // Search.Line
+	v7 := *(*int32)(unsafe.Add(c.Args, 384)) // Search.Pad
+	v8 := v1 << uint32(1)
+	v9 := v1 * int32(3)
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v8 := i / v1
-		v9 := v8 / v2
-		v10 := v2 * v9
-		v11 := v8 - v10
-		v12 := v1 * v8
-		v13 := i - v12
-		v14 := v9 / v3
-		v15 := v3 * v14
-		v16 := v9 - v15
-		v17 := &s416[uint32(v16)]
-		v18 := *(*int32)(unsafe.Pointer(&v17[0]))
-		v19 := *(*int32)(unsafe.Pointer(&v17[1]))
-		v20 := *(*int32)(unsafe.Pointer(&v17[2]))
-		v21 := *(*int32)(unsafe.Pointer(&v17[3]))
-		v22 := *(*int32)(unsafe.Pointer(&v17[4]))
-		v23 := v0 * v9
-		var v24 int32
-		var v25 int32
-		var v26 int32
-		var v27 int32
-		var v28 int32
-		var v29 int32
-		var v30 int32
-		var v31 int32
+		v10 := i / v1
+		v11 := float32(v10)
+		v12 := float32(v11 + float32(0.5))
+		v13 := float32(v12 / v3)
+		v14 := int32(math.MinInt32)
+		if v13 >= -1<<31 && v13 < 1<<31 {
+			v14 = int32(v13)
+		}
+		v15 := v2 * v14
+		v16 := v10 - v15
+		v17 := float32(v14)
+		v18 := float32(v17 + float32(0.5))
+		v19 := float32(v18 / v5)
+		v20 := int32(math.MinInt32)
+		if v19 >= -1<<31 && v19 < 1<<31 {
+			v20 = int32(v19)
+		}
+		v21 := v4 * v20
+		v22 := v14 - v21
+		v23 := v1 * v10
+		v24 := i - v23
+		v25 := &s416[uint32(v22)]
+		v26 := *(*int32)(unsafe.Pointer(&v25[0]))
+		v27 := *(*int32)(unsafe.Pointer(&v25[1]))
+		v28 := *(*int32)(unsafe.Pointer(&v25[2]))
+		v29 := *(*int32)(unsafe.Pointer(&v25[3]))
+		v30 := *(*int32)(unsafe.Pointer(&v25[4]))
+		v31 := v0 * v14
 		var v32 int32
 		var v33 int32
 		var v34 int32
@@ -5095,119 +5404,127 @@ func boundTilesGeneric(c *device.Chunk) (rows int32) {
 		var v46 int32
 		var v47 int32
 		var v48 int32
-		v24, v25, v26, v27, v28, v29, v30, v31, v32, v33, v34, v35, v36, v37, v38, v39, v40, v41, v42, v43, v44 = v18, v19, v20, v21, v22, v18, v19, v20, v21, v22, v18, v19, v20, v21, v22, v18, v19, v20, v21, v22, int32(0)
+		var v49 int32
+		var v50 int32
+		var v51 int32
+		var v52 int32
+		var v53 int32
+		var v54 int32
+		var v55 int32
+		var v56 int32
+		v32, v33, v34, v35, v36, v37, v38, v39, v40, v41, v42, v43, v44, v45, v46, v47, v48, v49, v50, v51, v52 = v26, v27, v28, v29, v30, v26, v27, v28, v29, v30, v26, v27, v28, v29, v30, v26, v27, v28, v29, v30, int32(0)
 		goto l0
 	l0:
 		{
-			v49 := v44 < v0
-			if v49 {
-				v50 := v23 + v44
-				v51 := v4 * v50
-				v52 := v5 + v51
-				v53 := v2 * v44
-				v54 := v11 + v53
-				v55 := &s360[uint32(v54)]
-				v56 := *(*int32)(unsafe.Pointer(&v55[0]))
-				v57 := v52 + v56
-				v58 := v13 + v57
-				v59 := &s600[uint32(v58)]
-				v60 := *(*int32)(unsafe.Pointer(&v59[0]))
-				v61 := v24 ^ v60
-				v62 := v24 & v60
-				v63 := v25 ^ v62
-				v64 := v25 & v62
-				v65 := v26 ^ v64
-				v66 := v26 & v64
-				v67 := v27 ^ v66
-				v68 := v27 & v66
-				v69 := v28 | v68
-				v70 := v1 + v58
-				v71 := &s600[uint32(v70)]
-				v72 := *(*int32)(unsafe.Pointer(&v71[0]))
-				v73 := v29 ^ v72
-				v74 := v29 & v72
-				v75 := v30 ^ v74
-				v76 := v30 & v74
-				v77 := v31 ^ v76
-				v78 := v31 & v76
-				v79 := v32 ^ v78
-				v80 := v32 & v78
-				v81 := v33 | v80
-				v82 := v6 + v58
-				v83 := &s600[uint32(v82)]
-				v84 := *(*int32)(unsafe.Pointer(&v83[0]))
-				v85 := v34 ^ v84
-				v86 := v34 & v84
-				v87 := v35 ^ v86
-				v88 := v35 & v86
-				v89 := v36 ^ v88
-				v90 := v36 & v88
-				v91 := v37 ^ v90
-				v92 := v37 & v90
-				v93 := v38 | v92
-				v94 := v7 + v58
-				v95 := &s600[uint32(v94)]
-				v96 := *(*int32)(unsafe.Pointer(&v95[0]))
-				v97 := v39 ^ v96
-				v98 := v39 & v96
-				v99 := v40 ^ v98
-				v100 := v40 & v98
-				v101 := v41 ^ v100
-				v102 := v41 & v100
-				v103 := v42 ^ v102
-				v104 := v42 & v102
-				v105 := v43 | v104
-				v106 := v44 + int32(1)
-				v24, v25, v26, v27, v28, v29, v30, v31, v32, v33, v34, v35, v36, v37, v38, v39, v40, v41, v42, v43, v44 = v61, v63, v65, v67, v69, v73, v75, v77, v79, v81, v85, v87, v89, v91, v93, v97, v99, v101, v103, v105, v106
+			v57 := v52 < v0
+			if v57 {
+				v58 := v31 + v52
+				v59 := v6 * v58
+				v60 := v7 + v59
+				v61 := v2 * v52
+				v62 := v16 + v61
+				v63 := &s360[uint32(v62)]
+				v64 := *(*int32)(unsafe.Pointer(&v63[0]))
+				v65 := v60 + v64
+				v66 := v24 + v65
+				v67 := &s616[uint32(v66)]
+				v68 := *(*int32)(unsafe.Pointer(&v67[0]))
+				v69 := v32 ^ v68
+				v70 := v32 & v68
+				v71 := v33 ^ v70
+				v72 := v33 & v70
+				v73 := v34 ^ v72
+				v74 := v34 & v72
+				v75 := v35 ^ v74
+				v76 := v35 & v74
+				v77 := v36 | v76
+				v78 := v1 + v66
+				v79 := &s616[uint32(v78)]
+				v80 := *(*int32)(unsafe.Pointer(&v79[0]))
+				v81 := v37 ^ v80
+				v82 := v37 & v80
+				v83 := v38 ^ v82
+				v84 := v38 & v82
+				v85 := v39 ^ v84
+				v86 := v39 & v84
+				v87 := v40 ^ v86
+				v88 := v40 & v86
+				v89 := v41 | v88
+				v90 := v8 + v66
+				v91 := &s616[uint32(v90)]
+				v92 := *(*int32)(unsafe.Pointer(&v91[0]))
+				v93 := v42 ^ v92
+				v94 := v42 & v92
+				v95 := v43 ^ v94
+				v96 := v43 & v94
+				v97 := v44 ^ v96
+				v98 := v44 & v96
+				v99 := v45 ^ v98
+				v100 := v45 & v98
+				v101 := v46 | v100
+				v102 := v9 + v66
+				v103 := &s616[uint32(v102)]
+				v104 := *(*int32)(unsafe.Pointer(&v103[0]))
+				v105 := v47 ^ v104
+				v106 := v47 & v104
+				v107 := v48 ^ v106
+				v108 := v48 & v106
+				v109 := v49 ^ v108
+				v110 := v49 & v108
+				v111 := v50 ^ v110
+				v112 := v50 & v110
+				v113 := v51 | v112
+				v114 := v52 + int32(1)
+				v32, v33, v34, v35, v36, v37, v38, v39, v40, v41, v42, v43, v44, v45, v46, v47, v48, v49, v50, v51, v52 = v69, v71, v73, v75, v77, v81, v83, v85, v87, v89, v93, v95, v97, v99, v101, v105, v107, v109, v111, v113, v114
 				goto l0
 			}
-			v45, v46, v47, v48 = v28, v33, v38, v43
+			v53, v54, v55, v56 = v36, v41, v46, v51
 			goto l1
 		}
 	l1:
-		v107 := v45 | v46
-		v108 := v47 | v107
-		v109 := v48 | v108
-		v110 := v109 == int32(0)
-		v111 := !v110
-		if v111 {
-			v112 := v1 * v11
-			v113 := v13 + v112
-			v114 := int32(0) - v109
-			v115 := v109 & v114
-			v116 := v115 < int32(0)
-			v117 := float32(v115)
-			v118 := int32(math.Float32bits(v117))
-			v119 := int32(uint32(v118) >> uint32(23))
-			v120 := v119 + int32(-127)
-			v121 := v120
-			if v116 {
-				v121 = int32(31)
+		v115 := v53 | v54
+		v116 := v55 | v115
+		v117 := v56 | v116
+		v118 := v117 == int32(0)
+		v119 := !v118
+		if v119 {
+			v120 := v1 * v16
+			v121 := v24 + v120
+			v122 := int32(0) - v117
+			v123 := v117 & v122
+			v124 := v123 < int32(0)
+			v125 := float32(v123)
+			v126 := int32(math.Float32bits(v125))
+			v127 := int32(uint32(v126) >> uint32(23))
+			v128 := v127 + int32(-127)
+			v129 := v128
+			if v124 {
+				v129 = int32(31)
 			}
-			v122 := v121 << uint32(2)
-			v123 := int32(uint32(v109) >> uint32(1))
-			v124 := v123 ^ int32(-1)
-			v125 := v109 & v124
-			v126 := v125 < int32(0)
-			v127 := float32(v125)
-			v128 := int32(math.Float32bits(v127))
-			v129 := int32(uint32(v128) >> uint32(23))
-			v130 := v129 + int32(-127)
-			v131 := v130
-			if v126 {
-				v131 = int32(31)
+			v130 := v129 << uint32(2)
+			v131 := int32(uint32(v117) >> uint32(1))
+			v132 := v131 ^ int32(-1)
+			v133 := v117 & v132
+			v134 := v133 < int32(0)
+			v135 := float32(v133)
+			v136 := int32(math.Float32bits(v135))
+			v137 := int32(uint32(v136) >> uint32(23))
+			v138 := v137 + int32(-127)
+			v139 := v138
+			if v134 {
+				v139 = int32(31)
 			}
-			v132 := v131 + int32(1)
-			v133 := v132 << uint32(2)
+			v140 := v139 + int32(1)
+			v141 := v140 << uint32(2)
 			out := (*[8]uint32)(unsafe.Add(c.Out, int(rows)*32))
-			*(*int32)(unsafe.Pointer(&out[0])) = v122
-			*(*int32)(unsafe.Pointer(&out[1])) = v133
-			*(*int32)(unsafe.Pointer(&out[2])) = v9
-			*(*int32)(unsafe.Pointer(&out[3])) = v113
-			*(*int32)(unsafe.Pointer(&out[4])) = v45
-			*(*int32)(unsafe.Pointer(&out[5])) = v46
-			*(*int32)(unsafe.Pointer(&out[6])) = v47
-			*(*int32)(unsafe.Pointer(&out[7])) = v48
+			*(*int32)(unsafe.Pointer(&out[0])) = v130
+			*(*int32)(unsafe.Pointer(&out[1])) = v141
+			*(*int32)(unsafe.Pointer(&out[2])) = v14
+			*(*int32)(unsafe.Pointer(&out[3])) = v121
+			*(*int32)(unsafe.Pointer(&out[4])) = v53
+			*(*int32)(unsafe.Pointer(&out[5])) = v54
+			*(*int32)(unsafe.Pointer(&out[6])) = v55
+			*(*int32)(unsafe.Pointer(&out[7])) = v56
 			rows++
 			continue
 		}
@@ -5217,7 +5534,7 @@ func boundTilesGeneric(c *device.Chunk) (rows int32) {
 }
 
 func listTilesGeneric(c *device.Chunk) (rows int32) {
-	s624 := *(*[][8]uint32)(unsafe.Add(c.Args, 624)) // Blocks
+	s640 := *(*[][8]uint32)(unsafe.Add(c.Args, 640)) // Blocks
 	v0 := *(*int32)(unsafe.Add(c.Args, 292))         // Space.Groups
 	v1 := float32(v0)
 	v2 := *(*int32)(unsafe.Add(c.Args, 288)) // Space.Blocks
@@ -5227,7 +5544,7 @@ func listTilesGeneric(c *device.Chunk) (rows int32) {
 	for k := c.Begin; k < c.End; k++ {
 		i, j := items[k], candidates[k]
 		_, _ = i, j
-		v5 := &s624[uint32(i)]
+		v5 := &s640[uint32(i)]
 		v6 := *(*int32)(unsafe.Pointer(&v5[3]))
 		v7 := *(*int32)(unsafe.Pointer(&v5[4]))
 		v8 := *(*int32)(unsafe.Pointer(&v5[5]))
@@ -5302,22 +5619,22 @@ func listTilesGeneric(c *device.Chunk) (rows int32) {
 }
 
 func keyTilesGeneric(c *device.Chunk) (rows int32) {
-	s648 := *(*[][4]uint32)(unsafe.Add(c.Args, 648)) // Tiles
-	s720 := *(*[][1]uint32)(unsafe.Add(c.Args, 720)) // TileKeys
-	s744 := *(*[][1]uint32)(unsafe.Add(c.Args, 744)) // TileOrder
-	s792 := *(*[][1]uint32)(unsafe.Add(c.Args, 792)) // Rings
+	s664 := *(*[][4]uint32)(unsafe.Add(c.Args, 664)) // Tiles
+	s736 := *(*[][1]uint32)(unsafe.Add(c.Args, 736)) // TileKeys
+	s760 := *(*[][1]uint32)(unsafe.Add(c.Args, 760)) // TileOrder
+	s808 := *(*[][1]uint32)(unsafe.Add(c.Args, 808)) // Rings
 	v0 := *(*int32)(unsafe.Add(c.Args, 284))         // Space.Tiles
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v1 := &s648[uint32(i)]
+		v1 := &s664[uint32(i)]
 		v2 := *(*int32)(unsafe.Pointer(&v1[0]))
 		v3 := v2 * v0
 		v4 := *(*int32)(unsafe.Pointer(&v1[3]))
 		v5 := v3 + v4
-		v6 := &s720[uint32(i)]
-		v7 := &s744[uint32(i)]
+		v6 := &s736[uint32(i)]
+		v7 := &s760[uint32(i)]
 		*(*int32)(unsafe.Pointer(&v6[0])) = v5
 		*(*int32)(unsafe.Pointer(&v7[0])) = i
-		v8 := &s792[uint32(v5)]
+		v8 := &s808[uint32(v5)]
 		if word := (*int32)(unsafe.Pointer(&v8[0])); c.Alone != 0 {
 			*word += int32(1)
 		} else {
@@ -5332,15 +5649,15 @@ func countVotesGeneric(c *device.Chunk) (rows int32) {
 	s336 := *(*[][3]uint32)(unsafe.Add(c.Args, 336)) // Search.Windows
 	s360 := *(*[][1]uint32)(unsafe.Add(c.Args, 360)) // Search.Shifts
 	s392 := *(*[][1]uint32)(unsafe.Add(c.Args, 392)) // Search.Least
-	s456 := *(*[][1]uint32)(unsafe.Add(c.Args, 456)) // Crowded
-	s504 := *(*[][4]uint32)(unsafe.Add(c.Args, 504)) // Voters
-	s576 := *(*[][1]uint32)(unsafe.Add(c.Args, 576)) // Slots
-	s648 := *(*[][4]uint32)(unsafe.Add(c.Args, 648)) // Tiles
-	s672 := *(*[][1]uint32)(unsafe.Add(c.Args, 672)) // TileTally
-	s720 := *(*[][1]uint32)(unsafe.Add(c.Args, 720)) // TileKeys
-	s744 := *(*[][1]uint32)(unsafe.Add(c.Args, 744)) // TileOrder
-	s768 := *(*[][4]uint32)(unsafe.Add(c.Args, 768)) // Peaks
-	s792 := *(*[][1]uint32)(unsafe.Add(c.Args, 792)) // Rings
+	s472 := *(*[][1]uint32)(unsafe.Add(c.Args, 472)) // Crowded
+	s520 := *(*[][4]uint32)(unsafe.Add(c.Args, 520)) // Voters
+	s592 := *(*[][1]uint32)(unsafe.Add(c.Args, 592)) // Slots
+	s664 := *(*[][4]uint32)(unsafe.Add(c.Args, 664)) // Tiles
+	s688 := *(*[][1]uint32)(unsafe.Add(c.Args, 688)) // TileTally
+	s736 := *(*[][1]uint32)(unsafe.Add(c.Args, 736)) // TileKeys
+	s760 := *(*[][1]uint32)(unsafe.Add(c.Args, 760)) // TileOrder
+	s784 := *(*[][4]uint32)(unsafe.Add(c.Args, 784)) // Peaks
+	s808 := *(*[][1]uint32)(unsafe.Add(c.Args, 808)) // Rings
 	v0 := *(*int32)(unsafe.Add(c.Args, 276))         // Space.TileRows
 	v1 := float32(v0)
 	v2 := *(*float32)(unsafe.Add(c.Args, 300)) // Space.RowHeight
@@ -5350,7 +5667,7 @@ func countVotesGeneric(c *device.Chunk) (rows int32) {
 	v6 := v5 == float32(0)
 	v7 := *(*float32)(unsafe.Add(c.Args, 324))               // Space.NominalInvPt
 	v8 := *(*int32)(unsafe.Add(c.Args, 264))                 // Space.Rows
-	v9 := *(*int32)(unsafe.Add(c.Args, 452))                 // Budget
+	v9 := *(*int32)(unsafe.Add(c.Args, 468))                 // Budget
 	v10 := int32(len(*(*[]uint32)(unsafe.Add(c.Args, 336)))) // Search.Windows
 	v11 := *(*int32)(unsafe.Add(c.Args, 280))                // Space.Bands
 	v12 := int32(len(*(*[]uint32)(unsafe.Add(c.Args, 0))))   // Detector.Layers
@@ -5364,39 +5681,39 @@ func countVotesGeneric(c *device.Chunk) (rows int32) {
 	v20 := float32(float32(1) / v15)
 	v21 := float32(v2 * v19)
 	v22 := float32(float32(2) / v21)
-	v23 := float32(v1 * float32(0.5))
+	v23 := v0 + int32(1)
+	v24 := float32(v23)
+	v25 := float32(v24 * float32(0.5))
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v24 := &s744[uint32(i)]
-		v25 := *(*int32)(unsafe.Pointer(&v24[0]))
-		v26 := &s648[uint32(v25)]
-		v27 := *(*int32)(unsafe.Pointer(&v26[2]))
-		v28 := float32(v27)
-		v29 := float32(v28 + float32(0.5))
-		v30 := float32(v29 * v1)
-		v31 := float32(v30 * v2)
-		v32 := float32(v31 - v3)
-		var v33 float32
+		v26 := &s760[uint32(i)]
+		v27 := *(*int32)(unsafe.Pointer(&v26[0]))
+		v28 := &s664[uint32(v27)]
+		v29 := *(*int32)(unsafe.Pointer(&v28[2]))
+		v30 := float32(v29)
+		v31 := float32(v30 + float32(0.5))
+		v32 := float32(v31 * v1)
+		v33 := float32(v32 * v2)
+		v34 := float32(v33 - v3)
+		var v35 float32
 		{
 			if v6 {
-				v33 = v7
+				v35 = v7
 				goto l0
 			}
-			v34 := float32(v32 / v5)
-			v35 := float64(v34)
-			v36 := float64(math.Abs(float64(v35)))
-			v37 := float32(v36)
-			v33 = v37
+			v36 := float32(v34 / v5)
+			v37 := float32(math.Abs(float64(v36)))
+			v35 = v37
 			goto l0
 		}
 	l0:
-		v38 := *(*int32)(unsafe.Pointer(&v26[0]))
-		v39 := *(*int32)(unsafe.Pointer(&v26[1]))
-		v40 := *(*int32)(unsafe.Pointer(&v26[3]))
+		v38 := *(*int32)(unsafe.Pointer(&v28[0]))
+		v39 := *(*int32)(unsafe.Pointer(&v28[1]))
+		v40 := *(*int32)(unsafe.Pointer(&v28[3]))
 		v41 := float32(v40)
 		v42 := float32(v41 + float32(0.5))
 		v43 := float32(v42 * float32(4))
-		v44 := float32(v4 * v33)
-		v45 := v27 * v0
+		v44 := float32(v4 * v35)
+		v45 := v29 * v0
 		v46 := v8 - v45
 		v47 := v46
 		if v0 < v46 {
@@ -5408,20 +5725,20 @@ func countVotesGeneric(c *device.Chunk) (rows int32) {
 		}
 		v49 := int32(-1) << uint32(v48)
 		v50 := v49 ^ int32(-1)
-		v51 := &s720[uint32(i)]
+		v51 := &s736[uint32(i)]
 		v52 := *(*int32)(unsafe.Pointer(&v51[0]))
 		v53 := v52 + int32(1)
-		v54 := &s792[uint32(v53)]
+		v54 := &s808[uint32(v53)]
 		v55 := *(*int32)(unsafe.Pointer(&v54[0]))
-		v56 := &s792[uint32(v52)]
+		v56 := &s808[uint32(v52)]
 		v57 := *(*int32)(unsafe.Pointer(&v56[0]))
 		v58 := v55 - v57
-		v59 := &s672[uint32(0)]
+		v59 := &s688[uint32(0)]
 		v60 := *(*int32)(unsafe.Pointer(&v59[0]))
 		v61 := v9 / v60
 		v62 := v61 - v58
 		v63 := v38 * v12
-		v64 := float32(v32 * float32(0.5))
+		v64 := float32(v34 * float32(0.5))
 		var v65 int32
 		var v66 int32
 		var v67 int32
@@ -5475,7 +5792,7 @@ func countVotesGeneric(c *device.Chunk) (rows int32) {
 				goto l2
 			}
 			v109 := v11 * v86
-			v110 := v27 + v109
+			v110 := v29 + v109
 			v111 := &s360[uint32(v110)]
 			v112 := *(*int32)(unsafe.Pointer(&v111[0]))
 			v113 := &s336[uint32(v86)]
@@ -5521,7 +5838,7 @@ func countVotesGeneric(c *device.Chunk) (rows int32) {
 			v138 := v13 * v137
 			v139 := v125 - v138
 			v140 := v120 + v139
-			v141 := &s576[uint32(v140)]
+			v141 := &s592[uint32(v140)]
 			v142 := *(*int32)(unsafe.Pointer(&v141[0]))
 			v143 := v132 + v139
 			v144 := v13
@@ -5529,7 +5846,7 @@ func countVotesGeneric(c *device.Chunk) (rows int32) {
 				v144 = v143
 			}
 			v145 := v120 + v144
-			v146 := &s576[uint32(v145)]
+			v146 := &s592[uint32(v145)]
 			v147 := *(*int32)(unsafe.Pointer(&v146[0]))
 			v148 := v147 - v142
 			v149 := v13 < v143
@@ -5537,11 +5854,11 @@ func countVotesGeneric(c *device.Chunk) (rows int32) {
 			var v151 int32
 			{
 				if v149 {
-					v152 := &s576[uint32(v120)]
+					v152 := &s592[uint32(v120)]
 					v153 := *(*int32)(unsafe.Pointer(&v152[0]))
 					v154 := v132 + v140
 					v155 := v154 - v13
-					v156 := &s576[uint32(v155)]
+					v156 := &s592[uint32(v155)]
 					v157 := *(*int32)(unsafe.Pointer(&v156[0]))
 					v158 := v148 + v157
 					v159 := v158 - v153
@@ -5579,7 +5896,7 @@ func countVotesGeneric(c *device.Chunk) (rows int32) {
 						v177 = v151
 					}
 					v178 := v175 - v177
-					v179 := &s504[uint32(v178)]
+					v179 := &s520[uint32(v178)]
 					v180 := *(*float32)(unsafe.Pointer(&v179[0]))
 					v181 := *(*float32)(unsafe.Pointer(&v179[1]))
 					v182 := *(*float32)(unsafe.Pointer(&v179[2]))
@@ -5607,96 +5924,96 @@ func countVotesGeneric(c *device.Chunk) (rows int32) {
 					v204 := float32(v15 * v203)
 					v205 := float32(v200 - v204)
 					v206 := float32(float32(1) - v185)
-					v207 := float32(0)
-					if v206 > float32(0) {
-						v207 = v206
+					v207 := float32(math.Sqrt(float64(v206)))
+					v208 := float32(v22 * v182)
+					v209 := float32(v207 * v208)
+					v210 := float32(4096)
+					if v209 < float32(4096) {
+						v210 = v209
 					}
-					v208 := float32(math.Sqrt(float64(v207)))
-					v209 := float32(v182 * v208)
-					v210 := float32(v22 * v209)
 					v211 := float32(v163 * v182)
 					v212 := float32(v211 + float32(0.5))
 					v213 := float32(v44 + v212)
 					v214 := float32(v210 * v213)
 					v215 := float32(v214 + float32(0.5))
-					v216 := v183 & int32(65535)
-					v217 := v183 >> uint32(16)
-					v218 := v216 <= v39
-					v219 := v39 < v217
-					v220 := v218 && v219
-					v221 := float32(math.Abs(float64(v184)))
-					v222 := float32(v181 * float32(0.25))
-					v223 := float32(v2 * v222)
-					v224 := float32(v1 * v223)
-					v225 := float32(v221 + v224)
-					v226 := v225 <= float32(0.9)
-					v227 := v220 && v226
-					v228 := int32(0)
-					if v227 {
-						v228 = v50
+					v216 := float32(v205 + float32(1.5))
+					v217 := float32(v210 * v216)
+					v218 := float32(v25 + v217)
+					v219 := float32(v218 - v215)
+					v220 := float32(v215 + v218)
+					v221 := v183 & int32(65535)
+					v222 := v183 >> uint32(16)
+					v223 := v221 <= v39
+					v224 := v39 < v222
+					v225 := v223 && v224
+					v226 := float32(math.Abs(float64(v184)))
+					v227 := float32(v181 * float32(0.25))
+					v228 := float32(v2 * v227)
+					v229 := float32(v1 * v228)
+					v230 := float32(v226 + v229)
+					v231 := v230 <= float32(0.9)
+					v232 := v225 && v231
+					v233 := int32(0)
+					if v232 {
+						v233 = v50
 					}
-					v229 := float32(v205 + float32(1.5))
-					v230 := float32(v210 * v229)
-					v231 := float32(v23 + v230)
-					v232 := float32(v231 - v215)
-					v233 := float32(v215 + v231)
-					v234 := float32(v232 + float32(0.5))
-					v235 := float32(32)
-					if v234 < float32(32) {
-						v235 = v234
+					v234 := int32(math.MinInt32)
+					if v219 >= -1<<31 && v219 < 1<<31 {
+						v234 = int32(v219)
 					}
-					v236 := int32(math.MinInt32)
-					if v235 >= -1<<31 && v235 < 1<<31 {
-						v236 = int32(v235)
+					v235 := int32(math.MinInt32)
+					if v220 >= -1<<31 && v220 < 1<<31 {
+						v235 = int32(v220)
 					}
-					v237 := float32(v233 + float32(0.5))
-					v238 := float32(32)
-					if v237 < float32(32) {
-						v238 = v237
+					v236 := int32(0)
+					if v234 > int32(0) {
+						v236 = v234
 					}
-					v239 := int32(math.MinInt32)
-					if v238 >= -1<<31 && v238 < 1<<31 {
-						v239 = int32(v238)
+					v237 := int32(-1) << uint32(v236)
+					v238 := int32(0)
+					if v235 > int32(0) {
+						v238 = v235
 					}
-					v240 := int32(0)
-					if v236 > int32(0) {
-						v240 = v236
+					v239 := int32(-1) << uint32(v238)
+					v240 := v239 ^ int32(-1)
+					v241 := v237 & v240
+					v242 := v233 & v241
+					v243 := float32(v219 - v210)
+					v244 := float32(v220 - v210)
+					v245 := int32(math.MinInt32)
+					if v243 >= -1<<31 && v243 < 1<<31 {
+						v245 = int32(v243)
 					}
-					v241 := int32(-1) << uint32(v240)
-					v242 := int32(0)
-					if v239 > int32(0) {
-						v242 = v239
+					v246 := int32(math.MinInt32)
+					if v244 >= -1<<31 && v244 < 1<<31 {
+						v246 = int32(v244)
 					}
-					v243 := int32(-1) << uint32(v242)
-					v244 := v243 ^ int32(-1)
-					v245 := v241 & v244
-					v246 := v228 & v245
-					v247 := float32(v205 + float32(0.5))
-					v248 := float32(v210 * v247)
-					v249 := float32(v23 + v248)
-					v250 := float32(v249 - v215)
-					v251 := float32(v215 + v249)
-					v252 := float32(v250 + float32(0.5))
-					v253 := float32(32)
-					if v252 < float32(32) {
-						v253 = v252
+					v247 := int32(0)
+					if v245 > int32(0) {
+						v247 = v245
 					}
-					v254 := int32(math.MinInt32)
-					if v253 >= -1<<31 && v253 < 1<<31 {
-						v254 = int32(v253)
+					v248 := int32(-1) << uint32(v247)
+					v249 := int32(0)
+					if v246 > int32(0) {
+						v249 = v246
 					}
-					v255 := float32(v251 + float32(0.5))
-					v256 := float32(32)
-					if v255 < float32(32) {
-						v256 = v255
+					v250 := int32(-1) << uint32(v249)
+					v251 := v250 ^ int32(-1)
+					v252 := v248 & v251
+					v253 := v233 & v252
+					v254 := float32(v243 - v210)
+					v255 := float32(v244 - v210)
+					v256 := int32(math.MinInt32)
+					if v254 >= -1<<31 && v254 < 1<<31 {
+						v256 = int32(v254)
 					}
 					v257 := int32(math.MinInt32)
-					if v256 >= -1<<31 && v256 < 1<<31 {
-						v257 = int32(v256)
+					if v255 >= -1<<31 && v255 < 1<<31 {
+						v257 = int32(v255)
 					}
 					v258 := int32(0)
-					if v254 > int32(0) {
-						v258 = v254
+					if v256 > int32(0) {
+						v258 = v256
 					}
 					v259 := int32(-1) << uint32(v258)
 					v260 := int32(0)
@@ -5706,137 +6023,88 @@ func countVotesGeneric(c *device.Chunk) (rows int32) {
 					v261 := int32(-1) << uint32(v260)
 					v262 := v261 ^ int32(-1)
 					v263 := v259 & v262
-					v264 := v228 & v263
-					v265 := float32(v205 + float32(-0.5))
-					v266 := float32(v210 * v265)
-					v267 := float32(v23 + v266)
-					v268 := float32(v267 - v215)
-					v269 := float32(v215 + v267)
-					v270 := float32(v268 + float32(0.5))
-					v271 := float32(32)
-					if v270 < float32(32) {
-						v271 = v270
+					v264 := v233 & v263
+					v265 := float32(v254 - v210)
+					v266 := float32(v255 - v210)
+					v267 := int32(math.MinInt32)
+					if v265 >= -1<<31 && v265 < 1<<31 {
+						v267 = int32(v265)
 					}
-					v272 := int32(math.MinInt32)
-					if v271 >= -1<<31 && v271 < 1<<31 {
-						v272 = int32(v271)
+					v268 := int32(math.MinInt32)
+					if v266 >= -1<<31 && v266 < 1<<31 {
+						v268 = int32(v266)
 					}
-					v273 := float32(v269 + float32(0.5))
-					v274 := float32(32)
-					if v273 < float32(32) {
-						v274 = v273
+					v269 := int32(0)
+					if v267 > int32(0) {
+						v269 = v267
 					}
-					v275 := int32(math.MinInt32)
-					if v274 >= -1<<31 && v274 < 1<<31 {
-						v275 = int32(v274)
+					v270 := int32(-1) << uint32(v269)
+					v271 := int32(0)
+					if v268 > int32(0) {
+						v271 = v268
 					}
-					v276 := int32(0)
-					if v272 > int32(0) {
-						v276 = v272
-					}
-					v277 := int32(-1) << uint32(v276)
-					v278 := int32(0)
-					if v275 > int32(0) {
-						v278 = v275
-					}
-					v279 := int32(-1) << uint32(v278)
-					v280 := v279 ^ int32(-1)
-					v281 := v277 & v280
-					v282 := v228 & v281
-					v283 := float32(v205 + float32(-1.5))
-					v284 := float32(v210 * v283)
-					v285 := float32(v23 + v284)
-					v286 := float32(v285 - v215)
-					v287 := float32(v215 + v285)
-					v288 := float32(v286 + float32(0.5))
-					v289 := float32(32)
-					if v288 < float32(32) {
-						v289 = v288
-					}
-					v290 := int32(math.MinInt32)
-					if v289 >= -1<<31 && v289 < 1<<31 {
-						v290 = int32(v289)
-					}
-					v291 := float32(v287 + float32(0.5))
-					v292 := float32(32)
-					if v291 < float32(32) {
-						v292 = v291
-					}
-					v293 := int32(math.MinInt32)
-					if v292 >= -1<<31 && v292 < 1<<31 {
-						v293 = int32(v292)
-					}
-					v294 := int32(0)
-					if v290 > int32(0) {
-						v294 = v290
-					}
-					v295 := int32(-1) << uint32(v294)
-					v296 := int32(0)
-					if v293 > int32(0) {
-						v296 = v293
-					}
-					v297 := int32(-1) << uint32(v296)
-					v298 := v297 ^ int32(-1)
-					v299 := v295 & v298
-					v300 := v228 & v299
-					v301 := v164 | v246
-					v302 := v165 | v264
-					v303 := v166 | v282
-					v304 := v167 | v300
-					v305 := v168 + int32(1)
-					v164, v165, v166, v167, v168 = v301, v302, v303, v304, v305
+					v272 := int32(-1) << uint32(v271)
+					v273 := v272 ^ int32(-1)
+					v274 := v270 & v273
+					v275 := v233 & v274
+					v276 := v164 | v242
+					v277 := v165 | v253
+					v278 := v166 | v264
+					v279 := v167 | v275
+					v280 := v168 + int32(1)
+					v164, v165, v166, v167, v168 = v276, v277, v278, v279, v280
 					goto l4
 				}
 				v169, v170, v171, v172 = v164, v165, v166, v167
 				goto l5
 			}
 		l5:
-			v306 := v66 ^ v169
-			v307 := v66 & v169
-			v308 := v67 ^ v307
-			v309 := v67 & v307
-			v310 := v68 ^ v309
-			v311 := v68 & v309
-			v312 := v69 ^ v311
-			v313 := v69 & v311
-			v314 := v70 | v313
-			v315 := v71 ^ v170
-			v316 := v71 & v170
-			v317 := v72 ^ v316
-			v318 := v72 & v316
-			v319 := v73 ^ v318
-			v320 := v73 & v318
-			v321 := v74 ^ v320
-			v322 := v74 & v320
-			v323 := v75 | v322
-			v324 := v76 ^ v171
-			v325 := v76 & v171
-			v326 := v77 ^ v325
-			v327 := v77 & v325
-			v328 := v78 ^ v327
-			v329 := v78 & v327
-			v330 := v79 ^ v329
-			v331 := v79 & v329
-			v332 := v80 | v331
-			v333 := v81 ^ v172
-			v334 := v81 & v172
-			v335 := v82 ^ v334
-			v336 := v82 & v334
-			v337 := v83 ^ v336
-			v338 := v83 & v336
-			v339 := v84 ^ v338
-			v340 := v84 & v338
-			v341 := v85 | v340
-			v342 := v86 + int32(1)
-			v65, v66, v67, v68, v69, v70, v71, v72, v73, v74, v75, v76, v77, v78, v79, v80, v81, v82, v83, v84, v85, v86 = v161, v306, v308, v310, v312, v314, v315, v317, v319, v321, v323, v324, v326, v328, v330, v332, v333, v335, v337, v339, v341, v342
+			v281 := v66 ^ v169
+			v282 := v66 & v169
+			v283 := v67 ^ v282
+			v284 := v67 & v282
+			v285 := v68 ^ v284
+			v286 := v68 & v284
+			v287 := v69 ^ v286
+			v288 := v69 & v286
+			v289 := v70 | v288
+			v290 := v71 ^ v170
+			v291 := v71 & v170
+			v292 := v72 ^ v291
+			v293 := v72 & v291
+			v294 := v73 ^ v293
+			v295 := v73 & v293
+			v296 := v74 ^ v295
+			v297 := v74 & v295
+			v298 := v75 | v297
+			v299 := v76 ^ v171
+			v300 := v76 & v171
+			v301 := v77 ^ v300
+			v302 := v77 & v300
+			v303 := v78 ^ v302
+			v304 := v78 & v302
+			v305 := v79 ^ v304
+			v306 := v79 & v304
+			v307 := v80 | v306
+			v308 := v81 ^ v172
+			v309 := v81 & v172
+			v310 := v82 ^ v309
+			v311 := v82 & v309
+			v312 := v83 ^ v311
+			v313 := v83 & v311
+			v314 := v84 ^ v313
+			v315 := v84 & v313
+			v316 := v85 | v315
+			v317 := v86 + int32(1)
+			v65, v66, v67, v68, v69, v70, v71, v72, v73, v74, v75, v76, v77, v78, v79, v80, v81, v82, v83, v84, v85, v86 = v161, v281, v283, v285, v287, v289, v290, v292, v294, v296, v298, v299, v301, v303, v305, v307, v308, v310, v312, v314, v316, v317
 			goto l1
 		}
 	l2:
-		v343 := v87 < int32(0)
+		v318 := v87 < int32(0)
 		{
-			if v343 {
-				v344 := &s456[uint32(0)]
-				if word := (*int32)(unsafe.Pointer(&v344[0])); c.Alone != 0 {
+			if v318 {
+				v319 := &s472[uint32(0)]
+				if word := (*int32)(unsafe.Pointer(&v319[0])); c.Alone != 0 {
 					*word = max(*word, int32(1))
 				} else {
 					kernel.AtomicMax(unsafe.Slice(word, 1), 0, int32(1))
@@ -5846,334 +6114,334 @@ func countVotesGeneric(c *device.Chunk) (rows int32) {
 			goto l6
 		}
 	l6:
-		v345 := v92 == int32(0)
-		v346 := int32(16)
-		if v345 {
-			v346 = int32(0)
+		v320 := v92 == int32(0)
+		v321 := int32(16)
+		if v320 {
+			v321 = int32(0)
 		}
-		v347 := v92
-		if v345 {
-			v347 = int32(-1)
+		v322 := v92
+		if v320 {
+			v322 = int32(-1)
 		}
-		v348 := v91 & v347
-		v349 := v348 == int32(0)
-		v350 := v346 | int32(8)
-		v351 := v350
-		if v349 {
-			v351 = v346
+		v323 := v91 & v322
+		v324 := v323 == int32(0)
+		v325 := v321 | int32(8)
+		v326 := v325
+		if v324 {
+			v326 = v321
 		}
-		v352 := v348
-		if v349 {
-			v352 = v347
+		v327 := v323
+		if v324 {
+			v327 = v322
 		}
-		v353 := v90 & v352
-		v354 := v353 == int32(0)
-		v355 := v351 | int32(4)
-		v356 := v355
-		if v354 {
-			v356 = v351
+		v328 := v90 & v327
+		v329 := v328 == int32(0)
+		v330 := v326 | int32(4)
+		v331 := v330
+		if v329 {
+			v331 = v326
 		}
-		v357 := v353
-		if v354 {
-			v357 = v352
+		v332 := v328
+		if v329 {
+			v332 = v327
 		}
-		v358 := v89 & v357
-		v359 := v358 == int32(0)
-		v360 := v356 | int32(2)
-		v361 := v360
-		if v359 {
-			v361 = v356
+		v333 := v89 & v332
+		v334 := v333 == int32(0)
+		v335 := v331 | int32(2)
+		v336 := v335
+		if v334 {
+			v336 = v331
 		}
-		v362 := v358
-		if v359 {
-			v362 = v357
+		v337 := v333
+		if v334 {
+			v337 = v332
 		}
-		v363 := v88 & v362
-		v364 := v363 == int32(0)
-		v365 := v361 | int32(1)
-		v366 := v365
-		if v364 {
-			v366 = v361
+		v338 := v88 & v337
+		v339 := v338 == int32(0)
+		v340 := v336 | int32(1)
+		v341 := v340
+		if v339 {
+			v341 = v336
 		}
-		v367 := int32(0) < v366
-		v368 := v40 << uint32(2)
-		var v369 int32
-		var v370 int32
-		var v371 int32
+		v342 := int32(0) < v341
+		v343 := v40 << uint32(2)
+		var v344 int32
+		var v345 int32
+		var v346 int32
 		{
-			if v367 {
-				v372 := v363
-				if v364 {
-					v372 = v362
+			if v342 {
+				v347 := v338
+				if v339 {
+					v347 = v337
 				}
-				v373 := int32(0) - v372
-				v374 := v372 & v373
-				v375 := v374 < int32(0)
-				v376 := float32(v374)
-				v377 := int32(math.Float32bits(v376))
-				v378 := int32(uint32(v377) >> uint32(23))
-				v379 := v378 + int32(-127)
-				v380 := v379
-				if v375 {
-					v380 = int32(31)
+				v348 := int32(0) - v347
+				v349 := v347 & v348
+				v350 := v349 < int32(0)
+				v351 := float32(v349)
+				v352 := int32(math.Float32bits(v351))
+				v353 := int32(uint32(v352) >> uint32(23))
+				v354 := v353 + int32(-127)
+				v355 := v354
+				if v350 {
+					v355 = int32(31)
 				}
-				v381 := v45 + v380
-				v369, v370, v371 = v366, v381, v368
+				v356 := v45 + v355
+				v344, v345, v346 = v341, v356, v343
 				goto l7
 			}
-			v369, v370, v371 = int32(0), int32(0), int32(0)
+			v344, v345, v346 = int32(0), int32(0), int32(0)
 			goto l7
 		}
 	l7:
-		v382 := v97 == int32(0)
-		v383 := int32(16)
-		if v382 {
-			v383 = int32(0)
+		v357 := v97 == int32(0)
+		v358 := int32(16)
+		if v357 {
+			v358 = int32(0)
 		}
-		v384 := v97
-		if v382 {
-			v384 = int32(-1)
+		v359 := v97
+		if v357 {
+			v359 = int32(-1)
 		}
-		v385 := v96 & v384
-		v386 := v385 == int32(0)
-		v387 := v383 | int32(8)
-		v388 := v387
-		if v386 {
-			v388 = v383
+		v360 := v96 & v359
+		v361 := v360 == int32(0)
+		v362 := v358 | int32(8)
+		v363 := v362
+		if v361 {
+			v363 = v358
 		}
-		v389 := v385
-		if v386 {
-			v389 = v384
+		v364 := v360
+		if v361 {
+			v364 = v359
 		}
-		v390 := v95 & v389
-		v391 := v390 == int32(0)
-		v392 := v388 | int32(4)
-		v393 := v392
-		if v391 {
-			v393 = v388
+		v365 := v95 & v364
+		v366 := v365 == int32(0)
+		v367 := v363 | int32(4)
+		v368 := v367
+		if v366 {
+			v368 = v363
 		}
-		v394 := v390
-		if v391 {
-			v394 = v389
+		v369 := v365
+		if v366 {
+			v369 = v364
 		}
-		v395 := v94 & v394
-		v396 := v395 == int32(0)
-		v397 := v393 | int32(2)
-		v398 := v397
-		if v396 {
-			v398 = v393
+		v370 := v94 & v369
+		v371 := v370 == int32(0)
+		v372 := v368 | int32(2)
+		v373 := v372
+		if v371 {
+			v373 = v368
 		}
-		v399 := v395
-		if v396 {
-			v399 = v394
+		v374 := v370
+		if v371 {
+			v374 = v369
 		}
-		v400 := v93 & v399
-		v401 := v400 == int32(0)
-		v402 := v398 | int32(1)
-		v403 := v402
-		if v401 {
-			v403 = v398
+		v375 := v93 & v374
+		v376 := v375 == int32(0)
+		v377 := v373 | int32(1)
+		v378 := v377
+		if v376 {
+			v378 = v373
 		}
-		v404 := v369 < v403
-		var v405 int32
-		var v406 int32
-		var v407 int32
+		v379 := v344 < v378
+		var v380 int32
+		var v381 int32
+		var v382 int32
 		{
-			if v404 {
-				v408 := v400
-				if v401 {
-					v408 = v399
+			if v379 {
+				v383 := v375
+				if v376 {
+					v383 = v374
 				}
-				v409 := int32(0) - v408
-				v410 := v408 & v409
-				v411 := v410 < int32(0)
-				v412 := float32(v410)
-				v413 := int32(math.Float32bits(v412))
-				v414 := int32(uint32(v413) >> uint32(23))
-				v415 := v414 + int32(-127)
-				v416 := v415
-				if v411 {
-					v416 = int32(31)
+				v384 := int32(0) - v383
+				v385 := v383 & v384
+				v386 := v385 < int32(0)
+				v387 := float32(v385)
+				v388 := int32(math.Float32bits(v387))
+				v389 := int32(uint32(v388) >> uint32(23))
+				v390 := v389 + int32(-127)
+				v391 := v390
+				if v386 {
+					v391 = int32(31)
 				}
-				v417 := v45 + v416
-				v418 := v368 + int32(1)
-				v405, v406, v407 = v403, v417, v418
+				v392 := v45 + v391
+				v393 := v343 + int32(1)
+				v380, v381, v382 = v378, v392, v393
 				goto l8
 			}
-			v405, v406, v407 = v369, v370, v371
+			v380, v381, v382 = v344, v345, v346
 			goto l8
 		}
 	l8:
-		v419 := v102 == int32(0)
-		v420 := int32(16)
-		if v419 {
-			v420 = int32(0)
+		v394 := v102 == int32(0)
+		v395 := int32(16)
+		if v394 {
+			v395 = int32(0)
 		}
-		v421 := v102
-		if v419 {
-			v421 = int32(-1)
+		v396 := v102
+		if v394 {
+			v396 = int32(-1)
 		}
-		v422 := v101 & v421
-		v423 := v422 == int32(0)
-		v424 := v420 | int32(8)
-		v425 := v424
-		if v423 {
-			v425 = v420
+		v397 := v101 & v396
+		v398 := v397 == int32(0)
+		v399 := v395 | int32(8)
+		v400 := v399
+		if v398 {
+			v400 = v395
 		}
-		v426 := v422
-		if v423 {
-			v426 = v421
+		v401 := v397
+		if v398 {
+			v401 = v396
 		}
-		v427 := v100 & v426
-		v428 := v427 == int32(0)
-		v429 := v425 | int32(4)
-		v430 := v429
-		if v428 {
-			v430 = v425
+		v402 := v100 & v401
+		v403 := v402 == int32(0)
+		v404 := v400 | int32(4)
+		v405 := v404
+		if v403 {
+			v405 = v400
 		}
-		v431 := v427
-		if v428 {
-			v431 = v426
+		v406 := v402
+		if v403 {
+			v406 = v401
 		}
-		v432 := v99 & v431
-		v433 := v432 == int32(0)
-		v434 := v430 | int32(2)
-		v435 := v434
-		if v433 {
-			v435 = v430
+		v407 := v99 & v406
+		v408 := v407 == int32(0)
+		v409 := v405 | int32(2)
+		v410 := v409
+		if v408 {
+			v410 = v405
 		}
-		v436 := v432
-		if v433 {
-			v436 = v431
+		v411 := v407
+		if v408 {
+			v411 = v406
 		}
-		v437 := v98 & v436
-		v438 := v437 == int32(0)
-		v439 := v435 | int32(1)
-		v440 := v439
-		if v438 {
-			v440 = v435
+		v412 := v98 & v411
+		v413 := v412 == int32(0)
+		v414 := v410 | int32(1)
+		v415 := v414
+		if v413 {
+			v415 = v410
 		}
-		v441 := v405 < v440
-		var v442 int32
-		var v443 int32
-		var v444 int32
+		v416 := v380 < v415
+		var v417 int32
+		var v418 int32
+		var v419 int32
 		{
-			if v441 {
-				v445 := v437
-				if v438 {
-					v445 = v436
+			if v416 {
+				v420 := v412
+				if v413 {
+					v420 = v411
 				}
-				v446 := int32(0) - v445
-				v447 := v445 & v446
-				v448 := v447 < int32(0)
-				v449 := float32(v447)
-				v450 := int32(math.Float32bits(v449))
-				v451 := int32(uint32(v450) >> uint32(23))
-				v452 := v451 + int32(-127)
-				v453 := v452
-				if v448 {
-					v453 = int32(31)
+				v421 := int32(0) - v420
+				v422 := v420 & v421
+				v423 := v422 < int32(0)
+				v424 := float32(v422)
+				v425 := int32(math.Float32bits(v424))
+				v426 := int32(uint32(v425) >> uint32(23))
+				v427 := v426 + int32(-127)
+				v428 := v427
+				if v423 {
+					v428 = int32(31)
 				}
-				v454 := v45 + v453
-				v455 := v368 + int32(2)
-				v442, v443, v444 = v440, v454, v455
+				v429 := v45 + v428
+				v430 := v343 + int32(2)
+				v417, v418, v419 = v415, v429, v430
 				goto l9
 			}
-			v442, v443, v444 = v405, v406, v407
+			v417, v418, v419 = v380, v381, v382
 			goto l9
 		}
 	l9:
-		v456 := v107 == int32(0)
-		v457 := int32(16)
-		if v456 {
-			v457 = int32(0)
+		v431 := v107 == int32(0)
+		v432 := int32(16)
+		if v431 {
+			v432 = int32(0)
 		}
-		v458 := v107
-		if v456 {
-			v458 = int32(-1)
+		v433 := v107
+		if v431 {
+			v433 = int32(-1)
 		}
-		v459 := v106 & v458
-		v460 := v459 == int32(0)
-		v461 := v457 | int32(8)
-		v462 := v461
-		if v460 {
-			v462 = v457
+		v434 := v106 & v433
+		v435 := v434 == int32(0)
+		v436 := v432 | int32(8)
+		v437 := v436
+		if v435 {
+			v437 = v432
 		}
-		v463 := v459
-		if v460 {
-			v463 = v458
+		v438 := v434
+		if v435 {
+			v438 = v433
 		}
-		v464 := v105 & v463
-		v465 := v464 == int32(0)
-		v466 := v462 | int32(4)
-		v467 := v466
-		if v465 {
-			v467 = v462
+		v439 := v105 & v438
+		v440 := v439 == int32(0)
+		v441 := v437 | int32(4)
+		v442 := v441
+		if v440 {
+			v442 = v437
 		}
-		v468 := v464
-		if v465 {
-			v468 = v463
+		v443 := v439
+		if v440 {
+			v443 = v438
 		}
-		v469 := v104 & v468
-		v470 := v469 == int32(0)
-		v471 := v467 | int32(2)
-		v472 := v471
-		if v470 {
-			v472 = v467
+		v444 := v104 & v443
+		v445 := v444 == int32(0)
+		v446 := v442 | int32(2)
+		v447 := v446
+		if v445 {
+			v447 = v442
 		}
-		v473 := v469
-		if v470 {
-			v473 = v468
+		v448 := v444
+		if v445 {
+			v448 = v443
 		}
-		v474 := v103 & v473
-		v475 := v474 == int32(0)
-		v476 := v472 | int32(1)
-		v477 := v476
-		if v475 {
-			v477 = v472
+		v449 := v103 & v448
+		v450 := v449 == int32(0)
+		v451 := v447 | int32(1)
+		v452 := v451
+		if v450 {
+			v452 = v447
 		}
-		v478 := v442 < v477
-		var v479 int32
-		var v480 int32
-		var v481 int32
+		v453 := v417 < v452
+		var v454 int32
+		var v455 int32
+		var v456 int32
 		{
-			if v478 {
-				v482 := v474
-				if v475 {
-					v482 = v473
+			if v453 {
+				v457 := v449
+				if v450 {
+					v457 = v448
 				}
-				v483 := int32(0) - v482
-				v484 := v482 & v483
-				v485 := v484 < int32(0)
-				v486 := float32(v484)
-				v487 := int32(math.Float32bits(v486))
-				v488 := int32(uint32(v487) >> uint32(23))
-				v489 := v488 + int32(-127)
-				v490 := v489
-				if v485 {
-					v490 = int32(31)
+				v458 := int32(0) - v457
+				v459 := v457 & v458
+				v460 := v459 < int32(0)
+				v461 := float32(v459)
+				v462 := int32(math.Float32bits(v461))
+				v463 := int32(uint32(v462) >> uint32(23))
+				v464 := v463 + int32(-127)
+				v465 := v464
+				if v460 {
+					v465 = int32(31)
 				}
-				v491 := v45 + v490
-				v492 := v368 + int32(3)
-				v479, v480, v481 = v477, v491, v492
+				v466 := v45 + v465
+				v467 := v343 + int32(3)
+				v454, v455, v456 = v452, v466, v467
 				goto l10
 			}
-			v479, v480, v481 = v442, v443, v444
+			v454, v455, v456 = v417, v418, v419
 			goto l10
 		}
 	l10:
-		v493 := &s392[uint32(v39)]
-		v494 := *(*int32)(unsafe.Pointer(&v493[0]))
-		v495 := v494 <= v479
-		v496 := int32(0)
-		if v495 {
-			v496 = v479
+		v468 := &s392[uint32(v39)]
+		v469 := *(*int32)(unsafe.Pointer(&v468[0]))
+		v470 := v469 <= v454
+		v471 := int32(0)
+		if v470 {
+			v471 = v454
 		}
-		v497 := &s768[uint32(i)]
-		*(*int32)(unsafe.Pointer(&v497[0])) = v496
-		*(*int32)(unsafe.Pointer(&v497[1])) = v39
-		*(*int32)(unsafe.Pointer(&v497[2])) = v480
-		*(*int32)(unsafe.Pointer(&v497[3])) = v481
+		v472 := &s784[uint32(i)]
+		*(*int32)(unsafe.Pointer(&v472[0])) = v471
+		*(*int32)(unsafe.Pointer(&v472[1])) = v39
+		*(*int32)(unsafe.Pointer(&v472[2])) = v455
+		*(*int32)(unsafe.Pointer(&v472[3])) = v456
 		continue
 	}
 	return rows
@@ -6182,10 +6450,10 @@ func countVotesGeneric(c *device.Chunk) (rows int32) {
 func drawTilesGeneric(c *device.Chunk) (rows int32) {
 	s336 := *(*[][3]uint32)(unsafe.Add(c.Args, 336)) // Search.Windows
 	s360 := *(*[][1]uint32)(unsafe.Add(c.Args, 360)) // Search.Shifts
-	s456 := *(*[][1]uint32)(unsafe.Add(c.Args, 456)) // Crowded
-	s504 := *(*[][4]uint32)(unsafe.Add(c.Args, 504)) // Voters
-	s576 := *(*[][1]uint32)(unsafe.Add(c.Args, 576)) // Slots
-	s696 := *(*[][1]uint32)(unsafe.Add(c.Args, 696)) // Picture
+	s472 := *(*[][1]uint32)(unsafe.Add(c.Args, 472)) // Crowded
+	s520 := *(*[][4]uint32)(unsafe.Add(c.Args, 520)) // Voters
+	s592 := *(*[][1]uint32)(unsafe.Add(c.Args, 592)) // Slots
+	s712 := *(*[][1]uint32)(unsafe.Add(c.Args, 712)) // Picture
 	v0 := *(*int32)(unsafe.Add(c.Args, 284))         // Space.Tiles
 	v1 := *(*int32)(unsafe.Add(c.Args, 280))         // Space.Bands
 	v2 := *(*int32)(unsafe.Add(c.Args, 276))         // Space.TileRows
@@ -6197,7 +6465,7 @@ func drawTilesGeneric(c *device.Chunk) (rows int32) {
 	v8 := v7 == float32(0)
 	v9 := *(*float32)(unsafe.Add(c.Args, 324)) // Space.NominalInvPt
 	v10 := *(*int32)(unsafe.Add(c.Args, 264))  // Space.Rows
-	v11 := *(*int32)(unsafe.Add(c.Args, 452))  // Budget
+	v11 := *(*int32)(unsafe.Add(c.Args, 468))  // Budget
 	v12 := *(*int32)(unsafe.Add(c.Args, 272))  // Space.Sectors
 	v13 := v1 * v12
 	v14 := v0 * v13
@@ -6211,38 +6479,38 @@ func drawTilesGeneric(c *device.Chunk) (rows int32) {
 	v22 := float32(float32(1) / v17)
 	v23 := float32(v4 * v21)
 	v24 := float32(float32(2) / v23)
-	v25 := float32(v3 * float32(0.5))
+	v25 := v2 + int32(1)
+	v26 := float32(v25)
+	v27 := float32(v26 * float32(0.5))
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v26 := i / v0
-		v27 := v26 / v1
-		v28 := v1 * v27
-		v29 := v26 - v28
-		v30 := float32(v29)
-		v31 := float32(v30 + float32(0.5))
-		v32 := float32(v31 * v3)
-		v33 := float32(v32 * v4)
-		v34 := float32(v33 - v5)
-		var v35 float32
+		v28 := i / v0
+		v29 := v28 / v1
+		v30 := v1 * v29
+		v31 := v28 - v30
+		v32 := float32(v31)
+		v33 := float32(v32 + float32(0.5))
+		v34 := float32(v33 * v3)
+		v35 := float32(v34 * v4)
+		v36 := float32(v35 - v5)
+		var v37 float32
 		{
 			if v8 {
-				v35 = v9
+				v37 = v9
 				goto l0
 			}
-			v36 := float32(v34 / v7)
-			v37 := float64(v36)
-			v38 := float64(math.Abs(float64(v37)))
-			v39 := float32(v38)
-			v35 = v39
+			v38 := float32(v36 / v7)
+			v39 := float32(math.Abs(float64(v38)))
+			v37 = v39
 			goto l0
 		}
 	l0:
-		v40 := v0 * v26
+		v40 := v0 * v28
 		v41 := i - v40
 		v42 := float32(v41)
 		v43 := float32(v42 + float32(0.5))
 		v44 := float32(v43 * float32(4))
-		v45 := float32(v6 * v35)
-		v46 := v29 * v2
+		v45 := float32(v6 * v37)
+		v46 := v31 * v2
 		v47 := v10 - v46
 		v48 := v47
 		if v2 < v47 {
@@ -6255,7 +6523,7 @@ func drawTilesGeneric(c *device.Chunk) (rows int32) {
 		v50 := int32(-1) << uint32(v49)
 		v51 := v50 ^ int32(-1)
 		v52 := v11 / v14
-		v53 := float32(v34 * float32(0.5))
+		v53 := float32(v36 * float32(0.5))
 		var v54 int32
 		var v55 int32
 		var v56 int32
@@ -6309,7 +6577,7 @@ func drawTilesGeneric(c *device.Chunk) (rows int32) {
 				goto l2
 			}
 			v98 := v1 * v75
-			v99 := v29 + v98
+			v99 := v31 + v98
 			v100 := &s360[uint32(v99)]
 			v101 := *(*int32)(unsafe.Pointer(&v100[0]))
 			v102 := &s336[uint32(v75)]
@@ -6354,7 +6622,7 @@ func drawTilesGeneric(c *device.Chunk) (rows int32) {
 			v126 := v0 * v125
 			v127 := v113 - v126
 			v128 := v108 + v127
-			v129 := &s576[uint32(v128)]
+			v129 := &s592[uint32(v128)]
 			v130 := *(*int32)(unsafe.Pointer(&v129[0]))
 			v131 := v120 + v127
 			v132 := v0
@@ -6362,7 +6630,7 @@ func drawTilesGeneric(c *device.Chunk) (rows int32) {
 				v132 = v131
 			}
 			v133 := v108 + v132
-			v134 := &s576[uint32(v133)]
+			v134 := &s592[uint32(v133)]
 			v135 := *(*int32)(unsafe.Pointer(&v134[0]))
 			v136 := v135 - v130
 			v137 := v0 < v131
@@ -6370,11 +6638,11 @@ func drawTilesGeneric(c *device.Chunk) (rows int32) {
 			var v139 int32
 			{
 				if v137 {
-					v140 := &s576[uint32(v108)]
+					v140 := &s592[uint32(v108)]
 					v141 := *(*int32)(unsafe.Pointer(&v140[0]))
 					v142 := v120 + v128
 					v143 := v142 - v0
-					v144 := &s576[uint32(v143)]
+					v144 := &s592[uint32(v143)]
 					v145 := *(*int32)(unsafe.Pointer(&v144[0]))
 					v146 := v136 + v145
 					v147 := v146 - v141
@@ -6412,7 +6680,7 @@ func drawTilesGeneric(c *device.Chunk) (rows int32) {
 						v165 = v139
 					}
 					v166 := v163 - v165
-					v167 := &s504[uint32(v166)]
+					v167 := &s520[uint32(v166)]
 					v168 := *(*float32)(unsafe.Pointer(&v167[0]))
 					v169 := *(*float32)(unsafe.Pointer(&v167[1]))
 					v170 := *(*float32)(unsafe.Pointer(&v167[2]))
@@ -6440,96 +6708,96 @@ func drawTilesGeneric(c *device.Chunk) (rows int32) {
 					v192 := float32(v17 * v191)
 					v193 := float32(v188 - v192)
 					v194 := float32(float32(1) - v173)
-					v195 := float32(0)
-					if v194 > float32(0) {
-						v195 = v194
+					v195 := float32(math.Sqrt(float64(v194)))
+					v196 := float32(v24 * v170)
+					v197 := float32(v195 * v196)
+					v198 := float32(4096)
+					if v197 < float32(4096) {
+						v198 = v197
 					}
-					v196 := float32(math.Sqrt(float64(v195)))
-					v197 := float32(v170 * v196)
-					v198 := float32(v24 * v197)
 					v199 := float32(v151 * v170)
 					v200 := float32(v199 + float32(0.5))
 					v201 := float32(v45 + v200)
 					v202 := float32(v198 * v201)
 					v203 := float32(v202 + float32(0.5))
-					v204 := v171 & int32(65535)
-					v205 := v171 >> uint32(16)
-					v206 := v204 <= v27
-					v207 := v27 < v205
-					v208 := v206 && v207
-					v209 := float32(math.Abs(float64(v172)))
-					v210 := float32(v169 * float32(0.25))
-					v211 := float32(v4 * v210)
-					v212 := float32(v3 * v211)
-					v213 := float32(v209 + v212)
-					v214 := v213 <= float32(0.9)
-					v215 := v208 && v214
-					v216 := int32(0)
-					if v215 {
-						v216 = v51
+					v204 := float32(v193 + float32(1.5))
+					v205 := float32(v198 * v204)
+					v206 := float32(v27 + v205)
+					v207 := float32(v206 - v203)
+					v208 := float32(v203 + v206)
+					v209 := v171 & int32(65535)
+					v210 := v171 >> uint32(16)
+					v211 := v209 <= v29
+					v212 := v29 < v210
+					v213 := v211 && v212
+					v214 := float32(math.Abs(float64(v172)))
+					v215 := float32(v169 * float32(0.25))
+					v216 := float32(v4 * v215)
+					v217 := float32(v3 * v216)
+					v218 := float32(v214 + v217)
+					v219 := v218 <= float32(0.9)
+					v220 := v213 && v219
+					v221 := int32(0)
+					if v220 {
+						v221 = v51
 					}
-					v217 := float32(v193 + float32(1.5))
-					v218 := float32(v198 * v217)
-					v219 := float32(v25 + v218)
-					v220 := float32(v219 - v203)
-					v221 := float32(v203 + v219)
-					v222 := float32(v220 + float32(0.5))
-					v223 := float32(32)
-					if v222 < float32(32) {
-						v223 = v222
+					v222 := int32(math.MinInt32)
+					if v207 >= -1<<31 && v207 < 1<<31 {
+						v222 = int32(v207)
 					}
-					v224 := int32(math.MinInt32)
-					if v223 >= -1<<31 && v223 < 1<<31 {
-						v224 = int32(v223)
+					v223 := int32(math.MinInt32)
+					if v208 >= -1<<31 && v208 < 1<<31 {
+						v223 = int32(v208)
 					}
-					v225 := float32(v221 + float32(0.5))
-					v226 := float32(32)
-					if v225 < float32(32) {
-						v226 = v225
+					v224 := int32(0)
+					if v222 > int32(0) {
+						v224 = v222
 					}
-					v227 := int32(math.MinInt32)
-					if v226 >= -1<<31 && v226 < 1<<31 {
-						v227 = int32(v226)
+					v225 := int32(-1) << uint32(v224)
+					v226 := int32(0)
+					if v223 > int32(0) {
+						v226 = v223
 					}
-					v228 := int32(0)
-					if v224 > int32(0) {
-						v228 = v224
+					v227 := int32(-1) << uint32(v226)
+					v228 := v227 ^ int32(-1)
+					v229 := v225 & v228
+					v230 := v221 & v229
+					v231 := float32(v207 - v198)
+					v232 := float32(v208 - v198)
+					v233 := int32(math.MinInt32)
+					if v231 >= -1<<31 && v231 < 1<<31 {
+						v233 = int32(v231)
 					}
-					v229 := int32(-1) << uint32(v228)
-					v230 := int32(0)
-					if v227 > int32(0) {
-						v230 = v227
+					v234 := int32(math.MinInt32)
+					if v232 >= -1<<31 && v232 < 1<<31 {
+						v234 = int32(v232)
 					}
-					v231 := int32(-1) << uint32(v230)
-					v232 := v231 ^ int32(-1)
-					v233 := v229 & v232
-					v234 := v216 & v233
-					v235 := float32(v193 + float32(0.5))
-					v236 := float32(v198 * v235)
-					v237 := float32(v25 + v236)
-					v238 := float32(v237 - v203)
-					v239 := float32(v203 + v237)
-					v240 := float32(v238 + float32(0.5))
-					v241 := float32(32)
-					if v240 < float32(32) {
-						v241 = v240
+					v235 := int32(0)
+					if v233 > int32(0) {
+						v235 = v233
 					}
-					v242 := int32(math.MinInt32)
-					if v241 >= -1<<31 && v241 < 1<<31 {
-						v242 = int32(v241)
+					v236 := int32(-1) << uint32(v235)
+					v237 := int32(0)
+					if v234 > int32(0) {
+						v237 = v234
 					}
-					v243 := float32(v239 + float32(0.5))
-					v244 := float32(32)
-					if v243 < float32(32) {
-						v244 = v243
+					v238 := int32(-1) << uint32(v237)
+					v239 := v238 ^ int32(-1)
+					v240 := v236 & v239
+					v241 := v221 & v240
+					v242 := float32(v231 - v198)
+					v243 := float32(v232 - v198)
+					v244 := int32(math.MinInt32)
+					if v242 >= -1<<31 && v242 < 1<<31 {
+						v244 = int32(v242)
 					}
 					v245 := int32(math.MinInt32)
-					if v244 >= -1<<31 && v244 < 1<<31 {
-						v245 = int32(v244)
+					if v243 >= -1<<31 && v243 < 1<<31 {
+						v245 = int32(v243)
 					}
 					v246 := int32(0)
-					if v242 > int32(0) {
-						v246 = v242
+					if v244 > int32(0) {
+						v246 = v244
 					}
 					v247 := int32(-1) << uint32(v246)
 					v248 := int32(0)
@@ -6539,137 +6807,88 @@ func drawTilesGeneric(c *device.Chunk) (rows int32) {
 					v249 := int32(-1) << uint32(v248)
 					v250 := v249 ^ int32(-1)
 					v251 := v247 & v250
-					v252 := v216 & v251
-					v253 := float32(v193 + float32(-0.5))
-					v254 := float32(v198 * v253)
-					v255 := float32(v25 + v254)
-					v256 := float32(v255 - v203)
-					v257 := float32(v203 + v255)
-					v258 := float32(v256 + float32(0.5))
-					v259 := float32(32)
-					if v258 < float32(32) {
-						v259 = v258
+					v252 := v221 & v251
+					v253 := float32(v242 - v198)
+					v254 := float32(v243 - v198)
+					v255 := int32(math.MinInt32)
+					if v253 >= -1<<31 && v253 < 1<<31 {
+						v255 = int32(v253)
 					}
-					v260 := int32(math.MinInt32)
-					if v259 >= -1<<31 && v259 < 1<<31 {
-						v260 = int32(v259)
+					v256 := int32(math.MinInt32)
+					if v254 >= -1<<31 && v254 < 1<<31 {
+						v256 = int32(v254)
 					}
-					v261 := float32(v257 + float32(0.5))
-					v262 := float32(32)
-					if v261 < float32(32) {
-						v262 = v261
+					v257 := int32(0)
+					if v255 > int32(0) {
+						v257 = v255
 					}
-					v263 := int32(math.MinInt32)
-					if v262 >= -1<<31 && v262 < 1<<31 {
-						v263 = int32(v262)
+					v258 := int32(-1) << uint32(v257)
+					v259 := int32(0)
+					if v256 > int32(0) {
+						v259 = v256
 					}
-					v264 := int32(0)
-					if v260 > int32(0) {
-						v264 = v260
-					}
-					v265 := int32(-1) << uint32(v264)
-					v266 := int32(0)
-					if v263 > int32(0) {
-						v266 = v263
-					}
-					v267 := int32(-1) << uint32(v266)
-					v268 := v267 ^ int32(-1)
-					v269 := v265 & v268
-					v270 := v216 & v269
-					v271 := float32(v193 + float32(-1.5))
-					v272 := float32(v198 * v271)
-					v273 := float32(v25 + v272)
-					v274 := float32(v273 - v203)
-					v275 := float32(v203 + v273)
-					v276 := float32(v274 + float32(0.5))
-					v277 := float32(32)
-					if v276 < float32(32) {
-						v277 = v276
-					}
-					v278 := int32(math.MinInt32)
-					if v277 >= -1<<31 && v277 < 1<<31 {
-						v278 = int32(v277)
-					}
-					v279 := float32(v275 + float32(0.5))
-					v280 := float32(32)
-					if v279 < float32(32) {
-						v280 = v279
-					}
-					v281 := int32(math.MinInt32)
-					if v280 >= -1<<31 && v280 < 1<<31 {
-						v281 = int32(v280)
-					}
-					v282 := int32(0)
-					if v278 > int32(0) {
-						v282 = v278
-					}
-					v283 := int32(-1) << uint32(v282)
-					v284 := int32(0)
-					if v281 > int32(0) {
-						v284 = v281
-					}
-					v285 := int32(-1) << uint32(v284)
-					v286 := v285 ^ int32(-1)
-					v287 := v283 & v286
-					v288 := v216 & v287
-					v289 := v152 | v234
-					v290 := v153 | v252
-					v291 := v154 | v270
-					v292 := v155 | v288
-					v293 := v156 + int32(1)
-					v152, v153, v154, v155, v156 = v289, v290, v291, v292, v293
+					v260 := int32(-1) << uint32(v259)
+					v261 := v260 ^ int32(-1)
+					v262 := v258 & v261
+					v263 := v221 & v262
+					v264 := v152 | v230
+					v265 := v153 | v241
+					v266 := v154 | v252
+					v267 := v155 | v263
+					v268 := v156 + int32(1)
+					v152, v153, v154, v155, v156 = v264, v265, v266, v267, v268
 					goto l4
 				}
 				v157, v158, v159, v160 = v152, v153, v154, v155
 				goto l5
 			}
 		l5:
-			v294 := v55 ^ v157
-			v295 := v55 & v157
-			v296 := v56 ^ v295
-			v297 := v56 & v295
-			v298 := v57 ^ v297
-			v299 := v57 & v297
-			v300 := v58 ^ v299
-			v301 := v58 & v299
-			v302 := v59 | v301
-			v303 := v60 ^ v158
-			v304 := v60 & v158
-			v305 := v61 ^ v304
-			v306 := v61 & v304
-			v307 := v62 ^ v306
-			v308 := v62 & v306
-			v309 := v63 ^ v308
-			v310 := v63 & v308
-			v311 := v64 | v310
-			v312 := v65 ^ v159
-			v313 := v65 & v159
-			v314 := v66 ^ v313
-			v315 := v66 & v313
-			v316 := v67 ^ v315
-			v317 := v67 & v315
-			v318 := v68 ^ v317
-			v319 := v68 & v317
-			v320 := v69 | v319
-			v321 := v70 ^ v160
-			v322 := v70 & v160
-			v323 := v71 ^ v322
-			v324 := v71 & v322
-			v325 := v72 ^ v324
-			v326 := v72 & v324
-			v327 := v73 ^ v326
-			v328 := v73 & v326
-			v329 := v74 | v328
-			v330 := v75 + int32(1)
-			v54, v55, v56, v57, v58, v59, v60, v61, v62, v63, v64, v65, v66, v67, v68, v69, v70, v71, v72, v73, v74, v75 = v149, v294, v296, v298, v300, v302, v303, v305, v307, v309, v311, v312, v314, v316, v318, v320, v321, v323, v325, v327, v329, v330
+			v269 := v55 ^ v157
+			v270 := v55 & v157
+			v271 := v56 ^ v270
+			v272 := v56 & v270
+			v273 := v57 ^ v272
+			v274 := v57 & v272
+			v275 := v58 ^ v274
+			v276 := v58 & v274
+			v277 := v59 | v276
+			v278 := v60 ^ v158
+			v279 := v60 & v158
+			v280 := v61 ^ v279
+			v281 := v61 & v279
+			v282 := v62 ^ v281
+			v283 := v62 & v281
+			v284 := v63 ^ v283
+			v285 := v63 & v283
+			v286 := v64 | v285
+			v287 := v65 ^ v159
+			v288 := v65 & v159
+			v289 := v66 ^ v288
+			v290 := v66 & v288
+			v291 := v67 ^ v290
+			v292 := v67 & v290
+			v293 := v68 ^ v292
+			v294 := v68 & v292
+			v295 := v69 | v294
+			v296 := v70 ^ v160
+			v297 := v70 & v160
+			v298 := v71 ^ v297
+			v299 := v71 & v297
+			v300 := v72 ^ v299
+			v301 := v72 & v299
+			v302 := v73 ^ v301
+			v303 := v73 & v301
+			v304 := v74 | v303
+			v305 := v75 + int32(1)
+			v54, v55, v56, v57, v58, v59, v60, v61, v62, v63, v64, v65, v66, v67, v68, v69, v70, v71, v72, v73, v74, v75 = v149, v269, v271, v273, v275, v277, v278, v280, v282, v284, v286, v287, v289, v291, v293, v295, v296, v298, v300, v302, v304, v305
 			goto l1
 		}
 	l2:
-		v331 := v76 < int32(0)
+		v306 := v76 < int32(0)
 		{
-			if v331 {
-				v332 := &s456[uint32(0)]
-				if word := (*int32)(unsafe.Pointer(&v332[0])); c.Alone != 0 {
+			if v306 {
+				v307 := &s472[uint32(0)]
+				if word := (*int32)(unsafe.Pointer(&v307[0])); c.Alone != 0 {
 					*word = max(*word, int32(1))
 				} else {
 					kernel.AtomicMax(unsafe.Slice(word, 1), 0, int32(1))
@@ -6679,211 +6898,211 @@ func drawTilesGeneric(c *device.Chunk) (rows int32) {
 			goto l6
 		}
 	l6:
-		v333 := v41 << uint32(2)
-		v334 := v333 < v16
-		var v335 int32
-		v335 = int32(0)
+		v308 := v41 << uint32(2)
+		v309 := v308 < v16
+		var v310 int32
+		v310 = int32(0)
 		goto l7
 	l7:
 		{
-			v336 := v335 < v2
-			if !v336 {
+			v311 := v310 < v2
+			if !v311 {
 				goto l8
 			}
-			v337 := int32(uint32(v77) >> uint32(v335))
-			v338 := v337 & int32(1)
-			v339 := int32(uint32(v78) >> uint32(v335))
-			v340 := v339 & int32(1)
-			v341 := v340 << uint32(1)
-			v342 := v338 | v341
-			v343 := int32(uint32(v79) >> uint32(v335))
-			v344 := v343 & int32(1)
-			v345 := v344 << uint32(2)
-			v346 := v342 | v345
-			v347 := int32(uint32(v80) >> uint32(v335))
-			v348 := v347 & int32(1)
-			v349 := v348 << uint32(3)
-			v350 := v346 | v349
-			v351 := int32(uint32(v81) >> uint32(v335))
-			v352 := v351 & int32(1)
-			v353 := v352 << uint32(4)
-			v354 := v350 | v353
-			v355 := int32(0) < v354
-			v356 := v334 && v355
+			v312 := int32(uint32(v77) >> uint32(v310))
+			v313 := v312 & int32(1)
+			v314 := int32(uint32(v78) >> uint32(v310))
+			v315 := v314 & int32(1)
+			v316 := v315 << uint32(1)
+			v317 := v313 | v316
+			v318 := int32(uint32(v79) >> uint32(v310))
+			v319 := v318 & int32(1)
+			v320 := v319 << uint32(2)
+			v321 := v317 | v320
+			v322 := int32(uint32(v80) >> uint32(v310))
+			v323 := v322 & int32(1)
+			v324 := v323 << uint32(3)
+			v325 := v321 | v324
+			v326 := int32(uint32(v81) >> uint32(v310))
+			v327 := v326 & int32(1)
+			v328 := v327 << uint32(4)
+			v329 := v325 | v328
+			v330 := int32(0) < v329
+			v331 := v309 && v330
 			{
-				if v356 {
-					v357 := v46 + v335
-					v358 := v16 * v357
-					v359 := v333 + v358
-					v360 := &s696[uint32(v359)]
-					if word := (*int32)(unsafe.Pointer(&v360[0])); c.Alone != 0 {
-						*word = max(*word, v354)
+				if v331 {
+					v332 := v46 + v310
+					v333 := v16 * v332
+					v334 := v308 + v333
+					v335 := &s712[uint32(v334)]
+					if word := (*int32)(unsafe.Pointer(&v335[0])); c.Alone != 0 {
+						*word = max(*word, v329)
 					} else {
-						kernel.AtomicMax(unsafe.Slice(word, 1), 0, v354)
+						kernel.AtomicMax(unsafe.Slice(word, 1), 0, v329)
 					}
 					goto l9
 				}
 				goto l9
 			}
 		l9:
-			v361 := v335 + int32(1)
-			v335 = v361
+			v336 := v310 + int32(1)
+			v310 = v336
 			goto l7
 		}
 	l8:
-		v362 := v333 + int32(1)
-		v363 := v362 < v16
-		var v364 int32
-		v364 = int32(0)
+		v337 := v308 + int32(1)
+		v338 := v337 < v16
+		var v339 int32
+		v339 = int32(0)
 		goto l10
 	l10:
 		{
-			v365 := v364 < v2
-			if !v365 {
+			v340 := v339 < v2
+			if !v340 {
 				goto l11
 			}
-			v366 := int32(uint32(v82) >> uint32(v364))
-			v367 := v366 & int32(1)
-			v368 := int32(uint32(v83) >> uint32(v364))
-			v369 := v368 & int32(1)
-			v370 := v369 << uint32(1)
-			v371 := v367 | v370
-			v372 := int32(uint32(v84) >> uint32(v364))
-			v373 := v372 & int32(1)
-			v374 := v373 << uint32(2)
-			v375 := v371 | v374
-			v376 := int32(uint32(v85) >> uint32(v364))
-			v377 := v376 & int32(1)
-			v378 := v377 << uint32(3)
-			v379 := v375 | v378
-			v380 := int32(uint32(v86) >> uint32(v364))
-			v381 := v380 & int32(1)
-			v382 := v381 << uint32(4)
-			v383 := v379 | v382
-			v384 := int32(0) < v383
-			v385 := v363 && v384
+			v341 := int32(uint32(v82) >> uint32(v339))
+			v342 := v341 & int32(1)
+			v343 := int32(uint32(v83) >> uint32(v339))
+			v344 := v343 & int32(1)
+			v345 := v344 << uint32(1)
+			v346 := v342 | v345
+			v347 := int32(uint32(v84) >> uint32(v339))
+			v348 := v347 & int32(1)
+			v349 := v348 << uint32(2)
+			v350 := v346 | v349
+			v351 := int32(uint32(v85) >> uint32(v339))
+			v352 := v351 & int32(1)
+			v353 := v352 << uint32(3)
+			v354 := v350 | v353
+			v355 := int32(uint32(v86) >> uint32(v339))
+			v356 := v355 & int32(1)
+			v357 := v356 << uint32(4)
+			v358 := v354 | v357
+			v359 := int32(0) < v358
+			v360 := v338 && v359
 			{
-				if v385 {
-					v386 := v46 + v364
-					v387 := v16 * v386
-					v388 := v362 + v387
-					v389 := &s696[uint32(v388)]
-					if word := (*int32)(unsafe.Pointer(&v389[0])); c.Alone != 0 {
-						*word = max(*word, v383)
+				if v360 {
+					v361 := v46 + v339
+					v362 := v16 * v361
+					v363 := v337 + v362
+					v364 := &s712[uint32(v363)]
+					if word := (*int32)(unsafe.Pointer(&v364[0])); c.Alone != 0 {
+						*word = max(*word, v358)
 					} else {
-						kernel.AtomicMax(unsafe.Slice(word, 1), 0, v383)
+						kernel.AtomicMax(unsafe.Slice(word, 1), 0, v358)
 					}
 					goto l12
 				}
 				goto l12
 			}
 		l12:
-			v390 := v364 + int32(1)
-			v364 = v390
+			v365 := v339 + int32(1)
+			v339 = v365
 			goto l10
 		}
 	l11:
-		v391 := v333 + int32(2)
-		v392 := v391 < v16
-		var v393 int32
-		v393 = int32(0)
+		v366 := v308 + int32(2)
+		v367 := v366 < v16
+		var v368 int32
+		v368 = int32(0)
 		goto l13
 	l13:
 		{
-			v394 := v393 < v2
-			if !v394 {
+			v369 := v368 < v2
+			if !v369 {
 				goto l14
 			}
-			v395 := int32(uint32(v87) >> uint32(v393))
-			v396 := v395 & int32(1)
-			v397 := int32(uint32(v88) >> uint32(v393))
-			v398 := v397 & int32(1)
-			v399 := v398 << uint32(1)
-			v400 := v396 | v399
-			v401 := int32(uint32(v89) >> uint32(v393))
-			v402 := v401 & int32(1)
-			v403 := v402 << uint32(2)
-			v404 := v400 | v403
-			v405 := int32(uint32(v90) >> uint32(v393))
-			v406 := v405 & int32(1)
-			v407 := v406 << uint32(3)
-			v408 := v404 | v407
-			v409 := int32(uint32(v91) >> uint32(v393))
-			v410 := v409 & int32(1)
-			v411 := v410 << uint32(4)
-			v412 := v408 | v411
-			v413 := int32(0) < v412
-			v414 := v392 && v413
+			v370 := int32(uint32(v87) >> uint32(v368))
+			v371 := v370 & int32(1)
+			v372 := int32(uint32(v88) >> uint32(v368))
+			v373 := v372 & int32(1)
+			v374 := v373 << uint32(1)
+			v375 := v371 | v374
+			v376 := int32(uint32(v89) >> uint32(v368))
+			v377 := v376 & int32(1)
+			v378 := v377 << uint32(2)
+			v379 := v375 | v378
+			v380 := int32(uint32(v90) >> uint32(v368))
+			v381 := v380 & int32(1)
+			v382 := v381 << uint32(3)
+			v383 := v379 | v382
+			v384 := int32(uint32(v91) >> uint32(v368))
+			v385 := v384 & int32(1)
+			v386 := v385 << uint32(4)
+			v387 := v383 | v386
+			v388 := int32(0) < v387
+			v389 := v367 && v388
 			{
-				if v414 {
-					v415 := v46 + v393
-					v416 := v16 * v415
-					v417 := v391 + v416
-					v418 := &s696[uint32(v417)]
-					if word := (*int32)(unsafe.Pointer(&v418[0])); c.Alone != 0 {
-						*word = max(*word, v412)
+				if v389 {
+					v390 := v46 + v368
+					v391 := v16 * v390
+					v392 := v366 + v391
+					v393 := &s712[uint32(v392)]
+					if word := (*int32)(unsafe.Pointer(&v393[0])); c.Alone != 0 {
+						*word = max(*word, v387)
 					} else {
-						kernel.AtomicMax(unsafe.Slice(word, 1), 0, v412)
+						kernel.AtomicMax(unsafe.Slice(word, 1), 0, v387)
 					}
 					goto l15
 				}
 				goto l15
 			}
 		l15:
-			v419 := v393 + int32(1)
-			v393 = v419
+			v394 := v368 + int32(1)
+			v368 = v394
 			goto l13
 		}
 	l14:
-		v420 := v333 + int32(3)
-		v421 := v420 < v16
-		var v422 int32
-		v422 = int32(0)
+		v395 := v308 + int32(3)
+		v396 := v395 < v16
+		var v397 int32
+		v397 = int32(0)
 		goto l16
 	l16:
 		{
-			v423 := v422 < v2
-			if !v423 {
+			v398 := v397 < v2
+			if !v398 {
 				goto l17
 			}
-			v424 := int32(uint32(v92) >> uint32(v422))
-			v425 := v424 & int32(1)
-			v426 := int32(uint32(v93) >> uint32(v422))
-			v427 := v426 & int32(1)
-			v428 := v427 << uint32(1)
-			v429 := v425 | v428
-			v430 := int32(uint32(v94) >> uint32(v422))
-			v431 := v430 & int32(1)
-			v432 := v431 << uint32(2)
-			v433 := v429 | v432
-			v434 := int32(uint32(v95) >> uint32(v422))
-			v435 := v434 & int32(1)
-			v436 := v435 << uint32(3)
-			v437 := v433 | v436
-			v438 := int32(uint32(v96) >> uint32(v422))
-			v439 := v438 & int32(1)
-			v440 := v439 << uint32(4)
-			v441 := v437 | v440
-			v442 := int32(0) < v441
-			v443 := v421 && v442
+			v399 := int32(uint32(v92) >> uint32(v397))
+			v400 := v399 & int32(1)
+			v401 := int32(uint32(v93) >> uint32(v397))
+			v402 := v401 & int32(1)
+			v403 := v402 << uint32(1)
+			v404 := v400 | v403
+			v405 := int32(uint32(v94) >> uint32(v397))
+			v406 := v405 & int32(1)
+			v407 := v406 << uint32(2)
+			v408 := v404 | v407
+			v409 := int32(uint32(v95) >> uint32(v397))
+			v410 := v409 & int32(1)
+			v411 := v410 << uint32(3)
+			v412 := v408 | v411
+			v413 := int32(uint32(v96) >> uint32(v397))
+			v414 := v413 & int32(1)
+			v415 := v414 << uint32(4)
+			v416 := v412 | v415
+			v417 := int32(0) < v416
+			v418 := v396 && v417
 			{
-				if v443 {
-					v444 := v46 + v422
-					v445 := v16 * v444
-					v446 := v420 + v445
-					v447 := &s696[uint32(v446)]
-					if word := (*int32)(unsafe.Pointer(&v447[0])); c.Alone != 0 {
-						*word = max(*word, v441)
+				if v418 {
+					v419 := v46 + v397
+					v420 := v16 * v419
+					v421 := v395 + v420
+					v422 := &s712[uint32(v421)]
+					if word := (*int32)(unsafe.Pointer(&v422[0])); c.Alone != 0 {
+						*word = max(*word, v416)
 					} else {
-						kernel.AtomicMax(unsafe.Slice(word, 1), 0, v441)
+						kernel.AtomicMax(unsafe.Slice(word, 1), 0, v416)
 					}
 					goto l18
 				}
 				goto l18
 			}
 		l18:
-			v448 := v422 + int32(1)
-			v422 = v448
+			v423 := v397 + int32(1)
+			v397 = v423
 			goto l16
 		}
 	l17:
