@@ -82,3 +82,16 @@ func BenchmarkWriteResult(b *testing.B) {
 		must(b, eventio.WriteResult(dir, id, hits, tracks))
 	}
 }
+
+func TestPublicEventsOfACTS(t *testing.T) {
+	for folder, want := range map[string][3]int{
+		"generic-muons": {1, 12095, 988}, "odd-muons": {10, 355, 25}, "odd-pythia": {10, 227, 103},
+	} {
+		sources := publicEvents(t, filepath.Join("..", "acts", folder))
+		ev, err := sources[0].Read()
+		must(t, err)
+		if got := [3]int{len(sources), len(ev.Truth.ParticleID), len(ev.Particles.ID)}; got != want || len(ev.Hits.Layer) != want[1] {
+			t.Errorf("%s: got events, hits and particles %v, want %v", folder, got, want)
+		}
+	}
+}

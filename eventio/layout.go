@@ -115,7 +115,7 @@ func (l Layout) open(path string, role role) (*sheet, error) {
 			})
 		}
 		if s.Sheet, err = table.Open(path, l.Tree, sets...); errors.Is(err, table.ErrNoColumn) {
-			err = fmt.Errorf("%w; a mapping such as --columns x=NAME,y=NAME,z=NAME takes other names", err)
+			err = fmt.Errorf("%w; give other names with --columns x=NAME,y=NAME,z=NAME, and a unit other than mm with --unit", err)
 		}
 	}
 	if err != nil {

@@ -21,6 +21,8 @@ type column struct {
 	number
 	// list says that an entry has any number of values, and vector that a header comes first.
 	list, vector bool
+	// pointer marks a class's member that points to an array, which follows a byte for "not null".
+	pointer bool
 	// In a branch of several leaves, this one is at offset in entries of stride bytes.
 	offset, stride int
 
@@ -55,6 +57,10 @@ func newColumn(f records, at place) (*column, error) {
 	// Float16_t and Double32_t have types of their own, and are packed.
 	if c.number, ok = numbers[element.Kind()]; !ok || element.PkgPath() != "" {
 		return nil, fmt.Errorf("its type %v is no plain number, nor a list of them", leaf.Type())
+	}
+	const firstPointerType, lastPointerType = 41, 59 // TVirtualStreamerInfo's kOffsetP + a basic type
+	if streamed := c.branch.FieldByName("stype"); streamed.IsValid() {
+		c.pointer = streamed.Int() >= firstPointerType && streamed.Int() <= lastPointerType
 	}
 	if len(leaves) > 1 {
 		for i, other := range leaves {
@@ -126,6 +132,8 @@ func (c *column) valuesIn(entry []byte) ([]byte, bool) {
 	switch {
 	case c.stride > 0:
 		return entry[c.offset:][:c.bytes], len(entry) == c.stride
+	case c.pointer:
+		entry = entry[1:]
 	case c.vector:
 		return entry[vectorHeader:], int32At(entry, 6)*int64(c.bytes) == int64(len(entry)-vectorHeader)
 	}

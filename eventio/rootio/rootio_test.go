@@ -1,0 +1,112 @@
+package rootio
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"go-hep.org/x/hep/groot/riofs"
+	"go-hep.org/x/hep/groot/rtree"
+
+	"github.com/sagitta-hep/sagitta/eventio"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// writeVectors writes what uproot cannot: std::vectors, as in ACTS's particles, beside a string.
+func writeVectors(t *testing.T, compression rtree.WriteOption) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "hits.root")
+	f, err := riofs.Create(path)
+	must(t, err)
+	var entry struct {
+		X     []float32 `groot:"x"`
+		Y     []float64 `groot:"y"`
+		Z     []int16   `groot:"z"`
+		Label string    `groot:"label"`
+	}
+	w, err := rtree.NewWriter(f, "events", rtree.WriteVarsFromStruct(&entry), compression)
+	must(t, err)
+	for _, n := range []int{2, 0, 500} {
+		entry.X, entry.Y, entry.Z = slices.Repeat([]float32{1.5}, n), slices.Repeat([]float64{2.5}, n), slices.Repeat([]int16{-3}, n)
+		_, err := w.Write()
+		must(t, err)
+	}
+	must(t, w.Close())
+	must(t, f.Close())
+	return path
+}
+
+func TestVectorsAreReadAndOddBranchesIgnored(t *testing.T) {
+	path := writeVectors(t, rtree.WithZlib(1))
+	sources, err := eventio.Find(path)
+	must(t, err)
+	for i, n := range []int{2, 0, 500} {
+		hits, err := sources[i].ReadHits()
+		must(t, err)
+		if hits.Len() != n || n > 0 && (hits.X[n-1] != 1.5 || hits.Y[n-1] != 2.5 || hits.Z[n-1] != -3) {
+			t.Errorf("event %d has %+v", i, hits)
+		}
+	}
+	sources, err = eventio.Layout{Columns: map[string]string{"layer_id": "label"}}.Find(path)
+	must(t, err)
+	if _, err := sources[0].ReadHits(); err == nil || !strings.Contains(err.Error(), "column label: its type string is no plain number") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestADamagedBasketIsAnError(t *testing.T) {
+	for method, compression := range map[string]rtree.WriteOption{"ZL": rtree.WithZlib(1), "L4": rtree.WithLZ4(1)} {
+		path := writeVectors(t, compression)
+		data, err := os.ReadFile(path)
+		must(t, err)
+		basket := bytes.Index(data, []byte("TBasket"))
+		data[basket+bytes.Index(data[basket:], []byte(method))+20] ^= 1
+		must(t, os.WriteFile(path, data, 0o666))
+		sources, err := eventio.Find(path)
+		must(t, err)
+		if _, err := sources[0].ReadHits(); err == nil || !strings.Contains(err.Error(), "column x: the file is damaged at offset") {
+			t.Errorf("%s: got %v", method, err)
+		}
+	}
+}
+
+// The sums are uproot's.
+func TestFilesThatROOTWrote(t *testing.T) {
+	data := os.Getenv("SAGITTA_DATA")
+	if data == "" {
+		t.Skip("SAGITTA_DATA does not name the folder of public files")
+	}
+	for _, c := range []struct {
+		name, x, y, z string
+		events, hits  int
+		sum           float32
+	}{
+		{"uproot-HZZ-lz4.root", "Jet_Px", "Jet_Py", "Jet_Pz", 2421, 2773, 3434.9179},
+		{"uproot-Zmumu-zstd.root", "px1", "py1", "pz1", 1, 2304, -151.26486},
+		{"nanoAOD_2015_CMS_Open_Data_ttbar.root", "Jet_pt", "Jet_eta", "Jet_phi", 200, 537, 16785.617},
+	} {
+		layout := eventio.Layout{Columns: map[string]string{"x": c.x, "y": c.y, "z": c.z, "event_id": ""}}
+		sources, err := layout.Find(filepath.Join(data, "root", c.name))
+		must(t, err)
+		count, sum := 0, 0.0
+		for _, s := range sources {
+			hits, err := s.ReadHits()
+			must(t, err)
+			for _, x := range hits.X {
+				count, sum = count+1, sum+float64(x)
+			}
+		}
+		if len(sources) != c.events || count != c.hits || float32(sum) != c.sum {
+			t.Errorf("%s: got %d events with %d hits, whose x sum to %v", c.name, len(sources), count, sum)
+		}
+	}
+}
