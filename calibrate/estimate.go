@@ -106,7 +106,7 @@ func (e *estimate) fit(trails []trail, smears []smear) bool {
 		d.Field.Uncertainty = rounded(math.Abs(e.field.central)*(0.001+0.05*uneven), 1)
 	}
 	other, otherSizes := errorModel{d.Layers, !model.fixed}, slices.Clone(e.sizes)
-	if _, otherCost := refit(other, e.field, otherSizes, 6); otherCost < cost-decisive {
+	if _, otherCost := refit(other, e.field, otherSizes, 6); otherCost < cost-decisive/2 {
 		model, e.sizes = other, otherSizes
 	}
 	refit(model, e.field, e.sizes, 4)

@@ -111,7 +111,7 @@ func trimmed(values []float64, widths float64) []float64 {
 	low, high := values[n/100], values[n-1-n/100]
 	reach := 1 + widths*(high-low)
 	first, _ := slices.BinarySearch(values, low-reach)
-	last, _ := slices.BinarySearch(values, high+reach)
+	last, _ := slices.BinarySearch(values, math.Nextafter(high+reach, math.Inf(1)))
 	return values[first:last]
 }
 
@@ -147,6 +147,9 @@ func (s *sheet) shell() (l detgeom.Layer, unseen [2]float64) {
 	return l, [2]float64{0.5 + min(along[few]-l.Min, most), 0.5 + min(l.Max-along[last-few], most)}
 }
 
+// cylinderGap is the gap in z, in mm, across which two sheets of one radius are one layer.
+const cylinderGap = 80
+
 // bound puts a layer around each sheet. Sheets of one shape that run through each other are one.
 func bound(sheets []sheet) []detgeom.Layer {
 	var (
@@ -157,7 +160,11 @@ func bound(sheets []sheet) []detgeom.Layer {
 	for _, s := range sheets {
 		l, ends := s.shell()
 		for i := 0; i < len(kept); i++ {
-			if kept[i].shape == s.shape && boxOf(&tight[i]).meets(boxOf(&l)) {
+			reach := boxOf(&l)
+			if s.shape == detgeom.Cylinder {
+				reach.low.z, reach.high.z = reach.low.z-cylinderGap, reach.high.z+cylinderGap
+			}
+			if kept[i].shape == s.shape && boxOf(&tight[i]).meets(reach) {
 				s = sheet{s.shape, kept[i].label, slices.Concat(kept[i].spots, s.spots)}
 				l, ends = s.shell()
 				kept, tight, unseen = slices.Delete(kept, i, i+1), slices.Delete(tight, i, i+1), slices.Delete(unseen, i, i+1)

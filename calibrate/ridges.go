@@ -9,7 +9,7 @@ import (
 )
 
 // stagger is how far apart a layer's modules may lie, as a share of the layer's radius or z.
-const stagger = 0.011
+const stagger = 0.009
 
 // A census counts spots in rectangles, from sums over a grid of square cells.
 type census struct {
@@ -75,14 +75,37 @@ func (c *census) shapeAt(p spot) (shape detgeom.Shape, ok bool) {
 		if shape = detgeom.Cylinder; disc > cylinder {
 			shape = detgeom.Disc
 		}
-		var beside [6]float64
-		for k, steps := range [...]int{-3, -2, -1, 1, 2, 3} {
-			beside[k] = c.strip(shape, i, j, steps*(10+2*across[shape]), across[shape], along)
+		// Other layers may lie near, so the background is that in the gaps between them.
+		background := 0.0
+		for _, side := range [...]int{-1, 1} {
+			var beside [6]float64
+			for k := range beside {
+				beside[k] = c.strip(shape, i, j, side*(k+2)*(3+across[shape]), across[shape], along)
+			}
+			slices.Sort(beside[:])
+			background = max(background, beside[1])
 		}
-		slices.Sort(beside[:])
-		return shape, n >= 2 && n > 2*beside[3]+4*math.Sqrt(beside[3])
+		return shape, n >= 2 && n > 2*background+4*math.Sqrt(background)
 	}
 	return shape, false
+}
+
+// standsOut says whether a layer's n hits are far more than stray ones, as dense as those around it,
+// would put there.
+func (c *census) standsOut(l *detgeom.Layer, n int) bool {
+	if l.Max-l.Min < 2*l.Thickness && l.Thickness > 0.04*math.Abs(l.Position) {
+		return false
+	}
+	centre := spot{l.Position, (l.Min + l.Max) / 2}
+	if l.Shape == detgeom.Disc {
+		centre = spot{centre.z, centre.r}
+	}
+	i, j, _ := c.cellOf(centre)
+	depth, along := l.Thickness/c.cell+2, int((l.Max-l.Min)/c.cell/2)+1
+	own, around := int(depth/2)+1, int(3*depth)+40
+	beside := c.strip(l.Shape, i, j, 0, around, along) - c.strip(l.Shape, i, j, 0, own, along)
+	stray := beside * depth / float64(2*(around-own))
+	return float64(n) > 2*stray+4*math.Sqrt(stray)
 }
 
 // ridges finds layers from positions alone, as the lines on which hits lie in r and z.
@@ -108,7 +131,7 @@ func ridges(spots []spot) []sheet {
 		if len(s.spots) < max(5, len(spots)/20_000) || len(sheets) > maxLabels {
 			continue
 		}
-		if l, _ := s.shell(); l.Max-l.Min > 2*l.Thickness || l.Thickness < 0.04*math.Abs(l.Position) {
+		if l, _ := s.shell(); c.standsOut(&l, len(s.spots)) {
 			sheets, shells = append(sheets, s), append(shells, l)
 		}
 	}
@@ -133,12 +156,7 @@ func (s *sheet) split(round int) (pieces []sheet) {
 	for i := 1; i <= len(s.spots); i++ {
 		least := 2 + stagger*math.Abs(at(i))
 		if round == 1 {
-			// Along a layer, a gap must be one that the hits on its sparser side would not leave by chance.
-			const few = 10
-			spacing := max((at(i-1)-at(i-1-few))/float64(max(min(few, i-1), 1)), (at(i+few)-at(i))/float64(max(min(few, len(s.spots)-1-i), 1)))
-			if least = max(20, 0.04*math.Abs(at(i)), 12*spacing); i < few || len(s.spots)-i < few {
-				least = math.Inf(1)
-			}
+			least = s.leastGap(at, i)
 		}
 		if i == len(s.spots) || at(i)-at(i-1) > least {
 			pieces = append(pieces, (&sheet{shape: s.shape, spots: s.spots[first:i:i]}).split(round+1)...)
@@ -146,4 +164,17 @@ func (s *sheet) split(round int) (pieces []sheet) {
 		}
 	}
 	return pieces
+}
+
+// leastGap is the gap along the sheet, before hit i, that parts two layers. Chance would not leave it
+// among the hits on its sparser side.
+func (s *sheet) leastGap(at func(int) float64, i int) float64 {
+	const few = 10
+	before, after := (at(i-1)-at(i-1-few))/few, (at(i+few)-at(i))/few
+	least := max(20, 0.04*math.Abs(at(i)), 12*before, 12*after)
+	// Discs often differ from ring to ring, but a cylinder is seldom in parts.
+	if s.shape == detgeom.Cylinder || i < few || len(s.spots)-i < few {
+		return 4 * least
+	}
+	return least
 }

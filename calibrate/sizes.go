@@ -8,9 +8,10 @@ import (
 )
 
 // Simulated hits may be neither smeared nor scattered, and windows of no width would find nothing.
+// More material than the most is more often an error that the model lacks, such as of the field.
 const (
-	leastResolution, mostResolution = 0.01, 100 // mm
-	leastMaterial, mostMaterial     = 0.002, 1  // radiation lengths
+	leastResolution, mostResolution = 0.01, 100   // mm
+	leastMaterial, mostMaterial     = 0.002, 0.15 // radiation lengths
 )
 
 // sizesOf returns the sizes of the layers' sources of error, as the scales of Student's t.
@@ -47,11 +48,12 @@ type sizeFit struct {
 	guess []float64
 }
 
-// The priors, in the logarithm of a variance: of a family about the guess, and of a layer about its family.
-const familyDoubt, layerDoubt = 3, 0.7
+// The priors, in the logarithm of a variance: about the guess, and about the layer before in the
+// family. Few residuals tell of a track's first or last layer, which then follows its neighbour.
+const guessDoubt, neighbourDoubt = 4, 0.3
 
 // improve takes steps of Fisher scoring in the logarithms of the sizes, and returns the cost before
-// the last. The parameters are each layer's own and, after those, each family's factor on the guess.
+// the last.
 func (f *sizeFit) improve(sizes []float64, steps int) (cost float64) {
 	limits := sizesOf([]detgeom.Layer{
 		{SigmaRPhi: leastResolution, SigmaAlong: leastResolution, Material: leastMaterial},
@@ -59,26 +61,36 @@ func (f *sizeFit) improve(sizes []float64, steps int) (cost float64) {
 	})
 	n := len(sizes)
 	for range steps {
-		m := newNormal(2 * n)
+		m := newNormal(n)
 		cost = f.observe(m, sizes)
+		f.expect(m, sizes)
 		for i, size := range sizes {
-			// The family's factor starts from 1 at each step, as its equations are linear.
-			group, offset := n+sources*f.family[i/sources]+i%sources, math.Log(size/f.guess[i])
-			const w = 1 / (layerDoubt * layerDoubt)
-			m[i][i], m[group][group] = m[i][i]+w, m[group][group]+w
-			m[i][group], m[group][i] = m[i][group]-w, m[group][i]-w
-			m[i][2*n], m[group][2*n] = m[i][2*n]-w*offset, m[group][2*n]+w*offset
-			m.expect(n+i, 0, familyDoubt)
-			// A size that is pushed against its floor is held, or the others would count on its fall.
-			if size <= limits[i%sources] && m[i][2*n] < 0 {
+			// A size that is pushed against a limit is held, or the others would count on its step.
+			if size <= limits[i%sources] && m[i][n] < 0 || size >= limits[sources+i%sources] && m[i][n] > 0 {
 				m.expect(i, 0, 1e-4)
 			}
 		}
-		for i, step := range m.solve()[:n] {
+		for i, step := range m.solve() {
 			sizes[i] = clamp(sizes[i]*math.Exp(clamp(step, -1.5, 1.5)), limits[i%sources], limits[sources+i%sources])
 		}
 	}
 	return cost
+}
+
+func (f *sizeFit) expect(m normal, sizes []float64) {
+	n, last := len(sizes), map[[2]int]int{}
+	for i, size := range sizes {
+		m.expect(i, math.Log(f.guess[i]/size), guessDoubt)
+		kind := [2]int{f.family[i/sources], i % sources}
+		if j, ok := last[kind]; ok {
+			// The pull fades with the difference, as a family may turn out to hold pixels and strips.
+			step := math.Log(size / sizes[j])
+			w := 1 / (neighbourDoubt*neighbourDoubt + step*step/8)
+			m[i][i], m[j][j], m[i][j], m[j][i] = m[i][i]+w, m[j][j]+w, m[i][j]-w, m[j][i]-w
+			m[i][n], m[j][n] = m[i][n]-w*step, m[j][n]+w*step
+		}
+		last[kind] = i
+	}
 }
 
 func (f *sizeFit) observe(m normal, sizes []float64) (cost float64) {

@@ -1,6 +1,9 @@
 package detgeom
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // formatVersion is the newest version of the file format.
 const formatVersion = 1
@@ -102,10 +105,10 @@ func decodeLayer(t table, ordinal int32) Layer {
 	if !l.Passive {
 		t.require("sigma_rphi", "sigma_along")
 	}
-	switch shape := t.text("shape"); shape {
+	switch shape := t.text("shape"); strings.ToLower(shape) {
 	case "cylinder":
 		l.Shape = Cylinder
-	case "disc":
+	case "disc", "disk":
 		l.Shape = Disc
 	default:
 		t.fail(t.key("shape"), `is %q, but must be "cylinder" or "disc"`, shape)

@@ -1,7 +1,6 @@
 package detgeom
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -56,10 +55,7 @@ func parse(path string, text []byte) (*Detector, error) {
 		}
 		return nil, fmt.Errorf("detgeom: %s:%d: %s", path, line, message)
 	}
-	if bytes.HasPrefix(text, []byte("\xff\xfe")) || bytes.HasPrefix(text, []byte("\xfe\xff")) {
-		return failAt(1, "the file is in UTF-16; save it as UTF-8")
-	}
-	text = bytes.TrimPrefix(text, []byte("\uFEFF"))
+	text = plainText(text)
 
 	lines, excess := indexLines(text)
 	if excess != nil {
@@ -71,7 +67,7 @@ func parse(path string, text []byte) (*Detector, error) {
 		if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
 			line, _ = syntax.Position()
 		}
-		return failAt(line, "not valid TOML: "+strings.TrimPrefix(err.Error(), "toml: "))
+		return failAt(line, "not valid TOML: "+strings.TrimPrefix(err.Error(), "toml: ")+adviceFor(text, line))
 	}
 	d, problem := decode(document)
 	if problem != nil {

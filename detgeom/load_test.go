@@ -159,7 +159,7 @@ func TestLargestDetectorOpens(t *testing.T) {
 func TestUnusableFiles(t *testing.T) {
 	for _, c := range []struct{ text, want string }{
 		{"", "version is missing"},
-		{"\xff\xfev\x00", "UTF-16"},
+		{"v\x00e\x00", "UTF-16"},
 		{barrel(257), ":261: layer[257] is one too many"},
 		{strings.Repeat("#", 4<<20+1), "at most 4 MiB"},
 		{"a = " + strings.Repeat("[", 20) + strings.Repeat("]", 20), "more than 8 levels of nesting"},

@@ -98,6 +98,8 @@ func (t table) asNumber(key string, value any) float64 {
 		return n
 	case int64:
 		return float64(n)
+	case string:
+		t.fail(key, "must be a number, without quotes")
 	}
 	t.fail(key, "must be a number")
 	return 0

@@ -41,6 +41,9 @@ and the beam spot come from the truth, or else from a first reconstruction.`,
 			if !cmd.Flags().Changed("field") {
 				return usagef("--field is required; 0 is no field")
 			}
+			if !strings.EqualFold(filepath.Ext(path), ".toml") {
+				return usagef("--output is %q, and must end in .toml", path)
+			}
 			sources, err := layout.Find(inputs...)
 			if err != nil {
 				return err

@@ -103,6 +103,16 @@ func closed(b validation.Bin, log bool) (low, high float64) {
 	return low, high
 }
 
+func span(b validation.Bin) string {
+	switch {
+	case math.IsInf(b.Low, 0):
+		return fmt.Sprintf("up to %g", b.High)
+	case math.IsInf(b.High, 0):
+		return fmt.Sprintf("above %g", b.Low)
+	}
+	return fmt.Sprintf("%.6g to %.6g", b.Low, b.High)
+}
+
 // rateChart draws a rate against a variable, both by index. It is nil if no bin has an entry.
 func rateChart(runs []*Run, quantity, variable int) *chart {
 	q, v := quantities[quantity], variables[variable]
@@ -141,7 +151,7 @@ func rateChart(runs []*Run, quantity, variable int) *chart {
 			Class: "point " + runClass(run),
 			Path: fmt.Sprintf("M%g %gH%gM%.1f %gV%gM%.1f %g%s", left, level, right,
 				at, min(c.y.at(100*low), c.Bottom), max(c.y.at(100*high), c.Top), at, level, markers[run]),
-			Tip: fmt.Sprintf("%s\n%.6g to %.6g: %s", runs[run].Name, b.Low, b.High, withInterval(rate)),
+			Tip: fmt.Sprintf("%s\n%s: %s", runs[run].Name, span(b), withInterval(rate)),
 		})
 	})
 	return c
