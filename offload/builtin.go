@@ -74,7 +74,7 @@ func openBuiltin(c sagitta.Config, own []*detgeom.Detector) (*builtin, error) {
 }
 
 func (b *builtin) modules() []Module {
-	return []Module{b.trackingModule(), b.seedingModule()}
+	return []Module{b.trackingModule(), b.seedingModule(), b.muonModule()}
 }
 
 // detector finds the one that a request names. A client's text is never taken as a path.
