@@ -53,7 +53,7 @@ func (f records) checkHeader() error {
 			if _, err := f.block(seek, int32At(h, at+width)); err != nil {
 				return err
 			}
-			if _, err := f.read(seek); err != nil {
+			if err := f.checkMetadata(seek); err != nil {
 				return err
 			}
 		}

@@ -96,7 +96,7 @@ func (f *file) Tables() (names []string, err error) {
 
 func (f *file) Table(name string) (columnar.Table, error) {
 	key := f.trees[name]
-	if _, err := f.read(key.SeekKey()); err != nil {
+	if err := f.checkMetadata(key.SeekKey()); err != nil {
 		return nil, fmt.Errorf("tree %q: %w", name, err)
 	}
 	streamers.Lock()

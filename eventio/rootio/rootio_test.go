@@ -79,6 +79,23 @@ func TestADamagedBasketIsAnError(t *testing.T) {
 	}
 }
 
+func TestAHugeCountInMetadataIsAnError(t *testing.T) {
+	data, err := os.ReadFile("../testdata/root/v43-hits.root")
+	must(t, err)
+	path := filepath.Join(t.TempDir(), "hits.root")
+	// Each is the highest byte of a count, at a distance from the start of an object.
+	for start, distance := range map[string]int{
+		"\x00\x03\x00\x01\x00\x00\x00\x00": 13, "\x00\x05\x00\x01\x00\x00\x00\x00": 13, "\x40\x00\x00\x06\x00\x02": 88,
+	} {
+		damaged := slices.Clone(data)
+		damaged[bytes.Index(data, []byte(start))+distance] = 0x7f
+		must(t, os.WriteFile(path, damaged, 0o666))
+		if _, err := eventio.Find(path); err == nil || !strings.Contains(err.Error(), "count more items than they hold") {
+			t.Errorf("%q: got %v", start, err)
+		}
+	}
+}
+
 // The sums are uproot's.
 func TestFilesThatROOTWrote(t *testing.T) {
 	data := os.Getenv("SAGITTA_DATA")
