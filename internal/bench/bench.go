@@ -103,6 +103,7 @@ var workloads = []struct {
 	{"svt-fit", (*session).streamFitting},
 	{"hough", (*session).houghCircles},
 	{"muon", (*session).muonSegments},
+	{"calo", (*session).topoClustering},
 }
 
 // Workloads lists the names that a [Config] may have.

@@ -98,8 +98,8 @@ func TestEveryWorkloadIsJudged(t *testing.T) {
 	r, err := Run(t.Context(), c)
 	must(t, err)
 	for i, name := range c.Workloads {
-		if name == "svt-fit" {
-			continue // its stream has no truth
+		if name == "svt-fit" || name == "calo" {
+			continue // their input has no truth
 		}
 		if chain := r.Chains[i]; chain.Workload != name || chain.Quality == nil || chain.Efficiency < 0.5 {
 			t.Errorf("%s: got %+v and %+v", name, chain, chain.Quality)

@@ -80,3 +80,16 @@ func newMesh(q device.Queue, g *Geometry) mesh {
 	quads := unsafe.Slice((*quad)(unsafe.Pointer(unsafe.SliceData(flat))), len(flat)/4)
 	return mesh{Spans: device.Copy(q, g.spans), Quads: quads, Neighbours: flat}
 }
+
+// OneSided finds a cell a that lists a neighbour b, which does not list it.
+func (g *Geometry) OneSided() (a, b int, found bool) {
+	falling := func(x, y int32) int { return int(y - x) }
+	for a := range g.IDs {
+		for _, b := range g.Neighbours(a) {
+			if _, mutual := slices.BinarySearchFunc(g.Neighbours(int(b)), int32(a), falling); !mutual {
+				return a, int(b), true
+			}
+		}
+	}
+	return 0, 0, false
+}

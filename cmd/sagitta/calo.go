@@ -1,0 +1,188 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sagitta-hep/sagitta"
+	"github.com/sagitta-hep/sagitta/backends"
+	"github.com/sagitta-hep/sagitta/calo"
+	"github.com/sagitta-hep/sagitta/internal/calorun"
+)
+
+const geometryHelp = "the calorimeter `G`: cms-ecal-barrel, atlas-like or a JSON file"
+
+type caloOptions struct {
+	config                 calo.Config
+	backend                sagitta.Config
+	geometry, dir, picture string
+	pictureEvent           uint64
+	asJSON                 bool
+}
+
+type caloSummary struct {
+	Version  string          `json:"version"`
+	Device   backends.Info   `json:"device"`
+	Geometry string          `json:"geometry"`
+	Events   []calorun.Count `json:"events"`
+}
+
+func newCalo() *cobra.Command {
+	var o caloOptions
+	cmd := &cobra.Command{
+		Use:   "calo CELLS --geometry G -o DIR",
+		Short: "Group a calorimeter's cells into topological clusters",
+		Long: `Grow clusters from cells whose energy stands out from the noise, and split them around local maxima.
+CELLS is a table with the columns event_id, cell_id and energy, in GeV. The results are
+DIR/cells.csv and DIR/clusters.csv. If any event is at fault, nothing is written.`,
+		Example: "  sagitta calo cells.csv --geometry cms-ecal-barrel --noise 0.04 -o clusters",
+		Args:    cobra.MatchAll(needArgs("CELLS"), cobra.MaximumNArgs(1)),
+		RunE:    func(cmd *cobra.Command, args []string) error { return caloError(o.run(cmd, args[0])) },
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&o.geometry, "geometry", "", geometryHelp)
+	flags.StringVarP(&o.dir, "output", "o", "", "write the results to `DIR`")
+	addPositiveFlag(cmd, &o.config.Noise, "noise", "give every cell this noise in `GeV` (default the geometry's)")
+	addPositiveFlag(cmd, &o.config.Seed, "seed-threshold", "a cell is a seed above this |E| / noise (default 4)")
+	addPositiveFlag(cmd, &o.config.Grow, "grow-threshold", "a cluster grows through cells above this |E| / noise (default 2)")
+	flags.Float64Var(&o.config.Terminal, "terminal-threshold", 0, "a cluster takes the cells around it whose |E| / noise is above this `number`")
+	flags.BoolVar(&o.config.NoSplit, "no-split", false, "leave clusters as they have grown")
+	addPositiveFlag(cmd, &o.config.PeakEnergy, "peak-energy", "split around local maxima above this energy in `GeV` (default 0.5)")
+	flags.StringVar(&o.picture, "picture", "", "draw an event's clusters in eta and phi, in `FILE`.png or .svg")
+	flags.Uint64Var(&o.pictureEvent, "picture-event", 0, "draw the event with this `id` (default the first)")
+	addBackendFlags(cmd, &o.backend)
+	addJSONFlag(cmd, &o.asJSON)
+	requireFlags(cmd, "geometry", "output")
+	cmd.AddCommand(newCaloSimulate(), newCaloGeometry())
+	return cmd
+}
+
+// caloError takes a setting out of range as wrong usage.
+func caloError(err error) error {
+	if errors.Is(err, calo.ErrConfig) {
+		return usageError{err}
+	}
+	return err
+}
+
+// loadGeometry takes a bare word that names nothing as wrong usage, as loadDetector does.
+func loadGeometry(name string) (*calo.Geometry, error) {
+	g, err := calo.LoadGeometry(name)
+	if errors.Is(err, fs.ErrNotExist) && filepath.Base(name) == name && filepath.Ext(name) == "" {
+		err = usageError{err}
+	}
+	return g, err
+}
+
+func (o *caloOptions) run(cmd *cobra.Command, path string) (err error) {
+	if (o.picture != "" || cmd.Flags().Changed("picture-event")) && calorun.PictureFormat(o.picture) == "" {
+		return usagef("--picture needs a file that ends in .png or .svg")
+	}
+	g, err := loadGeometry(o.geometry)
+	if err != nil {
+		return err
+	}
+	b, err := sagitta.OpenBackend(o.backend.Backend, o.backend.Threads)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, b.Close()) }()
+	clusterer, err := calo.New(b, g, o.config)
+	if err != nil {
+		return err
+	}
+	in, err := calorun.Read(path)
+	if err != nil {
+		return err
+	}
+	drawn := slices.IndexFunc(in.Events, func(e *calorun.Event) bool {
+		return e.ID == o.pictureEvent || !cmd.Flags().Changed("picture-event")
+	})
+	if o.picture != "" && drawn < 0 {
+		return fmt.Errorf("%s has no event %d to draw", path, o.pictureEvent)
+	}
+	summary := caloSummary{Version: sagitta.Version, Device: b.Info(), Geometry: o.geometry}
+	bar := newProgressBar(cmd.ErrOrStderr(), "clustering", len(in.Events))
+	summary.Events, err = in.Cluster(cmd.Context(), clusterer, bar.step)
+	if bar.clear(); err == nil {
+		err = in.Write(o.dir)
+	}
+	if err == nil && o.picture != "" {
+		err = in.Events[drawn].Draw(o.picture, g)
+	}
+	if err != nil {
+		return err
+	}
+	announceCPU(cmd, summary.Device)
+	if !summary.Device.Exact {
+		fmt.Fprintf(cmd.ErrOrStderr(), "sagitta: warning: %s does not round as the CPU does, so its clusters may differ\n", summary.Device.Name)
+	}
+	return printResult(cmd, o.asJSON, summary, summary.print)
+}
+
+func (s caloSummary) print(w io.Writer) {
+	var all calorun.Count
+	for _, e := range s.Events {
+		all.Cells, all.Clusters, all.ComputeMS = all.Cells+e.Cells, all.Clusters+e.Clusters, all.ComputeMS+e.ComputeMS
+	}
+	fmt.Fprintf(w, "clustered %s: %s from %s, %.2f ms an event on %s (%s)\n", plural(len(s.Events), "event"), plural(all.Clusters, "cluster"),
+		plural(all.Cells, "cell"), all.ComputeMS/float64(max(len(s.Events), 1)), backendName(s.Device), describeDevice(s.Device))
+}
+
+func newCaloSimulate() *cobra.Command {
+	var (
+		simulation     calo.Simulation
+		geometry, path string
+		events         int
+	)
+	cmd := &cobra.Command{
+		Use:     "simulate --geometry G -o FILE.csv",
+		Short:   "Simulate jets, pile-up and noise in a built-in calorimeter",
+		Example: "  sagitta calo simulate --geometry atlas-like --pileup 200 -o cells.csv",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			g, err := loadGeometry(geometry)
+			if err != nil {
+				return err
+			}
+			bar := newProgressBar(cmd.ErrOrStderr(), "simulating", events)
+			defer bar.clear()
+			return caloError(calorun.Simulate(cmd.Context(), path, g, simulation, events, bar.step))
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&geometry, "geometry", "", "the calorimeter `G`: cms-ecal-barrel or atlas-like")
+	flags.StringVarP(&path, "output", "o", "", "write the cells to `FILE.csv`")
+	flags.IntVar(&events, "events", 1, "simulate `N` events")
+	flags.IntVar(&simulation.Jets, "jets", 6, "put `N` jets in each event")
+	flags.IntVar(&simulation.Pileup, "pileup", 0, "put `N` soft collisions in each event")
+	flags.Uint64Var(&simulation.Seed, "seed", 1, "start the random numbers from `S`")
+	requireFlags(cmd, "geometry", "output")
+	return cmd
+}
+
+func newCaloGeometry() *cobra.Command {
+	var path string
+	cmd := &cobra.Command{
+		Use:   "geometry G -o FILE.json",
+		Short: "Write a calorimeter's cells, noise and neighbours as a file to edit",
+		Args:  cobra.MatchAll(needArgs("G"), cobra.MaximumNArgs(1)),
+		RunE: func(_ *cobra.Command, args []string) error {
+			g, err := loadGeometry(args[0])
+			if err != nil {
+				return err
+			}
+			return g.Save(path)
+		},
+	}
+	cmd.Flags().StringVarP(&path, "output", "o", "", "write the geometry to `FILE.json`")
+	requireFlags(cmd, "output")
+	return cmd
+}

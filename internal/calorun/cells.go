@@ -1,0 +1,105 @@
+// Package calorun clusters files of calorimeter cells, and writes and draws the results.
+package calorun
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"github.com/sagitta-hep/sagitta/calo"
+	"github.com/sagitta-hep/sagitta/internal/atomicfile"
+	"github.com/sagitta-hep/sagitta/internal/table"
+)
+
+// A file is held in memory, with its results.
+const (
+	maxRows   = 1 << 25
+	maxEvents = 1 << 20
+)
+
+// An Event is one event's cells, in the order of its file.
+type Event struct {
+	ID     uint64
+	Cells  []uint64
+	Energy []float32
+	Result *calo.Result // set by [Input.Cluster]
+
+	rows []int32
+}
+
+// Input is a file of cells. Its events come in the order of their first rows.
+type Input struct {
+	Events []*Event
+
+	path string
+	rows *table.Rows
+}
+
+// Read reads the columns cell_id and energy. Without a column event_id, the file is event 0.
+func Read(path string) (*Input, error) {
+	sheet, err := table.Open(path, "", []string{"cell_id", "energy"})
+	if err != nil {
+		return nil, err
+	}
+	defer sheet.Close()
+	var (
+		events, cells []uint64
+		energy        []float32
+	)
+	in := &Input{path: path}
+	in.rows, err = sheet.Read(0, table.End, maxRows,
+		table.Uint64("event_id", &events).Optional(), table.Uint64("cell_id", &cells), table.Float32("energy", &energy))
+	if err != nil {
+		return nil, err
+	}
+	byID := make(map[uint64]*Event)
+	for row, cell := range cells {
+		var id uint64
+		if events != nil {
+			id = events[row]
+		}
+		e := byID[id]
+		if e == nil {
+			if len(in.Events) == maxEvents {
+				return nil, in.rows.Errorf(row, "more than the limit of %d events in a file", maxEvents)
+			}
+			e = &Event{ID: id}
+			byID[id], in.Events = e, append(in.Events, e)
+		}
+		e.Cells, e.Energy, e.rows = append(e.Cells, cell), append(e.Energy, energy[row]), append(e.rows, int32(row))
+	}
+	return in, nil
+}
+
+// Simulate writes events 0 to n-1 as a file that [Read] reads, and calls step after each.
+func Simulate(ctx context.Context, path string, g *calo.Geometry, s calo.Simulation, n int, step func(error)) error {
+	if n < 1 || n > maxRows/g.Len() {
+		return fmt.Errorf("%w: a file holds from 1 to %d events of %d cells, not %d", calo.ErrConfig, maxRows/g.Len(), g.Len(), n)
+	}
+	ids := make([]uint64, g.Len())
+	for i := range ids {
+		ids[i] = g.Cell(i).ID
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	return atomicfile.Write(path, func(w *bufio.Writer) error {
+		fmt.Fprintln(w, "event_id,cell_id,energy")
+		for s.Event = range uint64(n) {
+			energy, err := g.Simulate(s)
+			if err != nil {
+				return err
+			}
+			for i, e := range energy {
+				fmt.Fprintf(w, "%d,%d,%s\n", s.Event, ids[i], strconv.FormatFloat(float64(e), 'g', -1, 32))
+			}
+			if step(nil); ctx.Err() != nil {
+				return context.Cause(ctx)
+			}
+		}
+		return nil
+	})
+}
