@@ -45,9 +45,9 @@ func (a *args) gather(event int32, p *peak) (m [members]member) {
 	for n := range members {
 		places[n] = -1
 	}
-	for w := int32(0); w < int32(len(a.Search.Windows)); w++ {
+	for w := range int32(len(a.Search.Windows)) {
 		r, window := a.voters(&b, w), &a.Search.Windows[w]
-		for k := int32(0); k < r.Len; k++ {
+		for k := range r.Len {
 			v := a.Voters[r.voter(k)]
 			var rows uint32
 			for c, column := range a.votes(&b, &v, window.Blur) {

@@ -30,7 +30,7 @@ func markSectors(i int32, a *args) {
 			r.Len = 0
 			kernel.AtomicMax(a.Crowded, 0, 1)
 		}
-		for k := int32(0); k < r.Len; k++ {
+		for k := range r.Len {
 			v := a.Voters[r.voter(k)]
 			first, end := v.sectors()
 			if kernel.Abs(s.apart(v.Phi, phi)) <= w.Reach {
@@ -63,7 +63,7 @@ func boundTiles(i int32, a *args) (block, bool) {
 		for t := range blockTiles {
 			counts[t] = a.Search.Starts[group]
 		}
-		for w := int32(0); w < windows; w++ {
+		for w := range windows {
 			entry := (sheet*windows+w)*a.Search.Line + a.Search.Pad + a.Search.Shifts[w*s.Bands+band] + across
 			for t := range blockTiles {
 				counts[t].Add(a.Table[entry+int32(t)*s.Blocks])
@@ -143,7 +143,7 @@ func (a *args) votes(b *ballot, v *voter, blur float32) (rows [tileColumns]uint3
 
 // count returns the heights of a tile's cells, by column. It gives up after so many voters.
 func (a *args) count(b *ballot, room int32) (counts [tileColumns]layercount.Counts) {
-	for w := int32(0); w < int32(len(a.Search.Windows)); w++ {
+	for w := range int32(len(a.Search.Windows)) {
 		r := a.voters(b, w)
 		room -= r.Len
 		var layer [tileColumns]uint32
@@ -204,7 +204,7 @@ func drawTiles(i int32, a *args) {
 	counts := a.count(&b, a.Budget/(s.Sectors*s.Bands*s.Tiles))
 	for c := range tileColumns {
 		column := b.Across*tileColumns + int32(c)
-		for row := int32(0); row < s.TileRows; row++ {
+		for row := range s.TileRows {
 			if height := counts[c].At(row); height > 0 && column < s.Columns {
 				kernel.AtomicMax(a.Picture, (b.Band*s.TileRows+row)*s.Columns+column, height)
 			}

@@ -3,6 +3,7 @@ package segments
 import (
 	"github.com/sagitta-hep/sagitta/internal/fmath"
 	"github.com/sagitta-hep/sagitta/internal/kernel"
+	"github.com/sagitta-hep/sagitta/internal/layercount"
 )
 
 // maxChi2 bounds a hit's distance from its segment. A hit is worth that much, less its chi2.
@@ -14,7 +15,8 @@ const maxLayers = 32
 // A line has X = Offset + Slope Z, about its subset's origin.
 type line struct{ Offset, Slope float32 }
 
-// A trial is a pair of tubes that voted for a maximum. Each has a bit for each side on which it did.
+// A trial is a pair of tubes that voted for a maximum. Sides has a bit for each tangent on which they
+// did: in that bit's number, 1 is for the right of the first, and 2 for that of the second.
 type trial struct{ Maximum, First, Second, Sides int32 }
 
 // sides has bit 0 if a tube votes for a maximum with its left, and bit 1 if with its right.
@@ -34,8 +36,8 @@ func pairTubes(i, j int32, a *args) (trial, bool) {
 	t := trial{Maximum: i, First: s.Begin + first, Second: s.Begin + j - first*(s.End-s.Begin)}
 	p, q := a.Tubes[t.First], a.Tubes[t.Second]
 	one, other := a.sides(&p, &m), a.sides(&q, &m)
-	t.Sides = one | other<<2
-	return t, one != 0 && other != 0 && q.Layer-p.Layer >= a.MinLayers/2 && p.Z != q.Z
+	t.Sides = one*(other&1) | one*(other>>1)<<2
+	return t, t.Sides != 0 && q.Layer-p.Layer >= a.MinLayers/2 && p.Z != q.Z
 }
 
 // tangent returns the line that passes two tubes at the given distances, positive to their right.
@@ -133,10 +135,8 @@ func fitTrials(i int32, a *args) {
 	m, p, q := a.Maxima[t.Maximum], a.Tubes[t.First], a.Tubes[t.Second]
 	s := a.Subsets[m.Subset]
 	var best outcome
-	for choice := int32(0); choice < 4; choice++ {
-		if t.Sides>>uint32(choice&1)&1 == 0 || t.Sides>>uint32(2+choice>>1)&1 == 0 {
-			continue
-		}
+	for choices := uint32(t.Sides); choices != 0; choices &= choices - 1 {
+		choice := layercount.First(choices)
 		l := tangent(&p, &q, float32(2*(choice&1)-1)*p.Radius, float32(choice&2-1)*q.Radius, a.bearing(m.Row).Slope)
 		// The first gate allows for the errors of the pair.
 		rough := a.collect(s, l, 2*maxChi2, ignore)

@@ -150,25 +150,26 @@ SG_FN int segments_pairTubes_item(int a0_MinLayers, float a8_MaxSlope, float a12
 	int v140 = (uint)1 < 32 ? (int)((uint)v139 << 1) : 0;
 	int v141 = v137 ? v140 : 0;
 	int v142 = v136 | v141;
-	int v143 = v91 == 0;
-	int v144 = !v143;
-	int v145 = v142 == 0;
-	int v146 = !v145;
-	int v147 = v144 & v146;
-	int v148 = (int)((uint)v33 - (uint)v27);
-	int v149 = v8 <= v148;
-	int v150 = v147 & v149;
-	int v151 = v24 == v30;
-	int v152 = !v151;
+	int v143 = v142 & 1;
+	int v144 = (int)((uint)v91 * (uint)v143);
+	int v145 = v142 >> ((uint)1 < 32 ? 1 : 31);
+	int v146 = (int)((uint)v91 * (uint)v145);
+	int v147 = (uint)2 < 32 ? (int)((uint)v146 << 2) : 0;
+	int v148 = v144 | v147;
+	int v149 = v148 == 0;
+	int v150 = !v149;
+	int v151 = (int)((uint)v33 - (uint)v27);
+	int v152 = v8 <= v151;
 	int v153 = v150 & v152;
-	if (v153) {
-		int v154 = (uint)2 < 32 ? (int)((uint)v142 << 2) : 0;
-		int v155 = v91 | v154;
+	int v154 = v24 == v30;
+	int v155 = !v154;
+	int v156 = v153 & v155;
+	if (v156) {
 		if (store) {
 			out[0] = (uint)i;
 			out[1] = (uint)v18;
 			out[2] = (uint)v21;
-			out[3] = (uint)v155;
+			out[3] = (uint)v148;
 		}
 		return 1;
 	}
@@ -244,345 +245,331 @@ SG_FN int segments_fitTrials_item(int a0_MinLayers, float a8_MaxSlope, float a12
 	float v36;
 	float v37;
 	int v38;
-	{ v32 = 0e+00f; v33 = 0e+00f; v34 = 0; v35 = 0; }
+	{ v32 = 0e+00f; v33 = 0e+00f; v34 = 0; v35 = v7; }
 	goto l0;
 	l0:;
 	{
-		int v39 = v35 < 4;
-		if (!v39) {
+		int v39 = v35 == 0;
+		int v40 = !v39;
+		if (!v40) {
 			{ v36 = v32; v37 = v33; v38 = v34; }
 			goto l1;
 		}
-		int v40 = v35 & 1;
-		int v41 = v7 >> ((uint)v40 < 32 ? v40 : 31);
-		int v42 = v41 & 1;
-		int v43 = v42 == 0;
-		int v44 = !v43;
-		int v45 = v35 >> ((uint)1 < 32 ? 1 : 31);
-		int v46 = (int)((uint)v45 + (uint)2);
-		int v47 = v7 >> ((uint)v46 < 32 ? v46 : 31);
-		int v48 = v47 & 1;
-		int v49 = v48 == 0;
-		int v50 = !v49;
-		int v51 = v44 & v50;
-		int v52 = !v51;
-		float v53;
-		float v54;
-		int v55;
+		int v41 = (int)((uint)0 - (uint)v35);
+		int v42 = v35 & v41;
+		int v43 = v42 < 0;
+		float v44 = (float)v42;
+		int v45 = (int)sg_as_uint(v44);
+		int v46 = (uint)23 < 32 ? (int)((uint)v45 >> 23) : 0;
+		int v47 = (int)((uint)v46 + (uint)(-127));
+		int v48 = v43 ? 31 : v47;
+		int v49 = v48 & 1;
+		int v50 = (uint)1 < 32 ? (int)((uint)v49 << 1) : 0;
+		int v51 = (int)((uint)v50 + (uint)(-1));
+		float v52 = (float)v51;
+		float v53 = v14 * v52;
+		int v54 = v48 & 2;
+		int v55 = (int)((uint)v54 + (uint)(-1));
+		float v56 = (float)v55;
+		float v57 = v18 * v56;
+		float v58 = v57 - v53;
+		float v59 = v28 * v58;
+		float v60 = v29 + v59;
+		float v61 = v60 / v30;
+		float v62 = v61 * v61;
+		float v63 = v62 + 1e+00f;
+		float v64 = sg_sqrtf(v63);
+		float v65 = v58 * v64;
+		float v66 = v29 + v65;
+		float v67 = v66 / v30;
+		float v68 = v53 * v64;
+		float v69 = v12 + v68;
+		float v70 = v13 * v67;
+		float v71 = v69 - v70;
+		float v72 = v67 * v67;
+		float v73 = v72 + 1e+00f;
+		float v74 = sg_sqrtf(v73);
+		float v75 = v67 / v74;
+		float v76;
+		float v77;
+		float v78;
+		float v79;
+		float v80;
+		int v81;
+		float v82;
+		float v83;
+		float v84;
+		float v85;
+		int v86;
+		float v87;
+		float v88;
+		float v89;
+		float v90;
+		float v91;
+		{ v76 = 0e+00f; v77 = 0e+00f; v78 = 0e+00f; v79 = 0e+00f; v80 = 0e+00f; v81 = (-1); v82 = 0e+00f; v83 = 0e+00f; v84 = 0e+00f; v85 = 2.8e+01f; v86 = v20; }
+		goto l2;
+		l2:;
 		{
-			if (v52) {
-				{ v53 = v32; v54 = v33; v55 = v34; }
-				goto l2;
-			}
-			int v56 = (uint)1 < 32 ? (int)((uint)v40 << 1) : 0;
-			int v57 = (int)((uint)v56 + (uint)(-1));
-			float v58 = (float)v57;
-			float v59 = v14 * v58;
-			int v60 = v35 & 2;
-			int v61 = (int)((uint)v60 + (uint)(-1));
-			float v62 = (float)v61;
-			float v63 = v18 * v62;
-			float v64 = v63 - v59;
-			float v65 = v28 * v64;
-			float v66 = v29 + v65;
-			float v67 = v66 / v30;
-			float v68 = v67 * v67;
-			float v69 = v68 + 1e+00f;
-			float v70 = sg_sqrtf(v69);
-			float v71 = v64 * v70;
-			float v72 = v29 + v71;
-			float v73 = v72 / v30;
-			float v74 = v59 * v70;
-			float v75 = v12 + v74;
-			float v76 = v13 * v73;
-			float v77 = v75 - v76;
-			float v78 = v73 * v73;
-			float v79 = v78 + 1e+00f;
-			float v80 = sg_sqrtf(v79);
-			float v81 = v73 / v80;
-			float v82;
-			float v83;
-			float v84;
-			float v85;
-			float v86;
-			int v87;
-			float v88;
-			float v89;
-			float v90;
-			float v91;
-			int v92;
-			float v93;
-			float v94;
-			float v95;
-			float v96;
-			float v97;
-			{ v82 = 0e+00f; v83 = 0e+00f; v84 = 0e+00f; v85 = 0e+00f; v86 = 0e+00f; v87 = (-1); v88 = 0e+00f; v89 = 0e+00f; v90 = 0e+00f; v91 = 2.8e+01f; v92 = v20; }
-			goto l3;
-			l3:;
-			{
-				int v98 = v92 < v21;
-				if (!v98) {
-					{ v93 = v82; v94 = v83; v95 = v84; v96 = v85; v97 = v86; }
-					goto l4;
-				}
-				SG_GLOBAL const uint* v99 = a48_Tubes + (size_t)v92 * 5;
-				float v100 = sg_as_float(v99[0]);
-				float v101 = sg_as_float(v99[1]);
-				float v102 = sg_as_float(v99[2]);
-				float v103 = sg_as_float(v99[3]);
-				float v104 = v73 * v101;
-				float v105 = v77 + v104;
-				float v106 = v105 - v100;
-				int v107 = 0e+00f < v106;
-				float v108 = -v102;
-				float v109 = v107 ? v102 : v108;
-				float v110 = v80 * v109;
-				float v111 = v110 - v106;
-				int v112 = 0e+00f < v102;
-				float v113 = v80 * v103;
-				float v114 = v112 ? v113 : v103;
-				float v115 = v114 * v114;
-				float v116 = 1e+00f / v115;
-				float v117 = v111 * v111;
-				float v118 = v116 * v117;
-				int v119 = v118 < v91;
-				float v120 = v81 * v109;
-				float v121 = v101 - v120;
-				int v122 = v119 ? v92 : v87;
-				float v123 = v119 ? v111 : v88;
-				float v124 = v119 ? v116 : v89;
-				float v125 = v119 ? v121 : v90;
-				float v126 = v118 < v91 ? v118 : v91;
-				int v127 = 0 <= v122;
-				int v128 = (int)((uint)v92 + (uint)1);
-				float v129;
-				float v130;
-				float v131;
-				float v132;
-				float v133;
-				int v134;
-				float v135;
-				{
-					if (!v127) {
-						{ v129 = v82; v130 = v83; v131 = v84; v132 = v85; v133 = v86; v134 = v122; v135 = v126; }
-						goto l5;
-					}
-					int v136 = v21 == v128;
-					int v137 = !v136;
-					{
-						if (!v137) {
-							goto l6;
-						}
-						int v138 = (int)v99[4];
-						int v139 = v128 < v31 ? v128 : v31;
-						SG_GLOBAL const uint* v140 = a48_Tubes + (size_t)v139 * 5;
-						int v141 = (int)v140[4];
-						int v142 = v138 == v141;
-						int v143 = !v142;
-						if (v143) {
-							goto l6;
-						}
-						{ v129 = v82; v130 = v83; v131 = v84; v132 = v85; v133 = v86; v134 = v122; v135 = v126; }
-						goto l5;
-					}
-					l6:;
-					float v144 = v124 * v125;
-					float v145 = v123 * v124;
-					float v146 = v82 + v124;
-					float v147 = v83 + v144;
-					float v148 = v125 * v144;
-					float v149 = v84 + v148;
-					float v150 = v85 + v145;
-					float v151 = v125 * v145;
-					float v152 = v86 + v151;
-					{ v129 = v146; v130 = v147; v131 = v149; v132 = v150; v133 = v152; v134 = (-1); v135 = 2.8e+01f; }
-					goto l5;
-				}
-				l5:;
-				{ v82 = v129; v83 = v130; v84 = v131; v85 = v132; v86 = v133; v87 = v134; v88 = v123; v89 = v124; v90 = v125; v91 = v135; v92 = v128; }
+			int v92 = v86 < v21;
+			if (!v92) {
+				{ v87 = v76; v88 = v77; v89 = v78; v90 = v79; v91 = v80; }
 				goto l3;
 			}
-			l4:;
-			float v153 = v94 / v93;
-			float v154 = 1e+00f / v93;
-			float v155 = v94 * v153;
-			float v156 = v95 - v155;
-			float v157 = 1e+00f / v156;
-			float v158 = v96 * v153;
-			float v159 = v97 - v158;
-			float v160 = v96 * v154;
-			float v161 = v157 * v159;
-			float v162 = v77 + v160;
-			float v163 = v153 * v161;
-			float v164 = v162 - v163;
-			float v165 = v73 + v161;
-			float v166 = v165 * v165;
-			float v167 = v166 + 1e+00f;
-			float v168 = sg_sqrtf(v167);
-			float v169 = v165 / v168;
-			float v170;
-			float v171;
-			float v172;
-			float v173;
-			float v174;
-			float v175;
-			int v176;
-			int v177;
-			float v178;
-			float v179;
-			float v180;
-			float v181;
-			int v182;
-			float v183;
-			float v184;
-			float v185;
-			float v186;
-			float v187;
-			float v188;
-			int v189;
-			{ v170 = 0e+00f; v171 = 0e+00f; v172 = 0e+00f; v173 = 0e+00f; v174 = 0e+00f; v175 = 0e+00f; v176 = 0; v177 = (-1); v178 = 0e+00f; v179 = 0e+00f; v180 = 0e+00f; v181 = 1.4e+01f; v182 = v20; }
-			goto l7;
-			l7:;
+			SG_GLOBAL const uint* v93 = a48_Tubes + (size_t)v86 * 5;
+			float v94 = sg_as_float(v93[0]);
+			float v95 = sg_as_float(v93[1]);
+			float v96 = sg_as_float(v93[2]);
+			float v97 = sg_as_float(v93[3]);
+			float v98 = v67 * v95;
+			float v99 = v71 + v98;
+			float v100 = v99 - v94;
+			int v101 = 0e+00f < v100;
+			float v102 = -v96;
+			float v103 = v101 ? v96 : v102;
+			float v104 = v74 * v103;
+			float v105 = v104 - v100;
+			int v106 = 0e+00f < v96;
+			float v107 = v74 * v97;
+			float v108 = v106 ? v107 : v97;
+			float v109 = v108 * v108;
+			float v110 = 1e+00f / v109;
+			float v111 = v105 * v105;
+			float v112 = v110 * v111;
+			int v113 = v112 < v85;
+			float v114 = v75 * v103;
+			float v115 = v95 - v114;
+			int v116 = v113 ? v86 : v81;
+			float v117 = v113 ? v105 : v82;
+			float v118 = v113 ? v110 : v83;
+			float v119 = v113 ? v115 : v84;
+			float v120 = v112 < v85 ? v112 : v85;
+			int v121 = 0 <= v116;
+			int v122 = (int)((uint)v86 + (uint)1);
+			float v123;
+			float v124;
+			float v125;
+			float v126;
+			float v127;
+			int v128;
+			float v129;
 			{
-				int v190 = v182 < v21;
-				if (!v190) {
-					{ v183 = v170; v184 = v171; v185 = v172; v186 = v173; v187 = v174; v188 = v175; v189 = v176; }
-					goto l8;
+				if (!v121) {
+					{ v123 = v76; v124 = v77; v125 = v78; v126 = v79; v127 = v80; v128 = v116; v129 = v120; }
+					goto l4;
 				}
-				SG_GLOBAL const uint* v191 = a48_Tubes + (size_t)v182 * 5;
-				float v192 = sg_as_float(v191[0]);
-				float v193 = sg_as_float(v191[1]);
-				float v194 = sg_as_float(v191[2]);
-				float v195 = sg_as_float(v191[3]);
-				float v196 = v165 * v193;
-				float v197 = v164 + v196;
-				float v198 = v197 - v192;
-				int v199 = 0e+00f < v198;
-				float v200 = -v194;
-				float v201 = v199 ? v194 : v200;
-				float v202 = v168 * v201;
-				float v203 = v202 - v198;
-				int v204 = 0e+00f < v194;
-				float v205 = v168 * v195;
-				float v206 = v204 ? v205 : v195;
-				float v207 = v206 * v206;
-				float v208 = 1e+00f / v207;
-				float v209 = v203 * v203;
-				float v210 = v208 * v209;
-				int v211 = v210 < v181;
-				float v212 = v169 * v201;
-				float v213 = v193 - v212;
-				int v214 = v211 ? v182 : v177;
-				float v215 = v211 ? v203 : v178;
-				float v216 = v211 ? v208 : v179;
-				float v217 = v211 ? v213 : v180;
-				float v218 = v210 < v181 ? v210 : v181;
-				int v219 = 0 <= v214;
-				int v220 = (int)((uint)v182 + (uint)1);
-				float v221;
-				float v222;
-				float v223;
-				float v224;
-				float v225;
-				float v226;
-				int v227;
-				int v228;
-				float v229;
+				int v130 = v21 == v122;
+				int v131 = !v130;
 				{
-					if (!v219) {
-						{ v221 = v170; v222 = v171; v223 = v172; v224 = v173; v225 = v174; v226 = v175; v227 = v176; v228 = v214; v229 = v218; }
-						goto l9;
+					if (!v131) {
+						goto l5;
 					}
-					int v230 = v21 == v220;
-					int v231 = !v230;
-					{
-						if (!v231) {
-							goto l10;
-						}
-						int v232 = (int)v191[4];
-						int v233 = v220 < v31 ? v220 : v31;
-						SG_GLOBAL const uint* v234 = a48_Tubes + (size_t)v233 * 5;
-						int v235 = (int)v234[4];
-						int v236 = v232 == v235;
-						int v237 = !v236;
-						if (v237) {
-							goto l10;
-						}
-						{ v221 = v170; v222 = v171; v223 = v172; v224 = v173; v225 = v174; v226 = v175; v227 = v176; v228 = v214; v229 = v218; }
-						goto l9;
+					int v132 = (int)v93[4];
+					int v133 = v122 < v31 ? v122 : v31;
+					SG_GLOBAL const uint* v134 = a48_Tubes + (size_t)v133 * 5;
+					int v135 = (int)v134[4];
+					int v136 = v132 == v135;
+					int v137 = !v136;
+					if (v137) {
+						goto l5;
 					}
-					l10:;
-					float v238 = v216 * v217;
-					float v239 = v215 * v216;
-					float v240 = v170 + v216;
-					float v241 = v171 + v238;
-					float v242 = v217 * v238;
-					float v243 = v172 + v242;
-					float v244 = v173 + v239;
-					float v245 = v217 * v239;
-					float v246 = v174 + v245;
-					float v247 = v215 * v239;
-					float v248 = v175 + v247;
-					int v249 = (int)((uint)v176 + (uint)1);
-					{ v221 = v240; v222 = v241; v223 = v243; v224 = v244; v225 = v246; v226 = v248; v227 = v249; v228 = (-1); v229 = 1.4e+01f; }
-					goto l9;
+					{ v123 = v76; v124 = v77; v125 = v78; v126 = v79; v127 = v80; v128 = v116; v129 = v120; }
+					goto l4;
 				}
-				l9:;
-				{ v170 = v221; v171 = v222; v172 = v223; v173 = v224; v174 = v225; v175 = v226; v176 = v227; v177 = v228; v178 = v215; v179 = v216; v180 = v217; v181 = v229; v182 = v220; }
-				goto l7;
+				l5:;
+				float v138 = v118 * v119;
+				float v139 = v117 * v118;
+				float v140 = v76 + v118;
+				float v141 = v77 + v138;
+				float v142 = v119 * v138;
+				float v143 = v78 + v142;
+				float v144 = v79 + v139;
+				float v145 = v119 * v139;
+				float v146 = v80 + v145;
+				{ v123 = v140; v124 = v141; v125 = v143; v126 = v144; v127 = v146; v128 = (-1); v129 = 2.8e+01f; }
+				goto l4;
 			}
-			l8:;
-			float v250 = v184 / v183;
-			float v251 = 1e+00f / v183;
-			float v252 = v184 * v250;
-			float v253 = v185 - v252;
-			float v254 = 1e+00f / v253;
-			float v255 = v186 * v250;
-			float v256 = v187 - v255;
-			float v257 = v186 * v251;
-			float v258 = v254 * v256;
-			float v259 = v186 * v257;
-			float v260 = v188 - v259;
-			float v261 = v256 * v258;
-			float v262 = v260 - v261;
-			float v263 = v262 > 0e+00f ? v262 : 0e+00f;
-			int v264 = a0_MinLayers <= v189;
-			int v265 = 0e+00f < v254;
-			int v266 = v264 & v265;
-			int v267 = v254 < 1e+06f;
-			int v268 = v266 & v267;
-			int v269 = (int)((uint)v189 + (uint)(-2));
-			float v270 = (float)v269;
-			float v271 = v270 * 2.2e+00f;
-			float v272 = v271 + 1.4e+01f;
-			int v273 = v263 < v272;
-			int v274 = v268 & v273;
-			float v275 = (float)v189;
-			float v276 = v275 * 1.4e+01f;
-			float v277 = v276 - v263;
-			float v278 = v277 * 1.024e+03f;
-			int v279 = v278 >= -2147483648.0f && v278 < 2147483648.0f ? (int)v278 : -2147483647 - 1;
-			int v280 = (int)((uint)v279 + (uint)1);
-			int v281 = v274 ? v280 : 0;
-			int v282 = v34 < v281;
-			float v283 = v282 ? v164 : v32;
-			float v284 = v282 ? v165 : v33;
-			int v285 = v281 > v34 ? v281 : v34;
-			{ v53 = v283; v54 = v284; v55 = v285; }
+			l4:;
+			{ v76 = v123; v77 = v124; v78 = v125; v79 = v126; v80 = v127; v81 = v128; v82 = v117; v83 = v118; v84 = v119; v85 = v129; v86 = v122; }
 			goto l2;
 		}
-		l2:;
-		int v286 = (int)((uint)v35 + (uint)1);
-		{ v32 = v53; v33 = v54; v34 = v55; v35 = v286; }
+		l3:;
+		float v147 = v88 / v87;
+		float v148 = 1e+00f / v87;
+		float v149 = v88 * v147;
+		float v150 = v89 - v149;
+		float v151 = 1e+00f / v150;
+		float v152 = v90 * v147;
+		float v153 = v91 - v152;
+		float v154 = v90 * v148;
+		float v155 = v151 * v153;
+		float v156 = v71 + v154;
+		float v157 = v147 * v155;
+		float v158 = v156 - v157;
+		float v159 = v67 + v155;
+		float v160 = v159 * v159;
+		float v161 = v160 + 1e+00f;
+		float v162 = sg_sqrtf(v161);
+		float v163 = v159 / v162;
+		float v164;
+		float v165;
+		float v166;
+		float v167;
+		float v168;
+		float v169;
+		int v170;
+		int v171;
+		float v172;
+		float v173;
+		float v174;
+		float v175;
+		int v176;
+		float v177;
+		float v178;
+		float v179;
+		float v180;
+		float v181;
+		float v182;
+		int v183;
+		{ v164 = 0e+00f; v165 = 0e+00f; v166 = 0e+00f; v167 = 0e+00f; v168 = 0e+00f; v169 = 0e+00f; v170 = 0; v171 = (-1); v172 = 0e+00f; v173 = 0e+00f; v174 = 0e+00f; v175 = 1.4e+01f; v176 = v20; }
+		goto l6;
+		l6:;
+		{
+			int v184 = v176 < v21;
+			if (!v184) {
+				{ v177 = v164; v178 = v165; v179 = v166; v180 = v167; v181 = v168; v182 = v169; v183 = v170; }
+				goto l7;
+			}
+			SG_GLOBAL const uint* v185 = a48_Tubes + (size_t)v176 * 5;
+			float v186 = sg_as_float(v185[0]);
+			float v187 = sg_as_float(v185[1]);
+			float v188 = sg_as_float(v185[2]);
+			float v189 = sg_as_float(v185[3]);
+			float v190 = v159 * v187;
+			float v191 = v158 + v190;
+			float v192 = v191 - v186;
+			int v193 = 0e+00f < v192;
+			float v194 = -v188;
+			float v195 = v193 ? v188 : v194;
+			float v196 = v162 * v195;
+			float v197 = v196 - v192;
+			int v198 = 0e+00f < v188;
+			float v199 = v162 * v189;
+			float v200 = v198 ? v199 : v189;
+			float v201 = v200 * v200;
+			float v202 = 1e+00f / v201;
+			float v203 = v197 * v197;
+			float v204 = v202 * v203;
+			int v205 = v204 < v175;
+			float v206 = v163 * v195;
+			float v207 = v187 - v206;
+			int v208 = v205 ? v176 : v171;
+			float v209 = v205 ? v197 : v172;
+			float v210 = v205 ? v202 : v173;
+			float v211 = v205 ? v207 : v174;
+			float v212 = v204 < v175 ? v204 : v175;
+			int v213 = 0 <= v208;
+			int v214 = (int)((uint)v176 + (uint)1);
+			float v215;
+			float v216;
+			float v217;
+			float v218;
+			float v219;
+			float v220;
+			int v221;
+			int v222;
+			float v223;
+			{
+				if (!v213) {
+					{ v215 = v164; v216 = v165; v217 = v166; v218 = v167; v219 = v168; v220 = v169; v221 = v170; v222 = v208; v223 = v212; }
+					goto l8;
+				}
+				int v224 = v21 == v214;
+				int v225 = !v224;
+				{
+					if (!v225) {
+						goto l9;
+					}
+					int v226 = (int)v185[4];
+					int v227 = v214 < v31 ? v214 : v31;
+					SG_GLOBAL const uint* v228 = a48_Tubes + (size_t)v227 * 5;
+					int v229 = (int)v228[4];
+					int v230 = v226 == v229;
+					int v231 = !v230;
+					if (v231) {
+						goto l9;
+					}
+					{ v215 = v164; v216 = v165; v217 = v166; v218 = v167; v219 = v168; v220 = v169; v221 = v170; v222 = v208; v223 = v212; }
+					goto l8;
+				}
+				l9:;
+				float v232 = v210 * v211;
+				float v233 = v209 * v210;
+				float v234 = v164 + v210;
+				float v235 = v165 + v232;
+				float v236 = v211 * v232;
+				float v237 = v166 + v236;
+				float v238 = v167 + v233;
+				float v239 = v211 * v233;
+				float v240 = v168 + v239;
+				float v241 = v209 * v233;
+				float v242 = v169 + v241;
+				int v243 = (int)((uint)v170 + (uint)1);
+				{ v215 = v234; v216 = v235; v217 = v237; v218 = v238; v219 = v240; v220 = v242; v221 = v243; v222 = (-1); v223 = 1.4e+01f; }
+				goto l8;
+			}
+			l8:;
+			{ v164 = v215; v165 = v216; v166 = v217; v167 = v218; v168 = v219; v169 = v220; v170 = v221; v171 = v222; v172 = v209; v173 = v210; v174 = v211; v175 = v223; v176 = v214; }
+			goto l6;
+		}
+		l7:;
+		float v244 = v178 / v177;
+		float v245 = 1e+00f / v177;
+		float v246 = v178 * v244;
+		float v247 = v179 - v246;
+		float v248 = 1e+00f / v247;
+		float v249 = v180 * v244;
+		float v250 = v181 - v249;
+		float v251 = v180 * v245;
+		float v252 = v248 * v250;
+		float v253 = v180 * v251;
+		float v254 = v182 - v253;
+		float v255 = v250 * v252;
+		float v256 = v254 - v255;
+		float v257 = v256 > 0e+00f ? v256 : 0e+00f;
+		int v258 = a0_MinLayers <= v183;
+		int v259 = 0e+00f < v248;
+		int v260 = v258 & v259;
+		int v261 = v248 < 1e+06f;
+		int v262 = v260 & v261;
+		int v263 = (int)((uint)v183 + (uint)(-2));
+		float v264 = (float)v263;
+		float v265 = v264 * 2.2e+00f;
+		float v266 = v265 + 1.4e+01f;
+		int v267 = v257 < v266;
+		int v268 = v262 & v267;
+		float v269 = (float)v183;
+		float v270 = v269 * 1.4e+01f;
+		float v271 = v270 - v257;
+		float v272 = v271 * 1.024e+03f;
+		int v273 = v272 >= -2147483648.0f && v272 < 2147483648.0f ? (int)v272 : -2147483647 - 1;
+		int v274 = (int)((uint)v273 + (uint)1);
+		int v275 = v268 ? v274 : 0;
+		int v276 = v34 < v275;
+		float v277 = v276 ? v158 : v32;
+		float v278 = v276 ? v159 : v33;
+		int v279 = v275 > v34 ? v275 : v34;
+		int v280 = (int)((uint)v35 + (uint)(-1));
+		int v281 = v35 & v280;
+		{ v32 = v277; v33 = v278; v34 = v279; v35 = v281; }
 		goto l0;
 	}
 	l1:;
-	SG_GLOBAL uint* v287 = a240_Outcomes + (size_t)i * 3;
-	v287[0] = sg_as_uint(v36);
-	v287[1] = sg_as_uint(v37);
-	v287[2] = (uint)v38;
-	SG_GLOBAL uint* v288 = a264_Best + (size_t)v4 * 1;
-	sg_atomic_max((SG_GLOBAL int*)v288, v38);
+	SG_GLOBAL uint* v282 = a240_Outcomes + (size_t)i * 3;
+	v282[0] = sg_as_uint(v36);
+	v282[1] = sg_as_uint(v37);
+	v282[2] = (uint)v38;
+	SG_GLOBAL uint* v283 = a264_Best + (size_t)v4 * 1;
+	sg_atomic_max((SG_GLOBAL int*)v283, v38);
 	return 0;
 }
 SG_KERNEL void segments_fitTrials(int a0_MinLayers, float a8_MaxSlope, float a12_SlopeBin, SG_GLOBAL const uint* a24_Subsets, SG_GLOBAL const uint* a48_Tubes, SG_GLOBAL const uint* a192_Maxima, SG_GLOBAL const uint* a216_Trials, SG_GLOBAL uint* a240_Outcomes, SG_GLOBAL uint* a264_Best, int max_n, SG_GLOBAL const int* count) {

@@ -239,25 +239,26 @@ func pairTubesGeneric(c *device.Chunk) (rows int32) {
 			v141 = v140
 		}
 		v142 := v136 | v141
-		v143 := v91 == int32(0)
-		v144 := !v143
-		v145 := v142 == int32(0)
-		v146 := !v145
-		v147 := v144 && v146
-		v148 := v33 - v27
-		v149 := v8 <= v148
-		v150 := v147 && v149
-		v151 := v24 == v30
-		v152 := !v151
+		v143 := v142 & int32(1)
+		v144 := v91 * v143
+		v145 := v142 >> uint32(1)
+		v146 := v91 * v145
+		v147 := v146 << uint32(2)
+		v148 := v144 | v147
+		v149 := v148 == int32(0)
+		v150 := !v149
+		v151 := v33 - v27
+		v152 := v8 <= v151
 		v153 := v150 && v152
-		if v153 {
-			v154 := v142 << uint32(2)
-			v155 := v91 | v154
+		v154 := v24 == v30
+		v155 := !v154
+		v156 := v153 && v155
+		if v156 {
 			out := (*[4]uint32)(unsafe.Add(c.Out, int(rows)*16))
 			*(*int32)(unsafe.Pointer(&out[0])) = i
 			*(*int32)(unsafe.Pointer(&out[1])) = v18
 			*(*int32)(unsafe.Pointer(&out[2])) = v21
-			*(*int32)(unsafe.Pointer(&out[3])) = v155
+			*(*int32)(unsafe.Pointer(&out[3])) = v148
 			rows++
 			continue
 		}
@@ -313,411 +314,400 @@ func fitTrialsGeneric(c *device.Chunk) (rows int32) {
 		var v36 float32
 		var v37 float32
 		var v38 int32
-		v32, v33, v34, v35 = float32(0), float32(0), int32(0), int32(0)
+		v32, v33, v34, v35 = float32(0), float32(0), int32(0), v7
 		goto l0
 	l0:
 		{
-			v39 := v35 < int32(4)
-			if !v39 {
+			v39 := v35 == int32(0)
+			v40 := !v39
+			if !v40 {
 				v36, v37, v38 = v32, v33, v34
 				goto l1
 			}
-			v40 := v35 & int32(1)
-			v41 := v7 >> uint32(v40)
-			v42 := v41 & int32(1)
-			v43 := v42 == int32(0)
-			v44 := !v43
-			v45 := v35 >> uint32(1)
-			v46 := v45 + int32(2)
-			v47 := v7 >> uint32(v46)
-			v48 := v47 & int32(1)
-			v49 := v48 == int32(0)
-			v50 := !v49
-			v51 := v44 && v50
-			v52 := !v51
-			var v53 float32
-			var v54 float32
-			var v55 int32
+			v41 := int32(0) - v35
+			v42 := v35 & v41
+			v43 := v42 < int32(0)
+			v44 := float32(v42)
+			v45 := int32(math.Float32bits(v44))
+			v46 := int32(uint32(v45) >> uint32(23))
+			v47 := v46 + int32(-127)
+			v48 := v47
+			if v43 {
+				v48 = int32(31)
+			}
+			v49 := v48 & int32(1)
+			v50 := v49 << uint32(1)
+			v51 := v50 + int32(-1)
+			v52 := float32(v51)
+			v53 := float32(v14 * v52)
+			v54 := v48 & int32(2)
+			v55 := v54 + int32(-1)
+			v56 := float32(v55)
+			v57 := float32(v18 * v56)
+			v58 := float32(v57 - v53)
+			v59 := float32(v28 * v58)
+			v60 := float32(v29 + v59)
+			v61 := float32(v60 / v30)
+			v62 := float32(v61 * v61)
+			v63 := float32(v62 + float32(1))
+			v64 := float32(math.Sqrt(float64(v63)))
+			v65 := float32(v58 * v64)
+			v66 := float32(v29 + v65)
+			v67 := float32(v66 / v30)
+			v68 := float32(v53 * v64)
+			v69 := float32(v12 + v68)
+			v70 := float32(v13 * v67)
+			v71 := float32(v69 - v70)
+			v72 := float32(v67 * v67)
+			v73 := float32(v72 + float32(1))
+			v74 := float32(math.Sqrt(float64(v73)))
+			v75 := float32(v67 / v74)
+			var v76 float32
+			var v77 float32
+			var v78 float32
+			var v79 float32
+			var v80 float32
+			var v81 int32
+			var v82 float32
+			var v83 float32
+			var v84 float32
+			var v85 float32
+			var v86 int32
+			var v87 float32
+			var v88 float32
+			var v89 float32
+			var v90 float32
+			var v91 float32
+			v76, v77, v78, v79, v80, v81, v82, v83, v84, v85, v86 = float32(0), float32(0), float32(0), float32(0), float32(0), int32(-1), float32(0), float32(0), float32(0), float32(28), v20
+			goto l2
+		l2:
 			{
-				if v52 {
-					v53, v54, v55 = v32, v33, v34
-					goto l2
-				}
-				v56 := v40 << uint32(1)
-				v57 := v56 + int32(-1)
-				v58 := float32(v57)
-				v59 := float32(v14 * v58)
-				v60 := v35 & int32(2)
-				v61 := v60 + int32(-1)
-				v62 := float32(v61)
-				v63 := float32(v18 * v62)
-				v64 := float32(v63 - v59)
-				v65 := float32(v28 * v64)
-				v66 := float32(v29 + v65)
-				v67 := float32(v66 / v30)
-				v68 := float32(v67 * v67)
-				v69 := float32(v68 + float32(1))
-				v70 := float32(math.Sqrt(float64(v69)))
-				v71 := float32(v64 * v70)
-				v72 := float32(v29 + v71)
-				v73 := float32(v72 / v30)
-				v74 := float32(v59 * v70)
-				v75 := float32(v12 + v74)
-				v76 := float32(v13 * v73)
-				v77 := float32(v75 - v76)
-				v78 := float32(v73 * v73)
-				v79 := float32(v78 + float32(1))
-				v80 := float32(math.Sqrt(float64(v79)))
-				v81 := float32(v73 / v80)
-				var v82 float32
-				var v83 float32
-				var v84 float32
-				var v85 float32
-				var v86 float32
-				var v87 int32
-				var v88 float32
-				var v89 float32
-				var v90 float32
-				var v91 float32
-				var v92 int32
-				var v93 float32
-				var v94 float32
-				var v95 float32
-				var v96 float32
-				var v97 float32
-				v82, v83, v84, v85, v86, v87, v88, v89, v90, v91, v92 = float32(0), float32(0), float32(0), float32(0), float32(0), int32(-1), float32(0), float32(0), float32(0), float32(28), v20
-				goto l3
-			l3:
-				{
-					v98 := v92 < v21
-					if !v98 {
-						v93, v94, v95, v96, v97 = v82, v83, v84, v85, v86
-						goto l4
-					}
-					v99 := &s48[uint32(v92)]
-					v100 := *(*float32)(unsafe.Pointer(&v99[0]))
-					v101 := *(*float32)(unsafe.Pointer(&v99[1]))
-					v102 := *(*float32)(unsafe.Pointer(&v99[2]))
-					v103 := *(*float32)(unsafe.Pointer(&v99[3]))
-					v104 := float32(v73 * v101)
-					v105 := float32(v77 + v104)
-					v106 := float32(v105 - v100)
-					v107 := float32(0) < v106
-					v108 := float32(-v102)
-					v109 := v108
-					if v107 {
-						v109 = v102
-					}
-					v110 := float32(v80 * v109)
-					v111 := float32(v110 - v106)
-					v112 := float32(0) < v102
-					v113 := float32(v80 * v103)
-					v114 := v103
-					if v112 {
-						v114 = v113
-					}
-					v115 := float32(v114 * v114)
-					v116 := float32(float32(1) / v115)
-					v117 := float32(v111 * v111)
-					v118 := float32(v116 * v117)
-					v119 := v118 < v91
-					v120 := float32(v81 * v109)
-					v121 := float32(v101 - v120)
-					v122 := v87
-					if v119 {
-						v122 = v92
-					}
-					v123 := v88
-					if v119 {
-						v123 = v111
-					}
-					v124 := v89
-					if v119 {
-						v124 = v116
-					}
-					v125 := v90
-					if v119 {
-						v125 = v121
-					}
-					v126 := v91
-					if v118 < v91 {
-						v126 = v118
-					}
-					v127 := int32(0) <= v122
-					v128 := v92 + int32(1)
-					var v129 float32
-					var v130 float32
-					var v131 float32
-					var v132 float32
-					var v133 float32
-					var v134 int32
-					var v135 float32
-					{
-						if !v127 {
-							v129, v130, v131, v132, v133, v134, v135 = v82, v83, v84, v85, v86, v122, v126
-							goto l5
-						}
-						v136 := v21 == v128
-						v137 := !v136
-						{
-							if !v137 {
-								goto l6
-							}
-							v138 := *(*int32)(unsafe.Pointer(&v99[4]))
-							v139 := v31
-							if v128 < v31 {
-								v139 = v128
-							}
-							v140 := &s48[uint32(v139)]
-							v141 := *(*int32)(unsafe.Pointer(&v140[4]))
-							v142 := v138 == v141
-							v143 := !v142
-							if v143 {
-								goto l6
-							}
-							v129, v130, v131, v132, v133, v134, v135 = v82, v83, v84, v85, v86, v122, v126
-							goto l5
-						}
-					l6:
-						v144 := float32(v124 * v125)
-						v145 := float32(v123 * v124)
-						v146 := float32(v82 + v124)
-						v147 := float32(v83 + v144)
-						v148 := float32(v125 * v144)
-						v149 := float32(v84 + v148)
-						v150 := float32(v85 + v145)
-						v151 := float32(v125 * v145)
-						v152 := float32(v86 + v151)
-						v129, v130, v131, v132, v133, v134, v135 = v146, v147, v149, v150, v152, int32(-1), float32(28)
-						goto l5
-					}
-				l5:
-					v82, v83, v84, v85, v86, v87, v88, v89, v90, v91, v92 = v129, v130, v131, v132, v133, v134, v123, v124, v125, v135, v128
+				v92 := v86 < v21
+				if !v92 {
+					v87, v88, v89, v90, v91 = v76, v77, v78, v79, v80
 					goto l3
 				}
-			l4:
-				v153 := float32(v94 / v93)
-				v154 := float32(float32(1) / v93)
-				v155 := float32(v94 * v153)
-				v156 := float32(v95 - v155)
-				v157 := float32(float32(1) / v156)
-				v158 := float32(v96 * v153)
-				v159 := float32(v97 - v158)
-				v160 := float32(v96 * v154)
-				v161 := float32(v157 * v159)
-				v162 := float32(v77 + v160)
-				v163 := float32(v153 * v161)
-				v164 := float32(v162 - v163)
-				v165 := float32(v73 + v161)
-				v166 := float32(v165 * v165)
-				v167 := float32(v166 + float32(1))
-				v168 := float32(math.Sqrt(float64(v167)))
-				v169 := float32(v165 / v168)
-				var v170 float32
-				var v171 float32
-				var v172 float32
-				var v173 float32
-				var v174 float32
-				var v175 float32
-				var v176 int32
-				var v177 int32
-				var v178 float32
-				var v179 float32
-				var v180 float32
-				var v181 float32
-				var v182 int32
-				var v183 float32
-				var v184 float32
-				var v185 float32
-				var v186 float32
-				var v187 float32
-				var v188 float32
-				var v189 int32
-				v170, v171, v172, v173, v174, v175, v176, v177, v178, v179, v180, v181, v182 = float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), int32(0), int32(-1), float32(0), float32(0), float32(0), float32(14), v20
-				goto l7
-			l7:
+				v93 := &s48[uint32(v86)]
+				v94 := *(*float32)(unsafe.Pointer(&v93[0]))
+				v95 := *(*float32)(unsafe.Pointer(&v93[1]))
+				v96 := *(*float32)(unsafe.Pointer(&v93[2]))
+				v97 := *(*float32)(unsafe.Pointer(&v93[3]))
+				v98 := float32(v67 * v95)
+				v99 := float32(v71 + v98)
+				v100 := float32(v99 - v94)
+				v101 := float32(0) < v100
+				v102 := float32(-v96)
+				v103 := v102
+				if v101 {
+					v103 = v96
+				}
+				v104 := float32(v74 * v103)
+				v105 := float32(v104 - v100)
+				v106 := float32(0) < v96
+				v107 := float32(v74 * v97)
+				v108 := v97
+				if v106 {
+					v108 = v107
+				}
+				v109 := float32(v108 * v108)
+				v110 := float32(float32(1) / v109)
+				v111 := float32(v105 * v105)
+				v112 := float32(v110 * v111)
+				v113 := v112 < v85
+				v114 := float32(v75 * v103)
+				v115 := float32(v95 - v114)
+				v116 := v81
+				if v113 {
+					v116 = v86
+				}
+				v117 := v82
+				if v113 {
+					v117 = v105
+				}
+				v118 := v83
+				if v113 {
+					v118 = v110
+				}
+				v119 := v84
+				if v113 {
+					v119 = v115
+				}
+				v120 := v85
+				if v112 < v85 {
+					v120 = v112
+				}
+				v121 := int32(0) <= v116
+				v122 := v86 + int32(1)
+				var v123 float32
+				var v124 float32
+				var v125 float32
+				var v126 float32
+				var v127 float32
+				var v128 int32
+				var v129 float32
 				{
-					v190 := v182 < v21
-					if !v190 {
-						v183, v184, v185, v186, v187, v188, v189 = v170, v171, v172, v173, v174, v175, v176
-						goto l8
+					if !v121 {
+						v123, v124, v125, v126, v127, v128, v129 = v76, v77, v78, v79, v80, v116, v120
+						goto l4
 					}
-					v191 := &s48[uint32(v182)]
-					v192 := *(*float32)(unsafe.Pointer(&v191[0]))
-					v193 := *(*float32)(unsafe.Pointer(&v191[1]))
-					v194 := *(*float32)(unsafe.Pointer(&v191[2]))
-					v195 := *(*float32)(unsafe.Pointer(&v191[3]))
-					v196 := float32(v165 * v193)
-					v197 := float32(v164 + v196)
-					v198 := float32(v197 - v192)
-					v199 := float32(0) < v198
-					v200 := float32(-v194)
-					v201 := v200
-					if v199 {
-						v201 = v194
-					}
-					v202 := float32(v168 * v201)
-					v203 := float32(v202 - v198)
-					v204 := float32(0) < v194
-					v205 := float32(v168 * v195)
-					v206 := v195
-					if v204 {
-						v206 = v205
-					}
-					v207 := float32(v206 * v206)
-					v208 := float32(float32(1) / v207)
-					v209 := float32(v203 * v203)
-					v210 := float32(v208 * v209)
-					v211 := v210 < v181
-					v212 := float32(v169 * v201)
-					v213 := float32(v193 - v212)
-					v214 := v177
-					if v211 {
-						v214 = v182
-					}
-					v215 := v178
-					if v211 {
-						v215 = v203
-					}
-					v216 := v179
-					if v211 {
-						v216 = v208
-					}
-					v217 := v180
-					if v211 {
-						v217 = v213
-					}
-					v218 := v181
-					if v210 < v181 {
-						v218 = v210
-					}
-					v219 := int32(0) <= v214
-					v220 := v182 + int32(1)
-					var v221 float32
-					var v222 float32
-					var v223 float32
-					var v224 float32
-					var v225 float32
-					var v226 float32
-					var v227 int32
-					var v228 int32
-					var v229 float32
+					v130 := v21 == v122
+					v131 := !v130
 					{
-						if !v219 {
-							v221, v222, v223, v224, v225, v226, v227, v228, v229 = v170, v171, v172, v173, v174, v175, v176, v214, v218
-							goto l9
+						if !v131 {
+							goto l5
 						}
-						v230 := v21 == v220
-						v231 := !v230
-						{
-							if !v231 {
-								goto l10
-							}
-							v232 := *(*int32)(unsafe.Pointer(&v191[4]))
-							v233 := v31
-							if v220 < v31 {
-								v233 = v220
-							}
-							v234 := &s48[uint32(v233)]
-							v235 := *(*int32)(unsafe.Pointer(&v234[4]))
-							v236 := v232 == v235
-							v237 := !v236
-							if v237 {
-								goto l10
-							}
-							v221, v222, v223, v224, v225, v226, v227, v228, v229 = v170, v171, v172, v173, v174, v175, v176, v214, v218
-							goto l9
+						v132 := *(*int32)(unsafe.Pointer(&v93[4]))
+						v133 := v31
+						if v122 < v31 {
+							v133 = v122
 						}
-					l10:
-						v238 := float32(v216 * v217)
-						v239 := float32(v215 * v216)
-						v240 := float32(v170 + v216)
-						v241 := float32(v171 + v238)
-						v242 := float32(v217 * v238)
-						v243 := float32(v172 + v242)
-						v244 := float32(v173 + v239)
-						v245 := float32(v217 * v239)
-						v246 := float32(v174 + v245)
-						v247 := float32(v215 * v239)
-						v248 := float32(v175 + v247)
-						v249 := v176 + int32(1)
-						v221, v222, v223, v224, v225, v226, v227, v228, v229 = v240, v241, v243, v244, v246, v248, v249, int32(-1), float32(14)
-						goto l9
+						v134 := &s48[uint32(v133)]
+						v135 := *(*int32)(unsafe.Pointer(&v134[4]))
+						v136 := v132 == v135
+						v137 := !v136
+						if v137 {
+							goto l5
+						}
+						v123, v124, v125, v126, v127, v128, v129 = v76, v77, v78, v79, v80, v116, v120
+						goto l4
 					}
-				l9:
-					v170, v171, v172, v173, v174, v175, v176, v177, v178, v179, v180, v181, v182 = v221, v222, v223, v224, v225, v226, v227, v228, v215, v216, v217, v229, v220
-					goto l7
+				l5:
+					v138 := float32(v118 * v119)
+					v139 := float32(v117 * v118)
+					v140 := float32(v76 + v118)
+					v141 := float32(v77 + v138)
+					v142 := float32(v119 * v138)
+					v143 := float32(v78 + v142)
+					v144 := float32(v79 + v139)
+					v145 := float32(v119 * v139)
+					v146 := float32(v80 + v145)
+					v123, v124, v125, v126, v127, v128, v129 = v140, v141, v143, v144, v146, int32(-1), float32(28)
+					goto l4
 				}
-			l8:
-				v250 := float32(v184 / v183)
-				v251 := float32(float32(1) / v183)
-				v252 := float32(v184 * v250)
-				v253 := float32(v185 - v252)
-				v254 := float32(float32(1) / v253)
-				v255 := float32(v186 * v250)
-				v256 := float32(v187 - v255)
-				v257 := float32(v186 * v251)
-				v258 := float32(v254 * v256)
-				v259 := float32(v186 * v257)
-				v260 := float32(v188 - v259)
-				v261 := float32(v256 * v258)
-				v262 := float32(v260 - v261)
-				v263 := float32(0)
-				if v262 > float32(0) {
-					v263 = v262
-				}
-				v264 := v2 <= v189
-				v265 := float32(0) < v254
-				v266 := v264 && v265
-				v267 := v254 < float32(1e+06)
-				v268 := v266 && v267
-				v269 := v189 + int32(-2)
-				v270 := float32(v269)
-				v271 := float32(v270 * float32(2.2))
-				v272 := float32(v271 + float32(14))
-				v273 := v263 < v272
-				v274 := v268 && v273
-				v275 := float32(v189)
-				v276 := float32(v275 * float32(14))
-				v277 := float32(v276 - v263)
-				v278 := float32(v277 * float32(1024))
-				v279 := int32(math.MinInt32)
-				if v278 >= -1<<31 && v278 < 1<<31 {
-					v279 = int32(v278)
-				}
-				v280 := v279 + int32(1)
-				v281 := int32(0)
-				if v274 {
-					v281 = v280
-				}
-				v282 := v34 < v281
-				v283 := v32
-				if v282 {
-					v283 = v164
-				}
-				v284 := v33
-				if v282 {
-					v284 = v165
-				}
-				v285 := v34
-				if v281 > v34 {
-					v285 = v281
-				}
-				v53, v54, v55 = v283, v284, v285
+			l4:
+				v76, v77, v78, v79, v80, v81, v82, v83, v84, v85, v86 = v123, v124, v125, v126, v127, v128, v117, v118, v119, v129, v122
 				goto l2
 			}
-		l2:
-			v286 := v35 + int32(1)
-			v32, v33, v34, v35 = v53, v54, v55, v286
+		l3:
+			v147 := float32(v88 / v87)
+			v148 := float32(float32(1) / v87)
+			v149 := float32(v88 * v147)
+			v150 := float32(v89 - v149)
+			v151 := float32(float32(1) / v150)
+			v152 := float32(v90 * v147)
+			v153 := float32(v91 - v152)
+			v154 := float32(v90 * v148)
+			v155 := float32(v151 * v153)
+			v156 := float32(v71 + v154)
+			v157 := float32(v147 * v155)
+			v158 := float32(v156 - v157)
+			v159 := float32(v67 + v155)
+			v160 := float32(v159 * v159)
+			v161 := float32(v160 + float32(1))
+			v162 := float32(math.Sqrt(float64(v161)))
+			v163 := float32(v159 / v162)
+			var v164 float32
+			var v165 float32
+			var v166 float32
+			var v167 float32
+			var v168 float32
+			var v169 float32
+			var v170 int32
+			var v171 int32
+			var v172 float32
+			var v173 float32
+			var v174 float32
+			var v175 float32
+			var v176 int32
+			var v177 float32
+			var v178 float32
+			var v179 float32
+			var v180 float32
+			var v181 float32
+			var v182 float32
+			var v183 int32
+			v164, v165, v166, v167, v168, v169, v170, v171, v172, v173, v174, v175, v176 = float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), int32(0), int32(-1), float32(0), float32(0), float32(0), float32(14), v20
+			goto l6
+		l6:
+			{
+				v184 := v176 < v21
+				if !v184 {
+					v177, v178, v179, v180, v181, v182, v183 = v164, v165, v166, v167, v168, v169, v170
+					goto l7
+				}
+				v185 := &s48[uint32(v176)]
+				v186 := *(*float32)(unsafe.Pointer(&v185[0]))
+				v187 := *(*float32)(unsafe.Pointer(&v185[1]))
+				v188 := *(*float32)(unsafe.Pointer(&v185[2]))
+				v189 := *(*float32)(unsafe.Pointer(&v185[3]))
+				v190 := float32(v159 * v187)
+				v191 := float32(v158 + v190)
+				v192 := float32(v191 - v186)
+				v193 := float32(0) < v192
+				v194 := float32(-v188)
+				v195 := v194
+				if v193 {
+					v195 = v188
+				}
+				v196 := float32(v162 * v195)
+				v197 := float32(v196 - v192)
+				v198 := float32(0) < v188
+				v199 := float32(v162 * v189)
+				v200 := v189
+				if v198 {
+					v200 = v199
+				}
+				v201 := float32(v200 * v200)
+				v202 := float32(float32(1) / v201)
+				v203 := float32(v197 * v197)
+				v204 := float32(v202 * v203)
+				v205 := v204 < v175
+				v206 := float32(v163 * v195)
+				v207 := float32(v187 - v206)
+				v208 := v171
+				if v205 {
+					v208 = v176
+				}
+				v209 := v172
+				if v205 {
+					v209 = v197
+				}
+				v210 := v173
+				if v205 {
+					v210 = v202
+				}
+				v211 := v174
+				if v205 {
+					v211 = v207
+				}
+				v212 := v175
+				if v204 < v175 {
+					v212 = v204
+				}
+				v213 := int32(0) <= v208
+				v214 := v176 + int32(1)
+				var v215 float32
+				var v216 float32
+				var v217 float32
+				var v218 float32
+				var v219 float32
+				var v220 float32
+				var v221 int32
+				var v222 int32
+				var v223 float32
+				{
+					if !v213 {
+						v215, v216, v217, v218, v219, v220, v221, v222, v223 = v164, v165, v166, v167, v168, v169, v170, v208, v212
+						goto l8
+					}
+					v224 := v21 == v214
+					v225 := !v224
+					{
+						if !v225 {
+							goto l9
+						}
+						v226 := *(*int32)(unsafe.Pointer(&v185[4]))
+						v227 := v31
+						if v214 < v31 {
+							v227 = v214
+						}
+						v228 := &s48[uint32(v227)]
+						v229 := *(*int32)(unsafe.Pointer(&v228[4]))
+						v230 := v226 == v229
+						v231 := !v230
+						if v231 {
+							goto l9
+						}
+						v215, v216, v217, v218, v219, v220, v221, v222, v223 = v164, v165, v166, v167, v168, v169, v170, v208, v212
+						goto l8
+					}
+				l9:
+					v232 := float32(v210 * v211)
+					v233 := float32(v209 * v210)
+					v234 := float32(v164 + v210)
+					v235 := float32(v165 + v232)
+					v236 := float32(v211 * v232)
+					v237 := float32(v166 + v236)
+					v238 := float32(v167 + v233)
+					v239 := float32(v211 * v233)
+					v240 := float32(v168 + v239)
+					v241 := float32(v209 * v233)
+					v242 := float32(v169 + v241)
+					v243 := v170 + int32(1)
+					v215, v216, v217, v218, v219, v220, v221, v222, v223 = v234, v235, v237, v238, v240, v242, v243, int32(-1), float32(14)
+					goto l8
+				}
+			l8:
+				v164, v165, v166, v167, v168, v169, v170, v171, v172, v173, v174, v175, v176 = v215, v216, v217, v218, v219, v220, v221, v222, v209, v210, v211, v223, v214
+				goto l6
+			}
+		l7:
+			v244 := float32(v178 / v177)
+			v245 := float32(float32(1) / v177)
+			v246 := float32(v178 * v244)
+			v247 := float32(v179 - v246)
+			v248 := float32(float32(1) / v247)
+			v249 := float32(v180 * v244)
+			v250 := float32(v181 - v249)
+			v251 := float32(v180 * v245)
+			v252 := float32(v248 * v250)
+			v253 := float32(v180 * v251)
+			v254 := float32(v182 - v253)
+			v255 := float32(v250 * v252)
+			v256 := float32(v254 - v255)
+			v257 := float32(0)
+			if v256 > float32(0) {
+				v257 = v256
+			}
+			v258 := v2 <= v183
+			v259 := float32(0) < v248
+			v260 := v258 && v259
+			v261 := v248 < float32(1e+06)
+			v262 := v260 && v261
+			v263 := v183 + int32(-2)
+			v264 := float32(v263)
+			v265 := float32(v264 * float32(2.2))
+			v266 := float32(v265 + float32(14))
+			v267 := v257 < v266
+			v268 := v262 && v267
+			v269 := float32(v183)
+			v270 := float32(v269 * float32(14))
+			v271 := float32(v270 - v257)
+			v272 := float32(v271 * float32(1024))
+			v273 := int32(math.MinInt32)
+			if v272 >= -1<<31 && v272 < 1<<31 {
+				v273 = int32(v272)
+			}
+			v274 := v273 + int32(1)
+			v275 := int32(0)
+			if v268 {
+				v275 = v274
+			}
+			v276 := v34 < v275
+			v277 := v32
+			if v276 {
+				v277 = v158
+			}
+			v278 := v33
+			if v276 {
+				v278 = v159
+			}
+			v279 := v34
+			if v275 > v34 {
+				v279 = v275
+			}
+			v280 := v35 + int32(-1)
+			v281 := v35 & v280
+			v32, v33, v34, v35 = v277, v278, v279, v281
 			goto l0
 		}
 	l1:
-		v287 := &s240[uint32(i)]
-		*(*float32)(unsafe.Pointer(&v287[0])) = v36
-		*(*float32)(unsafe.Pointer(&v287[1])) = v37
-		*(*int32)(unsafe.Pointer(&v287[2])) = v38
-		v288 := &s264[uint32(v4)]
-		if word := (*int32)(unsafe.Pointer(&v288[0])); c.Alone != 0 {
+		v282 := &s240[uint32(i)]
+		*(*float32)(unsafe.Pointer(&v282[0])) = v36
+		*(*float32)(unsafe.Pointer(&v282[1])) = v37
+		*(*int32)(unsafe.Pointer(&v282[2])) = v38
+		v283 := &s264[uint32(v4)]
+		if word := (*int32)(unsafe.Pointer(&v283[0])); c.Alone != 0 {
 			*word = max(*word, v38)
 		} else {
 			kernel.AtomicMax(unsafe.Slice(word, 1), 0, v38)
