@@ -34,21 +34,22 @@ type mark struct{ offset, first int64 }
 
 // A page may start with the end of the last page's list.
 type page struct {
-	values []uint64
-	rows   int
-	// starts has the first value of each row that starts here, for lists.
+	// A slot has a value or a null.
+	rows, slots int
+	values      values
+	// starts has the first slot of each row that starts here, for lists.
 	starts []int32
-	// nulls are indexes into values.
+	// nulls are slots.
 	nulls []int32
 }
 
-// start returns the first value of a row, which counts from the page's first and may lie outside.
+// start returns the first slot of a row, which counts from the page's first and may lie outside.
 func (p *page) start(row int64) int {
 	switch {
 	case row < 0:
 		return 0
 	case row >= int64(p.rows):
-		return len(p.values)
+		return p.slots
 	case len(p.starts) > 0:
 		return int(p.starts[row])
 	}
@@ -79,7 +80,7 @@ func (c *column) enter(group int) {
 	if at := c.chunk.DictionaryPageOffset; at > 0 && at < start {
 		start = at
 	}
-	c.end, c.dictionary, c.marks, c.loaded = start+c.chunk.TotalCompressedSize, nil, append(c.marks[:0], mark{offset: start}), -1
+	c.end, c.dictionary, c.marks, c.loaded = start+c.chunk.TotalCompressedSize, c.dictionary[:0], append(c.marks[:0], mark{offset: start}), -1
 }
 
 // appendRows takes rows that count from the group's first.
@@ -96,7 +97,11 @@ func (c *column) appendRows(dst []uint64, from, to int64) ([]uint64, error) {
 			return dst, err
 		}
 		low, high := c.page.start(from-at.first), c.page.start(to-at.first)
-		if j, _ := slices.BinarySearch(c.page.nulls, int32(low)); j < len(c.page.nulls) && int(c.page.nulls[j]) < high {
+		if low == high {
+			continue
+		}
+		j, _ := slices.BinarySearch(c.page.nulls, int32(low))
+		if j < len(c.page.nulls) && int(c.page.nulls[j]) < high {
 			row := int64(c.page.nulls[j])
 			if c.List() {
 				row = int64(sort.Search(len(c.page.starts), func(i int) bool { return c.page.starts[i] > c.page.nulls[j] }) - 1)
@@ -106,7 +111,10 @@ func (c *column) appendRows(dst []uint64, from, to int64) ([]uint64, error) {
 		if len(dst)+high-low > columnar.MaxValues {
 			return dst, columnar.ErrTooMany
 		}
-		dst = append(dst, c.page.values[low:high]...)
+		var err error
+		if dst, err = c.page.values(dst, low-j, high-j); err != nil {
+			return dst, err
+		}
 	}
 }
 

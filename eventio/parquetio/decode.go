@@ -12,78 +12,94 @@ import (
 	"github.com/sagitta-hep/sagitta/internal/columnar"
 )
 
-var errShort = fmt.Errorf("%w: the page does not hold what its header says", errDamaged)
+var errShort = fmt.Errorf("%w: a page does not hold what its header says", errDamaged)
 
-// decode reads n values into the room that dst has.
-func (c *column) decode(dst []uint64, src []byte, encoding format.Encoding, n int) (_ []uint64, err error) {
-	dst = dst[:0]
+// values appends a page's values from low up to high, of those that are not null. They are decoded
+// only then, since a page of a megabyte can hold millions.
+type values func(dst []uint64, low, high int) ([]uint64, error)
+
+// valuesOf prepares to read the n values of a page.
+func (c *column) valuesOf(src []byte, encoding format.Encoding, n int) (values, error) {
 	switch {
-	case n < 0 || n > columnar.MaxValues:
-		return nil, columnar.ErrTooMany
+	case n < 0:
+		return nil, errShort
 	case n == 0:
-		return dst, nil
+		return c.plain(nil, 0, false), nil
 	}
 	switch encoding {
 	case format.PlainDictionary, format.RLEDictionary:
-		return c.lookUp(dst, src, n)
-	case format.DeltaBinaryPacked:
-		dst, err = c.decodeDeltas(dst, src, n)
-	case format.Plain, format.ByteStreamSplit:
-		dst, err = c.decodeBytes(dst, src, n, encoding == format.ByteStreamSplit)
-	default:
-		err = fmt.Errorf("the encoding %v is not read; rewrite the file with pyarrow", encoding)
-	}
-	for i, v := range dst {
-		switch c.kind {
-		case columnar.Int32:
-			dst[i] = uint64(int32(v))
-		case columnar.Float32:
-			dst[i] = math.Float64bits(float64(math.Float32frombits(uint32(v))))
-		}
-	}
-	return dst, err
-}
-
-func (c *column) lookUp(dst []uint64, src []byte, n int) (_ []uint64, err error) {
-	if len(src) == 0 {
-		return nil, errShort
-	}
-	if dst, err = decodeRuns(dst, src[1:], int(src[0]), n); err != nil {
-		return nil, err
-	}
-	for i, index := range dst {
-		if index >= uint64(len(c.dictionary)) {
+		if len(src) == 0 {
 			return nil, errShort
 		}
-		dst[i] = c.dictionary[index]
-	}
-	return dst, nil
-}
-
-// decodeBytes reads little-endian values, or if they are split, all their first bytes, then all
-// their second bytes, and so on.
-func (c *column) decodeBytes(dst []uint64, src []byte, n int, split bool) ([]uint64, error) {
-	if len(src) < n*c.bytes {
-		return nil, errShort
-	}
-	dst = slices.Grow(dst, n)[:n]
-	for i := range dst {
-		switch {
-		case split:
-			dst[i] = 0
-			for b := range c.bytes {
-				dst[i] |= uint64(src[b*n+i]) << (8 * b)
-			}
-		case c.bytes == 4:
-			dst[i] = uint64(binary.LittleEndian.Uint32(src[4*i:]))
-		default:
-			dst[i] = binary.LittleEndian.Uint64(src[8*i:])
+		return c.indexed(src[1:], int(src[0])), nil
+	case format.DeltaBinaryPacked:
+		return c.deltas(src, n)
+	case format.Plain, format.ByteStreamSplit:
+		if len(src) < n*c.bytes {
+			return nil, errShort
 		}
+		return c.plain(src, n, encoding == format.ByteStreamSplit), nil
 	}
-	return dst, nil
+	return nil, fmt.Errorf("the encoding %v is not read; rewrite the file with pyarrow", encoding)
 }
 
-func (c *column) decodeDeltas(dst []uint64, src []byte, n int) ([]uint64, error) {
+// widen gives a stored value the form in which its kind travels.
+func (c *column) widen(v uint64) uint64 {
+	switch {
+	case c.kind == columnar.Int32:
+		return uint64(int32(v))
+	case c.kind == columnar.Float32:
+		return math.Float64bits(float64(math.Float32frombits(uint32(v))))
+	case c.bytes == 4:
+		return uint64(uint32(v))
+	}
+	return v
+}
+
+// plain reads little-endian values, or if they are split, all their first bytes, then all their
+// second bytes, and so on.
+func (c *column) plain(src []byte, n int, split bool) values {
+	return func(dst []uint64, low, high int) ([]uint64, error) {
+		dst = slices.Grow(dst, high-low)
+		for i := low; i < high; i++ {
+			var v uint64
+			switch {
+			case split:
+				for b := range c.bytes {
+					v |= uint64(src[b*n+i]) << (8 * b)
+				}
+			case c.bytes == 4:
+				v = uint64(binary.LittleEndian.Uint32(src[4*i:]))
+			default:
+				v = binary.LittleEndian.Uint64(src[8*i:])
+			}
+			dst = append(dst, c.widen(v))
+		}
+		return dst, nil
+	}
+}
+
+// indexed reads values from the dictionary.
+func (c *column) indexed(src []byte, width int) values {
+	indexes, at := runs{src: src, width: width}, 0
+	return func(dst []uint64, low, high int) ([]uint64, error) {
+		if low < at {
+			indexes, at = runs{src: src, width: width}, 0
+		}
+		for dst = slices.Grow(dst, high-low); at < high; at++ {
+			index, ok := indexes.next()
+			if !ok || int64(index) >= int64(len(c.dictionary)) {
+				return dst, errShort
+			}
+			if at >= low {
+				dst = append(dst, c.dictionary[index])
+			}
+		}
+		return dst, nil
+	}
+}
+
+func (c *column) deltas(src []byte, n int) (values, error) {
 	// The library allocates by the header's third number.
 	var count uint64
 	for rest, i := src, 0; i < 3; i++ {
@@ -96,45 +112,53 @@ func (c *column) decodeDeltas(dst []uint64, src []byte, n int) ([]uint64, error)
 	if count != uint64(n) {
 		return nil, errShort
 	}
-	values, err := new(delta.BinaryPackedEncoding).DecodeInt64(nil, src)
+	// Sums of 32-bit deltas have the right low bits in 64.
+	all, err := new(delta.BinaryPackedEncoding).DecodeInt64(nil, src)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", errDamaged, err)
 	}
-	for _, v := range values {
-		dst = append(dst, uint64(v)<<(64-8*c.bytes)>>(64-8*c.bytes))
-	}
-	return dst, nil
+	return func(dst []uint64, low, high int) ([]uint64, error) {
+		for _, v := range all[low:high] {
+			dst = append(dst, c.widen(uint64(v)))
+		}
+		return dst, nil
+	}, nil
 }
 
-// decodeRuns reads n numbers of width bits from Parquet's mix of repeated and bit-packed runs.
-func decodeRuns[T uint8 | uint64](dst []T, src []byte, width, n int) ([]T, error) {
-	if width > 32 {
-		return nil, errShort
+// runs reads numbers of width bits from Parquet's mix of repeated and bit-packed runs. Of width 0,
+// it reads zeros without end.
+type runs struct {
+	src    []byte
+	width  int
+	left   uint64 // in this run
+	packed bool
+	window uint64 // its low held bits are the next to be read
+	held   int
+}
+
+func (r *runs) next() (uint32, bool) {
+	if r.width == 0 || r.width > 32 {
+		return 0, r.width == 0
 	}
-	for len(dst) < n {
-		header, size := binary.Uvarint(src)
-		count, packed := int(min(header>>1, columnar.MaxValues)), header&1 == 1
-		length := (width + 7) / 8
-		if packed {
-			// The last run may be cut after its last number.
-			count = min(8*count, n-len(dst))
-			length = (count*width + 7) / 8
+	for r.left == 0 {
+		header, size := binary.Uvarint(r.src)
+		if size <= 0 {
+			return 0, false
 		}
-		if size <= 0 || length > len(src)-size {
-			return nil, errShort
-		}
-		run := src[size:][:length]
-		src, count = src[size+length:], min(count, n-len(dst))
-		dst = slices.Grow(dst, count)
-		var window uint64
-		for held := 0; count > 0; count-- {
-			for ; held < width; held += 8 {
-				window, run = window|uint64(run[0])<<held, run[1:]
-			}
-			if dst = append(dst, T(window&(1<<width-1))); packed {
-				window, held = window>>width, held-width
-			}
+		*r = runs{src: r.src[size:], width: r.width, left: header >> 1, packed: header&1 == 1}
+		if r.packed {
+			r.left *= 8
 		}
 	}
-	return dst, nil
+	for ; r.held < r.width; r.held += 8 {
+		if len(r.src) == 0 {
+			return 0, false
+		}
+		r.window, r.src = r.window|uint64(r.src[0])<<r.held, r.src[1:]
+	}
+	v := uint32(r.window & (1<<r.width - 1))
+	if r.left--; r.packed {
+		r.window, r.held = r.window>>r.width, r.held-r.width
+	}
+	return v, true
 }

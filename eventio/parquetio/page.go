@@ -36,13 +36,10 @@ func (c *column) readPage(offset int64) (next int64, err error) {
 	if h.CRC != 0 && uint32(h.CRC) != crc32.ChecksumIEEE(stored) {
 		return 0, fmt.Errorf("%w: invalid checksum", errDamaged)
 	}
-	c.page = page{values: c.page.values[:0], starts: c.page.starts[:0]}
+	c.page = page{starts: c.page.starts[:0]}
 	switch {
 	case h.DictionaryPageHeader.Valid:
-		var body []byte
-		if body, err = c.unpack(stored, h.UncompressedPageSize); err == nil {
-			c.dictionary, err = c.decode(nil, body, format.Plain, int(h.DictionaryPageHeader.V.NumValues))
-		}
+		err = c.readDictionary(&h.DictionaryPageHeader.V, stored, h.UncompressedPageSize)
 	case h.DataPageHeader.Valid:
 		err = c.readVersion1(&h.DataPageHeader.V, stored, h.UncompressedPageSize)
 	case h.DataPageHeaderV2.Valid:
@@ -124,52 +121,40 @@ func (c *column) assemble(n int, repetitions, definitions, body []byte, encoding
 	if n < 0 || n > columnar.MaxValues {
 		return columnar.ErrTooMany
 	}
-	var repeated, defined []uint8
-	if c.List() {
-		if repeated, err = decodeRuns[uint8](nil, repetitions, 1, n); err != nil {
-			return err
+	p, repeated, defined := &c.page, runs{src: repetitions, width: c.lists}, runs{src: definitions, width: bits.Len32(c.present)}
+	for range n {
+		repetition, ok := repeated.next()
+		level, alsoOK := defined.next()
+		if !ok || !alsoOK || level > c.present {
+			return errShort
+		}
+		if repetition == 0 {
+			if p.rows++; c.List() {
+				p.starts = append(p.starts, int32(p.slots))
+			}
+		}
+		if level >= c.listed {
+			if level < c.present {
+				p.nulls = append(p.nulls, int32(p.slots))
+			}
+			p.slots++
 		}
 	}
-	if c.present > 0 {
-		if defined, err = decodeRuns[uint8](nil, definitions, bits.Len32(c.present), n); err != nil {
-			return err
-		}
-	}
-	p, slots := &c.page, n-len(defined)
-	for i, level := range defined {
-		if c.List() && repeated[i] == 0 {
-			p.starts = append(p.starts, int32(slots))
-		}
-		switch level := uint32(level); {
-		case level > c.present:
-			return errDamaged
-		case level < c.listed:
-			continue
-		case level < c.present:
-			p.nulls = append(p.nulls, int32(slots))
-		}
-		slots++
-	}
-	if p.rows = n; c.List() {
-		p.rows = len(p.starts)
-	}
-	if p.values, err = c.decode(p.values, body, encoding, slots-len(p.nulls)); err != nil {
-		return err
-	}
-	p.spread()
-	return nil
+	p.values, err = c.valuesOf(body, encoding, p.slots-len(p.nulls))
+	return err
 }
 
-// spread moves the values apart, so that each null has a place among them.
-func (p *page) spread() {
-	from := len(p.values)
-	p.values = append(p.values, make([]uint64, len(p.nulls))...)
-	for to, nulls := len(p.values)-1, p.nulls; len(nulls) > 0; to-- {
-		if int(nulls[len(nulls)-1]) == to {
-			nulls = nulls[:len(nulls)-1]
-		} else {
-			from--
-			p.values[to] = p.values[from]
-		}
+func (c *column) readDictionary(h *format.DictionaryPageHeader, stored []byte, size int32) error {
+	body, err := c.unpack(stored, size)
+	if err != nil {
+		return err
 	}
+	if h.NumValues > columnar.MaxValues {
+		return columnar.ErrTooMany
+	}
+	all, err := c.valuesOf(body, format.Plain, int(h.NumValues))
+	if err == nil {
+		c.dictionary, err = all(c.dictionary[:0], 0, int(h.NumValues))
+	}
+	return err
 }
