@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"google.golang.org/grpc"
@@ -93,20 +94,26 @@ func (c *Client) Close() error { return c.conn.Close() }
 // Infer runs a module. It does not change or keep the message. The answer's parameters include
 // queue_ms and compute_ms, the times in the server.
 func (c *Client) Infer(ctx context.Context, module string, in *Message) (*Message, error) {
-	// gRPC may still be sending after a call has ended, so it gets a copy.
-	heads, raw, err := encodeTensors(in.Tensors, slices.Sorted(maps.Keys(in.Tensors)), false)
+	heads, raw, err := encodeTensors(in.Tensors, slices.Sorted(maps.Keys(in.Tensors)))
 	if err != nil {
 		return nil, fmt.Errorf("offload: %w: %w", ErrInput, err)
 	}
-	request, err := inference.Pack(&inference.InferRequest{ModelName: module, Parameters: encodeParameters(in.Parameters), Inputs: heads}, raw)
+	// gRPC may still be sending after a call has failed. So it gets a copy, which is used again only
+	// if none did.
+	memory := copyRaw(raw)
+	var request request
+	request.frame, err = inference.Pack(&inference.InferRequest{ModelName: module, Parameters: encodeParameters(in.Parameters), Inputs: heads}, raw)
 	if err != nil {
 		return nil, fmt.Errorf("offload: %w: %w", ErrInput, err)
 	}
-	frame, err := c.call(ctx, request)
+	frame, err := c.call(ctx, &request)
 	if err != nil {
 		return nil, fmt.Errorf("offload: %s: %w", c.address, err)
 	}
 	defer frame.Free()
+	if request.sends == 1 {
+		copies.Put(memory)
+	}
 	var response inference.InferResponse
 	var out *Message
 	if raw, err = frame.Unpack(&response); err == nil {
@@ -118,11 +125,33 @@ func (c *Client) Infer(ctx context.Context, module string, in *Message) (*Messag
 	return out, nil
 }
 
+type request struct {
+	frame *inference.Frame
+	sends int
+}
+
+var copies = sync.Pool{New: func() any { return new([]byte) }}
+
+// copyRaw points raw at copies, and returns the memory that holds them.
+func copyRaw(raw [][]byte) *[]byte {
+	size := 0
+	for _, values := range raw {
+		size += len(values)
+	}
+	memory := copies.Get().(*[]byte)
+	*memory = slices.Grow((*memory)[:0], size)
+	for i, values := range raw {
+		*memory = append(*memory, values...)
+		raw[i] = (*memory)[len(*memory)-len(values):]
+	}
+	return memory
+}
+
 func (c *Client) wrongAnswer(err error) error {
 	return fmt.Errorf("offload: %s gave a wrong answer: %w", c.address, err)
 }
 
-func (c *Client) call(ctx context.Context, request *inference.Frame) (*inference.Frame, error) {
+func (c *Client) call(ctx context.Context, request *request) (*inference.Frame, error) {
 	if c.config.Token != "" {
 		ctx = metadata.AppendToOutgoingContext(ctx, tokenHeader, tokenScheme+c.config.Token)
 	}
@@ -152,13 +181,14 @@ func ended(ctx context.Context) bool {
 	return ctx.Err() != nil
 }
 
-func (c *Client) attempt(ctx context.Context, request *inference.Frame) (*inference.Frame, error) {
+func (c *Client) attempt(ctx context.Context, request *request) (*inference.Frame, error) {
 	ctx, cancel := context.WithTimeout(ctx, c.config.Timeout)
 	defer cancel()
 	for {
 		var trailer metadata.MD
 		answer := new(inference.Frame)
-		err := c.conn.Invoke(ctx, "/"+inference.Service+"/"+inferMethod, request, answer, grpc.Trailer(&trailer))
+		request.sends++
+		err := c.conn.Invoke(ctx, "/"+inference.Service+"/"+inferMethod, request.frame, answer, grpc.Trailer(&trailer))
 		if err != nil && ended(ctx) {
 			return nil, status.Errorf(codes.DeadlineExceeded, "no answer within %v", c.config.Timeout)
 		}

@@ -35,7 +35,7 @@ func checkError(t *testing.T, err, target error, text string) {
 }
 
 // start serves with one CPU thread, until stop is called or the test ends.
-func start(t *testing.T, config ServerConfig) (s *Server, stop func() error) {
+func start(t testing.TB, config ServerConfig) (s *Server, stop func() error) {
 	t.Helper()
 	if config.Listen == "" {
 		config.Listen = anyPort
@@ -54,7 +54,7 @@ func start(t *testing.T, config ServerConfig) (s *Server, stop func() error) {
 	return s, stop
 }
 
-func connect(t *testing.T, s *Server, config ClientConfig) *Client {
+func connect(t testing.TB, s *Server, config ClientConfig) *Client {
 	t.Helper()
 	c, err := NewClient(s.Addr(), config)
 	must(t, err)

@@ -127,7 +127,7 @@ func (c *call) reply(stream grpc.ServerStream, out *Message) error {
 		c.outputs = specNames(c.module.Outputs)
 	}
 	given := slices.DeleteFunc(c.outputs, func(name string) bool { return out.Tensors[name].Data == nil })
-	heads, raw, err := encodeTensors(out.Tensors, given, true)
+	heads, raw, err := encodeTensors(out.Tensors, given)
 	if err != nil {
 		return statusOf(err)
 	}

@@ -74,9 +74,8 @@ func swapOrder(memory []byte, size int) {
 	}
 }
 
-// encodeTensors returns the named tensors' heads and raw contents. If borrow is set, those may be
-// the tensors' own memory.
-func encodeTensors(tensors map[string]Tensor, names []string, borrow bool) (heads []*inference.Tensor, raw [][]byte, err error) {
+// encodeTensors returns the named tensors' heads and raw contents, which may be their own memory.
+func encodeTensors(tensors map[string]Tensor, names []string) (heads []*inference.Tensor, raw [][]byte, err error) {
 	for _, name := range names {
 		t := tensors[name]
 		kind := t.datatype()
@@ -88,7 +87,7 @@ func encodeTensors(tensors map[string]Tensor, names []string, borrow bool) (head
 			return nil, nil, fmt.Errorf("tensor %q has %d values, which make no rows of %d", name, values.Len(), t.Width)
 		}
 		memory := memoryOf(values)
-		if !borrow || bigEndian {
+		if bigEndian {
 			memory = bytes.Clone(memory)
 			swapOrder(memory, int(values.Type().Elem().Size()))
 		}
@@ -119,7 +118,7 @@ func decodeMessage(heads []*inference.Tensor, raw [][]byte, parameters map[strin
 	return m, nil
 }
 
-// decodeTensor allocates by the bytes that came, and never by the shape that is claimed.
+// decodeTensor takes raw over. It goes by the bytes that came, and never by the shape that is claimed.
 func decodeTensor(head *inference.Tensor, raw []byte) (t Tensor, err error) {
 	d, known := datatypes[head.Datatype]
 	if !known {
@@ -136,9 +135,14 @@ func decodeTensor(head *inference.Tensor, raw []byte) (t Tensor, err error) {
 	if row := size * max(t.Width, 1); len(raw)%row != 0 || int64(len(raw)/row) != head.Shape[0] {
 		return t, fmt.Errorf("is %s %v, but has %d bytes", head.Datatype, head.Shape, len(raw))
 	}
-	values := reflect.MakeSlice(d.slice, len(raw)/size, len(raw)/size)
+	swapOrder(raw, size)
+	count, first := len(raw)/size, unsafe.Pointer(unsafe.SliceData(raw))
+	if count > 0 && uintptr(first)%uintptr(size) == 0 {
+		t.Data = reflect.SliceAt(d.slice.Elem(), first, count).Interface()
+		return t, nil
+	}
+	values := reflect.MakeSlice(d.slice, count, count)
 	copy(memoryOf(values), raw)
-	swapOrder(memoryOf(values), size)
 	t.Data = values.Interface()
 	return t, nil
 }

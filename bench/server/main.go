@@ -139,13 +139,13 @@ func (b *benchmark) overhead(ctx context.Context, s *server, rounds int) error {
 	if err != nil {
 		return err
 	}
-	fmt.Printf("| Of %d calls | Median ms | Quartiles | Of the local time |\n|---|---|---|---|\n", len(local))
+	fmt.Printf("| Of %d calls | Median ms | Of the local time | Quartiles | Least |\n|---|---|---|---|---|\n", len(local))
 	for _, row := range []struct {
 		name    string
 		seconds []float64
 	}{{"local", local}, {"offloaded", remote}, {"offloaded less local, in pairs", paired}, {"offloaded less the server's compute time", outside}} {
-		fmt.Printf("| %s | %.1f | %.1f to %.1f | %.1f%% |\n", row.name, 1000*quartile(row.seconds, 2),
-			1000*quartile(row.seconds, 1), 1000*quartile(row.seconds, 3), 100*quartile(row.seconds, 2)/quartile(local, 2))
+		ms := func(q int) float64 { return 1000 * quartile(row.seconds, q) }
+		fmt.Printf("| %s | %.1f | %.1f%% | %.1f to %.1f | %.1f |\n", row.name, ms(2), ms(2)/quartile(local, 2)/10, ms(1), ms(3), ms(0))
 	}
 	return nil
 }

@@ -7,6 +7,9 @@ package inference
 //go:generate protoc --go_out=. --go_opt=paths=source_relative inference.proto
 
 import (
+	"bytes"
+	"encoding/binary"
+	"errors"
 	"fmt"
 
 	"google.golang.org/grpc/mem"
@@ -34,7 +37,7 @@ func rawField(m proto.Message) protowire.Number {
 	return 0
 }
 
-// Pack frames a message and its raw contents. Those are not copied, and must never change again.
+// Pack frames a message and its raw contents. Those are not copied, and must not change while gRPC has them.
 func Pack(m proto.Message, raw [][]byte) (*Frame, error) {
 	header, err := proto.Marshal(m)
 	if err != nil {
@@ -57,32 +60,75 @@ func (f *Frame) Free() {
 	f.data = nil
 }
 
-// Unpack parses a received frame into m, and returns the raw contents, which last until [Frame.Free].
+// Unpack parses a received frame into m, and returns the raw contents, each in memory of its own.
 func (f *Frame) Unpack(m proto.Message) (raw [][]byte, err error) {
-	whole := f.data.MaterializeToBuffer(mem.DefaultBufferPool())
-	f.Free()
-	f.data = mem.BufferSlice{whole}
+	rest := cursor{left: f.Len()}
+	for _, buffer := range f.data {
+		rest.pieces = append(rest.pieces, buffer.ReadOnlyData())
+	}
 	var header []byte
-	for rest := whole.ReadOnlyData(); len(rest) > 0; {
-		number, kind, size := protowire.ConsumeField(rest)
+	for rest.left > 0 {
+		head := rest.peek(2 * binary.MaxVarintLen64)
+		number, prefix, size := measureField(head)
 		switch {
-		case size < 0:
-			return nil, protowire.ParseError(size)
-		case number == rawField(m) && kind == protowire.BytesType:
+		case prefix < 0 || size > uint64(rest.left-prefix):
+			return nil, errors.New("the message is not protobuf, or is cut short")
+		case number == rawField(m):
 			if len(raw) == maxTensors {
 				return nil, fmt.Errorf("the message has over %d tensors", maxTensors)
 			}
-			_, _, tag := protowire.ConsumeTag(rest)
-			values, _ := protowire.ConsumeBytes(rest[tag:])
-			raw = append(raw, values)
-		case len(header)+size > maxHeader:
+			rest.take(prefix)
+			raw = append(raw, rest.take(int(size)))
+		case len(header)+prefix+int(size) > maxHeader:
 			return nil, fmt.Errorf("the message has over %d bytes besides its raw contents; send tensors as raw contents", maxHeader)
 		default:
-			header = append(header, rest[:size]...)
+			header = append(header, rest.take(prefix+int(size))...)
 		}
-		rest = rest[size:]
 	}
 	return raw, proto.Unmarshal(header, m)
+}
+
+// measureField divides the field that starts with head into a prefix, which is negative if the field
+// is wrong, and the size of any bytes that follow.
+func measureField(head []byte) (number protowire.Number, prefix int, size uint64) {
+	number, kind, tag := protowire.ConsumeTag(head)
+	if tag < 0 {
+		return 0, tag, 0
+	}
+	var n int
+	if kind == protowire.BytesType {
+		size, n = protowire.ConsumeVarint(head[tag:])
+	} else {
+		n = protowire.ConsumeFieldValue(number, kind, head[tag:])
+	}
+	if n < 0 {
+		return 0, n, 0
+	}
+	return number, tag + n, size
+}
+
+// A cursor reads a message from the pieces in which it arrived, so that it is copied only once.
+type cursor struct {
+	pieces [][]byte
+	skip   int // of the first piece
+	left   int
+}
+
+// peek returns a copy of the next n bytes, or of those that are left.
+func (c cursor) peek(n int) []byte { return c.take(min(n, c.left)) }
+
+func (c *cursor) take(n int) []byte {
+	var parts [][]byte
+	for c.left -= n; n > 0; {
+		part := c.pieces[0][c.skip:]
+		if len(part) > n {
+			part, c.skip = part[:n], c.skip+n
+		} else {
+			c.pieces, c.skip = c.pieces[1:], 0
+		}
+		parts, n = append(parts, part), n-len(part)
+	}
+	return bytes.Join(parts, nil) // which, unlike make, does not clear the memory first
 }
 
 // Codec hands frames to and from gRPC as they are. That saves copies, and lets a server say what is

@@ -1,0 +1,30 @@
+package offload
+
+import (
+	"context"
+	"testing"
+
+	"github.com/sagitta-hep/sagitta/event"
+)
+
+// BenchmarkTransfer carries the bytes of a TrackML event both ways, and computes nothing.
+func BenchmarkTransfer(b *testing.B) {
+	const hits, tracks, perTrack = 110_000, 9000, 10
+	place, number := make([]float32, hits), make([]float32, tracks)
+	found := &event.Tracks{
+		Q: make([]int8, tracks), Pt: number, Eta: number, Phi: number, D0: number, Z0: number, Chi2: number,
+		Cov: make([]event.Covariance, tracks), NDF: make([]int32, tracks), Status: make([]event.FitStatus, tracks),
+		Hits: make([]int32, tracks*perTrack), HitStart: make([]int32, tracks+1),
+	}
+	s, _ := start(b, ServerConfig{Modules: []Module{{
+		Name: "idle", Inputs: hitInputs, Outputs: trackOutputs,
+		Run: func(context.Context, *Message) (*Message, error) { return &Message{Tensors: trackTensors(found)}, nil },
+	}}})
+	client := connect(b, s, ClientConfig{})
+	in := &Message{Tensors: hitTensors(&event.Hits{X: place, Y: place, Z: place}, nil)}
+	b.ReportAllocs()
+	for b.Loop() {
+		_, err := client.Infer(b.Context(), "idle", in)
+		must(b, err)
+	}
+}
