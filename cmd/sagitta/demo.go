@@ -78,7 +78,11 @@ func demo(cmd *cobra.Command, config sagitta.Config, dir string, files reportFil
 	if err != nil {
 		return err
 	}
-	reports, err := validate(cmd, sources, []string{dir}, validation.Config{Detector: det}, files)
+	results, err := batch.Gather(dir)
+	if err != nil {
+		return err
+	}
+	reports, err := validate(cmd, sources, results, validation.Config{Detector: det}, files)
 	switch {
 	case err == nil:
 		defer fmt.Fprintf(cmd.ErrOrStderr(), "sagitta: plots and an event display are in %s\n", files.page)

@@ -18,6 +18,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sagitta-hep/sagitta"
+	"github.com/sagitta-hep/sagitta/internal/farm"
 )
 
 const (
@@ -27,6 +28,7 @@ const (
 )
 
 func main() {
+	farm.FollowAllocation()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// The first signal asks for a clean stop. A second ends the process at once.
 	context.AfterFunc(ctx, stop)
@@ -77,7 +79,7 @@ func newRoot() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(newDemo(), newDevices(), newSimulate(), newSeed(), newReconstruct(), newValidate(), newDetector(), newSVT(), newMuon(), newBench())
+	root.AddCommand(newDemo(), newDevices(), newSimulate(), newSeed(), newReconstruct(), newValidate(), newDetector(), newSVT(), newMuon(), newCalo(), newServe(), newSubmit(), newBench())
 	return root
 }
 

@@ -24,6 +24,7 @@ func newReconstruct() *cobra.Command {
 		accumulator   string
 		asJSON        bool
 		files         batch.Files
+		server        remote
 	)
 	cmd := &cobra.Command{
 		Use:   "reconstruct INPUT... --detector D -o DIR",
@@ -46,7 +47,9 @@ DIR/summary.json. An event that fails does not stop the others, but the exit sta
 			if err != nil {
 				return err
 			}
-			r, err := batch.NewReconstructor(det, config, len(sources))
+			sources = files.Shard.Of(sources)
+			defer func() { err = errors.Join(err, server.close()) }()
+			r, err := server.newReconstructor(cmd, det, config, len(sources))
 			if err != nil {
 				return err
 			}
@@ -68,6 +71,7 @@ DIR/summary.json. An event that fails does not stop the others, but the exit sta
 	flags.StringVarP(&dir, "output", "o", "", "write the results to `DIR`")
 	flags.Var(formatFlag{&files.Format}, "format", "write the results as `F`: csv, root or parquet (default csv)")
 	flags.BoolVar(&files.Resume, "resume", false, "keep the events that the last run into DIR finished")
+	flags.Var(shardFlag{&files.Shard}, "shard", "take only part `I/N` of the events, with I from 0, and write DIR/summary-I-of-N.json")
 	addLayoutFlags(cmd, &files.Layout)
 	flags.StringVar(&config.Finder, "finder", "ca", "the `name` of the track finder: ca, hough or svt")
 	flags.StringVar(&bank, "bank", "", "the pattern bank of --finder svt: a `FILE` from 'sagitta svt train'")
@@ -77,6 +81,7 @@ DIR/summary.json. An event that fails does not stop the others, but the exit sta
 	addPositiveFlag(cmd, &config.PtMin, "pt-min", "search down to this pT in `GeV`; a higher one saves time (default 0.15, or 0.9 if fast)")
 	addPositiveFlag(cmd, &config.NominalPt, "nominal-pt", "the pT in `GeV` that tracks are taken to have where there is no field (default 1)")
 	addHoughFlags(cmd, &config.Hough, &accumulator)
+	server.addFlags(cmd)
 	addJSONFlag(cmd, &asJSON)
 	requireFlags(cmd, "detector", "output")
 	return cmd
@@ -92,7 +97,9 @@ func addReconstructionFlags(cmd *cobra.Command, config *sagitta.Config) {
 // reconstruct is the step that reconstruct and demo share.
 func reconstruct(cmd *cobra.Command, r *batch.Reconstructor, sources []eventio.Source, regions []event.Region, dir string) (*batch.Summary, error) {
 	stderr := cmd.ErrOrStderr()
-	announceCPU(cmd, r.Device)
+	if r.Remote == nil {
+		announceCPU(cmd, r.Device)
+	}
 	if !r.Device.Exact {
 		fmt.Fprintf(stderr, "sagitta: warning: %s does not round as the CPU does, so its results may differ\n", r.Device.Name)
 	}

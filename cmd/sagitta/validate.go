@@ -30,7 +30,8 @@ func newValidate() *cobra.Command {
 		Long: `Compare reconstructed tracks with truth. INPUT is a folder, a hits file or an event prefix.
 
 Each RESULTS is a folder that reconstruct or seed wrote, or a TrackML submission file, and gets a
-report of its own. With --json, one RESULTS gives an object and several give a list.`,
+report of its own. With --json, one RESULTS gives an object and several give a list. The folders of one
+run's shards count as one RESULTS.`,
 		Example: "  sagitta validate events out\n  sagitta validate events out submission.csv --pt-min 0.5 --json\n" +
 			"  sagitta validate events ca hough --report report.html --min-efficiency 98%",
 		Args: needArgs("INPUT", "RESULTS"),
@@ -47,14 +48,17 @@ report of its own. With --json, one RESULTS gives an object and several give a l
 			if err != nil {
 				return err
 			}
-			results := args[1:]
-			if slices.ContainsFunc(results, batch.HoldsSeeds) {
+			if slices.ContainsFunc(args[1:], batch.HoldsSeeds) {
 				for _, name := range []string{"matching", "report", "histograms", "min-efficiency", "max-fake-rate"} {
 					if cmd.Flags().Changed(name) {
 						return usagef("--%s is for tracks, and RESULTS holds seeds", name)
 					}
 				}
-				return validateSeeds(cmd, sources, results, config, asJSON)
+				return validateSeeds(cmd, sources, args[1:], config, asJSON)
+			}
+			results, err := batch.Gather(args[1:]...)
+			if err != nil {
+				return err
 			}
 			files.title = args[0]
 			reports, err := validate(cmd, sources, results, config, files)

@@ -19,19 +19,19 @@ import (
 type reportFiles struct{ title, page, histograms string }
 
 // validate is the step that validate and demo share. If only a file fails, the reports are returned too.
-func validate(cmd *cobra.Command, sources []eventio.Source, results []string, config validation.Config, files reportFiles,
+func validate(cmd *cobra.Command, sources []eventio.Source, results []*batch.Results, config validation.Config, files reportFiles,
 ) (reports []validation.TrackReport, err error) {
 	var runs []*report.Run
 	if files.page != "" || files.histograms != "" {
 		if len(results) > report.MaxRuns {
 			return nil, usagef("a report overlays at most %d RESULTS, and %d were given", report.MaxRuns, len(results))
 		}
-		for _, path := range results {
-			times, err := batch.TimesOf(path)
+		for _, r := range results {
+			times, err := r.Times()
 			if err != nil {
 				return nil, err
 			}
-			runs = append(runs, &report.Run{Name: path, Times: times})
+			runs = append(runs, &report.Run{Name: r.String(), Times: times})
 		}
 	}
 	bar := newProgressBar(cmd.ErrOrStderr(), "validating", len(sources))
@@ -74,7 +74,7 @@ func (*share) Type() string { return "share" }
 // A gate is the rates that results must reach.
 type gate struct{ minEfficiency, maxFakeRate share }
 
-func (g *gate) check(results []string, reports []validation.TrackReport) (err error) {
+func (g *gate) check(results []*batch.Results, reports []validation.TrackReport) (err error) {
 	for i, r := range reports {
 		fail := func(format string, args ...any) {
 			err = errors.Join(err, fmt.Errorf("%s: %s", results[i], fmt.Sprintf(format, args...)))

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -58,9 +58,9 @@ func runJob[S, R, E any](ctx context.Context, j job[R, E], s *SummaryOf[S, E], s
 	}
 	// A run that is killed must not leave its results under an earlier run's summary, nor that run's
 	// journal beside its own summary.
-	var err error
-	if s.Resumed = len(s.Events); s.Resumed == 0 {
-		err = removeJournal(dir)
+	err := s.Shard.supersede(dir)
+	if s.Resumed = len(s.Events); s.Resumed == 0 && err == nil {
+		err = removeJournal(s.Shard.journalPath(dir))
 	}
 	if err == nil {
 		err = s.write(dir)
@@ -99,7 +99,7 @@ func runJob[S, R, E any](ctx context.Context, j job[R, E], s *SummaryOf[S, E], s
 	if failure := s.write(dir); failure != nil {
 		return s, errors.Join(err, failure)
 	}
-	return s, errors.Join(err, removeJournal(dir))
+	return s, errors.Join(err, removeJournal(s.Shard.journalPath(dir)))
 }
 
 func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
@@ -169,7 +169,7 @@ func (l *loop[R, E]) process(ctx context.Context, places []int, events []*event.
 		case err != nil && len(events) > 1: // alone, each shows whether it is at fault
 			l.process(ctx, places[i:i+1], events[i:i+1])
 		case err != nil:
-			l.record(place, outcome[E]{err: fmt.Errorf("%s: %s", nameOf(source), strings.TrimPrefix(err.Error(), "sagitta: "))})
+			l.record(place, outcome[E]{err: fmt.Errorf("%s: %s", l.nameOf(source), strings.TrimPrefix(err.Error(), "sagitta: "))})
 		default:
 			entry, err := l.write(source.ID, events[i], results[i], shareOf(took, events, i))
 			if err != nil {
@@ -181,12 +181,12 @@ func (l *loop[R, E]) process(ctx context.Context, places []int, events []*event.
 	}
 }
 
-// nameOf names an event by its file, and by its number if the file's name does not.
-func nameOf(source eventio.Source) string {
-	if strings.Contains(filepath.Base(source.Hits), fmt.Sprintf("event%09d", source.ID)) {
-		return source.Hits
+// nameOf names an event by its file, and by its number if the file has others.
+func (l *loop[R, E]) nameOf(source eventio.Source) string {
+	if slices.ContainsFunc(l.sources, func(s eventio.Source) bool { return s.Hits == source.Hits && s.ID != source.ID }) {
+		return fmt.Sprintf("%s: event %d", source.Hits, source.ID)
 	}
-	return fmt.Sprintf("%s: event %d", source.Hits, source.ID)
+	return source.Hits
 }
 
 // timed starts the clock only once it is the events' turn.

@@ -2,7 +2,6 @@ package batch
 
 import (
 	"context"
-	"path/filepath"
 	"strings"
 
 	"github.com/sagitta-hep/sagitta"
@@ -59,6 +58,8 @@ type Reconstructor struct {
 	// Device is the processor, or the first of several.
 	Device backends.Info
 	Files  Files
+	// Remote is nil unless [Reconstructor.Offload] was called.
+	Remote *Remote
 
 	library  *sagitta.Reconstructor
 	pace     pace
@@ -106,7 +107,8 @@ func (r *Reconstructor) Run(ctx context.Context, sources []eventio.Source, regio
 	settings.DetectorDigest = detectorDigest(r.Detector)
 	r.Files.describe(&settings)
 	summary, stamps := newSummary[EventSummary](r.Device, r.Detector, settings), inputStamps(sources)
-	if r.Device.Backend == "cpu" {
+	summary.Shard = r.Files.Shard
+	if summary.Remote = r.Remote; r.Remote == nil && r.Device.Backend == "cpu" {
 		summary.Clock = new(stages.Clock)
 		ctx = stages.With(ctx, summary.Clock)
 	}
@@ -117,13 +119,13 @@ func (r *Reconstructor) Run(ctx context.Context, sources []eventio.Source, regio
 			return nil, err
 		}
 	}
-	log := &journal{path: filepath.Join(dir, journalName)}
+	log := &journal{path: summary.Shard.journalPath(dir)}
 	defer log.close()
 	return runJob(ctx, job[*event.Tracks, EventSummary]{
 		pace: r.pace,
 		kept: kept,
 		compute: func(ctx context.Context, events []*event.Hits) ([]*event.Tracks, error) {
-			return r.library.ReconstructAll(ctx, events, regions...)
+			return r.compute(ctx, events, regions)
 		},
 		write: func(id uint64, hits *event.Hits, tracks *event.Tracks, took Timing) (EventSummary, error) {
 			entry := EventSummary{EventID: id, Hits: hits.Len(), Unplaced: tracks.Unplaced, Tracks: tracks.Len(), Timing: took}

@@ -27,6 +27,8 @@ type Files struct {
 	Format eventio.Format
 	// Resume keeps the events that the last run into the folder finished.
 	Resume bool
+	// Shard is the one to which the sources belong.
+	Shard Shard
 }
 
 func (f Files) describe(s *Settings) {
@@ -65,7 +67,7 @@ func inputStamps(sources []eventio.Source) map[uint64]string {
 // files are still there. That run's summary lists them, or its journal if it was killed. Files alone
 // prove nothing: they may be left from a run before it.
 func finished(dir string, next *Summary, stamps map[uint64]string) (map[uint64]*EventSummary, error) {
-	last, err := readSummary(dir)
+	last, err := next.Shard.readSummary(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
@@ -77,7 +79,7 @@ func finished(dir string, next *Summary, stamps map[uint64]string) (map[uint64]*
 			"use its settings, or start again without resuming", dir, strings.Join(changes, ", "))
 	}
 	kept := map[uint64]*EventSummary{}
-	for _, e := range append(last.Events, readJournal(dir)...) {
+	for _, e := range append(last.Events, readJournal(next.Shard.journalPath(dir))...) {
 		there := func(stem string) bool {
 			info, err := os.Stat(filepath.Join(dir, fmt.Sprintf("event%09d-%s.%s", e.EventID, stem, next.Settings.Format)))
 			return err == nil && info.Size() > 0
@@ -141,8 +143,8 @@ func (j *journal) close() {
 }
 
 // readJournal stops at a line that was cut short.
-func readJournal(dir string) (events []EventSummary) {
-	f, err := os.Open(filepath.Join(dir, journalName))
+func readJournal(path string) (events []EventSummary) {
+	f, err := os.Open(path)
 	if err != nil {
 		return nil
 	}
@@ -156,9 +158,9 @@ func readJournal(dir string) (events []EventSummary) {
 	}
 }
 
-func removeJournal(dir string) error {
-	if _, err := os.Lstat(filepath.Join(dir, journalName)); err == nil {
-		return os.Remove(filepath.Join(dir, journalName))
+func removeJournal(path string) error {
+	if _, err := os.Lstat(path); err == nil {
+		return os.Remove(path)
 	}
 	return nil
 }

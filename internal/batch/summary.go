@@ -7,7 +7,6 @@ import (
 	"io"
 	"math"
 	"os"
-	"path/filepath"
 
 	"github.com/sagitta-hep/sagitta"
 	"github.com/sagitta-hep/sagitta/backends"
@@ -34,6 +33,10 @@ type SummaryOf[S, E any] struct {
 	Device   backends.Info `json:"device"`
 	Settings S             `json:"settings"`
 	BeamLine *BeamLine     `json:"beam_line"`
+	// Shard is left out for a whole run.
+	Shard Shard `json:"shard,omitzero"`
+	// Remote is left out unless a server computed the events.
+	Remote *Remote `json:"server,omitempty"`
 	// Complete says that every event of the input has a result.
 	Complete bool `json:"complete"`
 	// Resumed is how many of the events were kept from an earlier run.
@@ -100,15 +103,18 @@ type Failure struct {
 }
 
 func (s *SummaryOf[S, E]) write(dir string) error {
-	return atomicfile.Write(filepath.Join(dir, summaryName), func(w *bufio.Writer) error {
+	return atomicfile.Write(s.Shard.summaryPath(dir), func(w *bufio.Writer) error {
 		encoder := json.NewEncoder(w)
 		encoder.SetIndent("", "  ")
 		return encoder.Encode(s)
 	})
 }
 
-func readSummary(dir string) (*Summary, error) {
-	path := filepath.Join(dir, summaryName)
+func readSummary(dir string) (*Summary, error) { return Shard{}.readSummary(dir) }
+
+func (s Shard) readSummary(dir string) (*Summary, error) { return readSummaryFile(s.summaryPath(dir)) }
+
+func readSummaryFile(path string) (*Summary, error) {
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -21,7 +22,11 @@ import (
 func Validate(ctx context.Context, sources []eventio.Source, results []string, config validation.Config,
 	progress Progress,
 ) ([]validation.TrackReport, error) {
-	return ValidateEach(ctx, sources, results, config, progress, func(int, Judged) {})
+	runs, err := Gather(results...)
+	if err != nil {
+		return nil, err
+	}
+	return ValidateEach(ctx, sources, runs, config, progress, func(int, Judged) {})
 }
 
 // Judged is one event's tracks, and how they were judged.
@@ -33,7 +38,7 @@ type Judged struct {
 }
 
 // ValidateEach is [Validate], and shows each event to see, with the index of the results.
-func ValidateEach(ctx context.Context, sources []eventio.Source, results []string, config validation.Config,
+func ValidateEach(ctx context.Context, sources []eventio.Source, results []*Results, config validation.Config,
 	progress Progress, see func(int, Judged),
 ) ([]validation.TrackReport, error) {
 	for _, source := range sources {
@@ -42,9 +47,9 @@ func ValidateEach(ctx context.Context, sources []eventio.Source, results []strin
 		}
 	}
 	runs := make([]*run, len(results))
-	for i, path := range results {
+	for i, r := range results {
 		var err error
-		if runs[i], err = openRun(path, config); err != nil {
+		if runs[i], err = r.open(sources, config); err != nil {
 			return nil, err
 		}
 	}
@@ -76,6 +81,8 @@ type run struct {
 	results *eventio.Results
 	config  validation.Config
 	failed  map[uint64]string
+	// byEvent takes the place of results, for shards.
+	byEvent map[uint64]*eventio.Results
 }
 
 func openRun(path string, config validation.Config) (*run, error) {
@@ -88,7 +95,7 @@ func openRun(path string, config validation.Config) (*run, error) {
 	if info, err := os.Stat(path); err == nil && !info.IsDir() {
 		dir = filepath.Dir(path)
 	}
-	summary, err := readSummary(dir)
+	summary, err := append(shardsIn(dir), Shard{})[0].readSummary(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return r, nil
 	}
@@ -113,7 +120,7 @@ func (r *run) judge(ev *event.Event) (j Judged, err error) {
 		return j, fmt.Errorf("event %d failed in the run that wrote %s: %q", ev.ID, r.path, cause)
 	}
 	j.Event = ev
-	if j.Tracks, err = r.results.Read(ev.ID, ev.Hits); err == nil {
+	if j.Tracks, err = cmp.Or(r.byEvent[ev.ID], r.results).Read(ev.ID, ev.Hits); err == nil {
 		j.Report, j.Details, err = validation.Explain(ev, j.Tracks, r.config)
 	}
 	return j, err
@@ -131,7 +138,7 @@ type Times struct {
 func TimesOf(results string) (*Times, error) {
 	path := filepath.Join(results, summaryName)
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return nil, nil //nolint:nilerr // there is no summary
+		return nil, nil // there is no summary
 	}
 	f, err := os.Open(path)
 	if err != nil {

@@ -1,0 +1,161 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/sagitta-hep/sagitta"
+	"github.com/sagitta-hep/sagitta/eventio"
+	"github.com/sagitta-hep/sagitta/internal/farm"
+)
+
+type submission struct {
+	FormatVersion int            `json:"format_version"`
+	Scheduler     farm.Scheduler `json:"scheduler"`
+	JobID         string         `json:"job_id,omitempty"`
+	Folder        string         `json:"folder"`
+	Shards        int            `json:"shards"`
+	Events        int            `json:"events"`
+}
+
+func newSubmit() *cobra.Command {
+	var (
+		job            farm.Job
+		layout         eventio.Layout
+		passed         []string
+		dryRun, asJSON bool
+	)
+	cmd := &cobra.Command{
+		Use:   "submit INPUT... --detector D --shards N -o DIR",
+		Short: "Reconstruct events on an HTCondor or Slurm farm",
+		Long: `Write and submit an HTCondor job or a Slurm array that runs 'sagitta reconstruct' in N shards. The
+farm must see this program, INPUT and DIR under the same paths. The job's files and logs go to DIR/jobs.
+
+To finish a job that was killed, submit it again: finished events are kept.`,
+		Example: "  sagitta submit events --detector trackml --shards 20 --threads 4 -o out\n" +
+			"  sagitta submit events --detector trackml --shards 20 -o out --directive=--partition=short",
+		Args: needArgs("INPUT"),
+		RunE: func(cmd *cobra.Command, inputs []string) (err error) {
+			if err := completeJob(cmd, &job, passed, inputs); err != nil {
+				return err
+			}
+			if err := checkSettings(cmd); err != nil {
+				return err
+			}
+			sources, err := layout.Find(inputs...)
+			if err != nil {
+				return err
+			}
+			job.Shards = min(job.Shards, max(len(sources), 1))
+			if err := job.Write(); err != nil {
+				return err
+			}
+			s := submission{FormatVersion: 1, Scheduler: job.Scheduler, Folder: job.Folder, Shards: job.Shards, Events: len(sources)}
+			if !dryRun {
+				if s.JobID, err = job.Submit(cmd.Context(), cmd.ErrOrStderr()); err != nil {
+					return err
+				}
+			}
+			return printResult(cmd, asJSON, s, s.print)
+		},
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	addLayoutFlags(cmd, &layout)
+	newReconstruct().Flags().VisitAll(func(f *pflag.Flag) {
+		if slices.Contains([]string{"shard", "resume", "threads", "accumulator", "json"}, f.Name) {
+			return
+		}
+		if flags.Lookup(f.Name) == nil {
+			flags.AddFlag(f)
+		}
+		f = flags.Lookup(f.Name)
+		f.Value = passedFlag{f.Value, f.Name, &passed}
+	})
+	job.Cores = 1
+	addPositiveFlag(cmd, &job.Shards, "shards", "split the events among `N` jobs")
+	addPositiveFlag(cmd, &job.Cores, "threads", "ask for `N` cores for each job")
+	flags.StringVar((*string)(&job.Scheduler), "scheduler", "", "the farm's `name`: htcondor or slurm (default: the one that is installed)")
+	flags.StringArrayVar(&job.Directives, "directive", nil, "one more `line` for the scheduler, such as request_gpus=1 or --time=30; may be repeated")
+	flags.BoolVar(&dryRun, "dry-run", false, "write the job's files, and submit nothing")
+	addJSONFlag(cmd, &asJSON)
+	requireFlags(cmd, "detector", "output")
+	return cmd
+}
+
+// A passedFlag is one of reconstruct's. It is checked here, and kept as typed for the job.
+type passedFlag struct {
+	pflag.Value
+	name  string
+	words *[]string
+}
+
+func (f passedFlag) Set(text string) error {
+	*f.words = append(*f.words, "--"+f.name+"="+text)
+	return f.Value.Set(text)
+}
+
+// completeJob fills in what no flag of submit's own gives.
+func completeJob(cmd *cobra.Command, job *farm.Job, passed, inputs []string) error {
+	if job.Shards == 0 {
+		return usagef("--shards is required")
+	}
+	if job.Scheduler == "" {
+		installed := farm.Installed()
+		if len(installed) != 1 {
+			return usagef("%s on PATH, so give --scheduler htcondor or slurm",
+				map[int]string{0: "neither condor_submit nor sbatch is", 2: "both condor_submit and sbatch are"}[len(installed)])
+		}
+		job.Scheduler = installed[0]
+	}
+	program, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	job.Command, job.Operands = append([]string{program, "reconstruct", "--resume"}, passed...), inputs
+	job.Folder = filepath.Join(cmd.Flag("output").Value.String(), "jobs")
+	if job.WorkDir, err = os.Getwd(); err != nil {
+		return err
+	}
+	if err := job.Validate(); err != nil {
+		return usageError{err}
+	}
+	return nil
+}
+
+// checkSettings finds here the faults that would otherwise fail every job. It leaves out the
+// backend, which only the farm may have.
+func checkSettings(cmd *cobra.Command) error {
+	value := func(name string) string { return cmd.Flag(name).Value.String() }
+	det, err := loadDetector(value("detector"))
+	if err != nil {
+		return err
+	}
+	config := sagitta.Config{Backend: "cpu", Threads: 1, Finder: value("finder"), Preset: value("preset")}
+	config.PtMin, _ = strconv.ParseFloat(value("pt-min"), 64) // the flag has checked it
+	if err := loadBank(&config, value("bank")); err != nil {
+		return err
+	}
+	r, err := sagitta.New(det, config)
+	if err != nil {
+		return err
+	}
+	return r.Close()
+}
+
+func (s submission) print(w io.Writer) {
+	work := plural(s.Events, "event") + " in " + plural(s.Shards, "shard")
+	if s.JobID == "" {
+		fmt.Fprintf(w, "wrote a job for %s; to submit it:\ncd %s && %s\n", work, farm.Quote(s.Folder), strings.Join(s.Scheduler.Command(), " "))
+		return
+	}
+	fmt.Fprintf(w, "submitted %s as %s job %s, with logs in %s\n", work, s.Scheduler, s.JobID, s.Folder)
+}
