@@ -2,7 +2,7 @@ package topo
 
 import (
 	"context"
-	"math"
+	"unsafe"
 
 	"github.com/sagitta-hep/sagitta/internal/device"
 )
@@ -28,7 +28,7 @@ type Clusterer struct {
 	q       device.Queue
 	split   bool
 	grow    growArgs
-	active  device.List[active]
+	forks   device.List[int32]
 	seeds   device.List[seed]
 	heads   device.List[int32]
 	sources device.List[source]
@@ -48,20 +48,28 @@ func New(q device.Queue, g *Geometry, s Settings) *Clusterer {
 		}
 	}
 	device.Upload(q, noise)
-	c := &Clusterer{Energy: device.Make[float32](q, n), q: q, split: s.Split, forest: newForest(q, n, g.links)}
-	c.active.Reset(q, n)
+	blocks, links := device.CeilDiv(n, blockCells), len(g.neighbours)/2
+	c := &Clusterer{Energy: device.Make[float32](q, n), q: q, split: s.Split, forest: newForest(q, n, links)}
+	c.forks.Reset(q, n)
 	c.seeds.Reset(q, n)
 	c.heads.Reset(q, n)
 	c.sources.Reset(q, n)
+	tags := device.Make[[blockCells]int32](q, blocks)
+	allTags := unsafe.Slice(&tags[0][0], blocks*blockCells)
+	device.Fill(q, allTags, deadTag)
+	above, around := g.runsOn(q)
 	c.grow = growArgs{
-		Thresholds: s.Thresholds, Mesh: newMesh(q, g), Energy: c.Energy, Noise: noise, Tags: device.Make[int32](q, n),
-		Active: c.active.Rows, Others: device.Make[device.Range](q, n), RootTag: device.Make[int32](q, n),
+		Thresholds: s.Thresholds, Above: above, Around: around, Energy: c.Energy, Noise: noise, Tags: allTags[:n], TagBlocks: tags,
+		Bits: device.Copy(q, make([]uint32, blocks+1)), Words: device.Make[word](q, blocks), Places: device.Make[int32](q, blocks+1),
+		Active: device.Make[int32](q, n), Spare: device.Make[int32](q, n), RootTag: device.Make[int32](q, n),
+		Forks: c.forks.Rows, ForkCount: c.forks.Tally, ActiveCount: device.Make[int32](q, 1), LinkStarts: device.Make[int32](q, n+1),
 		Seeds: c.seeds.Rows, Keys: device.Make[uint32](q, n), Roots: device.Make[int32](q, n),
 		Heads: c.heads.Rows, Sources: c.sources.Rows,
 	}
 	owned := device.Make[owners](q, n)
 	c.splitter.splitArgs = splitArgs{
-		Seed: s.Seed, PeakEnergy: s.PeakEnergy, Mesh: c.grow.Mesh, Energy: c.Energy, Noise: noise,
+		Seed: s.Seed, PeakEnergy: s.PeakEnergy, Spans: device.Copy(q, g.spans), Neighbours: device.Copy(q, g.neighbours),
+		Energy: c.Energy, Noise: noise,
 		Tags: c.grow.Tags, NoPeak: device.Copy(q, g.NoPeak), Owners: owned,
 	}
 	c.measurer.momentArgs = momentArgs{
@@ -76,13 +84,22 @@ func (c *Clusterer) Grow(ctx context.Context) (int, error) {
 	q, a, cells := c.q, &c.grow, device.N(len(c.Energy))
 	device.Upload(q, c.Energy)
 	classifyKernel.Run(q, cells, a)
-	listActiveKernel.Run(q, cells, a, &c.active)
-	actives := c.active.Count()
-	placeActiveKernel.Run(q, actives, a)
+	blocks := device.N(len(a.Words))
+	markActiveKernel.Run(q, blocks, a)
+	q.Scan(a.Places, a.Places, blocks)
+	listActiveKernel.Run(q, blocks, a)
+	actives := device.Count{Max: cells.Max, OnDevice: a.ActiveCount}
+	countActiveKernel.Run(q, device.N(1), a)
 
-	a.Parent = c.forest.Parent
+	a.Parent, a.Links = c.forest.Parent, c.forest.links.Rows
+	a.LinkCount = c.forest.links.Tally
 	pickParentKernel.Run(q, actives, a)
-	listLinksKernel.Run(q, device.RangesOf(a.Others, actives, math.MaxInt32), a, &c.forest.links)
+	listForksKernel.Run(q, actives, a, &c.forks)
+	countLinksKernel.Run(q, c.forks.Count(), a)
+	q.Scan(a.LinkStarts, a.LinkStarts, c.forks.Count())
+	tallyLinksKernel.Run(q, device.N(1), a)
+	storeLinksKernel.Run(q, c.forks.Count(), a)
+	placeLinksKernel.Run(q, c.forest.links.Count(), a)
 	if err := c.forest.join(ctx, q, actives); err != nil {
 		return 0, err
 	}

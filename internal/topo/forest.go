@@ -67,7 +67,7 @@ type forest struct {
 }
 
 // hooksPerRound is enough for most events to need one round, and so one wait for the device.
-const hooksPerRound = 5
+const hooksPerRound = 4
 
 func newForest(q device.Queue, nodes, links int) *forest {
 	f := &forest{forestArgs: forestArgs{

@@ -3,25 +3,25 @@ package topo
 import (
 	"math"
 
-	"github.com/sagitta-hep/sagitta/internal/device"
 	"github.com/sagitta-hep/sagitta/internal/kernel"
 )
 
 // Each cell has a tag, which only ever rises. A seed or growing cell, called active, starts with
-// minus the bits of its significance, and then has 1 + its place in the list of active cells. A
-// terminal cell starts with 0. At the end a cell of cluster k, from 1, has topTag - k.
+// minus the bits of its significance, and a terminal cell with 0. At the end a cell of cluster k,
+// from 1, has topTag - k.
 const (
 	topTag  = 1 << 30
 	deadTag = math.MaxInt32 // not even terminal, and above all that could spread to it
 )
 
 // clusterOf decodes a final tag. Cluster 0 is none.
-func clusterOf(tag int32) int32 { return kernel.Select(tag > MaxCells && tag < topTag, topTag-tag, 0) }
+func clusterOf(tag int32) int32 { return kernel.Select(tag > 0 && tag < topTag, topTag-tag, 0) }
 
 // Thresholds are the significances, |E| / noise, above which a cell is of each kind.
 type Thresholds struct{ Seed, Grow, Terminal float32 }
 
-type active struct{ Cell, Key int32 }
+// A word has a bit for each cell of a block and of the next, which is set if the cell is active.
+type word struct{ Bits, Next uint32 }
 
 type seed struct{ Key, Root int32 }
 
@@ -30,15 +30,27 @@ type source struct{ Cell, Tag int32 }
 
 type growArgs struct {
 	Thresholds
-	Mesh          mesh
+	Above, Around runTable // the neighbours of a higher index; all, with the cell itself
 	Energy, Noise []float32
 	Tags          []int32
+	TagBlocks     [][blockCells]int32 // the same buffer
+
+	// By block. Bits and Places have one more.
+	Bits   []uint32
+	Words  []word
+	Places []int32 // counts of active cells, and then their prefix sum
 
 	// By place in the list of active cells.
-	Active  []active
+	Active  []int32
 	Parent  []int32
-	Others  []device.Range // the neighbours to look at again, if Parent is not the only active one
+	Spare   []int32 // how many links the cell has besides that to its parent
 	RootTag []int32
+
+	Forks      []int32 // the places of the cells with spare links
+	LinkStarts []int32
+	Links      []link
+
+	ActiveCount, ForkCount, LinkCount []int32 // each in its first word
 
 	Seeds   []seed
 	Keys    []uint32
@@ -55,48 +67,98 @@ func classify(i int32, a *growArgs) {
 }
 
 //sagitta:kernel
-func listActive(i int32, a *growArgs) (active, bool) {
-	return active{Cell: i, Key: a.Tags[i]}, a.Tags[i] < 0
+func markActive(b int32, a *growArgs) {
+	var bits uint32
+	for n := range blockCells {
+		bits |= uint32(a.TagBlocks[b][n]) >> 31 << n
+	}
+	a.Bits[b], a.Places[b] = bits, countBits(bits)
 }
 
 //sagitta:kernel
-func placeActive(i int32, a *growArgs) {
-	a.Tags[a.Active[i].Cell] = i + 1
-	a.RootTag[i] = 0
+func listActive(b int32, a *growArgs) {
+	bits, place := a.Bits[b], a.Places[b]
+	a.Words[b] = word{Bits: bits, Next: a.Bits[b+1]}
+	for ; bits != 0; bits &= bits - 1 {
+		a.Active[place] = b*blockCells + lowestBit(bits)
+		place++
+	}
 }
 
-// placeAbove is the place of the active cell with a tag, if that is above i, and otherwise i.
-func placeAbove(tag, i int32) int32 { return kernel.Select(tag == deadTag, i, kernel.Max(tag-1, i)) }
+//sagitta:kernel
+func countActive(i int32, a *growArgs) { a.ActiveCount[i] = a.Places[int32(len(a.Words))] }
 
-// pickParent hangs each active cell on its active neighbour of the highest index, if that is above it.
+// placeOf is the number of active cells before one.
+func placeOf(cell int32, a *growArgs) int32 {
+	b := cell >> blockShift
+	return a.Places[b] + countBits(a.Bits[b]&(1<<uint32(cell&(blockCells-1))-1))
+}
+
+// partners has a byte for each run, with a bit for each cell that an active cell must be linked to.
+// Those are active too, and of several in a row the last will do, since they touch each other.
+func partners(runs [4]run, a *growArgs) (bits uint32) {
+	for n := range len(runs) {
+		r := runs[n]
+		w, shift := a.Words[r.First>>blockShift], uint32(r.First&(blockCells-1))
+		bits |= (w.Bits>>shift | w.Next<<(blockCells-shift)) & (1<<uint32(r.Length) - 1) << (maxRun * n)
+	}
+	return bits &^ (bits >> 1 & 0x7f7f7f7f)
+}
+
+// firstPartner is the cell of the lowest of those bits.
+func firstPartner(runs [4]run, bits uint32) int32 {
+	bit, first := lowestBit(bits), runs[0].First
+	for n := 1; n < len(runs); n++ {
+		first = kernel.Select(bit >= int32(n*maxRun), runs[n].First, first)
+	}
+	return first + bit&(maxRun-1)
+}
+
+// pickParent hangs each active cell on its first partner, and counts the others.
 //
 //sagitta:kernel
 func pickParent(i int32, a *growArgs) {
-	s := a.Mesh.Spans[a.Active[i].Cell]
-	parent, found := i, int32(0)
-	for k := s.Begin; k < s.Upper; k++ {
-		cells := a.Mesh.Quads[k]
-		for n := range len(cells) {
-			place := placeAbove(a.Tags[cells[n]], i)
-			parent = kernel.Max(parent, place)
-			found += kernel.Select[int32](place > i, 1, 0)
-		}
-	}
-	a.Parent[i] = parent
-	a.Others[i] = device.Range{Begin: 4 * s.Begin, End: kernel.Select(found > 1, 4*s.Upper, 0)}
+	cell := a.Active[i]
+	parent, all := cell, int32(0)
+	a.Above.each(cell, func(runs [4]run) {
+		bits := partners(runs, a)
+		parent = kernel.Select(all == 0 && bits != 0, firstPartner(runs, bits), parent)
+		all += countBits(bits)
+	})
+	a.Parent[i], a.Spare[i], a.RootTag[i] = placeOf(parent, a), all-1, 0
 }
 
-// listLinks gives the pairs of active neighbours that pickParent left out.
+//sagitta:kernel
+func listForks(i int32, a *growArgs) (int32, bool) { return i, a.Spare[i] > 0 }
+
+//sagitta:kernel
+func countLinks(k int32, a *growArgs) { a.LinkStarts[k] = a.Spare[a.Forks[k]] }
+
+//sagitta:kernel
+func tallyLinks(i int32, a *growArgs) { a.LinkCount[i] = a.LinkStarts[a.ForkCount[0]] }
+
+// storeLinks gives the links that pickParent left out, with a cell as High until placeLinks.
 //
 //sagitta:kernel
-func listLinks(i, j int32, a *growArgs) (link, bool) {
-	place := placeAbove(a.Tags[a.Mesh.Neighbours[j]], i)
-	return link{Low: i, High: place}, place > i && place != a.Parent[i]
+func storeLinks(k int32, a *growArgs) {
+	i, start := a.Forks[k], a.LinkStarts[k]
+	cell, row := a.Active[i], start-1
+	a.Above.each(cell, func(runs [4]run) {
+		for bits := partners(runs, a); bits != 0; bits &= bits - 1 {
+			if row >= start {
+				a.Links[row] = link{Low: i, High: firstPartner(runs, bits)}
+			}
+			row++
+		}
+	})
 }
+
+//sagitta:kernel
+func placeLinks(k int32, a *growArgs) { a.Links[k].High = placeOf(a.Links[k].High, a) }
 
 //sagitta:kernel
 func listSeeds(i int32, a *growArgs) (seed, bool) {
-	key := a.Active[i].Key
+	key := a.Tags[a.Active[i]]
 	return seed{Key: key, Root: a.Parent[i]}, kernel.FromBits(uint32(-key)) > a.Seed
 }
 
@@ -122,7 +184,7 @@ func numberClusters(k int32, a *growArgs) { a.RootTag[a.Heads[k]] = topTag - (k 
 //sagitta:kernel
 func listSources(i int32, a *growArgs) (source, bool) {
 	tag := a.RootTag[a.Parent[i]]
-	return source{Cell: a.Active[i].Cell, Tag: tag}, tag != 0
+	return source{Cell: a.Active[i], Tag: tag}, tag != 0
 }
 
 // spreadTags need not ask what a neighbour is: an active one is of the same cluster, a terminal one
@@ -131,12 +193,11 @@ func listSources(i int32, a *growArgs) (source, bool) {
 //sagitta:kernel
 func spreadTags(i int32, a *growArgs) {
 	from := a.Sources[i]
-	s := a.Mesh.Spans[from.Cell]
-	kernel.AtomicMax(a.Tags, from.Cell, from.Tag)
-	for k := s.Begin; k < s.End; k++ {
-		cells := a.Mesh.Quads[k]
-		for n := range len(cells) {
-			kernel.AtomicMax(a.Tags, cells[n], from.Tag)
+	a.Around.each(from.Cell, func(runs [4]run) {
+		for n := range len(runs) {
+			for k := int32(0); k < runs[n].Length; k++ {
+				kernel.AtomicMax(a.Tags, runs[n].First+k, from.Tag)
+			}
 		}
-	}
+	})
 }

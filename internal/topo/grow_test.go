@@ -148,10 +148,13 @@ func shapes(rng *rand.Rand) (events [][]float32) {
 	return events
 }
 
-// tangle is a long chain in a random order of ids, with a few cross links and a hub. Its energies
-// take few values, so that ties are common.
+// tangle is a long chain, in a random order of ids or with stretches of rising ones, with
+// a few cross links and a hub. Its energies take few values, so that ties are common.
 func tangle(rng *rand.Rand, n int) sample {
 	order, neighbours := rng.Perm(n), make([][]int32, n)
+	if n%2 == 1 {
+		slices.Sort(order[:2*n/3])
+	}
 	join := func(a, b int) {
 		if a != b && !slices.Contains(neighbours[a], int32(b)) {
 			neighbours[a], neighbours[b] = append(neighbours[a], int32(b)), append(neighbours[b], int32(a))
@@ -163,6 +166,9 @@ func tangle(rng *rand.Rand, n int) sample {
 	for range min(n/3, 100) {
 		join(rng.IntN(n), rng.IntN(n))
 		join(n/2, rng.IntN(n))
+	}
+	for cell := range min(n, 70) {
+		join(n/4, n-1-cell)
 	}
 	s := sample{"tangle", new(Geometry), Settings{Thresholds: Thresholds{5, 3, 1}, Split: true, PeakEnergy: 0.5}, nil}
 	for cell, list := range neighbours {
@@ -185,7 +191,7 @@ func TestEveryBackendAgreesWithAFloodFill(t *testing.T) {
 		{"shapes", cms.Geometry, Defaults(), shapes(rng)},
 		{CMSName, cms.Geometry, Defaults(), [][]float32{cms.Simulate(1, 0, nil, 6, 30)}},
 	}
-	for _, n := range []int{1, 2, 7, 17, 33, 300, 5000} {
+	for _, n := range []int{1, 2, 7, 17, 32, 33, 301, 5000} {
 		samples = append(samples, tangle(rng, n))
 	}
 	if !testing.Short() {
@@ -229,12 +235,8 @@ func TestBuiltinNeighboursAreMutual(t *testing.T) {
 		if !slices.IsSorted(g.IDs) {
 			t.Error("ids do not rise")
 		}
-		for cell := range g.IDs {
-			for _, other := range g.Neighbours(cell) {
-				if !slices.Contains(g.Neighbours(int(other)), int32(cell)) {
-					t.Fatalf("%d touches %d, but not the other way", g.IDs[cell], g.IDs[other])
-				}
-			}
+		if a, b, found := g.OneSided(); found {
+			t.Errorf("%d touches %d, but not the other way", g.IDs[a], g.IDs[b])
 		}
 	}
 	g := cmsBarrel()

@@ -38,7 +38,8 @@ type claim struct {
 
 type splitArgs struct {
 	Seed, PeakEnergy float32
-	Mesh             mesh
+	Spans            []device.Range
+	Neighbours       []int32
 	Energy, Noise    []float32
 	Tags, NoPeak     []int32
 	Owners           []owners // by cell, and valid for members
@@ -67,10 +68,10 @@ func listPeaks(i int32, a *splitArgs) (member, bool) {
 	if !(energy > a.PeakEnergy) || !(energy/a.Noise[m.Cell] > a.Seed) || a.NoPeak[m.Cell] != 0 {
 		return m, false
 	}
-	s, lower, higher := a.Mesh.Spans[m.Cell], int32(0), int32(0)
-	for j := 4 * s.Begin; j < 4*s.End; j++ {
-		cell := a.Mesh.Neighbours[j]
-		if cell != m.Cell && clusterOf(a.Tags[cell]) == m.Cluster+1 {
+	s, lower, higher := a.Spans[m.Cell], int32(0), int32(0)
+	for j := s.Begin; j < s.End; j++ {
+		cell := a.Neighbours[j]
+		if clusterOf(a.Tags[cell]) == m.Cluster+1 {
 			if e := a.Energy[cell]; e > energy || e == energy && cell < m.Cell {
 				higher++
 			} else {
@@ -116,9 +117,9 @@ func claimFrom(cell int32, a *splitArgs) (claim, bool) {
 	if a.Owners[cell].First != nobody {
 		return c, false
 	}
-	s, tag := a.Mesh.Spans[cell], a.Tags[cell]
-	for j := 4 * s.Begin; j < 4*s.End; j++ {
-		if other := a.Mesh.Neighbours[j]; a.Tags[other] == tag {
+	s, tag := a.Spans[cell], a.Tags[cell]
+	for j := s.Begin; j < s.End; j++ {
+		if other := a.Neighbours[j]; a.Tags[other] == tag {
 			o := a.Owners[other]
 			c.Owners = c.Owners.with(o.First).with(o.Second)
 		}

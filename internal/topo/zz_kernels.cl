@@ -184,16 +184,16 @@ SG_KERNEL void topo_jumpPointers(SG_GLOBAL const uint* a0_Parent, SG_GLOBAL uint
 	}
 }
 
-SG_FN int topo_classify_item(float a4_ThresholdsGrow, float a8_ThresholdsTerminal, SG_GLOBAL const uint* a88_Energy, SG_GLOBAL const uint* a112_Noise, SG_GLOBAL uint* a136_Tags, int i, int j, int store, SG_GLOBAL uint* out) {
-	SG_GLOBAL const uint* v2 = a88_Energy + (size_t)i * 1;
+SG_FN int topo_classify_item(float a4_ThresholdsGrow, float a8_ThresholdsTerminal, SG_GLOBAL const uint* a208_Energy, SG_GLOBAL const uint* a232_Noise, SG_GLOBAL uint* a256_Tags, int i, int j, int store, SG_GLOBAL uint* out) {
+	SG_GLOBAL const uint* v2 = a208_Energy + (size_t)i * 1;
 	float v3 = sg_as_float(v2[0]);
 	float v4 = sg_fabsf(v3);
-	SG_GLOBAL const uint* v5 = a112_Noise + (size_t)i * 1;
+	SG_GLOBAL const uint* v5 = a232_Noise + (size_t)i * 1;
 	float v6 = sg_as_float(v5[0]);
 	float v7 = v4 / v6;
 	int v8 = a8_ThresholdsTerminal < v7;
 	int v9 = v8 ? 0 : 2147483647;
-	SG_GLOBAL uint* v10 = a136_Tags + (size_t)i * 1;
+	SG_GLOBAL uint* v10 = a256_Tags + (size_t)i * 1;
 	int v11 = a4_ThresholdsGrow < v7;
 	int v12 = (int)sg_as_uint(v7);
 	int v13 = (int)((uint)0 - (uint)v12);
@@ -201,291 +201,757 @@ SG_FN int topo_classify_item(float a4_ThresholdsGrow, float a8_ThresholdsTermina
 	v10[0] = (uint)v14;
 	return 0;
 }
-SG_KERNEL void topo_classify(float a4_ThresholdsGrow, float a8_ThresholdsTerminal, SG_GLOBAL const uint* a88_Energy, SG_GLOBAL const uint* a112_Noise, SG_GLOBAL uint* a136_Tags, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void topo_classify(float a4_ThresholdsGrow, float a8_ThresholdsTerminal, SG_GLOBAL const uint* a208_Energy, SG_GLOBAL const uint* a232_Noise, SG_GLOBAL uint* a256_Tags, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		topo_classify_item(a4_ThresholdsGrow, a8_ThresholdsTerminal, a88_Energy, a112_Noise, a136_Tags, i, 0, 0, 0);
+		topo_classify_item(a4_ThresholdsGrow, a8_ThresholdsTerminal, a208_Energy, a232_Noise, a256_Tags, i, 0, 0, 0);
 	}
 }
 
-SG_FN int topo_listActive_item(SG_GLOBAL const uint* a136_Tags, int i, int j, int store, SG_GLOBAL uint* out) {
-	SG_GLOBAL const uint* v0 = a136_Tags + (size_t)i * 1;
+SG_FN int topo_markActive_item(SG_GLOBAL const uint* a280_TagBlocks, SG_GLOBAL uint* a304_Bits, SG_GLOBAL uint* a352_Places, int i, int j, int store, SG_GLOBAL uint* out) {
+	SG_GLOBAL const uint* v0 = a280_TagBlocks + (size_t)i * 32;
 	int v1 = (int)v0[0];
-	int v2 = v1 < 0;
-	if (v2) {
-		if (store) {
-			out[0] = (uint)i;
-			out[1] = (uint)v1;
-		}
-		return 1;
-	}
+	int v2 = (uint)31 < 32 ? (int)((uint)v1 >> 31) : 0;
+	int v3 = (int)v0[1];
+	int v4 = (uint)31 < 32 ? (int)((uint)v3 >> 31) : 0;
+	int v5 = (uint)1 < 32 ? (int)((uint)v4 << 1) : 0;
+	int v6 = v2 | v5;
+	int v7 = (int)v0[2];
+	int v8 = (uint)31 < 32 ? (int)((uint)v7 >> 31) : 0;
+	int v9 = (uint)2 < 32 ? (int)((uint)v8 << 2) : 0;
+	int v10 = v6 | v9;
+	int v11 = (int)v0[3];
+	int v12 = (uint)31 < 32 ? (int)((uint)v11 >> 31) : 0;
+	int v13 = (uint)3 < 32 ? (int)((uint)v12 << 3) : 0;
+	int v14 = v10 | v13;
+	int v15 = (int)v0[4];
+	int v16 = (uint)31 < 32 ? (int)((uint)v15 >> 31) : 0;
+	int v17 = (uint)4 < 32 ? (int)((uint)v16 << 4) : 0;
+	int v18 = v14 | v17;
+	int v19 = (int)v0[5];
+	int v20 = (uint)31 < 32 ? (int)((uint)v19 >> 31) : 0;
+	int v21 = (uint)5 < 32 ? (int)((uint)v20 << 5) : 0;
+	int v22 = v18 | v21;
+	int v23 = (int)v0[6];
+	int v24 = (uint)31 < 32 ? (int)((uint)v23 >> 31) : 0;
+	int v25 = (uint)6 < 32 ? (int)((uint)v24 << 6) : 0;
+	int v26 = v22 | v25;
+	int v27 = (int)v0[7];
+	int v28 = (uint)31 < 32 ? (int)((uint)v27 >> 31) : 0;
+	int v29 = (uint)7 < 32 ? (int)((uint)v28 << 7) : 0;
+	int v30 = v26 | v29;
+	int v31 = (int)v0[8];
+	int v32 = (uint)31 < 32 ? (int)((uint)v31 >> 31) : 0;
+	int v33 = (uint)8 < 32 ? (int)((uint)v32 << 8) : 0;
+	int v34 = v30 | v33;
+	int v35 = (int)v0[9];
+	int v36 = (uint)31 < 32 ? (int)((uint)v35 >> 31) : 0;
+	int v37 = (uint)9 < 32 ? (int)((uint)v36 << 9) : 0;
+	int v38 = v34 | v37;
+	int v39 = (int)v0[10];
+	int v40 = (uint)31 < 32 ? (int)((uint)v39 >> 31) : 0;
+	int v41 = (uint)10 < 32 ? (int)((uint)v40 << 10) : 0;
+	int v42 = v38 | v41;
+	int v43 = (int)v0[11];
+	int v44 = (uint)31 < 32 ? (int)((uint)v43 >> 31) : 0;
+	int v45 = (uint)11 < 32 ? (int)((uint)v44 << 11) : 0;
+	int v46 = v42 | v45;
+	int v47 = (int)v0[12];
+	int v48 = (uint)31 < 32 ? (int)((uint)v47 >> 31) : 0;
+	int v49 = (uint)12 < 32 ? (int)((uint)v48 << 12) : 0;
+	int v50 = v46 | v49;
+	int v51 = (int)v0[13];
+	int v52 = (uint)31 < 32 ? (int)((uint)v51 >> 31) : 0;
+	int v53 = (uint)13 < 32 ? (int)((uint)v52 << 13) : 0;
+	int v54 = v50 | v53;
+	int v55 = (int)v0[14];
+	int v56 = (uint)31 < 32 ? (int)((uint)v55 >> 31) : 0;
+	int v57 = (uint)14 < 32 ? (int)((uint)v56 << 14) : 0;
+	int v58 = v54 | v57;
+	int v59 = (int)v0[15];
+	int v60 = (uint)31 < 32 ? (int)((uint)v59 >> 31) : 0;
+	int v61 = (uint)15 < 32 ? (int)((uint)v60 << 15) : 0;
+	int v62 = v58 | v61;
+	int v63 = (int)v0[16];
+	int v64 = (uint)31 < 32 ? (int)((uint)v63 >> 31) : 0;
+	int v65 = (uint)16 < 32 ? (int)((uint)v64 << 16) : 0;
+	int v66 = v62 | v65;
+	int v67 = (int)v0[17];
+	int v68 = (uint)31 < 32 ? (int)((uint)v67 >> 31) : 0;
+	int v69 = (uint)17 < 32 ? (int)((uint)v68 << 17) : 0;
+	int v70 = v66 | v69;
+	int v71 = (int)v0[18];
+	int v72 = (uint)31 < 32 ? (int)((uint)v71 >> 31) : 0;
+	int v73 = (uint)18 < 32 ? (int)((uint)v72 << 18) : 0;
+	int v74 = v70 | v73;
+	int v75 = (int)v0[19];
+	int v76 = (uint)31 < 32 ? (int)((uint)v75 >> 31) : 0;
+	int v77 = (uint)19 < 32 ? (int)((uint)v76 << 19) : 0;
+	int v78 = v74 | v77;
+	int v79 = (int)v0[20];
+	int v80 = (uint)31 < 32 ? (int)((uint)v79 >> 31) : 0;
+	int v81 = (uint)20 < 32 ? (int)((uint)v80 << 20) : 0;
+	int v82 = v78 | v81;
+	int v83 = (int)v0[21];
+	int v84 = (uint)31 < 32 ? (int)((uint)v83 >> 31) : 0;
+	int v85 = (uint)21 < 32 ? (int)((uint)v84 << 21) : 0;
+	int v86 = v82 | v85;
+	int v87 = (int)v0[22];
+	int v88 = (uint)31 < 32 ? (int)((uint)v87 >> 31) : 0;
+	int v89 = (uint)22 < 32 ? (int)((uint)v88 << 22) : 0;
+	int v90 = v86 | v89;
+	int v91 = (int)v0[23];
+	int v92 = (uint)31 < 32 ? (int)((uint)v91 >> 31) : 0;
+	int v93 = (uint)23 < 32 ? (int)((uint)v92 << 23) : 0;
+	int v94 = v90 | v93;
+	int v95 = (int)v0[24];
+	int v96 = (uint)31 < 32 ? (int)((uint)v95 >> 31) : 0;
+	int v97 = (uint)24 < 32 ? (int)((uint)v96 << 24) : 0;
+	int v98 = v94 | v97;
+	int v99 = (int)v0[25];
+	int v100 = (uint)31 < 32 ? (int)((uint)v99 >> 31) : 0;
+	int v101 = (uint)25 < 32 ? (int)((uint)v100 << 25) : 0;
+	int v102 = v98 | v101;
+	int v103 = (int)v0[26];
+	int v104 = (uint)31 < 32 ? (int)((uint)v103 >> 31) : 0;
+	int v105 = (uint)26 < 32 ? (int)((uint)v104 << 26) : 0;
+	int v106 = v102 | v105;
+	int v107 = (int)v0[27];
+	int v108 = (uint)31 < 32 ? (int)((uint)v107 >> 31) : 0;
+	int v109 = (uint)27 < 32 ? (int)((uint)v108 << 27) : 0;
+	int v110 = v106 | v109;
+	int v111 = (int)v0[28];
+	int v112 = (uint)31 < 32 ? (int)((uint)v111 >> 31) : 0;
+	int v113 = (uint)28 < 32 ? (int)((uint)v112 << 28) : 0;
+	int v114 = v110 | v113;
+	int v115 = (int)v0[29];
+	int v116 = (uint)31 < 32 ? (int)((uint)v115 >> 31) : 0;
+	int v117 = (uint)29 < 32 ? (int)((uint)v116 << 29) : 0;
+	int v118 = v114 | v117;
+	int v119 = (int)v0[30];
+	int v120 = (uint)31 < 32 ? (int)((uint)v119 >> 31) : 0;
+	int v121 = (uint)30 < 32 ? (int)((uint)v120 << 30) : 0;
+	int v122 = v118 | v121;
+	int v123 = (int)v0[31];
+	int v124 = (uint)31 < 32 ? (int)((uint)v123 >> 31) : 0;
+	int v125 = (uint)31 < 32 ? (int)((uint)v124 << 31) : 0;
+	int v126 = v122 | v125;
+	SG_GLOBAL uint* v127 = a304_Bits + (size_t)i * 1;
+	SG_GLOBAL uint* v128 = a352_Places + (size_t)i * 1;
+	int v129 = (uint)1 < 32 ? (int)((uint)v126 >> 1) : 0;
+	int v130 = v129 & 1431655765;
+	int v131 = (int)((uint)v126 - (uint)v130);
+	int v132 = v131 & 858993459;
+	int v133 = (uint)2 < 32 ? (int)((uint)v131 >> 2) : 0;
+	int v134 = v133 & 858993459;
+	int v135 = (int)((uint)v132 + (uint)v134);
+	int v136 = (uint)4 < 32 ? (int)((uint)v135 >> 4) : 0;
+	int v137 = (int)((uint)v135 + (uint)v136);
+	int v138 = v137 & 252645135;
+	int v139 = (int)((uint)v138 * (uint)16843009);
+	int v140 = (uint)24 < 32 ? (int)((uint)v139 >> 24) : 0;
+	v127[0] = (uint)v126;
+	v128[0] = (uint)v140;
 	return 0;
 }
-SG_KERNEL void topo_listActive_count(SG_GLOBAL const uint* a136_Tags, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
-		SG_GLOBAL const int* refused, SG_GLOBAL int* counts, SG_GLOBAL uint* oracle) {
-	int allowed = !refused || refused[0] == 0;
+SG_KERNEL void topo_markActive(SG_GLOBAL const uint* a280_TagBlocks, SG_GLOBAL uint* a304_Bits, SG_GLOBAL uint* a352_Places, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		int passed = allowed && topo_listActive_item(a136_Tags, i, 0, 0, 0);
-		counts[i] = passed;
-		oracle[i] = (uint)passed;
-	}
-}
-SG_KERNEL void topo_listActive_store(SG_GLOBAL const uint* a136_Tags, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
-		SG_GLOBAL const int* offsets, SG_GLOBAL const uint* oracle, SG_GLOBAL uint* out, int capacity) {
-	int n = count && count[0] < max_n ? count[0] : max_n;
-	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		int at = offsets[i], stop = offsets[i + 1] < capacity ? offsets[i + 1] : capacity;
-		if (at >= stop) continue;
-		topo_listActive_item(a136_Tags, i, 0, 1, out + (size_t)at * 2);
+		topo_markActive_item(a280_TagBlocks, a304_Bits, a352_Places, i, 0, 0, 0);
 	}
 }
 
-SG_FN int topo_placeActive_item(SG_GLOBAL uint* a136_Tags, SG_GLOBAL const uint* a160_Active, SG_GLOBAL uint* a232_RootTag, int i, int j, int store, SG_GLOBAL uint* out) {
-	SG_GLOBAL const uint* v0 = a160_Active + (size_t)i * 2;
+SG_FN int topo_listActive_item(SG_GLOBAL const uint* a304_Bits, SG_GLOBAL uint* a328_Words, SG_GLOBAL const uint* a352_Places, SG_GLOBAL uint* a376_Active, int i, int j, int store, SG_GLOBAL uint* out) {
+	SG_GLOBAL const uint* v0 = a304_Bits + (size_t)i * 1;
 	int v1 = (int)v0[0];
-	SG_GLOBAL uint* v2 = a136_Tags + (size_t)v1 * 1;
-	int v3 = (int)((uint)i + (uint)1);
-	v2[0] = (uint)v3;
-	SG_GLOBAL uint* v4 = a232_RootTag + (size_t)i * 1;
-	v4[0] = (uint)0;
-	return 0;
-}
-SG_KERNEL void topo_placeActive(SG_GLOBAL uint* a136_Tags, SG_GLOBAL const uint* a160_Active, SG_GLOBAL uint* a232_RootTag, int max_n, SG_GLOBAL const int* count) {
-	int n = count && count[0] < max_n ? count[0] : max_n;
-	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		topo_placeActive_item(a136_Tags, a160_Active, a232_RootTag, i, 0, 0, 0);
-	}
-}
-
-SG_FN int topo_pickParent_item(SG_GLOBAL const uint* a16_MeshSpans, SG_GLOBAL const uint* a40_MeshQuads, SG_GLOBAL const uint* a136_Tags, SG_GLOBAL const uint* a160_Active, SG_GLOBAL uint* a184_Parent, SG_GLOBAL uint* a208_Others, int i, int j, int store, SG_GLOBAL uint* out) {
-	SG_GLOBAL const uint* v0 = a160_Active + (size_t)i * 2;
-	int v1 = (int)v0[0];
-	SG_GLOBAL const uint* v2 = a16_MeshSpans + (size_t)v1 * 3;
+	SG_GLOBAL const uint* v2 = a352_Places + (size_t)i * 1;
 	int v3 = (int)v2[0];
-	int v4 = (int)v2[1];
-	int v5;
-	int v6;
-	int v7;
-	int v8;
+	SG_GLOBAL uint* v4 = a328_Words + (size_t)i * 2;
+	int v5 = (int)((uint)i + (uint)1);
+	SG_GLOBAL const uint* v6 = a304_Bits + (size_t)v5 * 1;
+	int v7 = (int)v6[0];
+	v4[0] = (uint)v1;
+	v4[1] = (uint)v7;
+	int v8 = (uint)5 < 32 ? (int)((uint)i << 5) : 0;
 	int v9;
-	{ v5 = i; v6 = 0; v7 = v3; }
+	int v10;
+	{ v9 = v1; v10 = v3; }
 	goto l0;
 	l0:;
 	{
-		int v10 = v7 < v4;
-		if (v10) {
-			SG_GLOBAL const uint* v11 = a40_MeshQuads + (size_t)v7 * 4;
-			int v12 = (int)v11[0];
-			int v13 = (int)v11[1];
-			int v14 = (int)v11[2];
-			int v15 = (int)v11[3];
-			SG_GLOBAL const uint* v16 = a136_Tags + (size_t)v12 * 1;
-			int v17 = (int)v16[0];
-			int v18 = v17 == 2147483647;
-			int v19 = (int)((uint)v17 + (uint)(-1));
-			int v20 = v19 > i ? v19 : i;
-			int v21 = v18 ? i : v20;
-			int v22 = v5 > v21 ? v5 : v21;
-			int v23 = i < v21;
-			int v24 = v23 ? 1 : 0;
-			int v25 = (int)((uint)v6 + (uint)v24);
-			SG_GLOBAL const uint* v26 = a136_Tags + (size_t)v13 * 1;
-			int v27 = (int)v26[0];
-			int v28 = v27 == 2147483647;
-			int v29 = (int)((uint)v27 + (uint)(-1));
-			int v30 = v29 > i ? v29 : i;
-			int v31 = v28 ? i : v30;
-			int v32 = v22 > v31 ? v22 : v31;
-			int v33 = i < v31;
-			int v34 = v33 ? 1 : 0;
-			int v35 = (int)((uint)v25 + (uint)v34);
-			SG_GLOBAL const uint* v36 = a136_Tags + (size_t)v14 * 1;
-			int v37 = (int)v36[0];
-			int v38 = v37 == 2147483647;
-			int v39 = (int)((uint)v37 + (uint)(-1));
-			int v40 = v39 > i ? v39 : i;
-			int v41 = v38 ? i : v40;
-			int v42 = v32 > v41 ? v32 : v41;
-			int v43 = i < v41;
-			int v44 = v43 ? 1 : 0;
-			int v45 = (int)((uint)v35 + (uint)v44);
-			SG_GLOBAL const uint* v46 = a136_Tags + (size_t)v15 * 1;
-			int v47 = (int)v46[0];
-			int v48 = v47 == 2147483647;
-			int v49 = (int)((uint)v47 + (uint)(-1));
-			int v50 = v49 > i ? v49 : i;
-			int v51 = v48 ? i : v50;
-			int v52 = v42 > v51 ? v42 : v51;
-			int v53 = i < v51;
-			int v54 = v53 ? 1 : 0;
-			int v55 = (int)((uint)v45 + (uint)v54);
-			int v56 = (int)((uint)v7 + (uint)1);
-			{ v5 = v52; v6 = v55; v7 = v56; }
+		int v11 = v9 == 0;
+		int v12 = !v11;
+		if (v12) {
+			SG_GLOBAL uint* v13 = a376_Active + (size_t)v10 * 1;
+			int v14 = (int)((uint)0 - (uint)v9);
+			int v15 = v9 & v14;
+			float v16 = (float)v15;
+			int v17 = (int)sg_as_uint(v16);
+			int v18 = (uint)23 < 32 ? (int)((uint)v17 >> 23) : 0;
+			int v19 = v18 & 255;
+			int v20 = (int)((uint)v19 + (uint)(-127));
+			int v21 = (int)((uint)v8 + (uint)v20);
+			v13[0] = (uint)v21;
+			int v22 = (int)((uint)v10 + (uint)1);
+			int v23 = (int)((uint)v9 + (uint)(-1));
+			int v24 = v9 & v23;
+			{ v9 = v24; v10 = v22; }
 			goto l0;
 		}
-		{ v8 = v5; v9 = v6; }
 		goto l1;
 	}
 	l1:;
-	SG_GLOBAL uint* v57 = a184_Parent + (size_t)i * 1;
-	v57[0] = (uint)v8;
-	SG_GLOBAL uint* v58 = a208_Others + (size_t)i * 2;
-	int v59 = (uint)2 < 32 ? (int)((uint)v3 << 2) : 0;
-	int v60 = 1 < v9;
-	int v61 = (uint)2 < 32 ? (int)((uint)v4 << 2) : 0;
-	int v62 = v60 ? v61 : 0;
-	v58[0] = (uint)v59;
-	v58[1] = (uint)v62;
 	return 0;
 }
-SG_KERNEL void topo_pickParent(SG_GLOBAL const uint* a16_MeshSpans, SG_GLOBAL const uint* a40_MeshQuads, SG_GLOBAL const uint* a136_Tags, SG_GLOBAL const uint* a160_Active, SG_GLOBAL uint* a184_Parent, SG_GLOBAL uint* a208_Others, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void topo_listActive(SG_GLOBAL const uint* a304_Bits, SG_GLOBAL uint* a328_Words, SG_GLOBAL const uint* a352_Places, SG_GLOBAL uint* a376_Active, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		topo_pickParent_item(a16_MeshSpans, a40_MeshQuads, a136_Tags, a160_Active, a184_Parent, a208_Others, i, 0, 0, 0);
+		topo_listActive_item(a304_Bits, a328_Words, a352_Places, a376_Active, i, 0, 0, 0);
 	}
 }
 
-SG_FN int topo_listLinks_item(SG_GLOBAL const uint* a64_MeshNeighbours, SG_GLOBAL const uint* a136_Tags, SG_GLOBAL const uint* a184_Parent, int i, int j, int store, SG_GLOBAL uint* out) {
-	SG_GLOBAL const uint* v0 = a64_MeshNeighbours + (size_t)j * 1;
-	int v1 = (int)v0[0];
-	SG_GLOBAL const uint* v2 = a136_Tags + (size_t)v1 * 1;
+SG_FN int topo_countActive_item(int n328_Words, SG_GLOBAL const uint* a352_Places, SG_GLOBAL uint* a544_ActiveCount, int i, int j, int store, SG_GLOBAL uint* out) {
+	SG_GLOBAL uint* v1 = a544_ActiveCount + (size_t)i * 1;
+	SG_GLOBAL const uint* v2 = a352_Places + (size_t)n328_Words * 1;
 	int v3 = (int)v2[0];
-	int v4 = v3 == 2147483647;
-	int v5 = (int)((uint)v3 + (uint)(-1));
-	int v6 = v5 > i ? v5 : i;
-	int v7 = v4 ? i : v6;
-	int v8 = i < v7;
-	int v9;
+	v1[0] = (uint)v3;
+	return 0;
+}
+SG_KERNEL void topo_countActive(int n328_Words, SG_GLOBAL const uint* a352_Places, SG_GLOBAL uint* a544_ActiveCount, int max_n, SG_GLOBAL const int* count) {
+	int n = count && count[0] < max_n ? count[0] : max_n;
+	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
+		topo_countActive_item(n328_Words, a352_Places, a544_ActiveCount, i, 0, 0, 0);
+	}
+}
+
+SG_FN int topo_pickParent_item(SG_GLOBAL const uint* a16_AboveBlocks, SG_GLOBAL const uint* a40_AboveBases, SG_GLOBAL const uint* a64_AboveSpans, SG_GLOBAL const uint* a88_AboveOffsets, SG_GLOBAL const uint* a304_Bits, SG_GLOBAL const uint* a328_Words, SG_GLOBAL const uint* a352_Places, SG_GLOBAL const uint* a376_Active, SG_GLOBAL uint* a400_Parent, SG_GLOBAL uint* a424_Spare, SG_GLOBAL uint* a448_RootTag, int i, int j, int store, SG_GLOBAL uint* out) {
+	SG_GLOBAL const uint* v0 = a376_Active + (size_t)i * 1;
+	int v1 = (int)v0[0];
+	int v2 = v1 >> ((uint)5 < 32 ? 5 : 31);
+	SG_GLOBAL const uint* v3 = a16_AboveBlocks + (size_t)v2 * 2;
+	int v4 = (int)v3[0];
+	int v5 = (int)v3[1];
+	int v6 = v1 & 31;
+	int v7 = (int)((uint)v4 + (uint)v6);
+	SG_GLOBAL const uint* v8 = a64_AboveSpans + (size_t)v7 * 2;
+	int v9 = (int)v8[0];
+	int v10 = (int)v8[1];
+	int v11;
+	int v12;
+	int v13;
+	int v14;
+	int v15;
+	{ v11 = v1; v12 = 0; v13 = v9; }
+	goto l0;
+	l0:;
 	{
-		if (v8) {
-			SG_GLOBAL const uint* v10 = a184_Parent + (size_t)i * 1;
-			int v11 = (int)v10[0];
-			int v12 = v7 == v11;
-			int v13 = !v12;
-			{ v9 = v13; }
+		int v16 = v13 < v10;
+		if (v16) {
+			int v17 = (int)((uint)v5 + (uint)v13);
+			int v18 = (int)((uint)v17 - (uint)v9);
+			SG_GLOBAL const uint* v19 = a40_AboveBases + (size_t)v18 * 4;
+			int v20 = (int)v19[0];
+			int v21 = (int)v19[1];
+			int v22 = (int)v19[2];
+			int v23 = (int)v19[3];
+			SG_GLOBAL const uint* v24 = a88_AboveOffsets + (size_t)v13 * 4;
+			int v25 = (int)v24[0];
+			int v26 = (int)v24[1];
+			int v27 = (int)v24[2];
+			int v28 = (int)v24[3];
+			int v29 = v25 >> ((uint)4 < 32 ? 4 : 31);
+			int v30 = (int)((uint)v20 + (uint)v29);
+			int v31 = v25 & 15;
+			int v32 = v26 >> ((uint)4 < 32 ? 4 : 31);
+			int v33 = (int)((uint)v21 + (uint)v32);
+			int v34 = v26 & 15;
+			int v35 = v27 >> ((uint)4 < 32 ? 4 : 31);
+			int v36 = (int)((uint)v22 + (uint)v35);
+			int v37 = v27 & 15;
+			int v38 = v28 >> ((uint)4 < 32 ? 4 : 31);
+			int v39 = (int)((uint)v23 + (uint)v38);
+			int v40 = v28 & 15;
+			int v41 = v30 >> ((uint)5 < 32 ? 5 : 31);
+			SG_GLOBAL const uint* v42 = a328_Words + (size_t)v41 * 2;
+			int v43 = (int)v42[0];
+			int v44 = (int)v42[1];
+			int v45 = v30 & 31;
+			int v46 = (uint)v45 < 32 ? (int)((uint)v43 >> v45) : 0;
+			int v47 = (int)((uint)32 - (uint)v45);
+			int v48 = (uint)v47 < 32 ? (int)((uint)v44 << v47) : 0;
+			int v49 = v46 | v48;
+			int v50 = (uint)v31 < 32 ? (int)((uint)1 << v31) : 0;
+			int v51 = (int)((uint)v50 + (uint)(-1));
+			int v52 = v49 & v51;
+			int v53 = v33 >> ((uint)5 < 32 ? 5 : 31);
+			SG_GLOBAL const uint* v54 = a328_Words + (size_t)v53 * 2;
+			int v55 = (int)v54[0];
+			int v56 = (int)v54[1];
+			int v57 = v33 & 31;
+			int v58 = (uint)v57 < 32 ? (int)((uint)v55 >> v57) : 0;
+			int v59 = (int)((uint)32 - (uint)v57);
+			int v60 = (uint)v59 < 32 ? (int)((uint)v56 << v59) : 0;
+			int v61 = v58 | v60;
+			int v62 = (uint)v34 < 32 ? (int)((uint)1 << v34) : 0;
+			int v63 = (int)((uint)v62 + (uint)(-1));
+			int v64 = v61 & v63;
+			int v65 = (uint)8 < 32 ? (int)((uint)v64 << 8) : 0;
+			int v66 = v52 | v65;
+			int v67 = v36 >> ((uint)5 < 32 ? 5 : 31);
+			SG_GLOBAL const uint* v68 = a328_Words + (size_t)v67 * 2;
+			int v69 = (int)v68[0];
+			int v70 = (int)v68[1];
+			int v71 = v36 & 31;
+			int v72 = (uint)v71 < 32 ? (int)((uint)v69 >> v71) : 0;
+			int v73 = (int)((uint)32 - (uint)v71);
+			int v74 = (uint)v73 < 32 ? (int)((uint)v70 << v73) : 0;
+			int v75 = v72 | v74;
+			int v76 = (uint)v37 < 32 ? (int)((uint)1 << v37) : 0;
+			int v77 = (int)((uint)v76 + (uint)(-1));
+			int v78 = v75 & v77;
+			int v79 = (uint)16 < 32 ? (int)((uint)v78 << 16) : 0;
+			int v80 = v66 | v79;
+			int v81 = v39 >> ((uint)5 < 32 ? 5 : 31);
+			SG_GLOBAL const uint* v82 = a328_Words + (size_t)v81 * 2;
+			int v83 = (int)v82[0];
+			int v84 = (int)v82[1];
+			int v85 = v39 & 31;
+			int v86 = (uint)v85 < 32 ? (int)((uint)v83 >> v85) : 0;
+			int v87 = (int)((uint)32 - (uint)v85);
+			int v88 = (uint)v87 < 32 ? (int)((uint)v84 << v87) : 0;
+			int v89 = v86 | v88;
+			int v90 = (uint)v40 < 32 ? (int)((uint)1 << v40) : 0;
+			int v91 = (int)((uint)v90 + (uint)(-1));
+			int v92 = v89 & v91;
+			int v93 = (uint)24 < 32 ? (int)((uint)v92 << 24) : 0;
+			int v94 = v80 | v93;
+			int v95 = (uint)1 < 32 ? (int)((uint)v94 >> 1) : 0;
+			int v96 = v95 & 2139062143;
+			int v97 = v96 ^ (-1);
+			int v98 = v94 & v97;
+			int v99 = v12 == 0;
+			int v100 = v98 == 0;
+			int v101 = !v100;
+			int v102 = v99 & v101;
+			int v103 = (int)((uint)0 - (uint)v98);
+			int v104 = v98 & v103;
+			float v105 = (float)v104;
+			int v106 = (int)sg_as_uint(v105);
+			int v107 = (uint)23 < 32 ? (int)((uint)v106 >> 23) : 0;
+			int v108 = v107 & 255;
+			int v109 = (int)((uint)v108 + (uint)(-127));
+			int v110 = 8 <= v109;
+			int v111 = v110 ? v33 : v30;
+			int v112 = 16 <= v109;
+			int v113 = v112 ? v36 : v111;
+			int v114 = 24 <= v109;
+			int v115 = v114 ? v39 : v113;
+			int v116 = v109 & 7;
+			int v117 = (int)((uint)v115 + (uint)v116);
+			int v118 = v102 ? v117 : v11;
+			int v119 = (uint)1 < 32 ? (int)((uint)v98 >> 1) : 0;
+			int v120 = v119 & 1431655765;
+			int v121 = (int)((uint)v98 - (uint)v120);
+			int v122 = v121 & 858993459;
+			int v123 = (uint)2 < 32 ? (int)((uint)v121 >> 2) : 0;
+			int v124 = v123 & 858993459;
+			int v125 = (int)((uint)v122 + (uint)v124);
+			int v126 = (uint)4 < 32 ? (int)((uint)v125 >> 4) : 0;
+			int v127 = (int)((uint)v125 + (uint)v126);
+			int v128 = v127 & 252645135;
+			int v129 = (int)((uint)v128 * (uint)16843009);
+			int v130 = (uint)24 < 32 ? (int)((uint)v129 >> 24) : 0;
+			int v131 = (int)((uint)v12 + (uint)v130);
+			int v132 = (int)((uint)v13 + (uint)1);
+			{ v11 = v118; v12 = v131; v13 = v132; }
 			goto l0;
 		}
-		{ v9 = 0; }
-		goto l0;
+		{ v14 = v11; v15 = v12; }
+		goto l1;
 	}
-	l0:;
-	if (v9) {
-		if (store) {
-			out[0] = (uint)i;
-			out[1] = (uint)v7;
-			out[2] = (uint)0;
-		}
-		return 1;
-	}
+	l1:;
+	SG_GLOBAL uint* v133 = a400_Parent + (size_t)i * 1;
+	SG_GLOBAL uint* v134 = a424_Spare + (size_t)i * 1;
+	SG_GLOBAL uint* v135 = a448_RootTag + (size_t)i * 1;
+	int v136 = v14 >> ((uint)5 < 32 ? 5 : 31);
+	SG_GLOBAL const uint* v137 = a352_Places + (size_t)v136 * 1;
+	int v138 = (int)v137[0];
+	SG_GLOBAL const uint* v139 = a304_Bits + (size_t)v136 * 1;
+	int v140 = (int)v139[0];
+	int v141 = v14 & 31;
+	int v142 = (uint)v141 < 32 ? (int)((uint)1 << v141) : 0;
+	int v143 = (int)((uint)v142 + (uint)(-1));
+	int v144 = v140 & v143;
+	int v145 = (uint)1 < 32 ? (int)((uint)v144 >> 1) : 0;
+	int v146 = v145 & 1431655765;
+	int v147 = (int)((uint)v144 - (uint)v146);
+	int v148 = v147 & 858993459;
+	int v149 = (uint)2 < 32 ? (int)((uint)v147 >> 2) : 0;
+	int v150 = v149 & 858993459;
+	int v151 = (int)((uint)v148 + (uint)v150);
+	int v152 = (uint)4 < 32 ? (int)((uint)v151 >> 4) : 0;
+	int v153 = (int)((uint)v151 + (uint)v152);
+	int v154 = v153 & 252645135;
+	int v155 = (int)((uint)v154 * (uint)16843009);
+	int v156 = (uint)24 < 32 ? (int)((uint)v155 >> 24) : 0;
+	int v157 = (int)((uint)v138 + (uint)v156);
+	int v158 = (int)((uint)v15 + (uint)(-1));
+	v133[0] = (uint)v157;
+	v134[0] = (uint)v158;
+	v135[0] = (uint)0;
 	return 0;
 }
-SG_KERNEL void topo_listLinks_count(SG_GLOBAL const uint* a64_MeshNeighbours, SG_GLOBAL const uint* a136_Tags, SG_GLOBAL const uint* a184_Parent, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
-		SG_GLOBAL const int* refused, SG_GLOBAL int* counts, SG_GLOBAL uint* oracle) {
-	int allowed = !refused || refused[0] == 0;
+SG_KERNEL void topo_pickParent(SG_GLOBAL const uint* a16_AboveBlocks, SG_GLOBAL const uint* a40_AboveBases, SG_GLOBAL const uint* a64_AboveSpans, SG_GLOBAL const uint* a88_AboveOffsets, SG_GLOBAL const uint* a304_Bits, SG_GLOBAL const uint* a328_Words, SG_GLOBAL const uint* a352_Places, SG_GLOBAL const uint* a376_Active, SG_GLOBAL uint* a400_Parent, SG_GLOBAL uint* a424_Spare, SG_GLOBAL uint* a448_RootTag, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		int begin = ranges[(size_t)i * stride_words], end = allowed ? ranges[(size_t)i * stride_words + 1] : begin;
-		int passed = 0;
-		uint bits = 0, bit = 1;
-		for (int j = begin; j < end; j++, bit <<= 1) {
-			if (topo_listLinks_item(a64_MeshNeighbours, a136_Tags, a184_Parent, i, j, 0, 0)) {
-				passed++;
-				bits |= bit;
-			}
-		}
-		counts[i] = passed;
-		oracle[i] = bits;
-	}
-}
-SG_KERNEL void topo_listLinks_store(SG_GLOBAL const uint* a64_MeshNeighbours, SG_GLOBAL const uint* a136_Tags, SG_GLOBAL const uint* a184_Parent, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
-		SG_GLOBAL const int* offsets, SG_GLOBAL const uint* oracle, SG_GLOBAL uint* out, int capacity) {
-	int n = count && count[0] < max_n ? count[0] : max_n;
-	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		int at = offsets[i], stop = offsets[i + 1] < capacity ? offsets[i + 1] : capacity;
-		if (at >= stop) continue;
-		int end = ranges[(size_t)i * stride_words + 1];
-		uint failed = ~oracle[i];
-		for (int j = ranges[(size_t)i * stride_words]; at < stop && j < end; j++, failed >>= 1) {
-			for (; failed & 1; failed >>= 1) j++;
-			at += topo_listLinks_item(a64_MeshNeighbours, a136_Tags, a184_Parent, i, j, 1, out + (size_t)at * 3);
-		}
+		topo_pickParent_item(a16_AboveBlocks, a40_AboveBases, a64_AboveSpans, a88_AboveOffsets, a304_Bits, a328_Words, a352_Places, a376_Active, a400_Parent, a424_Spare, a448_RootTag, i, 0, 0, 0);
 	}
 }
 
-SG_FN int topo_listSeeds_item(float a0_ThresholdsSeed, SG_GLOBAL const uint* a160_Active, SG_GLOBAL const uint* a184_Parent, int i, int j, int store, SG_GLOBAL uint* out) {
-	SG_GLOBAL const uint* v1 = a160_Active + (size_t)i * 2;
-	int v2 = (int)v1[1];
-	int v3 = (int)((uint)0 - (uint)v2);
-	float v4 = sg_as_float((uint)v3);
-	int v5 = a0_ThresholdsSeed < v4;
-	if (v5) {
-		SG_GLOBAL const uint* v6 = a184_Parent + (size_t)i * 1;
-		int v7 = (int)v6[0];
+SG_FN int topo_listForks_item(SG_GLOBAL const uint* a424_Spare, int i, int j, int store, SG_GLOBAL uint* out) {
+	SG_GLOBAL const uint* v0 = a424_Spare + (size_t)i * 1;
+	int v1 = (int)v0[0];
+	int v2 = 0 < v1;
+	if (v2) {
 		if (store) {
-			out[0] = (uint)v2;
-			out[1] = (uint)v7;
+			out[0] = (uint)i;
 		}
 		return 1;
 	}
 	return 0;
 }
-SG_KERNEL void topo_listSeeds_count(float a0_ThresholdsSeed, SG_GLOBAL const uint* a160_Active, SG_GLOBAL const uint* a184_Parent, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
+SG_KERNEL void topo_listForks_count(SG_GLOBAL const uint* a424_Spare, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
 		SG_GLOBAL const int* refused, SG_GLOBAL int* counts, SG_GLOBAL uint* oracle) {
 	int allowed = !refused || refused[0] == 0;
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		int passed = allowed && topo_listSeeds_item(a0_ThresholdsSeed, a160_Active, a184_Parent, i, 0, 0, 0);
+		int passed = allowed && topo_listForks_item(a424_Spare, i, 0, 0, 0);
 		counts[i] = passed;
 		oracle[i] = (uint)passed;
 	}
 }
-SG_KERNEL void topo_listSeeds_store(float a0_ThresholdsSeed, SG_GLOBAL const uint* a160_Active, SG_GLOBAL const uint* a184_Parent, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
+SG_KERNEL void topo_listForks_store(SG_GLOBAL const uint* a424_Spare, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
 		SG_GLOBAL const int* offsets, SG_GLOBAL const uint* oracle, SG_GLOBAL uint* out, int capacity) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
 		int at = offsets[i], stop = offsets[i + 1] < capacity ? offsets[i + 1] : capacity;
 		if (at >= stop) continue;
-		topo_listSeeds_item(a0_ThresholdsSeed, a160_Active, a184_Parent, i, 0, 1, out + (size_t)at * 2);
+		topo_listForks_item(a424_Spare, i, 0, 1, out + (size_t)at * 1);
 	}
 }
 
-SG_FN int topo_keySeeds_item(SG_GLOBAL const uint* a256_Seeds, SG_GLOBAL uint* a280_Keys, SG_GLOBAL uint* a304_Roots, int i, int j, int store, SG_GLOBAL uint* out) {
-	SG_GLOBAL uint* v0 = a280_Keys + (size_t)i * 1;
-	SG_GLOBAL uint* v1 = a304_Roots + (size_t)i * 1;
-	SG_GLOBAL const uint* v2 = a256_Seeds + (size_t)i * 2;
+SG_FN int topo_countLinks_item(SG_GLOBAL const uint* a424_Spare, SG_GLOBAL const uint* a472_Forks, SG_GLOBAL uint* a496_LinkStarts, int i, int j, int store, SG_GLOBAL uint* out) {
+	SG_GLOBAL uint* v0 = a496_LinkStarts + (size_t)i * 1;
+	SG_GLOBAL const uint* v1 = a472_Forks + (size_t)i * 1;
+	int v2 = (int)v1[0];
+	SG_GLOBAL const uint* v3 = a424_Spare + (size_t)v2 * 1;
+	int v4 = (int)v3[0];
+	v0[0] = (uint)v4;
+	return 0;
+}
+SG_KERNEL void topo_countLinks(SG_GLOBAL const uint* a424_Spare, SG_GLOBAL const uint* a472_Forks, SG_GLOBAL uint* a496_LinkStarts, int max_n, SG_GLOBAL const int* count) {
+	int n = count && count[0] < max_n ? count[0] : max_n;
+	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
+		topo_countLinks_item(a424_Spare, a472_Forks, a496_LinkStarts, i, 0, 0, 0);
+	}
+}
+
+SG_FN int topo_tallyLinks_item(SG_GLOBAL const uint* a496_LinkStarts, SG_GLOBAL const uint* a568_ForkCount, SG_GLOBAL uint* a592_LinkCount, int i, int j, int store, SG_GLOBAL uint* out) {
+	SG_GLOBAL uint* v0 = a592_LinkCount + (size_t)i * 1;
+	SG_GLOBAL const uint* v1 = a568_ForkCount + (size_t)0 * 1;
+	int v2 = (int)v1[0];
+	SG_GLOBAL const uint* v3 = a496_LinkStarts + (size_t)v2 * 1;
+	int v4 = (int)v3[0];
+	v0[0] = (uint)v4;
+	return 0;
+}
+SG_KERNEL void topo_tallyLinks(SG_GLOBAL const uint* a496_LinkStarts, SG_GLOBAL const uint* a568_ForkCount, SG_GLOBAL uint* a592_LinkCount, int max_n, SG_GLOBAL const int* count) {
+	int n = count && count[0] < max_n ? count[0] : max_n;
+	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
+		topo_tallyLinks_item(a496_LinkStarts, a568_ForkCount, a592_LinkCount, i, 0, 0, 0);
+	}
+}
+
+SG_FN int topo_storeLinks_item(SG_GLOBAL const uint* a16_AboveBlocks, SG_GLOBAL const uint* a40_AboveBases, SG_GLOBAL const uint* a64_AboveSpans, SG_GLOBAL const uint* a88_AboveOffsets, SG_GLOBAL const uint* a328_Words, SG_GLOBAL const uint* a376_Active, SG_GLOBAL const uint* a472_Forks, SG_GLOBAL const uint* a496_LinkStarts, SG_GLOBAL uint* a520_Links, int i, int j, int store, SG_GLOBAL uint* out) {
+	SG_GLOBAL const uint* v0 = a472_Forks + (size_t)i * 1;
+	int v1 = (int)v0[0];
+	SG_GLOBAL const uint* v2 = a496_LinkStarts + (size_t)i * 1;
+	int v3 = (int)v2[0];
+	SG_GLOBAL const uint* v4 = a376_Active + (size_t)v1 * 1;
+	int v5 = (int)v4[0];
+	int v6 = (int)((uint)v3 + (uint)(-1));
+	int v7 = v5 >> ((uint)5 < 32 ? 5 : 31);
+	SG_GLOBAL const uint* v8 = a16_AboveBlocks + (size_t)v7 * 2;
+	int v9 = (int)v8[0];
+	int v10 = (int)v8[1];
+	int v11 = v5 & 31;
+	int v12 = (int)((uint)v9 + (uint)v11);
+	SG_GLOBAL const uint* v13 = a64_AboveSpans + (size_t)v12 * 2;
+	int v14 = (int)v13[0];
+	int v15 = (int)v13[1];
+	int v16;
+	int v17;
+	{ v16 = v6; v17 = v14; }
+	goto l0;
+	l0:;
+	{
+		int v18 = v17 < v15;
+		if (!v18) {
+			goto l1;
+		}
+		int v19 = (int)((uint)v10 + (uint)v17);
+		int v20 = (int)((uint)v19 - (uint)v14);
+		SG_GLOBAL const uint* v21 = a40_AboveBases + (size_t)v20 * 4;
+		int v22 = (int)v21[0];
+		int v23 = (int)v21[1];
+		int v24 = (int)v21[2];
+		int v25 = (int)v21[3];
+		SG_GLOBAL const uint* v26 = a88_AboveOffsets + (size_t)v17 * 4;
+		int v27 = (int)v26[0];
+		int v28 = (int)v26[1];
+		int v29 = (int)v26[2];
+		int v30 = (int)v26[3];
+		int v31 = v27 >> ((uint)4 < 32 ? 4 : 31);
+		int v32 = (int)((uint)v22 + (uint)v31);
+		int v33 = v27 & 15;
+		int v34 = v28 >> ((uint)4 < 32 ? 4 : 31);
+		int v35 = (int)((uint)v23 + (uint)v34);
+		int v36 = v28 & 15;
+		int v37 = v29 >> ((uint)4 < 32 ? 4 : 31);
+		int v38 = (int)((uint)v24 + (uint)v37);
+		int v39 = v29 & 15;
+		int v40 = v30 >> ((uint)4 < 32 ? 4 : 31);
+		int v41 = (int)((uint)v25 + (uint)v40);
+		int v42 = v30 & 15;
+		int v43 = v32 >> ((uint)5 < 32 ? 5 : 31);
+		SG_GLOBAL const uint* v44 = a328_Words + (size_t)v43 * 2;
+		int v45 = (int)v44[0];
+		int v46 = (int)v44[1];
+		int v47 = v32 & 31;
+		int v48 = (uint)v47 < 32 ? (int)((uint)v45 >> v47) : 0;
+		int v49 = (int)((uint)32 - (uint)v47);
+		int v50 = (uint)v49 < 32 ? (int)((uint)v46 << v49) : 0;
+		int v51 = v48 | v50;
+		int v52 = (uint)v33 < 32 ? (int)((uint)1 << v33) : 0;
+		int v53 = (int)((uint)v52 + (uint)(-1));
+		int v54 = v51 & v53;
+		int v55 = v35 >> ((uint)5 < 32 ? 5 : 31);
+		SG_GLOBAL const uint* v56 = a328_Words + (size_t)v55 * 2;
+		int v57 = (int)v56[0];
+		int v58 = (int)v56[1];
+		int v59 = v35 & 31;
+		int v60 = (uint)v59 < 32 ? (int)((uint)v57 >> v59) : 0;
+		int v61 = (int)((uint)32 - (uint)v59);
+		int v62 = (uint)v61 < 32 ? (int)((uint)v58 << v61) : 0;
+		int v63 = v60 | v62;
+		int v64 = (uint)v36 < 32 ? (int)((uint)1 << v36) : 0;
+		int v65 = (int)((uint)v64 + (uint)(-1));
+		int v66 = v63 & v65;
+		int v67 = (uint)8 < 32 ? (int)((uint)v66 << 8) : 0;
+		int v68 = v54 | v67;
+		int v69 = v38 >> ((uint)5 < 32 ? 5 : 31);
+		SG_GLOBAL const uint* v70 = a328_Words + (size_t)v69 * 2;
+		int v71 = (int)v70[0];
+		int v72 = (int)v70[1];
+		int v73 = v38 & 31;
+		int v74 = (uint)v73 < 32 ? (int)((uint)v71 >> v73) : 0;
+		int v75 = (int)((uint)32 - (uint)v73);
+		int v76 = (uint)v75 < 32 ? (int)((uint)v72 << v75) : 0;
+		int v77 = v74 | v76;
+		int v78 = (uint)v39 < 32 ? (int)((uint)1 << v39) : 0;
+		int v79 = (int)((uint)v78 + (uint)(-1));
+		int v80 = v77 & v79;
+		int v81 = (uint)16 < 32 ? (int)((uint)v80 << 16) : 0;
+		int v82 = v68 | v81;
+		int v83 = v41 >> ((uint)5 < 32 ? 5 : 31);
+		SG_GLOBAL const uint* v84 = a328_Words + (size_t)v83 * 2;
+		int v85 = (int)v84[0];
+		int v86 = (int)v84[1];
+		int v87 = v41 & 31;
+		int v88 = (uint)v87 < 32 ? (int)((uint)v85 >> v87) : 0;
+		int v89 = (int)((uint)32 - (uint)v87);
+		int v90 = (uint)v89 < 32 ? (int)((uint)v86 << v89) : 0;
+		int v91 = v88 | v90;
+		int v92 = (uint)v42 < 32 ? (int)((uint)1 << v42) : 0;
+		int v93 = (int)((uint)v92 + (uint)(-1));
+		int v94 = v91 & v93;
+		int v95 = (uint)24 < 32 ? (int)((uint)v94 << 24) : 0;
+		int v96 = v82 | v95;
+		int v97 = (uint)1 < 32 ? (int)((uint)v96 >> 1) : 0;
+		int v98 = v97 & 2139062143;
+		int v99 = v98 ^ (-1);
+		int v100 = v96 & v99;
+		int v101;
+		int v102;
+		int v103;
+		{ v101 = v16; v102 = v100; }
+		goto l2;
+		l2:;
+		{
+			int v104 = v102 == 0;
+			int v105 = !v104;
+			if (!v105) {
+				{ v103 = v101; }
+				goto l3;
+			}
+			int v106 = v3 <= v101;
+			{
+				if (v106) {
+					SG_GLOBAL uint* v107 = a520_Links + (size_t)v101 * 3;
+					int v108 = (int)((uint)0 - (uint)v102);
+					int v109 = v102 & v108;
+					float v110 = (float)v109;
+					int v111 = (int)sg_as_uint(v110);
+					int v112 = (uint)23 < 32 ? (int)((uint)v111 >> 23) : 0;
+					int v113 = v112 & 255;
+					int v114 = (int)((uint)v113 + (uint)(-127));
+					int v115 = 8 <= v114;
+					int v116 = v115 ? v35 : v32;
+					int v117 = 16 <= v114;
+					int v118 = v117 ? v38 : v116;
+					int v119 = 24 <= v114;
+					int v120 = v119 ? v41 : v118;
+					int v121 = v114 & 7;
+					int v122 = (int)((uint)v120 + (uint)v121);
+					v107[0] = (uint)v1;
+					v107[1] = (uint)v122;
+					v107[2] = (uint)0;
+					goto l4;
+				}
+				goto l4;
+			}
+			l4:;
+			int v123 = (int)((uint)v101 + (uint)1);
+			int v124 = (int)((uint)v102 + (uint)(-1));
+			int v125 = v102 & v124;
+			{ v101 = v123; v102 = v125; }
+			goto l2;
+		}
+		l3:;
+		int v126 = (int)((uint)v17 + (uint)1);
+		{ v16 = v103; v17 = v126; }
+		goto l0;
+	}
+	l1:;
+	return 0;
+}
+SG_KERNEL void topo_storeLinks(SG_GLOBAL const uint* a16_AboveBlocks, SG_GLOBAL const uint* a40_AboveBases, SG_GLOBAL const uint* a64_AboveSpans, SG_GLOBAL const uint* a88_AboveOffsets, SG_GLOBAL const uint* a328_Words, SG_GLOBAL const uint* a376_Active, SG_GLOBAL const uint* a472_Forks, SG_GLOBAL const uint* a496_LinkStarts, SG_GLOBAL uint* a520_Links, int max_n, SG_GLOBAL const int* count) {
+	int n = count && count[0] < max_n ? count[0] : max_n;
+	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
+		topo_storeLinks_item(a16_AboveBlocks, a40_AboveBases, a64_AboveSpans, a88_AboveOffsets, a328_Words, a376_Active, a472_Forks, a496_LinkStarts, a520_Links, i, 0, 0, 0);
+	}
+}
+
+SG_FN int topo_placeLinks_item(SG_GLOBAL const uint* a304_Bits, SG_GLOBAL const uint* a352_Places, SG_GLOBAL uint* a520_Links, int i, int j, int store, SG_GLOBAL uint* out) {
+	SG_GLOBAL uint* v0 = a520_Links + (size_t)i * 3;
+	int v1 = (int)v0[1];
+	int v2 = v1 >> ((uint)5 < 32 ? 5 : 31);
+	SG_GLOBAL const uint* v3 = a352_Places + (size_t)v2 * 1;
+	int v4 = (int)v3[0];
+	SG_GLOBAL const uint* v5 = a304_Bits + (size_t)v2 * 1;
+	int v6 = (int)v5[0];
+	int v7 = v1 & 31;
+	int v8 = (uint)v7 < 32 ? (int)((uint)1 << v7) : 0;
+	int v9 = (int)((uint)v8 + (uint)(-1));
+	int v10 = v6 & v9;
+	int v11 = (uint)1 < 32 ? (int)((uint)v10 >> 1) : 0;
+	int v12 = v11 & 1431655765;
+	int v13 = (int)((uint)v10 - (uint)v12);
+	int v14 = v13 & 858993459;
+	int v15 = (uint)2 < 32 ? (int)((uint)v13 >> 2) : 0;
+	int v16 = v15 & 858993459;
+	int v17 = (int)((uint)v14 + (uint)v16);
+	int v18 = (uint)4 < 32 ? (int)((uint)v17 >> 4) : 0;
+	int v19 = (int)((uint)v17 + (uint)v18);
+	int v20 = v19 & 252645135;
+	int v21 = (int)((uint)v20 * (uint)16843009);
+	int v22 = (uint)24 < 32 ? (int)((uint)v21 >> 24) : 0;
+	int v23 = (int)((uint)v4 + (uint)v22);
+	v0[1] = (uint)v23;
+	return 0;
+}
+SG_KERNEL void topo_placeLinks(SG_GLOBAL const uint* a304_Bits, SG_GLOBAL const uint* a352_Places, SG_GLOBAL uint* a520_Links, int max_n, SG_GLOBAL const int* count) {
+	int n = count && count[0] < max_n ? count[0] : max_n;
+	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
+		topo_placeLinks_item(a304_Bits, a352_Places, a520_Links, i, 0, 0, 0);
+	}
+}
+
+SG_FN int topo_listSeeds_item(float a0_ThresholdsSeed, SG_GLOBAL const uint* a256_Tags, SG_GLOBAL const uint* a376_Active, SG_GLOBAL const uint* a400_Parent, int i, int j, int store, SG_GLOBAL uint* out) {
+	SG_GLOBAL const uint* v1 = a376_Active + (size_t)i * 1;
+	int v2 = (int)v1[0];
+	SG_GLOBAL const uint* v3 = a256_Tags + (size_t)v2 * 1;
+	int v4 = (int)v3[0];
+	int v5 = (int)((uint)0 - (uint)v4);
+	float v6 = sg_as_float((uint)v5);
+	int v7 = a0_ThresholdsSeed < v6;
+	if (v7) {
+		SG_GLOBAL const uint* v8 = a400_Parent + (size_t)i * 1;
+		int v9 = (int)v8[0];
+		if (store) {
+			out[0] = (uint)v4;
+			out[1] = (uint)v9;
+		}
+		return 1;
+	}
+	return 0;
+}
+SG_KERNEL void topo_listSeeds_count(float a0_ThresholdsSeed, SG_GLOBAL const uint* a256_Tags, SG_GLOBAL const uint* a376_Active, SG_GLOBAL const uint* a400_Parent, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
+		SG_GLOBAL const int* refused, SG_GLOBAL int* counts, SG_GLOBAL uint* oracle) {
+	int allowed = !refused || refused[0] == 0;
+	int n = count && count[0] < max_n ? count[0] : max_n;
+	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
+		int passed = allowed && topo_listSeeds_item(a0_ThresholdsSeed, a256_Tags, a376_Active, a400_Parent, i, 0, 0, 0);
+		counts[i] = passed;
+		oracle[i] = (uint)passed;
+	}
+}
+SG_KERNEL void topo_listSeeds_store(float a0_ThresholdsSeed, SG_GLOBAL const uint* a256_Tags, SG_GLOBAL const uint* a376_Active, SG_GLOBAL const uint* a400_Parent, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
+		SG_GLOBAL const int* offsets, SG_GLOBAL const uint* oracle, SG_GLOBAL uint* out, int capacity) {
+	int n = count && count[0] < max_n ? count[0] : max_n;
+	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
+		int at = offsets[i], stop = offsets[i + 1] < capacity ? offsets[i + 1] : capacity;
+		if (at >= stop) continue;
+		topo_listSeeds_item(a0_ThresholdsSeed, a256_Tags, a376_Active, a400_Parent, i, 0, 1, out + (size_t)at * 2);
+	}
+}
+
+SG_FN int topo_keySeeds_item(SG_GLOBAL const uint* a616_Seeds, SG_GLOBAL uint* a640_Keys, SG_GLOBAL uint* a664_Roots, int i, int j, int store, SG_GLOBAL uint* out) {
+	SG_GLOBAL uint* v0 = a640_Keys + (size_t)i * 1;
+	SG_GLOBAL uint* v1 = a664_Roots + (size_t)i * 1;
+	SG_GLOBAL const uint* v2 = a616_Seeds + (size_t)i * 2;
 	int v3 = (int)v2[0];
 	int v4 = (int)v2[1];
 	v0[0] = (uint)v3;
 	v1[0] = (uint)v4;
 	return 0;
 }
-SG_KERNEL void topo_keySeeds(SG_GLOBAL const uint* a256_Seeds, SG_GLOBAL uint* a280_Keys, SG_GLOBAL uint* a304_Roots, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void topo_keySeeds(SG_GLOBAL const uint* a616_Seeds, SG_GLOBAL uint* a640_Keys, SG_GLOBAL uint* a664_Roots, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		topo_keySeeds_item(a256_Seeds, a280_Keys, a304_Roots, i, 0, 0, 0);
+		topo_keySeeds_item(a616_Seeds, a640_Keys, a664_Roots, i, 0, 0, 0);
 	}
 }
 
-SG_FN int topo_tagRoots_item(SG_GLOBAL uint* a232_RootTag, SG_GLOBAL const uint* a304_Roots, int i, int j, int store, SG_GLOBAL uint* out) {
-	SG_GLOBAL const uint* v0 = a304_Roots + (size_t)i * 1;
+SG_FN int topo_tagRoots_item(SG_GLOBAL uint* a448_RootTag, SG_GLOBAL const uint* a664_Roots, int i, int j, int store, SG_GLOBAL uint* out) {
+	SG_GLOBAL const uint* v0 = a664_Roots + (size_t)i * 1;
 	int v1 = (int)v0[0];
 	int v2 = (int)((uint)1073741824 - (uint)i);
-	SG_GLOBAL uint* v3 = a232_RootTag + (size_t)v1 * 1;
+	SG_GLOBAL uint* v3 = a448_RootTag + (size_t)v1 * 1;
 	sg_atomic_max((SG_GLOBAL int*)v3, v2);
 	return 0;
 }
-SG_KERNEL void topo_tagRoots(SG_GLOBAL uint* a232_RootTag, SG_GLOBAL const uint* a304_Roots, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void topo_tagRoots(SG_GLOBAL uint* a448_RootTag, SG_GLOBAL const uint* a664_Roots, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		topo_tagRoots_item(a232_RootTag, a304_Roots, i, 0, 0, 0);
+		topo_tagRoots_item(a448_RootTag, a664_Roots, i, 0, 0, 0);
 	}
 }
 
-SG_FN int topo_listHeads_item(SG_GLOBAL const uint* a232_RootTag, SG_GLOBAL const uint* a304_Roots, int i, int j, int store, SG_GLOBAL uint* out) {
-	SG_GLOBAL const uint* v0 = a304_Roots + (size_t)i * 1;
+SG_FN int topo_listHeads_item(SG_GLOBAL const uint* a448_RootTag, SG_GLOBAL const uint* a664_Roots, int i, int j, int store, SG_GLOBAL uint* out) {
+	SG_GLOBAL const uint* v0 = a664_Roots + (size_t)i * 1;
 	int v1 = (int)v0[0];
-	SG_GLOBAL const uint* v2 = a232_RootTag + (size_t)v1 * 1;
+	SG_GLOBAL const uint* v2 = a448_RootTag + (size_t)v1 * 1;
 	int v3 = (int)v2[0];
 	int v4 = (int)((uint)1073741824 - (uint)i);
 	int v5 = v3 == v4;
@@ -497,51 +963,51 @@ SG_FN int topo_listHeads_item(SG_GLOBAL const uint* a232_RootTag, SG_GLOBAL cons
 	}
 	return 0;
 }
-SG_KERNEL void topo_listHeads_count(SG_GLOBAL const uint* a232_RootTag, SG_GLOBAL const uint* a304_Roots, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
+SG_KERNEL void topo_listHeads_count(SG_GLOBAL const uint* a448_RootTag, SG_GLOBAL const uint* a664_Roots, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
 		SG_GLOBAL const int* refused, SG_GLOBAL int* counts, SG_GLOBAL uint* oracle) {
 	int allowed = !refused || refused[0] == 0;
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		int passed = allowed && topo_listHeads_item(a232_RootTag, a304_Roots, i, 0, 0, 0);
+		int passed = allowed && topo_listHeads_item(a448_RootTag, a664_Roots, i, 0, 0, 0);
 		counts[i] = passed;
 		oracle[i] = (uint)passed;
 	}
 }
-SG_KERNEL void topo_listHeads_store(SG_GLOBAL const uint* a232_RootTag, SG_GLOBAL const uint* a304_Roots, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
+SG_KERNEL void topo_listHeads_store(SG_GLOBAL const uint* a448_RootTag, SG_GLOBAL const uint* a664_Roots, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
 		SG_GLOBAL const int* offsets, SG_GLOBAL const uint* oracle, SG_GLOBAL uint* out, int capacity) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
 		int at = offsets[i], stop = offsets[i + 1] < capacity ? offsets[i + 1] : capacity;
 		if (at >= stop) continue;
-		topo_listHeads_item(a232_RootTag, a304_Roots, i, 0, 1, out + (size_t)at * 1);
+		topo_listHeads_item(a448_RootTag, a664_Roots, i, 0, 1, out + (size_t)at * 1);
 	}
 }
 
-SG_FN int topo_numberClusters_item(SG_GLOBAL uint* a232_RootTag, SG_GLOBAL const uint* a328_Heads, int i, int j, int store, SG_GLOBAL uint* out) {
-	SG_GLOBAL const uint* v0 = a328_Heads + (size_t)i * 1;
+SG_FN int topo_numberClusters_item(SG_GLOBAL uint* a448_RootTag, SG_GLOBAL const uint* a688_Heads, int i, int j, int store, SG_GLOBAL uint* out) {
+	SG_GLOBAL const uint* v0 = a688_Heads + (size_t)i * 1;
 	int v1 = (int)v0[0];
-	SG_GLOBAL uint* v2 = a232_RootTag + (size_t)v1 * 1;
+	SG_GLOBAL uint* v2 = a448_RootTag + (size_t)v1 * 1;
 	int v3 = (int)((uint)i + (uint)1);
 	int v4 = (int)((uint)1073741824 - (uint)v3);
 	v2[0] = (uint)v4;
 	return 0;
 }
-SG_KERNEL void topo_numberClusters(SG_GLOBAL uint* a232_RootTag, SG_GLOBAL const uint* a328_Heads, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void topo_numberClusters(SG_GLOBAL uint* a448_RootTag, SG_GLOBAL const uint* a688_Heads, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		topo_numberClusters_item(a232_RootTag, a328_Heads, i, 0, 0, 0);
+		topo_numberClusters_item(a448_RootTag, a688_Heads, i, 0, 0, 0);
 	}
 }
 
-SG_FN int topo_listSources_item(SG_GLOBAL const uint* a160_Active, SG_GLOBAL const uint* a184_Parent, SG_GLOBAL const uint* a232_RootTag, int i, int j, int store, SG_GLOBAL uint* out) {
-	SG_GLOBAL const uint* v0 = a184_Parent + (size_t)i * 1;
+SG_FN int topo_listSources_item(SG_GLOBAL const uint* a376_Active, SG_GLOBAL const uint* a400_Parent, SG_GLOBAL const uint* a448_RootTag, int i, int j, int store, SG_GLOBAL uint* out) {
+	SG_GLOBAL const uint* v0 = a400_Parent + (size_t)i * 1;
 	int v1 = (int)v0[0];
-	SG_GLOBAL const uint* v2 = a232_RootTag + (size_t)v1 * 1;
+	SG_GLOBAL const uint* v2 = a448_RootTag + (size_t)v1 * 1;
 	int v3 = (int)v2[0];
 	int v4 = v3 == 0;
 	int v5 = !v4;
 	if (v5) {
-		SG_GLOBAL const uint* v6 = a160_Active + (size_t)i * 2;
+		SG_GLOBAL const uint* v6 = a376_Active + (size_t)i * 1;
 		int v7 = (int)v6[0];
 		if (store) {
 			out[0] = (uint)v7;
@@ -551,68 +1017,151 @@ SG_FN int topo_listSources_item(SG_GLOBAL const uint* a160_Active, SG_GLOBAL con
 	}
 	return 0;
 }
-SG_KERNEL void topo_listSources_count(SG_GLOBAL const uint* a160_Active, SG_GLOBAL const uint* a184_Parent, SG_GLOBAL const uint* a232_RootTag, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
+SG_KERNEL void topo_listSources_count(SG_GLOBAL const uint* a376_Active, SG_GLOBAL const uint* a400_Parent, SG_GLOBAL const uint* a448_RootTag, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
 		SG_GLOBAL const int* refused, SG_GLOBAL int* counts, SG_GLOBAL uint* oracle) {
 	int allowed = !refused || refused[0] == 0;
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		int passed = allowed && topo_listSources_item(a160_Active, a184_Parent, a232_RootTag, i, 0, 0, 0);
+		int passed = allowed && topo_listSources_item(a376_Active, a400_Parent, a448_RootTag, i, 0, 0, 0);
 		counts[i] = passed;
 		oracle[i] = (uint)passed;
 	}
 }
-SG_KERNEL void topo_listSources_store(SG_GLOBAL const uint* a160_Active, SG_GLOBAL const uint* a184_Parent, SG_GLOBAL const uint* a232_RootTag, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
+SG_KERNEL void topo_listSources_store(SG_GLOBAL const uint* a376_Active, SG_GLOBAL const uint* a400_Parent, SG_GLOBAL const uint* a448_RootTag, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
 		SG_GLOBAL const int* offsets, SG_GLOBAL const uint* oracle, SG_GLOBAL uint* out, int capacity) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
 		int at = offsets[i], stop = offsets[i + 1] < capacity ? offsets[i + 1] : capacity;
 		if (at >= stop) continue;
-		topo_listSources_item(a160_Active, a184_Parent, a232_RootTag, i, 0, 1, out + (size_t)at * 2);
+		topo_listSources_item(a376_Active, a400_Parent, a448_RootTag, i, 0, 1, out + (size_t)at * 2);
 	}
 }
 
-SG_FN int topo_spreadTags_item(SG_GLOBAL const uint* a16_MeshSpans, SG_GLOBAL const uint* a40_MeshQuads, SG_GLOBAL uint* a136_Tags, SG_GLOBAL const uint* a352_Sources, int i, int j, int store, SG_GLOBAL uint* out) {
-	SG_GLOBAL const uint* v0 = a352_Sources + (size_t)i * 2;
+SG_FN int topo_spreadTags_item(SG_GLOBAL const uint* a112_AroundBlocks, SG_GLOBAL const uint* a136_AroundBases, SG_GLOBAL const uint* a160_AroundSpans, SG_GLOBAL const uint* a184_AroundOffsets, SG_GLOBAL uint* a256_Tags, SG_GLOBAL const uint* a712_Sources, int i, int j, int store, SG_GLOBAL uint* out) {
+	SG_GLOBAL const uint* v0 = a712_Sources + (size_t)i * 2;
 	int v1 = (int)v0[0];
 	int v2 = (int)v0[1];
-	SG_GLOBAL const uint* v3 = a16_MeshSpans + (size_t)v1 * 3;
-	int v4 = (int)v3[0];
-	int v5 = (int)v3[2];
-	SG_GLOBAL uint* v6 = a136_Tags + (size_t)v1 * 1;
-	sg_atomic_max((SG_GLOBAL int*)v6, v2);
-	int v7;
-	{ v7 = v4; }
+	int v3 = v1 >> ((uint)5 < 32 ? 5 : 31);
+	SG_GLOBAL const uint* v4 = a112_AroundBlocks + (size_t)v3 * 2;
+	int v5 = (int)v4[0];
+	int v6 = (int)v4[1];
+	int v7 = v1 & 31;
+	int v8 = (int)((uint)v5 + (uint)v7);
+	SG_GLOBAL const uint* v9 = a160_AroundSpans + (size_t)v8 * 2;
+	int v10 = (int)v9[0];
+	int v11 = (int)v9[1];
+	int v12;
+	{ v12 = v10; }
 	goto l0;
 	l0:;
 	{
-		int v8 = v7 < v5;
-		if (v8) {
-			SG_GLOBAL const uint* v9 = a40_MeshQuads + (size_t)v7 * 4;
-			int v10 = (int)v9[0];
-			int v11 = (int)v9[1];
-			int v12 = (int)v9[2];
-			int v13 = (int)v9[3];
-			SG_GLOBAL uint* v14 = a136_Tags + (size_t)v10 * 1;
-			sg_atomic_max((SG_GLOBAL int*)v14, v2);
-			SG_GLOBAL uint* v15 = a136_Tags + (size_t)v11 * 1;
-			sg_atomic_max((SG_GLOBAL int*)v15, v2);
-			SG_GLOBAL uint* v16 = a136_Tags + (size_t)v12 * 1;
-			sg_atomic_max((SG_GLOBAL int*)v16, v2);
-			SG_GLOBAL uint* v17 = a136_Tags + (size_t)v13 * 1;
-			sg_atomic_max((SG_GLOBAL int*)v17, v2);
-			int v18 = (int)((uint)v7 + (uint)1);
-			{ v7 = v18; }
-			goto l0;
+		int v13 = v12 < v11;
+		if (!v13) {
+			goto l1;
 		}
-		goto l1;
+		int v14 = (int)((uint)v6 + (uint)v12);
+		int v15 = (int)((uint)v14 - (uint)v10);
+		SG_GLOBAL const uint* v16 = a136_AroundBases + (size_t)v15 * 4;
+		int v17 = (int)v16[0];
+		SG_GLOBAL const uint* v18 = a184_AroundOffsets + (size_t)v12 * 4;
+		int v19 = (int)v18[0];
+		int v20 = v19 >> ((uint)4 < 32 ? 4 : 31);
+		int v21 = (int)((uint)v17 + (uint)v20);
+		int v22 = v19 & 15;
+		int v23;
+		{ v23 = 0; }
+		goto l2;
+		l2:;
+		{
+			int v24 = v23 < v22;
+			if (v24) {
+				int v25 = (int)((uint)v21 + (uint)v23);
+				SG_GLOBAL uint* v26 = a256_Tags + (size_t)v25 * 1;
+				sg_atomic_max((SG_GLOBAL int*)v26, v2);
+				int v27 = (int)((uint)v23 + (uint)1);
+				{ v23 = v27; }
+				goto l2;
+			}
+			goto l3;
+		}
+		l3:;
+		int v28 = (int)v16[1];
+		int v29 = (int)v18[1];
+		int v30 = v29 >> ((uint)4 < 32 ? 4 : 31);
+		int v31 = (int)((uint)v28 + (uint)v30);
+		int v32 = v29 & 15;
+		int v33;
+		{ v33 = 0; }
+		goto l4;
+		l4:;
+		{
+			int v34 = v33 < v32;
+			if (v34) {
+				int v35 = (int)((uint)v31 + (uint)v33);
+				SG_GLOBAL uint* v36 = a256_Tags + (size_t)v35 * 1;
+				sg_atomic_max((SG_GLOBAL int*)v36, v2);
+				int v37 = (int)((uint)v33 + (uint)1);
+				{ v33 = v37; }
+				goto l4;
+			}
+			goto l5;
+		}
+		l5:;
+		int v38 = (int)v16[2];
+		int v39 = (int)v18[2];
+		int v40 = v39 >> ((uint)4 < 32 ? 4 : 31);
+		int v41 = (int)((uint)v38 + (uint)v40);
+		int v42 = v39 & 15;
+		int v43;
+		{ v43 = 0; }
+		goto l6;
+		l6:;
+		{
+			int v44 = v43 < v42;
+			if (v44) {
+				int v45 = (int)((uint)v41 + (uint)v43);
+				SG_GLOBAL uint* v46 = a256_Tags + (size_t)v45 * 1;
+				sg_atomic_max((SG_GLOBAL int*)v46, v2);
+				int v47 = (int)((uint)v43 + (uint)1);
+				{ v43 = v47; }
+				goto l6;
+			}
+			goto l7;
+		}
+		l7:;
+		int v48 = (int)v16[3];
+		int v49 = (int)v18[3];
+		int v50 = v49 >> ((uint)4 < 32 ? 4 : 31);
+		int v51 = (int)((uint)v48 + (uint)v50);
+		int v52 = v49 & 15;
+		int v53;
+		{ v53 = 0; }
+		goto l8;
+		l8:;
+		{
+			int v54 = v53 < v52;
+			if (v54) {
+				int v55 = (int)((uint)v51 + (uint)v53);
+				SG_GLOBAL uint* v56 = a256_Tags + (size_t)v55 * 1;
+				sg_atomic_max((SG_GLOBAL int*)v56, v2);
+				int v57 = (int)((uint)v53 + (uint)1);
+				{ v53 = v57; }
+				goto l8;
+			}
+			goto l9;
+		}
+		l9:;
+		int v58 = (int)((uint)v12 + (uint)1);
+		{ v12 = v58; }
+		goto l0;
 	}
 	l1:;
 	return 0;
 }
-SG_KERNEL void topo_spreadTags(SG_GLOBAL const uint* a16_MeshSpans, SG_GLOBAL const uint* a40_MeshQuads, SG_GLOBAL uint* a136_Tags, SG_GLOBAL const uint* a352_Sources, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void topo_spreadTags(SG_GLOBAL const uint* a112_AroundBlocks, SG_GLOBAL const uint* a136_AroundBases, SG_GLOBAL const uint* a160_AroundSpans, SG_GLOBAL const uint* a184_AroundOffsets, SG_GLOBAL uint* a256_Tags, SG_GLOBAL const uint* a712_Sources, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		topo_spreadTags_item(a16_MeshSpans, a40_MeshQuads, a136_Tags, a352_Sources, i, 0, 0, 0);
+		topo_spreadTags_item(a112_AroundBlocks, a136_AroundBases, a160_AroundSpans, a184_AroundOffsets, a256_Tags, a712_Sources, i, 0, 0, 0);
 	}
 }
 
@@ -1018,10 +1567,10 @@ SG_KERNEL void topo_takeMoments(SG_GLOBAL const uint* a0_Energy, SG_GLOBAL const
 	}
 }
 
-SG_FN int topo_listMembers_item(SG_GLOBAL const uint* a128_Tags, int i, int j, int store, SG_GLOBAL uint* out) {
-	SG_GLOBAL const uint* v0 = a128_Tags + (size_t)i * 1;
+SG_FN int topo_listMembers_item(SG_GLOBAL const uint* a104_Tags, int i, int j, int store, SG_GLOBAL uint* out) {
+	SG_GLOBAL const uint* v0 = a104_Tags + (size_t)i * 1;
 	int v1 = (int)v0[0];
-	int v2 = 2097152 < v1;
+	int v2 = 0 < v1;
 	int v3 = v1 < 1073741824;
 	int v4 = v2 & v3;
 	int v5 = (int)((uint)1073741824 - (uint)v1);
@@ -1038,44 +1587,44 @@ SG_FN int topo_listMembers_item(SG_GLOBAL const uint* a128_Tags, int i, int j, i
 	}
 	return 0;
 }
-SG_KERNEL void topo_listMembers_count(SG_GLOBAL const uint* a128_Tags, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
+SG_KERNEL void topo_listMembers_count(SG_GLOBAL const uint* a104_Tags, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
 		SG_GLOBAL const int* refused, SG_GLOBAL int* counts, SG_GLOBAL uint* oracle) {
 	int allowed = !refused || refused[0] == 0;
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		int passed = allowed && topo_listMembers_item(a128_Tags, i, 0, 0, 0);
+		int passed = allowed && topo_listMembers_item(a104_Tags, i, 0, 0, 0);
 		counts[i] = passed;
 		oracle[i] = (uint)passed;
 	}
 }
-SG_KERNEL void topo_listMembers_store(SG_GLOBAL const uint* a128_Tags, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
+SG_KERNEL void topo_listMembers_store(SG_GLOBAL const uint* a104_Tags, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
 		SG_GLOBAL const int* offsets, SG_GLOBAL const uint* oracle, SG_GLOBAL uint* out, int capacity) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
 		int at = offsets[i], stop = offsets[i + 1] < capacity ? offsets[i + 1] : capacity;
 		if (at >= stop) continue;
-		topo_listMembers_item(a128_Tags, i, 0, 1, out + (size_t)at * 2);
+		topo_listMembers_item(a104_Tags, i, 0, 1, out + (size_t)at * 2);
 	}
 }
 
-SG_FN int topo_listPeaks_item(float a0_Seed, float a4_PeakEnergy, SG_GLOBAL const uint* a8_MeshSpans, SG_GLOBAL const uint* a56_MeshNeighbours, SG_GLOBAL const uint* a80_Energy, SG_GLOBAL const uint* a104_Noise, SG_GLOBAL const uint* a128_Tags, SG_GLOBAL const uint* a152_NoPeak, SG_GLOBAL const uint* a200_Members, int i, int j, int store, SG_GLOBAL uint* out) {
-	SG_GLOBAL const uint* v2 = a200_Members + (size_t)i * 2;
+SG_FN int topo_listPeaks_item(float a0_Seed, float a4_PeakEnergy, SG_GLOBAL const uint* a8_Spans, SG_GLOBAL const uint* a32_Neighbours, SG_GLOBAL const uint* a56_Energy, SG_GLOBAL const uint* a80_Noise, SG_GLOBAL const uint* a104_Tags, SG_GLOBAL const uint* a128_NoPeak, SG_GLOBAL const uint* a176_Members, int i, int j, int store, SG_GLOBAL uint* out) {
+	SG_GLOBAL const uint* v2 = a176_Members + (size_t)i * 2;
 	int v3 = (int)v2[0];
-	SG_GLOBAL const uint* v4 = a80_Energy + (size_t)v3 * 1;
+	SG_GLOBAL const uint* v4 = a56_Energy + (size_t)v3 * 1;
 	float v5 = sg_as_float(v4[0]);
 	int v6 = a4_PeakEnergy < v5;
 	{
 		if (!v6) {
 			goto l0;
 		}
-		SG_GLOBAL const uint* v7 = a104_Noise + (size_t)v3 * 1;
+		SG_GLOBAL const uint* v7 = a80_Noise + (size_t)v3 * 1;
 		float v8 = sg_as_float(v7[0]);
 		float v9 = v5 / v8;
 		int v10 = a0_Seed < v9;
 		if (!v10) {
 			goto l0;
 		}
-		SG_GLOBAL const uint* v11 = a152_NoPeak + (size_t)v3 * 1;
+		SG_GLOBAL const uint* v11 = a128_NoPeak + (size_t)v3 * 1;
 		int v12 = (int)v11[0];
 		int v13 = v12 == 0;
 		int v14 = !v13;
@@ -1083,75 +1632,67 @@ SG_FN int topo_listPeaks_item(float a0_Seed, float a4_PeakEnergy, SG_GLOBAL cons
 			goto l0;
 		}
 		int v15 = (int)v2[1];
-		SG_GLOBAL const uint* v16 = a8_MeshSpans + (size_t)v3 * 3;
+		SG_GLOBAL const uint* v16 = a8_Spans + (size_t)v3 * 2;
 		int v17 = (int)v16[0];
-		int v18 = (int)v16[2];
-		int v19 = (uint)2 < 32 ? (int)((uint)v17 << 2) : 0;
-		int v20 = (uint)2 < 32 ? (int)((uint)v18 << 2) : 0;
-		int v21 = (int)((uint)v15 + (uint)1);
+		int v18 = (int)v16[1];
+		int v19 = (int)((uint)v15 + (uint)1);
+		int v20;
+		int v21;
 		int v22;
 		int v23;
 		int v24;
-		int v25;
-		int v26;
-		{ v22 = 0; v23 = 0; v24 = v19; }
+		{ v20 = 0; v21 = 0; v22 = v17; }
 		goto l2;
 		l2:;
 		{
-			int v27 = v24 < v20;
-			if (!v27) {
-				{ v25 = v22; v26 = v23; }
+			int v25 = v22 < v18;
+			if (!v25) {
+				{ v23 = v20; v24 = v21; }
 				goto l3;
 			}
-			SG_GLOBAL const uint* v28 = a56_MeshNeighbours + (size_t)v24 * 1;
+			SG_GLOBAL const uint* v26 = a32_Neighbours + (size_t)v22 * 1;
+			int v27 = (int)v26[0];
+			SG_GLOBAL const uint* v28 = a104_Tags + (size_t)v27 * 1;
 			int v29 = (int)v28[0];
-			int v30 = v3 == v29;
-			int v31 = !v30;
-			int v32;
-			int v33;
+			int v30 = 0 < v29;
+			int v31 = v29 < 1073741824;
+			int v32 = v30 & v31;
+			int v33 = (int)((uint)1073741824 - (uint)v29);
+			int v34 = v32 ? v33 : 0;
+			int v35 = v19 == v34;
+			int v36;
+			int v37;
 			{
-				if (!v31) {
-					{ v32 = v22; v33 = v23; }
-					goto l4;
-				}
-				SG_GLOBAL const uint* v34 = a128_Tags + (size_t)v29 * 1;
-				int v35 = (int)v34[0];
-				int v36 = 2097152 < v35;
-				int v37 = v35 < 1073741824;
-				int v38 = v36 & v37;
-				int v39 = (int)((uint)1073741824 - (uint)v35);
-				int v40 = v38 ? v39 : 0;
-				int v41 = v21 == v40;
-				if (v41) {
-					SG_GLOBAL const uint* v42 = a80_Energy + (size_t)v29 * 1;
-					float v43 = sg_as_float(v42[0]);
-					int v44 = v5 < v43;
+				if (v35) {
+					SG_GLOBAL const uint* v38 = a56_Energy + (size_t)v27 * 1;
+					float v39 = sg_as_float(v38[0]);
+					int v40 = v5 < v39;
+					int v41 = !v40;
+					int v42 = v5 == v39;
+					int v43 = v27 < v3;
+					int v44 = v42 & v43;
 					int v45 = !v44;
-					int v46 = v5 == v43;
-					int v47 = v29 < v3;
-					int v48 = v46 & v47;
-					int v49 = !v48;
-					int v50 = v45 & v49;
-					int v51 = (int)((uint)v23 + (uint)1);
-					int v52 = (int)((uint)v22 + (uint)1);
-					int v53 = v50 ? v52 : v22;
-					int v54 = v50 ? v23 : v51;
-					{ v32 = v53; v33 = v54; }
+					int v46 = v41 & v45;
+					int v47 = (int)((uint)v21 + (uint)1);
+					int v48 = (int)((uint)v20 + (uint)1);
+					int v49 = v46 ? v48 : v20;
+					int v50 = v46 ? v21 : v47;
+					{ v36 = v49; v37 = v50; }
 					goto l4;
 				}
-				{ v32 = v22; v33 = v23; }
+				{ v36 = v20; v37 = v21; }
 				goto l4;
 			}
 			l4:;
-			int v55 = (int)((uint)v24 + (uint)1);
-			{ v22 = v32; v23 = v33; v24 = v55; }
+			int v51 = (int)((uint)v22 + (uint)1);
+			{ v20 = v36; v21 = v37; v22 = v51; }
 			goto l2;
 		}
 		l3:;
-		int v56 = v26 == 0;
-		int v57 = 4 <= v25;
-		int v58 = v56 & v57;
-		if (v58) {
+		int v52 = v24 == 0;
+		int v53 = 4 <= v23;
+		int v54 = v52 & v53;
+		if (v54) {
 			if (store) {
 				out[0] = (uint)v3;
 				out[1] = (uint)v15;
@@ -1167,35 +1708,35 @@ SG_FN int topo_listPeaks_item(float a0_Seed, float a4_PeakEnergy, SG_GLOBAL cons
 	l1:;
 	return 0;
 }
-SG_KERNEL void topo_listPeaks_count(float a0_Seed, float a4_PeakEnergy, SG_GLOBAL const uint* a8_MeshSpans, SG_GLOBAL const uint* a56_MeshNeighbours, SG_GLOBAL const uint* a80_Energy, SG_GLOBAL const uint* a104_Noise, SG_GLOBAL const uint* a128_Tags, SG_GLOBAL const uint* a152_NoPeak, SG_GLOBAL const uint* a200_Members, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
+SG_KERNEL void topo_listPeaks_count(float a0_Seed, float a4_PeakEnergy, SG_GLOBAL const uint* a8_Spans, SG_GLOBAL const uint* a32_Neighbours, SG_GLOBAL const uint* a56_Energy, SG_GLOBAL const uint* a80_Noise, SG_GLOBAL const uint* a104_Tags, SG_GLOBAL const uint* a128_NoPeak, SG_GLOBAL const uint* a176_Members, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
 		SG_GLOBAL const int* refused, SG_GLOBAL int* counts, SG_GLOBAL uint* oracle) {
 	int allowed = !refused || refused[0] == 0;
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		int passed = allowed && topo_listPeaks_item(a0_Seed, a4_PeakEnergy, a8_MeshSpans, a56_MeshNeighbours, a80_Energy, a104_Noise, a128_Tags, a152_NoPeak, a200_Members, i, 0, 0, 0);
+		int passed = allowed && topo_listPeaks_item(a0_Seed, a4_PeakEnergy, a8_Spans, a32_Neighbours, a56_Energy, a80_Noise, a104_Tags, a128_NoPeak, a176_Members, i, 0, 0, 0);
 		counts[i] = passed;
 		oracle[i] = (uint)passed;
 	}
 }
-SG_KERNEL void topo_listPeaks_store(float a0_Seed, float a4_PeakEnergy, SG_GLOBAL const uint* a8_MeshSpans, SG_GLOBAL const uint* a56_MeshNeighbours, SG_GLOBAL const uint* a80_Energy, SG_GLOBAL const uint* a104_Noise, SG_GLOBAL const uint* a128_Tags, SG_GLOBAL const uint* a152_NoPeak, SG_GLOBAL const uint* a200_Members, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
+SG_KERNEL void topo_listPeaks_store(float a0_Seed, float a4_PeakEnergy, SG_GLOBAL const uint* a8_Spans, SG_GLOBAL const uint* a32_Neighbours, SG_GLOBAL const uint* a56_Energy, SG_GLOBAL const uint* a80_Noise, SG_GLOBAL const uint* a104_Tags, SG_GLOBAL const uint* a128_NoPeak, SG_GLOBAL const uint* a176_Members, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
 		SG_GLOBAL const int* offsets, SG_GLOBAL const uint* oracle, SG_GLOBAL uint* out, int capacity) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
 		int at = offsets[i], stop = offsets[i + 1] < capacity ? offsets[i + 1] : capacity;
 		if (at >= stop) continue;
-		topo_listPeaks_item(a0_Seed, a4_PeakEnergy, a8_MeshSpans, a56_MeshNeighbours, a80_Energy, a104_Noise, a128_Tags, a152_NoPeak, a200_Members, i, 0, 1, out + (size_t)at * 2);
+		topo_listPeaks_item(a0_Seed, a4_PeakEnergy, a8_Spans, a32_Neighbours, a56_Energy, a80_Noise, a104_Tags, a128_NoPeak, a176_Members, i, 0, 1, out + (size_t)at * 2);
 	}
 }
 
-SG_FN int topo_countPeaks_item(SG_GLOBAL const uint* a80_Energy, SG_GLOBAL const uint* a224_Peaks, SG_GLOBAL uint* a248_Keys, SG_GLOBAL uint* a272_Order, SG_GLOBAL uint* a320_PeakStart, int i, int j, int store, SG_GLOBAL uint* out) {
-	SG_GLOBAL const uint* v0 = a224_Peaks + (size_t)i * 2;
+SG_FN int topo_countPeaks_item(SG_GLOBAL const uint* a56_Energy, SG_GLOBAL const uint* a200_Peaks, SG_GLOBAL uint* a224_Keys, SG_GLOBAL uint* a248_Order, SG_GLOBAL uint* a296_PeakStart, int i, int j, int store, SG_GLOBAL uint* out) {
+	SG_GLOBAL const uint* v0 = a200_Peaks + (size_t)i * 2;
 	int v1 = (int)v0[0];
 	int v2 = (int)v0[1];
-	SG_GLOBAL uint* v3 = a320_PeakStart + (size_t)v2 * 1;
+	SG_GLOBAL uint* v3 = a296_PeakStart + (size_t)v2 * 1;
 	sg_atomic_add((SG_GLOBAL int*)v3, 1);
-	SG_GLOBAL uint* v4 = a248_Keys + (size_t)i * 1;
-	SG_GLOBAL uint* v5 = a272_Order + (size_t)i * 1;
-	SG_GLOBAL const uint* v6 = a80_Energy + (size_t)v1 * 1;
+	SG_GLOBAL uint* v4 = a224_Keys + (size_t)i * 1;
+	SG_GLOBAL uint* v5 = a248_Order + (size_t)i * 1;
+	SG_GLOBAL const uint* v6 = a56_Energy + (size_t)v1 * 1;
 	float v7 = sg_as_float(v6[0]);
 	int v8 = (int)sg_as_uint(v7);
 	int v9 = v8 ^ (-1);
@@ -1203,20 +1744,20 @@ SG_FN int topo_countPeaks_item(SG_GLOBAL const uint* a80_Energy, SG_GLOBAL const
 	v5[0] = (uint)v1;
 	return 0;
 }
-SG_KERNEL void topo_countPeaks(SG_GLOBAL const uint* a80_Energy, SG_GLOBAL const uint* a224_Peaks, SG_GLOBAL uint* a248_Keys, SG_GLOBAL uint* a272_Order, SG_GLOBAL uint* a320_PeakStart, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void topo_countPeaks(SG_GLOBAL const uint* a56_Energy, SG_GLOBAL const uint* a200_Peaks, SG_GLOBAL uint* a224_Keys, SG_GLOBAL uint* a248_Order, SG_GLOBAL uint* a296_PeakStart, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		topo_countPeaks_item(a80_Energy, a224_Peaks, a248_Keys, a272_Order, a320_PeakStart, i, 0, 0, 0);
+		topo_countPeaks_item(a56_Energy, a200_Peaks, a224_Keys, a248_Order, a296_PeakStart, i, 0, 0, 0);
 	}
 }
 
-SG_FN int topo_keyPeaks_item(SG_GLOBAL const uint* a128_Tags, SG_GLOBAL uint* a248_Keys, SG_GLOBAL const uint* a272_Order, int i, int j, int store, SG_GLOBAL uint* out) {
-	SG_GLOBAL uint* v0 = a248_Keys + (size_t)i * 1;
-	SG_GLOBAL const uint* v1 = a272_Order + (size_t)i * 1;
+SG_FN int topo_keyPeaks_item(SG_GLOBAL const uint* a104_Tags, SG_GLOBAL uint* a224_Keys, SG_GLOBAL const uint* a248_Order, int i, int j, int store, SG_GLOBAL uint* out) {
+	SG_GLOBAL uint* v0 = a224_Keys + (size_t)i * 1;
+	SG_GLOBAL const uint* v1 = a248_Order + (size_t)i * 1;
 	int v2 = (int)v1[0];
-	SG_GLOBAL const uint* v3 = a128_Tags + (size_t)v2 * 1;
+	SG_GLOBAL const uint* v3 = a104_Tags + (size_t)v2 * 1;
 	int v4 = (int)v3[0];
-	int v5 = 2097152 < v4;
+	int v5 = 0 < v4;
 	int v6 = v4 < 1073741824;
 	int v7 = v5 & v6;
 	int v8 = (int)((uint)1073741824 - (uint)v4);
@@ -1224,37 +1765,37 @@ SG_FN int topo_keyPeaks_item(SG_GLOBAL const uint* a128_Tags, SG_GLOBAL uint* a2
 	v0[0] = (uint)v9;
 	return 0;
 }
-SG_KERNEL void topo_keyPeaks(SG_GLOBAL const uint* a128_Tags, SG_GLOBAL uint* a248_Keys, SG_GLOBAL const uint* a272_Order, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void topo_keyPeaks(SG_GLOBAL const uint* a104_Tags, SG_GLOBAL uint* a224_Keys, SG_GLOBAL const uint* a248_Order, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		topo_keyPeaks_item(a128_Tags, a248_Keys, a272_Order, i, 0, 0, 0);
+		topo_keyPeaks_item(a104_Tags, a224_Keys, a248_Order, i, 0, 0, 0);
 	}
 }
 
-SG_FN int topo_countPieces_item(SG_GLOBAL const uint* a320_PeakStart, SG_GLOBAL uint* a344_PieceStart, int i, int j, int store, SG_GLOBAL uint* out) {
-	SG_GLOBAL uint* v0 = a344_PieceStart + (size_t)i * 1;
-	SG_GLOBAL const uint* v1 = a320_PeakStart + (size_t)i * 1;
+SG_FN int topo_countPieces_item(SG_GLOBAL const uint* a296_PeakStart, SG_GLOBAL uint* a320_PieceStart, int i, int j, int store, SG_GLOBAL uint* out) {
+	SG_GLOBAL uint* v0 = a320_PieceStart + (size_t)i * 1;
+	SG_GLOBAL const uint* v1 = a296_PeakStart + (size_t)i * 1;
 	int v2 = (int)v1[0];
 	int v3 = v2 > 1 ? v2 : 1;
 	v0[0] = (uint)v3;
 	return 0;
 }
-SG_KERNEL void topo_countPieces(SG_GLOBAL const uint* a320_PeakStart, SG_GLOBAL uint* a344_PieceStart, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void topo_countPieces(SG_GLOBAL const uint* a296_PeakStart, SG_GLOBAL uint* a320_PieceStart, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		topo_countPieces_item(a320_PeakStart, a344_PieceStart, i, 0, 0, 0);
+		topo_countPieces_item(a296_PeakStart, a320_PieceStart, i, 0, 0, 0);
 	}
 }
 
-SG_FN int topo_ownWhole_item(SG_GLOBAL uint* a176_Owners, SG_GLOBAL const uint* a200_Members, SG_GLOBAL const uint* a344_PieceStart, int i, int j, int store, SG_GLOBAL uint* out) {
-	SG_GLOBAL const uint* v0 = a200_Members + (size_t)i * 2;
+SG_FN int topo_ownWhole_item(SG_GLOBAL uint* a152_Owners, SG_GLOBAL const uint* a176_Members, SG_GLOBAL const uint* a320_PieceStart, int i, int j, int store, SG_GLOBAL uint* out) {
+	SG_GLOBAL const uint* v0 = a176_Members + (size_t)i * 2;
 	int v1 = (int)v0[0];
 	int v2 = (int)v0[1];
-	SG_GLOBAL const uint* v3 = a344_PieceStart + (size_t)v2 * 1;
+	SG_GLOBAL const uint* v3 = a320_PieceStart + (size_t)v2 * 1;
 	int v4 = (int)v3[0];
-	SG_GLOBAL uint* v5 = a176_Owners + (size_t)v1 * 2;
+	SG_GLOBAL uint* v5 = a152_Owners + (size_t)v1 * 2;
 	int v6 = (int)((uint)v2 + (uint)1);
-	SG_GLOBAL const uint* v7 = a344_PieceStart + (size_t)v6 * 1;
+	SG_GLOBAL const uint* v7 = a320_PieceStart + (size_t)v6 * 1;
 	int v8 = (int)v7[0];
 	int v9 = (int)((uint)v4 + (uint)1);
 	int v10 = v8 == v9;
@@ -1263,46 +1804,46 @@ SG_FN int topo_ownWhole_item(SG_GLOBAL uint* a176_Owners, SG_GLOBAL const uint* 
 	v5[1] = (uint)2147483647;
 	return 0;
 }
-SG_KERNEL void topo_ownWhole(SG_GLOBAL uint* a176_Owners, SG_GLOBAL const uint* a200_Members, SG_GLOBAL const uint* a344_PieceStart, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void topo_ownWhole(SG_GLOBAL uint* a152_Owners, SG_GLOBAL const uint* a176_Members, SG_GLOBAL const uint* a320_PieceStart, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		topo_ownWhole_item(a176_Owners, a200_Members, a344_PieceStart, i, 0, 0, 0);
+		topo_ownWhole_item(a152_Owners, a176_Members, a320_PieceStart, i, 0, 0, 0);
 	}
 }
 
-SG_FN int topo_ownPeaks_item(SG_GLOBAL const uint* a128_Tags, SG_GLOBAL uint* a176_Owners, SG_GLOBAL const uint* a272_Order, SG_GLOBAL const uint* a320_PeakStart, SG_GLOBAL const uint* a344_PieceStart, int i, int j, int store, SG_GLOBAL uint* out) {
-	SG_GLOBAL const uint* v0 = a272_Order + (size_t)i * 1;
+SG_FN int topo_ownPeaks_item(SG_GLOBAL const uint* a104_Tags, SG_GLOBAL uint* a152_Owners, SG_GLOBAL const uint* a248_Order, SG_GLOBAL const uint* a296_PeakStart, SG_GLOBAL const uint* a320_PieceStart, int i, int j, int store, SG_GLOBAL uint* out) {
+	SG_GLOBAL const uint* v0 = a248_Order + (size_t)i * 1;
 	int v1 = (int)v0[0];
-	SG_GLOBAL const uint* v2 = a128_Tags + (size_t)v1 * 1;
+	SG_GLOBAL const uint* v2 = a104_Tags + (size_t)v1 * 1;
 	int v3 = (int)v2[0];
-	int v4 = 2097152 < v3;
+	int v4 = 0 < v3;
 	int v5 = v3 < 1073741824;
 	int v6 = v4 & v5;
 	int v7 = (int)((uint)1073741824 - (uint)v3);
 	int v8 = v6 ? v7 : 0;
 	int v9 = (int)((uint)v8 + (uint)(-1));
-	SG_GLOBAL uint* v10 = a176_Owners + (size_t)v1 * 2;
-	SG_GLOBAL const uint* v11 = a344_PieceStart + (size_t)v9 * 1;
+	SG_GLOBAL uint* v10 = a152_Owners + (size_t)v1 * 2;
+	SG_GLOBAL const uint* v11 = a320_PieceStart + (size_t)v9 * 1;
 	int v12 = (int)v11[0];
 	int v13 = (int)((uint)i + (uint)v12);
-	SG_GLOBAL const uint* v14 = a320_PeakStart + (size_t)v9 * 1;
+	SG_GLOBAL const uint* v14 = a296_PeakStart + (size_t)v9 * 1;
 	int v15 = (int)v14[0];
 	int v16 = (int)((uint)v13 - (uint)v15);
 	v10[0] = (uint)v16;
 	v10[1] = (uint)2147483647;
 	return 0;
 }
-SG_KERNEL void topo_ownPeaks(SG_GLOBAL const uint* a128_Tags, SG_GLOBAL uint* a176_Owners, SG_GLOBAL const uint* a272_Order, SG_GLOBAL const uint* a320_PeakStart, SG_GLOBAL const uint* a344_PieceStart, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void topo_ownPeaks(SG_GLOBAL const uint* a104_Tags, SG_GLOBAL uint* a152_Owners, SG_GLOBAL const uint* a248_Order, SG_GLOBAL const uint* a296_PeakStart, SG_GLOBAL const uint* a320_PieceStart, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		topo_ownPeaks_item(a128_Tags, a176_Owners, a272_Order, a320_PeakStart, a344_PieceStart, i, 0, 0, 0);
+		topo_ownPeaks_item(a104_Tags, a152_Owners, a248_Order, a296_PeakStart, a320_PieceStart, i, 0, 0, 0);
 	}
 }
 
-SG_FN int topo_listUnowned_item(SG_GLOBAL const uint* a176_Owners, SG_GLOBAL const uint* a200_Members, int i, int j, int store, SG_GLOBAL uint* out) {
-	SG_GLOBAL const uint* v0 = a200_Members + (size_t)i * 2;
+SG_FN int topo_listUnowned_item(SG_GLOBAL const uint* a152_Owners, SG_GLOBAL const uint* a176_Members, int i, int j, int store, SG_GLOBAL uint* out) {
+	SG_GLOBAL const uint* v0 = a176_Members + (size_t)i * 2;
 	int v1 = (int)v0[0];
-	SG_GLOBAL const uint* v2 = a176_Owners + (size_t)v1 * 2;
+	SG_GLOBAL const uint* v2 = a152_Owners + (size_t)v1 * 2;
 	int v3 = (int)v2[0];
 	int v4 = v3 == 2147483647;
 	if (v4) {
@@ -1315,30 +1856,30 @@ SG_FN int topo_listUnowned_item(SG_GLOBAL const uint* a176_Owners, SG_GLOBAL con
 	}
 	return 0;
 }
-SG_KERNEL void topo_listUnowned_count(SG_GLOBAL const uint* a176_Owners, SG_GLOBAL const uint* a200_Members, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
+SG_KERNEL void topo_listUnowned_count(SG_GLOBAL const uint* a152_Owners, SG_GLOBAL const uint* a176_Members, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
 		SG_GLOBAL const int* refused, SG_GLOBAL int* counts, SG_GLOBAL uint* oracle) {
 	int allowed = !refused || refused[0] == 0;
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		int passed = allowed && topo_listUnowned_item(a176_Owners, a200_Members, i, 0, 0, 0);
+		int passed = allowed && topo_listUnowned_item(a152_Owners, a176_Members, i, 0, 0, 0);
 		counts[i] = passed;
 		oracle[i] = (uint)passed;
 	}
 }
-SG_KERNEL void topo_listUnowned_store(SG_GLOBAL const uint* a176_Owners, SG_GLOBAL const uint* a200_Members, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
+SG_KERNEL void topo_listUnowned_store(SG_GLOBAL const uint* a152_Owners, SG_GLOBAL const uint* a176_Members, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
 		SG_GLOBAL const int* offsets, SG_GLOBAL const uint* oracle, SG_GLOBAL uint* out, int capacity) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
 		int at = offsets[i], stop = offsets[i + 1] < capacity ? offsets[i + 1] : capacity;
 		if (at >= stop) continue;
-		topo_listUnowned_item(a176_Owners, a200_Members, i, 0, 1, out + (size_t)at * 3);
+		topo_listUnowned_item(a152_Owners, a176_Members, i, 0, 1, out + (size_t)at * 3);
 	}
 }
 
-SG_FN int topo_stepOutwards_item(SG_GLOBAL const uint* a8_MeshSpans, SG_GLOBAL const uint* a56_MeshNeighbours, SG_GLOBAL const uint* a128_Tags, SG_GLOBAL const uint* a176_Owners, SG_GLOBAL const uint* a296_Claims, int i, int j, int store, SG_GLOBAL uint* out) {
-	SG_GLOBAL const uint* v0 = a296_Claims + (size_t)i * 3;
+SG_FN int topo_stepOutwards_item(SG_GLOBAL const uint* a8_Spans, SG_GLOBAL const uint* a32_Neighbours, SG_GLOBAL const uint* a104_Tags, SG_GLOBAL const uint* a152_Owners, SG_GLOBAL const uint* a272_Claims, int i, int j, int store, SG_GLOBAL uint* out) {
+	SG_GLOBAL const uint* v0 = a272_Claims + (size_t)i * 3;
 	int v1 = (int)v0[0];
-	SG_GLOBAL const uint* v2 = a176_Owners + (size_t)v1 * 2;
+	SG_GLOBAL const uint* v2 = a152_Owners + (size_t)v1 * 2;
 	int v3 = (int)v2[0];
 	int v4 = v3 == 2147483647;
 	int v5 = !v4;
@@ -1350,62 +1891,60 @@ SG_FN int topo_stepOutwards_item(SG_GLOBAL const uint* a8_MeshSpans, SG_GLOBAL c
 			{ v6 = 2147483647; v7 = 2147483647; v8 = 0; }
 			goto l0;
 		}
-		SG_GLOBAL const uint* v9 = a8_MeshSpans + (size_t)v1 * 3;
+		SG_GLOBAL const uint* v9 = a8_Spans + (size_t)v1 * 2;
 		int v10 = (int)v9[0];
-		int v11 = (int)v9[2];
-		SG_GLOBAL const uint* v12 = a128_Tags + (size_t)v1 * 1;
+		int v11 = (int)v9[1];
+		SG_GLOBAL const uint* v12 = a104_Tags + (size_t)v1 * 1;
 		int v13 = (int)v12[0];
-		int v14 = (uint)2 < 32 ? (int)((uint)v10 << 2) : 0;
-		int v15 = (uint)2 < 32 ? (int)((uint)v11 << 2) : 0;
+		int v14;
+		int v15;
 		int v16;
 		int v17;
 		int v18;
-		int v19;
-		int v20;
-		{ v16 = 2147483647; v17 = 2147483647; v18 = v14; }
+		{ v14 = 2147483647; v15 = 2147483647; v16 = v10; }
 		goto l1;
 		l1:;
 		{
-			int v21 = v18 < v15;
-			if (!v21) {
-				{ v19 = v16; v20 = v17; }
+			int v19 = v16 < v11;
+			if (!v19) {
+				{ v17 = v14; v18 = v15; }
 				goto l2;
 			}
-			SG_GLOBAL const uint* v22 = a56_MeshNeighbours + (size_t)v18 * 1;
+			SG_GLOBAL const uint* v20 = a32_Neighbours + (size_t)v16 * 1;
+			int v21 = (int)v20[0];
+			SG_GLOBAL const uint* v22 = a104_Tags + (size_t)v21 * 1;
 			int v23 = (int)v22[0];
-			SG_GLOBAL const uint* v24 = a128_Tags + (size_t)v23 * 1;
-			int v25 = (int)v24[0];
-			int v26 = v13 == v25;
-			int v27;
-			int v28;
+			int v24 = v13 == v23;
+			int v25;
+			int v26;
 			{
-				if (v26) {
-					SG_GLOBAL const uint* v29 = a176_Owners + (size_t)v23 * 2;
-					int v30 = (int)v29[0];
-					int v31 = (int)v29[1];
-					int v32 = v16 > v30 ? v16 : v30;
-					int v33 = v17 < v32 ? v17 : v32;
-					int v34 = v16 < v30 ? v16 : v30;
-					int v35 = v16 == v30;
-					int v36 = v35 ? v17 : v33;
-					int v37 = v34 > v31 ? v34 : v31;
-					int v38 = v36 < v37 ? v36 : v37;
-					int v39 = v34 < v31 ? v34 : v31;
-					int v40 = v31 == v34;
-					int v41 = v40 ? v36 : v38;
-					{ v27 = v39; v28 = v41; }
+				if (v24) {
+					SG_GLOBAL const uint* v27 = a152_Owners + (size_t)v21 * 2;
+					int v28 = (int)v27[0];
+					int v29 = (int)v27[1];
+					int v30 = v14 > v28 ? v14 : v28;
+					int v31 = v15 < v30 ? v15 : v30;
+					int v32 = v14 < v28 ? v14 : v28;
+					int v33 = v14 == v28;
+					int v34 = v33 ? v15 : v31;
+					int v35 = v32 > v29 ? v32 : v29;
+					int v36 = v34 < v35 ? v34 : v35;
+					int v37 = v32 < v29 ? v32 : v29;
+					int v38 = v29 == v32;
+					int v39 = v38 ? v34 : v36;
+					{ v25 = v37; v26 = v39; }
 					goto l3;
 				}
-				{ v27 = v16; v28 = v17; }
+				{ v25 = v14; v26 = v15; }
 				goto l3;
 			}
 			l3:;
-			int v42 = (int)((uint)v18 + (uint)1);
-			{ v16 = v27; v17 = v28; v18 = v42; }
+			int v40 = (int)((uint)v16 + (uint)1);
+			{ v14 = v25; v15 = v26; v16 = v40; }
 			goto l1;
 		}
 		l2:;
-		{ v6 = v19; v7 = v20; v8 = 1; }
+		{ v6 = v17; v7 = v18; v8 = 1; }
 		goto l0;
 	}
 	l0:;
@@ -1419,60 +1958,60 @@ SG_FN int topo_stepOutwards_item(SG_GLOBAL const uint* a8_MeshSpans, SG_GLOBAL c
 	}
 	return 0;
 }
-SG_KERNEL void topo_stepOutwards_count(SG_GLOBAL const uint* a8_MeshSpans, SG_GLOBAL const uint* a56_MeshNeighbours, SG_GLOBAL const uint* a128_Tags, SG_GLOBAL const uint* a176_Owners, SG_GLOBAL const uint* a296_Claims, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
+SG_KERNEL void topo_stepOutwards_count(SG_GLOBAL const uint* a8_Spans, SG_GLOBAL const uint* a32_Neighbours, SG_GLOBAL const uint* a104_Tags, SG_GLOBAL const uint* a152_Owners, SG_GLOBAL const uint* a272_Claims, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
 		SG_GLOBAL const int* refused, SG_GLOBAL int* counts, SG_GLOBAL uint* oracle) {
 	int allowed = !refused || refused[0] == 0;
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		int passed = allowed && topo_stepOutwards_item(a8_MeshSpans, a56_MeshNeighbours, a128_Tags, a176_Owners, a296_Claims, i, 0, 0, 0);
+		int passed = allowed && topo_stepOutwards_item(a8_Spans, a32_Neighbours, a104_Tags, a152_Owners, a272_Claims, i, 0, 0, 0);
 		counts[i] = passed;
 		oracle[i] = (uint)passed;
 	}
 }
-SG_KERNEL void topo_stepOutwards_store(SG_GLOBAL const uint* a8_MeshSpans, SG_GLOBAL const uint* a56_MeshNeighbours, SG_GLOBAL const uint* a128_Tags, SG_GLOBAL const uint* a176_Owners, SG_GLOBAL const uint* a296_Claims, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
+SG_KERNEL void topo_stepOutwards_store(SG_GLOBAL const uint* a8_Spans, SG_GLOBAL const uint* a32_Neighbours, SG_GLOBAL const uint* a104_Tags, SG_GLOBAL const uint* a152_Owners, SG_GLOBAL const uint* a272_Claims, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
 		SG_GLOBAL const int* offsets, SG_GLOBAL const uint* oracle, SG_GLOBAL uint* out, int capacity) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
 		int at = offsets[i], stop = offsets[i + 1] < capacity ? offsets[i + 1] : capacity;
 		if (at >= stop) continue;
-		topo_stepOutwards_item(a8_MeshSpans, a56_MeshNeighbours, a128_Tags, a176_Owners, a296_Claims, i, 0, 1, out + (size_t)at * 3);
+		topo_stepOutwards_item(a8_Spans, a32_Neighbours, a104_Tags, a152_Owners, a272_Claims, i, 0, 1, out + (size_t)at * 3);
 	}
 }
 
-SG_FN int topo_grantClaims_item(SG_GLOBAL uint* a176_Owners, SG_GLOBAL const uint* a296_Claims, int i, int j, int store, SG_GLOBAL uint* out) {
-	SG_GLOBAL const uint* v0 = a296_Claims + (size_t)i * 3;
+SG_FN int topo_grantClaims_item(SG_GLOBAL uint* a152_Owners, SG_GLOBAL const uint* a272_Claims, int i, int j, int store, SG_GLOBAL uint* out) {
+	SG_GLOBAL const uint* v0 = a272_Claims + (size_t)i * 3;
 	int v1 = (int)v0[0];
-	SG_GLOBAL uint* v2 = a176_Owners + (size_t)v1 * 2;
+	SG_GLOBAL uint* v2 = a152_Owners + (size_t)v1 * 2;
 	int v3 = (int)v0[1];
 	int v4 = (int)v0[2];
 	v2[0] = (uint)v3;
 	v2[1] = (uint)v4;
 	return 0;
 }
-SG_KERNEL void topo_grantClaims(SG_GLOBAL uint* a176_Owners, SG_GLOBAL const uint* a296_Claims, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void topo_grantClaims(SG_GLOBAL uint* a152_Owners, SG_GLOBAL const uint* a272_Claims, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		topo_grantClaims_item(a176_Owners, a296_Claims, i, 0, 0, 0);
+		topo_grantClaims_item(a152_Owners, a272_Claims, i, 0, 0, 0);
 	}
 }
 
-SG_FN int topo_ownDistant_item(SG_GLOBAL const uint* a128_Tags, SG_GLOBAL uint* a176_Owners, SG_GLOBAL const uint* a296_Claims, SG_GLOBAL const uint* a344_PieceStart, int i, int j, int store, SG_GLOBAL uint* out) {
-	SG_GLOBAL const uint* v0 = a296_Claims + (size_t)i * 3;
+SG_FN int topo_ownDistant_item(SG_GLOBAL const uint* a104_Tags, SG_GLOBAL uint* a152_Owners, SG_GLOBAL const uint* a272_Claims, SG_GLOBAL const uint* a320_PieceStart, int i, int j, int store, SG_GLOBAL uint* out) {
+	SG_GLOBAL const uint* v0 = a272_Claims + (size_t)i * 3;
 	int v1 = (int)v0[1];
 	int v2 = v1 == 2147483647;
 	{
 		if (v2) {
 			int v3 = (int)v0[0];
-			SG_GLOBAL uint* v4 = a176_Owners + (size_t)v3 * 2;
-			SG_GLOBAL const uint* v5 = a128_Tags + (size_t)v3 * 1;
+			SG_GLOBAL uint* v4 = a152_Owners + (size_t)v3 * 2;
+			SG_GLOBAL const uint* v5 = a104_Tags + (size_t)v3 * 1;
 			int v6 = (int)v5[0];
-			int v7 = 2097152 < v6;
+			int v7 = 0 < v6;
 			int v8 = v6 < 1073741824;
 			int v9 = v7 & v8;
 			int v10 = (int)((uint)1073741824 - (uint)v6);
 			int v11 = v9 ? v10 : 0;
 			int v12 = (int)((uint)v11 + (uint)(-1));
-			SG_GLOBAL const uint* v13 = a344_PieceStart + (size_t)v12 * 1;
+			SG_GLOBAL const uint* v13 = a320_PieceStart + (size_t)v12 * 1;
 			int v14 = (int)v13[0];
 			v4[0] = (uint)v14;
 			v4[1] = (uint)2147483647;
@@ -1483,9 +2022,9 @@ SG_FN int topo_ownDistant_item(SG_GLOBAL const uint* a128_Tags, SG_GLOBAL uint* 
 	l0:;
 	return 0;
 }
-SG_KERNEL void topo_ownDistant(SG_GLOBAL const uint* a128_Tags, SG_GLOBAL uint* a176_Owners, SG_GLOBAL const uint* a296_Claims, SG_GLOBAL const uint* a344_PieceStart, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void topo_ownDistant(SG_GLOBAL const uint* a104_Tags, SG_GLOBAL uint* a152_Owners, SG_GLOBAL const uint* a272_Claims, SG_GLOBAL const uint* a320_PieceStart, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		topo_ownDistant_item(a128_Tags, a176_Owners, a296_Claims, a344_PieceStart, i, 0, 0, 0);
+		topo_ownDistant_item(a104_Tags, a152_Owners, a272_Claims, a320_PieceStart, i, 0, 0, 0);
 	}
 }

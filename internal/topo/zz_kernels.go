@@ -107,15 +107,15 @@ var classifyKernel = device.Map[growArgs]{Kernel: device.Kernel{
 	Params: []device.Param{
 		{Name: "Thresholds.Grow", Offset: 4, Kind: device.WordParam},
 		{Name: "Thresholds.Terminal", Offset: 8, Kind: device.WordParam},
-		{Name: "Energy", Offset: 88, Kind: device.BufferParam},
-		{Name: "Noise", Offset: 112, Kind: device.BufferParam},
-		{Name: "Tags", Offset: 136, Kind: device.BufferParam},
+		{Name: "Energy", Offset: 208, Kind: device.BufferParam},
+		{Name: "Noise", Offset: 232, Kind: device.BufferParam},
+		{Name: "Tags", Offset: 256, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [376]byte = [unsafe.Sizeof(growArgs{})]byte{}
+	_ [736]byte = [unsafe.Sizeof(growArgs{})]byte{}
 )
 
 func classifyReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -125,59 +125,84 @@ func classifyReference(zzChunk *device.Chunk) (zzRows int32) {
 	return zzRows
 }
 
-var listActiveKernel = device.Filter[growArgs, active]{Kernel: device.Kernel{
-	Name:      "topo_listActive",
-	Shape:     device.FilterShape,
-	Source:    &kernelSource,
-	RowSize:   8,
-	Float64:   false,
-	Reference: listActiveReference,
-	Generic:   listActiveGeneric,
-	Params: []device.Param{
-		{Name: "Tags", Offset: 136, Kind: device.BufferParam},
-	},
-}}
-
-// An error here means that a struct has changed, and kernelgen must be run again.
-var (
-	_ [376]byte = [unsafe.Sizeof(growArgs{})]byte{}
-	_ [8]byte   = [unsafe.Sizeof(*new(active))]byte{}
-)
-
-func listActiveReference(zzChunk *device.Chunk) (zzRows int32) {
-	zzOut := unsafe.Slice((*active)(zzChunk.Out), zzChunk.End-zzChunk.Begin)
-	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
-		if row, ok := listActive(zzK, (*growArgs)(zzChunk.Args)); ok {
-			zzOut[zzRows] = row
-			zzRows++
-		}
-	}
-	return zzRows
-}
-
-var placeActiveKernel = device.Map[growArgs]{Kernel: device.Kernel{
-	Name:      "topo_placeActive",
+var markActiveKernel = device.Map[growArgs]{Kernel: device.Kernel{
+	Name:      "topo_markActive",
 	Shape:     device.MapShape,
 	Source:    &kernelSource,
 	RowSize:   0,
 	Float64:   false,
-	Reference: placeActiveReference,
-	Generic:   placeActiveGeneric,
+	Reference: markActiveReference,
+	Generic:   markActiveGeneric,
 	Params: []device.Param{
-		{Name: "Tags", Offset: 136, Kind: device.BufferParam},
-		{Name: "Active", Offset: 160, Kind: device.BufferParam},
-		{Name: "RootTag", Offset: 232, Kind: device.BufferParam},
+		{Name: "TagBlocks", Offset: 280, Kind: device.BufferParam},
+		{Name: "Bits", Offset: 304, Kind: device.BufferParam},
+		{Name: "Places", Offset: 352, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [376]byte = [unsafe.Sizeof(growArgs{})]byte{}
+	_ [736]byte = [unsafe.Sizeof(growArgs{})]byte{}
 )
 
-func placeActiveReference(zzChunk *device.Chunk) (zzRows int32) {
+func markActiveReference(zzChunk *device.Chunk) (zzRows int32) {
 	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
-		placeActive(zzK, (*growArgs)(zzChunk.Args))
+		markActive(zzK, (*growArgs)(zzChunk.Args))
+	}
+	return zzRows
+}
+
+var listActiveKernel = device.Map[growArgs]{Kernel: device.Kernel{
+	Name:      "topo_listActive",
+	Shape:     device.MapShape,
+	Source:    &kernelSource,
+	RowSize:   0,
+	Float64:   false,
+	Reference: listActiveReference,
+	Generic:   listActiveGeneric,
+	Params: []device.Param{
+		{Name: "Bits", Offset: 304, Kind: device.BufferParam},
+		{Name: "Words", Offset: 328, Kind: device.BufferParam},
+		{Name: "Places", Offset: 352, Kind: device.BufferParam},
+		{Name: "Active", Offset: 376, Kind: device.BufferParam},
+	},
+}}
+
+// An error here means that a struct has changed, and kernelgen must be run again.
+var (
+	_ [736]byte = [unsafe.Sizeof(growArgs{})]byte{}
+)
+
+func listActiveReference(zzChunk *device.Chunk) (zzRows int32) {
+	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
+		listActive(zzK, (*growArgs)(zzChunk.Args))
+	}
+	return zzRows
+}
+
+var countActiveKernel = device.Map[growArgs]{Kernel: device.Kernel{
+	Name:      "topo_countActive",
+	Shape:     device.MapShape,
+	Source:    &kernelSource,
+	RowSize:   0,
+	Float64:   false,
+	Reference: countActiveReference,
+	Generic:   countActiveGeneric,
+	Params: []device.Param{
+		{Name: "Words", Offset: 328, Kind: device.LengthParam},
+		{Name: "Places", Offset: 352, Kind: device.BufferParam},
+		{Name: "ActiveCount", Offset: 544, Kind: device.BufferParam},
+	},
+}}
+
+// An error here means that a struct has changed, and kernelgen must be run again.
+var (
+	_ [736]byte = [unsafe.Sizeof(growArgs{})]byte{}
+)
+
+func countActiveReference(zzChunk *device.Chunk) (zzRows int32) {
+	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
+		countActive(zzK, (*growArgs)(zzChunk.Args))
 	}
 	return zzRows
 }
@@ -191,18 +216,23 @@ var pickParentKernel = device.Map[growArgs]{Kernel: device.Kernel{
 	Reference: pickParentReference,
 	Generic:   pickParentGeneric,
 	Params: []device.Param{
-		{Name: "Mesh.Spans", Offset: 16, Kind: device.BufferParam},
-		{Name: "Mesh.Quads", Offset: 40, Kind: device.BufferParam},
-		{Name: "Tags", Offset: 136, Kind: device.BufferParam},
-		{Name: "Active", Offset: 160, Kind: device.BufferParam},
-		{Name: "Parent", Offset: 184, Kind: device.BufferParam},
-		{Name: "Others", Offset: 208, Kind: device.BufferParam},
+		{Name: "Above.Blocks", Offset: 16, Kind: device.BufferParam},
+		{Name: "Above.Bases", Offset: 40, Kind: device.BufferParam},
+		{Name: "Above.Spans", Offset: 64, Kind: device.BufferParam},
+		{Name: "Above.Offsets", Offset: 88, Kind: device.BufferParam},
+		{Name: "Bits", Offset: 304, Kind: device.BufferParam},
+		{Name: "Words", Offset: 328, Kind: device.BufferParam},
+		{Name: "Places", Offset: 352, Kind: device.BufferParam},
+		{Name: "Active", Offset: 376, Kind: device.BufferParam},
+		{Name: "Parent", Offset: 400, Kind: device.BufferParam},
+		{Name: "Spare", Offset: 424, Kind: device.BufferParam},
+		{Name: "RootTag", Offset: 448, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [376]byte = [unsafe.Sizeof(growArgs{})]byte{}
+	_ [736]byte = [unsafe.Sizeof(growArgs{})]byte{}
 )
 
 func pickParentReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -212,34 +242,146 @@ func pickParentReference(zzChunk *device.Chunk) (zzRows int32) {
 	return zzRows
 }
 
-var listLinksKernel = device.Expand[growArgs, link]{Kernel: device.Kernel{
-	Name:      "topo_listLinks",
-	Shape:     device.ExpandShape,
+var listForksKernel = device.Filter[growArgs, int32]{Kernel: device.Kernel{
+	Name:      "topo_listForks",
+	Shape:     device.FilterShape,
 	Source:    &kernelSource,
-	RowSize:   12,
+	RowSize:   4,
 	Float64:   false,
-	Reference: listLinksReference,
-	Generic:   listLinksGeneric,
+	Reference: listForksReference,
+	Generic:   listForksGeneric,
 	Params: []device.Param{
-		{Name: "Mesh.Neighbours", Offset: 64, Kind: device.BufferParam},
-		{Name: "Tags", Offset: 136, Kind: device.BufferParam},
-		{Name: "Parent", Offset: 184, Kind: device.BufferParam},
+		{Name: "Spare", Offset: 424, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [376]byte = [unsafe.Sizeof(growArgs{})]byte{}
-	_ [12]byte  = [unsafe.Sizeof(*new(link))]byte{}
+	_ [736]byte = [unsafe.Sizeof(growArgs{})]byte{}
+	_ [4]byte   = [unsafe.Sizeof(*new(int32))]byte{}
 )
 
-func listLinksReference(zzChunk *device.Chunk) (zzRows int32) {
-	zzOut := unsafe.Slice((*link)(zzChunk.Out), zzChunk.End-zzChunk.Begin)
+func listForksReference(zzChunk *device.Chunk) (zzRows int32) {
+	zzOut := unsafe.Slice((*int32)(zzChunk.Out), zzChunk.End-zzChunk.Begin)
 	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
-		if row, ok := listLinks(unsafe.Slice(zzChunk.Items, zzChunk.End)[zzK], unsafe.Slice(zzChunk.Candidates, zzChunk.End)[zzK], (*growArgs)(zzChunk.Args)); ok {
+		if row, ok := listForks(zzK, (*growArgs)(zzChunk.Args)); ok {
 			zzOut[zzRows] = row
 			zzRows++
 		}
+	}
+	return zzRows
+}
+
+var countLinksKernel = device.Map[growArgs]{Kernel: device.Kernel{
+	Name:      "topo_countLinks",
+	Shape:     device.MapShape,
+	Source:    &kernelSource,
+	RowSize:   0,
+	Float64:   false,
+	Reference: countLinksReference,
+	Generic:   countLinksGeneric,
+	Params: []device.Param{
+		{Name: "Spare", Offset: 424, Kind: device.BufferParam},
+		{Name: "Forks", Offset: 472, Kind: device.BufferParam},
+		{Name: "LinkStarts", Offset: 496, Kind: device.BufferParam},
+	},
+}}
+
+// An error here means that a struct has changed, and kernelgen must be run again.
+var (
+	_ [736]byte = [unsafe.Sizeof(growArgs{})]byte{}
+)
+
+func countLinksReference(zzChunk *device.Chunk) (zzRows int32) {
+	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
+		countLinks(zzK, (*growArgs)(zzChunk.Args))
+	}
+	return zzRows
+}
+
+var tallyLinksKernel = device.Map[growArgs]{Kernel: device.Kernel{
+	Name:      "topo_tallyLinks",
+	Shape:     device.MapShape,
+	Source:    &kernelSource,
+	RowSize:   0,
+	Float64:   false,
+	Reference: tallyLinksReference,
+	Generic:   tallyLinksGeneric,
+	Params: []device.Param{
+		{Name: "LinkStarts", Offset: 496, Kind: device.BufferParam},
+		{Name: "ForkCount", Offset: 568, Kind: device.BufferParam},
+		{Name: "LinkCount", Offset: 592, Kind: device.BufferParam},
+	},
+}}
+
+// An error here means that a struct has changed, and kernelgen must be run again.
+var (
+	_ [736]byte = [unsafe.Sizeof(growArgs{})]byte{}
+)
+
+func tallyLinksReference(zzChunk *device.Chunk) (zzRows int32) {
+	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
+		tallyLinks(zzK, (*growArgs)(zzChunk.Args))
+	}
+	return zzRows
+}
+
+var storeLinksKernel = device.Map[growArgs]{Kernel: device.Kernel{
+	Name:      "topo_storeLinks",
+	Shape:     device.MapShape,
+	Source:    &kernelSource,
+	RowSize:   0,
+	Float64:   false,
+	Reference: storeLinksReference,
+	Generic:   storeLinksGeneric,
+	Params: []device.Param{
+		{Name: "Above.Blocks", Offset: 16, Kind: device.BufferParam},
+		{Name: "Above.Bases", Offset: 40, Kind: device.BufferParam},
+		{Name: "Above.Spans", Offset: 64, Kind: device.BufferParam},
+		{Name: "Above.Offsets", Offset: 88, Kind: device.BufferParam},
+		{Name: "Words", Offset: 328, Kind: device.BufferParam},
+		{Name: "Active", Offset: 376, Kind: device.BufferParam},
+		{Name: "Forks", Offset: 472, Kind: device.BufferParam},
+		{Name: "LinkStarts", Offset: 496, Kind: device.BufferParam},
+		{Name: "Links", Offset: 520, Kind: device.BufferParam},
+	},
+}}
+
+// An error here means that a struct has changed, and kernelgen must be run again.
+var (
+	_ [736]byte = [unsafe.Sizeof(growArgs{})]byte{}
+)
+
+func storeLinksReference(zzChunk *device.Chunk) (zzRows int32) {
+	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
+		storeLinks(zzK, (*growArgs)(zzChunk.Args))
+	}
+	return zzRows
+}
+
+var placeLinksKernel = device.Map[growArgs]{Kernel: device.Kernel{
+	Name:      "topo_placeLinks",
+	Shape:     device.MapShape,
+	Source:    &kernelSource,
+	RowSize:   0,
+	Float64:   false,
+	Reference: placeLinksReference,
+	Generic:   placeLinksGeneric,
+	Params: []device.Param{
+		{Name: "Bits", Offset: 304, Kind: device.BufferParam},
+		{Name: "Places", Offset: 352, Kind: device.BufferParam},
+		{Name: "Links", Offset: 520, Kind: device.BufferParam},
+	},
+}}
+
+// An error here means that a struct has changed, and kernelgen must be run again.
+var (
+	_ [736]byte = [unsafe.Sizeof(growArgs{})]byte{}
+)
+
+func placeLinksReference(zzChunk *device.Chunk) (zzRows int32) {
+	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
+		placeLinks(zzK, (*growArgs)(zzChunk.Args))
 	}
 	return zzRows
 }
@@ -254,14 +396,15 @@ var listSeedsKernel = device.Filter[growArgs, seed]{Kernel: device.Kernel{
 	Generic:   listSeedsGeneric,
 	Params: []device.Param{
 		{Name: "Thresholds.Seed", Offset: 0, Kind: device.WordParam},
-		{Name: "Active", Offset: 160, Kind: device.BufferParam},
-		{Name: "Parent", Offset: 184, Kind: device.BufferParam},
+		{Name: "Tags", Offset: 256, Kind: device.BufferParam},
+		{Name: "Active", Offset: 376, Kind: device.BufferParam},
+		{Name: "Parent", Offset: 400, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [376]byte = [unsafe.Sizeof(growArgs{})]byte{}
+	_ [736]byte = [unsafe.Sizeof(growArgs{})]byte{}
 	_ [8]byte   = [unsafe.Sizeof(*new(seed))]byte{}
 )
 
@@ -285,15 +428,15 @@ var keySeedsKernel = device.Map[growArgs]{Kernel: device.Kernel{
 	Reference: keySeedsReference,
 	Generic:   keySeedsGeneric,
 	Params: []device.Param{
-		{Name: "Seeds", Offset: 256, Kind: device.BufferParam},
-		{Name: "Keys", Offset: 280, Kind: device.BufferParam},
-		{Name: "Roots", Offset: 304, Kind: device.BufferParam},
+		{Name: "Seeds", Offset: 616, Kind: device.BufferParam},
+		{Name: "Keys", Offset: 640, Kind: device.BufferParam},
+		{Name: "Roots", Offset: 664, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [376]byte = [unsafe.Sizeof(growArgs{})]byte{}
+	_ [736]byte = [unsafe.Sizeof(growArgs{})]byte{}
 )
 
 func keySeedsReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -312,14 +455,14 @@ var tagRootsKernel = device.Map[growArgs]{Kernel: device.Kernel{
 	Reference: tagRootsReference,
 	Generic:   tagRootsGeneric,
 	Params: []device.Param{
-		{Name: "RootTag", Offset: 232, Kind: device.BufferParam},
-		{Name: "Roots", Offset: 304, Kind: device.BufferParam},
+		{Name: "RootTag", Offset: 448, Kind: device.BufferParam},
+		{Name: "Roots", Offset: 664, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [376]byte = [unsafe.Sizeof(growArgs{})]byte{}
+	_ [736]byte = [unsafe.Sizeof(growArgs{})]byte{}
 )
 
 func tagRootsReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -338,14 +481,14 @@ var listHeadsKernel = device.Filter[growArgs, int32]{Kernel: device.Kernel{
 	Reference: listHeadsReference,
 	Generic:   listHeadsGeneric,
 	Params: []device.Param{
-		{Name: "RootTag", Offset: 232, Kind: device.BufferParam},
-		{Name: "Roots", Offset: 304, Kind: device.BufferParam},
+		{Name: "RootTag", Offset: 448, Kind: device.BufferParam},
+		{Name: "Roots", Offset: 664, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [376]byte = [unsafe.Sizeof(growArgs{})]byte{}
+	_ [736]byte = [unsafe.Sizeof(growArgs{})]byte{}
 	_ [4]byte   = [unsafe.Sizeof(*new(int32))]byte{}
 )
 
@@ -369,14 +512,14 @@ var numberClustersKernel = device.Map[growArgs]{Kernel: device.Kernel{
 	Reference: numberClustersReference,
 	Generic:   numberClustersGeneric,
 	Params: []device.Param{
-		{Name: "RootTag", Offset: 232, Kind: device.BufferParam},
-		{Name: "Heads", Offset: 328, Kind: device.BufferParam},
+		{Name: "RootTag", Offset: 448, Kind: device.BufferParam},
+		{Name: "Heads", Offset: 688, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [376]byte = [unsafe.Sizeof(growArgs{})]byte{}
+	_ [736]byte = [unsafe.Sizeof(growArgs{})]byte{}
 )
 
 func numberClustersReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -395,15 +538,15 @@ var listSourcesKernel = device.Filter[growArgs, source]{Kernel: device.Kernel{
 	Reference: listSourcesReference,
 	Generic:   listSourcesGeneric,
 	Params: []device.Param{
-		{Name: "Active", Offset: 160, Kind: device.BufferParam},
-		{Name: "Parent", Offset: 184, Kind: device.BufferParam},
-		{Name: "RootTag", Offset: 232, Kind: device.BufferParam},
+		{Name: "Active", Offset: 376, Kind: device.BufferParam},
+		{Name: "Parent", Offset: 400, Kind: device.BufferParam},
+		{Name: "RootTag", Offset: 448, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [376]byte = [unsafe.Sizeof(growArgs{})]byte{}
+	_ [736]byte = [unsafe.Sizeof(growArgs{})]byte{}
 	_ [8]byte   = [unsafe.Sizeof(*new(source))]byte{}
 )
 
@@ -427,16 +570,18 @@ var spreadTagsKernel = device.Map[growArgs]{Kernel: device.Kernel{
 	Reference: spreadTagsReference,
 	Generic:   spreadTagsGeneric,
 	Params: []device.Param{
-		{Name: "Mesh.Spans", Offset: 16, Kind: device.BufferParam},
-		{Name: "Mesh.Quads", Offset: 40, Kind: device.BufferParam},
-		{Name: "Tags", Offset: 136, Kind: device.BufferParam},
-		{Name: "Sources", Offset: 352, Kind: device.BufferParam},
+		{Name: "Around.Blocks", Offset: 112, Kind: device.BufferParam},
+		{Name: "Around.Bases", Offset: 136, Kind: device.BufferParam},
+		{Name: "Around.Spans", Offset: 160, Kind: device.BufferParam},
+		{Name: "Around.Offsets", Offset: 184, Kind: device.BufferParam},
+		{Name: "Tags", Offset: 256, Kind: device.BufferParam},
+		{Name: "Sources", Offset: 712, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [376]byte = [unsafe.Sizeof(growArgs{})]byte{}
+	_ [736]byte = [unsafe.Sizeof(growArgs{})]byte{}
 )
 
 func spreadTagsReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -603,13 +748,13 @@ var listMembersKernel = device.Filter[splitArgs, member]{Kernel: device.Kernel{
 	Reference: listMembersReference,
 	Generic:   listMembersGeneric,
 	Params: []device.Param{
-		{Name: "Tags", Offset: 128, Kind: device.BufferParam},
+		{Name: "Tags", Offset: 104, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [368]byte = [unsafe.Sizeof(splitArgs{})]byte{}
+	_ [344]byte = [unsafe.Sizeof(splitArgs{})]byte{}
 	_ [8]byte   = [unsafe.Sizeof(*new(member))]byte{}
 )
 
@@ -635,19 +780,19 @@ var listPeaksKernel = device.Filter[splitArgs, member]{Kernel: device.Kernel{
 	Params: []device.Param{
 		{Name: "Seed", Offset: 0, Kind: device.WordParam},
 		{Name: "PeakEnergy", Offset: 4, Kind: device.WordParam},
-		{Name: "Mesh.Spans", Offset: 8, Kind: device.BufferParam},
-		{Name: "Mesh.Neighbours", Offset: 56, Kind: device.BufferParam},
-		{Name: "Energy", Offset: 80, Kind: device.BufferParam},
-		{Name: "Noise", Offset: 104, Kind: device.BufferParam},
-		{Name: "Tags", Offset: 128, Kind: device.BufferParam},
-		{Name: "NoPeak", Offset: 152, Kind: device.BufferParam},
-		{Name: "Members", Offset: 200, Kind: device.BufferParam},
+		{Name: "Spans", Offset: 8, Kind: device.BufferParam},
+		{Name: "Neighbours", Offset: 32, Kind: device.BufferParam},
+		{Name: "Energy", Offset: 56, Kind: device.BufferParam},
+		{Name: "Noise", Offset: 80, Kind: device.BufferParam},
+		{Name: "Tags", Offset: 104, Kind: device.BufferParam},
+		{Name: "NoPeak", Offset: 128, Kind: device.BufferParam},
+		{Name: "Members", Offset: 176, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [368]byte = [unsafe.Sizeof(splitArgs{})]byte{}
+	_ [344]byte = [unsafe.Sizeof(splitArgs{})]byte{}
 	_ [8]byte   = [unsafe.Sizeof(*new(member))]byte{}
 )
 
@@ -671,17 +816,17 @@ var countPeaksKernel = device.Map[splitArgs]{Kernel: device.Kernel{
 	Reference: countPeaksReference,
 	Generic:   countPeaksGeneric,
 	Params: []device.Param{
-		{Name: "Energy", Offset: 80, Kind: device.BufferParam},
-		{Name: "Peaks", Offset: 224, Kind: device.BufferParam},
-		{Name: "Keys", Offset: 248, Kind: device.BufferParam},
-		{Name: "Order", Offset: 272, Kind: device.BufferParam},
-		{Name: "PeakStart", Offset: 320, Kind: device.BufferParam},
+		{Name: "Energy", Offset: 56, Kind: device.BufferParam},
+		{Name: "Peaks", Offset: 200, Kind: device.BufferParam},
+		{Name: "Keys", Offset: 224, Kind: device.BufferParam},
+		{Name: "Order", Offset: 248, Kind: device.BufferParam},
+		{Name: "PeakStart", Offset: 296, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [368]byte = [unsafe.Sizeof(splitArgs{})]byte{}
+	_ [344]byte = [unsafe.Sizeof(splitArgs{})]byte{}
 )
 
 func countPeaksReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -700,15 +845,15 @@ var keyPeaksKernel = device.Map[splitArgs]{Kernel: device.Kernel{
 	Reference: keyPeaksReference,
 	Generic:   keyPeaksGeneric,
 	Params: []device.Param{
-		{Name: "Tags", Offset: 128, Kind: device.BufferParam},
-		{Name: "Keys", Offset: 248, Kind: device.BufferParam},
-		{Name: "Order", Offset: 272, Kind: device.BufferParam},
+		{Name: "Tags", Offset: 104, Kind: device.BufferParam},
+		{Name: "Keys", Offset: 224, Kind: device.BufferParam},
+		{Name: "Order", Offset: 248, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [368]byte = [unsafe.Sizeof(splitArgs{})]byte{}
+	_ [344]byte = [unsafe.Sizeof(splitArgs{})]byte{}
 )
 
 func keyPeaksReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -727,14 +872,14 @@ var countPiecesKernel = device.Map[splitArgs]{Kernel: device.Kernel{
 	Reference: countPiecesReference,
 	Generic:   countPiecesGeneric,
 	Params: []device.Param{
-		{Name: "PeakStart", Offset: 320, Kind: device.BufferParam},
-		{Name: "PieceStart", Offset: 344, Kind: device.BufferParam},
+		{Name: "PeakStart", Offset: 296, Kind: device.BufferParam},
+		{Name: "PieceStart", Offset: 320, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [368]byte = [unsafe.Sizeof(splitArgs{})]byte{}
+	_ [344]byte = [unsafe.Sizeof(splitArgs{})]byte{}
 )
 
 func countPiecesReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -753,15 +898,15 @@ var ownWholeKernel = device.Map[splitArgs]{Kernel: device.Kernel{
 	Reference: ownWholeReference,
 	Generic:   ownWholeGeneric,
 	Params: []device.Param{
-		{Name: "Owners", Offset: 176, Kind: device.BufferParam},
-		{Name: "Members", Offset: 200, Kind: device.BufferParam},
-		{Name: "PieceStart", Offset: 344, Kind: device.BufferParam},
+		{Name: "Owners", Offset: 152, Kind: device.BufferParam},
+		{Name: "Members", Offset: 176, Kind: device.BufferParam},
+		{Name: "PieceStart", Offset: 320, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [368]byte = [unsafe.Sizeof(splitArgs{})]byte{}
+	_ [344]byte = [unsafe.Sizeof(splitArgs{})]byte{}
 )
 
 func ownWholeReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -780,17 +925,17 @@ var ownPeaksKernel = device.Map[splitArgs]{Kernel: device.Kernel{
 	Reference: ownPeaksReference,
 	Generic:   ownPeaksGeneric,
 	Params: []device.Param{
-		{Name: "Tags", Offset: 128, Kind: device.BufferParam},
-		{Name: "Owners", Offset: 176, Kind: device.BufferParam},
-		{Name: "Order", Offset: 272, Kind: device.BufferParam},
-		{Name: "PeakStart", Offset: 320, Kind: device.BufferParam},
-		{Name: "PieceStart", Offset: 344, Kind: device.BufferParam},
+		{Name: "Tags", Offset: 104, Kind: device.BufferParam},
+		{Name: "Owners", Offset: 152, Kind: device.BufferParam},
+		{Name: "Order", Offset: 248, Kind: device.BufferParam},
+		{Name: "PeakStart", Offset: 296, Kind: device.BufferParam},
+		{Name: "PieceStart", Offset: 320, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [368]byte = [unsafe.Sizeof(splitArgs{})]byte{}
+	_ [344]byte = [unsafe.Sizeof(splitArgs{})]byte{}
 )
 
 func ownPeaksReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -809,14 +954,14 @@ var listUnownedKernel = device.Filter[splitArgs, claim]{Kernel: device.Kernel{
 	Reference: listUnownedReference,
 	Generic:   listUnownedGeneric,
 	Params: []device.Param{
-		{Name: "Owners", Offset: 176, Kind: device.BufferParam},
-		{Name: "Members", Offset: 200, Kind: device.BufferParam},
+		{Name: "Owners", Offset: 152, Kind: device.BufferParam},
+		{Name: "Members", Offset: 176, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [368]byte = [unsafe.Sizeof(splitArgs{})]byte{}
+	_ [344]byte = [unsafe.Sizeof(splitArgs{})]byte{}
 	_ [12]byte  = [unsafe.Sizeof(*new(claim))]byte{}
 )
 
@@ -840,17 +985,17 @@ var stepOutwardsKernel = device.Filter[splitArgs, claim]{Kernel: device.Kernel{
 	Reference: stepOutwardsReference,
 	Generic:   stepOutwardsGeneric,
 	Params: []device.Param{
-		{Name: "Mesh.Spans", Offset: 8, Kind: device.BufferParam},
-		{Name: "Mesh.Neighbours", Offset: 56, Kind: device.BufferParam},
-		{Name: "Tags", Offset: 128, Kind: device.BufferParam},
-		{Name: "Owners", Offset: 176, Kind: device.BufferParam},
-		{Name: "Claims", Offset: 296, Kind: device.BufferParam},
+		{Name: "Spans", Offset: 8, Kind: device.BufferParam},
+		{Name: "Neighbours", Offset: 32, Kind: device.BufferParam},
+		{Name: "Tags", Offset: 104, Kind: device.BufferParam},
+		{Name: "Owners", Offset: 152, Kind: device.BufferParam},
+		{Name: "Claims", Offset: 272, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [368]byte = [unsafe.Sizeof(splitArgs{})]byte{}
+	_ [344]byte = [unsafe.Sizeof(splitArgs{})]byte{}
 	_ [12]byte  = [unsafe.Sizeof(*new(claim))]byte{}
 )
 
@@ -874,14 +1019,14 @@ var grantClaimsKernel = device.Map[splitArgs]{Kernel: device.Kernel{
 	Reference: grantClaimsReference,
 	Generic:   grantClaimsGeneric,
 	Params: []device.Param{
-		{Name: "Owners", Offset: 176, Kind: device.BufferParam},
-		{Name: "Claims", Offset: 296, Kind: device.BufferParam},
+		{Name: "Owners", Offset: 152, Kind: device.BufferParam},
+		{Name: "Claims", Offset: 272, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [368]byte = [unsafe.Sizeof(splitArgs{})]byte{}
+	_ [344]byte = [unsafe.Sizeof(splitArgs{})]byte{}
 )
 
 func grantClaimsReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -900,16 +1045,16 @@ var ownDistantKernel = device.Map[splitArgs]{Kernel: device.Kernel{
 	Reference: ownDistantReference,
 	Generic:   ownDistantGeneric,
 	Params: []device.Param{
-		{Name: "Tags", Offset: 128, Kind: device.BufferParam},
-		{Name: "Owners", Offset: 176, Kind: device.BufferParam},
-		{Name: "Claims", Offset: 296, Kind: device.BufferParam},
-		{Name: "PieceStart", Offset: 344, Kind: device.BufferParam},
+		{Name: "Tags", Offset: 104, Kind: device.BufferParam},
+		{Name: "Owners", Offset: 152, Kind: device.BufferParam},
+		{Name: "Claims", Offset: 272, Kind: device.BufferParam},
+		{Name: "PieceStart", Offset: 320, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [368]byte = [unsafe.Sizeof(splitArgs{})]byte{}
+	_ [344]byte = [unsafe.Sizeof(splitArgs{})]byte{}
 )
 
 func ownDistantReference(zzChunk *device.Chunk) (zzRows int32) {

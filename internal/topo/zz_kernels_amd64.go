@@ -33,16 +33,22 @@ func classifyAVX2(c *device.Chunk) int32
 func classifyAVX512(c *device.Chunk) int32
 
 //go:noescape
+func markActiveAVX2(c *device.Chunk) int32
+
+//go:noescape
+func markActiveAVX512(c *device.Chunk) int32
+
+//go:noescape
 func listActiveAVX2(c *device.Chunk) int32
 
 //go:noescape
 func listActiveAVX512(c *device.Chunk) int32
 
 //go:noescape
-func placeActiveAVX2(c *device.Chunk) int32
+func countActiveAVX2(c *device.Chunk) int32
 
 //go:noescape
-func placeActiveAVX512(c *device.Chunk) int32
+func countActiveAVX512(c *device.Chunk) int32
 
 //go:noescape
 func pickParentAVX2(c *device.Chunk) int32
@@ -51,10 +57,34 @@ func pickParentAVX2(c *device.Chunk) int32
 func pickParentAVX512(c *device.Chunk) int32
 
 //go:noescape
-func listLinksAVX2(c *device.Chunk) int32
+func listForksAVX2(c *device.Chunk) int32
 
 //go:noescape
-func listLinksAVX512(c *device.Chunk) int32
+func listForksAVX512(c *device.Chunk) int32
+
+//go:noescape
+func countLinksAVX2(c *device.Chunk) int32
+
+//go:noescape
+func countLinksAVX512(c *device.Chunk) int32
+
+//go:noescape
+func tallyLinksAVX2(c *device.Chunk) int32
+
+//go:noescape
+func tallyLinksAVX512(c *device.Chunk) int32
+
+//go:noescape
+func storeLinksAVX2(c *device.Chunk) int32
+
+//go:noescape
+func storeLinksAVX512(c *device.Chunk) int32
+
+//go:noescape
+func placeLinksAVX2(c *device.Chunk) int32
+
+//go:noescape
+func placeLinksAVX512(c *device.Chunk) int32
 
 //go:noescape
 func listSeedsAVX2(c *device.Chunk) int32
@@ -203,14 +233,24 @@ func init() {
 	jumpPointersKernel.AVX512 = jumpPointersAVX512
 	classifyKernel.AVX2 = classifyAVX2
 	classifyKernel.AVX512 = classifyAVX512
+	markActiveKernel.AVX2 = markActiveAVX2
+	markActiveKernel.AVX512 = markActiveAVX512
 	listActiveKernel.AVX2 = listActiveAVX2
 	listActiveKernel.AVX512 = listActiveAVX512
-	placeActiveKernel.AVX2 = placeActiveAVX2
-	placeActiveKernel.AVX512 = placeActiveAVX512
+	countActiveKernel.AVX2 = countActiveAVX2
+	countActiveKernel.AVX512 = countActiveAVX512
 	pickParentKernel.AVX2 = pickParentAVX2
 	pickParentKernel.AVX512 = pickParentAVX512
-	listLinksKernel.AVX2 = listLinksAVX2
-	listLinksKernel.AVX512 = listLinksAVX512
+	listForksKernel.AVX2 = listForksAVX2
+	listForksKernel.AVX512 = listForksAVX512
+	countLinksKernel.AVX2 = countLinksAVX2
+	countLinksKernel.AVX512 = countLinksAVX512
+	tallyLinksKernel.AVX2 = tallyLinksAVX2
+	tallyLinksKernel.AVX512 = tallyLinksAVX512
+	storeLinksKernel.AVX2 = storeLinksAVX2
+	storeLinksKernel.AVX512 = storeLinksAVX512
+	placeLinksKernel.AVX2 = placeLinksAVX2
+	placeLinksKernel.AVX512 = placeLinksAVX512
 	listSeedsKernel.AVX2 = listSeedsAVX2
 	listSeedsKernel.AVX512 = listSeedsAVX512
 	keySeedsKernel.AVX2 = keySeedsAVX2

@@ -188,16 +188,16 @@ func jumpPointersGeneric(c *device.Chunk) (rows int32) {
 }
 
 func classifyGeneric(c *device.Chunk) (rows int32) {
-	s88 := *(*[][1]uint32)(unsafe.Add(c.Args, 88))   // Energy
-	s112 := *(*[][1]uint32)(unsafe.Add(c.Args, 112)) // Noise
-	s136 := *(*[][1]uint32)(unsafe.Add(c.Args, 136)) // Tags
+	s208 := *(*[][1]uint32)(unsafe.Add(c.Args, 208)) // Energy
+	s232 := *(*[][1]uint32)(unsafe.Add(c.Args, 232)) // Noise
+	s256 := *(*[][1]uint32)(unsafe.Add(c.Args, 256)) // Tags
 	v0 := *(*float32)(unsafe.Add(c.Args, 8))         // Thresholds.Terminal
 	v1 := *(*float32)(unsafe.Add(c.Args, 4))         // Thresholds.Grow
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v2 := &s88[uint32(i)]
+		v2 := &s208[uint32(i)]
 		v3 := *(*float32)(unsafe.Pointer(&v2[0]))
 		v4 := float32(math.Abs(float64(v3)))
-		v5 := &s112[uint32(i)]
+		v5 := &s232[uint32(i)]
 		v6 := *(*float32)(unsafe.Pointer(&v5[0]))
 		v7 := float32(v4 / v6)
 		v8 := v0 < v7
@@ -205,7 +205,7 @@ func classifyGeneric(c *device.Chunk) (rows int32) {
 		if v8 {
 			v9 = int32(0)
 		}
-		v10 := &s136[uint32(i)]
+		v10 := &s256[uint32(i)]
 		v11 := v1 < v7
 		v12 := int32(math.Float32bits(v7))
 		v13 := int32(0) - v12
@@ -219,225 +219,436 @@ func classifyGeneric(c *device.Chunk) (rows int32) {
 	return rows
 }
 
-func listActiveGeneric(c *device.Chunk) (rows int32) {
-	s136 := *(*[][1]uint32)(unsafe.Add(c.Args, 136)) // Tags
+func markActiveGeneric(c *device.Chunk) (rows int32) {
+	s280 := *(*[][32]uint32)(unsafe.Add(c.Args, 280)) // TagBlocks
+	s304 := *(*[][1]uint32)(unsafe.Add(c.Args, 304))  // Bits
+	s352 := *(*[][1]uint32)(unsafe.Add(c.Args, 352))  // Places
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v0 := &s136[uint32(i)]
+		v0 := &s280[uint32(i)]
 		v1 := *(*int32)(unsafe.Pointer(&v0[0]))
-		v2 := v1 < int32(0)
-		if v2 {
-			out := (*[2]uint32)(unsafe.Add(c.Out, int(rows)*8))
-			*(*int32)(unsafe.Pointer(&out[0])) = i
-			*(*int32)(unsafe.Pointer(&out[1])) = v1
-			rows++
-			continue
-		}
+		v2 := int32(uint32(v1) >> uint32(31))
+		v3 := *(*int32)(unsafe.Pointer(&v0[1]))
+		v4 := int32(uint32(v3) >> uint32(31))
+		v5 := v4 << uint32(1)
+		v6 := v2 | v5
+		v7 := *(*int32)(unsafe.Pointer(&v0[2]))
+		v8 := int32(uint32(v7) >> uint32(31))
+		v9 := v8 << uint32(2)
+		v10 := v6 | v9
+		v11 := *(*int32)(unsafe.Pointer(&v0[3]))
+		v12 := int32(uint32(v11) >> uint32(31))
+		v13 := v12 << uint32(3)
+		v14 := v10 | v13
+		v15 := *(*int32)(unsafe.Pointer(&v0[4]))
+		v16 := int32(uint32(v15) >> uint32(31))
+		v17 := v16 << uint32(4)
+		v18 := v14 | v17
+		v19 := *(*int32)(unsafe.Pointer(&v0[5]))
+		v20 := int32(uint32(v19) >> uint32(31))
+		v21 := v20 << uint32(5)
+		v22 := v18 | v21
+		v23 := *(*int32)(unsafe.Pointer(&v0[6]))
+		v24 := int32(uint32(v23) >> uint32(31))
+		v25 := v24 << uint32(6)
+		v26 := v22 | v25
+		v27 := *(*int32)(unsafe.Pointer(&v0[7]))
+		v28 := int32(uint32(v27) >> uint32(31))
+		v29 := v28 << uint32(7)
+		v30 := v26 | v29
+		v31 := *(*int32)(unsafe.Pointer(&v0[8]))
+		v32 := int32(uint32(v31) >> uint32(31))
+		v33 := v32 << uint32(8)
+		v34 := v30 | v33
+		v35 := *(*int32)(unsafe.Pointer(&v0[9]))
+		v36 := int32(uint32(v35) >> uint32(31))
+		v37 := v36 << uint32(9)
+		v38 := v34 | v37
+		v39 := *(*int32)(unsafe.Pointer(&v0[10]))
+		v40 := int32(uint32(v39) >> uint32(31))
+		v41 := v40 << uint32(10)
+		v42 := v38 | v41
+		v43 := *(*int32)(unsafe.Pointer(&v0[11]))
+		v44 := int32(uint32(v43) >> uint32(31))
+		v45 := v44 << uint32(11)
+		v46 := v42 | v45
+		v47 := *(*int32)(unsafe.Pointer(&v0[12]))
+		v48 := int32(uint32(v47) >> uint32(31))
+		v49 := v48 << uint32(12)
+		v50 := v46 | v49
+		v51 := *(*int32)(unsafe.Pointer(&v0[13]))
+		v52 := int32(uint32(v51) >> uint32(31))
+		v53 := v52 << uint32(13)
+		v54 := v50 | v53
+		v55 := *(*int32)(unsafe.Pointer(&v0[14]))
+		v56 := int32(uint32(v55) >> uint32(31))
+		v57 := v56 << uint32(14)
+		v58 := v54 | v57
+		v59 := *(*int32)(unsafe.Pointer(&v0[15]))
+		v60 := int32(uint32(v59) >> uint32(31))
+		v61 := v60 << uint32(15)
+		v62 := v58 | v61
+		v63 := *(*int32)(unsafe.Pointer(&v0[16]))
+		v64 := int32(uint32(v63) >> uint32(31))
+		v65 := v64 << uint32(16)
+		v66 := v62 | v65
+		v67 := *(*int32)(unsafe.Pointer(&v0[17]))
+		v68 := int32(uint32(v67) >> uint32(31))
+		v69 := v68 << uint32(17)
+		v70 := v66 | v69
+		v71 := *(*int32)(unsafe.Pointer(&v0[18]))
+		v72 := int32(uint32(v71) >> uint32(31))
+		v73 := v72 << uint32(18)
+		v74 := v70 | v73
+		v75 := *(*int32)(unsafe.Pointer(&v0[19]))
+		v76 := int32(uint32(v75) >> uint32(31))
+		v77 := v76 << uint32(19)
+		v78 := v74 | v77
+		v79 := *(*int32)(unsafe.Pointer(&v0[20]))
+		v80 := int32(uint32(v79) >> uint32(31))
+		v81 := v80 << uint32(20)
+		v82 := v78 | v81
+		v83 := *(*int32)(unsafe.Pointer(&v0[21]))
+		v84 := int32(uint32(v83) >> uint32(31))
+		v85 := v84 << uint32(21)
+		v86 := v82 | v85
+		v87 := *(*int32)(unsafe.Pointer(&v0[22]))
+		v88 := int32(uint32(v87) >> uint32(31))
+		v89 := v88 << uint32(22)
+		v90 := v86 | v89
+		v91 := *(*int32)(unsafe.Pointer(&v0[23]))
+		v92 := int32(uint32(v91) >> uint32(31))
+		v93 := v92 << uint32(23)
+		v94 := v90 | v93
+		v95 := *(*int32)(unsafe.Pointer(&v0[24]))
+		v96 := int32(uint32(v95) >> uint32(31))
+		v97 := v96 << uint32(24)
+		v98 := v94 | v97
+		v99 := *(*int32)(unsafe.Pointer(&v0[25]))
+		v100 := int32(uint32(v99) >> uint32(31))
+		v101 := v100 << uint32(25)
+		v102 := v98 | v101
+		v103 := *(*int32)(unsafe.Pointer(&v0[26]))
+		v104 := int32(uint32(v103) >> uint32(31))
+		v105 := v104 << uint32(26)
+		v106 := v102 | v105
+		v107 := *(*int32)(unsafe.Pointer(&v0[27]))
+		v108 := int32(uint32(v107) >> uint32(31))
+		v109 := v108 << uint32(27)
+		v110 := v106 | v109
+		v111 := *(*int32)(unsafe.Pointer(&v0[28]))
+		v112 := int32(uint32(v111) >> uint32(31))
+		v113 := v112 << uint32(28)
+		v114 := v110 | v113
+		v115 := *(*int32)(unsafe.Pointer(&v0[29]))
+		v116 := int32(uint32(v115) >> uint32(31))
+		v117 := v116 << uint32(29)
+		v118 := v114 | v117
+		v119 := *(*int32)(unsafe.Pointer(&v0[30]))
+		v120 := int32(uint32(v119) >> uint32(31))
+		v121 := v120 << uint32(30)
+		v122 := v118 | v121
+		v123 := *(*int32)(unsafe.Pointer(&v0[31]))
+		v124 := int32(uint32(v123) >> uint32(31))
+		v125 := v124 << uint32(31)
+		v126 := v122 | v125
+		v127 := &s304[uint32(i)]
+		v128 := &s352[uint32(i)]
+		v129 := int32(uint32(v126) >> uint32(1))
+		v130 := v129 & int32(1431655765)
+		v131 := v126 - v130
+		v132 := v131 & int32(858993459)
+		v133 := int32(uint32(v131) >> uint32(2))
+		v134 := v133 & int32(858993459)
+		v135 := v132 + v134
+		v136 := int32(uint32(v135) >> uint32(4))
+		v137 := v135 + v136
+		v138 := v137 & int32(252645135)
+		v139 := v138 * int32(16843009)
+		v140 := int32(uint32(v139) >> uint32(24))
+		*(*int32)(unsafe.Pointer(&v127[0])) = v126
+		*(*int32)(unsafe.Pointer(&v128[0])) = v140
 		continue
 	}
 	return rows
 }
 
-func placeActiveGeneric(c *device.Chunk) (rows int32) {
-	s136 := *(*[][1]uint32)(unsafe.Add(c.Args, 136)) // Tags
-	s160 := *(*[][2]uint32)(unsafe.Add(c.Args, 160)) // Active
-	s232 := *(*[][1]uint32)(unsafe.Add(c.Args, 232)) // RootTag
+func listActiveGeneric(c *device.Chunk) (rows int32) {
+	s304 := *(*[][1]uint32)(unsafe.Add(c.Args, 304)) // Bits
+	s328 := *(*[][2]uint32)(unsafe.Add(c.Args, 328)) // Words
+	s352 := *(*[][1]uint32)(unsafe.Add(c.Args, 352)) // Places
+	s376 := *(*[][1]uint32)(unsafe.Add(c.Args, 376)) // Active
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v0 := &s160[uint32(i)]
+		v0 := &s304[uint32(i)]
 		v1 := *(*int32)(unsafe.Pointer(&v0[0]))
-		v2 := &s136[uint32(v1)]
-		v3 := i + int32(1)
-		*(*int32)(unsafe.Pointer(&v2[0])) = v3
-		v4 := &s232[uint32(i)]
-		*(*int32)(unsafe.Pointer(&v4[0])) = int32(0)
+		v2 := &s352[uint32(i)]
+		v3 := *(*int32)(unsafe.Pointer(&v2[0]))
+		v4 := &s328[uint32(i)]
+		v5 := i + int32(1)
+		v6 := &s304[uint32(v5)]
+		v7 := *(*int32)(unsafe.Pointer(&v6[0]))
+		*(*int32)(unsafe.Pointer(&v4[0])) = v1
+		*(*int32)(unsafe.Pointer(&v4[1])) = v7
+		v8 := i << uint32(5)
+		var v9 int32
+		var v10 int32
+		v9, v10 = v1, v3
+		goto l0
+	l0:
+		{
+			v11 := v9 == int32(0)
+			v12 := !v11
+			if v12 {
+				v13 := &s376[uint32(v10)]
+				v14 := int32(0) - v9
+				v15 := v9 & v14
+				v16 := float32(v15)
+				v17 := int32(math.Float32bits(v16))
+				v18 := int32(uint32(v17) >> uint32(23))
+				v19 := v18 & int32(255)
+				v20 := v19 + int32(-127)
+				v21 := v8 + v20
+				*(*int32)(unsafe.Pointer(&v13[0])) = v21
+				v22 := v10 + int32(1)
+				v23 := v9 + int32(-1)
+				v24 := v9 & v23
+				v9, v10 = v24, v22
+				goto l0
+			}
+			goto l1
+		}
+	l1:
+		continue
+	}
+	return rows
+}
+
+func countActiveGeneric(c *device.Chunk) (rows int32) {
+	s352 := *(*[][1]uint32)(unsafe.Add(c.Args, 352))        // Places
+	s544 := *(*[][1]uint32)(unsafe.Add(c.Args, 544))        // ActiveCount
+	v0 := int32(len(*(*[]uint32)(unsafe.Add(c.Args, 328)))) // Words
+	for i, end := c.Begin, c.End; i < end; i++ {
+		v1 := &s544[uint32(i)]
+		v2 := &s352[uint32(v0)]
+		v3 := *(*int32)(unsafe.Pointer(&v2[0]))
+		*(*int32)(unsafe.Pointer(&v1[0])) = v3
 		continue
 	}
 	return rows
 }
 
 func pickParentGeneric(c *device.Chunk) (rows int32) {
-	s16 := *(*[][3]uint32)(unsafe.Add(c.Args, 16))   // Mesh.Spans
-	s40 := *(*[][4]uint32)(unsafe.Add(c.Args, 40))   // Mesh.Quads
-	s136 := *(*[][1]uint32)(unsafe.Add(c.Args, 136)) // Tags
-	s160 := *(*[][2]uint32)(unsafe.Add(c.Args, 160)) // Active
-	s184 := *(*[][1]uint32)(unsafe.Add(c.Args, 184)) // Parent
-	s208 := *(*[][2]uint32)(unsafe.Add(c.Args, 208)) // Others
+	s16 := *(*[][2]uint32)(unsafe.Add(c.Args, 16))   // Above.Blocks
+	s40 := *(*[][4]uint32)(unsafe.Add(c.Args, 40))   // Above.Bases
+	s64 := *(*[][2]uint32)(unsafe.Add(c.Args, 64))   // Above.Spans
+	s88 := *(*[][4]uint32)(unsafe.Add(c.Args, 88))   // Above.Offsets
+	s304 := *(*[][1]uint32)(unsafe.Add(c.Args, 304)) // Bits
+	s328 := *(*[][2]uint32)(unsafe.Add(c.Args, 328)) // Words
+	s352 := *(*[][1]uint32)(unsafe.Add(c.Args, 352)) // Places
+	s376 := *(*[][1]uint32)(unsafe.Add(c.Args, 376)) // Active
+	s400 := *(*[][1]uint32)(unsafe.Add(c.Args, 400)) // Parent
+	s424 := *(*[][1]uint32)(unsafe.Add(c.Args, 424)) // Spare
+	s448 := *(*[][1]uint32)(unsafe.Add(c.Args, 448)) // RootTag
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v0 := &s160[uint32(i)]
+		v0 := &s376[uint32(i)]
 		v1 := *(*int32)(unsafe.Pointer(&v0[0]))
-		v2 := &s16[uint32(v1)]
-		v3 := *(*int32)(unsafe.Pointer(&v2[0]))
-		v4 := *(*int32)(unsafe.Pointer(&v2[1]))
-		var v5 int32
-		var v6 int32
-		var v7 int32
-		var v8 int32
-		var v9 int32
-		v5, v6, v7 = i, int32(0), v3
+		v2 := v1 >> uint32(5)
+		v3 := &s16[uint32(v2)]
+		v4 := *(*int32)(unsafe.Pointer(&v3[0]))
+		v5 := *(*int32)(unsafe.Pointer(&v3[1]))
+		v6 := v1 & int32(31)
+		v7 := v4 + v6
+		v8 := &s64[uint32(v7)]
+		v9 := *(*int32)(unsafe.Pointer(&v8[0]))
+		v10 := *(*int32)(unsafe.Pointer(&v8[1]))
+		var v11 int32
+		var v12 int32
+		var v13 int32
+		var v14 int32
+		var v15 int32
+		v11, v12, v13 = v1, int32(0), v9
 		goto l0
 	l0:
 		{
-			v10 := v7 < v4
-			if v10 {
-				v11 := &s40[uint32(v7)]
-				v12 := *(*int32)(unsafe.Pointer(&v11[0]))
-				v13 := *(*int32)(unsafe.Pointer(&v11[1]))
-				v14 := *(*int32)(unsafe.Pointer(&v11[2]))
-				v15 := *(*int32)(unsafe.Pointer(&v11[3]))
-				v16 := &s136[uint32(v12)]
-				v17 := *(*int32)(unsafe.Pointer(&v16[0]))
-				v18 := v17 == int32(2147483647)
-				v19 := v17 + int32(-1)
-				v20 := i
-				if v19 > i {
-					v20 = v19
+			v16 := v13 < v10
+			if v16 {
+				v17 := v5 + v13
+				v18 := v17 - v9
+				v19 := &s40[uint32(v18)]
+				v20 := *(*int32)(unsafe.Pointer(&v19[0]))
+				v21 := *(*int32)(unsafe.Pointer(&v19[1]))
+				v22 := *(*int32)(unsafe.Pointer(&v19[2]))
+				v23 := *(*int32)(unsafe.Pointer(&v19[3]))
+				v24 := &s88[uint32(v13)]
+				v25 := *(*int32)(unsafe.Pointer(&v24[0]))
+				v26 := *(*int32)(unsafe.Pointer(&v24[1]))
+				v27 := *(*int32)(unsafe.Pointer(&v24[2]))
+				v28 := *(*int32)(unsafe.Pointer(&v24[3]))
+				v29 := v25 >> uint32(4)
+				v30 := v20 + v29
+				v31 := v25 & int32(15)
+				v32 := v26 >> uint32(4)
+				v33 := v21 + v32
+				v34 := v26 & int32(15)
+				v35 := v27 >> uint32(4)
+				v36 := v22 + v35
+				v37 := v27 & int32(15)
+				v38 := v28 >> uint32(4)
+				v39 := v23 + v38
+				v40 := v28 & int32(15)
+				v41 := v30 >> uint32(5)
+				v42 := &s328[uint32(v41)]
+				v43 := *(*int32)(unsafe.Pointer(&v42[0]))
+				v44 := *(*int32)(unsafe.Pointer(&v42[1]))
+				v45 := v30 & int32(31)
+				v46 := int32(uint32(v43) >> uint32(v45))
+				v47 := int32(32) - v45
+				v48 := v44 << uint32(v47)
+				v49 := v46 | v48
+				v50 := int32(1) << uint32(v31)
+				v51 := v50 + int32(-1)
+				v52 := v49 & v51
+				v53 := v33 >> uint32(5)
+				v54 := &s328[uint32(v53)]
+				v55 := *(*int32)(unsafe.Pointer(&v54[0]))
+				v56 := *(*int32)(unsafe.Pointer(&v54[1]))
+				v57 := v33 & int32(31)
+				v58 := int32(uint32(v55) >> uint32(v57))
+				v59 := int32(32) - v57
+				v60 := v56 << uint32(v59)
+				v61 := v58 | v60
+				v62 := int32(1) << uint32(v34)
+				v63 := v62 + int32(-1)
+				v64 := v61 & v63
+				v65 := v64 << uint32(8)
+				v66 := v52 | v65
+				v67 := v36 >> uint32(5)
+				v68 := &s328[uint32(v67)]
+				v69 := *(*int32)(unsafe.Pointer(&v68[0]))
+				v70 := *(*int32)(unsafe.Pointer(&v68[1]))
+				v71 := v36 & int32(31)
+				v72 := int32(uint32(v69) >> uint32(v71))
+				v73 := int32(32) - v71
+				v74 := v70 << uint32(v73)
+				v75 := v72 | v74
+				v76 := int32(1) << uint32(v37)
+				v77 := v76 + int32(-1)
+				v78 := v75 & v77
+				v79 := v78 << uint32(16)
+				v80 := v66 | v79
+				v81 := v39 >> uint32(5)
+				v82 := &s328[uint32(v81)]
+				v83 := *(*int32)(unsafe.Pointer(&v82[0]))
+				v84 := *(*int32)(unsafe.Pointer(&v82[1]))
+				v85 := v39 & int32(31)
+				v86 := int32(uint32(v83) >> uint32(v85))
+				v87 := int32(32) - v85
+				v88 := v84 << uint32(v87)
+				v89 := v86 | v88
+				v90 := int32(1) << uint32(v40)
+				v91 := v90 + int32(-1)
+				v92 := v89 & v91
+				v93 := v92 << uint32(24)
+				v94 := v80 | v93
+				v95 := int32(uint32(v94) >> uint32(1))
+				v96 := v95 & int32(2139062143)
+				v97 := v96 ^ int32(-1)
+				v98 := v94 & v97
+				v99 := v12 == int32(0)
+				v100 := v98 == int32(0)
+				v101 := !v100
+				v102 := v99 && v101
+				v103 := int32(0) - v98
+				v104 := v98 & v103
+				v105 := float32(v104)
+				v106 := int32(math.Float32bits(v105))
+				v107 := int32(uint32(v106) >> uint32(23))
+				v108 := v107 & int32(255)
+				v109 := v108 + int32(-127)
+				v110 := int32(8) <= v109
+				v111 := v30
+				if v110 {
+					v111 = v33
 				}
-				v21 := v20
-				if v18 {
-					v21 = i
+				v112 := int32(16) <= v109
+				v113 := v111
+				if v112 {
+					v113 = v36
 				}
-				v22 := v21
-				if v5 > v21 {
-					v22 = v5
+				v114 := int32(24) <= v109
+				v115 := v113
+				if v114 {
+					v115 = v39
 				}
-				v23 := i < v21
-				v24 := int32(0)
-				if v23 {
-					v24 = int32(1)
+				v116 := v109 & int32(7)
+				v117 := v115 + v116
+				v118 := v11
+				if v102 {
+					v118 = v117
 				}
-				v25 := v6 + v24
-				v26 := &s136[uint32(v13)]
-				v27 := *(*int32)(unsafe.Pointer(&v26[0]))
-				v28 := v27 == int32(2147483647)
-				v29 := v27 + int32(-1)
-				v30 := i
-				if v29 > i {
-					v30 = v29
-				}
-				v31 := v30
-				if v28 {
-					v31 = i
-				}
-				v32 := v31
-				if v22 > v31 {
-					v32 = v22
-				}
-				v33 := i < v31
-				v34 := int32(0)
-				if v33 {
-					v34 = int32(1)
-				}
-				v35 := v25 + v34
-				v36 := &s136[uint32(v14)]
-				v37 := *(*int32)(unsafe.Pointer(&v36[0]))
-				v38 := v37 == int32(2147483647)
-				v39 := v37 + int32(-1)
-				v40 := i
-				if v39 > i {
-					v40 = v39
-				}
-				v41 := v40
-				if v38 {
-					v41 = i
-				}
-				v42 := v41
-				if v32 > v41 {
-					v42 = v32
-				}
-				v43 := i < v41
-				v44 := int32(0)
-				if v43 {
-					v44 = int32(1)
-				}
-				v45 := v35 + v44
-				v46 := &s136[uint32(v15)]
-				v47 := *(*int32)(unsafe.Pointer(&v46[0]))
-				v48 := v47 == int32(2147483647)
-				v49 := v47 + int32(-1)
-				v50 := i
-				if v49 > i {
-					v50 = v49
-				}
-				v51 := v50
-				if v48 {
-					v51 = i
-				}
-				v52 := v51
-				if v42 > v51 {
-					v52 = v42
-				}
-				v53 := i < v51
-				v54 := int32(0)
-				if v53 {
-					v54 = int32(1)
-				}
-				v55 := v45 + v54
-				v56 := v7 + int32(1)
-				v5, v6, v7 = v52, v55, v56
+				v119 := int32(uint32(v98) >> uint32(1))
+				v120 := v119 & int32(1431655765)
+				v121 := v98 - v120
+				v122 := v121 & int32(858993459)
+				v123 := int32(uint32(v121) >> uint32(2))
+				v124 := v123 & int32(858993459)
+				v125 := v122 + v124
+				v126 := int32(uint32(v125) >> uint32(4))
+				v127 := v125 + v126
+				v128 := v127 & int32(252645135)
+				v129 := v128 * int32(16843009)
+				v130 := int32(uint32(v129) >> uint32(24))
+				v131 := v12 + v130
+				v132 := v13 + int32(1)
+				v11, v12, v13 = v118, v131, v132
 				goto l0
 			}
-			v8, v9 = v5, v6
+			v14, v15 = v11, v12
 			goto l1
 		}
 	l1:
-		v57 := &s184[uint32(i)]
-		*(*int32)(unsafe.Pointer(&v57[0])) = v8
-		v58 := &s208[uint32(i)]
-		v59 := v3 << uint32(2)
-		v60 := int32(1) < v9
-		v61 := v4 << uint32(2)
-		v62 := int32(0)
-		if v60 {
-			v62 = v61
-		}
-		*(*int32)(unsafe.Pointer(&v58[0])) = v59
-		*(*int32)(unsafe.Pointer(&v58[1])) = v62
+		v133 := &s400[uint32(i)]
+		v134 := &s424[uint32(i)]
+		v135 := &s448[uint32(i)]
+		v136 := v14 >> uint32(5)
+		v137 := &s352[uint32(v136)]
+		v138 := *(*int32)(unsafe.Pointer(&v137[0]))
+		v139 := &s304[uint32(v136)]
+		v140 := *(*int32)(unsafe.Pointer(&v139[0]))
+		v141 := v14 & int32(31)
+		v142 := int32(1) << uint32(v141)
+		v143 := v142 + int32(-1)
+		v144 := v140 & v143
+		v145 := int32(uint32(v144) >> uint32(1))
+		v146 := v145 & int32(1431655765)
+		v147 := v144 - v146
+		v148 := v147 & int32(858993459)
+		v149 := int32(uint32(v147) >> uint32(2))
+		v150 := v149 & int32(858993459)
+		v151 := v148 + v150
+		v152 := int32(uint32(v151) >> uint32(4))
+		v153 := v151 + v152
+		v154 := v153 & int32(252645135)
+		v155 := v154 * int32(16843009)
+		v156 := int32(uint32(v155) >> uint32(24))
+		v157 := v138 + v156
+		v158 := v15 + int32(-1)
+		*(*int32)(unsafe.Pointer(&v133[0])) = v157
+		*(*int32)(unsafe.Pointer(&v134[0])) = v158
+		*(*int32)(unsafe.Pointer(&v135[0])) = int32(0)
 		continue
 	}
 	return rows
 }
 
-func listLinksGeneric(c *device.Chunk) (rows int32) {
-	s64 := *(*[][1]uint32)(unsafe.Add(c.Args, 64))   // Mesh.Neighbours
-	s136 := *(*[][1]uint32)(unsafe.Add(c.Args, 136)) // Tags
-	s184 := *(*[][1]uint32)(unsafe.Add(c.Args, 184)) // Parent
-	items, candidates := unsafe.Slice(c.Items, c.End), unsafe.Slice(c.Candidates, c.End)
-	for k := c.Begin; k < c.End; k++ {
-		i, j := items[k], candidates[k]
-		_, _ = i, j
-		v0 := &s64[uint32(j)]
+func listForksGeneric(c *device.Chunk) (rows int32) {
+	s424 := *(*[][1]uint32)(unsafe.Add(c.Args, 424)) // Spare
+	for i, end := c.Begin, c.End; i < end; i++ {
+		v0 := &s424[uint32(i)]
 		v1 := *(*int32)(unsafe.Pointer(&v0[0]))
-		v2 := &s136[uint32(v1)]
-		v3 := *(*int32)(unsafe.Pointer(&v2[0]))
-		v4 := v3 == int32(2147483647)
-		v5 := v3 + int32(-1)
-		v6 := i
-		if v5 > i {
-			v6 = v5
-		}
-		v7 := v6
-		if v4 {
-			v7 = i
-		}
-		v8 := i < v7
-		var v9 bool
-		{
-			if v8 {
-				v10 := &s184[uint32(i)]
-				v11 := *(*int32)(unsafe.Pointer(&v10[0]))
-				v12 := v7 == v11
-				v13 := !v12
-				v9 = v13
-				goto l0
-			}
-			v9 = false
-			goto l0
-		}
-	l0:
-		if v9 {
-			out := (*[3]uint32)(unsafe.Add(c.Out, int(rows)*12))
+		v2 := int32(0) < v1
+		if v2 {
+			out := (*[1]uint32)(unsafe.Add(c.Out, int(rows)*4))
 			*(*int32)(unsafe.Pointer(&out[0])) = i
-			*(*int32)(unsafe.Pointer(&out[1])) = v7
-			*(*int32)(unsafe.Pointer(&out[2])) = int32(0)
 			rows++
 			continue
 		}
@@ -446,22 +657,277 @@ func listLinksGeneric(c *device.Chunk) (rows int32) {
 	return rows
 }
 
+func countLinksGeneric(c *device.Chunk) (rows int32) {
+	s424 := *(*[][1]uint32)(unsafe.Add(c.Args, 424)) // Spare
+	s472 := *(*[][1]uint32)(unsafe.Add(c.Args, 472)) // Forks
+	s496 := *(*[][1]uint32)(unsafe.Add(c.Args, 496)) // LinkStarts
+	for i, end := c.Begin, c.End; i < end; i++ {
+		v0 := &s496[uint32(i)]
+		v1 := &s472[uint32(i)]
+		v2 := *(*int32)(unsafe.Pointer(&v1[0]))
+		v3 := &s424[uint32(v2)]
+		v4 := *(*int32)(unsafe.Pointer(&v3[0]))
+		*(*int32)(unsafe.Pointer(&v0[0])) = v4
+		continue
+	}
+	return rows
+}
+
+func tallyLinksGeneric(c *device.Chunk) (rows int32) {
+	s496 := *(*[][1]uint32)(unsafe.Add(c.Args, 496)) // LinkStarts
+	s568 := *(*[][1]uint32)(unsafe.Add(c.Args, 568)) // ForkCount
+	s592 := *(*[][1]uint32)(unsafe.Add(c.Args, 592)) // LinkCount
+	for i, end := c.Begin, c.End; i < end; i++ {
+		v0 := &s592[uint32(i)]
+		v1 := &s568[uint32(0)]
+		v2 := *(*int32)(unsafe.Pointer(&v1[0]))
+		v3 := &s496[uint32(v2)]
+		v4 := *(*int32)(unsafe.Pointer(&v3[0]))
+		*(*int32)(unsafe.Pointer(&v0[0])) = v4
+		continue
+	}
+	return rows
+}
+
+func storeLinksGeneric(c *device.Chunk) (rows int32) {
+	s16 := *(*[][2]uint32)(unsafe.Add(c.Args, 16))   // Above.Blocks
+	s40 := *(*[][4]uint32)(unsafe.Add(c.Args, 40))   // Above.Bases
+	s64 := *(*[][2]uint32)(unsafe.Add(c.Args, 64))   // Above.Spans
+	s88 := *(*[][4]uint32)(unsafe.Add(c.Args, 88))   // Above.Offsets
+	s328 := *(*[][2]uint32)(unsafe.Add(c.Args, 328)) // Words
+	s376 := *(*[][1]uint32)(unsafe.Add(c.Args, 376)) // Active
+	s472 := *(*[][1]uint32)(unsafe.Add(c.Args, 472)) // Forks
+	s496 := *(*[][1]uint32)(unsafe.Add(c.Args, 496)) // LinkStarts
+	s520 := *(*[][3]uint32)(unsafe.Add(c.Args, 520)) // Links
+	for i, end := c.Begin, c.End; i < end; i++ {
+		v0 := &s472[uint32(i)]
+		v1 := *(*int32)(unsafe.Pointer(&v0[0]))
+		v2 := &s496[uint32(i)]
+		v3 := *(*int32)(unsafe.Pointer(&v2[0]))
+		v4 := &s376[uint32(v1)]
+		v5 := *(*int32)(unsafe.Pointer(&v4[0]))
+		v6 := v3 + int32(-1)
+		v7 := v5 >> uint32(5)
+		v8 := &s16[uint32(v7)]
+		v9 := *(*int32)(unsafe.Pointer(&v8[0]))
+		v10 := *(*int32)(unsafe.Pointer(&v8[1]))
+		v11 := v5 & int32(31)
+		v12 := v9 + v11
+		v13 := &s64[uint32(v12)]
+		v14 := *(*int32)(unsafe.Pointer(&v13[0]))
+		v15 := *(*int32)(unsafe.Pointer(&v13[1]))
+		var v16 int32
+		var v17 int32
+		v16, v17 = v6, v14
+		goto l0
+	l0:
+		{
+			v18 := v17 < v15
+			if !v18 {
+				goto l1
+			}
+			v19 := v10 + v17
+			v20 := v19 - v14
+			v21 := &s40[uint32(v20)]
+			v22 := *(*int32)(unsafe.Pointer(&v21[0]))
+			v23 := *(*int32)(unsafe.Pointer(&v21[1]))
+			v24 := *(*int32)(unsafe.Pointer(&v21[2]))
+			v25 := *(*int32)(unsafe.Pointer(&v21[3]))
+			v26 := &s88[uint32(v17)]
+			v27 := *(*int32)(unsafe.Pointer(&v26[0]))
+			v28 := *(*int32)(unsafe.Pointer(&v26[1]))
+			v29 := *(*int32)(unsafe.Pointer(&v26[2]))
+			v30 := *(*int32)(unsafe.Pointer(&v26[3]))
+			v31 := v27 >> uint32(4)
+			v32 := v22 + v31
+			v33 := v27 & int32(15)
+			v34 := v28 >> uint32(4)
+			v35 := v23 + v34
+			v36 := v28 & int32(15)
+			v37 := v29 >> uint32(4)
+			v38 := v24 + v37
+			v39 := v29 & int32(15)
+			v40 := v30 >> uint32(4)
+			v41 := v25 + v40
+			v42 := v30 & int32(15)
+			v43 := v32 >> uint32(5)
+			v44 := &s328[uint32(v43)]
+			v45 := *(*int32)(unsafe.Pointer(&v44[0]))
+			v46 := *(*int32)(unsafe.Pointer(&v44[1]))
+			v47 := v32 & int32(31)
+			v48 := int32(uint32(v45) >> uint32(v47))
+			v49 := int32(32) - v47
+			v50 := v46 << uint32(v49)
+			v51 := v48 | v50
+			v52 := int32(1) << uint32(v33)
+			v53 := v52 + int32(-1)
+			v54 := v51 & v53
+			v55 := v35 >> uint32(5)
+			v56 := &s328[uint32(v55)]
+			v57 := *(*int32)(unsafe.Pointer(&v56[0]))
+			v58 := *(*int32)(unsafe.Pointer(&v56[1]))
+			v59 := v35 & int32(31)
+			v60 := int32(uint32(v57) >> uint32(v59))
+			v61 := int32(32) - v59
+			v62 := v58 << uint32(v61)
+			v63 := v60 | v62
+			v64 := int32(1) << uint32(v36)
+			v65 := v64 + int32(-1)
+			v66 := v63 & v65
+			v67 := v66 << uint32(8)
+			v68 := v54 | v67
+			v69 := v38 >> uint32(5)
+			v70 := &s328[uint32(v69)]
+			v71 := *(*int32)(unsafe.Pointer(&v70[0]))
+			v72 := *(*int32)(unsafe.Pointer(&v70[1]))
+			v73 := v38 & int32(31)
+			v74 := int32(uint32(v71) >> uint32(v73))
+			v75 := int32(32) - v73
+			v76 := v72 << uint32(v75)
+			v77 := v74 | v76
+			v78 := int32(1) << uint32(v39)
+			v79 := v78 + int32(-1)
+			v80 := v77 & v79
+			v81 := v80 << uint32(16)
+			v82 := v68 | v81
+			v83 := v41 >> uint32(5)
+			v84 := &s328[uint32(v83)]
+			v85 := *(*int32)(unsafe.Pointer(&v84[0]))
+			v86 := *(*int32)(unsafe.Pointer(&v84[1]))
+			v87 := v41 & int32(31)
+			v88 := int32(uint32(v85) >> uint32(v87))
+			v89 := int32(32) - v87
+			v90 := v86 << uint32(v89)
+			v91 := v88 | v90
+			v92 := int32(1) << uint32(v42)
+			v93 := v92 + int32(-1)
+			v94 := v91 & v93
+			v95 := v94 << uint32(24)
+			v96 := v82 | v95
+			v97 := int32(uint32(v96) >> uint32(1))
+			v98 := v97 & int32(2139062143)
+			v99 := v98 ^ int32(-1)
+			v100 := v96 & v99
+			var v101 int32
+			var v102 int32
+			var v103 int32
+			v101, v102 = v16, v100
+			goto l2
+		l2:
+			{
+				v104 := v102 == int32(0)
+				v105 := !v104
+				if !v105 {
+					v103 = v101
+					goto l3
+				}
+				v106 := v3 <= v101
+				{
+					if v106 {
+						v107 := &s520[uint32(v101)]
+						v108 := int32(0) - v102
+						v109 := v102 & v108
+						v110 := float32(v109)
+						v111 := int32(math.Float32bits(v110))
+						v112 := int32(uint32(v111) >> uint32(23))
+						v113 := v112 & int32(255)
+						v114 := v113 + int32(-127)
+						v115 := int32(8) <= v114
+						v116 := v32
+						if v115 {
+							v116 = v35
+						}
+						v117 := int32(16) <= v114
+						v118 := v116
+						if v117 {
+							v118 = v38
+						}
+						v119 := int32(24) <= v114
+						v120 := v118
+						if v119 {
+							v120 = v41
+						}
+						v121 := v114 & int32(7)
+						v122 := v120 + v121
+						*(*int32)(unsafe.Pointer(&v107[0])) = v1
+						*(*int32)(unsafe.Pointer(&v107[1])) = v122
+						*(*int32)(unsafe.Pointer(&v107[2])) = int32(0)
+						goto l4
+					}
+					goto l4
+				}
+			l4:
+				v123 := v101 + int32(1)
+				v124 := v102 + int32(-1)
+				v125 := v102 & v124
+				v101, v102 = v123, v125
+				goto l2
+			}
+		l3:
+			v126 := v17 + int32(1)
+			v16, v17 = v103, v126
+			goto l0
+		}
+	l1:
+		continue
+	}
+	return rows
+}
+
+func placeLinksGeneric(c *device.Chunk) (rows int32) {
+	s304 := *(*[][1]uint32)(unsafe.Add(c.Args, 304)) // Bits
+	s352 := *(*[][1]uint32)(unsafe.Add(c.Args, 352)) // Places
+	s520 := *(*[][3]uint32)(unsafe.Add(c.Args, 520)) // Links
+	for i, end := c.Begin, c.End; i < end; i++ {
+		v0 := &s520[uint32(i)]
+		v1 := *(*int32)(unsafe.Pointer(&v0[1]))
+		v2 := v1 >> uint32(5)
+		v3 := &s352[uint32(v2)]
+		v4 := *(*int32)(unsafe.Pointer(&v3[0]))
+		v5 := &s304[uint32(v2)]
+		v6 := *(*int32)(unsafe.Pointer(&v5[0]))
+		v7 := v1 & int32(31)
+		v8 := int32(1) << uint32(v7)
+		v9 := v8 + int32(-1)
+		v10 := v6 & v9
+		v11 := int32(uint32(v10) >> uint32(1))
+		v12 := v11 & int32(1431655765)
+		v13 := v10 - v12
+		v14 := v13 & int32(858993459)
+		v15 := int32(uint32(v13) >> uint32(2))
+		v16 := v15 & int32(858993459)
+		v17 := v14 + v16
+		v18 := int32(uint32(v17) >> uint32(4))
+		v19 := v17 + v18
+		v20 := v19 & int32(252645135)
+		v21 := v20 * int32(16843009)
+		v22 := int32(uint32(v21) >> uint32(24))
+		v23 := v4 + v22
+		*(*int32)(unsafe.Pointer(&v0[1])) = v23
+		continue
+	}
+	return rows
+}
+
 func listSeedsGeneric(c *device.Chunk) (rows int32) {
-	s160 := *(*[][2]uint32)(unsafe.Add(c.Args, 160)) // Active
-	s184 := *(*[][1]uint32)(unsafe.Add(c.Args, 184)) // Parent
+	s256 := *(*[][1]uint32)(unsafe.Add(c.Args, 256)) // Tags
+	s376 := *(*[][1]uint32)(unsafe.Add(c.Args, 376)) // Active
+	s400 := *(*[][1]uint32)(unsafe.Add(c.Args, 400)) // Parent
 	v0 := *(*float32)(unsafe.Add(c.Args, 0))         // Thresholds.Seed
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v1 := &s160[uint32(i)]
-		v2 := *(*int32)(unsafe.Pointer(&v1[1]))
-		v3 := int32(0) - v2
-		v4 := math.Float32frombits(uint32(v3))
-		v5 := v0 < v4
-		if v5 {
-			v6 := &s184[uint32(i)]
-			v7 := *(*int32)(unsafe.Pointer(&v6[0]))
+		v1 := &s376[uint32(i)]
+		v2 := *(*int32)(unsafe.Pointer(&v1[0]))
+		v3 := &s256[uint32(v2)]
+		v4 := *(*int32)(unsafe.Pointer(&v3[0]))
+		v5 := int32(0) - v4
+		v6 := math.Float32frombits(uint32(v5))
+		v7 := v0 < v6
+		if v7 {
+			v8 := &s400[uint32(i)]
+			v9 := *(*int32)(unsafe.Pointer(&v8[0]))
 			out := (*[2]uint32)(unsafe.Add(c.Out, int(rows)*8))
-			*(*int32)(unsafe.Pointer(&out[0])) = v2
-			*(*int32)(unsafe.Pointer(&out[1])) = v7
+			*(*int32)(unsafe.Pointer(&out[0])) = v4
+			*(*int32)(unsafe.Pointer(&out[1])) = v9
 			rows++
 			continue
 		}
@@ -471,13 +937,13 @@ func listSeedsGeneric(c *device.Chunk) (rows int32) {
 }
 
 func keySeedsGeneric(c *device.Chunk) (rows int32) {
-	s256 := *(*[][2]uint32)(unsafe.Add(c.Args, 256)) // Seeds
-	s280 := *(*[][1]uint32)(unsafe.Add(c.Args, 280)) // Keys
-	s304 := *(*[][1]uint32)(unsafe.Add(c.Args, 304)) // Roots
+	s616 := *(*[][2]uint32)(unsafe.Add(c.Args, 616)) // Seeds
+	s640 := *(*[][1]uint32)(unsafe.Add(c.Args, 640)) // Keys
+	s664 := *(*[][1]uint32)(unsafe.Add(c.Args, 664)) // Roots
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v0 := &s280[uint32(i)]
-		v1 := &s304[uint32(i)]
-		v2 := &s256[uint32(i)]
+		v0 := &s640[uint32(i)]
+		v1 := &s664[uint32(i)]
+		v2 := &s616[uint32(i)]
 		v3 := *(*int32)(unsafe.Pointer(&v2[0]))
 		v4 := *(*int32)(unsafe.Pointer(&v2[1]))
 		*(*int32)(unsafe.Pointer(&v0[0])) = v3
@@ -488,13 +954,13 @@ func keySeedsGeneric(c *device.Chunk) (rows int32) {
 }
 
 func tagRootsGeneric(c *device.Chunk) (rows int32) {
-	s232 := *(*[][1]uint32)(unsafe.Add(c.Args, 232)) // RootTag
-	s304 := *(*[][1]uint32)(unsafe.Add(c.Args, 304)) // Roots
+	s448 := *(*[][1]uint32)(unsafe.Add(c.Args, 448)) // RootTag
+	s664 := *(*[][1]uint32)(unsafe.Add(c.Args, 664)) // Roots
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v0 := &s304[uint32(i)]
+		v0 := &s664[uint32(i)]
 		v1 := *(*int32)(unsafe.Pointer(&v0[0]))
 		v2 := int32(1073741824) - i
-		v3 := &s232[uint32(v1)]
+		v3 := &s448[uint32(v1)]
 		if word := (*int32)(unsafe.Pointer(&v3[0])); c.Alone != 0 {
 			*word = max(*word, v2)
 		} else {
@@ -506,12 +972,12 @@ func tagRootsGeneric(c *device.Chunk) (rows int32) {
 }
 
 func listHeadsGeneric(c *device.Chunk) (rows int32) {
-	s232 := *(*[][1]uint32)(unsafe.Add(c.Args, 232)) // RootTag
-	s304 := *(*[][1]uint32)(unsafe.Add(c.Args, 304)) // Roots
+	s448 := *(*[][1]uint32)(unsafe.Add(c.Args, 448)) // RootTag
+	s664 := *(*[][1]uint32)(unsafe.Add(c.Args, 664)) // Roots
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v0 := &s304[uint32(i)]
+		v0 := &s664[uint32(i)]
 		v1 := *(*int32)(unsafe.Pointer(&v0[0]))
-		v2 := &s232[uint32(v1)]
+		v2 := &s448[uint32(v1)]
 		v3 := *(*int32)(unsafe.Pointer(&v2[0]))
 		v4 := int32(1073741824) - i
 		v5 := v3 == v4
@@ -527,12 +993,12 @@ func listHeadsGeneric(c *device.Chunk) (rows int32) {
 }
 
 func numberClustersGeneric(c *device.Chunk) (rows int32) {
-	s232 := *(*[][1]uint32)(unsafe.Add(c.Args, 232)) // RootTag
-	s328 := *(*[][1]uint32)(unsafe.Add(c.Args, 328)) // Heads
+	s448 := *(*[][1]uint32)(unsafe.Add(c.Args, 448)) // RootTag
+	s688 := *(*[][1]uint32)(unsafe.Add(c.Args, 688)) // Heads
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v0 := &s328[uint32(i)]
+		v0 := &s688[uint32(i)]
 		v1 := *(*int32)(unsafe.Pointer(&v0[0]))
-		v2 := &s232[uint32(v1)]
+		v2 := &s448[uint32(v1)]
 		v3 := i + int32(1)
 		v4 := int32(1073741824) - v3
 		*(*int32)(unsafe.Pointer(&v2[0])) = v4
@@ -542,18 +1008,18 @@ func numberClustersGeneric(c *device.Chunk) (rows int32) {
 }
 
 func listSourcesGeneric(c *device.Chunk) (rows int32) {
-	s160 := *(*[][2]uint32)(unsafe.Add(c.Args, 160)) // Active
-	s184 := *(*[][1]uint32)(unsafe.Add(c.Args, 184)) // Parent
-	s232 := *(*[][1]uint32)(unsafe.Add(c.Args, 232)) // RootTag
+	s376 := *(*[][1]uint32)(unsafe.Add(c.Args, 376)) // Active
+	s400 := *(*[][1]uint32)(unsafe.Add(c.Args, 400)) // Parent
+	s448 := *(*[][1]uint32)(unsafe.Add(c.Args, 448)) // RootTag
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v0 := &s184[uint32(i)]
+		v0 := &s400[uint32(i)]
 		v1 := *(*int32)(unsafe.Pointer(&v0[0]))
-		v2 := &s232[uint32(v1)]
+		v2 := &s448[uint32(v1)]
 		v3 := *(*int32)(unsafe.Pointer(&v2[0]))
 		v4 := v3 == int32(0)
 		v5 := !v4
 		if v5 {
-			v6 := &s160[uint32(i)]
+			v6 := &s376[uint32(i)]
 			v7 := *(*int32)(unsafe.Pointer(&v6[0]))
 			out := (*[2]uint32)(unsafe.Add(c.Out, int(rows)*8))
 			*(*int32)(unsafe.Pointer(&out[0])) = v7
@@ -567,64 +1033,145 @@ func listSourcesGeneric(c *device.Chunk) (rows int32) {
 }
 
 func spreadTagsGeneric(c *device.Chunk) (rows int32) {
-	s16 := *(*[][3]uint32)(unsafe.Add(c.Args, 16))   // Mesh.Spans
-	s40 := *(*[][4]uint32)(unsafe.Add(c.Args, 40))   // Mesh.Quads
-	s136 := *(*[][1]uint32)(unsafe.Add(c.Args, 136)) // Tags
-	s352 := *(*[][2]uint32)(unsafe.Add(c.Args, 352)) // Sources
+	s112 := *(*[][2]uint32)(unsafe.Add(c.Args, 112)) // Around.Blocks
+	s136 := *(*[][4]uint32)(unsafe.Add(c.Args, 136)) // Around.Bases
+	s160 := *(*[][2]uint32)(unsafe.Add(c.Args, 160)) // Around.Spans
+	s184 := *(*[][4]uint32)(unsafe.Add(c.Args, 184)) // Around.Offsets
+	s256 := *(*[][1]uint32)(unsafe.Add(c.Args, 256)) // Tags
+	s712 := *(*[][2]uint32)(unsafe.Add(c.Args, 712)) // Sources
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v0 := &s352[uint32(i)]
+		v0 := &s712[uint32(i)]
 		v1 := *(*int32)(unsafe.Pointer(&v0[0]))
 		v2 := *(*int32)(unsafe.Pointer(&v0[1]))
-		v3 := &s16[uint32(v1)]
-		v4 := *(*int32)(unsafe.Pointer(&v3[0]))
-		v5 := *(*int32)(unsafe.Pointer(&v3[2]))
-		v6 := &s136[uint32(v1)]
-		if word := (*int32)(unsafe.Pointer(&v6[0])); c.Alone != 0 {
-			*word = max(*word, v2)
-		} else {
-			kernel.AtomicMax(unsafe.Slice(word, 1), 0, v2)
-		}
-		var v7 int32
-		v7 = v4
+		v3 := v1 >> uint32(5)
+		v4 := &s112[uint32(v3)]
+		v5 := *(*int32)(unsafe.Pointer(&v4[0]))
+		v6 := *(*int32)(unsafe.Pointer(&v4[1]))
+		v7 := v1 & int32(31)
+		v8 := v5 + v7
+		v9 := &s160[uint32(v8)]
+		v10 := *(*int32)(unsafe.Pointer(&v9[0]))
+		v11 := *(*int32)(unsafe.Pointer(&v9[1]))
+		var v12 int32
+		v12 = v10
 		goto l0
 	l0:
 		{
-			v8 := v7 < v5
-			if v8 {
-				v9 := &s40[uint32(v7)]
-				v10 := *(*int32)(unsafe.Pointer(&v9[0]))
-				v11 := *(*int32)(unsafe.Pointer(&v9[1]))
-				v12 := *(*int32)(unsafe.Pointer(&v9[2]))
-				v13 := *(*int32)(unsafe.Pointer(&v9[3]))
-				v14 := &s136[uint32(v10)]
-				if word := (*int32)(unsafe.Pointer(&v14[0])); c.Alone != 0 {
-					*word = max(*word, v2)
-				} else {
-					kernel.AtomicMax(unsafe.Slice(word, 1), 0, v2)
-				}
-				v15 := &s136[uint32(v11)]
-				if word := (*int32)(unsafe.Pointer(&v15[0])); c.Alone != 0 {
-					*word = max(*word, v2)
-				} else {
-					kernel.AtomicMax(unsafe.Slice(word, 1), 0, v2)
-				}
-				v16 := &s136[uint32(v12)]
-				if word := (*int32)(unsafe.Pointer(&v16[0])); c.Alone != 0 {
-					*word = max(*word, v2)
-				} else {
-					kernel.AtomicMax(unsafe.Slice(word, 1), 0, v2)
-				}
-				v17 := &s136[uint32(v13)]
-				if word := (*int32)(unsafe.Pointer(&v17[0])); c.Alone != 0 {
-					*word = max(*word, v2)
-				} else {
-					kernel.AtomicMax(unsafe.Slice(word, 1), 0, v2)
-				}
-				v18 := v7 + int32(1)
-				v7 = v18
-				goto l0
+			v13 := v12 < v11
+			if !v13 {
+				goto l1
 			}
-			goto l1
+			v14 := v6 + v12
+			v15 := v14 - v10
+			v16 := &s136[uint32(v15)]
+			v17 := *(*int32)(unsafe.Pointer(&v16[0]))
+			v18 := &s184[uint32(v12)]
+			v19 := *(*int32)(unsafe.Pointer(&v18[0]))
+			v20 := v19 >> uint32(4)
+			v21 := v17 + v20
+			v22 := v19 & int32(15)
+			var v23 int32
+			v23 = int32(0)
+			goto l2
+		l2:
+			{
+				v24 := v23 < v22
+				if v24 {
+					v25 := v21 + v23
+					v26 := &s256[uint32(v25)]
+					if word := (*int32)(unsafe.Pointer(&v26[0])); c.Alone != 0 {
+						*word = max(*word, v2)
+					} else {
+						kernel.AtomicMax(unsafe.Slice(word, 1), 0, v2)
+					}
+					v27 := v23 + int32(1)
+					v23 = v27
+					goto l2
+				}
+				goto l3
+			}
+		l3:
+			v28 := *(*int32)(unsafe.Pointer(&v16[1]))
+			v29 := *(*int32)(unsafe.Pointer(&v18[1]))
+			v30 := v29 >> uint32(4)
+			v31 := v28 + v30
+			v32 := v29 & int32(15)
+			var v33 int32
+			v33 = int32(0)
+			goto l4
+		l4:
+			{
+				v34 := v33 < v32
+				if v34 {
+					v35 := v31 + v33
+					v36 := &s256[uint32(v35)]
+					if word := (*int32)(unsafe.Pointer(&v36[0])); c.Alone != 0 {
+						*word = max(*word, v2)
+					} else {
+						kernel.AtomicMax(unsafe.Slice(word, 1), 0, v2)
+					}
+					v37 := v33 + int32(1)
+					v33 = v37
+					goto l4
+				}
+				goto l5
+			}
+		l5:
+			v38 := *(*int32)(unsafe.Pointer(&v16[2]))
+			v39 := *(*int32)(unsafe.Pointer(&v18[2]))
+			v40 := v39 >> uint32(4)
+			v41 := v38 + v40
+			v42 := v39 & int32(15)
+			var v43 int32
+			v43 = int32(0)
+			goto l6
+		l6:
+			{
+				v44 := v43 < v42
+				if v44 {
+					v45 := v41 + v43
+					v46 := &s256[uint32(v45)]
+					if word := (*int32)(unsafe.Pointer(&v46[0])); c.Alone != 0 {
+						*word = max(*word, v2)
+					} else {
+						kernel.AtomicMax(unsafe.Slice(word, 1), 0, v2)
+					}
+					v47 := v43 + int32(1)
+					v43 = v47
+					goto l6
+				}
+				goto l7
+			}
+		l7:
+			v48 := *(*int32)(unsafe.Pointer(&v16[3]))
+			v49 := *(*int32)(unsafe.Pointer(&v18[3]))
+			v50 := v49 >> uint32(4)
+			v51 := v48 + v50
+			v52 := v49 & int32(15)
+			var v53 int32
+			v53 = int32(0)
+			goto l8
+		l8:
+			{
+				v54 := v53 < v52
+				if v54 {
+					v55 := v51 + v53
+					v56 := &s256[uint32(v55)]
+					if word := (*int32)(unsafe.Pointer(&v56[0])); c.Alone != 0 {
+						*word = max(*word, v2)
+					} else {
+						kernel.AtomicMax(unsafe.Slice(word, 1), 0, v2)
+					}
+					v57 := v53 + int32(1)
+					v53 = v57
+					goto l8
+				}
+				goto l9
+			}
+		l9:
+			v58 := v12 + int32(1)
+			v12 = v58
+			goto l0
 		}
 	l1:
 		continue
@@ -1073,11 +1620,11 @@ func takeMomentsGeneric(c *device.Chunk) (rows int32) {
 }
 
 func listMembersGeneric(c *device.Chunk) (rows int32) {
-	s128 := *(*[][1]uint32)(unsafe.Add(c.Args, 128)) // Tags
+	s104 := *(*[][1]uint32)(unsafe.Add(c.Args, 104)) // Tags
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v0 := &s128[uint32(i)]
+		v0 := &s104[uint32(i)]
 		v1 := *(*int32)(unsafe.Pointer(&v0[0]))
-		v2 := int32(2097152) < v1
+		v2 := int32(0) < v1
 		v3 := v1 < int32(1073741824)
 		v4 := v2 && v3
 		v5 := int32(1073741824) - v1
@@ -1101,33 +1648,33 @@ func listMembersGeneric(c *device.Chunk) (rows int32) {
 }
 
 func listPeaksGeneric(c *device.Chunk) (rows int32) {
-	s8 := *(*[][3]uint32)(unsafe.Add(c.Args, 8))     // Mesh.Spans
-	s56 := *(*[][1]uint32)(unsafe.Add(c.Args, 56))   // Mesh.Neighbours
-	s80 := *(*[][1]uint32)(unsafe.Add(c.Args, 80))   // Energy
-	s104 := *(*[][1]uint32)(unsafe.Add(c.Args, 104)) // Noise
-	s128 := *(*[][1]uint32)(unsafe.Add(c.Args, 128)) // Tags
-	s152 := *(*[][1]uint32)(unsafe.Add(c.Args, 152)) // NoPeak
-	s200 := *(*[][2]uint32)(unsafe.Add(c.Args, 200)) // Members
+	s8 := *(*[][2]uint32)(unsafe.Add(c.Args, 8))     // Spans
+	s32 := *(*[][1]uint32)(unsafe.Add(c.Args, 32))   // Neighbours
+	s56 := *(*[][1]uint32)(unsafe.Add(c.Args, 56))   // Energy
+	s80 := *(*[][1]uint32)(unsafe.Add(c.Args, 80))   // Noise
+	s104 := *(*[][1]uint32)(unsafe.Add(c.Args, 104)) // Tags
+	s128 := *(*[][1]uint32)(unsafe.Add(c.Args, 128)) // NoPeak
+	s176 := *(*[][2]uint32)(unsafe.Add(c.Args, 176)) // Members
 	v0 := *(*float32)(unsafe.Add(c.Args, 4))         // PeakEnergy
 	v1 := *(*float32)(unsafe.Add(c.Args, 0))         // Seed
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v2 := &s200[uint32(i)]
+		v2 := &s176[uint32(i)]
 		v3 := *(*int32)(unsafe.Pointer(&v2[0]))
-		v4 := &s80[uint32(v3)]
+		v4 := &s56[uint32(v3)]
 		v5 := *(*float32)(unsafe.Pointer(&v4[0]))
 		v6 := v0 < v5
 		{
 			if !v6 {
 				goto l0
 			}
-			v7 := &s104[uint32(v3)]
+			v7 := &s80[uint32(v3)]
 			v8 := *(*float32)(unsafe.Pointer(&v7[0]))
 			v9 := float32(v5 / v8)
 			v10 := v1 < v9
 			if !v10 {
 				goto l0
 			}
-			v11 := &s152[uint32(v3)]
+			v11 := &s128[uint32(v3)]
 			v12 := *(*int32)(unsafe.Pointer(&v11[0]))
 			v13 := v12 == int32(0)
 			v14 := !v13
@@ -1137,82 +1684,74 @@ func listPeaksGeneric(c *device.Chunk) (rows int32) {
 			v15 := *(*int32)(unsafe.Pointer(&v2[1]))
 			v16 := &s8[uint32(v3)]
 			v17 := *(*int32)(unsafe.Pointer(&v16[0]))
-			v18 := *(*int32)(unsafe.Pointer(&v16[2]))
-			v19 := v17 << uint32(2)
-			v20 := v18 << uint32(2)
-			v21 := v15 + int32(1)
+			v18 := *(*int32)(unsafe.Pointer(&v16[1]))
+			v19 := v15 + int32(1)
+			var v20 int32
+			var v21 int32
 			var v22 int32
 			var v23 int32
 			var v24 int32
-			var v25 int32
-			var v26 int32
-			v22, v23, v24 = int32(0), int32(0), v19
+			v20, v21, v22 = int32(0), int32(0), v17
 			goto l2
 		l2:
 			{
-				v27 := v24 < v20
-				if !v27 {
-					v25, v26 = v22, v23
+				v25 := v22 < v18
+				if !v25 {
+					v23, v24 = v20, v21
 					goto l3
 				}
-				v28 := &s56[uint32(v24)]
+				v26 := &s32[uint32(v22)]
+				v27 := *(*int32)(unsafe.Pointer(&v26[0]))
+				v28 := &s104[uint32(v27)]
 				v29 := *(*int32)(unsafe.Pointer(&v28[0]))
-				v30 := v3 == v29
-				v31 := !v30
-				var v32 int32
-				var v33 int32
+				v30 := int32(0) < v29
+				v31 := v29 < int32(1073741824)
+				v32 := v30 && v31
+				v33 := int32(1073741824) - v29
+				v34 := int32(0)
+				if v32 {
+					v34 = v33
+				}
+				v35 := v19 == v34
+				var v36 int32
+				var v37 int32
 				{
-					if !v31 {
-						v32, v33 = v22, v23
-						goto l4
-					}
-					v34 := &s128[uint32(v29)]
-					v35 := *(*int32)(unsafe.Pointer(&v34[0]))
-					v36 := int32(2097152) < v35
-					v37 := v35 < int32(1073741824)
-					v38 := v36 && v37
-					v39 := int32(1073741824) - v35
-					v40 := int32(0)
-					if v38 {
-						v40 = v39
-					}
-					v41 := v21 == v40
-					if v41 {
-						v42 := &s80[uint32(v29)]
-						v43 := *(*float32)(unsafe.Pointer(&v42[0]))
-						v44 := v5 < v43
+					if v35 {
+						v38 := &s56[uint32(v27)]
+						v39 := *(*float32)(unsafe.Pointer(&v38[0]))
+						v40 := v5 < v39
+						v41 := !v40
+						v42 := v5 == v39
+						v43 := v27 < v3
+						v44 := v42 && v43
 						v45 := !v44
-						v46 := v5 == v43
-						v47 := v29 < v3
-						v48 := v46 && v47
-						v49 := !v48
-						v50 := v45 && v49
-						v51 := v23 + int32(1)
-						v52 := v22 + int32(1)
-						v53 := v22
-						if v50 {
-							v53 = v52
+						v46 := v41 && v45
+						v47 := v21 + int32(1)
+						v48 := v20 + int32(1)
+						v49 := v20
+						if v46 {
+							v49 = v48
 						}
-						v54 := v51
-						if v50 {
-							v54 = v23
+						v50 := v47
+						if v46 {
+							v50 = v21
 						}
-						v32, v33 = v53, v54
+						v36, v37 = v49, v50
 						goto l4
 					}
-					v32, v33 = v22, v23
+					v36, v37 = v20, v21
 					goto l4
 				}
 			l4:
-				v55 := v24 + int32(1)
-				v22, v23, v24 = v32, v33, v55
+				v51 := v22 + int32(1)
+				v20, v21, v22 = v36, v37, v51
 				goto l2
 			}
 		l3:
-			v56 := v26 == int32(0)
-			v57 := int32(4) <= v25
-			v58 := v56 && v57
-			if v58 {
+			v52 := v24 == int32(0)
+			v53 := int32(4) <= v23
+			v54 := v52 && v53
+			if v54 {
 				out := (*[2]uint32)(unsafe.Add(c.Out, int(rows)*8))
 				*(*int32)(unsafe.Pointer(&out[0])) = v3
 				*(*int32)(unsafe.Pointer(&out[1])) = v15
@@ -1232,24 +1771,24 @@ func listPeaksGeneric(c *device.Chunk) (rows int32) {
 }
 
 func countPeaksGeneric(c *device.Chunk) (rows int32) {
-	s80 := *(*[][1]uint32)(unsafe.Add(c.Args, 80))   // Energy
-	s224 := *(*[][2]uint32)(unsafe.Add(c.Args, 224)) // Peaks
-	s248 := *(*[][1]uint32)(unsafe.Add(c.Args, 248)) // Keys
-	s272 := *(*[][1]uint32)(unsafe.Add(c.Args, 272)) // Order
-	s320 := *(*[][1]uint32)(unsafe.Add(c.Args, 320)) // PeakStart
+	s56 := *(*[][1]uint32)(unsafe.Add(c.Args, 56))   // Energy
+	s200 := *(*[][2]uint32)(unsafe.Add(c.Args, 200)) // Peaks
+	s224 := *(*[][1]uint32)(unsafe.Add(c.Args, 224)) // Keys
+	s248 := *(*[][1]uint32)(unsafe.Add(c.Args, 248)) // Order
+	s296 := *(*[][1]uint32)(unsafe.Add(c.Args, 296)) // PeakStart
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v0 := &s224[uint32(i)]
+		v0 := &s200[uint32(i)]
 		v1 := *(*int32)(unsafe.Pointer(&v0[0]))
 		v2 := *(*int32)(unsafe.Pointer(&v0[1]))
-		v3 := &s320[uint32(v2)]
+		v3 := &s296[uint32(v2)]
 		if word := (*int32)(unsafe.Pointer(&v3[0])); c.Alone != 0 {
 			*word += int32(1)
 		} else {
 			atomic.AddInt32(word, int32(1))
 		}
-		v4 := &s248[uint32(i)]
-		v5 := &s272[uint32(i)]
-		v6 := &s80[uint32(v1)]
+		v4 := &s224[uint32(i)]
+		v5 := &s248[uint32(i)]
+		v6 := &s56[uint32(v1)]
 		v7 := *(*float32)(unsafe.Pointer(&v6[0]))
 		v8 := int32(math.Float32bits(v7))
 		v9 := v8 ^ int32(-1)
@@ -1261,16 +1800,16 @@ func countPeaksGeneric(c *device.Chunk) (rows int32) {
 }
 
 func keyPeaksGeneric(c *device.Chunk) (rows int32) {
-	s128 := *(*[][1]uint32)(unsafe.Add(c.Args, 128)) // Tags
-	s248 := *(*[][1]uint32)(unsafe.Add(c.Args, 248)) // Keys
-	s272 := *(*[][1]uint32)(unsafe.Add(c.Args, 272)) // Order
+	s104 := *(*[][1]uint32)(unsafe.Add(c.Args, 104)) // Tags
+	s224 := *(*[][1]uint32)(unsafe.Add(c.Args, 224)) // Keys
+	s248 := *(*[][1]uint32)(unsafe.Add(c.Args, 248)) // Order
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v0 := &s248[uint32(i)]
-		v1 := &s272[uint32(i)]
+		v0 := &s224[uint32(i)]
+		v1 := &s248[uint32(i)]
 		v2 := *(*int32)(unsafe.Pointer(&v1[0]))
-		v3 := &s128[uint32(v2)]
+		v3 := &s104[uint32(v2)]
 		v4 := *(*int32)(unsafe.Pointer(&v3[0]))
-		v5 := int32(2097152) < v4
+		v5 := int32(0) < v4
 		v6 := v4 < int32(1073741824)
 		v7 := v5 && v6
 		v8 := int32(1073741824) - v4
@@ -1285,11 +1824,11 @@ func keyPeaksGeneric(c *device.Chunk) (rows int32) {
 }
 
 func countPiecesGeneric(c *device.Chunk) (rows int32) {
-	s320 := *(*[][1]uint32)(unsafe.Add(c.Args, 320)) // PeakStart
-	s344 := *(*[][1]uint32)(unsafe.Add(c.Args, 344)) // PieceStart
+	s296 := *(*[][1]uint32)(unsafe.Add(c.Args, 296)) // PeakStart
+	s320 := *(*[][1]uint32)(unsafe.Add(c.Args, 320)) // PieceStart
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v0 := &s344[uint32(i)]
-		v1 := &s320[uint32(i)]
+		v0 := &s320[uint32(i)]
+		v1 := &s296[uint32(i)]
 		v2 := *(*int32)(unsafe.Pointer(&v1[0]))
 		v3 := int32(1)
 		if v2 > int32(1) {
@@ -1302,18 +1841,18 @@ func countPiecesGeneric(c *device.Chunk) (rows int32) {
 }
 
 func ownWholeGeneric(c *device.Chunk) (rows int32) {
-	s176 := *(*[][2]uint32)(unsafe.Add(c.Args, 176)) // Owners
-	s200 := *(*[][2]uint32)(unsafe.Add(c.Args, 200)) // Members
-	s344 := *(*[][1]uint32)(unsafe.Add(c.Args, 344)) // PieceStart
+	s152 := *(*[][2]uint32)(unsafe.Add(c.Args, 152)) // Owners
+	s176 := *(*[][2]uint32)(unsafe.Add(c.Args, 176)) // Members
+	s320 := *(*[][1]uint32)(unsafe.Add(c.Args, 320)) // PieceStart
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v0 := &s200[uint32(i)]
+		v0 := &s176[uint32(i)]
 		v1 := *(*int32)(unsafe.Pointer(&v0[0]))
 		v2 := *(*int32)(unsafe.Pointer(&v0[1]))
-		v3 := &s344[uint32(v2)]
+		v3 := &s320[uint32(v2)]
 		v4 := *(*int32)(unsafe.Pointer(&v3[0]))
-		v5 := &s176[uint32(v1)]
+		v5 := &s152[uint32(v1)]
 		v6 := v2 + int32(1)
-		v7 := &s344[uint32(v6)]
+		v7 := &s320[uint32(v6)]
 		v8 := *(*int32)(unsafe.Pointer(&v7[0]))
 		v9 := v4 + int32(1)
 		v10 := v8 == v9
@@ -1329,17 +1868,17 @@ func ownWholeGeneric(c *device.Chunk) (rows int32) {
 }
 
 func ownPeaksGeneric(c *device.Chunk) (rows int32) {
-	s128 := *(*[][1]uint32)(unsafe.Add(c.Args, 128)) // Tags
-	s176 := *(*[][2]uint32)(unsafe.Add(c.Args, 176)) // Owners
-	s272 := *(*[][1]uint32)(unsafe.Add(c.Args, 272)) // Order
-	s320 := *(*[][1]uint32)(unsafe.Add(c.Args, 320)) // PeakStart
-	s344 := *(*[][1]uint32)(unsafe.Add(c.Args, 344)) // PieceStart
+	s104 := *(*[][1]uint32)(unsafe.Add(c.Args, 104)) // Tags
+	s152 := *(*[][2]uint32)(unsafe.Add(c.Args, 152)) // Owners
+	s248 := *(*[][1]uint32)(unsafe.Add(c.Args, 248)) // Order
+	s296 := *(*[][1]uint32)(unsafe.Add(c.Args, 296)) // PeakStart
+	s320 := *(*[][1]uint32)(unsafe.Add(c.Args, 320)) // PieceStart
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v0 := &s272[uint32(i)]
+		v0 := &s248[uint32(i)]
 		v1 := *(*int32)(unsafe.Pointer(&v0[0]))
-		v2 := &s128[uint32(v1)]
+		v2 := &s104[uint32(v1)]
 		v3 := *(*int32)(unsafe.Pointer(&v2[0]))
-		v4 := int32(2097152) < v3
+		v4 := int32(0) < v3
 		v5 := v3 < int32(1073741824)
 		v6 := v4 && v5
 		v7 := int32(1073741824) - v3
@@ -1348,11 +1887,11 @@ func ownPeaksGeneric(c *device.Chunk) (rows int32) {
 			v8 = v7
 		}
 		v9 := v8 + int32(-1)
-		v10 := &s176[uint32(v1)]
-		v11 := &s344[uint32(v9)]
+		v10 := &s152[uint32(v1)]
+		v11 := &s320[uint32(v9)]
 		v12 := *(*int32)(unsafe.Pointer(&v11[0]))
 		v13 := i + v12
-		v14 := &s320[uint32(v9)]
+		v14 := &s296[uint32(v9)]
 		v15 := *(*int32)(unsafe.Pointer(&v14[0]))
 		v16 := v13 - v15
 		*(*int32)(unsafe.Pointer(&v10[0])) = v16
@@ -1363,12 +1902,12 @@ func ownPeaksGeneric(c *device.Chunk) (rows int32) {
 }
 
 func listUnownedGeneric(c *device.Chunk) (rows int32) {
-	s176 := *(*[][2]uint32)(unsafe.Add(c.Args, 176)) // Owners
-	s200 := *(*[][2]uint32)(unsafe.Add(c.Args, 200)) // Members
+	s152 := *(*[][2]uint32)(unsafe.Add(c.Args, 152)) // Owners
+	s176 := *(*[][2]uint32)(unsafe.Add(c.Args, 176)) // Members
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v0 := &s200[uint32(i)]
+		v0 := &s176[uint32(i)]
 		v1 := *(*int32)(unsafe.Pointer(&v0[0]))
-		v2 := &s176[uint32(v1)]
+		v2 := &s152[uint32(v1)]
 		v3 := *(*int32)(unsafe.Pointer(&v2[0]))
 		v4 := v3 == int32(2147483647)
 		if v4 {
@@ -1385,15 +1924,15 @@ func listUnownedGeneric(c *device.Chunk) (rows int32) {
 }
 
 func stepOutwardsGeneric(c *device.Chunk) (rows int32) {
-	s8 := *(*[][3]uint32)(unsafe.Add(c.Args, 8))     // Mesh.Spans
-	s56 := *(*[][1]uint32)(unsafe.Add(c.Args, 56))   // Mesh.Neighbours
-	s128 := *(*[][1]uint32)(unsafe.Add(c.Args, 128)) // Tags
-	s176 := *(*[][2]uint32)(unsafe.Add(c.Args, 176)) // Owners
-	s296 := *(*[][3]uint32)(unsafe.Add(c.Args, 296)) // Claims
+	s8 := *(*[][2]uint32)(unsafe.Add(c.Args, 8))     // Spans
+	s32 := *(*[][1]uint32)(unsafe.Add(c.Args, 32))   // Neighbours
+	s104 := *(*[][1]uint32)(unsafe.Add(c.Args, 104)) // Tags
+	s152 := *(*[][2]uint32)(unsafe.Add(c.Args, 152)) // Owners
+	s272 := *(*[][3]uint32)(unsafe.Add(c.Args, 272)) // Claims
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v0 := &s296[uint32(i)]
+		v0 := &s272[uint32(i)]
 		v1 := *(*int32)(unsafe.Pointer(&v0[0]))
-		v2 := &s176[uint32(v1)]
+		v2 := &s152[uint32(v1)]
 		v3 := *(*int32)(unsafe.Pointer(&v2[0]))
 		v4 := v3 == int32(2147483647)
 		v5 := !v4
@@ -1407,84 +1946,82 @@ func stepOutwardsGeneric(c *device.Chunk) (rows int32) {
 			}
 			v9 := &s8[uint32(v1)]
 			v10 := *(*int32)(unsafe.Pointer(&v9[0]))
-			v11 := *(*int32)(unsafe.Pointer(&v9[2]))
-			v12 := &s128[uint32(v1)]
+			v11 := *(*int32)(unsafe.Pointer(&v9[1]))
+			v12 := &s104[uint32(v1)]
 			v13 := *(*int32)(unsafe.Pointer(&v12[0]))
-			v14 := v10 << uint32(2)
-			v15 := v11 << uint32(2)
+			var v14 int32
+			var v15 int32
 			var v16 int32
 			var v17 int32
 			var v18 int32
-			var v19 int32
-			var v20 int32
-			v16, v17, v18 = int32(2147483647), int32(2147483647), v14
+			v14, v15, v16 = int32(2147483647), int32(2147483647), v10
 			goto l1
 		l1:
 			{
-				v21 := v18 < v15
-				if !v21 {
-					v19, v20 = v16, v17
+				v19 := v16 < v11
+				if !v19 {
+					v17, v18 = v14, v15
 					goto l2
 				}
-				v22 := &s56[uint32(v18)]
+				v20 := &s32[uint32(v16)]
+				v21 := *(*int32)(unsafe.Pointer(&v20[0]))
+				v22 := &s104[uint32(v21)]
 				v23 := *(*int32)(unsafe.Pointer(&v22[0]))
-				v24 := &s128[uint32(v23)]
-				v25 := *(*int32)(unsafe.Pointer(&v24[0]))
-				v26 := v13 == v25
-				var v27 int32
-				var v28 int32
+				v24 := v13 == v23
+				var v25 int32
+				var v26 int32
 				{
-					if v26 {
-						v29 := &s176[uint32(v23)]
-						v30 := *(*int32)(unsafe.Pointer(&v29[0]))
-						v31 := *(*int32)(unsafe.Pointer(&v29[1]))
-						v32 := v30
-						if v16 > v30 {
-							v32 = v16
+					if v24 {
+						v27 := &s152[uint32(v21)]
+						v28 := *(*int32)(unsafe.Pointer(&v27[0]))
+						v29 := *(*int32)(unsafe.Pointer(&v27[1]))
+						v30 := v28
+						if v14 > v28 {
+							v30 = v14
 						}
-						v33 := v32
-						if v17 < v32 {
-							v33 = v17
+						v31 := v30
+						if v15 < v30 {
+							v31 = v15
 						}
-						v34 := v30
-						if v16 < v30 {
-							v34 = v16
+						v32 := v28
+						if v14 < v28 {
+							v32 = v14
 						}
-						v35 := v16 == v30
-						v36 := v33
-						if v35 {
-							v36 = v17
+						v33 := v14 == v28
+						v34 := v31
+						if v33 {
+							v34 = v15
 						}
-						v37 := v31
-						if v34 > v31 {
-							v37 = v34
+						v35 := v29
+						if v32 > v29 {
+							v35 = v32
 						}
-						v38 := v37
-						if v36 < v37 {
-							v38 = v36
+						v36 := v35
+						if v34 < v35 {
+							v36 = v34
 						}
-						v39 := v31
-						if v34 < v31 {
+						v37 := v29
+						if v32 < v29 {
+							v37 = v32
+						}
+						v38 := v29 == v32
+						v39 := v36
+						if v38 {
 							v39 = v34
 						}
-						v40 := v31 == v34
-						v41 := v38
-						if v40 {
-							v41 = v36
-						}
-						v27, v28 = v39, v41
+						v25, v26 = v37, v39
 						goto l3
 					}
-					v27, v28 = v16, v17
+					v25, v26 = v14, v15
 					goto l3
 				}
 			l3:
-				v42 := v18 + int32(1)
-				v16, v17, v18 = v27, v28, v42
+				v40 := v16 + int32(1)
+				v14, v15, v16 = v25, v26, v40
 				goto l1
 			}
 		l2:
-			v6, v7, v8 = v19, v20, true
+			v6, v7, v8 = v17, v18, true
 			goto l0
 		}
 	l0:
@@ -1502,12 +2039,12 @@ func stepOutwardsGeneric(c *device.Chunk) (rows int32) {
 }
 
 func grantClaimsGeneric(c *device.Chunk) (rows int32) {
-	s176 := *(*[][2]uint32)(unsafe.Add(c.Args, 176)) // Owners
-	s296 := *(*[][3]uint32)(unsafe.Add(c.Args, 296)) // Claims
+	s152 := *(*[][2]uint32)(unsafe.Add(c.Args, 152)) // Owners
+	s272 := *(*[][3]uint32)(unsafe.Add(c.Args, 272)) // Claims
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v0 := &s296[uint32(i)]
+		v0 := &s272[uint32(i)]
 		v1 := *(*int32)(unsafe.Pointer(&v0[0]))
-		v2 := &s176[uint32(v1)]
+		v2 := &s152[uint32(v1)]
 		v3 := *(*int32)(unsafe.Pointer(&v0[1]))
 		v4 := *(*int32)(unsafe.Pointer(&v0[2]))
 		*(*int32)(unsafe.Pointer(&v2[0])) = v3
@@ -1518,21 +2055,21 @@ func grantClaimsGeneric(c *device.Chunk) (rows int32) {
 }
 
 func ownDistantGeneric(c *device.Chunk) (rows int32) {
-	s128 := *(*[][1]uint32)(unsafe.Add(c.Args, 128)) // Tags
-	s176 := *(*[][2]uint32)(unsafe.Add(c.Args, 176)) // Owners
-	s296 := *(*[][3]uint32)(unsafe.Add(c.Args, 296)) // Claims
-	s344 := *(*[][1]uint32)(unsafe.Add(c.Args, 344)) // PieceStart
+	s104 := *(*[][1]uint32)(unsafe.Add(c.Args, 104)) // Tags
+	s152 := *(*[][2]uint32)(unsafe.Add(c.Args, 152)) // Owners
+	s272 := *(*[][3]uint32)(unsafe.Add(c.Args, 272)) // Claims
+	s320 := *(*[][1]uint32)(unsafe.Add(c.Args, 320)) // PieceStart
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v0 := &s296[uint32(i)]
+		v0 := &s272[uint32(i)]
 		v1 := *(*int32)(unsafe.Pointer(&v0[1]))
 		v2 := v1 == int32(2147483647)
 		{
 			if v2 {
 				v3 := *(*int32)(unsafe.Pointer(&v0[0]))
-				v4 := &s176[uint32(v3)]
-				v5 := &s128[uint32(v3)]
+				v4 := &s152[uint32(v3)]
+				v5 := &s104[uint32(v3)]
 				v6 := *(*int32)(unsafe.Pointer(&v5[0]))
-				v7 := int32(2097152) < v6
+				v7 := int32(0) < v6
 				v8 := v6 < int32(1073741824)
 				v9 := v7 && v8
 				v10 := int32(1073741824) - v6
@@ -1541,7 +2078,7 @@ func ownDistantGeneric(c *device.Chunk) (rows int32) {
 					v11 = v10
 				}
 				v12 := v11 + int32(-1)
-				v13 := &s344[uint32(v12)]
+				v13 := &s320[uint32(v12)]
 				v14 := *(*int32)(unsafe.Pointer(&v13[0]))
 				*(*int32)(unsafe.Pointer(&v4[0])) = v14
 				*(*int32)(unsafe.Pointer(&v4[1])) = int32(2147483647)
