@@ -27,7 +27,7 @@ func (c *column) valuesOf(src []byte, encoding format.Encoding, n int) (values, 
 		return c.plain(nil, 0, false), nil
 	}
 	switch encoding {
-	case format.PlainDictionary, format.RLEDictionary:
+	case format.PlainDictionary, format.RLEDictionary: //nolint:staticcheck // older writers use the first
 		if len(src) == 0 {
 			return nil, errShort
 		}

@@ -99,7 +99,7 @@ func Recognise(r io.ReaderAt) string {
 	return ""
 }
 
-// Recover, when deferred, turns a panic into an error.
+// Recover turns a panic into an error, if it is deferred.
 func Recover(err *error) {
 	if cause := recover(); cause != nil {
 		*err = fmt.Errorf("the file is damaged, or has a layout that cannot be read (%.200s)", fmt.Sprint(cause))

@@ -114,10 +114,10 @@ func File(path string, rows int, columns ...Output) atomicfile.File {
 				}
 				text = text[:0]
 			}
-			for _, c := range present {
+			for i := range present {
 				var finite bool
-				if text, finite = c.appendCell(text, row); !finite {
-					return notFinite(c, row)
+				if text, finite = present[i].appendCell(text, row); !finite {
+					return notFinite(present[i], row)
 				}
 				text = append(text, ',')
 			}
