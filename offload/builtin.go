@@ -2,7 +2,6 @@ package offload
 
 import (
 	"cmp"
-	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -143,7 +142,7 @@ type search struct {
 }
 
 // readSearch also fills config with the request's settings.
-func (b *builtin) readSearch(ctx context.Context, in *Message, config any) (s search, err error) {
+func (b *builtin) readSearch(in *Message, config any) (s search, err error) {
 	if s.detector, err = b.detector(in); err != nil {
 		return s, err
 	}
@@ -154,11 +153,17 @@ func (b *builtin) readSearch(ctx context.Context, in *Message, config any) (s se
 	if s.hits.Len() > maxHits {
 		return s, fmt.Errorf("%w: %d hits are more than %d", ErrInput, s.hits.Len(), maxHits)
 	}
-	if err := s.hits.Validate(); err != nil {
-		return s, fmt.Errorf("%w: %w", ErrInput, err)
-	}
 	for r := range slices.Chunk(column[float64](in, "regions"), regionWidth) {
 		s.regions = append(s.regions, event.Region{Eta: r[0], DEta: r[1], Phi: r[2], DPhi: r[3], Z: r[4], DZ: r[5]})
 	}
-	return s, cmp.Or(readSettings(in, config), ctx.Err())
+	return s, readSettings(in, config)
+}
+
+// blame says whether a search failed for its hits. The library checks them, so that is done a second
+// time only now.
+func (s search) blame(err error) error {
+	if fault := s.hits.Validate(); fault != nil {
+		return fmt.Errorf("%w: %w", ErrInput, fault)
+	}
+	return err
 }

@@ -22,7 +22,7 @@ func (b *builtin) seedingModule() Module {
 
 func (b *builtin) seed(ctx context.Context, in *Message) (*Message, error) {
 	var c sagitta.SeedConfig
-	s, err := b.readSearch(ctx, in, &c)
+	s, err := b.readSearch(in, &c)
 	if err != nil {
 		return nil, err
 	}
@@ -35,7 +35,7 @@ func (b *builtin) seed(ctx context.Context, in *Message) (*Message, error) {
 			return err
 		})
 	if err != nil {
-		return nil, err
+		return nil, s.blame(err)
 	}
 	return b.answer(map[string]Tensor{
 		"q": {Data: seeds.Q}, "pt": {Data: seeds.Pt}, "eta": {Data: seeds.Eta}, "phi": {Data: seeds.Phi}, "d0": {Data: seeds.D0},

@@ -65,7 +65,7 @@ const (
 	maxHeaderBytes    = 16 << 10
 	// A request that is not being read takes no more memory than its window. gRPC opens that to the
 	// message's size when it is read.
-	streamWindow     = 64 << 10
+	streamWindow     = 256 << 10
 	connectionWindow = 16 << 20
 	socketBuffer     = 64 << 10
 	// patience is for a handshake, a ping's answer, and a reader of metrics.

@@ -37,7 +37,7 @@ func (b *builtin) trackingModule() Module {
 
 func (b *builtin) track(ctx context.Context, in *Message) (*Message, error) {
 	var c sagitta.Config
-	s, err := b.readSearch(ctx, in, &c)
+	s, err := b.readSearch(in, &c)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +56,7 @@ func (b *builtin) track(ctx context.Context, in *Message) (*Message, error) {
 			return err
 		})
 	if err != nil {
-		return nil, err
+		return nil, s.blame(err)
 	}
 	return b.answer(trackTensors(tracks[0]))
 }
