@@ -59,7 +59,7 @@ func (f *file) Tables() (names []string, err error) {
 	}
 	var ntuple string
 	folders := []folder{{"", f.top}}
-	for i := 0; i < len(folders); i++ { //nolint:intrange // the list grows
+	for i := 0; i < len(folders); i++ {
 		for _, key := range folders[i].Keys() {
 			name := folders[i].path + key.Name()
 			switch class := key.ClassName(); {
