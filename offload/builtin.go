@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/sagitta-hep/sagitta"
 	"github.com/sagitta-hep/sagitta/backends"
@@ -35,6 +36,13 @@ func digestOf(det *detgeom.Detector) string {
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(det.TOML())))
 }
 
+var builtinDetectors = sync.OnceValue(func() (all []detector) {
+	for _, det := range []*detgeom.Detector{detgeom.TrackML(), detgeom.ODD(), detgeom.CMSBarrel(), detgeom.Barrel12()} {
+		all = append(all, detector{det, digestOf(det)})
+	}
+	return all
+})
+
 func openBuiltin(c sagitta.Config, own []*detgeom.Detector) (*builtin, error) {
 	b := &builtin{bank: bankDigest(c), detectors: map[string]detector{}}
 	for _, det := range own {
@@ -46,19 +54,21 @@ func openBuiltin(c sagitta.Config, own []*detgeom.Detector) (*builtin, error) {
 		}
 		b.detectors[det.Name] = detector{det, digestOf(det)}
 	}
-	all := slices.Concat(own, []*detgeom.Detector{detgeom.TrackML(), detgeom.ODD(), detgeom.CMSBarrel(), detgeom.Barrel12()})
-	for _, det := range all {
+	for _, det := range builtinDetectors() {
 		if _, taken := b.detectors[det.Name]; !taken {
-			b.detectors[det.Name] = detector{det, digestOf(det)}
+			b.detectors[det.Name] = det
 		}
 	}
-	b.detectors[""] = b.detectors[all[0].Name]
+	b.detectors[""] = b.detectors["trackml"]
+	if len(own) > 0 {
+		b.detectors[""] = b.detectors[own[0].Name]
+	}
 
 	// On the CPU each thread takes an event of its own, and those beyond the queues help the others.
 	threads := cmp.Or(c.Threads, runtime.GOMAXPROCS(0))
 	events := max(min(threads, cmp.Or(c.Queues, threads)), 1)
 	b.compute = sagitta.Config{Backend: c.Backend, Threads: threads - events + 1, Queues: c.Queues, WorkBudget: c.WorkBudget}
-	probe, err := sagitta.New(all[0], b.compute)
+	probe, err := sagitta.New(detgeom.Barrel12(), b.compute) // any detector shows the backend
 	if err != nil {
 		return nil, err
 	}
@@ -73,7 +83,7 @@ func openBuiltin(c sagitta.Config, own []*detgeom.Detector) (*builtin, error) {
 }
 
 func (b *builtin) modules() []Module {
-	return []Module{b.trackingModule(), b.seedingModule(), b.muonModule()}
+	return []Module{b.trackingModule(), b.seedingModule(), b.muonModule(), b.caloModule()}
 }
 
 // detector finds the one that a request names. A client's text is never taken as a path.

@@ -67,7 +67,7 @@ const (
 	// message's size when it is read.
 	streamWindow     = 256 << 10
 	connectionWindow = 16 << 20
-	socketBuffer     = 64 << 10
+	socketBuffer     = 256 << 10
 	// patience is for a handshake, a ping's answer, and a reader of metrics.
 	patience = 20 * time.Second
 )
