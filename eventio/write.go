@@ -124,10 +124,13 @@ func (f Format) WriteResult(dir string, eventID uint64, hits *event.Hits, tracks
 }
 
 func (f Format) file(dir string, eventID uint64, stem string, rows int, columns []table.Output) atomicfile.File {
-	if f == CSV {
-		return table.File(f.path(dir, eventID, stem), rows, columns...)
+	file := table.File(f.path(dir, eventID, stem), rows, columns...)
+	if f != CSV {
+		file = table.BinaryFile(string(f), file.Path, stem, rows, columns...)
 	}
-	return table.BinaryFile(string(f), f.path(dir, eventID, stem), stem, rows, columns...)
+	// Waiting for the disk would take as long as writing, and results can be made again.
+	file.Unflushed = true
+	return file
 }
 
 func assignmentColumns(eventID uint64, hits *event.Hits, tracks *event.Tracks) []table.Output {

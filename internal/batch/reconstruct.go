@@ -50,6 +50,8 @@ type EventSummary struct {
 	Timing
 	// InputStamp changes with the name, size or time of the hits file.
 	InputStamp string `json:"input_stamp,omitempty"`
+	// Bytes is the size of the event's two files together.
+	Bytes int64 `json:"bytes,omitempty"`
 }
 
 // A Reconstructor takes events from files to files.
@@ -133,6 +135,7 @@ func (r *Reconstructor) Run(ctx context.Context, sources []eventio.Source, regio
 			if err := settings.Format.WriteResult(dir, id, hits, tracks); err != nil {
 				return entry, err
 			}
+			entry.Bytes = resultBytes(dir, id, settings.Format)
 			return entry, log.add(entry)
 		},
 	}, summary, sources, dir, progress)

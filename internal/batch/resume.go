@@ -80,15 +80,25 @@ func finished(dir string, next *Summary, stamps map[uint64]string) (map[uint64]*
 	}
 	kept := map[uint64]*EventSummary{}
 	for _, e := range append(last.Events, readJournal(next.Shard.journalPath(dir))...) {
-		there := func(stem string) bool {
-			info, err := os.Stat(filepath.Join(dir, fmt.Sprintf("event%09d-%s.%s", e.EventID, stem, next.Settings.Format)))
-			return err == nil && info.Size() > 0
-		}
-		if e.InputStamp != "" && e.InputStamp == stamps[e.EventID] && there("tracks") && there("assignments") {
+		whole := e.Bytes > 0 && e.Bytes == resultBytes(dir, e.EventID, next.Settings.Format)
+		if e.InputStamp != "" && e.InputStamp == stamps[e.EventID] && whole {
 			kept[e.EventID] = &e
 		}
 	}
 	return kept, nil
+}
+
+// resultBytes is the size of an event's results, by which one cut short by a power cut is known. It
+// is 0 if a file is missing.
+func resultBytes(dir string, id uint64, format eventio.Format) (size int64) {
+	for _, stem := range []string{"tracks", "assignments"} {
+		info, err := os.Stat(filepath.Join(dir, fmt.Sprintf("event%09d-%s.%s", id, stem, format)))
+		if err != nil {
+			return 0
+		}
+		size += info.Size()
+	}
+	return size
 }
 
 // differences names the settings that differ between two runs, of those that decide a result.

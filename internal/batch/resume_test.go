@@ -36,6 +36,8 @@ func TestResumeRedoesOnlyWhatIsMissingOrChanged(t *testing.T) {
 	if after, err := os.Stat(kept); err != nil || !os.SameFile(before, after) {
 		t.Errorf("a finished event was written again: %v", err)
 	}
+	must(t, os.Truncate(kept, before.Size()/2)) // as by a power cut
+	wantResumed(t, r, sources, out, 2)
 }
 
 func TestResumeAfterAKillTrustsOnlyThatRun(t *testing.T) {

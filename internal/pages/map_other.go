@@ -4,4 +4,6 @@ package pages
 
 func mapRegion(size int) (Region, error) { return heapRegion(size), nil }
 
+func discard([]byte) {}
+
 func unmap([]byte) {}

@@ -21,6 +21,13 @@ func mapRegion(size int) (Region, error) {
 	return Region{Bytes: bytes[:size], mapping: mapping}, nil
 }
 
+// discard gives back the pages that lie wholly within b, which is part of a mapping and at least a page long.
+func discard(b []byte) {
+	page := unix.Getpagesize()
+	b = aligned(b, uintptr(page))
+	_ = unix.Madvise(b[:len(b)&^(page-1)], unix.MADV_DONTNEED) // at worst they stay
+}
+
 func unmap(mapping []byte) {
 	_ = unix.Munmap(mapping) // fails only on what Mmap did not return
 }

@@ -72,9 +72,14 @@ func roundUp(n, to int) int { return (n + to - 1) &^ (to - 1) }
 
 // An Arena owns buffers. The zero Arena is ready, and serves one goroutine at a time.
 type Arena struct {
-	buffers map[unsafe.Pointer]*slab
+	buffers map[unsafe.Pointer]buffer
 	open    *slab // where the next small buffer goes
 	colour  int
+}
+
+type buffer struct {
+	slab  *slab
+	bytes []byte
 }
 
 type slab struct {
@@ -94,9 +99,9 @@ func (a *Arena) Alloc(size int) (unsafe.Pointer, error) {
 	s.used += size
 	s.live++
 	if a.buffers == nil {
-		a.buffers = make(map[unsafe.Pointer]*slab)
+		a.buffers = make(map[unsafe.Pointer]buffer)
 	}
-	a.buffers[p] = s
+	a.buffers[p] = buffer{s, s.Bytes[s.used-size : s.used]}
 	return p, nil
 }
 
@@ -122,12 +127,16 @@ func (a *Arena) slabFor(size int) (*slab, error) {
 }
 
 // Free releases a buffer, and reports whether it was the arena's.
-func (a *Arena) Free(buffer unsafe.Pointer) bool {
-	s, ok := a.buffers[buffer]
+func (a *Arena) Free(start unsafe.Pointer) bool {
+	b, ok := a.buffers[start]
 	if !ok {
 		return false
 	}
-	delete(a.buffers, buffer)
+	delete(a.buffers, start)
+	s := b.slab
+	if s.live > 1 && len(b.bytes) > heapMax {
+		discard(b.bytes) // its neighbours may keep the slab for good
+	}
 	if s.live--; s.live == 0 {
 		s.used = 0
 		if s != a.open {
@@ -139,8 +148,8 @@ func (a *Arena) Free(buffer unsafe.Pointer) bool {
 
 // Release frees every buffer.
 func (a *Arena) Release() {
-	for _, s := range a.buffers {
-		s.Release()
+	for _, b := range a.buffers {
+		b.slab.Release()
 	}
 	if a.open != nil {
 		a.open.Release()
