@@ -62,40 +62,37 @@ func jumpPointers(i int32, a *forestArgs) {
 // A forest is a parallel union-find. The number of its rounds goes as the logarithm of a set's size.
 type forest struct {
 	forestArgs
-	links, spare device.List[link]
-	rounds       int // that the last join took
+	lists  [2]device.List[link] // written in turn
+	rounds int                  // that the last join took
 }
 
 // hooksPerRound is enough for most events to need one round, and so one wait for the device.
 const hooksPerRound = 4
 
-func newForest(q device.Queue, nodes, links int) *forest {
-	f := &forest{forestArgs: forestArgs{
-		Parent: device.Make[int32](q, nodes), Next: device.Make[int32](q, nodes), Unfinished: device.Make[int32](q, 1),
-	}}
-	f.links.Reset(q, links)
-	f.spare.Reset(q, links)
-	return f
-}
-
-// join merges the trees that links connect, and leaves each node's root as its parent.
-func (f *forest) join(ctx context.Context, q device.Queue, nodes device.Count) error {
+// join merges the trees of Parent that links connect, and leaves each node's root as its parent.
+func (f *forest) join(ctx context.Context, q device.Queue, links []link) error {
+	device.Resize(q, &f.Next, len(f.Parent))
+	device.Resize(q, &f.Unfinished, 1)
+	f.lists[0].Reset(q, len(links))
+	f.lists[1].Reset(q, len(links))
+	f.Links = links
+	count := device.N(len(links))
 	for f.rounds = 1; ; f.rounds++ {
 		for range hooksPerRound {
-			f.Links = f.links.Rows
-			liftLinksKernel.Run(q, f.links.Count(), &f.forestArgs, &f.spare)
-			f.links, f.spare = f.spare, f.links
-			f.Links = f.links.Rows
-			hookRootsKernel.Run(q, f.links.Count(), &f.forestArgs)
+			f.lists[0], f.lists[1] = f.lists[1], f.lists[0]
+			liftLinksKernel.Run(q, count, &f.forestArgs, &f.lists[0])
+			f.Links, count.OnDevice = f.lists[0].Rows, f.lists[0].Tally
+			hookRootsKernel.Run(q, count, &f.forestArgs)
 		}
 		device.Fill(q, f.Unfinished, 0)
-		jumpPointersKernel.Run(q, nodes, &f.forestArgs)
+		jumpPointersKernel.Run(q, device.N(len(f.Parent)), &f.forestArgs)
 		f.Parent, f.Next = f.Next, f.Parent
 		device.Download(q, f.Unfinished)
-		left, err := length(ctx, q, &f.links)
+		left, err := length(ctx, q, &f.lists[0])
 		if err != nil || left == 0 && f.Unfinished[0] == 0 {
 			return err
 		}
+		count.Max = left
 	}
 }
 

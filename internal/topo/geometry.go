@@ -29,7 +29,7 @@ type Geometry struct {
 	neighbours []int32        // falling for each cell
 
 	once          sync.Once
-	above, around runTable
+	below, around runTable
 }
 
 // Add appends a cell, which is off the z axis and has a higher id than the last. It reorders the

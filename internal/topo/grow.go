@@ -3,6 +3,7 @@ package topo
 import (
 	"math"
 
+	"github.com/sagitta-hep/sagitta/internal/device"
 	"github.com/sagitta-hep/sagitta/internal/kernel"
 )
 
@@ -30,17 +31,18 @@ type source struct{ Cell, Tag int32 }
 
 type growArgs struct {
 	Thresholds
-	Above, Around runTable // the neighbours of a higher index; all, with the cell itself
+	Below, Around runTable // the neighbours of a lower index; all, with the cell itself
 	Energy, Noise []float32
 	Tags          []int32
 	TagBlocks     [][blockCells]int32 // the same buffer
 
-	// By block. Bits and Places have one more.
+	// By block. Bits and Before have one more.
 	Bits   []uint32
 	Words  []word
-	Places []int32 // counts of active cells, and then their prefix sum
+	Before []int32 // counts of active cells, and then their prefix sum
 
-	// By place in the list of active cells.
+	// By place in the list of active cells, in which their indices fall.
+	Last    int32
 	Active  []int32
 	Parent  []int32
 	Spare   []int32 // how many links the cell has besides that to its parent
@@ -50,13 +52,12 @@ type growArgs struct {
 	LinkStarts []int32
 	Links      []link
 
-	ActiveCount, ForkCount, LinkCount []int32 // each in its first word
-
-	Seeds   []seed
-	Keys    []uint32
-	Roots   []int32 // of the seeds, the most significant first
-	Heads   []int32 // the root of each cluster
-	Sources []source
+	Seeds     []seed
+	SeedTally []int32
+	Keys      []uint32
+	Roots     []int32 // of the seeds, the most significant first
+	Heads     []int32 // the root of each cluster
+	Sources   []source
 }
 
 //sagitta:kernel
@@ -72,37 +73,33 @@ func markActive(b int32, a *growArgs) {
 	for n := range blockCells {
 		bits |= uint32(a.TagBlocks[b][n]) >> 31 << n
 	}
-	a.Bits[b], a.Places[b] = bits, countBits(bits)
+	a.Bits[b], a.Before[b] = bits, countBits(bits)
 }
 
 //sagitta:kernel
 func listActive(b int32, a *growArgs) {
-	bits, place := a.Bits[b], a.Places[b]
+	bits, place := a.Bits[b], a.Last-a.Before[b]
 	a.Words[b] = word{Bits: bits, Next: a.Bits[b+1]}
 	for ; bits != 0; bits &= bits - 1 {
 		a.Active[place] = b*blockCells + lowestBit(bits)
-		place++
+		place--
 	}
 }
 
-//sagitta:kernel
-func countActive(i int32, a *growArgs) { a.ActiveCount[i] = a.Places[int32(len(a.Words))] }
-
-// placeOf is the number of active cells before one.
 func placeOf(cell int32, a *growArgs) int32 {
 	b := cell >> blockShift
-	return a.Places[b] + countBits(a.Bits[b]&(1<<uint32(cell&(blockCells-1))-1))
+	return a.Last - a.Before[b] - countBits(a.Bits[b]&(1<<uint32(cell&(blockCells-1))-1))
 }
 
 // partners has a byte for each run, with a bit for each cell that an active cell must be linked to.
-// Those are active too, and of several in a row the last will do, since they touch each other.
+// Those are active too, and of several in a row the first will do, since they touch each other.
 func partners(runs [4]run, a *growArgs) (bits uint32) {
 	for n := range len(runs) {
 		r := runs[n]
 		w, shift := a.Words[r.First>>blockShift], uint32(r.First&(blockCells-1))
 		bits |= (w.Bits>>shift | w.Next<<(blockCells-shift)) & (1<<uint32(r.Length) - 1) << (maxRun * n)
 	}
-	return bits &^ (bits >> 1 & 0x7f7f7f7f)
+	return bits &^ (bits << 1 & 0xfefefefe)
 }
 
 // firstPartner is the cell of the lowest of those bits.
@@ -120,7 +117,7 @@ func firstPartner(runs [4]run, bits uint32) int32 {
 func pickParent(i int32, a *growArgs) {
 	cell := a.Active[i]
 	parent, all := cell, int32(0)
-	a.Above.each(cell, func(runs [4]run) {
+	a.Below.each(cell, func(runs [4]run) {
 		bits := partners(runs, a)
 		parent = kernel.Select(all == 0 && bits != 0, firstPartner(runs, bits), parent)
 		all += countBits(bits)
@@ -134,16 +131,13 @@ func listForks(i int32, a *growArgs) (int32, bool) { return i, a.Spare[i] > 0 }
 //sagitta:kernel
 func countLinks(k int32, a *growArgs) { a.LinkStarts[k] = a.Spare[a.Forks[k]] }
 
-//sagitta:kernel
-func tallyLinks(i int32, a *growArgs) { a.LinkCount[i] = a.LinkStarts[a.ForkCount[0]] }
-
 // storeLinks gives the links that pickParent left out, with a cell as High until placeLinks.
 //
 //sagitta:kernel
 func storeLinks(k int32, a *growArgs) {
 	i, start := a.Forks[k], a.LinkStarts[k]
 	cell, row := a.Active[i], start-1
-	a.Above.each(cell, func(runs [4]run) {
+	a.Below.each(cell, func(runs [4]run) {
 		for bits := partners(runs, a); bits != 0; bits &= bits - 1 {
 			if row >= start {
 				a.Links[row] = link{Low: i, High: firstPartner(runs, bits)}
@@ -162,9 +156,12 @@ func listSeeds(i int32, a *growArgs) (seed, bool) {
 	return seed{Key: key, Root: a.Parent[i]}, kernel.FromBits(uint32(-key)) > a.Seed
 }
 
+// keySeeds turns the list round, so that of equal seeds the lower cell stays first in the sort.
+//
 //sagitta:kernel
 func keySeeds(i int32, a *growArgs) {
-	a.Keys[i], a.Roots[i] = uint32(a.Seeds[i].Key), a.Seeds[i].Root
+	s := a.Seeds[a.SeedTally[device.TallyRows]-1-i]
+	a.Keys[i], a.Roots[i] = uint32(s.Key), s.Root
 }
 
 // tagRoots leaves each connected set with the tag of its best seed.

@@ -56,7 +56,7 @@ func grown(t testing.TB, c *Clusterer, energy []float32) []int32 {
 	copy(c.Energy, energy)
 	_, err := c.Grow(t.Context())
 	must(t, err)
-	labels := devicetest.Read(t, c.q, c.grow.Tags)
+	labels := devicetest.Read(t, c.q, c.grower.Tags)
 	for cell, tag := range labels {
 		labels[cell] = clusterOf(tag)
 	}
@@ -94,8 +94,8 @@ func checkEverywhere(t *testing.T, samples ...sample) {
 				if !slices.Equal(grown(t, c, energy), labels[i][e]) {
 					t.Fatalf("%s, event %d: growing differs from the flood fill", s.name, e)
 				}
-				if c.forest.rounds > 6 {
-					t.Errorf("%s, event %d: took %d rounds", s.name, e, c.forest.rounds)
+				if c.grower.forest.rounds > 6 {
+					t.Errorf("%s, event %d: took %d rounds", s.name, e, c.grower.forest.rounds)
 				}
 				got, want := clustered(t, c, energy), results[i][e]
 				if !slices.Equal(got.Shares, want.Shares) || bits && !(slices.Equal(got.Weights, want.Weights) && slices.Equal(got.Moments, want.Moments)) {
@@ -198,10 +198,12 @@ func TestEveryBackendAgreesWithAFloodFill(t *testing.T) {
 		atlas := atlasLike()
 		samples = append(samples, sample{ATLASName, atlas.Geometry, Defaults(), [][]float32{atlas.Simulate(1, 0, nil, 6, 200)}})
 	}
+	t.Run("real", func(t *testing.T) { samples = append(samples, realEvents(t)) })
 	checkEverywhere(t, samples...)
 }
 
-func TestCMSEvents(t *testing.T) {
+// realEvents are CMS's, whose positions it checks against the built-in ones.
+func realEvents(t *testing.T) sample {
 	data := os.Getenv("SAGITTA_DATA")
 	if data == "" {
 		t.Skip("SAGITTA_DATA is not set")
@@ -213,7 +215,7 @@ func TestCMSEvents(t *testing.T) {
 	_, err := table.Read(filepath.Join(data, "calo", "cms-ecal-barrel.csv.gz"), table.Uint64("event_id", &events),
 		table.Uint64("cell_id", &ids), table.Float32("energy", &energy), table.Float32("eta", &eta), table.Float32("phi", &phi))
 	must(t, err)
-	s := sample{CMSName, cmsBarrel().Geometry, Defaults(), nil}
+	s := sample{"real", cmsBarrel().Geometry, Defaults(), nil}
 	for row, id := range ids {
 		if row == 0 || events[row] != events[row-1] {
 			s.events = append(s.events, make([]float32, len(s.geometry.IDs)))
@@ -227,7 +229,7 @@ func TestCMSEvents(t *testing.T) {
 		}
 		s.events[len(s.events)-1][cell] = energy[row]
 	}
-	checkEverywhere(t, s)
+	return s
 }
 
 func TestBuiltinNeighboursAreMutual(t *testing.T) {

@@ -27,7 +27,7 @@ type quad [4]int32
 // A block says where its cells' spans and its own bases start.
 type block struct{ Spans, Bases int32 }
 
-// A runTable has a set of cells for each cell, as runs from the highest down. A cell's nth run starts
+// A runTable has a set of cells for each cell, as rising runs. A cell's nth run starts
 // at an offset from its block's nth base. In a regular calorimeter most blocks have the same offsets
 // as some other and share them, so that the table fits a core's cache where plain lists do not.
 type runTable struct {
@@ -51,15 +51,15 @@ func (t *runTable) each(cell int32, visit func(runs [4]run)) {
 	}
 }
 
-// runsOf gives a cell's neighbours of a higher index, or else all of them and the cell itself.
-func (g *Geometry) runsOf(cell int32, above bool) (runs []run) {
+// runsOf gives a cell's neighbours of a lower index, or else all of them and the cell itself.
+func (g *Geometry) runsOf(cell int32, below bool) (runs []run) {
 	cells := append(slices.Clone(g.Neighbours(int(cell))), cell)
-	if slices.Sort(cells); above {
-		cells = cells[slices.Index(cells, cell)+1:]
+	if slices.Sort(cells); below {
+		cells = cells[:slices.Index(cells, cell)]
 	}
-	for _, c := range slices.Backward(cells) {
-		if last := len(runs) - 1; last >= 0 && runs[last].First == c+1 && runs[last].Length < maxRun && g.lists(c, c+1) {
-			runs[last] = run{c, runs[last].Length + 1}
+	for k, c := range cells {
+		if k > 0 && cells[k-1] == c-1 && runs[len(runs)-1].Length < maxRun && g.lists(c, c-1) {
+			runs[len(runs)-1].Length++
 		} else {
 			runs = append(runs, run{c, 1})
 		}
@@ -78,11 +78,11 @@ func appendQuads(quads []quad, words []int32) []quad {
 }
 
 // describeBlock gives the bases, spans and offsets of the block that starts at a cell.
-func (g *Geometry) describeBlock(first int, above bool) (bases []int32, spans []device.Range, offsets []quad) {
+func (g *Geometry) describeBlock(first int, below bool) (bases []int32, spans []device.Range, offsets []quad) {
 	for cell := int32(first); int(cell) < min(first+blockCells, len(g.IDs)); cell++ {
 		var words []int32
 		begin := int32(len(offsets))
-		for n, r := range g.runsOf(cell, above) {
+		for n, r := range g.runsOf(cell, below) {
 			if n == len(bases) {
 				bases = append(bases, r.First)
 			}
@@ -94,10 +94,10 @@ func (g *Geometry) describeBlock(first int, above bool) (bases []int32, spans []
 	return bases, spans, offsets
 }
 
-func (g *Geometry) tabulateRuns(above bool) (t runTable) {
+func (g *Geometry) tabulateRuns(below bool) (t runTable) {
 	known := make(map[string]int32)
 	for first := 0; first < len(g.IDs); first += blockCells {
-		bases, spans, offsets := g.describeBlock(first, above)
+		bases, spans, offsets := g.describeBlock(first, below)
 		var key []byte
 		for _, s := range spans {
 			key = binary.AppendVarint(key, int64(s.End))
@@ -124,9 +124,9 @@ func (g *Geometry) tabulateRuns(above bool) (t runTable) {
 }
 
 // runsOn copies the tables to a device. No cell may be added afterwards.
-func (g *Geometry) runsOn(q device.Queue) (above, around runTable) {
-	g.once.Do(func() { g.above, g.around = g.tabulateRuns(true), g.tabulateRuns(false) })
-	return g.above.on(q), g.around.on(q)
+func (g *Geometry) runsOn(q device.Queue) (below, around runTable) {
+	g.once.Do(func() { g.below, g.around = g.tabulateRuns(true), g.tabulateRuns(false) })
+	return g.below.on(q), g.around.on(q)
 }
 
 func (t *runTable) on(q device.Queue) runTable {

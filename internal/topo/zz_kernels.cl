@@ -208,7 +208,7 @@ SG_KERNEL void topo_classify(float a4_ThresholdsGrow, float a8_ThresholdsTermina
 	}
 }
 
-SG_FN int topo_markActive_item(SG_GLOBAL const uint* a280_TagBlocks, SG_GLOBAL uint* a304_Bits, SG_GLOBAL uint* a352_Places, int i, int j, int store, SG_GLOBAL uint* out) {
+SG_FN int topo_markActive_item(SG_GLOBAL const uint* a280_TagBlocks, SG_GLOBAL uint* a304_Bits, SG_GLOBAL uint* a352_Before, int i, int j, int store, SG_GLOBAL uint* out) {
 	SG_GLOBAL const uint* v0 = a280_TagBlocks + (size_t)i * 32;
 	int v1 = (int)v0[0];
 	int v2 = (uint)31 < 32 ? (int)((uint)v1 >> 31) : 0;
@@ -337,7 +337,7 @@ SG_FN int topo_markActive_item(SG_GLOBAL const uint* a280_TagBlocks, SG_GLOBAL u
 	int v125 = (uint)31 < 32 ? (int)((uint)v124 << 31) : 0;
 	int v126 = v122 | v125;
 	SG_GLOBAL uint* v127 = a304_Bits + (size_t)i * 1;
-	SG_GLOBAL uint* v128 = a352_Places + (size_t)i * 1;
+	SG_GLOBAL uint* v128 = a352_Before + (size_t)i * 1;
 	int v129 = (uint)1 < 32 ? (int)((uint)v126 >> 1) : 0;
 	int v130 = v129 & 1431655765;
 	int v131 = (int)((uint)v126 - (uint)v130);
@@ -354,48 +354,49 @@ SG_FN int topo_markActive_item(SG_GLOBAL const uint* a280_TagBlocks, SG_GLOBAL u
 	v128[0] = (uint)v140;
 	return 0;
 }
-SG_KERNEL void topo_markActive(SG_GLOBAL const uint* a280_TagBlocks, SG_GLOBAL uint* a304_Bits, SG_GLOBAL uint* a352_Places, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void topo_markActive(SG_GLOBAL const uint* a280_TagBlocks, SG_GLOBAL uint* a304_Bits, SG_GLOBAL uint* a352_Before, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		topo_markActive_item(a280_TagBlocks, a304_Bits, a352_Places, i, 0, 0, 0);
+		topo_markActive_item(a280_TagBlocks, a304_Bits, a352_Before, i, 0, 0, 0);
 	}
 }
 
-SG_FN int topo_listActive_item(SG_GLOBAL const uint* a304_Bits, SG_GLOBAL uint* a328_Words, SG_GLOBAL const uint* a352_Places, SG_GLOBAL uint* a376_Active, int i, int j, int store, SG_GLOBAL uint* out) {
-	SG_GLOBAL const uint* v0 = a304_Bits + (size_t)i * 1;
-	int v1 = (int)v0[0];
-	SG_GLOBAL const uint* v2 = a352_Places + (size_t)i * 1;
-	int v3 = (int)v2[0];
-	SG_GLOBAL uint* v4 = a328_Words + (size_t)i * 2;
-	int v5 = (int)((uint)i + (uint)1);
-	SG_GLOBAL const uint* v6 = a304_Bits + (size_t)v5 * 1;
-	int v7 = (int)v6[0];
-	v4[0] = (uint)v1;
-	v4[1] = (uint)v7;
-	int v8 = (uint)5 < 32 ? (int)((uint)i << 5) : 0;
-	int v9;
-	int v10;
-	{ v9 = v1; v10 = v3; }
+SG_FN int topo_listActive_item(SG_GLOBAL const uint* a304_Bits, SG_GLOBAL uint* a328_Words, SG_GLOBAL const uint* a352_Before, int a376_Last, SG_GLOBAL uint* a384_Active, int i, int j, int store, SG_GLOBAL uint* out) {
+	SG_GLOBAL const uint* v1 = a304_Bits + (size_t)i * 1;
+	int v2 = (int)v1[0];
+	SG_GLOBAL const uint* v3 = a352_Before + (size_t)i * 1;
+	int v4 = (int)v3[0];
+	int v5 = (int)((uint)a376_Last - (uint)v4);
+	SG_GLOBAL uint* v6 = a328_Words + (size_t)i * 2;
+	int v7 = (int)((uint)i + (uint)1);
+	SG_GLOBAL const uint* v8 = a304_Bits + (size_t)v7 * 1;
+	int v9 = (int)v8[0];
+	v6[0] = (uint)v2;
+	v6[1] = (uint)v9;
+	int v10 = (uint)5 < 32 ? (int)((uint)i << 5) : 0;
+	int v11;
+	int v12;
+	{ v11 = v2; v12 = v5; }
 	goto l0;
 	l0:;
 	{
-		int v11 = v9 == 0;
-		int v12 = !v11;
-		if (v12) {
-			SG_GLOBAL uint* v13 = a376_Active + (size_t)v10 * 1;
-			int v14 = (int)((uint)0 - (uint)v9);
-			int v15 = v9 & v14;
-			float v16 = (float)v15;
-			int v17 = (int)sg_as_uint(v16);
-			int v18 = (uint)23 < 32 ? (int)((uint)v17 >> 23) : 0;
-			int v19 = v18 & 255;
-			int v20 = (int)((uint)v19 + (uint)(-127));
-			int v21 = (int)((uint)v8 + (uint)v20);
-			v13[0] = (uint)v21;
-			int v22 = (int)((uint)v10 + (uint)1);
-			int v23 = (int)((uint)v9 + (uint)(-1));
-			int v24 = v9 & v23;
-			{ v9 = v24; v10 = v22; }
+		int v13 = v11 == 0;
+		int v14 = !v13;
+		if (v14) {
+			SG_GLOBAL uint* v15 = a384_Active + (size_t)v12 * 1;
+			int v16 = (int)((uint)0 - (uint)v11);
+			int v17 = v11 & v16;
+			float v18 = (float)v17;
+			int v19 = (int)sg_as_uint(v18);
+			int v20 = (uint)23 < 32 ? (int)((uint)v19 >> 23) : 0;
+			int v21 = v20 & 255;
+			int v22 = (int)((uint)v21 + (uint)(-127));
+			int v23 = (int)((uint)v10 + (uint)v22);
+			v15[0] = (uint)v23;
+			int v24 = (int)((uint)v12 + (uint)(-1));
+			int v25 = (int)((uint)v11 + (uint)(-1));
+			int v26 = v11 & v25;
+			{ v11 = v26; v12 = v24; }
 			goto l0;
 		}
 		goto l1;
@@ -403,213 +404,200 @@ SG_FN int topo_listActive_item(SG_GLOBAL const uint* a304_Bits, SG_GLOBAL uint* 
 	l1:;
 	return 0;
 }
-SG_KERNEL void topo_listActive(SG_GLOBAL const uint* a304_Bits, SG_GLOBAL uint* a328_Words, SG_GLOBAL const uint* a352_Places, SG_GLOBAL uint* a376_Active, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void topo_listActive(SG_GLOBAL const uint* a304_Bits, SG_GLOBAL uint* a328_Words, SG_GLOBAL const uint* a352_Before, int a376_Last, SG_GLOBAL uint* a384_Active, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		topo_listActive_item(a304_Bits, a328_Words, a352_Places, a376_Active, i, 0, 0, 0);
+		topo_listActive_item(a304_Bits, a328_Words, a352_Before, a376_Last, a384_Active, i, 0, 0, 0);
 	}
 }
 
-SG_FN int topo_countActive_item(int n328_Words, SG_GLOBAL const uint* a352_Places, SG_GLOBAL uint* a544_ActiveCount, int i, int j, int store, SG_GLOBAL uint* out) {
-	SG_GLOBAL uint* v1 = a544_ActiveCount + (size_t)i * 1;
-	SG_GLOBAL const uint* v2 = a352_Places + (size_t)n328_Words * 1;
-	int v3 = (int)v2[0];
-	v1[0] = (uint)v3;
-	return 0;
-}
-SG_KERNEL void topo_countActive(int n328_Words, SG_GLOBAL const uint* a352_Places, SG_GLOBAL uint* a544_ActiveCount, int max_n, SG_GLOBAL const int* count) {
-	int n = count && count[0] < max_n ? count[0] : max_n;
-	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		topo_countActive_item(n328_Words, a352_Places, a544_ActiveCount, i, 0, 0, 0);
-	}
-}
-
-SG_FN int topo_pickParent_item(SG_GLOBAL const uint* a16_AboveBlocks, SG_GLOBAL const uint* a40_AboveBases, SG_GLOBAL const uint* a64_AboveSpans, SG_GLOBAL const uint* a88_AboveOffsets, SG_GLOBAL const uint* a304_Bits, SG_GLOBAL const uint* a328_Words, SG_GLOBAL const uint* a352_Places, SG_GLOBAL const uint* a376_Active, SG_GLOBAL uint* a400_Parent, SG_GLOBAL uint* a424_Spare, SG_GLOBAL uint* a448_RootTag, int i, int j, int store, SG_GLOBAL uint* out) {
-	SG_GLOBAL const uint* v0 = a376_Active + (size_t)i * 1;
-	int v1 = (int)v0[0];
-	int v2 = v1 >> ((uint)5 < 32 ? 5 : 31);
-	SG_GLOBAL const uint* v3 = a16_AboveBlocks + (size_t)v2 * 2;
-	int v4 = (int)v3[0];
-	int v5 = (int)v3[1];
-	int v6 = v1 & 31;
-	int v7 = (int)((uint)v4 + (uint)v6);
-	SG_GLOBAL const uint* v8 = a64_AboveSpans + (size_t)v7 * 2;
-	int v9 = (int)v8[0];
-	int v10 = (int)v8[1];
-	int v11;
+SG_FN int topo_pickParent_item(SG_GLOBAL const uint* a16_BelowBlocks, SG_GLOBAL const uint* a40_BelowBases, SG_GLOBAL const uint* a64_BelowSpans, SG_GLOBAL const uint* a88_BelowOffsets, SG_GLOBAL const uint* a304_Bits, SG_GLOBAL const uint* a328_Words, SG_GLOBAL const uint* a352_Before, int a376_Last, SG_GLOBAL const uint* a384_Active, SG_GLOBAL uint* a408_Parent, SG_GLOBAL uint* a432_Spare, SG_GLOBAL uint* a456_RootTag, int i, int j, int store, SG_GLOBAL uint* out) {
+	SG_GLOBAL const uint* v1 = a384_Active + (size_t)i * 1;
+	int v2 = (int)v1[0];
+	int v3 = v2 >> ((uint)5 < 32 ? 5 : 31);
+	SG_GLOBAL const uint* v4 = a16_BelowBlocks + (size_t)v3 * 2;
+	int v5 = (int)v4[0];
+	int v6 = (int)v4[1];
+	int v7 = v2 & 31;
+	int v8 = (int)((uint)v5 + (uint)v7);
+	SG_GLOBAL const uint* v9 = a64_BelowSpans + (size_t)v8 * 2;
+	int v10 = (int)v9[0];
+	int v11 = (int)v9[1];
 	int v12;
 	int v13;
 	int v14;
 	int v15;
-	{ v11 = v1; v12 = 0; v13 = v9; }
+	int v16;
+	{ v12 = v2; v13 = 0; v14 = v10; }
 	goto l0;
 	l0:;
 	{
-		int v16 = v13 < v10;
-		if (v16) {
-			int v17 = (int)((uint)v5 + (uint)v13);
-			int v18 = (int)((uint)v17 - (uint)v9);
-			SG_GLOBAL const uint* v19 = a40_AboveBases + (size_t)v18 * 4;
-			int v20 = (int)v19[0];
-			int v21 = (int)v19[1];
-			int v22 = (int)v19[2];
-			int v23 = (int)v19[3];
-			SG_GLOBAL const uint* v24 = a88_AboveOffsets + (size_t)v13 * 4;
-			int v25 = (int)v24[0];
-			int v26 = (int)v24[1];
-			int v27 = (int)v24[2];
-			int v28 = (int)v24[3];
-			int v29 = v25 >> ((uint)4 < 32 ? 4 : 31);
-			int v30 = (int)((uint)v20 + (uint)v29);
-			int v31 = v25 & 15;
-			int v32 = v26 >> ((uint)4 < 32 ? 4 : 31);
-			int v33 = (int)((uint)v21 + (uint)v32);
-			int v34 = v26 & 15;
-			int v35 = v27 >> ((uint)4 < 32 ? 4 : 31);
-			int v36 = (int)((uint)v22 + (uint)v35);
-			int v37 = v27 & 15;
-			int v38 = v28 >> ((uint)4 < 32 ? 4 : 31);
-			int v39 = (int)((uint)v23 + (uint)v38);
-			int v40 = v28 & 15;
-			int v41 = v30 >> ((uint)5 < 32 ? 5 : 31);
-			SG_GLOBAL const uint* v42 = a328_Words + (size_t)v41 * 2;
-			int v43 = (int)v42[0];
-			int v44 = (int)v42[1];
-			int v45 = v30 & 31;
-			int v46 = (uint)v45 < 32 ? (int)((uint)v43 >> v45) : 0;
-			int v47 = (int)((uint)32 - (uint)v45);
-			int v48 = (uint)v47 < 32 ? (int)((uint)v44 << v47) : 0;
-			int v49 = v46 | v48;
-			int v50 = (uint)v31 < 32 ? (int)((uint)1 << v31) : 0;
-			int v51 = (int)((uint)v50 + (uint)(-1));
-			int v52 = v49 & v51;
-			int v53 = v33 >> ((uint)5 < 32 ? 5 : 31);
-			SG_GLOBAL const uint* v54 = a328_Words + (size_t)v53 * 2;
-			int v55 = (int)v54[0];
-			int v56 = (int)v54[1];
-			int v57 = v33 & 31;
-			int v58 = (uint)v57 < 32 ? (int)((uint)v55 >> v57) : 0;
-			int v59 = (int)((uint)32 - (uint)v57);
-			int v60 = (uint)v59 < 32 ? (int)((uint)v56 << v59) : 0;
-			int v61 = v58 | v60;
-			int v62 = (uint)v34 < 32 ? (int)((uint)1 << v34) : 0;
-			int v63 = (int)((uint)v62 + (uint)(-1));
-			int v64 = v61 & v63;
-			int v65 = (uint)8 < 32 ? (int)((uint)v64 << 8) : 0;
-			int v66 = v52 | v65;
-			int v67 = v36 >> ((uint)5 < 32 ? 5 : 31);
-			SG_GLOBAL const uint* v68 = a328_Words + (size_t)v67 * 2;
-			int v69 = (int)v68[0];
-			int v70 = (int)v68[1];
-			int v71 = v36 & 31;
-			int v72 = (uint)v71 < 32 ? (int)((uint)v69 >> v71) : 0;
-			int v73 = (int)((uint)32 - (uint)v71);
-			int v74 = (uint)v73 < 32 ? (int)((uint)v70 << v73) : 0;
-			int v75 = v72 | v74;
-			int v76 = (uint)v37 < 32 ? (int)((uint)1 << v37) : 0;
-			int v77 = (int)((uint)v76 + (uint)(-1));
-			int v78 = v75 & v77;
-			int v79 = (uint)16 < 32 ? (int)((uint)v78 << 16) : 0;
-			int v80 = v66 | v79;
-			int v81 = v39 >> ((uint)5 < 32 ? 5 : 31);
-			SG_GLOBAL const uint* v82 = a328_Words + (size_t)v81 * 2;
-			int v83 = (int)v82[0];
-			int v84 = (int)v82[1];
-			int v85 = v39 & 31;
-			int v86 = (uint)v85 < 32 ? (int)((uint)v83 >> v85) : 0;
-			int v87 = (int)((uint)32 - (uint)v85);
-			int v88 = (uint)v87 < 32 ? (int)((uint)v84 << v87) : 0;
-			int v89 = v86 | v88;
-			int v90 = (uint)v40 < 32 ? (int)((uint)1 << v40) : 0;
-			int v91 = (int)((uint)v90 + (uint)(-1));
-			int v92 = v89 & v91;
-			int v93 = (uint)24 < 32 ? (int)((uint)v92 << 24) : 0;
-			int v94 = v80 | v93;
-			int v95 = (uint)1 < 32 ? (int)((uint)v94 >> 1) : 0;
-			int v96 = v95 & 2139062143;
-			int v97 = v96 ^ (-1);
-			int v98 = v94 & v97;
-			int v99 = v12 == 0;
-			int v100 = v98 == 0;
-			int v101 = !v100;
-			int v102 = v99 & v101;
-			int v103 = (int)((uint)0 - (uint)v98);
-			int v104 = v98 & v103;
-			float v105 = (float)v104;
-			int v106 = (int)sg_as_uint(v105);
-			int v107 = (uint)23 < 32 ? (int)((uint)v106 >> 23) : 0;
-			int v108 = v107 & 255;
-			int v109 = (int)((uint)v108 + (uint)(-127));
-			int v110 = 8 <= v109;
-			int v111 = v110 ? v33 : v30;
-			int v112 = 16 <= v109;
-			int v113 = v112 ? v36 : v111;
-			int v114 = 24 <= v109;
-			int v115 = v114 ? v39 : v113;
-			int v116 = v109 & 7;
-			int v117 = (int)((uint)v115 + (uint)v116);
-			int v118 = v102 ? v117 : v11;
-			int v119 = (uint)1 < 32 ? (int)((uint)v98 >> 1) : 0;
-			int v120 = v119 & 1431655765;
-			int v121 = (int)((uint)v98 - (uint)v120);
-			int v122 = v121 & 858993459;
-			int v123 = (uint)2 < 32 ? (int)((uint)v121 >> 2) : 0;
-			int v124 = v123 & 858993459;
-			int v125 = (int)((uint)v122 + (uint)v124);
-			int v126 = (uint)4 < 32 ? (int)((uint)v125 >> 4) : 0;
-			int v127 = (int)((uint)v125 + (uint)v126);
-			int v128 = v127 & 252645135;
-			int v129 = (int)((uint)v128 * (uint)16843009);
-			int v130 = (uint)24 < 32 ? (int)((uint)v129 >> 24) : 0;
-			int v131 = (int)((uint)v12 + (uint)v130);
-			int v132 = (int)((uint)v13 + (uint)1);
-			{ v11 = v118; v12 = v131; v13 = v132; }
+		int v17 = v14 < v11;
+		if (v17) {
+			int v18 = (int)((uint)v6 + (uint)v14);
+			int v19 = (int)((uint)v18 - (uint)v10);
+			SG_GLOBAL const uint* v20 = a40_BelowBases + (size_t)v19 * 4;
+			int v21 = (int)v20[0];
+			int v22 = (int)v20[1];
+			int v23 = (int)v20[2];
+			int v24 = (int)v20[3];
+			SG_GLOBAL const uint* v25 = a88_BelowOffsets + (size_t)v14 * 4;
+			int v26 = (int)v25[0];
+			int v27 = (int)v25[1];
+			int v28 = (int)v25[2];
+			int v29 = (int)v25[3];
+			int v30 = v26 >> ((uint)4 < 32 ? 4 : 31);
+			int v31 = (int)((uint)v21 + (uint)v30);
+			int v32 = v26 & 15;
+			int v33 = v27 >> ((uint)4 < 32 ? 4 : 31);
+			int v34 = (int)((uint)v22 + (uint)v33);
+			int v35 = v27 & 15;
+			int v36 = v28 >> ((uint)4 < 32 ? 4 : 31);
+			int v37 = (int)((uint)v23 + (uint)v36);
+			int v38 = v28 & 15;
+			int v39 = v29 >> ((uint)4 < 32 ? 4 : 31);
+			int v40 = (int)((uint)v24 + (uint)v39);
+			int v41 = v29 & 15;
+			int v42 = v31 >> ((uint)5 < 32 ? 5 : 31);
+			SG_GLOBAL const uint* v43 = a328_Words + (size_t)v42 * 2;
+			int v44 = (int)v43[0];
+			int v45 = (int)v43[1];
+			int v46 = v31 & 31;
+			int v47 = (uint)v46 < 32 ? (int)((uint)v44 >> v46) : 0;
+			int v48 = (int)((uint)32 - (uint)v46);
+			int v49 = (uint)v48 < 32 ? (int)((uint)v45 << v48) : 0;
+			int v50 = v47 | v49;
+			int v51 = (uint)v32 < 32 ? (int)((uint)1 << v32) : 0;
+			int v52 = (int)((uint)v51 + (uint)(-1));
+			int v53 = v50 & v52;
+			int v54 = v34 >> ((uint)5 < 32 ? 5 : 31);
+			SG_GLOBAL const uint* v55 = a328_Words + (size_t)v54 * 2;
+			int v56 = (int)v55[0];
+			int v57 = (int)v55[1];
+			int v58 = v34 & 31;
+			int v59 = (uint)v58 < 32 ? (int)((uint)v56 >> v58) : 0;
+			int v60 = (int)((uint)32 - (uint)v58);
+			int v61 = (uint)v60 < 32 ? (int)((uint)v57 << v60) : 0;
+			int v62 = v59 | v61;
+			int v63 = (uint)v35 < 32 ? (int)((uint)1 << v35) : 0;
+			int v64 = (int)((uint)v63 + (uint)(-1));
+			int v65 = v62 & v64;
+			int v66 = (uint)8 < 32 ? (int)((uint)v65 << 8) : 0;
+			int v67 = v53 | v66;
+			int v68 = v37 >> ((uint)5 < 32 ? 5 : 31);
+			SG_GLOBAL const uint* v69 = a328_Words + (size_t)v68 * 2;
+			int v70 = (int)v69[0];
+			int v71 = (int)v69[1];
+			int v72 = v37 & 31;
+			int v73 = (uint)v72 < 32 ? (int)((uint)v70 >> v72) : 0;
+			int v74 = (int)((uint)32 - (uint)v72);
+			int v75 = (uint)v74 < 32 ? (int)((uint)v71 << v74) : 0;
+			int v76 = v73 | v75;
+			int v77 = (uint)v38 < 32 ? (int)((uint)1 << v38) : 0;
+			int v78 = (int)((uint)v77 + (uint)(-1));
+			int v79 = v76 & v78;
+			int v80 = (uint)16 < 32 ? (int)((uint)v79 << 16) : 0;
+			int v81 = v67 | v80;
+			int v82 = v40 >> ((uint)5 < 32 ? 5 : 31);
+			SG_GLOBAL const uint* v83 = a328_Words + (size_t)v82 * 2;
+			int v84 = (int)v83[0];
+			int v85 = (int)v83[1];
+			int v86 = v40 & 31;
+			int v87 = (uint)v86 < 32 ? (int)((uint)v84 >> v86) : 0;
+			int v88 = (int)((uint)32 - (uint)v86);
+			int v89 = (uint)v88 < 32 ? (int)((uint)v85 << v88) : 0;
+			int v90 = v87 | v89;
+			int v91 = (uint)v41 < 32 ? (int)((uint)1 << v41) : 0;
+			int v92 = (int)((uint)v91 + (uint)(-1));
+			int v93 = v90 & v92;
+			int v94 = (uint)24 < 32 ? (int)((uint)v93 << 24) : 0;
+			int v95 = v81 | v94;
+			int v96 = (uint)1 < 32 ? (int)((uint)v95 << 1) : 0;
+			int v97 = v96 & (-16843010);
+			int v98 = v97 ^ (-1);
+			int v99 = v95 & v98;
+			int v100 = v13 == 0;
+			int v101 = v99 == 0;
+			int v102 = !v101;
+			int v103 = v100 & v102;
+			int v104 = (int)((uint)0 - (uint)v99);
+			int v105 = v99 & v104;
+			float v106 = (float)v105;
+			int v107 = (int)sg_as_uint(v106);
+			int v108 = (uint)23 < 32 ? (int)((uint)v107 >> 23) : 0;
+			int v109 = v108 & 255;
+			int v110 = (int)((uint)v109 + (uint)(-127));
+			int v111 = 8 <= v110;
+			int v112 = v111 ? v34 : v31;
+			int v113 = 16 <= v110;
+			int v114 = v113 ? v37 : v112;
+			int v115 = 24 <= v110;
+			int v116 = v115 ? v40 : v114;
+			int v117 = v110 & 7;
+			int v118 = (int)((uint)v116 + (uint)v117);
+			int v119 = v103 ? v118 : v12;
+			int v120 = (uint)1 < 32 ? (int)((uint)v99 >> 1) : 0;
+			int v121 = v120 & 1431655765;
+			int v122 = (int)((uint)v99 - (uint)v121);
+			int v123 = v122 & 858993459;
+			int v124 = (uint)2 < 32 ? (int)((uint)v122 >> 2) : 0;
+			int v125 = v124 & 858993459;
+			int v126 = (int)((uint)v123 + (uint)v125);
+			int v127 = (uint)4 < 32 ? (int)((uint)v126 >> 4) : 0;
+			int v128 = (int)((uint)v126 + (uint)v127);
+			int v129 = v128 & 252645135;
+			int v130 = (int)((uint)v129 * (uint)16843009);
+			int v131 = (uint)24 < 32 ? (int)((uint)v130 >> 24) : 0;
+			int v132 = (int)((uint)v13 + (uint)v131);
+			int v133 = (int)((uint)v14 + (uint)1);
+			{ v12 = v119; v13 = v132; v14 = v133; }
 			goto l0;
 		}
-		{ v14 = v11; v15 = v12; }
+		{ v15 = v12; v16 = v13; }
 		goto l1;
 	}
 	l1:;
-	SG_GLOBAL uint* v133 = a400_Parent + (size_t)i * 1;
-	SG_GLOBAL uint* v134 = a424_Spare + (size_t)i * 1;
-	SG_GLOBAL uint* v135 = a448_RootTag + (size_t)i * 1;
-	int v136 = v14 >> ((uint)5 < 32 ? 5 : 31);
-	SG_GLOBAL const uint* v137 = a352_Places + (size_t)v136 * 1;
-	int v138 = (int)v137[0];
-	SG_GLOBAL const uint* v139 = a304_Bits + (size_t)v136 * 1;
-	int v140 = (int)v139[0];
-	int v141 = v14 & 31;
-	int v142 = (uint)v141 < 32 ? (int)((uint)1 << v141) : 0;
-	int v143 = (int)((uint)v142 + (uint)(-1));
-	int v144 = v140 & v143;
-	int v145 = (uint)1 < 32 ? (int)((uint)v144 >> 1) : 0;
-	int v146 = v145 & 1431655765;
-	int v147 = (int)((uint)v144 - (uint)v146);
-	int v148 = v147 & 858993459;
-	int v149 = (uint)2 < 32 ? (int)((uint)v147 >> 2) : 0;
+	SG_GLOBAL uint* v134 = a408_Parent + (size_t)i * 1;
+	SG_GLOBAL uint* v135 = a432_Spare + (size_t)i * 1;
+	SG_GLOBAL uint* v136 = a456_RootTag + (size_t)i * 1;
+	int v137 = v15 >> ((uint)5 < 32 ? 5 : 31);
+	SG_GLOBAL const uint* v138 = a352_Before + (size_t)v137 * 1;
+	int v139 = (int)v138[0];
+	int v140 = (int)((uint)a376_Last - (uint)v139);
+	SG_GLOBAL const uint* v141 = a304_Bits + (size_t)v137 * 1;
+	int v142 = (int)v141[0];
+	int v143 = v15 & 31;
+	int v144 = (uint)v143 < 32 ? (int)((uint)1 << v143) : 0;
+	int v145 = (int)((uint)v144 + (uint)(-1));
+	int v146 = v142 & v145;
+	int v147 = (uint)1 < 32 ? (int)((uint)v146 >> 1) : 0;
+	int v148 = v147 & 1431655765;
+	int v149 = (int)((uint)v146 - (uint)v148);
 	int v150 = v149 & 858993459;
-	int v151 = (int)((uint)v148 + (uint)v150);
-	int v152 = (uint)4 < 32 ? (int)((uint)v151 >> 4) : 0;
-	int v153 = (int)((uint)v151 + (uint)v152);
-	int v154 = v153 & 252645135;
-	int v155 = (int)((uint)v154 * (uint)16843009);
-	int v156 = (uint)24 < 32 ? (int)((uint)v155 >> 24) : 0;
-	int v157 = (int)((uint)v138 + (uint)v156);
-	int v158 = (int)((uint)v15 + (uint)(-1));
-	v133[0] = (uint)v157;
-	v134[0] = (uint)v158;
-	v135[0] = (uint)0;
+	int v151 = (uint)2 < 32 ? (int)((uint)v149 >> 2) : 0;
+	int v152 = v151 & 858993459;
+	int v153 = (int)((uint)v150 + (uint)v152);
+	int v154 = (uint)4 < 32 ? (int)((uint)v153 >> 4) : 0;
+	int v155 = (int)((uint)v153 + (uint)v154);
+	int v156 = v155 & 252645135;
+	int v157 = (int)((uint)v156 * (uint)16843009);
+	int v158 = (uint)24 < 32 ? (int)((uint)v157 >> 24) : 0;
+	int v159 = (int)((uint)v140 - (uint)v158);
+	int v160 = (int)((uint)v16 + (uint)(-1));
+	v134[0] = (uint)v159;
+	v135[0] = (uint)v160;
+	v136[0] = (uint)0;
 	return 0;
 }
-SG_KERNEL void topo_pickParent(SG_GLOBAL const uint* a16_AboveBlocks, SG_GLOBAL const uint* a40_AboveBases, SG_GLOBAL const uint* a64_AboveSpans, SG_GLOBAL const uint* a88_AboveOffsets, SG_GLOBAL const uint* a304_Bits, SG_GLOBAL const uint* a328_Words, SG_GLOBAL const uint* a352_Places, SG_GLOBAL const uint* a376_Active, SG_GLOBAL uint* a400_Parent, SG_GLOBAL uint* a424_Spare, SG_GLOBAL uint* a448_RootTag, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void topo_pickParent(SG_GLOBAL const uint* a16_BelowBlocks, SG_GLOBAL const uint* a40_BelowBases, SG_GLOBAL const uint* a64_BelowSpans, SG_GLOBAL const uint* a88_BelowOffsets, SG_GLOBAL const uint* a304_Bits, SG_GLOBAL const uint* a328_Words, SG_GLOBAL const uint* a352_Before, int a376_Last, SG_GLOBAL const uint* a384_Active, SG_GLOBAL uint* a408_Parent, SG_GLOBAL uint* a432_Spare, SG_GLOBAL uint* a456_RootTag, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		topo_pickParent_item(a16_AboveBlocks, a40_AboveBases, a64_AboveSpans, a88_AboveOffsets, a304_Bits, a328_Words, a352_Places, a376_Active, a400_Parent, a424_Spare, a448_RootTag, i, 0, 0, 0);
+		topo_pickParent_item(a16_BelowBlocks, a40_BelowBases, a64_BelowSpans, a88_BelowOffsets, a304_Bits, a328_Words, a352_Before, a376_Last, a384_Active, a408_Parent, a432_Spare, a456_RootTag, i, 0, 0, 0);
 	}
 }
 
-SG_FN int topo_listForks_item(SG_GLOBAL const uint* a424_Spare, int i, int j, int store, SG_GLOBAL uint* out) {
-	SG_GLOBAL const uint* v0 = a424_Spare + (size_t)i * 1;
+SG_FN int topo_listForks_item(SG_GLOBAL const uint* a432_Spare, int i, int j, int store, SG_GLOBAL uint* out) {
+	SG_GLOBAL const uint* v0 = a432_Spare + (size_t)i * 1;
 	int v1 = (int)v0[0];
 	int v2 = 0 < v1;
 	if (v2) {
@@ -620,73 +608,57 @@ SG_FN int topo_listForks_item(SG_GLOBAL const uint* a424_Spare, int i, int j, in
 	}
 	return 0;
 }
-SG_KERNEL void topo_listForks_count(SG_GLOBAL const uint* a424_Spare, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
+SG_KERNEL void topo_listForks_count(SG_GLOBAL const uint* a432_Spare, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
 		SG_GLOBAL const int* refused, SG_GLOBAL int* counts, SG_GLOBAL uint* oracle) {
 	int allowed = !refused || refused[0] == 0;
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		int passed = allowed && topo_listForks_item(a424_Spare, i, 0, 0, 0);
+		int passed = allowed && topo_listForks_item(a432_Spare, i, 0, 0, 0);
 		counts[i] = passed;
 		oracle[i] = (uint)passed;
 	}
 }
-SG_KERNEL void topo_listForks_store(SG_GLOBAL const uint* a424_Spare, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
+SG_KERNEL void topo_listForks_store(SG_GLOBAL const uint* a432_Spare, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
 		SG_GLOBAL const int* offsets, SG_GLOBAL const uint* oracle, SG_GLOBAL uint* out, int capacity) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
 		int at = offsets[i], stop = offsets[i + 1] < capacity ? offsets[i + 1] : capacity;
 		if (at >= stop) continue;
-		topo_listForks_item(a424_Spare, i, 0, 1, out + (size_t)at * 1);
+		topo_listForks_item(a432_Spare, i, 0, 1, out + (size_t)at * 1);
 	}
 }
 
-SG_FN int topo_countLinks_item(SG_GLOBAL const uint* a424_Spare, SG_GLOBAL const uint* a472_Forks, SG_GLOBAL uint* a496_LinkStarts, int i, int j, int store, SG_GLOBAL uint* out) {
-	SG_GLOBAL uint* v0 = a496_LinkStarts + (size_t)i * 1;
-	SG_GLOBAL const uint* v1 = a472_Forks + (size_t)i * 1;
+SG_FN int topo_countLinks_item(SG_GLOBAL const uint* a432_Spare, SG_GLOBAL const uint* a480_Forks, SG_GLOBAL uint* a504_LinkStarts, int i, int j, int store, SG_GLOBAL uint* out) {
+	SG_GLOBAL uint* v0 = a504_LinkStarts + (size_t)i * 1;
+	SG_GLOBAL const uint* v1 = a480_Forks + (size_t)i * 1;
 	int v2 = (int)v1[0];
-	SG_GLOBAL const uint* v3 = a424_Spare + (size_t)v2 * 1;
+	SG_GLOBAL const uint* v3 = a432_Spare + (size_t)v2 * 1;
 	int v4 = (int)v3[0];
 	v0[0] = (uint)v4;
 	return 0;
 }
-SG_KERNEL void topo_countLinks(SG_GLOBAL const uint* a424_Spare, SG_GLOBAL const uint* a472_Forks, SG_GLOBAL uint* a496_LinkStarts, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void topo_countLinks(SG_GLOBAL const uint* a432_Spare, SG_GLOBAL const uint* a480_Forks, SG_GLOBAL uint* a504_LinkStarts, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		topo_countLinks_item(a424_Spare, a472_Forks, a496_LinkStarts, i, 0, 0, 0);
+		topo_countLinks_item(a432_Spare, a480_Forks, a504_LinkStarts, i, 0, 0, 0);
 	}
 }
 
-SG_FN int topo_tallyLinks_item(SG_GLOBAL const uint* a496_LinkStarts, SG_GLOBAL const uint* a568_ForkCount, SG_GLOBAL uint* a592_LinkCount, int i, int j, int store, SG_GLOBAL uint* out) {
-	SG_GLOBAL uint* v0 = a592_LinkCount + (size_t)i * 1;
-	SG_GLOBAL const uint* v1 = a568_ForkCount + (size_t)0 * 1;
-	int v2 = (int)v1[0];
-	SG_GLOBAL const uint* v3 = a496_LinkStarts + (size_t)v2 * 1;
-	int v4 = (int)v3[0];
-	v0[0] = (uint)v4;
-	return 0;
-}
-SG_KERNEL void topo_tallyLinks(SG_GLOBAL const uint* a496_LinkStarts, SG_GLOBAL const uint* a568_ForkCount, SG_GLOBAL uint* a592_LinkCount, int max_n, SG_GLOBAL const int* count) {
-	int n = count && count[0] < max_n ? count[0] : max_n;
-	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		topo_tallyLinks_item(a496_LinkStarts, a568_ForkCount, a592_LinkCount, i, 0, 0, 0);
-	}
-}
-
-SG_FN int topo_storeLinks_item(SG_GLOBAL const uint* a16_AboveBlocks, SG_GLOBAL const uint* a40_AboveBases, SG_GLOBAL const uint* a64_AboveSpans, SG_GLOBAL const uint* a88_AboveOffsets, SG_GLOBAL const uint* a328_Words, SG_GLOBAL const uint* a376_Active, SG_GLOBAL const uint* a472_Forks, SG_GLOBAL const uint* a496_LinkStarts, SG_GLOBAL uint* a520_Links, int i, int j, int store, SG_GLOBAL uint* out) {
-	SG_GLOBAL const uint* v0 = a472_Forks + (size_t)i * 1;
+SG_FN int topo_storeLinks_item(SG_GLOBAL const uint* a16_BelowBlocks, SG_GLOBAL const uint* a40_BelowBases, SG_GLOBAL const uint* a64_BelowSpans, SG_GLOBAL const uint* a88_BelowOffsets, SG_GLOBAL const uint* a328_Words, SG_GLOBAL const uint* a384_Active, SG_GLOBAL const uint* a480_Forks, SG_GLOBAL const uint* a504_LinkStarts, SG_GLOBAL uint* a528_Links, int i, int j, int store, SG_GLOBAL uint* out) {
+	SG_GLOBAL const uint* v0 = a480_Forks + (size_t)i * 1;
 	int v1 = (int)v0[0];
-	SG_GLOBAL const uint* v2 = a496_LinkStarts + (size_t)i * 1;
+	SG_GLOBAL const uint* v2 = a504_LinkStarts + (size_t)i * 1;
 	int v3 = (int)v2[0];
-	SG_GLOBAL const uint* v4 = a376_Active + (size_t)v1 * 1;
+	SG_GLOBAL const uint* v4 = a384_Active + (size_t)v1 * 1;
 	int v5 = (int)v4[0];
 	int v6 = (int)((uint)v3 + (uint)(-1));
 	int v7 = v5 >> ((uint)5 < 32 ? 5 : 31);
-	SG_GLOBAL const uint* v8 = a16_AboveBlocks + (size_t)v7 * 2;
+	SG_GLOBAL const uint* v8 = a16_BelowBlocks + (size_t)v7 * 2;
 	int v9 = (int)v8[0];
 	int v10 = (int)v8[1];
 	int v11 = v5 & 31;
 	int v12 = (int)((uint)v9 + (uint)v11);
-	SG_GLOBAL const uint* v13 = a64_AboveSpans + (size_t)v12 * 2;
+	SG_GLOBAL const uint* v13 = a64_BelowSpans + (size_t)v12 * 2;
 	int v14 = (int)v13[0];
 	int v15 = (int)v13[1];
 	int v16;
@@ -701,12 +673,12 @@ SG_FN int topo_storeLinks_item(SG_GLOBAL const uint* a16_AboveBlocks, SG_GLOBAL 
 		}
 		int v19 = (int)((uint)v10 + (uint)v17);
 		int v20 = (int)((uint)v19 - (uint)v14);
-		SG_GLOBAL const uint* v21 = a40_AboveBases + (size_t)v20 * 4;
+		SG_GLOBAL const uint* v21 = a40_BelowBases + (size_t)v20 * 4;
 		int v22 = (int)v21[0];
 		int v23 = (int)v21[1];
 		int v24 = (int)v21[2];
 		int v25 = (int)v21[3];
-		SG_GLOBAL const uint* v26 = a88_AboveOffsets + (size_t)v17 * 4;
+		SG_GLOBAL const uint* v26 = a88_BelowOffsets + (size_t)v17 * 4;
 		int v27 = (int)v26[0];
 		int v28 = (int)v26[1];
 		int v29 = (int)v26[2];
@@ -777,8 +749,8 @@ SG_FN int topo_storeLinks_item(SG_GLOBAL const uint* a16_AboveBlocks, SG_GLOBAL 
 		int v94 = v91 & v93;
 		int v95 = (uint)24 < 32 ? (int)((uint)v94 << 24) : 0;
 		int v96 = v82 | v95;
-		int v97 = (uint)1 < 32 ? (int)((uint)v96 >> 1) : 0;
-		int v98 = v97 & 2139062143;
+		int v97 = (uint)1 < 32 ? (int)((uint)v96 << 1) : 0;
+		int v98 = v97 & (-16843010);
 		int v99 = v98 ^ (-1);
 		int v100 = v96 & v99;
 		int v101;
@@ -797,7 +769,7 @@ SG_FN int topo_storeLinks_item(SG_GLOBAL const uint* a16_AboveBlocks, SG_GLOBAL 
 			int v106 = v3 <= v101;
 			{
 				if (v106) {
-					SG_GLOBAL uint* v107 = a520_Links + (size_t)v101 * 3;
+					SG_GLOBAL uint* v107 = a528_Links + (size_t)v101 * 3;
 					int v108 = (int)((uint)0 - (uint)v102);
 					int v109 = v102 & v108;
 					float v110 = (float)v109;
@@ -835,50 +807,51 @@ SG_FN int topo_storeLinks_item(SG_GLOBAL const uint* a16_AboveBlocks, SG_GLOBAL 
 	l1:;
 	return 0;
 }
-SG_KERNEL void topo_storeLinks(SG_GLOBAL const uint* a16_AboveBlocks, SG_GLOBAL const uint* a40_AboveBases, SG_GLOBAL const uint* a64_AboveSpans, SG_GLOBAL const uint* a88_AboveOffsets, SG_GLOBAL const uint* a328_Words, SG_GLOBAL const uint* a376_Active, SG_GLOBAL const uint* a472_Forks, SG_GLOBAL const uint* a496_LinkStarts, SG_GLOBAL uint* a520_Links, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void topo_storeLinks(SG_GLOBAL const uint* a16_BelowBlocks, SG_GLOBAL const uint* a40_BelowBases, SG_GLOBAL const uint* a64_BelowSpans, SG_GLOBAL const uint* a88_BelowOffsets, SG_GLOBAL const uint* a328_Words, SG_GLOBAL const uint* a384_Active, SG_GLOBAL const uint* a480_Forks, SG_GLOBAL const uint* a504_LinkStarts, SG_GLOBAL uint* a528_Links, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		topo_storeLinks_item(a16_AboveBlocks, a40_AboveBases, a64_AboveSpans, a88_AboveOffsets, a328_Words, a376_Active, a472_Forks, a496_LinkStarts, a520_Links, i, 0, 0, 0);
+		topo_storeLinks_item(a16_BelowBlocks, a40_BelowBases, a64_BelowSpans, a88_BelowOffsets, a328_Words, a384_Active, a480_Forks, a504_LinkStarts, a528_Links, i, 0, 0, 0);
 	}
 }
 
-SG_FN int topo_placeLinks_item(SG_GLOBAL const uint* a304_Bits, SG_GLOBAL const uint* a352_Places, SG_GLOBAL uint* a520_Links, int i, int j, int store, SG_GLOBAL uint* out) {
-	SG_GLOBAL uint* v0 = a520_Links + (size_t)i * 3;
-	int v1 = (int)v0[1];
-	int v2 = v1 >> ((uint)5 < 32 ? 5 : 31);
-	SG_GLOBAL const uint* v3 = a352_Places + (size_t)v2 * 1;
-	int v4 = (int)v3[0];
-	SG_GLOBAL const uint* v5 = a304_Bits + (size_t)v2 * 1;
-	int v6 = (int)v5[0];
-	int v7 = v1 & 31;
-	int v8 = (uint)v7 < 32 ? (int)((uint)1 << v7) : 0;
-	int v9 = (int)((uint)v8 + (uint)(-1));
-	int v10 = v6 & v9;
-	int v11 = (uint)1 < 32 ? (int)((uint)v10 >> 1) : 0;
-	int v12 = v11 & 1431655765;
-	int v13 = (int)((uint)v10 - (uint)v12);
-	int v14 = v13 & 858993459;
-	int v15 = (uint)2 < 32 ? (int)((uint)v13 >> 2) : 0;
+SG_FN int topo_placeLinks_item(SG_GLOBAL const uint* a304_Bits, SG_GLOBAL const uint* a352_Before, int a376_Last, SG_GLOBAL uint* a528_Links, int i, int j, int store, SG_GLOBAL uint* out) {
+	SG_GLOBAL uint* v1 = a528_Links + (size_t)i * 3;
+	int v2 = (int)v1[1];
+	int v3 = v2 >> ((uint)5 < 32 ? 5 : 31);
+	SG_GLOBAL const uint* v4 = a352_Before + (size_t)v3 * 1;
+	int v5 = (int)v4[0];
+	int v6 = (int)((uint)a376_Last - (uint)v5);
+	SG_GLOBAL const uint* v7 = a304_Bits + (size_t)v3 * 1;
+	int v8 = (int)v7[0];
+	int v9 = v2 & 31;
+	int v10 = (uint)v9 < 32 ? (int)((uint)1 << v9) : 0;
+	int v11 = (int)((uint)v10 + (uint)(-1));
+	int v12 = v8 & v11;
+	int v13 = (uint)1 < 32 ? (int)((uint)v12 >> 1) : 0;
+	int v14 = v13 & 1431655765;
+	int v15 = (int)((uint)v12 - (uint)v14);
 	int v16 = v15 & 858993459;
-	int v17 = (int)((uint)v14 + (uint)v16);
-	int v18 = (uint)4 < 32 ? (int)((uint)v17 >> 4) : 0;
-	int v19 = (int)((uint)v17 + (uint)v18);
-	int v20 = v19 & 252645135;
-	int v21 = (int)((uint)v20 * (uint)16843009);
-	int v22 = (uint)24 < 32 ? (int)((uint)v21 >> 24) : 0;
-	int v23 = (int)((uint)v4 + (uint)v22);
-	v0[1] = (uint)v23;
+	int v17 = (uint)2 < 32 ? (int)((uint)v15 >> 2) : 0;
+	int v18 = v17 & 858993459;
+	int v19 = (int)((uint)v16 + (uint)v18);
+	int v20 = (uint)4 < 32 ? (int)((uint)v19 >> 4) : 0;
+	int v21 = (int)((uint)v19 + (uint)v20);
+	int v22 = v21 & 252645135;
+	int v23 = (int)((uint)v22 * (uint)16843009);
+	int v24 = (uint)24 < 32 ? (int)((uint)v23 >> 24) : 0;
+	int v25 = (int)((uint)v6 - (uint)v24);
+	v1[1] = (uint)v25;
 	return 0;
 }
-SG_KERNEL void topo_placeLinks(SG_GLOBAL const uint* a304_Bits, SG_GLOBAL const uint* a352_Places, SG_GLOBAL uint* a520_Links, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void topo_placeLinks(SG_GLOBAL const uint* a304_Bits, SG_GLOBAL const uint* a352_Before, int a376_Last, SG_GLOBAL uint* a528_Links, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		topo_placeLinks_item(a304_Bits, a352_Places, a520_Links, i, 0, 0, 0);
+		topo_placeLinks_item(a304_Bits, a352_Before, a376_Last, a528_Links, i, 0, 0, 0);
 	}
 }
 
-SG_FN int topo_listSeeds_item(float a0_ThresholdsSeed, SG_GLOBAL const uint* a256_Tags, SG_GLOBAL const uint* a376_Active, SG_GLOBAL const uint* a400_Parent, int i, int j, int store, SG_GLOBAL uint* out) {
-	SG_GLOBAL const uint* v1 = a376_Active + (size_t)i * 1;
+SG_FN int topo_listSeeds_item(float a0_ThresholdsSeed, SG_GLOBAL const uint* a256_Tags, SG_GLOBAL const uint* a384_Active, SG_GLOBAL const uint* a408_Parent, int i, int j, int store, SG_GLOBAL uint* out) {
+	SG_GLOBAL const uint* v1 = a384_Active + (size_t)i * 1;
 	int v2 = (int)v1[0];
 	SG_GLOBAL const uint* v3 = a256_Tags + (size_t)v2 * 1;
 	int v4 = (int)v3[0];
@@ -886,7 +859,7 @@ SG_FN int topo_listSeeds_item(float a0_ThresholdsSeed, SG_GLOBAL const uint* a25
 	float v6 = sg_as_float((uint)v5);
 	int v7 = a0_ThresholdsSeed < v6;
 	if (v7) {
-		SG_GLOBAL const uint* v8 = a400_Parent + (size_t)i * 1;
+		SG_GLOBAL const uint* v8 = a408_Parent + (size_t)i * 1;
 		int v9 = (int)v8[0];
 		if (store) {
 			out[0] = (uint)v4;
@@ -896,62 +869,66 @@ SG_FN int topo_listSeeds_item(float a0_ThresholdsSeed, SG_GLOBAL const uint* a25
 	}
 	return 0;
 }
-SG_KERNEL void topo_listSeeds_count(float a0_ThresholdsSeed, SG_GLOBAL const uint* a256_Tags, SG_GLOBAL const uint* a376_Active, SG_GLOBAL const uint* a400_Parent, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
+SG_KERNEL void topo_listSeeds_count(float a0_ThresholdsSeed, SG_GLOBAL const uint* a256_Tags, SG_GLOBAL const uint* a384_Active, SG_GLOBAL const uint* a408_Parent, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
 		SG_GLOBAL const int* refused, SG_GLOBAL int* counts, SG_GLOBAL uint* oracle) {
 	int allowed = !refused || refused[0] == 0;
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		int passed = allowed && topo_listSeeds_item(a0_ThresholdsSeed, a256_Tags, a376_Active, a400_Parent, i, 0, 0, 0);
+		int passed = allowed && topo_listSeeds_item(a0_ThresholdsSeed, a256_Tags, a384_Active, a408_Parent, i, 0, 0, 0);
 		counts[i] = passed;
 		oracle[i] = (uint)passed;
 	}
 }
-SG_KERNEL void topo_listSeeds_store(float a0_ThresholdsSeed, SG_GLOBAL const uint* a256_Tags, SG_GLOBAL const uint* a376_Active, SG_GLOBAL const uint* a400_Parent, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
+SG_KERNEL void topo_listSeeds_store(float a0_ThresholdsSeed, SG_GLOBAL const uint* a256_Tags, SG_GLOBAL const uint* a384_Active, SG_GLOBAL const uint* a408_Parent, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
 		SG_GLOBAL const int* offsets, SG_GLOBAL const uint* oracle, SG_GLOBAL uint* out, int capacity) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
 		int at = offsets[i], stop = offsets[i + 1] < capacity ? offsets[i + 1] : capacity;
 		if (at >= stop) continue;
-		topo_listSeeds_item(a0_ThresholdsSeed, a256_Tags, a376_Active, a400_Parent, i, 0, 1, out + (size_t)at * 2);
+		topo_listSeeds_item(a0_ThresholdsSeed, a256_Tags, a384_Active, a408_Parent, i, 0, 1, out + (size_t)at * 2);
 	}
 }
 
-SG_FN int topo_keySeeds_item(SG_GLOBAL const uint* a616_Seeds, SG_GLOBAL uint* a640_Keys, SG_GLOBAL uint* a664_Roots, int i, int j, int store, SG_GLOBAL uint* out) {
-	SG_GLOBAL uint* v0 = a640_Keys + (size_t)i * 1;
-	SG_GLOBAL uint* v1 = a664_Roots + (size_t)i * 1;
-	SG_GLOBAL const uint* v2 = a616_Seeds + (size_t)i * 2;
-	int v3 = (int)v2[0];
-	int v4 = (int)v2[1];
-	v0[0] = (uint)v3;
-	v1[0] = (uint)v4;
+SG_FN int topo_keySeeds_item(SG_GLOBAL const uint* a552_Seeds, SG_GLOBAL const uint* a576_SeedTally, SG_GLOBAL uint* a600_Keys, SG_GLOBAL uint* a624_Roots, int i, int j, int store, SG_GLOBAL uint* out) {
+	SG_GLOBAL const uint* v0 = a576_SeedTally + (size_t)0 * 1;
+	int v1 = (int)v0[0];
+	int v2 = (int)((uint)v1 + (uint)(-1));
+	int v3 = (int)((uint)v2 - (uint)i);
+	SG_GLOBAL const uint* v4 = a552_Seeds + (size_t)v3 * 2;
+	int v5 = (int)v4[0];
+	int v6 = (int)v4[1];
+	SG_GLOBAL uint* v7 = a600_Keys + (size_t)i * 1;
+	SG_GLOBAL uint* v8 = a624_Roots + (size_t)i * 1;
+	v7[0] = (uint)v5;
+	v8[0] = (uint)v6;
 	return 0;
 }
-SG_KERNEL void topo_keySeeds(SG_GLOBAL const uint* a616_Seeds, SG_GLOBAL uint* a640_Keys, SG_GLOBAL uint* a664_Roots, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void topo_keySeeds(SG_GLOBAL const uint* a552_Seeds, SG_GLOBAL const uint* a576_SeedTally, SG_GLOBAL uint* a600_Keys, SG_GLOBAL uint* a624_Roots, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		topo_keySeeds_item(a616_Seeds, a640_Keys, a664_Roots, i, 0, 0, 0);
+		topo_keySeeds_item(a552_Seeds, a576_SeedTally, a600_Keys, a624_Roots, i, 0, 0, 0);
 	}
 }
 
-SG_FN int topo_tagRoots_item(SG_GLOBAL uint* a448_RootTag, SG_GLOBAL const uint* a664_Roots, int i, int j, int store, SG_GLOBAL uint* out) {
-	SG_GLOBAL const uint* v0 = a664_Roots + (size_t)i * 1;
+SG_FN int topo_tagRoots_item(SG_GLOBAL uint* a456_RootTag, SG_GLOBAL const uint* a624_Roots, int i, int j, int store, SG_GLOBAL uint* out) {
+	SG_GLOBAL const uint* v0 = a624_Roots + (size_t)i * 1;
 	int v1 = (int)v0[0];
 	int v2 = (int)((uint)1073741824 - (uint)i);
-	SG_GLOBAL uint* v3 = a448_RootTag + (size_t)v1 * 1;
+	SG_GLOBAL uint* v3 = a456_RootTag + (size_t)v1 * 1;
 	sg_atomic_max((SG_GLOBAL int*)v3, v2);
 	return 0;
 }
-SG_KERNEL void topo_tagRoots(SG_GLOBAL uint* a448_RootTag, SG_GLOBAL const uint* a664_Roots, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void topo_tagRoots(SG_GLOBAL uint* a456_RootTag, SG_GLOBAL const uint* a624_Roots, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		topo_tagRoots_item(a448_RootTag, a664_Roots, i, 0, 0, 0);
+		topo_tagRoots_item(a456_RootTag, a624_Roots, i, 0, 0, 0);
 	}
 }
 
-SG_FN int topo_listHeads_item(SG_GLOBAL const uint* a448_RootTag, SG_GLOBAL const uint* a664_Roots, int i, int j, int store, SG_GLOBAL uint* out) {
-	SG_GLOBAL const uint* v0 = a664_Roots + (size_t)i * 1;
+SG_FN int topo_listHeads_item(SG_GLOBAL const uint* a456_RootTag, SG_GLOBAL const uint* a624_Roots, int i, int j, int store, SG_GLOBAL uint* out) {
+	SG_GLOBAL const uint* v0 = a624_Roots + (size_t)i * 1;
 	int v1 = (int)v0[0];
-	SG_GLOBAL const uint* v2 = a448_RootTag + (size_t)v1 * 1;
+	SG_GLOBAL const uint* v2 = a456_RootTag + (size_t)v1 * 1;
 	int v3 = (int)v2[0];
 	int v4 = (int)((uint)1073741824 - (uint)i);
 	int v5 = v3 == v4;
@@ -963,51 +940,51 @@ SG_FN int topo_listHeads_item(SG_GLOBAL const uint* a448_RootTag, SG_GLOBAL cons
 	}
 	return 0;
 }
-SG_KERNEL void topo_listHeads_count(SG_GLOBAL const uint* a448_RootTag, SG_GLOBAL const uint* a664_Roots, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
+SG_KERNEL void topo_listHeads_count(SG_GLOBAL const uint* a456_RootTag, SG_GLOBAL const uint* a624_Roots, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
 		SG_GLOBAL const int* refused, SG_GLOBAL int* counts, SG_GLOBAL uint* oracle) {
 	int allowed = !refused || refused[0] == 0;
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		int passed = allowed && topo_listHeads_item(a448_RootTag, a664_Roots, i, 0, 0, 0);
+		int passed = allowed && topo_listHeads_item(a456_RootTag, a624_Roots, i, 0, 0, 0);
 		counts[i] = passed;
 		oracle[i] = (uint)passed;
 	}
 }
-SG_KERNEL void topo_listHeads_store(SG_GLOBAL const uint* a448_RootTag, SG_GLOBAL const uint* a664_Roots, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
+SG_KERNEL void topo_listHeads_store(SG_GLOBAL const uint* a456_RootTag, SG_GLOBAL const uint* a624_Roots, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
 		SG_GLOBAL const int* offsets, SG_GLOBAL const uint* oracle, SG_GLOBAL uint* out, int capacity) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
 		int at = offsets[i], stop = offsets[i + 1] < capacity ? offsets[i + 1] : capacity;
 		if (at >= stop) continue;
-		topo_listHeads_item(a448_RootTag, a664_Roots, i, 0, 1, out + (size_t)at * 1);
+		topo_listHeads_item(a456_RootTag, a624_Roots, i, 0, 1, out + (size_t)at * 1);
 	}
 }
 
-SG_FN int topo_numberClusters_item(SG_GLOBAL uint* a448_RootTag, SG_GLOBAL const uint* a688_Heads, int i, int j, int store, SG_GLOBAL uint* out) {
-	SG_GLOBAL const uint* v0 = a688_Heads + (size_t)i * 1;
+SG_FN int topo_numberClusters_item(SG_GLOBAL uint* a456_RootTag, SG_GLOBAL const uint* a648_Heads, int i, int j, int store, SG_GLOBAL uint* out) {
+	SG_GLOBAL const uint* v0 = a648_Heads + (size_t)i * 1;
 	int v1 = (int)v0[0];
-	SG_GLOBAL uint* v2 = a448_RootTag + (size_t)v1 * 1;
+	SG_GLOBAL uint* v2 = a456_RootTag + (size_t)v1 * 1;
 	int v3 = (int)((uint)i + (uint)1);
 	int v4 = (int)((uint)1073741824 - (uint)v3);
 	v2[0] = (uint)v4;
 	return 0;
 }
-SG_KERNEL void topo_numberClusters(SG_GLOBAL uint* a448_RootTag, SG_GLOBAL const uint* a688_Heads, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void topo_numberClusters(SG_GLOBAL uint* a456_RootTag, SG_GLOBAL const uint* a648_Heads, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		topo_numberClusters_item(a448_RootTag, a688_Heads, i, 0, 0, 0);
+		topo_numberClusters_item(a456_RootTag, a648_Heads, i, 0, 0, 0);
 	}
 }
 
-SG_FN int topo_listSources_item(SG_GLOBAL const uint* a376_Active, SG_GLOBAL const uint* a400_Parent, SG_GLOBAL const uint* a448_RootTag, int i, int j, int store, SG_GLOBAL uint* out) {
-	SG_GLOBAL const uint* v0 = a400_Parent + (size_t)i * 1;
+SG_FN int topo_listSources_item(SG_GLOBAL const uint* a384_Active, SG_GLOBAL const uint* a408_Parent, SG_GLOBAL const uint* a456_RootTag, int i, int j, int store, SG_GLOBAL uint* out) {
+	SG_GLOBAL const uint* v0 = a408_Parent + (size_t)i * 1;
 	int v1 = (int)v0[0];
-	SG_GLOBAL const uint* v2 = a448_RootTag + (size_t)v1 * 1;
+	SG_GLOBAL const uint* v2 = a456_RootTag + (size_t)v1 * 1;
 	int v3 = (int)v2[0];
 	int v4 = v3 == 0;
 	int v5 = !v4;
 	if (v5) {
-		SG_GLOBAL const uint* v6 = a376_Active + (size_t)i * 1;
+		SG_GLOBAL const uint* v6 = a384_Active + (size_t)i * 1;
 		int v7 = (int)v6[0];
 		if (store) {
 			out[0] = (uint)v7;
@@ -1017,28 +994,28 @@ SG_FN int topo_listSources_item(SG_GLOBAL const uint* a376_Active, SG_GLOBAL con
 	}
 	return 0;
 }
-SG_KERNEL void topo_listSources_count(SG_GLOBAL const uint* a376_Active, SG_GLOBAL const uint* a400_Parent, SG_GLOBAL const uint* a448_RootTag, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
+SG_KERNEL void topo_listSources_count(SG_GLOBAL const uint* a384_Active, SG_GLOBAL const uint* a408_Parent, SG_GLOBAL const uint* a456_RootTag, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
 		SG_GLOBAL const int* refused, SG_GLOBAL int* counts, SG_GLOBAL uint* oracle) {
 	int allowed = !refused || refused[0] == 0;
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		int passed = allowed && topo_listSources_item(a376_Active, a400_Parent, a448_RootTag, i, 0, 0, 0);
+		int passed = allowed && topo_listSources_item(a384_Active, a408_Parent, a456_RootTag, i, 0, 0, 0);
 		counts[i] = passed;
 		oracle[i] = (uint)passed;
 	}
 }
-SG_KERNEL void topo_listSources_store(SG_GLOBAL const uint* a376_Active, SG_GLOBAL const uint* a400_Parent, SG_GLOBAL const uint* a448_RootTag, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
+SG_KERNEL void topo_listSources_store(SG_GLOBAL const uint* a384_Active, SG_GLOBAL const uint* a408_Parent, SG_GLOBAL const uint* a456_RootTag, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
 		SG_GLOBAL const int* offsets, SG_GLOBAL const uint* oracle, SG_GLOBAL uint* out, int capacity) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
 		int at = offsets[i], stop = offsets[i + 1] < capacity ? offsets[i + 1] : capacity;
 		if (at >= stop) continue;
-		topo_listSources_item(a376_Active, a400_Parent, a448_RootTag, i, 0, 1, out + (size_t)at * 2);
+		topo_listSources_item(a384_Active, a408_Parent, a456_RootTag, i, 0, 1, out + (size_t)at * 2);
 	}
 }
 
-SG_FN int topo_spreadTags_item(SG_GLOBAL const uint* a112_AroundBlocks, SG_GLOBAL const uint* a136_AroundBases, SG_GLOBAL const uint* a160_AroundSpans, SG_GLOBAL const uint* a184_AroundOffsets, SG_GLOBAL uint* a256_Tags, SG_GLOBAL const uint* a712_Sources, int i, int j, int store, SG_GLOBAL uint* out) {
-	SG_GLOBAL const uint* v0 = a712_Sources + (size_t)i * 2;
+SG_FN int topo_spreadTags_item(SG_GLOBAL const uint* a112_AroundBlocks, SG_GLOBAL const uint* a136_AroundBases, SG_GLOBAL const uint* a160_AroundSpans, SG_GLOBAL const uint* a184_AroundOffsets, SG_GLOBAL uint* a256_Tags, SG_GLOBAL const uint* a672_Sources, int i, int j, int store, SG_GLOBAL uint* out) {
+	SG_GLOBAL const uint* v0 = a672_Sources + (size_t)i * 2;
 	int v1 = (int)v0[0];
 	int v2 = (int)v0[1];
 	int v3 = v1 >> ((uint)5 < 32 ? 5 : 31);
@@ -1158,10 +1135,10 @@ SG_FN int topo_spreadTags_item(SG_GLOBAL const uint* a112_AroundBlocks, SG_GLOBA
 	l1:;
 	return 0;
 }
-SG_KERNEL void topo_spreadTags(SG_GLOBAL const uint* a112_AroundBlocks, SG_GLOBAL const uint* a136_AroundBases, SG_GLOBAL const uint* a160_AroundSpans, SG_GLOBAL const uint* a184_AroundOffsets, SG_GLOBAL uint* a256_Tags, SG_GLOBAL const uint* a712_Sources, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void topo_spreadTags(SG_GLOBAL const uint* a112_AroundBlocks, SG_GLOBAL const uint* a136_AroundBases, SG_GLOBAL const uint* a160_AroundSpans, SG_GLOBAL const uint* a184_AroundOffsets, SG_GLOBAL uint* a256_Tags, SG_GLOBAL const uint* a672_Sources, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		topo_spreadTags_item(a112_AroundBlocks, a136_AroundBases, a160_AroundSpans, a184_AroundOffsets, a256_Tags, a712_Sources, i, 0, 0, 0);
+		topo_spreadTags_item(a112_AroundBlocks, a136_AroundBases, a160_AroundSpans, a184_AroundOffsets, a256_Tags, a672_Sources, i, 0, 0, 0);
 	}
 }
 

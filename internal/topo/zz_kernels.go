@@ -115,7 +115,7 @@ var classifyKernel = device.Map[growArgs]{Kernel: device.Kernel{
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [736]byte = [unsafe.Sizeof(growArgs{})]byte{}
+	_ [696]byte = [unsafe.Sizeof(growArgs{})]byte{}
 )
 
 func classifyReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -136,13 +136,13 @@ var markActiveKernel = device.Map[growArgs]{Kernel: device.Kernel{
 	Params: []device.Param{
 		{Name: "TagBlocks", Offset: 280, Kind: device.BufferParam},
 		{Name: "Bits", Offset: 304, Kind: device.BufferParam},
-		{Name: "Places", Offset: 352, Kind: device.BufferParam},
+		{Name: "Before", Offset: 352, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [736]byte = [unsafe.Sizeof(growArgs{})]byte{}
+	_ [696]byte = [unsafe.Sizeof(growArgs{})]byte{}
 )
 
 func markActiveReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -163,46 +163,20 @@ var listActiveKernel = device.Map[growArgs]{Kernel: device.Kernel{
 	Params: []device.Param{
 		{Name: "Bits", Offset: 304, Kind: device.BufferParam},
 		{Name: "Words", Offset: 328, Kind: device.BufferParam},
-		{Name: "Places", Offset: 352, Kind: device.BufferParam},
-		{Name: "Active", Offset: 376, Kind: device.BufferParam},
+		{Name: "Before", Offset: 352, Kind: device.BufferParam},
+		{Name: "Last", Offset: 376, Kind: device.WordParam},
+		{Name: "Active", Offset: 384, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [736]byte = [unsafe.Sizeof(growArgs{})]byte{}
+	_ [696]byte = [unsafe.Sizeof(growArgs{})]byte{}
 )
 
 func listActiveReference(zzChunk *device.Chunk) (zzRows int32) {
 	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
 		listActive(zzK, (*growArgs)(zzChunk.Args))
-	}
-	return zzRows
-}
-
-var countActiveKernel = device.Map[growArgs]{Kernel: device.Kernel{
-	Name:      "topo_countActive",
-	Shape:     device.MapShape,
-	Source:    &kernelSource,
-	RowSize:   0,
-	Float64:   false,
-	Reference: countActiveReference,
-	Generic:   countActiveGeneric,
-	Params: []device.Param{
-		{Name: "Words", Offset: 328, Kind: device.LengthParam},
-		{Name: "Places", Offset: 352, Kind: device.BufferParam},
-		{Name: "ActiveCount", Offset: 544, Kind: device.BufferParam},
-	},
-}}
-
-// An error here means that a struct has changed, and kernelgen must be run again.
-var (
-	_ [736]byte = [unsafe.Sizeof(growArgs{})]byte{}
-)
-
-func countActiveReference(zzChunk *device.Chunk) (zzRows int32) {
-	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
-		countActive(zzK, (*growArgs)(zzChunk.Args))
 	}
 	return zzRows
 }
@@ -216,23 +190,24 @@ var pickParentKernel = device.Map[growArgs]{Kernel: device.Kernel{
 	Reference: pickParentReference,
 	Generic:   pickParentGeneric,
 	Params: []device.Param{
-		{Name: "Above.Blocks", Offset: 16, Kind: device.BufferParam},
-		{Name: "Above.Bases", Offset: 40, Kind: device.BufferParam},
-		{Name: "Above.Spans", Offset: 64, Kind: device.BufferParam},
-		{Name: "Above.Offsets", Offset: 88, Kind: device.BufferParam},
+		{Name: "Below.Blocks", Offset: 16, Kind: device.BufferParam},
+		{Name: "Below.Bases", Offset: 40, Kind: device.BufferParam},
+		{Name: "Below.Spans", Offset: 64, Kind: device.BufferParam},
+		{Name: "Below.Offsets", Offset: 88, Kind: device.BufferParam},
 		{Name: "Bits", Offset: 304, Kind: device.BufferParam},
 		{Name: "Words", Offset: 328, Kind: device.BufferParam},
-		{Name: "Places", Offset: 352, Kind: device.BufferParam},
-		{Name: "Active", Offset: 376, Kind: device.BufferParam},
-		{Name: "Parent", Offset: 400, Kind: device.BufferParam},
-		{Name: "Spare", Offset: 424, Kind: device.BufferParam},
-		{Name: "RootTag", Offset: 448, Kind: device.BufferParam},
+		{Name: "Before", Offset: 352, Kind: device.BufferParam},
+		{Name: "Last", Offset: 376, Kind: device.WordParam},
+		{Name: "Active", Offset: 384, Kind: device.BufferParam},
+		{Name: "Parent", Offset: 408, Kind: device.BufferParam},
+		{Name: "Spare", Offset: 432, Kind: device.BufferParam},
+		{Name: "RootTag", Offset: 456, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [736]byte = [unsafe.Sizeof(growArgs{})]byte{}
+	_ [696]byte = [unsafe.Sizeof(growArgs{})]byte{}
 )
 
 func pickParentReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -251,13 +226,13 @@ var listForksKernel = device.Filter[growArgs, int32]{Kernel: device.Kernel{
 	Reference: listForksReference,
 	Generic:   listForksGeneric,
 	Params: []device.Param{
-		{Name: "Spare", Offset: 424, Kind: device.BufferParam},
+		{Name: "Spare", Offset: 432, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [736]byte = [unsafe.Sizeof(growArgs{})]byte{}
+	_ [696]byte = [unsafe.Sizeof(growArgs{})]byte{}
 	_ [4]byte   = [unsafe.Sizeof(*new(int32))]byte{}
 )
 
@@ -281,47 +256,20 @@ var countLinksKernel = device.Map[growArgs]{Kernel: device.Kernel{
 	Reference: countLinksReference,
 	Generic:   countLinksGeneric,
 	Params: []device.Param{
-		{Name: "Spare", Offset: 424, Kind: device.BufferParam},
-		{Name: "Forks", Offset: 472, Kind: device.BufferParam},
-		{Name: "LinkStarts", Offset: 496, Kind: device.BufferParam},
+		{Name: "Spare", Offset: 432, Kind: device.BufferParam},
+		{Name: "Forks", Offset: 480, Kind: device.BufferParam},
+		{Name: "LinkStarts", Offset: 504, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [736]byte = [unsafe.Sizeof(growArgs{})]byte{}
+	_ [696]byte = [unsafe.Sizeof(growArgs{})]byte{}
 )
 
 func countLinksReference(zzChunk *device.Chunk) (zzRows int32) {
 	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
 		countLinks(zzK, (*growArgs)(zzChunk.Args))
-	}
-	return zzRows
-}
-
-var tallyLinksKernel = device.Map[growArgs]{Kernel: device.Kernel{
-	Name:      "topo_tallyLinks",
-	Shape:     device.MapShape,
-	Source:    &kernelSource,
-	RowSize:   0,
-	Float64:   false,
-	Reference: tallyLinksReference,
-	Generic:   tallyLinksGeneric,
-	Params: []device.Param{
-		{Name: "LinkStarts", Offset: 496, Kind: device.BufferParam},
-		{Name: "ForkCount", Offset: 568, Kind: device.BufferParam},
-		{Name: "LinkCount", Offset: 592, Kind: device.BufferParam},
-	},
-}}
-
-// An error here means that a struct has changed, and kernelgen must be run again.
-var (
-	_ [736]byte = [unsafe.Sizeof(growArgs{})]byte{}
-)
-
-func tallyLinksReference(zzChunk *device.Chunk) (zzRows int32) {
-	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
-		tallyLinks(zzK, (*growArgs)(zzChunk.Args))
 	}
 	return zzRows
 }
@@ -335,21 +283,21 @@ var storeLinksKernel = device.Map[growArgs]{Kernel: device.Kernel{
 	Reference: storeLinksReference,
 	Generic:   storeLinksGeneric,
 	Params: []device.Param{
-		{Name: "Above.Blocks", Offset: 16, Kind: device.BufferParam},
-		{Name: "Above.Bases", Offset: 40, Kind: device.BufferParam},
-		{Name: "Above.Spans", Offset: 64, Kind: device.BufferParam},
-		{Name: "Above.Offsets", Offset: 88, Kind: device.BufferParam},
+		{Name: "Below.Blocks", Offset: 16, Kind: device.BufferParam},
+		{Name: "Below.Bases", Offset: 40, Kind: device.BufferParam},
+		{Name: "Below.Spans", Offset: 64, Kind: device.BufferParam},
+		{Name: "Below.Offsets", Offset: 88, Kind: device.BufferParam},
 		{Name: "Words", Offset: 328, Kind: device.BufferParam},
-		{Name: "Active", Offset: 376, Kind: device.BufferParam},
-		{Name: "Forks", Offset: 472, Kind: device.BufferParam},
-		{Name: "LinkStarts", Offset: 496, Kind: device.BufferParam},
-		{Name: "Links", Offset: 520, Kind: device.BufferParam},
+		{Name: "Active", Offset: 384, Kind: device.BufferParam},
+		{Name: "Forks", Offset: 480, Kind: device.BufferParam},
+		{Name: "LinkStarts", Offset: 504, Kind: device.BufferParam},
+		{Name: "Links", Offset: 528, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [736]byte = [unsafe.Sizeof(growArgs{})]byte{}
+	_ [696]byte = [unsafe.Sizeof(growArgs{})]byte{}
 )
 
 func storeLinksReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -369,14 +317,15 @@ var placeLinksKernel = device.Map[growArgs]{Kernel: device.Kernel{
 	Generic:   placeLinksGeneric,
 	Params: []device.Param{
 		{Name: "Bits", Offset: 304, Kind: device.BufferParam},
-		{Name: "Places", Offset: 352, Kind: device.BufferParam},
-		{Name: "Links", Offset: 520, Kind: device.BufferParam},
+		{Name: "Before", Offset: 352, Kind: device.BufferParam},
+		{Name: "Last", Offset: 376, Kind: device.WordParam},
+		{Name: "Links", Offset: 528, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [736]byte = [unsafe.Sizeof(growArgs{})]byte{}
+	_ [696]byte = [unsafe.Sizeof(growArgs{})]byte{}
 )
 
 func placeLinksReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -397,14 +346,14 @@ var listSeedsKernel = device.Filter[growArgs, seed]{Kernel: device.Kernel{
 	Params: []device.Param{
 		{Name: "Thresholds.Seed", Offset: 0, Kind: device.WordParam},
 		{Name: "Tags", Offset: 256, Kind: device.BufferParam},
-		{Name: "Active", Offset: 376, Kind: device.BufferParam},
-		{Name: "Parent", Offset: 400, Kind: device.BufferParam},
+		{Name: "Active", Offset: 384, Kind: device.BufferParam},
+		{Name: "Parent", Offset: 408, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [736]byte = [unsafe.Sizeof(growArgs{})]byte{}
+	_ [696]byte = [unsafe.Sizeof(growArgs{})]byte{}
 	_ [8]byte   = [unsafe.Sizeof(*new(seed))]byte{}
 )
 
@@ -428,15 +377,16 @@ var keySeedsKernel = device.Map[growArgs]{Kernel: device.Kernel{
 	Reference: keySeedsReference,
 	Generic:   keySeedsGeneric,
 	Params: []device.Param{
-		{Name: "Seeds", Offset: 616, Kind: device.BufferParam},
-		{Name: "Keys", Offset: 640, Kind: device.BufferParam},
-		{Name: "Roots", Offset: 664, Kind: device.BufferParam},
+		{Name: "Seeds", Offset: 552, Kind: device.BufferParam},
+		{Name: "SeedTally", Offset: 576, Kind: device.BufferParam},
+		{Name: "Keys", Offset: 600, Kind: device.BufferParam},
+		{Name: "Roots", Offset: 624, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [736]byte = [unsafe.Sizeof(growArgs{})]byte{}
+	_ [696]byte = [unsafe.Sizeof(growArgs{})]byte{}
 )
 
 func keySeedsReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -455,14 +405,14 @@ var tagRootsKernel = device.Map[growArgs]{Kernel: device.Kernel{
 	Reference: tagRootsReference,
 	Generic:   tagRootsGeneric,
 	Params: []device.Param{
-		{Name: "RootTag", Offset: 448, Kind: device.BufferParam},
-		{Name: "Roots", Offset: 664, Kind: device.BufferParam},
+		{Name: "RootTag", Offset: 456, Kind: device.BufferParam},
+		{Name: "Roots", Offset: 624, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [736]byte = [unsafe.Sizeof(growArgs{})]byte{}
+	_ [696]byte = [unsafe.Sizeof(growArgs{})]byte{}
 )
 
 func tagRootsReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -481,14 +431,14 @@ var listHeadsKernel = device.Filter[growArgs, int32]{Kernel: device.Kernel{
 	Reference: listHeadsReference,
 	Generic:   listHeadsGeneric,
 	Params: []device.Param{
-		{Name: "RootTag", Offset: 448, Kind: device.BufferParam},
-		{Name: "Roots", Offset: 664, Kind: device.BufferParam},
+		{Name: "RootTag", Offset: 456, Kind: device.BufferParam},
+		{Name: "Roots", Offset: 624, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [736]byte = [unsafe.Sizeof(growArgs{})]byte{}
+	_ [696]byte = [unsafe.Sizeof(growArgs{})]byte{}
 	_ [4]byte   = [unsafe.Sizeof(*new(int32))]byte{}
 )
 
@@ -512,14 +462,14 @@ var numberClustersKernel = device.Map[growArgs]{Kernel: device.Kernel{
 	Reference: numberClustersReference,
 	Generic:   numberClustersGeneric,
 	Params: []device.Param{
-		{Name: "RootTag", Offset: 448, Kind: device.BufferParam},
-		{Name: "Heads", Offset: 688, Kind: device.BufferParam},
+		{Name: "RootTag", Offset: 456, Kind: device.BufferParam},
+		{Name: "Heads", Offset: 648, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [736]byte = [unsafe.Sizeof(growArgs{})]byte{}
+	_ [696]byte = [unsafe.Sizeof(growArgs{})]byte{}
 )
 
 func numberClustersReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -538,15 +488,15 @@ var listSourcesKernel = device.Filter[growArgs, source]{Kernel: device.Kernel{
 	Reference: listSourcesReference,
 	Generic:   listSourcesGeneric,
 	Params: []device.Param{
-		{Name: "Active", Offset: 376, Kind: device.BufferParam},
-		{Name: "Parent", Offset: 400, Kind: device.BufferParam},
-		{Name: "RootTag", Offset: 448, Kind: device.BufferParam},
+		{Name: "Active", Offset: 384, Kind: device.BufferParam},
+		{Name: "Parent", Offset: 408, Kind: device.BufferParam},
+		{Name: "RootTag", Offset: 456, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [736]byte = [unsafe.Sizeof(growArgs{})]byte{}
+	_ [696]byte = [unsafe.Sizeof(growArgs{})]byte{}
 	_ [8]byte   = [unsafe.Sizeof(*new(source))]byte{}
 )
 
@@ -575,13 +525,13 @@ var spreadTagsKernel = device.Map[growArgs]{Kernel: device.Kernel{
 		{Name: "Around.Spans", Offset: 160, Kind: device.BufferParam},
 		{Name: "Around.Offsets", Offset: 184, Kind: device.BufferParam},
 		{Name: "Tags", Offset: 256, Kind: device.BufferParam},
-		{Name: "Sources", Offset: 712, Kind: device.BufferParam},
+		{Name: "Sources", Offset: 672, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [736]byte = [unsafe.Sizeof(growArgs{})]byte{}
+	_ [696]byte = [unsafe.Sizeof(growArgs{})]byte{}
 )
 
 func spreadTagsReference(zzChunk *device.Chunk) (zzRows int32) {

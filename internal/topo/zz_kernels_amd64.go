@@ -45,12 +45,6 @@ func listActiveAVX2(c *device.Chunk) int32
 func listActiveAVX512(c *device.Chunk) int32
 
 //go:noescape
-func countActiveAVX2(c *device.Chunk) int32
-
-//go:noescape
-func countActiveAVX512(c *device.Chunk) int32
-
-//go:noescape
 func pickParentAVX2(c *device.Chunk) int32
 
 //go:noescape
@@ -67,12 +61,6 @@ func countLinksAVX2(c *device.Chunk) int32
 
 //go:noescape
 func countLinksAVX512(c *device.Chunk) int32
-
-//go:noescape
-func tallyLinksAVX2(c *device.Chunk) int32
-
-//go:noescape
-func tallyLinksAVX512(c *device.Chunk) int32
 
 //go:noescape
 func storeLinksAVX2(c *device.Chunk) int32
@@ -237,16 +225,12 @@ func init() {
 	markActiveKernel.AVX512 = markActiveAVX512
 	listActiveKernel.AVX2 = listActiveAVX2
 	listActiveKernel.AVX512 = listActiveAVX512
-	countActiveKernel.AVX2 = countActiveAVX2
-	countActiveKernel.AVX512 = countActiveAVX512
 	pickParentKernel.AVX2 = pickParentAVX2
 	pickParentKernel.AVX512 = pickParentAVX512
 	listForksKernel.AVX2 = listForksAVX2
 	listForksKernel.AVX512 = listForksAVX512
 	countLinksKernel.AVX2 = countLinksAVX2
 	countLinksKernel.AVX512 = countLinksAVX512
-	tallyLinksKernel.AVX2 = tallyLinksAVX2
-	tallyLinksKernel.AVX512 = tallyLinksAVX512
 	storeLinksKernel.AVX2 = storeLinksAVX2
 	storeLinksKernel.AVX512 = storeLinksAVX512
 	placeLinksKernel.AVX2 = placeLinksAVX2

@@ -222,7 +222,7 @@ func classifyGeneric(c *device.Chunk) (rows int32) {
 func markActiveGeneric(c *device.Chunk) (rows int32) {
 	s280 := *(*[][32]uint32)(unsafe.Add(c.Args, 280)) // TagBlocks
 	s304 := *(*[][1]uint32)(unsafe.Add(c.Args, 304))  // Bits
-	s352 := *(*[][1]uint32)(unsafe.Add(c.Args, 352))  // Places
+	s352 := *(*[][1]uint32)(unsafe.Add(c.Args, 352))  // Before
 	for i, end := c.Begin, c.End; i < end; i++ {
 		v0 := &s280[uint32(i)]
 		v1 := *(*int32)(unsafe.Pointer(&v0[0]))
@@ -375,275 +375,265 @@ func markActiveGeneric(c *device.Chunk) (rows int32) {
 func listActiveGeneric(c *device.Chunk) (rows int32) {
 	s304 := *(*[][1]uint32)(unsafe.Add(c.Args, 304)) // Bits
 	s328 := *(*[][2]uint32)(unsafe.Add(c.Args, 328)) // Words
-	s352 := *(*[][1]uint32)(unsafe.Add(c.Args, 352)) // Places
-	s376 := *(*[][1]uint32)(unsafe.Add(c.Args, 376)) // Active
+	s352 := *(*[][1]uint32)(unsafe.Add(c.Args, 352)) // Before
+	s384 := *(*[][1]uint32)(unsafe.Add(c.Args, 384)) // Active
+	v0 := *(*int32)(unsafe.Add(c.Args, 376))         // Last
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v0 := &s304[uint32(i)]
-		v1 := *(*int32)(unsafe.Pointer(&v0[0]))
-		v2 := &s352[uint32(i)]
-		v3 := *(*int32)(unsafe.Pointer(&v2[0]))
-		v4 := &s328[uint32(i)]
-		v5 := i + int32(1)
-		v6 := &s304[uint32(v5)]
-		v7 := *(*int32)(unsafe.Pointer(&v6[0]))
-		*(*int32)(unsafe.Pointer(&v4[0])) = v1
-		*(*int32)(unsafe.Pointer(&v4[1])) = v7
-		v8 := i << uint32(5)
-		var v9 int32
-		var v10 int32
-		v9, v10 = v1, v3
+		v1 := &s304[uint32(i)]
+		v2 := *(*int32)(unsafe.Pointer(&v1[0]))
+		v3 := &s352[uint32(i)]
+		v4 := *(*int32)(unsafe.Pointer(&v3[0]))
+		v5 := v0 - v4
+		v6 := &s328[uint32(i)]
+		v7 := i + int32(1)
+		v8 := &s304[uint32(v7)]
+		v9 := *(*int32)(unsafe.Pointer(&v8[0]))
+		*(*int32)(unsafe.Pointer(&v6[0])) = v2
+		*(*int32)(unsafe.Pointer(&v6[1])) = v9
+		v10 := i << uint32(5)
+		var v11 int32
+		var v12 int32
+		v11, v12 = v2, v5
 		goto l0
 	l0:
 		{
-			v11 := v9 == int32(0)
-			v12 := !v11
-			if v12 {
-				v13 := &s376[uint32(v10)]
-				v14 := int32(0) - v9
-				v15 := v9 & v14
-				v16 := float32(v15)
-				v17 := int32(math.Float32bits(v16))
-				v18 := int32(uint32(v17) >> uint32(23))
-				v19 := v18 & int32(255)
-				v20 := v19 + int32(-127)
-				v21 := v8 + v20
-				*(*int32)(unsafe.Pointer(&v13[0])) = v21
-				v22 := v10 + int32(1)
-				v23 := v9 + int32(-1)
-				v24 := v9 & v23
-				v9, v10 = v24, v22
+			v13 := v11 == int32(0)
+			v14 := !v13
+			if v14 {
+				v15 := &s384[uint32(v12)]
+				v16 := int32(0) - v11
+				v17 := v11 & v16
+				v18 := float32(v17)
+				v19 := int32(math.Float32bits(v18))
+				v20 := int32(uint32(v19) >> uint32(23))
+				v21 := v20 & int32(255)
+				v22 := v21 + int32(-127)
+				v23 := v10 + v22
+				*(*int32)(unsafe.Pointer(&v15[0])) = v23
+				v24 := v12 + int32(-1)
+				v25 := v11 + int32(-1)
+				v26 := v11 & v25
+				v11, v12 = v26, v24
 				goto l0
 			}
 			goto l1
 		}
 	l1:
-		continue
-	}
-	return rows
-}
-
-func countActiveGeneric(c *device.Chunk) (rows int32) {
-	s352 := *(*[][1]uint32)(unsafe.Add(c.Args, 352))        // Places
-	s544 := *(*[][1]uint32)(unsafe.Add(c.Args, 544))        // ActiveCount
-	v0 := int32(len(*(*[]uint32)(unsafe.Add(c.Args, 328)))) // Words
-	for i, end := c.Begin, c.End; i < end; i++ {
-		v1 := &s544[uint32(i)]
-		v2 := &s352[uint32(v0)]
-		v3 := *(*int32)(unsafe.Pointer(&v2[0]))
-		*(*int32)(unsafe.Pointer(&v1[0])) = v3
 		continue
 	}
 	return rows
 }
 
 func pickParentGeneric(c *device.Chunk) (rows int32) {
-	s16 := *(*[][2]uint32)(unsafe.Add(c.Args, 16))   // Above.Blocks
-	s40 := *(*[][4]uint32)(unsafe.Add(c.Args, 40))   // Above.Bases
-	s64 := *(*[][2]uint32)(unsafe.Add(c.Args, 64))   // Above.Spans
-	s88 := *(*[][4]uint32)(unsafe.Add(c.Args, 88))   // Above.Offsets
+	s16 := *(*[][2]uint32)(unsafe.Add(c.Args, 16))   // Below.Blocks
+	s40 := *(*[][4]uint32)(unsafe.Add(c.Args, 40))   // Below.Bases
+	s64 := *(*[][2]uint32)(unsafe.Add(c.Args, 64))   // Below.Spans
+	s88 := *(*[][4]uint32)(unsafe.Add(c.Args, 88))   // Below.Offsets
 	s304 := *(*[][1]uint32)(unsafe.Add(c.Args, 304)) // Bits
 	s328 := *(*[][2]uint32)(unsafe.Add(c.Args, 328)) // Words
-	s352 := *(*[][1]uint32)(unsafe.Add(c.Args, 352)) // Places
-	s376 := *(*[][1]uint32)(unsafe.Add(c.Args, 376)) // Active
-	s400 := *(*[][1]uint32)(unsafe.Add(c.Args, 400)) // Parent
-	s424 := *(*[][1]uint32)(unsafe.Add(c.Args, 424)) // Spare
-	s448 := *(*[][1]uint32)(unsafe.Add(c.Args, 448)) // RootTag
+	s352 := *(*[][1]uint32)(unsafe.Add(c.Args, 352)) // Before
+	s384 := *(*[][1]uint32)(unsafe.Add(c.Args, 384)) // Active
+	s408 := *(*[][1]uint32)(unsafe.Add(c.Args, 408)) // Parent
+	s432 := *(*[][1]uint32)(unsafe.Add(c.Args, 432)) // Spare
+	s456 := *(*[][1]uint32)(unsafe.Add(c.Args, 456)) // RootTag
+	v0 := *(*int32)(unsafe.Add(c.Args, 376))         // Last
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v0 := &s376[uint32(i)]
-		v1 := *(*int32)(unsafe.Pointer(&v0[0]))
-		v2 := v1 >> uint32(5)
-		v3 := &s16[uint32(v2)]
-		v4 := *(*int32)(unsafe.Pointer(&v3[0]))
-		v5 := *(*int32)(unsafe.Pointer(&v3[1]))
-		v6 := v1 & int32(31)
-		v7 := v4 + v6
-		v8 := &s64[uint32(v7)]
-		v9 := *(*int32)(unsafe.Pointer(&v8[0]))
-		v10 := *(*int32)(unsafe.Pointer(&v8[1]))
-		var v11 int32
+		v1 := &s384[uint32(i)]
+		v2 := *(*int32)(unsafe.Pointer(&v1[0]))
+		v3 := v2 >> uint32(5)
+		v4 := &s16[uint32(v3)]
+		v5 := *(*int32)(unsafe.Pointer(&v4[0]))
+		v6 := *(*int32)(unsafe.Pointer(&v4[1]))
+		v7 := v2 & int32(31)
+		v8 := v5 + v7
+		v9 := &s64[uint32(v8)]
+		v10 := *(*int32)(unsafe.Pointer(&v9[0]))
+		v11 := *(*int32)(unsafe.Pointer(&v9[1]))
 		var v12 int32
 		var v13 int32
 		var v14 int32
 		var v15 int32
-		v11, v12, v13 = v1, int32(0), v9
+		var v16 int32
+		v12, v13, v14 = v2, int32(0), v10
 		goto l0
 	l0:
 		{
-			v16 := v13 < v10
-			if v16 {
-				v17 := v5 + v13
-				v18 := v17 - v9
-				v19 := &s40[uint32(v18)]
-				v20 := *(*int32)(unsafe.Pointer(&v19[0]))
-				v21 := *(*int32)(unsafe.Pointer(&v19[1]))
-				v22 := *(*int32)(unsafe.Pointer(&v19[2]))
-				v23 := *(*int32)(unsafe.Pointer(&v19[3]))
-				v24 := &s88[uint32(v13)]
-				v25 := *(*int32)(unsafe.Pointer(&v24[0]))
-				v26 := *(*int32)(unsafe.Pointer(&v24[1]))
-				v27 := *(*int32)(unsafe.Pointer(&v24[2]))
-				v28 := *(*int32)(unsafe.Pointer(&v24[3]))
-				v29 := v25 >> uint32(4)
-				v30 := v20 + v29
-				v31 := v25 & int32(15)
-				v32 := v26 >> uint32(4)
-				v33 := v21 + v32
-				v34 := v26 & int32(15)
-				v35 := v27 >> uint32(4)
-				v36 := v22 + v35
-				v37 := v27 & int32(15)
-				v38 := v28 >> uint32(4)
-				v39 := v23 + v38
-				v40 := v28 & int32(15)
-				v41 := v30 >> uint32(5)
-				v42 := &s328[uint32(v41)]
-				v43 := *(*int32)(unsafe.Pointer(&v42[0]))
-				v44 := *(*int32)(unsafe.Pointer(&v42[1]))
-				v45 := v30 & int32(31)
-				v46 := int32(uint32(v43) >> uint32(v45))
-				v47 := int32(32) - v45
-				v48 := v44 << uint32(v47)
-				v49 := v46 | v48
-				v50 := int32(1) << uint32(v31)
-				v51 := v50 + int32(-1)
-				v52 := v49 & v51
-				v53 := v33 >> uint32(5)
-				v54 := &s328[uint32(v53)]
-				v55 := *(*int32)(unsafe.Pointer(&v54[0]))
-				v56 := *(*int32)(unsafe.Pointer(&v54[1]))
-				v57 := v33 & int32(31)
-				v58 := int32(uint32(v55) >> uint32(v57))
-				v59 := int32(32) - v57
-				v60 := v56 << uint32(v59)
-				v61 := v58 | v60
-				v62 := int32(1) << uint32(v34)
-				v63 := v62 + int32(-1)
-				v64 := v61 & v63
-				v65 := v64 << uint32(8)
-				v66 := v52 | v65
-				v67 := v36 >> uint32(5)
-				v68 := &s328[uint32(v67)]
-				v69 := *(*int32)(unsafe.Pointer(&v68[0]))
-				v70 := *(*int32)(unsafe.Pointer(&v68[1]))
-				v71 := v36 & int32(31)
-				v72 := int32(uint32(v69) >> uint32(v71))
-				v73 := int32(32) - v71
-				v74 := v70 << uint32(v73)
-				v75 := v72 | v74
-				v76 := int32(1) << uint32(v37)
-				v77 := v76 + int32(-1)
-				v78 := v75 & v77
-				v79 := v78 << uint32(16)
-				v80 := v66 | v79
-				v81 := v39 >> uint32(5)
-				v82 := &s328[uint32(v81)]
-				v83 := *(*int32)(unsafe.Pointer(&v82[0]))
-				v84 := *(*int32)(unsafe.Pointer(&v82[1]))
-				v85 := v39 & int32(31)
-				v86 := int32(uint32(v83) >> uint32(v85))
-				v87 := int32(32) - v85
-				v88 := v84 << uint32(v87)
-				v89 := v86 | v88
-				v90 := int32(1) << uint32(v40)
-				v91 := v90 + int32(-1)
-				v92 := v89 & v91
-				v93 := v92 << uint32(24)
-				v94 := v80 | v93
-				v95 := int32(uint32(v94) >> uint32(1))
-				v96 := v95 & int32(2139062143)
-				v97 := v96 ^ int32(-1)
-				v98 := v94 & v97
-				v99 := v12 == int32(0)
-				v100 := v98 == int32(0)
-				v101 := !v100
-				v102 := v99 && v101
-				v103 := int32(0) - v98
-				v104 := v98 & v103
-				v105 := float32(v104)
-				v106 := int32(math.Float32bits(v105))
-				v107 := int32(uint32(v106) >> uint32(23))
-				v108 := v107 & int32(255)
-				v109 := v108 + int32(-127)
-				v110 := int32(8) <= v109
-				v111 := v30
-				if v110 {
-					v111 = v33
+			v17 := v14 < v11
+			if v17 {
+				v18 := v6 + v14
+				v19 := v18 - v10
+				v20 := &s40[uint32(v19)]
+				v21 := *(*int32)(unsafe.Pointer(&v20[0]))
+				v22 := *(*int32)(unsafe.Pointer(&v20[1]))
+				v23 := *(*int32)(unsafe.Pointer(&v20[2]))
+				v24 := *(*int32)(unsafe.Pointer(&v20[3]))
+				v25 := &s88[uint32(v14)]
+				v26 := *(*int32)(unsafe.Pointer(&v25[0]))
+				v27 := *(*int32)(unsafe.Pointer(&v25[1]))
+				v28 := *(*int32)(unsafe.Pointer(&v25[2]))
+				v29 := *(*int32)(unsafe.Pointer(&v25[3]))
+				v30 := v26 >> uint32(4)
+				v31 := v21 + v30
+				v32 := v26 & int32(15)
+				v33 := v27 >> uint32(4)
+				v34 := v22 + v33
+				v35 := v27 & int32(15)
+				v36 := v28 >> uint32(4)
+				v37 := v23 + v36
+				v38 := v28 & int32(15)
+				v39 := v29 >> uint32(4)
+				v40 := v24 + v39
+				v41 := v29 & int32(15)
+				v42 := v31 >> uint32(5)
+				v43 := &s328[uint32(v42)]
+				v44 := *(*int32)(unsafe.Pointer(&v43[0]))
+				v45 := *(*int32)(unsafe.Pointer(&v43[1]))
+				v46 := v31 & int32(31)
+				v47 := int32(uint32(v44) >> uint32(v46))
+				v48 := int32(32) - v46
+				v49 := v45 << uint32(v48)
+				v50 := v47 | v49
+				v51 := int32(1) << uint32(v32)
+				v52 := v51 + int32(-1)
+				v53 := v50 & v52
+				v54 := v34 >> uint32(5)
+				v55 := &s328[uint32(v54)]
+				v56 := *(*int32)(unsafe.Pointer(&v55[0]))
+				v57 := *(*int32)(unsafe.Pointer(&v55[1]))
+				v58 := v34 & int32(31)
+				v59 := int32(uint32(v56) >> uint32(v58))
+				v60 := int32(32) - v58
+				v61 := v57 << uint32(v60)
+				v62 := v59 | v61
+				v63 := int32(1) << uint32(v35)
+				v64 := v63 + int32(-1)
+				v65 := v62 & v64
+				v66 := v65 << uint32(8)
+				v67 := v53 | v66
+				v68 := v37 >> uint32(5)
+				v69 := &s328[uint32(v68)]
+				v70 := *(*int32)(unsafe.Pointer(&v69[0]))
+				v71 := *(*int32)(unsafe.Pointer(&v69[1]))
+				v72 := v37 & int32(31)
+				v73 := int32(uint32(v70) >> uint32(v72))
+				v74 := int32(32) - v72
+				v75 := v71 << uint32(v74)
+				v76 := v73 | v75
+				v77 := int32(1) << uint32(v38)
+				v78 := v77 + int32(-1)
+				v79 := v76 & v78
+				v80 := v79 << uint32(16)
+				v81 := v67 | v80
+				v82 := v40 >> uint32(5)
+				v83 := &s328[uint32(v82)]
+				v84 := *(*int32)(unsafe.Pointer(&v83[0]))
+				v85 := *(*int32)(unsafe.Pointer(&v83[1]))
+				v86 := v40 & int32(31)
+				v87 := int32(uint32(v84) >> uint32(v86))
+				v88 := int32(32) - v86
+				v89 := v85 << uint32(v88)
+				v90 := v87 | v89
+				v91 := int32(1) << uint32(v41)
+				v92 := v91 + int32(-1)
+				v93 := v90 & v92
+				v94 := v93 << uint32(24)
+				v95 := v81 | v94
+				v96 := v95 << uint32(1)
+				v97 := v96 & int32(-16843010)
+				v98 := v97 ^ int32(-1)
+				v99 := v95 & v98
+				v100 := v13 == int32(0)
+				v101 := v99 == int32(0)
+				v102 := !v101
+				v103 := v100 && v102
+				v104 := int32(0) - v99
+				v105 := v99 & v104
+				v106 := float32(v105)
+				v107 := int32(math.Float32bits(v106))
+				v108 := int32(uint32(v107) >> uint32(23))
+				v109 := v108 & int32(255)
+				v110 := v109 + int32(-127)
+				v111 := int32(8) <= v110
+				v112 := v31
+				if v111 {
+					v112 = v34
 				}
-				v112 := int32(16) <= v109
-				v113 := v111
-				if v112 {
-					v113 = v36
+				v113 := int32(16) <= v110
+				v114 := v112
+				if v113 {
+					v114 = v37
 				}
-				v114 := int32(24) <= v109
-				v115 := v113
-				if v114 {
-					v115 = v39
+				v115 := int32(24) <= v110
+				v116 := v114
+				if v115 {
+					v116 = v40
 				}
-				v116 := v109 & int32(7)
-				v117 := v115 + v116
-				v118 := v11
-				if v102 {
-					v118 = v117
+				v117 := v110 & int32(7)
+				v118 := v116 + v117
+				v119 := v12
+				if v103 {
+					v119 = v118
 				}
-				v119 := int32(uint32(v98) >> uint32(1))
-				v120 := v119 & int32(1431655765)
-				v121 := v98 - v120
-				v122 := v121 & int32(858993459)
-				v123 := int32(uint32(v121) >> uint32(2))
-				v124 := v123 & int32(858993459)
-				v125 := v122 + v124
-				v126 := int32(uint32(v125) >> uint32(4))
-				v127 := v125 + v126
-				v128 := v127 & int32(252645135)
-				v129 := v128 * int32(16843009)
-				v130 := int32(uint32(v129) >> uint32(24))
-				v131 := v12 + v130
-				v132 := v13 + int32(1)
-				v11, v12, v13 = v118, v131, v132
+				v120 := int32(uint32(v99) >> uint32(1))
+				v121 := v120 & int32(1431655765)
+				v122 := v99 - v121
+				v123 := v122 & int32(858993459)
+				v124 := int32(uint32(v122) >> uint32(2))
+				v125 := v124 & int32(858993459)
+				v126 := v123 + v125
+				v127 := int32(uint32(v126) >> uint32(4))
+				v128 := v126 + v127
+				v129 := v128 & int32(252645135)
+				v130 := v129 * int32(16843009)
+				v131 := int32(uint32(v130) >> uint32(24))
+				v132 := v13 + v131
+				v133 := v14 + int32(1)
+				v12, v13, v14 = v119, v132, v133
 				goto l0
 			}
-			v14, v15 = v11, v12
+			v15, v16 = v12, v13
 			goto l1
 		}
 	l1:
-		v133 := &s400[uint32(i)]
-		v134 := &s424[uint32(i)]
-		v135 := &s448[uint32(i)]
-		v136 := v14 >> uint32(5)
-		v137 := &s352[uint32(v136)]
-		v138 := *(*int32)(unsafe.Pointer(&v137[0]))
-		v139 := &s304[uint32(v136)]
-		v140 := *(*int32)(unsafe.Pointer(&v139[0]))
-		v141 := v14 & int32(31)
-		v142 := int32(1) << uint32(v141)
-		v143 := v142 + int32(-1)
-		v144 := v140 & v143
-		v145 := int32(uint32(v144) >> uint32(1))
-		v146 := v145 & int32(1431655765)
-		v147 := v144 - v146
-		v148 := v147 & int32(858993459)
-		v149 := int32(uint32(v147) >> uint32(2))
+		v134 := &s408[uint32(i)]
+		v135 := &s432[uint32(i)]
+		v136 := &s456[uint32(i)]
+		v137 := v15 >> uint32(5)
+		v138 := &s352[uint32(v137)]
+		v139 := *(*int32)(unsafe.Pointer(&v138[0]))
+		v140 := v0 - v139
+		v141 := &s304[uint32(v137)]
+		v142 := *(*int32)(unsafe.Pointer(&v141[0]))
+		v143 := v15 & int32(31)
+		v144 := int32(1) << uint32(v143)
+		v145 := v144 + int32(-1)
+		v146 := v142 & v145
+		v147 := int32(uint32(v146) >> uint32(1))
+		v148 := v147 & int32(1431655765)
+		v149 := v146 - v148
 		v150 := v149 & int32(858993459)
-		v151 := v148 + v150
-		v152 := int32(uint32(v151) >> uint32(4))
-		v153 := v151 + v152
-		v154 := v153 & int32(252645135)
-		v155 := v154 * int32(16843009)
-		v156 := int32(uint32(v155) >> uint32(24))
-		v157 := v138 + v156
-		v158 := v15 + int32(-1)
-		*(*int32)(unsafe.Pointer(&v133[0])) = v157
-		*(*int32)(unsafe.Pointer(&v134[0])) = v158
-		*(*int32)(unsafe.Pointer(&v135[0])) = int32(0)
+		v151 := int32(uint32(v149) >> uint32(2))
+		v152 := v151 & int32(858993459)
+		v153 := v150 + v152
+		v154 := int32(uint32(v153) >> uint32(4))
+		v155 := v153 + v154
+		v156 := v155 & int32(252645135)
+		v157 := v156 * int32(16843009)
+		v158 := int32(uint32(v157) >> uint32(24))
+		v159 := v140 - v158
+		v160 := v16 + int32(-1)
+		*(*int32)(unsafe.Pointer(&v134[0])) = v159
+		*(*int32)(unsafe.Pointer(&v135[0])) = v160
+		*(*int32)(unsafe.Pointer(&v136[0])) = int32(0)
 		continue
 	}
 	return rows
 }
 
 func listForksGeneric(c *device.Chunk) (rows int32) {
-	s424 := *(*[][1]uint32)(unsafe.Add(c.Args, 424)) // Spare
+	s432 := *(*[][1]uint32)(unsafe.Add(c.Args, 432)) // Spare
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v0 := &s424[uint32(i)]
+		v0 := &s432[uint32(i)]
 		v1 := *(*int32)(unsafe.Pointer(&v0[0]))
 		v2 := int32(0) < v1
 		if v2 {
@@ -658,30 +648,14 @@ func listForksGeneric(c *device.Chunk) (rows int32) {
 }
 
 func countLinksGeneric(c *device.Chunk) (rows int32) {
-	s424 := *(*[][1]uint32)(unsafe.Add(c.Args, 424)) // Spare
-	s472 := *(*[][1]uint32)(unsafe.Add(c.Args, 472)) // Forks
-	s496 := *(*[][1]uint32)(unsafe.Add(c.Args, 496)) // LinkStarts
+	s432 := *(*[][1]uint32)(unsafe.Add(c.Args, 432)) // Spare
+	s480 := *(*[][1]uint32)(unsafe.Add(c.Args, 480)) // Forks
+	s504 := *(*[][1]uint32)(unsafe.Add(c.Args, 504)) // LinkStarts
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v0 := &s496[uint32(i)]
-		v1 := &s472[uint32(i)]
+		v0 := &s504[uint32(i)]
+		v1 := &s480[uint32(i)]
 		v2 := *(*int32)(unsafe.Pointer(&v1[0]))
-		v3 := &s424[uint32(v2)]
-		v4 := *(*int32)(unsafe.Pointer(&v3[0]))
-		*(*int32)(unsafe.Pointer(&v0[0])) = v4
-		continue
-	}
-	return rows
-}
-
-func tallyLinksGeneric(c *device.Chunk) (rows int32) {
-	s496 := *(*[][1]uint32)(unsafe.Add(c.Args, 496)) // LinkStarts
-	s568 := *(*[][1]uint32)(unsafe.Add(c.Args, 568)) // ForkCount
-	s592 := *(*[][1]uint32)(unsafe.Add(c.Args, 592)) // LinkCount
-	for i, end := c.Begin, c.End; i < end; i++ {
-		v0 := &s592[uint32(i)]
-		v1 := &s568[uint32(0)]
-		v2 := *(*int32)(unsafe.Pointer(&v1[0]))
-		v3 := &s496[uint32(v2)]
+		v3 := &s432[uint32(v2)]
 		v4 := *(*int32)(unsafe.Pointer(&v3[0]))
 		*(*int32)(unsafe.Pointer(&v0[0])) = v4
 		continue
@@ -690,21 +664,21 @@ func tallyLinksGeneric(c *device.Chunk) (rows int32) {
 }
 
 func storeLinksGeneric(c *device.Chunk) (rows int32) {
-	s16 := *(*[][2]uint32)(unsafe.Add(c.Args, 16))   // Above.Blocks
-	s40 := *(*[][4]uint32)(unsafe.Add(c.Args, 40))   // Above.Bases
-	s64 := *(*[][2]uint32)(unsafe.Add(c.Args, 64))   // Above.Spans
-	s88 := *(*[][4]uint32)(unsafe.Add(c.Args, 88))   // Above.Offsets
+	s16 := *(*[][2]uint32)(unsafe.Add(c.Args, 16))   // Below.Blocks
+	s40 := *(*[][4]uint32)(unsafe.Add(c.Args, 40))   // Below.Bases
+	s64 := *(*[][2]uint32)(unsafe.Add(c.Args, 64))   // Below.Spans
+	s88 := *(*[][4]uint32)(unsafe.Add(c.Args, 88))   // Below.Offsets
 	s328 := *(*[][2]uint32)(unsafe.Add(c.Args, 328)) // Words
-	s376 := *(*[][1]uint32)(unsafe.Add(c.Args, 376)) // Active
-	s472 := *(*[][1]uint32)(unsafe.Add(c.Args, 472)) // Forks
-	s496 := *(*[][1]uint32)(unsafe.Add(c.Args, 496)) // LinkStarts
-	s520 := *(*[][3]uint32)(unsafe.Add(c.Args, 520)) // Links
+	s384 := *(*[][1]uint32)(unsafe.Add(c.Args, 384)) // Active
+	s480 := *(*[][1]uint32)(unsafe.Add(c.Args, 480)) // Forks
+	s504 := *(*[][1]uint32)(unsafe.Add(c.Args, 504)) // LinkStarts
+	s528 := *(*[][3]uint32)(unsafe.Add(c.Args, 528)) // Links
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v0 := &s472[uint32(i)]
+		v0 := &s480[uint32(i)]
 		v1 := *(*int32)(unsafe.Pointer(&v0[0]))
-		v2 := &s496[uint32(i)]
+		v2 := &s504[uint32(i)]
 		v3 := *(*int32)(unsafe.Pointer(&v2[0]))
-		v4 := &s376[uint32(v1)]
+		v4 := &s384[uint32(v1)]
 		v5 := *(*int32)(unsafe.Pointer(&v4[0]))
 		v6 := v3 + int32(-1)
 		v7 := v5 >> uint32(5)
@@ -804,8 +778,8 @@ func storeLinksGeneric(c *device.Chunk) (rows int32) {
 			v94 := v91 & v93
 			v95 := v94 << uint32(24)
 			v96 := v82 | v95
-			v97 := int32(uint32(v96) >> uint32(1))
-			v98 := v97 & int32(2139062143)
+			v97 := v96 << uint32(1)
+			v98 := v97 & int32(-16843010)
 			v99 := v98 ^ int32(-1)
 			v100 := v96 & v99
 			var v101 int32
@@ -824,7 +798,7 @@ func storeLinksGeneric(c *device.Chunk) (rows int32) {
 				v106 := v3 <= v101
 				{
 					if v106 {
-						v107 := &s520[uint32(v101)]
+						v107 := &s528[uint32(v101)]
 						v108 := int32(0) - v102
 						v109 := v102 & v108
 						v110 := float32(v109)
@@ -876,34 +850,36 @@ func storeLinksGeneric(c *device.Chunk) (rows int32) {
 
 func placeLinksGeneric(c *device.Chunk) (rows int32) {
 	s304 := *(*[][1]uint32)(unsafe.Add(c.Args, 304)) // Bits
-	s352 := *(*[][1]uint32)(unsafe.Add(c.Args, 352)) // Places
-	s520 := *(*[][3]uint32)(unsafe.Add(c.Args, 520)) // Links
+	s352 := *(*[][1]uint32)(unsafe.Add(c.Args, 352)) // Before
+	s528 := *(*[][3]uint32)(unsafe.Add(c.Args, 528)) // Links
+	v0 := *(*int32)(unsafe.Add(c.Args, 376))         // Last
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v0 := &s520[uint32(i)]
-		v1 := *(*int32)(unsafe.Pointer(&v0[1]))
-		v2 := v1 >> uint32(5)
-		v3 := &s352[uint32(v2)]
-		v4 := *(*int32)(unsafe.Pointer(&v3[0]))
-		v5 := &s304[uint32(v2)]
-		v6 := *(*int32)(unsafe.Pointer(&v5[0]))
-		v7 := v1 & int32(31)
-		v8 := int32(1) << uint32(v7)
-		v9 := v8 + int32(-1)
-		v10 := v6 & v9
-		v11 := int32(uint32(v10) >> uint32(1))
-		v12 := v11 & int32(1431655765)
-		v13 := v10 - v12
-		v14 := v13 & int32(858993459)
-		v15 := int32(uint32(v13) >> uint32(2))
+		v1 := &s528[uint32(i)]
+		v2 := *(*int32)(unsafe.Pointer(&v1[1]))
+		v3 := v2 >> uint32(5)
+		v4 := &s352[uint32(v3)]
+		v5 := *(*int32)(unsafe.Pointer(&v4[0]))
+		v6 := v0 - v5
+		v7 := &s304[uint32(v3)]
+		v8 := *(*int32)(unsafe.Pointer(&v7[0]))
+		v9 := v2 & int32(31)
+		v10 := int32(1) << uint32(v9)
+		v11 := v10 + int32(-1)
+		v12 := v8 & v11
+		v13 := int32(uint32(v12) >> uint32(1))
+		v14 := v13 & int32(1431655765)
+		v15 := v12 - v14
 		v16 := v15 & int32(858993459)
-		v17 := v14 + v16
-		v18 := int32(uint32(v17) >> uint32(4))
-		v19 := v17 + v18
-		v20 := v19 & int32(252645135)
-		v21 := v20 * int32(16843009)
-		v22 := int32(uint32(v21) >> uint32(24))
-		v23 := v4 + v22
-		*(*int32)(unsafe.Pointer(&v0[1])) = v23
+		v17 := int32(uint32(v15) >> uint32(2))
+		v18 := v17 & int32(858993459)
+		v19 := v16 + v18
+		v20 := int32(uint32(v19) >> uint32(4))
+		v21 := v19 + v20
+		v22 := v21 & int32(252645135)
+		v23 := v22 * int32(16843009)
+		v24 := int32(uint32(v23) >> uint32(24))
+		v25 := v6 - v24
+		*(*int32)(unsafe.Pointer(&v1[1])) = v25
 		continue
 	}
 	return rows
@@ -911,11 +887,11 @@ func placeLinksGeneric(c *device.Chunk) (rows int32) {
 
 func listSeedsGeneric(c *device.Chunk) (rows int32) {
 	s256 := *(*[][1]uint32)(unsafe.Add(c.Args, 256)) // Tags
-	s376 := *(*[][1]uint32)(unsafe.Add(c.Args, 376)) // Active
-	s400 := *(*[][1]uint32)(unsafe.Add(c.Args, 400)) // Parent
+	s384 := *(*[][1]uint32)(unsafe.Add(c.Args, 384)) // Active
+	s408 := *(*[][1]uint32)(unsafe.Add(c.Args, 408)) // Parent
 	v0 := *(*float32)(unsafe.Add(c.Args, 0))         // Thresholds.Seed
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v1 := &s376[uint32(i)]
+		v1 := &s384[uint32(i)]
 		v2 := *(*int32)(unsafe.Pointer(&v1[0]))
 		v3 := &s256[uint32(v2)]
 		v4 := *(*int32)(unsafe.Pointer(&v3[0]))
@@ -923,7 +899,7 @@ func listSeedsGeneric(c *device.Chunk) (rows int32) {
 		v6 := math.Float32frombits(uint32(v5))
 		v7 := v0 < v6
 		if v7 {
-			v8 := &s400[uint32(i)]
+			v8 := &s408[uint32(i)]
 			v9 := *(*int32)(unsafe.Pointer(&v8[0]))
 			out := (*[2]uint32)(unsafe.Add(c.Out, int(rows)*8))
 			*(*int32)(unsafe.Pointer(&out[0])) = v4
@@ -937,30 +913,35 @@ func listSeedsGeneric(c *device.Chunk) (rows int32) {
 }
 
 func keySeedsGeneric(c *device.Chunk) (rows int32) {
-	s616 := *(*[][2]uint32)(unsafe.Add(c.Args, 616)) // Seeds
-	s640 := *(*[][1]uint32)(unsafe.Add(c.Args, 640)) // Keys
-	s664 := *(*[][1]uint32)(unsafe.Add(c.Args, 664)) // Roots
+	s552 := *(*[][2]uint32)(unsafe.Add(c.Args, 552)) // Seeds
+	s576 := *(*[][1]uint32)(unsafe.Add(c.Args, 576)) // SeedTally
+	s600 := *(*[][1]uint32)(unsafe.Add(c.Args, 600)) // Keys
+	s624 := *(*[][1]uint32)(unsafe.Add(c.Args, 624)) // Roots
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v0 := &s640[uint32(i)]
-		v1 := &s664[uint32(i)]
-		v2 := &s616[uint32(i)]
-		v3 := *(*int32)(unsafe.Pointer(&v2[0]))
-		v4 := *(*int32)(unsafe.Pointer(&v2[1]))
-		*(*int32)(unsafe.Pointer(&v0[0])) = v3
-		*(*int32)(unsafe.Pointer(&v1[0])) = v4
+		v0 := &s576[uint32(0)]
+		v1 := *(*int32)(unsafe.Pointer(&v0[0]))
+		v2 := v1 + int32(-1)
+		v3 := v2 - i
+		v4 := &s552[uint32(v3)]
+		v5 := *(*int32)(unsafe.Pointer(&v4[0]))
+		v6 := *(*int32)(unsafe.Pointer(&v4[1]))
+		v7 := &s600[uint32(i)]
+		v8 := &s624[uint32(i)]
+		*(*int32)(unsafe.Pointer(&v7[0])) = v5
+		*(*int32)(unsafe.Pointer(&v8[0])) = v6
 		continue
 	}
 	return rows
 }
 
 func tagRootsGeneric(c *device.Chunk) (rows int32) {
-	s448 := *(*[][1]uint32)(unsafe.Add(c.Args, 448)) // RootTag
-	s664 := *(*[][1]uint32)(unsafe.Add(c.Args, 664)) // Roots
+	s456 := *(*[][1]uint32)(unsafe.Add(c.Args, 456)) // RootTag
+	s624 := *(*[][1]uint32)(unsafe.Add(c.Args, 624)) // Roots
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v0 := &s664[uint32(i)]
+		v0 := &s624[uint32(i)]
 		v1 := *(*int32)(unsafe.Pointer(&v0[0]))
 		v2 := int32(1073741824) - i
-		v3 := &s448[uint32(v1)]
+		v3 := &s456[uint32(v1)]
 		if word := (*int32)(unsafe.Pointer(&v3[0])); c.Alone != 0 {
 			*word = max(*word, v2)
 		} else {
@@ -972,12 +953,12 @@ func tagRootsGeneric(c *device.Chunk) (rows int32) {
 }
 
 func listHeadsGeneric(c *device.Chunk) (rows int32) {
-	s448 := *(*[][1]uint32)(unsafe.Add(c.Args, 448)) // RootTag
-	s664 := *(*[][1]uint32)(unsafe.Add(c.Args, 664)) // Roots
+	s456 := *(*[][1]uint32)(unsafe.Add(c.Args, 456)) // RootTag
+	s624 := *(*[][1]uint32)(unsafe.Add(c.Args, 624)) // Roots
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v0 := &s664[uint32(i)]
+		v0 := &s624[uint32(i)]
 		v1 := *(*int32)(unsafe.Pointer(&v0[0]))
-		v2 := &s448[uint32(v1)]
+		v2 := &s456[uint32(v1)]
 		v3 := *(*int32)(unsafe.Pointer(&v2[0]))
 		v4 := int32(1073741824) - i
 		v5 := v3 == v4
@@ -993,12 +974,12 @@ func listHeadsGeneric(c *device.Chunk) (rows int32) {
 }
 
 func numberClustersGeneric(c *device.Chunk) (rows int32) {
-	s448 := *(*[][1]uint32)(unsafe.Add(c.Args, 448)) // RootTag
-	s688 := *(*[][1]uint32)(unsafe.Add(c.Args, 688)) // Heads
+	s456 := *(*[][1]uint32)(unsafe.Add(c.Args, 456)) // RootTag
+	s648 := *(*[][1]uint32)(unsafe.Add(c.Args, 648)) // Heads
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v0 := &s688[uint32(i)]
+		v0 := &s648[uint32(i)]
 		v1 := *(*int32)(unsafe.Pointer(&v0[0]))
-		v2 := &s448[uint32(v1)]
+		v2 := &s456[uint32(v1)]
 		v3 := i + int32(1)
 		v4 := int32(1073741824) - v3
 		*(*int32)(unsafe.Pointer(&v2[0])) = v4
@@ -1008,18 +989,18 @@ func numberClustersGeneric(c *device.Chunk) (rows int32) {
 }
 
 func listSourcesGeneric(c *device.Chunk) (rows int32) {
-	s376 := *(*[][1]uint32)(unsafe.Add(c.Args, 376)) // Active
-	s400 := *(*[][1]uint32)(unsafe.Add(c.Args, 400)) // Parent
-	s448 := *(*[][1]uint32)(unsafe.Add(c.Args, 448)) // RootTag
+	s384 := *(*[][1]uint32)(unsafe.Add(c.Args, 384)) // Active
+	s408 := *(*[][1]uint32)(unsafe.Add(c.Args, 408)) // Parent
+	s456 := *(*[][1]uint32)(unsafe.Add(c.Args, 456)) // RootTag
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v0 := &s400[uint32(i)]
+		v0 := &s408[uint32(i)]
 		v1 := *(*int32)(unsafe.Pointer(&v0[0]))
-		v2 := &s448[uint32(v1)]
+		v2 := &s456[uint32(v1)]
 		v3 := *(*int32)(unsafe.Pointer(&v2[0]))
 		v4 := v3 == int32(0)
 		v5 := !v4
 		if v5 {
-			v6 := &s376[uint32(i)]
+			v6 := &s384[uint32(i)]
 			v7 := *(*int32)(unsafe.Pointer(&v6[0]))
 			out := (*[2]uint32)(unsafe.Add(c.Out, int(rows)*8))
 			*(*int32)(unsafe.Pointer(&out[0])) = v7
@@ -1038,9 +1019,9 @@ func spreadTagsGeneric(c *device.Chunk) (rows int32) {
 	s160 := *(*[][2]uint32)(unsafe.Add(c.Args, 160)) // Around.Spans
 	s184 := *(*[][4]uint32)(unsafe.Add(c.Args, 184)) // Around.Offsets
 	s256 := *(*[][1]uint32)(unsafe.Add(c.Args, 256)) // Tags
-	s712 := *(*[][2]uint32)(unsafe.Add(c.Args, 712)) // Sources
+	s672 := *(*[][2]uint32)(unsafe.Add(c.Args, 672)) // Sources
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v0 := &s712[uint32(i)]
+		v0 := &s672[uint32(i)]
 		v1 := *(*int32)(unsafe.Pointer(&v0[0]))
 		v2 := *(*int32)(unsafe.Pointer(&v0[1]))
 		v3 := v1 >> uint32(5)
