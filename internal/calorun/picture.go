@@ -21,7 +21,7 @@ import (
 	"github.com/sagitta-hep/sagitta/internal/atomicfile"
 )
 
-// ringedClusters is how many clusters, the most energetic, get a ring and a label.
+// ringedClusters is how many clusters, the most energetic, get a ring and a label if there is room.
 const ringedClusters = 10
 
 // PictureFormat is "png" or "svg", by the path's ending, and otherwise empty.
@@ -73,7 +73,12 @@ func addRings(p *plot.Plot, clusters []calo.Cluster) error {
 	clusters = slices.SortedStableFunc(slices.Values(clusters), func(a, b calo.Cluster) int { return cmp.Compare(b.Energy, a.Energy) })
 	var top plotter.XYLabels
 	for _, c := range clusters[:min(len(clusters), ringedClusters)] {
-		top.XYs = append(top.XYs, plotter.XY{X: float64(c.Eta), Y: float64(c.Phi)})
+		at := plotter.XY{X: float64(c.Eta), Y: float64(c.Phi)}
+		overlaps := func(o plotter.XY) bool { return math.Abs(o.X-at.X) < 0.5 && math.Abs(o.Y-at.Y) < 0.1 }
+		if slices.ContainsFunc(top.XYs, overlaps) {
+			continue
+		}
+		top.XYs = append(top.XYs, at)
 		top.Labels = append(top.Labels, fmt.Sprintf("%.1f GeV", c.Energy))
 	}
 	labels, err := plotter.NewLabels(top)
