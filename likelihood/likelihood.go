@@ -19,7 +19,7 @@ import (
 const (
 	// maxBytes bounds the memory of events and cached shapes.
 	maxBytes = 16 << 30
-	// A fit of over four times roughEvents estimates its metric from that many.
+	// A fit of over twice roughEvents estimates its metric from an eighth of its events, or at most that many.
 	roughEvents = 8192
 	// threadEvents is what one thread takes at a time.
 	threadEvents = 32768
@@ -91,8 +91,8 @@ func (l *Likelihood) open(backend backends.Backend) (err error) {
 	if err == nil {
 		l.exact, err = nll.New(tree, l.queues, onCPU, events.columns, events.weights)
 	}
-	if err == nil && events.len() > 4*roughEvents {
-		few := events.thinned(roughEvents)
+	if err == nil && events.len() > 2*roughEvents {
+		few := events.thinned(min(roughEvents, events.len()/8))
 		l.rough, err = nll.New(tree, l.queues[:1], onCPU, few.columns, few.weights)
 	}
 	return err

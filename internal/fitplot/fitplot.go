@@ -82,11 +82,28 @@ func points(o likelihood.Observable, values []float64, scale float64) plotter.XY
 	return xys
 }
 
+// ticks are the default ones, whose labels are too short to differ on a narrow range.
+func ticks(low, high float64) []plot.Tick {
+	all := plot.DefaultTicks{}.Ticks(low, high)
+	for i, t := range all {
+		if math.Abs(t.Value) < 1e-9*(high-low) {
+			t.Value = 0
+		}
+		if t.Label != "" {
+			all[i].Label = fmt.Sprintf("%.8g", t.Value)
+		}
+	}
+	return all
+}
+
 func panels(p likelihood.Projection) (top, bottom *plot.Plot, err error) {
 	o, data, variance, model := p.Observable, merged(p.Data), merged(p.Variance), merged(p.Model)
 	top, bottom = plot.New(), plot.New()
 	top.Y.Label.Text = fmt.Sprintf("events / %.3g", (o.Max-o.Min)/bins)
 	bottom.X.Label.Text, bottom.Y.Label.Text = o.Name, "pull"
+	for _, axis := range []*plot.Axis{&top.X, &top.Y, &bottom.X} {
+		axis.Tick.Marker = plot.TickerFunc(ticks)
+	}
 	top.Legend.Top, top.Legend.TextStyle.Font.Size = true, 9
 
 	curves := []likelihood.Component{{Name: "model", Model: p.Model}}

@@ -98,14 +98,27 @@ type logArgs struct {
 //sagitta:kernel
 func logarithms(i int32, a *logArgs) {
 	var total [4]float64
-	for row := range int32(rows) {
-		e := i + row*a.Sums.Lanes
-		f, w := a.Density[e], a.Weight[e]
-		term := w * (log(kernel.Max(f, a.Floor)) + kernel.Min(f-a.Floor, 0)*a.InverseFloor)
+	add := func(term float64) {
 		coarse := (term + a.Rounder) - a.Rounder
 		total[0] += coarse
 		total[1] += term - coarse
-		total[2] += kernel.Select(f >= a.Floor && f <= math.MaxFloat64, 0.0, 1.0)
+	}
+	// Events of one weight share a logarithm, if their product is safe. A NaN is not.
+	product, least, weight, unlike := 1.0, 1.0, a.Weight[i], 0.0
+	for row := range int32(rows) {
+		e := i + row*a.Sums.Lanes
+		product, least = product*a.Density[e], kernel.Min(least, a.Density[e])
+		unlike += kernel.Abs(a.Weight[e] - weight)
+	}
+	if unlike == 0 && least > kernel.Max(a.Floor, 1e-36) && product <= math.MaxFloat64 {
+		add(weight * log(product))
+	} else {
+		for row := range int32(rows) {
+			e := i + row*a.Sums.Lanes
+			f := a.Density[e]
+			add(a.Weight[e] * (log(kernel.Max(f, a.Floor)) + kernel.Min(f-a.Floor, 0)*a.InverseFloor))
+			total[2] += kernel.Select(f >= a.Floor && f <= math.MaxFloat64, 0.0, 1.0)
+		}
 	}
 	a.Sums.store(i, 3, total)
 }

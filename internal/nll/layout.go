@@ -41,6 +41,7 @@ type worker struct {
 
 	// Arguments escape to the heap, so one of each kind is kept.
 	shapeArgs  shapeArgs
+	bellArgs   bellArgs
 	columnArgs columnArgs
 	logArgs    logArgs
 }

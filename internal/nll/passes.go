@@ -1,6 +1,8 @@
 package nll
 
 import (
+	"slices"
+
 	"github.com/sagitta-hep/sagitta/internal/device"
 	"github.com/sagitta-hep/sagitta/internal/pdf"
 )
@@ -41,18 +43,33 @@ func (w *worker) forward(s *sum, b *block) {
 			multiply(w.columns[inner.value])
 			first = false
 		}
-		for _, l := range t.leaves {
+		for group := range slices.Chunk(t.bells, 3) {
+			w.bells(group, b, out, first)
+			first = false
+		}
+		for _, l := range t.rest {
 			if l.cached {
 				w.refresh(l, b)
 				multiply(b.stored[l][0])
 			} else {
-				kernels[l.Kind].value.Run(w.q, b.events(), w.argsOf(l, b, out, first))
+				l.value.Run(w.q, b.events(), w.argsOf(l, b, out, first))
 			}
 			first = false
 		}
 		w.columnArgs = columnArgs{Factor: t.coefficient, Fresh: freshIf(k == 0), A: out, Out: w.columns[s.value]}
 		addTermKernel.Run(w.q, b.events(), &w.columnArgs)
 	}
+}
+
+func (w *worker) bells(group []*leaf, b *block, out []float64, first bool) {
+	var bells [3]bell
+	scale := 1.0
+	for k, l := range group {
+		a := &l.launch
+		bells[k], scale = bell{a.P[0], a.Inverse[1], a.Inverse[len(l.Args)-1], b.x[l.Observable]}, scale*a.Scale
+	}
+	w.bellArgs = bellArgs{shapeArgs{Scale: scale, Count: int32(len(group)), Out: out, Fresh: freshIf(first)}, bells[0], bells[1], bells[2]}
+	bellsKernel.Run(w.q, b.events(), &w.bellArgs)
 }
 
 // refresh recomputes a cached shape if its arguments have changed.
@@ -63,6 +80,8 @@ func (w *worker) refresh(l *leaf, b *block) {
 	stored := b.stored[l]
 	a := w.argsOf(l, b, stored[0], true)
 	switch l.Kind {
+	case pdf.Gaussian, pdf.Bifurcated:
+		w.bells([]*leaf{l}, b, stored[0], true)
 	case pdf.Voigtian:
 		voigtianKernel.Run(w.q, b.events(), &voigtArgs{*a, stored[1], stored[2], stored[3]})
 	case pdf.Convolution:
@@ -86,7 +105,7 @@ func (w *worker) refresh(l *leaf, b *block) {
 			device.Upload(w.q, column)
 		}
 	default:
-		kernels[l.Kind].value.Run(w.q, b.events(), a)
+		l.value.Run(w.q, b.events(), a)
 	}
 }
 
@@ -119,7 +138,7 @@ func (w *worker) slopes(l *leaf, b *block, share []float64) {
 		case !l.cached && j%4 == 0:
 			a := w.argsOf(l, b, nil, false)
 			a.Share, a.Skip, a.Sums = share, int32(j), w.sumsAt(b, l.slot+j, 4)
-			kernels[l.Kind].slopes.Run(w.q, device.N(b.lanes), a)
+			l.slopes.Run(w.q, device.N(b.lanes), a)
 		}
 	}
 }

@@ -26,6 +26,7 @@ type sum struct {
 type term struct {
 	*pdf.Term
 	leaves      []*leaf
+	bells, rest []*leaf // the leaves again: Gaussians that are computed together, and the others
 	sums        []*sum
 	value, slot int // the column leaves the coefficient out
 	coefficient float64
@@ -33,6 +34,7 @@ type term struct {
 
 type leaf struct {
 	*pdf.Leaf
+	pair
 	slot     int // the first, of one for each argument
 	constant bool
 	// A cached shape keeps a column for all events. That pays if it is costly or never changes;
@@ -45,9 +47,12 @@ type leaf struct {
 	launch shapeArgs
 }
 
-var kernels = map[pdf.Kind]struct{ value, slopes *device.Map[shapeArgs] }{
-	pdf.Gaussian:    {&gaussianKernel, &gaussianSlopesKernel},
-	pdf.Bifurcated:  {&bifurcatedKernel, &bifurcatedSlopesKernel},
+// A pair is a shape's kernels. Gaussians have no value of their own, as they go through bells.
+type pair struct{ value, slopes *device.Map[shapeArgs] }
+
+var kernels = map[pdf.Kind]pair{
+	pdf.Gaussian:    {nil, &gaussianSlopesKernel},
+	pdf.Bifurcated:  {nil, &bifurcatedSlopesKernel},
 	pdf.BreitWigner: {&breitWignerKernel, &breitWignerSlopesKernel},
 	pdf.CrystalBall: {&crystalBallKernel, &crystalBallSlopesKernel},
 	pdf.Argus:       {&argusKernel, &argusSlopesKernel},
@@ -71,7 +76,12 @@ func (e *Engine) plan(from *pdf.Sum) *sum {
 		t := &term{Term: from, value: take(&e.columns, 1), slot: take(&e.slots, 1)}
 		e.terms, e.used = append(e.terms, t), append(e.used, t.slot)
 		for _, l := range from.Leaves {
-			t.leaves = append(t.leaves, e.planLeaf(l))
+			l := e.planLeaf(l)
+			if t.leaves = append(t.leaves, l); l.value == nil && !l.cached {
+				t.bells = append(t.bells, l)
+			} else {
+				t.rest = append(t.rest, l)
+			}
 		}
 		for _, inner := range from.Sums {
 			t.sums = append(t.sums, e.plan(inner))
@@ -84,8 +94,8 @@ func (e *Engine) plan(from *pdf.Sum) *sum {
 func (e *Engine) planLeaf(from *pdf.Leaf) *leaf {
 	// A kernel may fill four slots, whatever the shape needs.
 	l := &leaf{Leaf: from, slot: take(&e.slots, 4*device.CeilDiv(len(from.Args), 4)), first: len(e.numbers)}
-	l.constant = !slices.ContainsFunc(l.Args, varies)
-	l.cached = l.constant || kernels[l.Kind].value == nil
+	l.pair, l.constant = kernels[l.Kind], !slices.ContainsFunc(l.Args, varies)
+	l.cached = l.constant || l.slopes == nil
 	for j, a := range l.Args {
 		if varies(a) {
 			e.used = append(e.used, l.slot+j)
@@ -96,6 +106,9 @@ func (e *Engine) planLeaf(from *pdf.Leaf) *leaf {
 		e.numbers = append(e.numbers, faddeeva.Coefficients()...)
 	case pdf.Polynomial, pdf.Chebyshev:
 		e.numbers = append(e.numbers, make([]float64, len(l.Args))...)
+		if len(l.Args) <= 4 {
+			l.pair = pair{&shortSeriesKernel, &shortSeriesSlopesKernel}
+		}
 	case pdf.Convolution:
 		e.numbers = append(e.numbers, make([]float64, (1+len(l.Args))*tableNodes)...)
 	}
@@ -127,7 +140,7 @@ func (l *leaf) bind(parameters []pdf.Number, numbers []float64) error {
 
 	a := shapeArgs{Scale: 1 / real(c.Area), First: int32(l.first), Count: int32(len(args))}
 	for j := range min(len(args), len(a.P)) {
-		a.P[j], a.Inverse[j] = args[j], 1/args[j]
+		a.P[j], a.Short[j], a.Inverse[j] = args[j], args[j], 1/args[j]
 	}
 	switch r := l.Range; l.Kind {
 	case pdf.Exponential:

@@ -16,6 +16,7 @@ type shapeArgs struct {
 	Scale      float64    // 1 over its integral
 	// A series runs in t = (x-Origin)*Step, and a table is indexed by it.
 	Origin, Step float64
+	Short        [4]float64
 	Numbers      []float64 // Count coefficients or nodes, from First
 	First, Count int32
 	Skip         int32 // how many of a series' coefficients come before those to differentiate by
@@ -46,10 +47,35 @@ func (a *shapeArgs) weigh(i int32, n int, slopes func(x float64) [4]float64) {
 	a.Sums.store(i, n, total)
 }
 
+// A bell is a Gaussian, which may be bifurcated.
+type bell struct {
+	Mean, Left, Right float64 // the last two are 1/sigma
+	X                 []float64
+}
+
+func (b *bell) square(i int32) float64 {
+	d := b.X[i] - b.Mean
+	t := kernel.Max(d*-b.Left, d*b.Right)
+	return t * t
+}
+
+type bellArgs struct {
+	Shape   shapeArgs // Count is the number of bells
+	A, B, C bell
+}
+
+// bells is a product of up to three, which then need only one exponential.
+//
 //sagitta:kernel
-func gaussian(i int32, a *shapeArgs) {
-	t := (a.X[i] - a.P[0]) * a.Inverse[1]
-	a.multiply(i, exp(-0.5*t*t))
+func bells(i int32, a *bellArgs) {
+	sum := a.A.square(i)
+	if a.Shape.Count > 1 {
+		sum += a.B.square(i)
+	}
+	if a.Shape.Count > 2 {
+		sum += a.C.square(i)
+	}
+	a.Shape.multiply(i, exp(-0.5*sum))
 }
 
 //sagitta:kernel
@@ -59,13 +85,6 @@ func gaussianSlopes(i int32, a *shapeArgs) {
 		byMean := t * a.Inverse[1]
 		return [4]float64{byMean, byMean * t}
 	})
-}
-
-//sagitta:kernel
-func bifurcated(i int32, a *shapeArgs) {
-	d := a.X[i] - a.P[0]
-	t := d * kernel.Select(d < 0, a.Inverse[1], a.Inverse[2])
-	a.multiply(i, exp(-0.5*t*t))
 }
 
 //sagitta:kernel
@@ -193,6 +212,32 @@ func seriesSlopes(i int32, a *shapeArgs) {
 			s[j] = b.next(a) * over
 		}
 		return s
+	})
+}
+
+// firstFour is a series of up to four terms, which needs no loop. Those that it lacks have 0 in Short.
+func (a *shapeArgs) firstFour(x float64) (terms [4]float64, v float64) {
+	b := a.basis(x)
+	v = 1
+	for j := range 4 {
+		terms[j] = b.next(a)
+		v = kernel.FMA(a.Short[j], terms[j], v)
+	}
+	return terms, v
+}
+
+//sagitta:kernel
+func shortSeries(i int32, a *shapeArgs) {
+	_, v := a.firstFour(a.X[i])
+	a.multiply(i, v)
+}
+
+//sagitta:kernel
+func shortSeriesSlopes(i int32, a *shapeArgs) {
+	a.weigh(i, 4, func(x float64) [4]float64 {
+		s, v := a.firstFour(x)
+		over := ratio(1, v)
+		return [4]float64{s[0] * over, s[1] * over, s[2] * over, s[3] * over}
 	})
 }
 

@@ -42,15 +42,15 @@ SG_KERNEL void nll_addTerm(double a0_Factor, int a8_Fresh, SG_GLOBAL const uint*
 #endif
 
 #ifdef SG_FLOAT64
-SG_FN int nll_column_item(double a64_Scale, int a124_Fresh, SG_GLOBAL const uint* a128_X, SG_GLOBAL uint* a152_Out, int i, int j, int store, SG_GLOBAL uint* out) {
-	int v2 = a124_Fresh == 0;
-	SG_GLOBAL const uint* v3 = a128_X + (size_t)i * 2;
+SG_FN int nll_column_item(double a64_Scale, int a156_Fresh, SG_GLOBAL const uint* a160_X, SG_GLOBAL uint* a184_Out, int i, int j, int store, SG_GLOBAL uint* out) {
+	int v2 = a156_Fresh == 0;
+	SG_GLOBAL const uint* v3 = a160_X + (size_t)i * 2;
 	double v4 = *(SG_GLOBAL const double*)(v3 + 0);
 	double v5 = v4 * a64_Scale;
 	double v6;
 	{
 		if (v2) {
-			SG_GLOBAL uint* v7 = a152_Out + (size_t)i * 2;
+			SG_GLOBAL uint* v7 = a184_Out + (size_t)i * 2;
 			double v8 = *(SG_GLOBAL const double*)(v7 + 0);
 			double v9 = v5 * v8;
 			{ v6 = v9; }
@@ -60,14 +60,14 @@ SG_FN int nll_column_item(double a64_Scale, int a124_Fresh, SG_GLOBAL const uint
 		goto l0;
 	}
 	l0:;
-	SG_GLOBAL uint* v10 = a152_Out + (size_t)i * 2;
+	SG_GLOBAL uint* v10 = a184_Out + (size_t)i * 2;
 	*(SG_GLOBAL double*)(v10 + 0) = v6;
 	return 0;
 }
-SG_KERNEL void nll_column(double a64_Scale, int a124_Fresh, SG_GLOBAL const uint* a128_X, SG_GLOBAL uint* a152_Out, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void nll_column(double a64_Scale, int a156_Fresh, SG_GLOBAL const uint* a160_X, SG_GLOBAL uint* a184_Out, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		nll_column_item(a64_Scale, a124_Fresh, a128_X, a152_Out, i, 0, 0, 0);
+		nll_column_item(a64_Scale, a156_Fresh, a160_X, a184_Out, i, 0, 0, 0);
 	}
 }
 #endif
@@ -305,394 +305,483 @@ SG_KERNEL void nll_storedSlope(SG_GLOBAL const uint* a16_A, SG_GLOBAL const uint
 
 #ifdef SG_FLOAT64
 SG_FN int nll_logarithms_item(double a0_Floor, double a8_InverseFloor, double a16_Rounder, SG_GLOBAL const uint* a24_Density, SG_GLOBAL const uint* a48_Weight, int a96_SumsLanes, int a100_SumsOffset, SG_GLOBAL uint* a104_SumsS0, SG_GLOBAL uint* a128_SumsS1, SG_GLOBAL uint* a152_SumsS2, int i, int j, int store, SG_GLOBAL uint* out) {
-	int v4 = (uint)1 < 32 ? (int)((uint)a96_SumsLanes << 1) : 0;
-	int v5 = (int)((uint)a96_SumsLanes * (uint)3);
-	int v6 = (uint)2 < 32 ? (int)((uint)a96_SumsLanes << 2) : 0;
-	int v7 = (int)((uint)a96_SumsLanes * (uint)5);
-	int v8 = (int)((uint)a96_SumsLanes * (uint)6);
-	int v9 = (int)((uint)a96_SumsLanes * (uint)7);
-	SG_GLOBAL const uint* v11 = a24_Density + (size_t)i * 2;
-	double v12 = *(SG_GLOBAL const double*)(v11 + 0);
-	SG_GLOBAL const uint* v13 = a48_Weight + (size_t)i * 2;
-	double v14 = *(SG_GLOBAL const double*)(v13 + 0);
-	double v15 = v12 > a0_Floor ? v12 : a0_Floor;
-	int v16 = sgk_word(v15, 1);
-	int v17 = sgk_word(v15, 0);
-	int v18 = (int)((uint)v16 + (uint)614242);
-	int v19 = (uint)20 < 32 ? (int)((uint)v18 >> 20) : 0;
-	int v20 = (int)((uint)v19 + (uint)(-1023));
-	double v21 = (double)v20;
-	int v22 = v18 & 1048575;
-	int v23 = (int)((uint)v22 + (uint)1072079006);
-	double v24 = sgk_from_words((uint)v23, (uint)v17);
-	double v25 = v24 - 1e+00;
-	double v26 = v24 + 1e+00;
-	double v27 = v25 / v26;
-	double v28 = v27 * v27;
-	double v29 = v28 * v28;
-	double v30 = sg_fma(v29, 1.0526315789473684e-01, 1.3333333333333333e-01);
-	double v31 = sg_fma(v29, v30, 1.8181818181818182e-01);
-	double v32 = sg_fma(v29, v31, 2.857142857142857e-01);
-	double v33 = sg_fma(v29, v32, 6.666666666666666e-01);
-	double v34 = sg_fma(v29, 1.1764705882352941e-01, 1.5384615384615385e-01);
-	double v35 = sg_fma(v29, v34, 2.222222222222222e-01);
-	double v36 = sg_fma(v29, v35, 4e-01);
-	double v37 = sg_fma(v28, v36, v33);
-	double v38 = sg_fma(v28, v37, 2e+00);
-	double v39 = v21 * 1.9082149292705877e-10;
-	double v40 = sg_fma(v27, v38, v39);
-	double v41 = sg_fma(v21, 6.931471803691238e-01, v40);
-	double v42 = v12 - a0_Floor;
-	double v43 = v42 < 0e+00 ? v42 : 0e+00;
-	double v44 = v43 * a8_InverseFloor;
-	double v45 = v41 + v44;
-	double v46 = v14 * v45;
-	double v47 = v46 + a16_Rounder;
-	double v48 = v47 - a16_Rounder;
-	double v49 = v48 + 0e+00;
-	double v50 = v46 - v48;
-	double v51 = v50 + 0e+00;
-	int v52 = a0_Floor <= v12;
-	int v53 = v12 <= 1.7976931348623157e+308;
-	int v54 = v52 & v53;
-	double v55 = v54 ? 0e+00 : 1e+00;
-	double v56 = v55 + 0e+00;
-	int v57 = (int)((uint)i + (uint)a96_SumsLanes);
-	SG_GLOBAL const uint* v58 = a24_Density + (size_t)v57 * 2;
-	double v59 = *(SG_GLOBAL const double*)(v58 + 0);
-	SG_GLOBAL const uint* v60 = a48_Weight + (size_t)v57 * 2;
-	double v61 = *(SG_GLOBAL const double*)(v60 + 0);
-	double v62 = v59 > a0_Floor ? v59 : a0_Floor;
-	int v63 = sgk_word(v62, 1);
-	int v64 = sgk_word(v62, 0);
-	int v65 = (int)((uint)v63 + (uint)614242);
-	int v66 = (uint)20 < 32 ? (int)((uint)v65 >> 20) : 0;
-	int v67 = (int)((uint)v66 + (uint)(-1023));
-	double v68 = (double)v67;
-	int v69 = v65 & 1048575;
-	int v70 = (int)((uint)v69 + (uint)1072079006);
-	double v71 = sgk_from_words((uint)v70, (uint)v64);
-	double v72 = v71 - 1e+00;
-	double v73 = v71 + 1e+00;
-	double v74 = v72 / v73;
-	double v75 = v74 * v74;
-	double v76 = v75 * v75;
-	double v77 = sg_fma(v76, 1.0526315789473684e-01, 1.3333333333333333e-01);
-	double v78 = sg_fma(v76, v77, 1.8181818181818182e-01);
-	double v79 = sg_fma(v76, v78, 2.857142857142857e-01);
-	double v80 = sg_fma(v76, v79, 6.666666666666666e-01);
-	double v81 = sg_fma(v76, 1.1764705882352941e-01, 1.5384615384615385e-01);
-	double v82 = sg_fma(v76, v81, 2.222222222222222e-01);
-	double v83 = sg_fma(v76, v82, 4e-01);
-	double v84 = sg_fma(v75, v83, v80);
-	double v85 = sg_fma(v75, v84, 2e+00);
-	double v86 = v68 * 1.9082149292705877e-10;
-	double v87 = sg_fma(v74, v85, v86);
-	double v88 = sg_fma(v68, 6.931471803691238e-01, v87);
-	double v89 = v59 - a0_Floor;
-	double v90 = v89 < 0e+00 ? v89 : 0e+00;
-	double v91 = a8_InverseFloor * v90;
-	double v92 = v88 + v91;
-	double v93 = v61 * v92;
-	double v94 = a16_Rounder + v93;
-	double v95 = v94 - a16_Rounder;
-	double v96 = v49 + v95;
-	double v97 = v93 - v95;
-	double v98 = v51 + v97;
-	int v99 = a0_Floor <= v59;
-	int v100 = v59 <= 1.7976931348623157e+308;
-	int v101 = v99 & v100;
-	double v102 = v101 ? 0e+00 : 1e+00;
-	double v103 = v56 + v102;
-	int v104 = (int)((uint)i + (uint)v4);
-	SG_GLOBAL const uint* v105 = a24_Density + (size_t)v104 * 2;
-	double v106 = *(SG_GLOBAL const double*)(v105 + 0);
-	SG_GLOBAL const uint* v107 = a48_Weight + (size_t)v104 * 2;
-	double v108 = *(SG_GLOBAL const double*)(v107 + 0);
-	double v109 = v106 > a0_Floor ? v106 : a0_Floor;
-	int v110 = sgk_word(v109, 1);
-	int v111 = sgk_word(v109, 0);
-	int v112 = (int)((uint)v110 + (uint)614242);
-	int v113 = (uint)20 < 32 ? (int)((uint)v112 >> 20) : 0;
-	int v114 = (int)((uint)v113 + (uint)(-1023));
-	double v115 = (double)v114;
-	int v116 = v112 & 1048575;
-	int v117 = (int)((uint)v116 + (uint)1072079006);
-	double v118 = sgk_from_words((uint)v117, (uint)v111);
-	double v119 = v118 - 1e+00;
-	double v120 = v118 + 1e+00;
-	double v121 = v119 / v120;
-	double v122 = v121 * v121;
-	double v123 = v122 * v122;
-	double v124 = sg_fma(v123, 1.0526315789473684e-01, 1.3333333333333333e-01);
-	double v125 = sg_fma(v123, v124, 1.8181818181818182e-01);
-	double v126 = sg_fma(v123, v125, 2.857142857142857e-01);
-	double v127 = sg_fma(v123, v126, 6.666666666666666e-01);
-	double v128 = sg_fma(v123, 1.1764705882352941e-01, 1.5384615384615385e-01);
-	double v129 = sg_fma(v123, v128, 2.222222222222222e-01);
-	double v130 = sg_fma(v123, v129, 4e-01);
-	double v131 = sg_fma(v122, v130, v127);
-	double v132 = sg_fma(v122, v131, 2e+00);
-	double v133 = v115 * 1.9082149292705877e-10;
-	double v134 = sg_fma(v121, v132, v133);
-	double v135 = sg_fma(v115, 6.931471803691238e-01, v134);
-	double v136 = v106 - a0_Floor;
-	double v137 = v136 < 0e+00 ? v136 : 0e+00;
-	double v138 = a8_InverseFloor * v137;
-	double v139 = v135 + v138;
-	double v140 = v108 * v139;
-	double v141 = a16_Rounder + v140;
-	double v142 = v141 - a16_Rounder;
-	double v143 = v96 + v142;
-	double v144 = v140 - v142;
-	double v145 = v98 + v144;
-	int v146 = a0_Floor <= v106;
-	int v147 = v106 <= 1.7976931348623157e+308;
-	int v148 = v146 & v147;
-	double v149 = v148 ? 0e+00 : 1e+00;
-	double v150 = v103 + v149;
-	int v151 = (int)((uint)i + (uint)v5);
-	SG_GLOBAL const uint* v152 = a24_Density + (size_t)v151 * 2;
-	double v153 = *(SG_GLOBAL const double*)(v152 + 0);
-	SG_GLOBAL const uint* v154 = a48_Weight + (size_t)v151 * 2;
-	double v155 = *(SG_GLOBAL const double*)(v154 + 0);
-	double v156 = v153 > a0_Floor ? v153 : a0_Floor;
-	int v157 = sgk_word(v156, 1);
-	int v158 = sgk_word(v156, 0);
-	int v159 = (int)((uint)v157 + (uint)614242);
-	int v160 = (uint)20 < 32 ? (int)((uint)v159 >> 20) : 0;
-	int v161 = (int)((uint)v160 + (uint)(-1023));
-	double v162 = (double)v161;
-	int v163 = v159 & 1048575;
-	int v164 = (int)((uint)v163 + (uint)1072079006);
-	double v165 = sgk_from_words((uint)v164, (uint)v158);
-	double v166 = v165 - 1e+00;
-	double v167 = v165 + 1e+00;
-	double v168 = v166 / v167;
-	double v169 = v168 * v168;
-	double v170 = v169 * v169;
-	double v171 = sg_fma(v170, 1.0526315789473684e-01, 1.3333333333333333e-01);
-	double v172 = sg_fma(v170, v171, 1.8181818181818182e-01);
-	double v173 = sg_fma(v170, v172, 2.857142857142857e-01);
-	double v174 = sg_fma(v170, v173, 6.666666666666666e-01);
-	double v175 = sg_fma(v170, 1.1764705882352941e-01, 1.5384615384615385e-01);
-	double v176 = sg_fma(v170, v175, 2.222222222222222e-01);
-	double v177 = sg_fma(v170, v176, 4e-01);
-	double v178 = sg_fma(v169, v177, v174);
-	double v179 = sg_fma(v169, v178, 2e+00);
-	double v180 = v162 * 1.9082149292705877e-10;
-	double v181 = sg_fma(v168, v179, v180);
-	double v182 = sg_fma(v162, 6.931471803691238e-01, v181);
-	double v183 = v153 - a0_Floor;
-	double v184 = v183 < 0e+00 ? v183 : 0e+00;
-	double v185 = a8_InverseFloor * v184;
-	double v186 = v182 + v185;
-	double v187 = v155 * v186;
-	double v188 = a16_Rounder + v187;
-	double v189 = v188 - a16_Rounder;
-	double v190 = v143 + v189;
-	double v191 = v187 - v189;
-	double v192 = v145 + v191;
-	int v193 = a0_Floor <= v153;
-	int v194 = v153 <= 1.7976931348623157e+308;
-	int v195 = v193 & v194;
-	double v196 = v195 ? 0e+00 : 1e+00;
-	double v197 = v150 + v196;
-	int v198 = (int)((uint)i + (uint)v6);
-	SG_GLOBAL const uint* v199 = a24_Density + (size_t)v198 * 2;
-	double v200 = *(SG_GLOBAL const double*)(v199 + 0);
-	SG_GLOBAL const uint* v201 = a48_Weight + (size_t)v198 * 2;
-	double v202 = *(SG_GLOBAL const double*)(v201 + 0);
-	double v203 = v200 > a0_Floor ? v200 : a0_Floor;
-	int v204 = sgk_word(v203, 1);
-	int v205 = sgk_word(v203, 0);
-	int v206 = (int)((uint)v204 + (uint)614242);
-	int v207 = (uint)20 < 32 ? (int)((uint)v206 >> 20) : 0;
-	int v208 = (int)((uint)v207 + (uint)(-1023));
-	double v209 = (double)v208;
-	int v210 = v206 & 1048575;
-	int v211 = (int)((uint)v210 + (uint)1072079006);
-	double v212 = sgk_from_words((uint)v211, (uint)v205);
-	double v213 = v212 - 1e+00;
-	double v214 = v212 + 1e+00;
-	double v215 = v213 / v214;
-	double v216 = v215 * v215;
-	double v217 = v216 * v216;
-	double v218 = sg_fma(v217, 1.0526315789473684e-01, 1.3333333333333333e-01);
-	double v219 = sg_fma(v217, v218, 1.8181818181818182e-01);
-	double v220 = sg_fma(v217, v219, 2.857142857142857e-01);
-	double v221 = sg_fma(v217, v220, 6.666666666666666e-01);
-	double v222 = sg_fma(v217, 1.1764705882352941e-01, 1.5384615384615385e-01);
-	double v223 = sg_fma(v217, v222, 2.222222222222222e-01);
-	double v224 = sg_fma(v217, v223, 4e-01);
-	double v225 = sg_fma(v216, v224, v221);
-	double v226 = sg_fma(v216, v225, 2e+00);
-	double v227 = v209 * 1.9082149292705877e-10;
-	double v228 = sg_fma(v215, v226, v227);
-	double v229 = sg_fma(v209, 6.931471803691238e-01, v228);
-	double v230 = v200 - a0_Floor;
-	double v231 = v230 < 0e+00 ? v230 : 0e+00;
-	double v232 = a8_InverseFloor * v231;
-	double v233 = v229 + v232;
-	double v234 = v202 * v233;
-	double v235 = a16_Rounder + v234;
-	double v236 = v235 - a16_Rounder;
-	double v237 = v190 + v236;
-	double v238 = v234 - v236;
-	double v239 = v192 + v238;
-	int v240 = a0_Floor <= v200;
-	int v241 = v200 <= 1.7976931348623157e+308;
-	int v242 = v240 & v241;
-	double v243 = v242 ? 0e+00 : 1e+00;
-	double v244 = v197 + v243;
-	int v245 = (int)((uint)i + (uint)v7);
-	SG_GLOBAL const uint* v246 = a24_Density + (size_t)v245 * 2;
-	double v247 = *(SG_GLOBAL const double*)(v246 + 0);
-	SG_GLOBAL const uint* v248 = a48_Weight + (size_t)v245 * 2;
-	double v249 = *(SG_GLOBAL const double*)(v248 + 0);
-	double v250 = v247 > a0_Floor ? v247 : a0_Floor;
-	int v251 = sgk_word(v250, 1);
-	int v252 = sgk_word(v250, 0);
-	int v253 = (int)((uint)v251 + (uint)614242);
-	int v254 = (uint)20 < 32 ? (int)((uint)v253 >> 20) : 0;
-	int v255 = (int)((uint)v254 + (uint)(-1023));
-	double v256 = (double)v255;
-	int v257 = v253 & 1048575;
-	int v258 = (int)((uint)v257 + (uint)1072079006);
-	double v259 = sgk_from_words((uint)v258, (uint)v252);
-	double v260 = v259 - 1e+00;
-	double v261 = v259 + 1e+00;
-	double v262 = v260 / v261;
-	double v263 = v262 * v262;
-	double v264 = v263 * v263;
-	double v265 = sg_fma(v264, 1.0526315789473684e-01, 1.3333333333333333e-01);
-	double v266 = sg_fma(v264, v265, 1.8181818181818182e-01);
-	double v267 = sg_fma(v264, v266, 2.857142857142857e-01);
-	double v268 = sg_fma(v264, v267, 6.666666666666666e-01);
-	double v269 = sg_fma(v264, 1.1764705882352941e-01, 1.5384615384615385e-01);
-	double v270 = sg_fma(v264, v269, 2.222222222222222e-01);
-	double v271 = sg_fma(v264, v270, 4e-01);
-	double v272 = sg_fma(v263, v271, v268);
-	double v273 = sg_fma(v263, v272, 2e+00);
-	double v274 = v256 * 1.9082149292705877e-10;
-	double v275 = sg_fma(v262, v273, v274);
-	double v276 = sg_fma(v256, 6.931471803691238e-01, v275);
-	double v277 = v247 - a0_Floor;
-	double v278 = v277 < 0e+00 ? v277 : 0e+00;
-	double v279 = a8_InverseFloor * v278;
-	double v280 = v276 + v279;
-	double v281 = v249 * v280;
-	double v282 = a16_Rounder + v281;
-	double v283 = v282 - a16_Rounder;
-	double v284 = v237 + v283;
-	double v285 = v281 - v283;
-	double v286 = v239 + v285;
-	int v287 = a0_Floor <= v247;
-	int v288 = v247 <= 1.7976931348623157e+308;
-	int v289 = v287 & v288;
-	double v290 = v289 ? 0e+00 : 1e+00;
-	double v291 = v244 + v290;
-	int v292 = (int)((uint)i + (uint)v8);
-	SG_GLOBAL const uint* v293 = a24_Density + (size_t)v292 * 2;
-	double v294 = *(SG_GLOBAL const double*)(v293 + 0);
-	SG_GLOBAL const uint* v295 = a48_Weight + (size_t)v292 * 2;
-	double v296 = *(SG_GLOBAL const double*)(v295 + 0);
-	double v297 = v294 > a0_Floor ? v294 : a0_Floor;
-	int v298 = sgk_word(v297, 1);
-	int v299 = sgk_word(v297, 0);
-	int v300 = (int)((uint)v298 + (uint)614242);
-	int v301 = (uint)20 < 32 ? (int)((uint)v300 >> 20) : 0;
-	int v302 = (int)((uint)v301 + (uint)(-1023));
-	double v303 = (double)v302;
-	int v304 = v300 & 1048575;
-	int v305 = (int)((uint)v304 + (uint)1072079006);
-	double v306 = sgk_from_words((uint)v305, (uint)v299);
-	double v307 = v306 - 1e+00;
-	double v308 = v306 + 1e+00;
-	double v309 = v307 / v308;
-	double v310 = v309 * v309;
-	double v311 = v310 * v310;
-	double v312 = sg_fma(v311, 1.0526315789473684e-01, 1.3333333333333333e-01);
-	double v313 = sg_fma(v311, v312, 1.8181818181818182e-01);
-	double v314 = sg_fma(v311, v313, 2.857142857142857e-01);
-	double v315 = sg_fma(v311, v314, 6.666666666666666e-01);
-	double v316 = sg_fma(v311, 1.1764705882352941e-01, 1.5384615384615385e-01);
-	double v317 = sg_fma(v311, v316, 2.222222222222222e-01);
-	double v318 = sg_fma(v311, v317, 4e-01);
-	double v319 = sg_fma(v310, v318, v315);
-	double v320 = sg_fma(v310, v319, 2e+00);
-	double v321 = v303 * 1.9082149292705877e-10;
-	double v322 = sg_fma(v309, v320, v321);
-	double v323 = sg_fma(v303, 6.931471803691238e-01, v322);
-	double v324 = v294 - a0_Floor;
-	double v325 = v324 < 0e+00 ? v324 : 0e+00;
-	double v326 = a8_InverseFloor * v325;
-	double v327 = v323 + v326;
-	double v328 = v296 * v327;
-	double v329 = a16_Rounder + v328;
-	double v330 = v329 - a16_Rounder;
-	double v331 = v284 + v330;
-	double v332 = v328 - v330;
-	double v333 = v286 + v332;
-	int v334 = a0_Floor <= v294;
-	int v335 = v294 <= 1.7976931348623157e+308;
-	int v336 = v334 & v335;
-	double v337 = v336 ? 0e+00 : 1e+00;
-	double v338 = v291 + v337;
-	int v339 = (int)((uint)i + (uint)v9);
-	SG_GLOBAL const uint* v340 = a24_Density + (size_t)v339 * 2;
-	double v341 = *(SG_GLOBAL const double*)(v340 + 0);
-	SG_GLOBAL const uint* v342 = a48_Weight + (size_t)v339 * 2;
-	double v343 = *(SG_GLOBAL const double*)(v342 + 0);
-	double v344 = v341 > a0_Floor ? v341 : a0_Floor;
-	int v345 = sgk_word(v344, 1);
-	int v346 = sgk_word(v344, 0);
-	int v347 = (int)((uint)v345 + (uint)614242);
-	int v348 = (uint)20 < 32 ? (int)((uint)v347 >> 20) : 0;
-	int v349 = (int)((uint)v348 + (uint)(-1023));
-	double v350 = (double)v349;
-	int v351 = v347 & 1048575;
-	int v352 = (int)((uint)v351 + (uint)1072079006);
-	double v353 = sgk_from_words((uint)v352, (uint)v346);
-	double v354 = v353 - 1e+00;
-	double v355 = v353 + 1e+00;
-	double v356 = v354 / v355;
-	double v357 = v356 * v356;
-	double v358 = v357 * v357;
-	double v359 = sg_fma(v358, 1.0526315789473684e-01, 1.3333333333333333e-01);
-	double v360 = sg_fma(v358, v359, 1.8181818181818182e-01);
-	double v361 = sg_fma(v358, v360, 2.857142857142857e-01);
-	double v362 = sg_fma(v358, v361, 6.666666666666666e-01);
-	double v363 = sg_fma(v358, 1.1764705882352941e-01, 1.5384615384615385e-01);
-	double v364 = sg_fma(v358, v363, 2.222222222222222e-01);
-	double v365 = sg_fma(v358, v364, 4e-01);
-	double v366 = sg_fma(v357, v365, v362);
-	double v367 = sg_fma(v357, v366, 2e+00);
-	double v368 = v350 * 1.9082149292705877e-10;
-	double v369 = sg_fma(v356, v367, v368);
-	double v370 = sg_fma(v350, 6.931471803691238e-01, v369);
-	double v371 = v341 - a0_Floor;
-	double v372 = v371 < 0e+00 ? v371 : 0e+00;
-	double v373 = a8_InverseFloor * v372;
-	double v374 = v370 + v373;
-	double v375 = v343 * v374;
-	double v376 = a16_Rounder + v375;
-	double v377 = v376 - a16_Rounder;
-	double v378 = v331 + v377;
-	double v379 = v375 - v377;
-	double v380 = v333 + v379;
-	int v381 = a0_Floor <= v341;
-	int v382 = v341 <= 1.7976931348623157e+308;
-	int v383 = v381 & v382;
-	double v384 = v383 ? 0e+00 : 1e+00;
-	double v385 = v338 + v384;
-	int v386 = (int)((uint)i + (uint)a100_SumsOffset);
-	SG_GLOBAL uint* v387 = a104_SumsS0 + (size_t)v386 * 2;
-	*(SG_GLOBAL double*)(v387 + 0) = v378;
-	SG_GLOBAL uint* v388 = a128_SumsS1 + (size_t)v386 * 2;
-	*(SG_GLOBAL double*)(v388 + 0) = v380;
-	SG_GLOBAL uint* v389 = a152_SumsS2 + (size_t)v386 * 2;
-	*(SG_GLOBAL double*)(v389 + 0) = v385;
+	int v1 = (uint)1 < 32 ? (int)((uint)a96_SumsLanes << 1) : 0;
+	int v2 = (int)((uint)a96_SumsLanes * (uint)3);
+	int v3 = (uint)2 < 32 ? (int)((uint)a96_SumsLanes << 2) : 0;
+	int v4 = (int)((uint)a96_SumsLanes * (uint)5);
+	int v5 = (int)((uint)a96_SumsLanes * (uint)6);
+	int v6 = (int)((uint)a96_SumsLanes * (uint)7);
+	double v8 = a0_Floor > 1e-36 ? a0_Floor : 1e-36;
+	SG_GLOBAL const uint* v12 = a48_Weight + (size_t)i * 2;
+	double v13 = *(SG_GLOBAL const double*)(v12 + 0);
+	SG_GLOBAL const uint* v14 = a24_Density + (size_t)i * 2;
+	double v15 = *(SG_GLOBAL const double*)(v14 + 0);
+	double v16 = 1e+00 < v15 ? 1e+00 : v15;
+	double v17 = v13 - v13;
+	double v18 = sg_fabs(v17);
+	double v19 = v18 + 0e+00;
+	int v20 = (int)((uint)i + (uint)a96_SumsLanes);
+	SG_GLOBAL const uint* v21 = a24_Density + (size_t)v20 * 2;
+	double v22 = *(SG_GLOBAL const double*)(v21 + 0);
+	double v23 = v15 * v22;
+	double v24 = v16 < v22 ? v16 : v22;
+	SG_GLOBAL const uint* v25 = a48_Weight + (size_t)v20 * 2;
+	double v26 = *(SG_GLOBAL const double*)(v25 + 0);
+	double v27 = v26 - v13;
+	double v28 = sg_fabs(v27);
+	double v29 = v19 + v28;
+	int v30 = (int)((uint)i + (uint)v1);
+	SG_GLOBAL const uint* v31 = a24_Density + (size_t)v30 * 2;
+	double v32 = *(SG_GLOBAL const double*)(v31 + 0);
+	double v33 = v23 * v32;
+	double v34 = v24 < v32 ? v24 : v32;
+	SG_GLOBAL const uint* v35 = a48_Weight + (size_t)v30 * 2;
+	double v36 = *(SG_GLOBAL const double*)(v35 + 0);
+	double v37 = v36 - v13;
+	double v38 = sg_fabs(v37);
+	double v39 = v29 + v38;
+	int v40 = (int)((uint)i + (uint)v2);
+	SG_GLOBAL const uint* v41 = a24_Density + (size_t)v40 * 2;
+	double v42 = *(SG_GLOBAL const double*)(v41 + 0);
+	double v43 = v33 * v42;
+	double v44 = v34 < v42 ? v34 : v42;
+	SG_GLOBAL const uint* v45 = a48_Weight + (size_t)v40 * 2;
+	double v46 = *(SG_GLOBAL const double*)(v45 + 0);
+	double v47 = v46 - v13;
+	double v48 = sg_fabs(v47);
+	double v49 = v39 + v48;
+	int v50 = (int)((uint)i + (uint)v3);
+	SG_GLOBAL const uint* v51 = a24_Density + (size_t)v50 * 2;
+	double v52 = *(SG_GLOBAL const double*)(v51 + 0);
+	double v53 = v43 * v52;
+	double v54 = v44 < v52 ? v44 : v52;
+	SG_GLOBAL const uint* v55 = a48_Weight + (size_t)v50 * 2;
+	double v56 = *(SG_GLOBAL const double*)(v55 + 0);
+	double v57 = v56 - v13;
+	double v58 = sg_fabs(v57);
+	double v59 = v49 + v58;
+	int v60 = (int)((uint)i + (uint)v4);
+	SG_GLOBAL const uint* v61 = a24_Density + (size_t)v60 * 2;
+	double v62 = *(SG_GLOBAL const double*)(v61 + 0);
+	double v63 = v53 * v62;
+	double v64 = v54 < v62 ? v54 : v62;
+	SG_GLOBAL const uint* v65 = a48_Weight + (size_t)v60 * 2;
+	double v66 = *(SG_GLOBAL const double*)(v65 + 0);
+	double v67 = v66 - v13;
+	double v68 = sg_fabs(v67);
+	double v69 = v59 + v68;
+	int v70 = (int)((uint)i + (uint)v5);
+	SG_GLOBAL const uint* v71 = a24_Density + (size_t)v70 * 2;
+	double v72 = *(SG_GLOBAL const double*)(v71 + 0);
+	double v73 = v63 * v72;
+	double v74 = v64 < v72 ? v64 : v72;
+	SG_GLOBAL const uint* v75 = a48_Weight + (size_t)v70 * 2;
+	double v76 = *(SG_GLOBAL const double*)(v75 + 0);
+	double v77 = v76 - v13;
+	double v78 = sg_fabs(v77);
+	double v79 = v69 + v78;
+	int v80 = (int)((uint)i + (uint)v6);
+	SG_GLOBAL const uint* v81 = a24_Density + (size_t)v80 * 2;
+	double v82 = *(SG_GLOBAL const double*)(v81 + 0);
+	double v83 = v73 * v82;
+	double v84 = v74 < v82 ? v74 : v82;
+	SG_GLOBAL const uint* v85 = a48_Weight + (size_t)v80 * 2;
+	double v86 = *(SG_GLOBAL const double*)(v85 + 0);
+	double v87 = v86 - v13;
+	double v88 = sg_fabs(v87);
+	double v89 = v79 + v88;
+	int v90 = v89 == 0e+00;
+	int v91 = v8 < v84;
+	int v92 = v90 & v91;
+	int v93 = v83 <= 1.7976931348623157e+308;
+	int v94 = v92 & v93;
+	double v95;
+	double v96;
+	double v97;
+	{
+		if (v94) {
+			int v98 = sgk_word(v83, 1);
+			int v99 = sgk_word(v83, 0);
+			int v100 = (int)((uint)v98 + (uint)614242);
+			int v101 = (uint)20 < 32 ? (int)((uint)v100 >> 20) : 0;
+			int v102 = (int)((uint)v101 + (uint)(-1023));
+			double v103 = (double)v102;
+			int v104 = v100 & 1048575;
+			int v105 = (int)((uint)v104 + (uint)1072079006);
+			double v106 = sgk_from_words((uint)v105, (uint)v99);
+			double v107 = v106 - 1e+00;
+			double v108 = v106 + 1e+00;
+			double v109 = v107 / v108;
+			double v110 = v109 * v109;
+			double v111 = v110 * v110;
+			double v112 = sg_fma(v111, 1.0526315789473684e-01, 1.3333333333333333e-01);
+			double v113 = sg_fma(v111, v112, 1.8181818181818182e-01);
+			double v114 = sg_fma(v111, v113, 2.857142857142857e-01);
+			double v115 = sg_fma(v111, v114, 6.666666666666666e-01);
+			double v116 = sg_fma(v111, 1.1764705882352941e-01, 1.5384615384615385e-01);
+			double v117 = sg_fma(v111, v116, 2.222222222222222e-01);
+			double v118 = sg_fma(v111, v117, 4e-01);
+			double v119 = sg_fma(v110, v118, v115);
+			double v120 = sg_fma(v110, v119, 2e+00);
+			double v121 = v103 * 1.9082149292705877e-10;
+			double v122 = sg_fma(v109, v120, v121);
+			double v123 = sg_fma(v103, 6.931471803691238e-01, v122);
+			double v124 = v13 * v123;
+			double v125 = v124 + a16_Rounder;
+			double v126 = v125 - a16_Rounder;
+			double v127 = v126 + 0e+00;
+			double v128 = v124 - v126;
+			double v129 = v128 + 0e+00;
+			{ v95 = v127; v96 = v129; v97 = 0e+00; }
+			goto l0;
+		}
+		double v130 = v15 > a0_Floor ? v15 : a0_Floor;
+		int v131 = sgk_word(v130, 1);
+		int v132 = sgk_word(v130, 0);
+		int v133 = (int)((uint)v131 + (uint)614242);
+		int v134 = (uint)20 < 32 ? (int)((uint)v133 >> 20) : 0;
+		int v135 = (int)((uint)v134 + (uint)(-1023));
+		double v136 = (double)v135;
+		int v137 = v133 & 1048575;
+		int v138 = (int)((uint)v137 + (uint)1072079006);
+		double v139 = sgk_from_words((uint)v138, (uint)v132);
+		double v140 = v139 - 1e+00;
+		double v141 = v139 + 1e+00;
+		double v142 = v140 / v141;
+		double v143 = v142 * v142;
+		double v144 = v143 * v143;
+		double v145 = sg_fma(v144, 1.0526315789473684e-01, 1.3333333333333333e-01);
+		double v146 = sg_fma(v144, v145, 1.8181818181818182e-01);
+		double v147 = sg_fma(v144, v146, 2.857142857142857e-01);
+		double v148 = sg_fma(v144, v147, 6.666666666666666e-01);
+		double v149 = sg_fma(v144, 1.1764705882352941e-01, 1.5384615384615385e-01);
+		double v150 = sg_fma(v144, v149, 2.222222222222222e-01);
+		double v151 = sg_fma(v144, v150, 4e-01);
+		double v152 = sg_fma(v143, v151, v148);
+		double v153 = sg_fma(v143, v152, 2e+00);
+		double v154 = v136 * 1.9082149292705877e-10;
+		double v155 = sg_fma(v142, v153, v154);
+		double v156 = sg_fma(v136, 6.931471803691238e-01, v155);
+		double v157 = v15 - a0_Floor;
+		double v158 = v157 < 0e+00 ? v157 : 0e+00;
+		double v159 = v158 * a8_InverseFloor;
+		double v160 = v156 + v159;
+		double v161 = v13 * v160;
+		double v162 = a16_Rounder + v161;
+		double v163 = v162 - a16_Rounder;
+		double v164 = v163 + 0e+00;
+		double v165 = v161 - v163;
+		double v166 = v165 + 0e+00;
+		int v167 = a0_Floor <= v15;
+		int v168 = v15 <= 1.7976931348623157e+308;
+		int v169 = v167 & v168;
+		double v170 = v169 ? 0e+00 : 1e+00;
+		double v171 = v170 + 0e+00;
+		double v172 = v22 > a0_Floor ? v22 : a0_Floor;
+		int v173 = sgk_word(v172, 1);
+		int v174 = sgk_word(v172, 0);
+		int v175 = (int)((uint)v173 + (uint)614242);
+		int v176 = (uint)20 < 32 ? (int)((uint)v175 >> 20) : 0;
+		int v177 = (int)((uint)v176 + (uint)(-1023));
+		double v178 = (double)v177;
+		int v179 = v175 & 1048575;
+		int v180 = (int)((uint)v179 + (uint)1072079006);
+		double v181 = sgk_from_words((uint)v180, (uint)v174);
+		double v182 = v181 - 1e+00;
+		double v183 = v181 + 1e+00;
+		double v184 = v182 / v183;
+		double v185 = v184 * v184;
+		double v186 = v185 * v185;
+		double v187 = sg_fma(v186, 1.0526315789473684e-01, 1.3333333333333333e-01);
+		double v188 = sg_fma(v186, v187, 1.8181818181818182e-01);
+		double v189 = sg_fma(v186, v188, 2.857142857142857e-01);
+		double v190 = sg_fma(v186, v189, 6.666666666666666e-01);
+		double v191 = sg_fma(v186, 1.1764705882352941e-01, 1.5384615384615385e-01);
+		double v192 = sg_fma(v186, v191, 2.222222222222222e-01);
+		double v193 = sg_fma(v186, v192, 4e-01);
+		double v194 = sg_fma(v185, v193, v190);
+		double v195 = sg_fma(v185, v194, 2e+00);
+		double v196 = v178 * 1.9082149292705877e-10;
+		double v197 = sg_fma(v184, v195, v196);
+		double v198 = sg_fma(v178, 6.931471803691238e-01, v197);
+		double v199 = v22 - a0_Floor;
+		double v200 = v199 < 0e+00 ? v199 : 0e+00;
+		double v201 = a8_InverseFloor * v200;
+		double v202 = v198 + v201;
+		double v203 = v26 * v202;
+		double v204 = a16_Rounder + v203;
+		double v205 = v204 - a16_Rounder;
+		double v206 = v164 + v205;
+		double v207 = v203 - v205;
+		double v208 = v166 + v207;
+		int v209 = a0_Floor <= v22;
+		int v210 = v22 <= 1.7976931348623157e+308;
+		int v211 = v209 & v210;
+		double v212 = v211 ? 0e+00 : 1e+00;
+		double v213 = v171 + v212;
+		double v214 = v32 > a0_Floor ? v32 : a0_Floor;
+		int v215 = sgk_word(v214, 1);
+		int v216 = sgk_word(v214, 0);
+		int v217 = (int)((uint)v215 + (uint)614242);
+		int v218 = (uint)20 < 32 ? (int)((uint)v217 >> 20) : 0;
+		int v219 = (int)((uint)v218 + (uint)(-1023));
+		double v220 = (double)v219;
+		int v221 = v217 & 1048575;
+		int v222 = (int)((uint)v221 + (uint)1072079006);
+		double v223 = sgk_from_words((uint)v222, (uint)v216);
+		double v224 = v223 - 1e+00;
+		double v225 = v223 + 1e+00;
+		double v226 = v224 / v225;
+		double v227 = v226 * v226;
+		double v228 = v227 * v227;
+		double v229 = sg_fma(v228, 1.0526315789473684e-01, 1.3333333333333333e-01);
+		double v230 = sg_fma(v228, v229, 1.8181818181818182e-01);
+		double v231 = sg_fma(v228, v230, 2.857142857142857e-01);
+		double v232 = sg_fma(v228, v231, 6.666666666666666e-01);
+		double v233 = sg_fma(v228, 1.1764705882352941e-01, 1.5384615384615385e-01);
+		double v234 = sg_fma(v228, v233, 2.222222222222222e-01);
+		double v235 = sg_fma(v228, v234, 4e-01);
+		double v236 = sg_fma(v227, v235, v232);
+		double v237 = sg_fma(v227, v236, 2e+00);
+		double v238 = v220 * 1.9082149292705877e-10;
+		double v239 = sg_fma(v226, v237, v238);
+		double v240 = sg_fma(v220, 6.931471803691238e-01, v239);
+		double v241 = v32 - a0_Floor;
+		double v242 = v241 < 0e+00 ? v241 : 0e+00;
+		double v243 = a8_InverseFloor * v242;
+		double v244 = v240 + v243;
+		double v245 = v36 * v244;
+		double v246 = a16_Rounder + v245;
+		double v247 = v246 - a16_Rounder;
+		double v248 = v206 + v247;
+		double v249 = v245 - v247;
+		double v250 = v208 + v249;
+		int v251 = a0_Floor <= v32;
+		int v252 = v32 <= 1.7976931348623157e+308;
+		int v253 = v251 & v252;
+		double v254 = v253 ? 0e+00 : 1e+00;
+		double v255 = v213 + v254;
+		double v256 = v42 > a0_Floor ? v42 : a0_Floor;
+		int v257 = sgk_word(v256, 1);
+		int v258 = sgk_word(v256, 0);
+		int v259 = (int)((uint)v257 + (uint)614242);
+		int v260 = (uint)20 < 32 ? (int)((uint)v259 >> 20) : 0;
+		int v261 = (int)((uint)v260 + (uint)(-1023));
+		double v262 = (double)v261;
+		int v263 = v259 & 1048575;
+		int v264 = (int)((uint)v263 + (uint)1072079006);
+		double v265 = sgk_from_words((uint)v264, (uint)v258);
+		double v266 = v265 - 1e+00;
+		double v267 = v265 + 1e+00;
+		double v268 = v266 / v267;
+		double v269 = v268 * v268;
+		double v270 = v269 * v269;
+		double v271 = sg_fma(v270, 1.0526315789473684e-01, 1.3333333333333333e-01);
+		double v272 = sg_fma(v270, v271, 1.8181818181818182e-01);
+		double v273 = sg_fma(v270, v272, 2.857142857142857e-01);
+		double v274 = sg_fma(v270, v273, 6.666666666666666e-01);
+		double v275 = sg_fma(v270, 1.1764705882352941e-01, 1.5384615384615385e-01);
+		double v276 = sg_fma(v270, v275, 2.222222222222222e-01);
+		double v277 = sg_fma(v270, v276, 4e-01);
+		double v278 = sg_fma(v269, v277, v274);
+		double v279 = sg_fma(v269, v278, 2e+00);
+		double v280 = v262 * 1.9082149292705877e-10;
+		double v281 = sg_fma(v268, v279, v280);
+		double v282 = sg_fma(v262, 6.931471803691238e-01, v281);
+		double v283 = v42 - a0_Floor;
+		double v284 = v283 < 0e+00 ? v283 : 0e+00;
+		double v285 = a8_InverseFloor * v284;
+		double v286 = v282 + v285;
+		double v287 = v46 * v286;
+		double v288 = a16_Rounder + v287;
+		double v289 = v288 - a16_Rounder;
+		double v290 = v248 + v289;
+		double v291 = v287 - v289;
+		double v292 = v250 + v291;
+		int v293 = a0_Floor <= v42;
+		int v294 = v42 <= 1.7976931348623157e+308;
+		int v295 = v293 & v294;
+		double v296 = v295 ? 0e+00 : 1e+00;
+		double v297 = v255 + v296;
+		double v298 = v52 > a0_Floor ? v52 : a0_Floor;
+		int v299 = sgk_word(v298, 1);
+		int v300 = sgk_word(v298, 0);
+		int v301 = (int)((uint)v299 + (uint)614242);
+		int v302 = (uint)20 < 32 ? (int)((uint)v301 >> 20) : 0;
+		int v303 = (int)((uint)v302 + (uint)(-1023));
+		double v304 = (double)v303;
+		int v305 = v301 & 1048575;
+		int v306 = (int)((uint)v305 + (uint)1072079006);
+		double v307 = sgk_from_words((uint)v306, (uint)v300);
+		double v308 = v307 - 1e+00;
+		double v309 = v307 + 1e+00;
+		double v310 = v308 / v309;
+		double v311 = v310 * v310;
+		double v312 = v311 * v311;
+		double v313 = sg_fma(v312, 1.0526315789473684e-01, 1.3333333333333333e-01);
+		double v314 = sg_fma(v312, v313, 1.8181818181818182e-01);
+		double v315 = sg_fma(v312, v314, 2.857142857142857e-01);
+		double v316 = sg_fma(v312, v315, 6.666666666666666e-01);
+		double v317 = sg_fma(v312, 1.1764705882352941e-01, 1.5384615384615385e-01);
+		double v318 = sg_fma(v312, v317, 2.222222222222222e-01);
+		double v319 = sg_fma(v312, v318, 4e-01);
+		double v320 = sg_fma(v311, v319, v316);
+		double v321 = sg_fma(v311, v320, 2e+00);
+		double v322 = v304 * 1.9082149292705877e-10;
+		double v323 = sg_fma(v310, v321, v322);
+		double v324 = sg_fma(v304, 6.931471803691238e-01, v323);
+		double v325 = v52 - a0_Floor;
+		double v326 = v325 < 0e+00 ? v325 : 0e+00;
+		double v327 = a8_InverseFloor * v326;
+		double v328 = v324 + v327;
+		double v329 = v56 * v328;
+		double v330 = a16_Rounder + v329;
+		double v331 = v330 - a16_Rounder;
+		double v332 = v290 + v331;
+		double v333 = v329 - v331;
+		double v334 = v292 + v333;
+		int v335 = a0_Floor <= v52;
+		int v336 = v52 <= 1.7976931348623157e+308;
+		int v337 = v335 & v336;
+		double v338 = v337 ? 0e+00 : 1e+00;
+		double v339 = v297 + v338;
+		double v340 = v62 > a0_Floor ? v62 : a0_Floor;
+		int v341 = sgk_word(v340, 1);
+		int v342 = sgk_word(v340, 0);
+		int v343 = (int)((uint)v341 + (uint)614242);
+		int v344 = (uint)20 < 32 ? (int)((uint)v343 >> 20) : 0;
+		int v345 = (int)((uint)v344 + (uint)(-1023));
+		double v346 = (double)v345;
+		int v347 = v343 & 1048575;
+		int v348 = (int)((uint)v347 + (uint)1072079006);
+		double v349 = sgk_from_words((uint)v348, (uint)v342);
+		double v350 = v349 - 1e+00;
+		double v351 = v349 + 1e+00;
+		double v352 = v350 / v351;
+		double v353 = v352 * v352;
+		double v354 = v353 * v353;
+		double v355 = sg_fma(v354, 1.0526315789473684e-01, 1.3333333333333333e-01);
+		double v356 = sg_fma(v354, v355, 1.8181818181818182e-01);
+		double v357 = sg_fma(v354, v356, 2.857142857142857e-01);
+		double v358 = sg_fma(v354, v357, 6.666666666666666e-01);
+		double v359 = sg_fma(v354, 1.1764705882352941e-01, 1.5384615384615385e-01);
+		double v360 = sg_fma(v354, v359, 2.222222222222222e-01);
+		double v361 = sg_fma(v354, v360, 4e-01);
+		double v362 = sg_fma(v353, v361, v358);
+		double v363 = sg_fma(v353, v362, 2e+00);
+		double v364 = v346 * 1.9082149292705877e-10;
+		double v365 = sg_fma(v352, v363, v364);
+		double v366 = sg_fma(v346, 6.931471803691238e-01, v365);
+		double v367 = v62 - a0_Floor;
+		double v368 = v367 < 0e+00 ? v367 : 0e+00;
+		double v369 = a8_InverseFloor * v368;
+		double v370 = v366 + v369;
+		double v371 = v66 * v370;
+		double v372 = a16_Rounder + v371;
+		double v373 = v372 - a16_Rounder;
+		double v374 = v332 + v373;
+		double v375 = v371 - v373;
+		double v376 = v334 + v375;
+		int v377 = a0_Floor <= v62;
+		int v378 = v62 <= 1.7976931348623157e+308;
+		int v379 = v377 & v378;
+		double v380 = v379 ? 0e+00 : 1e+00;
+		double v381 = v339 + v380;
+		double v382 = v72 > a0_Floor ? v72 : a0_Floor;
+		int v383 = sgk_word(v382, 1);
+		int v384 = sgk_word(v382, 0);
+		int v385 = (int)((uint)v383 + (uint)614242);
+		int v386 = (uint)20 < 32 ? (int)((uint)v385 >> 20) : 0;
+		int v387 = (int)((uint)v386 + (uint)(-1023));
+		double v388 = (double)v387;
+		int v389 = v385 & 1048575;
+		int v390 = (int)((uint)v389 + (uint)1072079006);
+		double v391 = sgk_from_words((uint)v390, (uint)v384);
+		double v392 = v391 - 1e+00;
+		double v393 = v391 + 1e+00;
+		double v394 = v392 / v393;
+		double v395 = v394 * v394;
+		double v396 = v395 * v395;
+		double v397 = sg_fma(v396, 1.0526315789473684e-01, 1.3333333333333333e-01);
+		double v398 = sg_fma(v396, v397, 1.8181818181818182e-01);
+		double v399 = sg_fma(v396, v398, 2.857142857142857e-01);
+		double v400 = sg_fma(v396, v399, 6.666666666666666e-01);
+		double v401 = sg_fma(v396, 1.1764705882352941e-01, 1.5384615384615385e-01);
+		double v402 = sg_fma(v396, v401, 2.222222222222222e-01);
+		double v403 = sg_fma(v396, v402, 4e-01);
+		double v404 = sg_fma(v395, v403, v400);
+		double v405 = sg_fma(v395, v404, 2e+00);
+		double v406 = v388 * 1.9082149292705877e-10;
+		double v407 = sg_fma(v394, v405, v406);
+		double v408 = sg_fma(v388, 6.931471803691238e-01, v407);
+		double v409 = v72 - a0_Floor;
+		double v410 = v409 < 0e+00 ? v409 : 0e+00;
+		double v411 = a8_InverseFloor * v410;
+		double v412 = v408 + v411;
+		double v413 = v76 * v412;
+		double v414 = a16_Rounder + v413;
+		double v415 = v414 - a16_Rounder;
+		double v416 = v374 + v415;
+		double v417 = v413 - v415;
+		double v418 = v376 + v417;
+		int v419 = a0_Floor <= v72;
+		int v420 = v72 <= 1.7976931348623157e+308;
+		int v421 = v419 & v420;
+		double v422 = v421 ? 0e+00 : 1e+00;
+		double v423 = v381 + v422;
+		double v424 = v82 > a0_Floor ? v82 : a0_Floor;
+		int v425 = sgk_word(v424, 1);
+		int v426 = sgk_word(v424, 0);
+		int v427 = (int)((uint)v425 + (uint)614242);
+		int v428 = (uint)20 < 32 ? (int)((uint)v427 >> 20) : 0;
+		int v429 = (int)((uint)v428 + (uint)(-1023));
+		double v430 = (double)v429;
+		int v431 = v427 & 1048575;
+		int v432 = (int)((uint)v431 + (uint)1072079006);
+		double v433 = sgk_from_words((uint)v432, (uint)v426);
+		double v434 = v433 - 1e+00;
+		double v435 = v433 + 1e+00;
+		double v436 = v434 / v435;
+		double v437 = v436 * v436;
+		double v438 = v437 * v437;
+		double v439 = sg_fma(v438, 1.0526315789473684e-01, 1.3333333333333333e-01);
+		double v440 = sg_fma(v438, v439, 1.8181818181818182e-01);
+		double v441 = sg_fma(v438, v440, 2.857142857142857e-01);
+		double v442 = sg_fma(v438, v441, 6.666666666666666e-01);
+		double v443 = sg_fma(v438, 1.1764705882352941e-01, 1.5384615384615385e-01);
+		double v444 = sg_fma(v438, v443, 2.222222222222222e-01);
+		double v445 = sg_fma(v438, v444, 4e-01);
+		double v446 = sg_fma(v437, v445, v442);
+		double v447 = sg_fma(v437, v446, 2e+00);
+		double v448 = v430 * 1.9082149292705877e-10;
+		double v449 = sg_fma(v436, v447, v448);
+		double v450 = sg_fma(v430, 6.931471803691238e-01, v449);
+		double v451 = v82 - a0_Floor;
+		double v452 = v451 < 0e+00 ? v451 : 0e+00;
+		double v453 = a8_InverseFloor * v452;
+		double v454 = v450 + v453;
+		double v455 = v86 * v454;
+		double v456 = a16_Rounder + v455;
+		double v457 = v456 - a16_Rounder;
+		double v458 = v416 + v457;
+		double v459 = v455 - v457;
+		double v460 = v418 + v459;
+		int v461 = a0_Floor <= v82;
+		int v462 = v82 <= 1.7976931348623157e+308;
+		int v463 = v461 & v462;
+		double v464 = v463 ? 0e+00 : 1e+00;
+		double v465 = v423 + v464;
+		{ v95 = v458; v96 = v460; v97 = v465; }
+		goto l0;
+	}
+	l0:;
+	int v466 = (int)((uint)i + (uint)a100_SumsOffset);
+	SG_GLOBAL uint* v467 = a104_SumsS0 + (size_t)v466 * 2;
+	*(SG_GLOBAL double*)(v467 + 0) = v95;
+	SG_GLOBAL uint* v468 = a128_SumsS1 + (size_t)v466 * 2;
+	*(SG_GLOBAL double*)(v468 + 0) = v96;
+	SG_GLOBAL uint* v469 = a152_SumsS2 + (size_t)v466 * 2;
+	*(SG_GLOBAL double*)(v469 + 0) = v97;
 	return 0;
 }
 SG_KERNEL void nll_logarithms(double a0_Floor, double a8_InverseFloor, double a16_Rounder, SG_GLOBAL const uint* a24_Density, SG_GLOBAL const uint* a48_Weight, int a96_SumsLanes, int a100_SumsOffset, SG_GLOBAL uint* a104_SumsS0, SG_GLOBAL uint* a128_SumsS1, SG_GLOBAL uint* a152_SumsS2, int max_n, SG_GLOBAL const int* count) {
@@ -724,242 +813,225 @@ SG_KERNEL void nll_reciprocals(double a0_Floor, SG_GLOBAL const uint* a24_Densit
 #endif
 
 #ifdef SG_FLOAT64
-SG_FN int nll_gaussian_item(double a0_P0, double a40_Inverse1, double a64_Scale, int a124_Fresh, SG_GLOBAL const uint* a128_X, SG_GLOBAL uint* a152_Out, int i, int j, int store, SG_GLOBAL uint* out) {
-	int v4 = a124_Fresh == 0;
-	SG_GLOBAL const uint* v5 = a128_X + (size_t)i * 2;
-	double v6 = *(SG_GLOBAL const double*)(v5 + 0);
-	double v7 = v6 - a0_P0;
-	double v8 = v7 * a40_Inverse1;
-	double v9 = v8 * (-5e-01);
-	double v10 = v8 * v9;
-	double v11 = sg_fma(v10, 1.4426950408889634e+00, 6.755399441056767e+15);
-	double v12 = v11 - 6.755399441056767e+15;
-	double v13 = sg_fma(v12, (-6.931471803691238e-01), v10);
-	double v14 = sg_fma(v12, (-1.9082149292705877e-10), v13);
-	double v15 = v14 * v14;
-	double v16 = sg_fma(v15, 2.08767569878681e-09, 2.755731922398589e-07);
-	double v17 = sg_fma(v15, 2.505210838544172e-08, 2.7557319223985893e-06);
-	double v18 = sg_fma(v15, v16, 2.48015873015873e-05);
-	double v19 = sg_fma(v15, v17, 1.984126984126984e-04);
-	double v20 = sg_fma(v15, v18, 1.388888888888889e-03);
-	double v21 = sg_fma(v15, v19, 8.333333333333333e-03);
-	double v22 = sg_fma(v15, v20, 4.1666666666666664e-02);
-	double v23 = sg_fma(v15, v21, 1.6666666666666666e-01);
-	double v24 = sg_fma(v15, v22, 5e-01);
-	double v25 = sg_fma(v14, v23, v24);
-	double v26 = sg_fma(v15, v25, v14);
-	double v27 = v26 + 1e+00;
-	int v28 = sgk_word(v11, 0);
-	int v29 = v10 < (-7.08e+02);
-	int v30 = (uint)20 < 32 ? (int)((uint)v28 << 20) : 0;
-	double v31 = sgk_from_words((uint)v30, (uint)0);
-	double v32 = v27 * v31;
-	double v33 = v29 ? 0e+00 : v32;
-	double v34 = v33 * a64_Scale;
-	double v35;
+SG_FN int nll_bells_item(double a64_ShapeScale, int a148_ShapeCount, int a156_ShapeFresh, SG_GLOBAL uint* a184_ShapeOut, double a336_AMean, double a344_ALeft, double a352_ARight, SG_GLOBAL const uint* a360_AX, double a384_BMean, double a392_BLeft, double a400_BRight, SG_GLOBAL const uint* a408_BX, double a432_CMean, double a440_CLeft, double a448_CRight, SG_GLOBAL const uint* a456_CX, int i, int j, int store, SG_GLOBAL uint* out) {
+	double v2 = -a344_ALeft;
+	int v5 = 1 < a148_ShapeCount;
+	double v8 = -a392_BLeft;
+	int v10 = 2 < a148_ShapeCount;
+	double v13 = -a440_CLeft;
+	int v17 = a156_ShapeFresh == 0;
+	SG_GLOBAL const uint* v18 = a360_AX + (size_t)i * 2;
+	double v19 = *(SG_GLOBAL const double*)(v18 + 0);
+	double v20 = v19 - a336_AMean;
+	double v21 = v20 * v2;
+	double v22 = v20 * a352_ARight;
+	double v23 = v21 > v22 ? v21 : v22;
+	double v24 = v23 * v23;
+	double v25;
 	{
-		if (v4) {
-			SG_GLOBAL uint* v36 = a152_Out + (size_t)i * 2;
-			double v37 = *(SG_GLOBAL const double*)(v36 + 0);
-			double v38 = v34 * v37;
-			{ v35 = v38; }
+		if (v5) {
+			SG_GLOBAL const uint* v26 = a408_BX + (size_t)i * 2;
+			double v27 = *(SG_GLOBAL const double*)(v26 + 0);
+			double v28 = v27 - a384_BMean;
+			double v29 = v28 * v8;
+			double v30 = v28 * a400_BRight;
+			double v31 = v29 > v30 ? v29 : v30;
+			double v32 = v31 * v31;
+			double v33 = v24 + v32;
+			{ v25 = v33; }
 			goto l0;
 		}
-		{ v35 = v34; }
+		{ v25 = v24; }
 		goto l0;
 	}
 	l0:;
-	SG_GLOBAL uint* v39 = a152_Out + (size_t)i * 2;
-	*(SG_GLOBAL double*)(v39 + 0) = v35;
+	double v34;
+	{
+		if (v10) {
+			SG_GLOBAL const uint* v35 = a456_CX + (size_t)i * 2;
+			double v36 = *(SG_GLOBAL const double*)(v35 + 0);
+			double v37 = v36 - a432_CMean;
+			double v38 = v37 * v13;
+			double v39 = v37 * a448_CRight;
+			double v40 = v38 > v39 ? v38 : v39;
+			double v41 = v40 * v40;
+			double v42 = v25 + v41;
+			{ v34 = v42; }
+			goto l1;
+		}
+		{ v34 = v25; }
+		goto l1;
+	}
+	l1:;
+	double v43 = v34 * (-5e-01);
+	double v44 = sg_fma(v43, 1.4426950408889634e+00, 6.755399441056767e+15);
+	double v45 = v44 - 6.755399441056767e+15;
+	double v46 = sg_fma(v45, (-6.931471803691238e-01), v43);
+	double v47 = sg_fma(v45, (-1.9082149292705877e-10), v46);
+	double v48 = v47 * v47;
+	double v49 = sg_fma(v48, 2.08767569878681e-09, 2.755731922398589e-07);
+	double v50 = sg_fma(v48, 2.505210838544172e-08, 2.7557319223985893e-06);
+	double v51 = sg_fma(v48, v49, 2.48015873015873e-05);
+	double v52 = sg_fma(v48, v50, 1.984126984126984e-04);
+	double v53 = sg_fma(v48, v51, 1.388888888888889e-03);
+	double v54 = sg_fma(v48, v52, 8.333333333333333e-03);
+	double v55 = sg_fma(v48, v53, 4.1666666666666664e-02);
+	double v56 = sg_fma(v48, v54, 1.6666666666666666e-01);
+	double v57 = sg_fma(v48, v55, 5e-01);
+	double v58 = sg_fma(v47, v56, v57);
+	double v59 = sg_fma(v48, v58, v47);
+	double v60 = v59 + 1e+00;
+	int v61 = sgk_word(v44, 0);
+	int v62 = v43 < (-7.08e+02);
+	int v63 = (uint)20 < 32 ? (int)((uint)v61 << 20) : 0;
+	double v64 = sgk_from_words((uint)v63, (uint)0);
+	double v65 = v60 * v64;
+	double v66 = v62 ? 0e+00 : v65;
+	double v67 = v66 * a64_ShapeScale;
+	double v68;
+	{
+		if (v17) {
+			SG_GLOBAL uint* v69 = a184_ShapeOut + (size_t)i * 2;
+			double v70 = *(SG_GLOBAL const double*)(v69 + 0);
+			double v71 = v67 * v70;
+			{ v68 = v71; }
+			goto l2;
+		}
+		{ v68 = v67; }
+		goto l2;
+	}
+	l2:;
+	SG_GLOBAL uint* v72 = a184_ShapeOut + (size_t)i * 2;
+	*(SG_GLOBAL double*)(v72 + 0) = v68;
 	return 0;
 }
-SG_KERNEL void nll_gaussian(double a0_P0, double a40_Inverse1, double a64_Scale, int a124_Fresh, SG_GLOBAL const uint* a128_X, SG_GLOBAL uint* a152_Out, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void nll_bells(double a64_ShapeScale, int a148_ShapeCount, int a156_ShapeFresh, SG_GLOBAL uint* a184_ShapeOut, double a336_AMean, double a344_ALeft, double a352_ARight, SG_GLOBAL const uint* a360_AX, double a384_BMean, double a392_BLeft, double a400_BRight, SG_GLOBAL const uint* a408_BX, double a432_CMean, double a440_CLeft, double a448_CRight, SG_GLOBAL const uint* a456_CX, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		nll_gaussian_item(a0_P0, a40_Inverse1, a64_Scale, a124_Fresh, a128_X, a152_Out, i, 0, 0, 0);
+		nll_bells_item(a64_ShapeScale, a148_ShapeCount, a156_ShapeFresh, a184_ShapeOut, a336_AMean, a344_ALeft, a352_ARight, a360_AX, a384_BMean, a392_BLeft, a400_BRight, a408_BX, a432_CMean, a440_CLeft, a448_CRight, a456_CX, i, 0, 0, 0);
 	}
 }
 #endif
 
 #ifdef SG_FLOAT64
-SG_FN int nll_gaussianSlopes_item(double a0_P0, double a40_Inverse1, SG_GLOBAL const uint* a128_X, SG_GLOBAL const uint* a176_Share, int a200_SumsLanes, int a204_SumsOffset, SG_GLOBAL uint* a208_SumsS0, SG_GLOBAL uint* a232_SumsS1, int i, int j, int store, SG_GLOBAL uint* out) {
-	int v3 = (uint)1 < 32 ? (int)((uint)a200_SumsLanes << 1) : 0;
-	int v4 = (int)((uint)a200_SumsLanes * (uint)3);
-	int v5 = (uint)2 < 32 ? (int)((uint)a200_SumsLanes << 2) : 0;
-	int v6 = (int)((uint)a200_SumsLanes * (uint)5);
-	int v7 = (int)((uint)a200_SumsLanes * (uint)6);
-	int v8 = (int)((uint)a200_SumsLanes * (uint)7);
-	SG_GLOBAL const uint* v10 = a128_X + (size_t)i * 2;
+SG_FN int nll_gaussianSlopes_item(double a0_P0, double a40_Inverse1, SG_GLOBAL const uint* a160_X, SG_GLOBAL const uint* a208_Share, int a232_SumsLanes, int a236_SumsOffset, SG_GLOBAL uint* a240_SumsS0, SG_GLOBAL uint* a264_SumsS1, int i, int j, int store, SG_GLOBAL uint* out) {
+	int v3 = (uint)1 < 32 ? (int)((uint)a232_SumsLanes << 1) : 0;
+	int v4 = (int)((uint)a232_SumsLanes * (uint)3);
+	int v5 = (uint)2 < 32 ? (int)((uint)a232_SumsLanes << 2) : 0;
+	int v6 = (int)((uint)a232_SumsLanes * (uint)5);
+	int v7 = (int)((uint)a232_SumsLanes * (uint)6);
+	int v8 = (int)((uint)a232_SumsLanes * (uint)7);
+	SG_GLOBAL const uint* v10 = a160_X + (size_t)i * 2;
 	double v11 = *(SG_GLOBAL const double*)(v10 + 0);
 	double v12 = v11 - a0_P0;
 	double v13 = v12 * a40_Inverse1;
 	double v14 = a40_Inverse1 * v13;
 	double v15 = v13 * v14;
-	SG_GLOBAL const uint* v16 = a176_Share + (size_t)i * 2;
+	SG_GLOBAL const uint* v16 = a208_Share + (size_t)i * 2;
 	double v17 = *(SG_GLOBAL const double*)(v16 + 0);
 	double v18 = sg_fma(v17, v14, 0e+00);
 	double v19 = sg_fma(v17, v15, 0e+00);
-	int v20 = (int)((uint)i + (uint)a200_SumsLanes);
-	SG_GLOBAL const uint* v21 = a128_X + (size_t)v20 * 2;
+	int v20 = (int)((uint)i + (uint)a232_SumsLanes);
+	SG_GLOBAL const uint* v21 = a160_X + (size_t)v20 * 2;
 	double v22 = *(SG_GLOBAL const double*)(v21 + 0);
 	double v23 = v22 - a0_P0;
 	double v24 = a40_Inverse1 * v23;
 	double v25 = a40_Inverse1 * v24;
 	double v26 = v24 * v25;
-	SG_GLOBAL const uint* v27 = a176_Share + (size_t)v20 * 2;
+	SG_GLOBAL const uint* v27 = a208_Share + (size_t)v20 * 2;
 	double v28 = *(SG_GLOBAL const double*)(v27 + 0);
 	double v29 = sg_fma(v28, v25, v18);
 	double v30 = sg_fma(v28, v26, v19);
 	int v31 = (int)((uint)i + (uint)v3);
-	SG_GLOBAL const uint* v32 = a128_X + (size_t)v31 * 2;
+	SG_GLOBAL const uint* v32 = a160_X + (size_t)v31 * 2;
 	double v33 = *(SG_GLOBAL const double*)(v32 + 0);
 	double v34 = v33 - a0_P0;
 	double v35 = a40_Inverse1 * v34;
 	double v36 = a40_Inverse1 * v35;
 	double v37 = v35 * v36;
-	SG_GLOBAL const uint* v38 = a176_Share + (size_t)v31 * 2;
+	SG_GLOBAL const uint* v38 = a208_Share + (size_t)v31 * 2;
 	double v39 = *(SG_GLOBAL const double*)(v38 + 0);
 	double v40 = sg_fma(v39, v36, v29);
 	double v41 = sg_fma(v39, v37, v30);
 	int v42 = (int)((uint)i + (uint)v4);
-	SG_GLOBAL const uint* v43 = a128_X + (size_t)v42 * 2;
+	SG_GLOBAL const uint* v43 = a160_X + (size_t)v42 * 2;
 	double v44 = *(SG_GLOBAL const double*)(v43 + 0);
 	double v45 = v44 - a0_P0;
 	double v46 = a40_Inverse1 * v45;
 	double v47 = a40_Inverse1 * v46;
 	double v48 = v46 * v47;
-	SG_GLOBAL const uint* v49 = a176_Share + (size_t)v42 * 2;
+	SG_GLOBAL const uint* v49 = a208_Share + (size_t)v42 * 2;
 	double v50 = *(SG_GLOBAL const double*)(v49 + 0);
 	double v51 = sg_fma(v50, v47, v40);
 	double v52 = sg_fma(v50, v48, v41);
 	int v53 = (int)((uint)i + (uint)v5);
-	SG_GLOBAL const uint* v54 = a128_X + (size_t)v53 * 2;
+	SG_GLOBAL const uint* v54 = a160_X + (size_t)v53 * 2;
 	double v55 = *(SG_GLOBAL const double*)(v54 + 0);
 	double v56 = v55 - a0_P0;
 	double v57 = a40_Inverse1 * v56;
 	double v58 = a40_Inverse1 * v57;
 	double v59 = v57 * v58;
-	SG_GLOBAL const uint* v60 = a176_Share + (size_t)v53 * 2;
+	SG_GLOBAL const uint* v60 = a208_Share + (size_t)v53 * 2;
 	double v61 = *(SG_GLOBAL const double*)(v60 + 0);
 	double v62 = sg_fma(v61, v58, v51);
 	double v63 = sg_fma(v61, v59, v52);
 	int v64 = (int)((uint)i + (uint)v6);
-	SG_GLOBAL const uint* v65 = a128_X + (size_t)v64 * 2;
+	SG_GLOBAL const uint* v65 = a160_X + (size_t)v64 * 2;
 	double v66 = *(SG_GLOBAL const double*)(v65 + 0);
 	double v67 = v66 - a0_P0;
 	double v68 = a40_Inverse1 * v67;
 	double v69 = a40_Inverse1 * v68;
 	double v70 = v68 * v69;
-	SG_GLOBAL const uint* v71 = a176_Share + (size_t)v64 * 2;
+	SG_GLOBAL const uint* v71 = a208_Share + (size_t)v64 * 2;
 	double v72 = *(SG_GLOBAL const double*)(v71 + 0);
 	double v73 = sg_fma(v72, v69, v62);
 	double v74 = sg_fma(v72, v70, v63);
 	int v75 = (int)((uint)i + (uint)v7);
-	SG_GLOBAL const uint* v76 = a128_X + (size_t)v75 * 2;
+	SG_GLOBAL const uint* v76 = a160_X + (size_t)v75 * 2;
 	double v77 = *(SG_GLOBAL const double*)(v76 + 0);
 	double v78 = v77 - a0_P0;
 	double v79 = a40_Inverse1 * v78;
 	double v80 = a40_Inverse1 * v79;
 	double v81 = v79 * v80;
-	SG_GLOBAL const uint* v82 = a176_Share + (size_t)v75 * 2;
+	SG_GLOBAL const uint* v82 = a208_Share + (size_t)v75 * 2;
 	double v83 = *(SG_GLOBAL const double*)(v82 + 0);
 	double v84 = sg_fma(v83, v80, v73);
 	double v85 = sg_fma(v83, v81, v74);
 	int v86 = (int)((uint)i + (uint)v8);
-	SG_GLOBAL const uint* v87 = a128_X + (size_t)v86 * 2;
+	SG_GLOBAL const uint* v87 = a160_X + (size_t)v86 * 2;
 	double v88 = *(SG_GLOBAL const double*)(v87 + 0);
 	double v89 = v88 - a0_P0;
 	double v90 = a40_Inverse1 * v89;
 	double v91 = a40_Inverse1 * v90;
 	double v92 = v90 * v91;
-	SG_GLOBAL const uint* v93 = a176_Share + (size_t)v86 * 2;
+	SG_GLOBAL const uint* v93 = a208_Share + (size_t)v86 * 2;
 	double v94 = *(SG_GLOBAL const double*)(v93 + 0);
 	double v95 = sg_fma(v94, v91, v84);
 	double v96 = sg_fma(v94, v92, v85);
-	int v97 = (int)((uint)i + (uint)a204_SumsOffset);
-	SG_GLOBAL uint* v98 = a208_SumsS0 + (size_t)v97 * 2;
+	int v97 = (int)((uint)i + (uint)a236_SumsOffset);
+	SG_GLOBAL uint* v98 = a240_SumsS0 + (size_t)v97 * 2;
 	*(SG_GLOBAL double*)(v98 + 0) = v95;
-	SG_GLOBAL uint* v99 = a232_SumsS1 + (size_t)v97 * 2;
+	SG_GLOBAL uint* v99 = a264_SumsS1 + (size_t)v97 * 2;
 	*(SG_GLOBAL double*)(v99 + 0) = v96;
 	return 0;
 }
-SG_KERNEL void nll_gaussianSlopes(double a0_P0, double a40_Inverse1, SG_GLOBAL const uint* a128_X, SG_GLOBAL const uint* a176_Share, int a200_SumsLanes, int a204_SumsOffset, SG_GLOBAL uint* a208_SumsS0, SG_GLOBAL uint* a232_SumsS1, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void nll_gaussianSlopes(double a0_P0, double a40_Inverse1, SG_GLOBAL const uint* a160_X, SG_GLOBAL const uint* a208_Share, int a232_SumsLanes, int a236_SumsOffset, SG_GLOBAL uint* a240_SumsS0, SG_GLOBAL uint* a264_SumsS1, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		nll_gaussianSlopes_item(a0_P0, a40_Inverse1, a128_X, a176_Share, a200_SumsLanes, a204_SumsOffset, a208_SumsS0, a232_SumsS1, i, 0, 0, 0);
+		nll_gaussianSlopes_item(a0_P0, a40_Inverse1, a160_X, a208_Share, a232_SumsLanes, a236_SumsOffset, a240_SumsS0, a264_SumsS1, i, 0, 0, 0);
 	}
 }
 #endif
 
 #ifdef SG_FLOAT64
-SG_FN int nll_bifurcated_item(double a0_P0, double a40_Inverse1, double a48_Inverse2, double a64_Scale, int a124_Fresh, SG_GLOBAL const uint* a128_X, SG_GLOBAL uint* a152_Out, int i, int j, int store, SG_GLOBAL uint* out) {
-	int v5 = a124_Fresh == 0;
-	SG_GLOBAL const uint* v6 = a128_X + (size_t)i * 2;
-	double v7 = *(SG_GLOBAL const double*)(v6 + 0);
-	double v8 = v7 - a0_P0;
-	int v9 = v8 < 0e+00;
-	double v10 = v9 ? a40_Inverse1 : a48_Inverse2;
-	double v11 = v8 * v10;
-	double v12 = v11 * (-5e-01);
-	double v13 = v11 * v12;
-	double v14 = sg_fma(v13, 1.4426950408889634e+00, 6.755399441056767e+15);
-	double v15 = v14 - 6.755399441056767e+15;
-	double v16 = sg_fma(v15, (-6.931471803691238e-01), v13);
-	double v17 = sg_fma(v15, (-1.9082149292705877e-10), v16);
-	double v18 = v17 * v17;
-	double v19 = sg_fma(v18, 2.08767569878681e-09, 2.755731922398589e-07);
-	double v20 = sg_fma(v18, 2.505210838544172e-08, 2.7557319223985893e-06);
-	double v21 = sg_fma(v18, v19, 2.48015873015873e-05);
-	double v22 = sg_fma(v18, v20, 1.984126984126984e-04);
-	double v23 = sg_fma(v18, v21, 1.388888888888889e-03);
-	double v24 = sg_fma(v18, v22, 8.333333333333333e-03);
-	double v25 = sg_fma(v18, v23, 4.1666666666666664e-02);
-	double v26 = sg_fma(v18, v24, 1.6666666666666666e-01);
-	double v27 = sg_fma(v18, v25, 5e-01);
-	double v28 = sg_fma(v17, v26, v27);
-	double v29 = sg_fma(v18, v28, v17);
-	double v30 = v29 + 1e+00;
-	int v31 = sgk_word(v14, 0);
-	int v32 = v13 < (-7.08e+02);
-	int v33 = (uint)20 < 32 ? (int)((uint)v31 << 20) : 0;
-	double v34 = sgk_from_words((uint)v33, (uint)0);
-	double v35 = v30 * v34;
-	double v36 = v32 ? 0e+00 : v35;
-	double v37 = v36 * a64_Scale;
-	double v38;
-	{
-		if (v5) {
-			SG_GLOBAL uint* v39 = a152_Out + (size_t)i * 2;
-			double v40 = *(SG_GLOBAL const double*)(v39 + 0);
-			double v41 = v37 * v40;
-			{ v38 = v41; }
-			goto l0;
-		}
-		{ v38 = v37; }
-		goto l0;
-	}
-	l0:;
-	SG_GLOBAL uint* v42 = a152_Out + (size_t)i * 2;
-	*(SG_GLOBAL double*)(v42 + 0) = v38;
-	return 0;
-}
-SG_KERNEL void nll_bifurcated(double a0_P0, double a40_Inverse1, double a48_Inverse2, double a64_Scale, int a124_Fresh, SG_GLOBAL const uint* a128_X, SG_GLOBAL uint* a152_Out, int max_n, SG_GLOBAL const int* count) {
-	int n = count && count[0] < max_n ? count[0] : max_n;
-	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		nll_bifurcated_item(a0_P0, a40_Inverse1, a48_Inverse2, a64_Scale, a124_Fresh, a128_X, a152_Out, i, 0, 0, 0);
-	}
-}
-#endif
-
-#ifdef SG_FLOAT64
-SG_FN int nll_bifurcatedSlopes_item(double a0_P0, double a40_Inverse1, double a48_Inverse2, SG_GLOBAL const uint* a128_X, SG_GLOBAL const uint* a176_Share, int a200_SumsLanes, int a204_SumsOffset, SG_GLOBAL uint* a208_SumsS0, SG_GLOBAL uint* a232_SumsS1, SG_GLOBAL uint* a256_SumsS2, int i, int j, int store, SG_GLOBAL uint* out) {
-	int v4 = (uint)1 < 32 ? (int)((uint)a200_SumsLanes << 1) : 0;
-	int v5 = (int)((uint)a200_SumsLanes * (uint)3);
-	int v6 = (uint)2 < 32 ? (int)((uint)a200_SumsLanes << 2) : 0;
-	int v7 = (int)((uint)a200_SumsLanes * (uint)5);
-	int v8 = (int)((uint)a200_SumsLanes * (uint)6);
-	int v9 = (int)((uint)a200_SumsLanes * (uint)7);
-	SG_GLOBAL const uint* v11 = a128_X + (size_t)i * 2;
+SG_FN int nll_bifurcatedSlopes_item(double a0_P0, double a40_Inverse1, double a48_Inverse2, SG_GLOBAL const uint* a160_X, SG_GLOBAL const uint* a208_Share, int a232_SumsLanes, int a236_SumsOffset, SG_GLOBAL uint* a240_SumsS0, SG_GLOBAL uint* a264_SumsS1, SG_GLOBAL uint* a288_SumsS2, int i, int j, int store, SG_GLOBAL uint* out) {
+	int v4 = (uint)1 < 32 ? (int)((uint)a232_SumsLanes << 1) : 0;
+	int v5 = (int)((uint)a232_SumsLanes * (uint)3);
+	int v6 = (uint)2 < 32 ? (int)((uint)a232_SumsLanes << 2) : 0;
+	int v7 = (int)((uint)a232_SumsLanes * (uint)5);
+	int v8 = (int)((uint)a232_SumsLanes * (uint)6);
+	int v9 = (int)((uint)a232_SumsLanes * (uint)7);
+	SG_GLOBAL const uint* v11 = a160_X + (size_t)i * 2;
 	double v12 = *(SG_GLOBAL const double*)(v11 + 0);
 	double v13 = v12 - a0_P0;
 	double v14 = v13 < 0e+00 ? v13 : 0e+00;
@@ -971,13 +1043,13 @@ SG_FN int nll_bifurcatedSlopes_item(double a0_P0, double a40_Inverse1, double a4
 	double v20 = v18 + v19;
 	double v21 = v15 * v18;
 	double v22 = v17 * v19;
-	SG_GLOBAL const uint* v23 = a176_Share + (size_t)i * 2;
+	SG_GLOBAL const uint* v23 = a208_Share + (size_t)i * 2;
 	double v24 = *(SG_GLOBAL const double*)(v23 + 0);
 	double v25 = sg_fma(v24, v20, 0e+00);
 	double v26 = sg_fma(v24, v21, 0e+00);
 	double v27 = sg_fma(v24, v22, 0e+00);
-	int v28 = (int)((uint)i + (uint)a200_SumsLanes);
-	SG_GLOBAL const uint* v29 = a128_X + (size_t)v28 * 2;
+	int v28 = (int)((uint)i + (uint)a232_SumsLanes);
+	SG_GLOBAL const uint* v29 = a160_X + (size_t)v28 * 2;
 	double v30 = *(SG_GLOBAL const double*)(v29 + 0);
 	double v31 = v30 - a0_P0;
 	double v32 = v31 < 0e+00 ? v31 : 0e+00;
@@ -989,13 +1061,13 @@ SG_FN int nll_bifurcatedSlopes_item(double a0_P0, double a40_Inverse1, double a4
 	double v38 = v36 + v37;
 	double v39 = v33 * v36;
 	double v40 = v35 * v37;
-	SG_GLOBAL const uint* v41 = a176_Share + (size_t)v28 * 2;
+	SG_GLOBAL const uint* v41 = a208_Share + (size_t)v28 * 2;
 	double v42 = *(SG_GLOBAL const double*)(v41 + 0);
 	double v43 = sg_fma(v42, v38, v25);
 	double v44 = sg_fma(v42, v39, v26);
 	double v45 = sg_fma(v42, v40, v27);
 	int v46 = (int)((uint)i + (uint)v4);
-	SG_GLOBAL const uint* v47 = a128_X + (size_t)v46 * 2;
+	SG_GLOBAL const uint* v47 = a160_X + (size_t)v46 * 2;
 	double v48 = *(SG_GLOBAL const double*)(v47 + 0);
 	double v49 = v48 - a0_P0;
 	double v50 = v49 < 0e+00 ? v49 : 0e+00;
@@ -1007,13 +1079,13 @@ SG_FN int nll_bifurcatedSlopes_item(double a0_P0, double a40_Inverse1, double a4
 	double v56 = v54 + v55;
 	double v57 = v51 * v54;
 	double v58 = v53 * v55;
-	SG_GLOBAL const uint* v59 = a176_Share + (size_t)v46 * 2;
+	SG_GLOBAL const uint* v59 = a208_Share + (size_t)v46 * 2;
 	double v60 = *(SG_GLOBAL const double*)(v59 + 0);
 	double v61 = sg_fma(v60, v56, v43);
 	double v62 = sg_fma(v60, v57, v44);
 	double v63 = sg_fma(v60, v58, v45);
 	int v64 = (int)((uint)i + (uint)v5);
-	SG_GLOBAL const uint* v65 = a128_X + (size_t)v64 * 2;
+	SG_GLOBAL const uint* v65 = a160_X + (size_t)v64 * 2;
 	double v66 = *(SG_GLOBAL const double*)(v65 + 0);
 	double v67 = v66 - a0_P0;
 	double v68 = v67 < 0e+00 ? v67 : 0e+00;
@@ -1025,13 +1097,13 @@ SG_FN int nll_bifurcatedSlopes_item(double a0_P0, double a40_Inverse1, double a4
 	double v74 = v72 + v73;
 	double v75 = v69 * v72;
 	double v76 = v71 * v73;
-	SG_GLOBAL const uint* v77 = a176_Share + (size_t)v64 * 2;
+	SG_GLOBAL const uint* v77 = a208_Share + (size_t)v64 * 2;
 	double v78 = *(SG_GLOBAL const double*)(v77 + 0);
 	double v79 = sg_fma(v78, v74, v61);
 	double v80 = sg_fma(v78, v75, v62);
 	double v81 = sg_fma(v78, v76, v63);
 	int v82 = (int)((uint)i + (uint)v6);
-	SG_GLOBAL const uint* v83 = a128_X + (size_t)v82 * 2;
+	SG_GLOBAL const uint* v83 = a160_X + (size_t)v82 * 2;
 	double v84 = *(SG_GLOBAL const double*)(v83 + 0);
 	double v85 = v84 - a0_P0;
 	double v86 = v85 < 0e+00 ? v85 : 0e+00;
@@ -1043,13 +1115,13 @@ SG_FN int nll_bifurcatedSlopes_item(double a0_P0, double a40_Inverse1, double a4
 	double v92 = v90 + v91;
 	double v93 = v87 * v90;
 	double v94 = v89 * v91;
-	SG_GLOBAL const uint* v95 = a176_Share + (size_t)v82 * 2;
+	SG_GLOBAL const uint* v95 = a208_Share + (size_t)v82 * 2;
 	double v96 = *(SG_GLOBAL const double*)(v95 + 0);
 	double v97 = sg_fma(v96, v92, v79);
 	double v98 = sg_fma(v96, v93, v80);
 	double v99 = sg_fma(v96, v94, v81);
 	int v100 = (int)((uint)i + (uint)v7);
-	SG_GLOBAL const uint* v101 = a128_X + (size_t)v100 * 2;
+	SG_GLOBAL const uint* v101 = a160_X + (size_t)v100 * 2;
 	double v102 = *(SG_GLOBAL const double*)(v101 + 0);
 	double v103 = v102 - a0_P0;
 	double v104 = v103 < 0e+00 ? v103 : 0e+00;
@@ -1061,13 +1133,13 @@ SG_FN int nll_bifurcatedSlopes_item(double a0_P0, double a40_Inverse1, double a4
 	double v110 = v108 + v109;
 	double v111 = v105 * v108;
 	double v112 = v107 * v109;
-	SG_GLOBAL const uint* v113 = a176_Share + (size_t)v100 * 2;
+	SG_GLOBAL const uint* v113 = a208_Share + (size_t)v100 * 2;
 	double v114 = *(SG_GLOBAL const double*)(v113 + 0);
 	double v115 = sg_fma(v114, v110, v97);
 	double v116 = sg_fma(v114, v111, v98);
 	double v117 = sg_fma(v114, v112, v99);
 	int v118 = (int)((uint)i + (uint)v8);
-	SG_GLOBAL const uint* v119 = a128_X + (size_t)v118 * 2;
+	SG_GLOBAL const uint* v119 = a160_X + (size_t)v118 * 2;
 	double v120 = *(SG_GLOBAL const double*)(v119 + 0);
 	double v121 = v120 - a0_P0;
 	double v122 = v121 < 0e+00 ? v121 : 0e+00;
@@ -1079,13 +1151,13 @@ SG_FN int nll_bifurcatedSlopes_item(double a0_P0, double a40_Inverse1, double a4
 	double v128 = v126 + v127;
 	double v129 = v123 * v126;
 	double v130 = v125 * v127;
-	SG_GLOBAL const uint* v131 = a176_Share + (size_t)v118 * 2;
+	SG_GLOBAL const uint* v131 = a208_Share + (size_t)v118 * 2;
 	double v132 = *(SG_GLOBAL const double*)(v131 + 0);
 	double v133 = sg_fma(v132, v128, v115);
 	double v134 = sg_fma(v132, v129, v116);
 	double v135 = sg_fma(v132, v130, v117);
 	int v136 = (int)((uint)i + (uint)v9);
-	SG_GLOBAL const uint* v137 = a128_X + (size_t)v136 * 2;
+	SG_GLOBAL const uint* v137 = a160_X + (size_t)v136 * 2;
 	double v138 = *(SG_GLOBAL const double*)(v137 + 0);
 	double v139 = v138 - a0_P0;
 	double v140 = v139 < 0e+00 ? v139 : 0e+00;
@@ -1097,34 +1169,34 @@ SG_FN int nll_bifurcatedSlopes_item(double a0_P0, double a40_Inverse1, double a4
 	double v146 = v144 + v145;
 	double v147 = v141 * v144;
 	double v148 = v143 * v145;
-	SG_GLOBAL const uint* v149 = a176_Share + (size_t)v136 * 2;
+	SG_GLOBAL const uint* v149 = a208_Share + (size_t)v136 * 2;
 	double v150 = *(SG_GLOBAL const double*)(v149 + 0);
 	double v151 = sg_fma(v150, v146, v133);
 	double v152 = sg_fma(v150, v147, v134);
 	double v153 = sg_fma(v150, v148, v135);
-	int v154 = (int)((uint)i + (uint)a204_SumsOffset);
-	SG_GLOBAL uint* v155 = a208_SumsS0 + (size_t)v154 * 2;
+	int v154 = (int)((uint)i + (uint)a236_SumsOffset);
+	SG_GLOBAL uint* v155 = a240_SumsS0 + (size_t)v154 * 2;
 	*(SG_GLOBAL double*)(v155 + 0) = v151;
-	SG_GLOBAL uint* v156 = a232_SumsS1 + (size_t)v154 * 2;
+	SG_GLOBAL uint* v156 = a264_SumsS1 + (size_t)v154 * 2;
 	*(SG_GLOBAL double*)(v156 + 0) = v152;
-	SG_GLOBAL uint* v157 = a256_SumsS2 + (size_t)v154 * 2;
+	SG_GLOBAL uint* v157 = a288_SumsS2 + (size_t)v154 * 2;
 	*(SG_GLOBAL double*)(v157 + 0) = v153;
 	return 0;
 }
-SG_KERNEL void nll_bifurcatedSlopes(double a0_P0, double a40_Inverse1, double a48_Inverse2, SG_GLOBAL const uint* a128_X, SG_GLOBAL const uint* a176_Share, int a200_SumsLanes, int a204_SumsOffset, SG_GLOBAL uint* a208_SumsS0, SG_GLOBAL uint* a232_SumsS1, SG_GLOBAL uint* a256_SumsS2, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void nll_bifurcatedSlopes(double a0_P0, double a40_Inverse1, double a48_Inverse2, SG_GLOBAL const uint* a160_X, SG_GLOBAL const uint* a208_Share, int a232_SumsLanes, int a236_SumsOffset, SG_GLOBAL uint* a240_SumsS0, SG_GLOBAL uint* a264_SumsS1, SG_GLOBAL uint* a288_SumsS2, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		nll_bifurcatedSlopes_item(a0_P0, a40_Inverse1, a48_Inverse2, a128_X, a176_Share, a200_SumsLanes, a204_SumsOffset, a208_SumsS0, a232_SumsS1, a256_SumsS2, i, 0, 0, 0);
+		nll_bifurcatedSlopes_item(a0_P0, a40_Inverse1, a48_Inverse2, a160_X, a208_Share, a232_SumsLanes, a236_SumsOffset, a240_SumsS0, a264_SumsS1, a288_SumsS2, i, 0, 0, 0);
 	}
 }
 #endif
 
 #ifdef SG_FLOAT64
-SG_FN int nll_breitWigner_item(double a0_P0, double a8_P1, double a64_Scale, int a124_Fresh, SG_GLOBAL const uint* a128_X, SG_GLOBAL uint* a152_Out, int i, int j, int store, SG_GLOBAL uint* out) {
+SG_FN int nll_breitWigner_item(double a0_P0, double a8_P1, double a64_Scale, int a156_Fresh, SG_GLOBAL const uint* a160_X, SG_GLOBAL uint* a184_Out, int i, int j, int store, SG_GLOBAL uint* out) {
 	double v2 = a8_P1 * 2.5e-01;
 	double v3 = a8_P1 * v2;
-	int v6 = a124_Fresh == 0;
-	SG_GLOBAL const uint* v7 = a128_X + (size_t)i * 2;
+	int v6 = a156_Fresh == 0;
+	SG_GLOBAL const uint* v7 = a160_X + (size_t)i * 2;
 	double v8 = *(SG_GLOBAL const double*)(v7 + 0);
 	double v9 = v8 - a0_P0;
 	double v10 = sg_fma(v9, v9, v3);
@@ -1133,7 +1205,7 @@ SG_FN int nll_breitWigner_item(double a0_P0, double a8_P1, double a64_Scale, int
 	double v13;
 	{
 		if (v6) {
-			SG_GLOBAL uint* v14 = a152_Out + (size_t)i * 2;
+			SG_GLOBAL uint* v14 = a184_Out + (size_t)i * 2;
 			double v15 = *(SG_GLOBAL const double*)(v14 + 0);
 			double v16 = v12 * v15;
 			{ v13 = v16; }
@@ -1143,30 +1215,30 @@ SG_FN int nll_breitWigner_item(double a0_P0, double a8_P1, double a64_Scale, int
 		goto l0;
 	}
 	l0:;
-	SG_GLOBAL uint* v17 = a152_Out + (size_t)i * 2;
+	SG_GLOBAL uint* v17 = a184_Out + (size_t)i * 2;
 	*(SG_GLOBAL double*)(v17 + 0) = v13;
 	return 0;
 }
-SG_KERNEL void nll_breitWigner(double a0_P0, double a8_P1, double a64_Scale, int a124_Fresh, SG_GLOBAL const uint* a128_X, SG_GLOBAL uint* a152_Out, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void nll_breitWigner(double a0_P0, double a8_P1, double a64_Scale, int a156_Fresh, SG_GLOBAL const uint* a160_X, SG_GLOBAL uint* a184_Out, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		nll_breitWigner_item(a0_P0, a8_P1, a64_Scale, a124_Fresh, a128_X, a152_Out, i, 0, 0, 0);
+		nll_breitWigner_item(a0_P0, a8_P1, a64_Scale, a156_Fresh, a160_X, a184_Out, i, 0, 0, 0);
 	}
 }
 #endif
 
 #ifdef SG_FLOAT64
-SG_FN int nll_breitWignerSlopes_item(double a0_P0, double a8_P1, SG_GLOBAL const uint* a128_X, SG_GLOBAL const uint* a176_Share, int a200_SumsLanes, int a204_SumsOffset, SG_GLOBAL uint* a208_SumsS0, SG_GLOBAL uint* a232_SumsS1, int i, int j, int store, SG_GLOBAL uint* out) {
+SG_FN int nll_breitWignerSlopes_item(double a0_P0, double a8_P1, SG_GLOBAL const uint* a160_X, SG_GLOBAL const uint* a208_Share, int a232_SumsLanes, int a236_SumsOffset, SG_GLOBAL uint* a240_SumsS0, SG_GLOBAL uint* a264_SumsS1, int i, int j, int store, SG_GLOBAL uint* out) {
 	double v3 = a8_P1 * 2.5e-01;
 	double v4 = a8_P1 * v3;
 	double v5 = a8_P1 * (-5e-01);
-	int v6 = (uint)1 < 32 ? (int)((uint)a200_SumsLanes << 1) : 0;
-	int v7 = (int)((uint)a200_SumsLanes * (uint)3);
-	int v8 = (uint)2 < 32 ? (int)((uint)a200_SumsLanes << 2) : 0;
-	int v9 = (int)((uint)a200_SumsLanes * (uint)5);
-	int v10 = (int)((uint)a200_SumsLanes * (uint)6);
-	int v11 = (int)((uint)a200_SumsLanes * (uint)7);
-	SG_GLOBAL const uint* v13 = a128_X + (size_t)i * 2;
+	int v6 = (uint)1 < 32 ? (int)((uint)a232_SumsLanes << 1) : 0;
+	int v7 = (int)((uint)a232_SumsLanes * (uint)3);
+	int v8 = (uint)2 < 32 ? (int)((uint)a232_SumsLanes << 2) : 0;
+	int v9 = (int)((uint)a232_SumsLanes * (uint)5);
+	int v10 = (int)((uint)a232_SumsLanes * (uint)6);
+	int v11 = (int)((uint)a232_SumsLanes * (uint)7);
+	SG_GLOBAL const uint* v13 = a160_X + (size_t)i * 2;
 	double v14 = *(SG_GLOBAL const double*)(v13 + 0);
 	double v15 = v14 - a0_P0;
 	double v16 = sg_fma(v15, v15, v4);
@@ -1174,12 +1246,12 @@ SG_FN int nll_breitWignerSlopes_item(double a0_P0, double a8_P1, SG_GLOBAL const
 	double v18 = v15 * 2e+00;
 	double v19 = v17 * v18;
 	double v20 = v17 * v5;
-	SG_GLOBAL const uint* v21 = a176_Share + (size_t)i * 2;
+	SG_GLOBAL const uint* v21 = a208_Share + (size_t)i * 2;
 	double v22 = *(SG_GLOBAL const double*)(v21 + 0);
 	double v23 = sg_fma(v22, v19, 0e+00);
 	double v24 = sg_fma(v22, v20, 0e+00);
-	int v25 = (int)((uint)i + (uint)a200_SumsLanes);
-	SG_GLOBAL const uint* v26 = a128_X + (size_t)v25 * 2;
+	int v25 = (int)((uint)i + (uint)a232_SumsLanes);
+	SG_GLOBAL const uint* v26 = a160_X + (size_t)v25 * 2;
 	double v27 = *(SG_GLOBAL const double*)(v26 + 0);
 	double v28 = v27 - a0_P0;
 	double v29 = sg_fma(v28, v28, v4);
@@ -1187,12 +1259,12 @@ SG_FN int nll_breitWignerSlopes_item(double a0_P0, double a8_P1, SG_GLOBAL const
 	double v31 = v28 * 2e+00;
 	double v32 = v30 * v31;
 	double v33 = v5 * v30;
-	SG_GLOBAL const uint* v34 = a176_Share + (size_t)v25 * 2;
+	SG_GLOBAL const uint* v34 = a208_Share + (size_t)v25 * 2;
 	double v35 = *(SG_GLOBAL const double*)(v34 + 0);
 	double v36 = sg_fma(v35, v32, v23);
 	double v37 = sg_fma(v35, v33, v24);
 	int v38 = (int)((uint)i + (uint)v6);
-	SG_GLOBAL const uint* v39 = a128_X + (size_t)v38 * 2;
+	SG_GLOBAL const uint* v39 = a160_X + (size_t)v38 * 2;
 	double v40 = *(SG_GLOBAL const double*)(v39 + 0);
 	double v41 = v40 - a0_P0;
 	double v42 = sg_fma(v41, v41, v4);
@@ -1200,12 +1272,12 @@ SG_FN int nll_breitWignerSlopes_item(double a0_P0, double a8_P1, SG_GLOBAL const
 	double v44 = v41 * 2e+00;
 	double v45 = v43 * v44;
 	double v46 = v5 * v43;
-	SG_GLOBAL const uint* v47 = a176_Share + (size_t)v38 * 2;
+	SG_GLOBAL const uint* v47 = a208_Share + (size_t)v38 * 2;
 	double v48 = *(SG_GLOBAL const double*)(v47 + 0);
 	double v49 = sg_fma(v48, v45, v36);
 	double v50 = sg_fma(v48, v46, v37);
 	int v51 = (int)((uint)i + (uint)v7);
-	SG_GLOBAL const uint* v52 = a128_X + (size_t)v51 * 2;
+	SG_GLOBAL const uint* v52 = a160_X + (size_t)v51 * 2;
 	double v53 = *(SG_GLOBAL const double*)(v52 + 0);
 	double v54 = v53 - a0_P0;
 	double v55 = sg_fma(v54, v54, v4);
@@ -1213,12 +1285,12 @@ SG_FN int nll_breitWignerSlopes_item(double a0_P0, double a8_P1, SG_GLOBAL const
 	double v57 = v54 * 2e+00;
 	double v58 = v56 * v57;
 	double v59 = v5 * v56;
-	SG_GLOBAL const uint* v60 = a176_Share + (size_t)v51 * 2;
+	SG_GLOBAL const uint* v60 = a208_Share + (size_t)v51 * 2;
 	double v61 = *(SG_GLOBAL const double*)(v60 + 0);
 	double v62 = sg_fma(v61, v58, v49);
 	double v63 = sg_fma(v61, v59, v50);
 	int v64 = (int)((uint)i + (uint)v8);
-	SG_GLOBAL const uint* v65 = a128_X + (size_t)v64 * 2;
+	SG_GLOBAL const uint* v65 = a160_X + (size_t)v64 * 2;
 	double v66 = *(SG_GLOBAL const double*)(v65 + 0);
 	double v67 = v66 - a0_P0;
 	double v68 = sg_fma(v67, v67, v4);
@@ -1226,12 +1298,12 @@ SG_FN int nll_breitWignerSlopes_item(double a0_P0, double a8_P1, SG_GLOBAL const
 	double v70 = v67 * 2e+00;
 	double v71 = v69 * v70;
 	double v72 = v5 * v69;
-	SG_GLOBAL const uint* v73 = a176_Share + (size_t)v64 * 2;
+	SG_GLOBAL const uint* v73 = a208_Share + (size_t)v64 * 2;
 	double v74 = *(SG_GLOBAL const double*)(v73 + 0);
 	double v75 = sg_fma(v74, v71, v62);
 	double v76 = sg_fma(v74, v72, v63);
 	int v77 = (int)((uint)i + (uint)v9);
-	SG_GLOBAL const uint* v78 = a128_X + (size_t)v77 * 2;
+	SG_GLOBAL const uint* v78 = a160_X + (size_t)v77 * 2;
 	double v79 = *(SG_GLOBAL const double*)(v78 + 0);
 	double v80 = v79 - a0_P0;
 	double v81 = sg_fma(v80, v80, v4);
@@ -1239,12 +1311,12 @@ SG_FN int nll_breitWignerSlopes_item(double a0_P0, double a8_P1, SG_GLOBAL const
 	double v83 = v80 * 2e+00;
 	double v84 = v82 * v83;
 	double v85 = v5 * v82;
-	SG_GLOBAL const uint* v86 = a176_Share + (size_t)v77 * 2;
+	SG_GLOBAL const uint* v86 = a208_Share + (size_t)v77 * 2;
 	double v87 = *(SG_GLOBAL const double*)(v86 + 0);
 	double v88 = sg_fma(v87, v84, v75);
 	double v89 = sg_fma(v87, v85, v76);
 	int v90 = (int)((uint)i + (uint)v10);
-	SG_GLOBAL const uint* v91 = a128_X + (size_t)v90 * 2;
+	SG_GLOBAL const uint* v91 = a160_X + (size_t)v90 * 2;
 	double v92 = *(SG_GLOBAL const double*)(v91 + 0);
 	double v93 = v92 - a0_P0;
 	double v94 = sg_fma(v93, v93, v4);
@@ -1252,12 +1324,12 @@ SG_FN int nll_breitWignerSlopes_item(double a0_P0, double a8_P1, SG_GLOBAL const
 	double v96 = v93 * 2e+00;
 	double v97 = v95 * v96;
 	double v98 = v5 * v95;
-	SG_GLOBAL const uint* v99 = a176_Share + (size_t)v90 * 2;
+	SG_GLOBAL const uint* v99 = a208_Share + (size_t)v90 * 2;
 	double v100 = *(SG_GLOBAL const double*)(v99 + 0);
 	double v101 = sg_fma(v100, v97, v88);
 	double v102 = sg_fma(v100, v98, v89);
 	int v103 = (int)((uint)i + (uint)v11);
-	SG_GLOBAL const uint* v104 = a128_X + (size_t)v103 * 2;
+	SG_GLOBAL const uint* v104 = a160_X + (size_t)v103 * 2;
 	double v105 = *(SG_GLOBAL const double*)(v104 + 0);
 	double v106 = v105 - a0_P0;
 	double v107 = sg_fma(v106, v106, v4);
@@ -1265,29 +1337,29 @@ SG_FN int nll_breitWignerSlopes_item(double a0_P0, double a8_P1, SG_GLOBAL const
 	double v109 = v106 * 2e+00;
 	double v110 = v108 * v109;
 	double v111 = v5 * v108;
-	SG_GLOBAL const uint* v112 = a176_Share + (size_t)v103 * 2;
+	SG_GLOBAL const uint* v112 = a208_Share + (size_t)v103 * 2;
 	double v113 = *(SG_GLOBAL const double*)(v112 + 0);
 	double v114 = sg_fma(v113, v110, v101);
 	double v115 = sg_fma(v113, v111, v102);
-	int v116 = (int)((uint)i + (uint)a204_SumsOffset);
-	SG_GLOBAL uint* v117 = a208_SumsS0 + (size_t)v116 * 2;
+	int v116 = (int)((uint)i + (uint)a236_SumsOffset);
+	SG_GLOBAL uint* v117 = a240_SumsS0 + (size_t)v116 * 2;
 	*(SG_GLOBAL double*)(v117 + 0) = v114;
-	SG_GLOBAL uint* v118 = a232_SumsS1 + (size_t)v116 * 2;
+	SG_GLOBAL uint* v118 = a264_SumsS1 + (size_t)v116 * 2;
 	*(SG_GLOBAL double*)(v118 + 0) = v115;
 	return 0;
 }
-SG_KERNEL void nll_breitWignerSlopes(double a0_P0, double a8_P1, SG_GLOBAL const uint* a128_X, SG_GLOBAL const uint* a176_Share, int a200_SumsLanes, int a204_SumsOffset, SG_GLOBAL uint* a208_SumsS0, SG_GLOBAL uint* a232_SumsS1, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void nll_breitWignerSlopes(double a0_P0, double a8_P1, SG_GLOBAL const uint* a160_X, SG_GLOBAL const uint* a208_Share, int a232_SumsLanes, int a236_SumsOffset, SG_GLOBAL uint* a240_SumsS0, SG_GLOBAL uint* a264_SumsS1, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		nll_breitWignerSlopes_item(a0_P0, a8_P1, a128_X, a176_Share, a200_SumsLanes, a204_SumsOffset, a208_SumsS0, a232_SumsS1, i, 0, 0, 0);
+		nll_breitWignerSlopes_item(a0_P0, a8_P1, a160_X, a208_Share, a232_SumsLanes, a236_SumsOffset, a240_SumsS0, a264_SumsS1, i, 0, 0, 0);
 	}
 }
 #endif
 
 #ifdef SG_FLOAT64
-SG_FN int nll_exponential_item(double a0_P0, double a64_Scale, double a72_Origin, int a124_Fresh, SG_GLOBAL const uint* a128_X, SG_GLOBAL uint* a152_Out, int i, int j, int store, SG_GLOBAL uint* out) {
-	int v4 = a124_Fresh == 0;
-	SG_GLOBAL const uint* v5 = a128_X + (size_t)i * 2;
+SG_FN int nll_exponential_item(double a0_P0, double a64_Scale, double a72_Origin, int a156_Fresh, SG_GLOBAL const uint* a160_X, SG_GLOBAL uint* a184_Out, int i, int j, int store, SG_GLOBAL uint* out) {
+	int v4 = a156_Fresh == 0;
+	SG_GLOBAL const uint* v5 = a160_X + (size_t)i * 2;
 	double v6 = *(SG_GLOBAL const double*)(v5 + 0);
 	double v7 = v6 - a72_Origin;
 	double v8 = a0_P0 * v7;
@@ -1318,7 +1390,7 @@ SG_FN int nll_exponential_item(double a0_P0, double a64_Scale, double a72_Origin
 	double v33;
 	{
 		if (v4) {
-			SG_GLOBAL uint* v34 = a152_Out + (size_t)i * 2;
+			SG_GLOBAL uint* v34 = a184_Out + (size_t)i * 2;
 			double v35 = *(SG_GLOBAL const double*)(v34 + 0);
 			double v36 = v32 * v35;
 			{ v33 = v36; }
@@ -1328,104 +1400,104 @@ SG_FN int nll_exponential_item(double a0_P0, double a64_Scale, double a72_Origin
 		goto l0;
 	}
 	l0:;
-	SG_GLOBAL uint* v37 = a152_Out + (size_t)i * 2;
+	SG_GLOBAL uint* v37 = a184_Out + (size_t)i * 2;
 	*(SG_GLOBAL double*)(v37 + 0) = v33;
 	return 0;
 }
-SG_KERNEL void nll_exponential(double a0_P0, double a64_Scale, double a72_Origin, int a124_Fresh, SG_GLOBAL const uint* a128_X, SG_GLOBAL uint* a152_Out, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void nll_exponential(double a0_P0, double a64_Scale, double a72_Origin, int a156_Fresh, SG_GLOBAL const uint* a160_X, SG_GLOBAL uint* a184_Out, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		nll_exponential_item(a0_P0, a64_Scale, a72_Origin, a124_Fresh, a128_X, a152_Out, i, 0, 0, 0);
+		nll_exponential_item(a0_P0, a64_Scale, a72_Origin, a156_Fresh, a160_X, a184_Out, i, 0, 0, 0);
 	}
 }
 #endif
 
 #ifdef SG_FLOAT64
-SG_FN int nll_exponentialSlopes_item(double a72_Origin, SG_GLOBAL const uint* a128_X, SG_GLOBAL const uint* a176_Share, int a200_SumsLanes, int a204_SumsOffset, SG_GLOBAL uint* a208_SumsS0, int i, int j, int store, SG_GLOBAL uint* out) {
-	int v2 = (uint)1 < 32 ? (int)((uint)a200_SumsLanes << 1) : 0;
-	int v3 = (int)((uint)a200_SumsLanes * (uint)3);
-	int v4 = (uint)2 < 32 ? (int)((uint)a200_SumsLanes << 2) : 0;
-	int v5 = (int)((uint)a200_SumsLanes * (uint)5);
-	int v6 = (int)((uint)a200_SumsLanes * (uint)6);
-	int v7 = (int)((uint)a200_SumsLanes * (uint)7);
-	SG_GLOBAL const uint* v9 = a128_X + (size_t)i * 2;
+SG_FN int nll_exponentialSlopes_item(double a72_Origin, SG_GLOBAL const uint* a160_X, SG_GLOBAL const uint* a208_Share, int a232_SumsLanes, int a236_SumsOffset, SG_GLOBAL uint* a240_SumsS0, int i, int j, int store, SG_GLOBAL uint* out) {
+	int v2 = (uint)1 < 32 ? (int)((uint)a232_SumsLanes << 1) : 0;
+	int v3 = (int)((uint)a232_SumsLanes * (uint)3);
+	int v4 = (uint)2 < 32 ? (int)((uint)a232_SumsLanes << 2) : 0;
+	int v5 = (int)((uint)a232_SumsLanes * (uint)5);
+	int v6 = (int)((uint)a232_SumsLanes * (uint)6);
+	int v7 = (int)((uint)a232_SumsLanes * (uint)7);
+	SG_GLOBAL const uint* v9 = a160_X + (size_t)i * 2;
 	double v10 = *(SG_GLOBAL const double*)(v9 + 0);
 	double v11 = v10 - a72_Origin;
-	SG_GLOBAL const uint* v12 = a176_Share + (size_t)i * 2;
+	SG_GLOBAL const uint* v12 = a208_Share + (size_t)i * 2;
 	double v13 = *(SG_GLOBAL const double*)(v12 + 0);
 	double v14 = sg_fma(v13, v11, 0e+00);
-	int v15 = (int)((uint)i + (uint)a200_SumsLanes);
-	SG_GLOBAL const uint* v16 = a128_X + (size_t)v15 * 2;
+	int v15 = (int)((uint)i + (uint)a232_SumsLanes);
+	SG_GLOBAL const uint* v16 = a160_X + (size_t)v15 * 2;
 	double v17 = *(SG_GLOBAL const double*)(v16 + 0);
 	double v18 = v17 - a72_Origin;
-	SG_GLOBAL const uint* v19 = a176_Share + (size_t)v15 * 2;
+	SG_GLOBAL const uint* v19 = a208_Share + (size_t)v15 * 2;
 	double v20 = *(SG_GLOBAL const double*)(v19 + 0);
 	double v21 = sg_fma(v20, v18, v14);
 	int v22 = (int)((uint)i + (uint)v2);
-	SG_GLOBAL const uint* v23 = a128_X + (size_t)v22 * 2;
+	SG_GLOBAL const uint* v23 = a160_X + (size_t)v22 * 2;
 	double v24 = *(SG_GLOBAL const double*)(v23 + 0);
 	double v25 = v24 - a72_Origin;
-	SG_GLOBAL const uint* v26 = a176_Share + (size_t)v22 * 2;
+	SG_GLOBAL const uint* v26 = a208_Share + (size_t)v22 * 2;
 	double v27 = *(SG_GLOBAL const double*)(v26 + 0);
 	double v28 = sg_fma(v27, v25, v21);
 	int v29 = (int)((uint)i + (uint)v3);
-	SG_GLOBAL const uint* v30 = a128_X + (size_t)v29 * 2;
+	SG_GLOBAL const uint* v30 = a160_X + (size_t)v29 * 2;
 	double v31 = *(SG_GLOBAL const double*)(v30 + 0);
 	double v32 = v31 - a72_Origin;
-	SG_GLOBAL const uint* v33 = a176_Share + (size_t)v29 * 2;
+	SG_GLOBAL const uint* v33 = a208_Share + (size_t)v29 * 2;
 	double v34 = *(SG_GLOBAL const double*)(v33 + 0);
 	double v35 = sg_fma(v34, v32, v28);
 	int v36 = (int)((uint)i + (uint)v4);
-	SG_GLOBAL const uint* v37 = a128_X + (size_t)v36 * 2;
+	SG_GLOBAL const uint* v37 = a160_X + (size_t)v36 * 2;
 	double v38 = *(SG_GLOBAL const double*)(v37 + 0);
 	double v39 = v38 - a72_Origin;
-	SG_GLOBAL const uint* v40 = a176_Share + (size_t)v36 * 2;
+	SG_GLOBAL const uint* v40 = a208_Share + (size_t)v36 * 2;
 	double v41 = *(SG_GLOBAL const double*)(v40 + 0);
 	double v42 = sg_fma(v41, v39, v35);
 	int v43 = (int)((uint)i + (uint)v5);
-	SG_GLOBAL const uint* v44 = a128_X + (size_t)v43 * 2;
+	SG_GLOBAL const uint* v44 = a160_X + (size_t)v43 * 2;
 	double v45 = *(SG_GLOBAL const double*)(v44 + 0);
 	double v46 = v45 - a72_Origin;
-	SG_GLOBAL const uint* v47 = a176_Share + (size_t)v43 * 2;
+	SG_GLOBAL const uint* v47 = a208_Share + (size_t)v43 * 2;
 	double v48 = *(SG_GLOBAL const double*)(v47 + 0);
 	double v49 = sg_fma(v48, v46, v42);
 	int v50 = (int)((uint)i + (uint)v6);
-	SG_GLOBAL const uint* v51 = a128_X + (size_t)v50 * 2;
+	SG_GLOBAL const uint* v51 = a160_X + (size_t)v50 * 2;
 	double v52 = *(SG_GLOBAL const double*)(v51 + 0);
 	double v53 = v52 - a72_Origin;
-	SG_GLOBAL const uint* v54 = a176_Share + (size_t)v50 * 2;
+	SG_GLOBAL const uint* v54 = a208_Share + (size_t)v50 * 2;
 	double v55 = *(SG_GLOBAL const double*)(v54 + 0);
 	double v56 = sg_fma(v55, v53, v49);
 	int v57 = (int)((uint)i + (uint)v7);
-	SG_GLOBAL const uint* v58 = a128_X + (size_t)v57 * 2;
+	SG_GLOBAL const uint* v58 = a160_X + (size_t)v57 * 2;
 	double v59 = *(SG_GLOBAL const double*)(v58 + 0);
 	double v60 = v59 - a72_Origin;
-	SG_GLOBAL const uint* v61 = a176_Share + (size_t)v57 * 2;
+	SG_GLOBAL const uint* v61 = a208_Share + (size_t)v57 * 2;
 	double v62 = *(SG_GLOBAL const double*)(v61 + 0);
 	double v63 = sg_fma(v62, v60, v56);
-	int v64 = (int)((uint)i + (uint)a204_SumsOffset);
-	SG_GLOBAL uint* v65 = a208_SumsS0 + (size_t)v64 * 2;
+	int v64 = (int)((uint)i + (uint)a236_SumsOffset);
+	SG_GLOBAL uint* v65 = a240_SumsS0 + (size_t)v64 * 2;
 	*(SG_GLOBAL double*)(v65 + 0) = v63;
 	return 0;
 }
-SG_KERNEL void nll_exponentialSlopes(double a72_Origin, SG_GLOBAL const uint* a128_X, SG_GLOBAL const uint* a176_Share, int a200_SumsLanes, int a204_SumsOffset, SG_GLOBAL uint* a208_SumsS0, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void nll_exponentialSlopes(double a72_Origin, SG_GLOBAL const uint* a160_X, SG_GLOBAL const uint* a208_Share, int a232_SumsLanes, int a236_SumsOffset, SG_GLOBAL uint* a240_SumsS0, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		nll_exponentialSlopes_item(a72_Origin, a128_X, a176_Share, a200_SumsLanes, a204_SumsOffset, a208_SumsS0, i, 0, 0, 0);
+		nll_exponentialSlopes_item(a72_Origin, a160_X, a208_Share, a232_SumsLanes, a236_SumsOffset, a240_SumsS0, i, 0, 0, 0);
 	}
 }
 #endif
 
 #ifdef SG_FLOAT64
-SG_FN int nll_crystalBall_item(double a0_P0, double a16_P2, double a24_P3, double a40_Inverse1, double a56_Inverse3, double a64_Scale, int a124_Fresh, SG_GLOBAL const uint* a128_X, SG_GLOBAL uint* a152_Out, int i, int j, int store, SG_GLOBAL uint* out) {
+SG_FN int nll_crystalBall_item(double a0_P0, double a16_P2, double a24_P3, double a40_Inverse1, double a56_Inverse3, double a64_Scale, int a156_Fresh, SG_GLOBAL const uint* a160_X, SG_GLOBAL uint* a184_Out, int i, int j, int store, SG_GLOBAL uint* out) {
 	int v1 = a16_P2 < 0e+00;
 	double v2 = v1 ? (-1e+00) : 1e+00;
 	double v3 = sg_fabs(a16_P2);
 	double v6 = v2 * a40_Inverse1;
 	double v8 = v3 * a56_Inverse3;
 	double v9 = -v3;
-	int v13 = a124_Fresh == 0;
-	SG_GLOBAL const uint* v14 = a128_X + (size_t)i * 2;
+	int v13 = a156_Fresh == 0;
+	SG_GLOBAL const uint* v14 = a160_X + (size_t)i * 2;
 	double v15 = *(SG_GLOBAL const double*)(v14 + 0);
 	double v16 = v15 - a0_P0;
 	double v17 = v16 * v6;
@@ -1491,7 +1563,7 @@ SG_FN int nll_crystalBall_item(double a0_P0, double a16_P2, double a24_P3, doubl
 	double v77;
 	{
 		if (v13) {
-			SG_GLOBAL uint* v78 = a152_Out + (size_t)i * 2;
+			SG_GLOBAL uint* v78 = a184_Out + (size_t)i * 2;
 			double v79 = *(SG_GLOBAL const double*)(v78 + 0);
 			double v80 = v76 * v79;
 			{ v77 = v80; }
@@ -1501,20 +1573,20 @@ SG_FN int nll_crystalBall_item(double a0_P0, double a16_P2, double a24_P3, doubl
 		goto l0;
 	}
 	l0:;
-	SG_GLOBAL uint* v81 = a152_Out + (size_t)i * 2;
+	SG_GLOBAL uint* v81 = a184_Out + (size_t)i * 2;
 	*(SG_GLOBAL double*)(v81 + 0) = v77;
 	return 0;
 }
-SG_KERNEL void nll_crystalBall(double a0_P0, double a16_P2, double a24_P3, double a40_Inverse1, double a56_Inverse3, double a64_Scale, int a124_Fresh, SG_GLOBAL const uint* a128_X, SG_GLOBAL uint* a152_Out, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void nll_crystalBall(double a0_P0, double a16_P2, double a24_P3, double a40_Inverse1, double a56_Inverse3, double a64_Scale, int a156_Fresh, SG_GLOBAL const uint* a160_X, SG_GLOBAL uint* a184_Out, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		nll_crystalBall_item(a0_P0, a16_P2, a24_P3, a40_Inverse1, a56_Inverse3, a64_Scale, a124_Fresh, a128_X, a152_Out, i, 0, 0, 0);
+		nll_crystalBall_item(a0_P0, a16_P2, a24_P3, a40_Inverse1, a56_Inverse3, a64_Scale, a156_Fresh, a160_X, a184_Out, i, 0, 0, 0);
 	}
 }
 #endif
 
 #ifdef SG_FLOAT64
-SG_FN int nll_crystalBallSlopes_item(double a0_P0, double a16_P2, double a40_Inverse1, double a56_Inverse3, SG_GLOBAL const uint* a128_X, SG_GLOBAL const uint* a176_Share, int a200_SumsLanes, int a204_SumsOffset, SG_GLOBAL uint* a208_SumsS0, SG_GLOBAL uint* a232_SumsS1, SG_GLOBAL uint* a256_SumsS2, SG_GLOBAL uint* a280_SumsS3, int i, int j, int store, SG_GLOBAL uint* out) {
+SG_FN int nll_crystalBallSlopes_item(double a0_P0, double a16_P2, double a40_Inverse1, double a56_Inverse3, SG_GLOBAL const uint* a160_X, SG_GLOBAL const uint* a208_Share, int a232_SumsLanes, int a236_SumsOffset, SG_GLOBAL uint* a240_SumsS0, SG_GLOBAL uint* a264_SumsS1, SG_GLOBAL uint* a288_SumsS2, SG_GLOBAL uint* a312_SumsS3, int i, int j, int store, SG_GLOBAL uint* out) {
 	int v2 = a16_P2 < 0e+00;
 	double v3 = v2 ? (-1e+00) : 1e+00;
 	double v4 = sg_fabs(a16_P2);
@@ -1522,13 +1594,13 @@ SG_FN int nll_crystalBallSlopes_item(double a0_P0, double a16_P2, double a40_Inv
 	double v9 = v4 * a56_Inverse3;
 	double v10 = -v4;
 	double v11 = v4 * 2e+00;
-	int v12 = (uint)1 < 32 ? (int)((uint)a200_SumsLanes << 1) : 0;
-	int v13 = (int)((uint)a200_SumsLanes * (uint)3);
-	int v14 = (uint)2 < 32 ? (int)((uint)a200_SumsLanes << 2) : 0;
-	int v15 = (int)((uint)a200_SumsLanes * (uint)5);
-	int v16 = (int)((uint)a200_SumsLanes * (uint)6);
-	int v17 = (int)((uint)a200_SumsLanes * (uint)7);
-	SG_GLOBAL const uint* v19 = a128_X + (size_t)i * 2;
+	int v12 = (uint)1 < 32 ? (int)((uint)a232_SumsLanes << 1) : 0;
+	int v13 = (int)((uint)a232_SumsLanes * (uint)3);
+	int v14 = (uint)2 < 32 ? (int)((uint)a232_SumsLanes << 2) : 0;
+	int v15 = (int)((uint)a232_SumsLanes * (uint)5);
+	int v16 = (int)((uint)a232_SumsLanes * (uint)6);
+	int v17 = (int)((uint)a232_SumsLanes * (uint)7);
+	SG_GLOBAL const uint* v19 = a160_X + (size_t)i * 2;
 	double v20 = *(SG_GLOBAL const double*)(v19 + 0);
 	double v21 = v20 - a0_P0;
 	double v22 = v21 * v7;
@@ -1576,14 +1648,14 @@ SG_FN int nll_crystalBallSlopes_item(double a0_P0, double a16_P2, double a40_Inv
 	double v64 = sg_fma(v51, v62, v63);
 	double v65 = sg_fma(v45, 6.931471803691238e-01, v64);
 	double v66 = v39 - v65;
-	SG_GLOBAL const uint* v67 = a176_Share + (size_t)i * 2;
+	SG_GLOBAL const uint* v67 = a208_Share + (size_t)i * 2;
 	double v68 = *(SG_GLOBAL const double*)(v67 + 0);
 	double v69 = sg_fma(v68, v36, 0e+00);
 	double v70 = sg_fma(v68, v37, 0e+00);
 	double v71 = sg_fma(v68, v38, 0e+00);
 	double v72 = sg_fma(v68, v66, 0e+00);
-	int v73 = (int)((uint)i + (uint)a200_SumsLanes);
-	SG_GLOBAL const uint* v74 = a128_X + (size_t)v73 * 2;
+	int v73 = (int)((uint)i + (uint)a232_SumsLanes);
+	SG_GLOBAL const uint* v74 = a160_X + (size_t)v73 * 2;
 	double v75 = *(SG_GLOBAL const double*)(v74 + 0);
 	double v76 = v75 - a0_P0;
 	double v77 = v7 * v76;
@@ -1631,14 +1703,14 @@ SG_FN int nll_crystalBallSlopes_item(double a0_P0, double a16_P2, double a40_Inv
 	double v119 = sg_fma(v106, v117, v118);
 	double v120 = sg_fma(v100, 6.931471803691238e-01, v119);
 	double v121 = v94 - v120;
-	SG_GLOBAL const uint* v122 = a176_Share + (size_t)v73 * 2;
+	SG_GLOBAL const uint* v122 = a208_Share + (size_t)v73 * 2;
 	double v123 = *(SG_GLOBAL const double*)(v122 + 0);
 	double v124 = sg_fma(v123, v91, v69);
 	double v125 = sg_fma(v123, v92, v70);
 	double v126 = sg_fma(v123, v93, v71);
 	double v127 = sg_fma(v123, v121, v72);
 	int v128 = (int)((uint)i + (uint)v12);
-	SG_GLOBAL const uint* v129 = a128_X + (size_t)v128 * 2;
+	SG_GLOBAL const uint* v129 = a160_X + (size_t)v128 * 2;
 	double v130 = *(SG_GLOBAL const double*)(v129 + 0);
 	double v131 = v130 - a0_P0;
 	double v132 = v7 * v131;
@@ -1686,14 +1758,14 @@ SG_FN int nll_crystalBallSlopes_item(double a0_P0, double a16_P2, double a40_Inv
 	double v174 = sg_fma(v161, v172, v173);
 	double v175 = sg_fma(v155, 6.931471803691238e-01, v174);
 	double v176 = v149 - v175;
-	SG_GLOBAL const uint* v177 = a176_Share + (size_t)v128 * 2;
+	SG_GLOBAL const uint* v177 = a208_Share + (size_t)v128 * 2;
 	double v178 = *(SG_GLOBAL const double*)(v177 + 0);
 	double v179 = sg_fma(v178, v146, v124);
 	double v180 = sg_fma(v178, v147, v125);
 	double v181 = sg_fma(v178, v148, v126);
 	double v182 = sg_fma(v178, v176, v127);
 	int v183 = (int)((uint)i + (uint)v13);
-	SG_GLOBAL const uint* v184 = a128_X + (size_t)v183 * 2;
+	SG_GLOBAL const uint* v184 = a160_X + (size_t)v183 * 2;
 	double v185 = *(SG_GLOBAL const double*)(v184 + 0);
 	double v186 = v185 - a0_P0;
 	double v187 = v7 * v186;
@@ -1741,14 +1813,14 @@ SG_FN int nll_crystalBallSlopes_item(double a0_P0, double a16_P2, double a40_Inv
 	double v229 = sg_fma(v216, v227, v228);
 	double v230 = sg_fma(v210, 6.931471803691238e-01, v229);
 	double v231 = v204 - v230;
-	SG_GLOBAL const uint* v232 = a176_Share + (size_t)v183 * 2;
+	SG_GLOBAL const uint* v232 = a208_Share + (size_t)v183 * 2;
 	double v233 = *(SG_GLOBAL const double*)(v232 + 0);
 	double v234 = sg_fma(v233, v201, v179);
 	double v235 = sg_fma(v233, v202, v180);
 	double v236 = sg_fma(v233, v203, v181);
 	double v237 = sg_fma(v233, v231, v182);
 	int v238 = (int)((uint)i + (uint)v14);
-	SG_GLOBAL const uint* v239 = a128_X + (size_t)v238 * 2;
+	SG_GLOBAL const uint* v239 = a160_X + (size_t)v238 * 2;
 	double v240 = *(SG_GLOBAL const double*)(v239 + 0);
 	double v241 = v240 - a0_P0;
 	double v242 = v7 * v241;
@@ -1796,14 +1868,14 @@ SG_FN int nll_crystalBallSlopes_item(double a0_P0, double a16_P2, double a40_Inv
 	double v284 = sg_fma(v271, v282, v283);
 	double v285 = sg_fma(v265, 6.931471803691238e-01, v284);
 	double v286 = v259 - v285;
-	SG_GLOBAL const uint* v287 = a176_Share + (size_t)v238 * 2;
+	SG_GLOBAL const uint* v287 = a208_Share + (size_t)v238 * 2;
 	double v288 = *(SG_GLOBAL const double*)(v287 + 0);
 	double v289 = sg_fma(v288, v256, v234);
 	double v290 = sg_fma(v288, v257, v235);
 	double v291 = sg_fma(v288, v258, v236);
 	double v292 = sg_fma(v288, v286, v237);
 	int v293 = (int)((uint)i + (uint)v15);
-	SG_GLOBAL const uint* v294 = a128_X + (size_t)v293 * 2;
+	SG_GLOBAL const uint* v294 = a160_X + (size_t)v293 * 2;
 	double v295 = *(SG_GLOBAL const double*)(v294 + 0);
 	double v296 = v295 - a0_P0;
 	double v297 = v7 * v296;
@@ -1851,14 +1923,14 @@ SG_FN int nll_crystalBallSlopes_item(double a0_P0, double a16_P2, double a40_Inv
 	double v339 = sg_fma(v326, v337, v338);
 	double v340 = sg_fma(v320, 6.931471803691238e-01, v339);
 	double v341 = v314 - v340;
-	SG_GLOBAL const uint* v342 = a176_Share + (size_t)v293 * 2;
+	SG_GLOBAL const uint* v342 = a208_Share + (size_t)v293 * 2;
 	double v343 = *(SG_GLOBAL const double*)(v342 + 0);
 	double v344 = sg_fma(v343, v311, v289);
 	double v345 = sg_fma(v343, v312, v290);
 	double v346 = sg_fma(v343, v313, v291);
 	double v347 = sg_fma(v343, v341, v292);
 	int v348 = (int)((uint)i + (uint)v16);
-	SG_GLOBAL const uint* v349 = a128_X + (size_t)v348 * 2;
+	SG_GLOBAL const uint* v349 = a160_X + (size_t)v348 * 2;
 	double v350 = *(SG_GLOBAL const double*)(v349 + 0);
 	double v351 = v350 - a0_P0;
 	double v352 = v7 * v351;
@@ -1906,14 +1978,14 @@ SG_FN int nll_crystalBallSlopes_item(double a0_P0, double a16_P2, double a40_Inv
 	double v394 = sg_fma(v381, v392, v393);
 	double v395 = sg_fma(v375, 6.931471803691238e-01, v394);
 	double v396 = v369 - v395;
-	SG_GLOBAL const uint* v397 = a176_Share + (size_t)v348 * 2;
+	SG_GLOBAL const uint* v397 = a208_Share + (size_t)v348 * 2;
 	double v398 = *(SG_GLOBAL const double*)(v397 + 0);
 	double v399 = sg_fma(v398, v366, v344);
 	double v400 = sg_fma(v398, v367, v345);
 	double v401 = sg_fma(v398, v368, v346);
 	double v402 = sg_fma(v398, v396, v347);
 	int v403 = (int)((uint)i + (uint)v17);
-	SG_GLOBAL const uint* v404 = a128_X + (size_t)v403 * 2;
+	SG_GLOBAL const uint* v404 = a160_X + (size_t)v403 * 2;
 	double v405 = *(SG_GLOBAL const double*)(v404 + 0);
 	double v406 = v405 - a0_P0;
 	double v407 = v7 * v406;
@@ -1961,37 +2033,37 @@ SG_FN int nll_crystalBallSlopes_item(double a0_P0, double a16_P2, double a40_Inv
 	double v449 = sg_fma(v436, v447, v448);
 	double v450 = sg_fma(v430, 6.931471803691238e-01, v449);
 	double v451 = v424 - v450;
-	SG_GLOBAL const uint* v452 = a176_Share + (size_t)v403 * 2;
+	SG_GLOBAL const uint* v452 = a208_Share + (size_t)v403 * 2;
 	double v453 = *(SG_GLOBAL const double*)(v452 + 0);
 	double v454 = sg_fma(v453, v421, v399);
 	double v455 = sg_fma(v453, v422, v400);
 	double v456 = sg_fma(v453, v423, v401);
 	double v457 = sg_fma(v453, v451, v402);
-	int v458 = (int)((uint)i + (uint)a204_SumsOffset);
-	SG_GLOBAL uint* v459 = a208_SumsS0 + (size_t)v458 * 2;
+	int v458 = (int)((uint)i + (uint)a236_SumsOffset);
+	SG_GLOBAL uint* v459 = a240_SumsS0 + (size_t)v458 * 2;
 	*(SG_GLOBAL double*)(v459 + 0) = v454;
-	SG_GLOBAL uint* v460 = a232_SumsS1 + (size_t)v458 * 2;
+	SG_GLOBAL uint* v460 = a264_SumsS1 + (size_t)v458 * 2;
 	*(SG_GLOBAL double*)(v460 + 0) = v455;
-	SG_GLOBAL uint* v461 = a256_SumsS2 + (size_t)v458 * 2;
+	SG_GLOBAL uint* v461 = a288_SumsS2 + (size_t)v458 * 2;
 	*(SG_GLOBAL double*)(v461 + 0) = v456;
-	SG_GLOBAL uint* v462 = a280_SumsS3 + (size_t)v458 * 2;
+	SG_GLOBAL uint* v462 = a312_SumsS3 + (size_t)v458 * 2;
 	*(SG_GLOBAL double*)(v462 + 0) = v457;
 	return 0;
 }
-SG_KERNEL void nll_crystalBallSlopes(double a0_P0, double a16_P2, double a40_Inverse1, double a56_Inverse3, SG_GLOBAL const uint* a128_X, SG_GLOBAL const uint* a176_Share, int a200_SumsLanes, int a204_SumsOffset, SG_GLOBAL uint* a208_SumsS0, SG_GLOBAL uint* a232_SumsS1, SG_GLOBAL uint* a256_SumsS2, SG_GLOBAL uint* a280_SumsS3, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void nll_crystalBallSlopes(double a0_P0, double a16_P2, double a40_Inverse1, double a56_Inverse3, SG_GLOBAL const uint* a160_X, SG_GLOBAL const uint* a208_Share, int a232_SumsLanes, int a236_SumsOffset, SG_GLOBAL uint* a240_SumsS0, SG_GLOBAL uint* a264_SumsS1, SG_GLOBAL uint* a288_SumsS2, SG_GLOBAL uint* a312_SumsS3, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		nll_crystalBallSlopes_item(a0_P0, a16_P2, a40_Inverse1, a56_Inverse3, a128_X, a176_Share, a200_SumsLanes, a204_SumsOffset, a208_SumsS0, a232_SumsS1, a256_SumsS2, a280_SumsS3, i, 0, 0, 0);
+		nll_crystalBallSlopes_item(a0_P0, a16_P2, a40_Inverse1, a56_Inverse3, a160_X, a208_Share, a232_SumsLanes, a236_SumsOffset, a240_SumsS0, a264_SumsS1, a288_SumsS2, a312_SumsS3, i, 0, 0, 0);
 	}
 }
 #endif
 
 #ifdef SG_FLOAT64
-SG_FN int nll_argus_item(double a0_P0, double a8_P1, double a16_P2, double a32_Inverse0, double a64_Scale, int a124_Fresh, SG_GLOBAL const uint* a128_X, SG_GLOBAL uint* a152_Out, int i, int j, int store, SG_GLOBAL uint* out) {
+SG_FN int nll_argus_item(double a0_P0, double a8_P1, double a16_P2, double a32_Inverse0, double a64_Scale, int a156_Fresh, SG_GLOBAL const uint* a160_X, SG_GLOBAL uint* a184_Out, int i, int j, int store, SG_GLOBAL uint* out) {
 	double v2 = a32_Inverse0 * a32_Inverse0;
 	int v4 = a16_P2 == 5e-01;
-	int v8 = a124_Fresh == 0;
-	SG_GLOBAL const uint* v9 = a128_X + (size_t)i * 2;
+	int v8 = a156_Fresh == 0;
+	SG_GLOBAL const uint* v9 = a160_X + (size_t)i * 2;
 	double v10 = *(SG_GLOBAL const double*)(v9 + 0);
 	double v11 = a0_P0 - v10;
 	double v12 = v10 + a0_P0;
@@ -2091,7 +2163,7 @@ SG_FN int nll_argus_item(double a0_P0, double a8_P1, double a16_P2, double a32_I
 	double v97;
 	{
 		if (v8) {
-			SG_GLOBAL uint* v98 = a152_Out + (size_t)i * 2;
+			SG_GLOBAL uint* v98 = a184_Out + (size_t)i * 2;
 			double v99 = *(SG_GLOBAL const double*)(v98 + 0);
 			double v100 = v96 * v99;
 			{ v97 = v100; }
@@ -2101,31 +2173,31 @@ SG_FN int nll_argus_item(double a0_P0, double a8_P1, double a16_P2, double a32_I
 		goto l1;
 	}
 	l1:;
-	SG_GLOBAL uint* v101 = a152_Out + (size_t)i * 2;
+	SG_GLOBAL uint* v101 = a184_Out + (size_t)i * 2;
 	*(SG_GLOBAL double*)(v101 + 0) = v97;
 	return 0;
 }
-SG_KERNEL void nll_argus(double a0_P0, double a8_P1, double a16_P2, double a32_Inverse0, double a64_Scale, int a124_Fresh, SG_GLOBAL const uint* a128_X, SG_GLOBAL uint* a152_Out, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void nll_argus(double a0_P0, double a8_P1, double a16_P2, double a32_Inverse0, double a64_Scale, int a156_Fresh, SG_GLOBAL const uint* a160_X, SG_GLOBAL uint* a184_Out, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		nll_argus_item(a0_P0, a8_P1, a16_P2, a32_Inverse0, a64_Scale, a124_Fresh, a128_X, a152_Out, i, 0, 0, 0);
+		nll_argus_item(a0_P0, a8_P1, a16_P2, a32_Inverse0, a64_Scale, a156_Fresh, a160_X, a184_Out, i, 0, 0, 0);
 	}
 }
 #endif
 
 #ifdef SG_FLOAT64
-SG_FN int nll_argusSlopes_item(double a0_P0, double a8_P1, double a16_P2, double a32_Inverse0, int a116_Count, SG_GLOBAL const uint* a128_X, SG_GLOBAL const uint* a176_Share, int a200_SumsLanes, int a204_SumsOffset, SG_GLOBAL uint* a208_SumsS0, SG_GLOBAL uint* a232_SumsS1, SG_GLOBAL uint* a256_SumsS2, int i, int j, int store, SG_GLOBAL uint* out) {
+SG_FN int nll_argusSlopes_item(double a0_P0, double a8_P1, double a16_P2, double a32_Inverse0, int a148_Count, SG_GLOBAL const uint* a160_X, SG_GLOBAL const uint* a208_Share, int a232_SumsLanes, int a236_SumsOffset, SG_GLOBAL uint* a240_SumsS0, SG_GLOBAL uint* a264_SumsS1, SG_GLOBAL uint* a288_SumsS2, int i, int j, int store, SG_GLOBAL uint* out) {
 	double v3 = a32_Inverse0 * a32_Inverse0;
-	int v5 = a116_Count == 0;
+	int v5 = a148_Count == 0;
 	int v6 = !v5;
 	double v9 = a32_Inverse0 * 2e+00;
-	int v10 = (uint)1 < 32 ? (int)((uint)a200_SumsLanes << 1) : 0;
-	int v11 = (int)((uint)a200_SumsLanes * (uint)3);
-	int v12 = (uint)2 < 32 ? (int)((uint)a200_SumsLanes << 2) : 0;
-	int v13 = (int)((uint)a200_SumsLanes * (uint)5);
-	int v14 = (int)((uint)a200_SumsLanes * (uint)6);
-	int v15 = (int)((uint)a200_SumsLanes * (uint)7);
-	SG_GLOBAL const uint* v17 = a128_X + (size_t)i * 2;
+	int v10 = (uint)1 < 32 ? (int)((uint)a232_SumsLanes << 1) : 0;
+	int v11 = (int)((uint)a232_SumsLanes * (uint)3);
+	int v12 = (uint)2 < 32 ? (int)((uint)a232_SumsLanes << 2) : 0;
+	int v13 = (int)((uint)a232_SumsLanes * (uint)5);
+	int v14 = (int)((uint)a232_SumsLanes * (uint)6);
+	int v15 = (int)((uint)a232_SumsLanes * (uint)7);
+	SG_GLOBAL const uint* v17 = a160_X + (size_t)i * 2;
 	double v18 = *(SG_GLOBAL const double*)(v17 + 0);
 	double v19 = a0_P0 - v18;
 	double v20 = v18 + a0_P0;
@@ -2175,8 +2247,8 @@ SG_FN int nll_argusSlopes_item(double a0_P0, double a8_P1, double a16_P2, double
 		goto l0;
 	}
 	l0:;
-	int v58 = (int)((uint)i + (uint)a200_SumsLanes);
-	SG_GLOBAL const uint* v59 = a128_X + (size_t)v58 * 2;
+	int v58 = (int)((uint)i + (uint)a232_SumsLanes);
+	SG_GLOBAL const uint* v59 = a160_X + (size_t)v58 * 2;
 	double v60 = *(SG_GLOBAL const double*)(v59 + 0);
 	double v61 = a0_P0 - v60;
 	double v62 = a0_P0 + v60;
@@ -2227,7 +2299,7 @@ SG_FN int nll_argusSlopes_item(double a0_P0, double a8_P1, double a16_P2, double
 	}
 	l1:;
 	int v100 = (int)((uint)i + (uint)v10);
-	SG_GLOBAL const uint* v101 = a128_X + (size_t)v100 * 2;
+	SG_GLOBAL const uint* v101 = a160_X + (size_t)v100 * 2;
 	double v102 = *(SG_GLOBAL const double*)(v101 + 0);
 	double v103 = a0_P0 - v102;
 	double v104 = a0_P0 + v102;
@@ -2278,7 +2350,7 @@ SG_FN int nll_argusSlopes_item(double a0_P0, double a8_P1, double a16_P2, double
 	}
 	l2:;
 	int v142 = (int)((uint)i + (uint)v11);
-	SG_GLOBAL const uint* v143 = a128_X + (size_t)v142 * 2;
+	SG_GLOBAL const uint* v143 = a160_X + (size_t)v142 * 2;
 	double v144 = *(SG_GLOBAL const double*)(v143 + 0);
 	double v145 = a0_P0 - v144;
 	double v146 = a0_P0 + v144;
@@ -2329,7 +2401,7 @@ SG_FN int nll_argusSlopes_item(double a0_P0, double a8_P1, double a16_P2, double
 	}
 	l3:;
 	int v184 = (int)((uint)i + (uint)v12);
-	SG_GLOBAL const uint* v185 = a128_X + (size_t)v184 * 2;
+	SG_GLOBAL const uint* v185 = a160_X + (size_t)v184 * 2;
 	double v186 = *(SG_GLOBAL const double*)(v185 + 0);
 	double v187 = a0_P0 - v186;
 	double v188 = a0_P0 + v186;
@@ -2380,7 +2452,7 @@ SG_FN int nll_argusSlopes_item(double a0_P0, double a8_P1, double a16_P2, double
 	}
 	l4:;
 	int v226 = (int)((uint)i + (uint)v13);
-	SG_GLOBAL const uint* v227 = a128_X + (size_t)v226 * 2;
+	SG_GLOBAL const uint* v227 = a160_X + (size_t)v226 * 2;
 	double v228 = *(SG_GLOBAL const double*)(v227 + 0);
 	double v229 = a0_P0 - v228;
 	double v230 = a0_P0 + v228;
@@ -2431,7 +2503,7 @@ SG_FN int nll_argusSlopes_item(double a0_P0, double a8_P1, double a16_P2, double
 	}
 	l5:;
 	int v268 = (int)((uint)i + (uint)v14);
-	SG_GLOBAL const uint* v269 = a128_X + (size_t)v268 * 2;
+	SG_GLOBAL const uint* v269 = a160_X + (size_t)v268 * 2;
 	double v270 = *(SG_GLOBAL const double*)(v269 + 0);
 	double v271 = a0_P0 - v270;
 	double v272 = a0_P0 + v270;
@@ -2482,7 +2554,7 @@ SG_FN int nll_argusSlopes_item(double a0_P0, double a8_P1, double a16_P2, double
 	}
 	l6:;
 	int v310 = (int)((uint)i + (uint)v15);
-	SG_GLOBAL const uint* v311 = a128_X + (size_t)v310 * 2;
+	SG_GLOBAL const uint* v311 = a160_X + (size_t)v310 * 2;
 	double v312 = *(SG_GLOBAL const double*)(v311 + 0);
 	double v313 = a0_P0 - v312;
 	double v314 = a0_P0 + v312;
@@ -2532,68 +2604,68 @@ SG_FN int nll_argusSlopes_item(double a0_P0, double a8_P1, double a16_P2, double
 		goto l7;
 	}
 	l7:;
-	SG_GLOBAL const uint* v352 = a176_Share + (size_t)i * 2;
+	SG_GLOBAL const uint* v352 = a208_Share + (size_t)i * 2;
 	double v353 = *(SG_GLOBAL const double*)(v352 + 0);
 	double v354 = sg_fma(v353, v25, 0e+00);
 	double v355 = sg_fma(v353, v24, 0e+00);
 	double v356 = sg_fma(v353, v26, 0e+00);
-	SG_GLOBAL const uint* v357 = a176_Share + (size_t)v58 * 2;
+	SG_GLOBAL const uint* v357 = a208_Share + (size_t)v58 * 2;
 	double v358 = *(SG_GLOBAL const double*)(v357 + 0);
 	double v359 = sg_fma(v358, v67, v354);
 	double v360 = sg_fma(v358, v66, v355);
 	double v361 = sg_fma(v358, v68, v356);
-	SG_GLOBAL const uint* v362 = a176_Share + (size_t)v100 * 2;
+	SG_GLOBAL const uint* v362 = a208_Share + (size_t)v100 * 2;
 	double v363 = *(SG_GLOBAL const double*)(v362 + 0);
 	double v364 = sg_fma(v363, v109, v359);
 	double v365 = sg_fma(v363, v108, v360);
 	double v366 = sg_fma(v363, v110, v361);
-	SG_GLOBAL const uint* v367 = a176_Share + (size_t)v142 * 2;
+	SG_GLOBAL const uint* v367 = a208_Share + (size_t)v142 * 2;
 	double v368 = *(SG_GLOBAL const double*)(v367 + 0);
 	double v369 = sg_fma(v368, v151, v364);
 	double v370 = sg_fma(v368, v150, v365);
 	double v371 = sg_fma(v368, v152, v366);
-	SG_GLOBAL const uint* v372 = a176_Share + (size_t)v184 * 2;
+	SG_GLOBAL const uint* v372 = a208_Share + (size_t)v184 * 2;
 	double v373 = *(SG_GLOBAL const double*)(v372 + 0);
 	double v374 = sg_fma(v373, v193, v369);
 	double v375 = sg_fma(v373, v192, v370);
 	double v376 = sg_fma(v373, v194, v371);
-	SG_GLOBAL const uint* v377 = a176_Share + (size_t)v226 * 2;
+	SG_GLOBAL const uint* v377 = a208_Share + (size_t)v226 * 2;
 	double v378 = *(SG_GLOBAL const double*)(v377 + 0);
 	double v379 = sg_fma(v378, v235, v374);
 	double v380 = sg_fma(v378, v234, v375);
 	double v381 = sg_fma(v378, v236, v376);
-	SG_GLOBAL const uint* v382 = a176_Share + (size_t)v268 * 2;
+	SG_GLOBAL const uint* v382 = a208_Share + (size_t)v268 * 2;
 	double v383 = *(SG_GLOBAL const double*)(v382 + 0);
 	double v384 = sg_fma(v383, v277, v379);
 	double v385 = sg_fma(v383, v276, v380);
 	double v386 = sg_fma(v383, v278, v381);
-	SG_GLOBAL const uint* v387 = a176_Share + (size_t)v310 * 2;
+	SG_GLOBAL const uint* v387 = a208_Share + (size_t)v310 * 2;
 	double v388 = *(SG_GLOBAL const double*)(v387 + 0);
 	double v389 = sg_fma(v388, v319, v384);
 	double v390 = sg_fma(v388, v318, v385);
 	double v391 = sg_fma(v388, v320, v386);
-	int v392 = (int)((uint)i + (uint)a204_SumsOffset);
-	SG_GLOBAL uint* v393 = a208_SumsS0 + (size_t)v392 * 2;
+	int v392 = (int)((uint)i + (uint)a236_SumsOffset);
+	SG_GLOBAL uint* v393 = a240_SumsS0 + (size_t)v392 * 2;
 	*(SG_GLOBAL double*)(v393 + 0) = v389;
-	SG_GLOBAL uint* v394 = a232_SumsS1 + (size_t)v392 * 2;
+	SG_GLOBAL uint* v394 = a264_SumsS1 + (size_t)v392 * 2;
 	*(SG_GLOBAL double*)(v394 + 0) = v390;
-	SG_GLOBAL uint* v395 = a256_SumsS2 + (size_t)v392 * 2;
+	SG_GLOBAL uint* v395 = a288_SumsS2 + (size_t)v392 * 2;
 	*(SG_GLOBAL double*)(v395 + 0) = v391;
 	return 0;
 }
-SG_KERNEL void nll_argusSlopes(double a0_P0, double a8_P1, double a16_P2, double a32_Inverse0, int a116_Count, SG_GLOBAL const uint* a128_X, SG_GLOBAL const uint* a176_Share, int a200_SumsLanes, int a204_SumsOffset, SG_GLOBAL uint* a208_SumsS0, SG_GLOBAL uint* a232_SumsS1, SG_GLOBAL uint* a256_SumsS2, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void nll_argusSlopes(double a0_P0, double a8_P1, double a16_P2, double a32_Inverse0, int a148_Count, SG_GLOBAL const uint* a160_X, SG_GLOBAL const uint* a208_Share, int a232_SumsLanes, int a236_SumsOffset, SG_GLOBAL uint* a240_SumsS0, SG_GLOBAL uint* a264_SumsS1, SG_GLOBAL uint* a288_SumsS2, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		nll_argusSlopes_item(a0_P0, a8_P1, a16_P2, a32_Inverse0, a116_Count, a128_X, a176_Share, a200_SumsLanes, a204_SumsOffset, a208_SumsS0, a232_SumsS1, a256_SumsS2, i, 0, 0, 0);
+		nll_argusSlopes_item(a0_P0, a8_P1, a16_P2, a32_Inverse0, a148_Count, a160_X, a208_Share, a232_SumsLanes, a236_SumsOffset, a240_SumsS0, a264_SumsS1, a288_SumsS2, i, 0, 0, 0);
 	}
 }
 #endif
 
 #ifdef SG_FLOAT64
-SG_FN int nll_series_item(double a0_P0, double a8_P1, double a64_Scale, double a72_Origin, double a80_Step, SG_GLOBAL const uint* a88_Numbers, int a112_First, int a116_Count, int a124_Fresh, SG_GLOBAL const uint* a128_X, SG_GLOBAL uint* a152_Out, int i, int j, int store, SG_GLOBAL uint* out) {
+SG_FN int nll_series_item(double a0_P0, double a8_P1, double a64_Scale, double a72_Origin, double a80_Step, SG_GLOBAL const uint* a120_Numbers, int a144_First, int a148_Count, int a156_Fresh, SG_GLOBAL const uint* a160_X, SG_GLOBAL uint* a184_Out, int i, int j, int store, SG_GLOBAL uint* out) {
 	double v6 = -a8_P1;
-	int v9 = a124_Fresh == 0;
-	SG_GLOBAL const uint* v10 = a128_X + (size_t)i * 2;
+	int v9 = a156_Fresh == 0;
+	SG_GLOBAL const uint* v10 = a160_X + (size_t)i * 2;
 	double v11 = *(SG_GLOBAL const double*)(v10 + 0);
 	double v12 = v11 - a72_Origin;
 	double v13 = v12 * a80_Step;
@@ -2607,11 +2679,11 @@ SG_FN int nll_series_item(double a0_P0, double a8_P1, double a64_Scale, double a
 	goto l0;
 	l0:;
 	{
-		int v20 = v18 < a116_Count;
+		int v20 = v18 < a148_Count;
 		if (v20) {
 			int v21 = (int)((uint)v18 + (uint)1);
-			int v22 = (int)((uint)a112_First + (uint)v18);
-			SG_GLOBAL const uint* v23 = a88_Numbers + (size_t)v22 * 2;
+			int v22 = (int)((uint)a144_First + (uint)v18);
+			SG_GLOBAL const uint* v23 = a120_Numbers + (size_t)v22 * 2;
 			double v24 = *(SG_GLOBAL const double*)(v23 + 0);
 			double v25 = v6 * v15;
 			double v26 = sg_fma(v14, v16, v25);
@@ -2627,7 +2699,7 @@ SG_FN int nll_series_item(double a0_P0, double a8_P1, double a64_Scale, double a
 	double v29;
 	{
 		if (v9) {
-			SG_GLOBAL uint* v30 = a152_Out + (size_t)i * 2;
+			SG_GLOBAL uint* v30 = a184_Out + (size_t)i * 2;
 			double v31 = *(SG_GLOBAL const double*)(v30 + 0);
 			double v32 = v28 * v31;
 			{ v29 = v32; }
@@ -2637,28 +2709,28 @@ SG_FN int nll_series_item(double a0_P0, double a8_P1, double a64_Scale, double a
 		goto l2;
 	}
 	l2:;
-	SG_GLOBAL uint* v33 = a152_Out + (size_t)i * 2;
+	SG_GLOBAL uint* v33 = a184_Out + (size_t)i * 2;
 	*(SG_GLOBAL double*)(v33 + 0) = v29;
 	return 0;
 }
-SG_KERNEL void nll_series(double a0_P0, double a8_P1, double a64_Scale, double a72_Origin, double a80_Step, SG_GLOBAL const uint* a88_Numbers, int a112_First, int a116_Count, int a124_Fresh, SG_GLOBAL const uint* a128_X, SG_GLOBAL uint* a152_Out, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void nll_series(double a0_P0, double a8_P1, double a64_Scale, double a72_Origin, double a80_Step, SG_GLOBAL const uint* a120_Numbers, int a144_First, int a148_Count, int a156_Fresh, SG_GLOBAL const uint* a160_X, SG_GLOBAL uint* a184_Out, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		nll_series_item(a0_P0, a8_P1, a64_Scale, a72_Origin, a80_Step, a88_Numbers, a112_First, a116_Count, a124_Fresh, a128_X, a152_Out, i, 0, 0, 0);
+		nll_series_item(a0_P0, a8_P1, a64_Scale, a72_Origin, a80_Step, a120_Numbers, a144_First, a148_Count, a156_Fresh, a160_X, a184_Out, i, 0, 0, 0);
 	}
 }
 #endif
 
 #ifdef SG_FLOAT64
-SG_FN int nll_seriesSlopes_item(double a0_P0, double a8_P1, double a72_Origin, double a80_Step, SG_GLOBAL const uint* a88_Numbers, int a112_First, int a116_Count, int a120_Skip, SG_GLOBAL const uint* a128_X, SG_GLOBAL const uint* a176_Share, int a200_SumsLanes, int a204_SumsOffset, SG_GLOBAL uint* a208_SumsS0, SG_GLOBAL uint* a232_SumsS1, SG_GLOBAL uint* a256_SumsS2, SG_GLOBAL uint* a280_SumsS3, int i, int j, int store, SG_GLOBAL uint* out) {
+SG_FN int nll_seriesSlopes_item(double a0_P0, double a8_P1, double a72_Origin, double a80_Step, SG_GLOBAL const uint* a120_Numbers, int a144_First, int a148_Count, int a152_Skip, SG_GLOBAL const uint* a160_X, SG_GLOBAL const uint* a208_Share, int a232_SumsLanes, int a236_SumsOffset, SG_GLOBAL uint* a240_SumsS0, SG_GLOBAL uint* a264_SumsS1, SG_GLOBAL uint* a288_SumsS2, SG_GLOBAL uint* a312_SumsS3, int i, int j, int store, SG_GLOBAL uint* out) {
 	double v7 = -a8_P1;
-	int v9 = (uint)1 < 32 ? (int)((uint)a200_SumsLanes << 1) : 0;
-	int v10 = (int)((uint)a200_SumsLanes * (uint)3);
-	int v11 = (uint)2 < 32 ? (int)((uint)a200_SumsLanes << 2) : 0;
-	int v12 = (int)((uint)a200_SumsLanes * (uint)5);
-	int v13 = (int)((uint)a200_SumsLanes * (uint)6);
-	int v14 = (int)((uint)a200_SumsLanes * (uint)7);
-	SG_GLOBAL const uint* v16 = a128_X + (size_t)i * 2;
+	int v9 = (uint)1 < 32 ? (int)((uint)a232_SumsLanes << 1) : 0;
+	int v10 = (int)((uint)a232_SumsLanes * (uint)3);
+	int v11 = (uint)2 < 32 ? (int)((uint)a232_SumsLanes << 2) : 0;
+	int v12 = (int)((uint)a232_SumsLanes * (uint)5);
+	int v13 = (int)((uint)a232_SumsLanes * (uint)6);
+	int v14 = (int)((uint)a232_SumsLanes * (uint)7);
+	SG_GLOBAL const uint* v16 = a160_X + (size_t)i * 2;
 	double v17 = *(SG_GLOBAL const double*)(v16 + 0);
 	double v18 = v17 - a72_Origin;
 	double v19 = v18 * a80_Step;
@@ -2672,11 +2744,11 @@ SG_FN int nll_seriesSlopes_item(double a0_P0, double a8_P1, double a72_Origin, d
 	goto l0;
 	l0:;
 	{
-		int v26 = v24 < a116_Count;
+		int v26 = v24 < a148_Count;
 		if (v26) {
 			int v27 = (int)((uint)v24 + (uint)1);
-			int v28 = (int)((uint)a112_First + (uint)v24);
-			SG_GLOBAL const uint* v29 = a88_Numbers + (size_t)v28 * 2;
+			int v28 = (int)((uint)a144_First + (uint)v24);
+			SG_GLOBAL const uint* v29 = a120_Numbers + (size_t)v28 * 2;
 			double v30 = *(SG_GLOBAL const double*)(v29 + 0);
 			double v31 = v7 * v21;
 			double v32 = sg_fma(v20, v22, v31);
@@ -2697,7 +2769,7 @@ SG_FN int nll_seriesSlopes_item(double a0_P0, double a8_P1, double a72_Origin, d
 	goto l2;
 	l2:;
 	{
-		int v39 = v36 < a120_Skip;
+		int v39 = v36 < a152_Skip;
 		if (v39) {
 			int v40 = (int)((uint)v36 + (uint)1);
 			double v41 = v7 * v34;
@@ -2709,8 +2781,8 @@ SG_FN int nll_seriesSlopes_item(double a0_P0, double a8_P1, double a72_Origin, d
 		goto l3;
 	}
 	l3:;
-	int v43 = (int)((uint)i + (uint)a200_SumsLanes);
-	SG_GLOBAL const uint* v44 = a128_X + (size_t)v43 * 2;
+	int v43 = (int)((uint)i + (uint)a232_SumsLanes);
+	SG_GLOBAL const uint* v44 = a160_X + (size_t)v43 * 2;
 	double v45 = *(SG_GLOBAL const double*)(v44 + 0);
 	double v46 = v45 - a72_Origin;
 	double v47 = a80_Step * v46;
@@ -2724,11 +2796,11 @@ SG_FN int nll_seriesSlopes_item(double a0_P0, double a8_P1, double a72_Origin, d
 	goto l4;
 	l4:;
 	{
-		int v54 = v52 < a116_Count;
+		int v54 = v52 < a148_Count;
 		if (v54) {
 			int v55 = (int)((uint)v52 + (uint)1);
-			int v56 = (int)((uint)a112_First + (uint)v52);
-			SG_GLOBAL const uint* v57 = a88_Numbers + (size_t)v56 * 2;
+			int v56 = (int)((uint)a144_First + (uint)v52);
+			SG_GLOBAL const uint* v57 = a120_Numbers + (size_t)v56 * 2;
 			double v58 = *(SG_GLOBAL const double*)(v57 + 0);
 			double v59 = v7 * v49;
 			double v60 = sg_fma(v48, v50, v59);
@@ -2749,7 +2821,7 @@ SG_FN int nll_seriesSlopes_item(double a0_P0, double a8_P1, double a72_Origin, d
 	goto l6;
 	l6:;
 	{
-		int v67 = v64 < a120_Skip;
+		int v67 = v64 < a152_Skip;
 		if (v67) {
 			int v68 = (int)((uint)v64 + (uint)1);
 			double v69 = v7 * v62;
@@ -2762,7 +2834,7 @@ SG_FN int nll_seriesSlopes_item(double a0_P0, double a8_P1, double a72_Origin, d
 	}
 	l7:;
 	int v71 = (int)((uint)i + (uint)v9);
-	SG_GLOBAL const uint* v72 = a128_X + (size_t)v71 * 2;
+	SG_GLOBAL const uint* v72 = a160_X + (size_t)v71 * 2;
 	double v73 = *(SG_GLOBAL const double*)(v72 + 0);
 	double v74 = v73 - a72_Origin;
 	double v75 = a80_Step * v74;
@@ -2776,11 +2848,11 @@ SG_FN int nll_seriesSlopes_item(double a0_P0, double a8_P1, double a72_Origin, d
 	goto l8;
 	l8:;
 	{
-		int v82 = v80 < a116_Count;
+		int v82 = v80 < a148_Count;
 		if (v82) {
 			int v83 = (int)((uint)v80 + (uint)1);
-			int v84 = (int)((uint)a112_First + (uint)v80);
-			SG_GLOBAL const uint* v85 = a88_Numbers + (size_t)v84 * 2;
+			int v84 = (int)((uint)a144_First + (uint)v80);
+			SG_GLOBAL const uint* v85 = a120_Numbers + (size_t)v84 * 2;
 			double v86 = *(SG_GLOBAL const double*)(v85 + 0);
 			double v87 = v7 * v77;
 			double v88 = sg_fma(v76, v78, v87);
@@ -2801,7 +2873,7 @@ SG_FN int nll_seriesSlopes_item(double a0_P0, double a8_P1, double a72_Origin, d
 	goto l10;
 	l10:;
 	{
-		int v95 = v92 < a120_Skip;
+		int v95 = v92 < a152_Skip;
 		if (v95) {
 			int v96 = (int)((uint)v92 + (uint)1);
 			double v97 = v7 * v90;
@@ -2814,7 +2886,7 @@ SG_FN int nll_seriesSlopes_item(double a0_P0, double a8_P1, double a72_Origin, d
 	}
 	l11:;
 	int v99 = (int)((uint)i + (uint)v10);
-	SG_GLOBAL const uint* v100 = a128_X + (size_t)v99 * 2;
+	SG_GLOBAL const uint* v100 = a160_X + (size_t)v99 * 2;
 	double v101 = *(SG_GLOBAL const double*)(v100 + 0);
 	double v102 = v101 - a72_Origin;
 	double v103 = a80_Step * v102;
@@ -2828,11 +2900,11 @@ SG_FN int nll_seriesSlopes_item(double a0_P0, double a8_P1, double a72_Origin, d
 	goto l12;
 	l12:;
 	{
-		int v110 = v108 < a116_Count;
+		int v110 = v108 < a148_Count;
 		if (v110) {
 			int v111 = (int)((uint)v108 + (uint)1);
-			int v112 = (int)((uint)a112_First + (uint)v108);
-			SG_GLOBAL const uint* v113 = a88_Numbers + (size_t)v112 * 2;
+			int v112 = (int)((uint)a144_First + (uint)v108);
+			SG_GLOBAL const uint* v113 = a120_Numbers + (size_t)v112 * 2;
 			double v114 = *(SG_GLOBAL const double*)(v113 + 0);
 			double v115 = v7 * v105;
 			double v116 = sg_fma(v104, v106, v115);
@@ -2853,7 +2925,7 @@ SG_FN int nll_seriesSlopes_item(double a0_P0, double a8_P1, double a72_Origin, d
 	goto l14;
 	l14:;
 	{
-		int v123 = v120 < a120_Skip;
+		int v123 = v120 < a152_Skip;
 		if (v123) {
 			int v124 = (int)((uint)v120 + (uint)1);
 			double v125 = v7 * v118;
@@ -2866,7 +2938,7 @@ SG_FN int nll_seriesSlopes_item(double a0_P0, double a8_P1, double a72_Origin, d
 	}
 	l15:;
 	int v127 = (int)((uint)i + (uint)v11);
-	SG_GLOBAL const uint* v128 = a128_X + (size_t)v127 * 2;
+	SG_GLOBAL const uint* v128 = a160_X + (size_t)v127 * 2;
 	double v129 = *(SG_GLOBAL const double*)(v128 + 0);
 	double v130 = v129 - a72_Origin;
 	double v131 = a80_Step * v130;
@@ -2880,11 +2952,11 @@ SG_FN int nll_seriesSlopes_item(double a0_P0, double a8_P1, double a72_Origin, d
 	goto l16;
 	l16:;
 	{
-		int v138 = v136 < a116_Count;
+		int v138 = v136 < a148_Count;
 		if (v138) {
 			int v139 = (int)((uint)v136 + (uint)1);
-			int v140 = (int)((uint)a112_First + (uint)v136);
-			SG_GLOBAL const uint* v141 = a88_Numbers + (size_t)v140 * 2;
+			int v140 = (int)((uint)a144_First + (uint)v136);
+			SG_GLOBAL const uint* v141 = a120_Numbers + (size_t)v140 * 2;
 			double v142 = *(SG_GLOBAL const double*)(v141 + 0);
 			double v143 = v7 * v133;
 			double v144 = sg_fma(v132, v134, v143);
@@ -2905,7 +2977,7 @@ SG_FN int nll_seriesSlopes_item(double a0_P0, double a8_P1, double a72_Origin, d
 	goto l18;
 	l18:;
 	{
-		int v151 = v148 < a120_Skip;
+		int v151 = v148 < a152_Skip;
 		if (v151) {
 			int v152 = (int)((uint)v148 + (uint)1);
 			double v153 = v7 * v146;
@@ -2918,7 +2990,7 @@ SG_FN int nll_seriesSlopes_item(double a0_P0, double a8_P1, double a72_Origin, d
 	}
 	l19:;
 	int v155 = (int)((uint)i + (uint)v12);
-	SG_GLOBAL const uint* v156 = a128_X + (size_t)v155 * 2;
+	SG_GLOBAL const uint* v156 = a160_X + (size_t)v155 * 2;
 	double v157 = *(SG_GLOBAL const double*)(v156 + 0);
 	double v158 = v157 - a72_Origin;
 	double v159 = a80_Step * v158;
@@ -2932,11 +3004,11 @@ SG_FN int nll_seriesSlopes_item(double a0_P0, double a8_P1, double a72_Origin, d
 	goto l20;
 	l20:;
 	{
-		int v166 = v164 < a116_Count;
+		int v166 = v164 < a148_Count;
 		if (v166) {
 			int v167 = (int)((uint)v164 + (uint)1);
-			int v168 = (int)((uint)a112_First + (uint)v164);
-			SG_GLOBAL const uint* v169 = a88_Numbers + (size_t)v168 * 2;
+			int v168 = (int)((uint)a144_First + (uint)v164);
+			SG_GLOBAL const uint* v169 = a120_Numbers + (size_t)v168 * 2;
 			double v170 = *(SG_GLOBAL const double*)(v169 + 0);
 			double v171 = v7 * v161;
 			double v172 = sg_fma(v160, v162, v171);
@@ -2957,7 +3029,7 @@ SG_FN int nll_seriesSlopes_item(double a0_P0, double a8_P1, double a72_Origin, d
 	goto l22;
 	l22:;
 	{
-		int v179 = v176 < a120_Skip;
+		int v179 = v176 < a152_Skip;
 		if (v179) {
 			int v180 = (int)((uint)v176 + (uint)1);
 			double v181 = v7 * v174;
@@ -2970,7 +3042,7 @@ SG_FN int nll_seriesSlopes_item(double a0_P0, double a8_P1, double a72_Origin, d
 	}
 	l23:;
 	int v183 = (int)((uint)i + (uint)v13);
-	SG_GLOBAL const uint* v184 = a128_X + (size_t)v183 * 2;
+	SG_GLOBAL const uint* v184 = a160_X + (size_t)v183 * 2;
 	double v185 = *(SG_GLOBAL const double*)(v184 + 0);
 	double v186 = v185 - a72_Origin;
 	double v187 = a80_Step * v186;
@@ -2984,11 +3056,11 @@ SG_FN int nll_seriesSlopes_item(double a0_P0, double a8_P1, double a72_Origin, d
 	goto l24;
 	l24:;
 	{
-		int v194 = v192 < a116_Count;
+		int v194 = v192 < a148_Count;
 		if (v194) {
 			int v195 = (int)((uint)v192 + (uint)1);
-			int v196 = (int)((uint)a112_First + (uint)v192);
-			SG_GLOBAL const uint* v197 = a88_Numbers + (size_t)v196 * 2;
+			int v196 = (int)((uint)a144_First + (uint)v192);
+			SG_GLOBAL const uint* v197 = a120_Numbers + (size_t)v196 * 2;
 			double v198 = *(SG_GLOBAL const double*)(v197 + 0);
 			double v199 = v7 * v189;
 			double v200 = sg_fma(v188, v190, v199);
@@ -3009,7 +3081,7 @@ SG_FN int nll_seriesSlopes_item(double a0_P0, double a8_P1, double a72_Origin, d
 	goto l26;
 	l26:;
 	{
-		int v207 = v204 < a120_Skip;
+		int v207 = v204 < a152_Skip;
 		if (v207) {
 			int v208 = (int)((uint)v204 + (uint)1);
 			double v209 = v7 * v202;
@@ -3022,7 +3094,7 @@ SG_FN int nll_seriesSlopes_item(double a0_P0, double a8_P1, double a72_Origin, d
 	}
 	l27:;
 	int v211 = (int)((uint)i + (uint)v14);
-	SG_GLOBAL const uint* v212 = a128_X + (size_t)v211 * 2;
+	SG_GLOBAL const uint* v212 = a160_X + (size_t)v211 * 2;
 	double v213 = *(SG_GLOBAL const double*)(v212 + 0);
 	double v214 = v213 - a72_Origin;
 	double v215 = a80_Step * v214;
@@ -3036,11 +3108,11 @@ SG_FN int nll_seriesSlopes_item(double a0_P0, double a8_P1, double a72_Origin, d
 	goto l28;
 	l28:;
 	{
-		int v222 = v220 < a116_Count;
+		int v222 = v220 < a148_Count;
 		if (v222) {
 			int v223 = (int)((uint)v220 + (uint)1);
-			int v224 = (int)((uint)a112_First + (uint)v220);
-			SG_GLOBAL const uint* v225 = a88_Numbers + (size_t)v224 * 2;
+			int v224 = (int)((uint)a144_First + (uint)v220);
+			SG_GLOBAL const uint* v225 = a120_Numbers + (size_t)v224 * 2;
 			double v226 = *(SG_GLOBAL const double*)(v225 + 0);
 			double v227 = v7 * v217;
 			double v228 = sg_fma(v216, v218, v227);
@@ -3061,7 +3133,7 @@ SG_FN int nll_seriesSlopes_item(double a0_P0, double a8_P1, double a72_Origin, d
 	goto l30;
 	l30:;
 	{
-		int v235 = v232 < a120_Skip;
+		int v235 = v232 < a152_Skip;
 		if (v235) {
 			int v236 = (int)((uint)v232 + (uint)1);
 			double v237 = v7 * v230;
@@ -3087,7 +3159,7 @@ SG_FN int nll_seriesSlopes_item(double a0_P0, double a8_P1, double a72_Origin, d
 	double v250 = sg_fma(v20, v247, v249);
 	double v251 = v242 * v247;
 	double v252 = v242 * v250;
-	SG_GLOBAL const uint* v253 = a176_Share + (size_t)i * 2;
+	SG_GLOBAL const uint* v253 = a208_Share + (size_t)i * 2;
 	double v254 = *(SG_GLOBAL const double*)(v253 + 0);
 	double v255 = sg_fma(v254, v245, 0e+00);
 	double v256 = sg_fma(v254, v248, 0e+00);
@@ -3107,7 +3179,7 @@ SG_FN int nll_seriesSlopes_item(double a0_P0, double a8_P1, double a72_Origin, d
 	double v270 = sg_fma(v48, v267, v269);
 	double v271 = v262 * v267;
 	double v272 = v262 * v270;
-	SG_GLOBAL const uint* v273 = a176_Share + (size_t)v43 * 2;
+	SG_GLOBAL const uint* v273 = a208_Share + (size_t)v43 * 2;
 	double v274 = *(SG_GLOBAL const double*)(v273 + 0);
 	double v275 = sg_fma(v274, v265, v255);
 	double v276 = sg_fma(v274, v268, v256);
@@ -3127,7 +3199,7 @@ SG_FN int nll_seriesSlopes_item(double a0_P0, double a8_P1, double a72_Origin, d
 	double v290 = sg_fma(v76, v287, v289);
 	double v291 = v282 * v287;
 	double v292 = v282 * v290;
-	SG_GLOBAL const uint* v293 = a176_Share + (size_t)v71 * 2;
+	SG_GLOBAL const uint* v293 = a208_Share + (size_t)v71 * 2;
 	double v294 = *(SG_GLOBAL const double*)(v293 + 0);
 	double v295 = sg_fma(v294, v285, v275);
 	double v296 = sg_fma(v294, v288, v276);
@@ -3147,7 +3219,7 @@ SG_FN int nll_seriesSlopes_item(double a0_P0, double a8_P1, double a72_Origin, d
 	double v310 = sg_fma(v104, v307, v309);
 	double v311 = v302 * v307;
 	double v312 = v302 * v310;
-	SG_GLOBAL const uint* v313 = a176_Share + (size_t)v99 * 2;
+	SG_GLOBAL const uint* v313 = a208_Share + (size_t)v99 * 2;
 	double v314 = *(SG_GLOBAL const double*)(v313 + 0);
 	double v315 = sg_fma(v314, v305, v295);
 	double v316 = sg_fma(v314, v308, v296);
@@ -3167,7 +3239,7 @@ SG_FN int nll_seriesSlopes_item(double a0_P0, double a8_P1, double a72_Origin, d
 	double v330 = sg_fma(v132, v327, v329);
 	double v331 = v322 * v327;
 	double v332 = v322 * v330;
-	SG_GLOBAL const uint* v333 = a176_Share + (size_t)v127 * 2;
+	SG_GLOBAL const uint* v333 = a208_Share + (size_t)v127 * 2;
 	double v334 = *(SG_GLOBAL const double*)(v333 + 0);
 	double v335 = sg_fma(v334, v325, v315);
 	double v336 = sg_fma(v334, v328, v316);
@@ -3187,7 +3259,7 @@ SG_FN int nll_seriesSlopes_item(double a0_P0, double a8_P1, double a72_Origin, d
 	double v350 = sg_fma(v160, v347, v349);
 	double v351 = v342 * v347;
 	double v352 = v342 * v350;
-	SG_GLOBAL const uint* v353 = a176_Share + (size_t)v155 * 2;
+	SG_GLOBAL const uint* v353 = a208_Share + (size_t)v155 * 2;
 	double v354 = *(SG_GLOBAL const double*)(v353 + 0);
 	double v355 = sg_fma(v354, v345, v335);
 	double v356 = sg_fma(v354, v348, v336);
@@ -3207,7 +3279,7 @@ SG_FN int nll_seriesSlopes_item(double a0_P0, double a8_P1, double a72_Origin, d
 	double v370 = sg_fma(v188, v367, v369);
 	double v371 = v362 * v367;
 	double v372 = v362 * v370;
-	SG_GLOBAL const uint* v373 = a176_Share + (size_t)v183 * 2;
+	SG_GLOBAL const uint* v373 = a208_Share + (size_t)v183 * 2;
 	double v374 = *(SG_GLOBAL const double*)(v373 + 0);
 	double v375 = sg_fma(v374, v365, v355);
 	double v376 = sg_fma(v374, v368, v356);
@@ -3227,36 +3299,339 @@ SG_FN int nll_seriesSlopes_item(double a0_P0, double a8_P1, double a72_Origin, d
 	double v390 = sg_fma(v216, v387, v389);
 	double v391 = v382 * v387;
 	double v392 = v382 * v390;
-	SG_GLOBAL const uint* v393 = a176_Share + (size_t)v211 * 2;
+	SG_GLOBAL const uint* v393 = a208_Share + (size_t)v211 * 2;
 	double v394 = *(SG_GLOBAL const double*)(v393 + 0);
 	double v395 = sg_fma(v394, v385, v375);
 	double v396 = sg_fma(v394, v388, v376);
 	double v397 = sg_fma(v394, v391, v377);
 	double v398 = sg_fma(v394, v392, v378);
-	int v399 = (int)((uint)i + (uint)a204_SumsOffset);
-	SG_GLOBAL uint* v400 = a208_SumsS0 + (size_t)v399 * 2;
+	int v399 = (int)((uint)i + (uint)a236_SumsOffset);
+	SG_GLOBAL uint* v400 = a240_SumsS0 + (size_t)v399 * 2;
 	*(SG_GLOBAL double*)(v400 + 0) = v395;
-	SG_GLOBAL uint* v401 = a232_SumsS1 + (size_t)v399 * 2;
+	SG_GLOBAL uint* v401 = a264_SumsS1 + (size_t)v399 * 2;
 	*(SG_GLOBAL double*)(v401 + 0) = v396;
-	SG_GLOBAL uint* v402 = a256_SumsS2 + (size_t)v399 * 2;
+	SG_GLOBAL uint* v402 = a288_SumsS2 + (size_t)v399 * 2;
 	*(SG_GLOBAL double*)(v402 + 0) = v397;
-	SG_GLOBAL uint* v403 = a280_SumsS3 + (size_t)v399 * 2;
+	SG_GLOBAL uint* v403 = a312_SumsS3 + (size_t)v399 * 2;
 	*(SG_GLOBAL double*)(v403 + 0) = v398;
 	return 0;
 }
-SG_KERNEL void nll_seriesSlopes(double a0_P0, double a8_P1, double a72_Origin, double a80_Step, SG_GLOBAL const uint* a88_Numbers, int a112_First, int a116_Count, int a120_Skip, SG_GLOBAL const uint* a128_X, SG_GLOBAL const uint* a176_Share, int a200_SumsLanes, int a204_SumsOffset, SG_GLOBAL uint* a208_SumsS0, SG_GLOBAL uint* a232_SumsS1, SG_GLOBAL uint* a256_SumsS2, SG_GLOBAL uint* a280_SumsS3, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void nll_seriesSlopes(double a0_P0, double a8_P1, double a72_Origin, double a80_Step, SG_GLOBAL const uint* a120_Numbers, int a144_First, int a148_Count, int a152_Skip, SG_GLOBAL const uint* a160_X, SG_GLOBAL const uint* a208_Share, int a232_SumsLanes, int a236_SumsOffset, SG_GLOBAL uint* a240_SumsS0, SG_GLOBAL uint* a264_SumsS1, SG_GLOBAL uint* a288_SumsS2, SG_GLOBAL uint* a312_SumsS3, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		nll_seriesSlopes_item(a0_P0, a8_P1, a72_Origin, a80_Step, a88_Numbers, a112_First, a116_Count, a120_Skip, a128_X, a176_Share, a200_SumsLanes, a204_SumsOffset, a208_SumsS0, a232_SumsS1, a256_SumsS2, a280_SumsS3, i, 0, 0, 0);
+		nll_seriesSlopes_item(a0_P0, a8_P1, a72_Origin, a80_Step, a120_Numbers, a144_First, a148_Count, a152_Skip, a160_X, a208_Share, a232_SumsLanes, a236_SumsOffset, a240_SumsS0, a264_SumsS1, a288_SumsS2, a312_SumsS3, i, 0, 0, 0);
 	}
 }
 #endif
 
 #ifdef SG_FLOAT64
-SG_FN int nll_interpolate_item(double a64_Scale, double a72_Origin, double a80_Step, SG_GLOBAL const uint* a88_Numbers, int a112_First, int a116_Count, int a124_Fresh, SG_GLOBAL const uint* a128_X, SG_GLOBAL uint* a152_Out, int i, int j, int store, SG_GLOBAL uint* out) {
-	int v3 = (int)((uint)a116_Count + (uint)(-4));
-	int v7 = a124_Fresh == 0;
-	SG_GLOBAL const uint* v8 = a128_X + (size_t)i * 2;
+SG_FN int nll_shortSeries_item(double a0_P0, double a8_P1, double a64_Scale, double a72_Origin, double a80_Step, double a88_Short0, double a96_Short1, double a104_Short2, double a112_Short3, int a156_Fresh, SG_GLOBAL const uint* a160_X, SG_GLOBAL uint* a184_Out, int i, int j, int store, SG_GLOBAL uint* out) {
+	double v4 = -a8_P1;
+	int v11 = a156_Fresh == 0;
+	SG_GLOBAL const uint* v12 = a160_X + (size_t)i * 2;
+	double v13 = *(SG_GLOBAL const double*)(v12 + 0);
+	double v14 = v13 - a72_Origin;
+	double v15 = v14 * a80_Step;
+	double v16 = v15 * a0_P0;
+	double v17 = sg_fma(v16, v15, v4);
+	double v18 = sg_fma(a88_Short0, v15, 1e+00);
+	double v19 = v15 * v4;
+	double v20 = sg_fma(v16, v17, v19);
+	double v21 = sg_fma(a96_Short1, v17, v18);
+	double v22 = v4 * v17;
+	double v23 = sg_fma(v16, v20, v22);
+	double v24 = sg_fma(a104_Short2, v20, v21);
+	double v25 = sg_fma(a112_Short3, v23, v24);
+	double v26 = v25 * a64_Scale;
+	double v27;
+	{
+		if (v11) {
+			SG_GLOBAL uint* v28 = a184_Out + (size_t)i * 2;
+			double v29 = *(SG_GLOBAL const double*)(v28 + 0);
+			double v30 = v26 * v29;
+			{ v27 = v30; }
+			goto l0;
+		}
+		{ v27 = v26; }
+		goto l0;
+	}
+	l0:;
+	SG_GLOBAL uint* v31 = a184_Out + (size_t)i * 2;
+	*(SG_GLOBAL double*)(v31 + 0) = v27;
+	return 0;
+}
+SG_KERNEL void nll_shortSeries(double a0_P0, double a8_P1, double a64_Scale, double a72_Origin, double a80_Step, double a88_Short0, double a96_Short1, double a104_Short2, double a112_Short3, int a156_Fresh, SG_GLOBAL const uint* a160_X, SG_GLOBAL uint* a184_Out, int max_n, SG_GLOBAL const int* count) {
+	int n = count && count[0] < max_n ? count[0] : max_n;
+	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
+		nll_shortSeries_item(a0_P0, a8_P1, a64_Scale, a72_Origin, a80_Step, a88_Short0, a96_Short1, a104_Short2, a112_Short3, a156_Fresh, a160_X, a184_Out, i, 0, 0, 0);
+	}
+}
+#endif
+
+#ifdef SG_FLOAT64
+SG_FN int nll_shortSeriesSlopes_item(double a0_P0, double a8_P1, double a72_Origin, double a80_Step, double a88_Short0, double a96_Short1, double a104_Short2, double a112_Short3, SG_GLOBAL const uint* a160_X, SG_GLOBAL const uint* a208_Share, int a232_SumsLanes, int a236_SumsOffset, SG_GLOBAL uint* a240_SumsS0, SG_GLOBAL uint* a264_SumsS1, SG_GLOBAL uint* a288_SumsS2, SG_GLOBAL uint* a312_SumsS3, int i, int j, int store, SG_GLOBAL uint* out) {
+	double v5 = -a8_P1;
+	int v10 = (uint)1 < 32 ? (int)((uint)a232_SumsLanes << 1) : 0;
+	int v11 = (int)((uint)a232_SumsLanes * (uint)3);
+	int v12 = (uint)2 < 32 ? (int)((uint)a232_SumsLanes << 2) : 0;
+	int v13 = (int)((uint)a232_SumsLanes * (uint)5);
+	int v14 = (int)((uint)a232_SumsLanes * (uint)6);
+	int v15 = (int)((uint)a232_SumsLanes * (uint)7);
+	SG_GLOBAL const uint* v17 = a160_X + (size_t)i * 2;
+	double v18 = *(SG_GLOBAL const double*)(v17 + 0);
+	double v19 = v18 - a72_Origin;
+	double v20 = v19 * a80_Step;
+	double v21 = v20 * a0_P0;
+	double v22 = sg_fma(v21, v20, v5);
+	double v23 = sg_fma(a88_Short0, v20, 1e+00);
+	double v24 = v20 * v5;
+	double v25 = sg_fma(v21, v22, v24);
+	double v26 = sg_fma(a96_Short1, v22, v23);
+	double v27 = v5 * v22;
+	double v28 = sg_fma(v21, v25, v27);
+	double v29 = sg_fma(a104_Short2, v25, v26);
+	double v30 = sg_fma(a112_Short3, v28, v29);
+	double v31 = sg_fabs(v30);
+	int v32 = 1e-300 < v31;
+	double v33 = 1e+00 / v30;
+	double v34 = v32 ? v33 : 0e+00;
+	double v35 = v20 * v34;
+	double v36 = v22 * v34;
+	double v37 = v25 * v34;
+	double v38 = v28 * v34;
+	SG_GLOBAL const uint* v39 = a208_Share + (size_t)i * 2;
+	double v40 = *(SG_GLOBAL const double*)(v39 + 0);
+	double v41 = sg_fma(v40, v35, 0e+00);
+	double v42 = sg_fma(v40, v36, 0e+00);
+	double v43 = sg_fma(v40, v37, 0e+00);
+	double v44 = sg_fma(v40, v38, 0e+00);
+	int v45 = (int)((uint)i + (uint)a232_SumsLanes);
+	SG_GLOBAL const uint* v46 = a160_X + (size_t)v45 * 2;
+	double v47 = *(SG_GLOBAL const double*)(v46 + 0);
+	double v48 = v47 - a72_Origin;
+	double v49 = a80_Step * v48;
+	double v50 = a0_P0 * v49;
+	double v51 = sg_fma(v50, v49, v5);
+	double v52 = sg_fma(a88_Short0, v49, 1e+00);
+	double v53 = v5 * v49;
+	double v54 = sg_fma(v50, v51, v53);
+	double v55 = sg_fma(a96_Short1, v51, v52);
+	double v56 = v5 * v51;
+	double v57 = sg_fma(v50, v54, v56);
+	double v58 = sg_fma(a104_Short2, v54, v55);
+	double v59 = sg_fma(a112_Short3, v57, v58);
+	double v60 = sg_fabs(v59);
+	int v61 = 1e-300 < v60;
+	double v62 = 1e+00 / v59;
+	double v63 = v61 ? v62 : 0e+00;
+	double v64 = v49 * v63;
+	double v65 = v51 * v63;
+	double v66 = v54 * v63;
+	double v67 = v57 * v63;
+	SG_GLOBAL const uint* v68 = a208_Share + (size_t)v45 * 2;
+	double v69 = *(SG_GLOBAL const double*)(v68 + 0);
+	double v70 = sg_fma(v69, v64, v41);
+	double v71 = sg_fma(v69, v65, v42);
+	double v72 = sg_fma(v69, v66, v43);
+	double v73 = sg_fma(v69, v67, v44);
+	int v74 = (int)((uint)i + (uint)v10);
+	SG_GLOBAL const uint* v75 = a160_X + (size_t)v74 * 2;
+	double v76 = *(SG_GLOBAL const double*)(v75 + 0);
+	double v77 = v76 - a72_Origin;
+	double v78 = a80_Step * v77;
+	double v79 = a0_P0 * v78;
+	double v80 = sg_fma(v79, v78, v5);
+	double v81 = sg_fma(a88_Short0, v78, 1e+00);
+	double v82 = v5 * v78;
+	double v83 = sg_fma(v79, v80, v82);
+	double v84 = sg_fma(a96_Short1, v80, v81);
+	double v85 = v5 * v80;
+	double v86 = sg_fma(v79, v83, v85);
+	double v87 = sg_fma(a104_Short2, v83, v84);
+	double v88 = sg_fma(a112_Short3, v86, v87);
+	double v89 = sg_fabs(v88);
+	int v90 = 1e-300 < v89;
+	double v91 = 1e+00 / v88;
+	double v92 = v90 ? v91 : 0e+00;
+	double v93 = v78 * v92;
+	double v94 = v80 * v92;
+	double v95 = v83 * v92;
+	double v96 = v86 * v92;
+	SG_GLOBAL const uint* v97 = a208_Share + (size_t)v74 * 2;
+	double v98 = *(SG_GLOBAL const double*)(v97 + 0);
+	double v99 = sg_fma(v98, v93, v70);
+	double v100 = sg_fma(v98, v94, v71);
+	double v101 = sg_fma(v98, v95, v72);
+	double v102 = sg_fma(v98, v96, v73);
+	int v103 = (int)((uint)i + (uint)v11);
+	SG_GLOBAL const uint* v104 = a160_X + (size_t)v103 * 2;
+	double v105 = *(SG_GLOBAL const double*)(v104 + 0);
+	double v106 = v105 - a72_Origin;
+	double v107 = a80_Step * v106;
+	double v108 = a0_P0 * v107;
+	double v109 = sg_fma(v108, v107, v5);
+	double v110 = sg_fma(a88_Short0, v107, 1e+00);
+	double v111 = v5 * v107;
+	double v112 = sg_fma(v108, v109, v111);
+	double v113 = sg_fma(a96_Short1, v109, v110);
+	double v114 = v5 * v109;
+	double v115 = sg_fma(v108, v112, v114);
+	double v116 = sg_fma(a104_Short2, v112, v113);
+	double v117 = sg_fma(a112_Short3, v115, v116);
+	double v118 = sg_fabs(v117);
+	int v119 = 1e-300 < v118;
+	double v120 = 1e+00 / v117;
+	double v121 = v119 ? v120 : 0e+00;
+	double v122 = v107 * v121;
+	double v123 = v109 * v121;
+	double v124 = v112 * v121;
+	double v125 = v115 * v121;
+	SG_GLOBAL const uint* v126 = a208_Share + (size_t)v103 * 2;
+	double v127 = *(SG_GLOBAL const double*)(v126 + 0);
+	double v128 = sg_fma(v127, v122, v99);
+	double v129 = sg_fma(v127, v123, v100);
+	double v130 = sg_fma(v127, v124, v101);
+	double v131 = sg_fma(v127, v125, v102);
+	int v132 = (int)((uint)i + (uint)v12);
+	SG_GLOBAL const uint* v133 = a160_X + (size_t)v132 * 2;
+	double v134 = *(SG_GLOBAL const double*)(v133 + 0);
+	double v135 = v134 - a72_Origin;
+	double v136 = a80_Step * v135;
+	double v137 = a0_P0 * v136;
+	double v138 = sg_fma(v137, v136, v5);
+	double v139 = sg_fma(a88_Short0, v136, 1e+00);
+	double v140 = v5 * v136;
+	double v141 = sg_fma(v137, v138, v140);
+	double v142 = sg_fma(a96_Short1, v138, v139);
+	double v143 = v5 * v138;
+	double v144 = sg_fma(v137, v141, v143);
+	double v145 = sg_fma(a104_Short2, v141, v142);
+	double v146 = sg_fma(a112_Short3, v144, v145);
+	double v147 = sg_fabs(v146);
+	int v148 = 1e-300 < v147;
+	double v149 = 1e+00 / v146;
+	double v150 = v148 ? v149 : 0e+00;
+	double v151 = v136 * v150;
+	double v152 = v138 * v150;
+	double v153 = v141 * v150;
+	double v154 = v144 * v150;
+	SG_GLOBAL const uint* v155 = a208_Share + (size_t)v132 * 2;
+	double v156 = *(SG_GLOBAL const double*)(v155 + 0);
+	double v157 = sg_fma(v156, v151, v128);
+	double v158 = sg_fma(v156, v152, v129);
+	double v159 = sg_fma(v156, v153, v130);
+	double v160 = sg_fma(v156, v154, v131);
+	int v161 = (int)((uint)i + (uint)v13);
+	SG_GLOBAL const uint* v162 = a160_X + (size_t)v161 * 2;
+	double v163 = *(SG_GLOBAL const double*)(v162 + 0);
+	double v164 = v163 - a72_Origin;
+	double v165 = a80_Step * v164;
+	double v166 = a0_P0 * v165;
+	double v167 = sg_fma(v166, v165, v5);
+	double v168 = sg_fma(a88_Short0, v165, 1e+00);
+	double v169 = v5 * v165;
+	double v170 = sg_fma(v166, v167, v169);
+	double v171 = sg_fma(a96_Short1, v167, v168);
+	double v172 = v5 * v167;
+	double v173 = sg_fma(v166, v170, v172);
+	double v174 = sg_fma(a104_Short2, v170, v171);
+	double v175 = sg_fma(a112_Short3, v173, v174);
+	double v176 = sg_fabs(v175);
+	int v177 = 1e-300 < v176;
+	double v178 = 1e+00 / v175;
+	double v179 = v177 ? v178 : 0e+00;
+	double v180 = v165 * v179;
+	double v181 = v167 * v179;
+	double v182 = v170 * v179;
+	double v183 = v173 * v179;
+	SG_GLOBAL const uint* v184 = a208_Share + (size_t)v161 * 2;
+	double v185 = *(SG_GLOBAL const double*)(v184 + 0);
+	double v186 = sg_fma(v185, v180, v157);
+	double v187 = sg_fma(v185, v181, v158);
+	double v188 = sg_fma(v185, v182, v159);
+	double v189 = sg_fma(v185, v183, v160);
+	int v190 = (int)((uint)i + (uint)v14);
+	SG_GLOBAL const uint* v191 = a160_X + (size_t)v190 * 2;
+	double v192 = *(SG_GLOBAL const double*)(v191 + 0);
+	double v193 = v192 - a72_Origin;
+	double v194 = a80_Step * v193;
+	double v195 = a0_P0 * v194;
+	double v196 = sg_fma(v195, v194, v5);
+	double v197 = sg_fma(a88_Short0, v194, 1e+00);
+	double v198 = v5 * v194;
+	double v199 = sg_fma(v195, v196, v198);
+	double v200 = sg_fma(a96_Short1, v196, v197);
+	double v201 = v5 * v196;
+	double v202 = sg_fma(v195, v199, v201);
+	double v203 = sg_fma(a104_Short2, v199, v200);
+	double v204 = sg_fma(a112_Short3, v202, v203);
+	double v205 = sg_fabs(v204);
+	int v206 = 1e-300 < v205;
+	double v207 = 1e+00 / v204;
+	double v208 = v206 ? v207 : 0e+00;
+	double v209 = v194 * v208;
+	double v210 = v196 * v208;
+	double v211 = v199 * v208;
+	double v212 = v202 * v208;
+	SG_GLOBAL const uint* v213 = a208_Share + (size_t)v190 * 2;
+	double v214 = *(SG_GLOBAL const double*)(v213 + 0);
+	double v215 = sg_fma(v214, v209, v186);
+	double v216 = sg_fma(v214, v210, v187);
+	double v217 = sg_fma(v214, v211, v188);
+	double v218 = sg_fma(v214, v212, v189);
+	int v219 = (int)((uint)i + (uint)v15);
+	SG_GLOBAL const uint* v220 = a160_X + (size_t)v219 * 2;
+	double v221 = *(SG_GLOBAL const double*)(v220 + 0);
+	double v222 = v221 - a72_Origin;
+	double v223 = a80_Step * v222;
+	double v224 = a0_P0 * v223;
+	double v225 = sg_fma(v224, v223, v5);
+	double v226 = sg_fma(a88_Short0, v223, 1e+00);
+	double v227 = v5 * v223;
+	double v228 = sg_fma(v224, v225, v227);
+	double v229 = sg_fma(a96_Short1, v225, v226);
+	double v230 = v5 * v225;
+	double v231 = sg_fma(v224, v228, v230);
+	double v232 = sg_fma(a104_Short2, v228, v229);
+	double v233 = sg_fma(a112_Short3, v231, v232);
+	double v234 = sg_fabs(v233);
+	int v235 = 1e-300 < v234;
+	double v236 = 1e+00 / v233;
+	double v237 = v235 ? v236 : 0e+00;
+	double v238 = v223 * v237;
+	double v239 = v225 * v237;
+	double v240 = v228 * v237;
+	double v241 = v231 * v237;
+	SG_GLOBAL const uint* v242 = a208_Share + (size_t)v219 * 2;
+	double v243 = *(SG_GLOBAL const double*)(v242 + 0);
+	double v244 = sg_fma(v243, v238, v215);
+	double v245 = sg_fma(v243, v239, v216);
+	double v246 = sg_fma(v243, v240, v217);
+	double v247 = sg_fma(v243, v241, v218);
+	int v248 = (int)((uint)i + (uint)a236_SumsOffset);
+	SG_GLOBAL uint* v249 = a240_SumsS0 + (size_t)v248 * 2;
+	*(SG_GLOBAL double*)(v249 + 0) = v244;
+	SG_GLOBAL uint* v250 = a264_SumsS1 + (size_t)v248 * 2;
+	*(SG_GLOBAL double*)(v250 + 0) = v245;
+	SG_GLOBAL uint* v251 = a288_SumsS2 + (size_t)v248 * 2;
+	*(SG_GLOBAL double*)(v251 + 0) = v246;
+	SG_GLOBAL uint* v252 = a312_SumsS3 + (size_t)v248 * 2;
+	*(SG_GLOBAL double*)(v252 + 0) = v247;
+	return 0;
+}
+SG_KERNEL void nll_shortSeriesSlopes(double a0_P0, double a8_P1, double a72_Origin, double a80_Step, double a88_Short0, double a96_Short1, double a104_Short2, double a112_Short3, SG_GLOBAL const uint* a160_X, SG_GLOBAL const uint* a208_Share, int a232_SumsLanes, int a236_SumsOffset, SG_GLOBAL uint* a240_SumsS0, SG_GLOBAL uint* a264_SumsS1, SG_GLOBAL uint* a288_SumsS2, SG_GLOBAL uint* a312_SumsS3, int max_n, SG_GLOBAL const int* count) {
+	int n = count && count[0] < max_n ? count[0] : max_n;
+	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
+		nll_shortSeriesSlopes_item(a0_P0, a8_P1, a72_Origin, a80_Step, a88_Short0, a96_Short1, a104_Short2, a112_Short3, a160_X, a208_Share, a232_SumsLanes, a236_SumsOffset, a240_SumsS0, a264_SumsS1, a288_SumsS2, a312_SumsS3, i, 0, 0, 0);
+	}
+}
+#endif
+
+#ifdef SG_FLOAT64
+SG_FN int nll_interpolate_item(double a64_Scale, double a72_Origin, double a80_Step, SG_GLOBAL const uint* a120_Numbers, int a144_First, int a148_Count, int a156_Fresh, SG_GLOBAL const uint* a160_X, SG_GLOBAL uint* a184_Out, int i, int j, int store, SG_GLOBAL uint* out) {
+	int v3 = (int)((uint)a148_Count + (uint)(-4));
+	int v7 = a156_Fresh == 0;
+	SG_GLOBAL const uint* v8 = a160_X + (size_t)i * 2;
 	double v9 = *(SG_GLOBAL const double*)(v8 + 0);
 	double v10 = v9 - a72_Origin;
 	double v11 = v10 * a80_Step;
@@ -3265,13 +3640,13 @@ SG_FN int nll_interpolate_item(double a64_Scale, double a72_Origin, double a80_S
 	int v14 = v13 > 0 ? v13 : 0;
 	double v15 = (double)v14;
 	double v16 = v11 - v15;
-	int v17 = (int)((uint)v14 + (uint)a112_First);
+	int v17 = (int)((uint)v14 + (uint)a144_First);
 	int v18 = (int)((uint)v17 + (uint)3);
-	SG_GLOBAL const uint* v19 = a88_Numbers + (size_t)v18 * 2;
+	SG_GLOBAL const uint* v19 = a120_Numbers + (size_t)v18 * 2;
 	double v20 = *(SG_GLOBAL const double*)(v19 + 0);
 	double v21 = v16 + 1e+00;
 	double v22 = v20 * v21;
-	SG_GLOBAL const uint* v23 = a88_Numbers + (size_t)v17 * 2;
+	SG_GLOBAL const uint* v23 = a120_Numbers + (size_t)v17 * 2;
 	double v24 = *(SG_GLOBAL const double*)(v23 + 0);
 	double v25 = v16 - 2e+00;
 	double v26 = v24 * v25;
@@ -3280,11 +3655,11 @@ SG_FN int nll_interpolate_item(double a64_Scale, double a72_Origin, double a80_S
 	double v29 = v16 - 1e+00;
 	double v30 = v28 * v29;
 	int v31 = (int)((uint)v17 + (uint)1);
-	SG_GLOBAL const uint* v32 = a88_Numbers + (size_t)v31 * 2;
+	SG_GLOBAL const uint* v32 = a120_Numbers + (size_t)v31 * 2;
 	double v33 = *(SG_GLOBAL const double*)(v32 + 0);
 	double v34 = v29 * v33;
 	int v35 = (int)((uint)v17 + (uint)2);
-	SG_GLOBAL const uint* v36 = a88_Numbers + (size_t)v35 * 2;
+	SG_GLOBAL const uint* v36 = a120_Numbers + (size_t)v35 * 2;
 	double v37 = *(SG_GLOBAL const double*)(v36 + 0);
 	double v38 = v16 * v37;
 	double v39 = v34 - v38;
@@ -3297,7 +3672,7 @@ SG_FN int nll_interpolate_item(double a64_Scale, double a72_Origin, double a80_S
 	double v46;
 	{
 		if (v7) {
-			SG_GLOBAL uint* v47 = a152_Out + (size_t)i * 2;
+			SG_GLOBAL uint* v47 = a184_Out + (size_t)i * 2;
 			double v48 = *(SG_GLOBAL const double*)(v47 + 0);
 			double v49 = v45 * v48;
 			{ v46 = v49; }
@@ -3307,20 +3682,20 @@ SG_FN int nll_interpolate_item(double a64_Scale, double a72_Origin, double a80_S
 		goto l0;
 	}
 	l0:;
-	SG_GLOBAL uint* v50 = a152_Out + (size_t)i * 2;
+	SG_GLOBAL uint* v50 = a184_Out + (size_t)i * 2;
 	*(SG_GLOBAL double*)(v50 + 0) = v46;
 	return 0;
 }
-SG_KERNEL void nll_interpolate(double a64_Scale, double a72_Origin, double a80_Step, SG_GLOBAL const uint* a88_Numbers, int a112_First, int a116_Count, int a124_Fresh, SG_GLOBAL const uint* a128_X, SG_GLOBAL uint* a152_Out, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void nll_interpolate(double a64_Scale, double a72_Origin, double a80_Step, SG_GLOBAL const uint* a120_Numbers, int a144_First, int a148_Count, int a156_Fresh, SG_GLOBAL const uint* a160_X, SG_GLOBAL uint* a184_Out, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		nll_interpolate_item(a64_Scale, a72_Origin, a80_Step, a88_Numbers, a112_First, a116_Count, a124_Fresh, a128_X, a152_Out, i, 0, 0, 0);
+		nll_interpolate_item(a64_Scale, a72_Origin, a80_Step, a120_Numbers, a144_First, a148_Count, a156_Fresh, a160_X, a184_Out, i, 0, 0, 0);
 	}
 }
 #endif
 
 #ifdef SG_FLOAT64
-SG_FN int nll_voigtian_item(double a0_ShapeP0, double a8_ShapeP1, double a48_ShapeInverse2, double a64_ShapeScale, SG_GLOBAL const uint* a88_ShapeNumbers, int a112_ShapeFirst, SG_GLOBAL const uint* a128_ShapeX, SG_GLOBAL uint* a152_ShapeOut, SG_GLOBAL uint* a304_ByMean, SG_GLOBAL uint* a328_ByWidth, SG_GLOBAL uint* a352_BySigma, int i, int j, int store, SG_GLOBAL uint* out) {
+SG_FN int nll_voigtian_item(double a0_ShapeP0, double a8_ShapeP1, double a48_ShapeInverse2, double a64_ShapeScale, SG_GLOBAL const uint* a120_ShapeNumbers, int a144_ShapeFirst, SG_GLOBAL const uint* a160_ShapeX, SG_GLOBAL uint* a184_ShapeOut, SG_GLOBAL uint* a336_ByMean, SG_GLOBAL uint* a360_ByWidth, SG_GLOBAL uint* a384_BySigma, int i, int j, int store, SG_GLOBAL uint* out) {
 	double v1 = a48_ShapeInverse2 * 7.071067811865476e-01;
 	double v4 = a8_ShapeP1 * 5e-01;
 	double v5 = v1 * v4;
@@ -3330,7 +3705,7 @@ SG_FN int nll_voigtian_item(double a0_ShapeP0, double a8_ShapeP1, double a48_Sha
 	double v10 = v5 * (-2e+00);
 	double v11 = -v10;
 	double v13 = v1 * a64_ShapeScale;
-	SG_GLOBAL const uint* v14 = a128_ShapeX + (size_t)i * 2;
+	SG_GLOBAL const uint* v14 = a160_ShapeX + (size_t)i * 2;
 	double v15 = *(SG_GLOBAL const double*)(v14 + 0);
 	double v16 = v15 - a0_ShapeP0;
 	double v17 = v1 * v16;
@@ -3356,8 +3731,8 @@ SG_FN int nll_voigtian_item(double a0_ShapeP0, double a8_ShapeP1, double a48_Sha
 		int v33 = v30 < 40;
 		if (v33) {
 			int v34 = (int)((uint)v30 + (uint)1);
-			int v35 = (int)((uint)a112_ShapeFirst + (uint)v30);
-			SG_GLOBAL const uint* v36 = a88_ShapeNumbers + (size_t)v35 * 2;
+			int v35 = (int)((uint)a144_ShapeFirst + (uint)v30);
+			SG_GLOBAL const uint* v36 = a120_ShapeNumbers + (size_t)v35 * 2;
 			double v37 = *(SG_GLOBAL const double*)(v36 + 0);
 			double v38 = -v29;
 			double v39 = sg_fma(v38, v27, v37);
@@ -3389,19 +3764,19 @@ SG_FN int nll_voigtian_item(double a0_ShapeP0, double a8_ShapeP1, double a48_Sha
 	double v58 = v52 * v10;
 	double v59 = sg_fma(v55, v54, v58);
 	double v60 = v59 + 1.1283791670955126e+00;
-	SG_GLOBAL uint* v61 = a152_ShapeOut + (size_t)i * 2;
+	SG_GLOBAL uint* v61 = a184_ShapeOut + (size_t)i * 2;
 	double v62 = v52 > 0e+00 ? v52 : 0e+00;
 	double v63 = a64_ShapeScale * v62;
 	*(SG_GLOBAL double*)(v61 + 0) = v63;
-	SG_GLOBAL uint* v64 = a304_ByMean + (size_t)i * 2;
-	SG_GLOBAL uint* v65 = a328_ByWidth + (size_t)i * 2;
+	SG_GLOBAL uint* v64 = a336_ByMean + (size_t)i * 2;
+	SG_GLOBAL uint* v65 = a360_ByWidth + (size_t)i * 2;
 	double v66 = -v57;
 	double v67 = v13 * v66;
 	double v68 = v60 * (-5e-01);
 	double v69 = v13 * v68;
 	*(SG_GLOBAL double*)(v64 + 0) = v67;
 	*(SG_GLOBAL double*)(v65 + 0) = v69;
-	SG_GLOBAL uint* v70 = a352_BySigma + (size_t)i * 2;
+	SG_GLOBAL uint* v70 = a384_BySigma + (size_t)i * 2;
 	double v71 = v5 * v60;
 	double v72 = v17 * v57;
 	double v73 = v71 - v72;
@@ -3410,10 +3785,10 @@ SG_FN int nll_voigtian_item(double a0_ShapeP0, double a8_ShapeP1, double a48_Sha
 	*(SG_GLOBAL double*)(v70 + 0) = v75;
 	return 0;
 }
-SG_KERNEL void nll_voigtian(double a0_ShapeP0, double a8_ShapeP1, double a48_ShapeInverse2, double a64_ShapeScale, SG_GLOBAL const uint* a88_ShapeNumbers, int a112_ShapeFirst, SG_GLOBAL const uint* a128_ShapeX, SG_GLOBAL uint* a152_ShapeOut, SG_GLOBAL uint* a304_ByMean, SG_GLOBAL uint* a328_ByWidth, SG_GLOBAL uint* a352_BySigma, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void nll_voigtian(double a0_ShapeP0, double a8_ShapeP1, double a48_ShapeInverse2, double a64_ShapeScale, SG_GLOBAL const uint* a120_ShapeNumbers, int a144_ShapeFirst, SG_GLOBAL const uint* a160_ShapeX, SG_GLOBAL uint* a184_ShapeOut, SG_GLOBAL uint* a336_ByMean, SG_GLOBAL uint* a360_ByWidth, SG_GLOBAL uint* a384_BySigma, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		nll_voigtian_item(a0_ShapeP0, a8_ShapeP1, a48_ShapeInverse2, a64_ShapeScale, a88_ShapeNumbers, a112_ShapeFirst, a128_ShapeX, a152_ShapeOut, a304_ByMean, a328_ByWidth, a352_BySigma, i, 0, 0, 0);
+		nll_voigtian_item(a0_ShapeP0, a8_ShapeP1, a48_ShapeInverse2, a64_ShapeScale, a120_ShapeNumbers, a144_ShapeFirst, a160_ShapeX, a184_ShapeOut, a336_ByMean, a360_ByWidth, a384_BySigma, i, 0, 0, 0);
 	}
 }
 #endif

@@ -50,15 +50,15 @@ var columnKernel = device.Map[shapeArgs]{Kernel: device.Kernel{
 	Generic:   columnGeneric,
 	Params: []device.Param{
 		{Name: "Scale", Offset: 64, Kind: device.DoubleParam},
-		{Name: "Fresh", Offset: 124, Kind: device.WordParam},
-		{Name: "X", Offset: 128, Kind: device.BufferParam},
-		{Name: "Out", Offset: 152, Kind: device.BufferParam},
+		{Name: "Fresh", Offset: 156, Kind: device.WordParam},
+		{Name: "X", Offset: 160, Kind: device.BufferParam},
+		{Name: "Out", Offset: 184, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [304]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
+	_ [336]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
 )
 
 func columnReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -218,32 +218,42 @@ func reciprocalsReference(zzChunk *device.Chunk) (zzRows int32) {
 	return zzRows
 }
 
-var gaussianKernel = device.Map[shapeArgs]{Kernel: device.Kernel{
-	Name:      "nll_gaussian",
+var bellsKernel = device.Map[bellArgs]{Kernel: device.Kernel{
+	Name:      "nll_bells",
 	Shape:     device.MapShape,
 	Source:    &kernelSource,
 	RowSize:   0,
 	Float64:   true,
-	Reference: gaussianReference,
-	Generic:   gaussianGeneric,
+	Reference: bellsReference,
+	Generic:   bellsGeneric,
 	Params: []device.Param{
-		{Name: "P[0]", Offset: 0, Kind: device.DoubleParam},
-		{Name: "Inverse[1]", Offset: 40, Kind: device.DoubleParam},
-		{Name: "Scale", Offset: 64, Kind: device.DoubleParam},
-		{Name: "Fresh", Offset: 124, Kind: device.WordParam},
-		{Name: "X", Offset: 128, Kind: device.BufferParam},
-		{Name: "Out", Offset: 152, Kind: device.BufferParam},
+		{Name: "Shape.Scale", Offset: 64, Kind: device.DoubleParam},
+		{Name: "Shape.Count", Offset: 148, Kind: device.WordParam},
+		{Name: "Shape.Fresh", Offset: 156, Kind: device.WordParam},
+		{Name: "Shape.Out", Offset: 184, Kind: device.BufferParam},
+		{Name: "A.Mean", Offset: 336, Kind: device.DoubleParam},
+		{Name: "A.Left", Offset: 344, Kind: device.DoubleParam},
+		{Name: "A.Right", Offset: 352, Kind: device.DoubleParam},
+		{Name: "A.X", Offset: 360, Kind: device.BufferParam},
+		{Name: "B.Mean", Offset: 384, Kind: device.DoubleParam},
+		{Name: "B.Left", Offset: 392, Kind: device.DoubleParam},
+		{Name: "B.Right", Offset: 400, Kind: device.DoubleParam},
+		{Name: "B.X", Offset: 408, Kind: device.BufferParam},
+		{Name: "C.Mean", Offset: 432, Kind: device.DoubleParam},
+		{Name: "C.Left", Offset: 440, Kind: device.DoubleParam},
+		{Name: "C.Right", Offset: 448, Kind: device.DoubleParam},
+		{Name: "C.X", Offset: 456, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [304]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
+	_ [480]byte = [unsafe.Sizeof(bellArgs{})]byte{}
 )
 
-func gaussianReference(zzChunk *device.Chunk) (zzRows int32) {
+func bellsReference(zzChunk *device.Chunk) (zzRows int32) {
 	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
-		gaussian(zzK, (*shapeArgs)(zzChunk.Args))
+		bells(zzK, (*bellArgs)(zzChunk.Args))
 	}
 	return zzRows
 }
@@ -259,54 +269,23 @@ var gaussianSlopesKernel = device.Map[shapeArgs]{Kernel: device.Kernel{
 	Params: []device.Param{
 		{Name: "P[0]", Offset: 0, Kind: device.DoubleParam},
 		{Name: "Inverse[1]", Offset: 40, Kind: device.DoubleParam},
-		{Name: "X", Offset: 128, Kind: device.BufferParam},
-		{Name: "Share", Offset: 176, Kind: device.BufferParam},
-		{Name: "Sums.Lanes", Offset: 200, Kind: device.WordParam},
-		{Name: "Sums.Offset", Offset: 204, Kind: device.WordParam},
-		{Name: "Sums.S0", Offset: 208, Kind: device.BufferParam},
-		{Name: "Sums.S1", Offset: 232, Kind: device.BufferParam},
+		{Name: "X", Offset: 160, Kind: device.BufferParam},
+		{Name: "Share", Offset: 208, Kind: device.BufferParam},
+		{Name: "Sums.Lanes", Offset: 232, Kind: device.WordParam},
+		{Name: "Sums.Offset", Offset: 236, Kind: device.WordParam},
+		{Name: "Sums.S0", Offset: 240, Kind: device.BufferParam},
+		{Name: "Sums.S1", Offset: 264, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [304]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
+	_ [336]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
 )
 
 func gaussianSlopesReference(zzChunk *device.Chunk) (zzRows int32) {
 	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
 		gaussianSlopes(zzK, (*shapeArgs)(zzChunk.Args))
-	}
-	return zzRows
-}
-
-var bifurcatedKernel = device.Map[shapeArgs]{Kernel: device.Kernel{
-	Name:      "nll_bifurcated",
-	Shape:     device.MapShape,
-	Source:    &kernelSource,
-	RowSize:   0,
-	Float64:   true,
-	Reference: bifurcatedReference,
-	Generic:   bifurcatedGeneric,
-	Params: []device.Param{
-		{Name: "P[0]", Offset: 0, Kind: device.DoubleParam},
-		{Name: "Inverse[1]", Offset: 40, Kind: device.DoubleParam},
-		{Name: "Inverse[2]", Offset: 48, Kind: device.DoubleParam},
-		{Name: "Scale", Offset: 64, Kind: device.DoubleParam},
-		{Name: "Fresh", Offset: 124, Kind: device.WordParam},
-		{Name: "X", Offset: 128, Kind: device.BufferParam},
-		{Name: "Out", Offset: 152, Kind: device.BufferParam},
-	},
-}}
-
-// An error here means that a struct has changed, and kernelgen must be run again.
-var (
-	_ [304]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
-)
-
-func bifurcatedReference(zzChunk *device.Chunk) (zzRows int32) {
-	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
-		bifurcated(zzK, (*shapeArgs)(zzChunk.Args))
 	}
 	return zzRows
 }
@@ -323,19 +302,19 @@ var bifurcatedSlopesKernel = device.Map[shapeArgs]{Kernel: device.Kernel{
 		{Name: "P[0]", Offset: 0, Kind: device.DoubleParam},
 		{Name: "Inverse[1]", Offset: 40, Kind: device.DoubleParam},
 		{Name: "Inverse[2]", Offset: 48, Kind: device.DoubleParam},
-		{Name: "X", Offset: 128, Kind: device.BufferParam},
-		{Name: "Share", Offset: 176, Kind: device.BufferParam},
-		{Name: "Sums.Lanes", Offset: 200, Kind: device.WordParam},
-		{Name: "Sums.Offset", Offset: 204, Kind: device.WordParam},
-		{Name: "Sums.S0", Offset: 208, Kind: device.BufferParam},
-		{Name: "Sums.S1", Offset: 232, Kind: device.BufferParam},
-		{Name: "Sums.S2", Offset: 256, Kind: device.BufferParam},
+		{Name: "X", Offset: 160, Kind: device.BufferParam},
+		{Name: "Share", Offset: 208, Kind: device.BufferParam},
+		{Name: "Sums.Lanes", Offset: 232, Kind: device.WordParam},
+		{Name: "Sums.Offset", Offset: 236, Kind: device.WordParam},
+		{Name: "Sums.S0", Offset: 240, Kind: device.BufferParam},
+		{Name: "Sums.S1", Offset: 264, Kind: device.BufferParam},
+		{Name: "Sums.S2", Offset: 288, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [304]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
+	_ [336]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
 )
 
 func bifurcatedSlopesReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -357,15 +336,15 @@ var breitWignerKernel = device.Map[shapeArgs]{Kernel: device.Kernel{
 		{Name: "P[0]", Offset: 0, Kind: device.DoubleParam},
 		{Name: "P[1]", Offset: 8, Kind: device.DoubleParam},
 		{Name: "Scale", Offset: 64, Kind: device.DoubleParam},
-		{Name: "Fresh", Offset: 124, Kind: device.WordParam},
-		{Name: "X", Offset: 128, Kind: device.BufferParam},
-		{Name: "Out", Offset: 152, Kind: device.BufferParam},
+		{Name: "Fresh", Offset: 156, Kind: device.WordParam},
+		{Name: "X", Offset: 160, Kind: device.BufferParam},
+		{Name: "Out", Offset: 184, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [304]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
+	_ [336]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
 )
 
 func breitWignerReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -386,18 +365,18 @@ var breitWignerSlopesKernel = device.Map[shapeArgs]{Kernel: device.Kernel{
 	Params: []device.Param{
 		{Name: "P[0]", Offset: 0, Kind: device.DoubleParam},
 		{Name: "P[1]", Offset: 8, Kind: device.DoubleParam},
-		{Name: "X", Offset: 128, Kind: device.BufferParam},
-		{Name: "Share", Offset: 176, Kind: device.BufferParam},
-		{Name: "Sums.Lanes", Offset: 200, Kind: device.WordParam},
-		{Name: "Sums.Offset", Offset: 204, Kind: device.WordParam},
-		{Name: "Sums.S0", Offset: 208, Kind: device.BufferParam},
-		{Name: "Sums.S1", Offset: 232, Kind: device.BufferParam},
+		{Name: "X", Offset: 160, Kind: device.BufferParam},
+		{Name: "Share", Offset: 208, Kind: device.BufferParam},
+		{Name: "Sums.Lanes", Offset: 232, Kind: device.WordParam},
+		{Name: "Sums.Offset", Offset: 236, Kind: device.WordParam},
+		{Name: "Sums.S0", Offset: 240, Kind: device.BufferParam},
+		{Name: "Sums.S1", Offset: 264, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [304]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
+	_ [336]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
 )
 
 func breitWignerSlopesReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -419,15 +398,15 @@ var exponentialKernel = device.Map[shapeArgs]{Kernel: device.Kernel{
 		{Name: "P[0]", Offset: 0, Kind: device.DoubleParam},
 		{Name: "Scale", Offset: 64, Kind: device.DoubleParam},
 		{Name: "Origin", Offset: 72, Kind: device.DoubleParam},
-		{Name: "Fresh", Offset: 124, Kind: device.WordParam},
-		{Name: "X", Offset: 128, Kind: device.BufferParam},
-		{Name: "Out", Offset: 152, Kind: device.BufferParam},
+		{Name: "Fresh", Offset: 156, Kind: device.WordParam},
+		{Name: "X", Offset: 160, Kind: device.BufferParam},
+		{Name: "Out", Offset: 184, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [304]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
+	_ [336]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
 )
 
 func exponentialReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -447,17 +426,17 @@ var exponentialSlopesKernel = device.Map[shapeArgs]{Kernel: device.Kernel{
 	Generic:   exponentialSlopesGeneric,
 	Params: []device.Param{
 		{Name: "Origin", Offset: 72, Kind: device.DoubleParam},
-		{Name: "X", Offset: 128, Kind: device.BufferParam},
-		{Name: "Share", Offset: 176, Kind: device.BufferParam},
-		{Name: "Sums.Lanes", Offset: 200, Kind: device.WordParam},
-		{Name: "Sums.Offset", Offset: 204, Kind: device.WordParam},
-		{Name: "Sums.S0", Offset: 208, Kind: device.BufferParam},
+		{Name: "X", Offset: 160, Kind: device.BufferParam},
+		{Name: "Share", Offset: 208, Kind: device.BufferParam},
+		{Name: "Sums.Lanes", Offset: 232, Kind: device.WordParam},
+		{Name: "Sums.Offset", Offset: 236, Kind: device.WordParam},
+		{Name: "Sums.S0", Offset: 240, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [304]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
+	_ [336]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
 )
 
 func exponentialSlopesReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -482,15 +461,15 @@ var crystalBallKernel = device.Map[shapeArgs]{Kernel: device.Kernel{
 		{Name: "Inverse[1]", Offset: 40, Kind: device.DoubleParam},
 		{Name: "Inverse[3]", Offset: 56, Kind: device.DoubleParam},
 		{Name: "Scale", Offset: 64, Kind: device.DoubleParam},
-		{Name: "Fresh", Offset: 124, Kind: device.WordParam},
-		{Name: "X", Offset: 128, Kind: device.BufferParam},
-		{Name: "Out", Offset: 152, Kind: device.BufferParam},
+		{Name: "Fresh", Offset: 156, Kind: device.WordParam},
+		{Name: "X", Offset: 160, Kind: device.BufferParam},
+		{Name: "Out", Offset: 184, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [304]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
+	_ [336]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
 )
 
 func crystalBallReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -513,20 +492,20 @@ var crystalBallSlopesKernel = device.Map[shapeArgs]{Kernel: device.Kernel{
 		{Name: "P[2]", Offset: 16, Kind: device.DoubleParam},
 		{Name: "Inverse[1]", Offset: 40, Kind: device.DoubleParam},
 		{Name: "Inverse[3]", Offset: 56, Kind: device.DoubleParam},
-		{Name: "X", Offset: 128, Kind: device.BufferParam},
-		{Name: "Share", Offset: 176, Kind: device.BufferParam},
-		{Name: "Sums.Lanes", Offset: 200, Kind: device.WordParam},
-		{Name: "Sums.Offset", Offset: 204, Kind: device.WordParam},
-		{Name: "Sums.S0", Offset: 208, Kind: device.BufferParam},
-		{Name: "Sums.S1", Offset: 232, Kind: device.BufferParam},
-		{Name: "Sums.S2", Offset: 256, Kind: device.BufferParam},
-		{Name: "Sums.S3", Offset: 280, Kind: device.BufferParam},
+		{Name: "X", Offset: 160, Kind: device.BufferParam},
+		{Name: "Share", Offset: 208, Kind: device.BufferParam},
+		{Name: "Sums.Lanes", Offset: 232, Kind: device.WordParam},
+		{Name: "Sums.Offset", Offset: 236, Kind: device.WordParam},
+		{Name: "Sums.S0", Offset: 240, Kind: device.BufferParam},
+		{Name: "Sums.S1", Offset: 264, Kind: device.BufferParam},
+		{Name: "Sums.S2", Offset: 288, Kind: device.BufferParam},
+		{Name: "Sums.S3", Offset: 312, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [304]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
+	_ [336]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
 )
 
 func crystalBallSlopesReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -550,15 +529,15 @@ var argusKernel = device.Map[shapeArgs]{Kernel: device.Kernel{
 		{Name: "P[2]", Offset: 16, Kind: device.DoubleParam},
 		{Name: "Inverse[0]", Offset: 32, Kind: device.DoubleParam},
 		{Name: "Scale", Offset: 64, Kind: device.DoubleParam},
-		{Name: "Fresh", Offset: 124, Kind: device.WordParam},
-		{Name: "X", Offset: 128, Kind: device.BufferParam},
-		{Name: "Out", Offset: 152, Kind: device.BufferParam},
+		{Name: "Fresh", Offset: 156, Kind: device.WordParam},
+		{Name: "X", Offset: 160, Kind: device.BufferParam},
+		{Name: "Out", Offset: 184, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [304]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
+	_ [336]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
 )
 
 func argusReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -581,20 +560,20 @@ var argusSlopesKernel = device.Map[shapeArgs]{Kernel: device.Kernel{
 		{Name: "P[1]", Offset: 8, Kind: device.DoubleParam},
 		{Name: "P[2]", Offset: 16, Kind: device.DoubleParam},
 		{Name: "Inverse[0]", Offset: 32, Kind: device.DoubleParam},
-		{Name: "Count", Offset: 116, Kind: device.WordParam},
-		{Name: "X", Offset: 128, Kind: device.BufferParam},
-		{Name: "Share", Offset: 176, Kind: device.BufferParam},
-		{Name: "Sums.Lanes", Offset: 200, Kind: device.WordParam},
-		{Name: "Sums.Offset", Offset: 204, Kind: device.WordParam},
-		{Name: "Sums.S0", Offset: 208, Kind: device.BufferParam},
-		{Name: "Sums.S1", Offset: 232, Kind: device.BufferParam},
-		{Name: "Sums.S2", Offset: 256, Kind: device.BufferParam},
+		{Name: "Count", Offset: 148, Kind: device.WordParam},
+		{Name: "X", Offset: 160, Kind: device.BufferParam},
+		{Name: "Share", Offset: 208, Kind: device.BufferParam},
+		{Name: "Sums.Lanes", Offset: 232, Kind: device.WordParam},
+		{Name: "Sums.Offset", Offset: 236, Kind: device.WordParam},
+		{Name: "Sums.S0", Offset: 240, Kind: device.BufferParam},
+		{Name: "Sums.S1", Offset: 264, Kind: device.BufferParam},
+		{Name: "Sums.S2", Offset: 288, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [304]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
+	_ [336]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
 )
 
 func argusSlopesReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -618,18 +597,18 @@ var seriesKernel = device.Map[shapeArgs]{Kernel: device.Kernel{
 		{Name: "Scale", Offset: 64, Kind: device.DoubleParam},
 		{Name: "Origin", Offset: 72, Kind: device.DoubleParam},
 		{Name: "Step", Offset: 80, Kind: device.DoubleParam},
-		{Name: "Numbers", Offset: 88, Kind: device.BufferParam},
-		{Name: "First", Offset: 112, Kind: device.WordParam},
-		{Name: "Count", Offset: 116, Kind: device.WordParam},
-		{Name: "Fresh", Offset: 124, Kind: device.WordParam},
-		{Name: "X", Offset: 128, Kind: device.BufferParam},
-		{Name: "Out", Offset: 152, Kind: device.BufferParam},
+		{Name: "Numbers", Offset: 120, Kind: device.BufferParam},
+		{Name: "First", Offset: 144, Kind: device.WordParam},
+		{Name: "Count", Offset: 148, Kind: device.WordParam},
+		{Name: "Fresh", Offset: 156, Kind: device.WordParam},
+		{Name: "X", Offset: 160, Kind: device.BufferParam},
+		{Name: "Out", Offset: 184, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [304]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
+	_ [336]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
 )
 
 func seriesReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -652,29 +631,105 @@ var seriesSlopesKernel = device.Map[shapeArgs]{Kernel: device.Kernel{
 		{Name: "P[1]", Offset: 8, Kind: device.DoubleParam},
 		{Name: "Origin", Offset: 72, Kind: device.DoubleParam},
 		{Name: "Step", Offset: 80, Kind: device.DoubleParam},
-		{Name: "Numbers", Offset: 88, Kind: device.BufferParam},
-		{Name: "First", Offset: 112, Kind: device.WordParam},
-		{Name: "Count", Offset: 116, Kind: device.WordParam},
-		{Name: "Skip", Offset: 120, Kind: device.WordParam},
-		{Name: "X", Offset: 128, Kind: device.BufferParam},
-		{Name: "Share", Offset: 176, Kind: device.BufferParam},
-		{Name: "Sums.Lanes", Offset: 200, Kind: device.WordParam},
-		{Name: "Sums.Offset", Offset: 204, Kind: device.WordParam},
-		{Name: "Sums.S0", Offset: 208, Kind: device.BufferParam},
-		{Name: "Sums.S1", Offset: 232, Kind: device.BufferParam},
-		{Name: "Sums.S2", Offset: 256, Kind: device.BufferParam},
-		{Name: "Sums.S3", Offset: 280, Kind: device.BufferParam},
+		{Name: "Numbers", Offset: 120, Kind: device.BufferParam},
+		{Name: "First", Offset: 144, Kind: device.WordParam},
+		{Name: "Count", Offset: 148, Kind: device.WordParam},
+		{Name: "Skip", Offset: 152, Kind: device.WordParam},
+		{Name: "X", Offset: 160, Kind: device.BufferParam},
+		{Name: "Share", Offset: 208, Kind: device.BufferParam},
+		{Name: "Sums.Lanes", Offset: 232, Kind: device.WordParam},
+		{Name: "Sums.Offset", Offset: 236, Kind: device.WordParam},
+		{Name: "Sums.S0", Offset: 240, Kind: device.BufferParam},
+		{Name: "Sums.S1", Offset: 264, Kind: device.BufferParam},
+		{Name: "Sums.S2", Offset: 288, Kind: device.BufferParam},
+		{Name: "Sums.S3", Offset: 312, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [304]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
+	_ [336]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
 )
 
 func seriesSlopesReference(zzChunk *device.Chunk) (zzRows int32) {
 	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
 		seriesSlopes(zzK, (*shapeArgs)(zzChunk.Args))
+	}
+	return zzRows
+}
+
+var shortSeriesKernel = device.Map[shapeArgs]{Kernel: device.Kernel{
+	Name:      "nll_shortSeries",
+	Shape:     device.MapShape,
+	Source:    &kernelSource,
+	RowSize:   0,
+	Float64:   true,
+	Reference: shortSeriesReference,
+	Generic:   shortSeriesGeneric,
+	Params: []device.Param{
+		{Name: "P[0]", Offset: 0, Kind: device.DoubleParam},
+		{Name: "P[1]", Offset: 8, Kind: device.DoubleParam},
+		{Name: "Scale", Offset: 64, Kind: device.DoubleParam},
+		{Name: "Origin", Offset: 72, Kind: device.DoubleParam},
+		{Name: "Step", Offset: 80, Kind: device.DoubleParam},
+		{Name: "Short[0]", Offset: 88, Kind: device.DoubleParam},
+		{Name: "Short[1]", Offset: 96, Kind: device.DoubleParam},
+		{Name: "Short[2]", Offset: 104, Kind: device.DoubleParam},
+		{Name: "Short[3]", Offset: 112, Kind: device.DoubleParam},
+		{Name: "Fresh", Offset: 156, Kind: device.WordParam},
+		{Name: "X", Offset: 160, Kind: device.BufferParam},
+		{Name: "Out", Offset: 184, Kind: device.BufferParam},
+	},
+}}
+
+// An error here means that a struct has changed, and kernelgen must be run again.
+var (
+	_ [336]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
+)
+
+func shortSeriesReference(zzChunk *device.Chunk) (zzRows int32) {
+	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
+		shortSeries(zzK, (*shapeArgs)(zzChunk.Args))
+	}
+	return zzRows
+}
+
+var shortSeriesSlopesKernel = device.Map[shapeArgs]{Kernel: device.Kernel{
+	Name:      "nll_shortSeriesSlopes",
+	Shape:     device.MapShape,
+	Source:    &kernelSource,
+	RowSize:   0,
+	Float64:   true,
+	Reference: shortSeriesSlopesReference,
+	Generic:   shortSeriesSlopesGeneric,
+	Params: []device.Param{
+		{Name: "P[0]", Offset: 0, Kind: device.DoubleParam},
+		{Name: "P[1]", Offset: 8, Kind: device.DoubleParam},
+		{Name: "Origin", Offset: 72, Kind: device.DoubleParam},
+		{Name: "Step", Offset: 80, Kind: device.DoubleParam},
+		{Name: "Short[0]", Offset: 88, Kind: device.DoubleParam},
+		{Name: "Short[1]", Offset: 96, Kind: device.DoubleParam},
+		{Name: "Short[2]", Offset: 104, Kind: device.DoubleParam},
+		{Name: "Short[3]", Offset: 112, Kind: device.DoubleParam},
+		{Name: "X", Offset: 160, Kind: device.BufferParam},
+		{Name: "Share", Offset: 208, Kind: device.BufferParam},
+		{Name: "Sums.Lanes", Offset: 232, Kind: device.WordParam},
+		{Name: "Sums.Offset", Offset: 236, Kind: device.WordParam},
+		{Name: "Sums.S0", Offset: 240, Kind: device.BufferParam},
+		{Name: "Sums.S1", Offset: 264, Kind: device.BufferParam},
+		{Name: "Sums.S2", Offset: 288, Kind: device.BufferParam},
+		{Name: "Sums.S3", Offset: 312, Kind: device.BufferParam},
+	},
+}}
+
+// An error here means that a struct has changed, and kernelgen must be run again.
+var (
+	_ [336]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
+)
+
+func shortSeriesSlopesReference(zzChunk *device.Chunk) (zzRows int32) {
+	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
+		shortSeriesSlopes(zzK, (*shapeArgs)(zzChunk.Args))
 	}
 	return zzRows
 }
@@ -691,18 +746,18 @@ var interpolateKernel = device.Map[shapeArgs]{Kernel: device.Kernel{
 		{Name: "Scale", Offset: 64, Kind: device.DoubleParam},
 		{Name: "Origin", Offset: 72, Kind: device.DoubleParam},
 		{Name: "Step", Offset: 80, Kind: device.DoubleParam},
-		{Name: "Numbers", Offset: 88, Kind: device.BufferParam},
-		{Name: "First", Offset: 112, Kind: device.WordParam},
-		{Name: "Count", Offset: 116, Kind: device.WordParam},
-		{Name: "Fresh", Offset: 124, Kind: device.WordParam},
-		{Name: "X", Offset: 128, Kind: device.BufferParam},
-		{Name: "Out", Offset: 152, Kind: device.BufferParam},
+		{Name: "Numbers", Offset: 120, Kind: device.BufferParam},
+		{Name: "First", Offset: 144, Kind: device.WordParam},
+		{Name: "Count", Offset: 148, Kind: device.WordParam},
+		{Name: "Fresh", Offset: 156, Kind: device.WordParam},
+		{Name: "X", Offset: 160, Kind: device.BufferParam},
+		{Name: "Out", Offset: 184, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [304]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
+	_ [336]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
 )
 
 func interpolateReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -725,19 +780,19 @@ var voigtianKernel = device.Map[voigtArgs]{Kernel: device.Kernel{
 		{Name: "Shape.P[1]", Offset: 8, Kind: device.DoubleParam},
 		{Name: "Shape.Inverse[2]", Offset: 48, Kind: device.DoubleParam},
 		{Name: "Shape.Scale", Offset: 64, Kind: device.DoubleParam},
-		{Name: "Shape.Numbers", Offset: 88, Kind: device.BufferParam},
-		{Name: "Shape.First", Offset: 112, Kind: device.WordParam},
-		{Name: "Shape.X", Offset: 128, Kind: device.BufferParam},
-		{Name: "Shape.Out", Offset: 152, Kind: device.BufferParam},
-		{Name: "ByMean", Offset: 304, Kind: device.BufferParam},
-		{Name: "ByWidth", Offset: 328, Kind: device.BufferParam},
-		{Name: "BySigma", Offset: 352, Kind: device.BufferParam},
+		{Name: "Shape.Numbers", Offset: 120, Kind: device.BufferParam},
+		{Name: "Shape.First", Offset: 144, Kind: device.WordParam},
+		{Name: "Shape.X", Offset: 160, Kind: device.BufferParam},
+		{Name: "Shape.Out", Offset: 184, Kind: device.BufferParam},
+		{Name: "ByMean", Offset: 336, Kind: device.BufferParam},
+		{Name: "ByWidth", Offset: 360, Kind: device.BufferParam},
+		{Name: "BySigma", Offset: 384, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [376]byte = [unsafe.Sizeof(voigtArgs{})]byte{}
+	_ [408]byte = [unsafe.Sizeof(voigtArgs{})]byte{}
 )
 
 func voigtianReference(zzChunk *device.Chunk) (zzRows int32) {

@@ -51,22 +51,16 @@ func reciprocalsAVX2(c *device.Chunk) int32
 func reciprocalsAVX512(c *device.Chunk) int32
 
 //go:noescape
-func gaussianAVX2(c *device.Chunk) int32
+func bellsAVX2(c *device.Chunk) int32
 
 //go:noescape
-func gaussianAVX512(c *device.Chunk) int32
+func bellsAVX512(c *device.Chunk) int32
 
 //go:noescape
 func gaussianSlopesAVX2(c *device.Chunk) int32
 
 //go:noescape
 func gaussianSlopesAVX512(c *device.Chunk) int32
-
-//go:noescape
-func bifurcatedAVX2(c *device.Chunk) int32
-
-//go:noescape
-func bifurcatedAVX512(c *device.Chunk) int32
 
 //go:noescape
 func bifurcatedSlopesAVX2(c *device.Chunk) int32
@@ -135,6 +129,18 @@ func seriesSlopesAVX2(c *device.Chunk) int32
 func seriesSlopesAVX512(c *device.Chunk) int32
 
 //go:noescape
+func shortSeriesAVX2(c *device.Chunk) int32
+
+//go:noescape
+func shortSeriesAVX512(c *device.Chunk) int32
+
+//go:noescape
+func shortSeriesSlopesAVX2(c *device.Chunk) int32
+
+//go:noescape
+func shortSeriesSlopesAVX512(c *device.Chunk) int32
+
+//go:noescape
 func interpolateAVX2(c *device.Chunk) int32
 
 //go:noescape
@@ -161,12 +167,10 @@ func init() {
 	logarithmsKernel.AVX512 = logarithmsAVX512
 	reciprocalsKernel.AVX2 = reciprocalsAVX2
 	reciprocalsKernel.AVX512 = reciprocalsAVX512
-	gaussianKernel.AVX2 = gaussianAVX2
-	gaussianKernel.AVX512 = gaussianAVX512
+	bellsKernel.AVX2 = bellsAVX2
+	bellsKernel.AVX512 = bellsAVX512
 	gaussianSlopesKernel.AVX2 = gaussianSlopesAVX2
 	gaussianSlopesKernel.AVX512 = gaussianSlopesAVX512
-	bifurcatedKernel.AVX2 = bifurcatedAVX2
-	bifurcatedKernel.AVX512 = bifurcatedAVX512
 	bifurcatedSlopesKernel.AVX2 = bifurcatedSlopesAVX2
 	bifurcatedSlopesKernel.AVX512 = bifurcatedSlopesAVX512
 	breitWignerKernel.AVX2 = breitWignerAVX2
@@ -189,6 +193,10 @@ func init() {
 	seriesKernel.AVX512 = seriesAVX512
 	seriesSlopesKernel.AVX2 = seriesSlopesAVX2
 	seriesSlopesKernel.AVX512 = seriesSlopesAVX512
+	shortSeriesKernel.AVX2 = shortSeriesAVX2
+	shortSeriesKernel.AVX512 = shortSeriesAVX512
+	shortSeriesSlopesKernel.AVX2 = shortSeriesSlopesAVX2
+	shortSeriesSlopesKernel.AVX512 = shortSeriesSlopesAVX512
 	interpolateKernel.AVX2 = interpolateAVX2
 	interpolateKernel.AVX512 = interpolateAVX512
 	voigtianKernel.AVX2 = voigtianAVX2

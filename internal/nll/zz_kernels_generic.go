@@ -41,19 +41,19 @@ func addTermGeneric(c *device.Chunk) (rows int32) {
 }
 
 func columnGeneric(c *device.Chunk) (rows int32) {
-	s128 := *(*[][2]uint32)(unsafe.Add(c.Args, 128)) // X
-	s152 := *(*[][2]uint32)(unsafe.Add(c.Args, 152)) // Out
+	s160 := *(*[][2]uint32)(unsafe.Add(c.Args, 160)) // X
+	s184 := *(*[][2]uint32)(unsafe.Add(c.Args, 184)) // Out
 	v0 := *(*float64)(unsafe.Add(c.Args, 64))        // Scale
-	v1 := *(*int32)(unsafe.Add(c.Args, 124))         // Fresh
+	v1 := *(*int32)(unsafe.Add(c.Args, 156))         // Fresh
 	v2 := v1 == int32(0)
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v3 := &s128[uint32(i)]
+		v3 := &s160[uint32(i)]
 		v4 := *(*float64)(unsafe.Pointer(&v3[0]))
 		v5 := float64(v4 * v0)
 		var v6 float64
 		{
 			if v2 {
-				v7 := &s152[uint32(i)]
+				v7 := &s184[uint32(i)]
 				v8 := *(*float64)(unsafe.Pointer(&v7[0]))
 				v9 := float64(v5 * v8)
 				v6 = v9
@@ -63,7 +63,7 @@ func columnGeneric(c *device.Chunk) (rows int32) {
 			goto l0
 		}
 	l0:
-		v10 := &s152[uint32(i)]
+		v10 := &s184[uint32(i)]
 		*(*float64)(unsafe.Pointer(&v10[0])) = v6
 		continue
 	}
@@ -336,471 +336,587 @@ func logarithmsGeneric(c *device.Chunk) (rows int32) {
 	s128 := *(*[][2]uint32)(unsafe.Add(c.Args, 128)) // Sums.S1
 	s152 := *(*[][2]uint32)(unsafe.Add(c.Args, 152)) // Sums.S2
 	v0 := *(*int32)(unsafe.Add(c.Args, 96))          // Sums.Lanes
-	v1 := *(*float64)(unsafe.Add(c.Args, 0))         // Floor
-	v2 := *(*float64)(unsafe.Add(c.Args, 8))         // InverseFloor
-	v3 := *(*float64)(unsafe.Add(c.Args, 16))        // Rounder
-	v4 := v0 << uint32(1)
-	v5 := v0 * int32(3)
-	v6 := v0 << uint32(2)
-	v7 := v0 * int32(5)
-	v8 := v0 * int32(6)
-	v9 := v0 * int32(7)
-	v10 := *(*int32)(unsafe.Add(c.Args, 100)) // Sums.Offset
+	v1 := v0 << uint32(1)
+	v2 := v0 * int32(3)
+	v3 := v0 << uint32(2)
+	v4 := v0 * int32(5)
+	v5 := v0 * int32(6)
+	v6 := v0 * int32(7)
+	v7 := *(*float64)(unsafe.Add(c.Args, 0)) // Floor
+	v8 := float64(1e-36)
+	if v7 > float64(1e-36) {
+		v8 = v7
+	}
+	v9 := *(*float64)(unsafe.Add(c.Args, 16)) // Rounder
+	v10 := *(*float64)(unsafe.Add(c.Args, 8)) // InverseFloor
+	v11 := *(*int32)(unsafe.Add(c.Args, 100)) // Sums.Offset
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v11 := &s24[uint32(i)]
-		v12 := *(*float64)(unsafe.Pointer(&v11[0]))
-		v13 := &s48[uint32(i)]
-		v14 := *(*float64)(unsafe.Pointer(&v13[0]))
-		v15 := v1
-		if v12 > v1 {
-			v15 = v12
+		v12 := &s48[uint32(i)]
+		v13 := *(*float64)(unsafe.Pointer(&v12[0]))
+		v14 := &s24[uint32(i)]
+		v15 := *(*float64)(unsafe.Pointer(&v14[0]))
+		v16 := v15
+		if float64(1) < v15 {
+			v16 = float64(1)
 		}
-		v16 := int32(math.Float64bits(v15) >> 32)
-		v17 := int32(math.Float64bits(v15))
-		v18 := v16 + int32(614242)
-		v19 := int32(uint32(v18) >> uint32(20))
-		v20 := v19 + int32(-1023)
-		v21 := float64(v20)
-		v22 := v18 & int32(1048575)
-		v23 := v22 + int32(1072079006)
-		v24 := math.Float64frombits(uint64(uint32(v23))<<32 | uint64(uint32(v17)))
-		v25 := float64(v24 - float64(1))
-		v26 := float64(v24 + float64(1))
-		v27 := float64(v25 / v26)
-		v28 := float64(v27 * v27)
-		v29 := float64(v28 * v28)
-		v30 := float64(kernel.FMA(v29, float64(0.10526315789473684), float64(0.13333333333333333)))
-		v31 := float64(kernel.FMA(v29, v30, float64(0.18181818181818182)))
-		v32 := float64(kernel.FMA(v29, v31, float64(0.2857142857142857)))
-		v33 := float64(kernel.FMA(v29, v32, float64(0.6666666666666666)))
-		v34 := float64(kernel.FMA(v29, float64(0.11764705882352941), float64(0.15384615384615385)))
-		v35 := float64(kernel.FMA(v29, v34, float64(0.2222222222222222)))
-		v36 := float64(kernel.FMA(v29, v35, float64(0.4)))
-		v37 := float64(kernel.FMA(v28, v36, v33))
-		v38 := float64(kernel.FMA(v28, v37, float64(2)))
-		v39 := float64(v21 * float64(1.9082149292705877e-10))
-		v40 := float64(kernel.FMA(v27, v38, v39))
-		v41 := float64(kernel.FMA(v21, float64(0.6931471803691238), v40))
-		v42 := float64(v12 - v1)
-		v43 := float64(0)
-		if v42 < float64(0) {
-			v43 = v42
+		v17 := float64(v13 - v13)
+		v18 := float64(math.Abs(float64(v17)))
+		v19 := float64(v18 + float64(0))
+		v20 := i + v0
+		v21 := &s24[uint32(v20)]
+		v22 := *(*float64)(unsafe.Pointer(&v21[0]))
+		v23 := float64(v15 * v22)
+		v24 := v22
+		if v16 < v22 {
+			v24 = v16
 		}
-		v44 := float64(v43 * v2)
-		v45 := float64(v41 + v44)
-		v46 := float64(v14 * v45)
-		v47 := float64(v46 + v3)
-		v48 := float64(v47 - v3)
-		v49 := float64(v48 + float64(0))
-		v50 := float64(v46 - v48)
-		v51 := float64(v50 + float64(0))
-		v52 := v1 <= v12
-		v53 := v12 <= float64(1.7976931348623157e+308)
-		v54 := v52 && v53
-		v55 := float64(1)
-		if v54 {
-			v55 = float64(0)
+		v25 := &s48[uint32(v20)]
+		v26 := *(*float64)(unsafe.Pointer(&v25[0]))
+		v27 := float64(v26 - v13)
+		v28 := float64(math.Abs(float64(v27)))
+		v29 := float64(v19 + v28)
+		v30 := i + v1
+		v31 := &s24[uint32(v30)]
+		v32 := *(*float64)(unsafe.Pointer(&v31[0]))
+		v33 := float64(v23 * v32)
+		v34 := v32
+		if v24 < v32 {
+			v34 = v24
 		}
-		v56 := float64(v55 + float64(0))
-		v57 := i + v0
-		v58 := &s24[uint32(v57)]
-		v59 := *(*float64)(unsafe.Pointer(&v58[0]))
-		v60 := &s48[uint32(v57)]
-		v61 := *(*float64)(unsafe.Pointer(&v60[0]))
-		v62 := v1
-		if v59 > v1 {
-			v62 = v59
+		v35 := &s48[uint32(v30)]
+		v36 := *(*float64)(unsafe.Pointer(&v35[0]))
+		v37 := float64(v36 - v13)
+		v38 := float64(math.Abs(float64(v37)))
+		v39 := float64(v29 + v38)
+		v40 := i + v2
+		v41 := &s24[uint32(v40)]
+		v42 := *(*float64)(unsafe.Pointer(&v41[0]))
+		v43 := float64(v33 * v42)
+		v44 := v42
+		if v34 < v42 {
+			v44 = v34
 		}
-		v63 := int32(math.Float64bits(v62) >> 32)
-		v64 := int32(math.Float64bits(v62))
-		v65 := v63 + int32(614242)
-		v66 := int32(uint32(v65) >> uint32(20))
-		v67 := v66 + int32(-1023)
-		v68 := float64(v67)
-		v69 := v65 & int32(1048575)
-		v70 := v69 + int32(1072079006)
-		v71 := math.Float64frombits(uint64(uint32(v70))<<32 | uint64(uint32(v64)))
-		v72 := float64(v71 - float64(1))
-		v73 := float64(v71 + float64(1))
-		v74 := float64(v72 / v73)
-		v75 := float64(v74 * v74)
-		v76 := float64(v75 * v75)
-		v77 := float64(kernel.FMA(v76, float64(0.10526315789473684), float64(0.13333333333333333)))
-		v78 := float64(kernel.FMA(v76, v77, float64(0.18181818181818182)))
-		v79 := float64(kernel.FMA(v76, v78, float64(0.2857142857142857)))
-		v80 := float64(kernel.FMA(v76, v79, float64(0.6666666666666666)))
-		v81 := float64(kernel.FMA(v76, float64(0.11764705882352941), float64(0.15384615384615385)))
-		v82 := float64(kernel.FMA(v76, v81, float64(0.2222222222222222)))
-		v83 := float64(kernel.FMA(v76, v82, float64(0.4)))
-		v84 := float64(kernel.FMA(v75, v83, v80))
-		v85 := float64(kernel.FMA(v75, v84, float64(2)))
-		v86 := float64(v68 * float64(1.9082149292705877e-10))
-		v87 := float64(kernel.FMA(v74, v85, v86))
-		v88 := float64(kernel.FMA(v68, float64(0.6931471803691238), v87))
-		v89 := float64(v59 - v1)
-		v90 := float64(0)
-		if v89 < float64(0) {
-			v90 = v89
+		v45 := &s48[uint32(v40)]
+		v46 := *(*float64)(unsafe.Pointer(&v45[0]))
+		v47 := float64(v46 - v13)
+		v48 := float64(math.Abs(float64(v47)))
+		v49 := float64(v39 + v48)
+		v50 := i + v3
+		v51 := &s24[uint32(v50)]
+		v52 := *(*float64)(unsafe.Pointer(&v51[0]))
+		v53 := float64(v43 * v52)
+		v54 := v52
+		if v44 < v52 {
+			v54 = v44
 		}
-		v91 := float64(v2 * v90)
-		v92 := float64(v88 + v91)
-		v93 := float64(v61 * v92)
-		v94 := float64(v3 + v93)
-		v95 := float64(v94 - v3)
-		v96 := float64(v49 + v95)
-		v97 := float64(v93 - v95)
-		v98 := float64(v51 + v97)
-		v99 := v1 <= v59
-		v100 := v59 <= float64(1.7976931348623157e+308)
-		v101 := v99 && v100
-		v102 := float64(1)
-		if v101 {
-			v102 = float64(0)
+		v55 := &s48[uint32(v50)]
+		v56 := *(*float64)(unsafe.Pointer(&v55[0]))
+		v57 := float64(v56 - v13)
+		v58 := float64(math.Abs(float64(v57)))
+		v59 := float64(v49 + v58)
+		v60 := i + v4
+		v61 := &s24[uint32(v60)]
+		v62 := *(*float64)(unsafe.Pointer(&v61[0]))
+		v63 := float64(v53 * v62)
+		v64 := v62
+		if v54 < v62 {
+			v64 = v54
 		}
-		v103 := float64(v56 + v102)
-		v104 := i + v4
-		v105 := &s24[uint32(v104)]
-		v106 := *(*float64)(unsafe.Pointer(&v105[0]))
-		v107 := &s48[uint32(v104)]
-		v108 := *(*float64)(unsafe.Pointer(&v107[0]))
-		v109 := v1
-		if v106 > v1 {
-			v109 = v106
+		v65 := &s48[uint32(v60)]
+		v66 := *(*float64)(unsafe.Pointer(&v65[0]))
+		v67 := float64(v66 - v13)
+		v68 := float64(math.Abs(float64(v67)))
+		v69 := float64(v59 + v68)
+		v70 := i + v5
+		v71 := &s24[uint32(v70)]
+		v72 := *(*float64)(unsafe.Pointer(&v71[0]))
+		v73 := float64(v63 * v72)
+		v74 := v72
+		if v64 < v72 {
+			v74 = v64
 		}
-		v110 := int32(math.Float64bits(v109) >> 32)
-		v111 := int32(math.Float64bits(v109))
-		v112 := v110 + int32(614242)
-		v113 := int32(uint32(v112) >> uint32(20))
-		v114 := v113 + int32(-1023)
-		v115 := float64(v114)
-		v116 := v112 & int32(1048575)
-		v117 := v116 + int32(1072079006)
-		v118 := math.Float64frombits(uint64(uint32(v117))<<32 | uint64(uint32(v111)))
-		v119 := float64(v118 - float64(1))
-		v120 := float64(v118 + float64(1))
-		v121 := float64(v119 / v120)
-		v122 := float64(v121 * v121)
-		v123 := float64(v122 * v122)
-		v124 := float64(kernel.FMA(v123, float64(0.10526315789473684), float64(0.13333333333333333)))
-		v125 := float64(kernel.FMA(v123, v124, float64(0.18181818181818182)))
-		v126 := float64(kernel.FMA(v123, v125, float64(0.2857142857142857)))
-		v127 := float64(kernel.FMA(v123, v126, float64(0.6666666666666666)))
-		v128 := float64(kernel.FMA(v123, float64(0.11764705882352941), float64(0.15384615384615385)))
-		v129 := float64(kernel.FMA(v123, v128, float64(0.2222222222222222)))
-		v130 := float64(kernel.FMA(v123, v129, float64(0.4)))
-		v131 := float64(kernel.FMA(v122, v130, v127))
-		v132 := float64(kernel.FMA(v122, v131, float64(2)))
-		v133 := float64(v115 * float64(1.9082149292705877e-10))
-		v134 := float64(kernel.FMA(v121, v132, v133))
-		v135 := float64(kernel.FMA(v115, float64(0.6931471803691238), v134))
-		v136 := float64(v106 - v1)
-		v137 := float64(0)
-		if v136 < float64(0) {
-			v137 = v136
+		v75 := &s48[uint32(v70)]
+		v76 := *(*float64)(unsafe.Pointer(&v75[0]))
+		v77 := float64(v76 - v13)
+		v78 := float64(math.Abs(float64(v77)))
+		v79 := float64(v69 + v78)
+		v80 := i + v6
+		v81 := &s24[uint32(v80)]
+		v82 := *(*float64)(unsafe.Pointer(&v81[0]))
+		v83 := float64(v73 * v82)
+		v84 := v82
+		if v74 < v82 {
+			v84 = v74
 		}
-		v138 := float64(v2 * v137)
-		v139 := float64(v135 + v138)
-		v140 := float64(v108 * v139)
-		v141 := float64(v3 + v140)
-		v142 := float64(v141 - v3)
-		v143 := float64(v96 + v142)
-		v144 := float64(v140 - v142)
-		v145 := float64(v98 + v144)
-		v146 := v1 <= v106
-		v147 := v106 <= float64(1.7976931348623157e+308)
-		v148 := v146 && v147
-		v149 := float64(1)
-		if v148 {
-			v149 = float64(0)
+		v85 := &s48[uint32(v80)]
+		v86 := *(*float64)(unsafe.Pointer(&v85[0]))
+		v87 := float64(v86 - v13)
+		v88 := float64(math.Abs(float64(v87)))
+		v89 := float64(v79 + v88)
+		v90 := v89 == float64(0)
+		v91 := v8 < v84
+		v92 := v90 && v91
+		v93 := v83 <= float64(1.7976931348623157e+308)
+		v94 := v92 && v93
+		var v95 float64
+		var v96 float64
+		var v97 float64
+		{
+			if v94 {
+				v98 := int32(math.Float64bits(v83) >> 32)
+				v99 := int32(math.Float64bits(v83))
+				v100 := v98 + int32(614242)
+				v101 := int32(uint32(v100) >> uint32(20))
+				v102 := v101 + int32(-1023)
+				v103 := float64(v102)
+				v104 := v100 & int32(1048575)
+				v105 := v104 + int32(1072079006)
+				v106 := math.Float64frombits(uint64(uint32(v105))<<32 | uint64(uint32(v99)))
+				v107 := float64(v106 - float64(1))
+				v108 := float64(v106 + float64(1))
+				v109 := float64(v107 / v108)
+				v110 := float64(v109 * v109)
+				v111 := float64(v110 * v110)
+				v112 := float64(kernel.FMA(v111, float64(0.10526315789473684), float64(0.13333333333333333)))
+				v113 := float64(kernel.FMA(v111, v112, float64(0.18181818181818182)))
+				v114 := float64(kernel.FMA(v111, v113, float64(0.2857142857142857)))
+				v115 := float64(kernel.FMA(v111, v114, float64(0.6666666666666666)))
+				v116 := float64(kernel.FMA(v111, float64(0.11764705882352941), float64(0.15384615384615385)))
+				v117 := float64(kernel.FMA(v111, v116, float64(0.2222222222222222)))
+				v118 := float64(kernel.FMA(v111, v117, float64(0.4)))
+				v119 := float64(kernel.FMA(v110, v118, v115))
+				v120 := float64(kernel.FMA(v110, v119, float64(2)))
+				v121 := float64(v103 * float64(1.9082149292705877e-10))
+				v122 := float64(kernel.FMA(v109, v120, v121))
+				v123 := float64(kernel.FMA(v103, float64(0.6931471803691238), v122))
+				v124 := float64(v13 * v123)
+				v125 := float64(v124 + v9)
+				v126 := float64(v125 - v9)
+				v127 := float64(v126 + float64(0))
+				v128 := float64(v124 - v126)
+				v129 := float64(v128 + float64(0))
+				v95, v96, v97 = v127, v129, float64(0)
+				goto l0
+			}
+			v130 := v7
+			if v15 > v7 {
+				v130 = v15
+			}
+			v131 := int32(math.Float64bits(v130) >> 32)
+			v132 := int32(math.Float64bits(v130))
+			v133 := v131 + int32(614242)
+			v134 := int32(uint32(v133) >> uint32(20))
+			v135 := v134 + int32(-1023)
+			v136 := float64(v135)
+			v137 := v133 & int32(1048575)
+			v138 := v137 + int32(1072079006)
+			v139 := math.Float64frombits(uint64(uint32(v138))<<32 | uint64(uint32(v132)))
+			v140 := float64(v139 - float64(1))
+			v141 := float64(v139 + float64(1))
+			v142 := float64(v140 / v141)
+			v143 := float64(v142 * v142)
+			v144 := float64(v143 * v143)
+			v145 := float64(kernel.FMA(v144, float64(0.10526315789473684), float64(0.13333333333333333)))
+			v146 := float64(kernel.FMA(v144, v145, float64(0.18181818181818182)))
+			v147 := float64(kernel.FMA(v144, v146, float64(0.2857142857142857)))
+			v148 := float64(kernel.FMA(v144, v147, float64(0.6666666666666666)))
+			v149 := float64(kernel.FMA(v144, float64(0.11764705882352941), float64(0.15384615384615385)))
+			v150 := float64(kernel.FMA(v144, v149, float64(0.2222222222222222)))
+			v151 := float64(kernel.FMA(v144, v150, float64(0.4)))
+			v152 := float64(kernel.FMA(v143, v151, v148))
+			v153 := float64(kernel.FMA(v143, v152, float64(2)))
+			v154 := float64(v136 * float64(1.9082149292705877e-10))
+			v155 := float64(kernel.FMA(v142, v153, v154))
+			v156 := float64(kernel.FMA(v136, float64(0.6931471803691238), v155))
+			v157 := float64(v15 - v7)
+			v158 := float64(0)
+			if v157 < float64(0) {
+				v158 = v157
+			}
+			v159 := float64(v158 * v10)
+			v160 := float64(v156 + v159)
+			v161 := float64(v13 * v160)
+			v162 := float64(v9 + v161)
+			v163 := float64(v162 - v9)
+			v164 := float64(v163 + float64(0))
+			v165 := float64(v161 - v163)
+			v166 := float64(v165 + float64(0))
+			v167 := v7 <= v15
+			v168 := v15 <= float64(1.7976931348623157e+308)
+			v169 := v167 && v168
+			v170 := float64(1)
+			if v169 {
+				v170 = float64(0)
+			}
+			v171 := float64(v170 + float64(0))
+			v172 := v7
+			if v22 > v7 {
+				v172 = v22
+			}
+			v173 := int32(math.Float64bits(v172) >> 32)
+			v174 := int32(math.Float64bits(v172))
+			v175 := v173 + int32(614242)
+			v176 := int32(uint32(v175) >> uint32(20))
+			v177 := v176 + int32(-1023)
+			v178 := float64(v177)
+			v179 := v175 & int32(1048575)
+			v180 := v179 + int32(1072079006)
+			v181 := math.Float64frombits(uint64(uint32(v180))<<32 | uint64(uint32(v174)))
+			v182 := float64(v181 - float64(1))
+			v183 := float64(v181 + float64(1))
+			v184 := float64(v182 / v183)
+			v185 := float64(v184 * v184)
+			v186 := float64(v185 * v185)
+			v187 := float64(kernel.FMA(v186, float64(0.10526315789473684), float64(0.13333333333333333)))
+			v188 := float64(kernel.FMA(v186, v187, float64(0.18181818181818182)))
+			v189 := float64(kernel.FMA(v186, v188, float64(0.2857142857142857)))
+			v190 := float64(kernel.FMA(v186, v189, float64(0.6666666666666666)))
+			v191 := float64(kernel.FMA(v186, float64(0.11764705882352941), float64(0.15384615384615385)))
+			v192 := float64(kernel.FMA(v186, v191, float64(0.2222222222222222)))
+			v193 := float64(kernel.FMA(v186, v192, float64(0.4)))
+			v194 := float64(kernel.FMA(v185, v193, v190))
+			v195 := float64(kernel.FMA(v185, v194, float64(2)))
+			v196 := float64(v178 * float64(1.9082149292705877e-10))
+			v197 := float64(kernel.FMA(v184, v195, v196))
+			v198 := float64(kernel.FMA(v178, float64(0.6931471803691238), v197))
+			v199 := float64(v22 - v7)
+			v200 := float64(0)
+			if v199 < float64(0) {
+				v200 = v199
+			}
+			v201 := float64(v10 * v200)
+			v202 := float64(v198 + v201)
+			v203 := float64(v26 * v202)
+			v204 := float64(v9 + v203)
+			v205 := float64(v204 - v9)
+			v206 := float64(v164 + v205)
+			v207 := float64(v203 - v205)
+			v208 := float64(v166 + v207)
+			v209 := v7 <= v22
+			v210 := v22 <= float64(1.7976931348623157e+308)
+			v211 := v209 && v210
+			v212 := float64(1)
+			if v211 {
+				v212 = float64(0)
+			}
+			v213 := float64(v171 + v212)
+			v214 := v7
+			if v32 > v7 {
+				v214 = v32
+			}
+			v215 := int32(math.Float64bits(v214) >> 32)
+			v216 := int32(math.Float64bits(v214))
+			v217 := v215 + int32(614242)
+			v218 := int32(uint32(v217) >> uint32(20))
+			v219 := v218 + int32(-1023)
+			v220 := float64(v219)
+			v221 := v217 & int32(1048575)
+			v222 := v221 + int32(1072079006)
+			v223 := math.Float64frombits(uint64(uint32(v222))<<32 | uint64(uint32(v216)))
+			v224 := float64(v223 - float64(1))
+			v225 := float64(v223 + float64(1))
+			v226 := float64(v224 / v225)
+			v227 := float64(v226 * v226)
+			v228 := float64(v227 * v227)
+			v229 := float64(kernel.FMA(v228, float64(0.10526315789473684), float64(0.13333333333333333)))
+			v230 := float64(kernel.FMA(v228, v229, float64(0.18181818181818182)))
+			v231 := float64(kernel.FMA(v228, v230, float64(0.2857142857142857)))
+			v232 := float64(kernel.FMA(v228, v231, float64(0.6666666666666666)))
+			v233 := float64(kernel.FMA(v228, float64(0.11764705882352941), float64(0.15384615384615385)))
+			v234 := float64(kernel.FMA(v228, v233, float64(0.2222222222222222)))
+			v235 := float64(kernel.FMA(v228, v234, float64(0.4)))
+			v236 := float64(kernel.FMA(v227, v235, v232))
+			v237 := float64(kernel.FMA(v227, v236, float64(2)))
+			v238 := float64(v220 * float64(1.9082149292705877e-10))
+			v239 := float64(kernel.FMA(v226, v237, v238))
+			v240 := float64(kernel.FMA(v220, float64(0.6931471803691238), v239))
+			v241 := float64(v32 - v7)
+			v242 := float64(0)
+			if v241 < float64(0) {
+				v242 = v241
+			}
+			v243 := float64(v10 * v242)
+			v244 := float64(v240 + v243)
+			v245 := float64(v36 * v244)
+			v246 := float64(v9 + v245)
+			v247 := float64(v246 - v9)
+			v248 := float64(v206 + v247)
+			v249 := float64(v245 - v247)
+			v250 := float64(v208 + v249)
+			v251 := v7 <= v32
+			v252 := v32 <= float64(1.7976931348623157e+308)
+			v253 := v251 && v252
+			v254 := float64(1)
+			if v253 {
+				v254 = float64(0)
+			}
+			v255 := float64(v213 + v254)
+			v256 := v7
+			if v42 > v7 {
+				v256 = v42
+			}
+			v257 := int32(math.Float64bits(v256) >> 32)
+			v258 := int32(math.Float64bits(v256))
+			v259 := v257 + int32(614242)
+			v260 := int32(uint32(v259) >> uint32(20))
+			v261 := v260 + int32(-1023)
+			v262 := float64(v261)
+			v263 := v259 & int32(1048575)
+			v264 := v263 + int32(1072079006)
+			v265 := math.Float64frombits(uint64(uint32(v264))<<32 | uint64(uint32(v258)))
+			v266 := float64(v265 - float64(1))
+			v267 := float64(v265 + float64(1))
+			v268 := float64(v266 / v267)
+			v269 := float64(v268 * v268)
+			v270 := float64(v269 * v269)
+			v271 := float64(kernel.FMA(v270, float64(0.10526315789473684), float64(0.13333333333333333)))
+			v272 := float64(kernel.FMA(v270, v271, float64(0.18181818181818182)))
+			v273 := float64(kernel.FMA(v270, v272, float64(0.2857142857142857)))
+			v274 := float64(kernel.FMA(v270, v273, float64(0.6666666666666666)))
+			v275 := float64(kernel.FMA(v270, float64(0.11764705882352941), float64(0.15384615384615385)))
+			v276 := float64(kernel.FMA(v270, v275, float64(0.2222222222222222)))
+			v277 := float64(kernel.FMA(v270, v276, float64(0.4)))
+			v278 := float64(kernel.FMA(v269, v277, v274))
+			v279 := float64(kernel.FMA(v269, v278, float64(2)))
+			v280 := float64(v262 * float64(1.9082149292705877e-10))
+			v281 := float64(kernel.FMA(v268, v279, v280))
+			v282 := float64(kernel.FMA(v262, float64(0.6931471803691238), v281))
+			v283 := float64(v42 - v7)
+			v284 := float64(0)
+			if v283 < float64(0) {
+				v284 = v283
+			}
+			v285 := float64(v10 * v284)
+			v286 := float64(v282 + v285)
+			v287 := float64(v46 * v286)
+			v288 := float64(v9 + v287)
+			v289 := float64(v288 - v9)
+			v290 := float64(v248 + v289)
+			v291 := float64(v287 - v289)
+			v292 := float64(v250 + v291)
+			v293 := v7 <= v42
+			v294 := v42 <= float64(1.7976931348623157e+308)
+			v295 := v293 && v294
+			v296 := float64(1)
+			if v295 {
+				v296 = float64(0)
+			}
+			v297 := float64(v255 + v296)
+			v298 := v7
+			if v52 > v7 {
+				v298 = v52
+			}
+			v299 := int32(math.Float64bits(v298) >> 32)
+			v300 := int32(math.Float64bits(v298))
+			v301 := v299 + int32(614242)
+			v302 := int32(uint32(v301) >> uint32(20))
+			v303 := v302 + int32(-1023)
+			v304 := float64(v303)
+			v305 := v301 & int32(1048575)
+			v306 := v305 + int32(1072079006)
+			v307 := math.Float64frombits(uint64(uint32(v306))<<32 | uint64(uint32(v300)))
+			v308 := float64(v307 - float64(1))
+			v309 := float64(v307 + float64(1))
+			v310 := float64(v308 / v309)
+			v311 := float64(v310 * v310)
+			v312 := float64(v311 * v311)
+			v313 := float64(kernel.FMA(v312, float64(0.10526315789473684), float64(0.13333333333333333)))
+			v314 := float64(kernel.FMA(v312, v313, float64(0.18181818181818182)))
+			v315 := float64(kernel.FMA(v312, v314, float64(0.2857142857142857)))
+			v316 := float64(kernel.FMA(v312, v315, float64(0.6666666666666666)))
+			v317 := float64(kernel.FMA(v312, float64(0.11764705882352941), float64(0.15384615384615385)))
+			v318 := float64(kernel.FMA(v312, v317, float64(0.2222222222222222)))
+			v319 := float64(kernel.FMA(v312, v318, float64(0.4)))
+			v320 := float64(kernel.FMA(v311, v319, v316))
+			v321 := float64(kernel.FMA(v311, v320, float64(2)))
+			v322 := float64(v304 * float64(1.9082149292705877e-10))
+			v323 := float64(kernel.FMA(v310, v321, v322))
+			v324 := float64(kernel.FMA(v304, float64(0.6931471803691238), v323))
+			v325 := float64(v52 - v7)
+			v326 := float64(0)
+			if v325 < float64(0) {
+				v326 = v325
+			}
+			v327 := float64(v10 * v326)
+			v328 := float64(v324 + v327)
+			v329 := float64(v56 * v328)
+			v330 := float64(v9 + v329)
+			v331 := float64(v330 - v9)
+			v332 := float64(v290 + v331)
+			v333 := float64(v329 - v331)
+			v334 := float64(v292 + v333)
+			v335 := v7 <= v52
+			v336 := v52 <= float64(1.7976931348623157e+308)
+			v337 := v335 && v336
+			v338 := float64(1)
+			if v337 {
+				v338 = float64(0)
+			}
+			v339 := float64(v297 + v338)
+			v340 := v7
+			if v62 > v7 {
+				v340 = v62
+			}
+			v341 := int32(math.Float64bits(v340) >> 32)
+			v342 := int32(math.Float64bits(v340))
+			v343 := v341 + int32(614242)
+			v344 := int32(uint32(v343) >> uint32(20))
+			v345 := v344 + int32(-1023)
+			v346 := float64(v345)
+			v347 := v343 & int32(1048575)
+			v348 := v347 + int32(1072079006)
+			v349 := math.Float64frombits(uint64(uint32(v348))<<32 | uint64(uint32(v342)))
+			v350 := float64(v349 - float64(1))
+			v351 := float64(v349 + float64(1))
+			v352 := float64(v350 / v351)
+			v353 := float64(v352 * v352)
+			v354 := float64(v353 * v353)
+			v355 := float64(kernel.FMA(v354, float64(0.10526315789473684), float64(0.13333333333333333)))
+			v356 := float64(kernel.FMA(v354, v355, float64(0.18181818181818182)))
+			v357 := float64(kernel.FMA(v354, v356, float64(0.2857142857142857)))
+			v358 := float64(kernel.FMA(v354, v357, float64(0.6666666666666666)))
+			v359 := float64(kernel.FMA(v354, float64(0.11764705882352941), float64(0.15384615384615385)))
+			v360 := float64(kernel.FMA(v354, v359, float64(0.2222222222222222)))
+			v361 := float64(kernel.FMA(v354, v360, float64(0.4)))
+			v362 := float64(kernel.FMA(v353, v361, v358))
+			v363 := float64(kernel.FMA(v353, v362, float64(2)))
+			v364 := float64(v346 * float64(1.9082149292705877e-10))
+			v365 := float64(kernel.FMA(v352, v363, v364))
+			v366 := float64(kernel.FMA(v346, float64(0.6931471803691238), v365))
+			v367 := float64(v62 - v7)
+			v368 := float64(0)
+			if v367 < float64(0) {
+				v368 = v367
+			}
+			v369 := float64(v10 * v368)
+			v370 := float64(v366 + v369)
+			v371 := float64(v66 * v370)
+			v372 := float64(v9 + v371)
+			v373 := float64(v372 - v9)
+			v374 := float64(v332 + v373)
+			v375 := float64(v371 - v373)
+			v376 := float64(v334 + v375)
+			v377 := v7 <= v62
+			v378 := v62 <= float64(1.7976931348623157e+308)
+			v379 := v377 && v378
+			v380 := float64(1)
+			if v379 {
+				v380 = float64(0)
+			}
+			v381 := float64(v339 + v380)
+			v382 := v7
+			if v72 > v7 {
+				v382 = v72
+			}
+			v383 := int32(math.Float64bits(v382) >> 32)
+			v384 := int32(math.Float64bits(v382))
+			v385 := v383 + int32(614242)
+			v386 := int32(uint32(v385) >> uint32(20))
+			v387 := v386 + int32(-1023)
+			v388 := float64(v387)
+			v389 := v385 & int32(1048575)
+			v390 := v389 + int32(1072079006)
+			v391 := math.Float64frombits(uint64(uint32(v390))<<32 | uint64(uint32(v384)))
+			v392 := float64(v391 - float64(1))
+			v393 := float64(v391 + float64(1))
+			v394 := float64(v392 / v393)
+			v395 := float64(v394 * v394)
+			v396 := float64(v395 * v395)
+			v397 := float64(kernel.FMA(v396, float64(0.10526315789473684), float64(0.13333333333333333)))
+			v398 := float64(kernel.FMA(v396, v397, float64(0.18181818181818182)))
+			v399 := float64(kernel.FMA(v396, v398, float64(0.2857142857142857)))
+			v400 := float64(kernel.FMA(v396, v399, float64(0.6666666666666666)))
+			v401 := float64(kernel.FMA(v396, float64(0.11764705882352941), float64(0.15384615384615385)))
+			v402 := float64(kernel.FMA(v396, v401, float64(0.2222222222222222)))
+			v403 := float64(kernel.FMA(v396, v402, float64(0.4)))
+			v404 := float64(kernel.FMA(v395, v403, v400))
+			v405 := float64(kernel.FMA(v395, v404, float64(2)))
+			v406 := float64(v388 * float64(1.9082149292705877e-10))
+			v407 := float64(kernel.FMA(v394, v405, v406))
+			v408 := float64(kernel.FMA(v388, float64(0.6931471803691238), v407))
+			v409 := float64(v72 - v7)
+			v410 := float64(0)
+			if v409 < float64(0) {
+				v410 = v409
+			}
+			v411 := float64(v10 * v410)
+			v412 := float64(v408 + v411)
+			v413 := float64(v76 * v412)
+			v414 := float64(v9 + v413)
+			v415 := float64(v414 - v9)
+			v416 := float64(v374 + v415)
+			v417 := float64(v413 - v415)
+			v418 := float64(v376 + v417)
+			v419 := v7 <= v72
+			v420 := v72 <= float64(1.7976931348623157e+308)
+			v421 := v419 && v420
+			v422 := float64(1)
+			if v421 {
+				v422 = float64(0)
+			}
+			v423 := float64(v381 + v422)
+			v424 := v7
+			if v82 > v7 {
+				v424 = v82
+			}
+			v425 := int32(math.Float64bits(v424) >> 32)
+			v426 := int32(math.Float64bits(v424))
+			v427 := v425 + int32(614242)
+			v428 := int32(uint32(v427) >> uint32(20))
+			v429 := v428 + int32(-1023)
+			v430 := float64(v429)
+			v431 := v427 & int32(1048575)
+			v432 := v431 + int32(1072079006)
+			v433 := math.Float64frombits(uint64(uint32(v432))<<32 | uint64(uint32(v426)))
+			v434 := float64(v433 - float64(1))
+			v435 := float64(v433 + float64(1))
+			v436 := float64(v434 / v435)
+			v437 := float64(v436 * v436)
+			v438 := float64(v437 * v437)
+			v439 := float64(kernel.FMA(v438, float64(0.10526315789473684), float64(0.13333333333333333)))
+			v440 := float64(kernel.FMA(v438, v439, float64(0.18181818181818182)))
+			v441 := float64(kernel.FMA(v438, v440, float64(0.2857142857142857)))
+			v442 := float64(kernel.FMA(v438, v441, float64(0.6666666666666666)))
+			v443 := float64(kernel.FMA(v438, float64(0.11764705882352941), float64(0.15384615384615385)))
+			v444 := float64(kernel.FMA(v438, v443, float64(0.2222222222222222)))
+			v445 := float64(kernel.FMA(v438, v444, float64(0.4)))
+			v446 := float64(kernel.FMA(v437, v445, v442))
+			v447 := float64(kernel.FMA(v437, v446, float64(2)))
+			v448 := float64(v430 * float64(1.9082149292705877e-10))
+			v449 := float64(kernel.FMA(v436, v447, v448))
+			v450 := float64(kernel.FMA(v430, float64(0.6931471803691238), v449))
+			v451 := float64(v82 - v7)
+			v452 := float64(0)
+			if v451 < float64(0) {
+				v452 = v451
+			}
+			v453 := float64(v10 * v452)
+			v454 := float64(v450 + v453)
+			v455 := float64(v86 * v454)
+			v456 := float64(v9 + v455)
+			v457 := float64(v456 - v9)
+			v458 := float64(v416 + v457)
+			v459 := float64(v455 - v457)
+			v460 := float64(v418 + v459)
+			v461 := v7 <= v82
+			v462 := v82 <= float64(1.7976931348623157e+308)
+			v463 := v461 && v462
+			v464 := float64(1)
+			if v463 {
+				v464 = float64(0)
+			}
+			v465 := float64(v423 + v464)
+			v95, v96, v97 = v458, v460, v465
+			goto l0
 		}
-		v150 := float64(v103 + v149)
-		v151 := i + v5
-		v152 := &s24[uint32(v151)]
-		v153 := *(*float64)(unsafe.Pointer(&v152[0]))
-		v154 := &s48[uint32(v151)]
-		v155 := *(*float64)(unsafe.Pointer(&v154[0]))
-		v156 := v1
-		if v153 > v1 {
-			v156 = v153
-		}
-		v157 := int32(math.Float64bits(v156) >> 32)
-		v158 := int32(math.Float64bits(v156))
-		v159 := v157 + int32(614242)
-		v160 := int32(uint32(v159) >> uint32(20))
-		v161 := v160 + int32(-1023)
-		v162 := float64(v161)
-		v163 := v159 & int32(1048575)
-		v164 := v163 + int32(1072079006)
-		v165 := math.Float64frombits(uint64(uint32(v164))<<32 | uint64(uint32(v158)))
-		v166 := float64(v165 - float64(1))
-		v167 := float64(v165 + float64(1))
-		v168 := float64(v166 / v167)
-		v169 := float64(v168 * v168)
-		v170 := float64(v169 * v169)
-		v171 := float64(kernel.FMA(v170, float64(0.10526315789473684), float64(0.13333333333333333)))
-		v172 := float64(kernel.FMA(v170, v171, float64(0.18181818181818182)))
-		v173 := float64(kernel.FMA(v170, v172, float64(0.2857142857142857)))
-		v174 := float64(kernel.FMA(v170, v173, float64(0.6666666666666666)))
-		v175 := float64(kernel.FMA(v170, float64(0.11764705882352941), float64(0.15384615384615385)))
-		v176 := float64(kernel.FMA(v170, v175, float64(0.2222222222222222)))
-		v177 := float64(kernel.FMA(v170, v176, float64(0.4)))
-		v178 := float64(kernel.FMA(v169, v177, v174))
-		v179 := float64(kernel.FMA(v169, v178, float64(2)))
-		v180 := float64(v162 * float64(1.9082149292705877e-10))
-		v181 := float64(kernel.FMA(v168, v179, v180))
-		v182 := float64(kernel.FMA(v162, float64(0.6931471803691238), v181))
-		v183 := float64(v153 - v1)
-		v184 := float64(0)
-		if v183 < float64(0) {
-			v184 = v183
-		}
-		v185 := float64(v2 * v184)
-		v186 := float64(v182 + v185)
-		v187 := float64(v155 * v186)
-		v188 := float64(v3 + v187)
-		v189 := float64(v188 - v3)
-		v190 := float64(v143 + v189)
-		v191 := float64(v187 - v189)
-		v192 := float64(v145 + v191)
-		v193 := v1 <= v153
-		v194 := v153 <= float64(1.7976931348623157e+308)
-		v195 := v193 && v194
-		v196 := float64(1)
-		if v195 {
-			v196 = float64(0)
-		}
-		v197 := float64(v150 + v196)
-		v198 := i + v6
-		v199 := &s24[uint32(v198)]
-		v200 := *(*float64)(unsafe.Pointer(&v199[0]))
-		v201 := &s48[uint32(v198)]
-		v202 := *(*float64)(unsafe.Pointer(&v201[0]))
-		v203 := v1
-		if v200 > v1 {
-			v203 = v200
-		}
-		v204 := int32(math.Float64bits(v203) >> 32)
-		v205 := int32(math.Float64bits(v203))
-		v206 := v204 + int32(614242)
-		v207 := int32(uint32(v206) >> uint32(20))
-		v208 := v207 + int32(-1023)
-		v209 := float64(v208)
-		v210 := v206 & int32(1048575)
-		v211 := v210 + int32(1072079006)
-		v212 := math.Float64frombits(uint64(uint32(v211))<<32 | uint64(uint32(v205)))
-		v213 := float64(v212 - float64(1))
-		v214 := float64(v212 + float64(1))
-		v215 := float64(v213 / v214)
-		v216 := float64(v215 * v215)
-		v217 := float64(v216 * v216)
-		v218 := float64(kernel.FMA(v217, float64(0.10526315789473684), float64(0.13333333333333333)))
-		v219 := float64(kernel.FMA(v217, v218, float64(0.18181818181818182)))
-		v220 := float64(kernel.FMA(v217, v219, float64(0.2857142857142857)))
-		v221 := float64(kernel.FMA(v217, v220, float64(0.6666666666666666)))
-		v222 := float64(kernel.FMA(v217, float64(0.11764705882352941), float64(0.15384615384615385)))
-		v223 := float64(kernel.FMA(v217, v222, float64(0.2222222222222222)))
-		v224 := float64(kernel.FMA(v217, v223, float64(0.4)))
-		v225 := float64(kernel.FMA(v216, v224, v221))
-		v226 := float64(kernel.FMA(v216, v225, float64(2)))
-		v227 := float64(v209 * float64(1.9082149292705877e-10))
-		v228 := float64(kernel.FMA(v215, v226, v227))
-		v229 := float64(kernel.FMA(v209, float64(0.6931471803691238), v228))
-		v230 := float64(v200 - v1)
-		v231 := float64(0)
-		if v230 < float64(0) {
-			v231 = v230
-		}
-		v232 := float64(v2 * v231)
-		v233 := float64(v229 + v232)
-		v234 := float64(v202 * v233)
-		v235 := float64(v3 + v234)
-		v236 := float64(v235 - v3)
-		v237 := float64(v190 + v236)
-		v238 := float64(v234 - v236)
-		v239 := float64(v192 + v238)
-		v240 := v1 <= v200
-		v241 := v200 <= float64(1.7976931348623157e+308)
-		v242 := v240 && v241
-		v243 := float64(1)
-		if v242 {
-			v243 = float64(0)
-		}
-		v244 := float64(v197 + v243)
-		v245 := i + v7
-		v246 := &s24[uint32(v245)]
-		v247 := *(*float64)(unsafe.Pointer(&v246[0]))
-		v248 := &s48[uint32(v245)]
-		v249 := *(*float64)(unsafe.Pointer(&v248[0]))
-		v250 := v1
-		if v247 > v1 {
-			v250 = v247
-		}
-		v251 := int32(math.Float64bits(v250) >> 32)
-		v252 := int32(math.Float64bits(v250))
-		v253 := v251 + int32(614242)
-		v254 := int32(uint32(v253) >> uint32(20))
-		v255 := v254 + int32(-1023)
-		v256 := float64(v255)
-		v257 := v253 & int32(1048575)
-		v258 := v257 + int32(1072079006)
-		v259 := math.Float64frombits(uint64(uint32(v258))<<32 | uint64(uint32(v252)))
-		v260 := float64(v259 - float64(1))
-		v261 := float64(v259 + float64(1))
-		v262 := float64(v260 / v261)
-		v263 := float64(v262 * v262)
-		v264 := float64(v263 * v263)
-		v265 := float64(kernel.FMA(v264, float64(0.10526315789473684), float64(0.13333333333333333)))
-		v266 := float64(kernel.FMA(v264, v265, float64(0.18181818181818182)))
-		v267 := float64(kernel.FMA(v264, v266, float64(0.2857142857142857)))
-		v268 := float64(kernel.FMA(v264, v267, float64(0.6666666666666666)))
-		v269 := float64(kernel.FMA(v264, float64(0.11764705882352941), float64(0.15384615384615385)))
-		v270 := float64(kernel.FMA(v264, v269, float64(0.2222222222222222)))
-		v271 := float64(kernel.FMA(v264, v270, float64(0.4)))
-		v272 := float64(kernel.FMA(v263, v271, v268))
-		v273 := float64(kernel.FMA(v263, v272, float64(2)))
-		v274 := float64(v256 * float64(1.9082149292705877e-10))
-		v275 := float64(kernel.FMA(v262, v273, v274))
-		v276 := float64(kernel.FMA(v256, float64(0.6931471803691238), v275))
-		v277 := float64(v247 - v1)
-		v278 := float64(0)
-		if v277 < float64(0) {
-			v278 = v277
-		}
-		v279 := float64(v2 * v278)
-		v280 := float64(v276 + v279)
-		v281 := float64(v249 * v280)
-		v282 := float64(v3 + v281)
-		v283 := float64(v282 - v3)
-		v284 := float64(v237 + v283)
-		v285 := float64(v281 - v283)
-		v286 := float64(v239 + v285)
-		v287 := v1 <= v247
-		v288 := v247 <= float64(1.7976931348623157e+308)
-		v289 := v287 && v288
-		v290 := float64(1)
-		if v289 {
-			v290 = float64(0)
-		}
-		v291 := float64(v244 + v290)
-		v292 := i + v8
-		v293 := &s24[uint32(v292)]
-		v294 := *(*float64)(unsafe.Pointer(&v293[0]))
-		v295 := &s48[uint32(v292)]
-		v296 := *(*float64)(unsafe.Pointer(&v295[0]))
-		v297 := v1
-		if v294 > v1 {
-			v297 = v294
-		}
-		v298 := int32(math.Float64bits(v297) >> 32)
-		v299 := int32(math.Float64bits(v297))
-		v300 := v298 + int32(614242)
-		v301 := int32(uint32(v300) >> uint32(20))
-		v302 := v301 + int32(-1023)
-		v303 := float64(v302)
-		v304 := v300 & int32(1048575)
-		v305 := v304 + int32(1072079006)
-		v306 := math.Float64frombits(uint64(uint32(v305))<<32 | uint64(uint32(v299)))
-		v307 := float64(v306 - float64(1))
-		v308 := float64(v306 + float64(1))
-		v309 := float64(v307 / v308)
-		v310 := float64(v309 * v309)
-		v311 := float64(v310 * v310)
-		v312 := float64(kernel.FMA(v311, float64(0.10526315789473684), float64(0.13333333333333333)))
-		v313 := float64(kernel.FMA(v311, v312, float64(0.18181818181818182)))
-		v314 := float64(kernel.FMA(v311, v313, float64(0.2857142857142857)))
-		v315 := float64(kernel.FMA(v311, v314, float64(0.6666666666666666)))
-		v316 := float64(kernel.FMA(v311, float64(0.11764705882352941), float64(0.15384615384615385)))
-		v317 := float64(kernel.FMA(v311, v316, float64(0.2222222222222222)))
-		v318 := float64(kernel.FMA(v311, v317, float64(0.4)))
-		v319 := float64(kernel.FMA(v310, v318, v315))
-		v320 := float64(kernel.FMA(v310, v319, float64(2)))
-		v321 := float64(v303 * float64(1.9082149292705877e-10))
-		v322 := float64(kernel.FMA(v309, v320, v321))
-		v323 := float64(kernel.FMA(v303, float64(0.6931471803691238), v322))
-		v324 := float64(v294 - v1)
-		v325 := float64(0)
-		if v324 < float64(0) {
-			v325 = v324
-		}
-		v326 := float64(v2 * v325)
-		v327 := float64(v323 + v326)
-		v328 := float64(v296 * v327)
-		v329 := float64(v3 + v328)
-		v330 := float64(v329 - v3)
-		v331 := float64(v284 + v330)
-		v332 := float64(v328 - v330)
-		v333 := float64(v286 + v332)
-		v334 := v1 <= v294
-		v335 := v294 <= float64(1.7976931348623157e+308)
-		v336 := v334 && v335
-		v337 := float64(1)
-		if v336 {
-			v337 = float64(0)
-		}
-		v338 := float64(v291 + v337)
-		v339 := i + v9
-		v340 := &s24[uint32(v339)]
-		v341 := *(*float64)(unsafe.Pointer(&v340[0]))
-		v342 := &s48[uint32(v339)]
-		v343 := *(*float64)(unsafe.Pointer(&v342[0]))
-		v344 := v1
-		if v341 > v1 {
-			v344 = v341
-		}
-		v345 := int32(math.Float64bits(v344) >> 32)
-		v346 := int32(math.Float64bits(v344))
-		v347 := v345 + int32(614242)
-		v348 := int32(uint32(v347) >> uint32(20))
-		v349 := v348 + int32(-1023)
-		v350 := float64(v349)
-		v351 := v347 & int32(1048575)
-		v352 := v351 + int32(1072079006)
-		v353 := math.Float64frombits(uint64(uint32(v352))<<32 | uint64(uint32(v346)))
-		v354 := float64(v353 - float64(1))
-		v355 := float64(v353 + float64(1))
-		v356 := float64(v354 / v355)
-		v357 := float64(v356 * v356)
-		v358 := float64(v357 * v357)
-		v359 := float64(kernel.FMA(v358, float64(0.10526315789473684), float64(0.13333333333333333)))
-		v360 := float64(kernel.FMA(v358, v359, float64(0.18181818181818182)))
-		v361 := float64(kernel.FMA(v358, v360, float64(0.2857142857142857)))
-		v362 := float64(kernel.FMA(v358, v361, float64(0.6666666666666666)))
-		v363 := float64(kernel.FMA(v358, float64(0.11764705882352941), float64(0.15384615384615385)))
-		v364 := float64(kernel.FMA(v358, v363, float64(0.2222222222222222)))
-		v365 := float64(kernel.FMA(v358, v364, float64(0.4)))
-		v366 := float64(kernel.FMA(v357, v365, v362))
-		v367 := float64(kernel.FMA(v357, v366, float64(2)))
-		v368 := float64(v350 * float64(1.9082149292705877e-10))
-		v369 := float64(kernel.FMA(v356, v367, v368))
-		v370 := float64(kernel.FMA(v350, float64(0.6931471803691238), v369))
-		v371 := float64(v341 - v1)
-		v372 := float64(0)
-		if v371 < float64(0) {
-			v372 = v371
-		}
-		v373 := float64(v2 * v372)
-		v374 := float64(v370 + v373)
-		v375 := float64(v343 * v374)
-		v376 := float64(v3 + v375)
-		v377 := float64(v376 - v3)
-		v378 := float64(v331 + v377)
-		v379 := float64(v375 - v377)
-		v380 := float64(v333 + v379)
-		v381 := v1 <= v341
-		v382 := v341 <= float64(1.7976931348623157e+308)
-		v383 := v381 && v382
-		v384 := float64(1)
-		if v383 {
-			v384 = float64(0)
-		}
-		v385 := float64(v338 + v384)
-		v386 := i + v10
-		v387 := &s104[uint32(v386)]
-		*(*float64)(unsafe.Pointer(&v387[0])) = v378
-		v388 := &s128[uint32(v386)]
-		*(*float64)(unsafe.Pointer(&v388[0])) = v380
-		v389 := &s152[uint32(v386)]
-		*(*float64)(unsafe.Pointer(&v389[0])) = v385
+	l0:
+		v466 := i + v11
+		v467 := &s104[uint32(v466)]
+		*(*float64)(unsafe.Pointer(&v467[0])) = v95
+		v468 := &s128[uint32(v466)]
+		*(*float64)(unsafe.Pointer(&v468[0])) = v96
+		v469 := &s152[uint32(v466)]
+		*(*float64)(unsafe.Pointer(&v469[0])) = v97
 		continue
 	}
 	return rows
@@ -828,74 +944,136 @@ func reciprocalsGeneric(c *device.Chunk) (rows int32) {
 	return rows
 }
 
-func gaussianGeneric(c *device.Chunk) (rows int32) {
-	s128 := *(*[][2]uint32)(unsafe.Add(c.Args, 128)) // X
-	s152 := *(*[][2]uint32)(unsafe.Add(c.Args, 152)) // Out
-	v0 := *(*float64)(unsafe.Add(c.Args, 0))         // P[0]
-	v1 := *(*float64)(unsafe.Add(c.Args, 40))        // Inverse[1]
-	v2 := *(*float64)(unsafe.Add(c.Args, 64))        // Scale
-	v3 := *(*int32)(unsafe.Add(c.Args, 124))         // Fresh
-	v4 := v3 == int32(0)
+func bellsGeneric(c *device.Chunk) (rows int32) {
+	s184 := *(*[][2]uint32)(unsafe.Add(c.Args, 184)) // Shape.Out
+	s360 := *(*[][2]uint32)(unsafe.Add(c.Args, 360)) // A.X
+	s408 := *(*[][2]uint32)(unsafe.Add(c.Args, 408)) // B.X
+	s456 := *(*[][2]uint32)(unsafe.Add(c.Args, 456)) // C.X
+	v0 := *(*float64)(unsafe.Add(c.Args, 336))       // A.Mean
+	v1 := *(*float64)(unsafe.Add(c.Args, 344))       // A.Left
+	v2 := float64(-v1)
+	v3 := *(*float64)(unsafe.Add(c.Args, 352)) // A.Right
+	v4 := *(*int32)(unsafe.Add(c.Args, 148))   // Shape.Count
+	v5 := int32(1) < v4
+	v6 := *(*float64)(unsafe.Add(c.Args, 384)) // B.Mean
+	v7 := *(*float64)(unsafe.Add(c.Args, 392)) // B.Left
+	v8 := float64(-v7)
+	v9 := *(*float64)(unsafe.Add(c.Args, 400)) // B.Right
+	v10 := int32(2) < v4
+	v11 := *(*float64)(unsafe.Add(c.Args, 432)) // C.Mean
+	v12 := *(*float64)(unsafe.Add(c.Args, 440)) // C.Left
+	v13 := float64(-v12)
+	v14 := *(*float64)(unsafe.Add(c.Args, 448)) // C.Right
+	v15 := *(*float64)(unsafe.Add(c.Args, 64))  // Shape.Scale
+	v16 := *(*int32)(unsafe.Add(c.Args, 156))   // Shape.Fresh
+	v17 := v16 == int32(0)
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v5 := &s128[uint32(i)]
-		v6 := *(*float64)(unsafe.Pointer(&v5[0]))
-		v7 := float64(v6 - v0)
-		v8 := float64(v7 * v1)
-		v9 := float64(v8 * float64(-0.5))
-		v10 := float64(v8 * v9)
-		v11 := float64(kernel.FMA(v10, float64(1.4426950408889634), float64(6.755399441056767e+15)))
-		v12 := float64(v11 - float64(6.755399441056767e+15))
-		v13 := float64(kernel.FMA(v12, float64(-0.6931471803691238), v10))
-		v14 := float64(kernel.FMA(v12, float64(-1.9082149292705877e-10), v13))
-		v15 := float64(v14 * v14)
-		v16 := float64(kernel.FMA(v15, float64(2.08767569878681e-09), float64(2.755731922398589e-07)))
-		v17 := float64(kernel.FMA(v15, float64(2.505210838544172e-08), float64(2.7557319223985893e-06)))
-		v18 := float64(kernel.FMA(v15, v16, float64(2.48015873015873e-05)))
-		v19 := float64(kernel.FMA(v15, v17, float64(0.0001984126984126984)))
-		v20 := float64(kernel.FMA(v15, v18, float64(0.001388888888888889)))
-		v21 := float64(kernel.FMA(v15, v19, float64(0.008333333333333333)))
-		v22 := float64(kernel.FMA(v15, v20, float64(0.041666666666666664)))
-		v23 := float64(kernel.FMA(v15, v21, float64(0.16666666666666666)))
-		v24 := float64(kernel.FMA(v15, v22, float64(0.5)))
-		v25 := float64(kernel.FMA(v14, v23, v24))
-		v26 := float64(kernel.FMA(v15, v25, v14))
-		v27 := float64(v26 + float64(1))
-		v28 := int32(math.Float64bits(v11))
-		v29 := v10 < float64(-708)
-		v30 := v28 << uint32(20)
-		v31 := math.Float64frombits(uint64(uint32(v30))<<32 | uint64(uint32(0)))
-		v32 := float64(v27 * v31)
-		v33 := v32
-		if v29 {
-			v33 = float64(0)
+		v18 := &s360[uint32(i)]
+		v19 := *(*float64)(unsafe.Pointer(&v18[0]))
+		v20 := float64(v19 - v0)
+		v21 := float64(v20 * v2)
+		v22 := float64(v20 * v3)
+		v23 := v22
+		if v21 > v22 {
+			v23 = v21
 		}
-		v34 := float64(v33 * v2)
-		var v35 float64
+		v24 := float64(v23 * v23)
+		var v25 float64
 		{
-			if v4 {
-				v36 := &s152[uint32(i)]
-				v37 := *(*float64)(unsafe.Pointer(&v36[0]))
-				v38 := float64(v34 * v37)
-				v35 = v38
+			if v5 {
+				v26 := &s408[uint32(i)]
+				v27 := *(*float64)(unsafe.Pointer(&v26[0]))
+				v28 := float64(v27 - v6)
+				v29 := float64(v28 * v8)
+				v30 := float64(v28 * v9)
+				v31 := v30
+				if v29 > v30 {
+					v31 = v29
+				}
+				v32 := float64(v31 * v31)
+				v33 := float64(v24 + v32)
+				v25 = v33
 				goto l0
 			}
-			v35 = v34
+			v25 = v24
 			goto l0
 		}
 	l0:
-		v39 := &s152[uint32(i)]
-		*(*float64)(unsafe.Pointer(&v39[0])) = v35
+		var v34 float64
+		{
+			if v10 {
+				v35 := &s456[uint32(i)]
+				v36 := *(*float64)(unsafe.Pointer(&v35[0]))
+				v37 := float64(v36 - v11)
+				v38 := float64(v37 * v13)
+				v39 := float64(v37 * v14)
+				v40 := v39
+				if v38 > v39 {
+					v40 = v38
+				}
+				v41 := float64(v40 * v40)
+				v42 := float64(v25 + v41)
+				v34 = v42
+				goto l1
+			}
+			v34 = v25
+			goto l1
+		}
+	l1:
+		v43 := float64(v34 * float64(-0.5))
+		v44 := float64(kernel.FMA(v43, float64(1.4426950408889634), float64(6.755399441056767e+15)))
+		v45 := float64(v44 - float64(6.755399441056767e+15))
+		v46 := float64(kernel.FMA(v45, float64(-0.6931471803691238), v43))
+		v47 := float64(kernel.FMA(v45, float64(-1.9082149292705877e-10), v46))
+		v48 := float64(v47 * v47)
+		v49 := float64(kernel.FMA(v48, float64(2.08767569878681e-09), float64(2.755731922398589e-07)))
+		v50 := float64(kernel.FMA(v48, float64(2.505210838544172e-08), float64(2.7557319223985893e-06)))
+		v51 := float64(kernel.FMA(v48, v49, float64(2.48015873015873e-05)))
+		v52 := float64(kernel.FMA(v48, v50, float64(0.0001984126984126984)))
+		v53 := float64(kernel.FMA(v48, v51, float64(0.001388888888888889)))
+		v54 := float64(kernel.FMA(v48, v52, float64(0.008333333333333333)))
+		v55 := float64(kernel.FMA(v48, v53, float64(0.041666666666666664)))
+		v56 := float64(kernel.FMA(v48, v54, float64(0.16666666666666666)))
+		v57 := float64(kernel.FMA(v48, v55, float64(0.5)))
+		v58 := float64(kernel.FMA(v47, v56, v57))
+		v59 := float64(kernel.FMA(v48, v58, v47))
+		v60 := float64(v59 + float64(1))
+		v61 := int32(math.Float64bits(v44))
+		v62 := v43 < float64(-708)
+		v63 := v61 << uint32(20)
+		v64 := math.Float64frombits(uint64(uint32(v63))<<32 | uint64(uint32(0)))
+		v65 := float64(v60 * v64)
+		v66 := v65
+		if v62 {
+			v66 = float64(0)
+		}
+		v67 := float64(v66 * v15)
+		var v68 float64
+		{
+			if v17 {
+				v69 := &s184[uint32(i)]
+				v70 := *(*float64)(unsafe.Pointer(&v69[0]))
+				v71 := float64(v67 * v70)
+				v68 = v71
+				goto l2
+			}
+			v68 = v67
+			goto l2
+		}
+	l2:
+		v72 := &s184[uint32(i)]
+		*(*float64)(unsafe.Pointer(&v72[0])) = v68
 		continue
 	}
 	return rows
 }
 
 func gaussianSlopesGeneric(c *device.Chunk) (rows int32) {
-	s128 := *(*[][2]uint32)(unsafe.Add(c.Args, 128)) // X
-	s176 := *(*[][2]uint32)(unsafe.Add(c.Args, 176)) // Share
-	s208 := *(*[][2]uint32)(unsafe.Add(c.Args, 208)) // Sums.S0
-	s232 := *(*[][2]uint32)(unsafe.Add(c.Args, 232)) // Sums.S1
-	v0 := *(*int32)(unsafe.Add(c.Args, 200))         // Sums.Lanes
+	s160 := *(*[][2]uint32)(unsafe.Add(c.Args, 160)) // X
+	s208 := *(*[][2]uint32)(unsafe.Add(c.Args, 208)) // Share
+	s240 := *(*[][2]uint32)(unsafe.Add(c.Args, 240)) // Sums.S0
+	s264 := *(*[][2]uint32)(unsafe.Add(c.Args, 264)) // Sums.S1
+	v0 := *(*int32)(unsafe.Add(c.Args, 232))         // Sums.Lanes
 	v1 := *(*float64)(unsafe.Add(c.Args, 0))         // P[0]
 	v2 := *(*float64)(unsafe.Add(c.Args, 40))        // Inverse[1]
 	v3 := v0 << uint32(1)
@@ -904,180 +1082,112 @@ func gaussianSlopesGeneric(c *device.Chunk) (rows int32) {
 	v6 := v0 * int32(5)
 	v7 := v0 * int32(6)
 	v8 := v0 * int32(7)
-	v9 := *(*int32)(unsafe.Add(c.Args, 204)) // Sums.Offset
+	v9 := *(*int32)(unsafe.Add(c.Args, 236)) // Sums.Offset
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v10 := &s128[uint32(i)]
+		v10 := &s160[uint32(i)]
 		v11 := *(*float64)(unsafe.Pointer(&v10[0]))
 		v12 := float64(v11 - v1)
 		v13 := float64(v12 * v2)
 		v14 := float64(v2 * v13)
 		v15 := float64(v13 * v14)
-		v16 := &s176[uint32(i)]
+		v16 := &s208[uint32(i)]
 		v17 := *(*float64)(unsafe.Pointer(&v16[0]))
 		v18 := float64(kernel.FMA(v17, v14, float64(0)))
 		v19 := float64(kernel.FMA(v17, v15, float64(0)))
 		v20 := i + v0
-		v21 := &s128[uint32(v20)]
+		v21 := &s160[uint32(v20)]
 		v22 := *(*float64)(unsafe.Pointer(&v21[0]))
 		v23 := float64(v22 - v1)
 		v24 := float64(v2 * v23)
 		v25 := float64(v2 * v24)
 		v26 := float64(v24 * v25)
-		v27 := &s176[uint32(v20)]
+		v27 := &s208[uint32(v20)]
 		v28 := *(*float64)(unsafe.Pointer(&v27[0]))
 		v29 := float64(kernel.FMA(v28, v25, v18))
 		v30 := float64(kernel.FMA(v28, v26, v19))
 		v31 := i + v3
-		v32 := &s128[uint32(v31)]
+		v32 := &s160[uint32(v31)]
 		v33 := *(*float64)(unsafe.Pointer(&v32[0]))
 		v34 := float64(v33 - v1)
 		v35 := float64(v2 * v34)
 		v36 := float64(v2 * v35)
 		v37 := float64(v35 * v36)
-		v38 := &s176[uint32(v31)]
+		v38 := &s208[uint32(v31)]
 		v39 := *(*float64)(unsafe.Pointer(&v38[0]))
 		v40 := float64(kernel.FMA(v39, v36, v29))
 		v41 := float64(kernel.FMA(v39, v37, v30))
 		v42 := i + v4
-		v43 := &s128[uint32(v42)]
+		v43 := &s160[uint32(v42)]
 		v44 := *(*float64)(unsafe.Pointer(&v43[0]))
 		v45 := float64(v44 - v1)
 		v46 := float64(v2 * v45)
 		v47 := float64(v2 * v46)
 		v48 := float64(v46 * v47)
-		v49 := &s176[uint32(v42)]
+		v49 := &s208[uint32(v42)]
 		v50 := *(*float64)(unsafe.Pointer(&v49[0]))
 		v51 := float64(kernel.FMA(v50, v47, v40))
 		v52 := float64(kernel.FMA(v50, v48, v41))
 		v53 := i + v5
-		v54 := &s128[uint32(v53)]
+		v54 := &s160[uint32(v53)]
 		v55 := *(*float64)(unsafe.Pointer(&v54[0]))
 		v56 := float64(v55 - v1)
 		v57 := float64(v2 * v56)
 		v58 := float64(v2 * v57)
 		v59 := float64(v57 * v58)
-		v60 := &s176[uint32(v53)]
+		v60 := &s208[uint32(v53)]
 		v61 := *(*float64)(unsafe.Pointer(&v60[0]))
 		v62 := float64(kernel.FMA(v61, v58, v51))
 		v63 := float64(kernel.FMA(v61, v59, v52))
 		v64 := i + v6
-		v65 := &s128[uint32(v64)]
+		v65 := &s160[uint32(v64)]
 		v66 := *(*float64)(unsafe.Pointer(&v65[0]))
 		v67 := float64(v66 - v1)
 		v68 := float64(v2 * v67)
 		v69 := float64(v2 * v68)
 		v70 := float64(v68 * v69)
-		v71 := &s176[uint32(v64)]
+		v71 := &s208[uint32(v64)]
 		v72 := *(*float64)(unsafe.Pointer(&v71[0]))
 		v73 := float64(kernel.FMA(v72, v69, v62))
 		v74 := float64(kernel.FMA(v72, v70, v63))
 		v75 := i + v7
-		v76 := &s128[uint32(v75)]
+		v76 := &s160[uint32(v75)]
 		v77 := *(*float64)(unsafe.Pointer(&v76[0]))
 		v78 := float64(v77 - v1)
 		v79 := float64(v2 * v78)
 		v80 := float64(v2 * v79)
 		v81 := float64(v79 * v80)
-		v82 := &s176[uint32(v75)]
+		v82 := &s208[uint32(v75)]
 		v83 := *(*float64)(unsafe.Pointer(&v82[0]))
 		v84 := float64(kernel.FMA(v83, v80, v73))
 		v85 := float64(kernel.FMA(v83, v81, v74))
 		v86 := i + v8
-		v87 := &s128[uint32(v86)]
+		v87 := &s160[uint32(v86)]
 		v88 := *(*float64)(unsafe.Pointer(&v87[0]))
 		v89 := float64(v88 - v1)
 		v90 := float64(v2 * v89)
 		v91 := float64(v2 * v90)
 		v92 := float64(v90 * v91)
-		v93 := &s176[uint32(v86)]
+		v93 := &s208[uint32(v86)]
 		v94 := *(*float64)(unsafe.Pointer(&v93[0]))
 		v95 := float64(kernel.FMA(v94, v91, v84))
 		v96 := float64(kernel.FMA(v94, v92, v85))
 		v97 := i + v9
-		v98 := &s208[uint32(v97)]
+		v98 := &s240[uint32(v97)]
 		*(*float64)(unsafe.Pointer(&v98[0])) = v95
-		v99 := &s232[uint32(v97)]
+		v99 := &s264[uint32(v97)]
 		*(*float64)(unsafe.Pointer(&v99[0])) = v96
 		continue
 	}
 	return rows
 }
 
-func bifurcatedGeneric(c *device.Chunk) (rows int32) {
-	s128 := *(*[][2]uint32)(unsafe.Add(c.Args, 128)) // X
-	s152 := *(*[][2]uint32)(unsafe.Add(c.Args, 152)) // Out
-	v0 := *(*float64)(unsafe.Add(c.Args, 0))         // P[0]
-	v1 := *(*float64)(unsafe.Add(c.Args, 40))        // Inverse[1]
-	v2 := *(*float64)(unsafe.Add(c.Args, 48))        // Inverse[2]
-	v3 := *(*float64)(unsafe.Add(c.Args, 64))        // Scale
-	v4 := *(*int32)(unsafe.Add(c.Args, 124))         // Fresh
-	v5 := v4 == int32(0)
-	for i, end := c.Begin, c.End; i < end; i++ {
-		v6 := &s128[uint32(i)]
-		v7 := *(*float64)(unsafe.Pointer(&v6[0]))
-		v8 := float64(v7 - v0)
-		v9 := v8 < float64(0)
-		v10 := v2
-		if v9 {
-			v10 = v1
-		}
-		v11 := float64(v8 * v10)
-		v12 := float64(v11 * float64(-0.5))
-		v13 := float64(v11 * v12)
-		v14 := float64(kernel.FMA(v13, float64(1.4426950408889634), float64(6.755399441056767e+15)))
-		v15 := float64(v14 - float64(6.755399441056767e+15))
-		v16 := float64(kernel.FMA(v15, float64(-0.6931471803691238), v13))
-		v17 := float64(kernel.FMA(v15, float64(-1.9082149292705877e-10), v16))
-		v18 := float64(v17 * v17)
-		v19 := float64(kernel.FMA(v18, float64(2.08767569878681e-09), float64(2.755731922398589e-07)))
-		v20 := float64(kernel.FMA(v18, float64(2.505210838544172e-08), float64(2.7557319223985893e-06)))
-		v21 := float64(kernel.FMA(v18, v19, float64(2.48015873015873e-05)))
-		v22 := float64(kernel.FMA(v18, v20, float64(0.0001984126984126984)))
-		v23 := float64(kernel.FMA(v18, v21, float64(0.001388888888888889)))
-		v24 := float64(kernel.FMA(v18, v22, float64(0.008333333333333333)))
-		v25 := float64(kernel.FMA(v18, v23, float64(0.041666666666666664)))
-		v26 := float64(kernel.FMA(v18, v24, float64(0.16666666666666666)))
-		v27 := float64(kernel.FMA(v18, v25, float64(0.5)))
-		v28 := float64(kernel.FMA(v17, v26, v27))
-		v29 := float64(kernel.FMA(v18, v28, v17))
-		v30 := float64(v29 + float64(1))
-		v31 := int32(math.Float64bits(v14))
-		v32 := v13 < float64(-708)
-		v33 := v31 << uint32(20)
-		v34 := math.Float64frombits(uint64(uint32(v33))<<32 | uint64(uint32(0)))
-		v35 := float64(v30 * v34)
-		v36 := v35
-		if v32 {
-			v36 = float64(0)
-		}
-		v37 := float64(v36 * v3)
-		var v38 float64
-		{
-			if v5 {
-				v39 := &s152[uint32(i)]
-				v40 := *(*float64)(unsafe.Pointer(&v39[0]))
-				v41 := float64(v37 * v40)
-				v38 = v41
-				goto l0
-			}
-			v38 = v37
-			goto l0
-		}
-	l0:
-		v42 := &s152[uint32(i)]
-		*(*float64)(unsafe.Pointer(&v42[0])) = v38
-		continue
-	}
-	return rows
-}
-
 func bifurcatedSlopesGeneric(c *device.Chunk) (rows int32) {
-	s128 := *(*[][2]uint32)(unsafe.Add(c.Args, 128)) // X
-	s176 := *(*[][2]uint32)(unsafe.Add(c.Args, 176)) // Share
-	s208 := *(*[][2]uint32)(unsafe.Add(c.Args, 208)) // Sums.S0
-	s232 := *(*[][2]uint32)(unsafe.Add(c.Args, 232)) // Sums.S1
-	s256 := *(*[][2]uint32)(unsafe.Add(c.Args, 256)) // Sums.S2
-	v0 := *(*int32)(unsafe.Add(c.Args, 200))         // Sums.Lanes
+	s160 := *(*[][2]uint32)(unsafe.Add(c.Args, 160)) // X
+	s208 := *(*[][2]uint32)(unsafe.Add(c.Args, 208)) // Share
+	s240 := *(*[][2]uint32)(unsafe.Add(c.Args, 240)) // Sums.S0
+	s264 := *(*[][2]uint32)(unsafe.Add(c.Args, 264)) // Sums.S1
+	s288 := *(*[][2]uint32)(unsafe.Add(c.Args, 288)) // Sums.S2
+	v0 := *(*int32)(unsafe.Add(c.Args, 232))         // Sums.Lanes
 	v1 := *(*float64)(unsafe.Add(c.Args, 0))         // P[0]
 	v2 := *(*float64)(unsafe.Add(c.Args, 40))        // Inverse[1]
 	v3 := *(*float64)(unsafe.Add(c.Args, 48))        // Inverse[2]
@@ -1087,9 +1197,9 @@ func bifurcatedSlopesGeneric(c *device.Chunk) (rows int32) {
 	v7 := v0 * int32(5)
 	v8 := v0 * int32(6)
 	v9 := v0 * int32(7)
-	v10 := *(*int32)(unsafe.Add(c.Args, 204)) // Sums.Offset
+	v10 := *(*int32)(unsafe.Add(c.Args, 236)) // Sums.Offset
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v11 := &s128[uint32(i)]
+		v11 := &s160[uint32(i)]
 		v12 := *(*float64)(unsafe.Pointer(&v11[0]))
 		v13 := float64(v12 - v1)
 		v14 := float64(0)
@@ -1107,13 +1217,13 @@ func bifurcatedSlopesGeneric(c *device.Chunk) (rows int32) {
 		v20 := float64(v18 + v19)
 		v21 := float64(v15 * v18)
 		v22 := float64(v17 * v19)
-		v23 := &s176[uint32(i)]
+		v23 := &s208[uint32(i)]
 		v24 := *(*float64)(unsafe.Pointer(&v23[0]))
 		v25 := float64(kernel.FMA(v24, v20, float64(0)))
 		v26 := float64(kernel.FMA(v24, v21, float64(0)))
 		v27 := float64(kernel.FMA(v24, v22, float64(0)))
 		v28 := i + v0
-		v29 := &s128[uint32(v28)]
+		v29 := &s160[uint32(v28)]
 		v30 := *(*float64)(unsafe.Pointer(&v29[0]))
 		v31 := float64(v30 - v1)
 		v32 := float64(0)
@@ -1131,13 +1241,13 @@ func bifurcatedSlopesGeneric(c *device.Chunk) (rows int32) {
 		v38 := float64(v36 + v37)
 		v39 := float64(v33 * v36)
 		v40 := float64(v35 * v37)
-		v41 := &s176[uint32(v28)]
+		v41 := &s208[uint32(v28)]
 		v42 := *(*float64)(unsafe.Pointer(&v41[0]))
 		v43 := float64(kernel.FMA(v42, v38, v25))
 		v44 := float64(kernel.FMA(v42, v39, v26))
 		v45 := float64(kernel.FMA(v42, v40, v27))
 		v46 := i + v4
-		v47 := &s128[uint32(v46)]
+		v47 := &s160[uint32(v46)]
 		v48 := *(*float64)(unsafe.Pointer(&v47[0]))
 		v49 := float64(v48 - v1)
 		v50 := float64(0)
@@ -1155,13 +1265,13 @@ func bifurcatedSlopesGeneric(c *device.Chunk) (rows int32) {
 		v56 := float64(v54 + v55)
 		v57 := float64(v51 * v54)
 		v58 := float64(v53 * v55)
-		v59 := &s176[uint32(v46)]
+		v59 := &s208[uint32(v46)]
 		v60 := *(*float64)(unsafe.Pointer(&v59[0]))
 		v61 := float64(kernel.FMA(v60, v56, v43))
 		v62 := float64(kernel.FMA(v60, v57, v44))
 		v63 := float64(kernel.FMA(v60, v58, v45))
 		v64 := i + v5
-		v65 := &s128[uint32(v64)]
+		v65 := &s160[uint32(v64)]
 		v66 := *(*float64)(unsafe.Pointer(&v65[0]))
 		v67 := float64(v66 - v1)
 		v68 := float64(0)
@@ -1179,13 +1289,13 @@ func bifurcatedSlopesGeneric(c *device.Chunk) (rows int32) {
 		v74 := float64(v72 + v73)
 		v75 := float64(v69 * v72)
 		v76 := float64(v71 * v73)
-		v77 := &s176[uint32(v64)]
+		v77 := &s208[uint32(v64)]
 		v78 := *(*float64)(unsafe.Pointer(&v77[0]))
 		v79 := float64(kernel.FMA(v78, v74, v61))
 		v80 := float64(kernel.FMA(v78, v75, v62))
 		v81 := float64(kernel.FMA(v78, v76, v63))
 		v82 := i + v6
-		v83 := &s128[uint32(v82)]
+		v83 := &s160[uint32(v82)]
 		v84 := *(*float64)(unsafe.Pointer(&v83[0]))
 		v85 := float64(v84 - v1)
 		v86 := float64(0)
@@ -1203,13 +1313,13 @@ func bifurcatedSlopesGeneric(c *device.Chunk) (rows int32) {
 		v92 := float64(v90 + v91)
 		v93 := float64(v87 * v90)
 		v94 := float64(v89 * v91)
-		v95 := &s176[uint32(v82)]
+		v95 := &s208[uint32(v82)]
 		v96 := *(*float64)(unsafe.Pointer(&v95[0]))
 		v97 := float64(kernel.FMA(v96, v92, v79))
 		v98 := float64(kernel.FMA(v96, v93, v80))
 		v99 := float64(kernel.FMA(v96, v94, v81))
 		v100 := i + v7
-		v101 := &s128[uint32(v100)]
+		v101 := &s160[uint32(v100)]
 		v102 := *(*float64)(unsafe.Pointer(&v101[0]))
 		v103 := float64(v102 - v1)
 		v104 := float64(0)
@@ -1227,13 +1337,13 @@ func bifurcatedSlopesGeneric(c *device.Chunk) (rows int32) {
 		v110 := float64(v108 + v109)
 		v111 := float64(v105 * v108)
 		v112 := float64(v107 * v109)
-		v113 := &s176[uint32(v100)]
+		v113 := &s208[uint32(v100)]
 		v114 := *(*float64)(unsafe.Pointer(&v113[0]))
 		v115 := float64(kernel.FMA(v114, v110, v97))
 		v116 := float64(kernel.FMA(v114, v111, v98))
 		v117 := float64(kernel.FMA(v114, v112, v99))
 		v118 := i + v8
-		v119 := &s128[uint32(v118)]
+		v119 := &s160[uint32(v118)]
 		v120 := *(*float64)(unsafe.Pointer(&v119[0]))
 		v121 := float64(v120 - v1)
 		v122 := float64(0)
@@ -1251,13 +1361,13 @@ func bifurcatedSlopesGeneric(c *device.Chunk) (rows int32) {
 		v128 := float64(v126 + v127)
 		v129 := float64(v123 * v126)
 		v130 := float64(v125 * v127)
-		v131 := &s176[uint32(v118)]
+		v131 := &s208[uint32(v118)]
 		v132 := *(*float64)(unsafe.Pointer(&v131[0]))
 		v133 := float64(kernel.FMA(v132, v128, v115))
 		v134 := float64(kernel.FMA(v132, v129, v116))
 		v135 := float64(kernel.FMA(v132, v130, v117))
 		v136 := i + v9
-		v137 := &s128[uint32(v136)]
+		v137 := &s160[uint32(v136)]
 		v138 := *(*float64)(unsafe.Pointer(&v137[0]))
 		v139 := float64(v138 - v1)
 		v140 := float64(0)
@@ -1275,17 +1385,17 @@ func bifurcatedSlopesGeneric(c *device.Chunk) (rows int32) {
 		v146 := float64(v144 + v145)
 		v147 := float64(v141 * v144)
 		v148 := float64(v143 * v145)
-		v149 := &s176[uint32(v136)]
+		v149 := &s208[uint32(v136)]
 		v150 := *(*float64)(unsafe.Pointer(&v149[0]))
 		v151 := float64(kernel.FMA(v150, v146, v133))
 		v152 := float64(kernel.FMA(v150, v147, v134))
 		v153 := float64(kernel.FMA(v150, v148, v135))
 		v154 := i + v10
-		v155 := &s208[uint32(v154)]
+		v155 := &s240[uint32(v154)]
 		*(*float64)(unsafe.Pointer(&v155[0])) = v151
-		v156 := &s232[uint32(v154)]
+		v156 := &s264[uint32(v154)]
 		*(*float64)(unsafe.Pointer(&v156[0])) = v152
-		v157 := &s256[uint32(v154)]
+		v157 := &s288[uint32(v154)]
 		*(*float64)(unsafe.Pointer(&v157[0])) = v153
 		continue
 	}
@@ -1293,17 +1403,17 @@ func bifurcatedSlopesGeneric(c *device.Chunk) (rows int32) {
 }
 
 func breitWignerGeneric(c *device.Chunk) (rows int32) {
-	s128 := *(*[][2]uint32)(unsafe.Add(c.Args, 128)) // X
-	s152 := *(*[][2]uint32)(unsafe.Add(c.Args, 152)) // Out
+	s160 := *(*[][2]uint32)(unsafe.Add(c.Args, 160)) // X
+	s184 := *(*[][2]uint32)(unsafe.Add(c.Args, 184)) // Out
 	v0 := *(*float64)(unsafe.Add(c.Args, 0))         // P[0]
 	v1 := *(*float64)(unsafe.Add(c.Args, 8))         // P[1]
 	v2 := float64(v1 * float64(0.25))
 	v3 := float64(v1 * v2)
 	v4 := *(*float64)(unsafe.Add(c.Args, 64)) // Scale
-	v5 := *(*int32)(unsafe.Add(c.Args, 124))  // Fresh
+	v5 := *(*int32)(unsafe.Add(c.Args, 156))  // Fresh
 	v6 := v5 == int32(0)
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v7 := &s128[uint32(i)]
+		v7 := &s160[uint32(i)]
 		v8 := *(*float64)(unsafe.Pointer(&v7[0]))
 		v9 := float64(v8 - v0)
 		v10 := float64(kernel.FMA(v9, v9, v3))
@@ -1312,7 +1422,7 @@ func breitWignerGeneric(c *device.Chunk) (rows int32) {
 		var v13 float64
 		{
 			if v6 {
-				v14 := &s152[uint32(i)]
+				v14 := &s184[uint32(i)]
 				v15 := *(*float64)(unsafe.Pointer(&v14[0]))
 				v16 := float64(v12 * v15)
 				v13 = v16
@@ -1322,7 +1432,7 @@ func breitWignerGeneric(c *device.Chunk) (rows int32) {
 			goto l0
 		}
 	l0:
-		v17 := &s152[uint32(i)]
+		v17 := &s184[uint32(i)]
 		*(*float64)(unsafe.Pointer(&v17[0])) = v13
 		continue
 	}
@@ -1330,11 +1440,11 @@ func breitWignerGeneric(c *device.Chunk) (rows int32) {
 }
 
 func breitWignerSlopesGeneric(c *device.Chunk) (rows int32) {
-	s128 := *(*[][2]uint32)(unsafe.Add(c.Args, 128)) // X
-	s176 := *(*[][2]uint32)(unsafe.Add(c.Args, 176)) // Share
-	s208 := *(*[][2]uint32)(unsafe.Add(c.Args, 208)) // Sums.S0
-	s232 := *(*[][2]uint32)(unsafe.Add(c.Args, 232)) // Sums.S1
-	v0 := *(*int32)(unsafe.Add(c.Args, 200))         // Sums.Lanes
+	s160 := *(*[][2]uint32)(unsafe.Add(c.Args, 160)) // X
+	s208 := *(*[][2]uint32)(unsafe.Add(c.Args, 208)) // Share
+	s240 := *(*[][2]uint32)(unsafe.Add(c.Args, 240)) // Sums.S0
+	s264 := *(*[][2]uint32)(unsafe.Add(c.Args, 264)) // Sums.S1
+	v0 := *(*int32)(unsafe.Add(c.Args, 232))         // Sums.Lanes
 	v1 := *(*float64)(unsafe.Add(c.Args, 0))         // P[0]
 	v2 := *(*float64)(unsafe.Add(c.Args, 8))         // P[1]
 	v3 := float64(v2 * float64(0.25))
@@ -1346,9 +1456,9 @@ func breitWignerSlopesGeneric(c *device.Chunk) (rows int32) {
 	v9 := v0 * int32(5)
 	v10 := v0 * int32(6)
 	v11 := v0 * int32(7)
-	v12 := *(*int32)(unsafe.Add(c.Args, 204)) // Sums.Offset
+	v12 := *(*int32)(unsafe.Add(c.Args, 236)) // Sums.Offset
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v13 := &s128[uint32(i)]
+		v13 := &s160[uint32(i)]
 		v14 := *(*float64)(unsafe.Pointer(&v13[0]))
 		v15 := float64(v14 - v1)
 		v16 := float64(kernel.FMA(v15, v15, v4))
@@ -1356,12 +1466,12 @@ func breitWignerSlopesGeneric(c *device.Chunk) (rows int32) {
 		v18 := float64(v15 * float64(2))
 		v19 := float64(v17 * v18)
 		v20 := float64(v17 * v5)
-		v21 := &s176[uint32(i)]
+		v21 := &s208[uint32(i)]
 		v22 := *(*float64)(unsafe.Pointer(&v21[0]))
 		v23 := float64(kernel.FMA(v22, v19, float64(0)))
 		v24 := float64(kernel.FMA(v22, v20, float64(0)))
 		v25 := i + v0
-		v26 := &s128[uint32(v25)]
+		v26 := &s160[uint32(v25)]
 		v27 := *(*float64)(unsafe.Pointer(&v26[0]))
 		v28 := float64(v27 - v1)
 		v29 := float64(kernel.FMA(v28, v28, v4))
@@ -1369,12 +1479,12 @@ func breitWignerSlopesGeneric(c *device.Chunk) (rows int32) {
 		v31 := float64(v28 * float64(2))
 		v32 := float64(v30 * v31)
 		v33 := float64(v5 * v30)
-		v34 := &s176[uint32(v25)]
+		v34 := &s208[uint32(v25)]
 		v35 := *(*float64)(unsafe.Pointer(&v34[0]))
 		v36 := float64(kernel.FMA(v35, v32, v23))
 		v37 := float64(kernel.FMA(v35, v33, v24))
 		v38 := i + v6
-		v39 := &s128[uint32(v38)]
+		v39 := &s160[uint32(v38)]
 		v40 := *(*float64)(unsafe.Pointer(&v39[0]))
 		v41 := float64(v40 - v1)
 		v42 := float64(kernel.FMA(v41, v41, v4))
@@ -1382,12 +1492,12 @@ func breitWignerSlopesGeneric(c *device.Chunk) (rows int32) {
 		v44 := float64(v41 * float64(2))
 		v45 := float64(v43 * v44)
 		v46 := float64(v5 * v43)
-		v47 := &s176[uint32(v38)]
+		v47 := &s208[uint32(v38)]
 		v48 := *(*float64)(unsafe.Pointer(&v47[0]))
 		v49 := float64(kernel.FMA(v48, v45, v36))
 		v50 := float64(kernel.FMA(v48, v46, v37))
 		v51 := i + v7
-		v52 := &s128[uint32(v51)]
+		v52 := &s160[uint32(v51)]
 		v53 := *(*float64)(unsafe.Pointer(&v52[0]))
 		v54 := float64(v53 - v1)
 		v55 := float64(kernel.FMA(v54, v54, v4))
@@ -1395,12 +1505,12 @@ func breitWignerSlopesGeneric(c *device.Chunk) (rows int32) {
 		v57 := float64(v54 * float64(2))
 		v58 := float64(v56 * v57)
 		v59 := float64(v5 * v56)
-		v60 := &s176[uint32(v51)]
+		v60 := &s208[uint32(v51)]
 		v61 := *(*float64)(unsafe.Pointer(&v60[0]))
 		v62 := float64(kernel.FMA(v61, v58, v49))
 		v63 := float64(kernel.FMA(v61, v59, v50))
 		v64 := i + v8
-		v65 := &s128[uint32(v64)]
+		v65 := &s160[uint32(v64)]
 		v66 := *(*float64)(unsafe.Pointer(&v65[0]))
 		v67 := float64(v66 - v1)
 		v68 := float64(kernel.FMA(v67, v67, v4))
@@ -1408,12 +1518,12 @@ func breitWignerSlopesGeneric(c *device.Chunk) (rows int32) {
 		v70 := float64(v67 * float64(2))
 		v71 := float64(v69 * v70)
 		v72 := float64(v5 * v69)
-		v73 := &s176[uint32(v64)]
+		v73 := &s208[uint32(v64)]
 		v74 := *(*float64)(unsafe.Pointer(&v73[0]))
 		v75 := float64(kernel.FMA(v74, v71, v62))
 		v76 := float64(kernel.FMA(v74, v72, v63))
 		v77 := i + v9
-		v78 := &s128[uint32(v77)]
+		v78 := &s160[uint32(v77)]
 		v79 := *(*float64)(unsafe.Pointer(&v78[0]))
 		v80 := float64(v79 - v1)
 		v81 := float64(kernel.FMA(v80, v80, v4))
@@ -1421,12 +1531,12 @@ func breitWignerSlopesGeneric(c *device.Chunk) (rows int32) {
 		v83 := float64(v80 * float64(2))
 		v84 := float64(v82 * v83)
 		v85 := float64(v5 * v82)
-		v86 := &s176[uint32(v77)]
+		v86 := &s208[uint32(v77)]
 		v87 := *(*float64)(unsafe.Pointer(&v86[0]))
 		v88 := float64(kernel.FMA(v87, v84, v75))
 		v89 := float64(kernel.FMA(v87, v85, v76))
 		v90 := i + v10
-		v91 := &s128[uint32(v90)]
+		v91 := &s160[uint32(v90)]
 		v92 := *(*float64)(unsafe.Pointer(&v91[0]))
 		v93 := float64(v92 - v1)
 		v94 := float64(kernel.FMA(v93, v93, v4))
@@ -1434,12 +1544,12 @@ func breitWignerSlopesGeneric(c *device.Chunk) (rows int32) {
 		v96 := float64(v93 * float64(2))
 		v97 := float64(v95 * v96)
 		v98 := float64(v5 * v95)
-		v99 := &s176[uint32(v90)]
+		v99 := &s208[uint32(v90)]
 		v100 := *(*float64)(unsafe.Pointer(&v99[0]))
 		v101 := float64(kernel.FMA(v100, v97, v88))
 		v102 := float64(kernel.FMA(v100, v98, v89))
 		v103 := i + v11
-		v104 := &s128[uint32(v103)]
+		v104 := &s160[uint32(v103)]
 		v105 := *(*float64)(unsafe.Pointer(&v104[0]))
 		v106 := float64(v105 - v1)
 		v107 := float64(kernel.FMA(v106, v106, v4))
@@ -1447,14 +1557,14 @@ func breitWignerSlopesGeneric(c *device.Chunk) (rows int32) {
 		v109 := float64(v106 * float64(2))
 		v110 := float64(v108 * v109)
 		v111 := float64(v5 * v108)
-		v112 := &s176[uint32(v103)]
+		v112 := &s208[uint32(v103)]
 		v113 := *(*float64)(unsafe.Pointer(&v112[0]))
 		v114 := float64(kernel.FMA(v113, v110, v101))
 		v115 := float64(kernel.FMA(v113, v111, v102))
 		v116 := i + v12
-		v117 := &s208[uint32(v116)]
+		v117 := &s240[uint32(v116)]
 		*(*float64)(unsafe.Pointer(&v117[0])) = v114
-		v118 := &s232[uint32(v116)]
+		v118 := &s264[uint32(v116)]
 		*(*float64)(unsafe.Pointer(&v118[0])) = v115
 		continue
 	}
@@ -1462,15 +1572,15 @@ func breitWignerSlopesGeneric(c *device.Chunk) (rows int32) {
 }
 
 func exponentialGeneric(c *device.Chunk) (rows int32) {
-	s128 := *(*[][2]uint32)(unsafe.Add(c.Args, 128)) // X
-	s152 := *(*[][2]uint32)(unsafe.Add(c.Args, 152)) // Out
+	s160 := *(*[][2]uint32)(unsafe.Add(c.Args, 160)) // X
+	s184 := *(*[][2]uint32)(unsafe.Add(c.Args, 184)) // Out
 	v0 := *(*float64)(unsafe.Add(c.Args, 0))         // P[0]
 	v1 := *(*float64)(unsafe.Add(c.Args, 72))        // Origin
 	v2 := *(*float64)(unsafe.Add(c.Args, 64))        // Scale
-	v3 := *(*int32)(unsafe.Add(c.Args, 124))         // Fresh
+	v3 := *(*int32)(unsafe.Add(c.Args, 156))         // Fresh
 	v4 := v3 == int32(0)
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v5 := &s128[uint32(i)]
+		v5 := &s160[uint32(i)]
 		v6 := *(*float64)(unsafe.Pointer(&v5[0]))
 		v7 := float64(v6 - v1)
 		v8 := float64(v0 * v7)
@@ -1504,7 +1614,7 @@ func exponentialGeneric(c *device.Chunk) (rows int32) {
 		var v33 float64
 		{
 			if v4 {
-				v34 := &s152[uint32(i)]
+				v34 := &s184[uint32(i)]
 				v35 := *(*float64)(unsafe.Pointer(&v34[0]))
 				v36 := float64(v32 * v35)
 				v33 = v36
@@ -1514,7 +1624,7 @@ func exponentialGeneric(c *device.Chunk) (rows int32) {
 			goto l0
 		}
 	l0:
-		v37 := &s152[uint32(i)]
+		v37 := &s184[uint32(i)]
 		*(*float64)(unsafe.Pointer(&v37[0])) = v33
 		continue
 	}
@@ -1522,10 +1632,10 @@ func exponentialGeneric(c *device.Chunk) (rows int32) {
 }
 
 func exponentialSlopesGeneric(c *device.Chunk) (rows int32) {
-	s128 := *(*[][2]uint32)(unsafe.Add(c.Args, 128)) // X
-	s176 := *(*[][2]uint32)(unsafe.Add(c.Args, 176)) // Share
-	s208 := *(*[][2]uint32)(unsafe.Add(c.Args, 208)) // Sums.S0
-	v0 := *(*int32)(unsafe.Add(c.Args, 200))         // Sums.Lanes
+	s160 := *(*[][2]uint32)(unsafe.Add(c.Args, 160)) // X
+	s208 := *(*[][2]uint32)(unsafe.Add(c.Args, 208)) // Share
+	s240 := *(*[][2]uint32)(unsafe.Add(c.Args, 240)) // Sums.S0
+	v0 := *(*int32)(unsafe.Add(c.Args, 232))         // Sums.Lanes
 	v1 := *(*float64)(unsafe.Add(c.Args, 72))        // Origin
 	v2 := v0 << uint32(1)
 	v3 := v0 * int32(3)
@@ -1533,65 +1643,65 @@ func exponentialSlopesGeneric(c *device.Chunk) (rows int32) {
 	v5 := v0 * int32(5)
 	v6 := v0 * int32(6)
 	v7 := v0 * int32(7)
-	v8 := *(*int32)(unsafe.Add(c.Args, 204)) // Sums.Offset
+	v8 := *(*int32)(unsafe.Add(c.Args, 236)) // Sums.Offset
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v9 := &s128[uint32(i)]
+		v9 := &s160[uint32(i)]
 		v10 := *(*float64)(unsafe.Pointer(&v9[0]))
 		v11 := float64(v10 - v1)
-		v12 := &s176[uint32(i)]
+		v12 := &s208[uint32(i)]
 		v13 := *(*float64)(unsafe.Pointer(&v12[0]))
 		v14 := float64(kernel.FMA(v13, v11, float64(0)))
 		v15 := i + v0
-		v16 := &s128[uint32(v15)]
+		v16 := &s160[uint32(v15)]
 		v17 := *(*float64)(unsafe.Pointer(&v16[0]))
 		v18 := float64(v17 - v1)
-		v19 := &s176[uint32(v15)]
+		v19 := &s208[uint32(v15)]
 		v20 := *(*float64)(unsafe.Pointer(&v19[0]))
 		v21 := float64(kernel.FMA(v20, v18, v14))
 		v22 := i + v2
-		v23 := &s128[uint32(v22)]
+		v23 := &s160[uint32(v22)]
 		v24 := *(*float64)(unsafe.Pointer(&v23[0]))
 		v25 := float64(v24 - v1)
-		v26 := &s176[uint32(v22)]
+		v26 := &s208[uint32(v22)]
 		v27 := *(*float64)(unsafe.Pointer(&v26[0]))
 		v28 := float64(kernel.FMA(v27, v25, v21))
 		v29 := i + v3
-		v30 := &s128[uint32(v29)]
+		v30 := &s160[uint32(v29)]
 		v31 := *(*float64)(unsafe.Pointer(&v30[0]))
 		v32 := float64(v31 - v1)
-		v33 := &s176[uint32(v29)]
+		v33 := &s208[uint32(v29)]
 		v34 := *(*float64)(unsafe.Pointer(&v33[0]))
 		v35 := float64(kernel.FMA(v34, v32, v28))
 		v36 := i + v4
-		v37 := &s128[uint32(v36)]
+		v37 := &s160[uint32(v36)]
 		v38 := *(*float64)(unsafe.Pointer(&v37[0]))
 		v39 := float64(v38 - v1)
-		v40 := &s176[uint32(v36)]
+		v40 := &s208[uint32(v36)]
 		v41 := *(*float64)(unsafe.Pointer(&v40[0]))
 		v42 := float64(kernel.FMA(v41, v39, v35))
 		v43 := i + v5
-		v44 := &s128[uint32(v43)]
+		v44 := &s160[uint32(v43)]
 		v45 := *(*float64)(unsafe.Pointer(&v44[0]))
 		v46 := float64(v45 - v1)
-		v47 := &s176[uint32(v43)]
+		v47 := &s208[uint32(v43)]
 		v48 := *(*float64)(unsafe.Pointer(&v47[0]))
 		v49 := float64(kernel.FMA(v48, v46, v42))
 		v50 := i + v6
-		v51 := &s128[uint32(v50)]
+		v51 := &s160[uint32(v50)]
 		v52 := *(*float64)(unsafe.Pointer(&v51[0]))
 		v53 := float64(v52 - v1)
-		v54 := &s176[uint32(v50)]
+		v54 := &s208[uint32(v50)]
 		v55 := *(*float64)(unsafe.Pointer(&v54[0]))
 		v56 := float64(kernel.FMA(v55, v53, v49))
 		v57 := i + v7
-		v58 := &s128[uint32(v57)]
+		v58 := &s160[uint32(v57)]
 		v59 := *(*float64)(unsafe.Pointer(&v58[0]))
 		v60 := float64(v59 - v1)
-		v61 := &s176[uint32(v57)]
+		v61 := &s208[uint32(v57)]
 		v62 := *(*float64)(unsafe.Pointer(&v61[0]))
 		v63 := float64(kernel.FMA(v62, v60, v56))
 		v64 := i + v8
-		v65 := &s208[uint32(v64)]
+		v65 := &s240[uint32(v64)]
 		*(*float64)(unsafe.Pointer(&v65[0])) = v63
 		continue
 	}
@@ -1599,8 +1709,8 @@ func exponentialSlopesGeneric(c *device.Chunk) (rows int32) {
 }
 
 func crystalBallGeneric(c *device.Chunk) (rows int32) {
-	s128 := *(*[][2]uint32)(unsafe.Add(c.Args, 128)) // X
-	s152 := *(*[][2]uint32)(unsafe.Add(c.Args, 152)) // Out
+	s160 := *(*[][2]uint32)(unsafe.Add(c.Args, 160)) // X
+	s184 := *(*[][2]uint32)(unsafe.Add(c.Args, 184)) // Out
 	v0 := *(*float64)(unsafe.Add(c.Args, 16))        // P[2]
 	v1 := v0 < float64(0)
 	v2 := float64(1)
@@ -1616,10 +1726,10 @@ func crystalBallGeneric(c *device.Chunk) (rows int32) {
 	v9 := float64(-v3)
 	v10 := *(*float64)(unsafe.Add(c.Args, 24)) // P[3]
 	v11 := *(*float64)(unsafe.Add(c.Args, 64)) // Scale
-	v12 := *(*int32)(unsafe.Add(c.Args, 124))  // Fresh
+	v12 := *(*int32)(unsafe.Add(c.Args, 156))  // Fresh
 	v13 := v12 == int32(0)
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v14 := &s128[uint32(i)]
+		v14 := &s160[uint32(i)]
 		v15 := *(*float64)(unsafe.Pointer(&v14[0]))
 		v16 := float64(v15 - v4)
 		v17 := float64(v16 * v6)
@@ -1694,7 +1804,7 @@ func crystalBallGeneric(c *device.Chunk) (rows int32) {
 		var v77 float64
 		{
 			if v13 {
-				v78 := &s152[uint32(i)]
+				v78 := &s184[uint32(i)]
 				v79 := *(*float64)(unsafe.Pointer(&v78[0]))
 				v80 := float64(v76 * v79)
 				v77 = v80
@@ -1704,7 +1814,7 @@ func crystalBallGeneric(c *device.Chunk) (rows int32) {
 			goto l0
 		}
 	l0:
-		v81 := &s152[uint32(i)]
+		v81 := &s184[uint32(i)]
 		*(*float64)(unsafe.Pointer(&v81[0])) = v77
 		continue
 	}
@@ -1712,13 +1822,13 @@ func crystalBallGeneric(c *device.Chunk) (rows int32) {
 }
 
 func crystalBallSlopesGeneric(c *device.Chunk) (rows int32) {
-	s128 := *(*[][2]uint32)(unsafe.Add(c.Args, 128)) // X
-	s176 := *(*[][2]uint32)(unsafe.Add(c.Args, 176)) // Share
-	s208 := *(*[][2]uint32)(unsafe.Add(c.Args, 208)) // Sums.S0
-	s232 := *(*[][2]uint32)(unsafe.Add(c.Args, 232)) // Sums.S1
-	s256 := *(*[][2]uint32)(unsafe.Add(c.Args, 256)) // Sums.S2
-	s280 := *(*[][2]uint32)(unsafe.Add(c.Args, 280)) // Sums.S3
-	v0 := *(*int32)(unsafe.Add(c.Args, 200))         // Sums.Lanes
+	s160 := *(*[][2]uint32)(unsafe.Add(c.Args, 160)) // X
+	s208 := *(*[][2]uint32)(unsafe.Add(c.Args, 208)) // Share
+	s240 := *(*[][2]uint32)(unsafe.Add(c.Args, 240)) // Sums.S0
+	s264 := *(*[][2]uint32)(unsafe.Add(c.Args, 264)) // Sums.S1
+	s288 := *(*[][2]uint32)(unsafe.Add(c.Args, 288)) // Sums.S2
+	s312 := *(*[][2]uint32)(unsafe.Add(c.Args, 312)) // Sums.S3
+	v0 := *(*int32)(unsafe.Add(c.Args, 232))         // Sums.Lanes
 	v1 := *(*float64)(unsafe.Add(c.Args, 16))        // P[2]
 	v2 := v1 < float64(0)
 	v3 := float64(1)
@@ -1739,9 +1849,9 @@ func crystalBallSlopesGeneric(c *device.Chunk) (rows int32) {
 	v15 := v0 * int32(5)
 	v16 := v0 * int32(6)
 	v17 := v0 * int32(7)
-	v18 := *(*int32)(unsafe.Add(c.Args, 204)) // Sums.Offset
+	v18 := *(*int32)(unsafe.Add(c.Args, 236)) // Sums.Offset
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v19 := &s128[uint32(i)]
+		v19 := &s160[uint32(i)]
 		v20 := *(*float64)(unsafe.Pointer(&v19[0]))
 		v21 := float64(v20 - v5)
 		v22 := float64(v21 * v7)
@@ -1798,14 +1908,14 @@ func crystalBallSlopesGeneric(c *device.Chunk) (rows int32) {
 		v64 := float64(kernel.FMA(v51, v62, v63))
 		v65 := float64(kernel.FMA(v45, float64(0.6931471803691238), v64))
 		v66 := float64(v39 - v65)
-		v67 := &s176[uint32(i)]
+		v67 := &s208[uint32(i)]
 		v68 := *(*float64)(unsafe.Pointer(&v67[0]))
 		v69 := float64(kernel.FMA(v68, v36, float64(0)))
 		v70 := float64(kernel.FMA(v68, v37, float64(0)))
 		v71 := float64(kernel.FMA(v68, v38, float64(0)))
 		v72 := float64(kernel.FMA(v68, v66, float64(0)))
 		v73 := i + v0
-		v74 := &s128[uint32(v73)]
+		v74 := &s160[uint32(v73)]
 		v75 := *(*float64)(unsafe.Pointer(&v74[0]))
 		v76 := float64(v75 - v5)
 		v77 := float64(v7 * v76)
@@ -1862,14 +1972,14 @@ func crystalBallSlopesGeneric(c *device.Chunk) (rows int32) {
 		v119 := float64(kernel.FMA(v106, v117, v118))
 		v120 := float64(kernel.FMA(v100, float64(0.6931471803691238), v119))
 		v121 := float64(v94 - v120)
-		v122 := &s176[uint32(v73)]
+		v122 := &s208[uint32(v73)]
 		v123 := *(*float64)(unsafe.Pointer(&v122[0]))
 		v124 := float64(kernel.FMA(v123, v91, v69))
 		v125 := float64(kernel.FMA(v123, v92, v70))
 		v126 := float64(kernel.FMA(v123, v93, v71))
 		v127 := float64(kernel.FMA(v123, v121, v72))
 		v128 := i + v12
-		v129 := &s128[uint32(v128)]
+		v129 := &s160[uint32(v128)]
 		v130 := *(*float64)(unsafe.Pointer(&v129[0]))
 		v131 := float64(v130 - v5)
 		v132 := float64(v7 * v131)
@@ -1926,14 +2036,14 @@ func crystalBallSlopesGeneric(c *device.Chunk) (rows int32) {
 		v174 := float64(kernel.FMA(v161, v172, v173))
 		v175 := float64(kernel.FMA(v155, float64(0.6931471803691238), v174))
 		v176 := float64(v149 - v175)
-		v177 := &s176[uint32(v128)]
+		v177 := &s208[uint32(v128)]
 		v178 := *(*float64)(unsafe.Pointer(&v177[0]))
 		v179 := float64(kernel.FMA(v178, v146, v124))
 		v180 := float64(kernel.FMA(v178, v147, v125))
 		v181 := float64(kernel.FMA(v178, v148, v126))
 		v182 := float64(kernel.FMA(v178, v176, v127))
 		v183 := i + v13
-		v184 := &s128[uint32(v183)]
+		v184 := &s160[uint32(v183)]
 		v185 := *(*float64)(unsafe.Pointer(&v184[0]))
 		v186 := float64(v185 - v5)
 		v187 := float64(v7 * v186)
@@ -1990,14 +2100,14 @@ func crystalBallSlopesGeneric(c *device.Chunk) (rows int32) {
 		v229 := float64(kernel.FMA(v216, v227, v228))
 		v230 := float64(kernel.FMA(v210, float64(0.6931471803691238), v229))
 		v231 := float64(v204 - v230)
-		v232 := &s176[uint32(v183)]
+		v232 := &s208[uint32(v183)]
 		v233 := *(*float64)(unsafe.Pointer(&v232[0]))
 		v234 := float64(kernel.FMA(v233, v201, v179))
 		v235 := float64(kernel.FMA(v233, v202, v180))
 		v236 := float64(kernel.FMA(v233, v203, v181))
 		v237 := float64(kernel.FMA(v233, v231, v182))
 		v238 := i + v14
-		v239 := &s128[uint32(v238)]
+		v239 := &s160[uint32(v238)]
 		v240 := *(*float64)(unsafe.Pointer(&v239[0]))
 		v241 := float64(v240 - v5)
 		v242 := float64(v7 * v241)
@@ -2054,14 +2164,14 @@ func crystalBallSlopesGeneric(c *device.Chunk) (rows int32) {
 		v284 := float64(kernel.FMA(v271, v282, v283))
 		v285 := float64(kernel.FMA(v265, float64(0.6931471803691238), v284))
 		v286 := float64(v259 - v285)
-		v287 := &s176[uint32(v238)]
+		v287 := &s208[uint32(v238)]
 		v288 := *(*float64)(unsafe.Pointer(&v287[0]))
 		v289 := float64(kernel.FMA(v288, v256, v234))
 		v290 := float64(kernel.FMA(v288, v257, v235))
 		v291 := float64(kernel.FMA(v288, v258, v236))
 		v292 := float64(kernel.FMA(v288, v286, v237))
 		v293 := i + v15
-		v294 := &s128[uint32(v293)]
+		v294 := &s160[uint32(v293)]
 		v295 := *(*float64)(unsafe.Pointer(&v294[0]))
 		v296 := float64(v295 - v5)
 		v297 := float64(v7 * v296)
@@ -2118,14 +2228,14 @@ func crystalBallSlopesGeneric(c *device.Chunk) (rows int32) {
 		v339 := float64(kernel.FMA(v326, v337, v338))
 		v340 := float64(kernel.FMA(v320, float64(0.6931471803691238), v339))
 		v341 := float64(v314 - v340)
-		v342 := &s176[uint32(v293)]
+		v342 := &s208[uint32(v293)]
 		v343 := *(*float64)(unsafe.Pointer(&v342[0]))
 		v344 := float64(kernel.FMA(v343, v311, v289))
 		v345 := float64(kernel.FMA(v343, v312, v290))
 		v346 := float64(kernel.FMA(v343, v313, v291))
 		v347 := float64(kernel.FMA(v343, v341, v292))
 		v348 := i + v16
-		v349 := &s128[uint32(v348)]
+		v349 := &s160[uint32(v348)]
 		v350 := *(*float64)(unsafe.Pointer(&v349[0]))
 		v351 := float64(v350 - v5)
 		v352 := float64(v7 * v351)
@@ -2182,14 +2292,14 @@ func crystalBallSlopesGeneric(c *device.Chunk) (rows int32) {
 		v394 := float64(kernel.FMA(v381, v392, v393))
 		v395 := float64(kernel.FMA(v375, float64(0.6931471803691238), v394))
 		v396 := float64(v369 - v395)
-		v397 := &s176[uint32(v348)]
+		v397 := &s208[uint32(v348)]
 		v398 := *(*float64)(unsafe.Pointer(&v397[0]))
 		v399 := float64(kernel.FMA(v398, v366, v344))
 		v400 := float64(kernel.FMA(v398, v367, v345))
 		v401 := float64(kernel.FMA(v398, v368, v346))
 		v402 := float64(kernel.FMA(v398, v396, v347))
 		v403 := i + v17
-		v404 := &s128[uint32(v403)]
+		v404 := &s160[uint32(v403)]
 		v405 := *(*float64)(unsafe.Pointer(&v404[0]))
 		v406 := float64(v405 - v5)
 		v407 := float64(v7 * v406)
@@ -2246,20 +2356,20 @@ func crystalBallSlopesGeneric(c *device.Chunk) (rows int32) {
 		v449 := float64(kernel.FMA(v436, v447, v448))
 		v450 := float64(kernel.FMA(v430, float64(0.6931471803691238), v449))
 		v451 := float64(v424 - v450)
-		v452 := &s176[uint32(v403)]
+		v452 := &s208[uint32(v403)]
 		v453 := *(*float64)(unsafe.Pointer(&v452[0]))
 		v454 := float64(kernel.FMA(v453, v421, v399))
 		v455 := float64(kernel.FMA(v453, v422, v400))
 		v456 := float64(kernel.FMA(v453, v423, v401))
 		v457 := float64(kernel.FMA(v453, v451, v402))
 		v458 := i + v18
-		v459 := &s208[uint32(v458)]
+		v459 := &s240[uint32(v458)]
 		*(*float64)(unsafe.Pointer(&v459[0])) = v454
-		v460 := &s232[uint32(v458)]
+		v460 := &s264[uint32(v458)]
 		*(*float64)(unsafe.Pointer(&v460[0])) = v455
-		v461 := &s256[uint32(v458)]
+		v461 := &s288[uint32(v458)]
 		*(*float64)(unsafe.Pointer(&v461[0])) = v456
-		v462 := &s280[uint32(v458)]
+		v462 := &s312[uint32(v458)]
 		*(*float64)(unsafe.Pointer(&v462[0])) = v457
 		continue
 	}
@@ -2267,8 +2377,8 @@ func crystalBallSlopesGeneric(c *device.Chunk) (rows int32) {
 }
 
 func argusGeneric(c *device.Chunk) (rows int32) {
-	s128 := *(*[][2]uint32)(unsafe.Add(c.Args, 128)) // X
-	s152 := *(*[][2]uint32)(unsafe.Add(c.Args, 152)) // Out
+	s160 := *(*[][2]uint32)(unsafe.Add(c.Args, 160)) // X
+	s184 := *(*[][2]uint32)(unsafe.Add(c.Args, 184)) // Out
 	v0 := *(*float64)(unsafe.Add(c.Args, 0))         // P[0]
 	v1 := *(*float64)(unsafe.Add(c.Args, 32))        // Inverse[0]
 	v2 := float64(v1 * v1)
@@ -2276,10 +2386,10 @@ func argusGeneric(c *device.Chunk) (rows int32) {
 	v4 := v3 == float64(0.5)
 	v5 := *(*float64)(unsafe.Add(c.Args, 8))  // P[1]
 	v6 := *(*float64)(unsafe.Add(c.Args, 64)) // Scale
-	v7 := *(*int32)(unsafe.Add(c.Args, 124))  // Fresh
+	v7 := *(*int32)(unsafe.Add(c.Args, 156))  // Fresh
 	v8 := v7 == int32(0)
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v9 := &s128[uint32(i)]
+		v9 := &s160[uint32(i)]
 		v10 := *(*float64)(unsafe.Pointer(&v9[0]))
 		v11 := float64(v0 - v10)
 		v12 := float64(v10 + v0)
@@ -2388,7 +2498,7 @@ func argusGeneric(c *device.Chunk) (rows int32) {
 		var v97 float64
 		{
 			if v8 {
-				v98 := &s152[uint32(i)]
+				v98 := &s184[uint32(i)]
 				v99 := *(*float64)(unsafe.Pointer(&v98[0]))
 				v100 := float64(v96 * v99)
 				v97 = v100
@@ -2398,7 +2508,7 @@ func argusGeneric(c *device.Chunk) (rows int32) {
 			goto l1
 		}
 	l1:
-		v101 := &s152[uint32(i)]
+		v101 := &s184[uint32(i)]
 		*(*float64)(unsafe.Pointer(&v101[0])) = v97
 		continue
 	}
@@ -2406,16 +2516,16 @@ func argusGeneric(c *device.Chunk) (rows int32) {
 }
 
 func argusSlopesGeneric(c *device.Chunk) (rows int32) {
-	s128 := *(*[][2]uint32)(unsafe.Add(c.Args, 128)) // X
-	s176 := *(*[][2]uint32)(unsafe.Add(c.Args, 176)) // Share
-	s208 := *(*[][2]uint32)(unsafe.Add(c.Args, 208)) // Sums.S0
-	s232 := *(*[][2]uint32)(unsafe.Add(c.Args, 232)) // Sums.S1
-	s256 := *(*[][2]uint32)(unsafe.Add(c.Args, 256)) // Sums.S2
-	v0 := *(*int32)(unsafe.Add(c.Args, 200))         // Sums.Lanes
+	s160 := *(*[][2]uint32)(unsafe.Add(c.Args, 160)) // X
+	s208 := *(*[][2]uint32)(unsafe.Add(c.Args, 208)) // Share
+	s240 := *(*[][2]uint32)(unsafe.Add(c.Args, 240)) // Sums.S0
+	s264 := *(*[][2]uint32)(unsafe.Add(c.Args, 264)) // Sums.S1
+	s288 := *(*[][2]uint32)(unsafe.Add(c.Args, 288)) // Sums.S2
+	v0 := *(*int32)(unsafe.Add(c.Args, 232))         // Sums.Lanes
 	v1 := *(*float64)(unsafe.Add(c.Args, 0))         // P[0]
 	v2 := *(*float64)(unsafe.Add(c.Args, 32))        // Inverse[0]
 	v3 := float64(v2 * v2)
-	v4 := *(*int32)(unsafe.Add(c.Args, 116)) // Count
+	v4 := *(*int32)(unsafe.Add(c.Args, 148)) // Count
 	v5 := v4 == int32(0)
 	v6 := !v5
 	v7 := *(*float64)(unsafe.Add(c.Args, 16)) // P[2]
@@ -2427,9 +2537,9 @@ func argusSlopesGeneric(c *device.Chunk) (rows int32) {
 	v13 := v0 * int32(5)
 	v14 := v0 * int32(6)
 	v15 := v0 * int32(7)
-	v16 := *(*int32)(unsafe.Add(c.Args, 204)) // Sums.Offset
+	v16 := *(*int32)(unsafe.Add(c.Args, 236)) // Sums.Offset
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v17 := &s128[uint32(i)]
+		v17 := &s160[uint32(i)]
 		v18 := *(*float64)(unsafe.Pointer(&v17[0]))
 		v19 := float64(v1 - v18)
 		v20 := float64(v18 + v1)
@@ -2483,7 +2593,7 @@ func argusSlopesGeneric(c *device.Chunk) (rows int32) {
 		}
 	l0:
 		v58 := i + v0
-		v59 := &s128[uint32(v58)]
+		v59 := &s160[uint32(v58)]
 		v60 := *(*float64)(unsafe.Pointer(&v59[0]))
 		v61 := float64(v1 - v60)
 		v62 := float64(v1 + v60)
@@ -2537,7 +2647,7 @@ func argusSlopesGeneric(c *device.Chunk) (rows int32) {
 		}
 	l1:
 		v100 := i + v10
-		v101 := &s128[uint32(v100)]
+		v101 := &s160[uint32(v100)]
 		v102 := *(*float64)(unsafe.Pointer(&v101[0]))
 		v103 := float64(v1 - v102)
 		v104 := float64(v1 + v102)
@@ -2591,7 +2701,7 @@ func argusSlopesGeneric(c *device.Chunk) (rows int32) {
 		}
 	l2:
 		v142 := i + v11
-		v143 := &s128[uint32(v142)]
+		v143 := &s160[uint32(v142)]
 		v144 := *(*float64)(unsafe.Pointer(&v143[0]))
 		v145 := float64(v1 - v144)
 		v146 := float64(v1 + v144)
@@ -2645,7 +2755,7 @@ func argusSlopesGeneric(c *device.Chunk) (rows int32) {
 		}
 	l3:
 		v184 := i + v12
-		v185 := &s128[uint32(v184)]
+		v185 := &s160[uint32(v184)]
 		v186 := *(*float64)(unsafe.Pointer(&v185[0]))
 		v187 := float64(v1 - v186)
 		v188 := float64(v1 + v186)
@@ -2699,7 +2809,7 @@ func argusSlopesGeneric(c *device.Chunk) (rows int32) {
 		}
 	l4:
 		v226 := i + v13
-		v227 := &s128[uint32(v226)]
+		v227 := &s160[uint32(v226)]
 		v228 := *(*float64)(unsafe.Pointer(&v227[0]))
 		v229 := float64(v1 - v228)
 		v230 := float64(v1 + v228)
@@ -2753,7 +2863,7 @@ func argusSlopesGeneric(c *device.Chunk) (rows int32) {
 		}
 	l5:
 		v268 := i + v14
-		v269 := &s128[uint32(v268)]
+		v269 := &s160[uint32(v268)]
 		v270 := *(*float64)(unsafe.Pointer(&v269[0]))
 		v271 := float64(v1 - v270)
 		v272 := float64(v1 + v270)
@@ -2807,7 +2917,7 @@ func argusSlopesGeneric(c *device.Chunk) (rows int32) {
 		}
 	l6:
 		v310 := i + v15
-		v311 := &s128[uint32(v310)]
+		v311 := &s160[uint32(v310)]
 		v312 := *(*float64)(unsafe.Pointer(&v311[0]))
 		v313 := float64(v1 - v312)
 		v314 := float64(v1 + v312)
@@ -2860,52 +2970,52 @@ func argusSlopesGeneric(c *device.Chunk) (rows int32) {
 			goto l7
 		}
 	l7:
-		v352 := &s176[uint32(i)]
+		v352 := &s208[uint32(i)]
 		v353 := *(*float64)(unsafe.Pointer(&v352[0]))
 		v354 := float64(kernel.FMA(v353, v25, float64(0)))
 		v355 := float64(kernel.FMA(v353, v24, float64(0)))
 		v356 := float64(kernel.FMA(v353, v26, float64(0)))
-		v357 := &s176[uint32(v58)]
+		v357 := &s208[uint32(v58)]
 		v358 := *(*float64)(unsafe.Pointer(&v357[0]))
 		v359 := float64(kernel.FMA(v358, v67, v354))
 		v360 := float64(kernel.FMA(v358, v66, v355))
 		v361 := float64(kernel.FMA(v358, v68, v356))
-		v362 := &s176[uint32(v100)]
+		v362 := &s208[uint32(v100)]
 		v363 := *(*float64)(unsafe.Pointer(&v362[0]))
 		v364 := float64(kernel.FMA(v363, v109, v359))
 		v365 := float64(kernel.FMA(v363, v108, v360))
 		v366 := float64(kernel.FMA(v363, v110, v361))
-		v367 := &s176[uint32(v142)]
+		v367 := &s208[uint32(v142)]
 		v368 := *(*float64)(unsafe.Pointer(&v367[0]))
 		v369 := float64(kernel.FMA(v368, v151, v364))
 		v370 := float64(kernel.FMA(v368, v150, v365))
 		v371 := float64(kernel.FMA(v368, v152, v366))
-		v372 := &s176[uint32(v184)]
+		v372 := &s208[uint32(v184)]
 		v373 := *(*float64)(unsafe.Pointer(&v372[0]))
 		v374 := float64(kernel.FMA(v373, v193, v369))
 		v375 := float64(kernel.FMA(v373, v192, v370))
 		v376 := float64(kernel.FMA(v373, v194, v371))
-		v377 := &s176[uint32(v226)]
+		v377 := &s208[uint32(v226)]
 		v378 := *(*float64)(unsafe.Pointer(&v377[0]))
 		v379 := float64(kernel.FMA(v378, v235, v374))
 		v380 := float64(kernel.FMA(v378, v234, v375))
 		v381 := float64(kernel.FMA(v378, v236, v376))
-		v382 := &s176[uint32(v268)]
+		v382 := &s208[uint32(v268)]
 		v383 := *(*float64)(unsafe.Pointer(&v382[0]))
 		v384 := float64(kernel.FMA(v383, v277, v379))
 		v385 := float64(kernel.FMA(v383, v276, v380))
 		v386 := float64(kernel.FMA(v383, v278, v381))
-		v387 := &s176[uint32(v310)]
+		v387 := &s208[uint32(v310)]
 		v388 := *(*float64)(unsafe.Pointer(&v387[0]))
 		v389 := float64(kernel.FMA(v388, v319, v384))
 		v390 := float64(kernel.FMA(v388, v318, v385))
 		v391 := float64(kernel.FMA(v388, v320, v386))
 		v392 := i + v16
-		v393 := &s208[uint32(v392)]
+		v393 := &s240[uint32(v392)]
 		*(*float64)(unsafe.Pointer(&v393[0])) = v389
-		v394 := &s232[uint32(v392)]
+		v394 := &s264[uint32(v392)]
 		*(*float64)(unsafe.Pointer(&v394[0])) = v390
-		v395 := &s256[uint32(v392)]
+		v395 := &s288[uint32(v392)]
 		*(*float64)(unsafe.Pointer(&v395[0])) = v391
 		continue
 	}
@@ -2913,21 +3023,21 @@ func argusSlopesGeneric(c *device.Chunk) (rows int32) {
 }
 
 func seriesGeneric(c *device.Chunk) (rows int32) {
-	s88 := *(*[][2]uint32)(unsafe.Add(c.Args, 88))   // Numbers
-	s128 := *(*[][2]uint32)(unsafe.Add(c.Args, 128)) // X
-	s152 := *(*[][2]uint32)(unsafe.Add(c.Args, 152)) // Out
+	s120 := *(*[][2]uint32)(unsafe.Add(c.Args, 120)) // Numbers
+	s160 := *(*[][2]uint32)(unsafe.Add(c.Args, 160)) // X
+	s184 := *(*[][2]uint32)(unsafe.Add(c.Args, 184)) // Out
 	v0 := *(*float64)(unsafe.Add(c.Args, 72))        // Origin
 	v1 := *(*float64)(unsafe.Add(c.Args, 80))        // Step
 	v2 := *(*float64)(unsafe.Add(c.Args, 0))         // P[0]
-	v3 := *(*int32)(unsafe.Add(c.Args, 116))         // Count
-	v4 := *(*int32)(unsafe.Add(c.Args, 112))         // First
+	v3 := *(*int32)(unsafe.Add(c.Args, 148))         // Count
+	v4 := *(*int32)(unsafe.Add(c.Args, 144))         // First
 	v5 := *(*float64)(unsafe.Add(c.Args, 8))         // P[1]
 	v6 := float64(-v5)
 	v7 := *(*float64)(unsafe.Add(c.Args, 64)) // Scale
-	v8 := *(*int32)(unsafe.Add(c.Args, 124))  // Fresh
+	v8 := *(*int32)(unsafe.Add(c.Args, 156))  // Fresh
 	v9 := v8 == int32(0)
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v10 := &s128[uint32(i)]
+		v10 := &s160[uint32(i)]
 		v11 := *(*float64)(unsafe.Pointer(&v10[0]))
 		v12 := float64(v11 - v0)
 		v13 := float64(v12 * v1)
@@ -2945,7 +3055,7 @@ func seriesGeneric(c *device.Chunk) (rows int32) {
 			if v20 {
 				v21 := v18 + int32(1)
 				v22 := v4 + v18
-				v23 := &s88[uint32(v22)]
+				v23 := &s120[uint32(v22)]
 				v24 := *(*float64)(unsafe.Pointer(&v23[0]))
 				v25 := float64(v6 * v15)
 				v26 := float64(kernel.FMA(v14, v16, v25))
@@ -2961,7 +3071,7 @@ func seriesGeneric(c *device.Chunk) (rows int32) {
 		var v29 float64
 		{
 			if v9 {
-				v30 := &s152[uint32(i)]
+				v30 := &s184[uint32(i)]
 				v31 := *(*float64)(unsafe.Pointer(&v30[0]))
 				v32 := float64(v28 * v31)
 				v29 = v32
@@ -2971,7 +3081,7 @@ func seriesGeneric(c *device.Chunk) (rows int32) {
 			goto l2
 		}
 	l2:
-		v33 := &s152[uint32(i)]
+		v33 := &s184[uint32(i)]
 		*(*float64)(unsafe.Pointer(&v33[0])) = v29
 		continue
 	}
@@ -2979,31 +3089,31 @@ func seriesGeneric(c *device.Chunk) (rows int32) {
 }
 
 func seriesSlopesGeneric(c *device.Chunk) (rows int32) {
-	s88 := *(*[][2]uint32)(unsafe.Add(c.Args, 88))   // Numbers
-	s128 := *(*[][2]uint32)(unsafe.Add(c.Args, 128)) // X
-	s176 := *(*[][2]uint32)(unsafe.Add(c.Args, 176)) // Share
-	s208 := *(*[][2]uint32)(unsafe.Add(c.Args, 208)) // Sums.S0
-	s232 := *(*[][2]uint32)(unsafe.Add(c.Args, 232)) // Sums.S1
-	s256 := *(*[][2]uint32)(unsafe.Add(c.Args, 256)) // Sums.S2
-	s280 := *(*[][2]uint32)(unsafe.Add(c.Args, 280)) // Sums.S3
-	v0 := *(*int32)(unsafe.Add(c.Args, 200))         // Sums.Lanes
+	s120 := *(*[][2]uint32)(unsafe.Add(c.Args, 120)) // Numbers
+	s160 := *(*[][2]uint32)(unsafe.Add(c.Args, 160)) // X
+	s208 := *(*[][2]uint32)(unsafe.Add(c.Args, 208)) // Share
+	s240 := *(*[][2]uint32)(unsafe.Add(c.Args, 240)) // Sums.S0
+	s264 := *(*[][2]uint32)(unsafe.Add(c.Args, 264)) // Sums.S1
+	s288 := *(*[][2]uint32)(unsafe.Add(c.Args, 288)) // Sums.S2
+	s312 := *(*[][2]uint32)(unsafe.Add(c.Args, 312)) // Sums.S3
+	v0 := *(*int32)(unsafe.Add(c.Args, 232))         // Sums.Lanes
 	v1 := *(*float64)(unsafe.Add(c.Args, 72))        // Origin
 	v2 := *(*float64)(unsafe.Add(c.Args, 80))        // Step
 	v3 := *(*float64)(unsafe.Add(c.Args, 0))         // P[0]
-	v4 := *(*int32)(unsafe.Add(c.Args, 116))         // Count
-	v5 := *(*int32)(unsafe.Add(c.Args, 112))         // First
+	v4 := *(*int32)(unsafe.Add(c.Args, 148))         // Count
+	v5 := *(*int32)(unsafe.Add(c.Args, 144))         // First
 	v6 := *(*float64)(unsafe.Add(c.Args, 8))         // P[1]
 	v7 := float64(-v6)
-	v8 := *(*int32)(unsafe.Add(c.Args, 120)) // Skip
+	v8 := *(*int32)(unsafe.Add(c.Args, 152)) // Skip
 	v9 := v0 << uint32(1)
 	v10 := v0 * int32(3)
 	v11 := v0 << uint32(2)
 	v12 := v0 * int32(5)
 	v13 := v0 * int32(6)
 	v14 := v0 * int32(7)
-	v15 := *(*int32)(unsafe.Add(c.Args, 204)) // Sums.Offset
+	v15 := *(*int32)(unsafe.Add(c.Args, 236)) // Sums.Offset
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v16 := &s128[uint32(i)]
+		v16 := &s160[uint32(i)]
 		v17 := *(*float64)(unsafe.Pointer(&v16[0]))
 		v18 := float64(v17 - v1)
 		v19 := float64(v18 * v2)
@@ -3021,7 +3131,7 @@ func seriesSlopesGeneric(c *device.Chunk) (rows int32) {
 			if v26 {
 				v27 := v24 + int32(1)
 				v28 := v5 + v24
-				v29 := &s88[uint32(v28)]
+				v29 := &s120[uint32(v28)]
 				v30 := *(*float64)(unsafe.Pointer(&v29[0]))
 				v31 := float64(v7 * v21)
 				v32 := float64(kernel.FMA(v20, v22, v31))
@@ -3055,7 +3165,7 @@ func seriesSlopesGeneric(c *device.Chunk) (rows int32) {
 		}
 	l3:
 		v43 := i + v0
-		v44 := &s128[uint32(v43)]
+		v44 := &s160[uint32(v43)]
 		v45 := *(*float64)(unsafe.Pointer(&v44[0]))
 		v46 := float64(v45 - v1)
 		v47 := float64(v2 * v46)
@@ -3073,7 +3183,7 @@ func seriesSlopesGeneric(c *device.Chunk) (rows int32) {
 			if v54 {
 				v55 := v52 + int32(1)
 				v56 := v5 + v52
-				v57 := &s88[uint32(v56)]
+				v57 := &s120[uint32(v56)]
 				v58 := *(*float64)(unsafe.Pointer(&v57[0]))
 				v59 := float64(v7 * v49)
 				v60 := float64(kernel.FMA(v48, v50, v59))
@@ -3107,7 +3217,7 @@ func seriesSlopesGeneric(c *device.Chunk) (rows int32) {
 		}
 	l7:
 		v71 := i + v9
-		v72 := &s128[uint32(v71)]
+		v72 := &s160[uint32(v71)]
 		v73 := *(*float64)(unsafe.Pointer(&v72[0]))
 		v74 := float64(v73 - v1)
 		v75 := float64(v2 * v74)
@@ -3125,7 +3235,7 @@ func seriesSlopesGeneric(c *device.Chunk) (rows int32) {
 			if v82 {
 				v83 := v80 + int32(1)
 				v84 := v5 + v80
-				v85 := &s88[uint32(v84)]
+				v85 := &s120[uint32(v84)]
 				v86 := *(*float64)(unsafe.Pointer(&v85[0]))
 				v87 := float64(v7 * v77)
 				v88 := float64(kernel.FMA(v76, v78, v87))
@@ -3159,7 +3269,7 @@ func seriesSlopesGeneric(c *device.Chunk) (rows int32) {
 		}
 	l11:
 		v99 := i + v10
-		v100 := &s128[uint32(v99)]
+		v100 := &s160[uint32(v99)]
 		v101 := *(*float64)(unsafe.Pointer(&v100[0]))
 		v102 := float64(v101 - v1)
 		v103 := float64(v2 * v102)
@@ -3177,7 +3287,7 @@ func seriesSlopesGeneric(c *device.Chunk) (rows int32) {
 			if v110 {
 				v111 := v108 + int32(1)
 				v112 := v5 + v108
-				v113 := &s88[uint32(v112)]
+				v113 := &s120[uint32(v112)]
 				v114 := *(*float64)(unsafe.Pointer(&v113[0]))
 				v115 := float64(v7 * v105)
 				v116 := float64(kernel.FMA(v104, v106, v115))
@@ -3211,7 +3321,7 @@ func seriesSlopesGeneric(c *device.Chunk) (rows int32) {
 		}
 	l15:
 		v127 := i + v11
-		v128 := &s128[uint32(v127)]
+		v128 := &s160[uint32(v127)]
 		v129 := *(*float64)(unsafe.Pointer(&v128[0]))
 		v130 := float64(v129 - v1)
 		v131 := float64(v2 * v130)
@@ -3229,7 +3339,7 @@ func seriesSlopesGeneric(c *device.Chunk) (rows int32) {
 			if v138 {
 				v139 := v136 + int32(1)
 				v140 := v5 + v136
-				v141 := &s88[uint32(v140)]
+				v141 := &s120[uint32(v140)]
 				v142 := *(*float64)(unsafe.Pointer(&v141[0]))
 				v143 := float64(v7 * v133)
 				v144 := float64(kernel.FMA(v132, v134, v143))
@@ -3263,7 +3373,7 @@ func seriesSlopesGeneric(c *device.Chunk) (rows int32) {
 		}
 	l19:
 		v155 := i + v12
-		v156 := &s128[uint32(v155)]
+		v156 := &s160[uint32(v155)]
 		v157 := *(*float64)(unsafe.Pointer(&v156[0]))
 		v158 := float64(v157 - v1)
 		v159 := float64(v2 * v158)
@@ -3281,7 +3391,7 @@ func seriesSlopesGeneric(c *device.Chunk) (rows int32) {
 			if v166 {
 				v167 := v164 + int32(1)
 				v168 := v5 + v164
-				v169 := &s88[uint32(v168)]
+				v169 := &s120[uint32(v168)]
 				v170 := *(*float64)(unsafe.Pointer(&v169[0]))
 				v171 := float64(v7 * v161)
 				v172 := float64(kernel.FMA(v160, v162, v171))
@@ -3315,7 +3425,7 @@ func seriesSlopesGeneric(c *device.Chunk) (rows int32) {
 		}
 	l23:
 		v183 := i + v13
-		v184 := &s128[uint32(v183)]
+		v184 := &s160[uint32(v183)]
 		v185 := *(*float64)(unsafe.Pointer(&v184[0]))
 		v186 := float64(v185 - v1)
 		v187 := float64(v2 * v186)
@@ -3333,7 +3443,7 @@ func seriesSlopesGeneric(c *device.Chunk) (rows int32) {
 			if v194 {
 				v195 := v192 + int32(1)
 				v196 := v5 + v192
-				v197 := &s88[uint32(v196)]
+				v197 := &s120[uint32(v196)]
 				v198 := *(*float64)(unsafe.Pointer(&v197[0]))
 				v199 := float64(v7 * v189)
 				v200 := float64(kernel.FMA(v188, v190, v199))
@@ -3367,7 +3477,7 @@ func seriesSlopesGeneric(c *device.Chunk) (rows int32) {
 		}
 	l27:
 		v211 := i + v14
-		v212 := &s128[uint32(v211)]
+		v212 := &s160[uint32(v211)]
 		v213 := *(*float64)(unsafe.Pointer(&v212[0]))
 		v214 := float64(v213 - v1)
 		v215 := float64(v2 * v214)
@@ -3385,7 +3495,7 @@ func seriesSlopesGeneric(c *device.Chunk) (rows int32) {
 			if v222 {
 				v223 := v220 + int32(1)
 				v224 := v5 + v220
-				v225 := &s88[uint32(v224)]
+				v225 := &s120[uint32(v224)]
 				v226 := *(*float64)(unsafe.Pointer(&v225[0]))
 				v227 := float64(v7 * v217)
 				v228 := float64(kernel.FMA(v216, v218, v227))
@@ -3435,7 +3545,7 @@ func seriesSlopesGeneric(c *device.Chunk) (rows int32) {
 		v250 := float64(kernel.FMA(v20, v247, v249))
 		v251 := float64(v242 * v247)
 		v252 := float64(v242 * v250)
-		v253 := &s176[uint32(i)]
+		v253 := &s208[uint32(i)]
 		v254 := *(*float64)(unsafe.Pointer(&v253[0]))
 		v255 := float64(kernel.FMA(v254, v245, float64(0)))
 		v256 := float64(kernel.FMA(v254, v248, float64(0)))
@@ -3458,7 +3568,7 @@ func seriesSlopesGeneric(c *device.Chunk) (rows int32) {
 		v270 := float64(kernel.FMA(v48, v267, v269))
 		v271 := float64(v262 * v267)
 		v272 := float64(v262 * v270)
-		v273 := &s176[uint32(v43)]
+		v273 := &s208[uint32(v43)]
 		v274 := *(*float64)(unsafe.Pointer(&v273[0]))
 		v275 := float64(kernel.FMA(v274, v265, v255))
 		v276 := float64(kernel.FMA(v274, v268, v256))
@@ -3481,7 +3591,7 @@ func seriesSlopesGeneric(c *device.Chunk) (rows int32) {
 		v290 := float64(kernel.FMA(v76, v287, v289))
 		v291 := float64(v282 * v287)
 		v292 := float64(v282 * v290)
-		v293 := &s176[uint32(v71)]
+		v293 := &s208[uint32(v71)]
 		v294 := *(*float64)(unsafe.Pointer(&v293[0]))
 		v295 := float64(kernel.FMA(v294, v285, v275))
 		v296 := float64(kernel.FMA(v294, v288, v276))
@@ -3504,7 +3614,7 @@ func seriesSlopesGeneric(c *device.Chunk) (rows int32) {
 		v310 := float64(kernel.FMA(v104, v307, v309))
 		v311 := float64(v302 * v307)
 		v312 := float64(v302 * v310)
-		v313 := &s176[uint32(v99)]
+		v313 := &s208[uint32(v99)]
 		v314 := *(*float64)(unsafe.Pointer(&v313[0]))
 		v315 := float64(kernel.FMA(v314, v305, v295))
 		v316 := float64(kernel.FMA(v314, v308, v296))
@@ -3527,7 +3637,7 @@ func seriesSlopesGeneric(c *device.Chunk) (rows int32) {
 		v330 := float64(kernel.FMA(v132, v327, v329))
 		v331 := float64(v322 * v327)
 		v332 := float64(v322 * v330)
-		v333 := &s176[uint32(v127)]
+		v333 := &s208[uint32(v127)]
 		v334 := *(*float64)(unsafe.Pointer(&v333[0]))
 		v335 := float64(kernel.FMA(v334, v325, v315))
 		v336 := float64(kernel.FMA(v334, v328, v316))
@@ -3550,7 +3660,7 @@ func seriesSlopesGeneric(c *device.Chunk) (rows int32) {
 		v350 := float64(kernel.FMA(v160, v347, v349))
 		v351 := float64(v342 * v347)
 		v352 := float64(v342 * v350)
-		v353 := &s176[uint32(v155)]
+		v353 := &s208[uint32(v155)]
 		v354 := *(*float64)(unsafe.Pointer(&v353[0]))
 		v355 := float64(kernel.FMA(v354, v345, v335))
 		v356 := float64(kernel.FMA(v354, v348, v336))
@@ -3573,7 +3683,7 @@ func seriesSlopesGeneric(c *device.Chunk) (rows int32) {
 		v370 := float64(kernel.FMA(v188, v367, v369))
 		v371 := float64(v362 * v367)
 		v372 := float64(v362 * v370)
-		v373 := &s176[uint32(v183)]
+		v373 := &s208[uint32(v183)]
 		v374 := *(*float64)(unsafe.Pointer(&v373[0]))
 		v375 := float64(kernel.FMA(v374, v365, v355))
 		v376 := float64(kernel.FMA(v374, v368, v356))
@@ -3596,40 +3706,385 @@ func seriesSlopesGeneric(c *device.Chunk) (rows int32) {
 		v390 := float64(kernel.FMA(v216, v387, v389))
 		v391 := float64(v382 * v387)
 		v392 := float64(v382 * v390)
-		v393 := &s176[uint32(v211)]
+		v393 := &s208[uint32(v211)]
 		v394 := *(*float64)(unsafe.Pointer(&v393[0]))
 		v395 := float64(kernel.FMA(v394, v385, v375))
 		v396 := float64(kernel.FMA(v394, v388, v376))
 		v397 := float64(kernel.FMA(v394, v391, v377))
 		v398 := float64(kernel.FMA(v394, v392, v378))
 		v399 := i + v15
-		v400 := &s208[uint32(v399)]
+		v400 := &s240[uint32(v399)]
 		*(*float64)(unsafe.Pointer(&v400[0])) = v395
-		v401 := &s232[uint32(v399)]
+		v401 := &s264[uint32(v399)]
 		*(*float64)(unsafe.Pointer(&v401[0])) = v396
-		v402 := &s256[uint32(v399)]
+		v402 := &s288[uint32(v399)]
 		*(*float64)(unsafe.Pointer(&v402[0])) = v397
-		v403 := &s280[uint32(v399)]
+		v403 := &s312[uint32(v399)]
 		*(*float64)(unsafe.Pointer(&v403[0])) = v398
 		continue
 	}
 	return rows
 }
 
-func interpolateGeneric(c *device.Chunk) (rows int32) {
-	s88 := *(*[][2]uint32)(unsafe.Add(c.Args, 88))   // Numbers
-	s128 := *(*[][2]uint32)(unsafe.Add(c.Args, 128)) // X
-	s152 := *(*[][2]uint32)(unsafe.Add(c.Args, 152)) // Out
+func shortSeriesGeneric(c *device.Chunk) (rows int32) {
+	s160 := *(*[][2]uint32)(unsafe.Add(c.Args, 160)) // X
+	s184 := *(*[][2]uint32)(unsafe.Add(c.Args, 184)) // Out
 	v0 := *(*float64)(unsafe.Add(c.Args, 72))        // Origin
 	v1 := *(*float64)(unsafe.Add(c.Args, 80))        // Step
-	v2 := *(*int32)(unsafe.Add(c.Args, 116))         // Count
+	v2 := *(*float64)(unsafe.Add(c.Args, 0))         // P[0]
+	v3 := *(*float64)(unsafe.Add(c.Args, 8))         // P[1]
+	v4 := float64(-v3)
+	v5 := *(*float64)(unsafe.Add(c.Args, 88))  // Short[0]
+	v6 := *(*float64)(unsafe.Add(c.Args, 96))  // Short[1]
+	v7 := *(*float64)(unsafe.Add(c.Args, 104)) // Short[2]
+	v8 := *(*float64)(unsafe.Add(c.Args, 112)) // Short[3]
+	v9 := *(*float64)(unsafe.Add(c.Args, 64))  // Scale
+	v10 := *(*int32)(unsafe.Add(c.Args, 156))  // Fresh
+	v11 := v10 == int32(0)
+	for i, end := c.Begin, c.End; i < end; i++ {
+		v12 := &s160[uint32(i)]
+		v13 := *(*float64)(unsafe.Pointer(&v12[0]))
+		v14 := float64(v13 - v0)
+		v15 := float64(v14 * v1)
+		v16 := float64(v15 * v2)
+		v17 := float64(kernel.FMA(v16, v15, v4))
+		v18 := float64(kernel.FMA(v5, v15, float64(1)))
+		v19 := float64(v15 * v4)
+		v20 := float64(kernel.FMA(v16, v17, v19))
+		v21 := float64(kernel.FMA(v6, v17, v18))
+		v22 := float64(v4 * v17)
+		v23 := float64(kernel.FMA(v16, v20, v22))
+		v24 := float64(kernel.FMA(v7, v20, v21))
+		v25 := float64(kernel.FMA(v8, v23, v24))
+		v26 := float64(v25 * v9)
+		var v27 float64
+		{
+			if v11 {
+				v28 := &s184[uint32(i)]
+				v29 := *(*float64)(unsafe.Pointer(&v28[0]))
+				v30 := float64(v26 * v29)
+				v27 = v30
+				goto l0
+			}
+			v27 = v26
+			goto l0
+		}
+	l0:
+		v31 := &s184[uint32(i)]
+		*(*float64)(unsafe.Pointer(&v31[0])) = v27
+		continue
+	}
+	return rows
+}
+
+func shortSeriesSlopesGeneric(c *device.Chunk) (rows int32) {
+	s160 := *(*[][2]uint32)(unsafe.Add(c.Args, 160)) // X
+	s208 := *(*[][2]uint32)(unsafe.Add(c.Args, 208)) // Share
+	s240 := *(*[][2]uint32)(unsafe.Add(c.Args, 240)) // Sums.S0
+	s264 := *(*[][2]uint32)(unsafe.Add(c.Args, 264)) // Sums.S1
+	s288 := *(*[][2]uint32)(unsafe.Add(c.Args, 288)) // Sums.S2
+	s312 := *(*[][2]uint32)(unsafe.Add(c.Args, 312)) // Sums.S3
+	v0 := *(*int32)(unsafe.Add(c.Args, 232))         // Sums.Lanes
+	v1 := *(*float64)(unsafe.Add(c.Args, 72))        // Origin
+	v2 := *(*float64)(unsafe.Add(c.Args, 80))        // Step
+	v3 := *(*float64)(unsafe.Add(c.Args, 0))         // P[0]
+	v4 := *(*float64)(unsafe.Add(c.Args, 8))         // P[1]
+	v5 := float64(-v4)
+	v6 := *(*float64)(unsafe.Add(c.Args, 88))  // Short[0]
+	v7 := *(*float64)(unsafe.Add(c.Args, 96))  // Short[1]
+	v8 := *(*float64)(unsafe.Add(c.Args, 104)) // Short[2]
+	v9 := *(*float64)(unsafe.Add(c.Args, 112)) // Short[3]
+	v10 := v0 << uint32(1)
+	v11 := v0 * int32(3)
+	v12 := v0 << uint32(2)
+	v13 := v0 * int32(5)
+	v14 := v0 * int32(6)
+	v15 := v0 * int32(7)
+	v16 := *(*int32)(unsafe.Add(c.Args, 236)) // Sums.Offset
+	for i, end := c.Begin, c.End; i < end; i++ {
+		v17 := &s160[uint32(i)]
+		v18 := *(*float64)(unsafe.Pointer(&v17[0]))
+		v19 := float64(v18 - v1)
+		v20 := float64(v19 * v2)
+		v21 := float64(v20 * v3)
+		v22 := float64(kernel.FMA(v21, v20, v5))
+		v23 := float64(kernel.FMA(v6, v20, float64(1)))
+		v24 := float64(v20 * v5)
+		v25 := float64(kernel.FMA(v21, v22, v24))
+		v26 := float64(kernel.FMA(v7, v22, v23))
+		v27 := float64(v5 * v22)
+		v28 := float64(kernel.FMA(v21, v25, v27))
+		v29 := float64(kernel.FMA(v8, v25, v26))
+		v30 := float64(kernel.FMA(v9, v28, v29))
+		v31 := float64(math.Abs(float64(v30)))
+		v32 := float64(1e-300) < v31
+		v33 := float64(float64(1) / v30)
+		v34 := float64(0)
+		if v32 {
+			v34 = v33
+		}
+		v35 := float64(v20 * v34)
+		v36 := float64(v22 * v34)
+		v37 := float64(v25 * v34)
+		v38 := float64(v28 * v34)
+		v39 := &s208[uint32(i)]
+		v40 := *(*float64)(unsafe.Pointer(&v39[0]))
+		v41 := float64(kernel.FMA(v40, v35, float64(0)))
+		v42 := float64(kernel.FMA(v40, v36, float64(0)))
+		v43 := float64(kernel.FMA(v40, v37, float64(0)))
+		v44 := float64(kernel.FMA(v40, v38, float64(0)))
+		v45 := i + v0
+		v46 := &s160[uint32(v45)]
+		v47 := *(*float64)(unsafe.Pointer(&v46[0]))
+		v48 := float64(v47 - v1)
+		v49 := float64(v2 * v48)
+		v50 := float64(v3 * v49)
+		v51 := float64(kernel.FMA(v50, v49, v5))
+		v52 := float64(kernel.FMA(v6, v49, float64(1)))
+		v53 := float64(v5 * v49)
+		v54 := float64(kernel.FMA(v50, v51, v53))
+		v55 := float64(kernel.FMA(v7, v51, v52))
+		v56 := float64(v5 * v51)
+		v57 := float64(kernel.FMA(v50, v54, v56))
+		v58 := float64(kernel.FMA(v8, v54, v55))
+		v59 := float64(kernel.FMA(v9, v57, v58))
+		v60 := float64(math.Abs(float64(v59)))
+		v61 := float64(1e-300) < v60
+		v62 := float64(float64(1) / v59)
+		v63 := float64(0)
+		if v61 {
+			v63 = v62
+		}
+		v64 := float64(v49 * v63)
+		v65 := float64(v51 * v63)
+		v66 := float64(v54 * v63)
+		v67 := float64(v57 * v63)
+		v68 := &s208[uint32(v45)]
+		v69 := *(*float64)(unsafe.Pointer(&v68[0]))
+		v70 := float64(kernel.FMA(v69, v64, v41))
+		v71 := float64(kernel.FMA(v69, v65, v42))
+		v72 := float64(kernel.FMA(v69, v66, v43))
+		v73 := float64(kernel.FMA(v69, v67, v44))
+		v74 := i + v10
+		v75 := &s160[uint32(v74)]
+		v76 := *(*float64)(unsafe.Pointer(&v75[0]))
+		v77 := float64(v76 - v1)
+		v78 := float64(v2 * v77)
+		v79 := float64(v3 * v78)
+		v80 := float64(kernel.FMA(v79, v78, v5))
+		v81 := float64(kernel.FMA(v6, v78, float64(1)))
+		v82 := float64(v5 * v78)
+		v83 := float64(kernel.FMA(v79, v80, v82))
+		v84 := float64(kernel.FMA(v7, v80, v81))
+		v85 := float64(v5 * v80)
+		v86 := float64(kernel.FMA(v79, v83, v85))
+		v87 := float64(kernel.FMA(v8, v83, v84))
+		v88 := float64(kernel.FMA(v9, v86, v87))
+		v89 := float64(math.Abs(float64(v88)))
+		v90 := float64(1e-300) < v89
+		v91 := float64(float64(1) / v88)
+		v92 := float64(0)
+		if v90 {
+			v92 = v91
+		}
+		v93 := float64(v78 * v92)
+		v94 := float64(v80 * v92)
+		v95 := float64(v83 * v92)
+		v96 := float64(v86 * v92)
+		v97 := &s208[uint32(v74)]
+		v98 := *(*float64)(unsafe.Pointer(&v97[0]))
+		v99 := float64(kernel.FMA(v98, v93, v70))
+		v100 := float64(kernel.FMA(v98, v94, v71))
+		v101 := float64(kernel.FMA(v98, v95, v72))
+		v102 := float64(kernel.FMA(v98, v96, v73))
+		v103 := i + v11
+		v104 := &s160[uint32(v103)]
+		v105 := *(*float64)(unsafe.Pointer(&v104[0]))
+		v106 := float64(v105 - v1)
+		v107 := float64(v2 * v106)
+		v108 := float64(v3 * v107)
+		v109 := float64(kernel.FMA(v108, v107, v5))
+		v110 := float64(kernel.FMA(v6, v107, float64(1)))
+		v111 := float64(v5 * v107)
+		v112 := float64(kernel.FMA(v108, v109, v111))
+		v113 := float64(kernel.FMA(v7, v109, v110))
+		v114 := float64(v5 * v109)
+		v115 := float64(kernel.FMA(v108, v112, v114))
+		v116 := float64(kernel.FMA(v8, v112, v113))
+		v117 := float64(kernel.FMA(v9, v115, v116))
+		v118 := float64(math.Abs(float64(v117)))
+		v119 := float64(1e-300) < v118
+		v120 := float64(float64(1) / v117)
+		v121 := float64(0)
+		if v119 {
+			v121 = v120
+		}
+		v122 := float64(v107 * v121)
+		v123 := float64(v109 * v121)
+		v124 := float64(v112 * v121)
+		v125 := float64(v115 * v121)
+		v126 := &s208[uint32(v103)]
+		v127 := *(*float64)(unsafe.Pointer(&v126[0]))
+		v128 := float64(kernel.FMA(v127, v122, v99))
+		v129 := float64(kernel.FMA(v127, v123, v100))
+		v130 := float64(kernel.FMA(v127, v124, v101))
+		v131 := float64(kernel.FMA(v127, v125, v102))
+		v132 := i + v12
+		v133 := &s160[uint32(v132)]
+		v134 := *(*float64)(unsafe.Pointer(&v133[0]))
+		v135 := float64(v134 - v1)
+		v136 := float64(v2 * v135)
+		v137 := float64(v3 * v136)
+		v138 := float64(kernel.FMA(v137, v136, v5))
+		v139 := float64(kernel.FMA(v6, v136, float64(1)))
+		v140 := float64(v5 * v136)
+		v141 := float64(kernel.FMA(v137, v138, v140))
+		v142 := float64(kernel.FMA(v7, v138, v139))
+		v143 := float64(v5 * v138)
+		v144 := float64(kernel.FMA(v137, v141, v143))
+		v145 := float64(kernel.FMA(v8, v141, v142))
+		v146 := float64(kernel.FMA(v9, v144, v145))
+		v147 := float64(math.Abs(float64(v146)))
+		v148 := float64(1e-300) < v147
+		v149 := float64(float64(1) / v146)
+		v150 := float64(0)
+		if v148 {
+			v150 = v149
+		}
+		v151 := float64(v136 * v150)
+		v152 := float64(v138 * v150)
+		v153 := float64(v141 * v150)
+		v154 := float64(v144 * v150)
+		v155 := &s208[uint32(v132)]
+		v156 := *(*float64)(unsafe.Pointer(&v155[0]))
+		v157 := float64(kernel.FMA(v156, v151, v128))
+		v158 := float64(kernel.FMA(v156, v152, v129))
+		v159 := float64(kernel.FMA(v156, v153, v130))
+		v160 := float64(kernel.FMA(v156, v154, v131))
+		v161 := i + v13
+		v162 := &s160[uint32(v161)]
+		v163 := *(*float64)(unsafe.Pointer(&v162[0]))
+		v164 := float64(v163 - v1)
+		v165 := float64(v2 * v164)
+		v166 := float64(v3 * v165)
+		v167 := float64(kernel.FMA(v166, v165, v5))
+		v168 := float64(kernel.FMA(v6, v165, float64(1)))
+		v169 := float64(v5 * v165)
+		v170 := float64(kernel.FMA(v166, v167, v169))
+		v171 := float64(kernel.FMA(v7, v167, v168))
+		v172 := float64(v5 * v167)
+		v173 := float64(kernel.FMA(v166, v170, v172))
+		v174 := float64(kernel.FMA(v8, v170, v171))
+		v175 := float64(kernel.FMA(v9, v173, v174))
+		v176 := float64(math.Abs(float64(v175)))
+		v177 := float64(1e-300) < v176
+		v178 := float64(float64(1) / v175)
+		v179 := float64(0)
+		if v177 {
+			v179 = v178
+		}
+		v180 := float64(v165 * v179)
+		v181 := float64(v167 * v179)
+		v182 := float64(v170 * v179)
+		v183 := float64(v173 * v179)
+		v184 := &s208[uint32(v161)]
+		v185 := *(*float64)(unsafe.Pointer(&v184[0]))
+		v186 := float64(kernel.FMA(v185, v180, v157))
+		v187 := float64(kernel.FMA(v185, v181, v158))
+		v188 := float64(kernel.FMA(v185, v182, v159))
+		v189 := float64(kernel.FMA(v185, v183, v160))
+		v190 := i + v14
+		v191 := &s160[uint32(v190)]
+		v192 := *(*float64)(unsafe.Pointer(&v191[0]))
+		v193 := float64(v192 - v1)
+		v194 := float64(v2 * v193)
+		v195 := float64(v3 * v194)
+		v196 := float64(kernel.FMA(v195, v194, v5))
+		v197 := float64(kernel.FMA(v6, v194, float64(1)))
+		v198 := float64(v5 * v194)
+		v199 := float64(kernel.FMA(v195, v196, v198))
+		v200 := float64(kernel.FMA(v7, v196, v197))
+		v201 := float64(v5 * v196)
+		v202 := float64(kernel.FMA(v195, v199, v201))
+		v203 := float64(kernel.FMA(v8, v199, v200))
+		v204 := float64(kernel.FMA(v9, v202, v203))
+		v205 := float64(math.Abs(float64(v204)))
+		v206 := float64(1e-300) < v205
+		v207 := float64(float64(1) / v204)
+		v208 := float64(0)
+		if v206 {
+			v208 = v207
+		}
+		v209 := float64(v194 * v208)
+		v210 := float64(v196 * v208)
+		v211 := float64(v199 * v208)
+		v212 := float64(v202 * v208)
+		v213 := &s208[uint32(v190)]
+		v214 := *(*float64)(unsafe.Pointer(&v213[0]))
+		v215 := float64(kernel.FMA(v214, v209, v186))
+		v216 := float64(kernel.FMA(v214, v210, v187))
+		v217 := float64(kernel.FMA(v214, v211, v188))
+		v218 := float64(kernel.FMA(v214, v212, v189))
+		v219 := i + v15
+		v220 := &s160[uint32(v219)]
+		v221 := *(*float64)(unsafe.Pointer(&v220[0]))
+		v222 := float64(v221 - v1)
+		v223 := float64(v2 * v222)
+		v224 := float64(v3 * v223)
+		v225 := float64(kernel.FMA(v224, v223, v5))
+		v226 := float64(kernel.FMA(v6, v223, float64(1)))
+		v227 := float64(v5 * v223)
+		v228 := float64(kernel.FMA(v224, v225, v227))
+		v229 := float64(kernel.FMA(v7, v225, v226))
+		v230 := float64(v5 * v225)
+		v231 := float64(kernel.FMA(v224, v228, v230))
+		v232 := float64(kernel.FMA(v8, v228, v229))
+		v233 := float64(kernel.FMA(v9, v231, v232))
+		v234 := float64(math.Abs(float64(v233)))
+		v235 := float64(1e-300) < v234
+		v236 := float64(float64(1) / v233)
+		v237 := float64(0)
+		if v235 {
+			v237 = v236
+		}
+		v238 := float64(v223 * v237)
+		v239 := float64(v225 * v237)
+		v240 := float64(v228 * v237)
+		v241 := float64(v231 * v237)
+		v242 := &s208[uint32(v219)]
+		v243 := *(*float64)(unsafe.Pointer(&v242[0]))
+		v244 := float64(kernel.FMA(v243, v238, v215))
+		v245 := float64(kernel.FMA(v243, v239, v216))
+		v246 := float64(kernel.FMA(v243, v240, v217))
+		v247 := float64(kernel.FMA(v243, v241, v218))
+		v248 := i + v16
+		v249 := &s240[uint32(v248)]
+		*(*float64)(unsafe.Pointer(&v249[0])) = v244
+		v250 := &s264[uint32(v248)]
+		*(*float64)(unsafe.Pointer(&v250[0])) = v245
+		v251 := &s288[uint32(v248)]
+		*(*float64)(unsafe.Pointer(&v251[0])) = v246
+		v252 := &s312[uint32(v248)]
+		*(*float64)(unsafe.Pointer(&v252[0])) = v247
+		continue
+	}
+	return rows
+}
+
+func interpolateGeneric(c *device.Chunk) (rows int32) {
+	s120 := *(*[][2]uint32)(unsafe.Add(c.Args, 120)) // Numbers
+	s160 := *(*[][2]uint32)(unsafe.Add(c.Args, 160)) // X
+	s184 := *(*[][2]uint32)(unsafe.Add(c.Args, 184)) // Out
+	v0 := *(*float64)(unsafe.Add(c.Args, 72))        // Origin
+	v1 := *(*float64)(unsafe.Add(c.Args, 80))        // Step
+	v2 := *(*int32)(unsafe.Add(c.Args, 148))         // Count
 	v3 := v2 + int32(-4)
-	v4 := *(*int32)(unsafe.Add(c.Args, 112))  // First
+	v4 := *(*int32)(unsafe.Add(c.Args, 144))  // First
 	v5 := *(*float64)(unsafe.Add(c.Args, 64)) // Scale
-	v6 := *(*int32)(unsafe.Add(c.Args, 124))  // Fresh
+	v6 := *(*int32)(unsafe.Add(c.Args, 156))  // Fresh
 	v7 := v6 == int32(0)
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v8 := &s128[uint32(i)]
+		v8 := &s160[uint32(i)]
 		v9 := *(*float64)(unsafe.Pointer(&v8[0]))
 		v10 := float64(v9 - v0)
 		v11 := float64(v10 * v1)
@@ -3649,11 +4104,11 @@ func interpolateGeneric(c *device.Chunk) (rows int32) {
 		v16 := float64(v11 - v15)
 		v17 := v14 + v4
 		v18 := v17 + int32(3)
-		v19 := &s88[uint32(v18)]
+		v19 := &s120[uint32(v18)]
 		v20 := *(*float64)(unsafe.Pointer(&v19[0]))
 		v21 := float64(v16 + float64(1))
 		v22 := float64(v20 * v21)
-		v23 := &s88[uint32(v17)]
+		v23 := &s120[uint32(v17)]
 		v24 := *(*float64)(unsafe.Pointer(&v23[0]))
 		v25 := float64(v16 - float64(2))
 		v26 := float64(v24 * v25)
@@ -3662,11 +4117,11 @@ func interpolateGeneric(c *device.Chunk) (rows int32) {
 		v29 := float64(v16 - float64(1))
 		v30 := float64(v28 * v29)
 		v31 := v17 + int32(1)
-		v32 := &s88[uint32(v31)]
+		v32 := &s120[uint32(v31)]
 		v33 := *(*float64)(unsafe.Pointer(&v32[0]))
 		v34 := float64(v29 * v33)
 		v35 := v17 + int32(2)
-		v36 := &s88[uint32(v35)]
+		v36 := &s120[uint32(v35)]
 		v37 := *(*float64)(unsafe.Pointer(&v36[0]))
 		v38 := float64(v16 * v37)
 		v39 := float64(v34 - v38)
@@ -3679,7 +4134,7 @@ func interpolateGeneric(c *device.Chunk) (rows int32) {
 		var v46 float64
 		{
 			if v7 {
-				v47 := &s152[uint32(i)]
+				v47 := &s184[uint32(i)]
 				v48 := *(*float64)(unsafe.Pointer(&v47[0]))
 				v49 := float64(v45 * v48)
 				v46 = v49
@@ -3689,7 +4144,7 @@ func interpolateGeneric(c *device.Chunk) (rows int32) {
 			goto l0
 		}
 	l0:
-		v50 := &s152[uint32(i)]
+		v50 := &s184[uint32(i)]
 		*(*float64)(unsafe.Pointer(&v50[0])) = v46
 		continue
 	}
@@ -3697,12 +4152,12 @@ func interpolateGeneric(c *device.Chunk) (rows int32) {
 }
 
 func voigtianGeneric(c *device.Chunk) (rows int32) {
-	s88 := *(*[][2]uint32)(unsafe.Add(c.Args, 88))   // Shape.Numbers
-	s128 := *(*[][2]uint32)(unsafe.Add(c.Args, 128)) // Shape.X
-	s152 := *(*[][2]uint32)(unsafe.Add(c.Args, 152)) // Shape.Out
-	s304 := *(*[][2]uint32)(unsafe.Add(c.Args, 304)) // ByMean
-	s328 := *(*[][2]uint32)(unsafe.Add(c.Args, 328)) // ByWidth
-	s352 := *(*[][2]uint32)(unsafe.Add(c.Args, 352)) // BySigma
+	s120 := *(*[][2]uint32)(unsafe.Add(c.Args, 120)) // Shape.Numbers
+	s160 := *(*[][2]uint32)(unsafe.Add(c.Args, 160)) // Shape.X
+	s184 := *(*[][2]uint32)(unsafe.Add(c.Args, 184)) // Shape.Out
+	s336 := *(*[][2]uint32)(unsafe.Add(c.Args, 336)) // ByMean
+	s360 := *(*[][2]uint32)(unsafe.Add(c.Args, 360)) // ByWidth
+	s384 := *(*[][2]uint32)(unsafe.Add(c.Args, 384)) // BySigma
 	v0 := *(*float64)(unsafe.Add(c.Args, 48))        // Shape.Inverse[2]
 	v1 := float64(v0 * float64(0.7071067811865476))
 	v2 := *(*float64)(unsafe.Add(c.Args, 0)) // Shape.P[0]
@@ -3712,13 +4167,13 @@ func voigtianGeneric(c *device.Chunk) (rows int32) {
 	v6 := float64(v5 + float64(5.3182958969449885))
 	v7 := float64(v6 * v6)
 	v8 := float64(float64(5.3182958969449885) - v5)
-	v9 := *(*int32)(unsafe.Add(c.Args, 112)) // Shape.First
+	v9 := *(*int32)(unsafe.Add(c.Args, 144)) // Shape.First
 	v10 := float64(v5 * float64(-2))
 	v11 := float64(-v10)
 	v12 := *(*float64)(unsafe.Add(c.Args, 64)) // Shape.Scale
 	v13 := float64(v1 * v12)
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v14 := &s128[uint32(i)]
+		v14 := &s160[uint32(i)]
 		v15 := *(*float64)(unsafe.Pointer(&v14[0]))
 		v16 := float64(v15 - v2)
 		v17 := float64(v1 * v16)
@@ -3745,7 +4200,7 @@ func voigtianGeneric(c *device.Chunk) (rows int32) {
 			if v33 {
 				v34 := v30 + int32(1)
 				v35 := v9 + v30
-				v36 := &s88[uint32(v35)]
+				v36 := &s120[uint32(v35)]
 				v37 := *(*float64)(unsafe.Pointer(&v36[0]))
 				v38 := float64(-v29)
 				v39 := float64(kernel.FMA(v38, v27, v37))
@@ -3777,22 +4232,22 @@ func voigtianGeneric(c *device.Chunk) (rows int32) {
 		v58 := float64(v52 * v10)
 		v59 := float64(kernel.FMA(v55, v54, v58))
 		v60 := float64(v59 + float64(1.1283791670955126))
-		v61 := &s152[uint32(i)]
+		v61 := &s184[uint32(i)]
 		v62 := float64(0)
 		if v52 > float64(0) {
 			v62 = v52
 		}
 		v63 := float64(v12 * v62)
 		*(*float64)(unsafe.Pointer(&v61[0])) = v63
-		v64 := &s304[uint32(i)]
-		v65 := &s328[uint32(i)]
+		v64 := &s336[uint32(i)]
+		v65 := &s360[uint32(i)]
 		v66 := float64(-v57)
 		v67 := float64(v13 * v66)
 		v68 := float64(v60 * float64(-0.5))
 		v69 := float64(v13 * v68)
 		*(*float64)(unsafe.Pointer(&v64[0])) = v67
 		*(*float64)(unsafe.Pointer(&v65[0])) = v69
-		v70 := &s352[uint32(i)]
+		v70 := &s384[uint32(i)]
 		v71 := float64(v5 * v60)
 		v72 := float64(v17 * v57)
 		v73 := float64(v71 - v72)

@@ -1,0 +1,60 @@
+"""Times Sagitta against RooFit on the four-species model, with 500,000 events, on one core."""
+
+import argparse
+import gzip
+import json
+import os
+from pathlib import Path
+
+from programs import CHECKOUT, HERE, BenchError, Json, progress, run, run_main, work_folder
+
+ROOT_VERSION = "6.40"
+REPEATS = 25
+
+
+def best_level() -> str:
+    """RooFit's fastest library here. Left to itself, it may load its generic one."""
+    flags = Path("/proc/cpuinfo").read_text().split()
+    return "avx512" if "avx512dq" in flags else "avx2" if "avx2" in flags else "generic"
+
+
+def last_json(output: str) -> Json:
+    result: Json = json.loads(output.strip().splitlines()[-1])
+    return result
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=work_folder, help="for ROOT and the repeated events")
+    folder = parser.parse_args().folder
+    if not (data := os.environ.get("SAGITTA_DATA")):
+        raise BenchError("SAGITTA_DATA must name the folder that holds fits/b4-500k.toml")
+    model, prefix = Path(data, "fits/b4-500k.toml"), folder / "root-env"
+    folder.mkdir(parents=True, exist_ok=True)
+    header, rows = gzip.decompress(Path(data, "fits/b4.csv.gz").read_bytes()).split(b"\n", 1)
+    (folder / "b4.csv").write_bytes(header + b"\n" + rows * REPEATS)
+    (folder / "b4.txt").write_bytes(rows.replace(b",", b" ") * REPEATS)
+    if not any(prefix.glob(f"conda-meta/root_base-{ROOT_VERSION}*")):
+        progress(f"installing ROOT {ROOT_VERSION} in {prefix}")
+        package = f"root_base={ROOT_VERSION}"
+        run("micromamba", "create", "-q", "-y", "-p", prefix, "-c", "conda-forge", package)
+    run("go", "build", "-o", folder / "fittime", "./bench/peers/fittime", cwd=CHECKOUT)
+
+    progress("fitting with RooFit, which takes about a minute")
+    level = best_level()
+    python = ("micromamba", "run", "-p", prefix, "python", "-B")
+    theirs = last_json(run(*python, HERE / "roofit_fit.py", model, folder / "b4.txt", level).output)
+    ours = last_json(run(folder / "fittime", model, folder / "b4.csv").output)
+
+    print("| | NLL, ns an event | with gradient | fit with HESSE, s | calls | minimum |")
+    print("|---|---|---|---|---|---|")
+    for name, r in (f"RooFit {theirs['version']}, {level}", theirs), ("Sagitta", ours):
+        gradient = f"{r['gradient_ns']:.1f}" if "gradient_ns" in r else ""
+        cells = f"{r['nll_ns']:.1f} | {gradient} | {r['fit_s']:.2f} | {r['calls']} | {r['nll']:.3f}"
+        print(f"| {name} | {cells} |")
+    evaluation, fit = (theirs[key] / ours[key] for key in ("nll_ns", "fit_s"))
+    print(f"| ratio | {evaluation:.1f} | | {fit:.1f} | | |")
+
+
+if __name__ == "__main__":
+    run_main(main)
