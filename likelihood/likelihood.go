@@ -187,12 +187,23 @@ func (l *Likelihood) leadBack(ctx context.Context, values []float64) ([]float64,
 		floor /= o.High - o.Low
 	}
 	var event int
-	for range 5 {
-		pt, err := l.problem(ctx, floor).Minimize(values)
+	for round := range 8 {
+		problem := l.problem(ctx, floor*math.Pow(0.01, float64(round/2)))
+		if round%2 == 0 {
+			// Yields go first and alone. A shape that was free too could turn over to suit a negative one.
+			l.model.tree.Root.Walk(func(t *pdf.Term) {
+				for _, leaf := range t.Leaves {
+					for _, i := range leaf.Uses() {
+						problem.Low[i], problem.High[i] = values[i], values[i]
+					}
+				}
+			})
+		}
+		pt, err := problem.Minimize(values)
 		if err != nil {
 			return nil, err
 		}
-		values, floor = pt.X, floor/100
+		values = pt.X
 		densities, err := l.exact.Densities(values)
 		if event = slices.IndexFunc(densities, func(f float64) bool { return !(f >= nll.LeastDensity && finite(f)) }); err != nil || event < 0 {
 			return values, err

@@ -125,7 +125,7 @@ func (d *decoder) want(e entry, ok bool, what string) {
 		what += ", which is missing"
 	}
 	if !ok {
-		d.err = cmp.Or(d.err, faultf(e.key, "want %s", what))
+		d.err = cmp.Or(d.err, error(&fault{e.key, "want " + what, e.value == nil}))
 	}
 }
 

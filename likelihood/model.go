@@ -29,12 +29,13 @@ type Model struct {
 type fault struct {
 	key     []string
 	message string
+	missing bool // the key's last part is not in the file
 }
 
 func (f *fault) Error() string { return strings.Join(f.key, ".") + ": " + f.message }
 
 func faultf(key []string, format string, args ...any) error {
-	return &fault{key, fmt.Sprintf(format, args...)}
+	return &fault{key: key, message: fmt.Sprintf(format, args...)}
 }
 
 func finite(values ...float64) bool {
@@ -68,7 +69,11 @@ func (m *Model) failure(err error) error {
 		return fmt.Errorf("likelihood: %s: %w", m.source.inExpression(m.text, e.Offset), err)
 	}
 	if f, ok := errors.AsType[*fault](err); ok && m.source != nil {
-		return fmt.Errorf("likelihood: %s: %w", m.source.atKey(f.key), err)
+		key := f.key
+		if f.missing {
+			key = key[:len(key)-1]
+		}
+		return fmt.Errorf("likelihood: %s: %w", m.source.atKey(key), err)
 	}
 	return fmt.Errorf("likelihood: %w", err)
 }

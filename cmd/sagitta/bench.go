@@ -54,7 +54,7 @@ It takes the events of INPUT, all into memory, or else simulates one.`,
 	addReconstructionFlags(cmd, &config.Tracking)
 	addPositiveFlag(cmd, &config.Pileup, "pileup", "without INPUT, simulate `N` collisions")
 	flags.StringSliceVar(&config.Workloads, "workload", bench.Workloads(), "the `algorithms` to time; layers and wedges are the seed finders")
-	flags.StringSliceVar(&config.Scans, "scan", []string{"tracks", "grid"}, "the `scans` to run: none, or any of tracks, grid and pileup")
+	flags.StringSliceVar(&config.Scans, "scan", []string{"tracks", "grid"}, "the `scans` to run: none, or any of tracks, grid, pileup, gaussians and fit-rows")
 	flags.DurationVar(&config.Time, "time", 200*time.Millisecond, "repeat each measurement for this `long`")
 	flags.StringVarP(&dir, "output", "o", "", "draw plots in `DIR`")
 	addJSONFlag(cmd, &asJSON)

@@ -29,7 +29,7 @@ type Config struct {
 	Pileup int
 	// Workloads are among those that [Workloads] lists.
 	Workloads []string
-	// Scans are among "tracks", "grid" and "pileup".
+	// Scans are among "tracks", "grid", "pileup", "gaussians" and "fit-rows".
 	Scans []string
 	// Time is how long each measurement is repeated for. A point of a scan gets a tenth of it.
 	Time time.Duration
@@ -49,7 +49,7 @@ type session struct {
 func Run(ctx context.Context, c Config) (_ *Report, err error) {
 	for _, name := range c.Scans {
 		if _, ok := scans[name]; !ok {
-			return nil, fmt.Errorf("%w: scan %q is not one of tracks, grid and pileup", sagitta.ErrConfig, name)
+			return nil, fmt.Errorf("%w: scan %q is not one of tracks, grid, pileup, gaussians and fit-rows", sagitta.ErrConfig, name)
 		}
 	}
 	for _, name := range c.Workloads {
@@ -104,6 +104,12 @@ var workloads = []struct {
 	{"hough", (*session).houghCircles},
 	{"muon", (*session).muonSegments},
 	{"calo", (*session).topoClustering},
+	{"fit", fitOf(fourSpecies, 3)},
+	{"fit-gaussian", fitOf("gaussian(x0, 50., 15.)", 1)},
+	{"fit-bifurcated", fitOf("bifurcated_gaussian(x0, 50., 20., 10.)", 1)},
+	{"fit-breit-wigner", fitOf("breit_wigner(x0, 50., 10.)", 1)},
+	{"fit-polynomial", fitOf("polynomial(x0, -40., 90.)", 1)},
+	{"fit-argus", fitOf("argus(x0, 1.01, -200., 0.5)", 1)},
 }
 
 // Workloads lists the names that a [Config] may have.

@@ -98,7 +98,7 @@ func TestEveryWorkloadIsJudged(t *testing.T) {
 	r, err := Run(t.Context(), c)
 	must(t, err)
 	for i, name := range c.Workloads {
-		if name == "svt-fit" || name == "calo" {
+		if name == "svt-fit" || name == "calo" || strings.HasPrefix(name, "fit") {
 			continue // their input has no truth
 		}
 		if chain := r.Chains[i]; chain.Workload != name || chain.Quality == nil || chain.Efficiency < 0.5 {

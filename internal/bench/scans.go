@@ -22,6 +22,9 @@ var scans = map[string]scan{
 	"tracks": {"muons an event", []int{1, 4, 16, 64, 256, 1024, 4096}, atTracks},
 	"grid":   {"grid cells a hit", []int{1, 2, 3, 4, 8, 16, 32}, atCells},
 	"pileup": {"collisions an event", []int{50, 100, 200, 500, 1000, 2000}, atPileup},
+
+	"gaussians": {"Gaussians in a product", []int{1, 2, 3, 4, 5, 6, 7, 8, 9, 10}, atGaussians},
+	"fit-rows":  {"rows in a fit", []int{10_000, 25_000, 50_000, 100_000, 250_000, 500_000}, atFitEvents},
 }
 
 // Axis says what a scan varies.

@@ -11,8 +11,9 @@ const rows = 8
 
 // sums are where a kernel leaves up to four sums for each lane of a block.
 type sums struct {
-	Lanes, Offset  int32
-	S0, S1, S2, S3 []float64
+	// Rows is always rows. As a constant it would unroll the loops, which drivers compile slowly.
+	Rows, Lanes, Offset int32
+	S0, S1, S2, S3      []float64
 }
 
 func (s *sums) store(i int32, n int, total [4]float64) {
@@ -62,7 +63,7 @@ func descend(i int32, a *columnArgs) { a.Out[i] = a.Factor * ratio(a.A[i], a.B[i
 //sagitta:kernel
 func share(i int32, a *columnArgs) {
 	var total [4]float64
-	for row := range int32(rows) {
+	for row := range a.Sums.Rows {
 		e := i + row*a.Sums.Lanes
 		s := a.A[e] * a.B[e]
 		a.Out[e] = s
@@ -76,7 +77,7 @@ func share(i int32, a *columnArgs) {
 //sagitta:kernel
 func storedSlope(i int32, a *columnArgs) {
 	var total [4]float64
-	for row := range int32(rows) {
+	for row := range a.Sums.Rows {
 		e := i + row*a.Sums.Lanes
 		total[0] = kernel.FMA(a.A[e], ratio(a.C[e], a.B[e]), total[0])
 	}
@@ -105,7 +106,7 @@ func logarithms(i int32, a *logArgs) {
 	}
 	// Events of one weight share a logarithm, if their product is safe. A NaN is not.
 	product, least, weight, unlike := 1.0, 1.0, a.Weight[i], 0.0
-	for row := range int32(rows) {
+	for row := range a.Sums.Rows {
 		e := i + row*a.Sums.Lanes
 		product, least = product*a.Density[e], kernel.Min(least, a.Density[e])
 		unlike += kernel.Abs(a.Weight[e] - weight)
@@ -113,7 +114,7 @@ func logarithms(i int32, a *logArgs) {
 	if unlike == 0 && least > kernel.Max(a.Floor, 1e-36) && product <= math.MaxFloat64 {
 		add(weight * log(product))
 	} else {
-		for row := range int32(rows) {
+		for row := range a.Sums.Rows {
 			e := i + row*a.Sums.Lanes
 			f := a.Density[e]
 			add(a.Weight[e] * (log(kernel.Max(f, a.Floor)) + kernel.Min(f-a.Floor, 0)*a.InverseFloor))

@@ -20,7 +20,7 @@ func freshIf(first bool) int32 {
 func (w *worker) sumsAt(b *block, slot, n int) sums {
 	var s [4][]float64
 	copy(s[:], w.partial[slot:slot+n])
-	return sums{int32(b.lanes), int32(b.offset), s[0], s[1], s[2], s[3]}
+	return sums{rows, int32(b.lanes), int32(b.offset), s[0], s[1], s[2], s[3]}
 }
 
 func (w *worker) argsOf(l *leaf, b *block, out []float64, first bool) *shapeArgs {

@@ -94,7 +94,7 @@ func (e *Engine) plan(from *pdf.Sum) *sum {
 func (e *Engine) planLeaf(from *pdf.Leaf) *leaf {
 	// A kernel may fill four slots, whatever the shape needs.
 	l := &leaf{Leaf: from, slot: take(&e.slots, 4*device.CeilDiv(len(from.Args), 4)), first: len(e.numbers)}
-	l.pair, l.constant = kernels[l.Kind], !slices.ContainsFunc(l.Args, varies)
+	l.pair, l.constant = kernels[l.Kind], len(l.Uses()) == 0
 	l.cached = l.constant || l.slopes == nil
 	for j, a := range l.Args {
 		if varies(a) {

@@ -37,7 +37,7 @@ func (a *shapeArgs) multiply(i int32, v float64) {
 // weigh sums the first n slopes over the events of lane i.
 func (a *shapeArgs) weigh(i int32, n int, slopes func(x float64) [4]float64) {
 	var total [4]float64
-	for row := range int32(rows) {
+	for row := range a.Sums.Rows {
 		e := i + row*a.Sums.Lanes
 		s := slopes(a.X[e])
 		for j := range n {

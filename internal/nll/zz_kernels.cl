@@ -96,698 +96,260 @@ SG_KERNEL void nll_descend(double a0_Factor, SG_GLOBAL const uint* a16_A, SG_GLO
 #endif
 
 #ifdef SG_FLOAT64
-SG_FN int nll_share_item(SG_GLOBAL const uint* a16_A, SG_GLOBAL const uint* a40_B, SG_GLOBAL uint* a88_Out, int a112_SumsLanes, int a116_SumsOffset, SG_GLOBAL uint* a120_SumsS0, int i, int j, int store, SG_GLOBAL uint* out) {
-	int v1 = (uint)1 < 32 ? (int)((uint)a112_SumsLanes << 1) : 0;
-	int v2 = (int)((uint)a112_SumsLanes * (uint)3);
-	int v3 = (uint)2 < 32 ? (int)((uint)a112_SumsLanes << 2) : 0;
-	int v4 = (int)((uint)a112_SumsLanes * (uint)5);
-	int v5 = (int)((uint)a112_SumsLanes * (uint)6);
-	int v6 = (int)((uint)a112_SumsLanes * (uint)7);
-	SG_GLOBAL const uint* v8 = a16_A + (size_t)i * 2;
-	double v9 = *(SG_GLOBAL const double*)(v8 + 0);
-	SG_GLOBAL const uint* v10 = a40_B + (size_t)i * 2;
-	double v11 = *(SG_GLOBAL const double*)(v10 + 0);
-	double v12 = v9 * v11;
-	SG_GLOBAL uint* v13 = a88_Out + (size_t)i * 2;
-	*(SG_GLOBAL double*)(v13 + 0) = v12;
-	double v14 = v12 + 0e+00;
-	int v15 = (int)((uint)i + (uint)a112_SumsLanes);
-	SG_GLOBAL const uint* v16 = a16_A + (size_t)v15 * 2;
-	double v17 = *(SG_GLOBAL const double*)(v16 + 0);
-	SG_GLOBAL const uint* v18 = a40_B + (size_t)v15 * 2;
-	double v19 = *(SG_GLOBAL const double*)(v18 + 0);
-	double v20 = v17 * v19;
-	SG_GLOBAL uint* v21 = a88_Out + (size_t)v15 * 2;
-	*(SG_GLOBAL double*)(v21 + 0) = v20;
-	double v22 = v14 + v20;
-	int v23 = (int)((uint)i + (uint)v1);
-	SG_GLOBAL const uint* v24 = a16_A + (size_t)v23 * 2;
-	double v25 = *(SG_GLOBAL const double*)(v24 + 0);
-	SG_GLOBAL const uint* v26 = a40_B + (size_t)v23 * 2;
-	double v27 = *(SG_GLOBAL const double*)(v26 + 0);
-	double v28 = v25 * v27;
-	SG_GLOBAL uint* v29 = a88_Out + (size_t)v23 * 2;
-	*(SG_GLOBAL double*)(v29 + 0) = v28;
-	double v30 = v22 + v28;
-	int v31 = (int)((uint)i + (uint)v2);
-	SG_GLOBAL const uint* v32 = a16_A + (size_t)v31 * 2;
-	double v33 = *(SG_GLOBAL const double*)(v32 + 0);
-	SG_GLOBAL const uint* v34 = a40_B + (size_t)v31 * 2;
-	double v35 = *(SG_GLOBAL const double*)(v34 + 0);
-	double v36 = v33 * v35;
-	SG_GLOBAL uint* v37 = a88_Out + (size_t)v31 * 2;
-	*(SG_GLOBAL double*)(v37 + 0) = v36;
-	double v38 = v30 + v36;
-	int v39 = (int)((uint)i + (uint)v3);
-	SG_GLOBAL const uint* v40 = a16_A + (size_t)v39 * 2;
-	double v41 = *(SG_GLOBAL const double*)(v40 + 0);
-	SG_GLOBAL const uint* v42 = a40_B + (size_t)v39 * 2;
-	double v43 = *(SG_GLOBAL const double*)(v42 + 0);
-	double v44 = v41 * v43;
-	SG_GLOBAL uint* v45 = a88_Out + (size_t)v39 * 2;
-	*(SG_GLOBAL double*)(v45 + 0) = v44;
-	double v46 = v38 + v44;
-	int v47 = (int)((uint)i + (uint)v4);
-	SG_GLOBAL const uint* v48 = a16_A + (size_t)v47 * 2;
-	double v49 = *(SG_GLOBAL const double*)(v48 + 0);
-	SG_GLOBAL const uint* v50 = a40_B + (size_t)v47 * 2;
-	double v51 = *(SG_GLOBAL const double*)(v50 + 0);
-	double v52 = v49 * v51;
-	SG_GLOBAL uint* v53 = a88_Out + (size_t)v47 * 2;
-	*(SG_GLOBAL double*)(v53 + 0) = v52;
-	double v54 = v46 + v52;
-	int v55 = (int)((uint)i + (uint)v5);
-	SG_GLOBAL const uint* v56 = a16_A + (size_t)v55 * 2;
-	double v57 = *(SG_GLOBAL const double*)(v56 + 0);
-	SG_GLOBAL const uint* v58 = a40_B + (size_t)v55 * 2;
-	double v59 = *(SG_GLOBAL const double*)(v58 + 0);
-	double v60 = v57 * v59;
-	SG_GLOBAL uint* v61 = a88_Out + (size_t)v55 * 2;
-	*(SG_GLOBAL double*)(v61 + 0) = v60;
-	double v62 = v54 + v60;
-	int v63 = (int)((uint)i + (uint)v6);
-	SG_GLOBAL const uint* v64 = a16_A + (size_t)v63 * 2;
-	double v65 = *(SG_GLOBAL const double*)(v64 + 0);
-	SG_GLOBAL const uint* v66 = a40_B + (size_t)v63 * 2;
-	double v67 = *(SG_GLOBAL const double*)(v66 + 0);
-	double v68 = v65 * v67;
-	SG_GLOBAL uint* v69 = a88_Out + (size_t)v63 * 2;
-	*(SG_GLOBAL double*)(v69 + 0) = v68;
-	double v70 = v62 + v68;
-	int v71 = (int)((uint)i + (uint)a116_SumsOffset);
-	SG_GLOBAL uint* v72 = a120_SumsS0 + (size_t)v71 * 2;
-	*(SG_GLOBAL double*)(v72 + 0) = v70;
-	return 0;
-}
-SG_KERNEL void nll_share(SG_GLOBAL const uint* a16_A, SG_GLOBAL const uint* a40_B, SG_GLOBAL uint* a88_Out, int a112_SumsLanes, int a116_SumsOffset, SG_GLOBAL uint* a120_SumsS0, int max_n, SG_GLOBAL const int* count) {
-	int n = count && count[0] < max_n ? count[0] : max_n;
-	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		nll_share_item(a16_A, a40_B, a88_Out, a112_SumsLanes, a116_SumsOffset, a120_SumsS0, i, 0, 0, 0);
-	}
-}
-#endif
-
-#ifdef SG_FLOAT64
-SG_FN int nll_storedSlope_item(SG_GLOBAL const uint* a16_A, SG_GLOBAL const uint* a40_B, SG_GLOBAL const uint* a64_C, int a112_SumsLanes, int a116_SumsOffset, SG_GLOBAL uint* a120_SumsS0, int i, int j, int store, SG_GLOBAL uint* out) {
-	int v1 = (uint)1 < 32 ? (int)((uint)a112_SumsLanes << 1) : 0;
-	int v2 = (int)((uint)a112_SumsLanes * (uint)3);
-	int v3 = (uint)2 < 32 ? (int)((uint)a112_SumsLanes << 2) : 0;
-	int v4 = (int)((uint)a112_SumsLanes * (uint)5);
-	int v5 = (int)((uint)a112_SumsLanes * (uint)6);
-	int v6 = (int)((uint)a112_SumsLanes * (uint)7);
-	SG_GLOBAL const uint* v8 = a16_A + (size_t)i * 2;
-	double v9 = *(SG_GLOBAL const double*)(v8 + 0);
-	SG_GLOBAL const uint* v10 = a64_C + (size_t)i * 2;
-	double v11 = *(SG_GLOBAL const double*)(v10 + 0);
-	SG_GLOBAL const uint* v12 = a40_B + (size_t)i * 2;
-	double v13 = *(SG_GLOBAL const double*)(v12 + 0);
-	double v14 = sg_fabs(v13);
-	int v15 = 1e-300 < v14;
-	double v16 = v11 / v13;
-	double v17 = v15 ? v16 : 0e+00;
-	double v18 = sg_fma(v9, v17, 0e+00);
-	int v19 = (int)((uint)i + (uint)a112_SumsLanes);
-	SG_GLOBAL const uint* v20 = a16_A + (size_t)v19 * 2;
-	double v21 = *(SG_GLOBAL const double*)(v20 + 0);
-	SG_GLOBAL const uint* v22 = a64_C + (size_t)v19 * 2;
-	double v23 = *(SG_GLOBAL const double*)(v22 + 0);
-	SG_GLOBAL const uint* v24 = a40_B + (size_t)v19 * 2;
-	double v25 = *(SG_GLOBAL const double*)(v24 + 0);
-	double v26 = sg_fabs(v25);
-	int v27 = 1e-300 < v26;
-	double v28 = v23 / v25;
-	double v29 = v27 ? v28 : 0e+00;
-	double v30 = sg_fma(v21, v29, v18);
-	int v31 = (int)((uint)i + (uint)v1);
-	SG_GLOBAL const uint* v32 = a16_A + (size_t)v31 * 2;
-	double v33 = *(SG_GLOBAL const double*)(v32 + 0);
-	SG_GLOBAL const uint* v34 = a64_C + (size_t)v31 * 2;
-	double v35 = *(SG_GLOBAL const double*)(v34 + 0);
-	SG_GLOBAL const uint* v36 = a40_B + (size_t)v31 * 2;
-	double v37 = *(SG_GLOBAL const double*)(v36 + 0);
-	double v38 = sg_fabs(v37);
-	int v39 = 1e-300 < v38;
-	double v40 = v35 / v37;
-	double v41 = v39 ? v40 : 0e+00;
-	double v42 = sg_fma(v33, v41, v30);
-	int v43 = (int)((uint)i + (uint)v2);
-	SG_GLOBAL const uint* v44 = a16_A + (size_t)v43 * 2;
-	double v45 = *(SG_GLOBAL const double*)(v44 + 0);
-	SG_GLOBAL const uint* v46 = a64_C + (size_t)v43 * 2;
-	double v47 = *(SG_GLOBAL const double*)(v46 + 0);
-	SG_GLOBAL const uint* v48 = a40_B + (size_t)v43 * 2;
-	double v49 = *(SG_GLOBAL const double*)(v48 + 0);
-	double v50 = sg_fabs(v49);
-	int v51 = 1e-300 < v50;
-	double v52 = v47 / v49;
-	double v53 = v51 ? v52 : 0e+00;
-	double v54 = sg_fma(v45, v53, v42);
-	int v55 = (int)((uint)i + (uint)v3);
-	SG_GLOBAL const uint* v56 = a16_A + (size_t)v55 * 2;
-	double v57 = *(SG_GLOBAL const double*)(v56 + 0);
-	SG_GLOBAL const uint* v58 = a64_C + (size_t)v55 * 2;
-	double v59 = *(SG_GLOBAL const double*)(v58 + 0);
-	SG_GLOBAL const uint* v60 = a40_B + (size_t)v55 * 2;
-	double v61 = *(SG_GLOBAL const double*)(v60 + 0);
-	double v62 = sg_fabs(v61);
-	int v63 = 1e-300 < v62;
-	double v64 = v59 / v61;
-	double v65 = v63 ? v64 : 0e+00;
-	double v66 = sg_fma(v57, v65, v54);
-	int v67 = (int)((uint)i + (uint)v4);
-	SG_GLOBAL const uint* v68 = a16_A + (size_t)v67 * 2;
-	double v69 = *(SG_GLOBAL const double*)(v68 + 0);
-	SG_GLOBAL const uint* v70 = a64_C + (size_t)v67 * 2;
-	double v71 = *(SG_GLOBAL const double*)(v70 + 0);
-	SG_GLOBAL const uint* v72 = a40_B + (size_t)v67 * 2;
-	double v73 = *(SG_GLOBAL const double*)(v72 + 0);
-	double v74 = sg_fabs(v73);
-	int v75 = 1e-300 < v74;
-	double v76 = v71 / v73;
-	double v77 = v75 ? v76 : 0e+00;
-	double v78 = sg_fma(v69, v77, v66);
-	int v79 = (int)((uint)i + (uint)v5);
-	SG_GLOBAL const uint* v80 = a16_A + (size_t)v79 * 2;
-	double v81 = *(SG_GLOBAL const double*)(v80 + 0);
-	SG_GLOBAL const uint* v82 = a64_C + (size_t)v79 * 2;
-	double v83 = *(SG_GLOBAL const double*)(v82 + 0);
-	SG_GLOBAL const uint* v84 = a40_B + (size_t)v79 * 2;
-	double v85 = *(SG_GLOBAL const double*)(v84 + 0);
-	double v86 = sg_fabs(v85);
-	int v87 = 1e-300 < v86;
-	double v88 = v83 / v85;
-	double v89 = v87 ? v88 : 0e+00;
-	double v90 = sg_fma(v81, v89, v78);
-	int v91 = (int)((uint)i + (uint)v6);
-	SG_GLOBAL const uint* v92 = a16_A + (size_t)v91 * 2;
-	double v93 = *(SG_GLOBAL const double*)(v92 + 0);
-	SG_GLOBAL const uint* v94 = a64_C + (size_t)v91 * 2;
-	double v95 = *(SG_GLOBAL const double*)(v94 + 0);
-	SG_GLOBAL const uint* v96 = a40_B + (size_t)v91 * 2;
-	double v97 = *(SG_GLOBAL const double*)(v96 + 0);
-	double v98 = sg_fabs(v97);
-	int v99 = 1e-300 < v98;
-	double v100 = v95 / v97;
-	double v101 = v99 ? v100 : 0e+00;
-	double v102 = sg_fma(v93, v101, v90);
-	int v103 = (int)((uint)i + (uint)a116_SumsOffset);
-	SG_GLOBAL uint* v104 = a120_SumsS0 + (size_t)v103 * 2;
-	*(SG_GLOBAL double*)(v104 + 0) = v102;
-	return 0;
-}
-SG_KERNEL void nll_storedSlope(SG_GLOBAL const uint* a16_A, SG_GLOBAL const uint* a40_B, SG_GLOBAL const uint* a64_C, int a112_SumsLanes, int a116_SumsOffset, SG_GLOBAL uint* a120_SumsS0, int max_n, SG_GLOBAL const int* count) {
-	int n = count && count[0] < max_n ? count[0] : max_n;
-	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		nll_storedSlope_item(a16_A, a40_B, a64_C, a112_SumsLanes, a116_SumsOffset, a120_SumsS0, i, 0, 0, 0);
-	}
-}
-#endif
-
-#ifdef SG_FLOAT64
-SG_FN int nll_logarithms_item(double a0_Floor, double a8_InverseFloor, double a16_Rounder, SG_GLOBAL const uint* a24_Density, SG_GLOBAL const uint* a48_Weight, int a96_SumsLanes, int a100_SumsOffset, SG_GLOBAL uint* a104_SumsS0, SG_GLOBAL uint* a128_SumsS1, SG_GLOBAL uint* a152_SumsS2, int i, int j, int store, SG_GLOBAL uint* out) {
-	int v1 = (uint)1 < 32 ? (int)((uint)a96_SumsLanes << 1) : 0;
-	int v2 = (int)((uint)a96_SumsLanes * (uint)3);
-	int v3 = (uint)2 < 32 ? (int)((uint)a96_SumsLanes << 2) : 0;
-	int v4 = (int)((uint)a96_SumsLanes * (uint)5);
-	int v5 = (int)((uint)a96_SumsLanes * (uint)6);
-	int v6 = (int)((uint)a96_SumsLanes * (uint)7);
-	double v8 = a0_Floor > 1e-36 ? a0_Floor : 1e-36;
-	SG_GLOBAL const uint* v12 = a48_Weight + (size_t)i * 2;
-	double v13 = *(SG_GLOBAL const double*)(v12 + 0);
-	SG_GLOBAL const uint* v14 = a24_Density + (size_t)i * 2;
-	double v15 = *(SG_GLOBAL const double*)(v14 + 0);
-	double v16 = 1e+00 < v15 ? 1e+00 : v15;
-	double v17 = v13 - v13;
-	double v18 = sg_fabs(v17);
-	double v19 = v18 + 0e+00;
-	int v20 = (int)((uint)i + (uint)a96_SumsLanes);
-	SG_GLOBAL const uint* v21 = a24_Density + (size_t)v20 * 2;
-	double v22 = *(SG_GLOBAL const double*)(v21 + 0);
-	double v23 = v15 * v22;
-	double v24 = v16 < v22 ? v16 : v22;
-	SG_GLOBAL const uint* v25 = a48_Weight + (size_t)v20 * 2;
-	double v26 = *(SG_GLOBAL const double*)(v25 + 0);
-	double v27 = v26 - v13;
-	double v28 = sg_fabs(v27);
-	double v29 = v19 + v28;
-	int v30 = (int)((uint)i + (uint)v1);
-	SG_GLOBAL const uint* v31 = a24_Density + (size_t)v30 * 2;
-	double v32 = *(SG_GLOBAL const double*)(v31 + 0);
-	double v33 = v23 * v32;
-	double v34 = v24 < v32 ? v24 : v32;
-	SG_GLOBAL const uint* v35 = a48_Weight + (size_t)v30 * 2;
-	double v36 = *(SG_GLOBAL const double*)(v35 + 0);
-	double v37 = v36 - v13;
-	double v38 = sg_fabs(v37);
-	double v39 = v29 + v38;
-	int v40 = (int)((uint)i + (uint)v2);
-	SG_GLOBAL const uint* v41 = a24_Density + (size_t)v40 * 2;
-	double v42 = *(SG_GLOBAL const double*)(v41 + 0);
-	double v43 = v33 * v42;
-	double v44 = v34 < v42 ? v34 : v42;
-	SG_GLOBAL const uint* v45 = a48_Weight + (size_t)v40 * 2;
-	double v46 = *(SG_GLOBAL const double*)(v45 + 0);
-	double v47 = v46 - v13;
-	double v48 = sg_fabs(v47);
-	double v49 = v39 + v48;
-	int v50 = (int)((uint)i + (uint)v3);
-	SG_GLOBAL const uint* v51 = a24_Density + (size_t)v50 * 2;
-	double v52 = *(SG_GLOBAL const double*)(v51 + 0);
-	double v53 = v43 * v52;
-	double v54 = v44 < v52 ? v44 : v52;
-	SG_GLOBAL const uint* v55 = a48_Weight + (size_t)v50 * 2;
-	double v56 = *(SG_GLOBAL const double*)(v55 + 0);
-	double v57 = v56 - v13;
-	double v58 = sg_fabs(v57);
-	double v59 = v49 + v58;
-	int v60 = (int)((uint)i + (uint)v4);
-	SG_GLOBAL const uint* v61 = a24_Density + (size_t)v60 * 2;
-	double v62 = *(SG_GLOBAL const double*)(v61 + 0);
-	double v63 = v53 * v62;
-	double v64 = v54 < v62 ? v54 : v62;
-	SG_GLOBAL const uint* v65 = a48_Weight + (size_t)v60 * 2;
-	double v66 = *(SG_GLOBAL const double*)(v65 + 0);
-	double v67 = v66 - v13;
-	double v68 = sg_fabs(v67);
-	double v69 = v59 + v68;
-	int v70 = (int)((uint)i + (uint)v5);
-	SG_GLOBAL const uint* v71 = a24_Density + (size_t)v70 * 2;
-	double v72 = *(SG_GLOBAL const double*)(v71 + 0);
-	double v73 = v63 * v72;
-	double v74 = v64 < v72 ? v64 : v72;
-	SG_GLOBAL const uint* v75 = a48_Weight + (size_t)v70 * 2;
-	double v76 = *(SG_GLOBAL const double*)(v75 + 0);
-	double v77 = v76 - v13;
-	double v78 = sg_fabs(v77);
-	double v79 = v69 + v78;
-	int v80 = (int)((uint)i + (uint)v6);
-	SG_GLOBAL const uint* v81 = a24_Density + (size_t)v80 * 2;
-	double v82 = *(SG_GLOBAL const double*)(v81 + 0);
-	double v83 = v73 * v82;
-	double v84 = v74 < v82 ? v74 : v82;
-	SG_GLOBAL const uint* v85 = a48_Weight + (size_t)v80 * 2;
-	double v86 = *(SG_GLOBAL const double*)(v85 + 0);
-	double v87 = v86 - v13;
-	double v88 = sg_fabs(v87);
-	double v89 = v79 + v88;
-	int v90 = v89 == 0e+00;
-	int v91 = v8 < v84;
-	int v92 = v90 & v91;
-	int v93 = v83 <= 1.7976931348623157e+308;
-	int v94 = v92 & v93;
-	double v95;
-	double v96;
-	double v97;
+SG_FN int nll_share_item(SG_GLOBAL const uint* a16_A, SG_GLOBAL const uint* a40_B, SG_GLOBAL uint* a88_Out, int a112_SumsRows, int a116_SumsLanes, int a120_SumsOffset, SG_GLOBAL uint* a128_SumsS0, int i, int j, int store, SG_GLOBAL uint* out) {
+	double v3;
+	int v4;
+	double v5;
+	{ v3 = 0e+00; v4 = 0; }
+	goto l0;
+	l0:;
 	{
-		if (v94) {
-			int v98 = sgk_word(v83, 1);
-			int v99 = sgk_word(v83, 0);
-			int v100 = (int)((uint)v98 + (uint)614242);
-			int v101 = (uint)20 < 32 ? (int)((uint)v100 >> 20) : 0;
-			int v102 = (int)((uint)v101 + (uint)(-1023));
-			double v103 = (double)v102;
-			int v104 = v100 & 1048575;
-			int v105 = (int)((uint)v104 + (uint)1072079006);
-			double v106 = sgk_from_words((uint)v105, (uint)v99);
-			double v107 = v106 - 1e+00;
-			double v108 = v106 + 1e+00;
-			double v109 = v107 / v108;
-			double v110 = v109 * v109;
-			double v111 = v110 * v110;
-			double v112 = sg_fma(v111, 1.0526315789473684e-01, 1.3333333333333333e-01);
-			double v113 = sg_fma(v111, v112, 1.8181818181818182e-01);
-			double v114 = sg_fma(v111, v113, 2.857142857142857e-01);
-			double v115 = sg_fma(v111, v114, 6.666666666666666e-01);
-			double v116 = sg_fma(v111, 1.1764705882352941e-01, 1.5384615384615385e-01);
-			double v117 = sg_fma(v111, v116, 2.222222222222222e-01);
-			double v118 = sg_fma(v111, v117, 4e-01);
-			double v119 = sg_fma(v110, v118, v115);
-			double v120 = sg_fma(v110, v119, 2e+00);
-			double v121 = v103 * 1.9082149292705877e-10;
-			double v122 = sg_fma(v109, v120, v121);
-			double v123 = sg_fma(v103, 6.931471803691238e-01, v122);
-			double v124 = v13 * v123;
-			double v125 = v124 + a16_Rounder;
-			double v126 = v125 - a16_Rounder;
-			double v127 = v126 + 0e+00;
-			double v128 = v124 - v126;
-			double v129 = v128 + 0e+00;
-			{ v95 = v127; v96 = v129; v97 = 0e+00; }
+		int v6 = v4 < a112_SumsRows;
+		if (v6) {
+			int v7 = (int)((uint)v4 + (uint)1);
+			int v8 = (int)((uint)a116_SumsLanes * (uint)v4);
+			int v9 = (int)((uint)i + (uint)v8);
+			SG_GLOBAL const uint* v10 = a16_A + (size_t)v9 * 2;
+			double v11 = *(SG_GLOBAL const double*)(v10 + 0);
+			SG_GLOBAL const uint* v12 = a40_B + (size_t)v9 * 2;
+			double v13 = *(SG_GLOBAL const double*)(v12 + 0);
+			double v14 = v11 * v13;
+			SG_GLOBAL uint* v15 = a88_Out + (size_t)v9 * 2;
+			*(SG_GLOBAL double*)(v15 + 0) = v14;
+			double v16 = v3 + v14;
+			{ v3 = v16; v4 = v7; }
 			goto l0;
 		}
-		double v130 = v15 > a0_Floor ? v15 : a0_Floor;
-		int v131 = sgk_word(v130, 1);
-		int v132 = sgk_word(v130, 0);
-		int v133 = (int)((uint)v131 + (uint)614242);
-		int v134 = (uint)20 < 32 ? (int)((uint)v133 >> 20) : 0;
-		int v135 = (int)((uint)v134 + (uint)(-1023));
-		double v136 = (double)v135;
-		int v137 = v133 & 1048575;
-		int v138 = (int)((uint)v137 + (uint)1072079006);
-		double v139 = sgk_from_words((uint)v138, (uint)v132);
-		double v140 = v139 - 1e+00;
-		double v141 = v139 + 1e+00;
-		double v142 = v140 / v141;
-		double v143 = v142 * v142;
-		double v144 = v143 * v143;
-		double v145 = sg_fma(v144, 1.0526315789473684e-01, 1.3333333333333333e-01);
-		double v146 = sg_fma(v144, v145, 1.8181818181818182e-01);
-		double v147 = sg_fma(v144, v146, 2.857142857142857e-01);
-		double v148 = sg_fma(v144, v147, 6.666666666666666e-01);
-		double v149 = sg_fma(v144, 1.1764705882352941e-01, 1.5384615384615385e-01);
-		double v150 = sg_fma(v144, v149, 2.222222222222222e-01);
-		double v151 = sg_fma(v144, v150, 4e-01);
-		double v152 = sg_fma(v143, v151, v148);
-		double v153 = sg_fma(v143, v152, 2e+00);
-		double v154 = v136 * 1.9082149292705877e-10;
-		double v155 = sg_fma(v142, v153, v154);
-		double v156 = sg_fma(v136, 6.931471803691238e-01, v155);
-		double v157 = v15 - a0_Floor;
-		double v158 = v157 < 0e+00 ? v157 : 0e+00;
-		double v159 = v158 * a8_InverseFloor;
-		double v160 = v156 + v159;
-		double v161 = v13 * v160;
-		double v162 = a16_Rounder + v161;
-		double v163 = v162 - a16_Rounder;
-		double v164 = v163 + 0e+00;
-		double v165 = v161 - v163;
-		double v166 = v165 + 0e+00;
-		int v167 = a0_Floor <= v15;
-		int v168 = v15 <= 1.7976931348623157e+308;
-		int v169 = v167 & v168;
-		double v170 = v169 ? 0e+00 : 1e+00;
-		double v171 = v170 + 0e+00;
-		double v172 = v22 > a0_Floor ? v22 : a0_Floor;
-		int v173 = sgk_word(v172, 1);
-		int v174 = sgk_word(v172, 0);
-		int v175 = (int)((uint)v173 + (uint)614242);
-		int v176 = (uint)20 < 32 ? (int)((uint)v175 >> 20) : 0;
-		int v177 = (int)((uint)v176 + (uint)(-1023));
-		double v178 = (double)v177;
-		int v179 = v175 & 1048575;
-		int v180 = (int)((uint)v179 + (uint)1072079006);
-		double v181 = sgk_from_words((uint)v180, (uint)v174);
-		double v182 = v181 - 1e+00;
-		double v183 = v181 + 1e+00;
-		double v184 = v182 / v183;
-		double v185 = v184 * v184;
-		double v186 = v185 * v185;
-		double v187 = sg_fma(v186, 1.0526315789473684e-01, 1.3333333333333333e-01);
-		double v188 = sg_fma(v186, v187, 1.8181818181818182e-01);
-		double v189 = sg_fma(v186, v188, 2.857142857142857e-01);
-		double v190 = sg_fma(v186, v189, 6.666666666666666e-01);
-		double v191 = sg_fma(v186, 1.1764705882352941e-01, 1.5384615384615385e-01);
-		double v192 = sg_fma(v186, v191, 2.222222222222222e-01);
-		double v193 = sg_fma(v186, v192, 4e-01);
-		double v194 = sg_fma(v185, v193, v190);
-		double v195 = sg_fma(v185, v194, 2e+00);
-		double v196 = v178 * 1.9082149292705877e-10;
-		double v197 = sg_fma(v184, v195, v196);
-		double v198 = sg_fma(v178, 6.931471803691238e-01, v197);
-		double v199 = v22 - a0_Floor;
-		double v200 = v199 < 0e+00 ? v199 : 0e+00;
-		double v201 = a8_InverseFloor * v200;
-		double v202 = v198 + v201;
-		double v203 = v26 * v202;
-		double v204 = a16_Rounder + v203;
-		double v205 = v204 - a16_Rounder;
-		double v206 = v164 + v205;
-		double v207 = v203 - v205;
-		double v208 = v166 + v207;
-		int v209 = a0_Floor <= v22;
-		int v210 = v22 <= 1.7976931348623157e+308;
-		int v211 = v209 & v210;
-		double v212 = v211 ? 0e+00 : 1e+00;
-		double v213 = v171 + v212;
-		double v214 = v32 > a0_Floor ? v32 : a0_Floor;
-		int v215 = sgk_word(v214, 1);
-		int v216 = sgk_word(v214, 0);
-		int v217 = (int)((uint)v215 + (uint)614242);
-		int v218 = (uint)20 < 32 ? (int)((uint)v217 >> 20) : 0;
-		int v219 = (int)((uint)v218 + (uint)(-1023));
-		double v220 = (double)v219;
-		int v221 = v217 & 1048575;
-		int v222 = (int)((uint)v221 + (uint)1072079006);
-		double v223 = sgk_from_words((uint)v222, (uint)v216);
-		double v224 = v223 - 1e+00;
-		double v225 = v223 + 1e+00;
-		double v226 = v224 / v225;
-		double v227 = v226 * v226;
-		double v228 = v227 * v227;
-		double v229 = sg_fma(v228, 1.0526315789473684e-01, 1.3333333333333333e-01);
-		double v230 = sg_fma(v228, v229, 1.8181818181818182e-01);
-		double v231 = sg_fma(v228, v230, 2.857142857142857e-01);
-		double v232 = sg_fma(v228, v231, 6.666666666666666e-01);
-		double v233 = sg_fma(v228, 1.1764705882352941e-01, 1.5384615384615385e-01);
-		double v234 = sg_fma(v228, v233, 2.222222222222222e-01);
-		double v235 = sg_fma(v228, v234, 4e-01);
-		double v236 = sg_fma(v227, v235, v232);
-		double v237 = sg_fma(v227, v236, 2e+00);
-		double v238 = v220 * 1.9082149292705877e-10;
-		double v239 = sg_fma(v226, v237, v238);
-		double v240 = sg_fma(v220, 6.931471803691238e-01, v239);
-		double v241 = v32 - a0_Floor;
-		double v242 = v241 < 0e+00 ? v241 : 0e+00;
-		double v243 = a8_InverseFloor * v242;
-		double v244 = v240 + v243;
-		double v245 = v36 * v244;
-		double v246 = a16_Rounder + v245;
-		double v247 = v246 - a16_Rounder;
-		double v248 = v206 + v247;
-		double v249 = v245 - v247;
-		double v250 = v208 + v249;
-		int v251 = a0_Floor <= v32;
-		int v252 = v32 <= 1.7976931348623157e+308;
-		int v253 = v251 & v252;
-		double v254 = v253 ? 0e+00 : 1e+00;
-		double v255 = v213 + v254;
-		double v256 = v42 > a0_Floor ? v42 : a0_Floor;
-		int v257 = sgk_word(v256, 1);
-		int v258 = sgk_word(v256, 0);
-		int v259 = (int)((uint)v257 + (uint)614242);
-		int v260 = (uint)20 < 32 ? (int)((uint)v259 >> 20) : 0;
-		int v261 = (int)((uint)v260 + (uint)(-1023));
-		double v262 = (double)v261;
-		int v263 = v259 & 1048575;
-		int v264 = (int)((uint)v263 + (uint)1072079006);
-		double v265 = sgk_from_words((uint)v264, (uint)v258);
-		double v266 = v265 - 1e+00;
-		double v267 = v265 + 1e+00;
-		double v268 = v266 / v267;
-		double v269 = v268 * v268;
-		double v270 = v269 * v269;
-		double v271 = sg_fma(v270, 1.0526315789473684e-01, 1.3333333333333333e-01);
-		double v272 = sg_fma(v270, v271, 1.8181818181818182e-01);
-		double v273 = sg_fma(v270, v272, 2.857142857142857e-01);
-		double v274 = sg_fma(v270, v273, 6.666666666666666e-01);
-		double v275 = sg_fma(v270, 1.1764705882352941e-01, 1.5384615384615385e-01);
-		double v276 = sg_fma(v270, v275, 2.222222222222222e-01);
-		double v277 = sg_fma(v270, v276, 4e-01);
-		double v278 = sg_fma(v269, v277, v274);
-		double v279 = sg_fma(v269, v278, 2e+00);
-		double v280 = v262 * 1.9082149292705877e-10;
-		double v281 = sg_fma(v268, v279, v280);
-		double v282 = sg_fma(v262, 6.931471803691238e-01, v281);
-		double v283 = v42 - a0_Floor;
-		double v284 = v283 < 0e+00 ? v283 : 0e+00;
-		double v285 = a8_InverseFloor * v284;
-		double v286 = v282 + v285;
-		double v287 = v46 * v286;
-		double v288 = a16_Rounder + v287;
-		double v289 = v288 - a16_Rounder;
-		double v290 = v248 + v289;
-		double v291 = v287 - v289;
-		double v292 = v250 + v291;
-		int v293 = a0_Floor <= v42;
-		int v294 = v42 <= 1.7976931348623157e+308;
-		int v295 = v293 & v294;
-		double v296 = v295 ? 0e+00 : 1e+00;
-		double v297 = v255 + v296;
-		double v298 = v52 > a0_Floor ? v52 : a0_Floor;
-		int v299 = sgk_word(v298, 1);
-		int v300 = sgk_word(v298, 0);
-		int v301 = (int)((uint)v299 + (uint)614242);
-		int v302 = (uint)20 < 32 ? (int)((uint)v301 >> 20) : 0;
-		int v303 = (int)((uint)v302 + (uint)(-1023));
-		double v304 = (double)v303;
-		int v305 = v301 & 1048575;
-		int v306 = (int)((uint)v305 + (uint)1072079006);
-		double v307 = sgk_from_words((uint)v306, (uint)v300);
-		double v308 = v307 - 1e+00;
-		double v309 = v307 + 1e+00;
-		double v310 = v308 / v309;
-		double v311 = v310 * v310;
-		double v312 = v311 * v311;
-		double v313 = sg_fma(v312, 1.0526315789473684e-01, 1.3333333333333333e-01);
-		double v314 = sg_fma(v312, v313, 1.8181818181818182e-01);
-		double v315 = sg_fma(v312, v314, 2.857142857142857e-01);
-		double v316 = sg_fma(v312, v315, 6.666666666666666e-01);
-		double v317 = sg_fma(v312, 1.1764705882352941e-01, 1.5384615384615385e-01);
-		double v318 = sg_fma(v312, v317, 2.222222222222222e-01);
-		double v319 = sg_fma(v312, v318, 4e-01);
-		double v320 = sg_fma(v311, v319, v316);
-		double v321 = sg_fma(v311, v320, 2e+00);
-		double v322 = v304 * 1.9082149292705877e-10;
-		double v323 = sg_fma(v310, v321, v322);
-		double v324 = sg_fma(v304, 6.931471803691238e-01, v323);
-		double v325 = v52 - a0_Floor;
-		double v326 = v325 < 0e+00 ? v325 : 0e+00;
-		double v327 = a8_InverseFloor * v326;
-		double v328 = v324 + v327;
-		double v329 = v56 * v328;
-		double v330 = a16_Rounder + v329;
-		double v331 = v330 - a16_Rounder;
-		double v332 = v290 + v331;
-		double v333 = v329 - v331;
-		double v334 = v292 + v333;
-		int v335 = a0_Floor <= v52;
-		int v336 = v52 <= 1.7976931348623157e+308;
-		int v337 = v335 & v336;
-		double v338 = v337 ? 0e+00 : 1e+00;
-		double v339 = v297 + v338;
-		double v340 = v62 > a0_Floor ? v62 : a0_Floor;
-		int v341 = sgk_word(v340, 1);
-		int v342 = sgk_word(v340, 0);
-		int v343 = (int)((uint)v341 + (uint)614242);
-		int v344 = (uint)20 < 32 ? (int)((uint)v343 >> 20) : 0;
-		int v345 = (int)((uint)v344 + (uint)(-1023));
-		double v346 = (double)v345;
-		int v347 = v343 & 1048575;
-		int v348 = (int)((uint)v347 + (uint)1072079006);
-		double v349 = sgk_from_words((uint)v348, (uint)v342);
-		double v350 = v349 - 1e+00;
-		double v351 = v349 + 1e+00;
-		double v352 = v350 / v351;
-		double v353 = v352 * v352;
-		double v354 = v353 * v353;
-		double v355 = sg_fma(v354, 1.0526315789473684e-01, 1.3333333333333333e-01);
-		double v356 = sg_fma(v354, v355, 1.8181818181818182e-01);
-		double v357 = sg_fma(v354, v356, 2.857142857142857e-01);
-		double v358 = sg_fma(v354, v357, 6.666666666666666e-01);
-		double v359 = sg_fma(v354, 1.1764705882352941e-01, 1.5384615384615385e-01);
-		double v360 = sg_fma(v354, v359, 2.222222222222222e-01);
-		double v361 = sg_fma(v354, v360, 4e-01);
-		double v362 = sg_fma(v353, v361, v358);
-		double v363 = sg_fma(v353, v362, 2e+00);
-		double v364 = v346 * 1.9082149292705877e-10;
-		double v365 = sg_fma(v352, v363, v364);
-		double v366 = sg_fma(v346, 6.931471803691238e-01, v365);
-		double v367 = v62 - a0_Floor;
-		double v368 = v367 < 0e+00 ? v367 : 0e+00;
-		double v369 = a8_InverseFloor * v368;
-		double v370 = v366 + v369;
-		double v371 = v66 * v370;
-		double v372 = a16_Rounder + v371;
-		double v373 = v372 - a16_Rounder;
-		double v374 = v332 + v373;
-		double v375 = v371 - v373;
-		double v376 = v334 + v375;
-		int v377 = a0_Floor <= v62;
-		int v378 = v62 <= 1.7976931348623157e+308;
-		int v379 = v377 & v378;
-		double v380 = v379 ? 0e+00 : 1e+00;
-		double v381 = v339 + v380;
-		double v382 = v72 > a0_Floor ? v72 : a0_Floor;
-		int v383 = sgk_word(v382, 1);
-		int v384 = sgk_word(v382, 0);
-		int v385 = (int)((uint)v383 + (uint)614242);
-		int v386 = (uint)20 < 32 ? (int)((uint)v385 >> 20) : 0;
-		int v387 = (int)((uint)v386 + (uint)(-1023));
-		double v388 = (double)v387;
-		int v389 = v385 & 1048575;
-		int v390 = (int)((uint)v389 + (uint)1072079006);
-		double v391 = sgk_from_words((uint)v390, (uint)v384);
-		double v392 = v391 - 1e+00;
-		double v393 = v391 + 1e+00;
-		double v394 = v392 / v393;
-		double v395 = v394 * v394;
-		double v396 = v395 * v395;
-		double v397 = sg_fma(v396, 1.0526315789473684e-01, 1.3333333333333333e-01);
-		double v398 = sg_fma(v396, v397, 1.8181818181818182e-01);
-		double v399 = sg_fma(v396, v398, 2.857142857142857e-01);
-		double v400 = sg_fma(v396, v399, 6.666666666666666e-01);
-		double v401 = sg_fma(v396, 1.1764705882352941e-01, 1.5384615384615385e-01);
-		double v402 = sg_fma(v396, v401, 2.222222222222222e-01);
-		double v403 = sg_fma(v396, v402, 4e-01);
-		double v404 = sg_fma(v395, v403, v400);
-		double v405 = sg_fma(v395, v404, 2e+00);
-		double v406 = v388 * 1.9082149292705877e-10;
-		double v407 = sg_fma(v394, v405, v406);
-		double v408 = sg_fma(v388, 6.931471803691238e-01, v407);
-		double v409 = v72 - a0_Floor;
-		double v410 = v409 < 0e+00 ? v409 : 0e+00;
-		double v411 = a8_InverseFloor * v410;
-		double v412 = v408 + v411;
-		double v413 = v76 * v412;
-		double v414 = a16_Rounder + v413;
-		double v415 = v414 - a16_Rounder;
-		double v416 = v374 + v415;
-		double v417 = v413 - v415;
-		double v418 = v376 + v417;
-		int v419 = a0_Floor <= v72;
-		int v420 = v72 <= 1.7976931348623157e+308;
-		int v421 = v419 & v420;
-		double v422 = v421 ? 0e+00 : 1e+00;
-		double v423 = v381 + v422;
-		double v424 = v82 > a0_Floor ? v82 : a0_Floor;
-		int v425 = sgk_word(v424, 1);
-		int v426 = sgk_word(v424, 0);
-		int v427 = (int)((uint)v425 + (uint)614242);
-		int v428 = (uint)20 < 32 ? (int)((uint)v427 >> 20) : 0;
-		int v429 = (int)((uint)v428 + (uint)(-1023));
-		double v430 = (double)v429;
-		int v431 = v427 & 1048575;
-		int v432 = (int)((uint)v431 + (uint)1072079006);
-		double v433 = sgk_from_words((uint)v432, (uint)v426);
-		double v434 = v433 - 1e+00;
-		double v435 = v433 + 1e+00;
-		double v436 = v434 / v435;
-		double v437 = v436 * v436;
-		double v438 = v437 * v437;
-		double v439 = sg_fma(v438, 1.0526315789473684e-01, 1.3333333333333333e-01);
-		double v440 = sg_fma(v438, v439, 1.8181818181818182e-01);
-		double v441 = sg_fma(v438, v440, 2.857142857142857e-01);
-		double v442 = sg_fma(v438, v441, 6.666666666666666e-01);
-		double v443 = sg_fma(v438, 1.1764705882352941e-01, 1.5384615384615385e-01);
-		double v444 = sg_fma(v438, v443, 2.222222222222222e-01);
-		double v445 = sg_fma(v438, v444, 4e-01);
-		double v446 = sg_fma(v437, v445, v442);
-		double v447 = sg_fma(v437, v446, 2e+00);
-		double v448 = v430 * 1.9082149292705877e-10;
-		double v449 = sg_fma(v436, v447, v448);
-		double v450 = sg_fma(v430, 6.931471803691238e-01, v449);
-		double v451 = v82 - a0_Floor;
-		double v452 = v451 < 0e+00 ? v451 : 0e+00;
-		double v453 = a8_InverseFloor * v452;
-		double v454 = v450 + v453;
-		double v455 = v86 * v454;
-		double v456 = a16_Rounder + v455;
-		double v457 = v456 - a16_Rounder;
-		double v458 = v416 + v457;
-		double v459 = v455 - v457;
-		double v460 = v418 + v459;
-		int v461 = a0_Floor <= v82;
-		int v462 = v82 <= 1.7976931348623157e+308;
-		int v463 = v461 & v462;
-		double v464 = v463 ? 0e+00 : 1e+00;
-		double v465 = v423 + v464;
-		{ v95 = v458; v96 = v460; v97 = v465; }
-		goto l0;
+		{ v5 = v3; }
+		goto l1;
 	}
-	l0:;
-	int v466 = (int)((uint)i + (uint)a100_SumsOffset);
-	SG_GLOBAL uint* v467 = a104_SumsS0 + (size_t)v466 * 2;
-	*(SG_GLOBAL double*)(v467 + 0) = v95;
-	SG_GLOBAL uint* v468 = a128_SumsS1 + (size_t)v466 * 2;
-	*(SG_GLOBAL double*)(v468 + 0) = v96;
-	SG_GLOBAL uint* v469 = a152_SumsS2 + (size_t)v466 * 2;
-	*(SG_GLOBAL double*)(v469 + 0) = v97;
+	l1:;
+	int v17 = (int)((uint)i + (uint)a120_SumsOffset);
+	SG_GLOBAL uint* v18 = a128_SumsS0 + (size_t)v17 * 2;
+	*(SG_GLOBAL double*)(v18 + 0) = v5;
 	return 0;
 }
-SG_KERNEL void nll_logarithms(double a0_Floor, double a8_InverseFloor, double a16_Rounder, SG_GLOBAL const uint* a24_Density, SG_GLOBAL const uint* a48_Weight, int a96_SumsLanes, int a100_SumsOffset, SG_GLOBAL uint* a104_SumsS0, SG_GLOBAL uint* a128_SumsS1, SG_GLOBAL uint* a152_SumsS2, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void nll_share(SG_GLOBAL const uint* a16_A, SG_GLOBAL const uint* a40_B, SG_GLOBAL uint* a88_Out, int a112_SumsRows, int a116_SumsLanes, int a120_SumsOffset, SG_GLOBAL uint* a128_SumsS0, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		nll_logarithms_item(a0_Floor, a8_InverseFloor, a16_Rounder, a24_Density, a48_Weight, a96_SumsLanes, a100_SumsOffset, a104_SumsS0, a128_SumsS1, a152_SumsS2, i, 0, 0, 0);
+		nll_share_item(a16_A, a40_B, a88_Out, a112_SumsRows, a116_SumsLanes, a120_SumsOffset, a128_SumsS0, i, 0, 0, 0);
+	}
+}
+#endif
+
+#ifdef SG_FLOAT64
+SG_FN int nll_storedSlope_item(SG_GLOBAL const uint* a16_A, SG_GLOBAL const uint* a40_B, SG_GLOBAL const uint* a64_C, int a112_SumsRows, int a116_SumsLanes, int a120_SumsOffset, SG_GLOBAL uint* a128_SumsS0, int i, int j, int store, SG_GLOBAL uint* out) {
+	double v3;
+	int v4;
+	double v5;
+	{ v3 = 0e+00; v4 = 0; }
+	goto l0;
+	l0:;
+	{
+		int v6 = v4 < a112_SumsRows;
+		if (v6) {
+			int v7 = (int)((uint)v4 + (uint)1);
+			int v8 = (int)((uint)a116_SumsLanes * (uint)v4);
+			int v9 = (int)((uint)i + (uint)v8);
+			SG_GLOBAL const uint* v10 = a16_A + (size_t)v9 * 2;
+			double v11 = *(SG_GLOBAL const double*)(v10 + 0);
+			SG_GLOBAL const uint* v12 = a64_C + (size_t)v9 * 2;
+			double v13 = *(SG_GLOBAL const double*)(v12 + 0);
+			SG_GLOBAL const uint* v14 = a40_B + (size_t)v9 * 2;
+			double v15 = *(SG_GLOBAL const double*)(v14 + 0);
+			double v16 = sg_fabs(v15);
+			int v17 = 1e-300 < v16;
+			double v18 = v13 / v15;
+			double v19 = v17 ? v18 : 0e+00;
+			double v20 = sg_fma(v11, v19, v3);
+			{ v3 = v20; v4 = v7; }
+			goto l0;
+		}
+		{ v5 = v3; }
+		goto l1;
+	}
+	l1:;
+	int v21 = (int)((uint)i + (uint)a120_SumsOffset);
+	SG_GLOBAL uint* v22 = a128_SumsS0 + (size_t)v21 * 2;
+	*(SG_GLOBAL double*)(v22 + 0) = v5;
+	return 0;
+}
+SG_KERNEL void nll_storedSlope(SG_GLOBAL const uint* a16_A, SG_GLOBAL const uint* a40_B, SG_GLOBAL const uint* a64_C, int a112_SumsRows, int a116_SumsLanes, int a120_SumsOffset, SG_GLOBAL uint* a128_SumsS0, int max_n, SG_GLOBAL const int* count) {
+	int n = count && count[0] < max_n ? count[0] : max_n;
+	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
+		nll_storedSlope_item(a16_A, a40_B, a64_C, a112_SumsRows, a116_SumsLanes, a120_SumsOffset, a128_SumsS0, i, 0, 0, 0);
+	}
+}
+#endif
+
+#ifdef SG_FLOAT64
+SG_FN int nll_logarithms_item(double a0_Floor, double a8_InverseFloor, double a16_Rounder, SG_GLOBAL const uint* a24_Density, SG_GLOBAL const uint* a48_Weight, int a96_SumsRows, int a100_SumsLanes, int a104_SumsOffset, SG_GLOBAL uint* a112_SumsS0, SG_GLOBAL uint* a136_SumsS1, SG_GLOBAL uint* a160_SumsS2, int i, int j, int store, SG_GLOBAL uint* out) {
+	double v3 = a0_Floor > 1e-36 ? a0_Floor : 1e-36;
+	SG_GLOBAL const uint* v7 = a48_Weight + (size_t)i * 2;
+	double v8 = *(SG_GLOBAL const double*)(v7 + 0);
+	double v9;
+	double v10;
+	double v11;
+	int v12;
+	double v13;
+	double v14;
+	double v15;
+	{ v9 = 1e+00; v10 = 1e+00; v11 = 0e+00; v12 = 0; }
+	goto l0;
+	l0:;
+	{
+		int v16 = v12 < a96_SumsRows;
+		if (v16) {
+			int v17 = (int)((uint)v12 + (uint)1);
+			int v18 = (int)((uint)a100_SumsLanes * (uint)v12);
+			int v19 = (int)((uint)i + (uint)v18);
+			SG_GLOBAL const uint* v20 = a24_Density + (size_t)v19 * 2;
+			double v21 = *(SG_GLOBAL const double*)(v20 + 0);
+			double v22 = v9 * v21;
+			double v23 = v10 < v21 ? v10 : v21;
+			SG_GLOBAL const uint* v24 = a48_Weight + (size_t)v19 * 2;
+			double v25 = *(SG_GLOBAL const double*)(v24 + 0);
+			double v26 = v25 - v8;
+			double v27 = sg_fabs(v26);
+			double v28 = v11 + v27;
+			{ v9 = v22; v10 = v23; v11 = v28; v12 = v17; }
+			goto l0;
+		}
+		{ v13 = v9; v14 = v10; v15 = v11; }
+		goto l1;
+	}
+	l1:;
+	int v29 = v15 == 0e+00;
+	int v30 = v3 < v14;
+	int v31 = v29 & v30;
+	int v32 = v13 <= 1.7976931348623157e+308;
+	int v33 = v31 & v32;
+	double v34;
+	double v35;
+	double v36;
+	{
+		if (v33) {
+			int v37 = sgk_word(v13, 1);
+			int v38 = sgk_word(v13, 0);
+			int v39 = (int)((uint)v37 + (uint)614242);
+			int v40 = (uint)20 < 32 ? (int)((uint)v39 >> 20) : 0;
+			int v41 = (int)((uint)v40 + (uint)(-1023));
+			double v42 = (double)v41;
+			int v43 = v39 & 1048575;
+			int v44 = (int)((uint)v43 + (uint)1072079006);
+			double v45 = sgk_from_words((uint)v44, (uint)v38);
+			double v46 = v45 - 1e+00;
+			double v47 = v45 + 1e+00;
+			double v48 = v46 / v47;
+			double v49 = v48 * v48;
+			double v50 = v49 * v49;
+			double v51 = sg_fma(v50, 1.0526315789473684e-01, 1.3333333333333333e-01);
+			double v52 = sg_fma(v50, v51, 1.8181818181818182e-01);
+			double v53 = sg_fma(v50, v52, 2.857142857142857e-01);
+			double v54 = sg_fma(v50, v53, 6.666666666666666e-01);
+			double v55 = sg_fma(v50, 1.1764705882352941e-01, 1.5384615384615385e-01);
+			double v56 = sg_fma(v50, v55, 2.222222222222222e-01);
+			double v57 = sg_fma(v50, v56, 4e-01);
+			double v58 = sg_fma(v49, v57, v54);
+			double v59 = sg_fma(v49, v58, 2e+00);
+			double v60 = v42 * 1.9082149292705877e-10;
+			double v61 = sg_fma(v48, v59, v60);
+			double v62 = sg_fma(v42, 6.931471803691238e-01, v61);
+			double v63 = v8 * v62;
+			double v64 = v63 + a16_Rounder;
+			double v65 = v64 - a16_Rounder;
+			double v66 = v65 + 0e+00;
+			double v67 = v63 - v65;
+			double v68 = v67 + 0e+00;
+			{ v34 = v66; v35 = v68; v36 = 0e+00; }
+			goto l2;
+		}
+		double v69;
+		double v70;
+		double v71;
+		int v72;
+		double v73;
+		double v74;
+		double v75;
+		{ v69 = 0e+00; v70 = 0e+00; v71 = 0e+00; v72 = 0; }
+		goto l3;
+		l3:;
+		{
+			int v76 = v72 < a96_SumsRows;
+			if (v76) {
+				int v77 = (int)((uint)v72 + (uint)1);
+				int v78 = (int)((uint)a100_SumsLanes * (uint)v72);
+				int v79 = (int)((uint)i + (uint)v78);
+				SG_GLOBAL const uint* v80 = a24_Density + (size_t)v79 * 2;
+				double v81 = *(SG_GLOBAL const double*)(v80 + 0);
+				SG_GLOBAL const uint* v82 = a48_Weight + (size_t)v79 * 2;
+				double v83 = *(SG_GLOBAL const double*)(v82 + 0);
+				double v84 = v81 > a0_Floor ? v81 : a0_Floor;
+				int v85 = sgk_word(v84, 1);
+				int v86 = sgk_word(v84, 0);
+				int v87 = (int)((uint)v85 + (uint)614242);
+				int v88 = (uint)20 < 32 ? (int)((uint)v87 >> 20) : 0;
+				int v89 = (int)((uint)v88 + (uint)(-1023));
+				double v90 = (double)v89;
+				int v91 = v87 & 1048575;
+				int v92 = (int)((uint)v91 + (uint)1072079006);
+				double v93 = sgk_from_words((uint)v92, (uint)v86);
+				double v94 = v93 - 1e+00;
+				double v95 = v93 + 1e+00;
+				double v96 = v94 / v95;
+				double v97 = v96 * v96;
+				double v98 = v97 * v97;
+				double v99 = sg_fma(v98, 1.0526315789473684e-01, 1.3333333333333333e-01);
+				double v100 = sg_fma(v98, v99, 1.8181818181818182e-01);
+				double v101 = sg_fma(v98, v100, 2.857142857142857e-01);
+				double v102 = sg_fma(v98, v101, 6.666666666666666e-01);
+				double v103 = sg_fma(v98, 1.1764705882352941e-01, 1.5384615384615385e-01);
+				double v104 = sg_fma(v98, v103, 2.222222222222222e-01);
+				double v105 = sg_fma(v98, v104, 4e-01);
+				double v106 = sg_fma(v97, v105, v102);
+				double v107 = sg_fma(v97, v106, 2e+00);
+				double v108 = v90 * 1.9082149292705877e-10;
+				double v109 = sg_fma(v96, v107, v108);
+				double v110 = sg_fma(v90, 6.931471803691238e-01, v109);
+				double v111 = v81 - a0_Floor;
+				double v112 = v111 < 0e+00 ? v111 : 0e+00;
+				double v113 = a8_InverseFloor * v112;
+				double v114 = v110 + v113;
+				double v115 = v83 * v114;
+				double v116 = a16_Rounder + v115;
+				double v117 = v116 - a16_Rounder;
+				double v118 = v69 + v117;
+				double v119 = v115 - v117;
+				double v120 = v70 + v119;
+				int v121 = a0_Floor <= v81;
+				int v122 = v81 <= 1.7976931348623157e+308;
+				int v123 = v121 & v122;
+				double v124 = v123 ? 0e+00 : 1e+00;
+				double v125 = v71 + v124;
+				{ v69 = v118; v70 = v120; v71 = v125; v72 = v77; }
+				goto l3;
+			}
+			{ v73 = v69; v74 = v70; v75 = v71; }
+			goto l4;
+		}
+		l4:;
+		{ v34 = v73; v35 = v74; v36 = v75; }
+		goto l2;
+	}
+	l2:;
+	int v126 = (int)((uint)i + (uint)a104_SumsOffset);
+	SG_GLOBAL uint* v127 = a112_SumsS0 + (size_t)v126 * 2;
+	*(SG_GLOBAL double*)(v127 + 0) = v34;
+	SG_GLOBAL uint* v128 = a136_SumsS1 + (size_t)v126 * 2;
+	*(SG_GLOBAL double*)(v128 + 0) = v35;
+	SG_GLOBAL uint* v129 = a160_SumsS2 + (size_t)v126 * 2;
+	*(SG_GLOBAL double*)(v129 + 0) = v36;
+	return 0;
+}
+SG_KERNEL void nll_logarithms(double a0_Floor, double a8_InverseFloor, double a16_Rounder, SG_GLOBAL const uint* a24_Density, SG_GLOBAL const uint* a48_Weight, int a96_SumsRows, int a100_SumsLanes, int a104_SumsOffset, SG_GLOBAL uint* a112_SumsS0, SG_GLOBAL uint* a136_SumsS1, SG_GLOBAL uint* a160_SumsS2, int max_n, SG_GLOBAL const int* count) {
+	int n = count && count[0] < max_n ? count[0] : max_n;
+	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
+		nll_logarithms_item(a0_Floor, a8_InverseFloor, a16_Rounder, a24_Density, a48_Weight, a96_SumsRows, a100_SumsLanes, a104_SumsOffset, a112_SumsS0, a136_SumsS1, a160_SumsS2, i, 0, 0, 0);
 	}
 }
 #endif
@@ -813,28 +375,28 @@ SG_KERNEL void nll_reciprocals(double a0_Floor, SG_GLOBAL const uint* a24_Densit
 #endif
 
 #ifdef SG_FLOAT64
-SG_FN int nll_bells_item(double a64_ShapeScale, int a148_ShapeCount, int a156_ShapeFresh, SG_GLOBAL uint* a184_ShapeOut, double a336_AMean, double a344_ALeft, double a352_ARight, SG_GLOBAL const uint* a360_AX, double a384_BMean, double a392_BLeft, double a400_BRight, SG_GLOBAL const uint* a408_BX, double a432_CMean, double a440_CLeft, double a448_CRight, SG_GLOBAL const uint* a456_CX, int i, int j, int store, SG_GLOBAL uint* out) {
-	double v2 = -a344_ALeft;
+SG_FN int nll_bells_item(double a64_ShapeScale, int a148_ShapeCount, int a156_ShapeFresh, SG_GLOBAL uint* a184_ShapeOut, double a344_AMean, double a352_ALeft, double a360_ARight, SG_GLOBAL const uint* a368_AX, double a392_BMean, double a400_BLeft, double a408_BRight, SG_GLOBAL const uint* a416_BX, double a440_CMean, double a448_CLeft, double a456_CRight, SG_GLOBAL const uint* a464_CX, int i, int j, int store, SG_GLOBAL uint* out) {
+	double v2 = -a352_ALeft;
 	int v5 = 1 < a148_ShapeCount;
-	double v8 = -a392_BLeft;
+	double v8 = -a400_BLeft;
 	int v10 = 2 < a148_ShapeCount;
-	double v13 = -a440_CLeft;
+	double v13 = -a448_CLeft;
 	int v17 = a156_ShapeFresh == 0;
-	SG_GLOBAL const uint* v18 = a360_AX + (size_t)i * 2;
+	SG_GLOBAL const uint* v18 = a368_AX + (size_t)i * 2;
 	double v19 = *(SG_GLOBAL const double*)(v18 + 0);
-	double v20 = v19 - a336_AMean;
+	double v20 = v19 - a344_AMean;
 	double v21 = v20 * v2;
-	double v22 = v20 * a352_ARight;
+	double v22 = v20 * a360_ARight;
 	double v23 = v21 > v22 ? v21 : v22;
 	double v24 = v23 * v23;
 	double v25;
 	{
 		if (v5) {
-			SG_GLOBAL const uint* v26 = a408_BX + (size_t)i * 2;
+			SG_GLOBAL const uint* v26 = a416_BX + (size_t)i * 2;
 			double v27 = *(SG_GLOBAL const double*)(v26 + 0);
-			double v28 = v27 - a384_BMean;
+			double v28 = v27 - a392_BMean;
 			double v29 = v28 * v8;
-			double v30 = v28 * a400_BRight;
+			double v30 = v28 * a408_BRight;
 			double v31 = v29 > v30 ? v29 : v30;
 			double v32 = v31 * v31;
 			double v33 = v24 + v32;
@@ -848,11 +410,11 @@ SG_FN int nll_bells_item(double a64_ShapeScale, int a148_ShapeCount, int a156_Sh
 	double v34;
 	{
 		if (v10) {
-			SG_GLOBAL const uint* v35 = a456_CX + (size_t)i * 2;
+			SG_GLOBAL const uint* v35 = a464_CX + (size_t)i * 2;
 			double v36 = *(SG_GLOBAL const double*)(v35 + 0);
-			double v37 = v36 - a432_CMean;
+			double v37 = v36 - a440_CMean;
 			double v38 = v37 * v13;
-			double v39 = v37 * a448_CRight;
+			double v39 = v37 * a456_CRight;
 			double v40 = v38 > v39 ? v38 : v39;
 			double v41 = v40 * v40;
 			double v42 = v25 + v41;
@@ -905,288 +467,117 @@ SG_FN int nll_bells_item(double a64_ShapeScale, int a148_ShapeCount, int a156_Sh
 	*(SG_GLOBAL double*)(v72 + 0) = v68;
 	return 0;
 }
-SG_KERNEL void nll_bells(double a64_ShapeScale, int a148_ShapeCount, int a156_ShapeFresh, SG_GLOBAL uint* a184_ShapeOut, double a336_AMean, double a344_ALeft, double a352_ARight, SG_GLOBAL const uint* a360_AX, double a384_BMean, double a392_BLeft, double a400_BRight, SG_GLOBAL const uint* a408_BX, double a432_CMean, double a440_CLeft, double a448_CRight, SG_GLOBAL const uint* a456_CX, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void nll_bells(double a64_ShapeScale, int a148_ShapeCount, int a156_ShapeFresh, SG_GLOBAL uint* a184_ShapeOut, double a344_AMean, double a352_ALeft, double a360_ARight, SG_GLOBAL const uint* a368_AX, double a392_BMean, double a400_BLeft, double a408_BRight, SG_GLOBAL const uint* a416_BX, double a440_CMean, double a448_CLeft, double a456_CRight, SG_GLOBAL const uint* a464_CX, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		nll_bells_item(a64_ShapeScale, a148_ShapeCount, a156_ShapeFresh, a184_ShapeOut, a336_AMean, a344_ALeft, a352_ARight, a360_AX, a384_BMean, a392_BLeft, a400_BRight, a408_BX, a432_CMean, a440_CLeft, a448_CRight, a456_CX, i, 0, 0, 0);
+		nll_bells_item(a64_ShapeScale, a148_ShapeCount, a156_ShapeFresh, a184_ShapeOut, a344_AMean, a352_ALeft, a360_ARight, a368_AX, a392_BMean, a400_BLeft, a408_BRight, a416_BX, a440_CMean, a448_CLeft, a456_CRight, a464_CX, i, 0, 0, 0);
 	}
 }
 #endif
 
 #ifdef SG_FLOAT64
-SG_FN int nll_gaussianSlopes_item(double a0_P0, double a40_Inverse1, SG_GLOBAL const uint* a160_X, SG_GLOBAL const uint* a208_Share, int a232_SumsLanes, int a236_SumsOffset, SG_GLOBAL uint* a240_SumsS0, SG_GLOBAL uint* a264_SumsS1, int i, int j, int store, SG_GLOBAL uint* out) {
-	int v3 = (uint)1 < 32 ? (int)((uint)a232_SumsLanes << 1) : 0;
-	int v4 = (int)((uint)a232_SumsLanes * (uint)3);
-	int v5 = (uint)2 < 32 ? (int)((uint)a232_SumsLanes << 2) : 0;
-	int v6 = (int)((uint)a232_SumsLanes * (uint)5);
-	int v7 = (int)((uint)a232_SumsLanes * (uint)6);
-	int v8 = (int)((uint)a232_SumsLanes * (uint)7);
-	SG_GLOBAL const uint* v10 = a160_X + (size_t)i * 2;
-	double v11 = *(SG_GLOBAL const double*)(v10 + 0);
-	double v12 = v11 - a0_P0;
-	double v13 = v12 * a40_Inverse1;
-	double v14 = a40_Inverse1 * v13;
-	double v15 = v13 * v14;
-	SG_GLOBAL const uint* v16 = a208_Share + (size_t)i * 2;
-	double v17 = *(SG_GLOBAL const double*)(v16 + 0);
-	double v18 = sg_fma(v17, v14, 0e+00);
-	double v19 = sg_fma(v17, v15, 0e+00);
-	int v20 = (int)((uint)i + (uint)a232_SumsLanes);
-	SG_GLOBAL const uint* v21 = a160_X + (size_t)v20 * 2;
-	double v22 = *(SG_GLOBAL const double*)(v21 + 0);
-	double v23 = v22 - a0_P0;
-	double v24 = a40_Inverse1 * v23;
-	double v25 = a40_Inverse1 * v24;
-	double v26 = v24 * v25;
-	SG_GLOBAL const uint* v27 = a208_Share + (size_t)v20 * 2;
-	double v28 = *(SG_GLOBAL const double*)(v27 + 0);
-	double v29 = sg_fma(v28, v25, v18);
-	double v30 = sg_fma(v28, v26, v19);
-	int v31 = (int)((uint)i + (uint)v3);
-	SG_GLOBAL const uint* v32 = a160_X + (size_t)v31 * 2;
-	double v33 = *(SG_GLOBAL const double*)(v32 + 0);
-	double v34 = v33 - a0_P0;
-	double v35 = a40_Inverse1 * v34;
-	double v36 = a40_Inverse1 * v35;
-	double v37 = v35 * v36;
-	SG_GLOBAL const uint* v38 = a208_Share + (size_t)v31 * 2;
-	double v39 = *(SG_GLOBAL const double*)(v38 + 0);
-	double v40 = sg_fma(v39, v36, v29);
-	double v41 = sg_fma(v39, v37, v30);
-	int v42 = (int)((uint)i + (uint)v4);
-	SG_GLOBAL const uint* v43 = a160_X + (size_t)v42 * 2;
-	double v44 = *(SG_GLOBAL const double*)(v43 + 0);
-	double v45 = v44 - a0_P0;
-	double v46 = a40_Inverse1 * v45;
-	double v47 = a40_Inverse1 * v46;
-	double v48 = v46 * v47;
-	SG_GLOBAL const uint* v49 = a208_Share + (size_t)v42 * 2;
-	double v50 = *(SG_GLOBAL const double*)(v49 + 0);
-	double v51 = sg_fma(v50, v47, v40);
-	double v52 = sg_fma(v50, v48, v41);
-	int v53 = (int)((uint)i + (uint)v5);
-	SG_GLOBAL const uint* v54 = a160_X + (size_t)v53 * 2;
-	double v55 = *(SG_GLOBAL const double*)(v54 + 0);
-	double v56 = v55 - a0_P0;
-	double v57 = a40_Inverse1 * v56;
-	double v58 = a40_Inverse1 * v57;
-	double v59 = v57 * v58;
-	SG_GLOBAL const uint* v60 = a208_Share + (size_t)v53 * 2;
-	double v61 = *(SG_GLOBAL const double*)(v60 + 0);
-	double v62 = sg_fma(v61, v58, v51);
-	double v63 = sg_fma(v61, v59, v52);
-	int v64 = (int)((uint)i + (uint)v6);
-	SG_GLOBAL const uint* v65 = a160_X + (size_t)v64 * 2;
-	double v66 = *(SG_GLOBAL const double*)(v65 + 0);
-	double v67 = v66 - a0_P0;
-	double v68 = a40_Inverse1 * v67;
-	double v69 = a40_Inverse1 * v68;
-	double v70 = v68 * v69;
-	SG_GLOBAL const uint* v71 = a208_Share + (size_t)v64 * 2;
-	double v72 = *(SG_GLOBAL const double*)(v71 + 0);
-	double v73 = sg_fma(v72, v69, v62);
-	double v74 = sg_fma(v72, v70, v63);
-	int v75 = (int)((uint)i + (uint)v7);
-	SG_GLOBAL const uint* v76 = a160_X + (size_t)v75 * 2;
-	double v77 = *(SG_GLOBAL const double*)(v76 + 0);
-	double v78 = v77 - a0_P0;
-	double v79 = a40_Inverse1 * v78;
-	double v80 = a40_Inverse1 * v79;
-	double v81 = v79 * v80;
-	SG_GLOBAL const uint* v82 = a208_Share + (size_t)v75 * 2;
-	double v83 = *(SG_GLOBAL const double*)(v82 + 0);
-	double v84 = sg_fma(v83, v80, v73);
-	double v85 = sg_fma(v83, v81, v74);
-	int v86 = (int)((uint)i + (uint)v8);
-	SG_GLOBAL const uint* v87 = a160_X + (size_t)v86 * 2;
-	double v88 = *(SG_GLOBAL const double*)(v87 + 0);
-	double v89 = v88 - a0_P0;
-	double v90 = a40_Inverse1 * v89;
-	double v91 = a40_Inverse1 * v90;
-	double v92 = v90 * v91;
-	SG_GLOBAL const uint* v93 = a208_Share + (size_t)v86 * 2;
-	double v94 = *(SG_GLOBAL const double*)(v93 + 0);
-	double v95 = sg_fma(v94, v91, v84);
-	double v96 = sg_fma(v94, v92, v85);
-	int v97 = (int)((uint)i + (uint)a236_SumsOffset);
-	SG_GLOBAL uint* v98 = a240_SumsS0 + (size_t)v97 * 2;
-	*(SG_GLOBAL double*)(v98 + 0) = v95;
-	SG_GLOBAL uint* v99 = a264_SumsS1 + (size_t)v97 * 2;
-	*(SG_GLOBAL double*)(v99 + 0) = v96;
+SG_FN int nll_gaussianSlopes_item(double a0_P0, double a40_Inverse1, SG_GLOBAL const uint* a160_X, SG_GLOBAL const uint* a208_Share, int a232_SumsRows, int a236_SumsLanes, int a240_SumsOffset, SG_GLOBAL uint* a248_SumsS0, SG_GLOBAL uint* a272_SumsS1, int i, int j, int store, SG_GLOBAL uint* out) {
+	double v5;
+	double v6;
+	int v7;
+	double v8;
+	double v9;
+	{ v5 = 0e+00; v6 = 0e+00; v7 = 0; }
+	goto l0;
+	l0:;
+	{
+		int v10 = v7 < a232_SumsRows;
+		if (v10) {
+			int v11 = (int)((uint)v7 + (uint)1);
+			int v12 = (int)((uint)a236_SumsLanes * (uint)v7);
+			int v13 = (int)((uint)i + (uint)v12);
+			SG_GLOBAL const uint* v14 = a160_X + (size_t)v13 * 2;
+			double v15 = *(SG_GLOBAL const double*)(v14 + 0);
+			double v16 = v15 - a0_P0;
+			double v17 = a40_Inverse1 * v16;
+			double v18 = a40_Inverse1 * v17;
+			double v19 = v17 * v18;
+			SG_GLOBAL const uint* v20 = a208_Share + (size_t)v13 * 2;
+			double v21 = *(SG_GLOBAL const double*)(v20 + 0);
+			double v22 = sg_fma(v21, v18, v5);
+			double v23 = sg_fma(v21, v19, v6);
+			{ v5 = v22; v6 = v23; v7 = v11; }
+			goto l0;
+		}
+		{ v8 = v5; v9 = v6; }
+		goto l1;
+	}
+	l1:;
+	int v24 = (int)((uint)i + (uint)a240_SumsOffset);
+	SG_GLOBAL uint* v25 = a248_SumsS0 + (size_t)v24 * 2;
+	*(SG_GLOBAL double*)(v25 + 0) = v8;
+	SG_GLOBAL uint* v26 = a272_SumsS1 + (size_t)v24 * 2;
+	*(SG_GLOBAL double*)(v26 + 0) = v9;
 	return 0;
 }
-SG_KERNEL void nll_gaussianSlopes(double a0_P0, double a40_Inverse1, SG_GLOBAL const uint* a160_X, SG_GLOBAL const uint* a208_Share, int a232_SumsLanes, int a236_SumsOffset, SG_GLOBAL uint* a240_SumsS0, SG_GLOBAL uint* a264_SumsS1, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void nll_gaussianSlopes(double a0_P0, double a40_Inverse1, SG_GLOBAL const uint* a160_X, SG_GLOBAL const uint* a208_Share, int a232_SumsRows, int a236_SumsLanes, int a240_SumsOffset, SG_GLOBAL uint* a248_SumsS0, SG_GLOBAL uint* a272_SumsS1, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		nll_gaussianSlopes_item(a0_P0, a40_Inverse1, a160_X, a208_Share, a232_SumsLanes, a236_SumsOffset, a240_SumsS0, a264_SumsS1, i, 0, 0, 0);
+		nll_gaussianSlopes_item(a0_P0, a40_Inverse1, a160_X, a208_Share, a232_SumsRows, a236_SumsLanes, a240_SumsOffset, a248_SumsS0, a272_SumsS1, i, 0, 0, 0);
 	}
 }
 #endif
 
 #ifdef SG_FLOAT64
-SG_FN int nll_bifurcatedSlopes_item(double a0_P0, double a40_Inverse1, double a48_Inverse2, SG_GLOBAL const uint* a160_X, SG_GLOBAL const uint* a208_Share, int a232_SumsLanes, int a236_SumsOffset, SG_GLOBAL uint* a240_SumsS0, SG_GLOBAL uint* a264_SumsS1, SG_GLOBAL uint* a288_SumsS2, int i, int j, int store, SG_GLOBAL uint* out) {
-	int v4 = (uint)1 < 32 ? (int)((uint)a232_SumsLanes << 1) : 0;
-	int v5 = (int)((uint)a232_SumsLanes * (uint)3);
-	int v6 = (uint)2 < 32 ? (int)((uint)a232_SumsLanes << 2) : 0;
-	int v7 = (int)((uint)a232_SumsLanes * (uint)5);
-	int v8 = (int)((uint)a232_SumsLanes * (uint)6);
-	int v9 = (int)((uint)a232_SumsLanes * (uint)7);
-	SG_GLOBAL const uint* v11 = a160_X + (size_t)i * 2;
-	double v12 = *(SG_GLOBAL const double*)(v11 + 0);
-	double v13 = v12 - a0_P0;
-	double v14 = v13 < 0e+00 ? v13 : 0e+00;
-	double v15 = v14 * a40_Inverse1;
-	double v16 = v13 > 0e+00 ? v13 : 0e+00;
-	double v17 = v16 * a48_Inverse2;
-	double v18 = a40_Inverse1 * v15;
-	double v19 = a48_Inverse2 * v17;
-	double v20 = v18 + v19;
-	double v21 = v15 * v18;
-	double v22 = v17 * v19;
-	SG_GLOBAL const uint* v23 = a208_Share + (size_t)i * 2;
-	double v24 = *(SG_GLOBAL const double*)(v23 + 0);
-	double v25 = sg_fma(v24, v20, 0e+00);
-	double v26 = sg_fma(v24, v21, 0e+00);
-	double v27 = sg_fma(v24, v22, 0e+00);
-	int v28 = (int)((uint)i + (uint)a232_SumsLanes);
-	SG_GLOBAL const uint* v29 = a160_X + (size_t)v28 * 2;
-	double v30 = *(SG_GLOBAL const double*)(v29 + 0);
-	double v31 = v30 - a0_P0;
-	double v32 = v31 < 0e+00 ? v31 : 0e+00;
-	double v33 = a40_Inverse1 * v32;
-	double v34 = v31 > 0e+00 ? v31 : 0e+00;
-	double v35 = a48_Inverse2 * v34;
-	double v36 = a40_Inverse1 * v33;
-	double v37 = a48_Inverse2 * v35;
-	double v38 = v36 + v37;
-	double v39 = v33 * v36;
-	double v40 = v35 * v37;
-	SG_GLOBAL const uint* v41 = a208_Share + (size_t)v28 * 2;
-	double v42 = *(SG_GLOBAL const double*)(v41 + 0);
-	double v43 = sg_fma(v42, v38, v25);
-	double v44 = sg_fma(v42, v39, v26);
-	double v45 = sg_fma(v42, v40, v27);
-	int v46 = (int)((uint)i + (uint)v4);
-	SG_GLOBAL const uint* v47 = a160_X + (size_t)v46 * 2;
-	double v48 = *(SG_GLOBAL const double*)(v47 + 0);
-	double v49 = v48 - a0_P0;
-	double v50 = v49 < 0e+00 ? v49 : 0e+00;
-	double v51 = a40_Inverse1 * v50;
-	double v52 = v49 > 0e+00 ? v49 : 0e+00;
-	double v53 = a48_Inverse2 * v52;
-	double v54 = a40_Inverse1 * v51;
-	double v55 = a48_Inverse2 * v53;
-	double v56 = v54 + v55;
-	double v57 = v51 * v54;
-	double v58 = v53 * v55;
-	SG_GLOBAL const uint* v59 = a208_Share + (size_t)v46 * 2;
-	double v60 = *(SG_GLOBAL const double*)(v59 + 0);
-	double v61 = sg_fma(v60, v56, v43);
-	double v62 = sg_fma(v60, v57, v44);
-	double v63 = sg_fma(v60, v58, v45);
-	int v64 = (int)((uint)i + (uint)v5);
-	SG_GLOBAL const uint* v65 = a160_X + (size_t)v64 * 2;
-	double v66 = *(SG_GLOBAL const double*)(v65 + 0);
-	double v67 = v66 - a0_P0;
-	double v68 = v67 < 0e+00 ? v67 : 0e+00;
-	double v69 = a40_Inverse1 * v68;
-	double v70 = v67 > 0e+00 ? v67 : 0e+00;
-	double v71 = a48_Inverse2 * v70;
-	double v72 = a40_Inverse1 * v69;
-	double v73 = a48_Inverse2 * v71;
-	double v74 = v72 + v73;
-	double v75 = v69 * v72;
-	double v76 = v71 * v73;
-	SG_GLOBAL const uint* v77 = a208_Share + (size_t)v64 * 2;
-	double v78 = *(SG_GLOBAL const double*)(v77 + 0);
-	double v79 = sg_fma(v78, v74, v61);
-	double v80 = sg_fma(v78, v75, v62);
-	double v81 = sg_fma(v78, v76, v63);
-	int v82 = (int)((uint)i + (uint)v6);
-	SG_GLOBAL const uint* v83 = a160_X + (size_t)v82 * 2;
-	double v84 = *(SG_GLOBAL const double*)(v83 + 0);
-	double v85 = v84 - a0_P0;
-	double v86 = v85 < 0e+00 ? v85 : 0e+00;
-	double v87 = a40_Inverse1 * v86;
-	double v88 = v85 > 0e+00 ? v85 : 0e+00;
-	double v89 = a48_Inverse2 * v88;
-	double v90 = a40_Inverse1 * v87;
-	double v91 = a48_Inverse2 * v89;
-	double v92 = v90 + v91;
-	double v93 = v87 * v90;
-	double v94 = v89 * v91;
-	SG_GLOBAL const uint* v95 = a208_Share + (size_t)v82 * 2;
-	double v96 = *(SG_GLOBAL const double*)(v95 + 0);
-	double v97 = sg_fma(v96, v92, v79);
-	double v98 = sg_fma(v96, v93, v80);
-	double v99 = sg_fma(v96, v94, v81);
-	int v100 = (int)((uint)i + (uint)v7);
-	SG_GLOBAL const uint* v101 = a160_X + (size_t)v100 * 2;
-	double v102 = *(SG_GLOBAL const double*)(v101 + 0);
-	double v103 = v102 - a0_P0;
-	double v104 = v103 < 0e+00 ? v103 : 0e+00;
-	double v105 = a40_Inverse1 * v104;
-	double v106 = v103 > 0e+00 ? v103 : 0e+00;
-	double v107 = a48_Inverse2 * v106;
-	double v108 = a40_Inverse1 * v105;
-	double v109 = a48_Inverse2 * v107;
-	double v110 = v108 + v109;
-	double v111 = v105 * v108;
-	double v112 = v107 * v109;
-	SG_GLOBAL const uint* v113 = a208_Share + (size_t)v100 * 2;
-	double v114 = *(SG_GLOBAL const double*)(v113 + 0);
-	double v115 = sg_fma(v114, v110, v97);
-	double v116 = sg_fma(v114, v111, v98);
-	double v117 = sg_fma(v114, v112, v99);
-	int v118 = (int)((uint)i + (uint)v8);
-	SG_GLOBAL const uint* v119 = a160_X + (size_t)v118 * 2;
-	double v120 = *(SG_GLOBAL const double*)(v119 + 0);
-	double v121 = v120 - a0_P0;
-	double v122 = v121 < 0e+00 ? v121 : 0e+00;
-	double v123 = a40_Inverse1 * v122;
-	double v124 = v121 > 0e+00 ? v121 : 0e+00;
-	double v125 = a48_Inverse2 * v124;
-	double v126 = a40_Inverse1 * v123;
-	double v127 = a48_Inverse2 * v125;
-	double v128 = v126 + v127;
-	double v129 = v123 * v126;
-	double v130 = v125 * v127;
-	SG_GLOBAL const uint* v131 = a208_Share + (size_t)v118 * 2;
-	double v132 = *(SG_GLOBAL const double*)(v131 + 0);
-	double v133 = sg_fma(v132, v128, v115);
-	double v134 = sg_fma(v132, v129, v116);
-	double v135 = sg_fma(v132, v130, v117);
-	int v136 = (int)((uint)i + (uint)v9);
-	SG_GLOBAL const uint* v137 = a160_X + (size_t)v136 * 2;
-	double v138 = *(SG_GLOBAL const double*)(v137 + 0);
-	double v139 = v138 - a0_P0;
-	double v140 = v139 < 0e+00 ? v139 : 0e+00;
-	double v141 = a40_Inverse1 * v140;
-	double v142 = v139 > 0e+00 ? v139 : 0e+00;
-	double v143 = a48_Inverse2 * v142;
-	double v144 = a40_Inverse1 * v141;
-	double v145 = a48_Inverse2 * v143;
-	double v146 = v144 + v145;
-	double v147 = v141 * v144;
-	double v148 = v143 * v145;
-	SG_GLOBAL const uint* v149 = a208_Share + (size_t)v136 * 2;
-	double v150 = *(SG_GLOBAL const double*)(v149 + 0);
-	double v151 = sg_fma(v150, v146, v133);
-	double v152 = sg_fma(v150, v147, v134);
-	double v153 = sg_fma(v150, v148, v135);
-	int v154 = (int)((uint)i + (uint)a236_SumsOffset);
-	SG_GLOBAL uint* v155 = a240_SumsS0 + (size_t)v154 * 2;
-	*(SG_GLOBAL double*)(v155 + 0) = v151;
-	SG_GLOBAL uint* v156 = a264_SumsS1 + (size_t)v154 * 2;
-	*(SG_GLOBAL double*)(v156 + 0) = v152;
-	SG_GLOBAL uint* v157 = a288_SumsS2 + (size_t)v154 * 2;
-	*(SG_GLOBAL double*)(v157 + 0) = v153;
+SG_FN int nll_bifurcatedSlopes_item(double a0_P0, double a40_Inverse1, double a48_Inverse2, SG_GLOBAL const uint* a160_X, SG_GLOBAL const uint* a208_Share, int a232_SumsRows, int a236_SumsLanes, int a240_SumsOffset, SG_GLOBAL uint* a248_SumsS0, SG_GLOBAL uint* a272_SumsS1, SG_GLOBAL uint* a296_SumsS2, int i, int j, int store, SG_GLOBAL uint* out) {
+	double v6;
+	double v7;
+	double v8;
+	int v9;
+	double v10;
+	double v11;
+	double v12;
+	{ v6 = 0e+00; v7 = 0e+00; v8 = 0e+00; v9 = 0; }
+	goto l0;
+	l0:;
+	{
+		int v13 = v9 < a232_SumsRows;
+		if (v13) {
+			int v14 = (int)((uint)v9 + (uint)1);
+			int v15 = (int)((uint)a236_SumsLanes * (uint)v9);
+			int v16 = (int)((uint)i + (uint)v15);
+			SG_GLOBAL const uint* v17 = a160_X + (size_t)v16 * 2;
+			double v18 = *(SG_GLOBAL const double*)(v17 + 0);
+			double v19 = v18 - a0_P0;
+			double v20 = v19 < 0e+00 ? v19 : 0e+00;
+			double v21 = a40_Inverse1 * v20;
+			double v22 = v19 > 0e+00 ? v19 : 0e+00;
+			double v23 = a48_Inverse2 * v22;
+			double v24 = a40_Inverse1 * v21;
+			double v25 = a48_Inverse2 * v23;
+			double v26 = v24 + v25;
+			double v27 = v21 * v24;
+			double v28 = v23 * v25;
+			SG_GLOBAL const uint* v29 = a208_Share + (size_t)v16 * 2;
+			double v30 = *(SG_GLOBAL const double*)(v29 + 0);
+			double v31 = sg_fma(v30, v26, v6);
+			double v32 = sg_fma(v30, v27, v7);
+			double v33 = sg_fma(v30, v28, v8);
+			{ v6 = v31; v7 = v32; v8 = v33; v9 = v14; }
+			goto l0;
+		}
+		{ v10 = v6; v11 = v7; v12 = v8; }
+		goto l1;
+	}
+	l1:;
+	int v34 = (int)((uint)i + (uint)a240_SumsOffset);
+	SG_GLOBAL uint* v35 = a248_SumsS0 + (size_t)v34 * 2;
+	*(SG_GLOBAL double*)(v35 + 0) = v10;
+	SG_GLOBAL uint* v36 = a272_SumsS1 + (size_t)v34 * 2;
+	*(SG_GLOBAL double*)(v36 + 0) = v11;
+	SG_GLOBAL uint* v37 = a296_SumsS2 + (size_t)v34 * 2;
+	*(SG_GLOBAL double*)(v37 + 0) = v12;
 	return 0;
 }
-SG_KERNEL void nll_bifurcatedSlopes(double a0_P0, double a40_Inverse1, double a48_Inverse2, SG_GLOBAL const uint* a160_X, SG_GLOBAL const uint* a208_Share, int a232_SumsLanes, int a236_SumsOffset, SG_GLOBAL uint* a240_SumsS0, SG_GLOBAL uint* a264_SumsS1, SG_GLOBAL uint* a288_SumsS2, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void nll_bifurcatedSlopes(double a0_P0, double a40_Inverse1, double a48_Inverse2, SG_GLOBAL const uint* a160_X, SG_GLOBAL const uint* a208_Share, int a232_SumsRows, int a236_SumsLanes, int a240_SumsOffset, SG_GLOBAL uint* a248_SumsS0, SG_GLOBAL uint* a272_SumsS1, SG_GLOBAL uint* a296_SumsS2, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		nll_bifurcatedSlopes_item(a0_P0, a40_Inverse1, a48_Inverse2, a160_X, a208_Share, a232_SumsLanes, a236_SumsOffset, a240_SumsS0, a264_SumsS1, a288_SumsS2, i, 0, 0, 0);
+		nll_bifurcatedSlopes_item(a0_P0, a40_Inverse1, a48_Inverse2, a160_X, a208_Share, a232_SumsRows, a236_SumsLanes, a240_SumsOffset, a248_SumsS0, a272_SumsS1, a296_SumsS2, i, 0, 0, 0);
 	}
 }
 #endif
@@ -1228,130 +619,54 @@ SG_KERNEL void nll_breitWigner(double a0_P0, double a8_P1, double a64_Scale, int
 #endif
 
 #ifdef SG_FLOAT64
-SG_FN int nll_breitWignerSlopes_item(double a0_P0, double a8_P1, SG_GLOBAL const uint* a160_X, SG_GLOBAL const uint* a208_Share, int a232_SumsLanes, int a236_SumsOffset, SG_GLOBAL uint* a240_SumsS0, SG_GLOBAL uint* a264_SumsS1, int i, int j, int store, SG_GLOBAL uint* out) {
-	double v3 = a8_P1 * 2.5e-01;
-	double v4 = a8_P1 * v3;
-	double v5 = a8_P1 * (-5e-01);
-	int v6 = (uint)1 < 32 ? (int)((uint)a232_SumsLanes << 1) : 0;
-	int v7 = (int)((uint)a232_SumsLanes * (uint)3);
-	int v8 = (uint)2 < 32 ? (int)((uint)a232_SumsLanes << 2) : 0;
-	int v9 = (int)((uint)a232_SumsLanes * (uint)5);
-	int v10 = (int)((uint)a232_SumsLanes * (uint)6);
-	int v11 = (int)((uint)a232_SumsLanes * (uint)7);
-	SG_GLOBAL const uint* v13 = a160_X + (size_t)i * 2;
-	double v14 = *(SG_GLOBAL const double*)(v13 + 0);
-	double v15 = v14 - a0_P0;
-	double v16 = sg_fma(v15, v15, v4);
-	double v17 = 1e+00 / v16;
-	double v18 = v15 * 2e+00;
-	double v19 = v17 * v18;
-	double v20 = v17 * v5;
-	SG_GLOBAL const uint* v21 = a208_Share + (size_t)i * 2;
-	double v22 = *(SG_GLOBAL const double*)(v21 + 0);
-	double v23 = sg_fma(v22, v19, 0e+00);
-	double v24 = sg_fma(v22, v20, 0e+00);
-	int v25 = (int)((uint)i + (uint)a232_SumsLanes);
-	SG_GLOBAL const uint* v26 = a160_X + (size_t)v25 * 2;
-	double v27 = *(SG_GLOBAL const double*)(v26 + 0);
-	double v28 = v27 - a0_P0;
-	double v29 = sg_fma(v28, v28, v4);
-	double v30 = 1e+00 / v29;
-	double v31 = v28 * 2e+00;
-	double v32 = v30 * v31;
-	double v33 = v5 * v30;
-	SG_GLOBAL const uint* v34 = a208_Share + (size_t)v25 * 2;
-	double v35 = *(SG_GLOBAL const double*)(v34 + 0);
-	double v36 = sg_fma(v35, v32, v23);
-	double v37 = sg_fma(v35, v33, v24);
-	int v38 = (int)((uint)i + (uint)v6);
-	SG_GLOBAL const uint* v39 = a160_X + (size_t)v38 * 2;
-	double v40 = *(SG_GLOBAL const double*)(v39 + 0);
-	double v41 = v40 - a0_P0;
-	double v42 = sg_fma(v41, v41, v4);
-	double v43 = 1e+00 / v42;
-	double v44 = v41 * 2e+00;
-	double v45 = v43 * v44;
-	double v46 = v5 * v43;
-	SG_GLOBAL const uint* v47 = a208_Share + (size_t)v38 * 2;
-	double v48 = *(SG_GLOBAL const double*)(v47 + 0);
-	double v49 = sg_fma(v48, v45, v36);
-	double v50 = sg_fma(v48, v46, v37);
-	int v51 = (int)((uint)i + (uint)v7);
-	SG_GLOBAL const uint* v52 = a160_X + (size_t)v51 * 2;
-	double v53 = *(SG_GLOBAL const double*)(v52 + 0);
-	double v54 = v53 - a0_P0;
-	double v55 = sg_fma(v54, v54, v4);
-	double v56 = 1e+00 / v55;
-	double v57 = v54 * 2e+00;
-	double v58 = v56 * v57;
-	double v59 = v5 * v56;
-	SG_GLOBAL const uint* v60 = a208_Share + (size_t)v51 * 2;
-	double v61 = *(SG_GLOBAL const double*)(v60 + 0);
-	double v62 = sg_fma(v61, v58, v49);
-	double v63 = sg_fma(v61, v59, v50);
-	int v64 = (int)((uint)i + (uint)v8);
-	SG_GLOBAL const uint* v65 = a160_X + (size_t)v64 * 2;
-	double v66 = *(SG_GLOBAL const double*)(v65 + 0);
-	double v67 = v66 - a0_P0;
-	double v68 = sg_fma(v67, v67, v4);
-	double v69 = 1e+00 / v68;
-	double v70 = v67 * 2e+00;
-	double v71 = v69 * v70;
-	double v72 = v5 * v69;
-	SG_GLOBAL const uint* v73 = a208_Share + (size_t)v64 * 2;
-	double v74 = *(SG_GLOBAL const double*)(v73 + 0);
-	double v75 = sg_fma(v74, v71, v62);
-	double v76 = sg_fma(v74, v72, v63);
-	int v77 = (int)((uint)i + (uint)v9);
-	SG_GLOBAL const uint* v78 = a160_X + (size_t)v77 * 2;
-	double v79 = *(SG_GLOBAL const double*)(v78 + 0);
-	double v80 = v79 - a0_P0;
-	double v81 = sg_fma(v80, v80, v4);
-	double v82 = 1e+00 / v81;
-	double v83 = v80 * 2e+00;
-	double v84 = v82 * v83;
-	double v85 = v5 * v82;
-	SG_GLOBAL const uint* v86 = a208_Share + (size_t)v77 * 2;
-	double v87 = *(SG_GLOBAL const double*)(v86 + 0);
-	double v88 = sg_fma(v87, v84, v75);
-	double v89 = sg_fma(v87, v85, v76);
-	int v90 = (int)((uint)i + (uint)v10);
-	SG_GLOBAL const uint* v91 = a160_X + (size_t)v90 * 2;
-	double v92 = *(SG_GLOBAL const double*)(v91 + 0);
-	double v93 = v92 - a0_P0;
-	double v94 = sg_fma(v93, v93, v4);
-	double v95 = 1e+00 / v94;
-	double v96 = v93 * 2e+00;
-	double v97 = v95 * v96;
-	double v98 = v5 * v95;
-	SG_GLOBAL const uint* v99 = a208_Share + (size_t)v90 * 2;
-	double v100 = *(SG_GLOBAL const double*)(v99 + 0);
-	double v101 = sg_fma(v100, v97, v88);
-	double v102 = sg_fma(v100, v98, v89);
-	int v103 = (int)((uint)i + (uint)v11);
-	SG_GLOBAL const uint* v104 = a160_X + (size_t)v103 * 2;
-	double v105 = *(SG_GLOBAL const double*)(v104 + 0);
-	double v106 = v105 - a0_P0;
-	double v107 = sg_fma(v106, v106, v4);
-	double v108 = 1e+00 / v107;
-	double v109 = v106 * 2e+00;
-	double v110 = v108 * v109;
-	double v111 = v5 * v108;
-	SG_GLOBAL const uint* v112 = a208_Share + (size_t)v103 * 2;
-	double v113 = *(SG_GLOBAL const double*)(v112 + 0);
-	double v114 = sg_fma(v113, v110, v101);
-	double v115 = sg_fma(v113, v111, v102);
-	int v116 = (int)((uint)i + (uint)a236_SumsOffset);
-	SG_GLOBAL uint* v117 = a240_SumsS0 + (size_t)v116 * 2;
-	*(SG_GLOBAL double*)(v117 + 0) = v114;
-	SG_GLOBAL uint* v118 = a264_SumsS1 + (size_t)v116 * 2;
-	*(SG_GLOBAL double*)(v118 + 0) = v115;
+SG_FN int nll_breitWignerSlopes_item(double a0_P0, double a8_P1, SG_GLOBAL const uint* a160_X, SG_GLOBAL const uint* a208_Share, int a232_SumsRows, int a236_SumsLanes, int a240_SumsOffset, SG_GLOBAL uint* a248_SumsS0, SG_GLOBAL uint* a272_SumsS1, int i, int j, int store, SG_GLOBAL uint* out) {
+	double v4 = a8_P1 * 2.5e-01;
+	double v5 = a8_P1 * v4;
+	double v6 = a8_P1 * (-5e-01);
+	double v8;
+	double v9;
+	int v10;
+	double v11;
+	double v12;
+	{ v8 = 0e+00; v9 = 0e+00; v10 = 0; }
+	goto l0;
+	l0:;
+	{
+		int v13 = v10 < a232_SumsRows;
+		if (v13) {
+			int v14 = (int)((uint)v10 + (uint)1);
+			int v15 = (int)((uint)a236_SumsLanes * (uint)v10);
+			int v16 = (int)((uint)i + (uint)v15);
+			SG_GLOBAL const uint* v17 = a160_X + (size_t)v16 * 2;
+			double v18 = *(SG_GLOBAL const double*)(v17 + 0);
+			double v19 = v18 - a0_P0;
+			double v20 = sg_fma(v19, v19, v5);
+			double v21 = 1e+00 / v20;
+			double v22 = v19 * 2e+00;
+			double v23 = v21 * v22;
+			double v24 = v6 * v21;
+			SG_GLOBAL const uint* v25 = a208_Share + (size_t)v16 * 2;
+			double v26 = *(SG_GLOBAL const double*)(v25 + 0);
+			double v27 = sg_fma(v26, v23, v8);
+			double v28 = sg_fma(v26, v24, v9);
+			{ v8 = v27; v9 = v28; v10 = v14; }
+			goto l0;
+		}
+		{ v11 = v8; v12 = v9; }
+		goto l1;
+	}
+	l1:;
+	int v29 = (int)((uint)i + (uint)a240_SumsOffset);
+	SG_GLOBAL uint* v30 = a248_SumsS0 + (size_t)v29 * 2;
+	*(SG_GLOBAL double*)(v30 + 0) = v11;
+	SG_GLOBAL uint* v31 = a272_SumsS1 + (size_t)v29 * 2;
+	*(SG_GLOBAL double*)(v31 + 0) = v12;
 	return 0;
 }
-SG_KERNEL void nll_breitWignerSlopes(double a0_P0, double a8_P1, SG_GLOBAL const uint* a160_X, SG_GLOBAL const uint* a208_Share, int a232_SumsLanes, int a236_SumsOffset, SG_GLOBAL uint* a240_SumsS0, SG_GLOBAL uint* a264_SumsS1, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void nll_breitWignerSlopes(double a0_P0, double a8_P1, SG_GLOBAL const uint* a160_X, SG_GLOBAL const uint* a208_Share, int a232_SumsRows, int a236_SumsLanes, int a240_SumsOffset, SG_GLOBAL uint* a248_SumsS0, SG_GLOBAL uint* a272_SumsS1, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		nll_breitWignerSlopes_item(a0_P0, a8_P1, a160_X, a208_Share, a232_SumsLanes, a236_SumsOffset, a240_SumsS0, a264_SumsS1, i, 0, 0, 0);
+		nll_breitWignerSlopes_item(a0_P0, a8_P1, a160_X, a208_Share, a232_SumsRows, a236_SumsLanes, a240_SumsOffset, a248_SumsS0, a272_SumsS1, i, 0, 0, 0);
 	}
 }
 #endif
@@ -1413,77 +728,41 @@ SG_KERNEL void nll_exponential(double a0_P0, double a64_Scale, double a72_Origin
 #endif
 
 #ifdef SG_FLOAT64
-SG_FN int nll_exponentialSlopes_item(double a72_Origin, SG_GLOBAL const uint* a160_X, SG_GLOBAL const uint* a208_Share, int a232_SumsLanes, int a236_SumsOffset, SG_GLOBAL uint* a240_SumsS0, int i, int j, int store, SG_GLOBAL uint* out) {
-	int v2 = (uint)1 < 32 ? (int)((uint)a232_SumsLanes << 1) : 0;
-	int v3 = (int)((uint)a232_SumsLanes * (uint)3);
-	int v4 = (uint)2 < 32 ? (int)((uint)a232_SumsLanes << 2) : 0;
-	int v5 = (int)((uint)a232_SumsLanes * (uint)5);
-	int v6 = (int)((uint)a232_SumsLanes * (uint)6);
-	int v7 = (int)((uint)a232_SumsLanes * (uint)7);
-	SG_GLOBAL const uint* v9 = a160_X + (size_t)i * 2;
-	double v10 = *(SG_GLOBAL const double*)(v9 + 0);
-	double v11 = v10 - a72_Origin;
-	SG_GLOBAL const uint* v12 = a208_Share + (size_t)i * 2;
-	double v13 = *(SG_GLOBAL const double*)(v12 + 0);
-	double v14 = sg_fma(v13, v11, 0e+00);
-	int v15 = (int)((uint)i + (uint)a232_SumsLanes);
-	SG_GLOBAL const uint* v16 = a160_X + (size_t)v15 * 2;
-	double v17 = *(SG_GLOBAL const double*)(v16 + 0);
-	double v18 = v17 - a72_Origin;
-	SG_GLOBAL const uint* v19 = a208_Share + (size_t)v15 * 2;
-	double v20 = *(SG_GLOBAL const double*)(v19 + 0);
-	double v21 = sg_fma(v20, v18, v14);
-	int v22 = (int)((uint)i + (uint)v2);
-	SG_GLOBAL const uint* v23 = a160_X + (size_t)v22 * 2;
-	double v24 = *(SG_GLOBAL const double*)(v23 + 0);
-	double v25 = v24 - a72_Origin;
-	SG_GLOBAL const uint* v26 = a208_Share + (size_t)v22 * 2;
-	double v27 = *(SG_GLOBAL const double*)(v26 + 0);
-	double v28 = sg_fma(v27, v25, v21);
-	int v29 = (int)((uint)i + (uint)v3);
-	SG_GLOBAL const uint* v30 = a160_X + (size_t)v29 * 2;
-	double v31 = *(SG_GLOBAL const double*)(v30 + 0);
-	double v32 = v31 - a72_Origin;
-	SG_GLOBAL const uint* v33 = a208_Share + (size_t)v29 * 2;
-	double v34 = *(SG_GLOBAL const double*)(v33 + 0);
-	double v35 = sg_fma(v34, v32, v28);
-	int v36 = (int)((uint)i + (uint)v4);
-	SG_GLOBAL const uint* v37 = a160_X + (size_t)v36 * 2;
-	double v38 = *(SG_GLOBAL const double*)(v37 + 0);
-	double v39 = v38 - a72_Origin;
-	SG_GLOBAL const uint* v40 = a208_Share + (size_t)v36 * 2;
-	double v41 = *(SG_GLOBAL const double*)(v40 + 0);
-	double v42 = sg_fma(v41, v39, v35);
-	int v43 = (int)((uint)i + (uint)v5);
-	SG_GLOBAL const uint* v44 = a160_X + (size_t)v43 * 2;
-	double v45 = *(SG_GLOBAL const double*)(v44 + 0);
-	double v46 = v45 - a72_Origin;
-	SG_GLOBAL const uint* v47 = a208_Share + (size_t)v43 * 2;
-	double v48 = *(SG_GLOBAL const double*)(v47 + 0);
-	double v49 = sg_fma(v48, v46, v42);
-	int v50 = (int)((uint)i + (uint)v6);
-	SG_GLOBAL const uint* v51 = a160_X + (size_t)v50 * 2;
-	double v52 = *(SG_GLOBAL const double*)(v51 + 0);
-	double v53 = v52 - a72_Origin;
-	SG_GLOBAL const uint* v54 = a208_Share + (size_t)v50 * 2;
-	double v55 = *(SG_GLOBAL const double*)(v54 + 0);
-	double v56 = sg_fma(v55, v53, v49);
-	int v57 = (int)((uint)i + (uint)v7);
-	SG_GLOBAL const uint* v58 = a160_X + (size_t)v57 * 2;
-	double v59 = *(SG_GLOBAL const double*)(v58 + 0);
-	double v60 = v59 - a72_Origin;
-	SG_GLOBAL const uint* v61 = a208_Share + (size_t)v57 * 2;
-	double v62 = *(SG_GLOBAL const double*)(v61 + 0);
-	double v63 = sg_fma(v62, v60, v56);
-	int v64 = (int)((uint)i + (uint)a236_SumsOffset);
-	SG_GLOBAL uint* v65 = a240_SumsS0 + (size_t)v64 * 2;
-	*(SG_GLOBAL double*)(v65 + 0) = v63;
+SG_FN int nll_exponentialSlopes_item(double a72_Origin, SG_GLOBAL const uint* a160_X, SG_GLOBAL const uint* a208_Share, int a232_SumsRows, int a236_SumsLanes, int a240_SumsOffset, SG_GLOBAL uint* a248_SumsS0, int i, int j, int store, SG_GLOBAL uint* out) {
+	double v4;
+	int v5;
+	double v6;
+	{ v4 = 0e+00; v5 = 0; }
+	goto l0;
+	l0:;
+	{
+		int v7 = v5 < a232_SumsRows;
+		if (v7) {
+			int v8 = (int)((uint)v5 + (uint)1);
+			int v9 = (int)((uint)a236_SumsLanes * (uint)v5);
+			int v10 = (int)((uint)i + (uint)v9);
+			SG_GLOBAL const uint* v11 = a160_X + (size_t)v10 * 2;
+			double v12 = *(SG_GLOBAL const double*)(v11 + 0);
+			double v13 = v12 - a72_Origin;
+			SG_GLOBAL const uint* v14 = a208_Share + (size_t)v10 * 2;
+			double v15 = *(SG_GLOBAL const double*)(v14 + 0);
+			double v16 = sg_fma(v15, v13, v4);
+			{ v4 = v16; v5 = v8; }
+			goto l0;
+		}
+		{ v6 = v4; }
+		goto l1;
+	}
+	l1:;
+	int v17 = (int)((uint)i + (uint)a240_SumsOffset);
+	SG_GLOBAL uint* v18 = a248_SumsS0 + (size_t)v17 * 2;
+	*(SG_GLOBAL double*)(v18 + 0) = v6;
 	return 0;
 }
-SG_KERNEL void nll_exponentialSlopes(double a72_Origin, SG_GLOBAL const uint* a160_X, SG_GLOBAL const uint* a208_Share, int a232_SumsLanes, int a236_SumsOffset, SG_GLOBAL uint* a240_SumsS0, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void nll_exponentialSlopes(double a72_Origin, SG_GLOBAL const uint* a160_X, SG_GLOBAL const uint* a208_Share, int a232_SumsRows, int a236_SumsLanes, int a240_SumsOffset, SG_GLOBAL uint* a248_SumsS0, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		nll_exponentialSlopes_item(a72_Origin, a160_X, a208_Share, a232_SumsLanes, a236_SumsOffset, a240_SumsS0, i, 0, 0, 0);
+		nll_exponentialSlopes_item(a72_Origin, a160_X, a208_Share, a232_SumsRows, a236_SumsLanes, a240_SumsOffset, a248_SumsS0, i, 0, 0, 0);
 	}
 }
 #endif
@@ -1586,474 +865,108 @@ SG_KERNEL void nll_crystalBall(double a0_P0, double a16_P2, double a24_P3, doubl
 #endif
 
 #ifdef SG_FLOAT64
-SG_FN int nll_crystalBallSlopes_item(double a0_P0, double a16_P2, double a40_Inverse1, double a56_Inverse3, SG_GLOBAL const uint* a160_X, SG_GLOBAL const uint* a208_Share, int a232_SumsLanes, int a236_SumsOffset, SG_GLOBAL uint* a240_SumsS0, SG_GLOBAL uint* a264_SumsS1, SG_GLOBAL uint* a288_SumsS2, SG_GLOBAL uint* a312_SumsS3, int i, int j, int store, SG_GLOBAL uint* out) {
-	int v2 = a16_P2 < 0e+00;
-	double v3 = v2 ? (-1e+00) : 1e+00;
-	double v4 = sg_fabs(a16_P2);
-	double v7 = v3 * a40_Inverse1;
-	double v9 = v4 * a56_Inverse3;
-	double v10 = -v4;
-	double v11 = v4 * 2e+00;
-	int v12 = (uint)1 < 32 ? (int)((uint)a232_SumsLanes << 1) : 0;
-	int v13 = (int)((uint)a232_SumsLanes * (uint)3);
-	int v14 = (uint)2 < 32 ? (int)((uint)a232_SumsLanes << 2) : 0;
-	int v15 = (int)((uint)a232_SumsLanes * (uint)5);
-	int v16 = (int)((uint)a232_SumsLanes * (uint)6);
-	int v17 = (int)((uint)a232_SumsLanes * (uint)7);
-	SG_GLOBAL const uint* v19 = a160_X + (size_t)i * 2;
-	double v20 = *(SG_GLOBAL const double*)(v19 + 0);
-	double v21 = v20 - a0_P0;
-	double v22 = v21 * v7;
-	double v23 = v4 + v22;
-	double v24 = v23 < 0e+00 ? v23 : 0e+00;
-	double v25 = v9 * v24;
-	double v26 = 1e+00 - v25;
-	double v27 = 1e+00 / v26;
-	double v28 = v22 > v10 ? v22 : v10;
-	double v29 = v27 * v28;
-	double v30 = a40_Inverse1 * v29;
-	int v31 = v22 < v10;
-	double v32 = v22 + v11;
-	double v33 = v27 * v32;
-	double v34 = v33 - v4;
-	double v35 = v31 ? v34 : 0e+00;
-	double v36 = v3 * v30;
-	double v37 = v22 * v30;
-	double v38 = v3 * v35;
-	double v39 = 1e+00 - v27;
-	int v40 = sgk_word(v26, 1);
-	int v41 = sgk_word(v26, 0);
-	int v42 = (int)((uint)v40 + (uint)614242);
-	int v43 = (uint)20 < 32 ? (int)((uint)v42 >> 20) : 0;
-	int v44 = (int)((uint)v43 + (uint)(-1023));
-	double v45 = (double)v44;
-	int v46 = v42 & 1048575;
-	int v47 = (int)((uint)v46 + (uint)1072079006);
-	double v48 = sgk_from_words((uint)v47, (uint)v41);
-	double v49 = v48 - 1e+00;
-	double v50 = v48 + 1e+00;
-	double v51 = v49 / v50;
-	double v52 = v51 * v51;
-	double v53 = v52 * v52;
-	double v54 = sg_fma(v53, 1.0526315789473684e-01, 1.3333333333333333e-01);
-	double v55 = sg_fma(v53, v54, 1.8181818181818182e-01);
-	double v56 = sg_fma(v53, v55, 2.857142857142857e-01);
-	double v57 = sg_fma(v53, v56, 6.666666666666666e-01);
-	double v58 = sg_fma(v53, 1.1764705882352941e-01, 1.5384615384615385e-01);
-	double v59 = sg_fma(v53, v58, 2.222222222222222e-01);
-	double v60 = sg_fma(v53, v59, 4e-01);
-	double v61 = sg_fma(v52, v60, v57);
-	double v62 = sg_fma(v52, v61, 2e+00);
-	double v63 = v45 * 1.9082149292705877e-10;
-	double v64 = sg_fma(v51, v62, v63);
-	double v65 = sg_fma(v45, 6.931471803691238e-01, v64);
-	double v66 = v39 - v65;
-	SG_GLOBAL const uint* v67 = a208_Share + (size_t)i * 2;
-	double v68 = *(SG_GLOBAL const double*)(v67 + 0);
-	double v69 = sg_fma(v68, v36, 0e+00);
-	double v70 = sg_fma(v68, v37, 0e+00);
-	double v71 = sg_fma(v68, v38, 0e+00);
-	double v72 = sg_fma(v68, v66, 0e+00);
-	int v73 = (int)((uint)i + (uint)a232_SumsLanes);
-	SG_GLOBAL const uint* v74 = a160_X + (size_t)v73 * 2;
-	double v75 = *(SG_GLOBAL const double*)(v74 + 0);
-	double v76 = v75 - a0_P0;
-	double v77 = v7 * v76;
-	double v78 = v4 + v77;
-	double v79 = v78 < 0e+00 ? v78 : 0e+00;
-	double v80 = v9 * v79;
-	double v81 = 1e+00 - v80;
-	double v82 = 1e+00 / v81;
-	double v83 = v77 > v10 ? v77 : v10;
-	double v84 = v82 * v83;
-	double v85 = a40_Inverse1 * v84;
-	int v86 = v77 < v10;
-	double v87 = v11 + v77;
-	double v88 = v82 * v87;
-	double v89 = v88 - v4;
-	double v90 = v86 ? v89 : 0e+00;
-	double v91 = v3 * v85;
-	double v92 = v77 * v85;
-	double v93 = v3 * v90;
-	double v94 = 1e+00 - v82;
-	int v95 = sgk_word(v81, 1);
-	int v96 = sgk_word(v81, 0);
-	int v97 = (int)((uint)v95 + (uint)614242);
-	int v98 = (uint)20 < 32 ? (int)((uint)v97 >> 20) : 0;
-	int v99 = (int)((uint)v98 + (uint)(-1023));
-	double v100 = (double)v99;
-	int v101 = v97 & 1048575;
-	int v102 = (int)((uint)v101 + (uint)1072079006);
-	double v103 = sgk_from_words((uint)v102, (uint)v96);
-	double v104 = v103 - 1e+00;
-	double v105 = v103 + 1e+00;
-	double v106 = v104 / v105;
-	double v107 = v106 * v106;
-	double v108 = v107 * v107;
-	double v109 = sg_fma(v108, 1.0526315789473684e-01, 1.3333333333333333e-01);
-	double v110 = sg_fma(v108, v109, 1.8181818181818182e-01);
-	double v111 = sg_fma(v108, v110, 2.857142857142857e-01);
-	double v112 = sg_fma(v108, v111, 6.666666666666666e-01);
-	double v113 = sg_fma(v108, 1.1764705882352941e-01, 1.5384615384615385e-01);
-	double v114 = sg_fma(v108, v113, 2.222222222222222e-01);
-	double v115 = sg_fma(v108, v114, 4e-01);
-	double v116 = sg_fma(v107, v115, v112);
-	double v117 = sg_fma(v107, v116, 2e+00);
-	double v118 = v100 * 1.9082149292705877e-10;
-	double v119 = sg_fma(v106, v117, v118);
-	double v120 = sg_fma(v100, 6.931471803691238e-01, v119);
-	double v121 = v94 - v120;
-	SG_GLOBAL const uint* v122 = a208_Share + (size_t)v73 * 2;
-	double v123 = *(SG_GLOBAL const double*)(v122 + 0);
-	double v124 = sg_fma(v123, v91, v69);
-	double v125 = sg_fma(v123, v92, v70);
-	double v126 = sg_fma(v123, v93, v71);
-	double v127 = sg_fma(v123, v121, v72);
-	int v128 = (int)((uint)i + (uint)v12);
-	SG_GLOBAL const uint* v129 = a160_X + (size_t)v128 * 2;
-	double v130 = *(SG_GLOBAL const double*)(v129 + 0);
-	double v131 = v130 - a0_P0;
-	double v132 = v7 * v131;
-	double v133 = v4 + v132;
-	double v134 = v133 < 0e+00 ? v133 : 0e+00;
-	double v135 = v9 * v134;
-	double v136 = 1e+00 - v135;
-	double v137 = 1e+00 / v136;
-	double v138 = v132 > v10 ? v132 : v10;
-	double v139 = v137 * v138;
-	double v140 = a40_Inverse1 * v139;
-	int v141 = v132 < v10;
-	double v142 = v11 + v132;
-	double v143 = v137 * v142;
-	double v144 = v143 - v4;
-	double v145 = v141 ? v144 : 0e+00;
-	double v146 = v3 * v140;
-	double v147 = v132 * v140;
-	double v148 = v3 * v145;
-	double v149 = 1e+00 - v137;
-	int v150 = sgk_word(v136, 1);
-	int v151 = sgk_word(v136, 0);
-	int v152 = (int)((uint)v150 + (uint)614242);
-	int v153 = (uint)20 < 32 ? (int)((uint)v152 >> 20) : 0;
-	int v154 = (int)((uint)v153 + (uint)(-1023));
-	double v155 = (double)v154;
-	int v156 = v152 & 1048575;
-	int v157 = (int)((uint)v156 + (uint)1072079006);
-	double v158 = sgk_from_words((uint)v157, (uint)v151);
-	double v159 = v158 - 1e+00;
-	double v160 = v158 + 1e+00;
-	double v161 = v159 / v160;
-	double v162 = v161 * v161;
-	double v163 = v162 * v162;
-	double v164 = sg_fma(v163, 1.0526315789473684e-01, 1.3333333333333333e-01);
-	double v165 = sg_fma(v163, v164, 1.8181818181818182e-01);
-	double v166 = sg_fma(v163, v165, 2.857142857142857e-01);
-	double v167 = sg_fma(v163, v166, 6.666666666666666e-01);
-	double v168 = sg_fma(v163, 1.1764705882352941e-01, 1.5384615384615385e-01);
-	double v169 = sg_fma(v163, v168, 2.222222222222222e-01);
-	double v170 = sg_fma(v163, v169, 4e-01);
-	double v171 = sg_fma(v162, v170, v167);
-	double v172 = sg_fma(v162, v171, 2e+00);
-	double v173 = v155 * 1.9082149292705877e-10;
-	double v174 = sg_fma(v161, v172, v173);
-	double v175 = sg_fma(v155, 6.931471803691238e-01, v174);
-	double v176 = v149 - v175;
-	SG_GLOBAL const uint* v177 = a208_Share + (size_t)v128 * 2;
-	double v178 = *(SG_GLOBAL const double*)(v177 + 0);
-	double v179 = sg_fma(v178, v146, v124);
-	double v180 = sg_fma(v178, v147, v125);
-	double v181 = sg_fma(v178, v148, v126);
-	double v182 = sg_fma(v178, v176, v127);
-	int v183 = (int)((uint)i + (uint)v13);
-	SG_GLOBAL const uint* v184 = a160_X + (size_t)v183 * 2;
-	double v185 = *(SG_GLOBAL const double*)(v184 + 0);
-	double v186 = v185 - a0_P0;
-	double v187 = v7 * v186;
-	double v188 = v4 + v187;
-	double v189 = v188 < 0e+00 ? v188 : 0e+00;
-	double v190 = v9 * v189;
-	double v191 = 1e+00 - v190;
-	double v192 = 1e+00 / v191;
-	double v193 = v187 > v10 ? v187 : v10;
-	double v194 = v192 * v193;
-	double v195 = a40_Inverse1 * v194;
-	int v196 = v187 < v10;
-	double v197 = v11 + v187;
-	double v198 = v192 * v197;
-	double v199 = v198 - v4;
-	double v200 = v196 ? v199 : 0e+00;
-	double v201 = v3 * v195;
-	double v202 = v187 * v195;
-	double v203 = v3 * v200;
-	double v204 = 1e+00 - v192;
-	int v205 = sgk_word(v191, 1);
-	int v206 = sgk_word(v191, 0);
-	int v207 = (int)((uint)v205 + (uint)614242);
-	int v208 = (uint)20 < 32 ? (int)((uint)v207 >> 20) : 0;
-	int v209 = (int)((uint)v208 + (uint)(-1023));
-	double v210 = (double)v209;
-	int v211 = v207 & 1048575;
-	int v212 = (int)((uint)v211 + (uint)1072079006);
-	double v213 = sgk_from_words((uint)v212, (uint)v206);
-	double v214 = v213 - 1e+00;
-	double v215 = v213 + 1e+00;
-	double v216 = v214 / v215;
-	double v217 = v216 * v216;
-	double v218 = v217 * v217;
-	double v219 = sg_fma(v218, 1.0526315789473684e-01, 1.3333333333333333e-01);
-	double v220 = sg_fma(v218, v219, 1.8181818181818182e-01);
-	double v221 = sg_fma(v218, v220, 2.857142857142857e-01);
-	double v222 = sg_fma(v218, v221, 6.666666666666666e-01);
-	double v223 = sg_fma(v218, 1.1764705882352941e-01, 1.5384615384615385e-01);
-	double v224 = sg_fma(v218, v223, 2.222222222222222e-01);
-	double v225 = sg_fma(v218, v224, 4e-01);
-	double v226 = sg_fma(v217, v225, v222);
-	double v227 = sg_fma(v217, v226, 2e+00);
-	double v228 = v210 * 1.9082149292705877e-10;
-	double v229 = sg_fma(v216, v227, v228);
-	double v230 = sg_fma(v210, 6.931471803691238e-01, v229);
-	double v231 = v204 - v230;
-	SG_GLOBAL const uint* v232 = a208_Share + (size_t)v183 * 2;
-	double v233 = *(SG_GLOBAL const double*)(v232 + 0);
-	double v234 = sg_fma(v233, v201, v179);
-	double v235 = sg_fma(v233, v202, v180);
-	double v236 = sg_fma(v233, v203, v181);
-	double v237 = sg_fma(v233, v231, v182);
-	int v238 = (int)((uint)i + (uint)v14);
-	SG_GLOBAL const uint* v239 = a160_X + (size_t)v238 * 2;
-	double v240 = *(SG_GLOBAL const double*)(v239 + 0);
-	double v241 = v240 - a0_P0;
-	double v242 = v7 * v241;
-	double v243 = v4 + v242;
-	double v244 = v243 < 0e+00 ? v243 : 0e+00;
-	double v245 = v9 * v244;
-	double v246 = 1e+00 - v245;
-	double v247 = 1e+00 / v246;
-	double v248 = v242 > v10 ? v242 : v10;
-	double v249 = v247 * v248;
-	double v250 = a40_Inverse1 * v249;
-	int v251 = v242 < v10;
-	double v252 = v11 + v242;
-	double v253 = v247 * v252;
-	double v254 = v253 - v4;
-	double v255 = v251 ? v254 : 0e+00;
-	double v256 = v3 * v250;
-	double v257 = v242 * v250;
-	double v258 = v3 * v255;
-	double v259 = 1e+00 - v247;
-	int v260 = sgk_word(v246, 1);
-	int v261 = sgk_word(v246, 0);
-	int v262 = (int)((uint)v260 + (uint)614242);
-	int v263 = (uint)20 < 32 ? (int)((uint)v262 >> 20) : 0;
-	int v264 = (int)((uint)v263 + (uint)(-1023));
-	double v265 = (double)v264;
-	int v266 = v262 & 1048575;
-	int v267 = (int)((uint)v266 + (uint)1072079006);
-	double v268 = sgk_from_words((uint)v267, (uint)v261);
-	double v269 = v268 - 1e+00;
-	double v270 = v268 + 1e+00;
-	double v271 = v269 / v270;
-	double v272 = v271 * v271;
-	double v273 = v272 * v272;
-	double v274 = sg_fma(v273, 1.0526315789473684e-01, 1.3333333333333333e-01);
-	double v275 = sg_fma(v273, v274, 1.8181818181818182e-01);
-	double v276 = sg_fma(v273, v275, 2.857142857142857e-01);
-	double v277 = sg_fma(v273, v276, 6.666666666666666e-01);
-	double v278 = sg_fma(v273, 1.1764705882352941e-01, 1.5384615384615385e-01);
-	double v279 = sg_fma(v273, v278, 2.222222222222222e-01);
-	double v280 = sg_fma(v273, v279, 4e-01);
-	double v281 = sg_fma(v272, v280, v277);
-	double v282 = sg_fma(v272, v281, 2e+00);
-	double v283 = v265 * 1.9082149292705877e-10;
-	double v284 = sg_fma(v271, v282, v283);
-	double v285 = sg_fma(v265, 6.931471803691238e-01, v284);
-	double v286 = v259 - v285;
-	SG_GLOBAL const uint* v287 = a208_Share + (size_t)v238 * 2;
-	double v288 = *(SG_GLOBAL const double*)(v287 + 0);
-	double v289 = sg_fma(v288, v256, v234);
-	double v290 = sg_fma(v288, v257, v235);
-	double v291 = sg_fma(v288, v258, v236);
-	double v292 = sg_fma(v288, v286, v237);
-	int v293 = (int)((uint)i + (uint)v15);
-	SG_GLOBAL const uint* v294 = a160_X + (size_t)v293 * 2;
-	double v295 = *(SG_GLOBAL const double*)(v294 + 0);
-	double v296 = v295 - a0_P0;
-	double v297 = v7 * v296;
-	double v298 = v4 + v297;
-	double v299 = v298 < 0e+00 ? v298 : 0e+00;
-	double v300 = v9 * v299;
-	double v301 = 1e+00 - v300;
-	double v302 = 1e+00 / v301;
-	double v303 = v297 > v10 ? v297 : v10;
-	double v304 = v302 * v303;
-	double v305 = a40_Inverse1 * v304;
-	int v306 = v297 < v10;
-	double v307 = v11 + v297;
-	double v308 = v302 * v307;
-	double v309 = v308 - v4;
-	double v310 = v306 ? v309 : 0e+00;
-	double v311 = v3 * v305;
-	double v312 = v297 * v305;
-	double v313 = v3 * v310;
-	double v314 = 1e+00 - v302;
-	int v315 = sgk_word(v301, 1);
-	int v316 = sgk_word(v301, 0);
-	int v317 = (int)((uint)v315 + (uint)614242);
-	int v318 = (uint)20 < 32 ? (int)((uint)v317 >> 20) : 0;
-	int v319 = (int)((uint)v318 + (uint)(-1023));
-	double v320 = (double)v319;
-	int v321 = v317 & 1048575;
-	int v322 = (int)((uint)v321 + (uint)1072079006);
-	double v323 = sgk_from_words((uint)v322, (uint)v316);
-	double v324 = v323 - 1e+00;
-	double v325 = v323 + 1e+00;
-	double v326 = v324 / v325;
-	double v327 = v326 * v326;
-	double v328 = v327 * v327;
-	double v329 = sg_fma(v328, 1.0526315789473684e-01, 1.3333333333333333e-01);
-	double v330 = sg_fma(v328, v329, 1.8181818181818182e-01);
-	double v331 = sg_fma(v328, v330, 2.857142857142857e-01);
-	double v332 = sg_fma(v328, v331, 6.666666666666666e-01);
-	double v333 = sg_fma(v328, 1.1764705882352941e-01, 1.5384615384615385e-01);
-	double v334 = sg_fma(v328, v333, 2.222222222222222e-01);
-	double v335 = sg_fma(v328, v334, 4e-01);
-	double v336 = sg_fma(v327, v335, v332);
-	double v337 = sg_fma(v327, v336, 2e+00);
-	double v338 = v320 * 1.9082149292705877e-10;
-	double v339 = sg_fma(v326, v337, v338);
-	double v340 = sg_fma(v320, 6.931471803691238e-01, v339);
-	double v341 = v314 - v340;
-	SG_GLOBAL const uint* v342 = a208_Share + (size_t)v293 * 2;
-	double v343 = *(SG_GLOBAL const double*)(v342 + 0);
-	double v344 = sg_fma(v343, v311, v289);
-	double v345 = sg_fma(v343, v312, v290);
-	double v346 = sg_fma(v343, v313, v291);
-	double v347 = sg_fma(v343, v341, v292);
-	int v348 = (int)((uint)i + (uint)v16);
-	SG_GLOBAL const uint* v349 = a160_X + (size_t)v348 * 2;
-	double v350 = *(SG_GLOBAL const double*)(v349 + 0);
-	double v351 = v350 - a0_P0;
-	double v352 = v7 * v351;
-	double v353 = v4 + v352;
-	double v354 = v353 < 0e+00 ? v353 : 0e+00;
-	double v355 = v9 * v354;
-	double v356 = 1e+00 - v355;
-	double v357 = 1e+00 / v356;
-	double v358 = v352 > v10 ? v352 : v10;
-	double v359 = v357 * v358;
-	double v360 = a40_Inverse1 * v359;
-	int v361 = v352 < v10;
-	double v362 = v11 + v352;
-	double v363 = v357 * v362;
-	double v364 = v363 - v4;
-	double v365 = v361 ? v364 : 0e+00;
-	double v366 = v3 * v360;
-	double v367 = v352 * v360;
-	double v368 = v3 * v365;
-	double v369 = 1e+00 - v357;
-	int v370 = sgk_word(v356, 1);
-	int v371 = sgk_word(v356, 0);
-	int v372 = (int)((uint)v370 + (uint)614242);
-	int v373 = (uint)20 < 32 ? (int)((uint)v372 >> 20) : 0;
-	int v374 = (int)((uint)v373 + (uint)(-1023));
-	double v375 = (double)v374;
-	int v376 = v372 & 1048575;
-	int v377 = (int)((uint)v376 + (uint)1072079006);
-	double v378 = sgk_from_words((uint)v377, (uint)v371);
-	double v379 = v378 - 1e+00;
-	double v380 = v378 + 1e+00;
-	double v381 = v379 / v380;
-	double v382 = v381 * v381;
-	double v383 = v382 * v382;
-	double v384 = sg_fma(v383, 1.0526315789473684e-01, 1.3333333333333333e-01);
-	double v385 = sg_fma(v383, v384, 1.8181818181818182e-01);
-	double v386 = sg_fma(v383, v385, 2.857142857142857e-01);
-	double v387 = sg_fma(v383, v386, 6.666666666666666e-01);
-	double v388 = sg_fma(v383, 1.1764705882352941e-01, 1.5384615384615385e-01);
-	double v389 = sg_fma(v383, v388, 2.222222222222222e-01);
-	double v390 = sg_fma(v383, v389, 4e-01);
-	double v391 = sg_fma(v382, v390, v387);
-	double v392 = sg_fma(v382, v391, 2e+00);
-	double v393 = v375 * 1.9082149292705877e-10;
-	double v394 = sg_fma(v381, v392, v393);
-	double v395 = sg_fma(v375, 6.931471803691238e-01, v394);
-	double v396 = v369 - v395;
-	SG_GLOBAL const uint* v397 = a208_Share + (size_t)v348 * 2;
-	double v398 = *(SG_GLOBAL const double*)(v397 + 0);
-	double v399 = sg_fma(v398, v366, v344);
-	double v400 = sg_fma(v398, v367, v345);
-	double v401 = sg_fma(v398, v368, v346);
-	double v402 = sg_fma(v398, v396, v347);
-	int v403 = (int)((uint)i + (uint)v17);
-	SG_GLOBAL const uint* v404 = a160_X + (size_t)v403 * 2;
-	double v405 = *(SG_GLOBAL const double*)(v404 + 0);
-	double v406 = v405 - a0_P0;
-	double v407 = v7 * v406;
-	double v408 = v4 + v407;
-	double v409 = v408 < 0e+00 ? v408 : 0e+00;
-	double v410 = v9 * v409;
-	double v411 = 1e+00 - v410;
-	double v412 = 1e+00 / v411;
-	double v413 = v407 > v10 ? v407 : v10;
-	double v414 = v412 * v413;
-	double v415 = a40_Inverse1 * v414;
-	int v416 = v407 < v10;
-	double v417 = v11 + v407;
-	double v418 = v412 * v417;
-	double v419 = v418 - v4;
-	double v420 = v416 ? v419 : 0e+00;
-	double v421 = v3 * v415;
-	double v422 = v407 * v415;
-	double v423 = v3 * v420;
-	double v424 = 1e+00 - v412;
-	int v425 = sgk_word(v411, 1);
-	int v426 = sgk_word(v411, 0);
-	int v427 = (int)((uint)v425 + (uint)614242);
-	int v428 = (uint)20 < 32 ? (int)((uint)v427 >> 20) : 0;
-	int v429 = (int)((uint)v428 + (uint)(-1023));
-	double v430 = (double)v429;
-	int v431 = v427 & 1048575;
-	int v432 = (int)((uint)v431 + (uint)1072079006);
-	double v433 = sgk_from_words((uint)v432, (uint)v426);
-	double v434 = v433 - 1e+00;
-	double v435 = v433 + 1e+00;
-	double v436 = v434 / v435;
-	double v437 = v436 * v436;
-	double v438 = v437 * v437;
-	double v439 = sg_fma(v438, 1.0526315789473684e-01, 1.3333333333333333e-01);
-	double v440 = sg_fma(v438, v439, 1.8181818181818182e-01);
-	double v441 = sg_fma(v438, v440, 2.857142857142857e-01);
-	double v442 = sg_fma(v438, v441, 6.666666666666666e-01);
-	double v443 = sg_fma(v438, 1.1764705882352941e-01, 1.5384615384615385e-01);
-	double v444 = sg_fma(v438, v443, 2.222222222222222e-01);
-	double v445 = sg_fma(v438, v444, 4e-01);
-	double v446 = sg_fma(v437, v445, v442);
-	double v447 = sg_fma(v437, v446, 2e+00);
-	double v448 = v430 * 1.9082149292705877e-10;
-	double v449 = sg_fma(v436, v447, v448);
-	double v450 = sg_fma(v430, 6.931471803691238e-01, v449);
-	double v451 = v424 - v450;
-	SG_GLOBAL const uint* v452 = a208_Share + (size_t)v403 * 2;
-	double v453 = *(SG_GLOBAL const double*)(v452 + 0);
-	double v454 = sg_fma(v453, v421, v399);
-	double v455 = sg_fma(v453, v422, v400);
-	double v456 = sg_fma(v453, v423, v401);
-	double v457 = sg_fma(v453, v451, v402);
-	int v458 = (int)((uint)i + (uint)a236_SumsOffset);
-	SG_GLOBAL uint* v459 = a240_SumsS0 + (size_t)v458 * 2;
-	*(SG_GLOBAL double*)(v459 + 0) = v454;
-	SG_GLOBAL uint* v460 = a264_SumsS1 + (size_t)v458 * 2;
-	*(SG_GLOBAL double*)(v460 + 0) = v455;
-	SG_GLOBAL uint* v461 = a288_SumsS2 + (size_t)v458 * 2;
-	*(SG_GLOBAL double*)(v461 + 0) = v456;
-	SG_GLOBAL uint* v462 = a312_SumsS3 + (size_t)v458 * 2;
-	*(SG_GLOBAL double*)(v462 + 0) = v457;
+SG_FN int nll_crystalBallSlopes_item(double a0_P0, double a16_P2, double a40_Inverse1, double a56_Inverse3, SG_GLOBAL const uint* a160_X, SG_GLOBAL const uint* a208_Share, int a232_SumsRows, int a236_SumsLanes, int a240_SumsOffset, SG_GLOBAL uint* a248_SumsS0, SG_GLOBAL uint* a272_SumsS1, SG_GLOBAL uint* a296_SumsS2, SG_GLOBAL uint* a320_SumsS3, int i, int j, int store, SG_GLOBAL uint* out) {
+	int v3 = a16_P2 < 0e+00;
+	double v4 = v3 ? (-1e+00) : 1e+00;
+	double v5 = sg_fabs(a16_P2);
+	double v8 = v4 * a40_Inverse1;
+	double v10 = v5 * a56_Inverse3;
+	double v11 = -v5;
+	double v12 = v5 * 2e+00;
+	double v14;
+	double v15;
+	double v16;
+	double v17;
+	int v18;
+	double v19;
+	double v20;
+	double v21;
+	double v22;
+	{ v14 = 0e+00; v15 = 0e+00; v16 = 0e+00; v17 = 0e+00; v18 = 0; }
+	goto l0;
+	l0:;
+	{
+		int v23 = v18 < a232_SumsRows;
+		if (v23) {
+			int v24 = (int)((uint)v18 + (uint)1);
+			int v25 = (int)((uint)a236_SumsLanes * (uint)v18);
+			int v26 = (int)((uint)i + (uint)v25);
+			SG_GLOBAL const uint* v27 = a160_X + (size_t)v26 * 2;
+			double v28 = *(SG_GLOBAL const double*)(v27 + 0);
+			double v29 = v28 - a0_P0;
+			double v30 = v8 * v29;
+			double v31 = v5 + v30;
+			double v32 = v31 < 0e+00 ? v31 : 0e+00;
+			double v33 = v10 * v32;
+			double v34 = 1e+00 - v33;
+			double v35 = 1e+00 / v34;
+			double v36 = v30 > v11 ? v30 : v11;
+			double v37 = v35 * v36;
+			double v38 = a40_Inverse1 * v37;
+			int v39 = v30 < v11;
+			double v40 = v12 + v30;
+			double v41 = v35 * v40;
+			double v42 = v41 - v5;
+			double v43 = v39 ? v42 : 0e+00;
+			double v44 = v4 * v38;
+			double v45 = v30 * v38;
+			double v46 = v4 * v43;
+			double v47 = 1e+00 - v35;
+			int v48 = sgk_word(v34, 1);
+			int v49 = sgk_word(v34, 0);
+			int v50 = (int)((uint)v48 + (uint)614242);
+			int v51 = (uint)20 < 32 ? (int)((uint)v50 >> 20) : 0;
+			int v52 = (int)((uint)v51 + (uint)(-1023));
+			double v53 = (double)v52;
+			int v54 = v50 & 1048575;
+			int v55 = (int)((uint)v54 + (uint)1072079006);
+			double v56 = sgk_from_words((uint)v55, (uint)v49);
+			double v57 = v56 - 1e+00;
+			double v58 = v56 + 1e+00;
+			double v59 = v57 / v58;
+			double v60 = v59 * v59;
+			double v61 = v60 * v60;
+			double v62 = sg_fma(v61, 1.0526315789473684e-01, 1.3333333333333333e-01);
+			double v63 = sg_fma(v61, v62, 1.8181818181818182e-01);
+			double v64 = sg_fma(v61, v63, 2.857142857142857e-01);
+			double v65 = sg_fma(v61, v64, 6.666666666666666e-01);
+			double v66 = sg_fma(v61, 1.1764705882352941e-01, 1.5384615384615385e-01);
+			double v67 = sg_fma(v61, v66, 2.222222222222222e-01);
+			double v68 = sg_fma(v61, v67, 4e-01);
+			double v69 = sg_fma(v60, v68, v65);
+			double v70 = sg_fma(v60, v69, 2e+00);
+			double v71 = v53 * 1.9082149292705877e-10;
+			double v72 = sg_fma(v59, v70, v71);
+			double v73 = sg_fma(v53, 6.931471803691238e-01, v72);
+			double v74 = v47 - v73;
+			SG_GLOBAL const uint* v75 = a208_Share + (size_t)v26 * 2;
+			double v76 = *(SG_GLOBAL const double*)(v75 + 0);
+			double v77 = sg_fma(v76, v44, v14);
+			double v78 = sg_fma(v76, v45, v15);
+			double v79 = sg_fma(v76, v46, v16);
+			double v80 = sg_fma(v76, v74, v17);
+			{ v14 = v77; v15 = v78; v16 = v79; v17 = v80; v18 = v24; }
+			goto l0;
+		}
+		{ v19 = v14; v20 = v15; v21 = v16; v22 = v17; }
+		goto l1;
+	}
+	l1:;
+	int v81 = (int)((uint)i + (uint)a240_SumsOffset);
+	SG_GLOBAL uint* v82 = a248_SumsS0 + (size_t)v81 * 2;
+	*(SG_GLOBAL double*)(v82 + 0) = v19;
+	SG_GLOBAL uint* v83 = a272_SumsS1 + (size_t)v81 * 2;
+	*(SG_GLOBAL double*)(v83 + 0) = v20;
+	SG_GLOBAL uint* v84 = a296_SumsS2 + (size_t)v81 * 2;
+	*(SG_GLOBAL double*)(v84 + 0) = v21;
+	SG_GLOBAL uint* v85 = a320_SumsS3 + (size_t)v81 * 2;
+	*(SG_GLOBAL double*)(v85 + 0) = v22;
 	return 0;
 }
-SG_KERNEL void nll_crystalBallSlopes(double a0_P0, double a16_P2, double a40_Inverse1, double a56_Inverse3, SG_GLOBAL const uint* a160_X, SG_GLOBAL const uint* a208_Share, int a232_SumsLanes, int a236_SumsOffset, SG_GLOBAL uint* a240_SumsS0, SG_GLOBAL uint* a264_SumsS1, SG_GLOBAL uint* a288_SumsS2, SG_GLOBAL uint* a312_SumsS3, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void nll_crystalBallSlopes(double a0_P0, double a16_P2, double a40_Inverse1, double a56_Inverse3, SG_GLOBAL const uint* a160_X, SG_GLOBAL const uint* a208_Share, int a232_SumsRows, int a236_SumsLanes, int a240_SumsOffset, SG_GLOBAL uint* a248_SumsS0, SG_GLOBAL uint* a272_SumsS1, SG_GLOBAL uint* a296_SumsS2, SG_GLOBAL uint* a320_SumsS3, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		nll_crystalBallSlopes_item(a0_P0, a16_P2, a40_Inverse1, a56_Inverse3, a160_X, a208_Share, a232_SumsLanes, a236_SumsOffset, a240_SumsS0, a264_SumsS1, a288_SumsS2, a312_SumsS3, i, 0, 0, 0);
+		nll_crystalBallSlopes_item(a0_P0, a16_P2, a40_Inverse1, a56_Inverse3, a160_X, a208_Share, a232_SumsRows, a236_SumsLanes, a240_SumsOffset, a248_SumsS0, a272_SumsS1, a296_SumsS2, a320_SumsS3, i, 0, 0, 0);
 	}
 }
 #endif
@@ -2186,477 +1099,102 @@ SG_KERNEL void nll_argus(double a0_P0, double a8_P1, double a16_P2, double a32_I
 #endif
 
 #ifdef SG_FLOAT64
-SG_FN int nll_argusSlopes_item(double a0_P0, double a8_P1, double a16_P2, double a32_Inverse0, int a148_Count, SG_GLOBAL const uint* a160_X, SG_GLOBAL const uint* a208_Share, int a232_SumsLanes, int a236_SumsOffset, SG_GLOBAL uint* a240_SumsS0, SG_GLOBAL uint* a264_SumsS1, SG_GLOBAL uint* a288_SumsS2, int i, int j, int store, SG_GLOBAL uint* out) {
-	double v3 = a32_Inverse0 * a32_Inverse0;
-	int v5 = a148_Count == 0;
-	int v6 = !v5;
-	double v9 = a32_Inverse0 * 2e+00;
-	int v10 = (uint)1 < 32 ? (int)((uint)a232_SumsLanes << 1) : 0;
-	int v11 = (int)((uint)a232_SumsLanes * (uint)3);
-	int v12 = (uint)2 < 32 ? (int)((uint)a232_SumsLanes << 2) : 0;
-	int v13 = (int)((uint)a232_SumsLanes * (uint)5);
-	int v14 = (int)((uint)a232_SumsLanes * (uint)6);
-	int v15 = (int)((uint)a232_SumsLanes * (uint)7);
-	SG_GLOBAL const uint* v17 = a160_X + (size_t)i * 2;
-	double v18 = *(SG_GLOBAL const double*)(v17 + 0);
-	double v19 = a0_P0 - v18;
-	double v20 = v18 + a0_P0;
-	double v21 = v19 * v20;
-	double v22 = v21 * v3;
-	int v23 = 0e+00 < v22;
-	double v24 = v23 ? v22 : 1e+00;
-	double v25;
-	double v26;
-	{
-		if (v6) {
-			double v27 = a16_P2 / v24;
-			double v28 = v27 + a8_P1;
-			double v29 = 1e+00 - v24;
-			double v30 = v28 * v29;
-			double v31 = v30 * v9;
-			int v32 = sgk_word(v24, 1);
-			int v33 = sgk_word(v24, 0);
-			int v34 = (int)((uint)v32 + (uint)614242);
-			int v35 = (uint)20 < 32 ? (int)((uint)v34 >> 20) : 0;
-			int v36 = (int)((uint)v35 + (uint)(-1023));
-			double v37 = (double)v36;
-			int v38 = v34 & 1048575;
-			int v39 = (int)((uint)v38 + (uint)1072079006);
-			double v40 = sgk_from_words((uint)v39, (uint)v33);
-			double v41 = v40 - 1e+00;
-			double v42 = v40 + 1e+00;
-			double v43 = v41 / v42;
-			double v44 = v43 * v43;
-			double v45 = v44 * v44;
-			double v46 = sg_fma(v45, 1.0526315789473684e-01, 1.3333333333333333e-01);
-			double v47 = sg_fma(v45, v46, 1.8181818181818182e-01);
-			double v48 = sg_fma(v45, v47, 2.857142857142857e-01);
-			double v49 = sg_fma(v45, v48, 6.666666666666666e-01);
-			double v50 = sg_fma(v45, 1.1764705882352941e-01, 1.5384615384615385e-01);
-			double v51 = sg_fma(v45, v50, 2.222222222222222e-01);
-			double v52 = sg_fma(v45, v51, 4e-01);
-			double v53 = sg_fma(v44, v52, v49);
-			double v54 = sg_fma(v44, v53, 2e+00);
-			double v55 = v37 * 1.9082149292705877e-10;
-			double v56 = sg_fma(v43, v54, v55);
-			double v57 = sg_fma(v37, 6.931471803691238e-01, v56);
-			{ v25 = v31; v26 = v57; }
-			goto l0;
-		}
-		{ v25 = 0e+00; v26 = 0e+00; }
-		goto l0;
-	}
+SG_FN int nll_argusSlopes_item(double a0_P0, double a8_P1, double a16_P2, double a32_Inverse0, int a148_Count, SG_GLOBAL const uint* a160_X, SG_GLOBAL const uint* a208_Share, int a232_SumsRows, int a236_SumsLanes, int a240_SumsOffset, SG_GLOBAL uint* a248_SumsS0, SG_GLOBAL uint* a272_SumsS1, SG_GLOBAL uint* a296_SumsS2, int i, int j, int store, SG_GLOBAL uint* out) {
+	double v4 = a32_Inverse0 * a32_Inverse0;
+	int v6 = a148_Count == 0;
+	int v7 = !v6;
+	double v10 = a32_Inverse0 * 2e+00;
+	double v12;
+	double v13;
+	double v14;
+	int v15;
+	double v16;
+	double v17;
+	double v18;
+	{ v12 = 0e+00; v13 = 0e+00; v14 = 0e+00; v15 = 0; }
+	goto l0;
 	l0:;
-	int v58 = (int)((uint)i + (uint)a232_SumsLanes);
-	SG_GLOBAL const uint* v59 = a160_X + (size_t)v58 * 2;
-	double v60 = *(SG_GLOBAL const double*)(v59 + 0);
-	double v61 = a0_P0 - v60;
-	double v62 = a0_P0 + v60;
-	double v63 = v61 * v62;
-	double v64 = v3 * v63;
-	int v65 = 0e+00 < v64;
-	double v66 = v65 ? v64 : 1e+00;
-	double v67;
-	double v68;
 	{
-		if (v6) {
-			double v69 = a16_P2 / v66;
-			double v70 = a8_P1 + v69;
-			double v71 = 1e+00 - v66;
-			double v72 = v70 * v71;
-			double v73 = v9 * v72;
-			int v74 = sgk_word(v66, 1);
-			int v75 = sgk_word(v66, 0);
-			int v76 = (int)((uint)v74 + (uint)614242);
-			int v77 = (uint)20 < 32 ? (int)((uint)v76 >> 20) : 0;
-			int v78 = (int)((uint)v77 + (uint)(-1023));
-			double v79 = (double)v78;
-			int v80 = v76 & 1048575;
-			int v81 = (int)((uint)v80 + (uint)1072079006);
-			double v82 = sgk_from_words((uint)v81, (uint)v75);
-			double v83 = v82 - 1e+00;
-			double v84 = v82 + 1e+00;
-			double v85 = v83 / v84;
-			double v86 = v85 * v85;
-			double v87 = v86 * v86;
-			double v88 = sg_fma(v87, 1.0526315789473684e-01, 1.3333333333333333e-01);
-			double v89 = sg_fma(v87, v88, 1.8181818181818182e-01);
-			double v90 = sg_fma(v87, v89, 2.857142857142857e-01);
-			double v91 = sg_fma(v87, v90, 6.666666666666666e-01);
-			double v92 = sg_fma(v87, 1.1764705882352941e-01, 1.5384615384615385e-01);
-			double v93 = sg_fma(v87, v92, 2.222222222222222e-01);
-			double v94 = sg_fma(v87, v93, 4e-01);
-			double v95 = sg_fma(v86, v94, v91);
-			double v96 = sg_fma(v86, v95, 2e+00);
-			double v97 = v79 * 1.9082149292705877e-10;
-			double v98 = sg_fma(v85, v96, v97);
-			double v99 = sg_fma(v79, 6.931471803691238e-01, v98);
-			{ v67 = v73; v68 = v99; }
+		int v19 = v15 < a232_SumsRows;
+		if (!v19) {
+			{ v16 = v12; v17 = v13; v18 = v14; }
 			goto l1;
 		}
-		{ v67 = 0e+00; v68 = 0e+00; }
-		goto l1;
-	}
-	l1:;
-	int v100 = (int)((uint)i + (uint)v10);
-	SG_GLOBAL const uint* v101 = a160_X + (size_t)v100 * 2;
-	double v102 = *(SG_GLOBAL const double*)(v101 + 0);
-	double v103 = a0_P0 - v102;
-	double v104 = a0_P0 + v102;
-	double v105 = v103 * v104;
-	double v106 = v3 * v105;
-	int v107 = 0e+00 < v106;
-	double v108 = v107 ? v106 : 1e+00;
-	double v109;
-	double v110;
-	{
-		if (v6) {
-			double v111 = a16_P2 / v108;
-			double v112 = a8_P1 + v111;
-			double v113 = 1e+00 - v108;
-			double v114 = v112 * v113;
-			double v115 = v9 * v114;
-			int v116 = sgk_word(v108, 1);
-			int v117 = sgk_word(v108, 0);
-			int v118 = (int)((uint)v116 + (uint)614242);
-			int v119 = (uint)20 < 32 ? (int)((uint)v118 >> 20) : 0;
-			int v120 = (int)((uint)v119 + (uint)(-1023));
-			double v121 = (double)v120;
-			int v122 = v118 & 1048575;
-			int v123 = (int)((uint)v122 + (uint)1072079006);
-			double v124 = sgk_from_words((uint)v123, (uint)v117);
-			double v125 = v124 - 1e+00;
-			double v126 = v124 + 1e+00;
-			double v127 = v125 / v126;
-			double v128 = v127 * v127;
-			double v129 = v128 * v128;
-			double v130 = sg_fma(v129, 1.0526315789473684e-01, 1.3333333333333333e-01);
-			double v131 = sg_fma(v129, v130, 1.8181818181818182e-01);
-			double v132 = sg_fma(v129, v131, 2.857142857142857e-01);
-			double v133 = sg_fma(v129, v132, 6.666666666666666e-01);
-			double v134 = sg_fma(v129, 1.1764705882352941e-01, 1.5384615384615385e-01);
-			double v135 = sg_fma(v129, v134, 2.222222222222222e-01);
-			double v136 = sg_fma(v129, v135, 4e-01);
-			double v137 = sg_fma(v128, v136, v133);
-			double v138 = sg_fma(v128, v137, 2e+00);
-			double v139 = v121 * 1.9082149292705877e-10;
-			double v140 = sg_fma(v127, v138, v139);
-			double v141 = sg_fma(v121, 6.931471803691238e-01, v140);
-			{ v109 = v115; v110 = v141; }
+		int v20 = (int)((uint)a236_SumsLanes * (uint)v15);
+		int v21 = (int)((uint)i + (uint)v20);
+		SG_GLOBAL const uint* v22 = a160_X + (size_t)v21 * 2;
+		double v23 = *(SG_GLOBAL const double*)(v22 + 0);
+		double v24 = a0_P0 - v23;
+		double v25 = a0_P0 + v23;
+		double v26 = v24 * v25;
+		double v27 = v4 * v26;
+		int v28 = 0e+00 < v27;
+		double v29 = v28 ? v27 : 1e+00;
+		double v30;
+		double v31;
+		{
+			if (v7) {
+				double v32 = a16_P2 / v29;
+				double v33 = a8_P1 + v32;
+				double v34 = 1e+00 - v29;
+				double v35 = v33 * v34;
+				double v36 = v10 * v35;
+				int v37 = sgk_word(v29, 1);
+				int v38 = sgk_word(v29, 0);
+				int v39 = (int)((uint)v37 + (uint)614242);
+				int v40 = (uint)20 < 32 ? (int)((uint)v39 >> 20) : 0;
+				int v41 = (int)((uint)v40 + (uint)(-1023));
+				double v42 = (double)v41;
+				int v43 = v39 & 1048575;
+				int v44 = (int)((uint)v43 + (uint)1072079006);
+				double v45 = sgk_from_words((uint)v44, (uint)v38);
+				double v46 = v45 - 1e+00;
+				double v47 = v45 + 1e+00;
+				double v48 = v46 / v47;
+				double v49 = v48 * v48;
+				double v50 = v49 * v49;
+				double v51 = sg_fma(v50, 1.0526315789473684e-01, 1.3333333333333333e-01);
+				double v52 = sg_fma(v50, v51, 1.8181818181818182e-01);
+				double v53 = sg_fma(v50, v52, 2.857142857142857e-01);
+				double v54 = sg_fma(v50, v53, 6.666666666666666e-01);
+				double v55 = sg_fma(v50, 1.1764705882352941e-01, 1.5384615384615385e-01);
+				double v56 = sg_fma(v50, v55, 2.222222222222222e-01);
+				double v57 = sg_fma(v50, v56, 4e-01);
+				double v58 = sg_fma(v49, v57, v54);
+				double v59 = sg_fma(v49, v58, 2e+00);
+				double v60 = v42 * 1.9082149292705877e-10;
+				double v61 = sg_fma(v48, v59, v60);
+				double v62 = sg_fma(v42, 6.931471803691238e-01, v61);
+				{ v30 = v36; v31 = v62; }
+				goto l2;
+			}
+			{ v30 = 0e+00; v31 = 0e+00; }
 			goto l2;
 		}
-		{ v109 = 0e+00; v110 = 0e+00; }
-		goto l2;
+		l2:;
+		int v63 = (int)((uint)v15 + (uint)1);
+		SG_GLOBAL const uint* v64 = a208_Share + (size_t)v21 * 2;
+		double v65 = *(SG_GLOBAL const double*)(v64 + 0);
+		double v66 = sg_fma(v65, v30, v12);
+		double v67 = sg_fma(v65, v29, v13);
+		double v68 = sg_fma(v65, v31, v14);
+		{ v12 = v66; v13 = v67; v14 = v68; v15 = v63; }
+		goto l0;
 	}
-	l2:;
-	int v142 = (int)((uint)i + (uint)v11);
-	SG_GLOBAL const uint* v143 = a160_X + (size_t)v142 * 2;
-	double v144 = *(SG_GLOBAL const double*)(v143 + 0);
-	double v145 = a0_P0 - v144;
-	double v146 = a0_P0 + v144;
-	double v147 = v145 * v146;
-	double v148 = v3 * v147;
-	int v149 = 0e+00 < v148;
-	double v150 = v149 ? v148 : 1e+00;
-	double v151;
-	double v152;
-	{
-		if (v6) {
-			double v153 = a16_P2 / v150;
-			double v154 = a8_P1 + v153;
-			double v155 = 1e+00 - v150;
-			double v156 = v154 * v155;
-			double v157 = v9 * v156;
-			int v158 = sgk_word(v150, 1);
-			int v159 = sgk_word(v150, 0);
-			int v160 = (int)((uint)v158 + (uint)614242);
-			int v161 = (uint)20 < 32 ? (int)((uint)v160 >> 20) : 0;
-			int v162 = (int)((uint)v161 + (uint)(-1023));
-			double v163 = (double)v162;
-			int v164 = v160 & 1048575;
-			int v165 = (int)((uint)v164 + (uint)1072079006);
-			double v166 = sgk_from_words((uint)v165, (uint)v159);
-			double v167 = v166 - 1e+00;
-			double v168 = v166 + 1e+00;
-			double v169 = v167 / v168;
-			double v170 = v169 * v169;
-			double v171 = v170 * v170;
-			double v172 = sg_fma(v171, 1.0526315789473684e-01, 1.3333333333333333e-01);
-			double v173 = sg_fma(v171, v172, 1.8181818181818182e-01);
-			double v174 = sg_fma(v171, v173, 2.857142857142857e-01);
-			double v175 = sg_fma(v171, v174, 6.666666666666666e-01);
-			double v176 = sg_fma(v171, 1.1764705882352941e-01, 1.5384615384615385e-01);
-			double v177 = sg_fma(v171, v176, 2.222222222222222e-01);
-			double v178 = sg_fma(v171, v177, 4e-01);
-			double v179 = sg_fma(v170, v178, v175);
-			double v180 = sg_fma(v170, v179, 2e+00);
-			double v181 = v163 * 1.9082149292705877e-10;
-			double v182 = sg_fma(v169, v180, v181);
-			double v183 = sg_fma(v163, 6.931471803691238e-01, v182);
-			{ v151 = v157; v152 = v183; }
-			goto l3;
-		}
-		{ v151 = 0e+00; v152 = 0e+00; }
-		goto l3;
-	}
-	l3:;
-	int v184 = (int)((uint)i + (uint)v12);
-	SG_GLOBAL const uint* v185 = a160_X + (size_t)v184 * 2;
-	double v186 = *(SG_GLOBAL const double*)(v185 + 0);
-	double v187 = a0_P0 - v186;
-	double v188 = a0_P0 + v186;
-	double v189 = v187 * v188;
-	double v190 = v3 * v189;
-	int v191 = 0e+00 < v190;
-	double v192 = v191 ? v190 : 1e+00;
-	double v193;
-	double v194;
-	{
-		if (v6) {
-			double v195 = a16_P2 / v192;
-			double v196 = a8_P1 + v195;
-			double v197 = 1e+00 - v192;
-			double v198 = v196 * v197;
-			double v199 = v9 * v198;
-			int v200 = sgk_word(v192, 1);
-			int v201 = sgk_word(v192, 0);
-			int v202 = (int)((uint)v200 + (uint)614242);
-			int v203 = (uint)20 < 32 ? (int)((uint)v202 >> 20) : 0;
-			int v204 = (int)((uint)v203 + (uint)(-1023));
-			double v205 = (double)v204;
-			int v206 = v202 & 1048575;
-			int v207 = (int)((uint)v206 + (uint)1072079006);
-			double v208 = sgk_from_words((uint)v207, (uint)v201);
-			double v209 = v208 - 1e+00;
-			double v210 = v208 + 1e+00;
-			double v211 = v209 / v210;
-			double v212 = v211 * v211;
-			double v213 = v212 * v212;
-			double v214 = sg_fma(v213, 1.0526315789473684e-01, 1.3333333333333333e-01);
-			double v215 = sg_fma(v213, v214, 1.8181818181818182e-01);
-			double v216 = sg_fma(v213, v215, 2.857142857142857e-01);
-			double v217 = sg_fma(v213, v216, 6.666666666666666e-01);
-			double v218 = sg_fma(v213, 1.1764705882352941e-01, 1.5384615384615385e-01);
-			double v219 = sg_fma(v213, v218, 2.222222222222222e-01);
-			double v220 = sg_fma(v213, v219, 4e-01);
-			double v221 = sg_fma(v212, v220, v217);
-			double v222 = sg_fma(v212, v221, 2e+00);
-			double v223 = v205 * 1.9082149292705877e-10;
-			double v224 = sg_fma(v211, v222, v223);
-			double v225 = sg_fma(v205, 6.931471803691238e-01, v224);
-			{ v193 = v199; v194 = v225; }
-			goto l4;
-		}
-		{ v193 = 0e+00; v194 = 0e+00; }
-		goto l4;
-	}
-	l4:;
-	int v226 = (int)((uint)i + (uint)v13);
-	SG_GLOBAL const uint* v227 = a160_X + (size_t)v226 * 2;
-	double v228 = *(SG_GLOBAL const double*)(v227 + 0);
-	double v229 = a0_P0 - v228;
-	double v230 = a0_P0 + v228;
-	double v231 = v229 * v230;
-	double v232 = v3 * v231;
-	int v233 = 0e+00 < v232;
-	double v234 = v233 ? v232 : 1e+00;
-	double v235;
-	double v236;
-	{
-		if (v6) {
-			double v237 = a16_P2 / v234;
-			double v238 = a8_P1 + v237;
-			double v239 = 1e+00 - v234;
-			double v240 = v238 * v239;
-			double v241 = v9 * v240;
-			int v242 = sgk_word(v234, 1);
-			int v243 = sgk_word(v234, 0);
-			int v244 = (int)((uint)v242 + (uint)614242);
-			int v245 = (uint)20 < 32 ? (int)((uint)v244 >> 20) : 0;
-			int v246 = (int)((uint)v245 + (uint)(-1023));
-			double v247 = (double)v246;
-			int v248 = v244 & 1048575;
-			int v249 = (int)((uint)v248 + (uint)1072079006);
-			double v250 = sgk_from_words((uint)v249, (uint)v243);
-			double v251 = v250 - 1e+00;
-			double v252 = v250 + 1e+00;
-			double v253 = v251 / v252;
-			double v254 = v253 * v253;
-			double v255 = v254 * v254;
-			double v256 = sg_fma(v255, 1.0526315789473684e-01, 1.3333333333333333e-01);
-			double v257 = sg_fma(v255, v256, 1.8181818181818182e-01);
-			double v258 = sg_fma(v255, v257, 2.857142857142857e-01);
-			double v259 = sg_fma(v255, v258, 6.666666666666666e-01);
-			double v260 = sg_fma(v255, 1.1764705882352941e-01, 1.5384615384615385e-01);
-			double v261 = sg_fma(v255, v260, 2.222222222222222e-01);
-			double v262 = sg_fma(v255, v261, 4e-01);
-			double v263 = sg_fma(v254, v262, v259);
-			double v264 = sg_fma(v254, v263, 2e+00);
-			double v265 = v247 * 1.9082149292705877e-10;
-			double v266 = sg_fma(v253, v264, v265);
-			double v267 = sg_fma(v247, 6.931471803691238e-01, v266);
-			{ v235 = v241; v236 = v267; }
-			goto l5;
-		}
-		{ v235 = 0e+00; v236 = 0e+00; }
-		goto l5;
-	}
-	l5:;
-	int v268 = (int)((uint)i + (uint)v14);
-	SG_GLOBAL const uint* v269 = a160_X + (size_t)v268 * 2;
-	double v270 = *(SG_GLOBAL const double*)(v269 + 0);
-	double v271 = a0_P0 - v270;
-	double v272 = a0_P0 + v270;
-	double v273 = v271 * v272;
-	double v274 = v3 * v273;
-	int v275 = 0e+00 < v274;
-	double v276 = v275 ? v274 : 1e+00;
-	double v277;
-	double v278;
-	{
-		if (v6) {
-			double v279 = a16_P2 / v276;
-			double v280 = a8_P1 + v279;
-			double v281 = 1e+00 - v276;
-			double v282 = v280 * v281;
-			double v283 = v9 * v282;
-			int v284 = sgk_word(v276, 1);
-			int v285 = sgk_word(v276, 0);
-			int v286 = (int)((uint)v284 + (uint)614242);
-			int v287 = (uint)20 < 32 ? (int)((uint)v286 >> 20) : 0;
-			int v288 = (int)((uint)v287 + (uint)(-1023));
-			double v289 = (double)v288;
-			int v290 = v286 & 1048575;
-			int v291 = (int)((uint)v290 + (uint)1072079006);
-			double v292 = sgk_from_words((uint)v291, (uint)v285);
-			double v293 = v292 - 1e+00;
-			double v294 = v292 + 1e+00;
-			double v295 = v293 / v294;
-			double v296 = v295 * v295;
-			double v297 = v296 * v296;
-			double v298 = sg_fma(v297, 1.0526315789473684e-01, 1.3333333333333333e-01);
-			double v299 = sg_fma(v297, v298, 1.8181818181818182e-01);
-			double v300 = sg_fma(v297, v299, 2.857142857142857e-01);
-			double v301 = sg_fma(v297, v300, 6.666666666666666e-01);
-			double v302 = sg_fma(v297, 1.1764705882352941e-01, 1.5384615384615385e-01);
-			double v303 = sg_fma(v297, v302, 2.222222222222222e-01);
-			double v304 = sg_fma(v297, v303, 4e-01);
-			double v305 = sg_fma(v296, v304, v301);
-			double v306 = sg_fma(v296, v305, 2e+00);
-			double v307 = v289 * 1.9082149292705877e-10;
-			double v308 = sg_fma(v295, v306, v307);
-			double v309 = sg_fma(v289, 6.931471803691238e-01, v308);
-			{ v277 = v283; v278 = v309; }
-			goto l6;
-		}
-		{ v277 = 0e+00; v278 = 0e+00; }
-		goto l6;
-	}
-	l6:;
-	int v310 = (int)((uint)i + (uint)v15);
-	SG_GLOBAL const uint* v311 = a160_X + (size_t)v310 * 2;
-	double v312 = *(SG_GLOBAL const double*)(v311 + 0);
-	double v313 = a0_P0 - v312;
-	double v314 = a0_P0 + v312;
-	double v315 = v313 * v314;
-	double v316 = v3 * v315;
-	int v317 = 0e+00 < v316;
-	double v318 = v317 ? v316 : 1e+00;
-	double v319;
-	double v320;
-	{
-		if (v6) {
-			double v321 = a16_P2 / v318;
-			double v322 = a8_P1 + v321;
-			double v323 = 1e+00 - v318;
-			double v324 = v322 * v323;
-			double v325 = v9 * v324;
-			int v326 = sgk_word(v318, 1);
-			int v327 = sgk_word(v318, 0);
-			int v328 = (int)((uint)v326 + (uint)614242);
-			int v329 = (uint)20 < 32 ? (int)((uint)v328 >> 20) : 0;
-			int v330 = (int)((uint)v329 + (uint)(-1023));
-			double v331 = (double)v330;
-			int v332 = v328 & 1048575;
-			int v333 = (int)((uint)v332 + (uint)1072079006);
-			double v334 = sgk_from_words((uint)v333, (uint)v327);
-			double v335 = v334 - 1e+00;
-			double v336 = v334 + 1e+00;
-			double v337 = v335 / v336;
-			double v338 = v337 * v337;
-			double v339 = v338 * v338;
-			double v340 = sg_fma(v339, 1.0526315789473684e-01, 1.3333333333333333e-01);
-			double v341 = sg_fma(v339, v340, 1.8181818181818182e-01);
-			double v342 = sg_fma(v339, v341, 2.857142857142857e-01);
-			double v343 = sg_fma(v339, v342, 6.666666666666666e-01);
-			double v344 = sg_fma(v339, 1.1764705882352941e-01, 1.5384615384615385e-01);
-			double v345 = sg_fma(v339, v344, 2.222222222222222e-01);
-			double v346 = sg_fma(v339, v345, 4e-01);
-			double v347 = sg_fma(v338, v346, v343);
-			double v348 = sg_fma(v338, v347, 2e+00);
-			double v349 = v331 * 1.9082149292705877e-10;
-			double v350 = sg_fma(v337, v348, v349);
-			double v351 = sg_fma(v331, 6.931471803691238e-01, v350);
-			{ v319 = v325; v320 = v351; }
-			goto l7;
-		}
-		{ v319 = 0e+00; v320 = 0e+00; }
-		goto l7;
-	}
-	l7:;
-	SG_GLOBAL const uint* v352 = a208_Share + (size_t)i * 2;
-	double v353 = *(SG_GLOBAL const double*)(v352 + 0);
-	double v354 = sg_fma(v353, v25, 0e+00);
-	double v355 = sg_fma(v353, v24, 0e+00);
-	double v356 = sg_fma(v353, v26, 0e+00);
-	SG_GLOBAL const uint* v357 = a208_Share + (size_t)v58 * 2;
-	double v358 = *(SG_GLOBAL const double*)(v357 + 0);
-	double v359 = sg_fma(v358, v67, v354);
-	double v360 = sg_fma(v358, v66, v355);
-	double v361 = sg_fma(v358, v68, v356);
-	SG_GLOBAL const uint* v362 = a208_Share + (size_t)v100 * 2;
-	double v363 = *(SG_GLOBAL const double*)(v362 + 0);
-	double v364 = sg_fma(v363, v109, v359);
-	double v365 = sg_fma(v363, v108, v360);
-	double v366 = sg_fma(v363, v110, v361);
-	SG_GLOBAL const uint* v367 = a208_Share + (size_t)v142 * 2;
-	double v368 = *(SG_GLOBAL const double*)(v367 + 0);
-	double v369 = sg_fma(v368, v151, v364);
-	double v370 = sg_fma(v368, v150, v365);
-	double v371 = sg_fma(v368, v152, v366);
-	SG_GLOBAL const uint* v372 = a208_Share + (size_t)v184 * 2;
-	double v373 = *(SG_GLOBAL const double*)(v372 + 0);
-	double v374 = sg_fma(v373, v193, v369);
-	double v375 = sg_fma(v373, v192, v370);
-	double v376 = sg_fma(v373, v194, v371);
-	SG_GLOBAL const uint* v377 = a208_Share + (size_t)v226 * 2;
-	double v378 = *(SG_GLOBAL const double*)(v377 + 0);
-	double v379 = sg_fma(v378, v235, v374);
-	double v380 = sg_fma(v378, v234, v375);
-	double v381 = sg_fma(v378, v236, v376);
-	SG_GLOBAL const uint* v382 = a208_Share + (size_t)v268 * 2;
-	double v383 = *(SG_GLOBAL const double*)(v382 + 0);
-	double v384 = sg_fma(v383, v277, v379);
-	double v385 = sg_fma(v383, v276, v380);
-	double v386 = sg_fma(v383, v278, v381);
-	SG_GLOBAL const uint* v387 = a208_Share + (size_t)v310 * 2;
-	double v388 = *(SG_GLOBAL const double*)(v387 + 0);
-	double v389 = sg_fma(v388, v319, v384);
-	double v390 = sg_fma(v388, v318, v385);
-	double v391 = sg_fma(v388, v320, v386);
-	int v392 = (int)((uint)i + (uint)a236_SumsOffset);
-	SG_GLOBAL uint* v393 = a240_SumsS0 + (size_t)v392 * 2;
-	*(SG_GLOBAL double*)(v393 + 0) = v389;
-	SG_GLOBAL uint* v394 = a264_SumsS1 + (size_t)v392 * 2;
-	*(SG_GLOBAL double*)(v394 + 0) = v390;
-	SG_GLOBAL uint* v395 = a288_SumsS2 + (size_t)v392 * 2;
-	*(SG_GLOBAL double*)(v395 + 0) = v391;
+	l1:;
+	int v69 = (int)((uint)i + (uint)a240_SumsOffset);
+	SG_GLOBAL uint* v70 = a248_SumsS0 + (size_t)v69 * 2;
+	*(SG_GLOBAL double*)(v70 + 0) = v16;
+	SG_GLOBAL uint* v71 = a272_SumsS1 + (size_t)v69 * 2;
+	*(SG_GLOBAL double*)(v71 + 0) = v17;
+	SG_GLOBAL uint* v72 = a296_SumsS2 + (size_t)v69 * 2;
+	*(SG_GLOBAL double*)(v72 + 0) = v18;
 	return 0;
 }
-SG_KERNEL void nll_argusSlopes(double a0_P0, double a8_P1, double a16_P2, double a32_Inverse0, int a148_Count, SG_GLOBAL const uint* a160_X, SG_GLOBAL const uint* a208_Share, int a232_SumsLanes, int a236_SumsOffset, SG_GLOBAL uint* a240_SumsS0, SG_GLOBAL uint* a264_SumsS1, SG_GLOBAL uint* a288_SumsS2, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void nll_argusSlopes(double a0_P0, double a8_P1, double a16_P2, double a32_Inverse0, int a148_Count, SG_GLOBAL const uint* a160_X, SG_GLOBAL const uint* a208_Share, int a232_SumsRows, int a236_SumsLanes, int a240_SumsOffset, SG_GLOBAL uint* a248_SumsS0, SG_GLOBAL uint* a272_SumsS1, SG_GLOBAL uint* a296_SumsS2, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		nll_argusSlopes_item(a0_P0, a8_P1, a16_P2, a32_Inverse0, a148_Count, a160_X, a208_Share, a232_SumsLanes, a236_SumsOffset, a240_SumsS0, a264_SumsS1, a288_SumsS2, i, 0, 0, 0);
+		nll_argusSlopes_item(a0_P0, a8_P1, a16_P2, a32_Inverse0, a148_Count, a160_X, a208_Share, a232_SumsRows, a236_SumsLanes, a240_SumsOffset, a248_SumsS0, a272_SumsS1, a296_SumsS2, i, 0, 0, 0);
 	}
 }
 #endif
@@ -2722,604 +1260,119 @@ SG_KERNEL void nll_series(double a0_P0, double a8_P1, double a64_Scale, double a
 #endif
 
 #ifdef SG_FLOAT64
-SG_FN int nll_seriesSlopes_item(double a0_P0, double a8_P1, double a72_Origin, double a80_Step, SG_GLOBAL const uint* a120_Numbers, int a144_First, int a148_Count, int a152_Skip, SG_GLOBAL const uint* a160_X, SG_GLOBAL const uint* a208_Share, int a232_SumsLanes, int a236_SumsOffset, SG_GLOBAL uint* a240_SumsS0, SG_GLOBAL uint* a264_SumsS1, SG_GLOBAL uint* a288_SumsS2, SG_GLOBAL uint* a312_SumsS3, int i, int j, int store, SG_GLOBAL uint* out) {
-	double v7 = -a8_P1;
-	int v9 = (uint)1 < 32 ? (int)((uint)a232_SumsLanes << 1) : 0;
-	int v10 = (int)((uint)a232_SumsLanes * (uint)3);
-	int v11 = (uint)2 < 32 ? (int)((uint)a232_SumsLanes << 2) : 0;
-	int v12 = (int)((uint)a232_SumsLanes * (uint)5);
-	int v13 = (int)((uint)a232_SumsLanes * (uint)6);
-	int v14 = (int)((uint)a232_SumsLanes * (uint)7);
-	SG_GLOBAL const uint* v16 = a160_X + (size_t)i * 2;
-	double v17 = *(SG_GLOBAL const double*)(v16 + 0);
-	double v18 = v17 - a72_Origin;
-	double v19 = v18 * a80_Step;
-	double v20 = v19 * a0_P0;
-	double v21;
-	double v22;
-	double v23;
-	int v24;
-	double v25;
-	{ v21 = 1e+00; v22 = v19; v23 = 1e+00; v24 = 0; }
+SG_FN int nll_seriesSlopes_item(double a0_P0, double a8_P1, double a72_Origin, double a80_Step, SG_GLOBAL const uint* a120_Numbers, int a144_First, int a148_Count, int a152_Skip, SG_GLOBAL const uint* a160_X, SG_GLOBAL const uint* a208_Share, int a232_SumsRows, int a236_SumsLanes, int a240_SumsOffset, SG_GLOBAL uint* a248_SumsS0, SG_GLOBAL uint* a272_SumsS1, SG_GLOBAL uint* a296_SumsS2, SG_GLOBAL uint* a320_SumsS3, int i, int j, int store, SG_GLOBAL uint* out) {
+	double v8 = -a8_P1;
+	double v11;
+	double v12;
+	double v13;
+	double v14;
+	int v15;
+	double v16;
+	double v17;
+	double v18;
+	double v19;
+	{ v11 = 0e+00; v12 = 0e+00; v13 = 0e+00; v14 = 0e+00; v15 = 0; }
 	goto l0;
 	l0:;
 	{
-		int v26 = v24 < a148_Count;
-		if (v26) {
-			int v27 = (int)((uint)v24 + (uint)1);
-			int v28 = (int)((uint)a144_First + (uint)v24);
-			SG_GLOBAL const uint* v29 = a120_Numbers + (size_t)v28 * 2;
-			double v30 = *(SG_GLOBAL const double*)(v29 + 0);
-			double v31 = v7 * v21;
-			double v32 = sg_fma(v20, v22, v31);
-			double v33 = sg_fma(v30, v22, v23);
-			{ double t0 = v22; v21 = t0; v22 = v32; v23 = v33; v24 = v27; }
-			goto l0;
+		int v20 = v15 < a232_SumsRows;
+		if (!v20) {
+			{ v16 = v11; v17 = v12; v18 = v13; v19 = v14; }
+			goto l1;
 		}
-		{ v25 = v23; }
-		goto l1;
+		int v21 = (int)((uint)a236_SumsLanes * (uint)v15);
+		int v22 = (int)((uint)i + (uint)v21);
+		SG_GLOBAL const uint* v23 = a160_X + (size_t)v22 * 2;
+		double v24 = *(SG_GLOBAL const double*)(v23 + 0);
+		double v25 = v24 - a72_Origin;
+		double v26 = a80_Step * v25;
+		double v27 = a0_P0 * v26;
+		double v28;
+		double v29;
+		double v30;
+		int v31;
+		double v32;
+		{ v28 = 1e+00; v29 = v26; v30 = 1e+00; v31 = 0; }
+		goto l2;
+		l2:;
+		{
+			int v33 = v31 < a148_Count;
+			if (v33) {
+				int v34 = (int)((uint)v31 + (uint)1);
+				int v35 = (int)((uint)a144_First + (uint)v31);
+				SG_GLOBAL const uint* v36 = a120_Numbers + (size_t)v35 * 2;
+				double v37 = *(SG_GLOBAL const double*)(v36 + 0);
+				double v38 = v8 * v28;
+				double v39 = sg_fma(v27, v29, v38);
+				double v40 = sg_fma(v37, v29, v30);
+				{ double t0 = v29; v28 = t0; v29 = v39; v30 = v40; v31 = v34; }
+				goto l2;
+			}
+			{ v32 = v30; }
+			goto l3;
+		}
+		l3:;
+		double v41;
+		double v42;
+		int v43;
+		double v44;
+		double v45;
+		{ v41 = 1e+00; v42 = v26; v43 = 0; }
+		goto l4;
+		l4:;
+		{
+			int v46 = v43 < a152_Skip;
+			if (v46) {
+				int v47 = (int)((uint)v43 + (uint)1);
+				double v48 = v8 * v41;
+				double v49 = sg_fma(v27, v42, v48);
+				{ double t0 = v42; v41 = t0; v42 = v49; v43 = v47; }
+				goto l4;
+			}
+			{ v44 = v41; v45 = v42; }
+			goto l5;
+		}
+		l5:;
+		int v50 = (int)((uint)v15 + (uint)1);
+		double v51 = sg_fabs(v32);
+		int v52 = 1e-300 < v51;
+		double v53 = 1e+00 / v32;
+		double v54 = v52 ? v53 : 0e+00;
+		double v55 = v8 * v44;
+		double v56 = sg_fma(v27, v45, v55);
+		double v57 = v54 * v45;
+		double v58 = v8 * v45;
+		double v59 = sg_fma(v27, v56, v58);
+		double v60 = v54 * v56;
+		double v61 = v8 * v56;
+		double v62 = sg_fma(v27, v59, v61);
+		double v63 = v54 * v59;
+		double v64 = v54 * v62;
+		SG_GLOBAL const uint* v65 = a208_Share + (size_t)v22 * 2;
+		double v66 = *(SG_GLOBAL const double*)(v65 + 0);
+		double v67 = sg_fma(v66, v57, v11);
+		double v68 = sg_fma(v66, v60, v12);
+		double v69 = sg_fma(v66, v63, v13);
+		double v70 = sg_fma(v66, v64, v14);
+		{ v11 = v67; v12 = v68; v13 = v69; v14 = v70; v15 = v50; }
+		goto l0;
 	}
 	l1:;
-	double v34;
-	double v35;
-	int v36;
-	double v37;
-	double v38;
-	{ v34 = 1e+00; v35 = v19; v36 = 0; }
-	goto l2;
-	l2:;
-	{
-		int v39 = v36 < a152_Skip;
-		if (v39) {
-			int v40 = (int)((uint)v36 + (uint)1);
-			double v41 = v7 * v34;
-			double v42 = sg_fma(v20, v35, v41);
-			{ double t0 = v35; v34 = t0; v35 = v42; v36 = v40; }
-			goto l2;
-		}
-		{ v37 = v34; v38 = v35; }
-		goto l3;
-	}
-	l3:;
-	int v43 = (int)((uint)i + (uint)a232_SumsLanes);
-	SG_GLOBAL const uint* v44 = a160_X + (size_t)v43 * 2;
-	double v45 = *(SG_GLOBAL const double*)(v44 + 0);
-	double v46 = v45 - a72_Origin;
-	double v47 = a80_Step * v46;
-	double v48 = a0_P0 * v47;
-	double v49;
-	double v50;
-	double v51;
-	int v52;
-	double v53;
-	{ v49 = 1e+00; v50 = v47; v51 = 1e+00; v52 = 0; }
-	goto l4;
-	l4:;
-	{
-		int v54 = v52 < a148_Count;
-		if (v54) {
-			int v55 = (int)((uint)v52 + (uint)1);
-			int v56 = (int)((uint)a144_First + (uint)v52);
-			SG_GLOBAL const uint* v57 = a120_Numbers + (size_t)v56 * 2;
-			double v58 = *(SG_GLOBAL const double*)(v57 + 0);
-			double v59 = v7 * v49;
-			double v60 = sg_fma(v48, v50, v59);
-			double v61 = sg_fma(v58, v50, v51);
-			{ double t0 = v50; v49 = t0; v50 = v60; v51 = v61; v52 = v55; }
-			goto l4;
-		}
-		{ v53 = v51; }
-		goto l5;
-	}
-	l5:;
-	double v62;
-	double v63;
-	int v64;
-	double v65;
-	double v66;
-	{ v62 = 1e+00; v63 = v47; v64 = 0; }
-	goto l6;
-	l6:;
-	{
-		int v67 = v64 < a152_Skip;
-		if (v67) {
-			int v68 = (int)((uint)v64 + (uint)1);
-			double v69 = v7 * v62;
-			double v70 = sg_fma(v48, v63, v69);
-			{ double t0 = v63; v62 = t0; v63 = v70; v64 = v68; }
-			goto l6;
-		}
-		{ v65 = v62; v66 = v63; }
-		goto l7;
-	}
-	l7:;
-	int v71 = (int)((uint)i + (uint)v9);
-	SG_GLOBAL const uint* v72 = a160_X + (size_t)v71 * 2;
-	double v73 = *(SG_GLOBAL const double*)(v72 + 0);
-	double v74 = v73 - a72_Origin;
-	double v75 = a80_Step * v74;
-	double v76 = a0_P0 * v75;
-	double v77;
-	double v78;
-	double v79;
-	int v80;
-	double v81;
-	{ v77 = 1e+00; v78 = v75; v79 = 1e+00; v80 = 0; }
-	goto l8;
-	l8:;
-	{
-		int v82 = v80 < a148_Count;
-		if (v82) {
-			int v83 = (int)((uint)v80 + (uint)1);
-			int v84 = (int)((uint)a144_First + (uint)v80);
-			SG_GLOBAL const uint* v85 = a120_Numbers + (size_t)v84 * 2;
-			double v86 = *(SG_GLOBAL const double*)(v85 + 0);
-			double v87 = v7 * v77;
-			double v88 = sg_fma(v76, v78, v87);
-			double v89 = sg_fma(v86, v78, v79);
-			{ double t0 = v78; v77 = t0; v78 = v88; v79 = v89; v80 = v83; }
-			goto l8;
-		}
-		{ v81 = v79; }
-		goto l9;
-	}
-	l9:;
-	double v90;
-	double v91;
-	int v92;
-	double v93;
-	double v94;
-	{ v90 = 1e+00; v91 = v75; v92 = 0; }
-	goto l10;
-	l10:;
-	{
-		int v95 = v92 < a152_Skip;
-		if (v95) {
-			int v96 = (int)((uint)v92 + (uint)1);
-			double v97 = v7 * v90;
-			double v98 = sg_fma(v76, v91, v97);
-			{ double t0 = v91; v90 = t0; v91 = v98; v92 = v96; }
-			goto l10;
-		}
-		{ v93 = v90; v94 = v91; }
-		goto l11;
-	}
-	l11:;
-	int v99 = (int)((uint)i + (uint)v10);
-	SG_GLOBAL const uint* v100 = a160_X + (size_t)v99 * 2;
-	double v101 = *(SG_GLOBAL const double*)(v100 + 0);
-	double v102 = v101 - a72_Origin;
-	double v103 = a80_Step * v102;
-	double v104 = a0_P0 * v103;
-	double v105;
-	double v106;
-	double v107;
-	int v108;
-	double v109;
-	{ v105 = 1e+00; v106 = v103; v107 = 1e+00; v108 = 0; }
-	goto l12;
-	l12:;
-	{
-		int v110 = v108 < a148_Count;
-		if (v110) {
-			int v111 = (int)((uint)v108 + (uint)1);
-			int v112 = (int)((uint)a144_First + (uint)v108);
-			SG_GLOBAL const uint* v113 = a120_Numbers + (size_t)v112 * 2;
-			double v114 = *(SG_GLOBAL const double*)(v113 + 0);
-			double v115 = v7 * v105;
-			double v116 = sg_fma(v104, v106, v115);
-			double v117 = sg_fma(v114, v106, v107);
-			{ double t0 = v106; v105 = t0; v106 = v116; v107 = v117; v108 = v111; }
-			goto l12;
-		}
-		{ v109 = v107; }
-		goto l13;
-	}
-	l13:;
-	double v118;
-	double v119;
-	int v120;
-	double v121;
-	double v122;
-	{ v118 = 1e+00; v119 = v103; v120 = 0; }
-	goto l14;
-	l14:;
-	{
-		int v123 = v120 < a152_Skip;
-		if (v123) {
-			int v124 = (int)((uint)v120 + (uint)1);
-			double v125 = v7 * v118;
-			double v126 = sg_fma(v104, v119, v125);
-			{ double t0 = v119; v118 = t0; v119 = v126; v120 = v124; }
-			goto l14;
-		}
-		{ v121 = v118; v122 = v119; }
-		goto l15;
-	}
-	l15:;
-	int v127 = (int)((uint)i + (uint)v11);
-	SG_GLOBAL const uint* v128 = a160_X + (size_t)v127 * 2;
-	double v129 = *(SG_GLOBAL const double*)(v128 + 0);
-	double v130 = v129 - a72_Origin;
-	double v131 = a80_Step * v130;
-	double v132 = a0_P0 * v131;
-	double v133;
-	double v134;
-	double v135;
-	int v136;
-	double v137;
-	{ v133 = 1e+00; v134 = v131; v135 = 1e+00; v136 = 0; }
-	goto l16;
-	l16:;
-	{
-		int v138 = v136 < a148_Count;
-		if (v138) {
-			int v139 = (int)((uint)v136 + (uint)1);
-			int v140 = (int)((uint)a144_First + (uint)v136);
-			SG_GLOBAL const uint* v141 = a120_Numbers + (size_t)v140 * 2;
-			double v142 = *(SG_GLOBAL const double*)(v141 + 0);
-			double v143 = v7 * v133;
-			double v144 = sg_fma(v132, v134, v143);
-			double v145 = sg_fma(v142, v134, v135);
-			{ double t0 = v134; v133 = t0; v134 = v144; v135 = v145; v136 = v139; }
-			goto l16;
-		}
-		{ v137 = v135; }
-		goto l17;
-	}
-	l17:;
-	double v146;
-	double v147;
-	int v148;
-	double v149;
-	double v150;
-	{ v146 = 1e+00; v147 = v131; v148 = 0; }
-	goto l18;
-	l18:;
-	{
-		int v151 = v148 < a152_Skip;
-		if (v151) {
-			int v152 = (int)((uint)v148 + (uint)1);
-			double v153 = v7 * v146;
-			double v154 = sg_fma(v132, v147, v153);
-			{ double t0 = v147; v146 = t0; v147 = v154; v148 = v152; }
-			goto l18;
-		}
-		{ v149 = v146; v150 = v147; }
-		goto l19;
-	}
-	l19:;
-	int v155 = (int)((uint)i + (uint)v12);
-	SG_GLOBAL const uint* v156 = a160_X + (size_t)v155 * 2;
-	double v157 = *(SG_GLOBAL const double*)(v156 + 0);
-	double v158 = v157 - a72_Origin;
-	double v159 = a80_Step * v158;
-	double v160 = a0_P0 * v159;
-	double v161;
-	double v162;
-	double v163;
-	int v164;
-	double v165;
-	{ v161 = 1e+00; v162 = v159; v163 = 1e+00; v164 = 0; }
-	goto l20;
-	l20:;
-	{
-		int v166 = v164 < a148_Count;
-		if (v166) {
-			int v167 = (int)((uint)v164 + (uint)1);
-			int v168 = (int)((uint)a144_First + (uint)v164);
-			SG_GLOBAL const uint* v169 = a120_Numbers + (size_t)v168 * 2;
-			double v170 = *(SG_GLOBAL const double*)(v169 + 0);
-			double v171 = v7 * v161;
-			double v172 = sg_fma(v160, v162, v171);
-			double v173 = sg_fma(v170, v162, v163);
-			{ double t0 = v162; v161 = t0; v162 = v172; v163 = v173; v164 = v167; }
-			goto l20;
-		}
-		{ v165 = v163; }
-		goto l21;
-	}
-	l21:;
-	double v174;
-	double v175;
-	int v176;
-	double v177;
-	double v178;
-	{ v174 = 1e+00; v175 = v159; v176 = 0; }
-	goto l22;
-	l22:;
-	{
-		int v179 = v176 < a152_Skip;
-		if (v179) {
-			int v180 = (int)((uint)v176 + (uint)1);
-			double v181 = v7 * v174;
-			double v182 = sg_fma(v160, v175, v181);
-			{ double t0 = v175; v174 = t0; v175 = v182; v176 = v180; }
-			goto l22;
-		}
-		{ v177 = v174; v178 = v175; }
-		goto l23;
-	}
-	l23:;
-	int v183 = (int)((uint)i + (uint)v13);
-	SG_GLOBAL const uint* v184 = a160_X + (size_t)v183 * 2;
-	double v185 = *(SG_GLOBAL const double*)(v184 + 0);
-	double v186 = v185 - a72_Origin;
-	double v187 = a80_Step * v186;
-	double v188 = a0_P0 * v187;
-	double v189;
-	double v190;
-	double v191;
-	int v192;
-	double v193;
-	{ v189 = 1e+00; v190 = v187; v191 = 1e+00; v192 = 0; }
-	goto l24;
-	l24:;
-	{
-		int v194 = v192 < a148_Count;
-		if (v194) {
-			int v195 = (int)((uint)v192 + (uint)1);
-			int v196 = (int)((uint)a144_First + (uint)v192);
-			SG_GLOBAL const uint* v197 = a120_Numbers + (size_t)v196 * 2;
-			double v198 = *(SG_GLOBAL const double*)(v197 + 0);
-			double v199 = v7 * v189;
-			double v200 = sg_fma(v188, v190, v199);
-			double v201 = sg_fma(v198, v190, v191);
-			{ double t0 = v190; v189 = t0; v190 = v200; v191 = v201; v192 = v195; }
-			goto l24;
-		}
-		{ v193 = v191; }
-		goto l25;
-	}
-	l25:;
-	double v202;
-	double v203;
-	int v204;
-	double v205;
-	double v206;
-	{ v202 = 1e+00; v203 = v187; v204 = 0; }
-	goto l26;
-	l26:;
-	{
-		int v207 = v204 < a152_Skip;
-		if (v207) {
-			int v208 = (int)((uint)v204 + (uint)1);
-			double v209 = v7 * v202;
-			double v210 = sg_fma(v188, v203, v209);
-			{ double t0 = v203; v202 = t0; v203 = v210; v204 = v208; }
-			goto l26;
-		}
-		{ v205 = v202; v206 = v203; }
-		goto l27;
-	}
-	l27:;
-	int v211 = (int)((uint)i + (uint)v14);
-	SG_GLOBAL const uint* v212 = a160_X + (size_t)v211 * 2;
-	double v213 = *(SG_GLOBAL const double*)(v212 + 0);
-	double v214 = v213 - a72_Origin;
-	double v215 = a80_Step * v214;
-	double v216 = a0_P0 * v215;
-	double v217;
-	double v218;
-	double v219;
-	int v220;
-	double v221;
-	{ v217 = 1e+00; v218 = v215; v219 = 1e+00; v220 = 0; }
-	goto l28;
-	l28:;
-	{
-		int v222 = v220 < a148_Count;
-		if (v222) {
-			int v223 = (int)((uint)v220 + (uint)1);
-			int v224 = (int)((uint)a144_First + (uint)v220);
-			SG_GLOBAL const uint* v225 = a120_Numbers + (size_t)v224 * 2;
-			double v226 = *(SG_GLOBAL const double*)(v225 + 0);
-			double v227 = v7 * v217;
-			double v228 = sg_fma(v216, v218, v227);
-			double v229 = sg_fma(v226, v218, v219);
-			{ double t0 = v218; v217 = t0; v218 = v228; v219 = v229; v220 = v223; }
-			goto l28;
-		}
-		{ v221 = v219; }
-		goto l29;
-	}
-	l29:;
-	double v230;
-	double v231;
-	int v232;
-	double v233;
-	double v234;
-	{ v230 = 1e+00; v231 = v215; v232 = 0; }
-	goto l30;
-	l30:;
-	{
-		int v235 = v232 < a152_Skip;
-		if (v235) {
-			int v236 = (int)((uint)v232 + (uint)1);
-			double v237 = v7 * v230;
-			double v238 = sg_fma(v216, v231, v237);
-			{ double t0 = v231; v230 = t0; v231 = v238; v232 = v236; }
-			goto l30;
-		}
-		{ v233 = v230; v234 = v231; }
-		goto l31;
-	}
-	l31:;
-	double v239 = sg_fabs(v25);
-	int v240 = 1e-300 < v239;
-	double v241 = 1e+00 / v25;
-	double v242 = v240 ? v241 : 0e+00;
-	double v243 = v7 * v37;
-	double v244 = sg_fma(v20, v38, v243);
-	double v245 = v242 * v38;
-	double v246 = v7 * v38;
-	double v247 = sg_fma(v20, v244, v246);
-	double v248 = v242 * v244;
-	double v249 = v7 * v244;
-	double v250 = sg_fma(v20, v247, v249);
-	double v251 = v242 * v247;
-	double v252 = v242 * v250;
-	SG_GLOBAL const uint* v253 = a208_Share + (size_t)i * 2;
-	double v254 = *(SG_GLOBAL const double*)(v253 + 0);
-	double v255 = sg_fma(v254, v245, 0e+00);
-	double v256 = sg_fma(v254, v248, 0e+00);
-	double v257 = sg_fma(v254, v251, 0e+00);
-	double v258 = sg_fma(v254, v252, 0e+00);
-	double v259 = sg_fabs(v53);
-	int v260 = 1e-300 < v259;
-	double v261 = 1e+00 / v53;
-	double v262 = v260 ? v261 : 0e+00;
-	double v263 = v7 * v65;
-	double v264 = sg_fma(v48, v66, v263);
-	double v265 = v262 * v66;
-	double v266 = v7 * v66;
-	double v267 = sg_fma(v48, v264, v266);
-	double v268 = v262 * v264;
-	double v269 = v7 * v264;
-	double v270 = sg_fma(v48, v267, v269);
-	double v271 = v262 * v267;
-	double v272 = v262 * v270;
-	SG_GLOBAL const uint* v273 = a208_Share + (size_t)v43 * 2;
-	double v274 = *(SG_GLOBAL const double*)(v273 + 0);
-	double v275 = sg_fma(v274, v265, v255);
-	double v276 = sg_fma(v274, v268, v256);
-	double v277 = sg_fma(v274, v271, v257);
-	double v278 = sg_fma(v274, v272, v258);
-	double v279 = sg_fabs(v81);
-	int v280 = 1e-300 < v279;
-	double v281 = 1e+00 / v81;
-	double v282 = v280 ? v281 : 0e+00;
-	double v283 = v7 * v93;
-	double v284 = sg_fma(v76, v94, v283);
-	double v285 = v282 * v94;
-	double v286 = v7 * v94;
-	double v287 = sg_fma(v76, v284, v286);
-	double v288 = v282 * v284;
-	double v289 = v7 * v284;
-	double v290 = sg_fma(v76, v287, v289);
-	double v291 = v282 * v287;
-	double v292 = v282 * v290;
-	SG_GLOBAL const uint* v293 = a208_Share + (size_t)v71 * 2;
-	double v294 = *(SG_GLOBAL const double*)(v293 + 0);
-	double v295 = sg_fma(v294, v285, v275);
-	double v296 = sg_fma(v294, v288, v276);
-	double v297 = sg_fma(v294, v291, v277);
-	double v298 = sg_fma(v294, v292, v278);
-	double v299 = sg_fabs(v109);
-	int v300 = 1e-300 < v299;
-	double v301 = 1e+00 / v109;
-	double v302 = v300 ? v301 : 0e+00;
-	double v303 = v7 * v121;
-	double v304 = sg_fma(v104, v122, v303);
-	double v305 = v302 * v122;
-	double v306 = v7 * v122;
-	double v307 = sg_fma(v104, v304, v306);
-	double v308 = v302 * v304;
-	double v309 = v7 * v304;
-	double v310 = sg_fma(v104, v307, v309);
-	double v311 = v302 * v307;
-	double v312 = v302 * v310;
-	SG_GLOBAL const uint* v313 = a208_Share + (size_t)v99 * 2;
-	double v314 = *(SG_GLOBAL const double*)(v313 + 0);
-	double v315 = sg_fma(v314, v305, v295);
-	double v316 = sg_fma(v314, v308, v296);
-	double v317 = sg_fma(v314, v311, v297);
-	double v318 = sg_fma(v314, v312, v298);
-	double v319 = sg_fabs(v137);
-	int v320 = 1e-300 < v319;
-	double v321 = 1e+00 / v137;
-	double v322 = v320 ? v321 : 0e+00;
-	double v323 = v7 * v149;
-	double v324 = sg_fma(v132, v150, v323);
-	double v325 = v322 * v150;
-	double v326 = v7 * v150;
-	double v327 = sg_fma(v132, v324, v326);
-	double v328 = v322 * v324;
-	double v329 = v7 * v324;
-	double v330 = sg_fma(v132, v327, v329);
-	double v331 = v322 * v327;
-	double v332 = v322 * v330;
-	SG_GLOBAL const uint* v333 = a208_Share + (size_t)v127 * 2;
-	double v334 = *(SG_GLOBAL const double*)(v333 + 0);
-	double v335 = sg_fma(v334, v325, v315);
-	double v336 = sg_fma(v334, v328, v316);
-	double v337 = sg_fma(v334, v331, v317);
-	double v338 = sg_fma(v334, v332, v318);
-	double v339 = sg_fabs(v165);
-	int v340 = 1e-300 < v339;
-	double v341 = 1e+00 / v165;
-	double v342 = v340 ? v341 : 0e+00;
-	double v343 = v7 * v177;
-	double v344 = sg_fma(v160, v178, v343);
-	double v345 = v342 * v178;
-	double v346 = v7 * v178;
-	double v347 = sg_fma(v160, v344, v346);
-	double v348 = v342 * v344;
-	double v349 = v7 * v344;
-	double v350 = sg_fma(v160, v347, v349);
-	double v351 = v342 * v347;
-	double v352 = v342 * v350;
-	SG_GLOBAL const uint* v353 = a208_Share + (size_t)v155 * 2;
-	double v354 = *(SG_GLOBAL const double*)(v353 + 0);
-	double v355 = sg_fma(v354, v345, v335);
-	double v356 = sg_fma(v354, v348, v336);
-	double v357 = sg_fma(v354, v351, v337);
-	double v358 = sg_fma(v354, v352, v338);
-	double v359 = sg_fabs(v193);
-	int v360 = 1e-300 < v359;
-	double v361 = 1e+00 / v193;
-	double v362 = v360 ? v361 : 0e+00;
-	double v363 = v7 * v205;
-	double v364 = sg_fma(v188, v206, v363);
-	double v365 = v362 * v206;
-	double v366 = v7 * v206;
-	double v367 = sg_fma(v188, v364, v366);
-	double v368 = v362 * v364;
-	double v369 = v7 * v364;
-	double v370 = sg_fma(v188, v367, v369);
-	double v371 = v362 * v367;
-	double v372 = v362 * v370;
-	SG_GLOBAL const uint* v373 = a208_Share + (size_t)v183 * 2;
-	double v374 = *(SG_GLOBAL const double*)(v373 + 0);
-	double v375 = sg_fma(v374, v365, v355);
-	double v376 = sg_fma(v374, v368, v356);
-	double v377 = sg_fma(v374, v371, v357);
-	double v378 = sg_fma(v374, v372, v358);
-	double v379 = sg_fabs(v221);
-	int v380 = 1e-300 < v379;
-	double v381 = 1e+00 / v221;
-	double v382 = v380 ? v381 : 0e+00;
-	double v383 = v7 * v233;
-	double v384 = sg_fma(v216, v234, v383);
-	double v385 = v382 * v234;
-	double v386 = v7 * v234;
-	double v387 = sg_fma(v216, v384, v386);
-	double v388 = v382 * v384;
-	double v389 = v7 * v384;
-	double v390 = sg_fma(v216, v387, v389);
-	double v391 = v382 * v387;
-	double v392 = v382 * v390;
-	SG_GLOBAL const uint* v393 = a208_Share + (size_t)v211 * 2;
-	double v394 = *(SG_GLOBAL const double*)(v393 + 0);
-	double v395 = sg_fma(v394, v385, v375);
-	double v396 = sg_fma(v394, v388, v376);
-	double v397 = sg_fma(v394, v391, v377);
-	double v398 = sg_fma(v394, v392, v378);
-	int v399 = (int)((uint)i + (uint)a236_SumsOffset);
-	SG_GLOBAL uint* v400 = a240_SumsS0 + (size_t)v399 * 2;
-	*(SG_GLOBAL double*)(v400 + 0) = v395;
-	SG_GLOBAL uint* v401 = a264_SumsS1 + (size_t)v399 * 2;
-	*(SG_GLOBAL double*)(v401 + 0) = v396;
-	SG_GLOBAL uint* v402 = a288_SumsS2 + (size_t)v399 * 2;
-	*(SG_GLOBAL double*)(v402 + 0) = v397;
-	SG_GLOBAL uint* v403 = a312_SumsS3 + (size_t)v399 * 2;
-	*(SG_GLOBAL double*)(v403 + 0) = v398;
+	int v71 = (int)((uint)i + (uint)a240_SumsOffset);
+	SG_GLOBAL uint* v72 = a248_SumsS0 + (size_t)v71 * 2;
+	*(SG_GLOBAL double*)(v72 + 0) = v16;
+	SG_GLOBAL uint* v73 = a272_SumsS1 + (size_t)v71 * 2;
+	*(SG_GLOBAL double*)(v73 + 0) = v17;
+	SG_GLOBAL uint* v74 = a296_SumsS2 + (size_t)v71 * 2;
+	*(SG_GLOBAL double*)(v74 + 0) = v18;
+	SG_GLOBAL uint* v75 = a320_SumsS3 + (size_t)v71 * 2;
+	*(SG_GLOBAL double*)(v75 + 0) = v19;
 	return 0;
 }
-SG_KERNEL void nll_seriesSlopes(double a0_P0, double a8_P1, double a72_Origin, double a80_Step, SG_GLOBAL const uint* a120_Numbers, int a144_First, int a148_Count, int a152_Skip, SG_GLOBAL const uint* a160_X, SG_GLOBAL const uint* a208_Share, int a232_SumsLanes, int a236_SumsOffset, SG_GLOBAL uint* a240_SumsS0, SG_GLOBAL uint* a264_SumsS1, SG_GLOBAL uint* a288_SumsS2, SG_GLOBAL uint* a312_SumsS3, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void nll_seriesSlopes(double a0_P0, double a8_P1, double a72_Origin, double a80_Step, SG_GLOBAL const uint* a120_Numbers, int a144_First, int a148_Count, int a152_Skip, SG_GLOBAL const uint* a160_X, SG_GLOBAL const uint* a208_Share, int a232_SumsRows, int a236_SumsLanes, int a240_SumsOffset, SG_GLOBAL uint* a248_SumsS0, SG_GLOBAL uint* a272_SumsS1, SG_GLOBAL uint* a296_SumsS2, SG_GLOBAL uint* a320_SumsS3, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		nll_seriesSlopes_item(a0_P0, a8_P1, a72_Origin, a80_Step, a120_Numbers, a144_First, a148_Count, a152_Skip, a160_X, a208_Share, a232_SumsLanes, a236_SumsOffset, a240_SumsS0, a264_SumsS1, a288_SumsS2, a312_SumsS3, i, 0, 0, 0);
+		nll_seriesSlopes_item(a0_P0, a8_P1, a72_Origin, a80_Step, a120_Numbers, a144_First, a148_Count, a152_Skip, a160_X, a208_Share, a232_SumsRows, a236_SumsLanes, a240_SumsOffset, a248_SumsS0, a272_SumsS1, a296_SumsS2, a320_SumsS3, i, 0, 0, 0);
 	}
 }
 #endif
@@ -3369,260 +1422,76 @@ SG_KERNEL void nll_shortSeries(double a0_P0, double a8_P1, double a64_Scale, dou
 #endif
 
 #ifdef SG_FLOAT64
-SG_FN int nll_shortSeriesSlopes_item(double a0_P0, double a8_P1, double a72_Origin, double a80_Step, double a88_Short0, double a96_Short1, double a104_Short2, double a112_Short3, SG_GLOBAL const uint* a160_X, SG_GLOBAL const uint* a208_Share, int a232_SumsLanes, int a236_SumsOffset, SG_GLOBAL uint* a240_SumsS0, SG_GLOBAL uint* a264_SumsS1, SG_GLOBAL uint* a288_SumsS2, SG_GLOBAL uint* a312_SumsS3, int i, int j, int store, SG_GLOBAL uint* out) {
-	double v5 = -a8_P1;
-	int v10 = (uint)1 < 32 ? (int)((uint)a232_SumsLanes << 1) : 0;
-	int v11 = (int)((uint)a232_SumsLanes * (uint)3);
-	int v12 = (uint)2 < 32 ? (int)((uint)a232_SumsLanes << 2) : 0;
-	int v13 = (int)((uint)a232_SumsLanes * (uint)5);
-	int v14 = (int)((uint)a232_SumsLanes * (uint)6);
-	int v15 = (int)((uint)a232_SumsLanes * (uint)7);
-	SG_GLOBAL const uint* v17 = a160_X + (size_t)i * 2;
-	double v18 = *(SG_GLOBAL const double*)(v17 + 0);
-	double v19 = v18 - a72_Origin;
-	double v20 = v19 * a80_Step;
-	double v21 = v20 * a0_P0;
-	double v22 = sg_fma(v21, v20, v5);
-	double v23 = sg_fma(a88_Short0, v20, 1e+00);
-	double v24 = v20 * v5;
-	double v25 = sg_fma(v21, v22, v24);
-	double v26 = sg_fma(a96_Short1, v22, v23);
-	double v27 = v5 * v22;
-	double v28 = sg_fma(v21, v25, v27);
-	double v29 = sg_fma(a104_Short2, v25, v26);
-	double v30 = sg_fma(a112_Short3, v28, v29);
-	double v31 = sg_fabs(v30);
-	int v32 = 1e-300 < v31;
-	double v33 = 1e+00 / v30;
-	double v34 = v32 ? v33 : 0e+00;
-	double v35 = v20 * v34;
-	double v36 = v22 * v34;
-	double v37 = v25 * v34;
-	double v38 = v28 * v34;
-	SG_GLOBAL const uint* v39 = a208_Share + (size_t)i * 2;
-	double v40 = *(SG_GLOBAL const double*)(v39 + 0);
-	double v41 = sg_fma(v40, v35, 0e+00);
-	double v42 = sg_fma(v40, v36, 0e+00);
-	double v43 = sg_fma(v40, v37, 0e+00);
-	double v44 = sg_fma(v40, v38, 0e+00);
-	int v45 = (int)((uint)i + (uint)a232_SumsLanes);
-	SG_GLOBAL const uint* v46 = a160_X + (size_t)v45 * 2;
-	double v47 = *(SG_GLOBAL const double*)(v46 + 0);
-	double v48 = v47 - a72_Origin;
-	double v49 = a80_Step * v48;
-	double v50 = a0_P0 * v49;
-	double v51 = sg_fma(v50, v49, v5);
-	double v52 = sg_fma(a88_Short0, v49, 1e+00);
-	double v53 = v5 * v49;
-	double v54 = sg_fma(v50, v51, v53);
-	double v55 = sg_fma(a96_Short1, v51, v52);
-	double v56 = v5 * v51;
-	double v57 = sg_fma(v50, v54, v56);
-	double v58 = sg_fma(a104_Short2, v54, v55);
-	double v59 = sg_fma(a112_Short3, v57, v58);
-	double v60 = sg_fabs(v59);
-	int v61 = 1e-300 < v60;
-	double v62 = 1e+00 / v59;
-	double v63 = v61 ? v62 : 0e+00;
-	double v64 = v49 * v63;
-	double v65 = v51 * v63;
-	double v66 = v54 * v63;
-	double v67 = v57 * v63;
-	SG_GLOBAL const uint* v68 = a208_Share + (size_t)v45 * 2;
-	double v69 = *(SG_GLOBAL const double*)(v68 + 0);
-	double v70 = sg_fma(v69, v64, v41);
-	double v71 = sg_fma(v69, v65, v42);
-	double v72 = sg_fma(v69, v66, v43);
-	double v73 = sg_fma(v69, v67, v44);
-	int v74 = (int)((uint)i + (uint)v10);
-	SG_GLOBAL const uint* v75 = a160_X + (size_t)v74 * 2;
-	double v76 = *(SG_GLOBAL const double*)(v75 + 0);
-	double v77 = v76 - a72_Origin;
-	double v78 = a80_Step * v77;
-	double v79 = a0_P0 * v78;
-	double v80 = sg_fma(v79, v78, v5);
-	double v81 = sg_fma(a88_Short0, v78, 1e+00);
-	double v82 = v5 * v78;
-	double v83 = sg_fma(v79, v80, v82);
-	double v84 = sg_fma(a96_Short1, v80, v81);
-	double v85 = v5 * v80;
-	double v86 = sg_fma(v79, v83, v85);
-	double v87 = sg_fma(a104_Short2, v83, v84);
-	double v88 = sg_fma(a112_Short3, v86, v87);
-	double v89 = sg_fabs(v88);
-	int v90 = 1e-300 < v89;
-	double v91 = 1e+00 / v88;
-	double v92 = v90 ? v91 : 0e+00;
-	double v93 = v78 * v92;
-	double v94 = v80 * v92;
-	double v95 = v83 * v92;
-	double v96 = v86 * v92;
-	SG_GLOBAL const uint* v97 = a208_Share + (size_t)v74 * 2;
-	double v98 = *(SG_GLOBAL const double*)(v97 + 0);
-	double v99 = sg_fma(v98, v93, v70);
-	double v100 = sg_fma(v98, v94, v71);
-	double v101 = sg_fma(v98, v95, v72);
-	double v102 = sg_fma(v98, v96, v73);
-	int v103 = (int)((uint)i + (uint)v11);
-	SG_GLOBAL const uint* v104 = a160_X + (size_t)v103 * 2;
-	double v105 = *(SG_GLOBAL const double*)(v104 + 0);
-	double v106 = v105 - a72_Origin;
-	double v107 = a80_Step * v106;
-	double v108 = a0_P0 * v107;
-	double v109 = sg_fma(v108, v107, v5);
-	double v110 = sg_fma(a88_Short0, v107, 1e+00);
-	double v111 = v5 * v107;
-	double v112 = sg_fma(v108, v109, v111);
-	double v113 = sg_fma(a96_Short1, v109, v110);
-	double v114 = v5 * v109;
-	double v115 = sg_fma(v108, v112, v114);
-	double v116 = sg_fma(a104_Short2, v112, v113);
-	double v117 = sg_fma(a112_Short3, v115, v116);
-	double v118 = sg_fabs(v117);
-	int v119 = 1e-300 < v118;
-	double v120 = 1e+00 / v117;
-	double v121 = v119 ? v120 : 0e+00;
-	double v122 = v107 * v121;
-	double v123 = v109 * v121;
-	double v124 = v112 * v121;
-	double v125 = v115 * v121;
-	SG_GLOBAL const uint* v126 = a208_Share + (size_t)v103 * 2;
-	double v127 = *(SG_GLOBAL const double*)(v126 + 0);
-	double v128 = sg_fma(v127, v122, v99);
-	double v129 = sg_fma(v127, v123, v100);
-	double v130 = sg_fma(v127, v124, v101);
-	double v131 = sg_fma(v127, v125, v102);
-	int v132 = (int)((uint)i + (uint)v12);
-	SG_GLOBAL const uint* v133 = a160_X + (size_t)v132 * 2;
-	double v134 = *(SG_GLOBAL const double*)(v133 + 0);
-	double v135 = v134 - a72_Origin;
-	double v136 = a80_Step * v135;
-	double v137 = a0_P0 * v136;
-	double v138 = sg_fma(v137, v136, v5);
-	double v139 = sg_fma(a88_Short0, v136, 1e+00);
-	double v140 = v5 * v136;
-	double v141 = sg_fma(v137, v138, v140);
-	double v142 = sg_fma(a96_Short1, v138, v139);
-	double v143 = v5 * v138;
-	double v144 = sg_fma(v137, v141, v143);
-	double v145 = sg_fma(a104_Short2, v141, v142);
-	double v146 = sg_fma(a112_Short3, v144, v145);
-	double v147 = sg_fabs(v146);
-	int v148 = 1e-300 < v147;
-	double v149 = 1e+00 / v146;
-	double v150 = v148 ? v149 : 0e+00;
-	double v151 = v136 * v150;
-	double v152 = v138 * v150;
-	double v153 = v141 * v150;
-	double v154 = v144 * v150;
-	SG_GLOBAL const uint* v155 = a208_Share + (size_t)v132 * 2;
-	double v156 = *(SG_GLOBAL const double*)(v155 + 0);
-	double v157 = sg_fma(v156, v151, v128);
-	double v158 = sg_fma(v156, v152, v129);
-	double v159 = sg_fma(v156, v153, v130);
-	double v160 = sg_fma(v156, v154, v131);
-	int v161 = (int)((uint)i + (uint)v13);
-	SG_GLOBAL const uint* v162 = a160_X + (size_t)v161 * 2;
-	double v163 = *(SG_GLOBAL const double*)(v162 + 0);
-	double v164 = v163 - a72_Origin;
-	double v165 = a80_Step * v164;
-	double v166 = a0_P0 * v165;
-	double v167 = sg_fma(v166, v165, v5);
-	double v168 = sg_fma(a88_Short0, v165, 1e+00);
-	double v169 = v5 * v165;
-	double v170 = sg_fma(v166, v167, v169);
-	double v171 = sg_fma(a96_Short1, v167, v168);
-	double v172 = v5 * v167;
-	double v173 = sg_fma(v166, v170, v172);
-	double v174 = sg_fma(a104_Short2, v170, v171);
-	double v175 = sg_fma(a112_Short3, v173, v174);
-	double v176 = sg_fabs(v175);
-	int v177 = 1e-300 < v176;
-	double v178 = 1e+00 / v175;
-	double v179 = v177 ? v178 : 0e+00;
-	double v180 = v165 * v179;
-	double v181 = v167 * v179;
-	double v182 = v170 * v179;
-	double v183 = v173 * v179;
-	SG_GLOBAL const uint* v184 = a208_Share + (size_t)v161 * 2;
-	double v185 = *(SG_GLOBAL const double*)(v184 + 0);
-	double v186 = sg_fma(v185, v180, v157);
-	double v187 = sg_fma(v185, v181, v158);
-	double v188 = sg_fma(v185, v182, v159);
-	double v189 = sg_fma(v185, v183, v160);
-	int v190 = (int)((uint)i + (uint)v14);
-	SG_GLOBAL const uint* v191 = a160_X + (size_t)v190 * 2;
-	double v192 = *(SG_GLOBAL const double*)(v191 + 0);
-	double v193 = v192 - a72_Origin;
-	double v194 = a80_Step * v193;
-	double v195 = a0_P0 * v194;
-	double v196 = sg_fma(v195, v194, v5);
-	double v197 = sg_fma(a88_Short0, v194, 1e+00);
-	double v198 = v5 * v194;
-	double v199 = sg_fma(v195, v196, v198);
-	double v200 = sg_fma(a96_Short1, v196, v197);
-	double v201 = v5 * v196;
-	double v202 = sg_fma(v195, v199, v201);
-	double v203 = sg_fma(a104_Short2, v199, v200);
-	double v204 = sg_fma(a112_Short3, v202, v203);
-	double v205 = sg_fabs(v204);
-	int v206 = 1e-300 < v205;
-	double v207 = 1e+00 / v204;
-	double v208 = v206 ? v207 : 0e+00;
-	double v209 = v194 * v208;
-	double v210 = v196 * v208;
-	double v211 = v199 * v208;
-	double v212 = v202 * v208;
-	SG_GLOBAL const uint* v213 = a208_Share + (size_t)v190 * 2;
-	double v214 = *(SG_GLOBAL const double*)(v213 + 0);
-	double v215 = sg_fma(v214, v209, v186);
-	double v216 = sg_fma(v214, v210, v187);
-	double v217 = sg_fma(v214, v211, v188);
-	double v218 = sg_fma(v214, v212, v189);
-	int v219 = (int)((uint)i + (uint)v15);
-	SG_GLOBAL const uint* v220 = a160_X + (size_t)v219 * 2;
-	double v221 = *(SG_GLOBAL const double*)(v220 + 0);
-	double v222 = v221 - a72_Origin;
-	double v223 = a80_Step * v222;
-	double v224 = a0_P0 * v223;
-	double v225 = sg_fma(v224, v223, v5);
-	double v226 = sg_fma(a88_Short0, v223, 1e+00);
-	double v227 = v5 * v223;
-	double v228 = sg_fma(v224, v225, v227);
-	double v229 = sg_fma(a96_Short1, v225, v226);
-	double v230 = v5 * v225;
-	double v231 = sg_fma(v224, v228, v230);
-	double v232 = sg_fma(a104_Short2, v228, v229);
-	double v233 = sg_fma(a112_Short3, v231, v232);
-	double v234 = sg_fabs(v233);
-	int v235 = 1e-300 < v234;
-	double v236 = 1e+00 / v233;
-	double v237 = v235 ? v236 : 0e+00;
-	double v238 = v223 * v237;
-	double v239 = v225 * v237;
-	double v240 = v228 * v237;
-	double v241 = v231 * v237;
-	SG_GLOBAL const uint* v242 = a208_Share + (size_t)v219 * 2;
-	double v243 = *(SG_GLOBAL const double*)(v242 + 0);
-	double v244 = sg_fma(v243, v238, v215);
-	double v245 = sg_fma(v243, v239, v216);
-	double v246 = sg_fma(v243, v240, v217);
-	double v247 = sg_fma(v243, v241, v218);
-	int v248 = (int)((uint)i + (uint)a236_SumsOffset);
-	SG_GLOBAL uint* v249 = a240_SumsS0 + (size_t)v248 * 2;
-	*(SG_GLOBAL double*)(v249 + 0) = v244;
-	SG_GLOBAL uint* v250 = a264_SumsS1 + (size_t)v248 * 2;
-	*(SG_GLOBAL double*)(v250 + 0) = v245;
-	SG_GLOBAL uint* v251 = a288_SumsS2 + (size_t)v248 * 2;
-	*(SG_GLOBAL double*)(v251 + 0) = v246;
-	SG_GLOBAL uint* v252 = a312_SumsS3 + (size_t)v248 * 2;
-	*(SG_GLOBAL double*)(v252 + 0) = v247;
+SG_FN int nll_shortSeriesSlopes_item(double a0_P0, double a8_P1, double a72_Origin, double a80_Step, double a88_Short0, double a96_Short1, double a104_Short2, double a112_Short3, SG_GLOBAL const uint* a160_X, SG_GLOBAL const uint* a208_Share, int a232_SumsRows, int a236_SumsLanes, int a240_SumsOffset, SG_GLOBAL uint* a248_SumsS0, SG_GLOBAL uint* a272_SumsS1, SG_GLOBAL uint* a296_SumsS2, SG_GLOBAL uint* a320_SumsS3, int i, int j, int store, SG_GLOBAL uint* out) {
+	double v6 = -a8_P1;
+	double v12;
+	double v13;
+	double v14;
+	double v15;
+	int v16;
+	double v17;
+	double v18;
+	double v19;
+	double v20;
+	{ v12 = 0e+00; v13 = 0e+00; v14 = 0e+00; v15 = 0e+00; v16 = 0; }
+	goto l0;
+	l0:;
+	{
+		int v21 = v16 < a232_SumsRows;
+		if (v21) {
+			int v22 = (int)((uint)v16 + (uint)1);
+			int v23 = (int)((uint)a236_SumsLanes * (uint)v16);
+			int v24 = (int)((uint)i + (uint)v23);
+			SG_GLOBAL const uint* v25 = a160_X + (size_t)v24 * 2;
+			double v26 = *(SG_GLOBAL const double*)(v25 + 0);
+			double v27 = v26 - a72_Origin;
+			double v28 = a80_Step * v27;
+			double v29 = a0_P0 * v28;
+			double v30 = sg_fma(v29, v28, v6);
+			double v31 = sg_fma(a88_Short0, v28, 1e+00);
+			double v32 = v6 * v28;
+			double v33 = sg_fma(v29, v30, v32);
+			double v34 = sg_fma(a96_Short1, v30, v31);
+			double v35 = v6 * v30;
+			double v36 = sg_fma(v29, v33, v35);
+			double v37 = sg_fma(a104_Short2, v33, v34);
+			double v38 = sg_fma(a112_Short3, v36, v37);
+			double v39 = sg_fabs(v38);
+			int v40 = 1e-300 < v39;
+			double v41 = 1e+00 / v38;
+			double v42 = v40 ? v41 : 0e+00;
+			double v43 = v28 * v42;
+			double v44 = v30 * v42;
+			double v45 = v33 * v42;
+			double v46 = v36 * v42;
+			SG_GLOBAL const uint* v47 = a208_Share + (size_t)v24 * 2;
+			double v48 = *(SG_GLOBAL const double*)(v47 + 0);
+			double v49 = sg_fma(v48, v43, v12);
+			double v50 = sg_fma(v48, v44, v13);
+			double v51 = sg_fma(v48, v45, v14);
+			double v52 = sg_fma(v48, v46, v15);
+			{ v12 = v49; v13 = v50; v14 = v51; v15 = v52; v16 = v22; }
+			goto l0;
+		}
+		{ v17 = v12; v18 = v13; v19 = v14; v20 = v15; }
+		goto l1;
+	}
+	l1:;
+	int v53 = (int)((uint)i + (uint)a240_SumsOffset);
+	SG_GLOBAL uint* v54 = a248_SumsS0 + (size_t)v53 * 2;
+	*(SG_GLOBAL double*)(v54 + 0) = v17;
+	SG_GLOBAL uint* v55 = a272_SumsS1 + (size_t)v53 * 2;
+	*(SG_GLOBAL double*)(v55 + 0) = v18;
+	SG_GLOBAL uint* v56 = a296_SumsS2 + (size_t)v53 * 2;
+	*(SG_GLOBAL double*)(v56 + 0) = v19;
+	SG_GLOBAL uint* v57 = a320_SumsS3 + (size_t)v53 * 2;
+	*(SG_GLOBAL double*)(v57 + 0) = v20;
 	return 0;
 }
-SG_KERNEL void nll_shortSeriesSlopes(double a0_P0, double a8_P1, double a72_Origin, double a80_Step, double a88_Short0, double a96_Short1, double a104_Short2, double a112_Short3, SG_GLOBAL const uint* a160_X, SG_GLOBAL const uint* a208_Share, int a232_SumsLanes, int a236_SumsOffset, SG_GLOBAL uint* a240_SumsS0, SG_GLOBAL uint* a264_SumsS1, SG_GLOBAL uint* a288_SumsS2, SG_GLOBAL uint* a312_SumsS3, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void nll_shortSeriesSlopes(double a0_P0, double a8_P1, double a72_Origin, double a80_Step, double a88_Short0, double a96_Short1, double a104_Short2, double a112_Short3, SG_GLOBAL const uint* a160_X, SG_GLOBAL const uint* a208_Share, int a232_SumsRows, int a236_SumsLanes, int a240_SumsOffset, SG_GLOBAL uint* a248_SumsS0, SG_GLOBAL uint* a272_SumsS1, SG_GLOBAL uint* a296_SumsS2, SG_GLOBAL uint* a320_SumsS3, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		nll_shortSeriesSlopes_item(a0_P0, a8_P1, a72_Origin, a80_Step, a88_Short0, a96_Short1, a104_Short2, a112_Short3, a160_X, a208_Share, a232_SumsLanes, a236_SumsOffset, a240_SumsS0, a264_SumsS1, a288_SumsS2, a312_SumsS3, i, 0, 0, 0);
+		nll_shortSeriesSlopes_item(a0_P0, a8_P1, a72_Origin, a80_Step, a88_Short0, a96_Short1, a104_Short2, a112_Short3, a160_X, a208_Share, a232_SumsRows, a236_SumsLanes, a240_SumsOffset, a248_SumsS0, a272_SumsS1, a296_SumsS2, a320_SumsS3, i, 0, 0, 0);
 	}
 }
 #endif
@@ -3695,7 +1564,7 @@ SG_KERNEL void nll_interpolate(double a64_Scale, double a72_Origin, double a80_S
 #endif
 
 #ifdef SG_FLOAT64
-SG_FN int nll_voigtian_item(double a0_ShapeP0, double a8_ShapeP1, double a48_ShapeInverse2, double a64_ShapeScale, SG_GLOBAL const uint* a120_ShapeNumbers, int a144_ShapeFirst, SG_GLOBAL const uint* a160_ShapeX, SG_GLOBAL uint* a184_ShapeOut, SG_GLOBAL uint* a336_ByMean, SG_GLOBAL uint* a360_ByWidth, SG_GLOBAL uint* a384_BySigma, int i, int j, int store, SG_GLOBAL uint* out) {
+SG_FN int nll_voigtian_item(double a0_ShapeP0, double a8_ShapeP1, double a48_ShapeInverse2, double a64_ShapeScale, SG_GLOBAL const uint* a120_ShapeNumbers, int a144_ShapeFirst, SG_GLOBAL const uint* a160_ShapeX, SG_GLOBAL uint* a184_ShapeOut, SG_GLOBAL uint* a344_ByMean, SG_GLOBAL uint* a368_ByWidth, SG_GLOBAL uint* a392_BySigma, int i, int j, int store, SG_GLOBAL uint* out) {
 	double v1 = a48_ShapeInverse2 * 7.071067811865476e-01;
 	double v4 = a8_ShapeP1 * 5e-01;
 	double v5 = v1 * v4;
@@ -3768,15 +1637,15 @@ SG_FN int nll_voigtian_item(double a0_ShapeP0, double a8_ShapeP1, double a48_Sha
 	double v62 = v52 > 0e+00 ? v52 : 0e+00;
 	double v63 = a64_ShapeScale * v62;
 	*(SG_GLOBAL double*)(v61 + 0) = v63;
-	SG_GLOBAL uint* v64 = a336_ByMean + (size_t)i * 2;
-	SG_GLOBAL uint* v65 = a360_ByWidth + (size_t)i * 2;
+	SG_GLOBAL uint* v64 = a344_ByMean + (size_t)i * 2;
+	SG_GLOBAL uint* v65 = a368_ByWidth + (size_t)i * 2;
 	double v66 = -v57;
 	double v67 = v13 * v66;
 	double v68 = v60 * (-5e-01);
 	double v69 = v13 * v68;
 	*(SG_GLOBAL double*)(v64 + 0) = v67;
 	*(SG_GLOBAL double*)(v65 + 0) = v69;
-	SG_GLOBAL uint* v70 = a384_BySigma + (size_t)i * 2;
+	SG_GLOBAL uint* v70 = a392_BySigma + (size_t)i * 2;
 	double v71 = v5 * v60;
 	double v72 = v17 * v57;
 	double v73 = v71 - v72;
@@ -3785,10 +1654,10 @@ SG_FN int nll_voigtian_item(double a0_ShapeP0, double a8_ShapeP1, double a48_Sha
 	*(SG_GLOBAL double*)(v70 + 0) = v75;
 	return 0;
 }
-SG_KERNEL void nll_voigtian(double a0_ShapeP0, double a8_ShapeP1, double a48_ShapeInverse2, double a64_ShapeScale, SG_GLOBAL const uint* a120_ShapeNumbers, int a144_ShapeFirst, SG_GLOBAL const uint* a160_ShapeX, SG_GLOBAL uint* a184_ShapeOut, SG_GLOBAL uint* a336_ByMean, SG_GLOBAL uint* a360_ByWidth, SG_GLOBAL uint* a384_BySigma, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void nll_voigtian(double a0_ShapeP0, double a8_ShapeP1, double a48_ShapeInverse2, double a64_ShapeScale, SG_GLOBAL const uint* a120_ShapeNumbers, int a144_ShapeFirst, SG_GLOBAL const uint* a160_ShapeX, SG_GLOBAL uint* a184_ShapeOut, SG_GLOBAL uint* a344_ByMean, SG_GLOBAL uint* a368_ByWidth, SG_GLOBAL uint* a392_BySigma, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		nll_voigtian_item(a0_ShapeP0, a8_ShapeP1, a48_ShapeInverse2, a64_ShapeScale, a120_ShapeNumbers, a144_ShapeFirst, a160_ShapeX, a184_ShapeOut, a336_ByMean, a360_ByWidth, a384_BySigma, i, 0, 0, 0);
+		nll_voigtian_item(a0_ShapeP0, a8_ShapeP1, a48_ShapeInverse2, a64_ShapeScale, a120_ShapeNumbers, a144_ShapeFirst, a160_ShapeX, a184_ShapeOut, a344_ByMean, a368_ByWidth, a392_BySigma, i, 0, 0, 0);
 	}
 }
 #endif

@@ -30,7 +30,7 @@ var addTermKernel = device.Map[columnArgs]{Kernel: device.Kernel{
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [216]byte = [unsafe.Sizeof(columnArgs{})]byte{}
+	_ [224]byte = [unsafe.Sizeof(columnArgs{})]byte{}
 )
 
 func addTermReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -58,7 +58,7 @@ var columnKernel = device.Map[shapeArgs]{Kernel: device.Kernel{
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [336]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
+	_ [344]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
 )
 
 func columnReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -86,7 +86,7 @@ var descendKernel = device.Map[columnArgs]{Kernel: device.Kernel{
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [216]byte = [unsafe.Sizeof(columnArgs{})]byte{}
+	_ [224]byte = [unsafe.Sizeof(columnArgs{})]byte{}
 )
 
 func descendReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -108,15 +108,16 @@ var shareKernel = device.Map[columnArgs]{Kernel: device.Kernel{
 		{Name: "A", Offset: 16, Kind: device.BufferParam},
 		{Name: "B", Offset: 40, Kind: device.BufferParam},
 		{Name: "Out", Offset: 88, Kind: device.BufferParam},
-		{Name: "Sums.Lanes", Offset: 112, Kind: device.WordParam},
-		{Name: "Sums.Offset", Offset: 116, Kind: device.WordParam},
-		{Name: "Sums.S0", Offset: 120, Kind: device.BufferParam},
+		{Name: "Sums.Rows", Offset: 112, Kind: device.WordParam},
+		{Name: "Sums.Lanes", Offset: 116, Kind: device.WordParam},
+		{Name: "Sums.Offset", Offset: 120, Kind: device.WordParam},
+		{Name: "Sums.S0", Offset: 128, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [216]byte = [unsafe.Sizeof(columnArgs{})]byte{}
+	_ [224]byte = [unsafe.Sizeof(columnArgs{})]byte{}
 )
 
 func shareReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -138,15 +139,16 @@ var storedSlopeKernel = device.Map[columnArgs]{Kernel: device.Kernel{
 		{Name: "A", Offset: 16, Kind: device.BufferParam},
 		{Name: "B", Offset: 40, Kind: device.BufferParam},
 		{Name: "C", Offset: 64, Kind: device.BufferParam},
-		{Name: "Sums.Lanes", Offset: 112, Kind: device.WordParam},
-		{Name: "Sums.Offset", Offset: 116, Kind: device.WordParam},
-		{Name: "Sums.S0", Offset: 120, Kind: device.BufferParam},
+		{Name: "Sums.Rows", Offset: 112, Kind: device.WordParam},
+		{Name: "Sums.Lanes", Offset: 116, Kind: device.WordParam},
+		{Name: "Sums.Offset", Offset: 120, Kind: device.WordParam},
+		{Name: "Sums.S0", Offset: 128, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [216]byte = [unsafe.Sizeof(columnArgs{})]byte{}
+	_ [224]byte = [unsafe.Sizeof(columnArgs{})]byte{}
 )
 
 func storedSlopeReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -170,17 +172,18 @@ var logarithmsKernel = device.Map[logArgs]{Kernel: device.Kernel{
 		{Name: "Rounder", Offset: 16, Kind: device.DoubleParam},
 		{Name: "Density", Offset: 24, Kind: device.BufferParam},
 		{Name: "Weight", Offset: 48, Kind: device.BufferParam},
-		{Name: "Sums.Lanes", Offset: 96, Kind: device.WordParam},
-		{Name: "Sums.Offset", Offset: 100, Kind: device.WordParam},
-		{Name: "Sums.S0", Offset: 104, Kind: device.BufferParam},
-		{Name: "Sums.S1", Offset: 128, Kind: device.BufferParam},
-		{Name: "Sums.S2", Offset: 152, Kind: device.BufferParam},
+		{Name: "Sums.Rows", Offset: 96, Kind: device.WordParam},
+		{Name: "Sums.Lanes", Offset: 100, Kind: device.WordParam},
+		{Name: "Sums.Offset", Offset: 104, Kind: device.WordParam},
+		{Name: "Sums.S0", Offset: 112, Kind: device.BufferParam},
+		{Name: "Sums.S1", Offset: 136, Kind: device.BufferParam},
+		{Name: "Sums.S2", Offset: 160, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [200]byte = [unsafe.Sizeof(logArgs{})]byte{}
+	_ [208]byte = [unsafe.Sizeof(logArgs{})]byte{}
 )
 
 func logarithmsReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -208,7 +211,7 @@ var reciprocalsKernel = device.Map[logArgs]{Kernel: device.Kernel{
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [200]byte = [unsafe.Sizeof(logArgs{})]byte{}
+	_ [208]byte = [unsafe.Sizeof(logArgs{})]byte{}
 )
 
 func reciprocalsReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -231,24 +234,24 @@ var bellsKernel = device.Map[bellArgs]{Kernel: device.Kernel{
 		{Name: "Shape.Count", Offset: 148, Kind: device.WordParam},
 		{Name: "Shape.Fresh", Offset: 156, Kind: device.WordParam},
 		{Name: "Shape.Out", Offset: 184, Kind: device.BufferParam},
-		{Name: "A.Mean", Offset: 336, Kind: device.DoubleParam},
-		{Name: "A.Left", Offset: 344, Kind: device.DoubleParam},
-		{Name: "A.Right", Offset: 352, Kind: device.DoubleParam},
-		{Name: "A.X", Offset: 360, Kind: device.BufferParam},
-		{Name: "B.Mean", Offset: 384, Kind: device.DoubleParam},
-		{Name: "B.Left", Offset: 392, Kind: device.DoubleParam},
-		{Name: "B.Right", Offset: 400, Kind: device.DoubleParam},
-		{Name: "B.X", Offset: 408, Kind: device.BufferParam},
-		{Name: "C.Mean", Offset: 432, Kind: device.DoubleParam},
-		{Name: "C.Left", Offset: 440, Kind: device.DoubleParam},
-		{Name: "C.Right", Offset: 448, Kind: device.DoubleParam},
-		{Name: "C.X", Offset: 456, Kind: device.BufferParam},
+		{Name: "A.Mean", Offset: 344, Kind: device.DoubleParam},
+		{Name: "A.Left", Offset: 352, Kind: device.DoubleParam},
+		{Name: "A.Right", Offset: 360, Kind: device.DoubleParam},
+		{Name: "A.X", Offset: 368, Kind: device.BufferParam},
+		{Name: "B.Mean", Offset: 392, Kind: device.DoubleParam},
+		{Name: "B.Left", Offset: 400, Kind: device.DoubleParam},
+		{Name: "B.Right", Offset: 408, Kind: device.DoubleParam},
+		{Name: "B.X", Offset: 416, Kind: device.BufferParam},
+		{Name: "C.Mean", Offset: 440, Kind: device.DoubleParam},
+		{Name: "C.Left", Offset: 448, Kind: device.DoubleParam},
+		{Name: "C.Right", Offset: 456, Kind: device.DoubleParam},
+		{Name: "C.X", Offset: 464, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [480]byte = [unsafe.Sizeof(bellArgs{})]byte{}
+	_ [488]byte = [unsafe.Sizeof(bellArgs{})]byte{}
 )
 
 func bellsReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -271,16 +274,17 @@ var gaussianSlopesKernel = device.Map[shapeArgs]{Kernel: device.Kernel{
 		{Name: "Inverse[1]", Offset: 40, Kind: device.DoubleParam},
 		{Name: "X", Offset: 160, Kind: device.BufferParam},
 		{Name: "Share", Offset: 208, Kind: device.BufferParam},
-		{Name: "Sums.Lanes", Offset: 232, Kind: device.WordParam},
-		{Name: "Sums.Offset", Offset: 236, Kind: device.WordParam},
-		{Name: "Sums.S0", Offset: 240, Kind: device.BufferParam},
-		{Name: "Sums.S1", Offset: 264, Kind: device.BufferParam},
+		{Name: "Sums.Rows", Offset: 232, Kind: device.WordParam},
+		{Name: "Sums.Lanes", Offset: 236, Kind: device.WordParam},
+		{Name: "Sums.Offset", Offset: 240, Kind: device.WordParam},
+		{Name: "Sums.S0", Offset: 248, Kind: device.BufferParam},
+		{Name: "Sums.S1", Offset: 272, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [336]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
+	_ [344]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
 )
 
 func gaussianSlopesReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -304,17 +308,18 @@ var bifurcatedSlopesKernel = device.Map[shapeArgs]{Kernel: device.Kernel{
 		{Name: "Inverse[2]", Offset: 48, Kind: device.DoubleParam},
 		{Name: "X", Offset: 160, Kind: device.BufferParam},
 		{Name: "Share", Offset: 208, Kind: device.BufferParam},
-		{Name: "Sums.Lanes", Offset: 232, Kind: device.WordParam},
-		{Name: "Sums.Offset", Offset: 236, Kind: device.WordParam},
-		{Name: "Sums.S0", Offset: 240, Kind: device.BufferParam},
-		{Name: "Sums.S1", Offset: 264, Kind: device.BufferParam},
-		{Name: "Sums.S2", Offset: 288, Kind: device.BufferParam},
+		{Name: "Sums.Rows", Offset: 232, Kind: device.WordParam},
+		{Name: "Sums.Lanes", Offset: 236, Kind: device.WordParam},
+		{Name: "Sums.Offset", Offset: 240, Kind: device.WordParam},
+		{Name: "Sums.S0", Offset: 248, Kind: device.BufferParam},
+		{Name: "Sums.S1", Offset: 272, Kind: device.BufferParam},
+		{Name: "Sums.S2", Offset: 296, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [336]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
+	_ [344]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
 )
 
 func bifurcatedSlopesReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -344,7 +349,7 @@ var breitWignerKernel = device.Map[shapeArgs]{Kernel: device.Kernel{
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [336]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
+	_ [344]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
 )
 
 func breitWignerReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -367,16 +372,17 @@ var breitWignerSlopesKernel = device.Map[shapeArgs]{Kernel: device.Kernel{
 		{Name: "P[1]", Offset: 8, Kind: device.DoubleParam},
 		{Name: "X", Offset: 160, Kind: device.BufferParam},
 		{Name: "Share", Offset: 208, Kind: device.BufferParam},
-		{Name: "Sums.Lanes", Offset: 232, Kind: device.WordParam},
-		{Name: "Sums.Offset", Offset: 236, Kind: device.WordParam},
-		{Name: "Sums.S0", Offset: 240, Kind: device.BufferParam},
-		{Name: "Sums.S1", Offset: 264, Kind: device.BufferParam},
+		{Name: "Sums.Rows", Offset: 232, Kind: device.WordParam},
+		{Name: "Sums.Lanes", Offset: 236, Kind: device.WordParam},
+		{Name: "Sums.Offset", Offset: 240, Kind: device.WordParam},
+		{Name: "Sums.S0", Offset: 248, Kind: device.BufferParam},
+		{Name: "Sums.S1", Offset: 272, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [336]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
+	_ [344]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
 )
 
 func breitWignerSlopesReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -406,7 +412,7 @@ var exponentialKernel = device.Map[shapeArgs]{Kernel: device.Kernel{
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [336]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
+	_ [344]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
 )
 
 func exponentialReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -428,15 +434,16 @@ var exponentialSlopesKernel = device.Map[shapeArgs]{Kernel: device.Kernel{
 		{Name: "Origin", Offset: 72, Kind: device.DoubleParam},
 		{Name: "X", Offset: 160, Kind: device.BufferParam},
 		{Name: "Share", Offset: 208, Kind: device.BufferParam},
-		{Name: "Sums.Lanes", Offset: 232, Kind: device.WordParam},
-		{Name: "Sums.Offset", Offset: 236, Kind: device.WordParam},
-		{Name: "Sums.S0", Offset: 240, Kind: device.BufferParam},
+		{Name: "Sums.Rows", Offset: 232, Kind: device.WordParam},
+		{Name: "Sums.Lanes", Offset: 236, Kind: device.WordParam},
+		{Name: "Sums.Offset", Offset: 240, Kind: device.WordParam},
+		{Name: "Sums.S0", Offset: 248, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [336]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
+	_ [344]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
 )
 
 func exponentialSlopesReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -469,7 +476,7 @@ var crystalBallKernel = device.Map[shapeArgs]{Kernel: device.Kernel{
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [336]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
+	_ [344]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
 )
 
 func crystalBallReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -494,18 +501,19 @@ var crystalBallSlopesKernel = device.Map[shapeArgs]{Kernel: device.Kernel{
 		{Name: "Inverse[3]", Offset: 56, Kind: device.DoubleParam},
 		{Name: "X", Offset: 160, Kind: device.BufferParam},
 		{Name: "Share", Offset: 208, Kind: device.BufferParam},
-		{Name: "Sums.Lanes", Offset: 232, Kind: device.WordParam},
-		{Name: "Sums.Offset", Offset: 236, Kind: device.WordParam},
-		{Name: "Sums.S0", Offset: 240, Kind: device.BufferParam},
-		{Name: "Sums.S1", Offset: 264, Kind: device.BufferParam},
-		{Name: "Sums.S2", Offset: 288, Kind: device.BufferParam},
-		{Name: "Sums.S3", Offset: 312, Kind: device.BufferParam},
+		{Name: "Sums.Rows", Offset: 232, Kind: device.WordParam},
+		{Name: "Sums.Lanes", Offset: 236, Kind: device.WordParam},
+		{Name: "Sums.Offset", Offset: 240, Kind: device.WordParam},
+		{Name: "Sums.S0", Offset: 248, Kind: device.BufferParam},
+		{Name: "Sums.S1", Offset: 272, Kind: device.BufferParam},
+		{Name: "Sums.S2", Offset: 296, Kind: device.BufferParam},
+		{Name: "Sums.S3", Offset: 320, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [336]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
+	_ [344]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
 )
 
 func crystalBallSlopesReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -537,7 +545,7 @@ var argusKernel = device.Map[shapeArgs]{Kernel: device.Kernel{
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [336]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
+	_ [344]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
 )
 
 func argusReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -563,17 +571,18 @@ var argusSlopesKernel = device.Map[shapeArgs]{Kernel: device.Kernel{
 		{Name: "Count", Offset: 148, Kind: device.WordParam},
 		{Name: "X", Offset: 160, Kind: device.BufferParam},
 		{Name: "Share", Offset: 208, Kind: device.BufferParam},
-		{Name: "Sums.Lanes", Offset: 232, Kind: device.WordParam},
-		{Name: "Sums.Offset", Offset: 236, Kind: device.WordParam},
-		{Name: "Sums.S0", Offset: 240, Kind: device.BufferParam},
-		{Name: "Sums.S1", Offset: 264, Kind: device.BufferParam},
-		{Name: "Sums.S2", Offset: 288, Kind: device.BufferParam},
+		{Name: "Sums.Rows", Offset: 232, Kind: device.WordParam},
+		{Name: "Sums.Lanes", Offset: 236, Kind: device.WordParam},
+		{Name: "Sums.Offset", Offset: 240, Kind: device.WordParam},
+		{Name: "Sums.S0", Offset: 248, Kind: device.BufferParam},
+		{Name: "Sums.S1", Offset: 272, Kind: device.BufferParam},
+		{Name: "Sums.S2", Offset: 296, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [336]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
+	_ [344]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
 )
 
 func argusSlopesReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -608,7 +617,7 @@ var seriesKernel = device.Map[shapeArgs]{Kernel: device.Kernel{
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [336]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
+	_ [344]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
 )
 
 func seriesReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -637,18 +646,19 @@ var seriesSlopesKernel = device.Map[shapeArgs]{Kernel: device.Kernel{
 		{Name: "Skip", Offset: 152, Kind: device.WordParam},
 		{Name: "X", Offset: 160, Kind: device.BufferParam},
 		{Name: "Share", Offset: 208, Kind: device.BufferParam},
-		{Name: "Sums.Lanes", Offset: 232, Kind: device.WordParam},
-		{Name: "Sums.Offset", Offset: 236, Kind: device.WordParam},
-		{Name: "Sums.S0", Offset: 240, Kind: device.BufferParam},
-		{Name: "Sums.S1", Offset: 264, Kind: device.BufferParam},
-		{Name: "Sums.S2", Offset: 288, Kind: device.BufferParam},
-		{Name: "Sums.S3", Offset: 312, Kind: device.BufferParam},
+		{Name: "Sums.Rows", Offset: 232, Kind: device.WordParam},
+		{Name: "Sums.Lanes", Offset: 236, Kind: device.WordParam},
+		{Name: "Sums.Offset", Offset: 240, Kind: device.WordParam},
+		{Name: "Sums.S0", Offset: 248, Kind: device.BufferParam},
+		{Name: "Sums.S1", Offset: 272, Kind: device.BufferParam},
+		{Name: "Sums.S2", Offset: 296, Kind: device.BufferParam},
+		{Name: "Sums.S3", Offset: 320, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [336]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
+	_ [344]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
 )
 
 func seriesSlopesReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -684,7 +694,7 @@ var shortSeriesKernel = device.Map[shapeArgs]{Kernel: device.Kernel{
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [336]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
+	_ [344]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
 )
 
 func shortSeriesReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -713,18 +723,19 @@ var shortSeriesSlopesKernel = device.Map[shapeArgs]{Kernel: device.Kernel{
 		{Name: "Short[3]", Offset: 112, Kind: device.DoubleParam},
 		{Name: "X", Offset: 160, Kind: device.BufferParam},
 		{Name: "Share", Offset: 208, Kind: device.BufferParam},
-		{Name: "Sums.Lanes", Offset: 232, Kind: device.WordParam},
-		{Name: "Sums.Offset", Offset: 236, Kind: device.WordParam},
-		{Name: "Sums.S0", Offset: 240, Kind: device.BufferParam},
-		{Name: "Sums.S1", Offset: 264, Kind: device.BufferParam},
-		{Name: "Sums.S2", Offset: 288, Kind: device.BufferParam},
-		{Name: "Sums.S3", Offset: 312, Kind: device.BufferParam},
+		{Name: "Sums.Rows", Offset: 232, Kind: device.WordParam},
+		{Name: "Sums.Lanes", Offset: 236, Kind: device.WordParam},
+		{Name: "Sums.Offset", Offset: 240, Kind: device.WordParam},
+		{Name: "Sums.S0", Offset: 248, Kind: device.BufferParam},
+		{Name: "Sums.S1", Offset: 272, Kind: device.BufferParam},
+		{Name: "Sums.S2", Offset: 296, Kind: device.BufferParam},
+		{Name: "Sums.S3", Offset: 320, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [336]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
+	_ [344]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
 )
 
 func shortSeriesSlopesReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -757,7 +768,7 @@ var interpolateKernel = device.Map[shapeArgs]{Kernel: device.Kernel{
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [336]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
+	_ [344]byte = [unsafe.Sizeof(shapeArgs{})]byte{}
 )
 
 func interpolateReference(zzChunk *device.Chunk) (zzRows int32) {
@@ -784,15 +795,15 @@ var voigtianKernel = device.Map[voigtArgs]{Kernel: device.Kernel{
 		{Name: "Shape.First", Offset: 144, Kind: device.WordParam},
 		{Name: "Shape.X", Offset: 160, Kind: device.BufferParam},
 		{Name: "Shape.Out", Offset: 184, Kind: device.BufferParam},
-		{Name: "ByMean", Offset: 336, Kind: device.BufferParam},
-		{Name: "ByWidth", Offset: 360, Kind: device.BufferParam},
-		{Name: "BySigma", Offset: 384, Kind: device.BufferParam},
+		{Name: "ByMean", Offset: 344, Kind: device.BufferParam},
+		{Name: "ByWidth", Offset: 368, Kind: device.BufferParam},
+		{Name: "BySigma", Offset: 392, Kind: device.BufferParam},
 	},
 }}
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [408]byte = [unsafe.Sizeof(voigtArgs{})]byte{}
+	_ [416]byte = [unsafe.Sizeof(voigtArgs{})]byte{}
 )
 
 func voigtianReference(zzChunk *device.Chunk) (zzRows int32) {

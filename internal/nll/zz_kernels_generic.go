@@ -99,90 +99,41 @@ func shareGeneric(c *device.Chunk) (rows int32) {
 	s16 := *(*[][2]uint32)(unsafe.Add(c.Args, 16))   // A
 	s40 := *(*[][2]uint32)(unsafe.Add(c.Args, 40))   // B
 	s88 := *(*[][2]uint32)(unsafe.Add(c.Args, 88))   // Out
-	s120 := *(*[][2]uint32)(unsafe.Add(c.Args, 120)) // Sums.S0
-	v0 := *(*int32)(unsafe.Add(c.Args, 112))         // Sums.Lanes
-	v1 := v0 << uint32(1)
-	v2 := v0 * int32(3)
-	v3 := v0 << uint32(2)
-	v4 := v0 * int32(5)
-	v5 := v0 * int32(6)
-	v6 := v0 * int32(7)
-	v7 := *(*int32)(unsafe.Add(c.Args, 116)) // Sums.Offset
+	s128 := *(*[][2]uint32)(unsafe.Add(c.Args, 128)) // Sums.S0
+	v0 := *(*int32)(unsafe.Add(c.Args, 112))         // Sums.Rows
+	v1 := *(*int32)(unsafe.Add(c.Args, 116))         // Sums.Lanes
+	v2 := *(*int32)(unsafe.Add(c.Args, 120))         // Sums.Offset
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v8 := &s16[uint32(i)]
-		v9 := *(*float64)(unsafe.Pointer(&v8[0]))
-		v10 := &s40[uint32(i)]
-		v11 := *(*float64)(unsafe.Pointer(&v10[0]))
-		v12 := float64(v9 * v11)
-		v13 := &s88[uint32(i)]
-		*(*float64)(unsafe.Pointer(&v13[0])) = v12
-		v14 := float64(v12 + float64(0))
-		v15 := i + v0
-		v16 := &s16[uint32(v15)]
-		v17 := *(*float64)(unsafe.Pointer(&v16[0]))
-		v18 := &s40[uint32(v15)]
-		v19 := *(*float64)(unsafe.Pointer(&v18[0]))
-		v20 := float64(v17 * v19)
-		v21 := &s88[uint32(v15)]
-		*(*float64)(unsafe.Pointer(&v21[0])) = v20
-		v22 := float64(v14 + v20)
-		v23 := i + v1
-		v24 := &s16[uint32(v23)]
-		v25 := *(*float64)(unsafe.Pointer(&v24[0]))
-		v26 := &s40[uint32(v23)]
-		v27 := *(*float64)(unsafe.Pointer(&v26[0]))
-		v28 := float64(v25 * v27)
-		v29 := &s88[uint32(v23)]
-		*(*float64)(unsafe.Pointer(&v29[0])) = v28
-		v30 := float64(v22 + v28)
-		v31 := i + v2
-		v32 := &s16[uint32(v31)]
-		v33 := *(*float64)(unsafe.Pointer(&v32[0]))
-		v34 := &s40[uint32(v31)]
-		v35 := *(*float64)(unsafe.Pointer(&v34[0]))
-		v36 := float64(v33 * v35)
-		v37 := &s88[uint32(v31)]
-		*(*float64)(unsafe.Pointer(&v37[0])) = v36
-		v38 := float64(v30 + v36)
-		v39 := i + v3
-		v40 := &s16[uint32(v39)]
-		v41 := *(*float64)(unsafe.Pointer(&v40[0]))
-		v42 := &s40[uint32(v39)]
-		v43 := *(*float64)(unsafe.Pointer(&v42[0]))
-		v44 := float64(v41 * v43)
-		v45 := &s88[uint32(v39)]
-		*(*float64)(unsafe.Pointer(&v45[0])) = v44
-		v46 := float64(v38 + v44)
-		v47 := i + v4
-		v48 := &s16[uint32(v47)]
-		v49 := *(*float64)(unsafe.Pointer(&v48[0]))
-		v50 := &s40[uint32(v47)]
-		v51 := *(*float64)(unsafe.Pointer(&v50[0]))
-		v52 := float64(v49 * v51)
-		v53 := &s88[uint32(v47)]
-		*(*float64)(unsafe.Pointer(&v53[0])) = v52
-		v54 := float64(v46 + v52)
-		v55 := i + v5
-		v56 := &s16[uint32(v55)]
-		v57 := *(*float64)(unsafe.Pointer(&v56[0]))
-		v58 := &s40[uint32(v55)]
-		v59 := *(*float64)(unsafe.Pointer(&v58[0]))
-		v60 := float64(v57 * v59)
-		v61 := &s88[uint32(v55)]
-		*(*float64)(unsafe.Pointer(&v61[0])) = v60
-		v62 := float64(v54 + v60)
-		v63 := i + v6
-		v64 := &s16[uint32(v63)]
-		v65 := *(*float64)(unsafe.Pointer(&v64[0]))
-		v66 := &s40[uint32(v63)]
-		v67 := *(*float64)(unsafe.Pointer(&v66[0]))
-		v68 := float64(v65 * v67)
-		v69 := &s88[uint32(v63)]
-		*(*float64)(unsafe.Pointer(&v69[0])) = v68
-		v70 := float64(v62 + v68)
-		v71 := i + v7
-		v72 := &s120[uint32(v71)]
-		*(*float64)(unsafe.Pointer(&v72[0])) = v70
+		var v3 float64
+		var v4 int32
+		var v5 float64
+		v3, v4 = float64(0), int32(0)
+		goto l0
+	l0:
+		{
+			v6 := v4 < v0
+			if v6 {
+				v7 := v4 + int32(1)
+				v8 := v1 * v4
+				v9 := i + v8
+				v10 := &s16[uint32(v9)]
+				v11 := *(*float64)(unsafe.Pointer(&v10[0]))
+				v12 := &s40[uint32(v9)]
+				v13 := *(*float64)(unsafe.Pointer(&v12[0]))
+				v14 := float64(v11 * v13)
+				v15 := &s88[uint32(v9)]
+				*(*float64)(unsafe.Pointer(&v15[0])) = v14
+				v16 := float64(v3 + v14)
+				v3, v4 = v16, v7
+				goto l0
+			}
+			v5 = v3
+			goto l1
+		}
+	l1:
+		v17 := i + v2
+		v18 := &s128[uint32(v17)]
+		*(*float64)(unsafe.Pointer(&v18[0])) = v5
 		continue
 	}
 	return rows
@@ -192,138 +143,47 @@ func storedSlopeGeneric(c *device.Chunk) (rows int32) {
 	s16 := *(*[][2]uint32)(unsafe.Add(c.Args, 16))   // A
 	s40 := *(*[][2]uint32)(unsafe.Add(c.Args, 40))   // B
 	s64 := *(*[][2]uint32)(unsafe.Add(c.Args, 64))   // C
-	s120 := *(*[][2]uint32)(unsafe.Add(c.Args, 120)) // Sums.S0
-	v0 := *(*int32)(unsafe.Add(c.Args, 112))         // Sums.Lanes
-	v1 := v0 << uint32(1)
-	v2 := v0 * int32(3)
-	v3 := v0 << uint32(2)
-	v4 := v0 * int32(5)
-	v5 := v0 * int32(6)
-	v6 := v0 * int32(7)
-	v7 := *(*int32)(unsafe.Add(c.Args, 116)) // Sums.Offset
+	s128 := *(*[][2]uint32)(unsafe.Add(c.Args, 128)) // Sums.S0
+	v0 := *(*int32)(unsafe.Add(c.Args, 112))         // Sums.Rows
+	v1 := *(*int32)(unsafe.Add(c.Args, 116))         // Sums.Lanes
+	v2 := *(*int32)(unsafe.Add(c.Args, 120))         // Sums.Offset
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v8 := &s16[uint32(i)]
-		v9 := *(*float64)(unsafe.Pointer(&v8[0]))
-		v10 := &s64[uint32(i)]
-		v11 := *(*float64)(unsafe.Pointer(&v10[0]))
-		v12 := &s40[uint32(i)]
-		v13 := *(*float64)(unsafe.Pointer(&v12[0]))
-		v14 := float64(math.Abs(float64(v13)))
-		v15 := float64(1e-300) < v14
-		v16 := float64(v11 / v13)
-		v17 := float64(0)
-		if v15 {
-			v17 = v16
+		var v3 float64
+		var v4 int32
+		var v5 float64
+		v3, v4 = float64(0), int32(0)
+		goto l0
+	l0:
+		{
+			v6 := v4 < v0
+			if v6 {
+				v7 := v4 + int32(1)
+				v8 := v1 * v4
+				v9 := i + v8
+				v10 := &s16[uint32(v9)]
+				v11 := *(*float64)(unsafe.Pointer(&v10[0]))
+				v12 := &s64[uint32(v9)]
+				v13 := *(*float64)(unsafe.Pointer(&v12[0]))
+				v14 := &s40[uint32(v9)]
+				v15 := *(*float64)(unsafe.Pointer(&v14[0]))
+				v16 := float64(math.Abs(float64(v15)))
+				v17 := float64(1e-300) < v16
+				v18 := float64(v13 / v15)
+				v19 := float64(0)
+				if v17 {
+					v19 = v18
+				}
+				v20 := float64(kernel.FMA(v11, v19, v3))
+				v3, v4 = v20, v7
+				goto l0
+			}
+			v5 = v3
+			goto l1
 		}
-		v18 := float64(kernel.FMA(v9, v17, float64(0)))
-		v19 := i + v0
-		v20 := &s16[uint32(v19)]
-		v21 := *(*float64)(unsafe.Pointer(&v20[0]))
-		v22 := &s64[uint32(v19)]
-		v23 := *(*float64)(unsafe.Pointer(&v22[0]))
-		v24 := &s40[uint32(v19)]
-		v25 := *(*float64)(unsafe.Pointer(&v24[0]))
-		v26 := float64(math.Abs(float64(v25)))
-		v27 := float64(1e-300) < v26
-		v28 := float64(v23 / v25)
-		v29 := float64(0)
-		if v27 {
-			v29 = v28
-		}
-		v30 := float64(kernel.FMA(v21, v29, v18))
-		v31 := i + v1
-		v32 := &s16[uint32(v31)]
-		v33 := *(*float64)(unsafe.Pointer(&v32[0]))
-		v34 := &s64[uint32(v31)]
-		v35 := *(*float64)(unsafe.Pointer(&v34[0]))
-		v36 := &s40[uint32(v31)]
-		v37 := *(*float64)(unsafe.Pointer(&v36[0]))
-		v38 := float64(math.Abs(float64(v37)))
-		v39 := float64(1e-300) < v38
-		v40 := float64(v35 / v37)
-		v41 := float64(0)
-		if v39 {
-			v41 = v40
-		}
-		v42 := float64(kernel.FMA(v33, v41, v30))
-		v43 := i + v2
-		v44 := &s16[uint32(v43)]
-		v45 := *(*float64)(unsafe.Pointer(&v44[0]))
-		v46 := &s64[uint32(v43)]
-		v47 := *(*float64)(unsafe.Pointer(&v46[0]))
-		v48 := &s40[uint32(v43)]
-		v49 := *(*float64)(unsafe.Pointer(&v48[0]))
-		v50 := float64(math.Abs(float64(v49)))
-		v51 := float64(1e-300) < v50
-		v52 := float64(v47 / v49)
-		v53 := float64(0)
-		if v51 {
-			v53 = v52
-		}
-		v54 := float64(kernel.FMA(v45, v53, v42))
-		v55 := i + v3
-		v56 := &s16[uint32(v55)]
-		v57 := *(*float64)(unsafe.Pointer(&v56[0]))
-		v58 := &s64[uint32(v55)]
-		v59 := *(*float64)(unsafe.Pointer(&v58[0]))
-		v60 := &s40[uint32(v55)]
-		v61 := *(*float64)(unsafe.Pointer(&v60[0]))
-		v62 := float64(math.Abs(float64(v61)))
-		v63 := float64(1e-300) < v62
-		v64 := float64(v59 / v61)
-		v65 := float64(0)
-		if v63 {
-			v65 = v64
-		}
-		v66 := float64(kernel.FMA(v57, v65, v54))
-		v67 := i + v4
-		v68 := &s16[uint32(v67)]
-		v69 := *(*float64)(unsafe.Pointer(&v68[0]))
-		v70 := &s64[uint32(v67)]
-		v71 := *(*float64)(unsafe.Pointer(&v70[0]))
-		v72 := &s40[uint32(v67)]
-		v73 := *(*float64)(unsafe.Pointer(&v72[0]))
-		v74 := float64(math.Abs(float64(v73)))
-		v75 := float64(1e-300) < v74
-		v76 := float64(v71 / v73)
-		v77 := float64(0)
-		if v75 {
-			v77 = v76
-		}
-		v78 := float64(kernel.FMA(v69, v77, v66))
-		v79 := i + v5
-		v80 := &s16[uint32(v79)]
-		v81 := *(*float64)(unsafe.Pointer(&v80[0]))
-		v82 := &s64[uint32(v79)]
-		v83 := *(*float64)(unsafe.Pointer(&v82[0]))
-		v84 := &s40[uint32(v79)]
-		v85 := *(*float64)(unsafe.Pointer(&v84[0]))
-		v86 := float64(math.Abs(float64(v85)))
-		v87 := float64(1e-300) < v86
-		v88 := float64(v83 / v85)
-		v89 := float64(0)
-		if v87 {
-			v89 = v88
-		}
-		v90 := float64(kernel.FMA(v81, v89, v78))
-		v91 := i + v6
-		v92 := &s16[uint32(v91)]
-		v93 := *(*float64)(unsafe.Pointer(&v92[0]))
-		v94 := &s64[uint32(v91)]
-		v95 := *(*float64)(unsafe.Pointer(&v94[0]))
-		v96 := &s40[uint32(v91)]
-		v97 := *(*float64)(unsafe.Pointer(&v96[0]))
-		v98 := float64(math.Abs(float64(v97)))
-		v99 := float64(1e-300) < v98
-		v100 := float64(v95 / v97)
-		v101 := float64(0)
-		if v99 {
-			v101 = v100
-		}
-		v102 := float64(kernel.FMA(v93, v101, v90))
-		v103 := i + v7
-		v104 := &s120[uint32(v103)]
-		*(*float64)(unsafe.Pointer(&v104[0])) = v102
+	l1:
+		v21 := i + v2
+		v22 := &s128[uint32(v21)]
+		*(*float64)(unsafe.Pointer(&v22[0])) = v5
 		continue
 	}
 	return rows
@@ -332,591 +192,191 @@ func storedSlopeGeneric(c *device.Chunk) (rows int32) {
 func logarithmsGeneric(c *device.Chunk) (rows int32) {
 	s24 := *(*[][2]uint32)(unsafe.Add(c.Args, 24))   // Density
 	s48 := *(*[][2]uint32)(unsafe.Add(c.Args, 48))   // Weight
-	s104 := *(*[][2]uint32)(unsafe.Add(c.Args, 104)) // Sums.S0
-	s128 := *(*[][2]uint32)(unsafe.Add(c.Args, 128)) // Sums.S1
-	s152 := *(*[][2]uint32)(unsafe.Add(c.Args, 152)) // Sums.S2
-	v0 := *(*int32)(unsafe.Add(c.Args, 96))          // Sums.Lanes
-	v1 := v0 << uint32(1)
-	v2 := v0 * int32(3)
-	v3 := v0 << uint32(2)
-	v4 := v0 * int32(5)
-	v5 := v0 * int32(6)
-	v6 := v0 * int32(7)
-	v7 := *(*float64)(unsafe.Add(c.Args, 0)) // Floor
-	v8 := float64(1e-36)
-	if v7 > float64(1e-36) {
-		v8 = v7
+	s112 := *(*[][2]uint32)(unsafe.Add(c.Args, 112)) // Sums.S0
+	s136 := *(*[][2]uint32)(unsafe.Add(c.Args, 136)) // Sums.S1
+	s160 := *(*[][2]uint32)(unsafe.Add(c.Args, 160)) // Sums.S2
+	v0 := *(*int32)(unsafe.Add(c.Args, 96))          // Sums.Rows
+	v1 := *(*int32)(unsafe.Add(c.Args, 100))         // Sums.Lanes
+	v2 := *(*float64)(unsafe.Add(c.Args, 0))         // Floor
+	v3 := float64(1e-36)
+	if v2 > float64(1e-36) {
+		v3 = v2
 	}
-	v9 := *(*float64)(unsafe.Add(c.Args, 16)) // Rounder
-	v10 := *(*float64)(unsafe.Add(c.Args, 8)) // InverseFloor
-	v11 := *(*int32)(unsafe.Add(c.Args, 100)) // Sums.Offset
+	v4 := *(*float64)(unsafe.Add(c.Args, 16)) // Rounder
+	v5 := *(*float64)(unsafe.Add(c.Args, 8))  // InverseFloor
+	v6 := *(*int32)(unsafe.Add(c.Args, 104))  // Sums.Offset
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v12 := &s48[uint32(i)]
-		v13 := *(*float64)(unsafe.Pointer(&v12[0]))
-		v14 := &s24[uint32(i)]
-		v15 := *(*float64)(unsafe.Pointer(&v14[0]))
-		v16 := v15
-		if float64(1) < v15 {
-			v16 = float64(1)
-		}
-		v17 := float64(v13 - v13)
-		v18 := float64(math.Abs(float64(v17)))
-		v19 := float64(v18 + float64(0))
-		v20 := i + v0
-		v21 := &s24[uint32(v20)]
-		v22 := *(*float64)(unsafe.Pointer(&v21[0]))
-		v23 := float64(v15 * v22)
-		v24 := v22
-		if v16 < v22 {
-			v24 = v16
-		}
-		v25 := &s48[uint32(v20)]
-		v26 := *(*float64)(unsafe.Pointer(&v25[0]))
-		v27 := float64(v26 - v13)
-		v28 := float64(math.Abs(float64(v27)))
-		v29 := float64(v19 + v28)
-		v30 := i + v1
-		v31 := &s24[uint32(v30)]
-		v32 := *(*float64)(unsafe.Pointer(&v31[0]))
-		v33 := float64(v23 * v32)
-		v34 := v32
-		if v24 < v32 {
-			v34 = v24
-		}
-		v35 := &s48[uint32(v30)]
-		v36 := *(*float64)(unsafe.Pointer(&v35[0]))
-		v37 := float64(v36 - v13)
-		v38 := float64(math.Abs(float64(v37)))
-		v39 := float64(v29 + v38)
-		v40 := i + v2
-		v41 := &s24[uint32(v40)]
-		v42 := *(*float64)(unsafe.Pointer(&v41[0]))
-		v43 := float64(v33 * v42)
-		v44 := v42
-		if v34 < v42 {
-			v44 = v34
-		}
-		v45 := &s48[uint32(v40)]
-		v46 := *(*float64)(unsafe.Pointer(&v45[0]))
-		v47 := float64(v46 - v13)
-		v48 := float64(math.Abs(float64(v47)))
-		v49 := float64(v39 + v48)
-		v50 := i + v3
-		v51 := &s24[uint32(v50)]
-		v52 := *(*float64)(unsafe.Pointer(&v51[0]))
-		v53 := float64(v43 * v52)
-		v54 := v52
-		if v44 < v52 {
-			v54 = v44
-		}
-		v55 := &s48[uint32(v50)]
-		v56 := *(*float64)(unsafe.Pointer(&v55[0]))
-		v57 := float64(v56 - v13)
-		v58 := float64(math.Abs(float64(v57)))
-		v59 := float64(v49 + v58)
-		v60 := i + v4
-		v61 := &s24[uint32(v60)]
-		v62 := *(*float64)(unsafe.Pointer(&v61[0]))
-		v63 := float64(v53 * v62)
-		v64 := v62
-		if v54 < v62 {
-			v64 = v54
-		}
-		v65 := &s48[uint32(v60)]
-		v66 := *(*float64)(unsafe.Pointer(&v65[0]))
-		v67 := float64(v66 - v13)
-		v68 := float64(math.Abs(float64(v67)))
-		v69 := float64(v59 + v68)
-		v70 := i + v5
-		v71 := &s24[uint32(v70)]
-		v72 := *(*float64)(unsafe.Pointer(&v71[0]))
-		v73 := float64(v63 * v72)
-		v74 := v72
-		if v64 < v72 {
-			v74 = v64
-		}
-		v75 := &s48[uint32(v70)]
-		v76 := *(*float64)(unsafe.Pointer(&v75[0]))
-		v77 := float64(v76 - v13)
-		v78 := float64(math.Abs(float64(v77)))
-		v79 := float64(v69 + v78)
-		v80 := i + v6
-		v81 := &s24[uint32(v80)]
-		v82 := *(*float64)(unsafe.Pointer(&v81[0]))
-		v83 := float64(v73 * v82)
-		v84 := v82
-		if v74 < v82 {
-			v84 = v74
-		}
-		v85 := &s48[uint32(v80)]
-		v86 := *(*float64)(unsafe.Pointer(&v85[0]))
-		v87 := float64(v86 - v13)
-		v88 := float64(math.Abs(float64(v87)))
-		v89 := float64(v79 + v88)
-		v90 := v89 == float64(0)
-		v91 := v8 < v84
-		v92 := v90 && v91
-		v93 := v83 <= float64(1.7976931348623157e+308)
-		v94 := v92 && v93
-		var v95 float64
-		var v96 float64
-		var v97 float64
+		v7 := &s48[uint32(i)]
+		v8 := *(*float64)(unsafe.Pointer(&v7[0]))
+		var v9 float64
+		var v10 float64
+		var v11 float64
+		var v12 int32
+		var v13 float64
+		var v14 float64
+		var v15 float64
+		v9, v10, v11, v12 = float64(1), float64(1), float64(0), int32(0)
+		goto l0
+	l0:
 		{
-			if v94 {
-				v98 := int32(math.Float64bits(v83) >> 32)
-				v99 := int32(math.Float64bits(v83))
-				v100 := v98 + int32(614242)
-				v101 := int32(uint32(v100) >> uint32(20))
-				v102 := v101 + int32(-1023)
-				v103 := float64(v102)
-				v104 := v100 & int32(1048575)
-				v105 := v104 + int32(1072079006)
-				v106 := math.Float64frombits(uint64(uint32(v105))<<32 | uint64(uint32(v99)))
-				v107 := float64(v106 - float64(1))
-				v108 := float64(v106 + float64(1))
-				v109 := float64(v107 / v108)
-				v110 := float64(v109 * v109)
-				v111 := float64(v110 * v110)
-				v112 := float64(kernel.FMA(v111, float64(0.10526315789473684), float64(0.13333333333333333)))
-				v113 := float64(kernel.FMA(v111, v112, float64(0.18181818181818182)))
-				v114 := float64(kernel.FMA(v111, v113, float64(0.2857142857142857)))
-				v115 := float64(kernel.FMA(v111, v114, float64(0.6666666666666666)))
-				v116 := float64(kernel.FMA(v111, float64(0.11764705882352941), float64(0.15384615384615385)))
-				v117 := float64(kernel.FMA(v111, v116, float64(0.2222222222222222)))
-				v118 := float64(kernel.FMA(v111, v117, float64(0.4)))
-				v119 := float64(kernel.FMA(v110, v118, v115))
-				v120 := float64(kernel.FMA(v110, v119, float64(2)))
-				v121 := float64(v103 * float64(1.9082149292705877e-10))
-				v122 := float64(kernel.FMA(v109, v120, v121))
-				v123 := float64(kernel.FMA(v103, float64(0.6931471803691238), v122))
-				v124 := float64(v13 * v123)
-				v125 := float64(v124 + v9)
-				v126 := float64(v125 - v9)
-				v127 := float64(v126 + float64(0))
-				v128 := float64(v124 - v126)
-				v129 := float64(v128 + float64(0))
-				v95, v96, v97 = v127, v129, float64(0)
+			v16 := v12 < v0
+			if v16 {
+				v17 := v12 + int32(1)
+				v18 := v1 * v12
+				v19 := i + v18
+				v20 := &s24[uint32(v19)]
+				v21 := *(*float64)(unsafe.Pointer(&v20[0]))
+				v22 := float64(v9 * v21)
+				v23 := v21
+				if v10 < v21 {
+					v23 = v10
+				}
+				v24 := &s48[uint32(v19)]
+				v25 := *(*float64)(unsafe.Pointer(&v24[0]))
+				v26 := float64(v25 - v8)
+				v27 := float64(math.Abs(float64(v26)))
+				v28 := float64(v11 + v27)
+				v9, v10, v11, v12 = v22, v23, v28, v17
 				goto l0
 			}
-			v130 := v7
-			if v15 > v7 {
-				v130 = v15
-			}
-			v131 := int32(math.Float64bits(v130) >> 32)
-			v132 := int32(math.Float64bits(v130))
-			v133 := v131 + int32(614242)
-			v134 := int32(uint32(v133) >> uint32(20))
-			v135 := v134 + int32(-1023)
-			v136 := float64(v135)
-			v137 := v133 & int32(1048575)
-			v138 := v137 + int32(1072079006)
-			v139 := math.Float64frombits(uint64(uint32(v138))<<32 | uint64(uint32(v132)))
-			v140 := float64(v139 - float64(1))
-			v141 := float64(v139 + float64(1))
-			v142 := float64(v140 / v141)
-			v143 := float64(v142 * v142)
-			v144 := float64(v143 * v143)
-			v145 := float64(kernel.FMA(v144, float64(0.10526315789473684), float64(0.13333333333333333)))
-			v146 := float64(kernel.FMA(v144, v145, float64(0.18181818181818182)))
-			v147 := float64(kernel.FMA(v144, v146, float64(0.2857142857142857)))
-			v148 := float64(kernel.FMA(v144, v147, float64(0.6666666666666666)))
-			v149 := float64(kernel.FMA(v144, float64(0.11764705882352941), float64(0.15384615384615385)))
-			v150 := float64(kernel.FMA(v144, v149, float64(0.2222222222222222)))
-			v151 := float64(kernel.FMA(v144, v150, float64(0.4)))
-			v152 := float64(kernel.FMA(v143, v151, v148))
-			v153 := float64(kernel.FMA(v143, v152, float64(2)))
-			v154 := float64(v136 * float64(1.9082149292705877e-10))
-			v155 := float64(kernel.FMA(v142, v153, v154))
-			v156 := float64(kernel.FMA(v136, float64(0.6931471803691238), v155))
-			v157 := float64(v15 - v7)
-			v158 := float64(0)
-			if v157 < float64(0) {
-				v158 = v157
-			}
-			v159 := float64(v158 * v10)
-			v160 := float64(v156 + v159)
-			v161 := float64(v13 * v160)
-			v162 := float64(v9 + v161)
-			v163 := float64(v162 - v9)
-			v164 := float64(v163 + float64(0))
-			v165 := float64(v161 - v163)
-			v166 := float64(v165 + float64(0))
-			v167 := v7 <= v15
-			v168 := v15 <= float64(1.7976931348623157e+308)
-			v169 := v167 && v168
-			v170 := float64(1)
-			if v169 {
-				v170 = float64(0)
-			}
-			v171 := float64(v170 + float64(0))
-			v172 := v7
-			if v22 > v7 {
-				v172 = v22
-			}
-			v173 := int32(math.Float64bits(v172) >> 32)
-			v174 := int32(math.Float64bits(v172))
-			v175 := v173 + int32(614242)
-			v176 := int32(uint32(v175) >> uint32(20))
-			v177 := v176 + int32(-1023)
-			v178 := float64(v177)
-			v179 := v175 & int32(1048575)
-			v180 := v179 + int32(1072079006)
-			v181 := math.Float64frombits(uint64(uint32(v180))<<32 | uint64(uint32(v174)))
-			v182 := float64(v181 - float64(1))
-			v183 := float64(v181 + float64(1))
-			v184 := float64(v182 / v183)
-			v185 := float64(v184 * v184)
-			v186 := float64(v185 * v185)
-			v187 := float64(kernel.FMA(v186, float64(0.10526315789473684), float64(0.13333333333333333)))
-			v188 := float64(kernel.FMA(v186, v187, float64(0.18181818181818182)))
-			v189 := float64(kernel.FMA(v186, v188, float64(0.2857142857142857)))
-			v190 := float64(kernel.FMA(v186, v189, float64(0.6666666666666666)))
-			v191 := float64(kernel.FMA(v186, float64(0.11764705882352941), float64(0.15384615384615385)))
-			v192 := float64(kernel.FMA(v186, v191, float64(0.2222222222222222)))
-			v193 := float64(kernel.FMA(v186, v192, float64(0.4)))
-			v194 := float64(kernel.FMA(v185, v193, v190))
-			v195 := float64(kernel.FMA(v185, v194, float64(2)))
-			v196 := float64(v178 * float64(1.9082149292705877e-10))
-			v197 := float64(kernel.FMA(v184, v195, v196))
-			v198 := float64(kernel.FMA(v178, float64(0.6931471803691238), v197))
-			v199 := float64(v22 - v7)
-			v200 := float64(0)
-			if v199 < float64(0) {
-				v200 = v199
-			}
-			v201 := float64(v10 * v200)
-			v202 := float64(v198 + v201)
-			v203 := float64(v26 * v202)
-			v204 := float64(v9 + v203)
-			v205 := float64(v204 - v9)
-			v206 := float64(v164 + v205)
-			v207 := float64(v203 - v205)
-			v208 := float64(v166 + v207)
-			v209 := v7 <= v22
-			v210 := v22 <= float64(1.7976931348623157e+308)
-			v211 := v209 && v210
-			v212 := float64(1)
-			if v211 {
-				v212 = float64(0)
-			}
-			v213 := float64(v171 + v212)
-			v214 := v7
-			if v32 > v7 {
-				v214 = v32
-			}
-			v215 := int32(math.Float64bits(v214) >> 32)
-			v216 := int32(math.Float64bits(v214))
-			v217 := v215 + int32(614242)
-			v218 := int32(uint32(v217) >> uint32(20))
-			v219 := v218 + int32(-1023)
-			v220 := float64(v219)
-			v221 := v217 & int32(1048575)
-			v222 := v221 + int32(1072079006)
-			v223 := math.Float64frombits(uint64(uint32(v222))<<32 | uint64(uint32(v216)))
-			v224 := float64(v223 - float64(1))
-			v225 := float64(v223 + float64(1))
-			v226 := float64(v224 / v225)
-			v227 := float64(v226 * v226)
-			v228 := float64(v227 * v227)
-			v229 := float64(kernel.FMA(v228, float64(0.10526315789473684), float64(0.13333333333333333)))
-			v230 := float64(kernel.FMA(v228, v229, float64(0.18181818181818182)))
-			v231 := float64(kernel.FMA(v228, v230, float64(0.2857142857142857)))
-			v232 := float64(kernel.FMA(v228, v231, float64(0.6666666666666666)))
-			v233 := float64(kernel.FMA(v228, float64(0.11764705882352941), float64(0.15384615384615385)))
-			v234 := float64(kernel.FMA(v228, v233, float64(0.2222222222222222)))
-			v235 := float64(kernel.FMA(v228, v234, float64(0.4)))
-			v236 := float64(kernel.FMA(v227, v235, v232))
-			v237 := float64(kernel.FMA(v227, v236, float64(2)))
-			v238 := float64(v220 * float64(1.9082149292705877e-10))
-			v239 := float64(kernel.FMA(v226, v237, v238))
-			v240 := float64(kernel.FMA(v220, float64(0.6931471803691238), v239))
-			v241 := float64(v32 - v7)
-			v242 := float64(0)
-			if v241 < float64(0) {
-				v242 = v241
-			}
-			v243 := float64(v10 * v242)
-			v244 := float64(v240 + v243)
-			v245 := float64(v36 * v244)
-			v246 := float64(v9 + v245)
-			v247 := float64(v246 - v9)
-			v248 := float64(v206 + v247)
-			v249 := float64(v245 - v247)
-			v250 := float64(v208 + v249)
-			v251 := v7 <= v32
-			v252 := v32 <= float64(1.7976931348623157e+308)
-			v253 := v251 && v252
-			v254 := float64(1)
-			if v253 {
-				v254 = float64(0)
-			}
-			v255 := float64(v213 + v254)
-			v256 := v7
-			if v42 > v7 {
-				v256 = v42
-			}
-			v257 := int32(math.Float64bits(v256) >> 32)
-			v258 := int32(math.Float64bits(v256))
-			v259 := v257 + int32(614242)
-			v260 := int32(uint32(v259) >> uint32(20))
-			v261 := v260 + int32(-1023)
-			v262 := float64(v261)
-			v263 := v259 & int32(1048575)
-			v264 := v263 + int32(1072079006)
-			v265 := math.Float64frombits(uint64(uint32(v264))<<32 | uint64(uint32(v258)))
-			v266 := float64(v265 - float64(1))
-			v267 := float64(v265 + float64(1))
-			v268 := float64(v266 / v267)
-			v269 := float64(v268 * v268)
-			v270 := float64(v269 * v269)
-			v271 := float64(kernel.FMA(v270, float64(0.10526315789473684), float64(0.13333333333333333)))
-			v272 := float64(kernel.FMA(v270, v271, float64(0.18181818181818182)))
-			v273 := float64(kernel.FMA(v270, v272, float64(0.2857142857142857)))
-			v274 := float64(kernel.FMA(v270, v273, float64(0.6666666666666666)))
-			v275 := float64(kernel.FMA(v270, float64(0.11764705882352941), float64(0.15384615384615385)))
-			v276 := float64(kernel.FMA(v270, v275, float64(0.2222222222222222)))
-			v277 := float64(kernel.FMA(v270, v276, float64(0.4)))
-			v278 := float64(kernel.FMA(v269, v277, v274))
-			v279 := float64(kernel.FMA(v269, v278, float64(2)))
-			v280 := float64(v262 * float64(1.9082149292705877e-10))
-			v281 := float64(kernel.FMA(v268, v279, v280))
-			v282 := float64(kernel.FMA(v262, float64(0.6931471803691238), v281))
-			v283 := float64(v42 - v7)
-			v284 := float64(0)
-			if v283 < float64(0) {
-				v284 = v283
-			}
-			v285 := float64(v10 * v284)
-			v286 := float64(v282 + v285)
-			v287 := float64(v46 * v286)
-			v288 := float64(v9 + v287)
-			v289 := float64(v288 - v9)
-			v290 := float64(v248 + v289)
-			v291 := float64(v287 - v289)
-			v292 := float64(v250 + v291)
-			v293 := v7 <= v42
-			v294 := v42 <= float64(1.7976931348623157e+308)
-			v295 := v293 && v294
-			v296 := float64(1)
-			if v295 {
-				v296 = float64(0)
-			}
-			v297 := float64(v255 + v296)
-			v298 := v7
-			if v52 > v7 {
-				v298 = v52
-			}
-			v299 := int32(math.Float64bits(v298) >> 32)
-			v300 := int32(math.Float64bits(v298))
-			v301 := v299 + int32(614242)
-			v302 := int32(uint32(v301) >> uint32(20))
-			v303 := v302 + int32(-1023)
-			v304 := float64(v303)
-			v305 := v301 & int32(1048575)
-			v306 := v305 + int32(1072079006)
-			v307 := math.Float64frombits(uint64(uint32(v306))<<32 | uint64(uint32(v300)))
-			v308 := float64(v307 - float64(1))
-			v309 := float64(v307 + float64(1))
-			v310 := float64(v308 / v309)
-			v311 := float64(v310 * v310)
-			v312 := float64(v311 * v311)
-			v313 := float64(kernel.FMA(v312, float64(0.10526315789473684), float64(0.13333333333333333)))
-			v314 := float64(kernel.FMA(v312, v313, float64(0.18181818181818182)))
-			v315 := float64(kernel.FMA(v312, v314, float64(0.2857142857142857)))
-			v316 := float64(kernel.FMA(v312, v315, float64(0.6666666666666666)))
-			v317 := float64(kernel.FMA(v312, float64(0.11764705882352941), float64(0.15384615384615385)))
-			v318 := float64(kernel.FMA(v312, v317, float64(0.2222222222222222)))
-			v319 := float64(kernel.FMA(v312, v318, float64(0.4)))
-			v320 := float64(kernel.FMA(v311, v319, v316))
-			v321 := float64(kernel.FMA(v311, v320, float64(2)))
-			v322 := float64(v304 * float64(1.9082149292705877e-10))
-			v323 := float64(kernel.FMA(v310, v321, v322))
-			v324 := float64(kernel.FMA(v304, float64(0.6931471803691238), v323))
-			v325 := float64(v52 - v7)
-			v326 := float64(0)
-			if v325 < float64(0) {
-				v326 = v325
-			}
-			v327 := float64(v10 * v326)
-			v328 := float64(v324 + v327)
-			v329 := float64(v56 * v328)
-			v330 := float64(v9 + v329)
-			v331 := float64(v330 - v9)
-			v332 := float64(v290 + v331)
-			v333 := float64(v329 - v331)
-			v334 := float64(v292 + v333)
-			v335 := v7 <= v52
-			v336 := v52 <= float64(1.7976931348623157e+308)
-			v337 := v335 && v336
-			v338 := float64(1)
-			if v337 {
-				v338 = float64(0)
-			}
-			v339 := float64(v297 + v338)
-			v340 := v7
-			if v62 > v7 {
-				v340 = v62
-			}
-			v341 := int32(math.Float64bits(v340) >> 32)
-			v342 := int32(math.Float64bits(v340))
-			v343 := v341 + int32(614242)
-			v344 := int32(uint32(v343) >> uint32(20))
-			v345 := v344 + int32(-1023)
-			v346 := float64(v345)
-			v347 := v343 & int32(1048575)
-			v348 := v347 + int32(1072079006)
-			v349 := math.Float64frombits(uint64(uint32(v348))<<32 | uint64(uint32(v342)))
-			v350 := float64(v349 - float64(1))
-			v351 := float64(v349 + float64(1))
-			v352 := float64(v350 / v351)
-			v353 := float64(v352 * v352)
-			v354 := float64(v353 * v353)
-			v355 := float64(kernel.FMA(v354, float64(0.10526315789473684), float64(0.13333333333333333)))
-			v356 := float64(kernel.FMA(v354, v355, float64(0.18181818181818182)))
-			v357 := float64(kernel.FMA(v354, v356, float64(0.2857142857142857)))
-			v358 := float64(kernel.FMA(v354, v357, float64(0.6666666666666666)))
-			v359 := float64(kernel.FMA(v354, float64(0.11764705882352941), float64(0.15384615384615385)))
-			v360 := float64(kernel.FMA(v354, v359, float64(0.2222222222222222)))
-			v361 := float64(kernel.FMA(v354, v360, float64(0.4)))
-			v362 := float64(kernel.FMA(v353, v361, v358))
-			v363 := float64(kernel.FMA(v353, v362, float64(2)))
-			v364 := float64(v346 * float64(1.9082149292705877e-10))
-			v365 := float64(kernel.FMA(v352, v363, v364))
-			v366 := float64(kernel.FMA(v346, float64(0.6931471803691238), v365))
-			v367 := float64(v62 - v7)
-			v368 := float64(0)
-			if v367 < float64(0) {
-				v368 = v367
-			}
-			v369 := float64(v10 * v368)
-			v370 := float64(v366 + v369)
-			v371 := float64(v66 * v370)
-			v372 := float64(v9 + v371)
-			v373 := float64(v372 - v9)
-			v374 := float64(v332 + v373)
-			v375 := float64(v371 - v373)
-			v376 := float64(v334 + v375)
-			v377 := v7 <= v62
-			v378 := v62 <= float64(1.7976931348623157e+308)
-			v379 := v377 && v378
-			v380 := float64(1)
-			if v379 {
-				v380 = float64(0)
-			}
-			v381 := float64(v339 + v380)
-			v382 := v7
-			if v72 > v7 {
-				v382 = v72
-			}
-			v383 := int32(math.Float64bits(v382) >> 32)
-			v384 := int32(math.Float64bits(v382))
-			v385 := v383 + int32(614242)
-			v386 := int32(uint32(v385) >> uint32(20))
-			v387 := v386 + int32(-1023)
-			v388 := float64(v387)
-			v389 := v385 & int32(1048575)
-			v390 := v389 + int32(1072079006)
-			v391 := math.Float64frombits(uint64(uint32(v390))<<32 | uint64(uint32(v384)))
-			v392 := float64(v391 - float64(1))
-			v393 := float64(v391 + float64(1))
-			v394 := float64(v392 / v393)
-			v395 := float64(v394 * v394)
-			v396 := float64(v395 * v395)
-			v397 := float64(kernel.FMA(v396, float64(0.10526315789473684), float64(0.13333333333333333)))
-			v398 := float64(kernel.FMA(v396, v397, float64(0.18181818181818182)))
-			v399 := float64(kernel.FMA(v396, v398, float64(0.2857142857142857)))
-			v400 := float64(kernel.FMA(v396, v399, float64(0.6666666666666666)))
-			v401 := float64(kernel.FMA(v396, float64(0.11764705882352941), float64(0.15384615384615385)))
-			v402 := float64(kernel.FMA(v396, v401, float64(0.2222222222222222)))
-			v403 := float64(kernel.FMA(v396, v402, float64(0.4)))
-			v404 := float64(kernel.FMA(v395, v403, v400))
-			v405 := float64(kernel.FMA(v395, v404, float64(2)))
-			v406 := float64(v388 * float64(1.9082149292705877e-10))
-			v407 := float64(kernel.FMA(v394, v405, v406))
-			v408 := float64(kernel.FMA(v388, float64(0.6931471803691238), v407))
-			v409 := float64(v72 - v7)
-			v410 := float64(0)
-			if v409 < float64(0) {
-				v410 = v409
-			}
-			v411 := float64(v10 * v410)
-			v412 := float64(v408 + v411)
-			v413 := float64(v76 * v412)
-			v414 := float64(v9 + v413)
-			v415 := float64(v414 - v9)
-			v416 := float64(v374 + v415)
-			v417 := float64(v413 - v415)
-			v418 := float64(v376 + v417)
-			v419 := v7 <= v72
-			v420 := v72 <= float64(1.7976931348623157e+308)
-			v421 := v419 && v420
-			v422 := float64(1)
-			if v421 {
-				v422 = float64(0)
-			}
-			v423 := float64(v381 + v422)
-			v424 := v7
-			if v82 > v7 {
-				v424 = v82
-			}
-			v425 := int32(math.Float64bits(v424) >> 32)
-			v426 := int32(math.Float64bits(v424))
-			v427 := v425 + int32(614242)
-			v428 := int32(uint32(v427) >> uint32(20))
-			v429 := v428 + int32(-1023)
-			v430 := float64(v429)
-			v431 := v427 & int32(1048575)
-			v432 := v431 + int32(1072079006)
-			v433 := math.Float64frombits(uint64(uint32(v432))<<32 | uint64(uint32(v426)))
-			v434 := float64(v433 - float64(1))
-			v435 := float64(v433 + float64(1))
-			v436 := float64(v434 / v435)
-			v437 := float64(v436 * v436)
-			v438 := float64(v437 * v437)
-			v439 := float64(kernel.FMA(v438, float64(0.10526315789473684), float64(0.13333333333333333)))
-			v440 := float64(kernel.FMA(v438, v439, float64(0.18181818181818182)))
-			v441 := float64(kernel.FMA(v438, v440, float64(0.2857142857142857)))
-			v442 := float64(kernel.FMA(v438, v441, float64(0.6666666666666666)))
-			v443 := float64(kernel.FMA(v438, float64(0.11764705882352941), float64(0.15384615384615385)))
-			v444 := float64(kernel.FMA(v438, v443, float64(0.2222222222222222)))
-			v445 := float64(kernel.FMA(v438, v444, float64(0.4)))
-			v446 := float64(kernel.FMA(v437, v445, v442))
-			v447 := float64(kernel.FMA(v437, v446, float64(2)))
-			v448 := float64(v430 * float64(1.9082149292705877e-10))
-			v449 := float64(kernel.FMA(v436, v447, v448))
-			v450 := float64(kernel.FMA(v430, float64(0.6931471803691238), v449))
-			v451 := float64(v82 - v7)
-			v452 := float64(0)
-			if v451 < float64(0) {
-				v452 = v451
-			}
-			v453 := float64(v10 * v452)
-			v454 := float64(v450 + v453)
-			v455 := float64(v86 * v454)
-			v456 := float64(v9 + v455)
-			v457 := float64(v456 - v9)
-			v458 := float64(v416 + v457)
-			v459 := float64(v455 - v457)
-			v460 := float64(v418 + v459)
-			v461 := v7 <= v82
-			v462 := v82 <= float64(1.7976931348623157e+308)
-			v463 := v461 && v462
-			v464 := float64(1)
-			if v463 {
-				v464 = float64(0)
-			}
-			v465 := float64(v423 + v464)
-			v95, v96, v97 = v458, v460, v465
-			goto l0
+			v13, v14, v15 = v9, v10, v11
+			goto l1
 		}
-	l0:
-		v466 := i + v11
-		v467 := &s104[uint32(v466)]
-		*(*float64)(unsafe.Pointer(&v467[0])) = v95
-		v468 := &s128[uint32(v466)]
-		*(*float64)(unsafe.Pointer(&v468[0])) = v96
-		v469 := &s152[uint32(v466)]
-		*(*float64)(unsafe.Pointer(&v469[0])) = v97
+	l1:
+		v29 := v15 == float64(0)
+		v30 := v3 < v14
+		v31 := v29 && v30
+		v32 := v13 <= float64(1.7976931348623157e+308)
+		v33 := v31 && v32
+		var v34 float64
+		var v35 float64
+		var v36 float64
+		{
+			if v33 {
+				v37 := int32(math.Float64bits(v13) >> 32)
+				v38 := int32(math.Float64bits(v13))
+				v39 := v37 + int32(614242)
+				v40 := int32(uint32(v39) >> uint32(20))
+				v41 := v40 + int32(-1023)
+				v42 := float64(v41)
+				v43 := v39 & int32(1048575)
+				v44 := v43 + int32(1072079006)
+				v45 := math.Float64frombits(uint64(uint32(v44))<<32 | uint64(uint32(v38)))
+				v46 := float64(v45 - float64(1))
+				v47 := float64(v45 + float64(1))
+				v48 := float64(v46 / v47)
+				v49 := float64(v48 * v48)
+				v50 := float64(v49 * v49)
+				v51 := float64(kernel.FMA(v50, float64(0.10526315789473684), float64(0.13333333333333333)))
+				v52 := float64(kernel.FMA(v50, v51, float64(0.18181818181818182)))
+				v53 := float64(kernel.FMA(v50, v52, float64(0.2857142857142857)))
+				v54 := float64(kernel.FMA(v50, v53, float64(0.6666666666666666)))
+				v55 := float64(kernel.FMA(v50, float64(0.11764705882352941), float64(0.15384615384615385)))
+				v56 := float64(kernel.FMA(v50, v55, float64(0.2222222222222222)))
+				v57 := float64(kernel.FMA(v50, v56, float64(0.4)))
+				v58 := float64(kernel.FMA(v49, v57, v54))
+				v59 := float64(kernel.FMA(v49, v58, float64(2)))
+				v60 := float64(v42 * float64(1.9082149292705877e-10))
+				v61 := float64(kernel.FMA(v48, v59, v60))
+				v62 := float64(kernel.FMA(v42, float64(0.6931471803691238), v61))
+				v63 := float64(v8 * v62)
+				v64 := float64(v63 + v4)
+				v65 := float64(v64 - v4)
+				v66 := float64(v65 + float64(0))
+				v67 := float64(v63 - v65)
+				v68 := float64(v67 + float64(0))
+				v34, v35, v36 = v66, v68, float64(0)
+				goto l2
+			}
+			var v69 float64
+			var v70 float64
+			var v71 float64
+			var v72 int32
+			var v73 float64
+			var v74 float64
+			var v75 float64
+			v69, v70, v71, v72 = float64(0), float64(0), float64(0), int32(0)
+			goto l3
+		l3:
+			{
+				v76 := v72 < v0
+				if v76 {
+					v77 := v72 + int32(1)
+					v78 := v1 * v72
+					v79 := i + v78
+					v80 := &s24[uint32(v79)]
+					v81 := *(*float64)(unsafe.Pointer(&v80[0]))
+					v82 := &s48[uint32(v79)]
+					v83 := *(*float64)(unsafe.Pointer(&v82[0]))
+					v84 := v2
+					if v81 > v2 {
+						v84 = v81
+					}
+					v85 := int32(math.Float64bits(v84) >> 32)
+					v86 := int32(math.Float64bits(v84))
+					v87 := v85 + int32(614242)
+					v88 := int32(uint32(v87) >> uint32(20))
+					v89 := v88 + int32(-1023)
+					v90 := float64(v89)
+					v91 := v87 & int32(1048575)
+					v92 := v91 + int32(1072079006)
+					v93 := math.Float64frombits(uint64(uint32(v92))<<32 | uint64(uint32(v86)))
+					v94 := float64(v93 - float64(1))
+					v95 := float64(v93 + float64(1))
+					v96 := float64(v94 / v95)
+					v97 := float64(v96 * v96)
+					v98 := float64(v97 * v97)
+					v99 := float64(kernel.FMA(v98, float64(0.10526315789473684), float64(0.13333333333333333)))
+					v100 := float64(kernel.FMA(v98, v99, float64(0.18181818181818182)))
+					v101 := float64(kernel.FMA(v98, v100, float64(0.2857142857142857)))
+					v102 := float64(kernel.FMA(v98, v101, float64(0.6666666666666666)))
+					v103 := float64(kernel.FMA(v98, float64(0.11764705882352941), float64(0.15384615384615385)))
+					v104 := float64(kernel.FMA(v98, v103, float64(0.2222222222222222)))
+					v105 := float64(kernel.FMA(v98, v104, float64(0.4)))
+					v106 := float64(kernel.FMA(v97, v105, v102))
+					v107 := float64(kernel.FMA(v97, v106, float64(2)))
+					v108 := float64(v90 * float64(1.9082149292705877e-10))
+					v109 := float64(kernel.FMA(v96, v107, v108))
+					v110 := float64(kernel.FMA(v90, float64(0.6931471803691238), v109))
+					v111 := float64(v81 - v2)
+					v112 := float64(0)
+					if v111 < float64(0) {
+						v112 = v111
+					}
+					v113 := float64(v5 * v112)
+					v114 := float64(v110 + v113)
+					v115 := float64(v83 * v114)
+					v116 := float64(v4 + v115)
+					v117 := float64(v116 - v4)
+					v118 := float64(v69 + v117)
+					v119 := float64(v115 - v117)
+					v120 := float64(v70 + v119)
+					v121 := v2 <= v81
+					v122 := v81 <= float64(1.7976931348623157e+308)
+					v123 := v121 && v122
+					v124 := float64(1)
+					if v123 {
+						v124 = float64(0)
+					}
+					v125 := float64(v71 + v124)
+					v69, v70, v71, v72 = v118, v120, v125, v77
+					goto l3
+				}
+				v73, v74, v75 = v69, v70, v71
+				goto l4
+			}
+		l4:
+			v34, v35, v36 = v73, v74, v75
+			goto l2
+		}
+	l2:
+		v126 := i + v6
+		v127 := &s112[uint32(v126)]
+		*(*float64)(unsafe.Pointer(&v127[0])) = v34
+		v128 := &s136[uint32(v126)]
+		*(*float64)(unsafe.Pointer(&v128[0])) = v35
+		v129 := &s160[uint32(v126)]
+		*(*float64)(unsafe.Pointer(&v129[0])) = v36
 		continue
 	}
 	return rows
@@ -946,29 +406,29 @@ func reciprocalsGeneric(c *device.Chunk) (rows int32) {
 
 func bellsGeneric(c *device.Chunk) (rows int32) {
 	s184 := *(*[][2]uint32)(unsafe.Add(c.Args, 184)) // Shape.Out
-	s360 := *(*[][2]uint32)(unsafe.Add(c.Args, 360)) // A.X
-	s408 := *(*[][2]uint32)(unsafe.Add(c.Args, 408)) // B.X
-	s456 := *(*[][2]uint32)(unsafe.Add(c.Args, 456)) // C.X
-	v0 := *(*float64)(unsafe.Add(c.Args, 336))       // A.Mean
-	v1 := *(*float64)(unsafe.Add(c.Args, 344))       // A.Left
+	s368 := *(*[][2]uint32)(unsafe.Add(c.Args, 368)) // A.X
+	s416 := *(*[][2]uint32)(unsafe.Add(c.Args, 416)) // B.X
+	s464 := *(*[][2]uint32)(unsafe.Add(c.Args, 464)) // C.X
+	v0 := *(*float64)(unsafe.Add(c.Args, 344))       // A.Mean
+	v1 := *(*float64)(unsafe.Add(c.Args, 352))       // A.Left
 	v2 := float64(-v1)
-	v3 := *(*float64)(unsafe.Add(c.Args, 352)) // A.Right
+	v3 := *(*float64)(unsafe.Add(c.Args, 360)) // A.Right
 	v4 := *(*int32)(unsafe.Add(c.Args, 148))   // Shape.Count
 	v5 := int32(1) < v4
-	v6 := *(*float64)(unsafe.Add(c.Args, 384)) // B.Mean
-	v7 := *(*float64)(unsafe.Add(c.Args, 392)) // B.Left
+	v6 := *(*float64)(unsafe.Add(c.Args, 392)) // B.Mean
+	v7 := *(*float64)(unsafe.Add(c.Args, 400)) // B.Left
 	v8 := float64(-v7)
-	v9 := *(*float64)(unsafe.Add(c.Args, 400)) // B.Right
+	v9 := *(*float64)(unsafe.Add(c.Args, 408)) // B.Right
 	v10 := int32(2) < v4
-	v11 := *(*float64)(unsafe.Add(c.Args, 432)) // C.Mean
-	v12 := *(*float64)(unsafe.Add(c.Args, 440)) // C.Left
+	v11 := *(*float64)(unsafe.Add(c.Args, 440)) // C.Mean
+	v12 := *(*float64)(unsafe.Add(c.Args, 448)) // C.Left
 	v13 := float64(-v12)
-	v14 := *(*float64)(unsafe.Add(c.Args, 448)) // C.Right
+	v14 := *(*float64)(unsafe.Add(c.Args, 456)) // C.Right
 	v15 := *(*float64)(unsafe.Add(c.Args, 64))  // Shape.Scale
 	v16 := *(*int32)(unsafe.Add(c.Args, 156))   // Shape.Fresh
 	v17 := v16 == int32(0)
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v18 := &s360[uint32(i)]
+		v18 := &s368[uint32(i)]
 		v19 := *(*float64)(unsafe.Pointer(&v18[0]))
 		v20 := float64(v19 - v0)
 		v21 := float64(v20 * v2)
@@ -981,7 +441,7 @@ func bellsGeneric(c *device.Chunk) (rows int32) {
 		var v25 float64
 		{
 			if v5 {
-				v26 := &s408[uint32(i)]
+				v26 := &s416[uint32(i)]
 				v27 := *(*float64)(unsafe.Pointer(&v26[0]))
 				v28 := float64(v27 - v6)
 				v29 := float64(v28 * v8)
@@ -1002,7 +462,7 @@ func bellsGeneric(c *device.Chunk) (rows int32) {
 		var v34 float64
 		{
 			if v10 {
-				v35 := &s456[uint32(i)]
+				v35 := &s464[uint32(i)]
 				v36 := *(*float64)(unsafe.Pointer(&v35[0]))
 				v37 := float64(v36 - v11)
 				v38 := float64(v37 * v13)
@@ -1071,111 +531,50 @@ func bellsGeneric(c *device.Chunk) (rows int32) {
 func gaussianSlopesGeneric(c *device.Chunk) (rows int32) {
 	s160 := *(*[][2]uint32)(unsafe.Add(c.Args, 160)) // X
 	s208 := *(*[][2]uint32)(unsafe.Add(c.Args, 208)) // Share
-	s240 := *(*[][2]uint32)(unsafe.Add(c.Args, 240)) // Sums.S0
-	s264 := *(*[][2]uint32)(unsafe.Add(c.Args, 264)) // Sums.S1
-	v0 := *(*int32)(unsafe.Add(c.Args, 232))         // Sums.Lanes
-	v1 := *(*float64)(unsafe.Add(c.Args, 0))         // P[0]
-	v2 := *(*float64)(unsafe.Add(c.Args, 40))        // Inverse[1]
-	v3 := v0 << uint32(1)
-	v4 := v0 * int32(3)
-	v5 := v0 << uint32(2)
-	v6 := v0 * int32(5)
-	v7 := v0 * int32(6)
-	v8 := v0 * int32(7)
-	v9 := *(*int32)(unsafe.Add(c.Args, 236)) // Sums.Offset
+	s248 := *(*[][2]uint32)(unsafe.Add(c.Args, 248)) // Sums.S0
+	s272 := *(*[][2]uint32)(unsafe.Add(c.Args, 272)) // Sums.S1
+	v0 := *(*int32)(unsafe.Add(c.Args, 232))         // Sums.Rows
+	v1 := *(*int32)(unsafe.Add(c.Args, 236))         // Sums.Lanes
+	v2 := *(*float64)(unsafe.Add(c.Args, 0))         // P[0]
+	v3 := *(*float64)(unsafe.Add(c.Args, 40))        // Inverse[1]
+	v4 := *(*int32)(unsafe.Add(c.Args, 240))         // Sums.Offset
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v10 := &s160[uint32(i)]
-		v11 := *(*float64)(unsafe.Pointer(&v10[0]))
-		v12 := float64(v11 - v1)
-		v13 := float64(v12 * v2)
-		v14 := float64(v2 * v13)
-		v15 := float64(v13 * v14)
-		v16 := &s208[uint32(i)]
-		v17 := *(*float64)(unsafe.Pointer(&v16[0]))
-		v18 := float64(kernel.FMA(v17, v14, float64(0)))
-		v19 := float64(kernel.FMA(v17, v15, float64(0)))
-		v20 := i + v0
-		v21 := &s160[uint32(v20)]
-		v22 := *(*float64)(unsafe.Pointer(&v21[0]))
-		v23 := float64(v22 - v1)
-		v24 := float64(v2 * v23)
-		v25 := float64(v2 * v24)
-		v26 := float64(v24 * v25)
-		v27 := &s208[uint32(v20)]
-		v28 := *(*float64)(unsafe.Pointer(&v27[0]))
-		v29 := float64(kernel.FMA(v28, v25, v18))
-		v30 := float64(kernel.FMA(v28, v26, v19))
-		v31 := i + v3
-		v32 := &s160[uint32(v31)]
-		v33 := *(*float64)(unsafe.Pointer(&v32[0]))
-		v34 := float64(v33 - v1)
-		v35 := float64(v2 * v34)
-		v36 := float64(v2 * v35)
-		v37 := float64(v35 * v36)
-		v38 := &s208[uint32(v31)]
-		v39 := *(*float64)(unsafe.Pointer(&v38[0]))
-		v40 := float64(kernel.FMA(v39, v36, v29))
-		v41 := float64(kernel.FMA(v39, v37, v30))
-		v42 := i + v4
-		v43 := &s160[uint32(v42)]
-		v44 := *(*float64)(unsafe.Pointer(&v43[0]))
-		v45 := float64(v44 - v1)
-		v46 := float64(v2 * v45)
-		v47 := float64(v2 * v46)
-		v48 := float64(v46 * v47)
-		v49 := &s208[uint32(v42)]
-		v50 := *(*float64)(unsafe.Pointer(&v49[0]))
-		v51 := float64(kernel.FMA(v50, v47, v40))
-		v52 := float64(kernel.FMA(v50, v48, v41))
-		v53 := i + v5
-		v54 := &s160[uint32(v53)]
-		v55 := *(*float64)(unsafe.Pointer(&v54[0]))
-		v56 := float64(v55 - v1)
-		v57 := float64(v2 * v56)
-		v58 := float64(v2 * v57)
-		v59 := float64(v57 * v58)
-		v60 := &s208[uint32(v53)]
-		v61 := *(*float64)(unsafe.Pointer(&v60[0]))
-		v62 := float64(kernel.FMA(v61, v58, v51))
-		v63 := float64(kernel.FMA(v61, v59, v52))
-		v64 := i + v6
-		v65 := &s160[uint32(v64)]
-		v66 := *(*float64)(unsafe.Pointer(&v65[0]))
-		v67 := float64(v66 - v1)
-		v68 := float64(v2 * v67)
-		v69 := float64(v2 * v68)
-		v70 := float64(v68 * v69)
-		v71 := &s208[uint32(v64)]
-		v72 := *(*float64)(unsafe.Pointer(&v71[0]))
-		v73 := float64(kernel.FMA(v72, v69, v62))
-		v74 := float64(kernel.FMA(v72, v70, v63))
-		v75 := i + v7
-		v76 := &s160[uint32(v75)]
-		v77 := *(*float64)(unsafe.Pointer(&v76[0]))
-		v78 := float64(v77 - v1)
-		v79 := float64(v2 * v78)
-		v80 := float64(v2 * v79)
-		v81 := float64(v79 * v80)
-		v82 := &s208[uint32(v75)]
-		v83 := *(*float64)(unsafe.Pointer(&v82[0]))
-		v84 := float64(kernel.FMA(v83, v80, v73))
-		v85 := float64(kernel.FMA(v83, v81, v74))
-		v86 := i + v8
-		v87 := &s160[uint32(v86)]
-		v88 := *(*float64)(unsafe.Pointer(&v87[0]))
-		v89 := float64(v88 - v1)
-		v90 := float64(v2 * v89)
-		v91 := float64(v2 * v90)
-		v92 := float64(v90 * v91)
-		v93 := &s208[uint32(v86)]
-		v94 := *(*float64)(unsafe.Pointer(&v93[0]))
-		v95 := float64(kernel.FMA(v94, v91, v84))
-		v96 := float64(kernel.FMA(v94, v92, v85))
-		v97 := i + v9
-		v98 := &s240[uint32(v97)]
-		*(*float64)(unsafe.Pointer(&v98[0])) = v95
-		v99 := &s264[uint32(v97)]
-		*(*float64)(unsafe.Pointer(&v99[0])) = v96
+		var v5 float64
+		var v6 float64
+		var v7 int32
+		var v8 float64
+		var v9 float64
+		v5, v6, v7 = float64(0), float64(0), int32(0)
+		goto l0
+	l0:
+		{
+			v10 := v7 < v0
+			if v10 {
+				v11 := v7 + int32(1)
+				v12 := v1 * v7
+				v13 := i + v12
+				v14 := &s160[uint32(v13)]
+				v15 := *(*float64)(unsafe.Pointer(&v14[0]))
+				v16 := float64(v15 - v2)
+				v17 := float64(v3 * v16)
+				v18 := float64(v3 * v17)
+				v19 := float64(v17 * v18)
+				v20 := &s208[uint32(v13)]
+				v21 := *(*float64)(unsafe.Pointer(&v20[0]))
+				v22 := float64(kernel.FMA(v21, v18, v5))
+				v23 := float64(kernel.FMA(v21, v19, v6))
+				v5, v6, v7 = v22, v23, v11
+				goto l0
+			}
+			v8, v9 = v5, v6
+			goto l1
+		}
+	l1:
+		v24 := i + v4
+		v25 := &s248[uint32(v24)]
+		*(*float64)(unsafe.Pointer(&v25[0])) = v8
+		v26 := &s272[uint32(v24)]
+		*(*float64)(unsafe.Pointer(&v26[0])) = v9
 		continue
 	}
 	return rows
@@ -1184,219 +583,69 @@ func gaussianSlopesGeneric(c *device.Chunk) (rows int32) {
 func bifurcatedSlopesGeneric(c *device.Chunk) (rows int32) {
 	s160 := *(*[][2]uint32)(unsafe.Add(c.Args, 160)) // X
 	s208 := *(*[][2]uint32)(unsafe.Add(c.Args, 208)) // Share
-	s240 := *(*[][2]uint32)(unsafe.Add(c.Args, 240)) // Sums.S0
-	s264 := *(*[][2]uint32)(unsafe.Add(c.Args, 264)) // Sums.S1
-	s288 := *(*[][2]uint32)(unsafe.Add(c.Args, 288)) // Sums.S2
-	v0 := *(*int32)(unsafe.Add(c.Args, 232))         // Sums.Lanes
-	v1 := *(*float64)(unsafe.Add(c.Args, 0))         // P[0]
-	v2 := *(*float64)(unsafe.Add(c.Args, 40))        // Inverse[1]
-	v3 := *(*float64)(unsafe.Add(c.Args, 48))        // Inverse[2]
-	v4 := v0 << uint32(1)
-	v5 := v0 * int32(3)
-	v6 := v0 << uint32(2)
-	v7 := v0 * int32(5)
-	v8 := v0 * int32(6)
-	v9 := v0 * int32(7)
-	v10 := *(*int32)(unsafe.Add(c.Args, 236)) // Sums.Offset
+	s248 := *(*[][2]uint32)(unsafe.Add(c.Args, 248)) // Sums.S0
+	s272 := *(*[][2]uint32)(unsafe.Add(c.Args, 272)) // Sums.S1
+	s296 := *(*[][2]uint32)(unsafe.Add(c.Args, 296)) // Sums.S2
+	v0 := *(*int32)(unsafe.Add(c.Args, 232))         // Sums.Rows
+	v1 := *(*int32)(unsafe.Add(c.Args, 236))         // Sums.Lanes
+	v2 := *(*float64)(unsafe.Add(c.Args, 0))         // P[0]
+	v3 := *(*float64)(unsafe.Add(c.Args, 40))        // Inverse[1]
+	v4 := *(*float64)(unsafe.Add(c.Args, 48))        // Inverse[2]
+	v5 := *(*int32)(unsafe.Add(c.Args, 240))         // Sums.Offset
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v11 := &s160[uint32(i)]
-		v12 := *(*float64)(unsafe.Pointer(&v11[0]))
-		v13 := float64(v12 - v1)
-		v14 := float64(0)
-		if v13 < float64(0) {
-			v14 = v13
+		var v6 float64
+		var v7 float64
+		var v8 float64
+		var v9 int32
+		var v10 float64
+		var v11 float64
+		var v12 float64
+		v6, v7, v8, v9 = float64(0), float64(0), float64(0), int32(0)
+		goto l0
+	l0:
+		{
+			v13 := v9 < v0
+			if v13 {
+				v14 := v9 + int32(1)
+				v15 := v1 * v9
+				v16 := i + v15
+				v17 := &s160[uint32(v16)]
+				v18 := *(*float64)(unsafe.Pointer(&v17[0]))
+				v19 := float64(v18 - v2)
+				v20 := float64(0)
+				if v19 < float64(0) {
+					v20 = v19
+				}
+				v21 := float64(v3 * v20)
+				v22 := float64(0)
+				if v19 > float64(0) {
+					v22 = v19
+				}
+				v23 := float64(v4 * v22)
+				v24 := float64(v3 * v21)
+				v25 := float64(v4 * v23)
+				v26 := float64(v24 + v25)
+				v27 := float64(v21 * v24)
+				v28 := float64(v23 * v25)
+				v29 := &s208[uint32(v16)]
+				v30 := *(*float64)(unsafe.Pointer(&v29[0]))
+				v31 := float64(kernel.FMA(v30, v26, v6))
+				v32 := float64(kernel.FMA(v30, v27, v7))
+				v33 := float64(kernel.FMA(v30, v28, v8))
+				v6, v7, v8, v9 = v31, v32, v33, v14
+				goto l0
+			}
+			v10, v11, v12 = v6, v7, v8
+			goto l1
 		}
-		v15 := float64(v14 * v2)
-		v16 := float64(0)
-		if v13 > float64(0) {
-			v16 = v13
-		}
-		v17 := float64(v16 * v3)
-		v18 := float64(v2 * v15)
-		v19 := float64(v3 * v17)
-		v20 := float64(v18 + v19)
-		v21 := float64(v15 * v18)
-		v22 := float64(v17 * v19)
-		v23 := &s208[uint32(i)]
-		v24 := *(*float64)(unsafe.Pointer(&v23[0]))
-		v25 := float64(kernel.FMA(v24, v20, float64(0)))
-		v26 := float64(kernel.FMA(v24, v21, float64(0)))
-		v27 := float64(kernel.FMA(v24, v22, float64(0)))
-		v28 := i + v0
-		v29 := &s160[uint32(v28)]
-		v30 := *(*float64)(unsafe.Pointer(&v29[0]))
-		v31 := float64(v30 - v1)
-		v32 := float64(0)
-		if v31 < float64(0) {
-			v32 = v31
-		}
-		v33 := float64(v2 * v32)
-		v34 := float64(0)
-		if v31 > float64(0) {
-			v34 = v31
-		}
-		v35 := float64(v3 * v34)
-		v36 := float64(v2 * v33)
-		v37 := float64(v3 * v35)
-		v38 := float64(v36 + v37)
-		v39 := float64(v33 * v36)
-		v40 := float64(v35 * v37)
-		v41 := &s208[uint32(v28)]
-		v42 := *(*float64)(unsafe.Pointer(&v41[0]))
-		v43 := float64(kernel.FMA(v42, v38, v25))
-		v44 := float64(kernel.FMA(v42, v39, v26))
-		v45 := float64(kernel.FMA(v42, v40, v27))
-		v46 := i + v4
-		v47 := &s160[uint32(v46)]
-		v48 := *(*float64)(unsafe.Pointer(&v47[0]))
-		v49 := float64(v48 - v1)
-		v50 := float64(0)
-		if v49 < float64(0) {
-			v50 = v49
-		}
-		v51 := float64(v2 * v50)
-		v52 := float64(0)
-		if v49 > float64(0) {
-			v52 = v49
-		}
-		v53 := float64(v3 * v52)
-		v54 := float64(v2 * v51)
-		v55 := float64(v3 * v53)
-		v56 := float64(v54 + v55)
-		v57 := float64(v51 * v54)
-		v58 := float64(v53 * v55)
-		v59 := &s208[uint32(v46)]
-		v60 := *(*float64)(unsafe.Pointer(&v59[0]))
-		v61 := float64(kernel.FMA(v60, v56, v43))
-		v62 := float64(kernel.FMA(v60, v57, v44))
-		v63 := float64(kernel.FMA(v60, v58, v45))
-		v64 := i + v5
-		v65 := &s160[uint32(v64)]
-		v66 := *(*float64)(unsafe.Pointer(&v65[0]))
-		v67 := float64(v66 - v1)
-		v68 := float64(0)
-		if v67 < float64(0) {
-			v68 = v67
-		}
-		v69 := float64(v2 * v68)
-		v70 := float64(0)
-		if v67 > float64(0) {
-			v70 = v67
-		}
-		v71 := float64(v3 * v70)
-		v72 := float64(v2 * v69)
-		v73 := float64(v3 * v71)
-		v74 := float64(v72 + v73)
-		v75 := float64(v69 * v72)
-		v76 := float64(v71 * v73)
-		v77 := &s208[uint32(v64)]
-		v78 := *(*float64)(unsafe.Pointer(&v77[0]))
-		v79 := float64(kernel.FMA(v78, v74, v61))
-		v80 := float64(kernel.FMA(v78, v75, v62))
-		v81 := float64(kernel.FMA(v78, v76, v63))
-		v82 := i + v6
-		v83 := &s160[uint32(v82)]
-		v84 := *(*float64)(unsafe.Pointer(&v83[0]))
-		v85 := float64(v84 - v1)
-		v86 := float64(0)
-		if v85 < float64(0) {
-			v86 = v85
-		}
-		v87 := float64(v2 * v86)
-		v88 := float64(0)
-		if v85 > float64(0) {
-			v88 = v85
-		}
-		v89 := float64(v3 * v88)
-		v90 := float64(v2 * v87)
-		v91 := float64(v3 * v89)
-		v92 := float64(v90 + v91)
-		v93 := float64(v87 * v90)
-		v94 := float64(v89 * v91)
-		v95 := &s208[uint32(v82)]
-		v96 := *(*float64)(unsafe.Pointer(&v95[0]))
-		v97 := float64(kernel.FMA(v96, v92, v79))
-		v98 := float64(kernel.FMA(v96, v93, v80))
-		v99 := float64(kernel.FMA(v96, v94, v81))
-		v100 := i + v7
-		v101 := &s160[uint32(v100)]
-		v102 := *(*float64)(unsafe.Pointer(&v101[0]))
-		v103 := float64(v102 - v1)
-		v104 := float64(0)
-		if v103 < float64(0) {
-			v104 = v103
-		}
-		v105 := float64(v2 * v104)
-		v106 := float64(0)
-		if v103 > float64(0) {
-			v106 = v103
-		}
-		v107 := float64(v3 * v106)
-		v108 := float64(v2 * v105)
-		v109 := float64(v3 * v107)
-		v110 := float64(v108 + v109)
-		v111 := float64(v105 * v108)
-		v112 := float64(v107 * v109)
-		v113 := &s208[uint32(v100)]
-		v114 := *(*float64)(unsafe.Pointer(&v113[0]))
-		v115 := float64(kernel.FMA(v114, v110, v97))
-		v116 := float64(kernel.FMA(v114, v111, v98))
-		v117 := float64(kernel.FMA(v114, v112, v99))
-		v118 := i + v8
-		v119 := &s160[uint32(v118)]
-		v120 := *(*float64)(unsafe.Pointer(&v119[0]))
-		v121 := float64(v120 - v1)
-		v122 := float64(0)
-		if v121 < float64(0) {
-			v122 = v121
-		}
-		v123 := float64(v2 * v122)
-		v124 := float64(0)
-		if v121 > float64(0) {
-			v124 = v121
-		}
-		v125 := float64(v3 * v124)
-		v126 := float64(v2 * v123)
-		v127 := float64(v3 * v125)
-		v128 := float64(v126 + v127)
-		v129 := float64(v123 * v126)
-		v130 := float64(v125 * v127)
-		v131 := &s208[uint32(v118)]
-		v132 := *(*float64)(unsafe.Pointer(&v131[0]))
-		v133 := float64(kernel.FMA(v132, v128, v115))
-		v134 := float64(kernel.FMA(v132, v129, v116))
-		v135 := float64(kernel.FMA(v132, v130, v117))
-		v136 := i + v9
-		v137 := &s160[uint32(v136)]
-		v138 := *(*float64)(unsafe.Pointer(&v137[0]))
-		v139 := float64(v138 - v1)
-		v140 := float64(0)
-		if v139 < float64(0) {
-			v140 = v139
-		}
-		v141 := float64(v2 * v140)
-		v142 := float64(0)
-		if v139 > float64(0) {
-			v142 = v139
-		}
-		v143 := float64(v3 * v142)
-		v144 := float64(v2 * v141)
-		v145 := float64(v3 * v143)
-		v146 := float64(v144 + v145)
-		v147 := float64(v141 * v144)
-		v148 := float64(v143 * v145)
-		v149 := &s208[uint32(v136)]
-		v150 := *(*float64)(unsafe.Pointer(&v149[0]))
-		v151 := float64(kernel.FMA(v150, v146, v133))
-		v152 := float64(kernel.FMA(v150, v147, v134))
-		v153 := float64(kernel.FMA(v150, v148, v135))
-		v154 := i + v10
-		v155 := &s240[uint32(v154)]
-		*(*float64)(unsafe.Pointer(&v155[0])) = v151
-		v156 := &s264[uint32(v154)]
-		*(*float64)(unsafe.Pointer(&v156[0])) = v152
-		v157 := &s288[uint32(v154)]
-		*(*float64)(unsafe.Pointer(&v157[0])) = v153
+	l1:
+		v34 := i + v5
+		v35 := &s248[uint32(v34)]
+		*(*float64)(unsafe.Pointer(&v35[0])) = v10
+		v36 := &s272[uint32(v34)]
+		*(*float64)(unsafe.Pointer(&v36[0])) = v11
+		v37 := &s296[uint32(v34)]
+		*(*float64)(unsafe.Pointer(&v37[0])) = v12
 		continue
 	}
 	return rows
@@ -1442,130 +691,55 @@ func breitWignerGeneric(c *device.Chunk) (rows int32) {
 func breitWignerSlopesGeneric(c *device.Chunk) (rows int32) {
 	s160 := *(*[][2]uint32)(unsafe.Add(c.Args, 160)) // X
 	s208 := *(*[][2]uint32)(unsafe.Add(c.Args, 208)) // Share
-	s240 := *(*[][2]uint32)(unsafe.Add(c.Args, 240)) // Sums.S0
-	s264 := *(*[][2]uint32)(unsafe.Add(c.Args, 264)) // Sums.S1
-	v0 := *(*int32)(unsafe.Add(c.Args, 232))         // Sums.Lanes
-	v1 := *(*float64)(unsafe.Add(c.Args, 0))         // P[0]
-	v2 := *(*float64)(unsafe.Add(c.Args, 8))         // P[1]
-	v3 := float64(v2 * float64(0.25))
-	v4 := float64(v2 * v3)
-	v5 := float64(v2 * float64(-0.5))
-	v6 := v0 << uint32(1)
-	v7 := v0 * int32(3)
-	v8 := v0 << uint32(2)
-	v9 := v0 * int32(5)
-	v10 := v0 * int32(6)
-	v11 := v0 * int32(7)
-	v12 := *(*int32)(unsafe.Add(c.Args, 236)) // Sums.Offset
+	s248 := *(*[][2]uint32)(unsafe.Add(c.Args, 248)) // Sums.S0
+	s272 := *(*[][2]uint32)(unsafe.Add(c.Args, 272)) // Sums.S1
+	v0 := *(*int32)(unsafe.Add(c.Args, 232))         // Sums.Rows
+	v1 := *(*int32)(unsafe.Add(c.Args, 236))         // Sums.Lanes
+	v2 := *(*float64)(unsafe.Add(c.Args, 0))         // P[0]
+	v3 := *(*float64)(unsafe.Add(c.Args, 8))         // P[1]
+	v4 := float64(v3 * float64(0.25))
+	v5 := float64(v3 * v4)
+	v6 := float64(v3 * float64(-0.5))
+	v7 := *(*int32)(unsafe.Add(c.Args, 240)) // Sums.Offset
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v13 := &s160[uint32(i)]
-		v14 := *(*float64)(unsafe.Pointer(&v13[0]))
-		v15 := float64(v14 - v1)
-		v16 := float64(kernel.FMA(v15, v15, v4))
-		v17 := float64(float64(1) / v16)
-		v18 := float64(v15 * float64(2))
-		v19 := float64(v17 * v18)
-		v20 := float64(v17 * v5)
-		v21 := &s208[uint32(i)]
-		v22 := *(*float64)(unsafe.Pointer(&v21[0]))
-		v23 := float64(kernel.FMA(v22, v19, float64(0)))
-		v24 := float64(kernel.FMA(v22, v20, float64(0)))
-		v25 := i + v0
-		v26 := &s160[uint32(v25)]
-		v27 := *(*float64)(unsafe.Pointer(&v26[0]))
-		v28 := float64(v27 - v1)
-		v29 := float64(kernel.FMA(v28, v28, v4))
-		v30 := float64(float64(1) / v29)
-		v31 := float64(v28 * float64(2))
-		v32 := float64(v30 * v31)
-		v33 := float64(v5 * v30)
-		v34 := &s208[uint32(v25)]
-		v35 := *(*float64)(unsafe.Pointer(&v34[0]))
-		v36 := float64(kernel.FMA(v35, v32, v23))
-		v37 := float64(kernel.FMA(v35, v33, v24))
-		v38 := i + v6
-		v39 := &s160[uint32(v38)]
-		v40 := *(*float64)(unsafe.Pointer(&v39[0]))
-		v41 := float64(v40 - v1)
-		v42 := float64(kernel.FMA(v41, v41, v4))
-		v43 := float64(float64(1) / v42)
-		v44 := float64(v41 * float64(2))
-		v45 := float64(v43 * v44)
-		v46 := float64(v5 * v43)
-		v47 := &s208[uint32(v38)]
-		v48 := *(*float64)(unsafe.Pointer(&v47[0]))
-		v49 := float64(kernel.FMA(v48, v45, v36))
-		v50 := float64(kernel.FMA(v48, v46, v37))
-		v51 := i + v7
-		v52 := &s160[uint32(v51)]
-		v53 := *(*float64)(unsafe.Pointer(&v52[0]))
-		v54 := float64(v53 - v1)
-		v55 := float64(kernel.FMA(v54, v54, v4))
-		v56 := float64(float64(1) / v55)
-		v57 := float64(v54 * float64(2))
-		v58 := float64(v56 * v57)
-		v59 := float64(v5 * v56)
-		v60 := &s208[uint32(v51)]
-		v61 := *(*float64)(unsafe.Pointer(&v60[0]))
-		v62 := float64(kernel.FMA(v61, v58, v49))
-		v63 := float64(kernel.FMA(v61, v59, v50))
-		v64 := i + v8
-		v65 := &s160[uint32(v64)]
-		v66 := *(*float64)(unsafe.Pointer(&v65[0]))
-		v67 := float64(v66 - v1)
-		v68 := float64(kernel.FMA(v67, v67, v4))
-		v69 := float64(float64(1) / v68)
-		v70 := float64(v67 * float64(2))
-		v71 := float64(v69 * v70)
-		v72 := float64(v5 * v69)
-		v73 := &s208[uint32(v64)]
-		v74 := *(*float64)(unsafe.Pointer(&v73[0]))
-		v75 := float64(kernel.FMA(v74, v71, v62))
-		v76 := float64(kernel.FMA(v74, v72, v63))
-		v77 := i + v9
-		v78 := &s160[uint32(v77)]
-		v79 := *(*float64)(unsafe.Pointer(&v78[0]))
-		v80 := float64(v79 - v1)
-		v81 := float64(kernel.FMA(v80, v80, v4))
-		v82 := float64(float64(1) / v81)
-		v83 := float64(v80 * float64(2))
-		v84 := float64(v82 * v83)
-		v85 := float64(v5 * v82)
-		v86 := &s208[uint32(v77)]
-		v87 := *(*float64)(unsafe.Pointer(&v86[0]))
-		v88 := float64(kernel.FMA(v87, v84, v75))
-		v89 := float64(kernel.FMA(v87, v85, v76))
-		v90 := i + v10
-		v91 := &s160[uint32(v90)]
-		v92 := *(*float64)(unsafe.Pointer(&v91[0]))
-		v93 := float64(v92 - v1)
-		v94 := float64(kernel.FMA(v93, v93, v4))
-		v95 := float64(float64(1) / v94)
-		v96 := float64(v93 * float64(2))
-		v97 := float64(v95 * v96)
-		v98 := float64(v5 * v95)
-		v99 := &s208[uint32(v90)]
-		v100 := *(*float64)(unsafe.Pointer(&v99[0]))
-		v101 := float64(kernel.FMA(v100, v97, v88))
-		v102 := float64(kernel.FMA(v100, v98, v89))
-		v103 := i + v11
-		v104 := &s160[uint32(v103)]
-		v105 := *(*float64)(unsafe.Pointer(&v104[0]))
-		v106 := float64(v105 - v1)
-		v107 := float64(kernel.FMA(v106, v106, v4))
-		v108 := float64(float64(1) / v107)
-		v109 := float64(v106 * float64(2))
-		v110 := float64(v108 * v109)
-		v111 := float64(v5 * v108)
-		v112 := &s208[uint32(v103)]
-		v113 := *(*float64)(unsafe.Pointer(&v112[0]))
-		v114 := float64(kernel.FMA(v113, v110, v101))
-		v115 := float64(kernel.FMA(v113, v111, v102))
-		v116 := i + v12
-		v117 := &s240[uint32(v116)]
-		*(*float64)(unsafe.Pointer(&v117[0])) = v114
-		v118 := &s264[uint32(v116)]
-		*(*float64)(unsafe.Pointer(&v118[0])) = v115
+		var v8 float64
+		var v9 float64
+		var v10 int32
+		var v11 float64
+		var v12 float64
+		v8, v9, v10 = float64(0), float64(0), int32(0)
+		goto l0
+	l0:
+		{
+			v13 := v10 < v0
+			if v13 {
+				v14 := v10 + int32(1)
+				v15 := v1 * v10
+				v16 := i + v15
+				v17 := &s160[uint32(v16)]
+				v18 := *(*float64)(unsafe.Pointer(&v17[0]))
+				v19 := float64(v18 - v2)
+				v20 := float64(kernel.FMA(v19, v19, v5))
+				v21 := float64(float64(1) / v20)
+				v22 := float64(v19 * float64(2))
+				v23 := float64(v21 * v22)
+				v24 := float64(v6 * v21)
+				v25 := &s208[uint32(v16)]
+				v26 := *(*float64)(unsafe.Pointer(&v25[0]))
+				v27 := float64(kernel.FMA(v26, v23, v8))
+				v28 := float64(kernel.FMA(v26, v24, v9))
+				v8, v9, v10 = v27, v28, v14
+				goto l0
+			}
+			v11, v12 = v8, v9
+			goto l1
+		}
+	l1:
+		v29 := i + v7
+		v30 := &s248[uint32(v29)]
+		*(*float64)(unsafe.Pointer(&v30[0])) = v11
+		v31 := &s272[uint32(v29)]
+		*(*float64)(unsafe.Pointer(&v31[0])) = v12
 		continue
 	}
 	return rows
@@ -1634,75 +808,40 @@ func exponentialGeneric(c *device.Chunk) (rows int32) {
 func exponentialSlopesGeneric(c *device.Chunk) (rows int32) {
 	s160 := *(*[][2]uint32)(unsafe.Add(c.Args, 160)) // X
 	s208 := *(*[][2]uint32)(unsafe.Add(c.Args, 208)) // Share
-	s240 := *(*[][2]uint32)(unsafe.Add(c.Args, 240)) // Sums.S0
-	v0 := *(*int32)(unsafe.Add(c.Args, 232))         // Sums.Lanes
-	v1 := *(*float64)(unsafe.Add(c.Args, 72))        // Origin
-	v2 := v0 << uint32(1)
-	v3 := v0 * int32(3)
-	v4 := v0 << uint32(2)
-	v5 := v0 * int32(5)
-	v6 := v0 * int32(6)
-	v7 := v0 * int32(7)
-	v8 := *(*int32)(unsafe.Add(c.Args, 236)) // Sums.Offset
+	s248 := *(*[][2]uint32)(unsafe.Add(c.Args, 248)) // Sums.S0
+	v0 := *(*int32)(unsafe.Add(c.Args, 232))         // Sums.Rows
+	v1 := *(*int32)(unsafe.Add(c.Args, 236))         // Sums.Lanes
+	v2 := *(*float64)(unsafe.Add(c.Args, 72))        // Origin
+	v3 := *(*int32)(unsafe.Add(c.Args, 240))         // Sums.Offset
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v9 := &s160[uint32(i)]
-		v10 := *(*float64)(unsafe.Pointer(&v9[0]))
-		v11 := float64(v10 - v1)
-		v12 := &s208[uint32(i)]
-		v13 := *(*float64)(unsafe.Pointer(&v12[0]))
-		v14 := float64(kernel.FMA(v13, v11, float64(0)))
-		v15 := i + v0
-		v16 := &s160[uint32(v15)]
-		v17 := *(*float64)(unsafe.Pointer(&v16[0]))
-		v18 := float64(v17 - v1)
-		v19 := &s208[uint32(v15)]
-		v20 := *(*float64)(unsafe.Pointer(&v19[0]))
-		v21 := float64(kernel.FMA(v20, v18, v14))
-		v22 := i + v2
-		v23 := &s160[uint32(v22)]
-		v24 := *(*float64)(unsafe.Pointer(&v23[0]))
-		v25 := float64(v24 - v1)
-		v26 := &s208[uint32(v22)]
-		v27 := *(*float64)(unsafe.Pointer(&v26[0]))
-		v28 := float64(kernel.FMA(v27, v25, v21))
-		v29 := i + v3
-		v30 := &s160[uint32(v29)]
-		v31 := *(*float64)(unsafe.Pointer(&v30[0]))
-		v32 := float64(v31 - v1)
-		v33 := &s208[uint32(v29)]
-		v34 := *(*float64)(unsafe.Pointer(&v33[0]))
-		v35 := float64(kernel.FMA(v34, v32, v28))
-		v36 := i + v4
-		v37 := &s160[uint32(v36)]
-		v38 := *(*float64)(unsafe.Pointer(&v37[0]))
-		v39 := float64(v38 - v1)
-		v40 := &s208[uint32(v36)]
-		v41 := *(*float64)(unsafe.Pointer(&v40[0]))
-		v42 := float64(kernel.FMA(v41, v39, v35))
-		v43 := i + v5
-		v44 := &s160[uint32(v43)]
-		v45 := *(*float64)(unsafe.Pointer(&v44[0]))
-		v46 := float64(v45 - v1)
-		v47 := &s208[uint32(v43)]
-		v48 := *(*float64)(unsafe.Pointer(&v47[0]))
-		v49 := float64(kernel.FMA(v48, v46, v42))
-		v50 := i + v6
-		v51 := &s160[uint32(v50)]
-		v52 := *(*float64)(unsafe.Pointer(&v51[0]))
-		v53 := float64(v52 - v1)
-		v54 := &s208[uint32(v50)]
-		v55 := *(*float64)(unsafe.Pointer(&v54[0]))
-		v56 := float64(kernel.FMA(v55, v53, v49))
-		v57 := i + v7
-		v58 := &s160[uint32(v57)]
-		v59 := *(*float64)(unsafe.Pointer(&v58[0]))
-		v60 := float64(v59 - v1)
-		v61 := &s208[uint32(v57)]
-		v62 := *(*float64)(unsafe.Pointer(&v61[0]))
-		v63 := float64(kernel.FMA(v62, v60, v56))
-		v64 := i + v8
-		v65 := &s240[uint32(v64)]
-		*(*float64)(unsafe.Pointer(&v65[0])) = v63
+		var v4 float64
+		var v5 int32
+		var v6 float64
+		v4, v5 = float64(0), int32(0)
+		goto l0
+	l0:
+		{
+			v7 := v5 < v0
+			if v7 {
+				v8 := v5 + int32(1)
+				v9 := v1 * v5
+				v10 := i + v9
+				v11 := &s160[uint32(v10)]
+				v12 := *(*float64)(unsafe.Pointer(&v11[0]))
+				v13 := float64(v12 - v2)
+				v14 := &s208[uint32(v10)]
+				v15 := *(*float64)(unsafe.Pointer(&v14[0]))
+				v16 := float64(kernel.FMA(v15, v13, v4))
+				v4, v5 = v16, v8
+				goto l0
+			}
+			v6 = v4
+			goto l1
+		}
+	l1:
+		v17 := i + v3
+		v18 := &s248[uint32(v17)]
+		*(*float64)(unsafe.Pointer(&v18[0])) = v6
 		continue
 	}
 	return rows
@@ -1824,553 +963,125 @@ func crystalBallGeneric(c *device.Chunk) (rows int32) {
 func crystalBallSlopesGeneric(c *device.Chunk) (rows int32) {
 	s160 := *(*[][2]uint32)(unsafe.Add(c.Args, 160)) // X
 	s208 := *(*[][2]uint32)(unsafe.Add(c.Args, 208)) // Share
-	s240 := *(*[][2]uint32)(unsafe.Add(c.Args, 240)) // Sums.S0
-	s264 := *(*[][2]uint32)(unsafe.Add(c.Args, 264)) // Sums.S1
-	s288 := *(*[][2]uint32)(unsafe.Add(c.Args, 288)) // Sums.S2
-	s312 := *(*[][2]uint32)(unsafe.Add(c.Args, 312)) // Sums.S3
-	v0 := *(*int32)(unsafe.Add(c.Args, 232))         // Sums.Lanes
-	v1 := *(*float64)(unsafe.Add(c.Args, 16))        // P[2]
-	v2 := v1 < float64(0)
-	v3 := float64(1)
-	if v2 {
-		v3 = float64(-1)
+	s248 := *(*[][2]uint32)(unsafe.Add(c.Args, 248)) // Sums.S0
+	s272 := *(*[][2]uint32)(unsafe.Add(c.Args, 272)) // Sums.S1
+	s296 := *(*[][2]uint32)(unsafe.Add(c.Args, 296)) // Sums.S2
+	s320 := *(*[][2]uint32)(unsafe.Add(c.Args, 320)) // Sums.S3
+	v0 := *(*int32)(unsafe.Add(c.Args, 232))         // Sums.Rows
+	v1 := *(*int32)(unsafe.Add(c.Args, 236))         // Sums.Lanes
+	v2 := *(*float64)(unsafe.Add(c.Args, 16))        // P[2]
+	v3 := v2 < float64(0)
+	v4 := float64(1)
+	if v3 {
+		v4 = float64(-1)
 	}
-	v4 := float64(math.Abs(float64(v1)))
-	v5 := *(*float64)(unsafe.Add(c.Args, 0))  // P[0]
-	v6 := *(*float64)(unsafe.Add(c.Args, 40)) // Inverse[1]
-	v7 := float64(v3 * v6)
-	v8 := *(*float64)(unsafe.Add(c.Args, 56)) // Inverse[3]
-	v9 := float64(v4 * v8)
-	v10 := float64(-v4)
-	v11 := float64(v4 * float64(2))
-	v12 := v0 << uint32(1)
-	v13 := v0 * int32(3)
-	v14 := v0 << uint32(2)
-	v15 := v0 * int32(5)
-	v16 := v0 * int32(6)
-	v17 := v0 * int32(7)
-	v18 := *(*int32)(unsafe.Add(c.Args, 236)) // Sums.Offset
+	v5 := float64(math.Abs(float64(v2)))
+	v6 := *(*float64)(unsafe.Add(c.Args, 0))  // P[0]
+	v7 := *(*float64)(unsafe.Add(c.Args, 40)) // Inverse[1]
+	v8 := float64(v4 * v7)
+	v9 := *(*float64)(unsafe.Add(c.Args, 56)) // Inverse[3]
+	v10 := float64(v5 * v9)
+	v11 := float64(-v5)
+	v12 := float64(v5 * float64(2))
+	v13 := *(*int32)(unsafe.Add(c.Args, 240)) // Sums.Offset
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v19 := &s160[uint32(i)]
-		v20 := *(*float64)(unsafe.Pointer(&v19[0]))
-		v21 := float64(v20 - v5)
-		v22 := float64(v21 * v7)
-		v23 := float64(v4 + v22)
-		v24 := float64(0)
-		if v23 < float64(0) {
-			v24 = v23
+		var v14 float64
+		var v15 float64
+		var v16 float64
+		var v17 float64
+		var v18 int32
+		var v19 float64
+		var v20 float64
+		var v21 float64
+		var v22 float64
+		v14, v15, v16, v17, v18 = float64(0), float64(0), float64(0), float64(0), int32(0)
+		goto l0
+	l0:
+		{
+			v23 := v18 < v0
+			if v23 {
+				v24 := v18 + int32(1)
+				v25 := v1 * v18
+				v26 := i + v25
+				v27 := &s160[uint32(v26)]
+				v28 := *(*float64)(unsafe.Pointer(&v27[0]))
+				v29 := float64(v28 - v6)
+				v30 := float64(v8 * v29)
+				v31 := float64(v5 + v30)
+				v32 := float64(0)
+				if v31 < float64(0) {
+					v32 = v31
+				}
+				v33 := float64(v10 * v32)
+				v34 := float64(float64(1) - v33)
+				v35 := float64(float64(1) / v34)
+				v36 := v11
+				if v30 > v11 {
+					v36 = v30
+				}
+				v37 := float64(v35 * v36)
+				v38 := float64(v7 * v37)
+				v39 := v30 < v11
+				v40 := float64(v12 + v30)
+				v41 := float64(v35 * v40)
+				v42 := float64(v41 - v5)
+				v43 := float64(0)
+				if v39 {
+					v43 = v42
+				}
+				v44 := float64(v4 * v38)
+				v45 := float64(v30 * v38)
+				v46 := float64(v4 * v43)
+				v47 := float64(float64(1) - v35)
+				v48 := int32(math.Float64bits(v34) >> 32)
+				v49 := int32(math.Float64bits(v34))
+				v50 := v48 + int32(614242)
+				v51 := int32(uint32(v50) >> uint32(20))
+				v52 := v51 + int32(-1023)
+				v53 := float64(v52)
+				v54 := v50 & int32(1048575)
+				v55 := v54 + int32(1072079006)
+				v56 := math.Float64frombits(uint64(uint32(v55))<<32 | uint64(uint32(v49)))
+				v57 := float64(v56 - float64(1))
+				v58 := float64(v56 + float64(1))
+				v59 := float64(v57 / v58)
+				v60 := float64(v59 * v59)
+				v61 := float64(v60 * v60)
+				v62 := float64(kernel.FMA(v61, float64(0.10526315789473684), float64(0.13333333333333333)))
+				v63 := float64(kernel.FMA(v61, v62, float64(0.18181818181818182)))
+				v64 := float64(kernel.FMA(v61, v63, float64(0.2857142857142857)))
+				v65 := float64(kernel.FMA(v61, v64, float64(0.6666666666666666)))
+				v66 := float64(kernel.FMA(v61, float64(0.11764705882352941), float64(0.15384615384615385)))
+				v67 := float64(kernel.FMA(v61, v66, float64(0.2222222222222222)))
+				v68 := float64(kernel.FMA(v61, v67, float64(0.4)))
+				v69 := float64(kernel.FMA(v60, v68, v65))
+				v70 := float64(kernel.FMA(v60, v69, float64(2)))
+				v71 := float64(v53 * float64(1.9082149292705877e-10))
+				v72 := float64(kernel.FMA(v59, v70, v71))
+				v73 := float64(kernel.FMA(v53, float64(0.6931471803691238), v72))
+				v74 := float64(v47 - v73)
+				v75 := &s208[uint32(v26)]
+				v76 := *(*float64)(unsafe.Pointer(&v75[0]))
+				v77 := float64(kernel.FMA(v76, v44, v14))
+				v78 := float64(kernel.FMA(v76, v45, v15))
+				v79 := float64(kernel.FMA(v76, v46, v16))
+				v80 := float64(kernel.FMA(v76, v74, v17))
+				v14, v15, v16, v17, v18 = v77, v78, v79, v80, v24
+				goto l0
+			}
+			v19, v20, v21, v22 = v14, v15, v16, v17
+			goto l1
 		}
-		v25 := float64(v9 * v24)
-		v26 := float64(float64(1) - v25)
-		v27 := float64(float64(1) / v26)
-		v28 := v10
-		if v22 > v10 {
-			v28 = v22
-		}
-		v29 := float64(v27 * v28)
-		v30 := float64(v6 * v29)
-		v31 := v22 < v10
-		v32 := float64(v22 + v11)
-		v33 := float64(v27 * v32)
-		v34 := float64(v33 - v4)
-		v35 := float64(0)
-		if v31 {
-			v35 = v34
-		}
-		v36 := float64(v3 * v30)
-		v37 := float64(v22 * v30)
-		v38 := float64(v3 * v35)
-		v39 := float64(float64(1) - v27)
-		v40 := int32(math.Float64bits(v26) >> 32)
-		v41 := int32(math.Float64bits(v26))
-		v42 := v40 + int32(614242)
-		v43 := int32(uint32(v42) >> uint32(20))
-		v44 := v43 + int32(-1023)
-		v45 := float64(v44)
-		v46 := v42 & int32(1048575)
-		v47 := v46 + int32(1072079006)
-		v48 := math.Float64frombits(uint64(uint32(v47))<<32 | uint64(uint32(v41)))
-		v49 := float64(v48 - float64(1))
-		v50 := float64(v48 + float64(1))
-		v51 := float64(v49 / v50)
-		v52 := float64(v51 * v51)
-		v53 := float64(v52 * v52)
-		v54 := float64(kernel.FMA(v53, float64(0.10526315789473684), float64(0.13333333333333333)))
-		v55 := float64(kernel.FMA(v53, v54, float64(0.18181818181818182)))
-		v56 := float64(kernel.FMA(v53, v55, float64(0.2857142857142857)))
-		v57 := float64(kernel.FMA(v53, v56, float64(0.6666666666666666)))
-		v58 := float64(kernel.FMA(v53, float64(0.11764705882352941), float64(0.15384615384615385)))
-		v59 := float64(kernel.FMA(v53, v58, float64(0.2222222222222222)))
-		v60 := float64(kernel.FMA(v53, v59, float64(0.4)))
-		v61 := float64(kernel.FMA(v52, v60, v57))
-		v62 := float64(kernel.FMA(v52, v61, float64(2)))
-		v63 := float64(v45 * float64(1.9082149292705877e-10))
-		v64 := float64(kernel.FMA(v51, v62, v63))
-		v65 := float64(kernel.FMA(v45, float64(0.6931471803691238), v64))
-		v66 := float64(v39 - v65)
-		v67 := &s208[uint32(i)]
-		v68 := *(*float64)(unsafe.Pointer(&v67[0]))
-		v69 := float64(kernel.FMA(v68, v36, float64(0)))
-		v70 := float64(kernel.FMA(v68, v37, float64(0)))
-		v71 := float64(kernel.FMA(v68, v38, float64(0)))
-		v72 := float64(kernel.FMA(v68, v66, float64(0)))
-		v73 := i + v0
-		v74 := &s160[uint32(v73)]
-		v75 := *(*float64)(unsafe.Pointer(&v74[0]))
-		v76 := float64(v75 - v5)
-		v77 := float64(v7 * v76)
-		v78 := float64(v4 + v77)
-		v79 := float64(0)
-		if v78 < float64(0) {
-			v79 = v78
-		}
-		v80 := float64(v9 * v79)
-		v81 := float64(float64(1) - v80)
-		v82 := float64(float64(1) / v81)
-		v83 := v10
-		if v77 > v10 {
-			v83 = v77
-		}
-		v84 := float64(v82 * v83)
-		v85 := float64(v6 * v84)
-		v86 := v77 < v10
-		v87 := float64(v11 + v77)
-		v88 := float64(v82 * v87)
-		v89 := float64(v88 - v4)
-		v90 := float64(0)
-		if v86 {
-			v90 = v89
-		}
-		v91 := float64(v3 * v85)
-		v92 := float64(v77 * v85)
-		v93 := float64(v3 * v90)
-		v94 := float64(float64(1) - v82)
-		v95 := int32(math.Float64bits(v81) >> 32)
-		v96 := int32(math.Float64bits(v81))
-		v97 := v95 + int32(614242)
-		v98 := int32(uint32(v97) >> uint32(20))
-		v99 := v98 + int32(-1023)
-		v100 := float64(v99)
-		v101 := v97 & int32(1048575)
-		v102 := v101 + int32(1072079006)
-		v103 := math.Float64frombits(uint64(uint32(v102))<<32 | uint64(uint32(v96)))
-		v104 := float64(v103 - float64(1))
-		v105 := float64(v103 + float64(1))
-		v106 := float64(v104 / v105)
-		v107 := float64(v106 * v106)
-		v108 := float64(v107 * v107)
-		v109 := float64(kernel.FMA(v108, float64(0.10526315789473684), float64(0.13333333333333333)))
-		v110 := float64(kernel.FMA(v108, v109, float64(0.18181818181818182)))
-		v111 := float64(kernel.FMA(v108, v110, float64(0.2857142857142857)))
-		v112 := float64(kernel.FMA(v108, v111, float64(0.6666666666666666)))
-		v113 := float64(kernel.FMA(v108, float64(0.11764705882352941), float64(0.15384615384615385)))
-		v114 := float64(kernel.FMA(v108, v113, float64(0.2222222222222222)))
-		v115 := float64(kernel.FMA(v108, v114, float64(0.4)))
-		v116 := float64(kernel.FMA(v107, v115, v112))
-		v117 := float64(kernel.FMA(v107, v116, float64(2)))
-		v118 := float64(v100 * float64(1.9082149292705877e-10))
-		v119 := float64(kernel.FMA(v106, v117, v118))
-		v120 := float64(kernel.FMA(v100, float64(0.6931471803691238), v119))
-		v121 := float64(v94 - v120)
-		v122 := &s208[uint32(v73)]
-		v123 := *(*float64)(unsafe.Pointer(&v122[0]))
-		v124 := float64(kernel.FMA(v123, v91, v69))
-		v125 := float64(kernel.FMA(v123, v92, v70))
-		v126 := float64(kernel.FMA(v123, v93, v71))
-		v127 := float64(kernel.FMA(v123, v121, v72))
-		v128 := i + v12
-		v129 := &s160[uint32(v128)]
-		v130 := *(*float64)(unsafe.Pointer(&v129[0]))
-		v131 := float64(v130 - v5)
-		v132 := float64(v7 * v131)
-		v133 := float64(v4 + v132)
-		v134 := float64(0)
-		if v133 < float64(0) {
-			v134 = v133
-		}
-		v135 := float64(v9 * v134)
-		v136 := float64(float64(1) - v135)
-		v137 := float64(float64(1) / v136)
-		v138 := v10
-		if v132 > v10 {
-			v138 = v132
-		}
-		v139 := float64(v137 * v138)
-		v140 := float64(v6 * v139)
-		v141 := v132 < v10
-		v142 := float64(v11 + v132)
-		v143 := float64(v137 * v142)
-		v144 := float64(v143 - v4)
-		v145 := float64(0)
-		if v141 {
-			v145 = v144
-		}
-		v146 := float64(v3 * v140)
-		v147 := float64(v132 * v140)
-		v148 := float64(v3 * v145)
-		v149 := float64(float64(1) - v137)
-		v150 := int32(math.Float64bits(v136) >> 32)
-		v151 := int32(math.Float64bits(v136))
-		v152 := v150 + int32(614242)
-		v153 := int32(uint32(v152) >> uint32(20))
-		v154 := v153 + int32(-1023)
-		v155 := float64(v154)
-		v156 := v152 & int32(1048575)
-		v157 := v156 + int32(1072079006)
-		v158 := math.Float64frombits(uint64(uint32(v157))<<32 | uint64(uint32(v151)))
-		v159 := float64(v158 - float64(1))
-		v160 := float64(v158 + float64(1))
-		v161 := float64(v159 / v160)
-		v162 := float64(v161 * v161)
-		v163 := float64(v162 * v162)
-		v164 := float64(kernel.FMA(v163, float64(0.10526315789473684), float64(0.13333333333333333)))
-		v165 := float64(kernel.FMA(v163, v164, float64(0.18181818181818182)))
-		v166 := float64(kernel.FMA(v163, v165, float64(0.2857142857142857)))
-		v167 := float64(kernel.FMA(v163, v166, float64(0.6666666666666666)))
-		v168 := float64(kernel.FMA(v163, float64(0.11764705882352941), float64(0.15384615384615385)))
-		v169 := float64(kernel.FMA(v163, v168, float64(0.2222222222222222)))
-		v170 := float64(kernel.FMA(v163, v169, float64(0.4)))
-		v171 := float64(kernel.FMA(v162, v170, v167))
-		v172 := float64(kernel.FMA(v162, v171, float64(2)))
-		v173 := float64(v155 * float64(1.9082149292705877e-10))
-		v174 := float64(kernel.FMA(v161, v172, v173))
-		v175 := float64(kernel.FMA(v155, float64(0.6931471803691238), v174))
-		v176 := float64(v149 - v175)
-		v177 := &s208[uint32(v128)]
-		v178 := *(*float64)(unsafe.Pointer(&v177[0]))
-		v179 := float64(kernel.FMA(v178, v146, v124))
-		v180 := float64(kernel.FMA(v178, v147, v125))
-		v181 := float64(kernel.FMA(v178, v148, v126))
-		v182 := float64(kernel.FMA(v178, v176, v127))
-		v183 := i + v13
-		v184 := &s160[uint32(v183)]
-		v185 := *(*float64)(unsafe.Pointer(&v184[0]))
-		v186 := float64(v185 - v5)
-		v187 := float64(v7 * v186)
-		v188 := float64(v4 + v187)
-		v189 := float64(0)
-		if v188 < float64(0) {
-			v189 = v188
-		}
-		v190 := float64(v9 * v189)
-		v191 := float64(float64(1) - v190)
-		v192 := float64(float64(1) / v191)
-		v193 := v10
-		if v187 > v10 {
-			v193 = v187
-		}
-		v194 := float64(v192 * v193)
-		v195 := float64(v6 * v194)
-		v196 := v187 < v10
-		v197 := float64(v11 + v187)
-		v198 := float64(v192 * v197)
-		v199 := float64(v198 - v4)
-		v200 := float64(0)
-		if v196 {
-			v200 = v199
-		}
-		v201 := float64(v3 * v195)
-		v202 := float64(v187 * v195)
-		v203 := float64(v3 * v200)
-		v204 := float64(float64(1) - v192)
-		v205 := int32(math.Float64bits(v191) >> 32)
-		v206 := int32(math.Float64bits(v191))
-		v207 := v205 + int32(614242)
-		v208 := int32(uint32(v207) >> uint32(20))
-		v209 := v208 + int32(-1023)
-		v210 := float64(v209)
-		v211 := v207 & int32(1048575)
-		v212 := v211 + int32(1072079006)
-		v213 := math.Float64frombits(uint64(uint32(v212))<<32 | uint64(uint32(v206)))
-		v214 := float64(v213 - float64(1))
-		v215 := float64(v213 + float64(1))
-		v216 := float64(v214 / v215)
-		v217 := float64(v216 * v216)
-		v218 := float64(v217 * v217)
-		v219 := float64(kernel.FMA(v218, float64(0.10526315789473684), float64(0.13333333333333333)))
-		v220 := float64(kernel.FMA(v218, v219, float64(0.18181818181818182)))
-		v221 := float64(kernel.FMA(v218, v220, float64(0.2857142857142857)))
-		v222 := float64(kernel.FMA(v218, v221, float64(0.6666666666666666)))
-		v223 := float64(kernel.FMA(v218, float64(0.11764705882352941), float64(0.15384615384615385)))
-		v224 := float64(kernel.FMA(v218, v223, float64(0.2222222222222222)))
-		v225 := float64(kernel.FMA(v218, v224, float64(0.4)))
-		v226 := float64(kernel.FMA(v217, v225, v222))
-		v227 := float64(kernel.FMA(v217, v226, float64(2)))
-		v228 := float64(v210 * float64(1.9082149292705877e-10))
-		v229 := float64(kernel.FMA(v216, v227, v228))
-		v230 := float64(kernel.FMA(v210, float64(0.6931471803691238), v229))
-		v231 := float64(v204 - v230)
-		v232 := &s208[uint32(v183)]
-		v233 := *(*float64)(unsafe.Pointer(&v232[0]))
-		v234 := float64(kernel.FMA(v233, v201, v179))
-		v235 := float64(kernel.FMA(v233, v202, v180))
-		v236 := float64(kernel.FMA(v233, v203, v181))
-		v237 := float64(kernel.FMA(v233, v231, v182))
-		v238 := i + v14
-		v239 := &s160[uint32(v238)]
-		v240 := *(*float64)(unsafe.Pointer(&v239[0]))
-		v241 := float64(v240 - v5)
-		v242 := float64(v7 * v241)
-		v243 := float64(v4 + v242)
-		v244 := float64(0)
-		if v243 < float64(0) {
-			v244 = v243
-		}
-		v245 := float64(v9 * v244)
-		v246 := float64(float64(1) - v245)
-		v247 := float64(float64(1) / v246)
-		v248 := v10
-		if v242 > v10 {
-			v248 = v242
-		}
-		v249 := float64(v247 * v248)
-		v250 := float64(v6 * v249)
-		v251 := v242 < v10
-		v252 := float64(v11 + v242)
-		v253 := float64(v247 * v252)
-		v254 := float64(v253 - v4)
-		v255 := float64(0)
-		if v251 {
-			v255 = v254
-		}
-		v256 := float64(v3 * v250)
-		v257 := float64(v242 * v250)
-		v258 := float64(v3 * v255)
-		v259 := float64(float64(1) - v247)
-		v260 := int32(math.Float64bits(v246) >> 32)
-		v261 := int32(math.Float64bits(v246))
-		v262 := v260 + int32(614242)
-		v263 := int32(uint32(v262) >> uint32(20))
-		v264 := v263 + int32(-1023)
-		v265 := float64(v264)
-		v266 := v262 & int32(1048575)
-		v267 := v266 + int32(1072079006)
-		v268 := math.Float64frombits(uint64(uint32(v267))<<32 | uint64(uint32(v261)))
-		v269 := float64(v268 - float64(1))
-		v270 := float64(v268 + float64(1))
-		v271 := float64(v269 / v270)
-		v272 := float64(v271 * v271)
-		v273 := float64(v272 * v272)
-		v274 := float64(kernel.FMA(v273, float64(0.10526315789473684), float64(0.13333333333333333)))
-		v275 := float64(kernel.FMA(v273, v274, float64(0.18181818181818182)))
-		v276 := float64(kernel.FMA(v273, v275, float64(0.2857142857142857)))
-		v277 := float64(kernel.FMA(v273, v276, float64(0.6666666666666666)))
-		v278 := float64(kernel.FMA(v273, float64(0.11764705882352941), float64(0.15384615384615385)))
-		v279 := float64(kernel.FMA(v273, v278, float64(0.2222222222222222)))
-		v280 := float64(kernel.FMA(v273, v279, float64(0.4)))
-		v281 := float64(kernel.FMA(v272, v280, v277))
-		v282 := float64(kernel.FMA(v272, v281, float64(2)))
-		v283 := float64(v265 * float64(1.9082149292705877e-10))
-		v284 := float64(kernel.FMA(v271, v282, v283))
-		v285 := float64(kernel.FMA(v265, float64(0.6931471803691238), v284))
-		v286 := float64(v259 - v285)
-		v287 := &s208[uint32(v238)]
-		v288 := *(*float64)(unsafe.Pointer(&v287[0]))
-		v289 := float64(kernel.FMA(v288, v256, v234))
-		v290 := float64(kernel.FMA(v288, v257, v235))
-		v291 := float64(kernel.FMA(v288, v258, v236))
-		v292 := float64(kernel.FMA(v288, v286, v237))
-		v293 := i + v15
-		v294 := &s160[uint32(v293)]
-		v295 := *(*float64)(unsafe.Pointer(&v294[0]))
-		v296 := float64(v295 - v5)
-		v297 := float64(v7 * v296)
-		v298 := float64(v4 + v297)
-		v299 := float64(0)
-		if v298 < float64(0) {
-			v299 = v298
-		}
-		v300 := float64(v9 * v299)
-		v301 := float64(float64(1) - v300)
-		v302 := float64(float64(1) / v301)
-		v303 := v10
-		if v297 > v10 {
-			v303 = v297
-		}
-		v304 := float64(v302 * v303)
-		v305 := float64(v6 * v304)
-		v306 := v297 < v10
-		v307 := float64(v11 + v297)
-		v308 := float64(v302 * v307)
-		v309 := float64(v308 - v4)
-		v310 := float64(0)
-		if v306 {
-			v310 = v309
-		}
-		v311 := float64(v3 * v305)
-		v312 := float64(v297 * v305)
-		v313 := float64(v3 * v310)
-		v314 := float64(float64(1) - v302)
-		v315 := int32(math.Float64bits(v301) >> 32)
-		v316 := int32(math.Float64bits(v301))
-		v317 := v315 + int32(614242)
-		v318 := int32(uint32(v317) >> uint32(20))
-		v319 := v318 + int32(-1023)
-		v320 := float64(v319)
-		v321 := v317 & int32(1048575)
-		v322 := v321 + int32(1072079006)
-		v323 := math.Float64frombits(uint64(uint32(v322))<<32 | uint64(uint32(v316)))
-		v324 := float64(v323 - float64(1))
-		v325 := float64(v323 + float64(1))
-		v326 := float64(v324 / v325)
-		v327 := float64(v326 * v326)
-		v328 := float64(v327 * v327)
-		v329 := float64(kernel.FMA(v328, float64(0.10526315789473684), float64(0.13333333333333333)))
-		v330 := float64(kernel.FMA(v328, v329, float64(0.18181818181818182)))
-		v331 := float64(kernel.FMA(v328, v330, float64(0.2857142857142857)))
-		v332 := float64(kernel.FMA(v328, v331, float64(0.6666666666666666)))
-		v333 := float64(kernel.FMA(v328, float64(0.11764705882352941), float64(0.15384615384615385)))
-		v334 := float64(kernel.FMA(v328, v333, float64(0.2222222222222222)))
-		v335 := float64(kernel.FMA(v328, v334, float64(0.4)))
-		v336 := float64(kernel.FMA(v327, v335, v332))
-		v337 := float64(kernel.FMA(v327, v336, float64(2)))
-		v338 := float64(v320 * float64(1.9082149292705877e-10))
-		v339 := float64(kernel.FMA(v326, v337, v338))
-		v340 := float64(kernel.FMA(v320, float64(0.6931471803691238), v339))
-		v341 := float64(v314 - v340)
-		v342 := &s208[uint32(v293)]
-		v343 := *(*float64)(unsafe.Pointer(&v342[0]))
-		v344 := float64(kernel.FMA(v343, v311, v289))
-		v345 := float64(kernel.FMA(v343, v312, v290))
-		v346 := float64(kernel.FMA(v343, v313, v291))
-		v347 := float64(kernel.FMA(v343, v341, v292))
-		v348 := i + v16
-		v349 := &s160[uint32(v348)]
-		v350 := *(*float64)(unsafe.Pointer(&v349[0]))
-		v351 := float64(v350 - v5)
-		v352 := float64(v7 * v351)
-		v353 := float64(v4 + v352)
-		v354 := float64(0)
-		if v353 < float64(0) {
-			v354 = v353
-		}
-		v355 := float64(v9 * v354)
-		v356 := float64(float64(1) - v355)
-		v357 := float64(float64(1) / v356)
-		v358 := v10
-		if v352 > v10 {
-			v358 = v352
-		}
-		v359 := float64(v357 * v358)
-		v360 := float64(v6 * v359)
-		v361 := v352 < v10
-		v362 := float64(v11 + v352)
-		v363 := float64(v357 * v362)
-		v364 := float64(v363 - v4)
-		v365 := float64(0)
-		if v361 {
-			v365 = v364
-		}
-		v366 := float64(v3 * v360)
-		v367 := float64(v352 * v360)
-		v368 := float64(v3 * v365)
-		v369 := float64(float64(1) - v357)
-		v370 := int32(math.Float64bits(v356) >> 32)
-		v371 := int32(math.Float64bits(v356))
-		v372 := v370 + int32(614242)
-		v373 := int32(uint32(v372) >> uint32(20))
-		v374 := v373 + int32(-1023)
-		v375 := float64(v374)
-		v376 := v372 & int32(1048575)
-		v377 := v376 + int32(1072079006)
-		v378 := math.Float64frombits(uint64(uint32(v377))<<32 | uint64(uint32(v371)))
-		v379 := float64(v378 - float64(1))
-		v380 := float64(v378 + float64(1))
-		v381 := float64(v379 / v380)
-		v382 := float64(v381 * v381)
-		v383 := float64(v382 * v382)
-		v384 := float64(kernel.FMA(v383, float64(0.10526315789473684), float64(0.13333333333333333)))
-		v385 := float64(kernel.FMA(v383, v384, float64(0.18181818181818182)))
-		v386 := float64(kernel.FMA(v383, v385, float64(0.2857142857142857)))
-		v387 := float64(kernel.FMA(v383, v386, float64(0.6666666666666666)))
-		v388 := float64(kernel.FMA(v383, float64(0.11764705882352941), float64(0.15384615384615385)))
-		v389 := float64(kernel.FMA(v383, v388, float64(0.2222222222222222)))
-		v390 := float64(kernel.FMA(v383, v389, float64(0.4)))
-		v391 := float64(kernel.FMA(v382, v390, v387))
-		v392 := float64(kernel.FMA(v382, v391, float64(2)))
-		v393 := float64(v375 * float64(1.9082149292705877e-10))
-		v394 := float64(kernel.FMA(v381, v392, v393))
-		v395 := float64(kernel.FMA(v375, float64(0.6931471803691238), v394))
-		v396 := float64(v369 - v395)
-		v397 := &s208[uint32(v348)]
-		v398 := *(*float64)(unsafe.Pointer(&v397[0]))
-		v399 := float64(kernel.FMA(v398, v366, v344))
-		v400 := float64(kernel.FMA(v398, v367, v345))
-		v401 := float64(kernel.FMA(v398, v368, v346))
-		v402 := float64(kernel.FMA(v398, v396, v347))
-		v403 := i + v17
-		v404 := &s160[uint32(v403)]
-		v405 := *(*float64)(unsafe.Pointer(&v404[0]))
-		v406 := float64(v405 - v5)
-		v407 := float64(v7 * v406)
-		v408 := float64(v4 + v407)
-		v409 := float64(0)
-		if v408 < float64(0) {
-			v409 = v408
-		}
-		v410 := float64(v9 * v409)
-		v411 := float64(float64(1) - v410)
-		v412 := float64(float64(1) / v411)
-		v413 := v10
-		if v407 > v10 {
-			v413 = v407
-		}
-		v414 := float64(v412 * v413)
-		v415 := float64(v6 * v414)
-		v416 := v407 < v10
-		v417 := float64(v11 + v407)
-		v418 := float64(v412 * v417)
-		v419 := float64(v418 - v4)
-		v420 := float64(0)
-		if v416 {
-			v420 = v419
-		}
-		v421 := float64(v3 * v415)
-		v422 := float64(v407 * v415)
-		v423 := float64(v3 * v420)
-		v424 := float64(float64(1) - v412)
-		v425 := int32(math.Float64bits(v411) >> 32)
-		v426 := int32(math.Float64bits(v411))
-		v427 := v425 + int32(614242)
-		v428 := int32(uint32(v427) >> uint32(20))
-		v429 := v428 + int32(-1023)
-		v430 := float64(v429)
-		v431 := v427 & int32(1048575)
-		v432 := v431 + int32(1072079006)
-		v433 := math.Float64frombits(uint64(uint32(v432))<<32 | uint64(uint32(v426)))
-		v434 := float64(v433 - float64(1))
-		v435 := float64(v433 + float64(1))
-		v436 := float64(v434 / v435)
-		v437 := float64(v436 * v436)
-		v438 := float64(v437 * v437)
-		v439 := float64(kernel.FMA(v438, float64(0.10526315789473684), float64(0.13333333333333333)))
-		v440 := float64(kernel.FMA(v438, v439, float64(0.18181818181818182)))
-		v441 := float64(kernel.FMA(v438, v440, float64(0.2857142857142857)))
-		v442 := float64(kernel.FMA(v438, v441, float64(0.6666666666666666)))
-		v443 := float64(kernel.FMA(v438, float64(0.11764705882352941), float64(0.15384615384615385)))
-		v444 := float64(kernel.FMA(v438, v443, float64(0.2222222222222222)))
-		v445 := float64(kernel.FMA(v438, v444, float64(0.4)))
-		v446 := float64(kernel.FMA(v437, v445, v442))
-		v447 := float64(kernel.FMA(v437, v446, float64(2)))
-		v448 := float64(v430 * float64(1.9082149292705877e-10))
-		v449 := float64(kernel.FMA(v436, v447, v448))
-		v450 := float64(kernel.FMA(v430, float64(0.6931471803691238), v449))
-		v451 := float64(v424 - v450)
-		v452 := &s208[uint32(v403)]
-		v453 := *(*float64)(unsafe.Pointer(&v452[0]))
-		v454 := float64(kernel.FMA(v453, v421, v399))
-		v455 := float64(kernel.FMA(v453, v422, v400))
-		v456 := float64(kernel.FMA(v453, v423, v401))
-		v457 := float64(kernel.FMA(v453, v451, v402))
-		v458 := i + v18
-		v459 := &s240[uint32(v458)]
-		*(*float64)(unsafe.Pointer(&v459[0])) = v454
-		v460 := &s264[uint32(v458)]
-		*(*float64)(unsafe.Pointer(&v460[0])) = v455
-		v461 := &s288[uint32(v458)]
-		*(*float64)(unsafe.Pointer(&v461[0])) = v456
-		v462 := &s312[uint32(v458)]
-		*(*float64)(unsafe.Pointer(&v462[0])) = v457
+	l1:
+		v81 := i + v13
+		v82 := &s248[uint32(v81)]
+		*(*float64)(unsafe.Pointer(&v82[0])) = v19
+		v83 := &s272[uint32(v81)]
+		*(*float64)(unsafe.Pointer(&v83[0])) = v20
+		v84 := &s296[uint32(v81)]
+		*(*float64)(unsafe.Pointer(&v84[0])) = v21
+		v85 := &s320[uint32(v81)]
+		*(*float64)(unsafe.Pointer(&v85[0])) = v22
 		continue
 	}
 	return rows
@@ -2518,505 +1229,110 @@ func argusGeneric(c *device.Chunk) (rows int32) {
 func argusSlopesGeneric(c *device.Chunk) (rows int32) {
 	s160 := *(*[][2]uint32)(unsafe.Add(c.Args, 160)) // X
 	s208 := *(*[][2]uint32)(unsafe.Add(c.Args, 208)) // Share
-	s240 := *(*[][2]uint32)(unsafe.Add(c.Args, 240)) // Sums.S0
-	s264 := *(*[][2]uint32)(unsafe.Add(c.Args, 264)) // Sums.S1
-	s288 := *(*[][2]uint32)(unsafe.Add(c.Args, 288)) // Sums.S2
-	v0 := *(*int32)(unsafe.Add(c.Args, 232))         // Sums.Lanes
-	v1 := *(*float64)(unsafe.Add(c.Args, 0))         // P[0]
-	v2 := *(*float64)(unsafe.Add(c.Args, 32))        // Inverse[0]
-	v3 := float64(v2 * v2)
-	v4 := *(*int32)(unsafe.Add(c.Args, 148)) // Count
-	v5 := v4 == int32(0)
-	v6 := !v5
-	v7 := *(*float64)(unsafe.Add(c.Args, 16)) // P[2]
-	v8 := *(*float64)(unsafe.Add(c.Args, 8))  // P[1]
-	v9 := float64(v2 * float64(2))
-	v10 := v0 << uint32(1)
-	v11 := v0 * int32(3)
-	v12 := v0 << uint32(2)
-	v13 := v0 * int32(5)
-	v14 := v0 * int32(6)
-	v15 := v0 * int32(7)
-	v16 := *(*int32)(unsafe.Add(c.Args, 236)) // Sums.Offset
+	s248 := *(*[][2]uint32)(unsafe.Add(c.Args, 248)) // Sums.S0
+	s272 := *(*[][2]uint32)(unsafe.Add(c.Args, 272)) // Sums.S1
+	s296 := *(*[][2]uint32)(unsafe.Add(c.Args, 296)) // Sums.S2
+	v0 := *(*int32)(unsafe.Add(c.Args, 232))         // Sums.Rows
+	v1 := *(*int32)(unsafe.Add(c.Args, 236))         // Sums.Lanes
+	v2 := *(*float64)(unsafe.Add(c.Args, 0))         // P[0]
+	v3 := *(*float64)(unsafe.Add(c.Args, 32))        // Inverse[0]
+	v4 := float64(v3 * v3)
+	v5 := *(*int32)(unsafe.Add(c.Args, 148)) // Count
+	v6 := v5 == int32(0)
+	v7 := !v6
+	v8 := *(*float64)(unsafe.Add(c.Args, 16)) // P[2]
+	v9 := *(*float64)(unsafe.Add(c.Args, 8))  // P[1]
+	v10 := float64(v3 * float64(2))
+	v11 := *(*int32)(unsafe.Add(c.Args, 240)) // Sums.Offset
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v17 := &s160[uint32(i)]
-		v18 := *(*float64)(unsafe.Pointer(&v17[0]))
-		v19 := float64(v1 - v18)
-		v20 := float64(v18 + v1)
-		v21 := float64(v19 * v20)
-		v22 := float64(v21 * v3)
-		v23 := float64(0) < v22
-		v24 := float64(1)
-		if v23 {
-			v24 = v22
-		}
-		var v25 float64
-		var v26 float64
-		{
-			if v6 {
-				v27 := float64(v7 / v24)
-				v28 := float64(v27 + v8)
-				v29 := float64(float64(1) - v24)
-				v30 := float64(v28 * v29)
-				v31 := float64(v30 * v9)
-				v32 := int32(math.Float64bits(v24) >> 32)
-				v33 := int32(math.Float64bits(v24))
-				v34 := v32 + int32(614242)
-				v35 := int32(uint32(v34) >> uint32(20))
-				v36 := v35 + int32(-1023)
-				v37 := float64(v36)
-				v38 := v34 & int32(1048575)
-				v39 := v38 + int32(1072079006)
-				v40 := math.Float64frombits(uint64(uint32(v39))<<32 | uint64(uint32(v33)))
-				v41 := float64(v40 - float64(1))
-				v42 := float64(v40 + float64(1))
-				v43 := float64(v41 / v42)
-				v44 := float64(v43 * v43)
-				v45 := float64(v44 * v44)
-				v46 := float64(kernel.FMA(v45, float64(0.10526315789473684), float64(0.13333333333333333)))
-				v47 := float64(kernel.FMA(v45, v46, float64(0.18181818181818182)))
-				v48 := float64(kernel.FMA(v45, v47, float64(0.2857142857142857)))
-				v49 := float64(kernel.FMA(v45, v48, float64(0.6666666666666666)))
-				v50 := float64(kernel.FMA(v45, float64(0.11764705882352941), float64(0.15384615384615385)))
-				v51 := float64(kernel.FMA(v45, v50, float64(0.2222222222222222)))
-				v52 := float64(kernel.FMA(v45, v51, float64(0.4)))
-				v53 := float64(kernel.FMA(v44, v52, v49))
-				v54 := float64(kernel.FMA(v44, v53, float64(2)))
-				v55 := float64(v37 * float64(1.9082149292705877e-10))
-				v56 := float64(kernel.FMA(v43, v54, v55))
-				v57 := float64(kernel.FMA(v37, float64(0.6931471803691238), v56))
-				v25, v26 = v31, v57
-				goto l0
-			}
-			v25, v26 = float64(0), float64(0)
-			goto l0
-		}
+		var v12 float64
+		var v13 float64
+		var v14 float64
+		var v15 int32
+		var v16 float64
+		var v17 float64
+		var v18 float64
+		v12, v13, v14, v15 = float64(0), float64(0), float64(0), int32(0)
+		goto l0
 	l0:
-		v58 := i + v0
-		v59 := &s160[uint32(v58)]
-		v60 := *(*float64)(unsafe.Pointer(&v59[0]))
-		v61 := float64(v1 - v60)
-		v62 := float64(v1 + v60)
-		v63 := float64(v61 * v62)
-		v64 := float64(v3 * v63)
-		v65 := float64(0) < v64
-		v66 := float64(1)
-		if v65 {
-			v66 = v64
-		}
-		var v67 float64
-		var v68 float64
 		{
-			if v6 {
-				v69 := float64(v7 / v66)
-				v70 := float64(v8 + v69)
-				v71 := float64(float64(1) - v66)
-				v72 := float64(v70 * v71)
-				v73 := float64(v9 * v72)
-				v74 := int32(math.Float64bits(v66) >> 32)
-				v75 := int32(math.Float64bits(v66))
-				v76 := v74 + int32(614242)
-				v77 := int32(uint32(v76) >> uint32(20))
-				v78 := v77 + int32(-1023)
-				v79 := float64(v78)
-				v80 := v76 & int32(1048575)
-				v81 := v80 + int32(1072079006)
-				v82 := math.Float64frombits(uint64(uint32(v81))<<32 | uint64(uint32(v75)))
-				v83 := float64(v82 - float64(1))
-				v84 := float64(v82 + float64(1))
-				v85 := float64(v83 / v84)
-				v86 := float64(v85 * v85)
-				v87 := float64(v86 * v86)
-				v88 := float64(kernel.FMA(v87, float64(0.10526315789473684), float64(0.13333333333333333)))
-				v89 := float64(kernel.FMA(v87, v88, float64(0.18181818181818182)))
-				v90 := float64(kernel.FMA(v87, v89, float64(0.2857142857142857)))
-				v91 := float64(kernel.FMA(v87, v90, float64(0.6666666666666666)))
-				v92 := float64(kernel.FMA(v87, float64(0.11764705882352941), float64(0.15384615384615385)))
-				v93 := float64(kernel.FMA(v87, v92, float64(0.2222222222222222)))
-				v94 := float64(kernel.FMA(v87, v93, float64(0.4)))
-				v95 := float64(kernel.FMA(v86, v94, v91))
-				v96 := float64(kernel.FMA(v86, v95, float64(2)))
-				v97 := float64(v79 * float64(1.9082149292705877e-10))
-				v98 := float64(kernel.FMA(v85, v96, v97))
-				v99 := float64(kernel.FMA(v79, float64(0.6931471803691238), v98))
-				v67, v68 = v73, v99
+			v19 := v15 < v0
+			if !v19 {
+				v16, v17, v18 = v12, v13, v14
 				goto l1
 			}
-			v67, v68 = float64(0), float64(0)
-			goto l1
-		}
-	l1:
-		v100 := i + v10
-		v101 := &s160[uint32(v100)]
-		v102 := *(*float64)(unsafe.Pointer(&v101[0]))
-		v103 := float64(v1 - v102)
-		v104 := float64(v1 + v102)
-		v105 := float64(v103 * v104)
-		v106 := float64(v3 * v105)
-		v107 := float64(0) < v106
-		v108 := float64(1)
-		if v107 {
-			v108 = v106
-		}
-		var v109 float64
-		var v110 float64
-		{
-			if v6 {
-				v111 := float64(v7 / v108)
-				v112 := float64(v8 + v111)
-				v113 := float64(float64(1) - v108)
-				v114 := float64(v112 * v113)
-				v115 := float64(v9 * v114)
-				v116 := int32(math.Float64bits(v108) >> 32)
-				v117 := int32(math.Float64bits(v108))
-				v118 := v116 + int32(614242)
-				v119 := int32(uint32(v118) >> uint32(20))
-				v120 := v119 + int32(-1023)
-				v121 := float64(v120)
-				v122 := v118 & int32(1048575)
-				v123 := v122 + int32(1072079006)
-				v124 := math.Float64frombits(uint64(uint32(v123))<<32 | uint64(uint32(v117)))
-				v125 := float64(v124 - float64(1))
-				v126 := float64(v124 + float64(1))
-				v127 := float64(v125 / v126)
-				v128 := float64(v127 * v127)
-				v129 := float64(v128 * v128)
-				v130 := float64(kernel.FMA(v129, float64(0.10526315789473684), float64(0.13333333333333333)))
-				v131 := float64(kernel.FMA(v129, v130, float64(0.18181818181818182)))
-				v132 := float64(kernel.FMA(v129, v131, float64(0.2857142857142857)))
-				v133 := float64(kernel.FMA(v129, v132, float64(0.6666666666666666)))
-				v134 := float64(kernel.FMA(v129, float64(0.11764705882352941), float64(0.15384615384615385)))
-				v135 := float64(kernel.FMA(v129, v134, float64(0.2222222222222222)))
-				v136 := float64(kernel.FMA(v129, v135, float64(0.4)))
-				v137 := float64(kernel.FMA(v128, v136, v133))
-				v138 := float64(kernel.FMA(v128, v137, float64(2)))
-				v139 := float64(v121 * float64(1.9082149292705877e-10))
-				v140 := float64(kernel.FMA(v127, v138, v139))
-				v141 := float64(kernel.FMA(v121, float64(0.6931471803691238), v140))
-				v109, v110 = v115, v141
+			v20 := v1 * v15
+			v21 := i + v20
+			v22 := &s160[uint32(v21)]
+			v23 := *(*float64)(unsafe.Pointer(&v22[0]))
+			v24 := float64(v2 - v23)
+			v25 := float64(v2 + v23)
+			v26 := float64(v24 * v25)
+			v27 := float64(v4 * v26)
+			v28 := float64(0) < v27
+			v29 := float64(1)
+			if v28 {
+				v29 = v27
+			}
+			var v30 float64
+			var v31 float64
+			{
+				if v7 {
+					v32 := float64(v8 / v29)
+					v33 := float64(v9 + v32)
+					v34 := float64(float64(1) - v29)
+					v35 := float64(v33 * v34)
+					v36 := float64(v10 * v35)
+					v37 := int32(math.Float64bits(v29) >> 32)
+					v38 := int32(math.Float64bits(v29))
+					v39 := v37 + int32(614242)
+					v40 := int32(uint32(v39) >> uint32(20))
+					v41 := v40 + int32(-1023)
+					v42 := float64(v41)
+					v43 := v39 & int32(1048575)
+					v44 := v43 + int32(1072079006)
+					v45 := math.Float64frombits(uint64(uint32(v44))<<32 | uint64(uint32(v38)))
+					v46 := float64(v45 - float64(1))
+					v47 := float64(v45 + float64(1))
+					v48 := float64(v46 / v47)
+					v49 := float64(v48 * v48)
+					v50 := float64(v49 * v49)
+					v51 := float64(kernel.FMA(v50, float64(0.10526315789473684), float64(0.13333333333333333)))
+					v52 := float64(kernel.FMA(v50, v51, float64(0.18181818181818182)))
+					v53 := float64(kernel.FMA(v50, v52, float64(0.2857142857142857)))
+					v54 := float64(kernel.FMA(v50, v53, float64(0.6666666666666666)))
+					v55 := float64(kernel.FMA(v50, float64(0.11764705882352941), float64(0.15384615384615385)))
+					v56 := float64(kernel.FMA(v50, v55, float64(0.2222222222222222)))
+					v57 := float64(kernel.FMA(v50, v56, float64(0.4)))
+					v58 := float64(kernel.FMA(v49, v57, v54))
+					v59 := float64(kernel.FMA(v49, v58, float64(2)))
+					v60 := float64(v42 * float64(1.9082149292705877e-10))
+					v61 := float64(kernel.FMA(v48, v59, v60))
+					v62 := float64(kernel.FMA(v42, float64(0.6931471803691238), v61))
+					v30, v31 = v36, v62
+					goto l2
+				}
+				v30, v31 = float64(0), float64(0)
 				goto l2
 			}
-			v109, v110 = float64(0), float64(0)
-			goto l2
+		l2:
+			v63 := v15 + int32(1)
+			v64 := &s208[uint32(v21)]
+			v65 := *(*float64)(unsafe.Pointer(&v64[0]))
+			v66 := float64(kernel.FMA(v65, v30, v12))
+			v67 := float64(kernel.FMA(v65, v29, v13))
+			v68 := float64(kernel.FMA(v65, v31, v14))
+			v12, v13, v14, v15 = v66, v67, v68, v63
+			goto l0
 		}
-	l2:
-		v142 := i + v11
-		v143 := &s160[uint32(v142)]
-		v144 := *(*float64)(unsafe.Pointer(&v143[0]))
-		v145 := float64(v1 - v144)
-		v146 := float64(v1 + v144)
-		v147 := float64(v145 * v146)
-		v148 := float64(v3 * v147)
-		v149 := float64(0) < v148
-		v150 := float64(1)
-		if v149 {
-			v150 = v148
-		}
-		var v151 float64
-		var v152 float64
-		{
-			if v6 {
-				v153 := float64(v7 / v150)
-				v154 := float64(v8 + v153)
-				v155 := float64(float64(1) - v150)
-				v156 := float64(v154 * v155)
-				v157 := float64(v9 * v156)
-				v158 := int32(math.Float64bits(v150) >> 32)
-				v159 := int32(math.Float64bits(v150))
-				v160 := v158 + int32(614242)
-				v161 := int32(uint32(v160) >> uint32(20))
-				v162 := v161 + int32(-1023)
-				v163 := float64(v162)
-				v164 := v160 & int32(1048575)
-				v165 := v164 + int32(1072079006)
-				v166 := math.Float64frombits(uint64(uint32(v165))<<32 | uint64(uint32(v159)))
-				v167 := float64(v166 - float64(1))
-				v168 := float64(v166 + float64(1))
-				v169 := float64(v167 / v168)
-				v170 := float64(v169 * v169)
-				v171 := float64(v170 * v170)
-				v172 := float64(kernel.FMA(v171, float64(0.10526315789473684), float64(0.13333333333333333)))
-				v173 := float64(kernel.FMA(v171, v172, float64(0.18181818181818182)))
-				v174 := float64(kernel.FMA(v171, v173, float64(0.2857142857142857)))
-				v175 := float64(kernel.FMA(v171, v174, float64(0.6666666666666666)))
-				v176 := float64(kernel.FMA(v171, float64(0.11764705882352941), float64(0.15384615384615385)))
-				v177 := float64(kernel.FMA(v171, v176, float64(0.2222222222222222)))
-				v178 := float64(kernel.FMA(v171, v177, float64(0.4)))
-				v179 := float64(kernel.FMA(v170, v178, v175))
-				v180 := float64(kernel.FMA(v170, v179, float64(2)))
-				v181 := float64(v163 * float64(1.9082149292705877e-10))
-				v182 := float64(kernel.FMA(v169, v180, v181))
-				v183 := float64(kernel.FMA(v163, float64(0.6931471803691238), v182))
-				v151, v152 = v157, v183
-				goto l3
-			}
-			v151, v152 = float64(0), float64(0)
-			goto l3
-		}
-	l3:
-		v184 := i + v12
-		v185 := &s160[uint32(v184)]
-		v186 := *(*float64)(unsafe.Pointer(&v185[0]))
-		v187 := float64(v1 - v186)
-		v188 := float64(v1 + v186)
-		v189 := float64(v187 * v188)
-		v190 := float64(v3 * v189)
-		v191 := float64(0) < v190
-		v192 := float64(1)
-		if v191 {
-			v192 = v190
-		}
-		var v193 float64
-		var v194 float64
-		{
-			if v6 {
-				v195 := float64(v7 / v192)
-				v196 := float64(v8 + v195)
-				v197 := float64(float64(1) - v192)
-				v198 := float64(v196 * v197)
-				v199 := float64(v9 * v198)
-				v200 := int32(math.Float64bits(v192) >> 32)
-				v201 := int32(math.Float64bits(v192))
-				v202 := v200 + int32(614242)
-				v203 := int32(uint32(v202) >> uint32(20))
-				v204 := v203 + int32(-1023)
-				v205 := float64(v204)
-				v206 := v202 & int32(1048575)
-				v207 := v206 + int32(1072079006)
-				v208 := math.Float64frombits(uint64(uint32(v207))<<32 | uint64(uint32(v201)))
-				v209 := float64(v208 - float64(1))
-				v210 := float64(v208 + float64(1))
-				v211 := float64(v209 / v210)
-				v212 := float64(v211 * v211)
-				v213 := float64(v212 * v212)
-				v214 := float64(kernel.FMA(v213, float64(0.10526315789473684), float64(0.13333333333333333)))
-				v215 := float64(kernel.FMA(v213, v214, float64(0.18181818181818182)))
-				v216 := float64(kernel.FMA(v213, v215, float64(0.2857142857142857)))
-				v217 := float64(kernel.FMA(v213, v216, float64(0.6666666666666666)))
-				v218 := float64(kernel.FMA(v213, float64(0.11764705882352941), float64(0.15384615384615385)))
-				v219 := float64(kernel.FMA(v213, v218, float64(0.2222222222222222)))
-				v220 := float64(kernel.FMA(v213, v219, float64(0.4)))
-				v221 := float64(kernel.FMA(v212, v220, v217))
-				v222 := float64(kernel.FMA(v212, v221, float64(2)))
-				v223 := float64(v205 * float64(1.9082149292705877e-10))
-				v224 := float64(kernel.FMA(v211, v222, v223))
-				v225 := float64(kernel.FMA(v205, float64(0.6931471803691238), v224))
-				v193, v194 = v199, v225
-				goto l4
-			}
-			v193, v194 = float64(0), float64(0)
-			goto l4
-		}
-	l4:
-		v226 := i + v13
-		v227 := &s160[uint32(v226)]
-		v228 := *(*float64)(unsafe.Pointer(&v227[0]))
-		v229 := float64(v1 - v228)
-		v230 := float64(v1 + v228)
-		v231 := float64(v229 * v230)
-		v232 := float64(v3 * v231)
-		v233 := float64(0) < v232
-		v234 := float64(1)
-		if v233 {
-			v234 = v232
-		}
-		var v235 float64
-		var v236 float64
-		{
-			if v6 {
-				v237 := float64(v7 / v234)
-				v238 := float64(v8 + v237)
-				v239 := float64(float64(1) - v234)
-				v240 := float64(v238 * v239)
-				v241 := float64(v9 * v240)
-				v242 := int32(math.Float64bits(v234) >> 32)
-				v243 := int32(math.Float64bits(v234))
-				v244 := v242 + int32(614242)
-				v245 := int32(uint32(v244) >> uint32(20))
-				v246 := v245 + int32(-1023)
-				v247 := float64(v246)
-				v248 := v244 & int32(1048575)
-				v249 := v248 + int32(1072079006)
-				v250 := math.Float64frombits(uint64(uint32(v249))<<32 | uint64(uint32(v243)))
-				v251 := float64(v250 - float64(1))
-				v252 := float64(v250 + float64(1))
-				v253 := float64(v251 / v252)
-				v254 := float64(v253 * v253)
-				v255 := float64(v254 * v254)
-				v256 := float64(kernel.FMA(v255, float64(0.10526315789473684), float64(0.13333333333333333)))
-				v257 := float64(kernel.FMA(v255, v256, float64(0.18181818181818182)))
-				v258 := float64(kernel.FMA(v255, v257, float64(0.2857142857142857)))
-				v259 := float64(kernel.FMA(v255, v258, float64(0.6666666666666666)))
-				v260 := float64(kernel.FMA(v255, float64(0.11764705882352941), float64(0.15384615384615385)))
-				v261 := float64(kernel.FMA(v255, v260, float64(0.2222222222222222)))
-				v262 := float64(kernel.FMA(v255, v261, float64(0.4)))
-				v263 := float64(kernel.FMA(v254, v262, v259))
-				v264 := float64(kernel.FMA(v254, v263, float64(2)))
-				v265 := float64(v247 * float64(1.9082149292705877e-10))
-				v266 := float64(kernel.FMA(v253, v264, v265))
-				v267 := float64(kernel.FMA(v247, float64(0.6931471803691238), v266))
-				v235, v236 = v241, v267
-				goto l5
-			}
-			v235, v236 = float64(0), float64(0)
-			goto l5
-		}
-	l5:
-		v268 := i + v14
-		v269 := &s160[uint32(v268)]
-		v270 := *(*float64)(unsafe.Pointer(&v269[0]))
-		v271 := float64(v1 - v270)
-		v272 := float64(v1 + v270)
-		v273 := float64(v271 * v272)
-		v274 := float64(v3 * v273)
-		v275 := float64(0) < v274
-		v276 := float64(1)
-		if v275 {
-			v276 = v274
-		}
-		var v277 float64
-		var v278 float64
-		{
-			if v6 {
-				v279 := float64(v7 / v276)
-				v280 := float64(v8 + v279)
-				v281 := float64(float64(1) - v276)
-				v282 := float64(v280 * v281)
-				v283 := float64(v9 * v282)
-				v284 := int32(math.Float64bits(v276) >> 32)
-				v285 := int32(math.Float64bits(v276))
-				v286 := v284 + int32(614242)
-				v287 := int32(uint32(v286) >> uint32(20))
-				v288 := v287 + int32(-1023)
-				v289 := float64(v288)
-				v290 := v286 & int32(1048575)
-				v291 := v290 + int32(1072079006)
-				v292 := math.Float64frombits(uint64(uint32(v291))<<32 | uint64(uint32(v285)))
-				v293 := float64(v292 - float64(1))
-				v294 := float64(v292 + float64(1))
-				v295 := float64(v293 / v294)
-				v296 := float64(v295 * v295)
-				v297 := float64(v296 * v296)
-				v298 := float64(kernel.FMA(v297, float64(0.10526315789473684), float64(0.13333333333333333)))
-				v299 := float64(kernel.FMA(v297, v298, float64(0.18181818181818182)))
-				v300 := float64(kernel.FMA(v297, v299, float64(0.2857142857142857)))
-				v301 := float64(kernel.FMA(v297, v300, float64(0.6666666666666666)))
-				v302 := float64(kernel.FMA(v297, float64(0.11764705882352941), float64(0.15384615384615385)))
-				v303 := float64(kernel.FMA(v297, v302, float64(0.2222222222222222)))
-				v304 := float64(kernel.FMA(v297, v303, float64(0.4)))
-				v305 := float64(kernel.FMA(v296, v304, v301))
-				v306 := float64(kernel.FMA(v296, v305, float64(2)))
-				v307 := float64(v289 * float64(1.9082149292705877e-10))
-				v308 := float64(kernel.FMA(v295, v306, v307))
-				v309 := float64(kernel.FMA(v289, float64(0.6931471803691238), v308))
-				v277, v278 = v283, v309
-				goto l6
-			}
-			v277, v278 = float64(0), float64(0)
-			goto l6
-		}
-	l6:
-		v310 := i + v15
-		v311 := &s160[uint32(v310)]
-		v312 := *(*float64)(unsafe.Pointer(&v311[0]))
-		v313 := float64(v1 - v312)
-		v314 := float64(v1 + v312)
-		v315 := float64(v313 * v314)
-		v316 := float64(v3 * v315)
-		v317 := float64(0) < v316
-		v318 := float64(1)
-		if v317 {
-			v318 = v316
-		}
-		var v319 float64
-		var v320 float64
-		{
-			if v6 {
-				v321 := float64(v7 / v318)
-				v322 := float64(v8 + v321)
-				v323 := float64(float64(1) - v318)
-				v324 := float64(v322 * v323)
-				v325 := float64(v9 * v324)
-				v326 := int32(math.Float64bits(v318) >> 32)
-				v327 := int32(math.Float64bits(v318))
-				v328 := v326 + int32(614242)
-				v329 := int32(uint32(v328) >> uint32(20))
-				v330 := v329 + int32(-1023)
-				v331 := float64(v330)
-				v332 := v328 & int32(1048575)
-				v333 := v332 + int32(1072079006)
-				v334 := math.Float64frombits(uint64(uint32(v333))<<32 | uint64(uint32(v327)))
-				v335 := float64(v334 - float64(1))
-				v336 := float64(v334 + float64(1))
-				v337 := float64(v335 / v336)
-				v338 := float64(v337 * v337)
-				v339 := float64(v338 * v338)
-				v340 := float64(kernel.FMA(v339, float64(0.10526315789473684), float64(0.13333333333333333)))
-				v341 := float64(kernel.FMA(v339, v340, float64(0.18181818181818182)))
-				v342 := float64(kernel.FMA(v339, v341, float64(0.2857142857142857)))
-				v343 := float64(kernel.FMA(v339, v342, float64(0.6666666666666666)))
-				v344 := float64(kernel.FMA(v339, float64(0.11764705882352941), float64(0.15384615384615385)))
-				v345 := float64(kernel.FMA(v339, v344, float64(0.2222222222222222)))
-				v346 := float64(kernel.FMA(v339, v345, float64(0.4)))
-				v347 := float64(kernel.FMA(v338, v346, v343))
-				v348 := float64(kernel.FMA(v338, v347, float64(2)))
-				v349 := float64(v331 * float64(1.9082149292705877e-10))
-				v350 := float64(kernel.FMA(v337, v348, v349))
-				v351 := float64(kernel.FMA(v331, float64(0.6931471803691238), v350))
-				v319, v320 = v325, v351
-				goto l7
-			}
-			v319, v320 = float64(0), float64(0)
-			goto l7
-		}
-	l7:
-		v352 := &s208[uint32(i)]
-		v353 := *(*float64)(unsafe.Pointer(&v352[0]))
-		v354 := float64(kernel.FMA(v353, v25, float64(0)))
-		v355 := float64(kernel.FMA(v353, v24, float64(0)))
-		v356 := float64(kernel.FMA(v353, v26, float64(0)))
-		v357 := &s208[uint32(v58)]
-		v358 := *(*float64)(unsafe.Pointer(&v357[0]))
-		v359 := float64(kernel.FMA(v358, v67, v354))
-		v360 := float64(kernel.FMA(v358, v66, v355))
-		v361 := float64(kernel.FMA(v358, v68, v356))
-		v362 := &s208[uint32(v100)]
-		v363 := *(*float64)(unsafe.Pointer(&v362[0]))
-		v364 := float64(kernel.FMA(v363, v109, v359))
-		v365 := float64(kernel.FMA(v363, v108, v360))
-		v366 := float64(kernel.FMA(v363, v110, v361))
-		v367 := &s208[uint32(v142)]
-		v368 := *(*float64)(unsafe.Pointer(&v367[0]))
-		v369 := float64(kernel.FMA(v368, v151, v364))
-		v370 := float64(kernel.FMA(v368, v150, v365))
-		v371 := float64(kernel.FMA(v368, v152, v366))
-		v372 := &s208[uint32(v184)]
-		v373 := *(*float64)(unsafe.Pointer(&v372[0]))
-		v374 := float64(kernel.FMA(v373, v193, v369))
-		v375 := float64(kernel.FMA(v373, v192, v370))
-		v376 := float64(kernel.FMA(v373, v194, v371))
-		v377 := &s208[uint32(v226)]
-		v378 := *(*float64)(unsafe.Pointer(&v377[0]))
-		v379 := float64(kernel.FMA(v378, v235, v374))
-		v380 := float64(kernel.FMA(v378, v234, v375))
-		v381 := float64(kernel.FMA(v378, v236, v376))
-		v382 := &s208[uint32(v268)]
-		v383 := *(*float64)(unsafe.Pointer(&v382[0]))
-		v384 := float64(kernel.FMA(v383, v277, v379))
-		v385 := float64(kernel.FMA(v383, v276, v380))
-		v386 := float64(kernel.FMA(v383, v278, v381))
-		v387 := &s208[uint32(v310)]
-		v388 := *(*float64)(unsafe.Pointer(&v387[0]))
-		v389 := float64(kernel.FMA(v388, v319, v384))
-		v390 := float64(kernel.FMA(v388, v318, v385))
-		v391 := float64(kernel.FMA(v388, v320, v386))
-		v392 := i + v16
-		v393 := &s240[uint32(v392)]
-		*(*float64)(unsafe.Pointer(&v393[0])) = v389
-		v394 := &s264[uint32(v392)]
-		*(*float64)(unsafe.Pointer(&v394[0])) = v390
-		v395 := &s288[uint32(v392)]
-		*(*float64)(unsafe.Pointer(&v395[0])) = v391
+	l1:
+		v69 := i + v11
+		v70 := &s248[uint32(v69)]
+		*(*float64)(unsafe.Pointer(&v70[0])) = v16
+		v71 := &s272[uint32(v69)]
+		*(*float64)(unsafe.Pointer(&v71[0])) = v17
+		v72 := &s296[uint32(v69)]
+		*(*float64)(unsafe.Pointer(&v72[0])) = v18
 		continue
 	}
 	return rows
@@ -3092,635 +1408,130 @@ func seriesSlopesGeneric(c *device.Chunk) (rows int32) {
 	s120 := *(*[][2]uint32)(unsafe.Add(c.Args, 120)) // Numbers
 	s160 := *(*[][2]uint32)(unsafe.Add(c.Args, 160)) // X
 	s208 := *(*[][2]uint32)(unsafe.Add(c.Args, 208)) // Share
-	s240 := *(*[][2]uint32)(unsafe.Add(c.Args, 240)) // Sums.S0
-	s264 := *(*[][2]uint32)(unsafe.Add(c.Args, 264)) // Sums.S1
-	s288 := *(*[][2]uint32)(unsafe.Add(c.Args, 288)) // Sums.S2
-	s312 := *(*[][2]uint32)(unsafe.Add(c.Args, 312)) // Sums.S3
-	v0 := *(*int32)(unsafe.Add(c.Args, 232))         // Sums.Lanes
-	v1 := *(*float64)(unsafe.Add(c.Args, 72))        // Origin
-	v2 := *(*float64)(unsafe.Add(c.Args, 80))        // Step
-	v3 := *(*float64)(unsafe.Add(c.Args, 0))         // P[0]
-	v4 := *(*int32)(unsafe.Add(c.Args, 148))         // Count
-	v5 := *(*int32)(unsafe.Add(c.Args, 144))         // First
-	v6 := *(*float64)(unsafe.Add(c.Args, 8))         // P[1]
-	v7 := float64(-v6)
-	v8 := *(*int32)(unsafe.Add(c.Args, 152)) // Skip
-	v9 := v0 << uint32(1)
-	v10 := v0 * int32(3)
-	v11 := v0 << uint32(2)
-	v12 := v0 * int32(5)
-	v13 := v0 * int32(6)
-	v14 := v0 * int32(7)
-	v15 := *(*int32)(unsafe.Add(c.Args, 236)) // Sums.Offset
+	s248 := *(*[][2]uint32)(unsafe.Add(c.Args, 248)) // Sums.S0
+	s272 := *(*[][2]uint32)(unsafe.Add(c.Args, 272)) // Sums.S1
+	s296 := *(*[][2]uint32)(unsafe.Add(c.Args, 296)) // Sums.S2
+	s320 := *(*[][2]uint32)(unsafe.Add(c.Args, 320)) // Sums.S3
+	v0 := *(*int32)(unsafe.Add(c.Args, 232))         // Sums.Rows
+	v1 := *(*int32)(unsafe.Add(c.Args, 236))         // Sums.Lanes
+	v2 := *(*float64)(unsafe.Add(c.Args, 72))        // Origin
+	v3 := *(*float64)(unsafe.Add(c.Args, 80))        // Step
+	v4 := *(*float64)(unsafe.Add(c.Args, 0))         // P[0]
+	v5 := *(*int32)(unsafe.Add(c.Args, 148))         // Count
+	v6 := *(*int32)(unsafe.Add(c.Args, 144))         // First
+	v7 := *(*float64)(unsafe.Add(c.Args, 8))         // P[1]
+	v8 := float64(-v7)
+	v9 := *(*int32)(unsafe.Add(c.Args, 152))  // Skip
+	v10 := *(*int32)(unsafe.Add(c.Args, 240)) // Sums.Offset
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v16 := &s160[uint32(i)]
-		v17 := *(*float64)(unsafe.Pointer(&v16[0]))
-		v18 := float64(v17 - v1)
-		v19 := float64(v18 * v2)
-		v20 := float64(v19 * v3)
-		var v21 float64
-		var v22 float64
-		var v23 float64
-		var v24 int32
-		var v25 float64
-		v21, v22, v23, v24 = float64(1), v19, float64(1), int32(0)
+		var v11 float64
+		var v12 float64
+		var v13 float64
+		var v14 float64
+		var v15 int32
+		var v16 float64
+		var v17 float64
+		var v18 float64
+		var v19 float64
+		v11, v12, v13, v14, v15 = float64(0), float64(0), float64(0), float64(0), int32(0)
 		goto l0
 	l0:
 		{
-			v26 := v24 < v4
-			if v26 {
-				v27 := v24 + int32(1)
-				v28 := v5 + v24
-				v29 := &s120[uint32(v28)]
-				v30 := *(*float64)(unsafe.Pointer(&v29[0]))
-				v31 := float64(v7 * v21)
-				v32 := float64(kernel.FMA(v20, v22, v31))
-				v33 := float64(kernel.FMA(v30, v22, v23))
-				v21, v22, v23, v24 = v22, v32, v33, v27
-				goto l0
+			v20 := v15 < v0
+			if !v20 {
+				v16, v17, v18, v19 = v11, v12, v13, v14
+				goto l1
 			}
-			v25 = v23
-			goto l1
+			v21 := v1 * v15
+			v22 := i + v21
+			v23 := &s160[uint32(v22)]
+			v24 := *(*float64)(unsafe.Pointer(&v23[0]))
+			v25 := float64(v24 - v2)
+			v26 := float64(v3 * v25)
+			v27 := float64(v4 * v26)
+			var v28 float64
+			var v29 float64
+			var v30 float64
+			var v31 int32
+			var v32 float64
+			v28, v29, v30, v31 = float64(1), v26, float64(1), int32(0)
+			goto l2
+		l2:
+			{
+				v33 := v31 < v5
+				if v33 {
+					v34 := v31 + int32(1)
+					v35 := v6 + v31
+					v36 := &s120[uint32(v35)]
+					v37 := *(*float64)(unsafe.Pointer(&v36[0]))
+					v38 := float64(v8 * v28)
+					v39 := float64(kernel.FMA(v27, v29, v38))
+					v40 := float64(kernel.FMA(v37, v29, v30))
+					v28, v29, v30, v31 = v29, v39, v40, v34
+					goto l2
+				}
+				v32 = v30
+				goto l3
+			}
+		l3:
+			var v41 float64
+			var v42 float64
+			var v43 int32
+			var v44 float64
+			var v45 float64
+			v41, v42, v43 = float64(1), v26, int32(0)
+			goto l4
+		l4:
+			{
+				v46 := v43 < v9
+				if v46 {
+					v47 := v43 + int32(1)
+					v48 := float64(v8 * v41)
+					v49 := float64(kernel.FMA(v27, v42, v48))
+					v41, v42, v43 = v42, v49, v47
+					goto l4
+				}
+				v44, v45 = v41, v42
+				goto l5
+			}
+		l5:
+			v50 := v15 + int32(1)
+			v51 := float64(math.Abs(float64(v32)))
+			v52 := float64(1e-300) < v51
+			v53 := float64(float64(1) / v32)
+			v54 := float64(0)
+			if v52 {
+				v54 = v53
+			}
+			v55 := float64(v8 * v44)
+			v56 := float64(kernel.FMA(v27, v45, v55))
+			v57 := float64(v54 * v45)
+			v58 := float64(v8 * v45)
+			v59 := float64(kernel.FMA(v27, v56, v58))
+			v60 := float64(v54 * v56)
+			v61 := float64(v8 * v56)
+			v62 := float64(kernel.FMA(v27, v59, v61))
+			v63 := float64(v54 * v59)
+			v64 := float64(v54 * v62)
+			v65 := &s208[uint32(v22)]
+			v66 := *(*float64)(unsafe.Pointer(&v65[0]))
+			v67 := float64(kernel.FMA(v66, v57, v11))
+			v68 := float64(kernel.FMA(v66, v60, v12))
+			v69 := float64(kernel.FMA(v66, v63, v13))
+			v70 := float64(kernel.FMA(v66, v64, v14))
+			v11, v12, v13, v14, v15 = v67, v68, v69, v70, v50
+			goto l0
 		}
 	l1:
-		var v34 float64
-		var v35 float64
-		var v36 int32
-		var v37 float64
-		var v38 float64
-		v34, v35, v36 = float64(1), v19, int32(0)
-		goto l2
-	l2:
-		{
-			v39 := v36 < v8
-			if v39 {
-				v40 := v36 + int32(1)
-				v41 := float64(v7 * v34)
-				v42 := float64(kernel.FMA(v20, v35, v41))
-				v34, v35, v36 = v35, v42, v40
-				goto l2
-			}
-			v37, v38 = v34, v35
-			goto l3
-		}
-	l3:
-		v43 := i + v0
-		v44 := &s160[uint32(v43)]
-		v45 := *(*float64)(unsafe.Pointer(&v44[0]))
-		v46 := float64(v45 - v1)
-		v47 := float64(v2 * v46)
-		v48 := float64(v3 * v47)
-		var v49 float64
-		var v50 float64
-		var v51 float64
-		var v52 int32
-		var v53 float64
-		v49, v50, v51, v52 = float64(1), v47, float64(1), int32(0)
-		goto l4
-	l4:
-		{
-			v54 := v52 < v4
-			if v54 {
-				v55 := v52 + int32(1)
-				v56 := v5 + v52
-				v57 := &s120[uint32(v56)]
-				v58 := *(*float64)(unsafe.Pointer(&v57[0]))
-				v59 := float64(v7 * v49)
-				v60 := float64(kernel.FMA(v48, v50, v59))
-				v61 := float64(kernel.FMA(v58, v50, v51))
-				v49, v50, v51, v52 = v50, v60, v61, v55
-				goto l4
-			}
-			v53 = v51
-			goto l5
-		}
-	l5:
-		var v62 float64
-		var v63 float64
-		var v64 int32
-		var v65 float64
-		var v66 float64
-		v62, v63, v64 = float64(1), v47, int32(0)
-		goto l6
-	l6:
-		{
-			v67 := v64 < v8
-			if v67 {
-				v68 := v64 + int32(1)
-				v69 := float64(v7 * v62)
-				v70 := float64(kernel.FMA(v48, v63, v69))
-				v62, v63, v64 = v63, v70, v68
-				goto l6
-			}
-			v65, v66 = v62, v63
-			goto l7
-		}
-	l7:
-		v71 := i + v9
-		v72 := &s160[uint32(v71)]
-		v73 := *(*float64)(unsafe.Pointer(&v72[0]))
-		v74 := float64(v73 - v1)
-		v75 := float64(v2 * v74)
-		v76 := float64(v3 * v75)
-		var v77 float64
-		var v78 float64
-		var v79 float64
-		var v80 int32
-		var v81 float64
-		v77, v78, v79, v80 = float64(1), v75, float64(1), int32(0)
-		goto l8
-	l8:
-		{
-			v82 := v80 < v4
-			if v82 {
-				v83 := v80 + int32(1)
-				v84 := v5 + v80
-				v85 := &s120[uint32(v84)]
-				v86 := *(*float64)(unsafe.Pointer(&v85[0]))
-				v87 := float64(v7 * v77)
-				v88 := float64(kernel.FMA(v76, v78, v87))
-				v89 := float64(kernel.FMA(v86, v78, v79))
-				v77, v78, v79, v80 = v78, v88, v89, v83
-				goto l8
-			}
-			v81 = v79
-			goto l9
-		}
-	l9:
-		var v90 float64
-		var v91 float64
-		var v92 int32
-		var v93 float64
-		var v94 float64
-		v90, v91, v92 = float64(1), v75, int32(0)
-		goto l10
-	l10:
-		{
-			v95 := v92 < v8
-			if v95 {
-				v96 := v92 + int32(1)
-				v97 := float64(v7 * v90)
-				v98 := float64(kernel.FMA(v76, v91, v97))
-				v90, v91, v92 = v91, v98, v96
-				goto l10
-			}
-			v93, v94 = v90, v91
-			goto l11
-		}
-	l11:
-		v99 := i + v10
-		v100 := &s160[uint32(v99)]
-		v101 := *(*float64)(unsafe.Pointer(&v100[0]))
-		v102 := float64(v101 - v1)
-		v103 := float64(v2 * v102)
-		v104 := float64(v3 * v103)
-		var v105 float64
-		var v106 float64
-		var v107 float64
-		var v108 int32
-		var v109 float64
-		v105, v106, v107, v108 = float64(1), v103, float64(1), int32(0)
-		goto l12
-	l12:
-		{
-			v110 := v108 < v4
-			if v110 {
-				v111 := v108 + int32(1)
-				v112 := v5 + v108
-				v113 := &s120[uint32(v112)]
-				v114 := *(*float64)(unsafe.Pointer(&v113[0]))
-				v115 := float64(v7 * v105)
-				v116 := float64(kernel.FMA(v104, v106, v115))
-				v117 := float64(kernel.FMA(v114, v106, v107))
-				v105, v106, v107, v108 = v106, v116, v117, v111
-				goto l12
-			}
-			v109 = v107
-			goto l13
-		}
-	l13:
-		var v118 float64
-		var v119 float64
-		var v120 int32
-		var v121 float64
-		var v122 float64
-		v118, v119, v120 = float64(1), v103, int32(0)
-		goto l14
-	l14:
-		{
-			v123 := v120 < v8
-			if v123 {
-				v124 := v120 + int32(1)
-				v125 := float64(v7 * v118)
-				v126 := float64(kernel.FMA(v104, v119, v125))
-				v118, v119, v120 = v119, v126, v124
-				goto l14
-			}
-			v121, v122 = v118, v119
-			goto l15
-		}
-	l15:
-		v127 := i + v11
-		v128 := &s160[uint32(v127)]
-		v129 := *(*float64)(unsafe.Pointer(&v128[0]))
-		v130 := float64(v129 - v1)
-		v131 := float64(v2 * v130)
-		v132 := float64(v3 * v131)
-		var v133 float64
-		var v134 float64
-		var v135 float64
-		var v136 int32
-		var v137 float64
-		v133, v134, v135, v136 = float64(1), v131, float64(1), int32(0)
-		goto l16
-	l16:
-		{
-			v138 := v136 < v4
-			if v138 {
-				v139 := v136 + int32(1)
-				v140 := v5 + v136
-				v141 := &s120[uint32(v140)]
-				v142 := *(*float64)(unsafe.Pointer(&v141[0]))
-				v143 := float64(v7 * v133)
-				v144 := float64(kernel.FMA(v132, v134, v143))
-				v145 := float64(kernel.FMA(v142, v134, v135))
-				v133, v134, v135, v136 = v134, v144, v145, v139
-				goto l16
-			}
-			v137 = v135
-			goto l17
-		}
-	l17:
-		var v146 float64
-		var v147 float64
-		var v148 int32
-		var v149 float64
-		var v150 float64
-		v146, v147, v148 = float64(1), v131, int32(0)
-		goto l18
-	l18:
-		{
-			v151 := v148 < v8
-			if v151 {
-				v152 := v148 + int32(1)
-				v153 := float64(v7 * v146)
-				v154 := float64(kernel.FMA(v132, v147, v153))
-				v146, v147, v148 = v147, v154, v152
-				goto l18
-			}
-			v149, v150 = v146, v147
-			goto l19
-		}
-	l19:
-		v155 := i + v12
-		v156 := &s160[uint32(v155)]
-		v157 := *(*float64)(unsafe.Pointer(&v156[0]))
-		v158 := float64(v157 - v1)
-		v159 := float64(v2 * v158)
-		v160 := float64(v3 * v159)
-		var v161 float64
-		var v162 float64
-		var v163 float64
-		var v164 int32
-		var v165 float64
-		v161, v162, v163, v164 = float64(1), v159, float64(1), int32(0)
-		goto l20
-	l20:
-		{
-			v166 := v164 < v4
-			if v166 {
-				v167 := v164 + int32(1)
-				v168 := v5 + v164
-				v169 := &s120[uint32(v168)]
-				v170 := *(*float64)(unsafe.Pointer(&v169[0]))
-				v171 := float64(v7 * v161)
-				v172 := float64(kernel.FMA(v160, v162, v171))
-				v173 := float64(kernel.FMA(v170, v162, v163))
-				v161, v162, v163, v164 = v162, v172, v173, v167
-				goto l20
-			}
-			v165 = v163
-			goto l21
-		}
-	l21:
-		var v174 float64
-		var v175 float64
-		var v176 int32
-		var v177 float64
-		var v178 float64
-		v174, v175, v176 = float64(1), v159, int32(0)
-		goto l22
-	l22:
-		{
-			v179 := v176 < v8
-			if v179 {
-				v180 := v176 + int32(1)
-				v181 := float64(v7 * v174)
-				v182 := float64(kernel.FMA(v160, v175, v181))
-				v174, v175, v176 = v175, v182, v180
-				goto l22
-			}
-			v177, v178 = v174, v175
-			goto l23
-		}
-	l23:
-		v183 := i + v13
-		v184 := &s160[uint32(v183)]
-		v185 := *(*float64)(unsafe.Pointer(&v184[0]))
-		v186 := float64(v185 - v1)
-		v187 := float64(v2 * v186)
-		v188 := float64(v3 * v187)
-		var v189 float64
-		var v190 float64
-		var v191 float64
-		var v192 int32
-		var v193 float64
-		v189, v190, v191, v192 = float64(1), v187, float64(1), int32(0)
-		goto l24
-	l24:
-		{
-			v194 := v192 < v4
-			if v194 {
-				v195 := v192 + int32(1)
-				v196 := v5 + v192
-				v197 := &s120[uint32(v196)]
-				v198 := *(*float64)(unsafe.Pointer(&v197[0]))
-				v199 := float64(v7 * v189)
-				v200 := float64(kernel.FMA(v188, v190, v199))
-				v201 := float64(kernel.FMA(v198, v190, v191))
-				v189, v190, v191, v192 = v190, v200, v201, v195
-				goto l24
-			}
-			v193 = v191
-			goto l25
-		}
-	l25:
-		var v202 float64
-		var v203 float64
-		var v204 int32
-		var v205 float64
-		var v206 float64
-		v202, v203, v204 = float64(1), v187, int32(0)
-		goto l26
-	l26:
-		{
-			v207 := v204 < v8
-			if v207 {
-				v208 := v204 + int32(1)
-				v209 := float64(v7 * v202)
-				v210 := float64(kernel.FMA(v188, v203, v209))
-				v202, v203, v204 = v203, v210, v208
-				goto l26
-			}
-			v205, v206 = v202, v203
-			goto l27
-		}
-	l27:
-		v211 := i + v14
-		v212 := &s160[uint32(v211)]
-		v213 := *(*float64)(unsafe.Pointer(&v212[0]))
-		v214 := float64(v213 - v1)
-		v215 := float64(v2 * v214)
-		v216 := float64(v3 * v215)
-		var v217 float64
-		var v218 float64
-		var v219 float64
-		var v220 int32
-		var v221 float64
-		v217, v218, v219, v220 = float64(1), v215, float64(1), int32(0)
-		goto l28
-	l28:
-		{
-			v222 := v220 < v4
-			if v222 {
-				v223 := v220 + int32(1)
-				v224 := v5 + v220
-				v225 := &s120[uint32(v224)]
-				v226 := *(*float64)(unsafe.Pointer(&v225[0]))
-				v227 := float64(v7 * v217)
-				v228 := float64(kernel.FMA(v216, v218, v227))
-				v229 := float64(kernel.FMA(v226, v218, v219))
-				v217, v218, v219, v220 = v218, v228, v229, v223
-				goto l28
-			}
-			v221 = v219
-			goto l29
-		}
-	l29:
-		var v230 float64
-		var v231 float64
-		var v232 int32
-		var v233 float64
-		var v234 float64
-		v230, v231, v232 = float64(1), v215, int32(0)
-		goto l30
-	l30:
-		{
-			v235 := v232 < v8
-			if v235 {
-				v236 := v232 + int32(1)
-				v237 := float64(v7 * v230)
-				v238 := float64(kernel.FMA(v216, v231, v237))
-				v230, v231, v232 = v231, v238, v236
-				goto l30
-			}
-			v233, v234 = v230, v231
-			goto l31
-		}
-	l31:
-		v239 := float64(math.Abs(float64(v25)))
-		v240 := float64(1e-300) < v239
-		v241 := float64(float64(1) / v25)
-		v242 := float64(0)
-		if v240 {
-			v242 = v241
-		}
-		v243 := float64(v7 * v37)
-		v244 := float64(kernel.FMA(v20, v38, v243))
-		v245 := float64(v242 * v38)
-		v246 := float64(v7 * v38)
-		v247 := float64(kernel.FMA(v20, v244, v246))
-		v248 := float64(v242 * v244)
-		v249 := float64(v7 * v244)
-		v250 := float64(kernel.FMA(v20, v247, v249))
-		v251 := float64(v242 * v247)
-		v252 := float64(v242 * v250)
-		v253 := &s208[uint32(i)]
-		v254 := *(*float64)(unsafe.Pointer(&v253[0]))
-		v255 := float64(kernel.FMA(v254, v245, float64(0)))
-		v256 := float64(kernel.FMA(v254, v248, float64(0)))
-		v257 := float64(kernel.FMA(v254, v251, float64(0)))
-		v258 := float64(kernel.FMA(v254, v252, float64(0)))
-		v259 := float64(math.Abs(float64(v53)))
-		v260 := float64(1e-300) < v259
-		v261 := float64(float64(1) / v53)
-		v262 := float64(0)
-		if v260 {
-			v262 = v261
-		}
-		v263 := float64(v7 * v65)
-		v264 := float64(kernel.FMA(v48, v66, v263))
-		v265 := float64(v262 * v66)
-		v266 := float64(v7 * v66)
-		v267 := float64(kernel.FMA(v48, v264, v266))
-		v268 := float64(v262 * v264)
-		v269 := float64(v7 * v264)
-		v270 := float64(kernel.FMA(v48, v267, v269))
-		v271 := float64(v262 * v267)
-		v272 := float64(v262 * v270)
-		v273 := &s208[uint32(v43)]
-		v274 := *(*float64)(unsafe.Pointer(&v273[0]))
-		v275 := float64(kernel.FMA(v274, v265, v255))
-		v276 := float64(kernel.FMA(v274, v268, v256))
-		v277 := float64(kernel.FMA(v274, v271, v257))
-		v278 := float64(kernel.FMA(v274, v272, v258))
-		v279 := float64(math.Abs(float64(v81)))
-		v280 := float64(1e-300) < v279
-		v281 := float64(float64(1) / v81)
-		v282 := float64(0)
-		if v280 {
-			v282 = v281
-		}
-		v283 := float64(v7 * v93)
-		v284 := float64(kernel.FMA(v76, v94, v283))
-		v285 := float64(v282 * v94)
-		v286 := float64(v7 * v94)
-		v287 := float64(kernel.FMA(v76, v284, v286))
-		v288 := float64(v282 * v284)
-		v289 := float64(v7 * v284)
-		v290 := float64(kernel.FMA(v76, v287, v289))
-		v291 := float64(v282 * v287)
-		v292 := float64(v282 * v290)
-		v293 := &s208[uint32(v71)]
-		v294 := *(*float64)(unsafe.Pointer(&v293[0]))
-		v295 := float64(kernel.FMA(v294, v285, v275))
-		v296 := float64(kernel.FMA(v294, v288, v276))
-		v297 := float64(kernel.FMA(v294, v291, v277))
-		v298 := float64(kernel.FMA(v294, v292, v278))
-		v299 := float64(math.Abs(float64(v109)))
-		v300 := float64(1e-300) < v299
-		v301 := float64(float64(1) / v109)
-		v302 := float64(0)
-		if v300 {
-			v302 = v301
-		}
-		v303 := float64(v7 * v121)
-		v304 := float64(kernel.FMA(v104, v122, v303))
-		v305 := float64(v302 * v122)
-		v306 := float64(v7 * v122)
-		v307 := float64(kernel.FMA(v104, v304, v306))
-		v308 := float64(v302 * v304)
-		v309 := float64(v7 * v304)
-		v310 := float64(kernel.FMA(v104, v307, v309))
-		v311 := float64(v302 * v307)
-		v312 := float64(v302 * v310)
-		v313 := &s208[uint32(v99)]
-		v314 := *(*float64)(unsafe.Pointer(&v313[0]))
-		v315 := float64(kernel.FMA(v314, v305, v295))
-		v316 := float64(kernel.FMA(v314, v308, v296))
-		v317 := float64(kernel.FMA(v314, v311, v297))
-		v318 := float64(kernel.FMA(v314, v312, v298))
-		v319 := float64(math.Abs(float64(v137)))
-		v320 := float64(1e-300) < v319
-		v321 := float64(float64(1) / v137)
-		v322 := float64(0)
-		if v320 {
-			v322 = v321
-		}
-		v323 := float64(v7 * v149)
-		v324 := float64(kernel.FMA(v132, v150, v323))
-		v325 := float64(v322 * v150)
-		v326 := float64(v7 * v150)
-		v327 := float64(kernel.FMA(v132, v324, v326))
-		v328 := float64(v322 * v324)
-		v329 := float64(v7 * v324)
-		v330 := float64(kernel.FMA(v132, v327, v329))
-		v331 := float64(v322 * v327)
-		v332 := float64(v322 * v330)
-		v333 := &s208[uint32(v127)]
-		v334 := *(*float64)(unsafe.Pointer(&v333[0]))
-		v335 := float64(kernel.FMA(v334, v325, v315))
-		v336 := float64(kernel.FMA(v334, v328, v316))
-		v337 := float64(kernel.FMA(v334, v331, v317))
-		v338 := float64(kernel.FMA(v334, v332, v318))
-		v339 := float64(math.Abs(float64(v165)))
-		v340 := float64(1e-300) < v339
-		v341 := float64(float64(1) / v165)
-		v342 := float64(0)
-		if v340 {
-			v342 = v341
-		}
-		v343 := float64(v7 * v177)
-		v344 := float64(kernel.FMA(v160, v178, v343))
-		v345 := float64(v342 * v178)
-		v346 := float64(v7 * v178)
-		v347 := float64(kernel.FMA(v160, v344, v346))
-		v348 := float64(v342 * v344)
-		v349 := float64(v7 * v344)
-		v350 := float64(kernel.FMA(v160, v347, v349))
-		v351 := float64(v342 * v347)
-		v352 := float64(v342 * v350)
-		v353 := &s208[uint32(v155)]
-		v354 := *(*float64)(unsafe.Pointer(&v353[0]))
-		v355 := float64(kernel.FMA(v354, v345, v335))
-		v356 := float64(kernel.FMA(v354, v348, v336))
-		v357 := float64(kernel.FMA(v354, v351, v337))
-		v358 := float64(kernel.FMA(v354, v352, v338))
-		v359 := float64(math.Abs(float64(v193)))
-		v360 := float64(1e-300) < v359
-		v361 := float64(float64(1) / v193)
-		v362 := float64(0)
-		if v360 {
-			v362 = v361
-		}
-		v363 := float64(v7 * v205)
-		v364 := float64(kernel.FMA(v188, v206, v363))
-		v365 := float64(v362 * v206)
-		v366 := float64(v7 * v206)
-		v367 := float64(kernel.FMA(v188, v364, v366))
-		v368 := float64(v362 * v364)
-		v369 := float64(v7 * v364)
-		v370 := float64(kernel.FMA(v188, v367, v369))
-		v371 := float64(v362 * v367)
-		v372 := float64(v362 * v370)
-		v373 := &s208[uint32(v183)]
-		v374 := *(*float64)(unsafe.Pointer(&v373[0]))
-		v375 := float64(kernel.FMA(v374, v365, v355))
-		v376 := float64(kernel.FMA(v374, v368, v356))
-		v377 := float64(kernel.FMA(v374, v371, v357))
-		v378 := float64(kernel.FMA(v374, v372, v358))
-		v379 := float64(math.Abs(float64(v221)))
-		v380 := float64(1e-300) < v379
-		v381 := float64(float64(1) / v221)
-		v382 := float64(0)
-		if v380 {
-			v382 = v381
-		}
-		v383 := float64(v7 * v233)
-		v384 := float64(kernel.FMA(v216, v234, v383))
-		v385 := float64(v382 * v234)
-		v386 := float64(v7 * v234)
-		v387 := float64(kernel.FMA(v216, v384, v386))
-		v388 := float64(v382 * v384)
-		v389 := float64(v7 * v384)
-		v390 := float64(kernel.FMA(v216, v387, v389))
-		v391 := float64(v382 * v387)
-		v392 := float64(v382 * v390)
-		v393 := &s208[uint32(v211)]
-		v394 := *(*float64)(unsafe.Pointer(&v393[0]))
-		v395 := float64(kernel.FMA(v394, v385, v375))
-		v396 := float64(kernel.FMA(v394, v388, v376))
-		v397 := float64(kernel.FMA(v394, v391, v377))
-		v398 := float64(kernel.FMA(v394, v392, v378))
-		v399 := i + v15
-		v400 := &s240[uint32(v399)]
-		*(*float64)(unsafe.Pointer(&v400[0])) = v395
-		v401 := &s264[uint32(v399)]
-		*(*float64)(unsafe.Pointer(&v401[0])) = v396
-		v402 := &s288[uint32(v399)]
-		*(*float64)(unsafe.Pointer(&v402[0])) = v397
-		v403 := &s312[uint32(v399)]
-		*(*float64)(unsafe.Pointer(&v403[0])) = v398
+		v71 := i + v10
+		v72 := &s248[uint32(v71)]
+		*(*float64)(unsafe.Pointer(&v72[0])) = v16
+		v73 := &s272[uint32(v71)]
+		*(*float64)(unsafe.Pointer(&v73[0])) = v17
+		v74 := &s296[uint32(v71)]
+		*(*float64)(unsafe.Pointer(&v74[0])) = v18
+		v75 := &s320[uint32(v71)]
+		*(*float64)(unsafe.Pointer(&v75[0])) = v19
 		continue
 	}
 	return rows
@@ -3780,292 +1591,88 @@ func shortSeriesGeneric(c *device.Chunk) (rows int32) {
 func shortSeriesSlopesGeneric(c *device.Chunk) (rows int32) {
 	s160 := *(*[][2]uint32)(unsafe.Add(c.Args, 160)) // X
 	s208 := *(*[][2]uint32)(unsafe.Add(c.Args, 208)) // Share
-	s240 := *(*[][2]uint32)(unsafe.Add(c.Args, 240)) // Sums.S0
-	s264 := *(*[][2]uint32)(unsafe.Add(c.Args, 264)) // Sums.S1
-	s288 := *(*[][2]uint32)(unsafe.Add(c.Args, 288)) // Sums.S2
-	s312 := *(*[][2]uint32)(unsafe.Add(c.Args, 312)) // Sums.S3
-	v0 := *(*int32)(unsafe.Add(c.Args, 232))         // Sums.Lanes
-	v1 := *(*float64)(unsafe.Add(c.Args, 72))        // Origin
-	v2 := *(*float64)(unsafe.Add(c.Args, 80))        // Step
-	v3 := *(*float64)(unsafe.Add(c.Args, 0))         // P[0]
-	v4 := *(*float64)(unsafe.Add(c.Args, 8))         // P[1]
-	v5 := float64(-v4)
-	v6 := *(*float64)(unsafe.Add(c.Args, 88))  // Short[0]
-	v7 := *(*float64)(unsafe.Add(c.Args, 96))  // Short[1]
-	v8 := *(*float64)(unsafe.Add(c.Args, 104)) // Short[2]
-	v9 := *(*float64)(unsafe.Add(c.Args, 112)) // Short[3]
-	v10 := v0 << uint32(1)
-	v11 := v0 * int32(3)
-	v12 := v0 << uint32(2)
-	v13 := v0 * int32(5)
-	v14 := v0 * int32(6)
-	v15 := v0 * int32(7)
-	v16 := *(*int32)(unsafe.Add(c.Args, 236)) // Sums.Offset
+	s248 := *(*[][2]uint32)(unsafe.Add(c.Args, 248)) // Sums.S0
+	s272 := *(*[][2]uint32)(unsafe.Add(c.Args, 272)) // Sums.S1
+	s296 := *(*[][2]uint32)(unsafe.Add(c.Args, 296)) // Sums.S2
+	s320 := *(*[][2]uint32)(unsafe.Add(c.Args, 320)) // Sums.S3
+	v0 := *(*int32)(unsafe.Add(c.Args, 232))         // Sums.Rows
+	v1 := *(*int32)(unsafe.Add(c.Args, 236))         // Sums.Lanes
+	v2 := *(*float64)(unsafe.Add(c.Args, 72))        // Origin
+	v3 := *(*float64)(unsafe.Add(c.Args, 80))        // Step
+	v4 := *(*float64)(unsafe.Add(c.Args, 0))         // P[0]
+	v5 := *(*float64)(unsafe.Add(c.Args, 8))         // P[1]
+	v6 := float64(-v5)
+	v7 := *(*float64)(unsafe.Add(c.Args, 88))   // Short[0]
+	v8 := *(*float64)(unsafe.Add(c.Args, 96))   // Short[1]
+	v9 := *(*float64)(unsafe.Add(c.Args, 104))  // Short[2]
+	v10 := *(*float64)(unsafe.Add(c.Args, 112)) // Short[3]
+	v11 := *(*int32)(unsafe.Add(c.Args, 240))   // Sums.Offset
 	for i, end := c.Begin, c.End; i < end; i++ {
-		v17 := &s160[uint32(i)]
-		v18 := *(*float64)(unsafe.Pointer(&v17[0]))
-		v19 := float64(v18 - v1)
-		v20 := float64(v19 * v2)
-		v21 := float64(v20 * v3)
-		v22 := float64(kernel.FMA(v21, v20, v5))
-		v23 := float64(kernel.FMA(v6, v20, float64(1)))
-		v24 := float64(v20 * v5)
-		v25 := float64(kernel.FMA(v21, v22, v24))
-		v26 := float64(kernel.FMA(v7, v22, v23))
-		v27 := float64(v5 * v22)
-		v28 := float64(kernel.FMA(v21, v25, v27))
-		v29 := float64(kernel.FMA(v8, v25, v26))
-		v30 := float64(kernel.FMA(v9, v28, v29))
-		v31 := float64(math.Abs(float64(v30)))
-		v32 := float64(1e-300) < v31
-		v33 := float64(float64(1) / v30)
-		v34 := float64(0)
-		if v32 {
-			v34 = v33
+		var v12 float64
+		var v13 float64
+		var v14 float64
+		var v15 float64
+		var v16 int32
+		var v17 float64
+		var v18 float64
+		var v19 float64
+		var v20 float64
+		v12, v13, v14, v15, v16 = float64(0), float64(0), float64(0), float64(0), int32(0)
+		goto l0
+	l0:
+		{
+			v21 := v16 < v0
+			if v21 {
+				v22 := v16 + int32(1)
+				v23 := v1 * v16
+				v24 := i + v23
+				v25 := &s160[uint32(v24)]
+				v26 := *(*float64)(unsafe.Pointer(&v25[0]))
+				v27 := float64(v26 - v2)
+				v28 := float64(v3 * v27)
+				v29 := float64(v4 * v28)
+				v30 := float64(kernel.FMA(v29, v28, v6))
+				v31 := float64(kernel.FMA(v7, v28, float64(1)))
+				v32 := float64(v6 * v28)
+				v33 := float64(kernel.FMA(v29, v30, v32))
+				v34 := float64(kernel.FMA(v8, v30, v31))
+				v35 := float64(v6 * v30)
+				v36 := float64(kernel.FMA(v29, v33, v35))
+				v37 := float64(kernel.FMA(v9, v33, v34))
+				v38 := float64(kernel.FMA(v10, v36, v37))
+				v39 := float64(math.Abs(float64(v38)))
+				v40 := float64(1e-300) < v39
+				v41 := float64(float64(1) / v38)
+				v42 := float64(0)
+				if v40 {
+					v42 = v41
+				}
+				v43 := float64(v28 * v42)
+				v44 := float64(v30 * v42)
+				v45 := float64(v33 * v42)
+				v46 := float64(v36 * v42)
+				v47 := &s208[uint32(v24)]
+				v48 := *(*float64)(unsafe.Pointer(&v47[0]))
+				v49 := float64(kernel.FMA(v48, v43, v12))
+				v50 := float64(kernel.FMA(v48, v44, v13))
+				v51 := float64(kernel.FMA(v48, v45, v14))
+				v52 := float64(kernel.FMA(v48, v46, v15))
+				v12, v13, v14, v15, v16 = v49, v50, v51, v52, v22
+				goto l0
+			}
+			v17, v18, v19, v20 = v12, v13, v14, v15
+			goto l1
 		}
-		v35 := float64(v20 * v34)
-		v36 := float64(v22 * v34)
-		v37 := float64(v25 * v34)
-		v38 := float64(v28 * v34)
-		v39 := &s208[uint32(i)]
-		v40 := *(*float64)(unsafe.Pointer(&v39[0]))
-		v41 := float64(kernel.FMA(v40, v35, float64(0)))
-		v42 := float64(kernel.FMA(v40, v36, float64(0)))
-		v43 := float64(kernel.FMA(v40, v37, float64(0)))
-		v44 := float64(kernel.FMA(v40, v38, float64(0)))
-		v45 := i + v0
-		v46 := &s160[uint32(v45)]
-		v47 := *(*float64)(unsafe.Pointer(&v46[0]))
-		v48 := float64(v47 - v1)
-		v49 := float64(v2 * v48)
-		v50 := float64(v3 * v49)
-		v51 := float64(kernel.FMA(v50, v49, v5))
-		v52 := float64(kernel.FMA(v6, v49, float64(1)))
-		v53 := float64(v5 * v49)
-		v54 := float64(kernel.FMA(v50, v51, v53))
-		v55 := float64(kernel.FMA(v7, v51, v52))
-		v56 := float64(v5 * v51)
-		v57 := float64(kernel.FMA(v50, v54, v56))
-		v58 := float64(kernel.FMA(v8, v54, v55))
-		v59 := float64(kernel.FMA(v9, v57, v58))
-		v60 := float64(math.Abs(float64(v59)))
-		v61 := float64(1e-300) < v60
-		v62 := float64(float64(1) / v59)
-		v63 := float64(0)
-		if v61 {
-			v63 = v62
-		}
-		v64 := float64(v49 * v63)
-		v65 := float64(v51 * v63)
-		v66 := float64(v54 * v63)
-		v67 := float64(v57 * v63)
-		v68 := &s208[uint32(v45)]
-		v69 := *(*float64)(unsafe.Pointer(&v68[0]))
-		v70 := float64(kernel.FMA(v69, v64, v41))
-		v71 := float64(kernel.FMA(v69, v65, v42))
-		v72 := float64(kernel.FMA(v69, v66, v43))
-		v73 := float64(kernel.FMA(v69, v67, v44))
-		v74 := i + v10
-		v75 := &s160[uint32(v74)]
-		v76 := *(*float64)(unsafe.Pointer(&v75[0]))
-		v77 := float64(v76 - v1)
-		v78 := float64(v2 * v77)
-		v79 := float64(v3 * v78)
-		v80 := float64(kernel.FMA(v79, v78, v5))
-		v81 := float64(kernel.FMA(v6, v78, float64(1)))
-		v82 := float64(v5 * v78)
-		v83 := float64(kernel.FMA(v79, v80, v82))
-		v84 := float64(kernel.FMA(v7, v80, v81))
-		v85 := float64(v5 * v80)
-		v86 := float64(kernel.FMA(v79, v83, v85))
-		v87 := float64(kernel.FMA(v8, v83, v84))
-		v88 := float64(kernel.FMA(v9, v86, v87))
-		v89 := float64(math.Abs(float64(v88)))
-		v90 := float64(1e-300) < v89
-		v91 := float64(float64(1) / v88)
-		v92 := float64(0)
-		if v90 {
-			v92 = v91
-		}
-		v93 := float64(v78 * v92)
-		v94 := float64(v80 * v92)
-		v95 := float64(v83 * v92)
-		v96 := float64(v86 * v92)
-		v97 := &s208[uint32(v74)]
-		v98 := *(*float64)(unsafe.Pointer(&v97[0]))
-		v99 := float64(kernel.FMA(v98, v93, v70))
-		v100 := float64(kernel.FMA(v98, v94, v71))
-		v101 := float64(kernel.FMA(v98, v95, v72))
-		v102 := float64(kernel.FMA(v98, v96, v73))
-		v103 := i + v11
-		v104 := &s160[uint32(v103)]
-		v105 := *(*float64)(unsafe.Pointer(&v104[0]))
-		v106 := float64(v105 - v1)
-		v107 := float64(v2 * v106)
-		v108 := float64(v3 * v107)
-		v109 := float64(kernel.FMA(v108, v107, v5))
-		v110 := float64(kernel.FMA(v6, v107, float64(1)))
-		v111 := float64(v5 * v107)
-		v112 := float64(kernel.FMA(v108, v109, v111))
-		v113 := float64(kernel.FMA(v7, v109, v110))
-		v114 := float64(v5 * v109)
-		v115 := float64(kernel.FMA(v108, v112, v114))
-		v116 := float64(kernel.FMA(v8, v112, v113))
-		v117 := float64(kernel.FMA(v9, v115, v116))
-		v118 := float64(math.Abs(float64(v117)))
-		v119 := float64(1e-300) < v118
-		v120 := float64(float64(1) / v117)
-		v121 := float64(0)
-		if v119 {
-			v121 = v120
-		}
-		v122 := float64(v107 * v121)
-		v123 := float64(v109 * v121)
-		v124 := float64(v112 * v121)
-		v125 := float64(v115 * v121)
-		v126 := &s208[uint32(v103)]
-		v127 := *(*float64)(unsafe.Pointer(&v126[0]))
-		v128 := float64(kernel.FMA(v127, v122, v99))
-		v129 := float64(kernel.FMA(v127, v123, v100))
-		v130 := float64(kernel.FMA(v127, v124, v101))
-		v131 := float64(kernel.FMA(v127, v125, v102))
-		v132 := i + v12
-		v133 := &s160[uint32(v132)]
-		v134 := *(*float64)(unsafe.Pointer(&v133[0]))
-		v135 := float64(v134 - v1)
-		v136 := float64(v2 * v135)
-		v137 := float64(v3 * v136)
-		v138 := float64(kernel.FMA(v137, v136, v5))
-		v139 := float64(kernel.FMA(v6, v136, float64(1)))
-		v140 := float64(v5 * v136)
-		v141 := float64(kernel.FMA(v137, v138, v140))
-		v142 := float64(kernel.FMA(v7, v138, v139))
-		v143 := float64(v5 * v138)
-		v144 := float64(kernel.FMA(v137, v141, v143))
-		v145 := float64(kernel.FMA(v8, v141, v142))
-		v146 := float64(kernel.FMA(v9, v144, v145))
-		v147 := float64(math.Abs(float64(v146)))
-		v148 := float64(1e-300) < v147
-		v149 := float64(float64(1) / v146)
-		v150 := float64(0)
-		if v148 {
-			v150 = v149
-		}
-		v151 := float64(v136 * v150)
-		v152 := float64(v138 * v150)
-		v153 := float64(v141 * v150)
-		v154 := float64(v144 * v150)
-		v155 := &s208[uint32(v132)]
-		v156 := *(*float64)(unsafe.Pointer(&v155[0]))
-		v157 := float64(kernel.FMA(v156, v151, v128))
-		v158 := float64(kernel.FMA(v156, v152, v129))
-		v159 := float64(kernel.FMA(v156, v153, v130))
-		v160 := float64(kernel.FMA(v156, v154, v131))
-		v161 := i + v13
-		v162 := &s160[uint32(v161)]
-		v163 := *(*float64)(unsafe.Pointer(&v162[0]))
-		v164 := float64(v163 - v1)
-		v165 := float64(v2 * v164)
-		v166 := float64(v3 * v165)
-		v167 := float64(kernel.FMA(v166, v165, v5))
-		v168 := float64(kernel.FMA(v6, v165, float64(1)))
-		v169 := float64(v5 * v165)
-		v170 := float64(kernel.FMA(v166, v167, v169))
-		v171 := float64(kernel.FMA(v7, v167, v168))
-		v172 := float64(v5 * v167)
-		v173 := float64(kernel.FMA(v166, v170, v172))
-		v174 := float64(kernel.FMA(v8, v170, v171))
-		v175 := float64(kernel.FMA(v9, v173, v174))
-		v176 := float64(math.Abs(float64(v175)))
-		v177 := float64(1e-300) < v176
-		v178 := float64(float64(1) / v175)
-		v179 := float64(0)
-		if v177 {
-			v179 = v178
-		}
-		v180 := float64(v165 * v179)
-		v181 := float64(v167 * v179)
-		v182 := float64(v170 * v179)
-		v183 := float64(v173 * v179)
-		v184 := &s208[uint32(v161)]
-		v185 := *(*float64)(unsafe.Pointer(&v184[0]))
-		v186 := float64(kernel.FMA(v185, v180, v157))
-		v187 := float64(kernel.FMA(v185, v181, v158))
-		v188 := float64(kernel.FMA(v185, v182, v159))
-		v189 := float64(kernel.FMA(v185, v183, v160))
-		v190 := i + v14
-		v191 := &s160[uint32(v190)]
-		v192 := *(*float64)(unsafe.Pointer(&v191[0]))
-		v193 := float64(v192 - v1)
-		v194 := float64(v2 * v193)
-		v195 := float64(v3 * v194)
-		v196 := float64(kernel.FMA(v195, v194, v5))
-		v197 := float64(kernel.FMA(v6, v194, float64(1)))
-		v198 := float64(v5 * v194)
-		v199 := float64(kernel.FMA(v195, v196, v198))
-		v200 := float64(kernel.FMA(v7, v196, v197))
-		v201 := float64(v5 * v196)
-		v202 := float64(kernel.FMA(v195, v199, v201))
-		v203 := float64(kernel.FMA(v8, v199, v200))
-		v204 := float64(kernel.FMA(v9, v202, v203))
-		v205 := float64(math.Abs(float64(v204)))
-		v206 := float64(1e-300) < v205
-		v207 := float64(float64(1) / v204)
-		v208 := float64(0)
-		if v206 {
-			v208 = v207
-		}
-		v209 := float64(v194 * v208)
-		v210 := float64(v196 * v208)
-		v211 := float64(v199 * v208)
-		v212 := float64(v202 * v208)
-		v213 := &s208[uint32(v190)]
-		v214 := *(*float64)(unsafe.Pointer(&v213[0]))
-		v215 := float64(kernel.FMA(v214, v209, v186))
-		v216 := float64(kernel.FMA(v214, v210, v187))
-		v217 := float64(kernel.FMA(v214, v211, v188))
-		v218 := float64(kernel.FMA(v214, v212, v189))
-		v219 := i + v15
-		v220 := &s160[uint32(v219)]
-		v221 := *(*float64)(unsafe.Pointer(&v220[0]))
-		v222 := float64(v221 - v1)
-		v223 := float64(v2 * v222)
-		v224 := float64(v3 * v223)
-		v225 := float64(kernel.FMA(v224, v223, v5))
-		v226 := float64(kernel.FMA(v6, v223, float64(1)))
-		v227 := float64(v5 * v223)
-		v228 := float64(kernel.FMA(v224, v225, v227))
-		v229 := float64(kernel.FMA(v7, v225, v226))
-		v230 := float64(v5 * v225)
-		v231 := float64(kernel.FMA(v224, v228, v230))
-		v232 := float64(kernel.FMA(v8, v228, v229))
-		v233 := float64(kernel.FMA(v9, v231, v232))
-		v234 := float64(math.Abs(float64(v233)))
-		v235 := float64(1e-300) < v234
-		v236 := float64(float64(1) / v233)
-		v237 := float64(0)
-		if v235 {
-			v237 = v236
-		}
-		v238 := float64(v223 * v237)
-		v239 := float64(v225 * v237)
-		v240 := float64(v228 * v237)
-		v241 := float64(v231 * v237)
-		v242 := &s208[uint32(v219)]
-		v243 := *(*float64)(unsafe.Pointer(&v242[0]))
-		v244 := float64(kernel.FMA(v243, v238, v215))
-		v245 := float64(kernel.FMA(v243, v239, v216))
-		v246 := float64(kernel.FMA(v243, v240, v217))
-		v247 := float64(kernel.FMA(v243, v241, v218))
-		v248 := i + v16
-		v249 := &s240[uint32(v248)]
-		*(*float64)(unsafe.Pointer(&v249[0])) = v244
-		v250 := &s264[uint32(v248)]
-		*(*float64)(unsafe.Pointer(&v250[0])) = v245
-		v251 := &s288[uint32(v248)]
-		*(*float64)(unsafe.Pointer(&v251[0])) = v246
-		v252 := &s312[uint32(v248)]
-		*(*float64)(unsafe.Pointer(&v252[0])) = v247
+	l1:
+		v53 := i + v11
+		v54 := &s248[uint32(v53)]
+		*(*float64)(unsafe.Pointer(&v54[0])) = v17
+		v55 := &s272[uint32(v53)]
+		*(*float64)(unsafe.Pointer(&v55[0])) = v18
+		v56 := &s296[uint32(v53)]
+		*(*float64)(unsafe.Pointer(&v56[0])) = v19
+		v57 := &s320[uint32(v53)]
+		*(*float64)(unsafe.Pointer(&v57[0])) = v20
 		continue
 	}
 	return rows
@@ -4155,9 +1762,9 @@ func voigtianGeneric(c *device.Chunk) (rows int32) {
 	s120 := *(*[][2]uint32)(unsafe.Add(c.Args, 120)) // Shape.Numbers
 	s160 := *(*[][2]uint32)(unsafe.Add(c.Args, 160)) // Shape.X
 	s184 := *(*[][2]uint32)(unsafe.Add(c.Args, 184)) // Shape.Out
-	s336 := *(*[][2]uint32)(unsafe.Add(c.Args, 336)) // ByMean
-	s360 := *(*[][2]uint32)(unsafe.Add(c.Args, 360)) // ByWidth
-	s384 := *(*[][2]uint32)(unsafe.Add(c.Args, 384)) // BySigma
+	s344 := *(*[][2]uint32)(unsafe.Add(c.Args, 344)) // ByMean
+	s368 := *(*[][2]uint32)(unsafe.Add(c.Args, 368)) // ByWidth
+	s392 := *(*[][2]uint32)(unsafe.Add(c.Args, 392)) // BySigma
 	v0 := *(*float64)(unsafe.Add(c.Args, 48))        // Shape.Inverse[2]
 	v1 := float64(v0 * float64(0.7071067811865476))
 	v2 := *(*float64)(unsafe.Add(c.Args, 0)) // Shape.P[0]
@@ -4239,15 +1846,15 @@ func voigtianGeneric(c *device.Chunk) (rows int32) {
 		}
 		v63 := float64(v12 * v62)
 		*(*float64)(unsafe.Pointer(&v61[0])) = v63
-		v64 := &s336[uint32(i)]
-		v65 := &s360[uint32(i)]
+		v64 := &s344[uint32(i)]
+		v65 := &s368[uint32(i)]
 		v66 := float64(-v57)
 		v67 := float64(v13 * v66)
 		v68 := float64(v60 * float64(-0.5))
 		v69 := float64(v13 * v68)
 		*(*float64)(unsafe.Pointer(&v64[0])) = v67
 		*(*float64)(unsafe.Pointer(&v65[0])) = v69
-		v70 := &s384[uint32(i)]
+		v70 := &s392[uint32(i)]
 		v71 := float64(v5 * v60)
 		v72 := float64(v17 * v57)
 		v73 := float64(v71 - v72)

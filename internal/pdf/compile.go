@@ -251,9 +251,7 @@ func (c *compiler) convolution(s *syntax) (*Leaf, error) {
 				if sum == resolution {
 					inner.Range.Low, inner.Range.High = -width, width
 				}
-				for _, a := range inner.Args {
-					v.uses = union(v.uses, a.Uses)
-				}
+				v.uses = union(v.uses, inner.Uses())
 			}
 		})
 	}

@@ -86,6 +86,14 @@ type Curve struct {
 	Table []Number
 }
 
+// Uses lists the parameters that the shape depends on.
+func (l *Leaf) Uses() (uses []int) {
+	for _, a := range l.Args {
+		uses = union(uses, a.Uses)
+	}
+	return uses
+}
+
 // Arguments evaluates the shape's arguments.
 func (l *Leaf) Arguments(parameters []Number) []Number {
 	args := make([]Number, len(l.Args))
