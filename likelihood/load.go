@@ -32,6 +32,9 @@ func position(text string, offset int) (line, column int) {
 func (s *source) find(key []string) int {
 	at := -1
 	for _, part := range key {
+		if len(part) > 64 { // too slow to search for
+			break
+		}
 		pattern := regexp.MustCompile(`(?m)^(?:[^#\n]*?[\s\[{,."'])??(` + regexp.QuoteMeta(strings.ToValidUTF8(part, "")) + `)["']?[ \t]*[=.\]]`)
 		found := pattern.FindStringSubmatchIndex(s.text[at+1:])
 		if found == nil {

@@ -34,6 +34,7 @@ type runView struct {
 	Score               string
 	Rates               []rateView
 	Widths              []string
+	Resolutions, Pulls  []string // fitted
 	Time, Speed         string
 	Stages              []stageView
 	Display             *display
@@ -92,6 +93,7 @@ func (r *Run) view(index int) runView {
 	v := runView{
 		Name: r.Name, Class: runClass(index), Marker: "M6 6" + markers[index], Events: r.total.Events,
 		Score: fmt.Sprintf("%.4f", r.total.Score()), Time: "-", Display: r.display,
+		Resolutions: r.fitted(false), Pulls: r.fitted(true),
 	}
 	for _, q := range quantities {
 		v.Rates = append(v.Rates, viewRate(*q.of(&r.total.Rates)))
