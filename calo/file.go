@@ -86,7 +86,7 @@ func (r *geometryReader) read() (*Geometry, error) {
 		return nil, fmt.Errorf("not JSON in UTF-8: %w", err)
 	}
 	if err != nil || head.Version == nil {
-		return nil, fmt.Errorf(`want an object with "format_version": %d and "cells"`, formatVersion)
+		return nil, fmt.Errorf(`want an object with "format_version": %d, as a whole number without point or quotes, and "cells"`, formatVersion)
 	}
 	if *head.Version != formatVersion {
 		return nil, fmt.Errorf("format_version is %d, and this release reads only %d", *head.Version, formatVersion)

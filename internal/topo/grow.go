@@ -96,6 +96,9 @@ func placeOf(cell int32, a *growArgs) int32 {
 func partners(runs [4]run, a *growArgs) (bits uint32) {
 	for n := range len(runs) {
 		r := runs[n]
+		if n == len(runs)-1 && r.Length == 0 {
+			break // as for most cells
+		}
 		w, shift := a.Words[r.First>>blockShift], uint32(r.First&(blockCells-1))
 		bits |= (w.Bits>>shift | w.Next<<(blockCells-shift)) & (1<<uint32(r.Length) - 1) << (maxRun * n)
 	}

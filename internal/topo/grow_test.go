@@ -124,7 +124,7 @@ func shapes(rng *rand.Rand) (events [][]float32) {
 				e := 0.05 * float32(rng.IntN(3)-1)
 				if inside(ring, column) {
 					if e = 0.1; rng.IntN(200) == 0 {
-						e = float32(rng.IntN(4) - 1)
+						e = []float32{-1, 1, 2}[rng.IntN(3)]
 					}
 				}
 				energy[crystal(ring, column)] = e

@@ -27,7 +27,7 @@ type quad [4]int32
 // A block says where its cells' spans and its own bases start.
 type block struct{ Spans, Bases int32 }
 
-// A runTable has a set of cells for each cell, as rising runs. A cell's nth run starts
+// A runTable has a set of cells for each cell, as runs. A cell's nth run starts
 // at an offset from its block's nth base. In a regular calorimeter most blocks have the same offsets
 // as some other and share them, so that the table fits a core's cache where plain lists do not.
 type runTable struct {
@@ -63,6 +63,10 @@ func (g *Geometry) runsOf(cell int32, below bool) (runs []run) {
 		} else {
 			runs = append(runs, run{c, 1})
 		}
+	}
+	if !below {
+		// Cells that lack some run then still agree on the others, which keeps a vector's lanes in step.
+		slices.SortStableFunc(runs, func(a, b run) int { return int(a.Length - b.Length) })
 	}
 	return runs
 }

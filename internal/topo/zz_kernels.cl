@@ -433,160 +433,171 @@ SG_FN int topo_pickParent_item(SG_GLOBAL const uint* a16_BelowBlocks, SG_GLOBAL 
 	l0:;
 	{
 		int v17 = v14 < v11;
-		if (v17) {
-			int v18 = (int)((uint)v6 + (uint)v14);
-			int v19 = (int)((uint)v18 - (uint)v10);
-			SG_GLOBAL const uint* v20 = a40_BelowBases + (size_t)v19 * 4;
-			int v21 = (int)v20[0];
-			int v22 = (int)v20[1];
-			int v23 = (int)v20[2];
-			int v24 = (int)v20[3];
-			SG_GLOBAL const uint* v25 = a88_BelowOffsets + (size_t)v14 * 4;
-			int v26 = (int)v25[0];
-			int v27 = (int)v25[1];
-			int v28 = (int)v25[2];
-			int v29 = (int)v25[3];
-			int v30 = v26 >> ((uint)4 < 32 ? 4 : 31);
-			int v31 = (int)((uint)v21 + (uint)v30);
-			int v32 = v26 & 15;
-			int v33 = v27 >> ((uint)4 < 32 ? 4 : 31);
-			int v34 = (int)((uint)v22 + (uint)v33);
-			int v35 = v27 & 15;
-			int v36 = v28 >> ((uint)4 < 32 ? 4 : 31);
-			int v37 = (int)((uint)v23 + (uint)v36);
-			int v38 = v28 & 15;
-			int v39 = v29 >> ((uint)4 < 32 ? 4 : 31);
-			int v40 = (int)((uint)v24 + (uint)v39);
-			int v41 = v29 & 15;
-			int v42 = v31 >> ((uint)5 < 32 ? 5 : 31);
-			SG_GLOBAL const uint* v43 = a328_Words + (size_t)v42 * 2;
-			int v44 = (int)v43[0];
-			int v45 = (int)v43[1];
-			int v46 = v31 & 31;
-			int v47 = (uint)v46 < 32 ? (int)((uint)v44 >> v46) : 0;
-			int v48 = (int)((uint)32 - (uint)v46);
-			int v49 = (uint)v48 < 32 ? (int)((uint)v45 << v48) : 0;
-			int v50 = v47 | v49;
-			int v51 = (uint)v32 < 32 ? (int)((uint)1 << v32) : 0;
-			int v52 = (int)((uint)v51 + (uint)(-1));
-			int v53 = v50 & v52;
-			int v54 = v34 >> ((uint)5 < 32 ? 5 : 31);
-			SG_GLOBAL const uint* v55 = a328_Words + (size_t)v54 * 2;
-			int v56 = (int)v55[0];
-			int v57 = (int)v55[1];
-			int v58 = v34 & 31;
-			int v59 = (uint)v58 < 32 ? (int)((uint)v56 >> v58) : 0;
-			int v60 = (int)((uint)32 - (uint)v58);
-			int v61 = (uint)v60 < 32 ? (int)((uint)v57 << v60) : 0;
-			int v62 = v59 | v61;
-			int v63 = (uint)v35 < 32 ? (int)((uint)1 << v35) : 0;
-			int v64 = (int)((uint)v63 + (uint)(-1));
-			int v65 = v62 & v64;
-			int v66 = (uint)8 < 32 ? (int)((uint)v65 << 8) : 0;
-			int v67 = v53 | v66;
-			int v68 = v37 >> ((uint)5 < 32 ? 5 : 31);
-			SG_GLOBAL const uint* v69 = a328_Words + (size_t)v68 * 2;
-			int v70 = (int)v69[0];
-			int v71 = (int)v69[1];
-			int v72 = v37 & 31;
-			int v73 = (uint)v72 < 32 ? (int)((uint)v70 >> v72) : 0;
-			int v74 = (int)((uint)32 - (uint)v72);
-			int v75 = (uint)v74 < 32 ? (int)((uint)v71 << v74) : 0;
-			int v76 = v73 | v75;
-			int v77 = (uint)v38 < 32 ? (int)((uint)1 << v38) : 0;
-			int v78 = (int)((uint)v77 + (uint)(-1));
-			int v79 = v76 & v78;
-			int v80 = (uint)16 < 32 ? (int)((uint)v79 << 16) : 0;
-			int v81 = v67 | v80;
-			int v82 = v40 >> ((uint)5 < 32 ? 5 : 31);
-			SG_GLOBAL const uint* v83 = a328_Words + (size_t)v82 * 2;
-			int v84 = (int)v83[0];
-			int v85 = (int)v83[1];
-			int v86 = v40 & 31;
-			int v87 = (uint)v86 < 32 ? (int)((uint)v84 >> v86) : 0;
-			int v88 = (int)((uint)32 - (uint)v86);
-			int v89 = (uint)v88 < 32 ? (int)((uint)v85 << v88) : 0;
-			int v90 = v87 | v89;
-			int v91 = (uint)v41 < 32 ? (int)((uint)1 << v41) : 0;
-			int v92 = (int)((uint)v91 + (uint)(-1));
-			int v93 = v90 & v92;
-			int v94 = (uint)24 < 32 ? (int)((uint)v93 << 24) : 0;
-			int v95 = v81 | v94;
-			int v96 = (uint)1 < 32 ? (int)((uint)v95 << 1) : 0;
-			int v97 = v96 & (-16843010);
-			int v98 = v97 ^ (-1);
-			int v99 = v95 & v98;
-			int v100 = v13 == 0;
-			int v101 = v99 == 0;
-			int v102 = !v101;
-			int v103 = v100 & v102;
-			int v104 = (int)((uint)0 - (uint)v99);
-			int v105 = v99 & v104;
-			float v106 = (float)v105;
-			int v107 = (int)sg_as_uint(v106);
-			int v108 = (uint)23 < 32 ? (int)((uint)v107 >> 23) : 0;
-			int v109 = v108 & 255;
-			int v110 = (int)((uint)v109 + (uint)(-127));
-			int v111 = 8 <= v110;
-			int v112 = v111 ? v34 : v31;
-			int v113 = 16 <= v110;
-			int v114 = v113 ? v37 : v112;
-			int v115 = 24 <= v110;
-			int v116 = v115 ? v40 : v114;
-			int v117 = v110 & 7;
-			int v118 = (int)((uint)v116 + (uint)v117);
-			int v119 = v103 ? v118 : v12;
-			int v120 = (uint)1 < 32 ? (int)((uint)v99 >> 1) : 0;
-			int v121 = v120 & 1431655765;
-			int v122 = (int)((uint)v99 - (uint)v121);
-			int v123 = v122 & 858993459;
-			int v124 = (uint)2 < 32 ? (int)((uint)v122 >> 2) : 0;
-			int v125 = v124 & 858993459;
-			int v126 = (int)((uint)v123 + (uint)v125);
-			int v127 = (uint)4 < 32 ? (int)((uint)v126 >> 4) : 0;
-			int v128 = (int)((uint)v126 + (uint)v127);
-			int v129 = v128 & 252645135;
-			int v130 = (int)((uint)v129 * (uint)16843009);
-			int v131 = (uint)24 < 32 ? (int)((uint)v130 >> 24) : 0;
-			int v132 = (int)((uint)v13 + (uint)v131);
-			int v133 = (int)((uint)v14 + (uint)1);
-			{ v12 = v119; v13 = v132; v14 = v133; }
-			goto l0;
+		if (!v17) {
+			{ v15 = v12; v16 = v13; }
+			goto l1;
 		}
-		{ v15 = v12; v16 = v13; }
-		goto l1;
+		int v18 = (int)((uint)v6 + (uint)v14);
+		int v19 = (int)((uint)v18 - (uint)v10);
+		SG_GLOBAL const uint* v20 = a40_BelowBases + (size_t)v19 * 4;
+		int v21 = (int)v20[0];
+		int v22 = (int)v20[1];
+		int v23 = (int)v20[2];
+		int v24 = (int)v20[3];
+		SG_GLOBAL const uint* v25 = a88_BelowOffsets + (size_t)v14 * 4;
+		int v26 = (int)v25[0];
+		int v27 = (int)v25[1];
+		int v28 = (int)v25[2];
+		int v29 = (int)v25[3];
+		int v30 = v26 >> ((uint)4 < 32 ? 4 : 31);
+		int v31 = (int)((uint)v21 + (uint)v30);
+		int v32 = v26 & 15;
+		int v33 = v27 >> ((uint)4 < 32 ? 4 : 31);
+		int v34 = (int)((uint)v22 + (uint)v33);
+		int v35 = v27 & 15;
+		int v36 = v28 >> ((uint)4 < 32 ? 4 : 31);
+		int v37 = (int)((uint)v23 + (uint)v36);
+		int v38 = v28 & 15;
+		int v39 = v29 >> ((uint)4 < 32 ? 4 : 31);
+		int v40 = (int)((uint)v24 + (uint)v39);
+		int v41 = v29 & 15;
+		int v42 = v31 >> ((uint)5 < 32 ? 5 : 31);
+		SG_GLOBAL const uint* v43 = a328_Words + (size_t)v42 * 2;
+		int v44 = (int)v43[0];
+		int v45 = (int)v43[1];
+		int v46 = v31 & 31;
+		int v47 = (uint)v46 < 32 ? (int)((uint)v44 >> v46) : 0;
+		int v48 = (int)((uint)32 - (uint)v46);
+		int v49 = (uint)v48 < 32 ? (int)((uint)v45 << v48) : 0;
+		int v50 = v47 | v49;
+		int v51 = (uint)v32 < 32 ? (int)((uint)1 << v32) : 0;
+		int v52 = (int)((uint)v51 + (uint)(-1));
+		int v53 = v50 & v52;
+		int v54 = v34 >> ((uint)5 < 32 ? 5 : 31);
+		SG_GLOBAL const uint* v55 = a328_Words + (size_t)v54 * 2;
+		int v56 = (int)v55[0];
+		int v57 = (int)v55[1];
+		int v58 = v34 & 31;
+		int v59 = (uint)v58 < 32 ? (int)((uint)v56 >> v58) : 0;
+		int v60 = (int)((uint)32 - (uint)v58);
+		int v61 = (uint)v60 < 32 ? (int)((uint)v57 << v60) : 0;
+		int v62 = v59 | v61;
+		int v63 = (uint)v35 < 32 ? (int)((uint)1 << v35) : 0;
+		int v64 = (int)((uint)v63 + (uint)(-1));
+		int v65 = v62 & v64;
+		int v66 = (uint)8 < 32 ? (int)((uint)v65 << 8) : 0;
+		int v67 = v53 | v66;
+		int v68 = v37 >> ((uint)5 < 32 ? 5 : 31);
+		SG_GLOBAL const uint* v69 = a328_Words + (size_t)v68 * 2;
+		int v70 = (int)v69[0];
+		int v71 = (int)v69[1];
+		int v72 = v37 & 31;
+		int v73 = (uint)v72 < 32 ? (int)((uint)v70 >> v72) : 0;
+		int v74 = (int)((uint)32 - (uint)v72);
+		int v75 = (uint)v74 < 32 ? (int)((uint)v71 << v74) : 0;
+		int v76 = v73 | v75;
+		int v77 = (uint)v38 < 32 ? (int)((uint)1 << v38) : 0;
+		int v78 = (int)((uint)v77 + (uint)(-1));
+		int v79 = v76 & v78;
+		int v80 = (uint)16 < 32 ? (int)((uint)v79 << 16) : 0;
+		int v81 = v67 | v80;
+		int v82 = v41 == 0;
+		int v83;
+		{
+			if (v82) {
+				{ v83 = v81; }
+				goto l2;
+			}
+			int v84 = v40 >> ((uint)5 < 32 ? 5 : 31);
+			SG_GLOBAL const uint* v85 = a328_Words + (size_t)v84 * 2;
+			int v86 = (int)v85[0];
+			int v87 = (int)v85[1];
+			int v88 = v40 & 31;
+			int v89 = (uint)v88 < 32 ? (int)((uint)v86 >> v88) : 0;
+			int v90 = (int)((uint)32 - (uint)v88);
+			int v91 = (uint)v90 < 32 ? (int)((uint)v87 << v90) : 0;
+			int v92 = v89 | v91;
+			int v93 = (uint)v41 < 32 ? (int)((uint)1 << v41) : 0;
+			int v94 = (int)((uint)v93 + (uint)(-1));
+			int v95 = v92 & v94;
+			int v96 = (uint)24 < 32 ? (int)((uint)v95 << 24) : 0;
+			int v97 = v81 | v96;
+			{ v83 = v97; }
+			goto l2;
+		}
+		l2:;
+		int v98 = (uint)1 < 32 ? (int)((uint)v83 << 1) : 0;
+		int v99 = v98 & (-16843010);
+		int v100 = v99 ^ (-1);
+		int v101 = v83 & v100;
+		int v102 = v13 == 0;
+		int v103 = v101 == 0;
+		int v104 = !v103;
+		int v105 = v102 & v104;
+		int v106 = (int)((uint)0 - (uint)v101);
+		int v107 = v101 & v106;
+		float v108 = (float)v107;
+		int v109 = (int)sg_as_uint(v108);
+		int v110 = (uint)23 < 32 ? (int)((uint)v109 >> 23) : 0;
+		int v111 = v110 & 255;
+		int v112 = (int)((uint)v111 + (uint)(-127));
+		int v113 = 8 <= v112;
+		int v114 = v113 ? v34 : v31;
+		int v115 = 16 <= v112;
+		int v116 = v115 ? v37 : v114;
+		int v117 = 24 <= v112;
+		int v118 = v117 ? v40 : v116;
+		int v119 = v112 & 7;
+		int v120 = (int)((uint)v118 + (uint)v119);
+		int v121 = v105 ? v120 : v12;
+		int v122 = (uint)1 < 32 ? (int)((uint)v101 >> 1) : 0;
+		int v123 = v122 & 1431655765;
+		int v124 = (int)((uint)v101 - (uint)v123);
+		int v125 = v124 & 858993459;
+		int v126 = (uint)2 < 32 ? (int)((uint)v124 >> 2) : 0;
+		int v127 = v126 & 858993459;
+		int v128 = (int)((uint)v125 + (uint)v127);
+		int v129 = (uint)4 < 32 ? (int)((uint)v128 >> 4) : 0;
+		int v130 = (int)((uint)v128 + (uint)v129);
+		int v131 = v130 & 252645135;
+		int v132 = (int)((uint)v131 * (uint)16843009);
+		int v133 = (uint)24 < 32 ? (int)((uint)v132 >> 24) : 0;
+		int v134 = (int)((uint)v13 + (uint)v133);
+		int v135 = (int)((uint)v14 + (uint)1);
+		{ v12 = v121; v13 = v134; v14 = v135; }
+		goto l0;
 	}
 	l1:;
-	SG_GLOBAL uint* v134 = a408_Parent + (size_t)i * 1;
-	SG_GLOBAL uint* v135 = a432_Spare + (size_t)i * 1;
-	SG_GLOBAL uint* v136 = a456_RootTag + (size_t)i * 1;
-	int v137 = v15 >> ((uint)5 < 32 ? 5 : 31);
-	SG_GLOBAL const uint* v138 = a352_Before + (size_t)v137 * 1;
-	int v139 = (int)v138[0];
-	int v140 = (int)((uint)a376_Last - (uint)v139);
-	SG_GLOBAL const uint* v141 = a304_Bits + (size_t)v137 * 1;
-	int v142 = (int)v141[0];
-	int v143 = v15 & 31;
-	int v144 = (uint)v143 < 32 ? (int)((uint)1 << v143) : 0;
-	int v145 = (int)((uint)v144 + (uint)(-1));
-	int v146 = v142 & v145;
-	int v147 = (uint)1 < 32 ? (int)((uint)v146 >> 1) : 0;
-	int v148 = v147 & 1431655765;
-	int v149 = (int)((uint)v146 - (uint)v148);
-	int v150 = v149 & 858993459;
-	int v151 = (uint)2 < 32 ? (int)((uint)v149 >> 2) : 0;
+	SG_GLOBAL uint* v136 = a408_Parent + (size_t)i * 1;
+	SG_GLOBAL uint* v137 = a432_Spare + (size_t)i * 1;
+	SG_GLOBAL uint* v138 = a456_RootTag + (size_t)i * 1;
+	int v139 = v15 >> ((uint)5 < 32 ? 5 : 31);
+	SG_GLOBAL const uint* v140 = a352_Before + (size_t)v139 * 1;
+	int v141 = (int)v140[0];
+	int v142 = (int)((uint)a376_Last - (uint)v141);
+	SG_GLOBAL const uint* v143 = a304_Bits + (size_t)v139 * 1;
+	int v144 = (int)v143[0];
+	int v145 = v15 & 31;
+	int v146 = (uint)v145 < 32 ? (int)((uint)1 << v145) : 0;
+	int v147 = (int)((uint)v146 + (uint)(-1));
+	int v148 = v144 & v147;
+	int v149 = (uint)1 < 32 ? (int)((uint)v148 >> 1) : 0;
+	int v150 = v149 & 1431655765;
+	int v151 = (int)((uint)v148 - (uint)v150);
 	int v152 = v151 & 858993459;
-	int v153 = (int)((uint)v150 + (uint)v152);
-	int v154 = (uint)4 < 32 ? (int)((uint)v153 >> 4) : 0;
-	int v155 = (int)((uint)v153 + (uint)v154);
-	int v156 = v155 & 252645135;
-	int v157 = (int)((uint)v156 * (uint)16843009);
-	int v158 = (uint)24 < 32 ? (int)((uint)v157 >> 24) : 0;
-	int v159 = (int)((uint)v140 - (uint)v158);
-	int v160 = (int)((uint)v16 + (uint)(-1));
-	v134[0] = (uint)v159;
-	v135[0] = (uint)v160;
-	v136[0] = (uint)0;
+	int v153 = (uint)2 < 32 ? (int)((uint)v151 >> 2) : 0;
+	int v154 = v153 & 858993459;
+	int v155 = (int)((uint)v152 + (uint)v154);
+	int v156 = (uint)4 < 32 ? (int)((uint)v155 >> 4) : 0;
+	int v157 = (int)((uint)v155 + (uint)v156);
+	int v158 = v157 & 252645135;
+	int v159 = (int)((uint)v158 * (uint)16843009);
+	int v160 = (uint)24 < 32 ? (int)((uint)v159 >> 24) : 0;
+	int v161 = (int)((uint)v142 - (uint)v160);
+	int v162 = (int)((uint)v16 + (uint)(-1));
+	v136[0] = (uint)v161;
+	v137[0] = (uint)v162;
+	v138[0] = (uint)0;
 	return 0;
 }
 SG_KERNEL void topo_pickParent(SG_GLOBAL const uint* a16_BelowBlocks, SG_GLOBAL const uint* a40_BelowBases, SG_GLOBAL const uint* a64_BelowSpans, SG_GLOBAL const uint* a88_BelowOffsets, SG_GLOBAL const uint* a304_Bits, SG_GLOBAL const uint* a328_Words, SG_GLOBAL const uint* a352_Before, int a376_Last, SG_GLOBAL const uint* a384_Active, SG_GLOBAL uint* a408_Parent, SG_GLOBAL uint* a432_Spare, SG_GLOBAL uint* a456_RootTag, int max_n, SG_GLOBAL const int* count) {
@@ -735,73 +746,84 @@ SG_FN int topo_storeLinks_item(SG_GLOBAL const uint* a16_BelowBlocks, SG_GLOBAL 
 		int v80 = v77 & v79;
 		int v81 = (uint)16 < 32 ? (int)((uint)v80 << 16) : 0;
 		int v82 = v68 | v81;
-		int v83 = v41 >> ((uint)5 < 32 ? 5 : 31);
-		SG_GLOBAL const uint* v84 = a328_Words + (size_t)v83 * 2;
-		int v85 = (int)v84[0];
-		int v86 = (int)v84[1];
-		int v87 = v41 & 31;
-		int v88 = (uint)v87 < 32 ? (int)((uint)v85 >> v87) : 0;
-		int v89 = (int)((uint)32 - (uint)v87);
-		int v90 = (uint)v89 < 32 ? (int)((uint)v86 << v89) : 0;
-		int v91 = v88 | v90;
-		int v92 = (uint)v42 < 32 ? (int)((uint)1 << v42) : 0;
-		int v93 = (int)((uint)v92 + (uint)(-1));
-		int v94 = v91 & v93;
-		int v95 = (uint)24 < 32 ? (int)((uint)v94 << 24) : 0;
-		int v96 = v82 | v95;
-		int v97 = (uint)1 < 32 ? (int)((uint)v96 << 1) : 0;
-		int v98 = v97 & (-16843010);
-		int v99 = v98 ^ (-1);
-		int v100 = v96 & v99;
-		int v101;
-		int v102;
-		int v103;
-		{ v101 = v16; v102 = v100; }
-		goto l2;
-		l2:;
+		int v83 = v42 == 0;
+		int v84;
 		{
-			int v104 = v102 == 0;
-			int v105 = !v104;
-			if (!v105) {
-				{ v103 = v101; }
-				goto l3;
+			if (v83) {
+				{ v84 = v82; }
+				goto l2;
 			}
-			int v106 = v3 <= v101;
-			{
-				if (v106) {
-					SG_GLOBAL uint* v107 = a528_Links + (size_t)v101 * 3;
-					int v108 = (int)((uint)0 - (uint)v102);
-					int v109 = v102 & v108;
-					float v110 = (float)v109;
-					int v111 = (int)sg_as_uint(v110);
-					int v112 = (uint)23 < 32 ? (int)((uint)v111 >> 23) : 0;
-					int v113 = v112 & 255;
-					int v114 = (int)((uint)v113 + (uint)(-127));
-					int v115 = 8 <= v114;
-					int v116 = v115 ? v35 : v32;
-					int v117 = 16 <= v114;
-					int v118 = v117 ? v38 : v116;
-					int v119 = 24 <= v114;
-					int v120 = v119 ? v41 : v118;
-					int v121 = v114 & 7;
-					int v122 = (int)((uint)v120 + (uint)v121);
-					v107[0] = (uint)v1;
-					v107[1] = (uint)v122;
-					v107[2] = (uint)0;
-					goto l4;
-				}
-				goto l4;
-			}
-			l4:;
-			int v123 = (int)((uint)v101 + (uint)1);
-			int v124 = (int)((uint)v102 + (uint)(-1));
-			int v125 = v102 & v124;
-			{ v101 = v123; v102 = v125; }
+			int v85 = v41 >> ((uint)5 < 32 ? 5 : 31);
+			SG_GLOBAL const uint* v86 = a328_Words + (size_t)v85 * 2;
+			int v87 = (int)v86[0];
+			int v88 = (int)v86[1];
+			int v89 = v41 & 31;
+			int v90 = (uint)v89 < 32 ? (int)((uint)v87 >> v89) : 0;
+			int v91 = (int)((uint)32 - (uint)v89);
+			int v92 = (uint)v91 < 32 ? (int)((uint)v88 << v91) : 0;
+			int v93 = v90 | v92;
+			int v94 = (uint)v42 < 32 ? (int)((uint)1 << v42) : 0;
+			int v95 = (int)((uint)v94 + (uint)(-1));
+			int v96 = v93 & v95;
+			int v97 = (uint)24 < 32 ? (int)((uint)v96 << 24) : 0;
+			int v98 = v82 | v97;
+			{ v84 = v98; }
 			goto l2;
 		}
+		l2:;
+		int v99 = (uint)1 < 32 ? (int)((uint)v84 << 1) : 0;
+		int v100 = v99 & (-16843010);
+		int v101 = v100 ^ (-1);
+		int v102 = v84 & v101;
+		int v103;
+		int v104;
+		int v105;
+		{ v103 = v16; v104 = v102; }
+		goto l3;
 		l3:;
-		int v126 = (int)((uint)v17 + (uint)1);
-		{ v16 = v103; v17 = v126; }
+		{
+			int v106 = v104 == 0;
+			int v107 = !v106;
+			if (!v107) {
+				{ v105 = v103; }
+				goto l4;
+			}
+			int v108 = v3 <= v103;
+			{
+				if (v108) {
+					SG_GLOBAL uint* v109 = a528_Links + (size_t)v103 * 3;
+					int v110 = (int)((uint)0 - (uint)v104);
+					int v111 = v104 & v110;
+					float v112 = (float)v111;
+					int v113 = (int)sg_as_uint(v112);
+					int v114 = (uint)23 < 32 ? (int)((uint)v113 >> 23) : 0;
+					int v115 = v114 & 255;
+					int v116 = (int)((uint)v115 + (uint)(-127));
+					int v117 = 8 <= v116;
+					int v118 = v117 ? v35 : v32;
+					int v119 = 16 <= v116;
+					int v120 = v119 ? v38 : v118;
+					int v121 = 24 <= v116;
+					int v122 = v121 ? v41 : v120;
+					int v123 = v116 & 7;
+					int v124 = (int)((uint)v122 + (uint)v123);
+					v109[0] = (uint)v1;
+					v109[1] = (uint)v124;
+					v109[2] = (uint)0;
+					goto l5;
+				}
+				goto l5;
+			}
+			l5:;
+			int v125 = (int)((uint)v103 + (uint)1);
+			int v126 = (int)((uint)v104 + (uint)(-1));
+			int v127 = v104 & v126;
+			{ v103 = v125; v104 = v127; }
+			goto l3;
+		}
+		l4:;
+		int v128 = (int)((uint)v17 + (uint)1);
+		{ v16 = v105; v17 = v128; }
 		goto l0;
 	}
 	l1:;

@@ -459,172 +459,183 @@ func pickParentGeneric(c *device.Chunk) (rows int32) {
 	l0:
 		{
 			v17 := v14 < v11
-			if v17 {
-				v18 := v6 + v14
-				v19 := v18 - v10
-				v20 := &s40[uint32(v19)]
-				v21 := *(*int32)(unsafe.Pointer(&v20[0]))
-				v22 := *(*int32)(unsafe.Pointer(&v20[1]))
-				v23 := *(*int32)(unsafe.Pointer(&v20[2]))
-				v24 := *(*int32)(unsafe.Pointer(&v20[3]))
-				v25 := &s88[uint32(v14)]
-				v26 := *(*int32)(unsafe.Pointer(&v25[0]))
-				v27 := *(*int32)(unsafe.Pointer(&v25[1]))
-				v28 := *(*int32)(unsafe.Pointer(&v25[2]))
-				v29 := *(*int32)(unsafe.Pointer(&v25[3]))
-				v30 := v26 >> uint32(4)
-				v31 := v21 + v30
-				v32 := v26 & int32(15)
-				v33 := v27 >> uint32(4)
-				v34 := v22 + v33
-				v35 := v27 & int32(15)
-				v36 := v28 >> uint32(4)
-				v37 := v23 + v36
-				v38 := v28 & int32(15)
-				v39 := v29 >> uint32(4)
-				v40 := v24 + v39
-				v41 := v29 & int32(15)
-				v42 := v31 >> uint32(5)
-				v43 := &s328[uint32(v42)]
-				v44 := *(*int32)(unsafe.Pointer(&v43[0]))
-				v45 := *(*int32)(unsafe.Pointer(&v43[1]))
-				v46 := v31 & int32(31)
-				v47 := int32(uint32(v44) >> uint32(v46))
-				v48 := int32(32) - v46
-				v49 := v45 << uint32(v48)
-				v50 := v47 | v49
-				v51 := int32(1) << uint32(v32)
-				v52 := v51 + int32(-1)
-				v53 := v50 & v52
-				v54 := v34 >> uint32(5)
-				v55 := &s328[uint32(v54)]
-				v56 := *(*int32)(unsafe.Pointer(&v55[0]))
-				v57 := *(*int32)(unsafe.Pointer(&v55[1]))
-				v58 := v34 & int32(31)
-				v59 := int32(uint32(v56) >> uint32(v58))
-				v60 := int32(32) - v58
-				v61 := v57 << uint32(v60)
-				v62 := v59 | v61
-				v63 := int32(1) << uint32(v35)
-				v64 := v63 + int32(-1)
-				v65 := v62 & v64
-				v66 := v65 << uint32(8)
-				v67 := v53 | v66
-				v68 := v37 >> uint32(5)
-				v69 := &s328[uint32(v68)]
-				v70 := *(*int32)(unsafe.Pointer(&v69[0]))
-				v71 := *(*int32)(unsafe.Pointer(&v69[1]))
-				v72 := v37 & int32(31)
-				v73 := int32(uint32(v70) >> uint32(v72))
-				v74 := int32(32) - v72
-				v75 := v71 << uint32(v74)
-				v76 := v73 | v75
-				v77 := int32(1) << uint32(v38)
-				v78 := v77 + int32(-1)
-				v79 := v76 & v78
-				v80 := v79 << uint32(16)
-				v81 := v67 | v80
-				v82 := v40 >> uint32(5)
-				v83 := &s328[uint32(v82)]
-				v84 := *(*int32)(unsafe.Pointer(&v83[0]))
-				v85 := *(*int32)(unsafe.Pointer(&v83[1]))
-				v86 := v40 & int32(31)
-				v87 := int32(uint32(v84) >> uint32(v86))
-				v88 := int32(32) - v86
-				v89 := v85 << uint32(v88)
-				v90 := v87 | v89
-				v91 := int32(1) << uint32(v41)
-				v92 := v91 + int32(-1)
-				v93 := v90 & v92
-				v94 := v93 << uint32(24)
-				v95 := v81 | v94
-				v96 := v95 << uint32(1)
-				v97 := v96 & int32(-16843010)
-				v98 := v97 ^ int32(-1)
-				v99 := v95 & v98
-				v100 := v13 == int32(0)
-				v101 := v99 == int32(0)
-				v102 := !v101
-				v103 := v100 && v102
-				v104 := int32(0) - v99
-				v105 := v99 & v104
-				v106 := float32(v105)
-				v107 := int32(math.Float32bits(v106))
-				v108 := int32(uint32(v107) >> uint32(23))
-				v109 := v108 & int32(255)
-				v110 := v109 + int32(-127)
-				v111 := int32(8) <= v110
-				v112 := v31
-				if v111 {
-					v112 = v34
-				}
-				v113 := int32(16) <= v110
-				v114 := v112
-				if v113 {
-					v114 = v37
-				}
-				v115 := int32(24) <= v110
-				v116 := v114
-				if v115 {
-					v116 = v40
-				}
-				v117 := v110 & int32(7)
-				v118 := v116 + v117
-				v119 := v12
-				if v103 {
-					v119 = v118
-				}
-				v120 := int32(uint32(v99) >> uint32(1))
-				v121 := v120 & int32(1431655765)
-				v122 := v99 - v121
-				v123 := v122 & int32(858993459)
-				v124 := int32(uint32(v122) >> uint32(2))
-				v125 := v124 & int32(858993459)
-				v126 := v123 + v125
-				v127 := int32(uint32(v126) >> uint32(4))
-				v128 := v126 + v127
-				v129 := v128 & int32(252645135)
-				v130 := v129 * int32(16843009)
-				v131 := int32(uint32(v130) >> uint32(24))
-				v132 := v13 + v131
-				v133 := v14 + int32(1)
-				v12, v13, v14 = v119, v132, v133
-				goto l0
+			if !v17 {
+				v15, v16 = v12, v13
+				goto l1
 			}
-			v15, v16 = v12, v13
-			goto l1
+			v18 := v6 + v14
+			v19 := v18 - v10
+			v20 := &s40[uint32(v19)]
+			v21 := *(*int32)(unsafe.Pointer(&v20[0]))
+			v22 := *(*int32)(unsafe.Pointer(&v20[1]))
+			v23 := *(*int32)(unsafe.Pointer(&v20[2]))
+			v24 := *(*int32)(unsafe.Pointer(&v20[3]))
+			v25 := &s88[uint32(v14)]
+			v26 := *(*int32)(unsafe.Pointer(&v25[0]))
+			v27 := *(*int32)(unsafe.Pointer(&v25[1]))
+			v28 := *(*int32)(unsafe.Pointer(&v25[2]))
+			v29 := *(*int32)(unsafe.Pointer(&v25[3]))
+			v30 := v26 >> uint32(4)
+			v31 := v21 + v30
+			v32 := v26 & int32(15)
+			v33 := v27 >> uint32(4)
+			v34 := v22 + v33
+			v35 := v27 & int32(15)
+			v36 := v28 >> uint32(4)
+			v37 := v23 + v36
+			v38 := v28 & int32(15)
+			v39 := v29 >> uint32(4)
+			v40 := v24 + v39
+			v41 := v29 & int32(15)
+			v42 := v31 >> uint32(5)
+			v43 := &s328[uint32(v42)]
+			v44 := *(*int32)(unsafe.Pointer(&v43[0]))
+			v45 := *(*int32)(unsafe.Pointer(&v43[1]))
+			v46 := v31 & int32(31)
+			v47 := int32(uint32(v44) >> uint32(v46))
+			v48 := int32(32) - v46
+			v49 := v45 << uint32(v48)
+			v50 := v47 | v49
+			v51 := int32(1) << uint32(v32)
+			v52 := v51 + int32(-1)
+			v53 := v50 & v52
+			v54 := v34 >> uint32(5)
+			v55 := &s328[uint32(v54)]
+			v56 := *(*int32)(unsafe.Pointer(&v55[0]))
+			v57 := *(*int32)(unsafe.Pointer(&v55[1]))
+			v58 := v34 & int32(31)
+			v59 := int32(uint32(v56) >> uint32(v58))
+			v60 := int32(32) - v58
+			v61 := v57 << uint32(v60)
+			v62 := v59 | v61
+			v63 := int32(1) << uint32(v35)
+			v64 := v63 + int32(-1)
+			v65 := v62 & v64
+			v66 := v65 << uint32(8)
+			v67 := v53 | v66
+			v68 := v37 >> uint32(5)
+			v69 := &s328[uint32(v68)]
+			v70 := *(*int32)(unsafe.Pointer(&v69[0]))
+			v71 := *(*int32)(unsafe.Pointer(&v69[1]))
+			v72 := v37 & int32(31)
+			v73 := int32(uint32(v70) >> uint32(v72))
+			v74 := int32(32) - v72
+			v75 := v71 << uint32(v74)
+			v76 := v73 | v75
+			v77 := int32(1) << uint32(v38)
+			v78 := v77 + int32(-1)
+			v79 := v76 & v78
+			v80 := v79 << uint32(16)
+			v81 := v67 | v80
+			v82 := v41 == int32(0)
+			var v83 int32
+			{
+				if v82 {
+					v83 = v81
+					goto l2
+				}
+				v84 := v40 >> uint32(5)
+				v85 := &s328[uint32(v84)]
+				v86 := *(*int32)(unsafe.Pointer(&v85[0]))
+				v87 := *(*int32)(unsafe.Pointer(&v85[1]))
+				v88 := v40 & int32(31)
+				v89 := int32(uint32(v86) >> uint32(v88))
+				v90 := int32(32) - v88
+				v91 := v87 << uint32(v90)
+				v92 := v89 | v91
+				v93 := int32(1) << uint32(v41)
+				v94 := v93 + int32(-1)
+				v95 := v92 & v94
+				v96 := v95 << uint32(24)
+				v97 := v81 | v96
+				v83 = v97
+				goto l2
+			}
+		l2:
+			v98 := v83 << uint32(1)
+			v99 := v98 & int32(-16843010)
+			v100 := v99 ^ int32(-1)
+			v101 := v83 & v100
+			v102 := v13 == int32(0)
+			v103 := v101 == int32(0)
+			v104 := !v103
+			v105 := v102 && v104
+			v106 := int32(0) - v101
+			v107 := v101 & v106
+			v108 := float32(v107)
+			v109 := int32(math.Float32bits(v108))
+			v110 := int32(uint32(v109) >> uint32(23))
+			v111 := v110 & int32(255)
+			v112 := v111 + int32(-127)
+			v113 := int32(8) <= v112
+			v114 := v31
+			if v113 {
+				v114 = v34
+			}
+			v115 := int32(16) <= v112
+			v116 := v114
+			if v115 {
+				v116 = v37
+			}
+			v117 := int32(24) <= v112
+			v118 := v116
+			if v117 {
+				v118 = v40
+			}
+			v119 := v112 & int32(7)
+			v120 := v118 + v119
+			v121 := v12
+			if v105 {
+				v121 = v120
+			}
+			v122 := int32(uint32(v101) >> uint32(1))
+			v123 := v122 & int32(1431655765)
+			v124 := v101 - v123
+			v125 := v124 & int32(858993459)
+			v126 := int32(uint32(v124) >> uint32(2))
+			v127 := v126 & int32(858993459)
+			v128 := v125 + v127
+			v129 := int32(uint32(v128) >> uint32(4))
+			v130 := v128 + v129
+			v131 := v130 & int32(252645135)
+			v132 := v131 * int32(16843009)
+			v133 := int32(uint32(v132) >> uint32(24))
+			v134 := v13 + v133
+			v135 := v14 + int32(1)
+			v12, v13, v14 = v121, v134, v135
+			goto l0
 		}
 	l1:
-		v134 := &s408[uint32(i)]
-		v135 := &s432[uint32(i)]
-		v136 := &s456[uint32(i)]
-		v137 := v15 >> uint32(5)
-		v138 := &s352[uint32(v137)]
-		v139 := *(*int32)(unsafe.Pointer(&v138[0]))
-		v140 := v0 - v139
-		v141 := &s304[uint32(v137)]
-		v142 := *(*int32)(unsafe.Pointer(&v141[0]))
-		v143 := v15 & int32(31)
-		v144 := int32(1) << uint32(v143)
-		v145 := v144 + int32(-1)
-		v146 := v142 & v145
-		v147 := int32(uint32(v146) >> uint32(1))
-		v148 := v147 & int32(1431655765)
-		v149 := v146 - v148
-		v150 := v149 & int32(858993459)
-		v151 := int32(uint32(v149) >> uint32(2))
+		v136 := &s408[uint32(i)]
+		v137 := &s432[uint32(i)]
+		v138 := &s456[uint32(i)]
+		v139 := v15 >> uint32(5)
+		v140 := &s352[uint32(v139)]
+		v141 := *(*int32)(unsafe.Pointer(&v140[0]))
+		v142 := v0 - v141
+		v143 := &s304[uint32(v139)]
+		v144 := *(*int32)(unsafe.Pointer(&v143[0]))
+		v145 := v15 & int32(31)
+		v146 := int32(1) << uint32(v145)
+		v147 := v146 + int32(-1)
+		v148 := v144 & v147
+		v149 := int32(uint32(v148) >> uint32(1))
+		v150 := v149 & int32(1431655765)
+		v151 := v148 - v150
 		v152 := v151 & int32(858993459)
-		v153 := v150 + v152
-		v154 := int32(uint32(v153) >> uint32(4))
-		v155 := v153 + v154
-		v156 := v155 & int32(252645135)
-		v157 := v156 * int32(16843009)
-		v158 := int32(uint32(v157) >> uint32(24))
-		v159 := v140 - v158
-		v160 := v16 + int32(-1)
-		*(*int32)(unsafe.Pointer(&v134[0])) = v159
-		*(*int32)(unsafe.Pointer(&v135[0])) = v160
-		*(*int32)(unsafe.Pointer(&v136[0])) = int32(0)
+		v153 := int32(uint32(v151) >> uint32(2))
+		v154 := v153 & int32(858993459)
+		v155 := v152 + v154
+		v156 := int32(uint32(v155) >> uint32(4))
+		v157 := v155 + v156
+		v158 := v157 & int32(252645135)
+		v159 := v158 * int32(16843009)
+		v160 := int32(uint32(v159) >> uint32(24))
+		v161 := v142 - v160
+		v162 := v16 + int32(-1)
+		*(*int32)(unsafe.Pointer(&v136[0])) = v161
+		*(*int32)(unsafe.Pointer(&v137[0])) = v162
+		*(*int32)(unsafe.Pointer(&v138[0])) = int32(0)
 		continue
 	}
 	return rows
@@ -764,82 +775,93 @@ func storeLinksGeneric(c *device.Chunk) (rows int32) {
 			v80 := v77 & v79
 			v81 := v80 << uint32(16)
 			v82 := v68 | v81
-			v83 := v41 >> uint32(5)
-			v84 := &s328[uint32(v83)]
-			v85 := *(*int32)(unsafe.Pointer(&v84[0]))
-			v86 := *(*int32)(unsafe.Pointer(&v84[1]))
-			v87 := v41 & int32(31)
-			v88 := int32(uint32(v85) >> uint32(v87))
-			v89 := int32(32) - v87
-			v90 := v86 << uint32(v89)
-			v91 := v88 | v90
-			v92 := int32(1) << uint32(v42)
-			v93 := v92 + int32(-1)
-			v94 := v91 & v93
-			v95 := v94 << uint32(24)
-			v96 := v82 | v95
-			v97 := v96 << uint32(1)
-			v98 := v97 & int32(-16843010)
-			v99 := v98 ^ int32(-1)
-			v100 := v96 & v99
-			var v101 int32
-			var v102 int32
-			var v103 int32
-			v101, v102 = v16, v100
-			goto l2
-		l2:
+			v83 := v42 == int32(0)
+			var v84 int32
 			{
-				v104 := v102 == int32(0)
-				v105 := !v104
-				if !v105 {
-					v103 = v101
-					goto l3
+				if v83 {
+					v84 = v82
+					goto l2
 				}
-				v106 := v3 <= v101
-				{
-					if v106 {
-						v107 := &s528[uint32(v101)]
-						v108 := int32(0) - v102
-						v109 := v102 & v108
-						v110 := float32(v109)
-						v111 := int32(math.Float32bits(v110))
-						v112 := int32(uint32(v111) >> uint32(23))
-						v113 := v112 & int32(255)
-						v114 := v113 + int32(-127)
-						v115 := int32(8) <= v114
-						v116 := v32
-						if v115 {
-							v116 = v35
-						}
-						v117 := int32(16) <= v114
-						v118 := v116
-						if v117 {
-							v118 = v38
-						}
-						v119 := int32(24) <= v114
-						v120 := v118
-						if v119 {
-							v120 = v41
-						}
-						v121 := v114 & int32(7)
-						v122 := v120 + v121
-						*(*int32)(unsafe.Pointer(&v107[0])) = v1
-						*(*int32)(unsafe.Pointer(&v107[1])) = v122
-						*(*int32)(unsafe.Pointer(&v107[2])) = int32(0)
-						goto l4
-					}
-					goto l4
-				}
-			l4:
-				v123 := v101 + int32(1)
-				v124 := v102 + int32(-1)
-				v125 := v102 & v124
-				v101, v102 = v123, v125
+				v85 := v41 >> uint32(5)
+				v86 := &s328[uint32(v85)]
+				v87 := *(*int32)(unsafe.Pointer(&v86[0]))
+				v88 := *(*int32)(unsafe.Pointer(&v86[1]))
+				v89 := v41 & int32(31)
+				v90 := int32(uint32(v87) >> uint32(v89))
+				v91 := int32(32) - v89
+				v92 := v88 << uint32(v91)
+				v93 := v90 | v92
+				v94 := int32(1) << uint32(v42)
+				v95 := v94 + int32(-1)
+				v96 := v93 & v95
+				v97 := v96 << uint32(24)
+				v98 := v82 | v97
+				v84 = v98
 				goto l2
 			}
+		l2:
+			v99 := v84 << uint32(1)
+			v100 := v99 & int32(-16843010)
+			v101 := v100 ^ int32(-1)
+			v102 := v84 & v101
+			var v103 int32
+			var v104 int32
+			var v105 int32
+			v103, v104 = v16, v102
+			goto l3
 		l3:
-			v126 := v17 + int32(1)
-			v16, v17 = v103, v126
+			{
+				v106 := v104 == int32(0)
+				v107 := !v106
+				if !v107 {
+					v105 = v103
+					goto l4
+				}
+				v108 := v3 <= v103
+				{
+					if v108 {
+						v109 := &s528[uint32(v103)]
+						v110 := int32(0) - v104
+						v111 := v104 & v110
+						v112 := float32(v111)
+						v113 := int32(math.Float32bits(v112))
+						v114 := int32(uint32(v113) >> uint32(23))
+						v115 := v114 & int32(255)
+						v116 := v115 + int32(-127)
+						v117 := int32(8) <= v116
+						v118 := v32
+						if v117 {
+							v118 = v35
+						}
+						v119 := int32(16) <= v116
+						v120 := v118
+						if v119 {
+							v120 = v38
+						}
+						v121 := int32(24) <= v116
+						v122 := v120
+						if v121 {
+							v122 = v41
+						}
+						v123 := v116 & int32(7)
+						v124 := v122 + v123
+						*(*int32)(unsafe.Pointer(&v109[0])) = v1
+						*(*int32)(unsafe.Pointer(&v109[1])) = v124
+						*(*int32)(unsafe.Pointer(&v109[2])) = int32(0)
+						goto l5
+					}
+					goto l5
+				}
+			l5:
+				v125 := v103 + int32(1)
+				v126 := v104 + int32(-1)
+				v127 := v104 & v126
+				v103, v104 = v125, v127
+				goto l3
+			}
+		l4:
+			v128 := v17 + int32(1)
+			v16, v17 = v105, v128
 			goto l0
 		}
 	l1:
