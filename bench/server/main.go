@@ -74,7 +74,7 @@ func (b *benchmark) run(ctx context.Context, detector string, inputs []string, r
 	if err := withServer(b.program, func(s *server) error { return b.overhead(ctx, s, rounds) }); err != nil || requests == 0 {
 		return err
 	}
-	fmt.Print("\n| Clients | Events a second | Waiting, mean | Server's peak MB | Sent | Answered rightly | Refused for the moment |\n|---|---|---|---|---|---|---|\n")
+	fmt.Print("\n| Clients | Events a second | Waiting, mean | Server's CPU ms an event | Its peak MB | Sent | Answered rightly | Refused for the moment |\n|---|---|---|---|---|---|---|---|\n")
 	var points []point
 	for clients := 1; clients <= 64; clients *= 2 {
 		p := point{clients: clients, each: max(3, (requests+clients-1)/clients)}
@@ -173,6 +173,7 @@ func (b *benchmark) load(ctx context.Context, s *server, p *point) error {
 	if err := send(0, warming); err != nil {
 		return err
 	}
+	cpu := s.cpuMS()
 	errs, done, start := make([]error, p.clients), make(chan time.Duration, 1), time.Now()
 	go func() {
 		var group sync.WaitGroup
@@ -201,7 +202,8 @@ func (b *benchmark) load(ctx context.Context, s *server, p *point) error {
 	sent := p.clients * p.each
 	// By Little's law, the mean number that wait is their total wait over the time.
 	p.rate, p.waiting = float64(sent)/took.Seconds(), metrics[`sagitta_queue_seconds_sum{model="tracking"}`]/took.Seconds()
-	fmt.Printf("| %d | %.1f | %.1f | %.0f | %d | %.0f | %.0f |\n", p.clients, p.rate, p.waiting, peak/1e6, sent,
+	fmt.Printf("| %d | %.1f | %.1f | %.0f | %.0f | %d | %.0f | %.0f |\n", p.clients, p.rate, p.waiting,
+		(s.cpuMS()-cpu)/float64(sent), peak/1e6, sent,
 		metrics[`sagitta_requests_total{model="tracking",code="OK"}`]-warming, metrics[`sagitta_requests_total{model="",code="Unavailable"}`])
 	return errors.Join(errs...)
 }
