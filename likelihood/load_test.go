@@ -2,6 +2,7 @@ package likelihood_test
 
 import (
 	"math"
+	"os/exec"
 	"strings"
 	"testing"
 
@@ -89,4 +90,16 @@ func FuzzExpression(f *testing.F) {
 			_, _ = bind(t, m, nil, column(2, 3)).NLL(nil, []float64{0}) // only a panic fails
 		}
 	})
+}
+
+func TestImportsStayLight(t *testing.T) {
+	packages, err := exec.CommandContext(t.Context(), "go", "list", "-deps", ".").Output()
+	if err != nil {
+		t.Skip("go list:", err)
+	}
+	for _, heavy := range []string{"gonum.org/v1/plot", "go-hep.org", "parquet-go", "grpc"} {
+		if strings.Contains(string(packages), heavy) {
+			t.Errorf("the package imports %s", heavy)
+		}
+	}
 }
