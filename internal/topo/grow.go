@@ -94,7 +94,7 @@ func placeOf(cell int32, a *growArgs) int32 {
 // partners has a byte for each run, with a bit for each cell that an active cell must be linked to.
 // Those are active too, and of several in a row the first will do, since they touch each other.
 func partners(runs [4]run, a *growArgs) (bits uint32) {
-	for n := range len(runs) {
+	for n := range runs {
 		r := runs[n]
 		if n == len(runs)-1 && r.Length == 0 {
 			break // as for most cells
@@ -194,8 +194,8 @@ func listSources(i int32, a *growArgs) (source, bool) {
 func spreadTags(i int32, a *growArgs) {
 	from := a.Sources[i]
 	a.Around.each(from.Cell, func(runs [4]run) {
-		for n := range len(runs) {
-			for k := int32(0); k < runs[n].Length; k++ {
+		for n := range runs {
+			for k := range runs[n].Length {
 				kernel.AtomicMax(a.Tags, runs[n].First+k, from.Tag)
 			}
 		}

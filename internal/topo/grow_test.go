@@ -51,11 +51,8 @@ func floodFill(g *Geometry, energy []float32, th Thresholds) []int32 {
 	return labels
 }
 
-// grown is each cell's cluster before splitting.
-func grown(t testing.TB, c *Clusterer, energy []float32) []int32 {
-	copy(c.Energy, energy)
-	_, err := c.Grow(t.Context())
-	must(t, err)
+// grown is each cell's cluster in the last event, before splitting.
+func grown(t testing.TB, c *Clusterer) []int32 {
 	labels := devicetest.Read(t, c.q, c.grower.Tags)
 	for cell, tag := range labels {
 		labels[cell] = clusterOf(tag)
@@ -91,14 +88,14 @@ func checkEverywhere(t *testing.T, samples ...sample) {
 		for i, s := range samples {
 			c := New(q, s.geometry, s.settings)
 			for e, energy := range s.events {
-				if !slices.Equal(grown(t, c, energy), labels[i][e]) {
+				got, want := clustered(t, c, energy), results[i][e]
+				if !slices.Equal(grown(t, c), labels[i][e]) {
 					t.Fatalf("%s, event %d: growing differs from the flood fill", s.name, e)
 				}
 				if c.grower.forest.rounds > 6 {
 					t.Errorf("%s, event %d: took %d rounds", s.name, e, c.grower.forest.rounds)
 				}
-				got, want := clustered(t, c, energy), results[i][e]
-				if !slices.Equal(got.Shares, want.Shares) || bits && !(slices.Equal(got.Weights, want.Weights) && slices.Equal(got.Moments, want.Moments)) {
+				if !slices.Equal(got.Shares, want.Shares) || bits && (!slices.Equal(got.Weights, want.Weights) || !slices.Equal(got.Moments, want.Moments)) {
 					t.Fatalf("%s, event %d: clusters differ from the CPU's", s.name, e)
 				}
 			}

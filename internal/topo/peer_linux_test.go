@@ -86,14 +86,15 @@ func timeAgainst(b *testing.B, peer string, pileup int) {
 
 	labels, err := os.ReadFile(peer + ".out")
 	must(b, err)
-	var clusters, clustered int32
+	var clusters, members int32
 	for e, energy := range events {
-		got := grown(b, c, energy)
+		clustered(b, c, energy)
+		got := grown(b, c)
 		for cell, cluster := range got {
 			if want := max(int32(binary.NativeEndian.Uint32(labels[4*(e*len(got)+cell):])), 0); cluster != want {
 				b.Fatalf("event %d, cell %d: cluster %d, but the peer has %d", e, cell, cluster, want)
 			}
-			clustered += min(cluster, 1)
+			members += min(cluster, 1)
 		}
 		clusters += slices.Max(got)
 	}
@@ -104,5 +105,5 @@ func timeAgainst(b *testing.B, peer string, pileup int) {
 	b.ReportMetric(median(theirs), "peer-ms/event")
 	b.ReportMetric(median(theirs)/median(ours), "speed-up")
 	b.ReportMetric(float64(clusters)/n, "clusters")
-	b.ReportMetric(float64(clustered)/n, "clustered-cells")
+	b.ReportMetric(float64(members)/n, "clustered-cells")
 }

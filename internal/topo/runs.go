@@ -44,7 +44,7 @@ func (t *runTable) each(cell int32, visit func(runs [4]run)) {
 	for k := s.Begin; k < s.End; k++ {
 		var runs [4]run
 		bases, offsets := t.Bases[b.Bases+k-s.Begin], t.Offsets[k]
-		for n := range len(runs) {
+		for n := range runs {
 			runs[n] = run{First: bases[n] + offsets[n]>>lengthBits, Length: offsets[n] & (1<<lengthBits - 1)}
 		}
 		visit(runs)

@@ -1074,11 +1074,11 @@ SG_FN int topo_spreadTags_item(SG_GLOBAL const uint* a112_AroundBlocks, SG_GLOBA
 		{
 			int v24 = v23 < v22;
 			if (v24) {
-				int v25 = (int)((uint)v21 + (uint)v23);
-				SG_GLOBAL uint* v26 = a256_Tags + (size_t)v25 * 1;
-				sg_atomic_max((SG_GLOBAL int*)v26, v2);
-				int v27 = (int)((uint)v23 + (uint)1);
-				{ v23 = v27; }
+				int v25 = (int)((uint)v23 + (uint)1);
+				int v26 = (int)((uint)v21 + (uint)v23);
+				SG_GLOBAL uint* v27 = a256_Tags + (size_t)v26 * 1;
+				sg_atomic_max((SG_GLOBAL int*)v27, v2);
+				{ v23 = v25; }
 				goto l2;
 			}
 			goto l3;
@@ -1096,11 +1096,11 @@ SG_FN int topo_spreadTags_item(SG_GLOBAL const uint* a112_AroundBlocks, SG_GLOBA
 		{
 			int v34 = v33 < v32;
 			if (v34) {
-				int v35 = (int)((uint)v31 + (uint)v33);
-				SG_GLOBAL uint* v36 = a256_Tags + (size_t)v35 * 1;
-				sg_atomic_max((SG_GLOBAL int*)v36, v2);
-				int v37 = (int)((uint)v33 + (uint)1);
-				{ v33 = v37; }
+				int v35 = (int)((uint)v33 + (uint)1);
+				int v36 = (int)((uint)v31 + (uint)v33);
+				SG_GLOBAL uint* v37 = a256_Tags + (size_t)v36 * 1;
+				sg_atomic_max((SG_GLOBAL int*)v37, v2);
+				{ v33 = v35; }
 				goto l4;
 			}
 			goto l5;
@@ -1118,11 +1118,11 @@ SG_FN int topo_spreadTags_item(SG_GLOBAL const uint* a112_AroundBlocks, SG_GLOBA
 		{
 			int v44 = v43 < v42;
 			if (v44) {
-				int v45 = (int)((uint)v41 + (uint)v43);
-				SG_GLOBAL uint* v46 = a256_Tags + (size_t)v45 * 1;
-				sg_atomic_max((SG_GLOBAL int*)v46, v2);
-				int v47 = (int)((uint)v43 + (uint)1);
-				{ v43 = v47; }
+				int v45 = (int)((uint)v43 + (uint)1);
+				int v46 = (int)((uint)v41 + (uint)v43);
+				SG_GLOBAL uint* v47 = a256_Tags + (size_t)v46 * 1;
+				sg_atomic_max((SG_GLOBAL int*)v47, v2);
+				{ v43 = v45; }
 				goto l6;
 			}
 			goto l7;
@@ -1140,11 +1140,11 @@ SG_FN int topo_spreadTags_item(SG_GLOBAL const uint* a112_AroundBlocks, SG_GLOBA
 		{
 			int v54 = v53 < v52;
 			if (v54) {
-				int v55 = (int)((uint)v51 + (uint)v53);
-				SG_GLOBAL uint* v56 = a256_Tags + (size_t)v55 * 1;
-				sg_atomic_max((SG_GLOBAL int*)v56, v2);
-				int v57 = (int)((uint)v53 + (uint)1);
-				{ v53 = v57; }
+				int v55 = (int)((uint)v53 + (uint)1);
+				int v56 = (int)((uint)v51 + (uint)v53);
+				SG_GLOBAL uint* v57 = a256_Tags + (size_t)v56 * 1;
+				sg_atomic_max((SG_GLOBAL int*)v57, v2);
+				{ v53 = v55; }
 				goto l8;
 			}
 			goto l9;

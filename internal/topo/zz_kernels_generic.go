@@ -1080,15 +1080,15 @@ func spreadTagsGeneric(c *device.Chunk) (rows int32) {
 			{
 				v24 := v23 < v22
 				if v24 {
-					v25 := v21 + v23
-					v26 := &s256[uint32(v25)]
-					if word := (*int32)(unsafe.Pointer(&v26[0])); c.Alone != 0 {
+					v25 := v23 + int32(1)
+					v26 := v21 + v23
+					v27 := &s256[uint32(v26)]
+					if word := (*int32)(unsafe.Pointer(&v27[0])); c.Alone != 0 {
 						*word = max(*word, v2)
 					} else {
 						kernel.AtomicMax(unsafe.Slice(word, 1), 0, v2)
 					}
-					v27 := v23 + int32(1)
-					v23 = v27
+					v23 = v25
 					goto l2
 				}
 				goto l3
@@ -1106,15 +1106,15 @@ func spreadTagsGeneric(c *device.Chunk) (rows int32) {
 			{
 				v34 := v33 < v32
 				if v34 {
-					v35 := v31 + v33
-					v36 := &s256[uint32(v35)]
-					if word := (*int32)(unsafe.Pointer(&v36[0])); c.Alone != 0 {
+					v35 := v33 + int32(1)
+					v36 := v31 + v33
+					v37 := &s256[uint32(v36)]
+					if word := (*int32)(unsafe.Pointer(&v37[0])); c.Alone != 0 {
 						*word = max(*word, v2)
 					} else {
 						kernel.AtomicMax(unsafe.Slice(word, 1), 0, v2)
 					}
-					v37 := v33 + int32(1)
-					v33 = v37
+					v33 = v35
 					goto l4
 				}
 				goto l5
@@ -1132,15 +1132,15 @@ func spreadTagsGeneric(c *device.Chunk) (rows int32) {
 			{
 				v44 := v43 < v42
 				if v44 {
-					v45 := v41 + v43
-					v46 := &s256[uint32(v45)]
-					if word := (*int32)(unsafe.Pointer(&v46[0])); c.Alone != 0 {
+					v45 := v43 + int32(1)
+					v46 := v41 + v43
+					v47 := &s256[uint32(v46)]
+					if word := (*int32)(unsafe.Pointer(&v47[0])); c.Alone != 0 {
 						*word = max(*word, v2)
 					} else {
 						kernel.AtomicMax(unsafe.Slice(word, 1), 0, v2)
 					}
-					v47 := v43 + int32(1)
-					v43 = v47
+					v43 = v45
 					goto l6
 				}
 				goto l7
@@ -1158,15 +1158,15 @@ func spreadTagsGeneric(c *device.Chunk) (rows int32) {
 			{
 				v54 := v53 < v52
 				if v54 {
-					v55 := v51 + v53
-					v56 := &s256[uint32(v55)]
-					if word := (*int32)(unsafe.Pointer(&v56[0])); c.Alone != 0 {
+					v55 := v53 + int32(1)
+					v56 := v51 + v53
+					v57 := &s256[uint32(v56)]
+					if word := (*int32)(unsafe.Pointer(&v57[0])); c.Alone != 0 {
 						*word = max(*word, v2)
 					} else {
 						kernel.AtomicMax(unsafe.Slice(word, 1), 0, v2)
 					}
-					v57 := v53 + int32(1)
-					v53 = v57
+					v53 = v55
 					goto l8
 				}
 				goto l9
