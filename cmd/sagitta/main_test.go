@@ -108,7 +108,11 @@ func TestSimulateReconstructValidate(t *testing.T) {
 		t.Errorf("%d files, and the summary\n%s\nwhere this was printed:\n%s", len(files), files["summary.json"], printed)
 	}
 	summary := decode[summaryJSON](t, printed)
-	settings := map[string]any{"detector": "cms-barrel", "threads": 1., "finder": "ca", "preset": "default", "pt_min": 0.5, "nominal_pt": 2., "work_budget": 1e8}
+	delete(summary.Settings, "detector_digest")
+	settings := map[string]any{
+		"detector": "cms-barrel", "threads": 1., "finder": "ca", "preset": "default", "format": "csv",
+		"pt_min": 0.5, "nominal_pt": 2., "work_budget": 1e8,
+	}
 	if summary.Version == "" || summary.Backend != "cpu" || !maps.Equal(summary.Settings, settings) || len(summary.Events) != 3 {
 		t.Fatalf("got %+v", summary)
 	}
@@ -247,7 +251,8 @@ func TestDemoKeepsFilesThatValidateAlike(t *testing.T) {
 		t.Skip("reconstructs events with pile-up")
 	}
 	t.Chdir(t.TempDir())
-	printed := succeeds(t, "demo --backend cpu -o kept --json")
+	printed, message := sagittaExits(t, exitDone, "demo --backend cpu -o kept --json")
+	checkHolds(t, message, "report.html")
 	if report := decode[reportJSON](t, printed); report.Efficiency < 0.9 {
 		t.Errorf("got %+v", report)
 	}

@@ -114,7 +114,7 @@ func TestBench(t *testing.T) {
 			t.Errorf("no %s in %v", key, report.Results[0])
 		}
 	}
-	for _, flags := range []string{"--scan moons", "--workload calo", "--backend abacus", "--pileup 9999", "--pileup 5 events", "--time -1s"} {
+	for _, flags := range []string{"--scan moons", "--workload knitting", "--backend abacus", "--pileup 9999", "--pileup 5 events", "--time -1s"} {
 		sagittaExits(t, exitUsage, quick+flags)
 	}
 }
