@@ -2,7 +2,7 @@
 
 package pages
 
-func mapRegion(size int) (Region, error) { return heapRegion(size), nil }
+func mapRegion(size, _ int) (Region, error) { return heapRegion(size), nil }
 
 func discard([]byte) {}
 

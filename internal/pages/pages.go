@@ -9,7 +9,7 @@ const (
 	cacheLine = 64
 	// Buffers up to sharedMax share slabs, and so huge pages: one fault then serves hundreds of
 	// small pages, whose faults would dominate a process's first event.
-	sharedMax = hugePage
+	sharedMax = hugePage + hugePage/4
 	slabSize  = 16 << 20
 	// worthHugePage is the length at which small pages take as long to fault in as one huge page.
 	worthHugePage = 768 << 10
@@ -57,7 +57,7 @@ func newRegion(size int) (Region, error) {
 	if size <= heapMax {
 		return heapRegion(size), nil
 	}
-	return mapRegion(size)
+	return mapRegion(size, 0)
 }
 
 func heapRegion(size int) Region {
@@ -109,7 +109,9 @@ func (a *Arena) slabFor(size int) (*slab, error) {
 	if size > sharedMax {
 		a.colour = (a.colour + 1) % colours
 		offset := a.colour * colourStep
-		r, err := mapRegion(offset + size)
+		// Most large buffers are lists, of which only the start is used. A huge page for each
+		// would be cleared for nothing.
+		r, err := mapRegion(offset+size, hugePage)
 		return &slab{Region: r, used: offset}, err
 	}
 	if a.open != nil && a.open.used+size <= len(a.open.Bytes) {
@@ -118,7 +120,7 @@ func (a *Arena) slabFor(size int) (*slab, error) {
 	if raceDetector { // it watches only the Go heap
 		return &slab{Region: heapRegion(size)}, nil
 	}
-	r, err := mapRegion(slabSize)
+	r, err := mapRegion(slabSize, 0)
 	if err != nil {
 		return nil, err
 	}
