@@ -11,6 +11,8 @@ type Tracks struct {
 	Chi2                 []float32
 	NDF                  []int32
 	Status               []FitStatus
+	// Score is a model's prediction for each track, and nil unless package scoring gave one.
+	Score []float64
 
 	// Hits lists the rows of every track's hits in the event's [Hits], innermost first. Track i has
 	// Hits[HitStart[i]:HitStart[i+1]]. No hit is on two tracks.

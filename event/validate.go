@@ -66,7 +66,7 @@ func (t *Tracks) Validate(hits int) error {
 	err := checkColumns("track", "Pt", n,
 		required("Q", t.Q), required("Eta", t.Eta), required("Phi", t.Phi), required("D0", t.D0),
 		required("Z0", t.Z0), required("Cov", t.Cov), required("Chi2", t.Chi2), required("NDF", t.NDF),
-		required("Status", t.Status))
+		required("Status", t.Status), optional("Score", t.Score))
 	if err != nil || n+len(t.HitStart)+len(t.Hits) == 0 {
 		return err
 	}

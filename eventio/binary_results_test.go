@@ -47,6 +47,26 @@ func TestResultsSurviveEveryFormat(t *testing.T) {
 	wantError(t, eventio.Format("xls").WriteResult(t.TempDir(), 7, hits, want), `the format "xls" is none of`)
 }
 
+func TestScoresSurviveEveryFormat(t *testing.T) {
+	hits, want := fixture()
+	for i := range want.Len() {
+		want.Score = append(want.Score, 1-1e-12/float64(i+1))
+	}
+	for _, format := range allFormats {
+		dir := t.TempDir()
+		must(t, format.WriteResult(dir, 7, hits, want))
+		if got, err := readResult(t, dir, 7, hits); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: got %+v, %v", format, got, err)
+		}
+		must(t, format.WriteResult(dir, 8, hits, &event.Tracks{Score: []float64{}}))
+		if got, err := readResult(t, dir, 8, hits); err != nil || got.Score == nil {
+			t.Errorf("%s: an event without tracks lost its column of scores: %v", format, err)
+		}
+	}
+	want.Score = want.Score[:1]
+	wantError(t, eventio.WriteResult(t.TempDir(), 7, hits, want), "column Score has 1 rows")
+}
+
 func TestTheNewestFormatInAFolderIsRead(t *testing.T) {
 	hits, tracks := fixture()
 	dir := t.TempDir()

@@ -16,6 +16,7 @@ type fits struct {
 	q                          []int8
 	pt, eta, phi, d0, z0, chi2 []float32
 	ndf, nhits, status         []int32
+	score                      []float64
 	covariance                 [len(event.Covariance{})][]float32
 }
 
@@ -27,7 +28,7 @@ func readFitColumns(path string) (*fits, error) {
 		table.Int32("q", &q), table.Float32("pt", &f.pt), table.Float32("eta", &f.eta), table.Float32("phi", &f.phi),
 		table.Float32("d0", &f.d0), table.Float32("z0", &f.z0),
 		table.Float32("chi2", &f.chi2).Optional(), table.Int32("ndf", &f.ndf).Optional(),
-		table.Int32("nhits", &f.nhits).Optional(),
+		table.Int32("nhits", &f.nhits).Optional(), table.Float64("score", &f.score).Optional(),
 		table.Choice("status", &f.status,
 			event.FitOK.String(), event.FitStraight.String(), event.FitFailed.String()).Optional(),
 	}
@@ -59,6 +60,9 @@ func readFits(path string, eventID uint64, t *event.Tracks, trackIDs []uint64) e
 	f, err := readFitColumns(path)
 	if err != nil {
 		return err
+	}
+	if f.score != nil {
+		t.Score = make([]float64, len(trackIDs))
 	}
 	listedAt := make([]int, len(trackIDs))
 	for row, id := range f.trackID {
@@ -92,6 +96,9 @@ func (f *fits) copyTo(t *event.Tracks, i, row int) {
 	t.D0[i], t.Z0[i] = f.d0[row], f.z0[row]
 	t.Chi2[i], t.NDF[i] = valueOrZero(f.chi2, row), valueOrZero(f.ndf, row)
 	t.Status[i] = event.FitStatus(valueOrZero(f.status, row))
+	if f.score != nil {
+		t.Score[i] = f.score[row]
+	}
 	for element, values := range f.covariance {
 		t.Cov[i][element] = valueOrZero(values, row)
 	}

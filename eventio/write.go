@@ -202,5 +202,6 @@ func trackColumns(eventID uint64, t *event.Tracks) []table.Output {
 		table.IDs("nhits", func(i int) uint64 { return uint64(len(t.HitsOf(i))) }),
 		table.Named("status", t.Status),
 	)
-	return append(columns, covariances...)
+	columns = append(columns, covariances...)
+	return append(columns, table.Floats("score", t.Score).If(t.Score != nil && len(t.Score) == t.Len()))
 }

@@ -54,6 +54,16 @@ func TestRuleOfDirectionWrapsInPhi(t *testing.T) {
 	}
 }
 
+func TestAJudgedTrackHasOneVerdict(t *testing.T) {
+	_, details, err := validation.Explain(eventOf("aaaaaaa...bb?"), tracksOf("1112222333444"), validation.Config{})
+	must(t, err)
+	for i, want := range [][3]bool{{false, false, true}, {true, false, false}, {false, true, false}, {}} {
+		if v := details.Tracks[i]; [3]bool{v.Matched, v.Fake, v.Clone} != want {
+			t.Errorf("track %d: got %+v, want matched, fake and clone %v", i+1, v, want)
+		}
+	}
+}
+
 func TestMissedParticlesAndOccupancy(t *testing.T) {
 	ev := eventOf("aaabbbcc")
 	for row := range ev.Hits.X {

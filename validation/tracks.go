@@ -71,7 +71,9 @@ type Details struct {
 
 // A Verdict is how one track was judged.
 type Verdict struct {
-	Fake, Clone bool
+	// Of these a track is one: it belongs to no particle, to one that has a better track, or is its
+	// particle's best. A track with fewer than 3 hits with truth is not judged, and is none.
+	Fake, Clone, Matched bool
 	// Residuals and Pulls are as in a [TrackReport], and NaN where the track does not count in those.
 	Residuals, Pulls [5]float64
 }
@@ -104,6 +106,7 @@ func Explain(ev *event.Event, tracks *event.Tracks, config Config) (*TrackReport
 		}
 		if m.labelled >= minTrackHits {
 			v.Fake, v.Clone = m.owner < 0, m.owner >= 0 && best[m.owner] != i
+			v.Matched = !v.Fake && !v.Clone
 			r.countCandidate(t, directionOf(tracks, i), v.Fake, v.Clone)
 		}
 		if weight += m.score; !m.finds {
