@@ -28,14 +28,31 @@ func newModel(f *forest.Forest, err error) (*Model, error) {
 	return &Model{f, boost.NewPlan(f)}, nil
 }
 
+// An Option tells [Load] something about the rows that the model will get.
+type Option uint8
+
+// CategoryCodes says that rows hold the codes of categories: their places in [Model.Categories].
+//
+// A model that was trained on a data frame may know the values 11, 13 and 211 by the codes 0, 1 and 2.
+// A row that held the values would get a wrong answer, so such a model loads only with this option.
+const CategoryCodes = Option(treeio.CategoryCodes)
+
+func load[T any](read func(T, ...treeio.Option) (*forest.Forest, error), from T, options []Option) (*Model, error) {
+	var passed []treeio.Option
+	for _, o := range options {
+		passed = append(passed, treeio.Option(o))
+	}
+	return newModel(read(from, passed...))
+}
+
 // Load reads a model that XGBoost saved as JSON or UBJSON, or LightGBM as text. One that cannot be
 // evaluated exactly is an error that says why.
 //
 // The model has all the rounds in the file, even if training stopped early: see [Model.BestRounds].
-func Load(path string) (*Model, error) { return newModel(treeio.Load(path)) }
+func Load(path string, options ...Option) (*Model, error) { return load(treeio.Load, path, options) }
 
 // Parse is [Load] for a file's contents, which it does not keep.
-func Parse(data []byte) (*Model, error) { return newModel(treeio.Parse(data)) }
+func Parse(data []byte, options ...Option) (*Model, error) { return load(treeio.Parse, data, options) }
 
 // Library is "XGBoost" or "LightGBM".
 func (m *Model) Library() string { return m.forest.Library.String() }
@@ -45,6 +62,16 @@ func (m *Model) Features() int { return m.forest.Features }
 
 // FeatureNames is nil if the model was trained without names.
 func (m *Model) FeatureNames() []string { return slices.Clone(m.forest.Names) }
+
+// Categories has an entry for each categorical feature, by its place in a row. The entry lists the
+// categories' values in the order of their codes, or is nil if the file does not record them.
+func (m *Model) Categories() map[int][]string {
+	all := make(map[int][]string, len(m.forest.Categories))
+	for feature, values := range m.forest.Categories {
+		all[feature] = slices.Clone(values)
+	}
+	return all
+}
 
 // Margins is the number of a row's margins: one for each class or target, and one for two classes.
 func (m *Model) Margins() int { return m.forest.Outputs() }

@@ -33,6 +33,11 @@ type Forest struct {
 	// BestRounds is the number of rounds that early stopping chose, or 0.
 	BestRounds int
 	Link       Link
+	// Categories has each categorical feature, and its values in the order of their codes if the file
+	// gives them. Splits and rows hold the codes.
+	Categories map[int][]string
+	// Recoded describes one category whose code is not its value, or is empty if there is none.
+	Recoded string
 }
 
 // A Tree adds to one output. Its root is Nodes[0], and a child comes after its parent.

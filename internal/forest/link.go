@@ -1,6 +1,9 @@
 package forest
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // A Function makes a row's predictions of its margins.
 type Function uint8
@@ -15,13 +18,14 @@ const (
 	Step                  // 1 if x > 0, else 0
 	Softmax               // exp(x) over its sum for the row
 	ArgMax                // the number of the row's first greatest margin
+	Sorted                // the row's margins in rising order, so that quantiles do not cross
 )
 
 // A Link turns margins into predictions. The zero Link leaves them as they are.
 type Link struct {
 	Function Function
 	Scale    float64
-	// Average divides the margins by the number of rounds first.
+	// Average divides the margins by the number of rounds first, as LightGBM's random forests do.
 	Average bool
 }
 
@@ -33,13 +37,79 @@ func (f *Forest) Predictions() int {
 	return f.Outputs()
 }
 
-// Finish takes the sums of any number of rows, which it may change into the margins that the library
-// reports, and sets pred, unless that is nil.
+// Finish sets pred, unless that is nil, to the predictions for the margins of any number of rows.
+// It leaves raw as it is, unless the two are one slice. Its bits are the same on every processor.
 func (f *Forest) Finish(raw, pred []float64) {
-	copy(pred, raw)
-	if f.Link.Function == Sigmoid {
-		for i, x := range pred {
-			pred[i] = 1 / (1 + math.Exp(-x))
+	switch {
+	case pred == nil:
+	case f.Link.Function == Identity && !f.Link.Average:
+		copy(pred, raw)
+	case f.Link.Function == ArgMax:
+		n := f.Outputs()
+		for i := range pred {
+			row := raw[i*n:][:n]
+			pred[i] = float64(max(slices.Index(row, slices.Max(row)), 0))
 		}
+	default:
+		if rounds := float64(f.Rounds()); f.Link.Average && rounds > 0 {
+			for i, x := range raw {
+				pred[i] = x / rounds
+			}
+			raw = pred
+		}
+		f.apply(raw, pred[:len(raw)])
+	}
+}
+
+func (f *Forest) apply(raw, pred []float64) {
+	library := f.Library
+	switch f.Link.Function {
+	case Sigmoid:
+		scale := -f.Link.Scale
+		for i, x := range raw {
+			pred[i] = library.Round(1 / (1 + exp(float64(scale*x))))
+		}
+	case Exp:
+		for i, x := range raw {
+			pred[i] = library.Round(exp(x))
+		}
+	case Softplus:
+		for i, x := range raw {
+			pred[i] = max(x, 0) + log1p(exp(-math.Abs(x)))
+		}
+	case SignedSquare:
+		for i, x := range raw {
+			pred[i] = x * math.Abs(x)
+		}
+	case Step:
+		for i, x := range raw {
+			if pred[i] = 0; x > 0 {
+				pred[i] = 1
+			}
+		}
+	case Softmax:
+		for at, n := 0, f.Outputs(); at < len(raw); at += n {
+			library.softmax(raw[at:at+n], pred[at:at+n])
+		}
+	case Sorted:
+		copy(pred, raw)
+		for at, n := 0, f.Outputs(); at < len(raw); at += n {
+			slices.Sort(pred[at : at+n])
+		}
+	default:
+		copy(pred, raw)
+	}
+}
+
+func (l Library) softmax(raw, pred []float64) {
+	top, sum := slices.Max(raw), 0.0
+	for i, x := range raw {
+		// XGBoost rounds the difference, which moves a small probability by more than its last bit.
+		pred[i] = exp(l.Round(x - top))
+		sum += pred[i]
+	}
+	scale := 1 / sum
+	for i, e := range pred {
+		pred[i] = l.Round(e * scale)
 	}
 }

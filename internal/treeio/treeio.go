@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/sagitta-hep/sagitta/internal/forest"
 )
@@ -28,21 +29,27 @@ const (
 
 var errTooLong = fmt.Errorf("the model is longer than the limit of %d bytes", maxBytes)
 
+// An Option is something that the caller knows of its rows.
+type Option uint8
+
+// CategoryCodes says that rows hold the codes of categories, even where those are not their values.
+const CategoryCodes Option = 1
+
 // Load reads the model in a file, whose contents decide its format.
-func Load(path string) (*forest.Forest, error) {
+func Load(path string, options ...Option) (*forest.Forest, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	f, err := read(file)
+	f, err := read(file, options)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return f, nil
 }
 
-func read(file *os.File) (*forest.Forest, error) {
+func read(file *os.File, options []Option) (*forest.Forest, error) {
 	info, err := file.Stat()
 	switch {
 	case err != nil:
@@ -60,15 +67,15 @@ func read(file *os.File) (*forest.Forest, error) {
 	if _, err := readerFor(data.Bytes()); err != nil {
 		return nil, err
 	}
-	data.Grow(int(info.Size()))
+	data.Grow(int(info.Size()) + bytes.MinRead)
 	if _, err := data.ReadFrom(io.LimitReader(file, maxBytes)); err != nil {
 		return nil, err
 	}
-	return Parse(data.Bytes())
+	return Parse(data.Bytes(), options...)
 }
 
 // Parse is [Load] for a file's contents, which it does not keep.
-func Parse(data []byte) (*forest.Forest, error) {
+func Parse(data []byte, options ...Option) (*forest.Forest, error) {
 	if len(data) > maxBytes {
 		return nil, errTooLong
 	}
@@ -76,7 +83,11 @@ func Parse(data []byte) (*forest.Forest, error) {
 	if err != nil {
 		return nil, err
 	}
-	return parse(bytes.TrimPrefix(data, []byte(byteOrderMark)))
+	f, err := parse(bytes.TrimPrefix(data, []byte(byteOrderMark)))
+	if err == nil && f.Recoded != "" && !slices.Contains(options, CategoryCodes) {
+		return nil, fmt.Errorf("%w (%s)", ErrCoded, f.Recoded)
+	}
+	return f, err
 }
 
 const (
@@ -119,7 +130,7 @@ func readerFor(data []byte) (func([]byte) (*forest.Forest, error), error) {
 		return func(data []byte) (*forest.Forest, error) { return parseXGBoost(&ubjson{data: data}) }, nil
 	case text[0] == '{':
 		return func(data []byte) (*forest.Forest, error) { return parseXGBoost(&jsonText{data: data}) }, nil
-	case bytes.HasPrefix(text, []byte("tree\n")), bytes.HasPrefix(text, []byte("tree\r")):
+	case bytes.HasPrefix(text, []byte("tree\n")), bytes.HasPrefix(text, []byte("tree\r\n")):
 		return parseLightGBM, nil
 	}
 	for _, l := range lookalikes {

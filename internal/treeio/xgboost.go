@@ -3,6 +3,7 @@ package treeio
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 
@@ -20,6 +21,8 @@ type xgbModel struct {
 	trees                      []xgbTree
 	outputs, roundStarts       []int32
 	weights                    []float32
+	categories                 [][]string // the values of each feature's codes
+	estimatesBase              int        // boost_from_average
 	held                       budget
 	hasLearner                 bool
 }
@@ -65,10 +68,11 @@ func (m *xgbModel) readLearner(d decoder) error {
 		"gradient_booster": func() error { return m.readBooster(d, &m.booster) },
 		"objective":        object(fields{"name": textInto(d, &m.objective)}),
 		"learner_model_param": object(fields{
-			"base_score":  textInto(d, &m.baseScore),
-			"num_feature": countInto(d, &m.features, maxFeatures),
-			"num_class":   countInto(d, &m.classes, maxOutputs),
-			"num_target":  countInto(d, &m.targets, maxOutputs),
+			"base_score":         textInto(d, &m.baseScore),
+			"num_feature":        countInto(d, &m.features, maxFeatures),
+			"num_class":          countInto(d, &m.classes, maxOutputs),
+			"boost_from_average": countInto(d, &m.estimatesBase, 1),
+			"num_target":         countInto(d, &m.targets, maxOutputs),
 		}),
 	})
 }
@@ -91,6 +95,11 @@ func (m *xgbModel) readTrees(d decoder) error {
 				"num_parallel_tree": countInto(d, &m.parallel, maxNodes),
 			})
 		},
+		"cats": func() error {
+			return readObject(d, fields{
+				"enc": listInto(d, &m.categories, maxFeatures, func() ([]string, error) { return readEncoding(d, &m.held) }),
+			})
+		},
 		"iteration_indptr": intsInto(d, &m.roundStarts),
 		"tree_info":        intsInto(d, &m.outputs),
 		"weight_drop":      floatsInto(d, &m.weights),
@@ -104,6 +113,11 @@ func (m *xgbModel) readTrees(d decoder) error {
 	})
 }
 
+// since says whether the file was saved by this version of XGBoost or a later one.
+func (m *xgbModel) since(major, minor int32) bool {
+	return slices.Compare(m.version, []int32{major, minor}) >= 0
+}
+
 func (m *xgbModel) check() error {
 	switch {
 	case !m.hasLearner:
@@ -112,6 +126,8 @@ func (m *xgbModel) check() error {
 		return errors.New("the booster gblinear has no trees, and is not supported")
 	case m.booster != "gbtree" && m.booster != "dart":
 		return fmt.Errorf("the booster %s is not supported", quote(m.booster))
+	case len(m.version) != 3:
+		return errors.New("the version of XGBoost is absent, and the base score's meaning depends on it")
 	case m.features == 0:
 		return errors.New("learner_model_param.num_feature is 0 or absent")
 	case m.count < 0 || m.trees == nil && m.count > 0:
@@ -121,7 +137,7 @@ func (m *xgbModel) check() error {
 	case m.parallel == 0:
 		return errors.New("num_parallel_tree is 0")
 	}
-	if err := checkLengths(m.features, column{"feature_names", len(m.names), true}); err != nil {
+	if err := checkLengths(m.features, column{"feature_names", len(m.names), true}, column{"cats.enc", len(m.categories), true}); err != nil {
 		return err
 	}
 	return checkLengths(m.count, column{"trees", len(m.trees), false}, column{"tree_info", len(m.outputs), false},
@@ -165,6 +181,7 @@ func (m *xgbModel) forest() (*forest.Forest, error) {
 			f.BestRounds = best + 1
 		}
 	}
+	noteCategories(f, maps.Collect(slices.All(m.categories)))
 	return f, nil
 }
 
