@@ -15,7 +15,10 @@ import (
 	"github.com/sagitta-hep/sagitta/internal/batch"
 )
 
-func newReconstruct() *cobra.Command {
+func newReconstruct() *cobra.Command { return newReconstructWith(new(scoreFlags)) }
+
+// newReconstructWith lets submit, which borrows the command's flags, see those of the model.
+func newReconstructWith(score *scoreFlags) *cobra.Command {
 	var (
 		config        sagitta.Config
 		regions       []event.Region
@@ -43,6 +46,11 @@ DIR/summary.json. An event that fails does not stop the others, but the exit sta
 			if err := loadBank(&config, bank); err != nil {
 				return err
 			}
+			scorer, err := score.open(cmd)
+			if err != nil {
+				return err
+			}
+			defer func() { err = errors.Join(err, scorer.Close()) }()
 			sources, err := files.Layout.Find(inputs...)
 			if err != nil {
 				return err
@@ -54,7 +62,7 @@ DIR/summary.json. An event that fails does not stop the others, but the exit sta
 				return err
 			}
 			defer func() { err = errors.Join(err, r.Close()) }()
-			r.Files = files
+			r.Files, r.Scorer = files, scorer
 			if err := drawAccumulator(accumulator, det, config, sources); err != nil {
 				return err
 			}
@@ -81,6 +89,7 @@ DIR/summary.json. An event that fails does not stop the others, but the exit sta
 	addPositiveFlag(cmd, &config.PtMin, "pt-min", "search down to this pT in `GeV`; a higher one saves time (default 0.15, or 0.9 if fast)")
 	addPositiveFlag(cmd, &config.NominalPt, "nominal-pt", "the pT in `GeV` that tracks are taken to have where there is no field (default 1)")
 	addHoughFlags(cmd, &config.Hough, &accumulator)
+	score.addFlags(cmd)
 	server.addFlags(cmd)
 	addJSONFlag(cmd, &asJSON)
 	requireFlags(cmd, "detector", "output")
@@ -109,7 +118,12 @@ func reconstruct(cmd *cobra.Command, r *batch.Reconstructor, sources []eventio.S
 	if summary == nil {
 		return nil, err
 	}
-	if all := total(summary); all.Unplaced > 0 {
+	all := total(summary)
+	if all.Cut > all.Tracks {
+		fmt.Fprintf(stderr, "sagitta: warning: --min-score cut %d of %d tracks; it keeps high scores, and a classifier's are from 0 to 1\n",
+			all.Cut, all.Cut+all.Tracks)
+	}
+	if all.Unplaced > 0 {
 		lost := fmt.Sprintf("%d of %d hits lie on no layer of detector %q, and so on no track", all.Unplaced, all.Hits, r.Detector.Name)
 		if 2*all.Unplaced > all.Hits {
 			return summary, errors.Join(err, fmt.Errorf("%s: the detector looks wrong; check that this is the right detector and "+
@@ -125,6 +139,7 @@ func total(summary *batch.Summary) (sum batch.EventSummary) {
 		sum.Hits += e.Hits
 		sum.Unplaced += e.Unplaced
 		sum.Tracks += e.Tracks
+		sum.Cut += e.Cut
 		sum.ComputeMS += e.ComputeMS
 	}
 	return sum
@@ -139,6 +154,13 @@ func printSummary(w io.Writer, summary *batch.Summary) {
 	fmt.Fprintf(w, "reconstructed %s: %s from %s, %.1f ms an event on %s (%s)\n",
 		plural(events, "event"), plural(all.Tracks, "track"), plural(all.Hits, "hit"),
 		all.ComputeMS/float64(events), cmp.Or(strings.Join(summary.Settings.Devices, ","), backendName(summary.Device)), describeDevice(summary.Device))
+	if s := summary.Settings; s.Model != "" {
+		fmt.Fprintf(w, "scored with rounds %d:%d of %s", s.Rounds[0], s.Rounds[1], s.Model)
+		if s.MinScore != nil {
+			fmt.Fprintf(w, ", and cut %s below %g", plural(all.Cut, "track"), *s.MinScore)
+		}
+		fmt.Fprintln(w)
+	}
 	if summary.Resumed > 0 {
 		fmt.Fprintf(w, "resumed: %s kept from the last run\n", plural(summary.Resumed, "event"))
 	}

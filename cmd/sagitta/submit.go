@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -30,6 +31,7 @@ func newSubmit() *cobra.Command {
 	var (
 		job            farm.Job
 		layout         eventio.Layout
+		score          scoreFlags
 		passed         []string
 		dryRun, asJSON bool
 	)
@@ -47,7 +49,7 @@ To finish a job that was killed, submit it again: finished events are kept.`,
 			if err := completeJob(cmd, &job, passed, inputs); err != nil {
 				return err
 			}
-			if err := checkSettings(cmd); err != nil {
+			if err := checkSettings(cmd, &score); err != nil {
 				return err
 			}
 			sources, err := layout.Find(inputs...)
@@ -70,7 +72,7 @@ To finish a job that was killed, submit it again: finished events are kept.`,
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	addLayoutFlags(cmd, &layout)
-	newReconstruct().Flags().VisitAll(func(f *pflag.Flag) {
+	newReconstructWith(&score).Flags().VisitAll(func(f *pflag.Flag) {
 		if slices.Contains([]string{"shard", "resume", "threads", "accumulator", "json"}, f.Name) {
 			return
 		}
@@ -133,7 +135,7 @@ func completeJob(cmd *cobra.Command, job *farm.Job, passed, inputs []string) err
 
 // checkSettings finds here the faults that would otherwise fail every job. It leaves out the
 // backend, which only the farm may have.
-func checkSettings(cmd *cobra.Command) error {
+func checkSettings(cmd *cobra.Command, score *scoreFlags) error {
 	value := func(name string) string { return cmd.Flag(name).Value.String() }
 	det, err := loadDetector(value("detector"))
 	if err != nil {
@@ -148,7 +150,8 @@ func checkSettings(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	return r.Close()
+	scorer, err := score.open(cmd)
+	return errors.Join(err, scorer.Close(), r.Close())
 }
 
 func (s submission) print(w io.Writer) {

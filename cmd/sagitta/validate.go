@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -39,6 +41,9 @@ run's shards count as one RESULTS.`,
 			if !slices.Contains([]string{"trackml", "acts", "cms", "atlas"}, config.Matching) {
 				return usagef("--matching is %q, and must be trackml, acts, cms or atlas", config.Matching)
 			}
+			if cmd.Flag("features").Changed && !strings.EqualFold(filepath.Ext(files.features), ".csv") {
+				return usagef("--features is %q, and must name a .csv file", files.features)
+			}
 			if detector != "" {
 				if config.Detector, err = loadDetector(detector); err != nil {
 					return err
@@ -49,7 +54,7 @@ run's shards count as one RESULTS.`,
 				return err
 			}
 			if slices.ContainsFunc(args[1:], batch.HoldsSeeds) {
-				for _, name := range []string{"matching", "report", "histograms", "min-efficiency", "max-fake-rate"} {
+				for _, name := range []string{"matching", "report", "histograms", "features", "min-efficiency", "max-fake-rate"} {
 					if cmd.Flags().Changed(name) {
 						return usagef("--%s is for tracks, and RESULTS holds seeds", name)
 					}
@@ -90,6 +95,7 @@ run's shards count as one RESULTS.`,
 	cmd.Flags().StringVar(&config.Matching, "matching", "trackml", "the `rule` that matches tracks to particles: trackml, acts, cms (75% of hits) or atlas (dR)")
 	cmd.Flags().StringVar(&files.page, "report", "", "write plots and an event display, with all RESULTS overlaid, to the HTML `FILE`")
 	cmd.Flags().StringVar(&files.histograms, "histograms", "", "write the report's histograms to the ROOT `FILE`")
+	cmd.Flags().StringVar(&files.features, "features", "", "write each track's features and labels to the CSV `FILE`, to train a model for 'reconstruct --model'")
 	cmd.Flags().Var(&limits.minEfficiency, "min-efficiency", "exit with status 1 if an efficiency is below this, such as 0.98 or 98%")
 	cmd.Flags().Var(&limits.maxFakeRate, "max-fake-rate", "exit with status 1 if a fake rate is above this, such as 0.01 or 1%")
 	addLayoutFlags(cmd, &layout)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"strconv"
@@ -16,11 +17,14 @@ import (
 )
 
 // reportFiles are what a validation writes beside its result. An empty path is no file.
-type reportFiles struct{ title, page, histograms string }
+type reportFiles struct{ title, page, histograms, features string }
 
 // validate is the step that validate and demo share. If only a file fails, the reports are returned too.
 func validate(cmd *cobra.Command, sources []eventio.Source, results []*batch.Results, config validation.Config, files reportFiles,
 ) (reports []validation.TrackReport, err error) {
+	if files.features != "" && len(results) > 1 {
+		return nil, usagef("--features takes one RESULTS, and %d were given", len(results))
+	}
 	var runs []*report.Run
 	if files.page != "" || files.histograms != "" {
 		if len(results) > report.MaxRuns {
@@ -36,10 +40,14 @@ func validate(cmd *cobra.Command, sources []eventio.Source, results []*batch.Res
 	}
 	bar := newProgressBar(cmd.ErrOrStderr(), "validating", len(sources))
 	defer bar.clear()
-	reports, err = batch.ValidateEach(cmd.Context(), sources, results, config, bar.step, func(i int, j batch.Judged) {
-		if runs != nil {
-			runs[i].Add(j)
-		}
+	err = withFeatureTable(files.features, results, func(add func(batch.Judged) error) (err error) {
+		reports, err = batch.ValidateEach(cmd.Context(), sources, results, config, bar.step, func(i int, j batch.Judged) error {
+			if runs != nil {
+				runs[i].Add(j)
+			}
+			return add(j)
+		})
+		return err
 	})
 	if err == nil && files.page != "" {
 		err = saveFile(files.page, func(w *bufio.Writer) error { return report.WritePage(w, files.title, runs) })
@@ -48,6 +56,28 @@ func validate(cmd *cobra.Command, sources []eventio.Source, results []*batch.Res
 		err = saveFile(files.histograms, func(w *bufio.Writer) error { return report.WriteROOT(w, runs) })
 	}
 	return reports, err
+}
+
+// withFeatureTable writes to path the events that judge adds, unless judge fails. An empty path is no file.
+func withFeatureTable(path string, results []*batch.Results, judge func(add func(batch.Judged) error) error) error {
+	if path == "" {
+		return judge(func(batch.Judged) error { return nil })
+	}
+	var cause error // a failure other than the file's own, which is not to be reported as one
+	err := saveFile(path, func(w *bufio.Writer) error {
+		table, err := batch.NewFeatureTable(w)
+		if err == nil {
+			err = judge(table.Add)
+		}
+		if err == nil && table.Unfitted() {
+			err = fmt.Errorf("no track in %v has a fit: the features need a tracks file beside the assignments", results[0])
+		}
+		if w.Flush() == nil {
+			cause = err
+		}
+		return err
+	})
+	return cmp.Or(cause, err)
 }
 
 // A share is a flag from 0 to 1, or from 0% to 100%.

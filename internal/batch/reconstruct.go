@@ -30,6 +30,7 @@ type Settings struct {
 	Hough sagitta.HoughConfig `json:"hough,omitzero"`
 	// Bank is the SHA-256 of the pattern bank's file.
 	Bank string `json:"bank_sha256,omitempty"`
+	ScoreSettings
 	// Devices are the names that were listed as the backend, if there were several.
 	Devices []string `json:"devices,omitempty"`
 	// DetectorDigest changes with the detector's description.
@@ -47,6 +48,8 @@ type EventSummary struct {
 	Hits     int    `json:"hits"`
 	Unplaced int    `json:"unplaced_hits"`
 	Tracks   int    `json:"tracks"`
+	// Cut counts the tracks whose score was too low, which are not among Tracks.
+	Cut int `json:"cut_tracks,omitempty"`
 	Timing
 	// InputStamp changes with the name, size or time of the hits file.
 	InputStamp string `json:"input_stamp,omitempty"`
@@ -62,6 +65,8 @@ type Reconstructor struct {
 	Files  Files
 	// Remote is nil unless [Reconstructor.Offload] was called.
 	Remote *Remote
+	// Scorer is nil unless tracks are scored. It stays the caller's to close.
+	Scorer *Scorer
 
 	library  *sagitta.Reconstructor
 	pace     pace
@@ -108,6 +113,9 @@ func (r *Reconstructor) Run(ctx context.Context, sources []eventio.Source, regio
 	settings.Regions = regionsOf(regions)
 	settings.DetectorDigest = detectorDigest(r.Detector)
 	r.Files.describe(&settings)
+	if r.Scorer != nil {
+		settings.ScoreSettings = r.Scorer.settings
+	}
 	summary, stamps := newSummary[EventSummary](r.Device, r.Detector, settings), inputStamps(sources)
 	summary.Shard = r.Files.Shard
 	if summary.Remote = r.Remote; r.Remote == nil && r.Device.Backend == "cpu" {
@@ -123,16 +131,21 @@ func (r *Reconstructor) Run(ctx context.Context, sources []eventio.Source, regio
 	}
 	log := &journal{path: summary.Shard.journalPath(dir)}
 	defer log.close()
-	return runJob(ctx, job[*event.Tracks, EventSummary]{
+	return runJob(ctx, job[scored, EventSummary]{
 		pace: r.pace,
 		kept: kept,
-		compute: func(ctx context.Context, events []*event.Hits) ([]*event.Tracks, error) {
-			return r.compute(ctx, events, regions)
+		compute: func(ctx context.Context, events []*event.Hits) ([]scored, error) {
+			found, err := r.compute(ctx, events, regions)
+			results := make([]scored, len(events))
+			for i := 0; err == nil && i < len(events); i++ {
+				results[i], err = r.Scorer.apply(ctx, events[i], found[i])
+			}
+			return results, err
 		},
-		write: func(id uint64, hits *event.Hits, tracks *event.Tracks, took Timing) (EventSummary, error) {
+		write: func(id uint64, hits *event.Hits, tracks scored, took Timing) (EventSummary, error) {
 			entry := EventSummary{EventID: id, Hits: hits.Len(), Unplaced: tracks.Unplaced, Tracks: tracks.Len(), Timing: took}
-			entry.InputStamp = stamps[id]
-			if err := settings.Format.WriteResult(dir, id, hits, tracks); err != nil {
+			entry.Cut, entry.InputStamp = tracks.cut, stamps[id]
+			if err := settings.Format.WriteResult(dir, id, hits, tracks.Tracks); err != nil {
 				return entry, err
 			}
 			entry.Bytes = resultBytes(dir, id, settings.Format)

@@ -109,7 +109,8 @@ func differences(last, next *Summary) (changes []string) {
 			Version string `json:"version"`
 		}{s.Settings, s.Version})
 		_ = json.Unmarshal(text, &values)
-		for _, key := range []string{"threads", "devices", "work_budget"} {
+		// A model is known by its digest, whatever its file is called.
+		for _, key := range []string{"threads", "devices", "work_budget", "model"} {
 			delete(values, key)
 		}
 		return values

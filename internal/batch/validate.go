@@ -26,7 +26,7 @@ func Validate(ctx context.Context, sources []eventio.Source, results []string, c
 	if err != nil {
 		return nil, err
 	}
-	return ValidateEach(ctx, sources, runs, config, progress, func(int, Judged) {})
+	return ValidateEach(ctx, sources, runs, config, progress, func(int, Judged) error { return nil })
 }
 
 // Judged is one event's tracks, and how they were judged.
@@ -37,9 +37,10 @@ type Judged struct {
 	Details *validation.Details
 }
 
-// ValidateEach is [Validate], and shows each event to see, with the index of the results.
+// ValidateEach is [Validate], and shows each event to see, with the index of the results. An error
+// from see stops it.
 func ValidateEach(ctx context.Context, sources []eventio.Source, results []*Results, config validation.Config,
-	progress Progress, see func(int, Judged),
+	progress Progress, see func(int, Judged) error,
 ) ([]validation.TrackReport, error) {
 	for _, source := range sources {
 		if source.Truth == "" {
@@ -68,7 +69,9 @@ func ValidateEach(ctx context.Context, sources []eventio.Source, results []*Resu
 				return nil, err
 			}
 			reports[i].Add(judged.Report)
-			see(i, judged)
+			if err := see(i, judged); err != nil {
+				return nil, err
+			}
 		}
 		progress(nil)
 	}

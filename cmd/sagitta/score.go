@@ -1,0 +1,57 @@
+package main
+
+import (
+	"errors"
+	"math"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sagitta-hep/sagitta/internal/batch"
+)
+
+// scoreFlags are what reconstruct and submit need for --model.
+type scoreFlags struct {
+	model    string
+	rounds   roundRange
+	minScore optionalNumber
+}
+
+func (s *scoreFlags) addFlags(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&s.model, "model", "", "score each track with the XGBoost or LightGBM model in `FILE`; 'validate --features' gives its training set")
+	flags.Var(&s.minScore, "min-score", "drop the tracks whose score is below `X`; a classifier's score is its probability, from 0 to 1")
+	flags.Var(&s.rounds, "rounds", "use the model's rounds `R`: all, best or BEGIN:END (default all; needed if training stopped early)")
+}
+
+// open returns nil without --model.
+func (s *scoreFlags) open(cmd *cobra.Command) (*batch.Scorer, error) {
+	if !cmd.Flag("model").Changed {
+		for _, name := range []string{"min-score", "rounds"} {
+			if cmd.Flag(name).Changed {
+				return nil, usagef("--%s needs --model", name)
+			}
+		}
+		return nil, nil
+	}
+	if s.model == "" {
+		return nil, usagef("--model is empty")
+	}
+	return batch.NewScorer(s.model, s.rounds.of, s.minScore.value)
+}
+
+// An optionalNumber is a flag for any finite number, whose value is nil until it is given.
+type optionalNumber struct{ value *float64 }
+
+func (n *optionalNumber) Set(text string) error {
+	v, err := strconv.ParseFloat(text, 64)
+	if err != nil || !(math.Abs(v) <= math.MaxFloat64) {
+		return errors.New("want a finite number")
+	}
+	n.value = &v
+	return nil
+}
+
+func (*optionalNumber) String() string { return "" }
+
+func (*optionalNumber) Type() string { return "number" }

@@ -1,0 +1,104 @@
+package batch
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/sagitta-hep/sagitta/event"
+	"github.com/sagitta-hep/sagitta/internal/stages"
+	"github.com/sagitta-hep/sagitta/scoring"
+	"github.com/sagitta-hep/sagitta/trees"
+)
+
+// maxModelBytes is the most that package trees takes.
+const maxModelBytes = 1 << 30
+
+// ScoreSettings are those of a run that scores its tracks.
+type ScoreSettings struct {
+	// Model is the name of the file, and ModelDigest the SHA-256 of its contents.
+	Model       string `json:"model,omitempty"`
+	ModelDigest string `json:"model_sha256,omitempty"`
+	// Rounds are the first that is used, and the one after the last.
+	Rounds [2]int `json:"rounds,omitzero"`
+	// MinScore is nil if no track is cut.
+	MinScore *float64 `json:"min_score,omitempty"`
+}
+
+// A Scorer is the step of a run that scores each event's tracks, and may cut them.
+type Scorer struct {
+	library  *scoring.Scorer
+	settings ScoreSettings
+}
+
+// NewScorer reads a model, of which it uses the range that rounds returns. minScore is nil for no cut.
+func NewScorer(path string, rounds func(*trees.Model) (begin, end int, err error), minScore *float64) (*Scorer, error) {
+	data, err := readModel(path)
+	if err != nil {
+		return nil, err
+	}
+	model, err := trees.Parse(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	begin, end, err := rounds(model)
+	if err == nil && end-begin != model.Rounds() {
+		model, err = model.Slice(begin, end)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	library, err := scoring.New(model)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return &Scorer{library, ScoreSettings{
+		Model: filepath.Base(path), ModelDigest: fmt.Sprintf("%x", sha256.Sum256(data)), Rounds: [2]int{begin, end}, MinScore: minScore,
+	}}, nil
+}
+
+// readModel reads once, so that the digest is of the very model that is used.
+func readModel(path string) ([]byte, error) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("the model %s is not a regular file", path)
+	case info.Size() > maxModelBytes:
+		return nil, fmt.Errorf("the model %s is longer than the limit of %d bytes", path, maxModelBytes)
+	}
+	return os.ReadFile(path)
+}
+
+// Close does nothing to a nil Scorer.
+func (s *Scorer) Close() error {
+	if s == nil {
+		return nil
+	}
+	return s.library.Close()
+}
+
+// scored is the tracks that an event keeps, and the number that were cut.
+type scored struct {
+	*event.Tracks
+	cut int
+}
+
+// apply leaves the tracks as they are if s is nil.
+func (s *Scorer) apply(ctx context.Context, hits *event.Hits, tracks *event.Tracks) (scored, error) {
+	if s == nil {
+		return scored{Tracks: tracks}, nil
+	}
+	defer stages.Start(ctx)("scoring")
+	if err := s.library.Score(ctx, hits, tracks); err != nil || s.settings.MinScore == nil {
+		return scored{Tracks: tracks}, err
+	}
+	kept, err := scoring.Cut(hits, tracks, *s.settings.MinScore)
+	if err != nil {
+		return scored{}, err
+	}
+	return scored{kept, tracks.Len() - kept.Len()}, nil
+}

@@ -1,0 +1,48 @@
+package scoring
+
+import (
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/sagitta-hep/sagitta/event"
+)
+
+// Cut returns a copy of those of an event's scored tracks whose score is at least minScore. They keep
+// their order, so their ids close up. The hits of the others are on no track.
+func Cut(hits *event.Hits, tracks *event.Tracks, minScore float64) (*event.Tracks, error) {
+	if hits == nil {
+		return nil, errors.New("scoring: hits are nil")
+	}
+	if err := tracks.Validate(hits.Len()); err != nil {
+		return nil, fmt.Errorf("scoring: %w", err)
+	}
+	if len(tracks.Score) != tracks.Len() {
+		return nil, errors.New("scoring: the tracks have no scores to cut on")
+	}
+	if math.IsNaN(minScore) {
+		return nil, errors.New("scoring: the least score is NaN")
+	}
+	var kept []int
+	rows, starts := make([]int32, 0, len(tracks.Hits)), []int32{0}
+	for i, score := range tracks.Score {
+		if score >= minScore {
+			kept, rows = append(kept, i), append(rows, tracks.HitsOf(i)...)
+			starts = append(starts, int32(len(rows)))
+		}
+	}
+	return &event.Tracks{
+		Q: pick(tracks.Q, kept), Pt: pick(tracks.Pt, kept), Eta: pick(tracks.Eta, kept), Phi: pick(tracks.Phi, kept),
+		D0: pick(tracks.D0, kept), Z0: pick(tracks.Z0, kept), Cov: pick(tracks.Cov, kept),
+		Chi2: pick(tracks.Chi2, kept), NDF: pick(tracks.NDF, kept), Status: pick(tracks.Status, kept), Score: pick(tracks.Score, kept),
+		Hits: rows, HitStart: starts, Unplaced: tracks.Unplaced,
+	}, nil
+}
+
+func pick[T any](column []T, rows []int) []T {
+	picked := make([]T, len(rows))
+	for k, i := range rows {
+		picked[k] = column[i]
+	}
+	return picked
+}
