@@ -1,0 +1,118 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sagitta-hep/sagitta/pet"
+)
+
+const correctionsHelp = "read the dies' skews, gains and saturations from `FILE.csv`"
+
+func newPET() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "pet",
+		Short: "Position the singles of a PET scanner, and find its coincidences",
+		Example: `  sagitta pet simulate --stacks 4 --source beam -o sim
+  sagitta pet simulate --stacks 4 --source scan -o sim
+  sagitta pet calibrate sim/beam.hits --steps sim/steps.csv --corrections sim/corrections.csv -o patterns.csv
+  sagitta pet run sim/scan.hits --corrections sim/corrections.csv --patterns patterns.csv --truth sim/scan.truth -o out`,
+		Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error { return usagef("say simulate, calibrate, export or run") },
+	}
+	cmd.AddCommand(newPETSimulate(), newPETCalibrate(), newPETExport(), newPETRun())
+	return cmd
+}
+
+// petError takes a setting out of range as wrong usage.
+func petError(err error) error {
+	if errors.Is(err, pet.ErrConfig) {
+		return usageError{err}
+	}
+	return err
+}
+
+func newPETSimulate() *cobra.Command {
+	var (
+		simulation pet.Simulation
+		dir        string
+	)
+	cmd := &cobra.Command{
+		Use:   "simulate -o DIR",
+		Short: "Simulate stacks in a scanner, under a fan beam or under a flood",
+		Long: `Write DIR/SOURCE.hits, DIR/SOURCE.truth and DIR/corrections.csv, and for a beam DIR/steps.csv.
+Runs with the same --stacks and --scanner-seed are of one scanner, and may share a folder.`,
+		Example: "  sagitta pet simulate --stacks 4 --source beam -o sim",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return petError(pet.Simulate(cmd.Context(), dir, simulation))
+		},
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVarP(&dir, "output", "o", "", "write the files to `DIR`")
+	flags.StringVar(&simulation.Source, "source", "scan", "the `SOURCE`: scan, beam or flood")
+	addPositiveFlag(cmd, &simulation.Stacks, "stacks", "simulate `N` stacks (default 60)")
+	addPositiveFlag(cmd, &simulation.Photons, "photons", "let `N` photons interact in each stack, on average (default 100000)")
+	addPositiveFlag(cmd, &simulation.Rate, "rate", "see `N` decays a second for each stack (default 100000)")
+	flags.Uint64Var(&simulation.Seed, "seed", 1, "start the decays' random numbers from `S`")
+	flags.Uint64Var(&simulation.ScannerSeed, "scanner-seed", 1, "draw the stacks' differences from `S`")
+	requireFlags(cmd, "output", "source")
+	return cmd
+}
+
+// finishBeamCommand gives a command the arguments and the report of a fan beam's run.
+func finishBeamCommand(cmd *cobra.Command, outputHelp string, do func(beam pet.FanBeam, output string) (*pet.BeamReport, error)) *cobra.Command {
+	var (
+		beam   pet.FanBeam
+		output string
+		asJSON bool
+	)
+	cmd.Args = cobra.MatchAll(needArgs("HITS"), cobra.MaximumNArgs(1))
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		beam.Hits = args[0]
+		r, err := do(beam, output)
+		if err != nil {
+			return petError(err)
+		}
+		return printResult(cmd, asJSON, r, func(w io.Writer) {
+			fmt.Fprintf(w, "wrote %s from %d of the %d singles of %s: %d were cut, and %d came with the beam off\n",
+				output, r.Used, r.Singles, plural(r.Stacks, "stack"), r.Cut, r.BeamOff)
+		})
+	}
+	cmd.Flags().StringVar(&beam.Steps, "steps", "", "read the beam's lines from `FILE.csv`")
+	cmd.Flags().StringVar(&beam.Corrections, "corrections", "", correctionsHelp)
+	cmd.Flags().StringVarP(&output, "output", "o", "", outputHelp)
+	addThreadsFlag(cmd, &beam.Threads)
+	addJSONFlag(cmd, &asJSON)
+	requireFlags(cmd, "steps", "corrections", "output")
+	return cmd
+}
+
+func newPETCalibrate() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "calibrate HITS --steps FILE.csv --corrections FILE.csv -o FILE.csv",
+		Short:   "Find each crystal's light pattern from a fan beam's run",
+		Example: "  sagitta pet calibrate sim/beam.hits --steps sim/steps.csv --corrections sim/corrections.csv -o patterns.csv",
+	}
+	return finishBeamCommand(cmd, "write the patterns to `FILE.csv`", func(beam pet.FanBeam, path string) (*pet.BeamReport, error) {
+		return beam.Calibrate(cmd.Context(), path)
+	})
+}
+
+func newPETExport() *cobra.Command {
+	var set pet.TrainingSet
+	cmd := &cobra.Command{
+		Use:     "export HITS --steps FILE.csv --corrections FILE.csv -o DIR",
+		Short:   "Write a training set for each stack from a fan beam's run",
+		Example: "  sagitta pet export sim/beam.hits --steps sim/steps.csv --corrections sim/corrections.csv --min-photons 700 -o sets",
+	}
+	addPositiveFlag(cmd, &set.Features, "features", "write feature `set` 1 or 2 (default 2)")
+	cmd.Flags().IntVar(&set.MinPhotons, "min-photons", 0, "leave out singles of fewer than `N` photons")
+	return finishBeamCommand(cmd, "write the training sets to `DIR`", func(beam pet.FanBeam, dir string) (*pet.BeamReport, error) {
+		return beam.Export(cmd.Context(), dir, set)
+	})
+}
