@@ -60,12 +60,16 @@ func (c *column) Kind() columnar.Kind { return c.kind }
 
 func (c *column) List() bool { return c.lists > 0 }
 
-func (c *column) Append(dst []uint64, from, to int64) (_ []uint64, err error) {
+func (c *column) Append(dst []uint64, from, to int64) ([]uint64, error) {
+	return c.AppendWithNulls(dst, nil, from, to)
+}
+
+func (c *column) AppendWithNulls(dst []uint64, nulls *[]int, from, to int64) (_ []uint64, err error) {
 	for from < to && err == nil {
 		group := sort.Search(len(c.firsts), func(i int) bool { return c.firsts[i] > from }) - 1
 		c.enter(group)
 		first, stop := c.firsts[group], min(to, c.firsts[group+1])
-		dst, err = c.appendRows(dst, from-first, stop-first)
+		dst, err = c.appendRows(dst, nulls, from-first, stop-first)
 		from = stop
 	}
 	return dst, err
@@ -83,8 +87,8 @@ func (c *column) enter(group int) {
 	c.end, c.dictionary, c.marks, c.loaded = start+c.chunk.TotalCompressedSize, c.dictionary[:0], append(c.marks[:0], mark{offset: start}), -1
 }
 
-// appendRows takes rows that count from the group's first.
-func (c *column) appendRows(dst []uint64, from, to int64) ([]uint64, error) {
+// appendRows takes rows that count from the group's first. If nulls is nil, a null is an error.
+func (c *column) appendRows(dst []uint64, nulls *[]int, from, to int64) ([]uint64, error) {
 	for i := sort.Search(len(c.marks), func(i int) bool { return c.marks[i].first > from }) - 1; ; i++ {
 		at := c.marks[i]
 		if at.offset >= c.end && at.first < to {
@@ -101,7 +105,7 @@ func (c *column) appendRows(dst []uint64, from, to int64) ([]uint64, error) {
 			continue
 		}
 		j, _ := slices.BinarySearch(c.page.nulls, int32(low))
-		if j < len(c.page.nulls) && int(c.page.nulls[j]) < high {
+		if nulls == nil && j < len(c.page.nulls) && int(c.page.nulls[j]) < high {
 			row := int64(c.page.nulls[j])
 			if c.List() {
 				row = int64(sort.Search(len(c.page.starts), func(i int) bool { return c.page.starts[i] > c.page.nulls[j] }) - 1)
@@ -112,10 +116,27 @@ func (c *column) appendRows(dst []uint64, from, to int64) ([]uint64, error) {
 			return dst, columnar.ErrTooMany
 		}
 		var err error
-		if dst, err = c.page.values(dst, low-j, high-j); err != nil {
+		if dst, err = c.page.appendSlots(dst, nulls, low, high, j); err != nil {
 			return dst, err
 		}
 	}
+}
+
+// appendSlots appends the slots from low up to high. Of the page's nulls, j come before low.
+func (p *page) appendSlots(dst []uint64, nulls *[]int, low, high, j int) (_ []uint64, err error) {
+	for ; j < len(p.nulls) && int(p.nulls[j]) < high; j++ {
+		null := int(p.nulls[j])
+		if low < null {
+			if dst, err = p.values(dst, low-j, null-j); err != nil {
+				return dst, err
+			}
+		}
+		*nulls, dst, low = append(*nulls, len(dst)), append(dst, 0), null+1
+	}
+	if low == high {
+		return dst, nil
+	}
+	return p.values(dst, low-j, high-j)
 }
 
 func (c *column) load(i int) error {

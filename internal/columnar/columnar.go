@@ -58,6 +58,12 @@ type Column interface {
 	Append(dst []uint64, from, to int64) ([]uint64, error)
 }
 
+// A Nullable column may have nulls, which are an error to Append.
+type Nullable interface {
+	// AppendWithNulls is Append with 0 for each null, whose place in dst it appends to nulls.
+	AppendWithNulls(dst []uint64, nulls *[]int, from, to int64) ([]uint64, error)
+}
+
 // An Output is a column to be written, with one number in each entry.
 type Output struct {
 	Name string

@@ -19,10 +19,11 @@ type binaryTable struct {
 	header  *header
 	columns map[string]columnar.Column // those opened so far
 	numbers []uint64
+	nulls   []int // places in numbers
 }
 
 // openBinary takes the one table that has the columns of a layout.
-func openBinary(name string, r io.ReaderAt, size int64, tree string, layouts [][]Column) (_ *binaryTable, err error) {
+func openBinary(name string, r io.ReaderAt, size int64, tree string, leading int, layouts [][]Column) (_ *binaryTable, err error) {
 	defer columnar.Recover(&err)
 	format, err := columnar.Lookup(name)
 	if err != nil {
@@ -45,7 +46,7 @@ func openBinary(name string, r io.ReaderAt, size int64, tree string, layouts [][
 	var best *binaryTable
 	var unreadable error
 	for _, name := range trees {
-		t, err := newBinaryTable(file, name, layouts)
+		t, err := newBinaryTable(file, name, leading, layouts)
 		switch {
 		case err != nil:
 			unreadable = err
@@ -66,7 +67,7 @@ func openBinary(name string, r io.ReaderAt, size int64, tree string, layouts [][
 	return nil, best.header.lack()
 }
 
-func newBinaryTable(file columnar.File, name string, layouts [][]Column) (_ *binaryTable, err error) {
+func newBinaryTable(file columnar.File, name string, leading int, layouts [][]Column) (_ *binaryTable, err error) {
 	defer columnar.Recover(&err)
 	t := &binaryTable{name: name, columns: map[string]columnar.Column{}}
 	if t.Table, err = file.Table(name); err != nil {
@@ -75,11 +76,13 @@ func newBinaryTable(file columnar.File, name string, layouts [][]Column) (_ *bin
 	if t.Entries() < 0 {
 		return nil, errors.New("the number of entries is negative: the file is damaged")
 	}
-	plain := header{text: strings.Join(t.Names(), ",")}
+	plain := header{text: strings.Join(t.Names(), ","), spelled: t.Names()}
 	for _, name := range t.Names() {
 		plain.names = append(plain.names, fold(name))
 	}
-	t.header = plain.bestOf(layouts, nil)
+	if t.header = plain.bestOf(layouts, nil); leading > 0 {
+		t.header = plain.withLeading(leading)
+	}
 	return t, nil
 }
 
@@ -113,7 +116,7 @@ func (t *binaryTable) read(path string, from, to int64, columns []Column) (*Rows
 	rows.len = int(to - from)
 	var lists, singles []Column
 	for _, c := range columns {
-		if !slices.Contains(t.header.names, fold(c.name)) {
+		if c.feature == 0 && !slices.Contains(t.header.names, fold(c.name)) {
 			continue
 		}
 		source, err := t.column(c.name)
@@ -129,7 +132,7 @@ func (t *binaryTable) read(path string, from, to int64, columns []Column) (*Rows
 		}
 	}
 	for i, c := range append(lists, singles...) {
-		if err := t.load(c.name, from, to); err != nil {
+		if err := t.load(&c, from, to); err != nil {
 			return nil, fmt.Errorf("%s: from entry %d: column %s: %w", path, from, c.name, err)
 		}
 		if i == 0 && rows.elements {
@@ -142,16 +145,21 @@ func (t *binaryTable) read(path string, from, to int64, columns []Column) (*Rows
 				path, from, c.name, len(t.numbers), want)
 		}
 		kind := t.columns[c.name].Kind()
-		if at, err := c.convert(kind, t.numbers); err != nil {
+		if at, err := c.convert(kind, t.numbers, t.nulls); err != nil {
 			return nil, rows.Errorf(at/max(c.width, 1), "column %s: %s %w", c.name, spell(kind, t.numbers[at]), err)
 		}
 	}
 	return rows, nil
 }
 
-func (t *binaryTable) load(name string, from, to int64) (err error) {
+func (t *binaryTable) load(c *Column, from, to int64) (err error) {
 	defer columnar.Recover(&err)
-	t.numbers, err = t.columns[name].Append(t.numbers[:0], from, to)
+	t.nulls = t.nulls[:0]
+	if source, ok := t.columns[c.name].(columnar.Nullable); ok && c.feature > 0 {
+		t.numbers, err = source.AppendWithNulls(t.numbers[:0], &t.nulls, from, to)
+	} else {
+		t.numbers, err = t.columns[c.name].Append(t.numbers[:0], from, to)
+	}
 	return err
 }
 
@@ -166,11 +174,15 @@ func spell(kind columnar.Kind, bits uint64) string {
 }
 
 // convert fills the column, or returns the index of the first number that it cannot hold exactly.
-func (c *Column) convert(kind columnar.Kind, numbers []uint64) (int, error) {
+func (c *Column) convert(kind columnar.Kind, numbers []uint64, nulls []int) (int, error) {
 	c.resize(0, max(len(numbers), 1))
 	for i, bits := range numbers {
 		var err error
-		if c.kind == kindFloat32 || c.kind == kindFloat64 {
+		if len(nulls) > 0 && nulls[0] == i {
+			nulls, err = nulls[1:], c.appendValue(math.NaN())
+		} else if c.feature > 0 {
+			err = c.appendValue(realOf(kind, bits))
+		} else if c.kind == kindFloat32 || c.kind == kindFloat64 {
 			err = c.appendReal(realOf(kind, bits))
 		} else if v, negative, fault := wholeOf(kind, bits); fault != nil {
 			err = fault

@@ -16,6 +16,7 @@ const (
 	kindUint64
 	kindInt32
 	kindChoice
+	kindCategory
 )
 
 // A Column names a column of a file and the slice that receives it.
@@ -30,6 +31,10 @@ type Column struct {
 	u64     *[]uint64
 	i32     *[]int32
 	choices []string
+
+	// feature is the column's place in the header, from 1, if it came from [Sheet.Feature].
+	feature    int
+	categories *categories
 }
 
 // Float32 reads finite numbers, each rounded once to the nearest float32.
@@ -74,7 +79,7 @@ func (c *Column) resize(n, spare int) {
 	switch c.kind {
 	case kindFloat32:
 		*c.f32 = slices.Grow((*c.f32)[:n], spare)
-	case kindFloat64:
+	case kindFloat64, kindCategory:
 		*c.f64 = slices.Grow((*c.f64)[:n], spare)
 	case kindUint64:
 		*c.u64 = slices.Grow((*c.u64)[:n], spare)
@@ -87,7 +92,7 @@ func (c *Column) clear() {
 	switch c.kind {
 	case kindFloat32:
 		*c.f32 = nil
-	case kindFloat64:
+	case kindFloat64, kindCategory:
 		*c.f64 = nil
 	case kindUint64:
 		*c.u64 = nil
@@ -98,6 +103,9 @@ func (c *Column) clear() {
 
 // appendField parses one trimmed field. mark is the file's decimal mark, or 0 until one is seen.
 func (c *Column) appendField(field []byte, mark *byte) error {
+	if c.feature > 0 {
+		return c.appendFeature(field, mark)
+	}
 	if len(field) == 0 {
 		return errEmpty
 	}

@@ -14,11 +14,14 @@ type header struct {
 	text      string
 	delimiter byte
 	names     []string // folded
+	spelled   []string // as the file has them
 	found     int      // how many of the wanted columns it names
 	missing   []string // the required ones that it does not
+	numbers   bool     // it is a row of data, where any names would have done
 }
 
-// readHeader finds the first line that names every required column of one of the layouts.
+// readHeader finds the first line that names every required column of one of the layouts, or that has
+// enough leading columns.
 func (r *reader) readHeader(layouts ...[]Column) error {
 	var best *header
 	for r.lines.number < maxTitleLines {
@@ -33,7 +36,14 @@ func (r *reader) readHeader(layouts ...[]Column) error {
 		for _, delimiter := range []byte(",;\t| ") {
 			plain := newHeader(line, delimiter)
 			plain.line = r.lines.number
-			best = plain.bestOf(layouts, best)
+			if r.leading > 0 {
+				best = plain.widerOf(r.leading, best)
+			} else {
+				best = plain.bestOf(layouts, best)
+			}
+		}
+		if best.numbers {
+			return r.at(best.line, errNoHeader)
 		}
 		if best.complete() {
 			r.header, r.delimiter, r.names = best, best.delimiter, best.names
@@ -56,7 +66,7 @@ func newHeader(line []byte, delimiter byte) header {
 	h := header{text: string(line), delimiter: delimiter}
 	if fields, err := splitFields(nil, line, delimiter); err == nil {
 		for _, f := range trimEmpty(fields) {
-			h.names = append(h.names, fold(string(f)))
+			h.names, h.spelled = append(h.names, fold(string(f))), append(h.spelled, unquote(f))
 		}
 	}
 	return h
@@ -76,7 +86,7 @@ func (h header) bestOf(layouts [][]Column, best *header) *header {
 func (h header) against(columns []Column) *header {
 	h.found, h.missing = 0, nil
 	for _, c := range columns {
-		if slices.Contains(h.names, fold(c.name)) {
+		if c.feature > 0 || slices.Contains(h.names, fold(c.name)) {
 			h.found++
 		} else if !c.optional {
 			h.missing = append(h.missing, c.name)
@@ -124,6 +134,10 @@ func (r *reader) bind(columns []Column) error {
 	}
 	r.slots, r.wanted = make([]Column, len(h.names)), nil
 	for _, c := range columns {
+		if c.feature > 0 {
+			r.slots[c.feature-1], r.wanted = c, append(r.wanted, c)
+			continue
+		}
 		i := slices.Index(h.names, fold(c.name))
 		if i < 0 {
 			continue

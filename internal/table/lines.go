@@ -16,10 +16,12 @@ import (
 type lines struct {
 	scanner *bufio.Scanner
 	gzipped bool
-	stored  counter
-	number  int   // of the last line yielded, from 1
-	bytes   int64 // yielded so far
-	end     byte  // '\n' or '\r', once the first line has shown which
+	// streamed lifts the limit on the text's length, for a caller that keeps no rows.
+	streamed bool
+	stored   counter
+	number   int   // of the last line yielded, from 1
+	bytes    int64 // yielded so far
+	end      byte  // '\n' or '\r', once the first line has shown which
 }
 
 type counter struct {
@@ -100,7 +102,7 @@ func (l *lines) split(data []byte, atEOF bool) (advance int, line []byte, err er
 	default:
 		return 0, nil, nil
 	}
-	if l.bytes += int64(advance); l.bytes > maxFileBytes {
+	if l.bytes += int64(advance); l.bytes > maxFileBytes && !l.streamed {
 		return 0, nil, fmt.Errorf("the text is longer than the limit of %d GiB", maxFileBytes>>30)
 	}
 	if l.bytes > bombBytes && l.bytes > maxGzipRatio*l.stored.bytes {

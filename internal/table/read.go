@@ -20,10 +20,14 @@ type reader struct {
 	wanted    []Column // the slots that are not skipped
 	fields    [][]byte
 	record    []byte
+	// leading is the number of columns that a header needs, if their names do not matter.
+	leading int
+	// gap is a blank line, in a table of one feature.
+	gap int
 }
 
-func newReader(path string, in io.Reader, layouts ...[]Column) (*reader, error) {
-	r := &reader{Rows: &Rows{path: path}}
+func newReader(path string, in io.Reader, leading int, layouts ...[]Column) (*reader, error) {
+	r := &reader{Rows: &Rows{path: path}, leading: leading}
 	var err error
 	if r.lines, err = newLines(in); err != nil {
 		return nil, r.at(0, err)
@@ -79,7 +83,13 @@ func (r *reader) readRows(size int64, count int) error {
 				return r.at(number, err)
 			}
 		}
+		if isRow && r.gap > 0 {
+			return r.at(r.gap, errGap)
+		}
 		if !isRow {
+			if len(r.slots) == 1 && r.readsFeatures() && !isComment(line) {
+				r.gap = number
+			}
 			if blanks++; blanks > maxBlankRun {
 				return r.at(number, fmt.Errorf("more than the limit of %d lines in a row hold no data", maxBlankRun))
 			}
@@ -115,7 +125,7 @@ func (r *reader) appendRow(line []byte) (bool, error) {
 	}
 	filled := len(trimEmpty(r.fields))
 	switch {
-	case filled == 0:
+	case filled == 0 && !r.allMissing(line):
 		return false, nil
 	case len(r.fields) < len(r.slots):
 		return false, fmt.Errorf("the row ends after %d of the header's %d columns, before %s",

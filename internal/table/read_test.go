@@ -251,7 +251,7 @@ func FuzzPlainRow(f *testing.F) {
 }
 
 func decode(path string, in io.Reader, size int64, columns []Column) (*Rows, error) {
-	r, err := newReader(path, in, columns)
+	r, err := newReader(path, in, 0, columns)
 	if err != nil {
 		return nil, err
 	}

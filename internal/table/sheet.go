@@ -10,7 +10,7 @@ import (
 // Read replaces the columns' slices with the file's contents. A column that the file has is not
 // nil afterwards, even if there are no rows.
 func Read(path string, columns ...Column) (*Rows, error) {
-	s, err := open(path, "", columns)
+	s, err := open(path, "", 0, columns)
 	if err != nil {
 		return nil, err
 	}
@@ -43,36 +43,36 @@ func Open(path, tree string, sets ...[]string) (*Sheet, error) {
 			layouts[i] = append(layouts[i], Column{name: name})
 		}
 	}
-	return open(path, tree, layouts...)
+	return open(path, tree, 0, layouts...)
 }
 
-func open(path, tree string, layouts ...[]Column) (*Sheet, error) {
+func open(path, tree string, leading int, layouts ...[]Column) (*Sheet, error) {
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	s := &Sheet{file: f}
-	if err := s.start(path, tree, layouts); err != nil {
+	if err := s.start(path, tree, leading, layouts); err != nil {
 		s.Close()
 		return nil, err
 	}
 	return s, nil
 }
 
-func (s *Sheet) start(path, tree string, layouts [][]Column) error {
+func (s *Sheet) start(path, tree string, leading int, layouts [][]Column) error {
 	info, err := s.file.Stat()
 	if err != nil {
 		return err
 	}
 	s.size = info.Size()
 	if format := columnar.Recognise(s.file); format != "" {
-		if s.binary, err = openBinary(format, s.file, s.size, tree, layouts); err != nil {
+		if s.binary, err = openBinary(format, s.file, s.size, tree, leading, layouts); err != nil {
 			return (&Rows{path: path}).at(0, err)
 		}
 		s.names = s.binary.header.names
 		return nil
 	}
-	if s.text, err = newReader(path, s.file, layouts...); err != nil {
+	if s.text, err = newReader(path, s.file, leading, layouts...); err != nil {
 		return err
 	}
 	s.names = s.text.names

@@ -171,7 +171,8 @@ func (m *xgbModel) forest() (*forest.Forest, error) {
 	for _, end := range m.roundStarts[1:] {
 		f.RoundEnds = append(f.RoundEnds, ends[end])
 	}
-	if m.bestIteration != "" {
+	// XGBoost 1.7 gives the last round if none was chosen, and that is -1 if there are no trees.
+	if m.bestIteration != "" && m.bestIteration != "-1" {
 		best, err := parseCount(m.bestIteration, math.MaxInt32-1)
 		if err != nil {
 			return nil, fmt.Errorf("best_iteration: %w", err)
