@@ -86,6 +86,12 @@ func (b *builtin) modules() []Module {
 	return []Module{b.trackingModule(), b.seedingModule(), b.muonModule(), b.caloModule()}
 }
 
+// openFirstDevice is for a module that cannot use several.
+func (b *builtin) openFirstDevice() (backends.Backend, error) {
+	first, _, _ := strings.Cut(b.compute.Backend, ",")
+	return sagitta.OpenBackend(first, b.compute.Threads)
+}
+
 // detector finds the one that a request names. A client's text is never taken as a path.
 func (b *builtin) detector(in *Message) (detector, error) {
 	name := in.Parameters["detector"]

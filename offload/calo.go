@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/sagitta-hep/sagitta"
 	"github.com/sagitta-hep/sagitta/backends"
@@ -46,8 +45,7 @@ func (b *builtin) openCalo(key caloKey) (*caloEngine, error) {
 	if err != nil {
 		return nil, err
 	}
-	first, _, _ := strings.Cut(b.compute.Backend, ",")
-	backend, err := sagitta.OpenBackend(first, b.compute.Threads)
+	backend, err := b.openFirstDevice()
 	if err != nil {
 		return nil, err
 	}

@@ -23,6 +23,7 @@ import (
 	"github.com/sagitta-hep/sagitta/backends"
 	"github.com/sagitta-hep/sagitta/detgeom"
 	"github.com/sagitta-hep/sagitta/internal/inference"
+	"github.com/sagitta-hep/sagitta/trees"
 )
 
 // ServerConfig holds a server's settings. A field left at zero takes its default.
@@ -45,6 +46,8 @@ type ServerConfig struct {
 	// Detectors are served beside the built-in ones. The first, or else trackml, is for requests that
 	// name none.
 	Detectors []*detgeom.Detector
+	// Trees are models of boosted trees, each served under its key, which is a name as for a [Module].
+	Trees map[string]*trees.Model
 	// Modules are served beside the built-in ones.
 	Modules []Module
 
@@ -124,7 +127,11 @@ func (s *Server) open(config ServerConfig) (err error) {
 	if s.builtin, err = openBuiltin(config.Compute, config.Detectors); err != nil {
 		return err
 	}
-	for _, m := range slices.Concat(s.builtin.modules(), config.Modules) {
+	forests, err := s.builtin.treesModules(config.Trees)
+	if err != nil {
+		return err
+	}
+	for _, m := range slices.Concat(s.builtin.modules(), forests, config.Modules) {
 		if err := m.validate(); err != nil {
 			return fmt.Errorf("%w: %w", sagitta.ErrConfig, err)
 		}

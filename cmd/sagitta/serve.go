@@ -4,12 +4,15 @@ import (
 	"context"
 	"crypto/tls"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/sagitta-hep/sagitta/internal/treerun"
 	"github.com/sagitta-hep/sagitta/offload"
 	"github.com/sagitta-hep/sagitta/svt"
+	"github.com/sagitta-hep/sagitta/trees"
 )
 
 // serveFlags are a server's settings, with the files that are yet to be read.
@@ -18,6 +21,8 @@ type serveFlags struct {
 	credentials
 	detectors  []string
 	bank       string
+	trees      []string
+	categories string
 	messageMiB int
 }
 
@@ -46,6 +51,8 @@ its detector and settings. Any address but loopback needs TLS with a token or cl
 	flags.StringVar(&f.Metrics, "metrics", "", "offer Prometheus's /metrics at `HOST:PORT`")
 	flags.StringArrayVar(&f.detectors, "detector", nil, "serve the detector `D` beside the built-in ones; may be repeated, and the first is the default")
 	flags.StringVar(&f.bank, "bank", "", "the pattern bank for the finder svt: a `FILE` from 'sagitta svt train'")
+	flags.StringArrayVar(&f.trees, "trees", nil, "serve a model of XGBoost or LightGBM under a name, as `NAME=FILE`; may be repeated")
+	flags.StringVar(&f.categories, "categories", "", "say `codes` if clients send the codes of categories to trees that were trained on a data frame")
 	addBackendFlags(cmd, &f.Compute)
 	addPositiveFlag(cmd, &f.Compute.Queues, "queues", "compute at most `N` requests at once on each device (default 4, or on the CPU one for each thread)")
 	addPositiveFlag(cmd, &f.Compute.WorkBudget, "work-budget", "let no stage test more than `N` combinations of hits (default 5e8)")
@@ -84,9 +91,31 @@ func (f *serveFlags) load(cmd *cobra.Command) (err error) {
 		f.Detectors = append(f.Detectors, det)
 	}
 	if f.bank != "" {
-		f.Compute.Bank, err = svt.LoadBank(f.bank)
+		if f.Compute.Bank, err = svt.LoadBank(f.bank); err != nil {
+			return err
+		}
 	}
-	return err
+	return f.loadTrees(cmd)
+}
+
+func (f *serveFlags) loadTrees(cmd *cobra.Command) error {
+	if f.categories != "" && f.categories != "codes" {
+		return usagef("--categories is %q, but a server takes only codes", f.categories)
+	}
+	f.Trees = map[string]*trees.Model{}
+	for _, entry := range f.trees {
+		name, path, _ := strings.Cut(entry, "=")
+		if name == "" || path == "" || f.Trees[name] != nil {
+			return usagef("--trees is %q, and must be NAME=FILE with a name of its own", entry)
+		}
+		m, err := loadTrees(path, f.categories != "", "if clients send the codes, say --categories codes")
+		if err != nil {
+			return err
+		}
+		f.Trees[name] = m
+		announceRounds(cmd, path, m, treerun.Rounds{End: m.Rounds()}, "a request with the parameter rounds=best")
+	}
+	return nil
 }
 
 func serve(cmd *cobra.Command, config offload.ServerConfig) error {

@@ -1,0 +1,145 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sagitta-hep/sagitta"
+	"github.com/sagitta-hep/sagitta/backends"
+	"github.com/sagitta-hep/sagitta/internal/treeio"
+	"github.com/sagitta-hep/sagitta/internal/treerun"
+	"github.com/sagitta-hep/sagitta/trees"
+)
+
+func newTrees() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "trees",
+		Short: "Evaluate the boosted trees of XGBoost and LightGBM",
+		Args:  cobra.NoArgs,
+		RunE:  func(*cobra.Command, []string) error { return usagef("say predict or bench") },
+	}
+	cmd.AddCommand(newTreesPredict(), newTreesBench())
+	return cmd
+}
+
+const treesInputHelp = `MODEL is XGBoost's JSON or UBJSON, or LightGBM's text. DATA is a CSV, ROOT or Parquet table. Features are
+matched by name if the model has names, and otherwise are the leading columns. An empty cell, NaN or NA is
+a missing value.`
+
+// treesFlags say how a model meets a table.
+type treesFlags struct {
+	processor                sagitta.Config
+	rounds, categories, tree string
+}
+
+func (f *treesFlags) addTo(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&f.rounds, "rounds", "all", "use the rounds `R`: all, best as early stopping chose, the first N, or BEGIN:END from 0 without END")
+	flags.StringVar(&f.categories, "categories", "", "`what` categorical columns hold, for a model trained on a data frame: values or codes")
+	flags.StringVar(&f.tree, "tree", "", "the `name` of the tree, in a ROOT file where several would do")
+	addBackendFlags(cmd, &f.processor)
+}
+
+// A treesJob is a model that is ready for a table.
+type treesJob struct {
+	model     *trees.Model
+	rounds    treerun.Rounds
+	in        *treerun.Reader
+	predictor *trees.Predictor
+	device    backends.Info
+}
+
+// loadTrees adds advice to the error for a model that needs to be told what its categories are.
+func loadTrees(path string, coded bool, advice string) (*trees.Model, error) {
+	if coded {
+		return trees.Load(path, trees.CategoryCodes)
+	}
+	m, err := trees.Load(path)
+	if errors.Is(err, treeio.ErrCoded) {
+		return nil, usagef("%w; %s", err, advice)
+	}
+	return m, err
+}
+
+func (f *treesFlags) run(cmd *cobra.Command, modelPath, dataPath string, work func(*treesJob) error) (err error) {
+	if !slices.Contains([]string{"", "values", "codes"}, f.categories) {
+		return usagef("--categories is %q, and must be values or codes", f.categories)
+	}
+	whole, err := loadTrees(modelPath, f.categories != "", "say which the table holds, with --categories values or --categories codes")
+	if err != nil {
+		return err
+	}
+	var job treesJob
+	if job.rounds, err = treerun.ParseRounds(whole, f.rounds); err != nil {
+		return usagef("--rounds: %s: %w", modelPath, err)
+	}
+	if job.model, err = job.rounds.Of(whole); err != nil {
+		return err
+	}
+	job.in, err = treerun.Open(job.model, treerun.Data{Path: dataPath, Tree: f.tree, Values: f.categories == "values"})
+	if errors.Is(err, treerun.ErrNoValues) {
+		return usagef("--categories values: %s: %w", modelPath, err)
+	} else if err != nil {
+		return err
+	}
+	defer job.in.Close()
+	backend, err := sagitta.OpenBackend(f.processor.Backend, f.processor.Threads)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, backend.Close()) }()
+	if job.predictor, err = trees.NewPredictor(backend, job.model); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, job.predictor.Close()) }()
+	job.device = backend.Info()
+	announceRounds(cmd, modelPath, whole, job.rounds, "--rounds best")
+	f.announceColumns(cmd, &job)
+	return work(&job)
+}
+
+// announceRounds is for a model that stopped early, of which XGBoost's Booster uses all rounds and its
+// scikit-learn classes only those up to the best.
+func announceRounds(cmd *cobra.Command, name string, m *trees.Model, used treerun.Rounds, how string) {
+	best := treerun.Rounds{End: m.BestRounds()}
+	if best.End == 0 || best.End == m.Rounds() {
+		return
+	}
+	advice := ""
+	if used != best {
+		advice = fmt.Sprintf("; %s uses %v", how, best)
+	}
+	fmt.Fprintf(cmd.ErrOrStderr(), "sagitta: %s stopped early, and was best after %d of its %d rounds. Using rounds %v%s\n",
+		name, best.End, m.Rounds(), used, advice)
+}
+
+// announceColumns says what was assumed of the table.
+func (f *treesFlags) announceColumns(cmd *cobra.Command, job *treesJob) {
+	headings := job.in.Headings
+	if job.model.FeatureNames() == nil {
+		fmt.Fprintf(cmd.ErrOrStderr(), "sagitta: the model has no names for its features, so they are the leading columns, %q to %q\n",
+			headings[0], headings[len(headings)-1])
+	}
+	// LightGBM always records what a data frame's codes stand for, and XGBoost only from 3.1.
+	if f.categories == "codes" || job.model.Library() != "XGBoost" {
+		return
+	}
+	var unknown []string
+	categories := job.model.Categories()
+	for _, feature := range slices.Sorted(maps.Keys(categories)) {
+		if categories[feature] == nil {
+			unknown = append(unknown, strconv.Quote(headings[feature]))
+		}
+	}
+	if unknown != nil {
+		fmt.Fprintf(cmd.ErrOrStderr(), "sagitta: warning: the model does not record the categories of %s, so the table must hold "+
+			"the codes that training used, such as pandas's cat.codes; --categories codes says that it does\n", strings.Join(unknown, ", "))
+	}
+}

@@ -1,0 +1,64 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sagitta-hep/sagitta/internal/treerun"
+)
+
+func newTreesPredict() *cobra.Command {
+	var f treesFlags
+	var path string
+	cmd := &cobra.Command{
+		Use:   "predict MODEL DATA -o FILE.csv",
+		Short: "Write a model's margins and predictions for each row of a table",
+		Long: "Write a model's margins and predictions for each row of a table, as raw,pred or raw0,...,pred0,...\n\n" +
+			treesInputHelp,
+		Example: "  sagitta trees predict model.json rows.csv -o scores.csv\n  sagitta trees predict model.ubj rows.parquet --rounds best -o scores.csv",
+		Args:    cobra.MatchAll(needArgs("MODEL", "DATA"), cobra.ExactArgs(2)),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := checkPredictionsPath(path, args); err != nil {
+				return err
+			}
+			return f.run(cmd, args[0], args[1], func(job *treesJob) error {
+				if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+					return err
+				}
+				rows, err := treerun.Predict(cmd.Context(), job.predictor, job.model, job.in, path)
+				if err == nil {
+					fmt.Fprintf(cmd.ErrOrStderr(), "sagitta: wrote %s to %s\n", plural(int(rows), "row"), path)
+				}
+				return err
+			})
+		},
+	}
+	cmd.Flags().StringVarP(&path, "output", "o", "", "write the results to `FILE.csv`")
+	f.addTo(cmd)
+	requireFlags(cmd, "output")
+	return cmd
+}
+
+// checkPredictionsPath refuses a name that promises another format, and what must not be replaced.
+func checkPredictionsPath(path string, inputs []string) error {
+	if ext := strings.ToLower(filepath.Ext(path)); slices.Contains([]string{".gz", ".json", ".parquet", ".root"}, ext) {
+		return usagef("the output is plain CSV, so its name must not end in %s", ext)
+	}
+	// A path that cannot be looked at fails when it is written.
+	if output, err := os.Stat(path); err == nil {
+		if !output.Mode().IsRegular() {
+			return usagef("the output %s is not a plain file", path)
+		}
+		for _, name := range inputs {
+			if input, err := os.Stat(name); err == nil && os.SameFile(input, output) {
+				return usagef("the output would replace the input %s", name)
+			}
+		}
+	}
+	return nil
+}

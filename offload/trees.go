@@ -1,0 +1,97 @@
+package offload
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/sagitta-hep/sagitta"
+	"github.com/sagitta-hep/sagitta/backends"
+	"github.com/sagitta-hep/sagitta/internal/treerun"
+	"github.com/sagitta-hep/sagitta/trees"
+)
+
+// maxMargins bounds an answer, as a short row may have thousands of classes.
+const maxMargins = 1 << 23
+
+func (b *builtin) treesModules(models map[string]*trees.Model) (modules []Module, err error) {
+	for _, name := range slices.Sorted(maps.Keys(models)) {
+		m := models[name]
+		if m == nil {
+			return nil, fmt.Errorf("%w: the tree model %q is nil", sagitta.ErrConfig, name)
+		}
+		modules = append(modules, Module{
+			Name: name,
+			Inputs: []Spec{
+				{Name: "features", Type: "FP32", Width: m.Features(), Optional: true},
+				{Name: "features64", Type: "FP64", Width: m.Features(), Optional: true},
+			},
+			Outputs:    []Spec{{Name: "raw", Type: "FP64", Width: m.Margins()}, {Name: "pred", Type: "FP64", Width: m.Predictions()}},
+			Parameters: []string{"rounds"},
+			Run:        func(ctx context.Context, in *Message) (*Message, error) { return b.predict(ctx, m, in) },
+		})
+	}
+	return modules, nil
+}
+
+// A treesKey tells predictors apart.
+type treesKey struct {
+	model  *trees.Model
+	rounds treerun.Rounds
+}
+
+// A treesEngine is a predictor with a device of its own.
+type treesEngine struct {
+	*trees.Predictor
+	backend backends.Backend
+}
+
+func (e *treesEngine) Close() error { return errors.Join(e.Predictor.Close(), e.backend.Close()) }
+
+func (b *builtin) openTrees(key treesKey) (*treesEngine, error) {
+	m, err := key.rounds.Of(key.model)
+	if err != nil {
+		return nil, err
+	}
+	backend, err := b.openFirstDevice()
+	if err != nil {
+		return nil, err
+	}
+	p, err := trees.NewPredictor(backend, m)
+	if err != nil {
+		return nil, errors.Join(err, backend.Close())
+	}
+	return &treesEngine{p, backend}, nil
+}
+
+func (b *builtin) predict(ctx context.Context, m *trees.Model, in *Message) (*Message, error) {
+	rounds, err := treerun.ParseRounds(m, cmp.Or(in.Parameters["rounds"], "all"))
+	if err != nil {
+		return nil, fmt.Errorf("%w: the parameter rounds: %w", sagitta.ErrConfig, err)
+	}
+	if len(in.Tensors) != 1 {
+		return nil, fmt.Errorf("%w: give one of the tensors features and features64", ErrInput)
+	}
+	narrow, wide := column[float32](in, "features"), column[float64](in, "features64")
+	n := (len(narrow) + len(wide)) / m.Features()
+	if most := maxMargins / m.Margins(); n > most {
+		return nil, fmt.Errorf("%w: %d rows are more than the %d that one request may have", ErrInput, n, most)
+	}
+	raw, pred := make([]float64, n*m.Margins()), make([]float64, n*m.Predictions())
+	key := treesKey{m, rounds}
+	err = useEngine(&b.engines, key, func() (*treesEngine, error) { return b.openTrees(key) }, func(e *treesEngine) error {
+		if len(wide) > 0 {
+			return e.Predict64(ctx, wide, raw, pred)
+		}
+		return e.Predict(ctx, narrow, raw, pred)
+	})
+	if err != nil {
+		return nil, err
+	}
+	out, err := b.answer(map[string]Tensor{"raw": {Data: raw, Width: m.Margins()}, "pred": {Data: pred, Width: m.Predictions()}})
+	out.Parameters["rounds"] = rounds.String()
+	return out, err
+}
