@@ -8,20 +8,21 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sagitta-hep/sagitta/internal/batch"
+	"github.com/sagitta-hep/sagitta/internal/treerun"
+	"github.com/sagitta-hep/sagitta/trees"
 )
 
 // scoreFlags are what reconstruct and submit need for --model.
 type scoreFlags struct {
-	model    string
-	rounds   roundRange
-	minScore optionalNumber
+	model, rounds string
+	minScore      optionalNumber
 }
 
 func (s *scoreFlags) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&s.model, "model", "", "score each track with the XGBoost or LightGBM model in `FILE`; 'validate --features' gives its training set")
 	flags.Var(&s.minScore, "min-score", "drop the tracks whose score is below `X`; a classifier's score is its probability, from 0 to 1")
-	flags.Var(&s.rounds, "rounds", "use the model's rounds `R`: all, best or BEGIN:END (default all; needed if training stopped early)")
+	flags.StringVar(&s.rounds, "rounds", "all", "use the model's rounds `R`: all, best, the first N, or BEGIN:END; required if training stopped early")
 }
 
 // open returns nil without --model.
@@ -37,7 +38,18 @@ func (s *scoreFlags) open(cmd *cobra.Command) (*batch.Scorer, error) {
 	if s.model == "" {
 		return nil, usagef("--model is empty")
 	}
-	return batch.NewScorer(s.model, s.rounds.of, s.minScore.value)
+	return batch.NewScorer(s.model, s.minScore.value, func(m *trees.Model) (treerun.Rounds, error) {
+		// XGBoost's own interfaces differ in their default, and a cut tuned with one drops other tracks with the other.
+		if best := m.BestRounds(); best > 0 && best < m.Rounds() && !cmd.Flag("rounds").Changed {
+			return treerun.Rounds{}, usagef("training stopped early, and was best after %d of %d rounds: give --rounds best or --rounds all",
+				best, m.Rounds())
+		}
+		rounds, err := treerun.ParseRounds(m, s.rounds)
+		if err != nil {
+			return rounds, usagef("--rounds: %w", err)
+		}
+		return rounds, nil
+	})
 }
 
 // An optionalNumber is a flag for any finite number, whose value is nil until it is given.

@@ -188,7 +188,7 @@ func TestTheModelIsASetting(t *testing.T) {
 	for line, want := range map[string]string{
 		scoredMuons + "--model other.json": "model_sha256 was",
 		scoredMuons + "--min-score 0":      "min_score was " + tightCut + " and is now 0",
-		scoredMuons + "--rounds 0:5":       "rounds was [0,18] and is now [0,5]",
+		scoredMuons + "--rounds 5":         "rounds was [0,18] and is now [0,5]",
 		reconstructMuons + "in":            "and is now unset",
 	} {
 		_, stderr := sagittaExits(t, exitFailed, line+" -o out --resume")

@@ -3,12 +3,15 @@ package batch
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 
 	"github.com/sagitta-hep/sagitta/event"
 	"github.com/sagitta-hep/sagitta/internal/stages"
+	"github.com/sagitta-hep/sagitta/internal/treeio"
+	"github.com/sagitta-hep/sagitta/internal/treerun"
 	"github.com/sagitta-hep/sagitta/scoring"
 	"github.com/sagitta-hep/sagitta/trees"
 )
@@ -33,19 +36,22 @@ type Scorer struct {
 	settings ScoreSettings
 }
 
-// NewScorer reads a model, of which it uses the range that rounds returns. minScore is nil for no cut.
-func NewScorer(path string, rounds func(*trees.Model) (begin, end int, err error), minScore *float64) (*Scorer, error) {
+// NewScorer reads a model, of which it uses the rounds that choose returns. minScore is nil for no cut.
+func NewScorer(path string, minScore *float64, choose func(*trees.Model) (treerun.Rounds, error)) (*Scorer, error) {
 	data, err := readModel(path)
 	if err != nil {
 		return nil, err
 	}
 	model, err := trees.Parse(data)
+	if errors.Is(err, treeio.ErrCoded) {
+		return nil, fmt.Errorf("%s knows a feature by the codes of a data frame's categories: train it on a track's features as plain numbers", path)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	begin, end, err := rounds(model)
-	if err == nil && end-begin != model.Rounds() {
-		model, err = model.Slice(begin, end)
+	rounds, err := choose(model)
+	if err == nil {
+		model, err = rounds.Of(model)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
@@ -55,7 +61,8 @@ func NewScorer(path string, rounds func(*trees.Model) (begin, end int, err error
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return &Scorer{library, ScoreSettings{
-		Model: filepath.Base(path), ModelDigest: fmt.Sprintf("%x", sha256.Sum256(data)), Rounds: [2]int{begin, end}, MinScore: minScore,
+		Model: filepath.Base(path), ModelDigest: fmt.Sprintf("%x", sha256.Sum256(data)),
+		Rounds: [2]int{rounds.Begin, rounds.End}, MinScore: minScore,
 	}}, nil
 }
 
