@@ -1,0 +1,7 @@
+//go:build !amd64 || purego
+
+package bitslice
+
+import "github.com/sagitta-hep/sagitta/internal/host"
+
+func stepsOf(host.Level) *steps { return portableSteps() }
