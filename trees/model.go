@@ -7,6 +7,7 @@
 package trees
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -42,7 +43,11 @@ func load[T any](read func(T, ...treeio.Option) (*forest.Forest, error), from T,
 	for _, o := range options {
 		passed = append(passed, treeio.Option(o))
 	}
-	return newModel(read(from, passed...))
+	f, err := read(from, passed...)
+	if errors.Is(err, treeio.ErrCoded) {
+		return nil, fmt.Errorf("trees: %w; if rows hold the codes, give the option CategoryCodes", err)
+	}
+	return newModel(f, err)
 }
 
 // Load reads a model that XGBoost saved as JSON or UBJSON, or LightGBM as text. One that cannot be

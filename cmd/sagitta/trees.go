@@ -63,7 +63,8 @@ func loadTrees(path string, coded bool, advice string) (*trees.Model, error) {
 	}
 	m, err := trees.Load(path)
 	if errors.Is(err, treeio.ErrCoded) {
-		return nil, usagef("%w; %s", err, advice)
+		// The advice for Go gives way to that for the command.
+		return nil, usagef("%w; %s", errors.Unwrap(err), advice)
 	}
 	return m, err
 }

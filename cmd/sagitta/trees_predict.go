@@ -31,10 +31,15 @@ func newTreesPredict() *cobra.Command {
 					return err
 				}
 				rows, err := treerun.Predict(cmd.Context(), job.predictor, job.model, job.in, path)
-				if err == nil {
-					fmt.Fprintf(cmd.ErrOrStderr(), "sagitta: wrote %s to %s\n", plural(int(rows), "row"), path)
+				if err != nil {
+					return err
 				}
-				return err
+				// A spreadsheet's unused rows look the same.
+				if empty := job.in.Empty; empty > 0 {
+					fmt.Fprintf(cmd.ErrOrStderr(), "sagitta: warning: %s: every feature is missing in %s\n", args[1], plural(empty, "row"))
+				}
+				fmt.Fprintf(cmd.ErrOrStderr(), "sagitta: wrote %s to %s\n", plural(int(rows), "row"), path)
+				return nil
 			})
 		},
 	}

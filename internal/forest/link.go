@@ -24,8 +24,9 @@ const (
 // A Link turns margins into predictions. The zero Link leaves them as they are.
 type Link struct {
 	Function Function
-	Scale    float64
-	// Average divides the margins by the number of rounds first, as LightGBM's random forests do.
+	// Scale is 1 for XGBoost.
+	Scale float64
+	// Average divides the margins by the number of rounds first. Only LightGBM's random forests do.
 	Average bool
 }
 
@@ -50,6 +51,8 @@ func (f *Forest) Finish(raw, pred []float64) {
 			row := raw[i*n:][:n]
 			pred[i] = float64(max(slices.Index(row, slices.Max(row)), 0))
 		}
+	case f.Library == XGBoost:
+		f.applyNarrow(raw, pred)
 	default:
 		if rounds := float64(f.Rounds()); f.Link.Average && rounds > 0 {
 			for i, x := range raw {
@@ -57,21 +60,50 @@ func (f *Forest) Finish(raw, pred []float64) {
 			}
 			raw = pred
 		}
-		f.apply(raw, pred[:len(raw)])
+		f.apply(raw, pred)
+	}
+}
+
+// applyNarrow is for the functions whose float32 results, as XGBoost gives them, can be had more cheaply.
+func (f *Forest) applyNarrow(raw, pred []float64) {
+	pred = pred[:len(raw)]
+	switch f.Link.Function {
+	case Sigmoid:
+		for i, x := range raw {
+			pred[i] = float64(float32(1 / (1 + roughExp(inSteps(-x)))))
+		}
+	case Exp:
+		for i, x := range raw {
+			pred[i] = float64(float32(roughExp(inSteps(x))))
+		}
+	case Softmax:
+		for at, n := 0, f.Outputs(); at < len(raw); at += n {
+			top, sum := slices.Max(raw[at:at+n]), 0.0
+			for i := at; i < at+n; i++ {
+				// XGBoost rounds the difference, which moves a small probability by more than its last bit.
+				pred[i] = roughExp(inSteps(float64(float32(raw[i] - top))))
+				sum += pred[i]
+			}
+			for i, scale := at, 1/sum; i < at+n; i++ {
+				pred[i] = float64(float32(pred[i] * scale))
+			}
+		}
+	default:
+		f.apply(raw, pred)
 	}
 }
 
 func (f *Forest) apply(raw, pred []float64) {
-	library := f.Library
+	pred = pred[:len(raw)]
 	switch f.Link.Function {
 	case Sigmoid:
 		scale := -f.Link.Scale
 		for i, x := range raw {
-			pred[i] = library.Round(1 / (1 + exp(float64(scale*x))))
+			pred[i] = 1 / (1 + exp(float64(scale*x)))
 		}
 	case Exp:
 		for i, x := range raw {
-			pred[i] = library.Round(exp(x))
+			pred[i] = exp(x)
 		}
 	case Softplus:
 		for i, x := range raw {
@@ -89,7 +121,7 @@ func (f *Forest) apply(raw, pred []float64) {
 		}
 	case Softmax:
 		for at, n := 0, f.Outputs(); at < len(raw); at += n {
-			library.softmax(raw[at:at+n], pred[at:at+n])
+			softmax(raw[at:at+n], pred[at:at+n])
 		}
 	case Sorted:
 		copy(pred, raw)
@@ -101,15 +133,14 @@ func (f *Forest) apply(raw, pred []float64) {
 	}
 }
 
-func (l Library) softmax(raw, pred []float64) {
+func softmax(raw, pred []float64) {
 	top, sum := slices.Max(raw), 0.0
 	for i, x := range raw {
-		// XGBoost rounds the difference, which moves a small probability by more than its last bit.
-		pred[i] = exp(l.Round(x - top))
+		pred[i] = exp(x - top)
 		sum += pred[i]
 	}
 	scale := 1 / sum
 	for i, e := range pred {
-		pred[i] = l.Round(e * scale)
+		pred[i] = e * scale
 	}
 }

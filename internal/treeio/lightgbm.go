@@ -50,11 +50,11 @@ type entry struct {
 func (l *lgbLines) block() (b *block, next string, err error) {
 	b = &block{line: max(l.number, 1), entries: map[string]entry{}}
 	for {
-		line, ok := l.next()
-		if !ok {
+		line, _ := l.next()
+		text := string(line)
+		if len(l.rest) == 0 && text != endOfTrees {
 			return nil, "", fmt.Errorf("line %d: %w, with no line %q", l.number, errCutShort, endOfTrees)
 		}
-		text := string(line)
 		if text == endOfTrees || strings.HasPrefix(text, treeStart) {
 			return b, text, nil
 		}

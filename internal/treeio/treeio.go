@@ -121,6 +121,7 @@ var lookalikes = []struct{ start, name string }{
 func readerFor(data []byte) (func([]byte) (*forest.Forest, error), error) {
 	data = data[:min(len(data), sniffLength)]
 	text := bytes.TrimLeft(bytes.TrimPrefix(data, []byte(byteOrderMark)), " \t\r\n")
+	firstLine, _, _ := bytes.Cut(text, []byte("\n"))
 	switch {
 	case len(text) == 0:
 		return nil, errors.New("the model is empty")
@@ -130,7 +131,7 @@ func readerFor(data []byte) (func([]byte) (*forest.Forest, error), error) {
 		return func(data []byte) (*forest.Forest, error) { return parseXGBoost(&ubjson{data: data}) }, nil
 	case text[0] == '{':
 		return func(data []byte) (*forest.Forest, error) { return parseXGBoost(&jsonText{data: data}) }, nil
-	case bytes.HasPrefix(text, []byte("tree\n")), bytes.HasPrefix(text, []byte("tree\r\n")):
+	case string(bytes.TrimSpace(firstLine)) == "tree":
 		return parseLightGBM, nil
 	}
 	for _, l := range lookalikes {

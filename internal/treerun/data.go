@@ -5,6 +5,8 @@ package treerun
 import (
 	"errors"
 	"io"
+	"math"
+	"slices"
 
 	"github.com/sagitta-hep/sagitta/internal/table"
 	"github.com/sagitta-hep/sagitta/trees"
@@ -23,6 +25,8 @@ type Data struct {
 type Reader struct {
 	// Headings are those of the features' columns.
 	Headings []string
+	// Empty counts the rows so far in which every feature is missing.
+	Empty int
 
 	sheet   *table.Sheet
 	columns []table.Column
@@ -82,6 +86,11 @@ func (r *Reader) Next() ([]float64, error) {
 	for feature, cells := range r.cells {
 		for row, x := range cells {
 			r.rows[row*len(r.cells)+feature] = x
+		}
+	}
+	for row := range slices.Chunk(r.rows, len(r.cells)) {
+		if !slices.ContainsFunc(row, func(x float64) bool { return !math.IsNaN(x) }) {
+			r.Empty++
 		}
 	}
 	return r.rows, nil

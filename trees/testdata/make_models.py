@@ -5,9 +5,9 @@
 This writes FOLDER/LIBRARY-VERSION.tar.gz for the installed version. A SCALE above 1 gives larger
 models and more rows, which `go test ./trees -archives FOLDER` checks.
 
-The archive has the models, rows.csv, the same rows by their categories' values in frame.csv and
-frame.parquet, and cases.json. That gives each model's margins and predictions for ranges of rounds,
-or else a word that its refusal must have.
+The archive has the models, rows.csv, and cases.json, which gives each model's margins and
+predictions for ranges of rounds, or else a word that its refusal must have. frame.csv has the first
+rows by their categories' values, and so has frame.parquet but for the particle's code.
 """
 
 import io
