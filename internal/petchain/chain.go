@@ -43,15 +43,17 @@ type Counts struct {
 
 // A positioner is one thread's means to make singles of clusters.
 type positioner struct {
-	trees   *boost.Worker
-	margins []float64
-	lines   [][2]uint8
-	singles int64
+	trees    *boost.Worker
+	margins  []float64
+	lines    [][2]uint8
+	energies []float32
+	chosen   []int32
+	singles  int64
 }
 
 // Run reads the whole file.
 func (c *Chain) Run(ctx context.Context, in *petfile.Reader) (counts Counts, err error) {
-	stream := Stream{Corrections: c.Corrections, Threads: c.Threads, Width: Set1, BlockRows: boost.Block, BatchHits: c.BatchHits}
+	stream := Stream{Corrections: c.Corrections, Threads: c.Threads, Level: c.Backend.Info().Level, Width: Set1, BlockRows: boost.Block, BatchHits: c.BatchHits}
 	if c.Models != nil {
 		stream.Width = c.Models.Width
 		if c.Backend.Info().Backend != "cpu" {
@@ -60,7 +62,7 @@ func (c *Chain) Run(ctx context.Context, in *petfile.Reader) (counts Counts, err
 	}
 	threads := make([]*positioner, Threads(c.Threads, len(c.Corrections)))
 	for i := range threads {
-		p := &positioner{lines: make([][2]uint8, stream.BlockRows)}
+		p := &positioner{lines: make([][2]uint8, stream.BlockRows), energies: make([]float32, stream.BlockRows), chosen: make([]int32, stream.BlockRows)}
 		if threads[i] = p; c.Models != nil {
 			if p.trees, err = boost.NewWorker(c.Backend); err != nil {
 				return counts, err
@@ -77,7 +79,7 @@ func (c *Chain) Run(ctx context.Context, in *petfile.Reader) (counts Counts, err
 			return err
 		}
 		p.singles += int64(len(b.Clusters))
-		kept[batch%2][b.Stack] = c.keep(kept[batch%2][b.Stack], b, p.lines)
+		kept[batch%2][b.Stack] = c.keep(kept[batch%2][b.Stack], p, b)
 		return nil
 	}
 	order, pairs := new(merger), &pairer{window: c.Window}
@@ -127,22 +129,33 @@ func (c *Chain) position(p *positioner, b *Block) error {
 }
 
 // keep appends the singles that are in the energy window.
-func (c *Chain) keep(singles []petfile.Single, b *Block, lines [][2]uint8) []petfile.Single {
-	n, scale := len(singles), c.Scales[b.Stack]
-	singles = slices.Grow(singles, len(b.Clusters))[:n+len(b.Clusters)]
-	flood := c.Flood != nil && c.Flood.Stack == b.Stack
-	for i := range b.Clusters {
-		cluster, x, y := &b.Clusters[i], lines[i][0], lines[i][1]
-		energy := scale.Energy(cluster, int(y)*petfile.Lines+int(x))
-		s := &singles[n]
-		s.Time, s.Energy, s.Stack, s.X, s.Y = cluster.Time, energy, uint16(b.Stack), x, y
-		// About half pass, so a branch would be mispredicted.
-		passes := one(energy >= c.EnergyMin) & one(energy <= c.EnergyMax)
-		if n += passes; flood {
-			c.Flood.add(cluster.Centre, x, y, uint64(passes))
+func (c *Chain) keep(singles []petfile.Single, p *positioner, b *Block) []petfile.Single {
+	clusters, lines, energies := b.Clusters, p.lines[:len(b.Clusters)], p.energies[:len(b.Clusters)]
+	scale := c.Scales[b.Stack]
+	for i := range clusters {
+		energies[i] = scale.expected(clusters[i].Dies, int(lines[i][1])*petfile.Lines+int(lines[i][0]))
+	}
+	for i := range clusters {
+		energies[i] = energy(clusters[i].Photons, energies[i])
+	}
+	// About half pass, so a branch would be mispredicted.
+	chosen, n, least, most := p.chosen[:len(clusters)], 0, c.EnergyMin, c.EnergyMax
+	for i, e := range energies {
+		chosen[n] = int32(i)
+		n += one(e >= least) & one(e <= most)
+	}
+	singles = slices.Grow(singles, n)
+	added := singles[len(singles):][:n]
+	for at, i := range chosen[:n] {
+		s := &added[at]
+		s.Time, s.Energy, s.Stack, s.X, s.Y = clusters[i].Time, energies[i], uint16(b.Stack), lines[i][0], lines[i][1]
+	}
+	if c.Flood != nil && c.Flood.Stack == b.Stack {
+		for _, i := range chosen[:n] {
+			c.Flood.add(clusters[i].Centre, lines[i])
 		}
 	}
-	return singles[:n]
+	return singles[:len(singles)+n]
 }
 
 func one(b bool) int {

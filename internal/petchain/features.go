@@ -1,7 +1,6 @@
 package petchain
 
 import (
-	"math"
 	"strconv"
 
 	"github.com/sagitta-hep/sagitta/internal/petfile"
@@ -12,13 +11,12 @@ const (
 	hottestDie = petfile.Channels + iota
 	hottestChannel
 	centreX
-	centreY
-	columnSums
-	rowSums = columnSums + petfile.Columns
+	_          // and the centre in y
+	columnSums // and then those of the rows
 
 	// Set1 and Set2 are the lengths of the two feature sets. The first is the start of the second.
 	Set1 = centreX
-	Set2 = rowSums + petfile.Columns
+	Set2 = columnSums + 2*petfile.Columns
 
 	// Missing is the count of a channel whose die was not read out.
 	Missing = -1
@@ -43,106 +41,146 @@ func FeatureNames() []string {
 type Cluster struct {
 	Time    int64
 	Photons uint32
-	// Dies has a bit for each die that was read out.
-	Dies uint16
 	// Centre is the centre of gravity in x and y, in hundredths of a line.
-	Centre  [2]uint16
+	Centre [2]uint16
+	// Dies has a bit for each die that was read out.
+	Dies    uint16
 	Hottest uint8 // channel
 }
 
-// Counts are corrected in fixed point, which is quicker than a logarithm and the same on any processor.
+// A sensor has one stack's corrections, by die and channel.
+type sensor struct {
+	gain, perCell [petfile.Dies][4]float32
+}
+
+func newSensor(c *petfile.Corrections) *sensor {
+	s := new(sensor)
+	for i, cells := range c.Cells {
+		if s.gain[i/4][i%4] = c.Gain[i]; cells > 0 {
+			s.perCell[i/4][i%4] = 1 / float32(cells)
+		}
+	}
+	return s
+}
+
+// correct turns a count into photons. A cell fires only once, so when a share u of them has fired, each
+// stands for -ln(1-u)/u photons. This takes Pade's approximation, (1 - u/2) / (1 - u + u^2/6), which
+// stays finite. The conversions keep products from fusing with sums, on processors that could.
+func correct(count, gain, perCell float32) int32 {
+	u := count * perCell
+	if u > 1 {
+		u = 1
+	}
+	photons := count * gain * (1 - float32(u*0.5)) / (1 + float32(u*(float32(u*(1.0/6))-1)))
+	// A float32 of this size has no fraction, so the sum rounds, with halves going to even.
+	const whole = 1 << 23
+	return int32(photons+whole) - whole
+}
+
+// describe sets a single's features, and all of its cluster but the time. Its hits are of different dies.
+func (s *sensor) describe(hits []petfile.Hit, row []float32, out *Cluster) {
+	for i := range row[:petfile.Channels] {
+		row[i] = Missing
+	}
+	var (
+		sums [2][petfile.Columns]int32
+		// A count stands above its place, which is inverted so that a tie goes to the lowest.
+		topChannel, topDie, photons int32
+		dies                        uint16
+	)
+	for _, h := range hits {
+		die, light := h.Die(), int32(0)
+		for i := range 4 {
+			n, channel := correct(float32(h.Count(i)), s.gain[die][i], s.perCell[die][i]), 4*die+i
+			x, y := petfile.Place(channel)
+			row[channel] = float32(n)
+			sums[0][x] += n
+			sums[1][y] += n
+			light += n
+			topChannel = max(topChannel, n<<placeBits|int32(^channel&placeMask))
+		}
+		topDie = max(topDie, light<<placeBits|int32(^die&placeMask))
+		photons += light
+		dies |= 1 << die
+	}
+	out.Photons, out.Dies, out.Hottest = uint32(photons), dies, uint8(^topChannel&placeMask)
+	row[hottestDie], row[hottestChannel] = float32(^topDie&placeMask), float32(out.Hottest)
+	for axis := range sums {
+		var moment int64
+		for i := range petfile.Columns {
+			moment += int64(i) * int64(sums[axis][i])
+		}
+		out.Centre[axis] = middle
+		if photons > 0 {
+			out.Centre[axis] = uint16(firstColumn + 100*petfile.Pitch*moment/int64(photons))
+		}
+		if len(row) == Set2 {
+			row[centreX+axis] = float32(out.Centre[axis])
+			for i := range petfile.Columns {
+				row[columnSums+petfile.Columns*axis+i] = float32(sums[axis][i])
+			}
+		}
+	}
+}
+
 const (
-	fillSteps   = petfile.MinCells // into which a channel's range of counts is divided
-	maxFill     = 0.95             // beyond which a count says too little of the light
-	fillBits    = 20
-	stretchBits = 14
-	gainBits    = 16
+	placeBits = 6
+	placeMask = 1<<placeBits - 1
+	// The middles of the stack and of its first column, in hundredths of a line.
+	middle      = 100 * (petfile.Lines - 1) / 2
+	firstColumn = middle - 100*petfile.Pitch*(petfile.Columns-1)/2
+
+	traySingles = 32
+	trayHits    = traySingles * petfile.Dies
 )
 
-// stretches has -ln(1-u)/u, the photons for each fired cell when a share u of the cells has fired.
-type stretches [petfile.MaxCount + 1]uint16
+// A tray holds as many singles as leave their rows in the first cache.
+type tray struct {
+	// The vector form's own come first, to be aligned. It leaves the sums at zero.
+	sums    [traySingles]sums
+	places  places
+	photons [trayHits][4]int32
 
-func newStretches() *stretches {
-	s := &stretches{1 << stretchBits}
-	for i := 1; i < len(s); i++ {
-		u := min(float64(i)/fillSteps, maxFill)
-		s[i] = uint16(math.Round(-math.Log1p(-u) / u * (1 << stretchBits)))
+	sensor   *sensor
+	hits     []petfile.Hit
+	clusters []Cluster
+	rows     []float32
+	width    int
+	// owner has each hit's place among the clusters.
+	owner [trayHits + 1]uint8
+
+	vector bool
+}
+
+// sums gathers a single's hits, channel by channel.
+type sums struct {
+	columns, rows      [4][4]int32 // of dies
+	topChannel, topDie [4]int32
+	dies               int32
+	_                  [7]int32
+}
+
+// places has, for each die, the inverted numbers of its channels and of itself, and its bit.
+type places struct{ channel, die, bit [petfile.Dies][4]int32 }
+
+func newTray(vector bool, width int) *tray {
+	t := &tray{vector: vector, width: width}
+	for c := range int32(petfile.Channels) {
+		die, i := c/4, c%4
+		t.places.channel[die][i], t.places.die[die][i], t.places.bit[die][i] = ^c&placeMask, ^die&placeMask, 1<<die
 	}
-	return s
+	return t
 }
 
-type channel struct{ fill, gain uint64 }
-
-func (c *channel) correct(count uint64, s *stretches) uint64 {
-	stretch := uint64(s[(count*c.fill+1<<(fillBits-1))>>fillBits&petfile.MaxCount])
-	return (count*c.gain*stretch + 1<<(stretchBits+gainBits-1)) >> (stretchBits + gainBits)
-}
-
-// A sensor turns one stack's hits into features.
-type sensor struct {
-	stretches stretches
-	dies      [petfile.Dies][4]channel
-	blank     [petfile.Channels]float32
-}
-
-func newSensor(c *petfile.Corrections, table *stretches) *sensor {
-	s := &sensor{stretches: *table}
-	for i, cells := range c.Cells {
-		ch := &s.dies[i/4][i%4]
-		ch.gain = uint64(math.Round(float64(c.Gain[i]) * (1 << gainBits)))
-		if cells > 0 {
-			ch.fill = uint64(math.Round(fillSteps * (1 << fillBits) / float64(cells)))
+// describeEach sets the rows and clusters.
+func (t *tray) describeEach() {
+	start := 0
+	for i := range t.clusters {
+		end := start + 1
+		for end < len(t.hits) && t.owner[end] == t.owner[start] {
+			end++
 		}
-		s.blank[i] = Missing
+		t.sensor.describe(t.hits[start:end], t.rows[i*t.width:][:t.width], &t.clusters[i])
+		start = end
 	}
-	return s
-}
-
-// describe sets the features, and all of the cluster but its time, from hits of different dies.
-func (s *sensor) describe(hits []petfile.Hit, row *[Set2]float32, out *Cluster) {
-	*(*[petfile.Channels]float32)(row[:]) = s.blank
-	var (
-		// Each word holds the sums of a die's two columns, or rows, in its halves.
-		columns, rows [4]uint64
-		// A count stands above its place, which is inverted so that a tie goes to the lowest.
-		topChannel, topDie uint64
-		dies               uint32
-	)
-	for i := range hits {
-		word := hits[i].Word
-		die := word >> 48 & (petfile.Dies - 1)
-		ch := &s.dies[die]
-		a := ch[0].correct(word&petfile.MaxCount, &s.stretches)
-		b := ch[1].correct(word>>12&petfile.MaxCount, &s.stretches)
-		c := ch[2].correct(word>>24&petfile.MaxCount, &s.stretches)
-		d := ch[3].correct(word>>36&petfile.MaxCount, &s.stretches)
-		counts := (*[4]float32)(row[4*die:])
-		counts[0], counts[1], counts[2], counts[3] = float32(int32(a)), float32(int32(b)), float32(int32(c)), float32(int32(d))
-		columns[die&3] += a + c + (b+d)<<32
-		rows[die>>2] += a + b + (c+d)<<32
-		dies |= 1 << die
-		die ^= petfile.Dies - 1
-		topDie = max(topDie, (a+b+c+d)<<4|die)
-		topChannel = max(topChannel, max(a<<6+3, b<<6+2, c<<6+1, d<<6)+die<<2)
-	}
-	photons, momentX := sums(&columns, (*[petfile.Columns]float32)(row[columnSums:]))
-	_, momentY := sums(&rows, (*[petfile.Columns]float32)(row[rowSums:]))
-	x, y := uint32(100*(petfile.Lines-1)/2), uint32(100*(petfile.Lines-1)/2)
-	if photons > 0 {
-		// Column i is at line 0.5 + 4i.
-		x, y = 50+uint32(100*petfile.Pitch*momentX/photons), 50+uint32(100*petfile.Pitch*momentY/photons)
-	}
-	hottest := ^topChannel & (petfile.Channels - 1)
-	row[hottestDie], row[hottestChannel] = float32(int32(^topDie&(petfile.Dies-1))), float32(int32(hottest))
-	row[centreX], row[centreY] = float32(int32(x)), float32(int32(y))
-	out.Photons, out.Dies, out.Centre, out.Hottest = uint32(photons), uint16(dies), [2]uint16{uint16(x), uint16(y)}, uint8(hottest)
-}
-
-// sums unpacks eight sums, and returns their total and their first moment.
-func sums(packed *[4]uint64, out *[petfile.Columns]float32) (total, moment uint64) {
-	a, b, c, d := packed[0], packed[1], packed[2], packed[3]
-	out[0], out[1], out[2], out[3] = float32(int32(a)), float32(int32(a>>32)), float32(int32(b)), float32(int32(b>>32))
-	out[4], out[5], out[6], out[7] = float32(int32(c)), float32(int32(c>>32)), float32(int32(d)), float32(int32(d>>32))
-	all, weighted := a+b+c+d, 2*(b+2*c+3*d)
-	return all&math.MaxUint32 + all>>32, weighted&math.MaxUint32 + weighted>>32 + all>>32
 }

@@ -24,10 +24,10 @@ type FloodMap struct {
 	crystals [petfile.Crystals]uint64
 }
 
-func (f *FloodMap) add(centre [2]uint16, x, y uint8, n uint64) {
+func (f *FloodMap) add(centre [2]uint16, lines [2]uint8) {
 	bin := func(hundredths uint16) int { return (int(hundredths) + 50) * binsPerLine / 100 }
-	f.centres[bin(centre[1])*floodBins+bin(centre[0])] += n
-	f.crystals[int(y)*petfile.Lines+int(x)] += n
+	f.centres[bin(centre[1])*floodBins+bin(centre[0])]++
+	f.crystals[int(lines[1])*petfile.Lines+int(lines[0])]++
 }
 
 // Draw writes a PNG with the two maps side by side. Each spans the crystals, with x to the right and y up.

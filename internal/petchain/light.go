@@ -7,9 +7,13 @@ import (
 	"github.com/sagitta-hep/sagitta/internal/petfile"
 )
 
-// A Scale turns photons into energy. It has each crystal's light on each die at 511 keV, in whole
-// photons, with four dies to a word.
-type Scale [petfile.Crystals][4]uint64
+// A Scale turns photons into energy.
+type Scale struct {
+	// light has each crystal's whole photons on each die at 511 keV, with four dies to a word.
+	light [petfile.Crystals][4]uint64
+	// masks picks, from such a word, the dies whose bits its index has.
+	masks [16]uint64
+}
 
 // NewScale returns the scale of a stack's patterns.
 func NewScale(p *petfile.Patterns) *Scale {
@@ -17,7 +21,12 @@ func NewScale(p *petfile.Patterns) *Scale {
 	for k := range p {
 		for die := range petfile.Dies {
 			c := p[k][4*die:][:4]
-			s[k][die/4] |= uint64(math.Round(float64(c[0]+c[1]+c[2]+c[3]))) << (die % 4 * 16)
+			s.light[k][die/4] |= uint64(math.Round(float64(c[0]+c[1]+c[2]+c[3]))) << (die % 4 * 16)
+		}
+	}
+	for dies := range s.masks {
+		for i := range 4 {
+			s.masks[dies] |= uint64(dies>>i&1) * math.MaxUint16 << (16 * i)
 		}
 	}
 	return s
@@ -26,14 +35,18 @@ func NewScale(p *petfile.Patterns) *Scale {
 // Energy compares a single's photons with the crystal's light on the same dies, so a missing die does
 // not lower it.
 func (s *Scale) Energy(c *Cluster, crystal int) float32 {
-	const lanes = 1 | 1<<16 | 1<<32 | 1<<48
-	// The product moves bit i of four to bit 16i.
-	mask := func(four uint16) uint64 {
-		return uint64(four&15) * (1 | 1<<15 | 1<<30 | 1<<45) & lanes * math.MaxUint16
-	}
-	light := &s[crystal]
-	read := light[0]&mask(c.Dies) + light[1]&mask(c.Dies>>4) + light[2]&mask(c.Dies>>8) + light[3]&mask(c.Dies>>12)
-	return petfile.PeakEnergy * float32(c.Photons) / float32(max(int32(read*lanes>>48), 1))
+	return energy(c.Photons, s.expected(c.Dies, crystal))
+}
+
+func (s *Scale) expected(dies uint16, crystal int) float32 {
+	l, m := &s.light[crystal], &s.masks
+	read := l[0]&m[dies&15] + l[1]&m[dies>>4&15] + l[2]&m[dies>>8&15] + l[3]&m[dies>>12]
+	// The product adds up the four quarters in the top one.
+	return float32(max(int32(read*0x0001_0001_0001_0001>>48), 1))
+}
+
+func energy(photons uint32, expected float32) float32 {
+	return petfile.PeakEnergy * float32(photons) / expected
 }
 
 // Reach is how far from the middle of the hottest channel, in lines, the likeliest crystal is sought.

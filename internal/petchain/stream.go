@@ -8,10 +8,13 @@ package petchain
 import (
 	"cmp"
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 
+	"github.com/sagitta-hep/sagitta/backends/cpu"
 	"github.com/sagitta-hep/sagitta/internal/boost"
+	"github.com/sagitta-hep/sagitta/internal/host"
 	"github.com/sagitta-hep/sagitta/internal/petfile"
 )
 
@@ -25,6 +28,8 @@ const (
 type Stream struct {
 	Corrections []petfile.Corrections
 	Threads     int
+	// Level is the CPU's instruction set, as its backend names it. Empty means that backend's default.
+	Level string
 	// Width is Set1 or Set2.
 	Width int
 	// BlockRows and BatchHits are chosen for the CPU if they are 0.
@@ -39,20 +44,28 @@ type Stream struct {
 
 type streamThread struct {
 	block *Block
-	hits  []petfile.Hit
+	tray  *tray
 }
 
 // Run reads the whole file, and returns the number of its hits.
 func (s Stream) Run(ctx context.Context, in *petfile.Reader) (int64, error) {
-	stacks, table := len(s.Corrections), newStretches()
+	processor, err := cpu.New(cpu.Config{Threads: 1, Level: s.Level})
+	if err != nil {
+		return 0, err
+	}
+	level := processor.Info().Level
+	if err := processor.Close(); err != nil {
+		return 0, err
+	}
+	stacks := len(s.Corrections)
 	size := cmp.Or(s.BatchHits, min(max(stacks, 4)*stackHits, maxBatchHits))
 	clusterers := make([]clusterer, stacks)
 	for i := range clusterers {
-		clusterers[i] = newClusterer(&s.Corrections[i], table)
+		clusterers[i] = newClusterer(&s.Corrections[i])
 	}
 	threads := make([]streamThread, Threads(s.Threads, stacks))
 	for i := range threads {
-		threads[i].block = newBlock(cmp.Or(s.BlockRows, boost.Block), s.Width)
+		threads[i] = streamThread{newBlock(cmp.Or(s.BlockRows, boost.Block), s.Width), newTray(level != host.Generic.String(), s.Width)}
 	}
 	source := newIntake(in, s.Corrections)
 	now, next := &batch{hits: make([][]petfile.Hit, stacks)}, &batch{hits: make([][]petfile.Hit, stacks)}
@@ -75,9 +88,9 @@ func (s Stream) Run(ctx context.Context, in *petfile.Reader) (int64, error) {
 			}
 			t, c := &threads[thread], &clusterers[task-2]
 			t.block.Stack = task - 2
-			t.hits = append(append(t.hits[:0], c.waiting...), now.hits[t.block.Stack]...)
-			for hits := t.hits; ; {
-				if hits = c.fill(t.block, hits, now.horizon); len(t.block.Clusters) == 0 {
+			now.hits[task-2] = slices.Insert(now.hits[task-2], 0, c.waiting...)
+			for hits := now.hits[task-2]; ; {
+				if hits = c.fill(t.block, t.tray, hits, now.horizon); len(t.block.Clusters) == 0 {
 					c.waiting = append(c.waiting[:0], hits...)
 					return nil
 				}

@@ -1,0 +1,5 @@
+//go:build !amd64 || purego
+
+package petchain
+
+func (t *tray) describe() { t.describeEach() }
