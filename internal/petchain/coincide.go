@@ -29,9 +29,9 @@ func (m *merger) merge(stacks [][]petfile.Single) []petfile.Single {
 		return nil
 	}
 	m.sorted, m.spare = slices.Grow(m.sorted[:0], n)[:n], slices.Grow(m.spare[:0], n)[:n]
-	// The lowest bits, a slot of up to 4 ns, are left to insertion. A stack has at most one single in a
+	// The lowest bits, a slot of up to 33 ns, are left to insertion. A stack has at most one single in a
 	// slot, which bounds that work.
-	const slotBits = 12
+	const slotBits = 15
 	span := bits.Len64(uint64(last - first))
 	passes := max(1, (span-slotBits+digitBits-1)/digitBits)
 	from := stacks

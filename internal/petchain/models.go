@@ -89,12 +89,9 @@ func checkModel(f *forest.Forest) error {
 	if f.Outputs() != 1 {
 		return fmt.Errorf("has %d outputs, but must be a regressor of one line", f.Outputs())
 	}
-	// The joined model has no link, so the sum of the trees must be the prediction itself.
-	for _, sum := range []float64{-3, 17} {
-		pred := make([]float64, f.Predictions())
-		if f.Finish([]float64{sum}, pred); pred[0] != sum {
-			return fmt.Errorf("does not predict the plain sum of its trees (objective %s), as a regressor of a line must", f.Objective)
-		}
+	// The joined model has no link.
+	if f.Link.Function != forest.Identity || f.Link.Average {
+		return fmt.Errorf("does not predict the plain sum of its trees (objective %s), as a regressor of a line must", f.Objective)
 	}
 	return nil
 }
