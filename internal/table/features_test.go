@@ -51,6 +51,7 @@ func TestFeatures(t *testing.T) {
 
 		{text: "PT,pt,x y,Eta\n1,2,3,4\n", names: "eta|x_y|pt|PT", want: "[[4] [3] [2] [1]]"},
 		{text: "X y,x y\n1,2\n", names: "x_y|X_y", want: "[[2] [1]]"},
+		{text: "\"a\"\"b\"\n1\n", names: `a"b`, want: "[[1]]"},
 		{text: "pt\n1\n", names: "PT|pt", want: "no column PT"},
 		{text: "Pt\n1\n", names: "PT|pt", want: `column "Pt" could be "PT" or "pt"`},
 		{text: "a,a\n1,2\n", names: "a", want: `"a" could be column 1 or 2`},

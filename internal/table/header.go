@@ -66,7 +66,7 @@ func newHeader(line []byte, delimiter byte) header {
 	h := header{text: string(line), delimiter: delimiter}
 	if fields, err := splitFields(nil, line, delimiter); err == nil {
 		for _, f := range trimEmpty(fields) {
-			h.names, h.spelled = append(h.names, fold(string(f))), append(h.spelled, unquote(f))
+			h.names, h.spelled = append(h.names, fold(unquote(f))), append(h.spelled, unquote(f))
 		}
 	}
 	return h

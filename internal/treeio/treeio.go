@@ -41,7 +41,7 @@ func Load(path string, options ...Option) (*forest.Forest, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
+	defer func() { _ = file.Close() }() // it was only read
 	f, err := read(file, options)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)

@@ -295,6 +295,16 @@ func TestPandasListsGoToTheirFeaturesOrToNone(t *testing.T) {
 	}
 }
 
+func TestNamesThatXGBoostShiftedAreDropped(t *testing.T) {
+	const cats = `"cats": {"enc": [{}, {"offsets": [0, 2, 3], "values": [-61, -87, 97]}]}, "tree_info"`
+	for version, want := range map[string][]string{"[3, 3, 0]": nil, "[3, 4, 0]": {"é", "a"}} {
+		f := parsed(t, edited(t, xgbSample, `"tree_info"`, cats, "[3, 0, 0]", version))
+		if !slices.Equal(f.Categories[1], want) || f.Recoded == "" {
+			t.Errorf("version %s has the categories %v", version, f.Categories)
+		}
+	}
+}
+
 func TestLogfMissesTheNearestFloatAsGlibcDoes(t *testing.T) {
 	for x, want := range map[float32]float32{1.32396007: 0.28062731, 1.10039902: 0.0956728533, 1: 0} {
 		if got := logf(x); got != want {

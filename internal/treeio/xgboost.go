@@ -6,6 +6,8 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/sagitta-hep/sagitta/internal/forest"
 )
@@ -183,6 +185,12 @@ func (m *xgbModel) forest() (*forest.Forest, error) {
 		}
 	}
 	noteCategories(f, maps.Collect(slices.All(m.categories)))
+	// Before 3.4 the offsets count characters and the values are bytes, so any but ASCII shift the names.
+	for feature, values := range f.Categories {
+		if !m.since(3, 4) && strings.ContainsFunc(strings.Join(values, ""), func(r rune) bool { return r > unicode.MaxASCII }) {
+			f.Categories[feature] = nil
+		}
+	}
 	return f, nil
 }
 

@@ -18,10 +18,13 @@ import tarfile
 import tempfile
 import warnings
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+
+if TYPE_CHECKING:
+    from lightgbm import Dataset
 
 Params = dict[str, Any]
 
@@ -41,7 +44,7 @@ class Sample:
         self.y = a - b * c + (b == 0) + (particle == 1) + 2 * (pdg % 3 == 0) + rng.normal(size=n)
         self.x[rng.random(self.x.shape) < [0.15, 0, 0.1, 0.1, 0.1]] = np.nan
 
-    def labels(self, kind: str) -> Any:
+    def labels(self, kind: str) -> np.ndarray:
         y = self.y
         return {
             "real": y,
@@ -53,7 +56,7 @@ class Sample:
             "flags": np.c_[y > 0, y > 2],
         }[kind]
 
-    def frame(self) -> Any:
+    def frame(self) -> pd.DataFrame:
         frame = pd.DataFrame(self.x, columns=NAMES)
         for name, values in (("particle", PARTICLES), ("pdg", PDG)):
             codes = frame[name].fillna(-1).astype(int)
@@ -88,8 +91,8 @@ class Archive:
                 out.addfile(entry, io.BytesIO(content))
 
 
-def answer(begin: int, end: int, raw: Any, pred: Any) -> Params:
-    def shortest(values: Any) -> list[float]:
+def answer(begin: int, end: int, raw: np.ndarray, pred: np.ndarray) -> Params:
+    def shortest(values: np.ndarray) -> list[float]:
         return [float(str(x)) for x in values.ravel()]
 
     return {"begin": begin, "end": end, "raw": shortest(raw), "pred": shortest(pred)}
@@ -147,7 +150,7 @@ def add_xgboost(archive: Archive) -> str:
     version = tuple(int(part) for part in xgb.__version__.split(".")[:2])
     common = {"nthread": 1, "max_depth": archive.depth, "tree_method": "hist", "verbosity": 0}
 
-    def matrix(name: str, sample: Sample, x: Any, labels: str) -> Any:
+    def matrix(name: str, sample: Sample, x: np.ndarray, labels: str) -> xgb.DMatrix:
         types = list("qqqcc") if name.startswith("categories") else None
         data = sample.frame() if name == "frame" else x
         m = xgb.DMatrix(data, feature_types=types, enable_categorical=True)
@@ -223,7 +226,7 @@ def lightgbm_kinds() -> list[tuple[str, str, Params]]:
         for name in objectives["real"].split()
     ]
 
-    def squares(margin: Any, data: Any) -> tuple[Any, Any]:
+    def squares(margin: np.ndarray, data: "Dataset") -> tuple[np.ndarray, np.ndarray]:
         return margin - data.get_label(), np.ones_like(margin)
 
     return [
