@@ -14,7 +14,7 @@ func stepsOf(level host.Level) *steps {
 		loaded: [2][2]adder{{add32Loaded8AVX2, add32Loaded16AVX2}, {add64Loaded8AVX2, add64Loaded16AVX2}},
 	}
 	if level == host.AVX2 {
-		s.search[4] = search4AVX2
+		s.search[4], s.search[5], s.search[6] = search4AVX2, search5AVX2, search6AVX2
 		s.shuffled = []adder{
 			add32Shuffled1AVX2, add32Shuffled2AVX2, add32Shuffled3AVX2, add32Shuffled4AVX2,
 			add32Shuffled5AVX2, add32Shuffled6AVX2,

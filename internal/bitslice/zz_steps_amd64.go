@@ -43,6 +43,12 @@ func transposeAVX2(dst *column, src *float32, rowBytes int, rows int, quads *int
 func search4AVX2(dst *octet, x *column, heap *heap)
 
 //go:noescape
+func search5AVX2(dst *octet, x *column, heap *heap)
+
+//go:noescape
+func search6AVX2(dst *octet, x *column, heap *heap)
+
+//go:noescape
 func refineAVX2(keys *octet, x *column, groups *groups)
 
 //go:noescape

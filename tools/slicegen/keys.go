@@ -108,28 +108,39 @@ func (u *unit) floor() {
 
 var searchArgs = []arg{{"dst *octet", "DI"}, {"x *column", "SI"}, {"heap *heap", "DX"}}
 
-// searchTop takes four levels of a binary search with AVX2, on four vectors at once. Registers 0 to 3
-// hold places in the heap.
-func (u *unit) searchTop() {
-	u.routine("search4", func() {
-		u.op("VBROADCASTSS", at(4, "DX"), "Y10")
-		u.op("VBROADCASTF128", at(0, "DX"), "Y11")
-		u.op("VBROADCASTF128", at(16, "DX"), "Y12")
-		u.op("VMOVUPS", at(32, "DX"), "Y13")
+// searchNarrow takes up to six levels of a binary search with AVX2, on four vectors at once. Registers
+// 0 to 3 hold places in the heap.
+func (u *unit) searchNarrow(bits int) {
+	// pick sets a register to the entry at place q, among n from first on.
+	var pick func(q string, first, n, dst int)
+	pick = func(q string, first, n, dst int) {
+		if n == 8 {
+			u.op("VPERMPS", at(4*first, "DX"), q, u.v(dst))
+			return
+		}
+		pick(q, first, n/2, dst)
+		pick(q, first+n/2, n/2, dst+1)
+		u.op("VPSLLD", imm(map[int]int{16: 28, 32: 27}[n]), q, "Y11") // the bit that tells the halves apart
+		u.op("VBLENDVPS", "Y11", u.v(dst+1), u.v(dst), u.v(dst))
+	}
+	u.routine(fmt.Sprint("search", bits), func() {
+		u.op("VBROADCASTF128", at(0, "DX"), "Y12")
+		u.op("VBROADCASTF128", at(16, "DX"), "Y13")
 		u.op("VPBROADCASTD", u.constant(2), "Y14")
 		u.op("VMOVUPS", u.packOrder(), "Y15")
 		u.each(u.width, blockRows, func() {
+			u.op("VBROADCASTSS", at(4, "DX"), "Y10")
 			for k := range 4 {
 				u.op("VMOVUPS", u.value(k), u.v(4+k))
 				u.op("VCMPPS", above, "Y10", u.v(4+k), "Y8")
 				u.op("VPSUBD", "Y8", "Y14", u.v(k))
 			}
-			for level := 1; level < 4; level++ {
+			for level := 1; level < bits; level++ {
 				for k := range 4 {
 					if level < 3 {
-						u.op("VPERMILPS", u.v(k), u.v(10+level), "Y8")
+						u.op("VPERMILPS", u.v(k), u.v(11+level), "Y8")
 					} else {
-						u.op("VPERMPS", "Y13", u.v(k), "Y8")
+						pick(u.v(k), 1<<level, 1<<level, 8)
 					}
 					u.op("VCMPPS", above, "Y8", u.v(4+k), "Y8")
 					u.op("VPADDD", u.v(k), u.v(k), u.v(k))
@@ -164,9 +175,9 @@ func (u *unit) refine() {
 	}, arg{"keys *octet", "DI"}, arg{"x *column", "SI"}, arg{"groups *groups", "DX"})
 }
 
-// search takes all levels of a binary search with AVX-512, on four vectors at once. Registers 0 to 3
+// searchWide takes all levels of a binary search with AVX-512, on four vectors at once. Registers 0 to 3
 // hold places in the heap, and those from 16 on the heap.
-func (u *unit) search(bits int) {
+func (u *unit) searchWide(bits int) {
 	u.routine(fmt.Sprint("search", bits), func() {
 		u.loadTable("DX", 1<<bits/16)
 		u.op("VPBROADCASTD", u.constant(1), "Z14")

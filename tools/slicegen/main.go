@@ -35,7 +35,9 @@ func generate() map[string]string {
 	avx2.choose("chooseNested", true)
 	avx2.fetch()
 	avx2.transpose()
-	avx2.searchTop()
+	for bits := 4; bits <= 6; bits++ {
+		avx2.searchNarrow(bits)
+	}
 	avx2.refine()
 	avx2.widen()
 	for chunks := 1; chunks <= 6; chunks++ {
@@ -47,7 +49,7 @@ func generate() map[string]string {
 	}
 
 	for bits := 4; bits <= 8; bits++ {
-		avx512.search(bits)
+		avx512.searchWide(bits)
 	}
 	for chunks := 1; chunks <= 8; chunks++ {
 		avx512.addPermuted(4, chunks)
