@@ -79,7 +79,7 @@ func newRoot() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(newDemo(), newDevices(), newSimulate(), newSeed(), newReconstruct(), newValidate(), newDetector(), newSVT(), newFit(), newMuon(), newCalo(), newServe(), newSubmit(), newBench())
+	root.AddCommand(newDemo(), newDevices(), newSimulate(), newSeed(), newReconstruct(), newValidate(), newDetector(), newSVT(), newFit(), newMuon(), newCalo(), newTrees(), newPET(), newServe(), newSubmit(), newBench())
 	return root
 }
 
