@@ -1,15 +1,16 @@
 package boost
 
 import (
+	"cmp"
 	"math"
-	"unsafe"
+	"slices"
 
 	"github.com/sagitta-hep/sagitta/internal/treeform"
 )
 
-// abreast is how many trees a row walks at once. A step waits some 20 cycles for its loads, and
-// takes no branch, so the steps of several trees overlap.
-const abreast = 8
+// abreast is how many trees a row walks at once. A step waits some 20 cycles for its loads and its
+// comparison, and takes no branch, so the steps of several trees overlap.
+const abreast = 32
 
 // paths is the layout for single rows. A split's children are adjacent, and after them come those of
 // the child that more training rows took. So the common paths share their cache lines.
@@ -20,15 +21,23 @@ type paths struct {
 	steps    []step
 	leaves   []float64
 	lists    [][]float32 // the edges of splits that no single comparison can make
-	roots    [][abreast]uint32
-	outputs  []int32
+	teams    []team
 }
 
-// A step leads to next, or to the step after that if the feature, with sign flipped, exceeds edge.
-// A leaf leads to itself.
+// A team is some trees of one output that are walked together.
+type team struct {
+	output int
+	roots  []uint32
+	depth  int
+	listed bool // whether any split is
+}
+
+// A step leads to next if the feature times sign is at least edge, and otherwise to the step after
+// that. A leaf's edge is NaN, and it leads to itself.
 type step struct {
 	edge float32
-	// sign is a leaf's place among the leaves, and a listed split's among the lists.
+	// sign is the float32 1 or -1. A leaf keeps its place among the leaves in the low bits, and a
+	// listed split has its place among the lists.
 	sign    uint32
 	feature int32 // complemented if the split is listed
 	next    uint32
@@ -58,91 +67,92 @@ func placeByCover(nodes []treeform.Node, first int, swapped func(*treeform.Node)
 	return places
 }
 
-// nanGoesRight says whether a split is a threshold that sends NaN right, which a step makes by
-// asking whether the value goes left.
-func nanGoesRight(n *treeform.Node) bool {
-	return len(n.Edges) == 1 && !math.IsInf(float64(n.Edges[0]), 1)
-}
+const one = 0x7f << 23
+
+var infinity = float32(math.Inf(1))
+
+// nanGoesLeft says whether a split is a threshold that sends NaN left.
+func nanGoesLeft(n *treeform.Node) bool { return len(n.Edges) == 2 && n.Edges[1] == infinity }
 
 func newPaths(f *treeform.Form) *paths {
-	infinity := float32(math.Inf(1))
-	// Step 0 is a leaf that fills the last group of trees.
-	p := &paths{features: f.Features, base: f.Base, double: f.Double, steps: []step{{edge: infinity}}}
-	for i, t := range f.Trees {
-		if i%abreast == 0 {
-			p.roots = append(p.roots, [abreast]uint32{})
+	p := &paths{features: f.Features, base: f.Base, double: f.Double}
+	trees := slices.Clone(f.Trees)
+	slices.SortStableFunc(trees, func(a, b treeform.Tree) int { return cmp.Compare(a.Output, b.Output) })
+	for _, t := range trees {
+		if n := len(p.teams); n == 0 || p.teams[n-1].output != t.Output || len(p.teams[n-1].roots) == abreast {
+			p.teams = append(p.teams, team{output: t.Output})
 		}
-		p.roots[i/abreast][i%abreast] = uint32(len(p.steps))
-		p.outputs = append(p.outputs, int32(t.Output))
-		places := placeByCover(t.Nodes, len(p.steps), nanGoesRight)
-		p.steps = append(p.steps, make([]step, len(t.Nodes))...)
-		for k := range t.Nodes {
-			n, s := &t.Nodes[k], &p.steps[places[k]]
-			*s = step{feature: n.Feature, next: uint32(min(places[n.Left], places[n.Right]))}
-			switch {
-			case n.IsLeaf():
-				*s = step{edge: infinity, sign: uint32(len(p.leaves)), next: uint32(places[k])}
-				p.leaves = append(p.leaves, n.Value)
-			case nanGoesRight(n):
-				s.edge, s.sign = -math.Nextafter32(n.Edges[0], infinity), 1<<31
-			case len(n.Edges) == 2 && n.Edges[1] == infinity:
-				s.edge = n.Edges[0]
-			default:
-				s.feature, s.sign = ^n.Feature, uint32(len(p.lists))
-				p.lists = append(p.lists, n.Edges)
-			}
-		}
+		p.add(&p.teams[len(p.teams)-1], t.Nodes)
 	}
 	return p
+}
+
+func (p *paths) add(t *team, nodes []treeform.Node) {
+	t.roots = append(t.roots, uint32(len(p.steps)))
+	places, depths := placeByCover(nodes, len(p.steps), nanGoesLeft), make([]int, len(nodes))
+	p.steps = append(p.steps, make([]step, len(nodes))...)
+	for k := range nodes {
+		n, s := &nodes[k], &p.steps[places[k]]
+		if n.IsLeaf() {
+			*s = step{edge: float32(math.NaN()), sign: one + uint32(len(p.leaves)), next: uint32(places[k] - 1)}
+			p.leaves = append(p.leaves, n.Value)
+			t.depth = max(t.depth, depths[k])
+			continue
+		}
+		depths[n.Left], depths[n.Right] = depths[k]+1, depths[k]+1
+		*s = step{feature: n.Feature, next: uint32(min(places[n.Left], places[n.Right]))}
+		switch {
+		case len(n.Edges) == 1:
+			s.edge, s.sign = -n.Edges[0], one|1<<31
+		case nanGoesLeft(n):
+			s.edge, s.sign = math.Nextafter32(n.Edges[0], infinity), one
+		default:
+			s.feature, s.sign, t.listed = ^n.Feature, uint32(len(p.lists)), true
+			p.lists = append(p.lists, n.Edges)
+		}
+	}
 }
 
 func (p *paths) sums(row []float32, raw []float64) {
 	row = row[:p.features]
 	copy(raw, p.base)
-	for group, at := range p.roots {
-		if p.lists == nil {
-			walkPlain(&at, &p.steps[0], &row[0])
+	var room [abreast]uint32
+	for i := range p.teams {
+		t := &p.teams[i]
+		at := room[:copy(room[:], t.roots)]
+		if t.listed {
+			p.descend(at, row, t.depth)
 		} else {
-			p.walkListed(&at, row)
+			p.descendPlain(at, row, t.depth)
 		}
-		for k, output := range p.outputs[group*abreast : min(group*abreast+abreast, len(p.outputs))] {
-			if leaf := p.leaves[p.steps[at[k]].sign]; p.double {
-				raw[output] += leaf
-			} else {
-				raw[output] = float64(float32(raw[output]) + float32(leaf))
-			}
+		if p.double {
+			raw[t.output] = addLeaves(p, at, raw[t.output])
+		} else {
+			raw[t.output] = float64(addLeaves(p, at, float32(raw[t.output])))
 		}
 	}
 }
 
-func (s *step) take(bits uint32) uint32 {
-	return s.next + uint32(treeform.Bit(math.Float32frombits(bits^s.sign) > s.edge))
+func addLeaves[T float32 | float64](p *paths, at []uint32, sum T) T {
+	for _, i := range at {
+		sum += T(p.leaves[p.steps[i].sign-one])
+	}
+	return sum
 }
 
-// walkPlain moves to the leaves, where no split is listed. Bounds checks would add a third to its time.
-func walkPlain(at *[abreast]uint32, steps *step, row *float32) {
-	take := func(i uint32) uint32 {
-		s := (*step)(unsafe.Add(unsafe.Pointer(steps), uintptr(i)*unsafe.Sizeof(*steps)))
-		return s.take(*(*uint32)(unsafe.Add(unsafe.Pointer(row), 4*int(s.feature))))
-	}
-	a, b, c, d, e, f, g, h := at[0], at[1], at[2], at[3], at[4], at[5], at[6], at[7]
-	// Every step but a leaf's leads to a later one.
-	for before := uint32(0); before != a+b+c+d+e+f+g+h; {
-		before = a + b + c + d + e + f + g + h
-		a, b, c, d, e, f, g, h = take(a), take(b), take(c), take(d), take(e), take(f), take(g), take(h)
-	}
-	*at = [...]uint32{a, b, c, d, e, f, g, h}
-}
-
-func (p *paths) walkListed(at *[abreast]uint32, row []float32) {
-	for moved := uint32(1); moved != 0; {
+// descend moves from each root to a leaf, which is at most depth steps away.
+func (p *paths) descend(at []uint32, row []float32, depth int) {
+	for moved := uint32(1); moved != 0 && depth > 0; depth-- {
 		moved = 0
 		for k, i := range at {
-			if s := &p.steps[i]; s.feature >= 0 {
-				at[k] = s.take(math.Float32bits(row[s.feature]))
+			s := &p.steps[i]
+			var second int
+			if s.feature >= 0 {
+				second = treeform.Bit(!(row[s.feature]*math.Float32frombits(s.sign) >= s.edge))
 			} else {
-				at[k] = s.next + uint32(treeform.Passed(p.lists[s.sign], row[^s.feature])%2)
+				second = treeform.Passed(p.lists[s.sign], row[^s.feature]) & 1
 			}
+			at[k] = s.next + uint32(second)
 			moved |= at[k] ^ i
 		}
 	}
