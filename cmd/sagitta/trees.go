@@ -22,9 +22,9 @@ func newTrees() *cobra.Command {
 		Use:   "trees",
 		Short: "Evaluate the boosted trees of XGBoost and LightGBM",
 		Args:  cobra.NoArgs,
-		RunE:  func(*cobra.Command, []string) error { return usagef("say predict or bench") },
+		RunE:  func(*cobra.Command, []string) error { return usagef("say predict, bench or choose") },
 	}
-	cmd.AddCommand(newTreesPredict(), newTreesBench())
+	cmd.AddCommand(newTreesPredict(), newTreesBench(), newTreesChoose())
 	return cmd
 }
 

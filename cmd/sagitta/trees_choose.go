@@ -1,0 +1,169 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sagitta-hep/sagitta"
+	"github.com/sagitta-hep/sagitta/internal/fitplot"
+	"github.com/sagitta-hep/sagitta/internal/treechoice"
+	"github.com/sagitta-hep/sagitta/internal/treerun"
+)
+
+type chooseOptions struct {
+	table                 treesFlags // of which the categories and the tree are used
+	config                treechoice.Config
+	metric, backend, plot string
+	rounds, shapes        []string
+	threads               []int
+	asJSON                bool
+}
+
+func newTreesChoose() *cobra.Command {
+	var o chooseOptions
+	cmd := &cobra.Command{
+		Use:   "choose DATA MODEL... --label COLUMN",
+		Short: "Weigh models' accuracy against their throughput on this machine",
+		Long: `Measure models' accuracy on a labelled table and their throughput on this machine, mark the Pareto front,
+and fit throughput to the models' work and to their hyperparameters.
+
+The first rounds of a model are a model too, so a grid needs just one file for each depth. A folder stands
+for its .json, .ubj and .txt files. DATA should hold rows that the models were not trained on.
+
+` + treesInputHelp,
+		Example: "  sagitta trees choose test.csv models --label x --metric exact --rate 8e6 --plot front.svg\n" +
+			"  sagitta trees choose test.csv models --label x --threads 1,2,4 --predict 300x7 --json",
+		Args: needArgs("DATA", "MODEL"),
+		RunE: func(cmd *cobra.Command, args []string) error { return o.run(cmd, args[0], args[1:]) },
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&o.config.Label, "label", "", "the `COLUMN` that holds the truth")
+	flags.StringVar(&o.metric, "metric", "", "the accuracy `M`: rmse, mae or exact, or for classifiers logloss or error (default by the objective)")
+	flags.StringSliceVar(&o.rounds, "rounds", []string{"10", "20", "50", "100", "200", "500", "1000", "all"}, "take each file's first rounds, for a `LIST` of numbers, best and all")
+	flags.Var(positive[float64]{&o.config.Required}, "rate", "name the most accurate model that sustains `R` rows a second")
+	flags.StringSliceVar(&o.shapes, "predict", nil, "predict the throughput of a `LIST` of TREESxDEPTH, such as 300x7")
+	flags.StringVar(&o.plot, "plot", "", "draw the models and their front in `FILE`: .svg, .png or .pdf")
+	flags.StringVar(&o.table.categories, "categories", "", "`what` categorical columns hold, as in 'trees predict': values or codes")
+	flags.StringVar(&o.table.tree, "tree", "", "the `name` of the tree, in a ROOT file where several would do")
+	flags.StringVar(&o.backend, "backend", "auto", "auto, cpu, opencl, cuda, or a `name` from 'sagitta devices' such as cuda:1")
+	flags.IntSliceVar(&o.threads, "threads", nil, "time each of a `LIST` of numbers of threads on the CPU (default all cores)")
+	addJSONFlag(cmd, &o.asJSON)
+	requireFlags(cmd, "label")
+	return cmd
+}
+
+// check finds what it can before the minutes that a grid may take.
+func (o *chooseOptions) check(data string) error {
+	if _, known := treechoice.Titles[treechoice.Metric(o.metric)]; !known && o.metric != "" {
+		return usagef("--metric is %q, and must be rmse, mae, exact, logloss or error", o.metric)
+	}
+	if !slices.Contains([]string{"", "values", "codes"}, o.table.categories) {
+		return usagef("--categories is %q, and must be values or codes", o.table.categories)
+	}
+	if err := treechoice.CheckRounds(o.rounds); err != nil {
+		return usagef("--rounds: %w", err)
+	}
+	for _, text := range o.shapes {
+		first, second, _ := strings.Cut(text, "x")
+		count, badCount := strconv.Atoi(first)
+		depth, badDepth := strconv.Atoi(second)
+		if badCount != nil || badDepth != nil || count < 1 || depth < 1 {
+			return usagef("--predict: %.32q is not TREESxDEPTH, such as 300x7", text)
+		}
+		o.config.Shapes = append(o.config.Shapes, treechoice.Shape{Trees: count, Depth: depth})
+	}
+	slices.Sort(o.threads)
+	switch o.threads = slices.Compact(o.threads); {
+	case len(o.threads) == 0:
+		o.threads = []int{0}
+	case len(o.threads) > 1 && o.threads[0] < 1:
+		return usagef("--threads lists %d, and each must be at least 1", o.threads[0])
+	}
+	if info, err := os.Stat(data); err == nil && !info.Mode().IsRegular() {
+		return usagef("DATA comes first and is read several times, so %s must be a plain file", data)
+	}
+	if o.plot != "" {
+		if _, err := fitplot.Format(o.plot); err != nil {
+			return usageError{err}
+		}
+	}
+	return nil
+}
+
+func (o *chooseOptions) run(cmd *cobra.Command, data string, models []string) (err error) {
+	if err := o.check(data); err != nil {
+		return err
+	}
+	grid, err := o.load(cmd, models)
+	if err != nil {
+		return err
+	}
+	if o.config.Metric, err = grid.Metric(treechoice.Metric(o.metric)); err != nil {
+		return err
+	}
+	o.config.Data = treerun.Data{Path: data, Tree: o.table.tree, Values: o.table.categories == "values"}
+	in, err := treerun.Open(grid.Model(), o.config.Data)
+	if errors.Is(err, treerun.ErrNoValues) {
+		return usagef("--categories values: %s: %w", grid[0].File, err)
+	} else if err != nil {
+		return err
+	}
+	o.table.announceColumns(cmd, &treesJob{model: grid.Model(), in: in})
+	in.Close()
+
+	for _, threads := range o.threads {
+		backend, failure := sagitta.OpenBackend(o.backend, threads)
+		if failure != nil {
+			return failure
+		}
+		defer func() { err = errors.Join(err, backend.Close()) }()
+		if info := backend.Info(); info.Backend != "cpu" && len(o.threads) > 1 {
+			return usagef("--threads lists several, but the backend is %s; give --backend cpu", backendName(info))
+		}
+		o.config.Backends = append(o.config.Backends, backend)
+	}
+	if err := os.MkdirAll(filepath.Dir(o.plot), 0o777); err != nil {
+		return err
+	}
+	bar := newProgressBar(cmd.ErrOrStderr(), "", 0)
+	o.config.Progress = func(done, total int) { bar.show(fmt.Sprintf("timing %d/%d", done+1, total)) }
+	study, err := grid.Study(cmd.Context(), o.config)
+	if bar.clear(); err != nil {
+		return err
+	}
+	// The figures are printed first, so that a plot that cannot be written does not lose them.
+	if err := printResult(cmd, o.asJSON, study, func(w io.Writer) { printStudy(w, study) }); err != nil || o.plot == "" {
+		return err
+	}
+	return study.WritePlot(o.plot, fmt.Sprintf("%s (%s)", study.Device.Name, describeDevice(study.Device)))
+}
+
+func (o *chooseOptions) load(cmd *cobra.Command, paths []string) (grid treechoice.Grid, err error) {
+	files, err := treechoice.Files(paths)
+	if err != nil {
+		return nil, err
+	}
+	for _, file := range files {
+		m, err := loadTrees(file, o.table.categories != "", "say which the table holds, with --categories values or --categories codes")
+		if err != nil {
+			return nil, err
+		}
+		lacking, err := grid.Add(file, m, o.rounds)
+		if err != nil {
+			return nil, err
+		}
+		if lacking != nil && cmd.Flag("rounds").Changed {
+			fmt.Fprintf(cmd.ErrOrStderr(), "sagitta: warning: %s has %s, and no model for --rounds %s\n", file, plural(m.Rounds(), "round"), strings.Join(lacking, ","))
+		}
+	}
+	return grid, nil
+}
