@@ -137,9 +137,9 @@ const (
 // A tray holds as many singles as leave their rows in the first cache.
 type tray struct {
 	// The vector form's own come first, to be aligned. It leaves the sums at zero.
-	sums    [traySingles]sums
+	sums    [traySingles]sums //nolint:unused // by the assembly
 	places  places
-	photons [trayHits][4]int32
+	photons [trayHits][4]int32 //nolint:unused // by the assembly
 
 	sensor   *sensor
 	hits     []petfile.Hit
@@ -153,7 +153,7 @@ type tray struct {
 }
 
 // sums gathers a single's hits, channel by channel.
-type sums struct {
+type sums struct { //nolint:unused // by the assembly
 	columns, rows      [4][4]int32 // of dies
 	topChannel, topDie [4]int32
 	dies               int32
