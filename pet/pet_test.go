@@ -84,6 +84,9 @@ func TestVersion1Files(t *testing.T) {
 
 // testdata/models are 20 x 4, made from stack 0 of scanner 1 by the commands in docs/pet.md.
 func TestTreesAndLikelihoodBeatTheCentreOfGravity(t *testing.T) {
+	if testing.Short() {
+		t.Skip("simulates 70,000 photons")
+	}
 	models, err := filepath.Abs("testdata/models")
 	must(t, err)
 	config := calibrated(t, 1, 40_000)
