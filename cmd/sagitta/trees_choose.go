@@ -18,6 +18,9 @@ import (
 	"github.com/sagitta-hep/sagitta/internal/treerun"
 )
 
+// noisyPasses is about the step in throughput between neighbours on a front.
+const noisyPasses = 0.1
+
 type chooseOptions struct {
 	table                 treesFlags // of which the categories and the tree are used
 	config                treechoice.Config
@@ -48,7 +51,7 @@ for its .json, .ubj and .txt files. DATA should hold rows that the models were n
 	flags.SortFlags = false
 	flags.StringVar(&o.config.Label, "label", "", "the `COLUMN` that holds the truth")
 	flags.StringVar(&o.metric, "metric", "", "the accuracy `M`: rmse, mae or exact, or for classifiers logloss or error (default by the objective)")
-	flags.StringSliceVar(&o.rounds, "rounds", []string{"10", "20", "50", "100", "200", "500", "1000", "all"}, "take each file's first rounds, for a `LIST` of numbers, best and all")
+	flags.StringSliceVar(&o.rounds, "rounds", []string{"20", "30", "50", "100", "200", "500", "1000", "all"}, "take each file's first rounds, for a `LIST` of numbers, best and all")
 	flags.Var(positive[float64]{&o.config.Required}, "rate", "name the most accurate model that sustains `R` rows a second")
 	flags.StringSliceVar(&o.shapes, "predict", nil, "predict the throughput of a `LIST` of TREESxDEPTH, such as 300x7")
 	flags.StringVar(&o.plot, "plot", "", "draw the models and their front in `FILE`: .svg, .png or .pdf")
@@ -139,6 +142,9 @@ func (o *chooseOptions) run(cmd *cobra.Command, data string, models []string) (e
 	study, err := grid.Study(cmd.Context(), o.config)
 	if bar.clear(); err != nil {
 		return err
+	}
+	if study.Noise > noisyPasses {
+		fmt.Fprintf(cmd.ErrOrStderr(), "sagitta: warning: the passes differ by %.0f%%, so the machine is busy and the rates are rough\n", 100*study.Noise)
 	}
 	// The figures are printed first, so that a plot that cannot be written does not lose them.
 	if err := printResult(cmd, o.asJSON, study, func(w io.Writer) { printStudy(w, study) }); err != nil || o.plot == "" {

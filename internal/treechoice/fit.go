@@ -146,7 +146,7 @@ func (f *Fit) predict(g Grid, shape Shape) (all []Prediction) {
 		c.Rates = append(c.Rates, Rate{Threads: r.Threads, RowsPerSecond: f.law.rowsPerSecond(c, r.Threads)})
 	}
 	// If this model would tell more terms apart, its rate depends on how their cost is shared.
-	if len(separable(f.terms, append(slices.Clone(g), c))) > len(f.law.terms) {
+	if slices.ContainsFunc(separable(f.terms, append(slices.Clone(g), c)), func(t term) bool { return slices.Contains(f.Collinear, t.name) }) {
 		return []Prediction{{Shape: shape, Refused: "it depends on terms that this grid cannot tell apart; add other depths or rounds"}}
 	}
 	outside := func(of func(*Candidate) int) bool {

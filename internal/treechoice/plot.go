@@ -38,7 +38,9 @@ func (s *Study) WritePlot(path, title string) error {
 	p.X.Scale, p.X.Tick.Marker = plot.LogScale{}, plot.TickerFunc(logTicks)
 	// Slow and inaccurate models are rare, so that corner is free.
 	p.Legend.Left, p.Legend.Top, p.Legend.TextStyle.Font.Size = true, s.Metric != Exact, 9
-	p.Add(&plotter.Grid{Vertical: draw.LineStyle{Color: color.Gray{230}, Width: 0.5}, Horizontal: draw.LineStyle{Color: color.Gray{230}, Width: 0.5}})
+	p.Legend.Padding = 3
+	faint := draw.LineStyle{Color: color.Gray{230}, Width: 0.5}
+	p.Add(&plotter.Grid{Vertical: faint, Horizontal: faint})
 
 	names := s.drawFront(p)
 	files := distinct(s.Models, func(c *Candidate) string { return c.File })
