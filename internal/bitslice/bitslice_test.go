@@ -81,7 +81,7 @@ func TestEveryEdgeOfEveryKey(t *testing.T) {
 		first, step float64
 		wholeParts  bool
 	}{{-7, 1, true}, {-300, 127, true}, {1<<23 - 600, 1, true}, {1 << 23, 1, false}, {-7, 0.25, false}, {0, 5000, false}} {
-		for _, edges := range []int{1, 14, 15, 16, 31, 32, 63, 64, 127, 128, 254, 255, 256, 511} {
+		for _, edges := range []int{1, 2, 3, 4, 7, 8, 14, 15, 16, 31, 32, 63, 64, 127, 128, 254, 255, 256, 511} {
 			for _, withNaN := range []bool{false, true} {
 				f := &forest.Forest{Features: 1, Base: []float64{0}}
 				rows := []float32{float32(math.NaN()), infinity, -infinity, math.MaxFloat32, -math.MaxFloat32}

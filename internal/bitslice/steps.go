@@ -29,7 +29,10 @@ type (
 	choice struct{ dst, cond, yes, no uint16 }
 )
 
-type chooser func(masks *mask, choices *choice, n int)
+type (
+	searcher func(dst *octet, x *column, h *heap)
+	chooser  func(masks *mask, choices *choice, n int)
+)
 
 // An adder adds to each row's sum the leaf whose number it has reached, in a byte or in two.
 type adder func(sums, reached, leaves unsafe.Pointer)
@@ -41,7 +44,7 @@ type steps struct {
 	transpose func(dst *column, src *float32, rowBytes, rows int, quads *int, count int)
 	floor     func(dst *[2]octet, x *column, s *span)
 	// search is by the number of bits. A nil one is made of search[4] and refine, to 8 bits.
-	search [9]func(dst *octet, x *column, h *heap)
+	search [9]searcher
 	refine func(keys *octet, x *column, g *groups)
 	flip   func(dst, src *octet)
 	choose chooser

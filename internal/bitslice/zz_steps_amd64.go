@@ -40,6 +40,15 @@ func fetchAVX2(src *float32, n int)
 func transposeAVX2(dst *column, src *float32, rowBytes int, rows int, quads *int, count int)
 
 //go:noescape
+func search1AVX2(dst *octet, x *column, heap *heap)
+
+//go:noescape
+func search2AVX2(dst *octet, x *column, heap *heap)
+
+//go:noescape
+func search3AVX2(dst *octet, x *column, heap *heap)
+
+//go:noescape
 func search4AVX2(dst *octet, x *column, heap *heap)
 
 //go:noescape
@@ -83,6 +92,15 @@ func add64Loaded8AVX2(sums unsafe.Pointer, reached unsafe.Pointer, leaves unsafe
 
 //go:noescape
 func add64Loaded16AVX2(sums unsafe.Pointer, reached unsafe.Pointer, leaves unsafe.Pointer)
+
+//go:noescape
+func search1AVX512(dst *octet, x *column, heap *heap)
+
+//go:noescape
+func search2AVX512(dst *octet, x *column, heap *heap)
+
+//go:noescape
+func search3AVX512(dst *octet, x *column, heap *heap)
 
 //go:noescape
 func search4AVX512(dst *octet, x *column, heap *heap)

@@ -179,7 +179,7 @@ func (u *unit) refine() {
 // hold places in the heap, and those from 16 on the heap.
 func (u *unit) searchWide(bits int) {
 	u.routine(fmt.Sprint("search", bits), func() {
-		u.loadTable("DX", 1<<bits/16)
+		u.loadTable("DX", max(1<<bits/16, 1))
 		u.op("VPBROADCASTD", u.constant(1), "Z14")
 		u.op("VMOVUPS", u.packOrder(), "Z15")
 		u.each(u.width, blockRows, func() {

@@ -35,7 +35,7 @@ func generate() map[string]string {
 	avx2.choose("chooseNested", true)
 	avx2.fetch()
 	avx2.transpose()
-	for bits := 4; bits <= 6; bits++ {
+	for bits := 1; bits <= 6; bits++ {
 		avx2.searchNarrow(bits)
 	}
 	avx2.refine()
@@ -48,7 +48,7 @@ func generate() map[string]string {
 		avx2.addLoaded(leafBytes, 2)
 	}
 
-	for bits := 4; bits <= 8; bits++ {
+	for bits := 1; bits <= 8; bits++ {
 		avx512.searchWide(bits)
 	}
 	for chunks := 1; chunks <= 8; chunks++ {
