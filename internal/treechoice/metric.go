@@ -113,7 +113,7 @@ func (s *scorer) add(pred []float64, label float64) {
 	case MAE:
 		s.sum += math.Abs(pred[0] - label)
 	case Exact:
-		s.sum += float64(treeform.Bit(min(max(math.Round(pred[0]), s.low), s.high) == label))
+		s.sum += float64(treeform.Bit(min(max(math.Floor(pred[0]+0.5), s.low), s.high) == label))
 	case ErrorRate:
 		s.sum += float64(treeform.Bit(s.class(pred) != int(label)))
 	case LogLoss:
