@@ -121,12 +121,15 @@ func (f frontNames) Plot(c draw.Canvas, p *plot.Plot) {
 	}
 }
 
-// logTicks names 1, 2 and 5 of each decade, or every digit if the axis is short.
+// logTicks names 1, 2 and 5 of each decade, or even steps if the axis is shorter than one.
 func logTicks(low, high float64) (ticks []plot.Tick) {
+	if high < 10*low {
+		return plot.DefaultTicks{}.Ticks(low, high)
+	}
 	for power := int(math.Floor(math.Log10(low))); math.Pow10(power) <= high; power++ {
 		for digit := 1; digit <= 9; digit++ {
 			t := plot.Tick{Value: float64(digit) * math.Pow10(power)}
-			if 10%digit == 0 || high < 10*low {
+			if 10%digit == 0 {
 				t.Label = strconv.FormatFloat(t.Value, 'f', max(-power, 0), 64)
 			}
 			if t.Value >= low && t.Value <= high {
