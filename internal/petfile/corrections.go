@@ -36,7 +36,7 @@ func ReadCorrections(path string) ([]Corrections, error) {
 	for c := range 4 {
 		columns = append(columns, table.Float32("gain"+strconv.Itoa(c), &gain[c]), table.Int32("cells"+strconv.Itoa(c), &cells[c]))
 	}
-	rows, err := table.Read(path, columns...)
+	rows, err := readTable(path, columns...)
 	if err != nil {
 		return nil, err
 	}
@@ -92,16 +92,6 @@ func checkComplete(path string, rows *table.Rows, stack, part []int32, parts int
 	return stacks, nil
 }
 
-// whole is a column of whole numbers.
-func whole(name string, at func(row int) int) table.Output {
-	return table.Computed(name, func(dst []byte, row int) []byte { return strconv.AppendInt(dst, int64(at(row)), 10) })
-}
-
-// decimal is a column of numbers, each in the fewest digits that give it back.
-func decimal(name string, at func(row int) float32) table.Output {
-	return table.Computed(name, func(dst []byte, row int) []byte { return strconv.AppendFloat(dst, float64(at(row)), 'f', -1, 32) })
-}
-
 // CorrectionsFile is the table that ReadCorrections reads.
 func CorrectionsFile(path string, all []Corrections) atomicfile.File {
 	columns := []table.Output{
@@ -115,5 +105,5 @@ func CorrectionsFile(path string, all []Corrections) atomicfile.File {
 	for c := range 4 {
 		columns = append(columns, whole("cells"+strconv.Itoa(c), func(i int) int { return int(all[i/Dies].Cells[i%Dies*4+c]) }))
 	}
-	return table.File(path, len(all)*Dies, columns...)
+	return tableFile(path, len(all)*Dies, columns...)
 }

@@ -25,7 +25,7 @@ func ReadPatterns(path string) ([]Patterns, error) {
 	for c := range light {
 		columns = append(columns, table.Float32("c"+strconv.Itoa(c), &light[c]))
 	}
-	rows, err := table.Read(path, columns...)
+	rows, err := readTable(path, columns...)
 	if err != nil {
 		return nil, err
 	}
@@ -68,5 +68,5 @@ func PatternsFile(path string, all []Patterns) atomicfile.File {
 	for c := range Channels {
 		columns = append(columns, decimal("c"+strconv.Itoa(c), func(i int) float32 { return all[i/Crystals][i%Crystals][c] }))
 	}
-	return table.File(path, len(all)*Crystals, columns...)
+	return tableFile(path, len(all)*Crystals, columns...)
 }

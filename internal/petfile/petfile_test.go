@@ -161,6 +161,7 @@ func TestFaultyTablesAreNamed(t *testing.T) {
 		{string(patterns), "\n0,1,0,1,", "\n0,30,0,1,", "t:3: crystal (30, 0)"},
 		{string(patterns), "\n0,1,0,1,", "\n0,1,0,-1,", "t:3: c0 -1"},
 		{string(patterns), "\n0,1,0,1,", "\n0,1,0,0,", "t:3: the channels add up to 0"},
+		{string(patterns), ",1\n", ",2\n", "t:2: has format version 2"},
 		{steps, "5000,", "100,", "t:3: start_ps 100 is not after"},
 		{steps, "y,29", "y,30", "t:4: line 30"},
 		{steps, "y,29", "z,29", "t:4"},

@@ -45,7 +45,7 @@ func ReadSteps(path string) (Steps, error) {
 		start      []uint64
 		axis, line []int32
 	)
-	rows, err := table.Read(path, table.Uint64("start_ps", &start), table.Choice("axis", &axis, X.String(), Y.String(), Off.String()), table.Int32("line", &line))
+	rows, err := readTable(path, table.Uint64("start_ps", &start), table.Choice("axis", &axis, X.String(), Y.String(), Off.String()), table.Int32("line", &line))
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +69,7 @@ func ReadSteps(path string) (Steps, error) {
 
 // File is the table that ReadSteps reads.
 func (s Steps) File(path string) atomicfile.File {
-	return table.File(path, len(s),
+	return tableFile(path, len(s),
 		table.IDs("start_ps", func(i int) uint64 { return uint64(s[i].Start) }),
 		table.Computed("axis", func(dst []byte, i int) []byte { return append(dst, s[i].Axis.String()...) }),
 		whole("line", func(i int) int { return s[i].Line }))
