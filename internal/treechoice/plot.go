@@ -36,6 +36,7 @@ func (s *Study) WritePlot(path, title string) error {
 	p.Title.Text = plain(title, 2*legendRunes)
 	p.X.Label.Text, p.Y.Label.Text = "million rows a second", Titles[s.Metric]+" of "+plain(s.Label, legendRunes)
 	p.X.Scale, p.X.Tick.Marker = plot.LogScale{}, plot.TickerFunc(logTicks)
+	p.Y.Tick.Marker = plot.TickerFunc(evenTicks)
 	// Slow and inaccurate models are rare, so that corner is free.
 	p.Legend.Left, p.Legend.Top, p.Legend.TextStyle.Font.Size = true, s.Metric != Exact, 9
 	p.Legend.Padding = 3
@@ -121,10 +122,21 @@ func (f frontNames) Plot(c draw.Canvas, p *plot.Plot) {
 	}
 }
 
+// evenTicks have digits enough to differ, even among models of nearly one accuracy.
+func evenTicks(low, high float64) []plot.Tick {
+	ticks := plot.DefaultTicks{}.Ticks(low, high)
+	for i := range ticks {
+		if !ticks[i].IsMinor() {
+			ticks[i].Label = strconv.FormatFloat(ticks[i].Value, 'g', 7, 64)
+		}
+	}
+	return ticks
+}
+
 // logTicks names 1, 2 and 5 of each decade, or even steps if the axis is shorter than one.
 func logTicks(low, high float64) (ticks []plot.Tick) {
 	if high < 10*low {
-		return plot.DefaultTicks{}.Ticks(low, high)
+		return evenTicks(low, high)
 	}
 	for power := int(math.Floor(math.Log10(low))); math.Pow10(power) <= high; power++ {
 		for digit := 1; digit <= 9; digit++ {
