@@ -9,12 +9,8 @@ import (
 	"github.com/sagitta-hep/sagitta/internal/treeform"
 )
 
-const (
-	// leafBits bounds a tree. Beyond 4,096 leaves it is quicker to walk one than to test every split.
-	leafBits = 12
-	// batchLeaves is how many leaves of small trees are found together, in half of a first-level cache.
-	batchLeaves = 256
-)
+// leafBits bounds a tree. Beyond 4,096 leaves it is quicker to walk one than to test every split.
+const leafBits = 12
 
 // A Program is a form compiled for one instruction set. It never changes.
 type Program struct {
@@ -42,20 +38,6 @@ type input struct {
 	column         int
 	keys           []key
 	nested, others []choice
-}
-
-// A batch finds the leaves of some trees.
-type batch struct {
-	choices []choice
-	trees   []tree
-}
-
-type tree struct {
-	output  int
-	reached int // the mask before that of the rows that reach leaf 1 or a later one
-	leaves  int
-	add     adder
-	table   unsafe.Pointer
 }
 
 // Compile returns the program of a form, or false if one of its trees is too large. The splits of each
@@ -170,51 +152,4 @@ func (p *Program) newInput(splits []*treeform.Node, firstMask, work int) (in inp
 	masks = c.finish(outputs, firstMask)
 	in.nested, in.others = schedule(c.gates[:comparisons]), schedule(c.gates[comparisons:])
 	return in, masks
-}
-
-func (p *Program) addBatches(s *stage, trees []treeform.Tree, masks map[splitName]int) {
-	for len(trees) > 0 {
-		var b batch
-		var gates []gate
-		for used := 0; len(trees) > 0 && (used == 0 || used+len(trees[0].Nodes)/2 < batchLeaves); trees = trees[1:] {
-			t := tree{output: trees[0].Output, reached: s.work + used}
-			var leaves []float64
-			gates, leaves = appendTree(gates, trees[0].Nodes, t.reached, masks)
-			t.leaves = len(leaves)
-			t.add, t.table = p.leafTable(leaves, p.double)
-			b.trees = append(b.trees, t)
-			used += t.leaves
-			s.masks = max(s.masks, s.work+used)
-		}
-		b.choices = schedule(gates)
-		s.batches = append(s.batches, b)
-	}
-}
-
-// appendTree adds a gate for each split, and returns the leaves from the left.
-func appendTree(gates []gate, nodes []treeform.Node, reached int, masks map[splitName]int) ([]gate, []float64) {
-	sizes := make([]int, len(nodes))
-	for i, n := range slices.Backward(nodes) {
-		if sizes[i] = 1; !n.IsLeaf() {
-			sizes[i] = sizes[n.Left] + sizes[n.Right]
-		}
-	}
-	// A node's leaves start at first. The masks from and beyond hold the rows that get as far as
-	// those, and the rows that get past them.
-	type place struct{ first, from, beyond, depth int }
-	places := make([]place, len(nodes))
-	places[0] = place{from: allRows, beyond: noRows}
-	leaves := make([]float64, sizes[0])
-	for i := range nodes {
-		n, at := &nodes[i], places[i]
-		if n.IsLeaf() {
-			leaves[at.first] = n.Value
-			continue
-		}
-		middle := at.first + sizes[n.Left]
-		gates = append(gates, gate{reached + middle, masks[nameOf(n)], at.from, at.beyond, at.depth})
-		places[n.Left] = place{at.first, at.from, reached + middle, at.depth + 1}
-		places[n.Right] = place{middle, reached + middle, at.beyond, at.depth + 1}
-	}
-	return gates, leaves
 }

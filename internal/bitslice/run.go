@@ -27,8 +27,9 @@ type Scratch struct {
 }
 
 type leafNumbers struct {
-	planes, bytes [2]octet
-	wide          [Block]uint16
+	planes [16]mask // of which those from leafBits on stay empty
+	bytes  [2]octet
+	wide   [Block]uint16
 }
 
 // grow gives a slice at least n elements, zeroed if they are new, that start at a cache line.
@@ -162,12 +163,17 @@ func (p *Program) addLeaves(s *Scratch, st *stage) {
 		p.chooseNested.run(s, b.choices)
 		for i := range b.trees {
 			t := &b.trees[i]
-			p.count(&leaf.planes, &s.masks[t.reached], t.leaves)
-			p.flip(&leaf.bytes[0], &leaf.planes[0])
+			above := 0
+			if t.twigs != nil {
+				above = twigLevels
+				p.descend((*[twigLevels]mask)(leaf.planes[:]), &s.masks[0], &s.masks[t.reached], &t.twigs[0], t.ends)
+			}
+			p.count((*[leafBits]mask)(leaf.planes[above:]), &s.masks[t.reached], t.ends)
+			p.flip(&leaf.bytes[0], (*octet)(leaf.planes[:]))
 			p.fetchAhead(s)
 			reached := unsafe.Pointer(&leaf.bytes)
 			if t.leaves > 256 {
-				p.flip(&leaf.bytes[1], &leaf.planes[1])
+				p.flip(&leaf.bytes[1], (*octet)(leaf.planes[8:]))
 				p.widen(&leaf.wide, &leaf.bytes)
 				reached = unsafe.Pointer(&leaf.wide)
 			}

@@ -27,6 +27,8 @@ type (
 	span struct{ low, high, nan float32 }
 	// A choice sets dst to yes in the rows of cond, and to no in the others. Each is a mask's number.
 	choice struct{ dst, cond, yes, no uint16 }
+	// A twig is the masks of three whole levels of splits. Split i leads to 2i+1 and 2i+2.
+	twig [8]uint16
 )
 
 type (
@@ -50,7 +52,8 @@ type steps struct {
 	choose chooser
 	// chooseNested may assume that each choice's no lies within its yes.
 	chooseNested chooser
-	count        func(planes *[2]octet, reached *mask, leaves int)
+	count        func(planes *[leafBits]mask, reached *mask, leaves int)
+	descend      func(planes *[twigLevels]mask, masks, reached *mask, twigs *twig, n int)
 	widen        func(dst *[Block]uint16, src *[2]octet)
 
 	// These take leaves as an array: by precision, then by the bytes in a leaf's number less one.
@@ -62,7 +65,7 @@ type steps struct {
 }
 
 func portableSteps() *steps {
-	s := &steps{transpose: transpose, floor: floor, flip: flip, choose: choose, chooseNested: choose, count: count, widen: widen}
+	s := &steps{transpose: transpose, floor: floor, flip: flip, choose: choose, chooseNested: choose, count: count, descend: descend, widen: widen}
 	for bits := 1; bits <= 8; bits++ {
 		s.search[bits] = func(dst *octet, x *column, h *heap) { search(bits, dst, x, h) }
 	}
@@ -73,6 +76,12 @@ func portableSteps() *steps {
 func (o *octet) bytes() *[Block]byte { return (*[Block]byte)(unsafe.Pointer(o)) }
 
 func (m *mask) words() *[8]uint64 { return (*[8]uint64)(unsafe.Pointer(m)) }
+
+func maskAt(masks *mask, m uint16) *[8]uint64 {
+	return (*[8]uint64)(unsafe.Add(unsafe.Pointer(masks), int(m)*maskBytes))
+}
+
+func ifElse(cond, yes, no uint64) uint64 { return no ^ (yes^no)&cond }
 
 // transpose copies four adjacent features, from each of count places in a row, to as many columns.
 // The rows are a positive multiple of 8.
@@ -143,18 +152,17 @@ func flip(dst, src *octet) {
 
 // choose makes n choices, a positive even number, in order.
 func choose(masks *mask, choices *choice, n int) {
-	at := func(m uint16) *[8]uint64 { return (*[8]uint64)(unsafe.Add(unsafe.Pointer(masks), int(m)*maskBytes)) }
 	for _, c := range unsafe.Slice(choices, n) {
-		dst, cond, yes, no := at(c.dst), at(c.cond), at(c.yes), at(c.no)
+		dst, cond, yes, no := maskAt(masks, c.dst), maskAt(masks, c.cond), maskAt(masks, c.yes), maskAt(masks, c.no)
 		for w := 0; w < 8; w += 2 {
-			dst[w] = no[w] ^ (yes[w]^no[w])&cond[w]
-			dst[w+1] = no[w+1] ^ (yes[w+1]^no[w+1])&cond[w+1]
+			dst[w] = ifElse(cond[w], yes[w], no[w])
+			dst[w+1] = ifElse(cond[w+1], yes[w+1], no[w+1])
 		}
 	}
 }
 
-// count sets 12 planes to the number of the nested masks reached[1:leaves] that each row is in.
-func count(planes *[2]octet, reached *mask, leaves int) {
+// count sets the planes to the number of the nested masks reached[1:leaves] that each row is in.
+func count(planes *[leafBits]mask, reached *mask, leaves int) {
 	masks := unsafe.Slice(reached, leaves)
 	for bit := range leafBits {
 		var w0, w1, w2, w3, w4, w5, w6, w7 uint64
@@ -162,7 +170,27 @@ func count(planes *[2]octet, reached *mask, leaves int) {
 			m := masks[i].words()
 			w0, w1, w2, w3, w4, w5, w6, w7 = w0^m[0], w1^m[1], w2^m[2], w3^m[3], w4^m[4], w5^m[5], w6^m[6], w7^m[7]
 		}
-		*planes[bit/8][bit%8].words() = [8]uint64{w0, w1, w2, w3, w4, w5, w6, w7}
+		*planes[bit].words() = [8]uint64{w0, w1, w2, w3, w4, w5, w6, w7}
+	}
+}
+
+// descend sets the planes to the leaf that each row reaches within its twig, of which there are n, from
+// right to left. reached has the rows that get as far as each, from left to right.
+func descend(planes *[twigLevels]mask, masks, reached *mask, twigs *twig, n int) {
+	*planes = [twigLevels]mask{}
+	low, middle, high := planes[0].words(), planes[1].words(), planes[2].words()
+	beyond := masks.words() // no rows
+	for i, t := range unsafe.Slice(twigs, n) {
+		from := unsafe.Slice(reached, n)[n-1-i].words()
+		a, b, c := maskAt(masks, t[0]), maskAt(masks, t[1]), maskAt(masks, t[2])
+		d, e, f, g := maskAt(masks, t[3]), maskAt(masks, t[4]), maskAt(masks, t[5]), maskAt(masks, t[6])
+		for w := range from {
+			rows := from[w] ^ beyond[w]
+			high[w] |= rows & a[w]
+			middle[w] |= rows & ifElse(a[w], c[w], b[w])
+			low[w] |= rows & ifElse(a[w], ifElse(c[w], g[w], f[w]), ifElse(b[w], e[w], d[w]))
+		}
+		beyond = from
 	}
 }
 

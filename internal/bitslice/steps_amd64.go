@@ -10,7 +10,7 @@ func stepsOf(level host.Level) *steps {
 	}
 	s := &steps{
 		fetch: fetchAVX2, transpose: transposeAVX2, floor: floorAVX2, refine: refineAVX2, flip: flipAVX2,
-		choose: chooseAVX2, chooseNested: chooseNestedAVX2, count: countAVX2, widen: widenAVX2,
+		choose: chooseAVX2, chooseNested: chooseNestedAVX2, count: countAVX2, descend: descendAVX2, widen: widenAVX2,
 		loaded: [2][2]adder{{add32Loaded8AVX2, add32Loaded16AVX2}, {add64Loaded8AVX2, add64Loaded16AVX2}},
 	}
 	if level == host.AVX2 {
@@ -21,7 +21,7 @@ func stepsOf(level host.Level) *steps {
 		}
 		return s
 	}
-	s.floor, s.flip, s.count = floorAVX512, flipAVX512, countAVX512
+	s.floor, s.flip, s.count, s.descend = floorAVX512, flipAVX512, countAVX512, descendAVX512
 	s.choose, s.chooseNested = chooseAVX512, chooseAVX512
 	s.search = [9]searcher{
 		1: search1AVX512, search2AVX512, search3AVX512, search4AVX512,

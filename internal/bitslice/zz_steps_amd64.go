@@ -16,7 +16,10 @@ func flipAVX2(dst *octet, src *octet)
 func chooseAVX2(masks *mask, choices *choice, n int)
 
 //go:noescape
-func countAVX2(planes *[2]octet, reached *mask, leaves int)
+func countAVX2(planes *[leafBits]mask, reached *mask, leaves int)
+
+//go:noescape
+func descendAVX2(planes *[3]mask, masks *mask, reached *mask, twigs *twig, n int)
 
 //go:noescape
 func floorAVX512(dst *[2]octet, x *column, s *span)
@@ -28,7 +31,10 @@ func flipAVX512(dst *octet, src *octet)
 func chooseAVX512(masks *mask, choices *choice, n int)
 
 //go:noescape
-func countAVX512(planes *[2]octet, reached *mask, leaves int)
+func countAVX512(planes *[leafBits]mask, reached *mask, leaves int)
+
+//go:noescape
+func descendAVX512(planes *[3]mask, masks *mask, reached *mask, twigs *twig, n int)
 
 //go:noescape
 func chooseNestedAVX2(masks *mask, choices *choice, n int)

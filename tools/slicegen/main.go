@@ -30,6 +30,7 @@ func generate() map[string]string {
 		u.flip()
 		u.choose("choose", false)
 		u.count()
+		u.descend()
 	}
 
 	avx2.choose("chooseNested", true)

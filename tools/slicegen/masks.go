@@ -119,5 +119,77 @@ func (u *unit) count() {
 				}
 			}
 		}
-	}, arg{"planes *[2]octet", "DI"}, arg{"reached *mask", "SI"}, arg{"leaves int", "DX"})
+	}, arg{"planes *[leafBits]mask", "DI"}, arg{"reached *mask", "SI"}, arg{"leaves int", "DX"})
+}
+
+// descend takes the twigs from the last, so that each one's rows are those that get as far as it, less
+// those that got as far as the one before. Registers 0 to 3 of each part hold the three planes and those.
+func (u *unit) descend() {
+	const twigBytes = 16
+	splits := []string{"AX", "BX", "CX", "R8", "R9", "R10", "R11"}
+	parts := maskBytes / u.width
+	u.routine("descend", func() {
+		for r := range 4 * parts {
+			u.bitwise("VPXOR", u.v(r), u.v(r), u.v(r))
+		}
+		u.op("SHLQ", "$6", "DX")
+		u.op("PCALIGN", "$32")
+		u.label("twig")
+		for i, r := range splits {
+			u.op("MOVWLZX", at(2*i, "R12"), r)
+			u.op("SHLL", "$6", r)
+		}
+		for part := range parts {
+			split := func(i int) string { return indexed(part*u.width, "R13", splits[i], 1) }
+			plane := func(bit int) string { return u.v(4*part + bit) }
+			rows, beyond := u.v(8), u.v(4*part+3)
+			u.op("VMOVUPS", indexed(part*u.width-maskBytes, "SI", "DX", 1), u.v(9))
+			u.bitwise("VPXOR", u.v(9), beyond, rows)
+			u.op("VMOVAPS", u.v(9), beyond)
+			if u.wide() {
+				u.twigByChoices(rows, split, plane)
+			} else {
+				u.twigByShares(rows, split, plane)
+			}
+		}
+		u.op("ADDQ", imm(twigBytes), "R12")
+		u.op("SUBQ", imm(maskBytes), "DX")
+		u.op("JG", "twig")
+		for part := range parts {
+			for bit := range 3 {
+				u.op("VMOVUPS", u.v(4*part+bit), at(bit*maskBytes+part*u.width, "DI"))
+			}
+		}
+	}, arg{"planes *[3]mask", "DI"}, arg{"masks *mask", "R13"}, arg{"reached *mask", "SI"}, arg{"twigs *twig", "R12"}, arg{"n int", "DX"})
+}
+
+// twigByChoices picks, for every row, the split that it meets at each level.
+func (u *unit) twigByChoices(rows string, split, plane func(int) string) {
+	const ifElseInPlace, orAnd = "$0xb8", "$0xf8" // a = b ? c : a, and a |= b & c
+	for i, r := range []string{"Z10", "Z11", "Z12", "Z13", "Z14"} {
+		u.op("VMOVUPS", split([]int{0, 1, 2, 3, 5}[i]), r)
+	}
+	u.op("VPTERNLOGD", ifElseInPlace, split(4), "Z11", "Z13")
+	u.op("VPTERNLOGD", ifElseInPlace, split(6), "Z12", "Z14")
+	u.op("VPTERNLOGD", ifElseInPlace, "Z14", "Z10", "Z13")
+	u.op("VPTERNLOGD", ifElseInPlace, "Z12", "Z10", "Z11")
+	for bit, r := range []string{"Z13", "Z11", "Z10"} {
+		u.op("VPTERNLOGD", orAnd, r, rows, plane(bit))
+	}
+}
+
+// twigByShares shares out the rows among the nodes, which takes fewer operations of two inputs.
+func (u *unit) twigByShares(rows string, split, plane func(int) string) {
+	var share func(node, level int, rows string)
+	share = func(node, level int, rows string) {
+		right := u.v(10 + level)
+		u.op("VPAND", split(node), rows, right)
+		u.op("VPOR", right, plane(2-level), plane(2-level))
+		if level < 2 {
+			u.op("VPXOR", right, rows, rows)
+			share(2*node+1, level+1, rows)
+			share(2*node+2, level+1, right)
+		}
+	}
+	share(0, 0, rows)
 }
