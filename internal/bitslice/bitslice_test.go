@@ -43,14 +43,15 @@ func stump(feature int32, threshold, value float64, defaultLeft bool) forest.Tre
 	}}
 }
 
-// ladder has one tree, which gives each whole number below leaves a leaf of its own.
-func ladder(library forest.Library, leaves int) *forest.Forest {
+// ladder has one tree, which gives each whole number below leaves a leaf of its own. A split has one in
+// lean of its leaves on the left.
+func ladder(library forest.Library, leaves, lean int) *forest.Forest {
 	var nodes []forest.Node
 	var grow func(first, end int) int32
 	grow = func(first, end int) int32 {
 		at := len(nodes)
 		nodes = append(nodes, forest.Node{Value: library.Round(math.Sin(float64(first + 1)))})
-		if middle := first + (end-first+2)/3; end-first > 1 {
+		if middle := first + (end-first+lean-1)/lean; end-first > 1 {
 			left, right := grow(first, middle), grow(middle, end)
 			nodes[at] = forest.Node{Kind: forest.Numeric, Value: float64(middle) - 0.5, Left: left, Right: right}
 		}
@@ -71,7 +72,12 @@ func TestEveryLeafOfEveryTable(t *testing.T) {
 			for i := range rows {
 				rows[i] = float32(i % leaves)
 			}
-			check(t, library.String(), ladder(library, leaves), rows, 1<<20)
+			for _, lean := range []int{2, 4, 50} {
+				p := check(t, library.String(), ladder(library, leaves, lean), rows, 1<<20)
+				if bushy := p.stages[0].batches[0].trees[0].twigs != nil; leaves > 30 && lean != 4 && bushy != (lean == 2) {
+					t.Errorf("%d leaves, with one in %d on the left: bushy is %v", leaves, lean, bushy)
+				}
+			}
 		}
 	}
 }
@@ -145,7 +151,7 @@ func TestAStageHasNoMoreMasksThanAChoiceCanName(t *testing.T) {
 }
 
 func TestATreeCanBeTooLarge(t *testing.T) {
-	if _, ok := Compile(treeform.New(ladder(forest.XGBoost, 1<<leafBits+1)), host.Best(), 1<<20); ok {
+	if _, ok := Compile(treeform.New(ladder(forest.XGBoost, 1<<leafBits+1, 2)), host.Best(), 1<<20); ok {
 		t.Error("compiled a tree whose leaves cannot be counted")
 	}
 }

@@ -12,6 +12,9 @@
 //	R[i] = goes right ? R[a] : R[b]
 //
 // A row's leaf is the number of R[1], R[2], ... that it is in. As these are nested, bit k of that
-// number is the exclusive or of every 2^k-th. Leaves are looked up and added tree by tree, so that
+// number is the exclusive or of every 2^k-th. In a bushy tree this stops at the twigs, which are
+// the subtrees of up to three levels. Those are worked through in registers, and give the low bits.
+//
+// Leaves are looked up and added tree by tree, so that
 // sums round as the libraries' do.
 package bitslice

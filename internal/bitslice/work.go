@@ -6,7 +6,7 @@ type Work struct {
 	Keys int
 	// Choices derive the distinct splits from the keys.
 	Choices int
-	// Leaves are those of all trees. Each takes one more choice, and a step of counting.
+	// Leaves are those of all trees, once twigs are filled out. The work on a tree grows with them.
 	Leaves int
 	// MaskBytes is the memory that the choices of the largest stage range over.
 	MaskBytes int
