@@ -15,6 +15,5 @@
 // number is the exclusive or of every 2^k-th. In a bushy tree this stops at the twigs, which are
 // the subtrees of up to three levels. Those are worked through in registers, and give the low bits.
 //
-// Leaves are looked up and added tree by tree, so that
-// sums round as the libraries' do.
+// Leaves are looked up and added tree by tree, so that sums round as the libraries' do.
 package bitslice

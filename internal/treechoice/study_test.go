@@ -115,10 +115,11 @@ func TestWork(t *testing.T) {
 		return g[0].Work, depthOf(g[0].forest)
 	}
 	once, depth := count(ladder(0, 3), ladder(2, 9))
-	if once.Keys != 2 || once.Leaves != 14 || once.Choices < 12 || once.Bytes < 64*(12+14) || once.Steps != 0 || depth != 9 {
+	// The short ladder is one twig of 8 leaves, and the long one keeps its 10.
+	if once.Keys != 2 || once.Leaves != 18 || once.Choices < 12 || once.Bytes < 64*(12+11) || once.Steps != 0 || depth != 9 {
 		t.Errorf("got %+v, depth %d", once, depth)
 	}
-	if twice, _ := count(ladder(0, 3), ladder(2, 9), ladder(2, 9)); twice.Leaves != 24 || twice.Choices != once.Choices {
+	if twice, _ := count(ladder(0, 3), ladder(2, 9), ladder(2, 9)); twice.Leaves != 28 || twice.Choices != once.Choices {
 		t.Errorf("repeated splits gave %+v after %+v", twice, once)
 	}
 	if walked, _ := count(ladder(0, 5000)); walked != (boost.Work{Steps: 2.5, Bytes: 10001 * 16}) {
