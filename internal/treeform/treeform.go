@@ -43,7 +43,7 @@ func (n *Node) IsLeaf() bool { return len(n.Edges) == 0 }
 func Passed[T float32 | float64](edges []T, x T) int {
 	low := 0
 	for n := len(edges); n > 0; n /= 2 {
-		low += (n - n/2) & -Bit(!(x <= edges[low+n/2]))
+		low += (n - n/2) & -Bit(!(x <= edges[low+n/2])) //nolint:staticcheck // NaN must pass
 	}
 	return low
 }
