@@ -12,6 +12,9 @@ import (
 // comparison, and takes no branch, so the steps of several trees overlap.
 const abreast = 32
 
+// Trees deeper than evenDepth are mostly ragged, so that many are done long before the last.
+const evenDepth = 12
+
 // paths is the layout for single rows. A split's children are adjacent, and after them come those of
 // the child that more training rows took. So the common paths share their cache lines.
 type paths struct {
@@ -120,10 +123,10 @@ func (p *paths) sums(row []float32, raw []float64) {
 	for i := range p.teams {
 		t := &p.teams[i]
 		at := room[:copy(room[:], t.roots)]
-		if t.listed {
-			p.descend(at, row, t.depth)
+		if t.listed || t.depth > evenDepth {
+			p.descend(&room, len(at), row)
 		} else {
-			p.descendPlain(at, row, t.depth)
+			p.descendPlain(&room, len(at), row, t.depth)
 		}
 		if p.double {
 			raw[t.output] = addLeaves(p, at, raw[t.output])
@@ -140,20 +143,31 @@ func addLeaves[T float32 | float64](p *paths, at []uint32, sum T) T {
 	return sum
 }
 
-// descend moves from each root to a leaf, which is at most depth steps away.
-func (p *paths) descend(at []uint32, row []float32, depth int) {
-	for moved := uint32(1); moved != 0 && depth > 0; depth-- {
-		moved = 0
-		for k, i := range at {
-			s := &p.steps[i]
+// descend moves from each root to a leaf. A tree drops out once it is there.
+func (p *paths) descend(at *[abreast]uint32, trees int, row []float32) {
+	steps, walking := p.steps, allTrees
+	for trees > 0 {
+		still := 0
+		for _, k := range walking[:trees] {
+			from := at[k%abreast]
+			s := &steps[from]
 			var second int
 			if s.feature >= 0 {
 				second = treeform.Bit(!(row[s.feature]*math.Float32frombits(s.sign) >= s.edge))
 			} else {
 				second = treeform.Passed(p.lists[s.sign], row[^s.feature]) & 1
 			}
-			at[k] = s.next + uint32(second)
-			moved |= at[k] ^ i
+			at[k%abreast] = s.next + uint32(second)
+			walking[uint(still)%abreast] = k
+			still += treeform.Bit(s.next+1 != from)
 		}
+		trees = still
 	}
 }
+
+var allTrees = func() (all [abreast]uint8) {
+	for k := range all {
+		all[k] = uint8(k)
+	}
+	return all
+}()

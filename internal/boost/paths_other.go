@@ -2,4 +2,6 @@
 
 package boost
 
-func (p *paths) descendPlain(at []uint32, row []float32, depth int) { p.descend(at, row, depth) }
+func (p *paths) descendPlain(at *[abreast]uint32, trees int, row []float32, _ int) {
+	p.descend(at, trees, row)
+}
