@@ -16,9 +16,6 @@ import (
 	"github.com/sagitta-hep/sagitta/trees"
 )
 
-// maxModelBytes is the most that package trees takes.
-const maxModelBytes = 1 << 30
-
 // ScoreSettings are those of a run that scores its tracks.
 type ScoreSettings struct {
 	// Model is the name of the file, and ModelDigest the SHA-256 of its contents.
@@ -74,8 +71,8 @@ func readModel(path string) ([]byte, error) {
 		return nil, err
 	case !info.Mode().IsRegular():
 		return nil, fmt.Errorf("the model %s is not a regular file", path)
-	case info.Size() > maxModelBytes:
-		return nil, fmt.Errorf("the model %s is longer than the limit of %d bytes", path, maxModelBytes)
+	case info.Size() > treeio.MaxBytes:
+		return nil, fmt.Errorf("the model %s is longer than the limit of %d bytes", path, treeio.MaxBytes)
 	}
 	return os.ReadFile(path)
 }

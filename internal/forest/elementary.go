@@ -3,7 +3,8 @@ package forest
 import "math"
 
 // Package math gives other bits on other processors. Here float64(x*y) keeps a product from being
-// fused with a sum, which is all that could differ.
+// fused with a sum, which is all that could differ. The fits' exp is not used: it needs fused
+// operations, which are slow on a processor that lacks them.
 
 const (
 	stepBits = 8

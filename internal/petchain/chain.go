@@ -8,6 +8,7 @@ import (
 	"github.com/sagitta-hep/sagitta/backends"
 	"github.com/sagitta-hep/sagitta/internal/boost"
 	"github.com/sagitta-hep/sagitta/internal/petfile"
+	"github.com/sagitta-hep/sagitta/internal/treeform"
 )
 
 // deviceRows is the most singles in a call to a device, where each call has a fixed cost.
@@ -142,7 +143,7 @@ func (c *Chain) keep(singles []petfile.Single, p *positioner, b *Block) []petfil
 	chosen, n, least, most := p.chosen[:len(clusters)], 0, c.EnergyMin, c.EnergyMax
 	for i, e := range energies {
 		chosen[n] = int32(i)
-		n += one(e >= least) & one(e <= most)
+		n += treeform.Bit(e >= least) & treeform.Bit(e <= most)
 	}
 	singles = slices.Grow(singles, n)
 	added := singles[len(singles):][:n]
@@ -156,11 +157,4 @@ func (c *Chain) keep(singles []petfile.Single, p *positioner, b *Block) []petfil
 		}
 	}
 	return singles[:len(singles)+n]
-}
-
-func one(b bool) int {
-	if b {
-		return 1
-	}
-	return 0
 }

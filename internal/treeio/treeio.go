@@ -17,7 +17,8 @@ import (
 )
 
 const (
-	maxBytes    = 1 << 30
+	// MaxBytes bounds a model's file.
+	MaxBytes    = 1 << 30
 	maxFeatures = 1 << 20
 	maxOutputs  = 1 << 14
 	maxDepth    = 1 << 12
@@ -27,7 +28,7 @@ const (
 	maxNesting = 32
 )
 
-var errTooLong = fmt.Errorf("the model is longer than the limit of %d bytes", maxBytes)
+var errTooLong = fmt.Errorf("the model is longer than the limit of %d bytes", MaxBytes)
 
 // An Option is something that the caller knows of its rows.
 type Option uint8
@@ -56,7 +57,7 @@ func read(file *os.File, options []Option) (*forest.Forest, error) {
 		return nil, err
 	case info.IsDir():
 		return nil, errors.New("is a folder, not a model file")
-	case info.Size() > maxBytes:
+	case info.Size() > MaxBytes:
 		return nil, errTooLong
 	}
 	// The first bytes rule out a file of data, or a device that never ends.
@@ -68,7 +69,7 @@ func read(file *os.File, options []Option) (*forest.Forest, error) {
 		return nil, err
 	}
 	data.Grow(int(info.Size()) + bytes.MinRead)
-	if _, err := data.ReadFrom(io.LimitReader(file, maxBytes)); err != nil {
+	if _, err := data.ReadFrom(io.LimitReader(file, MaxBytes)); err != nil {
 		return nil, err
 	}
 	return Parse(data.Bytes(), options...)
@@ -76,7 +77,7 @@ func read(file *os.File, options []Option) (*forest.Forest, error) {
 
 // Parse is [Load] for a file's contents, which it does not keep.
 func Parse(data []byte, options ...Option) (*forest.Forest, error) {
-	if len(data) > maxBytes {
+	if len(data) > MaxBytes {
 		return nil, errTooLong
 	}
 	parse, err := readerFor(data)
