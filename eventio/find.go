@@ -13,8 +13,13 @@ import (
 
 // A Source is where one event is.
 type Source struct {
-	// ID is the event's number.
+	// ID is the event's number. Reading does not depend on it, so a caller may give another.
 	ID uint64
+	// Numbered says that the number is the event's own, from its file's name or column, and not just
+	// one that was free.
+	Numbered bool
+	// Index is the event's place in its hits file, from 0.
+	Index int
 	// Hits, Truth and Particles are paths, which may be the same, and may hold other events too. The
 	// last two are empty where the event has no such table.
 	Hits, Truth, Particles string
@@ -70,7 +75,8 @@ func (s *shelf) find(inputs []string) ([]Source, error) {
 				unnumbered = append(unnumbered, events...)
 				continue
 			}
-			for _, e := range events {
+			for i, e := range events {
+				events[i].Numbered = true
 				if other, taken := owner[e.ID]; taken {
 					return nil, fmt.Errorf("%s and %s are both event %d; renumber one, or run them apart", other, path, e.ID)
 				}
@@ -115,8 +121,8 @@ func (s *shelf) eventsIn(path string) (events []Source, numbered bool, err error
 		return []Source{source}, numbered, nil
 	}
 	byName := numbered && len(c.hits.spans) == 1
-	for _, at := range c.hits.spans {
-		if source.collection, source.span = c, at; !byName {
+	for i, at := range c.hits.spans {
+		if source.collection, source.span, source.Index = c, at, i; !byName {
 			source.ID = at.id
 		}
 		events = append(events, source)

@@ -29,11 +29,11 @@ func TestFindMixesFoldersFilesAndPrefixes(t *testing.T) {
 	must(t, err)
 	a := func(name string) string { return filepath.Join("a", name) }
 	want := []eventio.Source{
-		{ID: 0, Hits: a("event0-hits.csv.gz")},
+		{ID: 0, Numbered: true, Hits: a("event0-hits.csv.gz")},
 		{ID: 1, Hits: "c/mine.txt"},
-		{ID: 2, Hits: "b/event000000002-hits.csv"},
+		{ID: 2, Numbered: true, Hits: "b/event000000002-hits.csv"},
 		{
-			ID: 10, Hits: a("event000000010-hits.csv"),
+			ID: 10, Numbered: true, Hits: a("event000000010-hits.csv"),
 			Truth: a("event000000010-truth.csv.gz"), Particles: a("event000000010-particles.csv"),
 		},
 	}
