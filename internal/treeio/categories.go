@@ -142,5 +142,48 @@ func matchPandasLists(lists [][]string, infos []string, declared string) map[int
 		}
 		values[feature] = lists[i]
 	}
+	if mayBelongElsewhere(values, infos) {
+		return nil
+	}
 	return values
+}
+
+// mayBelongElsewhere says whether the file reads as well another way: categorical_feature named a
+// column of plain integers, which has no list, and a list is that of a column taken as numbers. It
+// matters only if those integers pass for the values of the list that they were given, since other
+// values are refused in a table.
+func mayBelongElsewhere(values map[int][]string, infos []string) bool {
+	lengths, longest := map[int]bool{}, 0
+	recoded, somePass, allPass := false, false, false
+	for feature, list := range values {
+		lengths[len(list)], longest = true, max(longest, len(list))
+		recoded = recoded || firstRecoded(list) != ""
+		numbers := map[float64]bool{}
+		for _, value := range list {
+			if x, err := strconv.ParseFloat(value, 64); err == nil {
+				numbers[x] = true
+			}
+		}
+		seen, pass := 0, 0
+		for text := range strings.SplitSeq(infos[feature], ":") {
+			if code, err := strconv.Atoi(text); err == nil && code >= 0 {
+				if seen++; numbers[float64(code)] {
+					pass++
+				}
+			}
+		}
+		somePass, allPass = somePass || pass > 0, allPass || pass == seen && len(numbers) > 0
+	}
+	for feature, info := range infos {
+		if _, listed := values[feature]; listed || !recoded {
+			continue
+		}
+		var low, high int
+		_, err := fmt.Sscanf(info, "[%d:%d]", &low, &high)
+		within := info == "none" || err == nil && low >= 0 && high < longest
+		if allPass && within || somePass && err == nil && low == 0 && lengths[high+1] {
+			return true
+		}
+	}
+	return false
 }

@@ -295,6 +295,28 @@ func TestPandasListsGoToTheirFeaturesOrToNone(t *testing.T) {
 	}
 }
 
+func TestAListThatMayBeAnotherColumnsIsNotMatched(t *testing.T) {
+	for _, c := range []struct {
+		list, infos string
+		matched     bool
+	}{
+		{"1 2 3 4 5 6", "[0:5] -1:3:4:2:1", false}, // an ordered column, and integers that were declared
+		{"1 2 3 4 5 6", "-1:3:4:2:1 [1:4]", false},
+		{"1 2 3 4 5 6", "none -1:3:4:2:1", false},
+		{"1 2 3", "[0:2] -1:0:1:2", false},
+		{"1 2 3", "[0:1] -1:0:1:2", true}, // a flag
+		{"1 2 3 4 5 6", "[0:5.5] -1:3:4:2:1", true},
+		{"1 2 3 4 5 6", "[0:6] -1:3:4:2:1", true},
+		{"11 13 211", "[0:2] -1:0:1:2", true},
+		{"e mu", "[0:1] -1:0:1", true},
+		{"0 1 2", "[0:2] -1:0:1:2", true},
+	} {
+		if got := matchPandasLists([][]string{strings.Fields(c.list)}, strings.Fields(c.infos), ""); (got != nil) != c.matched {
+			t.Errorf("the list %s with the features %s gave %v", c.list, c.infos, got)
+		}
+	}
+}
+
 func TestNamesThatXGBoostShiftedAreDropped(t *testing.T) {
 	const cats = `"cats": {"enc": [{}, {"offsets": [0, 2, 3], "values": [-61, -87, 97]}]}, "tree_info"`
 	for version, want := range map[string][]string{"[3, 3, 0]": nil, "[3, 4, 0]": {"é", "a"}} {
