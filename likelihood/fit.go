@@ -23,12 +23,12 @@ type Result struct {
 	// NLLStart is nil if the starting model is not positive at every event.
 	NLLStart *float64 `json:"nll_start"`
 	NLL      float64  `json:"nll"`
-	// Valid says that the search converged, that the covariance is positive definite, and that
-	// MINOS, if it ran, did not fail.
+	// Valid says that the search converged, that the covariance is positive definite, that no limit
+	// keeps the yields from the data, and that MINOS, if it ran, did not fail.
 	Valid bool `json:"valid"`
 	// Warnings say why a fit is not valid, and what to mind in one that is.
 	Warnings []string `json:"warnings"`
-	// EDM is the estimated distance to the minimum, in NLL.
+	// EDM is the estimated distance to the minimum, in NLL over the typical weight.
 	EDM float64 `json:"edm"`
 	// Calls counts the evaluations of the NLL over all events, up to the end of HESSE.
 	Calls int `json:"calls"`
@@ -83,10 +83,15 @@ func (l *Likelihood) fit(ctx context.Context) (*Result, error) {
 	l.calls = 0
 	values := l.model.start()
 	start, err := l.evaluate(l.exact, values, nil, nll.LeastDensity)
+	if finite(start * l.typical) {
+		r.NLLStart = new(start * l.typical)
+	}
+	if scaled := l.inProportion(values); err == nil && !slices.Equal(scaled, values) {
+		values = scaled
+		start, err = l.evaluate(l.exact, values, nil, nll.LeastDensity)
+	}
 	if err == nil && !finite(start) {
 		values, err = l.leadBack(ctx, values)
-	} else {
-		r.NLLStart = &start
 	}
 	if err == nil {
 		r.best, err = l.problem(ctx, nll.LeastDensity).Minimize(values)
@@ -97,7 +102,7 @@ func (l *Likelihood) fit(ctx context.Context) (*Result, error) {
 	if !finite(r.best.Value) {
 		return nil, fmt.Errorf("the NLL or its gradient is not finite at the values %v", values)
 	}
-	if r.NLL, r.EDM, r.Calls = r.best.Value, min(r.best.Distance, math.MaxFloat64), l.calls; !r.best.Converged {
+	if r.NLL, r.EDM, r.Calls = r.best.Value*l.typical, min(r.best.Distance, math.MaxFloat64), l.calls; !r.best.Converged {
 		r.failf("the search did not converge: it ended an estimated %.2g above the minimum", r.EDM)
 	}
 	for i, p := range l.model.free {
@@ -108,6 +113,7 @@ func (l *Likelihood) fit(ctx context.Context) (*Result, error) {
 			return nil, err
 		}
 	}
+	l.checkYields(r)
 	return r, l.checkSign(r)
 }
 
@@ -147,9 +153,13 @@ func (l *Likelihood) hesse(ctx context.Context, r *Result) error {
 		if !ok {
 			continue
 		}
+		// Events far lighter than the typical one can fix a parameter more finely than the search resolves.
+		if left := math.Abs(best.Remaining[i]); r.Valid && !e.AtLimit && left > e.Error/10 {
+			r.failf("the search did not converge: %s is an estimated %.2g errors from the minimum", p.Name, left/e.Error)
+		}
 		row := make([]float64, len(free))
 		for j := range row {
-			if size := math.Sqrt(covariance.At(i, i) * covariance.At(j, j)); size > 0 {
+			if size := math.Sqrt(covariance.At(i, i)) * math.Sqrt(covariance.At(j, j)); size > 0 {
 				row[j] = covariance.At(i, j) / size
 			}
 		}
@@ -164,7 +174,7 @@ func (l *Likelihood) hesse(ctx context.Context, r *Result) error {
 // Column j of J is the gradient of a likelihood whose weights are w^2 g[j].
 func (l *Likelihood) correct(ctx context.Context, values []float64, plain *mat.SymDense) (_ *mat.SymDense, err error) {
 	defer func() {
-		if restored := l.exact.SetWeights(l.events.weights); err == nil {
+		if restored := l.exact.SetWeights(l.counted.weights); err == nil {
 			err = restored
 		}
 	}()
@@ -187,7 +197,7 @@ func (l *Likelihood) correct(ctx context.Context, values []float64, plain *mat.S
 		if err != nil {
 			return nil, err
 		}
-		for e, w := range l.events.weights {
+		for e, w := range l.counted.weights {
 			weights[e] = w * w * (weights[e]/central[e] - 1) / (moved[j] - values[j])
 		}
 		if err := l.exact.SetWeights(weights); err != nil {
@@ -218,14 +228,14 @@ func (l *Likelihood) correct(ctx context.Context, values []float64, plain *mat.S
 // checkSign warns of a model that is negative between its events, where no term of the NLL sees it.
 func (l *Likelihood) checkSign(r *Result) error {
 	const points = 256
-	tree := l.model.tree
+	tree, least := l.model.tree, -1e-9*math.Abs(l.model.total(r.best.X))
 	for k, o := range tree.Observables {
 		density, err := tree.Root.Project(pdf.Numbers(r.best.X, -1), k)
 		if err != nil {
 			return err
 		}
 		for i := range points + 1 {
-			if x := o.Low + (o.High-o.Low)*float64(i)/points; real(density(x))*(o.High-o.Low) < -1e-9 {
+			if x := o.Low + (o.High-o.Low)*float64(i)/points; real(density(x))*(o.High-o.Low) < least {
 				r.warnf("the fitted model is negative at %s = %g", o.Name, x)
 				break
 			}

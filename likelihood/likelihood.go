@@ -8,6 +8,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/sagitta-hep/sagitta/backends"
 	"github.com/sagitta-hep/sagitta/backends/cpu"
 	"github.com/sagitta-hep/sagitta/internal/device"
@@ -29,6 +31,9 @@ const (
 type Likelihood struct {
 	model        *Model
 	events       *sample
+	counted      *sample // as the engines have them, with weights over the typical one
+	typical      float64
+	yields       map[int]float64
 	exact, rough *nll.Engine // rough may be nil
 	queues       []device.Queue
 	own          backends.Backend // nil unless it must be closed
@@ -41,6 +46,8 @@ func (m *Model) Bind(backend backends.Backend, data Data) (*Likelihood, error) {
 	l := &Likelihood{model: m}
 	var err error
 	if l.events, err = m.choose(data); err == nil {
+		l.counted, l.typical = l.events.counted()
+		l.yields = m.yields()
 		err = l.open(backend)
 	}
 	if err != nil {
@@ -70,7 +77,7 @@ func (l *Likelihood) open(backend backends.Backend) (err error) {
 	if backend != nil {
 		info = backend.Info()
 	}
-	tree, events, onCPU, queues := l.model.tree, l.events, info.Backend == "cpu", 1
+	tree, events, onCPU, queues := l.model.tree, l.counted, info.Backend == "cpu", 1
 	if size := nll.Bytes(tree, events.len(), onCPU); size > maxBytes {
 		return fmt.Errorf("%d events need %.0f GiB with this model, and the limit is %d", events.len(), size/(1<<30), maxBytes>>30)
 	}
@@ -111,8 +118,9 @@ func (l *Likelihood) Close() (err error) {
 }
 
 // NLL is the sum of the yields, if the model has any, minus the sum over events of weight times
-// ln(model), plus the constraints. It is +Inf if the model is not positive at every event. Nil
-// values are the starting ones. Unless gradient is nil, it is set to the exact derivatives.
+// ln(model), plus the constraints times the typical weight, sum w^2 / sum w. It is +Inf if the model
+// is not positive at every event. Nil values are the starting ones. Unless gradient is nil, it is set
+// to the exact derivatives.
 func (l *Likelihood) NLL(values, gradient []float64) (float64, error) {
 	values, err := l.model.orStart(values)
 	if err == nil && gradient != nil && len(gradient) != len(values) {
@@ -122,10 +130,12 @@ func (l *Likelihood) NLL(values, gradient []float64) (float64, error) {
 	if err == nil {
 		value, err = l.evaluate(l.exact, values, gradient, nll.LeastDensity)
 	}
-	return value, l.model.failure(err)
+	floats.Scale(l.typical, gradient)
+	return value * l.typical, l.model.failure(err)
 }
 
-// evaluate is +Inf where an event has no density, unless a higher floor is there to lead away from that.
+// evaluate returns the NLL over the typical weight. That is +Inf where an event has no density, unless
+// a higher floor is there to lead away from that.
 func (l *Likelihood) evaluate(e *nll.Engine, values, gradient []float64, floor float64) (float64, error) {
 	if l.queues == nil {
 		return 0, device.ErrClosed
@@ -139,7 +149,7 @@ func (l *Likelihood) evaluate(e *nll.Engine, values, gradient []float64, floor f
 	}
 	m, rest := l.model, 0.0
 	if m.extended {
-		rest = real(m.tree.Root.Total(pdf.Numbers(values, -1)))
+		rest = m.total(values) / l.typical
 	}
 	for i, p := range m.free {
 		slope := 0.0
@@ -149,7 +159,7 @@ func (l *Likelihood) evaluate(e *nll.Engine, values, gradient []float64, floor f
 		}
 		if gradient != nil {
 			if gradient[i] = slope - gradient[i]; m.extended {
-				gradient[i] += pdf.Slope(m.tree.Root.Total(pdf.Numbers(values, i)))
+				gradient[i] += pdf.Slope(m.tree.Root.Total(pdf.Numbers(values, i))) / l.typical
 			}
 		}
 	}
@@ -166,7 +176,7 @@ func (l *Likelihood) problem(ctx context.Context, floor float64) *minimize.Probl
 			return value, cmp.Or(err, ctx.Err())
 		}
 	}
-	p := &minimize.Problem{Func: on(l.exact)}
+	p := &minimize.Problem{Func: on(l.exact), Unit: l.units()}
 	if l.rough != nil {
 		p.Rough = on(l.rough)
 	}

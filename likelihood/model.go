@@ -154,7 +154,7 @@ func (m *Model) checkUse() error {
 		moved[i] -= min(0.001, p.Start-p.Min)
 	}
 	for _, values := range [][]float64{m.start(), moved} {
-		m.extended = m.extended || math.Abs(real(m.tree.Root.Total(pdf.Numbers(values, -1)))-1) > 1e-12
+		m.extended = m.extended || math.Abs(m.total(values)-1) > 1e-12
 	}
 	return nil
 }

@@ -72,7 +72,8 @@ func (l *Likelihood) Minos(ctx context.Context, r *Result, names ...string) erro
 }
 
 // Scan returns the NLL above r's minimum with a parameter held at each of the values, and minimised
-// over the others. It is NaN where that search fails.
+// over the others. With weights it is scaled to be 1/2 at the ends of the MINOS interval. It is NaN
+// where that search fails.
 func (l *Likelihood) Scan(ctx context.Context, r *Result, name string, values []float64) ([]float64, error) {
 	problem, held, err := l.around(ctx, r, name)
 	if err != nil {
@@ -87,7 +88,7 @@ func (l *Likelihood) Scan(ctx context.Context, r *Result, name string, values []
 		if err != nil {
 			return nil, l.model.failure(err)
 		}
-		if rises[k] = pt.Value - r.best.Value; !pt.Converged {
+		if rises[k] = (pt.Value - r.best.Value) / r.scale[held[0]]; !pt.Converged {
 			rises[k] = math.NaN()
 		}
 	}

@@ -41,7 +41,7 @@ func (m *Model) generator(c ToyConfig) (g generator, err error) {
 		return g, err
 	}
 	values := pdf.Numbers(c.Values, -1)
-	g = generator{ToyConfig: c, model: m, mean: real(m.tree.Root.Total(values))}
+	g = generator{ToyConfig: c, model: m, mean: m.total(c.Values)}
 	if c.Events == 0 && !m.extended {
 		return g, errors.New("the model has no yields, so a toy needs a number of events")
 	}

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/plotutil"
@@ -127,9 +128,10 @@ func panels(p likelihood.Projection) (top, bottom *plot.Plot, err error) {
 
 	// A pull is over the error that the model expects, so an empty bin has one too.
 	errs, pulls, reach := make(plotter.YErrors, bins), make([]float64, bins), 3.5
+	typical := floats.Sum(variance) / floats.Sum(data)
 	for i := range data {
 		errs[i].Low, errs[i].High = math.Sqrt(variance[i]), math.Sqrt(variance[i])
-		weight := 1.0
+		weight := typical
 		if data[i] > 0 {
 			weight = variance[i] / data[i]
 		}

@@ -7,10 +7,17 @@ import (
 	"gonum.org/v1/gonum/mat"
 )
 
+func (p *Problem) unit(i int) float64 {
+	if p.Unit == nil {
+		return 1
+	}
+	return p.Unit[i]
+}
+
 // size is a parameter's order of magnitude, for want of an error.
 func (p *Problem) size(i int, x float64) float64 {
 	width := p.High[i] - p.Low[i]
-	return min(width, max(math.Abs(x), 0.01*min(width, 1)))
+	return min(width, max(math.Abs(x), 0.01*min(width, p.unit(i))))
 }
 
 // differences takes second derivatives from the gradient, at a thousandth of each error from pt.
@@ -75,7 +82,7 @@ func indices(n int) []int {
 func scaled(h *mat.SymDense, subset []int) (*mat.SymDense, []float64) {
 	unit, scale := mat.NewSymDense(len(subset), nil), make([]float64, len(subset))
 	for a, i := range subset {
-		scale[a] = 1 / math.Sqrt(max(math.Abs(h.At(i, i)), 1e-200))
+		scale[a] = 1 / math.Sqrt(max(math.Abs(h.At(i, i)), 1e-290))
 		for b, j := range subset[:a+1] {
 			unit.SetSym(a, b, h.At(i, j)*scale[a]*scale[b])
 		}
@@ -101,7 +108,7 @@ func (p *Problem) metric(h *mat.SymDense, x []float64) *mat.SymDense {
 	m := mat.NewSymDense(n, nil)
 	m.CopySym(h)
 	for i := range n {
-		span := min(p.High[i]-p.Low[i], 1e3*max(math.Abs(x[i]), 1))
+		span := min(p.High[i]-p.Low[i], 1e3*max(math.Abs(x[i]), p.unit(i)))
 		if least := 0.01 / (span * span); span == 0 {
 			// A parameter that is held must not disturb the others.
 			for j := range n {

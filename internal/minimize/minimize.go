@@ -24,6 +24,8 @@ type Problem struct {
 	// Rough, if not nil, is a cheaper function with about the same second derivatives.
 	Rough     Func
 	Low, High []float64
+	// Unit, if not nil, is what counts as a modest value of each parameter, in place of 1.
+	Unit []float64
 }
 
 // A Point is where a search ended.
@@ -33,6 +35,8 @@ type Point struct {
 	// Distance is how much further the function is expected to fall.
 	Distance  float64
 	Converged bool
+	// Remaining is the step that the measured Hessian would still take, after Minimize.
+	Remaining []float64
 	// Hessian is measured after Minimize, and otherwise an estimate.
 	Hessian *mat.SymDense
 }
@@ -73,11 +77,17 @@ func (p *Problem) Minimize(start []float64) (Point, error) {
 		if pt.Hessian, err = p.measure(pt); err != nil {
 			return pt, err
 		}
-		if _, pt.Distance = p.direction(pt, p.metric(pt.Hessian, pt.X)); pt.Distance < 10*tolerance {
+		if pt.Remaining, pt.Distance = p.direction(pt, p.metric(pt.Hessian, pt.X)); pt.Distance < 10*tolerance {
 			break
 		}
 		if before-pt.Value < tolerance && pt.Distance < stalled {
 			break
+		}
+	}
+	// The metric stiffens a parameter whose error dwarfs its value, and so can hide a distant minimum.
+	if _, positive := pt.Covariance(func(int) bool { return false }); positive {
+		if step, fall := p.direction(pt, pt.Hessian); fall > pt.Distance {
+			pt.Remaining, pt.Distance = step, fall
 		}
 	}
 	pt.Converged = pt.Distance < stalled

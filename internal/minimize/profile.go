@@ -8,7 +8,7 @@ import (
 // Profile minimises with some parameters held at values. It starts from a point nearby, moved as far
 // as the Hessian at the minimum best predicts. If the function is not defined there, Value is +Inf.
 func (p *Problem) Profile(best, near Point, held []int, values []float64) (Point, error) {
-	inner := Problem{Func: p.Func, Rough: p.Rough, Low: slices.Clone(p.Low), High: slices.Clone(p.High)}
+	inner := Problem{Func: p.Func, Rough: p.Rough, Low: slices.Clone(p.Low), High: slices.Clone(p.High), Unit: p.Unit}
 	plain, metric := slices.Clone(near.X), p.metric(best.Hessian, best.X)
 	for k, i := range held {
 		plain[i], inner.Low[i], inner.High[i] = values[k], values[k], values[k]
