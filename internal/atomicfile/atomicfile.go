@@ -49,26 +49,59 @@ func WriteAll(files ...File) error {
 }
 
 func (file File) write() error {
+	p, err := Begin(file.Path)
+	if err != nil {
+		return err
+	}
+	if err := file.fill(p.File); err != nil {
+		return errors.Join(Failure(file.Path, err), p.Discard())
+	}
+	return p.commit(!file.Unflushed)
+}
+
+// A Pending file has a temporary name until it is committed.
+type Pending struct {
+	*os.File
+	path string
+}
+
+// Begin starts a file that is written piece by piece.
+func Begin(path string) (*Pending, error) {
 	// os.CreateTemp would make the file private, whatever the user's umask.
-	temporary := filepath.Join(filepath.Dir(file.Path), ".sagitta-"+rand.Text()+".tmp")
-	f, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	f, err := os.OpenFile(filepath.Join(filepath.Dir(path), ".sagitta-"+rand.Text()+".tmp"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
-		return failure(file.Path, err)
+		return nil, Failure(path, err)
 	}
-	if err = file.fill(f); err == nil && !file.Unflushed {
-		err = f.Sync()
+	return &Pending{f, path}, nil
+}
+
+// Commit creates or replaces the file. On an error it is as it was.
+func (p *Pending) Commit() error { return p.commit(true) }
+
+func (p *Pending) commit(flush bool) (err error) {
+	if flush {
+		err = p.Sync()
 	}
-	if err = cmp.Or(err, f.Close()); err == nil {
-		err = os.Rename(temporary, file.Path)
+	if err = cmp.Or(err, p.Close()); err == nil {
+		err = os.Rename(p.Name(), p.path)
 	}
 	if err != nil {
-		return errors.Join(failure(file.Path, err), os.Remove(temporary))
+		return errors.Join(Failure(p.path, err), os.Remove(p.Name()))
 	}
 	return nil
 }
 
-// failure names the file that was asked for in place of the temporary one.
-func failure(path string, err error) error {
+// Discard gives the file up.
+func (p *Pending) Discard() error {
+	_ = p.Close() // its contents no longer matter
+	return os.Remove(p.Name())
+}
+
+// Failure names the file that was asked for in place of a temporary one. It passes nil on.
+func Failure(path string, err error) error {
+	if err == nil {
+		return nil
+	}
 	if e, ok := errors.AsType[*fs.PathError](err); ok {
 		err = e.Err
 	} else if e, ok := errors.AsType[*os.LinkError](err); ok {

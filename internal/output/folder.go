@@ -1,0 +1,364 @@
+package output
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+
+	"github.com/sagitta-hep/sagitta/internal/atomicfile"
+)
+
+const (
+	hidden     = ".sagitta-"
+	lockEnding = ".lock"
+	// partPrefix starts the key of a run that has a folder, or a part of one.
+	partPrefix = "run"
+)
+
+// A Claim says who is about to write.
+type Claim struct {
+	// Writer names the command or the flag. A file is replaced only by its own writer.
+	Writer string
+	// Inputs are never replaced or moved.
+	Inputs []string
+	// Origin names what the files are made from.
+	Origin string
+	// Note is told what the user should know. It may be nil.
+	Note func(string)
+}
+
+// A Folder is one in which a run holds a lock and a stage. It keeps no record: the caller lists the
+// files of the earlier run, and has the names of its own on disk before it publishes them.
+type Folder struct {
+	Claim
+	Dir string
+	// Others are the other parts that are running.
+	Others []string
+
+	key        string
+	lock, gate *lock
+	made       []string // the folders that the claim had to make, innermost first
+	asideDir   string
+	aside      []File
+
+	mu        sync.Mutex
+	unflushed []string
+}
+
+// Part claims a folder for one part of a run, or with "" for a whole one. Other parts wait to
+// claim theirs until [Folder.Admit].
+func (c Claim) Part(ctx context.Context, dir, part string) (*Folder, error) {
+	f := &Folder{Claim: c, Dir: dir, key: partPrefix + part}
+	err := f.makeDir()
+	if err == nil {
+		f.gate, err = awaitLock(ctx, filepath.Join(dir, hidden+"gate"+lockEnding))
+	}
+	if err == nil {
+		err = f.findOthers()
+	}
+	if err == nil && (part == "" && f.Others != nil || slices.Contains(f.Others, "")) {
+		err = errHeld
+	}
+	if err == nil {
+		err = f.take()
+	}
+	if err != nil {
+		f.Close()
+		return nil, refusal(dir, err)
+	}
+	return f, nil
+}
+
+// Busy is the error for a folder or file to which another run is writing.
+func Busy(path string) error {
+	return fmt.Errorf("another run is writing to %s; wait for it to end, or write elsewhere", path)
+}
+
+func refusal(path string, err error) error {
+	if errors.Is(err, errHeld) {
+		return Busy(path)
+	}
+	return atomicfile.Failure(path, err)
+}
+
+func (f *Folder) makeDir() error {
+	for dir := filepath.Clean(f.Dir); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Lstat(dir); err == nil {
+			break
+		}
+		f.made = append(f.made, dir)
+	}
+	return os.MkdirAll(f.Dir, 0o777)
+}
+
+// findOthers also clears away what killed runs have left.
+func (f *Folder) findOthers() error {
+	entries, err := os.ReadDir(f.Dir)
+	for _, e := range entries {
+		rest, isRun := strings.CutPrefix(e.Name(), hidden+partPrefix)
+		part, isLock := strings.CutSuffix(rest, lockEnding)
+		if !isRun || !isLock {
+			continue
+		}
+		l, err := tryLock(f.Path(e.Name()))
+		switch {
+		case errors.Is(err, errHeld):
+			f.Others = append(f.Others, part)
+		case err != nil:
+			return err
+		case !l.void:
+			_ = os.RemoveAll(f.stageOf(partPrefix + part)) // it is in nobody's way
+		}
+		l.release()
+	}
+	return err
+}
+
+func (f *Folder) take() (err error) {
+	if f.lock, err = tryLock(f.Path(hidden + f.key + lockEnding)); err != nil {
+		return err
+	}
+	if f.lock.void {
+		f.note("the file system of %s has no locks, so a second run into it would go unnoticed", f.Dir)
+	}
+	if err := os.RemoveAll(f.Stage()); err != nil {
+		return err
+	}
+	return os.Mkdir(f.Stage(), 0o777)
+}
+
+func (f *Folder) note(format string, args ...any) {
+	if f.Note != nil {
+		f.Note(fmt.Sprintf(format, args...))
+	}
+}
+
+// Admit lets other parts claim the folder.
+func (f *Folder) Admit() {
+	f.gate.release()
+	f.gate = nil
+}
+
+// Path is where a file is published.
+func (f *Folder) Path(name string) string { return filepath.Join(f.Dir, name) }
+
+// Stage is the folder in which files are written.
+func (f *Folder) Stage() string { return f.stageOf(f.key) }
+
+func (f *Folder) stageOf(key string) string { return f.Path(hidden + key + ".tmp") }
+
+// Unstaged rewords an error that names files in the stage.
+func (f *Folder) Unstaged(err error) error {
+	if err == nil {
+		return nil
+	}
+	return reworded{err, strings.ReplaceAll(err.Error(), hidden+f.key+".tmp"+string(filepath.Separator), "")}
+}
+
+type reworded struct {
+	error
+	text string
+}
+
+func (e reworded) Error() string { return e.text }
+
+func (e reworded) Unwrap() error { return e.error }
+
+// check returns those of the earlier files that are still as they were written. It fails if
+// something else has a name that the run writes.
+func (f *Folder) check(earlier []File, writes func(name string) bool) (own []File, err error) {
+	entries, err := os.ReadDir(f.Dir)
+	if err != nil {
+		return nil, err
+	}
+	// A record has two lines for a file that a killed run was about to replace.
+	versions := map[string][]File{}
+	for _, file := range earlier {
+		versions[file.Name] = append(versions[file.Name], file)
+	}
+	isInput := f.inputs()
+	for _, e := range entries {
+		path, known, needed := f.Path(e.Name()), versions[e.Name()], writes(e.Name())
+		if known == nil && !needed {
+			continue
+		}
+		var why string
+		switch {
+		case isInput(path):
+			why = "is an input"
+		case !e.Type().IsRegular():
+			why = "is not a plain file"
+		case known == nil:
+			why = "is already there, and there is no record that " + f.Writer + " wrote it"
+		default:
+			if i := slices.IndexFunc(known, func(file File) bool { return file.isAt(path) }); i >= 0 {
+				own = append(own, known[i])
+				continue
+			}
+			why = "has changed since " + f.Writer + " wrote it"
+		}
+		if needed {
+			return nil, fmt.Errorf("%s %s, so it is not replaced; move it away, or write elsewhere", path, why)
+		}
+	}
+	return own, nil
+}
+
+// inputs returns a test for them, under any name.
+func (f *Folder) inputs() func(path string) bool {
+	type identity struct{ device, inode uint64 }
+	identify := func(path string) (id identity, found bool) {
+		var s syscall.Stat_t
+		err := syscall.Stat(path, &s)
+		return identity{uint64(s.Dev), s.Ino}, err == nil //nolint:unconvert // it is an int32 on macOS
+	}
+	inputs := map[identity]bool{}
+	for _, path := range f.Inputs {
+		if id, found := identify(path); found {
+			inputs[id] = true
+		}
+	}
+	return func(path string) bool {
+		id, found := identify(path)
+		return found && inputs[id]
+	}
+}
+
+// Supersede makes way for the files that the run writes, and sets the earlier ones aside. If
+// anything else is in the way it fails, and changes nothing.
+func (f *Folder) Supersede(earlier []File, writes func(name string) bool) error {
+	own, err := f.check(earlier, writes)
+	if err != nil || own == nil {
+		return err
+	}
+	for n := 1; f.asideDir == ""; n++ {
+		dir := f.Path(fmt.Sprint("superseded-", n))
+		if err := os.Mkdir(dir, 0o777); err == nil {
+			f.asideDir = dir
+		} else if !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+	}
+	// An index goes last, so that a kill leaves no file behind without it.
+	for _, indexes := range []bool{false, true} {
+		for _, file := range own {
+			move := os.Rename
+			if file.Index != indexes {
+				continue
+			} else if file.Index && writes(file.Name) {
+				move = copyFile // it may list files that stay
+			}
+			if err := move(f.Path(file.Name), filepath.Join(f.asideDir, file.Name)); err != nil {
+				return err
+			}
+			f.aside = append(f.aside, file)
+		}
+	}
+	return nil
+}
+
+func copyFile(from, to string) error {
+	in, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = in.Close() }() // only read
+	return atomicfile.WriteAll(atomicfile.File{Path: to, Unflushed: true, Fill: func(w *bufio.Writer) error {
+		_, err := io.Copy(w, in)
+		return err
+	}})
+}
+
+// Add publishes new files from the stage. It is safe from several goroutines.
+func (f *Folder) Add(names ...string) error {
+	for _, name := range names {
+		if _, err := os.Lstat(f.Path(name)); err == nil {
+			return fmt.Errorf("%s has appeared since the run began, so it is not replaced", f.Path(name))
+		}
+	}
+	return f.Replace(names...)
+}
+
+// Replace is [Folder.Add] for files that may take the place of the run's own.
+func (f *Folder) Replace(names ...string) error {
+	for _, name := range names {
+		if err := os.Rename(filepath.Join(f.Stage(), name), f.Path(name)); err != nil {
+			return atomicfile.Failure(f.Path(name), err)
+		}
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.unflushed = append(f.unflushed, names...)
+	return nil
+}
+
+// Flush waits until the disk has what was published.
+func (f *Folder) Flush() error {
+	// A journalling file system serves the waits that overlap with one commit.
+	var errs [16]error
+	var group sync.WaitGroup
+	for first := range min(len(errs), len(f.unflushed)) {
+		group.Go(func() {
+			for i := first; i < len(f.unflushed) && errs[first] == nil; i += len(errs) {
+				errs[first] = flush(f.Path(f.unflushed[i]))
+			}
+		})
+	}
+	group.Wait()
+	f.unflushed = nil
+	_ = flush(f.Dir) // some file systems cannot flush a folder
+	return cmp.Or(errs[:]...)
+}
+
+func flush(path string) error {
+	file, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil // its reader has already taken it away
+	}
+	if err == nil {
+		err = cmp.Or(file.Sync(), file.Close())
+	}
+	return atomicfile.Failure(path, err)
+}
+
+// Finish deletes the files that were set aside and have now been made again.
+func (f *Folder) Finish() (err error) {
+	others := slices.ContainsFunc(f.aside, func(file File) bool { return !file.Redone && !file.Index })
+	f.aside = slices.DeleteFunc(f.aside, func(file File) bool {
+		gone := file.Redone || !others
+		if gone {
+			err = cmp.Or(err, os.Remove(filepath.Join(f.asideDir, file.Name)))
+		}
+		return gone
+	})
+	return err
+}
+
+// Close ends the claim, and drops what was not published.
+func (f *Folder) Close() {
+	if !slices.ContainsFunc(f.aside, func(file File) bool { return !file.Index }) {
+		_ = f.Finish()
+	}
+	if f.asideDir != "" && os.Remove(f.asideDir) != nil {
+		f.note("the files of an earlier run, which this one did not make again, are now in %s", f.asideDir)
+	}
+	if f.lock != nil {
+		_ = os.RemoveAll(f.Stage()) // or else the next claim does it
+	}
+	f.lock.release()
+	f.Admit()
+	for _, dir := range f.made {
+		_ = syscall.Rmdir(dir) // only if it is empty
+	}
+	f.lock, f.made, f.aside, f.asideDir = nil, nil, nil, ""
+}
