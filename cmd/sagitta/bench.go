@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"time"
 
@@ -17,9 +16,9 @@ import (
 
 func newBench() *cobra.Command {
 	var (
-		config        = bench.Config{Pileup: 50}
-		detector, dir string
-		asJSON        bool
+		config   = bench.Config{Pileup: 50}
+		detector string
+		asJSON   bool
 	)
 	cmd := &cobra.Command{
 		Use:   "bench [INPUT...]",
@@ -43,7 +42,7 @@ It takes the events of INPUT, all into memory, or else simulates one.`,
 			if config.Events, err = readEvents(inputs); err != nil {
 				return err
 			}
-			return runBench(cmd, config, dir, asJSON)
+			return runBench(cmd, config, asJSON)
 		},
 	}
 	flags := cmd.Flags()
@@ -56,7 +55,7 @@ It takes the events of INPUT, all into memory, or else simulates one.`,
 	flags.StringSliceVar(&config.Workloads, "workload", bench.Workloads(), "the `algorithms` to time; layers and wedges are the seed finders")
 	flags.StringSliceVar(&config.Scans, "scan", []string{"tracks", "grid"}, "the `scans` to run: none, or any of tracks, grid, pileup, gaussians and fit-rows")
 	flags.DurationVar(&config.Time, "time", 200*time.Millisecond, "repeat each measurement for this `long`")
-	flags.StringVarP(&dir, "output", "o", "", "draw plots in `DIR`")
+	flags.StringP("output", "o", "", "draw plots in `DIR`")
 	addJSONFlag(cmd, &asJSON)
 	return cmd
 }
@@ -78,7 +77,12 @@ func readEvents(inputs []string) ([]*event.Event, error) {
 	return events, nil
 }
 
-func runBench(cmd *cobra.Command, config bench.Config, dir string, asJSON bool) error {
+func runBench(cmd *cobra.Command, config bench.Config, asJSON bool) error {
+	plots, err := claimFolder(cmd)
+	if err != nil {
+		return err
+	}
+	defer plots.Close()
 	bar := newProgressBar(cmd.ErrOrStderr(), "", 0)
 	config.Progress = func(step string) { bar.show("timing " + step) }
 	report, err := bench.Run(cmd.Context(), config)
@@ -87,13 +91,7 @@ func runBench(cmd *cobra.Command, config bench.Config, dir string, asJSON bool) 
 		return err
 	}
 	err = errors.Join(err, printResult(cmd, asJSON, report, func(w io.Writer) { printBench(w, report) }))
-	if dir == "" {
-		return err
-	}
-	if mkdirErr := os.MkdirAll(dir, 0o777); mkdirErr != nil {
-		return errors.Join(err, mkdirErr)
-	}
-	return errors.Join(err, report.WritePlots(dir))
+	return errors.Join(err, plots.Write(report.WritePlots))
 }
 
 func printBench(w io.Writer, r *bench.Report) {

@@ -19,11 +19,11 @@ import (
 const geometryHelp = "the calorimeter `G`: cms-ecal-barrel, atlas-like or a JSON file"
 
 type caloOptions struct {
-	config                 calo.Config
-	backend                sagitta.Config
-	geometry, dir, picture string
-	pictureEvent           uint64
-	asJSON                 bool
+	config            calo.Config
+	backend           sagitta.Config
+	geometry, picture string
+	pictureEvent      uint64
+	asJSON            bool
 }
 
 type caloSummary struct {
@@ -48,7 +48,7 @@ DIR/cells.csv and DIR/clusters.csv. If any event is at fault, nothing is written
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&o.geometry, "geometry", "", geometryHelp)
-	flags.StringVarP(&o.dir, "output", "o", "", "write the results to `DIR`")
+	flags.StringP("output", "o", "", "write the results to `DIR`")
 	addPositiveFlag(cmd, &o.config.Noise, "noise", "give every cell this noise in `GeV` (default the geometry's)")
 	addPositiveFlag(cmd, &o.config.Seed, "seed-threshold", "a cell is a seed above this |E| / noise (default 4)")
 	addPositiveFlag(cmd, &o.config.Grow, "grow-threshold", "a cluster grows through cells above this |E| / noise (default 2)")
@@ -98,6 +98,16 @@ func (o *caloOptions) run(cmd *cobra.Command, path string) (err error) {
 	if err != nil {
 		return err
 	}
+	out, err := claimFolder(cmd)
+	if err != nil {
+		return err
+	}
+	defer out.Close()
+	picture, err := claimFile(cmd, "picture")
+	if err != nil {
+		return err
+	}
+	defer picture.Close()
 	in, err := calorun.Read(path)
 	if err != nil {
 		return err
@@ -112,10 +122,10 @@ func (o *caloOptions) run(cmd *cobra.Command, path string) (err error) {
 	bar := newProgressBar(cmd.ErrOrStderr(), "clustering", len(in.Events))
 	summary.Events, err = in.Cluster(cmd.Context(), clusterer, bar.step)
 	if bar.clear(); err == nil {
-		err = in.Write(o.dir)
+		err = out.Write(in.Write)
 	}
-	if err == nil && o.picture != "" {
-		err = in.Events[drawn].Draw(o.picture, g)
+	if err == nil {
+		err = picture.Write(func(path string) error { return in.Events[drawn].Draw(path, g) })
 	}
 	if err != nil {
 		return err
@@ -138,9 +148,9 @@ func (s caloSummary) print(w io.Writer) {
 
 func newCaloSimulate() *cobra.Command {
 	var (
-		simulation     calo.Simulation
-		geometry, path string
-		events         int
+		simulation calo.Simulation
+		geometry   string
+		events     int
 	)
 	cmd := &cobra.Command{
 		Use:     "simulate --geometry G -o FILE.csv",
@@ -154,12 +164,14 @@ func newCaloSimulate() *cobra.Command {
 			}
 			bar := newProgressBar(cmd.ErrOrStderr(), "simulating", events)
 			defer bar.clear()
-			return caloError(calorun.Simulate(cmd.Context(), path, g, simulation, events, bar.step))
+			return writeTo(cmd, "output", func(path string) error {
+				return caloError(calorun.Simulate(cmd.Context(), path, g, simulation, events, bar.step))
+			})
 		},
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&geometry, "geometry", "", "the calorimeter `G`: cms-ecal-barrel or atlas-like")
-	flags.StringVarP(&path, "output", "o", "", "write the cells to `FILE.csv`")
+	flags.StringP("output", "o", "", "write the cells to `FILE.csv`")
 	flags.IntVar(&events, "events", 1, "simulate `N` events")
 	flags.IntVar(&simulation.Jets, "jets", 6, "put `N` jets in each event")
 	flags.IntVar(&simulation.Pileup, "pileup", 0, "put `N` soft collisions in each event")
@@ -169,20 +181,19 @@ func newCaloSimulate() *cobra.Command {
 }
 
 func newCaloGeometry() *cobra.Command {
-	var path string
 	cmd := &cobra.Command{
 		Use:   "geometry G -o FILE.json",
 		Short: "Write a calorimeter's cells, noise and neighbours as a file to edit",
 		Args:  cobra.MatchAll(needArgs("G"), cobra.MaximumNArgs(1)),
-		RunE: func(_ *cobra.Command, args []string) error {
+		RunE: func(cmd *cobra.Command, args []string) error {
 			g, err := loadGeometry(args[0])
 			if err != nil {
 				return err
 			}
-			return g.Save(path)
+			return writeTo(cmd, "output", g.Save)
 		},
 	}
-	cmd.Flags().StringVarP(&path, "output", "o", "", "write the geometry to `FILE.json`")
+	cmd.Flags().StringP("output", "o", "", "write the geometry to `FILE.json`")
 	requireFlags(cmd, "output")
 	return cmd
 }

@@ -26,7 +26,7 @@ func TestCaloWritesEveryCell(t *testing.T) {
 	checkHolds(t, succeeds(t, "calo cells.csv --geometry g.json --backend cpu --noise 1 --no-split --json --picture none.svg -o quiet"), `"clusters": 0`)
 	succeeds(t, "calo geometry g.json -o again.json")
 	succeeds(t, "calo simulate --geometry cms-ecal-barrel --jets 1 -o simulated.csv")
-	checkHolds(t, succeeds(t, "calo simulated.csv --geometry cms-ecal-barrel --backend cpu -o out"), "61200 cells")
+	checkHolds(t, succeeds(t, "calo simulated.csv --geometry cms-ecal-barrel --backend cpu -o other"), "61200 cells")
 }
 
 func TestCaloFailuresWriteNothing(t *testing.T) {
@@ -44,7 +44,7 @@ func TestCaloFailuresWriteNothing(t *testing.T) {
 		{"1,12,1", "--geometry lhcb", exitUsage, "cms-ecal-barrel"},
 		{"1,12,1", "--picture a.gif", exitUsage, ".png"},
 		{"1,12,1", "--picture a.png --picture-event 9", exitFailed, "no event 9"},
-		{"1,12,1", "-o .", exitFailed, "is the input"},
+		{"1,12,1", "-o .", exitFailed, "is an input"},
 	} {
 		writeFile(t, "cells.csv", "event_id,cell_id,energy\n1,11,1\n"+c.row+"\n")
 		_, message := sagittaExits(t, c.status, "calo cells.csv --geometry g.json --backend cpu -o out "+c.flags)

@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -38,15 +37,15 @@ func newDemo() *cobra.Command {
 		Short: "Simulate a few events, reconstruct them, print the validation and write its report",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			files := reportFiles{title: "the demo", page: filepath.Join(dir, "report.html")}
+			page := filepath.Join(dir, "report.html")
 			if dir == "" {
-				files.page = demoPage
+				page = demoPage
 				if dir, err = os.MkdirTemp("", "sagitta-demo-"); err != nil {
 					return err
 				}
 				defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 			}
-			return demo(cmd, config, dir, files, asJSON)
+			return demo(cmd, config, dir, page, asJSON)
 		},
 	}
 	cmd.Flags().StringVarP(&dir, "output", "o", "", "keep the events, results and report.html in `DIR` (default: only the report, as ./sagitta-demo.html)")
@@ -55,7 +54,17 @@ func newDemo() *cobra.Command {
 	return cmd
 }
 
-func demo(cmd *cobra.Command, config sagitta.Config, dir string, files reportFiles, asJSON bool) (err error) {
+func demo(cmd *cobra.Command, config sagitta.Config, dir, page string, asJSON bool) (err error) {
+	files := reportFiles{title: "the demo"}
+	switch files.page, err = claimOf(cmd, "report").File(page); {
+	case err == nil:
+		defer files.close()
+	case page == demoPage:
+		// Nobody asked for this file, and the current folder may be read-only.
+		defer fmt.Fprintf(cmd.ErrOrStderr(), "sagitta: warning: there is no report; give -o DIR for one: %v\n", err)
+	default:
+		return err
+	}
 	det := detgeom.TrackML()
 	r, err := batch.NewReconstructor(det, config, demoEvents)
 	if err != nil {
@@ -72,8 +81,6 @@ func demo(cmd *cobra.Command, config sagitta.Config, dir string, files reportFil
 	if err != nil {
 		return err
 	}
-	// The folder may hold other events from before.
-	sources = slices.DeleteFunc(sources, func(s eventio.Source) bool { return s.ID >= demoEvents })
 	summary, err := reconstruct(cmd, r, sources, nil, dir)
 	if err != nil {
 		return err
@@ -83,14 +90,11 @@ func demo(cmd *cobra.Command, config sagitta.Config, dir string, files reportFil
 		return err
 	}
 	reports, err := validate(cmd, sources, results, validation.Config{Detector: det}, files)
-	switch {
-	case err == nil:
-		defer fmt.Fprintf(cmd.ErrOrStderr(), "sagitta: plots and an event display are in %s\n", files.page)
-	case reports != nil && files.page == demoPage:
-		// Nobody asked for this file, and the current folder may be read-only.
-		defer fmt.Fprintf(cmd.ErrOrStderr(), "sagitta: warning: there is no report; give -o DIR for one: %v\n", err)
-	default:
+	if err != nil {
 		return err
+	}
+	if files.page != nil {
+		defer fmt.Fprintf(cmd.ErrOrStderr(), "sagitta: plots and an event display are in %s\n", page)
 	}
 	return printResult(cmd, asJSON, reports[0], func(w io.Writer) {
 		fmt.Fprintf(w, "Pile-up of %d collisions in the %s detector\n", demoPileup, det.Name)

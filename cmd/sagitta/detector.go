@@ -42,8 +42,8 @@ func newDetectorShow() *cobra.Command {
 				return usagef("--plot is %q, and must end in .svg, .png or .pdf", plot)
 			}
 			det, err := loadDetector(args[0])
-			if err == nil && plot != "" {
-				err = saveFile(plot, func(w *bufio.Writer) error { return report.DrawDetector(w, det, format) })
+			if err == nil {
+				err = writeTo(cmd, "plot", filling(func(w *bufio.Writer) error { return report.DrawDetector(w, det, format) }))
 			}
 			if err != nil {
 				return err

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -15,7 +14,6 @@ import (
 	"github.com/sagitta-hep/sagitta/calibrate"
 	"github.com/sagitta-hep/sagitta/event"
 	"github.com/sagitta-hep/sagitta/eventio"
-	"github.com/sagitta-hep/sagitta/internal/atomicfile"
 )
 
 // Inference reads events until it has so many, or so many hits.
@@ -44,6 +42,11 @@ and the beam spot come from the truth, or else from a first reconstruction.`,
 			if !strings.EqualFold(filepath.Ext(path), ".toml") {
 				return usagef("--output is %q, and must end in .toml", path)
 			}
+			out, err := claimFile(cmd, "output")
+			if err != nil {
+				return err
+			}
+			defer out.Close()
 			sources, err := layout.Find(inputs...)
 			if err != nil {
 				return err
@@ -59,11 +62,11 @@ and the beam spot come from the truth, or else from a first reconstruction.`,
 			det := result.Detector
 			det.Name = strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
 			notes := append([]string{fmt.Sprintf("Inferred by Sagitta %s from %s.", sagitta.Version, plural(len(events), "event"))}, result.Notes...)
-			err = saveFile(path, func(w *bufio.Writer) error {
+			err = out.Write(filling(func(w *bufio.Writer) error {
 				printFolded(w, "# ", notes)
 				_, err := w.WriteString("#\n" + det.TOML())
 				return err
-			})
+			}))
 			if err != nil {
 				return err
 			}
@@ -97,14 +100,6 @@ func readSample(ctx context.Context, sources []eventio.Source) (events []*event.
 		events, hits = append(events, ev), hits+ev.Hits.Len()
 	}
 	return events, context.Cause(ctx)
-}
-
-// saveFile makes the file's folder too.
-func saveFile(path string, fill func(*bufio.Writer) error) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return err
-	}
-	return atomicfile.Write(path, fill)
 }
 
 // printFolded starts each paragraph on a line of its own, and each line with the prefix.

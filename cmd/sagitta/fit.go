@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -95,7 +93,7 @@ func (o *fitOptions) check(model *likelihood.Model) error {
 	if _, err := fitplot.Format(o.plot); err != nil {
 		return usageError{err}
 	}
-	return os.MkdirAll(filepath.Dir(o.plot), 0o777)
+	return nil
 }
 
 func (o *fitOptions) run(cmd *cobra.Command, modelPath, dataPath string) (err error) {
@@ -111,6 +109,11 @@ func (o *fitOptions) run(cmd *cobra.Command, modelPath, dataPath string) (err er
 	if err := o.check(model); err != nil {
 		return err
 	}
+	plot, err := claimFile(cmd, "plot")
+	if err != nil {
+		return err
+	}
+	defer plot.Close()
 	data, err := model.ReadData(dataPath, o.tree)
 	if err != nil {
 		return err
@@ -127,8 +130,8 @@ func (o *fitOptions) run(cmd *cobra.Command, modelPath, dataPath string) (err er
 	if out.Valid {
 		err = o.explore(cmd.Context(), &out, model, l, backend)
 	}
-	if o.plot != "" && err == nil {
-		err = fitplot.Write(o.plot, l, out.Values())
+	if err == nil {
+		err = plot.Write(func(path string) error { return fitplot.Write(path, l, out.Values()) })
 	}
 	for _, warning := range out.Warnings {
 		fmt.Fprintln(cmd.ErrOrStderr(), "sagitta: warning:", warning)

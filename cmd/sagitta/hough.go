@@ -5,8 +5,6 @@ import (
 	"image"
 	"image/color"
 	"image/png"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -14,7 +12,6 @@ import (
 	"github.com/sagitta-hep/sagitta"
 	"github.com/sagitta-hep/sagitta/detgeom"
 	"github.com/sagitta-hep/sagitta/eventio"
-	"github.com/sagitta-hep/sagitta/internal/atomicfile"
 )
 
 func addHoughFlags(cmd *cobra.Command, config *sagitta.HoughConfig, picture *string) {
@@ -26,7 +23,7 @@ func addHoughFlags(cmd *cobra.Command, config *sagitta.HoughConfig, picture *str
 }
 
 // drawAccumulator does nothing if path is empty.
-func drawAccumulator(path string, det *detgeom.Detector, config sagitta.Config, sources []eventio.Source) error {
+func drawAccumulator(cmd *cobra.Command, path string, det *detgeom.Detector, config sagitta.Config, sources []eventio.Source) error {
 	if path == "" || len(sources) == 0 {
 		return nil
 	}
@@ -42,10 +39,7 @@ func drawAccumulator(path string, det *detgeom.Detector, config sagitta.Config, 
 		return err
 	}
 	picture := &image.Paletted{Pix: votes.Pix, Stride: votes.Stride, Rect: votes.Rect, Palette: heat(slices.Max(votes.Pix))}
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return err
-	}
-	return atomicfile.Write(path, func(w *bufio.Writer) error { return png.Encode(w, picture) })
+	return writeTo(cmd, "accumulator", filling(func(w *bufio.Writer) error { return png.Encode(w, picture) }))
 }
 
 // heat has a colour for each height up to top: black, then through red and yellow to white.

@@ -15,8 +15,8 @@ import (
 
 const module = "github.com/sagitta-hep/sagitta"
 
-// output runs a program in a folder, with more variables in its environment.
-func output(t *testing.T, dir string, env []string, program string, args ...string) string {
+// outputOf runs a program in a folder, with more variables in its environment.
+func outputOf(t *testing.T, dir string, env []string, program string, args ...string) string {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), program, args...)
 	cmd.Dir = dir
@@ -35,12 +35,12 @@ func TestInstalledCommand(t *testing.T) {
 		t.Skip("builds the command")
 	}
 	bin := t.TempDir()
-	output(t, ".", []string{"GOBIN=" + bin}, "go", "install", ".")
+	outputOf(t, ".", []string{"GOBIN=" + bin}, "go", "install", ".")
 	program := filepath.Join(bin, "sagitta")
 
 	t.Run("demo leaves only its report", func(t *testing.T) {
 		dir := t.TempDir()
-		checkHolds(t, output(t, dir, []string{"TMPDIR=" + dir}, program, "demo"), "score", "efficiency", "fake rate", "pull width")
+		checkHolds(t, outputOf(t, dir, []string{"TMPDIR=" + dir}, program, "demo"), "score", "efficiency", "fake rate", "pull width")
 		if left := readFolder(t, dir); len(left) != 1 || left["sagitta-demo.html"] == "" {
 			t.Errorf("%d files are left", len(left))
 		}
@@ -97,7 +97,7 @@ func TestAnotherModuleCallsTheLibrary(t *testing.T) {
 		fmt.Sprintf("%s\nrequire %s v0.0.0\nreplace %[2]s => %q\n", requirements, module, checkout))
 	writeFile(t, filepath.Join(dir, "go.sum"), string(read("../../go.sum")))
 	writeFile(t, filepath.Join(dir, "main.go"), string(read("testdata/user/main.go")))
-	if got := output(t, dir, []string{"GOWORK=off"}, "go", "run", "."); got != "100.00% (5/5)\n" {
+	if got := outputOf(t, dir, []string{"GOWORK=off"}, "go", "run", "."); got != "100.00% (5/5)\n" {
 		t.Errorf("got %q", got)
 	}
 }

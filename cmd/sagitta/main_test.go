@@ -53,13 +53,16 @@ func checkHolds(t *testing.T, text string, wants ...string) {
 	}
 }
 
-// readFolder maps the names of a folder's files to their text.
+// readFolder maps the names of a folder's files, but for the hidden ones, to their text.
 func readFolder(t *testing.T, dir string) map[string]string {
 	t.Helper()
 	entries, err := os.ReadDir(dir)
 	must(t, err)
 	files := map[string]string{}
 	for _, e := range entries {
+		if e.IsDir() || strings.HasPrefix(e.Name(), ".") {
+			continue
+		}
 		text, err := os.ReadFile(filepath.Join(dir, e.Name()))
 		must(t, err)
 		files[e.Name()] = string(text)

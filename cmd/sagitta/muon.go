@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -18,7 +16,6 @@ func newMuon() *cobra.Command {
 	var (
 		config    sagitta.MuonConfig
 		processor sagitta.Config
-		dir       string
 		asJSON    bool
 	)
 	cmd := &cobra.Command{
@@ -41,9 +38,22 @@ The results are DIR/segments.csv, DIR/segment-hits.csv and DIR/summary.json.`,
 			}
 			defer func() { err = errors.Join(err, finder.Close()) }()
 			announceCPU(cmd, finder.Backend())
-			summary, err := muonio.Run(cmd.Context(), finder, args[0], dir)
-			if summary == nil {
+			out, err := claimFolder(cmd)
+			if err != nil {
 				return err
+			}
+			defer out.Close()
+			var summary *muonio.Summary
+			err = out.Write(func(dir string) (err error) {
+				summary, err = muonio.Run(cmd.Context(), finder, args[0], dir)
+				return err
+			})
+			if err != nil {
+				return err
+			}
+			if failed := summary.Failed; len(failed) > 0 {
+				err = fmt.Errorf("%s: %d of %d events failed; the first is event %d: %s",
+					args[0], len(failed), len(failed)+len(summary.Events), failed[0].EventID, failed[0].Error)
 			}
 			if least := summary.Settings.MinLayers; summary.MostLayers > 0 && summary.MostLayers < least {
 				fmt.Fprintf(cmd.ErrOrStderr(), "sagitta: warning: no station has hits on over %s, and a segment needs %d; see --min-layers\n",
@@ -54,7 +64,7 @@ The results are DIR/segments.csv, DIR/segment-hits.csv and DIR/summary.json.`,
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringVarP(&dir, "output", "o", "", "write the results to `DIR`")
+	flags.StringP("output", "o", "", "write the results to `DIR`")
 	addBackendFlags(cmd, &processor)
 	addPositiveFlag(cmd, &config.MinLayers, "min-layers", "a segment has hits on at least `N` layers (default 5, for stations of eight)")
 	addPositiveFlag(cmd, &config.MaxSlope, "max-slope", "search up to this `dx/dz` either way (default 1.2)")
@@ -86,7 +96,6 @@ func newMuonSimulate() *cobra.Command {
 	var (
 		conditions muon.Conditions
 		events     = 1
-		path       string
 	)
 	cmd := &cobra.Command{
 		Use:     "simulate -o FILE",
@@ -100,10 +109,11 @@ func newMuonSimulate() *cobra.Command {
 			if events > mostEvents {
 				return usagef("--events is %d, and the limit is %d", events, mostEvents)
 			}
-			if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+			var hits int
+			err := writeTo(cmd, "output", func(path string) (err error) {
+				hits, err = muonio.Simulate(path, conditions, events)
 				return err
-			}
-			hits, err := muonio.Simulate(path, conditions, events)
+			})
 			if err != nil {
 				return err
 			}
@@ -114,7 +124,7 @@ func newMuonSimulate() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringVarP(&path, "output", "o", "", "write the hits to `FILE`")
+	flags.StringP("output", "o", "", "write the hits to `FILE`")
 	addPositiveFlag(cmd, &events, "events", "make `N` events")
 	flags.IntVar(&conditions.Muons, "muons", 2, "`N` muons in each")
 	flags.Float64Var(&conditions.Background, "background", 0.05, "the `share` of tubes that background fires")

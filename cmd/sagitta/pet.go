@@ -4,9 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
+	"github.com/sagitta-hep/sagitta/internal/output"
 	"github.com/sagitta-hep/sagitta/pet"
 )
 
@@ -36,10 +38,7 @@ func petError(err error) error {
 }
 
 func newPETSimulate() *cobra.Command {
-	var (
-		simulation pet.Simulation
-		dir        string
-	)
+	var simulation pet.Simulation
 	cmd := &cobra.Command{
 		Use:   "simulate -o DIR",
 		Short: "Simulate stacks in a scanner, under a fan beam or under a flood",
@@ -48,12 +47,24 @@ Runs with the same --stacks and --scanner-seed are of one scanner, and may share
 		Example: "  sagitta pet simulate --stacks 4 --source beam -o sim",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return petError(pet.Simulate(cmd.Context(), dir, simulation))
+			out, err := claimFolder(cmd)
+			if err != nil {
+				return err
+			}
+			defer out.Close()
+			out.Shared = true
+			return out.Write(func(dir string) (err error) {
+				if err = pet.Simulate(cmd.Context(), dir, simulation); err == nil {
+					// A scanner is known by its corrections.
+					out.Origin, err = output.Checksum(filepath.Join(dir, "corrections.csv"))
+				}
+				return petError(err)
+			})
 		},
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringVarP(&dir, "output", "o", "", "write the files to `DIR`")
+	flags.StringP("output", "o", "", "write the files to `DIR`")
 	flags.StringVar(&simulation.Source, "source", "scan", "the `SOURCE`: scan, beam or flood")
 	addPositiveFlag(cmd, &simulation.Stacks, "stacks", "simulate `N` stacks (default 60)")
 	addPositiveFlag(cmd, &simulation.Photons, "photons", "let `N` photons interact in each stack, on average (default 100000)")
@@ -65,27 +76,38 @@ Runs with the same --stacks and --scanner-seed are of one scanner, and may share
 }
 
 // finishBeamCommand gives a command the arguments and the report of a fan beam's run.
-func finishBeamCommand(cmd *cobra.Command, outputHelp string, do func(beam pet.FanBeam, output string) (*pet.BeamReport, error)) *cobra.Command {
+func finishBeamCommand(cmd *cobra.Command, outputHelp string, claim func(*cobra.Command) (*output.Run, error),
+	do func(beam pet.FanBeam, path string) (*pet.BeamReport, error),
+) *cobra.Command {
 	var (
 		beam   pet.FanBeam
-		output string
+		target string
 		asJSON bool
 	)
 	cmd.Args = cobra.MatchAll(needArgs("HITS"), cobra.MaximumNArgs(1))
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		beam.Hits = args[0]
-		r, err := do(beam, output)
+		out, err := claim(cmd)
+		if err != nil {
+			return err
+		}
+		defer out.Close()
+		var r *pet.BeamReport
+		err = out.Write(func(path string) (err error) {
+			r, err = do(beam, path)
+			return err
+		})
 		if err != nil {
 			return petError(err)
 		}
 		return printResult(cmd, asJSON, r, func(w io.Writer) {
 			fmt.Fprintf(w, "wrote %s from %d of the %d singles of %s: %d were cut, and %d came with the beam off\n",
-				output, r.Used, r.Singles, plural(r.Stacks, "stack"), r.Cut, r.BeamOff)
+				target, r.Used, r.Singles, plural(r.Stacks, "stack"), r.Cut, r.BeamOff)
 		})
 	}
 	cmd.Flags().StringVar(&beam.Steps, "steps", "", "read the beam's lines from `FILE.csv`")
 	cmd.Flags().StringVar(&beam.Corrections, "corrections", "", correctionsHelp)
-	cmd.Flags().StringVarP(&output, "output", "o", "", outputHelp)
+	cmd.Flags().StringVarP(&target, "output", "o", "", outputHelp)
 	addThreadsFlag(cmd, &beam.Threads)
 	addJSONFlag(cmd, &asJSON)
 	requireFlags(cmd, "steps", "corrections", "output")
@@ -98,7 +120,8 @@ func newPETCalibrate() *cobra.Command {
 		Short:   "Find each crystal's light pattern from a fan beam's run",
 		Example: "  sagitta pet calibrate sim/beam.hits --steps sim/steps.csv --corrections sim/corrections.csv -o patterns.csv",
 	}
-	return finishBeamCommand(cmd, "write the patterns to `FILE.csv`", func(beam pet.FanBeam, path string) (*pet.BeamReport, error) {
+	claim := func(cmd *cobra.Command) (*output.Run, error) { return claimFile(cmd, "output") }
+	return finishBeamCommand(cmd, "write the patterns to `FILE.csv`", claim, func(beam pet.FanBeam, path string) (*pet.BeamReport, error) {
 		return beam.Calibrate(cmd.Context(), path)
 	})
 }
@@ -112,7 +135,7 @@ func newPETExport() *cobra.Command {
 	}
 	addPositiveFlag(cmd, &set.Features, "features", "write feature `set` 1 or 2 (default 2)")
 	cmd.Flags().IntVar(&set.MinPhotons, "min-photons", 0, "leave out singles of fewer than `N` photons")
-	return finishBeamCommand(cmd, "write the training sets to `DIR`", func(beam pet.FanBeam, dir string) (*pet.BeamReport, error) {
+	return finishBeamCommand(cmd, "write the training sets to `DIR`", claimFolder, func(beam pet.FanBeam, dir string) (*pet.BeamReport, error) {
 		return beam.Export(cmd.Context(), dir, set)
 	})
 }

@@ -19,7 +19,6 @@ type petOptions struct {
 	config          pet.Config
 	outputs         pet.RunOptions
 	backend         sagitta.Config
-	dir             string
 	singles, asJSON bool
 }
 
@@ -46,7 +45,7 @@ HITS may be a pipe. If any of it is at fault, no file is written.`,
 	flags.SortFlags = false
 	flags.StringVar(&o.config.Corrections, "corrections", "", correctionsHelp)
 	flags.StringVar(&o.config.Patterns, "patterns", "", "read the crystals' light patterns from `FILE.csv`")
-	flags.StringVarP(&o.dir, "output", "o", "", "write the results to `DIR`")
+	flags.StringP("output", "o", "", "write the results to `DIR`")
 	flags.StringVar(&o.config.Method, "method", "", "position by `M`: trees, ml or cog (default trees with --models, and otherwise ml)")
 	flags.StringVar(&o.config.Models, "models", "", "read a model for each stack and axis from `DIR`")
 	addPositiveFlag(cmd, &o.config.EnergyMin, "energy-min", "keep singles from this energy in `keV` (default 400)")
@@ -86,10 +85,30 @@ func (o *petOptions) run(cmd *cobra.Command, path string) (err error) {
 		return err
 	}
 	defer func() { _ = hits.Close() }()
-	if o.outputs.Coincidences = filepath.Join(o.dir, "coincidences.bin"); o.singles {
-		o.outputs.Singles = filepath.Join(o.dir, "singles.bin")
+	out, err := claimFolder(cmd)
+	if err != nil {
+		return err
 	}
-	r, err := chain.Run(cmd.Context(), hits, o.outputs)
+	defer out.Close()
+	flood, err := claimFile(cmd, "flood-map")
+	if err != nil {
+		return err
+	}
+	defer flood.Close()
+	if flood != nil {
+		o.outputs.FloodMap = flood.Staged()
+	}
+	var r *pet.Report
+	err = out.Write(func(dir string) (err error) {
+		if o.outputs.Coincidences = filepath.Join(dir, "coincidences.bin"); o.singles {
+			o.outputs.Singles = filepath.Join(dir, "singles.bin")
+		}
+		r, err = chain.Run(cmd.Context(), hits, o.outputs)
+		return err
+	})
+	if err == nil {
+		err = flood.Write(func(string) error { return nil }) // the chain has drawn it
+	}
 	if err != nil {
 		return err
 	}

@@ -63,7 +63,7 @@ DIR/summary.json. An event that fails does not stop the others, but the exit sta
 			}
 			defer func() { err = errors.Join(err, r.Close()) }()
 			r.Files, r.Scorer = files, scorer
-			if err := drawAccumulator(accumulator, det, config, sources); err != nil {
+			if err := drawAccumulator(cmd, accumulator, det, config, sources); err != nil {
 				return err
 			}
 			summary, err := reconstruct(cmd, r, sources, regions, dir)

@@ -78,10 +78,15 @@ func (s simulation) run(cmd *cobra.Command, det *detgeom.Detector) (batch.Simula
 	if err != nil {
 		return batch.Simulated{}, usageError{err} // the detector was checked as it was loaded
 	}
+	out, err := claimOf(cmd, "output").Folder(cmd.Context(), s.dir)
+	if err != nil {
+		return batch.Simulated{}, err
+	}
+	defer out.Close()
 	bar := newProgressBar(cmd.ErrOrStderr(), "simulating", s.events)
 	defer bar.clear()
 	cores := runtime.GOMAXPROCS(0)
-	return batch.Simulate(cmd.Context(), simulator, s.events, min(cmp.Or(s.threads, cores), cores), s.dir, bar.step)
+	return batch.Simulate(cmd.Context(), simulator, s.events, min(cmp.Or(s.threads, cores), cores), out, bar.step)
 }
 
 func printSimulated(w io.Writer, made batch.Simulated) {

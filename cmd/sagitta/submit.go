@@ -57,7 +57,14 @@ To finish a job that was killed, submit it again: finished events are kept.`,
 				return err
 			}
 			job.Shards = min(job.Shards, max(len(sources), 1))
-			if err := job.Write(); err != nil {
+			claim := claimOf(cmd, "output")
+			claim.Origin = "" // a job's files are not worth keeping
+			out, err := claim.Folder(cmd.Context(), job.Folder)
+			if err != nil {
+				return err
+			}
+			defer out.Close()
+			if err := out.Write(job.Write); err != nil {
 				return err
 			}
 			s := submission{FormatVersion: 1, Scheduler: job.Scheduler, Folder: job.Folder, Shards: job.Shards, Events: len(sources)}

@@ -47,10 +47,10 @@ func loadBank(config *sagitta.Config, path string) (err error) {
 
 func newSVTTrain() *cobra.Command {
 	var (
-		config         svt.TrainConfig
-		detector, path string
-		asJSON         bool
-		layout         eventio.Layout
+		config   svt.TrainConfig
+		detector string
+		asJSON   bool
+		layout   eventio.Layout
 	)
 	cmd := &cobra.Command{
 		Use:   "train [INPUT...] --detector D -o FILE",
@@ -63,6 +63,11 @@ It learns from the events of INPUT, which need truth, or else from muons that it
 			if err != nil {
 				return err
 			}
+			out, err := claimFile(cmd, "output")
+			if err != nil {
+				return err
+			}
+			defer out.Close()
 			if len(inputs) > 0 {
 				sources, err := layout.Find(inputs...)
 				if err != nil {
@@ -80,7 +85,7 @@ It learns from the events of INPUT, which need truth, or else from muons that it
 			if err != nil {
 				return svtError(err)
 			}
-			if err := bank.Save(path); err != nil {
+			if err := out.Write(bank.Save); err != nil {
 				return err
 			}
 			const wanted = 0.98
@@ -93,7 +98,7 @@ It learns from the events of INPUT, which need truth, or else from muons that it
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&detector, "detector", "", detectorHelp)
-	flags.StringVarP(&path, "output", "o", "", "write the bank to `FILE`")
+	flags.StringP("output", "o", "", "write the bank to `FILE`")
 	addLayoutFlags(cmd, &layout)
 	addPositiveFlag(cmd, &config.Tracks, "tracks", "use at most `N` particles (default 200000)")
 	flags.Uint64Var(&config.Seed, "seed", 0, "the seed `S` of the simulation")

@@ -17,11 +17,11 @@ var trackWriters = map[string]func(*svt.StreamResult, string) error{
 
 func newSVTFit() *cobra.Command {
 	var (
-		config       svt.StreamConfig
-		processor    sagitta.Config
-		path, format string
-		wedge        int
-		asJSON       bool
+		config    svt.StreamConfig
+		processor sagitta.Config
+		format    string
+		wedge     int
+		asJSON    bool
 	)
 	cmd := &cobra.Command{
 		Use:   "fit STREAM --constants DIR",
@@ -40,6 +40,11 @@ but the exit status is 1 if a road or an event was left out.`,
 			if cmd.Flags().Changed("wedge") {
 				config.Wedge = &wedge
 			}
+			out, err := claimFile(cmd, "output")
+			if err != nil {
+				return err
+			}
+			defer out.Close()
 			backend, err := sagitta.OpenBackend(processor.Backend, processor.Threads)
 			if err != nil {
 				return err
@@ -51,10 +56,8 @@ but the exit status is 1 if a road or an event was left out.`,
 			for _, fault := range result.Faults {
 				fmt.Fprintf(cmd.ErrOrStderr(), "sagitta: %s: %s\n", args[0], fault)
 			}
-			if path != "" {
-				if err := write(result, path); err != nil {
-					return err
-				}
+			if err := out.Write(func(path string) error { return write(result, path) }); err != nil {
+				return err
 			}
 			if result.Losses > 0 {
 				err = fmt.Errorf("%s: part of the stream was left out, for %s", args[0], plural(result.Losses, "fault"))
@@ -70,7 +73,7 @@ but the exit status is 1 if a road or an event was left out.`,
 	flags.StringVar(&config.Constants, "constants", "", "the `DIR` of the .fcon files")
 	flags.IntVar(&wedge, "wedge", 0, "use the constants of wedge `W` (default the one in their names)")
 	addPositiveFlag(cmd, &config.Chi2Max, "chi2-max", "keep the tracks below this `chi2` (default 25)")
-	flags.StringVarP(&path, "output", "o", "", "write the tracks to `FILE`")
+	flags.StringP("output", "o", "", "write the tracks to `FILE`")
 	flags.StringVar(&format, "format", "csv", "the `name` of that file's format: csv, or words as the trigger packed them")
 	addBackendFlags(cmd, &processor)
 	addJSONFlag(cmd, &asJSON)

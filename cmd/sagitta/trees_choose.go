@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -134,9 +133,11 @@ func (o *chooseOptions) run(cmd *cobra.Command, data string, models []string) (e
 		}
 		o.config.Backends = append(o.config.Backends, backend)
 	}
-	if err := os.MkdirAll(filepath.Dir(o.plot), 0o777); err != nil {
+	plot, err := claimFile(cmd, "plot")
+	if err != nil {
 		return err
 	}
+	defer plot.Close()
 	bar := newProgressBar(cmd.ErrOrStderr(), "", 0)
 	o.config.Progress = func(done, total int) { bar.show(fmt.Sprintf("timing %d/%d", done+1, total)) }
 	study, err := grid.Study(cmd.Context(), o.config)
@@ -147,10 +148,12 @@ func (o *chooseOptions) run(cmd *cobra.Command, data string, models []string) (e
 		fmt.Fprintf(cmd.ErrOrStderr(), "sagitta: warning: the passes differ by %.0f%%, so the machine is busy and the rates are rough\n", 100*study.Noise)
 	}
 	// The figures are printed first, so that a plot that cannot be written does not lose them.
-	if err := printResult(cmd, o.asJSON, study, func(w io.Writer) { printStudy(w, study) }); err != nil || o.plot == "" {
+	if err := printResult(cmd, o.asJSON, study, func(w io.Writer) { printStudy(w, study) }); err != nil {
 		return err
 	}
-	return study.WritePlot(o.plot, fmt.Sprintf("%s (%s)", study.Device.Name, describeDevice(study.Device)))
+	return plot.Write(func(path string) error {
+		return study.WritePlot(path, fmt.Sprintf("%s (%s)", study.Device.Name, describeDevice(study.Device)))
+	})
 }
 
 func (o *chooseOptions) load(cmd *cobra.Command, paths []string) (grid treechoice.Grid, err error) {

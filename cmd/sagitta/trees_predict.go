@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -23,14 +22,20 @@ func newTreesPredict() *cobra.Command {
 		Example: "  sagitta trees predict model.json rows.csv -o scores.csv\n  sagitta trees predict model.ubj rows.parquet --rounds best -o scores.csv",
 		Args:    cobra.MatchAll(needArgs("MODEL", "DATA"), cobra.ExactArgs(2)),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := checkPredictionsPath(path, args); err != nil {
+			if ext := strings.ToLower(filepath.Ext(path)); slices.Contains([]string{".gz", ".json", ".parquet", ".root"}, ext) {
+				return usagef("the output is plain CSV, so its name must not end in %s", ext)
+			}
+			out, err := claimFile(cmd, "output")
+			if err != nil {
 				return err
 			}
+			defer out.Close()
 			return f.run(cmd, args[0], args[1], func(job *treesJob) error {
-				if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+				var rows int64
+				err := out.Write(func(path string) (err error) {
+					rows, err = treerun.Predict(cmd.Context(), job.predictor, job.model, job.in, path)
 					return err
-				}
-				rows, err := treerun.Predict(cmd.Context(), job.predictor, job.model, job.in, path)
+				})
 				if err != nil {
 					return err
 				}
@@ -47,23 +52,4 @@ func newTreesPredict() *cobra.Command {
 	f.addTo(cmd)
 	requireFlags(cmd, "output")
 	return cmd
-}
-
-// checkPredictionsPath refuses a name that promises another format, and what must not be replaced.
-func checkPredictionsPath(path string, inputs []string) error {
-	if ext := strings.ToLower(filepath.Ext(path)); slices.Contains([]string{".gz", ".json", ".parquet", ".root"}, ext) {
-		return usagef("the output is plain CSV, so its name must not end in %s", ext)
-	}
-	// A path that cannot be looked at fails when it is written.
-	if output, err := os.Stat(path); err == nil {
-		if !output.Mode().IsRegular() {
-			return usagef("the output %s is not a plain file", path)
-		}
-		for _, name := range inputs {
-			if input, err := os.Stat(name); err == nil && os.SameFile(input, output) {
-				return usagef("the output would replace the input %s", name)
-			}
-		}
-	}
-	return nil
 }

@@ -132,7 +132,7 @@ func TestTreesFailWithoutOutput(t *testing.T) {
 			predict + "dart.json rows.csv --rounds 0":          "within 0:3",
 			predict + "dart.json rows.csv --categories x":      "values or codes",
 			predict + "dart.json rows.csv --categories values": "must hold codes",
-			predict + "dart.json rows.csv -o ./rows.csv":       "would replace the input",
+			predict + "dart.json rows.csv -o ./rows.csv":       "would replace the input, or",
 			predict + "dart.json rows.csv -o p.parquet":        "plain CSV",
 			predict + "dart.json rows.csv -o .":                "not a plain file",
 			"serve --listen 127.0.0.1:0 --trees dart.json":     "NAME=FILE",

@@ -21,7 +21,6 @@ func newValidate() *cobra.Command {
 	var (
 		config   validation.Config
 		detector string
-		files    reportFiles
 		limits   gate
 		asJSON   bool
 		layout   eventio.Layout
@@ -41,8 +40,8 @@ run's shards count as one RESULTS.`,
 			if !slices.Contains([]string{"trackml", "acts", "cms", "atlas"}, config.Matching) {
 				return usagef("--matching is %q, and must be trackml, acts, cms or atlas", config.Matching)
 			}
-			if cmd.Flag("features").Changed && !strings.EqualFold(filepath.Ext(files.features), ".csv") {
-				return usagef("--features is %q, and must name a .csv file", files.features)
+			if features := cmd.Flag("features").Value.String(); features != "" && !strings.EqualFold(filepath.Ext(features), ".csv") {
+				return usagef("--features is %q, and must name a .csv file", features)
 			}
 			if detector != "" {
 				if config.Detector, err = loadDetector(detector); err != nil {
@@ -65,7 +64,11 @@ run's shards count as one RESULTS.`,
 			if err != nil {
 				return err
 			}
-			files.title = args[0]
+			files := reportFiles{title: args[0]}
+			defer files.close()
+			if err := files.claim(cmd); err != nil {
+				return err
+			}
 			reports, err := validate(cmd, sources, results, config, files)
 			if err != nil {
 				return err
@@ -93,9 +96,9 @@ run's shards count as one RESULTS.`,
 	addPositiveFlag(cmd, &config.MinLayers, "min-layers", "select particles with hits on `N` or more layers (default 3)")
 	cmd.Flags().StringVar(&detector, "detector", "", "take the beam line and field from `D` (default: from the results' summary.json)")
 	cmd.Flags().StringVar(&config.Matching, "matching", "trackml", "the `rule` that matches tracks to particles: trackml, acts, cms (75% of hits) or atlas (dR)")
-	cmd.Flags().StringVar(&files.page, "report", "", "write plots and an event display, with all RESULTS overlaid, to the HTML `FILE`")
-	cmd.Flags().StringVar(&files.histograms, "histograms", "", "write the report's histograms to the ROOT `FILE`")
-	cmd.Flags().StringVar(&files.features, "features", "", "write each track's features and labels to the CSV `FILE`, to train a model for 'reconstruct --model'")
+	cmd.Flags().String("report", "", "write plots and an event display, with all RESULTS overlaid, to the HTML `FILE`")
+	cmd.Flags().String("histograms", "", "write the report's histograms to the ROOT `FILE`")
+	cmd.Flags().String("features", "", "write each track's features and labels to the CSV `FILE`, to train a model for 'reconstruct --model'")
 	cmd.Flags().Var(&limits.minEfficiency, "min-efficiency", "exit with status 1 if an efficiency is below this, such as 0.98 or 98%")
 	cmd.Flags().Var(&limits.maxFakeRate, "max-fake-rate", "exit with status 1 if a fake rate is above this, such as 0.01 or 1%")
 	addLayoutFlags(cmd, &layout)

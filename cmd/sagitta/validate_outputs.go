@@ -12,21 +12,42 @@ import (
 
 	"github.com/sagitta-hep/sagitta/eventio"
 	"github.com/sagitta-hep/sagitta/internal/batch"
+	"github.com/sagitta-hep/sagitta/internal/output"
 	"github.com/sagitta-hep/sagitta/internal/report"
 	"github.com/sagitta-hep/sagitta/validation"
 )
 
-// reportFiles are what a validation writes beside its result. An empty path is no file.
-type reportFiles struct{ title, page, histograms, features string }
+// reportFiles are what a validation writes beside its result. Each may be nil.
+type reportFiles struct {
+	title                      string
+	page, histograms, features *output.Run
+}
 
-// validate is the step that validate and demo share. If only a file fails, the reports are returned too.
+// claim claims those that validate's flags name. They must be closed, also after an error.
+func (f *reportFiles) claim(cmd *cobra.Command) (err error) {
+	if f.page, err = claimFile(cmd, "report"); err == nil {
+		f.histograms, err = claimFile(cmd, "histograms")
+	}
+	if err == nil {
+		f.features, err = claimFile(cmd, "features")
+	}
+	return err
+}
+
+func (f *reportFiles) close() {
+	f.features.Close()
+	f.histograms.Close()
+	f.page.Close()
+}
+
+// validate is the step that validate and demo share.
 func validate(cmd *cobra.Command, sources []eventio.Source, results []*batch.Results, config validation.Config, files reportFiles,
 ) (reports []validation.TrackReport, err error) {
-	if files.features != "" && len(results) > 1 {
+	if files.features != nil && len(results) > 1 {
 		return nil, usagef("--features takes one RESULTS, and %d were given", len(results))
 	}
 	var runs []*report.Run
-	if files.page != "" || files.histograms != "" {
+	if files.page != nil || files.histograms != nil {
 		if len(results) > report.MaxRuns {
 			return nil, usagef("a report overlays at most %d RESULTS, and %d were given", report.MaxRuns, len(results))
 		}
@@ -49,22 +70,22 @@ func validate(cmd *cobra.Command, sources []eventio.Source, results []*batch.Res
 		})
 		return err
 	})
-	if err == nil && files.page != "" {
-		err = saveFile(files.page, func(w *bufio.Writer) error { return report.WritePage(w, files.title, runs) })
+	if err == nil {
+		err = files.page.Write(filling(func(w *bufio.Writer) error { return report.WritePage(w, files.title, runs) }))
 	}
-	if err == nil && files.histograms != "" {
-		err = saveFile(files.histograms, func(w *bufio.Writer) error { return report.WriteROOT(w, runs) })
+	if err == nil {
+		err = files.histograms.Write(filling(func(w *bufio.Writer) error { return report.WriteROOT(w, runs) }))
 	}
 	return reports, err
 }
 
-// withFeatureTable writes to path the events that judge adds, unless judge fails. An empty path is no file.
-func withFeatureTable(path string, results []*batch.Results, judge func(add func(batch.Judged) error) error) error {
-	if path == "" {
+// withFeatureTable writes the events that judge adds, unless judge fails.
+func withFeatureTable(file *output.Run, results []*batch.Results, judge func(add func(batch.Judged) error) error) error {
+	if file == nil {
 		return judge(func(batch.Judged) error { return nil })
 	}
 	var cause error // a failure other than the file's own, which is not to be reported as one
-	err := saveFile(path, func(w *bufio.Writer) error {
+	err := file.Write(filling(func(w *bufio.Writer) error {
 		table, err := batch.NewFeatureTable(w)
 		if err == nil {
 			err = judge(table.Add)
@@ -76,7 +97,7 @@ func withFeatureTable(path string, results []*batch.Results, judge func(add func
 			cause = err
 		}
 		return err
-	})
+	}))
 	return cmp.Or(cause, err)
 }
 

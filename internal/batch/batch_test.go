@@ -13,6 +13,7 @@ import (
 	"github.com/sagitta-hep/sagitta/detgeom"
 	"github.com/sagitta-hep/sagitta/event"
 	"github.com/sagitta-hep/sagitta/eventio"
+	"github.com/sagitta-hep/sagitta/internal/output"
 	"github.com/sagitta-hep/sagitta/sim"
 	"github.com/sagitta-hep/sagitta/validation"
 )
@@ -46,7 +47,10 @@ func prepare(t *testing.T, det *detgeom.Detector) (*Reconstructor, []eventio.Sou
 	s, err := sim.New(det, sim.Config{})
 	must(t, err)
 	dir := t.TempDir()
-	_, err = Simulate(t.Context(), s, 3, 2, dir, quiet)
+	out, err := output.Claim{Writer: "test"}.Folder(t.Context(), dir)
+	must(t, err)
+	defer out.Close()
+	_, err = Simulate(t.Context(), s, 3, 2, out, quiet)
 	must(t, err)
 	r, err := NewReconstructor(det, sagitta.Config{Backend: "cpu", Threads: 1}, 3)
 	must(t, err)

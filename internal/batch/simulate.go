@@ -2,9 +2,15 @@ package batch
 
 import (
 	"context"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"strconv"
 	"sync"
 
+	"github.com/sagitta-hep/sagitta/event"
 	"github.com/sagitta-hep/sagitta/eventio"
+	"github.com/sagitta-hep/sagitta/internal/output"
 	"github.com/sagitta-hep/sagitta/sim"
 )
 
@@ -15,8 +21,45 @@ type Simulated struct {
 	Hits      int `json:"hits"`
 }
 
-// Simulate writes events 0 to events-1 to dir, so many at a time.
-func Simulate(ctx context.Context, s *sim.Simulator, events, workers int, dir string, progress Progress) (Simulated, error) {
+var eventFileName = regexp.MustCompile(`^event(\d{9,})-(?:hits|truth|particles)\.csv$`)
+
+// beginEvents refuses a folder with events from elsewhere, which the new ones would hide or mix with.
+func beginEvents(out *output.Run, events int) error {
+	recorded := out.Recorded()
+	sources, _ := eventio.Find(out.Dir) // most often there are none
+	for _, s := range sources {
+		if !recorded(filepath.Base(s.Hits)) {
+			return fmt.Errorf("%s is already there, and there is no record that %s wrote it; write simulated events to a folder of their own",
+				s.Hits, out.Writer)
+		}
+	}
+	return out.Begin(func(name string) bool {
+		match := eventFileName.FindStringSubmatch(name)
+		if match == nil {
+			return false
+		}
+		id, err := strconv.Atoi(match[1])
+		return err == nil && id < events
+	})
+}
+
+func writeEvent(out *output.Run, ev *event.Event) error {
+	if err := eventio.WriteEvent(out.Stage(), ev); err != nil {
+		return out.Unstaged(err)
+	}
+	// Events are found by their hits, so with these last none is found unfinished.
+	return out.Publish(eventName(ev.ID, "truth", eventio.CSV), eventName(ev.ID, "particles", eventio.CSV), eventName(ev.ID, "hits", eventio.CSV))
+}
+
+func eventName(id uint64, table string, format eventio.Format) string {
+	return fmt.Sprintf("event%09d-%s.%s", id, table, format)
+}
+
+// Simulate writes events 0 to events-1 to a folder, so many at a time.
+func Simulate(ctx context.Context, s *sim.Simulator, events, workers int, out *output.Run, progress Progress) (Simulated, error) {
+	if err := beginEvents(out, events); err != nil {
+		return Simulated{}, err
+	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	var (
@@ -29,7 +72,7 @@ func Simulate(ctx context.Context, s *sim.Simulator, events, workers int, dir st
 		group.Go(func() {
 			for id := first; id < events && ctx.Err() == nil; id += workers {
 				ev := s.Event(uint64(id))
-				if err := eventio.WriteEvent(dir, ev); err != nil {
+				if err := writeEvent(out, ev); err != nil {
 					stop(err)
 					return
 				}
@@ -43,5 +86,8 @@ func Simulate(ctx context.Context, s *sim.Simulator, events, workers int, dir st
 		})
 	}
 	group.Wait()
-	return total, context.Cause(ctx)
+	if ctx.Err() != nil {
+		return total, context.Cause(ctx)
+	}
+	return total, out.Finish()
 }

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"os"
 	"path/filepath"
 	"slices"
 	"sort"
@@ -44,9 +43,6 @@ func (e *Event) Draw(path string, g *calo.Geometry) error {
 	}
 	image, err := p.WriterTo(24*vg.Centimeter, 26*vg.Centimeter, PictureFormat(path))
 	if err != nil {
-		return err
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
 	return atomicfile.Write(path, func(w *bufio.Writer) error {

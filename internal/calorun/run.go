@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -39,19 +38,9 @@ func (in *Input) Cluster(ctx context.Context, c *calo.Clusterer, step func(error
 	return counts, nil
 }
 
-// Write writes cells.csv and clusters.csv to a folder, unless one of them is the input.
+// Write writes cells.csv and clusters.csv to a folder.
 func (in *Input) Write(dir string) error {
-	files := []atomicfile.File{in.cellsFile(filepath.Join(dir, "cells.csv")), in.clustersFile(filepath.Join(dir, "clusters.csv"))}
-	input, inputErr := os.Stat(in.path)
-	for _, f := range files {
-		if old, err := os.Stat(f.Path); err == nil && inputErr == nil && os.SameFile(input, old) {
-			return fmt.Errorf("%s is the input, and would be replaced: write to another folder", f.Path)
-		}
-	}
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return err
-	}
-	return atomicfile.WriteAll(files...)
+	return atomicfile.WriteAll(in.cellsFile(filepath.Join(dir, "cells.csv")), in.clustersFile(filepath.Join(dir, "clusters.csv")))
 }
 
 // cellsFile has every cell of the input, by rising id in its event.

@@ -27,7 +27,7 @@ func TestTheScriptKeepsTextAsText(t *testing.T) {
 			Scheduler: scheduler, Folder: t.TempDir(), Shards: 3, Cores: 1,
 			WorkDir: workDir, Command: []string{"printf", "%s|", odd}, Operands: []string{"", "-" + odd},
 		}
-		must(t, j.Write())
+		must(t, j.Write(j.Folder))
 		out, err := exec.Command("sh", filepath.Join(j.Folder, scriptName), "2").CombinedOutput()
 		if want := odd + "|--shard=2/3|--||-" + odd + "|"; err != nil || string(out) != want {
 			t.Errorf("%s: %q and %v, want %q", scheduler, out, err, want)

@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -96,14 +95,11 @@ func (j Job) Validate() error {
 	return nil
 }
 
-// Write writes the files of a valid job.
-func (j Job) Write() error {
-	if err := os.MkdirAll(j.Folder, 0o777); err != nil {
-		return err
-	}
-	files := []atomicfile.File{{Path: filepath.Join(j.Folder, scriptName), Fill: j.script}}
+// Write writes the files of a valid job to a folder, from which they must come into the job's.
+func (j Job) Write(dir string) error {
+	files := []atomicfile.File{{Path: filepath.Join(dir, scriptName), Fill: j.script}}
 	if j.Scheduler == HTCondor {
-		files = append(files, atomicfile.File{Path: filepath.Join(j.Folder, descriptionName), Fill: j.description})
+		files = append(files, atomicfile.File{Path: filepath.Join(dir, descriptionName), Fill: j.description})
 	}
 	return atomicfile.WriteAll(files...)
 }

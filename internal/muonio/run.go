@@ -5,9 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"math/bits"
-	"os"
 	"path/filepath"
 	"time"
 
@@ -56,14 +54,10 @@ type Truth struct {
 }
 
 // Run finds the segments in a file of hits, and writes them and a summary to dir. An event that is
-// too dense is listed in the summary, and the others go on. The summary, if not nil, holds what was
-// done, also beside an error.
+// too dense is listed in the summary, and the others go on.
 func Run(ctx context.Context, finder *sagitta.MuonFinder, path, dir string) (*Summary, error) {
 	events, err := ReadHits(path)
 	if err != nil {
-		return nil, err
-	}
-	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return nil, err
 	}
 	r := run{finder: finder, Summary: Summary{
@@ -84,9 +78,6 @@ func Run(ctx context.Context, finder *sagitta.MuonFinder, path, dir string) (*Su
 		encoder.SetIndent("", "  ")
 		return encoder.Encode(r.Summary)
 	})
-	if err == nil && len(r.Failed) > 0 {
-		err = fmt.Errorf("%s: %d of %d events failed; the first is event %d: %s", path, len(r.Failed), len(events), r.Failed[0].EventID, r.Failed[0].Error)
-	}
 	return &r.Summary, err
 }
 

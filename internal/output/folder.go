@@ -37,6 +37,17 @@ type Claim struct {
 	Note func(string)
 }
 
+// Resolve spells alike all paths to one name in one folder.
+func Resolve(path string) string {
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
+	if dir, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
+		path = filepath.Join(dir, filepath.Base(path))
+	}
+	return path
+}
+
 // A Folder is one in which a run holds a lock and a stage. It keeps no record: the caller lists the
 // files of the earlier run, and has the names of its own on disk before it publishes them.
 type Folder struct {
@@ -238,8 +249,11 @@ func (f *Folder) inputs() func(path string) bool {
 // anything else is in the way it fails, and changes nothing.
 func (f *Folder) Supersede(earlier []File, writes func(name string) bool) error {
 	own, err := f.check(earlier, writes)
-	if err != nil || own == nil {
+	if err != nil {
 		return err
+	}
+	if !slices.ContainsFunc(own, func(file File) bool { return !file.Index || !writes(file.Name) }) {
+		return nil
 	}
 	for n := 1; f.asideDir == ""; n++ {
 		dir := f.Path(fmt.Sprint("superseded-", n))

@@ -3,6 +3,7 @@ package output
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -32,21 +33,21 @@ func (c Claim) Folder(ctx context.Context, dir string) (*Run, error) {
 	return open(&Run{Folder: f}, strings.ReplaceAll(strings.TrimPrefix(c.Writer, "sagitta "), " ", "-"))
 }
 
+// ErrNotPlain is in the error for a claim on a folder, a link or a device as a file.
+var ErrNotPlain = errors.New("is not a plain file")
+
 // File claims a file, and any others of these names beside it. It fails at once if one is in the way.
 func (c Claim) File(path string, beside ...string) (*Run, error) {
 	dir, name := filepath.Split(path)
-	if name == "" || name == "." || name == ".." {
-		return nil, fmt.Errorf("%s is not the name of a file", path)
+	// A device is refused before anything is made beside it.
+	if info, err := os.Lstat(path); name == "" || err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s %w", path, ErrNotPlain)
 	}
 	f := &Folder{Claim: c, Dir: filepath.Clean(dir), key: "file-" + name}
 	if longest := 200; len(f.key) > longest {
 		f.key = fmt.Sprintf("file-%x", sha256.Sum256([]byte(name)))
 	}
 	r := &Run{Folder: f, names: append([]string{name}, beside...)}
-	// A device is refused before anything is made beside it.
-	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%s is not a plain file, so it is not replaced", path)
-	}
 	err := f.makeDir()
 	if err == nil {
 		err = f.take()
