@@ -6,9 +6,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/sagitta-hep/sagitta/event"
-	"github.com/sagitta-hep/sagitta/internal/atomicfile"
 	"github.com/sagitta-hep/sagitta/internal/hitindex"
 	"github.com/sagitta-hep/sagitta/internal/table"
 )
@@ -107,30 +107,41 @@ func (f Format) WriteResult(dir string, eventID uint64, hits *event.Hits, tracks
 	if !slices.Contains(formats, f) {
 		return fmt.Errorf("eventio: the format %q is none of %v", f, formats)
 	}
+	if err := checkResult(hits, tracks); err != nil {
+		return err
+	}
+	// Results are found by their assignments, so with these last none is found unfinished.
+	return f.writeEventTables(dir, eventID, resultTables(eventID, hits, tracks, tracks.Score != nil && len(tracks.Score) == tracks.Len())...)
+}
+
+func checkResult(hits *event.Hits, tracks *event.Tracks) error {
 	err := hits.Validate()
 	if err == nil {
 		err = tracks.Validate(hits.Len())
 	}
-	if err == nil {
-		err = os.MkdirAll(dir, 0o777)
-	}
-	if err == nil {
-		// Results are found by their assignments, so with these last none is found unfinished.
-		err = atomicfile.WriteAll(
-			f.file(dir, eventID, "tracks", tracks.Len(), trackColumns(eventID, tracks)),
-			f.file(dir, eventID, "assignments", hits.Len(), assignmentColumns(eventID, hits, tracks)))
-	}
 	return prefixed(err)
 }
 
-func (f Format) file(dir string, eventID uint64, stem string, rows int, columns []table.Output) atomicfile.File {
-	file := table.File(f.path(dir, eventID, stem), rows, columns...)
-	if f != CSV {
-		file = table.BinaryFile(string(f), file.Path, stem, rows, columns...)
+// writeEventTables does not wait for the disk: that would take as long as writing, and results can
+// be made again.
+func (f Format) writeEventTables(dir string, eventID uint64, tables ...table.Part) error {
+	var paths []string
+	for _, t := range tables {
+		paths = append(paths, f.path(dir, eventID, t.Table))
 	}
-	// Waiting for the disk would take as long as writing, and results can be made again.
-	file.Unflushed = true
-	return file
+	s, err := createTables(paths, tables...)
+	if err != nil {
+		return err
+	}
+	_ = s.append(tables...) // the set keeps its error
+	return s.commit(false)
+}
+
+func resultTables(eventID uint64, hits *event.Hits, tracks *event.Tracks, scored bool) []table.Part {
+	return []table.Part{
+		{Table: "tracks", Rows: tracks.Len(), Columns: append(trackColumns(eventID, tracks), table.Floats("score", tracks.Score).If(scored))},
+		{Table: "assignments", Rows: hits.Len(), Columns: assignmentColumns(eventID, hits, tracks)},
+	}
 }
 
 func assignmentColumns(eventID uint64, hits *event.Hits, tracks *event.Tracks) []table.Output {
@@ -162,7 +173,7 @@ type covarianceColumn struct {
 }
 
 // covarianceColumns returns the five errors, then the ten covariances.
-func covarianceColumns() []covarianceColumn {
+var covarianceColumns = sync.OnceValue(func() []covarianceColumn {
 	names := [...]string{event.D0: "d0", event.Z0: "z0", event.Phi: "phi", event.Eta: "eta", event.QOverPt: "q_over_pt"}
 	var sigmas, others []covarianceColumn
 	for i, name := range names {
@@ -173,7 +184,7 @@ func covarianceColumns() []covarianceColumn {
 		sigmas = append(sigmas, covarianceColumn{"sigma_" + name, row + i, true})
 	}
 	return append(sigmas, others...)
-}
+})
 
 func trackColumns(eventID uint64, t *event.Tracks) []table.Output {
 	var sigmas, covariances []table.Output
@@ -202,6 +213,5 @@ func trackColumns(eventID uint64, t *event.Tracks) []table.Output {
 		table.IDs("nhits", func(i int) uint64 { return uint64(len(t.HitsOf(i))) }),
 		table.Named("status", t.Status),
 	)
-	columns = append(columns, covariances...)
-	return append(columns, table.Floats("score", t.Score).If(t.Score != nil && len(t.Score) == t.Len()))
+	return append(columns, covariances...)
 }

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sagitta-hep/sagitta/internal/atomicfile"
 	"github.com/sagitta-hep/sagitta/internal/table"
 	"github.com/sagitta-hep/sagitta/likelihood"
 )
@@ -27,8 +26,13 @@ func fitFolder(t *testing.T) {
 	data, err := model.Toy(likelihood.ToyConfig{Events: 200})
 	must(t, err)
 	mass := table.Floats("mass", append(data.Columns["mass"], 9))
-	must(t, atomicfile.WriteAll(table.File("data.csv", 201, mass),
-		table.BinaryFile("root", "data.root", "events", 201, mass), table.BinaryFile("parquet", "data.parquet", "events", 201, mass)))
+	events := table.Part{Table: "events", Rows: 201, Columns: []table.Output{mass}}
+	for _, format := range []string{"csv", "root", "parquet"} {
+		w, err := table.Create(format, "data."+format, events)
+		must(t, err)
+		must(t, w.Append(events))
+		must(t, w.Commit(false))
+	}
 }
 
 func TestFitReadsEveryFormat(t *testing.T) {

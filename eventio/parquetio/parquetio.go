@@ -26,7 +26,7 @@ import (
 	"github.com/sagitta-hep/sagitta/internal/columnar"
 )
 
-func init() { columnar.Register("parquet", columnar.Format{Open: open, File: fileOf}) }
+func init() { columnar.Register("parquet", columnar.Format{Open: open, Create: create}) }
 
 const (
 	magic = "PAR1"

@@ -21,7 +21,7 @@ import (
 	"github.com/sagitta-hep/sagitta/internal/columnar"
 )
 
-func init() { columnar.Register("root", columnar.Format{Open: open, File: fileOf}) }
+func init() { columnar.Register("root", columnar.Format{Open: open, Create: create}) }
 
 // streamers guards groot's registry of classes, which opening and closing any file may change.
 var streamers sync.Mutex

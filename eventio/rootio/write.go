@@ -3,49 +3,70 @@ package rootio
 import (
 	"cmp"
 	"math"
+	"os"
 
 	"go-hep.org/x/hep/groot/riofs"
 	"go-hep.org/x/hep/groot/rtree"
 
-	"github.com/sagitta-hep/sagitta/internal/atomicfile"
 	"github.com/sagitta-hep/sagitta/internal/columnar"
 )
 
-func fileOf(path, name string, rows int, columns []columnar.Output) atomicfile.File {
-	return atomicfile.File{Path: path, Create: func(temporary string) (err error) {
-		defer columnar.Recover(&err)
-		branches, setters := make([]rtree.WriteVar, len(columns)), make([]func(uint64), len(columns))
-		for i, c := range columns {
-			branches[i].Name = c.Name
-			branches[i].Value, setters[i] = variable(c.Kind)
-		}
-		f, err := riofs.Create(temporary)
-		if err != nil {
-			return err
-		}
-		defer func() { err = cmp.Or(err, guarded(f.Close)) }()
-		var w rtree.Writer
-		err = guarded(func() (err error) {
-			w, err = rtree.NewWriter(f, name, branches, rtree.WithBasketSize(256<<10))
-			return err
-		})
-		for row := 0; row < rows && err == nil; row++ {
-			for i, c := range columns {
-				setters[i](c.At(row))
-			}
-			_, err = w.Write()
-		}
-		if err != nil {
-			return err
-		}
-		return guarded(w.Close)
-	}}
+// A writer writes flat TTrees.
+type writer struct {
+	file  *riofs.File
+	trees []treeWriter
 }
 
-func guarded(action func() error) error {
+type treeWriter struct {
+	rtree.Writer
+	setters []func(bits uint64)
+}
+
+func create(file *os.File, tables []columnar.Schema) (_ columnar.Writer, err error) {
+	defer columnar.Recover(&err)
 	streamers.Lock()
 	defer streamers.Unlock()
-	return action()
+	w := new(writer)
+	// groot writes only to a file that it has opened itself.
+	if w.file, err = riofs.Create(file.Name()); err != nil {
+		return nil, err
+	}
+	for _, table := range tables {
+		t := treeWriter{setters: make([]func(uint64), len(table.Columns))}
+		branches := make([]rtree.WriteVar, len(table.Columns))
+		for i, c := range table.Columns {
+			branches[i].Name = c.Name
+			branches[i].Value, t.setters[i] = variable(c.Kind)
+		}
+		if t.Writer, err = rtree.NewWriter(w.file, table.Name, branches, rtree.WithBasketSize(64<<10)); err != nil {
+			return nil, cmp.Or(err, w.file.Close())
+		}
+		w.trees = append(w.trees, t)
+	}
+	return w, nil
+}
+
+func (w *writer) Append(table, rows int, columns []columnar.Output) (err error) {
+	defer columnar.Recover(&err)
+	t := w.trees[table]
+	for row := 0; row < rows && err == nil; row++ {
+		for i, c := range columns {
+			t.setters[i](c.At(row))
+		}
+		_, err = t.Write()
+	}
+	return err
+}
+
+func (w *writer) Close() (err error) {
+	defer columnar.Recover(&err)
+	streamers.Lock()
+	defer streamers.Unlock()
+	defer func() { err = cmp.Or(err, w.file.Close()) }()
+	for _, t := range w.trees {
+		err = cmp.Or(err, t.Close())
+	}
+	return err
 }
 
 // variable returns a pointer for groot to read each entry from, and what sets it.

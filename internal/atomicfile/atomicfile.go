@@ -17,19 +17,6 @@ import (
 type File struct {
 	Path string
 	Fill func(*bufio.Writer) error
-	// Create takes the place of Fill for a library that opens its file itself. It must write to the
-	// path that it is given, where an empty file is.
-	Create func(path string) error
-	// Unflushed does not wait for the disk. A power cut may then keep the name and lose the data.
-	Unflushed bool
-}
-
-func (file File) fill(f *os.File) error {
-	if file.Create != nil {
-		return file.Create(f.Name())
-	}
-	w := bufio.NewWriterSize(f, 64<<10)
-	return cmp.Or(file.Fill(w), w.Flush())
 }
 
 // Write creates or replaces the file at path with what fill writes. On any error the file is as it
@@ -53,10 +40,11 @@ func (file File) write() error {
 	if err != nil {
 		return err
 	}
-	if err := file.fill(p.File); err != nil {
+	w := bufio.NewWriterSize(p, 64<<10)
+	if err := cmp.Or(file.Fill(w), w.Flush()); err != nil {
 		return errors.Join(Failure(file.Path, err), p.Discard())
 	}
-	return p.commit(!file.Unflushed)
+	return p.Commit(true)
 }
 
 // A Pending file has a temporary name until it is committed.
@@ -75,10 +63,9 @@ func Begin(path string) (*Pending, error) {
 	return &Pending{f, path}, nil
 }
 
-// Commit creates or replaces the file. On an error it is as it was.
-func (p *Pending) Commit() error { return p.commit(true) }
-
-func (p *Pending) commit(flush bool) (err error) {
+// Commit creates or replaces the file. On an error it is as it was. Without flush it does not wait
+// for the disk, and a power cut may keep the name and lose the data.
+func (p *Pending) Commit(flush bool) (err error) {
 	if flush {
 		err = p.Sync()
 	}

@@ -5,8 +5,7 @@ package columnar
 import (
 	"fmt"
 	"io"
-
-	"github.com/sagitta-hep/sagitta/internal/atomicfile"
+	"os"
 )
 
 // These limits bound the memory that a file's own sizes can claim.
@@ -71,11 +70,24 @@ type Output struct {
 	At   func(row int) uint64
 }
 
+// A Schema is a table to be written. Only the names and kinds of its columns count.
+type Schema struct {
+	Name    string
+	Columns []Output
+}
+
+// A Writer writes tables piece by piece.
+type Writer interface {
+	// Append adds rows to the table of an index, whose columns they must have.
+	Append(table, rows int, columns []Output) error
+	// Close ends the file, and leaves it open.
+	Close() error
+}
+
 // A Format reads and writes one kind of file.
 type Format struct {
-	Open func(r io.ReaderAt, size int64) (File, error)
-	// File is a file with one table.
-	File func(path, table string, rows int, columns []Output) atomicfile.File
+	Open   func(r io.ReaderAt, size int64) (File, error)
+	Create func(empty *os.File, tables []Schema) (Writer, error)
 }
 
 var formats = map[string]Format{}

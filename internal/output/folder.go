@@ -287,10 +287,10 @@ func copyFile(from, to string) error {
 		return err
 	}
 	defer func() { _ = in.Close() }() // only read
-	return atomicfile.WriteAll(atomicfile.File{Path: to, Unflushed: true, Fill: func(w *bufio.Writer) error {
+	return atomicfile.Write(to, func(w *bufio.Writer) error {
 		_, err := io.Copy(w, in)
 		return err
-	}})
+	})
 }
 
 // Add publishes new files from the stage. It is safe from several goroutines.

@@ -1,12 +1,10 @@
 package table
 
 import (
-	"bufio"
 	"fmt"
 	"math"
 	"strconv"
 
-	"github.com/sagitta-hep/sagitta/internal/atomicfile"
 	"github.com/sagitta-hep/sagitta/internal/columnar"
 )
 
@@ -82,71 +80,4 @@ func (o Output) If(present bool) Output {
 		o.appendCell = nil
 	}
 	return o
-}
-
-// blockBytes is enough for a write to bypass the file's own buffer.
-const blockBytes = 64<<10 + 1
-
-// Write writes a table with commas and line feeds, whole or not at all. A number that [Read] would
-// refuse is an error.
-func Write(path string, rows int, columns ...Output) error {
-	return atomicfile.WriteAll(File(path, rows, columns...))
-}
-
-// File is what [Write] writes, for a caller that has several.
-func File(path string, rows int, columns ...Output) atomicfile.File {
-	var present []Output
-	for _, c := range columns {
-		if c.appendCell != nil {
-			present = append(present, c)
-		}
-	}
-	return atomicfile.File{Path: path, Fill: func(w *bufio.Writer) error {
-		text := make([]byte, 0, 2*blockBytes)
-		for _, c := range present {
-			text = append(append(text, c.Name...), ',')
-		}
-		for row := 0; ; row++ {
-			text[len(text)-1] = '\n'
-			if len(text) >= blockBytes || row == rows {
-				if _, err := w.Write(text); err != nil || row == rows {
-					return err
-				}
-				text = text[:0]
-			}
-			for i := range present {
-				var finite bool
-				if text, finite = present[i].appendCell(text, row); !finite {
-					return notFinite(present[i], row)
-				}
-				text = append(text, ',')
-			}
-		}
-	}}
-}
-
-func notFinite(c Output, row int) error {
-	return fmt.Errorf("column %s is not finite in row %d", c.Name, row)
-}
-
-// BinaryFile is [File] in a registered format. No column may be [Computed].
-func BinaryFile(formatName, path, tableName string, rows int, columns ...Output) atomicfile.File {
-	format, err := columnar.Lookup(formatName)
-	var present []columnar.Output
-	for _, c := range columns {
-		if c.appendCell == nil {
-			continue
-		}
-		present = append(present, c.Output)
-		isFloat := c.Kind == columnar.Float32 || c.Kind == columnar.Float64
-		for row := 0; isFloat && err == nil && row < rows; row++ {
-			if !(math.Abs(math.Float64frombits(c.At(row))) <= math.MaxFloat64) {
-				err = notFinite(c, row)
-			}
-		}
-	}
-	if err != nil {
-		return atomicfile.File{Path: path, Fill: func(*bufio.Writer) error { return err }}
-	}
-	return format.File(path, tableName, rows, present)
 }

@@ -1,0 +1,166 @@
+package table
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/sagitta-hep/sagitta/internal/atomicfile"
+	"github.com/sagitta-hep/sagitta/internal/columnar"
+)
+
+// A Part is some rows of a table.
+type Part struct {
+	// Table is the table's name.
+	Table   string
+	Rows    int
+	Columns []Output
+}
+
+// Write writes a table with commas and line feeds, whole or not at all. A number that [Read] would
+// refuse is an error.
+func Write(path string, rows int, columns ...Output) error {
+	return atomicfile.WriteAll(File(path, rows, columns...))
+}
+
+// File is what [Write] writes, for a caller that has several.
+func File(path string, rows int, columns ...Output) atomicfile.File {
+	columns = present(columns)
+	return atomicfile.File{Path: path, Fill: func(w *bufio.Writer) error {
+		writeHeader(w, columns)
+		return writeRows(w, rows, columns)
+	}}
+}
+
+func present(columns []Output) []Output {
+	return slices.DeleteFunc(slices.Clone(columns), func(c Output) bool { return c.appendCell == nil })
+}
+
+func writeHeader(w *bufio.Writer, columns []Output) {
+	var text []byte
+	for _, c := range columns {
+		text = append(append(text, c.Name...), ',')
+	}
+	text[len(text)-1] = '\n'
+	_, _ = w.Write(text) // the writer keeps its error
+}
+
+func writeRows(w *bufio.Writer, rows int, columns []Output) error {
+	for row := 0; row < rows; {
+		// Rows are spelled in the writer's own buffer, for as long as one more is likely to fit.
+		const rowBytes = 1 << 10
+		if w.Available() < rowBytes {
+			_ = w.Flush() // the next write has the error
+		}
+		text := w.AvailableBuffer()
+		for room := true; room && row < rows; row++ {
+			for i := range columns {
+				var finite bool
+				if text, finite = columns[i].appendCell(text, row); !finite {
+					return notFinite(columns[i], row)
+				}
+				text = append(text, ',')
+			}
+			text[len(text)-1], room = '\n', len(text)+rowBytes <= w.Available()
+		}
+		if _, err := w.Write(text); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func notFinite(c Output, row int) error {
+	return fmt.Errorf("column %s is not finite in row %d", c.Name, row)
+}
+
+// A Writer writes tables to a file piece by piece. The file appears whole or not at all.
+type Writer struct {
+	path   string
+	file   *atomicfile.Pending
+	text   *bufio.Writer
+	binary columnar.Writer
+}
+
+// Create starts a file in the format "csv" or in a registered one, where no column may be [Computed].
+// Only ROOT holds more than one table. The parts give the columns, and their rows are not written.
+func Create(format, path string, tables ...Part) (_ *Writer, err error) {
+	var binary columnar.Format
+	if format != "csv" {
+		if binary, err = columnar.Lookup(format); err != nil {
+			return nil, atomicfile.Failure(path, err)
+		}
+	}
+	w := &Writer{path: path}
+	if w.file, err = atomicfile.Begin(path); err != nil {
+		return nil, err
+	}
+	if format == "csv" {
+		w.text = bufio.NewWriterSize(w.file, 64<<10)
+		writeHeader(w.text, present(tables[0].Columns))
+		return w, nil
+	}
+	schemas := make([]columnar.Schema, len(tables))
+	for i, t := range tables {
+		schemas[i].Name = t.Table
+		for _, c := range present(t.Columns) {
+			schemas[i].Columns = append(schemas[i].Columns, c.Output)
+		}
+	}
+	if w.binary, err = binary.Create(w.file.File, schemas); err != nil {
+		return nil, errors.Join(atomicfile.Failure(path, err), w.file.Discard())
+	}
+	return w, nil
+}
+
+// Append adds a part to each table, in the order and with the columns that the file was created with.
+func (w *Writer) Append(parts ...Part) (err error) {
+	for i, p := range parts {
+		if w.text != nil {
+			err = writeRows(w.text, p.Rows, present(p.Columns))
+		} else {
+			err = w.appendBinary(i, p.Rows, present(p.Columns))
+		}
+		if err != nil {
+			return atomicfile.Failure(w.path, err)
+		}
+	}
+	return nil
+}
+
+func (w *Writer) appendBinary(table, rows int, columns []Output) error {
+	outputs := make([]columnar.Output, len(columns))
+	for i, c := range columns {
+		outputs[i] = c.Output
+		isFloat := c.Kind == columnar.Float32 || c.Kind == columnar.Float64
+		for row := 0; isFloat && row < rows; row++ {
+			if !(math.Abs(math.Float64frombits(c.At(row))) <= math.MaxFloat64) {
+				return notFinite(c, row)
+			}
+		}
+	}
+	return w.binary.Append(table, rows, outputs)
+}
+
+func (w *Writer) end() error {
+	if w.text != nil {
+		return w.text.Flush()
+	}
+	return w.binary.Close()
+}
+
+// Commit ends the file and gives it its name. With flush, it first waits for the disk.
+func (w *Writer) Commit(flush bool) error {
+	if err := w.end(); err != nil {
+		return errors.Join(atomicfile.Failure(w.path, err), w.file.Discard())
+	}
+	return w.file.Commit(flush)
+}
+
+// Discard gives the file up.
+func (w *Writer) Discard() error {
+	_ = w.end() // it releases what the format holds
+	return w.file.Discard()
+}
