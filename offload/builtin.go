@@ -44,6 +44,9 @@ var builtinDetectors = sync.OnceValue(func() (all []detector) {
 })
 
 func openBuiltin(c sagitta.Config, own []*detgeom.Detector) (*builtin, error) {
+	if c != (sagitta.Config{Backend: c.Backend, Threads: c.Threads, Queues: c.Queues, Bank: c.Bank, WorkBudget: c.WorkBudget}) {
+		return nil, fmt.Errorf("%w: Compute has a finder, a preset, a pT or a binning, which come with each request", sagitta.ErrConfig)
+	}
 	b := &builtin{bank: bankDigest(c), detectors: map[string]detector{}}
 	for _, det := range own {
 		if err := det.Validate(); err != nil {
@@ -114,6 +117,14 @@ func readSettings(in *Message, config any) error {
 	}
 	if decoder.More() {
 		return fmt.Errorf("%w: the parameter settings has more than one JSON value", sagitta.ErrConfig)
+	}
+	return nil
+}
+
+// leftToServer refuses a request's choice of what the server's owner decides.
+func leftToServer(backend string, threads, queues int) error {
+	if backend != "" && backend != "auto" || threads != 0 || queues != 0 {
+		return fmt.Errorf("%w: the parameter settings has a backend, threads or queues, which the server chooses", sagitta.ErrConfig)
 	}
 	return nil
 }

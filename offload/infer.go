@@ -3,6 +3,8 @@ package offload
 import (
 	"context"
 	"errors"
+	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"time"
@@ -88,11 +90,39 @@ func (s *Server) read(ctx context.Context, c *call, stream grpc.ServerStream) er
 	for _, output := range request.Outputs {
 		c.outputs = append(c.outputs, output.Name)
 	}
+	if err := checkTensorOptions(&request); err != nil {
+		return status.Error(codes.InvalidArgument, err.Error())
+	}
 	if c.in, err = decodeMessage(request.Inputs, raw, request.Parameters); err == nil {
 		err = c.module.checkRequest(c.in, c.outputs)
 	}
 	if err != nil {
 		return status.Error(codes.InvalidArgument, err.Error())
+	}
+	return nil
+}
+
+// checkTensorOptions refuses what would have a tensor come from elsewhere, go elsewhere or change its form.
+func checkTensorOptions(request *inference.InferRequest) error {
+	none := func(what, name string, parameters map[string]*inference.Parameter) error {
+		if len(parameters) == 0 {
+			return nil
+		}
+		return fmt.Errorf("%s %.64q has the parameter %.64q, but the server has no classification, shared memory or other option for a tensor",
+			what, name, slices.Min(slices.Collect(maps.Keys(parameters))))
+	}
+	for _, input := range request.Inputs {
+		if len(input.Contents) > 0 {
+			return fmt.Errorf("input %.64q has typed contents; send each tensor as raw contents", input.Name)
+		}
+		if err := none("input", input.Name, input.Parameters); err != nil {
+			return err
+		}
+	}
+	for _, output := range request.Outputs {
+		if err := none("output", output.Name, output.Parameters); err != nil {
+			return err
+		}
 	}
 	return nil
 }

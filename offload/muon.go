@@ -33,6 +33,9 @@ func (b *builtin) findSegments(ctx context.Context, in *Message) (*Message, erro
 	if err := readSettings(in, &c); err != nil {
 		return nil, err
 	}
+	if err := leftToServer(c.Backend, c.Threads, 0); err != nil {
+		return nil, err
+	}
 	// The finder gives each of its threads a queue.
 	c.Backend, c.Threads, c.WorkBudget = b.compute.Backend, b.compute.Queues, b.limitBudget(c.WorkBudget)
 	hits := &muon.Hits{

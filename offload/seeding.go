@@ -1,6 +1,7 @@
 package offload
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -23,7 +24,7 @@ func (b *builtin) seedingModule() Module {
 func (b *builtin) seed(ctx context.Context, in *Message) (*Message, error) {
 	var c sagitta.SeedConfig
 	s, err := b.readSearch(in, &c)
-	if err != nil {
+	if err := cmp.Or(err, leftToServer(c.Backend, c.Threads, c.Queues)); err != nil {
 		return nil, err
 	}
 	c.Backend, c.Threads, c.Queues, c.WorkBudget = b.compute.Backend, b.compute.Threads, b.compute.Queues, b.limitBudget(c.WorkBudget)

@@ -41,7 +41,7 @@ type ServerConfig struct {
 	Insecure bool
 
 	// Compute gives the Backend, the Threads of the whole server, the Queues, the Bank, and the highest
-	// WorkBudget that a request may have. The other settings come with each request.
+	// WorkBudget that a request may have. The other settings come with each request, and are refused here.
 	Compute sagitta.Config
 	// Detectors are served beside the built-in ones. The first, or else trackml, is for requests that
 	// name none.

@@ -27,7 +27,10 @@ func TestMalformedRequests(t *testing.T) {
 		*inference.InferRequest
 		raw [][]byte
 	}
-	const invalid = codes.InvalidArgument
+	const invalid, refused = codes.InvalidArgument, codes.FailedPrecondition
+	one := func(name, value string) map[string]*inference.Parameter {
+		return encodeParameters(map[string]string{name: value})
+	}
 	for text, c := range map[string]struct {
 		code  codes.Code
 		spoil func(*request)
@@ -47,13 +50,21 @@ func TestMalformedRequests(t *testing.T) {
 		`no input "w"`:                {invalid, func(r *request) { r.Inputs[1].Name = "w" }},
 		`no output "w"`:               {invalid, func(r *request) { r.Outputs = []*inference.InferRequest_Output{{Name: "w"}} }},
 		"asked for twice":             {invalid, func(r *request) { r.Outputs = []*inference.InferRequest_Output{{Name: "q"}, {Name: "q"}} }},
-		`no parameter "w"`:            {invalid, func(r *request) { r.Parameters = encodeParameters(map[string]string{"w": ""}) }},
+		`no parameter "w"`:            {invalid, func(r *request) { r.Parameters = one("w", "") }},
 		"column Y has 0 rows":         {invalid, func(r *request) { r.Inputs[1].Shape[0], r.raw[1] = 0, nil }},
 		"not finite":                  {invalid, func(r *request) { r.raw[0] = []byte{0, 0, 0xc0, 0x7f} }},
 		"besides its raw contents":    {invalid, func(r *request) { r.Id = strings.Repeat("x", 1<<16) }},
-		"no model":                    {codes.NotFound, func(r *request) { r.ModelName = "w" }},
-		"no version":                  {codes.NotFound, func(r *request) { r.ModelVersion = "2" }},
-		"larger than max":             {codes.ResourceExhausted, func(r *request) { r.raw[0] = make([]byte, 1<<20) }},
+		`"q" has the parameter "classification"`: {invalid, func(r *request) {
+			r.Outputs = []*inference.InferRequest_Output{{Name: "q", Parameters: one("classification", "2")}}
+		}},
+		`"x" has the parameter "shared_memory_region"`: {invalid, func(r *request) { r.Inputs[0].Parameters = one("shared_memory_region", "a") }},
+		"has typed contents":                           {invalid, func(r *request) { r.Inputs[0].Contents = []byte{0x32, 0} }},
+		"which the server chooses":                     {refused, func(r *request) { r.Parameters = one("settings", `{"backend": "cuda"}`) }},
+		"a nominal pT is set":                          {refused, func(r *request) { r.Parameters = one("settings", `{"nominal_pt": 2}`) }},
+		"is for the finder svt":                        {refused, func(r *request) { r.Parameters = one("bank_sha256", "ab") }},
+		"no model":                                     {codes.NotFound, func(r *request) { r.ModelName = "w" }},
+		"no version":                                   {codes.NotFound, func(r *request) { r.ModelVersion = "2" }},
+		"larger than max":                              {codes.ResourceExhausted, func(r *request) { r.raw[0] = make([]byte, 1<<20) }},
 	} {
 		r := request{InferRequest: &inference.InferRequest{ModelName: trackingModel}}
 		for _, name := range []string{"x", "y", "z"} {

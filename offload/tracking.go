@@ -1,6 +1,7 @@
 package offload
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -38,7 +39,7 @@ func (b *builtin) trackingModule() Module {
 func (b *builtin) track(ctx context.Context, in *Message) (*Message, error) {
 	var c sagitta.Config
 	s, err := b.readSearch(in, &c)
-	if err != nil {
+	if err := cmp.Or(err, leftToServer(c.Backend, c.Threads, c.Queues)); err != nil {
 		return nil, err
 	}
 	c.Backend, c.Threads, c.Queues, c.WorkBudget = b.compute.Backend, b.compute.Threads, b.compute.Queues, b.limitBudget(c.WorkBudget)
@@ -47,6 +48,15 @@ func (b *builtin) track(ctx context.Context, in *Message) (*Message, error) {
 			return nil, fmt.Errorf("%w: the server does not have the client's pattern bank", sagitta.ErrConfig)
 		}
 		c.Bank = b.compute.Bank
+	} else if in.Parameters["bank_sha256"] != "" {
+		return nil, fmt.Errorf("%w: the parameter bank_sha256 is for the finder svt", sagitta.ErrConfig)
+	}
+	// A client may spell out these defaults whether or not they act, and asks for nothing by it.
+	if c.NominalPt == 1 {
+		c.NominalPt = 0
+	}
+	if c.Finder == "svt" && c.PtMin == 0.9 {
+		c.PtMin = 0
 	}
 	var tracks []*event.Tracks
 	err = useEngine(&b.engines, keyOf(s.detector, c),

@@ -263,10 +263,13 @@ func (x *ModelMetadata) GetOutputs() []*Tensor {
 
 // Describes a tensor. Its values travel apart, as raw bytes.
 type Tensor struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	Datatype      string                 `protobuf:"bytes,2,opt,name=datatype,proto3" json:"datatype,omitempty"`
-	Shape         []int64                `protobuf:"varint,3,rep,packed,name=shape,proto3" json:"shape,omitempty"`
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Name     string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Datatype string                 `protobuf:"bytes,2,opt,name=datatype,proto3" json:"datatype,omitempty"`
+	Shape    []int64                `protobuf:"varint,3,rep,packed,name=shape,proto3" json:"shape,omitempty"`
+	// These two are read only to refuse them.
+	Parameters    map[string]*Parameter `protobuf:"bytes,4,rep,name=parameters,proto3" json:"parameters,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Contents      []byte                `protobuf:"bytes,5,opt,name=contents,proto3" json:"contents,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -318,6 +321,20 @@ func (x *Tensor) GetDatatype() string {
 func (x *Tensor) GetShape() []int64 {
 	if x != nil {
 		return x.Shape
+	}
+	return nil
+}
+
+func (x *Tensor) GetParameters() map[string]*Parameter {
+	if x != nil {
+		return x.Parameters
+	}
+	return nil
+}
+
+func (x *Tensor) GetContents() []byte {
+	if x != nil {
+		return x.Contents
 	}
 	return nil
 }
@@ -771,15 +788,17 @@ func (x *RepositoryIndex) GetModels() []*RepositoryIndex_Model {
 }
 
 type InferRequest_Output struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// Triton's classification and shared memory, which are refused.
+	Parameters    map[string]*Parameter `protobuf:"bytes,2,rep,name=parameters,proto3" json:"parameters,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *InferRequest_Output) Reset() {
 	*x = InferRequest_Output{}
-	mi := &file_inference_proto_msgTypes[11]
+	mi := &file_inference_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -791,7 +810,7 @@ func (x *InferRequest_Output) String() string {
 func (*InferRequest_Output) ProtoMessage() {}
 
 func (x *InferRequest_Output) ProtoReflect() protoreflect.Message {
-	mi := &file_inference_proto_msgTypes[11]
+	mi := &file_inference_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -814,6 +833,13 @@ func (x *InferRequest_Output) GetName() string {
 	return ""
 }
 
+func (x *InferRequest_Output) GetParameters() map[string]*Parameter {
+	if x != nil {
+		return x.Parameters
+	}
+	return nil
+}
+
 // A data_type is the number of one of Triton's enum.
 type ModelConfig_Input struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -827,7 +853,7 @@ type ModelConfig_Input struct {
 
 func (x *ModelConfig_Input) Reset() {
 	*x = ModelConfig_Input{}
-	mi := &file_inference_proto_msgTypes[14]
+	mi := &file_inference_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -839,7 +865,7 @@ func (x *ModelConfig_Input) String() string {
 func (*ModelConfig_Input) ProtoMessage() {}
 
 func (x *ModelConfig_Input) ProtoReflect() protoreflect.Message {
-	mi := &file_inference_proto_msgTypes[14]
+	mi := &file_inference_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -894,7 +920,7 @@ type ModelConfig_Output struct {
 
 func (x *ModelConfig_Output) Reset() {
 	*x = ModelConfig_Output{}
-	mi := &file_inference_proto_msgTypes[15]
+	mi := &file_inference_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -906,7 +932,7 @@ func (x *ModelConfig_Output) String() string {
 func (*ModelConfig_Output) ProtoMessage() {}
 
 func (x *ModelConfig_Output) ProtoReflect() protoreflect.Message {
-	mi := &file_inference_proto_msgTypes[15]
+	mi := &file_inference_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -954,7 +980,7 @@ type RepositoryIndex_Model struct {
 
 func (x *RepositoryIndex_Model) Reset() {
 	*x = RepositoryIndex_Model{}
-	mi := &file_inference_proto_msgTypes[16]
+	mi := &file_inference_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -966,7 +992,7 @@ func (x *RepositoryIndex_Model) String() string {
 func (*RepositoryIndex_Model) ProtoMessage() {}
 
 func (x *RepositoryIndex_Model) ProtoReflect() protoreflect.Message {
-	mi := &file_inference_proto_msgTypes[16]
+	mi := &file_inference_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1025,11 +1051,18 @@ const file_inference_proto_rawDesc = "" +
 	"\bversions\x18\x02 \x03(\tR\bversions\x12\x1a\n" +
 	"\bplatform\x18\x03 \x01(\tR\bplatform\x121\n" +
 	"\x06inputs\x18\x04 \x03(\v2\x19.sagitta.inference.TensorR\x06inputs\x123\n" +
-	"\aoutputs\x18\x05 \x03(\v2\x19.sagitta.inference.TensorR\aoutputs\"N\n" +
+	"\aoutputs\x18\x05 \x03(\v2\x19.sagitta.inference.TensorR\aoutputs\"\x92\x02\n" +
 	"\x06Tensor\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
 	"\bdatatype\x18\x02 \x01(\tR\bdatatype\x12\x14\n" +
-	"\x05shape\x18\x03 \x03(\x03R\x05shape\"\xc7\x01\n" +
+	"\x05shape\x18\x03 \x03(\x03R\x05shape\x12I\n" +
+	"\n" +
+	"parameters\x18\x04 \x03(\v2).sagitta.inference.Tensor.ParametersEntryR\n" +
+	"parameters\x12\x1a\n" +
+	"\bcontents\x18\x05 \x01(\fR\bcontents\x1a[\n" +
+	"\x0fParametersEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x122\n" +
+	"\x05value\x18\x02 \x01(\v2\x1c.sagitta.inference.ParameterR\x05value:\x028\x01\"\xc7\x01\n" +
 	"\tParameter\x12\x1f\n" +
 	"\n" +
 	"bool_param\x18\x01 \x01(\bH\x00R\tboolParam\x12!\n" +
@@ -1038,7 +1071,7 @@ const file_inference_proto_rawDesc = "" +
 	"\fstring_param\x18\x03 \x01(\tH\x00R\vstringParam\x12#\n" +
 	"\fdouble_param\x18\x04 \x01(\x01H\x00R\vdoubleParam\x12#\n" +
 	"\fuint64_param\x18\x05 \x01(\x04H\x00R\vuint64ParamB\a\n" +
-	"\x05value\"\xa3\x03\n" +
+	"\x05value\"\xd9\x04\n" +
 	"\fInferRequest\x12\x1d\n" +
 	"\n" +
 	"model_name\x18\x01 \x01(\tR\tmodelName\x12#\n" +
@@ -1048,9 +1081,15 @@ const file_inference_proto_rawDesc = "" +
 	"parameters\x18\x04 \x03(\v2/.sagitta.inference.InferRequest.ParametersEntryR\n" +
 	"parameters\x121\n" +
 	"\x06inputs\x18\x05 \x03(\v2\x19.sagitta.inference.TensorR\x06inputs\x12@\n" +
-	"\aoutputs\x18\x06 \x03(\v2&.sagitta.inference.InferRequest.OutputR\aoutputs\x1a\x1c\n" +
+	"\aoutputs\x18\x06 \x03(\v2&.sagitta.inference.InferRequest.OutputR\aoutputs\x1a\xd1\x01\n" +
 	"\x06Output\x12\x12\n" +
-	"\x04name\x18\x01 \x01(\tR\x04name\x1a[\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12V\n" +
+	"\n" +
+	"parameters\x18\x02 \x03(\v26.sagitta.inference.InferRequest.Output.ParametersEntryR\n" +
+	"parameters\x1a[\n" +
+	"\x0fParametersEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x122\n" +
+	"\x05value\x18\x02 \x01(\v2\x1c.sagitta.inference.ParameterR\x05value:\x028\x01\x1a[\n" +
 	"\x0fParametersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x122\n" +
 	"\x05value\x18\x02 \x01(\v2\x1c.sagitta.inference.ParameterR\x05value:\x028\x01\"\xc7\x02\n" +
@@ -1101,7 +1140,7 @@ func file_inference_proto_rawDescGZIP() []byte {
 	return file_inference_proto_rawDescData
 }
 
-var file_inference_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
+var file_inference_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
 var file_inference_proto_goTypes = []any{
 	(*ModelQuery)(nil),            // 0: sagitta.inference.ModelQuery
 	(*Health)(nil),                // 1: sagitta.inference.Health
@@ -1114,32 +1153,38 @@ var file_inference_proto_goTypes = []any{
 	(*ModelConfig)(nil),           // 8: sagitta.inference.ModelConfig
 	(*ModelConfigResponse)(nil),   // 9: sagitta.inference.ModelConfigResponse
 	(*RepositoryIndex)(nil),       // 10: sagitta.inference.RepositoryIndex
-	(*InferRequest_Output)(nil),   // 11: sagitta.inference.InferRequest.Output
-	nil,                           // 12: sagitta.inference.InferRequest.ParametersEntry
-	nil,                           // 13: sagitta.inference.InferResponse.ParametersEntry
-	(*ModelConfig_Input)(nil),     // 14: sagitta.inference.ModelConfig.Input
-	(*ModelConfig_Output)(nil),    // 15: sagitta.inference.ModelConfig.Output
-	(*RepositoryIndex_Model)(nil), // 16: sagitta.inference.RepositoryIndex.Model
+	nil,                           // 11: sagitta.inference.Tensor.ParametersEntry
+	(*InferRequest_Output)(nil),   // 12: sagitta.inference.InferRequest.Output
+	nil,                           // 13: sagitta.inference.InferRequest.ParametersEntry
+	nil,                           // 14: sagitta.inference.InferRequest.Output.ParametersEntry
+	nil,                           // 15: sagitta.inference.InferResponse.ParametersEntry
+	(*ModelConfig_Input)(nil),     // 16: sagitta.inference.ModelConfig.Input
+	(*ModelConfig_Output)(nil),    // 17: sagitta.inference.ModelConfig.Output
+	(*RepositoryIndex_Model)(nil), // 18: sagitta.inference.RepositoryIndex.Model
 }
 var file_inference_proto_depIdxs = []int32{
 	4,  // 0: sagitta.inference.ModelMetadata.inputs:type_name -> sagitta.inference.Tensor
 	4,  // 1: sagitta.inference.ModelMetadata.outputs:type_name -> sagitta.inference.Tensor
-	12, // 2: sagitta.inference.InferRequest.parameters:type_name -> sagitta.inference.InferRequest.ParametersEntry
-	4,  // 3: sagitta.inference.InferRequest.inputs:type_name -> sagitta.inference.Tensor
-	11, // 4: sagitta.inference.InferRequest.outputs:type_name -> sagitta.inference.InferRequest.Output
-	13, // 5: sagitta.inference.InferResponse.parameters:type_name -> sagitta.inference.InferResponse.ParametersEntry
-	4,  // 6: sagitta.inference.InferResponse.outputs:type_name -> sagitta.inference.Tensor
-	14, // 7: sagitta.inference.ModelConfig.input:type_name -> sagitta.inference.ModelConfig.Input
-	15, // 8: sagitta.inference.ModelConfig.output:type_name -> sagitta.inference.ModelConfig.Output
-	8,  // 9: sagitta.inference.ModelConfigResponse.config:type_name -> sagitta.inference.ModelConfig
-	16, // 10: sagitta.inference.RepositoryIndex.models:type_name -> sagitta.inference.RepositoryIndex.Model
-	5,  // 11: sagitta.inference.InferRequest.ParametersEntry.value:type_name -> sagitta.inference.Parameter
-	5,  // 12: sagitta.inference.InferResponse.ParametersEntry.value:type_name -> sagitta.inference.Parameter
-	13, // [13:13] is the sub-list for method output_type
-	13, // [13:13] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	11, // 2: sagitta.inference.Tensor.parameters:type_name -> sagitta.inference.Tensor.ParametersEntry
+	13, // 3: sagitta.inference.InferRequest.parameters:type_name -> sagitta.inference.InferRequest.ParametersEntry
+	4,  // 4: sagitta.inference.InferRequest.inputs:type_name -> sagitta.inference.Tensor
+	12, // 5: sagitta.inference.InferRequest.outputs:type_name -> sagitta.inference.InferRequest.Output
+	15, // 6: sagitta.inference.InferResponse.parameters:type_name -> sagitta.inference.InferResponse.ParametersEntry
+	4,  // 7: sagitta.inference.InferResponse.outputs:type_name -> sagitta.inference.Tensor
+	16, // 8: sagitta.inference.ModelConfig.input:type_name -> sagitta.inference.ModelConfig.Input
+	17, // 9: sagitta.inference.ModelConfig.output:type_name -> sagitta.inference.ModelConfig.Output
+	8,  // 10: sagitta.inference.ModelConfigResponse.config:type_name -> sagitta.inference.ModelConfig
+	18, // 11: sagitta.inference.RepositoryIndex.models:type_name -> sagitta.inference.RepositoryIndex.Model
+	5,  // 12: sagitta.inference.Tensor.ParametersEntry.value:type_name -> sagitta.inference.Parameter
+	14, // 13: sagitta.inference.InferRequest.Output.parameters:type_name -> sagitta.inference.InferRequest.Output.ParametersEntry
+	5,  // 14: sagitta.inference.InferRequest.ParametersEntry.value:type_name -> sagitta.inference.Parameter
+	5,  // 15: sagitta.inference.InferRequest.Output.ParametersEntry.value:type_name -> sagitta.inference.Parameter
+	5,  // 16: sagitta.inference.InferResponse.ParametersEntry.value:type_name -> sagitta.inference.Parameter
+	17, // [17:17] is the sub-list for method output_type
+	17, // [17:17] is the sub-list for method input_type
+	17, // [17:17] is the sub-list for extension type_name
+	17, // [17:17] is the sub-list for extension extendee
+	0,  // [0:17] is the sub-list for field type_name
 }
 
 func init() { file_inference_proto_init() }
@@ -1160,7 +1205,7 @@ func file_inference_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_inference_proto_rawDesc), len(file_inference_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   17,
+			NumMessages:   19,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

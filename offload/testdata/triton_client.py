@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import tritonclient.grpc as triton
@@ -77,6 +78,12 @@ def main(address: str, token: str) -> None:
     assert float(part.parameters["compute_ms"].string_param) >= 0
     check_refused("UNAUTHENTICATED", lambda: client.infer("tracking", inputs))
     check_refused("INVALID_ARGUMENT", lambda: client.infer("tracking", inputs[:2], headers=headers))
+    classes = triton.InferRequestedOutput("pt", class_count=2)
+    shared = triton.InferRequestedOutput("pt")
+    shared.set_shared_memory("region", 64)
+    for output in (classes, shared):
+        infer = partial(client.infer, "tracking", inputs, outputs=[output], headers=headers)
+        check_refused("INVALID_ARGUMENT", infer)
 
     tracks = {
         t.name.replace("_", ""): result.as_numpy(t.name).tolist()
