@@ -45,7 +45,7 @@ func (c MuonConfig) withDefaults() (MuonConfig, Config, error) {
 		checkRange("the greatest slope", c.MaxSlope, 0.01, 5),
 		checkRange("the number of slope bins", c.SlopeBins, 1, 4096),
 		checkRange("the offset bin", c.OffsetBin, 0.05, 1000),
-		checkRange("the greatest bend", c.MaxBend, 0, 3),
+		checkRange("the greatest bend, in radians,", c.MaxBend, 0, 3),
 	)
 }
 

@@ -18,7 +18,7 @@ const maxRegions = 256
 // addRegionsFlag adds --roi, each use of which appends a valid region.
 func addRegionsFlag(cmd *cobra.Command, regions *[]event.Region) {
 	cmd.Flags().Var(regionsFlag{regions}, "roi",
-		"search only a `region` such as eta=0.5:1.5,phi=-0.2:0.2,z=-50:50, where any part may be left out; repeat it for more")
+		"search only a `region` such as eta=0.5:1.5,phi=-0.2:0.2,z=-50:50 (radians and mm), where any part may be left out; repeat it for more")
 }
 
 type regionsFlag struct{ regions *[]event.Region }
@@ -54,8 +54,15 @@ func parseRegion(text string) (event.Region, error) {
 		if !ok {
 			return r, fmt.Errorf("want %s=LOW:HIGH, with two finite numbers", name)
 		}
-		if name == "phi" && high < low {
-			high += 2 * math.Pi
+		if name == "phi" {
+			const turn = 7 // with room for rounding
+			if max(math.Abs(low), math.Abs(high), math.Abs(high-low)) > turn {
+				return r, fmt.Errorf("phi=%g:%g goes beyond a turn: angles are in radians, so for those degrees say phi=%.4g:%.4g",
+					low, high, low*math.Pi/180, high*math.Pi/180)
+			}
+			if high < low {
+				high += 2 * math.Pi
+			}
 		}
 		if !(low < high) {
 			return r, fmt.Errorf("the range of %s is empty", name)
