@@ -195,6 +195,59 @@ func TestBankMustSuitTheDetector(t *testing.T) {
 	}
 }
 
+// version2 is from "sagitta svt train --detector barrel12 --tracks 1500 --phi-strips 64 --z-strips 3".
+// Like version1, it is never to be made again.
+func version2(t *testing.T) *svt.Bank {
+	t.Helper()
+	bank, err := svt.LoadBank("testdata/version2.bank")
+	must(t, err)
+	return bank
+}
+
+func TestABankKnowsItsDetector(t *testing.T) {
+	trained, _, err := svt.Train(t.Context(), detgeom.Barrel12(), svt.TrainConfig{Tracks: 600, PhiStrips: 32, ZStrips: 1})
+	must(t, err)
+	path := filepath.Join(t.TempDir(), "bank")
+	must(t, trained.Save(path))
+	saved, err := svt.LoadBank(path)
+	must(t, err)
+	pipe := detgeom.Layer{Position: 20, Min: -500, Max: 500, Thickness: 1, Material: 0.01, Passive: true}
+	for text, change := range map[string]func(*detgeom.Detector){
+		"the material of the cylinder":  func(d *detgeom.Detector) { d.Layers[4].Material *= 3 },
+		"the resolution in r-phi of":    func(d *detgeom.Detector) { d.Layers[0].SigmaRPhi *= 1.1 },
+		"the resolution in z of":        func(d *detgeom.Detector) { d.Layers[11].SigmaAlong /= 2 },
+		"the thickness of":              func(d *detgeom.Detector) { d.Layers[1].Thickness += 2 },
+		"the end of":                    func(d *detgeom.Detector) { d.Layers[1].Max *= 2 },
+		"fixed_material":                func(d *detgeom.Detector) { d.Layers[1].FixedMaterial = !d.Layers[1].FixedMaterial },
+		"13 layers":                     func(d *detgeom.Detector) { d.Layers = append(d.Layers, pipe) },
+		"beam spot's x is 2 mm, not 0":  func(d *detgeom.Detector) { d.BeamSpot.X = 2 },
+		"the beam spot's sigma in z is": func(d *detgeom.Detector) { d.BeamSpot.SigmaZ *= 2 },
+		"the field at the": func(d *detgeom.Detector) {
+			d.Field.Map = &detgeom.FieldMap{R: []float64{0, 1000}, Z: []float64{-1, 1}, Bz: [][]float64{{2, 1}, {2, 1}}}
+		},
+		"": func(d *detgeom.Detector) {
+			d.Name, d.BeamSpot.X, d.Layers[2].Efficiency = "other", 0.02, 0.9
+			slices.Reverse(d.Layers)
+		},
+	} {
+		det := detgeom.Barrel12()
+		change(det)
+		open(t, det, sagitta.Config{Bank: version1(t)})
+		for _, bank := range []*svt.Bank{saved, version2(t)} {
+			if text == "" {
+				open(t, det, sagitta.Config{Bank: bank})
+				continue
+			}
+			_, err := sagitta.New(det, sagitta.Config{Finder: "svt", Bank: bank})
+			if wantError(t, err, text); !errors.Is(err, sagitta.ErrConfig) {
+				t.Errorf("%v is not ErrConfig", err)
+			}
+		}
+	}
+	det := detgeom.Barrel12()
+	wantFound(t, det, version2(t), simulator(t, det, sim.Config{Particles: 100}).Event(0), 0.95)
+}
+
 func TestSuperstripsFollowTheDetector(t *testing.T) {
 	det := detgeom.Barrel12()
 	det.BeamSpot.SigmaZ = 80
@@ -215,6 +268,7 @@ func TestTrainingRefuses(t *testing.T) {
 		"power of two":                      {PhiStrips: 100},
 		"least pT is NaN":                   {PtMin: math.NaN()},
 		"needs 500 particles":               only(ev),
+		"the seed is for simulated muons":   {Seed: 1, Events: only(ev).Events},
 		"event 4: training needs its truth": only(&event.Event{ID: 4, Hits: ev.Hits}),
 	} {
 		_, _, err := svt.Train(t.Context(), det, config)
@@ -233,7 +287,7 @@ func TestDamagedBanksAreRefused(t *testing.T) {
 	for text, data := range map[string][]byte{
 		"this is no pattern bank":       nil,
 		"the bank is cut off":           sound[:len(sound)/2],
-		"the bank has format version 2": with(16, 2),
+		"the bank has format version 3": with(16, 3),
 		"the bank has 200 cylinders":    with(20, 200),
 		"the bank is damaged":           with(500, ^sound[500]),
 		"the bank is damaged:":          append(slices.Clone(sound), 0),

@@ -20,7 +20,7 @@ type TrainConfig struct {
 	// Events have truth and particles. Those particles are used that come from within 1 mm of the
 	// beam line, and have a hit on each of the roads' layers. By default muons are simulated.
 	Events iter.Seq2[*event.Event, error]
-	// Seed selects the simulation's random numbers.
+	// Seed selects the simulation's random numbers. It cannot go with Events.
 	Seed uint64
 	// Tracks is the most particles that are used: from 500 to 2,000,000, by default 200,000. A tenth
 	// are held out, for the report.
@@ -95,6 +95,9 @@ func (c TrainConfig) settings() (roads.Settings, error) {
 	s := roads.Settings{
 		Events: c.Events, Seed: c.Seed, Tracks: cmp.Or(c.Tracks, 200_000), PtMin: cmp.Or(c.PtMin, 0.9), EtaMax: c.EtaMax,
 		PhiStrips: c.PhiStrips, ZStrips: c.ZStrips, Patterns: cmp.Or(c.Patterns, 1<<16), MaxChi2: cmp.Or(c.Chi2Max, 50),
+	}
+	if c.Events != nil && c.Seed != 0 {
+		return s, fmt.Errorf("%w: the seed is for simulated muons, but events are given", ErrConfig)
 	}
 	if s.PhiStrips&(s.PhiStrips-1) != 0 {
 		return s, fmt.Errorf("%w: the number of superstrips in phi is %d, and must be a power of two", ErrConfig, s.PhiStrips)

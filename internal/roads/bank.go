@@ -7,8 +7,6 @@ package roads
 
 import (
 	"cmp"
-	"fmt"
-	"math"
 	"slices"
 
 	"github.com/sagitta-hep/sagitta/internal/geometry"
@@ -41,6 +39,9 @@ type Bank struct {
 	sectors  []sector
 	// predictions has a row for each sector and cylinder.
 	predictions []prediction
+	// These are of the detector that it was trained for. A bank of version 1 has no surfaces.
+	beam     geometry.Beam
+	surfaces []surface
 }
 
 // A layout says how hits become superstrips and coordinates.
@@ -112,22 +113,4 @@ func cylindersOf(g *geometry.Geometry) (layers []int32, radii []float32) {
 // bendOf is the curvature of a positive 1 GeV track at the beam spot.
 func bendOf(g *geometry.Geometry) float32 {
 	return float32(g.BendOn(&geometry.Ray{Z0: float64(g.Beam.Z)}, [2]float64{1, 0}, 0))
-}
-
-// suits says why the bank cannot serve a detector.
-func (b *Bank) suits(g *geometry.Geometry) error {
-	const radiusTolerance, fieldTolerance = 0.01, 0.01 // mm, and a share
-	if len(b.patterns) == 0 {
-		return errEmpty
-	}
-	_, radii := cylindersOf(g)
-	if !slices.EqualFunc(radii, b.radii, func(x, y float32) bool { return math.Abs(float64(x-y)) <= radiusTolerance }) {
-		return fmt.Errorf("the bank is for cylinders of radii %v mm, but the detector has %v; train one for it", b.radii, radii)
-	}
-	bend, trained := float64(bendOf(g)), float64(b.layout.Bend)
-	if math.Abs(bend-trained) > fieldTolerance*math.Abs(bend)+geometry.LeastBend {
-		return fmt.Errorf("the bank is for a field of %.3g T, but the detector has %.3g T; train one for it",
-			0-trained/geometry.BendPerTesla, 0-bend/geometry.BendPerTesla)
-	}
-	return nil
 }

@@ -2,6 +2,7 @@ package roads
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"errors"
@@ -16,7 +17,7 @@ import (
 // words. The tables are the package's structs, so a change to one of those needs a new version.
 const (
 	magic       = "SAGITTA SVT BANK"
-	fileVersion = 1
+	fileVersion = 2
 )
 
 var errEmpty = errors.New("the bank has no patterns")
@@ -28,14 +29,18 @@ type header struct {
 
 func (b *Bank) tables() []any { return []any{&b.layout, b.radii, b.sectors, b.predictions, b.patterns} }
 
-// Write writes the bank's file.
+// Write writes the bank's file. One that was read as version 1 stays so, and keeps its digest.
 func (b *Bank) Write(w io.Writer) error {
 	if len(b.patterns) == 0 {
 		return errEmpty
 	}
 	sum := crc32.NewIEEE()
-	h := header{fileVersion, uint32(len(b.radii)), uint32(len(b.sectors)), uint32(len(b.patterns))}
-	for _, part := range append([]any{[]byte(magic), h}, b.tables()...) {
+	h := header{1, uint32(len(b.radii)), uint32(len(b.sectors)), uint32(len(b.patterns))}
+	parts := append([]any{[]byte(magic), &h}, b.tables()...)
+	if len(b.surfaces) > 0 {
+		h.Version, parts = fileVersion, append(parts, b.beam, uint32(len(b.surfaces)), b.surfaces)
+	}
+	for _, part := range parts {
 		if err := binary.Write(io.MultiWriter(w, sum), binary.LittleEndian, part); err != nil {
 			return err
 		}
@@ -72,8 +77,8 @@ func Read(file io.Reader) (*Bank, error) {
 	switch err := read(&h); {
 	case err != nil:
 		return nil, err
-	case h.Version != fileVersion:
-		return nil, fmt.Errorf("the bank has format version %d, and this release reads version %d", h.Version, fileVersion)
+	case h.Version < 1 || h.Version > fileVersion:
+		return nil, fmt.Errorf("the bank has format version %d, and this release reads 1 to %d", h.Version, fileVersion)
 	case h.Cylinders > maxLayers || h.Sectors > maxSectors || h.Patterns > MaxPatterns:
 		return nil, fmt.Errorf("the bank has %d cylinders, %d sectors and %d patterns, and the limits are %d, %d and %d",
 			h.Cylinders, h.Sectors, h.Patterns, maxLayers, maxSectors, MaxPatterns)
@@ -87,6 +92,11 @@ func Read(file io.Reader) (*Bank, error) {
 			return nil, err
 		}
 	}
+	if h.Version > 1 {
+		if err := b.readDetector(read); err != nil {
+			return nil, err
+		}
+	}
 	var stored uint32
 	computed := sum.Sum32()
 	if err := read(&stored); err != nil {
@@ -96,6 +106,18 @@ func Read(file io.Reader) (*Bank, error) {
 		return nil, errors.New("the bank is damaged: it does not end with the checksum of its contents")
 	}
 	return b, b.check()
+}
+
+func (b *Bank) readDetector(read func(any) error) error {
+	var n uint32
+	if err := cmp.Or(read(&b.beam), read(&n)); err != nil {
+		return err
+	}
+	if n < 1 || n > maxSurfaces {
+		return fmt.Errorf("the bank is damaged: its detector has %d layers, and must have 1 to %d", n, maxSurfaces)
+	}
+	b.surfaces = make([]surface, n)
+	return read(b.surfaces)
 }
 
 // check keeps every index that a kernel takes from the bank in range.
@@ -122,7 +144,7 @@ func (b *Bank) check() error {
 		}
 	}
 	// Small whole numbers are finite when read as floats.
-	for _, table := range []any{l, b.radii, b.sectors, b.predictions} {
+	for _, table := range []any{l, b.radii, b.sectors, b.predictions, b.beam, b.surfaces} {
 		words, err := binary.Append(nil, binary.LittleEndian, table)
 		if err != nil {
 			return err

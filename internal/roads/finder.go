@@ -19,7 +19,7 @@ type Plan struct {
 	layers []int32
 }
 
-// NewPlan checks that a bank was trained for the detector's cylinders and field.
+// NewPlan checks that a bank was trained for the detector.
 func NewPlan(g *geometry.Geometry, b *Bank) (*Plan, error) {
 	layers, _ := cylindersOf(g)
 	return &Plan{bank: b, layers: layers}, b.suits(g)

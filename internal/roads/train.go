@@ -58,6 +58,7 @@ func Train(ctx context.Context, det *detgeom.Detector, settings Settings) (*Bank
 	g, b := geometry.New(det, 1), &Bank{}
 	t := trainer{Settings: settings, geometry: g, bank: b}
 	t.layers, b.radii = cylindersOf(g)
+	b.beam, b.surfaces = g.Beam, surfacesOf(g)
 	b.layout = layout{Bend: bendOf(g), MaxChi2: float32(t.MaxChi2)}
 	if err := t.chooseSlots(); err != nil {
 		return nil, nil, err
