@@ -7,11 +7,13 @@ import (
 	"math"
 
 	"github.com/sagitta-hep/sagitta/event"
+	"github.com/sagitta-hep/sagitta/internal/geometry"
 	"github.com/sagitta-hep/sagitta/internal/tracker"
 	"github.com/sagitta-hep/sagitta/svt"
 )
 
-// Config holds a reconstruction's settings. A field left at zero takes its default.
+// Config holds a reconstruction's settings. A field left at zero takes its default. One that cannot
+// act, with the chosen finder or in the detector's field, must be left so.
 type Config struct {
 	// Backend is "auto", "cpu", "opencl" or "cuda"; "cuda:1" picks a device, and "cuda:0,cuda:1"
 	// spreads events over several. The default, "auto", takes a GPU if there is one, and otherwise
@@ -30,12 +32,12 @@ type Config struct {
 	Bank *svt.Bank `json:"-"`
 	// Hough is the binning of that finder.
 	Hough HoughConfig `json:"hough,omitzero"`
-	// Preset is "default", which looks for every track, or "fast", which is for triggers: it looks
-	// only for those that come from the beam line, above 0.9 GeV.
+	// Preset is the automaton's search: "default", which looks for every track, or "fast", which is for
+	// triggers: it looks only for those that come from the beam line, above 0.9 GeV.
 	Preset string `json:"preset"`
 	// PtMin is the least transverse momentum that is looked for, in GeV. Softer tracks may still be
-	// found. It is at least 0.1, and defaults to 0.15, or to 0.9 for the fast preset and for
-	// finders other than the automaton. A higher one saves time.
+	// found. It is at least 0.1, and defaults to 0.15, or to 0.9 for the fast preset and the
+	// Hough transform. A higher one saves time. It needs a field.
 	PtMin float64 `json:"pt_min"`
 	// NominalPt, in GeV, stands in for the momentum where the detector has no field, and so sets
 	// how much tracks are expected to scatter. The default is 1.
@@ -75,6 +77,7 @@ func (c Config) withDefaults() (Config, error) {
 	c.WorkBudget = cmp.Or(c.WorkBudget, defaultWorkBudget)
 	c, err := c.withHoughDefaults()
 	return c, cmp.Or(
+		c.checkFinder(),
 		err,
 		checkRange("the number of threads", c.Threads, 0, maxThreads),
 		checkRange("the number of queues", c.Queues, 0, maxThreads),
@@ -82,6 +85,36 @@ func (c Config) withDefaults() (Config, error) {
 		checkRange("the nominal pT", c.NominalPt, leastNominalPt, mostPt),
 		checkRange("the work budget", c.WorkBudget, 1, math.MaxInt32),
 	)
+}
+
+// inForce clears those of the filled settings that cannot act, and refuses any of them that was given.
+func (c Config) inForce(given Config, g *geometry.Geometry) (Config, error) {
+	var why []string
+	idle := func(wasGiven bool, reason string) {
+		if wasGiven {
+			why = append(why, reason)
+		}
+	}
+	if c.Finder != "ca" {
+		idle(c.Preset != "default", fmt.Sprintf("the preset %s is for the finder ca, not %s", c.Preset, c.Finder))
+		c.Preset = ""
+	}
+	if c.Finder == "svt" {
+		idle(given.PtMin != 0, "the least pT of the finder svt is that for which its bank was trained")
+		c.PtMin = 0
+	}
+	if fieldOff := g.Field.NominalInvPt != 0; fieldOff {
+		idle(given.PtMin != 0, "a least pT is set, but the detector has no field to measure it; the nominal pT says how much tracks scatter")
+		idle(given.Hough.CurvatureBins != 0, "curvature bins are set, but the detector has no field")
+		c.PtMin, c.Hough.CurvatureBins = 0, 0
+	} else {
+		idle(given.NominalPt != 0, "a nominal pT is set, but the detector has a field, in which pT is measured")
+		c.NominalPt = 0
+	}
+	if why != nil {
+		return c, fmt.Errorf("%w: %s", ErrConfig, why[0])
+	}
+	return c, nil
 }
 
 func (c Config) passes() []tracker.Pass {

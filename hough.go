@@ -17,6 +17,7 @@ import (
 // HoughConfig is the binning of the finder "hough". A field left at zero takes its default.
 type HoughConfig struct {
 	// CurvatureBins span both charges, down to [Config.PtMin]. There are 1 to 16,384, and by default 1024.
+	// They need a field.
 	CurvatureBins int `json:"curvature_bins"`
 	// AngleBins divide each azimuthal sector; the default is 1024. All sectors together have 16 to 65,536.
 	AngleBins int `json:"angle_bins"`
@@ -70,15 +71,18 @@ func HoughAccumulator(det *detgeom.Detector, config Config, hits *event.Hits) (*
 
 func houghAccumulator(det *detgeom.Detector, config Config, hits *event.Hits) (_ *image.Gray, err error) {
 	config.Finder = "hough"
-	config, err = config.withDefaults()
+	filled, err := config.withDefaults()
 	if err := cmp.Or(err, det.Validate(), hits.Validate()); err != nil {
 		return nil, err
 	}
 	if hits.Len() > kalman.MaxHits {
 		return nil, fmt.Errorf("the event has %d hits, and the limit is %d", hits.Len(), kalman.MaxHits)
 	}
-	g := geometry.New(det, config.NominalPt)
-	plan, err := config.houghPlan(g)
+	g := geometry.New(det, filled.NominalPt)
+	if config, err = filled.inForce(config, g); err != nil {
+		return nil, err
+	}
+	plan, err := filled.houghPlan(g)
 	if err != nil {
 		return nil, err
 	}

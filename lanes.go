@@ -144,3 +144,11 @@ func (l *lanes[T]) close() (err error) {
 	}
 	return err
 }
+
+// threadsInForce is 0 on a device, where the setting for the CPU has no part.
+func (l *lanes[T]) threadsInForce(threads int) int {
+	if l.info().Backend != "cpu" {
+		return 0
+	}
+	return threads
+}

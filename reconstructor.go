@@ -25,18 +25,21 @@ type Reconstructor struct {
 
 // New prepares to reconstruct events in a detector. Later changes to det do not reach it.
 func New(det *detgeom.Detector, config Config) (*Reconstructor, error) {
-	config, err := config.withDefaults()
+	filled, err := config.withDefaults()
 	if err != nil {
 		return nil, fmt.Errorf("sagitta: %w", err)
 	}
 	if err := det.Validate(); err != nil {
 		return nil, fmt.Errorf("sagitta: %w", err)
 	}
-	g := geometry.New(det, config.NominalPt)
+	g := geometry.New(det, filled.NominalPt)
 	if g.MostCrossings() < 3 {
 		return nil, fmt.Errorf("sagitta: detector %q: no line from the beam spot crosses three sensitive layers", det.Name)
 	}
-	plan, err := config.plan(g)
+	if config, err = filled.inForce(config, g); err != nil {
+		return nil, fmt.Errorf("sagitta: %w", err)
+	}
+	plan, err := filled.plan(g)
 	if err != nil {
 		return nil, fmt.Errorf("sagitta: %w", err)
 	}
@@ -44,11 +47,12 @@ func New(det *detgeom.Detector, config Config) (*Reconstructor, error) {
 	if err != nil {
 		return nil, fmt.Errorf("sagitta: %w", err)
 	}
-	config.Queues = l.queues
+	config.Threads, config.Queues = l.threadsInForce(config.Threads), l.queues
 	return &Reconstructor{config: config, lanes: l}, nil
 }
 
-// Config returns the settings, with the defaults filled in.
+// Config returns the settings in force: defaults are filled in, and what does not act is zero.
+// [New] takes them back.
 func (r *Reconstructor) Config() Config { return r.config }
 
 // Backend describes the processor that does the work, or the first of several.

@@ -11,6 +11,7 @@ import (
 	"github.com/sagitta-hep/sagitta/detgeom"
 	"github.com/sagitta-hep/sagitta/event"
 	"github.com/sagitta-hep/sagitta/internal/device"
+	"github.com/sagitta-hep/sagitta/internal/geometry"
 	"github.com/sagitta-hep/sagitta/internal/seeder"
 )
 
@@ -28,7 +29,7 @@ type SeedConfig struct {
 	// volumes of their own, those must be listed too. The default is every layer and every hit.
 	Volumes []int32 `json:"volumes"`
 	// PtMin is the least transverse momentum that is looked for, in GeV. Softer seeds may still be
-	// found. It is at least 0.1, and defaults to 0.5. A higher one saves time.
+	// found. It is at least 0.1, and defaults to 0.5. A higher one saves time. It needs a field.
 	PtMin float64 `json:"pt_min"`
 	// NominalPt and WorkBudget are as in [Config].
 	NominalPt  float64 `json:"nominal_pt"`
@@ -89,11 +90,15 @@ type Seeder struct {
 
 // NewSeeder prepares to seed events in a detector. Later changes to det do not reach it.
 func NewSeeder(det *detgeom.Detector, config SeedConfig) (*Seeder, error) {
+	given := Config{PtMin: config.PtMin, NominalPt: config.NominalPt}
 	config, common, err := config.withDefaults()
 	if err != nil {
 		return nil, fmt.Errorf("sagitta: %w", err)
 	}
 	plan, err := config.plan(det)
+	if err == nil {
+		common, err = common.inForce(given, geometry.New(det, config.NominalPt))
+	}
 	if err != nil {
 		return nil, fmt.Errorf("sagitta: %w", err)
 	}
@@ -101,11 +106,12 @@ func NewSeeder(det *detgeom.Detector, config SeedConfig) (*Seeder, error) {
 	if err != nil {
 		return nil, fmt.Errorf("sagitta: %w", err)
 	}
-	config.Queues = l.queues
+	config.PtMin, config.NominalPt = common.PtMin, common.NominalPt
+	config.Threads, config.Queues = l.threadsInForce(config.Threads), l.queues
 	return &Seeder{config: config, lanes: l}, nil
 }
 
-// Config returns the settings, with the defaults filled in.
+// Config returns the settings in force, as [Reconstructor.Config] does.
 func (s *Seeder) Config() SeedConfig {
 	config := s.config
 	config.Volumes = slices.Clone(config.Volumes)

@@ -10,6 +10,7 @@ import (
 	"github.com/sagitta-hep/sagitta"
 	"github.com/sagitta-hep/sagitta/detgeom"
 	"github.com/sagitta-hep/sagitta/event"
+	"github.com/sagitta-hep/sagitta/internal/geometry"
 )
 
 // Config holds what the events cannot tell.
@@ -203,7 +204,11 @@ func (s *sample) bestGuess(ctx context.Context) (best *estimate, trails []trail,
 }
 
 func (s *sample) reconstruct(ctx context.Context, d *detgeom.Detector) (trails []trail, err error) {
-	r, err := sagitta.New(d, sagitta.Config{Backend: s.config.Backend, Threads: s.config.Threads, PtMin: leastPt})
+	config := sagitta.Config{Backend: s.config.Backend, Threads: s.config.Threads}
+	if geometry.New(d, 1).Field.NominalInvPt == 0 {
+		config.PtMin = leastPt
+	}
+	r, err := sagitta.New(d, config)
 	if err != nil {
 		return nil, err
 	}

@@ -62,11 +62,11 @@ typedef struct sagitta_config {
     const char *finder;
     /* The path of a pattern bank, which the finder "svt" needs and no other takes. */
     const char *bank;
-    /* "default", or "fast" for tracks from the beam line above 0.9 GeV. */
+    /* For the finder "ca": "default", or "fast" for tracks from the beam line above 0.9 GeV. */
     const char *preset;
-    /* The least transverse momentum that is looked for. */
+    /* The least transverse momentum that is looked for. Refused with "svt", or without a field. */
     double pt_min;
-    /* The transverse momentum that tracks are taken to have where there is no field. */
+    /* The transverse momentum that tracks are taken to have where there is no field. Refused with one. */
     double nominal_pt;
     /* The most combinations of hits that one stage may test. */
     int64_t work_budget;
