@@ -18,7 +18,7 @@ type ratesJSON struct {
 
 func (r Rates) json() ratesJSON {
 	return ratesJSON{
-		Efficiency:     finite(float64(r.Efficiency.Count) / float64(r.Efficiency.Total)),
+		Efficiency:     r.Efficiency.orNull(),
 		FakeRate:       r.Fakes.Value(),
 		CloneRate:      r.Clones.Value(),
 		Particles:      r.Efficiency.Total,
@@ -28,6 +28,8 @@ func (r Rates) json() ratesJSON {
 		Clones:         r.Clones.Count,
 	}
 }
+
+func (r Rate) orNull() *float64 { return finite(float64(r.Count) / float64(r.Total)) }
 
 // finite turns what JSON cannot hold into null.
 func finite(v float64) *float64 {
@@ -100,18 +102,23 @@ func parametersJSON(moments [5]Moments) map[string]momentsJSON {
 	return out
 }
 
-// MarshalJSON writes what [Report.MarshalJSON] does, and the score, residuals and pulls.
+// MarshalJSON writes what [Report.MarshalJSON] does, and the score, wrong charges, residuals and pulls.
 func (r TrackReport) MarshalJSON() ([]byte, error) {
 	return json.Marshal(struct {
 		Score *float64 `json:"score"`
 		reportJSON
-		FailedFits    int                    `json:"failed_fits"`
-		Residuals     map[string]momentsJSON `json:"residuals"`
-		Pulls         map[string]momentsJSON `json:"pulls"`
-		CoreResiduals map[string]momentsJSON `json:"core_residuals"`
-		CorePulls     map[string]momentsJSON `json:"core_pulls"`
+		FailedFits      int                    `json:"failed_fits"`
+		WrongChargeRate *float64               `json:"wrong_charge_rate"`
+		WrongCharges    int                    `json:"wrong_charges"`
+		Charges         int                    `json:"charges"`
+		ChargeRule      string                 `json:"charge_rule"`
+		Residuals       map[string]momentsJSON `json:"residuals"`
+		Pulls           map[string]momentsJSON `json:"pulls"`
+		CoreResiduals   map[string]momentsJSON `json:"core_residuals"`
+		CorePulls       map[string]momentsJSON `json:"core_pulls"`
 	}{
 		finite(r.scores.Mean()), r.json(), r.FailedFits,
+		r.WrongCharge.orNull(), r.WrongCharge.Count, r.WrongCharge.Total, chargeRule,
 		parametersJSON(r.Residuals), parametersJSON(r.Pulls), parametersJSON(r.CoreResiduals), parametersJSON(r.CorePulls),
 	})
 }

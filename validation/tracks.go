@@ -18,6 +18,9 @@ type TrackReport struct {
 	// FailedFits counts the tracks without parameters. They are in the overall rates, but their
 	// fakes and clones are in no bin.
 	FailedFits int
+	// WrongCharge is the tracks whose charge has the other sign than their particle's, out of those
+	// that are a particle's best and have a measured charge. The selection does not affect it.
+	WrongCharge Rate
 	// Residuals are fitted minus true parameters, and Pulls are those over the fitted errors. Both
 	// are indexed by [event.Parameter], and are over the tracks that found a selected particle.
 	Residuals, Pulls [5]Moments
@@ -37,6 +40,7 @@ func (r *TrackReport) Score() float64 { return r.scores.mean }
 func (r *TrackReport) Add(other *TrackReport) {
 	r.Report.Add(&other.Report)
 	r.FailedFits += other.FailedFits
+	r.WrongCharge.add(other.WrongCharge)
 	r.scores.add(other.scores)
 	for p := range r.Pulls {
 		r.Residuals[p].add(other.Residuals[p])
@@ -48,10 +52,11 @@ func (r *TrackReport) Add(other *TrackReport) {
 
 // String gives the score, the overall rates and their rules, a line each.
 func (r TrackReport) String() string {
-	if r.scores.N == 0 {
-		return fmt.Sprintf("score       - (no hit has weight)\n%v", r.Report)
+	score := "- (no hit has weight)"
+	if r.scores.N > 0 {
+		score = fmt.Sprintf("%.4f", r.Score())
 	}
-	return fmt.Sprintf("score       %.4f\n%v", r.Score(), r.Report)
+	return fmt.Sprintf("score       %s\n%v\ncharge      %v wrong, %s", score, r.Report, r.WrongCharge, chargeRule)
 }
 
 // Tracks judges an event's tracks. An event without Particles has a score, fakes and clones, but
@@ -108,6 +113,9 @@ func Explain(ev *event.Event, tracks *event.Tracks, config Config) (*TrackReport
 			v.Fake, v.Clone = m.owner < 0, m.owner >= 0 && best[m.owner] != i
 			v.Matched = !v.Fake && !v.Clone
 			r.countCandidate(t, directionOf(tracks, i), v.Fake, v.Clone)
+		}
+		if v.Matched {
+			r.countCharge(tracks, i, ev.Particles, t.particles[m.owner].row)
 		}
 		if weight += m.score; !m.finds {
 			continue

@@ -29,6 +29,13 @@ func printResult(cmd *cobra.Command, asJSON bool, value any, text func(io.Writer
 	return w.Flush()
 }
 
+// printWarnings writes those about one thing to standard error.
+func printWarnings(cmd *cobra.Command, about string, warnings []string) {
+	for _, warning := range warnings {
+		fmt.Fprintf(cmd.ErrOrStderr(), "sagitta: warning: %s: %s\n", about, warning)
+	}
+}
+
 // printTable aligns the tab-separated cells that rows writes.
 func printTable(w io.Writer, header string, rows func(io.Writer)) {
 	table := tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)

@@ -114,7 +114,7 @@ func TestLabelsAreTheVerdicts(t *testing.T) {
 	checkHolds(t, stderr, "no track in assignments.csv has a fit")
 
 	writeFile(t, "tracks.csv", "track_id,q,pt,eta,phi,d0,z0\n1,1,2,0,0,0,0\n2,1,2,0,0,0,0\n3,1,2,0,0,0,0\n4,1,2,0,0,0,0\n")
-	succeeds(t, line)
+	sagittaExits(t, exitDone, line)
 	written := readFolder(t, "t")
 	checkHolds(t, written["f.csv"], "\n7,1,1,2,0,0,0,0,,,,,,,,3,0,,,,3,0,0,60,0,60,30,30,0,0,1\n")
 	table := numbersIn(t, written["f.csv"])

@@ -71,6 +71,10 @@ func validate(cmd *cobra.Command, sources []eventio.Source, results []*batch.Res
 		return err
 	})
 	if err == nil {
+		bar.clear()
+		for i := range reports {
+			printWarnings(cmd, results[i].String(), reports[i].Warnings())
+		}
 		err = files.page.Write(filling(func(w *bufio.Writer) error { return report.WritePage(w, files.title, runs) }))
 	}
 	if err == nil {

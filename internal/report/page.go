@@ -33,7 +33,7 @@ type runView struct {
 	Events              int
 	Score               string
 	Rates               []rateView
-	Widths              []string
+	Warnings, Widths    []string
 	Resolutions, Pulls  []string // fitted
 	Time, Speed         string
 	Stages              []stageView
@@ -98,6 +98,7 @@ func (r *Run) view(index int) runView {
 	for _, q := range quantities {
 		v.Rates = append(v.Rates, viewRate(*q.of(&r.total.Rates)))
 	}
+	v.Rates, v.Warnings = append(v.Rates, viewRate(r.total.WrongCharge)), r.total.Warnings()
 	for p := range parameters {
 		v.Widths = append(v.Widths, fmt.Sprintf("%s; pull %s", figure(r.total.CoreResiduals[p].Width()), figure(r.total.CorePulls[p].Width())))
 	}
