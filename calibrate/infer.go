@@ -55,6 +55,19 @@ func infer(ctx context.Context, events []*event.Event, config Config) (*Result, 
 		return nil, err
 	}
 	layers, labelled := findLayers(events)
+	unit := unitNote(events, layers)
+	result, err := describe(ctx, events, hits, layers, labelled, config)
+	switch {
+	case unit == "":
+	case err != nil:
+		err = fmt.Errorf("%w. %s", err, unit)
+	default:
+		result.Notes = slices.Insert(result.Notes, 0, unit)
+	}
+	return result, err
+}
+
+func describe(ctx context.Context, events []*event.Event, hits int, layers []detgeom.Layer, labelled bool, config Config) (*Result, error) {
 	from := "their positions"
 	if labelled {
 		from = "their ids"

@@ -3,6 +3,7 @@ package calibrate_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -232,5 +233,26 @@ func TestTrackMLScoresAsTheBuiltInDoes(t *testing.T) {
 	got, want := track(t, inferred, whole), track(t, detgeom.TrackML(), whole)
 	if got.Score() < want.Score()-0.01 {
 		t.Errorf("the score is %.4f, and %.4f with the built-in detector", got.Score(), want.Score())
+	}
+}
+
+func TestSizesSuggestAnotherUnit(t *testing.T) {
+	for unit, perMM := range map[string]float32{"": 1, "cm": 0.1, "m": 0.001, "um": 1000} {
+		events := bare(simulate(t, detgeom.CMSBarrel(), 50, 1), true)
+		for _, ev := range events {
+			for _, column := range [][]float32{ev.Hits.X, ev.Hits.Y, ev.Hits.Z} {
+				for row := range column {
+					column[row] *= perMM
+				}
+			}
+		}
+		result, err := calibrate.Infer(t.Context(), events, calibrate.Config{Field: 3.8, Backend: "cpu", Threads: 1})
+		said := fmt.Sprint(err)
+		if err == nil {
+			said = result.Notes[0]
+		}
+		if strings.Contains(said, "Check the unit") != (unit != "") || unit != "" && !strings.Contains(said, "--unit "+unit+",") {
+			t.Errorf("in %q: %s", unit, said)
+		}
 	}
 }
