@@ -21,7 +21,7 @@ type MuonConfig struct {
 	Threads    int    `json:"threads"`
 	WorkBudget int    `json:"work_budget"`
 	// MinLayers is the fewest layers on which a segment has hits, from 3 to 16. The default, 5, suits
-	// stations of eight.
+	// stations of eight; see [MuonFinder.ForStations].
 	MinLayers int `json:"min_layers"`
 	// MaxSlope bounds dX/dZ either way. It is from 0.01 to 5, and by default 1.2.
 	MaxSlope float64 `json:"max_slope"`
@@ -52,12 +52,13 @@ func (c MuonConfig) withDefaults() (MuonConfig, Config, error) {
 // A MuonFinder finds straight segments in the stations of a muon spectrometer, by a Hough transform,
 // and matches them across stations. It is safe to use from many goroutines.
 type MuonFinder struct {
-	config MuonConfig
-	lanes  *lanes[*segments.Finder]
+	given, config MuonConfig
+	lanes         *lanes[*segments.Finder]
 }
 
 // NewMuonFinder opens the backend.
 func NewMuonFinder(config MuonConfig) (*MuonFinder, error) {
+	given := config
 	config, common, err := config.withDefaults()
 	if err != nil {
 		return nil, fmt.Errorf("sagitta: %w", err)
@@ -72,7 +73,15 @@ func NewMuonFinder(config MuonConfig) (*MuonFinder, error) {
 	if err != nil {
 		return nil, fmt.Errorf("sagitta: %w", err)
 	}
-	return &MuonFinder{config: config, lanes: l}, nil
+	return &MuonFinder{given: given, config: config, lanes: l}, nil
+}
+
+// ForStations opens a finder like f for stations of so many layers. Unless MinLayers was given, a
+// segment then needs over half of them, but no fewer than 3 and no more than the default.
+func (f *MuonFinder) ForStations(layers int) (*MuonFinder, error) {
+	config := f.given
+	config.MinLayers = cmp.Or(config.MinLayers, min(max(layers/2+1, 3), f.config.MinLayers))
+	return NewMuonFinder(config)
 }
 
 // Config returns the settings, with the defaults filled in.

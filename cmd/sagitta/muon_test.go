@@ -34,9 +34,9 @@ const fourTubes = `station,layer,x,z,radius,sigma,format_version
 func TestMuonReadsAMinimalFile(t *testing.T) {
 	t.Chdir(t.TempDir())
 	writeFile(t, "hits.csv", fourTubes)
-	_, stderr := sagittaExits(t, exitDone, "muon hits.csv --backend cpu -o out")
+	_, stderr := sagittaExits(t, exitDone, "muon hits.csv --backend cpu --min-layers 5 -o out")
 	checkHolds(t, stderr, "--min-layers")
-	succeeds(t, "muon hits.csv --backend cpu --min-layers 4 -o out")
+	succeeds(t, "muon hits.csv --backend cpu -o out")
 	checkHolds(t, readFolder(t, "out")["segment-hits.csv"], "event_id,segment_id,hit_id,side\n0,1,0,1\n0,1,1,-1\n0,1,2,1\n0,1,3,-1\n")
 
 	for _, c := range [][3]string{

@@ -55,14 +55,19 @@ type Truth struct {
 
 // Run finds the segments in a file of hits, and writes them and a summary to dir. An event that is
 // too dense is listed in the summary, and the others go on.
-func Run(ctx context.Context, finder *sagitta.MuonFinder, path, dir string) (*Summary, error) {
+func Run(ctx context.Context, finder *sagitta.MuonFinder, path, dir string) (_ *Summary, err error) {
 	events, err := ReadHits(path)
 	if err != nil {
 		return nil, err
 	}
+	layers := mostLayers(events)
+	if finder, err = finder.ForStations(layers); err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, finder.Close()) }()
 	r := run{finder: finder, Summary: Summary{
 		FormatVersion: FormatVersion, Version: sagitta.Version, Backend: finder.Backend().Backend, Device: finder.Backend(),
-		Settings: finder.Config(), MostLayers: mostLayers(events), Events: []EventSummary{}, Failed: []batch.Failure{},
+		Settings: finder.Config(), MostLayers: layers, Events: []EventSummary{}, Failed: []batch.Failure{},
 	}}
 	if err := r.find(ctx, events); err != nil {
 		return nil, err
