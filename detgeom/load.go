@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"github.com/sagitta-hep/sagitta/internal/tomltext"
 )
 
 // maxFileSize holds the largest field map, written with ample digits.
@@ -55,7 +57,7 @@ func parse(path string, text []byte) (*Detector, error) {
 		}
 		return nil, fmt.Errorf("detgeom: %s:%d: %s", path, line, message)
 	}
-	text = plainText(text)
+	text = tomltext.Plain(text)
 
 	lines, excess := indexLines(text)
 	if excess != nil {

@@ -1,7 +1,6 @@
 package likelihood
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -15,6 +14,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"github.com/sagitta-hep/sagitta/internal/tomltext"
 )
 
 // Bounds on a model file. The second keeps the decoder's time small, which grows as the square of the keys.
@@ -79,12 +80,10 @@ func Load(path string) (*Model, error) {
 	if err := errors.Join(err, f.Close()); err != nil {
 		return nil, fmt.Errorf("likelihood: %w", err)
 	}
-	from := &source{path, strings.ReplaceAll(strings.TrimPrefix(string(text), "\uFEFF"), "\r\n", "\n")}
+	from := &source{path, string(tomltext.Plain(text))}
 	switch {
 	case len(text) > maxFileSize:
 		return nil, fmt.Errorf("likelihood: %s: a model file holds at most %d MiB; is this the data?", path, maxFileSize>>20)
-	case bytes.HasPrefix(text, []byte("\xff\xfe")) || bytes.HasPrefix(text, []byte("\xfe\xff")):
-		return nil, fmt.Errorf("likelihood: %s: the file is in UTF-16; save it as UTF-8", path)
 	case strings.Count(from.text, "=")+strings.Count(from.text, "[") > maxMarks:
 		return nil, fmt.Errorf("likelihood: %s: a model file has at most %d of the signs = and [", path, maxMarks)
 	}

@@ -3,6 +3,7 @@ package likelihood_test
 import (
 	"math"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 
@@ -54,6 +55,18 @@ func TestErrorsNameTheirPlace(t *testing.T) {
 		for _, text := range []string{text, "\uFEFF" + strings.ReplaceAll(text, "\n", "\r\n")} {
 			_, err := likelihood.Load(write(t, "model.toml", text))
 			wantError(t, err, c[2])
+		}
+	}
+}
+
+func TestAModelAsEditorsSaveIt(t *testing.T) {
+	want := must(likelihood.Load(write(t, "model.toml", good)))(t).Parameters()
+	for _, text := range []string{
+		strings.ReplaceAll(good, "\n", "\r"), strings.ReplaceAll(good, " = ", " =\u00a0"), good + "# 5 \xb5m\n",
+		"\xff\xfe" + strings.Join(strings.Split(good, ""), "\x00") + "\x00",
+	} {
+		if got := must(likelihood.Load(write(t, "model.toml", text)))(t).Parameters(); !slices.Equal(got, want) {
+			t.Errorf("%q gave %v", text, got)
 		}
 	}
 }
