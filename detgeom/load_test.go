@@ -71,6 +71,23 @@ func TestVersion1OpensWhole(t *testing.T) {
 	}
 }
 
+// Release 0.1.0 wrote these with "detector show cms-barrel --toml", and with "detector infer --field 3.8"
+// on two simulated events of 200 muons. They are never to be made again.
+func TestFilesOfTheFirstReleaseOpen(t *testing.T) {
+	for name, first := range map[string]detgeom.Layer{
+		"shown":    {Position: 44, Min: -270, Max: 270, SigmaRPhi: 0.015, SigmaAlong: 0.025, Material: 0.02, Efficiency: 0.99, VolumeID: 1, LayerID: 1},
+		"inferred": {Position: 44, Min: -282.2, Max: 290.3, SigmaRPhi: 0.015, SigmaAlong: 0.025, Material: 0.019, Efficiency: 0.99, VolumeID: 1, LayerID: 1},
+	} {
+		d, err := detgeom.Load("testdata/release-0.1.0/" + name + ".toml")
+		if err != nil {
+			t.Fatal(err)
+		}
+		if len(d.Layers) != 13 || d.Layers[0] != first || d.Layers[12].Position != 1080 || d.Field.Bz != 3.8 || d.BeamSpot.SigmaZ < 48 {
+			t.Errorf("%s: got %+v", name, d)
+		}
+	}
+}
+
 func TestNameDefaultsToTheFiles(t *testing.T) {
 	d, err := loadText(t, strings.Replace(fixtureText(t), `name = "fixture"`, "", 1))
 	if err != nil || d.Name != "mine" {

@@ -2,6 +2,7 @@ package svt_test
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"os"
 	"path/filepath"
@@ -74,6 +75,32 @@ func TestVersion1BankFindsTracksAndIsSavedAlike(t *testing.T) {
 	must(t, bank.Save(path))
 	if again, err := svt.LoadBank(path); err != nil || !reflect.DeepEqual(again, bank) {
 		t.Errorf("the saved bank differs, or %v", err)
+	}
+}
+
+// Release 0.1.0 trained the bank as version2 was, simulated 8 muons, and gave each hit the track in
+// its last column.
+func TestABankOfTheFirstReleaseGivesItsTracks(t *testing.T) {
+	bank, err := svt.LoadBank("testdata/release-0.1.0/barrel12.bank")
+	must(t, err)
+	text, err := os.ReadFile("testdata/release-0.1.0/hits.csv")
+	must(t, err)
+	rows := strings.Fields(string(text))[1:]
+	n := len(rows)
+	hits, want, got := &event.Hits{X: make([]float32, n), Y: make([]float32, n), Z: make([]float32, n)}, make([]int, n), make([]int, n)
+	for i, row := range rows {
+		_, err := fmt.Sscanf(row, "%g,%g,%g,%d", &hits.X[i], &hits.Y[i], &hits.Z[i], &want[i])
+		must(t, err)
+	}
+	tracks, err := open(t, detgeom.Barrel12(), sagitta.Config{Bank: bank}).Reconstruct(t.Context(), hits)
+	must(t, err)
+	for i := range tracks.Len() {
+		for _, row := range tracks.HitsOf(i) {
+			got[row] = i + 1
+		}
+	}
+	if tracks.Len() != 8 || !slices.Equal(got, want) {
+		t.Errorf("got the tracks %v, want %v", got, want)
 	}
 }
 
