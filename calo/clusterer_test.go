@@ -140,7 +140,7 @@ func TestBadEventsAndSettings(t *testing.T) {
 	checkError(t, err, "after Close")
 
 	b := devicetest.CPU(t)
-	for _, config := range []calo.Config{{Seed: 1}, {Terminal: 3}, {Terminal: -1}, {Grow: math.NaN()}, {Noise: -1}, {PeakEnergy: -1}} {
+	for _, config := range []calo.Config{{Seed: 1}, {Terminal: 3}, {Terminal: -1}, {Grow: math.NaN()}, {Noise: -1}, {PeakEnergy: -1}, {PeakEnergy: 1, NoSplit: true}} {
 		if _, err := calo.New(b, g, config); !errors.Is(err, calo.ErrConfig) {
 			t.Errorf("%+v: %v", config, err)
 		}

@@ -8,7 +8,7 @@ import (
 	"github.com/sagitta-hep/sagitta/internal/topo"
 )
 
-// ErrConfig is in the error for a setting that is out of range.
+// ErrConfig is in the error for a setting that is out of range, or cannot act.
 var ErrConfig = errors.New("invalid setting")
 
 // Config holds a [Clusterer]'s settings. A field left at zero takes its default.
@@ -22,7 +22,8 @@ type Config struct {
 	Noise float64 `json:"noise"`
 	// NoSplit leaves clusters as they have grown.
 	NoSplit bool `json:"no_split"`
-	// PeakEnergy is what a cell must exceed to be a local maximum, in GeV. It defaults to 0.5.
+	// PeakEnergy is what a cell must exceed to be a local maximum, in GeV. It defaults to 0.5, and
+	// cannot go with NoSplit.
 	PeakEnergy float64 `json:"peak_energy"`
 }
 
@@ -33,6 +34,8 @@ func (c Config) settings() (topo.Settings, error) {
 	case !(c.Terminal >= 0 && grow >= c.Terminal && seed >= grow && seed <= maxEnergy):
 		return s, fmt.Errorf("%w: thresholds must have %g >= seed >= grow >= terminal >= 0, but are %v, %v and %v",
 			ErrConfig, maxEnergy, seed, grow, c.Terminal)
+	case c.NoSplit && c.PeakEnergy != 0:
+		return s, fmt.Errorf("%w: a peak energy is set, but clusters are not split", ErrConfig)
 	case !(peak > 0 && peak <= maxEnergy):
 		return s, fmt.Errorf("%w: peak energy %v is not above 0 and at most %g GeV", ErrConfig, peak, maxEnergy)
 	}

@@ -104,7 +104,7 @@ type (
 func TestSimulateReconstructValidate(t *testing.T) {
 	t.Chdir(t.TempDir())
 	checkHolds(t, succeeds(t, simulateMuons+"-o events"), "simulated 3 events: 60 particles")
-	printed := succeeds(t, reconstructMuons+"events -o out --threads 1 --pt-min 0.5 --nominal-pt 2 --work-budget 1e8 --json")
+	printed := succeeds(t, reconstructMuons+"events -o out --threads 1 --pt-min 0.5 --work-budget 1e8 --json")
 
 	files := readFolder(t, "out")
 	if len(files) != 7 || files["summary.json"] != printed {
@@ -114,7 +114,7 @@ func TestSimulateReconstructValidate(t *testing.T) {
 	delete(summary.Settings, "detector_digest")
 	settings := map[string]any{
 		"detector": "cms-barrel", "threads": 1., "finder": "ca", "preset": "default", "format": "csv",
-		"pt_min": 0.5, "nominal_pt": 2., "work_budget": 1e8,
+		"pt_min": 0.5, "nominal_pt": 0., "work_budget": 1e8,
 	}
 	if summary.Version == "" || summary.Backend != "cpu" || !maps.Equal(summary.Settings, settings) || len(summary.Events) != 3 {
 		t.Fatalf("got %+v", summary)

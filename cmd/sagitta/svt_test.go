@@ -14,11 +14,12 @@ func TestSVTTrainOnEventsThenReconstruct(t *testing.T) {
 	const reconstruct = "reconstruct events --backend cpu -o out --detector "
 	checkHolds(t, succeeds(t, reconstruct+"barrel12 --finder svt --bank bank"), "20 tracks")
 	checkHolds(t, readFolder(t, "out")["summary.json"], "bank_sha256")
-	_, stderr := sagittaExits(t, exitFailed, reconstruct+"cms-barrel --finder svt --bank bank")
+	_, stderr := sagittaExits(t, exitUsage, reconstruct+"cms-barrel --finder svt --bank bank")
 	checkHolds(t, stderr, "train one for it")
 	for _, line := range []string{
 		"svt", "svt moons", "svt fit", "svt train -o bank", "svt train --detector barrel12 --phi-strips 100 -o bank",
 		"svt fit s --constants . --format xml", "svt fit s --constants . --wedge 12 --backend cpu", "svt fit s --constants . --backend abacus",
+		reconstruct + "barrel12 --finder svt --bank bank --pt-min 5", reconstruct + "barrel12 --finder svt --bank bank --preset fast",
 		reconstruct + "barrel12 --finder svt", reconstruct + "barrel12 --bank bank",
 	} {
 		sagittaExits(t, exitUsage, line)

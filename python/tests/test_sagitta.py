@@ -159,6 +159,8 @@ class Tests(unittest.TestCase):
             ({"preset": "slow"}, ValueError, "slow"),
             ({"pt_min": -1}, ValueError, "least pT"),
             ({"nominal_pt": -1}, ValueError, "nominal pT"),
+            ({"nominal_pt": 2}, ValueError, "has a field"),
+            ({"finder": "hough", "preset": "fast"}, ValueError, "for the finder ca"),
             ({"threads": 2**32 + 1}, ValueError, "threads"),
             ({"queues": 10**6}, ValueError, "queues"),
         ]
