@@ -16,6 +16,7 @@ type column struct {
 	leaf
 	index int
 	kind  columnar.Kind
+	// bytes is 0 for a boolean, which is one bit.
 	bytes int
 
 	group      int

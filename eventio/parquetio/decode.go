@@ -26,12 +26,15 @@ func (c *column) valuesOf(src []byte, encoding format.Encoding, n int) (values, 
 	case n == 0:
 		return c.plain(nil, 0, false), nil
 	}
+	if c.bytes == 0 {
+		return booleans(src, encoding, n)
+	}
 	switch encoding {
 	case format.PlainDictionary, format.RLEDictionary: //nolint:staticcheck // older writers use the first
 		if len(src) == 0 {
 			return nil, errShort
 		}
-		return c.indexed(src[1:], int(src[0])), nil
+		return lookUp(c.dictionary, src[1:], int(src[0])), nil
 	case format.DeltaBinaryPacked:
 		return c.deltas(src, n)
 	case format.Plain, format.ByteStreamSplit:
@@ -48,12 +51,45 @@ func (c *column) widen(v uint64) uint64 {
 	switch {
 	case c.kind == columnar.Int32:
 		return uint64(int32(v))
+	case c.bytes == 2:
+		return math.Float64bits(half(uint16(v)))
 	case c.kind == columnar.Float32:
 		return math.Float64bits(float64(math.Float32frombits(uint32(v))))
 	case c.bytes == 4:
 		return uint64(uint32(v))
 	}
 	return v
+}
+
+// half decodes IEEE 754's binary16: a sign, 5 bits of exponent with a bias of 15, and 10 of fraction.
+func half(bits uint16) float64 {
+	exponent, fraction := int(bits>>10&0x1f), float64(bits&0x3ff)
+	size := math.Ldexp(1024+fraction, exponent-25)
+	switch {
+	case exponent == 0:
+		size = math.Ldexp(fraction, -24)
+	case exponent == 0x1f && fraction == 0:
+		size = math.Inf(1)
+	case exponent == 0x1f:
+		size = math.NaN()
+	}
+	return math.Copysign(size, float64(int16(bits)))
+}
+
+// booleans reads bits, the lowest of a byte first, or runs of them that follow their length.
+func booleans(src []byte, encoding format.Encoding, n int) (values, error) {
+	switch {
+	case encoding == format.RLE && len(src) >= 4:
+		return lookUp([]uint64{0, 1}, src[4:], 1), nil
+	case encoding != format.Plain || 8*len(src) < n:
+		return nil, errShort
+	}
+	return func(dst []uint64, low, high int) ([]uint64, error) {
+		for i := low; i < high; i++ {
+			dst = append(dst, uint64(src[i/8]>>(i%8)&1))
+		}
+		return dst, nil
+	}, nil
 }
 
 // plain reads little-endian values, or if they are split, all their first bytes, then all their
@@ -68,6 +104,8 @@ func (c *column) plain(src []byte, n int, split bool) values {
 				for b := range c.bytes {
 					v |= uint64(src[b*n+i]) << (8 * b)
 				}
+			case c.bytes == 2:
+				v = uint64(binary.LittleEndian.Uint16(src[2*i:]))
 			case c.bytes == 4:
 				v = uint64(binary.LittleEndian.Uint32(src[4*i:]))
 			default:
@@ -79,8 +117,8 @@ func (c *column) plain(src []byte, n int, split bool) values {
 	}
 }
 
-// indexed reads values from the dictionary.
-func (c *column) indexed(src []byte, width int) values {
+// lookUp reads values from a dictionary.
+func lookUp(dictionary []uint64, src []byte, width int) values {
 	indexes, at := runs{src: src, width: width}, 0
 	return func(dst []uint64, low, high int) ([]uint64, error) {
 		if low < at {
@@ -88,11 +126,11 @@ func (c *column) indexed(src []byte, width int) values {
 		}
 		for dst = slices.Grow(dst, high-low); at < high; at++ {
 			index, ok := indexes.next()
-			if !ok || int64(index) >= int64(len(c.dictionary)) {
+			if !ok || int64(index) >= int64(len(dictionary)) {
 				return dst, errShort
 			}
 			if at >= low {
-				dst = append(dst, c.dictionary[index])
+				dst = append(dst, dictionary[index])
 			}
 		}
 		return dst, nil

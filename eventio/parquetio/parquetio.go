@@ -170,6 +170,7 @@ func (f *file) Names() []string { return f.names }
 func (f *file) Column(name string) (columnar.Column, error) {
 	index := slices.Index(f.names, name)
 	c := &column{file: f, index: index, leaf: f.leaves[index], group: -1}
+	_, isHalf := c.LogicalType.Value.(*format.Float16Type)
 	switch physical := c.Type.V; {
 	case c.lists > 1:
 		return nil, errors.New("it has lists within lists")
@@ -183,6 +184,10 @@ func (f *file) Column(name string) (columnar.Column, error) {
 		c.kind, c.bytes = columnar.Int32, 4
 	case physical == format.Int64:
 		c.kind, c.bytes = columnar.Int64, 8
+	case physical == format.Boolean:
+		c.kind = columnar.Uint64
+	case physical == format.FixedLenByteArray && c.TypeLength.V == 2 && isHalf:
+		c.kind, c.bytes = columnar.Float32, 2
 	default:
 		return nil, fmt.Errorf("its type %v is no plain number, nor a list of them", physical)
 	}
