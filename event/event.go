@@ -10,6 +10,8 @@ type Hits struct {
 	// Volume and Layer are the experiment's own labels, and are optional. Reconstruction places
 	// hits by position; validation counts a particle's layers by these.
 	Volume, Layer []int32
+	// Omitted counts the rows of the event's file that have no position, and so are not among these.
+	Omitted int
 }
 
 // Len is the number of hits.

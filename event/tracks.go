@@ -20,6 +20,9 @@ type Tracks struct {
 
 	// Unplaced counts the event's hits that lie on no layer of the detector, and so on no track.
 	Unplaced int
+	// Zero has the rows of the hits to which a submission gives track 0. Most programs mean no track
+	// by that, and some their first. Validation takes it as a track if it finds a particle.
+	Zero []int32
 }
 
 // Len is the number of tracks.

@@ -67,6 +67,9 @@ func (t *Tracks) Validate(hits int) error {
 		required("Q", t.Q), required("Eta", t.Eta), required("Phi", t.Phi), required("D0", t.D0),
 		required("Z0", t.Z0), required("Cov", t.Cov), required("Chi2", t.Chi2), required("NDF", t.NDF),
 		required("Status", t.Status), optional("Score", t.Score))
+	if err == nil && slices.ContainsFunc(t.Zero, func(row int32) bool { return row < 0 || int(row) >= hits }) {
+		err = fmt.Errorf("event: track 0 has a row outside the event's %d hits", hits)
+	}
 	if err != nil || n+len(t.HitStart)+len(t.Hits) == 0 {
 		return err
 	}

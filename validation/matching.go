@@ -63,6 +63,21 @@ type match struct {
 	score    float64 // the weight that it earns by TrackML's rule
 }
 
+// withTrackZero adds a submission's track 0 if it finds a particle by TrackML's rule, whose scorer
+// takes it as a track like any other. Otherwise it earns nothing there, and stands for no track.
+func (t *truth) withTrackZero(tracks *event.Tracks) *event.Tracks {
+	if len(tracks.Zero) == 0 || !t.match(tracks.Zero, make([]int, len(t.particles)), rules["trackml"]).finds {
+		return tracks
+	}
+	// Nothing but these is read of a track that has no fit.
+	more := *tracks
+	more.Hits = slices.Concat(tracks.Hits, tracks.Zero)
+	more.HitStart = slices.Concat(tracks.HitStart[:tracks.Len()], []int32{int32(len(tracks.Hits)), int32(len(more.Hits))})
+	more.Q, more.Pt = append(slices.Clip(tracks.Q), 0), append(slices.Clip(tracks.Pt), 0)
+	more.Status = append(slices.Clip(tracks.Status), event.FitFailed)
+	return &more
+}
+
 // matchAll also returns each particle's best track: of those long enough to be judged, the first
 // with the most of its hits, or the nearest.
 func (t *truth) matchAll(tracks *event.Tracks, rule rule) (matches []match, best map[int32]int) {

@@ -97,6 +97,8 @@ func Explain(ev *event.Event, tracks *event.Tracks, config Config) (*TrackReport
 	if rule.byDirection && (ev.Particles == nil || tracks.Len() >= minTrackHits && !slices.ContainsFunc(tracks.Status, fitted)) {
 		return nil, nil, errors.New("validation: matching by direction needs the event's particles and the tracks' fitted parameters")
 	}
+	given := tracks.Len()
+	tracks = t.withTrackZero(tracks)
 	matches, best := t.matchAll(tracks, rule)
 	r, d := &TrackReport{Report: newReport(rule.words, t.config)}, &Details{Tracks: make([]Verdict, len(matches))}
 	found := make([]bool, len(t.particles))
@@ -129,7 +131,7 @@ func Explain(ev *event.Event, tracks *event.Tracks, config Config) (*TrackReport
 	if t.total > 0 {
 		r.scores.fill(weight / t.total)
 	}
-	d.Missed = t.missed(found)
+	d.Tracks, d.Missed = d.Tracks[:given], t.missed(found)
 	return r, d, nil
 }
 
