@@ -44,11 +44,10 @@ type particleIDs struct {
 
 // hasParticleIDs says whether [particleIDs.request] will find any.
 func (s *sheet) hasParticleIDs() bool {
-	if _, mapped := s.columns["particle_id"]; mapped {
+	if _, mapped := s.Columns["particle_id"]; mapped {
 		return s.has("particle_id")
 	}
-	_, listed := s.Lists("barcode")
-	return s.has("particle_id") || listed || s.barcodeNames() != nil
+	return s.has("particle_id") || s.listedBarcode || s.barcodeNames() != nil
 }
 
 func (s *sheet) barcodeNames() []string {
@@ -61,10 +60,9 @@ func (s *sheet) barcodeNames() []string {
 }
 
 func (p *particleIDs) request(r *request) {
-	_, listed := r.Lists("barcode")
 	switch names := r.barcodeNames(); {
-	case r.has("particle_id"), names == nil && !listed:
-		require(r, table.Uint64, "particle_id", &p.whole)
+	case r.has("particle_id"), names == nil && !r.listedBarcode:
+		require(r, particleColumn, "particle_id", &p.whole)
 	case names == nil:
 		r.wanted = append(r.wanted, table.Uint64("barcode", &p.listed).Wide(len(p.parts)))
 	default:
@@ -86,12 +84,41 @@ func (p *particleIDs) ids() []uint64 {
 		}
 		ids = append(ids, packBarcode(barcode))
 	}
-	for row, id := range ids {
-		if id == absent {
-			ids[row] = 0
+	return ids
+}
+
+// particleColumn takes -1, which is [absent] in a signed type.
+func particleColumn(name string, dst *[]uint64) table.Column {
+	return table.Uint64(name, dst).DownTo(-1)
+}
+
+// countsFromZero says whether the table has the layout of ColliderML and of ACTS's Parquet writer, in
+// which 0 is a particle.
+func (s *sheet) countsFromZero() bool {
+	return s.Has("surface_id") && s.Has("true_x") && s.Has("detector")
+}
+
+// markNoise gives noise the id 0, and particle 0, if there is one, another.
+func markNoise(ev *event.Event, zeroIsParticle bool) {
+	const renamed = absent - 1
+	var columns [2][]uint64
+	if p := ev.Particles; p != nil {
+		// A row at rest only stands for the noise.
+		i := slices.Index(p.ID, 0)
+		columns[0], zeroIsParticle = p.ID, zeroIsParticle || i >= 0 && (p.PX[i] != 0 || p.PY[i] != 0 || p.PZ[i] != 0)
+	}
+	if ev.Truth != nil {
+		columns[1] = ev.Truth.ParticleID
+	}
+	for _, ids := range columns {
+		for row, id := range ids {
+			if id == absent {
+				ids[row] = 0
+			} else if id == 0 && zeroIsParticle {
+				ids[row] = renamed
+			}
 		}
 	}
-	return ids
 }
 
 // packBarcode gives the id that ACTS gave up to v43, or a hash where a number has outgrown its bits.
@@ -112,7 +139,7 @@ const simHitMapName = "measurement-simhit-map.csv"
 // simHitsOf returns the simulated hits beside a map from measurements to them, and "" for any
 // other path.
 func simHitsOf(simHitMap string) string {
-	prefix, ok := strings.CutSuffix(strings.TrimSuffix(simHitMap, ".gz"), simHitMapName)
+	prefix, ok := strings.CutSuffix(unpackedName(simHitMap), simHitMapName)
 	if !ok {
 		return ""
 	}
@@ -123,7 +150,7 @@ func simHitsOf(simHitMap string) string {
 // measurements are its hit ids.
 func requestMeasurements(r *request, dst *[2][]uint64) {
 	switch {
-	case r.position()[0] == "global_x":
+	case r.position[0] == "global_x":
 	case r.has("measurement_id_1"):
 		require(r, table.Uint64, "measurement_id_1", &dst[0])
 	default:
@@ -134,14 +161,19 @@ func requestMeasurements(r *request, dst *[2][]uint64) {
 
 // readLinkedTruth gives each hit the truth of its measurement's first simulated hit. A space point
 // from two particles' measurements is noise, and so is a measurement that the map leaves out.
-func readLinkedTruth(simHitMap string, hits *event.Hits, measurements [2][]uint64) (*event.Truth, error) {
+func (l *library) readLinkedTruth(simHitMap string, hits *event.Hits, measurements [2][]uint64) (*event.Truth, error) {
 	path := simHitsOf(simHitMap)
-	simulated, err := Source{Hits: path, Truth: path}.read()
+	simulated, err := Source{Hits: path, Truth: path, collection: &collection{library: &library{warn: l.warn}}}.read()
 	if err != nil {
 		return nil, err
 	}
+	file, err := table.Options{Warn: l.warn}.Open(simHitMap, "measurement_id", "hit_id")
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
 	var measurement, simHit []uint64
-	rows, err := table.Read(simHitMap, table.Uint64("measurement_id", &measurement), table.Uint64("hit_id", &simHit))
+	rows, err := file.Read(0, table.End, maxEventRows, table.Uint64("measurement_id", &measurement), table.Uint64("hit_id", &simHit))
 	if err != nil {
 		return nil, err
 	}

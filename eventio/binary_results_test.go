@@ -10,7 +10,6 @@ import (
 	"reflect"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/sagitta-hep/sagitta/event"
 	"github.com/sagitta-hep/sagitta/eventio"
@@ -67,14 +66,19 @@ func TestScoresSurviveEveryFormat(t *testing.T) {
 	wantError(t, eventio.WriteResult(t.TempDir(), 7, hits, want), "column Score has 1 rows")
 }
 
-func TestTheNewestFormatInAFolderIsRead(t *testing.T) {
+func TestAnEventInTwoFormatsNeedsOneToBeNamed(t *testing.T) {
 	hits, tracks := fixture()
 	dir := t.TempDir()
 	must(t, eventio.CSV.WriteResult(dir, 7, hits, &event.Tracks{}))
-	must(t, os.Chtimes(filepath.Join(dir, "event000000007-assignments.csv"), time.Time{}, time.Unix(1e9, 0)))
 	must(t, eventio.Parquet.WriteResult(dir, 7, hits, tracks))
-	if got, err := readResult(t, dir, 7, hits); err != nil || got.Len() != tracks.Len() {
-		t.Errorf("got %+v, %v", got, err)
+	_, err := readResult(t, dir, 7, hits)
+	wantError(t, err, "assignments.csv and "+filepath.Join(dir, "event000000007-assignments.parquet")+" are both results of event 7")
+	for format, want := range map[eventio.Format]int{eventio.CSV: 0, eventio.Parquet: tracks.Len()} {
+		results, err := format.OpenResults(dir)
+		must(t, err)
+		if got, err := results.Read(7, hits); err != nil || got.Len() != want {
+			t.Errorf("%s: got %+v, %v", format, got, err)
+		}
 	}
 }
 

@@ -1,7 +1,7 @@
 // Package eventio reads events and writes results.
 //
 // It reads CSV files in TrackML's and ACTS's layouts, or with any columns for x, y and z, each plain
-// or gzipped. ROOT and Parquet files need an import each, since most programs can do without:
+// or packed by gzip or bzip2. ROOT and Parquet files need an import each, since most programs can do without:
 //
 //	import (
 //		_ "github.com/sagitta-hep/sagitta/eventio/parquetio"

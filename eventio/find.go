@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
+
+	"github.com/sagitta-hep/sagitta/internal/table"
 )
 
 // A Source is where one event is.
@@ -18,7 +19,7 @@ type Source struct {
 	// Numbered says that the number is the event's own, from its file's name or column, and not just
 	// one that was free.
 	Numbered bool
-	// Index is the event's place in its hits file, from 0.
+	// Index is the event's place in its hits file, from 0, by which it is read.
 	Index int
 	// Hits, Truth and Particles are paths, which may be the same, and may hold other events too. The
 	// last two are empty where the event has no such table.
@@ -26,7 +27,6 @@ type Source struct {
 
 	// collection is nil where the paths say it all.
 	collection *collection
-	span       span
 }
 
 var eventNumber = regexp.MustCompile(`(?i)event[-_]?(\d+)`)
@@ -35,7 +35,8 @@ var eventNumber = regexp.MustCompile(`(?i)event[-_]?(\d+)`)
 // "run/*-measurements.csv", by rising number. A file's format is recognised by its contents.
 //
 // An event's number follows "event" in the name of its hits file, or else is in the file's event_id
-// column. Events with neither take the lowest numbers that are free, in the order given. A file
+// column or one like it. Events with neither take the lowest numbers that are free, in the order
+// given, as do those of a column that counts one file's events if another file has its numbers. A file
 // that is named twice counts once. Two events with one number are an error, since their results
 // would overwrite each other, and so is an input that holds no event. A file that cannot be read
 // counts as one event, whose Read says why, unless it is the only one.
@@ -49,49 +50,28 @@ func (l Layout) Find(inputs ...string) ([]Source, error) {
 	if len(inputs) == 0 {
 		return nil, errors.New("eventio: no input")
 	}
-	sources, err := (&shelf{Layout: l}).find(inputs)
+	sources, err := newLibrary(l).find(inputs)
 	return sources, prefixed(err)
 }
 
-func (s *shelf) find(inputs []string) ([]Source, error) {
-	var sources, unnumbered []Source
-	owner, seen := map[uint64]string{}, map[string]bool{}
-	for _, input := range inputs {
-		paths, err := hitsFiles(input)
-		if err != nil {
+func (l *library) find(inputs []string) ([]Source, error) {
+	paths, err := l.expand(inputs)
+	if err != nil {
+		return nil, err
+	}
+	l.sharedParticles = len(paths) > 1
+	files := make([][]Source, len(paths))
+	for i, path := range paths {
+		if files[i], err = l.eventsIn(path); err != nil {
 			return nil, err
 		}
-		for _, path := range paths {
-			key := identity(path)
-			if seen[key] {
-				continue
-			}
-			seen[key] = true
-			events, numbered, err := s.eventsIn(path)
-			if err != nil {
-				return nil, err
-			}
-			if !numbered {
-				unnumbered = append(unnumbered, events...)
-				continue
-			}
-			for i, e := range events {
-				events[i].Numbered = true
-				if other, taken := owner[e.ID]; taken {
-					return nil, fmt.Errorf("%s and %s are both event %d; renumber one, or run them apart", other, path, e.ID)
-				}
-				owner[e.ID] = path
-			}
-			sources = append(sources, events...)
-		}
 	}
-	var free uint64
-	for _, e := range unnumbered {
-		for owner[free] != "" {
-			free++
-		}
-		e.ID, owner[free] = free, e.Hits
-		sources = append(sources, e)
+	if err := number(files); err != nil {
+		return nil, err
+	}
+	sources := files[0]
+	if len(files) > 1 {
+		sources = slices.Concat(files...)
 	}
 	if c := sources[0].collection; len(sources) == 1 && c != nil && c.err != nil {
 		return nil, c.err
@@ -100,34 +80,99 @@ func (s *shelf) find(inputs []string) ([]Source, error) {
 	return sources, nil
 }
 
-// eventsIn lists the events of one hits file, and says whether they have numbers of their own.
-func (s *shelf) eventsIn(path string) (events []Source, numbered bool, err error) {
-	source := sourceOf(path)
-	match := eventNumber.FindStringSubmatch(filepath.Base(path))
-	if numbered = match != nil; numbered {
-		if source.ID, err = strconv.ParseUint(match[1], 10, 64); err != nil {
-			return nil, false, fmt.Errorf("%s: the event number does not fit 64 bits", path)
+// expand lists each hits file once.
+func (l *library) expand(inputs []string) (paths []string, err error) {
+	seen := map[string]bool{}
+	for _, input := range inputs {
+		found, err := l.hitsFiles(input)
+		if err != nil {
+			return nil, err
+		}
+		for _, path := range found {
+			if key := identity(path); !seen[key] {
+				seen[key], paths = true, append(paths, path)
+			}
 		}
 	}
-	c := &collection{shelf: s}
+	switch {
+	case len(paths) == 0:
+		return nil, fmt.Errorf("%s lists hits to leave out, and is not an event's hits", inputs[0])
+	case l.Tree != "" && !slices.ContainsFunc(paths, table.HasTrees):
+		return nil, fmt.Errorf("%s: --tree names a tree, and only a ROOT file has trees", paths[0])
+	}
+	return paths, nil
+}
+
+// number makes the events' numbers unique. Their own come first, then those that files have counted.
+func number(files [][]Source) error {
+	owner := map[uint64]int32{}
+	taken := func(e Source) bool {
+		_, ok := owner[e.ID]
+		return ok
+	}
+	for _, counted := range []bool{false, true} {
+		for i, events := range files {
+			if !events[0].Numbered || events[0].counted() != counted {
+				continue
+			}
+			clash := slices.IndexFunc(events, taken)
+			if clash >= 0 && !counted {
+				e := events[clash]
+				return fmt.Errorf("%s and %s are both event %d; renumber one, or run them apart", files[owner[e.ID]][0].Hits, e.Hits, e.ID)
+			}
+			for k, e := range events {
+				if events[k].Numbered = clash < 0; clash < 0 {
+					owner[e.ID] = int32(i)
+				}
+			}
+		}
+	}
+	var free Source
+	for _, events := range files {
+		for k := 0; k < len(events) && !events[k].Numbered; k++ {
+			for taken(free) {
+				free.ID++
+			}
+			events[k].ID = free.ID
+			free.ID++
+		}
+	}
+	return nil
+}
+
+func (s Source) counted() bool {
+	c := s.collection
+	return c != nil && c.hits != nil && c.hits.Counted && (!c.named || c.hits.several())
+}
+
+// eventsIn lists the events of one hits file, of which there is at least one.
+func (l *library) eventsIn(path string) ([]Source, error) {
+	source, err := l.sourceOf(path)
+	if err != nil {
+		return nil, err
+	}
+	c := &collection{library: l}
+	if match := eventNumber.FindStringSubmatch(filepath.Base(path)); match != nil {
+		if c.number, err = strconv.ParseUint(match[1], 10, 64); err != nil {
+			return nil, fmt.Errorf("%s: the event number does not fit 64 bits", path)
+		}
+		c.named = true
+	}
 	// A pipe can be read only once.
-	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-		c.survey(&source, !numbered || binaryName.MatchString(path))
+	if isRegular(path) {
+		c.survey(&source, !c.named || binaryName.MatchString(path))
 	}
-	if c.hits == nil {
-		if c.err != nil || !s.isZero() {
-			source.collection, source.span = c, whole
-		}
-		return []Source{source}, numbered, nil
+	if source.ID, source.Numbered = c.number, c.named; c.hits != nil || c.err != nil || !l.isZero() {
+		source.collection = c
 	}
-	byName := numbered && len(c.hits.spans) == 1
-	for i, at := range c.hits.spans {
-		if source.collection, source.span, source.Index = c, at, i; !byName {
-			source.ID = at.id
-		}
-		events = append(events, source)
+	if c.hits == nil || c.named && !c.hits.several() {
+		return []Source{source}, nil
 	}
-	return events, byName || c.hits.numbered, nil
+	events := slices.Repeat([]Source{source}, c.hits.Len())
+	for i := range events {
+		events[i].ID, events[i].Numbered, events[i].Index = c.hits.ID(i), c.hits.Column != "", i
+	}
+	return events, nil
 }
 
 // survey looks into a hits file for truth and particles, and for its events if it may have several.
@@ -155,7 +200,7 @@ func (c *collection) survey(source *Source, divide bool) {
 		}
 	}
 	if divide {
-		if c.hits, c.err = file.index(); c.err == nil && c.hits.spans[0] == whole {
+		if c.hits, c.err = c.divide(file); c.err == nil && (!c.hits.Divided() || c.hits.Len() == 0) {
 			c.hits = nil
 		}
 	}

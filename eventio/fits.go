@@ -12,7 +12,7 @@ import (
 // fits are the columns of a tracks file. Those that the file lacks are nil.
 type fits struct {
 	rows                       *table.Rows
-	eventID, trackID           []uint64
+	trackID                    []uint64
 	q                          []int8
 	pt, eta, phi, d0, z0, chi2 []float32
 	ndf, nhits, status         []int32
@@ -20,11 +20,16 @@ type fits struct {
 	covariance                 [len(event.Covariance{})][]float32
 }
 
-func readFitColumns(path string) (*fits, error) {
+var requiredFits = []string{"track_id", "q", "pt", "eta", "phi", "d0", "z0"}
+
+// fitCovariances spares each event the making of their names.
+var fitCovariances = covarianceColumns()
+
+func readFits(t *byEvent, eventID uint64) (*fits, error) {
 	f := new(fits)
 	var q []int32
 	columns := []table.Column{
-		table.Uint64("event_id", &f.eventID).Optional(), table.Uint64("track_id", &f.trackID),
+		trackColumn(&f.trackID),
 		table.Int32("q", &q), table.Float32("pt", &f.pt), table.Float32("eta", &f.eta), table.Float32("phi", &f.phi),
 		table.Float32("d0", &f.d0), table.Float32("z0", &f.z0),
 		table.Float32("chi2", &f.chi2).Optional(), table.Int32("ndf", &f.ndf).Optional(),
@@ -32,14 +37,14 @@ func readFitColumns(path string) (*fits, error) {
 		table.Choice("status", &f.status,
 			event.FitOK.String(), event.FitStraight.String(), event.FitFailed.String()).Optional(),
 	}
-	for _, c := range covarianceColumns() {
+	for _, c := range fitCovariances {
 		columns = append(columns, table.Float32(c.name, &f.covariance[c.element]).Optional())
 	}
 	var err error
-	if f.rows, err = table.Read(path, columns...); err != nil {
+	if f.rows, err = t.read(eventID, columns...); err != nil {
 		return nil, err
 	}
-	for _, c := range covarianceColumns() {
+	for _, c := range fitCovariances {
 		if !c.diagonal {
 			continue
 		}
@@ -54,21 +59,14 @@ func readFitColumns(path string) (*fits, error) {
 	return f, err
 }
 
-// readFits fills in the parameters of tracks that have these rising ids. The two files of a result
+// fill fills in the parameters of tracks that have these rising ids. The two files of a result
 // must agree, which catches a pair that is left from different runs.
-func readFits(path string, eventID uint64, t *event.Tracks, trackIDs []uint64) error {
-	f, err := readFitColumns(path)
-	if err != nil {
-		return err
-	}
+func (f *fits) fill(path string, eventID uint64, t *event.Tracks, trackIDs []uint64) error {
 	if f.score != nil {
 		t.Score = make([]float64, len(trackIDs))
 	}
 	listedAt := make([]int, len(trackIDs))
 	for row, id := range f.trackID {
-		if f.eventID != nil && f.eventID[row] != eventID {
-			continue
-		}
 		i, ok := slices.BinarySearch(trackIDs, id)
 		switch {
 		case !ok:

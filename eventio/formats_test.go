@@ -133,7 +133,7 @@ func TestABadEntryFailsOnlyItsEvent(t *testing.T) {
 	sources, err := eventio.Find("testdata/parquet/faults.parquet")
 	must(t, err)
 	for i, want := range []string{
-		"column x: a value in entry 0 is null", "entry 1, element 1: column x: NaN is not finite",
+		"entry 0, element 1: column x: NaN is not finite, or the value is null", "entry 1, element 1: column x: NaN is not finite",
 		"from entry 2: column y has 2 numbers, where the others call for 1", "entry 3, element 1: column hit_id: 1.152921504606847e+18 is stored as a float",
 	} {
 		_, err := sources[i].ReadHits()

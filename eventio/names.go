@@ -10,111 +10,147 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/sagitta-hep/sagitta/internal/table"
 )
 
-const textEnding, binaryEnding = `\.(?:csv|tsv)(?:\.gz)?$`, `\.(?:root|parquet)$`
+// packings are in the order of preference. Those that cannot be read are listed so that their events
+// fail by name.
+var packings = []string{"", ".gz", ".bz2", ".xz", ".zst", ".lz4", ".zip"}
+
+const (
+	packedEnding = `(?:\.(?:gz|bz2|xz|zst|lz4|zip))?$`
+	textEnding   = `\.(?:csv|tsv)` + packedEnding
+	binaryEnding = `\.(?:root|parquet)$`
+	anyEnding    = `(?:` + textEnding + `|` + binaryEnding + `)`
+)
 
 var (
-	hitsName   = regexp.MustCompile(`(?i)^(|.*[-_.])(hits|simhits|spacepoints?|measurements)(?:` + textEnding + `|` + binaryEnding + `)`)
+	hitsName   = regexp.MustCompile(`(?i)^(|.*[-_.])(hits|simhits|spacepoints?|measurements)` + anyEnding)
 	binaryName = regexp.MustCompile(`(?i)` + binaryEnding)
-	otherName  = regexp.MustCompile(`(?i)(?:^|[-_.])(truth|particles(?:_[a-z]+)?|cells|assignments|tracks|seeds)(?:` + textEnding + `|` + binaryEnding + `)`)
-	// A folder gives its files of the first of these kinds that it has. ACTS writes an event as
-	// several of them.
-	folderNames = []*regexp.Regexp{
-		regexp.MustCompile(`(?i)(^|[-_.])(sim)?hits` + textEnding),
-		regexp.MustCompile(`(?i)(^|[-_.])(sim)?hits` + binaryEnding),
-		regexp.MustCompile(`(?i)(^|[-_.])spacepoints?` + textEnding),
-		regexp.MustCompile(`(?i)(^|[-_.])measurements` + textEnding),
-		regexp.MustCompile(`(?i)(^|[-_.])spacepoints?` + binaryEnding),
-		binaryName,
-	}
+	otherName  = regexp.MustCompile(`(?i)(?:^|[-_.])(blacklist_[a-z]+|truth|particles(?:_[a-z]+)?|cells|assignments|tracks|seeds)` + anyEnding)
 )
 
+// otherKind returns what a file holds, if its name says that it is no hits.
+func otherKind(name string) string {
+	match := otherName.FindStringSubmatch(name)
+	if match == nil || strings.EqualFold(match[1], "particles_hits") {
+		return ""
+	}
+	return strings.ToLower(match[1])
+}
+
+// ownKind is otherKind for a file that was asked for. One named "tracks.root" may be anyone's. Ours
+// have a prefix.
+func ownKind(path string) string {
+	name := strings.ToLower(filepath.Base(path))
+	if kind := otherKind(name); !strings.HasPrefix(name, kind) {
+		return kind
+	}
+	return ""
+}
+
 // hitsFiles expands one input.
-func hitsFiles(input string) ([]string, error) {
+func (l *library) hitsFiles(input string) ([]string, error) {
 	info, err := os.Stat(input)
-	switch {
+	switch kind := ownKind(input); {
 	case errors.Is(err, fs.ErrNotExist):
-		return matchingFiles(input)
+		return l.matchingFiles(input)
 	case err != nil:
 		return nil, err
 	case info.IsDir():
-		return folderFiles(input)
-	}
-	// A file named "tracks.root" may be anyone's. Ours have a prefix.
-	name := filepath.Base(input)
-	if match := otherName.FindStringSubmatch(name); match != nil && !strings.HasPrefix(name, match[1]) {
-		return nil, fmt.Errorf("%s is an event's %s, not its hits; give its folder, hits file or prefix", input, match[1])
+		return l.folderFiles(input)
+	case kind == "blacklist_hits":
+		// A shell's *hits.csv takes TrackML's lists of ids along.
+		return nil, nil
+	case kind != "":
+		return nil, fmt.Errorf("%s is an event's %s, not its hits; give its folder, hits file or prefix", input, kind)
 	}
 	return []string{input}, nil
 }
 
 // matchingFiles expands an event prefix or a pattern.
-func matchingFiles(input string) ([]string, error) {
+func (l *library) matchingFiles(input string) (paths []string, err error) {
 	if path := cmp.Or(firstTable(input+"-", "hits", "simhits"), firstTable(input, "hits", "simhits")); path != "" {
-		return []string{path}, nil
+		return []string{path}, checkTwins(path)
 	}
 	// A malformed pattern is a name that nothing has.
-	if paths, _ := filepath.Glob(input); len(paths) > 0 {
+	matches, _ := filepath.Glob(input)
+	for _, path := range matches {
+		found := []string{path}
+		if info, fault := os.Stat(path); fault == nil && info.IsDir() {
+			if found, err = l.folderFiles(path); err != nil {
+				return nil, err
+			}
+		} else if ownKind(path) != "" && (numberIn(filepath.Base(path)) != "" || !binaryName.MatchString(path) || !l.holdsHits(path)) {
+			continue
+		}
+		paths = append(paths, found...)
+	}
+	if len(paths) > 0 {
 		return paths, nil
 	}
 	return nil, fmt.Errorf("%s is no folder, file or event prefix (there is no %s-hits.csv): %w",
 		input, filepath.Base(input), fs.ErrNotExist)
 }
 
-func folderFiles(dir string) (paths []string, err error) {
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		return nil, err
-	}
-	// Hidden files include the "._" companions that macOS puts in archives.
-	entries = slices.DeleteFunc(entries, func(e fs.DirEntry) bool {
-		return e.IsDir() || strings.HasPrefix(e.Name(), ".") || otherName.MatchString(e.Name())
-	})
-	for _, kind := range folderNames {
-		for _, e := range entries {
-			path := filepath.Join(dir, e.Name())
-			if plain, zipped := strings.CutSuffix(path, ".gz"); kind.MatchString(e.Name()) && (!zipped || existing(plain) != plain) {
-				paths = append(paths, path)
-			}
-		}
-		if len(paths) > 0 {
-			return paths, nil
-		}
-	}
-	return nil, fmt.Errorf("%s holds no file named *-hits.csv or *-hits.csv.gz, no space points or measurements from ACTS, "+
-		"and no ROOT or Parquet file of hits; files of other names can be given one by one", dir)
-}
+// ACTS's plain "particles" are those before simulation, without the secondaries.
+var particleStems = []string{"particles_simulated", "particles_simulation", "particles_initial", "particles"}
 
 // sourceOf finds the files that belong with a hits file by their names.
-func sourceOf(hits string) Source {
-	s := Source{Hits: hits}
+func (l *library) sourceOf(hits string) (s Source, err error) {
+	s.Hits = hits
 	dir, name := filepath.Split(hits)
-	if match := hitsName.FindStringSubmatch(name); match != nil {
+	match := hitsName.FindStringSubmatch(name)
+	if match != nil {
 		prefix := dir + match[1]
 		if !strings.HasSuffix(strings.ToLower(match[2]), "hits") && simHitsOf(prefix+simHitMapName) != "" {
 			s.Truth = existing(prefix + simHitMapName)
 		}
-		s.Truth = cmp.Or(s.Truth, firstTable(prefix, "truth"))
-		// ACTS's plain "particles" are those before simulation, without the secondaries.
-		s.Particles = firstTable(prefix, "particles_simulated", "particles_simulation", "particles_initial", "particles")
+		s.Truth, s.Particles = cmp.Or(s.Truth, firstTable(prefix, "truth")), firstTable(prefix, particleStems...)
+	}
+	if l.Particles == "" {
+		s.Particles = cmp.Or(s.Particles, particlesShard(dir, name))
+		return s, nil
+	}
+	if info, err := os.Stat(l.Particles); err != nil || !info.IsDir() {
+		s.Particles = l.Particles
+		return s, err
+	}
+	if s.Particles = ""; match != nil {
+		s.Particles = firstTable(l.Particles+string(filepath.Separator)+match[1], particleStems...)
+	}
+	for _, word := range hitsWords {
+		s.Particles = cmp.Or(s.Particles, existing(filepath.Join(l.Particles, strings.Replace(name, word, "particles", 1))))
 	}
 	if s.Particles == "" {
-		s.Particles = particlesShard(dir, name)
+		return s, fmt.Errorf("%s has no file of particles named after %s", l.Particles, hits)
 	}
-	return s
+	return s, nil
 }
 
-// particlesShard follows ColliderML and ACTS, which put Parquet files of hits and of particles in
-// folders side by side, under the same name but for the word.
+var hitsWords = []string{"tracker_hits", "tracker_simhits", "simhits", "hits"}
+
+// particlesShard follows ColliderML and ACTS, which put Parquet files of hits and of particles under
+// paths that are the same but for the word. ColliderML's client has it in two of the folders.
 func particlesShard(dir, name string) string {
-	dir = filepath.Clean(dir)
-	if absolute, err := filepath.Abs(dir); err == nil && strings.Trim(filepath.Base(dir), ".") == "" {
-		dir = absolute
+	if !strings.HasSuffix(name, ".parquet") {
+		return ""
 	}
-	for _, word := range []string{"tracker_hits", "simhits", "hits"} {
-		if prefix, ok := strings.CutSuffix(dir, word); ok && strings.HasSuffix(name, ".parquet") {
-			return existing(filepath.Join(prefix+"particles", strings.Replace(name, word, "particles", 1)))
+	absolute, _ := filepath.Abs(dir) // without one, the path as given is still tried
+	for _, dir := range []string{filepath.Clean(dir), absolute} {
+		for _, word := range hitsWords {
+			parts := strings.Split(dir, string(filepath.Separator))
+			for i, part := range slices.Backward(parts) {
+				prefix, ok := strings.CutSuffix(part, word)
+				if !ok {
+					continue
+				}
+				parts[i] = prefix + "particles"
+				if path := filepath.Join(strings.Join(parts, string(filepath.Separator)), strings.Replace(name, word, "particles", 1)); isRegular(path) {
+					return path
+				}
+			}
 		}
 	}
 	return ""
@@ -123,8 +159,13 @@ func particlesShard(dir, name string) string {
 // firstTable returns the first file that there is with the prefix and one of the stems, or "".
 func firstTable(prefix string, stems ...string) string {
 	for _, stem := range stems {
-		for _, ending := range []string{".csv", ".tsv", ".root", ".parquet"} {
+		for _, ending := range []string{".csv", ".tsv"} {
 			if path := existing(prefix + stem + ending); path != "" {
+				return path
+			}
+		}
+		for _, ending := range []string{".root", ".parquet", ".CSV"} {
+			if path := prefix + stem + ending; isRegular(path) {
 				return path
 			}
 		}
@@ -132,12 +173,36 @@ func firstTable(prefix string, stems ...string) string {
 	return ""
 }
 
-// existing returns the path, or else its gzipped twin, or "" if there is neither.
+// existing returns the path, or else its packed twin, or "" if there is neither.
 func existing(path string) string {
-	for _, p := range []string{path, path + ".gz"} {
-		if _, err := os.Stat(p); err == nil {
-			return p
+	for _, packing := range packings {
+		if _, err := os.Stat(path + packing); err == nil {
+			return path + packing
 		}
 	}
 	return ""
+}
+
+func unpackedName(path string) string {
+	if ending := filepath.Ext(path); slices.Contains(packings, ending) {
+		return strings.TrimSuffix(path, ending)
+	}
+	return path
+}
+
+// checkTwins refuses a file that [existing] chose over another with other contents.
+func checkTwins(path string) error {
+	plain := unpackedName(path)
+	for _, packing := range packings[slices.Index(packings, path[len(plain):])+1:] {
+		twin := plain + packing
+		if !isRegular(twin) || !isRegular(path) {
+			continue
+		}
+		if same, err := table.SameText(path, twin); err != nil {
+			return fmt.Errorf("cannot tell whether %s and %s are the same; remove one: %w", path, twin, err)
+		} else if !same {
+			return fmt.Errorf("%s and %s differ; remove the one that is out of date", path, twin)
+		}
+	}
+	return nil
 }

@@ -2,7 +2,6 @@ package eventio
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/sagitta-hep/sagitta/event"
@@ -21,7 +20,7 @@ func (s Source) ReadHits() (*event.Hits, error) {
 }
 
 // Read reads the hits, and the truth and particles where the event has them. Sources may be read
-// from several goroutines. Those of one file are read fastest in their order.
+// from several goroutines. Those of one file are read fastest by rising Index.
 func (s Source) Read() (*event.Event, error) {
 	ev, err := s.read()
 	if err != nil {
@@ -31,34 +30,50 @@ func (s Source) Read() (*event.Event, error) {
 }
 
 func (s Source) read() (*event.Event, error) {
-	c, at := s.collection, s.span
+	c := s.collection
 	if c == nil {
-		c, at = &collection{shelf: new(shelf)}, whole
+		c = &collection{library: newLibrary(Layout{})}
 	}
 	if c.err != nil {
 		return nil, c.err
 	}
 	ev := &event.Event{ID: s.ID}
 	inHits, linked := s.Truth == s.Hits, simHitsOf(s.Truth) != ""
-	var measurements [2][]uint64
-	err := c.read(s.Hits, hitsRole, at, func(r *request) error {
+	var (
+		measurements   [2][]uint64
+		rows           *table.Rows
+		zeroIsParticle bool
+	)
+	err := c.readHits(s.Hits, s.Index, func(r *request) (err error) {
 		if linked {
 			requestMeasurements(r, &measurements)
 		}
-		return readHits(r, at, ev, inHits)
+		if s.Truth != "" && !r.has("geometry_id") {
+			r.miss(&lackOfLayer)
+		}
+		zeroIsParticle = inHits && r.countsFromZero()
+		rows, err = readHits(r, ev, inHits)
+		return err
 	})
 	switch {
 	case err != nil, inHits, s.Truth == "":
 	case linked:
-		ev.Truth, err = readLinkedTruth(s.Truth, ev.Hits, measurements)
+		ev.Truth, err = c.readLinkedTruth(s.Truth, ev.Hits, measurements)
 	default:
-		err = c.readBeside(s.Truth, truthRole, at, func(r *request, at span) error { return readTruth(r, at, ev) })
+		err = c.readBeside(s.Truth, truthRole, s.Index, func(r *request) error { return readTruth(r, ev) })
 	}
 	if err == nil && s.Particles != "" {
-		err = c.readBeside(s.Particles, particlesRole, at, func(r *request, at span) error { return readParticles(r, at, ev) })
+		err = c.readBeside(s.Particles, particlesRole, s.Index, func(r *request) error { return readParticles(r, ev) })
 	}
 	if err != nil {
 		return nil, err
+	}
+	markNoise(ev, zeroIsParticle)
+	if first := omitUnmeasured(ev); first >= 0 {
+		c.omissions.Do(func() {
+			c.warn.Printf("%v", rows.Errorf(first, "a row with no x, y and z is no hit; %d of this event's %d are left out, as are any in other events",
+				ev.Hits.Omitted, rows.Len()))
+		})
 	}
 	toMM(c.Unit, ev.Hits.X, ev.Hits.Y, ev.Hits.Z)
 	if t := ev.Truth; t != nil {
@@ -66,27 +81,8 @@ func (s Source) read() (*event.Event, error) {
 	}
 	if p := ev.Particles; p != nil {
 		toMM(c.Unit, p.VX, p.VY, p.VZ)
-		if inHits {
-			renameParticleZero(p.ID, ev.Truth.ParticleID)
-		}
 	}
 	return ev, nil
-}
-
-// renameParticleZero is for formats that count their particles from 0, which is noise to us.
-func renameParticleZero(particles, ofHits []uint64) {
-	i := slices.Index(particles, 0)
-	if i < 0 {
-		return
-	}
-	// The highest id is ACTS's for no particle.
-	const renamed = math.MaxUint64 - 1
-	particles[i] = renamed
-	for row, id := range ofHits {
-		if id == 0 {
-			ofHits[row] = renamed
-		}
-	}
 }
 
 func prefixed(err error) error {
@@ -97,13 +93,22 @@ func prefixed(err error) error {
 }
 
 // readHits also takes the truth from the hits' own table, if asked.
-func readHits(r *request, at span, ev *event.Event, withTruth bool) error {
+func readHits(r *request, ev *event.Event, withTruth bool) (*table.Rows, error) {
 	h, t := new(event.Hits), new(event.Truth)
-	position := r.position()
-	r.wanted = append(r.wanted, table.Float32(position[0], &h.X), table.Float32(position[1], &h.Y), table.Float32(position[2], &h.Z))
+	unsmeared, measured := r.position[0] == "tx", r.position[0] == "global_x"
+	for i, dst := range []*[]float32{&h.X, &h.Y, &h.Z} {
+		column := table.Float32(r.position[i], dst)
+		if !unsmeared {
+			column = column.Coordinate()
+		}
+		r.wanted = append(r.wanted, column)
+	}
 	idField := "hit_id"
-	if !r.has(idField) && position[0] == "global_x" {
+	if !r.has(idField) && measured {
 		idField = "measurement_id"
+	}
+	if !r.has(idField) {
+		r.miss(&lackOfID)
 	}
 	accept(r, table.Uint64, idField, &h.ID)
 	accept(r, table.Int32, "volume_id", &h.Volume)
@@ -113,30 +118,32 @@ func readHits(r *request, at span, ev *event.Event, withTruth bool) error {
 		accept(r, table.Uint64, "geometry_id", &geometry)
 	}
 	var particle particleIDs
-	unsmeared := position[0] == "tx"
 	if withTruth {
 		particle.request(r)
 		acceptTruth(r, t, !unsmeared)
 	}
-	rows, err := r.read(at)
+	rows, err := r.read()
 	if err == nil {
 		err = checkUnique(rows, idField, h.ID)
 	}
 	if err != nil {
-		return err
+		return nil, err
+	}
+	if measured && h.Len() > 0 && !slices.ContainsFunc(h.X, func(x float32) bool { return x == x }) {
+		return nil, rows.Errorf(0, "column global_x is NaN throughout, as when ACTS's writer of measurements is given no clusters")
 	}
 	if geometry != nil {
 		h.Volume, h.Layer = unpackGeometry(geometry)
 	}
 	if ev.Hits = h; !withTruth {
-		return nil
+		return rows, nil
 	}
 	t.HitID, t.ParticleID = idsOf(h), particle.ids()
 	if unsmeared {
 		t.X, t.Y, t.Z = slices.Clone(h.X), slices.Clone(h.Y), slices.Clone(h.Z)
 	}
 	ev.Truth = t
-	return checkWeights(rows, t)
+	return rows, checkWeights(rows, t)
 }
 
 func idsOf(h *event.Hits) []uint64 {
@@ -167,12 +174,13 @@ func checkWeights(rows *table.Rows, t *event.Truth) error {
 	return nil
 }
 
-func readTruth(r *request, at span, ev *event.Event) error {
+func readTruth(r *request, ev *event.Event) error {
 	t := new(event.Truth)
 	require(r, table.Uint64, "hit_id", &t.HitID)
-	require(r, table.Uint64, "particle_id", &t.ParticleID)
+	require(r, particleColumn, "particle_id", &t.ParticleID)
 	acceptTruth(r, t, true)
-	rows, err := r.read(at)
+	r.miss(&lackOfWeight)
+	rows, err := r.read()
 	if err == nil {
 		err = checkUnique(rows, "hit_id", t.HitID)
 	}
@@ -189,7 +197,7 @@ func readTruth(r *request, at span, ev *event.Event) error {
 	return checkWeights(rows, t)
 }
 
-func readParticles(r *request, at span, ev *event.Event) error {
+func readParticles(r *request, ev *event.Event) error {
 	p := new(event.Particles)
 	var id particleIDs
 	var q []int32
@@ -200,7 +208,7 @@ func readParticles(r *request, at span, ev *event.Event) error {
 	require(r, table.Int32, "q", &q)
 	accept(r, table.Int32, "particle_type", &p.Type)
 	accept(r, table.Int32, "nhits", &p.NHits)
-	rows, err := r.read(at)
+	rows, err := r.read()
 	if err != nil {
 		return err
 	}

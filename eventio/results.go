@@ -2,135 +2,209 @@ package eventio
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/sagitta-hep/sagitta/event"
 	"github.com/sagitta-hep/sagitta/internal/hitindex"
 	"github.com/sagitta-hep/sagitta/internal/table"
 )
 
-// Results are reconstructed tracks on disk, from Sagitta or from another program.
+// Results are reconstructed tracks on disk, from Sagitta or from another program. Their events may be
+// read in any order, and from several goroutines.
 type Results struct {
-	dir  string
-	file *assignments // nil for a folder
+	// Warn is as in a [Layout], and may be set before the first Read.
+	Warn func(message string)
+
+	warn table.Warner
+	// A folder has an event in one of the formats.
+	dir     string
+	formats []Format
+	// files is nil for a folder.
+	files *resultPair
 }
 
-// OpenResults opens a folder that [WriteResult] wrote to, in any [Format], or one file of assignments, which may be
-// a TrackML submission of many events.
-func OpenResults(path string) (*Results, error) {
+// OpenResults opens a folder that [WriteResult] wrote to, either file that [CreateResultFile] made, or
+// a file of assignments, which may be a TrackML submission of many events. In a folder, an event
+// that is there in several formats is an error.
+func OpenResults(path string) (*Results, error) { return openResults(path, formats) }
+
+// OpenResults is the package's [OpenResults], but takes only a folder's files in this format.
+func (f Format) OpenResults(path string) (*Results, error) {
+	if !slices.Contains(formats, f) {
+		return nil, fmt.Errorf("eventio: the format %q is none of %v", f, formats)
+	}
+	return openResults(path, []Format{f})
+}
+
+func openResults(path string, formats []Format) (*Results, error) {
+	r := &Results{dir: path, formats: formats}
+	r.warn = table.Warner(func(message string) { table.Warner(r.Warn).Printf("%s", message) }).Once()
 	info, err := os.Stat(path)
+	if err == nil && !info.IsDir() {
+		r.files, err = r.openPair(path, false)
+	}
 	if err != nil {
 		return nil, prefixed(err)
 	}
-	if info.IsDir() {
-		return &Results{dir: path}, nil
+	return r, nil
+}
+
+// A resultPair is the two tables of a result. A submission has no tracks.
+type resultPair struct{ assignments, tracks *byEvent }
+
+// openPair opens the tables of a result, given the path of either.
+func (r *Results) openPair(path string, single bool) (_ *resultPair, err error) {
+	p := new(resultPair)
+	plain := unpackedName(path)
+	ending := filepath.Ext(plain)
+	stem := strings.TrimSuffix(plain, ending)
+	openTracks := func(path string) (*byEvent, error) { return openByEvent(path, single, r.warn, requiredFits...) }
+	if p.assignments, err = openByEvent(path, single, r.warn, "hit_id", "track_id"); errors.Is(err, table.ErrNoColumn) {
+		other := cmp.Or(existing(stem+"-assignments"+ending), existing(strings.TrimSuffix(stem, "tracks")+"assignments"+ending))
+		if other == "" {
+			return nil, fmt.Errorf("%w, and there is no %s beside it", err, filepath.Base(stem+"-assignments"+ending))
+		}
+		if p.assignments, err = openByEvent(other, single, r.warn, "hit_id", "track_id"); err == nil {
+			p.tracks, err = openTracks(path)
+		}
+	} else if err == nil {
+		// A file that is only named like the assignments, or the same ROOT file, need not hold tracks.
+		var sure, perhaps string
+		if prefix, ok := strings.CutSuffix(stem, "assignments"); ok {
+			if sure = existing(prefix + "tracks" + ending); sure == "" && strings.HasSuffix(prefix, "-") {
+				perhaps = existing(strings.TrimSuffix(prefix, "-") + ending)
+			}
+		}
+		if sure == "" && perhaps == "" && table.HasTrees(path) {
+			perhaps = path
+		}
+		if sure != "" {
+			if err = checkTwins(sure); err == nil {
+				p.tracks, err = openTracks(sure)
+			}
+		} else if perhaps != "" {
+			if p.tracks, err = openTracks(perhaps); errors.Is(err, table.ErrNoColumn) {
+				err = nil
+			}
+		}
 	}
-	file, err := readAssignments(path)
 	if err != nil {
-		return nil, prefixed(err)
+		p.assignments.close()
+		return nil, err
 	}
-	return &Results{file: file}, nil
+	return p, nil
 }
 
 // Read returns the tracks of an event, whose every hit must be assigned once. Tracks come by rising
 // id, and their hits by rising distance from the z axis.
 //
-// Parameters are read from the tracks file beside the assignments. Without one, every track has the
-// status [event.FitFailed].
+// Parameters are read from the table of tracks, and track 0 is none unless that lists it. Without
+// that table, every track has the status [event.FitFailed], and the hits of track 0 are in
+// [event.Tracks.Zero]. Track -1 is always none, as it is to TrackML's scorer.
 func (r *Results) Read(eventID uint64, hits *event.Hits) (*event.Tracks, error) {
 	tracks, err := r.read(eventID, hits)
 	return tracks, prefixed(err)
 }
 
+// noTrack is track -1.
+const noTrack = math.MaxUint64
+
 func (r *Results) read(eventID uint64, hits *event.Hits) (*event.Tracks, error) {
 	if err := hits.Validate(); err != nil {
 		return nil, err
 	}
-	a := r.file
-	if a == nil {
-		path := newestAssignments(r.dir, eventID)
-		if path == "" {
-			return nil, fmt.Errorf("event %d has no result: %s: %w", eventID, eventPath(r.dir, eventID, "assignments"), fs.ErrNotExist)
-		}
-		var err error
-		if a, err = readAssignments(path); err != nil {
+	p := r.files
+	if p == nil {
+		path, err := r.assignmentsOf(eventID)
+		if err != nil {
 			return nil, err
 		}
+		if p, err = r.openPair(path, true); err != nil {
+			return nil, err
+		}
+		defer p.tracks.close()
 	}
-	trackOf, err := a.ofEvent(eventID, hits)
+	trackOf, err := readAssignments(p.assignments, eventID, hits)
 	if err != nil {
 		return nil, err
 	}
+	if p.tracks == nil {
+		zero := unassignZero(trackOf)
+		tracks, _ := group(trackOf, hits)
+		tracks.Zero = zero
+		return tracks, nil
+	}
+	f, err := readFits(p.tracks, eventID)
+	if err != nil {
+		return nil, err
+	}
+	if !slices.Contains(f.trackID, 0) {
+		unassignZero(trackOf)
+	}
 	tracks, trackIDs := group(trackOf, hits)
-	unzipped := strings.TrimSuffix(a.path, ".gz")
-	ending := filepath.Ext(unzipped)
-	if prefix, ok := strings.CutSuffix(unzipped, "assignments"+ending); ok {
-		if path := existing(prefix + "tracks" + ending); path != "" {
-			if err := readFits(path, eventID, tracks, trackIDs); err != nil {
-				return nil, err
-			}
-		}
+	if err := f.fill(p.tracks.path, eventID, tracks, trackIDs); err != nil {
+		return nil, err
 	}
 	return tracks, nil
 }
 
-// newestAssignments takes the last run's, in a folder to which several formats were written.
-func newestAssignments(dir string, eventID uint64) (newest string) {
-	var modified time.Time
-	for _, format := range formats {
-		path := existing(format.path(dir, eventID, "assignments"))
-		if info, err := os.Stat(path); err == nil && (newest == "" || info.ModTime().After(modified)) {
-			newest, modified = path, info.ModTime()
+// unassignZero returns the rows that were on track 0.
+func unassignZero(trackOf []uint64) (rows []int32) {
+	for row, id := range trackOf {
+		if id == 0 {
+			trackOf[row], rows = noTrack, append(rows, int32(row))
 		}
 	}
-	return newest
+	return rows
 }
 
-type assignments struct {
-	path                    string
-	rows                    *table.Rows
-	eventID, hitID, trackID []uint64
-}
-
-func readAssignments(path string) (*assignments, error) {
-	a := &assignments{path: path}
-	var err error
-	a.rows, err = table.Read(path,
-		table.Uint64("event_id", &a.eventID).Optional(),
-		table.Uint64("hit_id", &a.hitID),
-		table.Uint64("track_id", &a.trackID),
-	)
-	return a, err
-}
-
-// ofEvent returns the track id of each row of the hits.
-func (a *assignments) ofEvent(eventID uint64, hits *event.Hits) ([]uint64, error) {
-	index := hitindex.New(hits)
-	trackOf, listedAt := make([]uint64, hits.Len()), make([]int, hits.Len())
-	assigned := 0
-	for i, id := range a.hitID {
-		if a.eventID != nil && a.eventID[i] != eventID {
-			continue
+func (r *Results) assignmentsOf(eventID uint64) (found string, err error) {
+	for _, format := range r.formats {
+		path := existing(format.path(r.dir, eventID, "assignments"))
+		if path != "" && found != "" {
+			return "", fmt.Errorf("%s and %s are both results of event %d; remove one, or give one of them by name", found, path, eventID)
 		}
+		found = cmp.Or(found, path)
+	}
+	if found == "" {
+		return "", fmt.Errorf("event %d has no result: %s: %w", eventID, r.formats[0].path(r.dir, eventID, "assignments"), fs.ErrNotExist)
+	}
+	return found, checkTwins(found)
+}
+
+func trackColumn(dst *[]uint64) table.Column {
+	return table.Uint64("track_id", dst).DownTo(math.MinInt64)
+}
+
+// readAssignments returns the track id of each row of the hits.
+func readAssignments(t *byEvent, eventID uint64, hits *event.Hits) ([]uint64, error) {
+	var hitIDs, trackIDs []uint64
+	rows, err := t.read(eventID, table.Uint64("hit_id", &hitIDs), trackColumn(&trackIDs))
+	if err != nil {
+		return nil, err
+	}
+	index := hitindex.New(hits)
+	trackOf, listedAt := make([]uint64, hits.Len()), make([]int32, hits.Len())
+	for i, id := range hitIDs {
 		row, ok := index.Row(id)
 		if !ok {
-			return nil, a.rows.Errorf(i, "column hit_id: event %d has no hit %d", eventID, id)
+			return nil, rows.Errorf(i, "column hit_id: event %d has no hit %d", eventID, id)
 		}
 		if listedAt[row] != 0 {
-			return nil, a.rows.Errorf(i, "column hit_id: %d is already on %s", id, a.rows.Place(listedAt[row]-1))
+			return nil, rows.Errorf(i, "column hit_id: %d is already on %s", id, rows.Place(int(listedAt[row])-1))
 		}
-		trackOf[row], listedAt[row] = a.trackID[i], i+1
-		assigned++
+		trackOf[row], listedAt[row] = trackIDs[i], int32(i+1)
 	}
-	if assigned < hits.Len() {
+	if len(hitIDs) < hits.Len() {
 		return nil, fmt.Errorf("%s lists %d of the %d hits of event %d; every hit needs a row, with track 0 for none",
-			a.path, assigned, hits.Len(), eventID)
+			t.path, len(hitIDs), hits.Len(), eventID)
 	}
 	return trackOf, nil
 }
@@ -140,7 +214,7 @@ func group(trackOf []uint64, hits *event.Hits) (*event.Tracks, []uint64) {
 	t := new(event.Tracks)
 	index := hitindex.New(hits)
 	for i := range trackOf {
-		if _, row := index.At(i); trackOf[row] != 0 {
+		if _, row := index.At(i); trackOf[row] != noTrack {
 			t.Hits = append(t.Hits, row)
 		}
 	}

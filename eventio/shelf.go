@@ -1,96 +1,86 @@
 package eventio
 
 import (
-	"runtime"
 	"slices"
 	"sync"
+
+	"github.com/sagitta-hep/sagitta/internal/table"
 )
 
-// A shelf keeps files of many events open between events, so that reading them in order unpacks
-// each block once. A file is closed after its last event, when newer ones push it out, or else by
-// the garbage collector.
+// A shelf keeps files of many events open between events. A file is closed once all its events have
+// been read, when newer ones push it out, or else by the garbage collector.
 type shelf struct {
-	Layout
-	mu   sync.Mutex
-	idle []*sheet
+	mu sync.Mutex
+	// open has the one that was used last at its end.
+	open []*eventTable
 }
 
-// read lends a sheet to a function that reads one span.
-func (s *shelf) read(path string, role role, at span, read func(*request) error) error {
-	file := s.take(path, role, at.from)
-	if file == nil {
-		var err error
-		if file, err = s.open(path, role); err != nil {
-			return err
-		}
+const shelfFiles = 16
+
+// An eventTable is a table and the index of its events.
+type eventTable struct {
+	*table.Index
+	shelf  *shelf
+	reopen func() (*sheet, error)
+
+	// The shelf's mutex guards these.
+	file         *sheet
+	users, reads int
+}
+
+// several is false for a table that is read whole.
+func (t *eventTable) several() bool { return t.Divided() && t.Len() > 1 }
+
+// read gives a function the request for the event at a place.
+func (t *eventTable) read(place int, read func(*request) error) error {
+	if !t.several() && place == 0 {
+		return readWhole(t.reopen, read)
 	}
-	err := read(&request{sheet: file})
+	file, err := t.borrow()
+	if err != nil {
+		return err
+	}
+	defer t.giveBack(place >= 0)
+	return read(newRequest(file, t.Index, place))
+}
+
+func readWhole(open func() (*sheet, error), read func(*request) error) error {
+	file, err := open()
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return read(newRequest(file, nil, 0))
+}
+
+func (t *eventTable) borrow() (_ *sheet, err error) {
+	s := t.shelf
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.idle = append(s.idle, file)
-	// Each core may be at a place of its own in the hits, beside the truth and the particles.
-	crowded := len(s.idle) > runtime.GOMAXPROCS(0)+2
-	oldest := s.idle[0]
-	s.idle = slices.DeleteFunc(s.idle, func(other *sheet) bool {
-		done := other == file && err != nil || other == oldest && crowded || other.holds(path, role) && !at.more
-		if done {
-			other.Close()
+	if t.file == nil {
+		if t.file, err = t.reopen(); err != nil {
+			return nil, err
 		}
-		return done
+	}
+	t.users++
+	s.open = append(slices.DeleteFunc(s.open, func(other *eventTable) bool { return other == t }), t)
+	return t.file, nil
+}
+
+func (t *eventTable) giveBack(found bool) {
+	s := t.shelf
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if t.users--; found {
+		t.reads++
+	}
+	surplus := len(s.open) - shelfFiles
+	s.open = slices.DeleteFunc(s.open, func(other *eventTable) bool {
+		if other.users > 0 || surplus <= 0 && other.reads < max(other.Len(), 1) {
+			return false
+		}
+		other.file.Close()
+		other.file, other.reads, surplus = nil, 0, surplus-1
+		return true
 	})
-	return err
-}
-
-// take removes the idle sheet that is nearest to an entry, if any can reach it.
-func (s *shelf) take(path string, role role, entry int64) (nearest *sheet) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, file := range s.idle {
-		if d := file.Distance(entry); file.holds(path, role) && d >= 0 && (nearest == nil || d < nearest.Distance(entry)) {
-			nearest = file
-		}
-	}
-	s.idle = slices.DeleteFunc(s.idle, func(file *sheet) bool { return file == nearest })
-	return nearest
-}
-
-func (s *sheet) holds(path string, role role) bool { return s.path == path && s.role == role }
-
-// A collection is a hits file and the tables that go with it.
-type collection struct {
-	*shelf
-	// hits is nil for a file that was not looked into, which holds one event.
-	hits *index
-	// err is why the hits could not be divided into events.
-	err error
-
-	// beside has the index of the truth and of the particles, each made when it is first needed.
-	beside [particlesRole + 1]struct {
-		once  sync.Once
-		index *index
-		err   error
-	}
-}
-
-// readBeside reads, from the table of a role, the event that is at a span of the hits.
-func (c *collection) readBeside(path string, role role, inHits span, read func(*request, span) error) error {
-	at := whole
-	if c.hits != nil {
-		b := &c.beside[role]
-		b.once.Do(func() {
-			var file *sheet
-			if file, b.err = c.open(path, role); b.err == nil {
-				defer file.Close()
-				b.index, b.err = file.index()
-			}
-		})
-		err := b.err
-		if err == nil {
-			at, err = b.index.match(path, c.hits, inHits)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return c.read(path, role, at, func(r *request) error { return read(r, at) })
 }

@@ -16,6 +16,8 @@ type Data struct {
 	Columns map[string][]float64
 	// Weights is nil if all are 1.
 	Weights []float64
+	// Warnings are what [Model.ReadData] noticed of the file, such as a last line with no end.
+	Warnings []string
 }
 
 // ReadData reads the model's observables and weights from a table: delimited text, which may be
@@ -34,6 +36,8 @@ func (m *Model) ReadData(path, tree string) (Data, error) {
 		return Data{}, m.failure(err)
 	}
 	defer sheet.Close()
+	d := Data{Columns: map[string][]float64{}}
+	sheet.Warn = func(message string) { d.Warnings = append(d.Warnings, message) }
 	values, columns := make([][]float64, len(names)), make([]table.Column, len(names))
 	for i, name := range names {
 		columns[i] = table.Float64(name, &values[i])
@@ -41,7 +45,6 @@ func (m *Model) ReadData(path, tree string) (Data, error) {
 	if _, err := sheet.Read(0, table.End, maxEvents, columns...); err != nil {
 		return Data{}, m.failure(err)
 	}
-	d := Data{Columns: map[string][]float64{}}
 	for i, o := range m.tree.Observables {
 		d.Columns[o.Name] = values[i]
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/sagitta-hep/sagitta/backends"
 	"github.com/sagitta-hep/sagitta/calo"
 	"github.com/sagitta-hep/sagitta/internal/calorun"
+	"github.com/sagitta-hep/sagitta/internal/table"
 )
 
 const geometryHelp = "the calorimeter `G`: cms-ecal-barrel, atlas-like or a JSON file"
@@ -21,6 +22,7 @@ const geometryHelp = "the calorimeter `G`: cms-ecal-barrel, atlas-like or a JSON
 type caloOptions struct {
 	config            calo.Config
 	backend           sagitta.Config
+	table             table.Options
 	geometry, picture string
 	pictureEvent      uint64
 	asJSON            bool
@@ -57,6 +59,7 @@ DIR/cells.csv and DIR/clusters.csv. If any event is at fault, nothing is written
 	addPositiveFlag(cmd, &o.config.PeakEnergy, "peak-energy", "split around local maxima above this energy in `GeV` (default 0.5)")
 	flags.StringVar(&o.picture, "picture", "", "draw an event's clusters in eta and phi, in `FILE`.png or .svg")
 	flags.Uint64Var(&o.pictureEvent, "picture-event", 0, "draw the event with this `id` (default the first)")
+	addTableFlags(cmd, &o.table, "cell_id=channel,energy=e,event_id=trigger", calorun.Columns, nil)
 	addBackendFlags(cmd, &o.backend)
 	addJSONFlag(cmd, &o.asJSON)
 	requireFlags(cmd, "geometry", "output")
@@ -108,7 +111,7 @@ func (o *caloOptions) run(cmd *cobra.Command, path string) (err error) {
 		return err
 	}
 	defer picture.Close()
-	in, err := calorun.Read(path)
+	in, err := calorun.Read(path, o.table)
 	if err != nil {
 		return err
 	}

@@ -82,6 +82,7 @@ and the beam spot come from the truth, or else from a first reconstruction.`,
 	flags.Float64Var(&tesla, "field", 0, "the field along z at the centre, in `TESLA`")
 	flags.StringVarP(&path, "output", "o", "", "write the detector to `FILE`")
 	addLayoutFlags(cmd, &layout)
+	addParticlesFlag(cmd, &layout)
 	addBackendFlags(cmd, &backend)
 	requireFlags(cmd, "output")
 	return cmd

@@ -118,6 +118,9 @@ func (o *fitOptions) run(cmd *cobra.Command, modelPath, dataPath string) (err er
 	if err != nil {
 		return err
 	}
+	for _, warning := range data.Warnings {
+		warner(cmd)(warning)
+	}
 	l, err := model.Bind(backend, data)
 	if err != nil {
 		return fmt.Errorf("%s: %w", dataPath, err)

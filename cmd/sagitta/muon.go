@@ -9,6 +9,7 @@ import (
 
 	"github.com/sagitta-hep/sagitta"
 	"github.com/sagitta-hep/sagitta/internal/muonio"
+	"github.com/sagitta-hep/sagitta/internal/table"
 	"github.com/sagitta-hep/sagitta/muon"
 )
 
@@ -16,6 +17,7 @@ func newMuon() *cobra.Command {
 	var (
 		config    sagitta.MuonConfig
 		processor sagitta.Config
+		options   table.Options
 		asJSON    bool
 	)
 	cmd := &cobra.Command{
@@ -45,7 +47,7 @@ The results are DIR/segments.csv, DIR/segment-hits.csv and DIR/summary.json.`,
 			defer out.Close()
 			var summary *muonio.Summary
 			err = out.Write(func(dir string) (err error) {
-				summary, err = muonio.Run(cmd.Context(), finder, args[0], dir)
+				summary, err = muonio.Run(cmd.Context(), finder, args[0], options, dir)
 				return err
 			})
 			if err != nil {
@@ -65,6 +67,7 @@ The results are DIR/segments.csv, DIR/segment-hits.csv and DIR/summary.json.`,
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringP("output", "o", "", "write the results to `DIR`")
+	addTableFlags(cmd, &options, "radius=drift_radius,event_id=trigger", muonio.RequiredColumns, muonio.OptionalColumns)
 	addBackendFlags(cmd, &processor)
 	addPositiveFlag(cmd, &config.MinLayers, "min-layers", "a segment has hits on at least `N` layers (default 5, for stations of eight)")
 	addPositiveFlag(cmd, &config.MaxSlope, "max-slope", "search up to this `dx/dz` either way (default 1.2)")

@@ -84,7 +84,7 @@ func (f *treesFlags) run(cmd *cobra.Command, modelPath, dataPath string, work fu
 	if job.model, err = job.rounds.Of(whole); err != nil {
 		return err
 	}
-	job.in, err = treerun.Open(job.model, treerun.Data{Path: dataPath, Tree: f.tree, Values: f.categories == "values"})
+	job.in, err = treerun.Open(job.model, treerun.Data{Path: dataPath, Tree: f.tree, Values: f.categories == "values", Warn: warner(cmd)})
 	if errors.Is(err, treerun.ErrNoValues) {
 		return usagef("--categories values: %s: %w", modelPath, err)
 	} else if err != nil {

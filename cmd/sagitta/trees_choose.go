@@ -112,7 +112,7 @@ func (o *chooseOptions) run(cmd *cobra.Command, data string, models []string) (e
 	if o.config.Metric, err = grid.Metric(treechoice.Metric(o.metric)); err != nil {
 		return err
 	}
-	o.config.Data = treerun.Data{Path: data, Tree: o.table.tree, Values: o.table.categories == "values"}
+	o.config.Data = treerun.Data{Path: data, Tree: o.table.tree, Values: o.table.categories == "values", Warn: warner(cmd)}
 	in, err := treerun.Open(grid.Model(), o.config.Data)
 	if errors.Is(err, treerun.ErrNoValues) {
 		return usagef("--categories values: %s: %w", grid[0].File, err)

@@ -102,6 +102,7 @@ run's shards count as one RESULTS.`,
 	cmd.Flags().Var(&limits.minEfficiency, "min-efficiency", "exit with status 1 if an efficiency is below this, such as 0.98 or 98%")
 	cmd.Flags().Var(&limits.maxFakeRate, "max-fake-rate", "exit with status 1 if a fake rate is above this, such as 0.01 or 1%")
 	addLayoutFlags(cmd, &layout)
+	addParticlesFlag(cmd, &layout)
 	addJSONFlag(cmd, &asJSON)
 	return cmd
 }

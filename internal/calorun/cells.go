@@ -15,10 +15,10 @@ import (
 )
 
 // A file is held in memory, with its results.
-const (
-	maxRows   = 1 << 25
-	maxEvents = 1 << 20
-)
+const maxRows = 1 << 25
+
+// Columns are those that a file must have.
+var Columns = []string{"cell_id", "energy"}
 
 // An Event is one event's cells, in the order of its file.
 type Event struct {
@@ -27,7 +27,7 @@ type Event struct {
 	Energy []float32
 	Result *calo.Result // set by [Input.Cluster]
 
-	rows []int32
+	rows *table.Rows
 }
 
 // Input is a file of cells. Its events come in the order of their first rows.
@@ -35,41 +35,24 @@ type Input struct {
 	Events []*Event
 
 	path string
-	rows *table.Rows
 }
 
-// Read reads the columns cell_id and energy. Without a column event_id, the file is event 0.
-func Read(path string) (*Input, error) {
-	sheet, err := table.Open(path, "", []string{"cell_id", "energy"})
+// Read reads the columns cell_id and energy. Without a column of events, the file is event 0.
+func Read(path string, options table.Options) (*Input, error) {
+	sheet, err := options.Open(path, Columns...)
 	if err != nil {
 		return nil, err
 	}
 	defer sheet.Close()
-	var (
-		events, cells []uint64
-		energy        []float32
-	)
+	var e Event
 	in := &Input{path: path}
-	in.rows, err = sheet.Read(0, table.End, maxRows,
-		table.Uint64("event_id", &events).Optional(), table.Uint64("cell_id", &cells), table.Float32("energy", &energy))
+	columns := sheet.Mapped(table.Uint64("cell_id", &e.Cells), table.Float32("energy", &e.Energy))
+	err = sheet.EachEvent(maxRows, columns, func(id uint64, rows *table.Rows) error {
+		in.Events = append(in.Events, &Event{ID: id, Cells: e.Cells, Energy: e.Energy, rows: rows})
+		return nil
+	})
 	if err != nil {
 		return nil, err
-	}
-	byID := make(map[uint64]*Event)
-	for row, cell := range cells {
-		var id uint64
-		if events != nil {
-			id = events[row]
-		}
-		e := byID[id]
-		if e == nil {
-			if len(in.Events) == maxEvents {
-				return nil, in.rows.Errorf(row, "more than the limit of %d events in a file", maxEvents)
-			}
-			e = &Event{ID: id}
-			byID[id], in.Events = e, append(in.Events, e)
-		}
-		e.Cells, e.Energy, e.rows = append(e.Cells, cell), append(e.Energy, energy[row]), append(e.rows, int32(row))
 	}
 	return in, nil
 }

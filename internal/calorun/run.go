@@ -28,7 +28,7 @@ func (in *Input) Cluster(ctx context.Context, c *calo.Clusterer, step func(error
 		start := time.Now()
 		e.Result, err = c.Cluster(ctx, e.Cells, e.Energy)
 		if bad, ok := errors.AsType[*calo.CellError](err); ok {
-			return nil, in.rows.Errorf(int(e.rows[bad.Index]), "event %d: %v", e.ID, bad)
+			return nil, e.rows.Errorf(bad.Index, "event %d: %v", e.ID, bad)
 		} else if err != nil {
 			return nil, fmt.Errorf("%s: event %d: %w", in.path, e.ID, err)
 		}

@@ -5,7 +5,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/sagitta-hep/sagitta/internal/table"
 	"github.com/sagitta-hep/sagitta/muon"
@@ -24,73 +26,105 @@ type Event struct {
 	Truth []uint64
 }
 
-// columns are the hits of many events.
+// RequiredColumns and OptionalColumns are those of a file of hits, beside its event's number.
+var (
+	RequiredColumns = []string{"station", "layer", "x", "z", "sigma"}
+	OptionalColumns = []string{"radius", "sector", "hit_id", "particle_id"}
+)
+
+// columns are the hits of one event as its file has them, or of many.
 type columns struct {
 	muon.Hits
 	event, id, particle []uint64
 }
 
 // ReadHits returns a file's events, by rising id. Their rows may come in any order.
-func ReadHits(path string) ([]Event, error) {
-	var c columns
-	var version []int32
-	rows, err := table.Read(path,
-		table.Int32("station", &c.Station), table.Int32("layer", &c.Layer), table.Float32("x", &c.X), table.Float32("z", &c.Z),
-		table.Float32("sigma", &c.Sigma), table.Float32("radius", &c.Radius).Optional(), table.Int32("sector", &c.Sector).Optional(),
-		table.Uint64("event_id", &c.event).Optional(), table.Uint64("hit_id", &c.id).Optional(),
-		table.Uint64("particle_id", &c.particle).Optional(), table.Int32("format_version", &version).Optional())
+func ReadHits(path string, options table.Options) ([]Event, error) {
+	sheet, err := options.Open(path, RequiredColumns...)
 	if err != nil {
 		return nil, err
 	}
-	if row := slices.IndexFunc(version, func(v int32) bool { return v != FormatVersion }); row >= 0 {
-		return nil, rows.Errorf(row, "the format version is %d, and this Sagitta reads %d", version[row], FormatVersion)
+	defer sheet.Close()
+	var c columns
+	var version []int32
+	wanted := sheet.Mapped(
+		table.Float32("x", &c.X), table.Float32("z", &c.Z), table.Int32("station", &c.Station), table.Int32("layer", &c.Layer),
+		table.Float32("sigma", &c.Sigma), table.Float32("radius", &c.Radius).Optional(), table.Int32("sector", &c.Sector).Optional(),
+		table.Uint64("hit_id", &c.id).Optional(), table.Uint64("particle_id", &c.particle).Optional(),
+		table.Int32("format_version", &version).Optional())
+	if err := checkUnused(path, sheet, sheet.Unused(wanted...)); err != nil {
+		return nil, err
 	}
-	order := c.order()
 	var events []Event
-	for len(order) > 0 {
-		n := 1
-		for ; n < len(order) && c.event[order[n]] == c.event[order[0]]; n++ {
-			if row, other := order[n], order[n-1]; c.id[row] == c.id[other] {
-				return nil, rows.Errorf(row, "hit_id %d of event %d is also on %s", c.id[row], c.event[row], rows.Place(other))
+	err = sheet.EachEvent(maxHits, wanted, func(id uint64, rows *table.Rows) error {
+		if row := slices.IndexFunc(version, func(v int32) bool { return v != FormatVersion }); row >= 0 {
+			return rows.Errorf(row, "the format version is %d, and this Sagitta reads %d", version[row], FormatVersion)
+		}
+		order := c.order()
+		for i := 1; i < len(order); i++ {
+			if row, other := order[i], order[i-1]; c.id[row] == c.id[other] {
+				return rows.Errorf(row, "hit_id %d of event %d is also on %s", c.id[row], id, rows.Place(other))
 			}
 		}
-		e := c.pick(order[:n])
+		e := c.pick(id, order)
 		err := e.Hits.Validate()
 		if bad, ok := errors.AsType[*muon.HitError](err); ok {
-			return nil, rows.Errorf(order[bad.Row], "%s", bad.Cause)
+			return rows.Errorf(order[bad.Row], "%s", bad.Cause)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("%s: event %d: %w", path, e.ID, err)
+			return fmt.Errorf("%s: event %d: %w", path, id, err)
 		}
-		events, order = append(events, e), order[n:]
+		events, c.id = append(events, e), nil
+		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
+	slices.SortFunc(events, func(a, b Event) int { return cmp.Compare(a.ID, b.ID) })
 	return events, nil
 }
 
-// order returns the rows by event and id. A hit with no id gets its place in its event, from 0.
-func (c *columns) order() []int {
-	if c.event == nil {
-		c.event = make([]uint64, c.Len())
-	}
-	if c.id == nil {
-		seen := map[uint64]uint64{}
-		for _, event := range c.event {
-			c.id = append(c.id, seen[event])
-			seen[event]++
+// meanings are the optional columns without which the hits mean something else.
+var meanings = []struct {
+	field, without string
+	like           *regexp.Regexp
+}{
+	{"radius", "every hit is a point, and none a drift tube", regexp.MustCompile(`(?i)radi(us|i)|drift`)},
+	{"sector", "all hits are in one sector", regexp.MustCompile(`(?i)sector`)},
+}
+
+// checkUnused refuses a column that is named like one of the meanings which the table lacks, and
+// names any others, unless the user has said that there is none.
+func checkUnused(path string, sheet *table.Sheet, unused []string) error {
+	for _, m := range meanings {
+		_, mapped := sheet.Columns[m.field]
+		if _, present := sheet.Name(m.field); mapped || present || len(unused) == 0 {
+			continue
 		}
+		if i := slices.IndexFunc(unused, m.like.MatchString); i >= 0 {
+			return fmt.Errorf("%s has %s but no column %s, without which %s; give --columns %[3]s=%[2]s, or --columns %[3]s= if there is none",
+				path, unused[i], m.field, m.without)
+		}
+		sheet.Warn.Printf("%s has no column %s, so %s; if it is one of the unused %s, give --columns %[2]s=NAME",
+			path, m.field, m.without, strings.Join(unused, ", "))
 	}
+	return nil
+}
+
+// order returns an event's rows by id. A hit with no id gets its place, from 0.
+func (c *columns) order() []int {
 	order := make([]int, c.Len())
 	for row := range order {
-		order[row] = row
+		if order[row] = row; row == len(c.id) {
+			c.id = append(c.id, uint64(row))
+		}
 	}
-	slices.SortFunc(order, func(a, b int) int {
-		return cmp.Or(cmp.Compare(c.event[a], c.event[b]), cmp.Compare(c.id[a], c.id[b]), a-b)
-	})
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(c.id[a], c.id[b]) })
 	return order
 }
 
-func (c *columns) pick(rows []int) Event {
-	return Event{ID: c.event[rows[0]], HitIDs: pick(c.id, rows), Truth: pick(c.particle, rows), Hits: &muon.Hits{
+func (c *columns) pick(id uint64, rows []int) Event {
+	return Event{ID: id, HitIDs: pick(c.id, rows), Truth: pick(c.particle, rows), Hits: &muon.Hits{
 		Station: pick(c.Station, rows), Sector: pick(c.Sector, rows), Layer: pick(c.Layer, rows),
 		X: pick(c.X, rows), Z: pick(c.Z, rows), Radius: pick(c.Radius, rows), Sigma: pick(c.Sigma, rows),
 	}}
@@ -107,8 +141,8 @@ func pick[T any](column []T, rows []int) []T {
 	return picked
 }
 
-// maxSimulatedHits is the most rows that a table may have.
-const maxSimulatedHits = 20_000_000
+// maxHits is the most rows that a table may have.
+const maxHits = 20_000_000
 
 // Simulate writes events of the simulated spectrometer, with their truth, and returns their hits' number.
 func Simulate(path string, conditions muon.Conditions, events int) (int, error) {
@@ -118,8 +152,8 @@ func Simulate(path string, conditions muon.Conditions, events int) (int, error) 
 		if err != nil {
 			return 0, err
 		}
-		if c.Len()+h.Len() > maxSimulatedHits {
-			return 0, fmt.Errorf("%s: %d events have over %d hits, which is the limit of a file", path, event+1, maxSimulatedHits)
+		if c.Len()+h.Len() > maxHits {
+			return 0, fmt.Errorf("%s: %d events have over %d hits, which is the limit of a file", path, event+1, maxHits)
 		}
 		c.Station, c.Layer, c.X, c.Z = append(c.Station, h.Station...), append(c.Layer, h.Layer...), append(c.X, h.X...), append(c.Z, h.Z...)
 		c.Radius, c.Sigma = append(c.Radius, h.Radius...), append(c.Sigma, h.Sigma...)

@@ -14,6 +14,7 @@ import (
 	"github.com/sagitta-hep/sagitta/internal/atomicfile"
 	"github.com/sagitta-hep/sagitta/internal/batch"
 	"github.com/sagitta-hep/sagitta/internal/segments"
+	"github.com/sagitta-hep/sagitta/internal/table"
 	"github.com/sagitta-hep/sagitta/muon"
 	"github.com/sagitta-hep/sagitta/validation"
 )
@@ -55,8 +56,8 @@ type Truth struct {
 
 // Run finds the segments in a file of hits, and writes them and a summary to dir. An event that is
 // too dense is listed in the summary, and the others go on.
-func Run(ctx context.Context, finder *sagitta.MuonFinder, path, dir string) (_ *Summary, err error) {
-	events, err := ReadHits(path)
+func Run(ctx context.Context, finder *sagitta.MuonFinder, path string, options table.Options, dir string) (_ *Summary, err error) {
+	events, err := ReadHits(path, options)
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/sagitta-hep/sagitta/internal/columnar"
 )
@@ -20,6 +21,8 @@ type binaryTable struct {
 	columns map[string]columnar.Column // those opened so far
 	numbers []uint64
 	nulls   []int // places in numbers
+	// windows is nil until events are read, which may come in any order.
+	windows map[string]*window
 }
 
 // openBinary takes the one table that has the columns of a layout.
@@ -37,7 +40,10 @@ func openBinary(name string, r io.ReaderAt, size int64, tree string, leading int
 	if err != nil {
 		return nil, err
 	}
-	if tree != "" && trees[0] != "" {
+	if tree != "" {
+		if trees[0] == "" {
+			return nil, errNoTrees
+		}
 		if !slices.Contains(trees, tree) {
 			return nil, fmt.Errorf("there is no tree %q, only %s", tree, quote(strings.Join(trees, ", "), 200))
 		}
@@ -76,7 +82,7 @@ func newBinaryTable(file columnar.File, name string, leading int, layouts [][]Co
 	if t.Entries() < 0 {
 		return nil, errors.New("the number of entries is negative: the file is damaged")
 	}
-	plain := header{text: strings.Join(t.Names(), ","), spelled: t.Names()}
+	plain := header{text: strings.Join(t.Names(), ","), spelled: t.Names(), places: new(sync.Map)}
 	for _, name := range t.Names() {
 		plain.names = append(plain.names, fold(name))
 	}
@@ -114,9 +120,9 @@ func (t *binaryTable) read(path string, from, to int64, columns []Column) (*Rows
 	}
 	from, to = min(from, t.Entries()), min(to, t.Entries())
 	rows.len = int(to - from)
-	var lists, singles []Column
+	lists, singles := make([]Column, 0, len(columns)), make([]Column, 0, len(columns))
 	for _, c := range columns {
-		if c.feature == 0 && !slices.Contains(t.header.names, fold(c.name)) {
+		if c.feature == 0 && t.header.place(c.name) < 0 {
 			continue
 		}
 		source, err := t.column(c.name)
@@ -149,19 +155,65 @@ func (t *binaryTable) read(path string, from, to int64, columns []Column) (*Rows
 			return nil, rows.Errorf(at/max(c.width, 1), "column %s: %s %w", c.name, spell(kind, t.numbers[at]), err)
 		}
 	}
-	return rows, nil
+	return rows, checkCoordinates(rows, columns)
+}
+
+// checkCoordinates refuses a row that lacks only some of them.
+func checkCoordinates(rows *Rows, columns []Column) error {
+	isNaN := func(x float32) bool { return x != x }
+	for _, c := range columns {
+		if !c.coordinate {
+			continue
+		}
+		for row, x := range *c.f32 {
+			if isNaN(x) && slices.ContainsFunc(columns, func(o Column) bool { return o.coordinate && !isNaN((*o.f32)[row]) }) {
+				return rows.Errorf(row, "column %s: NaN %w, or the value is null", c.name, errNotFinite)
+			}
+		}
+	}
+	return nil
+}
+
+// nullsAsNaN is a column in which a null is no error. Whole numbers have no NaN, and get its bits.
+type nullsAsNaN struct {
+	columnar.Column
+	nullable columnar.Nullable
+}
+
+func (c nullsAsNaN) Append(dst []uint64, from, to int64) ([]uint64, error) {
+	var nulls []int
+	dst, err := c.nullable.AppendWithNulls(dst, &nulls, from, to)
+	if err != nil {
+		return dst, err
+	}
+	for _, i := range nulls {
+		dst[i] = math.Float64bits(math.NaN())
+	}
+	return dst, nil
 }
 
 func (t *binaryTable) load(c *Column, from, to int64) (err error) {
 	defer columnar.Recover(&err)
 	t.nulls = t.nulls[:0]
-	if source, ok := t.columns[c.name].(columnar.Nullable); ok && c.feature > 0 {
-		t.numbers, err = source.AppendWithNulls(t.numbers[:0], &t.nulls, from, to)
-	} else {
-		t.numbers, err = t.columns[c.name].Append(t.numbers[:0], from, to)
+	source := t.columns[c.name]
+	switch nullable, ok := source.(columnar.Nullable); {
+	case ok && c.feature > 0:
+		t.numbers, err = nullable.AppendWithNulls(t.numbers[:0], &t.nulls, from, to)
+		return err
+	case ok && (c.kind == kindKey || c.coordinate && isFloat(source.Kind())):
+		source = nullsAsNaN{source, nullable}
 	}
+	if t.windows != nil {
+		if t.windows[c.name] == nil {
+			t.windows[c.name] = &window{Column: source, entries: t.Entries()}
+		}
+		source = t.windows[c.name]
+	}
+	t.numbers, err = source.Append(t.numbers[:0], from, to)
 	return err
 }
+
+func isFloat(kind columnar.Kind) bool { return kind == columnar.Float32 || kind == columnar.Float64 }
 
 func spell(kind columnar.Kind, bits uint64) string {
 	switch kind {
@@ -182,6 +234,8 @@ func (c *Column) convert(kind columnar.Kind, numbers []uint64, nulls []int) (int
 			nulls, err = nulls[1:], c.appendValue(math.NaN())
 		} else if c.feature > 0 {
 			err = c.appendValue(realOf(kind, bits))
+		} else if c.kind == kindKey {
+			*c.u64 = append(*c.u64, keyOfNumber(kind, bits))
 		} else if c.kind == kindFloat32 || c.kind == kindFloat64 {
 			err = c.appendReal(realOf(kind, bits))
 		} else if v, negative, fault := wholeOf(kind, bits); fault != nil {
@@ -198,7 +252,7 @@ func (c *Column) convert(kind columnar.Kind, numbers []uint64, nulls []int) (int
 
 func (c *Column) appendReal(v float64) error {
 	switch {
-	case !(math.Abs(v) <= math.MaxFloat64):
+	case !(math.Abs(v) <= math.MaxFloat64) && (!c.coordinate || !math.IsNaN(v)):
 		return errNotFinite
 	case c.kind == kindFloat64:
 		*c.f64 = append(*c.f64, v)

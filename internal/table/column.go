@@ -17,6 +17,8 @@ const (
 	kindInt32
 	kindChoice
 	kindCategory
+	// kindKey takes any cell, and keeps only enough to tell it from another.
+	kindKey
 )
 
 // A Column names a column of a file and the slice that receives it.
@@ -24,7 +26,10 @@ type Column struct {
 	name     string
 	kind     kind
 	optional bool
-	width    int // the numbers in each row, if a row has a list
+	// coordinate lets the cell be missing, if those of the other coordinates are too.
+	coordinate bool
+	width      int    // the numbers in each row, if a row has a list
+	debt       uint64 // how far below 0 an id may be
 
 	f32     *[]float32
 	f64     *[]float64
@@ -68,6 +73,18 @@ func (c Column) Optional() Column {
 	return c
 }
 
+// Coordinate lets a row have NaN, an empty cell or a null in all such columns at once. They become NaN.
+func (c Column) Coordinate() Column {
+	c.coordinate = true
+	return c
+}
+
+// DownTo lets an id be negative. It is stored in two's complement.
+func (c Column) DownTo(least int64) Column {
+	c.debt = -uint64(least)
+	return c
+}
+
 // Wide is for a binary table's column that has a list of n numbers in each row.
 func (c Column) Wide(n int) Column {
 	c.width = n
@@ -81,7 +98,7 @@ func (c *Column) resize(n, spare int) {
 		*c.f32 = slices.Grow((*c.f32)[:n], spare)
 	case kindFloat64, kindCategory:
 		*c.f64 = slices.Grow((*c.f64)[:n], spare)
-	case kindUint64:
+	case kindUint64, kindKey:
 		*c.u64 = slices.Grow((*c.u64)[:n], spare)
 	case kindInt32, kindChoice:
 		*c.i32 = slices.Grow((*c.i32)[:n], spare)
@@ -94,7 +111,7 @@ func (c *Column) clear() {
 		*c.f32 = nil
 	case kindFloat64, kindCategory:
 		*c.f64 = nil
-	case kindUint64:
+	case kindUint64, kindKey:
 		*c.u64 = nil
 	case kindInt32, kindChoice:
 		*c.i32 = nil
@@ -105,6 +122,10 @@ func (c *Column) clear() {
 func (c *Column) appendField(field []byte, mark *byte) error {
 	if c.feature > 0 {
 		return c.appendFeature(field, mark)
+	}
+	if c.kind == kindKey {
+		*c.u64 = append(*c.u64, keyOf(field))
+		return nil
 	}
 	if len(field) == 0 {
 		return errEmpty
@@ -142,10 +163,10 @@ func (c *Column) appendField(field []byte, mark *byte) error {
 
 func (c *Column) appendWhole(v uint64, negative bool) error {
 	switch {
-	case c.kind == kindUint64 && negative && v != 0:
+	case c.kind == kindUint64 && negative && v > c.debt:
 		return errNegative
 	case c.kind == kindUint64:
-		*c.u64 = append(*c.u64, v)
+		*c.u64 = append(*c.u64, withSign(v, negative))
 	case v > math.MaxInt32, c.kind == kindChoice && (negative || int(v) >= len(c.choices)):
 		return errRange
 	default:
@@ -154,7 +175,7 @@ func (c *Column) appendWhole(v uint64, negative bool) error {
 	return nil
 }
 
-func withSign[T int32 | float64](v T, negative bool) T {
+func withSign[T int32 | uint64 | float64](v T, negative bool) T {
 	if negative {
 		return -v
 	}

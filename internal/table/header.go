@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // A header is one reading of a line as column names.
@@ -18,7 +19,22 @@ type header struct {
 	found     int      // how many of the wanted columns it names
 	missing   []string // the required ones that it does not
 	numbers   bool     // it is a row of data, where any names would have done
+	// places remembers what [header.place] found, since each event asks again.
+	places *sync.Map
 }
+
+// place is the first column with the name, or -1.
+func (h *header) place(name string) int {
+	if i, known := h.places.Load(name); known {
+		return i.(int)
+	}
+	i := slices.Index(h.names, fold(name))
+	h.places.Store(name, i)
+	return i
+}
+
+// repeats says whether the name at a place comes again after it.
+func (h *header) repeats(place int) bool { return slices.Contains(h.names[place+1:], h.names[place]) }
 
 // readHeader finds the first line that names every required column of one of the layouts, or that has
 // enough leading columns.
@@ -29,17 +45,17 @@ func (r *reader) readHeader(layouts ...[]Column) error {
 		if !ok {
 			break
 		}
-		line = bytes.TrimLeft(line, "\ufeff#") // numpy writes its header as a comment
-		if len(bytes.TrimSpace(line)) == 0 {
+		line = bytes.TrimLeft(line, "\ufeff")
+		if len(bytes.Trim(line, "# \t")) == 0 {
 			continue
 		}
 		for _, delimiter := range []byte(",;\t| ") {
-			plain := newHeader(line, delimiter)
-			plain.line = r.lines.number
-			if r.leading > 0 {
-				best = plain.widerOf(r.leading, best)
-			} else {
-				best = plain.bestOf(layouts, best)
+			for _, plain := range readings(line, delimiter) {
+				if plain.line = r.lines.number; r.leading > 0 {
+					best = plain.widerOf(r.leading, best)
+				} else {
+					best = plain.bestOf(layouts, best)
+				}
 			}
 		}
 		if best.numbers {
@@ -62,8 +78,25 @@ func (r *reader) readHeader(layouts ...[]Column) error {
 	return r.at(best.line, best.lack())
 }
 
+// readings are a line's names, the likelier first. A # in front is numpy's, which writes its header
+// as a comment, or else part of a name such as #hits.
+func readings(line []byte, delimiter byte) []header {
+	bare := newHeader(bytes.TrimLeft(line, "#"), delimiter)
+	if line[0] != '#' {
+		return []header{bare}
+	}
+	switch marked := newHeader(line, delimiter); {
+	case len(bare.names) == 0 || len(marked.names) != len(bare.names):
+		return []header{bare}
+	case bare.repeats(0):
+		return []header{marked}
+	default:
+		return []header{bare, marked}
+	}
+}
+
 func newHeader(line []byte, delimiter byte) header {
-	h := header{text: string(line), delimiter: delimiter}
+	h := header{text: string(line), delimiter: delimiter, places: new(sync.Map)}
 	if fields, err := splitFields(nil, line, delimiter); err == nil {
 		for _, f := range trimEmpty(fields) {
 			h.names, h.spelled = append(h.names, fold(unquote(f))), append(h.spelled, unquote(f))
@@ -86,7 +119,7 @@ func (h header) bestOf(layouts [][]Column, best *header) *header {
 func (h header) against(columns []Column) *header {
 	h.found, h.missing = 0, nil
 	for _, c := range columns {
-		if c.feature > 0 || slices.Contains(h.names, fold(c.name)) {
+		if c.feature > 0 || h.place(c.name) >= 0 {
 			h.found++
 		} else if !c.optional {
 			h.missing = append(h.missing, c.name)
@@ -132,17 +165,17 @@ func (r *reader) bind(columns []Column) error {
 	if len(h.missing) > 0 {
 		return r.at(h.line, h.lack())
 	}
-	r.slots, r.wanted = make([]Column, len(h.names)), nil
+	r.slots, r.wanted = make([]Column, len(h.names)), make([]Column, 0, len(columns))
 	for _, c := range columns {
 		if c.feature > 0 {
 			r.slots[c.feature-1], r.wanted = c, append(r.wanted, c)
 			continue
 		}
-		i := slices.Index(h.names, fold(c.name))
+		i := h.place(c.name)
 		if i < 0 {
 			continue
 		}
-		if slices.Contains(h.names[i+1:], h.names[i]) {
+		if h.repeats(i) {
 			return r.at(h.line, fmt.Errorf("the header names column %s twice", c.name))
 		}
 		if r.slots[i].kind != skipped {
@@ -150,6 +183,7 @@ func (r *reader) bind(columns []Column) error {
 		}
 		r.slots[i], r.wanted = c, append(r.wanted, c)
 	}
+	r.numeric = slices.ContainsFunc(r.wanted, func(c Column) bool { return c.kind != kindKey })
 	return nil
 }
 

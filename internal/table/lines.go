@@ -3,6 +3,7 @@ package table
 import (
 	"bufio"
 	"bytes"
+	"compress/bzip2"
 	"compress/gzip"
 	"errors"
 	"fmt"
@@ -15,13 +16,15 @@ import (
 // lines yields a file's lines as UTF-8, without their ends.
 type lines struct {
 	scanner *bufio.Scanner
-	gzipped bool
+	packing string // gzip, bzip2 or none
+	wide    bool   // the file is in UTF-16
 	// streamed lifts the limit on the text's length, for a caller that keeps no rows.
 	streamed bool
-	stored   counter
-	number   int   // of the last line yielded, from 1
-	bytes    int64 // yielded so far
-	end      byte  // '\n' or '\r', once the first line has shown which
+	stored   *counter // nil for a part of a text that has been read through before
+	number   int      // of the last line yielded, from 1
+	bytes    int64    // yielded so far
+	end      byte     // '\n' or '\r', once the first line has shown which
+	unended  bool     // the last line yielded has no end
 }
 
 type counter struct {
@@ -42,36 +45,50 @@ var notText = [][2]string{
 	{"\x89HDF", "an HDF5 file; save it as Parquet or CSV"},
 	{"\xfd7zXZ", "compressed with xz; unpack it, or use gzip"},
 	{"\x28\xb5\x2f\xfd", "compressed with zstd; unpack it, or use gzip"},
-	{"BZh9", "compressed with bzip2; unpack it, or use gzip"},
-	{"root\x00", "a ROOT file, which must be neither gzipped nor piped"},
-	{"PAR1\x15", "a Parquet file, which must be neither gzipped nor piped"},
+	{"\x04\x22\x4d\x18", "compressed with lz4; unpack it, or use gzip"},
+	{"root\x00", "a ROOT file, which must be neither compressed again nor piped"},
+	{"PAR1\x15", "a Parquet file, which must be neither compressed again nor piped"},
 	{"version https://git-lfs", "a Git LFS pointer; fetch the file itself"},
 }
 
 func newLines(in io.Reader) (*lines, error) {
-	l := &lines{stored: counter{Reader: in}}
-	buffered := bufio.NewReader(&l.stored)
+	l := &lines{stored: &counter{Reader: in}}
+	text, err := l.decode(l.stored)
+	if err != nil {
+		return nil, err
+	}
+	l.scan(text, 64<<10)
+	return l, nil
+}
+
+func (l *lines) scan(text io.Reader, bufferBytes int64) {
+	l.scanner = bufio.NewScanner(text)
+	l.scanner.Buffer(make([]byte, bufferBytes), maxLineBytes)
+	l.scanner.Split(l.split)
+}
+
+// decode turns a file's bytes into UTF-8, and notes what that took.
+func (l *lines) decode(stored io.Reader) (io.Reader, error) {
+	buffered := bufio.NewReader(stored)
 	if startsWith(buffered, "\x1f\x8b") {
-		l.gzipped = true
+		l.packing = "gzip"
 		unzipped, err := gzip.NewReader(buffered)
 		if err != nil {
 			return nil, l.explain(err)
 		}
 		buffered = bufio.NewReader(unzipped)
-	}
-	in = buffered
-	if startsWith(buffered, "\xff\xfe") || startsWith(buffered, "\xfe\xff") {
-		in = transform.NewReader(in, unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder())
+	} else if startsWith(buffered, "BZh") {
+		l.packing, buffered = "bzip2", bufio.NewReader(bzip2.NewReader(buffered))
 	}
 	for _, kind := range notText {
 		if startsWith(buffered, kind[0]) {
 			return nil, errors.New("this is " + kind[1])
 		}
 	}
-	l.scanner = bufio.NewScanner(in)
-	l.scanner.Buffer(make([]byte, 64<<10), maxLineBytes)
-	l.scanner.Split(l.split)
-	return l, nil
+	if l.wide = startsWith(buffered, "\xff\xfe") || startsWith(buffered, "\xfe\xff"); l.wide {
+		return transform.NewReader(buffered, unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder()), nil
+	}
+	return buffered, nil
 }
 
 // startsWith drops a read error, which files and gzip streams both repeat on the next read.
@@ -98,15 +115,15 @@ func (l *lines) split(data []byte, atEOF bool) (advance int, line []byte, err er
 	case i >= 0:
 		advance, line = i+1, data[:i]
 	case atEOF && len(data) > 0:
-		advance, line = len(data), data
+		advance, line, l.unended = len(data), data, true
 	default:
 		return 0, nil, nil
 	}
 	if l.bytes += int64(advance); l.bytes > maxFileBytes && !l.streamed {
 		return 0, nil, fmt.Errorf("the text is longer than the limit of %d GiB", maxFileBytes>>30)
 	}
-	if l.bytes > bombBytes && l.bytes > maxGzipRatio*l.stored.bytes {
-		return 0, nil, fmt.Errorf("the gzip data unpack to more than the limit of %d times their size; if that is meant, unpack the file", maxGzipRatio)
+	if l.stored != nil && l.bytes > bombBytes && l.bytes > maxPackRatio*l.stored.bytes {
+		return 0, nil, fmt.Errorf("the %s data unpack to more than the limit of %d times their size; if that is meant, unpack the file", l.packing, maxPackRatio)
 	}
 	for len(line) > 0 && line[len(line)-1] == '\r' {
 		line = line[:len(line)-1]
@@ -132,8 +149,8 @@ func (l *lines) explain(err error) error {
 	case errors.Is(err, bufio.ErrTooLong):
 		l.number++
 		return fmt.Errorf("the line is longer than the limit of %d MiB", maxLineBytes>>20)
-	case l.gzipped && (errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF)):
-		return errors.New("the gzip data end early: the file is cut short")
+	case l.packing != "" && (errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF)):
+		return fmt.Errorf("the %s data end early: the file is cut short", l.packing)
 	}
 	return err
 }

@@ -1,16 +1,19 @@
 package table
 
-import "math"
+import (
+	"bytes"
+	"math"
+)
 
 // appendPlainRow reads a row as programs write them, in one pass: bare numbers, a decimal point and
 // no quotes or blanks. For any other row it returns false, perhaps having appended some fields, and
 // leaves the verdict to the general code.
 func (r *reader) appendPlainRow(line []byte) bool {
-	if r.delimiter == ' ' || r.mark == ',' || line[0] == '#' {
+	if r.delimiter == ' ' || r.mark == ',' || line[0] == '#' || r.delimiter == ';' && !r.settled {
 		return false
 	}
 	// Where no number is read, nothing else tells a row from a blank one.
-	if len(r.wanted) == 0 && line[0]-'0' > 9 && line[0] != '-' {
+	if !r.numeric && line[0]-'0' > 9 && line[0] != '-' {
 		return false
 	}
 	at, anyPoint := 0, false
@@ -23,11 +26,14 @@ func (r *reader) appendPlainRow(line []byte) bool {
 		}
 		c := &r.slots[i]
 		start := at
-		if c.kind == skipped {
+		if c.kind == skipped || c.kind == kindKey {
 			for ; at < len(line) && line[at] != r.delimiter; at++ {
 				if line[at] == '"' {
 					return false
 				}
+			}
+			if c.kind == kindKey {
+				*c.u64 = append(*c.u64, keyOf(bytes.TrimSpace(line[start:at])))
 			}
 			continue
 		}
@@ -88,7 +94,7 @@ func (r *reader) appendPlainRow(line []byte) bool {
 		return false
 	}
 	if anyPoint {
-		r.mark = '.'
+		r.mark, r.settled = '.', true
 	}
 	return true
 }

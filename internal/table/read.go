@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 )
 
@@ -14,16 +15,21 @@ type reader struct {
 	lines     *lines
 	header    *header
 	delimiter byte
-	mark      byte     // the decimal mark, or 0 until a number has had one
-	names     []string // one for each field of a row
-	slots     []Column // likewise
-	wanted    []Column // the slots that are not skipped
-	fields    [][]byte
-	record    []byte
+	marks
+	names   []string // one for each field of a row
+	slots   []Column // likewise
+	wanted  []Column // the slots that are not skipped
+	numeric bool     // some of those must hold numbers
+	fields  [][]byte
+	record  []byte
 	// leading is the number of columns that a header needs, if their names do not matter.
 	leading int
 	// gap is a blank line, in a table of one feature.
 	gap int
+	// offsets, unless it is nil, gets the place in the text at which each row starts.
+	offsets []int64
+	// cut is the last line, if it has a row and no end.
+	cut int
 }
 
 func newReader(path string, in io.Reader, leading int, layouts ...[]Column) (*reader, error) {
@@ -38,7 +44,7 @@ func newReader(path string, in io.Reader, leading int, layouts ...[]Column) (*re
 // read reads up to count more rows of a table of size bytes as stored. The size only guides
 // allocation.
 func (r *reader) read(size int64, count int, columns []Column) (*Rows, error) {
-	r.Rows = &Rows{path: r.path}
+	r.Rows, r.offsets = &Rows{path: r.path}, r.offsets[:0]
 	if err := r.bind(columns); err != nil {
 		return nil, err
 	}
@@ -68,8 +74,10 @@ func (r *reader) skip(rows int64) error {
 const sampleRows = 256
 
 func (r *reader) readRows(size int64, count int) error {
-	r.resize(sampleRows)
+	r.resize(max(min(sampleRows, count), 1))
+	start := r.lines.bytes
 	for blanks := 0; r.len < count; {
+		offset := r.lines.bytes
 		line, ok := r.lines.next()
 		if !ok {
 			break
@@ -96,18 +104,24 @@ func (r *reader) readRows(size int64, count int) error {
 			continue
 		}
 		blanks = 0
+		if r.offsets != nil {
+			r.offsets = append(r.offsets, offset)
+		}
+		if r.lines.unended && !bytes.HasSuffix(line, []byte(dosEnd)) {
+			r.cut = r.lines.number
+		}
 		if r.add(number); r.len == sampleRows {
-			r.resize(min(r.estimateRows(size), count-r.len))
+			r.resize(min(r.estimateRows(size, r.lines.bytes-start), count-r.len))
 		}
 	}
 	return nil
 }
 
-func (r *reader) estimateRows(size int64) int {
-	if r.lines.gzipped {
+func (r *reader) estimateRows(size, sampleBytes int64) int {
+	if r.lines.packing != "" {
 		size *= 3 // typical of columns of decimal numbers
 	}
-	return int(min(min(size, maxFileBytes)*int64(r.len)/r.lines.bytes, 1<<21))
+	return int(min(min(size, maxFileBytes)*int64(r.len)/sampleBytes, 1<<21))
 }
 
 // resize drops what a row left unfinished, and makes room for spare more rows.
@@ -117,9 +131,12 @@ func (r *reader) resize(spare int) {
 	}
 }
 
+// dosEnd is DOS's end of file.
+const dosEnd = "\x1a"
+
 // appendRow reads a row in any of the accepted spellings. It returns false for a line with no data.
 func (r *reader) appendRow(line []byte) (bool, error) {
-	line = bytes.TrimSuffix(line, []byte("\x1a")) // DOS's end of file
+	line = bytes.TrimSuffix(line, []byte(dosEnd))
 	if err := r.splitRecord(line); err != nil {
 		return false, err
 	}
@@ -133,9 +150,14 @@ func (r *reader) appendRow(line []byte) (bool, error) {
 	case filled > len(r.slots):
 		return false, fmt.Errorf("the row has %d fields, but the header has %d", filled, len(r.slots))
 	}
+	nowhere := r.lacksCoordinates()
 	for i := range r.slots {
 		c := &r.slots[i]
 		if c.kind == skipped {
+			continue
+		}
+		if c.coordinate && nowhere {
+			*c.f32 = append(*c.f32, float32(math.NaN()))
 			continue
 		}
 		if err := c.appendField(r.fields[i], &r.mark); errors.Is(err, errEmpty) {
@@ -146,8 +168,21 @@ func (r *reader) appendRow(line []byte) (bool, error) {
 			}
 			return false, fmt.Errorf("%s: %s %w", r.columnName(i), quote(string(r.fields[i]), 40), err)
 		}
+		r.weigh(i)
 	}
 	return true, nil
+}
+
+func (r *reader) lacksCoordinates() bool {
+	for i := range r.slots {
+		if !r.slots[i].coordinate {
+			continue
+		}
+		if x, err := parseFeature(r.fields[i], new(byte)); err != nil || !math.IsNaN(x) {
+			return false
+		}
+	}
+	return true
 }
 
 func (r *reader) columnName(i int) string {

@@ -14,6 +14,8 @@ type Rows struct {
 	// A binary table's rows are its entries from first on, or the elements of that one entry.
 	binary, elements bool
 	first            int64
+	// picked, unless it is nil, has each row's number among those that the rest describes.
+	picked []int32
 }
 
 type jump struct{ row, line int }
@@ -23,20 +25,27 @@ func (r *Rows) Len() int { return r.len }
 
 // Line is the line, from 1, of a row of text, from 0. In a binary table it is the row, from 1.
 func (r *Rows) Line(row int) int {
-	if r.binary {
+	if row = r.original(row); r.binary {
 		return row + 1
 	}
 	j := r.jumps[sort.Search(len(r.jumps), func(i int) bool { return r.jumps[i].row > row })-1]
 	return j.line + row - j.row
 }
 
+func (r *Rows) original(row int) int {
+	if r.picked != nil {
+		return int(r.picked[row])
+	}
+	return row
+}
+
 // Place names a row as its file's own tools count: "line 3" or "entry 2".
 func (r *Rows) Place(row int) string {
 	switch {
 	case r.elements:
-		return fmt.Sprintf("entry %d, element %d", r.first, row)
+		return fmt.Sprintf("entry %d, element %d", r.first, r.original(row))
 	case r.binary:
-		return fmt.Sprintf("entry %d", r.first+int64(row))
+		return fmt.Sprintf("entry %d", r.first+int64(r.original(row)))
 	}
 	return fmt.Sprintf("line %d", r.Line(row))
 }

@@ -1,8 +1,10 @@
 package table
 
 import (
+	"errors"
 	"os"
-	"slices"
+	"sync"
+	"sync/atomic"
 
 	"github.com/sagitta-hep/sagitta/internal/columnar"
 )
@@ -26,12 +28,24 @@ const End = 1 << 62
 // It is read by entries. In text an entry is a row. In a binary format it may hold lists, which
 // are read as a row for each element.
 type Sheet struct {
-	file   *os.File
-	size   int64
-	names  []string // folded
+	// Warn and Columns are set before the first read.
+	Warn    Warner
+	Columns Mapping
+
+	path string
+	file *os.File
+	size int64
+	// reopen gives the table afresh. It is nil for a pipe.
+	reopen func() (*Sheet, error)
 	text   *reader
 	binary *binaryTable
 	next   int64
+
+	// The rest serves [Sheet.ReadEvent], which several goroutines may call. mu guards the text's
+	// marks, and all of a binary table.
+	mu       sync.Mutex
+	unpacked unpacked
+	large    atomic.Bool // the last event filled blocks of its own
 }
 
 // Open finds a table that has all the names of one of the sets. In a file with several, tree picks
@@ -51,7 +65,7 @@ func open(path, tree string, leading int, layouts ...[]Column) (*Sheet, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Sheet{file: f}
+	s := &Sheet{path: path, file: f}
 	if err := s.start(path, tree, leading, layouts); err != nil {
 		s.Close()
 		return nil, err
@@ -64,26 +78,50 @@ func (s *Sheet) start(path, tree string, leading int, layouts [][]Column) error 
 	if err != nil {
 		return err
 	}
-	s.size = info.Size()
+	if s.size = info.Size(); info.Mode().IsRegular() {
+		s.reopen = func() (*Sheet, error) { return open(path, tree, leading, layouts...) }
+	}
 	if format := columnar.Recognise(s.file); format != "" {
 		if s.binary, err = openBinary(format, s.file, s.size, tree, leading, layouts); err != nil {
 			return (&Rows{path: path}).at(0, err)
 		}
-		s.names = s.binary.header.names
 		return nil
 	}
-	if s.text, err = newReader(path, s.file, leading, layouts...); err != nil {
-		return err
+	if tree != "" {
+		return (&Rows{path: path}).at(0, errNoTrees)
 	}
-	s.names = s.text.names
-	return nil
+	s.text, err = newReader(path, s.file, leading, layouts...)
+	return err
+}
+
+var errNoTrees = errors.New("--tree names a tree, and only a ROOT file has trees")
+
+// HasTrees says whether a file is of a format in which [Open] can pick a tree.
+func HasTrees(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = f.Close() }() // only read
+	return columnar.Recognise(f) == "root"
 }
 
 // Close releases the file, which was only read.
-func (s *Sheet) Close() { _ = s.file.Close() }
+func (s *Sheet) Close() {
+	_ = s.file.Close()
+	s.unpacked.spool.close()
+	if s.binary != nil {
+		for _, w := range s.binary.windows {
+			w.spool.close()
+		}
+	}
+}
 
 // Has says whether the table has the column.
-func (s *Sheet) Has(name string) bool { return slices.Contains(s.names, fold(name)) }
+func (s *Sheet) Has(name string) bool { return s.header().place(name) >= 0 }
 
 // Tree is the table's name, in a file that can hold several.
 func (s *Sheet) Tree() string {
@@ -105,28 +143,26 @@ func (s *Sheet) Lists(name string) (entries int64, ok bool) {
 	return s.binary.Entries(), true
 }
 
-// Distance is how far the sheet has to go to reach an entry, or -1 if it cannot: text is read in
-// one direction.
-func (s *Sheet) Distance(entry int64) int64 {
-	if entry < s.next && s.text != nil {
-		return -1
+// Read reads the entries from from up to to, or to the table's end, as the package's [Read] does.
+// Text is read in one direction. More rows than limit are an error. After an error the sheet can only
+// be closed.
+func (s *Sheet) Read(from, to int64, limit int, columns ...Column) (*Rows, error) {
+	rows, err := s.read(from, to, limit, columns)
+	if err == nil && s.text != nil {
+		s.warnIfCut(s.text)
 	}
-	return max(entry-s.next, s.next-entry)
+	return rows, err
 }
 
-// Read reads the entries from from up to to, or to the table's end, as the package's [Read] does.
-// More rows than limit are an error. After an error the sheet can only be closed.
-func (s *Sheet) Read(from, to int64, limit int, columns ...Column) (*Rows, error) {
+func (s *Sheet) read(from, to int64, limit int, columns []Column) (rows *Rows, err error) {
 	for i := range columns {
 		columns[i].clear()
 	}
 	count := int(min(to-from, int64(limit)+1))
-	var rows *Rows
-	var err error
 	if s.binary != nil {
-		rows, err = s.binary.read(s.file.Name(), from, from+int64(count), columns)
+		rows, err = s.binary.read(s.path, from, from+int64(count), columns)
 	} else if err = s.text.skip(from - s.next); err == nil {
-		rows, err = s.text.read(s.size, count, columns)
+		rows, err = s.readText(s.text, count, columns)
 	}
 	if err != nil {
 		return nil, err
@@ -136,4 +172,12 @@ func (s *Sheet) Read(from, to int64, limit int, columns ...Column) (*Rows, error
 	}
 	s.next = from + int64(count)
 	return rows, nil
+}
+
+func (s *Sheet) readText(r *reader, count int, columns []Column) (*Rows, error) {
+	rows, err := r.read(s.size, count, columns)
+	if err != nil {
+		return nil, err
+	}
+	return rows, s.settle(r)
 }

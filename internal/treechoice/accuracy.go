@@ -24,6 +24,7 @@ func readLabels(c Config, features []string, outputs int) ([]float64, error) {
 		return nil, err
 	}
 	defer sheet.Close()
+	sheet.Warn = c.Data.Warn
 	heading := sheet.Heading(places[0])
 	if slices.Contains(features, heading) {
 		return nil, fmt.Errorf("%s: the label %q is one of the %d columns that the models take as features", c.Data.Path, heading, len(features))

@@ -19,6 +19,7 @@ type Data struct {
 	Tree string
 	// Values says that categorical columns hold the values in [trees.Model.Categories], not their codes.
 	Values bool
+	Warn   table.Warner
 }
 
 // A Reader yields a table's rows as a model takes them.
@@ -58,6 +59,7 @@ func Open(m *trees.Model, d Data) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
+	sheet.Warn = d.Warn
 	r := &Reader{sheet: sheet, cells: make([][]float64, len(places)), piece: rowsWithin(m, 1<<19, 1<<15)}
 	for feature, place := range places {
 		r.columns = append(r.columns, sheet.Feature(place, values[feature], &r.cells[feature]))
