@@ -12,6 +12,7 @@ require (
 	github.com/spf13/cobra v1.10.2
 	github.com/spf13/pflag v1.0.9
 	github.com/ulikunitz/xz v0.5.15
+	github.com/zeebo/xxh3 v1.2.1
 	go-hep.org/x/hep v0.38.1
 	golang.org/x/net v0.63.0
 	golang.org/x/sys v0.50.0

@@ -1,23 +1,21 @@
-// Package rootio lets [github.com/sagitta-hep/sagitta/eventio] read and write ROOT's TTrees. It is
-// imported for that effect alone:
+// Package rootio lets [github.com/sagitta-hep/sagitta/eventio] read ROOT's TTrees and RNTuples, and
+// write TTrees. It is imported for that effect alone:
 //
 //	import _ "github.com/sagitta-hep/sagitta/eventio/rootio"
 //
-// A branch may have a number, an array or a std::vector of numbers in each entry. Branches that
-// are not asked for are never opened. RNTuples are not read.
+// A branch or field may have a number or a list of numbers in each entry. Those that are not asked
+// for are never opened, so they may have any type.
 package rootio
 
 import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
-	"strings"
 	"sync"
 
-	"go-hep.org/x/hep/groot/riofs"
-	"go-hep.org/x/hep/groot/rtree"
-
+	"github.com/sagitta-hep/sagitta/eventio/rootio/internal/rntuple"
+	"github.com/sagitta-hep/sagitta/eventio/rootio/internal/rootfile"
+	"github.com/sagitta-hep/sagitta/eventio/rootio/internal/ttree"
 	"github.com/sagitta-hep/sagitta/internal/columnar"
 )
 
@@ -26,121 +24,54 @@ func init() { columnar.Register("root", columnar.Format{Open: open, Create: crea
 // streamers guards groot's registry of classes, which opening and closing any file may change.
 var streamers sync.Mutex
 
-// maxFolders bounds the search for trees.
-const maxFolders = 1000
+// tableClasses says what each class of table is called in messages.
+var tableClasses = map[string]string{
+	"TTree": "tree", "TNtuple": "tree", "TNtupleD": "tree",
+	"ROOT::RNTuple": "RNTuple", "ROOT::Experimental::RNTuple": "RNTuple",
+}
 
 type file struct {
-	records
-	top   *riofs.File
-	trees map[string]*riofs.Key
+	*rootfile.File
+	names []string
+	keys  map[string]rootfile.Key
 }
-
-// borrowed is a file that its owner closes.
-type borrowed struct{ *io.SectionReader }
-
-func (borrowed) Close() error { return nil }
 
 func open(r io.ReaderAt, size int64) (columnar.File, error) {
-	f := &file{records: records{r, size}, trees: map[string]*riofs.Key{}}
-	if err := f.checkHeader(); err != nil {
+	container, err := rootfile.Open(r, size)
+	if err != nil {
 		return nil, err
 	}
-	streamers.Lock()
-	defer streamers.Unlock()
-	var err error
-	f.top, err = riofs.NewReader(borrowed{io.NewSectionReader(r, 0, size)})
-	return f, err
+	f := &file{File: container, keys: map[string]rootfile.Key{}}
+	return f, f.Walk(func(folder string, key rootfile.Key) {
+		if tableClasses[key.Class] == "" {
+			return
+		}
+		// Earlier cycles are what a writer saved while it was still filling the table.
+		path := folder + key.Name
+		if other, ok := f.keys[path]; !ok {
+			f.names = append(f.names, path)
+		} else if other.Cycle > key.Cycle {
+			return
+		}
+		f.keys[path] = key
+	})
 }
 
-func (f *file) Tables() (names []string, err error) {
-	type folder struct {
-		path string
-		riofs.Directory
+func (f *file) Tables() ([]string, error) {
+	if len(f.names) == 0 {
+		return nil, errors.New("this ROOT file has no TTree and no RNTuple")
 	}
-	var ntuple string
-	folders := []folder{{"", f.top}}
-	for i := 0; i < len(folders); i++ {
-		for _, key := range folders[i].Keys() {
-			name := folders[i].path + key.Name()
-			switch class := key.ClassName(); {
-			case class == "TTree", class == "TNtuple", class == "TNtupleD":
-				if other := f.trees[name]; other == nil {
-					names = append(names, name)
-				} else if other.Cycle() > key.Cycle() {
-					continue
-				}
-				f.trees[name] = &key
-			case strings.HasSuffix(class, "RNTuple"):
-				ntuple = name
-			case class == "TDirectoryFile" && len(folders) < maxFolders:
-				if err := f.checkFolder(key.SeekKey() + int64(key.KeyLen())); err != nil {
-					return nil, err
-				}
-				inner, err := key.Object()
-				if err != nil {
-					return nil, err
-				}
-				folders = append(folders, folder{name + "/", inner.(riofs.Directory)})
-			}
-		}
-	}
-	switch {
-	case len(names) > 0:
-		return names, nil
-	case ntuple != "":
-		return nil, fmt.Errorf("%q is an RNTuple, and only TTrees can be read; convert it in Python with "+
-			`awkward.to_parquet(uproot.open(FILE)[%[1]q].arrays(), "hits.parquet"), or write a TTree with uproot's mktree`, ntuple)
-	}
-	return nil, errors.New("this ROOT file has no TTree")
+	return f.names, nil
 }
 
 func (f *file) Table(name string) (columnar.Table, error) {
-	key := f.trees[name]
-	if err := f.checkMetadata(key.SeekKey()); err != nil {
-		return nil, fmt.Errorf("tree %q: %w", name, err)
+	key, read := f.keys[name], rntuple.Open
+	if tableClasses[key.Class] == "tree" {
+		read = ttree.Open
 	}
-	streamers.Lock()
-	defer streamers.Unlock()
-	object, err := key.Object()
+	table, err := read(f.File, key)
 	if err != nil {
-		return nil, fmt.Errorf("tree %q: %w", name, err)
+		return nil, fmt.Errorf("%s %q: %w", tableClasses[key.Class], name, err)
 	}
-	t := &tree{Tree: object.(rtree.Tree), records: f.records}
-	t.list(t.Branches())
-	return t, nil
-}
-
-// A tree's columns are the leaves of its innermost branches.
-type tree struct {
-	rtree.Tree
-	records
-	names  []string
-	leaves []place
-}
-
-type place struct {
-	branch rtree.Branch
-	leaf   int
-}
-
-func (t *tree) list(branches []rtree.Branch) {
-	for _, b := range branches {
-		if len(b.Branches()) > 0 {
-			t.list(b.Branches())
-			continue
-		}
-		for i, leaf := range b.Leaves() {
-			name := b.Name()
-			if len(b.Leaves()) > 1 {
-				name += "." + leaf.Name()
-			}
-			t.names, t.leaves = append(t.names, name), append(t.leaves, place{b, i})
-		}
-	}
-}
-
-func (t *tree) Names() []string { return t.names }
-
-func (t *tree) Column(name string) (columnar.Column, error) {
-	return newColumn(t.records, t.leaves[slices.Index(t.names, name)])
+	return table, nil
 }

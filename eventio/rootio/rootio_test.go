@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -11,10 +12,13 @@ import (
 	"go-hep.org/x/hep/groot/riofs"
 	"go-hep.org/x/hep/groot/rtree"
 
+	"github.com/sagitta-hep/sagitta"
+	"github.com/sagitta-hep/sagitta/detgeom"
+	"github.com/sagitta-hep/sagitta/event"
 	"github.com/sagitta-hep/sagitta/eventio"
 )
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -58,7 +62,7 @@ func TestVectorsAreReadAndOddBranchesIgnored(t *testing.T) {
 	}
 	sources, err = eventio.Layout{Columns: map[string]string{"layer_id": "label"}}.Find(path)
 	must(t, err)
-	if _, err := sources[0].ReadHits(); err == nil || !strings.Contains(err.Error(), "column label: its type string is no plain number") {
+	if _, err := sources[0].ReadHits(); err == nil || !strings.Contains(err.Error(), "column label: its type string is no number") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -79,19 +83,37 @@ func TestADamagedBasketIsAnError(t *testing.T) {
 	}
 }
 
-func TestAHugeCountInMetadataIsAnError(t *testing.T) {
-	data, err := os.ReadFile("../testdata/root/v43-hits.root")
+func TestBothWritersRNTuplesGiveTheTracksOfATree(t *testing.T) {
+	r, err := sagitta.New(detgeom.Barrel12(), sagitta.Config{})
 	must(t, err)
-	path := filepath.Join(t.TempDir(), "hits.root")
-	// Each is the highest byte of a count, at a distance from the start of an object.
-	for start, distance := range map[string]int{
-		"\x00\x03\x00\x01\x00\x00\x00\x00": 13, "\x00\x05\x00\x01\x00\x00\x00\x00": 13, "\x40\x00\x00\x06\x00\x02": 88,
+	defer func() { must(t, r.Close()) }()
+	type result struct {
+		hits   *event.Hits
+		tracks *event.Tracks
+	}
+	run := func(file, table string) (results []result) {
+		sources, err := eventio.Layout{Tree: table}.Find(filepath.Join("testdata", file))
+		must(t, err)
+		for _, s := range sources {
+			hits, err := s.ReadHits()
+			must(t, err)
+			tracks, err := r.Reconstruct(t.Context(), hits)
+			must(t, err)
+			results = append(results, result{hits, tracks})
+		}
+		return results
+	}
+	want := run("uproot-hits.root", "tree")
+	if len(want) != 2 || want[0].tracks.Len() != 12 || want[1].tracks.Len() != 12 {
+		t.Fatalf("the tree gives %+v", want)
+	}
+	for file, tables := range map[string][]string{
+		"uproot-hits.root": {"lists", "folder/flat"}, "root-hits.root": {"zlib", "lzma", "lz4", "zstd", "old"},
 	} {
-		damaged := slices.Clone(data)
-		damaged[bytes.Index(data, []byte(start))+distance] = 0x7f
-		must(t, os.WriteFile(path, damaged, 0o666))
-		if _, err := eventio.Find(path); err == nil || !strings.Contains(err.Error(), "count more items than they hold") {
-			t.Errorf("%q: got %v", start, err)
+		for _, table := range tables {
+			if !reflect.DeepEqual(run(file, table), want) {
+				t.Errorf("%s: %s differs from the tree", file, table)
+			}
 		}
 	}
 }
