@@ -1,6 +1,7 @@
 package calibrate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -53,6 +54,16 @@ func infer(ctx context.Context, events []*event.Event, config Config) (*Result, 
 	hits, err := check(events, config)
 	if err != nil {
 		return nil, err
+	}
+	// Events with truth need no backend, but one that was asked for must be there.
+	if cmp.Or(config.Backend, "auto") != "auto" || config.Threads != 0 {
+		backend, err := sagitta.OpenBackend(config.Backend, config.Threads)
+		if err == nil {
+			err = backend.Close()
+		}
+		if err != nil {
+			return nil, err
+		}
 	}
 	layers, labelled := findLayers(events)
 	unit := unitNote(events, layers)

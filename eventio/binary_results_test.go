@@ -122,7 +122,7 @@ func TestAFullDiskLeavesNoHalfFile(t *testing.T) {
 		dir := t.TempDir()
 		err := format.WriteResult(dir, 7, manyHits(), &event.Tracks{})
 		wantError(t, err, "cannot write "+filepath.Join(dir, "event000000007-assignments."+string(format))+": file too large")
-		if entries, _ := os.ReadDir(dir); len(entries) != 1 || entries[0].Name() != "event000000007-tracks."+string(format) {
+		if entries, _ := os.ReadDir(dir); len(entries) > 1 || len(entries) == 1 && entries[0].Name() != "event000000007-tracks."+string(format) {
 			t.Errorf("the folder holds %v", entries)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 
 	"github.com/sagitta-hep/sagitta/event"
 	"github.com/sagitta-hep/sagitta/internal/hitindex"
@@ -14,16 +15,21 @@ var seedHitColumns = [3]string{"hit_id_1", "hit_id_2", "hit_id_3"}
 
 // WriteSeeds writes an event's seeds to dir/eventN-seeds.csv. It makes the folder if need be.
 func WriteSeeds(dir string, eventID uint64, hits *event.Hits, seeds *event.Seeds) error {
+	if err := checkSeeds(hits, seeds); err != nil {
+		return err
+	}
+	return CSV.writeEventTables(dir, eventID, seedTable(eventID, hits, seeds))
+}
+
+func checkSeeds(hits *event.Hits, seeds *event.Seeds) error {
 	err := hits.Validate()
 	if err == nil {
 		err = seeds.Validate(hits.Len())
 	}
-	if err == nil {
-		err = os.MkdirAll(dir, 0o777)
-	}
-	if err != nil {
-		return prefixed(err)
-	}
+	return prefixed(err)
+}
+
+func seedTable(eventID uint64, hits *event.Hits, seeds *event.Seeds) table.Part {
 	columns := []table.Output{table.Constant("event_id", eventID)}
 	for k, name := range seedHitColumns {
 		columns = append(columns, table.IDs(name, func(i int) uint64 {
@@ -33,34 +39,90 @@ func WriteSeeds(dir string, eventID uint64, hits *event.Hits, seeds *event.Seeds
 			return hits.ID[seeds.Hits[i][k]]
 		}))
 	}
-	return prefixed(table.Write(eventPath(dir, eventID, "seeds"), seeds.Len(), append(columns,
+	return table.Part{Table: "seeds", Rows: seeds.Len(), Columns: append(columns,
 		table.Whole("q", seeds.Q), table.Floats("pt", seeds.Pt), table.Floats("eta", seeds.Eta), table.Floats("phi", seeds.Phi),
-		table.Floats("d0", seeds.D0), table.Floats("z0", seeds.Z0), table.Floats("quality", seeds.Quality))...))
+		table.Floats("d0", seeds.D0), table.Floats("z0", seeds.Z0), table.Floats("quality", seeds.Quality))}
+}
+
+// A SeedFile takes the seeds of many events, as a [ResultFile] does their tracks.
+type SeedFile struct{ *tableSet }
+
+// CreateSeedFile starts a file in the format that its name ends in. A ROOT file's tree is named "seeds".
+func CreateSeedFile(path string) (*SeedFile, error) {
+	s, err := createTables([]string{path}, seedTable(0, new(event.Hits), new(event.Seeds)))
+	if err != nil {
+		return nil, err
+	}
+	return &SeedFile{s}, nil
+}
+
+// Write adds an event, whose number no earlier one may have had.
+func (f *SeedFile) Write(eventID uint64, hits *event.Hits, seeds *event.Seeds) error {
+	if err := checkSeeds(hits, seeds); err != nil {
+		return err
+	}
+	return f.append(seedTable(eventID, hits, seeds))
 }
 
 // ReadSeeds reads what [WriteSeeds] wrote for an event with these hits. Only the three columns of
 // hit ids are required; parameters that the file lacks are 0.
 func ReadSeeds(dir string, eventID uint64, hits *event.Hits) (*event.Seeds, error) {
-	seeds, err := readSeeds(dir, eventID, hits)
+	return (&SeedResults{dir: dir}).Read(eventID, hits)
+}
+
+// SeedResults are seeds on disk.
+type SeedResults struct {
+	dir string
+	// file is nil for a folder.
+	file *byEvent
+}
+
+// OpenSeeds opens a folder that [WriteSeeds] wrote to, or a file that [CreateSeedFile] made.
+func OpenSeeds(path string) (*SeedResults, error) {
+	r := &SeedResults{dir: path}
+	info, err := os.Stat(path)
+	if err == nil && !info.IsDir() {
+		r.file, err = openByEvent(path, false, nil, seedHitColumns[:]...)
+	}
+	if err != nil {
+		return nil, prefixed(err)
+	}
+	return r, nil
+}
+
+// Read is [ReadSeeds] for these results.
+func (r *SeedResults) Read(eventID uint64, hits *event.Hits) (*event.Seeds, error) {
+	seeds, err := r.read(eventID, hits)
 	return seeds, prefixed(err)
 }
 
-func readSeeds(dir string, eventID uint64, hits *event.Hits) (*event.Seeds, error) {
-	if err := hits.Validate(); err != nil {
-		return nil, err
+func (r *SeedResults) readColumns(eventID uint64, columns []table.Column) (*table.Rows, error) {
+	if r.file != nil {
+		return r.file.read(eventID, columns...)
 	}
-	want := eventPath(dir, eventID, "seeds")
+	want := eventPath(r.dir, eventID, "seeds")
 	path := existing(want)
 	if path == "" {
 		return nil, fmt.Errorf("event %d has no seeds: %s: %w", eventID, want, fs.ErrNotExist)
 	}
+	var ids []uint64
+	rows, err := table.Read(path, append(columns, table.Uint64("event_id", &ids).Optional())...)
+	if i := slices.IndexFunc(ids, func(id uint64) bool { return id != eventID }); i >= 0 && err == nil {
+		err = rows.Errorf(i, "column event_id: %d is not the file's event, %d", ids[i], eventID)
+	}
+	return rows, err
+}
+
+func (r *SeedResults) read(eventID uint64, hits *event.Hits) (*event.Seeds, error) {
+	if err := hits.Validate(); err != nil {
+		return nil, err
+	}
 	var (
-		s        event.Seeds
-		eventIDs []uint64
-		hitIDs   [3][]uint64
-		q        []int32
+		s      event.Seeds
+		hitIDs [3][]uint64
+		q      []int32
 	)
-	columns := []table.Column{table.Uint64("event_id", &eventIDs).Optional(), table.Int32("q", &q).Optional()}
+	columns := []table.Column{table.Int32("q", &q).Optional()}
 	for k, name := range seedHitColumns {
 		columns = append(columns, table.Uint64(name, &hitIDs[k]))
 	}
@@ -68,7 +130,7 @@ func readSeeds(dir string, eventID uint64, hits *event.Hits) (*event.Seeds, erro
 	for k, name := range [...]string{"pt", "eta", "phi", "d0", "z0", "quality"} {
 		columns = append(columns, table.Float32(name, parameters[k]).Optional())
 	}
-	rows, err := table.Read(path, columns...)
+	rows, err := r.readColumns(eventID, columns)
 	if err != nil {
 		return nil, err
 	}
@@ -76,9 +138,6 @@ func readSeeds(dir string, eventID uint64, hits *event.Hits) (*event.Seeds, erro
 	n, index := len(hitIDs[0]), hitindex.New(hits)
 	s.Hits = make([][3]int32, n)
 	for i := range n {
-		if eventIDs != nil && eventIDs[i] != eventID {
-			return nil, rows.Errorf(i, "column event_id: %d is not the file's event, %d", eventIDs[i], eventID)
-		}
 		for k, name := range seedHitColumns {
 			var ok bool
 			if s.Hits[i][k], ok = index.Row(hitIDs[k][i]); !ok {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -36,6 +37,9 @@ It takes the events of INPUT, all into memory, or else simulates one.`,
 				return usagef("--time %v is negative", config.Time)
 			}
 			config.Scans = slices.DeleteFunc(config.Scans, func(name string) bool { return name == "none" })
+			if err := refuseIdleBenchFlags(cmd, config); err != nil {
+				return err
+			}
 			if config.Detector, err = loadDetector(detector); err != nil {
 				return err
 			}
@@ -58,6 +62,23 @@ It takes the events of INPUT, all into memory, or else simulates one.`,
 	flags.StringP("output", "o", "", "draw plots in `DIR`")
 	addJSONFlag(cmd, &asJSON)
 	return cmd
+}
+
+// refuseIdleBenchFlags knows which workloads and scans heed each flag. The others have inputs of their own.
+func refuseIdleBenchFlags(cmd *cobra.Command, config bench.Config) error {
+	for _, flag := range []struct{ name, users string }{
+		{"preset", "tracking tracks grid pileup"},
+		{"pileup", "tracking layers wedges grid"},
+		{"detector", "tracking layers wedges tracks grid pileup"},
+		{"work-budget", "tracking layers wedges svt hough muon tracks grid pileup"},
+	} {
+		users := strings.Fields(flag.users)
+		heeds := func(name string) bool { return slices.Contains(users, name) }
+		if cmd.Flag(flag.name).Changed && !slices.ContainsFunc(slices.Concat(config.Workloads, config.Scans), heeds) {
+			return usagef("--%s is only for the workloads and scans %s", flag.name, strings.Join(users, ", "))
+		}
+	}
+	return nil
 }
 
 func readEvents(inputs []string) ([]*event.Event, error) {

@@ -22,16 +22,8 @@ func (c *credentials) addFlags(cmd *cobra.Command, tokenHelp, caHelp string) {
 	flags.StringVar(&c.keyFile, "tls-key", "", "the PEM `FILE` with that certificate's key")
 }
 
-var credentialFlags = []string{"token-file", "tls-ca", "tls-cert", "tls-key"}
-
 // load returns no TLS if no file of it is named. The authorities are in both RootCAs and ClientCAs.
-func (c *credentials) load(cmd *cobra.Command) (token string, config *tls.Config, err error) {
-	for _, name := range credentialFlags {
-		// A shell variable that was not set must not switch a guard off.
-		if f := cmd.Flag(name); f.Changed && f.Value.String() == "" {
-			return "", nil, usagef("--%s is empty", name)
-		}
-	}
+func (c *credentials) load() (token string, config *tls.Config, err error) {
 	if (c.certFile == "") != (c.keyFile == "") {
 		return "", nil, usagef("--tls-cert and --tls-key go together")
 	}

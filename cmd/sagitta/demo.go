@@ -81,7 +81,8 @@ func demo(cmd *cobra.Command, config sagitta.Config, dir, page string, asJSON bo
 	if err != nil {
 		return err
 	}
-	summary, err := reconstruct(cmd, r, sources, nil, dir)
+	r.Files = batch.Files{Output: dir + string(filepath.Separator), Claim: claimOf(cmd, "output")}
+	summary, err := reconstruct(cmd, r, sources, nil)
 	if err != nil {
 		return err
 	}

@@ -71,6 +71,7 @@ counted and left out. The exit status is 1 if the fit is not valid. A model file
 	flags.StringVar(&o.tree, "tree", "", "the `name` of the tree, in a ROOT file where several would do")
 	addBackendFlags(cmd, &o.processor)
 	addJSONFlag(cmd, &o.asJSON)
+	needs(cmd, "toys", "seed")
 	return cmd
 }
 
@@ -182,7 +183,7 @@ func (o *fitOptions) explore(ctx context.Context, out *fitOutput, model *likelih
 
 func (o *fitOptions) print(w io.Writer, out *fitOutput) {
 	verdict := map[bool]string{true: "valid", false: "NOT VALID"}[out.Valid]
-	fmt.Fprintf(w, "fitted %s, and left out %d outside the range\n%s: NLL %.4f, EDM %.1g, %s\n\n",
+	fmt.Fprintf(w, "fitted %s, and left out %d outside the range\n%s: NLL %.11g, EDM %.1g, %s\n\n",
 		plural(out.Events, "event"), out.Outside, verdict, out.NLL, out.EDM, plural(out.Calls, "call"))
 	printTable(w, "parameter\tvalue\terror\t"+map[bool]string{true: "MINOS\t"}[o.minos]+"most correlated with", func(w io.Writer) {
 		for i, name := range out.Names {

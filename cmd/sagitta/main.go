@@ -73,11 +73,12 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 
 func newRoot() *cobra.Command {
 	root := &cobra.Command{
-		Use:           "sagitta",
-		Short:         "Find and fit the tracks of charged particles",
-		Version:       sagitta.Version,
-		SilenceErrors: true,
-		SilenceUsage:  true,
+		Use:               "sagitta",
+		Short:             "Find and fit the tracks of charged particles",
+		Version:           sagitta.Version,
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		PersistentPreRunE: refuseIdleFlags,
 	}
 	root.AddCommand(newDemo(), newDevices(), newSimulate(), newSeed(), newReconstruct(), newValidate(), newDetector(), newSVT(), newFit(), newMuon(), newCalo(), newTrees(), newPET(), newServe(), newSubmit(), newBench())
 	return root

@@ -2,8 +2,10 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,6 +14,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/sagitta-hep/sagitta/internal/atomicfile"
+	"github.com/sagitta-hep/sagitta/internal/batch"
 	"github.com/sagitta-hep/sagitta/internal/output"
 )
 
@@ -33,6 +36,22 @@ func claimOf(cmd *cobra.Command, flag string) output.Claim {
 		}
 	})
 	return c
+}
+
+// checkResultsPath refuses the flags that do not go with the kind of output.
+func checkResultsPath(cmd *cobra.Command, files *batch.Files) error {
+	files.Claim = claimOf(cmd, "output")
+	switch format := batch.FileFormat(files.Output); {
+	case format == "":
+		if strings.EqualFold(filepath.Ext(files.Output), ".gz") {
+			return usagef("--output is a folder, or a file that ends in .csv, .root or .parquet; results are not gzipped")
+		}
+	case files.Format != "" && files.Format != format:
+		return usagef("--format is %s, and %s names a %s file", files.Format, files.Output, format)
+	case files.Resume:
+		return usagef("--resume needs a folder as --output: a file for all events is written whole, or not at all")
+	}
+	return nil
 }
 
 // claimFolder claims the folder of -o. It returns nil if there is none.
@@ -71,6 +90,15 @@ func writeTo(cmd *cobra.Command, flag string, fill func(path string) error) erro
 	}
 	defer out.Close()
 	return out.Write(fill)
+}
+
+// printRun prints a run's summary, in JSON as its file has it.
+func printRun(cmd *cobra.Command, asJSON bool, summary *batch.Summary, text func(io.Writer, *batch.Summary)) error {
+	if !asJSON {
+		return printResult(cmd, false, nil, func(w io.Writer) { text(w, summary) })
+	}
+	w := bufio.NewWriter(cmd.OutOrStdout())
+	return cmp.Or(summary.Encode(w), w.Flush())
 }
 
 // filling adapts what writes a file's contents to [output.Run.Write].

@@ -10,90 +10,106 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sagitta-hep/sagitta"
+	"github.com/sagitta-hep/sagitta/detgeom"
 	"github.com/sagitta-hep/sagitta/event"
 	"github.com/sagitta-hep/sagitta/eventio"
 	"github.com/sagitta-hep/sagitta/internal/batch"
 )
 
-func newReconstruct() *cobra.Command { return newReconstructWith(new(scoreFlags)) }
+// reconstructOptions are reconstruct's flags, which submit borrows.
+type reconstructOptions struct {
+	config                      sagitta.Config
+	regions                     []event.Region
+	detector, bank, accumulator string
+	files                       batch.Files
+	score                       scoreFlags
+	server                      remote
+	asJSON                      bool
+}
 
-// newReconstructWith lets submit, which borrows the command's flags, see those of the model.
-func newReconstructWith(score *scoreFlags) *cobra.Command {
-	var (
-		config        sagitta.Config
-		regions       []event.Region
-		detector, dir string
-		bank          string
-		accumulator   string
-		asJSON        bool
-		files         batch.Files
-		server        remote
-	)
+func newReconstruct() *cobra.Command { return new(reconstructOptions).command() }
+
+func (o *reconstructOptions) command() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "reconstruct INPUT... --detector D -o DIR",
+		Use:   "reconstruct INPUT... --detector D -o DIR|FILE",
 		Short: "Find and fit the tracks in events",
 		Long: `Find and fit the tracks in events. INPUT is any mix of folders, hits files and event prefixes.
 
 Each event N gives DIR/eventN-assignments.csv and DIR/eventN-tracks.csv, and the run gives
-DIR/summary.json. An event that fails does not stop the others, but the exit status is then 1.`,
+DIR/summary.json. A FILE that ends in .csv, .root or .parquet takes all events instead.
+An event that fails does not stop the others, but the exit status is then 1.`,
 		Example: "  sagitta reconstruct events --detector trackml -o out",
 		Args:    needArgs("INPUT"),
-		RunE: func(cmd *cobra.Command, inputs []string) (err error) {
-			det, err := loadDetector(detector)
-			if err != nil {
-				return err
-			}
-			if err := loadBank(&config, bank); err != nil {
-				return err
-			}
-			scorer, err := score.open(cmd)
-			if err != nil {
-				return err
-			}
-			defer func() { err = errors.Join(err, scorer.Close()) }()
-			sources, err := files.Layout.Find(inputs...)
-			if err != nil {
-				return err
-			}
-			sources = files.Shard.Of(sources)
-			defer func() { err = errors.Join(err, server.close()) }()
-			r, err := server.newReconstructor(cmd, det, config, len(sources))
-			if err != nil {
-				return err
-			}
-			defer func() { err = errors.Join(err, r.Close()) }()
-			r.Files, r.Scorer = files, scorer
-			if err := drawAccumulator(cmd, accumulator, det, config, sources); err != nil {
-				return err
-			}
-			summary, err := reconstruct(cmd, r, sources, regions, dir)
-			if summary == nil {
-				return err
-			}
-			return errors.Join(err, printResult(cmd, asJSON, summary, func(w io.Writer) { printSummary(w, summary) }))
-		},
+		RunE:    o.run,
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringVar(&detector, "detector", "", detectorHelp)
-	flags.StringVarP(&dir, "output", "o", "", "write the results to `DIR`")
-	flags.Var(formatFlag{&files.Format}, "format", "write the results as `F`: csv, root or parquet (default csv)")
-	flags.BoolVar(&files.Resume, "resume", false, "keep the events that the last run into DIR finished")
-	flags.Var(shardFlag{&files.Shard}, "shard", "take only part `I/N` of the events, with I from 0, and write DIR/summary-I-of-N.json")
-	addLayoutFlags(cmd, &files.Layout)
-	flags.StringVar(&config.Finder, "finder", "ca", "the `name` of the track finder: ca, hough or svt")
-	flags.StringVar(&bank, "bank", "", "the pattern bank of --finder svt: a `FILE` from 'sagitta svt train'")
-	addBackendFlags(cmd, &config)
-	addReconstructionFlags(cmd, &config)
-	addRegionsFlag(cmd, &regions)
-	addPositiveFlag(cmd, &config.PtMin, "pt-min", "search down to this pT in `GeV`; a higher one saves time (default 0.15, or 0.9 if fast)")
-	addPositiveFlag(cmd, &config.NominalPt, "nominal-pt", "the pT in `GeV` that tracks are taken to have where there is no field (default 1)")
-	addHoughFlags(cmd, &config.Hough, &accumulator)
-	score.addFlags(cmd)
-	server.addFlags(cmd)
-	addJSONFlag(cmd, &asJSON)
+	flags.StringVar(&o.detector, "detector", "", detectorHelp)
+	flags.StringVarP(&o.files.Output, "output", "o", "", "write the results to `DIR`, or all to one FILE.csv, .root or .parquet")
+	flags.Var(formatFlag{&o.files.Format}, "format", "write the results as `F`: csv, root or parquet (default csv)")
+	flags.BoolVar(&o.files.Resume, "resume", false, "keep the events that the last run into DIR finished")
+	flags.Var(shardFlag{&o.files.Shard}, "shard", "take only part `I/N` of the events, with I from 0, and write DIR/summary-I-of-N.json")
+	addLayoutFlags(cmd, &o.files.Layout)
+	flags.StringVar(&o.config.Finder, "finder", "ca", "the `name` of the track finder: ca, hough or svt")
+	flags.StringVar(&o.bank, "bank", "", "the pattern bank of --finder svt: a `FILE` from 'sagitta svt train'")
+	addBackendFlags(cmd, &o.config)
+	addReconstructionFlags(cmd, &o.config)
+	addRegionsFlag(cmd, &o.regions)
+	addPositiveFlag(cmd, &o.config.PtMin, "pt-min", "search down to this pT in `GeV`; a higher one saves time (default 0.15, or 0.9 if fast)")
+	addPositiveFlag(cmd, &o.config.NominalPt, "nominal-pt", "the pT in `GeV` that tracks are taken to have where there is no field (default 1)")
+	addHoughFlags(cmd, &o.config.Hough, &o.accumulator)
+	o.score.addFlags(cmd)
+	o.server.addFlags(cmd)
+	addJSONFlag(cmd, &o.asJSON)
 	requireFlags(cmd, "detector", "output")
 	return cmd
+}
+
+// load reads the files that the flags name, and refuses flags that do not go together.
+func (o *reconstructOptions) load(cmd *cobra.Command) (*detgeom.Detector, *batch.Scorer, error) {
+	if err := cmp.Or(checkResultsPath(cmd, &o.files), o.server.check(cmd)); err != nil {
+		return nil, nil, err
+	}
+	if cmd.Flag("preset").Changed && (o.config.Finder == "hough" || o.config.Finder == "svt") {
+		return nil, nil, usagef("--preset is for the finder ca, not %s", o.config.Finder)
+	}
+	det, err := loadDetector(o.detector)
+	if err == nil {
+		err = loadBank(&o.config, o.bank)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	scorer, err := o.score.open(cmd)
+	return det, scorer, err
+}
+
+func (o *reconstructOptions) run(cmd *cobra.Command, inputs []string) (err error) {
+	det, scorer, err := o.load(cmd)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, scorer.Close()) }()
+	sources, err := o.files.Layout.Find(inputs...)
+	if err != nil {
+		return err
+	}
+	own := o.files.Shard.Of(sources)
+	defer func() { err = errors.Join(err, o.server.close()) }()
+	r, err := o.server.newReconstructor(cmd, det, o.config, len(own))
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, r.Close()) }()
+	r.Files, r.Scorer = o.files, scorer
+	if err := drawAccumulator(cmd, o.accumulator, det, o.config, own); err != nil {
+		return err
+	}
+	summary, err := reconstruct(cmd, r, sources, o.regions)
+	if summary == nil {
+		return err
+	}
+	return errors.Join(err, printRun(cmd, o.asJSON, summary, printSummary))
 }
 
 // addReconstructionFlags adds those that bench takes too.
@@ -104,7 +120,7 @@ func addReconstructionFlags(cmd *cobra.Command, config *sagitta.Config) {
 }
 
 // reconstruct is the step that reconstruct and demo share.
-func reconstruct(cmd *cobra.Command, r *batch.Reconstructor, sources []eventio.Source, regions []event.Region, dir string) (*batch.Summary, error) {
+func reconstruct(cmd *cobra.Command, r *batch.Reconstructor, sources []eventio.Source, regions []event.Region) (*batch.Summary, error) {
 	stderr := cmd.ErrOrStderr()
 	if r.Remote == nil {
 		announceCPU(cmd, r.Device)
@@ -112,8 +128,8 @@ func reconstruct(cmd *cobra.Command, r *batch.Reconstructor, sources []eventio.S
 	if !r.Device.Exact {
 		fmt.Fprintf(stderr, "sagitta: warning: %s does not round as the CPU does, so its results may differ\n", r.Device.Name)
 	}
-	bar := newProgressBar(stderr, "reconstructing", len(sources))
-	summary, err := r.Run(cmd.Context(), sources, regions, dir, bar.step)
+	bar := newProgressBar(stderr, "reconstructing", len(r.Files.Shard.Of(sources)))
+	summary, err := r.Run(cmd.Context(), sources, regions, bar.step)
 	bar.clear()
 	if summary == nil {
 		return nil, err
@@ -123,18 +139,18 @@ func reconstruct(cmd *cobra.Command, r *batch.Reconstructor, sources []eventio.S
 		fmt.Fprintf(stderr, "sagitta: warning: --min-score cut %d of %d tracks; it keeps high scores, and a classifier's are from 0 to 1\n",
 			all.Cut, all.Cut+all.Tracks)
 	}
+	// An event of a few hits does not fail by itself.
+	if misfit := r.Misfit(all.Unplaced, all.Hits); misfit != nil {
+		return summary, cmp.Or(err, misfit)
+	}
 	if all.Unplaced > 0 {
-		lost := fmt.Sprintf("%d of %d hits lie on no layer of detector %q, and so on no track", all.Unplaced, all.Hits, r.Detector.Name)
-		if 2*all.Unplaced > all.Hits {
-			return summary, errors.Join(err, fmt.Errorf("%s: the detector looks wrong; check that this is the right detector and "+
-				"that positions are in mm, or make one with 'sagitta detector infer'", lost))
-		}
-		fmt.Fprintln(stderr, "sagitta: warning:", lost)
+		fmt.Fprintf(stderr, "sagitta: warning: %d of %d hits lie on no layer of detector %q, and so on no track\n", all.Unplaced, all.Hits, r.Detector.Name)
 	}
 	return summary, err
 }
 
 func total(summary *batch.Summary) (sum batch.EventSummary) {
+	sum.Tracked = new(batch.Tracked)
 	for _, e := range summary.Events {
 		sum.Hits += e.Hits
 		sum.Unplaced += e.Unplaced
@@ -163,6 +179,9 @@ func printSummary(w io.Writer, summary *batch.Summary) {
 	}
 	if summary.Resumed > 0 {
 		fmt.Fprintf(w, "resumed: %s kept from the last run\n", plural(summary.Resumed, "event"))
+	}
+	if earlier := len(summary.Earlier); earlier > 0 {
+		fmt.Fprintf(w, "the folder also has %s from earlier runs with these settings\n", plural(earlier, "event"))
 	}
 	if events -= summary.Resumed; events > 1 {
 		fmt.Fprintf(w, "%.1f events a second, files included, with %d in flight\n", 1000*float64(events)/summary.WallMS, summary.InFlight)

@@ -35,18 +35,12 @@ func (r *remote) addFlags(cmd *cobra.Command) {
 	flags.BoolVar(&r.fallback, "fallback", false, "compute here, on --backend, while the server is unavailable")
 	r.credentials.addFlags(cmd, "give the server the token in `FILE`", "use TLS, and trust the server if an authority in this PEM `FILE` certified it")
 	flags.BoolVar(&r.Insecure, "insecure", false, "send the token to any address without TLS")
+	needs(cmd, "server", "server-timeout", "server-attempts", "fallback", "insecure", "token-file", "tls-ca", "tls-cert", "tls-key")
 }
 
 func (r *remote) check(cmd *cobra.Command) error {
 	switch {
 	case !cmd.Flag("server").Changed:
-		for _, name := range slices.Concat(credentialFlags, []string{"server-timeout", "server-attempts", "fallback", "insecure"}) {
-			if cmd.Flag(name).Changed {
-				return usagef("--%s needs --server", name)
-			}
-		}
-	case r.address == "":
-		return usagef("--server is empty")
 	case r.Timeout <= 0:
 		return usagef("--server-timeout must be above 0")
 	case cmd.Flag("backend").Changed && !r.fallback:
@@ -57,9 +51,6 @@ func (r *remote) check(cmd *cobra.Command) error {
 
 // newReconstructor is [batch.NewReconstructor], which computes on the server if one is named.
 func (r *remote) newReconstructor(cmd *cobra.Command, det *detgeom.Detector, config sagitta.Config, events int) (*batch.Reconstructor, error) {
-	if err := r.check(cmd); err != nil {
-		return nil, err
-	}
 	if r.address == "" {
 		return batch.NewReconstructor(det, config, events)
 	}
@@ -92,7 +83,7 @@ func (r *remote) newReconstructor(cmd *cobra.Command, det *detgeom.Detector, con
 }
 
 func (r *remote) connect(cmd *cobra.Command, det *detgeom.Detector, config sagitta.Config, record *batch.Remote) (_ *offload.Reconstructor, err error) {
-	if r.Token, r.TLS, err = r.load(cmd); err != nil {
+	if r.Token, r.TLS, err = r.load(); err != nil {
 		return nil, err
 	}
 	client, err := offload.NewClient(r.address, r.ClientConfig)

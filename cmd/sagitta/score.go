@@ -23,20 +23,13 @@ func (s *scoreFlags) addFlags(cmd *cobra.Command) {
 	flags.StringVar(&s.model, "model", "", "score each track with the XGBoost or LightGBM model in `FILE`; 'validate --features' gives its training set")
 	flags.Var(&s.minScore, "min-score", "drop the tracks whose score is below `X`; a classifier's score is its probability, from 0 to 1")
 	flags.StringVar(&s.rounds, "rounds", "all", "use the model's rounds `R`: all, best, the first N, or BEGIN:END; required if training stopped early")
+	needs(cmd, "model", "min-score", "rounds")
 }
 
 // open returns nil without --model.
 func (s *scoreFlags) open(cmd *cobra.Command) (*batch.Scorer, error) {
 	if !cmd.Flag("model").Changed {
-		for _, name := range []string{"min-score", "rounds"} {
-			if cmd.Flag(name).Changed {
-				return nil, usagef("--%s needs --model", name)
-			}
-		}
 		return nil, nil
-	}
-	if s.model == "" {
-		return nil, usagef("--model is empty")
 	}
 	return batch.NewScorer(s.model, s.minScore.value, func(m *trees.Model) (treerun.Rounds, error) {
 		// XGBoost's own interfaces differ in their default, and a cut tuned with one drops other tracks with the other.

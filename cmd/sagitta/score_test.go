@@ -201,9 +201,9 @@ func TestTheModelIsASetting(t *testing.T) {
 	if !maps.Equal(eventFiles(t, "shards"), eventFiles(t, "out")) {
 		t.Error("the shards' files differ from a whole run's")
 	}
-	succeeds(t, scoredMuons+"--shard 1/2 --model other.json -o shards")
+	supersedes(t, scoredMuons+"--shard 1/2 --model other.json -o shards")
 	_, stderr := sagittaExits(t, exitFailed, "validate in shards")
-	checkHolds(t, stderr, "shards of different runs", "model_sha256")
+	checkHolds(t, stderr, "shard 0/2 is missing, or has other settings")
 
 	succeeds(t, "submit in --detector cms-barrel --shards 2 --scheduler slurm --dry-run -o farm --min-score 0.5"+withModel)
 	checkHolds(t, readFolder(t, "farm/jobs")["job.sh"], "'--min-score=0.5' '--model=m.json' '--rounds=best'")

@@ -19,15 +19,15 @@ import (
 
 func newSeed() *cobra.Command {
 	var (
-		config        sagitta.SeedConfig
-		backend       sagitta.Config
-		regions       []event.Region
-		detector, dir string
-		asJSON        bool
-		layout        eventio.Layout
+		config   sagitta.SeedConfig
+		backend  sagitta.Config
+		regions  []event.Region
+		detector string
+		asJSON   bool
+		files    batch.Files
 	)
 	cmd := &cobra.Command{
-		Use:   "seed INPUT... --detector D -o DIR",
+		Use:   "seed INPUT... --detector D -o DIR|FILE",
 		Short: "Find the triplets of hits from which tracks can be followed",
 		Long: `Find seeds: triplets of hits from which tracks can be followed, with their estimated parameters.
 INPUT is any mix of folders, hits files and event prefixes.
@@ -37,34 +37,37 @@ does not stop the others, but the exit status is then 1.`,
 		Example: "  sagitta seed events --detector trackml --volumes 7,8,9 -o seeds",
 		Args:    needArgs("INPUT"),
 		RunE: func(cmd *cobra.Command, inputs []string) error {
+			if err := checkResultsPath(cmd, &files); err != nil {
+				return err
+			}
 			det, err := loadDetector(detector)
 			if err != nil {
 				return err
 			}
-			sources, err := layout.Find(inputs...)
+			sources, err := files.Layout.Find(inputs...)
 			if err != nil {
 				return err
 			}
 			config.Backend, config.Threads = backend.Backend, backend.Threads
 			bar := newProgressBar(cmd.ErrOrStderr(), "seeding", len(sources))
-			summary, err := batch.Seed(cmd.Context(), det, config, sources, regions, dir, bar.step)
+			summary, err := batch.Seed(cmd.Context(), det, config, sources, regions, files, bar.step)
 			bar.clear()
 			if summary == nil {
 				return err
 			}
 			announceCPU(cmd, summary.Device)
 			warnOfSeeds(cmd.ErrOrStderr(), summary)
-			return errors.Join(err, printResult(cmd, asJSON, summary, func(w io.Writer) { printSeedSummary(w, summary) }))
+			return errors.Join(err, printRun(cmd, asJSON, summary, printSeedSummary))
 		},
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&detector, "detector", "", detectorHelp)
-	flags.StringVarP(&dir, "output", "o", "", "write the seeds to `DIR`")
+	flags.StringVarP(&files.Output, "output", "o", "", "write the seeds to `DIR`, or all to one FILE.csv, .root or .parquet")
 	flags.StringVar(&config.Method, "method", "layers", "the `name` of the method: layers, or wedges, which also takes hits that lie on no layer")
 	flags.Var(volumesFlag{&config.Volumes}, "volumes", "use only the detector's volumes with these `ids`, such as 7,8,9 (default all)")
 	addPositiveFlag(cmd, &config.PtMin, "pt-min", "search down to this pT in `GeV`; a higher one saves time (default 0.5)")
-	addLayoutFlags(cmd, &layout)
+	addLayoutFlags(cmd, &files.Layout)
 	addRegionsFlag(cmd, &regions)
 	addBackendFlags(cmd, &backend)
 	addPositiveFlag(cmd, &config.Queues, "queues", "as for reconstruct: keep at most `N` events in progress on each device")
@@ -92,7 +95,8 @@ func (volumesFlag) String() string { return "" }
 
 func (volumesFlag) Type() string { return "ids" }
 
-func totalSeeds(summary *batch.SeedSummary) (sum batch.SeededEvent) {
+func totalSeeds(summary *batch.Summary) (sum batch.EventSummary) {
+	sum.Seeded = new(batch.Seeded)
 	for _, e := range summary.Events {
 		sum.Hits, sum.Skipped, sum.Seeds = sum.Hits+e.Hits, sum.Skipped+e.Skipped, sum.Seeds+e.Seeds
 		sum.ComputeMS += e.ComputeMS
@@ -100,7 +104,7 @@ func totalSeeds(summary *batch.SeedSummary) (sum batch.SeededEvent) {
 	return sum
 }
 
-func warnOfSeeds(w io.Writer, summary *batch.SeedSummary) {
+func warnOfSeeds(w io.Writer, summary *batch.Summary) {
 	if !summary.Device.Exact {
 		fmt.Fprintf(w, "sagitta: warning: %s does not round as the CPU does, so its seeds may differ\n", summary.Device.Name)
 	}
@@ -116,7 +120,7 @@ func warnOfSeeds(w io.Writer, summary *batch.SeedSummary) {
 	}
 }
 
-func printSeedSummary(w io.Writer, summary *batch.SeedSummary) {
+func printSeedSummary(w io.Writer, summary *batch.Summary) {
 	if events := len(summary.Events); events > 0 {
 		all := totalSeeds(summary)
 		backend := cmp.Or(strings.Join(summary.Settings.Devices, ","), backendName(summary.Device))
@@ -125,20 +129,20 @@ func printSeedSummary(w io.Writer, summary *batch.SeedSummary) {
 	}
 }
 
-// validateSeeds is the validate command for results that are folders of seeds.
-func validateSeeds(cmd *cobra.Command, sources []eventio.Source, dirs []string, config validation.Config, asJSON bool) (err error) {
-	for _, dir := range dirs {
-		if !batch.HoldsSeeds(dir) {
-			return usagef("%s is no folder of seeds, as other RESULTS are; validate seeds and tracks apart", dir)
+// validateSeeds is the validate command for results that are seeds.
+func validateSeeds(cmd *cobra.Command, sources []eventio.Source, results []*batch.Results, config validation.Config, asJSON bool) error {
+	for _, r := range results {
+		if !r.HoldsSeeds() {
+			return usagef("%v holds no seeds, as other RESULTS do; validate seeds and tracks apart", r)
 		}
 	}
-	reports := make([]validation.Report, len(dirs))
-	bar := newProgressBar(cmd.ErrOrStderr(), "validating", len(dirs)*len(sources))
-	for i := 0; i < len(dirs) && err == nil; i++ {
-		reports[i], err = batch.ValidateSeeds(cmd.Context(), sources, dirs[i], config, bar.step)
-	}
+	bar := newProgressBar(cmd.ErrOrStderr(), "validating", len(sources))
+	reports, err := batch.ValidateSeeds(cmd.Context(), sources, results, config, bar.step)
 	if bar.clear(); err != nil {
 		return err
+	}
+	for i := range reports {
+		printWarnings(cmd, results[i].String(), reports[i].Warnings())
 	}
 	var value any = reports
 	if len(reports) == 1 {
@@ -146,7 +150,7 @@ func validateSeeds(cmd *cobra.Command, sources []eventio.Source, dirs []string, 
 	}
 	return printResult(cmd, asJSON, value, func(w io.Writer) {
 		for i, r := range reports {
-			fmt.Fprintf(w, "%s%s: seeds of %s\n", strings.Repeat("\n", min(i, 1)), dirs[i], plural(r.Events, "event"))
+			fmt.Fprintf(w, "%s%s: seeds of %s\n", strings.Repeat("\n", min(i, 1)), results[i], plural(r.Events, "event"))
 			printWrapped(w, r.String())
 			printBins(w, "pT (GeV)", r.ByPt)
 			printBins(w, "eta", r.ByEta)

@@ -53,10 +53,10 @@ func TestSeedThenValidate(t *testing.T) {
 	}
 
 	// In a folder with both kinds of result, the last run's are judged.
-	succeeds(t, reconstructMuons+"events -o again")
+	supersedes(t, reconstructMuons+"events -o again")
 	checkHolds(t, succeeds(t, "validate events again"), "score")
 	sagittaExits(t, exitUsage, "validate events layers again")
-	succeeds(t, seedMuons+"events -o again")
+	supersedes(t, seedMuons+"events -o again")
 	checkHolds(t, succeeds(t, "validate events again"), "again: seeds of 3 events", "matching    a triplet belongs to")
 
 	must(t, os.Remove("again/event000000001-seeds.csv"))

@@ -62,7 +62,7 @@ its detector and settings. Any address but loopback needs TLS with a token or cl
 	flags.DurationVar(&f.Drain, "drain", 25*time.Second, "on a signal, give requests this `time` to finish")
 	f.addFlags(cmd, "admit only clients with the token in `FILE`", "admit only clients certified by an authority in this PEM `FILE`")
 	flags.BoolVar(&f.Insecure, "insecure", false, "listen on any address without TLS, or without knowing the clients")
-	requireFlags(cmd, "listen")
+	needs(cmd, "trees", "categories")
 	return cmd
 }
 
@@ -77,7 +77,7 @@ func (f *serveFlags) load(cmd *cobra.Command) (err error) {
 		return usagef("--tls-ca needs the server's own --tls-cert and --tls-key")
 	}
 	f.MaxMessage = f.messageMiB << 20
-	if f.Token, f.TLS, err = f.credentials.load(cmd); err != nil {
+	if f.Token, f.TLS, err = f.credentials.load(); err != nil {
 		return err
 	}
 	if f.caFile != "" {

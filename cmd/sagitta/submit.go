@@ -7,14 +7,13 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/sagitta-hep/sagitta"
-	"github.com/sagitta-hep/sagitta/eventio"
+	"github.com/sagitta-hep/sagitta/internal/batch"
 	"github.com/sagitta-hep/sagitta/internal/farm"
 )
 
@@ -30,8 +29,7 @@ type submission struct {
 func newSubmit() *cobra.Command {
 	var (
 		job            farm.Job
-		layout         eventio.Layout
-		score          scoreFlags
+		shard          reconstructOptions
 		passed         []string
 		dryRun, asJSON bool
 	)
@@ -49,10 +47,10 @@ To finish a job that was killed, submit it again: finished events are kept.`,
 			if err := completeJob(cmd, &job, passed, inputs); err != nil {
 				return err
 			}
-			if err := checkSettings(cmd, &score); err != nil {
+			if err := checkSettings(cmd, &shard); err != nil {
 				return err
 			}
-			sources, err := layout.Find(inputs...)
+			sources, err := shard.files.Layout.Find(inputs...)
 			if err != nil {
 				return err
 			}
@@ -78,15 +76,11 @@ To finish a job that was killed, submit it again: finished events are kept.`,
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	addLayoutFlags(cmd, &layout)
-	newReconstructWith(&score).Flags().VisitAll(func(f *pflag.Flag) {
+	shard.command().Flags().VisitAll(func(f *pflag.Flag) {
 		if slices.Contains([]string{"shard", "resume", "threads", "accumulator", "json"}, f.Name) {
 			return
 		}
-		if flags.Lookup(f.Name) == nil {
-			flags.AddFlag(f)
-		}
-		f = flags.Lookup(f.Name)
+		flags.AddFlag(f)
 		f.Value = passedFlag{f.Value, f.Name, &passed}
 	})
 	job.Cores = 1
@@ -117,6 +111,9 @@ func completeJob(cmd *cobra.Command, job *farm.Job, passed, inputs []string) err
 	if job.Shards == 0 {
 		return usagef("--shards is required")
 	}
+	if batch.FileFormat(cmd.Flag("output").Value.String()) != "" {
+		return usagef("--output must be a folder, which the shards share")
+	}
 	if job.Scheduler == "" {
 		installed := farm.Installed()
 		if len(installed) != 1 {
@@ -142,23 +139,18 @@ func completeJob(cmd *cobra.Command, job *farm.Job, passed, inputs []string) err
 
 // checkSettings finds here the faults that would otherwise fail every job. It leaves out the
 // backend, which only the farm may have.
-func checkSettings(cmd *cobra.Command, score *scoreFlags) error {
-	value := func(name string) string { return cmd.Flag(name).Value.String() }
-	det, err := loadDetector(value("detector"))
+func checkSettings(cmd *cobra.Command, shard *reconstructOptions) error {
+	det, scorer, err := shard.load(cmd)
 	if err != nil {
 		return err
 	}
-	config := sagitta.Config{Backend: "cpu", Threads: 1, Finder: value("finder"), Preset: value("preset")}
-	config.PtMin, _ = strconv.ParseFloat(value("pt-min"), 64) // the flag has checked it
-	if err := loadBank(&config, value("bank")); err != nil {
-		return err
-	}
+	config := shard.config
+	config.Backend, config.Threads = "cpu", 1
 	r, err := sagitta.New(det, config)
-	if err != nil {
-		return err
+	if err == nil {
+		err = r.Close()
 	}
-	scorer, err := score.open(cmd)
-	return errors.Join(err, scorer.Close(), r.Close())
+	return errors.Join(err, scorer.Close())
 }
 
 func (s submission) print(w io.Writer) {

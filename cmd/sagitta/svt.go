@@ -109,6 +109,7 @@ It learns from the events of INPUT, which need truth, or else from muons that it
 	addPositiveFlag(cmd, &config.Patterns, "patterns", "keep the `N` commonest patterns (default 65536)")
 	addPositiveFlag(cmd, &config.Chi2Max, "chi2-max", "make the bank cut its linear fits at this `chi2` (default 50)")
 	addJSONFlag(cmd, &asJSON)
+	needs(cmd, inputWord, "columns", "tree", "unit")
 	requireFlags(cmd, "detector", "output")
 	return cmd
 }

@@ -77,6 +77,7 @@ but the exit status is 1 if a road or an event was left out.`,
 	flags.StringVar(&format, "format", "csv", "the `name` of that file's format: csv, or words as the trigger packed them")
 	addBackendFlags(cmd, &processor)
 	addJSONFlag(cmd, &asJSON)
+	needs(cmd, "output", "format")
 	requireFlags(cmd, "constants")
 	return cmd
 }

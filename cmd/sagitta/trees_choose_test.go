@@ -92,7 +92,7 @@ func TestTreesChooseRefuses(t *testing.T) {
 			"empty 0":                     "DATA comes first",
 			"data.csv 0 --metric auc":     `--metric is "auc"`,
 			"data.csv 0 --rounds 1:2":     `"1:2" is not all, best or a number`,
-			"data.csv 0 --rounds=":        "the list is empty",
+			"data.csv 0 --rounds=":        "--rounds is empty",
 			"data.csv 0 --predict 9x0":    "is not TREESxDEPTH",
 			"data.csv 0 --threads 0,1":    "at least 1",
 			"data.csv 0 --rate NaN":       "above 0",

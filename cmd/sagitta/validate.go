@@ -30,7 +30,7 @@ func newValidate() *cobra.Command {
 		Short: "Compare reconstructed tracks with truth",
 		Long: `Compare reconstructed tracks with truth. INPUT is a folder, a hits file or an event prefix.
 
-Each RESULTS is a folder that reconstruct or seed wrote, or a TrackML submission file, and gets a
+Each RESULTS is a folder or file that reconstruct or seed wrote, or a TrackML submission, and gets a
 report of its own. With --json, one RESULTS gives an object and several give a list. The folders of one
 run's shards count as one RESULTS.`,
 		Example: "  sagitta validate events out\n  sagitta validate events out submission.csv --pt-min 0.5 --json\n" +
@@ -52,17 +52,20 @@ run's shards count as one RESULTS.`,
 			if err != nil {
 				return err
 			}
-			if slices.ContainsFunc(args[1:], batch.HoldsSeeds) {
+			results, err := batch.Gather(args[1:]...)
+			if err != nil {
+				return err
+			}
+			for _, r := range results {
+				r.Warn = layout.Warn
+			}
+			if slices.ContainsFunc(results, (*batch.Results).HoldsSeeds) {
 				for _, name := range []string{"matching", "report", "histograms", "features", "min-efficiency", "max-fake-rate"} {
 					if cmd.Flags().Changed(name) {
 						return usagef("--%s is for tracks, and RESULTS holds seeds", name)
 					}
 				}
-				return validateSeeds(cmd, sources, args[1:], config, asJSON)
-			}
-			results, err := batch.Gather(args[1:]...)
-			if err != nil {
-				return err
+				return validateSeeds(cmd, sources, results, config, asJSON)
 			}
 			files := reportFiles{title: args[0]}
 			defer files.close()

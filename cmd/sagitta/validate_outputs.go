@@ -52,17 +52,13 @@ func validate(cmd *cobra.Command, sources []eventio.Source, results []*batch.Res
 			return nil, usagef("a report overlays at most %d RESULTS, and %d were given", report.MaxRuns, len(results))
 		}
 		for _, r := range results {
-			times, err := r.Times()
-			if err != nil {
-				return nil, err
-			}
-			runs = append(runs, &report.Run{Name: r.String(), Times: times})
+			runs = append(runs, &report.Run{Name: r.String(), Times: r.Times()})
 		}
 	}
 	bar := newProgressBar(cmd.ErrOrStderr(), "validating", len(sources))
 	defer bar.clear()
 	err = withFeatureTable(files.features, results, func(add func(batch.Judged) error) (err error) {
-		reports, err = batch.ValidateEach(cmd.Context(), sources, results, config, bar.step, func(i int, j batch.Judged) error {
+		reports, err = batch.Validate(cmd.Context(), sources, results, config, bar.step, func(i int, j batch.Judged) error {
 			if runs != nil {
 				runs[i].Add(j)
 			}

@@ -58,19 +58,32 @@ func prepare(t *testing.T, det *detgeom.Detector) (*Reconstructor, []eventio.Sou
 	return r, find(t, dir)
 }
 
+func runTo(ctx context.Context, r *Reconstructor, sources []eventio.Source, out string, progress Progress) (*Summary, error) {
+	r.Files.Output, r.Files.Claim.Writer = out, "the test"
+	return r.Run(ctx, sources, nil, progress)
+}
+
+func validate(ctx context.Context, sources []eventio.Source, paths ...string) ([]validation.TrackReport, error) {
+	results, err := Gather(paths...)
+	if err != nil {
+		return nil, err
+	}
+	return Validate(ctx, sources, results, validation.Config{}, quiet, func(int, Judged) error { return nil })
+}
+
 func TestVersion1RunIsRead(t *testing.T) {
 	const dir = "testdata/v1"
-	reports, err := Validate(t.Context(), find(t, dir), []string{dir}, validation.Config{}, quiet)
+	reports, err := validate(t.Context(), find(t, dir), dir)
 	must(t, err)
 	if r := reports[0]; r.Efficiency.Count != 3 || r.Pulls[event.D0].N != 3 {
 		t.Errorf("got %d pulls and\n%v", r.Pulls[event.D0].N, r)
 	}
 
 	// Writing it again shows that no key has been lost or renamed.
-	summary, err := readSummary(dir)
+	summary, err := readSummary(filepath.Join(dir, summaryName))
 	must(t, err)
 	again := t.TempDir()
-	must(t, summary.write(again))
+	must(t, summary.write(filepath.Join(again, summaryName)))
 	want, err := os.ReadFile(filepath.Join(dir, summaryName))
 	must(t, err)
 	got, err := os.ReadFile(filepath.Join(again, summaryName))
@@ -87,7 +100,7 @@ func TestUnreadableSummary(t *testing.T) {
 		`{"format_version": 1, "eve`:          "summary.json is not a run's summary",
 	} {
 		must(t, os.WriteFile(filepath.Join(dir, summaryName), []byte(text), 0o666))
-		_, err := readSummary(dir)
+		_, err := readSummary(filepath.Join(dir, summaryName))
 		wantError(t, err, want)
 	}
 }
@@ -97,9 +110,9 @@ func TestSummaryCarriesTheBeamLineToValidation(t *testing.T) {
 	det.BeamSpot.X = 4 // beyond the selection's 3 mm from the z axis
 	r, sources := prepare(t, det)
 	out := t.TempDir()
-	_, err := r.Run(t.Context(), sources, nil, out, quiet)
+	_, err := runTo(t.Context(), r, sources, out, quiet)
 	must(t, err)
-	reports, err := Validate(t.Context(), sources, []string{out}, validation.Config{}, quiet)
+	reports, err := validate(t.Context(), sources, out)
 	must(t, err)
 	if d0 := reports[0].Residuals[event.D0]; d0.N < 25 || !(d0.Width() < 0.2) {
 		t.Errorf("d0 is %g mm wide over %d tracks", d0.Width(), d0.N)
@@ -110,20 +123,20 @@ func TestBadEventDoesNotStopTheOthers(t *testing.T) {
 	det := detgeom.CMSBarrel()
 	r, sources := prepare(t, det)
 	out := t.TempDir()
-	_, err := r.Run(t.Context(), sources, nil, out, quiet)
+	_, err := runTo(t.Context(), r, sources, out, quiet)
 	must(t, err)
 
 	broken := append([]eventio.Source(nil), sources...)
 	broken[1].Hits = broken[1].Particles
 	var reported []error
-	_, err = r.Run(t.Context(), broken, nil, out, func(err error) { reported = append(reported, err) })
+	_, err = runTo(t.Context(), r, broken, out, func(err error) { reported = append(reported, err) })
 	wantError(t, err, "1 of 3 events failed")
-	summary, err := readSummary(out)
+	summary, err := readSummary(filepath.Join(out, summaryName))
 	must(t, err)
 	if summary.Complete || len(summary.Events) != 2 || len(summary.Failed) != 1 || len(reported) != 3 || reported[1] == nil {
 		t.Errorf("got %+v, and reports of %v", summary, reported)
 	}
-	_, err = Validate(t.Context(), sources, []string{out}, validation.Config{}, quiet)
+	_, err = validate(t.Context(), sources, out)
 	wantError(t, err, "event 1 failed in the run")
 }
 
@@ -133,14 +146,16 @@ func TestCancelledRunKeepsWhatItFinished(t *testing.T) {
 	out := t.TempDir()
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	_, err := r.Run(ctx, sources, nil, out, func(error) { cancel() })
-	summary, readErr := readSummary(out)
+	_, err := runTo(ctx, r, sources, out, func(error) { cancel() })
+	summary, readErr := readSummary(filepath.Join(out, summaryName))
 	must(t, readErr)
 	files, _ := os.ReadDir(out)
 	if !errors.Is(err, context.Canceled) || summary.Complete || len(summary.Events) != 1 || len(summary.Failed) != 0 || len(files) != 3 {
 		t.Errorf("got %v, %+v and the files %v", err, summary, files)
 	}
-	if _, err := Validate(ctx, sources, []string{out}, validation.Config{}, quiet); !errors.Is(err, context.Canceled) {
+	_, err = validate(t.Context(), sources[:1], out)
+	wantError(t, err, "is incomplete: its run has not finished")
+	if _, err := validate(ctx, find(t, "testdata/v1"), "testdata/v1"); !errors.Is(err, context.Canceled) {
 		t.Errorf("validation went on, to %v", err)
 	}
 }
@@ -149,9 +164,8 @@ func TestFailedWriteStopsTheRun(t *testing.T) {
 	det := detgeom.CMSBarrel()
 	r, sources := prepare(t, det)
 	out := t.TempDir()
-	must(t, os.Mkdir(filepath.Join(out, "event000000001-tracks.csv"), 0o777))
-	summary, err := r.Run(t.Context(), sources, nil, out, quiet)
-	wantError(t, err, "cannot write")
+	summary, err := runTo(t.Context(), r, sources, out, func(error) { must(t, os.Mkdir(filepath.Join(out, "event000000001-tracks.csv"), 0o777)) })
+	wantError(t, err, "event000000001-tracks.csv has appeared since the run began")
 	if summary.Complete || len(summary.Events) != 1 {
 		t.Errorf("got %+v", summary)
 	}

@@ -2,9 +2,7 @@ package batch
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"os"
 	"runtime"
 	"slices"
 	"strings"
@@ -16,183 +14,146 @@ import (
 	"github.com/sagitta-hep/sagitta/eventio"
 )
 
-// A job is what a run does to each event's hits. R is an event's result, and E its entry in the
-// summary. Both functions are called from as many goroutines as the pace allows.
-type job[R, E any] struct {
-	pace
-	// compute returns a result for each event. It gets several only if the pace has batches.
-	compute func(ctx context.Context, events []*event.Hits) ([]R, error)
-	write   func(id uint64, hits *event.Hits, result R, took Timing) (E, error)
-	// kept has the entries of events that an earlier run finished.
-	kept map[uint64]*E
-}
-
-// Timing says how long an event took.
-type Timing struct {
-	// ComputeMS is the wall time from hits in memory to results in memory. The events of a batch
-	// share its time by their numbers of hits.
-	ComputeMS float64 `json:"compute_ms"`
-	// Batch is the number of events that were computed together, and 0 for an event alone.
-	Batch int `json:"batch,omitempty"`
-}
-
 // A worker reads on until it has batchEvents or batchHits, where the pace has batches.
 const batchEvents, batchHits = 128, 1 << 15
 
-// runJob does a job on every source, and writes the summary, which is in the sources' order, to dir.
-//
-// An event that cannot be read or computed is listed in the summary, and the others go on. A failed
-// write stops the run. The summary, if not nil, holds what was done, also beside an error.
-func runJob[S, R, E any](ctx context.Context, j job[R, E], s *SummaryOf[S, E], sources []eventio.Source, dir string,
-	progress Progress,
-) (*SummaryOf[S, E], error) {
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return nil, err
-	}
-	outcomes := make([]outcome[E], len(sources))
-	for i, source := range sources {
-		if outcomes[i].entry = j.kept[source.ID]; outcomes[i].entry != nil {
-			s.Events = append(s.Events, *outcomes[i].entry)
-			progress(nil)
-		}
-	}
-	// A run that is killed must not leave its results under an earlier run's summary, nor that run's
-	// journal beside its own summary.
-	err := s.Shard.supersede(dir)
-	if s.Resumed = len(s.Events); s.Resumed == 0 && err == nil {
-		err = removeJournal(s.Shard.journalPath(dir))
-	}
-	if err == nil {
-		err = s.write(dir)
-	}
-	if err != nil {
-		return nil, err
-	}
-	s.Events = s.Events[:0]
-	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	l := &loop[R, E]{
-		job: j, sources: sources, progress: progress, stop: stop,
-		turns: make(chan struct{}, j.atOnce), outcomes: outcomes,
-	}
-	start := time.Now()
-	var group sync.WaitGroup
-	for range min(j.workers, len(sources)) {
-		group.Go(func() { l.work(ctx) })
-	}
-	group.Wait()
-	s.WallMS, s.InFlight = milliseconds(time.Since(start)), min(j.atOnce, len(sources))
+// collectHits is the size of event from which collecting its reader's garbage is cheap beside it.
+const collectHits = 1 << 14
 
-	for i, o := range l.outcomes {
-		if o.err != nil {
-			s.Failed = append(s.Failed, Failure{sources[i].ID, o.err.Error()})
-		} else if o.entry != nil {
-			s.Events = append(s.Events, *o.entry)
-		}
+// window is how far workers may get ahead of the slowest, where results are written in order.
+func (p pace) window() int {
+	if p.batches {
+		return 2 * p.workers * batchEvents
 	}
-	if len(s.Events)+len(s.Failed) < len(sources) {
-		err = context.Cause(ctx)
-	} else if len(s.Failed) > 0 {
-		err = fmt.Errorf("%d of %d events failed", len(s.Failed), len(sources))
-	}
-	s.Complete = err == nil
-	if failure := s.write(dir); failure != nil {
-		return s, errors.Join(err, failure)
-	}
-	return s, errors.Join(err, removeJournal(s.Shard.journalPath(dir)))
+	return 8 * p.workers
 }
 
-func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
+// A loop takes a run's events through a job.
+type loop[R any] struct {
+	job[R]
+	run   *run
+	store store[R]
+	// sequence is nil unless the store takes events in order.
+	sequence *sequence
 
-// An outcome is empty for an event that the run did not get to.
-type outcome[E any] struct {
-	entry *E
-	err   error
-}
-
-type loop[R, E any] struct {
-	job[R, E]
-	sources []eventio.Source
-	stop    context.CancelCauseFunc
-	next    atomic.Int64 // the first source that no worker has taken
-	turns   chan struct{}
+	// order has the place of the source that each turn takes.
+	order     []int
+	next      atomic.Int64 // the first turn that no worker has taken
+	computing chan struct{}
+	stop      context.CancelCauseFunc
 
 	mu       sync.Mutex
-	outcomes []outcome[E]
 	progress Progress
 }
 
-func (l *loop[R, E]) work(ctx context.Context) {
+// do returns why it did not get to every event.
+func (l *loop[R]) do(ctx context.Context) error {
+	l.order = slices.DeleteFunc(l.run.inputs.inFileOrder(l.run.sources), func(place int) bool { return l.run.outcomes[place].written })
+	for range len(l.run.sources) - len(l.order) {
+		l.progress(nil)
+	}
+	ctx, l.stop = context.WithCancelCause(ctx)
+	defer l.stop(nil)
+	context.AfterFunc(ctx, l.sequence.end)
+	l.computing = make(chan struct{}, l.atOnce)
+	var group sync.WaitGroup
+	for range min(l.workers, len(l.order)) {
+		group.Go(func() { l.work(ctx) })
+	}
+	group.Wait()
+	if slices.ContainsFunc(l.run.outcomes, outcome.pending) {
+		return context.Cause(ctx)
+	}
+	return nil
+}
+
+func (l *loop[R]) work(ctx context.Context) {
 	for {
-		places, events := l.read(ctx)
+		turns, events := l.read(ctx)
 		if len(events) == 0 {
 			return
 		}
-		if l.workers == 1 {
+		if l.workers == 1 && events[0].Len() >= collectHits {
 			// Collected now, the reader's garbage neither adds to the peak memory nor runs on the clock.
 			runtime.GC()
 		}
-		l.process(ctx, places, events)
+		l.process(ctx, turns, events)
 	}
 }
 
-// read takes the next events that can be read, and returns their places among the sources too.
-func (l *loop[R, E]) read(ctx context.Context) (places []int, events []*event.Hits) {
+func (l *loop[R]) source(turn int) eventio.Source { return l.run.sources[l.order[turn]] }
+
+// read takes the next events that can be read, and returns their turns too.
+func (l *loop[R]) read(ctx context.Context) (turns []int, events []*event.Hits) {
 	for total := 0; ctx.Err() == nil; {
-		place := int(l.next.Add(1) - 1)
-		if place >= len(l.sources) {
+		turn := int(l.next.Add(1) - 1)
+		if turn >= len(l.order) {
 			break
 		}
-		if l.kept[l.sources[place].ID] != nil {
-			continue
+		// A worker that holds an event must not wait, as that one may be due.
+		if turns == nil {
+			l.sequence.admit(turn)
 		}
-		hits, err := l.sources[place].ReadHits()
+		hits, err := l.source(turn).ReadHits()
 		if err != nil {
-			l.record(place, outcome[E]{err: err})
+			l.fail(turn, err)
 			continue
 		}
-		places, events = append(places, place), append(events, hits)
+		turns, events = append(turns, turn), append(events, hits)
 		if total += hits.Len(); !l.batches || len(events) == batchEvents || total >= batchHits {
 			break
 		}
 	}
-	return places, events
+	return turns, events
 }
 
-func (l *loop[R, E]) process(ctx context.Context, places []int, events []*event.Hits) {
+func (l *loop[R]) process(ctx context.Context, turns []int, events []*event.Hits) {
 	results, took, err := l.timed(ctx, events)
-	for i, place := range places {
-		source := l.sources[place]
+	for i, turn := range turns {
 		switch {
 		case ctx.Err() != nil:
 			return
 		case err != nil && len(events) > 1: // alone, each shows whether it is at fault
-			l.process(ctx, places[i:i+1], events[i:i+1])
+			l.process(ctx, turns[i:i+1], events[i:i+1])
 		case err != nil:
-			l.record(place, outcome[E]{err: fmt.Errorf("%s: %s", l.nameOf(source), strings.TrimPrefix(err.Error(), "sagitta: "))})
+			l.fail(turn, l.named(turn, err))
 		default:
-			entry, err := l.write(source.ID, events[i], results[i], shareOf(took, events, i))
-			if err != nil {
-				l.stop(err)
-				return
-			}
-			l.record(place, outcome[E]{entry: &entry})
+			l.sequence.do(turn, func() { l.put(turn, events[i], results[i], shareOf(took, events, i)) })
 		}
 	}
 }
 
-// nameOf names an event by its file, and by its number if the file has others.
-func (l *loop[R, E]) nameOf(source eventio.Source) string {
-	if slices.ContainsFunc(l.sources, func(s eventio.Source) bool { return s.Hits == source.Hits && s.ID != source.ID }) {
-		return fmt.Sprintf("%s: event %d", source.Hits, source.ID)
+func (l *loop[R]) put(turn int, hits *event.Hits, result R, took Timing) {
+	entry := &l.run.entries[l.order[turn]]
+	*entry = l.run.traced(EventSummary{Hits: hits.Len(), Omitted: hits.Omitted, Timing: took}, l.source(turn))
+	l.count(entry, result)
+	if err := l.store.put(entry, hits, result); err != nil {
+		l.stop(err)
+		return
 	}
-	return source.Hits
+	l.record(turn, outcome{true, l.named(turn, l.judge(entry))})
+}
+
+func (l *loop[R]) fail(turn int, err error) {
+	l.sequence.do(turn, func() { l.record(turn, outcome{err: err}) })
+}
+
+// named starts an error with the event's file, and with its number if the file has others.
+func (l *loop[R]) named(turn int, err error) error {
+	if err == nil {
+		return nil
+	}
+	source, cause := l.source(turn), strings.TrimPrefix(err.Error(), "sagitta: ")
+	if l.run.inputs[source.Hits].events > 1 {
+		return fmt.Errorf("%s: event %d: %s", source.Hits, source.ID, cause)
+	}
+	return fmt.Errorf("%s: %s", source.Hits, cause)
 }
 
 // timed starts the clock only once it is the events' turn.
-func (l *loop[R, E]) timed(ctx context.Context, events []*event.Hits) ([]R, time.Duration, error) {
-	l.turns <- struct{}{}
-	defer func() { <-l.turns }()
+func (l *loop[R]) timed(ctx context.Context, events []*event.Hits) ([]R, time.Duration, error) {
+	l.computing <- struct{}{}
+	defer func() { <-l.computing }()
 	start := time.Now()
 	results, err := l.compute(ctx, events)
 	return results, time.Since(start), err
@@ -209,10 +170,10 @@ func shareOf(took time.Duration, events []*event.Hits, i int) Timing {
 	return Timing{ComputeMS: milliseconds(took) * float64(max(events[i].Len(), 1)) / float64(total), Batch: len(events)}
 }
 
-func (l *loop[R, E]) record(place int, o outcome[E]) {
+func (l *loop[R]) record(turn int, o outcome) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.outcomes[place] = o
+	l.run.outcomes[l.order[turn]] = o
 	l.progress(o.err)
 }
 

@@ -16,6 +16,18 @@ import (
 	"github.com/sagitta-hep/sagitta/event"
 )
 
+// A listFile has the results in the order in which they were written.
+type listFile []int
+
+func (f *listFile) Write(_ uint64, _ *event.Hits, result int) error {
+	*f = append(*f, result)
+	return nil
+}
+
+func (*listFile) Close() error { return nil }
+
+func (*listFile) Discard() error { return nil }
+
 func TestEveryPaceGivesTheSameSummary(t *testing.T) {
 	// Event i has i hits. Event 4 cannot be read, and event 7 cannot be computed.
 	dir := t.TempDir()
@@ -28,7 +40,8 @@ func TestEveryPaceGivesTheSameSummary(t *testing.T) {
 	}
 	for _, p := range []pace{{workers: 1, atOnce: 1}, {workers: 5, atOnce: 2}, {workers: 1, atOnce: 1, batches: true}, {workers: 3, atOnce: 3, batches: true}} {
 		var computing, most atomic.Int32
-		j := job[int, int]{
+		file := new(listFile)
+		j := job[int]{
 			pace: p,
 			compute: func(_ context.Context, events []*event.Hits) (sizes []int, err error) {
 				defer computing.Add(-1)
@@ -44,13 +57,20 @@ func TestEveryPaceGivesTheSameSummary(t *testing.T) {
 				}
 				return sizes, err
 			},
-			write: func(id uint64, _ *event.Hits, size int, _ Timing) (int, error) { return 100*int(id) + size, nil },
+			count:  func(e *EventSummary, size int) { e.Seeded = &Seeded{Seeds: 100*int(e.EventID) + size} },
+			judge:  func(*EventSummary) error { return nil },
+			create: func(path string) (tableFile[int], error) { return file, os.WriteFile(path, nil, 0o666) },
 		}
-		s, err := runJob(t.Context(), j, newSummary[int](backends.Info{}, detgeom.Barrel12(), 0), find(t, dir), t.TempDir(), quiet)
+		files := Files{Output: filepath.Join(t.TempDir(), "all.csv")}
+		s, err := runJob(t.Context(), j, newSummary(backends.Info{}, detgeom.Barrel12(), Settings{Method: "layers"}), files, find(t, dir), quiet)
 		wantError(t, err, "2 of 12 events failed")
-		if fmt.Sprint(s.Events) != "[0 101 202 303 505 606 808 909 1010 1111]" || s.Failed[0].EventID != 4 ||
-			!strings.HasSuffix(s.Failed[1].Error, "event7-hits.csv: too dense") {
-			t.Errorf("%+v: got %+v", p, s)
+		var counts []int
+		for _, e := range s.Events {
+			counts = append(counts, e.Seeds)
+		}
+		if fmt.Sprint(counts) != "[0 101 202 303 505 606 808 909 1010 1111]" || s.Failed[0].EventID != 4 ||
+			!strings.HasSuffix(s.Failed[1].Error, "event7-hits.csv: too dense") || fmt.Sprint(*file) != "[0 1 2 3 5 6 8 9 10 11]" {
+			t.Errorf("%+v: got %+v, and wrote %v", p, s, *file)
 		}
 		if p.batches && p.workers == 1 && most.Load() != 11 {
 			t.Errorf("%+v: the largest batch had %d events", p, most.Load())

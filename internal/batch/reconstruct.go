@@ -2,6 +2,8 @@ package batch
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/sagitta-hep/sagitta"
@@ -13,48 +15,12 @@ import (
 	"github.com/sagitta-hep/sagitta/internal/stages"
 )
 
-// A Summary records a run of [Reconstructor.Run].
-type Summary = SummaryOf[Settings, EventSummary]
-
-// Settings are those in force, defaults included.
-type Settings struct {
-	Detector   string   `json:"detector"`
-	Threads    int      `json:"threads"`
-	Finder     string   `json:"finder,omitempty"`
-	Preset     string   `json:"preset,omitempty"`
-	PtMin      float64  `json:"pt_min"`
-	NominalPt  float64  `json:"nominal_pt"`
-	WorkBudget int      `json:"work_budget"`
-	Regions    []Region `json:"regions,omitempty"`
-	// Hough is the binning of that finder.
-	Hough sagitta.HoughConfig `json:"hough,omitzero"`
-	// Bank is the SHA-256 of the pattern bank's file.
-	Bank string `json:"bank_sha256,omitempty"`
-	ScoreSettings
-	// Devices are the names that were listed as the backend, if there were several.
-	Devices []string `json:"devices,omitempty"`
-	// DetectorDigest changes with the detector's description.
-	DetectorDigest string `json:"detector_digest,omitempty"`
-	// These are the run's [Files].
-	Format  eventio.Format    `json:"format,omitempty"`
-	Tree    string            `json:"tree,omitempty"`
-	Columns map[string]string `json:"columns,omitempty"`
-	Unit    float64           `json:"unit_mm,omitempty"`
-}
-
-// An EventSummary describes an event that has tracks.
-type EventSummary struct {
-	EventID  uint64 `json:"event_id"`
-	Hits     int    `json:"hits"`
-	Unplaced int    `json:"unplaced_hits"`
-	Tracks   int    `json:"tracks"`
+// Tracked counts what an event's reconstruction gave.
+type Tracked struct {
+	Unplaced int `json:"unplaced_hits"`
+	Tracks   int `json:"tracks"`
 	// Cut counts the tracks whose score was too low, which are not among Tracks.
 	Cut int `json:"cut_tracks,omitempty"`
-	Timing
-	// InputStamp changes with the name, size or time of the hits file.
-	InputStamp string `json:"input_stamp,omitempty"`
-	// Bytes is the size of the event's two files together.
-	Bytes int64 `json:"bytes,omitempty"`
 }
 
 // A Reconstructor takes events from files to files.
@@ -84,7 +50,7 @@ func NewReconstructor(det *detgeom.Detector, config sagitta.Config, events int) 
 	}
 	config = library.Config()
 	r := &Reconstructor{Detector: det, library: library, settings: Settings{
-		Detector: det.Name, Threads: threads, Finder: config.Finder, Preset: config.Preset,
+		Threads: threads, Finder: config.Finder, Preset: config.Preset,
 		PtMin: config.PtMin, NominalPt: config.NominalPt, WorkBudget: config.WorkBudget, Hough: config.Hough,
 	}}
 	if config.Bank != nil {
@@ -101,39 +67,24 @@ func NewReconstructor(det *detgeom.Detector, config sagitta.Config, events int) 
 // Close releases the backend.
 func (r *Reconstructor) Close() error { return r.library.Close() }
 
-// Run writes each event's tracks to dir, and then a summary. If there are regions, only tracks in
-// them are looked for.
+// Run writes the events' tracks, and a summary. If there are regions, only tracks in them are
+// looked for.
 //
 // An event that cannot be read or reconstructed is listed in the summary, and the others go on. A
 // failed write stops the run. The summary, if not nil, holds what was done, also beside an error.
-func (r *Reconstructor) Run(ctx context.Context, sources []eventio.Source, regions []event.Region, dir string,
-	progress Progress,
-) (*Summary, error) {
+func (r *Reconstructor) Run(ctx context.Context, sources []eventio.Source, regions []event.Region, progress Progress) (*Summary, error) {
 	settings := r.settings
 	settings.Regions = regionsOf(regions)
-	settings.DetectorDigest = detectorDigest(r.Detector)
-	r.Files.describe(&settings)
 	if r.Scorer != nil {
 		settings.ScoreSettings = r.Scorer.settings
 	}
-	summary, stamps := newSummary[EventSummary](r.Device, r.Detector, settings), inputStamps(sources)
-	summary.Shard = r.Files.Shard
+	summary := newSummary(r.Device, r.Detector, settings)
 	if summary.Remote = r.Remote; r.Remote == nil && r.Device.Backend == "cpu" {
 		summary.Clock = new(stages.Clock)
 		ctx = stages.With(ctx, summary.Clock)
 	}
-	var kept map[uint64]*EventSummary
-	if r.Files.Resume {
-		var err error
-		if kept, err = finished(dir, summary, stamps); err != nil {
-			return nil, err
-		}
-	}
-	log := &journal{path: summary.Shard.journalPath(dir)}
-	defer log.close()
-	return runJob(ctx, job[scored, EventSummary]{
+	return runJob(ctx, job[scored]{
 		pace: r.pace,
-		kept: kept,
 		compute: func(ctx context.Context, events []*event.Hits) ([]scored, error) {
 			found, err := r.compute(ctx, events, regions)
 			results := make([]scored, len(events))
@@ -142,14 +93,42 @@ func (r *Reconstructor) Run(ctx context.Context, sources []eventio.Source, regio
 			}
 			return results, err
 		},
-		write: func(id uint64, hits *event.Hits, tracks scored, took Timing) (EventSummary, error) {
-			entry := EventSummary{EventID: id, Hits: hits.Len(), Unplaced: tracks.Unplaced, Tracks: tracks.Len(), Timing: took}
-			entry.Cut, entry.InputStamp = tracks.cut, stamps[id]
-			if err := settings.Format.WriteResult(dir, id, hits, tracks.Tracks); err != nil {
-				return entry, err
-			}
-			entry.Bytes = resultBytes(dir, id, settings.Format)
-			return entry, log.add(entry)
+		count: func(e *EventSummary, tracks scored) { e.Tracked = &Tracked{tracks.Unplaced, tracks.Len(), tracks.cut} },
+		judge: r.judge,
+		write: func(dir string, id uint64, hits *event.Hits, tracks scored) error {
+			return summary.Settings.Format.WriteResult(dir, id, hits, tracks.Tracks)
 		},
-	}, summary, sources, dir, progress)
+		create: func(path string) (tableFile[scored], error) {
+			file, err := eventio.CreateResultFile(path, r.Scorer != nil)
+			return scoredFile{file}, err
+		},
+	}, summary, r.Files, sources, progress)
+}
+
+type scoredFile struct{ *eventio.ResultFile }
+
+func (f scoredFile) Write(id uint64, hits *event.Hits, tracks scored) error {
+	return f.ResultFile.Write(id, hits, tracks.Tracks)
+}
+
+// strayHits is the most hits off the layers that a small event may have by chance.
+const strayHits = 7
+
+func (r *Reconstructor) judge(e *EventSummary) error {
+	switch {
+	case e.Tracked == nil:
+		return errors.New("the summary has no tracks for it")
+	case e.Unplaced > strayHits:
+		return r.Misfit(e.Unplaced, e.Hits)
+	}
+	return nil
+}
+
+// Misfit returns an error if most of some hits lie on no layer.
+func (r *Reconstructor) Misfit(unplaced, hits int) error {
+	if 2*unplaced <= hits {
+		return nil
+	}
+	return fmt.Errorf("%d of %d hits lie on no layer of detector %q, and so on no track: the detector looks wrong; check that this is "+
+		"the right detector and that positions are in mm, or make one with 'sagitta detector infer'", unplaced, hits, r.Detector.Name)
 }

@@ -1,44 +1,52 @@
 package batch
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/sagitta-hep/sagitta/eventio"
 	"github.com/sagitta-hep/sagitta/internal/stages"
-	"github.com/sagitta-hep/sagitta/validation"
+	"github.com/sagitta-hep/sagitta/internal/table"
 )
 
-// Results are those of one run: a folder, a file, or the folders of its shards.
+// Results are those of one run: a folder, a file, or those of its shards.
 type Results struct {
-	paths  []string
-	shards []shardResults
+	// Warn is told of what was read, and may not be as meant.
+	Warn func(string)
+
+	paths []string
+	// parts has one for each summary. Results that no summary lists have none.
+	parts []part
 }
 
-type shardResults struct {
-	dir string
+type part struct {
+	path string
 	*Summary
 }
 
-// Gather makes a run of each path, but one of all the folders that hold different shards of the same
+// Gather makes a run of each path, but one of all those that hold different shards of the same
 // split, with the same settings.
 func Gather(paths ...string) (runs []*Results, err error) {
 	for _, path := range paths {
 		next := &Results{paths: []string{path}}
-		for _, shard := range shardsIn(path) {
-			summary, err := shard.readSummary(path)
-			if err != nil {
+		for _, summaryPath := range summariesOf(path) {
+			summary, err := readSummary(summaryPath)
+			if errors.Is(err, fs.ErrNotExist) {
+				continue
+			} else if err != nil {
 				return nil, err
 			}
-			summary.Shard = shard
 			if why := next.misfit(summary); why != "" {
 				return nil, fmt.Errorf("%s holds shards of different runs: %s", path, why)
 			}
-			next.shards = append(next.shards, shardResults{path, summary})
+			next.parts = append(next.parts, part{path, summary})
 		}
 		if i := slices.IndexFunc(runs, next.continues); i >= 0 {
-			runs[i].paths, runs[i].shards = append(runs[i].paths, path), append(runs[i].shards, next.shards...)
+			runs[i].paths, runs[i].parts = append(runs[i].paths, path), append(runs[i].parts, next.parts...)
 		} else {
 			runs = append(runs, next)
 		}
@@ -46,17 +54,40 @@ func Gather(paths ...string) (runs []*Results, err error) {
 	return runs, nil
 }
 
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// summariesOf returns where the summaries of some results would be.
+func summariesOf(path string) (paths []string) {
+	if !isFolder(path) {
+		ending := filepath.Ext(path)
+		if stem, ok := strings.CutSuffix(path, "-assignments"+ending); ok {
+			return []string{summaryBeside(path), summaryBeside(stem + ending)}
+		}
+		return []string{summaryBeside(path)}
+	}
+	for _, shard := range shardsIn(path) {
+		paths = append(paths, filepath.Join(path, shard.summaryName()))
+	}
+	if paths == nil {
+		return []string{filepath.Join(path, summaryName)}
+	}
+	return paths
+}
+
 func (r *Results) continues(earlier *Results) bool {
-	return len(r.shards) > 0 && len(earlier.shards) > 0 &&
-		!slices.ContainsFunc(r.shards, func(s shardResults) bool { return earlier.misfit(s.Summary) != "" })
+	return len(r.parts) > 0 && len(earlier.parts) > 0 &&
+		!slices.ContainsFunc(r.parts, func(p part) bool { return earlier.misfit(p.Summary) != "" })
 }
 
 // misfit says why a shard cannot be one more of these, if there is a reason.
 func (r *Results) misfit(next *Summary) string {
-	if len(r.shards) == 0 {
+	if len(r.parts) == 0 {
 		return ""
 	}
-	first := r.shards[0].Summary
+	first := r.parts[0].Summary
 	if first.Shard.Count != next.Shard.Count || r.has(next.Shard.Index) {
 		return fmt.Sprintf("%v and %v", first.Shard, next.Shard)
 	}
@@ -67,7 +98,7 @@ func (r *Results) misfit(next *Summary) string {
 }
 
 func (r *Results) has(index int) bool {
-	return slices.ContainsFunc(r.shards, func(s shardResults) bool { return s.Shard.Index == index })
+	return slices.ContainsFunc(r.parts, func(p part) bool { return p.Shard.Index == index })
 }
 
 // String names the run by its paths.
@@ -78,62 +109,45 @@ func (r *Results) String() string {
 	return strings.Join(r.paths, " + ")
 }
 
-// open prepares to judge the sources. Of shards, it trusts only what their summaries list: any other
-// file is left from an earlier run.
-func (r *Results) open(sources []eventio.Source, config validation.Config) (*run, error) {
-	if len(r.shards) == 0 {
-		return openRun(r.paths[0], config)
+// HoldsSeeds says whether the results are seeds, and not tracks.
+func (r *Results) HoldsSeeds() bool {
+	if len(r.parts) > 0 {
+		return r.parts[0].Settings.Method != ""
 	}
-	if beam := r.shards[0].BeamLine; config.Detector == nil && beam != nil {
-		config.Detector = beam.detector()
+	if !isFolder(r.paths[0]) {
+		// A pipe can be read only once.
+		if info, err := os.Stat(r.paths[0]); err != nil || !info.Mode().IsRegular() {
+			return false
+		}
+		file, err := table.Open(r.paths[0], "", []string{"hit_id_1", "hit_id_2", "hit_id_3"})
+		if err == nil {
+			file.Close()
+		}
+		return err == nil
 	}
-	opened := &run{path: r.String(), config: config, failed: map[uint64]string{}, byEvent: map[uint64]*eventio.Results{}}
-	for _, shard := range r.shards {
-		folder, err := eventio.OpenResults(shard.dir)
-		if err != nil {
-			return nil, err
-		}
-		for _, f := range shard.Failed {
-			opened.failed[f.EventID] = f.Error
-		}
-		for _, e := range shard.Events {
-			if opened.byEvent[e.EventID] != nil {
-				return nil, fmt.Errorf("event %d is in two shards of %v, so they were given different inputs", e.EventID, r)
-			}
-			opened.byEvent[e.EventID] = folder
-		}
+	entries, _ := os.ReadDir(r.paths[0]) // an error comes again when the results are read
+	holds := func(table string) bool {
+		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return strings.Contains(e.Name(), "-"+table+".") })
 	}
-	for _, source := range sources {
-		if _, failed := opened.failed[source.ID]; !failed && opened.byEvent[source.ID] == nil {
-			return nil, fmt.Errorf("event %d is in no shard of %v: %s", source.ID, r, r.gap())
-		}
-	}
-	return opened, nil
+	return holds("seeds") && !holds("assignments")
 }
 
-// gap explains why the shards lack an event.
-func (r *Results) gap() string {
-	for _, s := range r.shards {
-		if !s.Complete && len(s.Failed) == 0 {
-			return fmt.Sprintf("shard %v has not finished", s.Shard)
-		}
-	}
-	for s := (Shard{Count: r.shards[0].Shard.Count}); s.Index < s.Count; s.Index++ {
-		if !r.has(s.Index) {
-			return fmt.Sprintf("shard %v is missing, or has other settings", s)
-		}
-	}
-	return "one was interrupted, or they were given another input"
+// Times are what a run's summaries say of its speed.
+type Times struct {
+	Backend string
+	Events  []Timing
+	WallMS  float64
+	Clock   stages.Clock
 }
 
 // Times returns nil for results without a summary. Those of shards are added up.
-func (r *Results) Times() (*Times, error) {
-	if len(r.shards) == 0 {
-		return TimesOf(r.paths[0])
+func (r *Results) Times() *Times {
+	if len(r.parts) == 0 {
+		return nil
 	}
 	times := new(Times)
 	var backends []string
-	for _, s := range r.shards {
+	for _, s := range r.parts {
 		backends = append(backends, s.Backend)
 		times.WallMS += s.WallMS
 		for _, e := range s.Events {
@@ -145,7 +159,7 @@ func (r *Results) Times() (*Times, error) {
 	}
 	slices.Sort(backends)
 	times.Backend = strings.Join(slices.Compact(backends), ", ")
-	return times, nil
+	return times
 }
 
 func addStages(sum, more []stages.Stage) []stages.Stage {

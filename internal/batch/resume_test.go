@@ -14,7 +14,7 @@ import (
 func wantResumed(t *testing.T, r *Reconstructor, sources []eventio.Source, out string, want int) {
 	t.Helper()
 	r.Files.Resume = true
-	summary, err := r.Run(t.Context(), sources, nil, out, quiet)
+	summary, err := runTo(t.Context(), r, sources, out, quiet)
 	must(t, err)
 	files, _ := os.ReadDir(out)
 	if summary.Resumed != want || !summary.Complete || len(summary.Events) != len(sources) || len(files) != 2*len(sources)+1 {
@@ -38,6 +38,8 @@ func TestResumeRedoesOnlyWhatIsMissingOrChanged(t *testing.T) {
 	}
 	must(t, os.Truncate(kept, before.Size()/2)) // as by a power cut
 	wantResumed(t, r, sources, out, 2)
+	must(t, os.WriteFile(kept, make([]byte, before.Size()), 0o666)) // which may also keep the size alone
+	wantResumed(t, r, sources, out, 2)
 }
 
 func TestResumeAfterAKillTrustsOnlyThatRun(t *testing.T) {
@@ -49,7 +51,7 @@ func TestResumeAfterAKillTrustsOnlyThatRun(t *testing.T) {
 	r.Files.Resume = false
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	_, err := r.Run(ctx, sources, nil, out, func(error) {
+	_, err := runTo(ctx, r, sources, out, func(error) {
 		if err := os.CopyFS(killed, os.DirFS(out)); err != nil {
 			t.Error(err)
 		}
@@ -59,8 +61,17 @@ func TestResumeAfterAKillTrustsOnlyThatRun(t *testing.T) {
 	journal, err := os.ReadFile(filepath.Join(killed, journalName))
 	must(t, err)
 	must(t, os.WriteFile(filepath.Join(killed, journalName), append(journal, `{"event_id":1,"hi`...), 0o666))
-	wantResumed(t, r, sources, killed, 1)
-	wantResumed(t, r, sources, out, 1)
+	// A power cut can also keep a file whose line in the journal is lost.
+	must(t, os.WriteFile(filepath.Join(killed, "event000000002-tracks.csv"), make([]byte, 100), 0o666))
+	for _, dir := range []string{killed, out} {
+		earlier := filepath.Join(dir, "superseded-1")
+		_, err = validate(t.Context(), sources, earlier)
+		must(t, err)
+		must(t, os.RemoveAll(earlier))
+		_, err = validate(t.Context(), sources, dir)
+		wantError(t, err, "is incomplete")
+		wantResumed(t, r, sources, dir, 1)
+	}
 }
 
 func TestResumeRefusesOtherSettings(t *testing.T) {
@@ -71,7 +82,7 @@ func TestResumeRefusesOtherSettings(t *testing.T) {
 	wantResumed(t, r, sources, out, 3)
 	r.settings.PtMin, r.Files.Layout.Unit = 2, 10
 	r.Detector.BeamSpot.Z++
-	_, err := r.Run(t.Context(), sources, nil, out, quiet)
+	_, err := runTo(t.Context(), r, sources, out, quiet)
 	wantError(t, err, "cannot resume the run in "+out+", whose results would not match this one's: detector_digest was")
 	wantError(t, err, "pt_min was 0.15 and is now 2, unit_mm was unset and is now 10")
 }

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -33,6 +31,13 @@ func ParseShard(text string) (Shard, error) {
 
 func (s Shard) String() string { return fmt.Sprintf("%d/%d", s.Index, s.Count) }
 
+func (s Shard) name() string {
+	if s.Count == 0 {
+		return "its run"
+	}
+	return "shard " + s.String()
+}
+
 // Of returns the shard's events. They are dealt out by rising number, so the shares are even
 // whatever the numbers, and do not depend on the order of the input.
 func (s Shard) Of(sources []eventio.Source) (own []eventio.Source) {
@@ -46,47 +51,29 @@ func (s Shard) Of(sources []eventio.Source) (own []eventio.Source) {
 	return own
 }
 
-const shardSummaryName = "summary-%d-of-%d.json"
+const partName = "-%d-of-%d"
 
-func (s Shard) summaryPath(dir string) string {
+// part ends the names of the shard's own files.
+func (s Shard) part() string {
 	if s.Count == 0 {
-		return filepath.Join(dir, summaryName)
+		return ""
 	}
-	return filepath.Join(dir, fmt.Sprintf(shardSummaryName, s.Index, s.Count))
+	return fmt.Sprintf(partName, s.Index, s.Count)
 }
 
-func (s Shard) journalPath(dir string) string {
-	if s.Count == 0 {
-		return filepath.Join(dir, journalName)
-	}
-	return filepath.Join(dir, fmt.Sprintf("%s-%d-of-%d", journalName, s.Index, s.Count))
-}
+func (s Shard) summaryName() string { return "summary" + s.part() + ".json" }
+
+func (s Shard) journalName() string { return journalName + s.part() }
 
 // shardsIn lists the shards that have a summary in a folder.
 func shardsIn(dir string) (shards []Shard) {
 	entries, _ := os.ReadDir(dir) // what is no folder has no shards
 	for _, e := range entries {
 		var s Shard
-		_, err := fmt.Sscanf(e.Name(), shardSummaryName, &s.Index, &s.Count)
-		if err == nil && s.Index >= 0 && s.Index < s.Count && s.summaryPath("") == e.Name() {
+		_, err := fmt.Sscanf(e.Name(), "summary"+partName, &s.Index, &s.Count)
+		if err == nil && s.Index >= 0 && s.Index < s.Count && s.summaryName() == e.Name() {
 			shards = append(shards, s)
 		}
 	}
 	return shards
-}
-
-// supersede removes the records of runs that were split in another way, whose results this one is
-// about to replace. Its fellow shards may be doing the same.
-func (s Shard) supersede(dir string) error {
-	for _, other := range append(shardsIn(dir), Shard{}) {
-		if other.Count == s.Count {
-			continue
-		}
-		for _, path := range []string{other.summaryPath(dir), other.journalPath(dir)} {
-			if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return err
-			}
-		}
-	}
-	return nil
 }

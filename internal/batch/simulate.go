@@ -3,7 +3,7 @@ package batch
 import (
 	"context"
 	"fmt"
-	"path/filepath"
+	"os"
 	"regexp"
 	"strconv"
 	"sync"
@@ -21,16 +21,22 @@ type Simulated struct {
 	Hits      int `json:"hits"`
 }
 
-var eventFileName = regexp.MustCompile(`^event(\d{9,})-(?:hits|truth|particles)\.csv$`)
+var (
+	anyEventName  = regexp.MustCompile(`(?i)^([^.].*)?(hits|spacepoints?|measurements|truth|particles)\.(csv|tsv|root|parquet)`)
+	eventFileName = regexp.MustCompile(`^event(\d{9,})-(?:hits|truth|particles)\.csv$`)
+)
 
 // beginEvents refuses a folder with events from elsewhere, which the new ones would hide or mix with.
 func beginEvents(out *output.Run, events int) error {
 	recorded := out.Recorded()
-	sources, _ := eventio.Find(out.Dir) // most often there are none
-	for _, s := range sources {
-		if !recorded(filepath.Base(s.Hits)) {
+	entries, err := os.ReadDir(out.Dir)
+	if err != nil {
+		return err
+	}
+	for _, e := range entries {
+		if anyEventName.MatchString(e.Name()) && !recorded(e.Name()) {
 			return fmt.Errorf("%s is already there, and there is no record that %s wrote it; write simulated events to a folder of their own",
-				s.Hits, out.Writer)
+				out.Path(e.Name()), out.Writer)
 		}
 	}
 	return out.Begin(func(name string) bool {

@@ -347,6 +347,10 @@ func flush(path string) error {
 
 // Finish deletes the files that were set aside and have now been made again.
 func (f *Folder) Finish() (err error) {
+	for i, file := range f.aside {
+		_, missing := os.Lstat(f.Path(file.Name))
+		f.aside[i].Redone = file.Redone && missing == nil
+	}
 	others := slices.ContainsFunc(f.aside, func(file File) bool { return !file.Redone && !file.Index })
 	f.aside = slices.DeleteFunc(f.aside, func(file File) bool {
 		gone := file.Redone || !others

@@ -1,7 +1,6 @@
 package treechoice
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -81,9 +80,6 @@ func Files(paths []string) (files []string, err error) {
 
 // CheckRounds reports a word that [Grid.Add] would not understand.
 func CheckRounds(rounds []string) error {
-	if len(rounds) == 0 {
-		return errors.New("the list is empty")
-	}
 	for _, word := range rounds {
 		if n, err := strconv.Atoi(word); (err != nil || n < 1) && word != "all" && word != "best" {
 			return fmt.Errorf("%.32q is not all, best or a number of rounds", word)
