@@ -55,12 +55,13 @@ func createTables(paths []string, tables ...table.Part) (*tableSet, error) {
 	return s, nil
 }
 
-func (s *tableSet) append(parts ...table.Part) error {
+// append adds the rows that the tables now show.
+func (s *tableSet) append() error {
 	if s.writers == nil {
 		return prefixed(os.ErrClosed)
 	}
-	for i, each := 0, len(parts)/len(s.writers); i < len(s.writers) && s.failure == nil; i++ {
-		s.failure = s.writers[i].Append(parts[i*each:][:each]...)
+	for i := 0; i < len(s.writers) && s.failure == nil; i++ {
+		s.failure = s.writers[i].Append()
 	}
 	return prefixed(s.failure)
 }
@@ -87,27 +88,28 @@ func (s *tableSet) Discard() (err error) {
 // A ResultFile takes the tracks of many events, from one goroutine at a time.
 type ResultFile struct {
 	*tableSet
+	rows   resultRows
 	scored bool
 }
 
 // CreateResultFile starts a file in the format that its name ends in, with the columns of
 // [WriteResult]. A ROOT file has the trees "tracks" and "assignments". A CSV or Parquet file has the
 // tracks, and the assignments lie beside it. scored says whether the tracks have scores.
-func CreateResultFile(path string, scored bool) (*ResultFile, error) {
-	s, err := createTables(slices.Compact([]string{path, AssignmentsPath(path)}), resultTables(0, new(event.Hits), new(event.Tracks), scored)...)
-	if err != nil {
+func CreateResultFile(path string, scored bool) (_ *ResultFile, err error) {
+	f := &ResultFile{scored: scored}
+	if f.tableSet, err = createTables(slices.Compact([]string{path, AssignmentsPath(path)}), f.rows.tables(scored)...); err != nil {
 		return nil, err
 	}
-	return &ResultFile{s, scored}, nil
+	return f, nil
 }
 
 // Write adds an event, whose number no earlier one may have had.
 func (f *ResultFile) Write(eventID uint64, hits *event.Hits, tracks *event.Tracks) error {
-	if err := checkResult(hits, tracks); err != nil {
+	if err := f.rows.show(eventID, hits, tracks); err != nil {
 		return err
 	}
 	if tracks.Len() > 0 && f.scored != (len(tracks.Score) > 0) {
 		return fmt.Errorf("eventio: event %d has %d scores, in a file that was created with scored %v", eventID, len(tracks.Score), f.scored)
 	}
-	return f.append(resultTables(eventID, hits, tracks, f.scored)...)
+	return f.append()
 }

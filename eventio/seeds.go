@@ -15,53 +15,67 @@ var seedHitColumns = [3]string{"hit_id_1", "hit_id_2", "hit_id_3"}
 
 // WriteSeeds writes an event's seeds to dir/eventN-seeds.csv. It makes the folder if need be.
 func WriteSeeds(dir string, eventID uint64, hits *event.Hits, seeds *event.Seeds) error {
-	if err := checkSeeds(hits, seeds); err != nil {
+	var rows seedRows
+	if err := rows.show(eventID, hits, seeds); err != nil {
 		return err
 	}
-	return CSV.writeEventTables(dir, eventID, seedTable(eventID, hits, seeds))
+	return CSV.writeEventTables(dir, eventID, rows.table())
 }
 
-func checkSeeds(hits *event.Hits, seeds *event.Seeds) error {
+// seedRows is to seeds what [resultRows] is to tracks.
+type seedRows struct {
+	eventID uint64
+	hitIDs  []uint64
+	event.Seeds
+}
+
+func (r *seedRows) show(eventID uint64, hits *event.Hits, seeds *event.Seeds) error {
 	err := hits.Validate()
 	if err == nil {
 		err = seeds.Validate(hits.Len())
 	}
+	if err == nil {
+		*r = seedRows{eventID, hits.ID, *seeds}
+	}
 	return prefixed(err)
 }
 
-func seedTable(eventID uint64, hits *event.Hits, seeds *event.Seeds) table.Part {
-	columns := []table.Output{table.Constant("event_id", eventID)}
+func (r *seedRows) table() table.Part {
+	columns := []table.Output{table.ConstantIn("event_id", &r.eventID)}
 	for k, name := range seedHitColumns {
 		columns = append(columns, table.IDs(name, func(i int) uint64 {
-			if len(hits.ID) == 0 {
-				return uint64(seeds.Hits[i][k])
+			if len(r.hitIDs) == 0 {
+				return uint64(r.Hits[i][k])
 			}
-			return hits.ID[seeds.Hits[i][k]]
+			return r.hitIDs[r.Hits[i][k]]
 		}))
 	}
-	return table.Part{Table: "seeds", Rows: seeds.Len(), Columns: append(columns,
-		table.Whole("q", seeds.Q), table.Floats("pt", seeds.Pt), table.Floats("eta", seeds.Eta), table.Floats("phi", seeds.Phi),
-		table.Floats("d0", seeds.D0), table.Floats("z0", seeds.Z0), table.Floats("quality", seeds.Quality))}
+	return table.Part{Table: "seeds", Rows: r.Len, Columns: append(columns,
+		table.WholeIn("q", &r.Q), table.FloatsIn("pt", &r.Pt), table.FloatsIn("eta", &r.Eta), table.FloatsIn("phi", &r.Phi),
+		table.FloatsIn("d0", &r.D0), table.FloatsIn("z0", &r.Z0), table.FloatsIn("quality", &r.Quality))}
 }
 
 // A SeedFile takes the seeds of many events, as a [ResultFile] does their tracks.
-type SeedFile struct{ *tableSet }
+type SeedFile struct {
+	*tableSet
+	rows seedRows
+}
 
 // CreateSeedFile starts a file in the format that its name ends in. A ROOT file's tree is named "seeds".
-func CreateSeedFile(path string) (*SeedFile, error) {
-	s, err := createTables([]string{path}, seedTable(0, new(event.Hits), new(event.Seeds)))
-	if err != nil {
+func CreateSeedFile(path string) (_ *SeedFile, err error) {
+	f := new(SeedFile)
+	if f.tableSet, err = createTables([]string{path}, f.rows.table()); err != nil {
 		return nil, err
 	}
-	return &SeedFile{s}, nil
+	return f, nil
 }
 
 // Write adds an event, whose number no earlier one may have had.
 func (f *SeedFile) Write(eventID uint64, hits *event.Hits, seeds *event.Seeds) error {
-	if err := checkSeeds(hits, seeds); err != nil {
+	if err := f.rows.show(eventID, hits, seeds); err != nil {
 		return err
 	}
-	return f.append(seedTable(eventID, hits, seeds))
+	return f.append()
 }
 
 // ReadSeeds reads what [WriteSeeds] wrote for an event with these hits. Only the three columns of

@@ -2,14 +2,11 @@ package eventio
 
 import (
 	"fmt"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 
 	"github.com/sagitta-hep/sagitta/event"
-	"github.com/sagitta-hep/sagitta/internal/hitindex"
 	"github.com/sagitta-hep/sagitta/internal/table"
 )
 
@@ -107,19 +104,12 @@ func (f Format) WriteResult(dir string, eventID uint64, hits *event.Hits, tracks
 	if !slices.Contains(formats, f) {
 		return fmt.Errorf("eventio: the format %q is none of %v", f, formats)
 	}
-	if err := checkResult(hits, tracks); err != nil {
+	var rows resultRows
+	if err := rows.show(eventID, hits, tracks); err != nil {
 		return err
 	}
 	// Results are found by their assignments, so with these last none is found unfinished.
-	return f.writeEventTables(dir, eventID, resultTables(eventID, hits, tracks, tracks.Score != nil && len(tracks.Score) == tracks.Len())...)
-}
-
-func checkResult(hits *event.Hits, tracks *event.Tracks) error {
-	err := hits.Validate()
-	if err == nil {
-		err = tracks.Validate(hits.Len())
-	}
-	return prefixed(err)
+	return f.writeEventTables(dir, eventID, rows.tables(tracks.Score != nil && len(tracks.Score) == tracks.Len())...)
 }
 
 // writeEventTables does not wait for the disk: that would take as long as writing, and results can
@@ -133,85 +123,6 @@ func (f Format) writeEventTables(dir string, eventID uint64, tables ...table.Par
 	if err != nil {
 		return err
 	}
-	_ = s.append(tables...) // the set keeps its error
+	_ = s.append() // the set keeps its error
 	return s.commit(false)
-}
-
-func resultTables(eventID uint64, hits *event.Hits, tracks *event.Tracks, scored bool) []table.Part {
-	return []table.Part{
-		{Table: "tracks", Rows: tracks.Len(), Columns: append(trackColumns(eventID, tracks), table.Floats("score", tracks.Score).If(scored))},
-		{Table: "assignments", Rows: hits.Len(), Columns: assignmentColumns(eventID, hits, tracks)},
-	}
-}
-
-func assignmentColumns(eventID uint64, hits *event.Hits, tracks *event.Tracks) []table.Output {
-	trackOf := make([]uint32, hits.Len())
-	for i := range tracks.Len() {
-		for _, row := range tracks.HitsOf(i) {
-			trackOf[row] = uint32(i + 1)
-		}
-	}
-	index := hitindex.New(hits)
-	return []table.Output{
-		table.Constant("event_id", eventID),
-		table.IDs("hit_id", func(i int) uint64 {
-			id, _ := index.At(i)
-			return id
-		}),
-		table.IDs("track_id", func(i int) uint64 {
-			_, row := index.At(i)
-			return uint64(trackOf[row])
-		}),
-	}
-}
-
-// A covarianceColumn holds one element of [event.Covariance]: on the diagonal, its square root.
-type covarianceColumn struct {
-	name     string
-	element  int
-	diagonal bool
-}
-
-// covarianceColumns returns the five errors, then the ten covariances.
-var covarianceColumns = sync.OnceValue(func() []covarianceColumn {
-	names := [...]string{event.D0: "d0", event.Z0: "z0", event.Phi: "phi", event.Eta: "eta", event.QOverPt: "q_over_pt"}
-	var sigmas, others []covarianceColumn
-	for i, name := range names {
-		row := i * (i + 1) / 2
-		for j, other := range names[:i] {
-			others = append(others, covarianceColumn{"cov_" + other + "_" + name, row + j, false})
-		}
-		sigmas = append(sigmas, covarianceColumn{"sigma_" + name, row + i, true})
-	}
-	return append(sigmas, others...)
-})
-
-func trackColumns(eventID uint64, t *event.Tracks) []table.Output {
-	var sigmas, covariances []table.Output
-	for _, c := range covarianceColumns() {
-		values := make([]float32, t.Len())
-		for i := range values {
-			if values[i] = t.Cov[i][c.element]; c.diagonal {
-				values[i] = float32(math.Sqrt(float64(values[i])))
-			}
-		}
-		if c.diagonal {
-			sigmas = append(sigmas, table.Floats(c.name, values))
-		} else {
-			covariances = append(covariances, table.Floats(c.name, values))
-		}
-	}
-	columns := []table.Output{
-		table.Constant("event_id", eventID),
-		table.IDs("track_id", func(i int) uint64 { return uint64(i + 1) }),
-		table.Whole("q", t.Q), table.Floats("pt", t.Pt), table.Floats("eta", t.Eta), table.Floats("phi", t.Phi),
-		table.Floats("d0", t.D0), table.Floats("z0", t.Z0),
-	}
-	columns = append(columns, sigmas...)
-	columns = append(columns,
-		table.Floats("chi2", t.Chi2), table.Whole("ndf", t.NDF),
-		table.IDs("nhits", func(i int) uint64 { return uint64(len(t.HitsOf(i))) }),
-		table.Named("status", t.Status),
-	)
-	return append(columns, covariances...)
 }

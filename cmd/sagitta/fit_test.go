@@ -26,11 +26,11 @@ func fitFolder(t *testing.T) {
 	data, err := model.Toy(likelihood.ToyConfig{Events: 200})
 	must(t, err)
 	mass := table.Floats("mass", append(data.Columns["mass"], 9))
-	events := table.Part{Table: "events", Rows: 201, Columns: []table.Output{mass}}
+	events := table.Part{Table: "events", Rows: func() int { return 201 }, Columns: []table.Output{mass}}
 	for _, format := range []string{"csv", "root", "parquet"} {
 		w, err := table.Create(format, "data."+format, events)
 		must(t, err)
-		must(t, w.Append(events))
+		must(t, w.Append())
 		must(t, w.Commit(false))
 	}
 }

@@ -130,7 +130,7 @@ func (b *BeamLine) detector() *detgeom.Detector {
 	return &detgeom.Detector{BeamSpot: detgeom.BeamSpot{X: b.X, Y: b.Y}, Field: detgeom.Field{Bz: b.Bz}}
 }
 
-// Encode writes the summary as JSON. It takes the events one by one, as there may be millions.
+// Encode writes the summary as JSON. Each event has one line, as there may be millions.
 func (s *Summary) Encode(w *bufio.Writer) error {
 	frame := *s
 	frame.Events = []EventSummary{}
@@ -143,7 +143,6 @@ func (s *Summary) Encode(w *bufio.Writer) error {
 	fmt.Fprintf(w, "%s%s", before, opening)
 	var entry bytes.Buffer
 	encoder := json.NewEncoder(&entry)
-	encoder.SetIndent("    ", "  ")
 	for i := range s.Events {
 		entry.Reset()
 		if err := encoder.Encode(&s.Events[i]); err != nil {

@@ -31,13 +31,15 @@ func number(name string, appendCell func(dst []byte, row int) ([]byte, bool)) Ou
 	return Output{columnar.Output{Name: name}, appendCell}
 }
 
-// Named is a column of words in text, and of their numbers in a binary format. [Choice] reads both.
-func Named[T interface {
+// NamedIn is a column of words in text, and of their numbers in a binary format. [Choice] reads both.
+//
+// Like every column whose name ends in In, it shows what is at its pointer when it is written.
+func NamedIn[T interface {
 	~uint8
 	fmt.Stringer
-}](name string, values []T) Output {
-	return Computed(name, func(dst []byte, row int) []byte { return append(dst, values[row].String()...) }).
-		binary(columnar.Int32, func(row int) uint64 { return uint64(values[row]) })
+}](name string, values *[]T) Output {
+	return Computed(name, func(dst []byte, row int) []byte { return append(dst, (*values)[row].String()...) }).
+		binary(columnar.Int32, func(row int) uint64 { return uint64((*values)[row]) })
 }
 
 // IDs is a column of ids.
@@ -47,29 +49,47 @@ func IDs(name string, at func(row int) uint64) Output {
 }
 
 // Constant is a column with the same id in every row.
-func Constant(name string, id uint64) Output {
-	text := strconv.FormatUint(id, 10)
-	return number(name, func(dst []byte, _ int) ([]byte, bool) { return append(dst, text...), true }).
-		binary(columnar.Uint64, func(int) uint64 { return id })
+func Constant(name string, id uint64) Output { return ConstantIn(name, &id) }
+
+// ConstantIn is [Constant] for an id that changes from one part to the next.
+func ConstantIn(name string, id *uint64) Output {
+	spelled, text := uint64(0), []byte("0")
+	return number(name, func(dst []byte, _ int) ([]byte, bool) {
+		if spelled != *id {
+			spelled, text = *id, appendUint(text[:0], *id)
+		}
+		return append(dst, text...), true
+	}).binary(columnar.Uint64, func(int) uint64 { return *id })
 }
 
 // Whole is a column of whole numbers.
-func Whole[T int8 | int32](name string, values []T) Output {
-	return Computed(name, func(dst []byte, row int) []byte { return strconv.AppendInt(dst, int64(values[row]), 10) }).
-		binary(columnar.Int32, func(row int) uint64 { return uint64(values[row]) })
+func Whole[T int8 | int32](name string, values []T) Output { return WholeIn(name, &values) }
+
+// WholeIn is [Whole] for numbers that change from one part to the next.
+func WholeIn[T int8 | int32](name string, values *[]T) Output {
+	return Computed(name, func(dst []byte, row int) []byte { return strconv.AppendInt(dst, int64((*values)[row]), 10) }).
+		binary(columnar.Int32, func(row int) uint64 { return uint64((*values)[row]) })
 }
 
 // Floats is a column of numbers, each in the fewest digits that read back as the same value.
-func Floats[T float32 | float64](name string, values []T) Output {
-	bits := func(row int) uint64 { return math.Float64bits(float64(values[row])) }
-	if single, ok := any(values).([]float32); ok {
+func Floats[T float32 | float64](name string, values []T) Output { return FloatsIn(name, &values) }
+
+// FloatsIn is [Floats] for numbers that change from one part to the next.
+func FloatsIn[T float32 | float64](name string, values *[]T) Output {
+	return FloatsAt(name, func(row int) T { return (*values)[row] })
+}
+
+// FloatsAt is [Floats] for numbers that a function gives.
+func FloatsAt[T float32 | float64](name string, at func(row int) T) Output {
+	bits := func(row int) uint64 { return math.Float64bits(float64(at(row))) }
+	if single, ok := any(at).(func(int) float32); ok {
 		return number(name, func(dst []byte, row int) ([]byte, bool) {
-			v := single[row]
+			v := single(row)
 			return appendFloat32(dst, v), math.Abs(float64(v)) <= math.MaxFloat32
 		}).binary(columnar.Float32, bits)
 	}
 	return number(name, func(dst []byte, row int) ([]byte, bool) {
-		v := float64(values[row])
+		v := float64(at(row))
 		return strconv.AppendFloat(dst, v, 'g', -1, 64), math.Abs(v) <= math.MaxFloat64
 	}).binary(columnar.Float64, bits)
 }

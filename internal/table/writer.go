@@ -11,11 +11,11 @@ import (
 	"github.com/sagitta-hep/sagitta/internal/columnar"
 )
 
-// A Part is some rows of a table.
+// A Part shows some rows of a table, and may later show others.
 type Part struct {
 	// Table is the table's name.
 	Table   string
-	Rows    int
+	Rows    func() int
 	Columns []Output
 }
 
@@ -78,14 +78,16 @@ func notFinite(c Output, row int) error {
 
 // A Writer writes tables to a file piece by piece. The file appears whole or not at all.
 type Writer struct {
-	path   string
-	file   *atomicfile.Pending
-	text   *bufio.Writer
-	binary columnar.Writer
+	path    string
+	parts   []Part
+	schemas []columnar.Schema
+	file    *atomicfile.Pending
+	text    *bufio.Writer
+	binary  columnar.Writer
 }
 
 // Create starts a file in the format "csv" or in a registered one, where no column may be [Computed].
-// Only ROOT holds more than one table. The parts give the columns, and their rows are not written.
+// Only ROOT holds more than one table.
 func Create(format, path string, tables ...Part) (_ *Writer, err error) {
 	var binary columnar.Format
 	if format != "csv" {
@@ -94,34 +96,35 @@ func Create(format, path string, tables ...Part) (_ *Writer, err error) {
 		}
 	}
 	w := &Writer{path: path}
+	for _, t := range tables {
+		t.Columns = present(t.Columns)
+		schema := columnar.Schema{Name: t.Table}
+		for _, c := range t.Columns {
+			schema.Columns = append(schema.Columns, c.Output)
+		}
+		w.parts, w.schemas = append(w.parts, t), append(w.schemas, schema)
+	}
 	if w.file, err = atomicfile.Begin(path); err != nil {
 		return nil, err
 	}
 	if format == "csv" {
 		w.text = bufio.NewWriterSize(w.file, 64<<10)
-		writeHeader(w.text, present(tables[0].Columns))
+		writeHeader(w.text, w.parts[0].Columns)
 		return w, nil
 	}
-	schemas := make([]columnar.Schema, len(tables))
-	for i, t := range tables {
-		schemas[i].Name = t.Table
-		for _, c := range present(t.Columns) {
-			schemas[i].Columns = append(schemas[i].Columns, c.Output)
-		}
-	}
-	if w.binary, err = binary.Create(w.file.File, schemas); err != nil {
+	if w.binary, err = binary.Create(w.file.File, w.schemas); err != nil {
 		return nil, errors.Join(atomicfile.Failure(path, err), w.file.Discard())
 	}
 	return w, nil
 }
 
-// Append adds a part to each table, in the order and with the columns that the file was created with.
-func (w *Writer) Append(parts ...Part) (err error) {
-	for i, p := range parts {
+// Append adds the rows that the parts now show.
+func (w *Writer) Append() (err error) {
+	for i, p := range w.parts {
 		if w.text != nil {
-			err = writeRows(w.text, p.Rows, present(p.Columns))
+			err = writeRows(w.text, p.Rows(), p.Columns)
 		} else {
-			err = w.appendBinary(i, p.Rows, present(p.Columns))
+			err = w.appendBinary(i, p.Rows(), p.Columns)
 		}
 		if err != nil {
 			return atomicfile.Failure(w.path, err)
@@ -131,9 +134,7 @@ func (w *Writer) Append(parts ...Part) (err error) {
 }
 
 func (w *Writer) appendBinary(table, rows int, columns []Output) error {
-	outputs := make([]columnar.Output, len(columns))
-	for i, c := range columns {
-		outputs[i] = c.Output
+	for _, c := range columns {
 		isFloat := c.Kind == columnar.Float32 || c.Kind == columnar.Float64
 		for row := 0; isFloat && row < rows; row++ {
 			if !(math.Abs(math.Float64frombits(c.At(row))) <= math.MaxFloat64) {
@@ -141,7 +142,7 @@ func (w *Writer) appendBinary(table, rows int, columns []Output) error {
 			}
 		}
 	}
-	return w.binary.Append(table, rows, outputs)
+	return w.binary.Append(table, rows, w.schemas[table].Columns)
 }
 
 func (w *Writer) end() error {
