@@ -17,6 +17,8 @@ type library struct {
 	sharedParticles bool
 	// beside has a func() (*eventTable, error) for each tableKey of truth or particles.
 	beside sync.Map
+	// listings has the names in each folder, also under their lower case. It serves only Find.
+	listings map[string]map[string]string
 }
 
 type tableKey struct {

@@ -55,6 +55,8 @@ func (l Layout) Find(inputs ...string) ([]Source, error) {
 }
 
 func (l *library) find(inputs []string) ([]Source, error) {
+	l.listings = map[string]map[string]string{}
+	defer clear(l.listings)
 	paths, err := l.expand(inputs)
 	if err != nil {
 		return nil, err

@@ -42,8 +42,11 @@ func (l *library) folderFiles(dir string) ([]string, error) {
 			return nil, err
 		}
 		if names := chooseHits(entries); len(names) > 0 {
-			l.nameUnread(at, entries, names)
-			return withoutTwins(at, names)
+			paths, err := withoutTwins(at, names)
+			if err == nil {
+				l.nameUnread(at, entries, paths)
+			}
+			return paths, err
 		}
 		// ColliderML's client puts a data set's files in NAME/data/NAME.
 		if len(entries) != 1 || !entries[0].IsDir() {
@@ -105,10 +108,11 @@ func withoutTwins(dir string, names []string) (paths []string, err error) {
 }
 
 func (l *library) nameUnread(dir string, entries []fs.DirEntry, chosen []string) {
-	// read has the files' names without their packing, their events' numbers, and the kind by prefix.
+	// read has the files' names with and without their packing, their events' numbers, and the kind by prefix.
 	read, kinds := map[string]bool{}, map[string]string{}
-	for _, name := range chosen {
-		read[unpackedName(name)], read[numberIn(name)] = true, true
+	for _, path := range chosen {
+		name := filepath.Base(path)
+		read[name], read[unpackedName(name)], read[numberIn(name)] = true, true, true
 		if match := hitsName.FindStringSubmatch(name); match != nil {
 			kinds[match[1]] = match[2]
 		}
@@ -119,7 +123,8 @@ func (l *library) nameUnread(dir string, entries []fs.DirEntry, chosen []string)
 		path, match := filepath.Join(dir, name), hitsName.FindStringSubmatch(name)
 		var suspect bool
 		switch kind := otherKind(name); {
-		case read[unpackedName(name)], strings.HasPrefix(kind, "blacklist"), number != "" && resultName.MatchString(name):
+		case read[name], read[unpackedName(name)] && slices.Contains(readable, filepath.Ext(name)):
+		case strings.HasPrefix(kind, "blacklist"), number != "" && resultName.MatchString(name):
 		case isFolder(path, e):
 			inner, _ := visibleEntries(path) // an unreadable folder holds nothing that could be read
 			suspect, name = slices.ContainsFunc(chooseHits(inner), hitsName.MatchString), name+"/"

@@ -19,7 +19,7 @@ func listening() (eventio.Layout, *[]string) {
 
 func TestAFolderNamesWhatItPassesOver(t *testing.T) {
 	named := []string{
-		"event1-hits (1).csv", "event1-hits.csv.bak", "event2-hits - Copy.csv", "event3-truth.csv", "event4-spacepoint.csv",
+		"event1-hits (1).csv", "event1-hits.csv.bak", "event1-hits.csv.xz", "event2-hits - Copy.csv", "event3-truth.csv", "event4-spacepoint.csv",
 		"event5.csv", "event6hits.txt", "more/", "rest.tar.gz", "run7.csv", "run8.csv.xz",
 	}
 	files := map[string]string{

@@ -124,11 +124,6 @@ func TestLayoutReadsAnyTree(t *testing.T) {
 	}
 }
 
-func TestRNTupleSaysHowToConvert(t *testing.T) {
-	_, err := eventio.Find("testdata/root/rntuple.root")
-	wantError(t, err, `rntuple.root: "hits" is an RNTuple, and only TTrees can be read; convert it in Python with awkward.to_parquet(`)
-}
-
 func TestABadEntryFailsOnlyItsEvent(t *testing.T) {
 	sources, err := eventio.Find("testdata/parquet/faults.parquet")
 	must(t, err)

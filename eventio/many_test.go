@@ -55,9 +55,9 @@ func writeManyEvents(t testing.TB, events int) (dir string) {
 		table.Floats("x", all.X), table.Floats("y", all.Y), table.Floats("z", all.Z), table.Whole("layer_id", all.Layer),
 	}
 	for format, name := range map[string]string{"csv": "plain.csv", "root": "tree.root", "parquet": "table.parquet"} {
-		w, err := table.Create(format, filepath.Join(dir, name), table.Part{Table: "hits", Rows: len(ids), Columns: columns})
+		w, err := table.Create(format, filepath.Join(dir, name), table.Part{Table: "hits", Rows: func() int { return len(ids) }, Columns: columns})
 		must(t, err)
-		must(t, w.Append(table.Part{Table: "hits", Rows: len(ids), Columns: columns}))
+		must(t, w.Append())
 		must(t, w.Commit(false))
 	}
 	text, err := os.ReadFile(filepath.Join(dir, "plain.csv"))

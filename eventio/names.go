@@ -16,7 +16,10 @@ import (
 
 // packings are in the order of preference. Those that cannot be read are listed so that their events
 // fail by name.
-var packings = []string{"", ".gz", ".bz2", ".xz", ".zst", ".lz4", ".zip"}
+var (
+	packings = []string{"", ".gz", ".bz2", ".xz", ".zst", ".lz4", ".zip"}
+	readable = packings[:3]
+)
 
 const (
 	packedEnding = `(?:\.(?:gz|bz2|xz|zst|lz4|zip))?$`
@@ -71,7 +74,7 @@ func (l *library) hitsFiles(input string) ([]string, error) {
 
 // matchingFiles expands an event prefix or a pattern.
 func (l *library) matchingFiles(input string) (paths []string, err error) {
-	if path := cmp.Or(firstTable(input+"-", "hits", "simhits"), firstTable(input, "hits", "simhits")); path != "" {
+	if path := cmp.Or(l.firstTable(input+"-", "hits", "simhits"), l.firstTable(input, "hits", "simhits")); path != "" {
 		return []string{path}, checkTwins(path)
 	}
 	// A malformed pattern is a name that nothing has.
@@ -107,7 +110,7 @@ func (l *library) sourceOf(hits string) (s Source, err error) {
 		if !strings.HasSuffix(strings.ToLower(match[2]), "hits") && simHitsOf(prefix+simHitMapName) != "" {
 			s.Truth = existing(prefix + simHitMapName)
 		}
-		s.Truth, s.Particles = cmp.Or(s.Truth, firstTable(prefix, "truth")), firstTable(prefix, particleStems...)
+		s.Truth, s.Particles = cmp.Or(s.Truth, l.firstTable(prefix, "truth")), l.firstTable(prefix, particleStems...)
 	}
 	if l.Particles == "" {
 		s.Particles = cmp.Or(s.Particles, particlesShard(dir, name))
@@ -118,7 +121,7 @@ func (l *library) sourceOf(hits string) (s Source, err error) {
 		return s, err
 	}
 	if s.Particles = ""; match != nil {
-		s.Particles = firstTable(l.Particles+string(filepath.Separator)+match[1], particleStems...)
+		s.Particles = l.firstTable(l.Particles+string(filepath.Separator)+match[1], particleStems...)
 	}
 	for _, word := range hitsWords {
 		s.Particles = cmp.Or(s.Particles, existing(filepath.Join(l.Particles, strings.Replace(name, word, "particles", 1))))
@@ -156,22 +159,41 @@ func particlesShard(dir, name string) string {
 	return ""
 }
 
-// firstTable returns the first file that there is with the prefix and one of the stems, or "".
-func firstTable(prefix string, stems ...string) string {
-	for _, stem := range stems {
-		for _, ending := range []string{".csv", ".tsv"} {
-			if path := existing(prefix + stem + ending); path != "" {
-				return path
+// firstTable returns the first file that there is with the prefix and one of the stems, or "". It goes by
+// the folder's listing, since a network's file system is slow to deny each of a hundred names.
+func (l *library) firstTable(prefix string, stems ...string) string {
+	dir, start := filepath.Split(prefix)
+	names, listed := l.listings[dir]
+	if !listed {
+		if entries, err := os.ReadDir(cmp.Or(dir, ".")); err == nil {
+			names = map[string]string{}
+			for _, e := range entries {
+				names[strings.ToLower(e.Name())], names[e.Name()] = cmp.Or(names[strings.ToLower(e.Name())], e.Name()), e.Name()
 			}
 		}
-		for _, ending := range []string{".root", ".parquet", ".CSV"} {
-			if path := prefix + stem + ending; isRegular(path) {
-				return path
+		l.listings[dir] = names
+	}
+	for _, stem := range stems {
+		for _, ending := range tableEndings {
+			name := start + stem + ending
+			if found := cmp.Or(names[name], names[strings.ToLower(name)]); found != "" && strings.HasPrefix(found, start) {
+				return dir + found
+			} else if names == nil && isRegular(dir+name) {
+				return dir + name
 			}
 		}
 	}
 	return ""
 }
+
+var tableEndings = func() (endings []string) {
+	for _, text := range []string{".csv", ".tsv"} {
+		for _, packing := range packings {
+			endings = append(endings, text+packing)
+		}
+	}
+	return append(endings, ".root", ".parquet")
+}()
 
 // existing returns the path, or else its packed twin, or "" if there is neither.
 func existing(path string) string {
@@ -193,9 +215,9 @@ func unpackedName(path string) string {
 // checkTwins refuses a file that [existing] chose over another with other contents.
 func checkTwins(path string) error {
 	plain := unpackedName(path)
-	for _, packing := range packings[slices.Index(packings, path[len(plain):])+1:] {
+	for _, packing := range readable[1:] {
 		twin := plain + packing
-		if !isRegular(twin) || !isRegular(path) {
+		if twin == path || !isRegular(twin) || !isRegular(path) {
 			continue
 		}
 		if same, err := table.SameText(path, twin); err != nil {

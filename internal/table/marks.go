@@ -21,7 +21,9 @@ type marks struct {
 var (
 	grouped = regexp.MustCompile(`^[-+\x{2212}]?[1-9]\d{0,2}[.,]\d{3}$`)
 	marked  = regexp.MustCompile(`^[-+\x{2212}]?\d*[.,]\d+([eE][-+]?\d+)?$`)
-	bare    = regexp.MustCompile(`^[-+\x{2212}]?\d+$`)
+	// separated explains a number that could not be read.
+	separated = regexp.MustCompile(`^[-+\x{2212}]?[1-9]\d{0,2}([.,' \x{a0}\x{202f}]\d{3})+([.,]\d+)?$`)
+	bare      = regexp.MustCompile(`^[-+\x{2212}]?\d+$`)
 )
 
 // weigh takes in the number that was just read from a column. Semicolons are the delimiter where

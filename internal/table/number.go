@@ -16,6 +16,7 @@ var (
 	errNotWhole  = errors.New("is not a whole number")
 	errNegative  = errors.New("is negative, which an id cannot be")
 	errRounded   = errors.New("has lost digits; save whole numbers in full, not in scientific notation")
+	errThousands = errors.New("has separators of thousands; save the file without them")
 	errMarks     = errors.New("mixes points and commas with itself or with earlier numbers; " +
 		"save the file with one decimal mark and no thousands separators")
 )
@@ -24,6 +25,10 @@ var (
 func normalize(dst, field []byte, mark *byte) ([]byte, error) {
 	if rest, ok := bytes.CutPrefix(field, []byte("\u2212")); ok {
 		dst, field = append(dst, '-'), rest
+	}
+	// No number with an exponent has thousands, so its mark need not be the file's.
+	if hasExponent(field) {
+		mark = new(byte)
 	}
 	for _, b := range field {
 		switch b {
@@ -38,6 +43,10 @@ func normalize(dst, field []byte, mark *byte) ([]byte, error) {
 		dst = append(dst, b)
 	}
 	return dst, nil
+}
+
+func hasExponent(field []byte) bool {
+	return bytes.IndexByte(field, 'e') >= 0 || bytes.IndexByte(field, 'E') >= 0
 }
 
 func parseFloat(text []byte, bits int) (float64, error) {

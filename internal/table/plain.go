@@ -64,7 +64,7 @@ func (r *reader) appendPlainRow(line []byte) bool {
 			if at < len(line) && line[at] == '.' {
 				first = at + 1
 				at, mantissa = scanDigits(line, first, mantissa)
-				decimals, anyPoint = at-first, true
+				decimals, anyPoint = at-first, anyPoint || at == len(line) || line[at] == r.delimiter
 			}
 			exact := digits+decimals <= maxExactDigits && mantissa <= 1<<53
 			if exact && (at == len(line) || line[at] == r.delimiter) {

@@ -166,6 +166,9 @@ func (r *reader) appendRow(line []byte) (bool, error) {
 			if fold(string(r.fields[i])) == r.names[i] {
 				return false, errors.New("the header comes again; a file holds one table")
 			}
+			if errors.Is(err, errNotNumber) && separated.Match(r.fields[i]) {
+				err = errThousands
+			}
 			return false, fmt.Errorf("%s: %s %w", r.columnName(i), quote(string(r.fields[i]), 40), err)
 		}
 		r.weigh(i)

@@ -86,6 +86,10 @@ func (w *window) cover(from, to, width int64) bool {
 		w.first = keep
 	}
 	for w.next < to {
+		// Lists may be far longer than those that the width is from.
+		if w.next < from && len(w.values) > 4*windowValues {
+			w.startAt(from)
+		}
 		end := to
 		if w.List() {
 			end = w.next + 1

@@ -36,6 +36,14 @@ func (c *countingColumn) Append(dst []uint64, from, to int64) ([]uint64, error) 
 	return dst, nil
 }
 
+func TestAWindowStaysSmallOnItsWayToAnEvent(t *testing.T) {
+	w := &window{Column: &countingColumn{list: true, bad: -1}, entries: windowValues}
+	got, err := w.Append(nil, windowValues-1, windowValues)
+	if err != nil || len(got) != (windowValues-1)%100 || cap(w.values) > 8*windowValues {
+		t.Errorf("got %d numbers and %v, and room for %d", len(got), err, cap(w.values))
+	}
+}
+
 func TestAWindowGivesItsColumnAndSeldomJumps(t *testing.T) {
 	const events = 4000
 	random := rand.New(rand.NewPCG(5, 6))
