@@ -2,7 +2,10 @@ package rootio
 
 import (
 	"bytes"
+	"errors"
+	"math"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -132,6 +135,7 @@ func TestFilesThatROOTWrote(t *testing.T) {
 		{"uproot-HZZ-lz4.root", "Jet_Px", "Jet_Py", "Jet_Pz", 2421, 2773, 3434.9179},
 		{"uproot-Zmumu-zstd.root", "px1", "py1", "pz1", 1, 2304, -151.26486},
 		{"nanoAOD_2015_CMS_Open_Data_ttbar.root", "Jet_pt", "Jet_eta", "Jet_phi", 200, 537, 16785.617},
+		{"Run2012BC_DoubleMuParked_Muons_1000evts_rntuple_v1-0-0-0.root", "Muon_pt", "Muon_eta", "Muon_phi", 1000, 2372, 44958.02},
 	} {
 		layout := eventio.Layout{Columns: map[string]string{"x": c.x, "y": c.y, "z": c.z, "event_id": ""}}
 		sources, err := layout.Find(filepath.Join(data, "root", c.name))
@@ -146,6 +150,68 @@ func TestFilesThatROOTWrote(t *testing.T) {
 		}
 		if len(sources) != c.events || count != c.hits || float32(sum) != c.sum {
 			t.Errorf("%s: got %d events with %d hits, whose x sum to %v", c.name, len(sources), count, sum)
+		}
+	}
+}
+
+// go-hep's module has files from Geant4's own writer and from ROOT 5.23 on. The sums are uproot's.
+func TestFilesOfOlderWriters(t *testing.T) {
+	module, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "go-hep.org/x/hep").Output()
+	folder := filepath.Join(strings.TrimSpace(string(module)), "groot", "testdata")
+	if _, missing := os.Stat(folder); err != nil || missing != nil {
+		t.Skip("the go command does not find go-hep's test files")
+	}
+	for _, c := range []struct {
+		file, tree, branch string
+		count              int
+		sum                float32
+	}{
+		{"g4-like.root", "mytree", "slif64", 10, 40},
+		{"g4-merge.root", "Hits", "fY", 2865, 10015.3},
+		{"uproot/sample-5.23.02-zlib.root", "sample", "Af8", 60, -84},
+		{"uproot/sample-5.26.00-uncompressed.root", "sample", "Af8", 60, -84},
+		{"uproot/sample-6.10.05-lzma.root", "sample", "Af8", 60, -84},
+		{"small-evnt-tree-fullsplit.root", "tree", "evt.StlVecF32", 450, 23100},
+		{"embedded-std-vector.root", "modules", "hits_time_mc", 58, 687.3635},
+	} {
+		data, err := os.ReadFile(filepath.Join(folder, c.file))
+		must(t, err)
+		_, values, err := wholeColumn(t, data, c.tree, c.branch)
+		if got := sumOf(values); err != nil || len(values) != c.count || got != c.sum {
+			t.Errorf("%s: got %d values with the sum %v, %v", c.file, len(values), got, err)
+		}
+	}
+}
+
+func sumOf(reals []uint64) float32 {
+	var sum float64
+	for _, bits := range reals {
+		sum += math.Float64frombits(bits)
+	}
+	return float32(sum)
+}
+
+func TestArraysThatGrootWrote(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "t.root")
+	f, err := riofs.Create(path)
+	must(t, err)
+	entry := struct {
+		N       int32      `groot:"n"`
+		Counted []float32  `groot:"counted[n]"`
+		Fixed   [2]float64 `groot:"fixed[2]"`
+	}{3, []float32{1, 2, 4}, [2]float64{8, 16}}
+	w, err := rtree.NewWriter(f, "t", rtree.WriteVarsFromStruct(&entry), rtree.WithBasketSize(100))
+	must(t, err)
+	for range 50 {
+		_, err := w.Write()
+		must(t, err)
+	}
+	must(t, errors.Join(w.Close(), f.Close()))
+	data, err := os.ReadFile(path)
+	must(t, err)
+	for name, want := range map[string]float32{"counted": 50 * 7, "fixed": 50 * 24} {
+		if _, values, err := wholeColumn(t, data, "t", name); err != nil || sumOf(values) != want {
+			t.Errorf("%s: got %v, %v", name, values, err)
 		}
 	}
 }

@@ -125,7 +125,7 @@ var fixtures = map[string]expectations{
 		"event.plain": f32, "event.ranged": f64, "event.cut": f32,
 		"event.angle": floating(columnar.Float32, func(v float64) float64 { return float64(float32(nearestStep(v/4, 2*math.Pi, 1<<20))) }),
 		"first.x":     f32, "first.n": signed(16),
-		"Tower.ET": f32.list(1), "Tower.Edges[2]": signed(32).list(2), "i32": signed(32),
+		"Tower.ET": f32.list(1), "Tower.Edges[2]": signed(32).list(2), "i32": signed(32), "x": signed(32),
 	})),
 	"root-fields":          rootFields,
 	"root-fields-unpacked": rootFields,
@@ -169,7 +169,7 @@ func TestOtherTypesAreNamedAndRefused(t *testing.T) {
 		"root-classes": {
 			"nested": "vector<vector<float> >", "text": "string", "histogram": "TH1F", "whole": "if it was split",
 			"hits.samples": "collection of vector<float>", "hits.label": "collection of string",
-			"Tower.P4": "TLorentzVector", "old": "TBranchObject", "pointers": "TBranchSTL", "x": "several columns have this name",
+			"Tower.P4": "TLorentzVector", "old": "TBranchObject", "pointers": "TBranchSTL", "n": "several columns have this name",
 		},
 		"root-fields": {
 			"nested": "std::vector<std::vector<float>>", "text": "std::string", "either": "std::variant",
@@ -187,9 +187,9 @@ func TestOtherTypesAreNamedAndRefused(t *testing.T) {
 	}
 }
 
-func wholeColumn(t *testing.T, file, tableName, name string) (columnar.Column, []uint64, error) {
+func wholeColumn(t *testing.T, data []byte, tableName, name string) (columnar.Column, []uint64, error) {
 	t.Helper()
-	table, err := tableIn(fixture(t, file), tableName)
+	table, err := tableIn(data, tableName)
 	must(t, err)
 	c, err := table.Column(name)
 	must(t, err)
@@ -198,14 +198,14 @@ func wholeColumn(t *testing.T, file, tableName, name string) (columnar.Column, [
 }
 
 func TestACardinalityFieldCountsItsCollection(t *testing.T) {
-	c, got, err := wholeColumn(t, "root-fields", "t", "n")
+	c, got, err := wholeColumn(t, fixture(t, "root-fields"), "t", "n")
 	if err != nil || c.List() || !slices.Equal(got, slices.Repeat([]uint64{0, 1, 2, 3}, fixtureEntries/4)) {
 		t.Errorf("got %v, %v", got, err)
 	}
 }
 
 func TestATNtupleIsATable(t *testing.T) {
-	if _, got, err := wholeColumn(t, "root-classes", "other", "f32"); err != nil || !slices.Equal(got, f32.between(0, fixtureEntries)) {
+	if _, got, err := wholeColumn(t, fixture(t, "root-classes"), "other", "f32"); err != nil || !slices.Equal(got, f32.between(0, fixtureEntries)) {
 		t.Errorf("got %v, %v", got, err)
 	}
 }
@@ -216,7 +216,7 @@ func TestAnOptionalNumberIsNoList(t *testing.T) {
 		want[i], wantNulls = 0, append(wantNulls, i)
 	}
 	for _, file := range []string{"root-fields", "uproot-fields"} {
-		c, _, err := wholeColumn(t, file, "t", "maybe")
+		c, _, err := wholeColumn(t, fixture(t, file), "t", "maybe")
 		if c.List() || err == nil || !strings.Contains(err.Error(), "null") {
 			t.Errorf("%s: got %v", file, err)
 		}
@@ -233,7 +233,7 @@ func TestAnOptionalNumberIsNoList(t *testing.T) {
 
 func TestEntriesOfTheLastBlockNeedNoAllocation(t *testing.T) {
 	for _, file := range []string{"root-snapshot-tree", "root-snapshot-rntuple"} {
-		c, values, err := wholeColumn(t, file, "t", "list_f32")
+		c, values, err := wholeColumn(t, fixture(t, file), "t", "list_f32")
 		must(t, err)
 		if n := testing.AllocsPerRun(5, func() {
 			for entry := range int64(fixtureEntries) {

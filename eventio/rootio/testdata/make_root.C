@@ -206,6 +206,7 @@ void WriteClassTree() {
   tree.Branch("text", &text);
   tree.Branch("histogram", &histogram, 32000, 0);
   tree.Branch("i32", &key);
+  tree.Branch("x", &key); // first and second also have an x
   tree.BranchRef();
   for (int e = 0; e < kEntries; e++) {
     event.number = Value<Long64_t>(e), key = Value<int>(e);

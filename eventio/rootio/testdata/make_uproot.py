@@ -1,7 +1,6 @@
 """Writes the uproot-*.root files of this folder. Values follow the rule in make_root.C."""
 
 from pathlib import Path
-from typing import Any
 
 import awkward as ak
 import numpy as np
@@ -14,7 +13,7 @@ TYPES = {"b": "?", "f32": "f4", "f64": "f8", "long": "i8"} | {
 }
 
 
-def values(code: str, entry: Any, place: Any) -> Any:
+def values(code: str, entry: np.ndarray, place: np.ndarray | int) -> np.ndarray:
     v, kind = (7 * entry + 3 * place) % 100, np.dtype(code)
     if kind.kind == "b":
         return v % 2 == 1

@@ -30,7 +30,14 @@ type step struct {
 	nullable bool
 }
 
-func (t *ntuple) newReader(leaf *field) (*reader, error) {
+// A nullableReader is one with a nullable step.
+type nullableReader struct{ *reader }
+
+func (r nullableReader) AppendWithNulls(dst []uint64, nulls *[]int, from, to int64) ([]uint64, error) {
+	return r.read(dst, nulls, from, to)
+}
+
+func (t *ntuple) newReader(leaf *field) (columnar.Column, error) {
 	var path []*field
 	for f := leaf; f != nil; f = f.parent {
 		path = append(path, f)
@@ -62,6 +69,9 @@ func (t *ntuple) newReader(leaf *field) (*reader, error) {
 		return nil, err
 	}
 	r.kind, err = r.values.kind()
+	if slices.ContainsFunc(r.steps, func(s step) bool { return s.nullable }) {
+		return nullableReader{r}, err
+	}
 	return r, err
 }
 
@@ -80,10 +90,11 @@ func (r *reader) Kind() columnar.Kind { return r.kind }
 func (r *reader) List() bool { return r.list }
 
 func (r *reader) Append(dst []uint64, from, to int64) ([]uint64, error) {
-	return r.AppendWithNulls(dst, nil, from, to)
+	return r.read(dst, nil, from, to)
 }
 
-func (r *reader) AppendWithNulls(dst []uint64, nulls *[]int, from, to int64) (_ []uint64, err error) {
+// read takes a null for an error, unless it is given nulls to append its place to.
+func (r *reader) read(dst []uint64, nulls *[]int, from, to int64) (_ []uint64, err error) {
 	for from < to && err == nil {
 		if !r.cluster.has(from) {
 			if err := r.enter(from); err != nil {

@@ -23,11 +23,13 @@ const (
 	referenceShift = 2
 )
 
+var errNoSize = rootfile.Damaged("an object in its metadata does not start with its size")
+
 // next moves past a base class or a member, and returns it.
 func (o *object) next() object {
 	size := o.Uint(4)
 	if size&^(sizeMark-1) != sizeMark {
-		o.Fail(rootfile.Damaged("an object in its metadata does not start with its size"))
+		o.Fail(errNoSize)
 	}
 	inner := object{Cursor: o.Part(int64(size &^ sizeMark))}
 	inner.version = inner.Int(2)
@@ -38,17 +40,22 @@ func (o *object) next() object {
 // pointer has no class. Only the first pointer to an object holds it, and the first object of a class
 // names it: later ones have its position.
 func (o *object) pointer() (class string, target object) {
-	size := o.Uint(4)
-	if size == 0 {
+	tag := o.Uint(4)
+	if tag&sizeMark != 0 { // groot gives a reference a size too
+		target.Cursor = o.Part(int64(tag ^ sizeMark))
+		tag = target.Uint(4)
+	} else if tag&classMark != 0 {
+		o.Fail(errNoSize)
+	}
+	switch {
+	case tag == 0 || o.Err() != nil:
 		return "", object{Cursor: o.Part(0)}
+	case tag&classMark == 0:
+		first := o.From(int64(tag) - referenceShift)
+		target.Cursor = first.Part(int64(first.Uint(4) ^ sizeMark))
+		tag = target.Uint(4)
 	}
-	from := &o.Cursor
-	if size&sizeMark == 0 {
-		first := o.From(int64(size) - referenceShift)
-		from, size = &first, first.Uint(4)
-	}
-	target.Cursor = from.Part(int64(size ^ sizeMark))
-	name, tag := &target.Cursor, target.Uint(4)
+	name := &target.Cursor
 	if tag != newClass {
 		first := o.From(int64(tag^classMark) - referenceShift)
 		name, tag = &first, first.Uint(4)
