@@ -125,6 +125,7 @@ func (l *library) nameUnread(dir string, entries []fs.DirEntry, chosen []string)
 		switch kind := otherKind(name); {
 		case read[name], read[unpackedName(name)] && slices.Contains(readable, filepath.Ext(name)):
 		case strings.HasPrefix(kind, "blacklist"), number != "" && resultName.MatchString(name):
+		case strings.HasPrefix(name, "superseded-"): // a command has set an earlier run aside
 		case isFolder(path, e):
 			inner, _ := visibleEntries(path) // an unreadable folder holds nothing that could be read
 			suspect, name = slices.ContainsFunc(chooseHits(inner), hitsName.MatchString), name+"/"

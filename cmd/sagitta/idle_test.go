@@ -51,9 +51,11 @@ var probes = map[string]string{
 }
 
 var (
-	times   = regexp.MustCompile(`[\d.]+ (ms an event|events a second|million singles|MB/s)|\d+ at [\d.]+ bytes`)
-	timed   = regexp.MustCompile(`summary|/\.|report.html`)
-	figures = regexp.MustCompile(`[-+\d.%* ]+|.*passes differ.*\n`)
+	times = regexp.MustCompile(`[\d.]+ (ms an event|events a second|million singles|MB/s)|\d+ at [\d.]+ bytes`)
+	timed = regexp.MustCompile(`summary|/\.|report.html`)
+	// Of a command that measures time, only the words repeat themselves.
+	measuring = regexp.MustCompile(`^(serve|bench|trees bench|trees choose)`)
+	figures   = regexp.MustCompile(`(?m)^.*passes differ.*$|\S*\d\S*|[^\w\n]`)
 )
 
 // effect returns all that a command line shows and writes, but for a summary, which repeats the
@@ -67,17 +69,13 @@ func effect(t *testing.T, line string) (status int, shown string) {
 	}
 	var out strings.Builder
 	status = run(ctx, strings.Fields(line), &out, &out)
-	mask := times
-	if regexp.MustCompile(`^(serve|bench|trees bench|trees choose)`).MatchString(line) {
-		mask = figures
-	}
-	if shown = mask.ReplaceAllString(out.String(), " "); mask == figures {
-		shown = fmt.Sprint(slices.Sorted(strings.Lines(shown))) // they come by their times
+	if shown = times.ReplaceAllString(out.String(), " "); measuring.MatchString(line) {
+		shown = fmt.Sprint(slices.Compact(slices.Sorted(strings.FieldsSeq(figures.ReplaceAllString(out.String(), " ")))))
 	}
 	if _, err := os.Stat("o"); err == nil {
 		files := tree(t, "o")
 		for _, name := range slices.Sorted(maps.Keys(files)) {
-			if shown += name; !timed.MatchString(name) && mask == times {
+			if shown += name; !timed.MatchString(name) && !measuring.MatchString(line) {
 				shown += files[name]
 			}
 		}

@@ -52,28 +52,13 @@ func (c *column) widen(v uint64) uint64 {
 	case c.kind == columnar.Int32:
 		return uint64(int32(v))
 	case c.bytes == 2:
-		return math.Float64bits(half(uint16(v)))
+		return math.Float64bits(columnar.Half(uint16(v)))
 	case c.kind == columnar.Float32:
 		return math.Float64bits(float64(math.Float32frombits(uint32(v))))
 	case c.bytes == 4:
 		return uint64(uint32(v))
 	}
 	return v
-}
-
-// half decodes IEEE 754's binary16: a sign, 5 bits of exponent with a bias of 15, and 10 of fraction.
-func half(bits uint16) float64 {
-	exponent, fraction := int(bits>>10&0x1f), float64(bits&0x3ff)
-	size := math.Ldexp(1024+fraction, exponent-25)
-	switch {
-	case exponent == 0:
-		size = math.Ldexp(fraction, -24)
-	case exponent == 0x1f && fraction == 0:
-		size = math.Inf(1)
-	case exponent == 0x1f:
-		size = math.NaN()
-	}
-	return math.Copysign(size, float64(int16(bits)))
 }
 
 // booleans reads bits, the lowest of a byte first, or runs of them that follow their length.

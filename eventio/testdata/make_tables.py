@@ -71,8 +71,6 @@ def write_trees(hits: Columns, particles: Columns) -> None:
     own |= {"event_id": hits["event_id"], "plane": (hits["geometry_id"] >> 36 & 0xFFF).astype("i2")}
     events = by_event(own, "hit_x", "hit_y", "hit_z", "plane")
     write_root("own.root", None, run__events=events, run__rejected=events)
-    with (HERE / "root" / "rntuple.root").open("w+b") as sink, uproot.recreate(sink) as file:
-        file.mkrntuple("hits", pick(hits, "tx", "ty", "tz"))
 
 
 def write_parquet(hits: Columns) -> None:

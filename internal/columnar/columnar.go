@@ -5,6 +5,7 @@ package columnar
 import (
 	"fmt"
 	"io"
+	"math"
 	"os"
 )
 
@@ -142,4 +143,19 @@ func NewBlock(n int64) ([]byte, error) {
 		return nil, fmt.Errorf("a block of %d bytes is outside the limit of %d MiB; write the file in smaller pieces", n, MaxBlockBytes>>20)
 	}
 	return make([]byte, n), nil
+}
+
+// Half decodes a float of 16 bits.
+func Half(bits uint16) float64 {
+	exponent, fraction := int(bits>>10&0x1f), float64(bits&0x3ff)
+	size := math.Ldexp(1024+fraction, exponent-25)
+	switch {
+	case exponent == 0:
+		size = math.Ldexp(fraction, -24)
+	case exponent == 0x1f && fraction == 0:
+		size = math.Inf(1)
+	case exponent == 0x1f:
+		size = math.NaN()
+	}
+	return math.Copysign(size, float64(int16(bits)))
 }

@@ -25,7 +25,7 @@ var (
 
 	// These match folded names. An event's number is unique only within a run, or a part of one.
 	runLike   = regexp.MustCompile(`^(.*\.)?[if]?(run|subrun|spill|lumi|lumiblock|lumisection|luminosityblock)` + numberWord + `$`)
-	eventLike = regexp.MustCompile(`event|evt|^(.*\.)?[a-z]?(ev|entry|trig|trigger|tlu|frame|timeframe|shot|l1a?)` + numberWord + `$`)
+	eventLike = regexp.MustCompile(`(event|evt)([^.]*|.*\.` + numberWord + `)$|^(.*\.)?[a-z]?(ev|entry|trig|trigger|tlu|frame|timeframe|shot|l1a?)` + numberWord + `$`)
 	// hitLike is what a hit has of its own, such as time_in_event, and units such as keV.
 	hitLike = regexp.MustCompile(`(in|per)(event|evt)$|^[kmgt]ev$`)
 )

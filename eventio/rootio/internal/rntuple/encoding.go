@@ -89,7 +89,7 @@ func (d *codec) decode(dst []uint64, page []byte, first, n int64) {
 		}
 	case d.meaning == ieee && d.width == 16:
 		for i, v := range dst {
-			dst[i] = math.Float64bits(half(v))
+			dst[i] = math.Float64bits(columnar.Half(uint16(v)))
 		}
 	case d.meaning == ieee && d.width == 32, d.meaning == truncated:
 		for i, v := range dst {
@@ -129,22 +129,4 @@ func (d *codec) gather(dst []uint64, page []byte, first, n int64) {
 		}
 		dst[i] = le.Uint64(word) >> (bit % 8) & mask
 	}
-}
-
-// half is IEEE 754's binary16: a sign, five bits of exponent and ten of mantissa.
-func half(bits uint64) (v float64) {
-	switch exponent, mantissa := int(bits>>10&31), float64(bits&1023); {
-	case exponent == 0:
-		v = math.Ldexp(mantissa, -24)
-	case exponent < 31:
-		v = math.Ldexp(1024+mantissa, exponent-25)
-	case mantissa == 0:
-		v = math.Inf(1)
-	default:
-		v = math.NaN()
-	}
-	if bits>>15 != 0 {
-		return -v
-	}
-	return v
 }
