@@ -2,12 +2,12 @@ package sagitta
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
 
+	"github.com/sagitta-hep/sagitta/backends"
+	"github.com/sagitta-hep/sagitta/detgeom/geometry"
 	"github.com/sagitta-hep/sagitta/event"
-	"github.com/sagitta-hep/sagitta/internal/geometry"
 	"github.com/sagitta-hep/sagitta/internal/tracker"
 	"github.com/sagitta-hep/sagitta/svt"
 )
@@ -49,7 +49,7 @@ type Config struct {
 }
 
 // ErrConfig is matched by the error of a [Config] that is wrong on any machine.
-var ErrConfig = errors.New("bad setting")
+var ErrConfig = backends.ErrConfig
 
 const (
 	leastPt, mostPt   = 0.1, 1e4

@@ -10,7 +10,6 @@ import (
 	"github.com/sagitta-hep/sagitta/backends/cpu"
 	"github.com/sagitta-hep/sagitta/backends/cuda"
 	"github.com/sagitta-hep/sagitta/backends/opencl"
-	"github.com/sagitta-hep/sagitta/internal/cl"
 )
 
 // Devices lists the processors that this machine offers, the CPU first. missing says why each
@@ -37,7 +36,7 @@ func Devices() (found []backends.Info, missing []error) {
 // firstGPU returns the GPU that "auto" takes. [Devices] reports why a backend has none.
 func firstGPU() (gpu backends.Info, ok bool) {
 	devices, _ := cuda.Devices()
-	if len(devices) == 0 && cl.MayHaveGPU() {
+	if len(devices) == 0 && opencl.MayHaveGPU() {
 		devices, _ = opencl.Devices()
 	}
 	if i := slices.IndexFunc(devices, func(d backends.Info) bool { return d.GPU }); i >= 0 {

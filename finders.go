@@ -3,9 +3,9 @@ package sagitta
 import (
 	"fmt"
 
-	"github.com/sagitta-hep/sagitta/internal/geometry"
-	"github.com/sagitta-hep/sagitta/internal/roads"
+	"github.com/sagitta-hep/sagitta/detgeom/geometry"
 	"github.com/sagitta-hep/sagitta/internal/tracker"
+	"github.com/sagitta-hep/sagitta/svt/roads"
 )
 
 func (c Config) checkFinder() error {

@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"github.com/sagitta-hep/sagitta/detgeom"
+	"github.com/sagitta-hep/sagitta/detgeom/geometry"
 	"github.com/sagitta-hep/sagitta/event"
-	"github.com/sagitta-hep/sagitta/internal/geometry"
-	"github.com/sagitta-hep/sagitta/internal/hough"
-	"github.com/sagitta-hep/sagitta/internal/kalman"
+	"github.com/sagitta-hep/sagitta/hough"
+	"github.com/sagitta-hep/sagitta/kalman"
 )
 
 // HoughConfig is the binning of the finder "hough". A field left at zero takes its default.

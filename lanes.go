@@ -11,7 +11,7 @@ import (
 	"sync"
 
 	"github.com/sagitta-hep/sagitta/backends"
-	"github.com/sagitta-hep/sagitta/internal/device"
+	"github.com/sagitta-hep/sagitta/backends/device"
 )
 
 // deviceQueues lets a device overlap one event's transfers and waits with others' kernels.

@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sagitta-hep/sagitta/internal/device"
-	"github.com/sagitta-hep/sagitta/internal/devicetest"
+	"github.com/sagitta-hep/sagitta/backends/device"
+	"github.com/sagitta-hep/sagitta/backends/devicetest"
 )
 
 func TestLanesFillEveryDeviceEvenlyAndNoMore(t *testing.T) {

@@ -9,9 +9,9 @@ import (
 	"sync/atomic"
 
 	"github.com/sagitta-hep/sagitta/backends"
-	"github.com/sagitta-hep/sagitta/internal/device"
-	"github.com/sagitta-hep/sagitta/internal/segments"
+	"github.com/sagitta-hep/sagitta/backends/device"
 	"github.com/sagitta-hep/sagitta/muon"
+	"github.com/sagitta-hep/sagitta/muon/segments"
 )
 
 // MuonConfig holds a [MuonFinder]'s settings. A field left at zero takes its default.

@@ -8,11 +8,11 @@ import (
 	"slices"
 
 	"github.com/sagitta-hep/sagitta/backends"
+	"github.com/sagitta-hep/sagitta/backends/device"
 	"github.com/sagitta-hep/sagitta/detgeom"
+	"github.com/sagitta-hep/sagitta/detgeom/geometry"
 	"github.com/sagitta-hep/sagitta/event"
-	"github.com/sagitta-hep/sagitta/internal/device"
-	"github.com/sagitta-hep/sagitta/internal/geometry"
-	"github.com/sagitta-hep/sagitta/internal/seeder"
+	"github.com/sagitta-hep/sagitta/seeding"
 )
 
 // SeedConfig holds a [Seeder]'s settings. A field left at zero takes its default.
@@ -53,7 +53,7 @@ func (c SeedConfig) withDefaults() (SeedConfig, Config, error) {
 	return c, common, err
 }
 
-func (c SeedConfig) plan(det *detgeom.Detector) (*seeder.Plan, error) {
+func (c SeedConfig) plan(det *detgeom.Detector) (*seeding.Plan, error) {
 	if err := det.Validate(); err != nil {
 		return nil, err
 	}
@@ -69,7 +69,7 @@ func (c SeedConfig) plan(det *detgeom.Detector) (*seeder.Plan, error) {
 			return nil, fmt.Errorf("%w: detector %q has no volume %d, only %v", ErrConfig, det.Name, volume, known)
 		}
 	}
-	plan, err := seeder.NewPlan(det, seeder.Settings{
+	plan, err := seeding.NewPlan(det, seeding.Settings{
 		Wedges: c.Method == "wedges", Volumes: c.Volumes, PtMin: c.PtMin, NominalPt: c.NominalPt, Budget: c.WorkBudget,
 	})
 	switch {
@@ -85,7 +85,7 @@ func (c SeedConfig) plan(det *detgeom.Detector) (*seeder.Plan, error) {
 // followed. It is safe to use from many goroutines.
 type Seeder struct {
 	config SeedConfig
-	lanes  *lanes[*seeder.Seeder]
+	lanes  *lanes[*seeding.Seeder]
 }
 
 // NewSeeder prepares to seed events in a detector. Later changes to det do not reach it.
@@ -102,7 +102,7 @@ func NewSeeder(det *detgeom.Detector, config SeedConfig) (*Seeder, error) {
 	if err != nil {
 		return nil, fmt.Errorf("sagitta: %w", err)
 	}
-	l, err := openLanes(common, func(q device.Queue) *seeder.Seeder { return seeder.New(plan, q) })
+	l, err := openLanes(common, func(q device.Queue) *seeding.Seeder { return seeding.New(plan, q) })
 	if err != nil {
 		return nil, fmt.Errorf("sagitta: %w", err)
 	}
@@ -132,7 +132,7 @@ func (s *Seeder) Seed(ctx context.Context, hits *event.Hits, regions ...event.Re
 		err = checkRegions(regions)
 	}
 	if err == nil {
-		err = s.lanes.use(ctx, func(lane *seeder.Seeder) (broken bool, err error) {
+		err = s.lanes.use(ctx, func(lane *seeding.Seeder) (broken bool, err error) {
 			seeds, err = lane.Find(ctx, hits, regions)
 			return err != nil && !errors.Is(err, ErrWorkBudget) && ctx.Err() == nil, err
 		})

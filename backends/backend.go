@@ -1,6 +1,14 @@
 package backends
 
-import "github.com/sagitta-hep/sagitta/internal/device"
+import (
+	"errors"
+
+	"github.com/sagitta-hep/sagitta/backends/device"
+)
+
+// ErrConfig is matched by the error of a setting that is out of range or cannot act, in any of
+// Sagitta's packages.
+var ErrConfig = errors.New("bad setting")
 
 // A Backend is a processor that runs kernels. Its methods are safe to call from many goroutines.
 //

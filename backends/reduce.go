@@ -3,7 +3,7 @@ package backends
 import (
 	"unsafe"
 
-	"github.com/sagitta-hep/sagitta/internal/device"
+	"github.com/sagitta-hep/sagitta/backends/device"
 )
 
 // Op is a way to combine numbers.

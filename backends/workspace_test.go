@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/sagitta-hep/sagitta/backends"
-	"github.com/sagitta-hep/sagitta/internal/devicetest"
+	"github.com/sagitta-hep/sagitta/backends/devicetest"
 )
 
 func eachWorkspace(t *testing.T, test func(t *testing.T, w *backends.Workspace)) {

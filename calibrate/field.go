@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/sagitta-hep/sagitta/detgeom"
-	"github.com/sagitta-hep/sagitta/internal/geometry"
+	"github.com/sagitta-hep/sagitta/detgeom/geometry"
 )
 
 // The terms of a field's shape: the loss of energy on a layer, which would otherwise pass for a field

@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/sagitta-hep/sagitta/detgeom"
-	"github.com/sagitta-hep/sagitta/internal/geometry"
+	"github.com/sagitta-hep/sagitta/detgeom/geometry"
 )
 
 // The three sources of error on each layer. Source k of layer i is number sources*i+k, and its size

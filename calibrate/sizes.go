@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/sagitta-hep/sagitta/detgeom"
-	"github.com/sagitta-hep/sagitta/internal/geometry"
+	"github.com/sagitta-hep/sagitta/detgeom/geometry"
 )
 
 // Simulated hits may be neither smeared nor scattered, and windows of no width would find nothing.

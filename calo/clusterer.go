@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/sagitta-hep/sagitta/backends"
-	"github.com/sagitta-hep/sagitta/internal/device"
-	"github.com/sagitta-hep/sagitta/internal/topo"
+	"github.com/sagitta-hep/sagitta/backends/device"
+	"github.com/sagitta-hep/sagitta/calo/topo"
 )
 
 var errNoGeometry = errors.New("calo: no geometry: make one with NewGeometry or LoadGeometry")

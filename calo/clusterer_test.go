@@ -11,8 +11,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/sagitta-hep/sagitta/backends/devicetest"
 	"github.com/sagitta-hep/sagitta/calo"
-	"github.com/sagitta-hep/sagitta/internal/devicetest"
 )
 
 func newClusterer(t testing.TB, g *calo.Geometry, config calo.Config) *calo.Clusterer {

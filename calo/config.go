@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/sagitta-hep/sagitta/internal/topo"
+	"github.com/sagitta-hep/sagitta/calo/topo"
 )
 
 // ErrConfig is in the error for a setting that is out of range, or cannot act.

@@ -11,8 +11,8 @@ import (
 	"os"
 	"strings"
 
+	"github.com/sagitta-hep/sagitta/calo/topo"
 	"github.com/sagitta-hep/sagitta/internal/atomicfile"
-	"github.com/sagitta-hep/sagitta/internal/topo"
 )
 
 const (
@@ -34,7 +34,7 @@ type fileCell struct {
 }
 
 // LoadGeometry returns the built-in "cms-ecal-barrel" or "atlas-like", or else reads the JSON file of
-// that name, which docs/calo.md describes. If there is none, the error matches [fs.ErrNotExist].
+// that name, which docs/companions/calo.md describes. If there is none, the error matches [fs.ErrNotExist].
 func LoadGeometry(name string) (*Geometry, error) {
 	if c := topo.Builtin(name); c != nil {
 		return &Geometry{cells: c.Geometry, builtin: c}, nil

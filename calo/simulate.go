@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/sagitta-hep/sagitta/internal/topo"
+	"github.com/sagitta-hep/sagitta/calo/topo"
 )
 
 const (

@@ -2,6 +2,6 @@
 // the beam spot. Units are mm, GeV and tesla.
 //
 // [TrackML], [ODD], [CMSBarrel] and [Barrel12] are built in. [Load] also reads a TOML file,
-// whose keys are listed in docs/detectors.md. A [Detector] is plain data: build or change one in Go,
+// whose keys are listed in docs/tracking/detectors.md. A [Detector] is plain data: build or change one in Go,
 // and check it with [Detector.Validate].
 package detgeom

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sagitta-hep/sagitta/backends/devicetest"
 	"github.com/sagitta-hep/sagitta/event"
 	"github.com/sagitta-hep/sagitta/eventio"
-	"github.com/sagitta-hep/sagitta/internal/devicetest"
 )
 
 var allFormats = []eventio.Format{eventio.CSV, eventio.ROOT, eventio.Parquet}

@@ -4,5 +4,5 @@
 // [Likelihood] that it returns fits, and finds MINOS intervals, profiles and contours. Gradients are
 // exact, and results have the same bits on every backend and with any number of threads.
 //
-// docs/fits.md defines the shapes, the expressions and the file.
+// docs/companions/fits.md defines the shapes, the expressions and the file.
 package likelihood

@@ -8,9 +8,9 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/sagitta-hep/sagitta/internal/minimize"
-	"github.com/sagitta-hep/sagitta/internal/nll"
-	"github.com/sagitta-hep/sagitta/internal/pdf"
+	"github.com/sagitta-hep/sagitta/likelihood/internal/minimize"
+	"github.com/sagitta-hep/sagitta/likelihood/internal/nll"
+	"github.com/sagitta-hep/sagitta/likelihood/internal/pdf"
 )
 
 // A Result is the outcome of a fit. Its JSON is what "sagitta fit --json" prints.

@@ -12,10 +12,10 @@ import (
 
 	"github.com/sagitta-hep/sagitta/backends"
 	"github.com/sagitta-hep/sagitta/backends/cpu"
-	"github.com/sagitta-hep/sagitta/internal/device"
-	"github.com/sagitta-hep/sagitta/internal/minimize"
-	"github.com/sagitta-hep/sagitta/internal/nll"
-	"github.com/sagitta-hep/sagitta/internal/pdf"
+	"github.com/sagitta-hep/sagitta/backends/device"
+	"github.com/sagitta-hep/sagitta/likelihood/internal/minimize"
+	"github.com/sagitta-hep/sagitta/likelihood/internal/nll"
+	"github.com/sagitta-hep/sagitta/likelihood/internal/pdf"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sagitta-hep/sagitta/internal/pdf"
+	"github.com/sagitta-hep/sagitta/likelihood/internal/pdf"
 )
 
 // Bounds on a model.

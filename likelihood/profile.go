@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/sagitta-hep/sagitta/internal/minimize"
-	"github.com/sagitta-hep/sagitta/internal/nll"
+	"github.com/sagitta-hep/sagitta/likelihood/internal/minimize"
+	"github.com/sagitta-hep/sagitta/likelihood/internal/nll"
 )
 
 // around returns the problem of which r is the minimum, and the indices of parameters.

@@ -3,7 +3,7 @@ package likelihood
 import (
 	"fmt"
 
-	"github.com/sagitta-hep/sagitta/internal/pdf"
+	"github.com/sagitta-hep/sagitta/likelihood/internal/pdf"
 )
 
 // A Projection compares data and model in even bins of one observable, over all of the others.

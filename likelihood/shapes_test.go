@@ -9,7 +9,7 @@ import (
 
 	"github.com/sagitta-hep/sagitta/backends"
 	"github.com/sagitta-hep/sagitta/backends/cpu"
-	"github.com/sagitta-hep/sagitta/internal/devicetest"
+	"github.com/sagitta-hep/sagitta/backends/devicetest"
 	"github.com/sagitta-hep/sagitta/likelihood"
 )
 

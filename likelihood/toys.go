@@ -12,7 +12,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/sagitta-hep/sagitta/backends"
-	"github.com/sagitta-hep/sagitta/internal/pdf"
+	"github.com/sagitta-hep/sagitta/likelihood/internal/pdf"
 )
 
 const maxToys = 1_000_000

@@ -7,7 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/sagitta-hep/sagitta/internal/pdf"
+	"github.com/sagitta-hep/sagitta/likelihood/internal/pdf"
 )
 
 // counted returns the events with their weights over the typical one, sum w^2 / sum w. They then add

@@ -10,10 +10,10 @@ import (
 	"testing"
 
 	"github.com/sagitta-hep/sagitta"
-	"github.com/sagitta-hep/sagitta/internal/device"
-	"github.com/sagitta-hep/sagitta/internal/devicetest"
-	"github.com/sagitta-hep/sagitta/internal/segments"
+	"github.com/sagitta-hep/sagitta/backends/device"
+	"github.com/sagitta-hep/sagitta/backends/devicetest"
 	"github.com/sagitta-hep/sagitta/muon"
+	"github.com/sagitta-hep/sagitta/muon/segments"
 )
 
 func must(t testing.TB, err error) {

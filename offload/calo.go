@@ -9,7 +9,7 @@ import (
 	"github.com/sagitta-hep/sagitta"
 	"github.com/sagitta-hep/sagitta/backends"
 	"github.com/sagitta-hep/sagitta/calo"
-	"github.com/sagitta-hep/sagitta/internal/topo"
+	"github.com/sagitta-hep/sagitta/calo/topo"
 )
 
 func (b *builtin) caloModule() Module {

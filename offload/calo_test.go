@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/sagitta-hep/sagitta"
+	"github.com/sagitta-hep/sagitta/backends/devicetest"
 	"github.com/sagitta-hep/sagitta/calo"
-	"github.com/sagitta-hep/sagitta/internal/devicetest"
 )
 
 func TestClustersAreThoseOfTheLibrary(t *testing.T) {

@@ -23,7 +23,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/sagitta-hep/sagitta"
-	"github.com/sagitta-hep/sagitta/internal/inference"
+	"github.com/sagitta-hep/sagitta/offload/internal/kserve"
 )
 
 var (
@@ -75,7 +75,7 @@ func NewClient(address string, config ClientConfig) (*Client, error) {
 	}
 	conn, err := grpc.NewClient("passthrough:///"+address,
 		grpc.WithTransportCredentials(security), grpc.WithNoProxy(), grpc.WithDisableRetry(),
-		grpc.WithDefaultCallOptions(grpc.ForceCodecV2(inference.Codec{}), grpc.MaxCallRecvMsgSize(maxAnswer)),
+		grpc.WithDefaultCallOptions(grpc.ForceCodecV2(kserve.Codec{}), grpc.MaxCallRecvMsgSize(maxAnswer)),
 		grpc.WithStaticStreamWindowSize(connectionWindow), grpc.WithStaticConnWindowSize(connectionWindow),
 		grpc.WithWriteBufferSize(socketBuffer), grpc.WithReadBufferSize(socketBuffer),
 		// gRPC's own pauses between connections grow to minutes, which no attempt would outlast.
@@ -102,7 +102,7 @@ func (c *Client) Infer(ctx context.Context, module string, in *Message) (*Messag
 	// if none did.
 	memory := copyRaw(raw)
 	var request request
-	request.frame, err = inference.Pack(&inference.InferRequest{ModelName: module, Parameters: encodeParameters(in.Parameters), Inputs: heads}, raw)
+	request.frame, err = kserve.Pack(&kserve.InferRequest{ModelName: module, Parameters: encodeParameters(in.Parameters), Inputs: heads}, raw)
 	if err != nil {
 		return nil, fmt.Errorf("offload: %w: %w", ErrInput, err)
 	}
@@ -114,7 +114,7 @@ func (c *Client) Infer(ctx context.Context, module string, in *Message) (*Messag
 	if request.sends == 1 {
 		copies.Put(memory)
 	}
-	var response inference.InferResponse
+	var response kserve.InferResponse
 	var out *Message
 	if raw, err = frame.Unpack(&response); err == nil {
 		out, err = decodeMessage(response.Outputs, raw, response.Parameters)
@@ -126,7 +126,7 @@ func (c *Client) Infer(ctx context.Context, module string, in *Message) (*Messag
 }
 
 type request struct {
-	frame *inference.Frame
+	frame *kserve.Frame
 	sends int
 }
 
@@ -151,7 +151,7 @@ func (c *Client) wrongAnswer(err error) error {
 	return fmt.Errorf("offload: %s gave a wrong answer: %w", c.address, err)
 }
 
-func (c *Client) call(ctx context.Context, request *request) (*inference.Frame, error) {
+func (c *Client) call(ctx context.Context, request *request) (*kserve.Frame, error) {
 	if c.config.Token != "" {
 		ctx = metadata.AppendToOutgoingContext(ctx, tokenHeader, tokenScheme+c.config.Token)
 	}
@@ -181,14 +181,14 @@ func ended(ctx context.Context) bool {
 	return ctx.Err() != nil
 }
 
-func (c *Client) attempt(ctx context.Context, request *request) (*inference.Frame, error) {
+func (c *Client) attempt(ctx context.Context, request *request) (*kserve.Frame, error) {
 	ctx, cancel := context.WithTimeout(ctx, c.config.Timeout)
 	defer cancel()
 	for {
 		var trailer metadata.MD
-		answer := new(inference.Frame)
+		answer := new(kserve.Frame)
 		request.sends++
-		err := c.conn.Invoke(ctx, "/"+inference.Service+"/"+inferMethod, request.frame, answer, grpc.Trailer(&trailer))
+		err := c.conn.Invoke(ctx, "/"+kserve.Service+"/"+inferMethod, request.frame, answer, grpc.Trailer(&trailer))
 		if err != nil && ended(ctx) {
 			return nil, status.Errorf(codes.DeadlineExceeded, "no answer within %v", c.config.Timeout)
 		}

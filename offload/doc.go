@@ -4,5 +4,5 @@
 // models is a [Module]: the built-in ones, and any that a program adds. A [Client] calls them, and a
 // [Reconstructor] is a client's stand-in for [sagitta.Reconstructor].
 //
-// docs/server.md lists the tensors, limits and metrics.
+// docs/tracking/server.md lists the tensors, limits and metrics.
 package offload

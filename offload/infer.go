@@ -15,7 +15,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/sagitta-hep/sagitta"
-	"github.com/sagitta-hep/sagitta/internal/inference"
+	"github.com/sagitta-hep/sagitta/offload/internal/kserve"
 )
 
 const (
@@ -78,7 +78,7 @@ func (s *Server) read(ctx context.Context, c *call, stream grpc.ServerStream) er
 	}
 	defer frame.Free()
 	c.received = frame.Len()
-	var request inference.InferRequest
+	var request kserve.InferRequest
 	raw, err := frame.Unpack(&request)
 	if err != nil {
 		return status.Error(codes.InvalidArgument, err.Error())
@@ -103,8 +103,8 @@ func (s *Server) read(ctx context.Context, c *call, stream grpc.ServerStream) er
 }
 
 // checkTensorOptions refuses what would have a tensor come from elsewhere, go elsewhere or change its form.
-func checkTensorOptions(request *inference.InferRequest) error {
-	none := func(what, name string, parameters map[string]*inference.Parameter) error {
+func checkTensorOptions(request *kserve.InferRequest) error {
+	none := func(what, name string, parameters map[string]*kserve.Parameter) error {
 		if len(parameters) == 0 {
 			return nil
 		}
@@ -163,9 +163,9 @@ func (c *call) reply(stream grpc.ServerStream, out *Message) error {
 	}
 	parameters := encodeParameters(out.Parameters)
 	for name, d := range map[string]time.Duration{"queue_ms": c.queue, "compute_ms": c.compute} {
-		parameters[name] = &inference.Parameter{Value: &inference.Parameter_StringParam{StringParam: strconv.FormatFloat(1000*d.Seconds(), 'f', 3, 64)}}
+		parameters[name] = &kserve.Parameter{Value: &kserve.Parameter_StringParam{StringParam: strconv.FormatFloat(1000*d.Seconds(), 'f', 3, 64)}}
 	}
-	frame, err := inference.Pack(&inference.InferResponse{
+	frame, err := kserve.Pack(&kserve.InferResponse{
 		ModelName: c.module.Name, ModelVersion: modelVersion, Id: c.id, Parameters: parameters, Outputs: heads,
 	}, raw)
 	if err != nil {

@@ -22,7 +22,7 @@ import (
 	"github.com/sagitta-hep/sagitta"
 	"github.com/sagitta-hep/sagitta/backends"
 	"github.com/sagitta-hep/sagitta/detgeom"
-	"github.com/sagitta-hep/sagitta/internal/inference"
+	"github.com/sagitta-hep/sagitta/offload/internal/kserve"
 	"github.com/sagitta-hep/sagitta/trees"
 )
 
@@ -201,7 +201,7 @@ func (s *Server) Serve(ctx context.Context) (err error) {
 
 func (s *Server) options() []grpc.ServerOption {
 	options := []grpc.ServerOption{
-		grpc.ForceServerCodecV2(inference.Codec{}), grpc.WaitForHandlers(true),
+		grpc.ForceServerCodecV2(kserve.Codec{}), grpc.WaitForHandlers(true),
 		grpc.MaxRecvMsgSize(s.config.MaxMessage), grpc.MaxHeaderListSize(maxHeaderBytes), grpc.MaxConcurrentStreams(connectionStreams),
 		grpc.StaticStreamWindowSize(streamWindow), grpc.StaticConnWindowSize(connectionWindow),
 		grpc.WriteBufferSize(socketBuffer), grpc.ReadBufferSize(socketBuffer), grpc.ConnectionTimeout(patience),

@@ -15,20 +15,20 @@ import (
 
 	"github.com/sagitta-hep/sagitta"
 	"github.com/sagitta-hep/sagitta/detgeom"
-	"github.com/sagitta-hep/sagitta/internal/inference"
+	"github.com/sagitta-hep/sagitta/offload/internal/kserve"
 )
 
-const inferPath = "/" + inference.Service + "/" + inferMethod
+const inferPath = "/" + kserve.Service + "/" + inferMethod
 
 func TestMalformedRequests(t *testing.T) {
 	s, _ := start(t, ServerConfig{MaxMessage: 1 << 20, Modules: echo(openGate())})
 	client := connect(t, s, ClientConfig{})
 	type request struct {
-		*inference.InferRequest
+		*kserve.InferRequest
 		raw [][]byte
 	}
 	const invalid, refused = codes.InvalidArgument, codes.FailedPrecondition
-	one := func(name, value string) map[string]*inference.Parameter {
+	one := func(name, value string) map[string]*kserve.Parameter {
 		return encodeParameters(map[string]string{name: value})
 	}
 	for text, c := range map[string]struct {
@@ -48,14 +48,14 @@ func TestMalformedRequests(t *testing.T) {
 		`"z" is missing`:              {invalid, func(r *request) { r.Inputs, r.raw = r.Inputs[:2], r.raw[:2] }},
 		"given twice":                 {invalid, func(r *request) { r.Inputs[1].Name = "x" }},
 		`no input "w"`:                {invalid, func(r *request) { r.Inputs[1].Name = "w" }},
-		`no output "w"`:               {invalid, func(r *request) { r.Outputs = []*inference.InferRequest_Output{{Name: "w"}} }},
-		"asked for twice":             {invalid, func(r *request) { r.Outputs = []*inference.InferRequest_Output{{Name: "q"}, {Name: "q"}} }},
+		`no output "w"`:               {invalid, func(r *request) { r.Outputs = []*kserve.InferRequest_Output{{Name: "w"}} }},
+		"asked for twice":             {invalid, func(r *request) { r.Outputs = []*kserve.InferRequest_Output{{Name: "q"}, {Name: "q"}} }},
 		`no parameter "w"`:            {invalid, func(r *request) { r.Parameters = one("w", "") }},
 		"column Y has 0 rows":         {invalid, func(r *request) { r.Inputs[1].Shape[0], r.raw[1] = 0, nil }},
 		"not finite":                  {invalid, func(r *request) { r.raw[0] = []byte{0, 0, 0xc0, 0x7f} }},
 		"besides its raw contents":    {invalid, func(r *request) { r.Id = strings.Repeat("x", 1<<16) }},
 		`"q" has the parameter "classification"`: {invalid, func(r *request) {
-			r.Outputs = []*inference.InferRequest_Output{{Name: "q", Parameters: one("classification", "2")}}
+			r.Outputs = []*kserve.InferRequest_Output{{Name: "q", Parameters: one("classification", "2")}}
 		}},
 		`"x" has the parameter "shared_memory_region"`: {invalid, func(r *request) { r.Inputs[0].Parameters = one("shared_memory_region", "a") }},
 		"has typed contents":                           {invalid, func(r *request) { r.Inputs[0].Contents = []byte{0x32, 0} }},
@@ -66,14 +66,14 @@ func TestMalformedRequests(t *testing.T) {
 		"no version":                                   {codes.NotFound, func(r *request) { r.ModelVersion = "2" }},
 		"larger than max":                              {codes.ResourceExhausted, func(r *request) { r.raw[0] = make([]byte, 1<<20) }},
 	} {
-		r := request{InferRequest: &inference.InferRequest{ModelName: trackingModel}}
+		r := request{InferRequest: &kserve.InferRequest{ModelName: trackingModel}}
 		for _, name := range []string{"x", "y", "z"} {
-			r.Inputs, r.raw = append(r.Inputs, &inference.Tensor{Name: name, Datatype: "FP32", Shape: []int64{1}}), append(r.raw, make([]byte, 4))
+			r.Inputs, r.raw = append(r.Inputs, &kserve.Tensor{Name: name, Datatype: "FP32", Shape: []int64{1}}), append(r.raw, make([]byte, 4))
 		}
 		c.spoil(&r)
-		frame, err := inference.Pack(r.InferRequest, r.raw)
+		frame, err := kserve.Pack(r.InferRequest, r.raw)
 		must(t, err)
-		err = client.conn.Invoke(t.Context(), inferPath, frame, new(inference.Frame))
+		err = client.conn.Invoke(t.Context(), inferPath, frame, new(kserve.Frame))
 		if checkError(t, err, nil, text); status.Code(err) != c.code {
 			t.Errorf("got %v, want %v", err, c.code)
 		}
@@ -93,7 +93,7 @@ func TestAFullServerPushesBackAndLosesNothing(t *testing.T) {
 	}
 	awaitMetric(t, s, "sagitta_requests_waiting 2")
 	awaitMetric(t, s, "sagitta_requests_computing 1")
-	err := connect(t, s, ClientConfig{}).conn.Invoke(t.Context(), inferPath, new(inference.Frame), new(inference.Frame))
+	err := connect(t, s, ClientConfig{}).conn.Invoke(t.Context(), inferPath, new(kserve.Frame), new(kserve.Frame))
 	if checkError(t, err, nil, "full, with 3 requests"); status.Code(err) != codes.Unavailable {
 		t.Errorf("got %v", err)
 	}
@@ -130,7 +130,7 @@ func TestTheServersOwnDeadline(t *testing.T) {
 	checkError(t, callEcho(t.Context(), client, 1), ErrUnavailable, "deadline")
 	silent, err := client.conn.NewStream(t.Context(), &grpc.StreamDesc{}, inferPath)
 	must(t, err)
-	if err := silent.RecvMsg(new(inference.Frame)); status.Code(err) != codes.DeadlineExceeded {
+	if err := silent.RecvMsg(new(kserve.Frame)); status.Code(err) != codes.DeadlineExceeded {
 		t.Errorf("a client that sent nothing got %v", err)
 	}
 	awaitMetric(t, s, "sagitta_requests_held 0")

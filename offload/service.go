@@ -13,7 +13,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/sagitta-hep/sagitta"
-	"github.com/sagitta-hep/sagitta/internal/inference"
+	"github.com/sagitta-hep/sagitta/offload/internal/kserve"
 )
 
 const (
@@ -25,13 +25,13 @@ const (
 // service declares every method as a stream of one message each way. That is the same on the wire as
 // a plain call, and lets a request be refused before it is read.
 func (s *Server) service() *grpc.ServiceDesc {
-	return &grpc.ServiceDesc{ServiceName: inference.Service, Streams: []grpc.StreamDesc{
+	return &grpc.ServiceDesc{ServiceName: kserve.Service, Streams: []grpc.StreamDesc{
 		// Probes of health have no token, so nothing of theirs is read.
 		{StreamName: "ServerLive", Handler: func(_ any, stream grpc.ServerStream) error {
-			return send(stream, &inference.Health{Ok: true})
+			return send(stream, &kserve.Health{Ok: true})
 		}},
 		{StreamName: "ServerReady", Handler: func(_ any, stream grpc.ServerStream) error {
-			return send(stream, &inference.Health{Ok: !s.draining.Load()})
+			return send(stream, &kserve.Health{Ok: !s.draining.Load()})
 		}},
 		{StreamName: "ServerMetadata", Handler: s.about(s.serverMetadata)},
 		{StreamName: "RepositoryIndex", Handler: s.about(s.index)},
@@ -50,7 +50,7 @@ func (s *Server) authorize(ctx context.Context) error {
 }
 
 func send(stream grpc.ServerStream, m proto.Message) error {
-	frame, err := inference.Pack(m, nil)
+	frame, err := kserve.Pack(m, nil)
 	if err != nil {
 		return status.Error(codes.Internal, err.Error())
 	}
@@ -58,10 +58,10 @@ func send(stream grpc.ServerStream, m proto.Message) error {
 }
 
 // receive gives up on a client that stalls. Its goroutine ends with the stream.
-func receive(ctx context.Context, stream grpc.ServerStream, limit time.Duration) (*inference.Frame, error) {
+func receive(ctx context.Context, stream grpc.ServerStream, limit time.Duration) (*kserve.Frame, error) {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	frame, done := new(inference.Frame), make(chan error, 1)
+	frame, done := new(kserve.Frame), make(chan error, 1)
 	go func() { done <- stream.RecvMsg(frame) }()
 	select {
 	case err := <-done:
@@ -82,7 +82,7 @@ func (s *Server) about(answer func() proto.Message) grpc.StreamHandler {
 }
 
 // query answers a question about a model. Few are read at once, as each could be of any size.
-func (s *Server) query(answer func(*inference.ModelQuery) (proto.Message, error)) grpc.StreamHandler {
+func (s *Server) query(answer func(*kserve.ModelQuery) (proto.Message, error)) grpc.StreamHandler {
 	const atOnce = 4
 	turns := make(chan struct{}, atOnce)
 	return func(_ any, stream grpc.ServerStream) error {
@@ -99,7 +99,7 @@ func (s *Server) query(answer func(*inference.ModelQuery) (proto.Message, error)
 			return err
 		}
 		defer frame.Free()
-		var q inference.ModelQuery
+		var q kserve.ModelQuery
 		if _, err := frame.Unpack(&q); err != nil {
 			return status.Error(codes.InvalidArgument, err.Error())
 		}
@@ -125,50 +125,50 @@ func (s *Server) module(name, version string) (*Module, error) {
 }
 
 func (*Server) serverMetadata() proto.Message {
-	return &inference.ServerMetadata{Name: platform, Version: sagitta.Version, Extensions: []string{"model_configuration", "parameters"}}
+	return &kserve.ServerMetadata{Name: platform, Version: sagitta.Version, Extensions: []string{"model_configuration", "parameters"}}
 }
 
 func (s *Server) index() proto.Message {
-	index := new(inference.RepositoryIndex)
+	index := new(kserve.RepositoryIndex)
 	for _, name := range s.moduleNames() {
-		index.Models = append(index.Models, &inference.RepositoryIndex_Model{Name: name, Version: modelVersion, State: "READY"})
+		index.Models = append(index.Models, &kserve.RepositoryIndex_Model{Name: name, Version: modelVersion, State: "READY"})
 	}
 	return index
 }
 
-func (s *Server) modelReady(q *inference.ModelQuery) (proto.Message, error) {
+func (s *Server) modelReady(q *kserve.ModelQuery) (proto.Message, error) {
 	m, _ := s.module(q.Name, q.Version) // a model that does not exist is not ready
-	return &inference.Health{Ok: m != nil && !s.draining.Load()}, nil
+	return &kserve.Health{Ok: m != nil && !s.draining.Load()}, nil
 }
 
-func (s *Server) modelMetadata(q *inference.ModelQuery) (proto.Message, error) {
+func (s *Server) modelMetadata(q *kserve.ModelQuery) (proto.Message, error) {
 	m, err := s.module(q.Name, q.Version)
 	if err != nil {
 		return nil, err
 	}
-	describe := func(specs []Spec) (heads []*inference.Tensor) {
+	describe := func(specs []Spec) (heads []*kserve.Tensor) {
 		for _, s := range specs {
-			heads = append(heads, &inference.Tensor{Name: s.Name, Datatype: s.Type, Shape: s.shape()})
+			heads = append(heads, &kserve.Tensor{Name: s.Name, Datatype: s.Type, Shape: s.shape()})
 		}
 		return heads
 	}
-	return &inference.ModelMetadata{
+	return &kserve.ModelMetadata{
 		Name: m.Name, Versions: []string{modelVersion}, Platform: platform, Inputs: describe(m.Inputs), Outputs: describe(m.Outputs),
 	}, nil
 }
 
-func (s *Server) modelConfig(q *inference.ModelQuery) (proto.Message, error) {
+func (s *Server) modelConfig(q *kserve.ModelQuery) (proto.Message, error) {
 	m, err := s.module(q.Name, q.Version)
 	if err != nil {
 		return nil, err
 	}
-	config := &inference.ModelConfig{Name: m.Name, Platform: platform}
+	config := &kserve.ModelConfig{Name: m.Name, Platform: platform}
 	for _, s := range m.Inputs {
 		config.Input = append(config.Input,
-			&inference.ModelConfig_Input{Name: s.Name, DataType: datatypes[s.Type].triton, Dims: s.shape(), Optional: s.Optional})
+			&kserve.ModelConfig_Input{Name: s.Name, DataType: datatypes[s.Type].triton, Dims: s.shape(), Optional: s.Optional})
 	}
 	for _, s := range m.Outputs {
-		config.Output = append(config.Output, &inference.ModelConfig_Output{Name: s.Name, DataType: datatypes[s.Type].triton, Dims: s.shape()})
+		config.Output = append(config.Output, &kserve.ModelConfig_Output{Name: s.Name, DataType: datatypes[s.Type].triton, Dims: s.shape()})
 	}
-	return &inference.ModelConfigResponse{Config: config}, nil
+	return &kserve.ModelConfigResponse{Config: config}, nil
 }

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"unsafe"
 
-	"github.com/sagitta-hep/sagitta/internal/inference"
+	"github.com/sagitta-hep/sagitta/offload/internal/kserve"
 )
 
 // A Tensor is a column of numbers, or a table of them.
@@ -75,7 +75,7 @@ func swapOrder(memory []byte, size int) {
 }
 
 // encodeTensors returns the named tensors' heads and raw contents, which may be their own memory.
-func encodeTensors(tensors map[string]Tensor, names []string) (heads []*inference.Tensor, raw [][]byte, err error) {
+func encodeTensors(tensors map[string]Tensor, names []string) (heads []*kserve.Tensor, raw [][]byte, err error) {
 	for _, name := range names {
 		t := tensors[name]
 		kind := t.datatype()
@@ -91,13 +91,13 @@ func encodeTensors(tensors map[string]Tensor, names []string) (heads []*inferenc
 			memory = bytes.Clone(memory)
 			swapOrder(memory, int(values.Type().Elem().Size()))
 		}
-		heads = append(heads, &inference.Tensor{Name: name, Datatype: kind, Shape: shapeOf(values.Len()/perRow, t.Width)})
+		heads = append(heads, &kserve.Tensor{Name: name, Datatype: kind, Shape: shapeOf(values.Len()/perRow, t.Width)})
 		raw = append(raw, memory)
 	}
 	return heads, raw, nil
 }
 
-func decodeMessage(heads []*inference.Tensor, raw [][]byte, parameters map[string]*inference.Parameter) (*Message, error) {
+func decodeMessage(heads []*kserve.Tensor, raw [][]byte, parameters map[string]*kserve.Parameter) (*Message, error) {
 	if len(raw) != len(heads) {
 		return nil, fmt.Errorf("there are %d tensors but %d raw contents; send each tensor as raw contents", len(heads), len(raw))
 	}
@@ -119,7 +119,7 @@ func decodeMessage(heads []*inference.Tensor, raw [][]byte, parameters map[strin
 }
 
 // decodeTensor takes raw over. It goes by the bytes that came, and never by the shape that is claimed.
-func decodeTensor(head *inference.Tensor, raw []byte) (t Tensor, err error) {
+func decodeTensor(head *kserve.Tensor, raw []byte) (t Tensor, err error) {
 	d, known := datatypes[head.Datatype]
 	if !known {
 		return t, fmt.Errorf("has the type %.16q, which is none of %v", head.Datatype, slices.Sorted(maps.Keys(datatypes)))
@@ -147,24 +147,24 @@ func decodeTensor(head *inference.Tensor, raw []byte) (t Tensor, err error) {
 	return t, nil
 }
 
-func textOf(p *inference.Parameter) string {
+func textOf(p *kserve.Parameter) string {
 	switch v := p.GetValue().(type) {
-	case *inference.Parameter_BoolParam:
+	case *kserve.Parameter_BoolParam:
 		return strconv.FormatBool(v.BoolParam)
-	case *inference.Parameter_Int64Param:
+	case *kserve.Parameter_Int64Param:
 		return strconv.FormatInt(v.Int64Param, 10)
-	case *inference.Parameter_Uint64Param:
+	case *kserve.Parameter_Uint64Param:
 		return strconv.FormatUint(v.Uint64Param, 10)
-	case *inference.Parameter_DoubleParam:
+	case *kserve.Parameter_DoubleParam:
 		return strconv.FormatFloat(v.DoubleParam, 'g', -1, 64)
 	}
 	return p.GetStringParam()
 }
 
-func encodeParameters(parameters map[string]string) map[string]*inference.Parameter {
-	encoded := map[string]*inference.Parameter{}
+func encodeParameters(parameters map[string]string) map[string]*kserve.Parameter {
+	encoded := map[string]*kserve.Parameter{}
 	for name, text := range parameters {
-		encoded[name] = &inference.Parameter{Value: &inference.Parameter_StringParam{StringParam: text}}
+		encoded[name] = &kserve.Parameter{Value: &kserve.Parameter_StringParam{StringParam: text}}
 	}
 	return encoded
 }

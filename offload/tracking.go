@@ -8,7 +8,7 @@ import (
 
 	"github.com/sagitta-hep/sagitta"
 	"github.com/sagitta-hep/sagitta/event"
-	"github.com/sagitta-hep/sagitta/internal/roads"
+	"github.com/sagitta-hep/sagitta/svt/roads"
 )
 
 const (

@@ -10,8 +10,8 @@ import (
 
 	"github.com/sagitta-hep/sagitta"
 	"github.com/sagitta-hep/sagitta/backends"
-	"github.com/sagitta-hep/sagitta/internal/treerun"
 	"github.com/sagitta-hep/sagitta/trees"
+	"github.com/sagitta-hep/sagitta/trees/treeio"
 )
 
 // maxMargins bounds an answer, as a short row may have thousands of classes.
@@ -40,7 +40,7 @@ func (b *builtin) treesModules(models map[string]*trees.Model) (modules []Module
 // A treesKey tells predictors apart.
 type treesKey struct {
 	model  *trees.Model
-	rounds treerun.Rounds
+	rounds treeio.Rounds
 }
 
 // A treesEngine is a predictor with a device of its own.
@@ -68,7 +68,7 @@ func (b *builtin) openTrees(key treesKey) (*treesEngine, error) {
 }
 
 func (b *builtin) predict(ctx context.Context, m *trees.Model, in *Message) (*Message, error) {
-	rounds, err := treerun.ParseRounds(m, cmp.Or(in.Parameters["rounds"], "all"))
+	rounds, err := treeio.ParseRounds(m, cmp.Or(in.Parameters["rounds"], "all"))
 	if err != nil {
 		return nil, fmt.Errorf("%w: the parameter rounds: %w", sagitta.ErrConfig, err)
 	}

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/sagitta-hep/sagitta"
-	"github.com/sagitta-hep/sagitta/internal/treetest"
 	"github.com/sagitta-hep/sagitta/trees"
+	"github.com/sagitta-hep/sagitta/trees/treetest"
 )
 
 func TestTreesAnswerAsTheLibraryDoes(t *testing.T) {

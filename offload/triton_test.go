@@ -12,9 +12,9 @@ import (
 	"testing"
 
 	"github.com/sagitta-hep/sagitta"
+	"github.com/sagitta-hep/sagitta/backends/devicetest"
 	"github.com/sagitta-hep/sagitta/detgeom"
 	"github.com/sagitta-hep/sagitta/event"
-	"github.com/sagitta-hep/sagitta/internal/devicetest"
 )
 
 // NVIDIA's client has its own copy of the protocol, so this also checks our field numbers.

@@ -7,9 +7,9 @@ import (
 	"runtime"
 
 	"github.com/sagitta-hep/sagitta/internal/atomicfile"
-	"github.com/sagitta-hep/sagitta/internal/petbeam"
-	"github.com/sagitta-hep/sagitta/internal/petchain"
-	"github.com/sagitta-hep/sagitta/internal/petfile"
+	"github.com/sagitta-hep/sagitta/pet/internal/petbeam"
+	"github.com/sagitta-hep/sagitta/pet/internal/petchain"
+	"github.com/sagitta-hep/sagitta/pet/internal/petfile"
 )
 
 // A FanBeam names the files of a run in which a narrow beam lit each line of crystals in turn.

@@ -7,8 +7,8 @@ import (
 	"runtime"
 
 	"github.com/sagitta-hep/sagitta/backends"
-	"github.com/sagitta-hep/sagitta/internal/petchain"
-	"github.com/sagitta-hep/sagitta/internal/petfile"
+	"github.com/sagitta-hep/sagitta/pet/internal/petchain"
+	"github.com/sagitta-hep/sagitta/pet/internal/petfile"
 )
 
 // Config holds a [Chain]'s settings. Corrections and Patterns are needed; any other field left at zero

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sagitta-hep/sagitta/internal/devicetest"
+	"github.com/sagitta-hep/sagitta/backends/devicetest"
 	"github.com/sagitta-hep/sagitta/pet"
 )
 
@@ -82,7 +82,7 @@ func TestVersion1Files(t *testing.T) {
 	}
 }
 
-// testdata/models are 20 x 4, made from stack 0 of scanner 1 by the commands in docs/pet.md.
+// testdata/models are 20 x 4, made from stack 0 of scanner 1 by the commands in docs/companions/pet.md.
 func TestTreesAndLikelihoodBeatTheCentreOfGravity(t *testing.T) {
 	if testing.Short() {
 		t.Skip("simulates 70,000 photons")

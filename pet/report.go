@@ -4,7 +4,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/sagitta-hep/sagitta/internal/petchain"
+	"github.com/sagitta-hep/sagitta/pet/internal/petchain"
 )
 
 // A Report accounts for a run. Every hit is in one single, and

@@ -9,8 +9,8 @@ import (
 	"os"
 	"time"
 
-	"github.com/sagitta-hep/sagitta/internal/petchain"
-	"github.com/sagitta-hep/sagitta/internal/petfile"
+	"github.com/sagitta-hep/sagitta/pet/internal/petchain"
+	"github.com/sagitta-hep/sagitta/pet/internal/petfile"
 )
 
 // A Single is a photon that a stack saw.

@@ -10,8 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/sagitta-hep/sagitta/internal/petfile"
-	"github.com/sagitta-hep/sagitta/internal/petsim"
+	"github.com/sagitta-hep/sagitta/pet/internal/petfile"
+	"github.com/sagitta-hep/sagitta/pet/internal/petsim"
 )
 
 // A Simulation describes a run. A field left at zero takes its default.

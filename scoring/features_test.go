@@ -102,7 +102,7 @@ func TestFeaturesAndTheirOrder(t *testing.T) {
 }
 
 func TestTheManualListsTheFeaturesInOrder(t *testing.T) {
-	page, err := os.ReadFile("../docs/scoring.md")
+	page, err := os.ReadFile("../docs/tracking/scoring.md")
 	must(t, err)
 	var listed []string
 	for _, row := range regexp.MustCompile("(?m)^\\| [0-9][0-9 to]* \\| `(.*?)` \\|").FindAllSubmatch(page, -1) {

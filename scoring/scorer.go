@@ -2,7 +2,7 @@
 //
 // To train a model, take the rows of [Features], and their labels from
 // [github.com/sagitta-hep/sagitta/validation.Explain]. Scoring is a step after reconstruction, so it
-// serves every finder and backend. docs/scoring.md defines the features.
+// serves every finder and backend. docs/tracking/scoring.md defines the features.
 package scoring
 
 import (

@@ -7,7 +7,7 @@ import (
 	"os"
 
 	"github.com/sagitta-hep/sagitta/internal/atomicfile"
-	"github.com/sagitta-hep/sagitta/internal/roads"
+	"github.com/sagitta-hep/sagitta/svt/roads"
 )
 
 // A Bank has the roads and linear constants of one detector. It comes from [Train] or [LoadBank],

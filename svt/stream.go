@@ -7,7 +7,7 @@ import (
 	"fmt"
 
 	"github.com/sagitta-hep/sagitta/backends"
-	"github.com/sagitta-hep/sagitta/internal/cdf"
+	"github.com/sagitta-hep/sagitta/svt/cdf"
 )
 
 // StreamConfig holds the settings of [FitStream].

@@ -9,7 +9,7 @@ import (
 
 	"github.com/sagitta-hep/sagitta/detgeom"
 	"github.com/sagitta-hep/sagitta/event"
-	"github.com/sagitta-hep/sagitta/internal/roads"
+	"github.com/sagitta-hep/sagitta/svt/roads"
 )
 
 // ErrConfig is matched by the error of a setting that is out of range.

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sagitta-hep/sagitta/internal/treetest"
 	"github.com/sagitta-hep/sagitta/trees"
+	"github.com/sagitta-hep/sagitta/trees/treetest"
 )
 
 // xgbStumps has a tree for each output, which gives 1 below the threshold and otherwise 2.

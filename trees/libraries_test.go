@@ -14,9 +14,9 @@ import (
 	"testing"
 
 	"github.com/sagitta-hep/sagitta/backends"
-	"github.com/sagitta-hep/sagitta/internal/devicetest"
-	"github.com/sagitta-hep/sagitta/internal/treetest"
+	"github.com/sagitta-hep/sagitta/backends/devicetest"
 	"github.com/sagitta-hep/sagitta/trees"
+	"github.com/sagitta-hep/sagitta/trees/treetest"
 )
 
 var archives = flag.String("archives", "testdata", "the `folder` that testdata/make_models.py wrote to")

@@ -11,9 +11,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/sagitta-hep/sagitta/internal/boost"
-	"github.com/sagitta-hep/sagitta/internal/forest"
-	"github.com/sagitta-hep/sagitta/internal/treeio"
+	"github.com/sagitta-hep/sagitta/trees/boost"
+	"github.com/sagitta-hep/sagitta/trees/forest"
+	"github.com/sagitta-hep/sagitta/trees/modelfile"
 )
 
 // A Model never changes, and may be shared between goroutines and backends.
@@ -36,15 +36,15 @@ type Option uint8
 //
 // A model that was trained on a data frame may know the values 11, 13 and 211 by the codes 0, 1 and 2.
 // A row that held the values would get a wrong answer, so such a model loads only with this option.
-const CategoryCodes = Option(treeio.CategoryCodes)
+const CategoryCodes = Option(modelfile.CategoryCodes)
 
-func load[T any](read func(T, ...treeio.Option) (*forest.Forest, error), from T, options []Option) (*Model, error) {
-	var passed []treeio.Option
+func load[T any](read func(T, ...modelfile.Option) (*forest.Forest, error), from T, options []Option) (*Model, error) {
+	var passed []modelfile.Option
 	for _, o := range options {
-		passed = append(passed, treeio.Option(o))
+		passed = append(passed, modelfile.Option(o))
 	}
 	f, err := read(from, passed...)
-	if errors.Is(err, treeio.ErrCoded) {
+	if errors.Is(err, modelfile.ErrCoded) {
 		return nil, fmt.Errorf("trees: %w; if rows hold the codes, give the option CategoryCodes", err)
 	}
 	return newModel(f, err)
@@ -54,10 +54,12 @@ func load[T any](read func(T, ...treeio.Option) (*forest.Forest, error), from T,
 // evaluated exactly is an error that says why.
 //
 // The model has all the rounds in the file, even if training stopped early: see [Model.BestRounds].
-func Load(path string, options ...Option) (*Model, error) { return load(treeio.Load, path, options) }
+func Load(path string, options ...Option) (*Model, error) { return load(modelfile.Load, path, options) }
 
 // Parse is [Load] for a file's contents, which it does not keep.
-func Parse(data []byte, options ...Option) (*Model, error) { return load(treeio.Parse, data, options) }
+func Parse(data []byte, options ...Option) (*Model, error) {
+	return load(modelfile.Parse, data, options)
+}
 
 // Library is "XGBoost" or "LightGBM".
 func (m *Model) Library() string { return m.forest.Library.String() }

@@ -8,8 +8,8 @@ import (
 	"sync/atomic"
 
 	"github.com/sagitta-hep/sagitta/backends"
-	"github.com/sagitta-hep/sagitta/internal/boost"
-	"github.com/sagitta-hep/sagitta/internal/device"
+	"github.com/sagitta-hep/sagitta/backends/device"
+	"github.com/sagitta-hep/sagitta/trees/boost"
 )
 
 // deviceQueues lets one batch of rows be copied while another is evaluated.

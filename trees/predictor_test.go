@@ -8,11 +8,11 @@ import (
 	"testing"
 
 	"github.com/sagitta-hep/sagitta/backends"
-	"github.com/sagitta-hep/sagitta/internal/boost"
-	"github.com/sagitta-hep/sagitta/internal/device"
-	"github.com/sagitta-hep/sagitta/internal/devicetest"
-	"github.com/sagitta-hep/sagitta/internal/forest"
-	"github.com/sagitta-hep/sagitta/internal/foresttest"
+	"github.com/sagitta-hep/sagitta/backends/device"
+	"github.com/sagitta-hep/sagitta/backends/devicetest"
+	"github.com/sagitta-hep/sagitta/trees/boost"
+	"github.com/sagitta-hep/sagitta/trees/forest"
+	"github.com/sagitta-hep/sagitta/trees/internal/foresttest"
 )
 
 func randomPredictor(t *testing.T, b backends.Backend, c foresttest.Case) *Predictor {

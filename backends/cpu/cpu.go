@@ -10,7 +10,8 @@ import (
 	"runtime"
 
 	"github.com/sagitta-hep/sagitta/backends"
-	"github.com/sagitta-hep/sagitta/internal/host"
+	"github.com/sagitta-hep/sagitta/backends/device"
+	"github.com/sagitta-hep/sagitta/backends/internal/host"
 )
 
 const (
@@ -40,7 +41,7 @@ func New(c Config) (backends.Backend, error) {
 	if c.Level == "" {
 		c.Level, origin = os.Getenv(levelVariable), levelVariable+"="
 	}
-	level, err := pickLevel(c.Level, host.Best())
+	level, err := pickLevel(c.Level, device.BestLevel())
 	if err != nil {
 		return nil, fmt.Errorf("cpu: %s%q %w", origin, c.Level, err)
 	}
@@ -50,17 +51,17 @@ func New(c Config) (backends.Backend, error) {
 // Levels lists the levels that this machine and build can run, best first.
 func Levels() []string {
 	var names []string
-	for level := host.Best(); level >= host.Generic; level-- {
+	for level := device.BestLevel(); level >= device.Generic; level-- {
 		names = append(names, level.String())
 	}
 	return names
 }
 
-func pickLevel(name string, best host.Level) (host.Level, error) {
+func pickLevel(name string, best device.Level) (device.Level, error) {
 	if name == "" {
 		return best, nil
 	}
-	for level := host.Generic; level <= host.AVX512; level++ {
+	for level := device.Generic; level <= device.AVX512; level++ {
 		if level.String() != name {
 			continue
 		}
@@ -69,5 +70,17 @@ func pickLevel(name string, best host.Level) (host.Level, error) {
 		}
 		return level, nil
 	}
-	return 0, fmt.Errorf("is not one of %s, %s and %s", host.AVX512, host.AVX2, host.Generic)
+	return 0, fmt.Errorf("is not one of %s, %s and %s", device.AVX512, device.AVX2, device.Generic)
+}
+
+// Unless returns b or, if that is nil, the whole CPU. This is what nil means wherever a backend is
+// taken. release closes only what was opened here.
+func Unless(b backends.Backend) (_ backends.Backend, release func() error, err error) {
+	if b != nil {
+		return b, func() error { return nil }, nil
+	}
+	if b, err = New(Config{}); err != nil {
+		return nil, nil, err
+	}
+	return b, b.Close, nil
 }

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/sagitta-hep/sagitta/backends"
-	"github.com/sagitta-hep/sagitta/internal/host"
+	"github.com/sagitta-hep/sagitta/backends/device"
 )
 
 func infoOf(t *testing.T, c Config) backends.Info {
@@ -57,7 +57,7 @@ func TestBadConfigIsAnError(t *testing.T) {
 }
 
 func TestLevelThatTheMachineLacksIsAnError(t *testing.T) {
-	if level, err := pickLevel("avx512", host.AVX2); err == nil {
+	if level, err := pickLevel("avx512", device.AVX2); err == nil {
 		t.Errorf("got level %s", level)
 	}
 }

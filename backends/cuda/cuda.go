@@ -2,15 +2,15 @@
 //
 // The driver and the compiler, NVRTC, are loaded on first use, so a program that imports this
 // package needs no cgo and starts on a machine without them. Nothing here falls back to the CPU
-// backend. docs/gpu.md lists the environment variables that it reads.
+// backend. docs/tracking/gpu.md lists the environment variables that it reads.
 package cuda
 
 import (
 	"errors"
 
 	"github.com/sagitta-hep/sagitta/backends"
-	"github.com/sagitta-hep/sagitta/internal/accel"
-	"github.com/sagitta-hep/sagitta/internal/cu"
+	"github.com/sagitta-hep/sagitta/backends/internal/accel"
+	"github.com/sagitta-hep/sagitta/backends/internal/cu"
 )
 
 // ErrUnavailable is matched by the error of a machine that lacks the driver, a GPU or NVRTC.

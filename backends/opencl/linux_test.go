@@ -11,8 +11,8 @@ import (
 	"unsafe"
 
 	"github.com/sagitta-hep/sagitta/backends"
+	"github.com/sagitta-hep/sagitta/backends/devicetest"
 	"github.com/sagitta-hep/sagitta/backends/opencl"
-	"github.com/sagitta-hep/sagitta/internal/devicetest"
 )
 
 func TestNoDriverIsAnErrorWithAdvice(t *testing.T) {

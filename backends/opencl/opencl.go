@@ -8,8 +8,8 @@ import (
 	"errors"
 
 	"github.com/sagitta-hep/sagitta/backends"
-	"github.com/sagitta-hep/sagitta/internal/accel"
-	"github.com/sagitta-hep/sagitta/internal/cl"
+	"github.com/sagitta-hep/sagitta/backends/internal/accel"
+	"github.com/sagitta-hep/sagitta/backends/internal/cl"
 )
 
 // ErrUnavailable is matched by the error of a machine that has no OpenCL device.
@@ -24,3 +24,6 @@ func Devices() ([]backends.Info, error) { return family.Devices() }
 // Open returns a backend for the device at that index of [Devices]. Kernels are compiled when they
 // are first run.
 func Open(index int) (backends.Backend, error) { return family.Open(index) }
+
+// MayHaveGPU is false if the machine shows no GPU. Unlike [Devices], it loads no driver.
+func MayHaveGPU() bool { return cl.MayHaveGPU() }

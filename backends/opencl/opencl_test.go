@@ -8,9 +8,9 @@ import (
 	"testing"
 
 	"github.com/sagitta-hep/sagitta/backends"
+	"github.com/sagitta-hep/sagitta/backends/device"
+	"github.com/sagitta-hep/sagitta/backends/devicetest"
 	"github.com/sagitta-hep/sagitta/backends/opencl"
-	"github.com/sagitta-hep/sagitta/internal/device"
-	"github.com/sagitta-hep/sagitta/internal/devicetest"
 )
 
 // inFreshProcess reports whether this is the process in which the test runs alone, with no driver

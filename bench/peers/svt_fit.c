@@ -2,7 +2,7 @@
 //
 //   cc -O3 -march=native -o svt_fit svt_fit.c && ./svt_fit
 //
-// The input is that of BenchmarkFit in internal/cdf: 8192 fits in columns, sorted by which of 30
+// The input is that of BenchmarkFit in svt/cdf: 8192 fits in columns, sorted by which of 30
 // sets of constants they use. Two forms are timed, each by its quickest round. "each fit" looks up
 // the constants of every fit, as Sagitta's kernel does. "each run" is told where each set's fits
 // start, which lets the compiler hoist the constants and vectorise.

@@ -3,7 +3,7 @@
 //	go run ./bench/server -sagitta PROGRAM [-plot FILE.svg] INPUT...
 //
 // It starts the server itself, on loopback with one CPU thread, and prints the tables of
-// docs/server.md. Every answer is compared with the library's.
+// docs/tracking/server.md. Every answer is compared with the library's.
 package main
 
 import (

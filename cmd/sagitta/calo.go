@@ -13,7 +13,7 @@ import (
 	"github.com/sagitta-hep/sagitta"
 	"github.com/sagitta-hep/sagitta/backends"
 	"github.com/sagitta-hep/sagitta/calo"
-	"github.com/sagitta-hep/sagitta/internal/calorun"
+	"github.com/sagitta-hep/sagitta/calo/caloio"
 	"github.com/sagitta-hep/sagitta/internal/table"
 )
 
@@ -29,10 +29,10 @@ type caloOptions struct {
 }
 
 type caloSummary struct {
-	Version  string          `json:"version"`
-	Device   backends.Info   `json:"device"`
-	Geometry string          `json:"geometry"`
-	Events   []calorun.Count `json:"events"`
+	Version  string         `json:"version"`
+	Device   backends.Info  `json:"device"`
+	Geometry string         `json:"geometry"`
+	Events   []caloio.Count `json:"events"`
 }
 
 func newCalo() *cobra.Command {
@@ -59,7 +59,7 @@ DIR/cells.csv and DIR/clusters.csv. If any event is at fault, nothing is written
 	addPositiveFlag(cmd, &o.config.PeakEnergy, "peak-energy", "split around local maxima above this energy in `GeV` (default 0.5)")
 	flags.StringVar(&o.picture, "picture", "", "draw an event's clusters in eta and phi, in `FILE`.png or .svg")
 	flags.Uint64Var(&o.pictureEvent, "picture-event", 0, "draw the event with this `id` (default the first)")
-	addTableFlags(cmd, &o.table, "cell_id=channel,energy=e,event_id=trigger", calorun.Columns, nil)
+	addTableFlags(cmd, &o.table, "cell_id=channel,energy=e,event_id=trigger", caloio.Columns, nil)
 	addBackendFlags(cmd, &o.backend)
 	addJSONFlag(cmd, &o.asJSON)
 	requireFlags(cmd, "geometry", "output")
@@ -85,7 +85,7 @@ func loadGeometry(name string) (*calo.Geometry, error) {
 }
 
 func (o *caloOptions) run(cmd *cobra.Command, path string) (err error) {
-	if (o.picture != "" || cmd.Flags().Changed("picture-event")) && calorun.PictureFormat(o.picture) == "" {
+	if (o.picture != "" || cmd.Flags().Changed("picture-event")) && caloio.PictureFormat(o.picture) == "" {
 		return usagef("--picture needs a file that ends in .png or .svg")
 	}
 	g, err := loadGeometry(o.geometry)
@@ -111,11 +111,11 @@ func (o *caloOptions) run(cmd *cobra.Command, path string) (err error) {
 		return err
 	}
 	defer picture.Close()
-	in, err := calorun.Read(path, o.table)
+	in, err := caloio.Read(path, o.table)
 	if err != nil {
 		return err
 	}
-	drawn := slices.IndexFunc(in.Events, func(e *calorun.Event) bool {
+	drawn := slices.IndexFunc(in.Events, func(e *caloio.Event) bool {
 		return e.ID == o.pictureEvent || !cmd.Flags().Changed("picture-event")
 	})
 	if o.picture != "" && drawn < 0 {
@@ -141,7 +141,7 @@ func (o *caloOptions) run(cmd *cobra.Command, path string) (err error) {
 }
 
 func (s caloSummary) print(w io.Writer) {
-	var all calorun.Count
+	var all caloio.Count
 	for _, e := range s.Events {
 		all.Cells, all.Clusters, all.ComputeMS = all.Cells+e.Cells, all.Clusters+e.Clusters, all.ComputeMS+e.ComputeMS
 	}
@@ -168,7 +168,7 @@ func newCaloSimulate() *cobra.Command {
 			bar := newProgressBar(cmd.ErrOrStderr(), "simulating", events)
 			defer bar.clear()
 			return writeTo(cmd, "output", func(path string) error {
-				return caloError(calorun.Simulate(cmd.Context(), path, g, simulation, events, bar.step))
+				return caloError(caloio.Simulate(cmd.Context(), path, g, simulation, events, bar.step))
 			})
 		},
 	}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/sagitta-hep/sagitta"
 	"github.com/sagitta-hep/sagitta/backends"
-	"github.com/sagitta-hep/sagitta/internal/devicetest"
+	"github.com/sagitta-hep/sagitta/backends/devicetest"
 )
 
 const reconstructPileup = "reconstruct pileup --detector trackml "

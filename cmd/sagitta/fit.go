@@ -13,8 +13,8 @@ import (
 
 	"github.com/sagitta-hep/sagitta"
 	"github.com/sagitta-hep/sagitta/backends"
-	"github.com/sagitta-hep/sagitta/internal/fitplot"
 	"github.com/sagitta-hep/sagitta/likelihood"
+	"github.com/sagitta-hep/sagitta/likelihood/fitplot"
 )
 
 // A scan has scanPoints within scanErrors of the minimum, and a contour has contourPoints.

@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/sagitta-hep/sagitta/internal/treetest"
+	"github.com/sagitta-hep/sagitta/trees/treetest"
 )
 
 // probes give each flag a value that must show, by "command flag" or else by flag. A flag that only

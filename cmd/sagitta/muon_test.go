@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sagitta-hep/sagitta/internal/muonio"
+	"github.com/sagitta-hep/sagitta/muon/muonio"
 )
 
 func TestMuonFromSimulationToSegments(t *testing.T) {

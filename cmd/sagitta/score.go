@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sagitta-hep/sagitta/internal/batch"
-	"github.com/sagitta-hep/sagitta/internal/treerun"
 	"github.com/sagitta-hep/sagitta/trees"
+	"github.com/sagitta-hep/sagitta/trees/treeio"
 )
 
 // scoreFlags are what reconstruct and submit need for --model.
@@ -31,13 +31,13 @@ func (s *scoreFlags) open(cmd *cobra.Command) (*batch.Scorer, error) {
 	if !cmd.Flag("model").Changed {
 		return nil, nil
 	}
-	return batch.NewScorer(s.model, s.minScore.value, func(m *trees.Model) (treerun.Rounds, error) {
+	return batch.NewScorer(s.model, s.minScore.value, func(m *trees.Model) (treeio.Rounds, error) {
 		// XGBoost's own interfaces differ in their default, and a cut tuned with one drops other tracks with the other.
 		if best := m.BestRounds(); best > 0 && best < m.Rounds() && !cmd.Flag("rounds").Changed {
-			return treerun.Rounds{}, usagef("training stopped early, and was best after %d of %d rounds: give --rounds best or --rounds all",
+			return treeio.Rounds{}, usagef("training stopped early, and was best after %d of %d rounds: give --rounds best or --rounds all",
 				best, m.Rounds())
 		}
-		rounds, err := treerun.ParseRounds(m, s.rounds)
+		rounds, err := treeio.ParseRounds(m, s.rounds)
 		if err != nil {
 			return rounds, usagef("--rounds: %w", err)
 		}

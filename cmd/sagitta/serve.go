@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sagitta-hep/sagitta/internal/treerun"
 	"github.com/sagitta-hep/sagitta/offload"
 	"github.com/sagitta-hep/sagitta/svt"
 	"github.com/sagitta-hep/sagitta/trees"
+	"github.com/sagitta-hep/sagitta/trees/treeio"
 )
 
 // serveFlags are a server's settings, with the files that are yet to be read.
@@ -113,7 +113,7 @@ func (f *serveFlags) loadTrees(cmd *cobra.Command) error {
 			return err
 		}
 		f.Trees[name] = m
-		announceRounds(cmd, path, m, treerun.Rounds{End: m.Rounds()}, "a request with the parameter rounds=best")
+		announceRounds(cmd, path, m, treeio.Rounds{End: m.Rounds()}, "a request with the parameter rounds=best")
 	}
 	return nil
 }

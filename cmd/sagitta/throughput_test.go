@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sagitta-hep/sagitta/internal/devicetest"
+	"github.com/sagitta-hep/sagitta/backends/devicetest"
 )
 
 func results(t *testing.T, dir string) map[string]string {

@@ -12,9 +12,9 @@ import (
 
 	"github.com/sagitta-hep/sagitta"
 	"github.com/sagitta-hep/sagitta/backends"
-	"github.com/sagitta-hep/sagitta/internal/treeio"
-	"github.com/sagitta-hep/sagitta/internal/treerun"
 	"github.com/sagitta-hep/sagitta/trees"
+	"github.com/sagitta-hep/sagitta/trees/modelfile"
+	"github.com/sagitta-hep/sagitta/trees/treeio"
 )
 
 func newTrees() *cobra.Command {
@@ -50,8 +50,8 @@ func (f *treesFlags) addTo(cmd *cobra.Command) {
 // A treesJob is a model that is ready for a table.
 type treesJob struct {
 	model     *trees.Model
-	rounds    treerun.Rounds
-	in        *treerun.Reader
+	rounds    treeio.Rounds
+	in        *treeio.Reader
 	predictor *trees.Predictor
 	device    backends.Info
 }
@@ -62,7 +62,7 @@ func loadTrees(path string, coded bool, advice string) (*trees.Model, error) {
 		return trees.Load(path, trees.CategoryCodes)
 	}
 	m, err := trees.Load(path)
-	if errors.Is(err, treeio.ErrCoded) {
+	if errors.Is(err, modelfile.ErrCoded) {
 		// The advice for Go gives way to that for the command.
 		return nil, usagef("%w; %s", errors.Unwrap(err), advice)
 	}
@@ -78,14 +78,14 @@ func (f *treesFlags) run(cmd *cobra.Command, modelPath, dataPath string, work fu
 		return err
 	}
 	var job treesJob
-	if job.rounds, err = treerun.ParseRounds(whole, f.rounds); err != nil {
+	if job.rounds, err = treeio.ParseRounds(whole, f.rounds); err != nil {
 		return usagef("--rounds: %s: %w", modelPath, err)
 	}
 	if job.model, err = job.rounds.Of(whole); err != nil {
 		return err
 	}
-	job.in, err = treerun.Open(job.model, treerun.Data{Path: dataPath, Tree: f.tree, Values: f.categories == "values", Warn: warner(cmd)})
-	if errors.Is(err, treerun.ErrNoValues) {
+	job.in, err = treeio.Open(job.model, treeio.Data{Path: dataPath, Tree: f.tree, Values: f.categories == "values", Warn: warner(cmd)})
+	if errors.Is(err, treeio.ErrNoValues) {
 		return usagef("--categories values: %s: %w", modelPath, err)
 	} else if err != nil {
 		return err
@@ -108,8 +108,8 @@ func (f *treesFlags) run(cmd *cobra.Command, modelPath, dataPath string, work fu
 
 // announceRounds is for a model that stopped early, of which XGBoost's Booster uses all rounds and its
 // scikit-learn classes only those up to the best.
-func announceRounds(cmd *cobra.Command, name string, m *trees.Model, used treerun.Rounds, how string) {
-	best := treerun.Rounds{End: m.BestRounds()}
+func announceRounds(cmd *cobra.Command, name string, m *trees.Model, used treeio.Rounds, how string) {
+	best := treeio.Rounds{End: m.BestRounds()}
 	if best.End == 0 || best.End == m.Rounds() {
 		return
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sagitta-hep/sagitta/backends"
-	"github.com/sagitta-hep/sagitta/internal/treerun"
+	"github.com/sagitta-hep/sagitta/trees/treeio"
 )
 
 // treesBudget is how long each of the two paths is timed.
@@ -43,7 +43,7 @@ fill the batch. Each time is the median of repeats after a warm-up.
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return f.run(cmd, args[0], args[1], func(job *treesJob) error {
 				t, err := job.time(cmd)
-				if errors.Is(err, treerun.ErrNoRows) {
+				if errors.Is(err, treeio.ErrNoRows) {
 					return fmt.Errorf("%s: %w", args[1], err)
 				} else if err != nil {
 					return err
@@ -58,15 +58,15 @@ fill the batch. Each time is the median of repeats after a warm-up.
 }
 
 func (job *treesJob) time(cmd *cobra.Command) (*treesTiming, error) {
-	rows, read, err := treerun.Batch(job.model, job.in)
+	rows, read, err := treeio.Batch(job.model, job.in)
 	if err != nil {
 		return nil, err
 	}
-	batch, err := treerun.TimeBatch(cmd.Context(), job.predictor, job.model, rows, treesBudget)
+	batch, err := treeio.TimeBatch(cmd.Context(), job.predictor, job.model, rows, treesBudget)
 	if err != nil {
 		return nil, err
 	}
-	single, err := treerun.TimeSingleRows(cmd.Context(), job.model, rows, treesBudget)
+	single, err := treeio.TimeSingleRows(cmd.Context(), job.model, rows, treesBudget)
 	return &treesTiming{
 		FormatVersion: 1, NsPerRow: batch.NsPerRow, SingleRowNs: single.NsPerRow,
 		Rows: batch.Rows, RowsRead: read, Repeats: batch.Repeats, Rounds: job.rounds.String(), Device: job.device,

@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sagitta-hep/sagitta"
-	"github.com/sagitta-hep/sagitta/internal/fitplot"
-	"github.com/sagitta-hep/sagitta/internal/treechoice"
-	"github.com/sagitta-hep/sagitta/internal/treerun"
+	"github.com/sagitta-hep/sagitta/likelihood/fitplot"
+	"github.com/sagitta-hep/sagitta/trees/treechoice"
+	"github.com/sagitta-hep/sagitta/trees/treeio"
 )
 
 // noisyPasses is about the step in throughput between neighbours on a front.
@@ -112,9 +112,9 @@ func (o *chooseOptions) run(cmd *cobra.Command, data string, models []string) (e
 	if o.config.Metric, err = grid.Metric(treechoice.Metric(o.metric)); err != nil {
 		return err
 	}
-	o.config.Data = treerun.Data{Path: data, Tree: o.table.tree, Values: o.table.categories == "values", Warn: warner(cmd)}
-	in, err := treerun.Open(grid.Model(), o.config.Data)
-	if errors.Is(err, treerun.ErrNoValues) {
+	o.config.Data = treeio.Data{Path: data, Tree: o.table.tree, Values: o.table.categories == "values", Warn: warner(cmd)}
+	in, err := treeio.Open(grid.Model(), o.config.Data)
+	if errors.Is(err, treeio.ErrNoValues) {
 		return usagef("--categories values: %s: %w", grid[0].File, err)
 	} else if err != nil {
 		return err

@@ -5,7 +5,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/sagitta-hep/sagitta/internal/treechoice"
+	"github.com/sagitta-hep/sagitta/trees/treechoice"
 )
 
 func printStudy(w io.Writer, s *treechoice.Study) {

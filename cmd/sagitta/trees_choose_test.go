@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sagitta-hep/sagitta/internal/treechoice"
-	"github.com/sagitta-hep/sagitta/internal/treetest"
+	"github.com/sagitta-hep/sagitta/trees/treechoice"
+	"github.com/sagitta-hep/sagitta/trees/treetest"
 )
 
 // labelRows writes copies of rows.csv with a column y, which holds the labels in turn.

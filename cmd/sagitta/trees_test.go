@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sagitta-hep/sagitta/internal/treetest"
 	"github.com/sagitta-hep/sagitta/offload"
+	"github.com/sagitta-hep/sagitta/trees/treetest"
 )
 
 // amongModels moves to a folder that has an archive's files.

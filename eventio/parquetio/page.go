@@ -10,8 +10,8 @@ import (
 	"github.com/klauspost/compress/s2"
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/sagitta-hep/sagitta/eventio/internal/inflate"
 	"github.com/sagitta-hep/sagitta/internal/columnar"
-	"github.com/sagitta-hep/sagitta/internal/inflate"
 )
 
 // maxHeaderBytes is ample for a page of numbers, whose statistics are small.

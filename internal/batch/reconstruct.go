@@ -11,8 +11,8 @@ import (
 	"github.com/sagitta-hep/sagitta/detgeom"
 	"github.com/sagitta-hep/sagitta/event"
 	"github.com/sagitta-hep/sagitta/eventio"
-	"github.com/sagitta-hep/sagitta/internal/roads"
-	"github.com/sagitta-hep/sagitta/internal/stages"
+	"github.com/sagitta-hep/sagitta/internal/tracker"
+	"github.com/sagitta-hep/sagitta/svt/roads"
 )
 
 // Tracked counts what an event's reconstruction gave.
@@ -80,8 +80,8 @@ func (r *Reconstructor) Run(ctx context.Context, sources []eventio.Source, regio
 	}
 	summary := newSummary(r.Device, r.Detector, settings)
 	if summary.Remote = r.Remote; r.Remote == nil && r.Device.Backend == "cpu" {
-		summary.Clock = new(stages.Clock)
-		ctx = stages.With(ctx, summary.Clock)
+		summary.Clock = new(tracker.Clock)
+		ctx = tracker.WithClock(ctx, summary.Clock)
 	}
 	return runJob(ctx, job[scored]{
 		pace: r.pace,

@@ -9,11 +9,11 @@ import (
 	"path/filepath"
 
 	"github.com/sagitta-hep/sagitta/event"
-	"github.com/sagitta-hep/sagitta/internal/stages"
-	"github.com/sagitta-hep/sagitta/internal/treeio"
-	"github.com/sagitta-hep/sagitta/internal/treerun"
+	"github.com/sagitta-hep/sagitta/internal/tracker"
 	"github.com/sagitta-hep/sagitta/scoring"
 	"github.com/sagitta-hep/sagitta/trees"
+	"github.com/sagitta-hep/sagitta/trees/modelfile"
+	"github.com/sagitta-hep/sagitta/trees/treeio"
 )
 
 // ScoreSettings are those of a run that scores its tracks.
@@ -34,13 +34,13 @@ type Scorer struct {
 }
 
 // NewScorer reads a model, of which it uses the rounds that choose returns. minScore is nil for no cut.
-func NewScorer(path string, minScore *float64, choose func(*trees.Model) (treerun.Rounds, error)) (*Scorer, error) {
+func NewScorer(path string, minScore *float64, choose func(*trees.Model) (treeio.Rounds, error)) (*Scorer, error) {
 	data, err := readModel(path)
 	if err != nil {
 		return nil, err
 	}
 	model, err := trees.Parse(data)
-	if errors.Is(err, treeio.ErrCoded) {
+	if errors.Is(err, modelfile.ErrCoded) {
 		return nil, fmt.Errorf("%s knows a feature by the codes of a data frame's categories: train it on a track's features as plain numbers", path)
 	}
 	if err != nil {
@@ -71,8 +71,8 @@ func readModel(path string) ([]byte, error) {
 		return nil, err
 	case !info.Mode().IsRegular():
 		return nil, fmt.Errorf("the model %s is not a regular file", path)
-	case info.Size() > treeio.MaxBytes:
-		return nil, fmt.Errorf("the model %s is longer than the limit of %d bytes", path, treeio.MaxBytes)
+	case info.Size() > modelfile.MaxBytes:
+		return nil, fmt.Errorf("the model %s is longer than the limit of %d bytes", path, modelfile.MaxBytes)
 	}
 	return os.ReadFile(path)
 }
@@ -96,7 +96,7 @@ func (s *Scorer) apply(ctx context.Context, hits *event.Hits, tracks *event.Trac
 	if s == nil {
 		return scored{Tracks: tracks}, nil
 	}
-	defer stages.Start(ctx)("scoring")
+	defer tracker.StartLaps(ctx)("scoring")
 	if err := s.library.Score(ctx, hits, tracks); err != nil || s.settings.MinScore == nil {
 		return scored{Tracks: tracks}, err
 	}

@@ -3,8 +3,8 @@ package bench
 import (
 	"context"
 
-	"github.com/sagitta-hep/sagitta/internal/device"
-	"github.com/sagitta-hep/sagitta/internal/topo"
+	"github.com/sagitta-hep/sagitta/backends/device"
+	"github.com/sagitta-hep/sagitta/calo/topo"
 )
 
 // topoClustering grows, splits and measures the clusters of six jets and 200 collisions in the

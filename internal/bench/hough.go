@@ -2,8 +2,8 @@ package bench
 
 import (
 	"github.com/sagitta-hep/sagitta/detgeom"
-	"github.com/sagitta-hep/sagitta/internal/geometry"
-	"github.com/sagitta-hep/sagitta/internal/hough"
+	"github.com/sagitta-hep/sagitta/detgeom/geometry"
+	"github.com/sagitta-hep/sagitta/hough"
 	"github.com/sagitta-hep/sagitta/internal/tracker"
 	"github.com/sagitta-hep/sagitta/sim"
 )

@@ -5,7 +5,7 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/sagitta-hep/sagitta/internal/device"
+	"github.com/sagitta-hep/sagitta/backends/device"
 )
 
 // A meter is a queue that keeps account of the calls that pass through it.

@@ -3,9 +3,9 @@ package bench
 import (
 	"context"
 
-	"github.com/sagitta-hep/sagitta/internal/device"
-	"github.com/sagitta-hep/sagitta/internal/segments"
+	"github.com/sagitta-hep/sagitta/backends/device"
 	"github.com/sagitta-hep/sagitta/muon"
+	"github.com/sagitta-hep/sagitta/muon/segments"
 	"github.com/sagitta-hep/sagitta/validation"
 )
 

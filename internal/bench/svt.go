@@ -3,15 +3,15 @@ package bench
 import (
 	"context"
 
+	"github.com/sagitta-hep/sagitta/backends/device"
 	"github.com/sagitta-hep/sagitta/detgeom"
+	"github.com/sagitta-hep/sagitta/detgeom/geometry"
 	"github.com/sagitta-hep/sagitta/event"
-	"github.com/sagitta-hep/sagitta/internal/cdf"
-	"github.com/sagitta-hep/sagitta/internal/device"
-	"github.com/sagitta-hep/sagitta/internal/geometry"
-	"github.com/sagitta-hep/sagitta/internal/roads"
 	"github.com/sagitta-hep/sagitta/internal/tracker"
 	"github.com/sagitta-hep/sagitta/sim"
 	"github.com/sagitta-hep/sagitta/svt"
+	"github.com/sagitta-hep/sagitta/svt/cdf"
+	"github.com/sagitta-hep/sagitta/svt/roads"
 )
 
 // roadFinding is the whole trigger on 5,000 hits in barrel12, whatever the session's detector. Its

@@ -4,12 +4,12 @@ import (
 	"context"
 
 	"github.com/sagitta-hep/sagitta"
+	"github.com/sagitta-hep/sagitta/backends/device"
 	"github.com/sagitta-hep/sagitta/detgeom"
+	"github.com/sagitta-hep/sagitta/detgeom/geometry"
 	"github.com/sagitta-hep/sagitta/event"
-	"github.com/sagitta-hep/sagitta/internal/device"
-	"github.com/sagitta-hep/sagitta/internal/geometry"
-	"github.com/sagitta-hep/sagitta/internal/seeder"
 	"github.com/sagitta-hep/sagitta/internal/tracker"
+	"github.com/sagitta-hep/sagitta/seeding"
 	"github.com/sagitta-hep/sagitta/validation"
 )
 
@@ -102,14 +102,14 @@ func (s trackerSetup) judge(events []*event.Event, tracks []*event.Tracks) (*Qua
 
 // seeding finds seeds above 0.5 GeV: in TrackML's pixels, or in all of another detector.
 func (s *session) seeding(wedges bool) (workload, error) {
-	settings := seeder.Settings{Wedges: wedges, PtMin: 0.5, NominalPt: s.Tracking.NominalPt, Budget: s.Tracking.WorkBudget}
+	settings := seeding.Settings{Wedges: wedges, PtMin: 0.5, NominalPt: s.Tracking.NominalPt, Budget: s.Tracking.WorkBudget}
 	if s.Detector.Name == "trackml" {
 		settings.Volumes = []int32{7, 8, 9}
 	}
-	plan, err := seeder.NewPlan(s.Detector, settings)
+	plan, err := seeding.NewPlan(s.Detector, settings)
 	hits, total := hitsOf(s.Events)
 	return workload{events: len(hits), hits: total, start: func(q device.Queue) round {
-		finder := seeder.New(plan, q)
+		finder := seeding.New(plan, q)
 		return func(ctx context.Context) (_ func() (*Quality, error), err error) {
 			seeds := make([]*event.Seeds, len(hits))
 			for i := 0; i < len(hits) && err == nil; i++ {

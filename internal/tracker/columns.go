@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/sagitta-hep/sagitta/event"
-	"github.com/sagitta-hep/sagitta/internal/kalman"
-	"github.com/sagitta-hep/sagitta/internal/kernel"
+	"github.com/sagitta-hep/sagitta/kalman"
+	"github.com/sagitta-hep/sagitta/kernel"
 )
 
 // hitOrder lays events end to end, each with its hits in the order of their ids, which then breaks

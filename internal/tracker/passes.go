@@ -3,8 +3,8 @@ package tracker
 import (
 	"slices"
 
-	"github.com/sagitta-hep/sagitta/internal/kalman"
-	"github.com/sagitta-hep/sagitta/internal/triplets"
+	"github.com/sagitta-hep/sagitta/kalman"
+	"github.com/sagitta-hep/sagitta/triplets"
 )
 
 // A Pass is one search among the hits that earlier passes left. Its cuts are in terms of physics

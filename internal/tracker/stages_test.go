@@ -4,13 +4,13 @@ import (
 	"reflect"
 	"testing"
 
+	"github.com/sagitta-hep/sagitta/backends/device"
+	"github.com/sagitta-hep/sagitta/backends/devicetest"
 	"github.com/sagitta-hep/sagitta/detgeom"
+	"github.com/sagitta-hep/sagitta/detgeom/geometry"
 	"github.com/sagitta-hep/sagitta/event"
-	"github.com/sagitta-hep/sagitta/internal/device"
-	"github.com/sagitta-hep/sagitta/internal/devicetest"
-	"github.com/sagitta-hep/sagitta/internal/geometry"
-	"github.com/sagitta-hep/sagitta/internal/triplets"
 	"github.com/sagitta-hep/sagitta/sim"
+	"github.com/sagitta-hep/sagitta/triplets"
 	"github.com/sagitta-hep/sagitta/validation"
 )
 

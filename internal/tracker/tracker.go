@@ -6,18 +6,16 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/sagitta-hep/sagitta/backends/device"
+	"github.com/sagitta-hep/sagitta/backends/ledger"
+	"github.com/sagitta-hep/sagitta/ca"
+	"github.com/sagitta-hep/sagitta/detgeom/geometry"
 	"github.com/sagitta-hep/sagitta/event"
-	"github.com/sagitta-hep/sagitta/internal/ca"
-	"github.com/sagitta-hep/sagitta/internal/device"
-	"github.com/sagitta-hep/sagitta/internal/finder"
-	"github.com/sagitta-hep/sagitta/internal/geometry"
-	"github.com/sagitta-hep/sagitta/internal/grid"
-	"github.com/sagitta-hep/sagitta/internal/kalman"
-	"github.com/sagitta-hep/sagitta/internal/ledger"
-	"github.com/sagitta-hep/sagitta/internal/roi"
-	"github.com/sagitta-hep/sagitta/internal/seeding"
-	"github.com/sagitta-hep/sagitta/internal/stages"
-	"github.com/sagitta-hep/sagitta/internal/triplets"
+	"github.com/sagitta-hep/sagitta/grid"
+	"github.com/sagitta-hep/sagitta/grid/roi"
+	"github.com/sagitta-hep/sagitta/kalman"
+	"github.com/sagitta-hep/sagitta/seeding"
+	"github.com/sagitta-hep/sagitta/triplets"
 )
 
 // ErrWorkBudget is the error of an event that is too dense.
@@ -28,7 +26,7 @@ type Plan struct {
 	geometry  *geometry.Geometry
 	passes    []Pass
 	searches  []*triplets.Plan
-	other     finder.Plan // in place of the passes, if not nil
+	other     kalman.FinderPlan // in place of the passes, if not nil
 	budget    int
 	trackHits int
 }
@@ -55,7 +53,7 @@ type Tracker struct {
 	queue    device.Queue
 	detector geometry.View
 	searches []*triplets.Search
-	other    finder.Finder
+	other    kalman.Finder
 
 	order     hitOrder
 	regions   roi.Set
@@ -138,7 +136,7 @@ func (t *Tracker) launch(ctx context.Context, n int) error {
 	if t.other != nil {
 		return t.launchOther(ctx, n)
 	}
-	q, lap := t.queue, stages.Start(ctx)
+	q, lap := t.queue, StartLaps(ctx)
 	t.begin(n)
 	for i := range t.plan.passes {
 		if err := ctx.Err(); err != nil {

@@ -15,7 +15,7 @@ const (
 import (
 	"math"
 
-	"github.com/sagitta-hep/sagitta/internal/kernel"
+	"github.com/sagitta-hep/sagitta/kernel"
 )
 
 type args struct {

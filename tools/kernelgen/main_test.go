@@ -64,9 +64,9 @@ func TestOutputIsTheSameEachTime(t *testing.T) {
 	}
 }
 
-// TestGuide builds and runs the files that docs/kernels.md shows.
+// TestGuide builds and runs the files that docs/contributing/kernels.md shows.
 func TestGuide(t *testing.T) {
-	guide, err := os.ReadFile(filepath.Join(repository, "docs", "kernels.md"))
+	guide, err := os.ReadFile(filepath.Join(repository, "docs", "contributing", "kernels.md"))
 	must(t, err)
 	files := map[string]string{}
 	for _, block := range regexp.MustCompile("(?s)```go\n// internal/(\\S+)\n(.*?)```").FindAllStringSubmatch(string(guide), -1) {

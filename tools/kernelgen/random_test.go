@@ -31,11 +31,11 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// newModule returns a module that has the repository's internal packages, and the given files.
+// newModule returns a module that has the packages that kernels and their tests need, and the given files.
 func newModule(t *testing.T, files map[string]string) string {
 	t.Helper()
 	root := t.ArtifactDir()
-	for _, name := range []string{"go.mod", "go.sum", "internal", "backends"} {
+	for _, name := range []string{"go.mod", "go.sum", "internal", "backends", "kernel"} {
 		target, err := filepath.Abs(filepath.Join(repository, name))
 		must(t, err)
 		must(t, os.Symlink(target, filepath.Join(root, name)))
@@ -67,7 +67,7 @@ func goCommand(t *testing.T, root string, args ...string) {
 
 // randomPackage returns the kernels of n seeds, and the test that runs them.
 func randomPackage(first, n uint64) (p struct{ code, test string }) {
-	p.code = "package random\n\nimport \"github.com/sagitta-hep/sagitta/internal/kernel\"\n\nvar _ = kernel.Bits\n\n"
+	p.code = "package random\n\nimport \"github.com/sagitta-hep/sagitta/kernel\"\n\nvar _ = kernel.Bits\n\n"
 	p.test = "package random\n\nimport \"testing\"\n\nfunc Test(t *testing.T) {\n"
 	for seed := first; seed < first+n; seed++ {
 		text, row := randomKernel(fmt.Sprint("seed", seed), seed)

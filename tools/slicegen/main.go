@@ -1,4 +1,4 @@
-// Slicegen writes the assembly of internal/bitslice, whose steps work on bytes and bits and so lie
+// Slicegen writes the assembly of trees/internal/bitslice, whose steps work on bytes and bits and so lie
 // outside the language of kernels. Each routine equals the Go function of its name in that package's
 // steps.go.
 //
@@ -15,7 +15,7 @@ import (
 
 func main() {
 	for name, text := range generate() {
-		if err := os.WriteFile(filepath.Join("..", "internal", "bitslice", name), []byte(text), 0o666); err != nil {
+		if err := os.WriteFile(filepath.Join("..", "trees", "internal", "bitslice", name), []byte(text), 0o666); err != nil {
 			fmt.Fprintln(os.Stderr, err)
 			os.Exit(1)
 		}

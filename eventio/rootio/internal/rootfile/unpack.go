@@ -12,8 +12,8 @@ import (
 	"github.com/ulikunitz/xz"
 	"github.com/ulikunitz/xz/lzma"
 
+	"github.com/sagitta-hep/sagitta/eventio/internal/inflate"
 	"github.com/sagitta-hep/sagitta/internal/columnar"
-	"github.com/sagitta-hep/sagitta/internal/inflate"
 )
 
 // A chunk starts with three bytes for its method, and three for each of its sizes.

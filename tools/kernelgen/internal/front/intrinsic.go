@@ -25,7 +25,7 @@ func (c *compiler) intrinsicName(f *types.Func) string {
 	case f == nil || f.Pkg() == nil:
 	case f.Pkg().Path() == "math":
 		return mathIntrinsics[f.Name()]
-	case f.Pkg().Path() == c.module.Path+"/internal/kernel" && slices.Contains(kernelIntrinsics, f.Name()):
+	case f.Pkg().Path() == c.module.Path+"/kernel" && slices.Contains(kernelIntrinsics, f.Name()):
 		return f.Name()
 	}
 	return ""

@@ -23,7 +23,7 @@ type goFile struct {
 func newGoFile(m *source.Module, p *source.Package) *goFile {
 	return &goFile{pkg: p, imports: map[string]string{
 		"math": "math", "sync/atomic": "atomic", "unsafe": "unsafe",
-		m.Path + "/internal/device": "device", m.Path + "/internal/kernel": "kernel",
+		m.Path + "/backends/device": "device", m.Path + "/kernel": "kernel",
 	}}
 }
 

@@ -76,13 +76,13 @@ func Generate(m *source.Module, dir string, options Options) (Files, error) {
 }
 
 func chunkLayout(m *source.Module) (map[string]int, error) {
-	p, err := m.Load("internal/device")
+	p, err := m.Load("backends/device")
 	if err != nil {
 		return nil, err
 	}
 	chunk := p.Types.Scope().Lookup("Chunk")
 	if chunk == nil {
-		return nil, errors.New("internal/device has no Chunk")
+		return nil, errors.New("backends/device has no Chunk")
 	}
 	var fields []*types.Var
 	for field := range chunk.Type().Underlying().(*types.Struct).Fields() {

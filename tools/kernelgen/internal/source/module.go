@@ -62,7 +62,7 @@ func Open(dir string) (*Module, error) {
 	}
 	for {
 		text, _ := os.ReadFile(filepath.Join(root, "go.mod"))
-		_, err := os.Stat(filepath.Join(root, "internal", "kernel"))
+		_, err := os.Stat(filepath.Join(root, "kernel", "kernel.go"))
 		if name := modulePath.FindSubmatch(text); name != nil && err == nil {
 			files := token.NewFileSet()
 			return &Module{
@@ -72,7 +72,7 @@ func Open(dir string) (*Module, error) {
 			}, nil
 		}
 		if root == filepath.Dir(root) {
-			return nil, fmt.Errorf("no module with internal/kernel at or above %s", dir)
+			return nil, fmt.Errorf("no module with the package kernel at or above %s", dir)
 		}
 		root = filepath.Dir(root)
 	}

@@ -1,7 +1,7 @@
 // Package random is completed by the generator's tests, which add kernels to it and then run its test.
 package random
 
-import "github.com/sagitta-hep/sagitta/internal/kernel"
+import "github.com/sagitta-hep/sagitta/kernel"
 
 // size is the length of every table.
 const size = 32

@@ -3,8 +3,8 @@
 package c
 
 import (
-	"github.com/sagitta-hep/sagitta/internal/device"
-	"github.com/sagitta-hep/sagitta/internal/kerneltest"
+	"github.com/sagitta-hep/sagitta/backends/device"
+	"github.com/sagitta-hep/sagitta/backends/kerneltest"
 )
 
 // Forms returns the kernel as the C compiler built it, if there is one.

@@ -1,0 +1,118 @@
+package accel
+
+import (
+	"errors"
+	"fmt"
+	"unsafe"
+
+	"github.com/sagitta-hep/sagitta/backends/device"
+)
+
+const (
+	// kernelLanes is the size of a generated kernel's groups. It does not follow the count, because
+	// drivers for CPUs compile a kernel again for each size.
+	kernelLanes = 128
+	// A launch has at most this many groups for each compute unit: what a GPU can keep resident.
+	// More would be started only to find themselves beyond the count.
+	groupsPerGPUUnit = 16
+	// A CPU's thread runs to its end before the next starts, so each should stride only a few times.
+	groupsPerCPUUnit = 127
+)
+
+var errNoFloat64 = errors.New("the device has no double precision")
+
+func (q *queue) Launch(l device.Launch) {
+	k := l.Kernel
+	if !q.OK(k.Name, l.Check()) || !q.OK(k.Name, q.canRun(k)) {
+		return
+	}
+	n := q.count(k.Name, l.Items.Count)
+	if k.Shape == device.MapShape {
+		q.generated(&l, "", n)
+		return
+	}
+	tally := words(q, k.Name, l.Tally, device.TallyWords)
+	if n.max == 0 {
+		q.fill(tally, device.TallyRows+1, 0)
+		return
+	}
+	out := q.memory(k.Name, l.Out, l.Capacity*k.RowSize)
+	offsets, oracle := q.reserve(slotA, 4*(n.max+1)), q.reserve(slotB, 4*n.max)
+	var ranges, work Memory
+	stride := word(l.Items.Stride / 4)
+	if k.Shape == device.ExpandShape {
+		ranges, work = q.memory(k.Name, l.Items.Rows, n.max*l.Items.Stride), q.clearWork()
+		q.primitive(k.Name, "sg_measure", spans(n.max, maxScanGroups),
+			word(n.max), pointer(n.onDevice), pointer(ranges), stride, word(l.Items.Limit), pointer(work))
+	}
+	q.generated(&l, "_count", n, pointer(ranges), stride, pointer(work), pointer(offsets), pointer(oracle))
+	q.scan(k.Name, offsets, offsets, n, outcome{tally, l.Capacity, work})
+	q.generated(&l, "_store", n, pointer(ranges), stride, pointer(offsets), pointer(oracle), pointer(out), word(l.Capacity))
+}
+
+func (q *queue) canRun(k *device.Kernel) error {
+	if k.Source == nil {
+		return errors.New("kernel has no source for devices")
+	}
+	if k.Float64 && !q.backend.info.Float64 {
+		return errNoFloat64
+	}
+	return nil
+}
+
+// clearWork returns the work slot, zeroed. Each launch's scan leaves it so for the next.
+func (q *queue) clearWork() Memory {
+	work := q.reserve(slotWork, 4*workWords)
+	if !q.workClear {
+		q.fill(work, workWords, 0)
+		q.workClear = true
+	}
+	return work
+}
+
+// generated launches an entry point of a generated kernel, whose arguments are its parameters, the
+// count and then the rest.
+func (q *queue) generated(l *device.Launch, suffix string, n count, rest ...Arg) {
+	if n.max == 0 || q.Failed() {
+		return
+	}
+	k := l.Kernel
+	e, err := q.entry(entryName{k.Source, k.Name, suffix})
+	if !q.OK(k.Name, err) || !q.OK(k.Name, q.setParams(k.Params, l.Args)) {
+		return
+	}
+	q.args = append(append(q.args, word(n.max), pointer(n.onDevice)), rest...)
+	info, perUnit := &q.backend.info, groupsPerCPUUnit
+	if info.GPU {
+		perUnit = groupsPerGPUUnit
+	}
+	lanes := min(kernelLanes, e.MaxLanes)
+	groups := min(device.CeilDiv(n.max, lanes), info.Threads*perUnit)
+	q.launch(k.Name, e, groups, lanes)
+}
+
+// setParams replaces the queue's arguments with the fields of a kernel's argument struct.
+func (q *queue) setParams(params []device.Param, args unsafe.Pointer) error {
+	q.args = q.args[:0]
+	for _, p := range params {
+		field := unsafe.Add(args, p.Offset)
+		var arg Arg
+		switch p.Kind {
+		case device.BufferParam:
+			s := *(*[]byte)(field) // of any element type, which has at least one byte
+			m, err := q.find(address(unsafe.SliceData(s)), len(s))
+			if err != nil {
+				return fmt.Errorf("%s: %w", p.Name, err)
+			}
+			arg = pointer(m)
+		case device.LengthParam:
+			arg = word(len(*(*[]byte)(field)))
+		case device.WordParam:
+			arg = Arg{uint64(*(*uint32)(field)), 4}
+		case device.DoubleParam:
+			arg = Arg{*(*uint64)(field), 8}
+		}
+		q.args = append(q.args, arg)
+	}
+	return nil
+}

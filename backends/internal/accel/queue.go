@@ -1,0 +1,123 @@
+package accel
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/sagitta-hep/sagitta/backends/device"
+	"github.com/sagitta-hep/sagitta/backends/internal/pages"
+)
+
+type queue struct {
+	device.Status
+	backend *backend
+	stream  Stream
+	entries map[entryName]Entry
+	args    []Arg
+	profile *device.Profile // nil unless one is being taken
+
+	fills    []fill // not yet launched
+	fillArgs [3 * fillsPerLaunch]Arg
+
+	host    pages.Arena
+	buffers map[address]*allocation
+	freed   []address // a transfer may still use them until the next Wait
+	scratch [scratchSlots]allocation
+	// workClear says that the work slot is zero once the queued work is done.
+	workClear bool
+}
+
+// An entryName is in two parts so that no launch has to join strings.
+type entryName struct {
+	source       *string
+	name, suffix string
+}
+
+func newQueue(b *backend, s Stream) *queue {
+	return &queue{
+		Status:  device.Status{Backend: b.info.Backend},
+		backend: b,
+		stream:  s,
+		entries: make(map[entryName]Entry),
+		buffers: make(map[address]*allocation),
+	}
+}
+
+// entry finds a kernel, and builds its source on first use.
+func (q *queue) entry(name entryName) (Entry, error) {
+	if e, ok := q.entries[name]; ok {
+		return e, nil
+	}
+	program, err := q.backend.program(name.source)
+	if err != nil {
+		return Entry{}, err
+	}
+	e, err := q.stream.Entry(program, name.name+name.suffix)
+	if err == nil {
+		q.entries[name] = e
+	}
+	return e, err
+}
+
+func (q *queue) primitiveEntry(name string) (Entry, error) {
+	e, err := q.entry(entryName{source: &primitives, name: name})
+	if err == nil && e.MaxLanes < groupLanes {
+		err = fmt.Errorf("%s needs groups of %d threads, but the device allows %d", name, groupLanes, e.MaxLanes)
+	}
+	return e, err
+}
+
+// primitive launches one of this package's own kernels, as part of an operation.
+func (q *queue) primitive(operation, name string, groups int, args ...Arg) {
+	if q.Failed() {
+		return
+	}
+	if e, err := q.primitiveEntry(name); q.OK(operation, err) {
+		q.args = append(q.args[:0], args...) // keeps args off the heap
+		q.launch(operation, e, groups, groupLanes)
+	}
+}
+
+// launch runs an entry point on the queue's arguments.
+func (q *queue) launch(operation string, e Entry, groups, lanes int) {
+	if q.flushFills(); !q.Failed() {
+		q.submitted(device.Step{Operation: operation, Entry: e.Name}, q.stream.Launch(e, groups, lanes, q.args))
+	}
+}
+
+func (q *queue) Wait() error {
+	if !q.Closed {
+		q.flushFills()
+		q.OK("wait", q.stream.Wait())
+		for _, p := range q.freed {
+			q.host.Free(p)
+		}
+		q.freed = q.freed[:0]
+		if q.profile != nil {
+			q.profile.Waits++
+		}
+	}
+	err := q.Take()
+	if err != nil {
+		q.workClear = false // a sequence of launches may have stopped half way
+	}
+	return err
+}
+
+func (q *queue) Close() error {
+	if q.Closed {
+		return nil
+	}
+	q.Closed = true
+	q.backend.queues.Remove(q)
+	err := q.stream.Wait()
+	for _, a := range q.buffers {
+		err = errors.Join(err, a.release(q.stream))
+	}
+	for i := range q.scratch {
+		err = errors.Join(err, q.scratch[i].release(q.stream))
+	}
+	q.buffers, q.freed, q.fills = nil, nil, nil
+	q.host.Release()
+	return q.backend.named(errors.Join(err, q.stream.Close()))
+}

@@ -1,0 +1,133 @@
+// Package ca joins triplets into chains by a cellular automaton.
+//
+// Two triplets join if the outer two hits of one are the inner two of the other, and their momenta
+// agree. Sharing a segment, they then agree in direction too. In each round of the automaton every
+// triplet adds to its own score the best of its outer neighbours', so the start of a long, clean
+// chain ends with the highest.
+package ca
+
+import (
+	"math/bits"
+
+	"github.com/sagitta-hep/sagitta/backends/device"
+	"github.com/sagitta-hep/sagitta/backends/ledger"
+	"github.com/sagitta-hep/sagitta/kernel"
+	"github.com/sagitta-hep/sagitta/kernel/fmath"
+	"github.com/sagitta-hep/sagitta/triplets"
+)
+
+// A Join is two triplets, by their places in the list.
+type Join struct {
+	Inner, Outer int32
+	// Bonus is what the inner triplet scores for the join, besides both triplets' own scores.
+	Bonus int32
+}
+
+// ScoreUnit is the score of a gain of 1.
+const ScoreUnit = 16
+
+const (
+	// maxChi2 bounds the disagreement in q/pT.
+	maxChi2 = 9
+	// joinGain offsets the outer triplet's pair, which its gain counts as a chance meeting.
+	joinGain = 4
+	// A triplet's own score is its gain plus gainOffset, so that it is positive.
+	gainOffset, maxGain = 16, 48
+)
+
+// Score is the score of a lone triplet that has the given gain.
+func Score(gain float32) int32 {
+	return kernel.Int(fmath.Clamp(gain+gainOffset, 1, gainOffset+maxGain) * ScoreUnit)
+}
+
+type args struct {
+	Triplets     []triplets.Triplet
+	Keys         []uint32
+	ByMiddle     []int32 // triplets, sorted by their middle hit
+	Start        []int32 // in ByMiddle, of each hit
+	Neighbours   []device.Range
+	Joins        []Join
+	Own          []int32
+	Before, Next []int32 // scores
+}
+
+//sagitta:kernel
+func countTriplets(i int32, a *args) {
+	t := &a.Triplets[i]
+	a.Keys[i], a.ByMiddle[i] = uint32(t.Middle), i
+	kernel.AtomicAdd(a.Start, t.Middle, 1)
+}
+
+//sagitta:kernel
+func scoreTriplets(i int32, a *args) {
+	score := Score(a.Triplets[i].Gain)
+	a.Own[i], a.Before[i], a.Next[i] = score, score, score
+}
+
+//sagitta:kernel
+func findNeighbours(i int32, a *args) {
+	outer := a.Triplets[i].Outer
+	a.Neighbours[i] = device.Range{Begin: a.Start[outer], End: a.Start[outer+1]}
+}
+
+//sagitta:kernel
+func joinTriplets(i, j int32, a *args) (Join, bool) {
+	join := Join{Inner: i, Outer: a.ByMiddle[j]}
+	inner, outer := &a.Triplets[i], &a.Triplets[join.Outer]
+	if outer.Inner != inner.Middle {
+		return join, false
+	}
+	chi2 := fmath.Square(inner.InvPt-outer.InvPt) / (inner.InvPtVar + outer.InvPtVar + 1e-12)
+	join.Bonus = kernel.Int((joinGain - gainOffset - 0.5*chi2) * ScoreUnit)
+	return join, chi2 <= maxChi2
+}
+
+// evolve is one round. Scores only rise, so those of two rounds ago need no clearing.
+//
+//sagitta:kernel
+func evolve(i int32, a *args) {
+	join := a.Joins[i]
+	kernel.AtomicMax(a.Next, join.Inner, a.Own[join.Inner]+join.Bonus+a.Before[join.Outer])
+}
+
+// An Automaton holds the buffers of one queue.
+type Automaton struct {
+	// Joins is the result of the last run.
+	Joins ledger.List[Join]
+
+	args args
+}
+
+// Begin prepares for an event of n hits, and for as many triplets as the list can hold.
+func (c *Automaton) Begin(q device.Queue, l *ledger.Ledger, n int, list []triplets.Triplet) {
+	a := &c.args
+	c.Joins.Open(q, l, len(list))
+	a.Triplets, a.Joins = list, c.Joins.Rows
+	device.Resize(q, &a.Start, n+1)
+	device.Resize(q, &a.Keys, len(list))
+	device.Resize(q, &a.Neighbours, len(list))
+	for _, column := range [...]*[]int32{&a.ByMiddle, &a.Own, &a.Before, &a.Next} {
+		device.Resize(q, column, len(list))
+	}
+}
+
+// Run joins the first n triplets into chains of at most depth, and returns each triplet's score.
+// At depth 1 it looks for no joins.
+func (c *Automaton) Run(q device.Queue, l *ledger.Ledger, n device.Count, depth int) (scores []int32) {
+	a := &c.args
+	scoreTripletsKernel.Run(q, n, a)
+	if depth == 1 {
+		return a.Before
+	}
+	device.Fill(q, a.Start, 0)
+	countTripletsKernel.Run(q, n, a)
+	q.Scan(a.Start, a.Start, device.N(len(a.Start)-1))
+	q.Sort(a.Keys, a.ByMiddle, n, bits.Len(uint(len(a.Start))))
+	findNeighboursKernel.Run(q, n, a)
+	joinTripletsKernel.Run(q, device.RangesOf(a.Neighbours, n, l.Limit), a, &c.Joins.List)
+	for range depth - 1 {
+		evolveKernel.Run(q, c.Joins.Count(), a)
+		a.Before, a.Next = a.Next, a.Before
+	}
+	return a.Before
+}

@@ -1,0 +1,27 @@
+package grid
+
+import (
+	"github.com/sagitta-hep/sagitta/kernel"
+	"github.com/sagitta-hep/sagitta/kernel/fmath"
+)
+
+// Evidence is the log of the odds that a hit belongs to a track and is no bystander. It is [Peak]
+// less [Falloff]. Scattering has tails, and heavy particles scatter more than pions, so residuals
+// are taken to follow Student's t with this many degrees of freedom.
+const freedom = 8
+
+// Peak is the evidence of a hit that lies just where it was predicted, given the determinant of the
+// prediction's covariance and the hits a mm^2. A determinant that is negative or NaN gives a very
+// low one.
+func Peak(det, density float32) float32 {
+	return -0.5 * fmath.RoughLog(kernel.Select(det > 0, det*fmath.Square(2*fmath.Pi*density), 1e37))
+}
+
+// Falloff is the evidence that a hit loses by lying at chi2.
+func Falloff(chi2 float32) float32 { return (freedom + 2) / 2 * fmath.RoughLog(1+chi2*(1.0/freedom)) }
+
+// Chi2At is about where [Falloff] reaches the given value, and at most limit.
+func Chi2At(falloff, limit float32) float32 {
+	x := falloff * (2.0 / (freedom + 2))
+	return fmath.Clamp(freedom*x*(1+x*(0.5+x*0.2)), 0, limit)
+}

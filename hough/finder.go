@@ -1,0 +1,156 @@
+package hough
+
+import (
+	"context"
+	"fmt"
+	"math/bits"
+
+	"github.com/sagitta-hep/sagitta/backends/device"
+	"github.com/sagitta-hep/sagitta/backends/ledger"
+	"github.com/sagitta-hep/sagitta/detgeom/geometry"
+	"github.com/sagitta-hep/sagitta/grid"
+	"github.com/sagitta-hep/sagitta/grid/roi"
+	"github.com/sagitta-hep/sagitta/kalman"
+	"github.com/sagitta-hep/sagitta/triplets"
+)
+
+type args struct {
+	Detector       geometry.View
+	Grid           grid.View
+	LayerOf        []int32 // by hit index
+	Regions        roi.Set
+	Space          space
+	Search         search
+	Events, Budget int32
+	Crowded        []int32
+
+	Unsorted, Voters []voter
+	Keys             []uint32
+	Order            []int32 // of each voter: its place in the grid's view
+	Slots            []int32 // by event, layer and azimuth: the first voter
+
+	Table     []uint32
+	Blocks    []block
+	Tiles     []tile
+	TileTally []int32
+	Picture   []int32
+
+	TileKeys  []uint32
+	TileOrder []int32 // by event and azimuth
+	Peaks     []peak  // of the tiles, in that order
+	Rings     []int32 // by event and azimuth: the first peak
+	Maxima    []int32 // in Peaks
+
+	Offers  []triplets.Triplet // of each maximum
+	Offered []int32            // its bid, or 0
+	Bids    []int32            // for each hit: the highest
+}
+
+// A transform holds the buffers of one queue.
+type transform struct {
+	plan     *Plan
+	searches [len(searches)]search
+	args     args
+	blocks   ledger.List[block]
+	tiles    ledger.List[tile]
+	maxima   ledger.List[int32]
+	seeds    device.List[triplets.Triplet]
+}
+
+// Upload returns a finder whose buffers are on q.
+func (p *Plan) Upload(q device.Queue) kalman.Finder { return p.upload(q) }
+
+func (p *Plan) upload(q device.Queue) *transform {
+	t := &transform{plan: p, args: args{Space: p.space}}
+	for i, s := range p.searches {
+		s.Windows, s.Shifts = device.Copy(q, s.Windows), device.Copy(q, s.Shifts)
+		s.Least, s.Starts = device.Copy(q, s.Least), device.Copy(q, s.Starts)
+		t.searches[i] = s
+	}
+	return t
+}
+
+// maxBatchEntries bounds the tables of a batch. One that needs more is refused, and so split.
+const maxBatchEntries = 1 << 23
+
+// Find follows the seeds of each search's maxima, which picks up the hits that are worth having and
+// gives each hit to one track.
+func (t *transform) Find(ctx context.Context, b *kalman.Batch) (kalman.Found, error) {
+	s, events := &t.plan.space, b.Grid.Events()
+	entries := events * len(b.Detector.Layers) * int(s.Groups) * int(s.Tiles)
+	if entries*int(s.Bands) > b.Ledger.Limit || events > 1 && entries > maxBatchEntries {
+		return kalman.Found{}, fmt.Errorf("%w: the Hough accumulator takes %d look-ups, and the limit is %d",
+			ledger.ErrWorkBudget, entries*int(s.Bands), b.Ledger.Limit)
+	}
+	t.begin(b)
+	for i := range t.searches {
+		if err := ctx.Err(); err != nil {
+			return kalman.Found{}, err
+		}
+		if i > 0 {
+			b.Grid.Remove(b.Queue, b.Follower.Found().Labels)
+		}
+		t.sortHits(b, i)
+		t.findMaxima(b)
+		t.makeSeeds(b)
+		b.Follower.Follow(b.Queue, t.plan.follow, b.Grid.View, t.seeds.Rows, t.seeds.Count())
+	}
+	return b.Follower.Found(), nil
+}
+
+func (t *transform) begin(b *kalman.Batch) {
+	q, a, n, events := b.Queue, &t.args, len(b.Grid.All), b.Grid.Events()
+	a.Detector, a.LayerOf, a.Regions, a.Crowded = b.Detector, b.Grid.Layer, b.Regions, b.Ledger.Crowded
+	a.Events, a.Budget = int32(events), int32(b.Ledger.Limit)
+	t.blocks.Open(q, b.Ledger, 2*n)
+	t.tiles.Open(q, b.Ledger, 4*n)
+	t.maxima.Open(q, b.Ledger, n)
+	t.seeds.Reset(q, n)
+	a.Blocks, a.Tiles, a.TileTally, a.Maxima = t.blocks.Rows, t.tiles.Rows, t.tiles.Tally, t.maxima.Rows
+	device.Resize(q, &a.Unsorted, n)
+	device.Resize(q, &a.Voters, n)
+	device.Resize(q, &a.Keys, n)
+	device.Resize(q, &a.Order, n)
+	device.Resize(q, &a.Bids, n)
+	device.Resize(q, &a.Slots, events*len(b.Detector.Layers)*int(a.Space.Tiles)+2)
+	device.Resize(q, &a.Rings, events*int(a.Space.Tiles)+1)
+	device.Resize(q, &a.Peaks, len(a.Tiles))
+	device.Resize(q, &a.TileKeys, len(a.Tiles))
+	device.Resize(q, &a.TileOrder, len(a.Tiles))
+	device.Resize(q, &a.Offers, len(a.Maxima))
+	device.Resize(q, &a.Offered, len(a.Maxima))
+}
+
+func (t *transform) sortHits(b *kalman.Batch, search int) {
+	q, a, n := b.Queue, &t.args, device.N(len(b.Grid.All))
+	a.Grid, a.Search = b.Grid.View, t.searches[search]
+	device.Fill(q, a.Slots, 0)
+	placeHitsKernel.Run(q, n, a)
+	q.Scan(a.Slots, a.Slots, device.N(len(a.Slots)-1))
+	q.Sort(a.Keys, a.Order, n, bits.Len(uint(len(a.Slots))))
+	sortVotersKernel.Run(q, n, a)
+}
+
+func (t *transform) findMaxima(b *kalman.Batch) {
+	q, a := b.Queue, &t.args
+	sheets := int(a.Events * a.Space.Groups)
+	device.Resize(q, &a.Table, sheets*len(a.Search.Windows)*int(a.Search.Line))
+	markSectorsKernel.Run(q, device.N(len(a.Table)), a)
+	boundTilesKernel.Run(q, device.N(sheets*int(a.Space.Bands*a.Space.Blocks)), a, &t.blocks.List)
+	listTilesKernel.Run(q, device.RangesOf(a.Blocks, t.blocks.Count(), b.Ledger.Limit), a, &t.tiles.List)
+
+	tiles := t.tiles.Count()
+	device.Fill(q, a.Rings, 0)
+	keyTilesKernel.Run(q, tiles, a)
+	q.Scan(a.Rings, a.Rings, device.N(len(a.Rings)-1))
+	q.Sort(a.TileKeys, a.TileOrder, tiles, bits.Len(uint(len(a.Rings))))
+	countVotesKernel.Run(q, tiles, a)
+	findMaximaKernel.Run(q, tiles, a, &t.maxima.List)
+}
+
+func (t *transform) makeSeeds(b *kalman.Batch) {
+	q, a := b.Queue, &t.args
+	device.Fill(q, a.Bids, 0)
+	cleanMaximaKernel.Run(q, t.maxima.Count(), a)
+	pickSeedsKernel.Run(q, t.maxima.Count(), a, &t.seeds)
+}

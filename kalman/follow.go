@@ -1,0 +1,219 @@
+package kalman
+
+import (
+	"github.com/sagitta-hep/sagitta/detgeom/geometry"
+	"github.com/sagitta-hep/sagitta/grid"
+	"github.com/sagitta-hep/sagitta/kernel"
+	"github.com/sagitta-hep/sagitta/kernel/fmath"
+	"github.com/sagitta-hep/sagitta/triplets"
+)
+
+// A candidate is a followed seed. Its quality is the log of the odds that it is a real track.
+type candidate struct {
+	Quality float32
+	Steps   int32 // 0 once it is settled
+}
+
+// A step is one hit of a candidate, packed in a word: the hit's index, whether it is a layer's
+// second, and the quality that it brought.
+const (
+	gainBits    = 7
+	gainUnit    = 4 // steps for a gain of 1
+	overlapFlag = 1 << gainBits
+	hitShift    = gainBits + 1
+)
+
+// giveUp is how far a walk's quality may fall below its best.
+const giveUp = 9
+
+// seedSlack loosens a seed's direction, and seedDoubt its momentum, as the walk fits its hits again.
+const seedSlack, seedDoubt = 9, 4
+
+// A walk is a candidate on its way from its seed, outwards or inwards.
+type walk struct {
+	State    state
+	Sense    float32  // 1 outwards, -1 inwards
+	Growth   float32  // of q/pT, by energy loss
+	Momentum Momentum // at the seed, by the hits of Best
+	Base     int32    // of its steps in the table
+	Now      candidate
+	Best     candidate // just after a hit
+	Last     float32   // the quality just after the last hit
+	SeedHit  [3]int32  // in the order met
+	SeedOn   [3]int32  // their layers
+	Going    bool
+}
+
+//sagitta:kernel
+func followSeeds(i int32, a *followArgs) {
+	seed := a.Seeds[i]
+	var result candidate
+	var m Momentum
+	for event := range kernel.Uniform(seed.Event()) {
+		result, m = a.follow(&seed, event, i*a.Stride)
+	}
+	a.Candidates[i], a.Estimates[i] = result, m
+}
+
+// follow walks outwards from a seed's inner hit, and then, with the momentum that this gives,
+// inwards from its middle hit.
+func (a *followArgs) follow(seed *triplets.Triplet, event, base int32) (candidate, Momentum) {
+	inner, middle, outer := seed.Layer()
+	innerAt, middleAt := a.Grid.Hits[seed.Inner].At, a.Grid.Hits[seed.Middle].At
+	chord := geometry.Between(innerAt, middleAt)
+	sin2 := 1 / (1 + seed.Cot*seed.Cot)
+	m := Momentum{InvP: seed.InvPt * kernel.Sqrt(sin2), Variance: seedDoubt * seed.InvPtVar * sin2}
+	result := candidate{Quality: seed.Gain}
+	layers := int32(len(a.Detector.Layers))
+
+	for sense := int32(1); sense >= -1; sense -= 2 {
+		w := walk{
+			Sense: float32(sense), Growth: 1, Momentum: m, Base: base, Now: result, Best: result, Last: result.Quality, Going: true,
+			SeedHit: [3]int32{seed.Inner, seed.Middle, seed.Outer}, SeedOn: [3]int32{inner, middle, outer},
+		}
+		from := innerAt
+		if sense < 0 {
+			w.SeedHit, w.SeedOn = [3]int32{seed.Middle, seed.Inner, seed.Inner}, [3]int32{middle, inner, inner}
+			w.Going, from = result.Steps > 0, middleAt
+		}
+		w.State = start(&a.Detector.Field, &a.Detector.Layers[w.SeedOn[0]], &a.Detector.Layers[w.SeedOn[1]], from, &chord, -w.Sense, m, seedSlack)
+		// Every lane counts through the same layers, so that a layer's data are scalar loads.
+		for n := range layers {
+			k := kernel.Select(sense > 0, n, layers-1-n)
+			if w.Going && (k-w.SeedOn[0])*sense >= 0 {
+				a.visit(&w, k, a.Grid.Of(event, k))
+			}
+		}
+		result = w.finish(a.Cuts.EndCost)
+		m = w.Momentum
+	}
+	return result, m
+}
+
+// finish ends the walk after its last hit, or at its best if what followed is not worth having.
+func (w *walk) finish(endCost float32) candidate {
+	whole := kernel.Max(w.Now.Quality, w.Last-endCost)
+	if w.Best.Steps > 0 && whole >= w.Best.Quality-endCost {
+		return candidate{Quality: whole, Steps: w.Now.Steps}
+	}
+	return candidate{Quality: w.Best.Quality - endCost, Steps: w.Best.Steps}
+}
+
+// A trial step may miss a layer by nearMiss mm and nearShare of its length, and still be refined.
+const nearMiss, nearShare = 3, 0.02
+
+// visit takes the walk to layer k, if that is on its way, and looks for hits there.
+func (a *followArgs) visit(w *walk, k int32, bins *grid.Binning) {
+	l, s := &a.Detector.Layers[k], &w.State
+	hit := int32(grid.None)
+	for n := range 3 {
+		hit = kernel.Select(k == w.SeedOn[n], w.SeedHit[n], hit)
+	}
+	seeded := hit != grid.None
+	if !seeded && s.Helix.Misses(l, w.Sense) {
+		return
+	}
+	trial, within, ok := s.Helix.Meets(l, w.Sense)
+	if !seeded && !(ok && within > -nearMiss-nearShare*kernel.Min(kernel.Abs(trial.Length), 1000)) {
+		return
+	}
+	leg := s.plan(&a.Detector.Field, trial)
+	arc, reached := leg.Mean.To(l)
+	if !ok || !reached {
+		if seeded {
+			w.Going, w.Best.Steps = false, 0
+		}
+		return
+	}
+	s.move(&a.Detector.Field, &leg, arc)
+
+	c := s.Helix.Cross(l)
+	inside := l.Inside(c.Along)
+	theta2 := a.Cuts.Scatter * scatterOf(&c, (s.InvPt*s.InvPt+s.Cov[pInvPt][pInvPt]*(1.0/seedDoubt))/(1+s.Helix.Cot*s.Helix.Cot))
+	if k == a.Detector.Innermost && w.Sense < 0 && !seeded {
+		s.aim(&a.Detector.Beam, theta2)
+	}
+	found := false
+	if l.Sensitive != 0 {
+		found = a.collect(w, k, bins, &c, hit, theta2)
+	}
+	if found && w.Now.Steps == w.Best.Steps {
+		w.Momentum = s.momentum(w.Growth)
+	}
+	if found || inside > 0 {
+		w.Growth *= s.traverse(theta2, w.Sense*c.Material)
+	}
+}
+
+// collect adds a layer's hits to the walk, or a hole. first is the seed's hit there, if it has one.
+func (a *followArgs) collect(w *walk, k int32, bins *grid.Binning, c *geometry.Crossing, first int32, theta2 float32) bool {
+	l, s := &a.Detector.Layers[k], &w.State
+	seeded, outwards := first != grid.None, w.Sense > 0
+	// The outward walk has searched what lies beyond the inner hit, and leaves that layer to the inward one.
+	searching := k > w.SeedOn[0]
+	if !outwards {
+		searching = k <= w.SeedOn[1]
+	}
+	spread := c.Spread(l, s.Cov[pLeft][pLeft], s.Cov[pUp][pLeft], s.Cov[pUp][pUp])
+	blur := kernel.Sqrt(spread.Along) + l.HalfDepth*kernel.Abs(c.DriftAlong) + 0.5
+	inside := l.Inside(c.Along) / blur
+	holeCost := l.HoleCost * fmath.Clamp(0.4*inside+0.2, 0, 1)
+	density := c.Density(a.Grid.Occupancy(bins, l))
+
+	hits := [3]int32{first, grid.None, grid.None}
+	maxChi2 := grid.Chi2At(grid.Peak(spread.Det(), density)+holeCost, a.Cuts.MaxChi2)
+	if searching && maxChi2 > 0 && (seeded || inside > -3) && (!seeded || l.Overlap > 0) {
+		m := a.Grid.Search(bins, l, &s.Helix, c, spread, maxChi2)
+		if m.Crowded {
+			kernel.AtomicMax(a.Crowded, 0, 1)
+		}
+		hits[0] = kernel.Select(seeded, first, m.Hit[0])
+		if l.Overlap > 0 {
+			hits[1] = kernel.Select(m.Hit[0] == hits[0], m.Hit[1], m.Hit[0])
+			hits[2] = kernel.Select(m.Hit[0] == hits[0] || m.Hit[1] == hits[0], m.Hit[2], m.Hit[1])
+		}
+	}
+
+	if hits[0] == grid.None {
+		if searching && k != w.SeedOn[2] && (k > w.SeedOn[2]) == outwards {
+			w.Now.Quality -= holeCost
+			w.Going = w.Now.Quality > w.Best.Quality-giveUp
+		}
+		return false
+	}
+	hit := a.Grid.Hits[hits[0]]
+	n := s.compare(l, c, hit.At, theta2)
+	s.update(&n)
+	if outwards || !seeded {
+		// The seed's quality has that of its own hits.
+		a.record(w, hit.Index<<hitShift, kernel.Select(seeded, 0, grid.Peak(n.Det, density)-grid.Falloff(n.Chi2)), seeded)
+	}
+	// Hits in overlaps lie too near the first to tell more about the track's course.
+	for hits[1] != grid.None {
+		hit = a.Grid.Hits[hits[1]]
+		hits[1], hits[2] = hits[2], grid.None
+		n = s.compare(l, c, hit.At, theta2)
+		gain := kernel.Min(grid.Peak(n.Det, density)-grid.Falloff(n.Chi2)+l.OverlapOdds, a.Cuts.OverlapGain)
+		if gain > 0 && n.Chi2 < a.Cuts.MaxChi2 {
+			a.record(w, hit.Index<<hitShift|overlapFlag, gain, false)
+		}
+	}
+	return true
+}
+
+// seedGain is what a candidate loses with one of its seed's hits.
+const seedGain = 5
+
+func (a *followArgs) record(w *walk, step int32, gain float32, seeded bool) {
+	if w.Now.Steps == a.Stride {
+		return
+	}
+	worth := fmath.Clamp(kernel.Select(seeded, seedGain, gain)*gainUnit, 0, 1<<gainBits-1)
+	a.Steps[w.Base+w.Now.Steps] = step | kernel.Int(worth)
+	w.Now.Steps++
+	w.Now.Quality += gain
+	w.Last = w.Now.Quality
+	if seeded || w.Now.Quality >= w.Best.Quality {
+		w.Best = w.Now
+	}
+}

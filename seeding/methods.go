@@ -1,0 +1,59 @@
+package seeding
+
+import (
+	"github.com/sagitta-hep/sagitta/backends/device"
+	"github.com/sagitta-hep/sagitta/backends/ledger"
+	"github.com/sagitta-hep/sagitta/detgeom/geometry"
+	"github.com/sagitta-hep/sagitta/grid"
+	"github.com/sagitta-hep/sagitta/grid/roi"
+	"github.com/sagitta-hep/sagitta/triplets"
+	"github.com/sagitta-hep/sagitta/triplets/wedges"
+)
+
+// A finder is one method of finding triplets, on one queue.
+type finder interface {
+	// Columns returns the host buffers into which to put n hits.
+	Columns(q device.Queue, n int) (x, y, z []float32)
+	// Find returns the triplets, and the input row of each hit that they refer to.
+	Find(q device.Queue, l *ledger.Ledger, regions roi.Set) (found *device.List[triplets.Triplet], rows []int32)
+	// Skipped is the number of hits that took no part. It is valid once the queue has been waited for.
+	Skipped() int
+}
+
+// A method makes a finder on a queue whose device already has the detector.
+type method func(q device.Queue, det geometry.View) finder
+
+func byWedges(g *geometry.Geometry, ignored []geometry.Layer, ptMin float64) method {
+	plan := wedges.NewPlan(g, ignored, wedgeCuts(ptMin))
+	return func(q device.Queue, det geometry.View) finder { return plan.NewFinder(q, det) }
+}
+
+func byLayers(g *geometry.Geometry, ptMin float64) method {
+	plan := triplets.NewPlan(g, layerCuts(ptMin))
+	return func(q device.Queue, det geometry.View) finder {
+		return &layerFinder{det: det, search: plan.Upload(q, det), grid: grid.Grid{CellsPerHit: cellsPerHit}}
+	}
+}
+
+// A layerFinder is the search that reconstruction starts from.
+type layerFinder struct {
+	det    geometry.View
+	search *triplets.Search
+	grid   grid.Grid
+	finder triplets.Finder
+	hits   int
+}
+
+func (f *layerFinder) Columns(q device.Queue, n int) (x, y, z []float32) {
+	f.hits = n
+	return f.grid.Columns(q, n, []int32{0})
+}
+
+func (f *layerFinder) Find(q device.Queue, l *ledger.Ledger, regions roi.Set) (*device.List[triplets.Triplet], []int32) {
+	f.finder.Begin(q, l, f.hits)
+	f.grid.Build(q, f.det)
+	f.finder.Find(q, l, f.search, &f.grid, regions)
+	return &f.finder.Triplets.List, f.grid.Row
+}
+
+func (f *layerFinder) Skipped() int { return f.grid.Unplaced(0) }

@@ -1,0 +1,123 @@
+// Package treeio takes a model of boosted trees through a table: it reads the features, writes the
+// predictions, and times the evaluation.
+package treeio
+
+import (
+	"errors"
+	"io"
+	"math"
+	"slices"
+
+	"github.com/sagitta-hep/sagitta/internal/table"
+	"github.com/sagitta-hep/sagitta/trees"
+)
+
+// Data names a table of features.
+type Data struct {
+	Path string
+	// Tree picks a table, in a ROOT file where several would do.
+	Tree string
+	// Values says that categorical columns hold the values in [trees.Model.Categories], not their codes.
+	Values bool
+	Warn   table.Warner
+}
+
+// A Reader yields a table's rows as a model takes them.
+type Reader struct {
+	// Headings are those of the features' columns.
+	Headings []string
+	// Empty counts the rows so far in which every feature is missing.
+	Empty int
+
+	sheet   *table.Sheet
+	columns []table.Column
+	cells   [][]float64 // what the columns read
+	rows    []float64
+	next    int64
+	piece   int // rows
+}
+
+// rowsWithin is the number of a model's rows, up to most, whose features or margins are so many values.
+func rowsWithin(m *trees.Model, values, most int) int {
+	return min(max(values/max(m.Features(), m.Margins()), 1), most)
+}
+
+// Open matches the model's features to columns by name or, if it has no names, takes the leading ones.
+func Open(m *trees.Model, d Data) (*Reader, error) {
+	var values map[int][]string
+	if d.Values {
+		values = m.Categories()
+		recorded := false
+		for _, list := range values {
+			recorded = recorded || list != nil
+		}
+		if !recorded {
+			return nil, ErrNoValues
+		}
+	}
+	sheet, places, err := table.OpenFeatures(d.Path, d.Tree, m.FeatureNames(), m.Features())
+	if err != nil {
+		return nil, err
+	}
+	sheet.Warn = d.Warn
+	r := &Reader{sheet: sheet, cells: make([][]float64, len(places)), piece: rowsWithin(m, 1<<19, 1<<15)}
+	for feature, place := range places {
+		r.columns = append(r.columns, sheet.Feature(place, values[feature], &r.cells[feature]))
+		r.Headings = append(r.Headings, sheet.Heading(place))
+	}
+	return r, nil
+}
+
+// ErrNoValues is the error for [Data.Values] with a model that has none.
+var ErrNoValues = errors.New("the model's file does not say which values belong to which feature's categories, so the table must hold codes")
+
+// Close releases the file.
+func (r *Reader) Close() { r.sheet.Close() }
+
+// Next returns some more rows, one after another, or io.EOF. They are valid until the next call.
+func (r *Reader) Next() ([]float64, error) {
+	read, err := r.sheet.Read(r.next, r.next+int64(r.piece), r.piece, r.columns...)
+	if err != nil {
+		return nil, err
+	}
+	if read.Len() == 0 {
+		return nil, io.EOF
+	}
+	r.next += int64(r.piece)
+	r.rows = resized(r.rows, read.Len()*len(r.cells))
+	for feature, cells := range r.cells {
+		for row, x := range cells {
+			r.rows[row*len(r.cells)+feature] = x
+		}
+	}
+	for row := range slices.Chunk(r.rows, len(r.cells)) {
+		if !slices.ContainsFunc(row, func(x float64) bool { return !math.IsNaN(x) }) {
+			r.Empty++
+		}
+	}
+	return r.rows, nil
+}
+
+// Float32s returns the rest of the rows, but no more than most.
+func (r *Reader) Float32s(most int) (all []float32, err error) {
+	for room := most * len(r.cells); len(all) < room; {
+		rows, err := r.Next()
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err != nil {
+			return nil, err
+		}
+		for _, x := range rows[:min(len(rows), room-len(all))] {
+			all = append(all, float32(x))
+		}
+	}
+	return all, nil
+}
+
+func resized(s []float64, n int) []float64 {
+	if cap(s) < n {
+		return make([]float64, n)
+	}
+	return s[:n]
+}

@@ -1,0 +1,194 @@
+package triplets
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/sagitta-hep/sagitta/detgeom/geometry"
+)
+
+// A link is two layers on which pairs are formed, with what the detector's rays say about them.
+type link struct {
+	Inner, Middle        int32
+	ThirdBegin, ThirdEnd int32   // in the table of third layers
+	AlongMin, AlongMax   float32 // of middle hits
+	CotMin, CotMax       float32
+	Skipped              int32   // the fewest layers that a ray crosses between the two
+	Upstream             float32 // all scattering up to the inner layer as seen from the beam, over that layer's own
+	Bend                 float32 // curvature at 1 GeV of the circle through the beam and a pair
+	Ratio, RatioVar      float32 // curvature at the middle layer over that of the same circle
+	InvBend              float32 // 1 / Bend, or 0 without a field
+}
+
+// A Plan is the layer combinations and cuts of one search. It does not change once made.
+type Plan struct {
+	cuts   Cuts
+	links  []link
+	thirds []int32
+}
+
+// Depth is the most triplets that can follow one another in a chain.
+func (p *Plan) Depth() int { return p.cuts.LastLayer - p.cuts.FirstLayer + 1 }
+
+// Empty says whether the detector has no layers on which to search.
+func (p *Plan) Empty() bool { return len(p.links) == 0 }
+
+// A route is two layers, as crossed by the rays of one side: cot(theta) < 0, or the others.
+type route struct{ inner, middle, side int }
+
+// NewPlan finds the layer combinations that tracks from the beam region can cross.
+func NewPlan(g *geometry.Geometry, cuts Cuts) *Plan {
+	reach := float64((math.Ceil(cuts.Z0Sigmas) + 0.5) * float64(g.Beam.SigmaZ))
+	each := func(visit func(r route, ray *geometry.Ray, stops []geometry.Stop, i, j int)) {
+		for k := range g.Rays {
+			if ray := &g.Rays[k]; math.Abs(ray.Z0-float64(g.Beam.Z)) <= reach+1e-3 {
+				eachPair(g, ray, &cuts, visit)
+			}
+		}
+	}
+	// Two cylinders may pair up only towards their ends. Each end is then a link of its own, so
+	// that the middle is not searched.
+	central := map[[2]int]bool{}
+	each(func(r route, ray *geometry.Ray, _ []geometry.Stop, _, _ int) {
+		if math.Abs(ray.Cot) < 0.1 {
+			central[[2]int{r.inner, r.middle}] = true
+		}
+	})
+	surveys := map[route]*survey{}
+	each(func(r route, ray *geometry.Ray, stops []geometry.Stop, i, j int) {
+		if central[[2]int{r.inner, r.middle}] {
+			r.side = 0
+		}
+		if surveys[r] == nil {
+			surveys[r] = newSurvey(cuts.Holes)
+		}
+		s := surveys[r]
+		s.add(g, ray, stops[i], stops[j])
+		s.skipped = min(s.skipped, j-i-1)
+		for _, third := range stops[j+1 : min(i+3+cuts.Holes, len(stops))] {
+			if third.Layer > r.middle {
+				s.thirds[int32(third.Layer)] = true
+			}
+		}
+	})
+
+	p := &Plan{cuts: cuts}
+	for _, r := range slices.SortedFunc(maps.Keys(surveys), func(a, b route) int {
+		return cmp.Or(cmp.Compare(a.middle, b.middle), cmp.Compare(a.inner, b.inner), cmp.Compare(a.side, b.side))
+	}) {
+		s := surveys[r]
+		l := s.link(g, r.inner, r.middle)
+		l.ThirdBegin = int32(len(p.thirds))
+		p.thirds = append(p.thirds, slices.Sorted(maps.Keys(s.thirds))...)
+		l.ThirdEnd = int32(len(p.thirds))
+		p.links = append(p.links, l)
+	}
+	return p
+}
+
+// eachPair visits the stops i and j of a ray on which a triplet may start.
+func eachPair(g *geometry.Geometry, ray *geometry.Ray, cuts *Cuts, visit func(r route, ray *geometry.Ray, stops []geometry.Stop, i, j int)) {
+	stops, side := g.Sensitive(ray), 0
+	if ray.Cot < 0 {
+		side = -1
+	}
+	for i := cuts.FirstLayer; i <= cuts.LastLayer; i++ {
+		for j := i + 1; j <= i+1+cuts.Holes && j+1 < len(stops); j++ {
+			// Layers that intersect are followed in one order only.
+			if stops[i].Layer < stops[j].Layer {
+				visit(route{stops[i].Layer, stops[j].Layer, side}, ray, stops, i, j)
+			}
+		}
+	}
+}
+
+// A span is the least and greatest of some values.
+type span struct{ low, high float64 }
+
+func emptySpan() span { return span{math.Inf(1), math.Inf(-1)} }
+
+func (s *span) add(x float64) { s.low, s.high = min(s.low, x), max(s.high, x) }
+
+func (s span) middle() float64 { return (s.low + s.high) / 2 }
+
+// A survey gathers what the rays through one pair of layers have in common.
+type survey struct {
+	along, cot, ratio span
+	bend, upstream    float64 // summed over rays
+	rays, skipped     int
+	thirds            map[int32]bool
+}
+
+func newSurvey(holes int) *survey {
+	return &survey{
+		along: emptySpan(), cot: emptySpan(), ratio: emptySpan(),
+		skipped: holes, thirds: map[int32]bool{},
+	}
+}
+
+func (s *survey) add(g *geometry.Geometry, ray *geometry.Ray, inner, middle geometry.Stop) {
+	s.rays++
+	s.cot.add(ray.Cot)
+	if g.Layers[middle.Layer].Shape == geometry.Cylinder {
+		s.along.add(middle.Z)
+	} else {
+		s.along.add(middle.R)
+	}
+	// A circle through three points has the curvature of the track at their centroid.
+	for _, direction := range [...][2]float64{{1, 0}, {0, 1}, {-1, 0}, {0, -1}} {
+		bend := g.BendOn(ray, direction, (inner.R+middle.R)/3)
+		s.bend += float64(bend / 4)
+		if g.Field.NominalInvPt == 0 && bend != 0 {
+			s.ratio.add(min(max(g.BendOn(ray, direction, middle.R)/bend, -maxRatio), maxRatio))
+		} else {
+			s.ratio.add(1)
+		}
+	}
+
+	lever := func(stop geometry.Stop) float64 {
+		l := &g.Layers[stop.Layer]
+		path := math.Hypot(1, ray.Cot)
+		if l.Shape == geometry.Disc {
+			path /= math.Abs(ray.Cot)
+		}
+		if l.Slant == 0 {
+			path = 1
+		}
+		return float64(float64(l.Scatter) * path * stop.R * stop.R)
+	}
+	sum := 0.0
+	for _, stop := range ray.Stops {
+		if stop.R <= inner.R {
+			sum += lever(stop)
+		}
+	}
+	if own := lever(inner); own > 0 {
+		s.upstream += sum / own
+	}
+}
+
+// maxRatio bounds a link's change of field, where the field passes through zero.
+const maxRatio = 3
+
+func (s *survey) link(g *geometry.Geometry, inner, middle int) link {
+	// Rays are a little apart, and a bent track's z grows faster with radius than its cot(theta).
+	alongMargin := 2 + float64(0.03*max(math.Abs(s.along.low), math.Abs(s.along.high)))
+	cotMargin := func(cot float64) float64 { return 0.03 + float64(0.08*math.Abs(cot)) }
+	ratio := s.ratio.middle()
+	ratioError := (s.ratio.high-s.ratio.low)/4 + float64(0.1*math.Abs(1-ratio))
+	l := link{
+		Inner: int32(inner), Middle: int32(middle), Skipped: int32(s.skipped),
+		AlongMin: float32(s.along.low - alongMargin), AlongMax: float32(s.along.high + alongMargin),
+		CotMin: float32(s.cot.low - cotMargin(s.cot.low)), CotMax: float32(s.cot.high + cotMargin(s.cot.high)),
+		Upstream: float32(s.upstream / float64(s.rays)),
+		Ratio:    float32(ratio), RatioVar: float32(ratioError * ratioError),
+	}
+	if g.Field.NominalInvPt == 0 {
+		bend := s.bend / float64(s.rays)
+		bend = math.Copysign(max(math.Abs(bend), geometry.LeastBend), bend)
+		l.Bend, l.InvBend = float32(bend), float32(1/bend)
+	}
+	return l
+}

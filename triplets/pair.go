@@ -1,0 +1,108 @@
+package triplets
+
+import (
+	"github.com/sagitta-hep/sagitta/detgeom/geometry"
+	"github.com/sagitta-hep/sagitta/grid"
+	"github.com/sagitta-hep/sagitta/kernel"
+	"github.com/sagitta-hep/sagitta/kernel/fmath"
+)
+
+// A pair is two hits, and the track that runs through them from the beam line. At radius r that
+// track has run an arc s with sin(Half s) = Half r, and its azimuth has grown by Half s.
+type pair struct {
+	Half            float32 // of the curvature
+	Lead, Gap       float32 // arcs from the beam line to the inner hit, and on to the middle one
+	Cot, Z0         float32
+	InnerR, MiddleR float32
+	// The reciprocals of Lead, Gap and their sum.
+	PerLead, PerGap, PerReach float32
+}
+
+func newPair(beam *geometry.Beam, inner, middle grid.Polar) pair {
+	p := pair{InnerR: inner.R, MiddleR: middle.R}
+	turn := fmath.Wrap(middle.Phi - inner.Phi)
+	turn2 := turn * turn
+	chord2 := fmath.Square(middle.R-inner.R) + inner.R*middle.R*turn2*fmath.Square(fmath.SinRatio(0.25*turn2))
+	sin := turn * fmath.SinRatio(turn2)
+	half2, chord := sin*sin/chord2, kernel.Sqrt(chord2)
+	p.Half = sin / chord
+	p.Lead, p.Gap = inner.R*fmath.AsinRatio(half2*(inner.R*inner.R)), chord*fmath.AsinRatio(sin*sin)
+	p.PerLead, p.PerGap, p.PerReach = 1/p.Lead, 1/p.Gap, 1/(p.Lead+p.Gap)
+	p.Cot = (middle.Z - inner.Z) * p.PerGap
+	p.Z0 = inner.Z - beam.Z - p.Cot*p.Lead
+	return p
+}
+
+// pairErrors are the variances that blur a pair's track. Those of angles are in the transverse plane.
+type pairErrors struct {
+	Beam                 float32 // d0, with the scattering up to the inner hit
+	InnerLeft, InnerUp   float32
+	MiddleLeft, MiddleUp float32
+	Kink                 float32 // at the middle layer
+	Curvature, Z0        float32
+	Secant2, Sine2       float32 // 1 + cot^2, and its reciprocal
+}
+
+func (a *args) errorsOf(p *pair, l *link) pairErrors {
+	inner, middle := &a.Detector.Layers[l.Inner], &a.Detector.Layers[l.Middle]
+	cot2 := p.Cot * p.Cot
+	e := pairErrors{Secant2: 1 + cot2, Sine2: 1 / (1 + cot2)}
+	innerSin2, middleSin2 := fmath.Square(p.Half*p.InnerR), fmath.Square(p.Half*p.MiddleR)
+	e.InnerLeft, e.InnerUp = inner.Errors(cot2, innerSin2)
+	e.MiddleLeft, e.MiddleUp = middle.Errors(cot2, middleSin2)
+
+	lever2 := 4 * fmath.Square(p.PerLead*p.PerReach)
+	invPt2 := fmath.Square(l.InvBend)*(4*p.Half*p.Half+lever2*(a.SigmaD0*a.SigmaD0)) + a.Nominal2
+	invPt2 = kernel.Min(invPt2, a.MaxInvPt*a.MaxInvPt+a.Nominal2)
+	scatter := invPt2 * (1 + geometry.PionMass*geometry.PionMass*e.Sine2*invPt2)
+	e.Kink = scatter * (a.Scatter * middle.Scatter)
+	upstream := scatter * (a.Scatter * inner.Scatter * l.Upstream) * (p.Lead * p.Lead)
+	if inner.Slant+middle.Slant > 0 {
+		secant, tan := kernel.Sqrt(e.Secant2), 1/kernel.Abs(p.Cot)
+		e.Kink *= middle.Depths(secant * kernel.Select(middle.Shape == geometry.Cylinder, 1+0.6*middleSin2, tan))
+		upstream *= inner.Depths(secant * kernel.Select(inner.Shape == geometry.Cylinder, 1+0.6*innerSin2, tan))
+	}
+	e.Beam = a.SigmaD0*a.SigmaD0 + upstream
+	back := p.Lead * p.PerGap
+	e.Curvature = lever2 * (e.Beam + (e.InnerLeft*fmath.Square(1+back) + e.MiddleLeft*(back*back)))
+	e.Z0 = e.Beam*e.Secant2 + (e.InnerUp*fmath.Square(1+back) + e.MiddleUp*(back*back))
+	return e
+}
+
+// admits is the pair filter: momentum, origin along the beam, and a course that the link serves.
+func (a *args) admits(p *pair, e *pairErrors, l *link) bool {
+	half := kernel.Abs(p.Half)
+	excess := kernel.Max(2*half-kernel.Abs(l.Bend)*a.MaxInvPt, 0)
+	beyond := kernel.Max(kernel.Abs(p.Z0)-a.MaxZ0, 0)
+	// The last cut leaves out pairs whose hits lie on either side of the track's farthest point.
+	return excess*excess <= pairSigmas*pairSigmas*e.Curvature && half*p.MiddleR <= maxSine &&
+		beyond*beyond <= pairSigmas*pairSigmas*e.Z0 && p.Cot >= l.CotMin && p.Cot <= l.CotMax &&
+		p.MiddleR > p.InnerR && p.Gap < 2*(p.MiddleR-p.InnerR)
+}
+
+// softInvPt, in 1/GeV, is the range over which most particles' q/pT is spread evenly.
+const softInvPt = 4
+
+// leastBystanders caps a pair's evidence: however empty the event, two hits are little proof.
+const leastBystanders = 0.05
+
+// evidence is the log of the odds that a pair is a track's: the density of inner hits that the
+// beam spot and the spectrum lead one to expect, over that of bystanders.
+func (a *args) evidence(p *pair, e *pairErrors, l *link, event int32) float32 {
+	occupancy := a.Grid.Occupancy(a.Grid.Of(event, l.Inner), &a.Detector.Layers[l.Inner])
+	varZ0 := a.Detector.Beam.SigmaZ*a.Detector.Beam.SigmaZ + e.Z0
+	phiRange := p.Gap * (softInvPt*kernel.Abs(l.Bend) + 2*kernel.Sqrt(e.Curvature))
+	etaRange := kernel.Sqrt(2*fmath.Pi*varZ0*e.Sine2) * (p.Gap * p.PerLead * p.PerReach)
+	return -0.5*p.Z0*p.Z0/varZ0 - fmath.RoughLog(phiRange*etaRange*occupancy+leastBystanders)
+}
+
+// extrapolate returns the variances, to the left and in z, of the track at an arc beyond the middle
+// hit. The weights are those of a parabola through the beam and both hits, and of a line through the hits.
+func (e *pairErrors) extrapolate(p *pair, l *link, arc float32) (left, up float32) {
+	span, total, ahead := p.Gap+arc, p.Lead+p.Gap+arc, arc*p.PerGap
+	beam, inner, middle := span*arc*(p.PerLead*p.PerReach), total*ahead*p.PerLead, total*span*(p.PerGap*p.PerReach)
+	kink, bow := e.Kink*(arc*arc), fmath.Square(p.Half*span)
+	left = (beam*beam*e.Beam + kink) + (inner*inner*e.InnerLeft + middle*middle*e.MiddleLeft + l.RatioVar*bow*(arc*arc))
+	up = (ahead*ahead*e.InnerUp + fmath.Square(1+ahead)*e.MiddleUp + kink*e.Secant2) + left*(p.Cot*p.Cot*bow)
+	return left, up
+}
