@@ -37,7 +37,7 @@ func TestEventsTogetherGiveWhatEachDoesAlone(t *testing.T) {
 	var whole, part []*event.Tracks
 	for _, hits := range events {
 		whole = append(whole, reconstruct(t, alone, hits))
-		part = append(part, must(alone.ReconstructIn(t.Context(), hits, region))(t))
+		part = append(part, must(alone.Reconstruct(t.Context(), hits, region))(t))
 	}
 	check := func(t *testing.T, r *sagitta.Reconstructor) {
 		if !reflect.DeepEqual(must(r.ReconstructAll(t.Context(), events))(t), whole) {

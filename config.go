@@ -19,6 +19,8 @@ type Config struct {
 	// spreads events over several. The default, "auto", takes a GPU if there is one, and otherwise
 	// the CPU.
 	Backend string `json:"backend"`
+	// Device is an open backend to use in place of Backend and Threads. It stays the caller's to close.
+	Device backends.Backend `json:"-"`
 	// Threads is how many threads the CPU backend gives to an event. The default is all cores, which
 	// is quickest for one event. For the most events a second, give 1 and many events at once.
 	Threads int `json:"threads"`
@@ -48,7 +50,8 @@ type Config struct {
 	WorkBudget int `json:"work_budget"`
 }
 
-// ErrConfig is matched by the error of a [Config] that is wrong on any machine.
+// ErrConfig is matched by the error of a [Config] that is wrong on any machine. It is every
+// package's [backends.ErrConfig].
 var ErrConfig = backends.ErrConfig
 
 const (
@@ -61,7 +64,11 @@ const (
 
 // withDefaults checks the settings, and fills in those left at zero.
 func (c Config) withDefaults() (Config, error) {
-	c.Backend = cmp.Or(c.Backend, "auto")
+	if c.Device == nil {
+		c.Backend = cmp.Or(c.Backend, "auto")
+	} else if c.Backend != "" || c.Threads != 0 {
+		return c, fmt.Errorf("%w: a backend's name or threads are set beside an open Device", ErrConfig)
+	}
 	if c.Finder = cmp.Or(c.Finder, "ca"); c.Finder != "ca" {
 		c.PtMin = cmp.Or(c.PtMin, fastPt)
 	}
@@ -132,7 +139,7 @@ func checkRegions(regions []event.Region) error {
 			return fmt.Errorf("%w: region %d: %w", ErrConfig, i+1, err)
 		}
 	}
-	return checkRange("the number of regions", len(regions), 1, maxRegions)
+	return checkRange("the number of regions", len(regions), 0, maxRegions)
 }
 
 func checkRange[T int | float64](name string, value, low, high T) error {

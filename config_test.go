@@ -95,11 +95,32 @@ func TestRegionsInDegreesAreRefused(t *testing.T) {
 		{45, 45}: true, {0, 30}: true, {180, 2}: true, {-90, 0.5}: true,
 		{0, 3.2}: false, {2 * math.Pi, 1}: false, {0, math.MaxFloat64}: false,
 	} {
-		_, err := r.ReconstructIn(t.Context(), &event.Hits{}, event.Region{DEta: 1, Phi: phi[0], DPhi: phi[1], DZ: 1})
+		_, err := r.Reconstruct(t.Context(), &event.Hits{}, event.Region{DEta: 1, Phi: phi[0], DPhi: phi[1], DZ: 1})
 		if degrees {
 			wantRefused(t, err, "angles are in radians")
 		} else if err != nil {
 			t.Errorf("%v: %v", phi, err)
 		}
+	}
+}
+
+func TestAnOpenBackendIsUsedAndLeftOpen(t *testing.T) {
+	b := must(sagitta.OpenBackend("cpu", 3))(t)
+	r := must(sagitta.New(detgeom.Barrel12(), sagitta.Config{Device: b}))(t)
+	s := must(sagitta.NewSeeder(detgeom.Barrel12(), sagitta.SeedConfig{Device: b}))(t)
+	m := must(sagitta.NewMuonFinder(sagitta.MuonConfig{Device: b}))(t)
+	again := must(sagitta.New(detgeom.Barrel12(), r.Config()))(t)
+	if r.Backend().Threads != 3 || s.Backend().Threads != 3 || m.Backend().Threads != 3 {
+		t.Errorf("got %v, %v and %v", r.Backend(), s.Backend(), m.Backend())
+	}
+	if err := errors.Join(r.Close(), s.Close(), m.Close()); err != nil {
+		t.Fatal(err)
+	}
+	must(again.Reconstruct(t.Context(), &event.Hits{}))(t)
+	if _, err := sagitta.New(detgeom.Barrel12(), sagitta.Config{Device: b, Backend: "cpu"}); !errors.Is(err, sagitta.ErrConfig) {
+		t.Errorf("got %v", err)
+	}
+	if err := errors.Join(again.Close(), b.Close()); err != nil {
+		t.Error(err)
 	}
 }

@@ -47,8 +47,8 @@ func firstGPU() (gpu backends.Info, ok bool) {
 
 var openers = map[string]func(index int) (backends.Backend, error){"cuda": cuda.Open, "opencl": opencl.Open}
 
-// OpenBackend opens one processor, for the packages that take a [backends.Backend]. The name and the
-// threads are as in [Config], and have the same defaults.
+// OpenBackend opens one processor, for [Config.Device] or any package that takes a backend. The name and
+// the threads are as in [Config], and have the same defaults.
 func OpenBackend(name string, threads int) (backends.Backend, error) {
 	c, err := Config{Backend: name, Threads: threads}.withDefaults()
 	var b backends.Backend
@@ -56,12 +56,20 @@ func OpenBackend(name string, threads int) (backends.Backend, error) {
 		b, err = openBackend(c)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("sagitta: %w", err)
+		return nil, prefixed(err)
 	}
 	return b, nil
 }
 
+// borrowed is a backend that its owner closes.
+type borrowed struct{ backends.Backend }
+
+func (borrowed) Close() error { return nil }
+
 func openBackend(c Config) (backends.Backend, error) {
+	if c.Device != nil {
+		return borrowed{c.Device}, nil
+	}
 	name, number, numbered := strings.Cut(c.Backend, ":")
 	var index uint64
 	if numbered {

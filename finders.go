@@ -5,7 +5,7 @@ import (
 
 	"github.com/sagitta-hep/sagitta/detgeom/geometry"
 	"github.com/sagitta-hep/sagitta/internal/tracker"
-	"github.com/sagitta-hep/sagitta/svt/roads"
+	"github.com/sagitta-hep/sagitta/svt"
 )
 
 func (c Config) checkFinder() error {
@@ -28,7 +28,7 @@ func (c Config) plan(g *geometry.Geometry) (*tracker.Plan, error) {
 		}
 		return tracker.NewFinderPlan(g, plan, c.WorkBudget), nil
 	case "svt":
-		plan, err := roads.NewPlan(g, (*roads.Bank)(c.Bank))
+		plan, err := svt.NewPlan(g, c.Bank)
 		if err != nil {
 			return nil, fmt.Errorf("%w: %w", ErrConfig, err)
 		}

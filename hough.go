@@ -64,7 +64,7 @@ func (c Config) houghPlan(g *geometry.Geometry) (*hough.Plan, error) {
 func HoughAccumulator(det *detgeom.Detector, config Config, hits *event.Hits) (*image.Gray, error) {
 	picture, err := houghAccumulator(det, config, hits)
 	if err != nil {
-		return nil, fmt.Errorf("sagitta: %w", err)
+		return nil, prefixed(err)
 	}
 	return picture, nil
 }

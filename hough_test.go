@@ -127,7 +127,7 @@ func TestHoughIgnoresTheOrderOfHits(t *testing.T) {
 			inside++
 		}
 	}
-	if got := must(r.ReconstructIn(t.Context(), hits, region))(t).Len(); got != inside || inside == 0 {
+	if got := must(r.Reconstruct(t.Context(), hits, region))(t).Len(); got != inside || inside == 0 {
 		t.Errorf("got %d tracks in a region that has %d", got, inside)
 	}
 }

@@ -80,8 +80,8 @@ func (l *lanes[T]) add(c Config) error {
 // info describes the first processor.
 func (l *lanes[T]) info() backends.Info { return l.processors[0].Info() }
 
-// use waits for a free lane, and lends it to work. A lane that work calls broken is closed.
-func (l *lanes[T]) use(ctx context.Context, work func(T) (broken bool, err error)) error {
+// use waits for a free lane, and lends it to work.
+func (l *lanes[T]) use(ctx context.Context, work func(T) error) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -105,8 +105,9 @@ func (l *lanes[T]) use(ctx context.Context, work func(T) (broken bool, err error
 		}
 		lane = l.start(q)
 	}
-	broken, err := work(lane)
-	if ok = !broken; broken {
+	// After a device's failure, its buffers may not hold what the lane put there.
+	err := work(lane)
+	if ok = err == nil || errors.Is(err, ErrWorkBudget) || ctx.Err() != nil; !ok {
 		return errors.Join(err, lane.Close())
 	}
 	return err

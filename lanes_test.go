@@ -25,17 +25,17 @@ func TestLanesFillEveryDeviceEvenlyAndNoMore(t *testing.T) {
 	defer cancel()
 	var busy [][2]int
 	// Each use holds its lane while it asks for another, until none is left.
-	var hold func(device.Queue) (bool, error)
-	hold = func(device.Queue) (bool, error) {
+	var hold func(device.Queue) error
+	hold = func(device.Queue) error {
 		if busy = append(busy, [2]int{l.processors[0].busy, l.processors[1].busy}); len(busy) == 4 {
 			time.AfterFunc(time.Millisecond, cancel)
 		}
-		return false, l.use(ctx, hold)
+		return l.use(ctx, hold)
 	}
 	if err := l.use(ctx, hold); !errors.Is(err, context.Canceled) || !slices.Equal(busy, [][2]int{{1, 0}, {1, 1}, {2, 1}, {2, 2}}) {
 		t.Errorf("got %v, with the devices as busy as %v", err, busy)
 	}
-	if err := l.use(t.Context(), func(device.Queue) (bool, error) { return true, nil }); err != nil || started != 4 {
+	if err := l.use(t.Context(), func(device.Queue) error { return device.ErrClosed }); !errors.Is(err, device.ErrClosed) || started != 4 {
 		t.Errorf("got %v, and %d queues", err, started)
 	}
 	if idle := len(l.processors[0].idle) + len(l.processors[1].idle); idle != 3 {

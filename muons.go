@@ -3,10 +3,6 @@ package sagitta
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"sync"
-	"sync/atomic"
 
 	"github.com/sagitta-hep/sagitta/backends"
 	"github.com/sagitta-hep/sagitta/backends/device"
@@ -16,10 +12,11 @@ import (
 
 // MuonConfig holds a [MuonFinder]'s settings. A field left at zero takes its default.
 type MuonConfig struct {
-	// Backend, Threads and WorkBudget are as in [Config].
-	Backend    string `json:"backend"`
-	Threads    int    `json:"threads"`
-	WorkBudget int    `json:"work_budget"`
+	// Backend, Device, Threads and WorkBudget are as in [Config].
+	Backend    string           `json:"backend"`
+	Device     backends.Backend `json:"-"`
+	Threads    int              `json:"threads"`
+	WorkBudget int              `json:"work_budget"`
 	// MinLayers is the fewest layers on which a segment has hits, from 3 to 16. The default, 5, suits
 	// stations of eight; see [MuonFinder.ForStations].
 	MinLayers int `json:"min_layers"`
@@ -34,7 +31,7 @@ type MuonConfig struct {
 }
 
 func (c MuonConfig) withDefaults() (MuonConfig, Config, error) {
-	common, err := Config{Backend: c.Backend, Threads: c.Threads, WorkBudget: c.WorkBudget}.withDefaults()
+	common, err := Config{Backend: c.Backend, Device: c.Device, Threads: c.Threads, WorkBudget: c.WorkBudget}.withDefaults()
 	c.Backend, c.WorkBudget = common.Backend, common.WorkBudget
 	d := segments.Defaults()
 	c.MinLayers, c.MaxSlope, c.SlopeBins = cmp.Or(c.MinLayers, d.MinLayers), cmp.Or(c.MaxSlope, d.MaxSlope), cmp.Or(c.SlopeBins, d.SlopeBins)
@@ -61,7 +58,7 @@ func NewMuonFinder(config MuonConfig) (*MuonFinder, error) {
 	given := config
 	config, common, err := config.withDefaults()
 	if err != nil {
-		return nil, fmt.Errorf("sagitta: %w", err)
+		return nil, prefixed(err)
 	}
 	settings := segments.Settings{
 		MinLayers: config.MinLayers, SlopeBins: config.SlopeBins, MaxSlope: config.MaxSlope,
@@ -71,7 +68,7 @@ func NewMuonFinder(config MuonConfig) (*MuonFinder, error) {
 	common.Queues, common.Threads = config.Threads, 1
 	l, err := openLanes(common, func(q device.Queue) *segments.Finder { return segments.New(settings, q) })
 	if err != nil {
-		return nil, fmt.Errorf("sagitta: %w", err)
+		return nil, prefixed(err)
 	}
 	return &MuonFinder{given: given, config: config, lanes: l}, nil
 }
@@ -96,70 +93,24 @@ const muonBatchHits = 1 << 13
 // Find returns each event's segments: by sector, by station, and then highest first. It does not
 // change or keep the hits, and neither their order nor the other events affect an event's segments.
 //
-// If an event fails, so does the call, and the error names the first such event of several by its
-// index. One that is too dense ends in [ErrWorkBudget].
+// Events fail as in [Reconstructor.ReconstructAll]. One that is too dense ends in [ErrWorkBudget].
 func (f *MuonFinder) Find(ctx context.Context, events ...*muon.Hits) ([][]muon.Segment, error) {
-	results, errs := make([][]muon.Segment, len(events)), make([]error, len(events))
-	var starts []int
-	hits := muonBatchHits
-	for i, e := range events {
-		if errs[i] = e.Validate(); errs[i] != nil {
-			return nil, firstError(errs)
-		}
-		if hits += e.Len(); hits >= muonBatchHits {
-			starts, hits = append(starts, i), e.Len()
-		}
-	}
-	starts = append(starts, len(events))
-	var next atomic.Int64
-	var group sync.WaitGroup
-	for range min(len(starts)-1, f.lanes.sideBySide) {
-		group.Go(func() {
-			for i := next.Add(1); i < int64(len(starts)); i = next.Add(1) {
-				begin, end := starts[i-1], starts[i]
-				f.find(ctx, events[begin:end], results[begin:end], errs[begin:end])
+	take := func(events []*muon.Hits) (n int) {
+		for hits := 0; n < len(events); n++ {
+			if hits += events[n].Len(); hits >= muonBatchHits {
+				break
 			}
-		})
-	}
-	group.Wait()
-	if err := firstError(errs); err != nil {
-		return nil, err
-	}
-	return results, nil
-}
-
-func (f *MuonFinder) find(ctx context.Context, events []*muon.Hits, results [][]muon.Segment, errs []error) {
-	err := f.lanes.use(ctx, func(lane *segments.Finder) (broken bool, err error) {
-		found, err := lane.Find(ctx, events)
-		copy(results, found)
-		return err != nil && !errors.Is(err, ErrWorkBudget) && ctx.Err() == nil, err
-	})
-	if half := len(events) / 2; half > 0 && errors.Is(err, ErrWorkBudget) {
-		// A batch has the budget of one event, so only an event alone can be refused.
-		f.find(ctx, events[:half], results[:half], errs[:half])
-		f.find(ctx, events[half:], results[half:], errs[half:])
-		return
-	}
-	errs[0] = err
-}
-
-func firstError(errs []error) error {
-	for i, err := range errs {
-		switch {
-		case err == nil:
-		case len(errs) == 1:
-			return fmt.Errorf("sagitta: %w", err)
-		default:
-			return fmt.Errorf("sagitta: event %d: %w", i, err)
 		}
+		return max(n, 1)
 	}
-	return nil
+	return inBatches(events, f.lanes.sideBySide, take, func(batch []*muon.Hits) (found [][]muon.Segment, err error) {
+		err = f.lanes.use(ctx, func(lane *segments.Finder) (err error) {
+			found, err = lane.Find(ctx, batch)
+			return err
+		})
+		return found, err
+	})
 }
 
 // Close waits for the batches in progress, and releases the backend. Closing twice is harmless.
-func (f *MuonFinder) Close() error {
-	if err := f.lanes.close(); err != nil {
-		return fmt.Errorf("sagitta: %w", err)
-	}
-	return nil
-}
+func (f *MuonFinder) Close() error { return prefixed(f.lanes.close()) }

@@ -2,7 +2,6 @@ package sagitta
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/sagitta-hep/sagitta/backends"
@@ -27,25 +26,25 @@ type Reconstructor struct {
 func New(det *detgeom.Detector, config Config) (*Reconstructor, error) {
 	filled, err := config.withDefaults()
 	if err != nil {
-		return nil, fmt.Errorf("sagitta: %w", err)
+		return nil, prefixed(err)
 	}
 	if err := det.Validate(); err != nil {
-		return nil, fmt.Errorf("sagitta: %w", err)
+		return nil, prefixed(err)
 	}
 	g := geometry.New(det, filled.NominalPt)
 	if g.MostCrossings() < 3 {
 		return nil, fmt.Errorf("sagitta: detector %q: no line from the beam spot crosses three sensitive layers", det.Name)
 	}
 	if config, err = filled.inForce(config, g); err != nil {
-		return nil, fmt.Errorf("sagitta: %w", err)
+		return nil, prefixed(err)
 	}
 	plan, err := filled.plan(g)
 	if err != nil {
-		return nil, fmt.Errorf("sagitta: %w", err)
+		return nil, prefixed(err)
 	}
 	l, err := openLanes(config, func(q device.Queue) *tracker.Tracker { return tracker.New(plan, q) })
 	if err != nil {
-		return nil, fmt.Errorf("sagitta: %w", err)
+		return nil, prefixed(err)
 	}
 	config.Threads, config.Queues = l.threadsInForce(config.Threads), l.queues
 	return &Reconstructor{config: config, lanes: l}, nil
@@ -61,45 +60,37 @@ func (r *Reconstructor) Backend() backends.Info { return r.lanes.info() }
 // Reconstruct returns the tracks among an event's hits, of which there may be 4,194,304. It does
 // not change or keep the hits. If they have ids, their order does not affect the tracks.
 //
-// A context that is cancelled stops the event before its next pass.
-func (r *Reconstructor) Reconstruct(ctx context.Context, hits *event.Hits) (*event.Tracks, error) {
-	return r.one(ctx, hits, nil)
+// If there are regions of interest, up to 256, only tracks that lie in one are looked for, which saves
+// time. A context that is cancelled stops the event before its next pass.
+func (r *Reconstructor) Reconstruct(ctx context.Context, hits *event.Hits, regions ...event.Region) (*event.Tracks, error) {
+	tracks, err := r.ReconstructAll(ctx, []*event.Hits{hits}, regions...)
+	return tracks[0], err
 }
 
-// ReconstructIn is [Reconstructor.Reconstruct] for the tracks that lie in any of 1 to 256 regions of
-// interest. Only there are they looked for, which saves time.
-func (r *Reconstructor) ReconstructIn(ctx context.Context, hits *event.Hits, regions ...event.Region) (*event.Tracks, error) {
+// ReconstructAll returns for each event what [Reconstructor.Reconstruct] would. It keeps every queue
+// of every device busy, and puts small events through the same launches, which on a device is many
+// times faster than one by one.
+//
+// An event that fails has nil for its tracks, and does not stop the others. The error is then a [BatchError].
+func (r *Reconstructor) ReconstructAll(ctx context.Context, events []*event.Hits, regions ...event.Region) ([]*event.Tracks, error) {
 	if err := checkRegions(regions); err != nil {
-		return nil, fmt.Errorf("sagitta: %w", err)
+		return make([]*event.Tracks, len(events)), prefixed(err)
 	}
-	return r.one(ctx, hits, regions)
-}
-
-func (r *Reconstructor) one(ctx context.Context, hits *event.Hits, regions []event.Region) (*event.Tracks, error) {
-	if err := hits.Validate(); err != nil {
-		return nil, fmt.Errorf("sagitta: %w", err)
-	}
-	results, err := r.run(ctx, []*event.Hits{hits}, regions)
-	if err != nil {
-		return nil, fmt.Errorf("sagitta: %w", err)
-	}
-	return results[0], nil
-}
-
-// run reconstructs one batch of valid events.
-func (r *Reconstructor) run(ctx context.Context, events []*event.Hits, regions []event.Region) (tracks []*event.Tracks, err error) {
-	err = r.lanes.use(ctx, func(t *tracker.Tracker) (broken bool, err error) {
-		tracks, err = t.Reconstruct(ctx, events, regions)
-		// After a device's failure, its buffers may not hold what the tracker put there.
-		return err != nil && !errors.Is(err, ErrWorkBudget) && ctx.Err() == nil, err
+	return inBatches(events, r.lanes.sideBySide, tracker.Batchable, func(batch []*event.Hits) (tracks []*event.Tracks, err error) {
+		err = r.lanes.use(ctx, func(t *tracker.Tracker) (err error) {
+			tracks, err = t.Reconstruct(ctx, batch, regions)
+			return err
+		})
+		return tracks, err
 	})
-	return tracks, err
 }
 
 // Close waits for the events in progress, and releases the backend. Closing twice is harmless.
-func (r *Reconstructor) Close() error {
-	if err := r.lanes.close(); err != nil {
-		return fmt.Errorf("sagitta: %w", err)
+func (r *Reconstructor) Close() error { return prefixed(r.lanes.close()) }
+
+func prefixed(err error) error {
+	if err == nil {
+		return nil
 	}
-	return nil
+	return fmt.Errorf("sagitta: %w", err)
 }

@@ -24,7 +24,7 @@ func TestRegionsOfInterest(t *testing.T) {
 		return slices.ContainsFunc(regions, func(r event.Region) bool { return r.Contains(tracks.Eta[i], tracks.Phi[i], tracks.Z0[i]) })
 	}
 	r := open(t, det, sagitta.Config{})
-	whole, part := reconstruct(t, r, hits), must(r.ReconstructIn(t.Context(), hits, regions...))(t)
+	whole, part := reconstruct(t, r, hits), must(r.Reconstruct(t.Context(), hits, regions...))(t)
 
 	used := map[int32]bool{}
 	for i := range part.Len() {
@@ -49,7 +49,7 @@ func TestRegionsOfInterest(t *testing.T) {
 		t.Error("want nearly the same tracks")
 	}
 	eachBackend(t, det, func(t *testing.T, r *sagitta.Reconstructor) {
-		if !reflect.DeepEqual(must(r.ReconstructIn(t.Context(), hits, regions...))(t), part) {
+		if !reflect.DeepEqual(must(r.Reconstruct(t.Context(), hits, regions...))(t), part) {
 			t.Error("the tracks differ")
 		}
 	})
@@ -62,12 +62,11 @@ func TestBadRegions(t *testing.T) {
 	r := open(t, detgeom.Barrel12(), sagitta.Config{})
 	good := event.Region{DEta: 1, DPhi: 1, DZ: 1}
 	for name, regions := range map[string][]event.Region{
-		"none":     nil,
 		"no width": {{}},
 		"NaN":      {good, {Phi: math.NaN(), DEta: 1, DPhi: 1, DZ: 1}},
 		"too many": slices.Repeat([]event.Region{good}, 257),
 	} {
-		if _, err := r.ReconstructIn(t.Context(), &event.Hits{}, regions...); !errors.Is(err, sagitta.ErrConfig) {
+		if _, err := r.Reconstruct(t.Context(), &event.Hits{}, regions...); !errors.Is(err, sagitta.ErrConfig) {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}

@@ -3,7 +3,6 @@ package sagitta
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -17,10 +16,11 @@ import (
 
 // SeedConfig holds a [Seeder]'s settings. A field left at zero takes its default.
 type SeedConfig struct {
-	// Backend, Threads and Queues are as in [Config].
-	Backend string `json:"backend"`
-	Threads int    `json:"threads"`
-	Queues  int    `json:"queues"`
+	// Backend, Device, Threads and Queues are as in [Config].
+	Backend string           `json:"backend"`
+	Device  backends.Backend `json:"-"`
+	Threads int              `json:"threads"`
+	Queues  int              `json:"queues"`
 	// Method is "layers", the default, which pairs hits on the detector's layers and predicts the
 	// third, or "wedges", which looks around each hit in wedges of phi. That is slower, but takes
 	// hits that lie on no layer.
@@ -42,7 +42,7 @@ const defaultSeedPt = 0.5
 // is common with reconstruction.
 func (c SeedConfig) withDefaults() (SeedConfig, Config, error) {
 	common, err := Config{
-		Backend: c.Backend, Threads: c.Threads, Queues: c.Queues,
+		Backend: c.Backend, Device: c.Device, Threads: c.Threads, Queues: c.Queues,
 		PtMin: cmp.Or(c.PtMin, defaultSeedPt), NominalPt: c.NominalPt, WorkBudget: c.WorkBudget,
 	}.withDefaults()
 	c.Backend, c.PtMin, c.NominalPt, c.WorkBudget = common.Backend, common.PtMin, common.NominalPt, common.WorkBudget
@@ -93,18 +93,18 @@ func NewSeeder(det *detgeom.Detector, config SeedConfig) (*Seeder, error) {
 	given := Config{PtMin: config.PtMin, NominalPt: config.NominalPt}
 	config, common, err := config.withDefaults()
 	if err != nil {
-		return nil, fmt.Errorf("sagitta: %w", err)
+		return nil, prefixed(err)
 	}
 	plan, err := config.plan(det)
 	if err == nil {
 		common, err = common.inForce(given, geometry.New(det, config.NominalPt))
 	}
 	if err != nil {
-		return nil, fmt.Errorf("sagitta: %w", err)
+		return nil, prefixed(err)
 	}
 	l, err := openLanes(common, func(q device.Queue) *seeding.Seeder { return seeding.New(plan, q) })
 	if err != nil {
-		return nil, fmt.Errorf("sagitta: %w", err)
+		return nil, prefixed(err)
 	}
 	config.PtMin, config.NominalPt = common.PtMin, common.NominalPt
 	config.Threads, config.Queues = l.threadsInForce(config.Threads), l.queues
@@ -128,25 +128,17 @@ func (s *Seeder) Backend() backends.Info { return s.lanes.info() }
 // If there are regions of interest, up to 256, only seeds that lie in one are looked for, which
 // saves time. An event that is too dense ends in [ErrWorkBudget].
 func (s *Seeder) Seed(ctx context.Context, hits *event.Hits, regions ...event.Region) (seeds *event.Seeds, err error) {
-	if err = hits.Validate(); err == nil && len(regions) > 0 {
-		err = checkRegions(regions)
-	}
-	if err == nil {
-		err = s.lanes.use(ctx, func(lane *seeding.Seeder) (broken bool, err error) {
+	if err = cmp.Or(hits.Validate(), checkRegions(regions)); err == nil {
+		err = s.lanes.use(ctx, func(lane *seeding.Seeder) (err error) {
 			seeds, err = lane.Find(ctx, hits, regions)
-			return err != nil && !errors.Is(err, ErrWorkBudget) && ctx.Err() == nil, err
+			return err
 		})
 	}
 	if err != nil {
-		return nil, fmt.Errorf("sagitta: %w", err)
+		return nil, prefixed(err)
 	}
 	return seeds, nil
 }
 
 // Close waits for the events in progress, and releases the backend. Closing twice is harmless.
-func (s *Seeder) Close() error {
-	if err := s.lanes.close(); err != nil {
-		return fmt.Errorf("sagitta: %w", err)
-	}
-	return nil
-}
+func (s *Seeder) Close() error { return prefixed(s.lanes.close()) }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/sagitta-hep/sagitta"
 	"github.com/sagitta-hep/sagitta/event"
-	"github.com/sagitta-hep/sagitta/svt/roads"
 )
 
 const (
@@ -26,7 +25,7 @@ func bankDigest(c sagitta.Config) string {
 	if c.Bank == nil {
 		return ""
 	}
-	return (*roads.Bank)(c.Bank).Digest()
+	return c.Bank.Digest()
 }
 
 func (b *builtin) trackingModule() Module {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/sagitta-hep/sagitta/backends"
+	"github.com/sagitta-hep/sagitta/backends/cpu"
 	"github.com/sagitta-hep/sagitta/svt/cdf"
 )
 
@@ -38,7 +39,7 @@ type StreamResult struct {
 
 // FitStream fits every combination of hits in the roads of a CDF hit-buffer stream: a file of up to
 // 33,554,432 hexadecimal words, one a line. A fault in the stream is no error. It is listed, and
-// what is sound is fitted.
+// what is sound is fitted. A nil backend is the whole CPU.
 func FitStream(ctx context.Context, backend backends.Backend, path string, config StreamConfig) (_ *StreamResult, err error) {
 	defer func() { err = prefixed(err) }()
 	wedge := -1
@@ -56,6 +57,11 @@ func FitStream(ctx context.Context, backend backends.Backend, path string, confi
 	if err != nil {
 		return nil, err
 	}
+	backend, release, err := cpu.Unless(backend)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, release()) }()
 	q, err := backend.NewQueue()
 	if err != nil {
 		return nil, err

@@ -176,7 +176,7 @@ func TestRegionsKeepTheirTracks(t *testing.T) {
 	all, err := r.Reconstruct(t.Context(), hits)
 	must(t, err)
 	region := event.Region{Eta: 0.3, DEta: 0.5, Phi: 3, DPhi: 1.2, DZ: 12}
-	inside, err := r.ReconstructIn(t.Context(), hits, region)
+	inside, err := r.Reconstruct(t.Context(), hits, region)
 	must(t, err)
 	var want []float32
 	for i, pt := range all.Pt {

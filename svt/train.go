@@ -3,119 +3,144 @@ package svt
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"iter"
+	"math"
+	"slices"
 
 	"github.com/sagitta-hep/sagitta/detgeom"
-	"github.com/sagitta-hep/sagitta/event"
-	"github.com/sagitta-hep/sagitta/svt/roads"
+	"github.com/sagitta-hep/sagitta/detgeom/geometry"
 )
 
-// ErrConfig is matched by the error of a setting that is out of range.
-var ErrConfig = errors.New("bad setting")
+// The limits of training.
+const (
+	minTracks = 500
+	maxTracks = 2_000_000
+	maxEta    = 4
+)
 
-// TrainConfig says what a bank is trained on, and for. A field left at zero takes its default.
-type TrainConfig struct {
-	// Events have truth and particles. Those particles are used that come from within 1 mm of the
-	// beam line, and have a hit on each of the roads' layers. By default muons are simulated.
-	Events iter.Seq2[*event.Event, error]
-	// Seed selects the simulation's random numbers. It cannot go with Events.
-	Seed uint64
-	// Tracks is the most particles that are used: from 500 to 2,000,000, by default 200,000. A tenth
-	// are held out, for the report.
-	Tracks int
-	// PtMin is the least transverse momentum, in GeV. It is at least 0.1, and defaults to 0.9.
-	PtMin float64
-	// EtaMax bounds abs eta, and is at most 4. The default is as far as the roads' layers reach.
-	EtaMax float64
-	// PhiStrips and ZStrips divide a layer into superstrips. Finer ones need more patterns, and
-	// leave fewer combinations to fit. PhiStrips is a power of two from 32 to 2048, and ZStrips
-	// is at most 64. By default they are the finest, up to 256 and 24, that cover 98.5% of tracks.
-	PhiStrips, ZStrips int
-	// Patterns is the most patterns that are kept, the commonest first: up to 1,048,576, by default
-	// 65,536. Each stands for PhiStrips roads, which differ by a rotation.
-	Patterns int
-	// Chi2Max is the cut on a linear fit, which has up to 8 degrees of freedom. The default is 50.
-	Chi2Max float64
-}
-
-// A TrainReport describes a new bank. Its rates are of the tracks that were held out.
-type TrainReport struct {
-	Tracks  int     `json:"tracks"`
-	HeldOut int     `json:"held_out"`
-	PtMin   float64 `json:"pt_min"`
-	EtaMax  float64 `json:"eta_max"`
-	// Radii are those of the roads' layers, in mm.
-	Radii []float32 `json:"radii"`
-	// PhiStrips and ZStrips count the superstrips of each.
-	PhiStrips int `json:"phi_strips"`
-	ZStrips   int `json:"z_strips"`
-	// Sectors is the number of sets of linear constants.
-	Sectors int `json:"sectors"`
-	// Coverage is for ever larger banks. The last is the one that was made.
-	Coverage []Coverage `json:"coverage"`
-	// Passed is the share of the tracks with a whole road that pass the cut on chi2.
-	Passed float64 `json:"passed"`
-	// Resolution is the root mean square of the linear fit's error in q/pT, in 1/GeV.
-	Resolution float64 `json:"q_over_pt_resolution"`
-}
-
-// Coverage is the share of tracks that have a road among the commonest patterns.
-type Coverage struct {
-	Patterns int `json:"patterns"`
-	Roads    int `json:"roads"`
-	// Whole needs every layer to match, and Majority all but one.
-	Whole    float64 `json:"whole"`
-	Majority float64 `json:"majority"`
+type trainer struct {
+	TrainConfig
+	geometry *geometry.Geometry
+	layers   []int32
+	bank     *Bank
+	examples []example
 }
 
 // Train makes a bank for the cylinders of a detector, of which there must be 4 to 32. Discs take no part.
-func Train(ctx context.Context, det *detgeom.Detector, config TrainConfig) (*Bank, *TrainReport, error) {
-	s, err := config.settings()
+func Train(ctx context.Context, det *detgeom.Detector, config TrainConfig) (_ *Bank, _ *TrainReport, err error) {
+	defer func() { err = prefixed(err) }()
+	config, err = config.withDefaults()
 	if err := cmp.Or(err, det.Validate()); err != nil {
-		return nil, nil, prefixed(err)
+		return nil, nil, err
 	}
-	bank, r, err := roads.Train(ctx, det, s)
-	if err != nil {
-		return nil, nil, prefixed(err)
+	g, b := geometry.New(det, 1), &Bank{}
+	t := trainer{TrainConfig: config, geometry: g, bank: b}
+	t.layers, b.radii = cylindersOf(g)
+	b.beam, b.surfaces = g.Beam, surfacesOf(g)
+	b.layout = layout{Bend: bendOf(g), MaxChi2: float32(t.Chi2Max)}
+	if err := t.chooseSlots(); err != nil {
+		return nil, nil, err
 	}
-	report := &TrainReport{
-		Tracks: r.Tracks, HeldOut: r.HeldOut, PtMin: s.PtMin, EtaMax: r.EtaMax,
-		Radii: r.Radii, PhiStrips: r.PhiStrips, ZStrips: r.ZStrips,
-		Sectors: r.Sectors, Passed: r.Passed, Resolution: r.Resolution,
+	if t.Events == nil {
+		t.Events = t.gunEvents(det)
 	}
-	for _, c := range r.Coverage {
-		report.Coverage = append(report.Coverage, Coverage{Patterns: c.Patterns, Roads: c.Patterns * r.PhiStrips, Whole: c.Whole, Majority: c.Majority})
+	if err := t.collect(ctx); err != nil {
+		return nil, nil, err
 	}
-	return (*Bank)(bank), report, nil
+	const heldOutOneIn, lessonsPerSector = 10, 1000
+	heldOut, taught := t.examples[:len(t.examples)/heldOutOneIn], t.examples[len(t.examples)/heldOutOneIn:]
+	patterns, coverage := t.chooseStrips(ctx, taught, heldOut)
+	sectors := assignSectors(patterns, min(max(len(taught)/lessonsPerSector, 1), maxSectors))
+	for _, lessons := range b.layout.lessons(patterns, sectors, taught) {
+		if err := cmp.Or(ctx.Err(), b.addSector(lessons)); err != nil {
+			return nil, nil, err
+		}
+	}
+	patterns = patterns[:min(len(patterns), t.Patterns)]
+	for _, p := range patterns {
+		b.patterns = append(b.patterns, p.pattern)
+	}
+	slices.SortFunc(b.patterns, func(x, y pattern) int {
+		return cmp.Or(cmp.Compare(x.Sector, y.Sector), slices.Compare(x.Strips[:], y.Strips[:]))
+	})
+	report := &TrainReport{Tracks: len(taught), HeldOut: len(heldOut), PtMin: t.PtMin, EtaMax: t.EtaMax, Sectors: int(sectors), Coverage: coverage}
+	report.PhiStrips, report.ZStrips = int(b.layout.PhiStrips), int(b.layout.ZStrips)
+	for _, s := range b.layout.Slots[:b.layout.Used] {
+		report.Radii = append(report.Radii, s.Radius)
+	}
+	report.Passed, report.Resolution = b.judgeFits(b.layout.lessons(patterns, sectors, heldOut))
+	if err := b.check(); err != nil {
+		return nil, nil, err
+	}
+	return b, report, nil
 }
 
-func (c TrainConfig) settings() (roads.Settings, error) {
-	s := roads.Settings{
-		Events: c.Events, Seed: c.Seed, Tracks: cmp.Or(c.Tracks, 200_000), PtMin: cmp.Or(c.PtMin, 0.9), EtaMax: c.EtaMax,
-		PhiStrips: c.PhiStrips, ZStrips: c.ZStrips, Patterns: cmp.Or(c.Patterns, 1<<16), MaxChi2: cmp.Or(c.Chi2Max, 50),
+// chooseStrips takes the finest superstrips whose patterns cover the tracks. A wide beam spot, a
+// strong field or few examples call for coarse ones. It returns all the patterns, the commonest first.
+func (t *trainer) chooseStrips(ctx context.Context, taught, heldOut []example) (patterns []*tally, coverage []Coverage) {
+	const enough = 0.985
+	l := &t.bank.layout
+	for _, size := range [][2]int{{256, 24}, {256, 12}, {128, 12}, {128, 8}, {128, 5}, {64, 5}, {64, 3}} {
+		phi, z := int32(cmp.Or(t.PhiStrips, size[0])), int32(cmp.Or(t.ZStrips, size[1]))
+		if phi == l.PhiStrips && z == l.ZStrips {
+			continue
+		}
+		l.PhiStrips, l.ZStrips = phi, z
+		l.divideLayers(taught)
+		patterns = l.tallyPatterns(taught)
+		coverage = l.coverage(patterns[:min(len(patterns), t.Patterns)], heldOut)
+		if coverage[len(coverage)-1].Whole >= enough || ctx.Err() != nil {
+			break
+		}
 	}
-	if c.Events != nil && c.Seed != 0 {
-		return s, fmt.Errorf("%w: the seed is for simulated muons, but events are given", ErrConfig)
-	}
-	if s.PhiStrips&(s.PhiStrips-1) != 0 {
-		return s, fmt.Errorf("%w: the number of superstrips in phi is %d, and must be a power of two", ErrConfig, s.PhiStrips)
-	}
-	return s, cmp.Or(
-		within("the number of tracks", s.Tracks, roads.MinTracks, roads.MaxTracks),
-		within("the least pT", s.PtMin, 0.1, 1000),
-		within("the greatest abs eta", s.EtaMax, 0, roads.MaxEta),
-		within("the number of superstrips in phi", cmp.Or(s.PhiStrips, roads.MinPhiStrips), roads.MinPhiStrips, roads.MaxPhiStrips),
-		within("the number of superstrips in z", cmp.Or(s.ZStrips, 1), 1, roads.MaxZStrips),
-		within("the number of patterns", s.Patterns, 1, roads.MaxPatterns),
-		within("the cut on chi2", s.MaxChi2, 0, 1e9),
-	)
+	return patterns, coverage
 }
 
-func within[T int | float64](name string, value, low, high T) error {
-	if value >= low && value <= high {
-		return nil
+func (t *trainer) collect(ctx context.Context) error {
+	for ev, err := range t.Events {
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+		if err := t.learn(ev); err != nil {
+			return fmt.Errorf("event %d: %w", ev.ID, err)
+		}
+		if len(t.examples) == t.Tracks {
+			break
+		}
 	}
-	return fmt.Errorf("%w: %s is %v, outside %v to %v", ErrConfig, name, value, low, high)
+	if len(t.examples) < minTracks {
+		return fmt.Errorf("training needs %d particles from the beam line with pT >= %g GeV, |eta| <= %.3g and a hit on each of the roads' layers, and found %d",
+			minTracks, t.PtMin, t.EtaMax, len(t.examples))
+	}
+	return nil
+}
+
+// lessons sorts the examples that have a pattern by its sector.
+func (l *layout) lessons(patterns []*tally, sectors int32, examples []example) [][]lesson {
+	sectorOf := make(map[shape]int32, len(patterns))
+	for _, p := range patterns {
+		sectorOf[p.Strips] = p.Sector
+	}
+	lessons := make([][]lesson, sectors)
+	for i := range examples {
+		s, rotation := l.shapeOf(&examples[i], 0)
+		if sector, ok := sectorOf[s]; ok {
+			lessons[sector] = append(lessons[sector], l.lessonOf(&examples[i], rotation))
+		}
+	}
+	return lessons
+}
+
+func (b *Bank) judgeFits(bySector [][]lesson) (passed, resolution float64) {
+	var all, squares float64
+	for k, lessons := range bySector {
+		for i := range lessons {
+			all++
+			if s, e := &b.sectors[k], &lessons[i]; s.chi2(e) < b.layout.MaxChi2 {
+				miss := float64(s.Phi.Slope.of(&e.x.Phi) - e.invPt)
+				passed, squares = passed+1, squares+miss*miss
+			}
+		}
+	}
+	return passed / max(all, 1), math.Sqrt(squares / max(passed, 1))
 }

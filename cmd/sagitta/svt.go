@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"io"
 
@@ -22,14 +21,6 @@ func newSVT() *cobra.Command {
 	}
 	cmd.AddCommand(newSVTTrain(), newSVTFit())
 	return cmd
-}
-
-// svtError takes a setting out of range as wrong usage.
-func svtError(err error) error {
-	if errors.Is(err, svt.ErrConfig) {
-		return usageError{err}
-	}
-	return err
 }
 
 // loadBank reads the bank that --bank names, if any, into the settings.
@@ -83,7 +74,7 @@ It learns from the events of INPUT, which need truth, or else from muons that it
 			}
 			bank, report, err := svt.Train(cmd.Context(), det, config)
 			if err != nil {
-				return svtError(err)
+				return err
 			}
 			if err := out.Write(bank.Save); err != nil {
 				return err

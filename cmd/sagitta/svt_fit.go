@@ -51,7 +51,7 @@ but the exit status is 1 if a road or an event was left out.`,
 			}
 			result, err := svt.FitStream(cmd.Context(), backend, args[0], config)
 			if err := errors.Join(err, backend.Close()); err != nil {
-				return svtError(err)
+				return err
 			}
 			for _, fault := range result.Faults {
 				fmt.Fprintf(cmd.ErrOrStderr(), "sagitta: %s: %s\n", args[0], fault)

@@ -12,7 +12,6 @@ import (
 	"github.com/sagitta-hep/sagitta/event"
 	"github.com/sagitta-hep/sagitta/eventio"
 	"github.com/sagitta-hep/sagitta/internal/tracker"
-	"github.com/sagitta-hep/sagitta/svt/roads"
 )
 
 // Tracked counts what an event's reconstruction gave.
@@ -54,7 +53,7 @@ func NewReconstructor(det *detgeom.Detector, config sagitta.Config, events int) 
 		PtMin: config.PtMin, NominalPt: config.NominalPt, WorkBudget: config.WorkBudget, Hough: config.Hough,
 	}}
 	if config.Bank != nil {
-		r.settings.Bank = (*roads.Bank)(config.Bank).Digest()
+		r.settings.Bank = config.Bank.Digest()
 	}
 	devices := strings.Split(config.Backend, ",")
 	if len(devices) > 1 {

@@ -11,7 +11,6 @@ import (
 	"github.com/sagitta-hep/sagitta/sim"
 	"github.com/sagitta-hep/sagitta/svt"
 	"github.com/sagitta-hep/sagitta/svt/cdf"
-	"github.com/sagitta-hep/sagitta/svt/roads"
 )
 
 // roadFinding is the whole trigger on 5,000 hits in barrel12, whatever the session's detector. Its
@@ -27,7 +26,7 @@ func (s *session) roadFinding() (workload, error) {
 		return workload{}, err
 	}
 	g := geometry.New(det, 1)
-	plan, err := roads.NewPlan(g, (*roads.Bank)(bank))
+	plan, err := svt.NewPlan(g, bank)
 	setup := trackerSetup{det, tracker.NewFinderPlan(g, plan, s.Tracking.WorkBudget)}
 	return setup.workload([]*event.Event{simulator.Event(0)}, trackerOptions{}), err
 }

@@ -2,7 +2,7 @@
 
 //go:build amd64 && !purego
 
-package roads
+package svt
 
 import (
 	"github.com/sagitta-hep/sagitta/backends/device"

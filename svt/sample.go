@@ -1,4 +1,4 @@
-package roads
+package svt
 
 import (
 	"errors"
@@ -149,7 +149,7 @@ func (t *trainer) chooseSlots() error {
 		reach = min(reach, etaReach(&t.geometry.Layers[t.layers[cylinder]], t.geometry.Beam))
 	}
 	if t.EtaMax == 0 {
-		t.EtaMax = min(reach, MaxEta)
+		t.EtaMax = min(reach, maxEta)
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
-package roads
+package svt
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"crypto/sha256"
@@ -10,7 +11,10 @@ import (
 	"hash/crc32"
 	"io"
 	"math"
+	"os"
 	"slices"
+
+	"github.com/sagitta-hep/sagitta/internal/atomicfile"
 )
 
 // A bank's file is the magic, a header, the bank's tables and a CRC-32 of all that, in little-endian
@@ -29,8 +33,8 @@ type header struct {
 
 func (b *Bank) tables() []any { return []any{&b.layout, b.radii, b.sectors, b.predictions, b.patterns} }
 
-// Write writes the bank's file. One that was read as version 1 stays so, and keeps its digest.
-func (b *Bank) Write(w io.Writer) error {
+// write writes the bank's file. One that was read as version 1 stays so, and keeps its digest.
+func (b *Bank) write(w io.Writer) error {
 	if len(b.patterns) == 0 {
 		return errEmpty
 	}
@@ -51,12 +55,12 @@ func (b *Bank) Write(w io.Writer) error {
 // Digest is the SHA-256 of the bank's file, in hexadecimal.
 func (b *Bank) Digest() string {
 	sum := sha256.New()
-	_ = b.Write(sum) // a hash takes every write
+	_ = b.write(sum) // a hash takes every write
 	return fmt.Sprintf("%x", sum.Sum(nil))
 }
 
-// Read reads a bank's file, and checks all that kernels rely on.
-func Read(file io.Reader) (*Bank, error) {
+// readBank reads a bank's file, and checks all that kernels rely on.
+func readBank(file io.Reader) (*Bank, error) {
 	sum := crc32.NewIEEE()
 	r := io.TeeReader(file, sum)
 	read := func(part any) error {
@@ -79,9 +83,9 @@ func Read(file io.Reader) (*Bank, error) {
 		return nil, err
 	case h.Version < 1 || h.Version > fileVersion:
 		return nil, fmt.Errorf("the bank has format version %d, and this release reads 1 to %d", h.Version, fileVersion)
-	case h.Cylinders > maxLayers || h.Sectors > maxSectors || h.Patterns > MaxPatterns:
+	case h.Cylinders > maxLayers || h.Sectors > maxSectors || h.Patterns > maxPatterns:
 		return nil, fmt.Errorf("the bank has %d cylinders, %d sectors and %d patterns, and the limits are %d, %d and %d",
-			h.Cylinders, h.Sectors, h.Patterns, maxLayers, maxSectors, MaxPatterns)
+			h.Cylinders, h.Sectors, h.Patterns, maxLayers, maxSectors, maxPatterns)
 	}
 	b := &Bank{
 		radii: make([]float32, h.Cylinders), sectors: make([]sector, h.Sectors),
@@ -123,8 +127,8 @@ func (b *Bank) readDetector(read func(any) error) error {
 // check keeps every index that a kernel takes from the bank in range.
 func (b *Bank) check() error {
 	l := &b.layout
-	if l.Used < leastSlots || l.Used > slots || l.PhiStrips < MinPhiStrips || l.PhiStrips > MaxPhiStrips ||
-		l.PhiStrips&(l.PhiStrips-1) != 0 || l.ZStrips < 1 || l.ZStrips > MaxZStrips {
+	if l.Used < leastSlots || l.Used > slots || l.PhiStrips < minPhiStrips || l.PhiStrips > maxPhiStrips ||
+		l.PhiStrips&(l.PhiStrips-1) != 0 || l.ZStrips < 1 || l.ZStrips > maxZStrips {
 		return fmt.Errorf("the bank's %d layers of %d x %d superstrips are outside the limits", l.Used, l.PhiStrips, l.ZStrips)
 	}
 	if len(b.patterns) == 0 {
@@ -156,4 +160,30 @@ func (b *Bank) check() error {
 		}
 	}
 	return nil
+}
+
+// LoadBank reads a file that [Bank.Save] wrote, in this release or an earlier one.
+func LoadBank(path string) (_ *Bank, err error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, fmt.Errorf("svt: %w", err)
+	}
+	defer func() { err = errors.Join(err, f.Close()) }()
+	b, err := readBank(bufio.NewReader(f))
+	if err != nil {
+		return nil, fmt.Errorf("svt: %s: %w", path, err)
+	}
+	return b, nil
+}
+
+// Save writes the bank to a file, which appears whole or not at all.
+func (b *Bank) Save(path string) error {
+	return prefixed(atomicfile.Write(path, func(w *bufio.Writer) error { return b.write(w) }))
+}
+
+func prefixed(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("svt: %w", err)
 }

@@ -1,4 +1,4 @@
-package roads
+package svt
 
 import (
 	"github.com/sagitta-hep/sagitta/backends/device"
@@ -59,7 +59,7 @@ func binHits(i int32, a *binArgs) {
 //sagitta:kernel
 func gatherPoints(i int32, a *binArgs) { a.Strips.Points[i] = a.point(a.Order[i]) }
 
-const wordBits = MinPhiStrips
+const wordBits = minPhiStrips
 
 func (l *layout) ringWords() int32 { return l.PhiStrips/wordBits + 1 }
 
@@ -131,8 +131,8 @@ func countBits(x uint32) int32 {
 	return int32((x + x>>4) & 0x0f0f0f0f * 0x01010101 >> 24)
 }
 
-// MaxRoadCombinations bounds the work of one road. An event with a fuller one is refused.
-const MaxRoadCombinations = 1 << 16
+// maxRoadCombinations bounds the work of one road. An event with a fuller one is refused.
+const maxRoadCombinations = 1 << 16
 
 // without is the number of combinations that have a hit in every slot but one, or all for [noSlot].
 // A full road has both kinds, since a bystander may have fired the superstrip of a lost hit.
@@ -162,7 +162,7 @@ func countCombinations(i, j int32, a *matchArgs) (road, bool) {
 	for missing := range slots + 1 {
 		total += r.without(l, int32(missing))
 	}
-	r.End = kernel.Int(kernel.Min(total, MaxRoadCombinations+1))
+	r.End = kernel.Int(kernel.Min(total, maxRoadCombinations+1))
 	return r, true
 }
 
@@ -173,7 +173,7 @@ type crowdArgs struct {
 
 //sagitta:kernel
 func refuseCrowds(i int32, a *crowdArgs) {
-	if a.Roads[i].End > MaxRoadCombinations {
+	if a.Roads[i].End > maxRoadCombinations {
 		a.Roads[i].End = 0
 		kernel.AtomicMax(a.Crowded, 0, 1)
 	}

@@ -10,7 +10,7 @@ SG_FN double sgk_from_words(uint high, uint low) { sgk_double d; d.words[0] = lo
 #endif
 #endif
 
-SG_FN int roads_fitCombinations_item(int a0_StripsLayoutUsed, float a16_StripsLayoutMaxChi2, float a24_StripsLayoutSlots0Radius, float a40_StripsLayoutSlots1Radius, float a56_StripsLayoutSlots2Radius, float a72_StripsLayoutSlots3Radius, float a88_StripsLayoutSlots4Radius, float a104_StripsLayoutSlots5Radius, SG_GLOBAL const uint* a144_StripsPoints, SG_GLOBAL const uint* a168_Roads, SG_GLOBAL const uint* a192_Sectors, SG_GLOBAL const uint* a216_RegionsRegions, int n216_RegionsRegions, float a240_BeamZ, int i, int j, int store, SG_GLOBAL uint* out) {
+SG_FN int svt_fitCombinations_item(int a0_StripsLayoutUsed, float a16_StripsLayoutMaxChi2, float a24_StripsLayoutSlots0Radius, float a40_StripsLayoutSlots1Radius, float a56_StripsLayoutSlots2Radius, float a72_StripsLayoutSlots3Radius, float a88_StripsLayoutSlots4Radius, float a104_StripsLayoutSlots5Radius, SG_GLOBAL const uint* a144_StripsPoints, SG_GLOBAL const uint* a168_Roads, SG_GLOBAL const uint* a192_Sectors, SG_GLOBAL const uint* a216_RegionsRegions, int n216_RegionsRegions, float a240_BeamZ, int i, int j, int store, SG_GLOBAL uint* out) {
 	int v1 = 0 < a0_StripsLayoutUsed;
 	float v2 = v1 ? 1e+00f : 0e+00f;
 	int v3 = 1 < a0_StripsLayoutUsed;
@@ -1194,7 +1194,7 @@ SG_FN int roads_fitCombinations_item(int a0_StripsLayoutUsed, float a16_StripsLa
 	}
 	return 0;
 }
-SG_KERNEL void roads_fitCombinations_count(int a0_StripsLayoutUsed, float a16_StripsLayoutMaxChi2, float a24_StripsLayoutSlots0Radius, float a40_StripsLayoutSlots1Radius, float a56_StripsLayoutSlots2Radius, float a72_StripsLayoutSlots3Radius, float a88_StripsLayoutSlots4Radius, float a104_StripsLayoutSlots5Radius, SG_GLOBAL const uint* a144_StripsPoints, SG_GLOBAL const uint* a168_Roads, SG_GLOBAL const uint* a192_Sectors, SG_GLOBAL const uint* a216_RegionsRegions, int n216_RegionsRegions, float a240_BeamZ, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
+SG_KERNEL void svt_fitCombinations_count(int a0_StripsLayoutUsed, float a16_StripsLayoutMaxChi2, float a24_StripsLayoutSlots0Radius, float a40_StripsLayoutSlots1Radius, float a56_StripsLayoutSlots2Radius, float a72_StripsLayoutSlots3Radius, float a88_StripsLayoutSlots4Radius, float a104_StripsLayoutSlots5Radius, SG_GLOBAL const uint* a144_StripsPoints, SG_GLOBAL const uint* a168_Roads, SG_GLOBAL const uint* a192_Sectors, SG_GLOBAL const uint* a216_RegionsRegions, int n216_RegionsRegions, float a240_BeamZ, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
 		SG_GLOBAL const int* refused, SG_GLOBAL int* counts, SG_GLOBAL uint* oracle) {
 	int allowed = !refused || refused[0] == 0;
 	int n = count && count[0] < max_n ? count[0] : max_n;
@@ -1203,7 +1203,7 @@ SG_KERNEL void roads_fitCombinations_count(int a0_StripsLayoutUsed, float a16_St
 		int passed = 0;
 		uint bits = 0, bit = 1;
 		for (int j = begin; j < end; j++, bit <<= 1) {
-			if (roads_fitCombinations_item(a0_StripsLayoutUsed, a16_StripsLayoutMaxChi2, a24_StripsLayoutSlots0Radius, a40_StripsLayoutSlots1Radius, a56_StripsLayoutSlots2Radius, a72_StripsLayoutSlots3Radius, a88_StripsLayoutSlots4Radius, a104_StripsLayoutSlots5Radius, a144_StripsPoints, a168_Roads, a192_Sectors, a216_RegionsRegions, n216_RegionsRegions, a240_BeamZ, i, j, 0, 0)) {
+			if (svt_fitCombinations_item(a0_StripsLayoutUsed, a16_StripsLayoutMaxChi2, a24_StripsLayoutSlots0Radius, a40_StripsLayoutSlots1Radius, a56_StripsLayoutSlots2Radius, a72_StripsLayoutSlots3Radius, a88_StripsLayoutSlots4Radius, a104_StripsLayoutSlots5Radius, a144_StripsPoints, a168_Roads, a192_Sectors, a216_RegionsRegions, n216_RegionsRegions, a240_BeamZ, i, j, 0, 0)) {
 				passed++;
 				bits |= bit;
 			}
@@ -1212,7 +1212,7 @@ SG_KERNEL void roads_fitCombinations_count(int a0_StripsLayoutUsed, float a16_St
 		oracle[i] = bits;
 	}
 }
-SG_KERNEL void roads_fitCombinations_store(int a0_StripsLayoutUsed, float a16_StripsLayoutMaxChi2, float a24_StripsLayoutSlots0Radius, float a40_StripsLayoutSlots1Radius, float a56_StripsLayoutSlots2Radius, float a72_StripsLayoutSlots3Radius, float a88_StripsLayoutSlots4Radius, float a104_StripsLayoutSlots5Radius, SG_GLOBAL const uint* a144_StripsPoints, SG_GLOBAL const uint* a168_Roads, SG_GLOBAL const uint* a192_Sectors, SG_GLOBAL const uint* a216_RegionsRegions, int n216_RegionsRegions, float a240_BeamZ, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
+SG_KERNEL void svt_fitCombinations_store(int a0_StripsLayoutUsed, float a16_StripsLayoutMaxChi2, float a24_StripsLayoutSlots0Radius, float a40_StripsLayoutSlots1Radius, float a56_StripsLayoutSlots2Radius, float a72_StripsLayoutSlots3Radius, float a88_StripsLayoutSlots4Radius, float a104_StripsLayoutSlots5Radius, SG_GLOBAL const uint* a144_StripsPoints, SG_GLOBAL const uint* a168_Roads, SG_GLOBAL const uint* a192_Sectors, SG_GLOBAL const uint* a216_RegionsRegions, int n216_RegionsRegions, float a240_BeamZ, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
 		SG_GLOBAL const int* offsets, SG_GLOBAL const uint* oracle, SG_GLOBAL uint* out, int capacity) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
@@ -1222,12 +1222,12 @@ SG_KERNEL void roads_fitCombinations_store(int a0_StripsLayoutUsed, float a16_St
 		uint failed = ~oracle[i];
 		for (int j = ranges[(size_t)i * stride_words]; at < stop && j < end; j++, failed >>= 1) {
 			for (; failed & 1; failed >>= 1) j++;
-			at += roads_fitCombinations_item(a0_StripsLayoutUsed, a16_StripsLayoutMaxChi2, a24_StripsLayoutSlots0Radius, a40_StripsLayoutSlots1Radius, a56_StripsLayoutSlots2Radius, a72_StripsLayoutSlots3Radius, a88_StripsLayoutSlots4Radius, a104_StripsLayoutSlots5Radius, a144_StripsPoints, a168_Roads, a192_Sectors, a216_RegionsRegions, n216_RegionsRegions, a240_BeamZ, i, j, 1, out + (size_t)at * 19);
+			at += svt_fitCombinations_item(a0_StripsLayoutUsed, a16_StripsLayoutMaxChi2, a24_StripsLayoutSlots0Radius, a40_StripsLayoutSlots1Radius, a56_StripsLayoutSlots2Radius, a72_StripsLayoutSlots3Radius, a88_StripsLayoutSlots4Radius, a104_StripsLayoutSlots5Radius, a144_StripsPoints, a168_Roads, a192_Sectors, a216_RegionsRegions, n216_RegionsRegions, a240_BeamZ, i, j, 1, out + (size_t)at * 19);
 		}
 	}
 }
 
-SG_FN int roads_binHits_item(int a4_StripsLayoutPhiStrips, int a8_StripsLayoutZStrips, float a28_StripsLayoutSlots0ZMin, float a32_StripsLayoutSlots0ZScale, float a44_StripsLayoutSlots1ZMin, float a48_StripsLayoutSlots1ZScale, float a60_StripsLayoutSlots2ZMin, float a64_StripsLayoutSlots2ZScale, float a76_StripsLayoutSlots3ZMin, float a80_StripsLayoutSlots3ZScale, float a92_StripsLayoutSlots4ZMin, float a96_StripsLayoutSlots4ZScale, float a108_StripsLayoutSlots5ZMin, float a112_StripsLayoutSlots5ZScale, SG_GLOBAL uint* a120_StripsStart, SG_GLOBAL const uint* a192_GridPolar, SG_GLOBAL const uint* a216_GridStart, SG_GLOBAL const uint* a240_GridBinning, int a264_GridLayers, SG_GLOBAL const uint* a272_LayerOf, int a296_Layers0, int a300_Layers1, int a304_Layers2, int a308_Layers3, int a312_Layers4, int a316_Layers5, float a320_BeamZ, int a324_Events, SG_GLOBAL uint* a328_Keys, SG_GLOBAL uint* a352_Order, int i, int j, int store, SG_GLOBAL uint* out) {
+SG_FN int svt_binHits_item(int a4_StripsLayoutPhiStrips, int a8_StripsLayoutZStrips, float a28_StripsLayoutSlots0ZMin, float a32_StripsLayoutSlots0ZScale, float a44_StripsLayoutSlots1ZMin, float a48_StripsLayoutSlots1ZScale, float a60_StripsLayoutSlots2ZMin, float a64_StripsLayoutSlots2ZScale, float a76_StripsLayoutSlots3ZMin, float a80_StripsLayoutSlots3ZScale, float a92_StripsLayoutSlots4ZMin, float a96_StripsLayoutSlots4ZScale, float a108_StripsLayoutSlots5ZMin, float a112_StripsLayoutSlots5ZScale, SG_GLOBAL uint* a120_StripsStart, SG_GLOBAL const uint* a192_GridPolar, SG_GLOBAL const uint* a216_GridStart, SG_GLOBAL const uint* a240_GridBinning, int a264_GridLayers, SG_GLOBAL const uint* a272_LayerOf, int a296_Layers0, int a300_Layers1, int a304_Layers2, int a308_Layers3, int a312_Layers4, int a316_Layers5, float a320_BeamZ, int a324_Events, SG_GLOBAL uint* a328_Keys, SG_GLOBAL uint* a352_Order, int i, int j, int store, SG_GLOBAL uint* out) {
 	float v22 = (float)a4_StripsLayoutPhiStrips;
 	float v23 = v22 / 6.2831855e+00f;
 	int v24 = (int)((uint)a4_StripsLayoutPhiStrips + (uint)(-1));
@@ -1326,14 +1326,14 @@ SG_FN int roads_binHits_item(int a4_StripsLayoutPhiStrips, int a8_StripsLayoutZS
 	v94[0] = (uint)i;
 	return 0;
 }
-SG_KERNEL void roads_binHits(int a4_StripsLayoutPhiStrips, int a8_StripsLayoutZStrips, float a28_StripsLayoutSlots0ZMin, float a32_StripsLayoutSlots0ZScale, float a44_StripsLayoutSlots1ZMin, float a48_StripsLayoutSlots1ZScale, float a60_StripsLayoutSlots2ZMin, float a64_StripsLayoutSlots2ZScale, float a76_StripsLayoutSlots3ZMin, float a80_StripsLayoutSlots3ZScale, float a92_StripsLayoutSlots4ZMin, float a96_StripsLayoutSlots4ZScale, float a108_StripsLayoutSlots5ZMin, float a112_StripsLayoutSlots5ZScale, SG_GLOBAL uint* a120_StripsStart, SG_GLOBAL const uint* a192_GridPolar, SG_GLOBAL const uint* a216_GridStart, SG_GLOBAL const uint* a240_GridBinning, int a264_GridLayers, SG_GLOBAL const uint* a272_LayerOf, int a296_Layers0, int a300_Layers1, int a304_Layers2, int a308_Layers3, int a312_Layers4, int a316_Layers5, float a320_BeamZ, int a324_Events, SG_GLOBAL uint* a328_Keys, SG_GLOBAL uint* a352_Order, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void svt_binHits(int a4_StripsLayoutPhiStrips, int a8_StripsLayoutZStrips, float a28_StripsLayoutSlots0ZMin, float a32_StripsLayoutSlots0ZScale, float a44_StripsLayoutSlots1ZMin, float a48_StripsLayoutSlots1ZScale, float a60_StripsLayoutSlots2ZMin, float a64_StripsLayoutSlots2ZScale, float a76_StripsLayoutSlots3ZMin, float a80_StripsLayoutSlots3ZScale, float a92_StripsLayoutSlots4ZMin, float a96_StripsLayoutSlots4ZScale, float a108_StripsLayoutSlots5ZMin, float a112_StripsLayoutSlots5ZScale, SG_GLOBAL uint* a120_StripsStart, SG_GLOBAL const uint* a192_GridPolar, SG_GLOBAL const uint* a216_GridStart, SG_GLOBAL const uint* a240_GridBinning, int a264_GridLayers, SG_GLOBAL const uint* a272_LayerOf, int a296_Layers0, int a300_Layers1, int a304_Layers2, int a308_Layers3, int a312_Layers4, int a316_Layers5, float a320_BeamZ, int a324_Events, SG_GLOBAL uint* a328_Keys, SG_GLOBAL uint* a352_Order, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		roads_binHits_item(a4_StripsLayoutPhiStrips, a8_StripsLayoutZStrips, a28_StripsLayoutSlots0ZMin, a32_StripsLayoutSlots0ZScale, a44_StripsLayoutSlots1ZMin, a48_StripsLayoutSlots1ZScale, a60_StripsLayoutSlots2ZMin, a64_StripsLayoutSlots2ZScale, a76_StripsLayoutSlots3ZMin, a80_StripsLayoutSlots3ZScale, a92_StripsLayoutSlots4ZMin, a96_StripsLayoutSlots4ZScale, a108_StripsLayoutSlots5ZMin, a112_StripsLayoutSlots5ZScale, a120_StripsStart, a192_GridPolar, a216_GridStart, a240_GridBinning, a264_GridLayers, a272_LayerOf, a296_Layers0, a300_Layers1, a304_Layers2, a308_Layers3, a312_Layers4, a316_Layers5, a320_BeamZ, a324_Events, a328_Keys, a352_Order, i, 0, 0, 0);
+		svt_binHits_item(a4_StripsLayoutPhiStrips, a8_StripsLayoutZStrips, a28_StripsLayoutSlots0ZMin, a32_StripsLayoutSlots0ZScale, a44_StripsLayoutSlots1ZMin, a48_StripsLayoutSlots1ZScale, a60_StripsLayoutSlots2ZMin, a64_StripsLayoutSlots2ZScale, a76_StripsLayoutSlots3ZMin, a80_StripsLayoutSlots3ZScale, a92_StripsLayoutSlots4ZMin, a96_StripsLayoutSlots4ZScale, a108_StripsLayoutSlots5ZMin, a112_StripsLayoutSlots5ZScale, a120_StripsStart, a192_GridPolar, a216_GridStart, a240_GridBinning, a264_GridLayers, a272_LayerOf, a296_Layers0, a300_Layers1, a304_Layers2, a308_Layers3, a312_Layers4, a316_Layers5, a320_BeamZ, a324_Events, a328_Keys, a352_Order, i, 0, 0, 0);
 	}
 }
 
-SG_FN int roads_gatherPoints_item(SG_GLOBAL uint* a144_StripsPoints, SG_GLOBAL const uint* a192_GridPolar, float a320_BeamZ, SG_GLOBAL const uint* a352_Order, int i, int j, int store, SG_GLOBAL uint* out) {
+SG_FN int svt_gatherPoints_item(SG_GLOBAL uint* a144_StripsPoints, SG_GLOBAL const uint* a192_GridPolar, float a320_BeamZ, SG_GLOBAL const uint* a352_Order, int i, int j, int store, SG_GLOBAL uint* out) {
 	SG_GLOBAL uint* v1 = a144_StripsPoints + (size_t)i * 3;
 	SG_GLOBAL const uint* v2 = a352_Order + (size_t)i * 1;
 	int v3 = (int)v2[0];
@@ -1347,14 +1347,14 @@ SG_FN int roads_gatherPoints_item(SG_GLOBAL uint* a144_StripsPoints, SG_GLOBAL c
 	v1[2] = sg_as_uint(v8);
 	return 0;
 }
-SG_KERNEL void roads_gatherPoints(SG_GLOBAL uint* a144_StripsPoints, SG_GLOBAL const uint* a192_GridPolar, float a320_BeamZ, SG_GLOBAL const uint* a352_Order, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void svt_gatherPoints(SG_GLOBAL uint* a144_StripsPoints, SG_GLOBAL const uint* a192_GridPolar, float a320_BeamZ, SG_GLOBAL const uint* a352_Order, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		roads_gatherPoints_item(a144_StripsPoints, a192_GridPolar, a320_BeamZ, a352_Order, i, 0, 0, 0);
+		svt_gatherPoints_item(a144_StripsPoints, a192_GridPolar, a320_BeamZ, a352_Order, i, 0, 0, 0);
 	}
 }
 
-SG_FN int roads_fireStrips_item(int a4_StripsLayoutPhiStrips, SG_GLOBAL const uint* a120_StripsStart, SG_GLOBAL uint* a376_Fired, int i, int j, int store, SG_GLOBAL uint* out) {
+SG_FN int svt_fireStrips_item(int a4_StripsLayoutPhiStrips, SG_GLOBAL const uint* a120_StripsStart, SG_GLOBAL uint* a376_Fired, int i, int j, int store, SG_GLOBAL uint* out) {
 	int v1 = a4_StripsLayoutPhiStrips >> ((uint)31 < 32 ? 31 : 31);
 	int v2 = v1 & 31;
 	int v3 = (int)((uint)a4_StripsLayoutPhiStrips + (uint)v2);
@@ -1565,14 +1565,14 @@ SG_FN int roads_fireStrips_item(int a4_StripsLayoutPhiStrips, SG_GLOBAL const ui
 	v207[0] = (uint)v206;
 	return 0;
 }
-SG_KERNEL void roads_fireStrips(int a4_StripsLayoutPhiStrips, SG_GLOBAL const uint* a120_StripsStart, SG_GLOBAL uint* a376_Fired, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void svt_fireStrips(int a4_StripsLayoutPhiStrips, SG_GLOBAL const uint* a120_StripsStart, SG_GLOBAL uint* a376_Fired, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		roads_fireStrips_item(a4_StripsLayoutPhiStrips, a120_StripsStart, a376_Fired, i, 0, 0, 0);
+		svt_fireStrips_item(a4_StripsLayoutPhiStrips, a120_StripsStart, a376_Fired, i, 0, 0, 0);
 	}
 }
 
-SG_FN int roads_matchPatterns_item(int a0_StripsLayoutUsed, int a4_StripsLayoutPhiStrips, int a8_StripsLayoutZStrips, SG_GLOBAL const uint* a168_Fired, SG_GLOBAL const uint* a192_Patterns, int n192_Patterns, int i, int j, int store, SG_GLOBAL uint* out) {
+SG_FN int svt_matchPatterns_item(int a0_StripsLayoutUsed, int a4_StripsLayoutPhiStrips, int a8_StripsLayoutZStrips, SG_GLOBAL const uint* a168_Fired, SG_GLOBAL const uint* a192_Patterns, int n192_Patterns, int i, int j, int store, SG_GLOBAL uint* out) {
 	int v1 = a4_StripsLayoutPhiStrips >> ((uint)31 < 32 ? 31 : 31);
 	int v2 = v1 & 31;
 	int v3 = (int)((uint)a4_StripsLayoutPhiStrips + (uint)v2);
@@ -1832,27 +1832,27 @@ SG_FN int roads_matchPatterns_item(int a0_StripsLayoutUsed, int a4_StripsLayoutP
 	}
 	return 0;
 }
-SG_KERNEL void roads_matchPatterns_count(int a0_StripsLayoutUsed, int a4_StripsLayoutPhiStrips, int a8_StripsLayoutZStrips, SG_GLOBAL const uint* a168_Fired, SG_GLOBAL const uint* a192_Patterns, int n192_Patterns, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
+SG_KERNEL void svt_matchPatterns_count(int a0_StripsLayoutUsed, int a4_StripsLayoutPhiStrips, int a8_StripsLayoutZStrips, SG_GLOBAL const uint* a168_Fired, SG_GLOBAL const uint* a192_Patterns, int n192_Patterns, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
 		SG_GLOBAL const int* refused, SG_GLOBAL int* counts, SG_GLOBAL uint* oracle) {
 	int allowed = !refused || refused[0] == 0;
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		int passed = allowed && roads_matchPatterns_item(a0_StripsLayoutUsed, a4_StripsLayoutPhiStrips, a8_StripsLayoutZStrips, a168_Fired, a192_Patterns, n192_Patterns, i, 0, 0, 0);
+		int passed = allowed && svt_matchPatterns_item(a0_StripsLayoutUsed, a4_StripsLayoutPhiStrips, a8_StripsLayoutZStrips, a168_Fired, a192_Patterns, n192_Patterns, i, 0, 0, 0);
 		counts[i] = passed;
 		oracle[i] = (uint)passed;
 	}
 }
-SG_KERNEL void roads_matchPatterns_store(int a0_StripsLayoutUsed, int a4_StripsLayoutPhiStrips, int a8_StripsLayoutZStrips, SG_GLOBAL const uint* a168_Fired, SG_GLOBAL const uint* a192_Patterns, int n192_Patterns, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
+SG_KERNEL void svt_matchPatterns_store(int a0_StripsLayoutUsed, int a4_StripsLayoutPhiStrips, int a8_StripsLayoutZStrips, SG_GLOBAL const uint* a168_Fired, SG_GLOBAL const uint* a192_Patterns, int n192_Patterns, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
 		SG_GLOBAL const int* offsets, SG_GLOBAL const uint* oracle, SG_GLOBAL uint* out, int capacity) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
 		int at = offsets[i], stop = offsets[i + 1] < capacity ? offsets[i + 1] : capacity;
 		if (at >= stop) continue;
-		roads_matchPatterns_item(a0_StripsLayoutUsed, a4_StripsLayoutPhiStrips, a8_StripsLayoutZStrips, a168_Fired, a192_Patterns, n192_Patterns, i, 0, 1, out + (size_t)at * 6);
+		svt_matchPatterns_item(a0_StripsLayoutUsed, a4_StripsLayoutPhiStrips, a8_StripsLayoutZStrips, a168_Fired, a192_Patterns, n192_Patterns, i, 0, 1, out + (size_t)at * 6);
 	}
 }
 
-SG_FN int roads_countCombinations_item(int a0_StripsLayoutUsed, int a4_StripsLayoutPhiStrips, int a8_StripsLayoutZStrips, SG_GLOBAL const uint* a120_StripsStart, SG_GLOBAL const uint* a192_Patterns, SG_GLOBAL const uint* a216_Matches, int i, int j, int store, SG_GLOBAL uint* out) {
+SG_FN int svt_countCombinations_item(int a0_StripsLayoutUsed, int a4_StripsLayoutPhiStrips, int a8_StripsLayoutZStrips, SG_GLOBAL const uint* a120_StripsStart, SG_GLOBAL const uint* a192_Patterns, SG_GLOBAL const uint* a216_Matches, int i, int j, int store, SG_GLOBAL uint* out) {
 	float v1 = (float)a4_StripsLayoutPhiStrips;
 	float v2 = 6.2831855e+00f / v1;
 	int v4 = (int)((uint)a4_StripsLayoutPhiStrips + (uint)(-1));
@@ -2085,7 +2085,7 @@ SG_FN int roads_countCombinations_item(int a0_StripsLayoutUsed, int a4_StripsLay
 	}
 	return 1;
 }
-SG_KERNEL void roads_countCombinations_count(int a0_StripsLayoutUsed, int a4_StripsLayoutPhiStrips, int a8_StripsLayoutZStrips, SG_GLOBAL const uint* a120_StripsStart, SG_GLOBAL const uint* a192_Patterns, SG_GLOBAL const uint* a216_Matches, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
+SG_KERNEL void svt_countCombinations_count(int a0_StripsLayoutUsed, int a4_StripsLayoutPhiStrips, int a8_StripsLayoutZStrips, SG_GLOBAL const uint* a120_StripsStart, SG_GLOBAL const uint* a192_Patterns, SG_GLOBAL const uint* a216_Matches, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
 		SG_GLOBAL const int* refused, SG_GLOBAL int* counts, SG_GLOBAL uint* oracle) {
 	int allowed = !refused || refused[0] == 0;
 	int n = count && count[0] < max_n ? count[0] : max_n;
@@ -2094,7 +2094,7 @@ SG_KERNEL void roads_countCombinations_count(int a0_StripsLayoutUsed, int a4_Str
 		int passed = 0;
 		uint bits = 0, bit = 1;
 		for (int j = begin; j < end; j++, bit <<= 1) {
-			if (roads_countCombinations_item(a0_StripsLayoutUsed, a4_StripsLayoutPhiStrips, a8_StripsLayoutZStrips, a120_StripsStart, a192_Patterns, a216_Matches, i, j, 0, 0)) {
+			if (svt_countCombinations_item(a0_StripsLayoutUsed, a4_StripsLayoutPhiStrips, a8_StripsLayoutZStrips, a120_StripsStart, a192_Patterns, a216_Matches, i, j, 0, 0)) {
 				passed++;
 				bits |= bit;
 			}
@@ -2103,7 +2103,7 @@ SG_KERNEL void roads_countCombinations_count(int a0_StripsLayoutUsed, int a4_Str
 		oracle[i] = bits;
 	}
 }
-SG_KERNEL void roads_countCombinations_store(int a0_StripsLayoutUsed, int a4_StripsLayoutPhiStrips, int a8_StripsLayoutZStrips, SG_GLOBAL const uint* a120_StripsStart, SG_GLOBAL const uint* a192_Patterns, SG_GLOBAL const uint* a216_Matches, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
+SG_KERNEL void svt_countCombinations_store(int a0_StripsLayoutUsed, int a4_StripsLayoutPhiStrips, int a8_StripsLayoutZStrips, SG_GLOBAL const uint* a120_StripsStart, SG_GLOBAL const uint* a192_Patterns, SG_GLOBAL const uint* a216_Matches, int max_n, SG_GLOBAL const int* count, SG_GLOBAL const int* ranges, int stride_words,
 		SG_GLOBAL const int* offsets, SG_GLOBAL const uint* oracle, SG_GLOBAL uint* out, int capacity) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
@@ -2113,12 +2113,12 @@ SG_KERNEL void roads_countCombinations_store(int a0_StripsLayoutUsed, int a4_Str
 		uint failed = ~oracle[i];
 		for (int j = ranges[(size_t)i * stride_words]; at < stop && j < end; j++, failed >>= 1) {
 			for (; failed & 1; failed >>= 1) j++;
-			at += roads_countCombinations_item(a0_StripsLayoutUsed, a4_StripsLayoutPhiStrips, a8_StripsLayoutZStrips, a120_StripsStart, a192_Patterns, a216_Matches, i, j, 1, out + (size_t)at * 17);
+			at += svt_countCombinations_item(a0_StripsLayoutUsed, a4_StripsLayoutPhiStrips, a8_StripsLayoutZStrips, a120_StripsStart, a192_Patterns, a216_Matches, i, j, 1, out + (size_t)at * 17);
 		}
 	}
 }
 
-SG_FN int roads_refuseCrowds_item(SG_GLOBAL uint* a0_Roads, SG_GLOBAL uint* a24_Crowded, int i, int j, int store, SG_GLOBAL uint* out) {
+SG_FN int svt_refuseCrowds_item(SG_GLOBAL uint* a0_Roads, SG_GLOBAL uint* a24_Crowded, int i, int j, int store, SG_GLOBAL uint* out) {
 	SG_GLOBAL uint* v0 = a0_Roads + (size_t)i * 17;
 	int v1 = (int)v0[1];
 	int v2 = 65536 < v1;
@@ -2134,14 +2134,14 @@ SG_FN int roads_refuseCrowds_item(SG_GLOBAL uint* a0_Roads, SG_GLOBAL uint* a24_
 	l0:;
 	return 0;
 }
-SG_KERNEL void roads_refuseCrowds(SG_GLOBAL uint* a0_Roads, SG_GLOBAL uint* a24_Crowded, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void svt_refuseCrowds(SG_GLOBAL uint* a0_Roads, SG_GLOBAL uint* a24_Crowded, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		roads_refuseCrowds_item(a0_Roads, a24_Crowded, i, 0, 0, 0);
+		svt_refuseCrowds_item(a0_Roads, a24_Crowded, i, 0, 0, 0);
 	}
 }
 
-SG_FN int roads_collectHits_item(SG_GLOBAL const uint* a0_DetectorLayers, float a88_DetectorBeamX, float a92_DetectorBeamY, float a96_DetectorBeamZ, SG_GLOBAL const uint* a136_GridPolar, SG_GLOBAL const uint* a160_GridStart, SG_GLOBAL const uint* a184_GridBinning, int a208_GridLayers, SG_GLOBAL const uint* a216_Layers, int n216_Layers, SG_GLOBAL const uint* a240_Predictions, SG_GLOBAL const uint* a264_Candidates, SG_GLOBAL uint* a288_Crowded, SG_GLOBAL uint* a320_Picks, SG_GLOBAL uint* a344_Worths, int i, int j, int store, SG_GLOBAL uint* out) {
+SG_FN int svt_collectHits_item(SG_GLOBAL const uint* a0_DetectorLayers, float a88_DetectorBeamX, float a92_DetectorBeamY, float a96_DetectorBeamZ, SG_GLOBAL const uint* a136_GridPolar, SG_GLOBAL const uint* a160_GridStart, SG_GLOBAL const uint* a184_GridBinning, int a208_GridLayers, SG_GLOBAL const uint* a216_Layers, int n216_Layers, SG_GLOBAL const uint* a240_Predictions, SG_GLOBAL const uint* a264_Candidates, SG_GLOBAL uint* a288_Crowded, SG_GLOBAL uint* a320_Picks, SG_GLOBAL uint* a344_Worths, int i, int j, int store, SG_GLOBAL uint* out) {
 	float v2 = a88_DetectorBeamX * a88_DetectorBeamX;
 	float v4 = a92_DetectorBeamY * a92_DetectorBeamY;
 	float v5 = v2 + v4;
@@ -2465,14 +2465,14 @@ SG_FN int roads_collectHits_item(SG_GLOBAL const uint* a0_DetectorLayers, float 
 	v261[0] = (uint)1;
 	return 0;
 }
-SG_KERNEL void roads_collectHits(SG_GLOBAL const uint* a0_DetectorLayers, float a88_DetectorBeamX, float a92_DetectorBeamY, float a96_DetectorBeamZ, SG_GLOBAL const uint* a136_GridPolar, SG_GLOBAL const uint* a160_GridStart, SG_GLOBAL const uint* a184_GridBinning, int a208_GridLayers, SG_GLOBAL const uint* a216_Layers, int n216_Layers, SG_GLOBAL const uint* a240_Predictions, SG_GLOBAL const uint* a264_Candidates, SG_GLOBAL uint* a288_Crowded, SG_GLOBAL uint* a320_Picks, SG_GLOBAL uint* a344_Worths, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void svt_collectHits(SG_GLOBAL const uint* a0_DetectorLayers, float a88_DetectorBeamX, float a92_DetectorBeamY, float a96_DetectorBeamZ, SG_GLOBAL const uint* a136_GridPolar, SG_GLOBAL const uint* a160_GridStart, SG_GLOBAL const uint* a184_GridBinning, int a208_GridLayers, SG_GLOBAL const uint* a216_Layers, int n216_Layers, SG_GLOBAL const uint* a240_Predictions, SG_GLOBAL const uint* a264_Candidates, SG_GLOBAL uint* a288_Crowded, SG_GLOBAL uint* a320_Picks, SG_GLOBAL uint* a344_Worths, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		roads_collectHits_item(a0_DetectorLayers, a88_DetectorBeamX, a92_DetectorBeamY, a96_DetectorBeamZ, a136_GridPolar, a160_GridStart, a184_GridBinning, a208_GridLayers, a216_Layers, n216_Layers, a240_Predictions, a264_Candidates, a288_Crowded, a320_Picks, a344_Worths, i, 0, 0, 0);
+		svt_collectHits_item(a0_DetectorLayers, a88_DetectorBeamX, a92_DetectorBeamY, a96_DetectorBeamZ, a136_GridPolar, a160_GridStart, a184_GridBinning, a208_GridLayers, a216_Layers, n216_Layers, a240_Predictions, a264_Candidates, a288_Crowded, a320_Picks, a344_Worths, i, 0, 0, 0);
 	}
 }
 
-SG_FN int roads_bid_item(int n216_Layers, int a312_LeastHits, SG_GLOBAL const uint* a320_Picks, SG_GLOBAL uint* a344_Worths, SG_GLOBAL uint* a368_Bids, SG_GLOBAL const uint* a416_Labels, int i, int j, int store, SG_GLOBAL uint* out) {
+SG_FN int svt_bid_item(int n216_Layers, int a312_LeastHits, SG_GLOBAL const uint* a320_Picks, SG_GLOBAL uint* a344_Worths, SG_GLOBAL uint* a368_Bids, SG_GLOBAL const uint* a416_Labels, int i, int j, int store, SG_GLOBAL uint* out) {
 	SG_GLOBAL uint* v2 = a344_Worths + (size_t)i * 1;
 	int v3 = (int)v2[0];
 	int v4 = v3 == 0;
@@ -2573,14 +2573,14 @@ SG_FN int roads_bid_item(int n216_Layers, int a312_LeastHits, SG_GLOBAL const ui
 	l0:;
 	return 0;
 }
-SG_KERNEL void roads_bid(int n216_Layers, int a312_LeastHits, SG_GLOBAL const uint* a320_Picks, SG_GLOBAL uint* a344_Worths, SG_GLOBAL uint* a368_Bids, SG_GLOBAL const uint* a416_Labels, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void svt_bid(int n216_Layers, int a312_LeastHits, SG_GLOBAL const uint* a320_Picks, SG_GLOBAL uint* a344_Worths, SG_GLOBAL uint* a368_Bids, SG_GLOBAL const uint* a416_Labels, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		roads_bid_item(n216_Layers, a312_LeastHits, a320_Picks, a344_Worths, a368_Bids, a416_Labels, i, 0, 0, 0);
+		svt_bid_item(n216_Layers, a312_LeastHits, a320_Picks, a344_Worths, a368_Bids, a416_Labels, i, 0, 0, 0);
 	}
 }
 
-SG_FN int roads_breakTies_item(int n216_Layers, SG_GLOBAL const uint* a320_Picks, SG_GLOBAL const uint* a344_Worths, SG_GLOBAL const uint* a368_Bids, SG_GLOBAL uint* a392_Bidders, int i, int j, int store, SG_GLOBAL uint* out) {
+SG_FN int svt_breakTies_item(int n216_Layers, SG_GLOBAL const uint* a320_Picks, SG_GLOBAL const uint* a344_Worths, SG_GLOBAL const uint* a368_Bids, SG_GLOBAL uint* a392_Bidders, int i, int j, int store, SG_GLOBAL uint* out) {
 	SG_GLOBAL const uint* v1 = a344_Worths + (size_t)i * 1;
 	int v2 = (int)v1[0];
 	int v3 = v2 == 0;
@@ -2634,14 +2634,14 @@ SG_FN int roads_breakTies_item(int n216_Layers, SG_GLOBAL const uint* a320_Picks
 	l0:;
 	return 0;
 }
-SG_KERNEL void roads_breakTies(int n216_Layers, SG_GLOBAL const uint* a320_Picks, SG_GLOBAL const uint* a344_Worths, SG_GLOBAL const uint* a368_Bids, SG_GLOBAL uint* a392_Bidders, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void svt_breakTies(int n216_Layers, SG_GLOBAL const uint* a320_Picks, SG_GLOBAL const uint* a344_Worths, SG_GLOBAL const uint* a368_Bids, SG_GLOBAL uint* a392_Bidders, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		roads_breakTies_item(n216_Layers, a320_Picks, a344_Worths, a368_Bids, a392_Bidders, i, 0, 0, 0);
+		svt_breakTies_item(n216_Layers, a320_Picks, a344_Worths, a368_Bids, a392_Bidders, i, 0, 0, 0);
 	}
 }
 
-SG_FN int roads_award_item(int n216_Layers, SG_GLOBAL const uint* a264_Candidates, SG_GLOBAL const uint* a320_Picks, SG_GLOBAL uint* a344_Worths, SG_GLOBAL const uint* a392_Bidders, SG_GLOBAL uint* a416_Labels, SG_GLOBAL uint* a440_Momenta, int i, int j, int store, SG_GLOBAL uint* out) {
+SG_FN int svt_award_item(int n216_Layers, SG_GLOBAL const uint* a264_Candidates, SG_GLOBAL const uint* a320_Picks, SG_GLOBAL uint* a344_Worths, SG_GLOBAL const uint* a392_Bidders, SG_GLOBAL uint* a416_Labels, SG_GLOBAL uint* a440_Momenta, int i, int j, int store, SG_GLOBAL uint* out) {
 	SG_GLOBAL uint* v1 = a344_Worths + (size_t)i * 1;
 	int v2 = (int)v1[0];
 	int v3 = v2 == 0;
@@ -2763,9 +2763,9 @@ SG_FN int roads_award_item(int n216_Layers, SG_GLOBAL const uint* a264_Candidate
 	l0:;
 	return 0;
 }
-SG_KERNEL void roads_award(int n216_Layers, SG_GLOBAL const uint* a264_Candidates, SG_GLOBAL const uint* a320_Picks, SG_GLOBAL uint* a344_Worths, SG_GLOBAL const uint* a392_Bidders, SG_GLOBAL uint* a416_Labels, SG_GLOBAL uint* a440_Momenta, int max_n, SG_GLOBAL const int* count) {
+SG_KERNEL void svt_award(int n216_Layers, SG_GLOBAL const uint* a264_Candidates, SG_GLOBAL const uint* a320_Picks, SG_GLOBAL uint* a344_Worths, SG_GLOBAL const uint* a392_Bidders, SG_GLOBAL uint* a416_Labels, SG_GLOBAL uint* a440_Momenta, int max_n, SG_GLOBAL const int* count) {
 	int n = count && count[0] < max_n ? count[0] : max_n;
 	for (int i = SG_THREAD; i < n; i += SG_THREADS) {
-		roads_award_item(n216_Layers, a264_Candidates, a320_Picks, a344_Worths, a392_Bidders, a416_Labels, a440_Momenta, i, 0, 0, 0);
+		svt_award_item(n216_Layers, a264_Candidates, a320_Picks, a344_Worths, a392_Bidders, a416_Labels, a440_Momenta, i, 0, 0, 0);
 	}
 }

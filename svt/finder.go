@@ -1,4 +1,4 @@
-package roads
+package svt
 
 import (
 	"context"

@@ -1,4 +1,4 @@
-package roads
+package svt
 
 import (
 	"cmp"
@@ -113,19 +113,12 @@ func (l *layout) blind(s shape, missing int32) shape {
 	return s
 }
 
-// Coverage is the share of tracks that have a road among a bank's commonest patterns.
-type Coverage struct {
-	Patterns int
-	// Whole needs every layer to match, and Majority all but one.
-	Whole, Majority float64
-}
-
 // coverage tries examples on ever more of the patterns, and last on all.
 func (l *layout) coverage(patterns []*tally, examples []example) (curve []Coverage) {
 	for size := 64; size < len(patterns); size *= 2 {
-		curve = append(curve, Coverage{Patterns: size})
+		curve = append(curve, Coverage{Patterns: size, Roads: size * int(l.PhiStrips)})
 	}
-	curve = append(curve, Coverage{Patterns: len(patterns)})
+	curve = append(curve, Coverage{Patterns: len(patterns), Roads: len(patterns) * int(l.PhiStrips)})
 	ranks := map[shape]int{}
 	for rank, t := range slices.Backward(patterns) {
 		ranks[t.Strips] = rank

@@ -1,4 +1,4 @@
-package roads
+package svt
 
 import (
 	"bytes"
@@ -28,8 +28,8 @@ func must(t *testing.T, err error) {
 
 func train(t *testing.T, tracks, phiStrips, zStrips int) *Bank {
 	t.Helper()
-	b, report, err := Train(t.Context(), detgeom.Barrel12(), Settings{
-		Tracks: tracks, PtMin: 0.9, PhiStrips: phiStrips, ZStrips: zStrips, Patterns: MaxPatterns, MaxChi2: 50,
+	b, report, err := Train(t.Context(), detgeom.Barrel12(), TrainConfig{
+		Tracks: tracks, PtMin: 0.9, PhiStrips: phiStrips, ZStrips: zStrips, Patterns: maxPatterns, Chi2Max: 50,
 	})
 	must(t, err)
 	var last Coverage
@@ -166,7 +166,7 @@ func TestRoadsAreThoseOfAPlainSearch(t *testing.T) {
 
 func TestBankWithASoundChecksumIsStillChecked(t *testing.T) {
 	var sound bytes.Buffer
-	must(t, train(t, 1000, 64, 4).Write(&sound))
+	must(t, train(t, 1000, 64, 4).write(&sound))
 	for name, spoil := range map[string]func(*Bank){
 		"strips":   func(b *Bank) { b.layout.PhiStrips = 96 },
 		"slots":    func(b *Bank) { b.layout.Used = 7 },
@@ -175,12 +175,12 @@ func TestBankWithASoundChecksumIsStillChecked(t *testing.T) {
 		"sector":   func(b *Bank) { b.patterns[3].Sector = -1 },
 		"NaN":      func(b *Bank) { b.predictions[2].VarZ = float32(math.NaN()) },
 	} {
-		b, err := Read(bytes.NewReader(sound.Bytes()))
+		b, err := readBank(bytes.NewReader(sound.Bytes()))
 		must(t, err)
 		spoil(b)
 		var file bytes.Buffer
-		must(t, b.Write(&file))
-		if _, err := Read(&file); err == nil {
+		must(t, b.write(&file))
+		if _, err := readBank(&file); err == nil {
 			t.Errorf("%s: no error", name)
 		}
 	}
