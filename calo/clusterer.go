@@ -8,7 +8,7 @@ import (
 
 	"github.com/sagitta-hep/sagitta/backends"
 	"github.com/sagitta-hep/sagitta/backends/device"
-	"github.com/sagitta-hep/sagitta/calo/topo"
+	"github.com/sagitta-hep/sagitta/calo/internal/topo"
 )
 
 var errNoGeometry = errors.New("calo: no geometry: make one with NewGeometry or LoadGeometry")

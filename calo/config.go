@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/sagitta-hep/sagitta/calo/topo"
+	"github.com/sagitta-hep/sagitta/calo/internal/topo"
 )
 
 // ErrConfig is in the error for a setting that is out of range, or cannot act.

@@ -11,7 +11,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/sagitta-hep/sagitta/calo/topo"
+	"github.com/sagitta-hep/sagitta/calo/internal/topo"
 	"github.com/sagitta-hep/sagitta/internal/atomicfile"
 )
 
@@ -32,6 +32,9 @@ type fileCell struct {
 	NoPeak     bool      `json:"no_peak,omitempty"`
 	Neighbours []*uint64 `json:"neighbours"`
 }
+
+// Builtins lists the names of the built-in geometries.
+func Builtins() []string { return []string{topo.ATLASName, topo.CMSName} }
 
 // LoadGeometry returns the built-in "cms-ecal-barrel" or "atlas-like", or else reads the JSON file of
 // that name, which docs/companions/calo.md describes. If there is none, the error matches [fs.ErrNotExist].

@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/sagitta-hep/sagitta/calo/topo"
+	"github.com/sagitta-hep/sagitta/calo/internal/topo"
 )
 
 // The limits keep every sum of a cluster finite, and the work for an event in proportion.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/sagitta-hep/sagitta/calo/topo"
+	"github.com/sagitta-hep/sagitta/calo/internal/topo"
 )
 
 const (

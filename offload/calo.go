@@ -5,11 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/sagitta-hep/sagitta"
 	"github.com/sagitta-hep/sagitta/backends"
 	"github.com/sagitta-hep/sagitta/calo"
-	"github.com/sagitta-hep/sagitta/calo/topo"
 )
 
 func (b *builtin) caloModule() Module {
@@ -88,10 +89,13 @@ func (e *caloEngine) cluster(ctx context.Context, config calo.Config, ids []uint
 
 func (b *builtin) findClusters(ctx context.Context, in *Message) (*Message, error) {
 	// A client's text is never taken as a path.
-	key := caloKey{geometry: cmp.Or(in.Parameters["geometry"], topo.ATLASName)}
-	builtin := topo.Builtin(key.geometry)
-	if builtin == nil {
-		return nil, fmt.Errorf("%w: the server has no geometry %.64q, only %s and %s", sagitta.ErrConfig, key.geometry, topo.ATLASName, topo.CMSName)
+	key := caloKey{geometry: cmp.Or(in.Parameters["geometry"], "atlas-like")}
+	if known := calo.Builtins(); !slices.Contains(known, key.geometry) {
+		return nil, fmt.Errorf("%w: the server has no geometry %.64q, only %s", sagitta.ErrConfig, key.geometry, strings.Join(known, " and "))
+	}
+	geometry, err := calo.LoadGeometry(key.geometry)
+	if err != nil {
+		return nil, err
 	}
 	if err := readSettings(in, &key.config); err != nil {
 		return nil, err
@@ -99,13 +103,13 @@ func (b *builtin) findClusters(ctx context.Context, in *Message) (*Message, erro
 	ids, energy := column[uint64](in, "cell_id"), column[float32](in, "energy")
 	cells := len(ids)
 	if _, given := in.Tensors["cell_id"]; !given {
-		cells = len(builtin.IDs)
+		cells = geometry.Len()
 	}
 	if len(energy) != cells {
 		return nil, fmt.Errorf("%w: %d cells have %d energies", ErrInput, cells, len(energy))
 	}
 	var r *calo.Result
-	err := useEngine(&b.engines, key, func() (*caloEngine, error) { return b.openCalo(key) }, func(e *caloEngine) (err error) {
+	err = useEngine(&b.engines, key, func() (*caloEngine, error) { return b.openCalo(key) }, func(e *caloEngine) (err error) {
 		r, err = e.cluster(ctx, key.config, ids, energy)
 		return err
 	})

@@ -184,7 +184,7 @@ func TestUnfitModelsAreRefused(t *testing.T) {
 	model := string(read(t, "testdata/models/stack0000-x.json"))
 	for _, c := range []struct{ name, old, faulty, want string }{
 		{"stack0001-y.json", `"cog_x"`, `"z"`, `stack0001-y.json: feature 66 is named "z"`},
-		{"stack0001-y.json", `"reg:squarederror"`, `"reg:gamma"`, "stack0001-y.json: does not predict the plain sum"},
+		{"stack0001-y.json", `"reg:squarederror"`, `"reg:gamma"`, "stack0001-y.json: trees: the model does not predict the plain sum"},
 		{"stack0001-y.json", `"trees"`, `"`, "stack0001-y.json"},
 		{"stack0001-z.json", "", "", "stack0001-y.json: no such model"},
 		{"stack0001-x.ubj", "", "", "keep one"},

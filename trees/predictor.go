@@ -1,6 +1,7 @@
 package trees
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,9 +9,13 @@ import (
 	"sync/atomic"
 
 	"github.com/sagitta-hep/sagitta/backends"
+	"github.com/sagitta-hep/sagitta/backends/cpu"
 	"github.com/sagitta-hep/sagitta/backends/device"
-	"github.com/sagitta-hep/sagitta/trees/boost"
+	"github.com/sagitta-hep/sagitta/trees/internal/boost"
 )
+
+// Block is the number of rows that the CPU takes at once. A call of no more stays on its goroutine.
+const Block = boost.Block
 
 // deviceQueues lets one batch of rows be copied while another is evaluated.
 const deviceQueues = 2
@@ -19,6 +24,7 @@ const deviceQueues = 2
 // uses all of the backend's threads if it has rows enough.
 type Predictor struct {
 	backend backends.Backend
+	release func() error
 	model   *Model
 	onCPU   bool
 	batch   int // the most rows that a worker takes at once
@@ -31,20 +37,21 @@ type Predictor struct {
 	idle []*boost.Worker
 }
 
-// NewPredictor returns a predictor on a backend, which must stay open for as long as it is. The first
-// call lays the model out for that backend, which takes about a microsecond for each node.
+// NewPredictor returns a predictor on a backend, which must stay open for as long as it is. Nil is the
+// whole CPU. The first call lays the model out, which takes about a microsecond for each node.
 func NewPredictor(b backends.Backend, m *Model) (*Predictor, error) {
-	if m == nil || m.forest == nil {
+	if m == nil || m.forest() == nil {
 		return nil, errors.New("trees: the model was not loaded")
 	}
-	w, err := boost.NewWorker(b)
+	b, release, err := cpu.Unless(b)
 	if err != nil {
 		return nil, fmt.Errorf("trees: %w", err)
 	}
-	if err := w.Supports(m.forest); err != nil {
-		return nil, fmt.Errorf("trees: %w", errors.Join(err, w.Close()))
+	w, err := boost.NewWorker(b)
+	if err = cmp.Or(err, w.Supports(m.forest())); err != nil {
+		return nil, fmt.Errorf("trees: %w", errors.Join(err, w.Close(), release()))
 	}
-	p := &Predictor{backend: b, model: m, onCPU: w.OnCPU(), batch: w.Batch(m.forest), workers: deviceQueues, idle: []*boost.Worker{w}}
+	p := &Predictor{backend: b, release: release, model: m, onCPU: w.OnCPU(), batch: w.Batch(m.forest()), workers: deviceQueues, idle: []*boost.Worker{w}}
 	if p.onCPU {
 		p.workers = b.Info().Threads
 	}
@@ -52,20 +59,25 @@ func NewPredictor(b backends.Backend, m *Model) (*Predictor, error) {
 }
 
 // Predict takes any number of rows, one after another. It sets raw to their margins, row by row, and
-// likewise pred to their predictions unless it is nil. On the CPU, a row costs least in calls of 512
-// or more.
+// likewise pred to their predictions unless it is nil. On the CPU, a row costs least in calls of a
+// [Block] or more.
 func (p *Predictor) Predict(ctx context.Context, rows []float32, raw, pred []float64) error {
-	return predict(ctx, p, (*boost.Worker).Sums, rows, raw, pred)
+	return predict(ctx, p, p.model, (*boost.Worker).Sums, rows, raw, pred)
 }
 
 // Predict64 is [Predictor.Predict] for float64, which LightGBM compares in full and XGBoost first
 // rounds to float32.
 func (p *Predictor) Predict64(ctx context.Context, rows, raw, pred []float64) error {
-	return predict(ctx, p, (*boost.Worker).Sums64, rows, raw, pred)
+	return predict(ctx, p, p.model, (*boost.Worker).Sums64, rows, raw, pred)
 }
 
-func predict[T float32 | float64](ctx context.Context, p *Predictor, sums func(*boost.Worker, *boost.Plan, []T, []float64) error, rows []T, raw, pred []float64) error {
-	m := p.model
+// PredictWith is [Predictor.Predict] for another model. Many models that take turns in one predictor
+// share its buffers, and so the processor's cache.
+func (p *Predictor) PredictWith(ctx context.Context, m *Model, rows []float32, raw, pred []float64) error {
+	return predict(ctx, p, m, (*boost.Worker).Sums, rows, raw, pred)
+}
+
+func predict[T float32 | float64](ctx context.Context, p *Predictor, m *Model, sums func(*boost.Worker, *boost.Plan, []T, []float64) error, rows []T, raw, pred []float64) error {
 	features, margins, predictions := m.Features(), m.Margins(), m.Predictions()
 	count := len(rows) / features
 	if err := m.checkLengths(count, len(rows), raw, pred); err != nil {
@@ -73,9 +85,9 @@ func predict[T float32 | float64](ctx context.Context, p *Predictor, sums func(*
 	}
 	err := p.spread(ctx, count, func(w *boost.Worker, first, end int) error {
 		raw := raw[first*margins : end*margins]
-		err := sums(w, m.plan, rows[first*features:end*features], raw)
+		err := sums(w, m.plan(), rows[first*features:end*features], raw)
 		if err == nil && pred != nil {
-			m.forest.Finish(raw, pred[first*predictions:end*predictions])
+			m.forest().Finish(raw, pred[first*predictions:end*predictions])
 		}
 		return err
 	})
@@ -156,5 +168,5 @@ func (p *Predictor) Close() error {
 		err = errors.Join(err, w.Close())
 	}
 	p.closed, p.idle = true, nil
-	return err
+	return errors.Join(err, p.release())
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/sagitta-hep/sagitta/backends"
 	"github.com/sagitta-hep/sagitta/backends/device"
 	"github.com/sagitta-hep/sagitta/backends/devicetest"
-	"github.com/sagitta-hep/sagitta/trees/boost"
-	"github.com/sagitta-hep/sagitta/trees/forest"
+	"github.com/sagitta-hep/sagitta/trees/internal/boost"
+	"github.com/sagitta-hep/sagitta/trees/internal/forest"
 	"github.com/sagitta-hep/sagitta/trees/internal/foresttest"
 )
 
@@ -58,13 +58,11 @@ func TestAPredictorRefuses(t *testing.T) {
 	c := foresttest.New(1, forest.XGBoost, 3, 2, 4, 5)
 	b := devicetest.CPU(t)
 	p, rows, out := randomPredictor(t, b, c), c.Narrow(), make([]float64, 8)
-	_, noBackend := NewPredictor(nil, p.model)
 	_, noModel := NewPredictor(b, new(Model))
 	for want, err := range map[string]error{
 		"a row has 3 features": p.Predict(t.Context(), rows[1:], out, nil),
 		"raw has length 7":     p.Predict(t.Context(), rows, out[1:], nil),
 		"pred has length 7":    p.Predict(t.Context(), rows, out, out[1:]),
-		"backend is nil":       noBackend,
 		"was not loaded":       noModel,
 	} {
 		if err == nil || !strings.Contains(err.Error(), want) {

@@ -6,7 +6,7 @@
 // EVENTS is 32-bit words: the numbers of cells, neighbours and events; each cell's noise; where each
 // cell's neighbours start, and their end; the neighbours; then each event's energies. LABELS gets
 // each cell's cluster in each event. The program grows all events ROUNDS times, and prints the
-// thread's CPU time for each round, in ns. BenchmarkGrowAgainstPeer in calo/topo runs it.
+// thread's CPU time for each round, in ns. BenchmarkGrowAgainstPeer in calo/internal/topo runs it.
 
 #include <algorithm>
 #include <cmath>

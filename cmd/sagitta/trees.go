@@ -13,7 +13,6 @@ import (
 	"github.com/sagitta-hep/sagitta"
 	"github.com/sagitta-hep/sagitta/backends"
 	"github.com/sagitta-hep/sagitta/trees"
-	"github.com/sagitta-hep/sagitta/trees/modelfile"
 	"github.com/sagitta-hep/sagitta/trees/treeio"
 )
 
@@ -62,7 +61,7 @@ func loadTrees(path string, coded bool, advice string) (*trees.Model, error) {
 		return trees.Load(path, trees.CategoryCodes)
 	}
 	m, err := trees.Load(path)
-	if errors.Is(err, modelfile.ErrCoded) {
+	if errors.Is(err, trees.ErrCoded) {
 		// The advice for Go gives way to that for the command.
 		return nil, usagef("%w; %s", errors.Unwrap(err), advice)
 	}

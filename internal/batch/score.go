@@ -12,7 +12,6 @@ import (
 	"github.com/sagitta-hep/sagitta/internal/tracker"
 	"github.com/sagitta-hep/sagitta/scoring"
 	"github.com/sagitta-hep/sagitta/trees"
-	"github.com/sagitta-hep/sagitta/trees/modelfile"
 	"github.com/sagitta-hep/sagitta/trees/treeio"
 )
 
@@ -40,7 +39,7 @@ func NewScorer(path string, minScore *float64, choose func(*trees.Model) (treeio
 		return nil, err
 	}
 	model, err := trees.Parse(data)
-	if errors.Is(err, modelfile.ErrCoded) {
+	if errors.Is(err, trees.ErrCoded) {
 		return nil, fmt.Errorf("%s knows a feature by the codes of a data frame's categories: train it on a track's features as plain numbers", path)
 	}
 	if err != nil {
@@ -71,8 +70,8 @@ func readModel(path string) ([]byte, error) {
 		return nil, err
 	case !info.Mode().IsRegular():
 		return nil, fmt.Errorf("the model %s is not a regular file", path)
-	case info.Size() > modelfile.MaxBytes:
-		return nil, fmt.Errorf("the model %s is longer than the limit of %d bytes", path, modelfile.MaxBytes)
+	case info.Size() > trees.MaxBytes:
+		return nil, fmt.Errorf("the model %s is longer than the limit of %d bytes", path, trees.MaxBytes)
 	}
 	return os.ReadFile(path)
 }

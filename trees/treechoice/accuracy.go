@@ -87,7 +87,7 @@ func (g Grid) score(ctx context.Context, c Config, b backends.Backend) (int, err
 			if err := withPredictor(b, m, func(p *trees.Predictor) error { return p.Predict64(ctx, rows, raw, pred) }); err != nil {
 				return 0, err
 			}
-			scorers[i].link = m.forest.Link.Function
+			scorers[i].link = m.forest().Link.Function
 			for row, label := range rest[:n] {
 				scorers[i].add(pred[row*width:][:width], label)
 			}

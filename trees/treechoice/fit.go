@@ -7,7 +7,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/sagitta-hep/sagitta/trees/boost"
+	"github.com/sagitta-hep/sagitta/trees/internal/boost"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sagitta-hep/sagitta/trees/boost"
+	"github.com/sagitta-hep/sagitta/trees/internal/boost"
 )
 
 // madeUp is a grid whose rows take ns on 2 threads, and whose throughput grows as threads^0.8.

@@ -9,9 +9,8 @@ import (
 	"strconv"
 
 	"github.com/sagitta-hep/sagitta/trees"
-	"github.com/sagitta-hep/sagitta/trees/boost"
-	"github.com/sagitta-hep/sagitta/trees/forest"
-	"github.com/sagitta-hep/sagitta/trees/modelfile"
+	"github.com/sagitta-hep/sagitta/trees/internal/boost"
+	"github.com/sagitta-hep/sagitta/trees/internal/forest"
 )
 
 // MostModels bounds a grid. All its models are in memory at once, and each is left out of a fit in turn.
@@ -36,9 +35,10 @@ type Candidate struct {
 	// Rates has one for each backend.
 	Rates []Rate `json:"rates"`
 
-	model  *trees.Model
-	forest *forest.Forest
+	model *trees.Model
 }
+
+func (c *Candidate) forest() *forest.Forest { return (*boost.Plan)(c.model).Forest() }
 
 // A Rate is a throughput.
 type Rate struct {
@@ -97,13 +97,9 @@ func (g Grid) Model() *trees.Model { return g[0].model }
 // Add appends the first rounds of m, which was loaded from path, for each of the words: a number, "best"
 // or "all". It returns those that the file has no model for.
 func (g *Grid) Add(path string, m *trees.Model, rounds []string) (lacking []string, err error) {
-	// Package trees keeps its forest to itself.
-	whole, err := modelfile.Load(path, modelfile.CategoryCodes)
-	if err != nil {
-		return nil, err
-	}
+	whole := (*boost.Plan)(m).Forest()
 	if len(*g) > 0 {
-		if what := difference((*g)[0].forest, whole); what != "" {
+		if what := difference((*g)[0].forest(), whole); what != "" {
 			return nil, fmt.Errorf("%s and %s differ in %s, so they cannot be compared", (*g)[0].File, path, what)
 		}
 	}
@@ -129,13 +125,10 @@ func (g *Grid) Add(path string, m *trees.Model, rounds []string) (lacking []stri
 			return nil, fmt.Errorf("%s: the grid has more than the limit of %d models", path, MostModels)
 		}
 		c := &Candidate{File: path, Rounds: n}
-		if c.model, err = m.Slice(0, n); err == nil {
-			c.forest, err = whole.Slice(0, n)
-		}
-		if err != nil {
+		if c.model, err = m.Slice(0, n); err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
-		c.Shape = Shape{len(c.forest.Trees), depth}
+		c.Shape = Shape{len(c.forest().Trees), depth}
 		*g = append(*g, c)
 	}
 	return lacking, nil

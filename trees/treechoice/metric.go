@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sagitta-hep/sagitta/trees/forest"
-	"github.com/sagitta-hep/sagitta/trees/treeform"
+	"github.com/sagitta-hep/sagitta/trees/internal/forest"
+	"github.com/sagitta-hep/sagitta/trees/internal/treeform"
 )
 
 // A Metric is a measure of accuracy.
@@ -66,15 +66,15 @@ func metricsOf(f *forest.Forest) []Metric {
 // Metric checks that one suits every model. If asked is empty, it is the first model's default.
 func (g Grid) Metric(asked Metric) (Metric, error) {
 	for _, c := range g {
-		suited := metricsOf(c.forest)
+		suited := metricsOf(c.forest())
 		switch {
-		case suited == nil && c.forest.Outputs() > 1:
-			return "", fmt.Errorf("%s predicts %d targets, and accuracy is measured against one label", c.File, c.forest.Outputs())
+		case suited == nil && c.forest().Outputs() > 1:
+			return "", fmt.Errorf("%s predicts %d targets, and accuracy is measured against one label", c.File, c.forest().Outputs())
 		case suited == nil:
-			return "", fmt.Errorf("%s: no metric here suits the objective %s", c.File, c.forest.Objective)
+			return "", fmt.Errorf("%s: no metric here suits the objective %s", c.File, c.forest().Objective)
 		}
 		if asked = cmp.Or(asked, suited[0]); !slices.Contains(suited, asked) {
-			return "", fmt.Errorf("%s: the metric %s does not suit the objective %s, which takes %v", c.File, asked, c.forest.Objective, suited)
+			return "", fmt.Errorf("%s: the metric %s does not suit the objective %s, which takes %v", c.File, asked, c.forest().Objective, suited)
 		}
 	}
 	return asked, nil

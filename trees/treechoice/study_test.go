@@ -13,8 +13,9 @@ import (
 	"testing"
 
 	"github.com/sagitta-hep/sagitta/backends/cpu"
-	"github.com/sagitta-hep/sagitta/trees/boost"
-	"github.com/sagitta-hep/sagitta/trees/forest"
+	"github.com/sagitta-hep/sagitta/trees"
+	"github.com/sagitta-hep/sagitta/trees/internal/boost"
+	"github.com/sagitta-hep/sagitta/trees/internal/forest"
 )
 
 func concluded(t *testing.T, metric Metric, required float64) *Study {
@@ -107,12 +108,12 @@ func TestWork(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	count := func(trees ...forest.Tree) (boost.Work, int) {
-		g := Grid{{forest: &forest.Forest{Features: 3, Base: []float64{0}, Trees: trees}}}
+	count := func(ladders ...forest.Tree) (boost.Work, int) {
+		g := Grid{{model: (*trees.Model)(boost.NewPlan(&forest.Forest{Features: 3, Base: []float64{0}, Trees: ladders}))}}
 		if err := g.countWork(t.Context(), b, []float32{-1, 0, 0, 2.5, 0, 0}); err != nil {
 			t.Fatal(err)
 		}
-		return g[0].Work, depthOf(g[0].forest)
+		return g[0].Work, depthOf(g[0].forest())
 	}
 	once, depth := count(ladder(0, 3), ladder(2, 9))
 	// The short ladder is one twig of 8 leaves, and the long one keeps its 10.

@@ -1,6 +1,7 @@
 package treechoice
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"math/rand/v2"
@@ -8,7 +9,7 @@ import (
 
 	"github.com/sagitta-hep/sagitta/backends"
 	"github.com/sagitta-hep/sagitta/trees"
-	"github.com/sagitta-hep/sagitta/trees/boost"
+	"github.com/sagitta-hep/sagitta/trees/internal/boost"
 	"github.com/sagitta-hep/sagitta/trees/treeio"
 )
 
@@ -79,10 +80,7 @@ func (g Grid) countWork(ctx context.Context, b backends.Backend, rows []float32)
 		return err
 	}
 	for i := 0; i < len(g) && ctx.Err() == nil; i++ {
-		g[i].Work = w.Work(boost.NewPlan(g[i].forest), rows)
+		g[i].Work = w.Work((*boost.Plan)(g[i].model), rows)
 	}
-	if err := w.Close(); err != nil {
-		return err
-	}
-	return ctx.Err()
+	return cmp.Or(w.Close(), ctx.Err())
 }

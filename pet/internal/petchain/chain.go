@@ -7,12 +7,11 @@ import (
 
 	"github.com/sagitta-hep/sagitta/backends"
 	"github.com/sagitta-hep/sagitta/pet/internal/petfile"
-	"github.com/sagitta-hep/sagitta/trees/boost"
-	"github.com/sagitta-hep/sagitta/trees/treeform"
+	"github.com/sagitta-hep/sagitta/trees"
 )
 
 // deviceRows is the most singles in a call to a device, where each call has a fixed cost.
-const deviceRows = 16 * boost.Block
+const deviceRows = 16 * trees.Block
 
 // A Chain is the whole way from hits to coincidences. It positions by trees if it has models, and
 // otherwise by likelihood or by the centre of gravity.
@@ -44,7 +43,7 @@ type Counts struct {
 
 // A positioner is one thread's means to make singles of clusters.
 type positioner struct {
-	trees    *boost.Worker
+	trees    *trees.Predictor
 	margins  []float64
 	lines    [][2]uint8
 	energies []float32
@@ -54,7 +53,7 @@ type positioner struct {
 
 // Run reads the whole file.
 func (c *Chain) Run(ctx context.Context, in *petfile.Reader) (counts Counts, err error) {
-	stream := Stream{Corrections: c.Corrections, Threads: c.Threads, Level: c.Backend.Info().Level, Width: Set1, BlockRows: boost.Block, BatchHits: c.BatchHits}
+	stream := Stream{Corrections: c.Corrections, Threads: c.Threads, Level: c.Backend.Info().Level, Width: Set1, BlockRows: trees.Block, BatchHits: c.BatchHits}
 	if c.Models != nil {
 		stream.Width = c.Models.Width
 		if c.Backend.Info().Backend != "cpu" {
@@ -65,7 +64,7 @@ func (c *Chain) Run(ctx context.Context, in *petfile.Reader) (counts Counts, err
 	for i := range threads {
 		p := &positioner{lines: make([][2]uint8, stream.BlockRows), energies: make([]float32, stream.BlockRows), chosen: make([]int32, stream.BlockRows)}
 		if threads[i] = p; c.Models != nil {
-			if p.trees, err = boost.NewWorker(c.Backend); err != nil {
+			if p.trees, err = trees.NewPredictor(c.Backend, c.Models.stacks[0]); err != nil {
 				return counts, err
 			}
 			defer func() { err = errors.Join(err, p.trees.Close()) }()
@@ -76,7 +75,7 @@ func (c *Chain) Run(ctx context.Context, in *petfile.Reader) (counts Counts, err
 	kept := [2][][]petfile.Single{make([][]petfile.Single, len(c.Corrections)), make([][]petfile.Single, len(c.Corrections))}
 	stream.Visit = func(thread, batch int, b *Block) error {
 		p := threads[thread]
-		if err := c.position(p, b); err != nil {
+		if err := c.position(ctx, p, b); err != nil {
 			return err
 		}
 		p.singles += int64(len(b.Clusters))
@@ -104,12 +103,12 @@ func (c *Chain) Run(ctx context.Context, in *petfile.Reader) (counts Counts, err
 }
 
 // position sets the lines of a block's singles.
-func (c *Chain) position(p *positioner, b *Block) error {
+func (c *Chain) position(ctx context.Context, p *positioner, b *Block) error {
 	lines := p.lines[:len(b.Clusters)]
 	switch {
 	case c.Models != nil:
 		margins := p.margins[:2*len(lines)]
-		if err := p.trees.Sums(c.Models.plans[b.Stack], b.Rows, margins); err != nil {
+		if err := p.trees.PredictWith(ctx, c.Models.stacks[b.Stack], b.Rows, margins, nil); err != nil {
 			return err
 		}
 		for i := range lines {
@@ -143,7 +142,7 @@ func (c *Chain) keep(singles []petfile.Single, p *positioner, b *Block) []petfil
 	chosen, n, least, most := p.chosen[:len(clusters)], 0, c.EnergyMin, c.EnergyMax
 	for i, e := range energies {
 		chosen[n] = int32(i)
-		n += treeform.Bit(e >= least) & treeform.Bit(e <= most)
+		n += bit(e >= least) & bit(e <= most)
 	}
 	singles = slices.Grow(singles, n)
 	added := singles[len(singles):][:n]
@@ -157,4 +156,12 @@ func (c *Chain) keep(singles []petfile.Single, p *positioner, b *Block) []petfil
 		}
 	}
 	return singles[:len(singles)+n]
+}
+
+// bit is 1 for true. The compiler needs no branch for it.
+func bit(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
 }

@@ -17,8 +17,7 @@ import (
 	"github.com/sagitta-hep/sagitta/backends/cpu"
 	"github.com/sagitta-hep/sagitta/backends/devicetest"
 	"github.com/sagitta-hep/sagitta/pet/internal/petfile"
-	"github.com/sagitta-hep/sagitta/trees/boost"
-	"github.com/sagitta-hep/sagitta/trees/forest"
+	"github.com/sagitta-hep/sagitta/trees"
 )
 
 func must(t testing.TB, err error) {
@@ -184,25 +183,37 @@ func TestChainIgnoresCutsThreadsAndLevel(t *testing.T) {
 	}
 }
 
-// stumps predicts beyond both ends of the stack, and on halves.
-func stumps(rng *rand.Rand, width int) *forest.Forest {
-	f := &forest.Forest{Features: width, Base: []float64{14.5}, RoundEnds: []int{width}}
-	for feature := range int32(width) {
-		f.Trees = append(f.Trees, forest.Tree{Nodes: []forest.Node{
-			{Kind: forest.Numeric, Feature: feature, Value: float64(rng.IntN(20)), Left: 1, Right: 2},
-			{Value: float64(rng.IntN(9)-4) / 2}, {Value: float64(rng.IntN(9)-4) / 2},
-		}})
+// A stump adds one of two leaves, by whether its feature is below the threshold.
+type stump struct{ threshold, below, above float64 }
+
+// stumps has one for each feature, and predicts beyond both ends of the stack, and on halves.
+func stumps(t *testing.T, rng *rand.Rand, width int) (all []stump, model *trees.Model) {
+	var texts []string
+	for feature := range width {
+		s := stump{float64(rng.IntN(20)), float64(rng.IntN(9)-4) / 2, float64(rng.IntN(9)-4) / 2}
+		all, texts = append(all, s), append(texts, fmt.Sprintf(`{"left_children":[1,-1,-1],"right_children":[2,-1,-1],
+			"split_indices":[%d,0,0],"split_conditions":[%g,%g,%g],"default_left":[1,0,0],"split_type":[0,0,0],
+			"sum_hessian":[2,1,1],"tree_param":{"num_nodes":"3","size_leaf_vector":"1"}}`, feature, s.threshold, s.below, s.above))
 	}
-	return f
+	model, err := trees.Parse(fmt.Appendf(nil, `{"learner":{"gradient_booster":{"name":"gbtree","model":{
+		"gbtree_model_param":{"num_parallel_tree":"1","num_trees":"%d"},"tree_info":[%s0],"trees":[%s]}},
+		"learner_model_param":{"base_score":"%g","num_class":"0","num_feature":"%[1]d","num_target":"1"},
+		"objective":{"name":"reg:squarederror"}},"version":[2,0,0]}`, width, strings.Repeat("0,", width-1), strings.Join(texts, ","), stumpBase))
+	must(t, err)
+	return all, model
 }
 
 func TestTreesOnEveryBackend(t *testing.T) {
 	s := newScanner(3, 2500)
 	for _, width := range []int{Set1, Set2} {
-		models, axes := &Models{Width: width}, make([][2]*forest.Forest, len(s.corrections))
+		models, axes := &Models{Width: width}, make([][2][]stump, len(s.corrections))
 		for i := range axes {
-			axes[i] = [2]*forest.Forest{stumps(s.rng, width), stumps(s.rng, width)}
-			models.plans = append(models.plans, boost.NewPlan(forest.Join(axes[i][:]...)))
+			var x, y *trees.Model
+			axes[i][0], x = stumps(t, s.rng, width)
+			axes[i][1], y = stumps(t, s.rng, width)
+			both, err := trees.Join(x, y)
+			must(t, err)
+			models.stacks = append(models.stacks, both)
 		}
 		want := plainChain(s.hits, s.chain(nil), s.patterns, func(single plainSingle) (x, y uint8) { return plainTrees(single, axes[single.stack]) })
 		devicetest.EachBackend(t, func(t *testing.T, b backends.Backend) {

@@ -8,17 +8,15 @@ import (
 	"strings"
 
 	"github.com/sagitta-hep/sagitta/pet/internal/petfile"
-	"github.com/sagitta-hep/sagitta/trees/boost"
-	"github.com/sagitta-hep/sagitta/trees/forest"
-	"github.com/sagitta-hep/sagitta/trees/modelfile"
+	"github.com/sagitta-hep/sagitta/trees"
 )
 
 // StackName starts the names of a stack's training set and models.
 func StackName(stack int) string { return fmt.Sprintf("stack%04d", stack) }
 
-// Models has a plan for each stack, whose two margins are the lines in x and y.
+// Models has one for each stack, whose two margins are the lines in x and y.
 type Models struct {
-	plans []*boost.Plan
+	stacks []*trees.Model
 	// Width is the length of the feature set that they all take.
 	Width int
 }
@@ -28,16 +26,16 @@ func LoadModels(dir string, stacks int) (*Models, error) {
 	if _, err := os.ReadDir(dir); err != nil {
 		return nil, err
 	}
-	m := new(Models)
+	m := &Models{stacks: make([]*trees.Model, stacks)}
 	var firstPath string
 	for stack := range stacks {
-		var axes [2]*forest.Forest
-		for axis := range axes {
+		var axes []*trees.Model
+		for axis := range 2 {
 			path, err := findModel(filepath.Join(dir, StackName(stack)+"-"+petfile.Axis(axis).String()))
 			if err != nil {
 				return nil, err
 			}
-			f, err := modelfile.Load(path)
+			f, err := trees.Load(path)
 			if err != nil {
 				return nil, err
 			}
@@ -45,17 +43,17 @@ func LoadModels(dir string, stacks int) (*Models, error) {
 				return nil, fmt.Errorf("%s: %w", path, err)
 			}
 			if firstPath == "" {
-				firstPath, m.Width = path, f.Features
+				firstPath, m.Width = path, f.Features()
 			}
-			if f.Features != m.Width {
-				return nil, fmt.Errorf("%s: has %d features, but %s has %d: all models need one feature set", path, f.Features, firstPath, m.Width)
+			if f.Features() != m.Width {
+				return nil, fmt.Errorf("%s: has %d features, but %s has %d: all models need one feature set", path, f.Features(), firstPath, m.Width)
 			}
-			if axis > 0 && f.Library != axes[0].Library {
-				return nil, fmt.Errorf("%s: is %v's, but the stack's model of x is %v's", path, f.Library, axes[0].Library)
+			// The first is joined alone too, so that an error names the model at fault.
+			axes = append(axes, f)
+			if m.stacks[stack], err = trees.Join(axes[0], axes[1:]...); err != nil {
+				return nil, fmt.Errorf("%s: %w", path, err)
 			}
-			axes[axis] = f
 		}
-		m.plans = append(m.plans, boost.NewPlan(forest.Join(axes[:]...)))
 	}
 	return m, nil
 }
@@ -76,22 +74,18 @@ func findModel(stem string) (string, error) {
 	return "", fmt.Errorf("%s are models of the same stack and axis: keep one", strings.Join(found, " and "))
 }
 
-func checkModel(f *forest.Forest) error {
-	if f.Features != Set1 && f.Features != Set2 {
-		return fmt.Errorf("has %d features, but set 1 has %d and set 2 has %d", f.Features, Set1, Set2)
+func checkModel(f *trees.Model) error {
+	if f.Features() != Set1 && f.Features() != Set2 {
+		return fmt.Errorf("has %d features, but set 1 has %d and set 2 has %d", f.Features(), Set1, Set2)
 	}
 	want := FeatureNames()
-	for i, name := range f.Names {
+	for i, name := range f.FeatureNames() {
 		if name != want[i] {
 			return fmt.Errorf("feature %d is named %q, but the chain gives %q there", i, name, want[i])
 		}
 	}
-	if f.Outputs() != 1 {
-		return fmt.Errorf("has %d outputs, but must be a regressor of one line", f.Outputs())
-	}
-	// The joined model has no link.
-	if f.Link.Function != forest.Identity || f.Link.Average {
-		return fmt.Errorf("does not predict the plain sum of its trees (objective %s), as a regressor of a line must", f.Objective)
+	if f.Margins() != 1 {
+		return fmt.Errorf("has %d outputs, but must be a regressor of one line", f.Margins())
 	}
 	return nil
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/sagitta-hep/sagitta/pet/internal/petfile"
-	"github.com/sagitta-hep/sagitta/trees/forest"
 )
 
 // This file restates the chain's rules as docs/companions/pet.md gives them, with everything in memory.
@@ -76,10 +75,19 @@ func plainCentre(s plainSingle) (x, y uint8) {
 	return plainLine(s.row[66] / 100), plainLine(s.row[67] / 100)
 }
 
-func plainTrees(s plainSingle, models [2]*forest.Forest) (x, y uint8) {
-	var raw [2]float64
-	models[0].Walk(s.row, raw[:1])
-	models[1].Walk(s.row, raw[1:])
+const stumpBase = 14.5
+
+func plainTrees(s plainSingle, models [2][]stump) (x, y uint8) {
+	raw := [2]float64{stumpBase, stumpBase}
+	for axis := range models {
+		for feature, stump := range models[axis] {
+			if s.row[feature] < stump.threshold {
+				raw[axis] += stump.below
+			} else {
+				raw[axis] += stump.above
+			}
+		}
+	}
 	return plainLine(raw[0]), plainLine(raw[1])
 }
 

@@ -15,7 +15,7 @@ import (
 	"github.com/sagitta-hep/sagitta/backends/cpu"
 	"github.com/sagitta-hep/sagitta/backends/device"
 	"github.com/sagitta-hep/sagitta/pet/internal/petfile"
-	"github.com/sagitta-hep/sagitta/trees/boost"
+	"github.com/sagitta-hep/sagitta/trees"
 )
 
 const (
@@ -65,7 +65,7 @@ func (s Stream) Run(ctx context.Context, in *petfile.Reader) (int64, error) {
 	}
 	threads := make([]streamThread, Threads(s.Threads, stacks))
 	for i := range threads {
-		threads[i] = streamThread{newBlock(cmp.Or(s.BlockRows, boost.Block), s.Width), newTray(level != device.Generic.String(), s.Width)}
+		threads[i] = streamThread{newBlock(cmp.Or(s.BlockRows, trees.Block), s.Width), newTray(level != device.Generic.String(), s.Width)}
 	}
 	source := newIntake(in, s.Corrections)
 	now, next := &batch{hits: make([][]petfile.Hit, stacks)}, &batch{hits: make([][]petfile.Hit, stacks)}

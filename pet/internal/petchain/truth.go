@@ -6,7 +6,6 @@ import (
 	"math"
 
 	"github.com/sagitta-hep/sagitta/pet/internal/petfile"
-	"github.com/sagitta-hep/sagitta/trees/treeform"
 )
 
 // A single is matched with its stack's latest true photon that is at most this much, in ps, after it,
@@ -114,10 +113,10 @@ func (j *Judge) score(s, t petfile.Single) {
 	for axis, d := range [2]int{int(s.X) - int(t.X), int(s.Y) - int(t.Y)} {
 		d = max(d, -d)
 		j.Distance[axis] += int64(d)
-		j.RightLine[axis] += int64(treeform.Bit(d == 0))
-		j.NearBy[axis] += int64(treeform.Bit(d <= 1))
+		j.RightLine[axis] += int64(bit(d == 0))
+		j.NearBy[axis] += int64(bit(d <= 1))
 	}
-	j.RightCrystal += int64(treeform.Bit(s.X == t.X && s.Y == t.Y))
+	j.RightCrystal += int64(bit(s.X == t.X && s.Y == t.Y))
 	if t.Energy > petfile.PeakEnergy-1 {
 		e := float64(s.Energy)
 		j.Absorbed, j.Energy, j.Squares = j.Absorbed+1, j.Energy+e, j.Squares+float64(e*e)

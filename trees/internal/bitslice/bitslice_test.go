@@ -6,9 +6,9 @@ import (
 
 	"github.com/sagitta-hep/sagitta/backends/device"
 	"github.com/sagitta-hep/sagitta/backends/kerneltest"
-	"github.com/sagitta-hep/sagitta/trees/forest"
+	"github.com/sagitta-hep/sagitta/trees/internal/forest"
 	"github.com/sagitta-hep/sagitta/trees/internal/foresttest"
-	"github.com/sagitta-hep/sagitta/trees/treeform"
+	"github.com/sagitta-hep/sagitta/trees/internal/treeform"
 )
 
 var libraries = []forest.Library{forest.XGBoost, forest.LightGBM}

@@ -6,7 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/sagitta-hep/sagitta/backends/device"
-	"github.com/sagitta-hep/sagitta/trees/treeform"
+	"github.com/sagitta-hep/sagitta/trees/internal/treeform"
 )
 
 // leafBits bounds a tree. Beyond 4,096 leaves it is quicker to walk one than to test every split.

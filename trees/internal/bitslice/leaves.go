@@ -5,7 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/sagitta-hep/sagitta/backends/device"
-	"github.com/sagitta-hep/sagitta/trees/treeform"
+	"github.com/sagitta-hep/sagitta/trees/internal/treeform"
 )
 
 // leafTable lays out a tree's leaves for the quickest adder that holds them.

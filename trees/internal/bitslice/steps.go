@@ -5,7 +5,7 @@ import (
 	"math"
 	"unsafe"
 
-	"github.com/sagitta-hep/sagitta/trees/treeform"
+	"github.com/sagitta-hep/sagitta/trees/internal/treeform"
 )
 
 // Block is the number of rows that are evaluated at once.

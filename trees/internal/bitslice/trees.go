@@ -4,7 +4,7 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/sagitta-hep/sagitta/trees/treeform"
+	"github.com/sagitta-hep/sagitta/trees/internal/treeform"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/sagitta-hep/sagitta/trees/forest"
+	"github.com/sagitta-hep/sagitta/trees/internal/forest"
 )
 
 // arrange returns the nodes that can be reached from node 0 of a file's n, level by level, and the

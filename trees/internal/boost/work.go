@@ -4,7 +4,7 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/sagitta-hep/sagitta/trees/forest"
+	"github.com/sagitta-hep/sagitta/trees/internal/forest"
 )
 
 // Work counts what a worker does for a row of float32 in a long batch. Trees are either sliced into
@@ -29,7 +29,7 @@ func (w *Worker) Work(p *Plan, rows []float32) Work {
 		}
 		nodeBytes = unsafe.Sizeof(step{})
 	}
-	f := p.Forest
+	f := p.forest
 	var nodes, steps int
 	for _, t := range f.Trees {
 		nodes += len(t.Nodes)

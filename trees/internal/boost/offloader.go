@@ -2,7 +2,7 @@ package boost
 
 import (
 	"github.com/sagitta-hep/sagitta/backends/device"
-	"github.com/sagitta-hep/sagitta/trees/forest"
+	"github.com/sagitta-hep/sagitta/trees/internal/forest"
 )
 
 // An offloader evaluates forests on a queue, where it keeps each one that it has met.

@@ -10,7 +10,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/sagitta-hep/sagitta/trees/forest"
+	"github.com/sagitta-hep/sagitta/trees/internal/forest"
 )
 
 // A Form is a forest for rows of float32.

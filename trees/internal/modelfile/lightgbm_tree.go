@@ -6,7 +6,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/sagitta-hep/sagitta/trees/forest"
+	"github.com/sagitta-hep/sagitta/trees/internal/forest"
 )
 
 // The parts of decision_type.

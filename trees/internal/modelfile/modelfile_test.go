@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sagitta-hep/sagitta/trees/forest"
+	"github.com/sagitta-hep/sagitta/trees/internal/forest"
 	"github.com/sagitta-hep/sagitta/trees/treetest"
 )
 
@@ -255,7 +255,7 @@ func TestTooDeepATreeIsRefused(t *testing.T) {
 
 func TestEveryTruncationIsAnError(t *testing.T) {
 	trees, _, _ := strings.Cut(lgbSample, "\nparameters")
-	for _, data := range [][]byte{[]byte(xgbSample), []byte(trees), treetest.Files(t, "../../"+treetest.XGBoost)["frame.ubj"]} {
+	for _, data := range [][]byte{[]byte(xgbSample), []byte(trees), treetest.Files(t, "../../../"+treetest.XGBoost)["frame.ubj"]} {
 		parsed(t, data)
 		for n := 5; n < len(data); n++ {
 			if _, err := Parse(data[:n]); err == nil || !strings.Contains(err.Error(), errCutShort.Error()) {
@@ -342,7 +342,7 @@ func TestLogfMissesTheNearestFloatAsGlibcDoes(t *testing.T) {
 }
 
 func fuzzParse(f *testing.F, archive string, names ...string) {
-	files := treetest.Files(f, "../../"+archive)
+	files := treetest.Files(f, "../../../"+archive)
 	for _, name := range names {
 		f.Add(files[name])
 	}

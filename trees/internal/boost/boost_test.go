@@ -7,9 +7,9 @@ import (
 
 	"github.com/sagitta-hep/sagitta/backends"
 	"github.com/sagitta-hep/sagitta/backends/devicetest"
-	"github.com/sagitta-hep/sagitta/trees/forest"
+	"github.com/sagitta-hep/sagitta/trees/internal/forest"
 	"github.com/sagitta-hep/sagitta/trees/internal/foresttest"
-	"github.com/sagitta-hep/sagitta/trees/treeform"
+	"github.com/sagitta-hep/sagitta/trees/internal/treeform"
 )
 
 func newWorker(t *testing.T, b backends.Backend) *Worker {

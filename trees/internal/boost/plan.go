@@ -6,9 +6,9 @@ import (
 	"sync"
 
 	"github.com/sagitta-hep/sagitta/backends/device"
-	"github.com/sagitta-hep/sagitta/trees/forest"
 	"github.com/sagitta-hep/sagitta/trees/internal/bitslice"
-	"github.com/sagitta-hep/sagitta/trees/treeform"
+	"github.com/sagitta-hep/sagitta/trees/internal/forest"
+	"github.com/sagitta-hep/sagitta/trees/internal/treeform"
 )
 
 // Block is the number of rows that a vector unit takes at once. A part of a block costs nearly as
@@ -23,8 +23,7 @@ const cacheBytes = 2 << 20
 // A Plan is a forest made ready for evaluation. Any number of workers may share it. Each of its
 // layouts is built when it is first needed.
 type Plan struct {
-	Forest *forest.Forest
-
+	forest *forest.Forest
 	single func() *layouts // for rows of float32
 	double func() *layouts // for rows of float64, once narrowed
 	narrow sync.Pool       // of *[]float32, for single rows
@@ -54,7 +53,7 @@ func newLayouts(form *treeform.Form, ranks treeform.Ranks) *layouts {
 
 // NewPlan returns the plan of a forest, which must not change afterwards.
 func NewPlan(f *forest.Forest) *Plan {
-	p := &Plan{Forest: f}
+	p := &Plan{forest: f}
 	p.single = sync.OnceValue(func() *layouts { return newLayouts(treeform.New(f), nil) })
 	p.double = p.single
 	if f.Library == forest.LightGBM {
@@ -66,6 +65,9 @@ func NewPlan(f *forest.Forest) *Plan {
 	}
 	return p
 }
+
+// Forest is what the plan evaluates.
+func (p *Plan) Forest() *forest.Forest { return p.forest }
 
 // narrow turns rows of float64 into those that the layouts take.
 func (l *layouts) narrow(dst []float32, rows []float64, features int) {

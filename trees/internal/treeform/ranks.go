@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/sagitta-hep/sagitta/trees/forest"
+	"github.com/sagitta-hep/sagitta/trees/internal/forest"
 )
 
 // Ranks narrow rows of float64 without loss: a value becomes the number of its feature's edges

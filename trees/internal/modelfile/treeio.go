@@ -13,7 +13,7 @@ import (
 	"os"
 	"slices"
 
-	"github.com/sagitta-hep/sagitta/trees/forest"
+	"github.com/sagitta-hep/sagitta/trees/internal/forest"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/sagitta-hep/sagitta/trees/forest"
+	"github.com/sagitta-hep/sagitta/trees/internal/forest"
 )
 
 // xgbLinks gives what each of XGBoost's objectives makes of a margin.

@@ -1,13 +1,12 @@
 package boost
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/sagitta-hep/sagitta/backends"
 	"github.com/sagitta-hep/sagitta/backends/device"
-	"github.com/sagitta-hep/sagitta/trees/forest"
 	"github.com/sagitta-hep/sagitta/trees/internal/bitslice"
+	"github.com/sagitta-hep/sagitta/trees/internal/forest"
 )
 
 const (
@@ -30,9 +29,6 @@ type Worker struct {
 
 // NewWorker returns a worker that is valid until it or its backend is closed.
 func NewWorker(b backends.Backend) (*Worker, error) {
-	if b == nil {
-		return nil, errors.New("the backend is nil")
-	}
 	w := &Worker{backend: b, info: b.Info()}
 	for _, level := range []device.Level{device.Generic, device.AVX2, device.AVX512} {
 		if w.info.Level == level.String() {
@@ -74,12 +70,12 @@ func (w *Worker) Batch(f *forest.Forest) int {
 // Sums takes whole rows of the forest's features, and sets raw to as many rows of its outputs.
 // [forest.Forest.Finish] makes predictions of them.
 func (w *Worker) Sums(p *Plan, rows []float32, raw []float64) error {
-	return w.sums(p.Forest, p.single(), rows, raw)
+	return w.sums(p.forest, p.single(), rows, raw)
 }
 
 // Sums64 is [Worker.Sums] for float64.
 func (w *Worker) Sums64(p *Plan, rows, raw []float64) error {
-	f, l := p.Forest, p.double()
+	f, l := p.forest, p.double()
 	batch := w.Batch(f)
 	if w.OnCPU() {
 		batch = min(batch, Block)

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/sagitta-hep/sagitta/trees/treeform"
+	"github.com/sagitta-hep/sagitta/trees/internal/treeform"
 )
 
 // abreast is how many trees a row walks at once. A step waits some 20 cycles for its loads and its

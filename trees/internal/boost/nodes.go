@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/sagitta-hep/sagitta/kernel"
-	"github.com/sagitta-hep/sagitta/trees/treeform"
+	"github.com/sagitta-hep/sagitta/trees/internal/treeform"
 )
 
 // nodes is the layout for devices, where a thread walks all the trees of one output for one row.

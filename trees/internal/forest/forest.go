@@ -3,8 +3,11 @@
 package forest
 
 import (
+	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/sagitta-hep/sagitta/backends"
 )
 
 // A Library decides the precision and the rules by which a model is evaluated.
@@ -91,7 +94,7 @@ func (f *Forest) Rounds() int { return len(f.RoundEnds) }
 // Slice returns the model of rounds begin to end-1, which shares its trees with f.
 func (f *Forest) Slice(begin, end int) (*Forest, error) {
 	if begin < 0 || end <= begin || end > f.Rounds() {
-		return nil, fmt.Errorf("rounds %d:%d are not a range within the model's 0:%d", begin, end, f.Rounds())
+		return nil, fmt.Errorf("%w: rounds %d:%d are not a range within the model's 0:%d", backends.ErrConfig, begin, end, f.Rounds())
 	}
 	first := 0
 	if begin > 0 {
@@ -109,16 +112,24 @@ func (f *Forest) Slice(begin, end int) (*Forest, error) {
 	return &part, nil
 }
 
-// Join returns one forest with the margins of all parts, in order, so that they share the work on the
-// features. The parts are of one library and have the same features. The result has no link.
-func Join(parts ...*Forest) *Forest {
-	all := &Forest{Library: parts[0].Library, Features: parts[0].Features, Names: parts[0].Names}
+// Join returns one forest with the margins of all parts, in order. It describes its features as the
+// first does, and has no link.
+func Join(parts ...*Forest) (*Forest, error) {
+	all := &Forest{Library: parts[0].Library, Features: parts[0].Features, Names: parts[0].Names, Categories: parts[0].Categories}
 	for _, part := range parts {
+		switch {
+		case part.Library != all.Library:
+			return nil, fmt.Errorf("a model of %v cannot join one of %v", part.Library, all.Library)
+		case part.Features != all.Features || part.Names != nil && all.Names != nil && !slices.Equal(part.Names, all.Names):
+			return nil, errors.New("models of different features cannot be joined")
+		case part.Link.Function != Identity || part.Link.Average:
+			return nil, fmt.Errorf("the model does not predict the plain sum of its trees (objective %s), so it cannot be joined", part.Objective)
+		}
 		for _, t := range part.Trees {
 			all.Trees = append(all.Trees, Tree{Output: len(all.Base) + t.Output, Nodes: t.Nodes})
 		}
 		all.Base = append(all.Base, part.Base...)
 	}
 	all.RoundEnds = []int{len(all.Trees)}
-	return all
+	return all, nil
 }

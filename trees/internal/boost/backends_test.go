@@ -6,8 +6,8 @@ import (
 
 	"github.com/sagitta-hep/sagitta/backends"
 	"github.com/sagitta-hep/sagitta/backends/devicetest"
-	"github.com/sagitta-hep/sagitta/trees/boost"
-	"github.com/sagitta-hep/sagitta/trees/forest"
+	"github.com/sagitta-hep/sagitta/trees/internal/boost"
+	"github.com/sagitta-hep/sagitta/trees/internal/forest"
 	"github.com/sagitta-hep/sagitta/trees/internal/foresttest"
 )
 

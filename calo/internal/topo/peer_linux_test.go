@@ -46,7 +46,7 @@ func BenchmarkGrowAgainstPeer(b *testing.B) {
 	if _, err := exec.LookPath("g++"); err != nil {
 		b.Skip(err)
 	}
-	if out, err := exec.Command("g++", "-O3", "-march=native", "-o", peer, "../../bench/peers/topocluster.cpp").CombinedOutput(); err != nil {
+	if out, err := exec.Command("g++", "-O3", "-march=native", "-o", peer, "../../../bench/peers/topocluster.cpp").CombinedOutput(); err != nil {
 		b.Fatalf("%v: %s", err, out)
 	}
 	for _, pileup := range []int{200, 400} {
