@@ -1,6 +1,7 @@
 package detgeom
 
 import (
+	"bytes"
 	"embed"
 	"strings"
 )
@@ -42,7 +43,7 @@ func mustBuiltin(name string) *Detector {
 	if err != nil {
 		panic(err)
 	}
-	d, err := parse(path, text)
+	d, err := parse(path, bytes.NewReader(text))
 	if err != nil {
 		panic(err)
 	}

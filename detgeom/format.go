@@ -1,80 +1,114 @@
 package detgeom
 
 import (
+	"math"
 	"slices"
 	"strings"
+
+	"github.com/sagitta-hep/sagitta/internal/tomltext"
 )
 
 // formatVersion is the newest version of the file format.
 const formatVersion = 1
 
-// decode turns a TOML document into a valid detector.
-func decode(document map[string]any) (*Detector, *problem) {
-	root := table{checker: &checker{}, values: document}
+// A document is a detector file as it is written.
+type document struct {
+	Version  float64 `toml:"version"`
+	Name     string  `toml:"name"`
+	BeamSpot struct {
+		X       float64 `toml:"x"`
+		Y       float64 `toml:"y"`
+		Z       float64 `toml:"z"`
+		SigmaXY float64 `toml:"sigma_xy"`
+		SigmaZ  float64 `toml:"sigma_z"`
+	} `toml:"beam_spot"`
+	Field struct {
+		Bz          float64  `toml:"bz"`
+		Map         mapTable `toml:"map"`
+		AxisX       float64  `toml:"axis_x"`
+		AxisY       float64  `toml:"axis_y"`
+		Uncertainty float64  `toml:"uncertainty"`
+	} `toml:"field"`
+	Layers []layerTable `toml:"layer"`
+}
 
-	// The version comes first: a newer file's keys are not mistakes.
-	if !root.has("version") {
-		root.fail("version", "is missing; a detector file starts with version = %d", formatVersion)
-	}
-	switch version := root.integer("version", 0); {
-	case version > formatVersion:
-		root.fail("version", "is %d, but this Sagitta reads up to version %d; use a newer one", version, formatVersion)
-	case version < 1:
-		root.fail("version", "is %d, but the first version is 1", version)
-	}
-	root.allow("version", "name", "beam_spot", "field", "layer")
-	root.require("beam_spot", "field")
+type mapTable struct {
+	R      []float64   `toml:"r"`
+	Z      []float64   `toml:"z"`
+	Bz     [][]float64 `toml:"bz"`
+	Mirror bool        `toml:"mirror"`
+}
 
+// By the shape, one of r and z is a number and the other a list. The ids may be 8, 8.0 or 0x8.
+type layerTable struct {
+	Shape         string  `toml:"shape"`
+	R             any     `toml:"r"`
+	Z             any     `toml:"z"`
+	Thickness     float64 `toml:"thickness"`
+	SigmaRPhi     float64 `toml:"sigma_rphi"`
+	SigmaAlong    float64 `toml:"sigma_along"`
+	Material      float64 `toml:"material"`
+	FixedMaterial bool    `toml:"fixed_material"`
+	Efficiency    any     `toml:"efficiency"`
+	Overlap       float64 `toml:"overlap"`
+	Passive       bool    `toml:"passive"`
+	VolumeID      any     `toml:"volume_id"`
+	LayerID       any     `toml:"layer_id"`
+}
+
+// A decoder turns a document into a detector, which is valid unless the checker has a problem.
+type decoder struct {
+	checker
+	file *tomltext.File
+}
+
+func partsOf(key string) []string {
+	return strings.FieldsFunc(key, func(c rune) bool { return strings.ContainsRune(".[]", c) })
+}
+
+func (c *decoder) require(keys ...string) {
+	for _, key := range keys {
+		if !c.file.Has(partsOf(key)...) {
+			c.fail(key, "is missing")
+		}
+	}
+}
+
+func (c *decoder) decode(doc *document) *Detector {
+	if !c.file.Has("version") {
+		c.fail("version", "is missing; a detector file starts with version = %d", formatVersion)
+	} else if doc.Version != formatVersion {
+		c.fail("version", "is %v, but the first version is 1", doc.Version)
+	}
+	c.require("beam_spot", "field", "beam_spot.sigma_z")
+	f, mapped := &doc.Field, c.file.Has("field", "map")
 	d := &Detector{
-		Name:     root.text("name"),
-		BeamSpot: decodeBeamSpot(root.table("beam_spot")),
-		Field:    decodeField(root.table("field")),
+		Name: doc.Name, BeamSpot: BeamSpot(doc.BeamSpot),
+		Field: Field{Bz: f.Bz, AxisX: f.AxisX, AxisY: f.AxisY, Uncertainty: f.Uncertainty},
 	}
-	for i, t := range root.tables("layer") {
-		d.Layers = append(d.Layers, decodeLayer(t, int32(i+1)))
+	if c.file.Has("field", "bz") == mapped {
+		c.fail("field.bz", "or else [field.map] must be given, and not both; bz = 0 is no field")
 	}
-	root.detector(d)
-	if root.problem != nil {
-		return nil, root.problem
+	if mapped {
+		d.Field.Map = c.decodeMap(&f.Map)
 	}
-	return d, nil
+	for i := range doc.Layers {
+		d.Layers = append(d.Layers, c.decodeLayer(i, &doc.Layers[i]))
+	}
+	c.detector(d)
+	return d
 }
 
-func decodeBeamSpot(t table) BeamSpot {
-	t.allow("x", "y", "z", "sigma_xy", "sigma_z")
-	t.require("sigma_z")
-	return BeamSpot{
-		X: t.number("x", 0), Y: t.number("y", 0), Z: t.number("z", 0),
-		SigmaXY: t.number("sigma_xy", 0), SigmaZ: t.number("sigma_z", 0),
-	}
-}
-
-func decodeField(t table) Field {
-	t.allow("bz", "map", "axis_x", "axis_y", "uncertainty")
-	if t.has("bz") == t.has("map") {
-		t.fail(t.key("bz"), "or else [field.map] must be given, and not both; bz = 0 is no field")
-	}
-	f := Field{
-		Bz: t.number("bz", 0), Uncertainty: t.number("uncertainty", 0),
-		AxisX: t.number("axis_x", 0), AxisY: t.number("axis_y", 0),
-	}
-	if t.has("map") {
-		f.Map = decodeFieldMap(t.table("map"))
-	}
-	return f
-}
-
-func decodeFieldMap(t table) *FieldMap {
-	t.allow("r", "z", "bz", "mirror")
-	t.require("r", "z", "bz")
-	m := &FieldMap{R: t.numbers("r"), Z: t.numbers("z"), Bz: t.rows("bz")}
+func (c *decoder) decodeMap(t *mapTable) *FieldMap {
+	c.require("field.map.r", "field.map.z", "field.map.bz")
+	m := &FieldMap{R: t.R, Z: t.Z, Bz: t.Bz}
 	// Checked before mirroring, while rows are still numbered as in the file.
-	t.fieldMap(m)
-	if !t.flag("mirror") || t.problem != nil {
+	c.fieldMap(m)
+	if !t.Mirror || c.problem != nil {
 		return m
 	}
 	if m.Z[0] != 0 {
-		t.fail(t.key("z"), "must start at 0 in a mirrored map")
+		c.fail("field.map.z", "must start at 0 in a mirrored map")
 	}
 	whole := &FieldMap{R: m.R}
 	for i := len(m.Z) - 1; i > 0; i-- {
@@ -86,41 +120,55 @@ func decodeFieldMap(t table) *FieldMap {
 	return whole
 }
 
-func decodeLayer(t table, ordinal int32) Layer {
-	t.allow("shape", "r", "z", "thickness", "sigma_rphi", "sigma_along", "material", "fixed_material",
-		"efficiency", "overlap", "passive", "volume_id", "layer_id")
-	t.require("shape", "r", "z")
+func (c *decoder) decodeLayer(index int, t *layerTable) Layer {
+	key := item("layer", index) + "."
+	c.require(key+"shape", key+"r", key+"z")
+	if !t.Passive {
+		c.require(key+"sigma_rphi", key+"sigma_along")
+	}
 	l := Layer{
-		Thickness:     t.number("thickness", 0),
-		SigmaRPhi:     t.number("sigma_rphi", 0),
-		SigmaAlong:    t.number("sigma_along", 0),
-		Material:      t.number("material", 0),
-		FixedMaterial: t.flag("fixed_material"),
-		Efficiency:    t.number("efficiency", 1),
-		Overlap:       t.number("overlap", 0),
-		Passive:       t.flag("passive"),
-		VolumeID:      t.integer("volume_id", 0),
-		LayerID:       t.integer("layer_id", ordinal),
+		Thickness: t.Thickness, SigmaRPhi: t.SigmaRPhi, SigmaAlong: t.SigmaAlong, Material: t.Material,
+		FixedMaterial: t.FixedMaterial, Efficiency: c.number(key+"efficiency", t.Efficiency, 1), Overlap: t.Overlap, Passive: t.Passive,
+		VolumeID: c.id(key+"volume_id", t.VolumeID, 0), LayerID: c.id(key+"layer_id", t.LayerID, index+1),
 	}
-	if !l.Passive {
-		t.require("sigma_rphi", "sigma_along")
-	}
-	switch shape := t.text("shape"); strings.ToLower(shape) {
+	switch strings.ToLower(t.Shape) {
 	case "cylinder":
 		l.Shape = Cylinder
 	case "disc", "disk":
 		l.Shape = Disc
 	default:
-		t.fail(t.key("shape"), `is %q, but must be "cylinder" or "disc"`, shape)
+		c.fail(key+"shape", `is %q, but must be "cylinder" or "disc"`, t.Shape)
 	}
 	position, extent := l.Shape.axes()
-	l.Position = t.number(position, 0)
-	if ends := t.numbers(extent); len(ends) == 2 {
-		l.Min, l.Max = ends[0], ends[1]
+	values := map[string]any{"r": t.R, "z": t.Z}
+	l.Position = c.number(key+position, values[position], 0)
+	if ends, _ := values[extent].([]any); len(ends) == 2 {
+		l.Min, l.Max = c.number(item(key+extent, 0), ends[0], 0), c.number(item(key+extent, 1), ends[1], 0)
 	} else {
-		t.fail(t.key(extent), "must be two numbers: [from, to]")
+		c.fail(key+extent, "must be two numbers: [from, to]")
 	}
 	return l
+}
+
+func (c *decoder) number(key string, value any, fallback float64) float64 {
+	switch n := value.(type) {
+	case float64:
+		return n
+	case int64:
+		return float64(n)
+	case nil:
+	default:
+		c.fail(key, "must be a number, without quotes")
+	}
+	return fallback
+}
+
+func (c *decoder) id(key string, value any, fallback int) int32 {
+	n := c.number(key, value, float64(fallback))
+	if !(n == math.Trunc(n) && n >= 0 && n <= math.MaxInt32) {
+		c.fail(key, "is %v, but must be a whole number from 0 to %d", n, math.MaxInt32)
+	}
+	return int32(n)
 }
 
 // axes names the keys of a layer's position and of its extent.

@@ -10,8 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
-
 	"github.com/sagitta-hep/sagitta/internal/tomltext"
 )
 
@@ -25,7 +23,7 @@ func Load(nameOrPath string) (*Detector, error) {
 	if slices.Contains(names, nameOrPath) {
 		return mustBuiltin(nameOrPath), nil
 	}
-	text, err := readFile(nameOrPath)
+	f, err := os.Open(nameOrPath)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("detgeom: %q is not a built-in detector (%s), and the %w",
 			nameOrPath, strings.Join(names, ", "), fs.ErrNotExist)
@@ -33,47 +31,21 @@ func Load(nameOrPath string) (*Detector, error) {
 	if err != nil {
 		return nil, fmt.Errorf("detgeom: %w", err)
 	}
-	return parse(nameOrPath, text)
-}
-
-func readFile(path string) ([]byte, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
 	defer func() { _ = f.Close() }() // only read
-	text, err := io.ReadAll(io.LimitReader(f, maxFileSize+1))
-	if len(text) > maxFileSize {
-		return nil, fmt.Errorf("%s: a detector file holds at most %d MiB", path, maxFileSize>>20)
-	}
-	return text, err
+	return parse(nameOrPath, f)
 }
 
-// parse reads the text of a detector file. The path is for messages and the default name.
-func parse(path string, text []byte) (*Detector, error) {
-	failAt := func(line int, message string) (*Detector, error) {
-		if line == 0 {
-			return nil, fmt.Errorf("detgeom: %s: %s", path, message)
-		}
-		return nil, fmt.Errorf("detgeom: %s:%d: %s", path, line, message)
+// parse reads a detector file. The path is for messages and the default name.
+func parse(path string, text io.Reader) (*Detector, error) {
+	var doc document
+	file, err := tomltext.Decode(path, text, maxFileSize, formatVersion, &doc)
+	if err != nil {
+		return nil, fmt.Errorf("detgeom: %w", err)
 	}
-	text = tomltext.Plain(text)
-
-	lines, excess := indexLines(text)
-	if excess != nil {
-		return failAt(excess.line, excess.message)
-	}
-	var document map[string]any
-	if err := toml.Unmarshal(text, &document); err != nil {
-		line := 0
-		if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
-			line, _ = syntax.Position()
-		}
-		return failAt(line, "not valid TOML: "+strings.TrimPrefix(err.Error(), "toml: ")+adviceFor(text, line))
-	}
-	d, problem := decode(document)
-	if problem != nil {
-		return failAt(lines.of(problem.key), problem.String())
+	c := decoder{file: file}
+	d := c.decode(&doc)
+	if c.problem != nil {
+		return nil, fmt.Errorf("detgeom: %s: %s", file.At(partsOf(c.problem.key)...), c.problem)
 	}
 	if d.Name == "" {
 		d.Name = strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))

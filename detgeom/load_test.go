@@ -62,6 +62,7 @@ func TestVersion1OpensWhole(t *testing.T) {
 		"CRLF":            strings.ReplaceAll(text, "\n", "\r\n"),
 		"byte order mark": "\uFEFF" + text,
 		"no last newline": strings.TrimSpace(text),
+		"id in hex":       strings.Replace(text, "volume_id = 8", "volume_id = 0x8", 1),
 		"whole as float":  strings.Replace(text, "volume_id = 8", "volume_id = 8.0", 1),
 	} {
 		got, err := loadText(t, text)
@@ -122,9 +123,13 @@ func TestMistakesNameFileLineAndCause(t *testing.T) {
 		{"[1.8, 1.9]", "[1.8]", ":22: field.map.bz[2] has 1 values"},
 		{"[1.0, 1.2]", "[1.0, 12000]", ":23: field.map.bz[3][2] is 12000, but must be from -100 to 100 T"},
 		{"[-300, 310]", "[310, -300]", ":36: layer[2].z runs from 310 to -300"},
-		{"[-300, 310]", "310", ":36: layer[2].z must be a list of numbers"},
+		{"[-300, 310]", "310", ":36: layer[2].z must be two numbers"},
 		{"[-300, 310]", "[310]", ":36: layer[2].z must be two numbers"},
 		{"thickness", "thikness", ":37: layer[2].thikness is an unknown key"},
+		{"thickness", "R", ":37: layer[2].R is an unknown key; the keys here are shape, r, z,"},
+		{"thickness = 2", "thickness = [2]", ":37: layer[2].thickness must be a number"},
+		{"[1.8, 1.9]", "[1.8, '1.9']", ":22: field.map.bz[2][2] must be a number"},
+		{"[[layer]]", "[layer]", ":26: layer must be a list of tables, each headed [[layer]]"},
 		{"efficiency = 0.97", "efficiency = 97", ":41: layer[2].efficiency is 97"},
 		{"volume_id = 8", "volume_id = 8.5", ":43: layer[2].volume_id is 8.5, but must be a whole number"},
 		{"r = 90", "r = 40.5", ":47: layer[3] lies on top of layer[2]"},
@@ -179,12 +184,12 @@ func TestUnusableFiles(t *testing.T) {
 		{"v\x00e\x00", "UTF-16"},
 		{barrel(257), ":261: layer[257] is one too many"},
 		{strings.Repeat("#", 4<<20+1), "at most 4 MiB"},
-		{"a = " + strings.Repeat("[", 20) + strings.Repeat("]", 20), "more than 8 levels of nesting"},
+		{"field.map.bz = " + strings.Repeat("[", 20) + strings.Repeat("]", 20), ":1: field.map.bz[1][1] must be a number"},
 		{"a = " + strings.Repeat("[", 1<<20), "mine.toml:1:"},
-		{strings.Repeat("a.", 20) + "a = 1", "more than 8 levels of nesting"},
+		{"name" + strings.Repeat(".a", 1<<20) + " = 1", ":1: name must be text"},
 		{strings.Repeat("[[layer]]\n", 9000), ":8193: more than 8192 keys"},
-		{strings.Repeat("a", 65) + " = 1", "more than 64 characters in a key"},
-		{"a = [" + strings.Repeat("1,", 1<<18) + "]", "more than 262144 values"},
+		{strings.Repeat("a", 1<<20) + " = 1", "a is an unknown key"},
+		{"field.map.r = [" + strings.Repeat("1,", 1<<19) + "]", "more than 524288 values"},
 	} {
 		_, err := loadText(t, c.text)
 		wantError(t, err, c.want)

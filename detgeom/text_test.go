@@ -21,12 +21,13 @@ func inUTF16(text string, order binary.AppendByteOrder) string {
 func TestFilesAsEditorsSaveThem(t *testing.T) {
 	text := fixtureText(t)
 	for name, text := range map[string]string{
-		"UTF-16, little end first": inUTF16(strings.ReplaceAll(text, "\n", "\r\n"), binary.LittleEndian),
-		"UTF-16, big end first":    inUTF16(text, binary.BigEndian),
-		"carriage returns":         strings.ReplaceAll(text, "\n", "\r"),
-		"no-break spaces":          strings.ReplaceAll(text, " = ", "\u00A0= "),
-		"a Windows code page":      "# 10 \xb5m\n" + text,
-		"other spellings":          strings.NewReplacer(`"cylinder"`, `"Cylinder"`, `"disc"`, `"disk"`).Replace(text),
+		"UTF-16, little end first":  inUTF16(strings.ReplaceAll(text, "\n", "\r\n"), binary.LittleEndian),
+		"UTF-16, big end first":     inUTF16(text, binary.BigEndian),
+		"carriage returns":          strings.ReplaceAll(text, "\n", "\r"),
+		"no-break spaces":           strings.ReplaceAll(text, " = ", "\u00A0= "),
+		"a Windows code page":       "# 10 \xb5m\n" + text,
+		"the same, marked as UTF-8": "\uFEFF# 10 \xb5m\n" + text,
+		"other spellings":           strings.NewReplacer(`"cylinder"`, `"Cylinder"`, `"disc"`, `"disk"`).Replace(text),
 	} {
 		if got, err := loadText(t, text); err != nil || !reflect.DeepEqual(got, fixture()) {
 			t.Errorf("%s: got %+v, %v", name, got, err)
@@ -40,6 +41,7 @@ func TestSlipsAreNamed(t *testing.T) {
 		"name = “mine”":   "straight quotes",
 		"z = [−300, 300]": "minus sign",
 		"sigma_z = 5 cm":  "no unit",
+		"sigma_z\xa0= 5":  "save it as UTF-8",
 		"```toml":         "Markdown",
 	} {
 		_, err := loadText(t, "version = 1\n"+line+"\n")

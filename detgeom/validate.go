@@ -42,6 +42,8 @@ type problem struct{ key, message string }
 
 func (p *problem) String() string { return p.key + " " + p.message }
 
+func item(list string, index int) string { return fmt.Sprintf("%s[%d]", list, index+1) }
+
 // A checker keeps the first problem that it finds.
 type checker struct{ problem *problem }
 

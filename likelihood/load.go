@@ -2,72 +2,48 @@ package likelihood
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io"
-	"maps"
 	"math"
 	"os"
-	"regexp"
-	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
-
-	"github.com/pelletier/go-toml/v2"
 
 	"github.com/sagitta-hep/sagitta/internal/tomltext"
 )
 
-// Bounds on a model file. The second keeps the decoder's time small, which grows as the square of the keys.
-const maxFileSize, maxMarks = 1 << 20, 8192
+const formatVersion, maxFileSize = 1, 1 << 20
 
-// A source is a model file, kept to name the places of errors.
-type source struct{ path, text string }
-
-func position(text string, offset int) (line, column int) {
-	before := text[:offset]
-	return 1 + strings.Count(before, "\n"), 1 + utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:])
+// A document is a model file as it is written.
+type document struct {
+	Version     float64                   `toml:"version"`
+	Model       string                    `toml:"model"`
+	Weight      string                    `toml:"weight"`
+	Observables map[string][]float64      `toml:"observables"`
+	Parameters  map[string]parameterTable `toml:"parameters"`
+	Templates   map[string]struct {
+		Edges    []float64 `toml:"edges"`
+		Contents []float64 `toml:"contents"`
+	} `toml:"templates"`
 }
 
-// find returns the offset of a key's last part, or of the nearest table around it, or else -1.
-func (s *source) find(key []string) int {
-	at := -1
-	for _, part := range key {
-		if len(part) > 64 { // too slow to search for
-			break
-		}
-		pattern := regexp.MustCompile(`(?m)^(?:[^#\n]*?[\s\[{,."'])??(` + regexp.QuoteMeta(strings.ToValidUTF8(part, "")) + `)["']?[ \t]*[=.\]]`)
-		found := pattern.FindStringSubmatchIndex(s.text[at+1:])
-		if found == nil {
-			break
-		}
-		at += 1 + found[2]
-	}
-	return at
+type parameterTable struct {
+	Start      float64 `toml:"start"`
+	Min        float64 `toml:"min"`
+	Max        float64 `toml:"max"`
+	Fixed      bool    `toml:"fixed"`
+	Constraint struct {
+		Mean  float64 `toml:"mean"`
+		Sigma float64 `toml:"sigma"`
+	} `toml:"constraint"`
+	// plain is what stands in place of the table, if anything does.
+	plain *string
 }
 
-func (s *source) atKey(key []string) string {
-	at := s.find(key)
-	if at < 0 {
-		return s.path
-	}
-	line, _ := position(s.text, at)
-	return fmt.Sprintf("%s:%d", s.path, line)
-}
-
-func (s *source) inExpression(expression string, offset int) string {
-	line, column := position(expression, offset)
-	within := fmt.Sprintf("line %d, column %d of the model", line, column)
-	if s == nil {
-		return within
-	}
-	key := max(s.find([]string{"model"}), 0)
-	start := strings.Index(s.text[key:], expression)
-	if start < 0 { // it was written with escapes
-		return s.atKey([]string{"model"}) + ": " + within
-	}
-	line, column = position(s.text, key+start+offset)
-	return fmt.Sprintf("%s:%d:%d", s.path, line, column)
+// UnmarshalText takes the plain number that fixes a parameter.
+func (t *parameterTable) UnmarshalText(text []byte) error {
+	t.plain = new(strings.ReplaceAll(string(text), "_", ""))
+	return nil
 }
 
 // Load reads a model from a TOML file. An error names the file and the line.
@@ -76,155 +52,99 @@ func Load(path string) (*Model, error) {
 	if err != nil {
 		return nil, fmt.Errorf("likelihood: %w", err)
 	}
-	text, err := io.ReadAll(io.LimitReader(f, maxFileSize+1))
-	if err := errors.Join(err, f.Close()); err != nil {
+	defer func() { _ = f.Close() }() // only read
+	var doc document
+	d := decoder{}
+	if d.File, err = tomltext.Decode(path, f, maxFileSize, formatVersion, &doc); err != nil {
 		return nil, fmt.Errorf("likelihood: %w", err)
 	}
-	from := &source{path, string(tomltext.Plain(text))}
-	switch {
-	case len(text) > maxFileSize:
-		return nil, fmt.Errorf("likelihood: %s: a model file holds at most %d MiB; is this the data?", path, maxFileSize>>20)
-	case strings.Count(from.text, "=")+strings.Count(from.text, "[") > maxMarks:
-		return nil, fmt.Errorf("likelihood: %s: a model file has at most %d of the signs = and [", path, maxMarks)
-	}
-	var document map[string]any
-	if err := toml.Unmarshal([]byte(from.text), &document); err != nil {
-		if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
-			line, _ := syntax.Position()
-			path = fmt.Sprintf("%s:%d", path, line)
-		}
-		return nil, fmt.Errorf("likelihood: %s: not valid TOML: %s", path, strings.TrimPrefix(err.Error(), "toml: "))
-	}
-	d := decoder{source: from}
-	spec := d.spec(document)
+	spec := d.spec(&doc)
 	if d.err != nil {
-		return nil, (&Model{source: from}).failure(d.err)
+		return nil, (&Model{source: d.File}).failure(d.err)
 	}
-	return newModel(spec, from)
+	return newModel(spec, d.File)
 }
 
 // A decoder keeps the first fault that it meets.
 type decoder struct {
-	*source
+	*tomltext.File
 	err error
 }
 
-// An entry is a value with its key. A missing one has nil.
-type entry struct {
-	key   []string
-	value any
-}
-
-func (e entry) at(name string) entry {
-	table, _ := e.value.(map[string]any)
-	return entry{append(slices.Clone(e.key), name), table[name]}
-}
-
-func (e entry) name() string { return e.key[len(e.key)-1] }
-
-func (d *decoder) want(e entry, ok bool, what string) {
-	if e.value == nil {
-		what += ", which is missing"
-	}
+func (d *decoder) want(ok bool, what string, key ...string) {
 	if !ok {
-		d.err = cmp.Or(d.err, error(&fault{e.key, "want " + what, e.value == nil}))
+		d.err = cmp.Or(d.err, faultf(key, "want %s", what))
 	}
 }
 
-// table checks that there are no keys but the known ones.
-func (d *decoder) table(e entry, known ...string) {
-	table, ok := e.value.(map[string]any)
-	d.want(e, ok, "a table with "+strings.Join(known, ", "))
-	for _, name := range slices.Sorted(maps.Keys(table)) {
-		d.want(e.at(name), slices.Contains(known, name), "one of the keys "+strings.Join(known, ", "))
-	}
+func (d *decoder) require(what string, key ...string) {
+	d.want(d.Has(key...), what+", which is missing", key...)
 }
 
-// entries lists a table of the user's names, in the file's order.
-func (d *decoder) entries(e entry) (all []entry) {
-	table, ok := e.value.(map[string]any)
-	d.want(e, ok || e.value == nil, "a table")
-	if d.want(e, len(table) <= maxParameters, fmt.Sprintf("at most %d entries", maxParameters)); d.err != nil {
-		return nil
-	}
-	offsets := map[string]int{}
-	for _, name := range slices.Sorted(maps.Keys(table)) {
-		if all = append(all, e.at(name)); len(table)*len(d.text) < 1<<24 {
-			offsets[name] = d.find(e.at(name).key)
+func (d *decoder) spec(doc *document) Spec {
+	d.want(doc.Version == formatVersion || !d.Has("version"), "1", "version")
+	d.require("the expression as a string, above the first table", "model")
+	d.want(doc.Weight != "" || !d.Has("weight"), "the name of a column", "weight")
+	s := Spec{Model: Expr(doc.Model), Weight: doc.Weight, Templates: map[string]Template{}}
+	for _, name := range d.Names("observables") {
+		ends := doc.Observables[name]
+		if d.want(len(ends) == 2, "a range, as [min, max]", "observables", name); d.err == nil {
+			s.Observables = append(s.Observables, Observable{name, ends[0], ends[1]})
 		}
 	}
-	slices.SortStableFunc(all, func(a, b entry) int { return offsets[a.name()] - offsets[b.name()] })
-	return all
-}
-
-func (d *decoder) number(e entry) float64 {
-	if whole, ok := e.value.(int64); ok {
-		return float64(whole)
+	for _, name := range d.Names("parameters") {
+		s.Parameters = append(s.Parameters, d.parameter(name, doc.Parameters[name]))
 	}
-	x, ok := e.value.(float64)
-	d.want(e, ok, "a number")
-	return x
-}
-
-func (d *decoder) numbers(e entry) (all []float64) {
-	list, ok := e.value.([]any)
-	d.want(e, ok, "a list of numbers")
-	for _, v := range list {
-		all = append(all, d.number(entry{e.key, v}))
-	}
-	return all
-}
-
-func (d *decoder) spec(document map[string]any) (s Spec) {
-	root := entry{value: document}
-	if version := root.at("version"); version.value != nil {
-		d.want(version, version.value == int64(1), "1; a later version needs a newer Sagitta")
-	}
-	d.table(root, "version", "model", "weight", "observables", "parameters", "templates")
-	text, ok := root.at("model").value.(string)
-	d.want(root.at("model"), ok, "the expression as a string, above the first table")
-	s.Model, s.Templates = Expr(text), map[string]Template{}
-	if weight := root.at("weight"); weight.value != nil {
-		s.Weight, _ = weight.value.(string)
-		d.want(weight, s.Weight != "", "the name of a column")
-	}
-	for _, e := range d.entries(root.at("observables")) {
-		ends := d.numbers(e)
-		if d.want(e, len(ends) == 2, "a range, as [min, max]"); d.err == nil {
-			s.Observables = append(s.Observables, Observable{e.name(), ends[0], ends[1]})
-		}
-	}
-	for _, e := range d.entries(root.at("parameters")) {
-		s.Parameters = append(s.Parameters, d.parameter(e))
-	}
-	for _, e := range d.entries(root.at("templates")) {
-		d.table(e, "edges", "contents")
-		s.Templates[e.name()] = Template{d.numbers(e.at("edges")), d.numbers(e.at("contents"))}
+	d.want(len(doc.Templates) <= maxParameters, fmt.Sprintf("at most %d entries", maxParameters), "templates")
+	for _, name := range d.Names("templates") {
+		d.require("a list of numbers", "templates", name, "edges")
+		d.require("a list of numbers", "templates", name, "contents")
+		s.Templates[name] = Template(doc.Templates[name])
 	}
 	return s
 }
 
-func (d *decoder) parameter(e entry) Parameter {
-	if _, isTable := e.value.(map[string]any); !isTable {
-		return Parameter{Name: e.name(), Start: d.number(e), Fixed: true}
+func (d *decoder) parameter(name string, t parameterTable) Parameter {
+	const table = "parameters"
+	if t.plain != nil {
+		value, err := strconv.ParseFloat(*t.plain, 64)
+		d.want(err == nil, "a decimal number, or a table", table, name)
+		return Parameter{Name: name, Start: value, Fixed: true}
 	}
-	d.table(e, "start", "min", "max", "fixed", "constraint")
-	p := Parameter{Name: e.name(), Start: d.number(e.at("start")), Min: math.Inf(-1), Max: math.Inf(1)}
-	if limit := e.at("min"); limit.value != nil {
-		p.Min = d.number(limit)
+	d.require("a number", table, name, "start")
+	p := Parameter{Name: name, Start: t.Start, Min: math.Inf(-1), Max: math.Inf(1), Fixed: t.Fixed}
+	if d.Has(table, name, "min") {
+		p.Min = t.Min
 	}
-	if limit := e.at("max"); limit.value != nil {
-		p.Max = d.number(limit)
+	if d.Has(table, name, "max") {
+		p.Max = t.Max
 	}
-	d.want(e, p.Min != p.Max, "min below max; a plain number fixes a parameter")
-	if fixed := e.at("fixed"); fixed.value != nil {
-		var ok bool
-		p.Fixed, ok = fixed.value.(bool)
-		d.want(fixed, ok, "true or false")
-	}
-	if c := e.at("constraint"); c.value != nil {
-		d.table(c, "mean", "sigma")
-		p.Constraint = &Constraint{d.number(c.at("mean")), d.number(c.at("sigma"))}
+	d.want(p.Min != p.Max, "min below max; a plain number fixes a parameter", table, name)
+	if d.Has(table, name, "constraint") {
+		d.require("a number", table, name, "constraint", "mean")
+		d.require("a number", table, name, "constraint", "sigma")
+		p.Constraint = (*Constraint)(&t.Constraint)
 	}
 	return p
+}
+
+func position(text string, offset int) (line, column int) {
+	before := text[:offset]
+	return 1 + strings.Count(before, "\n"), 1 + utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:])
+}
+
+// place names an offset in the expression, as a place in its file if it has one.
+func (m *Model) place(offset int) string {
+	line, column := position(m.text, offset)
+	within, f := fmt.Sprintf("line %d, column %d of the model", line, column), m.source
+	if f == nil {
+		return within
+	}
+	key := f.Offset("model")
+	start := strings.Index(f.Text[key:], m.text)
+	if start < 0 { // it was written with escapes
+		return f.At("model") + ": " + within
+	}
+	line, column = position(f.Text, key+start+offset)
+	return fmt.Sprintf("%s:%d:%d", f.Path, line, column)
 }

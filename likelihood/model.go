@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sagitta-hep/sagitta/internal/tomltext"
 	"github.com/sagitta-hep/sagitta/likelihood/internal/pdf"
 )
 
@@ -22,14 +23,13 @@ type Model struct {
 	free     []Parameter
 	weight   string
 	extended bool
-	source   *source // nil unless it came from a file
+	source   *tomltext.File // nil unless it came from a file
 }
 
 // A fault is an error in the part of a spec that a file has under key.
 type fault struct {
 	key     []string
 	message string
-	missing bool // the key's last part is not in the file
 }
 
 func (f *fault) Error() string { return strings.Join(f.key, ".") + ": " + f.message }
@@ -45,7 +45,7 @@ func finite(values ...float64) bool {
 // New checks a spec. An error names the place of the fault.
 func New(spec Spec) (*Model, error) { return newModel(spec, nil) }
 
-func newModel(spec Spec, from *source) (*Model, error) {
+func newModel(spec Spec, from *tomltext.File) (*Model, error) {
 	m := &Model{text: string(spec.Model), weight: spec.Weight, source: from}
 	scope, err := m.declare(spec)
 	if err == nil {
@@ -66,14 +66,10 @@ func (m *Model) failure(err error) error {
 		return nil
 	}
 	if e, ok := errors.AsType[*pdf.Error](err); ok {
-		return fmt.Errorf("likelihood: %s: %w", m.source.inExpression(m.text, e.Offset), err)
+		return fmt.Errorf("likelihood: %s: %w", m.place(e.Offset), err)
 	}
 	if f, ok := errors.AsType[*fault](err); ok && m.source != nil {
-		key := f.key
-		if f.missing {
-			key = key[:len(key)-1]
-		}
-		return fmt.Errorf("likelihood: %s: %w", m.source.atKey(key), err)
+		return fmt.Errorf("likelihood: %s: %w", m.source.At(f.key...), err)
 	}
 	return fmt.Errorf("likelihood: %w", err)
 }

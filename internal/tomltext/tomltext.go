@@ -1,40 +1,133 @@
-// Package tomltext prepares TOML that people have typed and saved for the parser.
+// Package tomltext decodes the TOML files that people type, and names the places of their faults.
+//
+// go-toml decodes the values but keeps no positions for them, so keys are indexed here. Unknown ones are
+// refused on the way: its strict mode lets R overwrite r, and takes 29 s over 1,000 of them in 1 MiB.
 package tomltext
 
 import (
-	"bytes"
-	"encoding/binary"
-	"unicode/utf16"
-	"unicode/utf8"
+	"errors"
+	"fmt"
+	"io"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
-// Plain undoes what editors do to a file: UTF-16, a byte order mark, lone carriage returns, spaces
-// that do not break, and letters of a Windows code page. Those can stand only in comments and
-// names, and are read as Latin-1.
-func Plain(text []byte) []byte {
-	switch {
-	case bytes.HasPrefix(text, []byte("\xff\xfe")):
-		text = fromUTF16(text, binary.LittleEndian)
-	case bytes.HasPrefix(text, []byte("\xfe\xff")):
-		text = fromUTF16(text, binary.BigEndian)
-	case !utf8.Valid(text):
-		var wide []byte
-		for _, c := range bytes.TrimPrefix(text, []byte("\uFEFF")) {
-			wide = utf8.AppendRune(wide, rune(c))
-		}
-		text = wide
-	}
-	text = bytes.TrimPrefix(text, []byte("\uFEFF"))
-	for _, change := range [][2]string{{"\r\n", "\n"}, {"\r", "\n"}, {"\u00A0", " "}} {
-		text = bytes.ReplaceAll(text, []byte(change[0]), []byte(change[1]))
-	}
-	return text
+// A File is a text and the places of its keys. A key's parts are names, and numbers from 1 in lists.
+type File struct {
+	Path, Text string
+	root       entry
+	entries    []*entry // in the file's order
 }
 
-func fromUTF16(text []byte, order binary.ByteOrder) []byte {
-	units := make([]uint16, len(text)/2)
-	for i := range units {
-		units[i] = order.Uint16(text[2*i:])
+// editing undoes what editors and word processors do to line ends and spaces.
+var editing = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00A0", " ")
+
+// Decode fills the struct at dst, whose fields have toml tags and are no pointers, from a file of a
+// version up to newest. Bytes that are not UTF-8 are harmless in a comment, and become U+FFFD.
+func Decode(path string, r io.Reader, maxBytes, newest int, dst any) (*File, error) {
+	stored := &io.LimitedReader{R: r, N: int64(maxBytes) + 1}
+	text, err := io.ReadAll(transform.NewReader(stored, unicode.BOMOverride(transform.Nop)))
+	if err != nil {
+		return nil, err
 	}
-	return []byte(string(utf16.Decode(units)))
+	if stored.N == 0 {
+		return nil, fmt.Errorf("%s: such a file holds at most %d MiB; is this the data?", path, maxBytes>>20)
+	}
+	f := &File{Path: path, Text: editing.Replace(strings.ToValidUTF8(string(text), "\uFFFD")), root: entry{kind: reflect.TypeOf(dst).Elem()}}
+	if err := f.index(newest); err != nil {
+		return nil, err
+	}
+	if err := toml.Unmarshal([]byte(f.Text), dst); err != nil {
+		return nil, f.explain(err)
+	}
+	return f, nil
+}
+
+// slips are the usual causes of a syntax error, by what its line looks like.
+var slips = []struct {
+	looks  *regexp.Regexp
+	advice string
+}{
+	{regexp.MustCompile(`^[^#\[{]*=\s*-?\d+,\d`), "write a decimal point, not a comma"},
+	{regexp.MustCompile(`^[^#]*[“”„‘’]`), `write straight quotes: "`},
+	{regexp.MustCompile(`^[^#]*[−–]`), "write a minus sign as a hyphen: -"},
+	{regexp.MustCompile(`^[^#]*=\s*[-\d.]+\s*(mm|cm|m|um|µm|T|%)\s*(#|$)`), "write no unit: lengths are in mm, fields in tesla, and shares from 0 to 1"},
+	{regexp.MustCompile("^\\s*```"), "remove this Markdown fence"},
+	{regexp.MustCompile(`\x00|^[^#]*\x{FFFD}`), "this is not text in UTF-8, nor in UTF-16 with a byte order mark; save it as UTF-8"},
+}
+
+func (f *File) explain(err error) error {
+	fault, ok := errors.AsType[*toml.DecodeError](err)
+	if !ok {
+		return fmt.Errorf("%s: %w", f.Path, err)
+	}
+	line, column := fault.Position()
+	lines, cause := strings.SplitAfterN(f.Text, "\n", line+1), strings.TrimPrefix(err.Error(), "toml: ")
+	// For a value of the wrong kind, the decoder's message speaks of Go's types.
+	if strings.HasPrefix(cause, "cannot decode") || strings.HasPrefix(cause, "cannot store") {
+		offset := len(strings.Join(lines[:line-1], "")) + column - 1
+		for _, e := range slices.Backward(f.entries) {
+			if e.offset <= offset {
+				return fmt.Errorf("%s:%d: %s", f.Path, line, e.mismatch())
+			}
+		}
+	}
+	for _, slip := range slips {
+		if slip.looks.MatchString(lines[line-1]) {
+			cause += "; " + slip.advice
+			break
+		}
+	}
+	return fmt.Errorf("%s:%d: not valid TOML: %s", f.Path, line, cause)
+}
+
+func (f *File) find(key []string) (e *entry, whole bool) {
+	e = &f.root
+	for _, name := range key {
+		if e.inner[name] == nil {
+			return e, false
+		}
+		e = e.inner[name]
+	}
+	return e, true
+}
+
+// Has says whether the file gives a key.
+func (f *File) Has(key ...string) bool {
+	_, whole := f.find(key)
+	return whole
+}
+
+// Offset is the place in the text of a key, or else of the nearest table or list around it.
+func (f *File) Offset(key ...string) int {
+	e, _ := f.find(key)
+	return e.offset
+}
+
+// At returns the path and the line of [File.Offset], or just the path if the file has no part of the key.
+func (f *File) At(key ...string) string {
+	if e, _ := f.find(key); e != &f.root {
+		return f.at(e.offset)
+	}
+	return f.Path
+}
+
+func (f *File) at(offset int) string {
+	return fmt.Sprintf("%s:%d", f.Path, 1+strings.Count(f.Text[:offset], "\n"))
+}
+
+// Names lists the keys of a table in the file's order.
+func (f *File) Names(table string) (names []string) {
+	for _, e := range f.entries {
+		if e.outer == f.root.inner[table] {
+			names = append(names, e.name)
+		}
+	}
+	return names
 }
