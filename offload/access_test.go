@@ -70,7 +70,7 @@ func TestTokenOverTLS(t *testing.T) {
 		checkError(t, err, ErrDenied, "token")
 		must(t, r.Close())
 	}
-	awaitMetric(t, s, `sagitta_requests_total{model="",code="Unauthenticated"} 2`)
+	awaitMetric(t, s, `sagitta_requests_total{code="Unauthenticated",model=""} 2`)
 
 	web := &http.Client{Transport: &http.Transport{TLSClientConfig: trusting, DisableKeepAlives: true}}
 	for token, want := range map[string]int{testToken: http.StatusOK, "wrong": http.StatusUnauthorized} {

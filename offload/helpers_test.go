@@ -3,6 +3,8 @@ package offload
 import (
 	"context"
 	"errors"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"sync"
 	"testing"
@@ -65,9 +67,14 @@ func connect(t testing.TB, s *Server, config ClientConfig) *Client {
 // awaitMetric waits until the metrics have a line.
 func awaitMetric(t *testing.T, s *Server, line string) {
 	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !strings.Contains(string(s.metricsText()), "\n"+line+"\n"); time.Sleep(2 * time.Millisecond) {
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(2 * time.Millisecond) {
+		page := httptest.NewRecorder()
+		s.metrics.page.ServeHTTP(page, httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/metrics", nil))
+		if strings.Contains(page.Body.String(), "\n"+line+"\n") {
+			return
+		}
 		if time.Now().After(deadline) {
-			t.Fatalf("no %q in\n%s", line, s.metricsText())
+			t.Fatalf("no %q in\n%s", line, page.Body)
 		}
 	}
 }

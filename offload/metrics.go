@@ -1,46 +1,18 @@
 package offload
 
 import (
-	"bytes"
-	"fmt"
-	"io"
-	"maps"
 	"net/http"
-	"os"
-	"slices"
-	"sync"
-	"sync/atomic"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"google.golang.org/grpc/codes"
 )
 
 // bounds are the histograms' upper edges, in seconds.
-var bounds = [...]float64{0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30}
-
-type histogram struct {
-	atMost [len(bounds)]uint64
-	count  uint64
-	sum    float64
-}
-
-func (h *histogram) add(d time.Duration) {
-	h.count++
-	h.sum += d.Seconds()
-	for i, bound := range bounds {
-		if d.Seconds() <= bound {
-			h.atMost[i]++
-		}
-	}
-}
-
-func (h *histogram) write(w io.Writer, name, model string) {
-	for i, bound := range bounds {
-		fmt.Fprintf(w, "%s_bucket{model=%q,le=\"%g\"} %d\n", name, model, bound, h.atMost[i])
-	}
-	fmt.Fprintf(w, "%s_bucket{model=%q,le=\"+Inf\"} %d\n", name, model, h.count)
-	fmt.Fprintf(w, "%[1]s_sum{model=%[2]q} %[3]g\n%[1]s_count{model=%[2]q} %[4]d\n", name, model, h.sum, h.count)
-}
+var bounds = []float64{0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30}
 
 var phases = [...]struct{ name, help string }{
 	{"sagitta_queue_seconds", "Time that answered requests waited for a turn."},
@@ -48,88 +20,55 @@ var phases = [...]struct{ name, help string }{
 	{"sagitta_compute_seconds", "Time that answered requests spent in their module."},
 }
 
-type modelMetrics struct {
-	ended map[codes.Code]uint64
-	times [len(phases)]histogram
-}
-
 // metrics take their labels only from the server's own names, so no client can add to them.
 type metrics struct {
-	waiting atomic.Int64
-
-	mu             sync.Mutex
-	models         map[string]*modelMetrics // "" has the requests that ended before theirs was known
-	received, sent int64
+	page           http.Handler
+	ended          *prometheus.CounterVec
+	times          [len(phases)]*prometheus.HistogramVec
+	received, sent prometheus.Counter
+	waiting        prometheus.Gauge
 }
 
-func newMetrics(names []string) *metrics {
-	m := &metrics{models: map[string]*modelMetrics{"": {ended: map[codes.Code]uint64{}}}}
-	for _, name := range names {
-		m.models[name] = &modelMetrics{ended: map[codes.Code]uint64{codes.OK: 0}}
+func (s *Server) newMetrics() *metrics {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	add := promauto.With(registry)
+	m := &metrics{
+		page: promhttp.HandlerFor(registry, promhttp.HandlerOpts{DisableCompression: true}),
+		ended: add.NewCounterVec(prometheus.CounterOpts{Name: "sagitta_requests_total", Help: "Requests for inference that ended, by gRPC status."},
+			[]string{"model", "code"}),
+		received: add.NewCounter(prometheus.CounterOpts{Name: "sagitta_received_bytes_total", Help: "Bytes of requests."}),
+		sent:     add.NewCounter(prometheus.CounterOpts{Name: "sagitta_sent_bytes_total", Help: "Bytes of answers."}),
+		waiting:  add.NewGauge(prometheus.GaugeOpts{Name: "sagitta_requests_waiting", Help: "Requests that wait for a turn."}),
+	}
+	add.NewGaugeFunc(prometheus.GaugeOpts{Name: "sagitta_requests_computing", Help: "Requests that are in a module."},
+		func() float64 { return float64(len(s.turns)) })
+	add.NewGaugeFunc(prometheus.GaugeOpts{Name: "sagitta_requests_held", Help: "Requests that are arriving, waiting or computing."},
+		func() float64 { return float64(len(s.held)) })
+	for i, phase := range phases {
+		m.times[i] = add.NewHistogramVec(prometheus.HistogramOpts{Name: phase.name, Help: phase.help, Buckets: bounds}, []string{"model"})
+		// A series is listed from its first mention, and a rate needs its zero.
+		for name := range s.modules {
+			m.times[i].WithLabelValues(name)
+			m.ended.WithLabelValues(name, codes.OK.String())
+		}
 	}
 	return m
 }
 
 func (m *metrics) record(c *call, code codes.Code) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.received, m.sent = m.received+int64(c.received), m.sent+int64(c.sent)
-	model := m.models[""]
+	m.received.Add(float64(c.received))
+	m.sent.Add(float64(c.sent))
+	model := "" // for a request that ended before its model was known
 	if c.module != nil {
-		model = m.models[c.module.Name]
+		model = c.module.Name
 	}
-	model.ended[code]++
 	if code == codes.OK {
 		for i, d := range [...]time.Duration{c.queue, c.transfer, c.compute} {
-			model.times[i].add(d)
+			m.times[i].WithLabelValues(model).Observe(d.Seconds())
 		}
 	}
-}
-
-func declare(w io.Writer, name, kind, help string) {
-	fmt.Fprintf(w, "# HELP %[1]s %[3]s\n# TYPE %[1]s %[2]s\n", name, kind, help)
-}
-
-func writeValue[T int | int64](w io.Writer, name, kind, help string, value T) {
-	declare(w, name, kind, help)
-	fmt.Fprintln(w, name, value)
-}
-
-func (m *metrics) write(w *bytes.Buffer) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	names := slices.Sorted(maps.Keys(m.models))
-	declare(w, "sagitta_requests_total", "counter", "Requests for inference that ended, by gRPC status.")
-	for _, name := range names {
-		ended := m.models[name].ended
-		for _, code := range slices.Sorted(maps.Keys(ended)) {
-			fmt.Fprintf(w, "sagitta_requests_total{model=%q,code=%q} %d\n", name, code, ended[code])
-		}
-	}
-	for i, phase := range phases {
-		declare(w, phase.name, "histogram", phase.help)
-		for _, name := range names[1:] {
-			m.models[name].times[i].write(w, phase.name, name)
-		}
-	}
-	writeValue(w, "sagitta_received_bytes_total", "counter", "Bytes of requests.", m.received)
-	writeValue(w, "sagitta_sent_bytes_total", "counter", "Bytes of answers.", m.sent)
-	writeValue(w, "sagitta_requests_waiting", "gauge", "Requests that wait for a turn.", m.waiting.Load())
-}
-
-// metricsText is in Prometheus's text format.
-func (s *Server) metricsText() []byte {
-	var w bytes.Buffer
-	s.metrics.write(&w)
-	writeValue(&w, "sagitta_requests_computing", "gauge", "Requests that are in a module.", len(s.turns))
-	writeValue(&w, "sagitta_requests_held", "gauge", "Requests that are arriving, waiting or computing.", len(s.held))
-	if text, err := os.ReadFile("/proc/self/statm"); err == nil {
-		var size, resident int64
-		if _, err := fmt.Sscan(string(text), &size, &resident); err == nil {
-			writeValue(&w, "process_resident_memory_bytes", "gauge", "Resident memory.", resident*int64(os.Getpagesize()))
-		}
-	}
-	return w.Bytes()
+	m.ended.WithLabelValues(model, code.String()).Inc()
 }
 
 func (s *Server) metricsHandler() http.Handler {
@@ -140,8 +79,7 @@ func (s *Server) metricsHandler() http.Handler {
 			http.Error(w, "the token is missing or wrong", http.StatusUnauthorized)
 			return
 		}
-		w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
-		_, _ = w.Write(s.metricsText()) // a reader that left needs no answer
+		s.metrics.page.ServeHTTP(w, r)
 	})
 	return mux
 }

@@ -141,7 +141,7 @@ func (s *Server) open(config ServerConfig) (err error) {
 		s.modules[m.Name] = &m
 	}
 	s.held, s.turns = make(chan struct{}, s.config.MaxRequests), make(chan struct{}, s.builtin.atOnce)
-	s.metrics = newMetrics(s.moduleNames())
+	s.metrics = s.newMetrics()
 	return nil
 }
 

@@ -101,7 +101,7 @@ func TestAFullServerPushesBackAndLosesNothing(t *testing.T) {
 	for _, done := range calls {
 		must(t, <-done)
 	}
-	awaitMetric(t, s, `sagitta_requests_total{model="echo",code="OK"} 16`)
+	awaitMetric(t, s, `sagitta_requests_total{code="OK",model="echo"} 16`)
 	for _, phase := range phases {
 		awaitMetric(t, s, phase.name+`_bucket{model="echo",le="+Inf"} 16`)
 	}
@@ -120,7 +120,7 @@ func TestAClientThatLeavesFreesItsPlace(t *testing.T) {
 	awaitMetric(t, s, "sagitta_requests_waiting 0")
 	must(t, computing.Close())
 	checkError(t, <-first, nil, "")
-	awaitMetric(t, s, `sagitta_requests_total{model="echo",code="Canceled"} 2`)
+	awaitMetric(t, s, `sagitta_requests_total{code="Canceled",model="echo"} 2`)
 	awaitMetric(t, s, "sagitta_requests_held 0")
 }
 

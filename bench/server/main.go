@@ -204,6 +204,6 @@ func (b *benchmark) load(ctx context.Context, s *server, p *point) error {
 	p.rate, p.waiting = float64(sent)/took.Seconds(), metrics[`sagitta_queue_seconds_sum{model="tracking"}`]/took.Seconds()
 	fmt.Printf("| %d | %.1f | %.1f | %.0f | %.0f | %d | %.0f | %.0f |\n", p.clients, p.rate, p.waiting,
 		(s.cpuMS()-cpu)/float64(sent), peak/1e6, sent,
-		metrics[`sagitta_requests_total{model="tracking",code="OK"}`]-warming, metrics[`sagitta_requests_total{model="",code="Unavailable"}`])
+		metrics[`sagitta_requests_total{code="OK",model="tracking"}`]-warming, metrics[`sagitta_requests_total{code="Unavailable",model=""}`])
 	return errors.Join(errs...)
 }

@@ -169,7 +169,7 @@ func TestServer(t *testing.T) {
 		must(t, client.Process.Kill())
 		_ = client.Wait()
 		killed <- struct{}{}
-		healthy.awaitMetric(t, `sagitta_requests_total{model="",code="Canceled"} 1`)
+		healthy.awaitMetric(t, `sagitta_requests_total{code="Canceled",model=""} 1`)
 		healthy.awaitMetric(t, "sagitta_requests_held 0")
 		checkHolds(t, succeeds(t, line(dir, healthy.address)+" --resume"), "1 event kept")
 		checkRun(t, dir, 0)
