@@ -9,7 +9,7 @@ import itertools
 import math
 from pathlib import Path
 
-# The thin solenoid of docs/tracking/detectors.md, in mm and tesla.
+# The thin solenoid of detgeom/builtin/trackml.toml, in mm and tesla.
 RADIUS, HALF_LENGTH = 1274, 2632
 CENTRE = -150
 CENTRAL_BZ, UNIFORM_BZ = 1.992, -0.05
