@@ -1,9 +1,3 @@
-// Package ca joins triplets into chains by a cellular automaton.
-//
-// Two triplets join if the outer two hits of one are the inner two of the other, and their momenta
-// agree. Sharing a segment, they then agree in direction too. In each round of the automaton every
-// triplet adds to its own score the best of its outer neighbours', so the start of a long, clean
-// chain ends with the highest.
 package ca
 
 import (

@@ -8,13 +8,13 @@ import (
 	"github.com/sagitta-hep/sagitta/detgeom/geometry"
 )
 
-// DefaultCellsPerHit balances the cost of building a grid against that of searching it.
-const DefaultCellsPerHit = 2
+// defaultCellsPerHit balances the cost of building a grid against that of searching it.
+const defaultCellsPerHit = 2
 
 // A Grid holds the hits of one event, or of a batch of them, on a device. Its buffers serve event
 // after event.
 type Grid struct {
-	// CellsPerHit sets the granularity, in place of [DefaultCellsPerHit] if it is not 0.
+	// CellsPerHit sets the granularity, in place of the default if it is not 0.
 	CellsPerHit int
 
 	// View has the hits that are still unused.
@@ -45,7 +45,7 @@ func (g *Grid) Columns(q device.Queue, n int, firsts []int32) (x, y, z []float32
 func (g *Grid) Build(q device.Queue, det geometry.View) {
 	a, layers := &g.build, det.Layers
 	n, events := len(a.X), len(a.Firsts)
-	a.CellsPerHit = int32(cmp.Or(g.CellsPerHit, DefaultCellsPerHit))
+	a.CellsPerHit = int32(cmp.Or(g.CellsPerHit, defaultCellsPerHit))
 	cells := int(a.CellsPerHit)*n + minRows*len(layers)*events
 	a.Layers, a.Beam, a.Outside = layers, det.Beam, int32(cells)
 	device.Resize(q, &a.LayerOf, n)

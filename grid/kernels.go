@@ -88,7 +88,7 @@ func binHits(i int32, a *buildArgs) {
 	if layer := a.LayerOf[i]; layer < int32(len(a.Layers)) {
 		b := a.Binning[a.Event[i]*int32(len(a.Layers))+layer]
 		along := kernel.Select(a.Layers[layer].Shape == geometry.Cylinder, a.Z[i], kernel.Sqrt(x*x+y*y))
-		cell = b.Cell(b.Row(fmath.Atan2(y, x)), b.Bin(along))
+		cell = b.cell(b.row(fmath.Atan2(y, x)), b.Bin(along))
 	}
 	a.Keys[i], a.Rows[i] = uint32(cell), i
 	kernel.AtomicAdd(a.Start, cell, 1)

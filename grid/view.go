@@ -1,5 +1,3 @@
-// Package grid sorts each layer's hits into cells of (phi, z), or (phi, r) on discs, and finds the
-// hits near a predicted crossing.
 package grid
 
 import (
@@ -31,22 +29,22 @@ type Binning struct {
 	Min, Scale float32
 }
 
-// Row is the row of an azimuth, not yet wrapped.
-func (b *Binning) Row(phi float32) int32 { return kernel.Int(kernel.Floor(phi * b.RowScale)) }
+// row is the row of an azimuth, not yet wrapped.
+func (b *Binning) row(phi float32) int32 { return kernel.Int(kernel.Floor(phi * b.RowScale)) }
 
 // Bin is the bin nearest to a coordinate along the layer.
 func (b *Binning) Bin(along float32) int32 {
 	return kernel.Int(kernel.Min(kernel.Max((along-b.Min)*b.Scale, 0), float32(b.Bins-1)))
 }
 
-// Cell is the cell of a row and a bin. This is the one place where phi wraps.
-func (b *Binning) Cell(row, bin int32) int32 { return b.First + (row&(b.Rows-1))*b.Bins + bin }
+// cell is the cell of a row and a bin. This is the one place where phi wraps.
+func (b *Binning) cell(row, bin int32) int32 { return b.First + (row&(b.Rows-1))*b.Bins + bin }
 
 // RowsAround returns the rows, begin <= row < end, that cover phi +- half, none of them twice.
 func (b *Binning) RowsAround(phi, half float32) (begin, end int32) {
 	half = kernel.Min(half, fmath.Pi) // also for NaN
-	begin = b.Row(phi - half)
-	return begin, kernel.Min(b.Row(phi+half)+1, begin+b.Rows)
+	begin = b.row(phi - half)
+	return begin, kernel.Min(b.row(phi+half)+1, begin+b.Rows)
 }
 
 // View is what kernels read of a grid.
@@ -63,7 +61,7 @@ func (v *View) Of(event, layer int32) *Binning { return &v.Binning[event*v.Layer
 
 // Run is the hits of one row, from bin up to endBin.
 func (v *View) Run(b *Binning, row, bin, endBin int32) device.Range {
-	return device.Range{Begin: v.Start[b.Cell(row, bin)], End: v.Start[b.Cell(row, endBin)]}
+	return device.Range{Begin: v.Start[b.cell(row, bin)], End: v.Start[b.cell(row, endBin)]}
 }
 
 // quietDensity, in hits for each unit of eta x phi, is added to every layer's, so that an empty

@@ -1,8 +1,3 @@
-// Package kalman follows seeds through the detector, settles which track gets each hit, and fits
-// the tracks.
-//
-// The filter's five parameters are offsets from a reference helix, which moves with the track and
-// absorbs each update. They need no surface, and have no angle that could leave its range.
 package kalman
 
 import (
@@ -106,7 +101,7 @@ const fieldShape = 0.05
 func (s *state) move(f *geometry.Field, l *leg, arc geometry.Arc) {
 	bend := 0.5 * (s.Force.Bend + l.End.Bend)
 	change := l.End.Bend - s.Force.Bend
-	s.transport(&l.Mean, arc, bend, l.Rise)
+	s.transport(jacobianOf(&l.Mean, arc, bend, l.Rise))
 	blur := s.InvPt * s.InvPt * (f.Uncertainty*f.Uncertainty + fmath.Square(fieldShape*change))
 	s.Cov[pLeft][pLeft] += blur * arc.Side * arc.Side
 	s.Cov[pPhi][pLeft] += blur * arc.Side * arc.Forward
@@ -138,16 +133,21 @@ func (j *jacobian) times(v [params]float32) [params]float32 {
 	}
 }
 
-// transport carries the covariance along a step: J P J^T.
-func (s *state) transport(h *geometry.Helix, arc geometry.Arc, bend, rise float32) {
+// jacobianOf is that of a step along h. Each unit of q/pT adds bend to the curvature, and rise to
+// cot(theta) for each mm.
+func jacobianOf(h *geometry.Helix, arc geometry.Arc, bend, rise float32) jacobian {
 	k := h.Curvature
 	sin := k * arc.Forward
-	j := jacobian{
+	return jacobian{
 		Cos: 1 - k*k*arc.Side, Forward: arc.Forward, LeftInvPt: bend * arc.Side,
 		PhiLeft: -k * sin, PhiInvPt: bend * arc.Forward,
 		UpLeft: -h.Cot * sin, UpPhi: -h.Cot * k * arc.Side, UpCot: arc.Length,
 		UpInvPt: arc.Length * (0.5*rise*arc.Length - h.Cot*bend*k*arc.Side*(1.0/3)), CotInvPt: rise * arc.Length,
 	}
+}
+
+// transport carries the covariance along a step: J P J^T.
+func (s *state) transport(j jacobian) {
 	var half [params][params]float32 // P J^T
 	for i := range params {
 		half[i] = j.times(s.Cov.row(i))

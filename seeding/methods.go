@@ -23,13 +23,20 @@ type finder interface {
 // A method makes a finder on a queue whose device already has the detector.
 type method func(q device.Queue, det geometry.View) finder
 
+// minGain bounds the log of a triplet's own odds, and so serves any detector and any occupancy.
+const minGain = -4
+
+// cellsPerHit makes the grid finer than in reconstruction, since pairs are most of the work.
+const cellsPerHit = 6
+
 func byWedges(g *geometry.Geometry, ignored []geometry.Layer, ptMin float64) method {
-	plan := wedges.NewPlan(g, ignored, wedgeCuts(ptMin))
+	plan := wedges.NewPlan(g, ignored, wedges.Cuts{PtMin: ptMin, MinGain: minGain})
 	return func(q device.Queue, det geometry.View) finder { return plan.NewFinder(q, det) }
 }
 
 func byLayers(g *geometry.Geometry, ptMin float64) method {
-	plan := triplets.NewPlan(g, layerCuts(ptMin))
+	// A triplet may start on any of a track's first four layers, so that no one hole loses the track.
+	plan := triplets.NewPlan(g, triplets.Cuts{PtMin: ptMin, Z0Sigmas: geometry.BeamSigmas, LastLayer: 3, Scatter: 1.3, MaxChi2: 16, MinGain: minGain})
 	return func(q device.Queue, det geometry.View) finder {
 		return &layerFinder{det: det, search: plan.Upload(q, det), grid: grid.Grid{CellsPerHit: cellsPerHit}}
 	}

@@ -1,7 +1,3 @@
-// Package seeding picks the triplets that are worth following.
-//
-// One track leaves many triplets: along its length, and where modules overlap. Each hit therefore
-// votes for the best-scored triplet that it is on, and only a triplet with enough votes is a seed.
 package seeding
 
 import (
@@ -13,14 +9,15 @@ import (
 	"github.com/sagitta-hep/sagitta/triplets"
 )
 
-// Cuts choose seeds.
+// Cuts say which triplets a [Picker] takes.
 type Cuts struct {
+	// MinScore is the least score for which a hit votes.
 	MinScore int32
 	// Votes is how many of its three hits must vote for a seed.
 	Votes int32
 }
 
-type args struct {
+type pickArgs struct {
 	Cuts     Cuts
 	Triplets []triplets.Triplet
 	Scores   []int32
@@ -40,7 +37,7 @@ type pick struct {
 func hitsOf(t *triplets.Triplet) [3]int32 { return [3]int32{t.Inner, t.Middle, t.Outer} }
 
 //sagitta:kernel
-func offerScores(i int32, a *args) {
+func offerScores(i int32, a *pickArgs) {
 	if score := a.Scores[i]; score >= a.Cuts.MinScore {
 		for _, hit := range hitsOf(&a.Triplets[i]) {
 			kernel.AtomicMax(a.Best, hit, score)
@@ -49,7 +46,7 @@ func offerScores(i int32, a *args) {
 }
 
 //sagitta:kernel
-func castVotes(i int32, a *args) {
+func castVotes(i int32, a *pickArgs) {
 	for _, hit := range hitsOf(&a.Triplets[i]) {
 		if a.Best[hit] == a.Scores[i] {
 			kernel.AtomicMax(a.Vote, hit, i)
@@ -64,7 +61,7 @@ const (
 )
 
 //sagitta:kernel
-func pickSeeds(i int32, a *args) (pick, bool) {
+func pickSeeds(i int32, a *pickArgs) (pick, bool) {
 	t := &a.Triplets[i]
 	var votes int32
 	for _, hit := range hitsOf(t) {
@@ -75,16 +72,16 @@ func pickSeeds(i int32, a *args) (pick, bool) {
 }
 
 //sagitta:kernel
-func keySeeds(i int32, a *args) {
+func keySeeds(i int32, a *pickArgs) {
 	a.Keys[i], a.Order[i] = a.Picked[i].Key, a.Picked[i].Triplet
 }
 
 //sagitta:kernel
-func gatherSeeds(i int32, a *args) { a.Seeds[i] = a.Triplets[a.Order[i]] }
+func gatherSeeds(i int32, a *pickArgs) { a.Seeds[i] = a.Triplets[a.Order[i]] }
 
-// A Picker holds the buffers of one queue.
+// A Picker picks the triplets that are worth following. It holds the buffers of one queue.
 type Picker struct {
-	args    args
+	args    pickArgs
 	keyBits int
 	picked  device.List[pick]
 }

@@ -18,7 +18,7 @@ import (
 	"github.com/sagitta-hep/sagitta/kernel"
 )
 
-// Settings choose the seeds.
+// Settings say which seeds a [Seeder] looks for.
 type Settings struct {
 	// Wedges picks the method that needs no layers.
 	Wedges bool
@@ -62,7 +62,7 @@ func (s *Settings) wants(volume int32) bool {
 	return len(s.Volumes) == 0 || slices.Contains(s.Volumes, volume)
 }
 
-// A Seeder works on one event at a time. Its buffers serve event after event.
+// A Seeder finds the seeds of one event at a time. Its buffers serve event after event.
 type Seeder struct {
 	plan  *Plan
 	queue device.Queue
@@ -80,7 +80,7 @@ func New(plan *Plan, q device.Queue) *Seeder {
 	det := plan.geometry.Upload(q)
 	s := &Seeder{plan: plan, queue: q, finder: plan.method(q, det)}
 	s.ledger.Limit = plan.settings.Budget
-	s.chooser.chooseArgs = chooseArgs{Beam: det.Beam, Field: det.Field}
+	s.chooser.args = chooseArgs{Beam: det.Beam, Field: det.Field}
 	return s
 }
 
@@ -93,10 +93,10 @@ func (s *Seeder) Find(ctx context.Context, hits *event.Hits, regions []event.Reg
 		return nil, fmt.Errorf("the event has %d hits, and the limit is %d", hits.Len(), kalman.MaxHits)
 	}
 	q := s.queue
-	if s.pick(hits); len(s.rows) == 0 {
+	if s.listRows(hits); len(s.rows) == 0 {
 		return s.columns(nil, nil, hits.Len()), nil
 	}
-	a := &s.chooser.chooseArgs
+	a := &s.chooser.args
 	a.X, a.Y, a.Z = s.finder.Columns(q, len(s.rows))
 	for i, row := range s.rows {
 		a.X[i], a.Y[i], a.Z[i] = hits.X[row], hits.Y[row], hits.Z[row]
@@ -119,8 +119,8 @@ func (s *Seeder) Find(ctx context.Context, hits *event.Hits, regions []event.Reg
 	return s.columns(seeds, regions, hits.Len()-len(s.rows)+s.finder.Skipped()), nil
 }
 
-// pick lists the hits of the wanted volumes in the order of their ids, which then breaks every tie.
-func (s *Seeder) pick(hits *event.Hits) {
+// listRows lists the hits of the wanted volumes in the order of their ids, which then breaks every tie.
+func (s *Seeder) listRows(hits *event.Hits) {
 	index := hitindex.New(hits)
 	s.rows = slices.Grow(s.rows[:0], hits.Len())
 	for i := range hits.Len() {
@@ -137,7 +137,7 @@ func (s *Seeder) launch() {
 	found, rows := s.finder.Find(q, &s.ledger, s.regions)
 	s.automaton.Begin(q, &s.ledger, len(s.rows), found.Rows)
 	s.automaton.Run(q, &s.ledger, found.Count(), 2) // for its joins
-	s.chooser.chooseArgs.Rows = rows
+	s.chooser.args.Rows = rows
 	s.chooser.choose(q, found, &s.automaton.Joins.List)
 	s.ledger.Download(q)
 }

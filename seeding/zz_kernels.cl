@@ -65,17 +65,17 @@ SG_KERNEL void seeding_confirm(SG_GLOBAL const uint* a184_Triplets, SG_GLOBAL co
 
 SG_FN int seeding_offerTriplets_item(SG_GLOBAL const uint* a184_Triplets, SG_GLOBAL const uint* a232_Scores, SG_GLOBAL uint* a256_Best, int i, int j, int store, SG_GLOBAL uint* out) {
 	SG_GLOBAL const uint* v0 = a184_Triplets + (size_t)i * 8;
-	SG_GLOBAL const uint* v1 = a232_Scores + (size_t)i * 1;
-	int v2 = (int)v1[0];
-	int v3 = (int)v0[0];
-	SG_GLOBAL uint* v4 = a256_Best + (size_t)v3 * 1;
-	sg_atomic_max((SG_GLOBAL int*)v4, v2);
-	int v5 = (int)v0[1];
-	SG_GLOBAL uint* v6 = a256_Best + (size_t)v5 * 1;
-	sg_atomic_max((SG_GLOBAL int*)v6, v2);
-	int v7 = (int)v0[2];
-	SG_GLOBAL uint* v8 = a256_Best + (size_t)v7 * 1;
-	sg_atomic_max((SG_GLOBAL int*)v8, v2);
+	int v1 = (int)v0[0];
+	int v2 = (int)v0[1];
+	int v3 = (int)v0[2];
+	SG_GLOBAL const uint* v4 = a232_Scores + (size_t)i * 1;
+	int v5 = (int)v4[0];
+	SG_GLOBAL uint* v6 = a256_Best + (size_t)v1 * 1;
+	sg_atomic_max((SG_GLOBAL int*)v6, v5);
+	SG_GLOBAL uint* v7 = a256_Best + (size_t)v2 * 1;
+	sg_atomic_max((SG_GLOBAL int*)v7, v5);
+	SG_GLOBAL uint* v8 = a256_Best + (size_t)v3 * 1;
+	sg_atomic_max((SG_GLOBAL int*)v8, v5);
 	return 0;
 }
 SG_KERNEL void seeding_offerTriplets(SG_GLOBAL const uint* a184_Triplets, SG_GLOBAL const uint* a232_Scores, SG_GLOBAL uint* a256_Best, int max_n, SG_GLOBAL const int* count) {

@@ -222,7 +222,7 @@ func estimateSeedsReference(zzChunk *device.Chunk) (zzRows int32) {
 	return zzRows
 }
 
-var offerScoresKernel = device.Map[args]{Kernel: device.Kernel{
+var offerScoresKernel = device.Map[pickArgs]{Kernel: device.Kernel{
 	Name:      "seeding_offerScores",
 	Shape:     device.MapShape,
 	Source:    &kernelSource,
@@ -240,17 +240,17 @@ var offerScoresKernel = device.Map[args]{Kernel: device.Kernel{
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [200]byte = [unsafe.Sizeof(args{})]byte{}
+	_ [200]byte = [unsafe.Sizeof(pickArgs{})]byte{}
 )
 
 func offerScoresReference(zzChunk *device.Chunk) (zzRows int32) {
 	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
-		offerScores(zzK, (*args)(zzChunk.Args))
+		offerScores(zzK, (*pickArgs)(zzChunk.Args))
 	}
 	return zzRows
 }
 
-var castVotesKernel = device.Map[args]{Kernel: device.Kernel{
+var castVotesKernel = device.Map[pickArgs]{Kernel: device.Kernel{
 	Name:      "seeding_castVotes",
 	Shape:     device.MapShape,
 	Source:    &kernelSource,
@@ -268,17 +268,17 @@ var castVotesKernel = device.Map[args]{Kernel: device.Kernel{
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [200]byte = [unsafe.Sizeof(args{})]byte{}
+	_ [200]byte = [unsafe.Sizeof(pickArgs{})]byte{}
 )
 
 func castVotesReference(zzChunk *device.Chunk) (zzRows int32) {
 	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
-		castVotes(zzK, (*args)(zzChunk.Args))
+		castVotes(zzK, (*pickArgs)(zzChunk.Args))
 	}
 	return zzRows
 }
 
-var pickSeedsKernel = device.Filter[args, pick]{Kernel: device.Kernel{
+var pickSeedsKernel = device.Filter[pickArgs, pick]{Kernel: device.Kernel{
 	Name:      "seeding_pickSeeds",
 	Shape:     device.FilterShape,
 	Source:    &kernelSource,
@@ -295,14 +295,14 @@ var pickSeedsKernel = device.Filter[args, pick]{Kernel: device.Kernel{
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [200]byte = [unsafe.Sizeof(args{})]byte{}
+	_ [200]byte = [unsafe.Sizeof(pickArgs{})]byte{}
 	_ [8]byte   = [unsafe.Sizeof(*new(pick))]byte{}
 )
 
 func pickSeedsReference(zzChunk *device.Chunk) (zzRows int32) {
 	zzOut := unsafe.Slice((*pick)(zzChunk.Out), zzChunk.End-zzChunk.Begin)
 	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
-		if row, ok := pickSeeds(zzK, (*args)(zzChunk.Args)); ok {
+		if row, ok := pickSeeds(zzK, (*pickArgs)(zzChunk.Args)); ok {
 			zzOut[zzRows] = row
 			zzRows++
 		}
@@ -310,7 +310,7 @@ func pickSeedsReference(zzChunk *device.Chunk) (zzRows int32) {
 	return zzRows
 }
 
-var keySeedsKernel = device.Map[args]{Kernel: device.Kernel{
+var keySeedsKernel = device.Map[pickArgs]{Kernel: device.Kernel{
 	Name:      "seeding_keySeeds",
 	Shape:     device.MapShape,
 	Source:    &kernelSource,
@@ -327,17 +327,17 @@ var keySeedsKernel = device.Map[args]{Kernel: device.Kernel{
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [200]byte = [unsafe.Sizeof(args{})]byte{}
+	_ [200]byte = [unsafe.Sizeof(pickArgs{})]byte{}
 )
 
 func keySeedsReference(zzChunk *device.Chunk) (zzRows int32) {
 	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
-		keySeeds(zzK, (*args)(zzChunk.Args))
+		keySeeds(zzK, (*pickArgs)(zzChunk.Args))
 	}
 	return zzRows
 }
 
-var gatherSeedsKernel = device.Map[args]{Kernel: device.Kernel{
+var gatherSeedsKernel = device.Map[pickArgs]{Kernel: device.Kernel{
 	Name:      "seeding_gatherSeeds",
 	Shape:     device.MapShape,
 	Source:    &kernelSource,
@@ -354,12 +354,12 @@ var gatherSeedsKernel = device.Map[args]{Kernel: device.Kernel{
 
 // An error here means that a struct has changed, and kernelgen must be run again.
 var (
-	_ [200]byte = [unsafe.Sizeof(args{})]byte{}
+	_ [200]byte = [unsafe.Sizeof(pickArgs{})]byte{}
 )
 
 func gatherSeedsReference(zzChunk *device.Chunk) (zzRows int32) {
 	for zzK := zzChunk.Begin; zzK < zzChunk.End; zzK++ {
-		gatherSeeds(zzK, (*args)(zzChunk.Args))
+		gatherSeeds(zzK, (*pickArgs)(zzChunk.Args))
 	}
 	return zzRows
 }

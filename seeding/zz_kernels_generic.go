@@ -103,28 +103,28 @@ func offerTripletsGeneric(c *device.Chunk) (rows int32) {
 	s256 := *(*[][1]uint32)(unsafe.Add(c.Args, 256)) // Best
 	for i, end := c.Begin, c.End; i < end; i++ {
 		v0 := &s184[uint32(i)]
-		v1 := &s232[uint32(i)]
-		v2 := *(*int32)(unsafe.Pointer(&v1[0]))
-		v3 := *(*int32)(unsafe.Pointer(&v0[0]))
-		v4 := &s256[uint32(v3)]
-		if word := (*int32)(unsafe.Pointer(&v4[0])); c.Alone != 0 {
-			*word = max(*word, v2)
-		} else {
-			kernel.AtomicMax(unsafe.Slice(word, 1), 0, v2)
-		}
-		v5 := *(*int32)(unsafe.Pointer(&v0[1]))
-		v6 := &s256[uint32(v5)]
+		v1 := *(*int32)(unsafe.Pointer(&v0[0]))
+		v2 := *(*int32)(unsafe.Pointer(&v0[1]))
+		v3 := *(*int32)(unsafe.Pointer(&v0[2]))
+		v4 := &s232[uint32(i)]
+		v5 := *(*int32)(unsafe.Pointer(&v4[0]))
+		v6 := &s256[uint32(v1)]
 		if word := (*int32)(unsafe.Pointer(&v6[0])); c.Alone != 0 {
-			*word = max(*word, v2)
+			*word = max(*word, v5)
 		} else {
-			kernel.AtomicMax(unsafe.Slice(word, 1), 0, v2)
+			kernel.AtomicMax(unsafe.Slice(word, 1), 0, v5)
 		}
-		v7 := *(*int32)(unsafe.Pointer(&v0[2]))
-		v8 := &s256[uint32(v7)]
-		if word := (*int32)(unsafe.Pointer(&v8[0])); c.Alone != 0 {
-			*word = max(*word, v2)
+		v7 := &s256[uint32(v2)]
+		if word := (*int32)(unsafe.Pointer(&v7[0])); c.Alone != 0 {
+			*word = max(*word, v5)
 		} else {
-			kernel.AtomicMax(unsafe.Slice(word, 1), 0, v2)
+			kernel.AtomicMax(unsafe.Slice(word, 1), 0, v5)
+		}
+		v8 := &s256[uint32(v3)]
+		if word := (*int32)(unsafe.Pointer(&v8[0])); c.Alone != 0 {
+			*word = max(*word, v5)
+		} else {
+			kernel.AtomicMax(unsafe.Slice(word, 1), 0, v5)
 		}
 		continue
 	}

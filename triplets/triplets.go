@@ -1,8 +1,3 @@
-// Package triplets finds sets of three hits that a track from the beam region could have left.
-//
-// Each middle hit opens a window on an inner layer. A pair and the beam line define a helix, which
-// predicts the third hit. Every window follows from the layers' resolution and material at the
-// pair's own momentum.
 package triplets
 
 import (

@@ -47,11 +47,13 @@ func confirm(i int32, a *chooseArgs) {
 
 //sagitta:kernel
 func offerTriplets(i int32, a *chooseArgs) {
-	t, score := &a.Triplets[i], a.Scores[i]
-	kernel.AtomicMax(a.Best, t.Inner, score)
-	kernel.AtomicMax(a.Best, t.Middle, score)
-	kernel.AtomicMax(a.Best, t.Outer, score)
+	for _, hit := range hitsOf(&a.Triplets[i]) {
+		kernel.AtomicMax(a.Best, hit, a.Scores[i])
+	}
 }
+
+// A triplet is beaten if one of its hits is on another whose log of the odds is higher by over margin.
+const margin = 6
 
 // dropBeaten drops the triplets whose hits have a much likelier use.
 //
@@ -97,14 +99,14 @@ func estimateSeeds(i int32, a *chooseArgs) {
 	a.Seeds[i] = s
 }
 
-// A chooser turns triplets into seeds: at most one around each hit, in the order of those hits.
+// A chooser turns a [Seeder]'s triplets into seeds: at most one around each hit, in the order of those hits.
 type chooser struct {
-	chooseArgs chooseArgs
-	chosen     device.List[int32]
+	args   chooseArgs
+	chosen device.List[int32]
 }
 
 func (c *chooser) choose(q device.Queue, list *device.List[triplets.Triplet], joins *device.List[ca.Join]) {
-	a, n := &c.chooseArgs, len(c.chooseArgs.X)
+	a, n := &c.args, len(c.args.X)
 	c.chosen.Reset(q, n)
 	a.Triplets, a.Joins, a.Chosen = list.Rows, joins.Rows, c.chosen.Rows
 	device.Resize(q, &a.Seeds, len(a.Chosen))
@@ -125,7 +127,7 @@ func (c *chooser) choose(q device.Queue, list *device.List[triplets.Triplet], jo
 
 // download returns the seeds, which are valid after the queue's next Wait.
 func (c *chooser) download(q device.Queue) []seed {
-	seeds := c.chooseArgs.Seeds[:c.chosen.Tally[device.TallyRows]]
+	seeds := c.args.Seeds[:c.chosen.Tally[device.TallyRows]]
 	device.Download(q, seeds)
 	return seeds
 }
