@@ -84,12 +84,6 @@ func listInnerRuns(i, row int32, a *args) (innerRun, bool) {
 	return run, run.Hits.End > run.Hits.Begin
 }
 
-// maxSine bounds the sine of the angle between a track and the radius at its middle hit.
-const maxSine = 0.85
-
-// pairSigmas is how many standard deviations of d0 and of resolution a pair's cuts allow.
-const pairSigmas = 3
-
 // open finds where on the inner layer the tracks through a middle hit can lie. It leaves the window
 // empty if they all miss that layer.
 func (a *args) open(w *window, l *link, b *grid.Binning, hit geometry.Point) {
