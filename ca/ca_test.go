@@ -1,0 +1,82 @@
+package ca
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/sagitta-hep/sagitta/backends/device"
+	"github.com/sagitta-hep/sagitta/backends/devicetest"
+	"github.com/sagitta-hep/sagitta/backends/ledger"
+	"github.com/sagitta-hep/sagitta/triplets"
+)
+
+// randomTriplets lie on consecutive layers of so few hits that many share a pair. Their q/pT differ by
+// a whole number of standard deviations, so that float32 rounds nothing.
+func randomTriplets(random *rand.Rand, n int) (list []triplets.Triplet, hits int) {
+	const layers, perLayer = 7, 2
+	for range n {
+		first := random.Int32N(layers - 2)
+		hit := func(k int32) int32 { return (first+k)*perLayer + random.Int32N(perLayer) }
+		list = append(list, triplets.Triplet{
+			Inner: hit(0), Middle: hit(1), Outer: hit(2),
+			InvPt: float32(random.IntN(6)), InvPtVar: 0.5, Gain: float32(random.IntN(80) - 20),
+		})
+	}
+	return list, layers * perLayer
+}
+
+// plainJoins tests every two triplets.
+func plainJoins(list []triplets.Triplet) (joins []Join) {
+	for i, a := range list {
+		for j, b := range list {
+			if sigmas := math.Abs(float64(a.InvPt - b.InvPt)); a.Middle == b.Inner && a.Outer == b.Middle && sigmas <= 3 {
+				joins = append(joins, Join{int32(i), int32(j), int32((joinGain - gainOffset - sigmas*sigmas/2) * ScoreUnit)})
+			}
+		}
+	}
+	return joins
+}
+
+// bestChain tries every chain of at most depth triplets that starts at one.
+func bestChain(list []triplets.Triplet, joins []Join, start int32, depth int) int32 {
+	var rest int32
+	for _, join := range joins {
+		if join.Inner == start && depth > 1 {
+			rest = max(rest, join.Bonus+bestChain(list, joins, join.Outer, depth-1))
+		}
+	}
+	return int32(min(max(list[start].Gain+gainOffset, 1), gainOffset+maxGain))*ScoreUnit + rest
+}
+
+func TestScoresAreThoseOfTheBestChains(t *testing.T) {
+	random, q := rand.New(rand.NewPCG(1, 2)), devicetest.Queue(t, devicetest.Reference(t))
+	l := ledger.Ledger{Limit: 1 << 20}
+	var c Automaton
+	total := 0
+	for round := range 300 {
+		// The buffer has more rows than are counted, as a list's has.
+		buffer, hits := randomTriplets(random, 50)
+		list, depth := buffer[:random.IntN(len(buffer))], 1+round%6
+		var scores []int32
+		for verdict := ledger.Overflowed; verdict == ledger.Overflowed; verdict = l.Verdict() {
+			l.Begin(q)
+			c.Begin(q, &l, hits, device.Copy(q, buffer))
+			scores = devicetest.Read(t, q, c.Run(q, &l, device.N(len(list)), depth))
+		}
+		joins := plainJoins(list)
+		if got := devicetest.Rows(t, q, &c.Joins.List); depth > 1 && !slices.Equal(got, joins) {
+			t.Fatalf("round %d: joins %v, want %v", round, got, joins)
+		}
+		for i := range list {
+			if want := bestChain(list, joins, int32(i), depth); scores[i] != want {
+				t.Fatalf("round %d: triplet %d scores %d at depth %d, want %d", round, i, scores[i], depth, want)
+			}
+		}
+		total += len(joins)
+	}
+	if total < 3000 {
+		t.Errorf("only %d joins were tested", total)
+	}
+}

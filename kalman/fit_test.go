@@ -1,0 +1,160 @@
+package kalman
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/spatial/r3"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/sagitta-hep/sagitta/backends/device"
+	"github.com/sagitta-hep/sagitta/backends/devicetest"
+	"github.com/sagitta-hep/sagitta/backends/ledger"
+	"github.com/sagitta-hep/sagitta/detgeom"
+	"github.com/sagitta-hep/sagitta/detgeom/geometry"
+	"github.com/sagitta-hep/sagitta/grid"
+	"github.com/sagitta-hep/sagitta/triplets"
+)
+
+// A sample is particles, with their hits in a grid. The reference backend checks every index, and
+// leaves its buffers where the host can read them.
+type sample struct {
+	q         device.Queue
+	det       geometry.View
+	grid      grid.Grid
+	particles []particle
+	hitsOf    [][]int32 // of each particle, by their places in the grid
+	owner     []int     // of each input row
+}
+
+func newSample(t *testing.T, det *detgeom.Detector, n int) *sample {
+	random := rand.New(rand.NewPCG(2, 1))
+	s := &sample{q: devicetest.Queue(t, devicetest.Reference(t)), hitsOf: make([][]int32, n)}
+	var hits []r3.Vec
+	for i := range n {
+		p := randomParticle(random, -1, 4)
+		s.particles = append(s.particles, p)
+		for k := range det.Layers {
+			l := &det.Layers[k]
+			if _, cot, _ := p.course(); l.Shape == detgeom.Disc && cot*600 < l.Position {
+				break // it would pass far outside the discs
+			}
+			there := p.onto(&det.Field, l)
+			if along := [...]float64{detgeom.Cylinder: there.at.Z, detgeom.Disc: radius(there.at)}[l.Shape]; along > l.Min && along < l.Max {
+				hits = append(hits, moved(there.at, l, l.SigmaRPhi*random.NormFloat64(), l.SigmaAlong*random.NormFloat64()))
+				s.owner, p = append(s.owner, i), there.through(l, random)
+			}
+		}
+	}
+	x, y, z := s.grid.Columns(s.q, len(hits), []int32{0})
+	for i, at := range hits {
+		x[i], y[i], z[i] = float32(at.X), float32(at.Y), float32(at.Z)
+	}
+	s.det = geometry.New(det, 1).Upload(s.q)
+	s.grid.Build(s.q, s.det)
+	devicetest.Wait(t, s.q)
+	for hit, row := range s.grid.Row {
+		s.hitsOf[s.owner[row]] = append(s.hitsOf[s.owner[row]], int32(hit))
+	}
+	return s
+}
+
+func TestFitHasUnitPullsAndChi2(t *testing.T) {
+	for name, mapped := range map[string]bool{"uniform": false, "mapped": true} {
+		t.Run(name, func(t *testing.T) {
+			const n = 1500
+			det := testDetector(mapped)
+			s := newSample(t, det, n)
+			found := Found{Labels: device.Make[int32](s.q, len(s.owner)), Momenta: device.Make[Momentum](s.q, len(s.owner)), End: n + 1}
+			random := rand.New(rand.NewPCG(2, 2))
+			for i, p := range s.particles {
+				guess := Momentum{InvP: float32(p.invP * (1 + 0.02*random.NormFloat64())), Variance: float32(math.Pow(0.02*p.invP, 2))}
+				for _, hit := range s.hitsOf[i] {
+					found.Labels[hit], found.Momenta[hit] = int32(i+1), guess
+				}
+			}
+			var f Fitter
+			f.Fit(s.q, s.det, &s.grid, found)
+			devicetest.Wait(t, s.q)
+			fits, _ := f.Download(s.q)
+			if len(fits) != n {
+				t.Fatalf("%d fits, want %d", len(fits), n)
+			}
+
+			var pulls [params][]float64
+			var chi2, freedom, distance float64
+			for i, fit := range fits {
+				p := s.particles[i]
+				p = p.abreast(&det.Field, particle{direction: p.direction})
+				phi, cot, invPt := p.course()
+				_, left := p.axes()
+				miss := mat.NewVecDense(params, []float64{
+					float64(fit.D0) - r3.Dot(p.at, left), float64(fit.Z0) - p.at.Z, math.Remainder(float64(fit.Phi)-phi, 2*math.Pi),
+					float64(fit.Eta) - math.Asinh(cot), float64(fit.InvPt) - invPt,
+				})
+				var cov covariance
+				for r := range params {
+					copy(cov[r][:r+1], fit.Cov[r*(r+1)/2:])
+					pulls[r] = append(pulls[r], miss.AtVec(r)/math.Sqrt(float64(cov[r][r])))
+				}
+				var weight mat.Dense
+				if err := weight.Inverse(cov.matrix()); err != nil {
+					t.Fatalf("%+v: %v", fit, err)
+				}
+				distance += mat.Inner(miss, &weight, miss)
+				chi2, freedom = chi2+float64(fit.Chi2), freedom+float64(2*len(s.hitsOf[i])-params)
+			}
+			// Each bound is about four standard errors.
+			for i := range pulls {
+				mean, width := stat.MeanStdDev(pulls[i], nil)
+				if !(math.Abs(mean) < 0.1 && math.Abs(width-1) < 0.075) {
+					t.Errorf("the pull of parameter %d has mean %.3f and width %.3f", i, mean, width)
+				}
+			}
+			if !(math.Abs(chi2/freedom-1) < 0.06 && math.Abs(distance/(n*params)-1) < 0.07) {
+				t.Errorf("for each degree of freedom, chi2 is %.3f of the hits and %.3f of the parameters", chi2/freedom, distance/(n*params))
+			}
+		})
+	}
+}
+
+func TestFollowerGivesEachParticleItsHitsOnce(t *testing.T) {
+	const n = 300
+	s := newSample(t, testDetector(true), n)
+	// Every particle has a seed that leaves its first hit to the inward walk. Half have a rival seed too.
+	var seeds []triplets.Triplet
+	for i, p := range s.particles {
+		_, cot, invPt := p.course()
+		for first := i % 2; first < 2; first++ {
+			h, layer := s.hitsOf[i][first:], s.grid.Layer
+			seeds = append(seeds, triplets.Triplet{
+				Inner: h[0], Middle: h[1], Outer: h[2], Place: layer[h[2]]<<16 | layer[h[1]]<<8 | layer[h[0]],
+				InvPt: float32(1.03 * invPt), InvPtVar: float32(math.Pow(0.03*invPt, 2)), Cot: float32(cot), Gain: 5,
+			})
+		}
+	}
+	var l ledger.Ledger
+	var f Follower
+	l.Begin(s.q)
+	f.Begin(s.q, &l, s.det, len(s.owner), len(s.det.Layers))
+	cuts := Cuts{Scatter: 1, MaxChi2: 25, EndCost: 3, MinQuality: 4, MinLayers: 4, Rounds: 2}
+	f.Follow(s.q, cuts, s.grid.View, device.Copy(s.q, seeds), device.N(len(seeds)))
+	labels := devicetest.Read(t, s.q, f.Found().Labels)
+
+	whole, used := 0, map[int32]bool{0: true}
+	for _, hits := range s.hitsOf {
+		label, same := labels[hits[0]], true
+		for _, hit := range hits {
+			same = same && labels[hit] == label
+		}
+		if same && !used[label] {
+			whole++
+		}
+		used[label] = true
+	}
+	if whole < 0.98*n {
+		t.Errorf("%d of %d particles have a track to themselves, with all their hits", whole, n)
+	}
+}
