@@ -7,11 +7,20 @@ import (
 	"slices"
 
 	"github.com/sagitta-hep/sagitta/backends"
+	"github.com/sagitta-hep/sagitta/backends/cpu"
 	"github.com/sagitta-hep/sagitta/backends/device"
 	"github.com/sagitta-hep/sagitta/calo/internal/topo"
 )
 
 var errNoGeometry = errors.New("calo: no geometry: make one with NewGeometry or LoadGeometry")
+
+// prefixed names the package in an error, and passes nil on.
+func prefixed(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("calo: %w", err)
+}
 
 // A Cluster is described by its energy, and by means and RMS widths over its cells, which count by
 // their shares of |E|.
@@ -57,7 +66,8 @@ func (e *CellError) Error() string { return e.cause }
 // A Clusterer keeps a geometry on a processor, and clusters events in it. Calls from several
 // goroutines take turns; to overlap events, make several clusterers on one backend.
 type Clusterer struct {
-	ids []uint64
+	ids     []uint64
+	release func() error
 
 	turn   chan struct{} // guards the rest
 	queue  device.Queue  // nil once closed
@@ -65,27 +75,25 @@ type Clusterer struct {
 	seen   []bool
 }
 
-// New copies a geometry to a backend, which must stay open for as long as the clusterer is.
+// New copies a geometry to a backend, which must stay open for as long as the clusterer is. Nil is the
+// whole CPU.
 func New(b backends.Backend, g *Geometry, config Config) (*Clusterer, error) {
 	settings, err := config.settings()
-	switch {
-	case err != nil:
-		return nil, fmt.Errorf("calo: %w", err)
-	case g.Len() == 0:
-		return nil, errNoGeometry
-	case b == nil:
-		return nil, errors.New("calo: no backend")
-	}
-	q, err := b.NewQueue()
 	if err != nil {
-		return nil, fmt.Errorf("calo: %w", err)
+		return nil, prefixed(err)
+	} else if g.Len() == 0 {
+		return nil, errNoGeometry
 	}
-	c := &Clusterer{
-		ids: g.cells.IDs, turn: make(chan struct{}, 1),
-		queue: q, device: topo.New(q, g.cells, settings), seen: make([]bool, g.Len()),
+	c := &Clusterer{ids: g.cells.IDs, turn: make(chan struct{}, 1), seen: make([]bool, g.Len())}
+	if b, c.release, err = cpu.Unless(b); err != nil {
+		return nil, prefixed(err)
 	}
-	if err := q.Wait(); err != nil {
-		return nil, fmt.Errorf("calo: %w", errors.Join(err, q.Close()))
+	if c.queue, err = b.NewQueue(); err != nil {
+		return nil, errors.Join(prefixed(err), c.release())
+	}
+	c.device = topo.New(c.queue, g.cells, settings)
+	if err := c.queue.Wait(); err != nil {
+		return nil, errors.Join(prefixed(err), c.Close())
 	}
 	return c, nil
 }
@@ -100,7 +108,7 @@ func (c *Clusterer) Cluster(ctx context.Context, ids []uint64, energy []float32)
 	case c.turn <- struct{}{}:
 		defer func() { <-c.turn }()
 	case <-ctx.Done():
-		return nil, fmt.Errorf("calo: %w", ctx.Err())
+		return nil, prefixed(ctx.Err())
 	}
 	var found topo.Result
 	err := c.load(ids, energy)
@@ -108,7 +116,7 @@ func (c *Clusterer) Cluster(ctx context.Context, ids []uint64, energy []float32)
 		found, err = c.device.Cluster(ctx)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("calo: %w", err)
+		return nil, prefixed(err)
 	}
 	r := &Result{Clusters: make([]Cluster, len(found.Moments)), Shares: make([]Share, len(found.Shares))}
 	for i, m := range found.Moments {
@@ -164,8 +172,5 @@ func (c *Clusterer) Close() error {
 	if c.queue, c.device = nil, nil; q == nil {
 		return nil
 	}
-	if err := q.Close(); err != nil {
-		return fmt.Errorf("calo: %w", err)
-	}
-	return nil
+	return prefixed(errors.Join(q.Close(), c.release()))
 }

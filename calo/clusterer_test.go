@@ -11,6 +11,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/sagitta-hep/sagitta/backends"
 	"github.com/sagitta-hep/sagitta/backends/devicetest"
 	"github.com/sagitta-hep/sagitta/calo"
 )
@@ -141,7 +142,7 @@ func TestBadEventsAndSettings(t *testing.T) {
 
 	b := devicetest.CPU(t)
 	for _, config := range []calo.Config{{Seed: 1}, {Terminal: 3}, {Terminal: -1}, {Grow: math.NaN()}, {Noise: -1}, {PeakEnergy: -1}, {PeakEnergy: 1, NoSplit: true}} {
-		if _, err := calo.New(b, g, config); !errors.Is(err, calo.ErrConfig) {
+		if _, err := calo.New(b, g, config); !errors.Is(err, backends.ErrConfig) {
 			t.Errorf("%+v: %v", config, err)
 		}
 	}
@@ -165,5 +166,22 @@ func TestImportsNoPlottingOrGRPC(t *testing.T) {
 		if strings.Contains(string(out), heavy) {
 			t.Errorf("calo imports %s", heavy)
 		}
+	}
+}
+
+func TestNilIsTheCPU(t *testing.T) {
+	g, err := calo.LoadGeometry(calo.Builtins()[1])
+	must(t, err)
+	energy, err := g.Simulate(calo.Simulation{Jets: 2})
+	must(t, err)
+	var results [2]*calo.Result
+	for i, b := range []backends.Backend{nil, devicetest.CPU(t)} {
+		c, err := calo.New(b, g, calo.Config{})
+		must(t, err)
+		results[i], err = c.Cluster(t.Context(), nil, energy)
+		must(t, errors.Join(err, c.Close(), c.Close()))
+	}
+	if len(results[0].Clusters) == 0 || !reflect.DeepEqual(results[0], results[1]) {
+		t.Error("the clusters differ, or there are none")
 	}
 }

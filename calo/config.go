@@ -2,14 +2,11 @@ package calo
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 
+	"github.com/sagitta-hep/sagitta/backends"
 	"github.com/sagitta-hep/sagitta/calo/internal/topo"
 )
-
-// ErrConfig is in the error for a setting that is out of range, or cannot act.
-var ErrConfig = errors.New("invalid setting")
 
 // Config holds a [Clusterer]'s settings. A field left at zero takes its default.
 type Config struct {
@@ -33,14 +30,14 @@ func (c Config) settings() (topo.Settings, error) {
 	switch {
 	case !(c.Terminal >= 0 && grow >= c.Terminal && seed >= grow && seed <= maxEnergy):
 		return s, fmt.Errorf("%w: thresholds must have %g >= seed >= grow >= terminal >= 0, but are %v, %v and %v",
-			ErrConfig, maxEnergy, seed, grow, c.Terminal)
+			backends.ErrConfig, maxEnergy, seed, grow, c.Terminal)
 	case c.NoSplit && c.PeakEnergy != 0:
-		return s, fmt.Errorf("%w: a peak energy is set, but clusters are not split", ErrConfig)
+		return s, fmt.Errorf("%w: a peak energy is set, but clusters are not split", backends.ErrConfig)
 	case !(peak > 0 && peak <= maxEnergy):
-		return s, fmt.Errorf("%w: peak energy %v is not above 0 and at most %g GeV", ErrConfig, peak, maxEnergy)
+		return s, fmt.Errorf("%w: peak energy %v is not above 0 and at most %g GeV", backends.ErrConfig, peak, maxEnergy)
 	}
 	if err := checkNoise(c.Noise); c.Noise != 0 && err != nil {
-		return s, fmt.Errorf("%w: %w", ErrConfig, err)
+		return s, fmt.Errorf("%w: %w", backends.ErrConfig, err)
 	}
 	s.Thresholds = topo.Thresholds{Seed: float32(seed), Grow: float32(grow), Terminal: float32(c.Terminal)}
 	s.Noise, s.Split, s.PeakEnergy = float32(c.Noise), !c.NoSplit, float32(peak)

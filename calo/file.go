@@ -46,12 +46,12 @@ func LoadGeometry(name string) (*Geometry, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("calo: geometry %q is not %s or %s, and as a file: %w", name, topo.CMSName, topo.ATLASName, err)
 	} else if err != nil {
-		return nil, fmt.Errorf("calo: %w", err)
+		return nil, prefixed(err)
 	}
 	defer func() { _ = f.Close() }()
 	text, err := io.ReadAll(io.LimitReader(f, maxFileBytes+1))
 	if err != nil {
-		return nil, fmt.Errorf("calo: %w", err)
+		return nil, prefixed(err)
 	}
 	if len(text) > maxFileBytes {
 		return nil, fmt.Errorf("calo: %s: larger than the limit of %d MiB", name, maxFileBytes>>20)
@@ -169,7 +169,7 @@ func (g *Geometry) Save(path string) error {
 	if g.Len() == 0 {
 		return errNoGeometry
 	}
-	err := atomicfile.Write(path, func(w *bufio.Writer) error {
+	return prefixed(atomicfile.Write(path, func(w *bufio.Writer) error {
 		fmt.Fprintf(w, `{"format_version": %d, "cells": [`, formatVersion)
 		separator := "\n"
 		for i := range g.Len() {
@@ -187,9 +187,5 @@ func (g *Geometry) Save(path string) error {
 		}
 		fmt.Fprint(w, "\n]}\n")
 		return nil
-	})
-	if err != nil {
-		return fmt.Errorf("calo: %w", err)
-	}
-	return nil
+	}))
 }

@@ -42,10 +42,7 @@ type Geometry struct {
 // NewGeometry checks and copies up to 2,097,152 cells, which may come in any order.
 func NewGeometry(cells []Cell) (*Geometry, error) {
 	g, _, err := newGeometry(cells)
-	if err != nil {
-		return nil, fmt.Errorf("calo: %w", err)
-	}
-	return g, nil
+	return g, prefixed(err)
 }
 
 // newGeometry also says which of the cells an error is about, or -1.

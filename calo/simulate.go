@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/sagitta-hep/sagitta/backends"
 	"github.com/sagitta-hep/sagitta/calo/internal/topo"
 )
 
@@ -36,16 +37,16 @@ type Simulation struct {
 func (g *Geometry) Simulate(s Simulation) ([]float32, error) {
 	switch {
 	case g.Len() == 0 || g.builtin == nil:
-		return nil, fmt.Errorf("calo: %w: only %s and %s can be simulated", ErrConfig, topo.CMSName, topo.ATLASName)
+		return nil, fmt.Errorf("calo: %w: only %s and %s can be simulated", backends.ErrConfig, topo.CMSName, topo.ATLASName)
 	case s.Pileup < 0 || s.Pileup > maxPileup || s.Jets < 0 || s.Jets > maxJets || len(s.Showers) > maxShowers:
 		return nil, fmt.Errorf("calo: %w: pile-up %d, %d jets and %d showers must be from 0 to %d, %d and %d",
-			ErrConfig, s.Pileup, s.Jets, len(s.Showers), maxPileup, maxJets, maxShowers)
+			backends.ErrConfig, s.Pileup, s.Jets, len(s.Showers), maxPileup, maxJets, maxShowers)
 	}
 	showers := make([]topo.Shower, len(s.Showers))
 	for i, p := range s.Showers {
 		if !(p.Energy > 0 && p.Energy <= 1e5 && math.Abs(p.Eta) <= 10 && math.Abs(p.Phi) <= 2*math.Pi) {
 			return nil, fmt.Errorf("calo: %w: a shower of %v GeV at eta %v, phi %v must have 0 < energy <= 1e5, |eta| <= 10 and |phi| <= 2 pi",
-				ErrConfig, p.Energy, p.Eta, p.Phi)
+				backends.ErrConfig, p.Energy, p.Eta, p.Phi)
 		}
 		showers[i] = topo.Shower(p)
 	}

@@ -37,6 +37,10 @@ type Result struct {
 	// Names gives the order of Correlation's rows and columns. Without a covariance, Correlation is nil.
 	Names       []string    `json:"names"`
 	Correlation [][]float64 `json:"correlation"`
+	// Scan, Contour and Study are set by [Likelihood.Explore]. Scan has a value, and the rise in NLL there.
+	Scan    [][2]float64 `json:"scan,omitempty"`
+	Contour [][2]float64 `json:"contour,omitempty"`
+	Study   *Study       `json:"study,omitempty"`
 
 	of   *Likelihood
 	best minimize.Point

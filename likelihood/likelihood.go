@@ -36,19 +36,20 @@ type Likelihood struct {
 	yields       map[int]float64
 	exact, rough *nll.Engine // rough may be nil
 	queues       []device.Queue
+	given        backends.Backend // to Bind
 	own          backends.Backend // nil unless it must be closed
 	calls        int
 }
 
-// Bind copies the events inside the observables' ranges to a processor. A nil backend is one thread
-// of the CPU. Close the likelihood before the backend.
+// Bind copies the events inside the observables' ranges to a processor. A nil backend is the whole
+// CPU. Close the likelihood before the backend.
 func (m *Model) Bind(backend backends.Backend, data Data) (*Likelihood, error) {
-	l := &Likelihood{model: m}
+	l := &Likelihood{model: m, given: backend}
 	var err error
 	if l.events, err = m.choose(data); err == nil {
 		l.counted, l.typical = l.events.counted()
 		l.yields = m.yields()
-		err = l.open(backend)
+		err = l.open()
 	}
 	if err != nil {
 		return nil, errors.Join(m.failure(err), l.Close())
@@ -72,18 +73,20 @@ func (m *Model) runsOn(info backends.Info) (err error) {
 	return err
 }
 
-func (l *Likelihood) open(backend backends.Backend) (err error) {
-	info := backends.Info{Backend: "cpu", Threads: 1}
-	if backend != nil {
-		info = backend.Info()
+func (l *Likelihood) open() error {
+	backend, release, err := cpu.Unless(l.given)
+	if err != nil {
+		return err
 	}
+	defer func() { _ = release() }() // what it closes has no queues
+	info := backend.Info()
 	tree, events, onCPU, queues := l.model.tree, l.counted, info.Backend == "cpu", 1
 	if size := nll.Bytes(tree, events.len(), onCPU); size > maxBytes {
 		return fmt.Errorf("%d events need %.0f GiB with this model, and the limit is %d", events.len(), size/(1<<30), maxBytes>>30)
 	}
 	if !onCPU {
 		err = l.model.runsOn(info)
-	} else if queues = min(info.Threads, device.CeilDiv(events.len(), threadEvents)); backend == nil || info.Threads > 1 {
+	} else if queues = min(info.Threads, device.CeilDiv(events.len(), threadEvents)); l.given == nil || info.Threads > 1 {
 		// Launches are too short to share among threads, so each thread has a queue and events of its own.
 		if backend, err = cpu.New(cpu.Config{Threads: 1, Level: info.Level}); err == nil {
 			l.own = backend

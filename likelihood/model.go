@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sagitta-hep/sagitta/backends"
 	"github.com/sagitta-hep/sagitta/internal/tomltext"
 	"github.com/sagitta-hep/sagitta/likelihood/internal/pdf"
 )
@@ -36,6 +37,10 @@ func (f *fault) Error() string { return strings.Join(f.key, ".") + ": " + f.mess
 
 func faultf(key []string, format string, args ...any) error {
 	return &fault{key: key, message: fmt.Sprintf(format, args...)}
+}
+
+func badSetting(format string, args ...any) error {
+	return fmt.Errorf("%w: %s", backends.ErrConfig, fmt.Sprintf(format, args...))
 }
 
 func finite(values ...float64) bool {
@@ -180,7 +185,7 @@ func (m *Model) orStart(values []float64) ([]float64, error) {
 		return m.start(), nil
 	}
 	if len(values) != len(m.free) || !finite(values...) {
-		return nil, fmt.Errorf("want %d finite values, one for each free parameter, not %v", len(m.free), values)
+		return nil, badSetting("want %d finite values, one for each free parameter, not %v", len(m.free), values)
 	}
 	return values, nil
 }
@@ -188,7 +193,7 @@ func (m *Model) orStart(values []float64) ([]float64, error) {
 func (m *Model) index(name string) (int, error) {
 	i := slices.IndexFunc(m.free, func(p Parameter) bool { return p.Name == name })
 	if i < 0 {
-		return 0, fmt.Errorf("%q is not a free parameter of the model", name)
+		return 0, badSetting("%q is not a free parameter of the model", name)
 	}
 	return i, nil
 }

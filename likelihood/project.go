@@ -1,8 +1,6 @@
 package likelihood
 
 import (
-	"fmt"
-
 	"github.com/sagitta-hep/sagitta/likelihood/internal/pdf"
 )
 
@@ -28,7 +26,7 @@ func (l *Likelihood) Project(values []float64, bins int) ([]Projection, error) {
 	m := l.model
 	values, err := m.orStart(values)
 	if err == nil && (bins < 1 || bins > 10_000) {
-		err = fmt.Errorf("a projection has 1 to 10000 bins, not %d", bins)
+		err = badSetting("a projection has 1 to 10000 bins, not %d", bins)
 	}
 	if err != nil {
 		return nil, m.failure(err)

@@ -42,8 +42,8 @@ func (m *Model) generator(c ToyConfig) (g generator, err error) {
 	}
 	values := pdf.Numbers(c.Values, -1)
 	g = generator{ToyConfig: c, model: m, mean: m.total(c.Values)}
-	if c.Events == 0 && !m.extended {
-		return g, errors.New("the model has no yields, so a toy needs a number of events")
+	if c.Events < 0 || c.Events > maxEvents || c.Events == 0 && !m.extended {
+		return g, badSetting("a toy needs a number of events from 1 to %d, or 0 if the model has yields, not %d", maxEvents, c.Events)
 	}
 	if n := cmp.Or(float64(c.Events), g.mean); !(n > 0 && n <= maxEvents && g.mean > 0) {
 		return g, fmt.Errorf("a toy needs a positive model and up to %d events; it would have %g", maxEvents, n)
@@ -110,14 +110,19 @@ type Pull struct {
 	WidthError float64 `json:"width_error"`
 }
 
-// Study draws toys and fits each, from the true values. A constraint's mean is drawn anew for each
+func checkToys(toys int) error {
+	if toys < 2 || toys > maxToys {
+		return badSetting("a study has 2 to %d toys, not %d", maxToys, toys)
+	}
+	return nil
+}
+
+// Study draws toys and fits each, from the true values, on a backend as in [Model.Bind].
+// A constraint's mean is drawn anew for each
 // toy, as its measurement would be. A parameter that has an error in fewer than two toys has no pull.
 func (m *Model) Study(ctx context.Context, backend backends.Backend, toys int, c ToyConfig) (*Study, error) {
-	if toys < 2 || toys > maxToys {
-		return nil, fmt.Errorf("likelihood: a study has 2 to %d toys, not %d", maxToys, toys)
-	}
 	g, err := m.generator(c)
-	if err != nil {
+	if err = cmp.Or(checkToys(toys), err); err != nil {
 		return nil, m.failure(err)
 	}
 	s, pulls := &Study{Toys: toys, Pulls: map[string]Pull{}}, map[string][]float64{}

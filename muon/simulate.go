@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+
+	"github.com/sagitta-hep/sagitta/backends"
 )
 
 // Conditions choose what [Simulate] makes. Zero means none, not a default.
@@ -51,8 +53,8 @@ type course struct{ x, z, angle float64 }
 // background can mask a muon. Muons have 6 to 100 GeV, and are bent by 0.5 T between the stations.
 func Simulate(c Conditions, eventID uint64) (hits *Hits, truth []int32, err error) {
 	if c.Muons < 0 || c.Muons > mostMuons || !(c.Background >= 0 && c.Background <= 1) {
-		return nil, nil, fmt.Errorf("muon: %d muons and a background of %v were asked for, and the limits are 0 to %d and 0 to 1",
-			c.Muons, c.Background, mostMuons)
+		return nil, nil, fmt.Errorf("muon: %w: %d muons and a background of %v were asked for, and the limits are 0 to %d and 0 to 1",
+			backends.ErrConfig, c.Muons, c.Background, mostMuons)
 	}
 	random := rand.New(rand.NewPCG(c.Seed, eventID))
 	var courses [stations][]course

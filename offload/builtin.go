@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"runtime"
@@ -25,6 +26,7 @@ type builtin struct {
 	atOnce    int
 	detectors map[string]detector // the default is also under ""
 	engines   engines
+	first     backends.Backend // the device of the modules that cannot use several
 }
 
 type detector struct {
@@ -82,17 +84,15 @@ func openBuiltin(c sagitta.Config, own []*detgeom.Detector) (*builtin, error) {
 	} else {
 		b.atOnce = probe.Config().Queues * (1 + strings.Count(c.Backend, ","))
 	}
+	first, _, _ := strings.Cut(b.compute.Backend, ",")
+	if b.first, err = sagitta.OpenBackend(first, b.compute.Threads); err != nil {
+		return nil, errors.Join(err, probe.Close())
+	}
 	return b, probe.Close()
 }
 
 func (b *builtin) modules() []Module {
 	return []Module{b.trackingModule(), b.seedingModule(), b.muonModule(), b.caloModule()}
-}
-
-// openFirstDevice is for a module that cannot use several.
-func (b *builtin) openFirstDevice() (backends.Backend, error) {
-	first, _, _ := strings.Cut(b.compute.Backend, ",")
-	return sagitta.OpenBackend(first, b.compute.Threads)
 }
 
 // detector finds the one that a request names. A client's text is never taken as a path.

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/sagitta-hep/sagitta"
-	"github.com/sagitta-hep/sagitta/backends"
 	"github.com/sagitta-hep/sagitta/calo"
 )
 
@@ -33,47 +32,33 @@ type caloKey struct {
 	config   calo.Config
 }
 
-// A caloEngine lends out clusterers on one device, each of which is made when it is first needed.
+// A caloEngine lends out clusterers, each of which is made when it is first needed. It has room for as
+// many as the server computes requests at once.
 type caloEngine struct {
-	backends.Backend
-	geometry *calo.Geometry
-	turns    chan struct{}
-	idle     chan *calo.Clusterer
+	idle chan *calo.Clusterer
+	open func() (*calo.Clusterer, error)
 }
 
-func (b *builtin) openCalo(key caloKey) (*caloEngine, error) {
-	g, err := calo.LoadGeometry(key.geometry)
-	if err != nil {
-		return nil, err
-	}
-	backend, err := b.openFirstDevice()
-	if err != nil {
-		return nil, err
-	}
-	c, err := calo.New(backend, g, key.config)
-	if errors.Is(err, calo.ErrConfig) {
-		err = fmt.Errorf("%w: %w", sagitta.ErrConfig, err)
-	}
-	if err != nil {
-		return nil, errors.Join(err, backend.Close())
-	}
-	e := &caloEngine{backend, g, make(chan struct{}, b.atOnce), make(chan *calo.Clusterer, b.atOnce)}
+func (b *builtin) openCalo(g *calo.Geometry, config calo.Config) (caloEngine, error) {
+	e := caloEngine{make(chan *calo.Clusterer, b.atOnce), func() (*calo.Clusterer, error) { return calo.New(b.first, g, config) }}
+	c, err := e.open()
 	e.idle <- c
-	return e, nil
+	return e, err
 }
 
-func (e *caloEngine) cluster(ctx context.Context, config calo.Config, ids []uint64, energy []float32) (_ *calo.Result, err error) {
-	select {
-	case e.turns <- struct{}{}:
-		defer func() { <-e.turns }()
-	case <-ctx.Done():
-		return nil, ctx.Err()
+func (e caloEngine) Close() (err error) {
+	for len(e.idle) > 0 {
+		err = errors.Join(err, (<-e.idle).Close())
 	}
+	return err
+}
+
+func (e caloEngine) cluster(ctx context.Context, ids []uint64, energy []float32) (_ *calo.Result, err error) {
 	var c *calo.Clusterer
 	select {
 	case c = <-e.idle:
 	default:
-		if c, err = calo.New(e.Backend, e.geometry, config); err != nil {
+		if c, err = e.open(); err != nil {
 			return nil, err
 		}
 	}
@@ -109,8 +94,8 @@ func (b *builtin) findClusters(ctx context.Context, in *Message) (*Message, erro
 		return nil, fmt.Errorf("%w: %d cells have %d energies", ErrInput, cells, len(energy))
 	}
 	var r *calo.Result
-	err = useEngine(&b.engines, key, func() (*caloEngine, error) { return b.openCalo(key) }, func(e *caloEngine) (err error) {
-		r, err = e.cluster(ctx, key.config, ids, energy)
+	err = useEngine(&b.engines, key, func() (caloEngine, error) { return b.openCalo(geometry, key.config) }, func(e caloEngine) (err error) {
+		r, err = e.cluster(ctx, ids, energy)
 		return err
 	})
 	if err != nil {

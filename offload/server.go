@@ -242,7 +242,7 @@ func (s *Server) release() (err error) {
 		}
 	}
 	if s.builtin != nil {
-		err = errors.Join(err, s.builtin.engines.close())
+		err = errors.Join(err, s.builtin.engines.close(), s.builtin.first.Close())
 	}
 	return err
 }

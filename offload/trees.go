@@ -3,13 +3,11 @@ package offload
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/sagitta-hep/sagitta"
-	"github.com/sagitta-hep/sagitta/backends"
 	"github.com/sagitta-hep/sagitta/trees"
 	"github.com/sagitta-hep/sagitta/trees/treeio"
 )
@@ -43,34 +41,18 @@ type treesKey struct {
 	rounds treeio.Rounds
 }
 
-// A treesEngine is a predictor with a device of its own.
-type treesEngine struct {
-	*trees.Predictor
-	backend backends.Backend
-}
-
-func (e *treesEngine) Close() error { return errors.Join(e.Predictor.Close(), e.backend.Close()) }
-
-func (b *builtin) openTrees(key treesKey) (*treesEngine, error) {
+func (b *builtin) openTrees(key treesKey) (*trees.Predictor, error) {
 	m, err := key.rounds.Of(key.model)
 	if err != nil {
 		return nil, err
 	}
-	backend, err := b.openFirstDevice()
-	if err != nil {
-		return nil, err
-	}
-	p, err := trees.NewPredictor(backend, m)
-	if err != nil {
-		return nil, errors.Join(err, backend.Close())
-	}
-	return &treesEngine{p, backend}, nil
+	return trees.NewPredictor(b.first, m)
 }
 
 func (b *builtin) predict(ctx context.Context, m *trees.Model, in *Message) (*Message, error) {
 	rounds, err := treeio.ParseRounds(m, cmp.Or(in.Parameters["rounds"], "all"))
 	if err != nil {
-		return nil, fmt.Errorf("%w: the parameter rounds: %w", sagitta.ErrConfig, err)
+		return nil, fmt.Errorf("the parameter rounds: %w", err)
 	}
 	if len(in.Tensors) != 1 {
 		return nil, fmt.Errorf("%w: give one of the tensors features and features64", ErrInput)
@@ -82,7 +64,7 @@ func (b *builtin) predict(ctx context.Context, m *trees.Model, in *Message) (*Me
 	}
 	raw, pred := make([]float64, n*m.Margins()), make([]float64, n*m.Predictions())
 	key := treesKey{m, rounds}
-	err = useEngine(&b.engines, key, func() (*treesEngine, error) { return b.openTrees(key) }, func(e *treesEngine) error {
+	err = useEngine(&b.engines, key, func() (*trees.Predictor, error) { return b.openTrees(key) }, func(e *trees.Predictor) error {
 		if len(wide) > 0 {
 			return e.Predict64(ctx, wide, raw, pred)
 		}

@@ -2,11 +2,13 @@ package pet
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"runtime"
 
 	"github.com/sagitta-hep/sagitta/backends"
+	"github.com/sagitta-hep/sagitta/backends/cpu"
 	"github.com/sagitta-hep/sagitta/pet/internal/petchain"
 	"github.com/sagitta-hep/sagitta/pet/internal/petfile"
 )
@@ -70,13 +72,15 @@ type Chain struct {
 }
 
 // New reads the files that config names. The backend evaluates the trees, and must stay open while the
-// chain is used. The other methods need the CPU's.
+// chain is used. Nil is the whole CPU, and the other methods need a CPU's.
 func New(b backends.Backend, config Config) (_ *Chain, err error) {
 	defer prefix(&err)
-	if b == nil {
-		return nil, badSetting("no backend")
+	device, release, err := cpu.Unless(b)
+	if err != nil {
+		return nil, err
 	}
-	if config, err = config.withDefaults(b.Info()); err != nil {
+	config, err = config.withDefaults(device.Info())
+	if err = errors.Join(err, release()); err != nil {
 		return nil, err
 	}
 	s := petchain.Chain{

@@ -9,15 +9,13 @@
 package pet
 
 import (
-	"errors"
 	"fmt"
+
+	"github.com/sagitta-hep/sagitta/backends"
 )
 
-// ErrConfig is in the error for a setting that is missing or out of range.
-var ErrConfig = errors.New("invalid setting")
-
 func badSetting(format string, args ...any) error {
-	return fmt.Errorf("%w: %s", ErrConfig, fmt.Sprintf(format, args...))
+	return fmt.Errorf("%w: %s", backends.ErrConfig, fmt.Sprintf(format, args...))
 }
 
 // prefix names the package in an error that is about to be returned.

@@ -8,9 +8,11 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
+	"github.com/sagitta-hep/sagitta/backends"
 	"github.com/sagitta-hep/sagitta/backends/devicetest"
 	"github.com/sagitta-hep/sagitta/pet"
 )
@@ -203,13 +205,23 @@ func TestUnfitModelsAreRefused(t *testing.T) {
 func TestSettingsOutOfRange(t *testing.T) {
 	for _, c := range []pet.Config{{Method: "trees"}, {Method: "ml", Models: "m"}, {EnergyMin: 700}, {EnergyMax: math.NaN()}, {Window: 41}, {Threads: -1}} {
 		c.Corrections, c.Patterns = version1.Corrections, version1.Patterns
-		if _, err := pet.New(devicetest.CPU(t), c); !errors.Is(err, pet.ErrConfig) {
+		if _, err := pet.New(devicetest.CPU(t), c); !errors.Is(err, backends.ErrConfig) {
 			t.Errorf("%+v: got %v", c, err)
 		}
 	}
 	for _, s := range []pet.Simulation{{Source: "sun"}, {Stacks: 1025}, {Photons: 59}, {Rate: math.NaN()}, {Rate: 1e-3}} {
-		if err := pet.Simulate(t.Context(), t.TempDir(), s); !errors.Is(err, pet.ErrConfig) {
+		if err := pet.Simulate(t.Context(), t.TempDir(), s); !errors.Is(err, backends.ErrConfig) {
 			t.Errorf("%+v: got %v", s, err)
 		}
+	}
+}
+
+func TestNilIsTheWholeCPU(t *testing.T) {
+	chain, err := pet.New(nil, version1)
+	must(t, err)
+	r, err := chain.Run(t.Context(), bytes.NewReader(read(t, "testdata/v1/scan.hits")), pet.RunOptions{})
+	must(t, err)
+	if r.Settings.Threads != runtime.GOMAXPROCS(0) || r.Singles != 4 || r.Coincidences != 1 {
+		t.Errorf("got %+v", r)
 	}
 }

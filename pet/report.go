@@ -27,7 +27,9 @@ type Report struct {
 	// Seconds is the run's wall time, with reading and writing.
 	Seconds float64 `json:"seconds"`
 	// Accuracy is nil without truth, and if no single was in the energy window.
-	Accuracy *Accuracy `json:"accuracy,omitempty"`
+	Accuracy         *Accuracy `json:"accuracy,omitempty"`
+	SinglesPerSecond float64   `json:"singles_per_second"`
+	MBPerSecond      float64   `json:"mb_per_second"`
 }
 
 // Accuracy compares the singles in the energy window with the crystal where their photon first interacted.
@@ -55,6 +57,8 @@ func newReport(config Config, stacks int, c petchain.Counts, bytes int64, took t
 		Settings: config, Stacks: stacks, Bytes: bytes, Hits: c.Hits, Singles: c.Singles, OutsideWindow: c.Singles - c.Kept,
 		Unpaired: c.Unpaired, Coincidences: c.Coincidences, Multiples: c.Multiples, InMultiples: c.InMultiples, Seconds: took.Seconds(),
 	}
+	seconds := max(r.Seconds, 1e-9) // some clocks tick slowly
+	r.SinglesPerSecond, r.MBPerSecond = float64(r.Singles)/seconds, float64(r.Bytes)/1e6/seconds
 	if j == nil || j.Matched == 0 {
 		return r
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/sagitta-hep/sagitta/backends"
 	"github.com/sagitta-hep/sagitta/event"
 )
 
@@ -21,7 +22,7 @@ func Cut(hits *event.Hits, tracks *event.Tracks, minScore float64) (*event.Track
 		return nil, errors.New("scoring: the tracks have no scores to cut on")
 	}
 	if math.IsNaN(minScore) {
-		return nil, errors.New("scoring: the least score is NaN")
+		return nil, fmt.Errorf("scoring: %w: the least score is NaN", backends.ErrConfig)
 	}
 	var kept []int
 	rows, starts := make([]int32, 0, len(tracks.Hits)), []int32{0}

@@ -14,39 +14,34 @@ import (
 	"strings"
 
 	"github.com/sagitta-hep/sagitta/backends"
-	"github.com/sagitta-hep/sagitta/backends/cpu"
 	"github.com/sagitta-hep/sagitta/event"
 	"github.com/sagitta-hep/sagitta/trees"
 )
 
 // A Scorer evaluates one model on tracks. It is safe to use from many goroutines.
-//
-// It works on the CPU, with one thread for each call: the tracks are in the host's memory by then.
 type Scorer struct {
-	backend   backends.Backend
 	predictor *trees.Predictor
 	// columns has the place in a row of [Features] of each of the model's features.
 	columns []int
 }
 
-// New prepares a model that has one output. If it has names for its features, they may be any of
-// [FeatureNames], in any order. If not, it takes the first of those, as many as it has.
+// New prepares a model that has one output, on the CPU. If it has names for its features, they may be any
+// of [FeatureNames], in any order. If not, it takes the first of those, as many as it has.
 //
 // All of the model's rounds are used. For one that was stopped early, see [trees.Model.BestRounds].
-func New(model *trees.Model) (*Scorer, error) {
+func New(model *trees.Model) (*Scorer, error) { return NewOn(nil, model) }
+
+// NewOn is [New] on a backend, which must stay open for as long as the scorer is. Nil is the whole CPU.
+func NewOn(b backends.Backend, model *trees.Model) (*Scorer, error) {
 	columns, err := columnsOf(model)
 	if err != nil {
 		return nil, fmt.Errorf("scoring: %w", err)
 	}
-	backend, err := cpu.New(cpu.Config{Threads: 1})
+	predictor, err := trees.NewPredictor(b, model)
 	if err != nil {
 		return nil, fmt.Errorf("scoring: %w", err)
 	}
-	predictor, err := trees.NewPredictor(backend, model)
-	if err != nil {
-		return nil, errors.Join(fmt.Errorf("scoring: %w", err), backend.Close())
-	}
-	return &Scorer{backend, predictor, columns}, nil
+	return &Scorer{predictor, columns}, nil
 }
 
 func columnsOf(model *trees.Model) ([]int, error) {
@@ -100,4 +95,4 @@ func (s *Scorer) Score(ctx context.Context, hits *event.Hits, tracks *event.Trac
 }
 
 // Close waits for the calls in progress, and frees the scorer's buffers. Closing twice is harmless.
-func (s *Scorer) Close() error { return errors.Join(s.predictor.Close(), s.backend.Close()) }
+func (s *Scorer) Close() error { return s.predictor.Close() }

@@ -1,6 +1,7 @@
 package scoring_test
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"reflect"
@@ -8,6 +9,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/sagitta-hep/sagitta/backends"
+	"github.com/sagitta-hep/sagitta/backends/devicetest"
 	"github.com/sagitta-hep/sagitta/event"
 	"github.com/sagitta-hep/sagitta/scoring"
 	"github.com/sagitta-hep/sagitta/trees"
@@ -81,6 +84,21 @@ func TestModelsGetTheirFeatures(t *testing.T) {
 	}
 }
 
+func TestScoresOnEveryBackend(t *testing.T) {
+	devicetest.EachBackend(t, func(t *testing.T, b backends.Backend) {
+		scorer, err := scoring.NewOn(b, stump{"reg:squarederror", 1, 0, `"first_r"`, 11}.model(t))
+		must(t, err)
+		hits, tracks := threeTracks()
+		must(t, errors.Join(scorer.Score(t.Context(), hits, tracks), scorer.Close()))
+		if !slices.Equal(tracks.Score, []float64{100, -100, 100}) {
+			t.Errorf("got %v", tracks.Score)
+		}
+		q, err := b.NewQueue()
+		must(t, err) // the backend is still the caller's
+		must(t, q.Close())
+	})
+}
+
 func TestModelsThatCannotScore(t *testing.T) {
 	for want, s := range map[string]stump{
 		`feature "fake" is none`:     {"binary:logistic", 2, 0, `"pt","fake"`, 0},
@@ -106,7 +124,9 @@ func TestCut(t *testing.T) {
 	wantError(t, err, "no scores")
 	tracks.Score = []float64{0.5, math.Nextafter(0.5, 0), 0.9}
 	_, err = scoring.Cut(hits, tracks, math.NaN())
-	wantError(t, err, "NaN")
+	if wantError(t, err, "NaN"); !errors.Is(err, backends.ErrConfig) {
+		t.Errorf("%v is no ErrConfig", err)
+	}
 
 	if all, err := scoring.Cut(hits, tracks, -1); err != nil || !reflect.DeepEqual(all, tracks) {
 		t.Errorf("a cut below every score gave %+v, %v", all, err)

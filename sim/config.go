@@ -57,7 +57,7 @@ func (c Config) resolved() (Config, error) {
 	switch c.Sample {
 	case Muons:
 		if c.Pileup != 0 {
-			return c, fmt.Errorf("sim: Pileup is %d, but the sample %q has no collisions; choose %q", c.Pileup, Muons, Pileup)
+			return c, fmt.Errorf("Pileup is %d, but the sample %q has no collisions; choose %q", c.Pileup, Muons, Pileup)
 		}
 		c.Particles = cmp.Or(c.Particles, 10)
 		c.PtMin, c.PtMax, c.EtaMax = cmp.Or(c.PtMin, 1), cmp.Or(c.PtMax, 10), cmp.Or(c.EtaMax, 1)
@@ -67,27 +67,25 @@ func (c Config) resolved() (Config, error) {
 		}
 		c.PtMin, c.PtMax, c.EtaMax = cmp.Or(c.PtMin, 0.15), cmp.Or(c.PtMax, 100), cmp.Or(c.EtaMax, 4)
 	default:
-		return c, fmt.Errorf("sim: Sample is %q, but must be %q or %q", c.Sample, Muons, Pileup)
+		return c, fmt.Errorf("Sample is %q, but must be %q or %q", c.Sample, Muons, Pileup)
 	}
 	c.Noise = cmp.Or(c.Noise, 0.1)
 	if c.Noise == NoNoise {
 		c.Noise = 0
 	}
-	err := cmp.Or(
+	var crossed error
+	if c.PtMin > c.PtMax {
+		crossed = fmt.Errorf("PtMin is %v GeV, but must not be above PtMax, which is %v GeV", c.PtMin, c.PtMax)
+	}
+	return c, cmp.Or(
 		within("Particles", c.Particles, 0, maxParticles),
 		within("Pileup", c.Pileup, 0, maxPileup),
 		within("PtMin", c.PtMin, lowestPt, highestPt),
 		within("PtMax", c.PtMax, lowestPt, highestPt),
 		within("EtaMax", c.EtaMax, 0, highestEta),
 		within("Noise", c.Noise, 0, maxNoise),
+		crossed,
 	)
-	if err != nil {
-		return c, fmt.Errorf("sim: %w", err)
-	}
-	if c.PtMin > c.PtMax {
-		return c, fmt.Errorf("sim: PtMin is %v GeV, but must not be above PtMax, which is %v GeV", c.PtMin, c.PtMax)
-	}
-	return c, nil
 }
 
 func within[T int | float64](name string, value, low, high T) error {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 
+	"github.com/sagitta-hep/sagitta/backends"
 	"github.com/sagitta-hep/sagitta/detgeom"
 	"github.com/sagitta-hep/sagitta/event"
 )
@@ -23,7 +24,7 @@ func New(det *detgeom.Detector, config Config) (*Simulator, error) {
 	}
 	config, err := config.resolved()
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("sim: %w: %w", backends.ErrConfig, err)
 	}
 	return &Simulator{config: config, beam: det.BeamSpot, world: newWorld(det)}, nil
 }

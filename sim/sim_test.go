@@ -2,6 +2,7 @@ package sim_test
 
 import (
 	"encoding/binary"
+	"errors"
 	"hash/crc32"
 	"math"
 	"reflect"
@@ -9,6 +10,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/sagitta-hep/sagitta/backends"
 	"github.com/sagitta-hep/sagitta/detgeom"
 	"github.com/sagitta-hep/sagitta/event"
 	"github.com/sagitta-hep/sagitta/sim"
@@ -111,7 +113,9 @@ func TestBadConfig(t *testing.T) {
 		"Noise is -0.5":       {Noise: -0.5},
 	} {
 		_, err := sim.New(detgeom.Barrel12(), config)
-		wantError(t, err, want)
+		if wantError(t, err, want); !errors.Is(err, backends.ErrConfig) {
+			t.Errorf("%v is no ErrConfig", err)
+		}
 	}
 	_, err := sim.New(nil, sim.Config{})
 	wantError(t, err, "detector is nil")

@@ -3,6 +3,8 @@ package trees
 import (
 	"context"
 	"errors"
+	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -77,5 +79,44 @@ func TestAPredictorRefuses(t *testing.T) {
 	}
 	if err := errors.Join(p.Close(), p.Predict(t.Context(), rows, out, nil)); !errors.Is(err, device.ErrClosed) {
 		t.Errorf("closed: got %v", err)
+	}
+}
+
+func TestJoinedModelsTakeTurnsOnTheWholeCPU(t *testing.T) {
+	const features, rows = 5, 3*Block + 7
+	model := func(f *forest.Forest) *Model { return (*Model)(boost.NewPlan(f)) }
+	a, b := foresttest.New(1, forest.LightGBM, features, 1, rows, 20), foresttest.New(2, forest.LightGBM, features, 2, 1, 9, 30)
+	both, err := Join(model(a.Forest), model(b.Forest))
+	if err != nil {
+		t.Fatal(err)
+	}
+	p := randomPredictor(t, nil, a)
+	if want := runtime.GOMAXPROCS(0); p.workers != want {
+		t.Errorf("a nil backend has %d threads, want %d", p.workers, want)
+	}
+	raw, want := make([]float64, 3*rows), make([]float64, 0, 3*rows)
+	for row := range slices.Chunk(a.Narrow(), features) {
+		margins := make([]float64, 3)
+		err = errors.Join(err, model(a.Forest).PredictRow(row, margins[:1], nil), model(b.Forest).PredictRow(row, margins[1:], nil))
+		want = append(want, margins...)
+	}
+	err = errors.Join(err, p.Predict(t.Context(), a.Narrow(), raw[:rows], nil), p.PredictWith(t.Context(), both, a.Narrow(), raw, nil))
+	if err := errors.Join(err, foresttest.Differ(raw, want)); err != nil {
+		t.Error(err)
+	}
+
+	for want, spoil := range map[string]func(*forest.Forest){
+		"cannot join one of LightGBM": func(f *forest.Forest) { f.Library = forest.XGBoost },
+		"different features":          func(f *forest.Forest) { f.Features++ },
+		"plain sum":                   func(f *forest.Forest) { f.Link.Function = forest.Sigmoid },
+	} {
+		other := *b.Forest
+		spoil(&other)
+		if _, err := Join(both, model(&other)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+	if _, err := both.Slice(0, 2); !errors.Is(err, backends.ErrConfig) {
+		t.Errorf("rounds out of range gave %v", err)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strconv"
 
+	"github.com/sagitta-hep/sagitta/backends"
 	"github.com/sagitta-hep/sagitta/calo"
 	"github.com/sagitta-hep/sagitta/internal/atomicfile"
 	"github.com/sagitta-hep/sagitta/internal/table"
@@ -60,7 +61,7 @@ func Read(path string, options table.Options) (*Input, error) {
 // Simulate writes events 0 to n-1 as a file that [Read] reads, and calls step after each.
 func Simulate(ctx context.Context, path string, g *calo.Geometry, s calo.Simulation, n int, step func(error)) error {
 	if n < 1 || n > maxRows/g.Len() {
-		return fmt.Errorf("%w: a file holds from 1 to %d events of %d cells, not %d", calo.ErrConfig, maxRows/g.Len(), g.Len(), n)
+		return fmt.Errorf("%w: a file holds from 1 to %d events of %d cells, not %d", backends.ErrConfig, maxRows/g.Len(), g.Len(), n)
 	}
 	ids := make([]uint64, g.Len())
 	for i := range ids {

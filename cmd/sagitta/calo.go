@@ -45,7 +45,7 @@ CELLS is a table with the columns event_id, cell_id and energy, in GeV. The resu
 DIR/cells.csv and DIR/clusters.csv. If any event is at fault, nothing is written.`,
 		Example: "  sagitta calo cells.csv --geometry cms-ecal-barrel --noise 0.04 -o clusters",
 		Args:    cobra.MatchAll(needArgs("CELLS"), cobra.MaximumNArgs(1)),
-		RunE:    func(cmd *cobra.Command, args []string) error { return caloError(o.run(cmd, args[0])) },
+		RunE:    func(cmd *cobra.Command, args []string) error { return o.run(cmd, args[0]) },
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
@@ -65,14 +65,6 @@ DIR/cells.csv and DIR/clusters.csv. If any event is at fault, nothing is written
 	requireFlags(cmd, "geometry", "output")
 	cmd.AddCommand(newCaloSimulate(), newCaloGeometry())
 	return cmd
-}
-
-// caloError takes a setting out of range as wrong usage.
-func caloError(err error) error {
-	if errors.Is(err, calo.ErrConfig) {
-		return usageError{err}
-	}
-	return err
 }
 
 // loadGeometry takes a bare word that names nothing as wrong usage, as loadDetector does.
@@ -168,7 +160,7 @@ func newCaloSimulate() *cobra.Command {
 			bar := newProgressBar(cmd.ErrOrStderr(), "simulating", events)
 			defer bar.clear()
 			return writeTo(cmd, "output", func(path string) error {
-				return caloError(caloio.Simulate(cmd.Context(), path, g, simulation, events, bar.step))
+				return caloio.Simulate(cmd.Context(), path, g, simulation, events, bar.step)
 			})
 		},
 	}

@@ -1,40 +1,25 @@
 package main
 
 import (
-	"context"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/sagitta-hep/sagitta"
-	"github.com/sagitta-hep/sagitta/backends"
 	"github.com/sagitta-hep/sagitta/likelihood"
 	"github.com/sagitta-hep/sagitta/likelihood/fitplot"
 )
 
-// A scan has scanPoints within scanErrors of the minimum, and a contour has contourPoints.
-const scanPoints, scanErrors, contourPoints = 21, 3, 24
-
 type fitOptions struct {
-	processor        sagitta.Config
-	minos, asJSON    bool
-	plot, tree, scan string
-	contour          []string
-	toys             int
-	seed             uint64
-}
-
-// A fitOutput is a result with what the flags added to it.
-type fitOutput struct {
-	*likelihood.Result
-	Scan    [][2]float64      `json:"scan,omitempty"`
-	Contour [][2]float64      `json:"contour,omitempty"`
-	Study   *likelihood.Study `json:"study,omitempty"`
+	likelihood.Exploration
+	processor  sagitta.Config
+	asJSON     bool
+	plot, tree string
 }
 
 func newFit() *cobra.Command {
@@ -62,12 +47,12 @@ counted and left out. The exit status is 1 if the fit is not valid. A model file
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.BoolVar(&o.minos, "minos", false, "find each parameter's profile interval")
+	flags.BoolVar(&o.Minos, "minos", false, "find each parameter's profile interval")
 	flags.StringVar(&o.plot, "plot", "", "draw data, model, components and pulls in `FILE`: .svg, .png or .pdf")
-	flags.StringVar(&o.scan, "scan", "", "profile the parameter `NAME` over three errors either way")
-	flags.StringSliceVar(&o.contour, "contour", nil, "trace where the profile of two parameters `X,Y` has risen by 1/2")
-	addPositiveFlag(cmd, &o.toys, "toys", "fit `N` unweighted toys of the fitted model, and give their pulls")
-	flags.Uint64Var(&o.seed, "seed", 0, "the same seed `S` gives the same toys")
+	flags.StringVar(&o.Scan, "scan", "", "profile the parameter `NAME` over three errors either way")
+	flags.StringSliceVar(&o.Contour, "contour", nil, "trace where the profile of two parameters `X,Y` has risen by 1/2")
+	addPositiveFlag(cmd, &o.Toys, "toys", "fit `N` unweighted toys of the fitted model, and give their pulls")
+	flags.Uint64Var(&o.Seed, "seed", 0, "the same seed `S` gives the same toys")
 	flags.StringVar(&o.tree, "tree", "", "the `name` of the tree, in a ROOT file where several would do")
 	addBackendFlags(cmd, &o.processor)
 	addJSONFlag(cmd, &o.asJSON)
@@ -75,26 +60,12 @@ counted and left out. The exit status is 1 if the fit is not valid. A model file
 	return cmd
 }
 
-// check finds what would otherwise fail after the fit.
-func (o *fitOptions) check(model *likelihood.Model) error {
-	if o.contour != nil && (len(o.contour) != 2 || o.contour[0] == o.contour[1]) {
-		return usagef("--contour takes two different parameters, as X,Y")
+// checkPlot refuses a plot's name before the work that it would show.
+func checkPlot(path string) (err error) {
+	if path != "" {
+		_, err = fitplot.Format(path)
 	}
-	for i, name := range append([]string{o.scan}, o.contour...) {
-		if (i > 0 || name != "") && !slices.ContainsFunc(model.Parameters(), func(p likelihood.Parameter) bool { return p.Name == name }) {
-			return usagef("%q is not a free parameter of the model", name)
-		}
-	}
-	if o.toys == 1 {
-		return usagef("--toys needs at least 2")
-	}
-	if o.plot == "" {
-		return nil
-	}
-	if _, err := fitplot.Format(o.plot); err != nil {
-		return usageError{err}
-	}
-	return nil
+	return err
 }
 
 func (o *fitOptions) run(cmd *cobra.Command, modelPath, dataPath string) (err error) {
@@ -107,7 +78,7 @@ func (o *fitOptions) run(cmd *cobra.Command, modelPath, dataPath string) (err er
 	if err != nil {
 		return err
 	}
-	if err := o.check(model); err != nil {
+	if err := cmp.Or(o.Check(model), checkPlot(o.plot)); err != nil {
 		return err
 	}
 	plot, err := claimFile(cmd, "plot")
@@ -127,12 +98,12 @@ func (o *fitOptions) run(cmd *cobra.Command, modelPath, dataPath string) (err er
 		return fmt.Errorf("%s: %w", dataPath, err)
 	}
 	defer func() { err = errors.Join(err, l.Close()) }()
-	var out fitOutput
-	if out.Result, err = l.Fit(cmd.Context()); err != nil {
+	out, err := l.Fit(cmd.Context())
+	if err != nil {
 		return err
 	}
 	if out.Valid {
-		err = o.explore(cmd.Context(), &out, model, l, backend)
+		err = l.Explore(cmd.Context(), out, o.Exploration)
 	}
 	if err == nil {
 		err = plot.Write(func(path string) error { return fitplot.Write(path, l, out.Values()) })
@@ -143,49 +114,14 @@ func (o *fitOptions) run(cmd *cobra.Command, modelPath, dataPath string) (err er
 	if !out.Valid {
 		err = errors.Join(errors.New("the fit is not valid"), err)
 	}
-	return errors.Join(err, printResult(cmd, o.asJSON, out, func(w io.Writer) { o.print(w, &out) }))
+	return errors.Join(err, printResult(cmd, o.asJSON, out, func(w io.Writer) { o.print(w, out) }))
 }
 
-// explore does what the flags ask for around a valid minimum.
-func (o *fitOptions) explore(ctx context.Context, out *fitOutput, model *likelihood.Model, l *likelihood.Likelihood, backend backends.Backend) (err error) {
-	if o.minos {
-		err = l.Minos(ctx, out.Result)
-	}
-	if o.scan != "" && err == nil {
-		p, e := model.Parameters()[slices.Index(out.Names, o.scan)], out.Parameters[o.scan]
-		low, high := max(e.Value-scanErrors*e.Error, p.Min), min(e.Value+scanErrors*e.Error, p.Max)
-		values := make([]float64, scanPoints)
-		for i := range values {
-			values[i] = min(low+(high-low)*float64(i)/(scanPoints-1), high)
-		}
-		var rises []float64
-		rises, err = l.Scan(ctx, out.Result, o.scan, values)
-		for i, rise := range rises {
-			if math.IsNaN(rise) {
-				out.Warnings = append(out.Warnings, fmt.Sprintf("the scan leaves out %s = %g, where no minimum was found", o.scan, values[i]))
-				continue
-			}
-			out.Scan = append(out.Scan, [2]float64{values[i], rise})
-		}
-	}
-	if o.contour != nil && err == nil {
-		out.Contour, err = l.Contour(ctx, out.Result, o.contour[0], o.contour[1], 0.5, contourPoints)
-	}
-	if o.toys > 0 && err == nil {
-		c := likelihood.ToyConfig{Values: out.Values(), Seed: o.seed}
-		if !model.Extended() {
-			c.Events = out.Events
-		}
-		out.Study, err = model.Study(ctx, backend, o.toys, c)
-	}
-	return err
-}
-
-func (o *fitOptions) print(w io.Writer, out *fitOutput) {
+func (o *fitOptions) print(w io.Writer, out *likelihood.Result) {
 	verdict := map[bool]string{true: "valid", false: "NOT VALID"}[out.Valid]
 	fmt.Fprintf(w, "fitted %s, and left out %d outside the range\n%s: NLL %.11g, EDM %.1g, %s\n\n",
 		plural(out.Events, "event"), out.Outside, verdict, out.NLL, out.EDM, plural(out.Calls, "call"))
-	printTable(w, "parameter\tvalue\terror\t"+map[bool]string{true: "MINOS\t"}[o.minos]+"most correlated with", func(w io.Writer) {
+	printTable(w, "parameter\tvalue\terror\t"+map[bool]string{true: "MINOS\t"}[o.Minos]+"most correlated with", func(w io.Writer) {
 		for i, name := range out.Names {
 			e := out.Parameters[name]
 			cells := []string{name, fmt.Sprintf("%.8g", e.Value), "-"}
@@ -197,7 +133,7 @@ func (o *fitOptions) print(w io.Writer, out *fitOutput) {
 			}
 			if e.Minos != nil {
 				cells = append(cells, fmt.Sprintf("%+.4g %+.4g", e.Minos[0], e.Minos[1]))
-			} else if o.minos {
+			} else if o.Minos {
 				cells = append(cells, "-")
 			}
 			partner, most := "-", 0.0
@@ -209,8 +145,8 @@ func (o *fitOptions) print(w io.Writer, out *fitOutput) {
 			fmt.Fprintln(w, strings.Join(append(cells, partner), "\t"))
 		}
 	})
-	printPairs(w, o.scan+"\trise in NLL", out.Scan)
-	printPairs(w, strings.Join(o.contour, "\t"), out.Contour)
+	printPairs(w, o.Scan+"\trise in NLL", out.Scan)
+	printPairs(w, strings.Join(o.Contour, "\t"), out.Contour)
 	if s := out.Study; s != nil {
 		fmt.Fprintf(w, "\n%s, of which %d failed\n", plural(s.Toys, "toy"), s.Failed)
 		printTable(w, "pull of\tmean\twidth", func(w io.Writer) {

@@ -39,9 +39,9 @@ func TestFitReadsEveryFormat(t *testing.T) {
 	fitFolder(t)
 	const flags = " --backend cpu --minos --json --scan s --contour s,b --toys 3"
 	want := succeeds(t, "fit model.toml data.csv"+flags)
-	got := decode[fitOutput](t, want)
+	got := decode[likelihood.Result](t, want)
 	if !got.Valid || got.Events != 200 || got.Outside != 1 || len(got.Parameters["s"].Minos) != 2 ||
-		len(got.Scan) != scanPoints || len(got.Contour) != contourPoints || len(got.Study.Pulls) != 3 {
+		len(got.Scan) != 21 || len(got.Contour) != 24 || len(got.Study.Pulls) != 3 {
 		t.Errorf("got %s", want)
 	}
 	for _, path := range []string{"data.root", "data.parquet"} {

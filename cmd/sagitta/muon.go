@@ -95,7 +95,6 @@ func printSegments(w io.Writer, s *muonio.Summary) {
 }
 
 func newMuonSimulate() *cobra.Command {
-	const mostEvents = 1_000_000
 	var (
 		conditions muon.Conditions
 		events     = 1
@@ -106,12 +105,6 @@ func newMuonSimulate() *cobra.Command {
 		Example: "  sagitta muon simulate --events 100 --muons 4 --background 0.1 -o hits.csv",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if _, _, err := muon.Simulate(conditions, 0); err != nil {
-				return usageError{err}
-			}
-			if events > mostEvents {
-				return usagef("--events is %d, and the limit is %d", events, mostEvents)
-			}
 			var hits int
 			err := writeTo(cmd, "output", func(path string) (err error) {
 				hits, err = muonio.Simulate(path, conditions, events)

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -29,14 +28,6 @@ func newPET() *cobra.Command {
 	return cmd
 }
 
-// petError takes a setting out of range as wrong usage.
-func petError(err error) error {
-	if errors.Is(err, pet.ErrConfig) {
-		return usageError{err}
-	}
-	return err
-}
-
 func newPETSimulate() *cobra.Command {
 	var simulation pet.Simulation
 	cmd := &cobra.Command{
@@ -58,7 +49,7 @@ Runs with the same --stacks and --scanner-seed are of one scanner, and may share
 					// A scanner is known by its corrections.
 					out.Origin, err = output.Checksum(filepath.Join(dir, "corrections.csv"))
 				}
-				return petError(err)
+				return err
 			})
 		},
 	}
@@ -98,7 +89,7 @@ func finishBeamCommand(cmd *cobra.Command, outputHelp string, claim func(*cobra.
 			return err
 		})
 		if err != nil {
-			return petError(err)
+			return err
 		}
 		return printResult(cmd, asJSON, r, func(w io.Writer) {
 			fmt.Fprintf(w, "wrote %s from %d of the %d singles of %s: %d were cut, and %d came with the beam off\n",

@@ -26,8 +26,6 @@ type petSummary struct {
 	Version string        `json:"version"`
 	Device  backends.Info `json:"device"`
 	*pet.Report
-	SinglesPerSecond float64 `json:"singles_per_second"`
-	MBPerSecond      float64 `json:"mb_per_second"`
 }
 
 func newPETRun() *cobra.Command {
@@ -39,7 +37,7 @@ func newPETRun() *cobra.Command {
 HITS may be a pipe. If any of it is at fault, no file is written.`,
 		Example: "  sagitta pet run sim/scan.hits --corrections sim/corrections.csv --patterns patterns.csv --models models -o out",
 		Args:    cobra.MatchAll(needArgs("HITS"), cobra.MaximumNArgs(1)),
-		RunE:    func(cmd *cobra.Command, args []string) error { return petError(o.run(cmd, args[0])) },
+		RunE:    func(cmd *cobra.Command, args []string) error { return o.run(cmd, args[0]) },
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
@@ -113,8 +111,7 @@ func (o *petOptions) run(cmd *cobra.Command, path string) (err error) {
 		return err
 	}
 	announceCPU(cmd, b.Info())
-	seconds := max(r.Seconds, 1e-9) // some clocks tick slowly
-	summary := petSummary{sagitta.Version, b.Info(), r, float64(r.Singles) / seconds, float64(r.Bytes) / 1e6 / seconds}
+	summary := petSummary{sagitta.Version, b.Info(), r}
 	return printResult(cmd, o.asJSON, summary, summary.print)
 }
 

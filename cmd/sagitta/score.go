@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"strconv"
 
@@ -39,7 +40,7 @@ func (s *scoreFlags) open(cmd *cobra.Command) (*batch.Scorer, error) {
 		}
 		rounds, err := treeio.ParseRounds(m, s.rounds)
 		if err != nil {
-			return rounds, usagef("--rounds: %w", err)
+			return rounds, fmt.Errorf("--rounds: %w", err)
 		}
 		return rounds, nil
 	})

@@ -76,7 +76,7 @@ func (s simulation) run(cmd *cobra.Command, det *detgeom.Detector) (batch.Simula
 	}
 	simulator, err := sim.New(det, s.config)
 	if err != nil {
-		return batch.Simulated{}, usageError{err} // the detector was checked as it was loaded
+		return batch.Simulated{}, err
 	}
 	out, err := claimOf(cmd, "output").Folder(cmd.Context(), s.dir)
 	if err != nil {

@@ -48,7 +48,6 @@ func (f *treesFlags) addTo(cmd *cobra.Command) {
 
 // A treesJob is a model that is ready for a table.
 type treesJob struct {
-	model     *trees.Model
 	rounds    treeio.Rounds
 	in        *treeio.Reader
 	predictor *trees.Predictor
@@ -68,25 +67,31 @@ func loadTrees(path string, coded bool, advice string) (*trees.Model, error) {
 	return m, err
 }
 
-func (f *treesFlags) run(cmd *cobra.Command, modelPath, dataPath string, work func(*treesJob) error) (err error) {
+func (f *treesFlags) load(path string) (*trees.Model, error) {
 	if !slices.Contains([]string{"", "values", "codes"}, f.categories) {
-		return usagef("--categories is %q, and must be values or codes", f.categories)
+		return nil, usagef("--categories is %q, and must be values or codes", f.categories)
 	}
-	whole, err := loadTrees(modelPath, f.categories != "", "say which the table holds, with --categories values or --categories codes")
+	return loadTrees(path, f.categories != "", "say which the table holds, with --categories values or --categories codes")
+}
+
+func (f *treesFlags) data(cmd *cobra.Command, path string) treeio.Data {
+	return treeio.Data{Path: path, Tree: f.tree, Values: f.categories == "values", Warn: warner(cmd)}
+}
+
+func (f *treesFlags) run(cmd *cobra.Command, modelPath, dataPath string, work func(*treesJob) error) (err error) {
+	whole, err := f.load(modelPath)
 	if err != nil {
 		return err
 	}
 	var job treesJob
 	if job.rounds, err = treeio.ParseRounds(whole, f.rounds); err != nil {
-		return usagef("--rounds: %s: %w", modelPath, err)
+		return fmt.Errorf("--rounds: %s: %w", modelPath, err)
 	}
-	if job.model, err = job.rounds.Of(whole); err != nil {
+	model, err := job.rounds.Of(whole)
+	if err != nil {
 		return err
 	}
-	job.in, err = treeio.Open(job.model, treeio.Data{Path: dataPath, Tree: f.tree, Values: f.categories == "values", Warn: warner(cmd)})
-	if errors.Is(err, treeio.ErrNoValues) {
-		return usagef("--categories values: %s: %w", modelPath, err)
-	} else if err != nil {
+	if job.in, err = treeio.Open(model, f.data(cmd, dataPath)); err != nil {
 		return err
 	}
 	defer job.in.Close()
@@ -95,13 +100,13 @@ func (f *treesFlags) run(cmd *cobra.Command, modelPath, dataPath string, work fu
 		return err
 	}
 	defer func() { err = errors.Join(err, backend.Close()) }()
-	if job.predictor, err = trees.NewPredictor(backend, job.model); err != nil {
+	if job.predictor, err = trees.NewPredictor(backend, model); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, job.predictor.Close()) }()
 	job.device = backend.Info()
 	announceRounds(cmd, modelPath, whole, job.rounds, "--rounds best")
-	f.announceColumns(cmd, &job)
+	f.announceColumns(cmd, model, job.in.Headings)
 	return work(&job)
 }
 
@@ -121,18 +126,17 @@ func announceRounds(cmd *cobra.Command, name string, m *trees.Model, used treeio
 }
 
 // announceColumns says what was assumed of the table.
-func (f *treesFlags) announceColumns(cmd *cobra.Command, job *treesJob) {
-	headings := job.in.Headings
-	if job.model.FeatureNames() == nil {
+func (f *treesFlags) announceColumns(cmd *cobra.Command, model *trees.Model, headings []string) {
+	if model.FeatureNames() == nil {
 		fmt.Fprintf(cmd.ErrOrStderr(), "sagitta: the model has no names for its features, so they are the leading columns, %q to %q\n",
 			headings[0], headings[len(headings)-1])
 	}
 	// LightGBM always records what a data frame's codes stand for, and XGBoost only from 3.1.
-	if f.categories == "codes" || job.model.Library() != "XGBoost" {
+	if f.categories == "codes" || model.Library() != "XGBoost" {
 		return
 	}
 	var unknown []string
-	categories := job.model.Categories()
+	categories := model.Categories()
 	for _, feature := range slices.Sorted(maps.Keys(categories)) {
 		if categories[feature] == nil {
 			unknown = append(unknown, strconv.Quote(headings[feature]))

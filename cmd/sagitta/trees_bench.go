@@ -1,10 +1,8 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"io"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -12,18 +10,11 @@ import (
 	"github.com/sagitta-hep/sagitta/trees/treeio"
 )
 
-// treesBudget is how long each of the two paths is timed.
-const treesBudget = 400 * time.Millisecond
-
 type treesTiming struct {
-	FormatVersion int           `json:"format_version"`
-	NsPerRow      float64       `json:"ns_per_row"`
-	SingleRowNs   float64       `json:"single_row_ns"`
-	Rows          int           `json:"rows"`
-	RowsRead      int           `json:"rows_read"`
-	Repeats       int           `json:"repeats"`
-	Rounds        string        `json:"rounds"`
-	Device        backends.Info `json:"device"`
+	FormatVersion int `json:"format_version"`
+	treeio.Timing
+	Rounds string        `json:"rounds"`
+	Device backends.Info `json:"device"`
 }
 
 func newTreesBench() *cobra.Command {
@@ -42,12 +33,11 @@ fill the batch. Each time is the median of repeats after a warm-up.
 		Args:    cobra.MatchAll(needArgs("MODEL", "DATA"), cobra.ExactArgs(2)),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return f.run(cmd, args[0], args[1], func(job *treesJob) error {
-				t, err := job.time(cmd)
-				if errors.Is(err, treeio.ErrNoRows) {
-					return fmt.Errorf("%s: %w", args[1], err)
-				} else if err != nil {
+				timing, err := job.in.Time(cmd.Context(), job.predictor)
+				if err != nil {
 					return err
 				}
+				t := treesTiming{1, timing, job.rounds.String(), job.device}
 				return printResult(cmd, asJSON, t, t.print)
 			})
 		},
@@ -55,22 +45,6 @@ fill the batch. Each time is the median of repeats after a warm-up.
 	f.addTo(cmd)
 	addJSONFlag(cmd, &asJSON)
 	return cmd
-}
-
-func (job *treesJob) time(cmd *cobra.Command) (*treesTiming, error) {
-	rows, read, err := treeio.Batch(job.model, job.in)
-	if err != nil {
-		return nil, err
-	}
-	batch, err := treeio.TimeBatch(cmd.Context(), job.predictor, job.model, rows, treesBudget)
-	if err != nil {
-		return nil, err
-	}
-	single, err := treeio.TimeSingleRows(cmd.Context(), job.model, rows, treesBudget)
-	return &treesTiming{
-		FormatVersion: 1, NsPerRow: batch.NsPerRow, SingleRowNs: single.NsPerRow,
-		Rows: batch.Rows, RowsRead: read, Repeats: batch.Repeats, Rounds: job.rounds.String(), Device: job.device,
-	}, err
 }
 
 func (t *treesTiming) print(w io.Writer) {

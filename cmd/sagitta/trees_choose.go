@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sagitta-hep/sagitta"
-	"github.com/sagitta-hep/sagitta/likelihood/fitplot"
 	"github.com/sagitta-hep/sagitta/trees/treechoice"
 	"github.com/sagitta-hep/sagitta/trees/treeio"
 )
@@ -68,11 +67,8 @@ func (o *chooseOptions) check(data string) error {
 	if _, known := treechoice.Titles[treechoice.Metric(o.metric)]; !known && o.metric != "" {
 		return usagef("--metric is %q, and must be rmse, mae, exact, logloss or error", o.metric)
 	}
-	if !slices.Contains([]string{"", "values", "codes"}, o.table.categories) {
-		return usagef("--categories is %q, and must be values or codes", o.table.categories)
-	}
 	if err := treechoice.CheckRounds(o.rounds); err != nil {
-		return usagef("--rounds: %w", err)
+		return fmt.Errorf("--rounds: %w", err)
 	}
 	for _, text := range o.shapes {
 		first, second, _ := strings.Cut(text, "x")
@@ -93,12 +89,7 @@ func (o *chooseOptions) check(data string) error {
 	if info, err := os.Stat(data); err == nil && !info.Mode().IsRegular() {
 		return usagef("DATA comes first and is read several times, so %s must be a plain file", data)
 	}
-	if o.plot != "" {
-		if _, err := fitplot.Format(o.plot); err != nil {
-			return usageError{err}
-		}
-	}
-	return nil
+	return checkPlot(o.plot)
 }
 
 func (o *chooseOptions) run(cmd *cobra.Command, data string, models []string) (err error) {
@@ -112,14 +103,12 @@ func (o *chooseOptions) run(cmd *cobra.Command, data string, models []string) (e
 	if o.config.Metric, err = grid.Metric(treechoice.Metric(o.metric)); err != nil {
 		return err
 	}
-	o.config.Data = treeio.Data{Path: data, Tree: o.table.tree, Values: o.table.categories == "values", Warn: warner(cmd)}
+	o.config.Data = o.table.data(cmd, data)
 	in, err := treeio.Open(grid.Model(), o.config.Data)
-	if errors.Is(err, treeio.ErrNoValues) {
-		return usagef("--categories values: %s: %w", grid[0].File, err)
-	} else if err != nil {
+	if err != nil {
 		return err
 	}
-	o.table.announceColumns(cmd, &treesJob{model: grid.Model(), in: in})
+	o.table.announceColumns(cmd, grid.Model(), in.Headings)
 	in.Close()
 
 	for _, threads := range o.threads {
@@ -162,7 +151,7 @@ func (o *chooseOptions) load(cmd *cobra.Command, paths []string) (grid treechoic
 		return nil, err
 	}
 	for _, file := range files {
-		m, err := loadTrees(file, o.table.categories != "", "say which the table holds, with --categories values or --categories codes")
+		m, err := o.table.load(file)
 		if err != nil {
 			return nil, err
 		}

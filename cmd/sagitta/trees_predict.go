@@ -7,8 +7,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-
-	"github.com/sagitta-hep/sagitta/trees/treeio"
 )
 
 func newTreesPredict() *cobra.Command {
@@ -33,7 +31,7 @@ func newTreesPredict() *cobra.Command {
 			return f.run(cmd, args[0], args[1], func(job *treesJob) error {
 				var rows int64
 				err := out.Write(func(path string) (err error) {
-					rows, err = treeio.Predict(cmd.Context(), job.predictor, job.model, job.in, path)
+					rows, err = job.in.Predict(cmd.Context(), job.predictor, path)
 					return err
 				})
 				if err != nil {

@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/sagitta-hep/sagitta/backends"
+	"github.com/sagitta-hep/sagitta/backends/cpu"
 	"github.com/sagitta-hep/sagitta/event"
 	"github.com/sagitta-hep/sagitta/internal/tracker"
 	"github.com/sagitta-hep/sagitta/scoring"
@@ -28,6 +30,7 @@ type ScoreSettings struct {
 
 // A Scorer is the step of a run that scores each event's tracks, and may cut them.
 type Scorer struct {
+	backend  backends.Backend
 	library  *scoring.Scorer
 	settings ScoreSettings
 }
@@ -52,11 +55,16 @@ func NewScorer(path string, minScore *float64, choose func(*trees.Model) (treeio
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	library, err := scoring.New(model)
+	// Events are scored side by side, and their tracks are in the host's memory by then.
+	thread, err := cpu.New(cpu.Config{Threads: 1})
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return nil, err
 	}
-	return &Scorer{library, ScoreSettings{
+	library, err := scoring.NewOn(thread, model)
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), thread.Close())
+	}
+	return &Scorer{thread, library, ScoreSettings{
 		Model: filepath.Base(path), ModelDigest: fmt.Sprintf("%x", sha256.Sum256(data)),
 		Rounds: [2]int{rounds.Begin, rounds.End}, MinScore: minScore,
 	}}, nil
@@ -81,7 +89,7 @@ func (s *Scorer) Close() error {
 	if s == nil {
 		return nil
 	}
-	return s.library.Close()
+	return errors.Join(s.library.Close(), s.backend.Close())
 }
 
 // scored is the tracks that an event keeps, and the number that were cut.

@@ -17,6 +17,7 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
+	"github.com/sagitta-hep/sagitta/backends"
 	"github.com/sagitta-hep/sagitta/internal/atomicfile"
 	"github.com/sagitta-hep/sagitta/likelihood"
 )
@@ -28,7 +29,7 @@ const bins, fine = 60, 8
 func Format(path string) (string, error) {
 	format := strings.ToLower(strings.TrimPrefix(filepath.Ext(path), "."))
 	if !slices.Contains([]string{"svg", "png", "pdf"}, format) {
-		return "", fmt.Errorf("%s: a plot's name ends in .svg, .png or .pdf", path)
+		return "", fmt.Errorf("%w: %s: a plot's name ends in .svg, .png or .pdf", backends.ErrConfig, path)
 	}
 	return format, nil
 }

@@ -9,16 +9,17 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sagitta-hep/sagitta/backends"
 	"github.com/sagitta-hep/sagitta/internal/table"
 	"github.com/sagitta-hep/sagitta/muon"
 )
 
-// FormatVersion is that of the hits, the results and their summary. It rises when a column or key
+// formatVersion is that of the hits, the results and their summary. It rises when a column or key
 // changes its meaning or goes away.
-const FormatVersion = 1
+const formatVersion = 1
 
-// An Event is hits in the order of their ids.
-type Event struct {
+// An event is hits in the order of their ids.
+type event struct {
 	ID     uint64
 	Hits   *muon.Hits
 	HitIDs []uint64
@@ -38,8 +39,8 @@ type columns struct {
 	event, id, particle []uint64
 }
 
-// ReadHits returns a file's events, by rising id. Their rows may come in any order.
-func ReadHits(path string, options table.Options) ([]Event, error) {
+// readHits returns a file's events, by rising id. Their rows may come in any order.
+func readHits(path string, options table.Options) ([]event, error) {
 	sheet, err := options.Open(path, RequiredColumns...)
 	if err != nil {
 		return nil, err
@@ -55,10 +56,10 @@ func ReadHits(path string, options table.Options) ([]Event, error) {
 	if err := checkUnused(path, sheet, sheet.Unused(wanted...)); err != nil {
 		return nil, err
 	}
-	var events []Event
+	var events []event
 	err = sheet.EachEvent(maxHits, wanted, func(id uint64, rows *table.Rows) error {
-		if row := slices.IndexFunc(version, func(v int32) bool { return v != FormatVersion }); row >= 0 {
-			return rows.Errorf(row, "the format version is %d, and this Sagitta reads %d", version[row], FormatVersion)
+		if row := slices.IndexFunc(version, func(v int32) bool { return v != formatVersion }); row >= 0 {
+			return rows.Errorf(row, "the format version is %d, and this Sagitta reads %d", version[row], formatVersion)
 		}
 		order := c.order()
 		for i := 1; i < len(order); i++ {
@@ -80,7 +81,7 @@ func ReadHits(path string, options table.Options) ([]Event, error) {
 	if err != nil {
 		return nil, err
 	}
-	slices.SortFunc(events, func(a, b Event) int { return cmp.Compare(a.ID, b.ID) })
+	slices.SortFunc(events, func(a, b event) int { return cmp.Compare(a.ID, b.ID) })
 	return events, nil
 }
 
@@ -123,8 +124,8 @@ func (c *columns) order() []int {
 	return order
 }
 
-func (c *columns) pick(id uint64, rows []int) Event {
-	return Event{ID: id, HitIDs: pick(c.id, rows), Truth: pick(c.particle, rows), Hits: &muon.Hits{
+func (c *columns) pick(id uint64, rows []int) event {
+	return event{ID: id, HitIDs: pick(c.id, rows), Truth: pick(c.particle, rows), Hits: &muon.Hits{
 		Station: pick(c.Station, rows), Sector: pick(c.Sector, rows), Layer: pick(c.Layer, rows),
 		X: pick(c.X, rows), Z: pick(c.Z, rows), Radius: pick(c.Radius, rows), Sigma: pick(c.Sigma, rows),
 	}}
@@ -141,30 +142,33 @@ func pick[T any](column []T, rows []int) []T {
 	return picked
 }
 
-// maxHits is the most rows that a table may have.
-const maxHits = 20_000_000
+// A table has at most maxHits rows, and a simulated one at most maxEvents.
+const maxHits, maxEvents = 20_000_000, 1_000_000
 
 // Simulate writes events of the simulated spectrometer, with their truth, and returns their hits' number.
 func Simulate(path string, conditions muon.Conditions, events int) (int, error) {
+	if events < 0 || events > maxEvents {
+		return 0, fmt.Errorf("%w: %d events were asked for, and the limit is %d", backends.ErrConfig, events, maxEvents)
+	}
 	var c columns
-	for event := range uint64(events) {
-		h, truth, err := muon.Simulate(conditions, event)
+	for id := range uint64(events) {
+		h, truth, err := muon.Simulate(conditions, id)
 		if err != nil {
 			return 0, err
 		}
 		if c.Len()+h.Len() > maxHits {
-			return 0, fmt.Errorf("%s: %d events have over %d hits, which is the limit of a file", path, event+1, maxHits)
+			return 0, fmt.Errorf("%s: %d events have over %d hits, which is the limit of a file", path, id+1, maxHits)
 		}
 		c.Station, c.Layer, c.X, c.Z = append(c.Station, h.Station...), append(c.Layer, h.Layer...), append(c.X, h.X...), append(c.Z, h.Z...)
 		c.Radius, c.Sigma = append(c.Radius, h.Radius...), append(c.Sigma, h.Sigma...)
 		for row, particle := range truth {
-			c.event, c.id, c.particle = append(c.event, event), append(c.id, uint64(row+1)), append(c.particle, uint64(particle))
+			c.event, c.id, c.particle = append(c.event, id), append(c.id, uint64(row+1)), append(c.particle, uint64(particle))
 		}
 	}
 	return c.Len(), table.Write(path, c.Len(), ids("event_id", c.event), ids("hit_id", c.id),
 		table.Whole("station", c.Station), table.Whole("layer", c.Layer), table.Floats("x", c.X), table.Floats("z", c.Z),
 		table.Floats("radius", c.Radius), table.Floats("sigma", c.Sigma), ids("particle_id", c.particle),
-		table.Constant("format_version", FormatVersion))
+		table.Constant("format_version", formatVersion))
 }
 
 func ids(name string, values []uint64) table.Output {

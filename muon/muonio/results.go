@@ -2,7 +2,6 @@ package muonio
 
 import (
 	"math/bits"
-	"path/filepath"
 
 	"github.com/sagitta-hep/sagitta/internal/atomicfile"
 	"github.com/sagitta-hep/sagitta/internal/table"
@@ -12,22 +11,20 @@ import (
 // A numbered segment has its event, and its id there, from 1.
 type numbered struct {
 	*muon.Segment
-	event *Event
+	event *event
 	id    uint64
 }
 
-// WriteSegments writes each event's segments to segments.csv in dir, and their hits to segment-hits.csv.
-func WriteSegments(dir string, events []Event, segments [][]muon.Segment) error {
-	var all []numbered
+func number(events []event, segments [][]muon.Segment) (all []numbered) {
 	for e := range segments {
 		for i := range segments[e] {
 			all = append(all, numbered{&segments[e][i], &events[e], uint64(i + 1)})
 		}
 	}
-	return atomicfile.WriteAll(segmentsFile(filepath.Join(dir, "segments.csv"), all), hitsFile(filepath.Join(dir, "segment-hits.csv"), all))
+	return all
 }
 
-func column[T any](all []numbered, of func(numbered) T) []T {
+func column[Row, T any](all []Row, of func(Row) T) []T {
 	values := make([]T, len(all))
 	for i, s := range all {
 		values[i] = of(s)
@@ -56,7 +53,7 @@ func segmentsFile(path string, all []numbered) atomicfile.File {
 }
 
 func hitsFile(path string, all []numbered) atomicfile.File {
-	var event, segment, hit []uint64
+	var events, segment, hit []uint64
 	var sides []int8
 	for _, s := range all {
 		layers := s.Layers
@@ -65,9 +62,9 @@ func hitsFile(path string, all []numbered) atomicfile.File {
 			if radius := s.event.Hits.Radius; radius != nil && radius[row] > 0 {
 				side = 2*int8(s.Right>>bits.TrailingZeros32(layers)&1) - 1
 			}
-			event, segment, hit = append(event, s.event.ID), append(segment, s.id), append(hit, s.event.HitIDs[row])
+			events, segment, hit = append(events, s.event.ID), append(segment, s.id), append(hit, s.event.HitIDs[row])
 			sides, layers = append(sides, side), layers&(layers-1)
 		}
 	}
-	return table.File(path, len(hit), ids("event_id", event), ids("segment_id", segment), ids("hit_id", hit), table.Whole("side", sides))
+	return table.File(path, len(hit), ids("event_id", events), ids("segment_id", segment), ids("hit_id", hit), table.Whole("side", sides))
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"math/bits"
 	"path/filepath"
 	"time"
@@ -62,7 +63,7 @@ type Truth struct {
 // Run finds the segments in a file of hits, and writes them and a summary to dir. An event that is
 // too dense is listed in the summary, and the others go on.
 func Run(ctx context.Context, finder *sagitta.MuonFinder, path string, options table.Options, dir string) (_ *Summary, err error) {
-	events, err := ReadHits(path, options)
+	events, err := readHits(path, options)
 	if err != nil {
 		return nil, err
 	}
@@ -71,73 +72,56 @@ func Run(ctx context.Context, finder *sagitta.MuonFinder, path string, options t
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, finder.Close()) }()
-	r := run{finder: finder, Summary: Summary{
-		FormatVersion: FormatVersion, Version: sagitta.Version, Backend: finder.Backend().Backend, Device: finder.Backend(),
+	s := &Summary{
+		FormatVersion: formatVersion, Version: sagitta.Version, Backend: finder.Backend().Backend, Device: finder.Backend(),
 		Settings: finder.Config(), MostLayers: layers, Events: []EventSummary{}, Failed: []Failure{},
-	}}
-	if err := r.find(ctx, events); err != nil {
+	}
+	found, err := s.find(ctx, finder, events)
+	if err != nil {
 		return nil, err
 	}
-	if len(events) > 0 && events[0].Truth != nil {
-		r.Truth = &Truth{r.score.Efficiency, r.score.Fakes, r.score.Clones, r.score.Matched, segments.Matching, segments.Selection}
-	}
-	if err := WriteSegments(dir, events, r.found); err != nil {
-		return nil, err
-	}
-	err = atomicfile.Write(filepath.Join(dir, "summary.json"), func(w *bufio.Writer) error {
+	summary := atomicfile.File{Path: filepath.Join(dir, "summary.json"), Fill: func(w *bufio.Writer) error {
 		encoder := json.NewEncoder(w)
 		encoder.SetIndent("", "  ")
-		return encoder.Encode(r.Summary)
-	})
-	return &r.Summary, err
+		return encoder.Encode(s)
+	}}
+	all := number(events, found)
+	return s, atomicfile.WriteAll(segmentsFile(filepath.Join(dir, "segments.csv"), all), hitsFile(filepath.Join(dir, "segment-hits.csv"), all), summary)
 }
 
-type run struct {
-	Summary
-	finder *sagitta.MuonFinder
-	found  [][]muon.Segment
-	score  segments.Score
-}
-
-// find halves the events until one that is too dense stands alone.
-func (r *run) find(ctx context.Context, events []Event) error {
-	hits := make([]*muon.Hits, len(events))
-	for i := range events {
-		hits[i] = events[i].Hits
-	}
+// find returns each event's segments, and sums them up.
+func (s *Summary) find(ctx context.Context, finder *sagitta.MuonFinder, events []event) ([][]muon.Segment, error) {
+	hits := column(events, func(e event) *muon.Hits { return e.Hits })
 	start := time.Now()
-	found, err := r.finder.Find(ctx, hits...)
+	found, err := finder.Find(ctx, hits...)
 	each := float64(time.Since(start)) / float64(time.Millisecond) / float64(len(events))
-	switch half := len(events) / 2; {
-	case !errors.Is(err, sagitta.ErrWorkBudget):
-	case half > 0:
-		if err := r.find(ctx, events[:half]); err != nil {
-			return err
+	failures, _ := errors.AsType[sagitta.BatchError](err)
+	var score segments.Score
+	for i, e := range events {
+		if err != nil && failures[i] != nil {
+			if !errors.Is(failures[i], sagitta.ErrWorkBudget) {
+				return nil, fmt.Errorf("event %d: %w", e.ID, failures[i])
+			}
+			s.Failed = append(s.Failed, Failure{EventID: e.ID, Error: failures[i].Error()})
+			continue
 		}
-		return r.find(ctx, events[half:])
-	default:
-		r.found, r.Failed = append(r.found, nil), append(r.Failed, Failure{EventID: events[0].ID, Error: errors.Unwrap(err).Error()})
-		return nil
+		var muons int32
+		for _, segment := range found[i] {
+			muons = max(muons, segment.Muon)
+		}
+		s.Segments, s.Muons = s.Segments+len(found[i]), s.Muons+int(muons)
+		s.Events = append(s.Events, EventSummary{EventID: e.ID, Hits: e.Hits.Len(), Segments: len(found[i]), ComputeMS: each})
+		if e.Truth != nil {
+			segments.Judge(&score, e.Hits, e.Truth, found[i])
+		}
 	}
-	for i := range found {
-		r.add(&events[i], found[i], each)
+	if len(events) > 0 && events[0].Truth != nil {
+		s.Truth = &Truth{score.Efficiency, score.Fakes, score.Clones, score.Matched, segments.Matching, segments.Selection}
 	}
-	return err
+	return found, nil
 }
 
-func (r *run) add(e *Event, found []muon.Segment, ms float64) {
-	var muons int32
-	for _, s := range found {
-		muons = max(muons, s.Muon)
-	}
-	r.found, r.Segments, r.Muons = append(r.found, found), r.Segments+len(found), r.Muons+int(muons)
-	r.Events = append(r.Events, EventSummary{EventID: e.ID, Hits: e.Hits.Len(), Segments: len(found), ComputeMS: ms})
-	if e.Truth != nil {
-		segments.Judge(&r.score, e.Hits, e.Truth, found)
-	}
-}
-
-func mostLayers(events []Event) (most int) {
+func mostLayers(events []event) (most int) {
 	layers := map[int32]uint32{}
 	for _, e := range events {
 		for row, station := range e.Hits.Station {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/sagitta-hep/sagitta/backends"
 	"github.com/sagitta-hep/sagitta/trees"
 	"github.com/sagitta-hep/sagitta/trees/internal/boost"
 	"github.com/sagitta-hep/sagitta/trees/internal/forest"
@@ -82,7 +83,7 @@ func Files(paths []string) (files []string, err error) {
 func CheckRounds(rounds []string) error {
 	for _, word := range rounds {
 		if n, err := strconv.Atoi(word); (err != nil || n < 1) && word != "all" && word != "best" {
-			return fmt.Errorf("%.32q is not all, best or a number of rounds", word)
+			return fmt.Errorf("%w: %.32q is not all, best or a number of rounds", backends.ErrConfig, word)
 		}
 	}
 	return nil

@@ -3,9 +3,11 @@ package treechoice
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/sagitta-hep/sagitta/backends"
+	"github.com/sagitta-hep/sagitta/backends/cpu"
 	"github.com/sagitta-hep/sagitta/trees/treeio"
 )
 
@@ -15,13 +17,13 @@ type Config struct {
 	Label string
 	// Metric is one that [Grid.Metric] gave.
 	Metric Metric
-	// Backends are one device, or the CPU with rising numbers of threads.
+	// Backends are one device, or the CPU with rising numbers of threads. Nil is the whole CPU.
 	Backends []backends.Backend
 	// Required is a rate in rows a second for which to choose a model, or 0.
 	Required float64
 	// Shapes are those whose rates are to be predicted.
 	Shapes []Shape
-	// Progress is called before each timing.
+	// Progress, unless nil, is called before each timing.
 	Progress func(done, total int)
 }
 
@@ -53,7 +55,15 @@ type Choice struct {
 
 // Study measures the models, of which there is at least one. A grid is studied only once.
 func (g Grid) Study(ctx context.Context, c Config) (s *Study, err error) {
-	widest := c.Backends[len(c.Backends)-1]
+	if len(c.Backends) == 0 {
+		c.Backends = []backends.Backend{nil}
+	}
+	widest, release, err := cpu.Unless(c.Backends[len(c.Backends)-1])
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, release()) }()
+	c.Backends = append(slices.Clone(c.Backends[:len(c.Backends)-1]), widest)
 	s = &Study{FormatVersion: 1, Device: widest.Info(), Label: c.Label, Metric: c.Metric, Models: g, Required: c.Required}
 	if s.Rows, err = g.score(ctx, c, widest); err != nil {
 		return nil, err

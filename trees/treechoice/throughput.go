@@ -27,7 +27,9 @@ func interleave(n int, progress func(done, total int), time func(i int) (float64
 	times, orders := make([][Passes]float64, n), rand.New(rand.NewPCG(1, 0))
 	for pass := range Passes {
 		for done, i := range orders.Perm(n) {
-			progress(pass*n+done, Passes*n)
+			if progress != nil {
+				progress(pass*n+done, Passes*n)
+			}
 			if times[i][pass], err = time(i); err != nil {
 				return nil, 0, err
 			}
@@ -51,7 +53,7 @@ func (g Grid) time(ctx context.Context, c Config) (noise float64, err error) {
 		return 0, err
 	}
 	defer in.Close()
-	rows, _, err := treeio.Batch(g.Model(), in)
+	rows, _, err := in.Batch()
 	if err != nil {
 		return 0, err
 	}
@@ -59,14 +61,13 @@ func (g Grid) time(ctx context.Context, c Config) (noise float64, err error) {
 		return 0, err
 	}
 	n := len(c.Backends)
-	nsPerRow, noise, err := interleave(len(g)*n, c.Progress, func(i int) (float64, error) {
-		var t treeio.Timing
-		err := withPredictor(c.Backends[i%n], g[i/n], func(p *trees.Predictor) (err error) {
-			t, err = treeio.TimeBatch(ctx, p, g[i/n].model, rows, 0)
+	nsPerRow, noise, err := interleave(len(g)*n, c.Progress, func(i int) (ns float64, err error) {
+		err = withPredictor(c.Backends[i%n], g[i/n], func(p *trees.Predictor) (err error) {
+			ns, _, err = treeio.TimeBatch(ctx, p, g[i/n].model, rows, 0)
 			return err
 		})
 		// A coarse clock may not tick during a batch.
-		return max(t.NsPerRow, 1/float64(len(rows))), err
+		return max(ns, 1/float64(len(rows))), err
 	})
 	for i, ns := range nsPerRow {
 		g[i/n].Rates = append(g[i/n].Rates, Rate{Threads: c.Backends[i%n].Info().Threads, RowsPerSecond: 1e9 / ns})

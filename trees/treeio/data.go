@@ -3,11 +3,12 @@
 package treeio
 
 import (
-	"errors"
+	"fmt"
 	"io"
 	"math"
 	"slices"
 
+	"github.com/sagitta-hep/sagitta/backends"
 	"github.com/sagitta-hep/sagitta/internal/table"
 	"github.com/sagitta-hep/sagitta/trees"
 )
@@ -29,6 +30,8 @@ type Reader struct {
 	// Empty counts the rows so far in which every feature is missing.
 	Empty int
 
+	model   *trees.Model
+	path    string
 	sheet   *table.Sheet
 	columns []table.Column
 	cells   [][]float64 // what the columns read
@@ -52,7 +55,8 @@ func Open(m *trees.Model, d Data) (*Reader, error) {
 			recorded = recorded || list != nil
 		}
 		if !recorded {
-			return nil, ErrNoValues
+			return nil, fmt.Errorf("%w: the model's file does not say which values belong to which feature's categories, "+
+				"so the table must hold codes", backends.ErrConfig)
 		}
 	}
 	sheet, places, err := table.OpenFeatures(d.Path, d.Tree, m.FeatureNames(), m.Features())
@@ -60,16 +64,13 @@ func Open(m *trees.Model, d Data) (*Reader, error) {
 		return nil, err
 	}
 	sheet.Warn = d.Warn
-	r := &Reader{sheet: sheet, cells: make([][]float64, len(places)), piece: rowsWithin(m, 1<<19, 1<<15)}
+	r := &Reader{model: m, path: d.Path, sheet: sheet, cells: make([][]float64, len(places)), piece: rowsWithin(m, 1<<19, 1<<15)}
 	for feature, place := range places {
 		r.columns = append(r.columns, sheet.Feature(place, values[feature], &r.cells[feature]))
 		r.Headings = append(r.Headings, sheet.Heading(place))
 	}
 	return r, nil
 }
-
-// ErrNoValues is the error for [Data.Values] with a model that has none.
-var ErrNoValues = errors.New("the model's file does not say which values belong to which feature's categories, so the table must hold codes")
 
 // Close releases the file.
 func (r *Reader) Close() { r.sheet.Close() }
@@ -98,26 +99,4 @@ func (r *Reader) Next() ([]float64, error) {
 	return r.rows, nil
 }
 
-// Float32s returns the rest of the rows, but no more than most.
-func (r *Reader) Float32s(most int) (all []float32, err error) {
-	for room := most * len(r.cells); len(all) < room; {
-		rows, err := r.Next()
-		if errors.Is(err, io.EOF) {
-			break
-		}
-		if err != nil {
-			return nil, err
-		}
-		for _, x := range rows[:min(len(rows), room-len(all))] {
-			all = append(all, float32(x))
-		}
-	}
-	return all, nil
-}
-
-func resized(s []float64, n int) []float64 {
-	if cap(s) < n {
-		return make([]float64, n)
-	}
-	return s[:n]
-}
+func resized(s []float64, n int) []float64 { return slices.Grow(s[:0], n)[:n] }

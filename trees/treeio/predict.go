@@ -12,11 +12,11 @@ import (
 	"github.com/sagitta-hep/sagitta/trees"
 )
 
-// Predict writes the margins and predictions of all of in's rows as CSV, whole or not at all, and
-// returns their number. p is a predictor of m.
-func Predict(ctx context.Context, p *trees.Predictor, m *trees.Model, in *Reader, path string) (count int64, err error) {
+// Predict writes the margins and predictions of all rows as CSV, whole or not at all, and
+// returns their number. p is a predictor of the reader's model.
+func (r *Reader) Predict(ctx context.Context, p *trees.Predictor, path string) (count int64, err error) {
 	// Nine digits tell float32 apart.
-	digits := -1
+	m, digits := r.model, -1
 	if m.Library() == "XGBoost" {
 		digits = 9
 	}
@@ -29,7 +29,7 @@ func Predict(ctx context.Context, p *trees.Predictor, m *trees.Model, in *Reader
 			if _, err := w.Write(text); err != nil {
 				return err
 			}
-			if rows, fault = in.Next(); errors.Is(fault, io.EOF) {
+			if rows, fault = r.Next(); errors.Is(fault, io.EOF) {
 				fault = nil
 				return nil
 			}

@@ -1,11 +1,11 @@
 package treeio
 
 import (
-	"errors"
 	"fmt"
 	"strconv"
 	"strings"
 
+	"github.com/sagitta-hep/sagitta/backends"
 	"github.com/sagitta-hep/sagitta/trees"
 )
 
@@ -20,7 +20,7 @@ func ParseRounds(m *trees.Model, text string) (Rounds, error) {
 	case text == "all":
 		return Rounds{0, m.Rounds()}, nil
 	case text == "best" && m.BestRounds() == 0:
-		return Rounds{}, errors.New("the model's file names no best round")
+		return Rounds{}, fmt.Errorf("%w: the model's file names no best round", backends.ErrConfig)
 	case text == "best":
 		return Rounds{0, m.BestRounds()}, nil
 	}
@@ -31,7 +31,7 @@ func ParseRounds(m *trees.Model, text string) (Rounds, error) {
 	begin, badBegin := strconv.Atoi(first)
 	end, badEnd := strconv.Atoi(last)
 	if badBegin != nil || badEnd != nil || begin < 0 || end <= begin || end > m.Rounds() {
-		return Rounds{}, fmt.Errorf("%.32q is not all, best, a number of rounds, or a range within 0:%d", text, m.Rounds())
+		return Rounds{}, fmt.Errorf("%w: %.32q is not all, best, a number of rounds, or a range within 0:%d", backends.ErrConfig, text, m.Rounds())
 	}
 	return Rounds{begin, end}, nil
 }

@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/sagitta-hep/sagitta/backends/cpu"
 	"github.com/sagitta-hep/sagitta/likelihood"
 )
 
@@ -44,8 +45,12 @@ func measure(modelPath, dataPath string) (err error) {
 	if err != nil {
 		return err
 	}
+	thread, err := cpu.New(cpu.Config{Threads: 1})
+	if err != nil {
+		return err
+	}
 	start := seconds()
-	l, err := model.Bind(nil, data)
+	l, err := model.Bind(thread, data)
 	if err != nil {
 		return err
 	}

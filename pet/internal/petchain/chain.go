@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/sagitta-hep/sagitta/backends"
+	"github.com/sagitta-hep/sagitta/backends/cpu"
 	"github.com/sagitta-hep/sagitta/pet/internal/petfile"
 	"github.com/sagitta-hep/sagitta/trees"
 )
@@ -53,10 +54,15 @@ type positioner struct {
 
 // Run reads the whole file.
 func (c *Chain) Run(ctx context.Context, in *petfile.Reader) (counts Counts, err error) {
-	stream := Stream{Corrections: c.Corrections, Threads: c.Threads, Level: c.Backend.Info().Level, Width: Set1, BlockRows: trees.Block, BatchHits: c.BatchHits}
+	backend, release, err := cpu.Unless(c.Backend)
+	if err != nil {
+		return counts, err
+	}
+	defer func() { err = errors.Join(err, release()) }()
+	stream := Stream{Corrections: c.Corrections, Threads: c.Threads, Level: backend.Info().Level, Width: Set1, BlockRows: trees.Block, BatchHits: c.BatchHits}
 	if c.Models != nil {
 		stream.Width = c.Models.Width
-		if c.Backend.Info().Backend != "cpu" {
+		if backend.Info().Backend != "cpu" {
 			stream.BlockRows = deviceRows
 		}
 	}
@@ -64,7 +70,7 @@ func (c *Chain) Run(ctx context.Context, in *petfile.Reader) (counts Counts, err
 	for i := range threads {
 		p := &positioner{lines: make([][2]uint8, stream.BlockRows), energies: make([]float32, stream.BlockRows), chosen: make([]int32, stream.BlockRows)}
 		if threads[i] = p; c.Models != nil {
-			if p.trees, err = trees.NewPredictor(c.Backend, c.Models.stacks[0]); err != nil {
+			if p.trees, err = trees.NewPredictor(backend, c.Models.stacks[0]); err != nil {
 				return counts, err
 			}
 			defer func() { err = errors.Join(err, p.trees.Close()) }()

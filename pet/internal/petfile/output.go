@@ -43,46 +43,31 @@ func Prepare(outputs []string, inputs ...string) error {
 }
 
 // WriteTogether fills several files at once. If fill fails, none appears. An empty path has a nil writer.
-func WriteTogether(paths []string, fill func([]*bufio.Writer) error) error {
-	var (
-		writers []*bufio.Writer
-		failure error
-		open    func(*bufio.Writer) error
-	)
-	// A file is open only inside the function that fills it, so the calls nest.
-	next := func() error {
-		switch n := len(writers); {
-		case n == len(paths):
-			filled := fill(writers)
-			for i, w := range writers {
-				if w == nil {
-					continue
-				}
-				// A writer keeps its error, which names only a temporary file.
-				if err := w.Flush(); err != nil {
-					if e, ok := errors.AsType[*os.PathError](err); ok {
-						err = e.Err
-					}
-					return fmt.Errorf("cannot write %s: %w", paths[i], err)
-				}
+func WriteTogether(paths []string, fill func([]*bufio.Writer) error) (err error) {
+	writers := make([]*bufio.Writer, len(paths))
+	for i, path := range paths {
+		if path == "" {
+			continue
+		}
+		file, failure := atomicfile.Begin(path)
+		if failure != nil {
+			return failure
+		}
+		defer func() {
+			if err == nil {
+				err = file.Commit(true)
+			} else {
+				err = errors.Join(err, file.Discard())
 			}
-			return filled
-		case paths[n] == "":
-			return open(nil)
-		default:
-			return atomicfile.Write(paths[n], open)
+		}()
+		writers[i] = bufio.NewWriterSize(file, 64<<10)
+	}
+	err = fill(writers)
+	for i, w := range writers {
+		// A writer keeps its error, which names only a temporary file.
+		if w != nil && w.Flush() != nil {
+			return atomicfile.Failure(paths[i], w.Flush())
 		}
 	}
-	open = func(w *bufio.Writer) error {
-		writers = append(writers, w)
-		// The innermost error is the cause. The others only say that their files were given up.
-		if err := next(); failure == nil {
-			failure = err
-		}
-		return failure
-	}
-	if err := next(); failure == nil {
-		return err
-	}
-	return failure
+	return err
 }
