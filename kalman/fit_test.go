@@ -70,7 +70,7 @@ func TestFitHasUnitPullsAndChi2(t *testing.T) {
 			found := Found{Labels: device.Make[int32](s.q, len(s.owner)), Momenta: device.Make[Momentum](s.q, len(s.owner)), End: n + 1}
 			random := rand.New(rand.NewPCG(2, 2))
 			for i, p := range s.particles {
-				guess := Momentum{InvP: float32(p.invP * (1 + 0.02*random.NormFloat64())), Variance: float32(math.Pow(0.02*p.invP, 2))}
+				guess := Momentum{InvP: float32(p.invP * (1 + 0.02*random.NormFloat64())), Variance: float32(0.02 * 0.02 * p.invP * p.invP)}
 				for _, hit := range s.hitsOf[i] {
 					found.Labels[hit], found.Momenta[hit] = int32(i+1), guess
 				}
@@ -131,7 +131,7 @@ func TestFollowerGivesEachParticleItsHitsOnce(t *testing.T) {
 			h, layer := s.hitsOf[i][first:], s.grid.Layer
 			seeds = append(seeds, triplets.Triplet{
 				Inner: h[0], Middle: h[1], Outer: h[2], Place: layer[h[2]]<<16 | layer[h[1]]<<8 | layer[h[0]],
-				InvPt: float32(1.03 * invPt), InvPtVar: float32(math.Pow(0.03*invPt, 2)), Cot: float32(cot), Gain: 5,
+				InvPt: float32(1.03 * invPt), InvPtVar: float32(0.03 * 0.03 * invPt * invPt), Cot: float32(cot), Gain: 5,
 			})
 		}
 	}

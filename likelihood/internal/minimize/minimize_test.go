@@ -180,7 +180,7 @@ func TestPoissonInterval(t *testing.T) {
 func TestFailuresAreReported(t *testing.T) {
 	wells := unbounded(t, 1, func(x, gradient []float64) float64 {
 		gradient[0] = 4*x[0]*(x[0]*x[0]-1) + 0.2
-		return math.Pow(x[0]*x[0]-1, 2) + 0.2*x[0]
+		return (x[0]*x[0]-1)*(x[0]*x[0]-1) + 0.2*x[0]
 	})
 	if _, outcome, _ := wells.Cross(minimum(t, wells, 1), []int{0}, []float64{-2}, 0.5); outcome != Lower {
 		t.Errorf("a deeper well gives outcome %d", outcome)
