@@ -60,6 +60,18 @@ func TestRunsWithTheSameSettingsAddUp(t *testing.T) {
 	}
 }
 
+func TestAnEditedResultIsKept(t *testing.T) {
+	shardSample(t)
+	const name = "event000000001-tracks.csv"
+	first := readFolder(t, "whole")[name]
+	edited := strings.Join(strings.SplitAfter(first, "\n")[:3], "")
+	writeFile(t, "whole/"+name, edited)
+	supersedes(t, reconstructMuons+"in -o whole")
+	if readFolder(t, "whole")[name] != first || readFolder(t, "whole/superseded-1")[name] != edited {
+		t.Error("the edit is lost, or passes for the result")
+	}
+}
+
 func TestTheSummarySaysWhichFormatIsTheRuns(t *testing.T) {
 	shardSample(t)
 	succeeds(t, reconstructMuons+"in --format parquet --pt-min 8 -o out")

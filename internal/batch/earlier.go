@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -156,6 +157,20 @@ func (s *succession) isWhole(e *EventSummary) bool {
 	return err == nil && size == e.Bytes && (e.Checksum == "" || e.Checksum == sum)
 }
 
+// wasEdited tells a user's changes, which are worth keeping, from damage, which leaves a file no longer
+// than it was, and without its end.
+func (s *succession) wasEdited(e *EventSummary, settings *Settings) bool {
+	names := settings.fileNames(e.EventID)
+	size, sum, err := measure(s.dir, names)
+	if err != nil || e.Checksum == "" || sum == e.Checksum {
+		return false
+	}
+	return size > e.Bytes || settings.format() == eventio.CSV && !slices.ContainsFunc(names, func(name string) bool {
+		text, _ := os.ReadFile(filepath.Join(s.dir, name)) // it has just been read
+		return !bytes.HasSuffix(text, []byte("\n"))
+	})
+}
+
 func measure(dir string, names []string) (size int64, checksum string, err error) {
 	paths := make([]string, len(names))
 	for i, name := range names {
@@ -186,7 +201,7 @@ func (s *succession) dismiss(last *Summary) {
 		}
 	}
 	for _, e := range last.Events {
-		leave(e.EventID, s.redoes(&e))
+		leave(e.EventID, s.redoes(&e) && !s.wasEdited(&e, &last.Settings))
 	}
 	staying := s.staying()
 	for _, id := range last.Pending {
