@@ -1,11 +1,3 @@
-// Package hough finds tracks from the beam spot as maxima of a Hough transform.
-//
-// The accumulator has a row for each curvature, a column for each azimuth at the beam line, and a
-// sheet for each polar sector. A cell's height is the number of layers with a hit on its circle.
-// The azimuthal sectors lie side by side in one ring of columns, so they have no edges.
-//
-// The accumulator is never stored. It is cut into tiles; a cheap bound rules out nearly all of them,
-// and only in the others are votes counted cell by cell.
 package hough
 
 import (

@@ -1,5 +1,3 @@
-// Package segments finds straight segments in the stations of a muon spectrometer by a Hough
-// transform in slope and offset, and matches them across stations.
 package segments
 
 import (

@@ -1,8 +1,3 @@
-// Package accel runs kernels and primitives on a device that has memory of its own and compiles C.
-// It holds the sequence of launches; a [Driver] only allocates, copies, compiles and launches.
-//
-// No count ever comes back to the host to size a launch. Every kernel reads its count on the
-// device, and strides over the items with however many threads it was given.
 package accel
 
 import (
