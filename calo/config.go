@@ -24,9 +24,8 @@ type Config struct {
 	PeakEnergy float64 `json:"peak_energy"`
 }
 
-func (c Config) settings() (topo.Settings, error) {
-	s := topo.Defaults()
-	seed, grow, peak := cmp.Or(c.Seed, float64(s.Seed)), cmp.Or(c.Grow, float64(s.Grow)), cmp.Or(c.PeakEnergy, float64(s.PeakEnergy))
+func (c Config) settings() (s topo.Settings, _ error) {
+	seed, grow, peak := cmp.Or(c.Seed, 4), cmp.Or(c.Grow, 2), cmp.Or(c.PeakEnergy, 0.5)
 	switch {
 	case !(c.Terminal >= 0 && grow >= c.Terminal && seed >= grow && seed <= maxEnergy):
 		return s, fmt.Errorf("%w: thresholds must have %g >= seed >= grow >= terminal >= 0, but are %v, %v and %v",

@@ -3,11 +3,9 @@ package pet
 import (
 	"cmp"
 	"context"
-	"path/filepath"
+	"os"
 	"runtime"
 
-	"github.com/sagitta-hep/sagitta/internal/atomicfile"
-	"github.com/sagitta-hep/sagitta/pet/internal/petbeam"
 	"github.com/sagitta-hep/sagitta/pet/internal/petchain"
 	"github.com/sagitta-hep/sagitta/pet/internal/petfile"
 )
@@ -31,75 +29,66 @@ type BeamReport struct {
 	Cut     int64 `json:"cut"`
 }
 
-func (f FanBeam) load(output string) (*petbeam.Run, error) {
+// A beamRun has its tables read. All that it says of a single's place is one line, in x or in y.
+type beamRun struct {
+	FanBeam
+	corrections []petfile.Corrections
+	steps       petfile.Steps
+}
+
+func (f FanBeam) load(output string) (r *beamRun, err error) {
 	switch {
 	case f.Hits == "" || f.Corrections == "" || f.Steps == "" || output == "":
 		return nil, badSetting("a fan beam needs its hits, corrections and steps, and an output")
 	case f.Threads < 0:
 		return nil, badSetting("%d threads are fewer than 0", f.Threads)
 	}
-	corrections, err := petfile.ReadCorrections(f.Corrections)
+	r = &beamRun{FanBeam: f}
+	if r.corrections, err = petfile.ReadCorrections(f.Corrections); err == nil {
+		r.steps, err = petfile.ReadSteps(f.Steps)
+	}
+	return r, err
+}
+
+// A visitor gets a single that came while the beam was on, and says whether it used it. Calls for
+// different stacks may overlap.
+type visitor func(b *petchain.Block, i int, step petfile.Step) (used bool)
+
+// each reads the run once. Unless it is nil, check may stop it after any block.
+func (r *beamRun) each(ctx context.Context, width int, visit visitor, check func(stack int) error) (*BeamReport, error) {
+	f, err := os.Open(r.Hits)
 	if err != nil {
 		return nil, err
 	}
-	steps, err := petfile.ReadSteps(f.Steps)
-	return &petbeam.Run{Path: f.Hits, Corrections: corrections, Steps: steps, Threads: cmp.Or(f.Threads, runtime.GOMAXPROCS(0))}, err
-}
-
-func beamReport(run *petbeam.Run, c petbeam.Counts, err error) (*BeamReport, error) {
+	defer func() { _ = f.Close() }()
+	in, err := petfile.NewReader(f, r.Hits, petfile.Hits)
 	if err != nil {
 		return nil, err
 	}
-	return &BeamReport{Stacks: len(run.Corrections), Singles: c.Singles, Used: c.Used, BeamOff: c.BeamOff, Cut: c.Singles - c.Used - c.BeamOff}, nil
-}
-
-// Calibrate writes the table of each crystal's light pattern, which gives a [Chain] its energy scale and
-// its likelihood. It uses the singles that a crystal on the beam's line absorbed.
-func (f FanBeam) Calibrate(ctx context.Context, path string) (_ *BeamReport, err error) {
-	defer prefix(&err)
-	run, err := f.load(path)
-	if err == nil {
-		err = petfile.Prepare([]string{path}, f.Hits, f.Corrections, f.Steps)
+	stacks := make([]BeamReport, len(r.corrections))
+	stream := petchain.Stream{Corrections: r.corrections, Threads: cmp.Or(r.Threads, runtime.GOMAXPROCS(0)), Width: width}
+	stream.Visit = func(_, _ int, b *petchain.Block) error {
+		counts := stacks[b.Stack]
+		for i := range b.Clusters {
+			counts.Singles++
+			if step := r.steps.At(b.Clusters[i].Time); step.Axis == petfile.Off {
+				counts.BeamOff++
+			} else if visit(b, i, step) {
+				counts.Used++
+			}
+		}
+		if stacks[b.Stack] = counts; check != nil {
+			return check(b.Stack)
+		}
+		return nil
 	}
-	if err != nil {
+	if _, err := stream.Run(ctx, in); err != nil {
 		return nil, err
 	}
-	patterns, counts, err := run.Calibrate(ctx)
-	if err == nil {
-		err = atomicfile.WriteAll(petfile.PatternsFile(path, patterns))
+	all := &BeamReport{Stacks: len(stacks)}
+	for _, c := range stacks {
+		all.Singles, all.BeamOff, all.Used = all.Singles+c.Singles, all.BeamOff+c.BeamOff, all.Used+c.Used
 	}
-	return beamReport(run, counts, err)
-}
-
-// A TrainingSet says what [FanBeam.Export] writes.
-type TrainingSet struct {
-	// Features is 1 for the 66 features of set 1, or 2, the default, for the 84 of set 2.
-	Features int
-	// MinPhotons leaves out singles with less light.
-	MinPhotons int
-}
-
-// Export writes a table of features and labels for each stack to a folder, as stack0000.csv and so on.
-func (f FanBeam) Export(ctx context.Context, dir string, set TrainingSet) (_ *BeamReport, err error) {
-	defer prefix(&err)
-	width := map[int]int{1: petchain.Set1, 2: petchain.Set2}[cmp.Or(set.Features, 2)]
-	switch {
-	case width == 0:
-		return nil, badSetting("feature set %d is not 1 or 2", set.Features)
-	case set.MinPhotons < 0:
-		return nil, badSetting("%d photons are fewer than 0", set.MinPhotons)
-	}
-	run, err := f.load(dir)
-	if err != nil {
-		return nil, err
-	}
-	paths := make([]string, len(run.Corrections))
-	for stack := range paths {
-		paths[stack] = filepath.Join(dir, petchain.StackName(stack)+".csv")
-	}
-	if err := petfile.Prepare(paths, f.Hits, f.Corrections, f.Steps); err != nil {
-		return nil, err
-	}
-	counts, err := run.Export(ctx, paths, width, set.MinPhotons)
-	return beamReport(run, counts, err)
+	all.Cut = all.Singles - all.Used - all.BeamOff
+	return all, nil
 }

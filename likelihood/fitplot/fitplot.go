@@ -34,37 +34,47 @@ func Format(path string) (string, error) {
 	return format, nil
 }
 
-// Write draws the likelihood's model at the given values.
-func Write(path string, l *likelihood.Likelihood, values []float64) error {
+// Save writes what paint draws, whole or not at all, in the format that the path's ending asks for.
+func Save(path string, width, height vg.Length, paint func(draw.Canvas) error) error {
 	format, err := Format(path)
 	if err != nil {
 		return err
 	}
+	image, err := draw.NewFormattedCanvas(width, height, format)
+	if err == nil {
+		err = paint(draw.New(image))
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return atomicfile.Write(path, func(w *bufio.Writer) error {
+		_, err := image.WriteTo(w)
+		return err
+	})
+}
+
+// Write draws the likelihood's model at the given values.
+func Write(path string, l *likelihood.Likelihood, values []float64) error {
 	projections, err := l.Project(values, bins*fine)
 	if err != nil {
 		return err
 	}
 	const width, height, perRow = 15 * vg.Centimeter, 13 * vg.Centimeter, 3
 	tiles := draw.Tiles{Cols: min(len(projections), perRow), Rows: (len(projections) + perRow - 1) / perRow}
-	image, err := draw.NewFormattedCanvas(width*vg.Length(tiles.Cols), height*vg.Length(tiles.Rows), format)
-	if err != nil {
-		return err
-	}
-	for i, p := range projections {
-		top, bottom, err := panels(p)
-		if err != nil {
-			return fmt.Errorf("%s: %w", path, err)
+	return Save(path, width*vg.Length(tiles.Cols), height*vg.Length(tiles.Rows), func(image draw.Canvas) error {
+		for i, p := range projections {
+			top, bottom, err := panels(p)
+			if err != nil {
+				return err
+			}
+			tile := draw.Crop(tiles.At(image, i%perRow, i/perRow), 4, -12, 4, -8)
+			upper, lower := draw.Crop(tile, 0, 0, height/4, 0), draw.Crop(tile, 0, 0, 0, height/4-tile.Size().Y)
+			// The two share their axis of x, so their frames must line up.
+			a, b := top.DataCanvas(upper), bottom.DataCanvas(lower)
+			top.Draw(upper)
+			bottom.Draw(draw.Crop(lower, a.Min.X-b.Min.X, a.Max.X-b.Max.X, 0, 0))
 		}
-		tile := draw.Crop(tiles.At(draw.New(image), i%perRow, i/perRow), 4, -12, 4, -8)
-		upper, lower := draw.Crop(tile, 0, 0, height/4, 0), draw.Crop(tile, 0, 0, 0, height/4-tile.Size().Y)
-		// The two share their axis of x, so their frames must line up.
-		a, b := top.DataCanvas(upper), bottom.DataCanvas(lower)
-		top.Draw(upper)
-		bottom.Draw(draw.Crop(lower, a.Min.X-b.Min.X, a.Max.X-b.Max.X, 0, 0))
-	}
-	return atomicfile.Write(path, func(w *bufio.Writer) error {
-		_, err := image.WriteTo(w)
-		return err
+		return nil
 	})
 }
 

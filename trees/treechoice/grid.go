@@ -12,6 +12,7 @@ import (
 	"github.com/sagitta-hep/sagitta/trees"
 	"github.com/sagitta-hep/sagitta/trees/internal/boost"
 	"github.com/sagitta-hep/sagitta/trees/internal/forest"
+	"github.com/sagitta-hep/sagitta/trees/treeio"
 )
 
 // MostModels bounds a grid. All its models are in memory at once, and each is left out of a fit in turn.
@@ -106,12 +107,8 @@ func (g *Grid) Add(path string, m *trees.Model, rounds []string) (lacking []stri
 	}
 	var counts []int
 	for _, word := range rounds {
-		n, named := map[string]int{"all": m.Rounds(), "best": m.BestRounds()}[word]
-		if !named {
-			n, _ = strconv.Atoi(word) // 0 or too large after an error
-		}
-		if n >= 1 && n <= m.Rounds() {
-			counts = append(counts, n)
+		if r, err := treeio.ParseRounds(m, word); err == nil && r.Begin == 0 && r.End > 0 {
+			counts = append(counts, r.End)
 		} else {
 			lacking = append(lacking, word)
 		}

@@ -1,7 +1,6 @@
 package treechoice
 
 import (
-	"bufio"
 	"image/color"
 	"math"
 	"strconv"
@@ -15,7 +14,6 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
-	"github.com/sagitta-hep/sagitta/internal/atomicfile"
 	"github.com/sagitta-hep/sagitta/likelihood/fitplot"
 )
 
@@ -28,10 +26,6 @@ const (
 // WritePlot draws accuracy against throughput on the most threads, with a line for each file. The path's
 // ending gives the format.
 func (s *Study) WritePlot(path, title string) error {
-	format, err := fitplot.Format(path)
-	if err != nil {
-		return err
-	}
 	p := plot.New()
 	p.Title.Text = plain(title, 2*legendRunes)
 	p.X.Label.Text, p.Y.Label.Text = "million rows a second", Titles[s.Metric]+" of "+plain(s.Label, legendRunes)
@@ -69,14 +63,9 @@ func (s *Study) WritePlot(path, title string) error {
 		p.Add(required)
 		p.Legend.Add("required rate", required)
 	}
-	image, err := draw.NewFormattedCanvas(plotWidth, plotHeight, format)
-	if err != nil {
-		return err
-	}
-	p.Draw(draw.Crop(draw.New(image), 4, -8, 4, -4))
-	return atomicfile.Write(path, func(w *bufio.Writer) error {
-		_, err := image.WriteTo(w)
-		return err
+	return fitplot.Save(path, plotWidth, plotHeight, func(image draw.Canvas) error {
+		p.Draw(draw.Crop(image, 4, -8, 4, -4))
+		return nil
 	})
 }
 

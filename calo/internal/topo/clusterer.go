@@ -14,11 +14,6 @@ type Settings struct {
 	PeakEnergy float32 // in GeV, which a local maximum must exceed
 }
 
-// Defaults are ATLAS's settings.
-func Defaults() Settings {
-	return Settings{Thresholds: Thresholds{Seed: 4, Grow: 2}, Split: true, PeakEnergy: 0.5}
-}
-
 // A Clusterer keeps a geometry and its buffers on one queue.
 type Clusterer struct {
 	// Energy is the next event, in GeV for each cell. The caller fills it, with 0 for absent cells.

@@ -185,15 +185,15 @@ func TestEveryBackendAgreesWithAFloodFill(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
 	cms := cmsBarrel()
 	samples := []sample{
-		{"shapes", cms.Geometry, Defaults(), shapes(rng)},
-		{CMSName, cms.Geometry, Defaults(), [][]float32{cms.Simulate(1, 0, nil, 6, 30)}},
+		{"shapes", cms.Geometry, defaults(), shapes(rng)},
+		{CMSName, cms.Geometry, defaults(), [][]float32{cms.Simulate(1, 0, nil, 6, 30)}},
 	}
 	for _, n := range []int{1, 2, 7, 17, 32, 33, 301, 5000} {
 		samples = append(samples, tangle(rng, n))
 	}
 	if !testing.Short() {
 		atlas := atlasLike()
-		samples = append(samples, sample{ATLASName, atlas.Geometry, Defaults(), [][]float32{atlas.Simulate(1, 0, nil, 6, 200)}})
+		samples = append(samples, sample{ATLASName, atlas.Geometry, defaults(), [][]float32{atlas.Simulate(1, 0, nil, 6, 200)}})
 	}
 	t.Run("real", func(t *testing.T) { samples = append(samples, realEvents(t)) })
 	checkEverywhere(t, samples...)
@@ -212,7 +212,7 @@ func realEvents(t *testing.T) sample {
 	_, err := table.Read(filepath.Join(data, "calo", "cms-ecal-barrel.csv.gz"), table.Uint64("event_id", &events),
 		table.Uint64("cell_id", &ids), table.Float32("energy", &energy), table.Float32("eta", &eta), table.Float32("phi", &phi))
 	must(t, err)
-	s := sample{"real", cmsBarrel().Geometry, Defaults(), nil}
+	s := sample{"real", cmsBarrel().Geometry, defaults(), nil}
 	for row, id := range ids {
 		if row == 0 || events[row] != events[row-1] {
 			s.events = append(s.events, make([]float32, len(s.geometry.IDs)))
@@ -247,4 +247,8 @@ func TestBuiltinNeighboursAreMutual(t *testing.T) {
 	if want := []uint64{0x10368, 0x10202, 0x10201, 0x568, 0x402, 0x401, 0x368, 0x202}; !slices.Equal(got, want) {
 		t.Errorf("neighbours %x, want %x", got, want)
 	}
+}
+
+func defaults() Settings {
+	return Settings{Thresholds: Thresholds{Seed: 4, Grow: 2}, Split: true, PeakEnergy: 0.5}
 }

@@ -62,7 +62,7 @@ func timeAgainst(b *testing.B, peer string, pileup int) {
 	}
 	must(b, os.WriteFile(peer+".in", peerInput(b, cal.Geometry, events), 0o666))
 	q := devicetest.Queue(b, devicetest.CPU(b))
-	c := New(q, cal.Geometry, Defaults())
+	c := New(q, cal.Geometry, defaults())
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	var ours, theirs []float64

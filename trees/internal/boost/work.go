@@ -34,19 +34,9 @@ func (w *Worker) Work(p *Plan, rows []float32) Work {
 	for _, t := range f.Trees {
 		nodes += len(t.Nodes)
 		for row := range slices.Chunk(rows, f.Features) {
-			steps += pathLength(f.Library, t.Nodes, row)
+			_, splits := forest.Descend(f.Library, t.Nodes, row)
+			steps += splits
 		}
 	}
 	return Work{Steps: float64(steps) / float64(len(rows)/f.Features), Bytes: nodes * int(nodeBytes)}
-}
-
-func pathLength(library forest.Library, nodes []forest.Node, row []float32) (splits int) {
-	for n := &nodes[0]; n.Kind != forest.Leaf; splits++ {
-		next := n.Right
-		if library.GoesLeft(n, float64(row[n.Feature])) {
-			next = n.Left
-		}
-		n = &nodes[next]
-	}
-	return splits
 }

@@ -49,19 +49,22 @@ func (l Library) Round(x float64) float64 {
 	return x
 }
 
+// Descend returns the place of the leaf that a row reaches in a tree, and the splits on its way.
+func Descend[T float32 | float64](l Library, nodes []Node, row []T) (at int32, splits int) {
+	for n := &nodes[0]; n.Kind != Leaf; n, splits = &nodes[at], splits+1 {
+		if at = n.Right; l.GoesLeft(n, l.Round(float64(row[n.Feature]))) {
+			at = n.Left
+		}
+	}
+	return at, splits
+}
+
 // Walk sets raw to the margins of one row.
 func (f *Forest) Walk(row, raw []float64) {
 	copy(raw, f.Base)
 	for _, t := range f.Trees {
-		n := &t.Nodes[0]
-		for n.Kind != Leaf {
-			if f.Library.GoesLeft(n, f.Library.Round(row[n.Feature])) {
-				n = &t.Nodes[n.Left]
-			} else {
-				n = &t.Nodes[n.Right]
-			}
-		}
+		leaf, _ := Descend(f.Library, t.Nodes, row)
 		// Rounding a sum of two float32 twice, through float64, gives what rounding it once does.
-		raw[t.Output] = f.Library.Round(raw[t.Output] + n.Value)
+		raw[t.Output] = f.Library.Round(raw[t.Output] + t.Nodes[leaf].Value)
 	}
 }

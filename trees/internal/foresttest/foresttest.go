@@ -93,12 +93,7 @@ func (m *maker) tree(leaves int, rows []float64) []forest.Node {
 	}
 	nodes := []forest.Node{leaf()}
 	for range leaves - 1 {
-		row, at := rows[m.IntN(len(rows)/len(m.features))*len(m.features):], int32(0)
-		for n := &nodes[0]; n.Kind != forest.Leaf; n = &nodes[at] {
-			if at = n.Right; m.library.GoesLeft(n, m.library.Round(row[n.Feature])) {
-				at = n.Left
-			}
-		}
+		at, _ := forest.Descend(m.library, nodes, rows[m.IntN(len(rows)/len(m.features))*len(m.features):])
 		nodes[at] = m.split()
 		nodes[at].Left, nodes[at].Right = int32(len(nodes)), int32(len(nodes)+1)
 		nodes = append(nodes, leaf(), leaf())

@@ -1,4 +1,4 @@
-package petbeam
+package pet
 
 import (
 	"context"
@@ -76,8 +76,8 @@ func (p *profile) shares() (shares [petfile.Columns]float64) {
 	return shares
 }
 
-func (r *Run) firstPatterns(ctx context.Context) ([]petfile.Patterns, error) {
-	spectra := make([]spectrum, len(r.Corrections))
+func (r *beamRun) firstPatterns(ctx context.Context) ([]petfile.Patterns, error) {
+	spectra := make([]spectrum, len(r.corrections))
 	_, err := r.each(ctx, petchain.Set1, func(b *petchain.Block, i int, _ petfile.Step) bool {
 		spectra[b.Stack].add(b.Clusters[i].Photons)
 		return true
@@ -106,9 +106,9 @@ func (r *Run) firstPatterns(ctx context.Context) ([]petfile.Patterns, error) {
 	for s := range patterns {
 		for axis := range profiles[s] {
 			for line, p := range profiles[s][axis] {
-				if p.singles < MinSingles {
+				if p.singles < minSingles {
 					return nil, fmt.Errorf("%s: stack %d has %d singles of about 511 keV near line %d of %v while the beam is there, but needs %d",
-						r.Path, s, p.singles, line, petfile.Axis(axis), MinSingles)
+						r.Hits, s, p.singles, line, petfile.Axis(axis), minSingles)
 				}
 			}
 		}

@@ -1,4 +1,4 @@
-package petbeam
+package pet
 
 import (
 	"context"
@@ -7,6 +7,7 @@ import (
 	"math/bits"
 	"os"
 
+	"github.com/sagitta-hep/sagitta/internal/atomicfile"
 	"github.com/sagitta-hep/sagitta/pet/internal/petchain"
 	"github.com/sagitta-hep/sagitta/pet/internal/petfile"
 )
@@ -15,8 +16,8 @@ import (
 // and the patterns are then made again from the singles that each crystal got. The first patterns are
 // products of the lines' profiles.
 const (
-	// MinSingles is the fewest singles near the peak that each line of each stack needs.
-	MinSingles = 30
+	// minSingles is the fewest singles near the peak that each line of each stack needs.
+	minSingles = 30
 	// priorSingles is the weight of the first pattern beside a crystal's own singles. It matters where
 	// those are few.
 	priorSingles = 1
@@ -28,20 +29,30 @@ func windows() [][2]float32 {
 	return [][2]float32{{0.75, 1.35}, {0.8, 1.25}, {0.85, 1.18}, {0.85, 1.18}}
 }
 
-// Calibrate finds each stack's patterns. It reads the run six times, and counts the last.
-func (r *Run) Calibrate(ctx context.Context) ([]petfile.Patterns, Counts, error) {
-	if info, err := os.Stat(r.Path); err == nil && !info.Mode().IsRegular() {
-		return nil, Counts{}, fmt.Errorf("%s: is not a plain file, and a calibration reads it several times", r.Path)
+// Calibrate writes the table of each crystal's light pattern, which gives a [Chain] its energy scale and
+// its likelihood. It uses the singles that a crystal on the beam's line absorbed.
+//
+// It reads the run six times, and reports on the last.
+func (f FanBeam) Calibrate(ctx context.Context, path string) (report *BeamReport, err error) {
+	defer prefix(&err)
+	r, err := f.load(path)
+	if err == nil {
+		err = petfile.Prepare([]string{path}, f.Hits, f.Corrections, f.Steps)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if info, err := os.Stat(r.Hits); err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s: is not a plain file, and a calibration reads it several times", r.Hits)
 	}
 	first, err := r.firstPatterns(ctx)
 	if err != nil {
-		return nil, Counts{}, err
+		return nil, err
 	}
 	patterns := append([]petfile.Patterns(nil), first...)
-	var counts Counts
 	for _, window := range windows() {
-		if counts, err = r.refine(ctx, patterns, first, window); err != nil {
-			return nil, Counts{}, err
+		if report, err = r.refine(ctx, patterns, first, window); err != nil {
+			return nil, err
 		}
 	}
 	for s := range patterns {
@@ -52,12 +63,12 @@ func (r *Run) Calibrate(ctx context.Context) ([]petfile.Patterns, Counts, error)
 				sum += patterns[s][k][c]
 			}
 			if !(sum >= 1 && sum <= petfile.MaxLight) {
-				return nil, Counts{}, fmt.Errorf("%s: crystal (%d, %d) of stack %d gives %.6g photons, which is not from 1 to %d",
-					r.Path, k%petfile.Lines, k/petfile.Lines, s, sum, petfile.MaxLight)
+				return nil, fmt.Errorf("%s: crystal (%d, %d) of stack %d gives %.6g photons, which is not from 1 to %d",
+					r.Hits, k%petfile.Lines, k/petfile.Lines, s, sum, petfile.MaxLight)
 			}
 		}
 	}
-	return patterns, counts, nil
+	return report, atomicfile.WriteAll(petfile.PatternsFile(path, patterns))
 }
 
 // A mean gathers one crystal's singles.
@@ -67,7 +78,7 @@ type mean struct {
 	reads [petfile.Dies]float64
 }
 
-func (r *Run) refine(ctx context.Context, patterns, first []petfile.Patterns, window [2]float32) (Counts, error) {
+func (r *beamRun) refine(ctx context.Context, patterns, first []petfile.Patterns, window [2]float32) (*BeamReport, error) {
 	likelihoods, scales := make([]*petchain.Likelihood, len(patterns)), make([]*petchain.Scale, len(patterns))
 	for s := range patterns {
 		likelihoods[s], scales[s] = petchain.NewLikelihood(&patterns[s]), petchain.NewScale(&patterns[s])
