@@ -78,6 +78,15 @@ func (f *treesFlags) data(cmd *cobra.Command, path string) treeio.Data {
 	return treeio.Data{Path: path, Tree: f.tree, Values: f.categories == "values", Warn: warner(cmd)}
 }
 
+// openTable names the flag and the model in the error for a setting that cannot act.
+func openTable(model *trees.Model, modelPath string, data treeio.Data) (*treeio.Reader, error) {
+	in, err := treeio.Open(model, data)
+	if data.Values && errors.Is(err, backends.ErrConfig) {
+		err = fmt.Errorf("--categories values: %s: %w", modelPath, err)
+	}
+	return in, err
+}
+
 func (f *treesFlags) run(cmd *cobra.Command, modelPath, dataPath string, work func(*treesJob) error) (err error) {
 	whole, err := f.load(modelPath)
 	if err != nil {
@@ -91,7 +100,7 @@ func (f *treesFlags) run(cmd *cobra.Command, modelPath, dataPath string, work fu
 	if err != nil {
 		return err
 	}
-	if job.in, err = treeio.Open(model, f.data(cmd, dataPath)); err != nil {
+	if job.in, err = openTable(model, modelPath, f.data(cmd, dataPath)); err != nil {
 		return err
 	}
 	defer job.in.Close()

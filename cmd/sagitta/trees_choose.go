@@ -13,7 +13,6 @@ import (
 
 	"github.com/sagitta-hep/sagitta"
 	"github.com/sagitta-hep/sagitta/trees/treechoice"
-	"github.com/sagitta-hep/sagitta/trees/treeio"
 )
 
 // noisyPasses is about the step in throughput between neighbours on a front.
@@ -104,7 +103,7 @@ func (o *chooseOptions) run(cmd *cobra.Command, data string, models []string) (e
 		return err
 	}
 	o.config.Data = o.table.data(cmd, data)
-	in, err := treeio.Open(grid.Model(), o.config.Data)
+	in, err := openTable(grid.Model(), grid[0].File, o.config.Data)
 	if err != nil {
 		return err
 	}
