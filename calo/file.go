@@ -13,6 +13,9 @@ import (
 
 	"github.com/sagitta-hep/sagitta/calo/internal/topo"
 	"github.com/sagitta-hep/sagitta/internal/atomicfile"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 const (
@@ -49,14 +52,14 @@ func LoadGeometry(name string) (*Geometry, error) {
 		return nil, prefixed(err)
 	}
 	defer func() { _ = f.Close() }()
-	text, err := io.ReadAll(io.LimitReader(f, maxFileBytes+1))
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(f, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
 	if err != nil {
 		return nil, prefixed(err)
 	}
 	if len(text) > maxFileBytes {
 		return nil, fmt.Errorf("calo: %s: larger than the limit of %d MiB", name, maxFileBytes>>20)
 	}
-	r := &geometryReader{text: bytes.TrimPrefix(text, []byte("\ufeff"))}
+	r := &geometryReader{text: text}
 	g, err := r.read()
 	if err != nil {
 		return nil, fmt.Errorf("calo: %s:%d: %w", name, r.line(), err)

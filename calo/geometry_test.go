@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/sagitta-hep/sagitta/calo"
+
+	"golang.org/x/text/encoding/unicode"
 )
 
 const samplePath = "testdata/geometry-v1.json"
@@ -50,6 +52,18 @@ func TestVersion1OpensAndSurvivesSaving(t *testing.T) {
 	must(t, g.Save(path))
 	if again := cellsOf(load(t, path)); !reflect.DeepEqual(again, cellsOf(g)) {
 		t.Errorf("saved as %+v", again)
+	}
+}
+
+func TestGeometryInUTF16(t *testing.T) {
+	text, err := os.ReadFile(samplePath)
+	must(t, err)
+	text, err = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes(text)
+	must(t, err)
+	path := filepath.Join(t.TempDir(), "wide.json")
+	must(t, os.WriteFile(path, text, 0o666))
+	if got := cellsOf(load(t, path)); !reflect.DeepEqual(got, cellsOf(load(t, samplePath))) {
+		t.Errorf("got %+v", got)
 	}
 }
 

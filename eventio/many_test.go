@@ -38,7 +38,7 @@ func shuffledIDs(n int, seed uint64) (ids []uint64) {
 	return ids
 }
 
-var manyEventFiles = []string{"plain.csv", "packed.csv.gz", "wide.csv", "tree.root", "table.parquet"}
+var manyEventFiles = []string{"plain.csv", "packed.csv.gz", "wide.csv", "marked.csv", "tree.root", "table.parquet"}
 
 // writeManyEvents writes the same events, whose numbers are shuffled, as each of manyEventFiles.
 func writeManyEvents(t testing.TB, events int) (dir string) {
@@ -65,6 +65,7 @@ func writeManyEvents(t testing.TB, events int) (dir string) {
 	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes(text)
 	must(t, err)
 	must(t, os.WriteFile(filepath.Join(dir, "wide.csv"), wide, 0o666))
+	must(t, os.WriteFile(filepath.Join(dir, "marked.csv"), append([]byte("\uFEFF"), text...), 0o666))
 	must(t, os.WriteFile(filepath.Join(dir, "packed.csv.gz"), []byte(gzipped(t, string(text))), 0o666))
 	return dir
 }

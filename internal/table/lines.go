@@ -15,9 +15,9 @@ import (
 
 // lines yields a file's lines as UTF-8, without their ends.
 type lines struct {
-	scanner *bufio.Scanner
-	packing string // gzip, bzip2 or none
-	wide    bool   // the file is in UTF-16
+	scanner  *bufio.Scanner
+	packing  string // gzip, bzip2 or none
+	unmarked unmarked
 	// streamed lifts the limit on the text's length, for a caller that keeps no rows.
 	streamed bool
 	stored   *counter // nil for a part of a text that has been read through before
@@ -69,7 +69,7 @@ func (l *lines) scan(text io.Reader, bufferBytes int64) {
 
 // decode turns a file's bytes into UTF-8, and notes what that took.
 func (l *lines) decode(stored io.Reader) (io.Reader, error) {
-	buffered := bufio.NewReader(stored)
+	buffered := bufio.NewReaderSize(stored, 32<<10)
 	if startsWith(buffered, "\x1f\x8b") {
 		l.packing = "gzip"
 		unzipped, err := gzip.NewReader(buffered)
@@ -85,10 +85,19 @@ func (l *lines) decode(stored io.Reader) (io.Reader, error) {
 			return nil, errors.New("this is " + kind[1])
 		}
 	}
-	if l.wide = startsWith(buffered, "\xff\xfe") || startsWith(buffered, "\xfe\xff"); l.wide {
-		return transform.NewReader(buffered, unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder()), nil
-	}
-	return buffered, nil
+	return transform.NewReader(buffered, unicode.BOMOverride(&l.unmarked)), nil
+}
+
+// unmarked copies a text that has no byte order mark. Only if it was used are the text's offsets also
+// those of the bytes.
+type unmarked struct {
+	transform.NopResetter
+	used bool
+}
+
+func (u *unmarked) Transform(dst, src []byte, atEOF bool) (nDst, nSrc int, err error) {
+	u.used = true
+	return transform.Nop.Transform(dst, src, atEOF)
 }
 
 // startsWith drops a read error, which files and gzip streams both repeat on the next read.

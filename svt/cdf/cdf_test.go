@@ -129,6 +129,7 @@ func TestBadFilesAreNamedWithTheirLine(t *testing.T) {
 	change := func(old, text string) string { return strings.Replace(string(sound), old, text, 1) }
 	for _, test := range []struct{ name, text, want string }{
 		{"stream", "\ufeff0x12\r\n\n800000\n", "stream: line 3: word 2 is \"800000\""},
+		{"stream", "\xff\xfe1\x00\n\x00z\x00", "stream: line 2: word 2 is \"z\""},
 		{"stream", "12\r13\r", "line 1 has a carriage return"},
 		{"stream", strings.Repeat("0", 1<<17), "line 1 is longer"},
 		{"w0z0.fcon", change("Version 4", "Version 5"), "w0z0.fcon: line 1: a block starts"},

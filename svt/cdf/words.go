@@ -9,6 +9,9 @@ import (
 	"fmt"
 	"os"
 	"strconv"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // The fields of a 23-bit word.
@@ -90,16 +93,9 @@ func eachLine(path string, visit func(line []byte) error) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, f.Close()) }()
-	lines, number := bufio.NewScanner(f), 1
+	lines, number := bufio.NewScanner(transform.NewReader(f, unicode.BOMOverride(transform.Nop))), 1
 	for ; lines.Scan(); number++ {
-		line := lines.Bytes()
-		if number == 1 {
-			if bytes.HasPrefix(line, []byte("\xff\xfe")) || bytes.HasPrefix(line, []byte("\xfe\xff")) {
-				return fmt.Errorf("%s: the text is UTF-16; save it as UTF-8", path)
-			}
-			line = bytes.TrimPrefix(line, []byte("\ufeff"))
-		}
-		if line = bytes.TrimSpace(line); bytes.ContainsRune(line, '\r') {
+		if line := bytes.TrimSpace(lines.Bytes()); bytes.ContainsRune(line, '\r') {
 			return fmt.Errorf("%s: line %d has a carriage return inside it; lines must end in LF or CR LF", path, number)
 		} else if len(line) > 0 {
 			if err := visit(line); err != nil {
