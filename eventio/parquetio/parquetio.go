@@ -5,10 +5,10 @@
 //
 // A column may have a number or a list of numbers in each row. Columns are read a page at a time,
 // so a row group need not fit in memory, and those that are not asked for are never opened.
+//
+// Of parquet-go only the format's description and one encoding are used: its reader takes 2 GB for a
+// damaged file of 575 bytes and overflows the stack on a deep footer, and its writer adds 6 MB to a program.
 package parquetio
-
-// Of parquet-go, only the description of the format and one encoding are imported. Its reader
-// allocates whatever sizes a file names, and brings protobuf, brotli and geometry into a build.
 
 import (
 	"encoding/binary"

@@ -62,16 +62,14 @@ func (f *Frame) Free() {
 
 // Unpack parses a received frame into m, and returns the raw contents, each in memory of its own.
 func (f *Frame) Unpack(m proto.Message) (raw [][]byte, err error) {
-	rest := cursor{left: f.Len()}
-	for _, buffer := range f.data {
-		rest.pieces = append(rest.pieces, buffer.ReadOnlyData())
-	}
+	rest := cursor{f.data.Reader()}
+	defer func() { _ = rest.Close() }() // it cannot fail
 	var header []byte
-	for rest.left > 0 {
+	for rest.Remaining() > 0 {
 		head := rest.peek(2 * binary.MaxVarintLen64)
 		number, prefix, size := measureField(head)
 		switch {
-		case prefix < 0 || size > uint64(rest.left-prefix):
+		case prefix < 0 || size > uint64(rest.Remaining()-prefix):
 			return nil, errors.New("the message is not protobuf, or is cut short")
 		case number == rawField(m):
 			if len(raw) == maxTensors {
@@ -108,27 +106,18 @@ func measureField(head []byte) (number protowire.Number, prefix int, size uint64
 }
 
 // A cursor reads a message from the pieces in which it arrived, so that it is copied only once.
-type cursor struct {
-	pieces [][]byte
-	skip   int // of the first piece
-	left   int
-}
+type cursor struct{ *mem.Reader }
 
 // peek returns a copy of the next n bytes, or of those that are left.
-func (c cursor) peek(n int) []byte { return c.take(min(n, c.left)) }
-
-func (c *cursor) take(n int) []byte {
-	var parts [][]byte
-	for c.left -= n; n > 0; {
-		part := c.pieces[0][c.skip:]
-		if len(part) > n {
-			part, c.skip = part[:n], c.skip+n
-		} else {
-			c.pieces, c.skip = c.pieces[1:], 0
-		}
-		parts, n = append(parts, part), n-len(part)
-	}
+func (c cursor) peek(n int) []byte {
+	parts, _ := c.Peek(min(n, c.Remaining()), nil)
 	return bytes.Join(parts, nil) // which, unlike make, does not clear the memory first
+}
+
+func (c cursor) take(n int) []byte {
+	taken := c.peek(n)
+	_, _ = c.Discard(len(taken))
+	return taken
 }
 
 // Codec hands frames to and from gRPC as they are. That saves copies, and lets a server say what is
