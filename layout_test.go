@@ -13,7 +13,7 @@ import (
 var tiers = [][]string{
 	{"kernel", "event", "internal/atomicfile", "internal/columnar", "internal/tomltext"},
 	{"backends", "internal/hitindex", "internal/output", "internal/table", "internal/farm"},
-	{"detgeom", "eventio"},
+	{"detgeom", "eventio", "internal/picture"},
 	{"grid", "sim", "validation"},
 	{"triplets"},
 	{"ca", "kalman"},

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"strconv"
 
 	"gonum.org/v1/plot"
@@ -9,9 +8,8 @@ import (
 	"gonum.org/v1/plot/plotutil"
 	"gonum.org/v1/plot/vg"
 	vgdraw "gonum.org/v1/plot/vg/draw"
-	"gonum.org/v1/plot/vg/vgsvg"
 
-	"github.com/sagitta-hep/sagitta/internal/atomicfile"
+	"github.com/sagitta-hep/sagitta/internal/picture"
 )
 
 // draw puts the throughput and the waiting requests side by side.
@@ -23,8 +21,8 @@ func draw(path string, points []point) error {
 		rate, waiting = append(rate, plotter.XY{X: x, Y: p.rate}), append(waiting, plotter.XY{X: x, Y: p.waiting})
 		ticks = append(ticks, plot.Tick{Value: x, Label: strconv.Itoa(p.clients)})
 	}
-	image := vgsvg.New(22*vg.Centimeter, 8*vg.Centimeter)
-	for i, panel := range []struct {
+	var plots []*plot.Plot
+	for _, panel := range []struct {
 		label string
 		curve plotter.XYs
 	}{{"events a second", rate}, {"requests waiting, mean", waiting}} {
@@ -36,10 +34,11 @@ func draw(path string, points []point) error {
 		}
 		p.X.Scale, p.X.Tick.Marker = plot.LogScale{}, ticks
 		p.X.Min, p.X.Max, p.Y.Min, p.Y.Max = p.X.Min/1.2, p.X.Max*1.2, 0, p.Y.Max*1.1
-		p.Draw(vgdraw.Tiles{Rows: 1, Cols: 2}.At(vgdraw.New(image), i, 0))
+		plots = append(plots, p)
 	}
-	return atomicfile.Write(path, func(w *bufio.Writer) error {
-		_, err := image.WriteTo(w)
-		return err
+	return picture.Write(path, 22*vg.Centimeter, 8*vg.Centimeter, func(c vgdraw.Canvas) {
+		for i, p := range plots {
+			p.Draw(vgdraw.Tiles{Rows: 1, Cols: len(plots)}.At(c, i, 0))
+		}
 	})
 }

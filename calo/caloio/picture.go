@@ -1,14 +1,11 @@
 package caloio
 
 import (
-	"bufio"
 	"cmp"
 	"fmt"
 	"math"
-	"path/filepath"
 	"slices"
 	"sort"
-	"strings"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/palette"
@@ -17,19 +14,11 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/sagitta-hep/sagitta/calo"
-	"github.com/sagitta-hep/sagitta/internal/atomicfile"
+	"github.com/sagitta-hep/sagitta/internal/picture"
 )
 
 // ringedClusters is how many clusters, the most energetic, get a ring and a label if there is room.
 const ringedClusters = 10
-
-// PictureFormat is "png" or "svg", by the path's ending, and otherwise empty.
-func PictureFormat(path string) string {
-	if ext := strings.ToLower(filepath.Ext(path)); ext == ".png" || ext == ".svg" {
-		return ext[1:]
-	}
-	return ""
-}
 
 // Draw plots a clustered event in eta and phi, with a colour for each cluster.
 func (e *Event) Draw(path string, g *calo.Geometry) error {
@@ -41,14 +30,7 @@ func (e *Event) Draw(path string, g *calo.Geometry) error {
 	if err := addRings(p, e.Result.Clusters); err != nil {
 		return err
 	}
-	image, err := p.WriterTo(24*vg.Centimeter, 26*vg.Centimeter, PictureFormat(path))
-	if err != nil {
-		return err
-	}
-	return atomicfile.Write(path, func(w *bufio.Writer) error {
-		_, err := image.WriteTo(w)
-		return err
-	})
+	return picture.Write(path, 24*vg.Centimeter, 26*vg.Centimeter, p.Draw)
 }
 
 func cellDots(shares []calo.Share, g *calo.Geometry) *plotter.Scatter {

@@ -14,6 +14,7 @@ import (
 	"github.com/sagitta-hep/sagitta/backends"
 	"github.com/sagitta-hep/sagitta/calo"
 	"github.com/sagitta-hep/sagitta/calo/caloio"
+	"github.com/sagitta-hep/sagitta/internal/picture"
 	"github.com/sagitta-hep/sagitta/internal/table"
 )
 
@@ -57,7 +58,7 @@ DIR/cells.csv and DIR/clusters.csv. If any event is at fault, nothing is written
 	flags.Float64Var(&o.config.Terminal, "terminal-threshold", 0, "a cluster takes the cells around it whose |E| / noise is above this `number`")
 	flags.BoolVar(&o.config.NoSplit, "no-split", false, "leave clusters as they have grown")
 	addPositiveFlag(cmd, &o.config.PeakEnergy, "peak-energy", "split around local maxima above this energy in `GeV` (default 0.5)")
-	flags.StringVar(&o.picture, "picture", "", "draw an event's clusters in eta and phi, in `FILE`.png or .svg")
+	flags.StringVar(&o.picture, "picture", "", "draw an event's clusters in eta and phi, in `FILE`.png, .svg or .pdf")
 	flags.Uint64Var(&o.pictureEvent, "picture-event", 0, "draw the event with this `id` (default the first)")
 	addTableFlags(cmd, &o.table, "cell_id=channel,energy=e,event_id=trigger", caloio.Columns, nil)
 	addBackendFlags(cmd, &o.backend)
@@ -77,8 +78,8 @@ func loadGeometry(name string) (*calo.Geometry, error) {
 }
 
 func (o *caloOptions) run(cmd *cobra.Command, path string) (err error) {
-	if (o.picture != "" || cmd.Flags().Changed("picture-event")) && caloio.PictureFormat(o.picture) == "" {
-		return usagef("--picture needs a file that ends in .png or .svg")
+	if _, err := picture.Format(o.picture); err != nil && (o.picture != "" || cmd.Flags().Changed("picture-event")) {
+		return usagef("--picture needs a file that ends in .png, .svg or .pdf")
 	}
 	g, err := loadGeometry(o.geometry)
 	if err != nil {

@@ -1,16 +1,13 @@
 package main
 
 import (
-	"bufio"
 	"fmt"
 	"io"
-	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/sagitta-hep/sagitta/detgeom"
+	"github.com/sagitta-hep/sagitta/internal/picture"
 	"github.com/sagitta-hep/sagitta/internal/report"
 )
 
@@ -37,13 +34,12 @@ func newDetectorShow() *cobra.Command {
 		Example: "  sagitta detector show odd --plot odd.svg\n  sagitta detector show cms-barrel --toml > mine.toml",
 		Args:    cobra.MatchAll(needArgs("D"), cobra.ExactArgs(1)),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			format := strings.ToLower(strings.TrimPrefix(filepath.Ext(plot), "."))
-			if plot != "" && !slices.Contains([]string{"svg", "png", "pdf"}, format) {
+			if _, err := picture.Format(plot); err != nil && plot != "" {
 				return usagef("--plot is %q, and must end in .svg, .png or .pdf", plot)
 			}
 			det, err := loadDetector(args[0])
 			if err == nil {
-				err = writeTo(cmd, "plot", filling(func(w *bufio.Writer) error { return report.DrawDetector(w, det, format) }))
+				err = writeTo(cmd, "plot", func(path string) error { return report.DrawDetector(path, det) })
 			}
 			if err != nil {
 				return err

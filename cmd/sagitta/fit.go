@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sagitta-hep/sagitta"
+	"github.com/sagitta-hep/sagitta/internal/picture"
 	"github.com/sagitta-hep/sagitta/likelihood"
 	"github.com/sagitta-hep/sagitta/likelihood/fitplot"
 )
@@ -63,7 +64,7 @@ counted and left out. The exit status is 1 if the fit is not valid. A model file
 // checkPlot refuses a plot's name before the work that it would show.
 func checkPlot(path string) (err error) {
 	if path != "" {
-		_, err = fitplot.Format(path)
+		_, err = picture.Format(path)
 	}
 	return err
 }

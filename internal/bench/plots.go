@@ -1,8 +1,6 @@
 package bench
 
 import (
-	"bufio"
-	"math"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -12,7 +10,7 @@ import (
 	"gonum.org/v1/plot/plotutil"
 	"gonum.org/v1/plot/vg"
 
-	"github.com/sagitta-hep/sagitta/internal/atomicfile"
+	"github.com/sagitta-hep/sagitta/internal/picture"
 )
 
 const plotWidth, plotHeight = 16 * vg.Centimeter, 11 * vg.Centimeter
@@ -96,14 +94,7 @@ func (f *figure) write(path string) error {
 	if err := draw(p, named); err != nil {
 		return err
 	}
-	image, err := p.WriterTo(plotWidth, height, "svg")
-	if err != nil {
-		return err
-	}
-	return atomicfile.Write(path, func(w *bufio.Writer) error {
-		_, err := image.WriteTo(w)
-		return err
-	})
+	return picture.Write(path, plotWidth, height, p.Draw)
 }
 
 func (f *figure) drawCurves(p *plot.Plot, named []any) error {
@@ -132,17 +123,6 @@ func (f *figure) drawRows(p *plot.Plot, named []any) error {
 
 // logarithmic also widens the axis, which must not be a single value, by a factor at its top.
 func logarithmic(axis *plot.Axis, factor float64) {
-	axis.Scale, axis.Tick.Marker = plot.LogScale{}, plot.TickerFunc(logTicks)
+	axis.Scale, axis.Tick.Marker = plot.LogScale{}, plot.TickerFunc(picture.LogTicks)
 	axis.Min, axis.Max = axis.Min/1.2, axis.Max*factor
-}
-
-// logTicks labels 2 and 5 too where there are few decades.
-func logTicks(low, high float64) []plot.Tick {
-	ticks := plot.LogTicks{Prec: -1}.Ticks(low, high)
-	for i, tick := range ticks {
-		if digit := strconv.FormatFloat(tick.Value, 'e', 0, 64)[0]; high < 300*low && (digit == '2' || digit == '5') {
-			ticks[i].Label = strconv.FormatFloat(math.Round(tick.Value*1e9)/1e9, 'f', -1, 64)
-		}
-	}
-	return ticks
 }

@@ -2,7 +2,6 @@ package report
 
 import (
 	"image/color"
-	"io"
 	"strconv"
 
 	"gonum.org/v1/plot"
@@ -10,10 +9,11 @@ import (
 	"gonum.org/v1/plot/vg"
 
 	"github.com/sagitta-hep/sagitta/detgeom"
+	"github.com/sagitta-hep/sagitta/internal/picture"
 )
 
-// DrawDetector draws the layers and the beam spot in r and z, in a format: "svg", "png" or "pdf".
-func DrawDetector(w io.Writer, d *detgeom.Detector, format string) error {
+// DrawDetector draws the layers and the beam spot in r and z.
+func DrawDetector(path string, d *detgeom.Detector) error {
 	p := plot.New()
 	p.Title.Text, p.X.Label.Text, p.Y.Label.Text = strconv.Quote(d.Name), "z (mm)", "r (mm)"
 	p.Legend.Top = true
@@ -49,9 +49,5 @@ func DrawDetector(w io.Writer, d *detgeom.Detector, format string) error {
 		return err
 	}
 	p.Y.Max *= 1.25 // room for the legend
-	picture, err := p.WriterTo(24*vg.Centimeter, 12*vg.Centimeter, format)
-	if err == nil {
-		_, err = picture.WriteTo(w)
-	}
-	return err
+	return picture.Write(path, 24*vg.Centimeter, 12*vg.Centimeter, p.Draw)
 }

@@ -1,4 +1,7 @@
 // Package report turns validation into one HTML page and into ROOT histograms, and draws detectors.
+//
+// The page's charts are its own SVG, as gonum/plot's has no titles or classes: the demo's page would
+// lose its 166 tips with counts, the display's switches and the dark theme.
 package report
 
 import (

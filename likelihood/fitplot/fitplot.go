@@ -2,13 +2,9 @@
 package fitplot
 
 import (
-	"bufio"
 	"fmt"
 	"image/color"
 	"math"
-	"path/filepath"
-	"slices"
-	"strings"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/plot"
@@ -17,41 +13,12 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
-	"github.com/sagitta-hep/sagitta/backends"
-	"github.com/sagitta-hep/sagitta/internal/atomicfile"
+	"github.com/sagitta-hep/sagitta/internal/picture"
 	"github.com/sagitta-hep/sagitta/likelihood"
 )
 
 // Curves are drawn from bins that are fine times narrower than those of the data.
 const bins, fine = 60, 8
-
-// Format is the kind of image that a path's ending asks for.
-func Format(path string) (string, error) {
-	format := strings.ToLower(strings.TrimPrefix(filepath.Ext(path), "."))
-	if !slices.Contains([]string{"svg", "png", "pdf"}, format) {
-		return "", fmt.Errorf("%w: %s: a plot's name ends in .svg, .png or .pdf", backends.ErrConfig, path)
-	}
-	return format, nil
-}
-
-// Save writes what paint draws, whole or not at all, in the format that the path's ending asks for.
-func Save(path string, width, height vg.Length, paint func(draw.Canvas) error) error {
-	format, err := Format(path)
-	if err != nil {
-		return err
-	}
-	image, err := draw.NewFormattedCanvas(width, height, format)
-	if err == nil {
-		err = paint(draw.New(image))
-	}
-	if err != nil {
-		return fmt.Errorf("%s: %w", path, err)
-	}
-	return atomicfile.Write(path, func(w *bufio.Writer) error {
-		_, err := image.WriteTo(w)
-		return err
-	})
-}
 
 // Write draws the likelihood's model at the given values.
 func Write(path string, l *likelihood.Likelihood, values []float64) error {
@@ -61,20 +28,22 @@ func Write(path string, l *likelihood.Likelihood, values []float64) error {
 	}
 	const width, height, perRow = 15 * vg.Centimeter, 13 * vg.Centimeter, 3
 	tiles := draw.Tiles{Cols: min(len(projections), perRow), Rows: (len(projections) + perRow - 1) / perRow}
-	return Save(path, width*vg.Length(tiles.Cols), height*vg.Length(tiles.Rows), func(image draw.Canvas) error {
-		for i, p := range projections {
-			top, bottom, err := panels(p)
-			if err != nil {
-				return err
-			}
-			tile := draw.Crop(tiles.At(image, i%perRow, i/perRow), 4, -12, 4, -8)
+	plots := make([][2]*plot.Plot, len(projections))
+	for i, p := range projections {
+		if plots[i][0], plots[i][1], err = panels(p); err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
+	}
+	return picture.Write(path, width*vg.Length(tiles.Cols), height*vg.Length(tiles.Rows), func(c draw.Canvas) {
+		for i, pair := range plots {
+			top, bottom := pair[0], pair[1]
+			tile := draw.Crop(tiles.At(c, i%perRow, i/perRow), 4, -12, 4, -8)
 			upper, lower := draw.Crop(tile, 0, 0, height/4, 0), draw.Crop(tile, 0, 0, 0, height/4-tile.Size().Y)
 			// The two share their axis of x, so their frames must line up.
 			a, b := top.DataCanvas(upper), bottom.DataCanvas(lower)
 			top.Draw(upper)
 			bottom.Draw(draw.Crop(lower, a.Min.X-b.Min.X, a.Max.X-b.Max.X, 0, 0))
 		}
-		return nil
 	})
 }
 
@@ -94,27 +63,13 @@ func points(o likelihood.Observable, values []float64, scale float64) plotter.XY
 	return xys
 }
 
-// ticks are the default ones, whose labels are too short to differ on a narrow range.
-func ticks(low, high float64) []plot.Tick {
-	all := plot.DefaultTicks{}.Ticks(low, high)
-	for i, t := range all {
-		if math.Abs(t.Value) < 1e-9*(high-low) {
-			t.Value = 0
-		}
-		if t.Label != "" {
-			all[i].Label = fmt.Sprintf("%.8g", t.Value)
-		}
-	}
-	return all
-}
-
 func panels(p likelihood.Projection) (top, bottom *plot.Plot, err error) {
 	o, data, variance, model := p.Observable, merged(p.Data), merged(p.Variance), merged(p.Model)
 	top, bottom = plot.New(), plot.New()
 	top.Y.Label.Text = fmt.Sprintf("events / %.3g", (o.Max-o.Min)/bins)
 	bottom.X.Label.Text, bottom.Y.Label.Text = o.Name, "pull"
 	for _, axis := range []*plot.Axis{&top.X, &top.Y, &bottom.X} {
-		axis.Tick.Marker = plot.TickerFunc(ticks)
+		axis.Tick.Marker = plot.TickerFunc(picture.Ticks)
 	}
 	top.Legend.Top, top.Legend.TextStyle.Font.Size = true, 9
 

@@ -2,8 +2,6 @@ package treechoice
 
 import (
 	"image/color"
-	"math"
-	"strconv"
 	"strings"
 	"unicode"
 
@@ -14,7 +12,7 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
-	"github.com/sagitta-hep/sagitta/likelihood/fitplot"
+	"github.com/sagitta-hep/sagitta/internal/picture"
 )
 
 const (
@@ -29,8 +27,8 @@ func (s *Study) WritePlot(path, title string) error {
 	p := plot.New()
 	p.Title.Text = plain(title, 2*legendRunes)
 	p.X.Label.Text, p.Y.Label.Text = "million rows a second", Titles[s.Metric]+" of "+plain(s.Label, legendRunes)
-	p.X.Scale, p.X.Tick.Marker = plot.LogScale{}, plot.TickerFunc(logTicks)
-	p.Y.Tick.Marker = plot.TickerFunc(evenTicks)
+	p.X.Scale, p.X.Tick.Marker = plot.LogScale{}, plot.TickerFunc(picture.LogTicks)
+	p.Y.Tick.Marker = plot.TickerFunc(picture.Ticks)
 	// Slow and inaccurate models are rare, so that corner is free.
 	p.Legend.Left, p.Legend.Top, p.Legend.TextStyle.Font.Size = true, s.Metric != Exact, 9
 	p.Legend.Padding = 3
@@ -63,10 +61,7 @@ func (s *Study) WritePlot(path, title string) error {
 		p.Add(required)
 		p.Legend.Add("required rate", required)
 	}
-	return fitplot.Save(path, plotWidth, plotHeight, func(image draw.Canvas) error {
-		p.Draw(draw.Crop(image, 4, -8, 4, -4))
-		return nil
-	})
+	return picture.Write(path, plotWidth, plotHeight, func(c draw.Canvas) { p.Draw(draw.Crop(c, 4, -8, 4, -4)) })
 }
 
 var glyphs = []draw.GlyphDrawer{draw.CircleGlyph{}, draw.BoxGlyph{}, draw.PyramidGlyph{}, draw.CrossGlyph{}, draw.RingGlyph{}}
@@ -109,36 +104,6 @@ func (f frontNames) Plot(c draw.Canvas, p *plot.Plot) {
 			last = vg.Point{X: at.X + f.style.Width(name), Y: at.Y}
 		}
 	}
-}
-
-// evenTicks have digits enough to differ, even among models of nearly one accuracy.
-func evenTicks(low, high float64) []plot.Tick {
-	ticks := plot.DefaultTicks{}.Ticks(low, high)
-	for i := range ticks {
-		if !ticks[i].IsMinor() {
-			ticks[i].Label = strconv.FormatFloat(ticks[i].Value, 'g', 7, 64)
-		}
-	}
-	return ticks
-}
-
-// logTicks names 1, 2 and 5 of each decade, or even steps if the axis is shorter than one.
-func logTicks(low, high float64) (ticks []plot.Tick) {
-	if high < 10*low {
-		return evenTicks(low, high)
-	}
-	for power := int(math.Floor(math.Log10(low))); math.Pow10(power) <= high; power++ {
-		for digit := 1; digit <= 9; digit++ {
-			t := plot.Tick{Value: float64(digit) * math.Pow10(power)}
-			if 10%digit == 0 {
-				t.Label = strconv.FormatFloat(t.Value, 'f', max(-power, 0), 64)
-			}
-			if t.Value >= low && t.Value <= high {
-				ticks = append(ticks, t)
-			}
-		}
-	}
-	return ticks
 }
 
 // plain keeps the end of a long text, and replaces what a picture cannot hold.
