@@ -9,8 +9,10 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 
+	"github.com/sagitta-hep/sagitta/backends"
 	"github.com/sagitta-hep/sagitta/calo/internal/topo"
 	"github.com/sagitta-hep/sagitta/internal/atomicfile"
 
@@ -40,15 +42,20 @@ type fileCell struct {
 func Builtins() []string { return []string{topo.ATLASName, topo.CMSName} }
 
 // LoadGeometry returns the built-in "cms-ecal-barrel" or "atlas-like", or else reads the JSON file of
-// that name, which docs/companions/calo.md describes. If there is none, the error matches [fs.ErrNotExist].
+// that name, which docs/companions/calo.md describes. If there is none, the error matches [fs.ErrNotExist],
+// and for a bare word also [backends.ErrConfig].
 func LoadGeometry(name string) (*Geometry, error) {
 	if c := topo.Builtin(name); c != nil {
 		return &Geometry{cells: c.Geometry, builtin: c}, nil
 	}
 	f, err := os.Open(name)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("calo: geometry %q is not %s or %s, and as a file: %w", name, topo.CMSName, topo.ATLASName, err)
-	} else if err != nil {
+		err = fmt.Errorf("geometry %q is not %s or %s, and as a file: %w", name, topo.CMSName, topo.ATLASName, err)
+		if filepath.Base(name) == name && filepath.Ext(name) == "" {
+			err = fmt.Errorf("%w: %w", backends.ErrConfig, err)
+		}
+	}
+	if err != nil {
 		return nil, prefixed(err)
 	}
 	defer func() { _ = f.Close() }()

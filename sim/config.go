@@ -57,7 +57,7 @@ func (c Config) resolved() (Config, error) {
 	switch c.Sample {
 	case Muons:
 		if c.Pileup != 0 {
-			return c, fmt.Errorf("Pileup is %d, but the sample %q has no collisions; choose %q", c.Pileup, Muons, Pileup)
+			return c, fmt.Errorf("the sample %q has no collisions, but Pileup is %d; choose %q", Muons, c.Pileup, Pileup)
 		}
 		c.Particles = cmp.Or(c.Particles, 10)
 		c.PtMin, c.PtMax, c.EtaMax = cmp.Or(c.PtMin, 1), cmp.Or(c.PtMax, 10), cmp.Or(c.EtaMax, 1)

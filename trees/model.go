@@ -16,9 +16,6 @@ import (
 	"github.com/sagitta-hep/sagitta/trees/internal/modelfile"
 )
 
-// MaxBytes bounds a model's file.
-const MaxBytes = modelfile.MaxBytes
-
 // ErrCoded is matched by the error for a model that needs [CategoryCodes].
 var ErrCoded = modelfile.ErrCoded
 
@@ -61,6 +58,9 @@ func Parse(data []byte, options ...Option) (*Model, error) {
 
 // Library is "XGBoost" or "LightGBM".
 func (m *Model) Library() string { return m.forest().Library.String() }
+
+// Digest is the SHA-256 of the file that the model was read from, in hexadecimal. A joined model has none.
+func (m *Model) Digest() string { return m.forest().Digest }
 
 // Features is the length of a row.
 func (m *Model) Features() int { return m.forest().Features }

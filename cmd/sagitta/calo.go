@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -68,20 +66,11 @@ DIR/cells.csv and DIR/clusters.csv. If any event is at fault, nothing is written
 	return cmd
 }
 
-// loadGeometry takes a bare word that names nothing as wrong usage, as loadDetector does.
-func loadGeometry(name string) (*calo.Geometry, error) {
-	g, err := calo.LoadGeometry(name)
-	if errors.Is(err, fs.ErrNotExist) && filepath.Base(name) == name && filepath.Ext(name) == "" {
-		err = usageError{err}
-	}
-	return g, err
-}
-
 func (o *caloOptions) run(cmd *cobra.Command, path string) (err error) {
 	if _, err := picture.Format(o.picture); err != nil && (o.picture != "" || cmd.Flags().Changed("picture-event")) {
 		return usagef("--picture needs a file that ends in .png, .svg or .pdf")
 	}
-	g, err := loadGeometry(o.geometry)
+	g, err := calo.LoadGeometry(o.geometry)
 	if err != nil {
 		return err
 	}
@@ -154,7 +143,7 @@ func newCaloSimulate() *cobra.Command {
 		Example: "  sagitta calo simulate --geometry atlas-like --pileup 200 -o cells.csv",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			g, err := loadGeometry(geometry)
+			g, err := calo.LoadGeometry(geometry)
 			if err != nil {
 				return err
 			}
@@ -182,7 +171,7 @@ func newCaloGeometry() *cobra.Command {
 		Short: "Write a calorimeter's cells, noise and neighbours as a file to edit",
 		Args:  cobra.MatchAll(needArgs("G"), cobra.MaximumNArgs(1)),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			g, err := loadGeometry(args[0])
+			g, err := calo.LoadGeometry(args[0])
 			if err != nil {
 				return err
 			}

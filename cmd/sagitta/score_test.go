@@ -236,7 +236,7 @@ func TestBadModelsStopARunBeforeItStarts(t *testing.T) {
 		{exitFailed, "--model unknown.json --rounds all", `unknown.json: scoring: the model's feature "layers"`},
 		{exitFailed, "--model short.json", "short.json"},
 		{exitFailed, "--model absent.json", "absent.json"},
-		{exitFailed, "--model in", "not a regular file"},
+		{exitFailed, "--model in", "in: is a folder"},
 	} {
 		for _, command := range []string{"reconstruct", "submit --shards 2 --scheduler slurm --dry-run"} {
 			_, stderr := sagittaExits(t, c.status, command+" in --detector cms-barrel -o out "+c.flags)

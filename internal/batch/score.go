@@ -2,10 +2,8 @@ package batch
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 
 	"github.com/sagitta-hep/sagitta/backends"
@@ -37,16 +35,12 @@ type Scorer struct {
 
 // NewScorer reads a model, of which it uses the rounds that choose returns. minScore is nil for no cut.
 func NewScorer(path string, minScore *float64, choose func(*trees.Model) (treeio.Rounds, error)) (*Scorer, error) {
-	data, err := readModel(path)
-	if err != nil {
-		return nil, err
-	}
-	model, err := trees.Parse(data)
+	model, err := trees.Load(path)
 	if errors.Is(err, trees.ErrCoded) {
 		return nil, fmt.Errorf("%s knows a feature by the codes of a data frame's categories: train it on a track's features as plain numbers", path)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return nil, err
 	}
 	rounds, err := choose(model)
 	if err == nil {
@@ -65,23 +59,9 @@ func NewScorer(path string, minScore *float64, choose func(*trees.Model) (treeio
 		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), thread.Close())
 	}
 	return &Scorer{thread, library, ScoreSettings{
-		Model: filepath.Base(path), ModelDigest: fmt.Sprintf("%x", sha256.Sum256(data)),
+		Model: filepath.Base(path), ModelDigest: model.Digest(),
 		Rounds: [2]int{rounds.Begin, rounds.End}, MinScore: minScore,
 	}}, nil
-}
-
-// readModel reads once, so that the digest is of the very model that is used.
-func readModel(path string) ([]byte, error) {
-	info, err := os.Stat(path)
-	switch {
-	case err != nil:
-		return nil, err
-	case !info.Mode().IsRegular():
-		return nil, fmt.Errorf("the model %s is not a regular file", path)
-	case info.Size() > trees.MaxBytes:
-		return nil, fmt.Errorf("the model %s is longer than the limit of %d bytes", path, trees.MaxBytes)
-	}
-	return os.ReadFile(path)
 }
 
 // Close does nothing to a nil Scorer.

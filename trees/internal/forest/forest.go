@@ -41,6 +41,8 @@ type Forest struct {
 	Categories map[int][]string
 	// Recoded describes one category whose code is not its value, or is empty if there is none.
 	Recoded string
+	// Digest is the SHA-256 of the file, in hexadecimal.
+	Digest string
 }
 
 // A Tree adds to one output. Its root is Nodes[0], and a child comes after its parent.

@@ -7,6 +7,7 @@ package modelfile
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -17,8 +18,7 @@ import (
 )
 
 const (
-	// MaxBytes bounds a model's file.
-	MaxBytes    = 1 << 30
+	maxBytes    = 1 << 30
 	maxFeatures = 1 << 20
 	maxOutputs  = 1 << 14
 	maxDepth    = 1 << 12
@@ -28,7 +28,7 @@ const (
 	maxNesting = 32
 )
 
-var errTooLong = fmt.Errorf("the model is longer than the limit of %d bytes", MaxBytes)
+var errTooLong = fmt.Errorf("the model is longer than the limit of %d bytes", maxBytes)
 
 // An Option is something that the caller knows of its rows.
 type Option uint8
@@ -57,7 +57,7 @@ func read(file *os.File, options []Option) (*forest.Forest, error) {
 		return nil, err
 	case info.IsDir():
 		return nil, errors.New("is a folder, not a model file")
-	case info.Size() > MaxBytes:
+	case info.Size() > maxBytes:
 		return nil, errTooLong
 	}
 	// The first bytes rule out a file of data, or a device that never ends.
@@ -69,7 +69,7 @@ func read(file *os.File, options []Option) (*forest.Forest, error) {
 		return nil, err
 	}
 	data.Grow(int(info.Size()) + bytes.MinRead)
-	if _, err := data.ReadFrom(io.LimitReader(file, MaxBytes)); err != nil {
+	if _, err := data.ReadFrom(io.LimitReader(file, maxBytes)); err != nil {
 		return nil, err
 	}
 	return Parse(data.Bytes(), options...)
@@ -77,7 +77,7 @@ func read(file *os.File, options []Option) (*forest.Forest, error) {
 
 // Parse is [Load] for a file's contents, which it does not keep.
 func Parse(data []byte, options ...Option) (*forest.Forest, error) {
-	if len(data) > MaxBytes {
+	if len(data) > maxBytes {
 		return nil, errTooLong
 	}
 	parse, err := readerFor(data)
@@ -85,10 +85,13 @@ func Parse(data []byte, options ...Option) (*forest.Forest, error) {
 		return nil, err
 	}
 	f, err := parse(bytes.TrimPrefix(data, []byte(byteOrderMark)))
-	if err == nil && f.Recoded != "" && !slices.Contains(options, CategoryCodes) {
+	if err != nil {
+		return nil, err
+	}
+	if f.Digest = fmt.Sprintf("%x", sha256.Sum256(data)); f.Recoded != "" && !slices.Contains(options, CategoryCodes) {
 		return nil, fmt.Errorf("%w (%s)", ErrCoded, f.Recoded)
 	}
-	return f, err
+	return f, nil
 }
 
 const (
