@@ -13,13 +13,13 @@ import (
 	"github.com/sagitta-hep/sagitta/event"
 	"github.com/sagitta-hep/sagitta/eventio"
 	"github.com/sagitta-hep/sagitta/internal/bench"
+	"github.com/sagitta-hep/sagitta/internal/output"
 )
 
 func newBench() *cobra.Command {
 	var (
-		config   = bench.Config{Pileup: 50}
-		detector string
-		asJSON   bool
+		config = bench.Config{Pileup: 50}
+		plots  *output.Run
 	)
 	cmd := &cobra.Command{
 		Use:   "bench [INPUT...]",
@@ -40,18 +40,14 @@ It takes the events of INPUT, all into memory, or else simulates one.`,
 			if err := refuseIdleBenchFlags(cmd, config); err != nil {
 				return err
 			}
-			if config.Detector, err = loadDetector(detector); err != nil {
-				return err
-			}
 			if config.Events, err = readEvents(inputs); err != nil {
 				return err
 			}
-			return runBench(cmd, config, asJSON)
+			return runBench(cmd, config, plots)
 		},
 	}
 	flags := cmd.Flags()
-	flags.SortFlags = false
-	flags.StringVar(&detector, "detector", "trackml", detectorHelp)
+	addDetectorFlag(cmd, &config.Detector, "trackml", detectorHelp)
 	flags.StringVar(&config.Tracking.Backend, "backend", "all", "all, or the `names` to measure, such as cpu,cuda:0")
 	addThreadsFlag(cmd, &config.Tracking.Threads)
 	addReconstructionFlags(cmd, &config.Tracking)
@@ -59,8 +55,8 @@ It takes the events of INPUT, all into memory, or else simulates one.`,
 	flags.StringSliceVar(&config.Workloads, "workload", bench.Workloads(), "the `algorithms` to time; layers and wedges are the seed finders")
 	flags.StringSliceVar(&config.Scans, "scan", []string{"tracks", "grid"}, "the `scans` to run: none, or any of tracks, grid, pileup, gaussians and fit-rows")
 	flags.DurationVar(&config.Time, "time", 200*time.Millisecond, "repeat each measurement for this `long`")
-	flags.StringP("output", "o", "", "draw plots in `DIR`")
-	addJSONFlag(cmd, &asJSON)
+	addFolderFlag(cmd, &plots, "draw plots in `DIR`")
+	addJSONFlag(cmd)
 	return cmd
 }
 
@@ -98,12 +94,7 @@ func readEvents(inputs []string) ([]*event.Event, error) {
 	return events, nil
 }
 
-func runBench(cmd *cobra.Command, config bench.Config, asJSON bool) error {
-	plots, err := claimFolder(cmd)
-	if err != nil {
-		return err
-	}
-	defer plots.Close()
+func runBench(cmd *cobra.Command, config bench.Config, plots *output.Run) error {
 	bar := newProgressBar(cmd.ErrOrStderr(), "", 0)
 	config.Progress = func(step string) { bar.show("timing " + step) }
 	report, err := bench.Run(cmd.Context(), config)
@@ -111,7 +102,7 @@ func runBench(cmd *cobra.Command, config bench.Config, asJSON bool) error {
 	if report == nil {
 		return err
 	}
-	err = errors.Join(err, printResult(cmd, asJSON, report, func(w io.Writer) { printBench(w, report) }))
+	err = errors.Join(err, printResult(cmd, report, func(w io.Writer) { printBench(w, report) }))
 	return errors.Join(err, plots.Write(report.WritePlots))
 }
 

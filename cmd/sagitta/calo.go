@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -12,19 +11,19 @@ import (
 	"github.com/sagitta-hep/sagitta/backends"
 	"github.com/sagitta-hep/sagitta/calo"
 	"github.com/sagitta-hep/sagitta/calo/caloio"
-	"github.com/sagitta-hep/sagitta/internal/picture"
+	"github.com/sagitta-hep/sagitta/internal/output"
 	"github.com/sagitta-hep/sagitta/internal/table"
 )
 
 const geometryHelp = "the calorimeter `G`: cms-ecal-barrel, atlas-like or a JSON file"
 
 type caloOptions struct {
-	config            calo.Config
-	backend           sagitta.Config
-	table             table.Options
-	geometry, picture string
-	pictureEvent      uint64
-	asJSON            bool
+	config       calo.Config
+	backend      backends.Backend
+	table        table.Options
+	geometry     string
+	out, picture *output.Run
+	pictureEvent uint64
 }
 
 type caloSummary struct {
@@ -47,52 +46,34 @@ DIR/cells.csv and DIR/clusters.csv. If any event is at fault, nothing is written
 		RunE:    func(cmd *cobra.Command, args []string) error { return o.run(cmd, args[0]) },
 	}
 	flags := cmd.Flags()
-	flags.SortFlags = false
 	flags.StringVar(&o.geometry, "geometry", "", geometryHelp)
-	flags.StringP("output", "o", "", "write the results to `DIR`")
+	addFolderFlag(cmd, &o.out, "write the results to `DIR`")
 	addPositiveFlag(cmd, &o.config.Noise, "noise", "give every cell this noise in `GeV` (default the geometry's)")
 	addPositiveFlag(cmd, &o.config.Seed, "seed-threshold", "a cell is a seed above this |E| / noise (default 4)")
 	addPositiveFlag(cmd, &o.config.Grow, "grow-threshold", "a cluster grows through cells above this |E| / noise (default 2)")
 	flags.Float64Var(&o.config.Terminal, "terminal-threshold", 0, "a cluster takes the cells around it whose |E| / noise is above this `number`")
 	flags.BoolVar(&o.config.NoSplit, "no-split", false, "leave clusters as they have grown")
 	addPositiveFlag(cmd, &o.config.PeakEnergy, "peak-energy", "split around local maxima above this energy in `GeV` (default 0.5)")
-	flags.StringVar(&o.picture, "picture", "", "draw an event's clusters in eta and phi, in `FILE`.png, .svg or .pdf")
+	addFileFlag(cmd, &o.picture, "picture", "draw an event's clusters in eta and phi, in `FILE`.png, .svg or .pdf", pictureEndings...)
 	flags.Uint64Var(&o.pictureEvent, "picture-event", 0, "draw the event with this `id` (default the first)")
 	addTableFlags(cmd, &o.table, "cell_id=channel,energy=e,event_id=trigger", caloio.Columns, nil)
-	addBackendFlags(cmd, &o.backend)
-	addJSONFlag(cmd, &o.asJSON)
+	addOpenBackendFlags(cmd, &o.backend)
+	addJSONFlag(cmd)
 	requireFlags(cmd, "geometry", "output")
+	needs(cmd, "picture", "picture-event")
 	cmd.AddCommand(newCaloSimulate(), newCaloGeometry())
 	return cmd
 }
 
-func (o *caloOptions) run(cmd *cobra.Command, path string) (err error) {
-	if _, err := picture.Format(o.picture); err != nil && (o.picture != "" || cmd.Flags().Changed("picture-event")) {
-		return usagef("--picture needs a file that ends in .png, .svg or .pdf")
-	}
+func (o *caloOptions) run(cmd *cobra.Command, path string) error {
 	g, err := calo.LoadGeometry(o.geometry)
 	if err != nil {
 		return err
 	}
-	b, err := sagitta.OpenBackend(o.backend.Backend, o.backend.Threads)
+	clusterer, err := calo.New(o.backend, g, o.config)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, b.Close()) }()
-	clusterer, err := calo.New(b, g, o.config)
-	if err != nil {
-		return err
-	}
-	out, err := claimFolder(cmd)
-	if err != nil {
-		return err
-	}
-	defer out.Close()
-	picture, err := claimFile(cmd, "picture")
-	if err != nil {
-		return err
-	}
-	defer picture.Close()
 	in, err := caloio.Read(path, o.table)
 	if err != nil {
 		return err
@@ -100,26 +81,23 @@ func (o *caloOptions) run(cmd *cobra.Command, path string) (err error) {
 	drawn := slices.IndexFunc(in.Events, func(e *caloio.Event) bool {
 		return e.ID == o.pictureEvent || !cmd.Flags().Changed("picture-event")
 	})
-	if o.picture != "" && drawn < 0 {
+	if o.picture != nil && drawn < 0 {
 		return fmt.Errorf("%s has no event %d to draw", path, o.pictureEvent)
 	}
-	summary := caloSummary{Version: sagitta.Version, Device: b.Info(), Geometry: o.geometry}
+	summary := caloSummary{Version: sagitta.Version, Device: o.backend.Info(), Geometry: o.geometry}
 	bar := newProgressBar(cmd.ErrOrStderr(), "clustering", len(in.Events))
 	summary.Events, err = in.Cluster(cmd.Context(), clusterer, bar.step)
 	if bar.clear(); err == nil {
-		err = out.Write(in.Write)
+		err = o.out.Write(in.Write)
 	}
 	if err == nil {
-		err = picture.Write(func(path string) error { return in.Events[drawn].Draw(path, g) })
+		err = o.picture.Write(func(path string) error { return in.Events[drawn].Draw(path, g) })
 	}
 	if err != nil {
 		return err
 	}
-	announceCPU(cmd, summary.Device)
-	if !summary.Device.Exact {
-		fmt.Fprintf(cmd.ErrOrStderr(), "sagitta: warning: %s does not round as the CPU does, so its clusters may differ\n", summary.Device.Name)
-	}
-	return printResult(cmd, o.asJSON, summary, summary.print)
+	announceDevice(cmd, summary.Device)
+	return printResult(cmd, summary, summary.print)
 }
 
 func (s caloSummary) print(w io.Writer) {
@@ -136,6 +114,7 @@ func newCaloSimulate() *cobra.Command {
 		simulation calo.Simulation
 		geometry   string
 		events     int
+		out        *output.Run
 	)
 	cmd := &cobra.Command{
 		Use:     "simulate --geometry G -o FILE.csv",
@@ -149,14 +128,14 @@ func newCaloSimulate() *cobra.Command {
 			}
 			bar := newProgressBar(cmd.ErrOrStderr(), "simulating", events)
 			defer bar.clear()
-			return writeTo(cmd, "output", func(path string) error {
+			return out.Write(func(path string) error {
 				return caloio.Simulate(cmd.Context(), path, g, simulation, events, bar.step)
 			})
 		},
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&geometry, "geometry", "", "the calorimeter `G`: cms-ecal-barrel or atlas-like")
-	flags.StringP("output", "o", "", "write the cells to `FILE.csv`")
+	addFileFlag(cmd, &out, "output", "write the cells to `FILE.csv`")
 	flags.IntVar(&events, "events", 1, "simulate `N` events")
 	flags.IntVar(&simulation.Jets, "jets", 6, "put `N` jets in each event")
 	flags.IntVar(&simulation.Pileup, "pileup", 0, "put `N` soft collisions in each event")
@@ -166,19 +145,20 @@ func newCaloSimulate() *cobra.Command {
 }
 
 func newCaloGeometry() *cobra.Command {
+	var out *output.Run
 	cmd := &cobra.Command{
 		Use:   "geometry G -o FILE.json",
 		Short: "Write a calorimeter's cells, noise and neighbours as a file to edit",
 		Args:  cobra.MatchAll(needArgs("G"), cobra.MaximumNArgs(1)),
-		RunE: func(cmd *cobra.Command, args []string) error {
+		RunE: func(_ *cobra.Command, args []string) error {
 			g, err := calo.LoadGeometry(args[0])
 			if err != nil {
 				return err
 			}
-			return writeTo(cmd, "output", g.Save)
+			return out.Write(g.Save)
 		},
 	}
-	cmd.Flags().StringP("output", "o", "", "write the geometry to `FILE.json`")
+	addFileFlag(cmd, &out, "output", "write the geometry to `FILE.json`")
 	requireFlags(cmd, "output")
 	return cmd
 }

@@ -30,7 +30,6 @@ func newDemo() *cobra.Command {
 	var (
 		config sagitta.Config
 		dir    string
-		asJSON bool
 	)
 	cmd := &cobra.Command{
 		Use:   "demo",
@@ -45,23 +44,23 @@ func newDemo() *cobra.Command {
 				}
 				defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 			}
-			return demo(cmd, config, dir, page, asJSON)
+			return demo(cmd, config, dir, page)
 		},
 	}
 	cmd.Flags().StringVarP(&dir, "output", "o", "", "keep the events, results and report.html in `DIR` (default: only the report, as ./sagitta-demo.html)")
 	addBackendFlags(cmd, &config)
-	addJSONFlag(cmd, &asJSON)
+	addJSONFlag(cmd)
 	return cmd
 }
 
-func demo(cmd *cobra.Command, config sagitta.Config, dir, page string, asJSON bool) (err error) {
+func demo(cmd *cobra.Command, config sagitta.Config, dir, page string) (err error) {
 	files := reportFiles{title: "the demo"}
 	switch files.page, err = claimOf(cmd, "report").File(page); {
 	case err == nil:
-		defer files.close()
+		defer files.page.Close()
 	case page == demoPage:
 		// Nobody asked for this file, and the current folder may be read-only.
-		defer fmt.Fprintf(cmd.ErrOrStderr(), "sagitta: warning: there is no report; give -o DIR for one: %v\n", err)
+		defer warnf(cmd, "there is no report; give -o DIR for one: %v", err)
 	default:
 		return err
 	}
@@ -97,7 +96,7 @@ func demo(cmd *cobra.Command, config sagitta.Config, dir, page string, asJSON bo
 	if files.page != nil {
 		defer fmt.Fprintf(cmd.ErrOrStderr(), "sagitta: plots and an event display are in %s\n", page)
 	}
-	return printResult(cmd, asJSON, reports[0], func(w io.Writer) {
+	return printResult(cmd, reports[0], func(w io.Writer) {
 		fmt.Fprintf(w, "Pile-up of %d collisions in the %s detector\n", demoPileup, det.Name)
 		printSimulated(w, made)
 		printSummary(w, summary)

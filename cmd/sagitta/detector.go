@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sagitta-hep/sagitta/detgeom"
-	"github.com/sagitta-hep/sagitta/internal/picture"
+	"github.com/sagitta-hep/sagitta/internal/output"
 	"github.com/sagitta-hep/sagitta/internal/report"
 )
 
@@ -24,7 +24,7 @@ func newDetector() *cobra.Command {
 
 func newDetectorShow() *cobra.Command {
 	var (
-		plot   string
+		plot   *output.Run
 		asTOML bool
 	)
 	cmd := &cobra.Command{
@@ -34,17 +34,14 @@ func newDetectorShow() *cobra.Command {
 		Example: "  sagitta detector show odd --plot odd.svg\n  sagitta detector show cms-barrel --toml > mine.toml",
 		Args:    cobra.MatchAll(needArgs("D"), cobra.ExactArgs(1)),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if _, err := picture.Format(plot); err != nil && plot != "" {
-				return usagef("--plot is %q, and must end in .svg, .png or .pdf", plot)
-			}
 			det, err := loadDetector(args[0])
 			if err == nil {
-				err = writeTo(cmd, "plot", func(path string) error { return report.DrawDetector(path, det) })
+				err = plot.Write(func(path string) error { return report.DrawDetector(path, det) })
 			}
 			if err != nil {
 				return err
 			}
-			return printResult(cmd, false, nil, func(w io.Writer) {
+			return printText(cmd, func(w io.Writer) {
 				if asTOML {
 					fmt.Fprint(w, det.TOML())
 				} else {
@@ -53,7 +50,7 @@ func newDetectorShow() *cobra.Command {
 			})
 		},
 	}
-	cmd.Flags().StringVar(&plot, "plot", "", "draw the layers in r and z to `FILE`: .svg, .png or .pdf")
+	addFileFlag(cmd, &plot, "plot", "draw the layers in r and z to `FILE`: .svg, .png or .pdf", pictureEndings...)
 	cmd.Flags().BoolVar(&asTOML, "toml", false, "print it as a detector file, to be edited")
 	return cmd
 }

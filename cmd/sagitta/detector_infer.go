@@ -14,6 +14,7 @@ import (
 	"github.com/sagitta-hep/sagitta/calibrate"
 	"github.com/sagitta-hep/sagitta/event"
 	"github.com/sagitta-hep/sagitta/eventio"
+	"github.com/sagitta-hep/sagitta/internal/output"
 )
 
 // Inference reads events until it has so many, or so many hits.
@@ -23,7 +24,7 @@ func newDetectorInfer() *cobra.Command {
 	var (
 		backend sagitta.Config
 		tesla   float64
-		path    string
+		out     *output.Run
 		layout  eventio.Layout
 	)
 	cmd := &cobra.Command{
@@ -39,14 +40,6 @@ and the beam spot come from the truth, or else from a first reconstruction.`,
 			if !cmd.Flags().Changed("field") {
 				return usagef("--field is required; 0 is no field")
 			}
-			if !strings.EqualFold(filepath.Ext(path), ".toml") {
-				return usagef("--output is %q, and must end in .toml", path)
-			}
-			out, err := claimFile(cmd, "output")
-			if err != nil {
-				return err
-			}
-			defer out.Close()
 			sources, err := layout.Find(inputs...)
 			if err != nil {
 				return err
@@ -60,6 +53,7 @@ and the beam spot come from the truth, or else from a first reconstruction.`,
 				return err
 			}
 			det := result.Detector
+			path := out.Staged()
 			det.Name = strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
 			notes := append([]string{fmt.Sprintf("Inferred by Sagitta %s from %s.", sagitta.Version, plural(len(events), "event"))}, result.Notes...)
 			err = out.Write(filling(func(w *bufio.Writer) error {
@@ -70,7 +64,7 @@ and the beam spot come from the truth, or else from a first reconstruction.`,
 			if err != nil {
 				return err
 			}
-			return printResult(cmd, false, nil, func(w io.Writer) {
+			return printText(cmd, func(w io.Writer) {
 				printDetector(w, det)
 				fmt.Fprintln(w)
 				printFolded(w, "", notes)
@@ -78,9 +72,8 @@ and the beam spot come from the truth, or else from a first reconstruction.`,
 		},
 	}
 	flags := cmd.Flags()
-	flags.SortFlags = false
 	flags.Float64Var(&tesla, "field", 0, "the field along z at the centre, in `TESLA`")
-	flags.StringVarP(&path, "output", "o", "", "write the detector to `FILE`")
+	addFileFlag(cmd, &out, "output", "write the detector to `FILE`", ".toml")
 	addLayoutFlags(cmd, &layout)
 	addParticlesFlag(cmd, &layout)
 	addBackendFlags(cmd, &backend)

@@ -11,7 +11,6 @@ import (
 )
 
 func newDevices() *cobra.Command {
-	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "devices",
 		Short: "List the processors that can be used, and say why others cannot",
@@ -22,17 +21,22 @@ func newDevices() *cobra.Command {
 			for _, err := range missing {
 				list.Unavailable = append(list.Unavailable, err.Error())
 			}
-			return printResult(cmd, asJSON, list, list.print)
+			return printResult(cmd, list, list.print)
 		},
 	}
-	addJSONFlag(cmd, &asJSON)
+	addJSONFlag(cmd)
 	return cmd
 }
 
-// announceCPU tells a user who left the choice of backend to the program that it found no GPU.
-func announceCPU(cmd *cobra.Command, chosen backends.Info) {
-	if cmd.Flag("backend").Value.String() == "auto" && chosen.Backend == "cpu" {
+// announceDevice tells a user who left the choice of backend to the program that it found no GPU, and
+// warns of a device that is not exact.
+func announceDevice(cmd *cobra.Command, chosen backends.Info) {
+	remote := cmd.Flags().Changed("server")
+	if cmd.Flag("backend").Value.String() == "auto" && chosen.Backend == "cpu" && !remote {
 		fmt.Fprintln(cmd.ErrOrStderr(), "sagitta: using the CPU, as no GPU can be used; 'sagitta devices' says why")
+	}
+	if !chosen.Exact {
+		warnf(cmd, "%s does not round as the CPU does, so its results may differ", chosen.Name)
 	}
 }
 

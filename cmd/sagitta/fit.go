@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -10,17 +9,17 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sagitta-hep/sagitta"
-	"github.com/sagitta-hep/sagitta/internal/picture"
+	"github.com/sagitta-hep/sagitta/backends"
+	"github.com/sagitta-hep/sagitta/internal/output"
 	"github.com/sagitta-hep/sagitta/likelihood"
 	"github.com/sagitta-hep/sagitta/likelihood/fitplot"
 )
 
 type fitOptions struct {
 	likelihood.Exploration
-	processor  sagitta.Config
-	asJSON     bool
-	plot, tree string
+	backend backends.Backend
+	plot    *output.Run
+	tree    string
 }
 
 func newFit() *cobra.Command {
@@ -47,54 +46,32 @@ counted and left out. The exit status is 1 if the fit is not valid. A model file
 		RunE:    func(cmd *cobra.Command, args []string) error { return o.run(cmd, args[0], args[1]) },
 	}
 	flags := cmd.Flags()
-	flags.SortFlags = false
 	flags.BoolVar(&o.Minos, "minos", false, "find each parameter's profile interval")
-	flags.StringVar(&o.plot, "plot", "", "draw data, model, components and pulls in `FILE`: .svg, .png or .pdf")
+	addFileFlag(cmd, &o.plot, "plot", "draw data, model, components and pulls in `FILE`: .svg, .png or .pdf", pictureEndings...)
 	flags.StringVar(&o.Scan, "scan", "", "profile the parameter `NAME` over three errors either way")
 	flags.StringSliceVar(&o.Contour, "contour", nil, "trace where the profile of two parameters `X,Y` has risen by 1/2")
 	addPositiveFlag(cmd, &o.Toys, "toys", "fit `N` unweighted toys of the fitted model, and give their pulls")
 	flags.Uint64Var(&o.Seed, "seed", 0, "the same seed `S` gives the same toys")
 	flags.StringVar(&o.tree, "tree", "", "the `name` of the tree, in a ROOT file where several would do")
-	addBackendFlags(cmd, &o.processor)
-	addJSONFlag(cmd, &o.asJSON)
+	addOpenBackendFlags(cmd, &o.backend)
+	addJSONFlag(cmd)
 	needs(cmd, "toys", "seed")
 	return cmd
 }
 
-// checkPlot refuses a plot's name before the work that it would show.
-func checkPlot(path string) (err error) {
-	if path != "" {
-		_, err = picture.Format(path)
-	}
-	return err
-}
-
 func (o *fitOptions) run(cmd *cobra.Command, modelPath, dataPath string) (err error) {
-	backend, err := sagitta.OpenBackend(o.processor.Backend, o.processor.Threads)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, backend.Close()) }()
 	model, err := likelihood.Load(modelPath)
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(o.Check(model), checkPlot(o.plot)); err != nil {
+	if err := o.Check(model); err != nil {
 		return err
 	}
-	plot, err := claimFile(cmd, "plot")
-	if err != nil {
-		return err
-	}
-	defer plot.Close()
 	data, err := model.ReadData(dataPath, o.tree)
 	if err != nil {
 		return err
 	}
-	for _, warning := range data.Warnings {
-		warner(cmd)(warning)
-	}
-	l, err := model.Bind(backend, data)
+	l, err := model.Bind(o.backend, data)
 	if err != nil {
 		return fmt.Errorf("%s: %w", dataPath, err)
 	}
@@ -107,15 +84,15 @@ func (o *fitOptions) run(cmd *cobra.Command, modelPath, dataPath string) (err er
 		err = l.Explore(cmd.Context(), out, o.Exploration)
 	}
 	if err == nil {
-		err = plot.Write(func(path string) error { return fitplot.Write(path, l, out.Values()) })
+		err = o.plot.Write(func(path string) error { return fitplot.Write(path, l, out.Values()) })
 	}
-	for _, warning := range out.Warnings {
-		fmt.Fprintln(cmd.ErrOrStderr(), "sagitta: warning:", warning)
+	for _, warning := range append(data.Warnings, out.Warnings...) {
+		warnf(cmd, "%s", warning)
 	}
 	if !out.Valid {
 		err = errors.Join(errors.New("the fit is not valid"), err)
 	}
-	return errors.Join(err, printResult(cmd, o.asJSON, out, func(w io.Writer) { o.print(w, out) }))
+	return errors.Join(err, printResult(cmd, out, func(w io.Writer) { o.print(w, out) }))
 }
 
 func (o *fitOptions) print(w io.Writer, out *likelihood.Result) {

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sagitta-hep/sagitta"
+	"github.com/sagitta-hep/sagitta/backends"
 	"github.com/sagitta-hep/sagitta/detgeom"
 )
 
@@ -24,8 +25,40 @@ func addThreadsFlag(cmd *cobra.Command, threads *int) {
 	cmd.Flags().IntVar(threads, "threads", 0, "use `N` threads on the CPU (default all cores)")
 }
 
-func addJSONFlag(cmd *cobra.Command, asJSON *bool) {
-	cmd.Flags().BoolVar(asJSON, "json", false, "print JSON")
+func addJSONFlag(cmd *cobra.Command) { cmd.Flags().Bool("json", false, "print JSON") }
+
+// during opens something before a command runs, and closes it afterwards.
+func during(cmd *cobra.Command, open func() (release func() error, err error)) {
+	action := cmd.RunE
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		release, err := open()
+		if err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, release()) }()
+		return action(cmd, args)
+	}
+}
+
+// addOpenBackendFlags adds --backend and --threads, whose processor is open while the command runs.
+func addOpenBackendFlags(cmd *cobra.Command, b *backends.Backend) {
+	var config sagitta.Config
+	addBackendFlags(cmd, &config)
+	during(cmd, func() (_ func() error, err error) {
+		*b, err = sagitta.OpenBackend(config.Backend, config.Threads)
+		return func() error { return (*b).Close() }, err
+	})
+}
+
+// addDetectorFlag adds --detector, which is loaded before the command runs, if it is not empty.
+func addDetectorFlag(cmd *cobra.Command, det **detgeom.Detector, usual, help string) {
+	name := cmd.Flags().String("detector", usual, help)
+	during(cmd, func() (_ func() error, err error) {
+		if *name != "" {
+			*det, err = loadDetector(*name)
+		}
+		return func() error { return nil }, err
+	})
 }
 
 func requireFlags(cmd *cobra.Command, names ...string) {

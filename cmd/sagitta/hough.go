@@ -12,19 +12,20 @@ import (
 	"github.com/sagitta-hep/sagitta"
 	"github.com/sagitta-hep/sagitta/detgeom"
 	"github.com/sagitta-hep/sagitta/eventio"
+	"github.com/sagitta-hep/sagitta/internal/output"
 )
 
-func addHoughFlags(cmd *cobra.Command, config *sagitta.HoughConfig, picture *string) {
+func addHoughFlags(cmd *cobra.Command, config *sagitta.HoughConfig, picture **output.Run) {
 	addPositiveFlag(cmd, &config.CurvatureBins, "curvature-bins", "hough: `N` bins of curvature (default 1024)")
 	addPositiveFlag(cmd, &config.AngleBins, "angle-bins", "hough: `N` bins of azimuth in each sector (default 1024)")
 	addPositiveFlag(cmd, &config.PolarSectors, "polar-sectors", "hough: `N` sectors of polar angle (default 16)")
 	addPositiveFlag(cmd, &config.AzimuthalSectors, "azimuthal-sectors", "hough: `N` sectors of azimuth (default 4)")
-	cmd.Flags().StringVar(picture, "accumulator", "", "hough: draw the first event's accumulator in `FILE.png`")
+	addFileFlag(cmd, picture, "accumulator", "hough: draw the first event's accumulator in `FILE.png`")
 }
 
-// drawAccumulator does nothing if path is empty.
-func drawAccumulator(cmd *cobra.Command, path string, det *detgeom.Detector, config sagitta.Config, sources []eventio.Source) error {
-	if path == "" || len(sources) == 0 {
+// drawAccumulator does nothing if out is nil.
+func drawAccumulator(out *output.Run, det *detgeom.Detector, config sagitta.Config, sources []eventio.Source) error {
+	if out == nil || len(sources) == 0 {
 		return nil
 	}
 	if config.Finder != "hough" {
@@ -39,7 +40,7 @@ func drawAccumulator(cmd *cobra.Command, path string, det *detgeom.Detector, con
 		return err
 	}
 	picture := &image.Paletted{Pix: votes.Pix, Stride: votes.Stride, Rect: votes.Rect, Palette: heat(slices.Max(votes.Pix))}
-	return writeTo(cmd, "accumulator", filling(func(w *bufio.Writer) error { return png.Encode(w, picture) }))
+	return out.Write(filling(func(w *bufio.Writer) error { return png.Encode(w, picture) }))
 }
 
 // heat has a colour for each height up to top: black, then through red and yellow to white.

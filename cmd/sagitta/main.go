@@ -50,6 +50,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	for pending := slices.Clone(root.Commands()); len(pending) > 0; pending = pending[1:] {
 		cmd := pending[0]
 		pending = append(pending, cmd.Commands()...)
+		cmd.Flags().SortFlags = false
 		action := cmd.RunE
 		if action == nil {
 			continue

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sagitta-hep/sagitta"
+	"github.com/sagitta-hep/sagitta/internal/output"
 	"github.com/sagitta-hep/sagitta/internal/table"
 	"github.com/sagitta-hep/sagitta/muon"
 	"github.com/sagitta-hep/sagitta/muon/muonio"
@@ -18,7 +19,7 @@ func newMuon() *cobra.Command {
 		config    sagitta.MuonConfig
 		processor sagitta.Config
 		options   table.Options
-		asJSON    bool
+		out       *output.Run
 	)
 	cmd := &cobra.Command{
 		Use:   "muon HITS -o DIR",
@@ -39,12 +40,7 @@ The results are DIR/segments.csv, DIR/segment-hits.csv and DIR/summary.json.`,
 				return err
 			}
 			defer func() { err = errors.Join(err, finder.Close()) }()
-			announceCPU(cmd, finder.Backend())
-			out, err := claimFolder(cmd)
-			if err != nil {
-				return err
-			}
-			defer out.Close()
+			announceDevice(cmd, finder.Backend())
 			var summary *muonio.Summary
 			err = out.Write(func(dir string) (err error) {
 				summary, err = muonio.Run(cmd.Context(), finder, args[0], options, dir)
@@ -58,15 +54,13 @@ The results are DIR/segments.csv, DIR/segment-hits.csv and DIR/summary.json.`,
 					args[0], len(failed), len(failed)+len(summary.Events), failed[0].EventID, failed[0].Error)
 			}
 			if least := summary.Settings.MinLayers; summary.MostLayers > 0 && summary.MostLayers < least {
-				fmt.Fprintf(cmd.ErrOrStderr(), "sagitta: warning: no station has hits on over %s, and a segment needs %d; see --min-layers\n",
+				warnf(cmd, "no station has hits on over %s, and a segment needs %d; see --min-layers",
 					plural(summary.MostLayers, "layer"), least)
 			}
-			return errors.Join(err, printResult(cmd, asJSON, summary, func(w io.Writer) { printSegments(w, summary) }))
+			return errors.Join(err, printResult(cmd, summary, func(w io.Writer) { printSegments(w, summary) }))
 		},
 	}
-	flags := cmd.Flags()
-	flags.SortFlags = false
-	flags.StringP("output", "o", "", "write the results to `DIR`")
+	addFolderFlag(cmd, &out, "write the results to `DIR`")
 	addTableFlags(cmd, &options, "radius=drift_radius,event_id=trigger", muonio.RequiredColumns, muonio.OptionalColumns)
 	addBackendFlags(cmd, &processor)
 	addPositiveFlag(cmd, &config.MinLayers, "min-layers", "a segment has hits on at least `N` layers (default 5, for stations of eight)")
@@ -75,7 +69,7 @@ The results are DIR/segments.csv, DIR/segment-hits.csv and DIR/summary.json.`,
 	addPositiveFlag(cmd, &config.OffsetBin, "offset-bin", "the width of a bin in x, in `mm` (default 2)")
 	addPositiveFlag(cmd, &config.MaxBend, "max-bend", "match segments whose angles differ by at most this many `rad` (default 0.25)")
 	addPositiveFlag(cmd, &config.WorkBudget, "work-budget", "fail an event in which one stage tests more than `N` combinations (default 5e8)")
-	addJSONFlag(cmd, &asJSON)
+	addJSONFlag(cmd)
 	requireFlags(cmd, "output")
 	cmd.AddCommand(newMuonSimulate())
 	return cmd
@@ -98,6 +92,7 @@ func newMuonSimulate() *cobra.Command {
 	var (
 		conditions muon.Conditions
 		events     = 1
+		out        *output.Run
 	)
 	cmd := &cobra.Command{
 		Use:     "simulate -o FILE",
@@ -106,21 +101,20 @@ func newMuonSimulate() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			var hits int
-			err := writeTo(cmd, "output", func(path string) (err error) {
+			err := out.Write(func(path string) (err error) {
 				hits, err = muonio.Simulate(path, conditions, events)
 				return err
 			})
 			if err != nil {
 				return err
 			}
-			return printResult(cmd, false, nil, func(w io.Writer) {
+			return printText(cmd, func(w io.Writer) {
 				fmt.Fprintf(w, "simulated %s: %s, %s\n", plural(events, "event"), plural(events*conditions.Muons, "muon"), plural(hits, "hit"))
 			})
 		},
 	}
 	flags := cmd.Flags()
-	flags.SortFlags = false
-	flags.StringP("output", "o", "", "write the hits to `FILE`")
+	addFileFlag(cmd, &out, "output", "write the hits to `FILE`")
 	addPositiveFlag(cmd, &events, "events", "make `N` events")
 	flags.IntVar(&conditions.Muons, "muons", 2, "`N` muons in each")
 	flags.Float64Var(&conditions.Background, "background", 0.05, "the `share` of tubes that background fires")

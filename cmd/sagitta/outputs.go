@@ -54,20 +54,33 @@ func checkResultsPath(cmd *cobra.Command, files *batch.Files) error {
 	return nil
 }
 
-// claimFolder claims the folder of -o. It returns nil if there is none.
-func claimFolder(cmd *cobra.Command) (*output.Run, error) {
-	dir := cmd.Flag("output").Value.String()
-	if dir == "" {
-		return nil, nil
-	}
-	return claimOf(cmd, "output").Folder(cmd.Context(), dir)
+// addFolderFlag adds -o, whose folder is claimed while the command runs. Without it, out is nil.
+func addFolderFlag(cmd *cobra.Command, out **output.Run, help string) {
+	dir := cmd.Flags().StringP("output", "o", "", help)
+	during(cmd, func() (_ func() error, err error) {
+		if *dir != "" {
+			*out, err = claimOf(cmd, "output").Folder(cmd.Context(), *dir)
+		}
+		return func() error { (*out).Close(); return nil }, err
+	})
 }
 
-// claimFile claims the file that a flag names. It returns nil if there is none.
-func claimFile(cmd *cobra.Command, flag string) (*output.Run, error) {
-	path := cmd.Flag(flag).Value.String()
-	if path == "" {
-		return nil, nil
+// addFileFlag is [addFolderFlag] for a file, which must have one of the endings, if any are given.
+func addFileFlag(cmd *cobra.Command, out **output.Run, name, help string, endings ...string) {
+	path := cmd.Flags().StringP(name, map[string]string{"output": "o"}[name], "", help)
+	during(cmd, func() (_ func() error, err error) {
+		if *path != "" {
+			*out, err = claimFile(cmd, name, *path, endings)
+		}
+		return func() error { (*out).Close(); return nil }, err
+	})
+}
+
+var pictureEndings = []string{".svg", ".png", ".pdf"}
+
+func claimFile(cmd *cobra.Command, flag, path string, endings []string) (*output.Run, error) {
+	if endings != nil && !slices.Contains(endings, strings.ToLower(filepath.Ext(path))) {
+		return nil, usagef("--%s is %q, and must end in %s", flag, path, strings.Replace(strings.Join(endings, ", "), ", .pdf", " or .pdf", 1))
 	}
 	c := claimOf(cmd, flag)
 	if slices.ContainsFunc(c.Inputs, func(other string) bool {
@@ -82,20 +95,10 @@ func claimFile(cmd *cobra.Command, flag string) (*output.Run, error) {
 	return out, err
 }
 
-// writeTo claims and writes the file that a flag names, if there is one.
-func writeTo(cmd *cobra.Command, flag string, fill func(path string) error) error {
-	out, err := claimFile(cmd, flag)
-	if err != nil {
-		return err
-	}
-	defer out.Close()
-	return out.Write(fill)
-}
-
 // printRun prints a run's summary, in JSON as its file has it.
-func printRun(cmd *cobra.Command, asJSON bool, summary *batch.Summary, text func(io.Writer, *batch.Summary)) error {
-	if !asJSON {
-		return printResult(cmd, false, nil, func(w io.Writer) { text(w, summary) })
+func printRun(cmd *cobra.Command, summary *batch.Summary, text func(io.Writer, *batch.Summary)) error {
+	if !wantsJSON(cmd) {
+		return printText(cmd, func(w io.Writer) { text(w, summary) })
 	}
 	w := bufio.NewWriter(cmd.OutOrStdout())
 	return cmp.Or(summary.Encode(w), w.Flush())

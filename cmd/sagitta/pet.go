@@ -30,6 +30,7 @@ func newPET() *cobra.Command {
 
 func newPETSimulate() *cobra.Command {
 	var simulation pet.Simulation
+	var out *output.Run
 	cmd := &cobra.Command{
 		Use:   "simulate -o DIR",
 		Short: "Simulate stacks in a scanner, under a fan beam or under a flood",
@@ -38,11 +39,6 @@ Runs with the same --stacks and --scanner-seed are of one scanner, and may share
 		Example: "  sagitta pet simulate --stacks 4 --source beam -o sim",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			out, err := claimFolder(cmd)
-			if err != nil {
-				return err
-			}
-			defer out.Close()
 			out.Shared = true
 			return out.Write(func(dir string) (err error) {
 				if err = pet.Simulate(cmd.Context(), dir, simulation); err == nil {
@@ -54,8 +50,7 @@ Runs with the same --stacks and --scanner-seed are of one scanner, and may share
 		},
 	}
 	flags := cmd.Flags()
-	flags.SortFlags = false
-	flags.StringP("output", "o", "", "write the files to `DIR`")
+	addFolderFlag(cmd, &out, "write the files to `DIR`")
 	flags.StringVar(&simulation.Source, "source", "scan", "the `SOURCE`: scan, beam or flood")
 	addPositiveFlag(cmd, &simulation.Stacks, "stacks", "simulate `N` stacks (default 60)")
 	addPositiveFlag(cmd, &simulation.Photons, "photons", "let `N` photons interact in each stack, on average (default 100000)")
@@ -67,42 +62,29 @@ Runs with the same --stacks and --scanner-seed are of one scanner, and may share
 }
 
 // finishBeamCommand gives a command the arguments and the report of a fan beam's run.
-func finishBeamCommand(cmd *cobra.Command, outputHelp string, claim func(*cobra.Command) (*output.Run, error),
-	do func(beam pet.FanBeam, path string) (*pet.BeamReport, error),
-) *cobra.Command {
-	var (
-		beam   pet.FanBeam
-		target string
-		asJSON bool
-	)
+func finishBeamCommand(cmd *cobra.Command, out **output.Run, do func(beam pet.FanBeam, path string) (*pet.BeamReport, error)) {
+	var beam pet.FanBeam
 	cmd.Args = cobra.MatchAll(needArgs("HITS"), cobra.MaximumNArgs(1))
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		beam.Hits = args[0]
-		out, err := claim(cmd)
-		if err != nil {
-			return err
-		}
-		defer out.Close()
 		var r *pet.BeamReport
-		err = out.Write(func(path string) (err error) {
+		err := (*out).Write(func(path string) (err error) {
 			r, err = do(beam, path)
 			return err
 		})
 		if err != nil {
 			return err
 		}
-		return printResult(cmd, asJSON, r, func(w io.Writer) {
+		return printResult(cmd, r, func(w io.Writer) {
 			fmt.Fprintf(w, "wrote %s from %d of the %d singles of %s: %d were cut, and %d came with the beam off\n",
-				target, r.Used, r.Singles, plural(r.Stacks, "stack"), r.Cut, r.BeamOff)
+				cmd.Flag("output").Value, r.Used, r.Singles, plural(r.Stacks, "stack"), r.Cut, r.BeamOff)
 		})
 	}
 	cmd.Flags().StringVar(&beam.Steps, "steps", "", "read the beam's lines from `FILE.csv`")
 	cmd.Flags().StringVar(&beam.Corrections, "corrections", "", correctionsHelp)
-	cmd.Flags().StringVarP(&target, "output", "o", "", outputHelp)
 	addThreadsFlag(cmd, &beam.Threads)
-	addJSONFlag(cmd, &asJSON)
+	addJSONFlag(cmd)
 	requireFlags(cmd, "steps", "corrections", "output")
-	return cmd
 }
 
 func newPETCalibrate() *cobra.Command {
@@ -111,10 +93,12 @@ func newPETCalibrate() *cobra.Command {
 		Short:   "Find each crystal's light pattern from a fan beam's run",
 		Example: "  sagitta pet calibrate sim/beam.hits --steps sim/steps.csv --corrections sim/corrections.csv -o patterns.csv",
 	}
-	claim := func(cmd *cobra.Command) (*output.Run, error) { return claimFile(cmd, "output") }
-	return finishBeamCommand(cmd, "write the patterns to `FILE.csv`", claim, func(beam pet.FanBeam, path string) (*pet.BeamReport, error) {
+	var out *output.Run
+	finishBeamCommand(cmd, &out, func(beam pet.FanBeam, path string) (*pet.BeamReport, error) {
 		return beam.Calibrate(cmd.Context(), path)
 	})
+	addFileFlag(cmd, &out, "output", "write the patterns to `FILE.csv`")
+	return cmd
 }
 
 func newPETExport() *cobra.Command {
@@ -126,7 +110,10 @@ func newPETExport() *cobra.Command {
 	}
 	addPositiveFlag(cmd, &set.Features, "features", "write feature `set` 1 or 2 (default 2)")
 	cmd.Flags().IntVar(&set.MinPhotons, "min-photons", 0, "leave out singles of fewer than `N` photons")
-	return finishBeamCommand(cmd, "write the training sets to `DIR`", claimFolder, func(beam pet.FanBeam, dir string) (*pet.BeamReport, error) {
+	var out *output.Run
+	finishBeamCommand(cmd, &out, func(beam pet.FanBeam, dir string) (*pet.BeamReport, error) {
 		return beam.Export(cmd.Context(), dir, set)
 	})
+	addFolderFlag(cmd, &out, "write the training sets to `DIR`")
+	return cmd
 }

@@ -6,20 +6,21 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/sagitta-hep/sagitta"
 	"github.com/sagitta-hep/sagitta/backends"
+	"github.com/sagitta-hep/sagitta/internal/output"
 	"github.com/sagitta-hep/sagitta/pet"
 )
 
 type petOptions struct {
-	config          pet.Config
-	outputs         pet.RunOptions
-	backend         sagitta.Config
-	singles, asJSON bool
+	config     pet.Config
+	outputs    pet.RunOptions
+	backend    sagitta.Config
+	out, flood *output.Run
+	singles    bool
 }
 
 type petSummary struct {
@@ -40,10 +41,9 @@ HITS may be a pipe. If any of it is at fault, no file is written.`,
 		RunE:    func(cmd *cobra.Command, args []string) error { return o.run(cmd, args[0]) },
 	}
 	flags := cmd.Flags()
-	flags.SortFlags = false
 	flags.StringVar(&o.config.Corrections, "corrections", "", correctionsHelp)
 	flags.StringVar(&o.config.Patterns, "patterns", "", "read the crystals' light patterns from `FILE.csv`")
-	flags.StringP("output", "o", "", "write the results to `DIR`")
+	addFolderFlag(cmd, &o.out, "write the results to `DIR`")
 	flags.StringVar(&o.config.Method, "method", "", "position by `M`: trees, ml or cog (default trees with --models, and otherwise ml)")
 	flags.StringVar(&o.config.Models, "models", "", "read a model for each stack and axis from `DIR`")
 	addPositiveFlag(cmd, &o.config.EnergyMin, "energy-min", "keep singles from this energy in `keV` (default 400)")
@@ -51,19 +51,16 @@ HITS may be a pipe. If any of it is at fault, no file is written.`,
 	addPositiveFlag(cmd, &o.config.Window, "window", "pair singles within this time in `ns` (default 10)")
 	flags.BoolVar(&o.singles, "singles", false, "also write the singles that were kept, to DIR/singles.bin")
 	flags.StringVar(&o.outputs.Truth, "truth", "", "report the accuracy against the true photons in `FILE`")
-	flags.StringVar(&o.outputs.FloodMap, "flood-map", "", "draw one stack's singles in `FILE.png`")
+	addFileFlag(cmd, &o.flood, "flood-map", "draw one stack's singles in `FILE.png`", ".png")
 	flags.IntVar(&o.outputs.FloodStack, "flood-stack", 0, "draw stack `N` (default 0)")
 	addBackendFlags(cmd, &o.backend)
-	addJSONFlag(cmd, &o.asJSON)
+	addJSONFlag(cmd)
+	needs(cmd, "flood-map", "flood-stack")
 	requireFlags(cmd, "corrections", "patterns", "output")
 	return cmd
 }
 
 func (o *petOptions) run(cmd *cobra.Command, path string) (err error) {
-	drawn := cmd.Flags().Changed("flood-map") || cmd.Flags().Changed("flood-stack")
-	if drawn && !strings.EqualFold(filepath.Ext(o.outputs.FloodMap), ".png") {
-		return usagef("--flood-map needs a file that ends in .png")
-	}
 	// Only trees can use a GPU.
 	if o.config.Models == "" && o.backend.Backend == "auto" {
 		o.backend.Backend = "cpu"
@@ -83,21 +80,11 @@ func (o *petOptions) run(cmd *cobra.Command, path string) (err error) {
 		return err
 	}
 	defer func() { _ = hits.Close() }()
-	out, err := claimFolder(cmd)
-	if err != nil {
-		return err
-	}
-	defer out.Close()
-	flood, err := claimFile(cmd, "flood-map")
-	if err != nil {
-		return err
-	}
-	defer flood.Close()
-	if flood != nil {
-		o.outputs.FloodMap = flood.Staged()
+	if o.flood != nil {
+		o.outputs.FloodMap = o.flood.Staged()
 	}
 	var r *pet.Report
-	err = out.Write(func(dir string) (err error) {
+	err = o.out.Write(func(dir string) (err error) {
 		if o.outputs.Coincidences = filepath.Join(dir, "coincidences.bin"); o.singles {
 			o.outputs.Singles = filepath.Join(dir, "singles.bin")
 		}
@@ -105,14 +92,14 @@ func (o *petOptions) run(cmd *cobra.Command, path string) (err error) {
 		return err
 	})
 	if err == nil {
-		err = flood.Write(func(string) error { return nil }) // the chain has drawn it
+		err = o.flood.Write(func(string) error { return nil }) // the chain has drawn it
 	}
 	if err != nil {
 		return err
 	}
-	announceCPU(cmd, b.Info())
+	announceDevice(cmd, b.Info())
 	summary := petSummary{sagitta.Version, b.Info(), r}
-	return printResult(cmd, o.asJSON, summary, summary.print)
+	return printResult(cmd, summary, summary.print)
 }
 
 func (s petSummary) print(w io.Writer) {

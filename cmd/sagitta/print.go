@@ -13,26 +13,34 @@ import (
 	"github.com/sagitta-hep/sagitta/backends"
 )
 
-// printResult writes a command's result to standard output: the value as JSON, or else as text.
-func printResult(cmd *cobra.Command, asJSON bool, value any, text func(io.Writer)) error {
+// printText writes a command's result to standard output.
+func printText(cmd *cobra.Command, text func(io.Writer)) error {
 	w := bufio.NewWriter(cmd.OutOrStdout())
-	if !asJSON {
-		text(w)
-		return w.Flush()
+	text(w)
+	return w.Flush()
+}
+
+func wantsJSON(cmd *cobra.Command) bool { return cmd.Flag("json").Value.String() == "true" }
+
+// printResult is [printText], or with --json writes the value.
+func printResult(cmd *cobra.Command, value any, text func(io.Writer)) error {
+	if !wantsJSON(cmd) {
+		return printText(cmd, text)
 	}
-	encoder := json.NewEncoder(w)
+	encoder := json.NewEncoder(cmd.OutOrStdout())
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
-		return err
-	}
-	return w.Flush()
+	return encoder.Encode(value)
+}
+
+func warnf(cmd *cobra.Command, format string, args ...any) {
+	fmt.Fprintln(cmd.ErrOrStderr(), "sagitta: warning:", fmt.Sprintf(format, args...))
 }
 
 // printWarnings writes those about one thing to standard error.
 func printWarnings(cmd *cobra.Command, about string, warnings []string) {
 	for _, warning := range warnings {
-		fmt.Fprintf(cmd.ErrOrStderr(), "sagitta: warning: %s: %s\n", about, warning)
+		warnf(cmd, "%s: %s", about, warning)
 	}
 }
 

@@ -14,17 +14,18 @@ import (
 	"github.com/sagitta-hep/sagitta/event"
 	"github.com/sagitta-hep/sagitta/eventio"
 	"github.com/sagitta-hep/sagitta/internal/batch"
+	"github.com/sagitta-hep/sagitta/internal/output"
 )
 
 // reconstructOptions are reconstruct's flags, which submit borrows.
 type reconstructOptions struct {
-	config                      sagitta.Config
-	regions                     []event.Region
-	detector, bank, accumulator string
-	files                       batch.Files
-	score                       scoreFlags
-	server                      remote
-	asJSON                      bool
+	config         sagitta.Config
+	regions        []event.Region
+	detector, bank string
+	accumulator    *output.Run
+	files          batch.Files
+	score          scoreFlags
+	server         remote
 }
 
 func newReconstruct() *cobra.Command { return new(reconstructOptions).command() }
@@ -43,12 +44,19 @@ An event that fails does not stop the others, but the exit status is then 1.`,
 		RunE:    o.run,
 	}
 	flags := cmd.Flags()
-	flags.SortFlags = false
 	flags.StringVar(&o.detector, "detector", "", detectorHelp)
 	flags.StringVarP(&o.files.Output, "output", "o", "", "write the results to `DIR`, or all to one FILE.csv, .root or .parquet")
-	flags.Var(formatFlag{&o.files.Format}, "format", "write the results as `F`: csv, root or parquet (default csv)")
+	flags.Func("format", "write the results as `F`: csv, root or parquet (default csv)", func(text string) error {
+		if o.files.Format = eventio.FormatOf("." + text); o.files.Format == "" {
+			return errors.New("want csv, root or parquet")
+		}
+		return nil
+	})
 	flags.BoolVar(&o.files.Resume, "resume", false, "keep the events that the last run into DIR finished")
-	flags.Var(shardFlag{&o.files.Shard}, "shard", "take only part `I/N` of the events, with I from 0, and write DIR/summary-I-of-N.json")
+	flags.Func("shard", "take only part `I/N` of the events, with I from 0, and write DIR/summary-I-of-N.json", func(text string) (err error) {
+		o.files.Shard, err = batch.ParseShard(text)
+		return err
+	})
 	addLayoutFlags(cmd, &o.files.Layout)
 	flags.StringVar(&o.config.Finder, "finder", "ca", "the `name` of the track finder: ca, hough or svt")
 	flags.StringVar(&o.bank, "bank", "", "the pattern bank of --finder svt: a `FILE` from 'sagitta svt train'")
@@ -60,7 +68,7 @@ An event that fails does not stop the others, but the exit status is then 1.`,
 	addHoughFlags(cmd, &o.config.Hough, &o.accumulator)
 	o.score.addFlags(cmd)
 	o.server.addFlags(cmd)
-	addJSONFlag(cmd, &o.asJSON)
+	addJSONFlag(cmd)
 	requireFlags(cmd, "detector", "output")
 	return cmd
 }
@@ -102,14 +110,14 @@ func (o *reconstructOptions) run(cmd *cobra.Command, inputs []string) (err error
 	}
 	defer func() { err = errors.Join(err, r.Close()) }()
 	r.Files, r.Scorer = o.files, scorer
-	if err := drawAccumulator(cmd, o.accumulator, det, o.config, own); err != nil {
+	if err := drawAccumulator(o.accumulator, det, o.config, own); err != nil {
 		return err
 	}
 	summary, err := reconstruct(cmd, r, sources, o.regions)
 	if summary == nil {
 		return err
 	}
-	return errors.Join(err, printRun(cmd, o.asJSON, summary, printSummary))
+	return errors.Join(err, printRun(cmd, summary, printSummary))
 }
 
 // addReconstructionFlags adds those that bench takes too.
@@ -121,14 +129,8 @@ func addReconstructionFlags(cmd *cobra.Command, config *sagitta.Config) {
 
 // reconstruct is the step that reconstruct and demo share.
 func reconstruct(cmd *cobra.Command, r *batch.Reconstructor, sources []eventio.Source, regions []event.Region) (*batch.Summary, error) {
-	stderr := cmd.ErrOrStderr()
-	if r.Remote == nil {
-		announceCPU(cmd, r.Device)
-	}
-	if !r.Device.Exact {
-		fmt.Fprintf(stderr, "sagitta: warning: %s does not round as the CPU does, so its results may differ\n", r.Device.Name)
-	}
-	bar := newProgressBar(stderr, "reconstructing", len(r.Files.Shard.Of(sources)))
+	announceDevice(cmd, r.Device)
+	bar := newProgressBar(cmd.ErrOrStderr(), "reconstructing", len(r.Files.Shard.Of(sources)))
 	summary, err := r.Run(cmd.Context(), sources, regions, bar.step)
 	bar.clear()
 	if summary == nil {
@@ -136,7 +138,7 @@ func reconstruct(cmd *cobra.Command, r *batch.Reconstructor, sources []eventio.S
 	}
 	all := total(summary)
 	if all.Cut > all.Tracks {
-		fmt.Fprintf(stderr, "sagitta: warning: --min-score cut %d of %d tracks; it keeps high scores, and a classifier's are from 0 to 1\n",
+		warnf(cmd, "--min-score cut %d of %d tracks; it keeps high scores, and a classifier's are from 0 to 1",
 			all.Cut, all.Cut+all.Tracks)
 	}
 	// An event of a few hits does not fail by itself.
@@ -144,7 +146,7 @@ func reconstruct(cmd *cobra.Command, r *batch.Reconstructor, sources []eventio.S
 		return summary, cmp.Or(err, misfit)
 	}
 	if all.Unplaced > 0 {
-		fmt.Fprintf(stderr, "sagitta: warning: %d of %d hits lie on no layer of detector %q, and so on no track\n", all.Unplaced, all.Hits, r.Detector.Name)
+		warnf(cmd, "%d of %d hits lie on no layer of detector %q, and so on no track", all.Unplaced, all.Hits, r.Detector.Name)
 	}
 	return summary, err
 }

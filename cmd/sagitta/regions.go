@@ -17,26 +17,16 @@ const maxRegions = 256
 
 // addRegionsFlag adds --roi, each use of which appends a valid region.
 func addRegionsFlag(cmd *cobra.Command, regions *[]event.Region) {
-	cmd.Flags().Var(regionsFlag{regions}, "roi",
-		"search only a `region` such as eta=0.5:1.5,phi=-0.2:0.2,z=-50:50 (radians and mm), where any part may be left out; repeat it for more")
+	const help = "search only a `region` such as eta=0.5:1.5,phi=-0.2:0.2,z=-50:50 (radians and mm), where any part may be left out; repeat it for more"
+	cmd.Flags().Func("roi", help, func(text string) error {
+		if len(*regions) == maxRegions {
+			return fmt.Errorf("there may be %d regions", maxRegions)
+		}
+		region, err := parseRegion(text)
+		*regions = append(*regions, region)
+		return err
+	})
 }
-
-type regionsFlag struct{ regions *[]event.Region }
-
-func (f regionsFlag) Set(text string) error {
-	if len(*f.regions) == maxRegions {
-		return fmt.Errorf("there may be %d regions", maxRegions)
-	}
-	region, err := parseRegion(text)
-	if err == nil {
-		*f.regions = append(*f.regions, region)
-	}
-	return err
-}
-
-func (regionsFlag) String() string { return "" }
-
-func (regionsFlag) Type() string { return "region" }
 
 func parseRegion(text string) (event.Region, error) {
 	all := math.Inf(1)

@@ -98,12 +98,12 @@ func (r *remote) connect(cmd *cobra.Command, det *detgeom.Detector, config sagit
 			mu.Lock()
 			defer mu.Unlock()
 			if record.LocalEvents++; record.LocalEvents == 1 {
-				fmt.Fprintf(cmd.ErrOrStderr(), "sagitta: warning: falling back to this machine: %v\n", cause)
+				warnf(cmd, "falling back to this machine: %v", cause)
 			}
 		}
 		r.closers = append(r.closers, func() error {
 			if record.LocalEvents > 0 {
-				fmt.Fprintf(cmd.ErrOrStderr(), "sagitta: warning: the fallback computed %s\n", plural(record.LocalEvents, "event"))
+				warnf(cmd, "the fallback computed %s", plural(record.LocalEvents, "event"))
 			}
 			return nil
 		})

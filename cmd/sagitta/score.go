@@ -16,13 +16,19 @@ import (
 // scoreFlags are what reconstruct and submit need for --model.
 type scoreFlags struct {
 	model, rounds string
-	minScore      optionalNumber
+	minScore      *float64 // nil for no cut
 }
 
 func (s *scoreFlags) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&s.model, "model", "", "score each track with the XGBoost or LightGBM model in `FILE`; 'validate --features' gives its training set")
-	flags.Var(&s.minScore, "min-score", "drop the tracks whose score is below `X`; a classifier's score is its probability, from 0 to 1")
+	flags.Func("min-score", "drop the tracks whose score is below `X`; a classifier's score is its probability, from 0 to 1", func(text string) error {
+		v, err := strconv.ParseFloat(text, 64)
+		if s.minScore = &v; err != nil || !(math.Abs(v) <= math.MaxFloat64) {
+			return errors.New("want a finite number")
+		}
+		return nil
+	})
 	flags.StringVar(&s.rounds, "rounds", "all", "use the model's rounds `R`: all, best, the first N, or BEGIN:END; required if training stopped early")
 	needs(cmd, "model", "min-score", "rounds")
 }
@@ -32,7 +38,7 @@ func (s *scoreFlags) open(cmd *cobra.Command) (*batch.Scorer, error) {
 	if !cmd.Flag("model").Changed {
 		return nil, nil
 	}
-	return batch.NewScorer(s.model, s.minScore.value, func(m *trees.Model) (treeio.Rounds, error) {
+	return batch.NewScorer(s.model, s.minScore, func(m *trees.Model) (treeio.Rounds, error) {
 		// XGBoost's own interfaces differ in their default, and a cut tuned with one drops other tracks with the other.
 		if best := m.BestRounds(); best > 0 && best < m.Rounds() && !cmd.Flag("rounds").Changed {
 			return treeio.Rounds{}, usagef("training stopped early, and was best after %d of %d rounds: give --rounds best or --rounds all",
@@ -45,19 +51,3 @@ func (s *scoreFlags) open(cmd *cobra.Command) (*batch.Scorer, error) {
 		return rounds, nil
 	})
 }
-
-// An optionalNumber is a flag for any finite number, whose value is nil until it is given.
-type optionalNumber struct{ value *float64 }
-
-func (n *optionalNumber) Set(text string) error {
-	v, err := strconv.ParseFloat(text, 64)
-	if err != nil || !(math.Abs(v) <= math.MaxFloat64) {
-		return errors.New("want a finite number")
-	}
-	n.value = &v
-	return nil
-}
-
-func (*optionalNumber) String() string { return "" }
-
-func (*optionalNumber) Type() string { return "number" }

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sagitta-hep/sagitta"
+	"github.com/sagitta-hep/sagitta/detgeom"
 	"github.com/sagitta-hep/sagitta/event"
 	"github.com/sagitta-hep/sagitta/eventio"
 	"github.com/sagitta-hep/sagitta/internal/batch"
@@ -19,12 +20,11 @@ import (
 
 func newSeed() *cobra.Command {
 	var (
-		config   sagitta.SeedConfig
-		backend  sagitta.Config
-		regions  []event.Region
-		detector string
-		asJSON   bool
-		files    batch.Files
+		config  sagitta.SeedConfig
+		backend sagitta.Config
+		regions []event.Region
+		det     *detgeom.Detector
+		files   batch.Files
 	)
 	cmd := &cobra.Command{
 		Use:   "seed INPUT... --detector D -o DIR|FILE",
@@ -40,10 +40,6 @@ does not stop the others, but the exit status is then 1.`,
 			if err := checkResultsPath(cmd, &files); err != nil {
 				return err
 			}
-			det, err := loadDetector(detector)
-			if err != nil {
-				return err
-			}
 			sources, err := files.Layout.Find(inputs...)
 			if err != nil {
 				return err
@@ -55,17 +51,25 @@ does not stop the others, but the exit status is then 1.`,
 			if summary == nil {
 				return err
 			}
-			announceCPU(cmd, summary.Device)
-			warnOfSeeds(cmd.ErrOrStderr(), summary)
-			return errors.Join(err, printRun(cmd, asJSON, summary, printSeedSummary))
+			announceDevice(cmd, summary.Device)
+			warnOfSeeds(cmd, summary)
+			return errors.Join(err, printRun(cmd, summary, printSeedSummary))
 		},
 	}
 	flags := cmd.Flags()
-	flags.SortFlags = false
-	flags.StringVar(&detector, "detector", "", detectorHelp)
+	addDetectorFlag(cmd, &det, "", detectorHelp)
 	flags.StringVarP(&files.Output, "output", "o", "", "write the seeds to `DIR`, or all to one FILE.csv, .root or .parquet")
 	flags.StringVar(&config.Method, "method", "layers", "the `name` of the method: layers, or wedges, which also takes hits that lie on no layer")
-	flags.Var(volumesFlag{&config.Volumes}, "volumes", "use only the detector's volumes with these `ids`, such as 7,8,9 (default all)")
+	flags.Func("volumes", "use only the detector's volumes with these `ids`, such as 7,8,9 (default all)", func(text string) error {
+		for part := range strings.SplitSeq(text, ",") {
+			id, err := strconv.ParseInt(strings.TrimSpace(part), 10, 32)
+			if err != nil {
+				return errors.New("want whole numbers with commas between, such as 7,8,9")
+			}
+			config.Volumes = append(config.Volumes, int32(id))
+		}
+		return nil
+	})
 	addPositiveFlag(cmd, &config.PtMin, "pt-min", "search down to this pT in `GeV`; a higher one saves time (default 0.5)")
 	addLayoutFlags(cmd, &files.Layout)
 	addRegionsFlag(cmd, &regions)
@@ -73,27 +77,10 @@ does not stop the others, but the exit status is then 1.`,
 	addPositiveFlag(cmd, &config.Queues, "queues", "as for reconstruct: keep at most `N` events in progress on each device")
 	addPositiveFlag(cmd, &config.NominalPt, "nominal-pt", "the pT in `GeV` that seeds are taken to have where there is no field (default 1)")
 	addPositiveFlag(cmd, &config.WorkBudget, "work-budget", "fail an event in which one stage tests more than `N` combinations of hits (default 5e8)")
-	addJSONFlag(cmd, &asJSON)
+	addJSONFlag(cmd)
 	requireFlags(cmd, "detector", "output")
 	return cmd
 }
-
-type volumesFlag struct{ ids *[]int32 }
-
-func (f volumesFlag) Set(text string) error {
-	for part := range strings.SplitSeq(text, ",") {
-		id, err := strconv.ParseInt(strings.TrimSpace(part), 10, 32)
-		if err != nil {
-			return errors.New("want whole numbers with commas between, such as 7,8,9")
-		}
-		*f.ids = append(*f.ids, int32(id))
-	}
-	return nil
-}
-
-func (volumesFlag) String() string { return "" }
-
-func (volumesFlag) Type() string { return "ids" }
 
 func totalSeeds(summary *batch.Summary) (sum batch.EventSummary) {
 	sum.Seeded = new(batch.Seeded)
@@ -104,18 +91,15 @@ func totalSeeds(summary *batch.Summary) (sum batch.EventSummary) {
 	return sum
 }
 
-func warnOfSeeds(w io.Writer, summary *batch.Summary) {
-	if !summary.Device.Exact {
-		fmt.Fprintf(w, "sagitta: warning: %s does not round as the CPU does, so its seeds may differ\n", summary.Device.Name)
-	}
+func warnOfSeeds(cmd *cobra.Command, summary *batch.Summary) {
 	all, settings := totalSeeds(summary), summary.Settings
 	switch {
 	case all.Skipped == 0:
 	case len(settings.Volumes) == 0 && settings.Method == "layers":
-		fmt.Fprintf(w, "sagitta: warning: %d of %d hits lie on no layer of detector %q, and so on no seed; --method wedges takes such hits\n",
+		warnf(cmd, "%d of %d hits lie on no layer of detector %q, and so on no seed; --method wedges takes such hits",
 			all.Skipped, all.Hits, settings.Detector)
 	case all.Skipped == all.Hits:
-		fmt.Fprintf(w, "sagitta: warning: none of the %d hits took part; check that %q is the right detector, its volumes, and that positions are in mm\n",
+		warnf(cmd, "none of the %d hits took part; check that %q is the right detector, its volumes, and that positions are in mm",
 			all.Hits, settings.Detector)
 	}
 }
@@ -130,7 +114,7 @@ func printSeedSummary(w io.Writer, summary *batch.Summary) {
 }
 
 // validateSeeds is the validate command for results that are seeds.
-func validateSeeds(cmd *cobra.Command, sources []eventio.Source, results []*batch.Results, config validation.Config, asJSON bool) error {
+func validateSeeds(cmd *cobra.Command, sources []eventio.Source, results []*batch.Results, config validation.Config) error {
 	for _, r := range results {
 		if !r.HoldsSeeds() {
 			return usagef("%v holds no seeds, as other RESULTS do; validate seeds and tracks apart", r)
@@ -148,7 +132,7 @@ func validateSeeds(cmd *cobra.Command, sources []eventio.Source, results []*batc
 	if len(reports) == 1 {
 		value = reports[0]
 	}
-	return printResult(cmd, asJSON, value, func(w io.Writer) {
+	return printResult(cmd, value, func(w io.Writer) {
 		for i, r := range reports {
 			fmt.Fprintf(w, "%s%s: seeds of %s\n", strings.Repeat("\n", min(i, 1)), results[i], plural(r.Events, "event"))
 			printWrapped(w, r.String())

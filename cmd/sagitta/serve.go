@@ -46,7 +46,6 @@ its detector and settings. Any address but loopback needs TLS with a token or cl
 		},
 	}
 	flags := cmd.Flags()
-	flags.SortFlags = false
 	flags.StringVar(&f.Listen, "listen", "127.0.0.1:8001", "answer at `HOST:PORT`; port 0 takes a free one")
 	flags.StringVar(&f.Metrics, "metrics", "", "offer Prometheus's /metrics at `HOST:PORT`")
 	flags.StringArrayVar(&f.detectors, "detector", nil, "serve the detector `D` beside the built-in ones; may be repeated, and the first is the default")
@@ -124,7 +123,7 @@ func serve(cmd *cobra.Command, config offload.ServerConfig) error {
 		return err
 	}
 	stderr, device := cmd.ErrOrStderr(), server.Backend()
-	announceCPU(cmd, device)
+	announceDevice(cmd, device)
 	if config.Insecure {
 		fmt.Fprintln(stderr, "sagitta: warning: with --insecure, anyone who can reach the server may be able to use it, and to read its traffic")
 	}

@@ -22,9 +22,8 @@ type simulation struct {
 
 func newSimulate() *cobra.Command {
 	var (
-		s        = simulation{events: 1}
-		detector string
-		asJSON   bool
+		s   = simulation{events: 1}
+		det *detgeom.Detector
 	)
 	cmd := &cobra.Command{
 		Use:   "simulate --detector D --sample muons|pileup -o DIR",
@@ -36,10 +35,6 @@ func newSimulate() *cobra.Command {
 			if cmd.Flags().Changed("noise") && s.config.Noise == 0 {
 				s.config.Noise = sim.NoNoise
 			}
-			det, err := loadDetector(detector)
-			if err != nil {
-				return err
-			}
 			made, err := s.run(cmd, det)
 			if err != nil {
 				return err
@@ -48,12 +43,11 @@ func newSimulate() *cobra.Command {
 				FormatVersion int `json:"format_version"`
 				batch.Simulated
 			}{1, made}
-			return printResult(cmd, asJSON, result, func(w io.Writer) { printSimulated(w, made) })
+			return printResult(cmd, result, func(w io.Writer) { printSimulated(w, made) })
 		},
 	}
 	flags := cmd.Flags()
-	flags.SortFlags = false
-	flags.StringVar(&detector, "detector", "", detectorHelp)
+	addDetectorFlag(cmd, &det, "", detectorHelp)
 	flags.StringVar((*string)(&s.config.Sample), "sample", "", "the `kind` of event: muons from a gun, or pileup of proton collisions")
 	flags.StringVarP(&s.dir, "output", "o", "", "write the events to `DIR`")
 	addPositiveFlag(cmd, &s.events, "events", "make `N` events")
@@ -65,7 +59,7 @@ func newSimulate() *cobra.Command {
 	addPositiveFlag(cmd, &s.config.EtaMax, "eta-max", "highest |eta| (default 1 for muons, 4 for pileup)")
 	flags.Float64Var(&s.config.Noise, "noise", 0, "the `share` of hits that are noise (default 0.1)")
 	addThreadsFlag(cmd, &s.threads)
-	addJSONFlag(cmd, &asJSON)
+	addJSONFlag(cmd)
 	requireFlags(cmd, "detector", "sample", "output")
 	return cmd
 }

@@ -28,10 +28,10 @@ type submission struct {
 
 func newSubmit() *cobra.Command {
 	var (
-		job            farm.Job
-		shard          reconstructOptions
-		passed         []string
-		dryRun, asJSON bool
+		job    farm.Job
+		shard  reconstructOptions
+		passed []string
+		dryRun bool
 	)
 	cmd := &cobra.Command{
 		Use:   "submit INPUT... --detector D --shards N -o DIR",
@@ -71,11 +71,10 @@ To finish a job that was killed, submit it again: finished events are kept.`,
 					return err
 				}
 			}
-			return printResult(cmd, asJSON, s, s.print)
+			return printResult(cmd, s, s.print)
 		},
 	}
 	flags := cmd.Flags()
-	flags.SortFlags = false
 	shard.command().Flags().VisitAll(func(f *pflag.Flag) {
 		if slices.Contains([]string{"shard", "resume", "threads", "accumulator", "json"}, f.Name) {
 			return
@@ -89,7 +88,7 @@ To finish a job that was killed, submit it again: finished events are kept.`,
 	flags.StringVar((*string)(&job.Scheduler), "scheduler", "", "the farm's `name`: htcondor or slurm (default: the one that is installed)")
 	flags.StringArrayVar(&job.Directives, "directive", nil, "one more `line` for the scheduler, such as request_gpus=1 or --time=30; may be repeated")
 	flags.BoolVar(&dryRun, "dry-run", false, "write the job's files, and submit nothing")
-	addJSONFlag(cmd, &asJSON)
+	addJSONFlag(cmd)
 	requireFlags(cmd, "detector", "output")
 	return cmd
 }

@@ -7,8 +7,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sagitta-hep/sagitta"
+	"github.com/sagitta-hep/sagitta/detgeom"
 	"github.com/sagitta-hep/sagitta/event"
 	"github.com/sagitta-hep/sagitta/eventio"
+	"github.com/sagitta-hep/sagitta/internal/output"
 	"github.com/sagitta-hep/sagitta/svt"
 )
 
@@ -38,10 +40,10 @@ func loadBank(config *sagitta.Config, path string) (err error) {
 
 func newSVTTrain() *cobra.Command {
 	var (
-		config   svt.TrainConfig
-		detector string
-		asJSON   bool
-		layout   eventio.Layout
+		config svt.TrainConfig
+		det    *detgeom.Detector
+		out    *output.Run
+		layout eventio.Layout
 	)
 	cmd := &cobra.Command{
 		Use:   "train [INPUT...] --detector D -o FILE",
@@ -50,15 +52,6 @@ func newSVTTrain() *cobra.Command {
 It learns from the events of INPUT, which need truth, or else from muons that it simulates.`,
 		Example: "  sagitta svt train --detector barrel12 -o barrel12.bank",
 		RunE: func(cmd *cobra.Command, inputs []string) error {
-			det, err := loadDetector(detector)
-			if err != nil {
-				return err
-			}
-			out, err := claimFile(cmd, "output")
-			if err != nil {
-				return err
-			}
-			defer out.Close()
 			if len(inputs) > 0 {
 				sources, err := layout.Find(inputs...)
 				if err != nil {
@@ -81,15 +74,14 @@ It learns from the events of INPUT, which need truth, or else from muons that it
 			}
 			const wanted = 0.98
 			if covered := report.Coverage[len(report.Coverage)-1].Majority; covered < wanted {
-				fmt.Fprintf(cmd.ErrOrStderr(), "sagitta: warning: the bank covers only %.1f%% of tracks; give more tracks or --patterns, or fewer superstrips\n", 100*covered)
+				warnf(cmd, "the bank covers only %.1f%% of tracks; give more tracks or --patterns, or fewer superstrips", 100*covered)
 			}
-			return printResult(cmd, asJSON, report, func(w io.Writer) { printTraining(w, report) })
+			return printResult(cmd, report, func(w io.Writer) { printTraining(w, report) })
 		},
 	}
 	flags := cmd.Flags()
-	flags.SortFlags = false
-	flags.StringVar(&detector, "detector", "", detectorHelp)
-	flags.StringP("output", "o", "", "write the bank to `FILE`")
+	addDetectorFlag(cmd, &det, "", detectorHelp)
+	addFileFlag(cmd, &out, "output", "write the bank to `FILE`")
 	addLayoutFlags(cmd, &layout)
 	addPositiveFlag(cmd, &config.Tracks, "tracks", "use at most `N` particles (default 200000)")
 	flags.Uint64Var(&config.Seed, "seed", 0, "the seed `S` of the simulation")
@@ -99,7 +91,7 @@ It learns from the events of INPUT, which need truth, or else from muons that it
 	addPositiveFlag(cmd, &config.ZStrips, "z-strips", "divide a layer into `N` superstrips in z (default up to 24)")
 	addPositiveFlag(cmd, &config.Patterns, "patterns", "keep the `N` commonest patterns (default 65536)")
 	addPositiveFlag(cmd, &config.Chi2Max, "chi2-max", "make the bank cut its linear fits at this `chi2` (default 50)")
-	addJSONFlag(cmd, &asJSON)
+	addJSONFlag(cmd)
 	needs(cmd, inputWord, "columns", "tree", "unit")
 	requireFlags(cmd, "detector", "output")
 	return cmd

@@ -7,7 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sagitta-hep/sagitta"
+	"github.com/sagitta-hep/sagitta/backends"
+	"github.com/sagitta-hep/sagitta/internal/output"
 	"github.com/sagitta-hep/sagitta/svt"
 )
 
@@ -17,11 +18,11 @@ var trackWriters = map[string]func(*svt.StreamResult, string) error{
 
 func newSVTFit() *cobra.Command {
 	var (
-		config    svt.StreamConfig
-		processor sagitta.Config
-		format    string
-		wedge     int
-		asJSON    bool
+		config  svt.StreamConfig
+		backend backends.Backend
+		out     *output.Run
+		format  string
+		wedge   int
 	)
 	cmd := &cobra.Command{
 		Use:   "fit STREAM --constants DIR",
@@ -40,17 +41,8 @@ but the exit status is 1 if a road or an event was left out.`,
 			if cmd.Flags().Changed("wedge") {
 				config.Wedge = &wedge
 			}
-			out, err := claimFile(cmd, "output")
-			if err != nil {
-				return err
-			}
-			defer out.Close()
-			backend, err := sagitta.OpenBackend(processor.Backend, processor.Threads)
-			if err != nil {
-				return err
-			}
 			result, err := svt.FitStream(cmd.Context(), backend, args[0], config)
-			if err := errors.Join(err, backend.Close()); err != nil {
+			if err != nil {
 				return err
 			}
 			for _, fault := range result.Faults {
@@ -62,21 +54,20 @@ but the exit status is 1 if a road or an event was left out.`,
 			if result.Losses > 0 {
 				err = fmt.Errorf("%s: part of the stream was left out, for %s", args[0], plural(result.Losses, "fault"))
 			}
-			return errors.Join(err, printResult(cmd, asJSON, result, func(w io.Writer) {
+			return errors.Join(err, printResult(cmd, result, func(w io.Writer) {
 				fmt.Fprintf(w, "%s, %s, %s, %s\n", plural(result.Events, "event"), plural(result.Roads, "road"),
 					plural(result.Combinations, "combination"), plural(result.Tracks, "track"))
 			}))
 		},
 	}
 	flags := cmd.Flags()
-	flags.SortFlags = false
 	flags.StringVar(&config.Constants, "constants", "", "the `DIR` of the .fcon files")
 	flags.IntVar(&wedge, "wedge", 0, "use the constants of wedge `W` (default the one in their names)")
 	addPositiveFlag(cmd, &config.Chi2Max, "chi2-max", "keep the tracks below this `chi2` (default 25)")
-	flags.StringP("output", "o", "", "write the tracks to `FILE`")
+	addFileFlag(cmd, &out, "output", "write the tracks to `FILE`")
 	flags.StringVar(&format, "format", "csv", "the `name` of that file's format: csv, or words as the trigger packed them")
-	addBackendFlags(cmd, &processor)
-	addJSONFlag(cmd, &asJSON)
+	addOpenBackendFlags(cmd, &backend)
+	addJSONFlag(cmd)
 	needs(cmd, "output", "format")
 	requireFlags(cmd, "constants")
 	return cmd

@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sagitta-hep/sagitta"
 	"github.com/sagitta-hep/sagitta/backends"
 	"github.com/sagitta-hep/sagitta/trees"
 	"github.com/sagitta-hep/sagitta/trees/treeio"
@@ -33,17 +32,16 @@ a missing value.`
 
 // treesFlags say how a model meets a table.
 type treesFlags struct {
-	processor                sagitta.Config
+	backend                  backends.Backend
 	rounds, categories, tree string
 }
 
 func (f *treesFlags) addTo(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.SortFlags = false
 	flags.StringVar(&f.rounds, "rounds", "all", "use the rounds `R`: all, best as early stopping chose, the first N, or BEGIN:END from 0 without END")
 	flags.StringVar(&f.categories, "categories", "", "`what` categorical columns hold, for a model trained on a data frame: values or codes")
 	flags.StringVar(&f.tree, "tree", "", "the `name` of the tree, in a ROOT file where several would do")
-	addBackendFlags(cmd, &f.processor)
+	addOpenBackendFlags(cmd, &f.backend)
 }
 
 // A treesJob is a model that is ready for a table.
@@ -51,7 +49,6 @@ type treesJob struct {
 	rounds    treeio.Rounds
 	in        *treeio.Reader
 	predictor *trees.Predictor
-	device    backends.Info
 }
 
 // loadTrees adds advice to the error for a model that needs to be told what its categories are.
@@ -104,16 +101,10 @@ func (f *treesFlags) run(cmd *cobra.Command, modelPath, dataPath string, work fu
 		return err
 	}
 	defer job.in.Close()
-	backend, err := sagitta.OpenBackend(f.processor.Backend, f.processor.Threads)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, backend.Close()) }()
-	if job.predictor, err = trees.NewPredictor(backend, model); err != nil {
+	if job.predictor, err = trees.NewPredictor(f.backend, model); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, job.predictor.Close()) }()
-	job.device = backend.Info()
 	announceRounds(cmd, modelPath, whole, job.rounds, "--rounds best")
 	f.announceColumns(cmd, model, job.in.Headings)
 	return work(&job)
@@ -152,7 +143,7 @@ func (f *treesFlags) announceColumns(cmd *cobra.Command, model *trees.Model, hea
 		}
 	}
 	if unknown != nil {
-		fmt.Fprintf(cmd.ErrOrStderr(), "sagitta: warning: the model does not record the categories of %s, so the table must hold "+
-			"the codes that training used, such as pandas's cat.codes; --categories codes says that it does\n", strings.Join(unknown, ", "))
+		warnf(cmd, "the model does not record the categories of %s, so the table must hold "+
+			"the codes that training used, such as pandas's cat.codes; --categories codes says that it does", strings.Join(unknown, ", "))
 	}
 }

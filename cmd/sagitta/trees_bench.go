@@ -19,7 +19,6 @@ type treesTiming struct {
 
 func newTreesBench() *cobra.Command {
 	var f treesFlags
-	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "bench MODEL DATA",
 		Short: "Time a model on a table's rows",
@@ -37,13 +36,13 @@ fill the batch. Each time is the median of repeats after a warm-up.
 				if err != nil {
 					return err
 				}
-				t := treesTiming{1, timing, job.rounds.String(), job.device}
-				return printResult(cmd, asJSON, t, t.print)
+				t := treesTiming{1, timing, job.rounds.String(), f.backend.Info()}
+				return printResult(cmd, t, t.print)
 			})
 		},
 	}
 	f.addTo(cmd)
-	addJSONFlag(cmd, &asJSON)
+	addJSONFlag(cmd)
 	return cmd
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sagitta-hep/sagitta"
+	"github.com/sagitta-hep/sagitta/internal/output"
 	"github.com/sagitta-hep/sagitta/trees/treechoice"
 )
 
@@ -19,12 +20,12 @@ import (
 const noisyPasses = 0.1
 
 type chooseOptions struct {
-	table                 treesFlags // of which the categories and the tree are used
-	config                treechoice.Config
-	metric, backend, plot string
-	rounds, shapes        []string
-	threads               []int
-	asJSON                bool
+	table           treesFlags // of which the categories and the tree are used
+	config          treechoice.Config
+	metric, backend string
+	plot            *output.Run
+	rounds, shapes  []string
+	threads         []int
 }
 
 func newTreesChoose() *cobra.Command {
@@ -45,18 +46,17 @@ for its .json, .ubj and .txt files. DATA should hold rows that the models were n
 		RunE: func(cmd *cobra.Command, args []string) error { return o.run(cmd, args[0], args[1:]) },
 	}
 	flags := cmd.Flags()
-	flags.SortFlags = false
 	flags.StringVar(&o.config.Label, "label", "", "the `COLUMN` that holds the truth")
 	flags.StringVar(&o.metric, "metric", "", "the accuracy `M`: rmse, mae or exact, or for classifiers logloss or error (default by the objective)")
 	flags.StringSliceVar(&o.rounds, "rounds", []string{"20", "30", "50", "100", "200", "500", "1000", "all"}, "take each file's first rounds, for a `LIST` of numbers, best and all")
 	flags.Var(positive[float64]{&o.config.Required}, "rate", "name the most accurate model that sustains `R` rows a second")
 	flags.StringSliceVar(&o.shapes, "predict", nil, "predict the throughput of a `LIST` of TREESxDEPTH, such as 300x7")
-	flags.StringVar(&o.plot, "plot", "", "draw the models and their front in `FILE`: .svg, .png or .pdf")
+	addFileFlag(cmd, &o.plot, "plot", "draw the models and their front in `FILE`: .svg, .png or .pdf", pictureEndings...)
 	flags.StringVar(&o.table.categories, "categories", "", "`what` categorical columns hold, as in 'trees predict': values or codes")
 	flags.StringVar(&o.table.tree, "tree", "", "the `name` of the tree, in a ROOT file where several would do")
 	flags.StringVar(&o.backend, "backend", "auto", "auto, cpu, opencl, cuda, or a `name` from 'sagitta devices' such as cuda:1")
 	flags.IntSliceVar(&o.threads, "threads", nil, "time each of a `LIST` of numbers of threads on the CPU (default all cores)")
-	addJSONFlag(cmd, &o.asJSON)
+	addJSONFlag(cmd)
 	requireFlags(cmd, "label")
 	return cmd
 }
@@ -88,7 +88,7 @@ func (o *chooseOptions) check(data string) error {
 	if info, err := os.Stat(data); err == nil && !info.Mode().IsRegular() {
 		return usagef("DATA comes first and is read several times, so %s must be a plain file", data)
 	}
-	return checkPlot(o.plot)
+	return nil
 }
 
 func (o *chooseOptions) run(cmd *cobra.Command, data string, models []string) (err error) {
@@ -121,11 +121,6 @@ func (o *chooseOptions) run(cmd *cobra.Command, data string, models []string) (e
 		}
 		o.config.Backends = append(o.config.Backends, backend)
 	}
-	plot, err := claimFile(cmd, "plot")
-	if err != nil {
-		return err
-	}
-	defer plot.Close()
 	bar := newProgressBar(cmd.ErrOrStderr(), "", 0)
 	o.config.Progress = func(done, total int) { bar.show(fmt.Sprintf("timing %d/%d", done+1, total)) }
 	study, err := grid.Study(cmd.Context(), o.config)
@@ -133,13 +128,13 @@ func (o *chooseOptions) run(cmd *cobra.Command, data string, models []string) (e
 		return err
 	}
 	if study.Noise > noisyPasses {
-		fmt.Fprintf(cmd.ErrOrStderr(), "sagitta: warning: the passes differ by %.0f%%, so the machine is busy and the rates are rough\n", 100*study.Noise)
+		warnf(cmd, "the passes differ by %.0f%%, so the machine is busy and the rates are rough", 100*study.Noise)
 	}
 	// The figures are printed first, so that a plot that cannot be written does not lose them.
-	if err := printResult(cmd, o.asJSON, study, func(w io.Writer) { printStudy(w, study) }); err != nil {
+	if err := printResult(cmd, study, func(w io.Writer) { printStudy(w, study) }); err != nil {
 		return err
 	}
-	return plot.Write(func(path string) error {
+	return o.plot.Write(func(path string) error {
 		return study.WritePlot(path, fmt.Sprintf("%s (%s)", study.Device.Name, describeDevice(study.Device)))
 	})
 }
@@ -159,7 +154,7 @@ func (o *chooseOptions) load(cmd *cobra.Command, paths []string) (grid treechoic
 			return nil, err
 		}
 		if lacking != nil && cmd.Flag("rounds").Changed {
-			fmt.Fprintf(cmd.ErrOrStderr(), "sagitta: warning: %s has %s, and no model for --rounds %s\n", file, plural(m.Rounds(), "round"), strings.Join(lacking, ","))
+			warnf(cmd, "%s has %s, and no model for --rounds %s", file, plural(m.Rounds(), "round"), strings.Join(lacking, ","))
 		}
 	}
 	return grid, nil

@@ -7,11 +7,13 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/sagitta-hep/sagitta/internal/output"
 )
 
 func newTreesPredict() *cobra.Command {
 	var f treesFlags
-	var path string
+	var out *output.Run
 	cmd := &cobra.Command{
 		Use:   "predict MODEL DATA -o FILE.csv",
 		Short: "Write a model's margins and predictions for each row of a table",
@@ -20,14 +22,10 @@ func newTreesPredict() *cobra.Command {
 		Example: "  sagitta trees predict model.json rows.csv -o scores.csv\n  sagitta trees predict model.ubj rows.parquet --rounds best -o scores.csv",
 		Args:    cobra.MatchAll(needArgs("MODEL", "DATA"), cobra.ExactArgs(2)),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			path := cmd.Flag("output").Value.String()
 			if ext := strings.ToLower(filepath.Ext(path)); slices.Contains([]string{".gz", ".json", ".parquet", ".root"}, ext) {
 				return usagef("the output is plain CSV, so its name must not end in %s", ext)
 			}
-			out, err := claimFile(cmd, "output")
-			if err != nil {
-				return err
-			}
-			defer out.Close()
 			return f.run(cmd, args[0], args[1], func(job *treesJob) error {
 				var rows int64
 				err := out.Write(func(path string) (err error) {
@@ -39,14 +37,14 @@ func newTreesPredict() *cobra.Command {
 				}
 				// A spreadsheet's unused rows look the same.
 				if empty := job.in.Empty; empty > 0 {
-					fmt.Fprintf(cmd.ErrOrStderr(), "sagitta: warning: %s: every feature is missing in %s\n", args[1], plural(empty, "row"))
+					warnf(cmd, "%s: every feature is missing in %s", args[1], plural(empty, "row"))
 				}
 				fmt.Fprintf(cmd.ErrOrStderr(), "sagitta: wrote %s to %s\n", plural(int(rows), "row"), path)
 				return nil
 			})
 		},
 	}
-	cmd.Flags().StringVarP(&path, "output", "o", "", "write the results to `FILE.csv`")
+	addFileFlag(cmd, &out, "output", "write the results to `FILE.csv`")
 	f.addTo(cmd)
 	requireFlags(cmd, "output")
 	return cmd

@@ -5,9 +5,7 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -19,11 +17,10 @@ import (
 
 func newValidate() *cobra.Command {
 	var (
-		config   validation.Config
-		detector string
-		limits   gate
-		asJSON   bool
-		layout   eventio.Layout
+		config validation.Config
+		files  reportFiles
+		limits gate
+		layout eventio.Layout
 	)
 	cmd := &cobra.Command{
 		Use:   "validate INPUT RESULTS...",
@@ -39,14 +36,6 @@ run's shards count as one RESULTS.`,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if !slices.Contains([]string{"trackml", "acts", "cms", "atlas"}, config.Matching) {
 				return usagef("--matching is %q, and must be trackml, acts, cms or atlas", config.Matching)
-			}
-			if features := cmd.Flag("features").Value.String(); features != "" && !strings.EqualFold(filepath.Ext(features), ".csv") {
-				return usagef("--features is %q, and must name a .csv file", features)
-			}
-			if detector != "" {
-				if config.Detector, err = loadDetector(detector); err != nil {
-					return err
-				}
 			}
 			sources, err := layout.Find(args[0])
 			if err != nil {
@@ -65,13 +54,9 @@ run's shards count as one RESULTS.`,
 						return usagef("--%s is for tracks, and RESULTS holds seeds", name)
 					}
 				}
-				return validateSeeds(cmd, sources, results, config, asJSON)
+				return validateSeeds(cmd, sources, results, config)
 			}
-			files := reportFiles{title: args[0]}
-			defer files.close()
-			if err := files.claim(cmd); err != nil {
-				return err
-			}
+			files.title = args[0]
 			reports, err := validate(cmd, sources, results, config, files)
 			if err != nil {
 				return err
@@ -80,7 +65,7 @@ run's shards count as one RESULTS.`,
 			if len(reports) == 1 {
 				value = reports[0]
 			}
-			err = printResult(cmd, asJSON, value, func(w io.Writer) {
+			err = printResult(cmd, value, func(w io.Writer) {
 				for i := range reports {
 					if i > 0 {
 						fmt.Fprintln(w)
@@ -92,21 +77,20 @@ run's shards count as one RESULTS.`,
 			return errors.Join(err, limits.check(results, reports))
 		},
 	}
-	cmd.Flags().SortFlags = false
 	addPositiveFlag(cmd, &config.PtMin, "pt-min", "select particles above this pT in `GeV` (default 1)")
 	addPositiveFlag(cmd, &config.EtaMax, "eta-max", "select particles below this |eta| (default 4)")
 	addPositiveFlag(cmd, &config.VertexRadius, "vertex-radius", "select particles made within so many `mm` of the beam line (default 3)")
 	addPositiveFlag(cmd, &config.MinLayers, "min-layers", "select particles with hits on `N` or more layers (default 3)")
-	cmd.Flags().StringVar(&detector, "detector", "", "take the beam line and field from `D` (default: from the results' summary.json)")
+	addDetectorFlag(cmd, &config.Detector, "", "take the beam line and field from `D` (default: from the results' summary.json)")
 	cmd.Flags().StringVar(&config.Matching, "matching", "trackml", "the `rule` that matches tracks to particles: trackml, acts, cms (75% of hits) or atlas (dR)")
-	cmd.Flags().String("report", "", "write plots and an event display, with all RESULTS overlaid, to the HTML `FILE`")
-	cmd.Flags().String("histograms", "", "write the report's histograms to the ROOT `FILE`")
-	cmd.Flags().String("features", "", "write each track's features and labels to the CSV `FILE`, to train a model for 'reconstruct --model'")
-	cmd.Flags().Var(&limits.minEfficiency, "min-efficiency", "exit with status 1 if an efficiency is below this, such as 0.98 or 98%")
-	cmd.Flags().Var(&limits.maxFakeRate, "max-fake-rate", "exit with status 1 if a fake rate is above this, such as 0.01 or 1%")
+	addFileFlag(cmd, &files.page, "report", "write plots and an event display, with all RESULTS overlaid, to the HTML `FILE`")
+	addFileFlag(cmd, &files.histograms, "histograms", "write the report's histograms to the ROOT `FILE`")
+	addFileFlag(cmd, &files.features, "features", "write each track's features and labels to the CSV `FILE`, to train a model for 'reconstruct --model'", ".csv")
+	cmd.Flags().Func("min-efficiency", "exit with status 1 if an efficiency is below this `share`, such as 0.98 or 98%", limits.minEfficiency.parse)
+	cmd.Flags().Func("max-fake-rate", "exit with status 1 if a fake rate is above this `share`, such as 0.01 or 1%", limits.maxFakeRate.parse)
 	addLayoutFlags(cmd, &layout)
 	addParticlesFlag(cmd, &layout)
-	addJSONFlag(cmd, &asJSON)
+	addJSONFlag(cmd)
 	return cmd
 }
 

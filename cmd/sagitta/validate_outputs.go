@@ -23,23 +23,6 @@ type reportFiles struct {
 	page, histograms, features *output.Run
 }
 
-// claim claims those that validate's flags name. They must be closed, also after an error.
-func (f *reportFiles) claim(cmd *cobra.Command) (err error) {
-	if f.page, err = claimFile(cmd, "report"); err == nil {
-		f.histograms, err = claimFile(cmd, "histograms")
-	}
-	if err == nil {
-		f.features, err = claimFile(cmd, "features")
-	}
-	return err
-}
-
-func (f *reportFiles) close() {
-	f.features.Close()
-	f.histograms.Close()
-	f.page.Close()
-}
-
 // validate is the step that validate and demo share.
 func validate(cmd *cobra.Command, sources []eventio.Source, results []*batch.Results, config validation.Config, files reportFiles,
 ) (reports []validation.TrackReport, err error) {
@@ -101,13 +84,14 @@ func withFeatureTable(file *output.Run, results []*batch.Results, judge func(add
 	return cmp.Or(cause, err)
 }
 
-// A share is a flag from 0 to 1, or from 0% to 100%.
+// A share is from 0 to 1.
 type share struct {
 	value float64
 	given bool
 }
 
-func (s *share) Set(text string) (err error) {
+// parse also takes 0% to 100%.
+func (s *share) parse(text string) (err error) {
 	if digits, percent := strings.CutSuffix(text, "%"); percent {
 		text = digits + "e-2" // dividing by 100 would round twice
 	}
@@ -117,10 +101,6 @@ func (s *share) Set(text string) (err error) {
 	s.given = true
 	return nil
 }
-
-func (*share) String() string { return "" }
-
-func (*share) Type() string { return "share" }
 
 // A gate is the rates that results must reach.
 type gate struct{ minEfficiency, maxFakeRate share }
