@@ -40,10 +40,13 @@ type pathError struct {
 
 func (e *pathError) Error() string { return e.path + ": " + e.err.Error() }
 
-// within puts a key, or an index in brackets, before the path of err.
+// within puts a key, or an index in brackets, before the path of err. It passes nil on.
 func within(step string, err error) error {
-	var inner *pathError
-	if !errors.As(err, &inner) {
+	if err == nil {
+		return nil
+	}
+	inner, ok := errors.AsType[*pathError](err)
+	if !ok {
 		return &pathError{step, err}
 	}
 	if inner.path[0] != '[' {
@@ -60,22 +63,19 @@ func readObject(d decoder, known fields) error {
 	seen := make(map[string]bool, len(known))
 	return d.object(func(key string) error {
 		take, ok := known[key]
-		switch {
-		case !ok:
-			take = d.skip
-		case seen[key]:
+		if !ok {
+			return within(quote(key), d.skip())
+		}
+		if seen[key] {
 			return fmt.Errorf("the key %q comes twice", key)
-		default:
-			seen[key] = true
 		}
-		if err := take(); err != nil {
-			if !ok {
-				key = quote(key)
-			}
-			return within(key, err)
-		}
-		return nil
+		seen[key] = true
+		return within(key, take())
 	})
+}
+
+func objectOf(d decoder, known fields) func() error {
+	return func() error { return readObject(d, known) }
 }
 
 // listInto returns a function that takes a list, and leaves it in dst, whose room it reuses.
@@ -105,10 +105,7 @@ func intsInto(d decoder, dst *[]int32) func() error {
 			err = fmt.Errorf("%d is out of range", x)
 		}
 		// XGBoost writes some indices as unsigned, with all bits set for a pruned node.
-		if x > math.MaxInt32 {
-			x = math.MaxInt32
-		}
-		return int32(x), err
+		return int32(min(x, math.MaxInt32)), err
 	})
 }
 
@@ -123,18 +120,17 @@ func textInto(d decoder, dst *string) func() error {
 func countInto(d decoder, dst *int, limit int) func() error {
 	return func() error {
 		s, err := d.text()
-		if err != nil {
-			return err
+		if err == nil {
+			*dst, err = parseCount(s, 0, limit)
 		}
-		*dst, err = parseCount(s, limit)
 		return err
 	}
 }
 
-func parseCount(s string, limit int) (int, error) {
+func parseCount(s string, least, most int) (int, error) {
 	n, err := strconv.Atoi(s)
-	if err != nil || n < 0 || n > limit {
-		return 0, fmt.Errorf("%s is not a whole number from 0 to %d", quote(s), limit)
+	if err != nil || n < least || n > most {
+		return 0, fmt.Errorf("%s is not a whole number from %d to %d", quote(s), least, most)
 	}
 	return n, nil
 }

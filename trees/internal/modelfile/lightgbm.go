@@ -2,6 +2,7 @@ package modelfile
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -81,11 +82,8 @@ func (b *block) fail(key string, err error) {
 }
 
 func (b *block) count(key string, least, most int) int {
-	n, err := strconv.Atoi(b.entries[key].value)
-	if err != nil || n < least || n > most {
-		b.fail(key, fmt.Errorf("%s is not a whole number from %d to %d", quote(b.entries[key].value), least, most))
-	}
-	if b.err != nil {
+	n, err := parseCount(b.entries[key].value, least, most)
+	if b.fail(key, err); b.err != nil {
 		return 0
 	}
 	return n
@@ -222,10 +220,7 @@ var lgbLinks = map[string]forest.Function{
 // lgbObjective reads a name and its settings, such as "binary sigmoid:1". A model that was trained with
 // the user's own function has none.
 func lgbObjective(f *forest.Forest, text string) error {
-	if text == "" {
-		text = "custom"
-	}
-	name, settings, _ := strings.Cut(text, " ")
+	name, settings, _ := strings.Cut(cmp.Or(text, "custom"), " ")
 	function, ok := lgbLinks[name]
 	if !ok {
 		return fmt.Errorf("%s is not supported", quote(name))
@@ -273,9 +268,7 @@ func lgbFooter(lines *lgbLines, f *forest.Forest, infos []string, held *budget) 
 	}
 	noteCategories(f, matchPandasLists(lists, infos, declared))
 	for _, list := range lists {
-		if f.Recoded == "" {
-			f.Recoded = firstRecoded(list)
-		}
+		f.Recoded = cmp.Or(f.Recoded, firstRecoded(list))
 	}
 	return nil
 }

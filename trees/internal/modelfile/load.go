@@ -150,11 +150,9 @@ func readerFor(data []byte) (func([]byte) (*forest.Forest, error), error) {
 // follows a header of 136 bytes that has no signature.
 func isOldBinary(data []byte) bool {
 	const header = 136
-	if len(data) < header {
-		return false
-	}
+	data = data[min(header, len(data)):]
 	for _, name := range []string{"gbtree", "dart", "gblinear"} {
-		if bytes.Contains(data[header:], append([]byte{byte(len(name)), 0, 0, 0, 0, 0, 0, 0}, name...)) {
+		if bytes.Contains(data, append([]byte{byte(len(name)), 0, 0, 0, 0, 0, 0, 0}, name...)) {
 			return true
 		}
 	}

@@ -43,28 +43,20 @@ func (u *ubjson) accept(c byte) bool {
 	return true
 }
 
-// marker takes the type of the next value.
-func (u *ubjson) marker() (byte, error) {
-	if u.implied != 0 {
-		return u.implied, nil
+// marker takes the type of the next value, which is 0 at the end of the data.
+func (u *ubjson) marker() byte {
+	if u.implied != 0 || u.at == len(u.data) {
+		return u.implied
 	}
-	b, err := u.take(1)
-	if err != nil {
-		return 0, err
-	}
-	return b[0], nil
+	u.at++
+	return u.data[u.at-1]
 }
 
-func (u *ubjson) expect(marker byte, what string) error {
-	got, err := u.marker()
-	if err == nil && got != marker {
-		err = wrongType(what, got)
+func (u *ubjson) want(what string, got byte) error {
+	if got == 0 && u.at == len(u.data) {
+		return errCutShort
 	}
-	return err
-}
-
-func wrongType(what string, marker byte) error {
-	return fmt.Errorf("want %s, got the type %q", what, marker)
+	return fmt.Errorf("want %s, got the type %q", what, got)
 }
 
 // length takes the length of a string or a container, each of whose parts takes a byte at least.
@@ -88,14 +80,11 @@ func (u *ubjson) sequence(closing byte, item func() error) (err error) {
 	}
 	var implied byte
 	if closing == ']' && u.accept('$') {
-		if implied, err = u.marker(); err != nil {
-			return err
+		if implied = u.marker(); widths[implied] == 0 {
+			return u.want("a list of numbers", implied)
 		}
-		if widths[implied] == 0 {
-			return wrongType("a list of numbers", implied)
-		}
-		if err := u.expect('#', "a count"); err != nil {
-			return err
+		if got := u.marker(); got != '#' {
+			return u.want("a count", got)
 		}
 	}
 	if implied != 0 || u.accept('#') {
@@ -116,15 +105,15 @@ func (u *ubjson) sequence(closing byte, item func() error) (err error) {
 }
 
 func (u *ubjson) list(item func() error) error {
-	if err := u.expect('[', "a list"); err != nil {
-		return err
+	if got := u.marker(); got != '[' {
+		return u.want("a list", got)
 	}
 	return u.sequence(']', item)
 }
 
 func (u *ubjson) object(member func(string) error) error {
-	if err := u.expect('{', "an object"); err != nil {
-		return err
+	if got := u.marker(); got != '{' {
+		return u.want("an object", got)
 	}
 	return u.members(member)
 }
@@ -149,16 +138,16 @@ func (u *ubjson) bareText() (string, error) {
 }
 
 func (u *ubjson) text() (string, error) {
-	if err := u.expect('S', "a string"); err != nil {
-		return "", err
+	if got := u.marker(); got != 'S' {
+		return "", u.want("a string", got)
 	}
 	return u.bareText()
 }
 
 // bits takes the bytes of a number, big-endian.
-func (u *ubjson) bits(marker byte) (uint64, error) {
+func (u *ubjson) bits(what string, marker byte) (uint64, error) {
 	if widths[marker] == 0 {
-		return 0, wrongType("a number", marker)
+		return 0, u.want(what, marker)
 	}
 	b, err := u.take(widths[marker])
 	var whole [8]byte
@@ -181,25 +170,22 @@ func signed(marker byte, bits uint64) int64 {
 }
 
 func (u *ubjson) integer() (int64, error) {
-	marker, err := u.marker()
-	switch {
-	case err != nil, marker == 'F':
-		return 0, err
-	case marker == 'T':
+	marker := u.marker()
+	switch marker {
+	case 'F':
+		return 0, nil
+	case 'T':
 		return 1, nil
-	case marker == 'd', marker == 'D':
-		return 0, wrongType("a whole number", marker)
+	case 'd', 'D':
+		return 0, u.want("a whole number", marker)
 	}
-	bits, err := u.bits(marker)
+	bits, err := u.bits("a number", marker)
 	return signed(marker, bits), err
 }
 
 func (u *ubjson) float() (float32, error) {
-	marker, err := u.marker()
-	if err != nil {
-		return 0, err
-	}
-	bits, err := u.bits(marker)
+	marker := u.marker()
+	bits, err := u.bits("a number", marker)
 	switch marker {
 	case 'd':
 		return math.Float32frombits(uint32(bits)), err
@@ -209,22 +195,19 @@ func (u *ubjson) float() (float32, error) {
 	return float32(signed(marker, bits)), err
 }
 
-func (u *ubjson) skip() error {
-	marker, err := u.marker()
-	switch {
-	case err != nil, marker == 'Z', marker == 'T', marker == 'F':
-	case marker == '{':
+func (u *ubjson) skip() (err error) {
+	switch marker := u.marker(); marker {
+	case 'Z', 'T', 'F':
+	case '{':
 		err = u.members(func(string) error { return u.skip() })
-	case marker == '[':
+	case '[':
 		err = u.sequence(']', u.skip)
-	case marker == 'S':
+	case 'S':
 		_, err = u.bareText()
-	case marker == 'C':
+	case 'C':
 		_, err = u.take(1)
-	case widths[marker] == 0:
-		err = wrongType("a value", marker)
 	default:
-		_, err = u.take(widths[marker])
+		_, err = u.bits("a value", marker)
 	}
 	return err
 }

@@ -63,13 +63,12 @@ func intsOrText(d decoder, dst *[]int32) func() error {
 
 func (m *xgbModel) readLearner(d decoder) error {
 	m.hasLearner = true
-	object := func(known fields) func() error { return func() error { return readObject(d, known) } }
 	return readObject(d, fields{
-		"attributes":       object(fields{"best_iteration": textInto(d, &m.bestIteration)}),
+		"attributes":       objectOf(d, fields{"best_iteration": textInto(d, &m.bestIteration)}),
 		"feature_names":    listInto(d, &m.names, maxFeatures, d.text),
 		"gradient_booster": func() error { return m.readBooster(d, &m.booster) },
-		"objective":        object(fields{"name": textInto(d, &m.objective)}),
-		"learner_model_param": object(fields{
+		"objective":        objectOf(d, fields{"name": textInto(d, &m.objective)}),
+		"learner_model_param": objectOf(d, fields{
 			"base_score":         textInto(d, &m.baseScore),
 			"num_feature":        countInto(d, &m.features, maxFeatures),
 			"num_class":          countInto(d, &m.classes, maxOutputs),
@@ -91,17 +90,13 @@ func (m *xgbModel) readBooster(d decoder, name *string) error {
 func (m *xgbModel) readTrees(d decoder) error {
 	var columns xgbColumns
 	return readObject(d, fields{
-		"gbtree_model_param": func() error {
-			return readObject(d, fields{
-				"num_trees":         countInto(d, &m.count, maxNodes),
-				"num_parallel_tree": countInto(d, &m.parallel, maxNodes),
-			})
-		},
-		"cats": func() error {
-			return readObject(d, fields{
-				"enc": listInto(d, &m.categories, maxFeatures, func() ([]string, error) { return readEncoding(d, &m.held) }),
-			})
-		},
+		"gbtree_model_param": objectOf(d, fields{
+			"num_trees":         countInto(d, &m.count, maxNodes),
+			"num_parallel_tree": countInto(d, &m.parallel, maxNodes),
+		}),
+		"cats": objectOf(d, fields{
+			"enc": listInto(d, &m.categories, maxFeatures, func() ([]string, error) { return readEncoding(d, &m.held) }),
+		}),
 		"iteration_indptr": intsInto(d, &m.roundStarts),
 		"tree_info":        intsInto(d, &m.outputs),
 		"weight_drop":      floatsInto(d, &m.weights),
@@ -175,7 +170,7 @@ func (m *xgbModel) forest() (*forest.Forest, error) {
 	}
 	// XGBoost 1.7 gives the last round if none was chosen, and that is -1 if there are no trees.
 	if m.bestIteration != "" && m.bestIteration != "-1" {
-		best, err := parseCount(m.bestIteration, math.MaxInt32-1)
+		best, err := parseCount(m.bestIteration, 0, math.MaxInt32-1)
 		if err != nil {
 			return nil, fmt.Errorf("best_iteration: %w", err)
 		}

@@ -37,12 +37,10 @@ func (c *xgbColumns) read(d decoder) (xgbTree, error) {
 			t.id = int(id)
 			return err
 		},
-		"tree_param": func() error {
-			return readObject(d, fields{
-				"num_nodes":        countInto(d, &c.size, maxNodes),
-				"size_leaf_vector": countInto(d, &c.width, maxOutputs),
-			})
-		},
+		"tree_param": objectOf(d, fields{
+			"num_nodes":        countInto(d, &c.size, maxNodes),
+			"size_leaf_vector": countInto(d, &c.width, maxOutputs),
+		}),
 	}
 	for key, dst := range map[string]*[]int32{
 		"left_children": &c.left, "right_children": &c.right, "split_indices": &c.feature,
