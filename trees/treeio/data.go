@@ -5,6 +5,7 @@ package treeio
 import (
 	"fmt"
 	"io"
+	"maps"
 	"math"
 	"slices"
 
@@ -50,11 +51,8 @@ func Open(m *trees.Model, d Data) (*Reader, error) {
 	var values map[int][]string
 	if d.Values {
 		values = m.Categories()
-		recorded := false
-		for _, list := range values {
-			recorded = recorded || list != nil
-		}
-		if !recorded {
+		maps.DeleteFunc(values, func(_ int, list []string) bool { return list == nil })
+		if len(values) == 0 {
 			return nil, fmt.Errorf("%w: the model's file does not say which values belong to which feature's categories, "+
 				"so the table must hold codes", backends.ErrConfig)
 		}

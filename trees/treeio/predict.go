@@ -1,14 +1,13 @@
 package treeio
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
 	"io"
 	"strconv"
 
-	"github.com/sagitta-hep/sagitta/internal/atomicfile"
+	"github.com/sagitta-hep/sagitta/internal/table"
 	"github.com/sagitta-hep/sagitta/trees"
 )
 
@@ -20,51 +19,39 @@ func (r *Reader) Predict(ctx context.Context, p *trees.Predictor, path string) (
 	if m.Library() == "XGBoost" {
 		digits = 9
 	}
-	var fault error // which is not the output file's
-	err = atomicfile.Write(path, func(w *bufio.Writer) error {
-		text := appendNames(appendNames(nil, "raw", m.Margins()), "pred", m.Predictions())
-		text[len(text)-1] = '\n'
-		var rows, raw, pred []float64
-		for {
-			if _, err := w.Write(text); err != nil {
-				return err
-			}
-			if rows, fault = r.Next(); errors.Is(fault, io.EOF) {
-				fault = nil
-				return nil
-			}
-			n := len(rows) / m.Features()
-			raw, pred = resized(raw, n*m.Margins()), resized(pred, n*m.Predictions())
-			if fault = cmp.Or(fault, ctx.Err()); fault == nil {
-				fault = p.Predict64(ctx, rows, raw, pred)
-			}
-			if fault != nil {
-				return fault
-			}
-			text, count = text[:0], count+int64(n)
-			for row := range n {
-				text = appendNumbers(text, raw[row*m.Margins():][:m.Margins()], digits)
-				text = appendNumbers(text, pred[row*m.Predictions():][:m.Predictions()], digits)
-				text[len(text)-1] = '\n'
-			}
+	var n int
+	var raw, pred []float64
+	columns := append(numbered("raw", m.Margins(), &raw, digits), numbered("pred", m.Predictions(), &pred, digits)...)
+	w, err := table.Create("csv", path, table.Part{Rows: func() int { return n }, Columns: columns})
+	if err != nil {
+		return 0, err
+	}
+	for ; err == nil; count += int64(n) {
+		var rows []float64
+		if rows, err = r.Next(); errors.Is(err, io.EOF) {
+			return count, w.Commit(true)
 		}
-	})
-	return count, cmp.Or(fault, err)
+		n = len(rows) / m.Features()
+		raw, pred = resized(raw, n*m.Margins()), resized(pred, n*m.Predictions())
+		if err = cmp.Or(err, ctx.Err()); err == nil {
+			err = p.Predict64(ctx, rows, raw, pred)
+		}
+		if err == nil {
+			err = w.Append()
+		}
+	}
+	return 0, errors.Join(err, w.Discard())
 }
 
-func appendNames(text []byte, name string, n int) []byte {
-	for i := range n {
-		if text = append(text, name...); n > 1 {
-			text = strconv.AppendInt(text, int64(i), 10)
-		}
-		text = append(text, ',')
+// numbered returns a column for each of a row's width values. A lone one has no number.
+func numbered(name string, width int, values *[]float64, digits int) (columns []table.Output) {
+	for i := range width {
+		columns = append(columns, table.Computed(name+strconv.Itoa(i), func(dst []byte, row int) []byte {
+			return strconv.AppendFloat(dst, (*values)[row*width+i], 'g', digits, 64)
+		}))
 	}
-	return text
-}
-
-func appendNumbers(text []byte, values []float64, digits int) []byte {
-	for _, x := range values {
-		text = append(strconv.AppendFloat(text, x, 'g', digits, 64), ',')
+	if width == 1 {
+		columns[0].Name = name
 	}
-	return text
+	return columns
 }
