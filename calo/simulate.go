@@ -14,11 +14,8 @@ const (
 	maxShowers = 1000
 )
 
-// A Shower is a particle from the origin: an electron or photon, unless it is Hadronic.
-type Shower struct {
-	Energy, Eta, Phi float64
-	Hadronic         bool
-}
+// A Shower is a particle from the origin, with an Energy, Eta and Phi: an electron or photon, unless it is Hadronic.
+type Shower = topo.Shower
 
 // A Simulation says what an event holds besides electronic noise.
 type Simulation struct {
@@ -42,13 +39,11 @@ func (g *Geometry) Simulate(s Simulation) ([]float32, error) {
 		return nil, fmt.Errorf("calo: %w: pile-up %d, %d jets and %d showers must be from 0 to %d, %d and %d",
 			backends.ErrConfig, s.Pileup, s.Jets, len(s.Showers), maxPileup, maxJets, maxShowers)
 	}
-	showers := make([]topo.Shower, len(s.Showers))
-	for i, p := range s.Showers {
+	for _, p := range s.Showers {
 		if !(p.Energy > 0 && p.Energy <= 1e5 && math.Abs(p.Eta) <= 10 && math.Abs(p.Phi) <= 2*math.Pi) {
 			return nil, fmt.Errorf("calo: %w: a shower of %v GeV at eta %v, phi %v must have 0 < energy <= 1e5, |eta| <= 10 and |phi| <= 2 pi",
 				backends.ErrConfig, p.Energy, p.Eta, p.Phi)
 		}
-		showers[i] = topo.Shower(p)
 	}
-	return g.builtin.Simulate(s.Seed, s.Event, showers, s.Jets, s.Pileup), nil
+	return g.builtin.Simulate(s.Seed, s.Event, s.Showers, s.Jets, s.Pileup), nil
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/bits"
 	"os"
+	"slices"
 
 	"github.com/sagitta-hep/sagitta/internal/atomicfile"
 	"github.com/sagitta-hep/sagitta/pet/internal/petchain"
@@ -25,9 +26,7 @@ const (
 
 // windows has, for each round, the energies that count as absorbed, as shares of 511 keV. They narrow as
 // each crystal's own yield becomes known.
-func windows() [][2]float32 {
-	return [][2]float32{{0.75, 1.35}, {0.8, 1.25}, {0.85, 1.18}, {0.85, 1.18}}
-}
+var windows = [][2]float32{{0.75, 1.35}, {0.8, 1.25}, {0.85, 1.18}, {0.85, 1.18}}
 
 // Calibrate writes the table of each crystal's light pattern, which gives a [Chain] its energy scale and
 // its likelihood. It uses the singles that a crystal on the beam's line absorbed.
@@ -49,8 +48,8 @@ func (f FanBeam) Calibrate(ctx context.Context, path string) (report *BeamReport
 	if err != nil {
 		return nil, err
 	}
-	patterns := append([]petfile.Patterns(nil), first...)
-	for _, window := range windows() {
+	patterns := slices.Clone(first)
+	for _, window := range windows {
 		if report, err = r.refine(ctx, patterns, first, window); err != nil {
 			return nil, err
 		}

@@ -13,16 +13,8 @@ import (
 	"github.com/sagitta-hep/sagitta/pet/internal/petfile"
 )
 
-// A Single is a photon that a stack saw.
-type Single struct {
-	// Time, in ps, is the corrected time of its earliest hit.
-	Time int64
-	// Energy is in keV.
-	Energy float32
-	Stack  uint16
-	// X and Y are its crystal's lines, from 0 to 29.
-	X, Y uint8
-}
+// A Single is a photon that a stack saw: its Time in ps, Energy in keV, Stack, and lines X and Y.
+type Single = petfile.Single
 
 // RunOptions says what a run gives beside its report. Any field may be left at zero.
 type RunOptions struct {
@@ -123,7 +115,7 @@ func (s *sink) emit(singles, pairs []petfile.Single) (err error) {
 		err = cmp.Or(err, s.judge.Add(singles, pairs))
 	}
 	for ; s.call != nil && err == nil && len(pairs) > 0; pairs = pairs[2:] {
-		err = s.call(Single(pairs[0]), Single(pairs[1]))
+		err = s.call(pairs[0], pairs[1])
 	}
 	return err
 }

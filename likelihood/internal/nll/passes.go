@@ -4,17 +4,13 @@ import (
 	"slices"
 
 	"github.com/sagitta-hep/sagitta/backends/device"
+	"github.com/sagitta-hep/sagitta/kernel"
 	"github.com/sagitta-hep/sagitta/likelihood/internal/pdf"
 )
 
 func (b *block) events() device.Count { return device.N(b.lanes * rows) }
 
-func freshIf(first bool) int32 {
-	if first {
-		return 1
-	}
-	return 0
-}
+func freshIf(first bool) int32 { return kernel.Select[int32](first, 1, 0) }
 
 // sumsAt points a kernel at the n slots from slot.
 func (w *worker) sumsAt(b *block, slot, n int) sums {

@@ -78,7 +78,7 @@ func (t *Term) total(parameters []Number) Number {
 	return v
 }
 
-// A Curve is a shape at given arguments, not normalised.
+// A Curve is a shape at given arguments, not normalised, with its integral over the range.
 type Curve struct {
 	At   func(x float64) Number
 	Area Number
@@ -113,8 +113,7 @@ func (l *Leaf) Curve(args []Number) (c Curve, err error) {
 	if l.Kind == Convolution {
 		c, err = l.convolve(args)
 	} else {
-		plain := l.shape.curve(l.Range, args)
-		c = Curve{At: plain.at, Area: plain.area}
+		c = l.shape.curve(l.Range, args)
 	}
 	if area := real(c.Area); err == nil && !(area > 1e-300 && area <= math.MaxFloat64) {
 		err = errorAt(l.offset, "%s has no positive, finite integral over the range of %s", l.Name, l.Range.Name)

@@ -71,9 +71,6 @@ func ReadCorrections(path string) ([]Corrections, error) {
 
 // checkComplete returns the number of stacks, each of which must have one row for each of its parts.
 func checkComplete(path string, rows *table.Rows, stack, part []int32, parts int, name func(int) string) (int, error) {
-	if len(stack) == 0 {
-		return 0, fmt.Errorf("%s: has no rows", path)
-	}
 	seen := make([]bool, MaxStacks*parts)
 	for i, s := range stack {
 		if s < 0 || s >= MaxStacks {

@@ -20,17 +20,7 @@ const (
 	Coincidences Kind = "SAGITTA-PAIR"
 )
 
-func (k Kind) noun() string {
-	switch k {
-	case Hits:
-		return "hits"
-	case Singles:
-		return "singles"
-	case Coincidences:
-		return "coincidences"
-	}
-	return ""
-}
+var nouns = map[Kind]string{Hits: "hits", Singles: "singles", Coincidences: "coincidences"}
 
 const (
 	version = 1
@@ -127,10 +117,10 @@ func NewReader(r io.Reader, name string, kind Kind) (*Reader, error) {
 	found, v := Kind(in.head[:len(kind)]), binary.LittleEndian.Uint32(in.head[len(kind):])
 	known := min(int(in.offset), len(kind))
 	switch {
-	case found != kind && found.noun() != "":
-		return nil, fmt.Errorf("%s: holds %s, not %s", name, found.noun(), kind.noun())
+	case found != kind && nouns[found] != "":
+		return nil, fmt.Errorf("%s: holds %s, not %s", name, nouns[found], nouns[kind])
 	case found[:known] != kind[:known]:
-		return nil, fmt.Errorf("%s: is not a file of PET %s: it starts with %q, not %q", name, kind.noun(), found[:known], kind)
+		return nil, fmt.Errorf("%s: is not a file of PET %s: it starts with %q, not %q", name, nouns[kind], found[:known], kind)
 	case err != nil:
 		return nil, err
 	case v != version:

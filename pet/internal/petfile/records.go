@@ -76,10 +76,10 @@ func GetHit(record []byte) Hit {
 
 // A Single is a photon that a stack stopped or scattered.
 type Single struct {
-	Time   int64
+	Time   int64 // the corrected time of its earliest hit
 	Energy float32
 	Stack  uint16
-	X, Y   uint8
+	X, Y   uint8 // its crystal's lines, from 0 to 29
 }
 
 // Put writes the single's record.

@@ -1,7 +1,6 @@
 package petfile
 
 import (
-	"fmt"
 	"sort"
 
 	"github.com/sagitta-hep/sagitta/internal/atomicfile"
@@ -48,9 +47,6 @@ func ReadSteps(path string) (Steps, error) {
 	rows, err := readTable(path, table.Uint64("start_ps", &start), table.Choice("axis", &axis, X.String(), Y.String(), Off.String()), table.Int32("line", &line))
 	if err != nil {
 		return nil, err
-	}
-	if len(start) == 0 {
-		return nil, fmt.Errorf("%s: has no rows", path)
 	}
 	steps := make(Steps, len(start))
 	for i := range steps {

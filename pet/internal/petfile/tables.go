@@ -1,6 +1,7 @@
 package petfile
 
 import (
+	"fmt"
 	"strconv"
 
 	"github.com/sagitta-hep/sagitta/internal/atomicfile"
@@ -12,12 +13,15 @@ const (
 	versionColumn = "format_version"
 )
 
-// readTable refuses a table of another version. One that names none is of the first.
+// readTable refuses a table that is empty or of another version. One that names none is of the first.
 func readTable(path string, columns ...table.Column) (*table.Rows, error) {
 	var versions []int32
 	rows, err := table.Read(path, append(columns, table.Int32(versionColumn, &versions).Optional())...)
 	if err != nil {
 		return nil, err
+	}
+	if rows.Len() == 0 {
+		return nil, fmt.Errorf("%s: has no rows", path)
 	}
 	for row, v := range versions {
 		if v != tableVersion {

@@ -2,6 +2,7 @@
 package petsim
 
 import (
+	"cmp"
 	"context"
 	"math/rand/v2"
 	"sort"
@@ -88,23 +89,11 @@ func (r *Run) Write(ctx context.Context, hits, truth *petfile.Writer) error {
 		for i := 0; i < frameDecays && r.photons < r.config.Photons; i++ {
 			r.decay()
 		}
-		if err := truth.Singles(r.truth); err != nil {
-			return err
-		}
-		if err := hits.Hits(r.collect(r.time - lead)); err != nil {
-			return err
-		}
-		if err := ctx.Err(); err != nil {
+		if err := cmp.Or(truth.Singles(r.truth), hits.Hits(r.collect(r.time-lead)), ctx.Err()); err != nil {
 			return err
 		}
 	}
-	if err := hits.Hits(r.collect(petfile.MaxTime)); err != nil {
-		return err
-	}
-	if err := hits.End(); err != nil {
-		return err
-	}
-	return truth.End()
+	return cmp.Or(hits.Hits(r.collect(petfile.MaxTime)), hits.End(), truth.End())
 }
 
 // collect takes the hits before a time, stack after stack, as a scanner's readout does.

@@ -3,6 +3,7 @@ package petsim
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/sagitta-hep/sagitta/pet/internal/petfile"
 )
@@ -143,11 +144,10 @@ func (s *stack) read(rng *rand.Rand, time int64, die int, mean *[4]float64) {
 	delay := min((rng.ExpFloat64()+rng.ExpFloat64())*decayTime/float64(sum), deadTime/2) + jitter*rng.NormFloat64()
 	hit := petfile.NewHit(time+int64(delay+s.skew[die]), s.number, die, counts)
 	i := len(s.pending)
-	s.pending = append(s.pending, hit)
-	for ; i > 0 && s.pending[i-1].Time > hit.Time; i-- {
-		s.pending[i] = s.pending[i-1]
+	for i > 0 && s.pending[i-1].Time > hit.Time {
+		i--
 	}
-	s.pending[i] = hit
+	s.pending = slices.Insert(s.pending, i, hit)
 }
 
 // fired draws the number of cells that a Poisson number of photons hits. Each cell fires once, with

@@ -4,28 +4,19 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/sagitta-hep/sagitta/trees/internal/bitslice"
 	"github.com/sagitta-hep/sagitta/trees/internal/forest"
 )
 
-// Work counts what a worker does for a row of float32 in a long batch. Trees are either sliced into
-// bits, with the Keys, Choices and Leaves of bitslice.Work, or else walked, in Steps.
-type Work struct {
-	Keys    int `json:"keys"`
-	Choices int `json:"choices"`
-	Leaves  int `json:"leaves"`
-	// Steps is the mean number of splits on a row's paths through all trees.
-	Steps float64 `json:"steps"`
-	// Bytes is the memory that is read at random: masks if the trees are sliced, and otherwise nodes.
-	Bytes int `json:"bytes"`
-}
+// Work counts what a worker does for a row of float32 in a long batch.
+type Work = bitslice.Work
 
 // Work returns the counts for a plan. rows are a sample of one or more, which matters only to a walk.
 func (w *Worker) Work(p *Plan, rows []float32) Work {
 	nodeBytes := unsafe.Sizeof(node{})
 	if w.OnCPU() {
 		if program := p.single().sliced[w.level](); program != nil {
-			sliced := program.Work()
-			return Work{Keys: sliced.Keys, Choices: sliced.Choices, Leaves: sliced.Leaves, Bytes: sliced.MaskBytes}
+			return program.Work()
 		}
 		nodeBytes = unsafe.Sizeof(step{})
 	}
