@@ -19,14 +19,14 @@ SAMPLES = {"dev": (2, 2), "test": (10, 1)}
 
 ACTS_TUNES = {"stiff": "ACTS, seeds above 0.4 GeV", "soft": "ACTS, seeds above 0.15 GeV"}
 
-# The key in a validation, the heading, and the factor to the heading's unit.
-PARAMETERS = (
-    ("d0", "d0 (um)", 1e3),
-    ("z0", "z0 (um)", 1e3),
-    ("phi", "phi (mrad)", 1e3),
-    ("eta", "eta (0.001)", 1e3),
-    ("q_over_pt", "q/pT (1/TeV)", 1e3),
-)
+# The heading of each key in a validation. Its unit is a thousandth of the validation's.
+PARAMETERS = {
+    "d0": "d0 (um)",
+    "z0": "z0 (um)",
+    "phi": "phi (mrad)",
+    "eta": "eta (0.001)",
+    "q_over_pt": "q/pT (1/TeV)",
+}
 
 
 @dataclass(frozen=True)
@@ -63,10 +63,6 @@ class Comparison:
             programs.run(python, "-B", programs.HERE / "acts_chain.py", partial, *sample, *options)
             partial.rename(output)
 
-    def simulate(self) -> None:
-        if not self.events.exists():
-            self.run_acts(self.events)
-
     def acts_entry(self, tune: str) -> Entry:
         results = self.results / f"acts-{tune}"
         if results.exists():
@@ -86,6 +82,8 @@ class Comparison:
         return Entry(name, results, f"{statistics.mean(search.compute_ms):,.0f}")
 
     def entries(self) -> list[Entry]:
+        if not self.events.exists():
+            self.run_acts(self.events)
         slanted = self.results / "slanted.toml"
         slanted.write_text(slanted_trackml())
         return [
@@ -111,19 +109,13 @@ def print_finding(reports: dict[str, programs.Json]) -> None:
 
 
 def print_fits(title: str, reports: dict[str, programs.Json]) -> None:
-    def cell(report: programs.Json, key: str, factor: float) -> str:
-        residual, pull = report["residuals"][key]["width"], report["pulls"][key]["width"]
-        width = residual * factor
+    def cell(report: programs.Json, key: str) -> str:
+        width, pull = 1e3 * report["residuals"][key]["width"], report["pulls"][key]["width"]
         digits = f"{width:,.0f}" if width >= 99.95 else f"{width:#.3g}"
         return f"{digits} ({pull:.2f})"
 
-    tables.print_markdown(
-        [title, *(heading for _, heading, _ in PARAMETERS)],
-        (
-            [name, *(cell(report, key, factor) for key, _, factor in PARAMETERS)]
-            for name, report in reports.items()
-        ),
-    )
+    rows = ([name, *(cell(report, key) for key in PARAMETERS)] for name, report in reports.items())
+    tables.print_markdown([title, *PARAMETERS.values()], rows)
 
 
 def main() -> None:
@@ -134,10 +126,8 @@ def main() -> None:
     )
     programs.add_sagitta_option(parser)
     args = parser.parse_args()
-    args.folder.mkdir(parents=True, exist_ok=True)
 
     comparison = Comparison(args.folder, args.sample, programs.Sagitta(args.folder, args.sagitta))
-    comparison.simulate()
     entries = comparison.entries()
 
     reports = {entry.name: comparison.validate(entry) for entry in entries}

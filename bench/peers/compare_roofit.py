@@ -3,10 +3,10 @@
 import argparse
 import gzip
 import json
-import os
 from pathlib import Path
 
-from programs import CHECKOUT, HERE, BenchError, Json, progress, run, run_main, work_folder
+import programs
+from programs import CHECKOUT, HERE, Json, progress, run
 
 ROOT_VERSION = "6.40"
 REPEATS = 25
@@ -25,26 +25,22 @@ def last_json(output: str) -> Json:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=work_folder, help="for ROOT and the repeated events")
+    parser.add_argument(
+        "folder", type=programs.work_folder, help="for ROOT and the repeated events"
+    )
     folder = parser.parse_args().folder
-    if not (data := os.environ.get("SAGITTA_DATA")):
-        raise BenchError("SAGITTA_DATA must name the folder that holds fits/b4-500k.toml")
-    model, prefix = Path(data, "fits/b4-500k.toml"), folder / "root-env"
-    folder.mkdir(parents=True, exist_ok=True)
-    header, rows = gzip.decompress(Path(data, "fits/b4.csv.gz").read_bytes()).split(b"\n", 1)
+    model = programs.public_data("fits/b4-500k.toml")
+    header, rows = gzip.decompress(model.with_name("b4.csv.gz").read_bytes()).split(b"\n", 1)
     (folder / "b4.csv").write_bytes(header + b"\n" + rows * REPEATS)
     (folder / "b4.txt").write_bytes(rows.replace(b",", b" ") * REPEATS)
-    if not any(prefix.glob(f"conda-meta/root_base-{ROOT_VERSION}*")):
-        progress(f"installing ROOT {ROOT_VERSION} in {prefix}")
-        package = f"root_base={ROOT_VERSION}"
-        run("micromamba", "create", "-q", "-y", "-p", prefix, "-c", "conda-forge", package)
+    prefix = programs.conda_install(folder / "root-env", f"root_base={ROOT_VERSION}")
     run("go", "build", "-o", folder / "fittime", "./bench/peers/fittime", cwd=CHECKOUT)
 
     progress("fitting with RooFit, which takes about a minute")
     level = best_level()
     python = ("micromamba", "run", "-p", prefix, "python", "-B")
     theirs = last_json(run(*python, HERE / "roofit_fit.py", model, folder / "b4.txt", level).output)
-    ours = last_json(run(folder / "fittime", model, folder / "b4.csv").output)
+    ours = run(folder / "fittime", model, folder / "b4.csv").json()
 
     print("| | NLL, ns an event | with gradient | fit with HESSE, s | calls | minimum |")
     print("|---|---|---|---|---|---|")
@@ -57,4 +53,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    run_main(main)
+    programs.run_main(main)

@@ -4,7 +4,6 @@ Installs ACTS from conda-forge in DIR, which needs micromamba, and plots score a
 """
 
 import argparse
-import os
 import re
 import statistics
 from dataclasses import dataclass, field
@@ -12,7 +11,6 @@ from pathlib import Path
 
 import plot
 import programs
-import seed_scoring
 import tables
 
 EVENT = "trackml/pixel-truth/event000021000"
@@ -61,13 +59,13 @@ class Comparison:
         self.timings: dict[str, Timing] = {}
         self.a_ms: list[float] = []
         self.processor = ""
-        self.results.mkdir(exist_ok=True)
+        (self.results / "acts").mkdir(parents=True, exist_ok=True)
         # The harness reads plain text only.
         with tables.open_text(Path(f"{event}-hits.csv")) as hits:
             (self.results / "hits.csv").write_text(hits.read())
 
     def time_acts(self) -> float:
-        files = self.results / "hits.csv", self.results / "acts-seeds.csv"
+        files = self.results / "hits.csv", self.results / "acts" / f"{self.event.name}-seeds.csv"
         output = programs.run(self.seeder, *files, "repeats=3").output
         self.a_ms.append(float(re.findall(r"cpu_ms=(\S+)", output)[0]))
         return self.a_ms[-1]
@@ -115,27 +113,21 @@ class Comparison:
         return points
 
     def report_seeds(self) -> None:
-        truth = seed_scoring.Truth(self.event)
-
-        def physics(path: Path) -> list[str]:
-            score = truth.score(path)
-            return [f"{score.seeds:,}", slashed(score.efficiencies), f"{score.fake_rate:.1%}"]
-
-        a = f"{statistics.median(self.a_ms):.1f}"
-        acts = f"ACTS {programs.SEEDER_VERSION}, tuned"
-        rows = [[acts, a, "1", *physics(self.results / "acts-seeds.csv")]]
-        for name, timing in self.timings_of("seed"):
-            seeds = self.results / name / f"{self.event.name}-seeds.csv"
-            rows.append([f"Sagitta, {name}", *timing.cells(), *physics(seeds)])
+        a = [f"{statistics.median(self.a_ms):.1f}", "1"]
+        entries = [("acts", f"ACTS {programs.SEEDER_VERSION}, tuned", a)]
+        entries += [(name, f"Sagitta, {name}", t.cells()) for name, t in self.timings_of("seed")]
+        rows = []
+        for folder, name, times in entries:
+            report = self.sagitta.validate(self.event, self.results / folder)
+            physics = slashed(programs.efficiencies(report)[:2]), f"{report['fake_rate']:.1%}"
+            rows.append([name, *times, f"{report['reconstructed']:,}", *physics])
         efficiency = "Efficiency, pT > 1 / 0.5 GeV"
         tables.print_markdown(["Pixel seeding", "ms", "A", "Seeds", efficiency, "Fakes"], rows)
-        print(seed_scoring.RULE)
+        print(programs.rules(report))
 
 
 def find_event() -> Path:
-    if not (data := os.environ.get("SAGITTA_DATA")):
-        raise programs.BenchError(f"set SAGITTA_DATA to the folder that holds {EVENT}-hits.csv")
-    event = Path(data, EVENT).resolve()
+    event = programs.public_data(EVENT)
     for stem in ("hits", "truth", "particles"):
         if not any(Path(f"{event}-{stem}{end}").exists() for end in (".csv", ".csv.gz")):
             raise programs.BenchError(f"{event}-{stem}.csv is missing; check SAGITTA_DATA")
@@ -153,7 +145,6 @@ def main() -> None:
     programs.add_sagitta_option(parser)
     args = parser.parse_args()
     event = find_event()
-    args.folder.mkdir(parents=True, exist_ok=True)
 
     comparison = Comparison(args.folder, event, programs.Sagitta(args.folder, args.sagitta))
     comparison.measure(args.only or list(SEARCHES), args.rounds)

@@ -7,20 +7,9 @@ from collections import defaultdict
 from pathlib import Path
 
 import nested_ifs
+import programs
 import tables
-from programs import (
-    CHECKOUT,
-    HERE,
-    BenchError,
-    Json,
-    Sagitta,
-    add_sagitta_option,
-    count,
-    progress,
-    run,
-    run_main,
-    work_folder,
-)
+from programs import CHECKOUT, HERE, BenchError, Json, Sagitta, progress, run
 
 XGBOOST_VERSION = "3.4.2"
 SHAPES = ((20, 4), (100, 6), (140, 8), (220, 10))
@@ -28,16 +17,6 @@ ROWS = 100_000
 # A power of two changes no path, but leaves thresholds that are not whole numbers.
 FRACTION = 2**-10
 ONE_CORE = ("--backend", "cpu", "--threads", "1")
-
-
-def install_xgboost(folder: Path) -> Path:
-    """Returns a Python that can import xgboost."""
-    prefix = folder / "xgboost-env"
-    if not any(prefix.glob(f"conda-meta/py-xgboost-{XGBOOST_VERSION}-*")):
-        progress(f"installing XGBoost {XGBOOST_VERSION} in {prefix}")
-        packages = f"py-xgboost={XGBOOST_VERSION}=cpu*", "pandas"
-        run("micromamba", "create", "-q", "-y", "-p", prefix, "-c", "conda-forge", *packages)
-    return prefix / "bin/python"
 
 
 def export(sagitta: Sagitta, folder: Path, photons: int, seed: int) -> Path:
@@ -86,8 +65,7 @@ def bench(sagitta: Sagitta, model: Path, rows: Path, *settings: str) -> Json:
         "env", *settings, sagitta.program, "trees", "bench", model, rows, *ONE_CORE, "--json"
     )
     sagitta.cpu_shares.append(done.cpu_share)
-    result: Json = json.loads(done.output)
-    return result
+    return done.json()
 
 
 def spread(values: list[float]) -> str:
@@ -103,9 +81,7 @@ def compare(sagitta: Sagitta, python: Path, folder: Path, rounds: int) -> list[l
     levels: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for _ in range(rounds):
         script = HERE / "xgboost_trees.py"
-        peers = json.loads(
-            run(python, "-B", script, model, folder / "nested.so", rows, margins).output
-        )
+        peers = run(python, "-B", script, model, folder / "nested.so", rows, margins).json()
         if peers["differ"]:
             raise BenchError(f"{model}: the three disagree on {peers['differ']} rows")
         for settings in (), ("SAGITTA_CPU=avx2",):
@@ -130,13 +106,14 @@ def compare(sagitta: Sagitta, python: Path, folder: Path, rounds: int) -> list[l
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=work_folder, help="for XGBoost, the singles and the models")
-    parser.add_argument("--rounds", type=count, default=5, help="how often each runs (default 5)")
-    add_sagitta_option(parser)
+    parser.add_argument("folder", type=programs.work_folder, help="for XGBoost, singles and models")
+    parser.add_argument("--rounds", type=programs.count, default=5, help="runs of each (default 5)")
+    programs.add_sagitta_option(parser)
     args = parser.parse_args()
     folder = args.folder
-    folder.mkdir(parents=True, exist_ok=True)
-    sagitta, python = Sagitta(folder, args.sagitta), install_xgboost(folder)
+    sagitta = Sagitta(folder, args.sagitta)
+    packages = f"py-xgboost={XGBOOST_VERSION}=cpu*", "pandas"
+    python = programs.conda_install(folder / "xgboost-env", *packages) / "bin/python"
     training = export(sagitta, folder / "train", 500_000, seed=1)
     test = export(sagitta, folder / "test", 150_000, seed=2)
     write_rows(test, folder / "rows.csv", folder / "fractional.csv")
@@ -155,4 +132,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    run_main(main)
+    programs.run_main(main)

@@ -35,6 +35,10 @@ class Finished:
     cpu_share: float
     """CPU time over wall time."""
 
+    def json(self) -> Json:
+        result: Json = json.loads(self.output)
+        return result
+
 
 def run(*command: Word, cwd: Path | None = None) -> Finished:
     """Runs a command to its end, and fails unless it succeeds."""
@@ -60,11 +64,18 @@ def progress(message: str) -> None:
 
 
 def work_folder(text: str) -> Path:
-    """Parses the argument that names the folder for installations and results."""
+    """Parses the argument that names the folder for installations and results, and makes it."""
     folder = Path(text).resolve()
     if folder.is_relative_to(CHECKOUT):
         raise argparse.ArgumentTypeError(f"{folder} must lie outside the checkout")
+    folder.mkdir(parents=True, exist_ok=True)
     return folder
+
+
+def public_data(name: str) -> Path:
+    if not (data := os.environ.get("SAGITTA_DATA")):
+        raise BenchError(f"set SAGITTA_DATA to the folder that holds {name}")
+    return Path(data, name).absolute()
 
 
 def count(text: str) -> int:
@@ -81,15 +92,20 @@ def run_main(main: Callable[[], None]) -> None:
         sys.exit(f"error: {error}")
 
 
+def conda_install(prefix: Path, package: str, *others: str) -> Path:
+    """Makes an environment from conda-forge, unless it has package, which is NAME=VERSION."""
+    name, version, *_ = package.split("=")
+    if not any(prefix.glob(f"conda-meta/{name}-{version}[-.]*")):
+        progress(f"installing {name} {version} in {prefix}")
+        run("micromamba", "create", "-q", "-y", "-p", prefix, "-c", "conda-forge", package, *others)
+    return prefix
+
+
 def build_seeder(folder: Path) -> Path:
     """Installs ACTS from conda-forge and compiles the harness, unless both are there already."""
-    source, prefix, program = HERE / "acts_seed.cpp", folder / "acts-env", folder / "acts-seed"
-    if not any(prefix.glob(f"conda-meta/acts-core-{SEEDER_VERSION}-*")):
-        progress(f"installing ACTS {SEEDER_VERSION} in {prefix}")
-        packages = f"acts-core={SEEDER_VERSION} eigen libboost-headers=1.90 gxx_linux-64=14"
-        run(
-            "micromamba", "create", "-q", "-y", "-p", prefix, "-c", "conda-forge", *packages.split()
-        )
+    source, program = HERE / "acts_seed.cpp", folder / "acts-seed"
+    tools = "eigen", "libboost-headers=1.90", "gxx_linux-64=14"
+    prefix = conda_install(folder / "acts-env", f"acts-core={SEEDER_VERSION}", *tools)
     if not program.exists() or program.stat().st_mtime < source.stat().st_mtime:
         progress("compiling the harness")
         run(
@@ -155,10 +171,7 @@ class Sagitta:
             print(f"\n**Sagitta had only {share:.0%} of a core, so its times are too long.**")
 
     def validate(self, events: Path, results: Path, *options: Word) -> Json:
-        report: Json = json.loads(
-            run(self.program, "validate", events, results, "--json", *options).output
-        )
-        return report
+        return run(self.program, "validate", events, results, "--json", *options).json()
 
 
 def efficiencies(report: Json) -> list[float]:

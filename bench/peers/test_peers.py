@@ -3,19 +3,15 @@
 import math
 import random
 import sys
-import tempfile
 import tomllib
 import unittest
-from pathlib import Path
 from xml.etree import ElementTree
 
 import collisions
 import compare_chain
 import plot
 import programs
-import seed_scoring
 import solenoid
-import tables
 import trackml_export
 
 
@@ -26,27 +22,6 @@ class PeersTest(unittest.TestCase):
         self.assertEqual(nine, [10, 8, 6, 5, 3, 3, 3, 5, 6])
         for pt, total in ((0.2, 0.2), (1.75, 0.6), (30, 1)):
             self.assertAlmostEqual(sum(trackml_export.track_weights(12, pt)), total)
-
-    def test_seeds_are_scored(self) -> None:
-        # Three hits each for: two stiff particles, a soft one, a displaced one, and noise.
-        makers = [particle for particle in (1, 2, 3, 4, 0) for _ in range(3)]
-        files: dict[str, tuple[str, list[tables.Row]]] = {
-            "truth": ("hit_id,particle_id", list(enumerate(makers))),
-            "hits": ("hit_id,volume_id,layer_id", [(i, 8, i % 3) for i in range(len(makers))]),
-            "particles": (
-                "particle_id,vx,vy,px,py,pz",
-                [(1, 0, 0, 2, 0, 0), (2, 0, 0, 2, 0, 0), (3, 0, 0, 0.7, 0, 0), (4, 9, 0, 2, 0, 0)],
-            ),
-            "seeds": (
-                "hit_id_1,hit_id_2,hit_id_3",
-                [(0, 1, 2), (6, 7, 8), (3, 4, 6), (3, 4, 4), (12, 13, 14)],
-            ),
-        }
-        with tempfile.TemporaryDirectory() as folder:
-            for stem, (columns, rows) in files.items():
-                tables.write(Path(folder, f"e-{stem}.csv"), columns, rows)
-            score = seed_scoring.Truth(Path(folder, "e")).score(Path(folder, "e-seeds.csv"))
-        self.assertEqual(score, seed_scoring.SeedScore(5, 3 / 5, [1 / 2, 2 / 3]))
 
     def test_points_lie_within_the_axes(self) -> None:
         points = [plot.Point("a < b", 0.03, 0.4), plot.Point("c", 10, 1, quoted=True)]
