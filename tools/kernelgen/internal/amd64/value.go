@@ -115,7 +115,7 @@ var (
 		ir.Min: "CMPL {d}, {1}; CMOVLGT {1}, {d}", ir.Max: "CMPL {d}, {1}; CMOVLLT {1}, {d}",
 	}
 	scalarShifts = map[ir.Op]string{ir.ShiftLeft: "SHLL", ir.ShiftRight: "SARL", ir.ShiftRightUnsigned: "SHRL"}
-	conditions   = map[ir.Op]string{ir.Equal: "EQ", ir.NotEqual: "NE", ir.Less: "LT", ir.LessEqual: "LE"}
+	conditions   = map[ir.Op]string{ir.Equal: "EQ", ir.Less: "LT", ir.LessEqual: "LE"}
 )
 
 // scalarOperation computes a value in general registers, or returns 0 if it takes the vector unit.
@@ -297,8 +297,8 @@ func (l *lowerer) float(op ir.Op, t ir.Type, x, y, z reg) reg {
 
 // predicates has the immediate of each comparison, and of the same with its operands swapped.
 var (
-	floatPredicates = map[ir.Op][2]int{ir.Equal: {0, 0}, ir.NotEqual: {4, 4}, ir.Less: {0x11, 0x1e}, ir.LessEqual: {0x12, 0x1d}}
-	intPredicates   = map[ir.Op][2]int{ir.Equal: {0, 0}, ir.NotEqual: {4, 4}, ir.Less: {1, 6}, ir.LessEqual: {2, 5}}
+	floatPredicates = map[ir.Op][2]int{ir.Equal: {0, 0}, ir.Less: {0x11, 0x1e}, ir.LessEqual: {0x12, 0x1d}}
+	intPredicates   = map[ir.Op][2]int{ir.Equal: {0, 0}, ir.Less: {1, 6}, ir.LessEqual: {2, 5}}
 )
 
 func (l *lowerer) compare(op ir.Op, t ir.Type, x, y vector) reg {
@@ -318,8 +318,6 @@ func (l *lowerer) compare(op ir.Op, t ir.Type, x, y vector) reg {
 		return with("VPCMPD", intPredicates[op], 0)
 	case op == ir.Equal:
 		return l.commutative("VPCMPEQD", x[0], y[0])
-	case op == ir.NotEqual:
-		return l.not(l.compare(ir.Equal, t, x, y))
 	case op == ir.Less:
 		return l.ordered("VPCMPGTD", y[0], x[0])
 	}

@@ -98,7 +98,7 @@ func (c *compiler) call(e *ast.CallExpr) value {
 	} else {
 		callee = as[*closure](c, e, c.expr(e.Fun)[0])
 	}
-	args := append(receiver, c.list(e.Args)()...)
+	args := append(receiver, c.list(e.Args)...)
 	if callee.intrinsic != "" {
 		return c.intrinsic(e, callee.intrinsic, slices.Concat(args...))
 	}

@@ -14,22 +14,20 @@ const runTimeInt = "an int must be known when the kernel is generated; use int32
 
 func (c *compiler) scalar(e ast.Expr) *ir.Value { return c.number(e, c.expr(e)[0]) }
 
-// list returns a function that evaluates a list of expressions, or one call with several results.
-func (c *compiler) list(list []ast.Expr) func() []value {
-	return func() (values []value) {
-		for _, e := range list {
-			v := c.expr(e)
-			tuple, ok := c.info.TypeOf(e).(*types.Tuple)
-			if !ok {
-				values = append(values, v)
-			}
-			for result := range tuple.Variables() {
-				n := c.shape(result.Type()).leaves
-				values, v = append(values, v[:n]), v[n:]
-			}
+// list evaluates a list of expressions, or one call with several results.
+func (c *compiler) list(list []ast.Expr) (values []value) {
+	for _, e := range list {
+		v := c.expr(e)
+		tuple, ok := c.info.TypeOf(e).(*types.Tuple)
+		if !ok {
+			values = append(values, v)
 		}
-		return values
+		for result := range tuple.Variables() {
+			n := c.shape(result.Type()).leaves
+			values, v = append(values, v[:n]), v[n:]
+		}
 	}
+	return values
 }
 
 func (c *compiler) expr(e ast.Expr) value {

@@ -100,7 +100,7 @@ func (c *compiler) flatten(edges []edge, mark int, loop *ir.Block) []edge {
 	for i := len(edges) - 1; i >= 0; i-- {
 		b := edges[i].block.Parent
 		j := slices.IndexFunc(edges, func(e edge) bool { return e.block == b.Else })
-		if edges[i].block != b.Then || j < 0 || b.Loop != loop || b.Then.Pinned() || b.Else.Pinned() {
+		if edges[i].block != b.Then || j < 0 || b.Loop != loop || b.Then.Pinned || b.Else.Pinned {
 			continue
 		}
 		yes, no := edges[i].cells[:mark], edges[j].cells[:mark]
@@ -197,7 +197,7 @@ func (c *compiler) both(x test, second func() test) test {
 	yes, no := c.settle(x)
 	c.join(yes, len(c.cells), start.Loop)
 	y := second()
-	if c.Block == start.Then && !c.Block.Pinned() && c.Cost-cost <= cheapOperand && slices.Equal(c.cells, yes[0].cells) {
+	if c.Block == start.Then && !c.Block.Pinned && c.Cost-cost <= cheapOperand && slices.Equal(c.cells, yes[0].cells) {
 		c.unsplit(start)
 		return test{cond: c.Binary(ir.And, x.cond, y.cond), no: x.no}
 	}

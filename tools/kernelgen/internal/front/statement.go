@@ -24,7 +24,7 @@ func (c *compiler) statement(s ast.Stmt, label string) {
 		c.declaration(s.Decl.(*ast.GenDecl))
 	case *ast.AssignStmt:
 		if s.Tok == token.ASSIGN || s.Tok == token.DEFINE {
-			c.assign(s.Lhs, c.list(s.Rhs))
+			c.assign(s.Lhs, func() []value { return c.list(s.Rhs) })
 		} else {
 			c.update(s.Lhs[0], s.Tok-token.ADD_ASSIGN+token.ADD, s.Rhs[0])
 		}
@@ -60,7 +60,7 @@ func (c *compiler) declaration(d *ast.GenDecl) {
 	}
 	for _, spec := range d.Specs {
 		spec := spec.(*ast.ValueSpec)
-		values := c.list(spec.Values)()
+		values := c.list(spec.Values)
 		for i, name := range spec.Names {
 			if len(values) > 0 {
 				c.places[c.info.Defs[name]] = c.allocate(values[i])
@@ -103,7 +103,7 @@ func (c *compiler) update(x ast.Expr, op token.Token, y ast.Expr) {
 }
 
 func (c *compiler) returnStatement(s *ast.ReturnStmt) {
-	results := c.list(s.Results)()
+	results := c.list(s.Results)
 	if len(results) == 0 {
 		for i, p := range c.results {
 			results = append(results, c.load(s, p, c.shapeOf[i]))

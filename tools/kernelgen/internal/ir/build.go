@@ -58,7 +58,7 @@ func (b *Builder) pure(v Value) *Value {
 func (b *Builder) guarded(v Value) *Value {
 	v.Scope = b.Block
 	found := b.intern(v)
-	b.Block.pinned = b.Block.pinned || found.Scope == b.Block
+	b.Block.Pinned = b.Block.Pinned || found.Scope == b.Block
 	return found
 }
 
@@ -121,7 +121,7 @@ func (b *Builder) Param(to *Block, t Type) *Value {
 
 // First returns x as the lowest active lane has it.
 func (b *Builder) First(x *Value) *Value {
-	b.Block.pinned = true
+	b.Block.Pinned = true
 	return b.add(Value{Op: First, Type: Int, Args: []*Value{x}, Scope: b.Block, Fixed: true})
 }
 
@@ -152,7 +152,7 @@ func (b *Builder) LoadInOrder(t Type, row *Value, word, epoch int) *Value {
 
 // Effect adds a change to memory.
 func (b *Builder) Effect(op Op, offsets []int, args ...*Value) {
-	b.Block.pinned = true
+	b.Block.Pinned = true
 	v := b.add(Value{Op: op, Args: args, Offsets: offsets, Scope: b.Block, Fixed: true})
 	b.Block.Values = append(b.Block.Values, v)
 }

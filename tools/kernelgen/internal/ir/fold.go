@@ -16,7 +16,7 @@ func (b *Builder) op(op Op, t Type, args ...*Value) *Value {
 // Binary returns x op y.
 func (b *Builder) Binary(op Op, x, y *Value) *Value {
 	switch op {
-	case Add, Mul, And, Or, Xor, Equal, NotEqual:
+	case Add, Mul, And, Or, Xor, Equal:
 		if y.Op != Const && (x.Op == Const || x.ID > y.ID) {
 			x, y = y, x
 		}
@@ -43,8 +43,6 @@ func (b *Builder) Binary(op Op, x, y *Value) *Value {
 
 func (b *Builder) foldBools(op Op, x, y *Value) *Value {
 	switch {
-	case op == NotEqual:
-		return b.Binary(Xor, x, y)
 	case op == Equal:
 		return b.Unary(Not, b.Binary(Xor, x, y))
 	case x == y && op != Xor:
@@ -63,8 +61,6 @@ func compare[T cmp.Ordered](op Op, x, y T) bool {
 	switch op {
 	case Equal:
 		return x == y
-	case NotEqual:
-		return x != y
 	case Less:
 		return x < y
 	}

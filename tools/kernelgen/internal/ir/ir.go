@@ -61,7 +61,6 @@ const (
 	Min // a < b ? a : b
 	Max // a > b ? a : b
 	Equal
-	NotEqual
 	Less
 	LessEqual
 
@@ -84,9 +83,6 @@ const (
 	AtomicMax
 	Emit // Args at the word Offsets of the next output row
 )
-
-// IsEffect reports whether the operation changes memory.
-func (op Op) IsEffect() bool { return op >= Store }
 
 // Cost is roughly the time of one vector's worth of the operation, in additions.
 func (op Op) Cost() int {
@@ -159,9 +155,10 @@ type Block struct {
 	From       []*Block // the blocks that jump to it
 	// Divergent is true if the lanes of one vector may arrive by different jumps or at different times.
 	Divergent bool
+	// Pinned is true if it holds a value that must not be computed speculatively.
+	Pinned bool
 
 	depth, loops int
-	pinned       bool // it holds a value that must not be computed speculatively
 }
 
 // IsHead reports whether the block starts a loop.
@@ -177,9 +174,6 @@ func (b *Block) Dominates(c *Block) bool {
 	}
 	return b == c
 }
-
-// Pinned reports whether the block's work is only safe on its own path.
-func (b *Block) Pinned() bool { return b.pinned }
 
 // NewChild returns a block that b dominates. The caller links it.
 func (b *Block) NewChild() *Block {

@@ -8,6 +8,7 @@ import (
 	"go/types"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/sagitta-hep/sagitta/tools/kernelgen/internal/amd64"
@@ -84,10 +85,7 @@ func chunkLayout(m *source.Module) (map[string]int, error) {
 	if chunk == nil {
 		return nil, errors.New("backends/device has no Chunk")
 	}
-	var fields []*types.Var
-	for field := range chunk.Type().Underlying().(*types.Struct).Fields() {
-		fields = append(fields, field)
-	}
+	fields := slices.Collect(chunk.Type().Underlying().(*types.Struct).Fields())
 	offsets := map[string]int{}
 	for i, offset := range types.SizesFor("gc", "amd64").Offsetsof(fields) {
 		offsets[fields[i].Name()] = int(offset)

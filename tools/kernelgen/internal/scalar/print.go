@@ -129,6 +129,6 @@ func (p *printer) exit(b *ir.Block) {
 var operators = map[ir.Op]string{
 	ir.Add: "$0 + $1", ir.Sub: "$0 - $1", ir.Mul: "$0 * $1", ir.Div: "$0 / $1",
 	ir.And: "$0 & $1", ir.Or: "$0 | $1", ir.Xor: "$0 ^ $1",
-	ir.Equal: "$0 == $1", ir.NotEqual: "$0 != $1", ir.Less: "$0 < $1", ir.LessEqual: "$0 <= $1",
+	ir.Equal: "$0 == $1", ir.Less: "$0 < $1", ir.LessEqual: "$0 <= $1",
 	ir.Not: "!$0", ir.Negate: "-$0",
 }
