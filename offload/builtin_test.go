@@ -142,9 +142,10 @@ func TestFewEnginesAreKept(t *testing.T) {
 		open, opened int
 	)
 	use := func(key int, work func()) {
-		must(t, useEngine(&e, key,
+		_, err := useEngine(&e, key,
 			func() (countedEngine, error) { open, opened = open+1, opened+1; return countedEngine{&open}, nil },
-			func(countedEngine) error { work(); return nil }))
+			func(countedEngine) (int, error) { work(); return 0, nil })
+		must(t, err)
 	}
 	// The first is the oldest, but is in use throughout.
 	use(0, func() {
@@ -152,7 +153,8 @@ func TestFewEnginesAreKept(t *testing.T) {
 			use(key, func() {})
 		}
 	})
-	checkError(t, useEngine(&e, "wrong", func() (countedEngine, error) { return countedEngine{}, ErrInput }, nil), ErrInput, "")
+	_, err := useEngine[countedEngine, int](&e, "wrong", func() (countedEngine, error) { return countedEngine{}, ErrInput }, nil)
+	checkError(t, err, ErrInput, "")
 	use(0, func() {})
 	if open != keptEngines || opened != 21 {
 		t.Errorf("%d are open of %d, want %d of 21", open, opened, keptEngines)

@@ -13,17 +13,14 @@ import (
 )
 
 func (b *builtin) caloModule() Module {
-	m := Module{
-		Name:       "calo_clusters",
-		Inputs:     []Spec{{Name: "energy", Type: "FP32"}, {Name: "cell_id", Type: "UINT64", Optional: true}},
+	return Module{
+		Name:   "calo_clusters",
+		Inputs: []Spec{{Name: "energy", Type: "FP32"}, {Name: "cell_id", Type: "UINT64", Optional: true}},
+		Outputs: specsOf(clusterTensors(new(calo.Result)),
+			"energy", "eta", "phi", "eta_width", "phi_width", "depth", "cells", "cell_id", "cluster_id", "weight"),
 		Parameters: []string{"geometry", "settings"},
 		Run:        b.findClusters,
 	}
-	empty := clusterTensors(new(calo.Result))
-	for _, name := range []string{"energy", "eta", "phi", "eta_width", "phi_width", "depth", "cells", "cell_id", "cluster_id", "weight"} {
-		m.Outputs = append(m.Outputs, Spec{Name: name, Type: empty[name].datatype()})
-	}
-	return m
 }
 
 // A caloKey tells clusterers apart.
@@ -93,11 +90,9 @@ func (b *builtin) findClusters(ctx context.Context, in *Message) (*Message, erro
 	if len(energy) != cells {
 		return nil, fmt.Errorf("%w: %d cells have %d energies", ErrInput, cells, len(energy))
 	}
-	var r *calo.Result
-	err = useEngine(&b.engines, key, func() (caloEngine, error) { return b.openCalo(geometry, key.config) }, func(e caloEngine) (err error) {
-		r, err = e.cluster(ctx, ids, energy)
-		return err
-	})
+	r, err := useEngine(&b.engines, key,
+		func() (caloEngine, error) { return b.openCalo(geometry, key.config) },
+		func(e caloEngine) (*calo.Result, error) { return e.cluster(ctx, ids, energy) })
 	if err != nil {
 		return nil, err
 	}

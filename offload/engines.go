@@ -24,20 +24,15 @@ type engine struct {
 }
 
 // useEngine lends work the engine with a key, which is opened if it is not kept.
-func useEngine[T io.Closer](e *engines, key any, open func() (T, error), work func(T) error) error {
-	found := e.take(key, func() (io.Closer, error) {
-		value, err := open()
-		if err != nil {
-			return nil, err
-		}
-		return value, nil
-	})
-	var value io.Closer
-	defer func() { e.giveBack(found, value) }()
+func useEngine[T io.Closer, R any](e *engines, key any, open func() (T, error), work func(T) (R, error)) (none R, _ error) {
+	found := e.take(key, func() (io.Closer, error) { return open() })
+	var opened io.Closer
+	defer func() { e.giveBack(found, opened) }()
 	value, err := found.open()
 	if err != nil {
-		return err
+		return none, err
 	}
+	opened = value
 	return work(value.(T))
 }
 

@@ -38,6 +38,14 @@ type Spec struct {
 
 func (s Spec) shape() []int64 { return shapeOf(-1, s.Width) }
 
+// specsOf describes the named columns of an answer.
+func specsOf(answer map[string]Tensor, names ...string) (specs []Spec) {
+	for _, name := range names {
+		specs = append(specs, Spec{Name: name, Type: answer[name].datatype()})
+	}
+	return specs
+}
+
 func specNames(specs []Spec) (names []string) {
 	for _, s := range specs {
 		names = append(names, s.Name)

@@ -9,23 +9,18 @@ import (
 )
 
 func (b *builtin) muonModule() Module {
-	m := Module{
+	return Module{
 		Name: "muon_segments",
 		Inputs: []Spec{
 			{Name: "station", Type: "INT32"}, {Name: "layer", Type: "INT32"},
 			{Name: "x", Type: "FP32"}, {Name: "z", Type: "FP32"}, {Name: "sigma", Type: "FP32"},
 			{Name: "radius", Type: "FP32", Optional: true}, {Name: "sector", Type: "INT32", Optional: true},
 		},
+		Outputs: specsOf(segmentTensors(nil),
+			"station", "sector", "muon", "x", "z", "slope", "sigma_x", "sigma_slope", "chi2", "height", "layers", "right", "hits", "hit_start"),
 		Parameters: []string{"settings"},
 		Run:        b.findSegments,
 	}
-	empty := segmentTensors(nil)
-	for _, name := range []string{
-		"station", "sector", "muon", "x", "z", "slope", "sigma_x", "sigma_slope", "chi2", "height", "layers", "right", "hits", "hit_start",
-	} {
-		m.Outputs = append(m.Outputs, Spec{Name: name, Type: empty[name].datatype()})
-	}
-	return m
 }
 
 func (b *builtin) findSegments(ctx context.Context, in *Message) (*Message, error) {
@@ -45,13 +40,9 @@ func (b *builtin) findSegments(ctx context.Context, in *Message) (*Message, erro
 	if err := hits.Validate(); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrInput, err)
 	}
-	var found [][]muon.Segment
-	err := useEngine(&b.engines, c,
+	found, err := useEngine(&b.engines, c,
 		func() (*sagitta.MuonFinder, error) { return sagitta.NewMuonFinder(c) },
-		func(finder *sagitta.MuonFinder) (err error) {
-			found, err = finder.Find(ctx, hits)
-			return err
-		})
+		func(finder *sagitta.MuonFinder) ([][]muon.Segment, error) { return finder.Find(ctx, hits) })
 	if err != nil {
 		return nil, err
 	}

@@ -28,13 +28,9 @@ func (b *builtin) seed(ctx context.Context, in *Message) (*Message, error) {
 		return nil, err
 	}
 	c.Backend, c.Threads, c.Queues, c.WorkBudget = b.compute.Backend, b.compute.Threads, b.compute.Queues, b.limitBudget(c.WorkBudget)
-	var seeds *event.Seeds
-	err = useEngine(&b.engines, keyOf(s.detector, c),
+	seeds, err := useEngine(&b.engines, keyOf(s.detector, c),
 		func() (*sagitta.Seeder, error) { return sagitta.NewSeeder(s.detector.Detector, c) },
-		func(seeder *sagitta.Seeder) (err error) {
-			seeds, err = seeder.Seed(ctx, s.hits, s.regions...)
-			return err
-		})
+		func(seeder *sagitta.Seeder) (*event.Seeds, error) { return seeder.Seed(ctx, s.hits, s.regions...) })
 	if err != nil {
 		return nil, s.blame(err)
 	}

@@ -57,12 +57,10 @@ func (b *builtin) track(ctx context.Context, in *Message) (*Message, error) {
 	if c.Finder == "svt" && c.PtMin == 0.9 {
 		c.PtMin = 0
 	}
-	var tracks []*event.Tracks
-	err = useEngine(&b.engines, keyOf(s.detector, c),
+	tracks, err := useEngine(&b.engines, keyOf(s.detector, c),
 		func() (*sagitta.Reconstructor, error) { return sagitta.New(s.detector.Detector, c) },
-		func(r *sagitta.Reconstructor) (err error) {
-			tracks, err = r.ReconstructAll(ctx, []*event.Hits{s.hits}, s.regions...)
-			return err
+		func(r *sagitta.Reconstructor) ([]*event.Tracks, error) {
+			return r.ReconstructAll(ctx, []*event.Hits{s.hits}, s.regions...)
 		})
 	if err != nil {
 		return nil, s.blame(err)

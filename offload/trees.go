@@ -63,17 +63,16 @@ func (b *builtin) predict(ctx context.Context, m *trees.Model, in *Message) (*Me
 		return nil, fmt.Errorf("%w: %d rows are more than the %d that one request may have", ErrInput, n, most)
 	}
 	raw, pred := make([]float64, n*m.Margins()), make([]float64, n*m.Predictions())
-	key := treesKey{m, rounds}
-	err = useEngine(&b.engines, key, func() (*trees.Predictor, error) { return b.openTrees(key) }, func(e *trees.Predictor) error {
-		if len(wide) > 0 {
-			return e.Predict64(ctx, wide, raw, pred)
-		}
-		return e.Predict(ctx, narrow, raw, pred)
-	})
+	out, err := b.answer(map[string]Tensor{"raw": {Data: raw, Width: m.Margins()}, "pred": {Data: pred, Width: m.Predictions()}})
 	if err != nil {
 		return nil, err
 	}
-	out, err := b.answer(map[string]Tensor{"raw": {Data: raw, Width: m.Margins()}, "pred": {Data: pred, Width: m.Predictions()}})
 	out.Parameters["rounds"] = rounds.String()
-	return out, err
+	key := treesKey{m, rounds}
+	return useEngine(&b.engines, key, func() (*trees.Predictor, error) { return b.openTrees(key) }, func(e *trees.Predictor) (*Message, error) {
+		if len(wide) > 0 {
+			return out, e.Predict64(ctx, wide, raw, pred)
+		}
+		return out, e.Predict(ctx, narrow, raw, pred)
+	})
 }
