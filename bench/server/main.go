@@ -112,7 +112,7 @@ func (b *benchmark) withClient(ctx context.Context, s *server, work func(offload
 	})
 }
 
-const computeSum = `sagitta_compute_seconds_sum{model="tracking"}`
+const computeSum, cpuSum = `sagitta_compute_seconds_sum{model="tracking"}`, "process_cpu_seconds_total"
 
 // overhead alternates between the library and the server, after a round that warms both.
 func (b *benchmark) overhead(ctx context.Context, s *server, rounds int) error {
@@ -173,7 +173,10 @@ func (b *benchmark) load(ctx context.Context, s *server, p *point) error {
 	if err := send(0, warming); err != nil {
 		return err
 	}
-	cpu := s.cpuMS()
+	before, err := s.metrics()
+	if err != nil {
+		return err
+	}
 	errs, done, start := make([]error, p.clients), make(chan time.Duration, 1), time.Now()
 	go func() {
 		var group sync.WaitGroup
@@ -187,7 +190,6 @@ func (b *benchmark) load(ctx context.Context, s *server, p *point) error {
 		metrics map[string]float64
 		peak    float64
 		took    time.Duration
-		err     error
 	)
 	for took == 0 {
 		select {
@@ -203,7 +205,7 @@ func (b *benchmark) load(ctx context.Context, s *server, p *point) error {
 	// By Little's law, the mean number that wait is their total wait over the time.
 	p.rate, p.waiting = float64(sent)/took.Seconds(), metrics[`sagitta_queue_seconds_sum{model="tracking"}`]/took.Seconds()
 	fmt.Printf("| %d | %.1f | %.1f | %.0f | %.0f | %d | %.0f | %.0f |\n", p.clients, p.rate, p.waiting,
-		(s.cpuMS()-cpu)/float64(sent), peak/1e6, sent,
+		1000*(metrics[cpuSum]-before[cpuSum])/float64(sent), peak/1e6, sent,
 		metrics[`sagitta_requests_total{code="OK",model="tracking"}`]-warming, metrics[`sagitta_requests_total{code="Unavailable",model=""}`])
 	return errors.Join(errs...)
 }

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"errors"
 	"fmt"
-	"math"
 	"net/http"
 	"os"
 	"os/exec"
@@ -13,10 +12,7 @@ import (
 )
 
 // A server is a running 'sagitta serve'.
-type server struct {
-	address, metricsURL string
-	pid                 int
-}
+type server struct{ address, metricsURL string }
 
 // withServer starts a fresh one for work, so that its memory and metrics are that work's alone.
 func withServer(program string, work func(*server) error) (err error) {
@@ -29,7 +25,7 @@ func withServer(program string, work func(*server) error) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, cmd.Process.Signal(os.Interrupt), cmd.Wait()) }()
-	s := server{pid: cmd.Process.Pid}
+	var s server
 	lines := bufio.NewScanner(stderr)
 	for lines.Scan() {
 		if _, err := fmt.Sscanf(lines.Text(), "sagitta: listening on %s", &s.address); err == nil {
@@ -40,20 +36,6 @@ func withServer(program string, work func(*server) error) (err error) {
 		}
 	}
 	return errors.Join(errors.New("the server ended"), lines.Err())
-}
-
-// cpuMS is the processor time that the server has used, or NaN where Linux's /proc does not tell.
-func (s *server) cpuMS() float64 {
-	const userField, tickMS = 11, 10
-	text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", s.pid))
-	_, afterName, _ := strings.Cut(string(text), ") ")
-	var user, system float64
-	if fields := strings.Fields(afterName); len(fields) > userField {
-		if _, err := fmt.Sscan(strings.Join(fields[userField:], " "), &user, &system); err == nil {
-			return tickMS * (user + system)
-		}
-	}
-	return math.NaN()
 }
 
 // metrics maps each name, with its labels, to its value.

@@ -131,7 +131,7 @@ func newSession(c Config) (*session, []*target, error) {
 	}}
 	s.Tracking = settings
 	if len(s.Events) == 0 {
-		if s.Events, err = s.simulate(sim.Config{Sample: sim.Pileup, Pileup: c.Pileup}, 1); err != nil {
+		if s.Events, err = simulate(c.Detector, sim.Config{Sample: sim.Pileup, Pileup: c.Pileup}, 1); err != nil {
 			return nil, nil, err
 		}
 		s.report.Pileup = c.Pileup
@@ -139,8 +139,8 @@ func newSession(c Config) (*session, []*target, error) {
 	return s, targets, nil
 }
 
-func (s *session) simulate(config sim.Config, n int) ([]*event.Event, error) {
-	simulator, err := sim.New(s.Detector, config)
+func simulate(det *detgeom.Detector, config sim.Config, n int) ([]*event.Event, error) {
+	simulator, err := sim.New(det, config)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", sagitta.ErrConfig, err)
 	}

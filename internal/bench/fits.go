@@ -73,16 +73,12 @@ func fitOf(expression string, observables int) func(*session) (workload, error) 
 	return func(*session) (workload, error) { return evaluation(expression, observables, fitEvents) }
 }
 
-func atGaussians(_ *session, n int) (workload, *workload, error) {
+func atGaussians(_ *session, n int) (workload, error) {
 	product := "1"
 	for k := range n {
 		product += fmt.Sprintf(" * gaussian(x%d, 50., 15.)", k)
 	}
-	w, err := evaluation(product, n, fitEvents)
-	return w, nil, err
+	return evaluation(product, n, fitEvents)
 }
 
-func atFitEvents(_ *session, events int) (workload, *workload, error) {
-	w, err := evaluation(fourSpecies, 3, events)
-	return w, nil, err
-}
+func atFitEvents(_ *session, events int) (workload, error) { return evaluation(fourSpecies, 3, events) }

@@ -17,7 +17,6 @@ func (s *session) houghCircles() (workload, error) {
 	if err != nil {
 		return workload{}, err
 	}
-	barrel := session{Config: Config{Detector: det}}
-	events, err := barrel.simulate(sim.Config{Particles: 380}, 1)
+	events, err := simulate(det, sim.Config{Particles: 380}, 1)
 	return trackerSetup{det, tracker.NewFinderPlan(g, plan, s.Tracking.WorkBudget)}.workload(events, trackerOptions{}), err
 }

@@ -241,10 +241,7 @@ func throughput(ctx context.Context, w workload, b backends.Backend, queues int,
 // residentBytes is the process's memory without its garbage, or 0 where the system does not say.
 func residentBytes() int {
 	debug.FreeOSMemory()
-	text, err := os.ReadFile("/proc/self/statm")
-	if err != nil {
-		return 0
-	}
+	text, _ := os.ReadFile("/proc/self/statm") // without it there is nothing to scan
 	var size, pages int
 	if _, err := fmt.Sscan(string(text), &size, &pages); err != nil {
 		return 0

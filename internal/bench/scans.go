@@ -14,8 +14,7 @@ import (
 type scan struct {
 	axis   string
 	values []int
-	// at returns the workload at a value, and perhaps a batch of events like its own.
-	at func(s *session, value int) (alone workload, batch *workload, err error)
+	at     func(s *session, value int) (workload, error)
 }
 
 var scans = map[string]scan{
@@ -34,40 +33,39 @@ func Axis(scan string) string { return scans[scan].axis }
 // The first aloneEvents of them are also timed one by one.
 const batchEvents, batchTracks, aloneEvents = 128, 4096, 8
 
-func atTracks(s *session, muons int) (workload, *workload, error) {
-	events, err := s.simulate(sim.Config{Sample: sim.Muons, Particles: muons}, min(batchEvents, batchTracks/muons))
+func atTracks(s *session, muons int) (workload, error) {
+	events, err := simulate(s.Detector, sim.Config{Sample: sim.Muons, Particles: muons}, min(batchEvents, batchTracks/muons))
 	if err != nil {
-		return workload{}, nil, err
+		return workload{}, err
 	}
 	// One small event over and over would stay in the processor's caches and branch predictor.
 	alone := s.tracker.workload(events[:min(len(events), aloneEvents)], trackerOptions{})
-	if len(events) == 1 {
-		return alone, nil, nil
+	if len(events) > 1 {
+		alone.batch = new(s.tracker.workload(events, trackerOptions{batched: true}))
 	}
-	batch := s.tracker.workload(events, trackerOptions{batched: true})
-	return alone, &batch, nil
+	return alone, nil
 }
 
-func atCells(s *session, cells int) (workload, *workload, error) {
-	return s.tracker.workload(s.Events[:1], trackerOptions{cellsPerHit: cells}), nil, nil
+func atCells(s *session, cells int) (workload, error) {
+	return s.tracker.workload(s.Events[:1], trackerOptions{cellsPerHit: cells}), nil
 }
 
-func atPileup(s *session, collisions int) (workload, *workload, error) {
-	events, err := s.simulate(sim.Config{Sample: sim.Pileup, Pileup: collisions}, 1)
-	return s.tracker.workload(events, trackerOptions{}), nil, err
+func atPileup(s *session, collisions int) (workload, error) {
+	events, err := simulate(s.Detector, sim.Config{Sample: sim.Pileup, Pileup: collisions}, 1)
+	return s.tracker.workload(events, trackerOptions{}), err
 }
 
 func (s *session) scan(ctx context.Context, name string, targets []*target) error {
 	for _, value := range scans[name].values {
-		alone, batch, err := scans[name].at(s, value)
+		w, err := scans[name].at(s, value)
 		if err != nil {
 			return err
 		}
 		for _, t := range targets {
 			step := fmt.Sprintf("%d %s on %s", value, Axis(name), t.name)
 			s.Progress(step)
-			p := Point{Scan: name, Value: value, Where: t.where(), Cost: Cost{Hits: alone.hits / alone.events}}
-			err := s.measurePoint(ctx, &p, t, alone, batch)
+			p := Point{Scan: name, Value: value, Where: t.where(), Cost: Cost{Hits: w.hits / w.events}}
+			err := s.measurePoint(ctx, &p, t, w)
 			if errors.Is(err, sagitta.ErrWorkBudget) {
 				p.Refused, err = err.Error(), nil
 			}
@@ -82,8 +80,8 @@ func (s *session) scan(ctx context.Context, name string, targets []*target) erro
 	return nil
 }
 
-func (s *session) measurePoint(ctx context.Context, p *Point, t *target, alone workload, batch *workload) error {
-	m, err := measure(ctx, alone, t.backend, s.Time/10, false)
+func (s *session) measurePoint(ctx context.Context, p *Point, t *target, w workload) error {
+	m, err := measure(ctx, w, t.backend, s.Time/10, false)
 	if err != nil {
 		return err
 	}
@@ -92,11 +90,11 @@ func (s *session) measurePoint(ctx context.Context, p *Point, t *target, alone w
 		stage, _, _ := strings.Cut(k.Kernel, "_")
 		p.StageMS[stage] += k.KernelMS
 	}
-	if batch == nil {
+	if w.batch == nil {
 		return nil
 	}
-	if m, err = measure(ctx, *batch, t.backend, s.Time/10, false); err == nil {
-		p.Batch, p.BatchedMS, p.Quality = batch.events, m.WallMS, m.quality
+	if m, err = measure(ctx, *w.batch, t.backend, s.Time/10, false); err == nil {
+		p.Batch, p.BatchedMS, p.Quality = w.batch.events, m.WallMS, m.quality
 	}
 	return err
 }

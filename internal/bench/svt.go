@@ -6,7 +6,6 @@ import (
 	"github.com/sagitta-hep/sagitta/backends/device"
 	"github.com/sagitta-hep/sagitta/detgeom"
 	"github.com/sagitta-hep/sagitta/detgeom/geometry"
-	"github.com/sagitta-hep/sagitta/event"
 	"github.com/sagitta-hep/sagitta/internal/tracker"
 	"github.com/sagitta-hep/sagitta/sim"
 	"github.com/sagitta-hep/sagitta/svt"
@@ -21,14 +20,14 @@ func (s *session) roadFinding() (workload, error) {
 	if err != nil {
 		return workload{}, err
 	}
-	simulator, err := sim.New(det, sim.Config{Particles: 375})
+	events, err := simulate(det, sim.Config{Particles: 375}, 1)
 	if err != nil {
 		return workload{}, err
 	}
 	g := geometry.New(det, 1)
 	plan, err := svt.NewPlan(g, bank)
 	setup := trackerSetup{det, tracker.NewFinderPlan(g, plan, s.Tracking.WorkBudget)}
-	return setup.workload([]*event.Event{simulator.Event(0)}, trackerOptions{}), err
+	return setup.workload(events, trackerOptions{}), err
 }
 
 // streamFitting unpacks and fits a made-up stream in CDF's format. The whole of it counts as one

@@ -19,6 +19,8 @@ type workload struct {
 	events, hits int    // in all
 	// start puts the algorithm on a queue, which the caller closes.
 	start func(device.Queue) round
+	// batch, in some scans, has events like its own that go through the same launches.
+	batch *workload
 }
 
 // A round computes every event of a workload once. The function that it returns judges the
