@@ -18,9 +18,7 @@ func (r *Result) WriteCSV(path string) error {
 		return table.Computed(name, func(dst []byte, row int) []byte { return strconv.AppendInt(dst, int64(of(&r.Tracks[row])), 10) })
 	}
 	number := func(name string, of func(*track) float32) table.Output {
-		return table.Computed(name, func(dst []byte, row int) []byte {
-			return strconv.AppendFloat(dst, float64(of(&r.Tracks[row])), 'g', -1, 32)
-		})
+		return table.FloatsAt(name, func(row int) float32 { return of(&r.Tracks[row]) })
 	}
 	columns := []table.Output{
 		whole("event", func(t *track) int32 { return t.event + 1 }),

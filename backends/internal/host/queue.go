@@ -2,6 +2,7 @@ package host
 
 import (
 	"fmt"
+	"slices"
 	"unsafe"
 
 	"github.com/sagitta-hep/sagitta/backends/device"
@@ -75,12 +76,7 @@ func (s split) bounds(piece int) (begin, end int) {
 }
 
 // resized returns n elements with undefined contents, in s if they fit.
-func resized[T any](s []T, n int) []T {
-	if cap(s) < n {
-		return make([]T, n)
-	}
-	return s[:n]
-}
+func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
 
 func resolve(c device.Count) int {
 	if len(c.OnDevice) == 0 {
