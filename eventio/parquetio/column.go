@@ -16,8 +16,7 @@ type column struct {
 	leaf
 	index int
 	kind  columnar.Kind
-	// bytes is 0 for a boolean, which is one bit.
-	bytes int
+	width int64 // of a value, in bits
 
 	group      int
 	chunk      *format.ColumnMetaData

@@ -3,7 +3,6 @@ package parquetio
 import (
 	"encoding/binary"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/parquet-go/parquet-go/encoding/delta"
@@ -25,9 +24,10 @@ func (c *column) valuesOf(src []byte, encoding format.Encoding, n int) (values, 
 		return nil, errShort
 	case n == 0:
 		return c.plain(nil, 0, false), nil
-	}
-	if c.bytes == 0 {
-		return booleans(src, encoding, n)
+	case c.width == 1 && encoding == format.RLE && len(src) >= 4:
+		return lookUp([]uint64{0, 1}, src[4:], 1), nil // the runs follow their length
+	case c.width == 1 && encoding != format.Plain:
+		return nil, errShort
 	}
 	switch encoding {
 	case format.PlainDictionary, format.RLEDictionary: //nolint:staticcheck // older writers use the first
@@ -38,7 +38,7 @@ func (c *column) valuesOf(src []byte, encoding format.Encoding, n int) (values, 
 	case format.DeltaBinaryPacked:
 		return c.deltas(src, n)
 	case format.Plain, format.ByteStreamSplit:
-		if len(src) < n*c.bytes {
+		if 8*int64(len(src)) < int64(n)*c.width {
 			return nil, errShort
 		}
 		return c.plain(src, n, encoding == format.ByteStreamSplit), nil
@@ -46,58 +46,13 @@ func (c *column) valuesOf(src []byte, encoding format.Encoding, n int) (values, 
 	return nil, fmt.Errorf("the encoding %v is not read; rewrite the file with pyarrow", encoding)
 }
 
-// widen gives a stored value the form in which its kind travels.
-func (c *column) widen(v uint64) uint64 {
-	switch {
-	case c.kind == columnar.Int32:
-		return uint64(int32(v))
-	case c.bytes == 2:
-		return math.Float64bits(columnar.Half(uint16(v)))
-	case c.kind == columnar.Float32:
-		return math.Float64bits(float64(math.Float32frombits(uint32(v))))
-	case c.bytes == 4:
-		return uint64(uint32(v))
-	}
-	return v
-}
-
-// booleans reads bits, the lowest of a byte first, or runs of them that follow their length.
-func booleans(src []byte, encoding format.Encoding, n int) (values, error) {
-	switch {
-	case encoding == format.RLE && len(src) >= 4:
-		return lookUp([]uint64{0, 1}, src[4:], 1), nil
-	case encoding != format.Plain || 8*len(src) < n:
-		return nil, errShort
-	}
-	return func(dst []uint64, low, high int) ([]uint64, error) {
-		for i := low; i < high; i++ {
-			dst = append(dst, uint64(src[i/8]>>(i%8)&1))
-		}
-		return dst, nil
-	}, nil
-}
-
-// plain reads little-endian values, or if they are split, all their first bytes, then all their
-// second bytes, and so on.
+// plain reads n values that lie one after another, or are split into their bytes.
 func (c *column) plain(src []byte, n int, split bool) values {
 	return func(dst []uint64, low, high int) ([]uint64, error) {
-		dst = slices.Grow(dst, high-low)
-		for i := low; i < high; i++ {
-			var v uint64
-			switch {
-			case split:
-				for b := range c.bytes {
-					v |= uint64(src[b*n+i]) << (8 * b)
-				}
-			case c.bytes == 2:
-				v = uint64(binary.LittleEndian.Uint16(src[2*i:]))
-			case c.bytes == 4:
-				v = uint64(binary.LittleEndian.Uint32(src[4*i:]))
-			default:
-				v = binary.LittleEndian.Uint64(src[8*i:])
-			}
-			dst = append(dst, c.widen(v))
-		}
+		old := len(dst)
+		dst = slices.Grow(dst, high-low)[:old+high-low]
+		columnar.Gather(dst[old:], src, int64(low), int64(n), c.width, split)
+		c.kind.Widen(dst[old:], c.width)
 		return dst, nil
 	}
 }
@@ -142,8 +97,9 @@ func (c *column) deltas(src []byte, n int) (values, error) {
 	}
 	return func(dst []uint64, low, high int) ([]uint64, error) {
 		for _, v := range all[low:high] {
-			dst = append(dst, c.widen(uint64(v)))
+			dst = append(dst, uint64(v)&(1<<c.width-1))
 		}
+		c.kind.Widen(dst[len(dst)-(high-low):], c.width)
 		return dst, nil
 	}, nil
 }

@@ -177,17 +177,17 @@ func (f *file) Column(name string) (columnar.Column, error) {
 	case hasType(c.SchemaElement, deprecated.Decimal):
 		return nil, errors.New("it has decimals; store floats or integers")
 	case physical == format.Float:
-		c.kind, c.bytes = columnar.Float32, 4
+		c.kind, c.width = columnar.Float32, 32
 	case physical == format.Double:
-		c.kind, c.bytes = columnar.Float64, 8
+		c.kind, c.width = columnar.Float64, 64
 	case physical == format.Int32:
-		c.kind, c.bytes = columnar.Int32, 4
+		c.kind, c.width = columnar.Int32, 32
 	case physical == format.Int64:
-		c.kind, c.bytes = columnar.Int64, 8
+		c.kind, c.width = columnar.Int64, 64
 	case physical == format.Boolean:
-		c.kind = columnar.Uint64
+		c.kind, c.width = columnar.Uint64, 1
 	case physical == format.FixedLenByteArray && c.TypeLength.V == 2 && isHalf:
-		c.kind, c.bytes = columnar.Float32, 2
+		c.kind, c.width = columnar.Float32, 16
 	default:
 		return nil, fmt.Errorf("its type %v is no plain number, nor a list of them", physical)
 	}

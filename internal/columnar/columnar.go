@@ -3,6 +3,7 @@
 package columnar
 
 import (
+	"encoding/binary"
 	"fmt"
 	"io"
 	"math"
@@ -145,8 +146,51 @@ func NewBlock(n int64) ([]byte, error) {
 	return make([]byte, n), nil
 }
 
-// Half decodes a float of 16 bits.
-func Half(bits uint16) float64 {
+// Gather fills dst with the elements from first on, of a page that has n of width bits. Their bits are
+// stored from the lowest up. A split page has the first bytes of all elements first, and so on.
+func Gather(dst []uint64, page []byte, first, n, width int64, split bool) {
+	if split {
+		clear(dst)
+		for plane := range width / 8 {
+			for i, b := range page[plane*n+first:][:len(dst)] {
+				dst[i] |= uint64(b) << (8 * plane)
+			}
+		}
+		return
+	}
+	mask := uint64(1)<<width - 1
+	for i := range dst {
+		bit := uint64((first + int64(i)) * width)
+		word := page[bit/8:]
+		if len(word) < 8 {
+			var padded [8]byte
+			copy(padded[:], word)
+			word = padded[:]
+		}
+		dst[i] = binary.LittleEndian.Uint64(word) >> (bit % 8) & mask
+	}
+}
+
+// Widen gives numbers that were stored in width bits the form in which their kind travels.
+func (k Kind) Widen(values []uint64, width int64) {
+	switch spare := uint64(64 - width); {
+	case spare == 0, k == Uint64:
+	case k == Int32, k == Int64:
+		for i, v := range values {
+			values[i] = uint64(int64(v<<spare) >> spare)
+		}
+	case width == 16:
+		for i, v := range values {
+			values[i] = math.Float64bits(half(uint16(v)))
+		}
+	default:
+		for i, v := range values {
+			values[i] = math.Float64bits(float64(math.Float32frombits(uint32(v))))
+		}
+	}
+}
+
+func half(bits uint16) float64 {
 	exponent, fraction := int(bits>>10&0x1f), float64(bits&0x3ff)
 	size := math.Ldexp(1024+fraction, exponent-25)
 	switch {

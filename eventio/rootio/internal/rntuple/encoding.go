@@ -73,25 +73,17 @@ func newCodec(c *column, owner *field) (codec, error) {
 // decode fills dst with the elements from first on, of a page that has n. Those of a split index are
 // right only if first is 0.
 func (d *codec) decode(dst []uint64, page []byte, first, n int64) {
-	d.gather(dst, page, first, n)
+	columnar.Gather(dst, page, first, n, d.width, d.split)
 	switch {
 	case d.meaning == signed && d.split:
 		for i, v := range dst {
 			dst[i] = v>>1 ^ -(v & 1)
 		}
-	case d.meaning == signed:
-		for i, v := range dst {
-			dst[i] = uint64(rootfile.SignExtend(v, int(d.width/8)))
-		}
 	case d.meaning == index && d.split:
 		for i := 1; i < len(dst); i++ {
 			dst[i] += dst[i-1]
 		}
-	case d.meaning == ieee && d.width == 16:
-		for i, v := range dst {
-			dst[i] = math.Float64bits(columnar.Half(uint16(v)))
-		}
-	case d.meaning == ieee && d.width == 32, d.meaning == truncated:
+	case d.meaning == truncated:
 		for i, v := range dst {
 			dst[i] = math.Float64bits(float64(math.Float32frombits(uint32(v << (32 - d.width)))))
 		}
@@ -104,29 +96,7 @@ func (d *codec) decode(dst []uint64, page []byte, first, n int64) {
 			}
 			dst[i] = math.Float64bits(value)
 		}
-	}
-}
-
-// gather collects each element's bits, which are stored from the lowest up.
-func (d *codec) gather(dst []uint64, page []byte, first, n int64) {
-	if d.split {
-		clear(dst)
-		for plane := range d.width / 8 {
-			for i, b := range page[plane*n+first:][:len(dst)] {
-				dst[i] |= uint64(b) << (8 * plane)
-			}
-		}
-		return
-	}
-	mask := uint64(1)<<d.width - 1
-	for i := range dst {
-		bit := (first + int64(i)) * d.width
-		word := page[bit/8:]
-		if len(word) < 8 {
-			var padded [8]byte
-			copy(padded[:], word)
-			word = padded[:]
-		}
-		dst[i] = le.Uint64(word) >> (bit % 8) & mask
+	default:
+		d.kind.Widen(dst, d.width)
 	}
 }

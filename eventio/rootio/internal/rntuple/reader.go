@@ -30,13 +30,6 @@ type step struct {
 	nullable bool
 }
 
-// A nullableReader is one with a nullable step.
-type nullableReader struct{ *reader }
-
-func (r nullableReader) AppendWithNulls(dst []uint64, nulls *[]int, from, to int64) ([]uint64, error) {
-	return r.read(dst, nulls, from, to)
-}
-
 func (t *ntuple) newReader(leaf *field) (columnar.Column, error) {
 	var path []*field
 	for f := leaf; f != nil; f = f.parent {
@@ -69,9 +62,6 @@ func (t *ntuple) newReader(leaf *field) (columnar.Column, error) {
 		return nil, err
 	}
 	r.kind, err = r.values.kind()
-	if slices.ContainsFunc(r.steps, func(s step) bool { return s.nullable }) {
-		return nullableReader{r}, err
-	}
 	return r, err
 }
 
@@ -90,11 +80,11 @@ func (r *reader) Kind() columnar.Kind { return r.kind }
 func (r *reader) List() bool { return r.list }
 
 func (r *reader) Append(dst []uint64, from, to int64) ([]uint64, error) {
-	return r.read(dst, nil, from, to)
+	return r.AppendWithNulls(dst, nil, from, to)
 }
 
-// read takes a null for an error, unless it is given nulls to append its place to.
-func (r *reader) read(dst []uint64, nulls *[]int, from, to int64) (_ []uint64, err error) {
+// AppendWithNulls takes a null for an error, unless it is given nulls to append its place to.
+func (r *reader) AppendWithNulls(dst []uint64, nulls *[]int, from, to int64) (_ []uint64, err error) {
 	for from < to && err == nil {
 		if !r.cluster.has(from) {
 			if err := r.enter(from); err != nil {

@@ -89,8 +89,11 @@ func (s *stream) enter(c *cluster) error {
 	return nil
 }
 
-// load reads the page that has an element.
+// load reads the page that has an element, unless it is loaded.
 func (s *stream) load(element int64) error {
+	if s.loaded.has(element) {
+		return nil
+	}
 	p, ok := find(s.pages, element-s.zeros)
 	switch {
 	case !ok:
@@ -135,10 +138,8 @@ func (s *stream) appendValues(dst []uint64, want span) ([]uint64, error) {
 		dst, want.first = append(dst, make([]uint64, n)...), want.first+n
 	}
 	for want.len() > 0 {
-		if !s.loaded.has(want.first) {
-			if err := s.load(want.first); err != nil {
-				return dst, err
-			}
+		if err := s.load(want.first); err != nil {
+			return dst, err
 		}
 		old, n := len(dst), int(min(want.end, s.loaded.end)-want.first)
 		dst = slices.Grow(dst, n)[:old+n]
@@ -154,10 +155,8 @@ func (s *stream) start(collection int64) (int64, error) {
 	if before < s.zeros {
 		return 0, nil
 	}
-	if !s.loaded.has(before) {
-		if err := s.load(before); err != nil {
-			return 0, err
-		}
+	if err := s.load(before); err != nil {
+		return 0, err
 	}
 	return int64(s.ends[before-s.loaded.first]), nil
 }

@@ -92,12 +92,9 @@ func (c *Cursor) Uint(bytes int) uint64 {
 }
 
 // Int is [Cursor.Uint] with a sign.
-func (c *Cursor) Int(bytes int) int64 { return SignExtend(c.Uint(bytes), bytes) }
-
-// SignExtend takes the lowest bytes of v as a signed integer.
-func SignExtend(v uint64, bytes int) int64 {
+func (c *Cursor) Int(bytes int) int64 {
 	spare := 64 - 8*bytes
-	return int64(v<<spare) >> spare
+	return int64(c.Uint(bytes)<<spare) >> spare
 }
 
 // Count checks a number of items against the bytes that are left, of which each needs least.

@@ -40,17 +40,15 @@ type leaf struct {
 	counter []byte
 }
 
-// innermost yields the branches that have no others within them.
-func (b *branch) innermost(yield func(*branch) bool) {
-	for stack := []*branch{b}; len(stack) > 0; {
-		b, stack = stack[len(stack)-1], stack[:len(stack)-1]
-		if len(b.children) == 0 && !yield(b) {
-			return
-		}
-		for i := range b.children {
-			stack = append(stack, b.children[len(b.children)-1-i])
-		}
+// innermost lists the branches that have no others within them.
+func (b *branch) innermost() (found []*branch) {
+	if len(b.children) == 0 {
+		return []*branch{b}
 	}
+	for _, child := range b.children {
+		found = append(found, child.innermost()...)
+	}
+	return found
 }
 
 // each visits the objects in a TObjArray of branches or leaves.

@@ -51,35 +51,30 @@ var namedTypes = map[string]int64{
 
 var be = binary.BigEndian
 
+var plainNumbers = map[int64]number{
+	kChar:    {columnar.Int64, 1, func(b []byte) uint64 { return uint64(int8(b[0])) }},
+	kShort:   {columnar.Int64, 2, func(b []byte) uint64 { return uint64(int16(be.Uint16(b))) }},
+	kInt:     {columnar.Int64, 4, func(b []byte) uint64 { return uint64(int32(be.Uint32(b))) }},
+	kCounter: {columnar.Int64, 4, func(b []byte) uint64 { return uint64(int32(be.Uint32(b))) }},
+	kLong:    {columnar.Int64, 8, be.Uint64},
+	kLong64:  {columnar.Int64, 8, be.Uint64},
+	kBool:    {columnar.Uint64, 1, func(b []byte) uint64 { return uint64(min(b[0], 1)) }},
+	kUChar:   {columnar.Uint64, 1, func(b []byte) uint64 { return uint64(b[0]) }},
+	kUShort:  {columnar.Uint64, 2, func(b []byte) uint64 { return uint64(be.Uint16(b)) }},
+	kUInt:    {columnar.Uint64, 4, func(b []byte) uint64 { return uint64(be.Uint32(b)) }},
+	kULong:   {columnar.Uint64, 8, be.Uint64},
+	kULong64: {columnar.Uint64, 8, be.Uint64},
+	kFloat:   {columnar.Float32, 4, func(b []byte) uint64 { return widen(be.Uint32(b)) }},
+	kDouble:  {columnar.Float64, 8, be.Uint64},
+}
+
 // numberOf returns the basic type of a code. A packed real has its range in a comment.
-func numberOf(code int64, comment []byte) (n number, ok bool) {
-	switch code {
-	case kChar:
-		n = number{columnar.Int64, 1, func(b []byte) uint64 { return uint64(int8(b[0])) }}
-	case kShort:
-		n = number{columnar.Int64, 2, func(b []byte) uint64 { return uint64(int16(be.Uint16(b))) }}
-	case kInt, kCounter:
-		n = number{columnar.Int64, 4, func(b []byte) uint64 { return uint64(int32(be.Uint32(b))) }}
-	case kLong, kLong64:
-		n = number{columnar.Int64, 8, be.Uint64}
-	case kBool:
-		n = number{columnar.Uint64, 1, func(b []byte) uint64 { return uint64(min(b[0], 1)) }}
-	case kUChar:
-		n = number{columnar.Uint64, 1, func(b []byte) uint64 { return uint64(b[0]) }}
-	case kUShort:
-		n = number{columnar.Uint64, 2, func(b []byte) uint64 { return uint64(be.Uint16(b)) }}
-	case kUInt:
-		n = number{columnar.Uint64, 4, func(b []byte) uint64 { return uint64(be.Uint32(b)) }}
-	case kULong, kULong64:
-		n = number{columnar.Uint64, 8, be.Uint64}
-	case kFloat:
-		n = number{columnar.Float32, 4, func(b []byte) uint64 { return widen(be.Uint32(b)) }}
-	case kDouble:
-		n = number{columnar.Float64, 8, be.Uint64}
-	case kFloat16, kDouble32:
+func numberOf(code int64, comment []byte) (number, bool) {
+	if code == kFloat16 || code == kDouble32 {
 		return packedReal(code, string(comment))
 	}
-	return n, n.decode != nil
+	n, ok := plainNumbers[code]
+	return n, ok
 }
 
 func widen(bits uint32) uint64 { return math.Float64bits(float64(math.Float32frombits(bits))) }

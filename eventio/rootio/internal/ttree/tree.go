@@ -93,7 +93,7 @@ func (t *tree) list(branches []*branch) error {
 		outermost[string(top.name)] = len(top.children) == 0
 	}
 	for _, top := range branches {
-		for b := range top.innermost {
+		for _, b := range top.innermost() {
 			for i := range max(1, len(b.leaves)) {
 				name, at := string(b.name), &place{b, i}
 				if len(b.leaves) > 1 {
