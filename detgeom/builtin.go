@@ -1,7 +1,6 @@
 package detgeom
 
 import (
-	"bytes"
 	"embed"
 	"strings"
 )
@@ -24,26 +23,17 @@ func CMSBarrel() *Detector { return mustBuiltin("cms-barrel") }
 // Barrel12 returns 12 evenly spaced cylinders in a uniform 2 T. Its name is "barrel12".
 func Barrel12() *Detector { return mustBuiltin("barrel12") }
 
-func builtinNames() []string {
-	entries, err := builtinFiles.ReadDir("builtin")
-	if err != nil {
-		panic(err) // the folder is compiled in
-	}
-	names := make([]string, len(entries))
-	for i, entry := range entries {
-		names[i] = strings.TrimSuffix(entry.Name(), ".toml")
+func builtinNames() (names []string) {
+	entries, _ := builtinFiles.ReadDir("builtin") // the folder is compiled in
+	for _, entry := range entries {
+		names = append(names, strings.TrimSuffix(entry.Name(), ".toml"))
 	}
 	return names
 }
 
 // mustBuiltin cannot fail for a built-in's name, as the files are compiled in and tested.
 func mustBuiltin(name string) *Detector {
-	path := "builtin/" + name + ".toml"
-	text, err := builtinFiles.ReadFile(path)
-	if err != nil {
-		panic(err)
-	}
-	d, err := parse(path, bytes.NewReader(text))
+	d, err := Load(name)
 	if err != nil {
 		panic(err)
 	}

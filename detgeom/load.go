@@ -1,13 +1,13 @@
 package detgeom
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/sagitta-hep/sagitta/internal/tomltext"
@@ -19,14 +19,13 @@ const maxFileSize = 4 << 20
 // Load returns the built-in detector of that name, or else reads the TOML file at that path. The
 // result is valid. An error in a file names the file and the line.
 func Load(nameOrPath string) (*Detector, error) {
-	names := builtinNames()
-	if slices.Contains(names, nameOrPath) {
-		return mustBuiltin(nameOrPath), nil
+	if text, err := builtinFiles.ReadFile("builtin/" + nameOrPath + ".toml"); err == nil {
+		return parse(nameOrPath, bytes.NewReader(text))
 	}
 	f, err := os.Open(nameOrPath)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("detgeom: %q is not a built-in detector (%s), and the %w",
-			nameOrPath, strings.Join(names, ", "), fs.ErrNotExist)
+			nameOrPath, strings.Join(builtinNames(), ", "), fs.ErrNotExist)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("detgeom: %w", err)

@@ -1,7 +1,6 @@
 package event
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -41,17 +40,12 @@ func (h *Hits) validateIDs() error {
 	if rising {
 		return nil
 	}
-	rows := make([]int32, len(h.ID))
-	for i := range rows {
-		rows[i] = int32(i)
-	}
-	slices.SortFunc(rows, func(a, b int32) int {
-		return cmp.Or(cmp.Compare(h.ID[a], h.ID[b]), cmp.Compare(a, b))
-	})
-	for i := 1; i < len(rows); i++ {
-		if a, b := rows[i-1], rows[i]; h.ID[a] == h.ID[b] {
-			return fmt.Errorf("event: hit id %d is in rows %d and %d", h.ID[a], a, b)
+	seen := make(map[uint64]int32, len(h.ID))
+	for row, id := range h.ID {
+		if first, repeated := seen[id]; repeated {
+			return fmt.Errorf("event: hit id %d is in rows %d and %d", id, first, row)
 		}
+		seen[id] = int32(row)
 	}
 	return nil
 }

@@ -40,7 +40,7 @@ func openByEvent(path string, single bool, warn table.Warner, columns ...string)
 		return nil, err
 	}
 	t := &byEvent{path: path, file: file}
-	_, lists := file.Lists(columns[0])
+	lists := file.Lists(columns[0])
 	if info, fault := os.Stat(path); !lists && (single || fault != nil || !info.Mode().IsRegular()) {
 		return t, nil
 	}

@@ -22,9 +22,6 @@ type fits struct {
 
 var requiredFits = []string{"track_id", "q", "pt", "eta", "phi", "d0", "z0"}
 
-// fitCovariances spares each event the making of their names.
-var fitCovariances = covarianceColumns()
-
 func readFits(t *byEvent, eventID uint64) (*fits, error) {
 	f := new(fits)
 	var q []int32
@@ -37,14 +34,14 @@ func readFits(t *byEvent, eventID uint64) (*fits, error) {
 		table.Choice("status", &f.status,
 			event.FitOK.String(), event.FitStraight.String(), event.FitFailed.String()).Optional(),
 	}
-	for _, c := range fitCovariances {
+	for _, c := range covarianceColumns {
 		columns = append(columns, table.Float32(c.name, &f.covariance[c.element]).Optional())
 	}
 	var err error
 	if f.rows, err = t.read(eventID, columns...); err != nil {
 		return nil, err
 	}
-	for _, c := range fitCovariances {
+	for _, c := range covarianceColumns {
 		if !c.diagonal {
 			continue
 		}

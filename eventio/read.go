@@ -23,10 +23,7 @@ func (s Source) ReadHits() (*event.Hits, error) {
 // from several goroutines. Those of one file are read fastest by rising Index.
 func (s Source) Read() (*event.Event, error) {
 	ev, err := s.read()
-	if err != nil {
-		return nil, prefixed(err)
-	}
-	return ev, nil
+	return ev, prefixed(err)
 }
 
 func (s Source) read() (*event.Event, error) {

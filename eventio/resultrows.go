@@ -3,7 +3,6 @@ package eventio
 import (
 	"math"
 	"slices"
-	"sync"
 
 	"github.com/sagitta-hep/sagitta/event"
 	"github.com/sagitta-hep/sagitta/internal/hitindex"
@@ -58,7 +57,7 @@ func (r *resultRows) tables(scored bool) []table.Part {
 func (r *resultRows) trackColumns() []table.Output {
 	t := &r.tracks
 	var sigmas, covariances []table.Output
-	for _, c := range covarianceColumns() {
+	for _, c := range covarianceColumns {
 		if c.diagonal {
 			sigmas = append(sigmas, table.FloatsAt(c.name, func(i int) float32 { return float32(math.Sqrt(float64(t.Cov[i][c.element]))) }))
 		} else {
@@ -84,8 +83,8 @@ type covarianceColumn struct {
 	diagonal bool
 }
 
-// covarianceColumns returns the five errors, then the ten covariances.
-var covarianceColumns = sync.OnceValue(func() []covarianceColumn {
+// covarianceColumns are the five errors, then the ten covariances.
+var covarianceColumns = func() []covarianceColumn {
 	names := [...]string{event.D0: "d0", event.Z0: "z0", event.Phi: "phi", event.Eta: "eta", event.QOverPt: "q_over_pt"}
 	var sigmas, others []covarianceColumn
 	for i, name := range names {
@@ -96,4 +95,4 @@ var covarianceColumns = sync.OnceValue(func() []covarianceColumn {
 		sigmas = append(sigmas, covarianceColumn{"sigma_" + name, row + i, true})
 	}
 	return append(sigmas, others...)
-})
+}()

@@ -1,6 +1,7 @@
 package eventio
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -73,18 +74,12 @@ func (l *library) open(path string, role role) (*sheet, error) {
 	// One column of a set decides for it: a file that has lost its z must not be read by its true positions.
 	set := slices.IndexFunc(positions, func(set []string) bool { return slices.ContainsFunc(set, s.Has) })
 	s.position = positionNames(mapping, positions[max(set, 0)])
-	_, s.listedBarcode = s.Lists("barcode")
+	s.listedBarcode = s.Lists("barcode")
 	return s, nil
 }
 
-func positionNames(mapping table.Mapping, usual []string) []string {
-	names := slices.Clone(usual)
-	for i, field := range positions[0] {
-		if name := mapping[field]; name != "" {
-			names[i] = name
-		}
-	}
-	return names
+func positionNames(m table.Mapping, usual []string) []string {
+	return []string{cmp.Or(m["x"], usual[0]), cmp.Or(m["y"], usual[1]), cmp.Or(m["z"], usual[2])}
 }
 
 type knownName struct {

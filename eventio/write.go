@@ -55,11 +55,7 @@ func ids(name string, values []uint64) table.Output {
 
 func writeHits(path string, h *event.Hits) error {
 	n := h.Len()
-	id := ids("hit_id", h.ID)
-	if len(h.ID) == 0 {
-		id = table.IDs("hit_id", func(row int) uint64 { return uint64(row) })
-	}
-	return table.Write(path, n, id,
+	return table.Write(path, n, ids("hit_id", idsOf(h)),
 		table.Floats("x", h.X), table.Floats("y", h.Y), table.Floats("z", h.Z),
 		table.Whole("volume_id", h.Volume).If(len(h.Volume) == n),
 		table.Whole("layer_id", h.Layer).If(len(h.Layer) == n),

@@ -178,15 +178,16 @@ func checkCoordinates(rows *Rows, columns []Column) error {
 type nullsAsNaN struct {
 	columnar.Column
 	nullable columnar.Nullable
+	nulls    []int
 }
 
-func (c nullsAsNaN) Append(dst []uint64, from, to int64) ([]uint64, error) {
-	var nulls []int
-	dst, err := c.nullable.AppendWithNulls(dst, &nulls, from, to)
+func (c *nullsAsNaN) Append(dst []uint64, from, to int64) ([]uint64, error) {
+	c.nulls = c.nulls[:0]
+	dst, err := c.nullable.AppendWithNulls(dst, &c.nulls, from, to)
 	if err != nil {
 		return dst, err
 	}
-	for _, i := range nulls {
+	for _, i := range c.nulls {
 		dst[i] = math.Float64bits(math.NaN())
 	}
 	return dst, nil
@@ -201,7 +202,7 @@ func (t *binaryTable) load(c *Column, from, to int64) (err error) {
 		t.numbers, err = nullable.AppendWithNulls(t.numbers[:0], &t.nulls, from, to)
 		return err
 	case ok && (c.kind == kindKey || c.coordinate && isFloat(source.Kind())):
-		source = nullsAsNaN{source, nullable}
+		source = &nullsAsNaN{Column: source, nullable: nullable}
 	}
 	if t.windows != nil {
 		if t.windows[c.name] == nil {

@@ -35,7 +35,7 @@ func OpenFeatures(path, tree string, names []string, n int) (s *Sheet, places []
 		places, err = h.find(names)
 	}
 	for _, place := range places {
-		if _, lists := s.Lists(h.spelled[place]); lists {
+		if s.Lists(h.spelled[place]) {
 			err = fmt.Errorf("column %s has a list in each entry, where one number is expected", h.spelled[place])
 		}
 	}

@@ -5,14 +5,13 @@ type Groups struct {
 	*Index
 	all     *Rows
 	columns []Column
-	// The rows of the event at place i are order[ends[i]:ends[i+1]].
-	order, ends []int32
+	ofEvent [][]int32 // the rows of the event at each place
 }
 
 // Group reads the whole of a fresh sheet, of at most limit rows. The columns say only what to read.
 func (s *Sheet) Group(limit int, columns ...Column) (*Groups, error) {
 	d := s.newDivider(false)
-	g := &Groups{Index: d.index, ends: []int32{0}}
+	g := &Groups{Index: d.index}
 	for _, c := range columns {
 		c.f32, c.f64, c.u64, c.i32 = new([]float32), new([]float64), new([]uint64), new([]int32)
 		g.columns = append(g.columns, c)
@@ -21,29 +20,13 @@ func (s *Sheet) Group(limit int, columns ...Column) (*Groups, error) {
 	if g.all, err = s.readWith(d, limit, g.columns); err != nil {
 		return nil, err
 	}
-	eventOf := make([]int32, g.all.len)
-	err = d.add(g.all, func(row, event int, first bool) error {
+	return g, d.add(g.all, func(row, event int, first bool) error {
 		if first {
-			g.ends = append(g.ends, 0)
+			g.ofEvent = append(g.ofEvent, nil)
 		}
-		eventOf[row] = int32(event)
-		g.ends[event+1]++
+		g.ofEvent[event] = append(g.ofEvent[event], int32(row))
 		return nil
 	})
-	if err != nil {
-		return nil, err
-	}
-	next := make([]int32, g.Len())
-	for i := range next {
-		next[i] = g.ends[i]
-		g.ends[i+1] += g.ends[i]
-	}
-	g.order = make([]int32, len(eventOf))
-	for row, event := range eventOf {
-		g.order[next[event]] = int32(row)
-		next[event]++
-	}
-	return g, nil
 }
 
 // Read fills columns like those that were given to [Sheet.Group] with the event at a place, or with
@@ -51,7 +34,7 @@ func (s *Sheet) Group(limit int, columns ...Column) (*Groups, error) {
 func (g *Groups) Read(place int, columns ...Column) *Rows {
 	rows := *g.all
 	if rows.picked = []int32{}; place >= 0 {
-		rows.picked = g.order[g.ends[place]:g.ends[place+1]]
+		rows.picked = g.ofEvent[place]
 	}
 	rows.len = len(rows.picked)
 	for i, c := range columns {
@@ -80,7 +63,7 @@ func pick[T any](dst *[]T, all []T, rows []int32) {
 // An event is an entry if the first column has lists, or else the rows with one number, wherever they
 // are. The table may have limit rows in all.
 func (s *Sheet) EachEvent(limit int, columns []Column, see func(id uint64, rows *Rows) error) error {
-	if _, lists := s.Lists(columns[0].name); !lists {
+	if !s.Lists(columns[0].name) {
 		g, err := s.Group(limit, columns...)
 		for place := 0; err == nil && place < g.Len(); place++ {
 			err = see(g.ID(place), g.Read(place, columns...))

@@ -62,7 +62,7 @@ func (r *reader) readHeader(layouts ...[]Column) error {
 			return r.at(best.line, errNoHeader)
 		}
 		if best.complete() {
-			r.header, r.delimiter, r.names = best, best.delimiter, best.names
+			r.header, r.delimiter = best, best.delimiter
 			return nil
 		}
 	}

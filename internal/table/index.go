@@ -53,7 +53,7 @@ const strideRows = 1 << 13
 // Index divides a fresh sheet into events. One is an entry, if the column shape has lists, or else a
 // run of at most limit rows with one number.
 func (s *Sheet) Index(shape string, limit int) (*Index, error) {
-	_, lists := s.Lists(shape)
+	lists := s.Lists(shape)
 	d := s.newDivider(lists)
 	x := d.index
 	s.warnIfUnchecked(x)
@@ -142,7 +142,7 @@ func (s *Sheet) ReadEvent(x *Index, place, limit int, columns ...Column) (*Rows,
 	}
 	h := s.text.header
 	r := &reader{
-		Rows: &Rows{path: s.path}, header: h, delimiter: h.delimiter, names: h.names,
+		Rows: &Rows{path: s.path}, header: h, delimiter: h.delimiter,
 		lines: &lines{number: from.line - 1, end: s.text.lines.end},
 	}
 	r.lines.scan(text, min(to.offset-from.offset+1, 64<<10))

@@ -51,16 +51,6 @@ var notText = [][2]string{
 	{"version https://git-lfs", "a Git LFS pointer; fetch the file itself"},
 }
 
-func newLines(in io.Reader) (*lines, error) {
-	l := &lines{stored: &counter{Reader: in}}
-	text, err := l.decode(l.stored)
-	if err != nil {
-		return nil, err
-	}
-	l.scan(text, 64<<10)
-	return l, nil
-}
-
 func (l *lines) scan(text io.Reader, bufferBytes int64) {
 	l.scanner = bufio.NewScanner(text)
 	l.scanner.Buffer(make([]byte, bufferBytes), maxLineBytes)

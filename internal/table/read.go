@@ -16,8 +16,7 @@ type reader struct {
 	header    *header
 	delimiter byte
 	marks
-	names   []string // one for each field of a row
-	slots   []Column // likewise
+	slots   []Column // one for each field of a row
 	wanted  []Column // the slots that are not skipped
 	numeric bool     // some of those must hold numbers
 	fields  [][]byte
@@ -33,11 +32,13 @@ type reader struct {
 }
 
 func newReader(path string, in io.Reader, leading int, layouts ...[]Column) (*reader, error) {
-	r := &reader{Rows: &Rows{path: path}, leading: leading}
-	var err error
-	if r.lines, err = newLines(in); err != nil {
+	l := &lines{stored: &counter{Reader: in}}
+	r := &reader{Rows: &Rows{path: path}, lines: l, leading: leading}
+	text, err := l.decode(l.stored)
+	if err != nil {
 		return nil, r.at(0, err)
 	}
+	l.scan(text, 64<<10)
 	return r, r.readHeader(layouts...)
 }
 
@@ -57,17 +58,6 @@ func (r *reader) read(size int64, count int, columns []Column) (*Rows, error) {
 		return nil, err
 	}
 	return r.Rows, nil
-}
-
-// skip passes over rows without looking at their numbers.
-func (r *reader) skip(rows int64) error {
-	const stride = 1 << 20
-	for ; rows > 0; rows -= stride {
-		if _, err := r.read(0, int(min(rows, stride)), nil); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // sampleRows is the number of rows from whose length the size of the columns is estimated.
@@ -163,7 +153,7 @@ func (r *reader) appendRow(line []byte) (bool, error) {
 		if err := c.appendField(r.fields[i], &r.mark); errors.Is(err, errEmpty) {
 			return false, fmt.Errorf("%s %w", r.columnName(i), err)
 		} else if err != nil {
-			if fold(string(r.fields[i])) == r.names[i] {
+			if fold(string(r.fields[i])) == r.header.names[i] {
 				return false, errors.New("the header comes again; a file holds one table")
 			}
 			if errors.Is(err, errNotNumber) && separated.Match(r.fields[i]) {

@@ -39,7 +39,6 @@ type Sheet struct {
 	reopen func() (*Sheet, error)
 	text   *reader
 	binary *binaryTable
-	next   int64
 
 	// The rest serves [Sheet.ReadEvent], which several goroutines may call. mu guards the text's
 	// marks, and all of a binary table.
@@ -131,21 +130,18 @@ func (s *Sheet) Tree() string {
 	return s.binary.name
 }
 
-// Lists returns the number of entries if the column has a list in each.
-func (s *Sheet) Lists(name string) (entries int64, ok bool) {
+// Lists says whether the column has a list in each entry.
+func (s *Sheet) Lists(name string) bool {
 	if s.binary == nil || !s.Has(name) {
-		return 0, false
+		return false
 	}
-	// An error comes again when the column is read.
-	if c, err := s.binary.column(name); err != nil || !c.List() {
-		return 0, false
-	}
-	return s.binary.Entries(), true
+	c, err := s.binary.column(name) // an error comes again when the column is read
+	return err == nil && c.List()
 }
 
 // Read reads the entries from from up to to, or to the table's end, as the package's [Read] does.
-// Text is read in one direction. More rows than limit are an error. After an error the sheet can only
-// be closed.
+// In text, from must be where the last read ended. More rows than limit are an error. After an error
+// the sheet can only be closed.
 func (s *Sheet) Read(from, to int64, limit int, columns ...Column) (*Rows, error) {
 	rows, err := s.read(from, to, limit, columns)
 	if err == nil && s.text != nil {
@@ -161,7 +157,7 @@ func (s *Sheet) read(from, to int64, limit int, columns []Column) (rows *Rows, e
 	count := int(min(to-from, int64(limit)+1))
 	if s.binary != nil {
 		rows, err = s.binary.read(s.path, from, from+int64(count), columns)
-	} else if err = s.text.skip(from - s.next); err == nil {
+	} else {
 		rows, err = s.readText(s.text, count, columns)
 	}
 	if err != nil {
@@ -170,7 +166,6 @@ func (s *Sheet) read(from, to int64, limit int, columns []Column) (rows *Rows, e
 	if rows.len > limit {
 		return nil, rows.Errorf(limit, "the table has more than the limit of %d rows", limit)
 	}
-	s.next = from + int64(count)
 	return rows, nil
 }
 

@@ -2,6 +2,7 @@ package table
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"os"
 )
@@ -17,10 +18,7 @@ func newSpool(fill func(*bufio.Writer) error) (*spool, error) {
 	f, err := os.CreateTemp("", "sagitta-*")
 	if err == nil {
 		s, w := &spool{f, os.Remove(f.Name()) != nil}, bufio.NewWriterSize(f, 64<<10)
-		if err = fill(w); err == nil {
-			err = w.Flush()
-		}
-		if err == nil {
+		if err = cmp.Or(fill(w), w.Flush()); err == nil {
 			return s, nil
 		}
 		s.close()

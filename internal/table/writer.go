@@ -135,8 +135,7 @@ func (w *Writer) Append() (err error) {
 
 func (w *Writer) appendBinary(table, rows int, columns []Output) error {
 	for _, c := range columns {
-		isFloat := c.Kind == columnar.Float32 || c.Kind == columnar.Float64
-		for row := 0; isFloat && row < rows; row++ {
+		for row := 0; isFloat(c.Kind) && row < rows; row++ {
 			if !(math.Abs(math.Float64frombits(c.At(row))) <= math.MaxFloat64) {
 				return notFinite(c, row)
 			}
