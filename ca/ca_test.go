@@ -60,7 +60,7 @@ func TestScoresAreThoseOfTheBestChains(t *testing.T) {
 		buffer, hits := randomTriplets(random, 50)
 		list, depth := buffer[:random.IntN(len(buffer))], 1+round%6
 		var scores []int32
-		for verdict := ledger.Overflowed; verdict == ledger.Overflowed; verdict = l.Verdict() {
+		for again := true; again; again, _ = l.Settle() {
 			l.Begin(q)
 			c.Begin(q, &l, hits, device.Copy(q, buffer))
 			scores = devicetest.Read(t, q, c.Run(q, &l, device.N(len(list)), depth))

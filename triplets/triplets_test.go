@@ -92,7 +92,7 @@ func newSearch(t *testing.T, det *detgeom.Detector, etaLow, etaRange float64) *s
 	plan := NewPlan(g, Cuts{PtMin: ptMin, Z0Sigmas: 3, Scatter: 1, MaxChi2: 16, MinGain: -10}).Upload(q, view)
 	var f Finder
 	l := ledger.Ledger{Limit: 1 << 30}
-	for verdict := ledger.Overflowed; verdict == ledger.Overflowed; verdict = l.Verdict() {
+	for again := true; again; again, _ = l.Settle() {
 		l.Begin(q)
 		f.Begin(q, &l, len(x))
 		f.Find(q, &l, plan, &s.grid, roi.Set{})

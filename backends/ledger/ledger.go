@@ -44,7 +44,7 @@ func (list *List[T]) Open(q device.Queue, l *Ledger, expected int) {
 	l.entries = append(l.entries, entry{tally: list.Tally, capacity: len(list.Rows), wanted: &list.wanted})
 }
 
-// Download fetches what [Ledger.Verdict] needs after the queue's next Wait.
+// Download fetches what [Ledger.Settle] needs after the queue's next Wait.
 func (l *Ledger) Download(q device.Queue) {
 	device.Download(q, l.Crowded)
 	for _, e := range l.entries {
@@ -52,52 +52,28 @@ func (l *Ledger) Download(q device.Queue) {
 	}
 }
 
-// A Verdict says how an event went.
-type Verdict int
-
-// The verdicts.
-const (
-	Complete    Verdict = iota
-	Overflowed          // rows were lost; the lists will be longer when next opened
-	TooMuchWork         // a launch was over the limit, or would store more than 1/RowCost of it
-	Crowded
-)
-
 // RowCost is how many tested candidates a stored row counts as, so that the limit bounds memory too.
 const RowCost = 16
 
 // ErrWorkBudget is the error of an event that is too dense.
 var ErrWorkBudget = errors.New("the event is over the work budget")
 
-// Settle reads the ledger. It reports whether the event must be run again, or why it is refused.
+// Settle reads the ledger. It reports whether the event must be run again, for which the lists that
+// lost rows will be longer, or why it is refused.
 func (l *Ledger) Settle() (again bool, err error) {
-	verdict := l.Verdict()
-	switch verdict {
-	case TooMuchWork:
-		err = fmt.Errorf("%w: a stage would test over %d combinations of hits, or keep over %d", ErrWorkBudget, l.Limit, l.Limit/RowCost)
-	case Crowded:
-		err = fmt.Errorf("%w: too many hits lie in one search window", ErrWorkBudget)
-	case Complete, Overflowed:
-	}
-	return verdict == Overflowed, err
-}
-
-// Verdict reads the ledger.
-func (l *Ledger) Verdict() Verdict {
-	verdict := Complete
 	for _, e := range l.entries {
 		if e.tally[device.TallyRefused] != 0 || int(e.tally[device.TallyWanted]) > l.Limit/RowCost {
-			return TooMuchWork
+			return false, fmt.Errorf("%w: a stage would test over %d combinations of hits, or keep over %d", ErrWorkBudget, l.Limit, l.Limit/RowCost)
 		}
 	}
 	for _, e := range l.entries {
 		if wanted := int(e.tally[device.TallyWanted]); wanted > e.capacity {
-			*e.wanted, verdict = wanted+wanted/4, Overflowed
+			*e.wanted, again = wanted+wanted/4, true
 		}
 	}
 	// After an overflow, later passes saw hits that they should not have.
-	if verdict == Complete && l.Crowded[0] != 0 {
-		return Crowded
+	if !again && l.Crowded[0] != 0 {
+		return false, fmt.Errorf("%w: too many hits lie in one search window", ErrWorkBudget)
 	}
-	return verdict
+	return again, nil
 }

@@ -28,7 +28,7 @@ func TestWindowsHoldEveryDoublet(t *testing.T) {
 		copy(y, hits.Y)
 		copy(z, hits.Z)
 		l := ledger.Ledger{Limit: 1 << 30}
-		for verdict := ledger.Overflowed; verdict == ledger.Overflowed; verdict = l.Verdict() {
+		for again := true; again; again, _ = l.Settle() {
 			l.Begin(q)
 			f.Find(q, &l, roi.Set{})
 			devicetest.Wait(t, q)
