@@ -86,11 +86,11 @@ func (c Config) withDefaults() (Config, error) {
 	return c, cmp.Or(
 		c.checkFinder(),
 		err,
-		checkRange("the number of threads", c.Threads, 0, maxThreads),
-		checkRange("the number of queues", c.Queues, 0, maxThreads),
-		checkRange("the least pT", c.PtMin, leastPt, mostPt),
-		checkRange("the nominal pT", c.NominalPt, leastNominalPt, mostPt),
-		checkRange("the work budget", c.WorkBudget, 1, math.MaxInt32),
+		backends.CheckRange("the number of threads", c.Threads, 0, maxThreads),
+		backends.CheckRange("the number of queues", c.Queues, 0, maxThreads),
+		backends.CheckRange("the least pT", c.PtMin, leastPt, mostPt),
+		backends.CheckRange("the nominal pT", c.NominalPt, leastNominalPt, mostPt),
+		backends.CheckRange("the work budget", c.WorkBudget, 1, math.MaxInt32),
 	)
 }
 
@@ -139,12 +139,5 @@ func checkRegions(regions []event.Region) error {
 			return fmt.Errorf("%w: region %d: %w", ErrConfig, i+1, err)
 		}
 	}
-	return checkRange("the number of regions", len(regions), 0, maxRegions)
-}
-
-func checkRange[T int | float64](name string, value, low, high T) error {
-	if value >= low && value <= high {
-		return nil
-	}
-	return fmt.Errorf("%w: %s is %v, and must be from %v to %v", ErrConfig, name, value, low, high)
+	return backends.CheckRange("the number of regions", len(regions), 0, maxRegions)
 }

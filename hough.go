@@ -7,6 +7,7 @@ import (
 	"image"
 	"strings"
 
+	"github.com/sagitta-hep/sagitta/backends"
 	"github.com/sagitta-hep/sagitta/detgeom"
 	"github.com/sagitta-hep/sagitta/detgeom/geometry"
 	"github.com/sagitta-hep/sagitta/event"
@@ -32,11 +33,11 @@ func (h HoughConfig) withDefaults() (HoughConfig, error) {
 	h.CurvatureBins, h.AngleBins = cmp.Or(h.CurvatureBins, 1024), cmp.Or(h.AngleBins, 1024)
 	h.PolarSectors, h.AzimuthalSectors = cmp.Or(h.PolarSectors, 16), cmp.Or(h.AzimuthalSectors, 4)
 	return h, cmp.Or(
-		checkRange("the number of curvature bins", h.CurvatureBins, 1, 1<<14),
-		checkRange("the number of angle bins", h.AngleBins, 1, mostAround),
-		checkRange("the number of polar sectors", h.PolarSectors, 1, 256),
-		checkRange("the number of azimuthal sectors", h.AzimuthalSectors, 1, mostAround),
-		checkRange("angle bins times azimuthal sectors", h.AngleBins*h.AzimuthalSectors, leastAround, mostAround),
+		backends.CheckRange("the number of curvature bins", h.CurvatureBins, 1, 1<<14),
+		backends.CheckRange("the number of angle bins", h.AngleBins, 1, mostAround),
+		backends.CheckRange("the number of polar sectors", h.PolarSectors, 1, 256),
+		backends.CheckRange("the number of azimuthal sectors", h.AzimuthalSectors, 1, mostAround),
+		backends.CheckRange("angle bins times azimuthal sectors", h.AngleBins*h.AzimuthalSectors, leastAround, mostAround),
 	)
 }
 

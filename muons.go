@@ -38,11 +38,11 @@ func (c MuonConfig) withDefaults() (MuonConfig, Config, error) {
 	c.OffsetBin, c.MaxBend = cmp.Or(c.OffsetBin, d.OffsetBin), cmp.Or(c.MaxBend, d.MaxBend)
 	return c, common, cmp.Or(
 		err,
-		checkRange("the fewest layers", c.MinLayers, 3, 16),
-		checkRange("the greatest slope", c.MaxSlope, 0.01, 5),
-		checkRange("the number of slope bins", c.SlopeBins, 1, 4096),
-		checkRange("the offset bin", c.OffsetBin, 0.05, 1000),
-		checkRange("the greatest bend, in radians,", c.MaxBend, 0, 3),
+		backends.CheckRange("the fewest layers", c.MinLayers, 3, 16),
+		backends.CheckRange("the greatest slope", c.MaxSlope, 0.01, 5),
+		backends.CheckRange("the number of slope bins", c.SlopeBins, 1, 4096),
+		backends.CheckRange("the offset bin", c.OffsetBin, 0.05, 1000),
+		backends.CheckRange("the greatest bend, in radians,", c.MaxBend, 0, 3),
 	)
 }
 

@@ -1,14 +1,8 @@
 package backends
 
 import (
-	"errors"
-
 	"github.com/sagitta-hep/sagitta/backends/device"
 )
-
-// ErrConfig is matched by the error of a setting that is out of range or cannot act, in any of
-// Sagitta's packages.
-var ErrConfig = errors.New("bad setting")
 
 // A Backend is a processor that runs kernels. Its methods are safe to call from many goroutines.
 //

@@ -49,13 +49,9 @@ func WriteEvent(dir string, ev *event.Event) error {
 	return prefixed(err)
 }
 
-func ids(name string, values []uint64) table.Output {
-	return table.IDs(name, func(row int) uint64 { return values[row] })
-}
-
 func writeHits(path string, h *event.Hits) error {
 	n := h.Len()
-	return table.Write(path, n, ids("hit_id", idsOf(h)),
+	return table.Write(path, n, table.IDList("hit_id", idsOf(h)),
 		table.Floats("x", h.X), table.Floats("y", h.Y), table.Floats("z", h.Z),
 		table.Whole("volume_id", h.Volume).If(len(h.Volume) == n),
 		table.Whole("layer_id", h.Layer).If(len(h.Layer) == n),
@@ -69,7 +65,7 @@ func writeTruth(path string, t *event.Truth) error {
 	optional := func(name string, values []float32) table.Output {
 		return table.Floats(name, values).If(len(values) == n)
 	}
-	return table.Write(path, n, ids("hit_id", t.HitID), ids("particle_id", t.ParticleID),
+	return table.Write(path, n, table.IDList("hit_id", t.HitID), table.IDList("particle_id", t.ParticleID),
 		optional("tx", t.X), optional("ty", t.Y), optional("tz", t.Z),
 		optional("tpx", t.PX), optional("tpy", t.PY), optional("tpz", t.PZ),
 		table.Floats("weight", t.Weight).If(len(t.Weight) == n),
@@ -78,7 +74,7 @@ func writeTruth(path string, t *event.Truth) error {
 
 func writeParticles(path string, p *event.Particles) error {
 	n := len(p.ID)
-	return table.Write(path, n, ids("particle_id", p.ID),
+	return table.Write(path, n, table.IDList("particle_id", p.ID),
 		table.Whole("particle_type", p.Type).If(len(p.Type) == n),
 		table.Floats("vx", p.VX), table.Floats("vy", p.VY), table.Floats("vz", p.VZ),
 		table.Floats("px", p.PX), table.Floats("py", p.PY), table.Floats("pz", p.PZ),

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"math"
+
+	"github.com/sagitta-hep/sagitta/backends"
 )
 
 // A scan has scanPoints within scanErrors of the minimum, and a contour has contourPoints.
@@ -25,7 +27,7 @@ type Exploration struct {
 // Check reports, before any fit, a setting that does not suit the model.
 func (e Exploration) Check(m *Model) (err error) {
 	if e.Contour != nil && (len(e.Contour) != 2 || e.Contour[0] == e.Contour[1]) {
-		err = badSetting("a contour takes two different parameters, not %q", e.Contour)
+		err = backends.BadSetting("a contour takes two different parameters, not %q", e.Contour)
 	} else if e.Toys != 0 {
 		err = checkToys(e.Toys)
 	}

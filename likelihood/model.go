@@ -39,10 +39,6 @@ func faultf(key []string, format string, args ...any) error {
 	return &fault{key: key, message: fmt.Sprintf(format, args...)}
 }
 
-func badSetting(format string, args ...any) error {
-	return fmt.Errorf("%w: %s", backends.ErrConfig, fmt.Sprintf(format, args...))
-}
-
 func finite(values ...float64) bool {
 	return !slices.ContainsFunc(values, func(x float64) bool { return x-x != 0 })
 }
@@ -185,7 +181,7 @@ func (m *Model) orStart(values []float64) ([]float64, error) {
 		return m.start(), nil
 	}
 	if len(values) != len(m.free) || !finite(values...) {
-		return nil, badSetting("want %d finite values, one for each free parameter, not %v", len(m.free), values)
+		return nil, backends.BadSetting("want %d finite values, one for each free parameter, not %v", len(m.free), values)
 	}
 	return values, nil
 }
@@ -193,7 +189,7 @@ func (m *Model) orStart(values []float64) ([]float64, error) {
 func (m *Model) index(name string) (int, error) {
 	i := slices.IndexFunc(m.free, func(p Parameter) bool { return p.Name == name })
 	if i < 0 {
-		return 0, badSetting("%q is not a free parameter of the model", name)
+		return 0, backends.BadSetting("%q is not a free parameter of the model", name)
 	}
 	return i, nil
 }

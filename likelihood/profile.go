@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/sagitta-hep/sagitta/backends"
 	"github.com/sagitta-hep/sagitta/likelihood/internal/minimize"
 	"github.com/sagitta-hep/sagitta/likelihood/internal/nll"
 )
@@ -82,7 +83,7 @@ func (l *Likelihood) Scan(ctx context.Context, r *Result, name string, values []
 	rises := make([]float64, len(values))
 	for k, v := range values {
 		if p := l.model.free[held[0]]; !(finite(v) && v >= p.Min && v <= p.Max) {
-			return nil, l.model.failure(badSetting("cannot scan %s at %g, outside [%g, %g]", name, v, p.Min, p.Max))
+			return nil, l.model.failure(backends.BadSetting("cannot scan %s at %g, outside [%g, %g]", name, v, p.Min, p.Max))
 		}
 		pt, err := problem.Profile(r.best, r.best, held, []float64{v})
 		if err != nil {
@@ -104,7 +105,7 @@ func (l *Likelihood) Contour(ctx context.Context, r *Result, x, y string, rise f
 		return nil, l.model.failure(err)
 	}
 	if x == y || !(rise > 0 && finite(rise)) || points < 3 || points > 10_000 {
-		return nil, l.model.failure(badSetting("a contour needs two different parameters, a rise above 0, and 3 to 10000 points"))
+		return nil, l.model.failure(backends.BadSetting("a contour needs two different parameters, a rise above 0, and 3 to 10000 points"))
 	}
 	i, j, tilt := held[0], held[1], math.Pi/2
 	if r.Correlation != nil {

@@ -1,6 +1,7 @@
 package likelihood
 
 import (
+	"github.com/sagitta-hep/sagitta/backends"
 	"github.com/sagitta-hep/sagitta/likelihood/internal/pdf"
 )
 
@@ -26,7 +27,7 @@ func (l *Likelihood) Project(values []float64, bins int) ([]Projection, error) {
 	m := l.model
 	values, err := m.orStart(values)
 	if err == nil && (bins < 1 || bins > 10_000) {
-		err = badSetting("a projection has 1 to 10000 bins, not %d", bins)
+		err = backends.BadSetting("a projection has 1 to 10000 bins, not %d", bins)
 	}
 	if err != nil {
 		return nil, m.failure(err)

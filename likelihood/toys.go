@@ -43,7 +43,7 @@ func (m *Model) generator(c ToyConfig) (g generator, err error) {
 	values := pdf.Numbers(c.Values, -1)
 	g = generator{ToyConfig: c, model: m, mean: m.total(c.Values)}
 	if c.Events < 0 || c.Events > maxEvents || c.Events == 0 && !m.extended {
-		return g, badSetting("a toy needs a number of events from 1 to %d, or 0 if the model has yields, not %d", maxEvents, c.Events)
+		return g, backends.BadSetting("a toy needs a number of events from 1 to %d, or 0 if the model has yields, not %d", maxEvents, c.Events)
 	}
 	if n := cmp.Or(float64(c.Events), g.mean); !(n > 0 && n <= maxEvents && g.mean > 0) {
 		return g, fmt.Errorf("a toy needs a positive model and up to %d events; it would have %g", maxEvents, n)
@@ -112,7 +112,7 @@ type Pull struct {
 
 func checkToys(toys int) error {
 	if toys < 2 || toys > maxToys {
-		return badSetting("a study has 2 to %d toys, not %d", maxToys, toys)
+		return backends.BadSetting("a study has 2 to %d toys, not %d", maxToys, toys)
 	}
 	return nil
 }

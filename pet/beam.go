@@ -6,6 +6,7 @@ import (
 	"os"
 	"runtime"
 
+	"github.com/sagitta-hep/sagitta/backends"
 	"github.com/sagitta-hep/sagitta/pet/internal/petchain"
 	"github.com/sagitta-hep/sagitta/pet/internal/petfile"
 )
@@ -39,9 +40,9 @@ type beamRun struct {
 func (f FanBeam) load(output string) (r *beamRun, err error) {
 	switch {
 	case f.Hits == "" || f.Corrections == "" || f.Steps == "" || output == "":
-		return nil, badSetting("a fan beam needs its hits, corrections and steps, and an output")
+		return nil, backends.BadSetting("a fan beam needs its hits, corrections and steps, and an output")
 	case f.Threads < 0:
-		return nil, badSetting("%d threads are fewer than 0", f.Threads)
+		return nil, backends.BadSetting("%d threads are fewer than 0", f.Threads)
 	}
 	r = &beamRun{FanBeam: f}
 	if r.corrections, err = petfile.ReadCorrections(f.Corrections); err == nil {

@@ -1,6 +1,7 @@
 package pet
 
 import (
+	"bufio"
 	"context"
 	"fmt"
 	"math"
@@ -67,7 +68,7 @@ func (f FanBeam) Calibrate(ctx context.Context, path string) (report *BeamReport
 			}
 		}
 	}
-	return report, atomicfile.WriteAll(petfile.PatternsFile(path, patterns))
+	return report, atomicfile.Write(path, func(w *bufio.Writer) error { return petfile.WritePatterns(w, patterns) })
 }
 
 // A mean gathers one crystal's singles.

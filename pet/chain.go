@@ -46,21 +46,21 @@ func (c Config) withDefaults(device backends.Info) (Config, error) {
 	c.EnergyMin, c.EnergyMax, c.Window = cmp.Or(c.EnergyMin, 400), cmp.Or(c.EnergyMax, 650), cmp.Or(c.Window, 10)
 	switch {
 	case c.Corrections == "" || c.Patterns == "":
-		return c, badSetting("a chain needs corrections and patterns")
+		return c, backends.BadSetting("a chain needs corrections and patterns")
 	case c.Method != "trees" && c.Method != "ml" && c.Method != "cog":
-		return c, badSetting("method %q is not trees, ml or cog", c.Method)
+		return c, backends.BadSetting("method %q is not trees, ml or cog", c.Method)
 	case c.Method == "trees" && c.Models == "":
-		return c, badSetting("method trees needs a folder of models")
+		return c, backends.BadSetting("method trees needs a folder of models")
 	case c.Method != "trees" && c.Models != "":
-		return c, badSetting("method %s takes no models", c.Method)
+		return c, backends.BadSetting("method %s takes no models", c.Method)
 	case c.Method != "trees" && device.Backend != "cpu":
-		return c, badSetting("method %s runs only on the CPU, and not on %s", c.Method, device.Backend)
+		return c, backends.BadSetting("method %s runs only on the CPU, and not on %s", c.Method, device.Backend)
 	case !(c.EnergyMin > 0 && c.EnergyMin < c.EnergyMax && c.EnergyMax <= math.MaxFloat32):
-		return c, badSetting("the energy window, %v to %v keV, must rise from above 0 to a finite end", c.EnergyMin, c.EnergyMax)
+		return c, backends.BadSetting("the energy window, %v to %v keV, must rise from above 0 to a finite end", c.EnergyMin, c.EnergyMax)
 	case !(c.Window > 0 && c.Window*1000 <= petfile.ClusterWindow):
-		return c, badSetting("the coincidence window, %v ns, is not above 0 and at most 40", c.Window)
+		return c, backends.BadSetting("the coincidence window, %v ns, is not above 0 and at most 40", c.Window)
 	case c.Threads < 0:
-		return c, badSetting("%d threads are fewer than 0", c.Threads)
+		return c, backends.BadSetting("%d threads are fewer than 0", c.Threads)
 	}
 	return c, nil
 }

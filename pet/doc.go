@@ -10,13 +10,7 @@ package pet
 
 import (
 	"fmt"
-
-	"github.com/sagitta-hep/sagitta/backends"
 )
-
-func badSetting(format string, args ...any) error {
-	return fmt.Errorf("%w: %s", backends.ErrConfig, fmt.Sprintf(format, args...))
-}
 
 // prefix names the package in an error that is about to be returned.
 func prefix(err *error) {

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/sagitta-hep/sagitta/backends"
 	"github.com/sagitta-hep/sagitta/pet/internal/petchain"
 	"github.com/sagitta-hep/sagitta/pet/internal/petfile"
 )
@@ -29,9 +30,9 @@ func (f FanBeam) Export(ctx context.Context, dir string, set TrainingSet) (repor
 	width := map[int]int{1: petchain.Set1, 2: petchain.Set2}[cmp.Or(set.Features, 2)]
 	switch {
 	case width == 0:
-		return nil, badSetting("feature set %d is not 1 or 2", set.Features)
+		return nil, backends.BadSetting("feature set %d is not 1 or 2", set.Features)
 	case set.MinPhotons < 0:
-		return nil, badSetting("%d photons are fewer than 0", set.MinPhotons)
+		return nil, backends.BadSetting("%d photons are fewer than 0", set.MinPhotons)
 	}
 	r, err := f.load(dir)
 	if err != nil {

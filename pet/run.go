@@ -9,6 +9,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/sagitta-hep/sagitta/backends"
 	"github.com/sagitta-hep/sagitta/pet/internal/petchain"
 	"github.com/sagitta-hep/sagitta/pet/internal/petfile"
 )
@@ -40,9 +41,9 @@ func (c *Chain) Run(ctx context.Context, hits io.Reader, o RunOptions) (_ *Repor
 	start, stages, name := time.Now(), c.stages, "hits"
 	switch stacks := len(stages.Corrections); {
 	case stacks == 0 || hits == nil:
-		return nil, badSetting("a run needs hits, and a chain made by New")
+		return nil, backends.BadSetting("a run needs hits, and a chain made by New")
 	case o.FloodStack < 0 || o.FloodStack >= stacks:
-		return nil, badSetting("the flood map's stack, %d, is not from 0 to %d", o.FloodStack, stacks-1)
+		return nil, backends.BadSetting("the flood map's stack, %d, is not from 0 to %d", o.FloodStack, stacks-1)
 	case o.FloodMap != "":
 		stages.Flood = &petchain.FloodMap{Stack: o.FloodStack}
 	}

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/sagitta-hep/sagitta/backends"
 	"github.com/sagitta-hep/sagitta/pet/internal/petfile"
 	"github.com/sagitta-hep/sagitta/pet/internal/petsim"
 )
@@ -40,15 +41,15 @@ func Simulate(ctx context.Context, dir string, s Simulation) (err error) {
 	source, known := map[string]petsim.Source{"scan": petsim.Scan, "beam": petsim.Beam, "flood": petsim.Flood}[name]
 	switch {
 	case dir == "":
-		return badSetting("no folder is named")
+		return backends.BadSetting("no folder is named")
 	case !known:
-		return badSetting("source %q is not scan, beam or flood", name)
+		return backends.BadSetting("source %q is not scan, beam or flood", name)
 	case stacks < 1 || stacks > petfile.MaxStacks:
-		return badSetting("%d stacks are not from 1 to %d", stacks, petfile.MaxStacks)
+		return backends.BadSetting("%d stacks are not from 1 to %d", stacks, petfile.MaxStacks)
 	case photons < petsim.Steps || photons > maxPhotons:
-		return badSetting("%d photons for each stack are not from %d to %d", photons, petsim.Steps, maxPhotons)
+		return backends.BadSetting("%d photons for each stack are not from %d to %d", photons, petsim.Steps, maxPhotons)
 	case !(rate >= float64(photons)/maxSeconds && rate <= maxRate):
-		return badSetting("rate %v is above %g a second, or makes the run last over %g seconds", rate, maxRate, maxSeconds)
+		return backends.BadSetting("rate %v is above %g a second, or makes the run last over %g seconds", rate, maxRate, maxSeconds)
 	}
 	run := petsim.New(petsim.Config{Source: source, Stacks: stacks, Photons: int64(stacks) * int64(photons), Rate: rate, Seed: s.Seed, ScannerSeed: s.ScannerSeed})
 	paths := []string{filepath.Join(dir, name+".hits"), filepath.Join(dir, name+".truth"), filepath.Join(dir, "corrections.csv"), ""}
@@ -64,8 +65,8 @@ func Simulate(ctx context.Context, dir string, s Simulation) (err error) {
 	return petfile.WriteTogether(paths, func(w []*bufio.Writer) error {
 		err := run.Write(ctx, petfile.NewWriter(w[0], petfile.Hits), petfile.NewWriter(w[1], petfile.Singles))
 		if err == nil && w[3] != nil {
-			err = run.Steps.File(paths[3]).Fill(w[3])
+			err = run.Steps.Write(w[3])
 		}
-		return cmp.Or(err, petfile.CorrectionsFile(paths[2], run.Corrections()).Fill(w[2]))
+		return cmp.Or(err, petfile.WriteCorrections(w[2], run.Corrections()))
 	})
 }

@@ -74,19 +74,12 @@ func (c TrainConfig) withDefaults() (TrainConfig, error) {
 		return c, fmt.Errorf("%w: the number of superstrips in phi is %d, and must be a power of two", backends.ErrConfig, c.PhiStrips)
 	}
 	return c, cmp.Or(
-		within("the number of tracks", c.Tracks, minTracks, maxTracks),
-		within("the least pT", c.PtMin, 0.1, 1000),
-		within("the greatest abs eta", c.EtaMax, 0, maxEta),
-		within("the number of superstrips in phi", cmp.Or(c.PhiStrips, minPhiStrips), minPhiStrips, maxPhiStrips),
-		within("the number of superstrips in z", cmp.Or(c.ZStrips, 1), 1, maxZStrips),
-		within("the number of patterns", c.Patterns, 1, maxPatterns),
-		within("the cut on chi2", c.Chi2Max, 0, 1e9),
+		backends.CheckRange("the number of tracks", c.Tracks, minTracks, maxTracks),
+		backends.CheckRange("the least pT", c.PtMin, 0.1, 1000),
+		backends.CheckRange("the greatest abs eta", c.EtaMax, 0, maxEta),
+		backends.CheckRange("the number of superstrips in phi", cmp.Or(c.PhiStrips, minPhiStrips), minPhiStrips, maxPhiStrips),
+		backends.CheckRange("the number of superstrips in z", cmp.Or(c.ZStrips, 1), 1, maxZStrips),
+		backends.CheckRange("the number of patterns", c.Patterns, 1, maxPatterns),
+		backends.CheckRange("the cut on chi2", c.Chi2Max, 0, 1e9),
 	)
-}
-
-func within[T int | float64](name string, value, low, high T) error {
-	if value >= low && value <= high {
-		return nil
-	}
-	return fmt.Errorf("%w: %s is %v, outside %v to %v", backends.ErrConfig, name, value, low, high)
 }

@@ -44,9 +44,9 @@ func FitStream(ctx context.Context, backend backends.Backend, path string, confi
 	defer func() { err = prefixed(err) }()
 	wedge := -1
 	if config.Wedge != nil {
-		wedge, err = *config.Wedge, within("the wedge", *config.Wedge, 0, 11)
+		wedge, err = *config.Wedge, backends.CheckRange("the wedge", *config.Wedge, 0, 11)
 	}
-	if err := cmp.Or(err, within("the cut on chi2", config.Chi2Max, 0, 1e38)); err != nil {
+	if err := cmp.Or(err, backends.CheckRange("the cut on chi2", config.Chi2Max, 0, 1e38)); err != nil {
 		return nil, err
 	}
 	constants, err := cdf.ReadConstants(config.Constants, wedge)

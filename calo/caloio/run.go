@@ -1,6 +1,7 @@
 package caloio
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,7 +10,6 @@ import (
 	"time"
 
 	"github.com/sagitta-hep/sagitta/calo"
-	"github.com/sagitta-hep/sagitta/internal/atomicfile"
 	"github.com/sagitta-hep/sagitta/internal/table"
 )
 
@@ -40,11 +40,11 @@ func (in *Input) Cluster(ctx context.Context, c *calo.Clusterer, step func(error
 
 // Write writes cells.csv and clusters.csv to a folder.
 func (in *Input) Write(dir string) error {
-	return atomicfile.WriteAll(in.cellsFile(filepath.Join(dir, "cells.csv")), in.clustersFile(filepath.Join(dir, "clusters.csv")))
+	return cmp.Or(in.writeCells(filepath.Join(dir, "cells.csv")), in.writeClusters(filepath.Join(dir, "clusters.csv")))
 }
 
-// cellsFile has every cell of the input, by rising id in its event.
-func (in *Input) cellsFile(path string) atomicfile.File {
+// writeCells has every cell of the input, by rising id in its event.
+func (in *Input) writeCells(path string) error {
 	var (
 		events, cells []uint64
 		clusters      []int32
@@ -65,15 +65,11 @@ func (in *Input) cellsFile(path string) atomicfile.File {
 			}
 		}
 	}
-	return table.File(path, len(cells), idColumn("event_id", events), idColumn("cell_id", cells),
+	return table.Write(path, len(cells), table.IDList("event_id", events), table.IDList("cell_id", cells),
 		table.Whole("cluster_id", clusters), table.Floats("weight", weights))
 }
 
-func idColumn(name string, ids []uint64) table.Output {
-	return table.IDs(name, func(row int) uint64 { return ids[row] })
-}
-
-func (in *Input) clustersFile(path string) atomicfile.File {
+func (in *Input) writeClusters(path string) error {
 	var (
 		events                                      []uint64
 		ids, cells                                  []int32
@@ -86,7 +82,7 @@ func (in *Input) clustersFile(path string) atomicfile.File {
 			etaWidth, phiWidth, depth = append(etaWidth, c.EtaWidth), append(phiWidth, c.PhiWidth), append(depth, c.Depth)
 		}
 	}
-	return table.File(path, len(ids), idColumn("event_id", events), table.Whole("cluster_id", ids),
+	return table.Write(path, len(ids), table.IDList("event_id", events), table.Whole("cluster_id", ids),
 		table.Floats("energy", energy), table.Floats("eta", eta), table.Floats("phi", phi), table.Whole("cells", cells),
 		table.Floats("eta_width", etaWidth), table.Floats("phi_width", phiWidth), table.Floats("depth", depth))
 }

@@ -12,37 +12,16 @@ import (
 	"path/filepath"
 )
 
-// A File is a path, and what fills it. The writer keeps its first error to be reported later, so
-// Fill need not check its writes.
-type File struct {
-	Path string
-	Fill func(*bufio.Writer) error
-}
-
 // Write creates or replaces the file at path with what fill writes. On any error the file is as it
-// was.
+// was. The writer keeps its first error to be reported later, so fill need not check its writes.
 func Write(path string, fill func(*bufio.Writer) error) error {
-	return WriteAll(File{Path: path, Fill: fill})
-}
-
-// WriteAll is [Write] for each file in turn, up to the first error.
-func WriteAll(files ...File) error {
-	for _, file := range files {
-		if err := file.write(); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (file File) write() error {
-	p, err := Begin(file.Path)
+	p, err := Begin(path)
 	if err != nil {
 		return err
 	}
 	w := bufio.NewWriterSize(p, 64<<10)
-	if err := cmp.Or(file.Fill(w), w.Flush()); err != nil {
-		return errors.Join(Failure(file.Path, err), p.Discard())
+	if err := cmp.Or(fill(w), w.Flush()); err != nil {
+		return errors.Join(Failure(path, err), p.Discard())
 	}
 	return p.Commit(true)
 }

@@ -52,23 +52,14 @@ func TestErrorNamesTheFileAskedFor(t *testing.T) {
 	}
 }
 
-func TestNoFileAppearsAfterOneThatFailed(t *testing.T) {
-	large := func(w *bufio.Writer) error {
-		_, err := w.Write(make([]byte, 1<<20))
-		return err
+func TestAFailedRenameLeavesNothing(t *testing.T) {
+	dir := t.TempDir()
+	path := filepath.Join(dir, "b")
+	if err := os.Mkdir(path, 0o777); err != nil {
+		t.Fatal(err)
 	}
-	for _, fault := range []string{"fill", "rename"} {
-		dir := t.TempDir()
-		file := func(name string) atomicfile.File { return atomicfile.File{Path: filepath.Join(dir, name), Fill: large} }
-		b, want := file("b"), "[- a]"
-		if fault == "fill" {
-			b.Fill = func(*bufio.Writer) error { return errors.New("disk full") }
-		} else if want = "[- a d b/]"; os.Mkdir(b.Path, 0o777) != nil {
-			t.Fatal("cannot make a folder")
-		}
-		err := atomicfile.WriteAll(file("a"), b, file("c"))
-		if entries, _ := os.ReadDir(dir); err == nil || !strings.Contains(err.Error(), b.Path) || fmt.Sprint(entries) != want {
-			t.Errorf("%s: got %v, and the files %v", fault, err, entries)
-		}
+	err := atomicfile.Write(path, func(*bufio.Writer) error { return nil })
+	if entries, _ := os.ReadDir(dir); err == nil || !strings.Contains(err.Error(), path) || fmt.Sprint(entries) != "[d b/]" {
+		t.Errorf("got %v, and the files %v", err, entries)
 	}
 }

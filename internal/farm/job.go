@@ -97,11 +97,10 @@ func (j Job) Validate() error {
 
 // Write writes the files of a valid job to a folder, from which they must come into the job's.
 func (j Job) Write(dir string) error {
-	files := []atomicfile.File{{Path: filepath.Join(dir, scriptName), Fill: j.script}}
-	if j.Scheduler == HTCondor {
-		files = append(files, atomicfile.File{Path: filepath.Join(dir, descriptionName), Fill: j.description})
+	if err := atomicfile.Write(filepath.Join(dir, scriptName), j.script); err != nil || j.Scheduler != HTCondor {
+		return err
 	}
-	return atomicfile.WriteAll(files...)
+	return atomicfile.Write(filepath.Join(dir, descriptionName), j.description)
 }
 
 func (j Job) script(w *bufio.Writer) error {

@@ -48,6 +48,11 @@ func IDs(name string, at func(row int) uint64) Output {
 		binary(columnar.Uint64, at)
 }
 
+// IDList is [IDs] for a slice.
+func IDList(name string, ids []uint64) Output {
+	return IDs(name, func(row int) uint64 { return ids[row] })
+}
+
 // Constant is a column with the same id in every row.
 func Constant(name string, id uint64) Output { return ConstantIn(name, &id) }
 

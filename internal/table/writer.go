@@ -22,16 +22,14 @@ type Part struct {
 // Write writes a table with commas and line feeds, whole or not at all. A number that [Read] would
 // refuse is an error.
 func Write(path string, rows int, columns ...Output) error {
-	return atomicfile.WriteAll(File(path, rows, columns...))
+	return atomicfile.Write(path, func(w *bufio.Writer) error { return WriteTo(w, rows, columns...) })
 }
 
-// File is what [Write] writes, for a caller that has several.
-func File(path string, rows int, columns ...Output) atomicfile.File {
+// WriteTo writes what [Write] does, to a file that is open.
+func WriteTo(w *bufio.Writer, rows int, columns ...Output) error {
 	columns = present(columns)
-	return atomicfile.File{Path: path, Fill: func(w *bufio.Writer) error {
-		writeHeader(w, columns)
-		return writeRows(w, rows, columns)
-	}}
+	writeHeader(w, columns)
+	return writeRows(w, rows, columns)
 }
 
 func present(columns []Output) []Output {

@@ -165,12 +165,8 @@ func Simulate(path string, conditions muon.Conditions, events int) (int, error) 
 			c.event, c.id, c.particle = append(c.event, id), append(c.id, uint64(row+1)), append(c.particle, uint64(particle))
 		}
 	}
-	return c.Len(), table.Write(path, c.Len(), ids("event_id", c.event), ids("hit_id", c.id),
+	return c.Len(), table.Write(path, c.Len(), table.IDList("event_id", c.event), table.IDList("hit_id", c.id),
 		table.Whole("station", c.Station), table.Whole("layer", c.Layer), table.Floats("x", c.X), table.Floats("z", c.Z),
-		table.Floats("radius", c.Radius), table.Floats("sigma", c.Sigma), ids("particle_id", c.particle),
+		table.Floats("radius", c.Radius), table.Floats("sigma", c.Sigma), table.IDList("particle_id", c.particle),
 		table.Constant("format_version", formatVersion))
-}
-
-func ids(name string, values []uint64) table.Output {
-	return table.IDs(name, func(row int) uint64 { return values[row] })
 }

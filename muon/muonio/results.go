@@ -3,7 +3,6 @@ package muonio
 import (
 	"math/bits"
 
-	"github.com/sagitta-hep/sagitta/internal/atomicfile"
 	"github.com/sagitta-hep/sagitta/internal/table"
 	"github.com/sagitta-hep/sagitta/muon"
 )
@@ -32,8 +31,8 @@ func column[Row, T any](all []Row, of func(Row) T) []T {
 	return values
 }
 
-func segmentsFile(path string, all []numbered) atomicfile.File {
-	return table.File(path, len(all),
+func writeSegments(path string, all []numbered) error {
+	return table.Write(path, len(all),
 		table.IDs("event_id", func(row int) uint64 { return all[row].event.ID }),
 		table.IDs("segment_id", func(row int) uint64 { return all[row].id }),
 		table.Whole("muon_id", column(all, func(s numbered) int32 { return s.Muon })),
@@ -52,7 +51,7 @@ func segmentsFile(path string, all []numbered) atomicfile.File {
 	)
 }
 
-func hitsFile(path string, all []numbered) atomicfile.File {
+func writeHits(path string, all []numbered) error {
 	var events, segment, hit []uint64
 	var sides []int8
 	for _, s := range all {
@@ -66,5 +65,5 @@ func hitsFile(path string, all []numbered) atomicfile.File {
 			sides, layers = append(sides, side), layers&(layers-1)
 		}
 	}
-	return table.File(path, len(hit), ids("event_id", events), ids("segment_id", segment), ids("hit_id", hit), table.Whole("side", sides))
+	return table.Write(path, len(hit), table.IDList("event_id", events), table.IDList("segment_id", segment), table.IDList("hit_id", hit), table.Whole("side", sides))
 }

@@ -2,6 +2,7 @@ package muonio
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -80,13 +81,15 @@ func Run(ctx context.Context, finder *sagitta.MuonFinder, path string, options t
 	if err != nil {
 		return nil, err
 	}
-	summary := atomicfile.File{Path: filepath.Join(dir, "summary.json"), Fill: func(w *bufio.Writer) error {
+	all := number(events, found)
+	if err := cmp.Or(writeSegments(filepath.Join(dir, "segments.csv"), all), writeHits(filepath.Join(dir, "segment-hits.csv"), all)); err != nil {
+		return nil, err
+	}
+	return s, atomicfile.Write(filepath.Join(dir, "summary.json"), func(w *bufio.Writer) error {
 		encoder := json.NewEncoder(w)
 		encoder.SetIndent("", "  ")
 		return encoder.Encode(s)
-	}}
-	all := number(events, found)
-	return s, atomicfile.WriteAll(segmentsFile(filepath.Join(dir, "segments.csv"), all), hitsFile(filepath.Join(dir, "segment-hits.csv"), all), summary)
+	})
 }
 
 // find returns each event's segments, and sums them up.

@@ -1,11 +1,11 @@
 package petfile
 
 import (
+	"bufio"
 	"fmt"
 	"slices"
 	"strconv"
 
-	"github.com/sagitta-hep/sagitta/internal/atomicfile"
 	"github.com/sagitta-hep/sagitta/internal/table"
 )
 
@@ -89,8 +89,8 @@ func checkComplete(path string, rows *table.Rows, stack, part []int32, parts int
 	return stacks, nil
 }
 
-// CorrectionsFile is the table that ReadCorrections reads.
-func CorrectionsFile(path string, all []Corrections) atomicfile.File {
+// WriteCorrections writes the table that ReadCorrections reads.
+func WriteCorrections(w *bufio.Writer, all []Corrections) error {
 	columns := []table.Output{
 		whole("stack", func(i int) int { return i / Dies }),
 		whole("die", func(i int) int { return i % Dies }),
@@ -102,5 +102,5 @@ func CorrectionsFile(path string, all []Corrections) atomicfile.File {
 	for c := range 4 {
 		columns = append(columns, whole("cells"+strconv.Itoa(c), func(i int) int { return int(all[i/Dies].Cells[i%Dies*4+c]) }))
 	}
-	return tableFile(path, len(all)*Dies, columns...)
+	return writeTable(w, len(all)*Dies, columns...)
 }

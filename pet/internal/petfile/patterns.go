@@ -1,10 +1,10 @@
 package petfile
 
 import (
+	"bufio"
 	"fmt"
 	"strconv"
 
-	"github.com/sagitta-hep/sagitta/internal/atomicfile"
 	"github.com/sagitta-hep/sagitta/internal/table"
 )
 
@@ -58,8 +58,8 @@ func ReadPatterns(path string) ([]Patterns, error) {
 	return all, nil
 }
 
-// PatternsFile is the table that ReadPatterns reads.
-func PatternsFile(path string, all []Patterns) atomicfile.File {
+// WritePatterns writes the table that ReadPatterns reads.
+func WritePatterns(w *bufio.Writer, all []Patterns) error {
 	columns := []table.Output{
 		whole("stack", func(i int) int { return i / Crystals }),
 		whole("x", func(i int) int { return i % Lines }),
@@ -68,5 +68,5 @@ func PatternsFile(path string, all []Patterns) atomicfile.File {
 	for c := range Channels {
 		columns = append(columns, decimal("c"+strconv.Itoa(c), func(i int) float32 { return all[i/Crystals][i%Crystals][c] }))
 	}
-	return tableFile(path, len(all)*Crystals, columns...)
+	return writeTable(w, len(all)*Crystals, columns...)
 }

@@ -130,7 +130,9 @@ func TestVersion1Tables(t *testing.T) {
 	}
 
 	t.Chdir(t.TempDir())
-	must(t, atomicfile.WriteAll(CorrectionsFile("c", corrections), PatternsFile("p", patterns), steps.File("s")))
+	must(t, WriteTogether([]string{"c", "p", "s"}, func(w []*bufio.Writer) error {
+		return errors.Join(WriteCorrections(w[0], corrections), WritePatterns(w[1], patterns), steps.Write(w[2]))
+	}))
 	c, cErr := ReadCorrections("c")
 	p, pErr := ReadPatterns("p")
 	s, sErr := ReadSteps("s")
@@ -146,7 +148,7 @@ func TestFaultyTablesAreNamed(t *testing.T) {
 	for k := range ones {
 		ones[k][0] = 1
 	}
-	must(t, atomicfile.WriteAll(PatternsFile("p", []Patterns{ones})))
+	must(t, atomicfile.Write("p", func(w *bufio.Writer) error { return WritePatterns(w, []Patterns{ones}) }))
 	patterns, err := os.ReadFile("p")
 	must(t, err)
 	const die1 = "\n0,1,0,1,1,1,1,0,0,0,0\n"

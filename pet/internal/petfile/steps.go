@@ -1,9 +1,9 @@
 package petfile
 
 import (
+	"bufio"
 	"sort"
 
-	"github.com/sagitta-hep/sagitta/internal/atomicfile"
 	"github.com/sagitta-hep/sagitta/internal/table"
 )
 
@@ -63,9 +63,9 @@ func ReadSteps(path string) (Steps, error) {
 	return steps, nil
 }
 
-// File is the table that ReadSteps reads.
-func (s Steps) File(path string) atomicfile.File {
-	return tableFile(path, len(s),
+// Write writes the table that ReadSteps reads.
+func (s Steps) Write(w *bufio.Writer) error {
+	return writeTable(w, len(s),
 		table.IDs("start_ps", func(i int) uint64 { return uint64(s[i].Start) }),
 		table.Computed("axis", func(dst []byte, i int) []byte { return append(dst, s[i].Axis.String()...) }),
 		whole("line", func(i int) int { return s[i].Line }))

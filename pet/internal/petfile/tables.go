@@ -1,10 +1,10 @@
 package petfile
 
 import (
+	"bufio"
 	"fmt"
 	"strconv"
 
-	"github.com/sagitta-hep/sagitta/internal/atomicfile"
 	"github.com/sagitta-hep/sagitta/internal/table"
 )
 
@@ -31,8 +31,8 @@ func readTable(path string, columns ...table.Column) (*table.Rows, error) {
 	return rows, nil
 }
 
-func tableFile(path string, rows int, columns ...table.Output) atomicfile.File {
-	return table.File(path, rows, append(columns, table.Constant(versionColumn, tableVersion))...)
+func writeTable(w *bufio.Writer, rows int, columns ...table.Output) error {
+	return table.WriteTo(w, rows, append(columns, table.Constant(versionColumn, tableVersion))...)
 }
 
 // whole is a column of whole numbers.
