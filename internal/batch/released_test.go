@@ -1,3 +1,6 @@
+// Nothing here runs goroutines of its own, and ROOT takes long to build for the race detector.
+//go:build !race
+
 package batch
 
 import (
