@@ -1,16 +1,13 @@
 package output
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 
 	"github.com/sagitta-hep/sagitta/internal/atomicfile"
@@ -60,8 +57,7 @@ type Folder struct {
 	asideDir   string
 	aside      []File
 
-	mu        sync.Mutex
-	unflushed []string
+	flusher flusher
 }
 
 // Part claims a folder for one part of a run, or with "" for a whole one. Other parts wait to
@@ -199,44 +195,21 @@ func (f *Folder) Replace(names ...string) error {
 		if err := os.Rename(filepath.Join(f.Stage(), name), f.Path(name)); err != nil {
 			return atomicfile.Failure(f.Path(name), err)
 		}
+		f.flusher.add(f.Path(name))
 	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.unflushed = append(f.unflushed, names...)
 	return nil
 }
 
 // Flush waits until the disk has what was published.
 func (f *Folder) Flush() error {
-	// A journalling file system serves the waits that overlap with one commit.
-	var errs [16]error
-	var group sync.WaitGroup
-	for first := range min(len(errs), len(f.unflushed)) {
-		group.Go(func() {
-			for i := first; i < len(f.unflushed) && errs[first] == nil; i += len(errs) {
-				errs[first] = flush(f.Path(f.unflushed[i]))
-			}
-		})
-	}
-	group.Wait()
-	f.unflushed = nil
+	err := f.flusher.wait()
 	_ = flush(f.Dir) // some file systems cannot flush a folder
-	return cmp.Or(errs[:]...)
-}
-
-func flush(path string) error {
-	file, err := os.Open(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil // its reader has already taken it away
-	}
-	if err == nil {
-		err = cmp.Or(file.Sync(), file.Close())
-	}
-	return atomicfile.Failure(path, err)
+	return err
 }
 
 // Close ends the claim, and drops what was not published.
 func (f *Folder) Close() {
+	f.flusher.group.Wait()
 	if !slices.ContainsFunc(f.aside, func(file File) bool { return !file.Index }) {
 		_ = f.Finish()
 	}

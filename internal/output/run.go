@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // A Run writes to a folder, or to a few named files, and keeps a hidden record of what it wrote.
@@ -18,6 +19,7 @@ type Run struct {
 	Shared bool
 
 	record string
+	mu     sync.Mutex
 	files  []File // as the record has them
 	// names are those that were claimed, and nil for a folder.
 	names []string
@@ -181,7 +183,6 @@ func (r *Run) Publish(names ...string) error {
 
 // Finish ends a run that has published all its files.
 func (r *Run) Finish() error {
-	r.unflushed = nil // each was flushed in the stage
 	if err := r.Flush(); err != nil {
 		return err
 	}
