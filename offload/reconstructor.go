@@ -94,8 +94,7 @@ func (r *Reconstructor) Reconstruct(ctx context.Context, hits *event.Hits, regio
 	out, err := r.infer(ctx, hits, regions)
 	if r.local != nil && errors.Is(err, ErrUnavailable) {
 		r.fallback(err)
-		tracks, err := r.local.ReconstructAll(ctx, []*event.Hits{hits}, regions...)
-		return tracks[0], err
+		return r.local.Reconstruct(ctx, hits, regions...)
 	}
 	if err != nil {
 		return nil, err

@@ -59,13 +59,11 @@ func (b *builtin) track(ctx context.Context, in *Message) (*Message, error) {
 	}
 	tracks, err := useEngine(&b.engines, keyOf(s.detector, c),
 		func() (*sagitta.Reconstructor, error) { return sagitta.New(s.detector.Detector, c) },
-		func(r *sagitta.Reconstructor) ([]*event.Tracks, error) {
-			return r.ReconstructAll(ctx, []*event.Hits{s.hits}, s.regions...)
-		})
+		func(r *sagitta.Reconstructor) (*event.Tracks, error) { return r.Reconstruct(ctx, s.hits, s.regions...) })
 	if err != nil {
 		return nil, s.blame(err)
 	}
-	return b.answer(trackTensors(tracks[0]))
+	return b.answer(trackTensors(tracks))
 }
 
 func trackTensors(t *event.Tracks) map[string]Tensor {

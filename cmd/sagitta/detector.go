@@ -11,17 +11,6 @@ import (
 	"github.com/sagitta-hep/sagitta/internal/report"
 )
 
-func newDetector() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "detector show|infer",
-		Short: "Print a detector, or infer one from its events",
-		Args:  cobra.NoArgs,
-		RunE:  func(*cobra.Command, []string) error { return usagef("show or infer is missing") },
-	}
-	cmd.AddCommand(newDetectorShow(), newDetectorInfer())
-	return cmd
-}
-
 func newDetectorShow() *cobra.Command {
 	var (
 		plot   *output.Run

@@ -47,18 +47,12 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	}
 	// Cobra checks arguments and flags before it runs a command, and any fault there is in the usage.
 	started := false
-	for pending := slices.Clone(root.Commands()); len(pending) > 0; pending = pending[1:] {
-		cmd := pending[0]
-		pending = append(pending, cmd.Commands()...)
-		cmd.Flags().SortFlags = false
-		action := cmd.RunE
-		if action == nil {
-			continue
-		}
-		cmd.RunE = func(cmd *cobra.Command, args []string) error {
-			started = true
-			return action(cmd, args)
-		}
+	root.PersistentPreRunE = func(cmd *cobra.Command, args []string) error {
+		started = true
+		return refuseIdleFlags(cmd, args)
+	}
+	for pending := slices.Clone(root.Commands()); len(pending) > 0; pending = append(pending[1:], pending[0].Commands()...) {
+		pending[0].Flags().SortFlags = false
 	}
 	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {
@@ -74,15 +68,34 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 
 func newRoot() *cobra.Command {
 	root := &cobra.Command{
-		Use:               "sagitta",
-		Short:             "Find and fit the tracks of charged particles",
-		Version:           sagitta.Version,
-		SilenceErrors:     true,
-		SilenceUsage:      true,
-		PersistentPreRunE: refuseIdleFlags,
+		Use:           "sagitta",
+		Short:         "Find and fit the tracks of charged particles",
+		Version:       sagitta.Version,
+		SilenceErrors: true,
+		SilenceUsage:  true,
 	}
-	root.AddCommand(newDemo(), newDevices(), newSimulate(), newSeed(), newReconstruct(), newValidate(), newDetector(), newSVT(), newFit(), newMuon(), newCalo(), newTrees(), newPET(), newServe(), newSubmit(), newBench())
+	pet := newGroup("pet", "Position the singles of a PET scanner, and find its coincidences",
+		newPETSimulate(), newPETCalibrate(), newPETExport(), newPETRun())
+	pet.Example = petExample
+	root.AddCommand(
+		newDemo(), newDevices(), newSimulate(), newSeed(), newReconstruct(), newValidate(),
+		newGroup("detector", "Print a detector, or infer one from its events", newDetectorShow(), newDetectorInfer()),
+		newGroup("svt", "Train pattern banks, and fit CDF's word streams", newSVTTrain(), newSVTFit()),
+		newGroup("trees", "Evaluate the boosted trees of XGBoost and LightGBM", newTreesPredict(), newTreesBench(), newTreesChoose()),
+		newFit(), newMuon(), newCalo(), pet, newServe(), newSubmit(), newBench())
 	return root
+}
+
+// newGroup makes a command that only holds others.
+func newGroup(name, short string, members ...*cobra.Command) *cobra.Command {
+	var names []string
+	for _, member := range members {
+		names = append(names, member.Name())
+	}
+	cmd := &cobra.Command{Use: name + " " + strings.Join(names, "|"), Short: short, Args: cobra.NoArgs}
+	cmd.RunE = func(*cobra.Command, []string) error { return usagef("say %s", strings.Join(names, " or ")) }
+	cmd.AddCommand(members...)
+	return cmd
 }
 
 // A usageError is a fault in the command line that only the command itself could find.

@@ -13,20 +13,10 @@ import (
 
 const correctionsHelp = "read the dies' skews, gains and saturations from `FILE.csv`"
 
-func newPET() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "pet",
-		Short: "Position the singles of a PET scanner, and find its coincidences",
-		Example: `  sagitta pet simulate --stacks 4 --source beam -o sim
+const petExample = `  sagitta pet simulate --stacks 4 --source beam -o sim
   sagitta pet simulate --stacks 4 --source scan -o sim
   sagitta pet calibrate sim/beam.hits --steps sim/steps.csv --corrections sim/corrections.csv -o patterns.csv
-  sagitta pet run sim/scan.hits --corrections sim/corrections.csv --patterns patterns.csv --truth sim/scan.truth -o out`,
-		Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error { return usagef("say simulate, calibrate, export or run") },
-	}
-	cmd.AddCommand(newPETSimulate(), newPETCalibrate(), newPETExport(), newPETRun())
-	return cmd
-}
+  sagitta pet run sim/scan.hits --corrections sim/corrections.csv --patterns patterns.csv --truth sim/scan.truth -o out`
 
 func newPETSimulate() *cobra.Command {
 	var simulation pet.Simulation

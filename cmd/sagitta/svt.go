@@ -14,17 +14,6 @@ import (
 	"github.com/sagitta-hep/sagitta/svt"
 )
 
-func newSVT() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "svt",
-		Short: "Train pattern banks, and fit CDF's word streams",
-		Args:  cobra.NoArgs,
-		RunE:  func(*cobra.Command, []string) error { return usagef("say train or fit") },
-	}
-	cmd.AddCommand(newSVTTrain(), newSVTFit())
-	return cmd
-}
-
 // loadBank reads the bank that --bank names, if any, into the settings.
 func loadBank(config *sagitta.Config, path string) (err error) {
 	switch {

@@ -15,17 +15,6 @@ import (
 	"github.com/sagitta-hep/sagitta/trees/treeio"
 )
 
-func newTrees() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "trees",
-		Short: "Evaluate the boosted trees of XGBoost and LightGBM",
-		Args:  cobra.NoArgs,
-		RunE:  func(*cobra.Command, []string) error { return usagef("say predict, bench or choose") },
-	}
-	cmd.AddCommand(newTreesPredict(), newTreesBench(), newTreesChoose())
-	return cmd
-}
-
 const treesInputHelp = `MODEL is XGBoost's JSON or UBJSON, or LightGBM's text. DATA is a CSV, ROOT or Parquet table. Features are
 matched by name if the model has names, and otherwise are the leading columns. An empty cell, NaN or NA is
 a missing value.`

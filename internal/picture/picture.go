@@ -3,7 +3,6 @@ package picture
 
 import (
 	"bufio"
-	"fmt"
 	"math"
 	"path/filepath"
 	"slices"
@@ -18,20 +17,11 @@ import (
 	"github.com/sagitta-hep/sagitta/internal/atomicfile"
 )
 
-// Format is the kind of image that a path's ending asks for.
-func Format(path string) (string, error) {
-	format := strings.ToLower(strings.TrimPrefix(filepath.Ext(path), "."))
-	if !slices.Contains([]string{"svg", "png", "pdf"}, format) {
-		return "", fmt.Errorf("%w: %s: a plot's name ends in .svg, .png or .pdf", backends.ErrConfig, path)
-	}
-	return format, nil
-}
-
 // Write saves a painting in the path's format, whole or not at all.
 func Write(path string, width, height vg.Length, paint func(draw.Canvas)) error {
-	format, err := Format(path)
-	if err != nil {
-		return err
+	format := strings.ToLower(strings.TrimPrefix(filepath.Ext(path), "."))
+	if !slices.Contains([]string{"svg", "png", "pdf"}, format) {
+		return backends.BadSetting("%s: a plot's name ends in .svg, .png or .pdf", path)
 	}
 	image, err := draw.NewFormattedCanvas(width, height, format)
 	if err != nil {
