@@ -38,11 +38,7 @@ func (r JoinReport) String() string {
 // Joins judges the pairs that were made of triplets, which are as for [Triplets]. A pair holds the
 // indices of its inner and its outer triplet.
 func Joins(ev *event.Event, triplets [][3]int32, pairs [][2]int32, config Config) (*JoinReport, error) {
-	t, err := newTruth(ev, config)
-	if err != nil {
-		return nil, err
-	}
-	owners, err := t.tripletOwners(triplets)
+	t, owners, err := tripletOwners(ev, triplets, config)
 	if err != nil {
 		return nil, err
 	}

@@ -14,11 +14,7 @@ const tripletMatching = "a triplet belongs to, and finds, the particle that made
 // eta, by which fakes and clones are binned, are those of the helix through the three, and their phi
 // is that of the first hit.
 func Triplets(ev *event.Event, triplets [][3]int32, config Config) (*Report, error) {
-	t, err := newTruth(ev, config)
-	if err != nil {
-		return nil, err
-	}
-	owners, err := t.tripletOwners(triplets)
+	t, owners, err := tripletOwners(ev, triplets, config)
 	if err != nil {
 		return nil, err
 	}
@@ -34,20 +30,24 @@ func Triplets(ev *event.Event, triplets [][3]int32, config Config) (*Report, err
 	return &r, nil
 }
 
-// tripletOwners returns the particle of each triplet, and a negative number for a fake.
-func (t *truth) tripletOwners(triplets [][3]int32) ([]int32, error) {
+// tripletOwners returns the event's truth, and the particle of each triplet, and a negative number for a fake.
+func tripletOwners(ev *event.Event, triplets [][3]int32, config Config) (*truth, []int32, error) {
+	t, err := newTruth(ev, config)
+	if err != nil {
+		return nil, nil, err
+	}
 	owners := make([]int32, len(triplets))
 	for i, rows := range triplets {
 		a, b, c := rows[0], rows[1], rows[2]
 		if min(a, b, c) < 0 || int(max(a, b, c)) >= len(t.owner) {
-			return nil, fmt.Errorf("validation: triplet %d has rows %v, but the event has %d hits", i, rows, len(t.owner))
+			return nil, nil, fmt.Errorf("validation: triplet %d has rows %v, but the event has %d hits", i, rows, len(t.owner))
 		}
 		owners[i] = noise
 		if a != b && b != c && a != c && t.owner[a] == t.owner[b] && t.owner[b] == t.owner[c] {
 			owners[i] = t.owner[a]
 		}
 	}
-	return owners, nil
+	return t, owners, nil
 }
 
 // helixThrough gives NaN for what three hits cannot tell, such as pT without a field.

@@ -38,8 +38,11 @@ type Input struct {
 	path string
 }
 
+// Options give a table's own Tree and Columns, and who to Warn, as in an eventio.Layout.
+type Options = table.Options
+
 // Read reads the columns cell_id and energy. Without a column of events, the file is event 0.
-func Read(path string, options table.Options) (*Input, error) {
+func Read(path string, options Options) (*Input, error) {
 	sheet, err := options.Open(path, Columns...)
 	if err != nil {
 		return nil, err

@@ -61,9 +61,12 @@ type Truth struct {
 	Selection  string          `json:"selection"`
 }
 
+// Options give a table's own Tree and Columns, and who to Warn, as in an eventio.Layout.
+type Options = table.Options
+
 // Run finds the segments in a file of hits, and writes them and a summary to dir. An event that is
 // too dense is listed in the summary, and the others go on.
-func Run(ctx context.Context, finder *sagitta.MuonFinder, path string, options table.Options, dir string) (_ *Summary, err error) {
+func Run(ctx context.Context, finder *sagitta.MuonFinder, path string, options Options, dir string) (_ *Summary, err error) {
 	events, err := readHits(path, options)
 	if err != nil {
 		return nil, err
