@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"io"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -33,7 +32,7 @@ Runs with the same --stacks and --scanner-seed are of one scanner, and may share
 			return out.Write(func(dir string) (err error) {
 				if err = pet.Simulate(cmd.Context(), dir, simulation); err == nil {
 					// A scanner is known by its corrections.
-					out.Origin, err = output.Checksum(filepath.Join(dir, "corrections.csv"))
+					_, out.Origin, err = output.Checksum(dir, "corrections.csv")
 				}
 				return err
 			})

@@ -153,7 +153,7 @@ func (s *succession) keep(entries []EventSummary) (rest []EventSummary) {
 
 // isWhole finds the files that are gone, or that a power cut has damaged.
 func (s *succession) isWhole(e *EventSummary) bool {
-	size, sum, err := measure(s.dir, s.summary.Settings.fileNames(e.EventID))
+	size, sum, err := output.Checksum(s.dir, s.summary.Settings.fileNames(e.EventID)...)
 	return err == nil && size == e.Bytes && (e.Checksum == "" || e.Checksum == sum)
 }
 
@@ -161,7 +161,7 @@ func (s *succession) isWhole(e *EventSummary) bool {
 // than it was, and without its end.
 func (s *succession) wasEdited(e *EventSummary, settings *Settings) bool {
 	names := settings.fileNames(e.EventID)
-	size, sum, err := measure(s.dir, names)
+	size, sum, err := output.Checksum(s.dir, names...)
 	if err != nil || e.Checksum == "" || sum == e.Checksum {
 		return false
 	}
@@ -169,20 +169,6 @@ func (s *succession) wasEdited(e *EventSummary, settings *Settings) bool {
 		text, _ := os.ReadFile(filepath.Join(s.dir, name)) // it has just been read
 		return !bytes.HasSuffix(text, []byte("\n"))
 	})
-}
-
-func measure(dir string, names []string) (size int64, checksum string, err error) {
-	paths := make([]string, len(names))
-	for i, name := range names {
-		paths[i] = filepath.Join(dir, name)
-		info, err := os.Stat(paths[i])
-		if err != nil {
-			return 0, "", err
-		}
-		size += info.Size()
-	}
-	checksum, err = output.Checksum(paths...)
-	return size, checksum, err
 }
 
 var (

@@ -89,7 +89,7 @@ func (s *folderStore[R]) writeSummary(summary *Summary) error {
 func (s *folderStore[R]) put(entry *EventSummary, hits *event.Hits, result R) (err error) {
 	entry.Files = s.summary.Settings.fileNames(entry.EventID)
 	if err = s.write(s.Stage(), entry.EventID, hits, result); err == nil {
-		entry.Bytes, entry.Checksum, err = measure(s.Stage(), entry.Files)
+		entry.Bytes, entry.Checksum, err = output.Checksum(s.Stage(), entry.Files...)
 	}
 	if err == nil {
 		err = s.Add(entry.Files...)

@@ -62,7 +62,7 @@ func (f *flusher) wait() error {
 }
 
 func flush(path string) error {
-	file, err := os.Open(path)
+	file, err := os.OpenFile(path, os.O_WRONLY, 0) // Windows flushes no file that is only read
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil // its reader has already taken it away
 	}

@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/sagitta-hep/sagitta/internal/atomicfile"
 )
@@ -203,7 +202,9 @@ func (f *Folder) Replace(names ...string) error {
 // Flush waits until the disk has what was published.
 func (f *Folder) Flush() error {
 	err := f.flusher.wait()
-	_ = flush(f.Dir) // some file systems cannot flush a folder
+	if dir, err := os.Open(f.Dir); err == nil {
+		_, _ = dir.Sync(), dir.Close() // some file systems cannot flush a folder
+	}
 	return err
 }
 
@@ -222,7 +223,7 @@ func (f *Folder) Close() {
 	f.lock.release()
 	f.Admit()
 	for _, dir := range f.made {
-		_ = syscall.Rmdir(dir) // only if it is empty
+		_ = os.Remove(dir) // only if it is empty
 	}
 	f.lock, f.made, f.aside, f.asideDir = nil, nil, nil, ""
 }

@@ -1,16 +1,19 @@
 package output
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
 	"syscall"
 	"time"
+
+	"github.com/gofrs/flock"
 )
 
 // A lock is a file that exists while it is held. The system frees that of a killed process.
 type lock struct {
-	file *os.File
+	*flock.Flock
 	// void says that the file system has no locks, as Lustre unless it is mounted with them.
 	void bool
 }
@@ -19,27 +22,22 @@ var errHeld = errors.New("the lock is held")
 
 func tryLock(path string) (*lock, error) {
 	for {
-		f, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|syscall.O_NOFOLLOW, 0o666)
-		if err != nil {
-			return nil, err
-		}
-		switch err := syscall.Flock(int(f.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); {
-		case errors.Is(err, syscall.EWOULDBLOCK):
-			return nil, errors.Join(errHeld, f.Close())
-		case errors.Is(err, errors.ErrUnsupported), errors.Is(err, syscall.ENOLCK):
-			return &lock{file: f, void: true}, nil
-		case err != nil:
-			return nil, errors.Join(err, f.Close())
+		l := &lock{Flock: flock.New(path, flock.SetFlag(os.O_RDWR|os.O_CREATE), flock.SetPermissions(0o666))}
+		locked, err := l.TryLock()
+		switch l.void = errors.Is(err, errors.ErrUnsupported) || errors.Is(err, syscall.ENOLCK); {
+		case l.void:
+			return l, nil
+		case !locked:
+			return nil, cmp.Or(err, errHeld)
 		}
 		// The last holder may have removed the file since it was opened here.
-		opened, err := f.Stat()
-		if err != nil {
-			return nil, errors.Join(err, f.Close())
+		opened, err := l.Stat()
+		if named, _ := os.Stat(path); os.SameFile(opened, named) {
+			return l, nil
 		}
-		if named, err := os.Stat(path); err == nil && os.SameFile(opened, named) {
-			return &lock{file: f}, nil
+		if err := cmp.Or(err, l.Close()); err != nil {
+			return nil, err
 		}
-		_ = f.Close() // nothing was written
 	}
 }
 
@@ -59,7 +57,7 @@ func awaitLock(ctx context.Context, path string) (*lock, error) {
 // release does nothing to a nil lock.
 func (l *lock) release() {
 	if l != nil {
-		// A file that stays locks nothing.
-		_, _ = os.Remove(l.file.Name()), l.file.Close()
+		// A file that stays, as on Windows, locks nothing.
+		_, _ = os.Remove(l.Path()), l.Close()
 	}
 }

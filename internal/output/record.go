@@ -11,6 +11,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -34,7 +35,7 @@ type File struct {
 // isAt says whether the file at path is still this one.
 func (f File) isAt(path string) bool {
 	if f.Start == "" {
-		sum, err := Checksum(path)
+		_, sum, err := Checksum("", path)
 		return err == nil && sum == f.Checksum
 	}
 	in, err := os.Open(path)
@@ -46,21 +47,21 @@ func (f File) isAt(path string) bool {
 	return err == nil && strings.HasPrefix(f.Start, string(bytes.TrimRight(start, "\x00")))
 }
 
-// Checksum returns the size and the CRC-32C of the files' contents, one after another.
-func Checksum(paths ...string) (string, error) {
-	crc, size := crc32.New(crc32.MakeTable(crc32.Castagnoli)), int64(0)
-	for _, path := range paths {
-		f, err := os.Open(path)
+// Checksum spells the size and the CRC-32C of the files' contents, one after another.
+func Checksum(dir string, names ...string) (size int64, sum string, err error) {
+	crc := crc32.New(crc32.MakeTable(crc32.Castagnoli))
+	for _, name := range names {
+		f, err := os.Open(filepath.Join(dir, name))
 		if err != nil {
-			return "", err
+			return 0, "", err
 		}
 		n, err := io.Copy(crc, f)
 		if err := cmp.Or(err, f.Close()); err != nil {
-			return "", err
+			return 0, "", err
 		}
 		size += n
 	}
-	return fmt.Sprintf("%d-%08x", size, crc.Sum32()), nil
+	return size, fmt.Sprintf("%d-%08x", size, crc.Sum32()), nil
 }
 
 const (

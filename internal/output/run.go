@@ -156,7 +156,7 @@ func (r *Run) Publish(names ...string) error {
 	files := make([]File, len(names))
 	for i, name := range names {
 		staged := filepath.Join(r.Stage(), name)
-		sum, err := Checksum(staged)
+		_, sum, err := Checksum(r.Stage(), name)
 		if err == nil {
 			err = flush(staged)
 		}

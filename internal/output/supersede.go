@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"syscall"
 
 	"github.com/sagitta-hep/sagitta/internal/atomicfile"
 )
@@ -57,21 +56,15 @@ func (f *Folder) check(earlier []File, writes func(name string) bool) (own []Fil
 
 // inputs returns a test for them, under any name.
 func (f *Folder) inputs() func(path string) bool {
-	type identity struct{ device, inode uint64 }
-	identify := func(path string) (id identity, found bool) {
-		var s syscall.Stat_t
-		err := syscall.Stat(path, &s)
-		return identity{uint64(s.Dev), s.Ino}, err == nil //nolint:unconvert // it is an int32 on macOS
-	}
-	inputs := map[identity]bool{}
+	bySize := map[int64][]fs.FileInfo{}
 	for _, path := range f.Inputs {
-		if id, found := identify(path); found {
-			inputs[id] = true
+		if info, err := os.Stat(path); err == nil {
+			bySize[info.Size()] = append(bySize[info.Size()], info)
 		}
 	}
 	return func(path string) bool {
-		id, found := identify(path)
-		return found && inputs[id]
+		info, err := os.Stat(path)
+		return err == nil && slices.ContainsFunc(bySize[info.Size()], func(input fs.FileInfo) bool { return os.SameFile(info, input) })
 	}
 }
 
