@@ -83,6 +83,25 @@ func TestTwinsMustAgree(t *testing.T) {
 	wantError(t, err, "truth.csv.gz differ")
 }
 
+func TestTruthInTwoFormats(t *testing.T) {
+	const one, two = "hit_id,particle_id\n0,1\n", "hit_id,particle_id\n0,2\n"
+	inFolder(t, map[string]string{
+		"copies/hits.csv": oneHit, "copies/truth.csv": one, "copies/hits.tsv": oneHit, "copies/truth.tsv": two,
+		"stale/hits.csv": oneHit, "stale/truth.csv": one, "stale/truth.tsv": two,
+	})
+	for path, want := range map[string]uint64{"copies/hits.csv": 1, "copies/hits.tsv": 2} {
+		if got := readAll(t, eventio.Layout{}, path)[0].Truth.ParticleID[0]; got != want {
+			t.Errorf("%s has the truth of particle %d", path, got)
+		}
+	}
+	sources, err := eventio.Find("stale")
+	must(t, err)
+	_, err = sources[0].ReadHits()
+	must(t, err)
+	_, err = sources[0].Read()
+	wantError(t, err, "stale/truth.csv and stale/truth.tsv may both belong")
+}
+
 func TestCountedEventsGiveWayToOthers(t *testing.T) {
 	const entries = "entry,subentry,x,y,z\n1,0,1,1,1\n2,0,1,1,1\n"
 	inFolder(t, map[string]string{"a-hits.csv": entries, "b-hits.csv": entries, "c-hits.csv": "evtNum,x,y,z\n3,1,1,1\n"})

@@ -111,6 +111,7 @@ func (l *library) sourceOf(hits string) (s Source, err error) {
 			s.Truth = existing(prefix + simHitMapName)
 		}
 		s.Truth, s.Particles = cmp.Or(s.Truth, l.firstTable(prefix, "truth")), l.firstTable(prefix, particleStems...)
+		s.Truth, s.Particles = inFormatOf(hits, s.Truth), inFormatOf(hits, s.Particles)
 	}
 	if l.Particles == "" {
 		s.Particles = cmp.Or(s.Particles, particlesShard(dir, name))
@@ -210,6 +211,30 @@ func unpackedName(path string) string {
 		return strings.TrimSuffix(path, ending)
 	}
 	return path
+}
+
+func withoutEnding(path string) string {
+	path = unpackedName(path)
+	return strings.TrimSuffix(path, filepath.Ext(path))
+}
+
+// inFormatOf prefers a table's copy in the format of the hits.
+func inFormatOf(hits, path string) string {
+	if path == "" {
+		return ""
+	}
+	return cmp.Or(existing(withoutEnding(path)+filepath.Ext(unpackedName(hits))), path)
+}
+
+// checkFormats refuses a table that is there in another format too, unless that goes with other hits.
+func checkFormats(hits, path string) error {
+	for _, ending := range []string{".csv", ".tsv", ".root", ".parquet"} {
+		other := existing(withoutEnding(path) + ending)
+		if other != "" && unpackedName(other) != unpackedName(path) && existing(withoutEnding(hits)+ending) == "" {
+			return fmt.Errorf("%s and %s may both belong to %s; remove the one that is out of date", path, other, hits)
+		}
+	}
+	return nil
 }
 
 // checkTwins refuses a file that [existing] chose over another with other contents.

@@ -34,6 +34,13 @@ func (s Source) read() (*event.Event, error) {
 	if c.err != nil {
 		return nil, c.err
 	}
+	for _, path := range [...]string{s.Truth, s.Particles} {
+		if path != "" && path != s.Hits && path != c.Particles && simHitsOf(path) == "" {
+			if err := checkFormats(s.Hits, path); err != nil {
+				return nil, err
+			}
+		}
+	}
 	ev := &event.Event{ID: s.ID}
 	inHits, linked := s.Truth == s.Hits, simHitsOf(s.Truth) != ""
 	var (
